@@ -1,0 +1,70 @@
+# `make` builds build/sparsed and installs nothing. The other targets live in make/*.mk.
+
+VERSION := 0.1.0
+BUILD ?= build
+
+# NVCC= (empty) builds a CPU-only daemon.
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+LOCAL_ARCH = $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
+                     | grep -Em1 '^[0-9]+\.[0-9]+$$' | tr -d .)
+CUDA_ARCHS ?= $(or $(LOCAL_ARCH),90)
+
+PACKAGES := libuv libmicrohttpd jansson libarchive zlib
+
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= $(CFLAGS)
+WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
+PROJECT_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DSPARSED_VERSION='"$(VERSION)"'
+PROJECT_CFLAGS := -std=c11 -fopenmp $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
+                  $(shell pkg-config --silence-errors --cflags $(PACKAGES))
+PROJECT_LDLIBS := $(shell pkg-config --silence-errors --libs $(PACKAGES)) -fopenmp -lm
+NVCCFLAGS := -std=c++17 -O3 -lineinfo --extended-lambda -Xcompiler -Wall,-Wextra,-fopenmp \
+             $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) \
+             $(foreach arch,$(CUDA_ARCHS),-gencode 'arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)]')
+
+sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
+
+ENGINE_OBJECTS := $(call objects,$(call sources,engine,*.c) $(call sources,engine,*.cc))
+PROTO_OBJECTS := $(call objects,$(call sources,proto,*.c))
+DAEMON_OBJECTS := $(call objects,$(call sources,daemon,*.c))
+CUDA_SOURCES := $(call sources,cuda,*.cu)
+
+ifneq ($(and $(NVCC),$(CUDA_SOURCES)),)
+CUDA_HOME ?= $(abspath $(dir $(realpath $(NVCC)))..)
+GPU_OBJECTS := $(call objects,$(CUDA_SOURCES))
+GPU_LDLIBS := -L$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt
+else
+GPU_OBJECTS := $(call objects,cuda/absent.c)
+endif
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all clean
+
+all: $(BUILD)/sparsed
+
+# An archive, so that unit tests and fuzzers link only what they use.
+$(BUILD)/libengine.a: $(ENGINE_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/sparsed: $(DAEMON_OBJECTS) $(PROTO_OBJECTS) $(GPU_OBJECTS) $(BUILD)/libengine.a
+	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LDLIBS) $(GPU_LDLIBS)
+
+$(BUILD)/obj/%.c.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.cc.o: %.cc
+	@mkdir -p $(@D)
+	$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.cu.o: %.cu
+	@mkdir -p $(@D)
+	$(NVCC) $(PROJECT_CPPFLAGS) $(NVCCFLAGS) -MMD -MP -c $< -o $@
+
+clean:
+	rm -rf $(BUILD)
+
+include $(sort $(wildcard make/*.mk))
+-include $(call sources,$(BUILD)/obj,*.d)

@@ -1,0 +1,52 @@
+/* How the engine fails: a function returns false or NULL, frees what it took, and leaves a status
+ * and a message in an Error (the Run's own, where it takes a Run). */
+#pragma once
+
+#include <stdbool.h>
+
+/* X(constant, stable code on the wire, HTTP status, title) */
+#define STATUS_LIST(X)                                                                             \
+    X(STATUS_OK, "ok", 200, "OK")                                                                  \
+    X(STATUS_BAD_REQUEST, "bad_request", 400, "The request is malformed")                          \
+    X(STATUS_BAD_JSON, "bad_json", 400, "The body is not valid JSON")                              \
+    X(STATUS_UNKNOWN_FIELD, "unknown_field", 400, "Unknown field or parameter")                    \
+    X(STATUS_BAD_FIELD, "bad_field", 400, "A field is missing or malformed")                       \
+    X(STATUS_BAD_FILE, "bad_file", 400, "The file is broken")                                      \
+    X(STATUS_UNAUTHORIZED, "unauthorized", 401, "A valid token is needed")                         \
+    X(STATUS_FORBIDDEN, "forbidden", 403, "Not allowed")                                           \
+    X(STATUS_NOT_FOUND, "not_found", 404, "Not found")                                             \
+    X(STATUS_BAD_METHOD, "method_not_allowed", 405, "The route does not take this method")         \
+    X(STATUS_CONFLICT, "conflict", 409, "The request conflicts with the current state")            \
+    X(STATUS_CANCELLED, "cancelled", 409, "The job was cancelled")                                 \
+    X(STATUS_TOO_LARGE, "too_large", 413, "The input is past a limit")                             \
+    X(STATUS_AMBIGUOUS, "ambiguous_file", 422, "The file can be read in more than one way")        \
+    X(STATUS_INVALID, "invalid", 422, "The request is well formed but impossible")                 \
+    X(STATUS_MISMATCH, "operand_mismatch", 422, "The operands do not fit together")                \
+    X(STATUS_UNKNOWN_ID, "unknown_id", 422, "The graph has no such vertex")                        \
+    X(STATUS_NO_DEVICE, "no_device", 422, "The device asked for cannot run this")                  \
+    X(STATUS_TIMEOUT, "timeout", 422, "The job ran past its timeout")                              \
+    X(STATUS_QUEUE_FULL, "queue_full", 429, "The queue is full")                                   \
+    X(STATUS_INTERNAL, "internal", 500, "Internal error")                                          \
+    X(STATUS_DEVICE_FAULT, "device_fault", 500, "The GPU reported an error")                       \
+    X(STATUS_SHUTTING_DOWN, "shutting_down", 503, "The daemon is shutting down")                   \
+    X(STATUS_NO_MEMORY, "out_of_memory", 507, "It does not fit the memory budget")                 \
+    X(STATUS_NO_SPACE, "out_of_disk", 507, "It does not fit the disk")
+
+#define STATUS_CONSTANT(constant, code, http, title) constant,
+typedef enum { STATUS_LIST(STATUS_CONSTANT) } Status;
+#undef STATUS_CONSTANT
+
+typedef struct {
+    Status status;
+    char message[512]; /* May quote users' bytes, cut anywhere: not always valid UTF-8. */
+} Error;
+
+/* Records a failure and returns false. The first one stands, also among racing threads. */
+bool fail(Error *error, Status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Safe to poll while other threads may be failing. */
+bool failed(const Error *error);
+
+/* Forgets a failure that the caller has dealt with. */
+void error_clear(Error *error);

@@ -1,0 +1,75 @@
+/* A matrix with its ids: a graph, a named vector, or a job's whole result. Reference-counted, and
+ * immutable once other threads can see it. */
+#pragma once
+
+#include "engine/graph/ids.h"
+#include "engine/matrix/matrix.h"
+
+enum { MAX_NAME_LENGTH = 128, MAX_LOAD_FACTS = 16, MAX_LOAD_WARNINGS = 8 };
+
+/* One field of a description's `load`. */
+typedef struct {
+    char name[24];
+    enum { LOAD_FACT_TEXT, LOAD_FACT_NUMBER, LOAD_FACT_FLAG } kind;
+    char text[104];
+    int64_t number; /* Also the flag. */
+} LoadFact;
+
+/* How a graph came to be. Texts may quote users' bytes, cut anywhere. */
+typedef struct {
+    LoadFact facts[MAX_LOAD_FACTS];
+    int fact_count;
+    char warnings[MAX_LOAD_WARNINGS][256];
+    int warning_count;
+} LoadReport;
+
+void report_text(LoadReport *report, const char *name, const char *text);
+void report_number(LoadReport *report, const char *name, int64_t number);
+void report_flag(LoadReport *report, const char *name, bool flag);
+void report_warning(LoadReport *report, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+typedef struct Graph {
+    int references;
+    Matrix *matrix; /* Shared. */
+    Ids *row_ids;   /* NULL for a vector. */
+    Ids *col_ids;   /* A vector's ids; NULL for an array that is matched by position. */
+    Ids *labels;    /* If set, the values are int32 indices into these, and stand for ids. */
+    bool directed;
+    uint64_t self_loops; /* Counted by graph_create. */
+    LoadReport load;
+
+    /* Set by the catalog. */
+    char name[MAX_NAME_LENGTH + 1];
+    int64_t version;
+
+    uint64_t uses; /* Jobs that have read it, counted atomically, for the scheduler. */
+} Graph;
+
+/* A graph or vector fit for the catalog. `matrix` comes from matrix_settle, and the run is on the
+ * host. It shares the matrix, counts the loops, and finds out whether the matrix is symmetric.
+ * Retains its arguments. */
+Graph *graph_create(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids, bool directed);
+
+/* A job's result: the matrix is shared as it is and where it is. Retains its arguments. */
+Graph *graph_wrap(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids);
+
+/* Both take NULL. */
+Graph *graph_retain(Graph *graph);
+void graph_release(Graph *graph);
+
+/* An undirected edge counts once, and so does a loop. */
+uint64_t graph_edges(const Graph *graph);
+
+/* Host bytes of the matrix and the ids. */
+uint64_t graph_bytes(const Graph *graph);
+
+static inline bool graph_is_vector(const Graph *graph) {
+    return !graph->row_ids;
+}
+
+static inline void graph_cleanup(Graph **variable) {
+    graph_release(*variable);
+}
+
+#define SCOPED_GRAPH CLEANUP(graph_cleanup) Graph

@@ -1,0 +1,75 @@
+/* Vertex ids: the users' names for a matrix's rows or columns. Index order is id order, by value
+ * for integers and by bytes for text. Immutable and reference-counted. */
+#pragma once
+
+#include "engine/base/portable.h"
+#include "engine/runtime/run.h"
+
+/* One id. Text is borrowed, valid UTF-8, and not terminated. */
+typedef struct {
+    const char *text; /* NULL for an integer. */
+    size_t length;
+    int64_t integer;
+} Id;
+
+typedef struct {
+    Id *items;
+    size_t count;
+} IdList;
+
+typedef enum { IDS_RANGE, IDS_INTEGER, IDS_TEXT } IdsKind;
+
+typedef struct Ids {
+    int references;
+    IdsKind kind;
+    uint32_t count;
+    bool declared;          /* The count was stated by a file's header, not found by reading. */
+    int64_t first;          /* IDS_RANGE: first, first + 1, ... */
+    int64_t *integers;      /* IDS_INTEGER */
+    uint64_t *text_offsets; /* IDS_TEXT: count + 1 positions in `text`. */
+    char *text;
+} Ids;
+
+Ids *ids_range(Run *run, int64_t first, uint32_t count, bool declared);
+
+/* The distinct ids of a list, in any order. They are integers if each is an integer or the
+ * canonical decimal text of one, and otherwise all text. */
+Ids *ids_from_list(Run *run, IdList list);
+
+/* The ids at these ascending indices. */
+Ids *ids_subset(Run *run, const Ids *ids, const uint32_t *indices, uint32_t count);
+
+/* The ids that either side has; text if either is. A side that holds them all is retained. */
+Ids *ids_union(Run *run, Ids *a, Ids *b);
+
+/* Both take NULL. */
+Ids *ids_retain(Ids *ids);
+void ids_release(Ids *ids);
+
+Id ids_get(const Ids *ids, uint32_t index);
+
+/* The index of an id, or UINT32_MAX. The integer 7 and the text "7" find each other. */
+uint32_t ids_find(const Ids *ids, Id id);
+
+/* Constant time for the same object or two ranges. */
+bool ids_equal(const Ids *a, const Ids *b);
+
+/* For each of `from`, its index in `to` or UINT32_MAX. Free it with memory_free. */
+uint32_t *ids_map(Run *run, const Ids *from, const Ids *to);
+
+/* Whether JSON must give these ids as strings: they are text, or one is beyond 2^53. */
+bool ids_need_strings(const Ids *ids);
+
+uint64_t ids_bytes(const Ids *ids);
+
+/* An id as it is quoted in a message, cut short if it is long: id_quote(id).text */
+typedef struct {
+    char text[96];
+} QuotedId;
+QuotedId id_quote(Id id);
+
+static inline void ids_cleanup(Ids **variable) {
+    ids_release(*variable);
+}
+
+#define SCOPED_IDS CLEANUP(ids_cleanup) Ids

@@ -1,0 +1,78 @@
+/* Making graphs and vectors from what users send. Everything here needs a run on the host. */
+#pragma once
+
+#include "engine/job/job.h"
+#include "engine/matrix/build.h"
+
+/* X(constant, name) */
+#define FILE_FORMAT_LIST(X)                                                                        \
+    X(FILE_MTX, "mtx")                                                                             \
+    X(FILE_EDGES, "edges")                                                                         \
+    X(FILE_DIMACS, "dimacs")                                                                       \
+    X(FILE_VERTICES, "vertices")
+
+#define FILE_FORMAT_CONSTANT(constant, name) constant,
+typedef enum {
+    FILE_FORMAT_LIST(FILE_FORMAT_CONSTANT) FILE_FORMAT_COUNT,
+    FILE_AUTO = FILE_FORMAT_COUNT
+} FileFormat;
+#undef FILE_FORMAT_CONSTANT
+
+extern const char *const FILE_FORMAT_NAMES[FILE_FORMAT_COUNT];
+
+typedef enum { CHOICE_AUTO, CHOICE_NO, CHOICE_YES } Choice;
+typedef enum { ID_TYPE_AUTO, ID_TYPE_INTEGER, ID_TYPE_TEXT } IdType;
+
+/* Strings and `ids_from` are borrowed, and NULL if not given. */
+typedef struct {
+    FileFormat format;
+    Choice directed;
+    Choice header;
+    Choice bipartite;
+    Type type;
+    IdType id_type;
+    Duplicates duplicates;
+    Format storage;
+    bool wide_offsets;
+    const char *delimiter;
+    const char *encoding;
+    const char *source; /* A column's name or 1-based number. */
+    const char *target;
+    const char *weight; /* The same, or "none". */
+    Graph *ids_from;
+    uint64_t max_unpacked_bytes;
+} LoadOptions;
+
+LoadOptions load_defaults(void);
+
+/* A file's bytes. `read` blocks until it has some, and returns how many it gave, 0 at the end, or
+ * -1 after setting the error. */
+typedef struct {
+    int64_t (*read)(void *context, void *destination, size_t capacity, Error *error);
+    void *context;
+} ByteSource;
+
+/* May fail before it has read everything. */
+Graph *graph_load(Run *run, ByteSource source, const LoadOptions *options);
+
+/* An edge written in a request. The weight is a bool, int64 or fp64 scalar. */
+typedef struct {
+    Id from;
+    Id to;
+    bool has_weight;
+    Scalar weight;
+} Edge;
+
+typedef struct {
+    Edge *items;
+    size_t count;
+} EdgeList;
+
+Graph *graph_from_edges(Run *run, EdgeList edges, IdList vertices, const LoadOptions *options);
+
+/* The next version of a graph. Removes first. */
+Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove);
+
+/* Named vectors. `ids_from` (or NULL) gives an array its ids; `type` may be TYPE_AUTO. */
+Graph *vector_from_literal(Run *run, const Literal *literal, Ids *ids_from, Type type);
+Graph *vector_from_npy(Run *run, ByteSource source, Ids *ids_from, Type type);

@@ -1,0 +1,14 @@
+/* The file in which a graph or vector is kept on disk: versioned, checksummed, and read back with
+ * no parsing. It holds all of the Graph but `uses`. Both directions need a run on the host. */
+#pragma once
+
+#include "engine/graph/graph.h"
+
+/* The size of the file that snapshot_write makes. */
+uint64_t snapshot_bytes(const Graph *graph);
+
+/* Writes to an empty file, and does not sync. A full disk is STATUS_NO_SPACE. */
+bool snapshot_write(Run *run, const Graph *graph, int descriptor);
+
+/* A damaged file is STATUS_BAD_FILE; one from a newer format is STATUS_CONFLICT. */
+Graph *snapshot_read(Run *run, int descriptor);

@@ -1,0 +1,41 @@
+/* What is derived from a matrix on first use and then cached: a transpose, a triangle, a plan.
+ * Each is built once for each device, belongs to its matrix, and may be evicted when no run is
+ * using it. Building one for a shared matrix counts as `plan` time. */
+#pragma once
+
+#include "engine/matrix/matrix.h"
+
+typedef struct {
+    const char *name; /* A string literal; shown to users in /v1/devices. */
+    uint64_t details[3];
+} DerivedKey;
+
+enum { DERIVED_PARTS = 8, DERIVED_NUMBERS = 16 };
+
+/* A builder fills in what it needs. The cache releases the contents, also after a failure. The
+ * matrix must not hold a reference to the one that it is derived from. */
+typedef struct {
+    Matrix *matrix;
+    Buffer *parts[DERIVED_PARTS];
+    uint64_t numbers[DERIVED_NUMBERS];
+} Derived;
+
+typedef bool DerivedBuilder(Run *run, Matrix *source, const void *argument, Derived *derived);
+
+/* Valid while the run lasts and `source` lives. Read the parts with buffer_read. */
+const Derived *derive(Run *run, Matrix *source, DerivedKey key, DerivedBuilder *build,
+                      const void *argument);
+
+/* The same, for a builder that makes a matrix. Returns a new reference. */
+Matrix *derive_matrix(Run *run, Matrix *source, DerivedKey key, DerivedBuilder *build,
+                      const void *argument);
+
+bool derived_exists(const Matrix *source, const Device *device, DerivedKey key);
+
+/* Reports all that is derived from the matrix, directly or not. `visit` runs under the engine's
+ * lock, so it must not call the engine. */
+typedef void DerivedVisitor(void *context, const Device *device, const char *name, uint64_t bytes);
+void derived_visit(const Matrix *source, DerivedVisitor *visit, void *context);
+
+/* For matrix.c: forgets all that is derived from a matrix that no other run is using. */
+void derived_drop_all(Matrix *source);

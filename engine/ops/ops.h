@@ -1,0 +1,60 @@
+/* Linear algebra on the run's device, for any format and type. Each function returns a new
+ * reference, and passes a NULL operand on as a NULL result, so that a chain of calls needs one
+ * check. Those marked "cached" keep their result with the operand (engine/matrix/derived.h). */
+#pragma once
+
+#include "engine/runtime/backend.h"
+
+/* Cached. */
+Matrix *matrix_transpose(Run *run, Matrix *matrix);
+Matrix *matrix_select(Run *run, Matrix *matrix, Select select);
+Matrix *matrix_cast(Run *run, Matrix *matrix, Type type);
+Matrix *matrix_as_sparse(Run *run, Matrix *matrix);
+Matrix *matrix_as_compressed(Run *run, Matrix *matrix); /* Sparse or hypersparse. */
+Matrix *matrix_as_dense(Run *run, Matrix *matrix);      /* Bitmap or full. */
+Matrix *matrix_row_lengths(Run *run, Matrix *matrix);   /* A full int64 vector. */
+
+/* The entries that a mask has, or with `complement` lacks. Only the mask's pattern counts. */
+typedef struct {
+    Matrix *pattern; /* NULL for no mask. */
+    bool complement;
+} Mask;
+
+Matrix *matrix_mask(Run *run, Matrix *matrix, Mask mask);
+Matrix *matrix_filter(Run *run, Matrix *matrix, const Filter *filter);
+Matrix *matrix_relabel(Run *run, Matrix *matrix, const Relabel *relabel);
+Matrix *matrix_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending);
+
+/* Operands are cast to `type` first. */
+Matrix *matrix_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union, Type type);
+
+/* With no entries: the monoid's identity, taken as infinity for a float's min and max. */
+bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
+
+/* A vector with an entry for each row that has one. */
+Matrix *matrix_reduce_rows(Run *run, Matrix *matrix, Monoid monoid);
+
+typedef struct {
+    Semiring semiring;
+    Type type;
+    Mask mask;
+    Reduce reduce;    /* See Product for the result's shape. */
+    bool transpose_b; /* Multiply by b', which a masked product does without transposing. */
+} MxmOptions;
+
+Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options);
+
+typedef struct {
+    Semiring semiring;
+    Type type;
+    Mask mask;
+    bool transpose_a;
+    bool deterministic;
+    bool reused; /* The matrix will be multiplied again, so a plan is worth building. */
+} SpmvOptions;
+
+/* y = A x. Pushes a sparse x and pulls a dense one. */
+Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options);
+
+/* Of a symmetric matrix, ignoring its values and loops. `by_vertex` may be NULL. */
+bool matrix_count_triangles(Run *run, Matrix *symmetric, uint64_t *total, Matrix **by_vertex);

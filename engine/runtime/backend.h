@@ -1,0 +1,132 @@
+/* The back-end table. Callers use engine/ops/ops.h, which prepares the operands, caches what is
+ * derived, and then calls these. An entry opens views of just what it reads, returns a private
+ * matrix on the run's device, and may leave work queued on the lane.
+ *
+ * Unless an entry says otherwise, it takes every format, iso or not, with either offset width,
+ * and matrices with no rows, columns or entries. "Compressed" means sparse or hypersparse: a
+ * result is hypersparse where a full offsets array would dwarf it (prefers_hypersparse). */
+#pragma once
+
+#include "engine/algebra/semiring.h"
+#include "engine/graph/generator.h"
+#include "engine/matrix/filter.h"
+
+typedef struct GraphKernels GraphKernels;
+
+typedef enum { REDUCE_NONE, REDUCE_ROWS, REDUCE_SCALAR } Reduce;
+
+/* A matrix product whose operands both have the result's type. One that the multiply ignores is
+ * iso. REDUCE_ROWS gives a vector (1 x a->rows) and REDUCE_SCALAR a 1 x 1 matrix, in any format,
+ * with an entry only where some product exists. */
+typedef struct {
+    Matrix *a;
+    Matrix *b;
+    Matrix *mask; /* A pattern. */
+    Semiring semiring;
+    Reduce reduce;
+} Product;
+
+/* y = A x, with the same rule for types. */
+typedef struct {
+    Matrix *a; /* Not hypersparse. */
+    Matrix *x; /* Full or bitmap. */
+    /* NULL, or a bitmap or full pattern: y has entries only in it, or only outside it. */
+    Matrix *mask;
+    bool complement;
+    Semiring semiring;
+    bool deterministic;
+    bool reused; /* The matrix will be multiplied again, so a plan is worth building. */
+} Spmv;
+
+/* New indices for a matrix's rows and columns. Each map is a buffer of distinct uint32 indices,
+ * with NO_INDEX to drop the row or column, or NULL to leave that side as it is. */
+typedef struct {
+    uint32_t rows;
+    uint32_t cols;
+    Buffer *row_map;
+    Buffer *col_map;
+} Relabel;
+
+/* Some of a matrix's entries, in host arrays from memory_allocate. */
+typedef struct {
+    uint64_t count;
+    Type type;
+    uint32_t *rows;
+    uint32_t *cols;
+    void *values;
+    uint32_t *parents; /* Only in a result that has them. */
+} Entries;
+
+bool entries_allocate(Run *run, Entries *entries, uint64_t count, Type type);
+
+/* Also takes a zeroed or half-filled Entries. */
+void entries_free(Entries *entries);
+
+struct Backend {
+    const char *name; /* "cpu" or "gpu" */
+
+    /* How many cards there are. None installed is 0; one that cannot be used is an error. */
+    bool (*count_devices)(int *count, Error *error);
+    /* Sets the device's state and name, and gives its free bytes. */
+    bool (*open_device)(Device *device, uint64_t *free_bytes, Error *error);
+    void (*close_device)(Device *device);
+    bool (*open_lane)(Lane *lane, Error *error);
+    void (*close_lane)(Lane *lane);
+    bool (*wait)(Lane *lane, Error *error);
+
+    /* Device memory, ordered on the lane. The engine has already charged the budget. Where
+     * `lane` is NULL, no queued work uses the memory and any thread may be calling. The host
+     * itself needs none of these. Both copies return once the data has arrived. */
+    void *(*allocate)(Lane *lane, uint64_t bytes, Error *error);
+    void (*free)(Device *device, Lane *lane, void *memory);
+    bool (*upload)(Lane *lane, void *destination, const void *source, uint64_t bytes, Error *error);
+    bool (*download)(Device *device, Lane *lane, void *destination, const void *source,
+                     uint64_t bytes, Error *error);
+
+    /* The entries that pass. A dense matrix gives a bitmap, any other keeps its format. */
+    Matrix *(*filter)(Run *run, Matrix *matrix, const Filter *filter);
+    /* To FORMAT_SPARSE from any other format, or to FORMAT_BITMAP from a compressed one. */
+    Matrix *(*convert)(Run *run, Matrix *matrix, Format format);
+    /* Of a matrix that is not iso. Shares the pattern. */
+    Matrix *(*cast)(Run *run, Matrix *matrix, Type type);
+    /* Compressed in, compressed out. */
+    Matrix *(*transpose)(Run *run, Matrix *matrix);
+    Matrix *(*relabel)(Run *run, Matrix *matrix, const Relabel *relabel);
+    /* Of equal shape and type; both dense or both compressed. Where only one has an entry, a
+     * union takes its value. */
+    Matrix *(*ewise)(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union);
+    /* The monoid's identity if there are no entries. */
+    bool (*reduce)(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
+    /* A full int64 vector (1 x stored_rows): the entries in each stored row. Compressed in. */
+    Matrix *(*row_lengths)(Run *run, Matrix *matrix);
+
+    /* C<mask> = A B', a dot product for each entry of the compressed mask: `b` holds the right
+     * operand transposed. */
+    Matrix *(*mxm_dot)(Run *run, const Product *product);
+    /* C = A B by rows, with compressed operands, leaving out the entries of `mask` if there is
+     * one. A may be a single long row: that is how a sparse vector is pushed. The same bits on
+     * every run. */
+    Matrix *(*mxm_rows)(Run *run, const Product *product);
+    /* A bitmap or full vector. */
+    Matrix *(*spmv)(Run *run, const Spmv *spmv);
+    /* Builds now what spmv would for a reused sparse matrix. NULL if the back end needs nothing. */
+    bool (*plan_spmv)(Run *run, Matrix *matrix);
+    /* The triangles of a symmetric sparse pattern, loops ignored, counted in degree order. If
+     * `by_vertex` is not NULL it receives a full int64 vector of each vertex's triangles. */
+    bool (*count_triangles)(Run *run, Matrix *pattern, uint64_t *total, Matrix **by_vertex);
+
+    /* `count` entries from the `first`, in id order. The range lies within the matrix. */
+    bool (*entries)(Run *run, Matrix *matrix, uint64_t first, uint64_t count, Entries *entries);
+    /* The best `count` (1 to all) by scalar_rank, best first, ties in id order. */
+    bool (*top)(Run *run, Matrix *matrix, uint64_t count, bool ascending, Entries *entries);
+    /* The best `count` of each row by the same rule. Compressed in, compressed out. */
+    Matrix *(*top_per_row)(Run *run, Matrix *matrix, uint64_t count, bool ascending);
+
+    /* Compressed. */
+    Matrix *(*generate)(Run *run, const Generator *generator);
+
+    const GraphKernels *graph; /* The algorithms' fused steps: engine/algorithms/kernels.h. */
+};
+
+/* Serves the host, and CPU ranks. */
+const Backend *cpu_backend(void);

@@ -1,0 +1,77 @@
+/* The engine: the host, the devices, and the lanes on which they work. */
+#pragma once
+
+#include <pthread.h>
+#include <stdint.h>
+
+#include "engine/base/error.h"
+
+typedef struct Backend Backend;
+typedef struct Engine Engine;
+typedef struct Resident Resident;
+
+enum { MAX_DEVICES = 8, HOST_POSITION = -1 };
+
+/* A place that holds memory and computes: the host, a GPU, or a CPU rank. */
+typedef struct Device {
+    Engine *engine;
+    const Backend *backend;
+    void *state;  /* The back end's own. */
+    int position; /* In --devices, or HOST_POSITION. */
+    int ordinal;  /* The card's CUDA number. */
+    char name[64];
+    uint64_t budget;
+
+    /* Counters: read and written atomically. */
+    uint64_t used;
+    uint64_t peak;
+    uint64_t prefetched_bytes;
+    uint64_t evictions;
+    bool poisoned; /* A fault that only a new process cures. */
+
+    /* What can be evicted, least recently used first. Guarded by the engine's lock. */
+    Resident *oldest;
+    Resident *newest;
+} Device;
+
+struct Engine {
+    Device host;
+    Device devices[MAX_DEVICES];
+    int device_count;
+    int threads;
+    double gpu_chunk; /* Break-even work given by the operator, or 0. */
+
+    /* Guards residency and the derived caches. Never held across an allocation or a copy. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+};
+
+/* A queue of work on a device (on a GPU, a stream). It carries one run at a time. The host's
+ * lanes have no state, so `(Lane){.device = &engine->host}` is one. */
+typedef struct Lane {
+    Device *device;
+    void *state;
+} Lane;
+
+typedef struct {
+    int threads;          /* 0: every core that the process may use. */
+    uint64_t host_memory; /* Bytes. */
+    double gpu_chunk;
+} EngineConfig;
+
+Engine *engine_create(const EngineConfig *config, Error *error);
+
+/* Every lane must be closed, and every graph and result released. */
+void engine_destroy(Engine *engine);
+
+/* Adds the next device. `budget` is a ceiling for the card, 0 for most of what is free; a card
+ * that will be added `sharers` times in all gives each that part of it. */
+bool engine_add_device(Engine *engine, const Backend *backend, int ordinal, uint64_t budget,
+                       int sharers, Error *error);
+
+bool lane_open(Lane *lane, Device *device, Error *error);
+void lane_close(Lane *lane);
+
+static inline bool device_is_host(const Device *device) {
+    return device->position == HOST_POSITION;
+}

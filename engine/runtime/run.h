@@ -1,0 +1,63 @@
+/* A run is one piece of work on one lane: a job, a load, an export. It carries the error, the
+ * cancellation flag, the timings, and the pins on whatever the work has read. */
+#pragma once
+
+#include <stddef.h>
+
+#include "engine/runtime/engine.h"
+
+typedef struct Pin Pin;
+
+/* The part of a run that other threads may touch, with __atomic loads and stores. */
+typedef struct {
+    bool cancelled;
+    uint32_t progress_ppm; /* Parts per million. */
+} RunControl;
+
+enum { MAX_KERNEL_NAMES = 16 };
+
+typedef struct Run {
+    Engine *engine;
+    Device *device;
+    Lane *lane;
+    Error error;
+
+    /* The caller may set these after run_begin. */
+    RunControl *control;
+    double deadline_ms; /* On clock_ms(); 0 for none. */
+    int threads;        /* This run's part of the cores. */
+
+    double prefetch_ms;
+    double plan_ms;
+    int plan_depth;     /* Above 0 while something is being derived. */
+    int progress_depth; /* Above 0 while an algorithm, not its steps, reports progress. */
+    const char *kernels[MAX_KERNEL_NAMES];
+    int kernel_count;
+    Pin *pins;
+} Run;
+
+/* A NULL lane is not allowed; use run_begin_on_host for work that needs no device. */
+void run_begin(Run *run, Lane *lane);
+void run_begin_on_host(Run *run, Engine *engine);
+
+/* Waits for the lane and drops the pins. The error and the timings stay readable. */
+void run_end(Run *run);
+
+/* False, with the error set, once the run has failed, been cancelled or timed out. Any thread
+ * working for the run may call it. */
+bool run_continues(Run *run);
+
+void run_progress(Run *run, double fraction);
+
+/* Waits until the lane has done all that was queued. */
+bool run_wait(Run *run);
+
+/* Adds a string literal to the job's `placement.kernel`. Plan building is left out. */
+void run_note_kernel(Run *run, const char *name);
+
+/* How many threads are worth waking for this many simple steps; at least 1. */
+int run_threads(const Run *run, uint64_t steps);
+
+static inline bool run_on_host(const Run *run) {
+    return device_is_host(run->device);
+}
