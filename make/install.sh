@@ -1,0 +1,86 @@
+#!/bin/sh
+# Installs the system packages that the named groups need and this machine lacks, saying why.
+# Usage: make/install.sh GROUP...
+set -eu
+
+missing=""
+
+# need PACKAGE REASON COMMAND...: the package is missing if the command fails.
+need() {
+    package=$1 reason=$2
+    shift 2
+    if ! "$@" >/dev/null 2>&1; then
+        echo "Missing: $package, $reason."
+        missing="$missing $package"
+    fi
+}
+
+library() {
+    need "$1" "$2" pkg-config --exists "$3"
+}
+
+program() {
+    need "$1" "$2" command -v "${3:-$1}"
+}
+
+clang_tidy_finds_openmp() {
+    clang-tidy --quiet --checks='-*,misc-redundant-expression' /dev/null -- -xc -include omp.h
+}
+
+list_needs() {
+    case $1 in
+    build)
+        program gcc "to compile the daemon"
+        program g++ "to compile its C++ parts and link it"
+        program pkg-config "to find the libraries"
+        library libuv1-dev "for the event loop" libuv
+        library libmicrohttpd-dev "to serve HTTP" libmicrohttpd
+        library libjansson-dev "to read and write JSON" jansson
+        library libarchive-dev "to read compressed files" libarchive
+        library zlib1g-dev "to check gzip files" zlib
+        ;;
+    demo)
+        program curl "to send requests to the daemon"
+        program jq "to show its answers"
+        ;;
+    test)
+        library libcmocka-dev "for the unit tests" cmocka
+        program openssl "to make certificates for the TLS tests"
+        ;;
+    python)
+        need python3-venv "to keep the Python tools under build/" python3 -c "import ensurepip"
+        need ca-certificates "to download them" test -d /etc/ssl/certs
+        ;;
+    lint)
+        program clang-format "to check the layout of C and CUDA"
+        program clang-tidy "to check the C code"
+        need libomp-dev "for clang-tidy to read OpenMP code" clang_tidy_finds_openmp
+        ;;
+    *)
+        echo "$0: there is no group named $1" >&2
+        exit 2
+        ;;
+    esac
+}
+
+for group in "$@"; do
+    list_needs "$group"
+done
+[ -n "$missing" ] || exit 0
+
+if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt-get. Install its equivalents of these, then try again:$missing" >&2
+    exit 1
+fi
+as_root=""
+if [ "$(id -u)" != 0 ]; then
+    if ! command -v sudo >/dev/null; then
+        echo "There is no sudo. As root, run: apt-get install$missing" >&2
+        exit 1
+    fi
+    as_root=sudo
+fi
+
+echo "Installing with apt-get:$missing"
+$as_root apt-get -qq update
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $missing

@@ -1,0 +1,37 @@
+# `make lint` checks format and style. `make tidy FILES=engine/io/load.c` checks some C files only.
+
+.PHONY: lint format format-check tidy python-check
+
+CODE_FOLDERS := clients cuda daemon engine proto tests
+C_FAMILY = $(foreach suffix,c h cc cu cuh,$(call sources,$(CODE_FOLDERS),*.$(suffix)))
+PYTHON_SOURCE = $(shell find clients -name '*.py' -not -path '*/tests/*' -not -path '*/build/*')
+
+# The benchmark's peers need headers that only `make bench` installs.
+FILES ?= $(filter-out tests/bench/%,$(filter %.c,$(C_FAMILY)))
+
+lint: lint-tools python-tools
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going format-check python-check tidy
+
+format: lint-tools python-tools
+	clang-format -i $(C_FAMILY)
+	$(PYTHON) -m ruff format
+
+format-check:
+	@echo clang-format: $(words $(C_FAMILY)) files
+	@clang-format --dry-run --Werror $(C_FAMILY)
+
+python-check: python-tools
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	$(if $(PYTHON_SOURCE),$(PYTHON) -m mypy $(PYTHON_SOURCE))
+
+tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(FILES))
+
+# A file is checked again whenever its object is rebuilt. Building that first also makes the
+# generated headers that it includes.
+$(BUILD)/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy
+	@echo clang-tidy $*
+	@clang-tidy --quiet $* -- $(PROJECT_CPPFLAGS) $(PROJECT_CFLAGS) -fno-caret-diagnostics
+	@mkdir -p $(@D) && touch $@
+
+.PRECIOUS: $(BUILD)/obj/%.c.o

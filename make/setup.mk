@@ -1,0 +1,39 @@
+# Targets that install what is missing, and say what and why. The Makefile asks pkg-config for its
+# flags as it starts, so a target that installs libraries then builds in a second make.
+
+.PHONY: build-tools demo-tools test-tools lint-tools python-tools run demo
+
+# PYTHON=python3 uses an interpreter that already has requirements.txt's packages.
+VENV ?= build/venv
+PYTHON ?= $(VENV)/bin/python
+SUBMAKE_FLAGS := --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(or $(JOBS),$(shell nproc)))
+
+build-tools:
+	@make/install.sh build
+
+demo-tools:
+	@make/install.sh build demo
+
+test-tools:
+	@make/install.sh build demo test
+
+lint-tools:
+	@make/install.sh build test lint
+
+python-tools: $(if $(filter $(VENV)/bin/python,$(PYTHON)),$(VENV)/installed)
+
+$(VENV)/installed: requirements.txt
+	@make/install.sh python
+	@echo "Installing requirements.txt into $(VENV), for the tests, linters and benchmark."
+	python3 -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r requirements.txt
+	@touch $@
+
+# ARGS holds the daemon's flags: make run ARGS='--data-dir graphs'
+run: build-tools
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	$(BUILD)/sparsed $(ARGS)
+
+demo: demo-tools
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@make/demo.sh $(BUILD)/sparsed $(ARGS)

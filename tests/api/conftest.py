@@ -1,0 +1,64 @@
+"""Fixtures for the API tests. docs/testing.md lists the environment variables."""
+
+import itertools
+import os
+from pathlib import Path
+
+import pytest
+from harness import Daemon
+
+BACKEND = os.environ.get("SPARSED_TEST_BACKEND", "cpu")
+DEVICES = os.environ.get("SPARSED_TEST_DEVICES", "0" if BACKEND == "gpu" else "none")
+GPU_MEMORY = os.environ.get("SPARSED_TEST_GPU_MEMORY", "4G")
+
+_serials = itertools.count()
+
+
+def pytest_configure():
+    if BACKEND not in ("cpu", "gpu"):
+        raise pytest.UsageError(f"SPARSED_TEST_BACKEND is {BACKEND!r}: it must be cpu or gpu")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Lets `-m backend` choose the tests that run on either back end."""
+    for item in items:
+        if "backend" in item.fixturenames:
+            item.add_marker("backend")
+
+
+def pytest_report_header():
+    return f"sparsed: back end {BACKEND}, devices {DEVICES}"
+
+
+@pytest.fixture(scope="session")
+def daemon():
+    """One daemon for all of a worker's tests. It must exit cleanly, so leaks fail the run."""
+    with Daemon("--devices", DEVICES, "--memory", "device", "--gpu-memory", GPU_MEMORY) as shared:
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def backend(daemon):
+    """The value for a job's `device`. With "gpu" and no GPU, every test that uses it fails."""
+    daemon.load("backend-probe", "1 2\n")
+    job = daemon.job(op="spmv", a="backend-probe", x=1, device=BACKEND)
+    assert job["placement"]["backend"] == BACKEND, job["placement"]
+    daemon.http.delete("/v1/graphs/backend-probe").raise_for_status()
+    return BACKEND
+
+
+@pytest.fixture
+def name():
+    """A name that no graph or vector has, nor does any name that starts with it."""
+    return f"t{next(_serials):05d}"
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of public test files."""
+    if not os.environ.get("SPARSED_CORPUS"):
+        pytest.skip("SPARSED_CORPUS does not name a folder of public test files")
+    path = Path(os.environ["SPARSED_CORPUS"]).resolve()
+    assert path.is_dir(), f"SPARSED_CORPUS is {path}, which is not a folder"
+    return path

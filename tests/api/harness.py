@@ -1,0 +1,137 @@
+"""Starts a real daemon and talks to it over HTTP."""
+
+import os
+import re
+import shlex
+import subprocess
+import threading
+from pathlib import Path
+
+import httpx
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("SPARSED_BINARY", ROOT / "build" / "sparsed")).resolve()
+
+# A command to start the daemon under, such as compute-sanitizer with its flags.
+WRAPPER = shlex.split(os.environ.get("SPARSED_TEST_WRAPPER", ""))
+PATIENCE = 600 if WRAPPER else 120  # Seconds to wait for a start, an answer or an exit.
+
+LISTENING = re.compile(r"listening on (https?://[^\s\"]+:\d+)")
+
+
+def answer(response, *statuses):
+    """The JSON of a response that must have one of these statuses."""
+    request = response.request
+    assert response.status_code in statuses, (
+        f"{request.method} {request.url} gave {response.status_code}: {response.text[:2000]}"
+    )
+    return response.json()
+
+
+class Daemon:
+    """`with Daemon(*flags) as daemon` serves on a free port, and must exit cleanly at the end.
+
+    It uses the CPU alone unless the flags name `--devices`. `env` adds to its environment, and
+    other keywords go to the httpx client. A test that kills the daemon itself waits for
+    `daemon.process`, and then the exit status is that test's business.
+    """
+
+    def __init__(self, *flags, env=None, **client_options):
+        self.flags = [str(flag) for flag in flags]
+        self._env = env or {}
+        self._client_options = {"timeout": PATIENCE, "trust_env": False, **client_options}
+        self._lines = []
+        self._started = threading.Event()
+        self.url = None
+
+    def __enter__(self):
+        self.process = subprocess.Popen(
+            self._command(),
+            env=self._environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        )
+        self._reader = threading.Thread(target=self._read_log, daemon=True)
+        self._reader.start()
+        self._started.wait(PATIENCE)
+        if self.url is None:
+            self._kill()
+            raise RuntimeError(f"the daemon did not start:\n{self.log}")
+        self.http = httpx.Client(base_url=self.url, **self._client_options)
+        return self
+
+    def __exit__(self, error_type, error, traceback):
+        self.http.close()
+        if self.process.returncode is not None:
+            return
+        status = self.stop()
+        if error is not None:
+            print(f"The daemon's log ends:\n{self.log[-4000:]}")
+        else:
+            assert status == 0, f"the daemon exited with {status}:\n{self.log[-8000:]}"
+
+    @property
+    def log(self):
+        """All that the daemon has written so far."""
+        return "".join(self._lines)
+
+    def stop(self):
+        """Sends SIGTERM and returns the exit status."""
+        self.process.terminate()
+        try:
+            self.process.wait(PATIENCE)
+        finally:
+            self._kill()
+        return self.process.returncode
+
+    def load(self, name, data, **options):
+        """Uploads a file, given as text, bytes or a Path, and returns the description."""
+        content = data.read_bytes() if isinstance(data, Path) else data
+        return answer(self.http.put(f"/v1/graphs/{name}", content=content, params=options), 201)
+
+    def create(self, name, **fields):
+        """Makes a graph from `generate`, `edges` or `path`, and returns the description."""
+        return answer(self.http.post("/v1/graphs", json={"name": name, **fields}), 201)
+
+    def job(self, **fields):
+        """Runs a job to its end and returns the whole record."""
+        job = answer(self.http.post("/v1/jobs", json=fields), 200, 202)
+        while job["state"] in ("queued", "running"):
+            job = answer(self.http.get(f"/v1/jobs/{job['id']}", params={"wait": 30}), 200, 202)
+        assert job["state"] == "done", f"{fields} ended as {job}"
+        return job
+
+    def result(self, **fields):
+        """Runs a job and returns its `result`."""
+        return self.job(**fields)["result"]
+
+    def _command(self):
+        command = [*WRAPPER, str(BINARY), *self.flags]
+        defaults = {"--listen": "127.0.0.1:0", "--devices": "none"}
+        named = {flag.partition("=")[0] for flag in self.flags}
+        for flag, value in defaults.items():
+            if flag not in named and f"SPARSED_{flag[2:].upper()}" not in self._env:
+                command += [flag, value]
+        return command
+
+    def _environment(self):
+        # The developer's own SPARSED_DATA_DIR, say, must not reach a daemon under test.
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("SPARSED_")}
+        return inherited | {name: str(value) for name, value in self._env.items()}
+
+    def _read_log(self):
+        with self.process.stdout as lines:
+            for line in lines:
+                self._lines.append(line)
+                if self.url is None and (match := LISTENING.search(line)):
+                    self.url = match[1]
+                    self._started.set()
+        self._started.set()
+
+    def _kill(self):
+        self.process.kill()
+        self.process.wait()
+        self._reader.join(5)
