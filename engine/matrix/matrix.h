@@ -71,6 +71,12 @@ Matrix *matrix_create(Run *run, Format format, Type type, uint32_t rows, uint32_
 /* Creates a component on the run's device and returns its address. */
 void *matrix_allocate(Run *run, Matrix *matrix, Component component, uint64_t count, size_t size);
 
+/* A private matrix with the same components and flags, for the caller to alter. */
+Matrix *matrix_alias(Run *run, const Matrix *source);
+
+/* With no entries. */
+Matrix *matrix_empty(Run *run, Type type, uint32_t rows, uint32_t cols);
+
 /* A matrix with the same pattern and no copy of it: valued by `values` (retained), or iso. */
 Matrix *matrix_with_values(Run *run, Matrix *source, Type type, Buffer *values);
 Matrix *matrix_with_iso(Run *run, Matrix *source, Scalar value);

@@ -40,6 +40,7 @@ typedef struct {
 
 /* `reads` is a sum of READ_ flags. */
 bool matrix_view(Run *run, Matrix *matrix, int reads, View *view);
+bool component_is_read(Component component, int reads);
 
 /* Everything, from the host copies, with no run. For a graph's matrix, which always has them. */
 View matrix_host_view(const Matrix *matrix);

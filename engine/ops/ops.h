@@ -56,5 +56,8 @@ typedef struct {
 /* y = A x. Pushes a sparse x and pulls a dense one. */
 Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options);
 
+/* Builds now whatever a `reused` matrix_spmv would. */
+bool matrix_plan_spmv(Run *run, Matrix *matrix);
+
 /* Of a symmetric matrix, ignoring its values and loops. `by_vertex` may be NULL. */
 bool matrix_count_triangles(Run *run, Matrix *symmetric, uint64_t *total, Matrix **by_vertex);

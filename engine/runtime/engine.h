@@ -34,24 +34,40 @@ typedef struct Device {
     Resident *newest;
 } Device;
 
-struct Engine {
-    Device host;
-    Device devices[MAX_DEVICES];
-    int device_count;
-    int threads;
-    double gpu_chunk; /* Break-even work given by the operator, or 0. */
-
-    /* Guards residency and the derived caches. Never held across an allocation or a copy. */
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-};
-
 /* A queue of work on a device (on a GPU, a stream). It carries one run at a time. The host's
  * lanes have no state, so `(Lane){.device = &engine->host}` is one. */
 typedef struct Lane {
     Device *device;
     void *state;
 } Lane;
+
+/* Measured at start-up, for the scheduler. "Work" is the branch rule's unit. */
+typedef struct {
+    double latency_ms; /* Of a job with next to no work. */
+    double spmv_ms_per_work;
+    double mxm_ms_per_work;
+} Speed;
+
+typedef struct {
+    Speed cpu;
+    Speed gpu;
+    double prefetch_ms_per_byte;
+} Rates;
+
+struct Engine {
+    Device host;
+    Lane host_lane;
+    Device devices[MAX_DEVICES];
+    int device_count;
+    int threads;
+    double gpu_chunk; /* Break-even work given by the operator, or 0. */
+    Rates rates;
+    uint64_t serials; /* Counts matrices and uses of derived items, atomically. */
+
+    /* Guards residency and the derived caches. Never held across an allocation or a copy. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+};
 
 typedef struct {
     int threads;          /* 0: every core that the process may use. */

@@ -43,11 +43,19 @@ void run_begin_on_host(Run *run, Engine *engine);
 /* Waits for the lane and drops the pins. The error and the timings stay readable. */
 void run_end(Run *run);
 
+/* A part of a run's work that happens on another lane. It obeys the same control and deadline.
+ * Ending it hands its error to the parent, and returns whether it went well. */
+void run_begin_part(Run *part, const Run *parent, Lane *lane);
+bool run_end_part(Run *part, Run *parent);
+
 /* False, with the error set, once the run has failed, been cancelled or timed out. Any thread
  * working for the run may call it. */
 bool run_continues(Run *run);
 
+/* An operation reports with run_progress, which is silent inside an algorithm or a plan. The
+ * algorithm itself reports with run_progress_outer. */
 void run_progress(Run *run, double fraction);
+void run_progress_outer(Run *run, double fraction);
 
 /* Waits until the lane has done all that was queued. */
 bool run_wait(Run *run);

@@ -1,0 +1,44 @@
+/* Filling in a LoadReport. What does not fit is left out. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "engine/graph/graph.h"
+
+/* A fact that is reported again replaces the earlier one. */
+static void set_fact(LoadReport *report, const char *name, LoadFact fact) {
+    int position = 0;
+    while (position < report->fact_count && strcmp(report->facts[position].name, name) != 0) {
+        position++;
+    }
+    if (position == MAX_LOAD_FACTS) {
+        return;
+    }
+    snprintf(fact.name, sizeof fact.name, "%s", name);
+    report->facts[position] = fact;
+    report->fact_count += position == report->fact_count;
+}
+
+void report_text(LoadReport *report, const char *name, const char *text) {
+    LoadFact fact = {.kind = LOAD_FACT_TEXT};
+    snprintf(fact.text, sizeof fact.text, "%s", text);
+    set_fact(report, name, fact);
+}
+
+void report_number(LoadReport *report, const char *name, int64_t number) {
+    set_fact(report, name, (LoadFact){.kind = LOAD_FACT_NUMBER, .number = number});
+}
+
+void report_flag(LoadReport *report, const char *name, bool flag) {
+    set_fact(report, name, (LoadFact){.kind = LOAD_FACT_FLAG, .number = flag});
+}
+
+void report_warning(LoadReport *report, const char *format, ...) {
+    if (report->warning_count == MAX_LOAD_WARNINGS) {
+        return;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(report->warnings[report->warning_count++], sizeof report->warnings[0], format,
+              arguments);
+    va_end(arguments);
+}

@@ -1,0 +1,192 @@
+/* Operations that rearrange, drop or convert a matrix's entries. */
+#include "engine/matrix/derived.h"
+#include "engine/ops/ops.h"
+
+static const Backend *backend_of(const Run *run) {
+    return run->device->backend;
+}
+
+/* Iso matrices keep what is derived with their pattern, so that every type and value shares it. */
+static Matrix *derive_structure(Run *run, Matrix *matrix, DerivedKey key, DerivedBuilder *build,
+                                const void *argument) {
+    if (!matrix_is_iso(matrix)) {
+        return derive_matrix(run, matrix, key, build, argument);
+    }
+    SCOPED_MATRIX *pattern = matrix_pattern(run, matrix);
+    SCOPED_MATRIX *derived = derive_matrix(run, pattern, key, build, argument);
+    if (!derived || pattern == matrix) {
+        return matrix_retain(derived);
+    }
+    return matrix_with_iso(run, derived, matrix->iso_value);
+}
+
+static bool build_converted(Run *run, Matrix *source, const void *format, Derived *derived) {
+    derived->matrix = backend_of(run)->convert(run, source, *(const Format *)format);
+    if (derived->matrix) {
+        derived->matrix->symmetric = source->symmetric;
+        derived->matrix->loop_free = source->loop_free;
+    }
+    return derived->matrix != NULL;
+}
+
+static Matrix *convert(Run *run, Matrix *matrix, Format format) {
+    DerivedKey key = {.name = format == FORMAT_SPARSE ? "as_sparse" : "as_bitmap"};
+    return derive_structure(run, matrix, key, build_converted, &format);
+}
+
+Matrix *matrix_as_sparse(Run *run, Matrix *matrix) {
+    if (!matrix || matrix->format == FORMAT_SPARSE) {
+        return matrix_retain(matrix);
+    }
+    return convert(run, matrix, FORMAT_SPARSE);
+}
+
+Matrix *matrix_as_compressed(Run *run, Matrix *matrix) {
+    if (!matrix || !format_is_dense(matrix->format)) {
+        return matrix_retain(matrix);
+    }
+    return convert(run, matrix, FORMAT_SPARSE);
+}
+
+Matrix *matrix_as_dense(Run *run, Matrix *matrix) {
+    if (!matrix) {
+        return NULL;
+    }
+    SCOPED_MATRIX *dense = format_is_dense(matrix->format) ? matrix_retain(matrix)
+                                                           : convert(run, matrix, FORMAT_BITMAP);
+    if (!dense || dense->format == FORMAT_FULL || dense->entries < matrix_slots(dense)) {
+        return matrix_retain(dense);
+    }
+    Matrix *full = matrix_alias(run, dense);
+    if (full) {
+        full->format = FORMAT_FULL;
+        buffer_release(full->components[COMPONENT_BITMAP]);
+        full->components[COMPONENT_BITMAP] = NULL;
+    }
+    return full;
+}
+
+static bool build_transpose(Run *run, Matrix *source, const void *unused, Derived *derived) {
+    (void)unused;
+    const Backend *backend = backend_of(run);
+    bool dense = format_is_dense(source->format);
+    SCOPED_MATRIX *compressed =
+        dense ? backend->convert(run, source, FORMAT_SPARSE) : matrix_retain(source);
+    derived->matrix = compressed ? backend->transpose(run, compressed) : NULL;
+    if (derived->matrix && dense) {
+        matrix_replace(&derived->matrix, backend->convert(run, derived->matrix, FORMAT_BITMAP));
+    }
+    if (derived->matrix) {
+        derived->matrix->loop_free = source->loop_free;
+    }
+    return derived->matrix != NULL;
+}
+
+Matrix *matrix_transpose(Run *run, Matrix *matrix) {
+    if (!matrix || matrix->symmetric) {
+        return matrix_retain(matrix);
+    }
+    return derive_structure(run, matrix, (DerivedKey){.name = "transpose"}, build_transpose, NULL);
+}
+
+Matrix *matrix_filter(Run *run, Matrix *matrix, const Filter *filter) {
+    Matrix *kept = matrix ? backend_of(run)->filter(run, matrix, filter) : NULL;
+    if (!kept || kept == matrix) {
+        return kept;
+    }
+    SelectKind kind = filter->select.kind;
+    bool one_sided = kind == SELECT_LOWER || kind == SELECT_UPPER;
+    bool even_pattern = !filter->pattern || (filter->pattern->symmetric && !filter->by_row);
+    kept->symmetric = matrix->symmetric && !one_sided && even_pattern;
+    kept->loop_free = matrix->loop_free || one_sided || kind == SELECT_OFFDIAG;
+    return kept;
+}
+
+static bool build_selected(Run *run, Matrix *source, const void *select, Derived *derived) {
+    derived->matrix = matrix_filter(run, source, &(Filter){.select = *(const Select *)select});
+    return derived->matrix != NULL;
+}
+
+static Matrix *select_by_value(Run *run, Matrix *matrix, Select select) {
+    if (type_is_float(matrix->type)) { /* So that {"eq": 0.1} finds an fp32 0.1. */
+        select.bound = scalar_cast(select.bound, matrix->type);
+    }
+    if (matrix_is_iso(matrix)) {
+        return scalar_compare(matrix->iso_value, select.comparison, select.bound)
+                   ? matrix_retain(matrix)
+                   : matrix_empty(run, matrix->type, matrix->rows, matrix->cols);
+    }
+    DerivedKey key = {"select", {select.comparison, select.bound.type}};
+    scalar_store(select.bound, &key.details[2], 0);
+    return derive_matrix(run, matrix, key, build_selected, &select);
+}
+
+Matrix *matrix_select(Run *run, Matrix *matrix, Select select) {
+    static const char *const names[] = {
+        [SELECT_LOWER] = "lower", [SELECT_UPPER] = "upper", [SELECT_OFFDIAG] = "offdiag"};
+    if (!matrix || select.kind == SELECT_ALL ||
+        (select.kind == SELECT_OFFDIAG && matrix->loop_free)) {
+        return matrix_retain(matrix);
+    }
+    if (select.kind == SELECT_VALUE) {
+        return select_by_value(run, matrix, select);
+    }
+    DerivedKey key = {.name = names[select.kind]};
+    return derive_structure(run, matrix, key, build_selected, &select);
+}
+
+Matrix *matrix_mask(Run *run, Matrix *matrix, Mask mask) {
+    if (!mask.pattern) {
+        return matrix_retain(matrix);
+    }
+    return matrix_filter(run, matrix,
+                         &(Filter){.pattern = mask.pattern, .complement = mask.complement});
+}
+
+static bool build_cast(Run *run, Matrix *source, const void *type, Derived *derived) {
+    derived->matrix = backend_of(run)->cast(run, source, *(const Type *)type);
+    if (derived->matrix) {
+        derived->matrix->symmetric = source->symmetric;
+    }
+    return derived->matrix != NULL;
+}
+
+Matrix *matrix_cast(Run *run, Matrix *matrix, Type type) {
+    if (!matrix || matrix->type == type) {
+        return matrix_retain(matrix);
+    }
+    if (matrix_is_iso(matrix)) {
+        return matrix_with_iso(run, matrix, scalar_cast(matrix->iso_value, type));
+    }
+    return derive_matrix(run, matrix, (DerivedKey){"cast", {type}}, build_cast, &type);
+}
+
+static bool build_row_lengths(Run *run, Matrix *source, const void *unused, Derived *derived) {
+    (void)unused;
+    SCOPED_MATRIX *sparse = matrix_as_sparse(run, source);
+    derived->matrix = sparse ? backend_of(run)->row_lengths(run, sparse) : NULL;
+    return derived->matrix != NULL;
+}
+
+Matrix *matrix_row_lengths(Run *run, Matrix *matrix) {
+    SCOPED_MATRIX *pattern = matrix_pattern(run, matrix);
+    return derive_matrix(run, pattern, (DerivedKey){.name = "degrees"}, build_row_lengths, NULL);
+}
+
+Matrix *matrix_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {
+    SCOPED_MATRIX *compressed = matrix_as_compressed(run, matrix);
+    Matrix *result = compressed ? backend_of(run)->relabel(run, compressed, relabel) : NULL;
+    if (result && relabel->row_map == relabel->col_map && relabel->rows == relabel->cols) {
+        result->symmetric = matrix->symmetric;
+        result->loop_free = matrix->loop_free;
+    }
+    return result;
+}
+
+Matrix *matrix_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending) {
+    if (matrix && count == 0) {
+        return matrix_empty(run, matrix->type, matrix->rows, matrix->cols);
+    }
+    SCOPED_MATRIX *compressed = matrix_as_compressed(run, matrix);
+    return compressed ? backend_of(run)->top_per_row(run, compressed, count, ascending) : NULL;
+}

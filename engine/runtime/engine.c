@@ -1,0 +1,81 @@
+#include "engine/runtime/engine.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/runtime/backend.h"
+
+/* The rest is left to the CUDA runtime, and to rounding in its pool. */
+static const double USABLE_PART_OF_DEVICE = 0.9;
+
+/* One core's speed, for nodes with no device to be measured against. */
+static const Speed TYPICAL_CORE = {
+    .latency_ms = 0.005, .spmv_ms_per_work = 2e-6, .mxm_ms_per_work = 4e-6};
+
+Engine *engine_create(const EngineConfig *config, Error *error) {
+    Engine *engine = calloc(1, sizeof *engine);
+    if (!engine) {
+        fail(error, STATUS_NO_MEMORY, "the system refused memory for the engine");
+        return NULL;
+    }
+    engine->host = (Device){
+        .engine = engine,
+        .backend = cpu_backend(),
+        .position = HOST_POSITION,
+        .name = "host",
+        .budget = config->host_memory ? config->host_memory : UINT64_MAX,
+    };
+    engine->host_lane.device = &engine->host;
+    engine->threads = config->threads > 0 ? config->threads : omp_get_num_procs();
+    engine->gpu_chunk = config->gpu_chunk;
+    engine->rates.cpu = TYPICAL_CORE;
+    engine->rates.cpu.spmv_ms_per_work /= engine->threads;
+    engine->rates.cpu.mxm_ms_per_work /= engine->threads;
+    engine->rates.gpu = engine->rates.cpu;
+    pthread_mutex_init(&engine->lock, NULL);
+    pthread_cond_init(&engine->changed, NULL);
+    return engine;
+}
+
+void engine_destroy(Engine *engine) {
+    if (!engine) {
+        return;
+    }
+    for (int i = 0; i < engine->device_count; i++) {
+        engine->devices[i].backend->close_device(&engine->devices[i]);
+    }
+    pthread_cond_destroy(&engine->changed);
+    pthread_mutex_destroy(&engine->lock);
+    free(engine);
+}
+
+bool engine_add_device(Engine *engine, const Backend *backend, int ordinal, uint64_t budget,
+                       int sharers, Error *error) {
+    if (engine->device_count == MAX_DEVICES) {
+        return fail(error, STATUS_INVALID, "at most %d devices can be used", MAX_DEVICES);
+    }
+    Device *device = &engine->devices[engine->device_count];
+    *device = (Device){
+        .engine = engine, .backend = backend, .position = engine->device_count, .ordinal = ordinal};
+    uint64_t free_bytes = 0;
+    if (!backend->open_device(device, &free_bytes, error)) {
+        return false;
+    }
+    uint64_t usable = (uint64_t)((double)free_bytes * USABLE_PART_OF_DEVICE);
+    device->budget = (budget ? min_u64(budget, usable) : usable) / max_u64(sharers, 1);
+    engine->device_count++;
+    return true;
+}
+
+bool lane_open(Lane *lane, Device *device, Error *error) {
+    *lane = (Lane){.device = device};
+    return device_is_host(device) || device->backend->open_lane(lane, error);
+}
+
+void lane_close(Lane *lane) {
+    if (lane->device && !device_is_host(lane->device)) {
+        lane->device->backend->close_lane(lane);
+    }
+    *lane = (Lane){0};
+}
