@@ -1,0 +1,21 @@
+/* The simulated card, as the environment describes it. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+namespace sim {
+
+constexpr int MAX_BLOCK_THREADS = 1024;
+constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10;
+constexpr size_t MAX_SHARED_BYTES = 227 << 10;
+
+const cudaDeviceProp &card();
+int current_device();
+
+/* Counts a launch, and poisons the process if it is the one that is to fail. */
+cudaError_t count_launch();
+
+/* Keeps an error for cudaGetLastError, and returns it. */
+cudaError_t record(cudaError_t error);
+
+} // namespace sim
