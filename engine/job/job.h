@@ -126,3 +126,7 @@ Job job_defaults(Operation operation);
 
 /* A selection of everything, in id order. */
 Selection selection_of_all(void);
+
+/* The distinct stored graphs and vectors that a job reads. Returns how many. */
+enum { MAX_JOB_INPUTS = 4 };
+int job_inputs(const Job *job, Graph *inputs[MAX_JOB_INPUTS]);

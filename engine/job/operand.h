@@ -1,12 +1,60 @@
-/* Turning a job's operands into matrices that are matched by id. */
+/* Turning a job's operands into matrices that are matched by id. In all of these, `field` names the
+ * operand in messages. */
 #pragma once
 
 #include "engine/job/job.h"
+#include "engine/ops/ops.h"
 
-/* A vector operand over exactly `ids`, selected. Numbers written in the request take their type
- * from `matrix_type`. `field` names the operand in messages. */
+/* A matrix with the ids of its two sides, which are borrowed. A vector has no `row_ids`, and an
+ * array that is matched by position has no `col_ids` either. */
+typedef struct {
+    Matrix *matrix;
+    Ids *row_ids;
+    Ids *col_ids;
+} Labelled;
+
+static inline void labelled_cleanup(Labelled *labelled) {
+    matrix_release(labelled->matrix);
+}
+
+#define SCOPED_LABELLED CLEANUP(labelled_cleanup) Labelled
+
+bool operand_is_vector(const Operand *operand);
+
+/* The ids along a matrix operand's rows and columns, after its transpose. */
+Ids *operand_row_ids(const Operand *operand);
+Ids *operand_col_ids(const Operand *operand);
+
+/* The type of the operand's values. Numbers written in the request take `matrix_type` if it is a
+ * float or holds them exactly, else fp64. */
+Type operand_type(const Operand *operand, Type matrix_type);
+
+/* A stored operand after `select` but before `transpose`. If its values will not be read, only its
+ * pattern is touched, unless `select` compares them. `matrix` is NULL on failure. */
+Labelled operand_selected(Run *run, const Operand *operand, bool values_are_read);
+
+/* The same after `transpose`. */
+Labelled operand_oriented(Run *run, const Operand *operand, bool values_are_read);
+
+/* The matrix over other ids. With `strict`, an entry that they cannot name is an error; without,
+ * it is dropped. Equal ids cost nothing. */
+Matrix *match_by_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids, bool strict,
+                    const char *field);
+
+/* Fails unless two sides that an operation joins fit together. */
+bool check_joinable(Run *run, const Ids *left, const Ids *right, const char *left_name,
+                    const char *right_name);
+
+/* A vector operand over exactly `ids`, selected. */
 Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids *ids,
                        Type matrix_type);
+
+/* The job's mask over a result's ids; `row_ids` is NULL for a vector. The caller releases the
+ * pattern, which stays NULL if there is no mask. */
+bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, Matrix **pattern);
+
+/* Numbers written in a request, as a vector with the ids that they name, if any. */
+Graph *literal_vector(Run *run, const Literal *literal, Type type);
 
 /* The index of an id, or fails with STATUS_UNKNOWN_ID, naming `field` and the id. */
 bool find_vertex(Run *run, const Ids *ids, Id id, const char *field, uint32_t *index);

@@ -53,6 +53,10 @@ typedef struct {
     bool reused; /* The matrix will be multiplied again, so a plan is worth building. */
 } SpmvOptions;
 
+static inline bool spmv_pushes(uint64_t x_entries, uint32_t x_length) {
+    return x_entries < x_length / 32;
+}
+
 /* y = A x. Pushes a sparse x and pulls a dense one. */
 Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options);
 

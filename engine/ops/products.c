@@ -4,9 +4,6 @@
 #include "engine/matrix/derived.h"
 #include "engine/ops/ops.h"
 
-/* A vector with fewer than one entry in this many is pushed. */
-enum { PUSH_DENSITY = 32 };
-
 /* An operand in the product's type. One that the multiply ignores is read as a pattern. */
 static Matrix *prepare(Run *run, Matrix *matrix, bool values_are_read, bool transpose, Type type) {
     SCOPED_MATRIX *read = values_are_read ? matrix_retain(matrix) : matrix_pattern(run, matrix);
@@ -157,7 +154,7 @@ Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) 
     if (!a || !x) {
         return NULL;
     }
-    bool is_sparse = x->entries < x->cols / PUSH_DENSITY && !format_is_dense(a->format);
+    bool is_sparse = spmv_pushes(x->entries, x->cols) && !format_is_dense(a->format);
     return is_sparse ? push(run, a, x, options) : pull(run, a, x, options);
 }
 

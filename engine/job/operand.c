@@ -1,0 +1,132 @@
+#include "engine/job/operand.h"
+
+#include "engine/io/load.h"
+
+bool operand_is_vector(const Operand *operand) {
+    return operand->kind != OPERAND_STORED || graph_is_vector(operand->graph);
+}
+
+Ids *operand_row_ids(const Operand *operand) {
+    return operand->transpose ? operand->graph->col_ids : operand->graph->row_ids;
+}
+
+Ids *operand_col_ids(const Operand *operand) {
+    return operand->transpose ? operand->graph->row_ids : operand->graph->col_ids;
+}
+
+Type operand_type(const Operand *operand, Type matrix_type) {
+    if (operand->kind == OPERAND_STORED) {
+        return operand->graph->matrix->type;
+    }
+    Type type = matrix_type == TYPE_BOOL ? TYPE_INT64 : matrix_type;
+    bool is_number = operand->kind == OPERAND_NUMBER;
+    const Scalar *numbers = is_number ? &operand->number : operand->literal.values;
+    size_t count = is_number ? 1 : operand->literal.count;
+    for (size_t i = 0; i < count && !type_is_float(type); i++) {
+        type = scalar_fits(numbers[i], type) ? type : TYPE_FP64;
+    }
+    return type;
+}
+
+static Matrix *select_from(Run *run, Matrix *matrix, Select select, bool values_are_read) {
+    bool keep_values = values_are_read || select.kind == SELECT_VALUE;
+    SCOPED_MATRIX *source = keep_values ? matrix_retain(matrix) : matrix_pattern(run, matrix);
+    SCOPED_MATRIX *selected = matrix_select(run, source, select);
+    return values_are_read ? matrix_retain(selected) : matrix_pattern(run, selected);
+}
+
+Labelled operand_selected(Run *run, const Operand *operand, bool values_are_read) {
+    const Graph *graph = operand->graph;
+    return (Labelled){select_from(run, graph->matrix, operand->select, values_are_read),
+                      graph->row_ids, graph->col_ids};
+}
+
+static Labelled orient(Run *run, Matrix *selected, const Operand *operand) {
+    Matrix *matrix = operand->transpose ? matrix_transpose(run, selected) : matrix_retain(selected);
+    return (Labelled){matrix, operand_row_ids(operand), operand_col_ids(operand)};
+}
+
+Labelled operand_oriented(Run *run, const Operand *operand, bool values_are_read) {
+    SCOPED_LABELLED selected = operand_selected(run, operand, values_are_read);
+    return orient(run, selected.matrix, operand);
+}
+
+Graph *literal_vector(Run *run, const Literal *literal, Type type) {
+    Run host;
+    run_begin_part(&host, run, &run->engine->host_lane);
+    Graph *vector = vector_from_literal(&host, literal, NULL, type);
+    run_end_part(&host, run);
+    return vector;
+}
+
+static bool check_vector(Run *run, const Operand *operand, const char *field) {
+    if (!operand_is_vector(operand)) {
+        return fail(&run->error, STATUS_MISMATCH, "`%s` must be a vector, and '%s' is a graph",
+                    field, operand->graph->name);
+    }
+    if (operand->transpose ||
+        (operand->select.kind != SELECT_ALL && operand->select.kind != SELECT_VALUE)) {
+        return fail(&run->error, STATUS_INVALID,
+                    "`%s` is a vector, so it has no transpose or triangle; `select` may compare "
+                    "its values",
+                    field);
+    }
+    return true;
+}
+
+static Matrix *read_vector(Run *run, const Operand *operand, const char *field, Ids *ids,
+                           Type matrix_type, bool values_are_read) {
+    if (!check_vector(run, operand, field)) {
+        return NULL;
+    }
+    Type type = operand_type(operand, matrix_type);
+    if (operand->kind == OPERAND_NUMBER) {
+        SCOPED_MATRIX *constant =
+            matrix_constant(run, 1, ids->count, scalar_cast(operand->number, type));
+        return select_from(run, constant, operand->select, values_are_read);
+    }
+    SCOPED_GRAPH *vector = operand->kind == OPERAND_STORED
+                               ? graph_retain(operand->graph)
+                               : literal_vector(run, &operand->literal, type);
+    if (!vector) {
+        return NULL;
+    }
+    SCOPED_LABELLED selected = {select_from(run, vector->matrix, operand->select, values_are_read),
+                                NULL, vector->col_ids};
+    return match_by_id(run, selected, NULL, ids, true, field);
+}
+
+Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids *ids,
+                       Type matrix_type) {
+    return read_vector(run, operand, field, ids, matrix_type, true);
+}
+
+static Matrix *counted_entries(Run *run, Matrix *mask, bool structural) {
+    Select nonzero = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)};
+    return structural ? matrix_retain(mask) : select_from(run, mask, nonzero, false);
+}
+
+static Matrix *matrix_mask_pattern(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids) {
+    if (operand_is_vector(operand)) {
+        fail(&run->error, STATUS_MISMATCH, "`mask` must be a graph, since the result is a matrix");
+        return NULL;
+    }
+    SCOPED_LABELLED selected = operand_selected(run, operand, !operand->structural);
+    SCOPED_MATRIX *counted = counted_entries(run, selected.matrix, operand->structural);
+    SCOPED_LABELLED oriented = orient(run, counted, operand);
+    return match_by_id(run, oriented, row_ids, col_ids, true, "mask");
+}
+
+bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, Matrix **pattern) {
+    if (operand->kind == OPERAND_NONE) {
+        return true;
+    }
+    if (row_ids) {
+        *pattern = matrix_mask_pattern(run, operand, row_ids, col_ids);
+    } else {
+        SCOPED_MATRIX *vector =
+            read_vector(run, operand, "mask", col_ids, TYPE_FP64, !operand->structural);
+        *pattern = counted_entries(run, vector, operand->structural);
+    }
+    return *pattern != NULL;
+}

@@ -1,0 +1,45 @@
+/* Gathers what the scheduler needs to know. */
+#include "engine/job/placement.h"
+
+#include "engine/job/scheduler.h"
+
+static bool read_wish(const Engine *engine, const Job *job, Wish *wish, Error *error) {
+    *wish = (Wish){.where = job->where};
+    for (int i = 0; i < engine->device_count; i++) {
+        wish->allowed[i] = job->where != WHERE_LISTED;
+    }
+    for (int i = 0; job->where == WHERE_LISTED && i < job->device_count; i++) {
+        int position = job->devices[i];
+        if (position < 0 || position >= engine->device_count) {
+            return fail(
+                error, STATUS_NO_DEVICE,
+                "`device` lists position %d, and this daemon has %d devices; see /v1/devices",
+                position, engine->device_count);
+        }
+        wish->allowed[position] = true;
+    }
+    return true;
+}
+
+bool job_place(Engine *engine, const Job *job, const Backlog *backlog, Placement *placement,
+               Error *error) {
+    Node node = {
+        .rates = engine->rates,
+        .gpu_chunk = engine->gpu_chunk,
+        .device_count = engine->device_count,
+        .backlog = backlog ? *backlog : (Backlog){0},
+    };
+    for (int i = 0; i < engine->device_count; i++) {
+        node.budgets[i] = engine->devices[i].budget;
+    }
+    Wish wish;
+    Demand demand = job_demand(engine, job);
+    if (!read_wish(engine, job, &wish, error) ||
+        !schedule(&node, &demand, &wish, placement, error)) {
+        return false;
+    }
+    const Device *device =
+        placement->device_count ? &engine->devices[placement->devices[0]] : &engine->host;
+    placement->backend = device->backend->name;
+    return true;
+}

@@ -1,0 +1,127 @@
+/* Results, and choosing the entries of them to show. */
+#include "engine/job/result.h"
+
+#include <stdlib.h>
+
+#include "engine/job/operand.h"
+#include "engine/runtime/memory.h"
+
+void result_add_fact(Result *result, const char *name, Scalar value) {
+    if (result->fact_count < MAX_RESULT_FACTS) {
+        result->facts[result->fact_count++] = (Fact){name, value};
+    }
+}
+
+void result_free(Result *result) {
+    graph_release(result->whole);
+    matrix_release(result->parents);
+    memory_free(result->path);
+    *result = (Result){0};
+}
+
+static int compare_indices(const void *left, const void *right) {
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+static Matrix *pattern_of_vertices(Run *run, const Ids *ids, IdList vertices) {
+    SCOPED_MEMORY uint32_t *indices = memory_allocate(run, vertices.count, sizeof *indices);
+    if (!indices) {
+        return NULL;
+    }
+    for (size_t i = 0; i < vertices.count; i++) {
+        if (!find_vertex(run, ids, vertices.items[i], "vertices", &indices[i])) {
+            return NULL;
+        }
+    }
+    qsort(indices, vertices.count, sizeof *indices, compare_indices);
+    uint32_t distinct = 0;
+    for (size_t i = 0; i < vertices.count; i++) {
+        if (distinct == 0 || indices[i] != indices[distinct - 1]) {
+            indices[distinct++] = indices[i];
+        }
+    }
+    SCOPED_MATRIX *pattern = matrix_create(run, FORMAT_SPARSE, TYPE_BOOL, 1, ids->count);
+    if (!pattern) {
+        return NULL;
+    }
+    const uint32_t offsets[] = {0, distinct};
+    pattern->entries = distinct;
+    pattern->components[COMPONENT_OFFSETS] = buffer_from_host(run, offsets, 1, sizeof offsets);
+    pattern->components[COMPONENT_INDICES] =
+        buffer_from_host(run, indices, distinct, sizeof *indices);
+    return failed(&run->error) ? NULL : matrix_retain(pattern);
+}
+
+static Matrix *keep_vertices(Run *run, const Graph *whole, IdList vertices) {
+    bool by_row = !graph_is_vector(whole);
+    const Ids *ids = by_row ? whole->row_ids : whole->col_ids;
+    if (!ids) {
+        fail(&run->error, STATUS_INVALID, "this vector has no ids for `vertices` to name");
+        return NULL;
+    }
+    SCOPED_MATRIX *pattern = pattern_of_vertices(run, ids, vertices);
+    if (!pattern) {
+        return NULL;
+    }
+    return matrix_filter(run, whole->matrix, &(Filter){.pattern = pattern, .by_row = by_row});
+}
+
+static void drop_first(Entries *entries, uint64_t dropped) {
+    size_t size = type_size(entries->type);
+    entries->count -= dropped;
+    memmove(entries->rows, entries->rows + dropped, entries->count * sizeof *entries->rows);
+    memmove(entries->cols, entries->cols + dropped, entries->count * sizeof *entries->cols);
+    memmove(entries->values, (char *)entries->values + dropped * size, entries->count * size);
+}
+
+static bool take_entries(Run *run, Matrix *matrix, const Selection *selection, Entries *entries) {
+    const Backend *backend = run->device->backend;
+    uint64_t available = min_u64(matrix->entries, selection->top);
+    uint64_t first = min_u64(selection->offset, available);
+    uint64_t count = min_u64(selection->limit, available - first);
+    if (count == 0) {
+        return entries_allocate(run, entries, 0, matrix->type);
+    }
+    /* All of an iso matrix's entries tie, and ties go by id. */
+    if (selection->top == NO_LIMIT || matrix_is_iso(matrix)) {
+        return backend->entries(run, matrix, first, count, entries);
+    }
+    if (!backend->top(run, matrix, first + count, selection->ascending, entries)) {
+        return false;
+    }
+    drop_first(entries, first);
+    return true;
+}
+
+static bool look_up_parents(Run *run, Matrix *parents, Entries *entries) {
+    Run host;
+    run_begin_part(&host, run, &run->engine->host_lane);
+    View view;
+    entries->parents = memory_allocate(&host, entries->count, sizeof *entries->parents);
+    if (entries->parents && matrix_view(&host, parents, READ_ENTRIES | READ_LOOKUP, &view)) {
+        for (uint64_t i = 0; i < entries->count; i++) {
+            uint64_t slot = view_find(&view, entries->rows[i], entries->cols[i]);
+            entries->parents[i] = (uint32_t)view_value(&view, slot).as.int32;
+        }
+    }
+    return run_end_part(&host, run);
+}
+
+bool result_select(Run *run, const Result *result, const Selection *selection, Entries *entries) {
+    *entries = (Entries){0};
+    SCOPED_MATRIX *matrix = selection->has_vertices
+                                ? keep_vertices(run, result->whole, selection->vertices)
+                                : matrix_retain(result->whole->matrix);
+    if (selection->top_per_row != NO_LIMIT) {
+        matrix_replace(
+            &matrix, matrix_top_per_row(run, matrix, selection->top_per_row, selection->ascending));
+    }
+    bool selected = matrix && take_entries(run, matrix, selection, entries) &&
+                    (!result->parents || look_up_parents(run, result->parents, entries));
+    if (!selected) {
+        entries_free(entries);
+    }
+    return selected;
+}

@@ -1,0 +1,55 @@
+#include "engine/job/store.h"
+
+#include "engine/matrix/build.h"
+
+/* Integer labels become the values themselves, so that later jobs can compute with them. */
+static Matrix *spell_out_labels(Run *host, Matrix *matrix, const Ids *labels) {
+    View view;
+    SCOPED_BUFFER *buffer = buffer_create(host, matrix_slots(matrix), sizeof(int64_t));
+    if (!buffer || !matrix_view(host, matrix, READ_ENTRIES, &view)) {
+        return NULL;
+    }
+    int64_t *values = buffer_data(buffer);
+#pragma omp parallel for num_threads(run_threads(host, view.slots))
+    for (uint64_t slot = 0; slot < view.slots; slot++) {
+        values[slot] = view_present(&view, slot)
+                           ? ids_get(labels, (uint32_t)view_value(&view, slot).as.int32).integer
+                           : 0;
+    }
+    return matrix_with_values(host, matrix, TYPE_INT64, buffer);
+}
+
+/* A symmetric result is an undirected graph, unless it is linear algebra on a directed one. */
+static bool is_undirected(const Job *job, const Graph *stored) {
+    return !graph_is_vector(stored) && stored->matrix->symmetric &&
+           ids_equal(stored->row_ids, stored->col_ids) &&
+           (operation_is_algorithm(job->operation) || !job->a.graph->directed);
+}
+
+static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
+    bool integer_labels = whole->labels && whole->labels->kind != IDS_TEXT;
+    SCOPED_MATRIX *matrix = integer_labels ? spell_out_labels(host, whole->matrix, whole->labels)
+                                           : matrix_retain(whole->matrix);
+    SCOPED_MATRIX *settled = matrix ? matrix_settle(host, matrix, FORMAT_AUTO, false) : NULL;
+    Graph *stored = graph_create(host, settled, whole->row_ids, whole->col_ids, true);
+    if (stored) {
+        stored->labels = integer_labels ? NULL : ids_retain(whole->labels);
+        stored->directed = !is_undirected(job, stored);
+        report_text(&stored->load, "format", "stored");
+        report_text(&stored->load, "op", OPERATION_NAMES[job->operation]);
+    }
+    return stored;
+}
+
+Graph *result_store(Run *run, const Job *job, const Result *result) {
+    if (!result->whole) {
+        fail(&run->error, STATUS_INVALID,
+             "the result is a single number, so there is nothing to `store`");
+        return NULL;
+    }
+    Run host;
+    run_begin_part(&host, run, &run->engine->host_lane);
+    Graph *stored = store_on_host(&host, job, result->whole);
+    run_end_part(&host, run);
+    return stored;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "engine/job/result.h"
+
+/* A job's whole result as a graph or vector fit for the catalog. */
+Graph *result_store(Run *run, const Job *job, const Result *result);
