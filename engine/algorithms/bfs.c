@@ -1,0 +1,54 @@
+/* Breadth-first search, a level at a time, for up to 64 sources at once as the bits of a word.
+ *
+ * A small frontier is pushed along its edges. A large one is pulled: each vertex that is still
+ * missing looks for a reached neighbour, and stops at the first. After level d, exactly the
+ * vertices within d edges of a source are marked for it. Parents are chosen afterwards from the
+ * depths, so they do not depend on the order in which the search ran. */
+#include "engine/algorithms/shared/answer.h"
+#include "engine/algorithms/shared/forms.h"
+#include "engine/algorithms/shared/traversal.h"
+
+bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal) {
+    const GraphKernels *kernels = graph_kernels(run);
+    SCOPED_MATRIX *forward = directed_form(run, matrix);
+    SCOPED_MATRIX *transpose = matrix_transpose(run, forward);
+    SCOPED_MATRIX *backward = matrix_as_sparse(run, transpose);
+    if (!backward) {
+        return false;
+    }
+    for (uint32_t first = 0; first < traversal->source_count; first += SEARCH_WIDTH) {
+        Search search = {
+            .forward = forward,
+            .backward = backward,
+            .source_count = (uint32_t)min_u64(SEARCH_WIDTH, traversal->source_count - first),
+            .max_depth = max_depth,
+            .reached = traversal_reached(traversal, first),
+            .depths = traversal_values(traversal, first),
+        };
+        memcpy(search.sources, traversal->sources + first, search.source_count * sizeof(uint32_t));
+        if (!kernels->breadth_first(run, &search, &traversal->rows->entries)) {
+            return false;
+        }
+        uint32_t end = first + search.source_count;
+        for (uint32_t row = first; traversal->parents && row < end; row++) {
+            if (!kernels->choose_parents(run, forward, traversal_values(traversal, row),
+                                         traversal_parents(traversal, row)) ||
+                !run_wait(run) || !run_continues(run)) {
+                return false;
+            }
+        }
+        run_progress_outer(run, (double)end / traversal->source_count);
+    }
+    return true;
+}
+
+bool run_bfs(Run *run, const Question *question, Result *result) {
+    const AlgorithmOptions *options = question->options;
+    int64_t max_depth = INT32_MAX;
+    SCOPED_TRAVERSAL traversal = {0};
+    return integer_option(run, "max_depth", options->max_depth, 0, &max_depth) &&
+           traversal_begin(run, question, TYPE_INT32, options->parents, &traversal) &&
+           search_breadth_first(run, question->matrix,
+                                (int32_t)min_u64((uint64_t)max_depth, INT32_MAX), &traversal) &&
+           traversal_answer(run, question, &traversal, result);
+}

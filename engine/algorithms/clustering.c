@@ -1,0 +1,47 @@
+/* Local clustering: of the ordered pairs of a vertex's neighbours, the part that an edge joins.
+ *
+ * Neighbours are always those of the simple graph S. Undirected, each triangle joins two ordered
+ * pairs. Directed, the pairs are counted by the row sums of (S D') under S, where D holds the
+ * edges without their loops. */
+#include "engine/algorithms/shared/answer.h"
+#include "engine/algorithms/shared/forms.h"
+
+static Matrix *count_undirected_links(Run *run, Matrix *matrix) {
+    SCOPED_MATRIX *undirected = undirected_form(run, matrix);
+    SCOPED_MATRIX *triangles = NULL;
+    uint64_t total = 0;
+    if (!undirected || !matrix_count_triangles(run, undirected, &total, &triangles)) {
+        return NULL;
+    }
+    return vector_scale(run, triangles, scalar_int64(2));
+}
+
+static Matrix *count_directed_links(Run *run, Matrix *matrix, Matrix *simple) {
+    SCOPED_MATRIX *pattern = directed_form(run, matrix);
+    SCOPED_MATRIX *edges = without_loops(run, pattern);
+    MxmOptions options = {.semiring = {MONOID_PLUS, MULTIPLY_PAIR},
+                          .type = TYPE_INT64,
+                          .mask = {.pattern = simple},
+                          .reduce = REDUCE_ROWS,
+                          .transpose_b = true};
+    return matrix_mxm(run, simple, edges, &options);
+}
+
+bool run_clustering(Run *run, const Question *question, Result *result) {
+    SCOPED_MATRIX *simple = simple_form(run, question->matrix);
+    if (!simple) {
+        return false;
+    }
+    SCOPED_MATRIX *counts = question->options->directed && !question->matrix->symmetric
+                                ? count_directed_links(run, question->matrix, simple)
+                                : count_undirected_links(run, question->matrix);
+    SCOPED_MATRIX *links = matrix_as_dense(run, counts);
+    SCOPED_MATRIX *coefficients = links ? vector_create(run, TYPE_FP64, simple->rows) : NULL;
+    View links_view;
+    View simple_view;
+    return coefficients && matrix_view(run, links, READ_ENTRIES, &links_view) &&
+           matrix_view(run, simple, READ_ROWS, &simple_view) &&
+           graph_kernels(run)->clustering(run, &links_view, &simple_view,
+                                          values_of(coefficients)) &&
+           answer_by_vertex(run, question, coefficients, result);
+}

@@ -1,0 +1,156 @@
+/* The arithmetic and the decisions within the fused steps, compiled by both back ends. */
+#pragma once
+
+#include <math.h>
+
+#include "engine/algorithms/kernels.h"
+
+PORTABLE uint64_t degree_of(const View *sparse, uint32_t vertex) {
+    return view_offset(sparse, (uint64_t)vertex + 1) - view_offset(sparse, vertex);
+}
+
+PORTABLE double number_at(const View *dense, uint32_t vertex) {
+    return view_present(dense, vertex) ? scalar_to_double(view_value(dense, vertex)) : 0;
+}
+
+/* `links` counts the ordered pairs of a vertex's neighbours that an edge joins. */
+PORTABLE double clustering_of(const View *links, const View *simple, uint32_t vertex) {
+    double degree = (double)degree_of(simple, vertex);
+    return degree < 2 ? 0 : number_at(links, vertex) / (degree * (degree - 1));
+}
+
+PORTABLE double jaccard_of(const Overlap *overlap, uint32_t u, uint32_t v) {
+    bool swapped = overlap->common_is_lower && u < v;
+    uint64_t slot = view_find(&overlap->common, swapped ? v : u, swapped ? u : v);
+    if (slot == NO_SLOT) {
+        return 0;
+    }
+    double common = scalar_to_double(view_value(&overlap->common, slot));
+    double degrees = (double)(degree_of(&overlap->simple, u) + degree_of(&overlap->simple, v));
+    return common / (degrees - common);
+}
+
+/* Stores a rank or a share, and returns it as it was rounded. */
+PORTABLE double store_real(Type type, void *values, uint32_t vertex, double value) {
+    if (type == TYPE_FP32) {
+        return ((float *)values)[vertex] = (float)value;
+    }
+    return ((double *)values)[vertex] = value;
+}
+
+/* The rank that each unit of `teleport` receives: the undamped part, and the dangling rank. */
+PORTABLE double teleported_rank(const RankUpdate *update) {
+    double dangling = update->is_first ? 0 : update->previous->dangling;
+    return (1 - update->damping + update->damping * dangling) * update->teleport_scale;
+}
+
+PORTABLE void update_rank(const RankUpdate *update, double teleported, uint32_t vertex,
+                          RankSums *sums) {
+    double out_weight = number_at(&update->out_weights, vertex);
+    double before = 0;
+    double rank = 0;
+    if (update->is_first) {
+        rank = 1.0 / update->out_weights.cols;
+    } else {
+        before = scalar_to_double(scalar_load(update->type, update->ranks, vertex));
+        rank = teleported * number_at(&update->teleport, vertex) +
+               update->damping * number_at(&update->received, vertex);
+    }
+    rank = store_real(update->type, update->ranks, vertex, rank);
+    store_real(update->type, update->shares, vertex, out_weight > 0 ? rank / out_weight : 0);
+    sums->dangling += out_weight > 0 ? 0 : rank;
+    sums->residual += fabs(rank - before);
+}
+
+/* A pull visits every vertex and may read every unexplored edge, but mostly stops early. It is
+ * taken to be this many times cheaper than that. */
+enum { PULL_ADVANTAGE = 10 };
+
+/* The edge counts are of one search. Several that advance together share the cost of a pull but
+ * seldom let it stop early, so they pass the whole graph as unexplored. */
+PORTABLE bool should_pull(uint64_t frontier_edges, uint64_t unexplored_edges, uint32_t vertices) {
+    return frontier_edges * PULL_ADVANTAGE > unexplored_edges + vertices;
+}
+
+/* A bit for each of a search's sources. */
+PORTABLE uint64_t all_sources(uint32_t source_count) {
+    return UINT64_MAX >> (SEARCH_WIDTH - source_count);
+}
+
+/* A distance is the bits of an int64, or of a double if the weights are floats. Neither is ever
+ * negative, so both order as unsigned integers. An integer sum stops at OVERFLOWED_DISTANCE. */
+#define UNREACHED_DISTANCE UINT64_MAX
+#define OVERFLOWED_DISTANCE ((uint64_t)1 << 63)
+
+PORTABLE uint64_t distance_after(uint64_t distance, Scalar weight) {
+    if (!type_is_float(weight.type)) {
+        return min_u64(distance + (uint64_t)scalar_to_int64(weight), OVERFLOWED_DISTANCE);
+    }
+    double sum = 0;
+    memcpy(&sum, &distance, sizeof sum);
+    sum += scalar_to_double(weight);
+    memcpy(&distance, &sum, sizeof sum);
+    return distance;
+}
+
+PORTABLE bool edge_is_tight(const View *weights, const uint64_t *distances, uint32_t from,
+                            uint64_t slot) {
+    return distances[from] != UNREACHED_DISTANCE &&
+           distance_after(distances[from], view_value(weights, slot)) ==
+               distances[weights->indices[slot]];
+}
+
+/* The greatest distance in the bucket that starts at `start`. */
+PORTABLE uint64_t bucket_limit(Type weight_type, uint64_t start, double width) {
+    Type type = type_is_float(weight_type) ? TYPE_FP64 : TYPE_INT64;
+    return distance_after(start, scalar_cast(scalar_fp64(width), type));
+}
+
+/* A narrow bucket wastes a pass over the waiting vertices, and a wide one relaxes edges again and
+ * again. The width is steered so that a bucket relaxes from 1 to this many edges for each vertex
+ * that waits. */
+enum { MOST_EDGES_PER_WAITING_VERTEX = 16 };
+
+PORTABLE double next_bucket_width(double width, double narrowest, uint64_t relaxed,
+                                  uint64_t waiting) {
+    if (relaxed < waiting) {
+        return width * 2;
+    }
+    return relaxed > waiting * MOST_EDGES_PER_WAITING_VERTEX ? fmax(width / 2, narrowest) : width;
+}
+
+/* Orders the labels in a vote: the greatest key wins, and every key is above zero. */
+PORTABLE uint64_t ballot_key(uint32_t label, uint32_t votes) {
+    return (uint64_t)votes << 32 | (uint32_t)~label;
+}
+
+PORTABLE uint32_t ballot_label(uint64_t key) {
+    return ~(uint32_t)key;
+}
+
+PORTABLE uint32_t label_of(const uint32_t *labels, uint32_t vertex) {
+    return labels ? labels[vertex] : vertex;
+}
+
+PORTABLE uint32_t votes_at(const View *votes, uint64_t slot) {
+    return votes->values ? ((const uint32_t *)votes->values)[slot] : 1;
+}
+
+/* Where the search for a label starts, in an open-addressing table of this many cells. */
+PORTABLE uint32_t label_cell(uint32_t label, uint32_t cells) {
+    return (uint32_t)(((uint64_t)(label * 0x9e3779b1U) * cells) >> 32);
+}
+
+/* What Brandes' method keeps for one vertex and one source. */
+typedef struct {
+    double paths;  /* The shortest paths from the source. */
+    double onward; /* The sum of credit_per_path over the vertices that those paths go on to. */
+} PathCounts;
+
+PORTABLE double credit_per_path(PathCounts counts) {
+    return 1 / counts.paths + counts.onward;
+}
+
+PORTABLE double dependency_of(PathCounts counts) {
+    return counts.paths * counts.onward;
+}

@@ -1,0 +1,222 @@
+/* PageRank, by power iteration from equal ranks.
+ *
+ * Ranks are divided by their vertices' out-weights beforehand, so that an iteration is one SpMV
+ * with the transpose, which reads no values if the graph is unweighted, and one fused update. The
+ * rank of a vertex with no way out is spread as the teleports are, so the ranks always sum to 1. */
+#include <math.h>
+
+#include "engine/algorithms/shared/answer.h"
+#include "engine/algorithms/shared/forms.h"
+#include "engine/job/operand.h"
+#include "engine/matrix/derived.h"
+
+static const double DEFAULT_DAMPING = 0.85;
+static const double DEFAULT_TOLERANCE = 1e-9;
+static const double DEFAULT_FP32_TOLERANCE = 1e-6;
+enum { DEFAULT_MAX_ITERATIONS = 200 };
+
+/* A fixed count of iterations needs no residual, so it waits for the device only after this many
+ * entries, to notice a cancellation. */
+static const uint64_t ENTRIES_BETWEEN_WAITS = (uint64_t)1 << 31;
+
+typedef struct {
+    Type type;
+    double damping;
+    double tolerance;
+    int64_t iterations; /* The most, or the exact count. */
+    bool is_exact;
+} Settings;
+
+static bool read_settings(Run *run, const Question *question, Settings *settings) {
+    const AlgorithmOptions *options = question->options;
+    Type type = question->type == TYPE_AUTO ? TYPE_FP64 : question->type;
+    double tolerance = type == TYPE_FP32 ? DEFAULT_FP32_TOLERANCE : DEFAULT_TOLERANCE;
+    *settings = (Settings){
+        .type = type,
+        .damping = isnan(options->damping) ? DEFAULT_DAMPING : options->damping,
+        .tolerance = isnan(options->tolerance) ? tolerance : options->tolerance,
+        .iterations = DEFAULT_MAX_ITERATIONS,
+        .is_exact = options->iterations != NOT_GIVEN,
+    };
+    if (!type_is_float(type)) {
+        return fail(&run->error, STATUS_INVALID, "type: pagerank works in fp32 or fp64, not %s",
+                    TYPE_NAMES[type]);
+    }
+    if (settings->damping < 0 || settings->damping >= 1) {
+        return fail(&run->error, STATUS_INVALID, "damping: must be at least 0 and below 1, not %g",
+                    settings->damping);
+    }
+    if (settings->tolerance < 0) {
+        return fail(&run->error, STATUS_INVALID, "tolerance: must be 0 or more, not %g",
+                    settings->tolerance);
+    }
+    return integer_option(run, "max_iterations", options->max_iterations, 1,
+                          &settings->iterations) &&
+           integer_option(run, "iterations", options->iterations, 1, &settings->iterations);
+}
+
+/* A dense vector, and the factor that makes it sum to 1. */
+static Matrix *teleport_vector(Run *run, const Question *question, double *scale) {
+    const Operand *operand = &question->options->personalization;
+    if (operand->kind == OPERAND_NONE) {
+        *scale = 1 / fmax(question->ids->count, 1);
+        return matrix_constant(run, 1, question->ids->count, scalar_fp64(1));
+    }
+    SCOPED_MATRIX *given =
+        operand_vector(run, operand, "personalization", question->ids, TYPE_FP64);
+    SCOPED_MATRIX *reals = matrix_cast(run, given, TYPE_FP64);
+    double mean = 0;
+    if (!reals || !check_weights(run, reals, "personalization", &mean)) {
+        return NULL;
+    }
+    double sum = mean * (double)reals->entries;
+    if (!isnormal(sum)) {
+        fail(&run->error, STATUS_INVALID,
+             "personalization: its values must have a finite sum above zero, not %g", sum);
+        return NULL;
+    }
+    *scale = 1 / sum;
+    return matrix_as_dense(run, reals);
+}
+
+static bool fail_out_of_range(Run *run, Type type) {
+    return fail(&run->error, STATUS_INVALID,
+                "weighted: the weights overflow %s when they are summed or divided by; scale them "
+                "closer to 1%s",
+                TYPE_NAMES[type], type == TYPE_FP32 ? ", or use \"type\": \"fp64\"" : "");
+}
+
+static bool build_out_weights(Run *run, Matrix *weights, const void *argument, Derived *derived) {
+    (void)argument;
+    SCOPED_MATRIX *sums = matrix_reduce_rows(run, weights, MONOID_PLUS);
+    Scalar greatest;
+    if (!sums || !matrix_reduce(run, sums, MONOID_MAX, &greatest)) {
+        return false;
+    }
+    if (scalar_to_double(greatest) == INFINITY) {
+        return fail_out_of_range(run, weights->type);
+    }
+    derived->matrix = matrix_as_dense(run, sums);
+    return derived->matrix != NULL;
+}
+
+/* The graph as the iterations read it. */
+typedef struct {
+    Matrix *edges;
+    Matrix *out_weights;
+    Matrix *teleport;
+    double teleport_scale;
+} Chain;
+
+static void chain_free(Chain *chain) {
+    matrix_release(chain->edges);
+    matrix_release(chain->out_weights);
+    matrix_release(chain->teleport);
+}
+
+static bool chain_open(Run *run, const Question *question, Type type, Chain *chain) {
+    chain->teleport = teleport_vector(run, question, &chain->teleport_scale);
+    if (!chain->teleport) {
+        return false;
+    }
+    if (!question->options->weighted) {
+        chain->edges = directed_form(run, question->matrix);
+        chain->out_weights = matrix_row_lengths(run, chain->edges);
+        return chain->out_weights != NULL;
+    }
+    double mean = 0;
+    if (!check_weights(run, question->matrix, "weighted", &mean) ||
+        !matrix_replace(&chain->edges, matrix_cast(run, question->matrix, type))) {
+        return false;
+    }
+    chain->out_weights = derive_matrix(run, chain->edges, (DerivedKey){.name = "out_weights"},
+                                       build_out_weights, NULL);
+    return chain->out_weights != NULL;
+}
+
+/* Updates the ranks from what was received, which is NULL at the start, and returns the shares. */
+static Matrix *share_ranks(Run *run, RankUpdate *update, Matrix *received, RankSums *sums) {
+    update->is_first = !received;
+    update->previous = update->sums;
+    update->sums = sums;
+    SCOPED_MATRIX *shares = vector_create(run, update->type, update->out_weights.cols);
+    if (!shares || (received && !matrix_view(run, received, READ_ENTRIES, &update->received))) {
+        return NULL;
+    }
+    update->shares = values_of(shares);
+    return graph_kernels(run)->update_ranks(run, update) ? matrix_retain(shares) : NULL;
+}
+
+typedef struct {
+    int64_t iterations;
+    double residual;
+} Convergence;
+
+/* The residual falls at a steady rate, so its logarithm shows how much is left. */
+static double progress_of(const Settings *settings, Convergence state) {
+    double by_count = (double)state.iterations / (double)settings->iterations;
+    double by_residual = log(state.residual) / log(settings->tolerance);
+    return settings->is_exact ? by_count : fmin(fmax(by_count, by_residual), 1);
+}
+
+static bool iterate(Run *run, const Settings *settings, const Chain *chain, Matrix *ranks,
+                    Convergence *state) {
+    RankUpdate update = {.type = settings->type,
+                         .damping = settings->damping,
+                         .teleport_scale = chain->teleport_scale,
+                         .ranks = values_of(ranks)};
+    SCOPED_BUFFER *sums_buffer = buffer_create(run, 2, sizeof(RankSums));
+    if (!sums_buffer || !matrix_view(run, chain->out_weights, READ_ENTRIES, &update.out_weights) ||
+        !matrix_view(run, chain->teleport, READ_ENTRIES, &update.teleport)) {
+        return false;
+    }
+    RankSums *sums = buffer_data(sums_buffer);
+    bool has_weights = type_is_float(chain->edges->type);
+    SpmvOptions spread = {.semiring = {MONOID_PLUS, has_weights ? MULTIPLY_TIMES : MULTIPLY_SECOND},
+                          .type = settings->type,
+                          .transpose_a = true,
+                          .reused = true};
+    int64_t wait_period =
+        settings->is_exact
+            ? (int64_t)divide_up(ENTRIES_BETWEEN_WAITS, chain->edges->entries + chain->edges->rows)
+            : 1;
+    SCOPED_MATRIX *shares = share_ranks(run, &update, NULL, &sums[0]);
+    bool finished = false;
+    while (!finished) {
+        int64_t done = ++state->iterations;
+        SCOPED_MATRIX *received = matrix_spmv(run, chain->edges, shares, &spread);
+        if (!received || !run_continues(run) ||
+            !matrix_replace(&shares, share_ranks(run, &update, received, &sums[done % 2]))) {
+            return false;
+        }
+        finished = done == settings->iterations;
+        if ((finished || done % wait_period == 0) &&
+            !copy_to_host(run, &state->residual, &update.sums->residual, sizeof(double))) {
+            return false;
+        }
+        if (!isfinite(state->residual)) {
+            return fail_out_of_range(run, settings->type);
+        }
+        finished |= !settings->is_exact && state->residual <= settings->tolerance;
+        run_progress_outer(run, progress_of(settings, *state));
+    }
+    return true;
+}
+
+bool run_pagerank(Run *run, const Question *question, Result *result) {
+    Settings settings;
+    CLEANUP(chain_free) Chain chain = {0};
+    if (!read_settings(run, question, &settings) ||
+        !chain_open(run, question, settings.type, &chain)) {
+        return false;
+    }
+    SCOPED_MATRIX *ranks = vector_create(run, settings.type, question->matrix->rows);
+    Convergence state = {0};
+    if (!ranks || (ranks->cols > 0 && !iterate(run, &settings, &chain, ranks, &state))) {
+        return false;
+    }
+    result_add_fact(result, "iterations", scalar_int64(state.iterations));
+    result_add_fact(result, "converged", scalar_bool(state.residual <= settings.tolerance));
+    result_add_fact(result, "residual", scalar_fp64(state.residual));
+    return answer_by_vertex(run, question, ranks, result);
+}

@@ -1,0 +1,99 @@
+#include "engine/algorithms/shared/forms.h"
+
+#include <math.h>
+
+#include "engine/matrix/derived.h"
+
+Matrix *directed_form(Run *run, Matrix *matrix) {
+    SCOPED_MATRIX *pattern = matrix_pattern(run, matrix);
+    return matrix_as_sparse(run, pattern);
+}
+
+Matrix *without_loops(Run *run, Matrix *matrix) {
+    SCOPED_MATRIX *selected = matrix_select(run, matrix, (Select){.kind = SELECT_OFFDIAG});
+    return matrix_as_sparse(run, selected);
+}
+
+Matrix *add_transpose(Run *run, Matrix *matrix, Type type) {
+    SCOPED_MATRIX *transpose = matrix_transpose(run, matrix);
+    SCOPED_MATRIX *sum = matrix_ewise(run, matrix, transpose, MULTIPLY_PLUS, true, type);
+    /* An alias has no pattern yet, so its pattern will inherit the mark. */
+    Matrix *marked = sum ? matrix_alias(run, sum) : NULL;
+    if (marked) {
+        marked->symmetric = true;
+    }
+    return marked;
+}
+
+static bool build_undirected(Run *run, Matrix *pattern, const void *argument, Derived *derived) {
+    (void)argument;
+    SCOPED_MATRIX *both = add_transpose(run, pattern, TYPE_BOOL);
+    derived->matrix = directed_form(run, both);
+    return derived->matrix != NULL;
+}
+
+Matrix *undirected_form(Run *run, Matrix *matrix) {
+    SCOPED_MATRIX *pattern = directed_form(run, matrix);
+    if (!pattern || pattern->symmetric) {
+        return matrix_retain(pattern);
+    }
+    return derive_matrix(run, pattern, (DerivedKey){.name = "undirected"}, build_undirected, NULL);
+}
+
+Matrix *simple_form(Run *run, Matrix *matrix) {
+    SCOPED_MATRIX *undirected = undirected_form(run, matrix);
+    return without_loops(run, undirected);
+}
+
+typedef struct {
+    double least;
+    double sum;
+} WeightSummary;
+
+static bool summarise_weights(Run *run, Matrix *matrix, const void *argument, Derived *derived) {
+    (void)argument;
+    /* Integers would wrap. The back end's cast is not cached, so the copy is soon gone. */
+    bool is_exact = !type_is_float(matrix->type) && !matrix_is_iso(matrix);
+    SCOPED_MATRIX *reals =
+        is_exact ? run->device->backend->cast(run, matrix, TYPE_FP64) : matrix_retain(matrix);
+    Scalar least = matrix->iso_value;
+    Scalar sum = scalar_fp64(scalar_to_double(least) * (double)matrix->entries);
+    if (!matrix_is_iso(matrix) && !(reals && matrix_reduce(run, reals, MONOID_MIN, &least) &&
+                                    matrix_reduce(run, reals, MONOID_PLUS, &sum))) {
+        return false;
+    }
+    WeightSummary summary = {scalar_to_double(least), scalar_to_double(sum)};
+    memcpy(derived->numbers, &summary, sizeof summary);
+    return true;
+}
+
+bool check_weights(Run *run, Matrix *matrix, const char *field, double *mean) {
+    *mean = 1;
+    if (matrix->entries == 0) {
+        return true;
+    }
+    const Derived *derived =
+        derive(run, matrix, (DerivedKey){.name = "weight_summary"}, summarise_weights, NULL);
+    if (!derived) {
+        return false;
+    }
+    WeightSummary summary;
+    memcpy(&summary, derived->numbers, sizeof summary);
+    if (summary.least < 0 || isnan(summary.sum)) {
+        return fail(&run->error, STATUS_INVALID,
+                    "%s: a weight is %s (%g), and every weight must be zero or more; leave such "
+                    "entries out with a `copy` job and \"select\": {\"ge\": 0}",
+                    field, summary.least < 0 ? "negative" : "not a number",
+                    summary.least < 0 ? summary.least : NAN);
+    }
+    *mean = summary.sum / (double)matrix->entries;
+    return true;
+}
+
+Matrix *common_neighbours(Run *run, Matrix *simple, Matrix *pairs) {
+    MxmOptions options = {.semiring = {MONOID_PLUS, MULTIPLY_PAIR},
+                          .type = TYPE_INT32,
+                          .mask = {.pattern = pairs},
+                          .transpose_b = true};
+    return pairs ? matrix_mxm(run, simple, simple, &options) : NULL;
+}

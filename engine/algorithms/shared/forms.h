@@ -1,0 +1,26 @@
+/* The forms in which the algorithms read a graph. Each is FORMAT_SPARSE and cached with the graph,
+ * and passes a NULL matrix on. */
+#pragma once
+
+#include "engine/ops/ops.h"
+
+/* The edges as they are, without their weights. */
+Matrix *directed_form(Run *run, Matrix *matrix);
+
+/* Each edge in both directions, loops kept. */
+Matrix *undirected_form(Run *run, Matrix *matrix);
+
+/* Each edge in both directions, with no loops. */
+Matrix *simple_form(Run *run, Matrix *matrix);
+
+Matrix *without_loops(Run *run, Matrix *matrix);
+
+/* A + A' in `type`, marked symmetric. Not cached, and compressed but not always sparse. */
+Matrix *add_transpose(Run *run, Matrix *matrix, Type type);
+
+/* The mean of a matrix's values, 1 if it has none. Fails with STATUS_INVALID if one is negative
+ * or NaN, saying that `field` needs it not to be. */
+bool check_weights(Run *run, Matrix *matrix, const char *field, double *mean);
+
+/* For each entry of `pairs`, how many neighbours its two vertices share; no entry for none. */
+Matrix *common_neighbours(Run *run, Matrix *simple, Matrix *pairs);

@@ -1,0 +1,172 @@
+/* Shortest paths by near-far buckets.
+ *
+ * Vertices whose tentative distance is within the current bucket are relaxed until none improves,
+ * while the others wait. When a bucket is finished, every distance within it is final. Parents
+ * come from a breadth-first search over the edges that lie on shortest paths, so that edges of
+ * weight zero cannot make a cycle of them, and a path has the fewest edges among the shortest. */
+#include <float.h>
+#include <math.h>
+
+#include "engine/algorithms/shared/answer.h"
+#include "engine/algorithms/shared/forms.h"
+#include "engine/algorithms/shared/traversal.h"
+#include "engine/job/operand.h"
+#include "engine/matrix/derived.h"
+#include "engine/runtime/memory.h"
+
+/* The narrowest bucket holds about this many edges of the vertex at the end of a typical edge. */
+static const double EDGES_WITHIN_BUCKET = 4;
+
+static bool sum_squared_degrees(Run *run, Matrix *matrix, const void *argument, Derived *derived) {
+    (void)argument;
+    SCOPED_MATRIX *degrees = matrix_row_lengths(run, matrix);
+    SCOPED_MATRIX *squares = matrix_ewise(run, degrees, degrees, MULTIPLY_TIMES, false, TYPE_FP64);
+    Scalar sum;
+    if (!squares || !matrix_reduce(run, squares, MONOID_PLUS, &sum)) {
+        return false;
+    }
+    derived->numbers[0] = (uint64_t)scalar_to_int64(sum);
+    return true;
+}
+
+static bool choose_bucket_width(Run *run, Matrix *weights, double mean_weight, double *width) {
+    const Derived *squares =
+        derive(run, weights, (DerivedKey){.name = "squared_degrees"}, sum_squared_degrees, NULL);
+    if (!squares) {
+        return false;
+    }
+    double degree = fmax((double)squares->numbers[0] / fmax((double)weights->entries, 1), 1);
+    *width = fmax(EDGES_WITHIN_BUCKET * 2 * mean_weight / degree, DBL_MIN);
+    return true;
+}
+
+static Matrix *tight_edges(Run *run, const PathSearch *search) {
+    SCOPED_BUFFER *marks = buffer_create(run, search->weights->entries, sizeof(bool));
+    if (!marks || !graph_kernels(run)->mark_tight_edges(run, search, buffer_data(marks))) {
+        return NULL;
+    }
+    SCOPED_MATRIX *marked = matrix_with_values(run, search->weights, TYPE_BOOL, marks);
+    Filter is_marked = {.select = {SELECT_VALUE, COMPARE_NE, scalar_bool(false)}};
+    SCOPED_MATRIX *tight = matrix_filter(run, marked, &is_marked);
+    return directed_form(run, tight);
+}
+
+static bool find_parents(Run *run, const PathSearch *paths, uint32_t *parents) {
+    SCOPED_MATRIX *tight = tight_edges(run, paths);
+    SCOPED_BUFFER *depths = tight ? buffer_create(run, tight->rows, sizeof(int32_t)) : NULL;
+    if (!depths) {
+        return false;
+    }
+    /* The tight edges reach the same vertices, so `reached` is only written again. */
+    Search search = {.forward = tight,
+                     .sources = {paths->source},
+                     .source_count = 1,
+                     .max_depth = INT32_MAX,
+                     .reached = paths->reached,
+                     .depths = buffer_data(depths)};
+    uint64_t entries = 0;
+    return graph_kernels(run)->breadth_first(run, &search, &entries) &&
+           graph_kernels(run)->choose_parents(run, tight, search.depths, parents);
+}
+
+static bool check_overflow(Run *run, Matrix *distances) {
+    /* An overflowed integer distance reads as negative. */
+    bool is_float = type_is_float(distances->type);
+    Scalar extreme;
+    if (!matrix_reduce(run, distances, is_float ? MONOID_MAX : MONOID_MIN, &extreme)) {
+        return false;
+    }
+    if (is_float && isinf(extreme.as.fp64)) {
+        return fail(&run->error, STATUS_INVALID,
+                    "graph: a distance overflows fp64 or crosses an infinite weight; scale the "
+                    "weights down, or leave the infinite ones out");
+    }
+    if (!is_float && extreme.as.int64 < 0) {
+        return fail(&run->error, STATUS_INVALID,
+                    "graph: a distance overflows int64; load the graph with type=fp64");
+    }
+    return true;
+}
+
+static bool search_weighted(Run *run, Matrix *matrix, Traversal *traversal) {
+    SCOPED_MATRIX *weights = matrix_as_sparse(run, matrix);
+    PathSearch search = {.weights = weights};
+    double mean_weight = 0;
+    if (!weights || !check_weights(run, weights, "graph", &mean_weight) ||
+        !choose_bucket_width(run, weights, mean_weight, &search.bucket_width)) {
+        return false;
+    }
+    for (uint32_t row = 0; row < traversal->source_count; row++) {
+        search.source = traversal->sources[row];
+        search.reached = traversal_reached(traversal, row);
+        search.distances = traversal_values(traversal, row);
+        if (!graph_kernels(run)->shortest_paths(run, &search, &traversal->rows->entries) ||
+            (traversal->parents &&
+             !find_parents(run, &search, traversal_parents(traversal, row)))) {
+            return false;
+        }
+        run_progress_outer(run, (row + 1.0) / traversal->source_count);
+    }
+    return check_overflow(run, traversal->rows);
+}
+
+/* Follows the parents back from the target. */
+static bool trace_path(Run *run, const Traversal *traversal, uint32_t target, Result *result) {
+    result->has_path = true;
+    uint8_t reached = 0;
+    if (!copy_to_host(run, &reached, traversal_reached(traversal, 0) + target, 1) || !reached) {
+        return !failed(&run->error);
+    }
+    Scalar distance = scalar_zero(traversal->rows->type);
+    const int64_t *distances = traversal_values(traversal, 0);
+    SCOPED_MEMORY uint32_t *parents = memory_allocate(run, traversal->vertices, sizeof *parents);
+    if (!parents || !copy_to_host(run, &distance.as, distances + target, sizeof *distances) ||
+        !copy_to_host(run, parents, traversal_parents(traversal, 0),
+                      traversal->vertices * sizeof *parents)) {
+        return false;
+    }
+    result_add_fact(result, "distance", distance);
+
+    uint64_t length = 1;
+    for (uint32_t vertex = target; parents[vertex] != vertex; vertex = parents[vertex]) {
+        length++;
+    }
+    result->path = memory_allocate(run, length, sizeof *result->path);
+    if (!result->path) {
+        return false;
+    }
+    result->path_length = length;
+    for (uint32_t vertex = target; length > 0; vertex = parents[vertex]) {
+        result->path[--length] = vertex;
+    }
+    return true;
+}
+
+static bool find_target(Run *run, const Question *question, uint32_t *target) {
+    if (question->options->has_sources) {
+        return fail(&run->error, STATUS_INVALID,
+                    "target: a path needs one `source`; with `sources`, ask for `parents`");
+    }
+    return find_vertex(run, question->ids, question->options->target, "target", target);
+}
+
+bool run_sssp(Run *run, const Question *question, Result *result) {
+    const AlgorithmOptions *options = question->options;
+    Matrix *matrix = question->matrix;
+    Type type = type_is_float(matrix->type) ? TYPE_FP64 : TYPE_INT64;
+    bool is_unweighted = matrix_is_iso(matrix) && scalar_to_double(matrix->iso_value) == 1;
+    uint32_t target = 0;
+    SCOPED_TRAVERSAL traversal = {0};
+    if ((options->has_target && !find_target(run, question, &target)) ||
+        !traversal_begin(run, question, is_unweighted ? TYPE_INT32 : type,
+                         options->parents || options->has_target, &traversal)) {
+        return false;
+    }
+    bool searched = is_unweighted
+                        ? search_breadth_first(run, matrix, INT32_MAX, &traversal) &&
+                              matrix_replace(&traversal.rows,
+                                             run->device->backend->cast(run, traversal.rows, type))
+                        : search_weighted(run, matrix, &traversal);
+    return searched && (!options->has_target || trace_path(run, &traversal, target, result)) &&
+           traversal_answer(run, question, &traversal, result);
+}
