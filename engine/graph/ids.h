@@ -30,11 +30,35 @@ typedef struct Ids {
     char *text;
 } Ids;
 
+/* Room for any integer id written out, and a terminator. */
+typedef struct {
+    char text[24];
+} IdDigits;
+
+/* The id as text. An integer is written into `digits`. */
+Id id_as_text(Id id, IdDigits *digits);
+
+/* Whether the id is an integer or the canonical decimal text of one: no sign but a minus, no
+ * leading zero, and within 64 bits. */
+bool id_as_integer(Id id, int64_t *integer);
+
+/* The order of two texts, by bytes: negative, zero or positive. */
+int id_compare_text(Id a, Id b);
+
 Ids *ids_range(Run *run, int64_t first, uint32_t count, bool declared);
 
 /* The distinct ids of a list, in any order. They are integers if each is an integer or the
  * canonical decimal text of one, and otherwise all text. */
 Ids *ids_from_list(Run *run, IdList list);
+
+/* Takes over ascending, distinct integers from memory_allocate, also when it fails. */
+Ids *ids_adopt_integers(Run *run, int64_t *integers, uint32_t count);
+
+/* Copies ascending, distinct texts. */
+Ids *ids_from_sorted_texts(Run *run, const Id *texts, uint32_t count);
+
+/* The same ids as text, and so in the order of their bytes. */
+Ids *ids_as_text(Run *run, Ids *ids);
 
 /* The ids at these ascending indices. */
 Ids *ids_subset(Run *run, const Ids *ids, const uint32_t *indices, uint32_t count);

@@ -36,7 +36,9 @@ typedef struct {
     bool wide_offsets;
     const char *delimiter;
     const char *encoding;
-    const char *source; /* A column's name or 1-based number. */
+    const char *decimal; /* "point" or "comma": the mark in weights that have separators. */
+    const char *member;  /* The file to read from an archive. */
+    const char *source;  /* A column's name or 1-based number. */
     const char *target;
     const char *weight; /* The same, or "none". */
     Graph *ids_from;

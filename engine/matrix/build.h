@@ -1,4 +1,4 @@
-/* Making matrices on the host, from loose entries. Both functions need a run on the host. */
+/* Making matrices on the host, from loose entries. All of these need a run on the host. */
 #pragma once
 
 #include "engine/matrix/matrix.h"
@@ -42,8 +42,45 @@ typedef struct {
 } BuildReport;
 
 /* A sparse or hypersparse matrix. Frees the triples' arrays, also when it fails. Refused repeats
- * give STATUS_AMBIGUOUS. `report` may be NULL. */
+ * give STATUS_AMBIGUOUS, and an integer sum that overflows STATUS_INVALID. `report` may be NULL. */
 Matrix *matrix_build(Run *run, Triples *triples, BuildReport *report);
+
+/* Some entries. The arrays come from memory_allocate. */
+typedef struct {
+    uint64_t count;
+    uint32_t *row_of;
+    uint32_t *col_of;
+    void *values;
+} TriplePiece;
+
+/* Frees the arrays and zeroes the piece. */
+void triple_piece_free(TriplePiece *piece);
+
+/* matrix_build for entries that were gathered in pieces, taken in order; `shape` gives all but the
+ * entries. Either every piece with entries has values, or none has. Frees the pieces' arrays. */
+Matrix *matrix_build_pieces(Run *run, const Triples *shape, TriplePiece *pieces, size_t count,
+                            BuildReport *report);
+
+/* The non-empty rows of a compressed matrix, in arrays from memory_allocate. */
+typedef struct {
+    uint32_t count;
+    uint32_t *rows;   /* Ascending. */
+    uint64_t *starts; /* The first slot of each. */
+} RowIndex;
+
+bool row_index_allocate(Run *run, RowIndex *index, uint32_t count);
+void row_index_free(RowIndex *index);
+
+#define SCOPED_ROW_INDEX CLEANUP(row_index_free) RowIndex
+
+/* Gives a private matrix, whose format and entry count are set, its offsets and row list. */
+bool matrix_set_rows(Run *run, Matrix *matrix, const RowIndex *index, bool force_wide_offsets);
+
+/* Makes `row_hash` from a hypersparse matrix's row list. */
+bool matrix_hash_rows(Run *run, Matrix *matrix, const uint32_t *row_list);
+
+/* What FORMAT_AUTO stands for. */
+Format matrix_best_format(const Matrix *matrix);
 
 /* The form in which a graph keeps a matrix: in `format` (chosen by density if FORMAT_AUTO), iso if
  * its values are all equal, with 64-bit offsets if forced or needed, and with no empty row in a

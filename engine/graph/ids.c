@@ -1,0 +1,214 @@
+/* Single ids, and reading a set of them. */
+#include "engine/graph/ids.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "engine/base/integer.h"
+#include "engine/matrix/matrix.h"
+#include "engine/runtime/memory.h"
+
+enum { MAX_INTEGER_DIGITS = 19, MAX_QUOTED_BYTES = 80 };
+
+Id id_as_text(Id id, IdDigits *digits) {
+    if (id.text) {
+        return id;
+    }
+    char *end = digits->text + sizeof digits->text - 1;
+    char *start = end;
+    *end = '\0';
+    uint64_t rest = id.integer < 0 ? 0 - (uint64_t)id.integer : (uint64_t)id.integer;
+    do {
+        *--start = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest > 0);
+    if (id.integer < 0) {
+        *--start = '-';
+    }
+    return (Id){.text = start, .length = (size_t)(end - start)};
+}
+
+bool id_as_integer(Id id, int64_t *integer) {
+    if (!id.text) {
+        *integer = id.integer;
+        return true;
+    }
+    bool negative = id.length > 0 && id.text[0] == '-';
+    const char *digits = id.text + negative;
+    size_t count = id.length - negative;
+    if (count == 0 || count > MAX_INTEGER_DIGITS || (digits[0] == '0' && id.length > 1)) {
+        return false;
+    }
+    uint64_t magnitude = 0;
+    for (size_t i = 0; i < count; i++) {
+        unsigned digit = (unsigned char)digits[i] - (unsigned)'0';
+        if (digit > 9) {
+            return false;
+        }
+        magnitude = magnitude * 10 + digit;
+    }
+    *integer = (int64_t)(negative ? 0 - magnitude : magnitude);
+    return magnitude <= (uint64_t)INT64_MAX + negative;
+}
+
+int id_compare_text(Id a, Id b) {
+    int order = memcmp(a.text, b.text, min_u64(a.length, b.length));
+    return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
+}
+
+QuotedId id_quote(Id id) {
+    QuotedId quoted;
+    if (!id.text) {
+        snprintf(quoted.text, sizeof quoted.text, "%" PRId64, id.integer);
+        return quoted;
+    }
+    size_t shown = min_u64(id.length, MAX_QUOTED_BYTES);
+    while (shown > 0 && shown < id.length && (id.text[shown] & 0xc0) == 0x80) {
+        shown--; /* Cuts between characters. */
+    }
+    snprintf(quoted.text, sizeof quoted.text, "\"%.*s%s\"", (int)shown, id.text,
+             shown < id.length ? "..." : "");
+    return quoted;
+}
+
+Ids *ids_retain(Ids *ids) {
+    if (ids) {
+        __atomic_add_fetch(&ids->references, 1, __ATOMIC_RELAXED);
+    }
+    return ids;
+}
+
+void ids_release(Ids *ids) {
+    if (!ids || __atomic_sub_fetch(&ids->references, 1, __ATOMIC_ACQ_REL) > 0) {
+        return;
+    }
+    memory_free(ids->integers);
+    memory_free(ids->text_offsets);
+    memory_free(ids->text);
+    memory_free(ids);
+}
+
+Id ids_get(const Ids *ids, uint32_t index) {
+    switch (ids->kind) {
+    case IDS_RANGE:
+        return (Id){.integer = ids->first + index};
+    case IDS_INTEGER:
+        return (Id){.integer = ids->integers[index]};
+    default:
+        return (Id){.text = ids->text + ids->text_offsets[index],
+                    .length = ids->text_offsets[index + 1] - ids->text_offsets[index]};
+    }
+}
+
+/* Both are text, or both integers. */
+static int compare(Id a, Id b) {
+    return a.text && b.text ? id_compare_text(a, b)
+                            : (a.integer > b.integer) - (a.integer < b.integer);
+}
+
+static uint32_t search(const Ids *ids, Id id) {
+    uint32_t low = 0;
+    uint32_t high = ids->count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        int order = compare(ids_get(ids, middle), id);
+        if (order == 0) {
+            return middle;
+        }
+        if (order < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return NO_INDEX;
+}
+
+uint32_t ids_find(const Ids *ids, Id id) {
+    if (ids->kind == IDS_TEXT) {
+        IdDigits digits;
+        return search(ids, id_as_text(id, &digits));
+    }
+    int64_t integer = 0;
+    if (!id_as_integer(id, &integer)) {
+        return NO_INDEX;
+    }
+    if (ids->kind == IDS_INTEGER) {
+        return search(ids, (Id){.integer = integer});
+    }
+    uint64_t distance = (uint64_t)integer - (uint64_t)ids->first;
+    return distance < ids->count ? (uint32_t)distance : NO_INDEX;
+}
+
+bool ids_equal(const Ids *a, const Ids *b) {
+    if (a == b) {
+        return true;
+    }
+    if (!a || !b || a->count != b->count) {
+        return false;
+    }
+    if (a->count == 0) {
+        return true;
+    }
+    if (a->kind != b->kind) {
+        return false; /* Consecutive integers are always kept as a range. */
+    }
+    switch (a->kind) {
+    case IDS_RANGE:
+        return a->first == b->first;
+    case IDS_INTEGER:
+        return memcmp(a->integers, b->integers, a->count * sizeof *a->integers) == 0;
+    default:
+        return memcmp(a->text_offsets, b->text_offsets,
+                      ((size_t)a->count + 1) * sizeof *a->text_offsets) == 0 &&
+               memcmp(a->text, b->text, a->text_offsets[a->count]) == 0;
+    }
+}
+
+/* Two sets mostly agree, so the id after a match is tried before any search. */
+static void map_stretch(const Ids *from, const Ids *to, uint32_t begin, uint32_t end,
+                        uint32_t *map) {
+    bool comparable = (from->kind == IDS_TEXT) == (to->kind == IDS_TEXT);
+    uint32_t guess = NO_INDEX;
+    for (uint32_t index = begin; index < end; index++) {
+        Id id = ids_get(from, index);
+        bool guessed = comparable && guess < to->count && compare(ids_get(to, guess), id) == 0;
+        map[index] = guessed ? guess : ids_find(to, id);
+        guess = map[index] == NO_INDEX ? guess : map[index] + 1;
+    }
+}
+
+uint32_t *ids_map(Run *run, const Ids *from, const Ids *to) {
+    const uint64_t stretch = 4096;
+    uint32_t *map = memory_allocate(run, from->count, sizeof *map);
+    if (!map) {
+        return NULL;
+    }
+#pragma omp parallel for num_threads(run_threads(run, from->count))
+    for (uint64_t begin = 0; begin < from->count; begin += stretch) {
+        map_stretch(from, to, begin, min_u64(begin + stretch, from->count), map);
+    }
+    return map;
+}
+
+bool ids_need_strings(const Ids *ids) {
+    const int64_t largest_exact = (int64_t)1 << 53;
+    if (ids->kind == IDS_TEXT) {
+        return true;
+    }
+    return ids->count > 0 && (ids_get(ids, 0).integer < -largest_exact ||
+                              ids_get(ids, ids->count - 1).integer > largest_exact);
+}
+
+uint64_t ids_bytes(const Ids *ids) {
+    switch (ids->kind) {
+    case IDS_RANGE:
+        return 0;
+    case IDS_INTEGER:
+        return ids->count * sizeof *ids->integers;
+    default:
+        return ((uint64_t)ids->count + 1) * sizeof *ids->text_offsets +
+               ids->text_offsets[ids->count];
+    }
+}

@@ -1,0 +1,281 @@
+/* Making sets of ids. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/base/integer.h"
+#include "engine/base/radix_sort.h"
+#include "engine/graph/ids.h"
+#include "engine/matrix/matrix.h"
+#include "engine/runtime/memory.h"
+
+static bool check_count(Run *run, uint64_t count) {
+    return count <= MAX_DIMENSION ||
+           fail(&run->error, STATUS_TOO_LARGE, "a graph may have at most %" PRIu32 " vertices",
+                MAX_DIMENSION);
+}
+
+static Ids *ids_create(Run *run, IdsKind kind, uint32_t count) {
+    Ids *ids = check_count(run, count) ? memory_allocate(run, 1, sizeof *ids) : NULL;
+    if (ids) {
+        *ids = (Ids){.references = 1, .kind = kind, .count = count};
+    }
+    return ids;
+}
+
+Ids *ids_range(Run *run, int64_t first, uint32_t count, bool declared) {
+    Ids *ids = ids_create(run, IDS_RANGE, count);
+    if (ids) {
+        ids->first = first;
+        ids->declared = declared;
+    }
+    return ids;
+}
+
+Ids *ids_adopt_integers(Run *run, int64_t *integers, uint32_t count) {
+    SCOPED_MEMORY int64_t *owned = integers;
+    if (!owned) {
+        return NULL;
+    }
+    if (count == 0 || (uint64_t)owned[count - 1] - (uint64_t)owned[0] == count - 1) {
+        return ids_range(run, count > 0 ? owned[0] : 1, count, false);
+    }
+    Ids *ids = ids_create(run, IDS_INTEGER, count);
+    if (ids) {
+        ids->integers = owned;
+        owned = NULL;
+    }
+    return ids;
+}
+
+Ids *ids_from_sorted_texts(Run *run, const Id *texts, uint32_t count) {
+    SCOPED_IDS *ids = ids_create(run, IDS_TEXT, count);
+    uint64_t *offsets = ids ? memory_allocate(run, (uint64_t)count + 1, sizeof *offsets) : NULL;
+    if (!offsets) {
+        return NULL;
+    }
+    ids->text_offsets = offsets;
+    offsets[0] = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        offsets[i + 1] = offsets[i] + texts[i].length;
+    }
+    ids->text = memory_allocate(run, offsets[count], 1);
+    if (!ids->text) {
+        return NULL;
+    }
+#pragma omp parallel for num_threads(run_threads(run, count))
+    for (uint32_t i = 0; i < count; i++) {
+        memcpy(ids->text + offsets[i], texts[i].text, texts[i].length);
+    }
+    return ids_retain(ids);
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return id_compare_text(*(const Id *)a, *(const Id *)b);
+}
+
+static void merge_texts(const Id *from, uint64_t begin, uint64_t middle, uint64_t end, Id *to) {
+    uint64_t left = begin;
+    uint64_t right = middle;
+    for (uint64_t place = begin; place < end; place++) {
+        bool takes_left =
+            right == end || (left < middle && id_compare_text(from[left], from[right]) <= 0);
+        to[place] = from[takes_left ? left++ : right++];
+    }
+}
+
+/* Sorts a part on each thread and merges them. Returns whichever array holds the result. */
+static Id *sort_texts(Run *run, Id *texts, Id *spare, uint64_t count) {
+    int threads = run_threads(run, count);
+    uint64_t part = max_u64(1, divide_up(count, threads));
+#pragma omp parallel for num_threads(threads)
+    for (uint64_t begin = 0; begin < count; begin += part) {
+        qsort(texts + begin, min_u64(part, count - begin), sizeof *texts, compare_texts);
+    }
+    for (; part < count; part *= 2) {
+#pragma omp parallel for num_threads(threads)
+        for (uint64_t begin = 0; begin < count; begin += 2 * part) {
+            merge_texts(texts, begin, min_u64(begin + part, count),
+                        min_u64(begin + 2 * part, count), spare);
+        }
+        Id *merged = spare;
+        spare = texts;
+        texts = merged;
+    }
+    return texts;
+}
+
+static Ids *texts_from_list(Run *run, IdList list) {
+    size_t integers = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        integers += !list.items[i].text;
+    }
+    SCOPED_MEMORY Id *texts = memory_allocate(run, list.count, 2 * sizeof *texts);
+    SCOPED_MEMORY IdDigits *digits = memory_allocate(run, integers, sizeof *digits);
+    if (!texts || !digits) {
+        return NULL;
+    }
+    for (size_t i = 0, used = 0; i < list.count; i++) {
+        texts[i] = list.items[i].text ? list.items[i] : id_as_text(list.items[i], &digits[used++]);
+    }
+    Id *sorted = sort_texts(run, texts, texts + list.count, list.count);
+    uint64_t distinct = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        if (distinct == 0 || id_compare_text(sorted[distinct - 1], sorted[i]) != 0) {
+            sorted[distinct++] = sorted[i];
+        }
+    }
+    return check_count(run, distinct) ? ids_from_sorted_texts(run, sorted, distinct) : NULL;
+}
+
+/* `keys` holds the integers, and as much room again. */
+static Ids *integers_from_keys(Run *run, uint64_t *keys, uint64_t count) {
+    int64_t least = INT64_MAX;
+    for (uint64_t i = 0; i < count; i++) {
+        least = (int64_t)keys[i] < least ? (int64_t)keys[i] : least;
+    }
+    uint64_t used_bits = 1;
+    for (uint64_t i = 0; i < count; i++) {
+        keys[i] -= (uint64_t)least;
+        used_bits |= keys[i];
+    }
+    uint64_t *sorted = radix_sort((KeyArrays){.keys = keys}, (KeyArrays){.keys = keys + count},
+                                  count, 64 - __builtin_clzll(used_bits))
+                           .keys;
+    uint64_t distinct = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        if (distinct == 0 || sorted[distinct - 1] != sorted[i]) {
+            sorted[distinct++] = sorted[i];
+        }
+    }
+    int64_t *integers =
+        check_count(run, distinct) ? memory_allocate(run, distinct, sizeof *integers) : NULL;
+    for (uint64_t i = 0; integers && i < distinct; i++) {
+        integers[i] = (int64_t)(sorted[i] + (uint64_t)least);
+    }
+    return ids_adopt_integers(run, integers, distinct);
+}
+
+Ids *ids_from_list(Run *run, IdList list) {
+    SCOPED_MEMORY uint64_t *keys = memory_allocate(run, list.count, 2 * sizeof *keys);
+    if (!keys) {
+        return NULL;
+    }
+    for (size_t i = 0; i < list.count; i++) {
+        int64_t integer = 0;
+        if (!id_as_integer(list.items[i], &integer)) {
+            return texts_from_list(run, list);
+        }
+        keys[i] = (uint64_t)integer;
+    }
+    return integers_from_keys(run, keys, list.count);
+}
+
+Ids *ids_as_text(Run *run, Ids *ids) {
+    if (ids->kind == IDS_TEXT) {
+        return ids_retain(ids);
+    }
+    SCOPED_MEMORY Id *items = memory_allocate(run, ids->count, sizeof *items);
+    for (uint32_t i = 0; items && i < ids->count; i++) {
+        items[i] = ids_get(ids, i);
+    }
+    return items ? texts_from_list(run, (IdList){items, ids->count}) : NULL;
+}
+
+Ids *ids_subset(Run *run, const Ids *ids, const uint32_t *indices, uint32_t count) {
+    if (ids->kind == IDS_TEXT) {
+        SCOPED_MEMORY Id *texts = memory_allocate(run, count, sizeof *texts);
+        for (uint32_t i = 0; texts && i < count; i++) {
+            texts[i] = ids_get(ids, indices[i]);
+        }
+        return texts ? ids_from_sorted_texts(run, texts, count) : NULL;
+    }
+    int64_t *integers = memory_allocate(run, count, sizeof *integers);
+    for (uint32_t i = 0; integers && i < count; i++) {
+        integers[i] = ids_get(ids, indices[i]).integer;
+    }
+    return ids_adopt_integers(run, integers, count);
+}
+
+/* Negative if the merge's next id is a's alone, positive if it is b's alone. */
+static int next_in_merge(const Ids *a, uint32_t in_a, const Ids *b, uint32_t in_b) {
+    if (in_a == a->count || in_b == b->count) {
+        return in_a == a->count ? 1 : -1;
+    }
+    Id left = ids_get(a, in_a);
+    Id right = ids_get(b, in_b);
+    return a->kind == IDS_TEXT ? id_compare_text(left, right)
+                               : (left.integer > right.integer) - (left.integer < right.integer);
+}
+
+/* Writes the union to whichever of `texts` and `integers` is given. */
+static void merge(const Ids *a, const Ids *b, uint32_t count, Id *texts, int64_t *integers) {
+    uint32_t in_a = 0;
+    uint32_t in_b = 0;
+    for (uint32_t place = 0; place < count; place++) {
+        int order = next_in_merge(a, in_a, b, in_b);
+        Id id = order <= 0 ? ids_get(a, in_a) : ids_get(b, in_b);
+        in_a += order <= 0;
+        in_b += order >= 0;
+        if (texts) {
+            texts[place] = id;
+        } else {
+            integers[place] = id.integer;
+        }
+    }
+}
+
+static uint64_t count_missing(Run *run, const Ids *from, const Ids *in) {
+    uint64_t missing = 0;
+#pragma omp parallel for reduction(+ : missing) num_threads(run_threads(run, from->count))
+    for (uint32_t index = 0; index < from->count; index++) {
+        missing += ids_find(in, ids_get(from, index)) == NO_INDEX;
+    }
+    return missing;
+}
+
+static Ids *unite_integers(Run *run, const Ids *a, const Ids *b, uint32_t count) {
+    int64_t ends[2][2] = {{ids_get(a, 0).integer, ids_get(a, a->count - 1).integer},
+                          {ids_get(b, 0).integer, ids_get(b, b->count - 1).integer}};
+    int64_t least = ends[0][0] < ends[1][0] ? ends[0][0] : ends[1][0];
+    int64_t greatest = ends[0][1] > ends[1][1] ? ends[0][1] : ends[1][1];
+    if ((uint64_t)greatest - (uint64_t)least == count - 1) {
+        return ids_range(run, least, count, false);
+    }
+    int64_t *integers = memory_allocate(run, count, sizeof *integers);
+    if (integers) {
+        merge(a, b, count, NULL, integers);
+    }
+    return ids_adopt_integers(run, integers, count);
+}
+
+/* Both are text, or both integers. */
+static Ids *unite(Run *run, Ids *a, Ids *b) {
+    Ids *larger = a->count >= b->count ? a : b;
+    Ids *smaller = larger == a ? b : a;
+    uint64_t count = larger->count + (ids_equal(a, b) ? 0 : count_missing(run, smaller, larger));
+    if (count == larger->count) {
+        return ids_retain(larger);
+    }
+    if (!check_count(run, count)) {
+        return NULL;
+    }
+    if (a->kind != IDS_TEXT) {
+        return unite_integers(run, a, b, count);
+    }
+    SCOPED_MEMORY Id *texts = memory_allocate(run, count, sizeof *texts);
+    if (!texts) {
+        return NULL;
+    }
+    merge(a, b, count, texts, NULL);
+    return ids_from_sorted_texts(run, texts, count);
+}
+
+Ids *ids_union(Run *run, Ids *a, Ids *b) {
+    if (a->kind != IDS_TEXT && b->kind != IDS_TEXT) {
+        return unite(run, a, b);
+    }
+    SCOPED_IDS *text_a = ids_as_text(run, a);
+    SCOPED_IDS *text_b = text_a ? ids_as_text(run, b) : NULL;
+    return text_b ? unite(run, text_a, text_b) : NULL;
+}
