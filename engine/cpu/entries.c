@@ -1,0 +1,232 @@
+/* Reading entries out: a range in id order, the best overall, or the best of each row. */
+#include "engine/cpu/operations.h"
+#include "engine/cpu/support/assemble.h"
+#include "engine/cpu/support/parts.h"
+#include "engine/cpu/support/slots.h"
+
+typedef struct {
+    View view;
+    Span wanted;            /* Counted in entries. */
+    const uint64_t *starts; /* For a bitmap: the entries before each part. */
+    const uint64_t *slots;  /* For a ranking: the slots, best first. */
+    Entries *entries;
+} Reading;
+
+static void write_entry(const Reading *reading, const Cursor *cursor, uint64_t slot, uint64_t out) {
+    reading->entries->rows[out] = cursor->row;
+    reading->entries->cols[out] = cursor_column(cursor, slot);
+    scalar_store(view_value(&reading->view, slot), reading->entries->values, out);
+}
+
+static uint64_t read_slots(void *context, Part part) {
+    const Reading *reading = context;
+    Cursor cursor = cursor_on(&reading->view);
+    for (uint64_t out = part.begin; out < part.end; out++) {
+        cursor_move(&cursor, reading->wanted.begin + out);
+        write_entry(reading, &cursor, reading->wanted.begin + out, out);
+    }
+    return 0;
+}
+
+static uint64_t count_present(void *context, Part part) {
+    return count_set(((Reading *)context)->view.bitmap, part.begin, part.end);
+}
+
+static uint64_t read_present(void *context, Part part) {
+    const Reading *reading = context;
+    uint64_t end = min_u64(reading->starts[part.index + 1], reading->wanted.end);
+    if (end <= reading->wanted.begin) {
+        return 0;
+    }
+    Cursor cursor = cursor_on(&reading->view);
+    for (uint64_t slot = part.begin, entry = reading->starts[part.index]; entry < end; slot++) {
+        if (reading->view.bitmap[slot] && entry >= reading->wanted.begin) {
+            cursor_move(&cursor, slot);
+            write_entry(reading, &cursor, slot, entry - reading->wanted.begin);
+        }
+        entry += reading->view.bitmap[slot];
+    }
+    return 0;
+}
+
+static bool read_range(Run *run, Reading reading) {
+    if (reading.view.format != FORMAT_BITMAP) {
+        return parts_run(run, split_items(run, span_length(reading.wanted)), read_slots, &reading);
+    }
+    Split split = split_items(run, reading.view.slots);
+    SCOPED_MEMORY uint64_t *starts = parts_scan(run, split, count_present, &reading);
+    reading.starts = starts;
+    return starts && parts_run(run, split, read_present, &reading);
+}
+
+bool cpu_entries(Run *run, Matrix *matrix, uint64_t first, uint64_t count, Entries *entries) {
+    Reading reading = {.wanted = {first, first + count}, .entries = entries};
+    return matrix_view(run, matrix, READ_ENTRIES, &reading.view) &&
+           entries_allocate(run, entries, count, matrix->type) && read_range(run, reading);
+}
+
+/* The best entries seen so far. Once it is full it is a heap with the worst on top. */
+typedef struct {
+    uint64_t *ranks;
+    uint64_t *slots;
+    uint64_t count;
+} Shortlist;
+
+static bool is_worse(const Shortlist *list, uint64_t a, uint64_t b) {
+    return list->ranks[a] != list->ranks[b] ? list->ranks[a] > list->ranks[b]
+                                            : list->slots[a] > list->slots[b];
+}
+
+static void swap_items(uint64_t *items, uint64_t a, uint64_t b) {
+    uint64_t item = items[a];
+    items[a] = items[b];
+    items[b] = item;
+}
+
+static void sift_down(Shortlist *list, uint64_t parent) {
+    for (uint64_t child = 2 * parent + 1; child < list->count; child = 2 * parent + 1) {
+        child += child + 1 < list->count && is_worse(list, child + 1, child);
+        if (!is_worse(list, child, parent)) {
+            return;
+        }
+        swap_items(list->ranks, parent, child);
+        swap_items(list->slots, parent, child);
+        parent = child;
+    }
+}
+
+/* Fills the list, which is no longer than the span has entries, with the span's best. */
+static void shortlist_fill(Shortlist list, const View *view, Span span, bool ascending,
+                           Pacer *pacer) {
+    uint64_t slot = span.begin;
+    for (uint64_t filled = 0; filled < list.count; slot++) {
+        list.ranks[filled] = scalar_rank(view_value(view, slot), ascending);
+        list.slots[filled] = slot;
+        filled += view_present(view, slot);
+    }
+    if (list.count == 0 || slot == span.end) {
+        return;
+    }
+    for (uint64_t parent = list.count / 2; parent > 0; parent--) {
+        sift_down(&list, parent - 1);
+    }
+    for (; slot < span.end && pacer_continues(pacer, 1); slot++) {
+        uint64_t rank = scalar_rank(view_value(view, slot), ascending);
+        if (rank < list.ranks[0] && view_present(view, slot)) {
+            list.ranks[0] = rank;
+            list.slots[0] = slot;
+            sift_down(&list, 0);
+        }
+    }
+}
+
+typedef struct {
+    Run *run;
+    View view;
+    uint64_t count;
+    bool ascending;
+    const uint64_t *starts;
+    const Keyed *candidates; /* For `top`: slots, each with its rank. */
+    uint8_t *keep;           /* For `top_per_row`. */
+} Ranking;
+
+static uint64_t count_candidates(void *context, Part part) {
+    const Ranking *ranking = context;
+    const uint8_t *bitmap = ranking->view.bitmap;
+    return min_u64(ranking->count,
+                   bitmap ? count_set(bitmap, part.begin, part.end) : part.end - part.begin);
+}
+
+static uint64_t find_candidates(void *context, Part part) {
+    const Ranking *ranking = context;
+    uint64_t start = ranking->starts[part.index];
+    Shortlist list = {.ranks = ranking->candidates->payloads + start,
+                      .slots = ranking->candidates->keys + start,
+                      .count = ranking->starts[part.index + 1] - start};
+    Pacer pacer = {.run = ranking->run};
+    shortlist_fill(list, &ranking->view, (Span){part.begin, part.end}, ranking->ascending, &pacer);
+    return 0;
+}
+
+/* Leaves the slots in the payloads, best first. */
+static bool rank_candidates(Run *run, Ranking ranking, Keyed *candidates) {
+    /* A heap pays only where it throws most of its part away. Otherwise all entries are sorted. */
+    enum { LEAST_PART_PER_KEPT = 64 };
+    uint64_t slots = ranking.view.slots;
+    int threads = run_threads(run, slots);
+    uint64_t parts = slots / LEAST_PART_PER_KEPT / ranking.count;
+    Split split = parts > 0 ? split_into(slots, min_u64(parts, (uint64_t)threads), threads)
+                            : split_items(run, slots);
+    ranking.count = parts > 0 ? ranking.count : slots;
+    SCOPED_MEMORY uint64_t *starts = parts_scan(run, split, count_candidates, &ranking);
+    ranking.starts = starts;
+    ranking.candidates = candidates;
+    if (!starts || !keyed_allocate(run, candidates, starts[split.parts], true) ||
+        !parts_run(run, split, find_candidates, &ranking) ||
+        !keyed_sort(run, candidates, UINT64_MAX)) {
+        return false;
+    }
+    /* They are now in id order, which the stable sort by rank keeps among ties. */
+    *candidates = (Keyed){candidates->count, candidates->payloads, candidates->keys};
+    return keyed_sort(run, candidates, UINT64_MAX);
+}
+
+static uint64_t read_ranked(void *context, Part part) {
+    const Reading *reading = context;
+    for (uint64_t out = part.begin; out < part.end; out++) {
+        Cursor cursor = cursor_on(&reading->view);
+        cursor_move(&cursor, reading->slots[out]);
+        write_entry(reading, &cursor, reading->slots[out], out);
+    }
+    return 0;
+}
+
+bool cpu_top(Run *run, Matrix *matrix, uint64_t count, bool ascending, Entries *entries) {
+    if (matrix_is_iso(matrix)) {
+        return cpu_entries(run, matrix, 0, count, entries);
+    }
+    Ranking ranking = {.run = run, .count = count, .ascending = ascending};
+    SCOPED_KEYED candidates = {0};
+    if (!matrix_view(run, matrix, READ_ENTRIES, &ranking.view) ||
+        !rank_candidates(run, ranking, &candidates)) {
+        return false;
+    }
+    Reading reading = {.view = ranking.view, .slots = candidates.payloads, .entries = entries};
+    Split split = split_steps(run, count, count * (uint64_t)(bits_for(matrix->stored_rows) + 1));
+    return entries_allocate(run, entries, count, matrix->type) &&
+           parts_run(run, split, read_ranked, &reading);
+}
+
+/* Of the rows that begin in the part. */
+static uint64_t mark_best_of_rows(void *context, Part part) {
+    const Ranking *ranking = context;
+    const View *view = &ranking->view;
+    SCOPED_KEYED best = {0};
+    Pacer pacer = {.run = ranking->run};
+    uint32_t end = first_position_from(view, part.end);
+    for (uint32_t position = first_position_from(view, part.begin); position < end; position++) {
+        Span row = view_stored_row(view, position);
+        bool keeps_all = span_length(row) <= ranking->count;
+        memset(ranking->keep + row.begin, keeps_all, span_length(row));
+        if (keeps_all) {
+            continue;
+        }
+        if (!best.keys && !keyed_allocate(ranking->run, &best, ranking->count, true)) {
+            break;
+        }
+        Shortlist list = {best.keys, best.payloads, best.count};
+        shortlist_fill(list, view, row, ranking->ascending, &pacer);
+        for (uint64_t i = 0; i < list.count; i++) {
+            ranking->keep[list.slots[i]] = 1;
+        }
+    }
+    return 0;
+}
+
+Matrix *cpu_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending) {
+    SCOPED_MEMORY uint8_t *keep = memory_allocate(run, matrix->entries, 1);
+    Ranking ranking = {.run = run, .count = count, .ascending = ascending, .keep = keep};
+    bool done = keep && matrix_view(run, matrix, READ_ENTRIES, &ranking.view) &&
+                parts_run(run, split_items(run, matrix->entries), mark_best_of_rows, &ranking);
+    return done ? assemble_kept(run, matrix, keep) : NULL;
+}

@@ -1,0 +1,24 @@
+/* The CPU's entries in the back-end table; engine/runtime/backend.h says what each one does. */
+#pragma once
+
+#include "engine/runtime/backend.h"
+
+Matrix *cpu_filter(Run *run, Matrix *matrix, const Filter *filter);
+Matrix *cpu_convert(Run *run, Matrix *matrix, Format format);
+Matrix *cpu_cast(Run *run, Matrix *matrix, Type type);
+Matrix *cpu_transpose(Run *run, Matrix *matrix);
+Matrix *cpu_relabel(Run *run, Matrix *matrix, const Relabel *relabel);
+Matrix *cpu_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union);
+bool cpu_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
+Matrix *cpu_row_lengths(Run *run, Matrix *matrix);
+
+Matrix *cpu_mxm_dot(Run *run, const Product *product);
+Matrix *cpu_mxm_rows(Run *run, const Product *product);
+Matrix *cpu_spmv(Run *run, const Spmv *spmv);
+bool cpu_count_triangles(Run *run, Matrix *pattern, uint64_t *total, Matrix **by_vertex);
+
+bool cpu_entries(Run *run, Matrix *matrix, uint64_t first, uint64_t count, Entries *entries);
+bool cpu_top(Run *run, Matrix *matrix, uint64_t count, bool ascending, Entries *entries);
+Matrix *cpu_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending);
+
+Matrix *cpu_generate(Run *run, const Generator *generator);

@@ -1,0 +1,180 @@
+#include "engine/cpu/products/accumulator.h"
+
+#include "engine/cpu/support/slots.h"
+#include "engine/cpu/support/sort.h"
+
+Accumulator *accumulator_create(Run *run, const RowProduct *product) {
+    Accumulator *accumulator = memory_zeroed(run, 1, sizeof *accumulator);
+    if (!accumulator) {
+        return NULL;
+    }
+    uint64_t cells = product->widest_row;
+    uint64_t table_size = product->is_direct ? product->b.cols : row_hash_cells((uint32_t)cells);
+    accumulator->product = product;
+    accumulator->pacer.run = run;
+    accumulator->table = memory_zeroed(run, table_size, sizeof(uint32_t));
+    accumulator->columns = memory_allocate(run, cells + 1, sizeof(uint32_t));
+    accumulator->spare = memory_allocate(run, cells, sizeof(uint32_t));
+    accumulator->sums = memory_allocate(run, cells, type_size(product->a.type));
+    if (!accumulator->table || !accumulator->columns || !accumulator->spare || !accumulator->sums) {
+        accumulator_free(accumulator);
+        return NULL;
+    }
+    return accumulator;
+}
+
+void accumulator_free(Accumulator *accumulator) {
+    if (accumulator) {
+        memory_free(accumulator->table);
+        memory_free(accumulator->columns);
+        memory_free(accumulator->spare);
+        memory_free(accumulator->sums);
+        memory_free(accumulator);
+    }
+}
+
+/* The place in the table that has the column, or would have. */
+SPECIALISED uint32_t *find_column(const Accumulator *accumulator, bool is_direct, uint32_t col) {
+    uint32_t *table = accumulator->table;
+    if (is_direct) {
+        return &table[col];
+    }
+    uint32_t place = row_hash_start(col, accumulator->hash_mask);
+    while (table[place] && accumulator->columns[table[place] - 1] != col) {
+        place = (place + 1) & accumulator->hash_mask;
+    }
+    return &table[place];
+}
+
+/* Gives each of these columns a cell, with no branch on whether it has one. */
+SPECIALISED void admit_columns(Accumulator *shared, bool is_direct, const uint32_t *cols,
+                               uint64_t count, uint32_t *cells) {
+    Accumulator accumulator = *shared;
+    for (uint64_t i = 0; i < count; i++) {
+        uint32_t col = cols[i];
+        uint32_t *place = find_column(&accumulator, is_direct, col);
+        uint32_t found = *place;
+        uint32_t is_new = found == 0;
+        accumulator.columns[accumulator.count] = col;
+        accumulator.count += is_new;
+        found |= accumulator.count & -is_new;
+        *place = found;
+        cells[i] = found - 1;
+    }
+    shared->count = accumulator.count;
+}
+
+static void add_row_of_b(Accumulator *accumulator, uint64_t a_slot, Span row, bool with_values) {
+    const RowProduct *product = accumulator->product;
+    uint32_t cells[BATCH];
+    for (uint64_t begin = row.begin; begin < row.end; begin += BATCH) {
+        Span batch = {begin, min_u64(begin + BATCH, row.end)};
+        uint32_t known = accumulator->count;
+        const uint32_t *cols = product->b.indices + begin;
+        if (product->is_direct) {
+            admit_columns(accumulator, true, cols, span_length(batch), cells);
+        } else {
+            admit_columns(accumulator, false, cols, span_length(batch), cells);
+        }
+        if (with_values) {
+            Scaling scaling = {
+                a_slot, batch, cells, accumulator->sums, {known, accumulator->count}};
+            product->arithmetic.kernels->add_scaled(&product->arithmetic, &scaling);
+        }
+    }
+}
+
+static void accumulate(Accumulator *accumulator, RowPiece piece, bool with_values) {
+    const RowProduct *product = accumulator->product;
+    const View *b = &product->b;
+    accumulator->count = 0;
+    if (!product->is_direct) {
+        uint64_t most = min_u64(piece.products, product->widest_row);
+        accumulator->hash_mask = (uint32_t)(row_hash_cells((uint32_t)most) - 1);
+    }
+    Span a_row = view_stored_row(&product->a, piece.position);
+    for (uint64_t slot = a_row.begin; slot < a_row.end; slot++) {
+        Span row = view_row(b, product->a.indices[slot]);
+        if (span_length(piece.cols) < b->cols) {
+            row.begin = lower_bound_u32(b->indices, row.begin, row.end, (uint32_t)piece.cols.begin);
+            row.end = lower_bound_u32(b->indices, row.begin, row.end, (uint32_t)piece.cols.end);
+        }
+        add_row_of_b(accumulator, slot, row, with_values);
+        if (!pacer_continues(&accumulator->pacer, span_length(row) + 1)) {
+            return;
+        }
+    }
+}
+
+static void clear_table(Accumulator *accumulator) {
+    if (!accumulator->product->is_direct) {
+        memset(accumulator->table, 0, ((size_t)accumulator->hash_mask + 1) * sizeof(uint32_t));
+        return;
+    }
+    for (uint32_t cell = 0; cell < accumulator->count; cell++) {
+        accumulator->table[accumulator->columns[cell]] = 0;
+    }
+}
+
+/* Lists the columns that the mask lets through, and returns their number. */
+static uint32_t list_columns(const Accumulator *accumulator, RowPiece piece, uint32_t *listed) {
+    const RowProduct *product = accumulator->product;
+    if (!product->has_mask) {
+        memcpy(listed, accumulator->columns, accumulator->count * sizeof *listed);
+        return accumulator->count;
+    }
+    Span masked = view_row(&product->mask, view_row_at(&product->a, piece.position));
+    uint32_t count = 0;
+    for (uint32_t cell = 0; cell < accumulator->count; cell++) {
+        uint32_t col = accumulator->columns[cell];
+        if (view_find_in(&product->mask, masked, col) == NO_SLOT) {
+            listed[count++] = col;
+        }
+    }
+    return count;
+}
+
+static inline uint32_t cell_of(const Accumulator *accumulator, uint32_t col) {
+    return *find_column(accumulator, accumulator->product->is_direct, col) - 1;
+}
+
+uint32_t accumulator_count(Accumulator *accumulator, RowPiece piece) {
+    accumulate(accumulator, piece, false);
+    uint32_t count = accumulator->product->has_mask
+                         ? list_columns(accumulator, piece, accumulator->spare)
+                         : accumulator->count;
+    clear_table(accumulator);
+    return count;
+}
+
+uint32_t accumulator_write(Accumulator *accumulator, RowPiece piece, uint32_t *indices,
+                           void *values) {
+    const RowProduct *product = accumulator->product;
+    accumulate(accumulator, piece, values != NULL);
+    uint32_t count = list_columns(accumulator, piece, indices);
+    sort_indices(indices, accumulator->spare, count, product->b.cols);
+    size_t size = type_size(product->a.type);
+    for (uint32_t i = 0; values && i < count; i++) {
+        value_copy(values, i, accumulator->sums, cell_of(accumulator, indices[i]), size);
+    }
+    clear_table(accumulator);
+    return count;
+}
+
+uint32_t accumulator_sum(Accumulator *accumulator, RowPiece piece, Scalar *sum) {
+    const RowProduct *product = accumulator->product;
+    accumulate(accumulator, piece, true);
+    uint32_t count = list_columns(accumulator, piece, accumulator->spare);
+    /* The list is in the order of the cells, so its sums can be packed where they lie. */
+    size_t size = type_size(product->a.type);
+    for (uint32_t i = 0; count < accumulator->count && i < count; i++) {
+        uint32_t cell = cell_of(accumulator, accumulator->spare[i]);
+        if (cell != i) {
+            value_copy(accumulator->sums, i, accumulator->sums, cell, size);
+        }
+    }
+    *sum = product->arithmetic.kernels->fold(product->arithmetic.semiring.monoid, accumulator->sums,
+                                             NULL, (Span){0, count});
+    clear_table(accumulator);
+    return count;
+}

@@ -1,0 +1,47 @@
+/* One thread's workspace for a row of C = A B. Each column that gets a product is given the next
+ * free cell. A table finds a column's cell: directly where the thread can afford a table as wide
+ * as C, and otherwise by hashing. Products are added in the order of A's entries. */
+#pragma once
+
+#include "engine/cpu/semiring/kernels.h"
+#include "engine/cpu/support/parts.h"
+
+/* What every row of one product has in common. */
+typedef struct {
+    View a;
+    View b;
+    View mask; /* Its entries are left out, if `has_mask`. */
+    bool has_mask;
+    Arithmetic arithmetic;
+    uint32_t widest_row; /* A bound on the columns that get a product in any one row. */
+    bool is_direct;
+} RowProduct;
+
+/* The columns of one row of C that lie in a range. */
+typedef struct {
+    uint32_t position; /* In A. */
+    Span cols;
+    uint64_t products; /* A bound. */
+} RowPiece;
+
+typedef struct {
+    const RowProduct *product;
+    Pacer pacer;
+    uint32_t *table; /* A column's cell plus one, or zero. */
+    uint32_t hash_mask;
+    uint32_t count;
+    uint32_t *columns; /* By cell. */
+    void *sums;
+    uint32_t *spare;
+} Accumulator;
+
+Accumulator *accumulator_create(Run *run, const RowProduct *product);
+
+/* Takes NULL. */
+void accumulator_free(Accumulator *accumulator);
+
+/* Each returns how many entries the piece has. If the run stops they give too few. */
+uint32_t accumulator_count(Accumulator *accumulator, RowPiece piece);
+uint32_t accumulator_write(Accumulator *accumulator, RowPiece piece, uint32_t *indices,
+                           void *values);
+uint32_t accumulator_sum(Accumulator *accumulator, RowPiece piece, Scalar *sum);

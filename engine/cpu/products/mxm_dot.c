@@ -1,0 +1,313 @@
+/* C<M> = A B', a dot product for each entry of the mask.
+ *
+ * A dot product is cheapest when its longer row is the owner (dot.h), since only the other is
+ * read. So the mask is walked twice: by rows, for the entries whose row of A is the longer, and
+ * then by columns, for the rest. If the product is symmetric, the second walk's entries mirror the
+ * first's and are not computed again. If the rows' lengths are alike, one walk does everything. */
+#include "engine/cpu/operations.h"
+#include "engine/cpu/products/dot.h"
+#include "engine/cpu/reduce.h"
+#include "engine/cpu/reorder.h"
+#include "engine/cpu/support/assemble.h"
+#include "engine/cpu/support/parts.h"
+#include "engine/cpu/support/slots.h"
+
+enum { SAMPLES = 256, STEPS_PER_ENTRY = 16 };
+
+typedef enum { WALK_ALL, WALK_ROWS, WALK_COLUMNS, WALK_MIRRORED } Walk;
+
+typedef struct {
+    Run *run;
+    const Product *product;
+    View a;
+    View b;
+    View mask;
+    View by_column; /* transposed_slots of the mask, if the walk needs it. */
+    bool uses_marks;
+    Split split;
+
+    /* The results. There is a cell for each slot of the mask, for each of its stored rows
+     * (REDUCE_ROWS) or for each part (REDUCE_SCALAR). */
+    void *sums;
+    uint8_t *present;
+
+    Walk walk;
+    Arithmetic arithmetic; /* With the walk's owners as the first operand. */
+    Dotter **dotters;      /* One for each thread, made on first use. */
+} MaskedProduct;
+
+/* Products that are bound for one cell, gathered so as to touch it once. */
+typedef struct {
+    uint64_t cell;
+    bool present;
+    Scalar sum;
+} Subtotal;
+
+static void add_to_cell(const MaskedProduct *job, uint64_t cell, Scalar term) {
+    const Arithmetic *arithmetic = &job->arithmetic;
+    arithmetic->kernels->add_atomically(arithmetic->semiring.monoid, job->sums, cell, term);
+    __atomic_store_n(&job->present[cell], 1, __ATOMIC_RELAXED);
+}
+
+static void subtotal_flush(const MaskedProduct *job, Subtotal *subtotal) {
+    if (subtotal->present) {
+        add_to_cell(job, subtotal->cell, subtotal->sum);
+    }
+    subtotal->present = false;
+}
+
+static void subtotal_add(const MaskedProduct *job, Subtotal *subtotal, uint64_t cell, Scalar term) {
+    const Arithmetic *arithmetic = &job->arithmetic;
+    if (cell != subtotal->cell) {
+        subtotal_flush(job, subtotal);
+    }
+    if (subtotal->present) {
+        term = arithmetic->kernels->add(arithmetic->semiring.monoid, subtotal->sum, term);
+    }
+    *subtotal = (Subtotal){cell, true, term};
+}
+
+static void store_entry(const MaskedProduct *job, uint64_t slot, Scalar value) {
+    scalar_store(value, job->sums, slot);
+    job->present[slot] = 1;
+}
+
+/* `cursor` and `slot` are in the walked matrix: the mask, or its transpose. */
+static void record(const MaskedProduct *job, Part part, const Cursor *cursor, uint64_t slot,
+                   Scalar value, Subtotal *subtotal) {
+    uint32_t other = cursor->view->indices[slot];
+    bool as_walked = job->walk != WALK_COLUMNS;
+    bool transposed = !as_walked || (job->walk == WALK_MIRRORED && other != cursor->row);
+    switch (job->product->reduce) {
+    case REDUCE_NONE:
+        if (as_walked) {
+            store_entry(job, slot, value);
+        }
+        if (transposed) {
+            store_entry(job, original_slot(&job->by_column, slot), value);
+        }
+        break;
+    case REDUCE_ROWS:
+        if (as_walked) {
+            subtotal_add(job, subtotal, cursor->position, value);
+        }
+        if (transposed) {
+            add_to_cell(job, view_position_of(&job->mask, other), value);
+        }
+        break;
+    default:
+        for (int copy = 0; copy < as_walked + transposed; copy++) {
+            subtotal_add(job, subtotal, part.index, value);
+        }
+    }
+}
+
+static inline bool walk_takes(Walk walk, uint32_t owner, uint64_t owner_length, uint32_t other,
+                              uint64_t other_length) {
+    if (walk == WALK_ALL || owner_length != other_length) {
+        return walk == WALK_ALL || owner_length > other_length;
+    }
+    return walk == WALK_ROWS || (walk == WALK_MIRRORED && owner >= other);
+}
+
+static Dotter *dotter_for(const MaskedProduct *job, int thread) {
+    if (job->dotters[thread]) {
+        return job->dotters[thread];
+    }
+    Dotter *dotter = memory_zeroed(job->run, 1, sizeof *dotter);
+    if (!dotter) {
+        return NULL;
+    }
+    job->dotters[thread] = dotter;
+    dotter->owners = job->walk == WALK_COLUMNS ? &job->b : &job->a;
+    dotter->others = job->walk == WALK_COLUMNS ? &job->a : &job->b;
+    dotter->arithmetic = &job->arithmetic;
+    if (job->uses_marks) {
+        dotter->marks = memory_zeroed(job->run, job->a.cols, sizeof *dotter->marks);
+    }
+    if (job->uses_marks && dotter->owners->values) {
+        dotter->places = memory_allocate(job->run, job->a.cols, sizeof *dotter->places);
+    }
+    return failed(&job->run->error) ? NULL : dotter;
+}
+
+static uint64_t walk_part(void *context, Part part) {
+    const MaskedProduct *job = context;
+    Dotter *dotter = dotter_for(job, part.thread);
+    if (!dotter) {
+        return 0;
+    }
+    const View *walked = job->walk == WALK_COLUMNS ? &job->by_column : &job->mask;
+    Cursor cursor = cursor_on(walked);
+    Pacer pacer = {.run = job->run};
+    Subtotal subtotal = {0};
+    for (uint64_t slot = part.begin; slot < part.end; slot++) {
+        if (slot >= cursor.span.end) {
+            cursor_move(&cursor, slot);
+            dotter_set_owner(dotter, view_row(dotter->owners, cursor.row));
+        }
+        Span other = view_row(dotter->others, walked->indices[slot]);
+        if (!walk_takes(job->walk, cursor.row, span_length(dotter->owner), walked->indices[slot],
+                        span_length(other))) {
+            continue;
+        }
+        if (dotter_multiply(dotter, other)) {
+            record(job, part, &cursor, slot, dotter->sum, &subtotal);
+        }
+        if (!pacer_continues(&pacer, span_length(other))) {
+            break;
+        }
+    }
+    subtotal_flush(job, &subtotal);
+    return 0;
+}
+
+static bool run_walk(MaskedProduct *job, Walk walk) {
+    Semiring semiring = job->product->semiring;
+    Semiring flipped = {semiring.monoid, multiply_flip(semiring.multiply)};
+    job->walk = walk;
+    job->arithmetic = walk == WALK_COLUMNS ? arithmetic_bind(flipped, &job->b, &job->a)
+                                           : arithmetic_bind(semiring, &job->a, &job->b);
+    Split split = job->split;
+    split.progress_from = walk == WALK_COLUMNS ? 0.5 : 0;
+    split.progress_to = walk == WALK_ROWS ? 0.5 : 1;
+    job->dotters = memory_zeroed(job->run, (uint64_t)split.threads, sizeof(Dotter *));
+    if (!job->dotters) {
+        return false;
+    }
+    bool done = parts_run(job->run, split, walk_part, job);
+    for (int thread = 0; thread < split.threads; thread++) {
+        if (job->dotters[thread]) {
+            memory_free(job->dotters[thread]->marks);
+            memory_free(job->dotters[thread]->places);
+            memory_free(job->dotters[thread]);
+        }
+    }
+    memory_free(job->dotters);
+    return done;
+}
+
+/* The steps that the whole product takes, judged from a sample of the mask. */
+typedef struct {
+    uint64_t by_rows_alone;
+    uint64_t both_ways;
+} Estimate;
+
+static Estimate estimate_steps(const MaskedProduct *job) {
+    uint64_t slots = job->mask.slots;
+    uint64_t samples = min_u64(slots / STEPS_PER_ENTRY + 1, min_u64(slots, SAMPLES));
+    Estimate estimate = {0, 0};
+    for (uint64_t sample = 0; sample < samples; sample++) {
+        uint64_t slot = scramble(sample) % slots;
+        uint32_t row = view_row_at(&job->mask, view_position_holding(&job->mask, slot));
+        uint64_t a_length = span_length(view_row(&job->a, row));
+        uint64_t b_length = span_length(view_row(&job->b, job->mask.indices[slot]));
+        uint64_t searching = a_length * 4 * (uint64_t)bits_for(b_length);
+        estimate.by_rows_alone += min_u64(b_length, searching) + STEPS_PER_ENTRY;
+        estimate.both_ways += min_u64(a_length, b_length) + STEPS_PER_ENTRY;
+    }
+    estimate.by_rows_alone = estimate.by_rows_alone / max_u64(samples, 1) * slots;
+    estimate.both_ways = estimate.both_ways / max_u64(samples, 1) * slots;
+    return estimate;
+}
+
+static bool is_symmetric(const Product *product) {
+    const Matrix *a = product->a;
+    const Matrix *b = product->b;
+    bool same_entries = a->format == b->format && a->rows == b->rows &&
+                        memcmp(a->components, b->components, sizeof a->components) == 0;
+    Multiply multiply = product->semiring.multiply;
+    return product->mask->symmetric && same_entries &&
+           (matrix_is_iso(a) || multiply_flip(multiply) == multiply);
+}
+
+/* Sets the split, and returns the first walk. */
+static Walk plan_walks(MaskedProduct *job) {
+    Estimate estimate = estimate_steps(job);
+    bool is_dense = format_is_dense(job->a.format) || format_is_dense(job->b.format);
+    uint64_t second_walk = job->mask.slots * STEPS_PER_ENTRY;
+    Walk walk = WALK_ALL;
+    if (is_symmetric(job->product)) {
+        walk = WALK_MIRRORED;
+    } else if (!is_dense && estimate.both_ways + second_walk < estimate.by_rows_alone) {
+        walk = WALK_ROWS;
+    }
+    uint64_t steps = walk == WALK_ALL && !is_dense ? estimate.by_rows_alone : estimate.both_ways;
+    job->split = split_steps(job->run, job->mask.slots, steps);
+    uint64_t cols = job->a.cols;
+    job->uses_marks = !is_dense && cols * (uint64_t)job->split.threads <= 4 * steps &&
+                      cols <= 4 * (job->a.slots + job->b.slots);
+    return walk;
+}
+
+static bool run_walks(MaskedProduct *job, Walk first) {
+    Run *run = job->run;
+    SCOPED_MATRIX *by_column = NULL;
+    if (first == WALK_ROWS || (first == WALK_MIRRORED && job->product->reduce == REDUCE_NONE)) {
+        by_column = transposed_slots(run, job->product->mask);
+        if (!by_column || !matrix_view(run, by_column, READ_ENTRIES, &job->by_column)) {
+            return false;
+        }
+    }
+    run_note_kernel(run, first == WALK_MIRRORED ? "dot_mirrored" : "dot_by_row");
+    if (first != WALK_ROWS) {
+        return run_walk(job, first);
+    }
+    run_note_kernel(run, "dot_by_column");
+    return run_walk(job, WALK_ROWS) && run_walk(job, WALK_COLUMNS);
+}
+
+static Matrix *keep_product(MaskedProduct *job, Walk first) {
+    Run *run = job->run;
+    uint64_t slots = job->mask.slots;
+    SCOPED_BUFFER *values = buffer_create(run, slots, type_size(job->a.type));
+    SCOPED_MEMORY uint8_t *present = memory_zeroed(run, slots, 1);
+    if (!values || !present) {
+        return NULL;
+    }
+    job->sums = buffer_data(values);
+    job->present = present;
+    if (!run_walks(job, first)) {
+        return NULL;
+    }
+    SCOPED_MATRIX *with_zombies = matrix_with_values(run, job->product->mask, job->a.type, values);
+    if (!with_zombies || !memchr(present, 0, slots)) {
+        return matrix_retain(with_zombies);
+    }
+    return assemble_kept(run, with_zombies, present);
+}
+
+static Matrix *reduce_product(MaskedProduct *job, Walk first) {
+    Run *run = job->run;
+    Monoid monoid = job->product->semiring.monoid;
+    bool by_row = job->product->reduce == REDUCE_ROWS;
+    uint32_t cells = by_row ? job->mask.stored_rows : (uint32_t)job->split.parts;
+    SCOPED_DRAFT draft = {0};
+    if (!draft_dense(run, &draft, FORMAT_BITMAP, 1, cells, content_valued(job->a.type))) {
+        return NULL;
+    }
+    Scalar identity = kernels_for(job->a.type)->identity(monoid);
+    for (uint32_t cell = 0; cell < cells; cell++) {
+        scalar_store(identity, draft.values, cell);
+    }
+    memset(draft.bitmap, 0, cells);
+    job->sums = draft.values;
+    job->present = draft.bitmap;
+    if (!run_walks(job, first)) {
+        return NULL;
+    }
+    SCOPED_MATRIX *sums = draft_finish_bitmap(&draft, count_set(draft.bitmap, 0, cells));
+    return by_row ? assemble_by_row(run, sums, &job->mask) : reduce_to_matrix(run, sums, monoid);
+}
+
+Matrix *cpu_mxm_dot(Run *run, const Product *product) {
+    MaskedProduct job = {.run = run, .product = product};
+    int mask_reads = product->reduce == REDUCE_ROWS ? READ_PATTERN | READ_LOOKUP : READ_PATTERN;
+    if (!matrix_view(run, product->a, READ_ENTRIES | READ_LOOKUP, &job.a) ||
+        !matrix_view(run, product->b, READ_ENTRIES | READ_LOOKUP, &job.b) ||
+        !matrix_view(run, product->mask, mask_reads, &job.mask)) {
+        return NULL;
+    }
+    Walk first = plan_walks(&job);
+    return product->reduce == REDUCE_NONE ? keep_product(&job, first) : reduce_product(&job, first);
+}

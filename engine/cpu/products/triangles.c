@@ -1,0 +1,218 @@
+/* Counting triangles in degree order.
+ *
+ * The vertices are renamed by falling degree, and L keeps each one's neighbours of smaller name,
+ * so that even a hub's row is short. A triangle w < u < v is found once, at the entry (v, u): row
+ * u is marked, and the part of row v that lies before that entry is streamed past the marks. The
+ * entries are visited by column, so one marking serves them all. */
+#include "engine/cpu/operations.h"
+#include "engine/cpu/products/dot.h"
+#include "engine/cpu/reorder.h"
+#include "engine/cpu/support/assemble.h"
+#include "engine/cpu/support/parts.h"
+#include "engine/cpu/support/slots.h"
+#include "engine/matrix/derived.h"
+
+enum { STEPS_PER_ENTRY = 16, PREFETCH_AHEAD = 8 };
+
+typedef struct {
+    View graph;
+    const Keyed *order;
+    uint32_t *names;
+} Ordering;
+
+static uint64_t list_degrees(void *context, Part part) {
+    const Ordering *ordering = context;
+    for (uint32_t vertex = (uint32_t)part.begin; vertex < part.end; vertex++) {
+        uint32_t degree = (uint32_t)span_length(view_stored_row(&ordering->graph, vertex));
+        ordering->order->keys[vertex] = key_of(~degree, vertex);
+    }
+    return 0;
+}
+
+static uint64_t assign_names(void *context, Part part) {
+    const Ordering *ordering = context;
+    for (uint64_t name = part.begin; name < part.end; name++) {
+        ordering->names[key_column(ordering->order->keys[name])] = (uint32_t)name;
+    }
+    return 0;
+}
+
+/* L, and in parts[0] each vertex's name in it. */
+static bool build_triangle(Run *run, Matrix *pattern, const void *argument, Derived *derived) {
+    (void)argument;
+    derived->parts[0] = buffer_create(run, pattern->rows, sizeof(uint32_t));
+    if (!derived->parts[0]) {
+        return false;
+    }
+    SCOPED_KEYED order = {0};
+    Ordering ordering = {.order = &order, .names = buffer_data(derived->parts[0])};
+    Split split = split_items(run, pattern->rows);
+    if (!matrix_view(run, pattern, READ_ROWS, &ordering.graph) ||
+        !keyed_allocate(run, &order, pattern->rows, false) ||
+        !parts_run(run, split, list_degrees, &ordering) || !keyed_sort(run, &order, KEY_ROW_BITS) ||
+        !parts_run(run, split, assign_names, &ordering)) {
+        return false;
+    }
+    keyed_free(&order);
+    derived->matrix = renamed_lower_triangle(run, pattern, ordering.names);
+    return derived->matrix != NULL;
+}
+
+/* One thread's tables, with a cell for each vertex. */
+typedef struct {
+    uint8_t *marks;
+    uint32_t *tallies; /* Of triangles through each marked vertex, if they are wanted. */
+} Tables;
+
+typedef struct {
+    Run *run;
+    View lower;
+    View by_column;
+    Tables *tables;
+    int64_t *by_name; /* NULL if only the total is wanted. */
+    const uint32_t *names;
+    int64_t *by_vertex;
+} Census;
+
+static const Tables *tables_for(const Census *census, int thread) {
+    Tables *tables = &census->tables[thread];
+    if (!tables->marks) {
+        tables->marks = memory_zeroed(census->run, census->lower.rows, sizeof *tables->marks);
+    }
+    if (census->by_name && !tables->tallies) {
+        tables->tallies = memory_zeroed(census->run, census->lower.rows, sizeof *tables->tallies);
+    }
+    return failed(&census->run->error) ? NULL : tables;
+}
+
+static void credit(const Census *census, uint32_t name, uint64_t triangles) {
+    if (triangles > 0) {
+        __atomic_fetch_add(&census->by_name[name], (int64_t)triangles, __ATOMIC_RELAXED);
+    }
+}
+
+static uint64_t tally_marked(const Tables *tables, const uint32_t *indices, Span span) {
+    const uint8_t *marks = tables->marks;
+    uint32_t *tallies = tables->tallies;
+    uint64_t count = 0;
+    for (uint64_t slot = span.begin; slot < span.end; slot++) {
+        uint32_t mark = marks[indices[slot]];
+        tallies[indices[slot]] += mark;
+        count += mark;
+    }
+    return count;
+}
+
+/* Some entries of the column whose own row is marked. */
+static uint64_t count_in_column(const Census *census, const Tables *tables, Span entries) {
+    const View *lower = &census->lower;
+    const View *by_column = &census->by_column;
+    uint64_t total = 0;
+    for (uint64_t slot = entries.begin; slot < entries.end; slot++) {
+        uint64_t ahead = min_u64(slot + PREFETCH_AHEAD, by_column->slots - 1);
+        __builtin_prefetch(&lower->indices[original_slot(by_column, ahead)]);
+        uint32_t v = by_column->indices[slot];
+        Span before = {view_row(lower, v).begin, original_slot(by_column, slot)};
+        if (census->by_name) {
+            uint64_t count = tally_marked(tables, lower->indices, before);
+            credit(census, v, count);
+            total += count;
+        } else {
+            total += count_marked(tables->marks, lower->indices, before);
+        }
+    }
+    return total;
+}
+
+static void credit_column(const Census *census, const Tables *tables, uint32_t u, Span row,
+                          uint64_t triangles) {
+    credit(census, u, triangles);
+    for (uint64_t slot = row.begin; slot < row.end; slot++) {
+        uint32_t w = census->lower.indices[slot];
+        credit(census, w, tables->tallies[w]);
+        tables->tallies[w] = 0;
+    }
+}
+
+static uint64_t count_part(void *context, Part part) {
+    const Census *census = context;
+    const Tables *tables = tables_for(census, part.thread);
+    Cursor cursor = cursor_on(&census->by_column);
+    uint64_t total = 0;
+    for (uint64_t slot = part.begin; tables && slot < part.end; slot = cursor.span.end) {
+        cursor_move(&cursor, slot);
+        Span row = view_row(&census->lower, cursor.row);
+        if (span_length(row) == 0) {
+            continue;
+        }
+        set_marks(tables->marks, census->lower.indices, row, 1);
+        uint64_t count =
+            count_in_column(census, tables, (Span){slot, min_u64(cursor.span.end, part.end)});
+        set_marks(tables->marks, census->lower.indices, row, 0);
+        if (census->by_name) {
+            credit_column(census, tables, cursor.row, row, count);
+        }
+        total += count;
+    }
+    return total;
+}
+
+static bool take_census(Census *census, uint64_t *total) {
+    uint64_t entries = census->lower.slots;
+    Split split = split_steps(census->run, entries, entries * STEPS_PER_ENTRY);
+    split.progress_to = 1;
+    census->tables = memory_zeroed(census->run, (uint64_t)split.threads, sizeof(Tables));
+    if (!census->tables) {
+        return false;
+    }
+    bool done = parts_sum(census->run, split, count_part, census, total);
+    for (int thread = 0; thread < split.threads; thread++) {
+        memory_free(census->tables[thread].marks);
+        memory_free(census->tables[thread].tallies);
+    }
+    memory_free(census->tables);
+    return done;
+}
+
+static uint64_t restore_names(void *context, Part part) {
+    const Census *census = context;
+    for (uint64_t vertex = part.begin; vertex < part.end; vertex++) {
+        census->by_vertex[vertex] = census->by_name[census->names[vertex]];
+    }
+    return 0;
+}
+
+static Matrix *take_census_by_vertex(Census census, Buffer *names, uint64_t *total) {
+    Run *run = census.run;
+    uint32_t vertices = census.lower.rows;
+    SCOPED_DRAFT draft = {0};
+    SCOPED_MEMORY int64_t *by_name = memory_zeroed(run, vertices, sizeof *by_name);
+    census.by_name = by_name;
+    census.names = buffer_read(run, names);
+    if (!by_name || !census.names ||
+        !draft_dense(run, &draft, FORMAT_FULL, 1, vertices, content_valued(TYPE_INT64))) {
+        return NULL;
+    }
+    census.by_vertex = draft.values;
+    bool done = take_census(&census, total) &&
+                parts_run(run, split_items(run, vertices), restore_names, &census);
+    return done ? draft_finish(&draft) : NULL;
+}
+
+bool cpu_count_triangles(Run *run, Matrix *pattern, uint64_t *total, Matrix **by_vertex) {
+    DerivedKey key = {.name = "triangle"};
+    const Derived *triangle = derive(run, pattern, key, build_triangle, NULL);
+    SCOPED_MATRIX *by_column = triangle ? transposed_slots(run, triangle->matrix) : NULL;
+    Census census = {.run = run};
+    if (!by_column ||
+        !matrix_view(run, triangle->matrix, READ_PATTERN | READ_LOOKUP, &census.lower) ||
+        !matrix_view(run, by_column, READ_ENTRIES, &census.by_column)) {
+        return false;
+    }
+    run_note_kernel(run, "triangles_by_degree");
+    if (!by_vertex) {
+        return take_census(&census, total);
+    }
+    *by_vertex = take_census_by_vertex(census, triangle->parts[0], total);
+    return *by_vertex != NULL;
+}

@@ -1,0 +1,100 @@
+#include "engine/cpu/support/parts.h"
+
+#include <omp.h>
+
+#include "engine/runtime/memory.h"
+
+enum { LEAST_PART_STEPS = 4096, MOST_PART_STEPS = 1 << 20, USUAL_PARTS = 1024 };
+
+Split split_into(uint64_t items, uint64_t parts, int threads) {
+    Split split = {.items = items, .part_size = max_u64(divide_up(items, max_u64(parts, 1)), 1)};
+    split.parts = max_u64(divide_up(items, split.part_size), 1);
+    split.threads = (int)min_u64((uint64_t)threads, split.parts);
+    return split;
+}
+
+Split split_steps(const Run *run, uint64_t items, uint64_t steps) {
+    uint64_t parts = min_u64(steps / LEAST_PART_STEPS, USUAL_PARTS);
+    return split_into(items, max_u64(parts, steps / MOST_PART_STEPS), run_threads(run, steps));
+}
+
+Split split_items(const Run *run, uint64_t items) {
+    return split_steps(run, items, items);
+}
+
+typedef struct {
+    Run *run;
+    Split split;
+    PartWork *work;
+    void *context;
+    uint64_t *counts; /* NULL, or one for each part. */
+    uint64_t next;
+    uint64_t total;
+} Loop;
+
+static void take_parts(Loop *loop, int thread) {
+    const Split split = loop->split;
+    uint64_t total = 0;
+    for (;;) {
+        uint64_t index = __atomic_fetch_add(&loop->next, 1, __ATOMIC_RELAXED);
+        if (index >= split.parts || !run_continues(loop->run)) {
+            break;
+        }
+        if (thread == 0 && split.progress_to > split.progress_from) {
+            double done = (double)index / (double)split.parts;
+            run_progress(loop->run,
+                         split.progress_from + done * (split.progress_to - split.progress_from));
+        }
+        uint64_t begin = index * split.part_size;
+        Part part = {index, begin, min_u64(begin + split.part_size, split.items), thread};
+        uint64_t count = loop->work(loop->context, part);
+        if (loop->counts) {
+            loop->counts[index] = count;
+        }
+        total += count;
+    }
+    __atomic_fetch_add(&loop->total, total, __ATOMIC_RELAXED);
+}
+
+static bool run_loop(Loop *loop) {
+    if (loop->split.threads == 1) {
+        take_parts(loop, 0);
+        return !failed(&loop->run->error);
+    }
+    /* libgomp ends the threads that a smaller team leaves out, and starts them again for the next
+     * larger one. So the team always has the run's size, and the spare threads sit out. */
+#pragma omp parallel num_threads(loop->run->threads)
+    if (omp_get_thread_num() < loop->split.threads) {
+        take_parts(loop, omp_get_thread_num());
+    }
+    return !failed(&loop->run->error);
+}
+
+bool parts_sum(Run *run, Split split, PartWork *work, void *context, uint64_t *total) {
+    Loop loop = {.run = run, .split = split, .work = work, .context = context};
+    bool done = run_loop(&loop);
+    *total = loop.total;
+    return done;
+}
+
+bool parts_run(Run *run, Split split, PartWork *work, void *context) {
+    uint64_t unused = 0;
+    return parts_sum(run, split, work, context, &unused);
+}
+
+uint64_t *parts_scan(Run *run, Split split, PartWork *work, void *context) {
+    uint64_t *starts = memory_zeroed(run, split.parts + 1, sizeof *starts);
+    if (!starts) {
+        return NULL;
+    }
+    Loop loop = {.run = run, .split = split, .work = work, .context = context};
+    loop.counts = starts + 1;
+    if (!run_loop(&loop)) {
+        memory_free(starts);
+        return NULL;
+    }
+    for (uint64_t part = 0; part < split.parts; part++) {
+        starts[part + 1] += starts[part];
+    }
+    return starts;
+}
