@@ -1,0 +1,56 @@
+// Putting a compressed matrix together on the device.
+#pragma once
+
+#include "cuda/common/marks.cuh"
+
+// Packs (row, column) into one number that sorts in row-major order, in as few bits as will do.
+struct KeyLayout {
+    uint32_t rows;
+    uint32_t cols;
+    int col_bits;
+
+    KeyLayout(uint32_t row_count, uint32_t col_count)
+        : rows(row_count), cols(col_count), col_bits(bits_for(col_count)) {
+    }
+
+    int bits() const {
+        return bits_for(rows) + col_bits;
+    }
+
+    __device__ uint64_t key(uint64_t row, uint32_t col) const {
+        return row << col_bits | col;
+    }
+
+    __device__ uint32_t row(uint64_t key) const {
+        return static_cast<uint32_t>(key >> col_bits);
+    }
+
+    __device__ uint32_t col(uint64_t key) const {
+        return static_cast<uint32_t>(key & ((uint64_t{1} << col_bits) - 1));
+    }
+};
+
+// Allocates `offsets` for the matrix's stored rows, as wide as its entries need.
+struct OffsetWriter {
+    OffsetWriter(Run *run, Matrix *matrix);
+
+    __device__ void set(uint64_t position, uint64_t offset) const {
+        offset_store(offsets, wide, position, offset);
+    }
+
+    void *offsets = nullptr;
+    bool wide = false;
+};
+
+// An iso matrix with the entries of `count` sorted, distinct keys. The caller may add values.
+OwnedMatrix matrix_from_keys(Run *run, KeyLayout layout, const uint64_t *keys, uint64_t count,
+                             Type type);
+
+// Sorts distinct keys and makes them a matrix. `value_bits` (scalar_bits) holds a value for each
+// key, or is empty for a matrix that is all `iso_value`.
+OwnedMatrix matrix_from_unsorted(Run *run, KeyLayout layout, Array<uint64_t> keys,
+                                 Array<uint64_t> value_bits, Scalar iso_value);
+
+// The marked slots of a matrix, with their values if `view` has them. A dense matrix gives a sparse
+// one; any other keeps its format.
+OwnedMatrix keep_slots(Run *run, Matrix *matrix, const View &view, const Marks &marks);

@@ -1,0 +1,15 @@
+// The engine's C types, for CUDA code.
+#pragma once
+
+#include <cuda_runtime.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdint.h>
+#include <string.h>
+
+extern "C" {
+#include "engine/algebra/arithmetic.h"
+#include "engine/matrix/derived.h"
+#include "engine/ops/ops.h"
+#include "engine/runtime/memory.h"
+}

@@ -1,0 +1,74 @@
+// Working on a matrix a slot to a thread, which no row, however long, can unbalance.
+#pragma once
+
+#include "cuda/common/array.cuh"
+
+// A view that finds a slot's row in a few steps, from the rows of every 128th slot.
+struct SlotView : View {
+    static constexpr int HINT_SPACING = 128;
+    const uint32_t *hints;
+
+    __device__ uint32_t position_of_slot(uint64_t slot) const {
+        if (!hints) {
+            return view_position_holding(this, slot);
+        }
+        uint32_t low = hints[slot / HINT_SPACING];
+        uint32_t high = hints[slot / HINT_SPACING + 1];
+        while (low < high) {
+            uint32_t middle = high - (high - low) / 2;
+            if (view_offset(this, middle) <= slot) {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
+        }
+        return low;
+    }
+
+    __device__ uint32_t row_of(uint64_t slot) const {
+        return view_row_at(this, position_of_slot(slot));
+    }
+
+    __device__ uint32_t column_of(uint64_t slot) const {
+        return view_column(this, slot);
+    }
+};
+
+// Owns the hints. Device lambdas capture a copy of `view`.
+struct Slots {
+    Slots(Run *run, Matrix *matrix, int reads);
+
+    SlotView view = {};
+    Array<uint32_t> hints;
+};
+
+// The values of a view of type T, iso or not.
+template <class T> struct Values {
+    const T *stored;
+    T iso;
+
+    explicit Values(const View &view) : stored(static_cast<const T *>(view.values)) {
+        memcpy(&iso, &view.iso_value.as, sizeof iso);
+    }
+
+    __device__ T operator[](uint64_t slot) const {
+        return stored ? stored[slot] : iso;
+    }
+};
+
+template <class T> Scalar to_scalar(Type type, T value) {
+    Scalar scalar = scalar_zero(type);
+    memcpy(&scalar.as, &value, sizeof value);
+    return scalar;
+}
+
+// A value of any type as 64 bits, to ride along in a sort.
+__device__ inline uint64_t scalar_bits(Scalar value) {
+    return static_cast<uint64_t>(value.as.int64);
+}
+
+__device__ inline Scalar scalar_from_bits(Type type, uint64_t bits) {
+    Scalar value = scalar_zero(type);
+    value.as.int64 = static_cast<int64_t>(bits);
+    return value;
+}

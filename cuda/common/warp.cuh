@@ -1,0 +1,105 @@
+// Reductions and scans across a warp or a block. Every thread must take part.
+#pragma once
+
+#include <type_traits>
+
+#include "cuda/common/array.cuh"
+
+constexpr int WARP_THREADS = 32;
+constexpr unsigned ALL_LANES = 0xffffffffU;
+
+// The type that CUDA's 64-bit atomics take.
+using Counter = unsigned long long;
+
+__device__ inline int lane_number() {
+    return threadIdx.x % WARP_THREADS;
+}
+
+__device__ inline uint64_t warp_number() {
+    return thread_number() / WARP_THREADS;
+}
+
+__device__ inline uint64_t warp_count() {
+    return thread_count() / WARP_THREADS;
+}
+
+// A mask of the lanes below this one.
+__device__ inline unsigned lanes_before(int lane) {
+    return (1U << lane) - 1;
+}
+
+// Shuffles take no bool.
+template <class T> using Shuffled = std::conditional_t<sizeof(T) < sizeof(int), int, T>;
+
+template <class T> __device__ T shuffle_xor(T value, int distance) {
+    return static_cast<T>(__shfl_xor_sync(ALL_LANES, static_cast<Shuffled<T>>(value), distance));
+}
+
+template <class T> __device__ T shuffle_up(T value, int distance) {
+    return static_cast<T>(__shfl_up_sync(ALL_LANES, static_cast<Shuffled<T>>(value), distance));
+}
+
+// Gives each lane the total of its aligned group of WIDTH lanes.
+template <int WIDTH = WARP_THREADS, class T, class Combine>
+__device__ T warp_reduce(T value, Combine combine) {
+    for (int distance = WIDTH / 2; distance > 0; distance /= 2) {
+        value = combine(value, shuffle_xor(value, distance));
+    }
+    return value;
+}
+
+template <int WIDTH = WARP_THREADS, class T> __device__ T warp_sum(T value) {
+    return warp_reduce<WIDTH>(value, [](T a, T b) { return a + b; });
+}
+
+template <class T> __device__ T warp_inclusive_sum(T value) {
+    for (int distance = 1; distance < WARP_THREADS; distance *= 2) {
+        T before = shuffle_up(value, distance);
+        value += lane_number() >= distance ? before : 0;
+    }
+    return value;
+}
+
+// Gives every thread the block's total, combined in a fixed order.
+template <class T, class Combine> __device__ T block_reduce(T value, Combine combine) {
+    __shared__ T of_warp[WARP_THREADS];
+    value = warp_reduce(value, combine);
+    if (lane_number() == 0) {
+        of_warp[threadIdx.x / WARP_THREADS] = value;
+    }
+    __syncthreads();
+    T total = of_warp[0];
+    for (unsigned warp = 1; warp < blockDim.x / WARP_THREADS; warp++) {
+        total = combine(total, of_warp[warp]);
+    }
+    __syncthreads();
+    return total;
+}
+
+template <class T> __device__ T block_sum(T value) {
+    return block_reduce(value, [](T a, T b) { return a + b; });
+}
+
+// Adds every thread's count to a total in device memory, with one atomic for the block.
+__device__ inline void block_add_to(Counter *total, Counter count) {
+    count = block_sum(count);
+    if (threadIdx.x == 0 && count > 0) {
+        atomicAdd(total, count);
+    }
+}
+
+template <class Term> __global__ void sum_kernel(uint64_t count, Term term, Counter *total) {
+    Counter sum = 0;
+    for (uint64_t i = thread_number(); i < count; i += thread_count()) {
+        sum += term(i);
+    }
+    block_add_to(total, sum);
+}
+
+// Adds up a device lambda's results over the numbers below `count`, and waits for the total.
+template <class Term> uint64_t sum_each(Run *run, uint64_t count, Term term) {
+    auto total = Array<Counter>::zeroed(run, 1);
+    Grid grid = grid_for(run, divide_up(count, 8));
+    launch(run, grid, sum_kernel<Term>, count, term, total.data());
+    return read_back(run, total.data());
+}

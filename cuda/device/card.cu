@@ -1,0 +1,185 @@
+// Opening and closing devices and lanes.
+#include "cuda/device/card.cuh"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool poisons_process(cudaError_t status) {
+    switch (status) {
+    case cudaErrorIllegalAddress:
+    case cudaErrorAssert:
+    case cudaErrorLaunchFailure:
+    case cudaErrorLaunchTimeout:
+    case cudaErrorHardwareStackError:
+    case cudaErrorIllegalInstruction:
+    case cudaErrorMisalignedAddress:
+    case cudaErrorInvalidAddressSpace:
+    case cudaErrorInvalidPc:
+    case cudaErrorECCUncorrectable:
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool cuda_check(Device *device, cudaError_t status, const char *action, Error *error) {
+    if (status == cudaSuccess) {
+        return true;
+    }
+    cudaGetLastError(); // Or this thread's next CUB call would report it again.
+    if (poisons_process(status)) {
+        __atomic_store_n(&device->poisoned, true, __ATOMIC_RELAXED);
+    }
+    return fail(error, status == cudaErrorMemoryAllocation ? STATUS_NO_MEMORY : STATUS_DEVICE_FAULT,
+                "GPU %d failed while %s: %s (CUDA error %d)", device->ordinal, action,
+                cudaGetErrorString(status), static_cast<int>(status));
+}
+
+bool use_device(Device *device, Error *error) {
+    return cuda_check(device, cudaSetDevice(device->ordinal), "being selected", error);
+}
+
+bool cuda_count_devices(int *count, Error *error) {
+    *count = 0;
+    int driver_version = 0;
+    cudaError_t status = cudaDriverGetVersion(&driver_version);
+    if (status == cudaSuccess && driver_version == 0) {
+        return true;
+    }
+    if (status == cudaSuccess) {
+        status = cudaGetDeviceCount(count);
+    }
+    if (status == cudaSuccess || status == cudaErrorNoDevice) {
+        return true;
+    }
+    return fail(error, STATUS_DEVICE_FAULT, "the NVIDIA driver cannot be used: %s (CUDA error %d)",
+                cudaGetErrorString(status), static_cast<int>(status));
+}
+
+static bool open_channel(Device *device, Channel *channel, Error *error) {
+    cudaError_t status = cudaStreamCreateWithFlags(&channel->stream, cudaStreamNonBlocking);
+    if (status == cudaSuccess) {
+        status = cudaMallocHost(reinterpret_cast<void **>(&channel->staging),
+                                STAGING_BUFFERS * STAGING_BYTES);
+    }
+    for (int i = 0; i < STAGING_BUFFERS && status == cudaSuccess; i++) {
+        status = cudaEventCreateWithFlags(&channel->copied[i], cudaEventDisableTiming);
+    }
+    return cuda_check(device, status, "opening a stream", error);
+}
+
+// Errors in closing are of no use to anyone: the handles are gone either way.
+static void close_channel(Channel *channel) {
+    if (channel->stream) {
+        cudaStreamSynchronize(channel->stream);
+        cudaStreamDestroy(channel->stream);
+    }
+    for (cudaEvent_t event : channel->copied) {
+        if (event) {
+            cudaEventDestroy(event);
+        }
+    }
+    if (channel->staging) {
+        cudaFreeHost(channel->staging);
+    }
+}
+
+static __global__ void empty_kernel() {
+}
+
+// Fails at start, not at the first job, if this build has no code for the card.
+static bool check_kernels_load(Device *device, Error *error) {
+    cudaLaunchConfig_t config = {};
+    config.gridDim = dim3(1);
+    config.blockDim = dim3(1);
+    config.stream = card_of(device).spare.stream;
+    return cuda_check(device, cudaLaunchKernelEx(&config, empty_kernel),
+                      "loading the kernels (set CUDA_ARCHS when building)", error);
+}
+
+static bool create_pool(Device *device, Error *error) {
+    cudaMemPoolProps properties = {};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = device->ordinal;
+    // Freed memory stays in the pool, so that a warm job never calls the driver for more.
+    uint64_t keep_everything = UINT64_MAX;
+    Card &card = card_of(device);
+    return cuda_check(device, cudaMemPoolCreate(&card.pool, &properties), "creating a pool",
+                      error) &&
+           cuda_check(device,
+                      cudaMemPoolSetAttribute(card.pool, cudaMemPoolAttrReleaseThreshold,
+                                              &keep_everything),
+                      "setting up a pool", error);
+}
+
+static bool describe(Device *device, uint64_t *free_bytes, Error *error) {
+    cudaDeviceProp properties;
+    size_t free_now = 0;
+    size_t total = 0;
+    if (!cuda_check(device, cudaGetDeviceProperties(&properties, device->ordinal),
+                    "reading its properties", error) ||
+        !cuda_check(device, cudaMemGetInfo(&free_now, &total), "reading its memory", error)) {
+        return false;
+    }
+    snprintf(device->name, sizeof device->name, "%.63s", properties.name);
+    card_of(device).multiprocessors = properties.multiProcessorCount;
+    card_of(device).shared_bytes = properties.sharedMemPerBlockOptin;
+    *free_bytes = free_now;
+    return true;
+}
+
+bool cuda_open_device(Device *device, uint64_t *free_bytes, Error *error) {
+    Card *card = static_cast<Card *>(calloc(1, sizeof(Card)));
+    if (!card) {
+        return fail(error, STATUS_NO_MEMORY, "the system refused memory for a device");
+    }
+    device->state = card;
+    pthread_mutex_init(&card->spare_lock, nullptr);
+    bool opened = use_device(device, error) && open_channel(device, &card->spare, error) &&
+                  check_kernels_load(device, error) && create_pool(device, error) &&
+                  describe(device, free_bytes, error);
+    if (!opened) {
+        cuda_close_device(device);
+    }
+    return opened;
+}
+
+void cuda_close_device(Device *device) {
+    Card *card = &card_of(device);
+    cudaSetDevice(device->ordinal);
+    close_channel(&card->spare);
+    if (card->pool) {
+        cudaMemPoolDestroy(card->pool);
+    }
+    pthread_mutex_destroy(&card->spare_lock);
+    free(card);
+    device->state = nullptr;
+}
+
+bool cuda_open_lane(Lane *lane, Error *error) {
+    lane->state = calloc(1, sizeof(Channel));
+    if (!lane->state) {
+        return fail(error, STATUS_NO_MEMORY, "the system refused memory for a lane");
+    }
+    bool opened =
+        use_device(lane->device, error) && open_channel(lane->device, &channel_of(lane), error);
+    if (!opened) {
+        cuda_close_lane(lane);
+    }
+    return opened;
+}
+
+void cuda_close_lane(Lane *lane) {
+    if (lane->state) {
+        cudaSetDevice(lane->device->ordinal);
+        close_channel(&channel_of(lane));
+        free(lane->state);
+        lane->state = nullptr;
+    }
+}
+
+bool cuda_wait(Lane *lane, Error *error) {
+    return cuda_check(lane->device, cudaStreamSynchronize(channel_of(lane).stream),
+                      "running a kernel", error);
+}

@@ -1,0 +1,56 @@
+// What the back end keeps for each device and each lane.
+#pragma once
+
+#include "cuda/common/engine.cuh"
+
+constexpr int STAGING_BUFFERS = 3;
+constexpr size_t STAGING_BYTES = 8 << 20;
+
+// Copies go through a few reused pinned buffers: pinning a graph costs more than copying it.
+struct Channel {
+    cudaStream_t stream;
+    char *staging;
+    cudaEvent_t copied[STAGING_BUFFERS];
+};
+
+struct Card {
+    int multiprocessors;
+    size_t shared_bytes; // The most that one block may ask for.
+    cudaMemPool_t pool;
+    // For frees and downloads that belong to no lane. The lock guards its staging buffers.
+    Channel spare;
+    pthread_mutex_t spare_lock;
+};
+
+inline Card &card_of(const Device *device) {
+    return *static_cast<Card *>(device->state);
+}
+
+// Leaves room for the static shared memory of any kernel that also takes dynamic.
+inline size_t dynamic_shared_limit(const Card &card) {
+    constexpr size_t STATIC_SHARED_BYTES = 2 << 10;
+    return card.shared_bytes - STATIC_SHARED_BYTES;
+}
+
+inline Channel &channel_of(const Lane *lane) {
+    return *static_cast<Channel *>(lane->state);
+}
+
+// Turns a CUDA error into a failure, and notes one that poisons the process.
+bool cuda_check(Device *device, cudaError_t status, const char *action, Error *error);
+
+// Makes the device current on this thread.
+bool use_device(Device *device, Error *error);
+
+bool cuda_count_devices(int *count, Error *error);
+bool cuda_open_device(Device *device, uint64_t *free_bytes, Error *error);
+void cuda_close_device(Device *device);
+bool cuda_open_lane(Lane *lane, Error *error);
+void cuda_close_lane(Lane *lane);
+bool cuda_wait(Lane *lane, Error *error);
+
+void *cuda_allocate(Lane *lane, uint64_t bytes, Error *error);
+void cuda_free(Device *device, Lane *lane, void *memory);
+bool cuda_upload(Lane *lane, void *destination, const void *source, uint64_t bytes, Error *error);
+bool cuda_download(Device *device, Lane *lane, void *destination, const void *source,
+                   uint64_t bytes, Error *error);

@@ -1,0 +1,18 @@
+// The back-end entries that rearrange, combine or pick entries. engine/runtime/backend.h says what
+// each one does.
+#pragma once
+
+#include "cuda/common/engine.cuh"
+
+Matrix *cuda_filter(Run *run, Matrix *matrix, const Filter *filter);
+Matrix *cuda_convert(Run *run, Matrix *matrix, Format format);
+Matrix *cuda_cast(Run *run, Matrix *matrix, Type type);
+Matrix *cuda_row_lengths(Run *run, Matrix *matrix);
+Matrix *cuda_transpose(Run *run, Matrix *matrix);
+Matrix *cuda_relabel(Run *run, Matrix *matrix, const Relabel *relabel);
+Matrix *cuda_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union);
+bool cuda_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
+bool cuda_entries(Run *run, Matrix *matrix, uint64_t first, uint64_t count, Entries *entries);
+bool cuda_top(Run *run, Matrix *matrix, uint64_t count, bool ascending, Entries *entries);
+Matrix *cuda_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending);
+Matrix *cuda_generate(Run *run, const Generator *generator);
