@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "engine/algorithms/kernels.h"
 #include "engine/cpu/operations.h"
 
 static bool count_devices(int *count, Error *error) {
@@ -97,6 +98,7 @@ const Backend *cpu_backend(void) {
         .top = cpu_top,
         .top_per_row = cpu_top_per_row,
         .generate = cpu_generate,
+        .graph = &CPU_GRAPH_KERNELS,
     };
     return &backend;
 }
