@@ -1,0 +1,22 @@
+# The unit tests: one cmocka program for each tests/unit/test_*.c. UNIT='spmv mxm' runs only those.
+
+.PHONY: unit-test
+
+UNIT ?= $(patsubst test_%.c,%,$(notdir $(call sources,tests/unit,test_*.c)))
+UNIT_PROGRAMS = $(addprefix $(BUILD)/unit/test_,$(UNIT))
+UNIT_SUPPORT := $(call objects,$(call sources,tests/unit/support,*.c))
+# tests/unit/support/faults.c stands between the code under test and the allocator.
+UNIT_LDFLAGS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+
+.SECONDARY: $(call objects,$(call sources,tests/unit,*.c))
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(UNIT_SUPPORT) $(PROTO_OBJECTS) $(BUILD)/libengine.a
+	@mkdir -p $(@D)
+	$(CXX) $(CFLAGS) $(LDFLAGS) $(UNIT_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
+	    $(PROJECT_LDLIBS) -lcmocka
+
+# The tests use more threads than a small machine has cores, so idle ones must not spin.
+unit-test: $(UNIT_PROGRAMS)
+	@status=0; for program in $^; do \
+	    echo $$program; OMP_WAIT_POLICY=passive $$program || status=1; \
+	done; exit $$status

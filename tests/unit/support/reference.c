@@ -1,0 +1,124 @@
+#include "tests/unit/support/reference.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "engine/algebra/arithmetic.h"
+
+Sample sample_in(Run *run, Random *random, Layout layout, Type type, uint32_t rows, uint32_t cols,
+                 uint32_t percent) {
+    Table table = table_random(random, type, rows, cols, percent, layout);
+    return (Sample){table, table_to_matrix(run, &table, layout)};
+}
+
+Sample sample_random(Run *run, Random *random, Type type, uint32_t rows, uint32_t cols,
+                     uint32_t percent) {
+    return sample_in(run, random, layout_random(random), type, rows, cols, percent);
+}
+
+Sample sample_symmetric(Run *run, Random *random, Layout layout, Type type, uint32_t size,
+                        uint32_t percent) {
+    Table table = table_random(random, type, size, size, percent, layout);
+    table_mirror(&table);
+    Sample sample = {table, table_to_matrix(run, &table, layout)};
+    sample.matrix->symmetric = true;
+    return sample;
+}
+
+void sample_free(Sample *sample) {
+    table_free(&sample->table);
+    matrix_release(sample->matrix);
+}
+
+Type random_type(Random *random) {
+    return (Type)random_below(random, TYPE_COUNT);
+}
+
+Semiring random_semiring(Random *random, Type type) {
+    static const Semiring usual[] = {{MONOID_PLUS, MULTIPLY_TIMES}, {MONOID_PLUS, MULTIPLY_PAIR},
+                                     {MONOID_PLUS, MULTIPLY_FIRST}, {MONOID_PLUS, MULTIPLY_SECOND},
+                                     {MONOID_MIN, MULTIPLY_PLUS},   {MONOID_LOR, MULTIPLY_LAND}};
+    Semiring semiring = usual[random_below(random, COUNT_OF(usual))];
+    if (random_below(random, 2)) {
+        semiring.monoid = (Monoid)random_below(random, MONOID_COUNT);
+        semiring.multiply = (Multiply)random_below(random, MULTIPLY_COUNT);
+    }
+    if (semiring.monoid == MONOID_ANY || (semiring.monoid == MONOID_TIMES && type_is_float(type))) {
+        semiring.monoid = MONOID_MAX;
+    }
+    return semiring;
+}
+
+static Scalar combine(Monoid monoid, Scalar a, Scalar b) {
+    static const Multiply operators[MONOID_COUNT] = {
+        [MONOID_PLUS] = MULTIPLY_PLUS, [MONOID_TIMES] = MULTIPLY_TIMES, [MONOID_MIN] = MULTIPLY_MIN,
+        [MONOID_MAX] = MULTIPLY_MAX,   [MONOID_ANY] = MULTIPLY_FIRST,   [MONOID_LOR] = MULTIPLY_LOR,
+        [MONOID_LAND] = MULTIPLY_LAND};
+    if (monoid == MONOID_LXOR) {
+        bool differ = (scalar_to_double(a) != 0) != (scalar_to_double(b) != 0);
+        return scalar_cast(scalar_bool(differ), a.type);
+    }
+    return scalar_multiply(operators[monoid], a, b);
+}
+
+void cell_add(Cell *sum, Monoid monoid, Scalar term) {
+    if (sum->present) {
+        term = combine(monoid, sum->value, term);
+    } else if (monoid_is_logical(monoid)) {
+        term = scalar_cast(scalar_cast(term, TYPE_BOOL), term.type);
+    }
+    *sum = (Cell){true, term};
+}
+
+Table reference_transpose(const Table *table) {
+    Table transposed = table_empty(table->type, table->cols, table->rows);
+    for (uint32_t i = 0; i < table->rows; i++) {
+        for (uint32_t j = 0; j < table->cols; j++) {
+            *table_at(&transposed, j, i) = *table_at(table, i, j);
+        }
+    }
+    return transposed;
+}
+
+Table reference_multiply(const Table *a, const Table *b, Semiring semiring, Type type) {
+    Table product = table_empty(type, a->rows, b->cols);
+    for (uint32_t i = 0; i < a->rows; i++) {
+        for (uint32_t k = 0; k < a->cols; k++) {
+            const Cell *left = table_at(a, i, k);
+            for (uint32_t j = 0; left->present && j < b->cols; j++) {
+                const Cell *right = table_at(b, k, j);
+                if (right->present) {
+                    cell_add(table_at(&product, i, j), semiring.monoid,
+                             scalar_multiply(semiring.multiply, scalar_cast(left->value, type),
+                                             scalar_cast(right->value, type)));
+                }
+            }
+        }
+    }
+    return product;
+}
+
+Table reference_reduce(const Table *table, Monoid monoid, Reduce reduce) {
+    Table sums = table_empty(table->type, 1, reduce == REDUCE_ROWS ? table->rows : 1);
+    for (uint32_t row = 0; row < table->rows; row++) {
+        for (uint32_t col = 0; col < table->cols; col++) {
+            const Cell *cell = table_at(table, row, col);
+            if (cell->present) {
+                cell_add(&sums.cells[reduce == REDUCE_ROWS ? row : 0], monoid, cell->value);
+            }
+        }
+    }
+    return sums;
+}
+
+void reference_mask(Table *table, const Table *mask, bool complement) {
+    for (size_t i = 0; i < (size_t)table->rows * table->cols; i++) {
+        table->cells[i].present &= mask->cells[i].present != complement;
+    }
+}
+
+CaseLabel case_label(uint64_t seed) {
+    CaseLabel label;
+    (void)snprintf(label.text, sizeof label.text, "seed %" PRIu64, seed);
+    return label;
+}
