@@ -1,0 +1,157 @@
+"""spmv on rows at both sides of each boundary within and between the GPU's kernels."""
+
+import pytest
+
+from .data import (
+    LOGICAL_MONOIDS,
+    MONOIDS,
+    MULTIPLIES,
+    TYPES,
+    any_mask,
+    from_keys,
+    literal,
+    matrix,
+    operand,
+    palette,
+    rows_of_lengths,
+    undirected,
+    vector,
+    wheel_edges,
+)
+
+TILE = 2048
+COLUMN_BLOCK = 49152
+
+ROW_LENGTHS = {
+    "one-tile": [TILE],
+    "ending-on-tiles": [TILE - 1, 1, TILE, 0, TILE + 1, TILE - 1, 0],
+    "across-tiles": [5, 3 * TILE + 7, 0, 1, TILE, 3],
+    "warps-and-pieces": [1, 2, 3, 4, 5, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 1025],
+    "empty-runs": [0] * (TILE + 9) + [3, 700] + [0] * (2 * TILE + 1) + [TILE, 1] + [0] * TILE,
+    "one-each": [1] * (2 * TILE + 1),
+    "mesh": [3, 4, 4, 4, 5] * 205,
+}
+QUICK = ["across-tiles", "warps-and-pieces", "empty-runs"]
+
+
+def check_scan_then_plan(check, a, x, **fields):
+    check(op="spmv", a=a, x=x, **fields)
+    check.ran("spmv_scan")
+    check.plan(a)
+    check(op="spmv", a=a, x=x, **fields)
+    check.ran("spmv_planned")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [pytest.param(key, marks=pytest.mark.kernels) if key in QUICK else key for key in ROW_LENGTHS],
+)
+@pytest.mark.parametrize(("type_", "iso"), [("fp32", False), ("int64", True)])
+def test_row_lengths(check, rng, type_, iso, rows):
+    lengths = ROW_LENGTHS[rows]
+    shape = len(lengths), max(lengths) + 50
+    keys = rows_of_lengths(rng, lengths, shape[1])
+    a = from_keys(rng, shape, keys, type_, [2] if iso else None)
+    full, bitmap = (vector(rng, shape[1], type_, density=d, iso=False) for d in (1, 0.7))
+    check_scan_then_plan(check, a, full)
+
+    mask = operand(vector(rng, shape[0], density=0.6, iso=False), complement=iso)
+    check(op="spmv", a=a, x=full, mask=mask, semiring="min_plus")
+    check.ran("spmv_planned")
+    check(op="spmv", a=a, x=bitmap, mask=mask, semiring="plus_minus")
+    check(op="spmv", a=a, x=bitmap, semiring="lor_land")
+    check.ran("spmv_scan")
+    check(op="spmv", a=a, x=full, semiring="max_first", deterministic=True)
+    check.ran("spmv_scan")
+
+
+def skewed_keys(rng, shape, count):
+    """Positions that crowd into a few rows and a few columns, with ids in no order."""
+    rows, cols = (rng.sample(range(size), size) for size in shape)
+
+    def crowded(indices):
+        return indices[int(len(indices) * rng.random() ** 4)]
+
+    return sorted({(crowded(rows), crowded(cols)) for _ in range(count)})
+
+
+@pytest.mark.parametrize("type_", TYPES)
+@pytest.mark.parametrize("monoid", MONOIDS)
+def test_the_plan_serves_every_semiring_in_every_type(check, rng, monoid, type_):
+    keys = skewed_keys(rng, (70, 400), 1200)
+    a = from_keys(rng, (70, 400), keys, type_, palette(type_, f"{monoid}_times"))
+    check.plan(a)
+    # A logical monoid computes in bool, so a plan for other values is not the one that it needs.
+    planned = ["spmv_planned"] if type_ == "bool" or monoid not in LOGICAL_MONOIDS else []
+    for multiply in MULTIPLIES:
+        semiring = f"{monoid}_{multiply}"
+        x = vector(rng, 400, type_, palette(type_, semiring, "b"), density=1, iso=False)
+        check(op="spmv", a=a, x=x, semiring=semiring, type=type_)
+        check.ran(*planned)
+
+
+@pytest.mark.parametrize(
+    ("type_", "values"),
+    [pytest.param("fp32", None, marks=pytest.mark.kernels), ("fp64", None), ("int32", [3])],
+)
+def test_a_skewed_matrix_wider_than_a_column_block(check, rng, type_, values):
+    shape = 300, COLUMN_BLOCK + 9000
+    keys = {*skewed_keys(rng, shape, 30_000), *((col % 7, col) for col in range(shape[1] - 100))}
+    a = from_keys(rng, shape, sorted(keys), type_, values)
+    check_scan_then_plan(check, a, vector(rng, shape[1], type_, density=1, iso=False))
+
+
+@pytest.mark.parametrize("values", [[1], None], ids=["iso", "weighted"])
+def test_a_wheels_hub(check, rng, values):
+    wheel = undirected(rng, 9001, wheel_edges(9000), "fp64", values)
+    x = vector(rng, 9001, "fp64", density=1, iso=False)
+    check_scan_then_plan(check, wheel, x, mask=any_mask(rng, (9001,)))
+    check(op="spmv", a=wheel, x=literal(vector(rng, 9001, "int64", [2], density=1), "number"))
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("storage", ["bitmap", "full"])
+def test_dense_matrices(check, rng, storage):
+    for shape in [(3, 31), (33, 32), (9, 33), (2, 1100)]:
+        a = matrix(rng, shape, "fp32", storage=storage, density=0.5)
+        for density in (0.7, 1):
+            x = vector(rng, shape[1], "fp32", density=density)
+            check(op="spmv", a=a, x=x, mask=any_mask(rng, shape[:1]), semiring="plus_minus")
+    check.ran("spmv_dense")
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("semiring", ["plus_minus", "any_first"])
+def test_a_sparse_x_is_pushed(check, rng, semiring):
+    wheel = undirected(rng, 3001, wheel_edges(3000), "int32", palette("int32", semiring))
+    x = vector(rng, 3001, "int32", [2, -1], density=0.002)
+    for mask in (None, operand(x, structural=True, complement=True)):
+        check(op="spmv", a=wheel, x=x, mask=mask, semiring=semiring)
+    check.ran("expand")
+    x = literal(x, "pairs")
+    x.entries = {(0,): 5} | x.entries
+    check(op="spmv", a=wheel, x=x, semiring=semiring)
+
+
+def test_a_graph_that_keeps_being_used_earns_a_plan(check, rng):
+    a = from_keys(rng, (200, 300), skewed_keys(rng, (200, 300), 4000), "fp32")
+    x = vector(rng, 300, "fp32", density=1, iso=False)
+    for _ in range(8):
+        check(op="spmv", a=a, x=x)
+    check.ran("spmv_scan", "spmv_planned")
+
+
+@pytest.mark.parametrize("type_", ["fp32", "fp64"])
+def test_deterministic_gives_the_same_bits(daemon, backend, rng, name, type_):
+    """These sums are rounded, so any change in their order shows, before a plan or after."""
+    recipe = {"kind": "kronecker", "scale": 13, "weights": "uniform", "type": type_}
+    size = daemon.create(name, generate=recipe)["rows"]
+    x = [rng.uniform(-1, 1) for _ in range(size)]
+    job = {"op": "spmv", "a": name, "x": x, "device": backend, "limit": size}
+    exact = {"deterministic": True, **job}
+    first, first_sum = daemon.result(**exact), daemon.result(**exact, reduce="scalar")
+    for _ in range(4):
+        assert daemon.result(**job)["values"] == pytest.approx(first["values"], abs=1e-3)
+        assert daemon.result(**exact) == first
+        assert daemon.result(**exact, reduce="scalar") == first_sum
+    daemon.http.delete(f"/v1/graphs/{name}").raise_for_status()
