@@ -1,0 +1,1 @@
+"""The benchmark's rows. Each module's `cases(bench)` yields those of one or two sections."""

@@ -1,0 +1,99 @@
+"""Loading a large Matrix Market file, and patching a graph."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import scipy.io
+
+from tests.api.harness import Daemon, answer
+
+from ..bench import stopwatch
+from ..graphs import KRON22
+from ..rows import Case, Row
+
+PATCH_EDGES = 1000
+
+
+@dataclass
+class Load:
+    file: Path
+    graph: dict
+    ms: float
+    peak_bytes: int
+
+
+def cases(bench):
+    kron = bench.sized(KRON22)
+    yield Case(f"files/load/{kron}", partial(load_time, bench, kron), {"at_most": 2500})
+    yield Case(f"files/load-memory/{kron}", partial(load_memory, bench, kron), {"at_most": 4})
+    for name, cost in [("time", "ms"), ("memory", "peak_bytes")]:
+        yield Case(f"files/tenfold-{name}", partial(tenfold, bench, kron, cost), {"at_most": 12})
+    yield Case(f"files/patch/{kron}", partial(patch, bench, kron), {"at_most": 300})
+
+
+def peak_bytes(daemon):
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", status)[1])
+
+
+def load(bench, recipe):
+    """Exports a graph, and uploads the file to a new daemon, whose peak memory is then the load's."""
+
+    def measure():
+        source, file = bench.graph(recipe), bench.scratch / f"{recipe}.mtx"
+        bench.curl(f"{bench.daemon.url}/v1/graphs/{source['name']}/entries?format=mtx", "-o", file)
+        with Daemon() as daemon:
+            idle = peak_bytes(daemon)
+            ms = bench.curl(f"{daemon.url}/v1/graphs/g", "-T", file, "-o", "/dev/null")
+            peak = peak_bytes(daemon) - idle
+            graph = answer(daemon.http.get("/v1/graphs/g"), 200)
+            hubs = {"op": "spmv", "x": 1, "top": 100}
+            assert graph["entries"] == source["entries"]
+            assert daemon.result(a="g", **hubs) == bench.daemon.result(a=source["name"], **hubs)
+        return Load(file, graph, ms, peak)
+
+    return bench.once(("load", recipe), measure)
+
+
+def load_time(bench, recipe):
+    loaded = load(bench, recipe)
+    scipy_ms, matrix = stopwatch(lambda: scipy.io.mmread(loaded.file).tocsr())
+    assert matrix.nnz == loaded.graph["entries"]
+    row = Row([loaded.ms], "the exported graph, and SciPy", peers={"SciPy": scipy_ms})
+    row.details["file_bytes"] = loaded.file.stat().st_size
+    return row
+
+
+def load_memory(bench, recipe):
+    loaded = load(bench, recipe)
+    return Row([loaded.peak_bytes / loaded.graph["bytes"]], "the exported graph", "x the graph")
+
+
+def tenfold(bench, recipe, cost):
+    large, small = load(bench, recipe), load(bench, replace(recipe.shrunk(3), edge_factor=13))
+    growth = getattr(large, cost) / getattr(small, cost)
+    entries_growth = large.graph["entries"] / small.graph["entries"]
+    return Row([growth * 10 / entries_growth], "the exported graph", "x")
+
+
+def patch(bench, recipe):
+    """Adds random edges and removes them again, three times over."""
+    times = []
+    with bench.fresh_graph(recipe) as graph:
+        route = f"/v1/graphs/{graph['name']}"
+        for seed in range(3):
+            edges = (
+                np.random.default_rng(seed).integers(1, graph["rows"], (PATCH_EDGES, 2)).tolist()
+            )
+            counts = []
+            for change in ("add", "remove"):
+                ms, response = stopwatch(
+                    partial(bench.daemon.http.patch, route, json={change: edges})
+                )
+                times.append(ms)
+                counts.append(answer(response, 200)["edges"])
+            assert counts[0] - counts[1] == len({frozenset(edge) for edge in edges})
+    return Row(times, "the change in the number of edges")

@@ -1,0 +1,71 @@
+"""What a graph costs before it is warm: moving it, holding it and planning for it."""
+
+from functools import partial
+
+from tests.api.harness import answer
+
+from ..graphs import KRON22
+from ..peers import run_gpu_peer, triangles_of
+from ..rows import Case, Row
+from .mxm import triangle_job
+
+FRESH_GRAPHS = 3
+
+
+def cases(bench):
+    kron = bench.sized(KRON22)
+    yield Case("residency/device-copy", partial(copy_rate, bench))
+    yield Case(f"residency/prefetch/{kron}", partial(prefetch_rate, bench, kron), {"at_least": 20})
+    yield Case(f"residency/bytes/{kron}", partial(resident_bytes, bench, kron), {"at_most": 4.5})
+    for values in ("fp32", "unweighted"):
+        measure = partial(spmv_plan, bench, kron.having(values))
+        yield Case(f"residency/spmv-plan/{kron}/{values}", measure, {"at_most": 100})
+    measure = partial(triangle_plan, bench, kron)
+    yield Case(f"residency/triangle-plan/{kron}", measure, {"at_most": 100})
+
+
+def copy_rate(bench):
+    return Row([run_gpu_peer(bench, "copy")["gb_per_s"]], "", "GB/s")
+
+
+def prefetch(bench, graph, **request):
+    route = f"/v1/graphs/{graph['name']}/prefetch"
+    return answer(bench.daemon.http.post(route, json={"device": 0, **request}), 200)
+
+
+def prefetch_rate(bench, recipe):
+    rates = []
+    for _ in range(FRESH_GRAPHS):
+        with bench.fresh_graph(recipe.having("fp32")) as graph:
+            report = prefetch(bench, graph)
+            moved = sum(report["prefetched"].values())
+            assert moved >= 8 * graph["entries"], f"only {moved} bytes moved"
+            rates.append(moved / report["timing_ms"]["prefetch"] / 1e6)
+    return Row(rates, "the graph's size", "GB/s")
+
+
+def resident_bytes(bench, recipe):
+    with bench.fresh_graph(recipe) as graph:
+        bench.run({"op": "spmv", "a": graph["name"], "x": 1, "device": "gpu"})
+        items = answer(bench.daemon.http.get(f"/v1/graphs/{graph['name']}"), 200)["resident"]
+    held = sum(item["bytes"] for item in items if not item["derived"])
+    assert held >= 4 * graph["entries"], f"only {held} bytes are resident"
+    return Row([held / graph["entries"]], "the graph's size", "bytes an entry")
+
+
+def spmv_plan(bench, recipe):
+    with bench.fresh_graph(recipe) as graph:
+        plan_ms = prefetch(bench, graph, components=["plan"])["timing_ms"]["plan"]
+        job = {"op": "spmv", "a": graph["name"], "x": 1, "type": "fp32", "device": "gpu"}
+        record = bench.run(job)
+        assert "spmv_planned" in record["placement"]["kernel"], record["placement"]
+        bench.check_on_cpu(job, record)
+    return Row([plan_ms + record["timing_ms"]["plan"]], "the CPU back end")
+
+
+def triangle_plan(bench, recipe):
+    wanted, counter = triangles_of(bench, recipe)
+    with bench.fresh_graph(recipe) as graph:
+        record = bench.run(triangle_job(graph, "gpu"))
+    assert record["result"]["value"] == wanted, f"{record['result']} should be {wanted}"
+    return Row([record["timing_ms"]["plan"]], counter)

@@ -1,0 +1,54 @@
+"""A kept-alive connection for timed jobs. General clients take longer than a small job does."""
+
+import json
+import re
+import select
+import socket
+from urllib.parse import urlsplit
+
+CONTENT_LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
+
+
+def job_request(fields):
+    body = json.dumps(fields).encode()
+    head = f"POST /v1/jobs?wait=300 HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}"
+    return head.encode() + b"\r\n\r\n" + body
+
+
+class Connection:
+    def __init__(self, url):
+        address = urlsplit(url)
+        self.socket = socket.create_connection((address.hostname, address.port))
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def close(self):
+        self.socket.close()
+
+    def is_stale(self):
+        """Whether the daemon has closed it, as it does one that stays idle."""
+        return bool(select.select([self.socket], [], [], 0)[0])
+
+    def exchange(self, request):
+        self.send(request)
+        return self.receive()
+
+    def send(self, request):
+        self.socket.sendall(request)
+
+    def receive(self):
+        """The body of the next answer, which must be a 200."""
+        data = self._more()
+        while b"\r\n\r\n" not in data:
+            data += self._more()
+        head, _, body = data.partition(b"\r\n\r\n")
+        length = int(CONTENT_LENGTH.search(head)[1])
+        while len(body) < length:
+            body += self._more()
+        assert head.startswith(b"HTTP/1.1 200"), body.decode()
+        return body
+
+    def _more(self):
+        data = self.socket.recv(1 << 16)
+        if not data:
+            raise ConnectionError("the daemon closed the connection")
+        return data
