@@ -1,4 +1,4 @@
-"""Runs the benchmark. Each row is printed and saved as it finishes, and a failure ends only its row."""
+"""Runs the benchmark. Each row is printed and saved as it finishes; a failure ends only its row."""
 
 import argparse
 import dataclasses

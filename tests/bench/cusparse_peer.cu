@@ -102,8 +102,9 @@ static void index_rows(Pattern &pattern) {
                      [=] __host__ __device__(uint64_t row) {
                          return int(lower_bound_u64(keys, 0, count, row << 32));
                      });
-    thrust::tabulate(pattern.columns.begin(), pattern.columns.end(),
-                     [=] __host__ __device__(uint64_t entry) { return int(uint32_t(keys[entry])); });
+    thrust::tabulate(
+        pattern.columns.begin(), pattern.columns.end(),
+        [=] __host__ __device__(uint64_t entry) { return int(uint32_t(keys[entry])); });
 }
 
 static Pattern generate(Generator generator) {
@@ -171,7 +172,8 @@ static float time_spmv(Pattern &a, Generator generator, bool weighted, const std
                      [] __host__ __device__(uint64_t index) { return T(index % 1021 + 1) / 1024; });
     float best = INFINITY;
     for (cusparseSpMVAlg_t algorithm : {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2}) {
-        best = std::min(best, time_algorithm(a, address(values), address(x), address(y), algorithm));
+        best =
+            std::min(best, time_algorithm(a, address(values), address(x), address(y), algorithm));
     }
     thrust::host_vector<T> answer = y;
     std::ofstream file(path, std::ios::binary);

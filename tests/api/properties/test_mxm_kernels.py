@@ -129,7 +129,7 @@ def test_dense_operands(check, rng, algebra):
 @algebras
 def test_rows_of_many_products_with_no_mask(check, rng, algebra):
     a = rows_of_lengths(rng, [0, 1, 31, 0, 0, 33, 120, 2], 120)
-    b = rows_of_lengths(rng, rng.choices([0, 1, 3, 40], k=200) + [120], 120)
+    b = rows_of_lengths(rng, [*rng.choices([0, 1, 3, 40], k=200), 120], 120)
     check_product(check, rng, algebra, a, b, None, 120)
     check.ran("expand")
 

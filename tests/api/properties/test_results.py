@@ -80,7 +80,7 @@ def test_stored_results_feed_later_jobs(check, rng, seed):
 def on_vertices(rng, vertices, type_="int64"):
     """An edge list in which exactly these of 30 vertices appear."""
     keys = {(vertices[u], vertices[v]) for u, v in scatter(rng, (len(vertices),) * 2, 0.3)}
-    keys |= set(zip(vertices, vertices[1:], strict=False))
+    keys |= set(itertools.pairwise(vertices))
     return from_keys(rng, (30, 30), sorted(keys), type_, storage=rng.choice(FORMATS[:3]))
 
 

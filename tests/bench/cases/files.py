@@ -40,7 +40,7 @@ def peak_bytes(daemon):
 
 
 def load(bench, recipe):
-    """Exports a graph, and uploads the file to a new daemon, whose peak memory is then the load's."""
+    """Exports a graph, and uploads the file to a new daemon, which shows the peak memory."""
 
     def measure():
         source, file = bench.graph(recipe), bench.scratch / f"{recipe}.mtx"
