@@ -4,7 +4,7 @@ VERSION := 0.1.0
 BUILD ?= build
 
 # NVCC= (empty) builds a CPU-only daemon.
-NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc build/cuda/bin/nvcc))
 LOCAL_ARCH = $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
                      | grep -Em1 '^[0-9]+\.[0-9]+$$' | tr -d .)
 CUDA_ARCHS ?= $(or $(LOCAL_ARCH),90)

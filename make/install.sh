@@ -29,6 +29,9 @@ clang_tidy_finds_openmp() {
 
 list_needs() {
     case $1 in
+    make)
+        program make "to run the build"
+        ;;
     build)
         program gcc "to compile the daemon"
         program g++ "to compile its C++ parts and link it"
@@ -37,6 +40,7 @@ list_needs() {
         library libmicrohttpd-dev "to serve HTTP" libmicrohttpd
         library libjansson-dev "to read and write JSON" jansson
         library libarchive-dev "to read compressed files" libarchive
+        library libyaml-dev "to build the API's description into the daemon" yaml-0.1
         library zlib1g-dev "to check gzip files" zlib
         ;;
     demo)

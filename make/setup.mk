@@ -8,17 +8,15 @@ VENV ?= build/venv
 PYTHON ?= $(VENV)/bin/python
 SUBMAKE_FLAGS := --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(or $(JOBS),$(shell nproc)))
 
-build-tools:
-	@make/install.sh build
+build-tools: GROUPS := build
+demo-tools: GROUPS := build demo
+test-tools: GROUPS := build demo test
+lint-tools: GROUPS := build test lint
 
-demo-tools:
-	@make/install.sh build demo
-
-test-tools:
-	@make/install.sh build demo test
-
-lint-tools:
-	@make/install.sh build test lint
+# Someone who sets NVCC, even to nothing, has chosen the compiler.
+build-tools demo-tools test-tools lint-tools:
+	@make/install.sh $(GROUPS)
+	@$(if $(filter-out file,$(origin NVCC))$(NVCC),,make/install-cuda.sh)
 
 python-tools: $(if $(filter $(VENV)/bin/python,$(PYTHON)),$(VENV)/installed)
 

@@ -1,9 +1,11 @@
 # The test suites. docs/testing.md describes them. PYTEST_ARGS='-k spmv' goes to pytest.
 
-.PHONY: test api-test gpu-test gpu-sanitize
+.PHONY: test api-test gpu-test gpu-sanitize sim-test sanitize-test
 
 TEST_WORKERS ?= $(shell nproc | awk '{ print ($$1 > 8 ? 8 : $$1) }')
-PYTEST = SPARSED_BINARY=$(BUILD)/sparsed $(PYTHON) -m pytest -q $(PYTEST_ARGS)
+SANITIZE_CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+TESTED := $(BUILD)/sparsed
+PYTEST = SPARSED_BINARY=$(TESTED) $(PYTHON) -m pytest -q $(PYTEST_ARGS)
 
 test: test-tools python-tools
 	@$(MAKE) $(SUBMAKE_FLAGS) all unit-test
@@ -15,6 +17,15 @@ api-test: all python-tools
 gpu-test: test-tools python-tools
 	@$(MAKE) $(SUBMAKE_FLAGS) all
 	SPARSED_TEST_BACKEND=gpu $(PYTEST) -n $(TEST_WORKERS) -m backend --maxfail 20
+
+# The quick subset that reaches every kernel, on the stand-in for the CUDA runtime.
+sim-test: TESTED := $(BUILD)/sim/sparsed
+sim-test: sim python-tools
+	SPARSED_TEST_BACKEND=gpu $(PYTEST) -n $(TEST_WORKERS) -m kernels
+
+# The host's tests again, with memory errors, leaks and undefined behaviour fatal.
+sanitize-test:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized NVCC= CFLAGS='$(SANITIZE_CFLAGS)'
 
 SANITIZER_TOOLS ?= memcheck racecheck
 
