@@ -1,0 +1,260 @@
+"""Inputs on which graph tools go wrong, and requests that must be refused."""
+
+import itertools
+import time
+
+import pytest
+from harness import answer
+
+from .subject import close_to, edge_list, keyed
+
+BANNER = "%%MatrixMarket matrix coordinate"
+DIAMOND = "1 2\n1 3\n2 3\n2 4\n3 4\n"
+
+# The least that each algorithm needs.
+REQUIRED = {
+    "triangles": {"per_vertex": True},
+    "clustering": {},
+    "ktruss": {"k": 3},
+    "jaccard": {},
+    "core": {},
+    "pagerank": {},
+    "bfs": {"source": 1},
+    "sssp": {"source": 1},
+    "components": {},
+    "label_propagation": {},
+    "betweenness": {},
+}
+
+
+def test_declared_vertices_count(graph):
+    graph.load(f"{BANNER} pattern symmetric\n4 4 1\n3 2\n")
+    assert graph.values("components") == {1: 1, 2: 2, 3: 2, 4: 4}
+    assert graph.values("pagerank") == close_to(
+        {1: 3 / 46, 2: 10 / 23, 3: 10 / 23, 4: 3 / 46}, 1e-7
+    )
+    assert graph.values("bfs", source=4) == {4: 0}
+
+
+def test_gaps_between_ids_are_not_vertices(graph):
+    graph.load("3 700\n700 90000\n90000 3\n")
+    assert graph.values("pagerank") == close_to(dict.fromkeys([3, 700, 90000], 1 / 3))
+
+
+def test_first_vertex_with_no_way_out(graph):
+    graph.load("2 1\n3 1\n")
+    assert graph.values("pagerank") == close_to({1: 27 / 47, 2: 10 / 47, 3: 10 / 47}, 1e-7)
+
+
+def test_loops_and_repeats_are_not_sides(graph):
+    graph.load(DIAMOND + "1 1\n2 2\n2 1\n2 1\n4 3\n5 5\n4 5\n")
+    assert graph.values("triangles", per_vertex=True) == {1: 1, 2: 2, 3: 2, 4: 1, 5: 0}
+    assert graph.values("core") == {1: 2, 2: 2, 3: 2, 4: 2, 5: 1}
+    assert graph.values("jaccard", pairs=[[2, 3], [1, 4]]) == {(2, 3): 0.5, (1, 4): 2 / 3}
+
+
+def test_a_loop_keeps_rank(graph):
+    assert graph.load("1 2\n2 2\n").values("pagerank") == close_to({1: 0.075, 2: 0.925})
+
+
+def test_answers_keep_every_digit_of_an_id(graph):
+    low, high = 2**53 + 1, 2**63 - 1
+    graph.load(f"{high} {low} 3\n{low} {low + 1} 4\n")
+    result = graph.result("sssp", source=str(high), target=low + 1, parents=True)
+    assert result["path"] == [str(high), str(low), str(low + 1)]
+    assert keyed(result, "parents")[str(low + 1)] == str(low)
+    assert graph.result("components")["values"] == [str(low)] * 3
+
+
+def test_labels_are_names(graph):
+    graph.load('from,to\nnull,08\n08,8\n"Oslo, NO",NaN\n', header=True, directed=False)
+    assert graph.values("bfs", source=8) == {"8": 0, "08": 1, "null": 2}
+    labels = {"08": "08", "8": "08", "null": "08", "NaN": "NaN", "Oslo, NO": "NaN"}
+    assert graph.values("components") == labels
+
+
+def test_a_clique_of_k_is_a_k_truss(graph):
+    cliques = [range(5), range(10, 14), range(20, 23), range(22, 24)]
+    graph.load(edge_list(e for clique in cliques for e in itertools.combinations(clique, 2)))
+    assert [graph.result("ktruss", k=k)["edges"] for k in range(2, 7)] == [20, 19, 16, 10, 0]
+
+
+@pytest.mark.parametrize("body", ["0 0 0\n", "1 1 0\n", "2 2 0\n", "2 2 2\n1 1\n2 2\n"])
+def test_graphs_without_edges(graph, body):
+    graph.load(f"{BANNER} pattern general\n{body}")
+    vertices = range(1, graph.description["rows"] + 1)
+    for op in ("triangles", "clustering", "core", "betweenness"):
+        assert graph.values(op, **REQUIRED[op]) == dict.fromkeys(vertices, 0), op
+    for op in ("components", "label_propagation"):
+        assert graph.values(op) == {vertex: vertex for vertex in vertices}, op
+    for k in (2, 3):
+        assert graph.values("ktruss", k=k) == {}
+    assert graph.values("jaccard") == {}
+    for weighted in (False, True):
+        ranks = graph.values("pagerank", weighted=weighted)
+        assert ranks == close_to({vertex: 1 / len(vertices) for vertex in vertices})
+    if vertices:
+        assert graph.values("bfs", source=1) == graph.values("sssp", source=1) == {1: 0}
+        assert graph.values("jaccard", source=1) == {}
+
+
+def test_a_full_matrix_is_a_graph(graph):
+    graph.load("%%MatrixMarket matrix array integer general\n3 3\n" + "1\n9\n9\n1\n1\n9\n5\n1\n1\n")
+    assert graph.description["format"] == "full"
+    assert graph.values("sssp", source=1) == {1: 0, 2: 1, 3: 2}
+    assert graph.result("triangles")["value"] == 1
+
+
+def test_equal_weights_are_still_weights(graph):
+    assert graph.load("1 2 7\n2 3 7\n").values("sssp", source=1) == {1: 0, 2: 7, 3: 14}
+
+
+def test_an_unreached_target_has_an_empty_path(graph):
+    result = graph.load("1 2 3\n2 3 4\n").result("sssp", source=2, target=1)
+    assert result["path"] == []
+    assert "distance" not in result
+
+
+def test_distances_outgrow_the_weights_type(graph):
+    graph.load(f"1 2 {2**31 - 1}\n2 3 {2**31 - 2}\n", type="int32")
+    assert graph.values("sssp", source=1)[3] == 2**32 - 3
+
+
+@pytest.mark.parametrize(("heavy", "light"), [(2**62 + 1, 5), (1.5e308, 0.5)])
+def test_a_distance_that_overflows_is_refused(graph, heavy, light):
+    chain = [(1, 2, heavy), (2, 3, heavy), (3, 4, heavy), (4, 5, heavy)]
+    assert "overflows" in graph.load(edge_list(chain)).refusal("sssp", source=1)
+    graph.load(edge_list([*chain, (1, 3, light), (1, 5, light)]))
+    assert graph.values("sssp", source=1)[4] == heavy + light
+
+
+def test_weights_that_overflow_pagerank_are_refused(graph):
+    graph.load("1 2 3e38\n1 3 2e38\n")
+    assert "overflow" in graph.refusal("pagerank", weighted=True, type="fp32")
+    assert sum(graph.values("pagerank", weighted=True).values()) == close_to(1)
+
+
+def test_path_counts_beyond_64_bits_and_beyond_fp64(graph):
+    def layers(count, width):
+        steps = itertools.product(range(count - 1), range(width), range(width))
+        return edge_list((n * width + u, (n + 1) * width + v) for n, u, v in steps)
+
+    scores = graph.load(layers(70, 2)).values("betweenness", directed=True, normalized=False)
+    assert scores == close_to({v: v // 2 * (69 - v // 2) * 2 for v in range(140)})
+    graph.load(layers(400, 8))
+    assert "overflows" in graph.refusal("betweenness", samples=40)
+
+
+def test_samples_follow_the_seed_and_estimate_the_whole(graph):
+    # From any vertex of a ring, the dependencies have the same sum.
+    graph.load(edge_list((v, (v + 1) % 21) for v in range(21)))
+    exact = graph.values("betweenness")
+    sampled = graph.values("betweenness", samples=4, seed=1)
+    assert sampled != close_to(exact)
+    assert sum(sampled.values()) == close_to(sum(exact.values()))
+    assert graph.values("betweenness", samples=4, seed=1) == close_to(sampled)
+    assert graph.values("betweenness", samples=4, seed=2) != close_to(sampled)
+    assert graph.values("betweenness", samples=1000) == close_to(exact)
+
+
+def test_pagerank_says_when_it_has_not_converged(graph):
+    graph.load(DIAMOND)
+    cut_short = graph.result("pagerank", max_iterations=3)
+    assert (cut_short["iterations"], cut_short["converged"]) == (3, False)
+    assert cut_short["residual"] > 1e-9
+    beyond_need = graph.result("pagerank", iterations=90)
+    assert (beyond_need["iterations"], beyond_need["converged"]) == (90, True)
+    assert graph.result("pagerank")["iterations"] < 90
+
+
+@pytest.mark.parametrize(
+    ("op", "fields", "words"),
+    [
+        ("bfs", {"source": 77}, "77"),
+        ("bfs", {"sources": [1, "nobody"]}, "nobody"),
+        ("bfs", {"sources": []}, "sources"),
+        ("bfs", {"source": 1, "max_depth": -1}, "max_depth"),
+        ("sssp", {"source": 77}, "77"),
+        ("sssp", {"source": 1, "target": 78}, "78"),
+        ("sssp", {"sources": [1, 2], "target": 3}, "target"),
+        ("jaccard", {"source": 77}, "77"),
+        ("jaccard", {"pairs": [[1, 2], [3, 79]]}, "79"),
+        ("ktruss", {"k": 1}, "k: must be 2"),
+        ("pagerank", {"damping": 1}, "damping"),
+        ("pagerank", {"damping": -0.1}, "damping"),
+        ("pagerank", {"tolerance": -1}, "tolerance"),
+        ("pagerank", {"iterations": 0}, "iterations"),
+        ("pagerank", {"max_iterations": 0}, "max_iterations"),
+        ("pagerank", {"type": "int64"}, "type"),
+        ("pagerank", {"personalization": [0, 0, 0, 0]}, "personalization"),
+        ("pagerank", {"personalization": [2, -1, 0, 0]}, "negative"),
+        ("pagerank", {"personalization": {"ids": [77], "values": [1]}}, "77"),
+        ("label_propagation", {"iterations": -2}, "iterations"),
+        ("betweenness", {"samples": 0}, "samples"),
+    ],
+)
+def test_impossible_requests(graph, op, fields, words):
+    assert words in graph.load(DIAMOND).refusal(op, **fields)
+
+
+def test_missing_and_conflicting_fields(graph):
+    graph.load(DIAMOND)
+    assert "source" in graph.refusal("bfs", 400)
+    assert "source" in graph.refusal("sssp", 400, source=1, sources=[2])
+    assert "pairs" in graph.refusal("jaccard", 400, source=1, pairs=[[1, 2]])
+    assert "k" in graph.refusal("ktruss", 400)
+
+
+@pytest.mark.parametrize(("weight", "words"), [("-2", "negative"), ("nan", "not a number")])
+def test_bad_weights(graph, weight, words):
+    graph.load(f"{BANNER} real general\n3 3 2\n1 2 1.5\n3 1 {weight}\n")
+    assert words in graph.refusal("sssp", source=1)
+    assert words in graph.refusal("pagerank", weighted=True)
+    assert graph.values("bfs", source=3) == {1: 1, 2: 2, 3: 0}
+
+
+def test_rows_and_columns_must_be_the_same_vertices(graph):
+    rectangular = (f"{BANNER} pattern general\n2 3 1\n1 3\n", {})
+    for data, options in [rectangular, ("1 8\n2 9\n", {"bipartite": True})]:
+        graph.load(data, **options)
+        for op, fields in REQUIRED.items():
+            assert "same vertices" in graph.refusal(op, **fields)
+
+
+@pytest.mark.parametrize("op", REQUIRED)
+def test_selection_and_explain(graph, op):
+    graph.load(DIAMOND)
+    fields = REQUIRED[op]
+    whole = graph.values(op, **fields)
+    best = sorted(whole, key=lambda key: (-whole[key], key))[:2]
+    assert list(graph.values(op, top=2, **fields)) == best
+    of_vertex = {k: v for k, v in whole.items() if (k[0] if isinstance(k, tuple) else k) == 2}
+    assert graph.values(op, vertices=[2], **fields) == close_to(of_vertex)
+    plan = answer(graph.daemon.http.post("/v1/explain", json=graph.request(op, **fields)), 200)
+    assert plan["placement"]["backend"] == graph.backend
+    assert plan["placement"]["work"] > 0
+
+
+ENDLESS = [
+    ("pagerank", {"iterations": 10**12}),
+    ("label_propagation", {"iterations": 10**12}),  # The two colours of a grid swap for ever.
+    ("betweenness", {}),
+]
+
+
+@pytest.mark.parametrize(("op", "fields"), ENDLESS)
+def test_cancellation(graph, op, fields):
+    graph.create(generate={"kind": "grid2d", "width": 400 if op == "betweenness" else 8})
+    http = graph.daemon.http
+    job = answer(http.post("/v1/jobs?wait=0", json=graph.request(op, **fields)), 202)
+    location = f"/v1/jobs/{job['id']}"
+    while job["state"] == "queued":
+        time.sleep(0.01)
+        job = answer(http.get(location, params={"wait": 0}), 200, 202)
+    http.delete(location).raise_for_status()
+    assert answer(http.get(location, params={"wait": 100}), 200)["state"] == "cancelled"
+    assert graph.result("components", limit=0)["components"] == 1
+
+
+def test_timeout(graph):
+    assert "timeout" in graph.load(DIAMOND).refusal("pagerank", iterations=10**12, timeout=0.05)
