@@ -72,11 +72,6 @@ PORTABLE bool should_pull(uint64_t frontier_edges, uint64_t unexplored_edges, ui
     return frontier_edges * PULL_ADVANTAGE > unexplored_edges + vertices;
 }
 
-/* A bit for each of a search's sources. */
-PORTABLE uint64_t all_sources(uint32_t source_count) {
-    return UINT64_MAX >> (SEARCH_WIDTH - source_count);
-}
-
 /* A distance is the bits of an int64, or of a double if the weights are floats. Neither is ever
  * negative, so both order as unsigned integers. An integer sum stops at OVERFLOWED_DISTANCE. */
 #define UNREACHED_DISTANCE UINT64_MAX
@@ -134,6 +129,11 @@ PORTABLE uint32_t label_of(const uint32_t *labels, uint32_t vertex) {
 
 PORTABLE uint32_t votes_at(const View *votes, uint64_t slot) {
     return votes->values ? ((const uint32_t *)votes->values)[slot] : 1;
+}
+
+/* Whether each row's labels are distinct and have one vote each, so that the first one wins. */
+PORTABLE bool all_votes_tie(const View *votes, const uint32_t *labels) {
+    return !labels && !votes->values;
 }
 
 /* Where the search for a label starts, in an open-addressing table of this many cells. */

@@ -51,10 +51,9 @@ static Matrix *two_hops_from(Run *run, const Question *question, Matrix *simple)
 static Matrix *similarities(Run *run, Matrix *simple, Matrix *pairs, Matrix *common) {
     Overlap overlap = {.common_is_lower = pairs == simple};
     SCOPED_BUFFER *values = common ? buffer_create(run, pairs->entries, sizeof(double)) : NULL;
-    if (!values || !matrix_view(run, pairs, READ_PATTERN, &overlap.pairs) ||
-        !matrix_view(run, common, READ_ENTRIES | READ_LOOKUP, &overlap.common) ||
+    if (!values || !matrix_view(run, common, READ_ENTRIES | READ_LOOKUP, &overlap.common) ||
         !matrix_view(run, simple, READ_ROWS, &overlap.simple) ||
-        !graph_kernels(run)->jaccard(run, &overlap, buffer_data(values))) {
+        !graph_kernels(run)->jaccard(run, pairs, &overlap, buffer_data(values))) {
         return NULL;
     }
     Matrix *matrix = matrix_with_values(run, pairs, TYPE_FP64, values);

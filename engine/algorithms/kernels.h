@@ -55,7 +55,6 @@ typedef struct {
 } RankUpdate;
 
 typedef struct {
-    View pairs;           /* Compressed. */
     View common;          /* The neighbours that a pair shares; no entry for none. */
     View simple;          /* Only its rows are read. */
     bool common_is_lower; /* `common` holds each pair once, below the diagonal. */
@@ -88,8 +87,8 @@ struct GraphKernels {
     bool (*update_ranks)(Run *run, const RankUpdate *update);
     /* clustering_of each vertex. */
     bool (*clustering)(Run *run, const View *links, const View *simple, double *coefficients);
-    /* jaccard_of each slot of `pairs`. */
-    bool (*jaccard)(Run *run, const Overlap *overlap, double *coefficients);
+    /* jaccard_of each entry of `pairs`, which is compressed. */
+    bool (*jaccard)(Run *run, Matrix *pairs, const Overlap *overlap, double *coefficients);
 };
 
 extern const GraphKernels CPU_GRAPH_KERNELS;

@@ -30,14 +30,17 @@ static bool clustering(Run *run, const View *links, const View *simple, double *
     return true;
 }
 
-static bool jaccard(Run *run, const Overlap *overlap, double *coefficients) {
-    const View *pairs = &overlap->pairs;
-#pragma omp parallel for schedule(dynamic, SWEEP_CHUNK) num_threads(run_threads(run, pairs->slots))
-    for (uint32_t position = 0; position < pairs->stored_rows; position++) {
-        uint32_t vertex = view_row_at(pairs, position);
-        Span row = view_stored_row(pairs, position);
+static bool jaccard(Run *run, Matrix *matrix, const Overlap *overlap, double *coefficients) {
+    View pairs;
+    if (!matrix_view(run, matrix, READ_PATTERN, &pairs)) {
+        return false;
+    }
+#pragma omp parallel for schedule(dynamic, SWEEP_CHUNK) num_threads(run_threads(run, pairs.slots))
+    for (uint32_t position = 0; position < pairs.stored_rows; position++) {
+        uint32_t vertex = view_row_at(&pairs, position);
+        Span row = view_stored_row(&pairs, position);
         for (uint64_t slot = row.begin; slot < row.end; slot++) {
-            coefficients[slot] = jaccard_of(overlap, vertex, pairs->indices[slot]);
+            coefficients[slot] = jaccard_of(overlap, vertex, pairs.indices[slot]);
         }
     }
     return true;

@@ -13,6 +13,9 @@ typedef struct {
 } Tally;
 
 static uint32_t elect(const View *votes, Span row, const uint32_t *labels, Cell *cells) {
+    if (all_votes_tie(votes, labels)) {
+        return votes->indices[row.begin];
+    }
     uint32_t cell_count = (uint32_t)(2 * (row.end - row.begin));
     memset(cells, 0, cell_count * sizeof *cells);
     uint64_t best = 0;
