@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 #include "sim/language.h"
 
@@ -115,6 +116,13 @@ SIM_BIT_CAST(__int_as_float, int, float)
 SIM_BIT_CAST(__uint_as_float, unsigned, float)
 SIM_BIT_CAST(__double_as_longlong, double, long long)
 SIM_BIT_CAST(__longlong_as_double, long long, double)
+
+/* A cycle is a nanosecond. */
+inline long long clock64() {
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
 
 inline void __threadfence() {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
