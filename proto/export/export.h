@@ -1,0 +1,35 @@
+/* Results, graphs and vectors as files. Each format writes into a Text with a sink, so the memory
+ * it takes does not grow with the listing, and it stops soon after the sink fails. */
+#pragma once
+
+#include "proto/export/listing.h"
+#include "proto/text/writer.h"
+
+typedef enum { EXPORT_JSON, EXPORT_CSV, EXPORT_MTX, EXPORT_NPY, EXPORT_COUNT } ExportFormat;
+
+extern const char *const EXPORT_NAMES[EXPORT_COUNT];
+extern const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT];
+
+typedef struct {
+    ExportFormat format;
+    Scalar fill;    /* For a vector's absent entries in .npy. */
+    bool verbatim;  /* CSV leaves text that looks like a formula unmarked. */
+    bool is_stored; /* A named graph or vector, not a job's result. */
+} ExportOptions;
+
+/* Refuses what the format cannot hold, while an error can still be the reply. */
+bool export_check(const Listing *listing, const ExportOptions *options, Error *error);
+
+typedef void Exporter(Text *text, const Listing *listing, const ExportOptions *options);
+
+Exporter export_listing; /* In the format of the options, by one of the four below. */
+Exporter export_json;
+Exporter export_csv;
+Exporter export_mtx;
+Exporter export_npy;
+
+/* The members of a job's `result`. */
+void write_result_members(Writer *writer, const Listing *listing);
+
+/* Whether every entry is `true`, as in a graph with no weights. */
+bool is_unweighted(const Graph *graph);

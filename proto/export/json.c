@@ -1,0 +1,70 @@
+#include "proto/export/export.h"
+
+static void write_cell(Writer *writer, Cell cell, bool as_string) {
+    if (!as_string) {
+        write_scalar(writer, NULL, cell.number);
+        return;
+    }
+    write_key(writer, NULL);
+    if (cell.text) {
+        text_quoted(writer->text, cell.text, cell.length);
+        return;
+    }
+    text_char(writer->text, '"');
+    text_number(writer->text, cell.number);
+    text_char(writer->text, '"');
+}
+
+static void write_column(Writer *writer, const Listing *listing, const Column *column) {
+    bool as_strings = column->ids && ids_need_strings(column->ids);
+    begin_array(writer, column->plural);
+    for (Cursor cursor = listing_cursor(listing); !writer->text->failed && cursor_next(&cursor);) {
+        write_cell(writer, cursor_cell(&cursor, column), as_strings);
+    }
+    end_array(writer);
+}
+
+static void write_path(Writer *writer, const Result *result) {
+    const Ids *ids = result->whole->col_ids;
+    bool as_strings = ids_need_strings(ids);
+    begin_array(writer, "path");
+    for (uint64_t i = 0; i < result->path_length; i++) {
+        write_cell(writer, cell_of_id(ids, result->path[i]), as_strings);
+    }
+    end_array(writer);
+}
+
+void write_result_members(Writer *writer, const Listing *listing) {
+    const Result *result = listing->result;
+    if (result->has_value) {
+        write_scalar(writer, "value", result->value);
+    }
+    for (int i = 0; i < result->fact_count; i++) {
+        write_scalar(writer, result->facts[i].name, result->facts[i].value);
+    }
+    if (!result->whole) {
+        return;
+    }
+    if (result->has_path) {
+        write_path(writer, result);
+    }
+    const Matrix *matrix = result->whole->matrix;
+    write_count(writer, "count", matrix->entries);
+    if (!result->whole->labels) {
+        write_string(writer, "type", TYPE_NAMES[matrix->type]);
+    }
+    for (int i = 0; i < listing->column_count; i++) {
+        write_column(writer, listing, &listing->columns[i]);
+    }
+    write_flag(writer, "truncated", !listing_is_whole(listing));
+}
+
+void export_json(Text *text, const Listing *listing, const ExportOptions *options) {
+    Writer writer = begin_document(text);
+    if (options->is_stored) {
+        write_string(&writer, "name", listing->result->whole->name);
+        write_integer(&writer, "version", listing->result->whole->version);
+    }
+    write_result_members(&writer, listing);
+    end_document(&writer);
+}

@@ -1,0 +1,129 @@
+#include "proto/export/listing.h"
+
+static void add_column(Listing *listing, Column column) {
+    listing->columns[listing->column_count++] = column;
+}
+
+static Listing empty_listing(const Result *result) {
+    Listing listing = {.result = result};
+    const Graph *whole = result->whole;
+    if (!whole) {
+        return listing;
+    }
+    if (graph_is_vector(whole)) {
+        add_column(&listing, (Column){COLUMN_COL, "id", "ids", whole->col_ids});
+    } else {
+        add_column(&listing, (Column){COLUMN_ROW, "row", "rows", whole->row_ids});
+        add_column(&listing, (Column){COLUMN_COL, "col", "cols", whole->col_ids});
+    }
+    add_column(&listing, (Column){COLUMN_VALUE, "value", "values", whole->labels});
+    if (result->parents) {
+        add_column(&listing, (Column){COLUMN_PARENT, "parent", "parents", whole->col_ids});
+    }
+    return listing;
+}
+
+Listing listing_of_selected(const Result *result, const Selection *selection,
+                            const Entries *selected) {
+    Listing listing = empty_listing(result);
+    listing.selected = selected;
+    listing.count = selected->count;
+    listing.is_ranked = selection->top != NO_LIMIT;
+    return listing;
+}
+
+static uint64_t slot_of_entry(const View *view, uint64_t entry) {
+    if (view->format != FORMAT_BITMAP) {
+        return entry;
+    }
+    uint64_t slot = 0;
+    for (uint64_t passed = 0; passed < entry; slot++) {
+        passed += view->bitmap[slot];
+    }
+    return slot;
+}
+
+bool listing_of_range(Run *run, const Result *result, uint64_t offset, uint64_t limit,
+                      Listing *listing) {
+    *listing = empty_listing(result);
+    if (!result->whole) {
+        return true;
+    }
+    Matrix *matrix = result->whole->matrix;
+    if (!matrix_view(run, matrix, READ_ENTRIES, &listing->view) ||
+        (result->parents && !matrix_view(run, result->parents, READ_VALUES, &listing->parents))) {
+        return false;
+    }
+    uint64_t first = min_u64(offset, matrix->entries);
+    listing->count = min_u64(limit, matrix->entries - first);
+    listing->first_slot = slot_of_entry(&listing->view, first);
+    return true;
+}
+
+Cursor listing_cursor(const Listing *listing) {
+    Cursor cursor = {.listing = listing, .slot = listing->first_slot};
+    if (!listing->selected && listing->count > 0) {
+        cursor.position = view_position_holding(&listing->view, cursor.slot);
+    }
+    return cursor;
+}
+
+static void step_through_selected(Cursor *cursor) {
+    const Entries *entries = cursor->listing->selected;
+    uint64_t index = cursor->visited;
+    cursor->row = entries->rows[index];
+    cursor->col = entries->cols[index];
+    cursor->value = scalar_load(entries->type, entries->values, index);
+    cursor->parent = entries->parents ? entries->parents[index] : NO_INDEX;
+}
+
+static void step_through_view(Cursor *cursor) {
+    const Listing *listing = cursor->listing;
+    const View *view = &listing->view;
+    while (!view_present(view, cursor->slot)) {
+        cursor->slot++;
+    }
+    while (view_offset(view, (uint64_t)cursor->position + 1) <= cursor->slot) {
+        cursor->position++;
+    }
+    cursor->row = view_row_at(view, cursor->position);
+    cursor->col = view_column(view, cursor->slot);
+    cursor->value = view_value(view, cursor->slot);
+    if (listing->result->parents) {
+        cursor->parent = (uint32_t)view_value(&listing->parents, cursor->slot).as.int32;
+    }
+    cursor->slot++;
+}
+
+bool cursor_next(Cursor *cursor) {
+    if (cursor->visited == cursor->listing->count) {
+        return false;
+    }
+    if (cursor->listing->selected) {
+        step_through_selected(cursor);
+    } else {
+        step_through_view(cursor);
+    }
+    cursor->visited++;
+    return true;
+}
+
+/* An array that was given no ids is numbered from 0. */
+Cell cell_of_id(const Ids *ids, uint32_t index) {
+    Id id = ids ? ids_get(ids, index) : (Id){.integer = index};
+    return (Cell){id.text, id.length, scalar_int64(id.integer)};
+}
+
+Cell cursor_cell(const Cursor *cursor, const Column *column) {
+    switch (column->kind) {
+    case COLUMN_ROW:
+        return cell_of_id(column->ids, cursor->row);
+    case COLUMN_COL:
+        return cell_of_id(column->ids, cursor->col);
+    case COLUMN_PARENT:
+        return cell_of_id(column->ids, cursor->parent);
+    default:
+        return column->ids ? cell_of_id(column->ids, (uint32_t)cursor->value.as.int32)
+                           : (Cell){.number = cursor->value};
+    }
+}

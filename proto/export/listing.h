@@ -1,0 +1,65 @@
+/* A result's entries as a table that can be walked many times: either entries that were selected,
+ * or a stretch of the matrix itself, read in place. */
+#pragma once
+
+#include "engine/job/result.h"
+
+typedef enum { COLUMN_ROW, COLUMN_COL, COLUMN_VALUE, COLUMN_PARENT, MAX_COLUMNS } ColumnKind;
+
+typedef struct {
+    ColumnKind kind;
+    const char *name;   /* "id" */
+    const char *plural; /* "ids" */
+    const Ids *ids;     /* What the column's indices stand for; NULL for plain numbers. */
+} Column;
+
+typedef struct {
+    const Result *result;
+    uint64_t count;
+    bool is_ranked; /* In the order of `top`, not of the ids. */
+    Column columns[MAX_COLUMNS];
+    int column_count;
+
+    const Entries *selected; /* If NULL, the views are read from `first_slot`. */
+    View view;
+    View parents;
+    uint64_t first_slot;
+} Listing;
+
+/* `selected` is what `selection` chose. A result with no `whole` gives an empty listing. */
+Listing listing_of_selected(const Result *result, const Selection *selection,
+                            const Entries *selected);
+
+/* Valid while the run, which is on the host, lasts. */
+bool listing_of_range(Run *run, const Result *result, uint64_t offset, uint64_t limit,
+                      Listing *listing);
+
+static inline bool listing_is_whole(const Listing *listing) {
+    return listing->count == listing->result->whole->matrix->entries;
+}
+
+typedef struct {
+    const Listing *listing;
+    uint64_t visited;
+    uint64_t slot;
+    uint32_t position;
+
+    /* The entry that cursor_next moved to. */
+    uint32_t row;
+    uint32_t col;
+    Scalar value;
+    uint32_t parent;
+} Cursor;
+
+Cursor listing_cursor(const Listing *listing);
+bool cursor_next(Cursor *cursor);
+
+/* Text if `text` is set, else `number`. */
+typedef struct {
+    const char *text;
+    size_t length;
+    Scalar number;
+} Cell;
+
+Cell cell_of_id(const Ids *ids, uint32_t index);
+Cell cursor_cell(const Cursor *cursor, const Column *column);

@@ -1,0 +1,52 @@
+/* Matrix Market has no place for ids: rows and columns are numbered from 1, in id order. */
+#include <inttypes.h>
+
+#include "proto/export/export.h"
+
+static const char *field_name(Type type) {
+    return type_is_float(type) ? "real" : "integer";
+}
+
+static void export_scalar(Text *text, Scalar value) {
+    text_format(text, "%%%%MatrixMarket matrix array %s general\n1 1\n", field_name(value.type));
+    text_number(text, value);
+    text_char(text, '\n');
+}
+
+static void add_position(Text *text, uint32_t row, uint32_t col) {
+    text_integer(text, (int64_t)row + 1);
+    text_char(text, ' ');
+    text_integer(text, (int64_t)col + 1);
+}
+
+void export_mtx(Text *text, const Listing *listing, const ExportOptions *options) {
+    const Graph *whole = listing->result->whole;
+    if (!whole) {
+        export_scalar(text, listing->result->value);
+        return;
+    }
+    const Matrix *matrix = whole->matrix;
+    bool is_vector = graph_is_vector(whole);
+    bool is_pattern = is_unweighted(whole);
+    bool is_symmetric = options->is_stored && !is_vector && !whole->directed &&
+                        matrix->symmetric && listing_is_whole(listing);
+    text_format(text, "%%%%MatrixMarket matrix coordinate %s %s\n",
+                is_pattern ? "pattern" : field_name(matrix->type),
+                is_symmetric ? "symmetric" : "general");
+    text_format(text, "%" PRIu32 " %" PRIu32 " %" PRIu64 "\n",
+                is_vector ? matrix->cols : matrix->rows, is_vector ? 1 : matrix->cols,
+                is_symmetric ? graph_edges(whole) : listing->count);
+
+    Column values = {.kind = COLUMN_VALUE, .ids = whole->labels};
+    for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
+        if (is_symmetric && cursor.col > cursor.row) {
+            continue;
+        }
+        add_position(text, is_vector ? cursor.col : cursor.row, is_vector ? 0 : cursor.col);
+        if (!is_pattern) {
+            text_char(text, ' ');
+            text_number(text, cursor_cell(&cursor, &values).number);
+        }
+        text_char(text, '\n');
+    }
+}

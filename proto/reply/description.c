@@ -1,0 +1,128 @@
+#include "proto/reply/description.h"
+
+#include "engine/matrix/derived.h"
+#include "engine/runtime/backend.h"
+
+typedef struct {
+    Writer *writer;
+    const Device *device;
+    const Graph *graph;
+} Inventory;
+
+void write_position(Writer *writer, const char *key, const Device *device) {
+    if (device_is_host(device)) {
+        write_string(writer, key, "cpu");
+    } else {
+        write_integer(writer, key, device->position);
+    }
+}
+
+static void write_item(const Inventory *inventory, const char *name, uint64_t bytes, bool derived,
+                       bool pinned) {
+    Writer *writer = inventory->writer;
+    begin_object(writer, NULL);
+    write_position(writer, "device", inventory->device);
+    write_string(writer, "graph", inventory->graph->name);
+    write_integer(writer, "version", inventory->graph->version);
+    write_string(writer, "component", name);
+    write_count(writer, "bytes", bytes);
+    write_flag(writer, "derived", derived);
+    write_flag(writer, "pinned", pinned);
+    end_object(writer);
+}
+
+static void write_derived(void *context, const Device *device, const char *name, uint64_t bytes) {
+    const Inventory *inventory = context;
+    if (device == inventory->device) {
+        write_item(inventory, name, bytes, true, false);
+    }
+}
+
+void write_resident_items(Writer *writer, const Device *device, const Graph *graph) {
+    Inventory inventory = {writer, device, graph};
+    for (int i = 0; i < COMPONENT_COUNT; i++) {
+        const Buffer *buffer = graph->matrix->components[i];
+        if (buffer && buffer_is_resident(buffer, device)) {
+            write_item(&inventory, COMPONENT_NAMES[i], buffer_bytes(buffer), false,
+                       buffer_is_held(buffer, device));
+        }
+    }
+    derived_visit(graph->matrix, write_derived, &inventory);
+}
+
+static void write_load_report(Writer *writer, const LoadReport *report) {
+    begin_object(writer, "load");
+    for (int i = 0; i < report->fact_count; i++) {
+        const LoadFact *fact = &report->facts[i];
+        if (fact->kind == LOAD_FACT_TEXT) {
+            write_string(writer, fact->name, fact->text);
+        } else if (fact->kind == LOAD_FACT_NUMBER) {
+            write_integer(writer, fact->name, fact->number);
+        } else {
+            write_flag(writer, fact->name, fact->number != 0);
+        }
+    }
+    begin_array(writer, "warnings");
+    for (int i = 0; i < report->warning_count; i++) {
+        write_string(writer, NULL, report->warnings[i]);
+    }
+    end_array(writer);
+    end_object(writer);
+}
+
+static const char *id_type_name(const Graph *graph) {
+    if (!graph->col_ids) {
+        return "none";
+    }
+    bool has_text_rows = graph->row_ids && graph->row_ids->kind == IDS_TEXT;
+    return has_text_rows || graph->col_ids->kind == IDS_TEXT ? "text" : "integer";
+}
+
+void write_description_members(Writer *writer, const Engine *engine, const Graph *graph) {
+    const Matrix *matrix = graph->matrix;
+    write_string(writer, "name", graph->name);
+    write_integer(writer, "version", graph->version);
+    if (graph_is_vector(graph)) {
+        write_count(writer, "size", matrix->cols);
+        write_count(writer, "entries", matrix->entries);
+    } else {
+        write_count(writer, "rows", matrix->rows);
+        write_count(writer, "cols", matrix->cols);
+        write_count(writer, "entries", matrix->entries);
+        write_count(writer, "edges", graph_edges(graph));
+        write_flag(writer, "directed", graph->directed);
+        write_count(writer, "self_loops", graph->self_loops);
+    }
+    write_string(writer, "type", TYPE_NAMES[matrix->type]);
+    write_string(writer, "id_type", id_type_name(graph));
+    write_string(writer, "format", FORMAT_NAMES[matrix->format]);
+    if (!format_is_dense(matrix->format)) {
+        write_integer(writer, "offsets", matrix->wide_offsets ? 64 : 32);
+    }
+    write_flag(writer, "iso", matrix_is_iso(matrix));
+    write_count(writer, "bytes", graph_bytes(graph));
+    begin_array(writer, "resident");
+    for (int i = 0; i < engine->device_count; i++) {
+        write_resident_items(writer, &engine->devices[i], graph);
+    }
+    end_array(writer);
+    write_load_report(writer, &graph->load);
+}
+
+static void write_counter(Writer *writer, const char *key, const uint64_t *counter) {
+    write_count(writer, key, __atomic_load_n(counter, __ATOMIC_RELAXED));
+}
+
+void write_device_members(Writer *writer, const Device *device) {
+    if (!device_is_host(device)) {
+        write_integer(writer, "position", device->position);
+        write_integer(writer, "ordinal", device->ordinal);
+    }
+    write_string(writer, "name", device->name);
+    write_string(writer, "backend", device->backend->name);
+    write_count(writer, "budget", device->budget);
+    write_counter(writer, "used", &device->used);
+    write_counter(writer, "peak", &device->peak);
+    write_counter(writer, "prefetched_bytes", &device->prefetched_bytes);
+    write_counter(writer, "evictions", &device->evictions);
+}

@@ -1,0 +1,178 @@
+#include "proto/request/job.h"
+
+#include "proto/request/operand.h"
+#include "proto/request/selection.h"
+#include "proto/request/values.h"
+
+#define IN_JOB(member) .offset = offsetof(JobRequest, job.member)
+#define IN_ALGORITHM(member) IN_JOB(algorithm.member)
+#define ALL_ALGORITHM_OPTIONS IN_JOB(algorithm)
+
+const char *const WHERE_NAMES[WHERE_LISTED] = {
+    [WHERE_AUTO] = "auto", [WHERE_CPU] = "cpu", [WHERE_GPU] = "gpu"};
+
+static bool read_device(const Input *input, void *target) {
+    Job *job = target;
+    if (json_is_string(input->json)) {
+        return read_choice(input, &job->where);
+    }
+    size_t count = json_array_size(input->json);
+    if (count < 1 || count > MAX_DEVICES) {
+        return input_reject(input, "auto, cpu, gpu, or a list of 1 to 8 positions, such as [0]");
+    }
+    const uint64_t *positions = read_array(input, read_count, sizeof *positions, &count);
+    for (size_t i = 0; positions && i < count; i++) {
+        job->devices[job->device_count++] = (int)min_u64(positions[i], INT32_MAX);
+    }
+    job->where = WHERE_LISTED;
+    return positions != NULL;
+}
+
+static bool read_timeout(const Input *input, void *target) {
+    return read_real(input, target) &&
+           (*(double *)target > 0 || input_reject(input, "a number of seconds above 0"));
+}
+
+static bool read_semiring(const Input *input, void *target) {
+    const char *name = json_string_value(input->json);
+    return (name && semiring_parse(name, target)) ||
+           input_reject(input, "MONOID_MULTIPLY, such as plus_times, with a monoid from plus, "
+                               "times, min, max, any, lor, land and lxor, and a multiply from times, "
+                               "plus, minus, min, max, first, second, pair, land and lor");
+}
+
+static const char *const MODE_NAMES[] = {[false] = "intersect", [true] = "union"};
+
+static bool read_source(const Input *input, void *target) {
+    AlgorithmOptions *options = target;
+    options->has_source = true;
+    return read_id(input, &options->source);
+}
+
+static bool read_sources(const Input *input, void *target) {
+    AlgorithmOptions *options = target;
+    options->has_sources = true;
+    return read_ids(input, &options->sources);
+}
+
+static bool read_target(const Input *input, void *target) {
+    AlgorithmOptions *options = target;
+    options->has_target = true;
+    return read_id(input, &options->target);
+}
+
+static bool read_pair(const Input *input, void *target) {
+    if (json_array_size(input->json) != 2) {
+        return input_reject(input, "a pair of ids, [u, v]");
+    }
+    return read_id_pair(input, target, (Id *)target + 1);
+}
+
+static bool read_pairs(const Input *input, void *target) {
+    AlgorithmOptions *options = target;
+    size_t count = 0;
+    options->has_pairs = true;
+    options->pairs.items = read_array(input, read_pair, 2 * sizeof(Id), &count);
+    options->pairs.count = 2 * count;
+    return options->pairs.items != NULL;
+}
+
+static const char *const MXM_REDUCTIONS[] = {[REDUCE_ROWS] = "rows", [REDUCE_SCALAR] = "scalar"};
+static const char *const SPMV_REDUCTIONS[] = {[REDUCE_SCALAR] = "scalar"};
+
+#define GRAPH_FIELD {"graph", read_graph_operand, IN_JOB(a), .required = true}
+#define TYPE_FIELD {"type", read_choice, IN_JOB(type), CHOICES(TYPE_NAMES)}
+
+enum { MAX_OPERATION_FIELDS = 10 };
+
+/* What each operation takes, besides COMMON_FIELDS and SELECTION_FIELDS. */
+static const Field OPERATION_FIELDS[OPERATION_COUNT][MAX_OPERATION_FIELDS] = {
+    [OP_MXM] = {{"a", read_matrix, IN_JOB(a), .required = true},
+                {"b", read_matrix, IN_JOB(b), .required = true},
+                {"mask", read_matrix_mask, IN_JOB(mask)},
+                {"semiring", read_semiring, IN_JOB(semiring)},
+                TYPE_FIELD,
+                {"reduce", read_choice, IN_JOB(reduce), CHOICES(MXM_REDUCTIONS)}},
+    [OP_SPMV] = {{"a", read_matrix, IN_JOB(a), .required = true},
+                 {"x", read_vector, IN_JOB(b), .required = true},
+                 {"mask", read_vector_mask, IN_JOB(mask)},
+                 {"semiring", read_semiring, IN_JOB(semiring)},
+                 TYPE_FIELD,
+                 {"reduce", read_choice, IN_JOB(reduce), CHOICES(SPMV_REDUCTIONS)},
+                 {"deterministic", read_flag, IN_JOB(deterministic)}},
+    [OP_EWISE] = {{"a", read_matrix_or_vector, IN_JOB(a), .required = true},
+                  {"b", read_matrix_or_vector, IN_JOB(b), .required = true},
+                  {"mode", read_either, IN_JOB(is_union), CHOICES(MODE_NAMES)},
+                  {"operator", read_choice, IN_JOB(semiring.multiply), CHOICES(MULTIPLY_NAMES)},
+                  {"mask", read_matrix_or_vector_mask, IN_JOB(mask)},
+                  TYPE_FIELD},
+    [OP_COPY] = {{"a", read_matrix_or_vector, IN_JOB(a), .required = true},
+                 {"mask", read_matrix_or_vector_mask, IN_JOB(mask)},
+                 TYPE_FIELD},
+    [OP_TRIANGLES] = {GRAPH_FIELD, {"per_vertex", read_flag, IN_ALGORITHM(per_vertex)}},
+    [OP_CLUSTERING] = {GRAPH_FIELD, {"directed", read_flag, IN_ALGORITHM(directed)}},
+    [OP_KTRUSS] = {GRAPH_FIELD, {"k", read_integer, IN_ALGORITHM(k), .required = true}},
+    [OP_JACCARD] = {GRAPH_FIELD,
+                    {"pairs", read_pairs, ALL_ALGORITHM_OPTIONS},
+                    {"source", read_source, ALL_ALGORITHM_OPTIONS}},
+    [OP_CORE] = {GRAPH_FIELD},
+    [OP_PAGERANK] = {GRAPH_FIELD,
+                     {"damping", read_real, IN_ALGORITHM(damping)},
+                     {"tolerance", read_real, IN_ALGORITHM(tolerance)},
+                     {"max_iterations", read_integer, IN_ALGORITHM(max_iterations)},
+                     {"iterations", read_integer, IN_ALGORITHM(iterations)},
+                     {"weighted", read_flag, IN_ALGORITHM(weighted)},
+                     {"personalization", read_vector, IN_ALGORITHM(personalization)},
+                     TYPE_FIELD},
+    [OP_BFS] = {GRAPH_FIELD,
+                {"source", read_source, ALL_ALGORITHM_OPTIONS},
+                {"sources", read_sources, ALL_ALGORITHM_OPTIONS},
+                {"max_depth", read_integer, IN_ALGORITHM(max_depth)},
+                {"parents", read_flag, IN_ALGORITHM(parents)}},
+    [OP_SSSP] = {GRAPH_FIELD,
+                 {"source", read_source, ALL_ALGORITHM_OPTIONS},
+                 {"sources", read_sources, ALL_ALGORITHM_OPTIONS},
+                 {"target", read_target, ALL_ALGORITHM_OPTIONS},
+                 {"parents", read_flag, IN_ALGORITHM(parents)}},
+    [OP_COMPONENTS] = {GRAPH_FIELD},
+    [OP_LABEL_PROPAGATION] = {GRAPH_FIELD, {"iterations", read_integer, IN_ALGORITHM(iterations)}},
+    [OP_BETWEENNESS] = {GRAPH_FIELD,
+                        {"samples", read_integer, IN_ALGORITHM(samples)},
+                        {"seed", read_integer, IN_ALGORITHM(seed)},
+                        {"normalized", read_flag, IN_ALGORITHM(normalized)},
+                        {"directed", read_flag, IN_ALGORITHM(directed)}},
+};
+
+/* `op` comes first: it decides the other fields and their defaults. */
+static const Field COMMON_FIELDS[] = {
+    {"op", read_choice, IN_JOB(operation), .required = true, CHOICES(OPERATION_NAMES)},
+    {"device", read_device, .offset = offsetof(JobRequest, job), CHOICES(WHERE_NAMES)},
+    {"timeout", read_timeout, .offset = offsetof(JobRequest, timeout)},
+    {"priority", read_integer, .offset = offsetof(JobRequest, priority)},
+    {"store", read_name, .offset = offsetof(JobRequest, store)},
+    {"replace", read_flag, .offset = offsetof(JobRequest, replace)},
+    {0},
+};
+
+bool read_job_request(Request *request, JobRequest *parsed) {
+    Input input = body_input(request);
+    if (!json_is_object(input.json)) {
+        return input_reject(&input, "a JSON object with `op`");
+    }
+    *parsed = (JobRequest){0};
+    if (!read_field(&input, &COMMON_FIELDS[0], parsed)) {
+        return false;
+    }
+    Job *job = &parsed->job;
+    *job = job_defaults(job->operation);
+    FieldGroup groups[] = {{OPERATION_FIELDS[job->operation], parsed},
+                           {COMMON_FIELDS, parsed},
+                           {SELECTION_FIELDS, &job->selection},
+                           {0}};
+    if (!read_object(&input, groups)) {
+        return false;
+    }
+    job->store = parsed->store != NULL;
+    job->selection.limit = min_u64(job->selection.limit, MAX_INLINE_ENTRIES);
+    return true;
+}

@@ -1,0 +1,193 @@
+#include "proto/request/operand.h"
+
+#include "proto/request/values.h"
+
+enum { TAKES_MATRIX = 1, TAKES_VECTOR = 2, IS_MASK = 4 };
+
+static const char *kind_name(int takes) {
+    if (!(takes & TAKES_VECTOR)) {
+        return "graph";
+    }
+    return takes & TAKES_MATRIX ? "graph or vector" : "vector";
+}
+
+static bool find_stored(const Input *input, int takes, Graph **graph) {
+    const char *name = NULL;
+    if (!read_string(input, &name)) {
+        return false;
+    }
+    *graph = request_find(input->request, name);
+    if (!*graph) {
+        return fail(input->request->error, STATUS_NOT_FOUND,
+                    "`%s`: there is no %s named \"%.128s\"; GET /v1/%s lists them", input->name,
+                    kind_name(takes), name, takes & TAKES_MATRIX ? "graphs" : "vectors");
+    }
+    int kind = graph_is_vector(*graph) ? TAKES_VECTOR : TAKES_MATRIX;
+    return (takes & kind) ||
+           fail(input->request->error, STATUS_MISMATCH, "`%s` must be a %s, but \"%s\" is a %s",
+                input->name, kind_name(takes), name, kind_name(kind));
+}
+
+bool read_graph(const Input *input, void *target) {
+    return find_stored(input, TAKES_MATRIX, target);
+}
+
+static bool read_stored(const Input *input, int takes, Operand *operand) {
+    operand->kind = OPERAND_STORED;
+    return find_stored(input, takes, &operand->graph);
+}
+
+bool read_graph_operand(const Input *input, void *target) {
+    return read_stored(input, TAKES_MATRIX, target);
+}
+
+#define COMPARISON_NAME(constant, name) name,
+static const char *const COMPARISON_NAMES[] = {COMPARISON_LIST(COMPARISON_NAME)};
+
+static bool read_comparison(const Input *input, void *target) {
+    Select *select = target;
+    for (int i = 0; json_object_size(input->json) == 1 && i < COMPARISON_COUNT; i++) {
+        if (input_has(input, COMPARISON_NAMES[i])) {
+            select->kind = SELECT_VALUE;
+            select->comparison = (Comparison)i;
+            Field bound = {.name = COMPARISON_NAMES[i], .read = read_scalar};
+            return read_field(input, &bound, &select->bound);
+        }
+    }
+    return input_reject(input, "one comparison, such as {\"ge\": 2}, by ge, gt, le, lt, eq or ne");
+}
+
+static bool read_select(const Input *input, void *target) {
+    Select *select = target;
+    return json_is_object(input->json) ? read_comparison(input, select)
+                                       : read_choice(input, &select->kind);
+}
+
+typedef struct {
+    Literal *literal;
+    IdList ids;
+} LiteralParts;
+
+static bool read_values(const Input *input, void *target) {
+    Literal *literal = *(Literal **)target;
+    literal->values = read_array(input, read_scalar, sizeof(Scalar), &literal->count);
+    return literal->values != NULL;
+}
+
+static const Field LITERAL_FIELDS[] = {
+    {"ids", read_ids, .offset = offsetof(LiteralParts, ids)},
+    {"values", read_values, .offset = offsetof(LiteralParts, literal), .required = true},
+    {0},
+};
+
+static bool join_literal(const Input *input, const LiteralParts *parts) {
+    parts->literal->ids = parts->ids.items;
+    return !parts->ids.items || parts->ids.count == parts->literal->count ||
+           fail(input->request->error, STATUS_BAD_FIELD,
+                "`%s` has %zu `ids` but %zu `values`; give one value for each id",
+                *input->name ? input->name : "vector", parts->ids.count, parts->literal->count);
+}
+
+bool read_literal(const Input *input, void *target) {
+    LiteralParts parts = {.literal = target};
+    if (json_is_array(input->json)) {
+        Input values = *input;
+        values.name = *input->name ? input->name : "values";
+        return read_values(&values, &parts.literal);
+    }
+    if (!json_is_object(input->json)) {
+        return input_reject(input, "an array, or an object with `ids` and `values`");
+    }
+    return read_object(input, (FieldGroup[]){{LITERAL_FIELDS, &parts}, {0}}) &&
+           join_literal(input, &parts);
+}
+
+static bool read_plain_vector(const Input *input, void *target) {
+    Operand *operand = target;
+    if (json_is_string(input->json)) {
+        return read_stored(input, TAKES_VECTOR, operand);
+    }
+    if (json_is_number(input->json) || json_is_boolean(input->json)) {
+        operand->kind = OPERAND_NUMBER;
+        return read_scalar(input, &operand->number);
+    }
+    operand->kind = OPERAND_LITERAL;
+    return read_literal(input, &operand->literal);
+}
+
+static const char *const SELECT_NAMES[] = {
+    [SELECT_LOWER] = "lower", [SELECT_UPPER] = "upper", [SELECT_OFFDIAG] = "offdiag"};
+
+static const Field MATRIX_FIELDS[] = {
+    {"graph", read_graph_operand, .required = true},
+    {"transpose", read_flag, .offset = offsetof(Operand, transpose)},
+    {"select", read_select, .offset = offsetof(Operand, select), CHOICES(SELECT_NAMES)},
+    {0},
+};
+
+static const Field NAMED_VECTOR_FIELDS[] = {{"vector", read_plain_vector, .required = true}, {0}};
+
+static const Field VECTOR_FIELDS[] = {
+    {"select", read_comparison, .offset = offsetof(Operand, select)},
+    {0},
+};
+
+static const Field MASK_FIELDS[] = {
+    {"structural", read_flag, .offset = offsetof(Operand, structural)},
+    {"complement", read_flag, .offset = offsetof(Operand, complement)},
+    {0},
+};
+
+static bool read_operand_object(const Input *input, int takes, Operand *operand) {
+    FieldGroup mask = {takes & IS_MASK ? MASK_FIELDS : NULL, operand};
+    FieldGroup vector = {VECTOR_FIELDS, operand};
+    bool is_literal = input_has(input, "values") || input_has(input, "ids");
+    bool looks_like_vector = is_literal || input_has(input, "vector");
+    if (!(takes & TAKES_VECTOR) || ((takes & TAKES_MATRIX) && !looks_like_vector)) {
+        return read_object(input, (FieldGroup[]){{MATRIX_FIELDS, operand}, mask, {0}});
+    }
+    if (!is_literal) {
+        return read_object(input, (FieldGroup[]){{NAMED_VECTOR_FIELDS, operand}, vector, mask, {0}});
+    }
+    LiteralParts parts = {.literal = &operand->literal};
+    operand->kind = OPERAND_LITERAL;
+    return read_object(input, (FieldGroup[]){{LITERAL_FIELDS, &parts}, vector, mask, {0}}) &&
+           join_literal(input, &parts);
+}
+
+static bool read_operand(const Input *input, int takes, Operand *operand) {
+    if (json_is_object(input->json)) {
+        return read_operand_object(input, takes, operand);
+    }
+    if (json_is_string(input->json)) {
+        return read_stored(input, takes, operand);
+    }
+    if (takes & TAKES_VECTOR) {
+        return read_plain_vector(input, operand);
+    }
+    return input_reject(input, "a graph's name, or an object with `graph`");
+}
+
+bool read_matrix(const Input *input, void *target) {
+    return read_operand(input, TAKES_MATRIX, target);
+}
+
+bool read_vector(const Input *input, void *target) {
+    return read_operand(input, TAKES_VECTOR, target);
+}
+
+bool read_matrix_or_vector(const Input *input, void *target) {
+    return read_operand(input, TAKES_MATRIX | TAKES_VECTOR, target);
+}
+
+bool read_matrix_mask(const Input *input, void *target) {
+    return read_operand(input, TAKES_MATRIX | IS_MASK, target);
+}
+
+bool read_vector_mask(const Input *input, void *target) {
+    return read_operand(input, TAKES_VECTOR | IS_MASK, target);
+}
+
+bool read_matrix_or_vector_mask(const Input *input, void *target) {
+    return read_operand(input, TAKES_MATRIX | TAKES_VECTOR | IS_MASK, target);
+}

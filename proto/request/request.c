@@ -1,0 +1,142 @@
+#include "proto/request/request.h"
+
+#include <stdalign.h>
+
+#include "engine/runtime/memory.h"
+
+enum {
+    FIRST_BODY_CAPACITY = 1000,
+    /* What jansson's tree of a list of edges takes, for each byte of its text. */
+    TREE_BYTES_PER_BYTE = 20,
+    UNCHARGED_BODY_BYTES = 64 << 10,
+};
+
+struct Allocation {
+    Allocation *next;
+    alignas(max_align_t) char bytes[];
+};
+
+/* Like memory_resize, for a caller with no run. */
+static void *resize(Request *request, void *memory, size_t bytes) {
+    Run run;
+    run_begin_on_host(&run, request->engine);
+    void *resized = memory_resize(&run, memory, bytes, 1);
+    run_end(&run);
+    if (!resized) {
+        fail(request->error, run.error.status, "%s", run.error.message);
+    }
+    return resized;
+}
+
+static void *hold_bytes(Request *request, size_t bytes) {
+    Allocation *allocation = resize(request, NULL, sizeof *allocation + bytes);
+    if (!allocation) {
+        return NULL;
+    }
+    allocation->next = request->allocations;
+    request->allocations = allocation;
+    return allocation->bytes;
+}
+
+void *request_allocate(Request *request, size_t count, size_t size) {
+    void *memory = hold_bytes(request, count * size); /* MAX_JSON_BYTES bounds the count. */
+    return memory ? memset(memory, 0, count * size) : NULL;
+}
+
+static bool read_all(Request *request, ByteSource source, char **text, size_t *length) {
+    size_t capacity = 0;
+    for (;;) {
+        if (*length > MAX_JSON_BYTES) {
+            return fail(request->error, STATUS_TOO_LARGE,
+                        "a JSON body may have at most %d MiB; send bulk data as a file, with PUT",
+                        MAX_JSON_BYTES >> 20);
+        }
+        if (*length == capacity) {
+            capacity = min_u64(max_u64(FIRST_BODY_CAPACITY, 4 * capacity), MAX_JSON_BYTES + 1);
+            char *larger = resize(request, *text, capacity);
+            if (!larger) {
+                return false;
+            }
+            *text = larger;
+        }
+        int64_t count =
+            source.read(source.context, *text + *length, capacity - *length, request->error);
+        if (count <= 0) {
+            return count == 0;
+        }
+        *length += (size_t)count;
+    }
+}
+
+static bool parse_body(Request *request, const char *text, size_t length) {
+    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+    size_t skipped = length >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    json_error_t problem;
+    request->body = json_loadb(text + skipped, length - skipped,
+                               JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
+    if (request->body) {
+        return true;
+    }
+    if (json_error_code(&problem) == json_error_out_of_memory) {
+        return fail(request->error, STATUS_NO_MEMORY, "the body does not fit in memory");
+    }
+    return fail(request->error, STATUS_BAD_JSON, "line %d, column %d of the body: %s", problem.line,
+                problem.column, problem.text);
+}
+
+bool request_read_body(Request *request, ByteSource source) {
+    SCOPED_MEMORY char *text = NULL;
+    size_t length = 0;
+    if (!read_all(request, source, &text, &length)) {
+        return false;
+    }
+    /* jansson allocates outside the budget, so untouched memory stands in for its tree. */
+    if (length > UNCHARGED_BODY_BYTES && !hold_bytes(request, length * TREE_BYTES_PER_BYTE)) {
+        return false;
+    }
+    return length == 0 || parse_body(request, text, length);
+}
+
+Graph *request_find(Request *request, const char *name) {
+    for (int i = 0; i < request->graph_count; i++) {
+        if (strcmp(request->graphs[i]->name, name) == 0) {
+            return request->graphs[i];
+        }
+    }
+    if (request->graph_count == MAX_REQUEST_GRAPHS) {
+        return NULL;
+    }
+    Graph *graph = request->names.find(request->names.context, name);
+    if (graph) {
+        request->graphs[request->graph_count++] = graph;
+    }
+    return graph;
+}
+
+void request_free(Request *request) {
+    json_decref(request->body);
+    request->body = NULL;
+    while (request->allocations) {
+        Allocation *allocation = request->allocations;
+        request->allocations = allocation->next;
+        memory_free(allocation);
+    }
+    while (request->graph_count > 0) {
+        graph_release(request->graphs[--request->graph_count]);
+    }
+}
+
+bool name_is_valid(const char *name) {
+    size_t length =
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-");
+    return length > 0 && length <= MAX_NAME_LENGTH && name[length] == '\0' && name[0] != '.' &&
+           name[0] != '-';
+}
+
+bool check_name(const char *name, const char *field, Error *error) {
+    return name_is_valid(name) ||
+           fail(error, STATUS_BAD_FIELD,
+                "`%s` must be 1 to %d letters, digits, '_', '.' or '-', and not start with '.' or "
+                "'-'; \"%.140s\" is not",
+                field, MAX_NAME_LENGTH, name);
+}

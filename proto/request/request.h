@@ -1,0 +1,95 @@
+/* Reading a request's JSON body and query into typed structs, by tables of fields. */
+#pragma once
+
+#include <jansson.h>
+
+#include "engine/io/load.h"
+
+enum { MAX_JSON_BYTES = 64 << 20, MAX_REQUEST_GRAPHS = 8 };
+
+/* `find` returns a new reference to the graph or vector of that name, or NULL. */
+typedef struct {
+    Graph *(*find)(void *context, const char *name);
+    void *context;
+} Names;
+
+typedef struct Allocation Allocation;
+
+/* Owns all that the typed structs point to. Start with the first three fields set. */
+typedef struct {
+    Engine *engine;
+    Names names;
+    Error *error;
+
+    json_t *body;
+    Allocation *allocations;
+    Graph *graphs[MAX_REQUEST_GRAPHS];
+    int graph_count;
+} Request;
+
+/* Reads and parses the body. A body of no bytes leaves it NULL. */
+bool request_read_body(Request *request, ByteSource source);
+
+/* Zeroed, charged to the host's budget, and freed with the request. */
+void *request_allocate(Request *request, size_t count, size_t size);
+
+/* Borrowed, or NULL. A name means one version throughout the request. */
+Graph *request_find(Request *request, const char *name);
+
+/* May be called twice. */
+void request_free(Request *request);
+
+/* Names of graphs and vectors are safe as file names, in URLs and in headers. */
+bool name_is_valid(const char *name);
+bool check_name(const char *name, const char *field, Error *error);
+
+typedef struct Field Field;
+
+/* One value on its way in. */
+typedef struct {
+    Request *request;
+    const Field *field;
+    const char *name; /* For messages, as in "mask.select". Empty for the body or query itself. */
+    json_t *json;
+    bool in_query; /* Every value is then a string. */
+} Input;
+
+typedef bool FieldReader(const Input *input, void *target);
+
+struct Field {
+    const char *name;
+    FieldReader *read;
+    size_t offset;
+    bool required;
+    const char *const *choices; /* For read_choice. A NULL one cannot be chosen. */
+    int choice_count;
+};
+
+#define CHOICES(names) .choices = (names), .choice_count = COUNT_OF(names)
+
+/* Fields, ending with an empty one, and the struct that their offsets are in. */
+typedef struct {
+    const Field *fields;
+    void *target;
+} FieldGroup;
+
+Input body_input(Request *request);
+Input query_input(Request *request, json_t *query);
+
+/* Reads an object by `groups`, which end with an empty one. A member that no group has is an
+ * error, and a null member counts as absent. */
+bool read_object(const Input *input, const FieldGroup *groups);
+
+/* Reads one field of an object and passes over the rest. */
+bool read_field(const Input *input, const Field *field, void *target);
+
+bool input_has(const Input *input, const char *key);
+
+/* An item of an array, under the array's name. */
+Input input_item(const Input *array, size_t index);
+
+/* Fails with "`name` must be <expected>, not <what it is>". */
+bool input_reject(const Input *input, const char *expected);
+
+/* Reads each item of an array into a new array of items of `size` bytes. */
+void *read_array(const Input *input, FieldReader *read_item, size_t size, size_t *count);

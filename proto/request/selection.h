@@ -1,0 +1,12 @@
+/* The options that choose which entries come back, and in what form. */
+#pragma once
+
+#include "proto/export/export.h"
+#include "proto/request/request.h"
+
+/* Their target is a Selection. */
+extern const Field SELECTION_FIELDS[];
+
+/* The query of a route that returns entries. */
+bool read_export_query(Request *request, json_t *query, Selection *selection,
+                       ExportOptions *options);

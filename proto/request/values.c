@@ -1,0 +1,186 @@
+#include "proto/request/values.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include "proto/text/number.h"
+#include "proto/text/text.h"
+
+static bool is_text(const Input *input, const char *text) {
+    return json_is_string(input->json) && strcasecmp(json_string_value(input->json), text) == 0;
+}
+
+bool read_flag(const Input *input, void *target) {
+    bool *flag = target;
+    if (!input->in_query) {
+        *flag = json_is_true(input->json);
+        return json_is_boolean(input->json) || input_reject(input, "true or false");
+    }
+    *flag = is_text(input, "true") || is_text(input, "1") || is_text(input, "");
+    return *flag || is_text(input, "false") || is_text(input, "0") ||
+           input_reject(input, "true or false");
+}
+
+bool read_yes_no(const Input *input, void *target) {
+    bool flag = false;
+    if (!read_flag(input, &flag)) {
+        return false;
+    }
+    *(Choice *)target = flag ? CHOICE_YES : CHOICE_NO;
+    return true;
+}
+
+static bool as_number(const Input *input, Scalar *number) {
+    const json_t *json = input->json;
+    if (json_is_number(json)) {
+        *number = json_is_integer(json) ? scalar_int64(json_integer_value(json))
+                                        : scalar_fp64(json_real_value(json));
+        return true;
+    }
+    if (!input->in_query) {
+        return false;
+    }
+    *number = scalar_int64(0);
+    if (parse_int64(json_string_value(json), json_string_length(json), &number->as.int64)) {
+        return true;
+    }
+    *number = scalar_fp64(0);
+    return parse_fp64(json_string_value(json), json_string_length(json), &number->as.fp64);
+}
+
+/* Also takes 1e6 and 3.0, while a double is sure to hold the digits that were written. */
+static bool as_integer(const Input *input, int64_t *integer) {
+    Scalar number;
+    if (!as_number(input, &number)) {
+        return false;
+    }
+    *integer = scalar_to_int64(number);
+    return number.type == TYPE_INT64 ||
+           (fabs(number.as.fp64) < 0x1p53 && number.as.fp64 == (double)*integer);
+}
+
+static bool read_at_least(const Input *input, int64_t least, const char *expected, void *target) {
+    int64_t integer = 0;
+    if (!as_integer(input, &integer) || integer < least) {
+        return input_reject(input, expected);
+    }
+    memcpy(target, &integer, sizeof integer);
+    return true;
+}
+
+bool read_integer(const Input *input, void *target) {
+    return read_at_least(input, NOT_GIVEN + 1, "a whole number", target);
+}
+
+bool read_count(const Input *input, void *target) {
+    return read_at_least(input, 0, "a whole number, 0 or more", target);
+}
+
+bool read_positive(const Input *input, void *target) {
+    return read_at_least(input, 1, "a whole number, 1 or more", target);
+}
+
+bool read_real(const Input *input, void *target) {
+    Scalar number;
+    if (!as_number(input, &number) || !isfinite(scalar_to_double(number))) {
+        return input_reject(input, "a number");
+    }
+    *(double *)target = scalar_to_double(number);
+    return true;
+}
+
+bool read_seconds(const Input *input, void *target) {
+    return read_real(input, target) &&
+           (*(double *)target >= 0 || input_reject(input, "a number of seconds, 0 or more"));
+}
+
+bool read_scalar(const Input *input, void *target) {
+    Scalar *scalar = target;
+    if (as_number(input, scalar)) {
+        return true;
+    }
+    if (json_is_boolean(input->json)) {
+        *scalar = scalar_bool(json_is_true(input->json));
+    } else if (is_text(input, "Infinity")) {
+        *scalar = scalar_fp64(INFINITY);
+    } else if (is_text(input, "-Infinity")) {
+        *scalar = scalar_fp64(-INFINITY);
+    } else if (is_text(input, "NaN")) {
+        *scalar = scalar_fp64(NAN);
+    } else {
+        return input_reject(input, "a number, a bool, \"Infinity\", \"-Infinity\" or \"NaN\"");
+    }
+    return true;
+}
+
+bool read_string(const Input *input, void *target) {
+    *(const char **)target = json_string_value(input->json);
+    return json_is_string(input->json) || input_reject(input, "a string");
+}
+
+bool read_name(const Input *input, void *target) {
+    return read_string(input, target) &&
+           check_name(*(const char **)target, input->name, input->request->error);
+}
+
+bool read_choice(const Input *input, void *target) {
+    const Field *field = input->field;
+    const char *given = json_string_value(input->json);
+    for (int i = 0; given && i < field->choice_count; i++) {
+        if (field->choices[i] && strcmp(field->choices[i], given) == 0) {
+            memcpy(target, &i, sizeof i);
+            return true;
+        }
+    }
+    SCOPED_TEXT expected = {0};
+    for (int i = 0; i < field->choice_count; i++) {
+        if (field->choices[i]) {
+            text_format(&expected, "%s%s", expected.length ? ", " : "one of ", field->choices[i]);
+        }
+    }
+    text_char(&expected, '\0');
+    return input_reject(input, expected.failed ? "a known name" : expected.data);
+}
+
+bool read_either(const Input *input, void *target) {
+    int position = 0;
+    bool is_known = read_choice(input, &position);
+    *(bool *)target = position == 1;
+    return is_known;
+}
+
+bool read_id(const Input *input, void *target) {
+    Id *id = target;
+    *id = (Id){.text = json_string_value(input->json), .length = json_string_length(input->json)};
+    return id->text || as_integer(input, &id->integer) ||
+           input_reject(input, "a vertex id (a whole number or a string)");
+}
+
+static bool split_ids(const Input *input, IdList *list) {
+    const char *text = json_string_value(input->json);
+    list->count = 1;
+    for (const char *comma = strchr(text, ','); comma; comma = strchr(comma + 1, ',')) {
+        list->count++;
+    }
+    list->items = request_allocate(input->request, list->count, sizeof(Id));
+    for (size_t i = 0; list->items && i < list->count; i++) {
+        list->items[i] = (Id){.text = text, .length = strcspn(text, ",")};
+        text += list->items[i].length + 1;
+    }
+    return list->items != NULL;
+}
+
+bool read_ids(const Input *input, void *target) {
+    IdList *list = target;
+    if (input->in_query) {
+        return split_ids(input, list);
+    }
+    list->items = read_array(input, read_id, sizeof(Id), &list->count);
+    return list->items != NULL;
+}
+
+bool read_id_pair(const Input *input, Id *first, Id *second) {
+    Input from = input_item(input, 0);
+    Input to = input_item(input, 1);
+    return read_id(&from, first) && read_id(&to, second);
+}

@@ -1,0 +1,22 @@
+/* Field readers for plain values. The comment gives the target's type. */
+#pragma once
+
+#include "proto/request/request.h"
+
+FieldReader read_flag;     /* bool */
+FieldReader read_yes_no;   /* Choice */
+FieldReader read_integer;  /* int64_t, never NOT_GIVEN */
+FieldReader read_count;    /* uint64_t, from 0 */
+FieldReader read_positive; /* uint64_t, from 1 */
+FieldReader read_real;     /* double, finite */
+FieldReader read_seconds;  /* double, from 0 */
+FieldReader read_scalar;   /* Scalar: a number, a bool, or "Infinity", "-Infinity" or "NaN" */
+FieldReader read_string;   /* const char * */
+FieldReader read_name;     /* const char *, valid as a graph's name */
+FieldReader read_choice;   /* An enum: the position among the field's choices. */
+FieldReader read_either;   /* bool: whether it is the second of the field's two choices */
+FieldReader read_id;       /* Id */
+FieldReader read_ids;      /* IdList; in a query, separated by commas */
+
+/* The first two items of an array. */
+bool read_id_pair(const Input *input, Id *first, Id *second);

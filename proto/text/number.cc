@@ -1,0 +1,36 @@
+#include "proto/text/number.h"
+
+#include <charconv>
+
+namespace {
+
+template <typename Number> size_t format(char *destination, Number value) {
+    return std::to_chars(destination, destination + MAX_NUMBER_LENGTH, value).ptr - destination;
+}
+
+template <typename Number> bool parse(const char *text, size_t length, Number *value) {
+    auto [end, error] = std::from_chars(text, text + length, *value);
+    return error == std::errc() && end == text + length;
+}
+
+} // namespace
+
+size_t format_int64(char *destination, int64_t value) {
+    return format(destination, value);
+}
+
+size_t format_fp32(char *destination, float value) {
+    return format(destination, value);
+}
+
+size_t format_fp64(char *destination, double value) {
+    return format(destination, value);
+}
+
+bool parse_int64(const char *text, size_t length, int64_t *value) {
+    return parse(text, length, value);
+}
+
+bool parse_fp64(const char *text, size_t length, double *value) {
+    return parse(text, length, value);
+}

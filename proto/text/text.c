@@ -1,0 +1,157 @@
+#include "proto/text/text.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/base/integer.h"
+#include "proto/text/number.h"
+
+enum { FIRST_CAPACITY = 1000, SINK_BLOCK = 256 << 10 };
+
+void text_free(Text *text) {
+    free(text->data);
+    *text = (Text){0};
+}
+
+bool text_flush(Text *text) {
+    if (!text->failed && text->length > 0) {
+        text->failed = !text->sink.write(text->sink.context, text->data, text->length);
+    }
+    text->length = 0;
+    return !text->failed;
+}
+
+static bool grow(Text *text, size_t count) {
+    size_t least = text->sink.write ? SINK_BLOCK : max_u64(FIRST_CAPACITY, 2 * text->capacity);
+    size_t capacity = max_u64(least, text->length + count);
+    char *data = realloc(text->data, capacity);
+    if (!data) {
+        text->failed = true;
+        return false;
+    }
+    text->data = data;
+    text->capacity = capacity;
+    return true;
+}
+
+char *text_reserve(Text *text, size_t count) {
+    if (text->sink.write && count > text->capacity - text->length) {
+        text_flush(text);
+    }
+    bool fits = text->data && count <= text->capacity - text->length;
+    if (text->failed || (!fits && !grow(text, count))) {
+        return NULL;
+    }
+    return text->data + text->length;
+}
+
+void text_bytes(Text *text, const void *bytes, size_t count) {
+    if (text->sink.write && count >= SINK_BLOCK) {
+        text->failed = !text_flush(text) || !text->sink.write(text->sink.context, bytes, count);
+        return;
+    }
+    char *end = count > 0 ? text_reserve(text, count) : NULL;
+    if (end) {
+        memcpy(end, bytes, count);
+        text->length += count;
+    }
+}
+
+void text_format(Text *text, const char *format, ...) {
+    char *formatted = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&formatted, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        text->failed = true;
+        return;
+    }
+    text_bytes(text, formatted, (size_t)length);
+    free(formatted);
+}
+
+void text_integer(Text *text, int64_t value) {
+    char *end = text_reserve(text, MAX_NUMBER_LENGTH);
+    if (end) {
+        text->length += format_int64(end, value);
+    }
+}
+
+static void add_finite_float(Text *text, Scalar value) {
+    char *end = text_reserve(text, MAX_NUMBER_LENGTH);
+    if (!end) {
+        return;
+    }
+    size_t length =
+        value.type == TYPE_FP32 ? format_fp32(end, value.as.fp32) : format_fp64(end, value.as.fp64);
+    text->length += length;
+    if (!memchr(end, '.', length) && !memchr(end, 'e', length)) {
+        text_add(text, ".0");
+    }
+}
+
+void text_number(Text *text, Scalar value) {
+    if (!type_is_float(value.type)) {
+        text_integer(text, scalar_to_int64(value));
+        return;
+    }
+    double number = scalar_to_double(value);
+    if (isfinite(number)) {
+        add_finite_float(text, value);
+    } else if (isnan(number)) {
+        text_add(text, "NaN");
+    } else {
+        text_add(text, number > 0 ? "Infinity" : "-Infinity");
+    }
+}
+
+/* The length of the well-formed character of two or more bytes that starts here, or 0. */
+static size_t multibyte_length(const unsigned char *bytes, size_t available) {
+    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
+    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > available) {
+        return 0;
+    }
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80) {
+            return 0;
+        }
+        code = code << 6 | (bytes[i] & 0x3f);
+    }
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code >= SMALLEST[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+static void add_escaped_ascii(Text *text, char character) {
+    if (character < ' ' || character == 0x7f) {
+        text_format(text, "\\u%04x", character);
+        return;
+    }
+    if (character == '"' || character == '\\') {
+        text_char(text, '\\');
+    }
+    text_char(text, character);
+}
+
+void text_quoted(Text *text, const char *bytes, size_t count) {
+    const unsigned char *characters = (const unsigned char *)bytes;
+    text_char(text, '"');
+    for (size_t i = 0; i < count;) {
+        if (characters[i] < 0x80) {
+            add_escaped_ascii(text, bytes[i++]);
+            continue;
+        }
+        size_t length = multibyte_length(characters + i, count - i);
+        if (length > 0) {
+            text_bytes(text, bytes + i, length);
+        } else {
+            text_add(text, "\\ufffd");
+        }
+        i += max_u64(length, 1);
+    }
+    text_char(text, '"');
+}
