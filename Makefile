@@ -26,8 +26,8 @@ sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 
 ENGINE_OBJECTS := $(call objects,$(call sources,engine,*.c) $(call sources,engine,*.cc))
-PROTO_OBJECTS := $(call objects,$(call sources,proto,*.c))
-DAEMON_OBJECTS := $(call objects,$(call sources,daemon,*.c))
+PROTO_OBJECTS := $(call objects,$(call sources,proto,*.c) $(call sources,proto,*.cc))
+DAEMON_OBJECTS := $(call objects,$(call sources,daemon,*.c) assets.c)
 CUDA_SOURCES := $(call sources,cuda,*.cu)
 
 ifneq ($(and $(NVCC),$(CUDA_SOURCES)),)

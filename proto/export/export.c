@@ -2,9 +2,9 @@
 
 const char *const EXPORT_NAMES[EXPORT_COUNT] = {"json", "csv", "mtx", "npy"};
 
-const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT] = {
-    "application/json", "text/csv; charset=utf-8", "text/plain; charset=utf-8",
-    "application/octet-stream"};
+const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT] = {"application/json", "text/csv; charset=utf-8",
+                                                      "text/plain; charset=utf-8",
+                                                      "application/octet-stream"};
 
 bool export_check(const Listing *listing, const ExportOptions *options, Error *error) {
     const Graph *whole = listing->result->whole;

@@ -28,8 +28,8 @@ void export_mtx(Text *text, const Listing *listing, const ExportOptions *options
     const Matrix *matrix = whole->matrix;
     bool is_vector = graph_is_vector(whole);
     bool is_pattern = is_unweighted(whole);
-    bool is_symmetric = options->is_stored && !is_vector && !whole->directed &&
-                        matrix->symmetric && listing_is_whole(listing);
+    bool is_symmetric = options->is_stored && !is_vector && !whole->directed && matrix->symmetric &&
+                        listing_is_whole(listing);
     text_format(text, "%%%%MatrixMarket matrix coordinate %s %s\n",
                 is_pattern ? "pattern" : field_name(matrix->type),
                 is_symmetric ? "symmetric" : "general");

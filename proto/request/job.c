@@ -36,9 +36,10 @@ static bool read_timeout(const Input *input, void *target) {
 static bool read_semiring(const Input *input, void *target) {
     const char *name = json_string_value(input->json);
     return (name && semiring_parse(name, target)) ||
-           input_reject(input, "MONOID_MULTIPLY, such as plus_times, with a monoid from plus, "
-                               "times, min, max, any, lor, land and lxor, and a multiply from times, "
-                               "plus, minus, min, max, first, second, pair, land and lor");
+           input_reject(input,
+                        "MONOID_MULTIPLY, such as plus_times, with a monoid from plus, "
+                        "times, min, max, any, lor, land and lxor, and a multiply from times, "
+                        "plus, minus, min, max, first, second, pair, land and lor");
 }
 
 static const char *const MODE_NAMES[] = {[false] = "intersect", [true] = "union"};
@@ -80,8 +81,10 @@ static bool read_pairs(const Input *input, void *target) {
 static const char *const MXM_REDUCTIONS[] = {[REDUCE_ROWS] = "rows", [REDUCE_SCALAR] = "scalar"};
 static const char *const SPMV_REDUCTIONS[] = {[REDUCE_SCALAR] = "scalar"};
 
-#define GRAPH_FIELD {"graph", read_graph_operand, IN_JOB(a), .required = true}
-#define TYPE_FIELD {"type", read_choice, IN_JOB(type), CHOICES(TYPE_NAMES)}
+#define GRAPH_FIELD                                                                                \
+    { "graph", read_graph_operand, IN_JOB(a), .required = true }
+#define TYPE_FIELD                                                                                 \
+    { "type", read_choice, IN_JOB(type), CHOICES(TYPE_NAMES) }
 
 enum { MAX_OPERATION_FIELDS = 10 };
 

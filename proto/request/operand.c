@@ -147,7 +147,8 @@ static bool read_operand_object(const Input *input, int takes, Operand *operand)
         return read_object(input, (FieldGroup[]){{MATRIX_FIELDS, operand}, mask, {0}});
     }
     if (!is_literal) {
-        return read_object(input, (FieldGroup[]){{NAMED_VECTOR_FIELDS, operand}, vector, mask, {0}});
+        return read_object(input,
+                           (FieldGroup[]){{NAMED_VECTOR_FIELDS, operand}, vector, mask, {0}});
     }
     LiteralParts parts = {.literal = &operand->literal};
     operand->kind = OPERAND_LITERAL;

@@ -43,13 +43,17 @@ void *request_allocate(Request *request, size_t count, size_t size) {
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
+bool refuse_large_json(Error *error) {
+    return fail(error, STATUS_TOO_LARGE,
+                "a JSON body may have at most %d MiB; send bulk data as a file, with PUT",
+                MAX_JSON_BYTES >> 20);
+}
+
 static bool read_all(Request *request, ByteSource source, char **text, size_t *length) {
     size_t capacity = 0;
     for (;;) {
         if (*length > MAX_JSON_BYTES) {
-            return fail(request->error, STATUS_TOO_LARGE,
-                        "a JSON body may have at most %d MiB; send bulk data as a file, with PUT",
-                        MAX_JSON_BYTES >> 20);
+            return refuse_large_json(request->error);
         }
         if (*length == capacity) {
             capacity = min_u64(max_u64(FIRST_BODY_CAPACITY, 4 * capacity), MAX_JSON_BYTES + 1);

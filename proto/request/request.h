@@ -29,6 +29,7 @@ typedef struct {
 
 /* Reads and parses the body. A body of no bytes leaves it NULL. */
 bool request_read_body(Request *request, ByteSource source);
+bool refuse_large_json(Error *error);
 
 /* Zeroed, charged to the host's budget, and freed with the request. */
 void *request_allocate(Request *request, size_t count, size_t size);

@@ -32,6 +32,6 @@ bool read_export_query(Request *request, json_t *query, Selection *selection,
     *selection = selection_of_all();
     *options = (ExportOptions){.format = EXPORT_JSON, .fill = scalar_int64(0)};
     Input input = query_input(request, query);
-    return read_object(&input,
-                       (FieldGroup[]){{EXPORT_FIELDS, options}, {SELECTION_FIELDS, selection}, {0}});
+    return read_object(
+        &input, (FieldGroup[]){{EXPORT_FIELDS, options}, {SELECTION_FIELDS, selection}, {0}});
 }

@@ -1,0 +1,233 @@
+#include "daemon/catalog/catalog.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+#include "daemon/catalog/disk.h"
+
+/* A name that is being changed. */
+typedef struct Claim {
+    const char *name;
+    LIST_ENTRY(Claim) link;
+} Claim;
+
+struct Catalog {
+    Disk *disk; /* NULL with no data directory. */
+
+    pthread_mutex_t lock; /* Guards all below. Never held across I/O or a graph's release. */
+    pthread_cond_t claim_ended;
+    void *by_name; /* A tsearch tree of the graphs' `name` members. */
+    size_t count;
+    LIST_HEAD(, Claim) claims;
+};
+
+static const char *const KIND_NAMES[] = {"graph", "vector"};
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+static Graph *graph_named(const void *name) {
+    return (Graph *)((const char *)name - offsetof(Graph, name));
+}
+
+/* Puts the graph in the place of any other of its name. The catalog's reference to that one passes
+ * to the caller. */
+static bool insert(Catalog *catalog, Graph *graph, Error *error) {
+    pthread_mutex_lock(&catalog->lock);
+    char **node = tsearch(graph->name, &catalog->by_name, compare_names);
+    if (node) {
+        catalog->count += *node == graph->name;
+        *node = graph_retain(graph)->name;
+    }
+    pthread_mutex_unlock(&catalog->lock);
+    return node || fail(error, STATUS_NO_MEMORY, "the system refused memory for the catalog");
+}
+
+static bool restore(void *context, Graph *graph, Error *error) {
+    return catalog_check_name(context, graph->name, KIND_ANY, false, error) &&
+           insert(context, graph, error);
+}
+
+Catalog *catalog_open(Engine *engine, const Config *config, const Log *log, Error *error) {
+    Catalog *catalog = calloc(1, sizeof *catalog);
+    if (!catalog) {
+        fail(error, STATUS_NO_MEMORY, "the system refused memory for the catalog");
+        return NULL;
+    }
+    pthread_mutex_init(&catalog->lock, NULL);
+    pthread_cond_init(&catalog->claim_ended, NULL);
+    if (!config->data_dir) {
+        log_notice(log, "there is no --data-dir, so graphs are kept in memory only");
+        return catalog;
+    }
+    catalog->disk = disk_open(config->data_dir, config->max_disk, error);
+    if (!catalog->disk || !disk_restore(catalog->disk, engine, log, restore, catalog, error)) {
+        catalog_close(catalog);
+        return NULL;
+    }
+    log_notice(log, "restored %zu graphs and vectors from %s", catalog->count, config->data_dir);
+    return catalog;
+}
+
+static void release_node(void *name) {
+    graph_release(graph_named(name));
+}
+
+void catalog_close(Catalog *catalog) {
+    if (catalog) {
+        tdestroy(catalog->by_name, release_node);
+        disk_close(catalog->disk);
+        pthread_cond_destroy(&catalog->claim_ended);
+        pthread_mutex_destroy(&catalog->lock);
+        free(catalog);
+    }
+}
+
+Graph *catalog_find(Catalog *catalog, const char *name) {
+    pthread_mutex_lock(&catalog->lock);
+    char **node = tfind(name, &catalog->by_name, compare_names);
+    Graph *graph = node ? graph_retain(graph_named(*node)) : NULL;
+    pthread_mutex_unlock(&catalog->lock);
+    return graph;
+}
+
+Graph *catalog_get(Catalog *catalog, const char *name, Kind kind, Error *error) {
+    SCOPED_GRAPH *graph = catalog_find(catalog, name);
+    if (!graph) {
+        fail(error, STATUS_NOT_FOUND, "there is no %s named \"%.128s\"; GET /v1/%ss lists them",
+             KIND_NAMES[kind], name, KIND_NAMES[kind]);
+        return NULL;
+    }
+    if (kind_of(graph) != kind) {
+        fail(error, STATUS_NOT_FOUND, "\"%s\" is not a %s; see /v1/%ss/%s", name, KIND_NAMES[kind],
+             KIND_NAMES[kind_of(graph)], name);
+        return NULL;
+    }
+    return graph_retain(graph);
+}
+
+static void collect(const void *node, VISIT visit, void *context) {
+    GraphList *list = context;
+    if (visit == postorder || visit == leaf) {
+        list->graphs[list->count++] = graph_retain(graph_named(*(char *const *)node));
+    }
+}
+
+bool catalog_list(Catalog *catalog, GraphList *list, Error *error) {
+    pthread_mutex_lock(&catalog->lock);
+    *list = (GraphList){.graphs = calloc(catalog->count + 1, sizeof(Graph *))};
+    if (list->graphs) {
+        twalk_r(catalog->by_name, collect, list);
+    }
+    pthread_mutex_unlock(&catalog->lock);
+    return list->graphs || fail(error, STATUS_NO_MEMORY, "the system refused memory for the list");
+}
+
+void graph_list_free(GraphList *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        graph_release(list->graphs[i]);
+    }
+    free(list->graphs);
+}
+
+static bool may_displace(const Graph *current, Kind kind, bool replace, Error *error) {
+    if (!current) {
+        return true;
+    }
+    const char *what = KIND_NAMES[kind_of(current)];
+    if (kind != KIND_ANY && kind != kind_of(current)) {
+        return fail(error, STATUS_CONFLICT,
+                    "\"%s\" is a %s, which a %s cannot replace; delete it or choose another name",
+                    current->name, what, KIND_NAMES[kind]);
+    }
+    return replace || fail(error, STATUS_CONFLICT,
+                           "a %s named \"%s\" exists; set `replace` to true or choose another name",
+                           what, current->name);
+}
+
+bool catalog_check_name(Catalog *catalog, const char *name, Kind kind, bool replace, Error *error) {
+    SCOPED_GRAPH *current = catalog_find(catalog, name);
+    return may_displace(current, kind, replace, error);
+}
+
+static bool is_claimed(const Catalog *catalog, const char *name) {
+    const Claim *claim = LIST_FIRST(&catalog->claims);
+    while (claim && strcmp(claim->name, name) != 0) {
+        claim = LIST_NEXT(claim, link);
+    }
+    return claim != NULL;
+}
+
+static void begin_claim(Catalog *catalog, Claim *claim, const char *name) {
+    claim->name = name;
+    pthread_mutex_lock(&catalog->lock);
+    while (is_claimed(catalog, name)) {
+        pthread_cond_wait(&catalog->claim_ended, &catalog->lock);
+    }
+    LIST_INSERT_HEAD(&catalog->claims, claim, link);
+    pthread_mutex_unlock(&catalog->lock);
+}
+
+static void end_claim(Catalog *catalog, Claim *claim) {
+    pthread_mutex_lock(&catalog->lock);
+    LIST_REMOVE(claim, link);
+    pthread_cond_broadcast(&catalog->claim_ended);
+    pthread_mutex_unlock(&catalog->lock);
+}
+
+/* The caller has claimed the name, and holds a reference to `current` if there is one. */
+static bool commit(Catalog *catalog, Run *run, const char *name, Graph *graph, Graph *current) {
+    snprintf(graph->name, sizeof graph->name, "%s", name);
+    graph->version = current ? current->version + 1 : 1;
+    if (!run_continues(run) ||
+        (catalog->disk && !disk_save(catalog->disk, run, graph, current != NULL)) ||
+        !insert(catalog, graph, &run->error)) {
+        return false;
+    }
+    graph_release(current);
+    return true;
+}
+
+bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph, bool replace) {
+    Claim claim;
+    begin_claim(catalog, &claim, name);
+    SCOPED_GRAPH *current = catalog_find(catalog, name);
+    bool is_put = may_displace(current, kind_of(graph), replace, &run->error) &&
+                  commit(catalog, run, name, graph, current);
+    end_claim(catalog, &claim);
+    return is_put;
+}
+
+Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, Reviser *revise,
+                      const void *argument) {
+    Claim claim;
+    begin_claim(catalog, &claim, name);
+    SCOPED_GRAPH *current = catalog_get(catalog, name, KIND_GRAPH, &run->error);
+    SCOPED_GRAPH *next = current ? revise(run, current, argument) : NULL;
+    bool is_revised = next && commit(catalog, run, name, next, current);
+    end_claim(catalog, &claim);
+    return is_revised ? graph_retain(next) : NULL;
+}
+
+bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind) {
+    Claim claim;
+    begin_claim(catalog, &claim, name);
+    SCOPED_GRAPH *current = catalog_get(catalog, name, kind, &run->error);
+    bool is_deleted =
+        current && (!catalog->disk || disk_remove(catalog->disk, current, &run->error));
+    if (is_deleted) {
+        pthread_mutex_lock(&catalog->lock);
+        tdelete(name, &catalog->by_name, compare_names);
+        catalog->count--;
+        pthread_mutex_unlock(&catalog->lock);
+        graph_release(current);
+    }
+    end_claim(catalog, &claim);
+    return is_deleted;
+}
+
+DiskUse catalog_disk_use(Catalog *catalog) {
+    return catalog->disk ? disk_use(catalog->disk) : (DiskUse){0};
+}

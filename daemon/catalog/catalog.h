@@ -1,0 +1,54 @@
+/* The named graphs and vectors, which share one namespace. Reading never waits for the disk. With a
+ * data directory, a change is on disk before anyone can see it. */
+#pragma once
+
+#include "daemon/process/config.h"
+#include "daemon/process/log.h"
+#include "engine/graph/graph.h"
+
+typedef struct Catalog Catalog;
+
+typedef enum { KIND_GRAPH, KIND_VECTOR, KIND_ANY } Kind;
+
+static inline Kind kind_of(const Graph *graph) {
+    return graph_is_vector(graph) ? KIND_VECTOR : KIND_GRAPH;
+}
+
+/* Restores all that the data directory holds. */
+Catalog *catalog_open(Engine *engine, const Config *config, const Log *log, Error *error);
+void catalog_close(Catalog *catalog);
+
+/* New references. catalog_find gives NULL for a free name; catalog_get fails. */
+Graph *catalog_find(Catalog *catalog, const char *name);
+Graph *catalog_get(Catalog *catalog, const char *name, Kind kind, Error *error);
+
+/* In the order of their names. */
+typedef struct {
+    Graph **graphs;
+    size_t count;
+} GraphList;
+
+bool catalog_list(Catalog *catalog, GraphList *list, Error *error);
+void graph_list_free(GraphList *list);
+
+/* Whether catalog_put would take the name now, so that work for a taken one need not start. */
+bool catalog_check_name(Catalog *catalog, const char *name, Kind kind, bool replace, Error *error);
+
+/* The changes below may block, need a run on the host, and take turns by name. */
+
+/* Names and numbers a graph that no other thread can see yet, and retains it. */
+bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph, bool replace);
+
+/* Replaces a graph with what `revise` makes of it, and returns a reference to that. */
+typedef Graph *Reviser(Run *run, const Graph *current, const void *argument);
+Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, Reviser *revise,
+                      const void *argument);
+
+bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind);
+
+typedef struct {
+    uint64_t bytes;
+    uint64_t unread_files; /* Found at start, but damaged, too new or too large. */
+} DiskUse;
+
+DiskUse catalog_disk_use(Catalog *catalog);

@@ -1,0 +1,28 @@
+/* The data directory:
+ *   lock                      held by the daemon that uses the directory
+ *   graphs/NAME.snapshot      one file a graph
+ *   vectors/NAME.snapshot     one file a vector
+ *   damaged/                  files that failed their checks, kept for the operator
+ * A file is written as NAME.partial, synced and renamed, so a crash leaves the old version or the
+ * new one. The caller sees to it that changes to one name take turns. */
+#pragma once
+
+#include "daemon/catalog/catalog.h"
+
+typedef struct Disk Disk;
+
+/* Makes what is missing, and takes the lock. `max_bytes` is 0 for no ceiling. */
+Disk *disk_open(const char *path, uint64_t max_bytes, Error *error);
+void disk_close(Disk *disk);
+
+/* Offers each graph and vector to `accept`. A file that cannot be used is reported, and does not
+ * stop the others. */
+typedef bool Acceptor(void *context, Graph *graph, Error *error);
+bool disk_restore(Disk *disk, Engine *engine, const Log *log, Acceptor *accept, void *context,
+                  Error *error);
+
+/* Unless it `replaces` a graph that is being served, it overwrites no file. */
+bool disk_save(Disk *disk, Run *run, const Graph *graph, bool replaces);
+bool disk_remove(Disk *disk, const Graph *graph, Error *error);
+
+DiskUse disk_use(const Disk *disk);

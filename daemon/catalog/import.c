@@ -1,0 +1,97 @@
+#include "daemon/catalog/import.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *import_root(const char *directory, Error *error) {
+    char with_slash[PATH_MAX];
+    snprintf(with_slash, sizeof with_slash, "%s/", directory); /* So that a file is refused. */
+    char *root = realpath(with_slash, NULL);
+    if (!root) {
+        fail(error, STATUS_INVALID, "cannot use --import-dir %s: %m", directory);
+    }
+    return root;
+}
+
+static bool is_within(const char *root, const char *path) {
+    size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
+    return strncmp(path, root, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+/* A path that leads outside is refused whether or not its file exists, so the answer tells nothing
+ * of what is there: a missing file is judged by the nearest folder that does exist. */
+static bool resolve(const char *root, const char *path, char resolved[PATH_MAX], Error *error) {
+    char joined[PATH_MAX];
+    if (snprintf(joined, sizeof joined, "%s/%s", path[0] == '/' ? "" : root, path) >= PATH_MAX) {
+        return fail(error, STATUS_BAD_FIELD, "`path` is longer than any file's");
+    }
+    bool exists = true;
+    while (!realpath(joined[0] ? joined : "/", resolved)) {
+        char *slash = strrchr(joined, '/');
+        if (!slash) {
+            return fail(error, STATUS_INTERNAL, "cannot resolve the root directory: %m");
+        }
+        *slash = '\0';
+        exists = false;
+    }
+    if (!is_within(root, resolved)) {
+        return fail(error, STATUS_FORBIDDEN, "`path` \"%.200s\" leads outside --import-dir", path);
+    }
+    return exists ||
+           fail(error, STATUS_NOT_FOUND, "`path`: --import-dir has no file \"%.200s\"", path);
+}
+
+/* Follows no link, so that one made since the path was resolved cannot lead outside. */
+static int open_resolved(char *resolved) {
+    int descriptor = open("/", O_PATH | O_CLOEXEC);
+    char *rest = resolved + 1;
+    while (descriptor >= 0 && rest) {
+        const char *part = strsep(&rest, "/");
+        int flags = rest ? O_PATH | O_DIRECTORY : O_RDONLY | O_NONBLOCK;
+        int next = openat(descriptor, part, flags | O_NOFOLLOW | O_CLOEXEC);
+        int cause = errno;
+        close(descriptor);
+        errno = cause;
+        descriptor = next;
+    }
+    return descriptor;
+}
+
+static int64_t read_descriptor(void *context, void *destination, size_t capacity, Error *error) {
+    ssize_t count = TEMP_FAILURE_RETRY(read(*(int *)context, destination, capacity));
+    if (count < 0) {
+        fail(error, STATUS_BAD_FILE, "`path`: the file cannot be read: %m");
+    }
+    return count;
+}
+
+Graph *import_graph(Run *run, const char *root, const char *path, const LoadOptions *options) {
+    if (!root) {
+        fail(&run->error, STATUS_FORBIDDEN,
+             "`path` needs a daemon started with --import-dir; or upload the file with PUT");
+        return NULL;
+    }
+    char resolved[PATH_MAX];
+    if (!resolve(root, path, resolved, &run->error)) {
+        return NULL;
+    }
+    int descriptor = open_resolved(resolved);
+    if (descriptor < 0) {
+        fail(&run->error, STATUS_FORBIDDEN, "`path`: cannot open \"%.200s\": %m", path);
+        return NULL;
+    }
+    struct stat status;
+    Graph *graph = NULL;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+        graph = graph_load(run, (ByteSource){read_descriptor, &descriptor}, options);
+    } else {
+        fail(&run->error, STATUS_INVALID, "`path`: \"%.200s\" is not a regular file", path);
+    }
+    close(descriptor);
+    return graph;
+}

@@ -1,0 +1,10 @@
+/* Reading files that a request names by `path`, from inside --import-dir and nowhere else. */
+#pragma once
+
+#include "engine/io/load.h"
+
+/* The directory's real path. Free it with free. */
+char *import_root(const char *directory, Error *error);
+
+/* `path` is relative to `root`, or absolute. `root` is NULL if there is no --import-dir. */
+Graph *import_graph(Run *run, const char *root, const char *path, const LoadOptions *options);

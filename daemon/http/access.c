@@ -1,0 +1,147 @@
+#include "daemon/http/access.h"
+
+#include <arpa/inet.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { MAX_SECRET_BYTES = 64 << 10, MAX_HOST_LENGTH = 255 };
+
+static const char SPACES[] = " \t\r\n";
+
+bool read_secret(const char *flag, const char *path, Text *contents, Error *error) {
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        return fail(error, STATUS_INVALID, "cannot read %s %s: %m", flag, path);
+    }
+    char *bytes = text_reserve(contents, MAX_SECRET_BYTES + 1);
+    contents->length = bytes ? fread(bytes, 1, MAX_SECRET_BYTES, file) : 0;
+    bool is_whole = feof(file);
+    fclose(file);
+    text_char(contents, '\0');
+    return is_whole ||
+           fail(error, STATUS_INVALID, "%s %s must be a file of under 64 KiB", flag, path);
+}
+
+/* Steps to the next line that is neither blank nor a comment, and trims it. */
+static bool next_token(const char **token, size_t *length) {
+    do {
+        *token += *length;
+        *token += strspn(*token, SPACES);
+        *length = strcspn(*token, "\r\n");
+    } while (**token == '#');
+    while (*length > 0 && strchr(SPACES, (*token)[*length - 1])) {
+        (*length)--;
+    }
+    return *length > 0;
+}
+
+static bool read_tokens(const char *flag, const char *path, Text *tokens, Error *error) {
+    if (!path) {
+        return true;
+    }
+    if (!read_secret(flag, path, tokens, error)) {
+        return false;
+    }
+    if (strncmp(tokens->data, "\xef\xbb\xbf", 3) == 0) {
+        memset(tokens->data, ' ', 3); /* A byte-order mark. */
+    }
+    if (strlen(tokens->data) + 1 != tokens->length) {
+        return fail(error, STATUS_INVALID, "%s %s must be UTF-8 text, a token a line", flag, path);
+    }
+    const char *token = tokens->data;
+    size_t length = 0;
+    return next_token(&token, &length) ||
+           fail(error, STATUS_INVALID, "%s %s holds no token; put one on a line", flag, path);
+}
+
+bool access_open(Access *access, const Config *config, Error *error) {
+    access->config = config;
+    return read_tokens("--token-file", config->token_file, &access->writer_tokens, error) &&
+           read_tokens("--read-token-file", config->read_token_file, &access->reader_tokens, error);
+}
+
+void access_close(Access *access) {
+    text_free(&access->writer_tokens);
+    text_free(&access->reader_tokens);
+}
+
+/* The time depends on the length of what was offered, and not on how much of it is right. */
+static bool equals_secret(const char *offered, const char *secret, size_t secret_length) {
+    size_t length = strlen(offered);
+    volatile size_t difference = length ^ secret_length;
+    for (size_t i = 0; i < length; i++) {
+        difference |= (unsigned char)(offered[i] ^ secret[i % secret_length]);
+    }
+    return difference == 0;
+}
+
+static bool is_among(const char *offered, const Text *tokens) {
+    bool found = false;
+    const char *token = tokens->data;
+    for (size_t length = 0; token && next_token(&token, &length);) {
+        found |= equals_secret(offered, token, length);
+    }
+    return found;
+}
+
+static bool check_token(const Access *access, const char *header, Role *role, Error *error) {
+    static const char SCHEME[] = "Bearer ";
+    if (!header || strncasecmp(header, SCHEME, strlen(SCHEME)) != 0) {
+        return fail(error, STATUS_UNAUTHORIZED, "send the header \"Authorization: Bearer TOKEN\"");
+    }
+    const char *offered = header + strlen(SCHEME) + strspn(header + strlen(SCHEME), " ");
+    bool is_writer = is_among(offered, &access->writer_tokens);
+    bool is_reader = is_among(offered, &access->reader_tokens);
+    *role = is_writer ? ROLE_WRITER : ROLE_READER;
+    return is_writer || is_reader ||
+           fail(error, STATUS_UNAUTHORIZED, "the bearer token is not one of this daemon's");
+}
+
+static bool is_listed(const char *name, const char *list) {
+    while (list && *list) {
+        size_t length = strcspn(list, ", ");
+        if ((length == 1 && *list == '*') ||
+            (length == strlen(name) && strncasecmp(list, name, length) == 0)) {
+            return true;
+        }
+        list += length + strspn(list + length, ", ");
+    }
+    return false;
+}
+
+/* A web page can reach the daemon under a name whose DNS its author controls. Nobody can register
+ * an address, localhost, or a name without a dot, such as a container's. */
+static bool is_our_host(const Config *config, const char *host) {
+    char name[MAX_HOST_LENGTH + 1];
+    bool is_bracketed = host[0] == '[';
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(host + is_bracketed, is_bracketed ? "]" : ":"),
+             host + is_bracketed);
+    struct in6_addr address;
+    return inet_pton(is_bracketed ? AF_INET6 : AF_INET, name, &address) == 1 ||
+           strcasecmp(name, "localhost") == 0 || strcasecmp(name, config->listen.host) == 0 ||
+           (config->allow_anonymous && !strchr(name, '.')) || is_listed(name, config->allow_hosts);
+}
+
+static bool check_browser(const Config *config, Credentials credentials, Error *error) {
+    if (credentials.host && !is_our_host(config, credentials.host)) {
+        return fail(error, STATUS_FORBIDDEN,
+                    "with no token, the Host \"%.100s\" is refused; use the daemon's address, or "
+                    "start it with --allow-hosts or --token-file",
+                    credentials.host);
+    }
+    const char *authority = credentials.origin ? strstr(credentials.origin, "://") : NULL;
+    bool is_same_origin =
+        authority && credentials.host && strcasecmp(authority + 3, credentials.host) == 0;
+    return !credentials.origin || is_same_origin ||
+           fail(error, STATUS_FORBIDDEN,
+                "a web page from the Origin \"%.100s\" may not use this daemon",
+                credentials.origin);
+}
+
+bool access_identify(const Access *access, Credentials credentials, Role *role, Error *error) {
+    if (access->writer_tokens.data || access->reader_tokens.data) {
+        return check_token(access, credentials.authorization, role, error);
+    }
+    *role = ROLE_WRITER;
+    return check_browser(access->config, credentials, error);
+}

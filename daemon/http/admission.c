@@ -1,0 +1,164 @@
+/* All that is decided from a request's line and headers. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "daemon/http/exchange.h"
+#include "daemon/routes/routes.h"
+
+/* Returns a copy, or NULL if the text holds a NUL or there is no memory. */
+static char *unescape(const char *text, size_t length) {
+    char *copy = strndup(text, length);
+    if (copy) {
+        length = MHD_http_unescape(copy);
+    }
+    if (copy && length != strlen(copy)) {
+        free(copy);
+        return NULL;
+    }
+    return copy;
+}
+
+typedef struct {
+    const char *start;
+    size_t length;
+} Part;
+
+static bool path_matches(const char *pattern, const char *url, Part *variable) {
+    *variable = (Part){url, 0};
+    size_t fixed = strcspn(pattern, "{");
+    if (pattern[fixed] == '\0') {
+        return strcmp(pattern, url) == 0;
+    }
+    if (strncmp(pattern, url, fixed) != 0) {
+        return false;
+    }
+    *variable = (Part){url + fixed, strcspn(url + fixed, "/")};
+    return variable->length > 0 &&
+           strcmp(strchr(pattern, '}') + 1, variable->start + variable->length) == 0;
+}
+
+/* Also gathers the methods that the path takes. */
+static Part find_route(Call *call, const char *method, const char *url) {
+    const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
+    char *allow = call->allowed_methods;
+    Part variable = {url, 0};
+    for (const Route *route = ROUTES; route->path && !call->route; route++) {
+        if (!path_matches(route->path, url, &variable)) {
+            continue;
+        }
+        if (strcmp(route->method, wanted) == 0) {
+            call->route = route;
+            *allow = '\0';
+        } else {
+            size_t length = strlen(allow);
+            snprintf(allow + length, MAX_HEADER_VALUE - length, "%s%s", length ? ", " : "",
+                     route->method);
+        }
+    }
+    return variable;
+}
+
+static bool check_route(Call *call, const char *method, const char *url) {
+    if (!call->route && call->allowed_methods[0]) {
+        return fail(call_error(call), STATUS_BAD_METHOD, "%.200s takes %s, not %.16s", url,
+                    call->allowed_methods, method);
+    }
+    return call->route || fail(call_error(call), STATUS_NOT_FOUND,
+                               "there is no route %.200s; /openapi.json lists them", url);
+}
+
+static const char *header(struct MHD_Connection *handle, const char *name) {
+    return MHD_lookup_connection_value(handle, MHD_HEADER_KIND, name);
+}
+
+static bool check_role(Call *call, struct MHD_Connection *handle) {
+    Role needed = call->route ? call->route->role : ROLE_READER;
+    if (needed == ROLE_ANYONE) {
+        return true;
+    }
+    Credentials credentials = {header(handle, MHD_HTTP_HEADER_AUTHORIZATION),
+                               header(handle, MHD_HTTP_HEADER_HOST),
+                               header(handle, MHD_HTTP_HEADER_ORIGIN)};
+    return access_identify(&call->service->access, credentials, &call->role, call_error(call)) &&
+           (call->role >= needed || require_writer(call, "change graphs or vectors"));
+}
+
+static bool read_name(Call *call, Part variable) {
+    if (variable.length == 0) {
+        return true;
+    }
+    char *name = unescape(variable.start, variable.length);
+    if (!name) {
+        return fail(call_error(call), STATUS_BAD_REQUEST, "the path may not hold %%00");
+    }
+    snprintf(call->name, sizeof call->name, "%s", name);
+    free(name);
+    return true;
+}
+
+static bool add_parameter(Call *call, const char *key, const char *value) {
+    if (key && json_object_get(call->query, key)) {
+        return fail(call_error(call), STATUS_BAD_FIELD, "the parameter `%.64s` is given twice",
+                    key);
+    }
+    if (!call->query) {
+        call->query = json_object();
+    }
+    return json_object_set_new(call->query, key, json_string(value)) == 0 ||
+           fail(call_error(call), STATUS_BAD_REQUEST, "the query must be UTF-8, with no %%00");
+}
+
+static enum MHD_Result on_parameter(void *call, enum MHD_ValueKind kind, const char *escaped_key,
+                                    const char *escaped_value) {
+    (void)kind;
+    if (!*escaped_key && !escaped_value) {
+        return MHD_YES; /* A stray "&". */
+    }
+    char *key = unescape(escaped_key, SIZE_MAX);
+    char *value = unescape(escaped_value ? escaped_value : "", SIZE_MAX);
+    bool is_added = add_parameter(call, key, value);
+    free(key);
+    free(value);
+    return is_added ? MHD_YES : MHD_NO;
+}
+
+/* Probes and browsers add parameters of their own to the open routes. */
+static bool read_query(Call *call, struct MHD_Connection *handle) {
+    if (call->route->role == ROLE_ANYONE) {
+        return true;
+    }
+    MHD_get_connection_values(handle, MHD_GET_ARGUMENT_KIND, on_parameter, call);
+    return !failed(call_error(call)) &&
+           (call->route->has_query || call_read_query(call, NULL, NULL));
+}
+
+uint64_t body_limit(const Call *call) {
+    bool is_file = call->route && call->route->body == BODY_FILE;
+    return is_file ? call->service->config->max_upload : MAX_JSON_BYTES;
+}
+
+bool check_body_size(const Call *call, uint64_t bytes, Error *error) {
+    if (bytes <= body_limit(call)) {
+        return true;
+    }
+    if (call->route->body == BODY_FILE) {
+        return fail(error, STATUS_TOO_LARGE,
+                    "an upload may have at most %" PRIu64
+                    " bytes (--max-upload); compress the file, or load it by `path`",
+                    body_limit(call));
+    }
+    return refuse_large_json(error);
+}
+
+bool admit_request(Call *call, struct MHD_Connection *handle, const char *method, const char *url,
+                   uint64_t body_bytes) {
+    Part variable = find_route(call, method, url);
+    if (!check_role(call, handle) || !check_route(call, method, url)) {
+        return false;
+    }
+    const Route *route = call->route;
+    return (!route->is_new_work || service_check_ready(call->service, call_error(call))) &&
+           (body_bytes == UNKNOWN_LENGTH || check_body_size(call, body_bytes, call_error(call))) &&
+           read_name(call, variable) && read_query(call, handle) &&
+           (!route->precheck || route->precheck(call));
+}

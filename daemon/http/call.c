@@ -1,0 +1,144 @@
+#include "daemon/http/call.h"
+
+#include "engine/base/clock.h"
+#include "proto/reply/problem.h"
+
+enum { UPLOAD_PIPE_BYTES = 4 << 20, DOWNLOAD_PIPE_BYTES = 1 << 20 };
+
+static Graph *find_in_catalog(void *catalog, const char *name) {
+    return catalog_find(catalog, name);
+}
+
+void call_init(Call *call, Service *service, uint64_t body_bytes, void (*wake)(void *call)) {
+    *call = (Call){.service = service, .wake = wake};
+    run_begin_on_host(&call->run, service->engine);
+    call->run.control = &call->control;
+    call->request = (Request){.engine = service->engine,
+                              .names = {find_in_catalog, service->catalog},
+                              .error = call_error(call)};
+    pipe_init(&call->upload, max_u64(1, min_u64(body_bytes, UPLOAD_PIPE_BYTES)), wake, call);
+    pipe_init(&call->download, DOWNLOAD_PIPE_BYTES, wake, call);
+}
+
+void call_destroy(Call *call) {
+    request_free(&call->request);
+    json_decref(call->query);
+    job_release(call->job);
+    text_free(&call->reply.body);
+    pipe_destroy(&call->upload);
+    pipe_destroy(&call->download);
+}
+
+bool call_is_answered(const Call *call) {
+    return __atomic_load_n(&call->is_answered, __ATOMIC_ACQUIRE);
+}
+
+static void mark_answered(Call *call) {
+    __atomic_store_n(&call->is_answered, true, __ATOMIC_RELEASE);
+}
+
+void reply_with_problem(Reply *reply, const Error *error, const JobRecord *job) {
+    reply->status = (unsigned)status_http(error->status);
+    reply->media_type = "application/problem+json";
+    Writer writer = begin_document(&reply->body);
+    write_problem_members(&writer, error);
+    if (job) {
+        write_string(&writer, "job", job->id);
+    }
+    end_document(&writer);
+}
+
+/* Once a stream has begun its status is sent, so a failure can only cut it off. */
+static void end_stream(Call *call) {
+    if (!failed(call_error(call)) && text_flush(&call->reply.body)) {
+        pipe_finish(&call->download);
+    } else {
+        pipe_break(&call->download);
+    }
+}
+
+void call_handle(Call *call) {
+    const Route *route = call->route;
+    bool has_input = route->body != BODY_JSON || request_read_body(&call->request, call_body(call));
+    if (has_input && !route->handle(call)) {
+        fail(call_error(call), STATUS_INTERNAL, "the request failed, and gave no cause");
+    }
+    run_end(&call->run);
+    request_free(&call->request);
+    pipe_break(&call->upload); /* The loop discards whatever was not read. */
+    if (call->is_streaming) {
+        end_stream(call);
+    }
+    mark_answered(call);
+}
+
+bool call_read_query(Call *call, const Field *fields, void *target) {
+    Input input = query_input(&call->request, call->query);
+    return read_object(&input, (FieldGroup[]){{fields, target}, {0}});
+}
+
+bool require_writer(Call *call, const char *deed) {
+    return call->role == ROLE_WRITER ||
+           fail(call_error(call), STATUS_FORBIDDEN,
+                "a read token may not %s; use a token from --token-file", deed);
+}
+
+static int64_t read_upload(void *context, void *destination, size_t capacity, Error *error) {
+    Call *call = context;
+    int64_t count = pipe_read(&call->upload, destination, capacity, PIPE_BLOCK);
+    if (count == PIPE_BROKEN) {
+        fail(error, STATUS_BAD_REQUEST, "the body was cut off; send it again");
+        return -1;
+    }
+    return count == PIPE_END ? 0 : count;
+}
+
+ByteSource call_body(Call *call) {
+    return (ByteSource){read_upload, call};
+}
+
+bool call_finish_body(Call *call) {
+    char discarded[16 << 10];
+    int64_t count = 0;
+    do {
+        count = read_upload(call, discarded, sizeof discarded, call_error(call));
+    } while (count > 0);
+    return count == 0;
+}
+
+Writer call_reply_json(Call *call, unsigned status) {
+    call->reply.status = status;
+    call->reply.media_type = "application/json";
+    return begin_document(&call->reply.body);
+}
+
+/* A body that fits the Text's buffer never gets here, and is sent with its length. */
+static bool write_download(void *context, const void *bytes, size_t count) {
+    Call *call = context;
+    if (!call->is_streaming) {
+        call->is_streaming = true;
+        mark_answered(call);
+        call->wake(call);
+    }
+    for (size_t sent = 0; sent < count;) {
+        int64_t taken =
+            pipe_write(&call->download, (const char *)bytes + sent, count - sent, PIPE_BLOCK);
+        if (taken < 0) {
+            return false;
+        }
+        sent += (size_t)taken;
+    }
+    return true;
+}
+
+Text *call_reply_stream(Call *call, const char *media_type) {
+    call->reply.status = 200;
+    call->reply.media_type = media_type;
+    call->reply.body.sink = (ByteSink){write_download, call};
+    return &call->reply.body;
+}
+
+void call_await(Call *call, double seconds, Handler *after) {
+    call->wait_until_ms = clock_ms() + seconds * 1e3;
+    call->after_wait = after;
+}

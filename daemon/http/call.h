@@ -1,0 +1,98 @@
+/* A call is one request and its reply, as a route's handler sees it.
+ *
+ * A handler runs on the event loop, unless its route blocks or its body is large: then it is an
+ * errand. It fills in the reply and returns true, or sets the error and returns false. */
+#pragma once
+
+#include "daemon/http/pipe.h"
+#include "daemon/service.h"
+
+typedef struct Call Call;
+typedef bool Handler(Call *call);
+
+typedef enum { BODY_NONE, BODY_JSON, BODY_FILE } BodyKind;
+
+typedef struct {
+    const char *method;
+    const char *path; /* One part may be a name in braces. */
+    Handler *handle;
+    Role role; /* The least that may call it. */
+    BodyKind body;
+    bool has_query;    /* The handler reads the query; for other routes it must be empty. */
+    bool blocks;       /* The handler may compute, or wait for the disk, a lane or the client. */
+    bool is_new_work;  /* Refused once the daemon is stopping. */
+    Handler *precheck; /* Runs on the loop, to refuse an upload before it is sent. */
+} Route;
+
+enum { MAX_HEADER_VALUE = 200 };
+
+typedef struct {
+    unsigned status;
+    const char *media_type;
+    Text body;
+    const char *borrowed; /* In place of `body`; lasts as long as the call. */
+    size_t borrowed_length;
+    char location[MAX_HEADER_VALUE];
+    char disposition[MAX_HEADER_VALUE];
+} Reply;
+
+struct Call {
+    Service *service;
+    const Route *route;
+    char name[MAX_NAME_LENGTH + 2]; /* The path's variable part; cut just past what is valid. */
+    json_t *query;                  /* An object of strings, or NULL. */
+    Role role;
+    char allowed_methods[MAX_HEADER_VALUE]; /* If the path is known, but not the method. */
+
+    Request request; /* With the JSON body, if the route takes one. */
+    Run run;         /* On the host. Its error is the call's. */
+    RunControl control;
+    Reply reply;
+
+    /* Set by call_await. The call owns the reference. */
+    JobRecord *job;
+    double wait_until_ms;
+    Handler *after_wait;
+
+    /* Kept by call.c. */
+    Pipe upload;
+    Pipe download;
+    void (*wake)(void *call);
+    bool is_answered; /* Atomic. The reply is ready or, if it streams, has begun. */
+    bool is_streaming;
+};
+
+/* For the server. `wake` is called on any thread when the call can make progress. */
+void call_init(Call *call, Service *service, uint64_t body_bytes, void (*wake)(void *call));
+void call_destroy(Call *call);
+void call_handle(Call *call);
+bool call_is_answered(const Call *call);
+
+/* Fills in a zeroed reply. `job` may be NULL. */
+void reply_with_problem(Reply *reply, const Error *error, const JobRecord *job);
+
+/* The rest is for handlers. */
+
+static inline Error *call_error(Call *call) {
+    return &call->run.error;
+}
+
+/* Reads the query by `fields`, which end with an empty one. */
+bool call_read_query(Call *call, const Field *fields, void *target);
+
+/* Fails for a read token, saying what it may not do. */
+bool require_writer(Call *call, const char *deed);
+
+ByteSource call_body(Call *call);
+
+/* Reads past what is left of the body. Fails if it did not arrive whole. */
+bool call_finish_body(Call *call);
+
+/* Begins a JSON reply, which the handler ends with end_document. */
+Writer call_reply_json(Call *call, unsigned status);
+
+/* A body that is sent as it is written, for a route that blocks. */
+Text *call_reply_stream(Call *call, const char *media_type);
+
+/* The reply is left to `after`, which runs on the loop when call->job has ended or time is up. */
+void call_await(Call *call, double seconds, Handler *after);

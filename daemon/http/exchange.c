@@ -1,0 +1,261 @@
+/* A request's life on the loop. libmicrohttpd calls exchange_advance with the headers, with each
+ * piece of the body, and then until a reply is queued. Where the request must wait, its connection
+ * is suspended; waking it too often is harmless, since the state is looked at afresh. */
+#include "daemon/http/exchange.h"
+
+#include <stdlib.h>
+
+#include "engine/base/clock.h"
+#include "proto/reply/problem.h"
+
+enum {
+    /* A larger body takes long enough to parse that it would hold up other requests. */
+    MAX_BODY_ON_LOOP = 64 << 10,
+    /* Clients that are still sending may miss an early reply, so this much of a refused body is
+     * read and discarded first. */
+    MAX_DISCARDED_BYTES = 256 << 20,
+    STATUS_CLIENT_LEFT = 499,
+};
+
+Exchange *exchange_retain(Exchange *exchange) {
+    __atomic_add_fetch(&exchange->references, 1, __ATOMIC_RELAXED);
+    return exchange;
+}
+
+void exchange_release(void *argument) {
+    Exchange *exchange = argument;
+    if (__atomic_sub_fetch(&exchange->references, 1, __ATOMIC_ACQ_REL) == 0) {
+        call_destroy(&exchange->call);
+        text_free(&exchange->problem.body);
+        free(exchange);
+    }
+}
+
+static uint64_t declared_length(struct MHD_Connection *handle) {
+    if (MHD_lookup_connection_value(handle, MHD_HEADER_KIND, MHD_HTTP_HEADER_TRANSFER_ENCODING)) {
+        return UNKNOWN_LENGTH;
+    }
+    const char *text =
+        MHD_lookup_connection_value(handle, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    return text ? min_u64(strtoull(text, NULL, 10), INT64_MAX) : 0;
+}
+
+static Exchange *create_exchange(Connection *connection, const char *method, const char *url,
+                                 uint64_t body_bytes) {
+    Exchange *exchange = calloc(1, sizeof *exchange);
+    if (!exchange) {
+        return NULL;
+    }
+    Server *server = connection->server;
+    call_init(&exchange->call, server->service, body_bytes, server_wake);
+    exchange->server = server;
+    exchange->references = 1;
+    exchange->connection = connection;
+    exchange->arrived_ms = clock_ms();
+    exchange->watcher = (Watcher){.notify = server_wake, .context = exchange};
+    serial_next(&server->serials, 'r', exchange->id);
+    snprintf(exchange->method, sizeof exchange->method, "%s", method);
+    snprintf(exchange->path, sizeof exchange->path, "%s", url);
+    connection->exchange = exchange;
+    server->exchange_count++;
+    return exchange;
+}
+
+static enum MHD_Result send_problem(Exchange *exchange, const Error *error, const JobRecord *job) {
+    exchange->code = status_code(error->status);
+    exchange->fault = status_http(error->status) == 500 ? error->message : NULL;
+    reply_with_problem(&exchange->problem, error, job);
+    return send_reply(exchange, &exchange->problem);
+}
+
+static enum MHD_Result begin(struct MHD_Connection *handle, const char *method, const char *url,
+                             void **state) {
+    Connection *connection =
+        MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    uint64_t body_bytes = declared_length(handle);
+    Exchange *exchange = connection ? create_exchange(connection, method, url, body_bytes) : NULL;
+    if (!exchange) {
+        return MHD_NO;
+    }
+    *state = exchange;
+    connection_expect(connection, 0);
+    if (admit_request(&exchange->call, handle, method, url, body_bytes)) {
+        return MHD_YES;
+    }
+    exchange->refusal = *call_error(&exchange->call);
+    bool client_waits =
+        MHD_lookup_connection_value(handle, MHD_HEADER_KIND, MHD_HTTP_HEADER_EXPECT);
+    if (client_waits || (body_bytes != UNKNOWN_LENGTH && body_bytes > MAX_DISCARDED_BYTES)) {
+        return send_problem(exchange, &exchange->refusal, NULL);
+    }
+    return MHD_YES;
+}
+
+static void handle_as_errand(void *argument) {
+    Exchange *exchange = argument;
+    call_handle(&exchange->call);
+    server_wake(exchange);
+    exchange_release(exchange);
+}
+
+static void start_errand(Exchange *exchange) {
+    exchange->has_started = true;
+    Errands *errands = &exchange->server->service->errands;
+    if (!errand_start(errands, handle_as_errand, exchange_retain(exchange), &exchange->refusal)) {
+        __atomic_sub_fetch(&exchange->references, 1, __ATOMIC_RELAXED);
+    }
+}
+
+/* Returns how many bytes were passed on or discarded. The handler starts only once the pipe is
+ * full, so that a slow client with a small body holds no thread. */
+static size_t pass_on(Exchange *exchange, const char *data, size_t size) {
+    Call *call = &exchange->call;
+    if (failed(&exchange->refusal) || call->route->body == BODY_NONE) {
+        return size;
+    }
+    if (!check_body_size(call, exchange->received + size, &exchange->refusal)) {
+        pipe_break(&call->upload);
+        return size;
+    }
+    for (size_t taken = 0; taken < size;) {
+        int64_t count = pipe_write(&call->upload, data + taken, size - taken, PIPE_POLL);
+        if (count == 0 && !exchange->has_started) {
+            start_errand(exchange);
+        }
+        if (count == PIPE_BROKEN || failed(&exchange->refusal)) {
+            break;
+        }
+        if (count == 0) {
+            return taken;
+        }
+        taken += (size_t)count;
+    }
+    return size;
+}
+
+static enum MHD_Result receive(Exchange *exchange, const char *data, size_t *size) {
+    size_t taken = pass_on(exchange, data, *size);
+    exchange->received += taken;
+    *size -= taken;
+    bool is_unwanted = failed(&exchange->refusal) || exchange->call.route->body == BODY_NONE;
+    exchange->discarded += is_unwanted ? taken : 0;
+    if (exchange->discarded > MAX_DISCARDED_BYTES) {
+        return MHD_NO;
+    }
+    if (*size > 0) {
+        connection_suspend(exchange->connection, 0);
+    } else {
+        connection_credit(exchange->connection, taken);
+    }
+    return MHD_YES;
+}
+
+/* Returns whether the call must go on waiting for its job. */
+static bool keeps_waiting(Exchange *exchange) {
+    Call *call = &exchange->call;
+    if (clock_ms() < call->wait_until_ms && job_watch(call->job, &exchange->watcher)) {
+        return true;
+    }
+    job_unwatch(call->job, &exchange->watcher);
+    call->after_wait(call);
+    return false;
+}
+
+static enum MHD_Result answer(Exchange *exchange) {
+    Call *call = &exchange->call;
+    pipe_finish(&call->upload);
+    if (!exchange->has_started && !failed(&exchange->refusal)) {
+        if (call->route->blocks || exchange->received > MAX_BODY_ON_LOOP) {
+            start_errand(exchange);
+        } else {
+            exchange->has_started = true;
+            call_handle(call);
+        }
+    }
+    if (failed(&exchange->refusal)) {
+        return send_problem(exchange, &exchange->refusal, NULL);
+    }
+    if (!call_is_answered(call)) {
+        connection_suspend(exchange->connection, 0);
+        return MHD_YES;
+    }
+    if (call->is_streaming) {
+        return send_reply(exchange, &call->reply);
+    }
+    if (call->after_wait && keeps_waiting(exchange)) {
+        connection_suspend(exchange->connection, call->wait_until_ms);
+        return MHD_YES;
+    }
+    if (call->reply.body.failed) {
+        fail(call_error(call), STATUS_NO_MEMORY, "the system refused memory for the reply");
+    }
+    return failed(call_error(call)) ? send_problem(exchange, call_error(call), call->job)
+                                    : send_reply(exchange, &call->reply);
+}
+
+enum MHD_Result exchange_advance(void *server, struct MHD_Connection *handle, const char *url,
+                                 const char *method, const char *version, const char *data,
+                                 size_t *size, void **state) {
+    (void)server;
+    (void)version;
+    Exchange *exchange = *state;
+    if (!exchange) {
+        return begin(handle, method, url, state);
+    }
+    if (exchange->connection->is_suspended) {
+        return MHD_YES; /* The chunks that were already read are offered even so. */
+    }
+    return *size > 0 ? receive(exchange, data, size) : answer(exchange);
+}
+
+static void record_end(const Exchange *exchange, const JobRecord *job, bool is_complete) {
+    Service *service = exchange->server->service;
+    const Route *route = exchange->call.route;
+    unsigned status = exchange->status ? exchange->status : STATUS_CLIENT_LEFT;
+    double ms = clock_ms() - exchange->arrived_ms;
+    Labels labels = {.texts = {route ? route->method : "other", route ? route->path : "other"}};
+    metrics_record(&service->metrics, METRIC_REQUEST_SECONDS, labels, ms);
+    labels.number = status;
+    metrics_record(&service->metrics, METRIC_REQUESTS, labels, ms);
+
+    LogField fields[] = {
+        log_text("id", exchange->id),
+        log_text("client", exchange->connection->client),
+        log_text("method", exchange->method),
+        log_text("path", exchange->path),
+        log_count("status", status),
+        log_text("code", is_complete || exchange->code ? exchange->code : "disconnected"),
+        log_text("detail", exchange->fault),
+        log_text("job", job ? job->id : NULL),
+        log_count("received", exchange->received),
+        log_count("sent", exchange->sent),
+        log_ms("ms", ms),
+    };
+    log_event(service->log, exchange->fault != NULL, "request", fields, COUNT_OF(fields));
+}
+
+void exchange_end(void *server, struct MHD_Connection *handle, void **state,
+                  enum MHD_RequestTerminationCode reason) {
+    (void)server;
+    (void)handle;
+    Exchange *exchange = *state;
+    if (!exchange) {
+        return;
+    }
+    Call *call = &exchange->call;
+    JobRecord *job = call_is_answered(call) ? call->job : NULL;
+    if (job) {
+        job_unwatch(job, &exchange->watcher);
+    }
+    __atomic_store_n(&call->control.cancelled, true, __ATOMIC_RELAXED);
+    pipe_break(&call->upload);
+    pipe_break(&call->download);
+    record_end(exchange, job, reason == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+
+    connection_expect(exchange->connection, 0);
+    exchange->connection->exchange = NULL;
+    exchange->connection = NULL;
+    exchange->server->exchange_count--;
+    *state = NULL;
+    exchange_release(exchange);
+}

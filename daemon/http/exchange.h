@@ -1,0 +1,101 @@
+/* The loop's side of a request: shared by the files that speak to libmicrohttpd. Only the loop's
+ * thread touches these, unless a comment says otherwise. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "daemon/http/call.h"
+#include "daemon/http/server.h"
+
+typedef struct Exchange Exchange;
+
+typedef struct Connection {
+    Server *server;
+    struct MHD_Connection *handle;
+    Exchange *exchange; /* The request under way, or NULL. */
+    char client[INET6_ADDRSTRLEN];
+    bool is_suspended;
+    /* Ends a suspended connection's wait, and drops any other whose client is too slow. */
+    uv_timer_t timer;
+    LIST_ENTRY(Connection) link;
+} Connection;
+
+struct Exchange {
+    Call call; /* First, so that a call leads to its exchange. */
+    Server *server;
+    int references;         /* Atomic: errands and the wake list hold them too. */
+    Connection *connection; /* NULL once the request is over. */
+
+    char id[SERIAL_SIZE];
+    char method[16];
+    char path[256]; /* For the log. */
+    double arrived_ms;
+    uint64_t received;
+    uint64_t discarded;
+    uint64_t sent;
+    unsigned status;   /* 0 until the reply is queued. */
+    const char *code;  /* The problem's, if that is the reply. */
+    const char *fault; /* Its detail, if the daemon is to blame. */
+
+    Error refusal; /* The loop's own verdict. It overrules the handler's. */
+    Reply problem; /* Apart from the call's reply, which a handler may still be writing. */
+    bool has_started;
+    Watcher watcher;
+
+    /* Under the server's lock. */
+    bool is_woken;
+    Exchange *next_woken;
+};
+
+struct Server {
+    Service *service;
+    struct MHD_Daemon *daemon;
+    Text certificate;
+    Text key;
+    uv_loop_t *loop;
+    uv_poll_t poll;
+    uv_timer_t timer;
+    uv_async_t doorbell;
+    LIST_HEAD(, Connection) connections;
+    uint64_t exchange_count;
+    uint64_t serials;
+
+    pthread_mutex_t lock;
+    Exchange *woken;
+};
+
+/* server.c */
+
+/* Any thread: has the loop look at the call's connection again. */
+void server_wake(void *call);
+
+/* Until the exchange is woken or, if it is not 0, `until_ms`. */
+void connection_suspend(Connection *connection, double until_ms);
+
+/* Gives the client the idle timeout, and the time to take `bytes` at the least rate. */
+void connection_expect(Connection *connection, uint64_t bytes);
+
+/* The client has moved some bytes, which earns it time, up to the idle timeout. */
+void connection_credit(Connection *connection, uint64_t bytes);
+
+/* exchange.c */
+
+Exchange *exchange_retain(Exchange *exchange);
+void exchange_release(void *exchange);
+
+enum MHD_Result exchange_advance(void *server, struct MHD_Connection *handle, const char *url,
+                                 const char *method, const char *version, const char *data,
+                                 size_t *size, void **state);
+void exchange_end(void *server, struct MHD_Connection *handle, void **state,
+                  enum MHD_RequestTerminationCode reason);
+
+/* admission.c: finds the route and the role, reads the query, and checks all that the headers
+ * allow. `body_bytes` is UNKNOWN_LENGTH for a chunked body. Fails through the call's error. */
+#define UNKNOWN_LENGTH UINT64_MAX
+bool admit_request(Call *call, struct MHD_Connection *handle, const char *method, const char *url,
+                   uint64_t body_bytes);
+uint64_t body_limit(const Call *call);
+bool check_body_size(const Call *call, uint64_t bytes, Error *error);
+
+/* response.c */
+enum MHD_Result send_reply(Exchange *exchange, Reply *reply);

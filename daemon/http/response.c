@@ -1,0 +1,78 @@
+/* Handing a reply to libmicrohttpd. A response holds its exchange, and so its bytes. */
+#include "daemon/http/exchange.h"
+
+enum { STREAM_BLOCK_BYTES = 128 << 10 };
+
+static const char CONTENT_POLICY[] =
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+static ssize_t read_stream(void *context, uint64_t position, char *destination, size_t capacity) {
+    (void)position;
+    Exchange *exchange = context;
+    int64_t count = pipe_read(&exchange->call.download, destination, capacity, PIPE_POLL);
+    if (count < 0) {
+        return count == PIPE_END ? MHD_CONTENT_READER_END_OF_STREAM
+                                 : MHD_CONTENT_READER_END_WITH_ERROR;
+    }
+    if (count > 0) {
+        exchange->sent += (uint64_t)count;
+        connection_credit(exchange->connection, (uint64_t)count);
+    } else if (!exchange->connection->is_suspended) {
+        connection_suspend(exchange->connection, 0);
+    }
+    return count;
+}
+
+static struct MHD_Response *create_response(Exchange *exchange, const Reply *reply) {
+    if (reply == &exchange->call.reply && exchange->call.is_streaming) {
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream,
+                                                 exchange, exchange_release);
+    }
+    exchange->sent = reply->borrowed ? reply->borrowed_length : reply->body.length;
+    const char *bytes = reply->borrowed ? reply->borrowed : reply->body.data;
+    return MHD_create_response_from_buffer_with_free_callback_cls(exchange->sent, (void *)bytes,
+                                                                  exchange_release, exchange);
+}
+
+static void add_header(struct MHD_Response *response, const char *name, const char *value) {
+    if (value && *value) {
+        MHD_add_response_header(response, name, value);
+    }
+}
+
+static void add_headers(struct MHD_Response *response, const Exchange *exchange,
+                        const Reply *reply) {
+    add_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->media_type);
+    add_header(response, MHD_HTTP_HEADER_LOCATION, reply->location);
+    add_header(response, MHD_HTTP_HEADER_CONTENT_DISPOSITION, reply->disposition);
+    add_header(response, "X-Request-Id", exchange->id);
+    add_header(response, "X-Content-Type-Options", "nosniff");
+    if (exchange->call.route && exchange->call.route->role == ROLE_ANYONE) {
+        add_header(response, "Content-Security-Policy", CONTENT_POLICY);
+        add_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");
+    }
+    if (reply->status == MHD_HTTP_UNAUTHORIZED) {
+        add_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"sparsed\"");
+    } else if (reply->status == MHD_HTTP_METHOD_NOT_ALLOWED) {
+        add_header(response, MHD_HTTP_HEADER_ALLOW, exchange->call.allowed_methods);
+    } else if (reply->status == MHD_HTTP_TOO_MANY_REQUESTS ||
+               reply->status == MHD_HTTP_SERVICE_UNAVAILABLE) {
+        add_header(response, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    }
+}
+
+enum MHD_Result send_reply(Exchange *exchange, Reply *reply) {
+    struct MHD_Response *response = create_response(exchange, reply);
+    if (!response) {
+        return MHD_NO;
+    }
+    exchange_retain(exchange);
+    exchange->status = reply->status;
+    add_headers(response, exchange, reply);
+    connection_expect(exchange->connection, exchange->sent);
+    enum MHD_Result queued =
+        MHD_queue_response(exchange->connection->handle, reply->status, response);
+    MHD_destroy_response(response);
+    return queued;
+}

@@ -1,0 +1,262 @@
+#include "daemon/http/server.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "daemon/http/exchange.h"
+#include "engine/base/clock.h"
+
+enum {
+    /* Larger uploads faster, but libmicrohttpd clears all of it after every request. */
+    CONNECTION_BUFFER_BYTES = 128 << 10,
+    LEAST_BYTES_PER_MS = 1,
+};
+
+static void on_daemon_timer(uv_timer_t *timer);
+
+static void run_daemon(Server *server) {
+    MHD_run(server->daemon);
+    MHD_UNSIGNED_LONG_LONG timeout_ms = 0;
+    if (MHD_get_timeout(server->daemon, &timeout_ms) != MHD_YES) {
+        uv_timer_stop(&server->timer);
+    } else if (timeout_ms > 0) {
+        uv_timer_start(&server->timer, on_daemon_timer, timeout_ms, 0);
+    } else {
+        /* libuv would repeat a timer of 0 ms without looking at anything else. */
+        uv_async_send(&server->doorbell);
+    }
+}
+
+static void on_daemon_timer(uv_timer_t *timer) {
+    run_daemon(timer->data);
+}
+
+static void on_sockets_ready(uv_poll_t *poll, int status, int events) {
+    (void)status;
+    (void)events;
+    run_daemon(poll->data);
+}
+
+static void resume(Connection *connection) {
+    if (connection && connection->is_suspended) {
+        connection->is_suspended = false;
+        connection_expect(connection, 0);
+        MHD_resume_connection(connection->handle);
+    }
+}
+
+void server_wake(void *call) {
+    Exchange *exchange = call;
+    Server *server = exchange->server;
+    pthread_mutex_lock(&server->lock);
+    if (!exchange->is_woken) {
+        exchange->is_woken = true;
+        exchange->next_woken = server->woken;
+        server->woken = exchange_retain(exchange);
+        uv_async_send(&server->doorbell);
+    }
+    pthread_mutex_unlock(&server->lock);
+}
+
+static Exchange *take_woken(Server *server) {
+    pthread_mutex_lock(&server->lock);
+    Exchange *exchange = server->woken;
+    if (exchange) {
+        server->woken = exchange->next_woken;
+        exchange->is_woken = false;
+    }
+    pthread_mutex_unlock(&server->lock);
+    return exchange;
+}
+
+static void resume_woken(Server *server) {
+    for (Exchange *exchange = take_woken(server); exchange; exchange = take_woken(server)) {
+        resume(exchange->connection);
+        exchange_release(exchange);
+    }
+}
+
+static void on_doorbell(uv_async_t *doorbell) {
+    resume_woken(doorbell->data);
+    run_daemon(doorbell->data);
+}
+
+/* libmicrohttpd sees the socket end, and closes the connection in its usual way. */
+static void disconnect(const Connection *connection) {
+    shutdown(
+        MHD_get_connection_info(connection->handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        SHUT_RDWR);
+}
+
+static void on_connection_timer(uv_timer_t *timer) {
+    Connection *connection = timer->data;
+    if (connection->is_suspended) {
+        server_wake(connection->exchange);
+    } else {
+        disconnect(connection);
+    }
+}
+
+static void set_timer(Connection *connection, double ms) {
+    uv_timer_start(&connection->timer, on_connection_timer, (uint64_t)ceil(fmax(ms, 1)), 0);
+}
+
+static double idle_ms(const Connection *connection) {
+    return connection->server->service->config->idle_timeout * 1e3;
+}
+
+void connection_expect(Connection *connection, uint64_t bytes) {
+    set_timer(connection, idle_ms(connection) + (double)bytes / LEAST_BYTES_PER_MS);
+}
+
+void connection_credit(Connection *connection, uint64_t bytes) {
+    double left_ms = (double)uv_timer_get_due_in(&connection->timer);
+    set_timer(connection, fmin(idle_ms(connection), left_ms + (double)bytes / LEAST_BYTES_PER_MS));
+}
+
+void connection_suspend(Connection *connection, double until_ms) {
+    connection->is_suspended = true;
+    MHD_suspend_connection(connection->handle);
+    if (until_ms > 0) {
+        set_timer(connection, until_ms - clock_ms());
+    } else {
+        uv_timer_stop(&connection->timer);
+    }
+}
+
+static Connection *open_connection(Server *server, struct MHD_Connection *handle) {
+    Connection *connection = calloc(1, sizeof *connection);
+    if (!connection) {
+        return NULL;
+    }
+    connection->server = server;
+    connection->handle = handle;
+    uv_ip_name(MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+               connection->client, sizeof connection->client);
+    uv_timer_init(server->loop, &connection->timer);
+    connection->timer.data = connection;
+    connection_expect(connection, 0);
+    LIST_INSERT_HEAD(&server->connections, connection, link);
+    __atomic_add_fetch(&server->service->connections, 1, __ATOMIC_RELAXED);
+    return connection;
+}
+
+static void free_connection(uv_handle_t *timer) {
+    free(timer->data);
+}
+
+static void on_connection(void *context, struct MHD_Connection *handle, void **state,
+                          enum MHD_ConnectionNotificationCode change) {
+    Server *server = context;
+    Connection *connection = *state;
+    if (change == MHD_CONNECTION_NOTIFY_STARTED) {
+        *state = open_connection(server, handle);
+    } else if (connection) {
+        LIST_REMOVE(connection, link);
+        __atomic_sub_fetch(&server->service->connections, 1, __ATOMIC_RELAXED);
+        uv_close((uv_handle_t *)&connection->timer, free_connection);
+    }
+}
+
+/* Each part is unescaped later, so that %2F and %00 cannot change which route or name is meant. */
+static size_t keep_escaped(void *context, struct MHD_Connection *handle, char *text) {
+    (void)context;
+    (void)handle;
+    return strlen(text);
+}
+
+static bool read_tls_files(Server *server, const Config *config, Error *error) {
+    return !config->tls_cert ||
+           (read_secret("--tls-cert", config->tls_cert, &server->certificate, error) &&
+            read_secret("--tls-key", config->tls_key, &server->key, error));
+}
+
+static bool start_daemon(Server *server, const Listener *listener, Error *error) {
+    const Config *config = server->service->config;
+    if (!read_tls_files(server, config, error)) {
+        return false;
+    }
+    if (listen(listener->descriptor, SOMAXCONN) != 0) {
+        return fail(error, STATUS_CONFLICT, "cannot listen on %s: %m", listener->url);
+    }
+    struct MHD_OptionItem tls_options[] = {
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, server->certificate.data},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, server->key.data},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    struct MHD_OptionItem options[] = {
+        {MHD_OPTION_LISTEN_SOCKET, listener->descriptor, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)config->max_connections, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)fmin(ceil(config->idle_timeout), 1e6), NULL},
+        {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, NULL},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_end, server},
+        {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)keep_escaped, NULL},
+        {config->tls_cert ? MHD_OPTION_ARRAY : MHD_OPTION_END, 0, tls_options},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    unsigned flags =
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (config->tls_cert ? MHD_USE_TLS : 0);
+    server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, exchange_advance, server,
+                                      MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    return server->daemon ||
+           fail(error, STATUS_INVALID, "cannot serve %s%s", listener->url,
+                config->tls_cert ? ": --tls-cert and --tls-key must be a matching pair of PEM "
+                                   "files, the key with no passphrase"
+                                 : "");
+}
+
+Server *server_start(Service *service, const Listener *listener, uv_loop_t *loop, Error *error) {
+    Server *server = calloc(1, sizeof *server);
+    if (!server) {
+        fail(error, STATUS_NO_MEMORY, "the system refused memory for the server");
+        return NULL;
+    }
+    *server = (Server){.service = service, .loop = loop, .serials = serial_start()};
+    pthread_mutex_init(&server->lock, NULL);
+    if (!start_daemon(server, listener, error)) {
+        server_free(server);
+        return NULL;
+    }
+    uv_async_init(loop, &server->doorbell, on_doorbell);
+    uv_timer_init(loop, &server->timer);
+    uv_poll_init(loop, &server->poll,
+                 MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    server->doorbell.data = server;
+    server->timer.data = server;
+    server->poll.data = server;
+    uv_poll_start(&server->poll, UV_READABLE, on_sockets_ready);
+    return server;
+}
+
+bool server_is_idle(const Server *server) {
+    return server->exchange_count == 0;
+}
+
+void server_cancel_calls(Server *server, bool should_disconnect) {
+    for (Connection *connection = LIST_FIRST(&server->connections); connection;
+         connection = LIST_NEXT(connection, link)) {
+        if (connection->exchange) {
+            __atomic_store_n(&connection->exchange->call.control.cancelled, true, __ATOMIC_RELAXED);
+        }
+        if (connection->exchange && should_disconnect) {
+            disconnect(connection);
+        }
+    }
+}
+
+void server_stop(Server *server) {
+    resume_woken(server);
+    uv_close((uv_handle_t *)&server->poll, NULL);
+    MHD_stop_daemon(server->daemon);
+}
+
+void server_free(Server *server) {
+    text_free(&server->certificate);
+    text_free(&server->key);
+    pthread_mutex_destroy(&server->lock);
+    free(server);
+}

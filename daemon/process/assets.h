@@ -1,0 +1,13 @@
+/* Files built into the binary by make/embed.c: the API's contract and the console. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct {
+    const char *name; /* "console.js" */
+    const char *bytes;
+    size_t length;
+} Asset;
+
+/* Ends with an empty one. */
+extern const Asset ASSETS[];

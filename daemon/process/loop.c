@@ -1,0 +1,123 @@
+#include "daemon/process/loop.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "daemon/http/server.h"
+#include "engine/base/clock.h"
+
+/* The stages of stopping, counted from the end of --drain-timeout. */
+enum { TICK_MS = 50, DISCONNECT_AFTER_MS = 1000, GIVE_UP_AFTER_MS = 5000 };
+
+/* After a fault the daemon stays up this long, so that clients can learn what became of jobs. */
+enum { LINGER_MS = 1000 };
+
+typedef struct {
+    Service *service;
+    Server *server;
+    Error *error;
+    uv_loop_t uv;
+    uv_timer_t tick;
+    uv_signal_t terminate;
+    uv_signal_t interrupt;
+    double cancel_at_ms; /* 0 until it starts to drain. */
+    double linger_until_ms;
+} Loop;
+
+static void drain_until(Loop *loop, double deadline_ms) {
+    __atomic_store_n(&loop->service->is_draining, true, __ATOMIC_RELAXED);
+    if (loop->cancel_at_ms == 0 || deadline_ms < loop->cancel_at_ms) {
+        loop->cancel_at_ms = deadline_ms;
+    }
+}
+
+static void notice_poison(Loop *loop) {
+    const Device *device = service_poisoned_device(loop->service);
+    if (device && !failed(loop->error)) {
+        fail(loop->error, STATUS_DEVICE_FAULT,
+             "device %d (%s) has a fault that only a restart cures", device->position,
+             device->name);
+        log_error(loop->service->log, "%s; stopping", loop->error->message);
+        loop->linger_until_ms = clock_ms() + LINGER_MS;
+        drain_until(loop, loop->linger_until_ms);
+    }
+}
+
+static bool is_quiet(Loop *loop) {
+    return server_is_idle(loop->server) && jobs_tally(loop->service->jobs).unfinished == 0 &&
+           errands_running(&loop->service->errands) == 0;
+}
+
+static void close_handle(uv_handle_t *handle, void *unused) {
+    (void)unused;
+    if (!uv_is_closing(handle)) {
+        uv_close(handle, NULL);
+    }
+}
+
+static void wind_down(Loop *loop) {
+    double overdue_ms = clock_ms() - loop->cancel_at_ms;
+    if (is_quiet(loop) && clock_ms() >= loop->linger_until_ms) {
+        server_stop(loop->server);
+        uv_walk(&loop->uv, close_handle, NULL);
+        return;
+    }
+    if (overdue_ms >= 0) {
+        jobs_cancel_all(loop->service->jobs);
+        server_cancel_calls(loop->server, overdue_ms >= DISCONNECT_AFTER_MS);
+    }
+    if (overdue_ms >= GIVE_UP_AFTER_MS) {
+        /* All that was acknowledged is on disk already. */
+        log_warning(loop->service->log, "some work ignored its cancellation; exiting without it");
+        _exit(failed(loop->error) ? EXIT_FAILURE : EXIT_SUCCESS);
+    }
+}
+
+static void on_tick(uv_timer_t *timer) {
+    Loop *loop = timer->data;
+    lanes_expire(loop->service->lanes);
+    jobs_trim(loop->service->jobs);
+    notice_poison(loop);
+    log_flush();
+    if (loop->cancel_at_ms > 0) {
+        wind_down(loop);
+    }
+}
+
+/* A second signal ends the wait for running work. */
+static void on_signal(uv_signal_t *handle, int number) {
+    Loop *loop = handle->data;
+    double seconds = loop->cancel_at_ms > 0 ? 0 : loop->service->config->drain_timeout;
+    drain_until(loop, clock_ms() + seconds * 1e3);
+    log_notice(loop->service->log, "%s: admitting no more work, and stopping within %g seconds",
+               number == SIGTERM ? "SIGTERM" : "SIGINT", seconds);
+    wind_down(loop);
+}
+
+static void watch_signal(Loop *loop, uv_signal_t *handle, int number) {
+    uv_signal_init(&loop->uv, handle);
+    handle->data = loop;
+    uv_signal_start(handle, on_signal, number);
+}
+
+bool loop_run(Service *service, const Listener *listener, Error *error) {
+    Loop loop = {.service = service, .error = error};
+    int status = uv_loop_init(&loop.uv);
+    if (status < 0) {
+        return fail(error, STATUS_INTERNAL, "cannot start the event loop: %s", uv_strerror(status));
+    }
+    loop.server = server_start(service, listener, &loop.uv, error);
+    if (loop.server) {
+        watch_signal(&loop, &loop.terminate, SIGTERM);
+        watch_signal(&loop, &loop.interrupt, SIGINT);
+        uv_timer_init(&loop.uv, &loop.tick);
+        loop.tick.data = &loop;
+        uv_timer_start(&loop.tick, on_tick, TICK_MS, TICK_MS);
+        log_notice(service->log, "sparsed " SPARSED_VERSION " is listening on %s", listener->url);
+        uv_run(&loop.uv, UV_RUN_DEFAULT);
+        server_free(loop.server);
+    }
+    uv_loop_close(&loop.uv);
+    return !failed(error);
+}

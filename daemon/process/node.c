@@ -1,0 +1,145 @@
+#include "daemon/process/node.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <uv.h>
+
+#include "cuda/backend.h"
+#include "engine/job/placement.h"
+
+/* The rest is for connections, replies, libraries and the page cache. */
+static const double USABLE_PART_OF_HOST = 0.8;
+
+/* The rest of the first line of a file that starts with `prefix`. */
+static bool find_line(const char *path, const char *prefix, char rest[PATH_MAX]) {
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        return false;
+    }
+    bool found = false;
+    char line[PATH_MAX];
+    while (!found && fgets(line, sizeof line, file)) {
+        found = strncmp(line, prefix, strlen(prefix)) == 0;
+    }
+    fclose(file);
+    if (found) {
+        line[strcspn(line, "\n")] = '\0';
+        snprintf(rest, PATH_MAX, "%s", line + strlen(prefix));
+    }
+    return found;
+}
+
+/* UINT64_MAX where there is no such number. */
+static uint64_t find_number(const char *path, const char *prefix) {
+    char rest[PATH_MAX];
+    uint64_t number = find_line(path, prefix, rest) ? strtoull(rest, NULL, 10) : 0;
+    return number ? number : UINT64_MAX;
+}
+
+/* The tightest limit of this process's cgroup and those above it. Before 1.45, libuv knows only
+ * version 1 of cgroups. */
+static uint64_t cgroup_memory_limit(void) {
+    uint64_t limit = uv_get_constrained_memory();
+    limit = limit ? limit : UINT64_MAX;
+    char group[PATH_MAX];
+    if (!find_line("/proc/self/cgroup", "0::", group)) {
+        return limit;
+    }
+    for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        char path[PATH_MAX + 32];
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
+        limit = min_u64(limit, find_number(path, ""));
+    }
+    return limit;
+}
+
+static uint64_t default_host_memory(void) {
+    uint64_t available_kib =
+        min_u64(find_number("/proc/meminfo", "MemAvailable:"), uv_get_total_memory() >> 10);
+    uint64_t available = min_u64(available_kib << 10, cgroup_memory_limit());
+    return (uint64_t)((double)available * USABLE_PART_OF_HOST);
+}
+
+static bool count_cards(int *count, Error *error) {
+    *count = 0;
+    return !cuda_backend() || cuda_backend()->count_devices(count, error);
+}
+
+/* Nobody asked for these cards by name, so one that fails is reported and passed over. */
+static void add_all_cards(Engine *engine, const Config *config, const Log *log) {
+    Error error = {0};
+    int cards = 0;
+    if (!count_cards(&cards, &error)) {
+        log_error(log, "A GPU IS PRESENT BUT UNUSABLE, so jobs run on the CPU: %s", error.message);
+        return;
+    }
+    if (cards == 0) {
+        log_notice(log, "%s, so jobs run on the CPU",
+                   cuda_backend() ? "no GPU was found" : "this build has no CUDA");
+    }
+    for (int card = 0; card < cards; card++) {
+        if (!engine_add_device(engine, cuda_backend(), card, config->gpu_memory, 1, &error)) {
+            log_error(log, "GPU %d IS PRESENT BUT UNUSABLE: %s", card, error.message);
+            error_clear(&error);
+        }
+    }
+}
+
+static bool add_card(Engine *engine, const Config *config, int card, Error *error) {
+    int cards = 0;
+    if (!count_cards(&cards, error)) {
+        return false;
+    }
+    if (card >= cards) {
+        return fail(error, STATUS_NO_DEVICE, "--devices names GPU %d, but %s", card,
+                    cuda_backend() ? "this machine has no such card" : "this build has no CUDA");
+    }
+    int sharers = 0;
+    for (int i = 0; i < config->devices.count; i++) {
+        sharers += config->devices.ordinals[i] == card;
+    }
+    return engine_add_device(engine, cuda_backend(), card, config->gpu_memory, sharers, error);
+}
+
+static bool add_listed_devices(Engine *engine, const Config *config, Error *error) {
+    bool added = true;
+    for (int i = 0; added && i < config->devices.count; i++) {
+        int ordinal = config->devices.ordinals[i];
+        added = ordinal == CPU_RANK
+                    ? engine_add_device(engine, cpu_backend(), i, config->gpu_memory, 1, error)
+                    : add_card(engine, config, ordinal, error);
+    }
+    return added;
+}
+
+Engine *node_open_engine(const Config *config, const Log *log, Error *error) {
+    if (config->unified_memory) {
+        fail(error, STATUS_INVALID, "--memory unified is not available yet; use auto or device");
+        return NULL;
+    }
+    EngineConfig settings = {
+        .threads = (int)config->threads,
+        .host_memory = config->host_memory ? config->host_memory : default_host_memory(),
+        .gpu_chunk = config->gpu_chunk,
+    };
+    Engine *engine = engine_create(&settings, error);
+    if (!engine) {
+        return NULL;
+    }
+    if (config->devices.is_all) {
+        add_all_cards(engine, config, log);
+    }
+    if (!add_listed_devices(engine, config, error) || !engine_calibrate(engine, error)) {
+        engine_destroy(engine);
+        return NULL;
+    }
+    log_notice(log, "host: %d threads, a budget of %" PRIu64 " MiB", engine->threads,
+               engine->host.budget >> 20);
+    for (int i = 0; i < engine->device_count; i++) {
+        log_notice(log, "device %d: %s, a budget of %" PRIu64 " MiB", i, engine->devices[i].name,
+                   engine->devices[i].budget >> 20);
+    }
+    return engine;
+}

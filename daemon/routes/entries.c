@@ -1,0 +1,117 @@
+/* The routes that send a graph's, a vector's or a result's entries. */
+#include "daemon/routes/routes.h"
+#include "proto/request/selection.h"
+
+/* A page of up to this many entries is picked where the result lies; for more, it all comes over.
+ */
+enum { MAX_PICKED_ENTRIES = 1 << 16 };
+
+typedef struct {
+    const Result *result;
+    Device *device; /* Where the result was computed. */
+    const char *file_name;
+    Selection selection;
+    ExportOptions options;
+    Entries picked;
+} Export;
+
+static bool is_plain_range(const Selection *selection) {
+    return !selection->has_vertices && selection->top == NO_LIMIT &&
+           selection->top_per_row == NO_LIMIT;
+}
+
+static void perform_selection(Task *task, Run *run) {
+    Export *export = task->context;
+    result_select(run, export->result, &export->selection, &export->picked);
+}
+
+static bool pick_entries(Call *call, Export *export) {
+    if (!device_is_host(export->device)) {
+        Task task = {.device = export->device,
+                     .control = &call->control,
+                     .context = export,
+                     .perform = perform_selection};
+        bool is_picked = lanes_perform(call->service->lanes, &task, call_error(call));
+        if (call_error(call)->status != STATUS_NO_MEMORY) {
+            return is_picked;
+        }
+        error_clear(call_error(call));
+    }
+    return result_select(&call->run, export->result, &export->selection, &export->picked);
+}
+
+static bool list_entries(Call *call, Export *export, Listing *listing) {
+    const Selection *selection = &export->selection;
+    bool is_page_on_device =
+        !device_is_host(export->device) && selection->limit <= MAX_PICKED_ENTRIES;
+    if (!export->result->whole || (is_plain_range(selection) && !is_page_on_device)) {
+        return listing_of_range(&call->run, export->result, selection->offset, selection->limit,
+                                listing);
+    }
+    if (!pick_entries(call, export)) {
+        return false;
+    }
+    *listing = listing_of_selected(export->result, selection, &export->picked);
+    return true;
+}
+
+static bool send_entries(Call *call, Export *export) {
+    Listing listing;
+    bool is_ready = list_entries(call, export, &listing) &&
+                    export_check(&listing, &export->options, call_error(call));
+    if (is_ready) {
+        ExportFormat format = export->options.format;
+        if (format != EXPORT_JSON) {
+            snprintf(call->reply.disposition, sizeof call->reply.disposition,
+                     "attachment; filename=\"%s.%s\"", export->file_name, EXPORT_NAMES[format]);
+        }
+        export_listing(call_reply_stream(call, EXPORT_MEDIA_TYPES[format]), &listing,
+                       &export->options);
+    }
+    entries_free(&export->picked);
+    return is_ready;
+}
+
+static bool export_named(Call *call, Kind kind) {
+    Export export = {.device = &call->service->engine->host};
+    if (!read_export_query(&call->request, call->query, &export.selection, &export.options)) {
+        return false;
+    }
+    SCOPED_GRAPH *graph = catalog_get(call->service->catalog, call->name, kind, call_error(call));
+    if (!graph) {
+        return false;
+    }
+    Result result = {.whole = graph};
+    export.result = &result;
+    export.file_name = graph->name;
+    export.options.is_stored = true;
+    return send_entries(call, &export);
+}
+
+bool export_graph(Call *call) {
+    return export_named(call, KIND_GRAPH);
+}
+
+bool export_vector(Call *call) {
+    return export_named(call, KIND_VECTOR);
+}
+
+bool export_result(Call *call) {
+    Export export = {0};
+    if (!read_export_query(&call->request, call->query, &export.selection, &export.options) ||
+        !(call->job = jobs_find(call->service->jobs, call->name, call_error(call)))) {
+        return false;
+    }
+    const JobRecord *job = call->job;
+    if (!job_has_ended(job)) {
+        return fail(call_error(call), STATUS_CONFLICT,
+                    "the job has not ended; wait for it with GET /v1/jobs/%s?wait=30", job->id);
+    }
+    if (!job_succeeded(job, call_error(call))) {
+        return false;
+    }
+    export.result = &job->result;
+    export.device = job->work.task.device;
+    export.file_name = job->id;
+    return send_entries(call, &export);
+}

@@ -1,0 +1,152 @@
+#include <inttypes.h>
+
+#include "daemon/catalog/import.h"
+#include "daemon/routes/routes.h"
+#include "proto/request/graph.h"
+
+/* With fewer edges to draw, the host is done before a GPU would be. */
+enum { LEAST_DRAWS_FOR_GPU = 1 << 17 };
+
+bool list_graphs(Call *call) {
+    return reply_with_list(call, KIND_GRAPH);
+}
+
+bool describe_graph(Call *call) {
+    SCOPED_GRAPH *graph =
+        catalog_get(call->service->catalog, call->name, KIND_GRAPH, call_error(call));
+    return graph && reply_with_description(call, 200, graph);
+}
+
+bool delete_graph(Call *call) {
+    return delete_named(call, KIND_GRAPH);
+}
+
+static bool read_upload(Call *call, GraphRequest *parsed) {
+    return read_upload_query(&call->request, call->query, parsed) &&
+           check_new_name(call, call->name, KIND_GRAPH, parsed->replace);
+}
+
+bool check_graph_upload(Call *call) {
+    GraphRequest parsed;
+    return read_upload(call, &parsed);
+}
+
+bool upload_graph(Call *call) {
+    GraphRequest parsed;
+    if (!read_upload(call, &parsed)) {
+        return false;
+    }
+    parsed.options.max_unpacked_bytes = call->service->config->max_unpacked;
+    Graph *graph = graph_load(&call->run, call_body(call), &parsed.options);
+    return publish(call, call->name, graph, parsed.replace);
+}
+
+typedef struct {
+    const GraphRequest *parsed;
+    Graph *graph;
+} Generation;
+
+static Graph *generate_with(Run *run, const GraphRequest *parsed) {
+    return graph_generate(run, &parsed->generator, parsed->options.storage,
+                          parsed->options.wide_offsets);
+}
+
+static void perform_generation(Task *task, Run *run) {
+    Generation *generation = task->context;
+    generation->graph = generate_with(run, generation->parsed);
+}
+
+/* The least busy of the devices that could generate, or NULL. */
+static Device *choose_generator(Service *service, Where where) {
+    Device *best = NULL;
+    uint64_t least_tasks = UINT64_MAX;
+    for (int i = 0; i < service->engine->device_count; i++) {
+        Device *device = &service->engine->devices[i];
+        Occupancy occupancy = lanes_occupancy(service->lanes, device);
+        uint64_t tasks = occupancy.queued + occupancy.running;
+        if (tasks < least_tasks && (where == WHERE_GPU || device->backend != cpu_backend())) {
+            best = device;
+            least_tasks = tasks;
+        }
+    }
+    return best;
+}
+
+static Graph *generate_on(Call *call, Device *device, const GraphRequest *parsed) {
+    Generation generation = {.parsed = parsed};
+    Task task = {.device = device,
+                 .is_long = true,
+                 .control = &call->control,
+                 .context = &generation,
+                 .perform = perform_generation};
+    if (!lanes_perform(call->service->lanes, &task, call_error(call))) {
+        graph_release(generation.graph);
+        return NULL;
+    }
+    return generation.graph;
+}
+
+static Graph *generate(Call *call, const GraphRequest *parsed) {
+    uint64_t draws = 0;
+    if (!generator_check(&parsed->generator, &draws, call_error(call))) {
+        return NULL;
+    }
+    Device *device = choose_generator(call->service, parsed->where);
+    if (parsed->where == WHERE_GPU && !device) {
+        fail(call_error(call), STATUS_NO_DEVICE, "`device` is gpu, but this daemon has no GPU");
+        return NULL;
+    }
+    if (parsed->where == WHERE_GPU) {
+        return generate_on(call, device, parsed);
+    }
+    if (device && parsed->where == WHERE_AUTO && draws >= LEAST_DRAWS_FOR_GPU) {
+        Graph *graph = generate_on(call, device, parsed);
+        if (call_error(call)->status != STATUS_NO_MEMORY) {
+            return graph;
+        }
+        error_clear(call_error(call));
+    }
+    return generate_with(&call->run, parsed);
+}
+
+static Graph *make_graph(Call *call, const GraphRequest *parsed) {
+    switch (parsed->origin) {
+    case ORIGIN_GENERATE:
+        return generate(call, parsed);
+    case ORIGIN_PATH:
+        return import_graph(&call->run, call->service->import_root, parsed->path, &parsed->options);
+    default:
+        return graph_from_edges(&call->run, parsed->edges, parsed->vertices, &parsed->options);
+    }
+}
+
+bool create_graph(Call *call) {
+    GraphRequest parsed;
+    if (!read_graph_request(&call->request, call->query, &parsed) ||
+        !check_new_name(call, parsed.name, KIND_GRAPH, parsed.replace)) {
+        return false;
+    }
+    parsed.options.max_unpacked_bytes = call->service->config->max_unpacked;
+    return publish(call, parsed.name, make_graph(call, &parsed), parsed.replace);
+}
+
+static Graph *apply_patch(Run *run, const Graph *current, const void *argument) {
+    const PatchRequest *patch = argument;
+    if (patch->if_version != NOT_GIVEN && patch->if_version != current->version) {
+        fail(&run->error, STATUS_CONFLICT,
+             "`if_version` is %" PRId64 ", but \"%s\" is at version %" PRId64 "; read it again",
+             patch->if_version, current->name, current->version);
+        return NULL;
+    }
+    return graph_patch(run, current, patch->add, patch->remove);
+}
+
+bool patch_graph(Call *call) {
+    PatchRequest patch;
+    if (!read_patch_request(&call->request, &patch)) {
+        return false;
+    }
+    SCOPED_GRAPH *graph =
+        catalog_revise(call->service->catalog, &call->run, call->name, apply_patch, &patch);
+    return graph && reply_with_description(call, 200, graph);
+}

@@ -1,0 +1,41 @@
+#include "daemon/routes/routes.h"
+
+#define CHANGES .role = ROLE_WRITER, .blocks = true, .is_new_work = true
+#define EXPORTS .role = ROLE_READER, .blocks = true, .has_query = true
+
+const Route ROUTES[] = {
+    {"POST", "/v1/jobs", submit_job, .role = ROLE_READER, .body = BODY_JSON, .has_query = true,
+     .is_new_work = true},
+    {"GET", "/v1/jobs", list_jobs, .role = ROLE_READER, .has_query = true},
+    {"GET", "/v1/jobs/{id}", poll_job, .role = ROLE_READER, .has_query = true},
+    {"DELETE", "/v1/jobs/{id}", delete_job, .role = ROLE_READER},
+    {"GET", "/v1/jobs/{id}/result", export_result, EXPORTS},
+    {"POST", "/v1/explain", explain_job, .role = ROLE_READER, .body = BODY_JSON},
+
+    {"GET", "/v1/graphs", list_graphs, .role = ROLE_READER},
+    {"POST", "/v1/graphs", create_graph, CHANGES, .body = BODY_JSON, .has_query = true},
+    {"GET", "/v1/graphs/{name}", describe_graph, .role = ROLE_READER},
+    {"PUT", "/v1/graphs/{name}", upload_graph, CHANGES, .body = BODY_FILE, .has_query = true,
+     .precheck = check_graph_upload},
+    {"PATCH", "/v1/graphs/{name}", patch_graph, CHANGES, .body = BODY_JSON},
+    {"DELETE", "/v1/graphs/{name}", delete_graph, CHANGES},
+    {"GET", "/v1/graphs/{name}/entries", export_graph, EXPORTS},
+    {"POST", "/v1/graphs/{name}/prefetch", prefetch_graph, .role = ROLE_READER, .body = BODY_JSON,
+     .blocks = true, .is_new_work = true},
+
+    {"GET", "/v1/vectors", list_vectors, .role = ROLE_READER},
+    {"GET", "/v1/vectors/{name}", export_vector, EXPORTS},
+    {"PUT", "/v1/vectors/{name}", upload_vector, CHANGES, .body = BODY_FILE, .has_query = true,
+     .precheck = check_vector_upload},
+    {"DELETE", "/v1/vectors/{name}", delete_vector, CHANGES},
+
+    {"GET", "/v1/devices", list_devices, .role = ROLE_READER},
+    {"GET", "/metrics", report_metrics, .role = ROLE_READER},
+    {"GET", "/openapi.json", serve_contract, .role = ROLE_READER},
+    {"GET", "/healthz", report_health, .role = ROLE_ANYONE},
+    {"GET", "/readyz", report_readiness, .role = ROLE_ANYONE},
+    {"GET", "/", serve_console, .role = ROLE_ANYONE},
+    {"GET", "/console.js", serve_console, .role = ROLE_ANYONE},
+    {"GET", "/console.css", serve_console, .role = ROLE_ANYONE},
+    {0},
+};

@@ -1,0 +1,55 @@
+/* The routes' handlers. proto/openapi.yaml describes each. */
+#pragma once
+
+#include "daemon/http/call.h"
+
+/* Ends with an empty one. */
+extern const Route ROUTES[];
+
+/* graphs.c */
+Handler list_graphs;
+Handler describe_graph;
+Handler check_graph_upload;
+Handler upload_graph;
+Handler create_graph;
+Handler patch_graph;
+Handler delete_graph;
+
+/* vectors.c */
+Handler list_vectors;
+Handler check_vector_upload;
+Handler upload_vector;
+Handler delete_vector;
+
+/* entries.c */
+Handler export_graph;
+Handler export_vector;
+Handler export_result;
+
+/* jobs.c */
+Handler submit_job;
+Handler list_jobs;
+Handler poll_job;
+Handler delete_job;
+Handler explain_job;
+
+/* devices.c */
+Handler list_devices;
+Handler prefetch_graph;
+
+/* system.c */
+Handler report_health;
+Handler report_readiness;
+Handler report_metrics;
+Handler serve_contract;
+Handler serve_console;
+
+/* named.c: what graphs and vectors have in common. */
+bool reply_with_list(Call *call, Kind kind);
+bool reply_with_description(Call *call, unsigned status, const Graph *graph);
+bool check_new_name(Call *call, const char *name, Kind kind, bool replace);
+bool delete_named(Call *call, Kind kind);
+
+/* Puts a new graph or vector in the catalog and describes it, once the whole body has arrived.
+ * Takes over the reference, and passes NULL on as a failure. */
+bool publish(Call *call, const char *name, Graph *graph, bool replace);

@@ -1,0 +1,38 @@
+/* The daemon's parts, and the order in which they start and stop. */
+#pragma once
+
+#include "daemon/catalog/catalog.h"
+#include "daemon/http/access.h"
+#include "daemon/process/config.h"
+#include "daemon/process/log.h"
+#include "daemon/process/metrics.h"
+#include "daemon/work/errands.h"
+#include "daemon/work/jobs.h"
+#include "daemon/work/lanes.h"
+
+typedef struct Service {
+    const Config *config;
+    const Log *log;
+    Access access;
+    char *import_root; /* --import-dir with its links resolved, or NULL. */
+    Engine *engine;
+    Metrics metrics;
+    Catalog *catalog;
+    Lanes *lanes;
+    Errands errands;
+    Jobs *jobs;
+
+    /* Read and written atomically. */
+    bool is_draining;
+    uint64_t connections;
+} Service;
+
+/* Close the service whether or not it opened. No work may be left by then. */
+bool service_open(Service *service, const Config *config, const Log *log, Error *error);
+void service_close(Service *service);
+
+/* The first device with a fault that only a restart cures, or NULL. */
+const Device *service_poisoned_device(const Service *service);
+
+/* Fails once the daemon has stopped admitting work. */
+bool service_check_ready(const Service *service, Error *error);

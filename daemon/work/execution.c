@@ -1,0 +1,180 @@
+#include "daemon/work/execution.h"
+
+#include "daemon/service.h"
+#include "engine/base/clock.h"
+#include "proto/reply/problem.h"
+
+static void perform_job(Task *task, Run *run) {
+    JobWork *work = &((JobRecord *)task->context)->work;
+    double now = clock_ms();
+    __atomic_store(&work->started_ms, &now, __ATOMIC_RELAXED);
+    if (!job_execute(run, &work->parsed.job, &work->outcome)) {
+        outcome_free(&work->outcome);
+    }
+}
+
+JobReport execution_report(const JobRecord *job) {
+    const JobWork *work = &job->work;
+    double now = clock_ms();
+    double started_ms = 0;
+    __atomic_load(&work->started_ms, &started_ms, __ATOMIC_RELAXED);
+    return (JobReport){
+        .id = job->id,
+        .state = started_ms > 0 ? JOB_RUNNING : JOB_QUEUED,
+        .progress = __atomic_load_n(&work->control.progress_ppm, __ATOMIC_RELAXED) / 1e6,
+        .job = &work->parsed.job,
+        .request = &work->request,
+        .placement = &work->placement,
+        .queue_ms = (started_ms > 0 ? started_ms : now) - work->arrived_ms,
+        .total_ms = now - work->arrived_ms,
+    };
+}
+
+static JobReport write_document(JobRecord *job) {
+    const Error *error = &job->work.task.error;
+    JobReport report = execution_report(job);
+    report.outcome = &job->work.outcome;
+    if (failed(error)) {
+        report.state = error->status == STATUS_CANCELLED ? JOB_CANCELLED : JOB_FAILED;
+        report.error = error;
+    } else {
+        report.state = JOB_DONE;
+        report.progress = 1;
+    }
+    text_free(&job->document);
+    Writer writer = begin_document(&job->document);
+    write_job_summary(&writer, &report);
+    job->summary_length = job->document.length;
+    if (report.state == JOB_DONE) {
+        write_job_result(&writer, &report);
+    }
+    end_document(&writer);
+    return report;
+}
+
+static void record_end(Service *service, const JobReport *report) {
+    const char *operation = OPERATION_NAMES[report->job->operation];
+    const char *backend = report->placement->backend;
+    const char *state = JOB_STATE_NAMES[report->state];
+    Metrics *metrics = &service->metrics;
+    metrics_record(metrics, METRIC_JOBS, (Labels){.texts = {operation, backend, state}}, 0);
+    metrics_record(metrics, METRIC_JOB_SECONDS, (Labels){.texts = {operation, backend}},
+                   report->total_ms);
+    metrics_record(metrics, METRIC_QUEUE_SECONDS, (Labels){.texts = {backend}}, report->queue_ms);
+
+    const Error *error = report->error;
+    LogField fields[] = {
+        log_text("id", report->id),
+        log_text("op", operation),
+        log_text("graph", report->job->a.graph ? report->job->a.graph->name : NULL),
+        log_text("state", state),
+        log_text("backend", backend),
+        log_ms("queue_ms", report->queue_ms),
+        log_ms("total_ms", report->total_ms),
+        log_text("code", error ? status_code(error->status) : NULL),
+        log_text("detail", error ? error->message : NULL),
+    };
+    bool is_our_fault = error && status_http(error->status) == 500;
+    log_event(service->log, is_our_fault, "job", fields, COUNT_OF(fields));
+}
+
+static void conclude(JobRecord *job) {
+    JobWork *work = &job->work;
+    JobReport report = write_document(job);
+    if (job->document.failed) {
+        fail(&work->task.error, STATUS_NO_MEMORY, "the reply does not fit; give a lower `limit`");
+        report = write_document(job);
+    }
+    record_end(job->service, &report);
+    job->state = report.state;
+    if (report.state == JOB_DONE) {
+        job->result = work->outcome.result;
+        work->outcome.result = (Result){0};
+    }
+    outcome_free(&work->outcome);
+    job_publish(job);
+}
+
+static void store_and_conclude(void *argument) {
+    JobRecord *job = argument;
+    JobWork *work = &job->work;
+    Run run;
+    run_begin_on_host(&run, job->service->engine);
+    run.control = &work->control;
+    catalog_put(job->service->catalog, &run, work->parsed.store, work->outcome.stored,
+                work->parsed.replace);
+    run_end(&run);
+    work->task.error = run.error;
+    conclude(job);
+}
+
+static void aim_task(JobRecord *job, const Placement *placement) {
+    Engine *engine = job->service->engine;
+    Task *task = &job->work.task;
+    bool is_on_host = placement->device_count == 0;
+    task->device = is_on_host ? &engine->host : &engine->devices[placement->devices[0]];
+    task->is_long = placement->is_long;
+    task->estimate_ms = is_on_host ? placement->cpu_ms : placement->gpu_ms;
+}
+
+static bool retry_on_host(JobRecord *job) {
+    JobWork *work = &job->work;
+    Task *task = &work->task;
+    if (task->error.status != STATUS_NO_MEMORY || work->parsed.job.where != WHERE_AUTO ||
+        device_is_host(task->device)) {
+        return false;
+    }
+    Job on_host = work->parsed.job;
+    on_host.where = WHERE_CPU;
+    Placement placement;
+    Error ignored = {0};
+    if (!lanes_place(job->service->lanes, &on_host, &placement, &ignored)) {
+        return false;
+    }
+    snprintf(placement.reason, sizeof placement.reason,
+             "it did not fit device %d, so it ran again on the CPU: %.240s", task->device->position,
+             task->error.message);
+    job_move(job, &placement);
+    aim_task(job, &placement);
+    lanes_resubmit(job->service->lanes, task);
+    return true;
+}
+
+static void finish_job(Task *task) {
+    JobRecord *job = task->context;
+    if (retry_on_host(job)) {
+        return;
+    }
+    if (failed(&task->error) || !job->work.parsed.store) {
+        conclude(job);
+        return;
+    }
+    /* The lane should not wait for the disk, but it may if there is no thread to spare. */
+    Error ignored = {0};
+    if (!errand_start(&job->service->errands, store_and_conclude, job, &ignored)) {
+        store_and_conclude(job);
+    }
+}
+
+bool execution_prepare(JobRecord *job, Error *error) {
+    JobWork *work = &job->work;
+    double max_timeout = job->service->config->max_timeout;
+    if (work->parsed.timeout > max_timeout) {
+        return fail(error, STATUS_INVALID, "`timeout` may be at most %g seconds (--max-timeout)",
+                    max_timeout);
+    }
+    if (!lanes_place(job->service->lanes, &work->parsed.job, &work->placement, error)) {
+        return false;
+    }
+    double timeout = work->parsed.timeout > 0 ? work->parsed.timeout : max_timeout;
+    work->task = (Task){
+        .priority = work->parsed.priority,
+        .deadline_ms = work->arrived_ms + timeout * 1e3,
+        .control = &work->control,
+        .context = job,
+        .perform = perform_job,
+        .finish = finish_job,
+    };
+    aim_task(job, &work->placement);
+    return true;
+}

@@ -1,0 +1,296 @@
+#include "daemon/work/jobs.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "daemon/service.h"
+#include "daemon/work/execution.h"
+#include "engine/base/clock.h"
+
+TAILQ_HEAD(JobList, JobRecord);
+
+struct Jobs {
+    Service *service;
+    uint64_t max_kept_bytes;
+    uint64_t serials;
+
+    pthread_mutex_t lock; /* Guards all below. Taken before the lanes' lock, never after. */
+    void *by_id;          /* A tsearch tree, which holds a reference to each job. */
+    struct JobList unfinished;
+    struct JobList kept; /* Newest first, like `unfinished`. */
+    JobTally tally;
+};
+
+static int compare_ids(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+static JobRecord *job_retain(JobRecord *job) {
+    __atomic_add_fetch(&job->references, 1, __ATOMIC_RELAXED);
+    return job;
+}
+
+void job_release(JobRecord *job) {
+    if (job && __atomic_sub_fetch(&job->references, 1, __ATOMIC_ACQ_REL) == 0) {
+        request_free(&job->work.request);
+        result_free(&job->result);
+        text_free(&job->document);
+        free(job);
+    }
+}
+
+Jobs *jobs_create(Service *service, Error *error) {
+    Jobs *jobs = calloc(1, sizeof *jobs);
+    if (!jobs) {
+        fail(error, STATUS_NO_MEMORY, "the system refused memory for the table of jobs");
+        return NULL;
+    }
+    uint64_t given = service->config->max_result_memory;
+    jobs->service = service;
+    jobs->max_kept_bytes = given ? given : service->engine->host.budget / 8;
+    jobs->serials = serial_start();
+    pthread_mutex_init(&jobs->lock, NULL);
+    TAILQ_INIT(&jobs->unfinished);
+    TAILQ_INIT(&jobs->kept);
+    return jobs;
+}
+
+static void release_node(void *job) {
+    job_release(job);
+}
+
+void jobs_destroy(Jobs *jobs) {
+    if (jobs) {
+        tdestroy(jobs->by_id, release_node);
+        pthread_mutex_destroy(&jobs->lock);
+        free(jobs);
+    }
+}
+
+static bool list_job(Jobs *jobs, JobRecord *job, Error *error) {
+    pthread_mutex_lock(&jobs->lock);
+    bool is_listed = tsearch(job, &jobs->by_id, compare_ids) ||
+                     fail(error, STATUS_NO_MEMORY, "the system refused memory for the job");
+    if (is_listed) {
+        job->is_listed = true;
+        job_retain(job);
+        TAILQ_INSERT_HEAD(&jobs->unfinished, job, link);
+        jobs->tally.unfinished++;
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    return is_listed;
+}
+
+/* The caller holds the lock, and afterwards releases the table's reference. */
+static void unlist(Jobs *jobs, JobRecord *job) {
+    tdelete(job, &jobs->by_id, compare_ids);
+    job->is_listed = false;
+    if (job->has_ended) {
+        TAILQ_REMOVE(&jobs->kept, job, link);
+        jobs->tally.kept--;
+        jobs->tally.kept_bytes -= job->kept_bytes;
+    } else {
+        TAILQ_REMOVE(&jobs->unfinished, job, link);
+        jobs->tally.unfinished--;
+    }
+}
+
+void job_forget(JobRecord *job) {
+    Jobs *jobs = job->service->jobs;
+    pthread_mutex_lock(&jobs->lock);
+    bool was_listed = job->is_listed;
+    if (was_listed) {
+        unlist(jobs, job);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    if (was_listed) {
+        job_release(job);
+    }
+}
+
+JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed, bool is_by_reader,
+                       Error *error) {
+    JobRecord *job = calloc(1, sizeof *job);
+    if (!job) {
+        fail(error, STATUS_NO_MEMORY, "the system refused memory for the job");
+        return NULL;
+    }
+    serial_next(&jobs->serials, 'j', job->id);
+    job->references = 2; /* The caller's and the task's. */
+    job->service = jobs->service;
+    job->is_by_reader = is_by_reader;
+    job->work.arrived_ms = clock_ms();
+    job->work.parsed = *parsed;
+    job->work.request = *request;
+    *request = (Request){0};
+    if (execution_prepare(job, error) && list_job(jobs, job, error) &&
+        lanes_submit(jobs->service->lanes, &job->work.task, error)) {
+        return job;
+    }
+    __atomic_sub_fetch(&job->references, 1, __ATOMIC_RELAXED);
+    job_forget(job);
+    job_release(job);
+    return NULL;
+}
+
+JobRecord *jobs_find(Jobs *jobs, const char *id, Error *error) {
+    pthread_mutex_lock(&jobs->lock);
+    JobRecord **node = tfind(id, &jobs->by_id, compare_ids);
+    JobRecord *job = node ? job_retain(*node) : NULL;
+    pthread_mutex_unlock(&jobs->lock);
+    if (!job) {
+        fail(error, STATUS_NOT_FOUND,
+             "there is no job \"%.64s\"; finished jobs are kept for a while, and not across "
+             "restarts, so use `store` for a result that must last",
+             id);
+    }
+    return job;
+}
+
+void job_move(JobRecord *job, const Placement *placement) {
+    pthread_mutex_lock(&job->service->jobs->lock);
+    job->work.placement = *placement;
+    pthread_mutex_unlock(&job->service->jobs->lock);
+}
+
+static uint64_t bytes_kept_by(const JobRecord *job) {
+    const Result *result = &job->result;
+    return job->document.capacity + result->path_length * sizeof *result->path +
+           (result->whole ? matrix_bytes(result->whole->matrix) : 0) +
+           (result->parents ? matrix_bytes(result->parents) : 0);
+}
+
+/* The newest result stays whatever its size, so that its client can fetch it. */
+static JobRecord *take_surplus(Jobs *jobs) {
+    const Config *config = jobs->service->config;
+    pthread_mutex_lock(&jobs->lock);
+    JobRecord *oldest = TAILQ_LAST(&jobs->kept, JobList);
+    bool is_surplus =
+        oldest && (jobs->tally.kept > config->max_results ||
+                   (jobs->tally.kept > 1 && jobs->tally.kept_bytes > jobs->max_kept_bytes) ||
+                   clock_ms() - oldest->ended_ms > config->max_result_age * 1e3);
+    if (is_surplus) {
+        unlist(jobs, oldest);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    return is_surplus ? oldest : NULL;
+}
+
+void jobs_trim(Jobs *jobs) {
+    for (JobRecord *job = take_surplus(jobs); job; job = take_surplus(jobs)) {
+        job_release(job);
+    }
+}
+
+void job_publish(JobRecord *job) {
+    Jobs *jobs = job->service->jobs;
+    job->ended_ms = clock_ms();
+    job->kept_bytes = bytes_kept_by(job);
+    pthread_mutex_lock(&jobs->lock);
+    TAILQ_REMOVE(&jobs->unfinished, job, link);
+    TAILQ_INSERT_HEAD(&jobs->kept, job, link);
+    jobs->tally.unfinished--;
+    jobs->tally.kept++;
+    jobs->tally.kept_bytes += job->kept_bytes;
+    __atomic_store_n(&job->has_ended, true, __ATOMIC_RELEASE);
+    while (!LIST_EMPTY(&job->watchers)) {
+        Watcher *watcher = LIST_FIRST(&job->watchers);
+        LIST_REMOVE(watcher, link);
+        watcher->is_listed = false;
+        watcher->notify(watcher->context);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    request_free(&job->work.request);
+    job_release(job);
+    jobs_trim(jobs);
+}
+
+bool job_has_ended(const JobRecord *job) {
+    return __atomic_load_n(&job->has_ended, __ATOMIC_ACQUIRE);
+}
+
+bool job_succeeded(const JobRecord *job, Error *error) {
+    const Error *cause = &job->work.task.error;
+    return !failed(cause) || fail(error, cause->status, "%s", cause->message);
+}
+
+void job_cancel(JobRecord *job) {
+    lanes_cancel(job->service->lanes, &job->work.task);
+}
+
+/* lanes_expire then finishes those that are queued. */
+void jobs_cancel_all(Jobs *jobs) {
+    pthread_mutex_lock(&jobs->lock);
+    for (JobRecord *job = TAILQ_FIRST(&jobs->unfinished); job; job = TAILQ_NEXT(job, link)) {
+        __atomic_store_n(&job->work.control.cancelled, true, __ATOMIC_RELAXED);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+}
+
+bool job_watch(JobRecord *job, Watcher *watcher) {
+    pthread_mutex_lock(&job->service->jobs->lock);
+    bool is_under_way = !job->has_ended;
+    if (is_under_way && !watcher->is_listed) {
+        watcher->is_listed = true;
+        LIST_INSERT_HEAD(&job->watchers, watcher, link);
+    }
+    pthread_mutex_unlock(&job->service->jobs->lock);
+    return is_under_way;
+}
+
+void job_unwatch(JobRecord *job, Watcher *watcher) {
+    pthread_mutex_lock(&job->service->jobs->lock);
+    if (watcher->is_listed) {
+        watcher->is_listed = false;
+        LIST_REMOVE(watcher, link);
+    }
+    pthread_mutex_unlock(&job->service->jobs->lock);
+}
+
+bool job_write_progress(JobRecord *job, Text *text) {
+    pthread_mutex_lock(&job->service->jobs->lock);
+    bool is_under_way = !job->has_ended;
+    if (is_under_way) {
+        JobReport report = execution_report(job);
+        Writer writer = begin_document(text);
+        write_job_summary(&writer, &report);
+        end_document(&writer);
+    }
+    pthread_mutex_unlock(&job->service->jobs->lock);
+    return is_under_way;
+}
+
+static bool write_if_in_state(Writer *writer, const JobRecord *job, JobState state) {
+    JobReport report = job->has_ended ? (JobReport){.state = job->state} : execution_report(job);
+    if ((state != JOB_STATE_COUNT && report.state != state) ||
+        (job->has_ended && job->document.failed)) {
+        return false;
+    }
+    if (job->has_ended) {
+        write_key(writer, NULL);
+        text_bytes(writer->text, job->document.data, job->summary_length);
+    } else {
+        begin_object(writer, NULL);
+        write_job_summary(writer, &report);
+    }
+    end_object(writer);
+    return true;
+}
+
+void jobs_write_list(Jobs *jobs, Writer *writer, JobState state, uint64_t limit) {
+    pthread_mutex_lock(&jobs->lock);
+    const struct JobList *lists[] = {&jobs->unfinished, &jobs->kept};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (JobRecord *job = TAILQ_FIRST(lists[i]); job && limit; job = TAILQ_NEXT(job, link)) {
+            limit -= write_if_in_state(writer, job, state);
+        }
+    }
+    pthread_mutex_unlock(&jobs->lock);
+}
+
+JobTally jobs_tally(Jobs *jobs) {
+    pthread_mutex_lock(&jobs->lock);
+    JobTally tally = jobs->tally;
+    pthread_mutex_unlock(&jobs->lock);
+    return tally;
+}

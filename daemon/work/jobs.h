@@ -1,0 +1,97 @@
+/* The table of jobs: those under way, and the finished ones whose results are still kept. */
+#pragma once
+
+#include "daemon/process/serial.h"
+#include "daemon/work/lanes.h"
+#include "proto/reply/job.h"
+#include "proto/request/job.h"
+
+typedef struct Service Service;
+typedef struct Jobs Jobs;
+
+/* `notify` runs on any thread, under the table's lock, when the job ends. */
+typedef struct Watcher {
+    void (*notify)(void *context);
+    void *context;
+    bool is_listed;
+    LIST_ENTRY(Watcher) link;
+} Watcher;
+
+/* What a job needs in order to run. The request and the outcome are emptied when it ends. */
+typedef struct {
+    Request request;
+    JobRequest parsed;
+    Placement placement; /* Under the table's lock. */
+    Outcome outcome;
+    Task task;
+    RunControl control;
+    double arrived_ms;
+    double started_ms; /* Atomic; 0 while it is queued. */
+} JobWork;
+
+typedef struct JobRecord {
+    char id[SERIAL_SIZE]; /* First, so that an id is a key for the record. */
+    int references;
+    Service *service;
+    bool is_by_reader;
+    JobWork work;
+
+    /* Fixed once job_has_ended. */
+    JobState state;
+    Result result;
+    Text document;
+    size_t summary_length; /* Where `result` starts in the document. */
+    double ended_ms;
+
+    /* Kept by jobs.c, under the table's lock. */
+    bool has_ended;
+    bool is_listed;
+    uint64_t kept_bytes;
+    TAILQ_ENTRY(JobRecord) link;
+    LIST_HEAD(, Watcher) watchers;
+} JobRecord;
+
+Jobs *jobs_create(Service *service, Error *error);
+void jobs_destroy(Jobs *jobs);
+
+/* Places the job and queues it. Takes over the request, and returns a new reference. */
+JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed, bool is_by_reader,
+                       Error *error);
+
+/* A new reference. */
+JobRecord *jobs_find(Jobs *jobs, const char *id, Error *error);
+
+/* Array items: the summaries of the jobs under way, then of the kept ones, newest first. `state`
+ * is JOB_STATE_COUNT for any. */
+void jobs_write_list(Jobs *jobs, Writer *writer, JobState state, uint64_t limit);
+
+/* Forgets the oldest results until the rest are within the limits. */
+void jobs_trim(Jobs *jobs);
+
+void jobs_cancel_all(Jobs *jobs);
+
+typedef struct {
+    uint64_t unfinished;
+    uint64_t kept;
+    uint64_t kept_bytes;
+} JobTally;
+
+JobTally jobs_tally(Jobs *jobs);
+
+/* Takes NULL. */
+void job_release(JobRecord *job);
+
+bool job_has_ended(const JobRecord *job);
+
+/* Of a job that has ended. Otherwise passes its error on. */
+bool job_succeeded(const JobRecord *job, Error *error);
+
+void job_cancel(JobRecord *job);
+void job_forget(JobRecord *job);
+
+/* Returns false, and does not list the watcher, if the job has ended. */
+bool job_watch(JobRecord *job, Watcher *watcher);
+void job_unwatch(JobRecord *job, Watcher *watcher);
+
+/* Writes the document of a job under way. Returns false, writing nothing, if it has ended. */
+bool job_write_progress(JobRecord *job, Text *text);
