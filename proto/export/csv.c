@@ -23,7 +23,7 @@ static bool needs_quotes(Cell cell) {
             return true;
         }
     }
-    return cell.length == 0;
+    return cell.length == 0 || cell.text[0] == '/';
 }
 
 static void add_text_cell(Text *text, Cell cell, bool verbatim) {

@@ -4,7 +4,7 @@
 
 #include "engine/job/result.h"
 
-typedef enum { COLUMN_ROW, COLUMN_COL, COLUMN_VALUE, COLUMN_PARENT, MAX_COLUMNS } ColumnKind;
+typedef enum { COLUMN_ROW, COLUMN_COL, COLUMN_VALUE, COLUMN_PARENT, COLUMN_KINDS } ColumnKind;
 
 typedef struct {
     ColumnKind kind;
@@ -17,7 +17,7 @@ typedef struct {
     const Result *result;
     uint64_t count;
     bool is_ranked; /* In the order of `top`, not of the ids. */
-    Column columns[MAX_COLUMNS];
+    Column columns[COLUMN_KINDS];
     int column_count;
 
     const Entries *selected; /* If NULL, the views are read from `first_slot`. */

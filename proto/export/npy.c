@@ -86,7 +86,7 @@ static void add_cell(Text *text, Item item, Cell cell) {
 }
 
 static void export_records(Text *text, const Listing *listing) {
-    Item items[MAX_COLUMNS];
+    Item items[COLUMN_KINDS];
     SCOPED_TEXT dtype = {0};
     int column_count = listing->column_count;
     text_char(&dtype, '[');
