@@ -74,6 +74,7 @@ constexpr GraphKernels list_kernels() {
     kernels.mark_tight_edges = mark_tight_edges;
     kernels.label_components = gpu_label_components;
     kernels.core_numbers = gpu_core_numbers;
+    kernels.peel_edges = gpu_peel_edges;
     kernels.vote_labels = gpu_vote_labels;
     kernels.sum_dependencies = gpu_sum_dependencies;
     kernels.update_ranks = update_ranks;

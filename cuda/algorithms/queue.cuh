@@ -18,9 +18,11 @@ struct Rows {
     const uint32_t *indices;
     uint32_t vertex_mask;
     bool wide_offsets;
+    // If set, the queue holds edges instead of vertices, and each stands for its near end's row.
+    const Ends *ends;
 
     __device__ Span of(uint32_t vertex) const {
-        vertex &= vertex_mask;
+        vertex = ends ? ends[vertex].near : vertex & vertex_mask;
         if (wide_offsets) {
             const auto *wide = static_cast<const uint64_t *>(offsets) + vertex;
             return {__ldg(wide), __ldg(wide + 1)};
@@ -37,7 +39,7 @@ struct Rows {
 
 inline Rows rows_of(Run *run, Matrix *sparse, uint32_t vertex_mask = UINT32_MAX) {
     View view = view_of(run, sparse, READ_PATTERN);
-    return {view.offsets, view.indices, vertex_mask, view.wide_offsets};
+    return {view.offsets, view.indices, vertex_mask, view.wide_offsets, nullptr};
 }
 
 struct LongRow {
@@ -135,12 +137,16 @@ struct Queue {
     }
 };
 
-// Room for each vertex of `copies` copies of a graph.
 class QueueMemory {
   public:
+    QueueMemory(Run *run, uint64_t short_rows, uint64_t long_rows)
+        : short_rows_(run, short_rows), long_rows_(run, long_rows) {
+    }
+
+    // Room for each vertex of `copies` copies of a graph.
     QueueMemory(Run *run, const Matrix *graph, uint64_t copies = 1)
-        : short_rows_(run, copies * graph->rows),
-          long_rows_(run, copies * min_u64(graph->rows, graph->entries / SHORT_ROW_EDGES)) {
+        : QueueMemory(run, copies * graph->rows,
+                      copies * min_u64(graph->rows, graph->entries / SHORT_ROW_EDGES)) {
     }
 
     Queue queue(Rows rows) const {

@@ -13,6 +13,7 @@ bool gpu_breadth_first(Run *run, const Search *search, uint64_t *entries);
 bool gpu_shortest_paths(Run *run, const PathSearch *search, uint64_t *entries);
 bool gpu_label_components(Run *run, Matrix *pattern, uint32_t *labels, ComponentSizes *sizes);
 bool gpu_core_numbers(Run *run, Matrix *simple, int32_t *cores);
+bool gpu_peel_edges(Run *run, const EdgePeeling *peeling, bool *is_exact);
 bool gpu_vote_labels(Run *run, Matrix *votes, const uint32_t *labels, uint32_t *next,
                      bool *changed);
 bool gpu_sum_dependencies(Run *run, Matrix *pattern, const uint32_t *sources, uint32_t count,

@@ -78,6 +78,11 @@ class Phase {
                                                                     << Outbox::DESTINATION_SHIFT;
     }
 
+    // Allows each thread LANE_EDGES further sends. The whole warp must call it.
+    __device__ void make_room() {
+        flush_above(Outbox::CAPACITY - PIECE_EDGES);
+    }
+
     // Visits each number below `count`.
     template <class Visit> __device__ void sweep(uint32_t count, Visit visit) {
         for (uint32_t first = warp() * WARP_THREADS; first < count;
@@ -85,7 +90,7 @@ class Phase {
             if (first + lane_number() < count) {
                 visit(first + lane_number());
             }
-            flush_above(Outbox::CAPACITY - PIECE_EDGES);
+            make_room();
         }
     }
 
@@ -136,7 +141,7 @@ class Phase {
             uint32_t vertex = queue.short_rows[min(i, count - 1)];
             Span slots = i < count ? queue.rows.of(vertex) : Span{0, 0};
             visit(Share(queue.rows, vertex, slots, SHORT_ROW_LANES));
-            flush_above(Outbox::CAPACITY - PIECE_EDGES);
+            make_room();
         }
     }
 
@@ -155,7 +160,7 @@ class Phase {
             slots.begin += static_cast<uint64_t>(piece - row.first_piece) * PIECE_EDGES;
             for (; slots.begin < slots.end && piece < end; slots.begin += PIECE_EDGES, piece++) {
                 visit(Share(queue.rows, row.vertex, slots, WARP_THREADS));
-                flush_above(Outbox::CAPACITY - PIECE_EDGES);
+                make_room();
             }
         }
     }

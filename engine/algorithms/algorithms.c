@@ -18,7 +18,7 @@ typedef struct {
 static const Profile PROFILES[OPERATION_COUNT] = {
     [OP_TRIANGLES] = {run_triangles, 0.25, true, 4, 32, 12},
     [OP_CLUSTERING] = {run_clustering, 0.5, true, 6, 48, 12},
-    [OP_KTRUSS] = {run_ktruss, 4, true, 80, 32, 40},
+    [OP_KTRUSS] = {run_ktruss, 2, true, 40, 32, 40},
     [OP_JACCARD] = {run_jaccard, 1, true, 12, 16, 28},
     [OP_CORE] = {run_core, 6, false, 100, 56, 0},
     [OP_PAGERANK] = {run_pagerank, 1, false, 2, 64, 8},

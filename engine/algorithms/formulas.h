@@ -114,6 +114,58 @@ PORTABLE double next_bucket_width(double width, double narrowest, uint64_t relax
     return relaxed > waiting * MOST_EDGES_PER_WAITING_VERTEX ? fmax(width / 2, narrowest) : width;
 }
 
+/* Removing an edge probes each neighbour of one of its ends. Counting the other edges' triangles
+ * afresh is quicker once the probes so far are this many for each edge, or a round removes this
+ * part of the edges. */
+enum { MOST_PROBES_PER_EDGE = 16, RECOUNT_AT_ONE_IN = 3 };
+
+PORTABLE bool should_recount(uint64_t probes, uint64_t in_round, uint64_t edges) {
+    return probes > edges * MOST_PROBES_PER_EDGE || in_round * RECOUNT_AT_ONE_IN > edges;
+}
+
+/* `near` has the shorter row. */
+typedef struct {
+    uint32_t near;
+    uint32_t far;
+} Ends;
+
+PORTABLE Ends ends_of(const View *simple, uint32_t u, uint32_t v) {
+    bool u_is_near = degree_of(simple, u) <= degree_of(simple, v);
+    Ends ends = {u_is_near ? u : v, u_is_near ? v : u};
+    return ends;
+}
+
+PORTABLE uint32_t edge_between(const View *lower, uint32_t u, uint32_t v) {
+    Span row = view_stored_row(lower, u > v ? u : v);
+    return (uint32_t)view_find_in(lower, row, u > v ? v : u); /* NO_SLOT becomes NO_INDEX. */
+}
+
+#define NOT_REMOVED UINT32_MAX
+
+typedef struct {
+    uint32_t edges[2]; /* NO_INDEX for none. */
+} Sides;
+
+/* The edges that lose the triangle on `apex`, a neighbour of the near end, when `edge` is removed
+ * in `round`. Of two sides that go in one round, the smaller tells the third. */
+PORTABLE Sides weakened_sides(const View *lower, const uint32_t *removed_in, uint32_t round,
+                              uint32_t edge, Ends ends, uint32_t apex) {
+    Sides sides = {{NO_INDEX, NO_INDEX}};
+    uint32_t far = edge_between(lower, ends.far, apex);
+    if (far == NO_INDEX || removed_in[far] < round) {
+        return sides;
+    }
+    uint32_t near = edge_between(lower, ends.near, apex);
+    if (removed_in[near] > round && (removed_in[far] > round || edge < far)) {
+        sides.edges[0] = near;
+    }
+    if (removed_in[far] > round &&
+        (removed_in[near] > round || (removed_in[near] == round && edge < near))) {
+        sides.edges[1] = far;
+    }
+    return sides;
+}
+
 /* Orders the labels in a vote: the greatest key wins, and every key is above zero. */
 PORTABLE uint64_t ballot_key(uint32_t label, uint32_t votes) {
     return (uint64_t)votes << 32 | (uint32_t)~label;

@@ -60,6 +60,15 @@ typedef struct {
     bool common_is_lower; /* `common` holds each pair once, below the diagonal. */
 } Overlap;
 
+/* Removing the edges that lie in too few triangles, and then those that this leaves with too few.
+ * An edge is known by its slot in `support`. */
+typedef struct {
+    Matrix *simple;
+    Matrix *support; /* The triangles of each edge below the diagonal that has any; int32. */
+    int32_t least;
+    int32_t *remaining; /* For each edge: its support at the end, below `least` if removed. */
+} EdgePeeling;
+
 struct GraphKernels {
     /* Both searches add the slots that they reach to *entries, which is on the host. */
     bool (*breadth_first)(Run *run, const Search *search, uint64_t *entries);
@@ -74,6 +83,9 @@ struct GraphKernels {
     bool (*label_components)(Run *run, Matrix *pattern, uint32_t *labels, ComponentSizes *sizes);
     /* Of a symmetric, loop-free pattern. */
     bool (*core_numbers)(Run *run, Matrix *simple, int32_t *cores);
+    /* Of at most INT32_MAX edges. If it stops because should_recount, it clears *is_exact, which
+     * is on the host, and the remaining support is only an upper bound. */
+    bool (*peel_edges)(Run *run, const EdgePeeling *peeling, bool *is_exact);
     /* Gives each vertex the label with the most votes in its row, the smallest on a tie, or its
      * own if the row is empty. `votes` is int32, or iso for one vote an entry. NULL `labels` stand
      * for the vertices themselves. `changed` is on the host. */

@@ -1,8 +1,9 @@
 /* The k-truss: the largest subgraph in which every edge lies in at least k - 2 triangles.
  *
- * Each round counts every edge's triangles with a masked product, and drops the edges that have
- * too few. No edge of the truss is ever dropped, since it keeps its triangles within the truss.
- * An edge in no triangle supports no other, so a round that drops only those is the last. */
+ * A masked product counts every edge's triangles. Edges with too few are then removed in rounds,
+ * each lowering the counts of the edges that shared a triangle with it; when very many go, the
+ * product counts afresh instead. No edge of the truss is ever removed, since it keeps its triangles
+ * within the truss. */
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 
@@ -16,21 +17,43 @@ static Matrix *support_of_all(Run *run, Matrix *simple) {
     return matrix_ewise(run, support, zeros, MULTIPLY_PLUS, true, TYPE_INT32);
 }
 
+/* The support that is left after peeling, or an upper bound on it. */
+static Matrix *remaining_support(Run *run, Matrix *edges, Matrix *lower, int32_t least,
+                                 bool *is_exact) {
+    SCOPED_MATRIX *simple = matrix_as_sparse(run, edges);
+    SCOPED_MATRIX *counts = common_neighbours(run, simple, lower);
+    SCOPED_MATRIX *support = matrix_as_sparse(run, counts);
+    *is_exact = false;
+    if (!support || support->entries == 0 || support->entries > INT32_MAX) {
+        return matrix_retain(support);
+    }
+    SCOPED_BUFFER *remaining = buffer_create(run, support->entries, sizeof(int32_t));
+    if (!remaining) {
+        return NULL;
+    }
+    EdgePeeling peeling = {simple, support, least, buffer_data(remaining)};
+    return graph_kernels(run)->peel_edges(run, &peeling, is_exact)
+               ? matrix_with_values(run, support, TYPE_INT32, remaining)
+               : NULL;
+}
+
 /* The lower triangle of the truss, valued by support. */
 static Matrix *peel(Run *run, Matrix *simple, int64_t least_support) {
-    Filter is_supported = {.select = {SELECT_VALUE, COMPARE_GE, scalar_int64(least_support)}};
+    int32_t least = (int32_t)min_u64((uint64_t)least_support, INT32_MAX);
+    Filter is_supported = {.select = {SELECT_VALUE, COMPARE_GE, scalar_int64(least)}};
     SCOPED_MATRIX *edges = matrix_retain(simple);
     SCOPED_MATRIX *lower = matrix_select(run, simple, LOWER);
-    for (int64_t round = 1; run_continues(run); round++) {
-        SCOPED_MATRIX *support = common_neighbours(run, edges, lower);
+    for (int64_t counted = 1; run_continues(run); counted++) {
+        bool is_exact = false;
+        SCOPED_MATRIX *support = remaining_support(run, edges, lower, least, &is_exact);
         SCOPED_MATRIX *kept = matrix_filter(run, support, &is_supported);
-        if (!kept || kept->entries == support->entries || kept->entries == 0) {
+        if (!kept || is_exact || kept->entries == support->entries || kept->entries == 0) {
             return matrix_retain(kept);
         }
         matrix_replace(&lower, matrix_pattern(run, kept));
         matrix_replace(&edges, add_transpose(run, lower, TYPE_BOOL));
-        /* The number of rounds is unknown, but the early ones are the longest. */
-        run_progress_outer(run, (double)round / ((double)round + 4));
+        /* How many counts it will take is unknown, but the early ones are the longest. */
+        run_progress_outer(run, (double)counted / ((double)counted + 1));
     }
     return NULL;
 }

@@ -69,6 +69,10 @@ static void gather_dependencies(const View *view, uint32_t reached, const Worksp
     }
 }
 
+static int threads_for(const Run *run, const View *view, uint32_t sources) {
+    return (int)min_u64(sources, run_threads(run, sources * (view->slots + 1)));
+}
+
 bool cpu_sum_dependencies(Run *run, Matrix *pattern, const uint32_t *sources, uint32_t count,
                           double *scores) {
     View view;
@@ -78,8 +82,7 @@ bool cpu_sum_dependencies(Run *run, Matrix *pattern, const uint32_t *sources, ui
     run_note_kernel(run, "brandes");
     memset(scores, 0, view.rows * sizeof *scores);
     uint32_t taken = 0;
-    uint64_t threads = min_u64(count, run_threads(run, count * (view.slots + 1)));
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(threads_for(run, &view, count))
     {
         Workspace space;
         bool is_open = workspace_open(run, &space, view.rows);

@@ -53,6 +53,7 @@ const GraphKernels CPU_GRAPH_KERNELS = {
     .mark_tight_edges = cpu_mark_tight_edges,
     .label_components = cpu_label_components,
     .core_numbers = cpu_core_numbers,
+    .peel_edges = cpu_peel_edges,
     .vote_labels = cpu_vote_labels,
     .sum_dependencies = cpu_sum_dependencies,
     .update_ranks = update_ranks,

@@ -31,7 +31,7 @@ enum { OUTBOX_CAPACITY = 256 };
 /* One thread's vertices on their way to a queue. */
 typedef struct {
     Queue *queue;
-    const View *rows;
+    const View *rows; /* NULL to count no edges. */
     uint32_t count;
     uint32_t vertices[OUTBOX_CAPACITY];
 } Outbox;
@@ -39,10 +39,10 @@ typedef struct {
 static inline void outbox_flush(Outbox *outbox) {
     uint64_t edges = 0;
     uint32_t first = __atomic_fetch_add(&outbox->queue->count, outbox->count, __ATOMIC_RELAXED);
-    for (uint32_t i = 0; i < outbox->count; i++) {
+    memcpy(outbox->queue->vertices + first, outbox->vertices, outbox->count * sizeof(uint32_t));
+    for (uint32_t i = 0; outbox->rows && i < outbox->count; i++) {
         Span row = edges_of(outbox->rows, outbox->vertices[i]);
         edges += row.end - row.begin;
-        outbox->queue->vertices[first + i] = outbox->vertices[i];
     }
     __atomic_fetch_add(&outbox->queue->edges, edges, __ATOMIC_RELAXED);
     outbox->count = 0;

@@ -9,6 +9,7 @@ bool cpu_shortest_paths(Run *run, const PathSearch *search, uint64_t *entries);
 bool cpu_mark_tight_edges(Run *run, const PathSearch *search, bool *tight);
 bool cpu_label_components(Run *run, Matrix *pattern, uint32_t *labels, ComponentSizes *sizes);
 bool cpu_core_numbers(Run *run, Matrix *simple, int32_t *cores);
+bool cpu_peel_edges(Run *run, const EdgePeeling *peeling, bool *is_exact);
 bool cpu_vote_labels(Run *run, Matrix *votes, const uint32_t *labels, uint32_t *next,
                      bool *changed);
 bool cpu_sum_dependencies(Run *run, Matrix *pattern, const uint32_t *sources, uint32_t count,

@@ -152,6 +152,28 @@ def test_clustering_and_jaccard(graph, case):
     np.testing.assert_allclose(graph.result("jaccard")["values"], expected)
 
 
+@pytest.mark.parametrize("k", [4, 7])
+def test_ktruss(graph, case, k):
+    truss, before = case.simple, None
+    while truss.nnz != before:
+        before = truss.nnz
+        support = (truss @ truss).multiply(truss).tocsr().sorted_indices()
+        truss = (support >= k - 2).astype(np.int64)
+    result = graph.result("ktruss", k=k)
+    rows, cols = support.nonzero()
+    np.testing.assert_array_equal([result["rows"], result["cols"]], [rows + 1, cols + 1])
+    np.testing.assert_array_equal(result["values"], support.data)
+
+
+def test_a_truss_that_unravels_from_its_border(graph):
+    # Each inner edge of a grid with diagonals lies in two triangles, so it goes a layer a round.
+    width = 30
+    corners = [row * width + col for row in range(width - 1) for col in range(width - 1)]
+    mesh = [[v, v + step] for v in corners for step in (1, width, width + 1)]
+    clique = [[-u, -v] for u in range(4) for v in range(u)]
+    assert graph.create(edges=mesh + clique).result("ktruss", k=4)["values"] == [2] * 12
+
+
 def test_both_directions_of_search_run(graph):
     graph.create(generate={"kind": "kronecker", "scale": 10, "seed": 1})
     hub = graph.result("core", top=1)["ids"][0]
