@@ -20,6 +20,12 @@ typedef enum {
 
 extern const char *const FILE_FORMAT_NAMES[FILE_FORMAT_COUNT];
 
+/* The stated limits. Fuzzers shorten the line, so that small inputs span several blocks. */
+#ifndef MAX_LINE_BYTES
+#define MAX_LINE_BYTES (1 << 20)
+#endif
+enum { MAX_ID_BYTES = 4096, MAX_COLUMNS = 1024 };
+
 typedef enum { CHOICE_AUTO, CHOICE_NO, CHOICE_YES } Choice;
 typedef enum { ID_TYPE_AUTO, ID_TYPE_INTEGER, ID_TYPE_TEXT } IdType;
 
@@ -48,7 +54,7 @@ typedef struct {
 LoadOptions load_defaults(void);
 
 /* A file's bytes. `read` blocks until it has some, and returns how many it gave, 0 at the end, or
- * -1 after setting the error. */
+ * -1 after setting the error. Several threads may call it, one at a time. */
 typedef struct {
     int64_t (*read)(void *context, void *destination, size_t capacity, Error *error);
     void *context;

@@ -1,0 +1,85 @@
+/* DIMACS: "p sp VERTICES ARCS" and then "a FROM TO WEIGHT", or "p edge" and then "e FROM TO". */
+#include "engine/io/formats/formats.h"
+
+/* Moves past the problem line, and takes up its dialect. */
+static bool find_problem(Scanner *scanner, const Draft *draft, Record *record, bool *titled) {
+    Field line;
+    Scanner before = *scanner;
+    for (int titles = 0; titles <= MAX_TITLE_LINES && scanner_next_line(scanner, &line);
+         before = *scanner) {
+        before.end = scanner->at;
+        before.dialect = (Dialect){declared_delimiter(draft, line), true, true};
+        before.fault = &(Fault){0};
+        if (!scanner_next(&before, record)) {
+            continue;
+        }
+        int64_t whole = 0;
+        if (field_is(record->fields[0], "p") && record->count >= 4 &&
+            !field_is_numeric(record->fields[1]) && field_is_numeric(record->fields[2]) &&
+            field_is_numeric(record->fields[3]) &&
+            (titles == 0 || field_is_among(record->fields[1], "sp edge col"))) {
+            scanner->dialect = before.dialect;
+            *titled = titles > 0;
+            return true;
+        }
+        titles += field_as_whole(record->fields[0], &whole) ? MAX_TITLE_LINES + 1 : 1;
+    }
+    return false;
+}
+
+bool looks_like_dimacs(Scanner head) {
+    Record record;
+    bool titled = false;
+    return find_problem(&head, &(Draft){0}, &record, &titled) &&
+           field_is_among(record.fields[1], "sp edge edges col max min");
+}
+
+static bool parse_arc(const void *format, const Draft *draft, Part *part, Scanner *scanner,
+                      const Record *record) {
+    const bool *has_weights = format;
+    Field kind = record->fields[0];
+    if (kind.length != 1 || !strchr(*has_weights ? "aA" : "eE", kind.text[0])) {
+        return scanner_refuse(scanner, STATUS_BAD_FILE, "it starts with %s where `%s` is expected",
+                              field_quote(kind).text,
+                              *has_weights ? "a FROM TO WEIGHT" : "e FROM TO");
+    }
+    if (!part_scan_index(draft, part, SIDE_ROWS, scanner, record_field(record, 1)) ||
+        !part_scan_index(draft, part, SIDE_COLS, scanner, record_field(record, 2)) ||
+        (draft->weighted && !part_scan_weight(draft, part, scanner, record_field(record, 3)))) {
+        return false;
+    }
+    part->count++;
+    return check_extra_fields(draft, part, scanner, record, *has_weights ? 4 : 3);
+}
+
+bool read_dimacs(TextFile *file) {
+    Draft *draft = file->draft;
+    Scanner *head = &file->head;
+    Record record;
+    bool titled = false;
+    if (!find_problem(head, draft, &record, &titled)) {
+        return scanner_refuse(head, STATUS_BAD_FILE,
+                              "a DIMACS file needs `p sp VERTICES ARCS` before its arcs");
+    }
+    if (!field_is_among(record.fields[1], "sp edge edges col")) {
+        return scanner_refuse(head, STATUS_INVALID,
+                              "the DIMACS problem %s is not a plain graph; sp and edge are read",
+                              field_quote(record.fields[1]).text);
+    }
+    uint64_t vertices = 0;
+    uint64_t arcs = 0;
+    if (!scan_size(head, record.fields[2], "vertices", MAX_DIMENSION, &vertices) ||
+        !scan_size(head, record.fields[3], "arcs", INT64_MAX, &arcs)) {
+        return false;
+    }
+    if (titled) {
+        warn_of_title(draft, head->line);
+    }
+    bool has_weights = field_is(record.fields[1], "sp");
+    declare_shape(draft, vertices, vertices);
+    draft->weighted = has_weights && !draft_ignores_weights(draft);
+    draft->undirected = !has_weights;
+    draft->repeats = DUPLICATES_MIN;
+    return text_file_parse(file, parse_arc, &has_weights) &&
+           check_declared(draft, arcs, head->line);
+}

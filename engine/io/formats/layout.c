@@ -1,0 +1,316 @@
+/* Finding an edge list's title, header and columns. */
+#include "engine/io/formats/layout.h"
+
+#include <ctype.h>
+
+#include "engine/base/integer.h"
+
+/* The first rows. Each is kept as a scanner that stands before it. */
+typedef struct {
+    const LoadOptions *options;
+    int count;
+    Scanner before[SAMPLE_ROWS + 1];
+    Fault fault; /* A broken row ends the sample, and parsing will meet it again. */
+} Sample;
+
+static void take_sample(const TextFile *file, Sample *sample) {
+    Record record;
+    Scanner scanner = file->head;
+    scanner.fault = &sample->fault;
+    sample->options = file->draft->options;
+    sample->before[0] = scanner;
+    while (sample->count < SAMPLE_ROWS && scanner_next(&scanner, &record)) {
+        sample->before[++sample->count] = scanner;
+    }
+}
+
+static void read_row(const Sample *sample, int row, Record *record) {
+    record->count = 0;
+    if (row < sample->count) {
+        Scanner scanner = sample->before[row];
+        scanner_next(&scanner, record);
+    }
+}
+
+static int first_filled(const Record *record, int other_than, int nor) {
+    int column = 0;
+    while (column == other_than || column == nor ||
+           (column < record->count && record->fields[column].length == 0)) {
+        column++;
+    }
+    return column;
+}
+
+/* Where a row's ids would be, if it had no header above it. */
+static void guess_ids(const Sample *sample, const Record *record, Field ids[SIDE_COUNT]) {
+    const char *given[SIDE_COUNT] = {sample->options->source, sample->options->target};
+    int columns[SIDE_COUNT];
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        columns[side] = given[side] ? column_given(record, given[side]) : NO_COLUMN;
+    }
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        if (columns[side] == NO_COLUMN) {
+            columns[side] = first_filled(record, columns[SIDE_ROWS], columns[SIDE_COLS]);
+        }
+        ids[side] = record_field(record, columns[side]);
+    }
+}
+
+/* "Nan" and "Inf" are likelier to be names. */
+static bool is_figure(Field field) {
+    return field.length > 0 && !isalpha((unsigned char)field.text[0]) && field_is_numeric(field);
+}
+
+static bool appears_below(const Sample *sample, int row, const Field ids[SIDE_COUNT]) {
+    Record record;
+    for (int below = row + 1; below < sample->count; below++) {
+        Field others[SIDE_COUNT];
+        read_row(sample, below, &record);
+        guess_ids(sample, &record, others);
+        if (fields_equal(ids[0], others[0]) && fields_equal(ids[1], others[1]) &&
+            column_usual_for(&record, SIDE_ROWS, false) != NO_COLUMN) {
+            continue; /* A header again, where files were joined. */
+        }
+        for (int pair = 0; pair < 4; pair++) {
+            if (ids[pair / 2].length > 0 && fields_equal(ids[pair / 2], others[pair % 2])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool is_data(const Sample *sample, int row) {
+    Record record;
+    Field ids[SIDE_COUNT];
+    read_row(sample, row, &record);
+    guess_ids(sample, &record, ids);
+    return (is_figure(ids[0]) && (is_figure(ids[1]) || ids[1].length == 0)) ||
+           appears_below(sample, row, ids);
+}
+
+static bool has_usual_ends(const Record *record, bool surely) {
+    return column_usual_for(record, SIDE_ROWS, surely) != NO_COLUMN &&
+           column_usual_for(record, SIDE_COLS, surely) != NO_COLUMN;
+}
+
+static bool is_surely_header(const Sample *sample, int row) {
+    const LoadOptions *options = sample->options;
+    const char *given[] = {options->source, options->target, options->weight};
+    Record record;
+    read_row(sample, row, &record);
+    for (size_t i = 0; i < COUNT_OF(given); i++) {
+        if (given[i] && given[i][strspn(given[i], "0123456789")] != '\0' &&
+            strcmp(given[i], "none") != 0 && column_given(&record, given[i]) != NO_COLUMN) {
+            return true;
+        }
+    }
+    /* A title that speaks of sources and targets is wider than the rows. */
+    Record below;
+    read_row(sample, row + 1, &below);
+    bool is_prose = sample->before[0].dialect.delimiter == BLANKS && below.count > 0 &&
+                    record.count > below.count;
+    return !is_prose && (has_usual_ends(&record, true) ||
+                         (column_given(&record, "weight") >= 2 && !is_figure(record.fields[0])));
+}
+
+static int numbers_below(const Sample *sample, int row, int column) {
+    Record record;
+    int numbers = 0;
+    for (int below = row + 1; below < sample->count; below++) {
+        read_row(sample, below, &record);
+        numbers += field_is_numeric(record_field(&record, column));
+    }
+    return numbers;
+}
+
+static bool is_mostly_numbers(const Sample *sample, int row, int column) {
+    return 2 * numbers_below(sample, row, column) > sample->count - row - 1;
+}
+
+static Field without_last_digits(Field field) {
+    while (field.length > 0 && isdigit((unsigned char)field.text[field.length - 1])) {
+        field.length--;
+    }
+    return field;
+}
+
+/* For a row that is not data: whether it is text above numbers, or has likely names. */
+static bool is_likely_header(const Sample *sample, int row) {
+    const int columns_tried = 8;
+    Record record;
+    Record below;
+    read_row(sample, row, &record);
+    read_row(sample, row + 1, &below);
+    bool above_numbers = false;
+    for (int column = 0; column < record.count; column++) {
+        if (is_figure(record.fields[column])) {
+            return false;
+        }
+        above_numbers |= column < columns_tried && record.fields[column].length > 0 &&
+                         field_is_numeric(record_field(&below, column)) &&
+                         is_mostly_numbers(sample, row, column);
+    }
+    /* node1 above node3 is an id. */
+    return above_numbers || (has_usual_ends(&record, false) &&
+                             !fields_equal(without_last_digits(record_field(&record, 0)),
+                                           without_last_digits(record_field(&below, 0))));
+}
+
+static int filled_fields(const Sample *sample, int row) {
+    Record record;
+    read_row(sample, row, &record);
+    int filled = 0;
+    for (int column = 0; column < record.count; column++) {
+        filled += record.fields[column].length > 0;
+    }
+    return filled;
+}
+
+/* A title is what stands above a header, or text that is not shaped like the rows below it. */
+static int count_title_rows(const Sample *sample, bool may_have_header) {
+    int rows = (int)min_u64(sample->count, MAX_TITLE_LINES + 1);
+    int first_data = 0;
+    for (; first_data < rows; first_data++) {
+        if (may_have_header && is_surely_header(sample, first_data)) {
+            return first_data;
+        }
+        if (is_data(sample, first_data)) {
+            break;
+        }
+    }
+    Record data;
+    read_row(sample, first_data < rows ? first_data : sample->count - 1, &data);
+    bool is_clearly_apart = is_figure(record_field(&data, 0)) ||
+                            (first_data > 1 && is_likely_header(sample, first_data - 1));
+    int width = filled_fields(sample, first_data < rows ? first_data : sample->count - 1);
+    int titles = 0;
+    while (titles < first_data && titles + 1 < rows &&
+           (filled_fields(sample, titles) < 2 ||
+            (is_clearly_apart && filled_fields(sample, titles) != width &&
+             (titles + 1 < first_data || sample->before[0].dialect.delimiter == BLANKS)))) {
+        titles++;
+    }
+    return titles;
+}
+
+/* SNAP and NumPy name the columns in the last comment. */
+static bool names_in_comment(const Sample *sample, int row, Record *names) {
+    Scanner scanner = sample->before[row + 1];
+    read_row(sample, row, names);
+    int width = names->count;
+    names->count = 0;
+    Field line;
+    if (!scanner.comment) {
+        return false;
+    }
+    scanner.at = scanner.comment;
+    Scanner past = scanner;
+    scanner_next_line(&past, &line);
+    scanner.end = past.at;
+    if (!scanner_next(&scanner, names) || names->count != width || !has_usual_ends(names, false)) {
+        names->count = 0;
+    }
+    return names->count > 0;
+}
+
+static bool choose_ids(TextFile *file, const Record *first, Layout *layout) {
+    const LoadOptions *options = file->draft->options;
+    const char *given[SIDE_COUNT] = {options->source, options->target};
+    const char *option_names[SIDE_COUNT] = {"source", "target"};
+    int *ids = layout->ids;
+    bool by_name = has_usual_ends(&layout->names, false) || given[SIDE_ROWS] || given[SIDE_COLS];
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        ids[side] = NO_COLUMN;
+        if (given[side] && !find_column(&file->head, &layout->names, option_names[side],
+                                        given[side], &ids[side])) {
+            return false;
+        }
+    }
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        int other = ids[SIDE_COLS - side];
+        int usual = by_name ? column_usual_for(&layout->names, side, false) : NO_COLUMN;
+        if (ids[side] == NO_COLUMN) {
+            ids[side] = usual != NO_COLUMN && usual != other
+                            ? usual
+                            : first_filled(first, other, layout->weight);
+        }
+    }
+    return ids[SIDE_ROWS] != ids[SIDE_COLS] ||
+           scanner_refuse(&file->head, STATUS_INVALID, "`source` and `target` are the same column");
+}
+
+/* With no header, the weight is a numeric third column. */
+static int unnamed_weight(const Sample *sample, int row, const Layout *layout) {
+    Record record;
+    read_row(sample, row, &record);
+    int after_ids = (int)max_u64(layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) + 1;
+    bool ids_lead =
+        first_filled(&record, layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) >= after_ids;
+    bool numeric = field_is_numeric(record_field(&record, after_ids)) ||
+                   is_mostly_numbers(sample, row, after_ids);
+    return ids_lead && numeric && !is_name_of_time(record_field(&layout->names, after_ids))
+               ? after_ids
+               : NO_COLUMN;
+}
+
+static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout *layout) {
+    const char *given = file->draft->options->weight;
+    Record first;
+    read_row(sample, row, &first);
+    layout->weight = given ? NO_COLUMN : column_given(&layout->names, "weight");
+    if (given && !draft_ignores_weights(file->draft) &&
+        !find_column(&file->head, &layout->names, "weight", given, &layout->weight)) {
+        return false;
+    }
+    if (!choose_ids(file, &first, layout)) {
+        return false;
+    }
+    if (!given && !layout->has_header && layout->weight == NO_COLUMN) {
+        layout->weight = unnamed_weight(sample, row, layout);
+    }
+    bool may_be_ragged = draft_ignores_weights(file->draft) ||
+                         (!layout->has_header && file->head.dialect.delimiter != ',' &&
+                          (first.count > 2 || layout->weight != NO_COLUMN));
+    int last_used = (int)max_u64(max_u64(layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) + 1,
+                                 layout->weight + 1);
+    layout->most_fields = may_be_ragged ? MAX_COLUMNS : (int)max_u64(first.count, last_used);
+    return true;
+}
+
+static void move_head(TextFile *file, const Sample *sample, int row) {
+    file->head = sample->before[row];
+    file->head.fault = &file->fault;
+}
+
+bool choose_layout(TextFile *file, bool headless, Layout *layout) {
+    Draft *draft = file->draft;
+    Sample sample = {0};
+    take_sample(file, &sample);
+    *layout = (Layout){.ids = {0, 1}, .weight = NO_COLUMN, .most_fields = MAX_COLUMNS};
+    if (sample.count == 0) {
+        return true;
+    }
+    Choice header = draft->options->header;
+    header = header == CHOICE_AUTO && headless ? CHOICE_NO : header;
+    int row = count_title_rows(&sample, header != CHOICE_NO);
+    uint64_t line = sample.before[row + 1].line;
+    if (row > 0) {
+        warn_of_title(draft, line);
+    }
+    bool sure = header != CHOICE_AUTO || is_surely_header(&sample, row);
+    bool named_above =
+        (!sure || header == CHOICE_NO) && names_in_comment(&sample, row, &layout->names);
+    if (sure) {
+        layout->has_header = header != CHOICE_NO;
+    } else if (!named_above && !is_data(&sample, row)) {
+        layout->has_header = is_likely_header(&sample, row);
+        draft->doubtful_line = layout->has_header ? 0 : line;
+    }
+    if (layout->has_header) {
+        read_row(&sample, row, &layout->names);
+    }
+    move_head(file, &sample, row + layout->has_header);
+    file->head.line = line;
+    return choose_columns(file, &sample, row, layout);
+}

@@ -1,0 +1,35 @@
+/* Working out how an edge list is laid out, from a sample of its first rows. */
+#pragma once
+
+#include "engine/io/formats/formats.h"
+
+enum { SAMPLE_ROWS = 128, NO_COLUMN = -1 };
+
+typedef struct {
+    int ids[SIDE_COUNT]; /* The columns of the source and the target. */
+    int weight;
+    int most_fields; /* A row with more is refused, since its fields may have been split wrongly. */
+    bool has_header;
+    Record names; /* The header, or the comment that names the columns, or empty. */
+} Layout;
+
+/* Sets the head's dialect, and moves it past a spreadsheet's `sep=` line. */
+void choose_dialect(TextFile *file);
+
+/* Moves the head past the title and the header. `headless` is for formats that never have one. */
+bool choose_layout(TextFile *file, bool headless, Layout *layout);
+
+/* Finds the column that an option names, by its 1-based number or among `names`. */
+bool find_column(Scanner *head, const Record *names, const char *option, const char *given,
+                 int *column);
+
+/* What follows looks at names alone. */
+
+/* The column that an option gives by number or by one of these names, or NO_COLUMN. */
+int column_given(const Record *names, const char *given);
+
+/* The first column with a name that is usual for that end of an edge, or NO_COLUMN. Some of these
+ * names, such as u or node1, are as likely to be ids; `surely` leaves them out. */
+int column_usual_for(const Record *names, Side side, bool surely);
+
+bool is_name_of_time(Field name);

@@ -1,0 +1,310 @@
+/* Matrix Market: a banner, a line of sizes, and then an entry or an array's value on each line. */
+#include <inttypes.h>
+
+#include "engine/io/formats/formats.h"
+
+typedef enum { VALUES_PATTERN, VALUES_INTEGER, VALUES_REAL, VALUES_COMPLEX } Values;
+typedef enum { GENERAL, SYMMETRIC, SKEW } Symmetry;
+
+typedef struct {
+    bool is_array;
+    Values values;
+    Symmetry symmetry;
+} Banner;
+
+/* Moves past the banner. Comments and a title may come before it, but no numbers. */
+static bool find_banner(Scanner *scanner, Field *line, bool *titled) {
+    bool is_first = true;
+    for (int titles = 0; titles <= MAX_TITLE_LINES && scanner_next_line(scanner, line);) {
+        if (line->length > 0 && line->text[0] == '"') {
+            *line = (Field){line->text + 1, line->length - 1, false};
+        }
+        if (field_starts_with(*line, "%%MatrixMarket") ||
+            field_starts_with(*line, "%MatrixMarket") ||
+            (is_first && field_starts_with(*line, "%%"))) {
+            *titled = titles > 0;
+            return true;
+        }
+        if (line->length > 0 && line->text[0] >= '0' && line->text[0] <= '9' && titles > 0) {
+            return false;
+        }
+        is_first &= line->length == 0;
+        titles += line->length > 0 && !strchr("%#,;", line->text[0]);
+    }
+    return false;
+}
+
+bool looks_like_mtx(Scanner head) {
+    Field line;
+    bool titled = false;
+    return find_banner(&head, &line, &titled);
+}
+
+/* Takes the next word off a line that a spreadsheet may have split or quoted. */
+static Field take_word(Field *line) {
+    const char *separators = " \t,;|\"";
+    uint32_t begin = 0;
+    while (begin < line->length && strchr(separators, line->text[begin])) {
+        begin++;
+    }
+    uint32_t end = begin;
+    while (end < line->length && !strchr(separators, line->text[end])) {
+        end++;
+    }
+    Field word = {line->text + begin, end - begin, false};
+    *line = (Field){line->text + end, line->length - end, false};
+    return word;
+}
+
+static bool take_choice(Scanner *head, Field *line, const char *choices, Field *word) {
+    *word = take_word(line);
+    return field_is_among(*word, choices) ||
+           scanner_refuse(head, STATUS_BAD_FILE,
+                          "the Matrix Market banner has %s where it needs one of: %s",
+                          word->length > 0 ? field_quote(*word).text : "nothing", choices);
+}
+
+static bool read_banner(Scanner *head, Field line, Banner *banner) {
+    Field object;
+    Field layout;
+    Field values;
+    Field symmetry;
+    if (!field_is_among(take_word(&line), "%%MatrixMarket %MatrixMarket")) {
+        return scanner_refuse(head, STATUS_BAD_FILE,
+                              "a banner must start with %%%%MatrixMarket; if this is an edge list, "
+                              "give format=edges");
+    }
+    if (!take_choice(head, &line, "matrix vector", &object) ||
+        !take_choice(head, &line, "coordinate array", &layout) ||
+        !take_choice(head, &line, "real double integer unsigned-integer pattern complex",
+                     &values) ||
+        !take_choice(head, &line, "general symmetric skew-symmetric hermitian", &symmetry)) {
+        return false;
+    }
+    if (field_is(object, "vector")) {
+        return scanner_refuse(head, STATUS_INVALID,
+                              "the file holds a vector, not a matrix; save it as a matrix of one "
+                              "column, or upload it as a vector in JSON or .npy");
+    }
+    banner->is_array = field_is(layout, "array");
+    banner->values = field_is(values, "pattern")             ? VALUES_PATTERN
+                     : field_is(values, "complex")           ? VALUES_COMPLEX
+                     : field_is_among(values, "real double") ? VALUES_REAL
+                                                             : VALUES_INTEGER;
+    banner->symmetry = field_is(symmetry, "general")          ? GENERAL
+                       : field_is(symmetry, "skew-symmetric") ? SKEW
+                                                              : SYMMETRIC;
+    return !(banner->is_array && banner->values == VALUES_PATTERN) ||
+           scanner_refuse(head, STATUS_BAD_FILE, "an array cannot be a pattern; use coordinate");
+}
+
+static bool apply_banner(TextFile *file, const Banner *banner) {
+    static const char *const VALUE_NAMES[] = {"pattern", "integer", "real", "complex"};
+    static const char *const SYMMETRY_NAMES[] = {"general", "symmetric", "skew-symmetric"};
+    Draft *draft = file->draft;
+    draft->weighted = banner->values != VALUES_PATTERN && !draft_ignores_weights(draft);
+    if (draft->weighted && banner->values == VALUES_COMPLEX) {
+        return scanner_refuse(&file->head, STATUS_INVALID,
+                              "complex values are not supported; give weight=none to load the "
+                              "pattern alone");
+    }
+    if (draft->weighted && draft->type == TYPE_AUTO) {
+        draft->type = banner->values == VALUES_INTEGER ? TYPE_INT64 : TYPE_FP64;
+    }
+    draft->mirrored =
+        banner->symmetry == SYMMETRIC || (banner->symmetry == SKEW && !draft->weighted);
+    draft->undirected = banner->symmetry == SYMMETRIC;
+    draft->repeats = DUPLICATES_SUM;
+    report_text(&draft->report, "layout", banner->is_array ? "array" : "coordinate");
+    report_text(&draft->report, "field", VALUE_NAMES[banner->values]);
+    report_text(&draft->report, "symmetry", SYMMETRY_NAMES[banner->symmetry]);
+    return true;
+}
+
+static bool next_size_line(TextFile *file, Record *record) {
+    Scanner *head = &file->head;
+    Field line;
+    for (Scanner before = *head; scanner_next_line(head, &line); before = *head) {
+        head->dialect = (Dialect){declared_delimiter(file->draft, line), .quotes = true};
+        before.dialect = head->dialect;
+        before.end = head->at;
+        Field first = take_word(&line);
+        if (first.length > 0 && first.text[0] != '%' && scanner_next(&before, record)) {
+            return true;
+        }
+    }
+    text_file_refuse_end(file, "the line that gives the sizes");
+    return false;
+}
+
+static bool read_sizes(TextFile *file, const Banner *banner, const Record *record,
+                       uint64_t *entries) {
+    Scanner *head = &file->head;
+    uint64_t rows = 0;
+    uint64_t cols = 0;
+    if (!scan_size(head, record_field(record, 0), "rows", MAX_DIMENSION, &rows) ||
+        !scan_size(head, record_field(record, 1), "columns", MAX_DIMENSION, &cols) ||
+        (!banner->is_array &&
+         !scan_size(head, record_field(record, 2), "entries", INT64_MAX, entries))) {
+        return false;
+    }
+    if (banner->symmetry != GENERAL && rows != cols) {
+        return scanner_refuse(
+            head, STATUS_BAD_FILE,
+            "a symmetric matrix must be square, but this is %" PRIu64 " by %" PRIu64, rows, cols);
+    }
+    if (banner->is_array) {
+        *entries = banner->symmetry == GENERAL     ? rows * cols
+                   : banner->symmetry == SYMMETRIC ? rows * (rows + 1) / 2
+                                                   : rows * (rows + 1) / 2 - rows;
+    }
+    declare_shape(file->draft, rows, cols);
+    return true;
+}
+
+/* The weight of the entry across the diagonal, in a skew-symmetric matrix. */
+static bool negate(Scalar *weight) {
+    if (type_is_float(weight->type)) {
+        *weight = scalar_cast(scalar_fp64(-scalar_to_double(*weight)), weight->type);
+        return true;
+    }
+    int64_t value = scalar_to_int64(*weight);
+    *weight = scalar_cast(scalar_int64((int64_t)(0 - (uint64_t)value)), weight->type);
+    return value != (weight->type == TYPE_INT32 ? INT32_MIN : INT64_MIN);
+}
+
+static bool parse_entry(const void *format, const Draft *draft, Part *part, Scanner *scanner,
+                        const Record *record) {
+    const Banner *banner = format;
+    int indices = banner->is_array ? 0 : 2;
+    if (indices > 0 &&
+        (!part_scan_index(draft, part, SIDE_ROWS, scanner, record->fields[0]) ||
+         !part_scan_index(draft, part, SIDE_COLS, scanner, record_field(record, 1)))) {
+        return false;
+    }
+    if (draft->weighted) {
+        if (!part_scan_weight(draft, part, scanner, record_field(record, indices))) {
+            return false;
+        }
+        Scalar weight = scalar_load(draft->type, part->weights, part->count);
+        if (banner->symmetry == SKEW && !negate(&weight)) {
+            return scanner_refuse(scanner, STATUS_BAD_FILE,
+                                  "the weight overflows when it is negated; give type=fp64");
+        }
+    }
+    part->count++;
+    int used = indices + (banner->values != VALUES_PATTERN);
+    return record->count <= used || check_extra_fields(draft, part, scanner, record, used);
+}
+
+/* An array lists its columns in turn: whole, or from or below the diagonal. */
+static uint32_t first_row_of(const Banner *banner, uint32_t col) {
+    return banner->symmetry == GENERAL ? 0 : col + (banner->symmetry == SKEW);
+}
+
+static void move_on(const Draft *draft, const Banner *banner, uint64_t steps, uint64_t *row,
+                    uint32_t *col) {
+    *row += steps;
+    while (*row >= draft->rows && *col + 1 < draft->cols) {
+        *row = *row - draft->rows + first_row_of(banner, ++*col);
+    }
+}
+
+static void place_array_values(const Draft *draft, const Banner *banner) {
+    uint64_t row = first_row_of(banner, 0);
+    uint32_t col = 0;
+#pragma omp parallel num_threads(run_threads(draft->run, draft_entries(draft)))
+#pragma omp single
+    for (size_t i = 0; i < draft->part_count && draft->rows > 0; i++) {
+        Part *part = draft->parts[i];
+#pragma omp task firstprivate(row, col)
+        for (uint64_t entry = 0; entry < part->count; entry++) {
+            part->ends[SIDE_ROWS].codes[entry] = row;
+            part->ends[SIDE_COLS].codes[entry] = col;
+            move_on(draft, banner, 1, &row, &col);
+        }
+        move_on(draft, banner, part->count, &row, &col);
+    }
+}
+
+static void add_entry(const Draft *draft, Part *part, uint32_t row, uint32_t col, Scalar weight) {
+    part->ends[SIDE_ROWS].codes[part->count] = row;
+    part->ends[SIDE_COLS].codes[part->count] = col;
+    if (draft->weighted) {
+        part_set_weight(draft, part, weight);
+    }
+    part->count++;
+}
+
+static bool add_negated_mirrors(Draft *draft) {
+    size_t given = draft->part_count;
+    for (size_t i = 0; i < given; i++) {
+        Part *mirror = draft_add_part(draft);
+        if (!mirror || !part_open(draft, mirror, draft->parts[i]->count)) {
+            return false;
+        }
+    }
+#pragma omp parallel for num_threads(run_threads(draft->run, draft_entries(draft)))
+    for (size_t i = 0; i < given; i++) {
+        const Part *part = draft->parts[i];
+        for (uint64_t entry = 0; entry < part->count; entry++) {
+            uint32_t source = part->ends[SIDE_ROWS].codes[entry];
+            uint32_t target = part->ends[SIDE_COLS].codes[entry];
+            Scalar weight = scalar_load(draft->type, part->weights, entry);
+            if (source != target && negate(&weight)) {
+                add_entry(draft, draft->parts[given + i], target, source, weight);
+            }
+        }
+    }
+    return true;
+}
+
+static bool add_zero_diagonal(Draft *draft) {
+    Part *part = draft_add_part(draft);
+    if (!part || !part_open(draft, part, draft->rows)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < draft->rows; i++) {
+        add_entry(draft, part, i, i, scalar_zero(draft->type));
+    }
+    return true;
+}
+
+static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
+    Scanner past_banner = file->head;
+    Record sizes;
+    Field line;
+    bool titled = false;
+    if (!find_banner(&past_banner, &line, &titled)) {
+        report_warning(&file->draft->report, "there is no banner, so it was read as real general");
+        if (!next_size_line(file, &sizes)) {
+            return false;
+        }
+        *banner = (Banner){.is_array = sizes.count == 2, .values = VALUES_REAL};
+        return apply_banner(file, banner) && read_sizes(file, banner, &sizes, entries);
+    }
+    file->head = past_banner;
+    if (titled) {
+        warn_of_title(file->draft, file->head.line);
+    }
+    return read_banner(&file->head, line, banner) && apply_banner(file, banner) &&
+           next_size_line(file, &sizes) && read_sizes(file, banner, &sizes, entries);
+}
+
+bool read_mtx(TextFile *file) {
+    Draft *draft = file->draft;
+    Banner banner = {0};
+    uint64_t entries = 0;
+    if (!read_head(file, &banner, &entries) || !text_file_parse(file, parse_entry, &banner) ||
+        !check_declared(draft, entries, file->head.line)) {
+        return false;
+    }
+    if (banner.is_array) {
+        place_array_values(draft, &banner);
+    }
+    if (banner.symmetry != SKEW) {
+        return true;
+    }
+    return (draft->mirrored || add_negated_mirrors(draft)) &&
+           (!banner.is_array || add_zero_diagonal(draft));
+}

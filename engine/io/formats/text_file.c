@@ -1,0 +1,202 @@
+#include "engine/io/formats/text_file.h"
+
+#include "engine/base/integer.h"
+#include "engine/runtime/memory.h"
+
+typedef struct {
+    TextFile *file;
+    RecordParser *parser;
+    const void *format;
+    bool stopped; /* Atomic. */
+
+    pthread_mutex_t lock; /* Guards the stream, the draft's list of parts, and what follows. */
+    char *leftover;       /* The start of the record that the last block cut. */
+    size_t leftover_length;
+} Reading;
+
+/* Tops up a block, which has a spare byte for ending the file's last line. */
+static bool fill_block(TextFile *file, char *block, size_t *length) {
+    size_t wanted = BLOCK_BYTES - *length;
+    int64_t got = stream_read(file->stream, block + *length, wanted);
+    if (got < 0) {
+        return false;
+    }
+    *length += got;
+    file->ended = (size_t)got < wanted;
+    if (file->ended && *length > 0 && block[*length - 1] != '\n' && block[*length - 1] != '\r') {
+        block[(*length)++] = '\n';
+    }
+    return true;
+}
+
+/* A CR at the very end may be half of a CRLF. */
+static char *end_of_lines(const TextFile *file, char *block, size_t length) {
+    char *end = block + length;
+    end -= !file->ended && end[-1] == '\r';
+    while (end > block && end[-1] != '\n' && end[-1] != '\r') {
+        end--;
+    }
+    return end;
+}
+
+static bool refuse_endless(Scanner *scanner) {
+    scanner->line = scanner->lines_passed + 1;
+    return scanner_refuse(scanner, STATUS_TOO_LARGE,
+                          "it is longer than the limit of %d bytes; look for an open quote, or "
+                          "for line ends that were stripped, as `curl -d` does",
+                          MAX_LINE_BYTES);
+}
+
+bool text_file_open(TextFile *file, Draft *draft, Stream *stream) {
+    *file = (TextFile){.draft = draft, .stream = stream};
+    char *block = memory_allocate(draft->run, BLOCK_BYTES + 1, 1);
+    file->first_block = block;
+    if (!block || !fill_block(file, block, &file->first_length)) {
+        return false;
+    }
+    file->head = (Scanner){.at = block,
+                           .end = end_of_lines(file, block, file->first_length),
+                           .dialect = {.delimiter = BLANKS},
+                           .fault = &file->fault,
+                           .line = 1};
+    if (memchr(block, 0, min_u64(file->first_length, PEEK_BYTES))) {
+        return scanner_refuse(&file->head, STATUS_BAD_FILE,
+                              "the file is not UTF-8 text; give its `encoding`, such as utf-16, "
+                              "or save it as CSV or Matrix Market");
+    }
+    return file->ended || file->head.end > block || refuse_endless(&file->head);
+}
+
+void text_file_close(TextFile *file) {
+    memory_free(file->first_block);
+}
+
+bool text_file_refuse_end(TextFile *file, const char *wanted) {
+    if (file->ended) {
+        return scanner_refuse(&file->head, STATUS_BAD_FILE, "the file ends before %s", wanted);
+    }
+    return scanner_refuse(&file->head, STATUS_TOO_LARGE,
+                          "%s must come within the limit of %d bytes from the start", wanted,
+                          BLOCK_BYTES);
+}
+
+/* Ends the scanner at the block's last whole record, and keeps what follows for the next block. */
+static void cut_block(Reading *reading, Scanner *scanner, const char *block_end) {
+    if (!reading->file->ended) {
+        scanner->end = scanner_last_boundary(*scanner);
+        reading->leftover_length = block_end - scanner->end;
+        memcpy(reading->leftover, scanner->end, reading->leftover_length);
+    }
+}
+
+/* The caller holds the lock. NULL when there is no more to do. */
+static Part *take_block(Reading *reading, char *block, Scanner *scanner) {
+    TextFile *file = reading->file;
+    if (file->ended || __atomic_load_n(&reading->stopped, __ATOMIC_RELAXED)) {
+        return NULL;
+    }
+    size_t length = reading->leftover_length;
+    memcpy(block, reading->leftover, length);
+    Part *part = fill_block(file, block, &length) ? draft_add_part(file->draft) : NULL;
+    if (!part) {
+        return NULL;
+    }
+    *scanner = (Scanner){.at = block,
+                         .end = end_of_lines(file, block, length),
+                         .dialect = file->head.dialect,
+                         .fault = &part->fault};
+    cut_block(reading, scanner, block + length);
+    if (!file->ended && scanner->end == block) {
+        refuse_endless(scanner);
+        __atomic_store_n(&reading->stopped, true, __ATOMIC_RELAXED);
+    }
+    return part;
+}
+
+/* No fewer than the records. */
+static uint64_t count_lines(const char *text, size_t length) {
+    enum { STRIDE = 240 }; /* Few enough to count in one byte, which vectorises best. */
+    uint64_t lines = 1;
+    for (size_t begin = 1; begin < length; begin += STRIDE) {
+        size_t end = min_u64(begin + STRIDE, length);
+        uint8_t count = 0;
+#pragma omp simd reduction(+ : count)
+        for (size_t i = begin; i < end; i++) {
+            count += (text[i] == '\r') | ((text[i] == '\n') & (text[i - 1] != '\r'));
+        }
+        lines += count;
+    }
+    return lines;
+}
+
+static void parse_block(Reading *reading, Part *part, Scanner *scanner) {
+    const Draft *draft = reading->file->draft;
+    Record record;
+    bool going = part_open(draft, part, count_lines(scanner->at, scanner->end - scanner->at));
+    while (going && scanner_next(scanner, &record)) {
+        going = reading->parser(reading->format, draft, part, scanner, &record);
+    }
+    part->lines = scanner->lines_passed;
+    part_note(part, NOTE_TAGGED_COMMENT, scanner->tagged_line);
+    if (!going || scanner_failed(scanner) || !part_close(draft, part)) {
+        __atomic_store_n(&reading->stopped, true, __ATOMIC_RELAXED);
+    }
+}
+
+static void parse_blocks(Reading *reading, char *block) {
+    for (;;) {
+        Scanner scanner;
+        pthread_mutex_lock(&reading->lock);
+        Part *part = take_block(reading, block, &scanner);
+        pthread_mutex_unlock(&reading->lock);
+        if (!part) {
+            return;
+        }
+        parse_block(reading, part, &scanner);
+    }
+}
+
+static bool gather_parts(Draft *draft) {
+    for (size_t i = 0; i < draft->part_count; i++) {
+        const Part *part = draft->parts[i];
+        if (part->fault.error.status != STATUS_OK) {
+            return fault_raise(draft->run, &part->fault, draft->lines);
+        }
+        for (Note note = 0; note < NOTE_COUNT; note++) {
+            if (draft->noted_lines[note] == 0 && part->noted_lines[note] != 0) {
+                draft->noted_lines[note] = draft->lines + part->noted_lines[note];
+            }
+        }
+        draft->lines += part->lines;
+    }
+    report_number(&draft->report, "lines", (int64_t)draft->lines);
+    return run_continues(draft->run);
+}
+
+bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
+    Run *run = file->draft->run;
+    SCOPED_MEMORY char *leftover = memory_allocate(run, file->ended ? 0 : BLOCK_BYTES, 1);
+    Part *first = leftover ? draft_add_part(file->draft) : NULL;
+    if (!first) {
+        return false;
+    }
+    Reading reading = {file, parser, format, .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .leftover = leftover};
+    Scanner scanner = file->head;
+    scanner.fault = &first->fault;
+    cut_block(&reading, &scanner, file->first_block + file->first_length);
+    /* The first block stays as it is to the end, since the format may point into its header. */
+    bool has_more = !file->ended;
+#pragma omp parallel num_threads(has_more ? run_threads(run, UINT32_MAX) : 1)
+    {
+#pragma omp single nowait
+        parse_block(&reading, first, &scanner);
+        char *block = has_more ? memory_allocate(run, BLOCK_BYTES + 1, 1) : NULL;
+        if (block) {
+            parse_blocks(&reading, block);
+        }
+        memory_free(block);
+    }
+    pthread_mutex_destroy(&reading.lock);
+    return gather_parts(file->draft);
+}

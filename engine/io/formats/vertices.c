@@ -1,0 +1,90 @@
+/* A list of vertices: an id on each line, or in one column of a table. */
+#include "engine/io/formats/layout.h"
+
+static bool parse_vertex(const void *format, const Draft *draft, Part *part, Scanner *scanner,
+                         const Record *record) {
+    const int *column = format;
+    if (!part_scan_id(draft, part, SIDE_ROWS, scanner, record_field(record, *column))) {
+        return false;
+    }
+    part->count++;
+    return true;
+}
+
+static bool is_header(const Draft *draft, const Record *record) {
+    const char *source = draft->options->source;
+    if (source && source[strspn(source, "0123456789")] != '\0') {
+        return column_given(record, source) != NO_COLUMN;
+    }
+    return field_is_among(record_field(record, source ? column_given(record, source) : 0),
+                          "id ids vertex vertices node nodes name vertex_id node_id nodeid");
+}
+
+static bool only_integers_follow(Scanner scanner, int column) {
+    Record record;
+    int rows = 0;
+    for (int64_t whole = 0; rows < SAMPLE_ROWS && scanner_next(&scanner, &record); rows++) {
+        if (!field_as_whole(record_field(&record, column), &whole)) {
+            return false;
+        }
+    }
+    return rows > 0;
+}
+
+/* Moves the head past the header, if there is one, and any title above it. A header has a usual
+ * name, or is the one line of text above integers. */
+static void pass_header(TextFile *file, Record *names) {
+    Draft *draft = file->draft;
+    const char *source = draft->options->source;
+    Scanner scanner = file->head;
+    scanner.fault = &(Fault){0};
+    for (int row = 0; row <= MAX_TITLE_LINES && scanner_next(&scanner, names); row++) {
+        int column = source ? column_given(names, source) : 0;
+        bool is_text = !field_is_numeric(record_field(names, column));
+        bool is_title_above = row == 0 || only_integers_follow(scanner, column) || source != NULL ||
+                              field_is(names->fields[0], "id");
+        if ((is_header(draft, names) && is_title_above) ||
+            (row == 0 && is_text && only_integers_follow(scanner, column))) {
+            if (row > 0) {
+                warn_of_title(draft, scanner.line);
+            }
+            file->head = scanner;
+            file->head.fault = &file->fault;
+            return;
+        }
+        if (!is_text) {
+            break;
+        }
+    }
+    if (draft->options->header != CHOICE_YES || !scanner_next(&file->head, names)) {
+        names->count = 0;
+    }
+}
+
+bool read_vertices(TextFile *file) {
+    Draft *draft = file->draft;
+    const LoadOptions *options = draft->options;
+    if (options->bipartite == CHOICE_YES) {
+        return fail(&draft->run->error, STATUS_INVALID,
+                    "a list of vertices has one side, so it cannot be `bipartite`");
+    }
+    file->head.dialect = (Dialect){WHOLE_LINE, .quotes = true};
+    if (options->source || options->delimiter) {
+        choose_dialect(file);
+    }
+    Record names;
+    names.count = 0;
+    if (options->header != CHOICE_NO) {
+        pass_header(file, &names);
+    }
+    int column = 0;
+    if (scanner_failed(&file->head) ||
+        (options->source &&
+         !find_column(&file->head, &names, "source", options->source, &column))) {
+        return false;
+    }
+    draft->bipartite = false;
+    draft->vertices_only = true;
+    report_flag(&draft->report, "header", names.count > 0);
+    return text_file_parse(file, parse_vertex, &column);
+}

@@ -1,0 +1,241 @@
+/* Takes the wrappings off a file, one at a time, and hands the text to its format's reader. */
+#include "engine/io/load.h"
+
+#include <stdio.h>
+
+#include "engine/io/formats/formats.h"
+#include "engine/io/members.h"
+
+#define FILE_FORMAT_NAME(constant, name) name,
+const char *const FILE_FORMAT_NAMES[FILE_FORMAT_COUNT] = {FILE_FORMAT_LIST(FILE_FORMAT_NAME)};
+
+enum { MAX_WRAPPINGS = 4 };
+
+typedef struct {
+    const char *name;
+    size_t offset;
+    size_t length;
+    const char *magic;
+    bool has_members;
+} Wrapping;
+
+static const Wrapping WRAPPINGS[] = {
+    {"gzip", 0, 2, "\x1f\x8b", false},
+    {"bzip2", 4, 6, "1AY&SY", false},
+    {"bzip2", 4, 6, "\x17\x72\x45\x38\x50\x90", false},
+    {"xz", 0, 6,
+     "\xfd"
+     "7zXZ\0",
+     false},
+    {"zstd", 0, 4, "\x28\xb5\x2f\xfd", false},
+    {"zstd", 0, 4, "\x50\x2a\x4d\x18", false},
+    {"zip", 0, 4, "PK\3\4", true},
+    {"tar", 257, 6, "ustar\0", true},
+    {"tar", 257, 8, "ustar  \0", true},
+};
+
+/* One stream to be read into a draft, and what it was found in. */
+typedef struct {
+    Draft *draft;
+    FileFormat format;
+    int depth;
+    char wrappings[48];
+    bool in_archive;
+} Source;
+
+/* An archive is read once, from start to end, so its first candidate is parsed before it is known
+ * whether a better one follows. */
+typedef struct {
+    Source source;
+    MemberKind best; /* The kind of the member that the draft holds. */
+    int rivals;      /* Later members of that kind. */
+    Error fault;     /* Why that member could not be read. */
+    uint64_t unpacked;
+    char listing[256];
+    Ids *vertices;
+} Archive;
+
+LoadOptions load_defaults(void) {
+    return (LoadOptions){.format = FILE_AUTO,
+                         .type = TYPE_AUTO,
+                         .duplicates = DUPLICATES_AUTO,
+                         .storage = FORMAT_AUTO,
+                         .max_unpacked_bytes = (uint64_t)1 << 40};
+}
+
+static bool read_format(const Source *source, TextFile *file) {
+    static bool (*const READERS[FILE_FORMAT_COUNT])(TextFile *) = {[FILE_MTX] = read_mtx,
+                                                                   [FILE_EDGES] = read_edges,
+                                                                   [FILE_DIMACS] = read_dimacs,
+                                                                   [FILE_VERTICES] = read_vertices};
+    FileFormat format = source->format != FILE_AUTO     ? source->format
+                        : looks_like_mtx(file->head)    ? FILE_MTX
+                        : looks_like_dimacs(file->head) ? FILE_DIMACS
+                                                        : FILE_EDGES;
+    report_text(&source->draft->report, "format", FILE_FORMAT_NAMES[format]);
+    report_text(&source->draft->report, "compression", source->depth ? source->wrappings : "none");
+    return READERS[format](file);
+}
+
+static bool read_text(void *context, Stream *stream) {
+    const Source *source = context;
+    CLEANUP(text_file_close) TextFile file;
+    if (text_file_open(&file, source->draft, stream) && read_format(source, &file)) {
+        return true;
+    }
+    return file.fault.error.status != STATUS_OK && fault_raise(stream->run, &file.fault, 0);
+}
+
+static const Wrapping *wrapping_of(const Stream *stream) {
+    for (const Wrapping *known = WRAPPINGS; known < WRAPPINGS + COUNT_OF(WRAPPINGS); known++) {
+        if (stream->peeked_end >= known->offset + known->length &&
+            memcmp(stream->peeked + known->offset, known->magic, known->length) == 0) {
+            return known;
+        }
+    }
+    return NULL;
+}
+
+static bool read_source(void *context, Stream *stream);
+
+static bool read_decompressed(void *context, const char *path, Stream *stream) {
+    (void)path;
+    return read_source(context, stream);
+}
+
+static bool read_vertex_member(Archive *archive, Stream *stream) {
+    LoadOptions options = load_defaults();
+    options.encoding = archive->source.draft->options->encoding;
+    options.max_unpacked_bytes = archive->source.draft->options->max_unpacked_bytes;
+    SCOPED_DRAFT draft;
+    SCOPED_IDS *same = NULL;
+    Source source = archive->source;
+    source.draft = &draft;
+    source.format = FILE_VERTICES;
+    ids_release(archive->vertices);
+    archive->vertices = NULL;
+    return draft_begin(&draft, stream->run, &options) && read_source(&source, stream) &&
+           draft_resolve_ids(&draft, &archive->vertices, &same);
+}
+
+static bool read_graph_member(Archive *archive, const char *path, Stream *stream) {
+    Draft *draft = archive->source.draft;
+    const LoadOptions *options = draft->options;
+    Error *error = &stream->run->error;
+    draft_free(draft);
+    error_clear(&archive->fault);
+    if (draft_begin(draft, stream->run, options) && read_source(&archive->source, stream)) {
+        report_text(&draft->report, "member", path);
+        return true;
+    }
+    if (stream->broken || error->status == STATUS_NO_MEMORY) {
+        return false;
+    }
+    fail(&archive->fault, error->status, "%.100s: %s", path, error->message);
+    error_clear(error);
+    return true;
+}
+
+static bool visit_member(Archive *archive, const char *path, Stream *stream) {
+    MemberKind kind = member_kind(path, archive->source.draft->options->member);
+    if (kind == MEMBER_WORKBOOK) {
+        return fail(&stream->run->error, STATUS_BAD_FILE,
+                    "the file is a spreadsheet workbook; save the sheet as CSV");
+    }
+    if (kind != MEMBER_OTHER || archive->source.draft->options->member) {
+        size_t used = strlen(archive->listing);
+        snprintf(archive->listing + used, sizeof archive->listing - used, "%s%s", used ? ", " : "",
+                 path);
+    }
+    if (kind == MEMBER_VERTICES) {
+        return read_vertex_member(archive, stream);
+    }
+    archive->rivals += kind != MEMBER_OTHER && kind == archive->best;
+    if (kind <= archive->best) {
+        return true;
+    }
+    archive->best = kind;
+    archive->rivals = 0;
+    return read_graph_member(archive, path, stream);
+}
+
+/* The members share one limit, those that are passed over included. */
+static bool read_member(void *context, const char *path, Stream *stream) {
+    Archive *archive = context;
+    stream->limit = archive->source.draft->options->max_unpacked_bytes;
+    stream->passed = archive->unpacked;
+    bool done = visit_member(archive, path, stream) && stream_drain(stream);
+    archive->unpacked = stream->passed;
+    return done;
+}
+
+static bool read_archive(Source source, Stream *stream) {
+    Error *error = &stream->run->error;
+    Archive archive = {.source = source};
+    archive.source.in_archive = true;
+    bool done = stream_unpack(stream, true, read_member, &archive);
+    source.draft->more_vertices = archive.vertices;
+    if (!done) {
+        return false;
+    }
+    if (archive.best == MEMBER_OTHER) {
+        return fail(error, STATUS_INVALID, "the archive holds no graph%s%s%s",
+                    source.draft->options->member ? " by the name in `member`" : "",
+                    archive.listing[0] ? "; its files are " : "", archive.listing);
+    }
+    if (archive.rivals > 0) {
+        return fail(error, STATUS_AMBIGUOUS,
+                    "the archive holds several files that may be the graph; give `member` as one "
+                    "of %s",
+                    archive.listing);
+    }
+    return !failed(&archive.fault) ||
+           fail(error, archive.fault.status, "%s", archive.fault.message);
+}
+
+static bool read_source(void *context, Stream *stream) {
+    Source source = *(const Source *)context;
+    const LoadOptions *options = source.draft->options;
+    stream->limit = options->max_unpacked_bytes;
+    if (!stream_peek(stream)) {
+        return false;
+    }
+    const Wrapping *wrapping = wrapping_of(stream);
+    if (!wrapping) {
+        if (options->member && !source.in_archive) {
+            return fail(&stream->run->error, STATUS_INVALID,
+                        "`member` is given, but the file is not a zip or tar archive");
+        }
+        return options->encoding ? stream_decode(stream, options->encoding, read_text, &source)
+                                 : read_text(&source, stream);
+    }
+    if (source.depth++ == MAX_WRAPPINGS || (wrapping->has_members && source.in_archive)) {
+        return fail(&stream->run->error, STATUS_TOO_LARGE,
+                    "the file is packed past the limit of %d layers and one archive; unpack it "
+                    "first",
+                    MAX_WRAPPINGS);
+    }
+    size_t used = strlen(source.wrappings);
+    snprintf(source.wrappings + used, sizeof source.wrappings - used, "%s%s", used ? ", " : "",
+             wrapping->name);
+    if (wrapping->has_members) {
+        return read_archive(source, stream);
+    }
+    return strcmp(wrapping->name, "gzip") == 0
+               ? stream_gunzip(stream, read_source, &source)
+               : stream_unpack(stream, false, read_decompressed, &source);
+}
+
+Graph *graph_load(Run *run, ByteSource source, const LoadOptions *options) {
+    SCOPED_DRAFT draft;
+    Stream stream = {.run = run, .source = source};
+    if (!draft_begin(&draft, run, options) ||
+        !read_source(&(Source){.draft = &draft, .format = options->format}, &stream)) {
+        return NULL;
+    }
+    if (draft.part_count == 0) {
+        fail(&run->error, STATUS_BAD_FILE, "the file unpacks to nothing");
+        return NULL;
+    }
+    return draft_finish(&draft);
+}

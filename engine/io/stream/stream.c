@@ -1,0 +1,49 @@
+#include "engine/io/stream/stream.h"
+
+#include <inttypes.h>
+
+#include "engine/base/integer.h"
+
+static int64_t pull(Stream *stream, unsigned char *destination, size_t capacity) {
+    Error *error = &stream->run->error;
+    size_t filled = 0;
+    while (filled < capacity && !stream->ended && !stream->broken) {
+        int64_t got = run_continues(stream->run)
+                          ? stream->source.read(stream->source.context, destination + filled,
+                                                capacity - filled, error)
+                          : -1;
+        stream->ended = got == 0;
+        stream->broken = got < 0;
+        filled += got > 0 ? got : 0;
+    }
+    stream->passed += filled;
+    if (stream->limit > 0 && stream->passed > stream->limit) {
+        stream->broken = true;
+        fail(error, STATUS_TOO_LARGE,
+             "the file unpacks to more than the limit of %" PRIu64 " bytes", stream->limit);
+    }
+    return stream->broken ? -1 : (int64_t)filled;
+}
+
+bool stream_peek(Stream *stream) {
+    int64_t got = pull(stream, stream->peeked, sizeof stream->peeked);
+    stream->peeked_end = got > 0 ? got : 0;
+    return got >= 0;
+}
+
+int64_t stream_read(Stream *stream, void *destination, size_t capacity) {
+    size_t held = min_u64(capacity, stream->peeked_end - stream->peeked_begin);
+    memcpy(destination, stream->peeked + stream->peeked_begin, held);
+    stream->peeked_begin += held;
+    int64_t got = pull(stream, (unsigned char *)destination + held, capacity - held);
+    return got < 0 ? -1 : got + (int64_t)held;
+}
+
+bool stream_drain(Stream *stream) {
+    char unwanted[16384];
+    int64_t got = 0;
+    do {
+        got = stream_read(stream, unwanted, sizeof unwanted);
+    } while (got > 0);
+    return got == 0;
+}

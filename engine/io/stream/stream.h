@@ -1,0 +1,40 @@
+/* Bytes on their way from an upload to a parser, through whatever unpacks or decodes them. */
+#pragma once
+
+#include "engine/io/load.h"
+
+enum { PEEK_BYTES = 512 };
+
+/* Make one with a designated initialiser that gives `run` and `source`. */
+typedef struct {
+    Run *run;
+    ByteSource source;
+    uint64_t limit; /* On the bytes that may pass; 0 for none. */
+    uint64_t passed;
+    bool ended;
+    bool broken; /* The source failed, as opposed to whatever was parsing it. */
+    unsigned char peeked[PEEK_BYTES];
+    size_t peeked_begin;
+    size_t peeked_end;
+} Stream;
+
+/* Fills `peeked` with the first bytes, which will still be read. Call it before any read. */
+bool stream_peek(Stream *stream);
+
+/* Reads `capacity` bytes, or fewer at the end. Returns how many, or -1 with the run's error set. */
+int64_t stream_read(Stream *stream, void *destination, size_t capacity);
+
+/* Reads to the end, so that every checksum is seen. */
+bool stream_drain(Stream *stream);
+
+typedef bool StreamReader(void *context, Stream *stream);
+
+/* Each of these hands `reader` what it makes of `outer`. */
+bool stream_gunzip(Stream *outer, StreamReader *reader, void *context);
+bool stream_decode(Stream *outer, const char *encoding, StreamReader *reader, void *context);
+
+typedef bool MemberReader(void *context, const char *path, Stream *stream);
+
+/* Hands `reader` each regular file of a tar or zip archive, or else the one stream that bzip2, xz
+ * or zstd compressed. */
+bool stream_unpack(Stream *outer, bool has_members, MemberReader *reader, void *context);

@@ -1,0 +1,200 @@
+#include "engine/io/text/number.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "engine/io/text/real.h"
+
+enum { MAX_RESPELT_BYTES = 512, GROUP_DIGITS = 3 };
+
+static const double LARGEST_EXACT = 9007199254740992.0; /* 2^53 */
+
+static NumberStatus parse_integer(const char *at, const char *end, Scalar *number) {
+    bool negative = *at == '-';
+    at += negative;
+    bool overflowed = false;
+    uint64_t magnitude = 0;
+    if (at == end) {
+        return NUMBER_MALFORMED;
+    }
+    for (; at < end; at++) {
+        unsigned digit = (unsigned char)*at - (unsigned)'0';
+        if (digit > 9) {
+            return NUMBER_MALFORMED;
+        }
+        overflowed |= __builtin_mul_overflow(magnitude, 10, &magnitude);
+        overflowed |= __builtin_add_overflow(magnitude, digit, &magnitude);
+    }
+    *number = scalar_int64((int64_t)(negative ? 0 - magnitude : magnitude));
+    return overflowed || magnitude > (uint64_t)INT64_MAX + negative ? NUMBER_OVERFLOW : NUMBER_OK;
+}
+
+/* from_chars does not tell a number that is too small, which rounds, from one that is too large. */
+static bool round_tiny(const char *begin, const char *end, double *value) {
+    char terminated[MAX_RESPELT_BYTES] = {0};
+    if ((size_t)(end - begin) >= sizeof terminated) {
+        return false;
+    }
+    memcpy(terminated, begin, end - begin);
+    *value = strtod(terminated, NULL);
+    return fabs(*value) < 1;
+}
+
+static NumberStatus parse_plain(const char *begin, const char *end, Type type, Scalar *number) {
+    begin += end - begin > 1 && begin[0] == '+' && begin[1] != '-';
+    if (begin == end) {
+        return NUMBER_MALFORMED;
+    }
+    NumberStatus status =
+        type_is_float(type) ? NUMBER_MALFORMED : parse_integer(begin, end, number);
+    if (status != NUMBER_MALFORMED) {
+        return status;
+    }
+    double value = 0;
+    RealStatus real = real_from_chars(begin, end, type == TYPE_FP32, &value);
+    if (real == REAL_MALFORMED) {
+        return NUMBER_MALFORMED;
+    }
+    if (real == REAL_OUT_OF_RANGE && !round_tiny(begin, end, &value)) {
+        return NUMBER_OVERFLOW;
+    }
+    *number = type == TYPE_FP32 ? scalar_cast(scalar_fp64(value), type) : scalar_fp64(value);
+    return NUMBER_OK;
+}
+
+/* The width of a mark between groups of digits at `at`, or 0. Three digits must follow it. */
+static size_t group_mark_width(const char *at, const char *end, char mark) {
+    const char marks[][4] = {{mark}, " ", "'", "\xc2\xa0", "\xe2\x80\xaf"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        size_t width = strlen(marks[i]);
+        if ((size_t)(end - at) < width || memcmp(at, marks[i], width) != 0) {
+            continue;
+        }
+        const char *digits_end = at + width;
+        while (digits_end < end && isdigit((unsigned char)*digits_end)) {
+            digits_end++;
+        }
+        return digits_end - (at + width) == GROUP_DIGITS ? width : 0;
+    }
+    return 0;
+}
+
+/* Reads groups of digits, a decimal comma, a typeset minus and Fortran's D exponent. */
+static NumberStatus parse_respelt(Field field, Type type, bool comma, Scalar *number) {
+    char plain[MAX_RESPELT_BYTES];
+    size_t length = 0;
+    const char *at = field.text;
+    const char *end = at + field.length;
+    if (field.length > sizeof plain) {
+        return NUMBER_MALFORMED;
+    }
+    if (field_starts_with(field, "\xe2\x88\x92")) {
+        plain[length++] = '-';
+        at += 3;
+    }
+    for (bool in_fraction = false; at < end;) {
+        bool after_digit = length > 0 && isdigit((unsigned char)plain[length - 1]);
+        size_t width =
+            after_digit && !in_fraction ? group_mark_width(at, end, comma ? '.' : ',') : 0;
+        if (width > 0) {
+            at += width;
+            continue;
+        }
+        char c = *at++;
+        if (c == (comma ? '.' : ',')) {
+            return NUMBER_MALFORMED;
+        }
+        in_fraction |= c == '.' || c == ',';
+        bool fortran_exponent = (c == 'D' || c == 'd') && in_fraction;
+        plain[length++] = (char)(c == ',' ? '.' : fortran_exponent ? 'e' : c);
+    }
+    return parse_plain(plain, plain + length, type, number);
+}
+
+NumberStatus number_parse(Field field, Type type, Decimal decimal, Scalar *number) {
+    if (decimal == DECIMAL_COMMA) {
+        return parse_respelt(field, type, true, number);
+    }
+    NumberStatus status = parse_plain(field.text, field.text + field.length, type, number);
+    if (status != NUMBER_MALFORMED) {
+        return status;
+    }
+    status = parse_respelt(field, type, false, number);
+    if (decimal == DECIMAL_UNSTATED && memchr(field.text, ',', field.length) &&
+        (status != NUMBER_MALFORMED ||
+         parse_respelt(field, type, true, number) != NUMBER_MALFORMED)) {
+        return NUMBER_AMBIGUOUS;
+    }
+    return status;
+}
+
+bool field_is_numeric(Field field) {
+    Scalar number;
+    return number_parse(field, TYPE_FP64, DECIMAL_UNSTATED, &number) != NUMBER_MALFORMED;
+}
+
+bool field_as_whole(Field field, int64_t *whole) {
+    Scalar number;
+    if (parse_plain(field.text, field.text + field.length, TYPE_AUTO, &number) != NUMBER_OK ||
+        !weight_cast(&number, TYPE_INT64)) {
+        return false;
+    }
+    *whole = number.as.int64;
+    return true;
+}
+
+bool weight_cast(Scalar *weight, Type type) {
+    if (weight->type == type) {
+        return true;
+    }
+    double given = scalar_to_double(*weight);
+    Scalar cast = scalar_cast(*weight, type);
+    /* From 2^53 on, a float may not be the integer that was written. */
+    bool holds = type_is_float(type)
+                     ? isfinite(scalar_to_double(cast)) || !isfinite(given)
+                     : scalar_fits(*weight, type) &&
+                           !(type_is_float(weight->type) && fabs(given) >= LARGEST_EXACT);
+    *weight = cast;
+    return holds;
+}
+
+static bool refuse_weight(Scanner *scanner, Field field, Type type, NumberStatus status) {
+    if (status == NUMBER_AMBIGUOUS) {
+        return scanner_refuse(scanner, STATUS_AMBIGUOUS,
+                              "the weight %s may have a decimal comma; give decimal=comma if so, "
+                              "or decimal=point if the comma separates thousands",
+                              field_quote(field).text);
+    }
+    if (status == NUMBER_OVERFLOW) {
+        return scanner_refuse(scanner, STATUS_BAD_FILE, "the weight %s overflows %s%s",
+                              field_quote(field).text,
+                              type == TYPE_AUTO ? "its type" : TYPE_NAMES[type],
+                              type == TYPE_FP64 ? "" : "; type=fp64 holds the most");
+    }
+    if (field.length == 0) {
+        return scanner_refuse(scanner, STATUS_BAD_FILE,
+                              "the weight is missing; fill it in, or give weight=none");
+    }
+    return scanner_refuse(scanner, STATUS_BAD_FILE,
+                          "the weight %s is not a number; correct it, or give weight=none",
+                          field_quote(field).text);
+}
+
+bool scan_weight(Scanner *scanner, Field field, Type type, Decimal decimal, Scalar *weight) {
+    NumberStatus status = number_parse(field, type, decimal, weight);
+    if (status != NUMBER_OK) {
+        if (!field_is_among(field, "true false")) {
+            return refuse_weight(scanner, field, type, status);
+        }
+        *weight = scalar_bool(field_is(field, "true"));
+    }
+    if (type == TYPE_BOOL) {
+        *weight = scalar_cast(*weight, type);
+    }
+    return type == TYPE_AUTO || weight_cast(weight, type) ||
+           scanner_refuse(
+               scanner, STATUS_BAD_FILE,
+               "the weight %s does not fit %s; give a `type` that holds it, such as fp64",
+               field_quote(field).text, TYPE_NAMES[type]);
+}

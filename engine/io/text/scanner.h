@@ -1,0 +1,89 @@
+/* Cutting text into records and fields. A line ends with LF, CRLF or CR. A record is a line, or
+ * several where a quoted field spans them. */
+#pragma once
+
+#include "engine/io/load.h"
+
+/* As a delimiter, BLANKS is any run of spaces and tabs, and WHOLE_LINE makes each line one field.
+ */
+enum { BLANKS = ' ', WHOLE_LINE = '\n' };
+
+/* Lines that start with #, % or // are comments in every dialect. */
+typedef struct {
+    char delimiter;
+    bool quotes;     /* RFC 4180's. */
+    bool c_comments; /* So are DIMACS's lines that start with c. */
+} Dialect;
+
+/* Without its quotes or the spaces around it. It points into the text. */
+typedef struct {
+    char *text;
+    uint32_t length;
+    bool escaped; /* Its quotes are still doubled. */
+} Field;
+
+typedef struct {
+    int count; /* Up to the last field that is not empty. */
+    Field fields[MAX_COLUMNS];
+} Record;
+
+/* What is wrong with a line. It is kept apart from the run's error until the number of lines in
+ * the earlier blocks is known. */
+typedef struct {
+    uint64_t line;
+    Error error;
+} Fault;
+
+/* Reads [at, end), whose last byte ends a line. A copy reads on without moving the original. */
+typedef struct {
+    char *at;
+    char *end;
+    Dialect dialect;
+    Fault *fault;
+    uint64_t lines_passed;
+    uint64_t line;        /* Where the latest record starts, from 1. */
+    char *comment;        /* The latest comment passed, after its mark. */
+    uint64_t tagged_line; /* The first comment that starts like a tag: #word. */
+} Scanner;
+
+/* The next record that is neither blank nor a comment. False at the end, or with a fault. */
+bool scanner_next(Scanner *scanner, Record *record);
+
+/* Passes the next line, whatever it holds, and gives it without the spaces around it. */
+bool scanner_next_line(Scanner *scanner, Field *line);
+
+/* Where the last whole record in the scanner's text ends. */
+char *scanner_last_boundary(Scanner scanner);
+
+/* Records a fault on the latest record's line, and returns false. */
+bool scanner_refuse(Scanner *scanner, Status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline bool scanner_failed(const Scanner *scanner) {
+    return scanner->fault->error.status != STATUS_OK;
+}
+
+/* Makes a fault the run's error, and returns false. */
+bool fault_raise(Run *run, const Fault *fault, uint64_t lines_before);
+
+/* An empty field if the record is shorter. */
+static inline Field record_field(const Record *record, int column) {
+    return column >= 0 && column < record->count ? record->fields[column] : (Field){.text = ""};
+}
+
+/* Undoubles the quotes, in the text itself. */
+void field_unescape(Field *field);
+
+/* These three ignore letter case. `words` is separated by spaces. */
+bool field_is(Field field, const char *word);
+bool field_is_among(Field field, const char *words);
+bool field_starts_with(Field field, const char *prefix);
+
+bool fields_equal(Field a, Field b);
+
+static inline QuotedId field_quote(Field field) {
+    return id_quote((Id){.text = field.text, .length = field.length});
+}
+
+/* Whether the bytes are UTF-8. */
+bool text_is_utf8(const char *text, size_t length);

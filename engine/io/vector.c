@@ -1,0 +1,114 @@
+#include "engine/io/vector.h"
+
+#include <inttypes.h>
+
+#include "engine/io/request.h"
+#include "engine/io/text/number.h"
+#include "engine/runtime/memory.h"
+
+bool vector_store(Run *run, Scalar value, Type type, void *values, uint64_t position) {
+    value = type == TYPE_BOOL ? scalar_cast(value, type) : value;
+    if (!weight_cast(&value, type)) {
+        return fail(&run->error, STATUS_INVALID,
+                    "the value at position %" PRIu64
+                    " does not fit %s; give a `type` that holds it",
+                    position, TYPE_NAMES[type]);
+    }
+    scalar_store(value, values, position);
+    return true;
+}
+
+static Graph *finish_vector(Run *run, Matrix *matrix, Ids *ids, const char *format) {
+    SCOPED_MATRIX *settled = matrix_settle(run, matrix, FORMAT_AUTO, false);
+    Graph *vector = graph_create(run, settled, NULL, ids, true);
+    if (vector) {
+        report_text(&vector->load, "format", format);
+    }
+    return vector;
+}
+
+Graph *vector_from_array(Run *run, void *values, uint64_t count, Type type, Ids *ids_from,
+                         const char *format) {
+    SCOPED_BUFFER *buffer = buffer_adopt(run, values, count, type_size(type));
+    if (ids_from && ids_from->count != count) {
+        fail(&run->error, STATUS_MISMATCH,
+             "the array has %" PRIu64 " values, but the graph in `ids_from` has %" PRIu32
+             " vertices",
+             count, ids_from->count);
+        return NULL;
+    }
+    SCOPED_MATRIX *matrix = buffer ? matrix_create(run, FORMAT_FULL, type, 1, count) : NULL;
+    if (!matrix) {
+        return NULL;
+    }
+    matrix->entries = count;
+    matrix->components[COMPONENT_VALUES] = buffer_retain(buffer);
+    return finish_vector(run, matrix, ids_from, format);
+}
+
+static void *typed_values(Run *run, const Literal *literal, Type *type) {
+    if (*type == TYPE_AUTO) {
+        *type = literal->count > 0 ? TYPE_BOOL : TYPE_FP64;
+        for (size_t i = 0; i < literal->count; i++) {
+            *type = literal->values[i].type > *type ? literal->values[i].type : *type;
+        }
+    }
+    void *values = memory_allocate(run, literal->count, type_size(*type));
+    for (size_t i = 0; values && i < literal->count; i++) {
+        if (!vector_store(run, literal->values[i], *type, values, i)) {
+            memory_free(values);
+            return NULL;
+        }
+    }
+    return values;
+}
+
+static bool find_columns(Run *run, const Literal *literal, const Ids *ids, uint32_t *columns) {
+    for (size_t i = 0; i < literal->count; i++) {
+        Id id = literal->ids[i];
+        if (!request_id(run, "ids", i, &id)) {
+            return false;
+        }
+        columns[i] = ids_find(ids, id);
+        if (columns[i] == NO_INDEX) {
+            return fail(&run->error, STATUS_UNKNOWN_ID,
+                        "`ids` names %s, which is not a vertex of the graph in `ids_from`",
+                        id_quote(id).text);
+        }
+    }
+    return true;
+}
+
+/* Takes over `values`. */
+static Matrix *place_by_id(Run *run, const Literal *literal, const Ids *ids, Type type,
+                           void *values) {
+    TriplePiece piece = {literal->count, memory_zeroed(run, literal->count, sizeof(uint32_t)),
+                         memory_allocate(run, literal->count, sizeof(uint32_t)), values};
+    if (!ids || !piece.row_of || !piece.col_of || !find_columns(run, literal, ids, piece.col_of)) {
+        triple_piece_free(&piece);
+        return NULL;
+    }
+    Triples shape = {.rows = 1, .cols = ids->count, .type = type, .duplicates = DUPLICATES_ERROR};
+    BuildReport built;
+    Matrix *matrix = matrix_build_pieces(run, &shape, &piece, 1, &built);
+    if (run->error.status == STATUS_AMBIGUOUS) {
+        error_clear(&run->error);
+        fail(&run->error, STATUS_INVALID, "`ids` names %s more than once",
+             id_quote(ids_get(ids, built.conflict_col)).text);
+    }
+    return matrix;
+}
+
+Graph *vector_from_literal(Run *run, const Literal *literal, Ids *ids_from, Type type) {
+    void *values = typed_values(run, literal, &type);
+    if (!values) {
+        return NULL;
+    }
+    if (!literal->ids) {
+        return vector_from_array(run, values, literal->count, type, ids_from, "json");
+    }
+    SCOPED_IDS *ids = ids_from ? ids_retain(ids_from)
+                               : ids_from_list(run, (IdList){literal->ids, literal->count});
+    SCOPED_MATRIX *matrix = place_by_id(run, literal, ids, type, values);
+    return finish_vector(run, matrix, ids, "json");
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/io/load.h"
+
+/* A named vector with every entry present. Takes over `values`, from memory_allocate, also when it
+ * fails. `format` is for its description. */
+Graph *vector_from_array(Run *run, void *values, uint64_t count, Type type, Ids *ids_from,
+                         const char *format);
+
+/* Stores a value as `type`, or fails naming its position. */
+bool vector_store(Run *run, Scalar value, Type type, void *values, uint64_t position);
