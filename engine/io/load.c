@@ -34,9 +34,9 @@ static const Wrapping WRAPPINGS[] = {
     {"tar", 257, 8, "ustar  \0", true},
 };
 
-/* One stream to be read into a draft, and what it was found in. */
+/* One stream to be read into an intake, and what it was found in. */
 typedef struct {
-    Draft *draft;
+    Intake *intake;
     FileFormat format;
     int depth;
     char wrappings[48];
@@ -47,7 +47,7 @@ typedef struct {
  * whether a better one follows. */
 typedef struct {
     Source source;
-    MemberKind best; /* The kind of the member that the draft holds. */
+    MemberKind best; /* The kind of the member that the intake holds. */
     int rivals;      /* Later members of that kind. */
     Error fault;     /* Why that member could not be read. */
     uint64_t unpacked;
@@ -72,15 +72,15 @@ static bool read_format(const Source *source, TextFile *file) {
                         : looks_like_mtx(file->head)    ? FILE_MTX
                         : looks_like_dimacs(file->head) ? FILE_DIMACS
                                                         : FILE_EDGES;
-    report_text(&source->draft->report, "format", FILE_FORMAT_NAMES[format]);
-    report_text(&source->draft->report, "compression", source->depth ? source->wrappings : "none");
+    report_text(&source->intake->report, "format", FILE_FORMAT_NAMES[format]);
+    report_text(&source->intake->report, "compression", source->depth ? source->wrappings : "none");
     return READERS[format](file);
 }
 
 static bool read_text(void *context, Stream *stream) {
     const Source *source = context;
     CLEANUP(text_file_close) TextFile file;
-    if (text_file_open(&file, source->draft, stream) && read_format(source, &file)) {
+    if (text_file_open(&file, source->intake, stream) && read_format(source, &file)) {
         return true;
     }
     return file.fault.error.status != STATUS_OK && fault_raise(stream->run, &file.fault, 0);
@@ -105,27 +105,27 @@ static bool read_decompressed(void *context, const char *path, Stream *stream) {
 
 static bool read_vertex_member(Archive *archive, Stream *stream) {
     LoadOptions options = load_defaults();
-    options.encoding = archive->source.draft->options->encoding;
-    options.max_unpacked_bytes = archive->source.draft->options->max_unpacked_bytes;
-    SCOPED_DRAFT draft;
+    options.encoding = archive->source.intake->options->encoding;
+    options.max_unpacked_bytes = archive->source.intake->options->max_unpacked_bytes;
+    SCOPED_INTAKE intake;
     SCOPED_IDS *same = NULL;
     Source source = archive->source;
-    source.draft = &draft;
+    source.intake = &intake;
     source.format = FILE_VERTICES;
     ids_release(archive->vertices);
     archive->vertices = NULL;
-    return draft_begin(&draft, stream->run, &options) && read_source(&source, stream) &&
-           draft_resolve_ids(&draft, &archive->vertices, &same);
+    return intake_begin(&intake, stream->run, &options) && read_source(&source, stream) &&
+           intake_resolve_ids(&intake, &archive->vertices, &same);
 }
 
 static bool read_graph_member(Archive *archive, const char *path, Stream *stream) {
-    Draft *draft = archive->source.draft;
-    const LoadOptions *options = draft->options;
+    Intake *intake = archive->source.intake;
+    const LoadOptions *options = intake->options;
     Error *error = &stream->run->error;
-    draft_free(draft);
+    intake_free(intake);
     error_clear(&archive->fault);
-    if (draft_begin(draft, stream->run, options) && read_source(&archive->source, stream)) {
-        report_text(&draft->report, "member", path);
+    if (intake_begin(intake, stream->run, options) && read_source(&archive->source, stream)) {
+        report_text(&intake->report, "member", path);
         return true;
     }
     if (stream->broken || error->status == STATUS_NO_MEMORY) {
@@ -137,12 +137,12 @@ static bool read_graph_member(Archive *archive, const char *path, Stream *stream
 }
 
 static bool visit_member(Archive *archive, const char *path, Stream *stream) {
-    MemberKind kind = member_kind(path, archive->source.draft->options->member);
+    MemberKind kind = member_kind(path, archive->source.intake->options->member);
     if (kind == MEMBER_WORKBOOK) {
         return fail(&stream->run->error, STATUS_BAD_FILE,
                     "the file is a spreadsheet workbook; save the sheet as CSV");
     }
-    if (kind != MEMBER_OTHER || archive->source.draft->options->member) {
+    if (kind != MEMBER_OTHER || archive->source.intake->options->member) {
         size_t used = strlen(archive->listing);
         snprintf(archive->listing + used, sizeof archive->listing - used, "%s%s", used ? ", " : "",
                  path);
@@ -162,7 +162,7 @@ static bool visit_member(Archive *archive, const char *path, Stream *stream) {
 /* The members share one limit, those that are passed over included. */
 static bool read_member(void *context, const char *path, Stream *stream) {
     Archive *archive = context;
-    stream->limit = archive->source.draft->options->max_unpacked_bytes;
+    stream->limit = archive->source.intake->options->max_unpacked_bytes;
     stream->passed = archive->unpacked;
     bool done = visit_member(archive, path, stream) && stream_drain(stream);
     archive->unpacked = stream->passed;
@@ -174,13 +174,13 @@ static bool read_archive(Source source, Stream *stream) {
     Archive archive = {.source = source};
     archive.source.in_archive = true;
     bool done = stream_unpack(stream, true, read_member, &archive);
-    source.draft->more_vertices = archive.vertices;
+    source.intake->more_vertices = archive.vertices;
     if (!done) {
         return false;
     }
     if (archive.best == MEMBER_OTHER) {
         return fail(error, STATUS_INVALID, "the archive holds no graph%s%s%s",
-                    source.draft->options->member ? " by the name in `member`" : "",
+                    source.intake->options->member ? " by the name in `member`" : "",
                     archive.listing[0] ? "; its files are " : "", archive.listing);
     }
     if (archive.rivals > 0) {
@@ -195,7 +195,7 @@ static bool read_archive(Source source, Stream *stream) {
 
 static bool read_source(void *context, Stream *stream) {
     Source source = *(const Source *)context;
-    const LoadOptions *options = source.draft->options;
+    const LoadOptions *options = source.intake->options;
     stream->limit = options->max_unpacked_bytes;
     if (!stream_peek(stream)) {
         return false;
@@ -227,15 +227,15 @@ static bool read_source(void *context, Stream *stream) {
 }
 
 Graph *graph_load(Run *run, ByteSource source, const LoadOptions *options) {
-    SCOPED_DRAFT draft;
+    SCOPED_INTAKE intake;
     Stream stream = {.run = run, .source = source};
-    if (!draft_begin(&draft, run, options) ||
-        !read_source(&(Source){.draft = &draft, .format = options->format}, &stream)) {
+    if (!intake_begin(&intake, run, options) ||
+        !read_source(&(Source){.intake = &intake, .format = options->format}, &stream)) {
         return NULL;
     }
-    if (draft.part_count == 0) {
+    if (intake.part_count == 0) {
         fail(&run->error, STATUS_BAD_FILE, "the file unpacks to nothing");
         return NULL;
     }
-    return draft_finish(&draft);
+    return intake_finish(&intake);
 }

@@ -2,9 +2,9 @@
 
 #include "engine/io/formats/formats.h"
 
-char declared_delimiter(const Draft *draft, Field line) {
-    if (draft->delimiter) {
-        return draft->delimiter;
+char declared_delimiter(const Intake *intake, Field line) {
+    if (intake->delimiter) {
+        return intake->delimiter;
     }
     uint32_t length = line.length;
     while (length > 0 && strchr(",;|", line.text[length - 1])) {
@@ -36,19 +36,19 @@ bool scan_size(Scanner *scanner, Field field, const char *name, uint64_t limit, 
     return true;
 }
 
-void declare_shape(Draft *draft, uint64_t rows, uint64_t cols) {
-    draft->declared = true;
-    draft->rows = rows;
-    draft->cols = cols;
-    draft->bipartite |= rows != cols;
+void declare_shape(Intake *intake, uint64_t rows, uint64_t cols) {
+    intake->declared = true;
+    intake->rows = rows;
+    intake->cols = cols;
+    intake->bipartite |= rows != cols;
 }
 
-bool check_extra_fields(const Draft *draft, Part *part, Scanner *scanner, const Record *record,
+bool check_extra_fields(const Intake *intake, Part *part, Scanner *scanner, const Record *record,
                         int used) {
-    if (record->count <= used || draft_ignores_weights(draft)) {
+    if (record->count <= used || intake_ignores_weights(intake)) {
         return true;
     }
-    if (scanner->dialect.delimiter == ',' && draft->weighted) {
+    if (scanner->dialect.delimiter == ',' && intake->weighted) {
         return scanner_refuse(scanner, STATUS_AMBIGUOUS,
                               "a comma follows the weight, and may be a decimal comma; quote such "
                               "weights and give decimal=comma, or remove the extra field");
@@ -57,30 +57,31 @@ bool check_extra_fields(const Draft *draft, Part *part, Scanner *scanner, const 
     return true;
 }
 
-bool check_declared(Draft *draft, uint64_t entries, uint64_t line) {
-    const LoadOptions *options = draft->options;
-    uint64_t found = draft_entries(draft);
+bool check_declared(Intake *intake, uint64_t entries, uint64_t line) {
+    const LoadOptions *options = intake->options;
+    uint64_t found = intake_entries(intake);
     if (found != entries) {
-        return fail(&draft->run->error, STATUS_BAD_FILE,
+        return fail(&intake->run->error, STATUS_BAD_FILE,
                     "line %" PRIu64 ": it declares %" PRIu64 " entries, but the file has %" PRIu64
                     " when it ends at line %" PRIu64 "; %s",
-                    line, entries, found, draft->lines,
+                    line, entries, found, intake->lines,
                     found < entries ? "it may be cut off" : "correct the count");
     }
-    if (draft->noted_lines[NOTE_EXTRA_FIELDS] != 0) {
-        report_warning(&draft->report,
+    if (intake->noted_lines[NOTE_EXTRA_FIELDS] != 0) {
+        report_warning(&intake->report,
                        "fields beyond those that the header declares were left out, first on "
                        "line %" PRIu64,
-                       draft->noted_lines[NOTE_EXTRA_FIELDS]);
+                       intake->noted_lines[NOTE_EXTRA_FIELDS]);
     }
     if (options->source || options->target || options->header != CHOICE_AUTO ||
-        (options->weight && !draft_ignores_weights(draft))) {
-        report_warning(&draft->report, "`header` and the choice of columns are for edge lists, "
-                                       "and had no effect on this format");
+        (options->weight && !intake_ignores_weights(intake))) {
+        report_warning(&intake->report, "`header` and the choice of columns are for edge lists, "
+                                        "and had no effect on this format");
     }
     return true;
 }
 
-void warn_of_title(Draft *draft, uint64_t line) {
-    report_warning(&draft->report, "the text above line %" PRIu64 " was left out as a title", line);
+void warn_of_title(Intake *intake, uint64_t line) {
+    report_warning(&intake->report, "the text above line %" PRIu64 " was left out as a title",
+                   line);
 }

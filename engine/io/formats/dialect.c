@@ -64,7 +64,7 @@ static char likeliest_delimiter(Scanner head) {
 }
 
 void choose_dialect(TextFile *file) {
-    char delimiter = file->draft->delimiter;
+    char delimiter = file->intake->delimiter;
     Scanner past_first = file->head;
     Field line;
     if (scanner_next_line(&past_first, &line) && field_starts_with(line, "sep=") &&

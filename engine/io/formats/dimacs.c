@@ -2,13 +2,13 @@
 #include "engine/io/formats/formats.h"
 
 /* Moves past the problem line, and takes up its dialect. */
-static bool find_problem(Scanner *scanner, const Draft *draft, Record *record, bool *titled) {
+static bool find_problem(Scanner *scanner, const Intake *intake, Record *record, bool *titled) {
     Field line;
     Scanner before = *scanner;
     for (int titles = 0; titles <= MAX_TITLE_LINES && scanner_next_line(scanner, &line);
          before = *scanner) {
         before.end = scanner->at;
-        before.dialect = (Dialect){declared_delimiter(draft, line), true, true};
+        before.dialect = (Dialect){declared_delimiter(intake, line), true, true};
         before.fault = &(Fault){0};
         if (!scanner_next(&before, record)) {
             continue;
@@ -30,11 +30,11 @@ static bool find_problem(Scanner *scanner, const Draft *draft, Record *record, b
 bool looks_like_dimacs(Scanner head) {
     Record record;
     bool titled = false;
-    return find_problem(&head, &(Draft){0}, &record, &titled) &&
+    return find_problem(&head, &(Intake){0}, &record, &titled) &&
            field_is_among(record.fields[1], "sp edge edges col max min");
 }
 
-static bool parse_arc(const void *format, const Draft *draft, Part *part, Scanner *scanner,
+static bool parse_arc(const void *format, const Intake *intake, Part *part, Scanner *scanner,
                       const Record *record) {
     const bool *has_weights = format;
     Field kind = record->fields[0];
@@ -43,21 +43,21 @@ static bool parse_arc(const void *format, const Draft *draft, Part *part, Scanne
                               field_quote(kind).text,
                               *has_weights ? "a FROM TO WEIGHT" : "e FROM TO");
     }
-    if (!part_scan_index(draft, part, SIDE_ROWS, scanner, record_field(record, 1)) ||
-        !part_scan_index(draft, part, SIDE_COLS, scanner, record_field(record, 2)) ||
-        (draft->weighted && !part_scan_weight(draft, part, scanner, record_field(record, 3)))) {
+    if (!part_scan_index(intake, part, SIDE_ROWS, scanner, record_field(record, 1)) ||
+        !part_scan_index(intake, part, SIDE_COLS, scanner, record_field(record, 2)) ||
+        (intake->weighted && !part_scan_weight(intake, part, scanner, record_field(record, 3)))) {
         return false;
     }
     part->count++;
-    return check_extra_fields(draft, part, scanner, record, *has_weights ? 4 : 3);
+    return check_extra_fields(intake, part, scanner, record, *has_weights ? 4 : 3);
 }
 
 bool read_dimacs(TextFile *file) {
-    Draft *draft = file->draft;
+    Intake *intake = file->intake;
     Scanner *head = &file->head;
     Record record;
     bool titled = false;
-    if (!find_problem(head, draft, &record, &titled)) {
+    if (!find_problem(head, intake, &record, &titled)) {
         return scanner_refuse(head, STATUS_BAD_FILE,
                               "a DIMACS file needs `p sp VERTICES ARCS` before its arcs");
     }
@@ -73,13 +73,13 @@ bool read_dimacs(TextFile *file) {
         return false;
     }
     if (titled) {
-        warn_of_title(draft, head->line);
+        warn_of_title(intake, head->line);
     }
     bool has_weights = field_is(record.fields[1], "sp");
-    declare_shape(draft, vertices, vertices);
-    draft->weighted = has_weights && !draft_ignores_weights(draft);
-    draft->undirected = !has_weights;
-    draft->repeats = DUPLICATES_MIN;
+    declare_shape(intake, vertices, vertices);
+    intake->weighted = has_weights && !intake_ignores_weights(intake);
+    intake->undirected = !has_weights;
+    intake->repeats = DUPLICATES_MIN;
     return text_file_parse(file, parse_arc, &has_weights) &&
-           check_declared(draft, arcs, head->line);
+           check_declared(intake, arcs, head->line);
 }

@@ -29,7 +29,7 @@ static bool next_comment(Scanner *scanner, Record *words) {
 
 /* KONECT opens with "% sym unweighted" and "% EDGES ROWS COLUMNS"; SNAP has "# Nodes: 9 Edges: 8".
  */
-static Preamble read_preamble(Draft *draft, Scanner scanner) {
+static Preamble read_preamble(Intake *intake, Scanner scanner) {
     Preamble preamble = {0};
     Record words;
     for (bool after_kind = false; next_comment(&scanner, &words);) {
@@ -43,8 +43,9 @@ static Preamble read_preamble(Draft *draft, Scanner scanner) {
             !preamble.is_konect && words.count <= 2 && field_is_among(first, "sym asym bip");
         if (after_kind) {
             preamble.is_konect = true;
-            draft->undirected = field_is(first, "sym");
-            draft->bipartite |= field_is(first, "bip") && draft->options->bipartite == CHOICE_AUTO;
+            intake->undirected = field_is(first, "sym");
+            intake->bipartite |=
+                field_is(first, "bip") && intake->options->bipartite == CHOICE_AUTO;
         }
     }
     return preamble;
@@ -71,7 +72,7 @@ static bool refuse_wide_row(Scanner *scanner, const Layout *layout, const Record
         scanner->dialect.delimiter == ',' ? " (and give decimal=comma)" : " or give `delimiter`");
 }
 
-static bool parse_edge(const void *format, const Draft *draft, Part *part, Scanner *scanner,
+static bool parse_edge(const void *format, const Intake *intake, Part *part, Scanner *scanner,
                        const Record *record) {
     const Layout *layout = format;
     if (layout->has_header && repeats_header(layout, record)) {
@@ -82,12 +83,12 @@ static bool parse_edge(const void *format, const Draft *draft, Part *part, Scann
         return refuse_wide_row(scanner, layout, record);
     }
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        if (!part_scan_id(draft, part, side, scanner, record_field(record, layout->ids[side]))) {
+        if (!part_scan_id(intake, part, side, scanner, record_field(record, layout->ids[side]))) {
             return false;
         }
     }
-    if (draft->weighted &&
-        !part_scan_weight(draft, part, scanner, record_field(record, layout->weight))) {
+    if (intake->weighted &&
+        !part_scan_weight(intake, part, scanner, record_field(record, layout->weight))) {
         return false;
     }
     part->count++;
@@ -105,14 +106,15 @@ static QuotedId column_label(const Layout *layout, int column) {
     return label;
 }
 
-static void report_layout(Draft *draft, const Layout *layout, char delimiter, const Record *first) {
-    LoadReport *report = &draft->report;
+static void report_layout(Intake *intake, const Layout *layout, char delimiter,
+                          const Record *first) {
+    LoadReport *report = &intake->report;
     report_text(report, "delimiter", delimiter == BLANKS ? "space" : (char[]){delimiter, '\0'});
     report_flag(report, "header", layout->has_header);
     report_text(report, "source", column_label(layout, layout->ids[SIDE_ROWS]).text);
     report_text(report, "target", column_label(layout, layout->ids[SIDE_COLS]).text);
     report_text(report, "weight",
-                draft->weighted ? column_label(layout, layout->weight).text : "none");
+                intake->weighted ? column_label(layout, layout->weight).text : "none");
     char unused[160] = "";
     const Record *columns = layout->has_header ? &layout->names : first;
     for (int column = 0; column < columns->count; column++) {
@@ -123,7 +125,7 @@ static void report_layout(Draft *draft, const Layout *layout, char delimiter, co
                      column_label(layout, column).text);
         }
     }
-    if (unused[0] && !draft->options->weight) {
+    if (unused[0] && !intake->options->weight) {
         report_warning(report,
                        "these columns were left out: %s; `weight` chooses the one that "
                        "holds the weights",
@@ -131,18 +133,18 @@ static void report_layout(Draft *draft, const Layout *layout, char delimiter, co
     }
 }
 
-static bool check_stated_count(Draft *draft, const Preamble *preamble) {
-    uint64_t found = draft_entries(draft);
+static bool check_stated_count(Intake *intake, const Preamble *preamble) {
+    uint64_t found = intake_entries(intake);
     if (preamble->edges_line == 0 || found >= preamble->edges) {
         return true;
     }
-    if (preamble->is_konect && draft->options->format == FILE_AUTO) {
-        return fail(&draft->run->error, STATUS_BAD_FILE,
+    if (preamble->is_konect && intake->options->format == FILE_AUTO) {
+        return fail(&intake->run->error, STATUS_BAD_FILE,
                     "line %" PRIu64 ": it declares %" PRIu64 " edges, but the file has %" PRIu64
                     " and may be cut off; give format=edges to load it as it is",
                     preamble->edges_line, preamble->edges, found);
     }
-    report_warning(&draft->report,
+    report_warning(&intake->report,
                    "line %" PRIu64 " speaks of %" PRIu64 " edges, but the file has %" PRIu64
                    " and may be cut off",
                    preamble->edges_line, preamble->edges, found);
@@ -150,51 +152,51 @@ static bool check_stated_count(Draft *draft, const Preamble *preamble) {
 }
 
 /* Whether the first row is "ROWS COLUMNS ENTRIES" of a Matrix Market file that lost its banner. */
-static bool opens_with_sizes(const Draft *draft, const Record *first) {
+static bool opens_with_sizes(const Intake *intake, const Record *first) {
     uint64_t sizes[3] = {0};
     for (int i = 0; i < 3; i++) {
         if (!field_as_digits(record_field(first, i), &sizes[i])) {
             return false;
         }
     }
-    for (size_t i = 0; i < draft->part_count; i++) {
-        const Ends *ends = draft->parts[i]->ends;
+    for (size_t i = 0; i < intake->part_count; i++) {
+        const Ends *ends = intake->parts[i]->ends;
         if (ends[SIDE_ROWS].largest > sizes[0] || ends[SIDE_COLS].largest > sizes[1]) {
             return false;
         }
     }
-    return sizes[2] + 1 == draft_entries(draft);
+    return sizes[2] + 1 == intake_entries(intake);
 }
 
-static void report_doubts(Draft *draft, const Layout *layout, const Record *first) {
-    const uint64_t *noted = draft->noted_lines;
+static void report_doubts(Intake *intake, const Layout *layout, const Record *first) {
+    const uint64_t *noted = intake->noted_lines;
     bool starts_numeric = field_is_numeric(record_field(first, layout->ids[SIDE_ROWS])) &&
                           field_is_numeric(record_field(first, layout->ids[SIDE_COLS]));
-    if (noted[NOTE_TEXT_ID] != 0 && starts_numeric && draft->options->id_type == ID_TYPE_AUTO) {
-        report_warning(&draft->report,
+    if (noted[NOTE_TEXT_ID] != 0 && starts_numeric && intake->options->id_type == ID_TYPE_AUTO) {
+        report_warning(&intake->report,
                        "the ids are text, since line %" PRIu64 " has one that is not a plain "
                        "integer; id_type=integer reads 007 and 7.0 as 7",
                        noted[NOTE_TEXT_ID]);
     }
     if (noted[NOTE_TAGGED_COMMENT] != 0 && (noted[NOTE_TEXT_ID] != 0 || first->count == 0)) {
-        report_warning(&draft->report,
+        report_warning(&intake->report,
                        "line %" PRIu64 " and any like it were left out as comments; put an id "
                        "that starts with # or %% in quotes",
                        noted[NOTE_TAGGED_COMMENT]);
     }
     if (noted[NOTE_REPEATED_HEADER] != 0) {
-        report_warning(&draft->report, "line %" PRIu64 " repeats the header, and was left out",
+        report_warning(&intake->report, "line %" PRIu64 " repeats the header, and was left out",
                        noted[NOTE_REPEATED_HEADER]);
     }
-    if (layout->names.count == 0 && opens_with_sizes(draft, first)) {
-        report_warning(&draft->report, "the first row was read as an edge, but looks like a "
-                                       "matrix's sizes; if it is, give format=mtx");
+    if (layout->names.count == 0 && opens_with_sizes(intake, first)) {
+        report_warning(&intake->report, "the first row was read as an edge, but looks like a "
+                                        "matrix's sizes; if it is, give format=mtx");
     }
 }
 
 bool read_edges(TextFile *file) {
-    Draft *draft = file->draft;
-    Preamble preamble = read_preamble(draft, file->head);
+    Intake *intake = file->intake;
+    Preamble preamble = read_preamble(intake, file->head);
     Layout layout;
     choose_dialect(file);
     if (!choose_layout(file, preamble.is_konect, &layout)) {
@@ -206,16 +208,16 @@ bool read_edges(TextFile *file) {
     if (!scanner_next(&ahead, &first)) {
         first.count = 0;
         bool may_be_empty =
-            layout.has_header || draft->options->ids_from || draft->options->format == FILE_EDGES;
+            layout.has_header || intake->options->ids_from || intake->options->format == FILE_EDGES;
         if (!scanner_failed(&ahead) && !(file->ended && may_be_empty)) {
             return text_file_refuse_end(file, "its first edge");
         }
     }
-    draft->weighted = layout.weight != NO_COLUMN;
-    report_layout(draft, &layout, file->head.dialect.delimiter, &first);
+    intake->weighted = layout.weight != NO_COLUMN;
+    report_layout(intake, &layout, file->head.dialect.delimiter, &first);
     if (!text_file_parse(file, parse_edge, &layout)) {
         return false;
     }
-    report_doubts(draft, &layout, &first);
-    return check_stated_count(draft, &preamble);
+    report_doubts(intake, &layout, &first);
+    return check_stated_count(intake, &preamble);
 }

@@ -1,4 +1,4 @@
-/* The readers. Each fills the file's draft; if it fails, the run's error or the head's fault says
+/* The readers. Each fills the file's intake; if it fails, the run's error or the head's fault says
  * why. */
 #pragma once
 
@@ -18,19 +18,19 @@ bool read_vertices(TextFile *file);
 /* The rest serves Matrix Market and DIMACS, which declare their sizes. */
 
 /* The delimiter of the line that gives the sizes, which is then the whole file's. */
-char declared_delimiter(const Draft *draft, Field line);
+char declared_delimiter(const Intake *intake, Field line);
 
 /* Reads a size that may be at most `limit`. */
 bool scan_size(Scanner *scanner, Field field, const char *name, uint64_t limit, uint64_t *size);
 
-/* Sets the draft's shape. */
-void declare_shape(Draft *draft, uint64_t rows, uint64_t cols);
+/* Sets the intake's shape. */
+void declare_shape(Intake *intake, uint64_t rows, uint64_t cols);
 
 /* Notes the fields after the `used`, or refuses them if they may be a weight's decimals. */
-bool check_extra_fields(const Draft *draft, Part *part, Scanner *scanner, const Record *record,
+bool check_extra_fields(const Intake *intake, Part *part, Scanner *scanner, const Record *record,
                         int used);
 
 /* After parsing: compares the entries with what `line` declared, and adds the warnings. */
-bool check_declared(Draft *draft, uint64_t entries, uint64_t line);
+bool check_declared(Intake *intake, uint64_t entries, uint64_t line);
 
-void warn_of_title(Draft *draft, uint64_t line);
+void warn_of_title(Intake *intake, uint64_t line);

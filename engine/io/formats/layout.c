@@ -17,7 +17,7 @@ static void take_sample(const TextFile *file, Sample *sample) {
     Record record;
     Scanner scanner = file->head;
     scanner.fault = &sample->fault;
-    sample->options = file->draft->options;
+    sample->options = file->intake->options;
     sample->before[0] = scanner;
     while (sample->count < SAMPLE_ROWS && scanner_next(&scanner, &record)) {
         sample->before[++sample->count] = scanner;
@@ -215,7 +215,7 @@ static bool names_in_comment(const Sample *sample, int row, Record *names) {
 }
 
 static bool choose_ids(TextFile *file, const Record *first, Layout *layout) {
-    const LoadOptions *options = file->draft->options;
+    const LoadOptions *options = file->intake->options;
     const char *given[SIDE_COUNT] = {options->source, options->target};
     const char *option_names[SIDE_COUNT] = {"source", "target"};
     int *ids = layout->ids;
@@ -255,11 +255,11 @@ static int unnamed_weight(const Sample *sample, int row, const Layout *layout) {
 }
 
 static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout *layout) {
-    const char *given = file->draft->options->weight;
+    const char *given = file->intake->options->weight;
     Record first;
     read_row(sample, row, &first);
     layout->weight = given ? NO_COLUMN : column_given(&layout->names, "weight");
-    if (given && !draft_ignores_weights(file->draft) &&
+    if (given && !intake_ignores_weights(file->intake) &&
         !find_column(&file->head, &layout->names, "weight", given, &layout->weight)) {
         return false;
     }
@@ -269,7 +269,7 @@ static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout
     if (!given && !layout->has_header && layout->weight == NO_COLUMN) {
         layout->weight = unnamed_weight(sample, row, layout);
     }
-    bool may_be_ragged = draft_ignores_weights(file->draft) ||
+    bool may_be_ragged = intake_ignores_weights(file->intake) ||
                          (!layout->has_header && file->head.dialect.delimiter != ',' &&
                           (first.count > 2 || layout->weight != NO_COLUMN));
     int last_used = (int)max_u64(max_u64(layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) + 1,
@@ -284,19 +284,19 @@ static void move_head(TextFile *file, const Sample *sample, int row) {
 }
 
 bool choose_layout(TextFile *file, bool headless, Layout *layout) {
-    Draft *draft = file->draft;
+    Intake *intake = file->intake;
     Sample sample = {0};
     take_sample(file, &sample);
     *layout = (Layout){.ids = {0, 1}, .weight = NO_COLUMN, .most_fields = MAX_COLUMNS};
     if (sample.count == 0) {
         return true;
     }
-    Choice header = draft->options->header;
+    Choice header = intake->options->header;
     header = header == CHOICE_AUTO && headless ? CHOICE_NO : header;
     int row = count_title_rows(&sample, header != CHOICE_NO);
     uint64_t line = sample.before[row + 1].line;
     if (row > 0) {
-        warn_of_title(draft, line);
+        warn_of_title(intake, line);
     }
     bool sure = header != CHOICE_AUTO || is_surely_header(&sample, row);
     bool named_above =
@@ -305,7 +305,7 @@ bool choose_layout(TextFile *file, bool headless, Layout *layout) {
         layout->has_header = header != CHOICE_NO;
     } else if (!named_above && !is_data(&sample, row)) {
         layout->has_header = is_likely_header(&sample, row);
-        draft->doubtful_line = layout->has_header ? 0 : line;
+        intake->doubtful_line = layout->has_header ? 0 : line;
     }
     if (layout->has_header) {
         read_row(&sample, row, &layout->names);

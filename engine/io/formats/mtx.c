@@ -101,23 +101,23 @@ static bool read_banner(Scanner *head, Field line, Banner *banner) {
 static bool apply_banner(TextFile *file, const Banner *banner) {
     static const char *const VALUE_NAMES[] = {"pattern", "integer", "real", "complex"};
     static const char *const SYMMETRY_NAMES[] = {"general", "symmetric", "skew-symmetric"};
-    Draft *draft = file->draft;
-    draft->weighted = banner->values != VALUES_PATTERN && !draft_ignores_weights(draft);
-    if (draft->weighted && banner->values == VALUES_COMPLEX) {
+    Intake *intake = file->intake;
+    intake->weighted = banner->values != VALUES_PATTERN && !intake_ignores_weights(intake);
+    if (intake->weighted && banner->values == VALUES_COMPLEX) {
         return scanner_refuse(&file->head, STATUS_INVALID,
                               "complex values are not supported; give weight=none to load the "
                               "pattern alone");
     }
-    if (draft->weighted && draft->type == TYPE_AUTO) {
-        draft->type = banner->values == VALUES_INTEGER ? TYPE_INT64 : TYPE_FP64;
+    if (intake->weighted && intake->type == TYPE_AUTO) {
+        intake->type = banner->values == VALUES_INTEGER ? TYPE_INT64 : TYPE_FP64;
     }
-    draft->mirrored =
-        banner->symmetry == SYMMETRIC || (banner->symmetry == SKEW && !draft->weighted);
-    draft->undirected = banner->symmetry == SYMMETRIC;
-    draft->repeats = DUPLICATES_SUM;
-    report_text(&draft->report, "layout", banner->is_array ? "array" : "coordinate");
-    report_text(&draft->report, "field", VALUE_NAMES[banner->values]);
-    report_text(&draft->report, "symmetry", SYMMETRY_NAMES[banner->symmetry]);
+    intake->mirrored =
+        banner->symmetry == SYMMETRIC || (banner->symmetry == SKEW && !intake->weighted);
+    intake->undirected = banner->symmetry == SYMMETRIC;
+    intake->repeats = DUPLICATES_SUM;
+    report_text(&intake->report, "layout", banner->is_array ? "array" : "coordinate");
+    report_text(&intake->report, "field", VALUE_NAMES[banner->values]);
+    report_text(&intake->report, "symmetry", SYMMETRY_NAMES[banner->symmetry]);
     return true;
 }
 
@@ -125,7 +125,7 @@ static bool next_size_line(TextFile *file, Record *record) {
     Scanner *head = &file->head;
     Field line;
     for (Scanner before = *head; scanner_next_line(head, &line); before = *head) {
-        head->dialect = (Dialect){declared_delimiter(file->draft, line), .quotes = true};
+        head->dialect = (Dialect){declared_delimiter(file->intake, line), .quotes = true};
         before.dialect = head->dialect;
         before.end = head->at;
         Field first = take_word(&line);
@@ -158,7 +158,7 @@ static bool read_sizes(TextFile *file, const Banner *banner, const Record *recor
                    : banner->symmetry == SYMMETRIC ? rows * (rows + 1) / 2
                                                    : rows * (rows + 1) / 2 - rows;
     }
-    declare_shape(file->draft, rows, cols);
+    declare_shape(file->intake, rows, cols);
     return true;
 }
 
@@ -173,20 +173,20 @@ static bool negate(Scalar *weight) {
     return value != (weight->type == TYPE_INT32 ? INT32_MIN : INT64_MIN);
 }
 
-static bool parse_entry(const void *format, const Draft *draft, Part *part, Scanner *scanner,
+static bool parse_entry(const void *format, const Intake *intake, Part *part, Scanner *scanner,
                         const Record *record) {
     const Banner *banner = format;
     int indices = banner->is_array ? 0 : 2;
     if (indices > 0 &&
-        (!part_scan_index(draft, part, SIDE_ROWS, scanner, record->fields[0]) ||
-         !part_scan_index(draft, part, SIDE_COLS, scanner, record_field(record, 1)))) {
+        (!part_scan_index(intake, part, SIDE_ROWS, scanner, record->fields[0]) ||
+         !part_scan_index(intake, part, SIDE_COLS, scanner, record_field(record, 1)))) {
         return false;
     }
-    if (draft->weighted) {
-        if (!part_scan_weight(draft, part, scanner, record_field(record, indices))) {
+    if (intake->weighted) {
+        if (!part_scan_weight(intake, part, scanner, record_field(record, indices))) {
             return false;
         }
-        Scalar weight = scalar_load(draft->type, part->weights, part->count);
+        Scalar weight = scalar_load(intake->type, part->weights, part->count);
         if (banner->symmetry == SKEW && !negate(&weight)) {
             return scanner_refuse(scanner, STATUS_BAD_FILE,
                                   "the weight overflows when it is negated; give type=fp64");
@@ -194,7 +194,7 @@ static bool parse_entry(const void *format, const Draft *draft, Part *part, Scan
     }
     part->count++;
     int used = indices + (banner->values != VALUES_PATTERN);
-    return record->count <= used || check_extra_fields(draft, part, scanner, record, used);
+    return record->count <= used || check_extra_fields(intake, part, scanner, record, used);
 }
 
 /* An array lists its columns in turn: whole, or from or below the diagonal. */
@@ -202,70 +202,70 @@ static uint32_t first_row_of(const Banner *banner, uint32_t col) {
     return banner->symmetry == GENERAL ? 0 : col + (banner->symmetry == SKEW);
 }
 
-static void move_on(const Draft *draft, const Banner *banner, uint64_t steps, uint64_t *row,
+static void move_on(const Intake *intake, const Banner *banner, uint64_t steps, uint64_t *row,
                     uint32_t *col) {
     *row += steps;
-    while (*row >= draft->rows && *col + 1 < draft->cols) {
-        *row = *row - draft->rows + first_row_of(banner, ++*col);
+    while (*row >= intake->rows && *col + 1 < intake->cols) {
+        *row = *row - intake->rows + first_row_of(banner, ++*col);
     }
 }
 
-static void place_array_values(const Draft *draft, const Banner *banner) {
+static void place_array_values(const Intake *intake, const Banner *banner) {
     uint64_t row = first_row_of(banner, 0);
     uint32_t col = 0;
-#pragma omp parallel num_threads(run_threads(draft->run, draft_entries(draft)))
+#pragma omp parallel num_threads(run_threads(intake->run, intake_entries(intake)))
 #pragma omp single
-    for (size_t i = 0; i < draft->part_count && draft->rows > 0; i++) {
-        Part *part = draft->parts[i];
+    for (size_t i = 0; i < intake->part_count && intake->rows > 0; i++) {
+        Part *part = intake->parts[i];
 #pragma omp task firstprivate(row, col)
         for (uint64_t entry = 0; entry < part->count; entry++) {
             part->ends[SIDE_ROWS].codes[entry] = row;
             part->ends[SIDE_COLS].codes[entry] = col;
-            move_on(draft, banner, 1, &row, &col);
+            move_on(intake, banner, 1, &row, &col);
         }
-        move_on(draft, banner, part->count, &row, &col);
+        move_on(intake, banner, part->count, &row, &col);
     }
 }
 
-static void add_entry(const Draft *draft, Part *part, uint32_t row, uint32_t col, Scalar weight) {
+static void add_entry(const Intake *intake, Part *part, uint32_t row, uint32_t col, Scalar weight) {
     part->ends[SIDE_ROWS].codes[part->count] = row;
     part->ends[SIDE_COLS].codes[part->count] = col;
-    if (draft->weighted) {
-        part_set_weight(draft, part, weight);
+    if (intake->weighted) {
+        part_set_weight(intake, part, weight);
     }
     part->count++;
 }
 
-static bool add_negated_mirrors(Draft *draft) {
-    size_t given = draft->part_count;
+static bool add_negated_mirrors(Intake *intake) {
+    size_t given = intake->part_count;
     for (size_t i = 0; i < given; i++) {
-        Part *mirror = draft_add_part(draft);
-        if (!mirror || !part_open(draft, mirror, draft->parts[i]->count)) {
+        Part *mirror = intake_add_part(intake);
+        if (!mirror || !part_open(intake, mirror, intake->parts[i]->count)) {
             return false;
         }
     }
-#pragma omp parallel for num_threads(run_threads(draft->run, draft_entries(draft)))
+#pragma omp parallel for num_threads(run_threads(intake->run, intake_entries(intake)))
     for (size_t i = 0; i < given; i++) {
-        const Part *part = draft->parts[i];
+        const Part *part = intake->parts[i];
         for (uint64_t entry = 0; entry < part->count; entry++) {
             uint32_t source = part->ends[SIDE_ROWS].codes[entry];
             uint32_t target = part->ends[SIDE_COLS].codes[entry];
-            Scalar weight = scalar_load(draft->type, part->weights, entry);
+            Scalar weight = scalar_load(intake->type, part->weights, entry);
             if (source != target && negate(&weight)) {
-                add_entry(draft, draft->parts[given + i], target, source, weight);
+                add_entry(intake, intake->parts[given + i], target, source, weight);
             }
         }
     }
     return true;
 }
 
-static bool add_zero_diagonal(Draft *draft) {
-    Part *part = draft_add_part(draft);
-    if (!part || !part_open(draft, part, draft->rows)) {
+static bool add_zero_diagonal(Intake *intake) {
+    Part *part = intake_add_part(intake);
+    if (!part || !part_open(intake, part, intake->rows)) {
         return false;
     }
-    for (uint32_t i = 0; i < draft->rows; i++) {
-        add_entry(draft, part, i, i, scalar_zero(draft->type));
+    for (uint32_t i = 0; i < intake->rows; i++) {
+        add_entry(intake, part, i, i, scalar_zero(intake->type));
     }
     return true;
 }
@@ -276,7 +276,7 @@ static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
     Field line;
     bool titled = false;
     if (!find_banner(&past_banner, &line, &titled)) {
-        report_warning(&file->draft->report, "there is no banner, so it was read as real general");
+        report_warning(&file->intake->report, "there is no banner, so it was read as real general");
         if (!next_size_line(file, &sizes)) {
             return false;
         }
@@ -285,26 +285,26 @@ static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
     }
     file->head = past_banner;
     if (titled) {
-        warn_of_title(file->draft, file->head.line);
+        warn_of_title(file->intake, file->head.line);
     }
     return read_banner(&file->head, line, banner) && apply_banner(file, banner) &&
            next_size_line(file, &sizes) && read_sizes(file, banner, &sizes, entries);
 }
 
 bool read_mtx(TextFile *file) {
-    Draft *draft = file->draft;
+    Intake *intake = file->intake;
     Banner banner = {0};
     uint64_t entries = 0;
     if (!read_head(file, &banner, &entries) || !text_file_parse(file, parse_entry, &banner) ||
-        !check_declared(draft, entries, file->head.line)) {
+        !check_declared(intake, entries, file->head.line)) {
         return false;
     }
     if (banner.is_array) {
-        place_array_values(draft, &banner);
+        place_array_values(intake, &banner);
     }
     if (banner.symmetry != SKEW) {
         return true;
     }
-    return (draft->mirrored || add_negated_mirrors(draft)) &&
-           (!banner.is_array || add_zero_diagonal(draft));
+    return (intake->mirrored || add_negated_mirrors(intake)) &&
+           (!banner.is_array || add_zero_diagonal(intake));
 }

@@ -9,7 +9,7 @@ typedef struct {
     const void *format;
     bool stopped; /* Atomic. */
 
-    pthread_mutex_t lock; /* Guards the stream, the draft's list of parts, and what follows. */
+    pthread_mutex_t lock; /* Guards the stream, the intake's list of parts, and what follows. */
     char *leftover;       /* The start of the record that the last block cut. */
     size_t leftover_length;
 } Reading;
@@ -47,9 +47,9 @@ static bool refuse_endless(Scanner *scanner) {
                           MAX_LINE_BYTES);
 }
 
-bool text_file_open(TextFile *file, Draft *draft, Stream *stream) {
-    *file = (TextFile){.draft = draft, .stream = stream};
-    char *block = memory_allocate(draft->run, BLOCK_BYTES + 1, 1);
+bool text_file_open(TextFile *file, Intake *intake, Stream *stream) {
+    *file = (TextFile){.intake = intake, .stream = stream};
+    char *block = memory_allocate(intake->run, BLOCK_BYTES + 1, 1);
     file->first_block = block;
     if (!block || !fill_block(file, block, &file->first_length)) {
         return false;
@@ -97,7 +97,7 @@ static Part *take_block(Reading *reading, char *block, Scanner *scanner) {
     }
     size_t length = reading->leftover_length;
     memcpy(block, reading->leftover, length);
-    Part *part = fill_block(file, block, &length) ? draft_add_part(file->draft) : NULL;
+    Part *part = fill_block(file, block, &length) ? intake_add_part(file->intake) : NULL;
     if (!part) {
         return NULL;
     }
@@ -130,15 +130,15 @@ static uint64_t count_lines(const char *text, size_t length) {
 }
 
 static void parse_block(Reading *reading, Part *part, Scanner *scanner) {
-    const Draft *draft = reading->file->draft;
+    const Intake *intake = reading->file->intake;
     Record record;
-    bool going = part_open(draft, part, count_lines(scanner->at, scanner->end - scanner->at));
+    bool going = part_open(intake, part, count_lines(scanner->at, scanner->end - scanner->at));
     while (going && scanner_next(scanner, &record)) {
-        going = reading->parser(reading->format, draft, part, scanner, &record);
+        going = reading->parser(reading->format, intake, part, scanner, &record);
     }
     part->lines = scanner->lines_passed;
     part_note(part, NOTE_TAGGED_COMMENT, scanner->tagged_line);
-    if (!going || scanner_failed(scanner) || !part_close(draft, part)) {
+    if (!going || scanner_failed(scanner) || !part_close(intake, part)) {
         __atomic_store_n(&reading->stopped, true, __ATOMIC_RELAXED);
     }
 }
@@ -156,27 +156,27 @@ static void parse_blocks(Reading *reading, char *block) {
     }
 }
 
-static bool gather_parts(Draft *draft) {
-    for (size_t i = 0; i < draft->part_count; i++) {
-        const Part *part = draft->parts[i];
+static bool gather_parts(Intake *intake) {
+    for (size_t i = 0; i < intake->part_count; i++) {
+        const Part *part = intake->parts[i];
         if (part->fault.error.status != STATUS_OK) {
-            return fault_raise(draft->run, &part->fault, draft->lines);
+            return fault_raise(intake->run, &part->fault, intake->lines);
         }
         for (Note note = 0; note < NOTE_COUNT; note++) {
-            if (draft->noted_lines[note] == 0 && part->noted_lines[note] != 0) {
-                draft->noted_lines[note] = draft->lines + part->noted_lines[note];
+            if (intake->noted_lines[note] == 0 && part->noted_lines[note] != 0) {
+                intake->noted_lines[note] = intake->lines + part->noted_lines[note];
             }
         }
-        draft->lines += part->lines;
+        intake->lines += part->lines;
     }
-    report_number(&draft->report, "lines", (int64_t)draft->lines);
-    return run_continues(draft->run);
+    report_number(&intake->report, "lines", (int64_t)intake->lines);
+    return run_continues(intake->run);
 }
 
 bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
-    Run *run = file->draft->run;
+    Run *run = file->intake->run;
     SCOPED_MEMORY char *leftover = memory_allocate(run, file->ended ? 0 : BLOCK_BYTES, 1);
-    Part *first = leftover ? draft_add_part(file->draft) : NULL;
+    Part *first = leftover ? intake_add_part(file->intake) : NULL;
     if (!first) {
         return false;
     }
@@ -198,5 +198,5 @@ bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
         memory_free(block);
     }
     pthread_mutex_destroy(&reading.lock);
-    return gather_parts(file->draft);
+    return gather_parts(file->intake);
 }

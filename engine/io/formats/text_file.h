@@ -2,13 +2,13 @@
  * the rest parsed on all of the run's threads, each of which takes its turn to read a block. */
 #pragma once
 
-#include "engine/io/draft/draft.h"
+#include "engine/io/intake/intake.h"
 #include "engine/io/stream/stream.h"
 
 enum { BLOCK_BYTES = 2 * MAX_LINE_BYTES };
 
 typedef struct {
-    Draft *draft;
+    Intake *intake;
     Stream *stream;
     Scanner head; /* Over the first block. Parsing goes on from where it is left. */
     Fault fault;  /* The head's. */
@@ -18,15 +18,16 @@ typedef struct {
 } TextFile;
 
 /* Reads the first block. The file may be closed even if this fails. */
-bool text_file_open(TextFile *file, Draft *draft, Stream *stream);
+bool text_file_open(TextFile *file, Intake *intake, Stream *stream);
 void text_file_close(TextFile *file);
 
 /* For a head that has run out before `wanted` was found. */
 bool text_file_refuse_end(TextFile *file, const char *wanted);
 
 /* Adds at most one entry to the part, or refuses the line. Many threads call it at once. */
-typedef bool RecordParser(const void *format, const Draft *draft, Part *part, Scanner *scanner,
+typedef bool RecordParser(const void *format, const Intake *intake, Part *part, Scanner *scanner,
                           const Record *record);
 
-/* Fills the draft's parts, `lines` and `noted_lines`. Of several faults, the earliest is raised. */
+/* Fills the intake's parts, `lines` and `noted_lines`. Of several faults, the earliest is raised.
+ */
 bool text_file_parse(TextFile *file, RecordParser *parser, const void *format);

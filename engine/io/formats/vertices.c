@@ -1,18 +1,18 @@
 /* A list of vertices: an id on each line, or in one column of a table. */
 #include "engine/io/formats/layout.h"
 
-static bool parse_vertex(const void *format, const Draft *draft, Part *part, Scanner *scanner,
+static bool parse_vertex(const void *format, const Intake *intake, Part *part, Scanner *scanner,
                          const Record *record) {
     const int *column = format;
-    if (!part_scan_id(draft, part, SIDE_ROWS, scanner, record_field(record, *column))) {
+    if (!part_scan_id(intake, part, SIDE_ROWS, scanner, record_field(record, *column))) {
         return false;
     }
     part->count++;
     return true;
 }
 
-static bool is_header(const Draft *draft, const Record *record) {
-    const char *source = draft->options->source;
+static bool is_header(const Intake *intake, const Record *record) {
+    const char *source = intake->options->source;
     if (source && source[strspn(source, "0123456789")] != '\0') {
         return column_given(record, source) != NO_COLUMN;
     }
@@ -34,8 +34,8 @@ static bool only_integers_follow(Scanner scanner, int column) {
 /* Moves the head past the header, if there is one, and any title above it. A header has a usual
  * name, or is the one line of text above integers. */
 static void pass_header(TextFile *file, Record *names) {
-    Draft *draft = file->draft;
-    const char *source = draft->options->source;
+    Intake *intake = file->intake;
+    const char *source = intake->options->source;
     Scanner scanner = file->head;
     scanner.fault = &(Fault){0};
     for (int row = 0; row <= MAX_TITLE_LINES && scanner_next(&scanner, names); row++) {
@@ -43,10 +43,10 @@ static void pass_header(TextFile *file, Record *names) {
         bool is_text = !field_is_numeric(record_field(names, column));
         bool is_title_above = row == 0 || only_integers_follow(scanner, column) || source != NULL ||
                               field_is(names->fields[0], "id");
-        if ((is_header(draft, names) && is_title_above) ||
+        if ((is_header(intake, names) && is_title_above) ||
             (row == 0 && is_text && only_integers_follow(scanner, column))) {
             if (row > 0) {
-                warn_of_title(draft, scanner.line);
+                warn_of_title(intake, scanner.line);
             }
             file->head = scanner;
             file->head.fault = &file->fault;
@@ -56,16 +56,16 @@ static void pass_header(TextFile *file, Record *names) {
             break;
         }
     }
-    if (draft->options->header != CHOICE_YES || !scanner_next(&file->head, names)) {
+    if (intake->options->header != CHOICE_YES || !scanner_next(&file->head, names)) {
         names->count = 0;
     }
 }
 
 bool read_vertices(TextFile *file) {
-    Draft *draft = file->draft;
-    const LoadOptions *options = draft->options;
+    Intake *intake = file->intake;
+    const LoadOptions *options = intake->options;
     if (options->bipartite == CHOICE_YES) {
-        return fail(&draft->run->error, STATUS_INVALID,
+        return fail(&intake->run->error, STATUS_INVALID,
                     "a list of vertices has one side, so it cannot be `bipartite`");
     }
     file->head.dialect = (Dialect){WHOLE_LINE, .quotes = true};
@@ -83,8 +83,8 @@ bool read_vertices(TextFile *file) {
          !find_column(&file->head, &names, "source", options->source, &column))) {
         return false;
     }
-    draft->bipartite = false;
-    draft->vertices_only = true;
-    report_flag(&draft->report, "header", names.count > 0);
+    intake->bipartite = false;
+    intake->vertices_only = true;
+    report_flag(&intake->report, "header", names.count > 0);
     return text_file_parse(file, parse_vertex, &column);
 }

@@ -2,7 +2,7 @@
  * fill side by side, and what the file said about them. */
 #pragma once
 
-#include "engine/io/draft/dictionary.h"
+#include "engine/io/intake/dictionary.h"
 #include "engine/io/text/number.h"
 
 typedef enum { SIDE_ROWS, SIDE_COLS, SIDE_COUNT } Side;
@@ -31,7 +31,7 @@ typedef struct {
     uint64_t capacity;
     Ends ends[SIDE_COUNT];
     void *weights;
-    Type type; /* The draft's; if that is TYPE_AUTO, the widest so far, with bools as int64. */
+    Type type; /* The intake's; if that is TYPE_AUTO, the widest so far, with bools as int64. */
     uint64_t lines;
     uint64_t noted_lines[NOTE_COUNT];
     Fault fault;
@@ -64,45 +64,45 @@ typedef struct {
     Dictionary *dictionaries[SIDE_COUNT];
     uint64_t lines;
     uint64_t noted_lines[NOTE_COUNT];
-} Draft;
+} Intake;
 
-/* Checks the options. The draft may be freed even if this fails. */
-bool draft_begin(Draft *draft, Run *run, const LoadOptions *options);
-void draft_free(Draft *draft);
+/* Checks the options. The intake may be freed even if this fails. */
+bool intake_begin(Intake *intake, Run *run, const LoadOptions *options);
+void intake_free(Intake *intake);
 
-#define SCOPED_DRAFT CLEANUP(draft_free) Draft
+#define SCOPED_INTAKE CLEANUP(intake_free) Intake
 
 /* Appends an empty part. One thread at a time. */
-Part *draft_add_part(Draft *draft);
+Part *intake_add_part(Intake *intake);
 
-uint64_t draft_entries(const Draft *draft);
+uint64_t intake_entries(const Intake *intake);
 
-bool draft_ignores_weights(const Draft *draft);
+bool intake_ignores_weights(const Intake *intake);
 
 /* Turns every part's codes into indices of the ids that it gives, one for each side. */
-bool draft_resolve_ids(Draft *draft, Ids **row_ids, Ids **col_ids);
+bool intake_resolve_ids(Intake *intake, Ids **row_ids, Ids **col_ids);
 
 /* Uses up the parts. */
-Graph *draft_finish(Draft *draft);
+Graph *intake_finish(Intake *intake);
 
 /* To fill a part: open it; for each entry, set its ends and weight and add 1 to `count`; close it.
  */
-bool part_open(const Draft *draft, Part *part, uint64_t capacity);
-bool part_close(const Draft *draft, Part *part);
+bool part_open(const Intake *intake, Part *part, uint64_t capacity);
+bool part_close(const Intake *intake, Part *part);
 
 /* The id's text must last until the part closes. */
-bool part_set_id(const Draft *draft, Part *part, Side side, Id id);
+bool part_set_id(const Intake *intake, Part *part, Side side, Id id);
 
-/* `weight` has the draft's type, or is a bool, int64 or fp64 if that is TYPE_AUTO. */
-void part_set_weight(const Draft *draft, Part *part, Scalar weight);
+/* `weight` has the intake's type, or is a bool, int64 or fp64 if that is TYPE_AUTO. */
+void part_set_weight(const Intake *intake, Part *part, Scalar weight);
 
-/* Widens the weights of a part of a TYPE_AUTO draft to `type`, which is how they are then kept. */
+/* Widens the weights of a part of a TYPE_AUTO intake to `type`, which is how they are then kept. */
 void part_settle_weights(Part *part, Type type);
 
 /* These read a field of the scanner's latest record into the next entry, or refuse the line. */
-bool part_scan_id(const Draft *draft, Part *part, Side side, Scanner *scanner, Field field);
-bool part_scan_index(const Draft *draft, Part *part, Side side, Scanner *scanner, Field field);
-bool part_scan_weight(const Draft *draft, Part *part, Scanner *scanner, Field field);
+bool part_scan_id(const Intake *intake, Part *part, Side side, Scanner *scanner, Field field);
+bool part_scan_index(const Intake *intake, Part *part, Side side, Scanner *scanner, Field field);
+bool part_scan_weight(const Intake *intake, Part *part, Scanner *scanner, Field field);
 
 static inline void part_note(Part *part, Note note, uint64_t line) {
     if (part->noted_lines[note] == 0) {

@@ -1,47 +1,47 @@
 #include <inttypes.h>
 
-#include "engine/io/draft/draft.h"
+#include "engine/io/intake/intake.h"
 #include "engine/runtime/memory.h"
 
-static size_t weight_size(const Draft *draft) {
-    return draft->type == TYPE_AUTO ? sizeof(int64_t) : type_size(draft->type);
+static size_t weight_size(const Intake *intake) {
+    return intake->type == TYPE_AUTO ? sizeof(int64_t) : type_size(intake->type);
 }
 
-bool part_open(const Draft *draft, Part *part, uint64_t capacity) {
+bool part_open(const Intake *intake, Part *part, uint64_t capacity) {
     part->capacity = capacity;
-    part->type = draft->type == TYPE_AUTO ? TYPE_BOOL : draft->type;
-    for (Side side = 0; side < (draft->vertices_only ? SIDE_COLS : SIDE_COUNT); side++) {
-        part->ends[side].codes = memory_allocate(draft->run, capacity, sizeof(uint32_t));
+    part->type = intake->type == TYPE_AUTO ? TYPE_BOOL : intake->type;
+    for (Side side = 0; side < (intake->vertices_only ? SIDE_COLS : SIDE_COUNT); side++) {
+        part->ends[side].codes = memory_allocate(intake->run, capacity, sizeof(uint32_t));
     }
-    if (draft->weighted) {
-        part->weights = memory_allocate(draft->run, capacity, weight_size(draft));
+    if (intake->weighted) {
+        part->weights = memory_allocate(intake->run, capacity, weight_size(intake));
     }
-    return !failed(&draft->run->error);
+    return !failed(&intake->run->error);
 }
 
-static void *shrunk(const Draft *draft, const Part *part, void *items, size_t size) {
+static void *shrunk(const Intake *intake, const Part *part, void *items, size_t size) {
     void *smaller = items && part->count < part->capacity - part->capacity / 8
-                        ? memory_resize(draft->run, items, part->count, size)
+                        ? memory_resize(intake->run, items, part->count, size)
                         : NULL;
     return smaller ? smaller : items;
 }
 
-bool part_close(const Draft *draft, Part *part) {
+bool part_close(const Intake *intake, Part *part) {
     for (Side side = 0; side < SIDE_COUNT; side++) {
         Ends *ends = &part->ends[side];
         if (ends->pending) {
-            ends->encoded = dictionary_encode(draft->dictionaries[side], ends->pending, part->count,
-                                              ends->codes);
+            ends->encoded = dictionary_encode(intake->dictionaries[side], ends->pending,
+                                              part->count, ends->codes);
             memory_free(ends->pending);
             ends->pending = NULL;
         }
-        ends->codes = shrunk(draft, part, ends->codes, sizeof *ends->codes);
+        ends->codes = shrunk(intake, part, ends->codes, sizeof *ends->codes);
     }
-    part->weights = shrunk(draft, part, part->weights, weight_size(draft));
-    return !failed(&draft->run->error);
+    part->weights = shrunk(intake, part, part->weights, weight_size(intake));
+    return !failed(&intake->run->error);
 }
 
-bool part_set_id(const Draft *draft, Part *part, Side side, Id id) {
+bool part_set_id(const Intake *intake, Part *part, Side side, Id id) {
     Ends *ends = &part->ends[side];
     if (!ends->pending && !id.text && (uint64_t)id.integer <= UINT32_MAX) {
         ends->codes[part->count] = id.integer;
@@ -49,7 +49,7 @@ bool part_set_id(const Draft *draft, Part *part, Side side, Id id) {
         return true;
     }
     if (!ends->pending) {
-        ends->pending = memory_allocate(draft->run, part->capacity, sizeof *ends->pending);
+        ends->pending = memory_allocate(intake->run, part->capacity, sizeof *ends->pending);
         if (!ends->pending) {
             return false;
         }
@@ -74,8 +74,8 @@ void part_settle_weights(Part *part, Type type) {
     part->type = type;
 }
 
-void part_set_weight(const Draft *draft, Part *part, Scalar weight) {
-    if (draft->type == TYPE_AUTO) {
+void part_set_weight(const Intake *intake, Part *part, Scalar weight) {
+    if (intake->type == TYPE_AUTO) {
         if (weight.type > part->type) {
             part_settle_weights(part, weight.type);
         }
@@ -86,12 +86,12 @@ void part_set_weight(const Draft *draft, Part *part, Scalar weight) {
     scalar_store(weight, part->weights, part->count);
 }
 
-bool part_scan_weight(const Draft *draft, Part *part, Scanner *scanner, Field field) {
+bool part_scan_weight(const Intake *intake, Part *part, Scanner *scanner, Field field) {
     Scalar weight;
-    if (!scan_weight(scanner, field, draft->type, draft->decimal, &weight)) {
+    if (!scan_weight(scanner, field, intake->type, intake->decimal, &weight)) {
         return false;
     }
-    part_set_weight(draft, part, weight);
+    part_set_weight(intake, part, weight);
     return true;
 }
 
@@ -111,19 +111,19 @@ static bool check_text_id(Scanner *scanner, Field field, Side side) {
                           "it is not UTF-8 text; give the file's `encoding`, such as windows-1252");
 }
 
-bool part_scan_id(const Draft *draft, Part *part, Side side, Scanner *scanner, Field field) {
+bool part_scan_id(const Intake *intake, Part *part, Side side, Scanner *scanner, Field field) {
     uint64_t digits = 0;
     if (field_as_digits(field, &digits) && (field.text[0] != '0' || field.length == 1)) {
-        return part_set_id(draft, part, side, (Id){.integer = (int64_t)digits});
+        return part_set_id(intake, part, side, (Id){.integer = (int64_t)digits});
     }
     if (field.escaped) {
         field_unescape(&field);
     }
     Id id = {.text = field.text, .length = field.length};
-    bool must_be_integer = draft->options->id_type == ID_TYPE_INTEGER;
+    bool must_be_integer = intake->options->id_type == ID_TYPE_INTEGER;
     int64_t integer = 0;
     if (id_as_integer(id, &integer) || (must_be_integer && field_as_whole(field, &integer))) {
-        return part_set_id(draft, part, side, (Id){.integer = integer});
+        return part_set_id(intake, part, side, (Id){.integer = integer});
     }
     if (!check_text_id(scanner, field, side)) {
         return false;
@@ -134,7 +134,7 @@ bool part_scan_id(const Draft *draft, Part *part, Side side, Scanner *scanner, F
                               field_quote(field).text);
     }
     part_note(part, NOTE_TEXT_ID, scanner->line);
-    return part_set_id(draft, part, side, id);
+    return part_set_id(intake, part, side, id);
 }
 
 static bool refuse_index(Scanner *scanner, Field field, Side side, uint32_t size) {
@@ -149,8 +149,8 @@ static bool refuse_index(Scanner *scanner, Field field, Side side, uint32_t size
                           field_is(field, "0") ? "; this format counts from 1" : "");
 }
 
-bool part_scan_index(const Draft *draft, Part *part, Side side, Scanner *scanner, Field field) {
-    uint32_t size = side == SIDE_ROWS ? draft->rows : draft->cols;
+bool part_scan_index(const Intake *intake, Part *part, Side side, Scanner *scanner, Field field) {
+    uint32_t size = side == SIDE_ROWS ? intake->rows : intake->cols;
     uint64_t index = 0;
     if (!field_as_digits(field, &index)) {
         int64_t whole = 0;

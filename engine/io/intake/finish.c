@@ -1,14 +1,14 @@
-/* From a draft to a graph: direction, repeats, type and storage. */
+/* From an intake to a graph: direction, repeats, type and storage. */
 #include <inttypes.h>
 
-#include "engine/io/draft/draft.h"
+#include "engine/io/intake/intake.h"
 #include "engine/matrix/view.h"
 #include "engine/runtime/memory.h"
 
-static bool first_id_appears_again(const Draft *draft) {
+static bool first_id_appears_again(const Intake *intake) {
     const uint32_t *first[SIDE_COUNT] = {NULL, NULL};
-    for (size_t i = 0; i < draft->part_count; i++) {
-        const Part *part = draft->parts[i];
+    for (size_t i = 0; i < intake->part_count; i++) {
+        const Part *part = intake->parts[i];
         const uint32_t *rows = part->ends[SIDE_ROWS].codes;
         const uint32_t *cols = part->ends[SIDE_COLS].codes;
         for (uint64_t entry = 0; entry < part->count; entry++) {
@@ -16,7 +16,7 @@ static bool first_id_appears_again(const Draft *draft) {
                 first[SIDE_ROWS] = &rows[entry];
                 first[SIDE_COLS] = &cols[entry];
             } else if (rows[entry] == *first[SIDE_ROWS] || cols[entry] == *first[SIDE_COLS] ||
-                       (!draft->bipartite &&
+                       (!intake->bipartite &&
                         (rows[entry] == *first[SIDE_COLS] || cols[entry] == *first[SIDE_ROWS]))) {
                 return true;
             }
@@ -25,23 +25,23 @@ static bool first_id_appears_again(const Draft *draft) {
     return false;
 }
 
-static bool check_first_row(const Draft *draft) {
-    return draft->doubtful_line == 0 || first_id_appears_again(draft) ||
-           fail(&draft->run->error, STATUS_AMBIGUOUS,
+static bool check_first_row(const Intake *intake) {
+    return intake->doubtful_line == 0 || first_id_appears_again(intake) ||
+           fail(&intake->run->error, STATUS_AMBIGUOUS,
                 "line %" PRIu64 ": it may be a header or an edge, since its ids appear nowhere "
                 "else; give header=true or header=false",
-                draft->doubtful_line);
+                intake->doubtful_line);
 }
 
-static bool choose_direction(Draft *draft, bool *directed) {
-    Choice given = draft->options->directed;
-    *directed = given == CHOICE_AUTO ? !draft->undirected : given == CHOICE_YES;
-    if (draft->bipartite && draft->mirrored) {
-        return fail(&draft->run->error, STATUS_INVALID,
+static bool choose_direction(Intake *intake, bool *directed) {
+    Choice given = intake->options->directed;
+    *directed = given == CHOICE_AUTO ? !intake->undirected : given == CHOICE_YES;
+    if (intake->bipartite && intake->mirrored) {
+        return fail(&intake->run->error, STATUS_INVALID,
                     "a symmetric matrix cannot be `bipartite`: its rows are its columns");
     }
-    if (draft->bipartite && !*directed) {
-        report_warning(&draft->report,
+    if (intake->bipartite && !*directed) {
+        report_warning(&intake->report,
                        "a bipartite or rectangular graph keeps each edge once, from "
                        "row to column; use `transpose` to go the other way");
         *directed = true;
@@ -50,42 +50,42 @@ static bool choose_direction(Draft *draft, bool *directed) {
 }
 
 /* Gives every part's weights one type, or none. A sum of no weights counts the repeats. */
-static bool settle_weights(Draft *draft, Type *type) {
-    bool counts = !draft->weighted && draft->options->duplicates == DUPLICATES_SUM;
-    *type = draft->type != TYPE_AUTO ? draft->type : counts ? TYPE_INT64 : TYPE_BOOL;
-    for (size_t i = 0; draft->weighted && i < draft->part_count; i++) {
-        *type = draft->parts[i]->type > *type ? draft->parts[i]->type : *type;
+static bool settle_weights(Intake *intake, Type *type) {
+    bool counts = !intake->weighted && intake->options->duplicates == DUPLICATES_SUM;
+    *type = intake->type != TYPE_AUTO ? intake->type : counts ? TYPE_INT64 : TYPE_BOOL;
+    for (size_t i = 0; intake->weighted && i < intake->part_count; i++) {
+        *type = intake->parts[i]->type > *type ? intake->parts[i]->type : *type;
     }
     Scalar one = scalar_cast(scalar_bool(true), *type);
 #pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(run_threads(draft->run, draft_entries(draft)))
-    for (size_t i = 0; i < draft->part_count; i++) {
-        Part *part = draft->parts[i];
+    num_threads(run_threads(intake->run, intake_entries(intake)))
+    for (size_t i = 0; i < intake->part_count; i++) {
+        Part *part = intake->parts[i];
         if (counts) {
-            part->weights = memory_allocate(draft->run, part->count, type_size(one.type));
+            part->weights = memory_allocate(intake->run, part->count, type_size(one.type));
             for (uint64_t entry = 0; part->weights && entry < part->count; entry++) {
                 scalar_store(one, part->weights, entry);
             }
-        } else if (draft->weighted && draft->type == TYPE_AUTO) {
+        } else if (intake->weighted && intake->type == TYPE_AUTO) {
             part_settle_weights(part, one.type);
         }
     }
-    return !failed(&draft->run->error);
+    return !failed(&intake->run->error);
 }
 
-static Matrix *build_from_parts(Draft *draft, const Triples *shape, BuildReport *built) {
-    size_t count = draft->vertices_only ? 0 : draft->part_count;
-    SCOPED_MEMORY TriplePiece *pieces = memory_allocate(draft->run, count, sizeof *pieces);
+static Matrix *build_from_parts(Intake *intake, const Triples *shape, BuildReport *built) {
+    size_t count = intake->vertices_only ? 0 : intake->part_count;
+    SCOPED_MEMORY TriplePiece *pieces = memory_allocate(intake->run, count, sizeof *pieces);
     if (!pieces) {
         return NULL;
     }
     for (size_t i = 0; i < count; i++) {
-        Part *part = draft->parts[i];
+        Part *part = intake->parts[i];
         pieces[i] = (TriplePiece){part->count, part->ends[SIDE_ROWS].codes,
                                   part->ends[SIDE_COLS].codes, part->weights};
         *part = (Part){0};
     }
-    return matrix_build_pieces(draft->run, shape, pieces, count, built);
+    return matrix_build_pieces(intake->run, shape, pieces, count, built);
 }
 
 /* Makes u-v and v-u one edge. They must be of equal weight. */
@@ -107,8 +107,9 @@ static Matrix *build_undirected(Run *run, Matrix *directed, BuildReport *built) 
 }
 
 /* Says again, by ids, why matrix_build refused an entry's repeats. */
-static void name_conflict(const Draft *draft, const Triples *shape, Id from, Id to, bool directed) {
-    Error *error = &draft->run->error;
+static void name_conflict(const Intake *intake, const Triples *shape, Id from, Id to,
+                          bool directed) {
+    Error *error = &intake->run->error;
     Status status = error->status;
     const char *arrow = directed ? "->" : "-";
     error_clear(error);
@@ -129,52 +130,52 @@ static void name_conflict(const Draft *draft, const Triples *shape, Id from, Id 
     }
 }
 
-static Matrix *build_matrix(Draft *draft, const Ids *row_ids, const Ids *col_ids, bool directed) {
-    Run *run = draft->run;
-    bool by_default = draft->options->duplicates == DUPLICATES_AUTO;
-    Duplicates format_rule = draft->weighted ? draft->repeats : DUPLICATES_AUTO;
+static Matrix *build_matrix(Intake *intake, const Ids *row_ids, const Ids *col_ids, bool directed) {
+    Run *run = intake->run;
+    bool by_default = intake->options->duplicates == DUPLICATES_AUTO;
+    Duplicates format_rule = intake->weighted ? intake->repeats : DUPLICATES_AUTO;
     /* A format's rule is for repeats of one entry, and must not add u-v to v-u. */
     bool in_two_steps =
-        !directed && !draft->mirrored && by_default && format_rule != DUPLICATES_AUTO;
+        !directed && !intake->mirrored && by_default && format_rule != DUPLICATES_AUTO;
     Triples shape = {.rows = row_ids->count,
                      .cols = col_ids->count,
-                     .mirror = draft->mirrored || (!directed && !in_two_steps),
-                     .duplicates = by_default ? format_rule : draft->options->duplicates};
+                     .mirror = intake->mirrored || (!directed && !in_two_steps),
+                     .duplicates = by_default ? format_rule : intake->options->duplicates};
     BuildReport built = {0};
     SCOPED_MATRIX *matrix =
-        settle_weights(draft, &shape.type) ? build_from_parts(draft, &shape, &built) : NULL;
+        settle_weights(intake, &shape.type) ? build_from_parts(intake, &shape, &built) : NULL;
     if (built.merged > 0 && by_default && format_rule == DUPLICATES_SUM) {
-        report_warning(&draft->report, "repeated entries were summed; `duplicates` chooses "
-                                       "another rule");
+        report_warning(&intake->report, "repeated entries were summed; `duplicates` chooses "
+                                        "another rule");
     }
     if (matrix && in_two_steps) {
         matrix_replace(&matrix, build_undirected(run, matrix, &built));
     }
     if (run->error.status == STATUS_AMBIGUOUS || run->error.status == STATUS_INVALID) {
-        name_conflict(draft, &shape, ids_get(row_ids, built.conflict_row),
+        name_conflict(intake, &shape, ids_get(row_ids, built.conflict_row),
                       ids_get(col_ids, built.conflict_col), directed);
     }
-    report_number(&draft->report, "duplicates", (int64_t)built.merged);
+    report_number(&intake->report, "duplicates", (int64_t)built.merged);
     return matrix
-               ? matrix_settle(run, matrix, draft->options->storage, draft->options->wide_offsets)
+               ? matrix_settle(run, matrix, intake->options->storage, intake->options->wide_offsets)
                : NULL;
 }
 
-Graph *draft_finish(Draft *draft) {
+Graph *intake_finish(Intake *intake) {
     SCOPED_IDS *row_ids = NULL;
     SCOPED_IDS *col_ids = NULL;
     bool directed = true;
-    if (!choose_direction(draft, &directed) || !draft_resolve_ids(draft, &row_ids, &col_ids) ||
-        !check_first_row(draft)) {
+    if (!choose_direction(intake, &directed) || !intake_resolve_ids(intake, &row_ids, &col_ids) ||
+        !check_first_row(intake)) {
         return NULL;
     }
     bool has_text = row_ids->kind == IDS_TEXT || col_ids->kind == IDS_TEXT;
-    report_text(&draft->report, "id_type", has_text ? "text" : "integer");
-    report_flag(&draft->report, "bipartite", draft->bipartite);
-    SCOPED_MATRIX *matrix = build_matrix(draft, row_ids, col_ids, directed);
-    Graph *graph = graph_create(draft->run, matrix, row_ids, col_ids, directed);
+    report_text(&intake->report, "id_type", has_text ? "text" : "integer");
+    report_flag(&intake->report, "bipartite", intake->bipartite);
+    SCOPED_MATRIX *matrix = build_matrix(intake, row_ids, col_ids, directed);
+    Graph *graph = graph_create(intake->run, matrix, row_ids, col_ids, directed);
     if (graph) {
-        graph->load = draft->report;
+        graph->load = intake->report;
     }
     return graph;
 }

@@ -1,13 +1,13 @@
-/* Finding a draft's vertices, and turning its entries' ends into indices. */
+/* Finding an intake's vertices, and turning its entries' ends into indices. */
 #include <inttypes.h>
 
 #include "engine/base/integer.h"
-#include "engine/io/draft/draft.h"
+#include "engine/io/intake/intake.h"
 #include "engine/runtime/memory.h"
 
 /* The ends that share one set of ids: both sides of every part, or one side if bipartite. */
 typedef struct {
-    Draft *draft;
+    Intake *intake;
     Side first_side;
     size_t sides;
     size_t count; /* Of stretches: one for each side of each part. */
@@ -20,7 +20,7 @@ typedef struct {
 } Stretch;
 
 static Stretch stretch_of(const Group *group, size_t number) {
-    Part *part = group->draft->parts[number / group->sides];
+    Part *part = group->intake->parts[number / group->sides];
     Ends *ends = &part->ends[group->first_side + number % group->sides];
     return (Stretch){ends, ends->codes ? part->count : 0};
 }
@@ -46,7 +46,7 @@ static void rank_ids(Stretch stretch, const uint64_t *marks, const uint32_t *mar
 
 /* For small integers: an id's index is its rank in a bitmap of those that appear. */
 static Ids *resolve_by_rank(const Group *group, uint64_t words) {
-    Run *run = group->draft->run;
+    Run *run = group->intake->run;
     SCOPED_MEMORY uint64_t *marks = memory_zeroed(run, words, sizeof *marks);
     SCOPED_MEMORY uint32_t *marked_before = memory_allocate(run, words, sizeof *marked_before);
     if (!marks || !marked_before) {
@@ -90,8 +90,8 @@ static void encode_integers(Run *run, Dictionary *dictionary, Stretch stretch) {
 }
 
 static Ids *resolve_by_dictionary(const Group *group) {
-    Run *run = group->draft->run;
-    Dictionary *dictionary = group->draft->dictionaries[group->first_side];
+    Run *run = group->intake->run;
+    Dictionary *dictionary = group->intake->dictionaries[group->first_side];
 #pragma omp parallel for schedule(dynamic) num_threads(group->threads)
     for (size_t i = 0; i < group->count; i++) {
         Stretch stretch = stretch_of(group, i);
@@ -111,10 +111,10 @@ static Ids *resolve_by_dictionary(const Group *group) {
 }
 
 static Ids *ids_in_file(const Group *group) {
-    const Draft *draft = group->draft;
-    if (draft->declared) {
-        return ids_range(draft->run, 1, group->first_side == SIDE_ROWS ? draft->rows : draft->cols,
-                         true);
+    const Intake *intake = group->intake;
+    if (intake->declared) {
+        return ids_range(intake->run, 1,
+                         group->first_side == SIDE_ROWS ? intake->rows : intake->cols, true);
     }
     uint64_t words = 1;
     bool encoded = false;
@@ -123,7 +123,7 @@ static Ids *ids_in_file(const Group *group) {
         words = max_u64(words, ends->largest / 64 + 1);
         encoded |= ends->encoded;
     }
-    bool too_scattered = words > draft_entries(draft) + 1024;
+    bool too_scattered = words > intake_entries(intake) + 1024;
     return encoded || too_scattered ? resolve_by_dictionary(group) : resolve_by_rank(group, words);
 }
 
@@ -136,11 +136,11 @@ static bool widen(Run *run, Ids **ids, Ids *more) {
 
 /* The file's ids, with the others that the graph is to have, and of the kind that was asked for. */
 static Ids *ids_of_graph(const Group *group, Ids *in_file) {
-    const Draft *draft = group->draft;
-    Run *run = draft->run;
-    const Graph *start = draft->options->ids_from;
+    const Intake *intake = group->intake;
+    Run *run = intake->run;
+    const Graph *start = intake->options->ids_from;
     SCOPED_IDS *ids = ids_retain(in_file);
-    if (!widen(run, &ids, draft->more_vertices)) {
+    if (!widen(run, &ids, intake->more_vertices)) {
         return NULL;
     }
     for (Side side = group->first_side; start && side < group->first_side + group->sides; side++) {
@@ -149,18 +149,18 @@ static Ids *ids_of_graph(const Group *group, Ids *in_file) {
             return NULL;
         }
     }
-    if (draft->options->id_type == ID_TYPE_INTEGER && ids->kind == IDS_TEXT) {
+    if (intake->options->id_type == ID_TYPE_INTEGER && ids->kind == IDS_TEXT) {
         fail(&run->error, STATUS_INVALID, "`id_type` is integer, but some vertices have text ids");
         return NULL;
     }
-    return draft->options->id_type == ID_TYPE_TEXT ? ids_as_text(run, ids) : ids_retain(ids);
+    return intake->options->id_type == ID_TYPE_TEXT ? ids_as_text(run, ids) : ids_retain(ids);
 }
 
 static bool renumber(const Group *group, const Ids *from, const Ids *to) {
     if (ids_equal(from, to)) {
         return true;
     }
-    SCOPED_MEMORY uint32_t *map = ids_map(group->draft->run, from, to);
+    SCOPED_MEMORY uint32_t *map = ids_map(group->intake->run, from, to);
     if (!map) {
         return false;
     }
@@ -174,17 +174,17 @@ static bool renumber(const Group *group, const Ids *from, const Ids *to) {
     return true;
 }
 
-static Ids *resolve_group(Draft *draft, Side first_side, size_t sides) {
-    Group group = {draft, first_side, sides, sides * draft->part_count,
-                   run_threads(draft->run, draft_entries(draft))};
+static Ids *resolve_group(Intake *intake, Side first_side, size_t sides) {
+    Group group = {intake, first_side, sides, sides * intake->part_count,
+                   run_threads(intake->run, intake_entries(intake))};
     SCOPED_IDS *in_file = ids_in_file(&group);
     SCOPED_IDS *ids = in_file ? ids_of_graph(&group, in_file) : NULL;
     return ids && renumber(&group, in_file, ids) ? ids_retain(ids) : NULL;
 }
 
-bool draft_resolve_ids(Draft *draft, Ids **row_ids, Ids **col_ids) {
-    *row_ids = resolve_group(draft, SIDE_ROWS, draft->bipartite ? 1 : 2);
+bool intake_resolve_ids(Intake *intake, Ids **row_ids, Ids **col_ids) {
+    *row_ids = resolve_group(intake, SIDE_ROWS, intake->bipartite ? 1 : 2);
     *col_ids =
-        *row_ids && draft->bipartite ? resolve_group(draft, SIDE_COLS, 1) : ids_retain(*row_ids);
+        *row_ids && intake->bipartite ? resolve_group(intake, SIDE_COLS, 1) : ids_retain(*row_ids);
     return *col_ids != NULL;
 }

@@ -1,0 +1,110 @@
+#include "engine/io/intake/intake.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "engine/runtime/memory.h"
+
+static bool read_delimiter(Intake *intake, const char *given) {
+    static const struct {
+        const char *name;
+        char delimiter;
+    } NAMED[] = {{"tab", '\t'},  {"\\t", '\t'},      {"space", BLANKS}, {"whitespace", BLANKS},
+                 {"comma", ','}, {"semicolon", ';'}, {"pipe", '|'}};
+    for (size_t i = 0; i < COUNT_OF(NAMED); i++) {
+        if (strcasecmp(given, NAMED[i].name) == 0) {
+            intake->delimiter = NAMED[i].delimiter;
+            return true;
+        }
+    }
+    unsigned char only = given[0];
+    intake->delimiter = (char)only;
+    return (strlen(given) == 1 && only < 0x80 && !isalnum(only) && !strchr("\"\r\n", only)) ||
+           fail(&intake->run->error, STATUS_BAD_FIELD,
+                "`delimiter` must be one punctuation mark, or tab, space, comma, semicolon or "
+                "pipe");
+}
+
+static bool read_decimal(Intake *intake, const char *given) {
+    bool comma = strcasecmp(given, "comma") == 0 || strcmp(given, ",") == 0;
+    intake->decimal = comma ? DECIMAL_COMMA : DECIMAL_POINT;
+    return comma || strcasecmp(given, "point") == 0 || strcmp(given, ".") == 0 ||
+           fail(&intake->run->error, STATUS_BAD_FIELD, "`decimal` must be point or comma");
+}
+
+bool intake_begin(Intake *intake, Run *run, const LoadOptions *options) {
+    const Graph *start = options->ids_from;
+    bool starts_bipartite = start && start->row_ids && !ids_equal(start->row_ids, start->col_ids);
+    *intake = (Intake){
+        .run = run,
+        .options = options,
+        .type = options->type,
+        .repeats = DUPLICATES_AUTO,
+        .bipartite =
+            options->bipartite == CHOICE_AUTO ? starts_bipartite : options->bipartite == CHOICE_YES,
+    };
+    if (start && !start->col_ids) {
+        return fail(&run->error, STATUS_INVALID, "`ids_from` names a vector that has no ids");
+    }
+    return (!options->delimiter || read_delimiter(intake, options->delimiter)) &&
+           (!options->decimal || read_decimal(intake, options->decimal));
+}
+
+void intake_free(Intake *intake) {
+    for (size_t i = 0; i < intake->part_count; i++) {
+        Part *part = intake->parts[i];
+        for (Side side = 0; side < SIDE_COUNT; side++) {
+            memory_free(part->ends[side].codes);
+            memory_free(part->ends[side].pending);
+        }
+        memory_free(part->weights);
+        memory_free(part);
+    }
+    memory_free(intake->parts);
+    if (intake->dictionaries[SIDE_COLS] != intake->dictionaries[SIDE_ROWS]) {
+        dictionary_free(intake->dictionaries[SIDE_COLS]);
+    }
+    dictionary_free(intake->dictionaries[SIDE_ROWS]);
+    ids_release(intake->more_vertices);
+    *intake = (Intake){0};
+}
+
+static bool create_dictionaries(Intake *intake) {
+    Dictionary **dictionaries = intake->dictionaries;
+    dictionaries[SIDE_ROWS] = dictionary_create(intake->run);
+    dictionaries[SIDE_COLS] =
+        intake->bipartite ? dictionary_create(intake->run) : dictionaries[SIDE_ROWS];
+    return dictionaries[SIDE_ROWS] && dictionaries[SIDE_COLS];
+}
+
+Part *intake_add_part(Intake *intake) {
+    if (intake->part_count == 0 && !intake->declared && !create_dictionaries(intake)) {
+        return NULL;
+    }
+    if (intake->part_count == intake->part_capacity) {
+        size_t capacity = 2 * intake->part_capacity + 8;
+        Part **parts = memory_resize(intake->run, intake->parts, capacity, sizeof(Part *));
+        if (!parts) {
+            return NULL;
+        }
+        intake->parts = parts;
+        intake->part_capacity = capacity;
+    }
+    Part *part = memory_zeroed(intake->run, 1, sizeof *part);
+    if (part) {
+        intake->parts[intake->part_count++] = part;
+    }
+    return part;
+}
+
+uint64_t intake_entries(const Intake *intake) {
+    uint64_t entries = 0;
+    for (size_t i = 0; i < intake->part_count; i++) {
+        entries += intake->parts[i]->count;
+    }
+    return entries;
+}
+
+bool intake_ignores_weights(const Intake *intake) {
+    return intake->options->weight && strcasecmp(intake->options->weight, "none") == 0;
+}
