@@ -20,6 +20,14 @@ static json_t *convert_scalar(const yaml_node_t *node) {
     return value ? value : json_string(text);
 }
 
+/* YAML's merge key takes a mapping, or a list of them. */
+static void merge(json_t *object, json_t *from) {
+    json_object_update_missing(object, from);
+    for (size_t i = 0; i < json_array_size(from); i++) {
+        json_object_update_missing(object, json_array_get(from, i));
+    }
+}
+
 static json_t *convert(yaml_document_t *document, const yaml_node_t *node) {
     if (node->type == YAML_SCALAR_NODE) {
         return convert_scalar(node);
@@ -36,9 +44,14 @@ static json_t *convert(yaml_document_t *document, const yaml_node_t *node) {
     json_t *object = json_object();
     for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          pair < node->data.mapping.pairs.top; pair++) {
-        const yaml_node_t *key = yaml_document_get_node(document, pair->key);
-        json_object_set_new(object, (const char *)key->data.scalar.value,
-                            convert(document, yaml_document_get_node(document, pair->value)));
+        const char *key = (char *)yaml_document_get_node(document, pair->key)->data.scalar.value;
+        json_t *value = convert(document, yaml_document_get_node(document, pair->value));
+        if (strcmp(key, "<<") == 0) {
+            merge(object, value);
+        } else {
+            json_object_set(object, key, value);
+        }
+        json_decref(value);
     }
     return object;
 }

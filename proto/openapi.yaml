@@ -2,4 +2,1096 @@ openapi: 3.1.0
 info:
   title: sparsed
   version: 0.1.0
-paths: {}
+  description: >-
+    Keeps graphs resident on a node's GPUs, and serves sparse linear algebra and graph algorithms.
+    JSON bodies are read whatever their Content-Type. An unknown field or parameter is an error,
+    and a field that is null counts as absent. Replies may gain fields in later releases.
+  license: {name: Apache-2.0, identifier: Apache-2.0}
+servers:
+  - url: /
+security:
+  - bearer: []
+  - {}
+tags:
+  - {name: graphs}
+  - {name: vectors}
+  - {name: jobs}
+  - {name: system}
+
+paths:
+  /v1/graphs:
+    get:
+      operationId: listGraphs
+      tags: [graphs]
+      summary: List the graphs, by name
+      responses:
+        "200":
+          description: Their descriptions.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [graphs]
+                properties:
+                  graphs: {type: array, items: {$ref: "#/components/schemas/Graph"}}
+        <<: &problems
+          4XX: {$ref: "#/components/responses/Problem"}
+          5XX: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: createGraph
+      tags: [graphs]
+      summary: Make a graph from a generator, a list of edges, or a file in --import-dir
+      parameters:
+        - $ref: "#/components/parameters/replace"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: "#/components/schemas/GraphFromGenerator"
+                - $ref: "#/components/schemas/GraphFromEdges"
+                - $ref: "#/components/schemas/GraphFromPath"
+            example: {name: wheel, generate: {kind: wheel, spokes: 10}}
+      responses:
+        "201": {$ref: "#/components/responses/Graph"}
+        <<: *problems
+
+  /v1/graphs/{name}:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: describeGraph
+      tags: [graphs]
+      summary: Describe a graph
+      responses:
+        "200": {$ref: "#/components/responses/Graph"}
+        <<: *problems
+    put:
+      operationId: uploadGraph
+      tags: [graphs]
+      summary: Load a graph from the body, a file
+      description: >-
+        Matrix Market, an edge list or DIMACS; plain, compressed or in an archive. The content
+        tells the format.
+      parameters:
+        - $ref: "#/components/parameters/replace"
+        - {name: format, in: query, schema: &file-format {enum: [mtx, edges, dimacs, vertices]}}
+        - name: directed
+          in: query
+          schema: &directed {type: boolean, description: "By default the file's word, or true."}
+        - {name: type, in: query, schema: {$ref: "#/components/schemas/Type"}}
+        - {name: id_type, in: query, schema: &id-type {enum: [integer, text]}}
+        - name: duplicates
+          in: query
+          schema: &duplicates
+            enum: [sum, min, max, first, last, error]
+            description: What becomes of repeated entries. Without weights, sum counts them.
+        - name: header
+          in: query
+          schema: &header {type: boolean, description: Whether the first row names the columns.}
+        - name: delimiter
+          in: query
+          schema: &delimiter
+            type: string
+            description: One character, or tab, space, comma, semicolon or pipe.
+        - name: decimal
+          in: query
+          schema: &decimal {enum: [point, comma], description: The decimal mark in weights.}
+        - {name: encoding, in: query, schema: &encoding {type: string, default: UTF-8}}
+        - name: member
+          in: query
+          schema: &member {type: string, description: The file to read from an archive.}
+        - {name: source, in: query, schema: {$ref: "#/components/schemas/Column"}}
+        - {name: target, in: query, schema: {$ref: "#/components/schemas/Column"}}
+        - {name: weight, in: query, schema: {$ref: "#/components/schemas/Column"}}
+        - {name: storage, in: query, schema: {$ref: "#/components/schemas/Storage"}}
+        - name: offsets
+          in: query
+          schema: &offsets {enum: [64], description: Forces 64-bit offsets.}
+        - $ref: "#/components/parameters/ids_from"
+        - name: bipartite
+          in: query
+          schema: &bipartite {type: boolean, description: Rows and columns have their own ids.}
+      requestBody:
+        required: true
+        content:
+          text/plain:
+            schema: {type: string}
+            example: "1 2\n2 3\n"
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        "201": {$ref: "#/components/responses/Graph"}
+        <<: *problems
+    patch:
+      operationId: patchGraph
+      tags: [graphs]
+      summary: Remove and then add edges, atomically, as a new version
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                add: {$ref: "#/components/schemas/Edges"}
+                remove: {$ref: "#/components/schemas/Edges"}
+                if_version: {type: integer, description: Any other version is 409.}
+            example: {add: [[1, 3]], remove: [[1, 2]]}
+      responses:
+        "200": {$ref: "#/components/responses/Graph"}
+        <<: *problems
+    delete:
+      operationId: deleteGraph
+      tags: [graphs]
+      summary: Delete a graph; jobs that have it finish
+      responses:
+        "204": {description: It is gone.}
+        <<: *problems
+
+  /v1/graphs/{name}/entries:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: exportGraph
+      tags: [graphs]
+      summary: Stream a graph's entries
+      parameters: &export-parameters
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/top"
+        - $ref: "#/components/parameters/top_per_row"
+        - $ref: "#/components/parameters/order"
+        - $ref: "#/components/parameters/vertices"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/fill"
+        - $ref: "#/components/parameters/verbatim"
+      responses:
+        "200": {$ref: "#/components/responses/Entries"}
+        <<: *problems
+
+  /v1/graphs/{name}/prefetch:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    post:
+      operationId: prefetchGraph
+      tags: [graphs]
+      summary: Make a graph's components resident on a device now
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                components:
+                  type: array
+                  description: By default all but plan, which builds the SpMV plan.
+                  items: {enum: [offsets, row_list, row_hash, bitmap, indices, values, plan]}
+                device: {$ref: "#/components/schemas/Position"}
+                pin: {type: boolean, description: Exempts them from eviction; false ends that.}
+      responses:
+        "200":
+          description: What was moved, and what of the graph is now on the device.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [name, version, device, prefetched, timing_ms, resident]
+                properties:
+                  name: {$ref: "#/components/schemas/Name"}
+                  version: {type: integer}
+                  device: {$ref: "#/components/schemas/Position"}
+                  prefetched: {$ref: "#/components/schemas/Prefetched"}
+                  timing_ms: {$ref: "#/components/schemas/Timing"}
+                  resident: {$ref: "#/components/schemas/Resident"}
+        <<: *problems
+
+  /v1/vectors:
+    get:
+      operationId: listVectors
+      tags: [vectors]
+      summary: List the named vectors
+      responses:
+        "200":
+          description: Their descriptions.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [vectors]
+                properties:
+                  vectors: {type: array, items: {$ref: "#/components/schemas/Vector"}}
+        <<: *problems
+
+  /v1/vectors/{name}:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: exportVector
+      tags: [vectors]
+      summary: Stream a vector's entries
+      parameters: *export-parameters
+      responses:
+        "200": {$ref: "#/components/responses/Entries"}
+        <<: *problems
+    put:
+      operationId: uploadVector
+      tags: [vectors]
+      summary: Store a vector, from JSON or a .npy file
+      parameters:
+        - $ref: "#/components/parameters/replace"
+        - $ref: "#/components/parameters/ids_from"
+        - {name: type, in: query, schema: {$ref: "#/components/schemas/Type"}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: "#/components/schemas/Values"
+                - type: object
+                  additionalProperties: false
+                  required: [values]
+                  properties: &literal-properties
+                    ids: {$ref: "#/components/schemas/Ids"}
+                    values: {$ref: "#/components/schemas/Values"}
+            example: {ids: [1, 2], values: [0.5, 2]}
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        "201":
+          description: The vector's description.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Vector"}
+        <<: *problems
+    delete:
+      operationId: deleteVector
+      tags: [vectors]
+      summary: Delete a vector
+      responses:
+        "204": {description: It is gone.}
+        <<: *problems
+
+  /v1/jobs:
+    get:
+      operationId: listJobs
+      tags: [jobs]
+      summary: List the jobs under way and then the finished ones, newest first, without results
+      parameters:
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, default: 1000}}
+      responses:
+        "200":
+          description: The jobs.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [jobs]
+                properties:
+                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        <<: *problems
+    post:
+      operationId: submitJob
+      tags: [jobs]
+      summary: Run a job
+      description: A job that fails while this request waits answers with its error.
+      parameters:
+        - name: wait
+          in: query
+          description: Seconds to wait for the job's end, up to 3600.
+          schema: {type: number, minimum: 0, default: 30}
+      requestBody: {$ref: "#/components/requestBodies/Job"}
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        "202":
+          description: The job is still queued or running.
+          headers:
+            Location: {required: true, schema: {type: string}, description: Where to poll it.}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Job"}
+        <<: *problems
+
+  /v1/jobs/{id}:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      operationId: pollJob
+      tags: [jobs]
+      summary: Get a job, in whatever state it is
+      parameters:
+        - name: wait
+          in: query
+          description: Seconds to wait for the job's end, up to 3600.
+          schema: {type: number, minimum: 0, default: 0}
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        <<: *problems
+    delete:
+      operationId: deleteJob
+      tags: [jobs]
+      summary: Cancel a job that is under way, or forget one that has ended
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        "204": {description: "The job had ended, and its result is freed."}
+        <<: *problems
+
+  /v1/jobs/{id}/result:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      operationId: exportResult
+      tags: [jobs]
+      summary: Stream a job's whole result
+      description: The job's own top, vertices and limit do not apply here.
+      parameters: *export-parameters
+      responses:
+        "200": {$ref: "#/components/responses/Entries"}
+        <<: *problems
+
+  /v1/explain:
+    post:
+      operationId: explainJob
+      tags: [jobs]
+      summary: Say where a job would run and what it would need, without running it
+      requestBody: {$ref: "#/components/requestBodies/Job"}
+      responses:
+        "200":
+          description: The placement.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [op, versions, placement, memory_bytes]
+                properties:
+                  op: {type: string}
+                  versions: {$ref: "#/components/schemas/Versions"}
+                  placement: {$ref: "#/components/schemas/Placement"}
+                  memory_bytes: {type: integer, description: "The estimated need, inputs included."}
+        <<: *problems
+
+  /v1/devices:
+    get:
+      operationId: listDevices
+      tags: [system]
+      summary: List the devices, and what is resident on each
+      responses:
+        "200":
+          description: The devices and the host.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [memory, threads, devices, host]
+                properties:
+                  memory: {enum: [device, unified]}
+                  threads: {type: integer}
+                  devices: {type: array, items: {$ref: "#/components/schemas/Device"}}
+                  host: {$ref: "#/components/schemas/Device"}
+        <<: *problems
+
+  /healthz:
+    get:
+      operationId: reportHealth
+      tags: [system]
+      summary: Whether the daemon answers
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        <<: *problems
+
+  /readyz:
+    get:
+      operationId: reportReadiness
+      tags: [system]
+      summary: Whether the daemon admits work; 503 while it stops
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        <<: *problems
+
+  /metrics:
+    get:
+      operationId: reportMetrics
+      tags: [system]
+      summary: Metrics for Prometheus
+      responses:
+        "200":
+          description: The text exposition format.
+          content:
+            text/plain:
+              schema: {type: string}
+        <<: *problems
+
+  /openapi.json:
+    get:
+      operationId: serveContract
+      tags: [system]
+      summary: This document
+      responses:
+        "200":
+          description: OpenAPI, as JSON.
+          content:
+            application/json:
+              schema: {type: object}
+        <<: *problems
+
+  /:
+    get:
+      operationId: serveConsole
+      tags: [system]
+      summary: The web console, with /console.js and /console.css
+      security: []
+      responses:
+        "200":
+          description: A page.
+          content:
+            text/html:
+              schema: {type: string}
+        <<: *problems
+
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: Needed if the daemon has --token-file or --read-token-file.
+
+  parameters:
+    name: {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+    id: {name: id, in: path, required: true, schema: {type: string, minLength: 1}}
+    replace:
+      name: replace
+      in: query
+      schema: &replace {type: boolean, default: false, description: Else a taken name is 409.}
+    ids_from:
+      name: ids_from
+      in: query
+      description: A graph whose vertices to start from.
+      schema: {$ref: "#/components/schemas/Name"}
+    format: {name: format, in: query, schema: {enum: [json, csv, mtx, npy], default: json}}
+    top:
+      name: top
+      in: query
+      schema: &top {type: integer, minimum: 0, description: "The best values, ties by id."}
+    top_per_row:
+      name: top_per_row
+      in: query
+      schema: &top-per-row {type: integer, minimum: 1, description: The best values of each row.}
+    order:
+      name: order
+      in: query
+      schema: &order {enum: [desc, asc], default: desc, description: Which end is best.}
+    vertices:
+      name: vertices
+      in: query
+      description: Only these ids or rows, separated by commas.
+      schema: {type: string}
+    offset:
+      name: offset
+      in: query
+      schema: &offset {type: integer, minimum: 0, default: 0, description: Entries to pass over.}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 0}}
+    fill:
+      name: fill
+      in: query
+      description: The value of a vector's absent entries in npy.
+      schema: {anyOf: [{type: number}, {$ref: "#/components/schemas/NotFinite"}], default: 0}
+    verbatim:
+      name: verbatim
+      in: query
+      description: In CSV, do not put an apostrophe before text that looks like a formula.
+      schema: {type: boolean, default: false}
+
+  requestBodies:
+    Job:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/JobRequest"}
+          example: {op: spmv, a: wheel, x: 1, top: 5}
+
+  responses:
+    Problem:
+      description: An error. 429 and 503 come with Retry-After.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Graph:
+      description: The graph's description.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Graph"}
+    Job:
+      description: The job.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Job"}
+    Entries:
+      description: The entries, in the format asked for.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Result"}
+        text/csv:
+          schema: {type: string}
+        text/plain:
+          schema: {type: string, description: Matrix Market.}
+        application/octet-stream:
+          schema: {type: string, format: binary, description: NumPy's .npy.}
+    Status:
+      description: All is well.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [status, version]
+            properties:
+              status: {enum: [ok, ready]}
+              version: {type: string}
+
+  schemas:
+    Name:
+      type: string
+      pattern: "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$"
+      description: Graphs and vectors share one namespace.
+      examples: [wheel]
+    Type: {enum: [bool, int32, int64, fp32, fp64]}
+    Storage: {enum: [sparse, hypersparse, bitmap, full]}
+    State: {enum: [queued, running, done, failed, cancelled]}
+    Column:
+      type: [string, integer]
+      description: A column's name or 1-based number. The weight may also be none.
+    Position:
+      description: A position in --devices, or the host.
+      oneOf: [{type: integer, minimum: 0}, {enum: [cpu]}]
+    Id:
+      type: [integer, string]
+      description: Replies give integer ids as strings if any is beyond 2^53.
+    Ids: {type: array, items: {$ref: "#/components/schemas/Id"}}
+    NotFinite: {enum: ["Infinity", "-Infinity", "NaN"]}
+    Value:
+      anyOf: [{type: [number, boolean]}, {$ref: "#/components/schemas/NotFinite"}]
+    Values: {type: array, items: {$ref: "#/components/schemas/Value"}}
+    Edges:
+      type: array
+      items:
+        type: array
+        description: "[u, v] or [u, v, weight]"
+        minItems: 2
+        maxItems: 3
+        prefixItems:
+          - $ref: "#/components/schemas/Id"
+          - $ref: "#/components/schemas/Id"
+          - $ref: "#/components/schemas/Value"
+
+    GraphFromGenerator:
+      type: object
+      additionalProperties: false
+      required: [name, generate]
+      properties:
+        <<: &matrix-options
+          name: {$ref: "#/components/schemas/Name"}
+          replace: *replace
+          directed: *directed
+          type: {$ref: "#/components/schemas/Type"}
+          storage: {$ref: "#/components/schemas/Storage"}
+          offsets: *offsets
+        device: {enum: [auto, cpu, gpu], default: auto, description: Where to generate it.}
+        generate:
+          description: An undirected graph with vertices from 1, the same on every back end.
+          oneOf:
+            - type: object
+              additionalProperties: false
+              required: [kind, spokes]
+              properties:
+                <<: &generator-options
+                  weights: {enum: [none, uniform], description: "uniform adds values in (0, 1]."}
+                  type: {$ref: "#/components/schemas/Type"}
+                  seed: {type: integer, minimum: 0, default: 0}
+                kind: {enum: [wheel]}
+                spokes: {type: integer, description: Vertex 1 is the hub.}
+            - type: object
+              additionalProperties: false
+              required: [kind, width]
+              properties:
+                <<: *generator-options
+                kind: {enum: [grid2d, grid3d]}
+                width: {type: integer}
+                self_loops: {type: boolean, default: false}
+            - type: object
+              additionalProperties: false
+              required: [kind, scale]
+              properties:
+                <<: *generator-options
+                kind: {enum: [kronecker, uniform]}
+                scale: {type: integer, description: There are 2^scale vertices.}
+                edge_factor: {type: integer, default: 16}
+    GraphFromEdges:
+      type: object
+      additionalProperties: false
+      required: [name, edges]
+      properties:
+        <<: &edge-options
+          <<: *matrix-options
+          id_type: *id-type
+          duplicates: *duplicates
+          ids_from: {$ref: "#/components/schemas/Name"}
+          bipartite: *bipartite
+          weight: {$ref: "#/components/schemas/Column"}
+        edges: {$ref: "#/components/schemas/Edges"}
+        vertices: {$ref: "#/components/schemas/Ids"}
+    GraphFromPath:
+      type: object
+      additionalProperties: false
+      required: [name, path]
+      properties:
+        <<: *edge-options
+        path: {type: string, description: A file inside --import-dir.}
+        format: *file-format
+        header: *header
+        delimiter: *delimiter
+        decimal: *decimal
+        encoding: *encoding
+        member: *member
+        source: {$ref: "#/components/schemas/Column"}
+        target: {$ref: "#/components/schemas/Column"}
+
+    Graph:
+      type: object
+      required: [name, version, rows, cols, entries, edges, directed, self_loops, type, id_type,
+                 format, iso, bytes, resident, load]
+      properties:
+        <<: &description
+          name: {$ref: "#/components/schemas/Name"}
+          version: {type: integer, minimum: 1}
+          entries: {type: integer, description: "Stored: an undirected edge is two, a loop one."}
+          type: {$ref: "#/components/schemas/Type"}
+          id_type: {enum: [integer, text, none]}
+          format: {$ref: "#/components/schemas/Storage"}
+          offsets: {enum: [32, 64]}
+          iso: {type: boolean, description: "All values are equal, and stored once."}
+          bytes: {type: integer}
+          resident: {$ref: "#/components/schemas/Resident"}
+          load:
+            type: object
+            description: How the file was read.
+            required: [warnings]
+            properties:
+              warnings: {type: array, items: {type: string}}
+        rows: {type: integer}
+        cols: {type: integer}
+        edges: {type: integer, description: Loops included.}
+        directed: {type: boolean}
+        self_loops: {type: integer}
+    Vector:
+      type: object
+      required: [name, version, size, entries, type, id_type, format, iso, bytes, resident, load]
+      properties:
+        <<: *description
+        size: {type: integer}
+    Resident:
+      type: array
+      items:
+        type: object
+        required: [device, graph, version, component, bytes, derived, pinned]
+        properties:
+          device: {$ref: "#/components/schemas/Position"}
+          graph: {$ref: "#/components/schemas/Name"}
+          version: {type: integer}
+          component: {type: string}
+          bytes: {type: integer}
+          derived: {type: boolean, description: "A plan, a transpose or the like."}
+          pinned: {type: boolean}
+    Device:
+      type: object
+      required: [name, backend, budget, used, peak, prefetched_bytes, evictions, queued, running,
+                 resident]
+      properties:
+        position: {type: integer, description: In --devices.}
+        ordinal: {type: integer, description: CUDA's number for the card.}
+        name: {type: string}
+        backend: {enum: [cpu, gpu]}
+        budget: {type: integer, description: Bytes.}
+        used: {type: integer}
+        peak: {type: integer}
+        prefetched_bytes: {type: integer}
+        evictions: {type: integer}
+        queued: {type: integer}
+        running: {type: integer}
+        resident: {$ref: "#/components/schemas/Resident"}
+
+    Comparison:
+      type: object
+      description: Keeps the entries whose value passes.
+      minProperties: 1
+      maxProperties: 1
+      additionalProperties: false
+      properties:
+        ge: {$ref: "#/components/schemas/Value"}
+        gt: {$ref: "#/components/schemas/Value"}
+        le: {$ref: "#/components/schemas/Value"}
+        lt: {$ref: "#/components/schemas/Value"}
+        eq: {$ref: "#/components/schemas/Value"}
+        ne: {$ref: "#/components/schemas/Value"}
+    MatrixOperand:
+      oneOf:
+        - $ref: "#/components/schemas/Name"
+        - type: object
+          additionalProperties: false
+          required: [graph]
+          properties: &matrix-properties
+            graph: {$ref: "#/components/schemas/Name"}
+            transpose: {type: boolean, default: false}
+            select:
+              description: Strict, and applied before the transpose.
+              oneOf: [{enum: [lower, upper, offdiag]}, {$ref: "#/components/schemas/Comparison"}]
+    PlainVector:
+      description: A name, a number for every entry, or an array in id order.
+      oneOf:
+        - $ref: "#/components/schemas/Name"
+        - type: [number, boolean]
+        - $ref: "#/components/schemas/Values"
+    VectorOperand:
+      oneOf:
+        - $ref: "#/components/schemas/PlainVector"
+        - type: object
+          additionalProperties: false
+          required: [vector]
+          properties: &named-vector-properties
+            vector: {$ref: "#/components/schemas/PlainVector"}
+            select: {$ref: "#/components/schemas/Comparison"}
+        - type: object
+          additionalProperties: false
+          required: [values]
+          properties: &written-vector-properties
+            <<: *literal-properties
+            select: {$ref: "#/components/schemas/Comparison"}
+    Operand:
+      anyOf:
+        - $ref: "#/components/schemas/MatrixOperand"
+        - $ref: "#/components/schemas/VectorOperand"
+    MatrixMask:
+      oneOf:
+        - $ref: "#/components/schemas/Name"
+        - type: object
+          additionalProperties: false
+          required: [graph]
+          properties:
+            <<:
+              - *matrix-properties
+              - &mask-properties
+                structural: {type: boolean, default: false, description: Zero entries count too.}
+                complement: {type: boolean, default: false}
+    VectorMask:
+      oneOf:
+        - $ref: "#/components/schemas/PlainVector"
+        - type: object
+          additionalProperties: false
+          required: [vector]
+          properties:
+            <<: [*named-vector-properties, *mask-properties]
+        - type: object
+          additionalProperties: false
+          required: [values]
+          properties:
+            <<: [*written-vector-properties, *mask-properties]
+    Mask:
+      anyOf:
+        - $ref: "#/components/schemas/MatrixMask"
+        - $ref: "#/components/schemas/VectorMask"
+    Semiring:
+      type: string
+      default: plus_times
+      pattern: "^(plus|times|min|max|any|lor|land|lxor)_(times|plus|minus|min|max|first|second|pair|land|lor)$"
+
+    JobRequest:
+      oneOf:
+        - $ref: "#/components/schemas/Mxm"
+        - $ref: "#/components/schemas/Spmv"
+        - $ref: "#/components/schemas/Ewise"
+        - $ref: "#/components/schemas/Copy"
+        - $ref: "#/components/schemas/Triangles"
+        - $ref: "#/components/schemas/Clustering"
+        - $ref: "#/components/schemas/Ktruss"
+        - $ref: "#/components/schemas/Jaccard"
+        - $ref: "#/components/schemas/Core"
+        - $ref: "#/components/schemas/Pagerank"
+        - $ref: "#/components/schemas/Bfs"
+        - $ref: "#/components/schemas/Sssp"
+        - $ref: "#/components/schemas/Components"
+        - $ref: "#/components/schemas/LabelPropagation"
+        - $ref: "#/components/schemas/Betweenness"
+    Mxm:
+      description: C = A B, where the mask allows.
+      <<: &closed {type: object, additionalProperties: false}
+      required: [op, a, b]
+      properties:
+        <<: &job
+          device:
+            default: auto
+            description: gpu never falls back to the CPU. A list holds positions in --devices.
+            oneOf:
+              - enum: [auto, cpu, gpu]
+              - {type: array, minItems: 1, maxItems: 8, items: {type: integer, minimum: 0}}
+          timeout:
+            type: number
+            exclusiveMinimum: 0
+            description: Seconds from arrival; by default, and at most, --max-timeout.
+          priority: {type: integer, default: 0, description: Higher starts first.}
+          store: {$ref: "#/components/schemas/Name"}
+          replace: *replace
+          top: *top
+          top_per_row: *top-per-row
+          order: *order
+          vertices: {$ref: "#/components/schemas/Ids"}
+          offset: *offset
+          limit: {type: integer, minimum: 0, default: 1000, description: Entries that come inline.}
+        op: {enum: [mxm]}
+        a: {$ref: "#/components/schemas/MatrixOperand"}
+        b: {$ref: "#/components/schemas/MatrixOperand"}
+        mask: {$ref: "#/components/schemas/MatrixMask"}
+        semiring: {$ref: "#/components/schemas/Semiring"}
+        type: {$ref: "#/components/schemas/Type"}
+        reduce: {enum: [rows, scalar], description: With the semiring's monoid.}
+    Spmv:
+      description: y = A x, where the mask allows.
+      <<: *closed
+      required: [op, a, x]
+      properties:
+        <<: *job
+        op: {enum: [spmv]}
+        a: {$ref: "#/components/schemas/MatrixOperand"}
+        x: {$ref: "#/components/schemas/VectorOperand"}
+        mask: {$ref: "#/components/schemas/VectorMask"}
+        semiring: {$ref: "#/components/schemas/Semiring"}
+        type: {$ref: "#/components/schemas/Type"}
+        reduce: {enum: [scalar]}
+        deterministic: {type: boolean, default: false, description: The same bits on every run.}
+    Ewise:
+      description: Combines two matrices or two vectors, entry by entry.
+      <<: *closed
+      required: [op, a, b]
+      properties:
+        <<: *job
+        op: {enum: [ewise]}
+        a: {$ref: "#/components/schemas/Operand"}
+        b: {$ref: "#/components/schemas/Operand"}
+        mode: {enum: [intersect, union], default: intersect}
+        operator:
+          enum: [times, plus, minus, min, max, first, second, pair, land, lor]
+          default: times
+        mask: {$ref: "#/components/schemas/Mask"}
+        type: {$ref: "#/components/schemas/Type"}
+    Copy:
+      description: The operand as selected, to read or store.
+      <<: *closed
+      required: [op, a]
+      properties:
+        <<: *job
+        op: {enum: [copy]}
+        a: {$ref: "#/components/schemas/Operand"}
+        mask: {$ref: "#/components/schemas/Mask"}
+        type: {$ref: "#/components/schemas/Type"}
+    Triangles:
+      description: The triangles of the simple graph.
+      <<: *closed
+      required: [op, graph]
+      properties:
+        <<: &algorithm
+          <<: *job
+          graph: {$ref: "#/components/schemas/Name"}
+        op: {enum: [triangles]}
+        per_vertex: {type: boolean, default: false}
+    Clustering:
+      description: The local clustering coefficient of each vertex.
+      <<: *closed
+      required: [op, graph]
+      properties:
+        <<: *algorithm
+        op: {enum: [clustering]}
+        directed: {type: boolean, default: false}
+    Ktruss:
+      description: The edges in at least k-2 triangles, valued by their support.
+      <<: *closed
+      required: [op, graph, k]
+      properties:
+        <<: *algorithm
+        op: {enum: [ktruss]}
+        k: {type: integer}
+    Jaccard:
+      description: The similarity of pairs, of a source's two-hop neighbours, or of every edge.
+      <<: *closed
+      required: [op, graph]
+      properties:
+        <<: *algorithm
+        op: {enum: [jaccard]}
+        source: {$ref: "#/components/schemas/Id"}
+        pairs:
+          type: array
+          items: {type: array, minItems: 2, maxItems: 2, items: {$ref: "#/components/schemas/Id"}}
+    Core:
+      description: The core number of each vertex.
+      <<: *closed
+      required: [op, graph]
+      properties:
+        <<: *algorithm
+        op: {enum: [core]}
+    Pagerank:
+      description: Ranks that sum to 1.
+      <<: *closed
+      required: [op, graph]
+      properties:
+        <<: *algorithm
+        op: {enum: [pagerank]}
+        damping: {type: number, default: 0.85}
+        tolerance: {type: number, description: "L1; by default 1e-9, or 1e-6 in fp32."}
+        max_iterations: {type: integer, default: 200}
+        iterations: {type: integer, description: Exactly this many.}
+        weighted: {type: boolean, default: false}
+        personalization: {$ref: "#/components/schemas/VectorOperand"}
+        type: {enum: [fp32, fp64], default: fp64}
+    Bfs:
+      description: The depth of each vertex that is reached.
+      <<: *closed
+      required: [op, graph]
+      properties:
+        <<: &search
+          <<: *algorithm
+          source: {$ref: "#/components/schemas/Id"}
+          sources: {$ref: "#/components/schemas/Ids"}
+          parents: {type: boolean, default: false}
+        op: {enum: [bfs]}
+        max_depth: {type: integer}
+    Sssp:
+      description: The distance to each vertex that is reached.
+      <<: *closed
+      required: [op, graph]
+      properties:
+        <<: *search
+        op: {enum: [sssp]}
+        target: {$ref: "#/components/schemas/Id"}
+    Components:
+      description: Weak components, each labelled by its smallest id.
+      <<: *closed
+      required: [op, graph]
+      properties:
+        <<: *algorithm
+        op: {enum: [components]}
+    LabelPropagation:
+      description: Communities, by Graphalytics' CDLP.
+      <<: *closed
+      required: [op, graph]
+      properties:
+        <<: *algorithm
+        op: {enum: [label_propagation]}
+        iterations: {type: integer, default: 10}
+    Betweenness:
+      description: Betweenness centrality, exact unless it has samples.
+      <<: *closed
+      required: [op, graph]
+      properties:
+        <<: *algorithm
+        op: {enum: [betweenness]}
+        samples: {type: integer}
+        seed: {type: integer}
+        normalized: {type: boolean, default: true}
+        directed: {type: boolean, default: false}
+
+    Job:
+      type: object
+      required: [id, op, state, progress, versions, placement, timing_ms]
+      properties:
+        id: {type: string, description: "Opaque, and never reused."}
+        op: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        progress: {type: number, minimum: 0, maximum: 1}
+        versions: {$ref: "#/components/schemas/Versions"}
+        placement: {$ref: "#/components/schemas/Placement"}
+        timing_ms: {$ref: "#/components/schemas/Timing"}
+        stored:
+          type: object
+          required: [name, kind, version]
+          properties:
+            name: {$ref: "#/components/schemas/Name"}
+            kind: {enum: [graph, vector]}
+            version: {type: integer}
+        result: {$ref: "#/components/schemas/Result"}
+        error: {$ref: "#/components/schemas/Problem"}
+    Versions:
+      type: object
+      description: The version of each graph and vector that the job reads.
+      additionalProperties: {type: integer}
+    Prefetched:
+      type: object
+      description: The bytes copied to the device, by GRAPH.COMPONENT.
+      additionalProperties: {type: integer}
+    Placement:
+      type: object
+      required: [backend, devices, lane, work, estimate_ms, bytes_to_move, memory_bytes, reason]
+      properties:
+        backend: {enum: [cpu, gpu]}
+        devices: {type: array, items: {type: integer}, description: Empty on the host.}
+        lane: {enum: [short, long]}
+        work: {type: integer}
+        estimate_ms:
+          type: object
+          required: [cpu]
+          properties:
+            cpu: {type: number}
+            gpu: {type: number}
+        bytes_to_move: {type: integer}
+        memory_bytes: {type: integer}
+        reason: {type: string}
+        kernel: {type: string, description: "The kernels that ran, joined by +."}
+        prefetched: {$ref: "#/components/schemas/Prefetched"}
+    Timing:
+      type: object
+      required: [total]
+      properties:
+        queue: {type: number}
+        prefetch: {type: number}
+        plan: {type: number}
+        compute: {type: number, description: From resident inputs to a result on the device.}
+        total: {type: number}
+    Result:
+      type: object
+      description: >-
+        A scalar has value, a vector ids and values, and a matrix rows, cols and values. An
+        algorithm may add figures of its own, such as iterations.
+      properties:
+        value: {$ref: "#/components/schemas/Value"}
+        count: {type: integer, description: The whole result's entries.}
+        type: {$ref: "#/components/schemas/Type"}
+        ids: {$ref: "#/components/schemas/Ids"}
+        rows: {$ref: "#/components/schemas/Ids"}
+        cols: {$ref: "#/components/schemas/Ids"}
+        values:
+          type: array
+          description: Ids where the values are labels, and then there is no type.
+          items: {type: [number, boolean, string]}
+        parents: {$ref: "#/components/schemas/Ids"}
+        path: {$ref: "#/components/schemas/Ids"}
+        truncated: {type: boolean, description: Fewer than count entries are shown.}
+        name: {$ref: "#/components/schemas/Name"}
+        version: {type: integer}
+    Problem:
+      type: object
+      description: RFC 9457 problem details.
+      required: [type, title, status, code, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        code:
+          description: Stable, for programs to test.
+          enum: [bad_request, bad_json, unknown_field, bad_field, bad_file, unauthorized, forbidden,
+                 not_found, method_not_allowed, conflict, cancelled, too_large, ambiguous_file,
+                 invalid, operand_mismatch, unknown_id, no_device, timeout, queue_full, internal,
+                 device_fault, shutting_down, out_of_memory, out_of_disk]
+        detail: {type: string, description: "Names the field or the line, and the mend."}
+        job: {type: string, description: "The id of the job concerned, if any."}
