@@ -122,6 +122,8 @@ static const Field FILE_OPTIONS[] = {
     {"header", read_yes_no, IN_OPTIONS(header)},
     {"delimiter", read_string, IN_OPTIONS(delimiter)},
     {"encoding", read_string, IN_OPTIONS(encoding)},
+    {"decimal", read_string, IN_OPTIONS(decimal)},
+    {"member", read_string, IN_OPTIONS(member)},
     {"source", read_column, IN_OPTIONS(source)},
     {"target", read_column, IN_OPTIONS(target)},
     {0},
