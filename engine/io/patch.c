@@ -321,7 +321,7 @@ static Matrix *patched_matrix(Patch *patch) {
     }
     matrix->entries = entries;
     matrix->iso_value = old->iso_value;
-    matrix->symmetric = !patch->graph->directed;
+    matrix->symmetric = before->symmetric && !patch->graph->directed;
     /* Storage that was forced stays so, but for full, which a removal would make impossible. */
     bool wide = before->wide_offsets && before->entries <= UINT32_MAX;
     bool forced = before->format != matrix_best_format(before) && before->format != FORMAT_FULL;

@@ -1,0 +1,196 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "engine/io/snapshot.h"
+#include "engine/io/snapshot/format.h"
+#include "engine/matrix/build.h"
+#include "engine/runtime/memory.h"
+
+static bool read_opening(Sections *file) {
+    Opening opening;
+    if (!section_read(file, &opening, sizeof opening)) {
+        return false;
+    }
+    if (memcmp(opening.magic, SNAPSHOT_MAGIC, sizeof opening.magic) != 0 || opening.version == 0) {
+        return snapshot_damaged(file->run, "it does not open as one");
+    }
+    return opening.version <= SNAPSHOT_VERSION ||
+           fail(&file->run->error, STATUS_CONFLICT,
+                "the snapshot has format version %" PRIu32 ", and this release reads up to %d; "
+                "use a newer release",
+                opening.version, SNAPSHOT_VERSION);
+}
+
+static bool ids_are_in_range(const Header *header, int set, uint64_t file_bytes) {
+    const StoredIds *ids = &header->ids[set];
+    int64_t last = 0;
+    if (ids->kind == STORED_AS_COLUMNS) {
+        return set != COLUMN_IDS && header->ids[COLUMN_IDS].kind != STORED_NONE &&
+               (set == LABEL_IDS || header->rows == header->cols);
+    }
+    if (ids->kind == STORED_NONE) {
+        return set == LABEL_IDS || (header->rows == 1 && header->ids[ROW_IDS].kind == STORED_NONE);
+    }
+    return ids->kind <= STORED_TEXTS && ids->count <= MAX_DIMENSION &&
+           ids->text_bytes <= file_bytes &&
+           (set == LABEL_IDS || ids->count == (set == ROW_IDS ? header->rows : header->cols)) &&
+           (ids->count == 0 || !__builtin_add_overflow(ids->first, ids->count - 1, &last));
+}
+
+/* Bounds each count by the file's size, so that no length that is made from them overflows. */
+static bool header_is_in_range(const Header *header, uint64_t file_bytes) {
+    if (header->flags > ALL_FLAGS || header->format >= COUNT_OF(STORED_FORMATS) ||
+        header->type >= COUNT_OF(STORED_TYPES) || header->rows > MAX_DIMENSION ||
+        header->cols > MAX_DIMENSION || header->notes_bytes > MAX_NOTES_BYTES ||
+        header->self_loops > header->entries || header->version < 0) {
+        return false;
+    }
+    for (int set = 0; set < ID_SETS; set++) {
+        if (!ids_are_in_range(header, set, file_bytes)) {
+            return false;
+        }
+    }
+    Format format = STORED_FORMATS[header->format];
+    uint64_t slots = format_is_dense(format) ? header->rows * header->cols : header->entries;
+    return (format == FORMAT_HYPERSPARSE ? header->stored_rows <= header->rows
+                                         : header->stored_rows == header->rows) &&
+           (slots <= file_bytes || (format == FORMAT_FULL && (header->flags & FLAG_ISO)));
+}
+
+static bool read_header(Sections *file, Header *header) {
+    struct stat status;
+    if (!read_opening(file) || !section_read(file, header, sizeof *header)) {
+        return false;
+    }
+    if (fstat(file->descriptor, &status) != 0) {
+        return fail(&file->run->error, STATUS_INTERNAL, "cannot find the snapshot's size");
+    }
+    return (header_is_in_range(header, status.st_size) &&
+            stored_bytes(header) == (uint64_t)status.st_size) ||
+           snapshot_damaged(file->run, "its size is not what its header says");
+}
+
+static Ids *read_ids(Sections *file, const StoredIds *stored) {
+    Run *run = file->run;
+    SCOPED_IDS *ids = ids_range(run, stored->first, stored->count, stored->declared != 0);
+    if (!ids) {
+        return NULL;
+    }
+    if (stored->kind == STORED_INTEGERS) {
+        ids->kind = IDS_INTEGER;
+        ids->integers = memory_allocate(run, stored->count, sizeof *ids->integers);
+        section_read(file, ids->integers, stored->count * sizeof *ids->integers);
+    } else if (stored->kind == STORED_TEXTS) {
+        ids->kind = IDS_TEXT;
+        ids->text_offsets = memory_allocate(run, stored->count + 1, sizeof(uint64_t));
+        ids->text = memory_allocate(run, stored->text_bytes, 1);
+        if (section_read(file, ids->text_offsets, (stored->count + 1) * sizeof(uint64_t)) &&
+            section_read(file, ids->text, stored->text_bytes) &&
+            ids->text_offsets[stored->count] != stored->text_bytes) {
+            snapshot_damaged(run, "the ids do not fill their text");
+        }
+    }
+    return !failed(&run->error) && check_stored_ids(run, ids) ? ids_retain(ids) : NULL;
+}
+
+static Matrix *read_matrix(Sections *file, const Header *header, const Ids *labels) {
+    Run *run = file->run;
+    SCOPED_MATRIX *matrix = matrix_create(run, STORED_FORMATS[header->format],
+                                          STORED_TYPES[header->type], header->rows, header->cols);
+    if (!matrix) {
+        return NULL;
+    }
+    matrix->entries = header->entries;
+    matrix->stored_rows = header->stored_rows;
+    matrix->wide_offsets = header->flags & FLAG_WIDE_OFFSETS;
+    matrix->symmetric = header->flags & FLAG_SYMMETRIC;
+    matrix->loop_free = header->flags & FLAG_LOOP_FREE;
+    if (header->flags & FLAG_ISO) {
+        int64_t bits = matrix->type == TYPE_BOOL ? header->iso_value != 0 : header->iso_value;
+        memcpy(&matrix->iso_value.as, &bits, type_size(matrix->type));
+    }
+    for (size_t i = 0; i < COUNT_OF(STORED_COMPONENTS); i++) {
+        uint64_t bytes = 0;
+        if (stored_component(header, STORED_COMPONENTS[i], &bytes) &&
+            !section_read(file, matrix_allocate(run, matrix, STORED_COMPONENTS[i], bytes, 1),
+                          bytes)) {
+            return NULL;
+        }
+    }
+    Buffer *row_list = matrix->components[COMPONENT_ROW_LIST];
+    return check_stored_matrix(run, matrix, labels) &&
+                   (!row_list || matrix_hash_rows(run, matrix, buffer_data(row_list)))
+               ? matrix_retain(matrix)
+               : NULL;
+}
+
+/* `notes` has two terminators beyond its end. A kind that is not known is passed over. */
+static void apply_notes(Graph *graph, const char *notes, const char *end) {
+    while (notes < end) {
+        const char *name = notes + 1;
+        const char *value = notes + strlen(notes) + 1;
+        if (*notes == 'G') {
+            snprintf(graph->name, sizeof graph->name, "%s", value);
+        } else if (*notes == 'T') {
+            report_text(&graph->load, name, value);
+        } else if (*notes == 'N') {
+            report_number(&graph->load, name, strtoll(value, NULL, 10));
+        } else if (*notes == 'F') {
+            report_flag(&graph->load, name, *value != '0');
+        } else if (*notes == 'W') {
+            report_warning(&graph->load, "%s", value);
+        }
+        notes = value + strlen(value) + 1;
+    }
+}
+
+typedef struct {
+    Ids *of[ID_SETS];
+} IdSets;
+
+static void id_sets_release(IdSets *sets) {
+    for (int set = 0; set < ID_SETS; set++) {
+        ids_release(sets->of[set]);
+    }
+}
+
+static bool read_id_sets(Sections *file, const Header *header, IdSets *sets) {
+    for (int set = 0; set < ID_SETS && !failed(&file->run->error); set++) {
+        if (header->ids[set].kind == STORED_AS_COLUMNS) {
+            sets->of[set] = ids_retain(sets->of[COLUMN_IDS]);
+        } else if (header->ids[set].kind != STORED_NONE) {
+            sets->of[set] = read_ids(file, &header->ids[set]);
+        }
+    }
+    if (failed(&file->run->error)) {
+        return false;
+    }
+    bool is_square = sets->of[ROW_IDS] && ids_equal(sets->of[ROW_IDS], sets->of[COLUMN_IDS]);
+    return is_square || !sets->of[ROW_IDS] || (header->flags & FLAG_DIRECTED) ||
+           snapshot_damaged(file->run, "it is undirected, but its rows are not its columns");
+}
+
+Graph *snapshot_read(Run *run, int descriptor) {
+    Sections file = {.run = run, .descriptor = descriptor};
+    Header header;
+    if (!read_header(&file, &header)) {
+        return NULL;
+    }
+    SCOPED_MEMORY char *notes = memory_zeroed(run, header.notes_bytes + 2, 1);
+    CLEANUP(id_sets_release) IdSets ids = {0};
+    if (!section_read(&file, notes, header.notes_bytes) || !read_id_sets(&file, &header, &ids)) {
+        return NULL;
+    }
+    SCOPED_MATRIX *matrix = read_matrix(&file, &header, ids.of[LABEL_IDS]);
+    Graph *graph = graph_wrap(run, matrix, ids.of[ROW_IDS], ids.of[COLUMN_IDS]);
+    if (graph) {
+        graph->labels = ids_retain(ids.of[LABEL_IDS]);
+        graph->directed = header.flags & FLAG_DIRECTED;
+        graph->self_loops = header.self_loops;
+        graph->version = header.version;
+        apply_notes(graph, notes, notes + header.notes_bytes);
+    }
+    return graph;
+}
