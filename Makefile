@@ -46,7 +46,8 @@ all: $(BUILD)/sparsed
 
 # An archive, so that unit tests and fuzzers link only what they use.
 $(BUILD)/libengine.a: $(ENGINE_OBJECTS)
-	rm -f $@ && $(AR) rcs $@ $^
+	@rm -f $@
+	@$(AR) rcs $@ $^
 
 $(BUILD)/sparsed: $(DAEMON_OBJECTS) $(PROTO_OBJECTS) $(GPU_OBJECTS) $(BUILD)/libengine.a
 	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LDLIBS) $(GPU_LDLIBS)

@@ -42,25 +42,40 @@ struct Slots {
     Array<uint32_t> hints;
 };
 
-// The values of a view of type T, iso or not.
-template <class T> struct Values {
-    const T *stored;
-    T iso;
-
-    explicit Values(const View &view) : stored(static_cast<const T *>(view.values)) {
-        memcpy(&iso, &view.iso_value.as, sizeof iso);
-    }
-
-    __device__ T operator[](uint64_t slot) const {
-        return stored ? stored[slot] : iso;
-    }
-};
-
 template <class T> Scalar to_scalar(Type type, T value) {
     Scalar scalar = scalar_zero(type);
     memcpy(&scalar.as, &value, sizeof value);
     return scalar;
 }
+
+template <class T> T from_scalar(Scalar scalar) {
+    T value;
+    memcpy(&value, &scalar.as, sizeof value);
+    return value;
+}
+
+// The values of a view of type T, iso or not.
+template <class T> struct Values {
+    const T *stored;
+    T iso;
+
+    explicit Values(const View &view)
+        : stored(static_cast<const T *>(view.values)), iso(from_scalar<T>(view.iso_value)) {
+    }
+
+    __device__ T operator[](uint64_t slot) const {
+        return stored ? stored[slot] : iso;
+    }
+
+    // For a value that is read once, and should not push anything out of the cache.
+    __device__ T stream(uint64_t slot) const {
+        if constexpr (sizeof(T) == 1) {
+            return (*this)[slot];
+        } else {
+            return stored ? __ldcs(stored + slot) : iso;
+        }
+    }
+};
 
 // A value of any type as 64 bits, to ride along in a sort.
 __device__ inline uint64_t scalar_bits(Scalar value) {

@@ -98,6 +98,9 @@ bool graph_prefetch(Run *run, Graph *graph, unsigned components, Hold hold, Outc
     bool wants_plan = (components & PREFETCH_PLAN) && !graph_is_vector(graph);
     bool done = (!wants_plan || matrix_plan_spmv(run, graph->matrix)) &&
                 prefetch_components(run, graph->matrix, components, hold);
+    if (done && wants_plan) { /* So that a job in another type, or transposed, plans at once. */
+        __atomic_add_fetch(&graph->uses, USES_BEFORE_PLANNING, __ATOMIC_RELAXED);
+    }
     outcome->prefetch_ms = run->prefetch_ms;
     outcome->plan_ms = run->plan_ms;
     report_prefetches(run, graph, outcome);

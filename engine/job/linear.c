@@ -3,9 +3,6 @@
 #include "engine/job/operand.h"
 #include "engine/job/triangle_product.h"
 
-/* A graph earns an SpMV plan on this use. */
-enum { USES_BEFORE_PLANNING = 3 };
-
 /* The type that numbers written in the request are measured against. */
 static Type reference_type(const Job *job) {
     if (job->type != TYPE_AUTO) {

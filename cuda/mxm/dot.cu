@@ -1,0 +1,91 @@
+// The masked product: plan, run one kernel for each bucket, and compact the zombies away.
+#include "cuda/mxm/dot.cuh"
+
+#include "cuda/common/assemble.cuh"
+#include "cuda/mxm/mxm.cuh"
+
+// A scalar's terms are spread over this many sums, so that their atomics seldom meet.
+constexpr uint64_t SCALAR_SUMS = 1 << 15;
+
+static void run_buckets(Run *run, const DotJob &job) {
+    in_slices(run, job.plan.steps, [&](Slice slice) {
+        queue_shared_rows(run, job, slice);
+        queue_row_pairs(run, job, slice);
+    });
+}
+
+static Matrix *kept_product(Run *run, Matrix *mask, DotJob job) {
+    Type type = job.a.type;
+    Array<char> values(run, mask->entries * type_size(type));
+    auto flags = Array<uint8_t>::zeroed(run, mask->entries);
+    const uint8_t *found = flags.data();
+    job.sums = values.data();
+    job.found = flags.data();
+    run_buckets(run, job);
+
+    Marks alive =
+        mark(run, mask->entries, [=] __device__(uint64_t slot) { return found[slot] != 0; });
+    OwnedMatrix product(ok(run) ? matrix_with_values(run, mask, type, values.buffer()) : nullptr);
+    if (product && alive.total < mask->entries) {
+        product = keep_slots(run, product.get(), view_of(run, product.get(), READ_ENTRIES), alive);
+    }
+    return finished(run, product);
+}
+
+template <class R, class T = typename R::Value>
+static void reduce_into(Run *run, R ring, DotJob job, Matrix *vector) {
+    Array<Word<T>> sums(run, vector->cols);
+    Word<T> *words = sums.data();
+    Word<T> zero = to_word(ring.zero());
+    uint8_t *found = allocate<uint8_t>(run, vector, COMPONENT_BITMAP, vector->cols);
+    for_each(run, vector->cols, [=] __device__(uint64_t i) {
+        words[i] = zero;
+        found[i] = 0;
+    });
+    job.sums = words;
+    job.found = found;
+    job.sum_count = vector->cols;
+    run_buckets(run, job);
+
+    T *values = static_cast<T *>(allocate_values(run, vector));
+    vector->entries = sum_each(run, vector->cols, [=] __device__(uint64_t i) {
+        values[i] = from_word<T>(words[i]);
+        return found[i];
+    });
+}
+
+static Matrix *reduced_product(Run *run, Matrix *mask, const DotJob &job) {
+    uint64_t length =
+        job.reduce == REDUCE_ROWS ? mask->stored_rows : min_u64(mask->entries, SCALAR_SUMS);
+    OwnedMatrix sums(
+        matrix_create(run, FORMAT_BITMAP, job.a.type, 1, static_cast<uint32_t>(length)));
+    if (!sums) {
+        return nullptr;
+    }
+    with_generic_ring(sums->type, job.semiring,
+                      [&](auto ring) { reduce_into(run, ring, job, sums.get()); });
+    if (job.reduce == REDUCE_SCALAR) {
+        return sum_as_matrix(run, sums.get(), job.semiring.monoid);
+    }
+    if (mask->format == FORMAT_HYPERSPARSE && ok(run)) {
+        Relabel to_rows = {1, mask->rows, nullptr, mask->components[COMPONENT_ROW_LIST]};
+        return matrix_relabel(run, sums.get(), &to_rows);
+    }
+    return finished(run, sums);
+}
+
+Matrix *cuda_mxm_dot(Run *run, const Product *product) {
+    DotJob job = {};
+    job.semiring = product->semiring;
+    job.reduce = product->reduce;
+    job.a = view_of(run, product->a, READ_ENTRIES | READ_LOOKUP);
+    job.b = view_of(run, product->b, READ_ENTRIES | READ_LOOKUP);
+    job.mask = view_of(run, product->mask,
+                       job.reduce == REDUCE_ROWS ? READ_PATTERN | READ_LOOKUP : READ_PATTERN);
+    job.plan = dot_plan(run, product);
+    if (!ok(run)) {
+        return nullptr;
+    }
+    return job.reduce == REDUCE_NONE ? kept_product(run, product->mask, job)
+                                     : reduced_product(run, product->mask, job);
+}

@@ -1,0 +1,175 @@
+#include "cuda/mxm/dot_plan.cuh"
+
+#include "cuda/common/marks.cuh"
+
+constexpr uint64_t SHORT_ROW = 32;
+constexpr uint64_t LOPSIDED_RATIO = 8;
+constexpr uint64_t LEAST_SHARED_ROW = 64;
+constexpr uint64_t LEAST_SHARED_STEPS = 512;
+constexpr uint64_t STEPS_PER_SEARCH = 8; // What an index costs outside a task, against inside.
+
+enum { PART_ITEMS, PART_TASKS };
+enum { NUMBER_BUCKETS, NUMBER_TASKS = NUMBER_BUCKETS + BUCKET_COUNT + 1, NUMBER_STEPS };
+
+// How one mask entry could be computed.
+struct Choice {
+    Bucket alone; // BUCKET_COUNT if it has no product.
+    uint64_t steps;
+    bool may_share;
+    uint64_t shared_row; // Numbered among A's stored rows and then B's.
+    uint64_t shared_length;
+};
+
+struct Classifier {
+    SlotView mask;
+    View a;
+    View b;
+
+    __host__ __device__ uint64_t all_rows() const {
+        return uint64_t{a.stored_rows} + b.stored_rows;
+    }
+
+    __device__ Choice choose(uint32_t row, uint32_t col) const {
+        Span left = view_row(&a, row);
+        Span right = view_row(&b, col);
+        uint64_t shorter = min_u64(length_of(left), length_of(right));
+        uint64_t longer = max_u64(length_of(left), length_of(right));
+        if (shorter == 0 || format_is_dense(a.format) || format_is_dense(b.format)) {
+            return {shorter == 0 ? BUCKET_COUNT : BUCKET_DENSE, shorter, false, 0, 0};
+        }
+        Bucket alone = longer <= SHORT_ROW                  ? BUCKET_SHORT
+                       : longer >= LOPSIDED_RATIO * shorter ? BUCKET_SEARCH
+                                                            : BUCKET_MERGE;
+        if (longer < LEAST_SHARED_ROW) {
+            return {alone, shorter, false, 0, 0};
+        }
+        // Share whichever row leaves less of the other to stream.
+        uint64_t past_left =
+            length_of(clip_row(b.indices, right, a.indices[left.begin], a.indices[left.end - 1]));
+        uint64_t past_right =
+            length_of(clip_row(a.indices, left, b.indices[right.begin], b.indices[right.end - 1]));
+        bool shares_b = past_right < past_left;
+        uint64_t streamed = min_u64(past_left, past_right);
+        uint64_t length = length_of(shares_b ? right : left);
+        // Every task builds its bitmap anew, which a task full of such entries must repay.
+        bool may_share =
+            length >= LEAST_SHARED_ROW && streamed * TASK_ITEMS * STEPS_PER_SEARCH >= length;
+        uint64_t shared_row = shares_b ? uint64_t{a.stored_rows} + view_position_of(&b, col)
+                                       : view_position_of(&a, row);
+        return {streamed == 0 ? BUCKET_COUNT : alone, streamed, may_share, shared_row, length};
+    }
+};
+
+// For each row, the indices that would stream past it if it were shared.
+static Array<Counter> count_streamed(Run *run, Classifier classifier) {
+    auto totals = Array<Counter>::zeroed(run, classifier.all_rows());
+    Counter *streamed = totals.data();
+    for_each(run, classifier.mask.slots, [=] __device__(uint64_t slot) {
+        Choice choice =
+            classifier.choose(classifier.mask.row_of(slot), classifier.mask.indices[slot]);
+        if (choice.may_share) {
+            atomicAdd(&streamed[choice.shared_row], Counter{choice.steps});
+        }
+    });
+    return totals;
+}
+
+// An item's key is its shared row, or for the other buckets a number beyond all rows.
+static uint64_t classify(Run *run, Classifier classifier, Array<uint64_t> &keys,
+                         Array<uint64_t> &items) {
+    Array<Counter> totals = count_streamed(run, classifier);
+    const Counter *streamed = totals.data();
+    uint64_t *key = keys.data();
+    DotItem *item = reinterpret_cast<DotItem *>(items.data());
+    return sum_each(run, keys.size(), [=] __device__(uint64_t slot) {
+        uint32_t row = classifier.mask.row_of(slot);
+        uint32_t col = classifier.mask.indices[slot];
+        Choice choice = classifier.choose(row, col);
+        bool shares = choice.may_share && streamed[choice.shared_row] >=
+                                              max_u64(LEAST_SHARED_STEPS, choice.shared_length / 4);
+        bool streams_b = shares && choice.shared_row < classifier.a.stored_rows;
+        key[slot] = shares ? choice.shared_row : classifier.all_rows() + choice.alone;
+        item[slot] = {static_cast<uint32_t>(slot), streams_b ? col : row};
+        return shares ? choice.steps : choice.steps * STEPS_PER_SEARCH;
+    });
+}
+
+static void find_buckets(Run *run, const Array<uint64_t> &keys, uint64_t all_rows,
+                         uint64_t *begins) {
+    Array<uint64_t> found(run, BUCKET_COUNT + 1);
+    uint64_t *begin = found.data();
+    const uint64_t *key = keys.data();
+    uint64_t count = keys.size();
+    for_each(run, found.size(), [=] __device__(uint64_t bucket) {
+        begin[bucket] =
+            bucket == BUCKET_SHARED_ROW ? 0 : lower_bound_u64(key, 0, count, all_rows + bucket);
+    });
+    if (ok(run)) {
+        copy_to_host(run, begins, begin, found.size() * sizeof *begin);
+    }
+}
+
+static Array<DotTask> cut_tasks(Run *run, View a, View b, const uint64_t *key, uint64_t count) {
+    Marks starts = mark(run, count, [=] __device__(uint64_t i) {
+        return (i - lower_bound_u64(key, 0, i, key[i])) % TASK_ITEMS == 0;
+    });
+    Array<DotTask> tasks(run, starts.total);
+    DotTask *task = tasks.data();
+    for_each_marked(run, starts, [=] __device__(uint64_t i, uint64_t number) {
+        uint64_t end = lower_bound_u64(key, i, min_u64(i + TASK_ITEMS, count), key[i] + 1);
+        bool of_b = key[i] >= a.stored_rows;
+        uint32_t row = of_b ? view_row_at(&b, static_cast<uint32_t>(key[i] - a.stored_rows))
+                            : view_row_at(&a, static_cast<uint32_t>(key[i]));
+        task[number] = {static_cast<uint32_t>(i), static_cast<uint32_t>(end), row, of_b};
+    });
+    return tasks;
+}
+
+static bool build_plan(Run *run, Matrix *, const void *argument, Derived *plan) {
+    const Product *product = static_cast<const Product *>(argument);
+    Slots mask(run, product->mask, READ_PATTERN);
+    Classifier classifier = {mask.view, view_of(run, product->a, READ_PATTERN | READ_LOOKUP),
+                             view_of(run, product->b, READ_PATTERN | READ_LOOKUP)};
+    Array<uint64_t> keys(run, mask.view.slots);
+    Array<uint64_t> items(run, mask.view.slots);
+    plan->numbers[NUMBER_STEPS] = classify(run, classifier, keys, items);
+    sort_pairs(run, keys, items, bits_for(classifier.all_rows() + BUCKET_COUNT + 1));
+
+    uint64_t *begins = &plan->numbers[NUMBER_BUCKETS];
+    find_buckets(run, keys, classifier.all_rows(), begins);
+    Array<DotTask> tasks =
+        cut_tasks(run, classifier.a, classifier.b, keys.data(), begins[BUCKET_SHARED_ROW + 1]);
+    plan->numbers[NUMBER_TASKS] = tasks.size();
+    plan->parts[PART_TASKS] = tasks.release();
+    plan->parts[PART_ITEMS] = items.release();
+    return ok(run);
+}
+
+static const Derived *cached_plan(Run *run, const Product *product) {
+    OwnedMatrix a(matrix_pattern(run, product->a));
+    OwnedMatrix b(matrix_pattern(run, product->b));
+    if (!a || !b) {
+        return nullptr;
+    }
+    // The plan is of no use once any of the three is gone, so a temporary one owns it.
+    Matrix *owner = !a->shared ? a.get() : !b->shared ? b.get() : product->mask;
+    DerivedKey key = {"mxm_plan", {a->serial, b->serial, product->mask->serial}};
+    return derive(run, owner, key, build_plan, product);
+}
+
+DotPlan dot_plan(Run *run, const Product *product) {
+    if (product->mask->entries > UINT32_MAX) {
+        fail(&run->error, STATUS_NO_MEMORY, "a GPU takes a mask of at most 2^32 - 1 entries");
+    }
+    const Derived *cached = ok(run) ? cached_plan(run, product) : nullptr;
+    if (!cached) {
+        return {};
+    }
+    DotPlan plan = {read_as<DotItem>(run, cached->parts[PART_ITEMS]),
+                    {},
+                    read_as<DotTask>(run, cached->parts[PART_TASKS]),
+                    cached->numbers[NUMBER_TASKS],
+                    cached->numbers[NUMBER_STEPS]};
+    memcpy(plan.bucket_begin, &cached->numbers[NUMBER_BUCKETS], sizeof plan.bucket_begin);
+    return plan;
+}

@@ -1,0 +1,238 @@
+// Counting triangles by the plan in triangle_plan.cuh: in all, and if asked at each vertex.
+#include "cuda/mxm/mxm.cuh"
+#include "cuda/mxm/triangle_plan.cuh"
+
+constexpr int ITEM_LANES = 8;
+constexpr uint32_t WIDEST_BITMAP = 1 << 19;
+constexpr uint32_t COUNTED_POSITIONS = 2048;
+
+// `by_rank` is null when only the total is wanted.
+struct Tally {
+    Counter *total;
+    Counter *by_rank;
+};
+
+template <bool BY_VERTEX>
+static __global__ void short_kernel(TrianglePlan plan, uint64_t begin, uint64_t end, Tally tally) {
+    Counter total = 0;
+    for (uint64_t i = begin + thread_number(); i < end; i += thread_count()) {
+        ShortItem item = plan.short_items[i];
+        uint32_t other = plan.indices[item.slot];
+        uint32_t mine = plan.offsets[item.row];
+        uint32_t theirs = plan.offsets[other];
+        uint32_t their_end = plan.offsets[other + 1];
+        uint32_t count = 0;
+        while (mine < item.slot && theirs < their_end) {
+            uint32_t my_rank = plan.indices[mine];
+            uint32_t their_rank = plan.indices[theirs];
+            if (BY_VERTEX && my_rank == their_rank) {
+                atomicAdd(&tally.by_rank[my_rank], Counter{1});
+            }
+            count += my_rank == their_rank;
+            mine += my_rank <= their_rank;
+            theirs += their_rank <= my_rank;
+        }
+        if (BY_VERTEX && count > 0) {
+            atomicAdd(&tally.by_rank[item.row], Counter{count});
+            atomicAdd(&tally.by_rank[other], Counter{count});
+        }
+        total += count;
+    }
+    block_add_to(tally.total, total);
+}
+
+// A hub's row in shared memory. Ranks past the bitmap are sought in the row itself.
+template <class Rank, bool BY_VERTEX> struct HubRow {
+    static constexpr bool IS_NARROW = sizeof(Rank) == sizeof(uint16_t);
+
+    const uint32_t *row;
+    uint32_t length;
+    uint32_t hub;
+    uint32_t covered; // The ranks that the bitmap answers for.
+    uint32_t *bits;
+    // By vertex, matches are counted here by position in the row, since the top ranks would
+    // otherwise all meet on a few addresses in device memory.
+    uint32_t *matches;
+    uint16_t *word_positions;
+    Counter *by_rank;
+
+    static size_t bytes(uint32_t bitmap_ranks) {
+        size_t words = bitmap_ranks / 32;
+        size_t counting = COUNTED_POSITIONS * sizeof(uint32_t) + words * sizeof(uint16_t);
+        return words * sizeof(uint32_t) + (BY_VERTEX ? counting : 0);
+    }
+
+    __device__ HubRow(const TrianglePlan &plan, uint32_t vertex, uint32_t bitmap_ranks, Tally tally)
+        : row(plan.indices + plan.offsets[vertex]),
+          length(plan.offsets[vertex + 1] - plan.offsets[vertex]), hub(vertex),
+          covered(IS_NARROW ? bitmap_ranks : min(vertex, bitmap_ranks)),
+          bits(reinterpret_cast<uint32_t *>(dynamic_shared_memory)),
+          matches(bits + bitmap_ranks / 32),
+          word_positions(reinterpret_cast<uint16_t *>(matches + COUNTED_POSITIONS)),
+          by_rank(tally.by_rank) {
+    }
+
+    __device__ void fill() const {
+        for (uint32_t i = threadIdx.x; i * 128 < covered; i += blockDim.x) {
+            dynamic_shared_memory[i] = make_uint4(0, 0, 0, 0);
+        }
+        __syncthreads();
+        for (uint32_t i = threadIdx.x; i < length; i += blockDim.x) {
+            uint32_t rank = row[i];
+            if (BY_VERTEX && i < COUNTED_POSITIONS) {
+                matches[i] = 0;
+            }
+            if (rank >= covered) {
+                continue;
+            }
+            atomicOr(&bits[rank / 32], 1U << rank % 32);
+            if (BY_VERTEX && (i == 0 || row[i - 1] / 32 < rank / 32)) {
+                word_positions[rank / 32] = static_cast<uint16_t>(min(i, COUNTED_POSITIONS));
+            }
+        }
+        __syncthreads();
+    }
+
+    __device__ void count_match(uint32_t rank, uint32_t position) const {
+        if (position < COUNTED_POSITIONS) {
+            atomicAdd(&matches[position], 1U);
+        } else {
+            atomicAdd(&by_rank[rank], Counter{1});
+        }
+    }
+
+    __device__ uint32_t match(uint32_t rank) const {
+        if (IS_NARROW || rank < covered) {
+            uint32_t word = bits[rank / 32];
+            uint32_t found = word >> rank % 32 & 1;
+            if (BY_VERTEX && found) {
+                count_match(rank,
+                            word_positions[rank / 32] + __popc(word & lanes_before(rank % 32)));
+            }
+            return found;
+        }
+        if (rank >= hub) {
+            return 0;
+        }
+        uint32_t position = static_cast<uint32_t>(lower_bound_u32(row, 0, length, rank));
+        uint32_t found = position < length && row[position] == rank;
+        if (BY_VERTEX && found) {
+            count_match(rank, position);
+        }
+        return found;
+    }
+
+    __device__ uint32_t match_word(uint32_t word) const {
+        return IS_NARROW ? match(word & 0xffff) + match(word >> 16) : match(word);
+    }
+
+    __device__ uint32_t match_chunk(uint4 chunk) const {
+        return match_word(chunk.x) + match_word(chunk.y) + match_word(chunk.z) +
+               match_word(chunk.w);
+    }
+
+    __device__ void hand_in_matches() const {
+        for (uint32_t i = threadIdx.x; i < min(length, COUNTED_POSITIONS); i += blockDim.x) {
+            if (matches[i] > 0) {
+                atomicAdd(&by_rank[row[i]], Counter{matches[i]});
+            }
+        }
+    }
+};
+
+// A block for each task, and a few lanes for each of its items.
+template <class Rank, bool BY_VERTEX>
+static __global__ void hub_kernel(TrianglePlan plan, uint32_t bitmap_ranks, Slice slice,
+                                  Tally tally) {
+    using Row = HubRow<Rank, BY_VERTEX>;
+    constexpr Width WIDTH = Row::IS_NARROW ? NARROW : WIDE;
+    HubTask task = plan.tasks[WIDTH][uint64_t{blockIdx.x} * slice.count + slice.number];
+    uint32_t stride = blockDim.x / ITEM_LANES;
+    uint32_t number = task.begin + threadIdx.x / ITEM_LANES;
+    HubItem next = number < task.end ? plan.hub_items[number] : HubItem{};
+    Row row(plan, task.hub, bitmap_ranks, tally);
+    row.fill();
+
+    uint32_t total = 0;
+    for (uint32_t round = task.begin; round < task.end; round += stride, number += stride) {
+        HubItem item = next;
+        next = number + stride < task.end ? plan.hub_items[number + stride] : HubItem{};
+        const uint4 *chunks = plan.chunks[WIDTH] + item.first_chunk;
+        uint32_t count = 0;
+        for (uint32_t i = threadIdx.x % ITEM_LANES; i < item.chunks; i += ITEM_LANES) {
+            count += row.match_chunk(__ldg(chunks + i));
+        }
+        total += count;
+        if (BY_VERTEX) {
+            count = warp_sum<ITEM_LANES>(count);
+            if (count > 0 && threadIdx.x % ITEM_LANES == 0) {
+                atomicAdd(&tally.by_rank[plan.hub_item_rows[number]], Counter{count});
+            }
+        }
+    }
+    total = block_sum(total);
+    if (BY_VERTEX) {
+        row.hand_in_matches();
+    }
+    if (threadIdx.x == 0 && total > 0) {
+        atomicAdd(tally.total, Counter{total});
+        if (BY_VERTEX) {
+            atomicAdd(&tally.by_rank[task.hub], Counter{total});
+        }
+    }
+}
+
+template <class Rank, bool BY_VERTEX>
+static void queue_hubs(Run *run, const TrianglePlan &plan, Slice slice, Tally tally) {
+    using Row = HubRow<Rank, BY_VERTEX>;
+    uint64_t tasks = plan.task_counts[Row::IS_NARROW ? NARROW : WIDE];
+    if (tasks <= slice.number) {
+        return;
+    }
+    uint32_t bitmap_ranks = Row::IS_NARROW ? NARROW_RANKS + 1 : WIDEST_BITMAP;
+    while (!Row::IS_NARROW && (bitmap_ranks / 2 >= plan.hubs ||
+                               Row::bytes(bitmap_ranks) > dynamic_shared_limit(card_of(run)))) {
+        bitmap_ranks /= 2;
+    }
+    // A larger bitmap leaves room for fewer blocks, so each gets more threads.
+    Grid grid = {divide_up(tasks - slice.number, slice.count),
+                 Row::IS_NARROW ? BLOCK_THREADS : 2 * BLOCK_THREADS, Row::bytes(bitmap_ranks)};
+    run_note_kernel(run, "triangles_hub");
+    launch(run, grid, hub_kernel<Rank, BY_VERTEX>, plan, bitmap_ranks, slice, tally);
+}
+
+template <bool BY_VERTEX> static void count(Run *run, const TrianglePlan &plan, Tally tally) {
+    in_slices(run, plan.steps, [&](Slice slice) {
+        queue_hubs<uint16_t, BY_VERTEX>(run, plan, slice, tally);
+        queue_hubs<uint32_t, BY_VERTEX>(run, plan, slice, tally);
+        uint64_t begin = plan.short_count * slice.number / slice.count;
+        uint64_t end = plan.short_count * (slice.number + 1) / slice.count;
+        if (begin < end) {
+            run_note_kernel(run, "triangles_short");
+            launch(run, grid_for(run, end - begin), short_kernel<BY_VERTEX>, plan, begin, end,
+                   tally);
+        }
+    });
+}
+
+static Matrix *in_vertex_order(Run *run, const uint32_t *rank, const Counter *by_rank,
+                               uint32_t vertices) {
+    OwnedMatrix vector(matrix_constant(run, 1, vertices, scalar_int64(0)));
+    int64_t *values = static_cast<int64_t *>(allocate_values(run, vector.get()));
+    for_each(run, vertices, [=] __device__(uint64_t vertex) {
+        values[vertex] = static_cast<int64_t>(by_rank[rank[vertex]]);
+    });
+    return finished(run, vector);
+}
+
+bool cuda_count_triangles(Run *run, Matrix *pattern, uint64_t *total, Matrix **by_vertex) {
+    TrianglePlan plan = triangle_plan(run, pattern);
+    auto sum = Array<Counter>::zeroed(run, 1);
+    auto by_rank = by_vertex ? Array<Counter>::zeroed(run, pattern->rows) : Array<Counter>();
+    (by_vertex ? count<true> : count<false>)(run, plan, Tally{sum.data(), by_rank.data()});
+    *total = read_back(run, sum.data());
+    if (by_vertex) {
+        *by_vertex = in_vertex_order(run, plan.ranks, by_rank.data(), pattern->rows);
+    }
+    return ok(run);
+}

@@ -1,0 +1,37 @@
+// Both SpMV kernels cut the entries evenly among blocks, so a row can straddle several. The block
+// where it starts writes its part to y; each later block leaves a carry, which this fix-up adds.
+#pragma once
+
+#include "cuda/common/semiring.cuh"
+
+// Some of one row's sum. The row is NO_INDEX where there is none, or it is not known.
+template <class T> struct Partial {
+    uint32_t row;
+    T sum;
+};
+
+// A warp for each carry; the first of a row's adds them all, in a fixed order.
+template <class R, class T = typename R::Value>
+__global__ void add_carries_kernel(R ring, const Partial<T> *carries, uint64_t count, T *y) {
+    for (uint64_t first = warp_number(); first < count; first += warp_count()) {
+        uint32_t row = carries[first].row;
+        if (row == NO_INDEX || (first > 0 && carries[first - 1].row == row)) {
+            continue;
+        }
+        T sum = ring.zero();
+        for (uint64_t i = first + lane_number(); i < count && carries[i].row == row;
+             i += WARP_THREADS) {
+            sum = ring.plus(sum, carries[i].sum);
+        }
+        sum = warp_reduce(sum, ring);
+        if (lane_number() == 0) {
+            y[row] = ring.plus(y[row], sum);
+        }
+    }
+}
+
+template <class R, class T = typename R::Value>
+bool add_carries(Run *run, R ring, const Array<Partial<T>> &carries, T *y) {
+    return launch(run, grid_for(run, carries.size() * WARP_THREADS), add_carries_kernel<R>, ring,
+                  carries.data(), carries.size(), y);
+}

@@ -1,0 +1,174 @@
+// The planned SpMV kernel: a block for each tile of the layout in tiles.cuh.
+#include "cuda/spmv/tiles.cuh"
+
+#include "cuda/spmv/carry.cuh"
+#include "cuda/spmv/spmv.cuh"
+
+// One lane's share of a group, read with as few loads as its size allows.
+template <class T> struct alignas(sizeof(T) < 4 ? 4 : 16) Quad { T item[LANE_ENTRIES]; };
+
+template <class T> static __device__ Quad<T> stream_quad(const T *items, uint64_t number) {
+    const Quad<T> *source = reinterpret_cast<const Quad<T> *>(items) + number;
+    if constexpr (sizeof(T) < 4) {
+        return *source;
+    } else {
+        uint4 words[sizeof(Quad<T>) / sizeof(uint4)];
+#pragma unroll
+        for (size_t i = 0; i < COUNT_OF(words); i++) {
+            words[i] = __ldcs(reinterpret_cast<const uint4 *>(source) + i);
+        }
+        Quad<T> quad;
+        memcpy(&quad, words, sizeof quad);
+        return quad;
+    }
+}
+
+template <class T> struct TileInput {
+    const TileStart *tiles;
+    const uint16_t *row_cells;
+    const uint32_t *first_columns;
+    const uint32_t *entries;
+    const T *values;
+    T iso_value;
+    Values<T> x;
+};
+
+template <class T> struct Group {
+    uint32_t first_column;
+    Quad<uint32_t> entries;
+    Quad<T> values;
+};
+
+template <bool VALUED, class T>
+static __device__ Group<T> load_group(const TileInput<T> &input, uint64_t number) {
+    uint64_t quad = number * WARP_THREADS + lane_number();
+    T iso = input.iso_value;
+    return {input.first_columns[number], stream_quad(input.entries, quad),
+            VALUED ? stream_quad(input.values, quad) : Quad<T>{{iso, iso, iso, iso}}};
+}
+
+// Each warp works on a batch of groups while the next batch is on its way.
+template <bool VALUED, class R, class T>
+static __device__ void add_products(R ring, const TileInput<T> &input, uint32_t begin, uint32_t end,
+                                    Word<T> *cells) {
+    constexpr int BATCH = VALUED && sizeof(T) == 8 ? 1 : 2;
+    uint32_t stride = blockDim.x / WARP_THREADS * BATCH;
+    uint32_t first = begin + threadIdx.x / WARP_THREADS * BATCH;
+    Group<T> next[BATCH];
+#pragma unroll
+    for (int i = 0; i < BATCH; i++) {
+        next[i] = load_group<VALUED>(input, min(first + i, end - 1));
+    }
+    for (; first < end; first += stride) {
+        Group<T> groups[BATCH];
+        T x[BATCH][LANE_ENTRIES];
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) {
+            groups[i] = next[i];
+#pragma unroll
+            for (int j = 0; j < LANE_ENTRIES; j++) {
+                x[i][j] =
+                    input.x[groups[i].first_column + (groups[i].entries.item[j] & PANEL_MASK)];
+            }
+        }
+#pragma unroll
+        for (int i = 0; i < BATCH && first + stride < end; i++) {
+            next[i] = load_group<VALUED>(input, min(first + stride + i, end - 1));
+        }
+#pragma unroll
+        for (int i = 0; i < BATCH && first + i < end; i++) {
+#pragma unroll
+            for (int j = 0; j < LANE_ENTRIES; j++) {
+                atomic_plus(ring, &cells[groups[i].entries.item[j] >> PANEL_BITS],
+                            ring.times(groups[i].values.item[j], x[i][j]));
+            }
+        }
+    }
+}
+
+template <class R, class T = typename R::Value>
+static __device__ T sum_cells(R ring, const Word<T> *cells, uint32_t begin, uint32_t end,
+                              uint32_t step) {
+    T sum = ring.zero();
+    for (uint32_t cell = begin; cell < end; cell += step) {
+        sum = ring.plus(sum, from_word<T>(cells[cell]));
+    }
+    return sum;
+}
+
+template <class R, class T>
+static __device__ void write_rows(R ring, const uint16_t *row_cells, uint32_t first_row,
+                                  uint32_t end_row, const Word<T> *cells, uint32_t cell_count,
+                                  T *y) {
+    constexpr int BATCH = 4; // Rows whose loads are in flight together.
+    for (uint32_t base = first_row + threadIdx.x; base < end_row; base += BATCH * blockDim.x) {
+        uint32_t begin[BATCH];
+        uint32_t end[BATCH];
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) {
+            uint32_t row = base + i * blockDim.x;
+            begin[i] = row < end_row ? row_cells[row] : cell_count;
+            end[i] = row + 1 < end_row ? row_cells[row + 1] : cell_count;
+        }
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) {
+            uint32_t row = base + i * blockDim.x;
+            if (row < end_row) {
+                y[row] = end[i] == begin[i] + 1 ? from_word<T>(cells[begin[i]])
+                                                : sum_cells(ring, cells, begin[i], end[i], 1);
+            }
+        }
+    }
+}
+
+template <bool VALUED, class R, class T = typename R::Value>
+static __global__ void __launch_bounds__(MAX_TILE_THREADS, 1)
+    tile_kernel(R ring, TileInput<T> input, T *y, Partial<T> *carries) {
+    Word<T> *cells = reinterpret_cast<Word<T> *>(dynamic_shared_memory);
+    TileStart tile = input.tiles[blockIdx.x];
+    TileStart next = input.tiles[blockIdx.x + 1];
+    uint32_t cell_count = next.cell - tile.cell;
+    for (uint32_t cell = threadIdx.x; cell < cell_count + SPARE_CELLS; cell += blockDim.x) {
+        cells[cell] = to_word(ring.zero());
+    }
+    // The cells before the first row's are the rest of a row that began in an earlier tile.
+    uint32_t carried = tile.row < next.row ? input.row_cells[tile.row] : cell_count;
+    __syncthreads();
+    if (tile.group < next.group) {
+        add_products<VALUED>(ring, input, tile.group, next.group, cells);
+    }
+    __syncthreads();
+    write_rows(ring, input.row_cells, tile.row, next.row, cells, cell_count, y);
+    if (threadIdx.x < WARP_THREADS) {
+        T carry = warp_reduce(sum_cells(ring, cells, threadIdx.x, carried, WARP_THREADS), ring);
+        if (threadIdx.x == 0) {
+            carries[blockIdx.x] = {carried > 0 ? tile.row - 1 : NO_INDEX, carry};
+        }
+    }
+}
+
+template <class R, class T = typename R::Value>
+static bool run_tiles(Run *run, R ring, const Derived *plan, const Matrix *a, const View &x, T *y) {
+    TileInput<T> input = {
+        read_as<TileStart>(run, plan->parts[PART_TILES]),
+        read_as<uint16_t>(run, plan->parts[PART_ROW_CELLS]),
+        read_as<uint32_t>(run, plan->parts[PART_PANELS]),
+        read_as<uint32_t>(run, plan->parts[PART_ENTRIES]),
+        read_as<T>(run, plan->parts[PART_VALUES]),
+        from_scalar<T>(a->iso_value),
+        Values<T>(x),
+    };
+    Grid grid = {plan->numbers[NUMBER_TILES], static_cast<int>(plan->numbers[NUMBER_THREADS]),
+                 (plan->numbers[NUMBER_MOST_CELLS] + SPARE_CELLS) * sizeof(Word<T>)};
+    Array<Partial<T>> carries(run, grid.blocks);
+    auto kernel = input.values ? tile_kernel<true, R> : tile_kernel<false, R>;
+    return launch(run, grid, kernel, ring, input, y, carries.data()) &&
+           add_carries(run, ring, carries, y);
+}
+
+bool spmv_by_tiles(Run *run, Semiring semiring, const Derived *plan, const Matrix *a, const View &x,
+                   void *y) {
+    return with_ring(a->type, semiring, [&](auto ring) {
+        return run_tiles(run, ring, plan, a, x, static_cast<typename decltype(ring)::Value *>(y));
+    });
+}
