@@ -184,7 +184,8 @@ static bool iterate(Run *run, const Settings *settings, const Chain *chain, Matr
     bool finished = false;
     while (!finished) {
         int64_t done = ++state->iterations;
-        SCOPED_MATRIX *received = matrix_spmv(run, chain->edges, shares, &spread);
+        SCOPED_MATRIX *product = matrix_spmv(run, chain->edges, shares, &spread);
+        SCOPED_MATRIX *received = matrix_as_dense(run, product);
         if (!received || !run_continues(run) ||
             !matrix_replace(&shares, share_ranks(run, &update, received, &sums[done % 2]))) {
             return false;

@@ -3,47 +3,65 @@
 #include "engine/runtime/memory.h"
 
 typedef struct {
-    uint32_t *levels; /* Depth + 1, or 0 for a vertex that is not reached. */
+    uint32_t *depths; /* UINT32_MAX for a vertex that is not reached. */
     uint32_t *order;  /* The reached vertices, by depth. */
+    uint32_t *deeper; /* See list_deeper. */
     PathCounts *counts;
     double *scores;
 } Workspace;
 
 static bool workspace_open(Run *run, Workspace *space, uint32_t vertices) {
-    space->levels = memory_zeroed(run, vertices, sizeof *space->levels);
+    space->depths = memory_allocate(run, vertices, sizeof *space->depths);
     space->order = memory_allocate(run, vertices, sizeof *space->order);
+    space->deeper = memory_allocate(run, vertices, sizeof *space->deeper);
     space->counts = memory_allocate(run, vertices, sizeof *space->counts);
     space->scores = memory_zeroed(run, vertices, sizeof *space->scores);
-    return space->levels && space->order && space->counts && space->scores;
+    if (space->depths) {
+        memset(space->depths, 0xff, vertices * sizeof *space->depths);
+    }
+    return space->depths && space->order && space->deeper && space->counts && space->scores;
 }
 
 static void workspace_free(Workspace *space) {
-    memory_free(space->levels);
+    memory_free(space->depths);
     memory_free(space->order);
+    memory_free(space->deeper);
     memory_free(space->counts);
     memory_free(space->scores);
+}
+
+/* Lists the neighbours that are a level down or not yet reached, and returns how many. The test is
+ * as good as random, so it must not be a branch. */
+static inline uint32_t list_deeper(const View *view, uint32_t vertex, const Workspace *space) {
+    uint32_t depth = space->depths[vertex];
+    uint32_t count = 0;
+    Span row = edges_of(view, vertex);
+    for (uint64_t slot = row.begin; slot < row.end; slot++) {
+        uint32_t neighbour = view->indices[slot];
+        space->deeper[count] = neighbour;
+        count += space->depths[neighbour] > depth;
+    }
+    return count;
 }
 
 /* Returns how many vertices were reached. */
 static uint32_t count_paths(const View *view, uint32_t source, const Workspace *space) {
     uint32_t reached = 0;
     space->order[reached++] = source;
-    space->levels[source] = 1;
+    space->depths[source] = 0;
     space->counts[source] = (PathCounts){.paths = 1};
     for (uint32_t i = 0; i < reached; i++) {
         uint32_t vertex = space->order[i];
-        uint32_t below = space->levels[vertex] + 1;
         double paths = space->counts[vertex].paths;
-        Span row = edges_of(view, vertex);
-        for (uint64_t slot = row.begin; slot < row.end; slot++) {
-            uint32_t neighbour = view->indices[slot];
-            if (space->levels[neighbour] == 0) {
-                space->levels[neighbour] = below;
-                space->counts[neighbour] = (PathCounts){.paths = paths};
+        uint32_t count = list_deeper(view, vertex, space);
+        for (uint32_t j = 0; j < count; j++) {
+            uint32_t neighbour = space->deeper[j];
+            if (space->depths[neighbour] == UINT32_MAX) {
+                space->depths[neighbour] = space->depths[vertex] + 1;
+                space->counts[neighbour] = (PathCounts){0};
                 space->order[reached++] = neighbour;
-            } else if (space->levels[neighbour] == below) {
-                space->counts[neighbour].paths += paths;
             }
+            space->counts[neighbour].paths += paths;
         }
     }
     return reached;
@@ -53,19 +71,16 @@ static uint32_t count_paths(const View *view, uint32_t source, const Workspace *
 static void gather_dependencies(const View *view, uint32_t reached, const Workspace *space) {
     for (uint32_t i = reached - 1; i > 0; i--) {
         uint32_t vertex = space->order[i];
-        uint32_t below = space->levels[vertex] + 1;
         double onward = 0;
-        Span row = edges_of(view, vertex);
-        for (uint64_t slot = row.begin; slot < row.end; slot++) {
-            if (space->levels[view->indices[slot]] == below) {
-                onward += credit_per_path(space->counts[view->indices[slot]]);
-            }
+        uint32_t count = list_deeper(view, vertex, space);
+        for (uint32_t j = 0; j < count; j++) {
+            onward += credit_per_path(space->counts[space->deeper[j]]);
         }
         space->counts[vertex].onward = onward;
         space->scores[vertex] += dependency_of(space->counts[vertex]);
     }
     for (uint32_t i = 0; i < reached; i++) {
-        space->levels[space->order[i]] = 0;
+        space->depths[space->order[i]] = UINT32_MAX;
     }
 }
 

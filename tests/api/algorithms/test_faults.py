@@ -36,6 +36,23 @@ def test_declared_vertices_count(graph):
     assert graph.values("bfs", source=4) == {4: 0}
 
 
+def test_a_few_edges_among_many_vertices(graph):
+    graph.load(f"{BANNER} integer general\n5000 5000 3\n4000 17 2\n17 900 3\n900 4000 1\n")
+    assert graph.description["format"] == "hypersparse"
+    for weighted in (False, True):
+        ranks = graph.values("pagerank", weighted=weighted, tolerance=1e-12)
+        assert [ranks[1], ranks[17]] == close_to([1 / 5017, 1 / 5017 / 0.15], 1e-6)
+    assert graph.values("sssp", source=4000) == {17: 2, 900: 5, 4000: 0}
+    assert graph.values("bfs", source=900, parents=True) == {17: 2, 900: 0, 4000: 1}
+    assert graph.result("components")["components"] == 4998
+    assert graph.result("ktruss", k=3)["values"] == [1] * 6
+    assert graph.result("jaccard")["values"] == [1 / 3] * 6
+    assert graph.values("clustering", directed=True, top=1) == {17: 0.5}
+    assert graph.values("core", top=1) == {17: 2}
+    assert graph.values("label_propagation", vertices=[1, 4000]) == {1: 1, 4000: 17}
+    assert graph.values("betweenness", directed=True, normalized=False, top=1) == {17: 1}
+
+
 def test_gaps_between_ids_are_not_vertices(graph):
     graph.load("3 700\n700 90000\n90000 3\n")
     assert graph.values("pagerank") == close_to(dict.fromkeys([3, 700, 90000], 1 / 3))
