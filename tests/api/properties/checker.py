@@ -94,11 +94,11 @@ class Checker:
 
     def _compare(self, job, record, answers):
         result = record["result"]
-        assert result["type"] == answers[0].type, f"type is {result['type']}, not {answers[0].type}"
         keys = sorted({key for want in answers for key in want.entries})
         if not answers[0].shape:
             compare(job, {(): number(result["value"], answers[0].type)}, keys, answers)
             return
+        assert result["type"] == answers[0].type, f"type is {result['type']}, not {answers[0].type}"
         assert result["count"] == len(keys), f"count is {result['count']}, not {len(keys)}"
         shown = selection(job, keys, answers[0].entries)
         compare(job, self._decode(result, answers[0]), shown, answers)

@@ -83,10 +83,15 @@ def evaluate(data, options):
         value = value.select(*POSITION_SELECTS[select]).new()
     elif select:
         ((comparison, bound),) = select.items()
-        compared = "FP64" if isinstance(bound, float) or data.type.startswith("fp") else "INT64"
-        passing = value.dup(dtype=compared).select(f"value{comparison}", bound).new()
-        value = value.dup(mask=passing.S)
+        value = where(value, comparison, bound)
     return value.T.new() if options.get("transpose") else value
+
+
+def where(value, comparison, bound):
+    """Not by `select`: its `valueeq` picked the wrong entries of fp32 matrices in 9.4.5."""
+    compared = "FP64" if isinstance(bound, float) or value.dtype.name[:2] == "FP" else "INT64"
+    passing = value.apply(getattr(gb.binary, comparison)[compared], right=bound).new()
+    return value.dup(mask=passing.V)
 
 
 def make_mask(value, options):
@@ -112,7 +117,7 @@ def products(job, type_, a, b, mask):
 
 
 def split_by_value(value):
-    return [value.select("==", one).new() for one in sorted(set(value.to_coo()[-1].tolist()))]
+    return [where(value, "eq", one) for one in sorted(set(value.to_coo()[-1].tolist()))]
 
 
 def sums(results, monoid, job):
