@@ -1,0 +1,298 @@
+/* Whichever allocation fails, in an operation, a generator or a job, the result is a clean error
+ * and no leak. Each attempt makes its inputs afresh, so that building a plan can fail too. */
+#include <stdio.h>
+
+#include "engine/job/result.h"
+#include "tests/unit/support/faults.h"
+#include "tests/unit/support/reference.h"
+
+enum { SIZE = 14 };
+
+typedef struct {
+    Matrix *a;
+    Matrix *b;
+    Matrix *x;
+    Buffer *map;
+} Inputs;
+
+/* Returns a matrix, so that all operations have one shape. */
+typedef Matrix *Step(Run *run, const Inputs *inputs);
+
+static Matrix *convert(Run *run, const Inputs *in) {
+    SCOPED_MATRIX *sparse = matrix_as_sparse(run, in->a);
+    SCOPED_MATRIX *dense = matrix_as_dense(run, sparse);
+    return matrix_cast(run, dense, TYPE_FP32);
+}
+
+static Matrix *rearrange(Run *run, const Inputs *in) {
+    SCOPED_MATRIX *transposed = matrix_transpose(run, in->a);
+    Relabel spread = {MAX_DIMENSION, MAX_DIMENSION, in->map, in->map};
+    SCOPED_MATRIX *hypersparse = matrix_relabel(run, transposed, &spread);
+    return matrix_transpose(run, hypersparse);
+}
+
+static Matrix *filter(Run *run, const Inputs *in) {
+    SCOPED_MATRIX *lower = matrix_select(run, in->a, (Select){.kind = SELECT_LOWER});
+    Select positive = {SELECT_VALUE, COMPARE_GT, scalar_int64(0)};
+    SCOPED_MATRIX *selected = matrix_select(run, lower, positive);
+    SCOPED_MATRIX *masked = matrix_mask(run, selected, (Mask){in->b, true});
+    return matrix_top_per_row(run, masked, 1, false);
+}
+
+static Matrix *combine(Run *run, const Inputs *in) {
+    SCOPED_MATRIX *sum = matrix_ewise(run, in->a, in->b, MULTIPLY_PLUS, true, TYPE_INT64);
+    Scalar total;
+    return matrix_reduce(run, sum, MONOID_MAX, &total) ? matrix_row_lengths(run, sum) : NULL;
+}
+
+static Matrix *multiply(Run *run, const Inputs *in) {
+    const Mask masks[] = {{NULL, false}, {in->b, false}, {in->b, true}};
+    Matrix *product = NULL;
+    for (size_t i = 0; i < COUNT_OF(masks) * 3; i++) {
+        MxmOptions options = {{MONOID_MIN, MULTIPLY_PLUS}, TYPE_INT32, masks[i / 3], i % 3, false};
+        if (!matrix_replace(&product, matrix_mxm(run, in->a, in->b, &options))) {
+            break;
+        }
+    }
+    return product;
+}
+
+static Matrix *multiply_vector(Run *run, const Inputs *in) {
+    SpmvOptions options = {{MONOID_PLUS, MULTIPLY_TIMES}, TYPE_FP64, .mask = {in->x, true}};
+    SCOPED_MATRIX *y = matrix_spmv(run, in->a, in->x, &options);
+    return y ? matrix_reduce_rows(run, in->a, MONOID_PLUS) : NULL;
+}
+
+static Matrix *count_triangles(Run *run, const Inputs *in) {
+    uint64_t total = 0;
+    Matrix *by_vertex = NULL;
+    return matrix_count_triangles(run, in->b, &total, &by_vertex) ? by_vertex : NULL;
+}
+
+typedef struct {
+    Step *step;
+    Format format;
+    bool shared;
+} OperationCase;
+
+static bool attempt_operation(Run *run, const void *context) {
+    const OperationCase *test = context;
+    Random random = {1};
+    Layout layout = {.format = test->format};
+    uint32_t map[SIZE];
+    for (uint32_t i = 0; i < SIZE; i++) {
+        map[i] = (SIZE - i) * 1000;
+    }
+    SCOPED_SAMPLE a = sample_in(run, &random, layout, TYPE_INT32, SIZE, SIZE, 40);
+    SCOPED_SAMPLE b = sample_symmetric(run, &random, layout, TYPE_INT32, SIZE, 40);
+    SCOPED_SAMPLE x = sample_in(run, &random, layout, TYPE_INT32, 1, SIZE, 60);
+    SCOPED_BUFFER *buffer = buffer_from_host(run, map, SIZE, sizeof *map);
+    assert_true(!test->shared || (matrix_share(run, a.matrix) && matrix_share(run, b.matrix)));
+    faults_begin();
+    SCOPED_MATRIX *result = test->step(run, &(Inputs){a.matrix, b.matrix, x.matrix, buffer});
+    return result && matrix_share(run, result);
+}
+
+static void operations(void **state) {
+    Step *const steps[] = {convert,  rearrange,       filter,         combine,
+                           multiply, multiply_vector, count_triangles};
+    for (size_t step = 0; step < COUNT_OF(steps); step++) {
+        for (int variant = 0; variant < 2 * FORMAT_COUNT; variant++) {
+            OperationCase test = {steps[step], (Format)(variant / 2), variant % 2};
+            char name[64];
+            (void)snprintf(name, sizeof name, "step %zu on a %s %s matrix", step,
+                           test.shared ? "shared" : "private", FORMAT_NAMES[test.format]);
+            fail_each_allocation(fixture_run(state), name, attempt_operation, &test);
+        }
+    }
+}
+
+static bool attempt_generator(Run *run, const void *context) {
+    const Generator *generator = context;
+    faults_begin();
+    SCOPED_GRAPH *graph = graph_generate(run, generator, (Format)(generator->kind % 3), true);
+    return graph != NULL;
+}
+
+static void generators(void **state) {
+    for (GeneratorKind kind = 0; kind < GENERATOR_COUNT; kind++) {
+        Generator generator = {kind, .spokes = 5, .width = 3, .scale = 4, .edge_factor = 3};
+        generator.weighted = kind % 2;
+        generator.type = TYPE_AUTO;
+        fail_each_allocation(fixture_run(state), GENERATOR_NAMES[kind], attempt_generator,
+                             &generator);
+    }
+}
+
+/* An operand of kind OPERAND_STORED stands for the graph; `mask` for a smaller one. */
+typedef struct {
+    Job job;
+    int scale;
+    bool directed;
+} JobCase;
+
+static Graph *make_graph(Run *host, int scale, bool directed) {
+    Generator generator = {GENERATOR_KRONECKER, .scale = scale, .edge_factor = 6, .weighted = true,
+                           .type = TYPE_FP32};
+    SCOPED_GRAPH *graph = graph_generate(host, &generator, FORMAT_SPARSE, false);
+    assert_non_null(graph);
+    if (!directed) {
+        return graph_retain(graph);
+    }
+    SCOPED_MATRIX *upper =
+        matrix_filter(host, graph->matrix, &(Filter){.select.kind = SELECT_UPPER});
+    return graph_create(host, upper, graph->row_ids, graph->col_ids, true);
+}
+
+static bool attempt_job(Run *run, const void *context) {
+    const JobCase *test = context;
+    Run host;
+    run_begin_on_host(&host, run->engine);
+    SCOPED_GRAPH *graph = make_graph(&host, test->scale, test->directed);
+    SCOPED_GRAPH *smaller = make_graph(&host, test->scale - 1, false);
+    run_end(&host);
+    assert_succeeded(&host);
+    Job job = test->job;
+    job.a.graph = graph;
+    job.b.graph = job.b.kind == OPERAND_STORED ? graph : NULL;
+    job.mask.graph = job.mask.kind != OPERAND_STORED ? NULL : job.mask.structural ? graph : smaller;
+    faults_begin();
+    Outcome outcome;
+    bool done = job_execute(run, &job, &outcome);
+    outcome_free(&outcome);
+    return done;
+}
+
+static Job job_on_graph(Operation operation) {
+    Job job = job_defaults(operation);
+    job.a.kind = OPERAND_STORED;
+    return job;
+}
+
+static void check_job_at_scale(void **state, const Job *job, int scale) {
+    for (int directed = 0; directed < 2; directed++) {
+        JobCase test = {*job, scale, directed};
+        fail_each_allocation(fixture_run(state), OPERATION_NAMES[job->operation], attempt_job,
+                             &test);
+    }
+}
+
+static void check_job(void **state, const Job *job) {
+    check_job_at_scale(state, job, 5);
+}
+
+static Id SOME_IDS[] = {{.integer = 3}, {.integer = 1}, {.integer = 9}, {.integer = 2}};
+
+static Operand literal_vector(Scalar *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        values[i] = scalar_fp64(0.5);
+    }
+    return (Operand){OPERAND_LITERAL, .literal = {values, count, SOME_IDS}};
+}
+
+static void matrix_jobs(void **state) {
+    Job job = job_on_graph(OP_MXM);
+    job.b.kind = OPERAND_STORED;
+    job.selection.top = 3;
+    job.store = true;
+    check_job(state, &job);
+
+    job.mask.kind = OPERAND_STORED;
+    job.selection.top_per_row = 2;
+    job.selection.has_vertices = true;
+    job.selection.vertices = (IdList){SOME_IDS, COUNT_OF(SOME_IDS)};
+    check_job(state, &job);
+
+    job.operation = OP_EWISE;
+    job.b.transpose = true;
+    check_job(state, &job);
+
+    job.operation = OP_COPY;
+    job.b.kind = OPERAND_NONE;
+    job.type = TYPE_INT64;
+    check_job(state, &job);
+}
+
+/* Large enough that the mask is walked both ways, and that the worker threads allocate. */
+static void summed_products(void **state) {
+    Job job = job_on_graph(OP_MXM);
+    job.b.kind = OPERAND_STORED;
+    job.mask = (Operand){OPERAND_STORED, .structural = true};
+    job.reduce = REDUCE_SCALAR;
+    job.semiring.multiply = MULTIPLY_MINUS;
+    check_job_at_scale(state, &job, 9);
+    job.semiring.multiply = MULTIPLY_PAIR;
+    check_job_at_scale(state, &job, 9);
+}
+
+static void vector_jobs(void **state) {
+    Scalar values[COUNT_OF(SOME_IDS)];
+    Job job = job_on_graph(OP_SPMV);
+    job.b = (Operand){OPERAND_NUMBER, .number = scalar_int64(2)};
+    job.mask = literal_vector(values, COUNT_OF(values));
+    job.store = true;
+    check_job(state, &job);
+
+    job.b = literal_vector(values, 1);
+    job.mask.complement = true;
+    check_job_at_scale(state, &job, 8);
+}
+
+static void algorithms_by_default(void **state) {
+    for (Operation operation = OP_TRIANGLES; operation < OPERATION_COUNT; operation++) {
+        Job job = job_on_graph(operation);
+        job.algorithm.k = operation == OP_KTRUSS ? 4 : NOT_GIVEN;
+        job.algorithm.iterations = operation == OP_PAGERANK ? 3 : NOT_GIVEN;
+        job.algorithm.has_source = operation == OP_BFS || operation == OP_SSSP;
+        job.algorithm.source = SOME_IDS[0];
+        job.store = operation != OP_TRIANGLES;
+        check_job(state, &job);
+    }
+}
+
+static void algorithms_with_options(void **state) {
+    const IdList some = {SOME_IDS, COUNT_OF(SOME_IDS)};
+    Scalar values[COUNT_OF(SOME_IDS)];
+    Job jobs[] = {job_on_graph(OP_TRIANGLES), job_on_graph(OP_CLUSTERING), job_on_graph(OP_JACCARD),
+                  job_on_graph(OP_JACCARD),   job_on_graph(OP_PAGERANK),   job_on_graph(OP_BFS),
+                  job_on_graph(OP_SSSP),      job_on_graph(OP_BETWEENNESS)};
+    jobs[0].algorithm.per_vertex = true;
+    jobs[1].algorithm.directed = true;
+    jobs[2].algorithm.has_pairs = true;
+    jobs[2].algorithm.pairs = some;
+    jobs[3].algorithm.has_source = true;
+    jobs[3].algorithm.source = SOME_IDS[0];
+    jobs[4].algorithm.weighted = true;
+    jobs[4].algorithm.max_iterations = 3;
+    jobs[4].algorithm.personalization = literal_vector(values, COUNT_OF(values));
+    jobs[5].algorithm.has_sources = jobs[5].algorithm.parents = true;
+    jobs[5].algorithm.sources = some;
+    jobs[6].algorithm.has_source = jobs[6].algorithm.has_target = jobs[6].algorithm.parents = true;
+    jobs[6].algorithm.source = SOME_IDS[0];
+    jobs[6].algorithm.target = SOME_IDS[2];
+    jobs[7].algorithm.directed = true;
+    jobs[7].algorithm.samples = 3;
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        check_job(state, &jobs[i]);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        HOST_TEST(operations),
+        RANK_TEST(operations),
+        HOST_TEST(generators),
+        RANK_TEST(generators),
+        HOST_TEST(matrix_jobs),
+        RANK_TEST(matrix_jobs),
+        HOST_TEST(summed_products),
+        RANK_TEST(summed_products),
+        HOST_TEST(vector_jobs),
+        RANK_TEST(vector_jobs),
+        HOST_TEST(algorithms_by_default),
+        RANK_TEST(algorithms_by_default),
+        HOST_TEST(algorithms_with_options),
+        RANK_TEST(algorithms_with_options),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
