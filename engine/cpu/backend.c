@@ -93,6 +93,7 @@ const Backend *cpu_backend(void) {
         .mxm_dot = cpu_mxm_dot,
         .mxm_rows = cpu_mxm_rows,
         .spmv = cpu_spmv,
+        .plan_spmv = cpu_plan_spmv,
         .count_triangles = cpu_count_triangles,
         .entries = cpu_entries,
         .top = cpu_top,

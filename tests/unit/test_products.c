@@ -108,6 +108,7 @@ static void check_spmv(Run *run, Random *random, Shape shape, uint64_t seed) {
     SpmvOptions options = {.type = random_type(random)};
     options.semiring = random_semiring(random, options.type);
     options.transpose_a = random_below(random, 2);
+    options.reused = random_below(random, 2);
     SCOPED_SAMPLE a =
         sample_random(run, random, options.type, options.transpose_a ? shape.inner : shape.rows,
                       options.transpose_a ? shape.rows : shape.inner, shape.percent);
@@ -169,19 +170,36 @@ static void min_passes_over_nan(void **state) {
     assert_matrix_equals(run, y, &expected, "min_plus");
 }
 
-static void deterministic_spmv_ignores_the_thread_count(void **state) {
-    Run *run = fixture_run(state);
-    Generator wheel = {GENERATOR_WHEEL, .spokes = 50000, .weighted = true, .type = TYPE_FP32};
-    SCOPED_MATRIX *a = cpu_backend()->generate(run, &wheel);
-    SCOPED_MATRIX *x = matrix_constant(run, 1, a->cols, scalar_fp64(0.3));
-    SpmvOptions options = {{MONOID_PLUS, MULTIPLY_TIMES}, TYPE_FP32, .deterministic = true};
-    run->threads = 1;
-    SCOPED_MATRIX *first = matrix_spmv(run, a, x, &options);
-    SCOPED_TABLE expected = table_from_matrix(run, first);
-    for (run->threads = 2; run->threads < 8; run->threads++) {
-        SCOPED_MATRIX *y = matrix_spmv(run, a, x, &options);
-        assert_matrix_equals(run, y, &expected, "another thread count");
+/* Sums of these values depend on their order. */
+static Matrix *uneven_vector(Run *run, uint32_t size) {
+    SCOPED_TABLE table = table_empty(TYPE_FP32, 1, size);
+    for (uint32_t i = 0; i < size; i++) {
+        table.cells[i] = (Cell){true, scalar_cast(scalar_fp64(1.0 / (i % 97 + 1)), TYPE_FP32)};
     }
+    return table_to_matrix(run, &table, (Layout){.format = FORMAT_FULL});
+}
+
+static void spmv_gives_the_same_bits_with_any_threads_or_plan(void **state) {
+    static const Generator generators[] = {
+        {GENERATOR_WHEEL, .spokes = 50000, .weighted = true, .type = TYPE_FP32},
+        {GENERATOR_KRONECKER, .scale = 12, .edge_factor = 9, .weighted = true, .type = TYPE_FP32},
+    };
+    Run *run = fixture_run(state);
+    for (size_t i = 0; i < COUNT_OF(generators); i++) {
+        SCOPED_MATRIX *a = cpu_backend()->generate(run, &generators[i]);
+        SCOPED_MATRIX *x = uneven_vector(run, a->cols);
+        SpmvOptions options = {{MONOID_PLUS, MULTIPLY_TIMES}, TYPE_FP32, .deterministic = true};
+        run->threads = 1;
+        SCOPED_MATRIX *first = matrix_spmv(run, a, x, &options);
+        SCOPED_TABLE expected = table_from_matrix(run, first);
+        for (run->threads = 2; run->threads < 6; run->threads++) {
+            options.reused = run->threads % 2;
+            SCOPED_MATRIX *y = matrix_spmv(run, a, x, &options);
+            assert_matrix_equals(run, y, &expected, GENERATOR_NAMES[generators[i].kind]);
+        }
+    }
+    static const char *const kernels[] = {"spmv_by_row", "spmv_by_length"};
+    assert_kernels_ran(run, kernels, COUNT_OF(kernels));
 }
 
 static bool is_edge(const Table *graph, uint32_t u, uint32_t v) {
@@ -233,7 +251,7 @@ int main(void) {
         HOST_TEST(spmvs_shared_among_threads),
         HOST_TEST(any_gives_one_of_the_products),
         HOST_TEST(min_passes_over_nan),
-        HOST_TEST(deterministic_spmv_ignores_the_thread_count),
+        HOST_TEST(spmv_gives_the_same_bits_with_any_threads_or_plan),
         HOST_TEST(triangles),
         RANK_TEST(triangles),
     };

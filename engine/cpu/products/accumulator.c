@@ -3,6 +3,9 @@
 #include "engine/cpu/support/slots.h"
 #include "engine/cpu/support/sort.h"
 
+/* If one column in this many has an entry, reading the table through is quicker than sorting. */
+enum { CROWDED = 8 };
+
 Accumulator *accumulator_create(Run *run, const RowProduct *product) {
     Accumulator *accumulator = memory_zeroed(run, 1, sizeof *accumulator);
     if (!accumulator) {
@@ -134,6 +137,15 @@ static uint32_t list_columns(const Accumulator *accumulator, RowPiece piece, uin
     return count;
 }
 
+static void list_in_order(const Accumulator *accumulator, RowPiece piece, uint32_t *listed) {
+    const uint32_t *table = accumulator->table;
+    const uint32_t *end = listed + accumulator->count;
+    for (uint32_t col = (uint32_t)piece.cols.begin; listed < end; col++) {
+        *listed = col;
+        listed += table[col] != 0;
+    }
+}
+
 static inline uint32_t cell_of(const Accumulator *accumulator, uint32_t col) {
     return *find_column(accumulator, accumulator->product->is_direct, col) - 1;
 }
@@ -152,7 +164,13 @@ uint32_t accumulator_write(Accumulator *accumulator, RowPiece piece, uint32_t *i
     const RowProduct *product = accumulator->product;
     accumulate(accumulator, piece, values != NULL);
     uint32_t count = list_columns(accumulator, piece, indices);
-    sort_indices(indices, accumulator->spare, count, product->b.cols);
+    bool is_crowded = product->is_direct && count == accumulator->count &&
+                      span_length(piece.cols) / CROWDED <= count;
+    if (is_crowded) {
+        list_in_order(accumulator, piece, indices);
+    } else {
+        sort_indices(indices, accumulator->spare, count, product->b.cols);
+    }
     size_t size = type_size(product->a.type);
     for (uint32_t i = 0; values && i < count; i++) {
         value_copy(values, i, accumulator->sums, cell_of(accumulator, indices[i]), size);

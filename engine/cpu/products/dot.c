@@ -4,6 +4,9 @@
 
 #include "engine/cpu/support/slots.h"
 
+/* For the less usual methods, so that the usual one has fewer registers to save. */
+#define OUT_OF_LINE static __attribute__((noinline))
+
 enum {
     /* A sum that can stop early looks at this many slots at a time. */
     SHORT_BATCH = 16,
@@ -33,7 +36,7 @@ static inline bool add_batch(Dotter *dotter, uint32_t count) {
 }
 
 /* Where at least one row is dense: walks the other, and looks each column up directly. */
-static void dot_by_lookup(Dotter *dotter, Span other) {
+OUT_OF_LINE void dot_by_lookup(Dotter *dotter, Span other) {
     bool walks_owner = format_is_dense(dotter->others->format);
     const View *walked = walks_owner ? dotter->owners : dotter->others;
     const View *dense = walks_owner ? dotter->others : dotter->owners;
@@ -56,7 +59,7 @@ static void dot_by_lookup(Dotter *dotter, Span other) {
     } while (add_batch(dotter, count) && slot < row.end);
 }
 
-static void dot_by_merge(Dotter *dotter, Span other) {
+OUT_OF_LINE void dot_by_merge(Dotter *dotter, Span other) {
     const uint32_t *owner_indices = dotter->owners->indices;
     const uint32_t *other_indices = dotter->others->indices;
     uint32_t batch = batch_size(dotter->arithmetic);
@@ -77,7 +80,7 @@ static void dot_by_merge(Dotter *dotter, Span other) {
 }
 
 /* Seeks each column of the shorter row in the longer. */
-static void dot_by_search(Dotter *dotter, Span other) {
+OUT_OF_LINE void dot_by_search(Dotter *dotter, Span other) {
     bool owner_is_short = span_length(dotter->owner) < span_length(other);
     const uint32_t *few = (owner_is_short ? dotter->owners : dotter->others)->indices;
     const uint32_t *many = (owner_is_short ? dotter->others : dotter->owners)->indices;
@@ -102,7 +105,7 @@ static Span trim_to_owner(const Dotter *dotter, Span other) {
     const uint32_t *indices = dotter->others->indices;
     uint32_t lowest = dotter->owners->indices[dotter->owner.begin];
     uint32_t highest = dotter->owners->indices[dotter->owner.end - 1];
-    if (span_length(other) > TRIM_FROM && indices[other.begin + TRIM_FROM] < lowest) {
+    if (indices[other.begin + TRIM_FROM] < lowest) {
         other.begin = lower_bound_u32(indices, other.begin, other.end, lowest);
     }
     if (span_length(other) > TRIM_FROM && indices[other.end - TRIM_FROM] > highest) {
@@ -111,15 +114,10 @@ static Span trim_to_owner(const Dotter *dotter, Span other) {
     return other;
 }
 
-static void dot_by_marks(Dotter *dotter, Span other) {
+OUT_OF_LINE void dot_by_marks(Dotter *dotter, Span other) {
     const uint32_t *indices = dotter->others->indices;
     const uint8_t *marks = dotter->marks;
     const Arithmetic *arithmetic = dotter->arithmetic;
-    other = trim_to_owner(dotter, other);
-    if (arithmetic->is_constant && !arithmetic->one_product_decides) {
-        dotter->products = count_marked(marks, indices, other);
-        return;
-    }
     Pairs *pairs = &dotter->pairs;
     uint64_t owner_begin = dotter->owner.begin;
     uint32_t batch = batch_size(arithmetic);
@@ -170,7 +168,12 @@ static void dot_compressed(Dotter *dotter, Span other) {
         mark_owner(dotter);
     }
     if (dotter->is_marked && other_length <= owner_length * LOPSIDED_FOR_MARKS) {
-        dot_by_marks(dotter, other);
+        other = other_length > TRIM_FROM ? trim_to_owner(dotter, other) : other;
+        if (dotter->arithmetic->is_constant && !dotter->arithmetic->one_product_decides) {
+            dotter->products = count_marked(dotter->marks, dotter->others->indices, other);
+        } else {
+            dot_by_marks(dotter, other);
+        }
     } else if (max_u64(owner_length, other_length) >
                min_u64(owner_length, other_length) * LOPSIDED_FOR_MERGE) {
         dot_by_search(dotter, other);
@@ -191,7 +194,7 @@ bool dotter_multiply(Dotter *dotter, Span other) {
     } else {
         dot_compressed(dotter, other);
     }
-    if (arithmetic->is_constant) {
+    if (arithmetic->is_constant && dotter->products > 0) {
         dotter->sum = arithmetic->kernels->repeat(arithmetic->semiring.monoid, arithmetic->constant,
                                                   dotter->products);
     }

@@ -1,10 +1,8 @@
-/* y = A x, a dot product for each row.
- *
- * The rows and their slots are laid out as one sequence (a row, its slots, the next row, ...) and
- * cut into equal parts, so that neither a hub nor a stretch of empty rows unbalances them. A part
- * that begins inside a row leaves that piece's sum as a carry, which is added afterwards. The cuts
- * depend only on the matrix, so every run gives the same bits. */
+/* y = A x, a dot product for each row. A part that begins inside a row leaves that piece's sum as
+ * a carry, which is added afterwards. The parts depend only on the matrix, and a plan changes the
+ * order of no sum, so every run gives the same bits. */
 #include "engine/cpu/operations.h"
+#include "engine/cpu/products/spmv_plan.h"
 #include "engine/cpu/semiring/kernels.h"
 #include "engine/cpu/support/assemble.h"
 #include "engine/cpu/support/parts.h"
@@ -24,44 +22,43 @@ typedef struct {
     Arithmetic arithmetic;
     Draft *y;
     Carry *carries;
+    const uint32_t *order; /* The plan, or NULL. */
 } Pulling;
 
-/* The rows that come before this place in the sequence. The rest of what does are slots. */
-static uint64_t rows_before(const View *a, uint64_t place) {
-    uint64_t low = 0;
-    uint64_t high = a->rows;
-    while (low < high) {
-        uint64_t middle = low + (high - low) / 2;
-        if (view_offset(a, middle) + middle < place) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
-static void pull_carry(const Pulling *pulling, Pull pull, Carry *carry) {
-    carry->row = pull.rows.begin - 1;
+static void pull_carry(const Pulling *pulling, Piece piece, Carry *carry) {
+    carry->row = piece.whole.begin - 1;
     carry->sum = pulling->arithmetic.identity;
+    Pull pull = pulling->pull;
+    pull.slots = piece.slots;
     pull.rows = (Span){carry->row, carry->row + 1};
     pull.sums = &carry->sum.as;
     pull.present = &carry->present;
     pulling->arithmetic.kernels->pull(&pulling->arithmetic, &pull);
 }
 
+static uint64_t pull_rows(const Pulling *pulling, Span rows, Span slots, const uint32_t *order) {
+    Pull pull = pulling->pull;
+    pull.slots = slots;
+    pull.rows = rows;
+    pull.order = order ? order + rows.begin : NULL;
+    pull.sums = (char *)pulling->y->values + rows.begin * type_size(pulling->a.type);
+    pull.present = pulling->y->bitmap + rows.begin;
+    pulling->arithmetic.kernels->pull(&pulling->arithmetic, &pull);
+    return count_set(pulling->y->bitmap, rows.begin, rows.end);
+}
+
 static uint64_t pull_part(void *context, Part part) {
     const Pulling *pulling = context;
-    Pull pull = pulling->pull;
-    pull.rows = (Span){rows_before(&pulling->a, part.begin), rows_before(&pulling->a, part.end)};
-    pull.slots = (Span){part.begin - pull.rows.begin, part.end - pull.rows.end};
-    if (pull.slots.begin < view_offset(&pulling->a, pull.rows.begin)) {
-        pull_carry(pulling, pull, &pulling->carries[part.index]);
+    Piece piece = spmv_piece(&pulling->a, part);
+    if (piece.has_head) {
+        pull_carry(pulling, piece, &pulling->carries[part.index]);
     }
-    pull.sums = (char *)pulling->y->values + pull.rows.begin * type_size(pulling->a.type);
-    pull.present = pulling->y->bitmap + pull.rows.begin;
-    pulling->arithmetic.kernels->pull(&pulling->arithmetic, &pull);
-    return count_set(pulling->y->bitmap, pull.rows.begin, pull.rows.end);
+    uint64_t entries = pull_rows(pulling, piece.whole, piece.slots, pulling->order);
+    if (piece.has_tail) {
+        Span tail = {piece.whole.end, piece.whole.end + 1};
+        entries += pull_rows(pulling, tail, piece.slots, NULL);
+    }
+    return entries;
 }
 
 /* Returns how many entries they add. A row with no product holds the identity. */
@@ -81,10 +78,9 @@ static uint64_t add_carries(const Pulling *pulling, uint64_t parts) {
     return added;
 }
 
-static Split split_rows_and_slots(const Run *run, const Pulling *pulling) {
-    const View *a = &pulling->a;
-    bool reads_only_offsets = pulling->arithmetic.is_constant && !a->bitmap && !pulling->x.bitmap;
-    return split_steps(run, a->rows + a->slots, a->rows + (reads_only_offsets ? 0 : a->slots));
+static bool wants_plan(const Spmv *spmv, const Arithmetic *arithmetic) {
+    return spmv->reused && spmv->a->format == FORMAT_SPARSE && !arithmetic->is_constant &&
+           !monoid_can_stop(spmv->semiring.monoid);
 }
 
 Matrix *cpu_spmv(Run *run, const Spmv *spmv) {
@@ -101,8 +97,14 @@ Matrix *cpu_spmv(Run *run, const Spmv *spmv) {
                           .x = &pulling.x,
                           .mask = spmv->mask ? &pulling.mask : NULL,
                           .complement = spmv->complement};
-    run_note_kernel(run, "spmv_pull");
-    Split split = split_rows_and_slots(run, &pulling);
+    if (wants_plan(spmv, &pulling.arithmetic) && !spmv_plan(run, spmv->a, &pulling.order)) {
+        return NULL;
+    }
+    run_note_kernel(run, pulling.order ? "spmv_by_length" : "spmv_by_row");
+    Split split = spmv_split(run, &pulling.a);
+    if (pulling.arithmetic.is_constant && !pulling.a.bitmap && !pulling.x.bitmap) {
+        split = split_steps(run, split.items, pulling.a.rows); /* Only the offsets are read. */
+    }
     SCOPED_MEMORY Carry *carries = memory_zeroed(run, split.parts, sizeof *carries);
     pulling.carries = carries;
     uint64_t entries = 0;

@@ -45,7 +45,8 @@ typedef struct {
     bool complement;
     Span rows;
     Span slots;
-    void *sums; /* One for each of `rows`, as is `present`. */
+    const uint32_t *order; /* NULL, or the order in which to take `rows`, counted from the first. */
+    void *sums;            /* One for each of `rows`, as is `present`. */
     uint8_t *present;
 } Pull;
 

@@ -4,31 +4,68 @@
 #include "engine/cpu/semiring/kernels.h"
 #include "engine/cpu/support/slots.h"
 
-/* Each address is NULL where the format has no such component. */
+/* What a loop may take for granted. A row has few entries, so each test saved is felt. */
+typedef enum {
+    PULL_ANY,
+    PULL_SPARSE, /* A is sparse. */
+    PULL_PLAIN,  /* Also: 32-bit offsets, x full, no mask, whole rows, and no iso value read. */
+} PullForm;
+
+static inline PullForm pull_form(const Arithmetic *arithmetic, const Pull *pull) {
+    const View *a = pull->a;
+    if (a->format != FORMAT_SPARSE) {
+        return PULL_ANY;
+    }
+    Multiply multiply = arithmetic->semiring.multiply;
+    bool reads_iso = (!a->values && multiply != MULTIPLY_SECOND) ||
+                     (!pull->x->values && multiply != MULTIPLY_FIRST);
+    bool whole_rows = pull->slots.begin <= view_offset(a, pull->rows.begin) &&
+                      pull->slots.end >= view_offset(a, pull->rows.end);
+    bool is_plain = !a->wide_offsets && !pull->x->bitmap && !pull->mask && whole_rows && !reads_iso;
+    return is_plain ? PULL_PLAIN : PULL_SPARSE;
+}
+
+/* A copy of what the loops read, which the compiler can keep in registers. */
 typedef struct {
+    PullForm form;
+    View a;
     const uint32_t *indices;
     const uint8_t *a_bitmap;
     const uint8_t *x_bitmap;
-    uint64_t first_slot; /* Of the whole row. */
-    Span slots;          /* Those to read: none if the mask leaves the row out. */
+    const Pull *pull;
+    uint64_t first_row;
+
+    uint64_t first_slot; /* Of the selected row. */
+    Span slots;          /* Those of its slots to read: none if the mask leaves it out. */
 } PullRow;
 
-SPECIALISED PullRow pull_start(const Pull *pull) {
-    return (PullRow){pull->a->indices, pull->a->bitmap, pull->x->bitmap, 0, {0, 0}};
+SPECIALISED PullRow pull_start(const Pull *pull, PullForm form) {
+    PullRow row = {form, *pull->a, pull->a->indices, .pull = pull, .first_row = pull->rows.begin};
+    row.a.format = form == PULL_ANY ? row.a.format : FORMAT_SPARSE;
+    row.a.wide_offsets = form != PULL_PLAIN && row.a.wide_offsets;
+    row.a_bitmap = form == PULL_ANY ? row.a.bitmap : NULL;
+    row.x_bitmap = form == PULL_PLAIN ? NULL : pull->x->bitmap;
+    return row;
 }
 
-SPECIALISED void pull_select(PullRow *row, const Pull *pull, const View *a, uint64_t index) {
-    Span whole = view_stored_row(a, (uint32_t)index);
-    row->first_slot = whole.begin;
-    row->slots.begin = max_u64(whole.begin, pull->slots.begin);
-    row->slots.end = min_u64(whole.end, pull->slots.end);
+/* `number` counts from the first of the pull's rows. */
+SPECIALISED void pull_select(PullRow *row, uint64_t number) {
+    const Pull *pull = row->pull;
+    uint64_t index = row->first_row + number;
+    row->slots = (Span){view_offset(&row->a, index), view_offset(&row->a, index + 1)};
+    row->first_slot = row->slots.begin;
+    if (row->form == PULL_PLAIN) {
+        return;
+    }
+    row->slots.begin = max_u64(row->slots.begin, pull->slots.begin);
+    row->slots.end = min_u64(row->slots.end, pull->slots.end);
     if (pull->mask && view_present(pull->mask, index) == pull->complement) {
         row->slots.end = row->slots.begin;
     }
 }
 
 SPECIALISED uint64_t pull_column(const PullRow *row, uint64_t slot) {
-    return row->indices ? row->indices[slot] : slot - row->first_slot;
+    return row->a.format == FORMAT_SPARSE ? row->indices[slot] : slot - row->first_slot;
 }
 
 /* Whether both A and x have their entry. */

@@ -11,15 +11,26 @@ static inline T TYPED(unwrap)(Scalar scalar) {
     return value;
 }
 
-/* As `combine`, but a float's min makes no library call. */
+/* As `combine`, for a sum that is not NaN: then a float's min and max are one instruction. */
+SPECIALISED T TYPED(add_to_number)(Monoid monoid, T sum, T term) {
+    if (monoid == MONOID_MIN) {
+        return term < sum ? term : sum;
+    }
+    if (monoid == MONOID_MAX || monoid == MONOID_ANY) {
+        return term > sum ? term : sum;
+    }
+    return TYPED(combine)(monoid, sum, term);
+}
+
+SPECIALISED bool TYPED(starts_from_nan)(Monoid monoid) {
+    return type_is_float(TYPE_CONSTANT) &&
+           (monoid == MONOID_MIN || monoid == MONOID_MAX || monoid == MONOID_ANY);
+}
+
 SPECIALISED T TYPED(add)(Monoid monoid, T sum, T term) {
-    if (monoid != MONOID_MIN) {
-        return TYPED(combine)(monoid, sum, term);
-    }
-    if (type_is_float(TYPE_CONSTANT) && isnan((double)sum)) {
-        return term;
-    }
-    return term < sum ? term : sum;
+    return TYPED(starts_from_nan)(monoid) && isnan((double)sum)
+               ? term
+               : TYPED(add_to_number)(monoid, sum, term);
 }
 
 SPECIALISED T TYPED(product)(Multiply multiply, const Arithmetic *arithmetic, uint64_t first,
@@ -93,96 +104,7 @@ static void TYPED(multiply_slots)(const Arithmetic *shared, Span span, void *pro
     }
 }
 
-/* A sparse row times a full vector, in four running sums so that no addition waits for the one
- * before it. */
-SPECIALISED T TYPED(dot_with_full)(Semiring semiring, const Arithmetic *arithmetic,
-                                   const uint32_t *indices, Span row) {
-    enum { LANES = 4 };
-    const Monoid monoid = semiring.monoid;
-    uint64_t slot = row.begin;
-    T sum = TYPED(identity)(monoid);
-    if (span_length(row) / LANES >= 2) {
-        T sums[LANES] = {sum, sum, sum, sum};
-        for (; slot + LANES <= row.end; slot += LANES) {
-#pragma GCC unroll 4
-            for (int lane = 0; lane < LANES; lane++) {
-                T product = TYPED(product)(semiring.multiply, arithmetic, slot + lane,
-                                           indices[slot + lane]);
-                sums[lane] = TYPED(add)(monoid, sums[lane], product);
-            }
-        }
-        sum = TYPED(add)(monoid, TYPED(add)(monoid, sums[0], sums[1]),
-                         TYPED(add)(monoid, sums[2], sums[3]));
-    }
-    for (; slot < row.end; slot++) {
-        T product = TYPED(product)(semiring.multiply, arithmetic, slot, indices[slot]);
-        sum = TYPED(add)(monoid, sum, product);
-    }
-    return sum;
-}
-
-/* Any row times any vector. Returns whether there was a product. */
-SPECIALISED bool TYPED(dot_with_tests)(Semiring semiring, const Arithmetic *arithmetic,
-                                       const PullRow *row, T *result) {
-    T sum = TYPED(identity)(semiring.monoid);
-    bool found = false;
-    for (uint64_t slot = row->slots.begin; slot < row->slots.end; slot++) {
-        uint64_t col = pull_column(row, slot);
-        if (pull_meets(row, slot, col)) {
-            T product = TYPED(product)(semiring.multiply, arithmetic, slot, col);
-            sum = TYPED(add)(semiring.monoid, sum, product);
-            found = true;
-            if (TYPED(is_terminal)(semiring.monoid, sum)) {
-                break;
-            }
-        }
-    }
-    *result = sum;
-    return found;
-}
-
-SPECIALISED void TYPED(pull_with)(Semiring semiring, const Arithmetic *shared, const Pull *task) {
-    const Arithmetic arithmetic = *shared;
-    const Pull pull = *task;
-    const View a = *pull.a;
-    T *sums = pull.sums;
-    PullRow row = pull_start(&pull);
-    bool needs_tests = !row.indices || row.x_bitmap || monoid_can_stop(semiring.monoid);
-    if (needs_tests) {
-        for (uint64_t i = 0; i < span_length(pull.rows); i++) {
-            pull_select(&row, &pull, &a, pull.rows.begin + i);
-            pull.present[i] = TYPED(dot_with_tests)(semiring, &arithmetic, &row, &sums[i]);
-        }
-        return;
-    }
-    for (uint64_t i = 0; i < span_length(pull.rows); i++) {
-        pull_select(&row, &pull, &a, pull.rows.begin + i);
-        sums[i] = TYPED(dot_with_full)(semiring, &arithmetic, row.indices, row.slots);
-        pull.present[i] = row.slots.begin < row.slots.end;
-    }
-}
-
-static void TYPED(pull_constant)(const Arithmetic *shared, const Pull *task) {
-    const Arithmetic arithmetic = *shared;
-    const Pull pull = *task;
-    const View a = *pull.a;
-    T constant = TYPED(unwrap)(arithmetic.constant);
-    PullRow row = pull_start(&pull);
-    for (uint64_t i = 0; i < span_length(pull.rows); i++) {
-        pull_select(&row, &pull, &a, pull.rows.begin + i);
-        uint64_t count = pull_count(&row, arithmetic.one_product_decides);
-        ((T *)pull.sums)[i] = TYPED(repeat)(arithmetic.semiring.monoid, constant, count);
-        pull.present[i] = count > 0;
-    }
-}
-
-static void TYPED(pull)(const Arithmetic *arithmetic, const Pull *pull) {
-    if (arithmetic->is_constant) {
-        TYPED(pull_constant)(arithmetic, pull);
-        return;
-    }
-    SPECIALISE(TYPED(pull_with), arithmetic->semiring, arithmetic, pull)
-}
+#include "engine/cpu/semiring/typed_pull.h"
 
 SPECIALISED void TYPED(add_pairs_with)(Semiring semiring, const Arithmetic *arithmetic,
                                        const Pairs *pairs, uint32_t count, T *sum) {
