@@ -12,7 +12,7 @@
 #include "engine/cpu/support/parts.h"
 #include "engine/cpu/support/slots.h"
 
-enum { SAMPLES = 256, STEPS_PER_ENTRY = 16 };
+enum { SAMPLES = 256, LEAST_ENTRIES_PER_SAMPLE = 128, SHORT_ROW = 16, STEPS_PER_ENTRY = 16 };
 
 typedef enum { WALK_ALL, WALK_ROWS, WALK_COLUMNS, WALK_MIRRORED } Walk;
 
@@ -104,6 +104,9 @@ static void record(const MaskedProduct *job, Part part, const Cursor *cursor, ui
 
 static inline bool walk_takes(Walk walk, uint32_t owner, uint64_t owner_length, uint32_t other,
                               uint64_t other_length) {
+    /* Short rows count as equal, which makes the answer easy to predict along a row. */
+    owner_length = max_u64(owner_length, SHORT_ROW);
+    other_length = max_u64(other_length, SHORT_ROW);
     if (walk == WALK_ALL || owner_length != other_length) {
         return walk == WALK_ALL || owner_length > other_length;
     }
@@ -195,7 +198,7 @@ typedef struct {
 
 static Estimate estimate_steps(const MaskedProduct *job) {
     uint64_t slots = job->mask.slots;
-    uint64_t samples = min_u64(slots / STEPS_PER_ENTRY + 1, min_u64(slots, SAMPLES));
+    uint64_t samples = min_u64(divide_up(slots, LEAST_ENTRIES_PER_SAMPLE), SAMPLES);
     Estimate estimate = {0, 0};
     for (uint64_t sample = 0; sample < samples; sample++) {
         uint64_t slot = scramble(sample) % slots;
