@@ -84,6 +84,9 @@ void run_note_kernel(Run *run, const char *name) {
     run->kernels[run->kernel_count++] = name;
 }
 
+/* libgomp ends the threads that a smaller team leaves out, and starts new ones for the next larger
+ * team, so a run uses either one thread or all of its own. */
 int run_threads(const Run *run, uint64_t steps) {
-    return (int)max_u64(1, min_u64(steps / STEPS_PER_THREAD, max_u64(run->threads, 1)));
+    uint64_t threads = max_u64(run->threads, 1);
+    return steps / STEPS_PER_THREAD >= max_u64(threads / 4, 2) ? (int)threads : 1;
 }

@@ -61,8 +61,7 @@ static bool run_loop(Loop *loop) {
         take_parts(loop, 0);
         return !failed(&loop->run->error);
     }
-    /* libgomp ends the threads that a smaller team leaves out, and starts them again for the next
-     * larger one. So the team always has the run's size, and the spare threads sit out. */
+    /* The team keeps the run's size, as run_threads explains, and any spare threads sit out. */
 #pragma omp parallel num_threads(loop->run->threads)
     if (omp_get_thread_num() < loop->split.threads) {
         take_parts(loop, omp_get_thread_num());
