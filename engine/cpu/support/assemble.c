@@ -224,22 +224,35 @@ static void copy_kept_entries(const Compaction *compaction, Part part) {
     }
 }
 
-/* A part writes the offsets of the rows that begin in it; the last takes those left over too. */
-static uint64_t copy_kept(void *context, Part part) {
-    const Compaction *compaction = context;
-    const View *view = &compaction->view;
-    const Draft *draft = compaction->draft;
-    copy_kept_entries(compaction, part);
-    uint64_t end = part.end == view->slots ? (uint64_t)view->stored_rows + 1
-                                           : first_position_from(view, part.end);
-    uint64_t slot = part.begin;
-    uint64_t out = compaction->starts[part.index];
-    for (uint64_t position = first_position_from(view, slot); position < end; position++) {
-        uint64_t row_begin = view_offset(view, position);
-        out += count_set(compaction->keep, slot, row_begin);
-        slot = row_begin;
-        offset_store(draft->offsets, draft->matrix->wide_offsets, position, out);
+/* For the rows that begin in the part; the last part takes those left over too. Counting a block
+ * of slots ahead spares a loop of unpredictable length for each row. */
+static void write_kept_offsets(const Compaction *compaction, Part part) {
+    enum { BLOCK = 512 };
+    const View view = compaction->view;
+    void *offsets = compaction->draft->offsets;
+    bool wide = compaction->draft->matrix->wide_offsets;
+    uint64_t position = first_position_from(&view, part.begin);
+    uint64_t kept = compaction->starts[part.index];
+    for (uint64_t begin = part.begin; begin < part.end; begin += BLOCK) {
+        uint64_t end = min_u64(begin + BLOCK, part.end);
+        uint64_t kept_before[BLOCK];
+        for (uint64_t slot = begin; slot < end; slot++) {
+            kept_before[slot - begin] = kept;
+            kept += compaction->keep[slot];
+        }
+        for (; view_offset(&view, position) < end; position++) {
+            offset_store(offsets, wide, position,
+                         kept_before[view_offset(&view, position) - begin]);
+        }
     }
+    for (; part.end == view.slots && position <= view.stored_rows; position++) {
+        offset_store(offsets, wide, position, kept);
+    }
+}
+
+static uint64_t copy_kept(void *context, Part part) {
+    copy_kept_entries(context, part);
+    write_kept_offsets(context, part);
     return 0;
 }
 
