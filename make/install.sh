@@ -42,6 +42,16 @@ list_needs() {
         library libarchive-dev "to read compressed files" libarchive
         library libyaml-dev "to build the API's description into the daemon" yaml-0.1
         library zlib1g-dev "to check gzip files" zlib
+        library libcurl4-openssl-dev "for sparsectl" libcurl
+        ;;
+    package)
+        program dpkg-dev "to find the package's dependencies" dpkg-shlibdeps
+        ;;
+    browser)
+        program chromium "to test the console"
+        ;;
+    systemd)
+        program systemd "to check the unit file" systemd-analyze
         ;;
     demo)
         program curl "to send requests to the daemon"

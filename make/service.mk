@@ -1,6 +1,6 @@
 # The files built into the daemon.
 
-ASSETS := proto/openapi.yaml $(sort $(wildcard $(addprefix clients/console/*.,html js css)))
+ASSETS := proto/openapi.yaml $(sort $(wildcard $(addprefix clients/console/*.,html js css svg)))
 
 $(BUILD)/embed: make/embed.c
 	@mkdir -p $(@D)

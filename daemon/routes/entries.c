@@ -1,5 +1,6 @@
 /* The routes that send a graph's, a vector's or a result's entries. */
 #include "daemon/routes/routes.h"
+#include "engine/ops/ops.h"
 #include "proto/request/selection.h"
 
 /* A page of up to this many entries is picked where the result lies; for more, it all comes over.
@@ -90,6 +91,29 @@ static bool export_named(Call *call, Kind kind) {
 
 bool export_graph(Call *call) {
     return export_named(call, KIND_GRAPH);
+}
+
+bool export_vertices(Call *call) {
+    Export export = {.device = &call->service->engine->host};
+    bool by_col = false;
+    if (!read_vertices_query(&call->request, call->query, &export.selection, &export.options,
+                             &by_col)) {
+        return false;
+    }
+    SCOPED_GRAPH *graph =
+        catalog_get(call->service->catalog, call->name, KIND_GRAPH, call_error(call));
+    if (!graph) {
+        return false;
+    }
+    Run *run = &call->run;
+    SCOPED_MATRIX *pattern = matrix_pattern(run, graph->matrix);
+    SCOPED_MATRIX *lines = by_col ? matrix_transpose(run, pattern) : matrix_retain(pattern);
+    SCOPED_MATRIX *degrees = matrix_row_lengths(run, lines);
+    Ids *ids = by_col ? graph->col_ids : graph->row_ids;
+    SCOPED_GRAPH *vertices = degrees ? graph_wrap(run, degrees, NULL, ids) : NULL;
+    export.result = &(Result){.whole = vertices};
+    export.file_name = graph->name;
+    return vertices && send_entries(call, &export);
 }
 
 bool export_vector(Call *call) {

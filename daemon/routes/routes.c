@@ -20,6 +20,8 @@ const Route ROUTES[] = {
     {"PATCH", "/v1/graphs/{name}", patch_graph, CHANGES, .body = BODY_JSON},
     {"DELETE", "/v1/graphs/{name}", delete_graph, CHANGES},
     {"GET", "/v1/graphs/{name}/entries", export_graph, EXPORTS},
+    {"GET", "/v1/graphs/{name}/vertices", export_vertices, EXPORTS},
+    {"GET", "/v1/graphs/{name}/profile", profile_graph, .role = ROLE_READER, .blocks = true},
     {"POST", "/v1/graphs/{name}/prefetch", prefetch_graph, .role = ROLE_READER, .body = BODY_JSON,
      .blocks = true, .is_new_work = true},
 
@@ -35,7 +37,6 @@ const Route ROUTES[] = {
     {"GET", "/healthz", report_health, .role = ROLE_ANYONE},
     {"GET", "/readyz", report_readiness, .role = ROLE_ANYONE},
     {"GET", "/", serve_console, .role = ROLE_ANYONE},
-    {"GET", "/console.js", serve_console, .role = ROLE_ANYONE},
-    {"GET", "/console.css", serve_console, .role = ROLE_ANYONE},
+    {"GET", "/console/{file}", serve_console, .role = ROLE_ANYONE},
     {0},
 };

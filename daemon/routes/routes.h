@@ -23,8 +23,12 @@ Handler delete_vector;
 
 /* entries.c */
 Handler export_graph;
+Handler export_vertices;
 Handler export_vector;
 Handler export_result;
+
+/* profile.c */
+Handler profile_graph;
 
 /* jobs.c */
 Handler submit_job;

@@ -38,13 +38,18 @@ bool serve_contract(Call *call) {
 }
 
 bool serve_console(Call *call) {
-    const char *name = call->route->path + 1;
-    if (!*name) {
-        return reply_with_asset(call, "index.html", "text/html; charset=utf-8");
+    static const char *const MEDIA_TYPES[][2] = {{".html", "text/html; charset=utf-8"},
+                                                 {".css", "text/css; charset=utf-8"},
+                                                 {".js", "text/javascript; charset=utf-8"},
+                                                 {".svg", "image/svg+xml"}};
+    const char *name = call->name[0] ? call->name : "index.html";
+    const char *suffix = strrchr(name, '.');
+    for (size_t i = 0; suffix && i < COUNT_OF(MEDIA_TYPES); i++) {
+        if (strcmp(suffix, MEDIA_TYPES[i][0]) == 0) {
+            return reply_with_asset(call, name, MEDIA_TYPES[i][1]);
+        }
     }
-    return reply_with_asset(call, name,
-                            strstr(name, ".css") ? "text/css; charset=utf-8"
-                                                 : "text/javascript; charset=utf-8");
+    return fail(call_error(call), STATUS_NOT_FOUND, "the console has no file %s", name);
 }
 
 static void add_gauge(Text *text, const char *name, uint64_t value, const char *help) {

@@ -40,6 +40,7 @@ typedef struct {
     Duplicates duplicates;
     Format storage;
     bool wide_offsets;
+    bool ids_from_zero; /* A file that declares its size names its vertices 0..n-1, not 1..n. */
     const char *delimiter;
     const char *encoding;
     const char *decimal; /* "point" or "comma": the mark in weights that have separators. */

@@ -15,9 +15,10 @@ bool export_check(const Listing *listing, const ExportOptions *options, Error *e
         return fail(error, STATUS_INVALID,
                     "these values are text ids, which Matrix Market cannot hold; use format=csv");
     }
-    if (options->format == EXPORT_NPY && graph_is_vector(whole) && listing->is_ranked) {
+    if (options->format == EXPORT_NPY && graph_is_vector(whole) && !options->records &&
+        listing->is_ranked) {
         return fail(error, STATUS_INVALID,
-                    "a vector's .npy is dense and in id order; drop `top`, or use format=csv");
+                    "a vector's .npy is dense and in id order; drop `top`, or give records=true");
     }
     return true;
 }

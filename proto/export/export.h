@@ -14,6 +14,7 @@ typedef struct {
     ExportFormat format;
     Scalar fill;    /* For a vector's absent entries in .npy. */
     bool verbatim;  /* CSV leaves text that looks like a formula unmarked. */
+    bool records;   /* A vector's .npy lists its entries with their ids, as a matrix's does. */
     bool is_stored; /* A named graph or vector, not a job's result. */
 } ExportOptions;
 

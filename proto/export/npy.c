@@ -184,7 +184,7 @@ void export_npy(Text *text, const Listing *listing, const ExportOptions *options
         Item item = number_item(result->value.type);
         add_plain_header(text, item, NULL);
         add_cell(text, item, (Cell){.number = result->value});
-    } else if (graph_is_vector(result->whole)) {
+    } else if (graph_is_vector(result->whole) && !options->records) {
         export_vector(text, listing, options->fill);
     } else {
         export_records(text, listing);

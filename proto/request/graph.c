@@ -16,6 +16,13 @@ static bool read_offset_width(const Input *input, void *target) {
            input_reject(input, "64, or be left out");
 }
 
+static bool read_first_id(const Input *input, void *target) {
+    uint64_t first = 1;
+    bool is_count = read_count(input, &first);
+    *(bool *)target = first == 0;
+    return is_count && (first <= 1 || input_reject(input, "0 or 1"));
+}
+
 /* The engine takes a column's number as text. */
 static bool read_column(const Input *input, void *target) {
     if (!json_is_integer(input->json)) {
@@ -119,6 +126,7 @@ static const Field EDGE_OPTIONS[] = {
 
 static const Field FILE_OPTIONS[] = {
     {"format", read_choice, IN_OPTIONS(format), CHOICES(FILE_FORMAT_NAMES)},
+    {"first_id", read_first_id, IN_OPTIONS(ids_from_zero)},
     {"header", read_yes_no, IN_OPTIONS(header)},
     {"delimiter", read_string, IN_OPTIONS(delimiter)},
     {"encoding", read_string, IN_OPTIONS(encoding)},

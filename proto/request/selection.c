@@ -24,14 +24,28 @@ static const Field EXPORT_FIELDS[] = {
     {"format", read_choice, .offset = offsetof(ExportOptions, format), CHOICES(EXPORT_NAMES)},
     {"fill", read_scalar, .offset = offsetof(ExportOptions, fill)},
     {"verbatim", read_flag, .offset = offsetof(ExportOptions, verbatim)},
+    {"records", read_flag, .offset = offsetof(ExportOptions, records)},
     {0},
 };
 
-bool read_export_query(Request *request, json_t *query, Selection *selection,
-                       ExportOptions *options) {
+static bool read_with_export_fields(Input input, Selection *selection, ExportOptions *options,
+                                    FieldGroup more) {
     *selection = selection_of_all();
     *options = (ExportOptions){.format = EXPORT_JSON, .fill = scalar_int64(0)};
-    Input input = query_input(request, query);
     return read_object(
-        &input, (FieldGroup[]){{EXPORT_FIELDS, options}, {SELECTION_FIELDS, selection}, {0}});
+        &input, (FieldGroup[]){{EXPORT_FIELDS, options}, {SELECTION_FIELDS, selection}, more, {0}});
+}
+
+bool read_export_query(Request *request, json_t *query, Selection *selection,
+                       ExportOptions *options) {
+    return read_with_export_fields(query_input(request, query), selection, options,
+                                   (FieldGroup){0});
+}
+
+bool read_vertices_query(Request *request, json_t *query, Selection *selection,
+                         ExportOptions *options, bool *by_col) {
+    static const char *const SIDE_NAMES[] = {[false] = "rows", [true] = "cols"};
+    static const Field SIDE_FIELDS[] = {{"side", read_either, CHOICES(SIDE_NAMES)}, {0}};
+    return read_with_export_fields(query_input(request, query), selection, options,
+                                   (FieldGroup){SIDE_FIELDS, by_col});
 }

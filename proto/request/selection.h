@@ -10,3 +10,7 @@ extern const Field SELECTION_FIELDS[];
 /* The query of a route that returns entries. */
 bool read_export_query(Request *request, json_t *query, Selection *selection,
                        ExportOptions *options);
+
+/* The same, with `side`. */
+bool read_vertices_query(Request *request, json_t *query, Selection *selection,
+                         ExportOptions *options, bool *by_col);

@@ -113,7 +113,7 @@ static Ids *resolve_by_dictionary(const Group *group) {
 static Ids *ids_in_file(const Group *group) {
     const Intake *intake = group->intake;
     if (intake->declared) {
-        return ids_range(intake->run, 1,
+        return ids_range(intake->run, intake->options->ids_from_zero ? 0 : 1,
                          group->first_side == SIDE_ROWS ? intake->rows : intake->cols, true);
     }
     uint64_t words = 1;
