@@ -1,0 +1,87 @@
+#include "clients/cli/fields.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const TEXT_FIELDS[] = {"a",     "b",      "graph",  "mask", "name",
+                                          "store", "source", "target", NULL};
+static const char *const TEXT_LIST_FIELDS[] = {"vertices", "sources", "components", NULL};
+
+static json_t *split_at_commas(const char *text) {
+    json_t *list = json_array();
+    do {
+        size_t length = strcspn(text, ",");
+        if (json_array_append_new(list, json_stringn(text, length)) != 0) {
+            json_decref(list);
+            return NULL;
+        }
+        text += length;
+    } while (*text++ == ',');
+    return list;
+}
+
+static json_t *parse_value(const char *name, const char *text, json_error_t *error) {
+    const size_t flags = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES;
+    if (strspn(text, "{[\"") > 0) {
+        return json_loads(text, flags, error);
+    }
+    if (is_among(name, TEXT_LIST_FIELDS)) {
+        return split_at_commas(text);
+    }
+    json_t *value = is_among(name, TEXT_FIELDS) ? NULL : json_loads(text, flags, NULL);
+    return value ? value : json_string(text);
+}
+
+ExitCode fields_to_json(Fields fields, json_t *object) {
+    for (int i = 0; i < fields.count; i++) {
+        const char *equals = strchr(fields.items[i], '=');
+        SCOPED_TEXT *name = allocated(strndup(fields.items[i], equals - fields.items[i]));
+        if (json_object_get(object, name)) {
+            return complain(EXIT_USAGE, "%s is given twice", name);
+        }
+        json_error_t error = {.text = "it is not UTF-8"};
+        if (json_object_set_new(object, name, parse_value(name, equals + 1, &error)) != 0) {
+            return complain(EXIT_USAGE, "cannot read %s: %s (put JSON in single quotes)",
+                            fields.items[i], error.text);
+        }
+    }
+    return EXIT_DONE;
+}
+
+char *fields_find(Fields fields, const char *name) {
+    size_t length = strlen(name);
+    for (int i = 0; i < fields.count; i++) {
+        if (strncmp(fields.items[i], name, length) == 0 && fields.items[i][length] == '=') {
+            return fields.items[i];
+        }
+    }
+    return NULL;
+}
+
+static void write_escaped(FILE *stream, const char *text, size_t length) {
+    if (length > 0) {
+        char *escaped = allocated(curl_easy_escape(NULL, text, (int)length));
+        fputs(escaped, stream);
+        curl_free(escaped);
+    }
+}
+
+char *route(const char *pattern, const char *name, Fields query) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = allocated(open_memstream(&text, &length));
+    const char *slot = strstr(pattern, "%s");
+    fwrite(pattern, 1, slot - pattern, stream);
+    write_escaped(stream, name, strlen(name));
+    fputs(slot + 2, stream);
+    for (int i = 0; i < query.count; i++) {
+        const char *equals = strchr(query.items[i], '=');
+        fputc(i == 0 && !strchr(pattern, '?') ? '?' : '&', stream);
+        write_escaped(stream, query.items[i], equals - query.items[i]);
+        fputc('=', stream);
+        write_escaped(stream, equals + 1, strlen(equals + 1));
+    }
+    fclose(stream);
+    return allocated(text);
+}

@@ -1,0 +1,109 @@
+/* The commands on graphs. */
+#include <errno.h>
+#include <string.h>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/display.h"
+#include "clients/cli/fields.h"
+#include "clients/cli/http.h"
+
+static const char GRAPH_ROUTE[] = "/v1/graphs/%s";
+
+static json_t *graph_table(void) {
+    return json_pack("[[sssssssss]]", "NAME", "VERSION", "ROWS", "COLS", "EDGES", "DIRECTED",
+                     "TYPE", "FORMAT", "SIZE");
+}
+
+static void add_graph(json_t *table, json_t *graph) {
+    json_t *row = pick_cells(
+        graph, NAMES("name", "version", "rows", "cols", "edges", "directed", "type", "format"));
+    json_array_append_new(row, display_bytes(json_object_get(graph, "bytes")));
+    json_array_append_new(table, row);
+}
+
+static void print_new_graph(json_t *graph) {
+    json_t *table = graph_table();
+    add_graph(table, graph);
+    print_table(table);
+    json_t *warnings = json_object_get(json_object_get(graph, "load"), "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        SCOPED_TEXT *warning = display_text(json_array_get(warnings, i));
+        fprintf(stderr, "warning: %s\n", warning);
+    }
+}
+
+static void print_graphs(json_t *listing) {
+    json_t *table = graph_table();
+    json_t *graphs = json_object_get(listing, "graphs");
+    for (size_t i = 0; i < json_array_size(graphs); i++) {
+        add_graph(table, json_array_get(graphs, i));
+    }
+    print_table(table);
+}
+
+static void print_description(json_t *graph) {
+    json_auto_t *resident = json_incref(json_object_get(graph, "resident"));
+    json_object_del(graph, "resident");
+    print_object(graph);
+    print_resident(resident);
+}
+
+ExitCode command_load(const Invocation *invocation) {
+    const char *file_name = invocation->operands[1];
+    FILE *file = strcmp(file_name, "-") == 0 ? stdin : fopen(file_name, "rb");
+    if (!file) {
+        return complain(EXIT_USAGE, "cannot read %s: %s", file_name, strerror(errno));
+    }
+    SCOPED_TEXT *path = route(GRAPH_ROUTE, invocation->operands[0], invocation->fields);
+    ExitCode code = http_show(invocation, (Request){"PUT", path, .upload = file}, print_new_graph);
+    fclose(file);
+    return code;
+}
+
+ExitCode command_generate(const Invocation *invocation) {
+    static const char *const OUTER_FIELDS[] = {"replace", "device", "storage", "offsets", NULL};
+    json_auto_t *body = json_pack("{ss s{ss}}", "name", invocation->operands[0], "generate", "kind",
+                                  invocation->operands[1]);
+    if (!body) {
+        return complain(EXIT_USAGE, "the name and the kind must be UTF-8");
+    }
+    json_t *generator = json_object_get(body, "generate");
+    ExitCode code = fields_to_json(invocation->fields, generator);
+    if (code != EXIT_DONE) {
+        return code;
+    }
+    for (const char *const *field = OUTER_FIELDS; *field; field++) {
+        json_object_set(body, *field, json_object_get(generator, *field));
+        json_object_del(generator, *field);
+    }
+    return http_show(invocation, (Request){"POST", "/v1/graphs", .body = body}, print_new_graph);
+}
+
+ExitCode command_list(const Invocation *invocation) {
+    return http_show(invocation, (Request){"GET", .path = "/v1/graphs"}, print_graphs);
+}
+
+ExitCode command_describe(const Invocation *invocation) {
+    SCOPED_TEXT *path = route(GRAPH_ROUTE, invocation->operands[0], NO_FIELDS);
+    return http_show(invocation, (Request){"GET", .path = path}, print_description);
+}
+
+ExitCode command_export(const Invocation *invocation) {
+    return http_download(invocation, "/v1/graphs/%s/entries", invocation->operands[0],
+                         invocation->fields);
+}
+
+ExitCode command_prefetch(const Invocation *invocation) {
+    SCOPED_TEXT *path = route("/v1/graphs/%s/prefetch", invocation->operands[0], NO_FIELDS);
+    json_auto_t *body = json_object();
+    ExitCode code = fields_to_json(invocation->fields, body);
+    if (code != EXIT_DONE) {
+        return code;
+    }
+    return http_show(invocation, (Request){"POST", path, .body = body}, print_description);
+}
+
+ExitCode command_delete(const Invocation *invocation) {
+    SCOPED_TEXT *path = route(GRAPH_ROUTE, invocation->operands[0], NO_FIELDS);
+    return http_show(invocation, (Request){"DELETE", .path = path}, NULL);
+}

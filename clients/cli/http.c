@@ -1,0 +1,234 @@
+#include "clients/cli/http.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "clients/cli/display.h"
+#include "clients/cli/fields.h"
+
+enum { CONNECT_SECONDS = 10, UPLOAD_BUFFER_BYTES = 1 << 20 };
+
+typedef struct {
+    CURL *curl;
+    FILE *download;
+    FILE *reply;
+    long status;
+    char error[CURL_ERROR_SIZE];
+} Transfer;
+
+void reply_free(Reply *reply) {
+    free(reply->text);
+    json_decref(reply->json);
+    *reply = (Reply){0};
+}
+
+void print_reply(const Reply *reply) {
+    if (reply->text[0] != '\0') {
+        printf("%s%s", reply->text, strchr(reply->text, '\0')[-1] == '\n' ? "" : "\n");
+    }
+}
+
+static ExitCode exit_code_for(long status) {
+    switch (status) {
+    case 401:
+    case 403:
+        return EXIT_DENIED;
+    case 404:
+        return EXIT_NOT_FOUND;
+    case 429:
+    case 502:
+    case 503:
+    case 504:
+        return EXIT_UNAVAILABLE;
+    default:
+        return EXIT_FAILED;
+    }
+}
+
+ExitCode report_problem(const json_t *problem, long status) {
+    if (!json_object_get(problem, "detail")) {
+        return complain(exit_code_for(status), "the server answered with status %ld", status);
+    }
+    SCOPED_TEXT *detail = display_text(json_object_get(problem, "detail"));
+    return complain(exit_code_for(status), "%s%s", detail,
+                    status == 401 ? " (set SPARSED_TOKEN, or give --token-file)" : "");
+}
+
+static size_t receive(char *data, size_t size, size_t count, void *context) {
+    Transfer *transfer = context;
+    curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &transfer->status);
+    bool is_download = transfer->download && transfer->status < 300;
+    return fwrite(data, size, count, is_download ? transfer->download : transfer->reply);
+}
+
+static size_t read_upload(char *data, size_t size, size_t count, void *file) {
+    size_t given = fread(data, size, count, file);
+    return ferror(file) ? CURL_READFUNC_ABORT : given;
+}
+
+static int show_upload(void *context, curl_off_t to_receive, curl_off_t received,
+                       curl_off_t to_send, curl_off_t sent) {
+    (void)context, (void)to_receive, (void)received;
+    json_auto_t *count = json_integer(sent);
+    json_auto_t *bytes = display_bytes(count);
+    SCOPED_TEXT *label = format_text("%s sent%s", json_string_value(bytes),
+                                     sent > 0 && sent == to_send ? ", building the graph" : "");
+    show_progress(label, to_send > 0 ? (double)sent / (double)to_send : -1);
+    return 0;
+}
+
+static void set_upload(CURL *curl, FILE *file) {
+    curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(curl, CURLOPT_READFUNCTION, read_upload);
+    curl_easy_setopt(curl, CURLOPT_READDATA, file);
+    curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)UPLOAD_BUFFER_BYTES);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, show_upload);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, isatty(STDERR_FILENO) ? 0L : 1L);
+    struct stat info;
+    if (fstat(fileno(file), &info) == 0 && S_ISREG(info.st_mode)) {
+        curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)(info.st_size - ftello(file)));
+    }
+}
+
+static void set_daemon(CURL *curl, const Invocation *invocation, const char *path) {
+    int length = (int)strlen(invocation->url);
+    length -= invocation->url[length - 1] == '/';
+    SCOPED_TEXT *url = format_text("%.*s%s", length, invocation->url, path);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "sparsectl/" SPARSED_VERSION);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    if (invocation->token) {
+        curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+        curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, invocation->token);
+    }
+    if (invocation->certificates) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, invocation->certificates);
+    }
+}
+
+static CURLcode perform(const Invocation *invocation, Request request, Transfer *transfer) {
+    CURL *curl = transfer->curl = allocated(curl_easy_init());
+    set_daemon(curl, invocation, request.path);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->error);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+    if (request.body) {
+        SCOPED_TEXT *body = allocated(json_dumps(request.body, JSON_COMPACT));
+        curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, body);
+    }
+    if (request.upload) {
+        set_upload(curl, request.upload);
+    }
+    CURLcode outcome = curl_easy_perform(curl);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer->status);
+    curl_easy_cleanup(curl);
+    return outcome;
+}
+
+static ExitCode report_transfer(const Invocation *invocation, CURLcode outcome, const char *error) {
+    switch (outcome) {
+    case CURLE_WRITE_ERROR:
+        return complain(EXIT_FAILED, "cannot write the output");
+    case CURLE_ABORTED_BY_CALLBACK:
+        return complain(EXIT_FAILED, "cannot read the file; nothing was loaded");
+    case CURLE_COULDNT_CONNECT:
+        return complain(EXIT_UNAVAILABLE,
+                        "nothing answers at %s: start sparsed, or set SPARSED_URL",
+                        invocation->url);
+    default:
+        return complain(EXIT_UNAVAILABLE, "%s: %s", invocation->url,
+                        error[0] ? error : curl_easy_strerror(outcome));
+    }
+}
+
+ExitCode http_send(const Invocation *invocation, Request request, Reply *reply) {
+    reply_free(reply);
+    size_t length = 0;
+    Transfer transfer = {.download = request.download,
+                         .reply = allocated(open_memstream(&reply->text, &length))};
+    CURLcode outcome = perform(invocation, request, &transfer);
+    fclose(transfer.reply);
+    reply->json = json_loadb(allocated(reply->text), length, JSON_ALLOW_NUL, NULL);
+    if (outcome == CURLE_OK && transfer.status < 300 && (reply->json || length == 0)) {
+        return EXIT_DONE;
+    }
+    clear_progress();
+    if (outcome != CURLE_OK) {
+        return report_transfer(invocation, outcome, transfer.error);
+    }
+    if (transfer.status < 300) {
+        return complain(EXIT_UNAVAILABLE, "what answers at %s is not sparsed", invocation->url);
+    }
+    if (invocation->json && reply->json) {
+        print_reply(reply);
+    }
+    return report_problem(reply->json, transfer.status);
+}
+
+ExitCode http_show(const Invocation *invocation, Request request, void (*print)(json_t *)) {
+    SCOPED_REPLY reply = {0};
+    ExitCode code = http_send(invocation, request, &reply);
+    clear_progress();
+    if (code == EXIT_DONE && invocation->json) {
+        print_reply(&reply);
+    } else if (code == EXIT_DONE && print) {
+        print(reply.json);
+    }
+    return code;
+}
+
+static const char *default_format(const Invocation *invocation) {
+    static const char *const FORMATS[] = {"csv", "json", "mtx", "npy", NULL};
+    const char *dot = invocation->output ? strrchr(invocation->output, '.') : NULL;
+    for (int i = 0; dot && FORMATS[i]; i++) {
+        if (strcasecmp(dot + 1, FORMATS[i]) == 0) {
+            return FORMATS[i];
+        }
+    }
+    return invocation->json ? "json" : "csv";
+}
+
+static ExitCode download_to_stream(const Invocation *invocation, const char *path, FILE *stream) {
+    SCOPED_REPLY reply = {0};
+    return http_send(invocation, (Request){"GET", path, .download = stream}, &reply);
+}
+
+/* A plain file is written aside and renamed, so that a failure leaves the old one as it was. */
+static ExitCode download_to_file(const Invocation *invocation, const char *path) {
+    const char *output = invocation->output;
+    struct stat info;
+    bool exists = lstat(output, &info) == 0;
+    bool aside = !exists || S_ISREG(info.st_mode);
+    SCOPED_TEXT *partial = format_text("%s.%d.partial", output, (int)getpid());
+    FILE *file = aside ? fopen(partial, "wbx") : fopen(output, "wb");
+    if (!file) {
+        return complain(EXIT_FAILED, "cannot write %s: %s", output, strerror(errno));
+    }
+    if (exists && aside) {
+        fchmod(fileno(file), info.st_mode);
+    }
+    ExitCode code = download_to_stream(invocation, path, file);
+    bool closed = fclose(file) == 0;
+    if (code == EXIT_DONE && (!closed || (aside && rename(partial, output) != 0))) {
+        code = complain(EXIT_FAILED, "cannot write %s: %s", output, strerror(errno));
+    }
+    if (code != EXIT_DONE && aside) {
+        remove(partial);
+    }
+    return code;
+}
+
+ExitCode http_download(const Invocation *invocation, const char *pattern, const char *name,
+                       Fields fields) {
+    SCOPED_TEXT *formatted = format_text("%s?format=%s", pattern, default_format(invocation));
+    SCOPED_TEXT *path = route(fields_find(fields, "format") ? pattern : formatted, name, fields);
+    return invocation->output ? download_to_file(invocation, path)
+                              : download_to_stream(invocation, path, stdout);
+}

@@ -1,0 +1,41 @@
+/* Requests to the daemon. A function that fails has already said why. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "clients/cli/invocation.h"
+
+typedef struct {
+    const char *method;
+    const char *path;
+    const json_t *body; /* At most one of `body` and `upload`. */
+    FILE *upload;
+    FILE *download; /* Takes a successful answer in place of the reply. */
+} Request;
+
+typedef struct {
+    char *text; /* As it came, so that --json changes no digit. */
+    json_t *json;
+} Reply;
+
+void reply_free(Reply *reply);
+
+#define SCOPED_REPLY __attribute__((cleanup(reply_free))) Reply
+
+/* Replaces what the reply held. */
+ExitCode http_send(const Invocation *invocation, Request request, Reply *reply);
+
+/* Sends the request, and prints the answer: as it is under --json, or else through `print`, if that
+ * is not NULL. */
+ExitCode http_show(const Invocation *invocation, Request request, void (*print)(json_t *));
+
+void print_reply(const Reply *reply);
+
+/* Streams a graph or a result to --output or to standard output, in the format that the fields or
+ * the file's name ask for. `pattern` and `name` are as for route(). */
+ExitCode http_download(const Invocation *invocation, const char *pattern, const char *name,
+                       Fields fields);
+
+/* Says what a problem document says. */
+ExitCode report_problem(const json_t *problem, long status);

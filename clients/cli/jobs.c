@@ -1,0 +1,228 @@
+/* The commands on jobs. */
+#include <signal.h>
+#include <string.h>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/display.h"
+#include "clients/cli/fields.h"
+#include "clients/cli/http.h"
+
+static const char JOB_ROUTE[] = "/v1/jobs/%s";
+static const char RESULT_ROUTE[] = "/v1/jobs/%s/result";
+
+/* A signal handler can reach nothing but a global. */
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int signal_number) {
+    (void)signal_number;
+    interrupted = 1;
+}
+
+static const char *text_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static bool has_state(const json_t *job, const char *state) {
+    return strcmp(text_of(job, "state"), state) == 0;
+}
+
+static void print_entries(const json_t *result) {
+    static const char *const COLUMNS[][2] = {{"ids", "ID"},         {"rows", "ROW"},
+                                             {"cols", "COL"},       {"values", "VALUE"},
+                                             {"parents", "PARENT"}, {NULL}};
+    size_t count = json_array_size(json_object_get(result, "values"));
+    json_t *table = json_array();
+    for (size_t line = 0; line <= count; line++) {
+        json_t *row = json_array();
+        for (int i = 0; COLUMNS[i][0]; i++) {
+            json_t *column = json_object_get(result, COLUMNS[i][0]);
+            if (column && line == 0) {
+                json_array_append_new(row, json_string(COLUMNS[i][1]));
+            } else if (column) {
+                json_array_append(row, json_array_get(column, line - 1));
+            }
+        }
+        json_array_append_new(table, row);
+    }
+    print_table(table);
+}
+
+static void print_result(const json_t *result) {
+    if (!json_object_get(result, "values")) {
+        SCOPED_TEXT *value = display_text(json_object_get(result, "value"));
+        puts(value);
+        fflush(stdout);
+        return;
+    }
+    print_entries(result);
+    if (json_is_true(json_object_get(result, "truncated"))) {
+        fprintf(stderr, "Showing %zu of %lld entries; -o FILE writes them all.\n",
+                json_array_size(json_object_get(result, "values")),
+                json_integer_value(json_object_get(result, "count")));
+    }
+}
+
+/* On standard error, so that a pipe gets the table alone. */
+static void print_summary(const json_t *job) {
+    json_t *result = json_object_get(job, "result");
+    bool has_entries = json_object_get(result, "values") != NULL;
+    const char *key;
+    json_t *value;
+    json_object_foreach(result, key, value) {
+        bool is_fact = json_is_array(value) ? strcmp(key, "path") == 0
+                                            : !is_among(key, NAMES("count", "type", "truncated"));
+        if (is_fact && (has_entries || strcmp(key, "value") != 0)) {
+            SCOPED_TEXT *text = display_text(value);
+            fprintf(stderr, "%s: %s\n", key, text);
+        }
+    }
+    const json_t *placement = json_object_get(job, "placement");
+    fprintf(stderr, "Job %s took %.2f ms on the %s: %s\n", text_of(job, "id"),
+            json_number_value(json_object_get(json_object_get(job, "timing_ms"), "total")),
+            text_of(placement, "backend"), text_of(placement, "reason"));
+}
+
+static ExitCode await_end(const Invocation *invocation, Reply *reply) {
+    SCOPED_TEXT *id = format_text("%s", text_of(reply->json, "id"));
+    SCOPED_TEXT *poll = route("/v1/jobs/%s?wait=0.2", id, NO_FIELDS);
+    SCOPED_TEXT *cancel = route(JOB_ROUTE, id, NO_FIELDS);
+    ExitCode code = EXIT_DONE;
+    while (code == EXIT_DONE &&
+           (has_state(reply->json, "queued") || has_state(reply->json, "running"))) {
+        if (interrupted) {
+            clear_progress();
+            code = http_send(invocation, (Request){"DELETE", .path = cancel}, reply);
+            return code != EXIT_DONE ? code : complain(EXIT_CANCELLED, "cancelled job %s", id);
+        }
+        SCOPED_TEXT *label = format_text("%s %s", id, text_of(reply->json, "state"));
+        show_progress(label, json_number_value(json_object_get(reply->json, "progress")));
+        code = http_send(invocation, (Request){"GET", .path = poll}, reply);
+    }
+    clear_progress();
+    return code;
+}
+
+/* Waits for the job in the reply to end, and shows what came of it. */
+static ExitCode follow(const Invocation *invocation, Reply *reply, Fields selection) {
+    ExitCode code = await_end(invocation, reply);
+    signal(SIGINT, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
+    if (code != EXIT_DONE) {
+        return code;
+    }
+    const json_t *job = reply->json;
+    if (invocation->json) {
+        print_reply(reply);
+    }
+    if (has_state(job, "cancelled")) {
+        return complain(EXIT_CANCELLED, "job %s was cancelled", text_of(job, "id"));
+    }
+    if (!has_state(job, "done")) {
+        const json_t *problem = json_object_get(job, "error");
+        return report_problem(problem, json_integer_value(json_object_get(problem, "status")));
+    }
+    if (invocation->output) {
+        code = http_download(invocation, RESULT_ROUTE, text_of(job, "id"), selection);
+    } else if (!invocation->json) {
+        print_result(json_object_get(job, "result"));
+    }
+    if (!invocation->json) {
+        print_summary(job);
+    }
+    return code;
+}
+
+static ExitCode read_job(const Invocation *invocation, json_t *job) {
+    const char *operation = invocation->operands[0];
+    const char *graph = invocation->operands[1];
+    bool is_algebra = is_among(operation, NAMES("mxm", "spmv", "ewise", "copy"));
+    json_object_set_new(job, "op", json_string(operation));
+    if (graph) {
+        json_object_set_new(job, is_algebra ? "a" : "graph", json_string(graph));
+    }
+    return fields_to_json(invocation->fields, job);
+}
+
+/* The fields that choose entries apply to the file too. */
+static Fields selection_in(Fields fields, char **chosen) {
+    const char *const *names = NAMES("top", "top_per_row", "order", "vertices", "offset", "limit");
+    int count = 0;
+    for (; *names; names++) {
+        chosen[count] = fields_find(fields, *names);
+        count += chosen[count] != NULL;
+    }
+    return (Fields){chosen, count};
+}
+
+ExitCode command_run(const Invocation *invocation) {
+    json_auto_t *job = json_object();
+    ExitCode code = read_job(invocation, job);
+    if (code != EXIT_DONE) {
+        return code;
+    }
+    /* The first signal cancels the job, and a second ends the program at once. */
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+
+    SCOPED_REPLY reply = {0};
+    const char *path = invocation->detach ? "/v1/jobs?wait=0" : "/v1/jobs?wait=0.2";
+    code = http_send(invocation, (Request){"POST", path, .body = job}, &reply);
+    if (code != EXIT_DONE) {
+        return code;
+    }
+    if (!invocation->detach) {
+        return follow(invocation, &reply, selection_in(invocation->fields, (char *[8]){0}));
+    }
+    if (invocation->json) {
+        print_reply(&reply);
+    } else {
+        puts(text_of(reply.json, "id"));
+    }
+    return EXIT_DONE;
+}
+
+ExitCode command_explain(const Invocation *invocation) {
+    json_auto_t *job = json_object();
+    ExitCode code = read_job(invocation, job);
+    if (code != EXIT_DONE) {
+        return code;
+    }
+    return http_show(invocation, (Request){"POST", "/v1/explain", .body = job}, print_object);
+}
+
+static void print_jobs(json_t *listing) {
+    json_t *table = json_pack("[[ssssss]]", "ID", "OP", "STATE", "PROGRESS", "BACKEND", "MS");
+    json_t *jobs = json_object_get(listing, "jobs");
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        json_t *job = json_array_get(jobs, i);
+        json_t *row = pick_cells(job, NAMES("id", "op", "state"));
+        double progress = json_number_value(json_object_get(job, "progress"));
+        json_array_append_new(row, json_sprintf("%.0f%%", 100 * progress));
+        json_array_append(row, json_object_get(json_object_get(job, "placement"), "backend"));
+        json_array_append(row, json_object_get(json_object_get(job, "timing_ms"), "total"));
+        json_array_append_new(table, row);
+    }
+    print_table(table);
+}
+
+ExitCode command_jobs(const Invocation *invocation) {
+    return http_show(invocation, (Request){"GET", .path = "/v1/jobs"}, print_jobs);
+}
+
+ExitCode command_watch(const Invocation *invocation) {
+    SCOPED_TEXT *path = route("/v1/jobs/%s?wait=0", invocation->operands[0], NO_FIELDS);
+    SCOPED_REPLY reply = {0};
+    ExitCode code = http_send(invocation, (Request){"GET", .path = path}, &reply);
+    return code == EXIT_DONE ? follow(invocation, &reply, NO_FIELDS) : code;
+}
+
+ExitCode command_result(const Invocation *invocation) {
+    return http_download(invocation, RESULT_ROUTE, invocation->operands[0], invocation->fields);
+}
+
+ExitCode command_cancel(const Invocation *invocation) {
+    SCOPED_TEXT *path = route(JOB_ROUTE, invocation->operands[0], NO_FIELDS);
+    return http_show(invocation, (Request){"DELETE", .path = path}, NULL);
+}

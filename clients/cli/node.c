@@ -1,0 +1,36 @@
+/* The commands on the daemon as a whole. */
+#include "clients/cli/commands.h"
+#include "clients/cli/display.h"
+#include "clients/cli/http.h"
+
+static void add_device(json_t *table, json_t *device) {
+    json_t *row = pick_cells(device, NAMES("position", "name", "backend"));
+    if (!json_object_get(device, "position")) {
+        json_array_set_new(row, 0, json_string("cpu"));
+    }
+    for (const char *const *field = NAMES("used", "peak", "budget"); *field; field++) {
+        json_array_append_new(row, display_bytes(json_object_get(device, *field)));
+    }
+    json_array_append_new(table, row);
+}
+
+static void print_devices(json_t *node) {
+    json_t *table = json_pack("[[ssssss]]", "DEVICE", "NAME", "BACKEND", "USED", "PEAK", "BUDGET");
+    json_auto_t *resident = json_array();
+    json_t *devices = json_object_get(node, "devices");
+    add_device(table, json_object_get(node, "host"));
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        add_device(table, json_array_get(devices, i));
+        json_array_extend(resident, json_object_get(json_array_get(devices, i), "resident"));
+    }
+    print_table(table);
+    print_resident(resident);
+}
+
+ExitCode command_devices(const Invocation *invocation) {
+    return http_show(invocation, (Request){"GET", .path = "/v1/devices"}, print_devices);
+}
+
+ExitCode command_ready(const Invocation *invocation) {
+    return http_show(invocation, (Request){"GET", .path = "/readyz"}, NULL);
+}

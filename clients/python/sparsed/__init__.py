@@ -1,0 +1,41 @@
+"""Client for sparsed, a daemon that runs graph algorithms and sparse linear algebra on GPUs.
+
+import sparsed
+graph = sparsed.Client().load("friends", "friends.csv", directed=False)
+graph.pagerank(top=5).to_dict()
+"""
+
+from sparsed.client import Client
+from sparsed.errors import (
+    CancelledError,
+    ConflictError,
+    DeniedError,
+    Error,
+    InvalidRequestError,
+    LoadWarning,
+    NoRoomError,
+    NotFoundError,
+    UnavailableError,
+)
+from sparsed.graph import Graph
+from sparsed.job import Job
+from sparsed.result import Entries, Result
+from sparsed.vector import Vector
+
+__all__ = [
+    "CancelledError",
+    "Client",
+    "ConflictError",
+    "DeniedError",
+    "Entries",
+    "Error",
+    "Graph",
+    "InvalidRequestError",
+    "Job",
+    "LoadWarning",
+    "NoRoomError",
+    "NotFoundError",
+    "Result",
+    "UnavailableError",
+    "Vector",
+]

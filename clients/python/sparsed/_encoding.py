@@ -1,0 +1,53 @@
+"""Python values as the daemon's JSON and query strings take them."""
+
+import json
+import math
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+
+class Named:
+    """Something that the daemon stores. In a request it stands for its name."""
+
+    name: str
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """Imports nothing: whoever holds such a value has imported its optional library."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def to_json(value: Any) -> Any:
+    if isinstance(value, Named):
+        return value.name
+    if isinstance(value, np.ndarray | np.generic):
+        return to_json(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    if isinstance(value, Mapping):
+        return {key: to_json(item) for key, item in value.items() if item is not None}
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return [to_json(item) for item in value]
+    return value
+
+
+def to_query(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: ",".join(map(str, value)) if isinstance(value, list) else value
+        for name, value in to_json(parameters).items()
+    }
+
+
+def to_vector(value: Any) -> Any:
+    """A dict or a pandas Series gives values by id. The API's own object forms pass unchanged."""
+    if isinstance(value, Mapping):
+        has_entries = isinstance(value.get("values"), Iterable)
+        if has_entries or isinstance(value.get("vector"), str | Named):
+            return value
+        return {"ids": list(value), "values": list(value.values())}
+    if is_instance(value, "pandas", "Series"):
+        return {"ids": value.index, "values": value.to_numpy()}
+    return value

@@ -1,0 +1,193 @@
+"""The entry point: one daemon, its graphs and its jobs."""
+
+import io
+import os
+import tempfile
+import uuid
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from sparsed import _sources
+from sparsed._connection import Connection, Content, Document, route
+from sparsed._encoding import is_instance, to_json, to_vector
+from sparsed.errors import LoadWarning
+from sparsed.graph import Graph
+from sparsed.job import Job
+from sparsed.result import Result
+from sparsed.vector import Vector
+
+DEFAULT_URL = "http://127.0.0.1:7070"
+
+_ALL_ENTRIES = 2**62
+
+
+class Client:
+    """Talks to one daemon, from any number of threads.
+
+    The arguments default to SPARSED_URL, SPARSED_TOKEN and SPARSED_CACERT, as for sparsectl.
+    `cacert` is a file of certificates to trust for https.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        cacert: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self._connection = Connection(
+            url or os.environ.get("SPARSED_URL") or DEFAULT_URL,
+            token or os.environ.get("SPARSED_TOKEN"),
+            os.fspath(cacert or os.environ.get("SPARSED_CACERT", "")) or None,
+        )
+        self.url = self._connection.url
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def load(self, name: str, source: Any, /, **options: Any) -> Graph:
+        """Uploads a graph. The options are the HTTP API's, such as `directed` and `replace`.
+
+        `source` is a path, a file's bytes, a binary file, a SciPy matrix (whose vertices are its
+        indices), a pandas frame with a row an edge, or a NetworkX graph.
+        """
+        if isinstance(source, str | os.PathLike):
+            with open(os.path.expanduser(source), "rb") as file:
+                return self._upload(name, _sources.blocks_of(file), options)
+        if isinstance(source, bytes):
+            return self._upload(name, source, options)
+        if isinstance(source, io.IOBase):
+            return self._upload(name, _sources.blocks_of(source), options)
+        if is_instance(source, "networkx", "Graph"):
+            return self._load_networkx(name, source, options)
+        with tempfile.TemporaryFile() as file:
+            options = _sources.write_table(source, file, options)
+            file.seek(0)
+            return self._upload(name, file, options)
+
+    def from_edges(self, name: str, edges: Iterable[Sequence[Any]], **options: Any) -> Graph:
+        """Makes a small graph of (u, v) or (u, v, weight). `vertices` adds those with no edge."""
+        return self._create({"name": name, "edges": edges, **options})
+
+    def import_file(self, name: str, path: str, **options: Any) -> Graph:
+        """Loads a file that lies in the daemon's --import-dir."""
+        return self._create({"name": name, "path": path, **options})
+
+    def generate(self, name: str, kind: str, **fields: Any) -> Graph:
+        """Makes a `wheel`, `grid2d`, `grid3d`, `kronecker` or `uniform` graph."""
+        outer = {key: fields.pop(key, None) for key in ("replace", "device", "storage", "offsets")}
+        return self._create({"name": name, "generate": {"kind": kind, **fields}, **outer})
+
+    def graph(self, name: str) -> Graph:
+        return self._handle(self._connection.call("GET", route("graphs", name)))
+
+    def graphs(self) -> list[Graph]:
+        return [self._handle(item) for item in self._connection.call("GET", "/v1/graphs")["graphs"]]
+
+    def load_vector(self, name: str, values: Any, **options: Any) -> Vector:
+        """Stores a dict or a Series by its ids, or an array in the id order of `ids_from`."""
+        path = route("vectors", name)
+        if isinstance(vector := to_vector(values), dict):
+            description = self._connection.call("PUT", path, options, body=vector)
+        else:
+            buffer = io.BytesIO()
+            np.save(buffer, vector, allow_pickle=False)
+            description = self._connection.call("PUT", path, options, upload=buffer.getvalue())
+        return Vector(self._connection, description)
+
+    def vector(self, name: str) -> Vector:
+        description = self._connection.call("GET", route("vectors", name), {"limit": 0})
+        return Vector(self._connection, description)
+
+    def submit(self, op: str, **fields: Any) -> Job:
+        """Starts any job, and returns at once."""
+        request = _job_request(op, fields)
+        inline = request.get("limit", _ALL_ENTRIES) if "vertices" in request else 0
+        body = request | {"limit": inline}
+        record = self._connection.call("POST", "/v1/jobs", {"wait": 0}, body=body)
+        return Job(self._connection, record, request)
+
+    def run(
+        self, op: str, *, on_progress: Callable[[float], object] | None = None, **fields: Any
+    ) -> Result:
+        """Runs any job to its end. Ctrl-C cancels it."""
+        return self.submit(op, **fields).wait(on_progress=on_progress)
+
+    def explain(self, op: str, **fields: Any) -> Document:
+        """Where a job would run and the memory that it would need, without running it."""
+        return self._connection.call("POST", "/v1/explain", body=_job_request(op, fields))
+
+    def job(self, job_id: str) -> Job:
+        record = self._connection.call("GET", route("jobs", job_id), {"wait": 0})
+        return Job(self._connection, record, {})
+
+    def jobs(self) -> list[Job]:
+        records = self._connection.call("GET", "/v1/jobs")["jobs"]
+        return [Job(self._connection, record, {}) for record in records]
+
+    def devices(self) -> Document:
+        """The host and each device, with its budget and what is resident on it."""
+        return self._connection.call("GET", "/v1/devices")
+
+    def _handle(self, description: Document) -> Graph:
+        return Graph(self, self._connection, description)
+
+    def _create(self, request: Document) -> Graph:
+        return self._announce(self._connection.call("POST", "/v1/graphs", body=request))
+
+    def _announce(self, description: Document) -> Graph:
+        for warning in description["load"]["warnings"]:
+            warnings.warn(f"{description['name']}: {warning}", LoadWarning, stacklevel=4)
+        return self._handle(description)
+
+    def _upload(self, name: str, file: Content, options: Document) -> Graph:
+        path = route("graphs", name)
+        return self._announce(self._connection.call("PUT", path, options, upload=file))
+
+    def _load_networkx(self, name: str, graph: Any, options: Document) -> Graph:
+        weight = options.pop("weight", "weight")
+        weighted = any(weight in data for _, _, data in graph.edges(data=True))
+        edges = graph.edges(data=weight, default=1) if weighted else graph.edges()
+        id_type = _sources.node_id_type(graph)
+        options = {"directed": graph.is_directed(), "id_type": id_type, **options}
+        if graph.is_multigraph():
+            options.setdefault("duplicates", "sum")
+        if graph.number_of_edges() == 0:
+            ids = [node if id_type == "integer" else str(node) for node in graph]
+            return self.from_edges(name, [], vertices=ids, **options)
+        isolated = [node for node, degree in graph.degree() if degree == 0]
+        with self._holding_vertices(isolated, id_type) as holder, tempfile.TemporaryFile() as file:
+            options = _sources.write_edges(edges, file, weighted) | {"ids_from": holder} | options
+            file.seek(0)
+            return self._upload(name, file, options)
+
+    @contextmanager
+    def _holding_vertices(self, vertices: list[Any], id_type: str) -> Iterator[Graph | None]:
+        """An edge list cannot name a vertex with no edge, but can start from another graph's."""
+        if not vertices:
+            yield None
+            return
+        with tempfile.TemporaryFile() as file:
+            options = _sources.write_edges(((v, v) for v in vertices), file, weighted=False)
+            file.seek(0)
+            holder = self._upload(f"tmp-{uuid.uuid4().hex}", file, options | {"id_type": id_type})
+        try:
+            yield holder
+        finally:
+            holder.delete()
+
+
+def _job_request(op: str, fields: Document) -> Document:
+    vectors = ["x", "personalization", "mask"] if op == "spmv" else ["personalization"]
+    converted = {name: to_vector(fields[name]) for name in vectors if name in fields}
+    request: Document = to_json({"op": op, **fields, **converted})
+    return request

@@ -1,0 +1,55 @@
+"""The NetworkX back end: nx.pagerank(G, backend="sparsed").
+
+A function raises NotImplementedError for arguments whose meaning the daemon does not share, so that
+NetworkX can say so, or fall back to its own code.
+"""
+
+from sparsed.networkx.centrality import betweenness_centrality, pagerank
+from sparsed.networkx.cohesion import (
+    average_clustering,
+    clustering,
+    core_number,
+    jaccard_coefficient,
+    k_core,
+    k_truss,
+    triangles,
+)
+from sparsed.networkx.mirror import convert_from_nx, convert_to_nx
+from sparsed.networkx.reach import (
+    ancestors,
+    connected_components,
+    descendants,
+    is_connected,
+    is_weakly_connected,
+    node_connected_component,
+    number_connected_components,
+    number_weakly_connected_components,
+    single_source_dijkstra_path_length,
+    single_source_shortest_path_length,
+    weakly_connected_components,
+)
+
+__all__ = [
+    "ancestors",
+    "average_clustering",
+    "betweenness_centrality",
+    "clustering",
+    "connected_components",
+    "convert_from_nx",
+    "convert_to_nx",
+    "core_number",
+    "descendants",
+    "is_connected",
+    "is_weakly_connected",
+    "jaccard_coefficient",
+    "k_core",
+    "k_truss",
+    "node_connected_component",
+    "number_connected_components",
+    "number_weakly_connected_components",
+    "pagerank",
+    "single_source_dijkstra_path_length",
+    "single_source_shortest_path_length",
+    "triangles",
+    "weakly_connected_components",
+]

@@ -1,0 +1,121 @@
+"""A NetworkX graph's copies on the daemon. There, a node is its position in the graph."""
+
+import atexit
+import functools
+import uuid
+import weakref
+from collections.abc import Hashable
+from contextlib import suppress
+from numbers import Integral, Real
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import scipy.sparse
+
+from sparsed.client import Client
+from sparsed.errors import Error, NotFoundError
+from sparsed.graph import Graph
+from sparsed.result import Result
+
+Node = Hashable
+
+# Each copy on the daemon, and its owner. The garbage collector may run in the middle of a request,
+# so an orphan is not deleted by a finalizer but before the next job, or at exit.
+_owners: dict[Graph, weakref.ref["Mirror"]] = {}
+
+
+def _delete_copies(only_orphans: bool) -> None:
+    for copy, owner in list(_owners.items()):
+        if owner() is None or not only_orphans:
+            _owners.pop(copy, None)
+            with suppress(Error):
+                copy.delete()
+
+
+atexit.register(_delete_copies, only_orphans=False)
+
+
+@functools.cache
+def _client_for(url: str | None) -> Client:
+    return Client(url)
+
+
+class Mirror:
+    """NetworkX caches this with the graph, and drops it when the graph changes."""
+
+    __networkx_backend__ = "sparsed"
+
+    def __init__(self, graph: Any) -> None:
+        self.graph = graph
+        self.nodes: list[Node] = list(graph)
+        self.position = {node: position for position, node in enumerate(self.nodes)}
+        self._copies: dict[tuple[Client, Hashable], Graph] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled or deep-copied graph uploads its own copies."""
+        return self.__dict__ | {"_copies": {}}
+
+    def is_directed(self) -> bool:
+        return bool(self.graph.is_directed())
+
+    def is_multigraph(self) -> bool:
+        return bool(self.graph.is_multigraph())
+
+    def run(self, op: str, weight: Hashable = None, reverse: bool = False, **fields: Any) -> Result:
+        """Runs a job on the copy whose values are the edges' `weight` attribute."""
+        _delete_copies(only_orphans=True)
+        config = nx.config.backends.sparsed
+        client = _client_for(config.url)
+
+        def attempt() -> Result:
+            if (client, weight) not in self._copies:
+                self._copies[client, weight] = self._upload(client, weight)
+            copy = self._copies[client, weight]
+            return client.run(op, graph=copy.T if reverse else copy, device=config.device, **fields)
+
+        try:
+            return attempt()
+        except NotFoundError:  # The daemon has restarted, or someone deleted the copy.
+            self._copies.pop((client, weight), None)
+            return attempt()
+
+    def by_node(self, result: Result) -> dict[Node, Any]:
+        return {self.nodes[position]: value for position, value in result.to_dict().items()}
+
+    def _upload(self, client: Client, weight: Hashable) -> Graph:
+        rows, cols, values = [], [], []
+        for u, v, data in self.graph.edges(data=True):
+            rows.append(self.position[u])
+            cols.append(self.position[v])
+            values.append(1 if weight is None else data.get(weight, 1))
+        size = len(self.nodes)
+        matrix = scipy.sparse.coo_array((_weights(values), (rows, cols)), shape=(size, size))
+        name = f"networkx-{uuid.uuid4().hex}"
+        copy = client.load(name, matrix, directed=self.is_directed(), duplicates="sum")
+        _owners[copy] = weakref.ref(self)
+        return copy
+
+
+def _weights(values: list[Any]) -> np.ndarray[Any, Any]:
+    kinds = set(map(type, values))
+    require(all(issubclass(kind, Real) for kind in kinds), "weights that are not real numbers")
+    is_whole = all(issubclass(kind, Integral) for kind in kinds)
+    weights = np.array(values, dtype=np.float64)
+    require(bool(np.all((weights >= 0) & np.isfinite(weights))), "negative or infinite weights")
+    require(not is_whole or weights.sum() < 2**62, "integer weights that may overflow 64 bits")
+    return np.array(values, dtype=np.int64) if is_whole else weights
+
+
+def require(supported: bool, what: str) -> None:
+    if not supported:
+        raise NotImplementedError(f"the sparsed back end does not take {what}")
+
+
+def convert_from_nx(graph: Any, **what_to_keep: Any) -> Mirror:
+    """Uploads nothing yet: each job uploads the one attribute that it reads."""
+    return Mirror(graph)
+
+
+def convert_to_nx(result: Any, *, name: str | None = None) -> Any:
+    return result.graph if isinstance(result, Mirror) else result
