@@ -3,18 +3,16 @@
 #include "engine/algebra/arithmetic.h"
 #include "engine/cpu/semiring/pull_row.h"
 
-#define SEMIRING_CODE(monoid, multiply) ((int)(monoid)*MULTIPLY_COUNT + (int)(multiply))
-
-#define HOT_CASE(monoid, multiply, function, ...)                                                  \
-    case SEMIRING_CODE(monoid, multiply):                                                          \
-        function((Semiring){monoid, multiply}, __VA_ARGS__);                                       \
-        break;
+/* `lor` is hot for bool, and the others for numbers. The compiler drops the rest. */
+#define IF_HOT(hot_monoid, hot_multiply, function, semiring, ...)                                  \
+    if ((TYPE_CONSTANT == TYPE_BOOL) == ((hot_monoid) == MONOID_LOR) &&                            \
+        (semiring).monoid == (hot_monoid) && (semiring).multiply == (hot_multiply)) {              \
+        function((Semiring){hot_monoid, hot_multiply}, __VA_ARGS__);                               \
+    } else
 
 /* Calls function(semiring, ...), with the semiring as a constant if it is a hot one. */
 #define SPECIALISE(function, semiring, ...)                                                        \
-    switch (SEMIRING_CODE((semiring).monoid, (semiring).multiply)) {                               \
-        HOT_SEMIRING_LIST(HOT_CASE, function, __VA_ARGS__)                                         \
-    default:                                                                                       \
+    HOT_SEMIRING_LIST(IF_HOT, function, semiring, __VA_ARGS__) {                                   \
         function(semiring, __VA_ARGS__);                                                           \
     }
 

@@ -37,8 +37,9 @@ SPECIALISED T TYPED(product)(Multiply multiply, const Arithmetic *arithmetic, ui
                              uint64_t second) {
     const T *firsts = arithmetic->first.items;
     const T *seconds = arithmetic->second.items;
-    return TYPED(multiply)(multiply, firsts[first & arithmetic->first.mask],
-                           seconds[second & arithmetic->second.mask]);
+    T a = multiply == MULTIPLY_SECOND ? 0 : firsts[first & arithmetic->first.mask];
+    T b = multiply == MULTIPLY_FIRST ? 0 : seconds[second & arithmetic->second.mask];
+    return TYPED(multiply)(multiply, a, b);
 }
 
 static inline T TYPED(repeat)(Monoid monoid, T value, uint64_t count) {
