@@ -1,8 +1,11 @@
 """What NetworkX reads each time it is imported. It stands outside the package to import nothing."""
 
 _UNDIRECTED = "Undirected graphs without parallel edges"
+_BY_ATTRIBUTE = "`weight` names an attribute, and then no parallel edges."
 
 _FUNCTIONS = {
+    "all_pairs_dijkstra_path_length": _BY_ATTRIBUTE,
+    "all_pairs_shortest_path_length": "",
     "ancestors": "",
     "average_clustering": f"{_UNDIRECTED}, and no `weight`.",
     "betweenness_centrality": "No parallel edges, and no `k`, `weight` or `endpoints`.",
@@ -10,17 +13,23 @@ _FUNCTIONS = {
     "connected_components": "",
     "core_number": f"{_UNDIRECTED}.",
     "descendants": "",
+    "dijkstra_path_length": _BY_ATTRIBUTE,
+    "has_path": "",
     "is_connected": "",
     "is_weakly_connected": "",
     "jaccard_coefficient": "No self-loops.",
     "k_core": f"{_UNDIRECTED}, and no `core_number`.",
+    "k_crust": f"{_UNDIRECTED}, and no `core_number`.",
+    "k_shell": f"{_UNDIRECTED}, and no `core_number`.",
     "k_truss": "",
     "node_connected_component": "",
     "number_connected_components": "",
     "number_weakly_connected_components": "",
     "pagerank": "No `nstart` or `dangling`.",
-    "single_source_dijkstra_path_length": "`weight` names an attribute. No parallel edges.",
+    "shortest_path_length": _BY_ATTRIBUTE,
+    "single_source_dijkstra_path_length": _BY_ATTRIBUTE,
     "single_source_shortest_path_length": "",
+    "transitivity": f"{_UNDIRECTED}.",
     "triangles": f"{_UNDIRECTED}.",
     "weakly_connected_components": "",
 }

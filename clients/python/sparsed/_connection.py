@@ -23,13 +23,20 @@ def route(collection: str, name: str) -> str:
     return f"/v1/{collection}/{quote(name, safe='').replace('.', '%2E')}"
 
 
+def _trust(url: str, certificates: str | None) -> ssl.SSLContext:
+    """Reading the system's certificates takes longer than most jobs, so plain HTTP skips it."""
+    if url.lower().startswith("https:"):
+        return ssl.create_default_context(cafile=certificates)
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
 class Connection:
     def __init__(self, url: str, token: str | None, certificates: str | None) -> None:
         self.url = url if "://" in url else f"http://{url}"
         self._http = httpx.Client(
             base_url=self.url,
             headers={"Authorization": f"Bearer {token.strip()}"} if token else {},
-            verify=ssl.create_default_context(cafile=certificates),
+            verify=_trust(self.url, certificates),
             timeout=_TIMEOUT,
         )
 

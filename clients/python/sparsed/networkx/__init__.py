@@ -11,8 +11,20 @@ from sparsed.networkx.cohesion import (
     core_number,
     jaccard_coefficient,
     k_core,
+    k_crust,
+    k_shell,
     k_truss,
+    transitivity,
     triangles,
+)
+from sparsed.networkx.distances import (
+    all_pairs_dijkstra_path_length,
+    all_pairs_shortest_path_length,
+    dijkstra_path_length,
+    has_path,
+    shortest_path_length,
+    single_source_dijkstra_path_length,
+    single_source_shortest_path_length,
 )
 from sparsed.networkx.mirror import convert_from_nx, convert_to_nx
 from sparsed.networkx.reach import (
@@ -24,12 +36,12 @@ from sparsed.networkx.reach import (
     node_connected_component,
     number_connected_components,
     number_weakly_connected_components,
-    single_source_dijkstra_path_length,
-    single_source_shortest_path_length,
     weakly_connected_components,
 )
 
 __all__ = [
+    "all_pairs_dijkstra_path_length",
+    "all_pairs_shortest_path_length",
     "ancestors",
     "average_clustering",
     "betweenness_centrality",
@@ -39,17 +51,23 @@ __all__ = [
     "convert_to_nx",
     "core_number",
     "descendants",
+    "dijkstra_path_length",
+    "has_path",
     "is_connected",
     "is_weakly_connected",
     "jaccard_coefficient",
     "k_core",
+    "k_crust",
+    "k_shell",
     "k_truss",
     "node_connected_component",
     "number_connected_components",
     "number_weakly_connected_components",
     "pagerank",
+    "shortest_path_length",
     "single_source_dijkstra_path_length",
     "single_source_shortest_path_length",
+    "transitivity",
     "triangles",
     "weakly_connected_components",
 ]

@@ -18,7 +18,9 @@ def _require_simple(G: Mirror) -> None:
 
 def _refuse_loops(G: Mirror) -> None:
     if nx.number_of_selfloops(G.graph) > 0:
-        raise nx.NetworkXNotImplemented("the graph has self-loops; remove nx.selfloop_edges(G)")
+        raise nx.NetworkXNotImplemented(
+            "Input graph has self loops which is not permitted; remove nx.selfloop_edges(G)"
+        )
 
 
 def _for_nodes(G: Mirror, values: dict[Node, Any], nodes: Any) -> Any:
@@ -31,6 +33,13 @@ def _for_nodes(G: Mirror, values: dict[Node, Any], nodes: Any) -> Any:
 def triangles(G: Mirror, nodes: Any = None) -> Any:
     _require_simple(G)
     return _for_nodes(G, G.by_node(G.run("triangles", per_vertex=True)), nodes)
+
+
+def transitivity(G: Mirror) -> float:
+    _require_simple(G)
+    degrees = (len(near) - (node in near) for node, near in G.graph.adjacency())
+    open_or_closed = sum(degree * (degree - 1) for degree in degrees)
+    return float(6 * G.run("triangles").value / open_or_closed) if open_or_closed else 0
 
 
 def clustering(G: Mirror, nodes: Any = None, weight: Any = None) -> Any:
@@ -52,13 +61,27 @@ def core_number(G: Mirror) -> dict[Node, int]:
     return G.by_node(G.run("core"))
 
 
+def _cores_unless_given(G: Mirror, given: Any) -> dict[Node, int]:
+    require(given is None, "`core_number`, which leaves it nothing to compute")
+    return core_number(G)
+
+
 def k_core(G: Mirror, k: int | None = None, core_number: Any = None) -> Any:
-    require(core_number is None, "`core_number`, which leaves it nothing to compute")
-    _require_simple(G)
-    _refuse_loops(G)
-    cores = G.by_node(G.run("core"))
+    cores = _cores_unless_given(G, core_number)
     least = max(cores.values()) if k is None else k
     return G.graph.subgraph(node for node, core in cores.items() if core >= least).copy()
+
+
+def k_shell(G: Mirror, k: int | None = None, core_number: Any = None) -> Any:
+    cores = _cores_unless_given(G, core_number)
+    shell = max(cores.values()) if k is None else k
+    return G.graph.subgraph(node for node, core in cores.items() if core == shell).copy()
+
+
+def k_crust(G: Mirror, k: int | None = None, core_number: Any = None) -> Any:
+    cores = _cores_unless_given(G, core_number)
+    most = max(cores.values()) - 1 if k is None else k
+    return G.graph.subgraph(node for node, core in cores.items() if core <= most).copy()
 
 
 def k_truss(G: Mirror, k: int) -> Any:

@@ -41,6 +41,10 @@ def _client_for(url: str | None) -> Client:
     return Client(url)
 
 
+def _configured_client() -> Client:
+    return _client_for(nx.config.backends.sparsed.url)
+
+
 class Mirror:
     """NetworkX caches this with the graph, and drops it when the graph changes."""
 
@@ -50,7 +54,7 @@ class Mirror:
         self.graph = graph
         self.nodes: list[Node] = list(graph)
         self.position = {node: position for position, node in enumerate(self.nodes)}
-        self._copies: dict[tuple[Client, Hashable], Graph] = {}
+        self._copies: dict[tuple[Client, Hashable, bool], Graph] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickled or deep-copied graph uploads its own copies."""
@@ -62,33 +66,34 @@ class Mirror:
     def is_multigraph(self) -> bool:
         return bool(self.graph.is_multigraph())
 
-    def run(self, op: str, weight: Hashable = None, reverse: bool = False, **fields: Any) -> Result:
-        """Runs a job on the copy whose values are the edges' `weight` attribute."""
+    def upload(self, weight: Hashable, reverse: bool = False) -> Graph:
+        """The copy whose values are the edges' `weight` attribute. It is made once."""
         _delete_copies(only_orphans=True)
-        config = nx.config.backends.sparsed
-        client = _client_for(config.url)
+        key = (_configured_client(), weight, reverse and self.is_directed())
+        if key not in self._copies:
+            self._copies[key] = self._send(*key)
+        return self._copies[key]
 
-        def attempt() -> Result:
-            if (client, weight) not in self._copies:
-                self._copies[client, weight] = self._upload(client, weight)
-            copy = self._copies[client, weight]
-            return client.run(op, graph=copy.T if reverse else copy, device=config.device, **fields)
-
+    def run(self, op: str, weight: Hashable = None, reverse: bool = False, **fields: Any) -> Result:
+        client = _configured_client()
+        fields["device"] = nx.config.backends.sparsed.device
         try:
-            return attempt()
+            return client.run(op, graph=self.upload(weight, reverse), **fields)
         except NotFoundError:  # The daemon has restarted, or someone deleted the copy.
-            self._copies.pop((client, weight), None)
-            return attempt()
+            self._copies.pop((client, weight, reverse and self.is_directed()), None)
+            return client.run(op, graph=self.upload(weight, reverse), **fields)
 
     def by_node(self, result: Result) -> dict[Node, Any]:
         return {self.nodes[position]: value for position, value in result.to_dict().items()}
 
-    def _upload(self, client: Client, weight: Hashable) -> Graph:
+    def _send(self, client: Client, weight: Hashable, reverse: bool) -> Graph:
         rows, cols, values = [], [], []
         for u, v, data in self.graph.edges(data=True):
             rows.append(self.position[u])
             cols.append(self.position[v])
             values.append(1 if weight is None else data.get(weight, 1))
+        if reverse:
+            rows, cols = cols, rows
         size = len(self.nodes)
         matrix = scipy.sparse.coo_array((_weights(values), (rows, cols)), shape=(size, size))
         name = f"networkx-{uuid.uuid4().hex}"

@@ -1,13 +1,11 @@
-"""Components and distances. The arguments are NetworkX's."""
+"""Components, and what a node reaches. The arguments are NetworkX's."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import networkx as nx
 
-from sparsed.networkx.mirror import Mirror, Node, require
+from sparsed.networkx.mirror import Mirror, Node
 
 
 def connected_components(G: Mirror) -> Iterator[set[Node]]:
@@ -49,31 +47,3 @@ def descendants(G: Mirror, source: Node) -> set[Node]:
 
 def ancestors(G: Mirror, source: Node) -> set[Node]:
     return _reached(G, source, reverse=True)
-
-
-def _position_of_source(G: Mirror, source: Node) -> int:
-    if source not in G.graph:
-        raise nx.NodeNotFound(f"Source {source} is not in G")
-    return G.position[source]
-
-
-def _nearest_first(distances: dict[Node, Any]) -> dict[Node, Any]:
-    return dict(sorted(distances.items(), key=lambda item: item[1]))
-
-
-def single_source_shortest_path_length(
-    G: Mirror, source: Node, cutoff: float | None = None
-) -> dict[Node, int]:
-    depth = None if cutoff is None or cutoff >= len(G.nodes) else math.ceil(max(cutoff, 0))
-    result = G.run("bfs", source=_position_of_source(G, source), max_depth=depth)
-    return _nearest_first(G.by_node(result))
-
-
-def single_source_dijkstra_path_length(
-    G: Mirror, source: Node, cutoff: float | None = None, weight: Any = "weight"
-) -> dict[Node, Any]:
-    require(not callable(weight), "a function as `weight`")
-    require(not G.is_multigraph(), "multigraphs")
-    distances = G.by_node(G.run("sssp", weight, source=_position_of_source(G, source)))
-    farthest = math.inf if cutoff is None else max(cutoff, 0)
-    return _nearest_first({node: far for node, far in distances.items() if far <= farthest})

@@ -1,0 +1,133 @@
+"""The NetworkX back end: NetworkX's own tests, and what they cannot see."""
+
+import copy
+import gc
+import re
+import subprocess
+import sys
+
+import networkx as nx
+import pytest
+import sparsed.networkx
+from _sparsed_networkx_info import get_info
+
+FUNCTIONS = set(get_info()["functions"])
+
+# Each module of NetworkX's tests, and the functions that must reach the daemon while it runs.
+SUITES = {
+    "link_analysis.tests.test_pagerank": "pagerank",
+    "centrality.tests.test_betweenness_centrality": "betweenness_centrality",
+    "tests.test_cluster": "triangles transitivity clustering average_clustering",
+    "tests.test_core": "core_number k_core k_shell k_crust k_truss",
+    "tests.test_link_prediction::TestJaccardCoefficient": "jaccard_coefficient",
+    "components.tests.test_connected": "connected_components number_connected_components"
+    " is_connected node_connected_component",
+    "components.tests.test_weakly_connected": "weakly_connected_components"
+    " number_weakly_connected_components is_weakly_connected",
+    "shortest_paths.tests.test_unweighted": "single_source_shortest_path_length"
+    " all_pairs_shortest_path_length",
+    "shortest_paths.tests.test_generic": "shortest_path_length has_path",
+    "shortest_paths.tests.test_weighted::TestWeightedPath": "single_source_dijkstra_path_length"
+    " dijkstra_path_length all_pairs_dijkstra_path_length",
+    "tests.test_dag::TestDAG": "ancestors descendants",
+}
+
+
+@pytest.fixture
+def configured(daemon):
+    with nx.config.backends.sparsed(url=daemon.url), nx.config(warnings_to_ignore={"cache"}):
+        yield
+
+
+def test_networkx_passes_its_own_tests(daemon, environment, tmp_path):
+    modules = [f"networkx.algorithms.{module}" for module in SUITES]
+    log = tmp_path / "dispatch.log"
+    logging = ["--log-file", log, "--log-file-level", "DEBUG", "--log-disable", "httpx"]
+    logging += ["--log-disable", "httpcore.http11", "--show-capture", "no"]
+    settings = {
+        "SPARSED_URL": daemon.url,
+        "NETWORKX_TEST_BACKEND": "sparsed",
+        "NETWORKX_FALLBACK_TO_NX": "True",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    }
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", *logging, "--pyargs", *modules],
+        env=environment | settings,
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert run.returncode == 0, run.stdout[-6000:] + run.stderr
+    print(run.stdout.splitlines()[-1])
+    calls = log.read_text()
+    for function in FUNCTIONS:
+        tried = len(re.findall(f"Using backend 'sparsed' for call to '{function}'", calls))
+        declined = len(re.findall(f"Backend 'sparsed' raised when calling '{function}'", calls))
+        assert tried > declined, f"no test ran {function} on the daemon"
+
+
+def test_the_lists_of_functions_agree():
+    assert set(sparsed.networkx.__all__) == FUNCTIONS | {"convert_from_nx", "convert_to_nx"}
+    assert set(" ".join(SUITES.values()).split()) == FUNCTIONS
+
+
+@pytest.mark.usefixtures("configured")
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
+def test_pagerank_agrees_on_every_kind_of_graph(kind):
+    graph = kind([(0, "a"), ("a", 0), ("a", (1, 2)), (3.5, 3.5), (3.5, 0)])
+    graph.add_edge(0, "a", weight=2.5, cost=0)
+    graph.add_node("alone")
+    for weight in ["weight", "cost", None]:
+        options = {"weight": weight, "tol": 1e-12, "max_iter": 500}
+        ranks = nx.pagerank(graph, backend="sparsed", **options)
+        assert ranks == pytest.approx(nx.pagerank(graph, backend="networkx", **options))
+
+
+@pytest.mark.usefixtures("configured")
+@pytest.mark.parametrize("weight", [None, "km"])
+def test_distances_agree_past_one_batch_of_sources(weight):
+    graph = nx.gnm_random_graph(70, 120, seed=1, directed=True)
+    nx.set_edge_attributes(graph, {(u, v): u * v % 5 for u, v in graph.edges}, "km")
+    for ends in [{}, {"source": 3}, {"target": 3}]:
+        ours, theirs = (
+            dict(nx.shortest_path_length(graph, weight=weight, backend=backend, **ends))
+            for backend in ("sparsed", "networkx")
+        )
+        assert ours == theirs
+
+
+@pytest.mark.usefixtures("configured")
+def test_a_graph_is_uploaded_once_and_deleted_when_it_changes(client):
+    def copies():
+        return [held.name for held in client.graphs()]
+
+    graph = nx.path_graph(3)
+    assert nx.is_connected(graph, backend="sparsed")
+    first = copies()
+    assert nx.triangles(graph, 0, backend="sparsed") == 0
+    assert copies() == first and len(first) == 1
+
+    graph.add_edge(0, 2)
+    gc.collect()
+    assert nx.triangles(graph, 0, backend="sparsed") == 1
+    assert copies() != first and len(copies()) == 1
+
+    client.graphs()[0].delete()
+    assert nx.triangles(graph, 0, backend="sparsed") == 1
+    assert nx.triangles(copy.deepcopy(graph), 0, backend="sparsed") == 1
+
+
+@pytest.mark.usefixtures("configured")
+def test_arguments_of_another_meaning_are_declined():
+    with pytest.raises(NotImplementedError):
+        nx.clustering(nx.DiGraph([(0, 1)]), backend="sparsed")
+
+
+def test_nothing_is_left_on_the_daemon_at_exit(daemon, client, environment):
+    script = "import networkx as nx; G = nx.path_graph(3); nx.pagerank(G, backend='sparsed')"
+    subprocess.run(
+        [sys.executable, "-c", script], env=environment | {"SPARSED_URL": daemon.url}, check=True
+    )
+    assert len(client.jobs()) == 1
+    assert client.graphs() == []
