@@ -1,0 +1,158 @@
+"""The console, in Chromium, against a real daemon."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a daemon's console. A script error, a breach of the page's policy or a request to
+    anywhere else fails the test."""
+    page = browser.new_page()
+    faults = []
+
+    def open_console(daemon):
+        def check_request(request):
+            if not request.url.removeprefix("blob:").startswith(daemon.url):
+                faults.append(request.url)
+
+        page.on("request", check_request)
+        page.goto(daemon.url)
+        return page
+
+    def check_message(message):
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            faults.append(message.text)
+
+    page.on("pageerror", faults.append)
+    page.on("console", check_message)
+    yield open_console
+    page.close()
+    assert faults == []
+
+
+def drop(page, name, text):
+    transfer = page.evaluate_handle(
+        """([name, text]) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([text], name));
+            return transfer;
+        }""",
+        [name, text],
+    )
+    page.dispatch_event("#drop-zone", "drop", {"dataTransfer": transfer})
+
+
+def press(page, label):
+    page.get_by_role("button", name=label, exact=True).click()
+
+
+def test_from_a_dropped_file_to_its_pagerank(visit, daemon, friends, environment):
+    page = visit(daemon)
+    drop(page, "my friends.csv", friends.read_text())
+    page.select_option("#load [name=directed]", "false")
+    press(page, "Load")
+    expect(page.locator("#graph-name")).to_have_text("my_friends")
+    expect(page.locator("#facts")).to_contain_text("6, undirected")
+    expect(page.locator("#degrees rect title")).to_have_text(["Degree 1: 1", "Degree 2 to 3: 4"])
+    pixels = page.evaluate("[...sparsity.getContext('2d').getImageData(0, 0, 5, 5).data]")
+    assert "".join("#" if alpha else "." for alpha in pixels[3::4]) == ".##..#.##.##.#..##.#...#."
+
+    press(page, "Run")
+    expect(page.locator("#outcome td").first).to_have_text("dan")
+    expect(page.locator("#outcome dl")).to_contain_text("compute")
+    expect(page.locator("#jobs tbody tr")).to_contain_text(["pagerank"])
+    line = page.locator("#curl").inner_text()
+    answer = subprocess.check_output(line + " -s", shell=True, env=environment)
+    assert json.loads(answer)["result"]["ids"][0] == "dan"
+    with page.expect_download() as download:
+        press(page, "Download all as CSV")
+    assert download.value.path().read_text().startswith("id,value\nann,0.")
+
+
+def test_every_job_runs_from_its_form(visit, daemon):
+    daemon.create("wheel", generate={"kind": "wheel", "spokes": 5})
+    page = visit(daemon)
+    expect(page.locator("#runner")).to_be_visible()
+    operations = page.locator("#operation option").all_inner_texts()
+    assert len(operations) == 15
+    for operation in operations:
+        page.select_option("#operation", operation)
+        if operation in ("bfs", "sssp"):
+            page.fill("#job-form [name=source]", "2")
+        press(page, "Run")
+        expect(page.locator("#jobs tbody tr").first).to_contain_text(f"{operation}wheeldone")
+
+
+def test_markup_stays_text(visit, daemon, environment):
+    page = visit(daemon)
+    quoted = "it's $(false)"
+    drop(page, f"{MARKUP}.csv", f"source,target,{MARKUP}\n{quoted},{MARKUP},1\n")
+    expect(page.locator("#file-name")).to_have_text(f"{MARKUP}.csv")
+    press(page, "Load")
+    expect(page.locator("#warnings")).to_contain_text("<img src=x")
+    page.select_option("#operation", "bfs")
+    page.fill("#job-form [name=source]", quoted)
+    press(page, "Run")
+    expect(page.locator("#outcome td")).to_have_text([MARKUP, "1", quoted, "0"])
+    line = page.locator("#curl").inner_text()
+    answer = subprocess.check_output(line + " -s", shell=True, env=environment)
+    assert json.loads(answer)["result"]["ids"] == [MARKUP, quoted]
+
+    page.fill("#job-form [name=source]", "<b>nobody</b>")
+    press(page, "Run")
+    expect(page.locator("#job-error")).to_contain_text("<b>nobody</b>")
+    assert page.locator("main img, aside img, main b").count() == 0
+
+
+def test_a_refused_file_says_why_and_loads_with_the_option(visit, daemon, tmp_path):
+    (tmp_path / "twice.txt").write_text("1 2 9007199254740992\n1 2 1\n")
+    page = visit(daemon)
+    page.set_input_files("#file", tmp_path / "twice.txt")
+    press(page, "Load")
+    expect(page.locator("#load-error")).to_contain_text("duplicates")
+    page.fill("#load [name=options]", "duplicates=sum type=int64")
+    press(page, "Load")
+    page.select_option("#operation", "copy")
+    press(page, "Run")
+    expect(page.locator("#outcome td")).to_have_text(["1", "2", "9007199254740993"])
+
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Delete")
+    expect(page.locator("#welcome")).to_be_visible()
+
+
+def test_a_long_job_shows_progress_and_residency_and_is_cancelled(visit, daemon, endless_job):
+    page = visit(daemon)
+    page.fill("#job-form [name=more]", f'"iterations": {endless_job["iterations"]}, "device": [0]')
+    press(page, "Run")
+    expect(page.get_by_label("Job progress")).to_be_visible()
+    expect(page.locator("#devices table")).to_contain_text("meshindices")
+    press(page, "Cancel")
+    expect(page.locator("#outcome dl")).to_contain_text("cancelled")
+
+
+def test_a_token_is_asked_for_and_never_shown(visit, guarded_daemon):
+    page = visit(guarded_daemon)
+    page.get_by_label("Token").fill("wrong")
+    press(page, "Sign in")
+    expect(page.locator("#status")).to_have_text("That token was refused.")
+    page.get_by_label("Token").fill(guarded_daemon.token)
+    press(page, "Sign in")
+    press(page, "Generate a sample graph")
+    expect(page.locator("#curl")).to_contain_text("Bearer $SPARSED_TOKEN")
+    assert guarded_daemon.token not in page.content()

@@ -1,0 +1,158 @@
+"""sparsectl, against a real daemon."""
+
+import contextlib
+import json
+import os
+import pty
+import shlex
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+
+
+class Shell:
+    """Runs sparsectl in a test's folder."""
+
+    def __init__(self, url, environment, folder):
+        self.options = {"env": environment | {"SPARSED_URL": url}, "cwd": folder, "text": True}
+
+    def start(self, line, **streams):
+        return subprocess.Popen(["sparsectl", *shlex.split(line)], **self.options, **streams)
+
+    def __call__(self, line, status=0, typed=""):
+        command = ["sparsectl", *shlex.split(line)]
+        run = subprocess.run(command, input=typed, capture_output=True, check=False, **self.options)
+        assert run.returncode == status, run.stderr
+        return run
+
+    def on_terminal(self, line):
+        screen, terminal = pty.openpty()
+        process = self.start(line, stdout=terminal, stderr=terminal)
+        os.close(terminal)
+        shown = b""
+        with contextlib.suppress(OSError):  # How a terminal ends.
+            while block := os.read(screen, 4096):
+                shown += block
+        os.close(screen)
+        assert process.wait() == 0, shown
+        return shown.decode()
+
+
+@pytest.fixture
+def ctl(daemon, environment, friends):
+    shell = Shell(daemon.url, environment, friends.parent)
+    shell("load friends friends.csv directed=false")
+    return shell
+
+
+def test_graphs_are_listed_described_and_deleted(ctl):
+    ctl("generate 2024 wheel spokes=5 storage=bitmap")
+    rows = [line.split("\t") for line in ctl("list").stdout.splitlines()]
+    assert [row[:5] for row in rows[1:]] == [
+        ["2024", "1", "6", "6", "10"],
+        ["friends", "1", "5", "5", "6"],
+    ]
+    assert "format\tbitmap\n" in ctl("describe 2024").stdout
+    assert ctl("run triangles graph=2024").stdout == "5\n"
+    ctl("delete 2024")
+    assert [graph["name"] for graph in json.loads(ctl("list --json").stdout)["graphs"]] == [
+        "friends"
+    ]
+
+
+def test_a_job_prints_its_entries_alone_on_standard_output(ctl):
+    run = ctl("run mxm friends b=friends mask=friends semiring=plus_pair top=1")
+    assert run.stdout == "ROW\tCOL\tVALUE\nbob\tcat\t2\n"
+    assert "Showing 1 of 10" in run.stderr and "on the cpu" in run.stderr
+    lower = """a='{"graph":"friends","select":"lower"}'"""
+    assert ctl(f"run spmv {lower} x=2 vertices=cat,eve").stdout == "ID\tVALUE\ncat\t4\neve\t2\n"
+    assert '["eve", "dan"]' in ctl("run sssp friends source=eve target=dan").stderr
+    assert json.loads(ctl("run triangles friends --json").stdout)["result"]["value"] == 2
+    assert "placement.backend\tcpu\n" in ctl("explain core friends").stdout
+
+
+def test_ids_that_look_like_numbers_stay_as_typed(ctl):
+    ctl("load odd -", typed="source,target\n007,1.50\n1.50,true\n")
+    assert ctl("run bfs odd source=1.50").stdout == "ID\tVALUE\n1.50\t0\ntrue\t1\n"
+
+
+def test_results_and_graphs_go_to_files(ctl, tmp_path):
+    ctl("run spmv friends x=1 -o degrees.npy")
+    assert list(np.load(tmp_path / "degrees.npy")) == [2, 3, 3, 3, 1]
+    ctl("run spmv friends x=1 top=1 order=asc -o least.csv")
+    assert (tmp_path / "least.csv").read_text() == "id,value\neve,1\n"
+    ctl("load again - directed=false", typed=ctl("export friends").stdout)
+    assert ctl("export again format=mtx").stdout == ctl("export friends format=mtx").stdout
+
+
+def test_a_failed_download_leaves_the_old_file(ctl, friends):
+    before = friends.read_text()
+    ctl("export absent -o friends.csv", status=4)
+    assert friends.read_text() == before
+    assert os.listdir(friends.parent) == ["friends.csv"]
+
+
+def test_devices_show_what_is_resident(ctl):
+    ctl("prefetch friends device=0 pin=true components=indices")
+    assert "0\tfriends\tindices\ttrue\t48 B\n" in ctl("devices").stdout
+    assert ctl("ready").stdout == ""
+
+
+def test_a_detached_job_is_watched_read_or_cancelled(ctl, endless_job):
+    job = ctl("run triangles friends --detach").stdout.strip()
+    assert ctl(f"watch {job}").stdout == "2\n"
+    assert ctl(f"result {job}").stdout == "value\n2\n"
+    job = ctl(f"run pagerank mesh iterations={endless_job['iterations']} --detach").stdout.strip()
+    ctl(f"cancel {job}")
+    ctl(f"watch {job}", status=130)
+    assert f"{job}\tpagerank\tcancelled" in ctl("jobs").stdout
+
+
+def test_ctrl_c_cancels_the_job(ctl, client, endless_job):
+    process = ctl.start(f"run pagerank mesh iterations={endless_job['iterations']}")
+    while not (jobs := client.jobs()):
+        assert process.poll() is None
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    assert jobs[0].refresh(wait=30).state == "cancelled"
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("run bfs friends source=zed", 1, "zed"),
+        ("load friends friends.csv", 1, "replace"),
+        ("load folder .", 1, "cannot read"),
+        ("run pagerank friends --top 5", 2, "top=5"),
+        ("run spmv friends x=[1,", 2, "single quotes"),
+        ("run core friends top=1 top=2", 2, "twice"),
+        ("load lonely", 2, "NAME FILE"),
+        ("load g absent.csv", 2, "absent.csv"),
+        ("list -o list.csv", 2, "--output"),
+        ("frobnicate", 2, "--help"),
+        ("describe absent", 4, "absent"),
+    ],
+)
+def test_a_failure_has_its_exit_code_and_says_why(ctl, line, status, message):
+    run = ctl(line, status)
+    assert message in run.stderr
+    assert run.stdout == ""
+
+
+def test_tokens_and_a_stopped_daemon(guarded_daemon, environment, tmp_path):
+    ctl = Shell(guarded_daemon.url, environment, tmp_path)
+    assert "SPARSED_TOKEN" in ctl("list", status=5).stderr
+    ctl("list --token-file token")
+    ctl.options["env"]["SPARSED_TOKEN"] = guarded_daemon.token
+    ctl("list")
+    assert guarded_daemon.stop() == 0
+    assert guarded_daemon.url in ctl("ready", status=3).stderr
+
+
+def test_a_terminal_gets_a_bar_aligned_columns_and_no_users_escapes(ctl, client):
+    assert "] 100%" in ctl.on_terminal("load again friends.csv")
+    client.from_edges("odd", [("東京", "\x1b[2J")], directed=False)
+    shown = ctl.on_terminal("run spmv odd x=1")
+    assert "ID       VALUE\r\n\\x1b[2J  1\r\n東京     1\r\n" in shown
