@@ -36,12 +36,12 @@ function showFacts(graph) {
     Values: graph.iso ? `${graph.type}, all equal` : graph.type,
     Storage: `${graph.format}, ${formatBytes(graph.bytes)}`,
     Version: graph.version,
-    "Read as": Object.entries(reading)
-      .map(([name, value]) => `${name} ${value}`)
-      .join(", "),
   });
   byId("graph-name").textContent = graph.name;
   byId("facts").replaceChildren(...facts);
+  byId("reading").replaceChildren(
+    ...Object.entries(reading).map(([name, value]) => element("code", {}, `${name}=${value}`)),
+  );
   byId("warnings").replaceChildren(...warnings.map((warning) => element("li", {}, warning)));
 }
 

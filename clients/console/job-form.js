@@ -45,7 +45,7 @@ const OPERATIONS = {
   copy: { operand: "a", fields: [graph("mask", true), TOP] },
 };
 
-const COMMON_FIELDS = [choice("device", "", "cpu", "gpu"), text("store", "a new name")];
+const COMMON_FIELDS = [choice("device", "", "cpu", "gpu"), text("store", "a name")];
 
 const form = byId("job-form");
 let selectedGraph;

@@ -66,7 +66,7 @@ function place({ backend, devices }) {
   return `${backend.toUpperCase()} ${devices.join(", ")}`.trim();
 }
 
-function reportPanel({ id, state, placement, timing_ms: timing, result = {}, stored }) {
+function reportPanel({ id, op, versions, state, placement, timing_ms: timing, result = {}, stored }) {
   const listed = (values, format) =>
     Object.entries(values ?? {})
       .map(([name, value]) => `${name} ${format(value)}`)
@@ -75,7 +75,8 @@ function reportPanel({ id, state, placement, timing_ms: timing, result = {}, sto
     .filter(([name]) => !NOT_FACTS.includes(name))
     .map(([name, value]) => [name, Array.isArray(value) ? value.join(" → ") : formatValue(value)]);
   return definitions({
-    Job: `${id}, ${state}`,
+    Job: `${op} on ${Object.keys(versions).join(", ")}`,
+    State: `${state} (${id})`,
     Placement: place(placement),
     Why: placement.reason,
     Kernel: placement.kernel,
@@ -113,9 +114,14 @@ async function follow(first) {
   await onChange();
 }
 
-export async function startJob(body) {
+export function clearOutcome() {
   followedId = undefined;
   byId("outcome").replaceChildren();
+  byId("job-error").textContent = "";
+}
+
+export async function startJob(body) {
+  clearOutcome();
   await follow(await request("POST", "v1/jobs?wait=0.25", { body }));
 }
 

@@ -2,10 +2,10 @@
 
 import { request, token } from "./api.js";
 import { showDevices } from "./devices.js";
-import { byId } from "./dom.js";
+import { byId, whenChanged } from "./dom.js";
 import { selectGraph, setUpGraphs, showGraphs } from "./graphs.js";
 import { offerGraphs, setUpJobForm } from "./job-form.js";
-import { setUpJobs, showJobs, startJob } from "./jobs.js";
+import { clearOutcome, setUpJobs, showJobs, startJob } from "./jobs.js";
 import { setUpLoading } from "./load.js";
 
 const POLL_MS = 2000;
@@ -25,6 +25,9 @@ function summarise(node) {
   return gpus === 0 ? "CPU only" : `${gpus} GPU${gpus === 1 ? "" : "s"}`;
 }
 
+// One graph's answer must not stand under another's name.
+const noteSelection = whenChanged(clearOutcome);
+
 async function refresh() {
   const serial = ++latestRefresh;
   try {
@@ -35,6 +38,7 @@ async function refresh() {
       return;
     }
     const selected = showGraphs(graphs);
+    noteSelection(selected);
     offerGraphs(selected, graphs.map((graph) => graph.name));
     showDevices(node);
     showJobs(jobs);

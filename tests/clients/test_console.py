@@ -98,6 +98,17 @@ def test_every_job_runs_from_its_form(visit, daemon):
         expect(page.locator("#jobs tbody tr").first).to_contain_text(f"{operation}wheeldone")
 
 
+def test_an_answer_leaves_with_its_graph(visit, daemon):
+    for name in ("first", "second"):
+        daemon.create(name, edges=[[1, 2]])
+    page = visit(daemon)
+    press(page, "Run")
+    expect(page.locator("#outcome dl")).to_contain_text("pagerank on first")
+    page.locator("#graphs").get_by_text("second").click()
+    expect(page.locator("#curl")).to_contain_text('"graph":"second"')
+    expect(page.locator("#outcome")).to_be_hidden()
+
+
 def test_markup_stays_text(visit, daemon, environment):
     page = visit(daemon)
     quoted = "it's $(false)"
