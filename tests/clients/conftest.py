@@ -1,6 +1,7 @@
 """Fixtures for the tests of the clients. `make client-test` installs the Python package first."""
 
 import os
+from pathlib import Path
 
 import pytest
 import sparsed
@@ -31,7 +32,7 @@ def client(daemon):
 def guarded_daemon(tmp_path):
     """Needs the token in its `token` attribute."""
     (tmp_path / "token").write_text("secret-0123456789abcdef\n")
-    with Daemon("--token-file", tmp_path / "token") as started:
+    with Daemon("--token-file", tmp_path / "token", verify=False) as started:
         started.token = "secret-0123456789abcdef"
         yield started
 
@@ -49,3 +50,10 @@ def endless_job(daemon):
     """The fields of a job that runs until it is cancelled."""
     daemon.create("mesh", generate={"kind": "grid2d", "width": 30})
     return {"op": "pagerank", "graph": "mesh", "iterations": 2_000_000_000}
+
+
+@pytest.fixture
+def corpus():
+    if not os.environ.get("SPARSED_CORPUS"):
+        pytest.skip("SPARSED_CORPUS does not name a folder of public test files")
+    return Path(os.environ["SPARSED_CORPUS"]).resolve()
