@@ -4,6 +4,23 @@
 
 #include "daemon/catalog/import.h"
 #include "daemon/process/node.h"
+#include "daemon/work/calibrate.h"
+#include "engine/base/clock.h"
+
+static bool open_lanes(Service *service, Error *error) {
+    Engine *engine = service->engine;
+    service->lanes = lanes_open(engine, service->config->max_queue, error);
+    service->rehearsals.lanes = service->lanes;
+    double start_ms = clock_ms();
+    if (!service->lanes || !calibrate(engine, service->lanes, error)) {
+        return false;
+    }
+    if (engine->device_count > 0) {
+        log_notice(service->log, "measured the scheduler's rates in %.0f ms",
+                   clock_ms() - start_ms);
+    }
+    return true;
+}
 
 bool service_open(Service *service, const Config *config, const Log *log, Error *error) {
     *service = (Service){.config = config, .log = log};
@@ -11,9 +28,8 @@ bool service_open(Service *service, const Config *config, const Log *log, Error 
     return access_open(&service->access, config, error) &&
            (!config->import_dir ||
             (service->import_root = import_root(config->import_dir, error))) &&
-           (service->engine = node_open_engine(config, log, error)) &&
+           (service->engine = node_open_engine(config, log, error)) && open_lanes(service, error) &&
            (service->catalog = catalog_open(service->engine, config, log, error)) &&
-           (service->lanes = lanes_open(service->engine, config->max_queue, error)) &&
            (service->jobs = jobs_create(service, error));
 }
 

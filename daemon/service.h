@@ -19,6 +19,7 @@ typedef struct Service {
     Metrics metrics;
     Catalog *catalog;
     Lanes *lanes;
+    Rehearsals rehearsals;
     Errands errands;
     Jobs *jobs;
 

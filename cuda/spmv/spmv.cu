@@ -79,12 +79,16 @@ static void find_reached_rows(Run *run, View a, View x, Matrix *y) {
 
 static const Derived *plan_if_worthwhile(Run *run, const Spmv *spmv) {
     bool suits = !spmv->deterministic && spmv->x->format == FORMAT_FULL;
-    if (!suits || !ok(run) || !(spmv->reused || tile_plan_exists(run, spmv->a))) {
+    if (!suits || !ok(run)) {
         return nullptr;
     }
     // Building takes about 40 bytes an entry for a moment. The scan kernel needs none.
     constexpr uint64_t PLANNING_BYTES = 48;
     if (spmv->a->entries > run->device->budget / PLANNING_BYTES) {
+        return nullptr;
+    }
+    if (!spmv->reused && !tile_plan_exists(run, spmv->a)) {
+        run->missed_plan = true;
         return nullptr;
     }
     const Derived *plan = tile_plan(run, spmv->a);

@@ -27,6 +27,7 @@ typedef struct {
 
 static void drain_until(Loop *loop, double deadline_ms) {
     __atomic_store_n(&loop->service->is_draining, true, __ATOMIC_RELAXED);
+    rehearsals_cancel(&loop->service->rehearsals);
     if (loop->cancel_at_ms == 0 || deadline_ms < loop->cancel_at_ms) {
         loop->cancel_at_ms = deadline_ms;
     }
@@ -46,7 +47,8 @@ static void notice_poison(Loop *loop) {
 
 static bool is_quiet(Loop *loop) {
     return server_is_idle(loop->server) && jobs_tally(loop->service->jobs).unfinished == 0 &&
-           errands_running(&loop->service->errands) == 0;
+           errands_running(&loop->service->errands) == 0 &&
+           rehearsals_are_over(&loop->service->rehearsals);
 }
 
 static void close_handle(uv_handle_t *handle, void *unused) {

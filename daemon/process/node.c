@@ -6,7 +6,6 @@
 #include <uv.h>
 
 #include "cuda/backend.h"
-#include "engine/job/placement.h"
 
 /* The rest is for connections, replies, libraries and the page cache. */
 static const double USABLE_PART_OF_HOST = 0.8;
@@ -131,7 +130,7 @@ Engine *node_open_engine(const Config *config, const Log *log, Error *error) {
     if (config->devices.is_all) {
         add_all_cards(engine, config, log);
     }
-    if (!add_listed_devices(engine, config, error) || !engine_calibrate(engine, error)) {
+    if (!add_listed_devices(engine, config, error)) {
         engine_destroy(engine);
         return NULL;
     }

@@ -117,7 +117,8 @@ bool explain_job(Call *call) {
     JobRequest parsed;
     Placement placement;
     if (!read_job_request(&call->request, &parsed) ||
-        !lanes_place(call->service->lanes, &parsed.job, &placement, call_error(call))) {
+        !lanes_place(call->service->lanes, &parsed.job, parsed.priority, &placement,
+                     call_error(call))) {
         return false;
     }
     Writer writer = call_reply_json(call, 200);

@@ -11,6 +11,7 @@ static void perform_job(Task *task, Run *run) {
     if (!job_execute(run, &work->parsed.job, &work->outcome)) {
         outcome_free(&work->outcome);
     }
+    work->missed_plan = run->missed_plan;
 }
 
 JobReport execution_report(const JobRecord *job) {
@@ -90,6 +91,8 @@ static void conclude(JobRecord *job) {
     if (report.state == JOB_DONE) {
         job->result = work->outcome.result;
         work->outcome.result = (Result){0};
+        work->rehearsal = rehearsal_earned(&job->service->rehearsals, job->service->engine,
+                                           &work->parsed.job, &work->placement, work->missed_plan);
     }
     outcome_free(&work->outcome);
     job_publish(job);
@@ -108,15 +111,6 @@ static void store_and_conclude(void *argument) {
     conclude(job);
 }
 
-static void aim_task(JobRecord *job, const Placement *placement) {
-    Engine *engine = job->service->engine;
-    Task *task = &job->work.task;
-    bool is_on_host = placement->device_count == 0;
-    task->device = is_on_host ? &engine->host : &engine->devices[placement->devices[0]];
-    task->is_long = placement->is_long;
-    task->estimate_ms = is_on_host ? placement->cpu_ms : placement->gpu_ms;
-}
-
 static bool retry_on_host(JobRecord *job) {
     JobWork *work = &job->work;
     Task *task = &work->task;
@@ -128,14 +122,14 @@ static bool retry_on_host(JobRecord *job) {
     on_host.where = WHERE_CPU;
     Placement placement;
     Error ignored = {0};
-    if (!lanes_place(job->service->lanes, &on_host, &placement, &ignored)) {
+    if (!lanes_place(job->service->lanes, &on_host, task->priority, &placement, &ignored)) {
         return false;
     }
     snprintf(placement.reason, sizeof placement.reason,
              "it did not fit device %d, so it ran again on the CPU: %.240s", task->device->position,
              task->error.message);
     job_move(job, &placement);
-    aim_task(job, &placement);
+    task_aim(task, job->service->engine, &placement);
     lanes_resubmit(job->service->lanes, task);
     return true;
 }
@@ -163,7 +157,8 @@ bool execution_prepare(JobRecord *job, Error *error) {
         return fail(error, STATUS_INVALID, "`timeout` may be at most %g seconds (--max-timeout)",
                     max_timeout);
     }
-    if (!lanes_place(job->service->lanes, &work->parsed.job, &work->placement, error)) {
+    if (!lanes_place(job->service->lanes, &work->parsed.job, work->parsed.priority,
+                     &work->placement, error)) {
         return false;
     }
     double timeout = work->parsed.timeout > 0 ? work->parsed.timeout : max_timeout;
@@ -175,6 +170,6 @@ bool execution_prepare(JobRecord *job, Error *error) {
         .perform = perform_job,
         .finish = finish_job,
     };
-    aim_task(job, &work->placement);
+    task_aim(&work->task, job->service->engine, &work->placement);
     return true;
 }

@@ -193,6 +193,9 @@ void job_publish(JobRecord *job) {
     jobs->tally.kept++;
     jobs->tally.kept_bytes += job->kept_bytes;
     __atomic_store_n(&job->has_ended, true, __ATOMIC_RELEASE);
+    if (job->work.rehearsal) { /* Before the reply, so that its client finds it under way. */
+        rehearsal_start(job->work.rehearsal, &job->work.request);
+    }
     while (!LIST_EMPTY(&job->watchers)) {
         Watcher *watcher = LIST_FIRST(&job->watchers);
         LIST_REMOVE(watcher, link);

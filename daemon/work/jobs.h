@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/process/serial.h"
-#include "daemon/work/lanes.h"
+#include "daemon/work/rehearsal.h"
 #include "proto/reply/job.h"
 #include "proto/request/job.h"
 
@@ -27,6 +27,8 @@ typedef struct {
     RunControl control;
     double arrived_ms;
     double started_ms; /* Atomic; 0 while it is queued. */
+    bool missed_plan;
+    Rehearsal *rehearsal; /* Earned by the job, to start once it is published. */
 } JobWork;
 
 typedef struct JobRecord {

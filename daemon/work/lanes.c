@@ -11,32 +11,18 @@ enum { MAX_HOST_SHORT_LANES = 8, MAX_WORKERS = 2 * MAX_DEVICES + MAX_HOST_SHORT_
 /* Work of this length is worth a core of its own. */
 static const double MS_PER_CORE = 0.05;
 
-TAILQ_HEAD(TaskList, Task);
-
 typedef struct Worker {
     Lanes *lanes;
-    struct Queue *queue;
     Lane lane;
+    bool is_long;
     pthread_t thread;
     sem_t woken;
     Task *task; /* NULL when it is woken to stop. */
+    /* A worker on each of the task's devices, this one first. The others sleep through it. */
+    struct Worker *team[MAX_DEVICES];
+    int team_size;
     struct Worker *next_idle;
 } Worker;
-
-typedef struct Queue {
-    struct TaskList waiting; /* By priority, then by arrival. */
-    Worker *idle;            /* A stack: the last to work has the warmest caches and team. */
-    int lane_count;
-    double backlog_ms;
-} Queue;
-
-/* A device, or the host. */
-typedef struct {
-    Queue short_queue;
-    Queue long_queue;
-    Occupancy occupancy;
-    bool is_taken_whole;
-} Station;
 
 struct Lanes {
     Engine *engine;
@@ -45,86 +31,43 @@ struct Lanes {
     int worker_count;
 
     pthread_mutex_t lock; /* Guards all below, and the workers' tasks. */
-    Station stations[MAX_DEVICES + 1];
-    uint64_t queued;
+    Queue queue;
+    Worker *idle[MAX_STATIONS][2]; /* Stacks: the last to work has the warmest caches and team. */
+    uint64_t finishing[MAX_STATIONS][2]; /* Workers whose task has ended: all but idle. */
     int claimed_cores;
 };
 
-static Station *station_of(Lanes *lanes, const Device *device) {
-    return &lanes->stations[device->position - HOST_POSITION];
+static void push_idle(Worker *worker) {
+    Worker **top = &worker->lanes->idle[station_number(worker->lane.device)][worker->is_long];
+    worker->next_idle = *top;
+    *top = worker;
 }
 
-static Queue *queue_in(Station *station, bool is_long) {
-    return is_long ? &station->long_queue : &station->short_queue;
+static Worker *pop_idle(Lanes *lanes, int station, bool is_long) {
+    Worker *worker = lanes->idle[station][is_long];
+    lanes->idle[station][is_long] = worker->next_idle;
+    return worker;
 }
 
-static Queue *queue_of(Lanes *lanes, const Task *task) {
-    return queue_in(station_of(lanes, task->device), task->is_long);
-}
-
-static void enqueue(Lanes *lanes, Task *task) {
-    Queue *queue = queue_of(lanes, task);
-    Task *before = task->needs_whole_device ? NULL : TAILQ_LAST(&queue->waiting, TaskList);
-    while (before && before->priority < task->priority) {
-        before = TAILQ_PREV(before, TaskList, link);
-    }
-    if (before) {
-        TAILQ_INSERT_AFTER(&queue->waiting, before, task, link);
-    } else {
-        TAILQ_INSERT_HEAD(&queue->waiting, task, link);
-    }
-    task->is_queued = true;
-    queue->backlog_ms += task->estimate_ms;
-    station_of(lanes, task->device)->occupancy.queued++;
-    lanes->queued++;
-}
-
-static void dequeue(Lanes *lanes, Task *task) {
-    TAILQ_REMOVE(&queue_of(lanes, task)->waiting, task, link);
-    task->is_queued = false;
-    station_of(lanes, task->device)->occupancy.queued--;
-    lanes->queued--;
-}
-
-static void withdraw(Lanes *lanes, Task *task) {
-    dequeue(lanes, task);
-    queue_of(lanes, task)->backlog_ms -= task->estimate_ms;
-}
-
-/* Marks the running tasks of a station that has just started one. */
-static void note_company(Lanes *lanes, const Task *newcomer) {
-    bool is_shared = station_of(lanes, newcomer->device)->occupancy.running > 1;
-    for (int i = 0; is_shared && i < lanes->worker_count; i++) {
-        Task *task = lanes->workers[i].task;
-        if (task && task->device == newcomer->device) {
-            task->had_company = true;
+static void hand_over(Lanes *lanes, Task *task) {
+    int first = station_number(task->device);
+    Worker *leader = pop_idle(lanes, first, task->is_long);
+    leader->task = task;
+    leader->team[0] = leader;
+    leader->team_size = 1;
+    for (int station = 0; station < MAX_STATIONS; station++) {
+        if (station != first && task_uses(task, station)) {
+            leader->team[leader->team_size++] = pop_idle(lanes, station, task->is_long);
         }
     }
+    sem_post(&leader->woken);
 }
 
-static void start_first(Lanes *lanes, Station *station, Queue *queue) {
-    Task *task = TAILQ_FIRST(&queue->waiting);
-    Worker *worker = queue->idle;
-    dequeue(lanes, task);
-    queue->idle = worker->next_idle;
-    worker->task = task;
-    station->occupancy.running++;
-    station->is_taken_whole = task->needs_whole_device;
-    task->had_company = false;
-    note_company(lanes, task);
-    sem_post(&worker->woken);
-}
-
-static void dispatch(Lanes *lanes, Station *station) {
-    Queue *queues[] = {&station->long_queue, &station->short_queue};
-    for (size_t i = 0; i < COUNT_OF(queues); i++) {
-        while (!station->is_taken_whole && queues[i]->idle && !TAILQ_EMPTY(&queues[i]->waiting)) {
-            if (TAILQ_FIRST(&queues[i]->waiting)->needs_whole_device &&
-                station->occupancy.running > 0) {
-                return; /* Nothing else starts, so that the device empties. */
-            }
-            start_first(lanes, station, queues[i]);
-        }
+static void dispatch(Lanes *lanes) {
+    double now_ms = clock_ms();
+    for (Task *task = queue_start_next(&lanes->queue, now_ms); task;
+         task = queue_start_next(&lanes->queue, now_ms)) {
+        hand_over(lanes, task);
     }
 }
 
@@ -155,9 +98,16 @@ static bool may_go_on(const Task *task, Run *run) {
 }
 
 static void perform(Worker *worker, Task *task) {
+    Lane *team_lanes[MAX_DEVICES];
+    for (int i = 0; i < worker->team_size; i++) {
+        team_lanes[i] = &worker->team[i]->lane;
+    }
     Run run;
     run_begin(&run, &worker->lane);
     run.threads = claim_cores(worker->lanes, task);
+    run.is_rehearsal = task->is_rehearsal;
+    run.lanes = team_lanes;
+    run.lane_count = worker->team_size;
     if (may_go_on(task, &run)) {
         task->perform(task, &run);
     }
@@ -165,23 +115,22 @@ static void perform(Worker *worker, Task *task) {
     task->error = run.error;
 }
 
-/* Returns false if the task goes back to wait for the whole device. */
+/* Returns false if the task goes back, to wait until it has its devices to itself. */
 static bool retire(Worker *worker, Task *task) {
     Lanes *lanes = worker->lanes;
-    Station *station = station_of(lanes, task->device);
     pthread_mutex_lock(&lanes->lock);
     worker->task = NULL;
-    worker->queue->backlog_ms -= task->estimate_ms;
-    station->occupancy.running--;
-    station->is_taken_whole = false;
+    queue_end(&lanes->queue, task);
+    lanes->finishing[station_number(worker->lane.device)][worker->is_long]++;
     lanes->claimed_cores -= task->cores;
     task->cores = 0;
-    bool goes_again = task->error.status == STATUS_NO_MEMORY && task->had_company;
-    task->needs_whole_device = goes_again;
+    bool goes_again =
+        task->error.status == STATUS_NO_MEMORY && task->had_company && !task->is_rehearsal;
+    task->runs_alone = goes_again;
     if (goes_again) {
         task->is_long = true;
         error_clear(&task->error);
-        enqueue(lanes, task);
+        queue_add(&lanes->queue, task);
     }
     pthread_mutex_unlock(&lanes->lock);
     return !goes_again;
@@ -190,9 +139,13 @@ static bool retire(Worker *worker, Task *task) {
 static void become_idle(Worker *worker) {
     Lanes *lanes = worker->lanes;
     pthread_mutex_lock(&lanes->lock);
-    worker->next_idle = worker->queue->idle;
-    worker->queue->idle = worker;
-    dispatch(lanes, station_of(lanes, worker->lane.device));
+    lanes->finishing[station_number(worker->lane.device)][worker->is_long]--;
+    for (int i = 0; i < worker->team_size; i++) {
+        Worker *member = worker->team[i];
+        push_idle(member);
+        queue_offer_lane(&lanes->queue, member->lane.device, member->is_long);
+    }
+    dispatch(lanes);
     pthread_mutex_unlock(&lanes->lock);
 }
 
@@ -217,7 +170,7 @@ static void *work(void *argument) {
 
 static bool add_worker(Lanes *lanes, Device *device, bool is_long, Error *error) {
     Worker *worker = &lanes->workers[lanes->worker_count];
-    *worker = (Worker){.lanes = lanes, .queue = queue_in(station_of(lanes, device), is_long)};
+    *worker = (Worker){.lanes = lanes, .is_long = is_long};
     if (!lane_open(&worker->lane, device, error)) {
         return false;
     }
@@ -227,15 +180,12 @@ static bool add_worker(Lanes *lanes, Device *device, bool is_long, Error *error)
         return fail(error, STATUS_NO_MEMORY, "the system refused a thread");
     }
     lanes->worker_count++;
-    worker->queue->lane_count++;
-    become_idle(worker);
+    push_idle(worker);
+    queue_add_lane(&lanes->queue, device, is_long);
     return true;
 }
 
 static bool add_station(Lanes *lanes, Device *device, uint64_t short_lanes, Error *error) {
-    Station *station = station_of(lanes, device);
-    TAILQ_INIT(&station->short_queue.waiting);
-    TAILQ_INIT(&station->long_queue.waiting);
     bool added = add_worker(lanes, device, true, error);
     for (uint64_t i = 0; added && i < short_lanes; i++) {
         added = add_worker(lanes, device, false, error);
@@ -252,6 +202,7 @@ Lanes *lanes_open(Engine *engine, uint64_t max_queued, Error *error) {
     lanes->engine = engine;
     lanes->max_queued = max_queued;
     pthread_mutex_init(&lanes->lock, NULL);
+    queue_init(&lanes->queue, engine);
     uint64_t host_lanes = min_u64(max_u64(engine->threads, 2), MAX_HOST_SHORT_LANES);
     bool opened = add_station(lanes, &engine->host, host_lanes, error);
     for (int i = 0; opened && i < engine->device_count; i++) {
@@ -286,11 +237,15 @@ void lanes_close(Lanes *lanes) {
 
 static bool admit(Lanes *lanes, Task *task, uint64_t max_queued) {
     pthread_mutex_lock(&lanes->lock);
-    enqueue(lanes, task);
-    dispatch(lanes, station_of(lanes, task->device));
-    bool admitted = !task->is_queued || lanes->queued <= max_queued;
+    queue_add(&lanes->queue, task);
+    dispatch(lanes);
+    /* A client can hear of its last job's end, and send the next, before that lane is idle. */
+    uint64_t waiting = lanes->queue.waiting_count;
+    waiting -= min_u64(waiting, lanes->finishing[station_number(task->device)][task->is_long]);
+    bool admitted = !task->is_queued || waiting <= max_queued;
     if (!admitted) {
-        withdraw(lanes, task);
+        queue_withdraw(&lanes->queue, task);
+        dispatch(lanes);
     }
     pthread_mutex_unlock(&lanes->lock);
     return admitted;
@@ -336,7 +291,7 @@ static void withdraw_if_over(Lanes *lanes, Task *task, struct TaskList *ended) {
     run_begin_on_host(&probe, lanes->engine);
     if (!may_go_on(task, &probe)) {
         task->error = probe.error;
-        withdraw(lanes, task);
+        queue_withdraw(&lanes->queue, task);
         TAILQ_INSERT_TAIL(ended, task, link);
     }
     run_end(&probe);
@@ -356,56 +311,35 @@ void lanes_cancel(Lanes *lanes, Task *task) {
     pthread_mutex_lock(&lanes->lock);
     if (task->is_queued) {
         withdraw_if_over(lanes, task, &ended);
-        dispatch(lanes, station_of(lanes, task->device));
+        dispatch(lanes);
     }
     pthread_mutex_unlock(&lanes->lock);
     finish_all(&ended);
-}
-
-static void expire_in(Lanes *lanes, Queue *queue, struct TaskList *ended) {
-    for (Task *task = TAILQ_FIRST(&queue->waiting), *next = NULL; task; task = next) {
-        next = TAILQ_NEXT(task, link);
-        withdraw_if_over(lanes, task, ended);
-    }
 }
 
 void lanes_expire(Lanes *lanes) {
     struct TaskList ended = TAILQ_HEAD_INITIALIZER(ended);
     pthread_mutex_lock(&lanes->lock);
-    for (int i = 0; i <= lanes->engine->device_count; i++) {
-        expire_in(lanes, &lanes->stations[i].short_queue, &ended);
-        expire_in(lanes, &lanes->stations[i].long_queue, &ended);
-        dispatch(lanes, &lanes->stations[i]);
+    for (Task *task = TAILQ_FIRST(&lanes->queue.waiting), *next = NULL; task; task = next) {
+        next = TAILQ_NEXT(task, link);
+        withdraw_if_over(lanes, task, &ended);
     }
+    dispatch(lanes);
     pthread_mutex_unlock(&lanes->lock);
     finish_all(&ended);
 }
 
-static double backlog_ms(Lanes *lanes, const Device *device, bool is_long) {
-    const Queue *queue = queue_in(station_of(lanes, device), is_long);
-    return queue->idle || queue->backlog_ms < 0 ? 0 : queue->backlog_ms / queue->lane_count;
-}
-
-static bool place_behind(Lanes *lanes, const Job *job, bool is_long, Placement *placement,
-                         Error *error) {
-    Engine *engine = lanes->engine;
+bool lanes_place(Lanes *lanes, const Job *job, int64_t priority, Placement *placement,
+                 Error *error) {
     pthread_mutex_lock(&lanes->lock);
-    Backlog backlog = {.host_ms = backlog_ms(lanes, &engine->host, is_long)};
-    for (int i = 0; i < engine->device_count; i++) {
-        backlog.device_ms[i] = backlog_ms(lanes, &engine->devices[i], is_long);
-    }
+    Backlog backlog = queue_backlog(&lanes->queue, priority, clock_ms());
     pthread_mutex_unlock(&lanes->lock);
-    return job_place(engine, job, &backlog, placement, error);
-}
-
-bool lanes_place(Lanes *lanes, const Job *job, Placement *placement, Error *error) {
-    return place_behind(lanes, job, false, placement, error) &&
-           (!placement->is_long || place_behind(lanes, job, true, placement, error));
+    return job_place(lanes->engine, job, &backlog, placement, error);
 }
 
 Occupancy lanes_occupancy(Lanes *lanes, const Device *device) {
     pthread_mutex_lock(&lanes->lock);
-    Occupancy occupancy = station_of(lanes, device)->occupancy;
+    Occupancy occupancy = queue_occupancy(&lanes->queue, device);
     pthread_mutex_unlock(&lanes->lock);
     return occupancy;
 }

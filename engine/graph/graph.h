@@ -29,6 +29,14 @@ void report_flag(LoadReport *report, const char *name, bool flag);
 void report_warning(LoadReport *report, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Kept atomically by engine/job/usage.c. */
+typedef struct {
+    uint64_t jobs; /* Since the last rehearsal. */
+    uint64_t rehearsals;
+    uint32_t familiar[MAX_DEVICES + 1]; /* On the host and each device, a bit an operation. */
+    bool plans_at_once;
+} Usage;
+
 typedef struct Graph {
     int references;
     Matrix *matrix; /* Shared. */
@@ -43,7 +51,7 @@ typedef struct Graph {
     char name[MAX_NAME_LENGTH + 1];
     int64_t version;
 
-    uint64_t uses; /* Jobs that have read it, counted atomically, for the scheduler. */
+    Usage usage;
 } Graph;
 
 /* A graph or vector fit for the catalog. `matrix` comes from matrix_settle, and the run is on the

@@ -5,6 +5,8 @@
 #include "engine/algorithms/algorithms.h"
 #include "engine/job/linear.h"
 #include "engine/job/operand.h"
+#include "engine/job/usage.h"
+#include "engine/matrix/derived.h"
 
 /* An operand's shape after `select` and `transpose`. */
 typedef struct {
@@ -58,24 +60,43 @@ static double drawn_row_length(const Job *job, Extent b) {
 }
 
 static uint64_t to_bytes(double bytes) {
-    return (uint64_t)fmin(bytes, (double)INT64_MAX);
+    return (uint64_t)fmin(bytes, 0x1p62);
 }
 
 static void estimate_mxm(const Job *job, double entry_bytes, Demand *demand) {
     /* A plan's item, and a presence byte, for each mask entry. */
     const double planning_bytes = 9;
+    /* A mask entry costs as much as this many steps along its rows, however short they are. */
+    const double entry_effort = 8;
     Extent a = extent_of(&job->a, 0);
     Extent b = extent_of(&job->b, 0);
     bool kept = job->reduce == REDUCE_NONE;
-    demand->is_mxm = true;
+    demand->workload = WORKLOAD_MXM;
     if (job->mask.kind != OPERAND_NONE && !job->mask.complement) {
         double masked = extent_of(&job->mask, 0).entries;
         demand->work = masked * fmin(per(a.entries, a.rows), per(b.entries, b.cols));
+        demand->gpu_effort = demand->work + masked * entry_effort;
         demand->scratch_bytes = to_bytes(masked * (planning_bytes + (kept ? 2 * entry_bytes : 0)));
     } else if (!operand_is_vector(&job->a) && !operand_is_vector(&job->b)) {
         demand->work = a.entries * drawn_row_length(job, b);
         double results = kept ? fmin(demand->work, a.rows * b.cols) : a.rows;
         demand->scratch_bytes = to_bytes(results * entry_bytes);
+    }
+}
+
+static bool is_constant(const Operand *operand, bool values_are_read) {
+    return !values_are_read || operand->kind == OPERAND_NUMBER ||
+           (operand->kind == OPERAND_STORED && matrix_is_iso(operand->graph->matrix));
+}
+
+static void estimate_spmv(const Job *job, Extent a, Extent x, Demand *demand) {
+    Multiply multiply = job->semiring.multiply;
+    bool pushed = spmv_pushes((uint64_t)x.entries, (uint32_t)a.cols);
+    demand->work = pushed ? x.entries * per(a.entries, a.cols) : a.entries;
+    if (x.entries >= a.cols && is_constant(&job->a, multiply_reads_first(multiply)) &&
+        is_constant(&job->b, multiply_reads_second(multiply))) {
+        demand->workload = WORKLOAD_DEGREES;
+        demand->cpu_effort = fmin(a.rows, a.entries);
     }
 }
 
@@ -86,8 +107,7 @@ static void estimate_linear(const Job *job, Demand *demand) {
     if (job->operation == OP_MXM) {
         estimate_mxm(job, entry_bytes, demand);
     } else if (job->operation == OP_SPMV) {
-        bool pushed = spmv_pushes((uint64_t)b.entries, (uint32_t)a.cols);
-        demand->work = pushed ? b.entries * per(a.entries, a.cols) : a.entries;
+        estimate_spmv(job, a, b, demand);
         demand->scratch_bytes = to_bytes(fmin(a.rows, a.entries) * entry_bytes);
     } else {
         demand->work = a.entries + b.entries;
@@ -124,17 +144,55 @@ static void add_input(const Engine *engine, const Matrix *matrix, int reads, Dem
         if (!component || !component_is_read((Component)i, reads)) {
             continue;
         }
-        demand->input_bytes += buffer_bytes(component);
-        for (int device = 0; device < engine->device_count; device++) {
-            if (!buffer_is_resident(component, &engine->devices[device])) {
-                demand->missing_bytes[device] += buffer_bytes(component);
-            }
+        uint64_t bytes = buffer_bytes(component);
+        demand->input_components++;
+        demand->input_bytes += bytes;
+        for (int position = 0; position < engine->device_count; position++) {
+            const Device *device = &engine->devices[position];
+            Holding *holding = &demand->holdings[position];
+            holding->missing_bytes += buffer_is_resident(component, device) ? 0 : bytes;
+            holding->pinned_bytes += buffer_is_held(component, device) ? bytes : 0;
         }
     }
 }
 
+static void add_derived(void *holdings, const Device *device, const char *name, uint64_t bytes) {
+    (void)name;
+    if (!device_is_host(device)) {
+        ((Holding *)holdings)[device->position].derived_bytes += bytes;
+    }
+}
+
+static void add_history(const Engine *engine, const Job *job, Demand *demand) {
+    const Graph *graph = job->a.graph;
+    demand->uses += (double)usage_since_rehearsal(graph);
+    demand->is_familiar_to_host = usage_is_familiar(graph, &engine->host, job->operation);
+    derived_visit(graph->matrix, add_derived, demand->holdings);
+    for (int position = 0; position < engine->device_count; position++) {
+        Holding *holding = &demand->holdings[position];
+        bool has_run = usage_is_familiar(graph, &engine->devices[position], job->operation);
+        holding->derived_bytes = has_run ? holding->derived_bytes : 0;
+        holding->is_familiar =
+            has_run && (holding->derived_bytes > 0 || holding->missing_bytes < demand->input_bytes);
+    }
+}
+
+/* A traversal's steps are too many and too small to gain from several devices. */
+static void add_sharding(const Job *job, Demand *demand) {
+    /* A value and its presence byte. */
+    const double vertex_bytes = 9;
+    demand->sharding = job_sharding(job);
+    demand->shards_for_speed = job->operation != OP_BFS && job->operation != OP_SSSP;
+    demand->exchanged_bytes = extent_of(&job->a, 0).rows * vertex_bytes;
+}
+
 Demand job_demand(const Engine *engine, const Job *job) {
-    Demand demand = {.steps = 1, .uses = 1, .deterministic = job->deterministic};
+    Demand demand = {
+        .steps = 1,
+        .shows_entries = job->selection.limit > 0 && job->reduce != REDUCE_SCALAR,
+        .uses = 1,
+        .deterministic = job->deterministic,
+    };
     AlgorithmCost cost = {0};
     if (operation_is_algorithm(job->operation)) {
         cost = algorithm_cost(job);
@@ -144,14 +202,18 @@ Demand job_demand(const Engine *engine, const Job *job) {
     } else {
         estimate_linear(job, &demand);
     }
+    demand.gpu_effort = demand.gpu_effort > 0 ? demand.gpu_effort : demand.work;
+    demand.cpu_effort = demand.cpu_effort > 0 ? demand.cpu_effort : demand.gpu_effort;
+
     Graph *inputs[MAX_JOB_INPUTS];
     int count = job_inputs(job, inputs);
     for (int i = 0; i < count; i++) {
         bool values = reads_values_of(job, inputs[i], cost.reads_values);
         add_input(engine, inputs[i]->matrix, values ? READ_ENTRIES : READ_PATTERN, &demand);
     }
-    if (count > 0) {
-        demand.uses += (double)__atomic_load_n(&inputs[0]->uses, __ATOMIC_RELAXED);
+    if (job->a.kind == OPERAND_STORED) {
+        add_history(engine, job, &demand);
+        add_sharding(job, &demand);
     }
     return demand;
 }

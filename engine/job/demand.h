@@ -1,17 +1,36 @@
 /* What a job will ask of whichever side runs it, estimated from its operands' sizes. */
 #pragma once
 
-#include "engine/job/job.h"
+#include "engine/job/sharding.h"
+
+/* What one device has, or lacks, of the job's inputs. */
+typedef struct {
+    uint64_t missing_bytes;
+    uint64_t pinned_bytes;
+    /* Plans and shards from earlier jobs of its kind, which it reads in place of the graph. */
+    uint64_t derived_bytes;
+    bool is_familiar; /* Such a job has run there, and what it left has not all been evicted. */
+} Holding;
 
 typedef struct {
-    double work;        /* The branch rule's measure. */
-    bool is_mxm;        /* Its work goes at mxm's rate, not SpMV's. */
+    double work; /* The branch rule's measure. */
+    Workload workload;
+    double cpu_effort; /* Where the job lies on each side's curve. */
+    double gpu_effort;
     double steps;       /* Rounds that each pay a device's latency. */
-    double uses;        /* Of its main graph, this job included. */
+    bool shows_entries; /* Which takes a device one more round. */
+    double uses;        /* Of its main graph since that was last rehearsed, this job included. */
     bool deterministic; /* The same job must always go to the same side. */
+
+    Sharding sharding;
+    bool shards_for_speed;  /* Otherwise only in order to fit. */
+    double exchanged_bytes; /* By each of several devices, in each step. */
+
+    int input_components;
     uint64_t input_bytes;
-    uint64_t scratch_bytes;              /* The result included. */
-    uint64_t missing_bytes[MAX_DEVICES]; /* Of the inputs, on each device. */
+    uint64_t scratch_bytes; /* The result included. */
+    bool is_familiar_to_host;
+    Holding holdings[MAX_DEVICES];
 } Demand;
 
 Demand job_demand(const Engine *engine, const Job *job);

@@ -5,6 +5,7 @@
 #include "engine/base/clock.h"
 #include "engine/job/linear.h"
 #include "engine/job/store.h"
+#include "engine/job/usage.h"
 #include "engine/ops/ops.h"
 
 static void report_prefetches(const Run *run, const Graph *graph, Outcome *outcome) {
@@ -52,15 +53,16 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     *outcome = (Outcome){0};
     Graph *inputs[MAX_JOB_INPUTS];
     int input_count = job_inputs(job, inputs);
-    for (int i = 0; i < input_count; i++) {
-        __atomic_add_fetch(&inputs[i]->uses, 1, __ATOMIC_RELAXED);
-    }
+    usage_count(run, job);
 
     double start = clock_ms();
     bool done = run_continues(run) && compute(run, job, &outcome->result);
     outcome->compute_ms = clock_ms() - start - run->prefetch_ms - run->plan_ms;
     report_kernels(run, outcome);
     done = done && run_continues(run) && deliver(run, job, outcome);
+    if (done) {
+        usage_note_success(run, job);
+    }
 
     outcome->prefetch_ms = run->prefetch_ms;
     outcome->plan_ms = run->plan_ms;
@@ -99,7 +101,7 @@ bool graph_prefetch(Run *run, Graph *graph, unsigned components, Hold hold, Outc
     bool done = (!wants_plan || matrix_plan_spmv(run, graph->matrix)) &&
                 prefetch_components(run, graph->matrix, components, hold);
     if (done && wants_plan) { /* So that a job in another type, or transposed, plans at once. */
-        __atomic_add_fetch(&graph->uses, USES_BEFORE_PLANNING, __ATOMIC_RELAXED);
+        usage_ask_for_plans(graph);
     }
     outcome->prefetch_ms = run->prefetch_ms;
     outcome->plan_ms = run->plan_ms;

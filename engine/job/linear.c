@@ -2,6 +2,7 @@
 
 #include "engine/job/operand.h"
 #include "engine/job/triangle_product.h"
+#include "engine/job/usage.h"
 
 /* The type that numbers written in the request are measured against. */
 static Type reference_type(const Job *job) {
@@ -110,7 +111,7 @@ static bool run_spmv(Run *run, const Job *job, Result *result) {
         .mask = {mask, job->mask.complement},
         .transpose_a = job->a.transpose,
         .deterministic = job->deterministic,
-        .reused = __atomic_load_n(&job->a.graph->uses, __ATOMIC_RELAXED) >= USES_BEFORE_PLANNING,
+        .reused = usage_plans_now(run, job->a.graph),
     };
     SCOPED_MATRIX *y = matrix_spmv(run, a.matrix, x, &options);
     if (job->reduce == REDUCE_SCALAR) {

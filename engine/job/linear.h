@@ -3,9 +3,6 @@
 
 #include "engine/job/result.h"
 
-/* A graph earns an SpMV plan on this use. */
-enum { USES_BEFORE_PLANNING = 3 };
-
 /* The type that the job computes in. */
 Type linear_type(const Job *job);
 

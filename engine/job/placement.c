@@ -21,17 +21,30 @@ static bool read_wish(const Engine *engine, const Job *job, Wish *wish, Error *e
     return true;
 }
 
-bool job_place(Engine *engine, const Job *job, const Backlog *backlog, Placement *placement,
-               Error *error) {
+static Node describe_node(const Engine *engine, const Backlog *backlog) {
+    uint64_t host_used = __atomic_load_n(&engine->host.used, __ATOMIC_RELAXED);
     Node node = {
-        .rates = engine->rates,
+        .rates = &engine->rates,
         .gpu_chunk = engine->gpu_chunk,
+        .host_free_bytes = engine->host.budget - min_u64(host_used, engine->host.budget),
         .device_count = engine->device_count,
-        .backlog = backlog ? *backlog : (Backlog){0},
+        .backlog = *backlog,
     };
     for (int i = 0; i < engine->device_count; i++) {
-        node.budgets[i] = engine->devices[i].budget;
+        const Device *device = &engine->devices[i];
+        node.devices[i] = (Capacity){
+            .backend = device->backend,
+            .card = device->ordinal,
+            .budget = device->budget,
+            .pinned_bytes = __atomic_load_n(&device->pinned_bytes, __ATOMIC_RELAXED),
+        };
     }
+    return node;
+}
+
+bool job_place(Engine *engine, const Job *job, const Backlog *backlog, Placement *placement,
+               Error *error) {
+    Node node = describe_node(engine, backlog);
     Wish wish;
     Demand demand = job_demand(engine, job);
     if (!read_wish(engine, job, &wish, error) ||

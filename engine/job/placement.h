@@ -3,14 +3,19 @@
 
 #include "engine/job/job.h"
 
-/* The estimated milliseconds of work already queued or running. */
+/* How long a new job would wait for a lane, by the estimates of the work ahead of it. */
 typedef struct {
-    double host_ms;
-    double device_ms[MAX_DEVICES];
+    double short_ms;
+    double long_ms;
+} Wait;
+
+typedef struct {
+    Wait host;
+    Wait devices[MAX_DEVICES];
 } Backlog;
 
 typedef struct {
-    int devices[MAX_DEVICES]; /* Positions; the job runs on a lane of the first. */
+    int devices[MAX_DEVICES]; /* Ascending positions; the job takes a lane on each. */
     int device_count;         /* 0 for the host. */
     const char *backend;      /* "cpu" or "gpu" */
     uint64_t work;
@@ -18,7 +23,10 @@ typedef struct {
     double gpu_ms;
     uint64_t bytes_to_move;
     uint64_t memory_bytes; /* The estimated need, inputs included. */
+    uint64_t claim_bytes;  /* What it adds to the memory in use, in each place where it runs. */
     bool is_long;          /* It belongs on a long lane. */
+    bool earns_prefetch;   /* It stays on the host, and is worth rehearsing on `earned_device`. */
+    int earned_device;
     char reason[320];
 } Placement;
 
@@ -26,6 +34,3 @@ typedef struct {
  * the job asks for a device that is missing or too small. */
 bool job_place(Engine *engine, const Job *job, const Backlog *backlog, Placement *placement,
                Error *error);
-
-/* Measures the rates that job_place uses. Call it once, after the devices are added. */
-bool engine_calibrate(Engine *engine, Error *error);

@@ -5,10 +5,18 @@
 #include "engine/job/placement.h"
 
 typedef struct {
-    Rates rates;
+    const Backend *backend; /* A job's devices all have the same. */
+    int card;
+    uint64_t budget;
+    uint64_t pinned_bytes;
+} Capacity;
+
+typedef struct {
+    const Rates *rates;
     double gpu_chunk; /* The operator's break-even work, or 0 to go by the rates. */
+    uint64_t host_free_bytes;
     int device_count;
-    uint64_t budgets[MAX_DEVICES];
+    Capacity devices[MAX_DEVICES];
     Backlog backlog;
 } Node;
 

@@ -106,6 +106,16 @@ Buffer *buffer_retain(Buffer *buffer) {
     return buffer;
 }
 
+/* Needs the engine's lock. */
+static void set_held(Buffer *buffer, Device *device, bool held) {
+    Resident *resident = &buffer->copies[device->position].resident;
+    if (resident->held != held) {
+        resident->held = held;
+        __atomic_add_fetch(&device->pinned_bytes, held ? buffer->bytes : -buffer->bytes,
+                           __ATOMIC_RELAXED);
+    }
+}
+
 void buffer_release(Buffer *buffer) {
     if (!buffer || __atomic_sub_fetch(&buffer->references, 1, __ATOMIC_ACQ_REL) > 0) {
         return;
@@ -114,6 +124,7 @@ void buffer_release(Buffer *buffer) {
     if (!buffer->private_lane && engine->device_count > 0) {
         pthread_mutex_lock(&engine->lock);
         for (int i = 0; i < engine->device_count; i++) {
+            set_held(buffer, &engine->devices[i], false);
             residency_unlist(&buffer->copies[i].resident);
         }
         pthread_mutex_unlock(&engine->lock);
@@ -320,7 +331,7 @@ bool buffer_was_prefetched(const Run *run, const Buffer *buffer) {
 void buffer_hold(Run *run, Buffer *buffer, bool held) {
     if (!run_on_host(run)) {
         pthread_mutex_lock(&run->engine->lock);
-        buffer->copies[run->device->position].resident.held = held;
+        set_held(buffer, run->device, held);
         pthread_mutex_unlock(&run->engine->lock);
     }
 }

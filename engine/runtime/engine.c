@@ -9,10 +9,6 @@
 /* The rest is left to the CUDA runtime, and to rounding in its pool. */
 static const double USABLE_PART_OF_DEVICE = 0.9;
 
-/* One core's speed, for nodes with no device to be measured against. */
-static const Speed TYPICAL_CORE = {
-    .latency_ms = 0.005, .spmv_ms_per_work = 2e-6, .mxm_ms_per_work = 4e-6};
-
 Engine *engine_create(const EngineConfig *config, Error *error) {
     Engine *engine = calloc(1, sizeof *engine);
     if (!engine) {
@@ -29,10 +25,7 @@ Engine *engine_create(const EngineConfig *config, Error *error) {
     engine->host_lane.device = &engine->host;
     engine->threads = config->threads > 0 ? config->threads : omp_get_num_procs();
     engine->gpu_chunk = config->gpu_chunk;
-    engine->rates.cpu = TYPICAL_CORE;
-    engine->rates.cpu.spmv_ms_per_work /= engine->threads;
-    engine->rates.cpu.mxm_ms_per_work /= engine->threads;
-    engine->rates.gpu = engine->rates.cpu;
+    engine->rates = typical_rates(engine->threads);
     pthread_mutex_init(&engine->lock, NULL);
     pthread_cond_init(&engine->changed, NULL);
     return engine;

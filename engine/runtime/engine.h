@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "engine/base/error.h"
+#include "engine/runtime/rates.h"
 
 typedef struct Backend Backend;
 typedef struct Engine Engine;
@@ -25,6 +26,7 @@ typedef struct Device {
     /* Counters: read and written atomically. */
     uint64_t used;
     uint64_t peak;
+    uint64_t pinned_bytes;
     uint64_t prefetched_bytes;
     uint64_t evictions;
     bool poisoned; /* A fault that only a new process cures. */
@@ -40,19 +42,6 @@ typedef struct Lane {
     Device *device;
     void *state;
 } Lane;
-
-/* Measured at start-up, for the scheduler. "Work" is the branch rule's unit. */
-typedef struct {
-    double latency_ms; /* Of a job with next to no work. */
-    double spmv_ms_per_work;
-    double mxm_ms_per_work;
-} Speed;
-
-typedef struct {
-    Speed cpu;
-    Speed gpu;
-    double prefetch_ms_per_byte;
-} Rates;
 
 struct Engine {
     Device host;

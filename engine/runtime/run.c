@@ -33,11 +33,15 @@ void run_begin_part(Run *part, const Run *parent, Lane *lane) {
     part->control = parent->control;
     part->deadline_ms = parent->deadline_ms;
     part->threads = parent->threads;
+    part->is_rehearsal = parent->is_rehearsal;
     part->progress_depth = parent->progress_depth + 1;
 }
 
 bool run_end_part(Run *part, Run *parent) {
     run_end(part);
+    if (part->missed_plan) {
+        __atomic_store_n(&parent->missed_plan, true, __ATOMIC_RELAXED);
+    }
     return !failed(&part->error) ||
            fail(&parent->error, part->error.status, "%s", part->error.message);
 }

@@ -26,9 +26,14 @@ typedef struct Run {
     RunControl *control;
     double deadline_ms; /* On clock_ms(); 0 for none. */
     int threads;        /* This run's part of the cores. */
+    bool is_rehearsal;  /* Nobody waits for it: it is there to prefetch and plan. */
+    /* A job on several devices has a lane on each, the first being `lane`. */
+    Lane *const *lanes;
+    int lane_count;
 
     double prefetch_ms;
     double plan_ms;
+    bool missed_plan;   /* A product would have gone faster with a plan that does not exist. */
     int plan_depth;     /* Above 0 while something is being derived. */
     int progress_depth; /* Above 0 while an algorithm, not its steps, reports progress. */
     const char *kernels[MAX_KERNEL_NAMES];

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import httpx
@@ -107,6 +108,16 @@ class Daemon:
     def result(self, **fields):
         """Runs a job and returns its `result`."""
         return self.job(**fields)["result"]
+
+    def settle(self):
+        """Waits until no device has work, such as a plan being built in the background."""
+        deadline = time.monotonic() + PATIENCE
+        while any(
+            device["queued"] or device["running"]
+            for device in answer(self.http.get("/v1/devices"), 200)["devices"]
+        ):
+            assert time.monotonic() < deadline, "the devices stayed busy"
+            time.sleep(0.005)
 
     def _command(self):
         command = [*WRAPPER, str(BINARY), *self.flags]

@@ -135,6 +135,7 @@ class Bench:
     def time(self, job, graph, checked, warm_ups=4, clock="compute"):
         """A row of a job's warm times, and the record of its last run, to check."""
         first = [self.run(job) for _ in repetitions(warm_ups)]
+        self.daemon.settle()
         warm = [self.run(job) for _ in repetitions()]
         cold = {
             step: sum(r["timing_ms"][step] for r in first + warm) for step in ("prefetch", "plan")

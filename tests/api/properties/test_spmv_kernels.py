@@ -133,11 +133,12 @@ def test_a_sparse_x_is_pushed(check, rng, semiring):
     check(op="spmv", a=wheel, x=x, semiring=semiring)
 
 
-def test_a_graph_that_keeps_being_used_earns_a_plan(check, rng):
+def test_a_graph_that_keeps_being_used_earns_a_plan(daemon, check, rng):
     a = from_keys(rng, (200, 300), skewed_keys(rng, (200, 300), 4000), "fp32")
     x = vector(rng, 300, "fp32", density=1, iso=False)
-    for _ in range(8):
+    for _ in range(4):
         check(op="spmv", a=a, x=x)
+        daemon.settle()
     check.ran("spmv_scan", "spmv_planned")
 
 

@@ -1,10 +1,11 @@
 """`auto` against `cpu` and `gpu`, from a hundred entries to a hundred million."""
 
+import contextlib
 import statistics
 from functools import partial
 
 from ..bench import assert_close
-from ..graphs import Recipe
+from ..graphs import Recipe, input_vector
 from ..rows import Case, Row, speedup
 from .mxm import square_job
 
@@ -15,51 +16,63 @@ ALLOWANCE = "allowance"
 
 
 def cases(bench):
-    for op in ("spmv", "mxm"):
+    for op, values in [("spmv", "fp32"), ("degrees", "unweighted"), ("mxm", "unweighted")]:
         for power, (scale, edge_factor) in SIZES.items():
             if scale > 22 - bench.shrink:
                 continue
-            recipe = Recipe("uniform", scale, edge_factor=edge_factor)
+            recipe = Recipe("uniform", scale, edge_factor=edge_factor).having(values)
             for state, measure in [("cold", cold), ("warm", warm)]:
                 name = f"scheduler/{op}/{state}/1e{power}"
                 yield Case(name, partial(measure, bench, recipe, op), speedup(ALLOWANCE, 1))
 
 
-def job_for(graph, op, device):
-    if op == "mxm":
-        return square_job(graph, "plus_pair", device)
-    return {"op": "spmv", "a": graph["name"], "x": 1, "type": "fp32", "device": device}
+@contextlib.contextmanager
+def fresh_job(bench, recipe, op):
+    """A job, lacking its `device`, on operands that no job has touched; and its graph."""
+    with bench.fresh_graph(recipe) as graph:
+        if op == "mxm":
+            yield square_job(graph, "plus_pair", None), graph
+        elif op == "degrees":
+            yield {"op": "spmv", "a": graph["name"], "x": 1}, graph
+        else:
+            x = bench.put_vector("scheduler-x", graph, input_vector(graph["cols"], "fp32"))
+            yield {"op": "spmv", "a": graph["name"], "x": x}, graph
 
 
 def cold(bench, recipe, op):
-    """The first job on a graph. One job on the CPU leaves a graph as cold for the GPU as it was."""
-    times, answers = {"cpu": [], "gpu": [], "auto": []}, {}
-    for _ in range(5 if recipe.size < 18 else 1):
-        for devices in (["cpu", "gpu"], ["auto"]):
-            with bench.fresh_graph(recipe) as graph:
-                for device in devices:
-                    record = bench.run(job_for(graph, op, device))
-                    times[device].append(record["timing_ms"]["total"])
-                    if device not in answers:
-                        answers[device] = bench.answer_of(record)
-    return compare(times, answers, graph, record)
+    """The first job on a graph."""
+    times, answers, records = {"cpu": [], "gpu": [], "auto": []}, {}, {}
+    for _ in range(7 if recipe.size < 18 else 3 if recipe.size < 22 else 1):
+        for device, samples in times.items():
+            with fresh_job(bench, recipe, op) as (job, graph):
+                records[device] = bench.run(job | {"device": device})
+                samples.append(records[device]["timing_ms"]["total"])
+                if device not in answers:
+                    answers[device] = bench.answer_of(records[device])
+    return compare(times, answers, graph, records)
 
 
 def warm(bench, recipe, op):
-    times, answers = {}, {}
-    with bench.fresh_graph(recipe) as graph:
+    times, answers, records = {}, {}, {}
+    with fresh_job(bench, recipe, op) as (job, graph):
         for device in ("gpu", "cpu", "auto"):
-            row, record = bench.time(job_for(graph, op, device), graph, "", 5, clock="total")
-            times[device], answers[device] = row.samples, bench.answer_of(record)
-    return compare(times, answers, graph, record)
+            row, records[device] = bench.time(job | {"device": device}, graph, "", 5, clock="total")
+            times[device], answers[device] = row.samples, bench.answer_of(records[device])
+    return compare(times, answers, graph, records)
 
 
-def compare(times, answers, graph, auto):
+def compare(times, answers, graph, records):
     for device in ("gpu", "auto"):
         for part, wanted in zip(answers[device], answers["cpu"], strict=True):
             assert_close(part, wanted)
+    placement = records["auto"]["placement"]
     peers = {device: statistics.median(times[device]) for device in ("cpu", "gpu")}
     peers[ALLOWANCE] = 1.25 * min(peers.values()) + 0.05
-    peers["fixed rule"] = peers["gpu" if auto["placement"]["work"] >= FIXED_RULE_WORK else "cpu"]
-    details = {"entries": graph["entries"], "chose": auto["placement"]["backend"]}
+    peers["fixed rule"] = peers["gpu" if placement["work"] >= FIXED_RULE_WORK else "cpu"]
+    details = {
+        "entries": graph["entries"],
+        "chose": placement["backend"],
+        "estimate_ms": placement["estimate_ms"],
+        "last_timing_ms": {device: record["timing_ms"] for device, record in records.items()},
+    }
     return Row(times["auto"], "the CPU back end", peers=peers, details=details)

@@ -1,0 +1,222 @@
+/* Times real jobs on generated graphs of growing size. They run on the lanes that will serve the
+ * clients, since what it costs to wake a team of threads depends on the other teams there are. */
+#include "daemon/work/calibrate.h"
+
+#include <stdlib.h>
+
+#include "engine/base/clock.h"
+#include "engine/job/demand.h"
+#include "engine/job/result.h"
+
+enum { EDGE_FACTOR = 8, REPEATS = 3 };
+
+/* The sizes lie closest where the CPU's threads join in, which is also where a GPU draws level. */
+static const int SCALES[] = {4, 8, 10, 11, 12, 13, 14, 16, 18, 20};
+
+/* A curve ends with its first point that takes this long. */
+static const double LONGEST_SAMPLE_MS = 2;
+/* No larger graph is begun after this long. CPU ranks exist only for tests. */
+static const double GPU_PATIENCE_MS = 500;
+static const double CPU_RANK_PATIENCE_MS = 10;
+
+typedef struct {
+    Engine *engine;
+    Lanes *lanes;
+    Error *error;
+    Rates rates;
+    int scale;
+    Graph *graph;
+    Graph *vector;
+} Calibration;
+
+/* One point of a curve, to be measured on a lane. */
+typedef struct {
+    const Calibration *calibration;
+    Workload workload;
+    double amount;
+    double ms[REPEATS];
+    double planning_ms[REPEATS];
+} Point;
+
+static int compare_times(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double median(double times[REPEATS]) {
+    qsort(times, REPEATS, sizeof *times, compare_times);
+    return times[REPEATS / 2];
+}
+
+static bool perform_on(const Calibration *calibration, Device *device,
+                       void (*perform)(Task *task, Run *run), void *context) {
+    Task task = {.device = device, .context = context, .perform = perform};
+    return lanes_perform(calibration->lanes, &task, calibration->error);
+}
+
+static Graph *varied_vector(Run *host, Ids *ids) {
+    SCOPED_MATRIX *matrix = matrix_create(host, FORMAT_FULL, TYPE_FP32, 1, ids->count);
+    float *values =
+        matrix ? matrix_allocate(host, matrix, COMPONENT_VALUES, ids->count, sizeof *values) : NULL;
+    if (!values) {
+        return NULL;
+    }
+    matrix->entries = ids->count;
+    for (uint32_t i = 0; i < ids->count; i++) {
+        values[i] = (float)i;
+    }
+    return graph_wrap(host, matrix, NULL, ids);
+}
+
+static void generate_operands(Task *task, Run *run) {
+    Calibration *calibration = task->context;
+    Generator generator = {.kind = GENERATOR_UNIFORM,
+                           .scale = calibration->scale,
+                           .edge_factor = EDGE_FACTOR,
+                           .type = TYPE_FP32,
+                           .weighted = true};
+    calibration->graph = graph_generate(run, &generator, FORMAT_SPARSE, false);
+    if (calibration->graph) {
+        Run host;
+        run_begin_part(&host, run, &run->engine->host_lane);
+        calibration->vector = varied_vector(&host, calibration->graph->col_ids);
+        run_end_part(&host, run);
+    }
+}
+
+static Job sample_job(Workload workload, Graph *graph, Graph *vector) {
+    Job job = job_defaults(workload == WORKLOAD_MXM ? OP_MXM : OP_SPMV);
+    job.selection.limit = 0;
+    job.a = (Operand){.kind = OPERAND_STORED, .graph = graph};
+    job.b = (Operand){.kind = OPERAND_STORED, .graph = vector};
+    if (workload != WORKLOAD_SPMV) {
+        job.semiring.multiply = MULTIPLY_PAIR;
+    }
+    if (workload == WORKLOAD_MXM) {
+        job.b = job.a;
+        job.mask = job.a;
+        job.mask.structural = true;
+    }
+    return job;
+}
+
+/* The same entries, with nothing derived from them yet. */
+static Graph *unplanned_twin(Run *run, const Graph *graph) {
+    SCOPED_MATRIX *matrix = matrix_alias(run, graph->matrix);
+    return graph_wrap(run, matrix, graph->row_ids, graph->col_ids);
+}
+
+static bool time_job(Run *parent, const Job *job, double *running_ms, double *planning_ms) {
+    Run run;
+    Outcome outcome;
+    run_begin_part(&run, parent, parent->lane);
+    double start_ms = clock_ms();
+    job_execute(&run, job, &outcome);
+    bool done = run_end_part(&run, parent);
+    *running_ms = clock_ms() - start_ms - outcome.prefetch_ms - outcome.plan_ms;
+    *planning_ms = outcome.plan_ms;
+    outcome_free(&outcome);
+    return done;
+}
+
+static void time_workload(Task *task, Run *run) {
+    Point *point = task->context;
+    for (int repeat = 0; repeat < REPEATS; repeat++) {
+        SCOPED_GRAPH *graph = unplanned_twin(run, point->calibration->graph);
+        if (!graph) {
+            return;
+        }
+        Job job = sample_job(point->workload, graph, point->calibration->vector);
+        Demand demand = job_demand(run->engine, &job);
+        point->amount = run_on_host(run) ? demand.cpu_effort : demand.gpu_effort;
+        if (!time_job(run, &job, &point->ms[repeat], &point->planning_ms[repeat])) {
+            return;
+        }
+    }
+}
+
+static void time_moving(Task *task, Run *run) {
+    Point *point = task->context;
+    const Buffer *indices = point->calibration->graph->matrix->components[COMPONENT_INDICES];
+    point->amount = (double)buffer_bytes(indices);
+    for (int repeat = 0; repeat < REPEATS && run_wait(run); repeat++) {
+        double start_ms = clock_ms();
+        SCOPED_BUFFER *copy =
+            buffer_from_host(run, buffer_host_data(indices), buffer_bytes(indices), 1);
+        point->ms[repeat] = clock_ms() - start_ms;
+    }
+}
+
+static bool has_ended(const Curve *curve) {
+    return curve->count > 1 && curve->ms[curve->count - 1] > LONGEST_SAMPLE_MS;
+}
+
+static bool extend_curves(Calibration *calibration, Device *device, Speed *speed) {
+    for (int workload = 0; workload < WORKLOAD_COUNT; workload++) {
+        Point point = {.calibration = calibration, .workload = (Workload)workload};
+        if (has_ended(&speed->running[workload])) {
+            continue;
+        }
+        if (!perform_on(calibration, device, time_workload, &point)) {
+            return false;
+        }
+        curve_add(&speed->running[workload], point.amount, median(point.ms));
+        curve_add(&speed->planning[workload], point.amount, median(point.planning_ms));
+    }
+    return true;
+}
+
+static bool measure_size(Calibration *calibration) {
+    Engine *engine = calibration->engine;
+    Device *device = &engine->devices[0];
+    Point move = {.calibration = calibration};
+    bool measured = perform_on(calibration, device, generate_operands, calibration) &&
+                    extend_curves(calibration, &engine->host, &calibration->rates.cpu) &&
+                    extend_curves(calibration, device, &calibration->rates.gpu) &&
+                    perform_on(calibration, device, time_moving, &move);
+    if (measured) {
+        curve_add(&calibration->rates.moving, move.amount, median(move.ms));
+        engine->rates = calibration->rates;
+    }
+    graph_release(calibration->graph);
+    graph_release(calibration->vector);
+    calibration->graph = NULL;
+    calibration->vector = NULL;
+    return measured;
+}
+
+/* A device this slow is not worth the wait for a larger graph. */
+static bool is_worth_going_on(const Calibration *calibration) {
+    return !has_ended(&calibration->rates.gpu.running[WORKLOAD_SPMV]);
+}
+
+static void forget_counts(Device *device) {
+    device->peak = device->used;
+    device->prefetched_bytes = 0;
+    device->evictions = 0;
+}
+
+bool calibrate(Engine *engine, Lanes *lanes, Error *error) {
+    if (engine->device_count == 0) {
+        return true;
+    }
+    bool is_rank = engine->devices[0].backend == cpu_backend();
+    double until_ms = clock_ms() + (is_rank ? CPU_RANK_PATIENCE_MS : GPU_PATIENCE_MS);
+    Calibration calibration = {.engine = engine, .lanes = lanes, .error = error};
+    for (size_t i = 0; i < COUNT_OF(SCALES); i++) {
+        calibration.scale = SCALES[i];
+        bool has_slope = i > 0;
+        if (!measure_size(&calibration) ||
+            (has_slope && (clock_ms() > until_ms || !is_worth_going_on(&calibration)))) {
+            break;
+        }
+    }
+    /* Jobs of a size that does not fit need no rates. */
+    if (error->status == STATUS_NO_MEMORY) {
+        error_clear(error);
+    }
+    forget_counts(&engine->host);
+    forget_counts(&engine->devices[0]);
+    return !failed(error);
+}

@@ -1,0 +1,222 @@
+#include "daemon/work/queue.h"
+
+#include <math.h>
+
+/* A bit for each station. */
+typedef unsigned Stations;
+
+/* What is kept for the tasks ahead that could not start. */
+typedef struct {
+    Stations closed[2];
+    uint64_t promised_bytes[MAX_STATIONS];
+} Precedence;
+
+static bool includes(Stations stations, int station) {
+    return stations & (1U << station);
+}
+
+static Stations stations_of(const Task *task) {
+    return 1U << station_number(task->device) | task->partners << -HOST_POSITION;
+}
+
+bool task_uses(const Task *task, int station) {
+    return includes(stations_of(task), station);
+}
+
+static int station_count(const Queue *queue) {
+    return queue->engine->device_count + 1;
+}
+
+/* Where other work can keep memory from the task. */
+static Stations neighbourhood_of(const Queue *queue, const Task *task) {
+    (void)queue;
+    return stations_of(task);
+}
+
+/* Estimates run high, so no claim shuts out the small jobs. */
+static uint64_t claim_at(const Station *station, const Task *task) {
+    uint64_t budget = station->device->budget;
+    return min_u64(task->claim_bytes, budget - budget / 8);
+}
+
+static bool fits_beside(const Station *station, const Task *task, uint64_t other_bytes) {
+    return other_bytes <= station->device->budget - claim_at(station, task);
+}
+
+void queue_init(Queue *queue, const Engine *engine) {
+    *queue = (Queue){.engine = engine};
+    queue->stations[station_number(&engine->host)].device = &engine->host;
+    for (int i = 0; i < engine->device_count; i++) {
+        queue->stations[station_number(&engine->devices[i])].device = &engine->devices[i];
+    }
+    TAILQ_INIT(&queue->waiting);
+    TAILQ_INIT(&queue->running);
+}
+
+void queue_add_lane(Queue *queue, const Device *device, bool is_long) {
+    queue->stations[station_number(device)].lanes[is_long]++;
+    queue_offer_lane(queue, device, is_long);
+}
+
+void queue_offer_lane(Queue *queue, const Device *device, bool is_long) {
+    queue->stations[station_number(device)].free_lanes[is_long]++;
+}
+
+/* A task that runs again alone has waited its turn already. */
+void queue_add(Queue *queue, Task *task) {
+    Task *before = task->runs_alone ? NULL : TAILQ_LAST(&queue->waiting, TaskList);
+    while (before && !before->runs_alone && before->priority < task->priority) {
+        before = TAILQ_PREV(before, TaskList, link);
+    }
+    if (before) {
+        TAILQ_INSERT_AFTER(&queue->waiting, before, task, link);
+    } else {
+        TAILQ_INSERT_HEAD(&queue->waiting, task, link);
+    }
+    task->is_queued = true;
+    queue->waiting_count += !task->is_rehearsal;
+}
+
+void queue_withdraw(Queue *queue, Task *task) {
+    TAILQ_REMOVE(&queue->waiting, task, link);
+    task->is_queued = false;
+    queue->waiting_count -= !task->is_rehearsal;
+}
+
+static bool may_share(const Queue *queue, const Task *task, const Task *other) {
+    return !(task->runs_alone || other->runs_alone) ||
+           !(neighbourhood_of(queue, task) & neighbourhood_of(queue, other));
+}
+
+static bool can_start(const Queue *queue, const Task *task, const Precedence *ahead) {
+    if (stations_of(task) & ahead->closed[task->is_long]) {
+        return false;
+    }
+    for (int i = 0; i < station_count(queue); i++) {
+        const Station *station = &queue->stations[i];
+        if (task_uses(task, i) && (station->free_lanes[task->is_long] == 0 ||
+                                   !fits_beside(station, task, station->claimed_bytes) ||
+                                   !fits_beside(station, task, ahead->promised_bytes[i]))) {
+            return false;
+        }
+    }
+    const Task *other = NULL;
+    TAILQ_FOREACH(other, &queue->running, link) {
+        if (!may_share(queue, task, other)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_long_work(const Queue *queue, Stations stations) {
+    for (int i = 0; i < station_count(queue); i++) {
+        if (includes(stations, i) && queue->stations[i].running[true] > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void keep_place(const Queue *queue, const Task *task, Precedence *ahead) {
+    if (task->runs_alone) {
+        /* Short work goes on until it is all that stands in the way. */
+        Stations wanted = neighbourhood_of(queue, task);
+        ahead->closed[true] |= wanted;
+        ahead->closed[false] |= has_long_work(queue, wanted) ? 0 : wanted;
+    } else if (task->partners) {
+        ahead->closed[true] |= stations_of(task);
+    }
+    for (int i = 0; i < station_count(queue); i++) {
+        const Station *station = &queue->stations[i];
+        if (task_uses(task, i) && station->free_lanes[task->is_long] > 0) {
+            ahead->promised_bytes[i] = max_u64(ahead->promised_bytes[i], claim_at(station, task));
+        }
+    }
+}
+
+static void start(Queue *queue, Task *task, double now_ms) {
+    queue_withdraw(queue, task);
+    task->started_ms = now_ms;
+    task->had_company = false;
+    Task *other = NULL;
+    TAILQ_FOREACH(other, &queue->running, link) {
+        if (neighbourhood_of(queue, task) & neighbourhood_of(queue, other)) {
+            task->had_company = true;
+            other->had_company = true;
+        }
+    }
+    TAILQ_INSERT_TAIL(&queue->running, task, link);
+    for (int i = 0; i < station_count(queue); i++) {
+        Station *station = &queue->stations[i];
+        if (task_uses(task, i)) {
+            station->free_lanes[task->is_long]--;
+            station->running[task->is_long]++;
+            station->claimed_bytes += claim_at(station, task);
+        }
+    }
+}
+
+Task *queue_start_next(Queue *queue, double now_ms) {
+    Precedence ahead = {0};
+    Task *task = NULL;
+    TAILQ_FOREACH(task, &queue->waiting, link) {
+        if (can_start(queue, task, &ahead)) {
+            start(queue, task, now_ms);
+            return task;
+        }
+        keep_place(queue, task, &ahead);
+    }
+    return NULL;
+}
+
+void queue_end(Queue *queue, Task *task) {
+    TAILQ_REMOVE(&queue->running, task, link);
+    for (int i = 0; i < station_count(queue); i++) {
+        Station *station = &queue->stations[i];
+        if (task_uses(task, i)) {
+            station->running[task->is_long]--;
+            station->claimed_bytes -= claim_at(station, task);
+        }
+    }
+}
+
+static void add_wait(const Queue *queue, const Task *task, double ms, Backlog *backlog) {
+    for (int i = 0; i < station_count(queue); i++) {
+        const Station *station = &queue->stations[i];
+        if (task_uses(task, i) && station->free_lanes[task->is_long] == 0) {
+            const Device *device = station->device;
+            Wait *wait =
+                device_is_host(device) ? &backlog->host : &backlog->devices[device->position];
+            *(task->is_long ? &wait->long_ms : &wait->short_ms) +=
+                ms / station->lanes[task->is_long];
+        }
+    }
+}
+
+Backlog queue_backlog(const Queue *queue, int64_t priority, double now_ms) {
+    Backlog backlog = {0};
+    const Task *task = NULL;
+    TAILQ_FOREACH(task, &queue->running, link) {
+        /* One that has outrun its estimate is likely to go on for a good while yet. */
+        double elapsed_ms = now_ms - task->started_ms;
+        add_wait(queue, task, fmax(task->estimate_ms - elapsed_ms, elapsed_ms / 2), &backlog);
+    }
+    TAILQ_FOREACH(task, &queue->waiting, link) {
+        if (task->priority >= priority) {
+            add_wait(queue, task, task->estimate_ms, &backlog);
+        }
+    }
+    return backlog;
+}
+
+Occupancy queue_occupancy(const Queue *queue, const Device *device) {
+    int number = station_number(device);
+    const int *running = queue->stations[number].running;
+    Occupancy occupancy = {.running = (uint64_t)running[false] + (uint64_t)running[true]};
+    const Task *task = NULL;
+    TAILQ_FOREACH(task, &queue->waiting, link) {
+        occupancy.queued += task_uses(task, number);
+    }
+    return occupancy;
+}

@@ -1,0 +1,57 @@
+/* Which task starts next. This is the policy alone: lanes.c has the threads and the lock.
+ *
+ * Tasks wait in one line, by priority and then by arrival. One starts when it can have a lane and
+ * its memory on all of its devices at once. It may pass those ahead of it that cannot start,
+ * unless it would take what they are waiting for. */
+#pragma once
+
+#include "daemon/work/task.h"
+
+enum { MAX_STATIONS = MAX_DEVICES + 1 };
+
+/* The host, or a device. Its arrays are indexed by a task's `is_long`. */
+typedef struct {
+    const Device *device;
+    int lanes[2];
+    int free_lanes[2];
+    int running[2];
+    uint64_t claimed_bytes;
+} Station;
+
+typedef struct {
+    const Engine *engine;
+    Station stations[MAX_STATIONS];
+    struct TaskList waiting;
+    struct TaskList running;
+    uint64_t waiting_count; /* Rehearsals left out. */
+} Queue;
+
+static inline int station_number(const Device *device) {
+    return device->position - HOST_POSITION;
+}
+
+/* Whether the task takes a lane at this station. */
+bool task_uses(const Task *task, int station);
+
+void queue_init(Queue *queue, const Engine *engine);
+
+/* A lane starts out free. It is taken when a task starts, until it is offered again. */
+void queue_add_lane(Queue *queue, const Device *device, bool is_long);
+void queue_offer_lane(Queue *queue, const Device *device, bool is_long);
+
+void queue_add(Queue *queue, Task *task);
+void queue_withdraw(Queue *queue, Task *task);
+
+/* Takes the lanes of the first task that can start, and returns it. NULL if none can. */
+Task *queue_start_next(Queue *queue, double now_ms);
+void queue_end(Queue *queue, Task *task);
+
+/* What a new task of this priority would wait for. */
+Backlog queue_backlog(const Queue *queue, int64_t priority, double now_ms);
+
+typedef struct {
+    uint64_t queued;
+    uint64_t running;
+} Occupancy;
+
+Occupancy queue_occupancy(const Queue *queue, const Device *device);

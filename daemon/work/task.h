@@ -1,0 +1,41 @@
+/* A piece of work that waits for a lane. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "engine/job/placement.h"
+
+typedef struct Task Task;
+
+struct Task {
+    Device *device;
+    unsigned partners; /* A bit for the position of each further device. Such a task is long. */
+    bool is_long;
+    bool is_rehearsal; /* It is neither counted against the queue's limit nor tried again. */
+    int64_t priority;
+    double estimate_ms;
+    uint64_t claim_bytes; /* The memory that it expects to add on each of its devices. */
+    double deadline_ms;   /* 0 for none. */
+    RunControl *control;
+    void *context;
+
+    /* Fails through the run. It is called again, with its devices to itself, if it ran out of
+     * memory beside other work. */
+    void (*perform)(Task *task, Run *run);
+    /* Called once, on any thread and with no lock held, with `error` set if the task failed. */
+    void (*finish)(Task *task);
+    Error error;
+
+    /* Kept by queue.c and lanes.c, under the lanes' lock. */
+    TAILQ_ENTRY(Task) link;
+    bool is_queued;
+    bool runs_alone;
+    bool had_company;
+    double started_ms;
+    int cores;
+};
+
+TAILQ_HEAD(TaskList, Task);
+
+/* Sets where the task runs, and what it is expected to take there. */
+void task_aim(Task *task, Engine *engine, const Placement *placement);
