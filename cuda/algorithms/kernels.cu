@@ -28,27 +28,6 @@ bool mark_tight_edges(Run *run, const PathSearch *search, bool *tight) {
     });
 }
 
-__global__ void update_ranks_kernel(const __grid_constant__ RankUpdate update) {
-    double teleported = teleported_rank(&update);
-    RankSums sums = {};
-    for (uint64_t vertex = thread_number(); vertex < update.out_weights.cols;
-         vertex += thread_count()) {
-        update_rank(&update, teleported, static_cast<uint32_t>(vertex), &sums);
-    }
-    sums = {block_sum(sums.dangling), block_sum(sums.residual)};
-    if (threadIdx.x == 0) {
-        atomicAdd(&update.sums->dangling, sums.dangling);
-        atomicAdd(&update.sums->residual, sums.residual);
-    }
-}
-
-bool update_ranks(Run *run, const RankUpdate *update) {
-    Grid grid = resident_grid(run, update_ranks_kernel);
-    grid.blocks = min_u64(grid.blocks, divide_up(update->out_weights.cols, BLOCK_THREADS));
-    fill_bytes(run, update->sums, 0, sizeof *update->sums);
-    return launch(run, grid, update_ranks_kernel, *update);
-}
-
 bool clustering(Run *run, const View *links_view, const View *simple_view, double *coefficients) {
     View links = *links_view;
     View simple = *simple_view;
@@ -77,7 +56,7 @@ constexpr GraphKernels list_kernels() {
     kernels.peel_edges = gpu_peel_edges;
     kernels.vote_labels = gpu_vote_labels;
     kernels.sum_dependencies = gpu_sum_dependencies;
-    kernels.update_ranks = update_ranks;
+    kernels.update_ranks = gpu_update_ranks;
     kernels.clustering = clustering;
     kernels.jaccard = jaccard;
     return kernels;

@@ -18,6 +18,7 @@ bool gpu_vote_labels(Run *run, Matrix *votes, const uint32_t *labels, uint32_t *
                      bool *changed);
 bool gpu_sum_dependencies(Run *run, Matrix *pattern, const uint32_t *sources, uint32_t count,
                           double *scores);
+bool gpu_update_ranks(Run *run, const RankUpdate *update);
 
 // Operators for warp_reduce and block_reduce.
 struct Either {

@@ -26,18 +26,31 @@ template <class T> __host__ __device__ T from_word(Word<T> word) {
     }
 }
 
-template <class R, class T = typename R::Value>
-__device__ void atomic_plus(R ring, Word<T> *sum, T value) {
-    if constexpr (std::is_floating_point_v<T>) {
-        if (ring.monoid() == MONOID_PLUS) {
-            atomicAdd(reinterpret_cast<T *>(sum), value);
-            return;
-        }
-    } else if (ring.monoid() == MONOID_PLUS && !std::is_same_v<T, bool>) {
-        atomicAdd(sum, to_word(value));
+// What a sum starts from. A float's max starts from NaN, and atomic_extreme needs that NaN to
+// order below every number.
+template <class R, class T = typename R::Value> __host__ __device__ Word<T> empty_sum(R ring) {
+    bool seeks_greatest = ring.monoid() == MONOID_MAX || ring.monoid() == MONOID_ANY;
+    return std::is_floating_point_v<T> && seeks_greatest ? ~Word<T>{0} : to_word(ring.zero());
+}
+
+// Floats order as signed integers do, but backwards among the negative ones.
+template <class T> __device__ void atomic_extreme(bool seeks_least, Word<T> *sum, T value) {
+    using Signed = std::make_signed_t<Word<T>>;
+    Word<T> word = to_word(value);
+    auto *signed_sum = reinterpret_cast<Signed *>(sum);
+    auto signed_word = static_cast<Signed>(word);
+    if (value != value) {
         return;
     }
-    Word<T> expected = to_word(ring.zero());
+    if (std::is_floating_point_v<T> && signed_word < 0) {
+        seeks_least ? atomicMax(sum, word) : atomicMin(sum, word);
+    } else {
+        seeks_least ? atomicMin(signed_sum, signed_word) : atomicMax(signed_sum, signed_word);
+    }
+}
+
+template <class R, class T> __device__ void atomic_by_swapping(R ring, Word<T> *sum, T value) {
+    Word<T> expected = empty_sum(ring);
     while (true) {
         Word<T> wanted = to_word(ring.plus(from_word<T>(expected), value));
         Word<T> found = wanted == expected ? expected : atomicCAS(sum, expected, wanted);
@@ -45,5 +58,27 @@ __device__ void atomic_plus(R ring, Word<T> *sum, T value) {
             return;
         }
         expected = found;
+    }
+}
+
+template <class R, class T = typename R::Value>
+__device__ void atomic_plus(R ring, Word<T> *sum, T value) {
+    Monoid monoid = ring.monoid();
+    if constexpr (std::is_same_v<T, bool>) {
+        if (monoid == MONOID_LXOR) {
+            atomicXor(sum, to_word(value));
+        } else if (value != ring.zero()) { // Every other monoid is decided by one such value.
+            atomicExch(sum, to_word(value));
+        }
+    } else if (monoid == MONOID_PLUS) {
+        if constexpr (std::is_floating_point_v<T>) {
+            atomicAdd(reinterpret_cast<T *>(sum), value);
+        } else {
+            atomicAdd(sum, to_word(value));
+        }
+    } else if (monoid == MONOID_MIN || monoid == MONOID_MAX || monoid == MONOID_ANY) {
+        atomic_extreme(monoid == MONOID_MIN, sum, value);
+    } else {
+        atomic_by_swapping(ring, sum, value);
     }
 }

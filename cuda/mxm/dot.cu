@@ -36,7 +36,7 @@ template <class R, class T = typename R::Value>
 static void reduce_into(Run *run, R ring, DotJob job, Matrix *vector) {
     Array<Word<T>> sums(run, vector->cols);
     Word<T> *words = sums.data();
-    Word<T> zero = to_word(ring.zero());
+    Word<T> zero = empty_sum(ring);
     uint8_t *found = allocate<uint8_t>(run, vector, COMPONENT_BITMAP, vector->cols);
     for_each(run, vector->cols, [=] __device__(uint64_t i) {
         words[i] = zero;

@@ -129,7 +129,7 @@ static __global__ void __launch_bounds__(MAX_TILE_THREADS, 1)
     TileStart next = input.tiles[blockIdx.x + 1];
     uint32_t cell_count = next.cell - tile.cell;
     for (uint32_t cell = threadIdx.x; cell < cell_count + SPARE_CELLS; cell += blockDim.x) {
-        cells[cell] = to_word(ring.zero());
+        cells[cell] = empty_sum(ring);
     }
     // The cells before the first row's are the rest of a row that began in an earlier tile.
     uint32_t carried = tile.row < next.row ? input.row_cells[tile.row] : cell_count;

@@ -44,22 +44,24 @@ PORTABLE double teleported_rank(const RankUpdate *update) {
     return (1 - update->damping + update->damping * dangling) * update->teleport_scale;
 }
 
+/* What a vertex's update reads. The first reads only `out_weight`. */
+typedef struct {
+    double out_weight;
+    double rank;
+    double teleport;
+    double received;
+} RankInputs;
+
 PORTABLE void update_rank(const RankUpdate *update, double teleported, uint32_t vertex,
-                          RankSums *sums) {
-    double out_weight = number_at(&update->out_weights, vertex);
-    double before = 0;
-    double rank = 0;
-    if (update->is_first) {
-        rank = 1.0 / update->out_weights.cols;
-    } else {
-        before = scalar_to_double(scalar_load(update->type, update->ranks, vertex));
-        rank = teleported * number_at(&update->teleport, vertex) +
-               update->damping * number_at(&update->received, vertex);
-    }
+                          RankInputs inputs, RankSums *sums) {
+    double rank = update->is_first
+                      ? 1.0 / update->out_weights.cols
+                      : teleported * inputs.teleport + update->damping * inputs.received;
+    bool is_dangling = !(inputs.out_weight > 0);
     rank = store_real(update->type, update->ranks, vertex, rank);
-    store_real(update->type, update->shares, vertex, out_weight > 0 ? rank / out_weight : 0);
-    sums->dangling += out_weight > 0 ? 0 : rank;
-    sums->residual += fabs(rank - before);
+    store_real(update->type, update->shares, vertex, is_dangling ? 0 : rank / inputs.out_weight);
+    sums->dangling += is_dangling ? rank : 0;
+    sums->residual += fabs(rank - inputs.rank);
 }
 
 /* A pull visits every vertex and may read every unexplored edge, but mostly stops early. It is

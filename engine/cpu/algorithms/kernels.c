@@ -1,6 +1,16 @@
 /* The table, and the steps that only apply a formula to each vertex or entry. */
 #include "engine/cpu/algorithms/steps.h"
 
+static inline RankInputs rank_inputs(const RankUpdate *update, uint32_t vertex) {
+    RankInputs inputs = {.out_weight = number_at(&update->out_weights, vertex)};
+    if (!update->is_first) {
+        inputs.rank = scalar_to_double(scalar_load(update->type, update->ranks, vertex));
+        inputs.teleport = number_at(&update->teleport, vertex);
+        inputs.received = number_at(&update->received, vertex);
+    }
+    return inputs;
+}
+
 static bool update_ranks(Run *run, const RankUpdate *given) {
     double teleported = teleported_rank(given);
     double dangling = 0;
@@ -13,7 +23,7 @@ static bool update_ranks(Run *run, const RankUpdate *given) {
         RankSums sums = {0};
 #pragma omp for nowait
         for (uint32_t vertex = 0; vertex < update.out_weights.cols; vertex++) {
-            update_rank(&update, teleported, vertex, &sums);
+            update_rank(&update, teleported, vertex, rank_inputs(&update, vertex), &sums);
         }
         dangling += sums.dangling;
         residual += sums.residual;
