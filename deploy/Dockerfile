@@ -26,11 +26,11 @@ HEALTHCHECK --start-period=5m CMD ["sparsectl", "ready"]
 ENTRYPOINT ["sparsed"]
 
 FROM nvidia/cuda:${CUDA_VERSION}-devel-ubuntu24.04 AS gpu-build
-ARG CUDA_ARCHS="80 89 90 100"
+ARG PACKAGE_ARCHS="80 89 90 100"
 RUN apt-get update && apt-get install -y --no-install-recommends make
 WORKDIR /src
 COPY . .
-RUN make deb CUDA_ARCHS="$CUDA_ARCHS"
+RUN make deb
 
 FROM nvidia/cuda:${CUDA_VERSION}-base-ubuntu24.04 AS gpu
 COPY --from=gpu-build /src/build/sparsed_*.deb /tmp/

@@ -14,7 +14,7 @@ $(BUILD)/sparsectl: $(CLI_OBJECTS)
 PIP = $(PYTHON) -m pip --quiet --disable-pip-version-check
 PYTHON_CLIENT := $(BUILD)/python-client
 
-$(PYTHON_CLIENT)/installed: $(shell find clients/python -name '*.py' -o -name '*.toml') | python-tools
+$(PYTHON_CLIENT)/installed: $(wildcard $(addprefix clients/python/,*.* sparsed/*.* sparsed/*/*.py)) | python-tools
 	rm -rf $(@D) && mkdir -p $(@D) && cp -r clients/python $(@D)/source
 	$(PIP) wheel --no-deps --wheel-dir $(@D) $(@D)/source
 	$(PIP) install --no-deps --target $@ $(@D)/sparsed-*.whl

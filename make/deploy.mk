@@ -1,6 +1,6 @@
 # `make install` and `make deb`. docs/deploy.md describes them.
 
-.PHONY: install uninstall deb deploy-test
+.PHONY: install uninstall deb deb-of-build deploy-test image-test
 
 PREFIX ?= /usr/local
 UNIT_FILE = $(DESTDIR)$(PREFIX)/lib/systemd/system/sparsed.service
@@ -16,11 +16,19 @@ uninstall:
 	rm -f '$(DESTDIR)$(PREFIX)/bin/sparsed' '$(DESTDIR)$(PREFIX)/bin/sparsectl' '$(UNIT_FILE)'
 	rm -rf '$(DOC_FOLDER)'
 
+# A package leaves this machine, so its kernels are compiled apart, for several kinds of card.
+PACKAGE_ARCHS ?= 80 89 90 100
+DEB_FOLDER ?= $(BUILD)
+
 deb:
 	@make/install.sh build package
+	@$(MAKE) $(SUBMAKE_FLAGS) deb-of-build DEB_FOLDER=$(DEB_FOLDER) \
+	    $(if $(NVCC),BUILD=$(BUILD)/packaged CUDA_ARCHS='$(PACKAGE_ARCHS)')
+
+deb-of-build: all
 	rm -rf $(BUILD)/deb
-	@$(MAKE) $(SUBMAKE_FLAGS) install DESTDIR=$(BUILD)/deb PREFIX=/usr
-	deploy/debian/package.sh $(BUILD)/deb $(VERSION) $(BUILD)
+	@$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb PREFIX=/usr
+	deploy/debian/package.sh $(BUILD)/deb $(VERSION) $(DEB_FOLDER)
 
 # Debian lacks these checkers. Without micromamba to fetch them, a test whose tool is not on the
 # PATH is skipped.
@@ -30,6 +38,17 @@ $(CHECKERS):
 	micromamba create --yes --quiet --prefix $@ --override-channels --channel conda-forge \
 	    actionlint docker-compose kubernetes-helm
 
-deploy-test: all python-tools $(if $(shell command -v micromamba),$(CHECKERS))
-	@make/install.sh package systemd
-	PATH="$$PATH:$(CHECKERS)/bin" $(PYTEST) tests/deploy
+deploy-test: all python-tools $(PYTHON_CLIENT)/installed $(if $(shell command -v micromamba),$(CHECKERS))
+	@make/install.sh demo package checks
+	@$(MAKE) --no-print-directory deb-of-build
+	PATH="$$PATH:$(CHECKERS)/bin" $(PYTEST) -n $(TEST_WORKERS) tests/deploy --ignore tests/deploy/test_image.py
+
+# Needs root, and takes a few minutes.
+BASE_ROOT := $(BUILD)/debian-root
+
+$(BASE_ROOT):
+	@make/install.sh image
+	rm -rf $@.partial && debootstrap --variant=minbase bookworm $@.partial && mv $@.partial $@
+
+image-test: python-tools $(BASE_ROOT)
+	SPARSED_BASE_ROOT=$(BASE_ROOT) $(PYTEST) tests/deploy/test_image.py

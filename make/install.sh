@@ -50,8 +50,13 @@ list_needs() {
     browser)
         program chromium "to test the console"
         ;;
-    systemd)
+    checks)
         program systemd "to check the unit file" systemd-analyze
+        program shellcheck "to check the shell scripts"
+        program git "to install the Python client from a git URL"
+        ;;
+    image)
+        program debootstrap "to make a Debian root in which to run the image's steps"
         ;;
     demo)
         program curl "to send requests to the daemon"

@@ -18,7 +18,9 @@ static void print_devices(json_t *node) {
     json_t *table = json_pack("[[ssssss]]", "DEVICE", "NAME", "BACKEND", "USED", "PEAK", "BUDGET");
     json_auto_t *resident = json_array();
     json_t *devices = json_object_get(node, "devices");
-    add_device(table, json_object_get(node, "host"));
+    json_t *host = json_object_get(node, "host");
+    add_device(table, host);
+    json_array_extend(resident, json_object_get(host, "resident"));
     for (size_t i = 0; i < json_array_size(devices); i++) {
         add_device(table, json_array_get(devices, i));
         json_array_extend(resident, json_object_get(json_array_get(devices, i), "resident"));

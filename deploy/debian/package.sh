@@ -11,6 +11,7 @@ strip --strip-unneeded "$tree"/usr/bin/*
 install -D -m 644 "$here/../systemd/sparsed.default" "$tree/etc/default/sparsed"
 mv "$tree/usr/share/doc/sparsed/LICENSE" "$tree/usr/share/doc/sparsed/copyright"
 size=$(du -sk "$tree" | cut -f1)
+install -D -t "$tree/DEBIAN" "$here/postinst" "$here/prerm"
 
 # dpkg-shlibdeps runs only in a folder that has a debian/control.
 scratch=$(mktemp -d)
@@ -18,7 +19,6 @@ trap 'rm -rf "$scratch"' EXIT
 install -D /dev/null "$scratch/debian/control"
 depends=$(cd "$scratch" && dpkg-shlibdeps -O "$tree"/usr/bin/*)
 
-install -D -t "$tree/DEBIAN" "$here/postinst" "$here/prerm"
 echo /etc/default/sparsed >"$tree/DEBIAN/conffiles"
 cat >"$tree/DEBIAN/control" <<END
 Package: sparsed

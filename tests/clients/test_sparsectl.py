@@ -96,7 +96,9 @@ def test_a_failed_download_leaves_the_old_file(ctl, friends):
 
 def test_devices_show_what_is_resident(ctl):
     ctl("prefetch friends device=0 pin=true components=indices")
-    assert "0\tfriends\tindices\ttrue\t48 B\n" in ctl("devices").stdout
+    shown = ctl("devices").stdout
+    assert "0\tfriends\tindices\ttrue\t48 B\n" in shown
+    assert "cpu\tfriends\toffsets\t" in shown
     assert ctl("ready").stdout == ""
 
 
