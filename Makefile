@@ -49,8 +49,14 @@ $(BUILD)/libengine.a: $(ENGINE_OBJECTS)
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-$(BUILD)/sparsed: $(DAEMON_OBJECTS) $(PROTO_OBJECTS) $(GPU_OBJECTS) $(BUILD)/libengine.a
-	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LDLIBS) $(GPU_LDLIBS)
+# Relinks when NVCC comes or goes, or `make` after `make NVCC=` would leave a daemon without CUDA.
+LINKED_FOR := $(BUILD)/linked-for-$(if $(NVCC),gpu,cpu)
+
+$(LINKED_FOR):
+	@mkdir -p $(@D) && rm -f $(BUILD)/linked-for-* && touch $@
+
+$(BUILD)/sparsed: $(DAEMON_OBJECTS) $(PROTO_OBJECTS) $(GPU_OBJECTS) $(BUILD)/libengine.a $(LINKED_FOR)
+	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(PROJECT_LDLIBS) $(GPU_LDLIBS)
 
 $(BUILD)/obj/%.c.o: %.c
 	@mkdir -p $(@D)
