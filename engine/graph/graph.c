@@ -101,6 +101,16 @@ uint64_t graph_edges(const Graph *graph) {
     return graph->directed ? entries : (entries + graph->self_loops) / 2;
 }
 
+bool graph_is_bipartite(const Graph *graph) {
+    const LoadReport *load = &graph->load;
+    for (const LoadFact *fact = load->facts; fact < load->facts + load->fact_count; fact++) {
+        if (strcmp(fact->name, "bipartite") == 0 && fact->number) {
+            return true;
+        }
+    }
+    return !graph_is_vector(graph) && !ids_equal(graph->row_ids, graph->col_ids);
+}
+
 uint64_t graph_bytes(const Graph *graph) {
     uint64_t bytes = matrix_bytes(graph->matrix);
     if (graph->col_ids) {

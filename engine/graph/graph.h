@@ -69,6 +69,9 @@ void graph_release(Graph *graph);
 /* An undirected edge counts once, and so does a loop. */
 uint64_t graph_edges(const Graph *graph);
 
+/* Whether the rows and the columns are different things, even if their ids happen to agree. */
+bool graph_is_bipartite(const Graph *graph);
+
 /* Host bytes of the matrix and the ids. */
 uint64_t graph_bytes(const Graph *graph);
 

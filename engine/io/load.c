@@ -197,9 +197,7 @@ static bool read_source(void *context, Stream *stream) {
     Source source = *(const Source *)context;
     const LoadOptions *options = source.intake->options;
     stream->limit = options->max_unpacked_bytes;
-    if (!stream_peek(stream)) {
-        return false;
-    }
+    stream_peek(stream);
     const Wrapping *wrapping = wrapping_of(stream);
     if (!wrapping) {
         if (options->member && !source.in_archive) {

@@ -38,6 +38,7 @@ typedef struct {
     size_t count;
     uint64_t added;
     uint64_t removed;
+    int64_t loops_gained;
 } Patch;
 
 static void patch_free(Patch *patch) {
@@ -87,7 +88,7 @@ static bool grow_axis(Run *run, Axis *axis, Ids *old, EdgeList add, bool sources
 
 static bool grow_axes(Patch *patch, EdgeList add) {
     const Graph *graph = patch->graph;
-    bool one_axis = graph->row_ids == graph->col_ids || !graph->directed;
+    bool one_axis = !graph_is_bipartite(graph);
     if (!grow_axis(patch->run, &patch->rows, graph->row_ids, add, true, one_axis)) {
         return false;
     }
@@ -138,16 +139,20 @@ static bool list_changes(Patch *patch, EdgeList add, EdgeList remove) {
     return true;
 }
 
-static int compare_changes(const void *left, const void *right) {
+static int compare_entries(const void *left, const void *right) {
     const Change *a = left;
     const Change *b = right;
     if (a->row != b->row) {
         return a->row < b->row ? -1 : 1;
     }
-    if (a->col != b->col) {
-        return a->col < b->col ? -1 : 1;
-    }
-    return (a->turn > b->turn) - (a->turn < b->turn);
+    return (a->col > b->col) - (a->col < b->col);
+}
+
+static int compare_changes(const void *left, const void *right) {
+    const Change *a = left;
+    const Change *b = right;
+    int order = compare_entries(a, b);
+    return order != 0 ? order : (a->turn > b->turn) - (a->turn < b->turn);
 }
 
 /* The first old index that is now `index` or more. */
@@ -187,7 +192,9 @@ static void place_changes(Patch *patch) {
         }
         locate(patch, &change);
         change.shift = shift;
-        shift += (int)change.adds - (int)change.replaces;
+        int gain = (int)change.adds - (int)change.replaces;
+        shift += gain;
+        patch->loops_gained += change.row == change.col ? gain : 0;
         if (patch->graph->directed || change.col <= change.row) {
             patch->added += change.adds && !change.replaces;
             patch->removed += change.replaces && !change.adds;
@@ -197,6 +204,19 @@ static void place_changes(Patch *patch) {
     }
     patch->count = kept;
     changes[kept] = (Change){.row = NO_INDEX, .slot = UINT64_MAX, .shift = shift};
+}
+
+static bool changes_are_mirrored(const Patch *patch) {
+    for (const Change *change = patch->changes; change->row != NO_INDEX; change++) {
+        const Change *mirror =
+            bsearch(&(Change){.row = change->col, .col = change->row}, patch->changes, patch->count,
+                    sizeof *mirror, compare_entries);
+        if (!mirror || mirror->adds != change->adds ||
+            mirror->value.as.int64 != change->value.as.int64) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static void copy_slots(const Patch *patch, uint64_t begin, uint64_t end, int64_t shift,
@@ -321,13 +341,30 @@ static Matrix *patched_matrix(Patch *patch) {
     }
     matrix->entries = entries;
     matrix->iso_value = old->iso_value;
-    matrix->symmetric = before->symmetric && !patch->graph->directed;
+    matrix->symmetric =
+        before->symmetric && patch->rows.ids == patch->cols.ids && changes_are_mirrored(patch);
     /* Storage that was forced stays so, but for full, which a removal would make impossible. */
     bool wide = before->wide_offsets && before->entries <= UINT32_MAX;
     bool forced = before->format != matrix_best_format(before) && before->format != FORMAT_FULL;
     return write_entries(patch, matrix) && write_rows(patch, matrix, wide)
                ? matrix_settle(run, matrix, forced ? before->format : FORMAT_AUTO, wide)
                : NULL;
+}
+
+/* On one set of vertices, the changes tell what graph_create would read the whole matrix for. */
+static Graph *patched_graph(const Patch *patch, Matrix *matrix) {
+    const Graph *before = patch->graph;
+    if (!matrix || patch->rows.ids != patch->cols.ids) {
+        return graph_create(patch->run, matrix, patch->rows.ids, patch->cols.ids, before->directed);
+    }
+    uint64_t loops = before->self_loops + patch->loops_gained;
+    matrix->loop_free = loops == 0;
+    Graph *graph = graph_wrap(patch->run, matrix, patch->rows.ids, patch->cols.ids);
+    if (graph) {
+        graph->directed = before->directed;
+        graph->self_loops = loops;
+    }
+    return graph;
 }
 
 Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove) {
@@ -340,7 +377,7 @@ Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove) 
         return NULL;
     }
     SCOPED_MATRIX *matrix = patched_matrix(&patch);
-    Graph *next = graph_create(run, matrix, patch.rows.ids, patch.cols.ids, graph->directed);
+    Graph *next = patched_graph(&patch, matrix);
     if (next) {
         next->load = graph->load;
         report_number(&next->load, "added", (int64_t)patch.added);

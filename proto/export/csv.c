@@ -16,14 +16,21 @@ static bool looks_like_formula(Cell cell) {
            !parse_int64(cell.text, cell.length, &number);
 }
 
-/* Also quotes what a reader might take for another separator, a comment or padding. */
+static bool holds(Cell cell, const char *part) {
+    return memmem(cell.text, cell.length, part, strlen(part)) != NULL;
+}
+
+/* Also quotes what a reader might take for another separator, a comment, padding (a no-break space
+ * or a byte-order mark), or the header again. */
 static bool needs_quotes(Cell cell) {
     for (size_t i = 0; i < cell.length; i++) {
         if (is_one_of(cell.text[i], ",\"\r\n\t;|#% ")) {
             return true;
         }
     }
-    return cell.length == 0 || cell.text[0] == '/';
+    return cell.length == 0 || cell.text[0] == '/' || holds(cell, "\xc2\xa0") ||
+           holds(cell, "\xef\xbb\xbf") ||
+           (cell.length == strlen("source") && holds(cell, "source"));
 }
 
 static void add_text_cell(Text *text, Cell cell, bool verbatim) {

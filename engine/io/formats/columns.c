@@ -26,7 +26,7 @@ static bool name_is_among(Field name, const char *words) {
             letters[length++] = (char)c;
         }
     }
-    return length > 0 && field_is_among((Field){letters, length, false}, words);
+    return length > 0 && field_is_among((Field){letters, length, BARE}, words);
 }
 
 static int column_among(const Record *names, const char *words) {
@@ -48,7 +48,7 @@ bool is_name_of_time(Field name) {
 }
 
 int column_given(const Record *names, const char *given) {
-    Field wanted = {(char *)given, strlen(given), false};
+    Field wanted = {(char *)given, strlen(given), BARE};
     uint64_t number = 0;
     if (field_as_digits(wanted, &number)) {
         return number >= 1 && number <= MAX_COLUMNS ? (int)number - 1 : NO_COLUMN;

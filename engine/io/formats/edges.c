@@ -51,10 +51,12 @@ static Preamble read_preamble(Intake *intake, Scanner scanner) {
     return preamble;
 }
 
+/* Files that were joined repeat it to the letter. An edge from "source" to "target" does not. */
 static bool repeats_header(const Layout *layout, const Record *record) {
-    for (Side side = 0; side < SIDE_COUNT; side++) {
-        if (!fields_equal(record_field(record, layout->ids[side]),
-                          record_field(&layout->names, layout->ids[side]))) {
+    for (int column = 0; column < layout->names.count; column++) {
+        Field field = record_field(record, column);
+        Field name = layout->names.fields[column];
+        if (!fields_equal(field, name) || field.quoting != name.quoting) {
             return false;
         }
     }
@@ -138,7 +140,9 @@ static bool check_stated_count(Intake *intake, const Preamble *preamble) {
     if (preamble->edges_line == 0 || found >= preamble->edges) {
         return true;
     }
-    if (preamble->is_konect && intake->options->format == FILE_AUTO) {
+    /* Some copies of SNAP's files keep one direction of each edge, under the old count. */
+    bool is_halved = !preamble->is_konect && 2 * found == preamble->edges;
+    if (!is_halved && intake->options->format == FILE_AUTO) {
         return fail(&intake->run->error, STATUS_BAD_FILE,
                     "line %" PRIu64 ": it declares %" PRIu64 " edges, but the file has %" PRIu64
                     " and may be cut off; give format=edges to load it as it is",
@@ -170,9 +174,8 @@ static bool opens_with_sizes(const Intake *intake, const Record *first) {
 
 static void report_doubts(Intake *intake, const Layout *layout, const Record *first) {
     const uint64_t *noted = intake->noted_lines;
-    bool starts_numeric = field_is_numeric(record_field(first, layout->ids[SIDE_ROWS])) &&
-                          field_is_numeric(record_field(first, layout->ids[SIDE_COLS]));
-    if (noted[NOTE_TEXT_ID] != 0 && starts_numeric && intake->options->id_type == ID_TYPE_AUTO) {
+    if (noted[NOTE_TEXT_ID] != 0 && layout->has_numeric_ids &&
+        intake->options->id_type == ID_TYPE_AUTO) {
         report_warning(&intake->report,
                        "the ids are text, since line %" PRIu64 " has one that is not a plain "
                        "integer; id_type=integer reads 007 and 7.0 as 7",
@@ -183,6 +186,10 @@ static void report_doubts(Intake *intake, const Layout *layout, const Record *fi
                        "line %" PRIu64 " and any like it were left out as comments; put an id "
                        "that starts with # or %% in quotes",
                        noted[NOTE_TAGGED_COMMENT]);
+    }
+    if (layout->may_group_by_points && intake->decimal == DECIMAL_UNSTATED) {
+        report_warning(&intake->report, "weights such as 1.500 were read as fractions; if the "
+                                        "point separates thousands, give decimal=comma");
     }
     if (noted[NOTE_REPEATED_HEADER] != 0) {
         report_warning(&intake->report, "line %" PRIu64 " repeats the header, and was left out",
@@ -214,6 +221,8 @@ bool read_edges(TextFile *file) {
         }
     }
     intake->weighted = layout.weight != NO_COLUMN;
+    file->has_plain_lines = layout.ids[SIDE_ROWS] == 0 && layout.ids[SIDE_COLS] == 1 &&
+                            (!intake->weighted || layout.weight == 2);
     report_layout(intake, &layout, file->head.dialect.delimiter, &first);
     if (!text_file_parse(file, parse_edge, &layout)) {
         return false;

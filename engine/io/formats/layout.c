@@ -41,6 +41,20 @@ static int first_filled(const Record *record, int other_than, int nor) {
     return column;
 }
 
+/* The first row, with its gaps filled from below: one missing id must not shift the columns. */
+static void read_filled_row(const Sample *sample, int row, Record *record) {
+    Record below;
+    read_row(sample, row, record);
+    for (row++; row < sample->count; row++) {
+        read_row(sample, row, &below);
+        for (int column = 0; column < record->count; column++) {
+            if (record->fields[column].length == 0) {
+                record->fields[column] = record_field(&below, column);
+            }
+        }
+    }
+}
+
 /* Where a row's ids would be, if it had no header above it. */
 static void guess_ids(const Sample *sample, const Record *record, Field ids[SIDE_COUNT]) {
     const char *given[SIDE_COUNT] = {sample->options->source, sample->options->target};
@@ -241,13 +255,12 @@ static bool choose_ids(TextFile *file, const Record *first, Layout *layout) {
 }
 
 /* With no header, the weight is a numeric third column. */
-static int unnamed_weight(const Sample *sample, int row, const Layout *layout) {
-    Record record;
-    read_row(sample, row, &record);
+static int unnamed_weight(const Sample *sample, int row, const Record *first,
+                          const Layout *layout) {
     int after_ids = (int)max_u64(layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) + 1;
     bool ids_lead =
-        first_filled(&record, layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) >= after_ids;
-    bool numeric = field_is_numeric(record_field(&record, after_ids)) ||
+        first_filled(first, layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) >= after_ids;
+    bool numeric = field_is_numeric(record_field(first, after_ids)) ||
                    is_mostly_numbers(sample, row, after_ids);
     return ids_lead && numeric && !is_name_of_time(record_field(&layout->names, after_ids))
                ? after_ids
@@ -257,7 +270,7 @@ static int unnamed_weight(const Sample *sample, int row, const Layout *layout) {
 static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout *layout) {
     const char *given = file->intake->options->weight;
     Record first;
-    read_row(sample, row, &first);
+    (layout->has_header ? read_row : read_filled_row)(sample, row, &first);
     layout->weight = given ? NO_COLUMN : column_given(&layout->names, "weight");
     if (given && !intake_ignores_weights(file->intake) &&
         !find_column(&file->head, &layout->names, "weight", given, &layout->weight)) {
@@ -267,7 +280,7 @@ static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout
         return false;
     }
     if (!given && !layout->has_header && layout->weight == NO_COLUMN) {
-        layout->weight = unnamed_weight(sample, row, layout);
+        layout->weight = unnamed_weight(sample, row, &first, layout);
     }
     bool may_be_ragged = intake_ignores_weights(file->intake) ||
                          (!layout->has_header && file->head.dialect.delimiter != ',' &&
@@ -276,6 +289,26 @@ static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout
                                  layout->weight + 1);
     layout->most_fields = may_be_ragged ? MAX_COLUMNS : (int)max_u64(first.count, last_used);
     return true;
+}
+
+static void note_doubts(const Sample *sample, int row, Layout *layout) {
+    Record record;
+    int numeric = 0;
+    int whole = 0;
+    int grouped = 0;
+    int rows = sample->count - row;
+    for (; row < sample->count; row++) {
+        read_row(sample, row, &record);
+        numeric += field_is_numeric(record_field(&record, layout->ids[SIDE_ROWS])) &&
+                   field_is_numeric(record_field(&record, layout->ids[SIDE_COLS]));
+        Field weight = record_field(&record, layout->weight);
+        const char *point = memchr(weight.text, '.', weight.length);
+        whole += !point;
+        grouped += point && weight.text + weight.length - point == 4 && weight.text[0] != '0';
+    }
+    layout->has_numeric_ids = 2 * numeric >= rows;
+    layout->may_group_by_points = sample->before[0].dialect.delimiter != ',' && whole > 0 &&
+                                  grouped > 0 && whole + grouped == rows;
 }
 
 static void move_head(TextFile *file, const Sample *sample, int row) {
@@ -312,5 +345,9 @@ bool choose_layout(TextFile *file, bool headless, Layout *layout) {
     }
     move_head(file, &sample, row + layout->has_header);
     file->head.line = line;
-    return choose_columns(file, &sample, row, layout);
+    if (!choose_columns(file, &sample, row, layout)) {
+        return false;
+    }
+    note_doubts(&sample, row + layout->has_header, layout);
+    return true;
 }

@@ -10,7 +10,9 @@ typedef struct {
     int weight;
     int most_fields; /* A row with more is refused, since its fields may have been split wrongly. */
     bool has_header;
-    Record names; /* The header, or the comment that names the columns, or empty. */
+    bool has_numeric_ids;     /* In most of the sample. */
+    bool may_group_by_points; /* The sample's weights are like 7, 250 and 1.500. */
+    Record names;             /* The header, or the comment that names the columns, or empty. */
 } Layout;
 
 /* Sets the head's dialect, and moves it past a spreadsheet's `sep=` line. */

@@ -17,7 +17,7 @@ static bool find_banner(Scanner *scanner, Field *line, bool *titled) {
     bool is_first = true;
     for (int titles = 0; titles <= MAX_TITLE_LINES && scanner_next_line(scanner, line);) {
         if (line->length > 0 && line->text[0] == '"') {
-            *line = (Field){line->text + 1, line->length - 1, false};
+            *line = (Field){line->text + 1, line->length - 1, BARE};
         }
         if (field_starts_with(*line, "%%MatrixMarket") ||
             field_starts_with(*line, "%MatrixMarket") ||
@@ -42,7 +42,7 @@ bool looks_like_mtx(Scanner head) {
 
 /* Takes the next word off a line that a spreadsheet may have split or quoted. */
 static Field take_word(Field *line) {
-    const char *separators = " \t,;|\"";
+    const char *separators = " \t,;|\"\xc2\xa0"; /* The last two make a no-break space. */
     uint32_t begin = 0;
     while (begin < line->length && strchr(separators, line->text[begin])) {
         begin++;
@@ -51,8 +51,8 @@ static Field take_word(Field *line) {
     while (end < line->length && !strchr(separators, line->text[end])) {
         end++;
     }
-    Field word = {line->text + begin, end - begin, false};
-    *line = (Field){line->text + end, line->length - end, false};
+    Field word = {line->text + begin, end - begin, BARE};
+    *line = (Field){line->text + end, line->length - end, BARE};
     return word;
 }
 
@@ -295,7 +295,11 @@ bool read_mtx(TextFile *file) {
     Intake *intake = file->intake;
     Banner banner = {0};
     uint64_t entries = 0;
-    if (!read_head(file, &banner, &entries) || !text_file_parse(file, parse_entry, &banner) ||
+    if (!read_head(file, &banner, &entries)) {
+        return false;
+    }
+    file->has_plain_lines = !banner.is_array && banner.symmetry != SKEW;
+    if (!text_file_parse(file, parse_entry, &banner) ||
         !check_declared(intake, entries, file->head.line)) {
         return false;
     }

@@ -1,6 +1,7 @@
 #include "engine/io/formats/text_file.h"
 
 #include "engine/base/integer.h"
+#include "engine/io/formats/plain_lines.h"
 #include "engine/runtime/memory.h"
 
 typedef struct {
@@ -17,16 +18,28 @@ typedef struct {
 /* Tops up a block, which has a spare byte for ending the file's last line. */
 static bool fill_block(TextFile *file, char *block, size_t *length) {
     size_t wanted = BLOCK_BYTES - *length;
-    int64_t got = stream_read(file->stream, block + *length, wanted);
-    if (got < 0) {
+    size_t got = stream_salvage(file->stream, block + *length, wanted);
+    *length += got;
+    if (file->stream->broken) {
+        file->lines_salvaged = count_line_ends(block, block + *length);
         return false;
     }
-    *length += got;
-    file->ended = (size_t)got < wanted;
+    file->ended = got < wanted;
     if (file->ended && *length > 0 && block[*length - 1] != '\n' && block[*length - 1] != '\r') {
         block[(*length)++] = '\n';
     }
     return true;
+}
+
+/* Says how far the text had come when its packing or encoding turned out to be broken. */
+static bool locate_break(TextFile *file, uint64_t lines_before) {
+    Run *run = file->intake->run;
+    Fault fault = {file->lines_salvaged + 1, run->error};
+    if (fault.error.status == STATUS_BAD_FILE) {
+        error_clear(&run->error);
+        fault_raise(run, &fault, lines_before);
+    }
+    return false;
 }
 
 /* A CR at the very end may be half of a CRLF. */
@@ -52,7 +65,7 @@ bool text_file_open(TextFile *file, Intake *intake, Stream *stream) {
     char *block = memory_allocate(intake->run, BLOCK_BYTES + 1, 1);
     file->first_block = block;
     if (!block || !fill_block(file, block, &file->first_length)) {
-        return false;
+        return locate_break(file, 0);
     }
     file->head = (Scanner){.at = block,
                            .end = end_of_lines(file, block, file->first_length),
@@ -92,7 +105,8 @@ static void cut_block(Reading *reading, Scanner *scanner, const char *block_end)
 /* The caller holds the lock. NULL when there is no more to do. */
 static Part *take_block(Reading *reading, char *block, Scanner *scanner) {
     TextFile *file = reading->file;
-    if (file->ended || __atomic_load_n(&reading->stopped, __ATOMIC_RELAXED)) {
+    if (file->ended || file->stream->broken ||
+        __atomic_load_n(&reading->stopped, __ATOMIC_RELAXED)) {
         return NULL;
     }
     size_t length = reading->leftover_length;
@@ -113,30 +127,16 @@ static Part *take_block(Reading *reading, char *block, Scanner *scanner) {
     return part;
 }
 
-/* No fewer than the records. */
-static uint64_t count_lines(const char *text, size_t length) {
-    enum { STRIDE = 240 }; /* Few enough to count in one byte, which vectorises best. */
-    uint64_t lines = 1;
-    for (size_t begin = 1; begin < length; begin += STRIDE) {
-        size_t end = min_u64(begin + STRIDE, length);
-        uint8_t count = 0;
-#pragma omp simd reduction(+ : count)
-        for (size_t i = begin; i < end; i++) {
-            count += (text[i] == '\r') | ((text[i] == '\n') & (text[i - 1] != '\r'));
-        }
-        lines += count;
-    }
-    return lines;
-}
-
 static void parse_block(Reading *reading, Part *part, Scanner *scanner) {
     const Intake *intake = reading->file->intake;
     Record record;
-    bool going = part_open(intake, part, count_lines(scanner->at, scanner->end - scanner->at));
-    while (going && scanner_next(scanner, &record)) {
+    uint64_t lines = count_line_ends(scanner->at, scanner->end);
+    part->lines = scanner->lines_passed + lines;
+    bool going = part_open(intake, part, lines);
+    while (going && (!reading->file->has_plain_lines || take_plain_lines(intake, part, scanner)) &&
+           scanner_next(scanner, &record)) {
         going = reading->parser(reading->format, intake, part, scanner, &record);
     }
-    part->lines = scanner->lines_passed;
     part_note(part, NOTE_TAGGED_COMMENT, scanner->tagged_line);
     if (!going || scanner_failed(scanner) || !part_close(intake, part)) {
         __atomic_store_n(&reading->stopped, true, __ATOMIC_RELAXED);
@@ -156,7 +156,8 @@ static void parse_blocks(Reading *reading, char *block) {
     }
 }
 
-static bool gather_parts(Intake *intake) {
+static bool gather_parts(TextFile *file) {
+    Intake *intake = file->intake;
     for (size_t i = 0; i < intake->part_count; i++) {
         const Part *part = intake->parts[i];
         if (part->fault.error.status != STATUS_OK) {
@@ -170,7 +171,7 @@ static bool gather_parts(Intake *intake) {
         intake->lines += part->lines;
     }
     report_number(&intake->report, "lines", (int64_t)intake->lines);
-    return run_continues(intake->run);
+    return run_continues(intake->run) || locate_break(file, intake->lines);
 }
 
 bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
@@ -198,5 +199,5 @@ bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
         memory_free(block);
     }
     pthread_mutex_destroy(&reading.lock);
-    return gather_parts(file->intake);
+    return gather_parts(file);
 }

@@ -10,9 +10,11 @@ enum { BLOCK_BYTES = 2 * MAX_LINE_BYTES };
 typedef struct {
     Intake *intake;
     Stream *stream;
-    Scanner head; /* Over the first block. Parsing goes on from where it is left. */
-    Fault fault;  /* The head's. */
+    Scanner head;         /* Over the first block. Parsing goes on from where it is left. */
+    Fault fault;          /* The head's. */
+    bool has_plain_lines; /* Set by a reader for which plain_lines.h's reading is right. */
     bool ended;
+    uint64_t lines_salvaged; /* In the block that was being read when the stream broke. */
     char *first_block;
     size_t first_length;
 } TextFile;

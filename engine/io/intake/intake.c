@@ -34,7 +34,7 @@ static bool read_decimal(Intake *intake, const char *given) {
 
 bool intake_begin(Intake *intake, Run *run, const LoadOptions *options) {
     const Graph *start = options->ids_from;
-    bool starts_bipartite = start && start->row_ids && !ids_equal(start->row_ids, start->col_ids);
+    bool starts_bipartite = start && graph_is_bipartite(start);
     *intake = (Intake){
         .run = run,
         .options = options,

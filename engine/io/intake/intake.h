@@ -90,8 +90,18 @@ Graph *intake_finish(Intake *intake);
 bool part_open(const Intake *intake, Part *part, uint64_t capacity);
 bool part_close(const Intake *intake, Part *part);
 
-/* The id's text must last until the part closes. */
-bool part_set_id(const Intake *intake, Part *part, Side side, Id id);
+/* Keeps an id for the dictionary. Its text must last until the part closes. */
+bool part_defer_id(const Intake *intake, Part *part, Side side, Id id);
+
+static inline bool part_set_id(const Intake *intake, Part *part, Side side, Id id) {
+    Ends *ends = &part->ends[side];
+    if (ends->pending || id.text || (uint64_t)id.integer > UINT32_MAX) {
+        return part_defer_id(intake, part, side, id);
+    }
+    ends->codes[part->count] = id.integer;
+    ends->largest = id.integer > ends->largest ? id.integer : ends->largest;
+    return true;
+}
 
 /* `weight` has the intake's type, or is a bool, int64 or fp64 if that is TYPE_AUTO. */
 void part_set_weight(const Intake *intake, Part *part, Scalar weight);

@@ -41,13 +41,8 @@ bool part_close(const Intake *intake, Part *part) {
     return !failed(&intake->run->error);
 }
 
-bool part_set_id(const Intake *intake, Part *part, Side side, Id id) {
+bool part_defer_id(const Intake *intake, Part *part, Side side, Id id) {
     Ends *ends = &part->ends[side];
-    if (!ends->pending && !id.text && (uint64_t)id.integer <= UINT32_MAX) {
-        ends->codes[part->count] = id.integer;
-        ends->largest = id.integer > ends->largest ? id.integer : ends->largest;
-        return true;
-    }
     if (!ends->pending) {
         ends->pending = memory_allocate(intake->run, part->capacity, sizeof *ends->pending);
         if (!ends->pending) {
@@ -116,7 +111,7 @@ bool part_scan_id(const Intake *intake, Part *part, Side side, Scanner *scanner,
     if (field_as_digits(field, &digits) && (field.text[0] != '0' || field.length == 1)) {
         return part_set_id(intake, part, side, (Id){.integer = (int64_t)digits});
     }
-    if (field.escaped) {
+    if (field.quoting == ESCAPED) {
         field_unescape(&field);
     }
     Id id = {.text = field.text, .length = field.length};

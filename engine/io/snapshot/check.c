@@ -100,13 +100,6 @@ static bool labels_are_sound(Run *run, const View *view, const Ids *labels) {
     return sound;
 }
 
-static void make_valid_bools(Run *run, uint8_t *bytes, uint64_t count) {
-#pragma omp parallel for num_threads(run_threads(run, count))
-    for (uint64_t i = 0; i < count; i++) {
-        bytes[i] = bytes[i] != 0;
-    }
-}
-
 bool check_stored_matrix(Run *run, Matrix *matrix, const Ids *labels) {
     View view;
     if (!matrix_view(run, matrix, READ_ENTRIES, &view)) {
@@ -121,9 +114,6 @@ bool check_stored_matrix(Run *run, Matrix *matrix, const Ids *labels) {
     }
     if (labels && matrix->entries > 0 && !labels_are_sound(run, &view, labels)) {
         return snapshot_damaged(run, "a value is not one of its labels");
-    }
-    if (view.values && view.type == TYPE_BOOL) {
-        make_valid_bools(run, buffer_data(matrix->components[COMPONENT_VALUES]), view.slots);
     }
     /* These are only short cuts, so a wrong one costs the short cut and not the graph. */
     matrix->symmetric &= view.rows == view.cols && tally.imbalance == 0;

@@ -95,6 +95,13 @@ static Ids *read_ids(Sections *file, const StoredIds *stored) {
     return !failed(&run->error) && check_stored_ids(run, ids) ? ids_retain(ids) : NULL;
 }
 
+static void make_valid_bools(Run *run, uint8_t *bytes, uint64_t count) {
+#pragma omp parallel for num_threads(run_threads(run, count))
+    for (uint64_t i = 0; i < count; i++) {
+        bytes[i] = bytes[i] != 0;
+    }
+}
+
 static Matrix *read_matrix(Sections *file, const Header *header, const Ids *labels) {
     Run *run = file->run;
     SCOPED_MATRIX *matrix = matrix_create(run, STORED_FORMATS[header->format],
@@ -118,6 +125,10 @@ static Matrix *read_matrix(Sections *file, const Header *header, const Ids *labe
                           bytes)) {
             return NULL;
         }
+    }
+    if (matrix->type == TYPE_BOOL && !matrix_is_iso(matrix)) {
+        make_valid_bools(run, buffer_data(matrix->components[COMPONENT_VALUES]),
+                         matrix_slots(matrix));
     }
     Buffer *row_list = matrix->components[COMPONENT_ROW_LIST];
     return check_stored_matrix(run, matrix, labels) &&

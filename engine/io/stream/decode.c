@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <iconv.h>
-#include <inttypes.h>
 
 #include "engine/base/integer.h"
 #include "engine/io/stream/stream.h"
@@ -12,7 +11,7 @@ typedef struct {
     Stream *outer;
     const char *encoding;
     iconv_t converter;
-    uint64_t line;
+    bool invalid; /* What follows the output cannot be decoded. */
     size_t input_left;
     size_t output_begin;
     size_t output_end;
@@ -21,7 +20,7 @@ typedef struct {
 } Decoder;
 
 /* Refills the output, which stays empty at the end of the file. */
-static bool decode_more(Decoder *decoder, Error *error) {
+static bool decode_more(Decoder *decoder) {
     int64_t got = stream_read(decoder->outer, decoder->input + decoder->input_left,
                               sizeof decoder->input - decoder->input_left);
     if (got < 0) {
@@ -33,22 +32,21 @@ static bool decode_more(Decoder *decoder, Error *error) {
     size_t room = sizeof decoder->output;
     bool stopped =
         iconv(decoder->converter, &input, &decoder->input_left, &output, &room) == (size_t)-1;
-    bool invalid = stopped && (errno == EILSEQ || (errno == EINVAL && got == 0));
+    decoder->invalid = stopped && (errno == EILSEQ || (errno == EINVAL && got == 0));
     memmove(decoder->input, input, decoder->input_left);
     decoder->output_begin = 0;
     decoder->output_end = output - decoder->output;
-    for (size_t i = 0; i < decoder->output_end; i++) {
-        decoder->line += decoder->output[i] == '\n';
-    }
-    return !invalid ||
-           fail(error, STATUS_BAD_FILE, "line %" PRIu64 ": it is not %s text; check `encoding`",
-                decoder->line, decoder->encoding);
+    return true;
 }
 
 static int64_t read_decoded(void *context, void *destination, size_t capacity, Error *error) {
     Decoder *decoder = context;
     while (decoder->output_begin == decoder->output_end) {
-        if (!decode_more(decoder, error)) {
+        if (decoder->invalid) {
+            fail(error, STATUS_BAD_FILE, "it is not %s text; check `encoding`", decoder->encoding);
+            return -1;
+        }
+        if (!decode_more(decoder)) {
             return -1;
         }
         if (decoder->output_end == 0 && decoder->input_left == 0 && decoder->outer->ended) {
@@ -69,7 +67,6 @@ bool stream_decode(Stream *outer, const char *encoding, StreamReader *reader, vo
     }
     decoder->outer = outer;
     decoder->encoding = encoding;
-    decoder->line = 1;
     decoder->converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)decoder->converter == -1) {
         return errno == ENOMEM

@@ -4,7 +4,7 @@
 
 #include "engine/base/integer.h"
 
-static int64_t pull(Stream *stream, unsigned char *destination, size_t capacity) {
+static size_t pull(Stream *stream, unsigned char *destination, size_t capacity) {
     Error *error = &stream->run->error;
     size_t filled = 0;
     while (filled < capacity && !stream->ended && !stream->broken) {
@@ -20,23 +20,27 @@ static int64_t pull(Stream *stream, unsigned char *destination, size_t capacity)
     if (stream->limit > 0 && stream->passed > stream->limit) {
         stream->broken = true;
         fail(error, STATUS_TOO_LARGE,
-             "the file unpacks to more than the limit of %" PRIu64 " bytes", stream->limit);
+             "the file unpacks to more than the limit of %" PRIu64
+             " bytes, which --max-unpacked sets",
+             stream->limit);
     }
-    return stream->broken ? -1 : (int64_t)filled;
+    return filled;
 }
 
-bool stream_peek(Stream *stream) {
-    int64_t got = pull(stream, stream->peeked, sizeof stream->peeked);
-    stream->peeked_end = got > 0 ? got : 0;
-    return got >= 0;
+void stream_peek(Stream *stream) {
+    stream->peeked_end = pull(stream, stream->peeked, sizeof stream->peeked);
 }
 
-int64_t stream_read(Stream *stream, void *destination, size_t capacity) {
+size_t stream_salvage(Stream *stream, void *destination, size_t capacity) {
     size_t held = min_u64(capacity, stream->peeked_end - stream->peeked_begin);
     memcpy(destination, stream->peeked + stream->peeked_begin, held);
     stream->peeked_begin += held;
-    int64_t got = pull(stream, (unsigned char *)destination + held, capacity - held);
-    return got < 0 ? -1 : got + (int64_t)held;
+    return held + pull(stream, (unsigned char *)destination + held, capacity - held);
+}
+
+int64_t stream_read(Stream *stream, void *destination, size_t capacity) {
+    size_t got = stream_salvage(stream, destination, capacity);
+    return stream->broken ? -1 : (int64_t)got;
 }
 
 bool stream_drain(Stream *stream) {

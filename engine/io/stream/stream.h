@@ -18,11 +18,15 @@ typedef struct {
     size_t peeked_end;
 } Stream;
 
-/* Fills `peeked` with the first bytes, which will still be read. Call it before any read. */
-bool stream_peek(Stream *stream);
+/* Fills `peeked` with the first bytes, which will still be read. Call it before any read, which
+ * will report any failure. */
+void stream_peek(Stream *stream);
 
 /* Reads `capacity` bytes, or fewer at the end. Returns how many, or -1 with the run's error set. */
 int64_t stream_read(Stream *stream, void *destination, size_t capacity);
+
+/* The same, but if the stream breaks, returns how many bytes came before that. */
+size_t stream_salvage(Stream *stream, void *destination, size_t capacity);
 
 /* Reads to the end, so that every checksum is seen. */
 bool stream_drain(Stream *stream);

@@ -8,7 +8,7 @@ void field_unescape(Field *field) {
         field->text[kept++] = field->text[i];
     }
     field->length = kept;
-    field->escaped = false;
+    field->quoting = QUOTED;
 }
 
 bool field_starts_with(Field field, const char *prefix) {

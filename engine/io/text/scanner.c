@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "engine/base/integer.h"
+
 static inline bool is_line_end(char c) {
     return c == '\n' || c == '\r';
 }
@@ -35,7 +37,7 @@ static Field trimmed(char *begin, const char *end) {
         } else if (end - begin >= 2 && end[-2] == '\xc2' && end[-1] == '\xa0') {
             end -= 2;
         } else {
-            return (Field){begin, (uint32_t)(end - begin), false};
+            return (Field){begin, (uint32_t)(end - begin), BARE};
         }
     }
 }
@@ -69,12 +71,20 @@ static inline char *scan_plain(char *at, char delimiter, Field *field) {
     return stop;
 }
 
-static uint64_t count_line_ends(const char *begin, const char *end) {
-    uint64_t count = 0;
-    for (const char *at = begin; at < end; at++) {
-        count += at[0] == '\n' || (at[0] == '\r' && at[1] != '\n');
+uint64_t count_line_ends(const char *begin, const char *end) {
+    enum { STRIDE = 240 }; /* Few enough to count in one byte, which vectorises best. */
+    size_t length = end - begin;
+    uint64_t lines = length > 0 && is_line_end(*begin);
+    for (size_t first = 1; first < length; first += STRIDE) {
+        size_t stop = min_u64(first + STRIDE, length);
+        uint8_t count = 0;
+#pragma omp simd reduction(+ : count)
+        for (size_t i = first; i < stop; i++) {
+            count += (begin[i] == '\r') | ((begin[i] == '\n') & (begin[i - 1] != '\r'));
+        }
+        lines += count;
     }
-    return count;
+    return lines;
 }
 
 /* NULL if the quote is left open. */
@@ -96,12 +106,24 @@ static char *scan_quoted(Scanner *scanner, char *opening, Field *field) {
         return lines == 0 ? scan_plain(opening, delimiter, field) : NULL;
     }
     scanner->lines_passed += lines;
-    *field = (Field){opening + 1, (uint32_t)(closing - opening - 1), escaped};
+    *field = (Field){opening + 1, (uint32_t)(closing - opening - 1), escaped ? ESCAPED : QUOTED};
     return stop;
 }
 
+/* What a spreadsheet saves for a formula that failed. Its row must not vanish as a comment. */
+static bool is_error_cell(const char *at) {
+    static const char *const ERRORS[] = {"#N/A",   "#REF!", "#VALUE!", "#DIV/0!",
+                                         "#NAME?", "#NUM!", "#NULL!"};
+    for (size_t i = 0; i < COUNT_OF(ERRORS); i++) {
+        if (strncmp(at, ERRORS[i], strlen(ERRORS[i])) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static inline bool is_comment_mark(const char *at) {
-    return *at == '#' || *at == '%' || (at[0] == '/' && at[1] == '/');
+    return (*at == '#' && !is_error_cell(at)) || *at == '%' || (at[0] == '/' && at[1] == '/');
 }
 
 static void pass_comment(Scanner *scanner, char *at) {

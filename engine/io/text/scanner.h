@@ -15,11 +15,14 @@ typedef struct {
     bool c_comments; /* So are DIMACS's lines that start with c. */
 } Dialect;
 
+/* An ESCAPED field was quoted, and the quotes within it are still doubled. */
+typedef enum { BARE, QUOTED, ESCAPED } Quoting;
+
 /* Without its quotes or the spaces around it. It points into the text. */
 typedef struct {
     char *text;
     uint32_t length;
-    bool escaped; /* Its quotes are still doubled. */
+    Quoting quoting;
 } Field;
 
 typedef struct {
@@ -51,6 +54,8 @@ bool scanner_next(Scanner *scanner, Record *record);
 
 /* Passes the next line, whatever it holds, and gives it without the spaces around it. */
 bool scanner_next_line(Scanner *scanner, Field *line);
+
+uint64_t count_line_ends(const char *begin, const char *end);
 
 /* Where the last whole record in the scanner's text ends. */
 char *scanner_last_boundary(Scanner scanner);
