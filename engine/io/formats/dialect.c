@@ -44,8 +44,14 @@ static int score_sample(Scanner scanner, char delimiter) {
     int score = 0;
     scanner.dialect = (Dialect){delimiter, .quotes = true};
     scanner.fault = &(Fault){0};
+    bool may_be_title = delimiter == BLANKS; /* Spaces split any prose above the numbers. */
     for (int row = 0; row < SAMPLE_ROWS && scanner_next(&scanner, &record); row++) {
-        score += score_row(&record, delimiter);
+        int points = score_row(&record, delimiter);
+        if (may_be_title && points == SCORE_NUMBERS) {
+            may_be_title = false;
+            score = 0;
+        }
+        score += points;
     }
     return score;
 }

@@ -1,4 +1,5 @@
 /* Edge lists: SNAP, CSV, TSV, KONECT, GraphChallenge and Graphalytics. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -11,15 +12,17 @@ typedef struct {
     uint64_t edges_line; /* 0 if they give no count. */
 } Preamble;
 
-static bool next_comment(Scanner *scanner, Record *words) {
-    Field line;
-    do {
+/* Passes over blank lines and a title, but not an edge of numbers. */
+static bool next_comment(Scanner *scanner, int *titles, Record *words) {
+    Field line = {0};
+    while (line.length == 0 || (line.text[0] != '%' && line.text[0] != '#')) {
+        if (line.length > 0 &&
+            (isdigit((unsigned char)line.text[0]) || ++*titles > MAX_TITLE_LINES)) {
+            return false;
+        }
         if (!scanner_next_line(scanner, &line)) {
             return false;
         }
-    } while (line.length == 0);
-    if (line.text[0] != '%' && line.text[0] != '#') {
-        return false;
     }
     Scanner inside = {line.text + 1, scanner->at, {.delimiter = BLANKS}, .fault = &(Fault){0}};
     words->count = 0;
@@ -29,18 +32,26 @@ static bool next_comment(Scanner *scanner, Record *words) {
 
 /* KONECT opens with "% sym unweighted" and "% EDGES ROWS COLUMNS"; SNAP has "# Nodes: 9 Edges: 8".
  */
-static Preamble read_preamble(Intake *intake, Scanner scanner) {
+static Preamble read_preamble(TextFile *file) {
+    Intake *intake = file->intake;
+    Scanner scanner = file->head;
+    int titles = 0;
     Preamble preamble = {0};
     Record words;
-    for (bool after_kind = false; next_comment(&scanner, &words);) {
+    for (bool after_kind = false; next_comment(&scanner, &titles, &words);) {
         Field first = record_field(&words, 0);
         Field count = after_kind ? first : record_field(&words, 3);
         if ((after_kind || field_is(record_field(&words, 2), "Edges:")) &&
             field_as_digits(count, &preamble.edges)) {
             preamble.edges_line = scanner.line;
         }
-        after_kind =
-            !preamble.is_konect && words.count <= 2 && field_is_among(first, "sym asym bip");
+        after_kind = !preamble.is_konect &&
+                     (words.count == 2 || (words.count == 1 && titles == 0)) &&
+                     field_is_among(first, "sym asym bip");
+        if (after_kind && titles > 0) {
+            warn_of_title(intake, scanner.line);
+            file->head = scanner;
+        }
         if (after_kind) {
             preamble.is_konect = true;
             intake->undirected = field_is(first, "sym");
@@ -203,7 +214,7 @@ static void report_doubts(Intake *intake, const Layout *layout, const Record *fi
 
 bool read_edges(TextFile *file) {
     Intake *intake = file->intake;
-    Preamble preamble = read_preamble(intake, file->head);
+    Preamble preamble = read_preamble(file);
     Layout layout;
     choose_dialect(file);
     if (!choose_layout(file, preamble.is_konect, &layout)) {

@@ -181,6 +181,18 @@ static int filled_fields(const Sample *sample, int row) {
     return filled;
 }
 
+/* Such a row is a title, even if it shares a word with the header. */
+static bool is_unlike_header_below(const Sample *sample, int row) {
+    Record record;
+    read_row(sample, row, &record);
+    for (int below = row + 1; !is_figure(record.fields[0]) && below <= MAX_TITLE_LINES; below++) {
+        if (is_surely_header(sample, below)) {
+            return filled_fields(sample, below) != filled_fields(sample, row);
+        }
+    }
+    return false;
+}
+
 /* A title is what stands above a header, or text that is not shaped like the rows below it. */
 static int count_title_rows(const Sample *sample, bool may_have_header) {
     int rows = (int)min_u64(sample->count, MAX_TITLE_LINES + 1);
@@ -189,7 +201,8 @@ static int count_title_rows(const Sample *sample, bool may_have_header) {
         if (may_have_header && is_surely_header(sample, first_data)) {
             return first_data;
         }
-        if (is_data(sample, first_data)) {
+        if (is_data(sample, first_data) &&
+            !(may_have_header && is_unlike_header_below(sample, first_data))) {
             break;
         }
     }

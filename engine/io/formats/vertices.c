@@ -32,19 +32,20 @@ static bool only_integers_follow(Scanner scanner, int column) {
 }
 
 /* Moves the head past the header, if there is one, and any title above it. A header has a usual
- * name, or is the one line of text above integers. */
+ * name, or is the last line of text above integers. */
 static void pass_header(TextFile *file, Record *names) {
     Intake *intake = file->intake;
     const char *source = intake->options->source;
     Scanner scanner = file->head;
     scanner.fault = &(Fault){0};
+    bool only_prose_above = true;
     for (int row = 0; row <= MAX_TITLE_LINES && scanner_next(&scanner, names); row++) {
         int column = source ? column_given(names, source) : 0;
         bool is_text = !field_is_numeric(record_field(names, column));
         bool is_title_above = row == 0 || only_integers_follow(scanner, column) || source != NULL ||
                               field_is(names->fields[0], "id");
         if ((is_header(intake, names) && is_title_above) ||
-            (row == 0 && is_text && only_integers_follow(scanner, column))) {
+            (only_prose_above && is_text && only_integers_follow(scanner, column))) {
             if (row > 0) {
                 warn_of_title(intake, scanner.line);
             }
@@ -55,6 +56,7 @@ static void pass_header(TextFile *file, Record *names) {
         if (!is_text) {
             break;
         }
+        only_prose_above &= memchr(names->fields[0].text, ' ', names->fields[0].length) != NULL;
     }
     if (intake->options->header != CHOICE_YES || !scanner_next(&file->head, names)) {
         names->count = 0;

@@ -11,6 +11,7 @@ typedef struct {
     Stream *outer;
     z_stream inflater;
     bool within_member; /* A file may hold several, end to end. */
+    int status;         /* A failure is told after the bytes that came before it. */
     unsigned char input[1 << 16];
 } Gunzip;
 
@@ -23,20 +24,16 @@ static void free_for_zlib(void *run, void *memory) {
     memory_free(memory);
 }
 
-static bool inflate_some(Gunzip *gunzip, Error *error) {
+static void inflate_some(Gunzip *gunzip) {
     z_stream *inflater = &gunzip->inflater;
     if (!gunzip->within_member && inflater->next_in[0] == 0) {
         inflater->next_in++; /* Padding after a member. */
         inflater->avail_in--;
-        return true;
+        return;
     }
     int status = inflate(inflater, Z_NO_FLUSH);
     gunzip->within_member = status != Z_STREAM_END;
-    if (status == Z_STREAM_END) {
-        status = inflateReset(inflater);
-    }
-    return status == Z_OK || fail(error, STATUS_BAD_FILE, "the gzip data is damaged: %s",
-                                  inflater->msg ? inflater->msg : zError(status));
+    gunzip->status = gunzip->within_member ? status : inflateReset(inflater);
 }
 
 static int64_t read_inflated(void *context, void *destination, size_t capacity, Error *error) {
@@ -46,6 +43,11 @@ static int64_t read_inflated(void *context, void *destination, size_t capacity, 
     inflater->next_out = destination;
     inflater->avail_out = room;
     while (inflater->avail_out == room) {
+        if (gunzip->status != Z_OK) {
+            fail(error, STATUS_BAD_FILE, "the gzip data is damaged: %s",
+                 inflater->msg ? inflater->msg : zError(gunzip->status));
+            return -1;
+        }
         if (inflater->avail_in == 0) {
             int64_t got = stream_read(gunzip->outer, gunzip->input, sizeof gunzip->input);
             if (got == 0 && gunzip->within_member) {
@@ -58,9 +60,7 @@ static int64_t read_inflated(void *context, void *destination, size_t capacity, 
             inflater->next_in = gunzip->input;
             inflater->avail_in = got;
         }
-        if (!inflate_some(gunzip, error)) {
-            return -1;
-        }
+        inflate_some(gunzip);
     }
     return room - inflater->avail_out;
 }
@@ -73,6 +73,7 @@ bool stream_gunzip(Stream *outer, StreamReader *reader, void *context) {
     }
     gunzip->outer = outer;
     gunzip->within_member = true;
+    gunzip->status = Z_OK;
     gunzip->inflater =
         (z_stream){.zalloc = allocate_for_zlib, .zfree = free_for_zlib, .opaque = run};
     if (inflateInit2(&gunzip->inflater, MAX_WBITS + GZIP_ONLY) != Z_OK) {
