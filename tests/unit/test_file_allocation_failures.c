@@ -1,0 +1,212 @@
+/* Whichever allocation fails, in a load, a patch or a snapshot, the result is a clean error and no
+ * leak. */
+#include <archive.h>
+#include <archive_entry.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "engine/base/integer.h"
+#include "engine/io/load.h"
+#include "engine/io/snapshot.h"
+#include "tests/unit/support/faults.h"
+
+typedef struct {
+    const char *data;
+    size_t size;
+} Bytes;
+
+static Bytes bytes_of(const char *text) {
+    return (Bytes){text, strlen(text)};
+}
+
+static int64_t read_bytes(void *context, void *destination, size_t capacity, Error *error) {
+    (void)error;
+    Bytes *bytes = context;
+    size_t count = min_u64(capacity, bytes->size);
+    memcpy(destination, bytes->data, count);
+    *bytes = (Bytes){bytes->data + count, bytes->size - count};
+    return (int64_t)count;
+}
+
+typedef struct {
+    Bytes file;
+    LoadOptions options;
+} Upload;
+
+static Upload upload_of(const char *text) {
+    return (Upload){bytes_of(text), load_defaults()};
+}
+
+static Graph *load(Run *run, Upload upload) {
+    return graph_load(run, (ByteSource){read_bytes, &upload.file}, &upload.options);
+}
+
+static bool released(Graph *graph) {
+    graph_release(graph);
+    return graph != NULL;
+}
+
+static bool attempt_load(Run *run, const void *upload) {
+    faults_begin();
+    return released(load(run, *(const Upload *)upload));
+}
+
+static void check_load(void **state, const char *name, Upload upload) {
+    fail_each_allocation(fixture_run(state), name, attempt_load, &upload);
+}
+
+#define BANNER "%%MatrixMarket matrix "
+
+static const char *const FILES[] = {
+    BANNER "coordinate real general\n3 4 3\n1 2 0.5\n1 2 1\n3 4 2\n",
+    BANNER "coordinate pattern symmetric\n5000 5000 2\n2 1\n9 9\n",
+    BANNER "array integer skew-symmetric\n3 3\n1\n2\n3\n",
+    "p sp 3 2\na 1 2 7\na 2 3 9\n",
+    "1 2\n2 30\n",
+    "1 4000000000 5\n-7 9007199254740993 0.5\n",
+    "1 4000000000\n",
+    "source,target,weight\nann,7,1\n7,bo,2\n",
+    "% bip positive\n1 1 5\n2 tea 3\n",
+};
+
+static void each_format(void **state) {
+    for (size_t i = 0; i < COUNT_OF(FILES); i++) {
+        check_load(state, FILES[i], upload_of(FILES[i]));
+    }
+}
+
+static void each_option(void **state) {
+    Upload upload = upload_of(BANNER "coordinate real general\n2 2 3\n1 2 5\n2 1 5\n1 1 6\n");
+    upload.options.directed = CHOICE_NO;
+    for (Format storage = 0; storage < FORMAT_FULL; storage++) {
+        upload.options.storage = storage;
+        check_load(state, FORMAT_NAMES[storage], upload);
+    }
+
+    upload = upload_of("1 2\n1 2\n10 9\n");
+    upload.options.duplicates = DUPLICATES_SUM;
+    upload.options.id_type = ID_TYPE_TEXT;
+    upload.options.encoding = "latin1";
+    check_load(state, "counted, decoded, as text", upload);
+
+    Upload vertices = upload_of("id\n1\n5\nann\n");
+    vertices.options.format = FILE_VERTICES;
+    check_load(state, "vertices", vertices);
+    SCOPED_GRAPH *start = load(fixture_run(state), vertices);
+    upload = upload_of("1 2\n");
+    upload.options.ids_from = start;
+    check_load(state, "ids_from", upload);
+}
+
+static void add_member(struct archive *archive, const char *path, const char *text) {
+    struct archive_entry *entry = archive_entry_new();
+    archive_entry_set_pathname(entry, path);
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_entry_set_size(entry, (int64_t)strlen(text));
+    assert_int_equal(archive_write_header(archive, entry), ARCHIVE_OK);
+    assert_int_equal(archive_write_data(archive, text, strlen(text)), strlen(text));
+    archive_entry_free(entry);
+}
+
+static void archives(void **state) {
+    const char *const filters[] = {"gzip", "zstd"};
+    for (size_t i = 0; i < COUNT_OF(filters); i++) {
+        char packed[4096];
+        Upload upload = {{packed, 0}, load_defaults()};
+        struct archive *archive = archive_write_new();
+        archive_write_set_format_ustar(archive);
+        archive_write_add_filter_by_name(archive, filters[i]);
+        archive_write_open_memory(archive, packed, sizeof packed, &upload.file.size);
+        add_member(archive, "g-BFS", "1 0\n");
+        add_member(archive, "g.v", "1\n2\n9\n");
+        add_member(archive, "g.e", "1 2\n");
+        assert_int_equal(archive_write_free(archive), ARCHIVE_OK);
+        check_load(state, filters[i], upload);
+    }
+}
+
+/* Mostly comments, which are quick to pass, so that each thread gets a block. */
+static void several_blocks(void **state) {
+    enum { STRETCHES = 64, STRETCH_BYTES = 1 << 16 };
+    char *text = calloc(STRETCHES * STRETCH_BYTES + 1, 1);
+    assert_non_null(text);
+    for (size_t i = 0; i < STRETCHES; i++) {
+        sprintf(text + i * STRETCH_BYTES, "%3zu 7\n#%*s\n", i, STRETCH_BYTES - 8, "");
+    }
+    check_load(state, "several blocks", upload_of(text));
+    free(text);
+}
+
+static Id ID_LIST[] = {{.integer = 1}, {.integer = -40}, {.integer = 2}};
+static Edge EDGE_LIST[] = {{.from = {.integer = 1}, .to = {.integer = -40}},
+                           {.from = {.integer = 77}, .to = {.integer = 1}},
+                           {.from = {.integer = 1}, .to = {.integer = 2}}};
+
+static bool attempt_edges(Run *run, const void *options) {
+    faults_begin();
+    return released(graph_from_edges(run, (EdgeList){EDGE_LIST, COUNT_OF(EDGE_LIST)},
+                                     (IdList){ID_LIST, COUNT_OF(ID_LIST)}, options));
+}
+
+static bool attempt_literal(Run *run, const void *literal) {
+    faults_begin();
+    return released(vector_from_literal(run, literal, NULL, TYPE_AUTO));
+}
+
+static bool attempt_npy(Run *run, const void *context) {
+    (void)context;
+    static const char FILE[] = "\x93NUMPY\1\0\x1e\0{'descr':'|i1','shape':(3,)} \n\1\2\3";
+    Bytes bytes = {FILE, sizeof FILE - 1};
+    faults_begin();
+    return released(vector_from_npy(run, (ByteSource){read_bytes, &bytes}, NULL, TYPE_AUTO));
+}
+
+static void requests_and_vectors(void **state) {
+    Run *run = fixture_run(state);
+    LoadOptions options = load_defaults();
+    Scalar values[] = {scalar_int64(1), scalar_fp64(0.5), scalar_int64(3)};
+    fail_each_allocation(run, "edges", attempt_edges, &options);
+    fail_each_allocation(run, "array", attempt_literal, &(Literal){values, COUNT_OF(values), NULL});
+    fail_each_allocation(run, "ids and values", attempt_literal,
+                         &(Literal){values, COUNT_OF(values), ID_LIST});
+    fail_each_allocation(run, "npy", attempt_npy, NULL);
+}
+
+static bool attempt_patch(Run *run, const void *graph) {
+    faults_begin();
+    return released(
+        graph_patch(run, graph, (EdgeList){EDGE_LIST, 2}, (EdgeList){EDGE_LIST + 2, 1}));
+}
+
+static bool attempt_snapshot(Run *run, const void *graph) {
+    int file = memfd_create("snapshot", 0);
+    assert_true(file >= 0);
+    faults_begin();
+    bool done = snapshot_write(run, graph, file) && released(snapshot_read(run, file));
+    close(file);
+    return done;
+}
+
+static void patches_and_snapshots(void **state) {
+    Run *run = fixture_run(state);
+    for (size_t i = 0; i < COUNT_OF(FILES); i++) {
+        SCOPED_GRAPH *graph = load(run, upload_of(FILES[i]));
+        assert_succeeded(run);
+        fail_each_allocation(run, FILES[i], attempt_patch, graph);
+        fail_each_allocation(run, FILES[i], attempt_snapshot, graph);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        HOST_TEST(each_format),
+        HOST_TEST(each_option),
+        HOST_TEST(archives),
+        HOST_TEST(several_blocks),
+        HOST_TEST(requests_and_vectors),
+        HOST_TEST(patches_and_snapshots),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
