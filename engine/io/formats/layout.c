@@ -185,7 +185,8 @@ static int filled_fields(const Sample *sample, int row) {
 static bool is_unlike_header_below(const Sample *sample, int row) {
     Record record;
     read_row(sample, row, &record);
-    for (int below = row + 1; !is_figure(record.fields[0]) && below <= MAX_TITLE_LINES; below++) {
+    for (int below = row + 1; !is_figure(record_field(&record, 0)) && below <= MAX_TITLE_LINES;
+         below++) {
         if (is_surely_header(sample, below)) {
             return filled_fields(sample, below) != filled_fields(sample, row);
         }
