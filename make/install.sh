@@ -27,6 +27,10 @@ clang_tidy_finds_openmp() {
     clang-tidy --quiet --checks='-*,misc-redundant-expression' /dev/null -- -xc -include omp.h
 }
 
+clang_finds_libfuzzer() {
+    test -f "$(clang -print-file-name="libclang_rt.fuzzer-$(uname -m).a")"
+}
+
 list_needs() {
     case $1 in
     make)
@@ -57,6 +61,10 @@ list_needs() {
         ;;
     image)
         program debootstrap "to make a Debian root in which to run the image's steps"
+        ;;
+    fuzz)
+        program clang "to build the fuzzers"
+        need libclang-rt-dev "for libFuzzer and the sanitizers" clang_finds_libfuzzer
         ;;
     demo)
         program curl "to send requests to the daemon"

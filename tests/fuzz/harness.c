@@ -1,0 +1,144 @@
+#include "tests/fuzz/harness.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/io/snapshot/format.h"
+#include "proto/export/export.h"
+
+enum { HOST_BYTES = 32 << 20, READ_BYTES = 300, MOST_EXPORTED_ENTRIES = 64 };
+
+void require(bool holds, const char *condition, const char *file, int line) {
+    if (!holds) {
+        fprintf(stderr, "%s:%d: %s does not hold\n", file, line, condition);
+        abort();
+    }
+}
+
+static int64_t read_bytes(void *context, void *destination, size_t capacity, Error *error) {
+    (void)error;
+    Bytes *bytes = context;
+    size_t count = min_u64(min_u64(capacity, READ_BYTES), bytes->size);
+    memcpy(destination, bytes->data, count);
+    *bytes = (Bytes){bytes->data + count, bytes->size - count};
+    return (int64_t)count;
+}
+
+ByteSource source_of(Bytes *bytes) {
+    return (ByteSource){read_bytes, bytes};
+}
+
+json_t *take_query(Bytes *input) {
+    json_t *query = json_object();
+    const uint8_t *end = memchr(input->data, '\n', input->size);
+    if (!end) {
+        return query;
+    }
+    size_t length = end - input->data;
+    char *line = strndup((const char *)input->data, length);
+    for (char *rest = line; rest;) {
+        char *value = strsep(&rest, "&");
+        const char *key = strsep(&value, "=");
+        if (value) {
+            json_object_set_new(query, key, json_string(value));
+        }
+    }
+    free(line);
+    *input = (Bytes){end + 1, input->size - length - 1};
+    return query;
+}
+
+Graph *load_text(Run *run, const char *text, const LoadOptions *options) {
+    Bytes bytes = {(const uint8_t *)text, strlen(text)};
+    Graph *graph = graph_load(run, source_of(&bytes), options);
+    require(graph != NULL, run->error.message, __FILE__, __LINE__);
+    return graph;
+}
+
+static Graph *find_example(void *run, const char *name) {
+    LoadOptions options = load_defaults();
+    if (strcmp(name, "g") == 0) {
+        return load_text(run, "1 2 5\n2 3 6\n3 1 7\n9 9 8\n", &options);
+    }
+    if (strcmp(name, "t") == 0) {
+        options.directed = CHOICE_NO;
+        return load_text(run, "source,target\na,b\nb,c\n", &options);
+    }
+    Scalar values[] = {scalar_fp64(0.5), scalar_fp64(2), scalar_fp64(0), scalar_fp64(-1)};
+    Literal literal = {.values = values, .count = COUNT_OF(values)};
+    return strcmp(name, "v") == 0 ? vector_from_literal(run, &literal, NULL, TYPE_AUTO) : NULL;
+}
+
+Request request_on(Run *run) {
+    return (Request){.engine = run->engine, .names = {find_example, run}, .error = &run->error};
+}
+
+static void export_start(Run *run, Graph *graph, const ExportOptions *options, Text *text) {
+    Result result = {.whole = graph};
+    Listing listing;
+    REQUIRE(listing_of_range(run, &result, 0, MOST_EXPORTED_ENTRIES, &listing));
+    if (export_check(&listing, options, &(Error){0})) {
+        export_listing(text, &listing, options);
+    }
+    REQUIRE(!text->failed);
+}
+
+void examine(Run *run, Graph *graph) {
+    SCOPED_GRAPH *owned = graph;
+    REQUIRE(!owned == failed(&run->error));
+    if (!owned) {
+        REQUIRE(run->error.message[0] && run->error.status != STATUS_INTERNAL);
+        return;
+    }
+    Matrix *matrix = owned->matrix;
+    REQUIRE(!owned->row_ids || owned->row_ids->count == matrix->rows);
+    REQUIRE(!owned->col_ids || owned->col_ids->count == matrix->cols);
+    REQUIRE(!owned->row_ids || check_stored_ids(run, owned->row_ids));
+    REQUIRE(!owned->col_ids || check_stored_ids(run, owned->col_ids));
+    REQUIRE(check_stored_matrix(run, matrix, owned->labels));
+    for (ExportFormat format = 0; format < EXPORT_COUNT; format++) {
+        ExportOptions options = {.format = format,
+                                 .fill = scalar_int64(0),
+                                 .records = matrix->cols > MOST_EXPORTED_ENTRIES,
+                                 .is_stored = true};
+        SCOPED_TEXT text = {0};
+        export_start(run, owned, &options, &text);
+    }
+}
+
+void require_round_trip(Run *run, Graph *graph) {
+    ExportOptions csv = {.format = EXPORT_CSV, .verbatim = true, .is_stored = true};
+    SCOPED_TEXT first = {0};
+    SCOPED_TEXT second = {0};
+    if (graph->matrix->entries == 0 || graph->matrix->entries > MOST_EXPORTED_ENTRIES ||
+        graph->row_ids->kind != graph->col_ids->kind) {
+        return;
+    }
+    export_start(run, graph, &csv, &first);
+    if (first.length > MAX_LINE_BYTES) {
+        return;
+    }
+    LoadOptions options = load_defaults();
+    options.type = graph->matrix->type;
+    options.id_type = graph->row_ids->kind == IDS_TEXT ? ID_TYPE_TEXT : ID_TYPE_AUTO;
+    text_char(&first, '\0');
+    SCOPED_GRAPH *again = load_text(run, first.data, &options);
+    export_start(run, again, &csv, &second);
+    text_char(&second, '\0');
+    REQUIRE(strcmp(first.data, second.data) == 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Engine *engine =
+        engine_create(&(EngineConfig){.threads = 1, .host_memory = HOST_BYTES}, &(Error){0});
+    REQUIRE(engine != NULL);
+    Run run;
+    run_begin_on_host(&run, engine);
+    fuzz(&run, (Bytes){data, size});
+    run_end(&run);
+    REQUIRE(engine->host.used == 0);
+    engine_destroy(engine);
+    return 0;
+}

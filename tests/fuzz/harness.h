@@ -1,0 +1,34 @@
+/* What the fuzz targets share. A target fails by aborting. */
+#pragma once
+
+#include "proto/request/request.h"
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} Bytes;
+
+/* Each target defines this. The run is fresh, and all that the target takes it must give back. */
+void fuzz(Run *run, Bytes input);
+
+#define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
+void require(bool holds, const char *condition, const char *file, int line);
+
+/* Reads and uses up the bytes, a few hundred at a time. */
+ByteSource source_of(Bytes *bytes);
+
+/* Takes a first line such as directed=false&weight=3 off the input. */
+json_t *take_query(Bytes *input);
+
+/* Loads a file that must be sound. */
+Graph *load_text(Run *run, const char *text, const LoadOptions *options);
+
+/* A request that knows the graphs `g` (integer ids) and `t` (text ids), and the vector `v`. */
+Request request_on(Run *run);
+
+/* Takes what a reader returned, and releases it. NULL must come with a reason that blames the
+ * input. A graph must keep its format's rules, and is exported in each format. */
+void examine(Run *run, Graph *graph);
+
+/* Requires that the graph's CSV loads as the same entries. */
+void require_round_trip(Run *run, Graph *graph);
