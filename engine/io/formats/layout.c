@@ -124,8 +124,8 @@ static bool is_surely_header(const Sample *sample, int row) {
     read_row(sample, row + 1, &below);
     bool is_prose = sample->before[0].dialect.delimiter == BLANKS && below.count > 0 &&
                     record.count > below.count;
-    return !is_prose && (has_usual_ends(&record, true) ||
-                         (column_given(&record, "weight") >= 2 && !is_figure(record.fields[0])));
+    return !is_prose && (has_usual_ends(&record, true) || (column_given(&record, "weight") >= 2 &&
+                                                           !is_figure(record_field(&record, 0))));
 }
 
 static int numbers_below(const Sample *sample, int row, int column) {
