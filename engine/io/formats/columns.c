@@ -1,4 +1,4 @@
-/* Columns' names. */
+/* Columns' names, and the marks that stand in for columns. */
 #include <ctype.h>
 #include <stdio.h>
 
@@ -81,4 +81,26 @@ bool find_column(Scanner *head, const Record *names, const char *option, const c
                           "`%s` is \"%.80s\", but no column has that name; give a number from 1 to "
                           "%d%s",
                           option, given, MAX_COLUMNS, known);
+}
+
+bool has_arrow(const Record *record) {
+    return record->count >= 3 && record->fields[1].quoting == BARE &&
+           field_is_among(record->fields[1], "-> --> => \xe2\x86\x92 - -- <->");
+}
+
+bool has_attributes(const Record *record) {
+    return field_starts_with(record_field(record, 2), "{'") ||
+           field_is(record_field(record, 2), "{}");
+}
+
+Field weight_attribute(const Record *record) {
+    for (int column = 2; column + 1 < record->count; column++) {
+        Field value = record->fields[column + 1];
+        if (field_is_among(record->fields[column], "{'weight': 'weight':") && value.length > 0) {
+            value.length -=
+                value.text[value.length - 1] == ',' || value.text[value.length - 1] == '}';
+            return value;
+        }
+    }
+    return record_field(record, NO_COLUMN);
 }

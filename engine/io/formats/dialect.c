@@ -28,6 +28,9 @@ static int score_row(const Record *record, char delimiter) {
     if (field_as_whole(ids[0], &whole) && field_as_whole(ids[1], &whole)) {
         return SCORE_NUMBERS;
     }
+    if (delimiter == BLANKS && has_attributes(record)) {
+        return SCORE_NUMBERS;
+    }
     if (holds_delimiter(ids[0]) || holds_delimiter(ids[1])) {
         return SCORE_SPLIT;
     }

@@ -100,8 +100,9 @@ static bool parse_edge(const void *format, const Intake *intake, Part *part, Sca
             return false;
         }
     }
-    if (intake->weighted &&
-        !part_scan_weight(intake, part, scanner, record_field(record, layout->weight))) {
+    Field weight =
+        layout->has_attributes ? weight_attribute(record) : record_field(record, layout->weight);
+    if (intake->weighted && !part_scan_weight(intake, part, scanner, weight)) {
         return false;
     }
     part->count++;
@@ -127,10 +128,13 @@ static void report_layout(Intake *intake, const Layout *layout, char delimiter,
     report_text(report, "source", column_label(layout, layout->ids[SIDE_ROWS]).text);
     report_text(report, "target", column_label(layout, layout->ids[SIDE_COLS]).text);
     report_text(report, "weight",
-                intake->weighted ? column_label(layout, layout->weight).text : "none");
+                layout->has_attributes ? "weight"
+                : intake->weighted     ? column_label(layout, layout->weight).text
+                                       : "none");
     char unused[160] = "";
     const Record *columns = layout->has_header ? &layout->names : first;
-    for (int column = 0; column < columns->count; column++) {
+    int count = layout->has_attributes ? 0 : columns->count;
+    for (int column = has_arrow(columns) ? 2 : 0; column < count; column++) {
         size_t used = strlen(unused);
         if (column != layout->ids[SIDE_ROWS] && column != layout->ids[SIDE_COLS] &&
             column != layout->weight && columns->fields[column].length > 0) {
@@ -212,8 +216,21 @@ static void report_doubts(Intake *intake, const Layout *layout, const Record *fi
     }
 }
 
+static bool check_line_ends(Intake *intake, const Record *first) {
+    const int most_for_one_edge = 4;
+    return intake->lines > 1 || first->count <= most_for_one_edge || has_attributes(first) ||
+           intake->options->format == FILE_EDGES ||
+           fail(&intake->run->error, STATUS_AMBIGUOUS,
+                "line 1: it is the only line and has %d fields, so the line ends may have been "
+                "stripped, as `curl -d` does; use `curl -T`, or give format=edges",
+                first->count);
+}
+
 bool read_edges(TextFile *file) {
     Intake *intake = file->intake;
+    if (intake->options->format == FILE_AUTO && !check_not_foreign(&file->head)) {
+        return false;
+    }
     Preamble preamble = read_preamble(file);
     Layout layout;
     choose_dialect(file);
@@ -231,7 +248,7 @@ bool read_edges(TextFile *file) {
             return text_file_refuse_end(file, "its first edge");
         }
     }
-    intake->weighted = layout.weight != NO_COLUMN;
+    intake->weighted = layout.weight != NO_COLUMN || layout.has_attributes;
     file->has_plain_lines = layout.ids[SIDE_ROWS] == 0 && layout.ids[SIDE_COLS] == 1 &&
                             (!intake->weighted || layout.weight == 2);
     report_layout(intake, &layout, file->head.dialect.delimiter, &first);
@@ -239,5 +256,5 @@ bool read_edges(TextFile *file) {
         return false;
     }
     report_doubts(intake, &layout, &first);
-    return check_stated_count(intake, &preamble);
+    return check_line_ends(intake, &first) && check_stated_count(intake, &preamble);
 }

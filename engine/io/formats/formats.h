@@ -10,6 +10,9 @@ enum { MAX_TITLE_LINES = 16 };
 bool looks_like_mtx(Scanner head);
 bool looks_like_dimacs(Scanner head);
 
+/* Refuses JSON, XML and the like, naming them. */
+bool check_not_foreign(Scanner *head);
+
 bool read_mtx(TextFile *file);
 bool read_dimacs(TextFile *file);
 bool read_edges(TextFile *file);

@@ -29,6 +29,9 @@ static void read_row(const Sample *sample, int row, Record *record) {
     if (row < sample->count) {
         Scanner scanner = sample->before[row];
         scanner_next(&scanner, record);
+        if (scanner.dialect.delimiter == BLANKS && has_arrow(record)) {
+            record->fields[1].length = 0;
+        }
     }
 }
 
@@ -296,6 +299,7 @@ static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout
     if (!given && !layout->has_header && layout->weight == NO_COLUMN) {
         layout->weight = unnamed_weight(sample, row, &first, layout);
     }
+    layout->has_attributes = !given && !layout->has_header && weight_attribute(&first).length > 0;
     bool may_be_ragged = intake_ignores_weights(file->intake) ||
                          (!layout->has_header && file->head.dialect.delimiter != ',' &&
                           (first.count > 2 || layout->weight != NO_COLUMN));

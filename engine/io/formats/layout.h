@@ -10,6 +10,7 @@ typedef struct {
     int weight;
     int most_fields; /* A row with more is refused, since its fields may have been split wrongly. */
     bool has_header;
+    bool has_attributes;      /* The weight is in NetworkX's {'weight': 3}. */
     bool has_numeric_ids;     /* In most of the sample. */
     bool may_group_by_points; /* The sample's weights are like 7, 250 and 1.500. */
     Record names;             /* The header, or the comment that names the columns, or empty. */
@@ -35,3 +36,14 @@ int column_given(const Record *names, const char *given);
 int column_usual_for(const Record *names, Side side, bool surely);
 
 bool is_name_of_time(Field name);
+
+/* What follows is for edges that are not written as a table. */
+
+/* Whether the row is like `a -> b`. */
+bool has_arrow(const Record *record);
+
+/* Whether the row is like `a b {'weight': 3}`, as NetworkX writes by default. */
+bool has_attributes(const Record *record);
+
+/* The weight among those attributes, or an empty field. */
+Field weight_attribute(const Record *record);

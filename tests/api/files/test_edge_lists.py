@@ -4,29 +4,33 @@ import pytest
 
 from .loader import read_graph
 
-CYCLE = {(1, 2): True, (2, 3): True}
+PATH = {(1, 2): True, (2, 3): True}
 
 # The file, its options, and its entries.
 READINGS = {
     "usual names, reordered": ("weight,Target,Source\n5,2,1\n", {}, {(1, 2): 5}),
-    "text above numbers": ("giver,taker\n1,2\n2,3\n", {}, CYCLE),
-    "a title with a column's name": ("Calls from home\nfrom to\n1 2\n2 3\n", {}, CYCLE),
+    "text above numbers": ("giver,taker\n1,2\n2,3\n", {}, PATH),
+    "a title with a column's name": ("Calls from home\nfrom to\n1 2\n2 3\n", {}, PATH),
     "a title above tabs": ("My calls\nof May\nCaller id\tCallee id\tTime\n1\t2\t9\n2\t3\t9\n", {},
-                           CYCLE),
-    "pandas' index": (",a,b\n0,1,2\n1,2,3\n", {}, CYCLE),
-    "an empty first column": (",1,2\n,2,3\n", {}, CYCLE),
-    "Excel's sep line": ("sep=:\nfrom:to\n1:2\n2:3\n", {}, CYCLE),
-    "another delimiter": ("1-2\n2-3\n", {"delimiter": "-"}, CYCLE),
-    "files joined": ("source,target\n1,2\n\ufeffsource,target\n2,3\n", {}, CYCLE),
-    "remarks after edges": ("1 2 # first\n2 3 // second\n", {}, CYCLE),
-    "NetworkX's attributes": ("1 2 {}\n2 3 {}\n", {}, CYCLE),
-    "a time named in a comment": ("# src dst timestamp\n1 2 99\n2 3 98\n", {}, CYCLE),
-    "a date": ("1,2,2020-01-01\n2,3,2021-01-01\n", {}, CYCLE),
-    "no weight": ("1 2 5\n2 3 6\n", {"weight": "none"}, CYCLE),
+                           PATH),
+    "pandas' index": (",a,b\n0,1,2\n1,2,3\n", {}, PATH),
+    "an empty first column": (",1,2\n,2,3\n", {}, PATH),
+    "Excel's sep line": ("sep=:\nfrom:to\n1:2\n2:3\n", {}, PATH),
+    "another delimiter": ("1-2\n2-3\n", {"delimiter": "-"}, PATH),
+    "files joined": ("source,target\n1,2\n\ufeffsource,target\n2,3\n", {}, PATH),
+    "remarks after edges": ("1 2 # first\n2 3 // second\n", {}, PATH),
+    "NetworkX's attributes": ("1 2 {}\n2 3 {}\n", {}, PATH),
+    "NetworkX's weights": ("a b {'c': 1, 'weight': 2}\nb c {'weight': 0.5, 'c': 1}\n", {},
+                           {("a", "b"): 2, ("b", "c"): 0.5}),
+    "arrows": ("1 -> 2\n2 -> 3\n", {}, PATH),
+    "arrows and weights": ("a → b 5\nb → c 6\n", {}, {("a", "b"): 5, ("b", "c"): 6}),
+    "a time named in a comment": ("# src dst timestamp\n1 2 99\n2 3 98\n", {}, PATH),
+    "a date": ("1,2,2020-01-01\n2,3,2021-01-01\n", {}, PATH),
+    "no weight": ("1 2 5\n2 3 6\n", {"weight": "none"}, PATH),
     "numbered columns": ("9 2 1 5\n", {"source": 3, "target": 2, "weight": 4}, {(1, 2): 5}),
     "named columns": ("a,b,c\nx,y,2\n", {"source": "B", "target": "a", "weight": "c"},
                       {("y", "x"): 2}),
-    "a numeric header": ("8 9\n1 2\n2 3\n", {"header": True}, CYCLE),
+    "a numeric header": ("8 9\n1 2\n2 3\n", {"header": True}, PATH),
     "an id that comes again": ("a,b\nb,c\n", {}, {("a", "b"): True, ("b", "c"): True}),
     "no header, as stated": ("a,b\n", {"header": False}, {("a", "b"): True}),
     "names with spaces": ("from,to\nNew York,San Jose\n", {}, {("New York", "San Jose"): True}),
@@ -35,7 +39,7 @@ READINGS = {
     "vertices named as the columns": ("source,target,weight\nsource,target,4\n", {},
                                       {("source", "target"): 4}),
     "leading zeros": ("7 007\n", {}, {("7", "007"): True}),
-    "ids as floats": ("1.0 2e0\n+2 003\n", {"id_type": "integer"}, CYCLE),
+    "ids as floats": ("1.0 2e0\n+2 003\n", {"id_type": "integer"}, PATH),
     "ids kept as text": ("10 9\n", {"id_type": "text"}, {("10", "9"): True}),
     "negative ids": ("-5 0\n", {}, {(-5, 0): True}),
     "64-bit ids": (f"{-(2**63)} {2**63 - 1}\n", {}, {(str(-(2**63)), str(2**63 - 1)): True}),
@@ -58,6 +62,7 @@ DOUBTS = {
     "header or edge": ("a,b\nc,d\n", "line 1: it may be a header or an edge"),
     "bare decimal comma": ("source,target,weight\n1,2,0,5\n", "decimal=comma"),
     "a comma in a name": ("source,target\nSmith, J,Jones\n", "put that field in quotes"),
+    "stripped line ends": ("1 22 33 44 1", "curl -d"),
     "differing repeats": ("1 2 5\n1 2 6\n", "the edge 1 -> 2 is given more than once"),
 }
 
