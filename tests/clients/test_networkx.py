@@ -68,7 +68,8 @@ def test_networkx_passes_its_own_tests(daemon, environment, tmp_path):
 
 
 def test_the_lists_of_functions_agree():
-    assert set(sparsed.networkx.__all__) == FUNCTIONS | {"convert_from_nx", "convert_to_nx"}
+    hooks = {"convert_from_nx", "convert_to_nx", "should_run"}
+    assert set(sparsed.networkx.__all__) == FUNCTIONS | hooks
     assert set(" ".join(SUITES.values()).split()) == FUNCTIONS
 
 
@@ -124,10 +125,19 @@ def test_arguments_of_another_meaning_are_declined():
         nx.clustering(nx.DiGraph([(0, 1)]), backend="sparsed")
 
 
-def test_nothing_is_left_on_the_daemon_at_exit(daemon, client, environment):
-    script = "import networkx as nx; G = nx.path_graph(3); nx.pagerank(G, backend='sparsed')"
-    subprocess.run(
-        [sys.executable, "-c", script], env=environment | {"SPARSED_URL": daemon.url}, check=True
-    )
-    assert len(client.jobs()) == 1
+UNCHANGED_PROGRAM = """
+import networkx as nx
+G = nx.path_graph(500)
+nx.pagerank(G)
+nx.clustering(G, weight="weight")  # Not supported.
+nx.has_path(G, 0, 1)  # Not worth a request, and neither is the next.
+nx.triangles(nx.path_graph(3))
+"""
+
+
+def test_an_unchanged_program_sends_what_pays_and_leaves_nothing(daemon, client, environment):
+    settings = {"SPARSED_URL": daemon.url, "NETWORKX_BACKEND_PRIORITY": "sparsed"}
+    command = [sys.executable, "-W", "ignore", "-c", UNCHANGED_PROGRAM]
+    subprocess.run(command, env=environment | settings, check=True)
+    assert [job.record["op"] for job in client.jobs()] == ["pagerank"]
     assert client.graphs() == []

@@ -55,6 +55,8 @@ def test_a_selection_holds_in_every_view(graph, tmp_path):
     result = graph.spmv(1, top=2, order="asc")
     assert list(result.to_dict().items()) == [("eve", 1), ("ann", 2)]
     assert result.to_pandas().to_dict("list") == {"id": ["eve", "ann"], "value": [1, 2]}
+    with pytest.raises(TypeError, match="ids and values"):
+        result.to_numpy()
     result.save(tmp_path / "least.csv")
     assert (tmp_path / "least.csv").read_text() == "id,value\neve,1\nann,2\n"
     assert graph.spmv(1, vertices=["dan", "ann"]).to_dict() == {"ann": 2, "dan": 3}
@@ -99,6 +101,11 @@ def test_a_frame_keeps_its_ids_and_chooses_its_columns(client):
     assert client.load("h", frame, source=1, target=2, weight=0).entries().to_dict() == expected
 
 
+def test_a_frame_of_digits_keeps_them_as_text(client):
+    frame = pd.DataFrame({"source": ["10"], "target": ["9"], "weight": [2]})
+    assert client.load("g", frame).entries().to_dict() == {("10", "9"): 2}
+
+
 def test_a_networkx_graph_keeps_its_nodes_direction_and_weights(client):
     source = nx.MultiDiGraph([("a", "b", {"weight": 0.5}), ("a", "b"), ("b", (1, 2))])
     source.add_nodes_from(AWKWARD_IDS)
@@ -126,6 +133,7 @@ def test_vectors_and_stored_results_feed_later_jobs(client, graph):
     assert graph.spmv(in_order, mask={"dan": True}).to_dict() == {"dan": 10}
     graph.spmv(1, store="degrees")
     assert client.vector("degrees").entries().to_dict() == DEGREES
+    assert graph.spmv(graph.spmv(by_id)).to_dict() == {"bob": 10, "cat": 10, "eve": 10}
     by_id.delete()
     with pytest.raises(sparsed.NotFoundError):
         client.vector("by_id")

@@ -89,7 +89,7 @@ def test_the_shell_scripts_are_sound(run):
 def test_every_package_has_the_daemons_version(run):
     version = run(BINARY, "--version").split()[1]
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == version
-    assert f'version = "{version}"' in (ROOT / "clients/python/pyproject.toml").read_text()
+    assert list(BINARY.parent.glob(f"python-client/sparsed-{version}-*.whl"))
 
 
 def test_every_setting_is_one_of_the_daemons_flags(run):

@@ -22,6 +22,8 @@ from sparsed.job import Job
 from sparsed.result import Entries, Result
 from sparsed.vector import Vector
 
+__version__ = "0.1.0"
+
 __all__ = [
     "CancelledError",
     "Client",

@@ -42,7 +42,7 @@ def to_query(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def to_vector(value: Any) -> Any:
-    """A dict or a pandas Series gives values by id. The API's own object forms pass unchanged."""
+    """A dict, a Series or a result gives values by id. The API's object forms pass unchanged."""
     if isinstance(value, Mapping):
         has_entries = isinstance(value.get("values"), Iterable)
         if has_entries or isinstance(value.get("vector"), str | Named):
@@ -50,4 +50,6 @@ def to_vector(value: Any) -> Any:
         return {"ids": list(value), "values": list(value.values())}
     if is_instance(value, "pandas", "Series"):
         return {"ids": value.index, "values": value.to_numpy()}
+    if is_instance(value, "sparsed.result", "Entries"):
+        return {"ids": value.ids, "values": value.values}
     return value

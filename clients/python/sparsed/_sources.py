@@ -62,7 +62,18 @@ def _write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
         for option in ("source", "target", "weight")
         if not is_named and options.get(option) in labels
     }
-    return {**_CSV_OPTIONS, "header": is_named, **options, **positions}
+    id_type = "text" if _has_text_ids(frame, options) else None
+    return {**_CSV_OPTIONS, "header": is_named, "id_type": id_type, **options, **positions}
+
+
+def _has_text_ids(frame: Any, options: Options) -> bool:
+    """In a file, "7" and 7 look alike. The daemon picks the columns unless the options do."""
+    from pandas.api.types import is_string_dtype
+
+    texts = [label for label, column in frame.items() if is_string_dtype(column)]
+    if "source" in options and "target" in options:
+        return options["source"] in texts and options["target"] in texts
+    return len(texts) >= 2 > frame.shape[1] - len(texts)
 
 
 def write_edges(edges: Iterable[tuple[Any, ...]], file: IO[bytes], weighted: bool) -> Options:

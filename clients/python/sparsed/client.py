@@ -45,6 +45,9 @@ class Client:
         )
         self.url = self._connection.url
 
+    def __repr__(self) -> str:
+        return f"<Client of {self.url}>"
+
     def __enter__(self) -> "Client":
         return self
 
@@ -65,7 +68,7 @@ class Client:
                 return self._upload(name, _sources.blocks_of(file), options)
         if isinstance(source, bytes):
             return self._upload(name, source, options)
-        if isinstance(source, io.IOBase):
+        if hasattr(source, "read") and callable(source.read):
             return self._upload(name, _sources.blocks_of(source), options)
         if is_instance(source, "networkx", "Graph"):
             return self._load_networkx(name, source, options)

@@ -96,7 +96,7 @@ class Graph(Named):
     def spmv(
         self, x: Any, *, mask: Any = None, semiring: str | None = None, **fields: Any
     ) -> Result:
-        """y<mask> = A x. `x` is a number, an array in id order, a dict, a Series or a Vector."""
+        """y<mask> = A x. `x`: a number, an array in id order, a dict, Series, Vector or Result."""
         return self._client.run("spmv", a=self, x=x, mask=mask, semiring=semiring, **fields)
 
     def ewise(

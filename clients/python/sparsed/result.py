@@ -78,6 +78,8 @@ class Entries:
 
     def to_numpy(self, fill: float = 0) -> NDArray[Any]:
         """A vector as a dense array in id order, with `fill` where it has no entry."""
+        if self._selection:
+            raise TypeError("a dense array has every vertex: for a selection, use ids and values")
         array: NDArray[Any] = np.load(self._download(format="npy", fill=fill))
         if array.dtype.names is not None:
             raise TypeError("this is a matrix: use to_scipy(), to_pandas() or columns")

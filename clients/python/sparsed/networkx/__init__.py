@@ -26,7 +26,7 @@ from sparsed.networkx.distances import (
     single_source_dijkstra_path_length,
     single_source_shortest_path_length,
 )
-from sparsed.networkx.mirror import convert_from_nx, convert_to_nx
+from sparsed.networkx.mirror import convert_from_nx, convert_to_nx, should_run
 from sparsed.networkx.reach import (
     ancestors,
     connected_components,
@@ -65,6 +65,7 @@ __all__ = [
     "number_weakly_connected_components",
     "pagerank",
     "shortest_path_length",
+    "should_run",
     "single_source_dijkstra_path_length",
     "single_source_shortest_path_length",
     "transitivity",

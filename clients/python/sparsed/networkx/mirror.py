@@ -20,6 +20,9 @@ from sparsed.result import Result
 
 Node = Hashable
 
+_FEWEST_NODES = 200
+_BETWEEN_TWO_NODES = ("has_path", "shortest_path_length", "dijkstra_path_length")
+
 # Each copy on the daemon, and its owner. The garbage collector may run in the middle of a request,
 # so an orphan is not deleted by a finalizer but before the next job, or at exit.
 _owners: dict[Graph, weakref.ref["Mirror"]] = {}
@@ -115,6 +118,17 @@ def _weights(values: list[Any]) -> np.ndarray[Any, Any]:
 def require(supported: bool, what: str) -> None:
     if not supported:
         raise NotImplementedError(f"the sparsed back end does not take {what}")
+
+
+def should_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | str:
+    """For a call that names no back end: True, or why NetworkX had better run it itself."""
+    given = dict(zip(("G", "source", "target"), args, strict=False)) | kwargs
+    if len(given["G"]) < _FEWEST_NODES:
+        return "a request takes longer than so small a graph"
+    has_both_ends = given.get("source") is not None and given.get("target") is not None
+    if name in _BETWEEN_TWO_NODES and has_both_ends:
+        return "NetworkX's search stops at the target"
+    return True
 
 
 def convert_from_nx(graph: Any, **what_to_keep: Any) -> Mirror:
