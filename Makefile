@@ -16,8 +16,8 @@ CXXFLAGS ?= $(CFLAGS)
 WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
 PROJECT_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DSPARSED_VERSION='"$(VERSION)"'
 PROJECT_CFLAGS := -std=c11 -fopenmp $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
-                  $(shell pkg-config --silence-errors --cflags $(PACKAGES))
-PROJECT_LDLIBS := $(shell pkg-config --silence-errors --libs $(PACKAGES)) -fopenmp -lm
+                  $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
+PROJECT_LDLIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -fopenmp -lm
 NVCCFLAGS := -std=c++17 -O3 -lineinfo --extended-lambda -Xcompiler -Wall,-Wextra,-fopenmp \
              $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) \
              $(foreach arch,$(CUDA_ARCHS),-gencode 'arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)]')

@@ -27,11 +27,14 @@ $(VENV)/installed: requirements.txt
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r requirements.txt
 	@touch $@
 
+BUILD_QUIETLY = +@echo "Building into $(BUILD)/. The first time takes a minute, or a few with CUDA."; \
+                $(MAKE) $(SUBMAKE_FLAGS) --silent all
+
 # ARGS holds the daemon's flags: make run ARGS='--data-dir graphs'
 run: build-tools
-	@$(MAKE) $(SUBMAKE_FLAGS) all
+	$(BUILD_QUIETLY)
 	$(BUILD)/sparsed $(ARGS)
 
 demo: demo-tools
-	@$(MAKE) $(SUBMAKE_FLAGS) all
+	$(BUILD_QUIETLY)
 	@make/demo.sh $(BUILD)/sparsed $(ARGS)
