@@ -153,12 +153,24 @@ static enum MHD_Result receive(Exchange *exchange, const char *data, size_t *siz
 /* Returns whether the call must go on waiting for its job. */
 static bool keeps_waiting(Exchange *exchange) {
     Call *call = &exchange->call;
-    if (clock_ms() < call->wait_until_ms && job_watch(call->job, &exchange->watcher)) {
+    if (clock_ms() < call->wait_until_ms && !exchange->connection->has_hung_up &&
+        job_watch(call->job, &exchange->watcher)) {
         return true;
     }
     job_unwatch(call->job, &exchange->watcher);
     call->after_wait(call);
     return false;
+}
+
+/* While its client is connected, only the daemon's stopping cancels a call. That client should
+ * learn that it may try again. */
+static void blame_shutdown(Call *call) {
+    if (call_error(call)->status == STATUS_CANCELLED &&
+        __atomic_load_n(&call->control.cancelled, __ATOMIC_RELAXED)) {
+        error_clear(call_error(call));
+        fail(call_error(call), STATUS_SHUTTING_DOWN,
+             "the daemon is stopping, and cancelled this work; try again after its restart");
+    }
 }
 
 static enum MHD_Result answer(Exchange *exchange) {
@@ -189,6 +201,7 @@ static enum MHD_Result answer(Exchange *exchange) {
     if (call->reply.body.failed) {
         fail(call_error(call), STATUS_NO_MEMORY, "the system refused memory for the reply");
     }
+    blame_shutdown(call);
     return failed(call_error(call)) ? send_problem(exchange, call_error(call), call->job)
                                     : send_reply(exchange, &call->reply);
 }

@@ -15,6 +15,7 @@ typedef struct Connection {
     Exchange *exchange; /* The request under way, or NULL. */
     char client[INET6_ADDRSTRLEN];
     bool is_suspended;
+    bool has_hung_up; /* The client sends no more, and has most likely left. */
     /* Ends a suspended connection's wait, and drops any other whose client is too slow. */
     uv_timer_t timer;
     LIST_ENTRY(Connection) link;
@@ -55,6 +56,7 @@ struct Server {
     uv_loop_t *loop;
     uv_poll_t poll;
     uv_timer_t timer;
+    uv_timer_t sweep;
     uv_async_t doorbell;
     LIST_HEAD(, Connection) connections;
     uint64_t exchange_count;

@@ -24,10 +24,19 @@ static ssize_t read_stream(void *context, uint64_t position, char *destination, 
     return count;
 }
 
+static struct MHD_Response *create_stream(Exchange *exchange) {
+    struct MHD_Response *response = MHD_create_response_from_callback(
+        MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream, exchange, exchange_release);
+    if (response && strcmp(exchange->method, MHD_HTTP_METHOD_HEAD) == 0) {
+        /* Or libmicrohttpd sends a last chunk, which the client takes for its next reply. */
+        MHD_set_response_options(response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
+    }
+    return response;
+}
+
 static struct MHD_Response *create_response(Exchange *exchange, const Reply *reply) {
     if (reply == &exchange->call.reply && exchange->call.is_streaming) {
-        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream,
-                                                 exchange, exchange_release);
+        return create_stream(exchange);
     }
     exchange->sent = reply->borrowed ? reply->borrowed_length : reply->body.length;
     const char *bytes = reply->borrowed ? reply->borrowed : reply->body.data;

@@ -1,7 +1,9 @@
 #include "daemon/http/server.h"
 
 #include <math.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include "daemon/http/exchange.h"
@@ -11,6 +13,7 @@ enum {
     /* Larger uploads faster, but libmicrohttpd clears all of it after every request. */
     CONNECTION_BUFFER_BYTES = 128 << 10,
     LEAST_BYTES_PER_MS = 1,
+    SWEEP_MS = 500,
 };
 
 static void on_daemon_timer(uv_timer_t *timer);
@@ -82,11 +85,38 @@ static void on_doorbell(uv_async_t *doorbell) {
     run_daemon(doorbell->data);
 }
 
+static int socket_of(const Connection *connection) {
+    return MHD_get_connection_info(connection->handle, MHD_CONNECTION_INFO_CONNECTION_FD)
+        ->connect_fd;
+}
+
 /* libmicrohttpd sees the socket end, and closes the connection in its usual way. */
 static void disconnect(const Connection *connection) {
-    shutdown(
-        MHD_get_connection_info(connection->handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-        SHUT_RDWR);
+    shutdown(socket_of(connection), SHUT_RDWR);
+}
+
+/* libmicrohttpd misses a client's leaving while the connection is suspended, and also when the end
+ * arrives with the last bytes, since it waits for edges. Shutting our side makes a new edge. */
+static void notice_hang_up(Connection *connection) {
+    struct pollfd watched = {.fd = socket_of(connection), .events = POLLRDHUP};
+    if (poll(&watched, 1, 0) <= 0) {
+        return;
+    }
+    connection->has_hung_up = true;
+    int unread = 0;
+    if (connection->is_suspended) {
+        server_wake(connection->exchange);
+    } else if (ioctl(watched.fd, FIONREAD, &unread) == 0 && unread == 0) {
+        shutdown(watched.fd, SHUT_RD);
+    }
+}
+
+static void on_sweep(uv_timer_t *timer) {
+    Server *server = timer->data;
+    for (Connection *connection = LIST_FIRST(&server->connections); connection;
+         connection = LIST_NEXT(connection, link)) {
+        notice_hang_up(connection);
+    }
 }
 
 static void on_connection_timer(uv_timer_t *timer) {
@@ -154,7 +184,10 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **s
         *state = open_connection(server, handle);
     } else if (connection) {
         LIST_REMOVE(connection, link);
-        __atomic_sub_fetch(&server->service->connections, 1, __ATOMIC_RELAXED);
+        uint64_t open = __atomic_fetch_sub(&server->service->connections, 1, __ATOMIC_RELAXED);
+        if (open >= server->service->config->max_connections) {
+            uv_async_send(&server->doorbell); /* It listens again only from its next run. */
+        }
         uv_close((uv_handle_t *)&connection->timer, free_connection);
     }
 }
@@ -223,11 +256,14 @@ Server *server_start(Service *service, const Listener *listener, uv_loop_t *loop
     }
     uv_async_init(loop, &server->doorbell, on_doorbell);
     uv_timer_init(loop, &server->timer);
+    uv_timer_init(loop, &server->sweep);
     uv_poll_init(loop, &server->poll,
                  MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     server->doorbell.data = server;
     server->timer.data = server;
+    server->sweep.data = server;
     server->poll.data = server;
+    uv_timer_start(&server->sweep, on_sweep, SWEEP_MS, SWEEP_MS);
     uv_poll_start(&server->poll, UV_READABLE, on_sockets_ready);
     return server;
 }
