@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "daemon/http/listener.h"
 #include "daemon/process/loop.h"
@@ -8,7 +9,14 @@
 
 enum { EXIT_USAGE = 2 };
 
+/* Until it serves there is nothing to drain, and a restore may be left at any point. */
+static void stop_at_once(int number) {
+    (void)number;
+    _exit(EXIT_SUCCESS);
+}
+
 static void prepare_process(void) {
+    set_stop_signals(stop_at_once);
     /* A dropped connection and a file past its limit are errors to report, not reasons to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -20,12 +28,24 @@ static void prepare_process(void) {
     }
 }
 
+static void warn_of_exposure(const Listener *listener, const Config *config, const Log *log) {
+    if (listener->is_loopback) {
+        return;
+    }
+    if (!config->token_file && !config->read_token_file) {
+        log_warning(log, "there is no token, so anyone who can reach this port may do anything");
+    } else if (!config->tls_cert) {
+        log_warning(log, "there is no --tls-cert, so tokens cross the network as plain text");
+    }
+}
+
 /* The port is bound first, so that a taken one is known before a long restore. */
 static bool serve(const Config *config, const Log *log, Error *error) {
     Listener listener;
     if (!listener_bind(&listener, config, error)) {
         return false;
     }
+    warn_of_exposure(&listener, config, log);
     Service service;
     bool served =
         service_open(&service, config, log, error) && loop_run(&service, &listener, error);

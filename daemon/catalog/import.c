@@ -30,19 +30,24 @@ static bool resolve(const char *root, const char *path, char resolved[PATH_MAX],
     if (snprintf(joined, sizeof joined, "%s/%s", path[0] == '/' ? "" : root, path) >= PATH_MAX) {
         return fail(error, STATUS_BAD_FIELD, "`path` is longer than any file's");
     }
-    bool exists = true;
+    int cause = 0;
     while (!realpath(joined[0] ? joined : "/", resolved)) {
+        cause = cause ? cause : errno;
         char *slash = strrchr(joined, '/');
         if (!slash) {
             return fail(error, STATUS_INTERNAL, "cannot resolve the root directory: %m");
         }
         *slash = '\0';
-        exists = false;
     }
     if (!is_within(root, resolved)) {
         return fail(error, STATUS_FORBIDDEN, "`path` \"%.200s\" leads outside --import-dir", path);
     }
-    return exists ||
+    if (cause == EACCES) {
+        return fail(error, STATUS_FORBIDDEN,
+                    "`path`: the daemon's user may not enter a folder on the way to \"%.200s\"",
+                    path);
+    }
+    return cause == 0 ||
            fail(error, STATUS_NOT_FOUND, "`path`: --import-dir has no file \"%.200s\"", path);
 }
 

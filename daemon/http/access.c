@@ -39,7 +39,7 @@ static bool read_tokens(const char *flag, const char *path, Text *tokens, Error 
     if (!path) {
         return true;
     }
-    if (!read_secret(flag, path, tokens, error)) {
+    if (!read_secret(flag, path, tokens, error) || !tokens->data) {
         return false;
     }
     if (strncmp(tokens->data, "\xef\xbb\xbf", 3) == 0) {
@@ -63,6 +63,16 @@ bool access_open(Access *access, const Config *config, Error *error) {
 void access_close(Access *access) {
     text_free(&access->writer_tokens);
     text_free(&access->reader_tokens);
+}
+
+bool access_reload(Access *access, Error *error) {
+    Access fresh = {0};
+    bool is_read = access_open(&fresh, access->config, error);
+    access_close(is_read ? access : &fresh);
+    if (is_read) {
+        *access = fresh;
+    }
+    return is_read;
 }
 
 /* The time depends on the length of what was offered, and not on how much of it is right. */
@@ -122,6 +132,14 @@ static bool is_our_host(const Config *config, const char *host) {
            (config->allow_anonymous && !strchr(name, '.')) || is_listed(name, config->allow_hosts);
 }
 
+/* A page that embeds a URL, as an image or a frame, sends no Origin. A followed link is let in. */
+static bool is_embedded_elsewhere(Credentials credentials) {
+    const char *site = credentials.fetch_site;
+    const char *destination = credentials.fetch_destination;
+    return site && (strcmp(site, "cross-site") == 0 || strcmp(site, "same-site") == 0) &&
+           !(destination && strcmp(destination, "document") == 0);
+}
+
 static bool check_browser(const Config *config, Credentials credentials, Error *error) {
     if (credentials.host && !is_our_host(config, credentials.host)) {
         return fail(error, STATUS_FORBIDDEN,
@@ -132,10 +150,13 @@ static bool check_browser(const Config *config, Credentials credentials, Error *
     const char *authority = credentials.origin ? strstr(credentials.origin, "://") : NULL;
     bool is_same_origin =
         authority && credentials.host && strcasecmp(authority + 3, credentials.host) == 0;
-    return !credentials.origin || is_same_origin ||
-           fail(error, STATUS_FORBIDDEN,
-                "a web page from the Origin \"%.100s\" may not use this daemon",
-                credentials.origin);
+    if (credentials.origin && !is_same_origin) {
+        return fail(error, STATUS_FORBIDDEN,
+                    "a web page from the Origin \"%.100s\" may not use this daemon",
+                    credentials.origin);
+    }
+    return !is_embedded_elsewhere(credentials) ||
+           fail(error, STATUS_FORBIDDEN, "a web page from another origin may not use this daemon");
 }
 
 bool access_identify(const Access *access, Credentials credentials, Role *role, Error *error) {

@@ -17,11 +17,16 @@ typedef struct {
 bool access_open(Access *access, const Config *config, Error *error);
 void access_close(Access *access);
 
+/* Reads the token files again, on the loop's thread. If it fails, the old tokens stand. */
+bool access_reload(Access *access, Error *error);
+
 /* Each is NULL if the request lacks it. */
 typedef struct {
     const char *authorization;
     const char *host;
     const char *origin;
+    const char *fetch_site;
+    const char *fetch_destination;
 } Credentials;
 
 bool access_identify(const Access *access, Credentials credentials, Role *role, Error *error);

@@ -1,6 +1,7 @@
 /* All that is decided from a request's line and headers. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "daemon/http/exchange.h"
 #include "daemon/routes/routes.h"
@@ -52,7 +53,7 @@ static Part find_route(Call *call, const char *method, const char *url) {
         } else {
             size_t length = strlen(allow);
             snprintf(allow + length, MAX_HEADER_VALUE - length, "%s%s", length ? ", " : "",
-                     route->method);
+                     strcmp(route->method, "GET") == 0 ? "GET, HEAD" : route->method);
         }
     }
     return variable;
@@ -78,7 +79,8 @@ static bool check_role(Call *call, struct MHD_Connection *handle) {
     }
     Credentials credentials = {header(handle, MHD_HTTP_HEADER_AUTHORIZATION),
                                header(handle, MHD_HTTP_HEADER_HOST),
-                               header(handle, MHD_HTTP_HEADER_ORIGIN)};
+                               header(handle, MHD_HTTP_HEADER_ORIGIN),
+                               header(handle, "Sec-Fetch-Site"), header(handle, "Sec-Fetch-Dest")};
     return access_identify(&call->service->access, credentials, &call->role, call_error(call)) &&
            (call->role >= needed || require_writer(call, "change graphs or vectors"));
 }
@@ -132,6 +134,20 @@ static bool read_query(Call *call, struct MHD_Connection *handle) {
            (call->route->has_query || call_read_query(call, NULL, NULL));
 }
 
+static bool has_media_type(struct MHD_Connection *handle, const char *type) {
+    const char *given = header(handle, MHD_HTTP_HEADER_CONTENT_TYPE);
+    return given && strncasecmp(given, type, strlen(type)) == 0;
+}
+
+static bool check_media_type(Call *call, struct MHD_Connection *handle, uint64_t body_bytes) {
+    call->is_form =
+        body_bytes > 0 && has_media_type(handle, MHD_HTTP_POST_ENCODING_FORM_URLENCODED);
+    return call->route->body != BODY_FILE ||
+           !has_media_type(handle, MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA) ||
+           fail(call_error(call), STATUS_BAD_REQUEST,
+                "the body is a multipart form; send the file itself, as `curl -T FILE` does");
+}
+
 uint64_t body_limit(const Call *call) {
     bool is_file = call->route && call->route->body == BODY_FILE;
     return is_file ? call->service->config->max_upload : MAX_JSON_BYTES;
@@ -160,5 +176,6 @@ bool admit_request(Call *call, struct MHD_Connection *handle, const char *method
     return (!route->is_new_work || service_check_ready(call->service, call_error(call))) &&
            (body_bytes == UNKNOWN_LENGTH || check_body_size(call, body_bytes, call_error(call))) &&
            read_name(call, variable) && read_query(call, handle) &&
+           check_media_type(call, handle, body_bytes) &&
            (!route->precheck || route->precheck(call));
 }

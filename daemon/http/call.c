@@ -57,8 +57,17 @@ static void end_stream(Call *call) {
     }
 }
 
+/* Each errand that computes starts an OpenMP team of its own, and OpenMP ends the process if the
+ * system refuses it a thread. So a crowd of errands gets smaller teams. */
+static int team_size(const Service *service) {
+    enum { FULL_TEAMS = 4 };
+    uint64_t errands = max_u64(errands_running(&service->errands), FULL_TEAMS);
+    return (int)max_u64((uint64_t)service->engine->threads * FULL_TEAMS / errands, 1);
+}
+
 void call_handle(Call *call) {
     const Route *route = call->route;
+    call->run.threads = team_size(call->service);
     bool has_input = route->body != BODY_JSON || request_read_body(&call->request, call_body(call));
     if (has_input && !route->handle(call)) {
         fail(call_error(call), STATUS_INTERNAL, "the request failed, and gave no cause");

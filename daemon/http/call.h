@@ -42,6 +42,7 @@ struct Call {
     char name[MAX_NAME_LENGTH + 2]; /* The path's variable part; cut just past what is valid. */
     json_t *query;                  /* An object of strings, or NULL. */
     Role role;
+    bool is_form;                           /* The body is labelled as curl -d labels it. */
     char allowed_methods[MAX_HEADER_VALUE]; /* If the path is known, but not the method. */
 
     Request request; /* With the JSON body, if the route takes one. */

@@ -32,7 +32,8 @@ static bool describe(Listener *listener, const Config *config) {
 static bool bind_to(Listener *listener, const Config *config, const struct addrinfo *address,
                     Error *error) {
     bool is_guarded = config->token_file || config->read_token_file || config->allow_anonymous;
-    if (!is_guarded && !is_loopback(address->ai_addr)) {
+    listener->is_loopback = is_loopback(address->ai_addr);
+    if (!is_guarded && !listener->is_loopback) {
         return fail(error, STATUS_FORBIDDEN,
                     "--listen %s reaches beyond this machine, and there is no token; give "
                     "--token-file, or --allow-anonymous to let anyone in",

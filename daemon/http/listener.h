@@ -5,7 +5,8 @@
 
 typedef struct {
     int descriptor; /* Bound, but not listening yet. */
-    char url[320];  /* With the real port. */
+    bool is_loopback;
+    char url[320]; /* With the real port. */
 } Listener;
 
 /* Refuses an address beyond loopback, unless there is a token or --allow-anonymous. */

@@ -21,6 +21,7 @@ typedef struct {
     uv_timer_t tick;
     uv_signal_t terminate;
     uv_signal_t interrupt;
+    uv_signal_t hang_up;
     double cancel_at_ms; /* 0 until it starts to drain. */
     double linger_until_ms;
 } Loop;
@@ -97,10 +98,27 @@ static void on_signal(uv_signal_t *handle, int number) {
     wind_down(loop);
 }
 
-static void watch_signal(Loop *loop, uv_signal_t *handle, int number) {
+static void on_hang_up(uv_signal_t *handle, int number) {
+    (void)number;
+    Service *service = ((Loop *)handle->data)->service;
+    Error error = {0};
+    if (access_reload(&service->access, &error)) {
+        log_notice(service->log, "SIGHUP: the token files, if any, were read again");
+    } else {
+        log_error(service->log, "SIGHUP: the old tokens stand: %s", error.message);
+    }
+}
+
+static void watch_signal(Loop *loop, uv_signal_t *handle, uv_signal_cb react, int number) {
     uv_signal_init(&loop->uv, handle);
     handle->data = loop;
-    uv_signal_start(handle, on_signal, number);
+    uv_signal_start(handle, react, number);
+}
+
+void set_stop_signals(void (*handler)(int number)) {
+    signal(SIGTERM, handler);
+    signal(SIGINT, handler);
+    signal(SIGHUP, SIG_IGN);
 }
 
 bool loop_run(Service *service, const Listener *listener, Error *error) {
@@ -111,13 +129,15 @@ bool loop_run(Service *service, const Listener *listener, Error *error) {
     }
     loop.server = server_start(service, listener, &loop.uv, error);
     if (loop.server) {
-        watch_signal(&loop, &loop.terminate, SIGTERM);
-        watch_signal(&loop, &loop.interrupt, SIGINT);
+        watch_signal(&loop, &loop.terminate, on_signal, SIGTERM);
+        watch_signal(&loop, &loop.interrupt, on_signal, SIGINT);
+        watch_signal(&loop, &loop.hang_up, on_hang_up, SIGHUP);
         uv_timer_init(&loop.uv, &loop.tick);
         loop.tick.data = &loop;
         uv_timer_start(&loop.tick, on_tick, TICK_MS, TICK_MS);
         log_notice(service->log, "sparsed " SPARSED_VERSION " is listening on %s", listener->url);
         uv_run(&loop.uv, UV_RUN_DEFAULT);
+        set_stop_signals(SIG_IGN); /* A late one must not change the exit status. */
         server_free(loop.server);
     }
     uv_loop_close(&loop.uv);

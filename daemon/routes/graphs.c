@@ -31,14 +31,45 @@ bool check_graph_upload(Call *call) {
     return read_upload(call, &parsed);
 }
 
+/* `curl -d @FILE` drops line ends and NULs, so a form with none may be a file run into one line. */
+typedef struct {
+    ByteSource source;
+    bool may_be_stripped;
+} WatchedBody;
+
+static int64_t read_watched(void *context, void *destination, size_t capacity, Error *error) {
+    WatchedBody *body = context;
+    int64_t count = body->source.read(body->source.context, destination, capacity, error);
+    for (int64_t i = 0; body->may_be_stripped && i < count; i++) {
+        char byte = ((const char *)destination)[i];
+        body->may_be_stripped = byte != '\n' && byte != '\r' && byte != '\0';
+    }
+    return count;
+}
+
+static Graph *load_body(Call *call, const LoadOptions *options) {
+    WatchedBody body = {call_body(call), call->is_form};
+    SCOPED_GRAPH *graph = graph_load(&call->run, (ByteSource){read_watched, &body}, options);
+    Status status = call_error(call)->status;
+    bool is_doubtful = graph ? graph->load.warning_count > 0
+                             : status == STATUS_BAD_FILE || status == STATUS_AMBIGUOUS ||
+                                   status == STATUS_TOO_LARGE;
+    if (is_doubtful && body.may_be_stripped) {
+        error_clear(call_error(call));
+        fail(call_error(call), STATUS_BAD_FILE,
+             "the file has no line end, as after `curl -d @FILE`; send it with `curl -T FILE`");
+        return NULL;
+    }
+    return graph_retain(graph);
+}
+
 bool upload_graph(Call *call) {
     GraphRequest parsed;
     if (!read_upload(call, &parsed)) {
         return false;
     }
     parsed.options.max_unpacked_bytes = call->service->config->max_unpacked;
-    Graph *graph = graph_load(&call->run, call_body(call), &parsed.options);
-    return publish(call, call->name, graph, parsed.replace);
+    return publish(call, call->name, load_body(call, &parsed.options), parsed.replace);
 }
 
 typedef struct {

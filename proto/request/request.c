@@ -1,15 +1,11 @@
 #include "proto/request/request.h"
 
+#include <limits.h>
 #include <stdalign.h>
 
 #include "engine/runtime/memory.h"
 
-enum {
-    FIRST_BODY_CAPACITY = 1000,
-    /* What jansson's tree of a list of edges takes, for each byte of its text. */
-    TREE_BYTES_PER_BYTE = 20,
-    UNCHARGED_BODY_BYTES = 64 << 10,
-};
+enum { FIRST_BODY_CAPACITY = 1000, UNCHARGED_BODY_BYTES = 64 << 10 };
 
 struct Allocation {
     Allocation *next;
@@ -72,6 +68,35 @@ static bool read_all(Request *request, ByteSource source, char **text, size_t *l
     }
 }
 
+/* What jansson's tree takes at most. Each of these marks begins a node or a part of one. */
+static size_t tree_bytes(const char *text, size_t length) {
+    static const uint16_t COSTS[UCHAR_MAX + 1] = {
+        ['['] = 176, ['{'] = 240, [','] = 48, [':'] = 128, ['"'] = 32};
+    size_t bytes = length;
+    for (size_t i = 0; i < length; i++) {
+        bytes += COSTS[(unsigned char)text[i]];
+    }
+    return bytes;
+}
+
+/* For what common tools write in place of JSON. */
+static const char *mend_for(const json_error_t *problem) {
+    static const char *const MENDS[][2] = {
+        {"near 'NaN", "; write it as the string \"NaN\""},
+        {"near 'Infinity", "; write it as the string \"Infinity\""},
+        {"near '-'", "; write an infinity as the string \"-Infinity\""},
+        {"too big", "; write an id that is beyond 64 bits as a string"},
+        {"near '''", "; JSON takes double quotes, which the shell must pass on"},
+        {"unable to decode", "; send UTF-8, not UTF-16 or compressed data"},
+    };
+    for (size_t i = 0; i < COUNT_OF(MENDS); i++) {
+        if (strstr(problem->text, MENDS[i][0])) {
+            return MENDS[i][1];
+        }
+    }
+    return "";
+}
+
 static bool parse_body(Request *request, const char *text, size_t length) {
     static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     size_t skipped = length >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
@@ -84,8 +109,8 @@ static bool parse_body(Request *request, const char *text, size_t length) {
     if (json_error_code(&problem) == json_error_out_of_memory) {
         return fail(request->error, STATUS_NO_MEMORY, "the body does not fit in memory");
     }
-    return fail(request->error, STATUS_BAD_JSON, "line %d, column %d of the body: %s", problem.line,
-                problem.column, problem.text);
+    return fail(request->error, STATUS_BAD_JSON, "line %d, column %d of the body: %s%s",
+                problem.line, problem.column, problem.text, mend_for(&problem));
 }
 
 bool request_read_body(Request *request, ByteSource source) {
@@ -95,7 +120,7 @@ bool request_read_body(Request *request, ByteSource source) {
         return false;
     }
     /* jansson allocates outside the budget, so untouched memory stands in for its tree. */
-    if (length > UNCHARGED_BODY_BYTES && !hold_bytes(request, length * TREE_BYTES_PER_BYTE)) {
+    if (length > UNCHARGED_BODY_BYTES && !hold_bytes(request, tree_bytes(text, length))) {
         return false;
     }
     return length == 0 || parse_body(request, text, length);

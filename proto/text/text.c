@@ -146,7 +146,9 @@ void text_quoted(Text *text, const char *bytes, size_t count) {
             continue;
         }
         size_t length = multibyte_length(characters + i, count - i);
-        if (length > 0) {
+        if (length == 2 && characters[i] == 0xc2 && characters[i + 1] < 0xa0) {
+            text_format(text, "\\u%04x", characters[i + 1]); /* Terminals obey these too. */
+        } else if (length > 0) {
             text_bytes(text, bytes + i, length);
         } else {
             text_add(text, "\\ufffd");
