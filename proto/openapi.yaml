@@ -87,6 +87,12 @@ paths:
           schema: &duplicates
             enum: [sum, min, max, first, last, error]
             description: What becomes of repeated entries. Without weights, sum counts them.
+        - name: first_id
+          in: query
+          schema: &first-id
+            enum: [0, 1]
+            default: 1
+            description: The id of the first vertex of a file that declares its size.
         - name: header
           in: query
           schema: &header {type: boolean, description: Whether the first row names the columns.}
@@ -168,8 +174,58 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/fill"
         - $ref: "#/components/parameters/verbatim"
+        - $ref: "#/components/parameters/records"
       responses:
         "200": {$ref: "#/components/responses/Entries"}
+        <<: *problems
+
+  /v1/graphs/{name}/vertices:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - name: side
+        in: query
+        description: Whether to list the rows' ids or the columns'.
+        schema: {enum: [rows, cols], default: rows}
+    get:
+      operationId: exportVertices
+      tags: [graphs]
+      summary: Stream a graph's ids, each valued by the entries in its row or column
+      parameters: *export-parameters
+      responses:
+        "200": {$ref: "#/components/responses/Entries"}
+        <<: *problems
+
+  /v1/graphs/{name}/profile:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: profileGraph
+      tags: [graphs]
+      summary: Count a graph's entries by block, and its rows by degree
+      responses:
+        "200":
+          description: The counts.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [name, version, block_rows, block_cols, blocks, max_degree, degrees]
+                properties:
+                  name: {$ref: "#/components/schemas/Name"}
+                  version: {type: integer}
+                  block_rows: {type: integer, description: Rows in a block.}
+                  block_cols: {type: integer, description: Columns in a block.}
+                  blocks: {type: array, items: {type: array, items: {type: integer}}}
+                  max_degree: {type: integer}
+                  degrees:
+                    type: array
+                    items:
+                      type: object
+                      required: [from, to, vertices]
+                      properties:
+                        from: {type: integer}
+                        to: {type: integer}
+                        vertices: {type: integer}
         <<: *problems
 
   /v1/graphs/{name}/prefetch:
@@ -445,7 +501,7 @@ paths:
     get:
       operationId: serveConsole
       tags: [system]
-      summary: The web console, with /console.js and /console.css
+      summary: The web console
       security: []
       responses:
         "200":
@@ -453,6 +509,24 @@ paths:
           content:
             text/html:
               schema: {type: string}
+        <<: *problems
+
+  /console/{file}:
+    parameters:
+      - {name: file, in: path, required: true, schema: {type: string, minLength: 1}, example: main.js}
+    get:
+      operationId: serveConsoleFile
+      tags: [system]
+      summary: One of the console's files
+      security: []
+      responses:
+        "200":
+          description: The file.
+          content:
+            text/html: &text {schema: {type: string}}
+            text/css: *text
+            text/javascript: *text
+            image/svg+xml: *text
         <<: *problems
 
 components:
@@ -506,6 +580,11 @@ components:
       name: verbatim
       in: query
       description: In CSV, do not put an apostrophe before text that looks like a formula.
+      schema: {type: boolean, default: false}
+    records:
+      name: records
+      in: query
+      description: In npy, give a vector as (id, value) records, not as a dense array.
       schema: {type: boolean, default: false}
 
   requestBodies:
@@ -653,6 +732,7 @@ components:
         <<: *edge-options
         path: {type: string, description: A file inside --import-dir.}
         format: *file-format
+        first_id: *first-id
         header: *header
         delimiter: *delimiter
         decimal: *decimal
@@ -681,6 +761,7 @@ components:
             type: object
             description: How the file was read.
             required: [warnings]
+            additionalProperties: {type: [string, integer, boolean]}
             properties:
               warnings: {type: array, items: {type: string}}
         rows: {type: integer}
@@ -1076,6 +1157,13 @@ components:
           items: {type: [number, boolean, string]}
         parents: {$ref: "#/components/schemas/Ids"}
         path: {$ref: "#/components/schemas/Ids"}
+        distance: {$ref: "#/components/schemas/Value"}
+        iterations: {type: integer}
+        converged: {type: boolean}
+        residual: {$ref: "#/components/schemas/Value"}
+        components: {type: integer}
+        largest: {type: integer, description: The vertices in the largest component.}
+        edges: {type: integer, description: "A truss's edges, each counted once."}
         truncated: {type: boolean, description: Fewer than count entries are shown.}
         name: {$ref: "#/components/schemas/Name"}
         version: {type: integer}
