@@ -74,6 +74,13 @@ list_needs() {
         library libcmocka-dev "for the unit tests" cmocka
         program openssl "to make certificates for the TLS tests"
         ;;
+    race)
+        program clang "to build with ThreadSanitizer"
+        need libomp-dev "for an OpenMP that ThreadSanitizer can follow" \
+            clang -fopenmp -fsyntax-only -xc -include omp.h /dev/null
+        need libclang-rt-dev "for ThreadSanitizer itself" \
+            clang -fsanitize=thread -Wl,--unresolved-symbols=ignore-all -xc /dev/null -o /dev/null
+        ;;
     python)
         need python3-venv "to keep the Python tools under build/" python3 -c "import ensurepip"
         need ca-certificates "to download them" test -d /etc/ssl/certs

@@ -21,7 +21,7 @@ gpu-test: test-tools python-tools
 # The quick subset that reaches every kernel, on the stand-in for the CUDA runtime.
 sim-test: TESTED := $(BUILD)/sim/sparsed
 sim-test: sim python-tools
-	SPARSED_TEST_BACKEND=gpu $(PYTEST) -n $(TEST_WORKERS) -m kernels
+	SPARSED_TEST_BACKEND=gpu $(PYTEST) -n $(TEST_WORKERS) -m 'kernels or simulated'
 
 # The host's tests again, with memory errors, leaks and undefined behaviour fatal.
 sanitize-test:

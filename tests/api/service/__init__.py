@@ -1,0 +1,1 @@
+"""The daemon as an HTTP service: its routes, guards, limits and lifetime."""

@@ -1,0 +1,1 @@
+"""Checks by schemathesis and promtool, which `make contract-test` runs."""

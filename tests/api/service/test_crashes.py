@@ -1,0 +1,152 @@
+"""kill -9 in the midst of changes. `make crash-test` runs a hundred rounds."""
+
+import os
+import random
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+from harness import PATIENCE, Daemon, answer
+
+from .support import entries_of
+
+ROUNDS = int(os.environ.get("SPARSED_TEST_CRASHES", "6"))
+SEED = os.environ.get("SPARSED_TEST_SEED", "")
+
+
+class Owner:
+    """Changes one graph and one vector, and knows what each may hold after a crash.
+
+    `known` has each one's (version, entries) as acknowledged, or None if it does not exist.
+    `pending` is the change that was sent but not answered: it may have happened, or not.
+    """
+
+    def __init__(self, number):
+        self.rng = random.Random(f"{SEED}{number}")
+        self.graph, self.vector = f"/v1/graphs/g{number}", f"/v1/vectors/v{number}"
+        self.known = {self.graph: None, self.vector: None}
+        self.pending = {}
+        self.counts = Counter()
+
+    def change_until_killed(self, http, under_way):
+        try:
+            while True:
+                changes = [self.load, self.put_vector]
+                if self.known[self.graph]:
+                    changes += [self.patch, self.store_graph, self.store_vector, self.delete]
+                change = self.rng.choice(changes)
+                change(http)
+                self.counts[change.__name__] += 1
+                under_way.set()
+        except httpx.TransportError:
+            return
+        finally:
+            under_way.set()
+
+    def attempt(self, url, entries, send):
+        version = self.known[url][0] + 1 if self.known[url] else 1
+        self.pending = {url: None if entries is None else (version, entries)}
+        response = send()
+        assert response.status_code in (200, 201, 204), response.text
+        self.known |= self.pending
+        self.pending = {}
+
+    def random_edges(self, count):
+        draw = self.rng.randrange
+        return {(draw(300), draw(300)): draw(1, 100) for _ in range(count)}
+
+    def load(self, http):
+        edges = self.random_edges(self.rng.choice([10, 300, 2000]))
+        text = "".join(f"{u} {v} {weight}\n" for (u, v), weight in edges.items())
+        self.attempt(self.graph, edges, lambda: http.put(self.graph + "?replace=1", content=text))
+
+    def patch(self, http):
+        edges, added = self.known[self.graph][1], self.random_edges(5)
+        removed = list(edges)[:5]
+        body = {"remove": removed, "add": [[*edge, weight] for edge, weight in added.items()]}
+        patched = {edge: weight for edge, weight in edges.items() if edge not in removed} | added
+        self.attempt(self.graph, patched, lambda: http.patch(self.graph, json=body))
+
+    def store(self, http, url, entries, **job):
+        job |= {"store": url.split("/")[-1], "replace": True, "limit": 0}
+        self.attempt(url, entries, lambda: http.post(f"/v1/jobs?wait={PATIENCE}", json=job))
+
+    def store_graph(self, http):
+        transposed = {(v, u): weight for (u, v), weight in self.known[self.graph][1].items()}
+        operand = {"graph": self.graph.split("/")[-1], "transpose": True}
+        self.store(http, self.graph, transposed, op="copy", a=operand)
+
+    def store_vector(self, http):
+        sums = Counter()
+        for (u, _), weight in self.known[self.graph][1].items():
+            sums[u] += weight
+        self.store(http, self.vector, dict(sums), op="spmv", a=self.graph.split("/")[-1], x=1)
+
+    def put_vector(self, http):
+        values = {u: weight for (u, _), weight in self.random_edges(100).items()}
+        body = {"ids": list(values), "values": list(values.values())}
+        self.attempt(self.vector, values, lambda: http.put(self.vector + "?replace=1", json=body))
+
+    def delete(self, http):
+        url = self.rng.choice([url for url, state in self.known.items() if state])
+        self.attempt(url, None, lambda: http.delete(url))
+
+    def check(self, found):
+        for url, acknowledged in self.known.items():
+            state = found.pop(url, None)
+            assert state in (acknowledged, self.pending.get(url, acknowledged)), url
+            self.counts["unanswered, but kept"] += state != acknowledged
+            self.known[url] = state
+        self.pending = {}
+
+
+def everything_in(daemon):
+    found = {}
+    for graph in answer(daemon.http.get("/v1/graphs"), 200)["graphs"]:
+        edges = {(u, v): weight for u, v, weight in entries_of(daemon, graph["name"])}
+        found[f"/v1/graphs/{graph['name']}"] = (graph["version"], edges)
+    for vector in answer(daemon.http.get("/v1/vectors"), 200)["vectors"]:
+        url = f"/v1/vectors/{vector['name']}"
+        entries = answer(daemon.http.get(url), 200)
+        found[url] = (vector["version"], dict(zip(entries["ids"], entries["values"], strict=True)))
+    return found
+
+
+def check_recovery(daemon, owners, directory):
+    found = everything_in(daemon)
+    files = {str(path.relative_to(directory)) for path in directory.glob("*/*")}
+    assert files == {url.removeprefix("/v1/") + ".snapshot" for url in found}
+    for owner in owners:
+        owner.check(found)
+    assert found == {}
+
+
+def crash_during_changes(daemon, owners, delay):
+    under_way = threading.Event()
+    with ThreadPoolExecutor(len(owners)) as pool:
+        changing = [pool.submit(o.change_until_killed, daemon.http, under_way) for o in owners]
+        under_way.wait(PATIENCE)
+        time.sleep(delay)
+        daemon.process.kill()
+        assert daemon.process.wait() == -9, daemon.log[-4000:]
+        for each in changing:
+            each.result()
+
+
+def test_a_crash_loses_nothing_acknowledged_and_leaves_nothing_half_made(tmp_path):
+    rng = random.Random(SEED)
+    owners = [Owner(number) for number in range(6)]
+    half_written = 0
+    for _ in range(ROUNDS):
+        with Daemon("--data-dir", tmp_path, verify=False) as daemon:
+            check_recovery(daemon, owners, tmp_path)
+            crash_during_changes(daemon, owners, delay=rng.uniform(0, 0.2))
+        half_written += any(tmp_path.glob("*/*.partial"))
+    with Daemon("--data-dir", tmp_path, verify=False) as daemon:
+        check_recovery(daemon, owners, tmp_path)
+
+    counts = sum((owner.counts for owner in owners), Counter())
+    print(f"{ROUNDS} crashes, {half_written} of them while a file was written: {dict(counts)}")
+    assert counts.total() >= ROUNDS

@@ -1,0 +1,139 @@
+"""Mixes jobs, changes, cancels and dropped connections, and checks every answer."""
+
+import argparse
+import os
+import re
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+from urllib.parse import urlsplit
+
+from tests.api.harness import Daemon, answer
+
+from .client import PATIENCE, REPLACED, Client, World
+from .specimens import draw_specimens
+
+# Enough that no result is forgotten before its client has fetched it.
+KEPT_RESULTS = 2000
+
+# A shorter run ends before the kept results and the allocator have levelled off.
+LEAST_SECONDS_FOR_TREND = 120
+ALLOWED_GROWTH = 1.1
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m tests.soak", description=__doc__)
+    parser.add_argument("--seconds", type=float, default=600)
+    parser.add_argument("--clients", type=int, default=64)
+    parser.add_argument("--devices", default="none", help="the daemon's --devices")
+    parser.add_argument("--gpu-memory", default="2G", help="the daemon's --gpu-memory")
+    parser.add_argument("--seed", type=int, default=1)
+    return parser.parse_args()
+
+
+def footprint(daemon: Daemon) -> dict[str, float]:
+    process = Path("/proc") / str(daemon.process.pid)
+    status = (process / "status").read_text()
+    return {
+        "MiB": int(re.search(r"VmRSS:\s+(\d+)", status)[1]) / 1024,
+        "descriptors": len(os.listdir(process / "fd")),
+        "threads": int(re.search(r"Threads:\s+(\d+)", status)[1]),
+    }
+
+
+def holdings(daemon: Daemon) -> dict[str, float]:
+    """What must be as it was at the start, once everything has been deleted."""
+    node = answer(daemon.http.get("/v1/devices"), 200)
+    devices = [node["host"], *node["devices"]]
+    held = {f"bytes on {d.get('position', 'the host')}": d["used"] for d in devices}
+    return held | {"descriptors": footprint(daemon)["descriptors"]}
+
+
+def delete_everything(daemon: Daemon) -> None:
+    for kind, key in [("jobs", "id"), ("graphs", "name"), ("vectors", "name")]:
+        for item in answer(daemon.http.get(f"/v1/{kind}"), 200)[kind]:
+            daemon.http.delete(f"/v1/{kind}/{item[key]}")
+
+
+def check_nothing_is_left(daemon: Daemon, at_start: dict[str, float]) -> None:
+    deadline = time.monotonic() + 30  # Less than the idle timeout, which would hide a leak.
+    while (held := holdings(daemon)) != at_start and time.monotonic() < deadline:
+        delete_everything(daemon)
+        time.sleep(0.2)
+    print(f"With everything deleted: {held}")
+    assert held == at_start, f"at the start it held {at_start}"
+
+
+def check_trend(samples: list[dict[str, float]], seconds: float) -> None:
+    quarters = [samples[len(samples) * n // 4 : len(samples) * (n + 1) // 4] for n in range(4)]
+    if seconds < LEAST_SECONDS_FOR_TREND:
+        print(f"The trend of memory is not judged in under {LEAST_SECONDS_FOR_TREND} seconds.")
+        return
+    for measure in samples[0]:
+        medians = [median(sample[measure] for sample in quarter) for quarter in quarters]
+        print(f"Median {measure} by quarter: {', '.join(f'{value:.0f}' for value in medians)}")
+        if measure != "threads":  # These come and go with the loads under way.
+            assert medians[3] <= medians[1] * ALLOWED_GROWTH, f"{measure} kept growing"
+
+
+def keep_acting(client: Client, stop: threading.Event) -> None:
+    try:
+        client.replace_own()
+        while not stop.is_set():
+            client.act()
+    finally:
+        stop.set()
+        client.connection.close()
+
+
+def run_clients(daemon: Daemon, clients: list[Client], seconds: float) -> list[dict[str, float]]:
+    """Returns the daemon's footprint, second by second."""
+    stop, samples = threading.Event(), []
+    deadline = time.monotonic() + seconds
+    with ThreadPoolExecutor(len(clients)) as pool:
+        acting = [pool.submit(keep_acting, client, stop) for client in clients]
+        try:
+            while not stop.wait(1) and time.monotonic() < deadline:
+                samples.append(footprint(daemon))
+        finally:
+            stop.set()
+        for each in acting:
+            each.result()
+    return samples
+
+
+def soak(daemon: Daemon, arguments: argparse.Namespace) -> None:
+    at_start = holdings(daemon)
+    address = urlsplit(daemon.url)
+    devices = ["auto"] if arguments.devices == "none" else ["auto", "cpu", "gpu", "gpu"]
+    world = World((address.hostname, address.port), draw_specimens(arguments.seed), devices)
+    clients = [Client(world, number, arguments.seed) for number in range(arguments.clients)]
+    for name in REPLACED:
+        world.witness(name, *clients[0].load(name))
+
+    samples = run_clients(daemon, clients, arguments.seconds)
+    counts = sum((client.counts for client in clients), Counter())
+    print(f"{len(clients)} clients, {arguments.seconds:g} seconds: {dict(sorted(counts.items()))}")
+    assert all(counts[deed.__name__] for deed in clients[0].deeds), "it was too short to try all"
+    assert 'status="500"' not in daemon.http.get("/metrics").text
+    assert " error " not in daemon.log
+    check_nothing_is_left(daemon, at_start)
+    check_trend(samples, arguments.seconds)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    with tempfile.TemporaryDirectory() as directory:
+        flags = ["--devices", arguments.devices, "--memory", "device", "--data-dir", directory]
+        flags += ["--gpu-memory", arguments.gpu_memory, "--max-results", KEPT_RESULTS]
+        with Daemon(*flags, "--log-level", "warning", "--idle-timeout", PATIENCE) as daemon:
+            soak(daemon, arguments)
+    print("No wrong answer, no 500, nothing leaked, and a clean exit.")
+
+
+if __name__ == "__main__":
+    main()
