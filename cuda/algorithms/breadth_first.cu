@@ -100,6 +100,9 @@ struct ManySources {
 
     __device__ void settle(uint32_t vertex, int32_t depth, Notes &notes) const {
         Word fresh = arrived[vertex];
+        if (fresh == 0) {
+            return;
+        }
         Word before = seen[vertex];
         DepthPlanes own = planes[vertex];
         own.set(fresh, min(depth, DepthPlanes::DEEP));
@@ -200,6 +203,19 @@ template <class Marks> struct BreadthFirst {
         }
     }
 
+    // The queue is in no order, so a sweep of all the vertices is quicker once it is long.
+    __device__ void settle(const State &state, Phase &phase) const {
+        constexpr uint32_t SWEEP_AT_ONE_IN = 16;
+        auto visit = [&](uint32_t vertex) {
+            marks.settle(vertex, state.depth, phase.notes);
+        };
+        if (state.sent[NEXT].size.vertices() > vertices / SWEEP_AT_ONE_IN) {
+            phase.sweep(vertices, visit);
+        } else {
+            phase.each(state.sent[NEXT], visit);
+        }
+    }
+
     __device__ void work(const State &state, Phase &phase) const {
         switch (state.step) {
         case Step::SEED:
@@ -220,9 +236,7 @@ template <class Marks> struct BreadthFirst {
             break;
         case Step::SETTLE:
             if constexpr (Marks::SETTLES) {
-                phase.each(state.sent[NEXT], [&](uint32_t vertex) {
-                    marks.settle(vertex, state.depth, phase.notes);
-                });
+                settle(state, phase);
             }
         }
     }
@@ -273,7 +287,7 @@ bool walk_levels(Run *run, const Search &search, Marks marks, uint64_t *entries)
     state.sent[NEXT] = next.queue(forward);
     state.sent[ASIDE] = long_rows.queue(walk.backward);
     state.unexplored_edges = graph->entries;
-    if (!run_walk(run, walk, state)) {
+    if (!run_walk(run, walk, size_of(graph), state)) {
         return false;
     }
     if (state.has_pushed) {

@@ -158,7 +158,8 @@ bool gpu_label_components(Run *run, Matrix *pattern, uint32_t *labels, Component
     launch(run, Grid{1, WARP_THREADS}, sample_kernel, labels, vertices, census.data());
     RemainingEdges::State state = {};
     state.sent[NEXT] = memory.queue(rows);
-    run_walk(run, RemainingEdges{rows, labels, census.data(), vertices, pattern->symmetric}, state);
+    run_walk(run, RemainingEdges{rows, labels, census.data(), vertices, pattern->symmetric},
+             size_of(pattern), state);
     flatten(run, labels, vertices);
 
     launch(run, resident_grid(run, census_kernel), census_kernel, labels, vertices, members.data(),

@@ -98,7 +98,7 @@ bool gpu_core_numbers(Run *run, Matrix *simple, int32_t *cores) {
     state.finished = -1;
 
     run_note_kernel(run, "peel");
-    return run_walk(run, walk, state, [&] {
+    return run_walk(run, walk, size_of(simple), state, [&] {
         double left = state.is_done ? 0 : static_cast<double>(state.waiting.size.edges);
         run_progress_outer(run, 1 - left / static_cast<double>(max_u64(simple->entries, 1)));
     });

@@ -116,15 +116,15 @@ struct Brandes {
     }
 };
 
-bool add_batch(Run *run, const Brandes &walk, Queue queue, uint32_t vertices, double *scores) {
+bool add_batch(Run *run, const Brandes &walk, Queue queue, const Matrix *graph, double *scores) {
     uint64_t slots = static_cast<uint64_t>(walk.copies) << walk.copy_shift;
     fill_bytes(run, walk.depths, UNREACHED_DEPTH, slots * sizeof *walk.depths);
     fill_bytes(run, walk.counts, 0, slots * sizeof *walk.counts);
     Brandes::State state = {};
     state.sent[NEXT] = queue;
     state.depth = -1;
-    run_walk(run, walk, state);
-    return for_each(run, vertices, [=] __device__(uint64_t vertex) {
+    run_walk(run, walk, size_of(graph) * walk.copies, state);
+    return for_each(run, graph->rows, [=] __device__(uint64_t vertex) {
         scores[vertex] += walk.sum_over_copies(vertex);
     });
 }
@@ -150,7 +150,7 @@ bool gpu_sum_dependencies(Run *run, Matrix *pattern, const uint32_t *sources, ui
         auto batch = static_cast<uint32_t>(min_u64(copies, count - first));
         Brandes walk = {all_sources + first, batch,         copy_shift,
                         depths.data(),       counts.data(), level_sizes.data()};
-        add_batch(run, walk, queue, vertices, scores);
+        add_batch(run, walk, queue, pattern, scores);
         run_progress_outer(run, static_cast<double>(first + batch) / count);
     }
     return ok(run);

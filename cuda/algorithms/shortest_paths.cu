@@ -132,7 +132,7 @@ bool gpu_shortest_paths(Run *run, const PathSearch *search, uint64_t *entries) {
 
     run_note_kernel(run, "near_far");
     fill_bytes(run, distances, 0xff, graph->rows * sizeof *distances);
-    run_walk(run, walk, state);
+    run_walk(run, walk, size_of(graph), state);
     uint8_t *reached = search->reached;
     *entries += sum_each(run, graph->rows, [=] __device__(uint64_t vertex) {
         return reached[vertex] = distances[vertex] != UNREACHED_DISTANCE;

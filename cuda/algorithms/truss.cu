@@ -99,7 +99,7 @@ bool gpu_peel_edges(Run *run, const EdgePeeling *peeling, bool *is_exact) {
     state.sent[NEXT] = next.queue(rows);
     run_note_kernel(run, "peel_edges");
     run_walk(run, EdgeRounds{support, peeling->least, peeling->remaining, ends, removed_in.data()},
-             state);
+             size_of(peeling->simple) * SHORT_ROW_EDGES, state);
     *is_exact = state.is_exact;
     return ok(run);
 }

@@ -273,12 +273,20 @@ __global__ void __launch_bounds__(WALK_THREADS, 1)
     }
 }
 
-// Runs a walk to its end, and leaves its last state. `report` is called between slices.
+inline uint64_t size_of(const Matrix *graph) {
+    return graph->entries + graph->rows;
+}
+
+// Runs a walk to its end, and leaves its last state. `size` is about the most edges and vertices
+// that a phase visits: a small graph takes few blocks, whose barrier is cheaper. `report` is called
+// between slices.
 template <class Walk, class Report>
-bool run_walk(Run *run, const Walk &walk, typename Walk::State &state, Report report) {
+bool run_walk(Run *run, const Walk &walk, uint64_t size, typename Walk::State &state,
+              Report report) {
     auto tallies = Array<Tally>::zeroed(run, TALLY_COUNT);
     Array<typename Walk::State> end(run, 1);
-    Grid grid = {static_cast<uint64_t>(card_of(run).multiprocessors), WALK_THREADS, 0, true};
+    uint64_t blocks = size / (WALK_THREADS * LANE_EDGES) + 1;
+    Grid grid = {min_u64(blocks, card_of(run).multiprocessors), WALK_THREADS, 0, true};
     while (run_continues(run) && !state.is_done) {
         launch(run, grid, walk_kernel<Walk>, walk, state, tallies.data(), end.data());
         state = read_back(run, end.data());
@@ -287,6 +295,7 @@ bool run_walk(Run *run, const Walk &walk, typename Walk::State &state, Report re
     return ok(run);
 }
 
-template <class Walk> bool run_walk(Run *run, const Walk &walk, typename Walk::State &state) {
-    return run_walk(run, walk, state, [] {});
+template <class Walk>
+bool run_walk(Run *run, const Walk &walk, uint64_t size, typename Walk::State &state) {
+    return run_walk(run, walk, size, state, [] {});
 }
