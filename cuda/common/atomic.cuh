@@ -49,16 +49,19 @@ template <class T> __device__ void atomic_extreme(bool seeks_least, Word<T> *sum
     }
 }
 
+// Adds a value if the sum is still as expected, and returns the sum that was found.
+template <class R, class T>
+__device__ Word<T> swap_in_sum(R ring, Word<T> *sum, Word<T> expected, T value) {
+    return atomicCAS(sum, expected, to_word(ring.plus(from_word<T>(expected), value)));
+}
+
 template <class R, class T> __device__ void atomic_by_swapping(R ring, Word<T> *sum, T value) {
-    Word<T> expected = empty_sum(ring);
-    while (true) {
-        Word<T> wanted = to_word(ring.plus(from_word<T>(expected), value));
-        Word<T> found = wanted == expected ? expected : atomicCAS(sum, expected, wanted);
-        if (found == expected) {
-            return;
-        }
+    Word<T> found = empty_sum(ring);
+    Word<T> expected;
+    do {
         expected = found;
-    }
+        found = swap_in_sum(ring, sum, expected, value);
+    } while (found != expected);
 }
 
 template <class R, class T = typename R::Value>
@@ -80,5 +83,26 @@ __device__ void atomic_plus(R ring, Word<T> *sum, T value) {
         atomic_extreme(monoid == MONOID_MIN, sum, value);
     } else {
         atomic_by_swapping(ring, sum, value);
+    }
+}
+
+// Adds to two sums in shared memory. A float addition there is a loop of load and compare-and-swap,
+// so the first attempts at both are overlapped.
+template <class R, class T = typename R::Value>
+__device__ void atomic_plus_two(R ring, Word<T> *first_sum, T first, Word<T> *second_sum,
+                                T second) {
+    bool has_first = false;
+    bool has_second = false;
+    if (std::is_floating_point_v<T> && ring.monoid() == MONOID_PLUS) {
+        Word<T> first_seen = *static_cast<volatile Word<T> *>(first_sum);
+        Word<T> second_seen = *static_cast<volatile Word<T> *>(second_sum);
+        has_first = swap_in_sum(ring, first_sum, first_seen, first) == first_seen;
+        has_second = swap_in_sum(ring, second_sum, second_seen, second) == second_seen;
+    }
+    if (!has_first) {
+        atomic_plus(ring, first_sum, first);
+    }
+    if (!has_second) {
+        atomic_plus(ring, second_sum, second);
     }
 }

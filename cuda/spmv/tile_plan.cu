@@ -3,7 +3,10 @@
 #include "cuda/spmv/spmv.cuh"
 #include "cuda/spmv/tiles.cuh"
 
-constexpr uint64_t CELL_ENTRIES = 512;
+// A long row gets a cell for so many entries. More cells mean that threads meet on one less often.
+constexpr uint32_t FEWEST_CELL_ENTRIES = 128;
+constexpr uint32_t MOST_CELL_ENTRIES = 512;
+constexpr uint32_t DEALT_CELLS = 512;
 constexpr int CELL_SHIFT = 48; // A sort key holds its entry's cell above the bits that are sorted.
 constexpr uint32_t CUT_CELLS = 32; // Tiles are cut at multiples of this.
 
@@ -14,7 +17,7 @@ struct TileShape {
     int threads;
 };
 constexpr TileShape SCATTERED_TILE = {192 << 10, MAX_TILE_THREADS};
-constexpr TileShape LOCAL_TILE = {48 << 10, MAX_TILE_THREADS / 2};
+constexpr TileShape LOCAL_TILE = {16 << 10, MAX_TILE_THREADS / 4};
 
 static size_t cell_bytes(Type type) {
     return max_u64(type_size(type), sizeof(unsigned));
@@ -31,34 +34,64 @@ static bool has_locality(Run *run, View a) {
     return local_rows > a.rows / 2;
 }
 
-// Each row's first cell, and the total.
-static Array<uint32_t> number_cells(Run *run, View a) {
+// How rows map to cells.
+struct Cells {
+    const uint32_t *first; // Of each row, and then the total.
+    uint32_t entries_each;
+
+    // A long row is dealt round a run of its cells at a time, so neighbouring columns go to
+    // different cells while a tile still holds one stretch of the row.
+    __device__ uint32_t of_entry(uint32_t row, uint32_t position) const {
+        uint32_t run_start = first[row] + position / (entries_each * DEALT_CELLS) * DEALT_CELLS;
+        return run_start + position % min(first[row + 1] - run_start, unsigned{DEALT_CELLS});
+    }
+};
+
+static __device__ uint32_t cells_of_row(const View &a, uint64_t row, uint32_t entries_each) {
+    uint64_t length = view_offset(&a, row + 1) - view_offset(&a, row);
+    return static_cast<uint32_t>(divide_up(length, entries_each));
+}
+
+// With a tenth to spare, since tiles are cut by work.
+static uint64_t waves_for(uint64_t cells, uint64_t wave_room) {
+    return divide_up(cells + cells / 10, wave_room);
+}
+
+static uint64_t count_cells(Run *run, View a, uint32_t entries_each) {
+    return sum_each(run, a.rows,
+                    [=] __device__(uint64_t row) { return cells_of_row(a, row, entries_each); });
+}
+
+// The most cells that cost no further wave of tiles, which would sweep x once more.
+static uint32_t choose_cell_entries(Run *run, View a, uint64_t wave_room) {
+    uint64_t waves = waves_for(count_cells(run, a, MOST_CELL_ENTRIES), wave_room);
+    uint32_t entries = FEWEST_CELL_ENTRIES;
+    while (entries < MOST_CELL_ENTRIES &&
+           waves_for(count_cells(run, a, entries), wave_room) > waves) {
+        entries *= 2;
+    }
+    return entries;
+}
+
+static Array<uint32_t> number_cells(Run *run, View a, uint32_t entries_each) {
     Array<uint32_t> first_cells(run, a.rows + uint64_t{1});
     uint32_t *cells = first_cells.data();
     for_each(run, first_cells.size(), [=] __device__(uint64_t row) {
-        uint64_t length = row < a.rows ? view_offset(&a, row + 1) - view_offset(&a, row) : 0;
-        cells[row] = static_cast<uint32_t>(divide_up(length, CELL_ENTRIES));
+        cells[row] = row < a.rows ? cells_of_row(a, row, entries_each) : 0;
     });
     exclusive_sum(run, cells, first_cells.size());
     return first_cells;
 }
 
-// A long row is dealt round a warp's worth of cells at a time, so neighbouring columns go to
-// different cells while a tile still holds a contiguous part of the row.
-static __device__ uint32_t cell_within_row(uint64_t position, uint32_t row_cells) {
-    uint32_t first = static_cast<uint32_t>(position / (CELL_ENTRIES * WARP_THREADS)) * WARP_THREADS;
-    return first + static_cast<uint32_t>(position) % min(row_cells - first, unsigned{WARP_THREADS});
-}
-
 // The work before each possible cut: entries to add, and rows to write.
-static Array<uint64_t> work_before_cuts(Run *run, View a, const uint32_t *first_cell,
-                                        uint32_t cells) {
-    Array<uint64_t> before_cuts(run, divide_up(cells, CUT_CELLS) + 1);
+static Array<uint64_t> work_before_cuts(Run *run, View a, Cells cells, uint32_t cell_count) {
+    Array<uint64_t> before_cuts(run, divide_up(cell_count, CUT_CELLS) + 1);
     uint64_t *before = before_cuts.data();
     for_each(run, before_cuts.size(), [=] __device__(uint64_t cut) {
-        uint32_t cell = static_cast<uint32_t>(min_u64(cut * CUT_CELLS, cells));
-        uint64_t row = lower_bound_u32(first_cell, 0, a.rows + uint64_t{1}, cell + 1) - 1;
-        before[cut] = view_offset(&a, row) + (cell - first_cell[row]) * CELL_ENTRIES + row;
+        uint32_t cell = static_cast<uint32_t>(min_u64(cut * CUT_CELLS, cell_count));
+        uint64_t row = lower_bound_u32(cells.first, 0, a.rows + uint64_t{1}, cell + 1) - 1;
+        uint64_t within_row = uint64_t{cell - cells.first[row]} * cells.entries_each;
+        before[cut] = view_offset(&a, row) + within_row + row;
     });
     return before_cuts;
 }
@@ -85,8 +118,8 @@ struct Cutter {
 // Aims at whole waves of tiles, one to a multiprocessor, unless that would unbalance them.
 static uint64_t choose_work_per_tile(const Cutter &cutter, uint64_t multiprocessors) {
     constexpr uint64_t LEAST_WORK = 4096;
-    uint64_t fewest_tiles = divide_up(cutter.last_cut + cutter.last_cut / 10, cutter.cuts_per_tile);
-    uint64_t wanted = divide_up(fewest_tiles, multiprocessors) * multiprocessors;
+    uint64_t wanted =
+        waves_for(cutter.last_cut, cutter.cuts_per_tile * multiprocessors) * multiprocessors;
     uint64_t total = cutter.work_before[cutter.last_cut] - cutter.work_before[0];
     uint64_t even = max_u64(divide_up(total, wanted), LEAST_WORK);
     uint64_t work = even;
@@ -126,7 +159,7 @@ struct Tiling {
     TileStart *tiles;
     uint32_t count;
     uint32_t panels; // In each tile.
-    const uint32_t *first_cell;
+    Cells cells;
 
     __device__ uint32_t tile_of_cell(uint32_t cell) const {
         uint32_t low = 0;
@@ -142,16 +175,31 @@ struct Tiling {
     }
 };
 
-static Array<uint16_t> place_rows(Run *run, Tiling tiling, uint32_t rows) {
-    for_each(run, tiling.count + uint64_t{1}, [=] __device__(uint64_t tile) {
-        uint64_t row = lower_bound_u32(tiling.first_cell, 0, rows, tiling.tiles[tile].cell);
-        tiling.tiles[tile].row = tile == tiling.count ? rows : static_cast<uint32_t>(row);
+// Fills in the tiles' rows, and returns how many tiles begin inside a row.
+static uint64_t find_first_rows(Run *run, Tiling tiling, uint32_t rows) {
+    return sum_each(run, tiling.count + uint64_t{1}, [=] __device__(uint64_t number) {
+        TileStart &tile = tiling.tiles[number];
+        if (number == tiling.count) {
+            tile.row = rows;
+            return false;
+        }
+        tile.row = static_cast<uint32_t>(lower_bound_u32(tiling.cells.first, 0, rows, tile.cell));
+        uint32_t end = min(tiling.cells.first[tile.row], tiling.tiles[number + 1].cell);
+        tile.carried = static_cast<uint16_t>(end - tile.cell);
+        return tile.carried > 0;
     });
+}
+
+static Array<uint16_t> place_rows(Run *run, Tiling tiling, uint32_t rows) {
     Array<uint16_t> row_cells(run, rows);
     uint16_t *row_cell = row_cells.data();
     for_each(run, rows, [=] __device__(uint64_t row) {
-        uint32_t cell = tiling.first_cell[row];
-        row_cell[row] = static_cast<uint16_t>(cell - tiling.tiles[tiling.tile_of_cell(cell)].cell);
+        uint32_t cell = tiling.cells.first[row];
+        TileStart &tile = tiling.tiles[tiling.tile_of_cell(cell)];
+        row_cell[row] = static_cast<uint16_t>(cell - tile.cell);
+        if (tiling.cells.first[row + 1] != cell + 1) {
+            tile.is_uneven = true;
+        }
     });
     return row_cells;
 }
@@ -168,9 +216,8 @@ static SortedEntries sort_by_tile_and_column(Run *run, SlotView a, Tiling tiling
     uint64_t *bits = sorted.value_bits.data();
     for_each(run, a.slots, [=] __device__(uint64_t slot) {
         uint32_t row = a.row_of(slot);
-        uint32_t first = tiling.first_cell[row];
-        uint32_t cell = first + cell_within_row(slot - view_offset(&a, row),
-                                                tiling.first_cell[row + 1] - first);
+        uint32_t cell =
+            tiling.cells.of_entry(row, static_cast<uint32_t>(slot - view_offset(&a, row)));
         uint64_t tile = tiling.tile_of_cell(cell);
         uint64_t place = (tile * tiling.panels << PANEL_BITS) + a.indices[slot];
         key[slot] = uint64_t{cell - tiling.tiles[tile].cell} << CELL_SHIFT | place;
@@ -287,7 +334,8 @@ static void pack_entries(Run *run, const SlotView &a, Tiling tiling, Derived *pl
 }
 
 static bool build_plan(Run *run, Matrix *matrix, const void *cell_size, Derived *plan) {
-    if (matrix->entries == 0 || matrix->entries / CELL_ENTRIES + matrix->rows >= UINT32_MAX) {
+    if (matrix->entries == 0 ||
+        matrix->entries / FEWEST_CELL_ENTRIES + matrix->rows >= UINT32_MAX) {
         return true;
     }
     Slots slots(run, matrix, READ_ENTRIES);
@@ -297,21 +345,26 @@ static bool build_plan(Run *run, Matrix *matrix, const void *cell_size, Derived 
     uint64_t cell_room = min_u64(shape.bytes, dynamic_shared_limit(card_of(run))) /
                              *static_cast<const size_t *>(cell_size) -
                          SPARE_CELLS;
-    Array<uint32_t> first_cells = number_cells(run, a);
-    uint32_t cells = ok(run) ? read_back(run, first_cells.data() + a.rows) : 0;
-    cut_tiles(run, work_before_cuts(run, a, first_cells.data(), cells), cells, cell_room, plan);
+    uint32_t entries_each =
+        is_local ? FEWEST_CELL_ENTRIES
+                 : choose_cell_entries(run, a, cell_room * card_of(run).multiprocessors);
+    Array<uint32_t> first_cells = number_cells(run, a, entries_each);
+    Cells cells = {first_cells.data(), entries_each};
+    uint32_t cell_count = ok(run) ? read_back(run, cells.first + a.rows) : 0;
+    cut_tiles(run, work_before_cuts(run, a, cells, cell_count), cell_count, cell_room, plan);
     if (!ok(run)) {
         return false;
     }
     Tiling tiling = {static_cast<TileStart *>(buffer_data(plan->parts[PART_TILES])),
                      static_cast<uint32_t>(plan->numbers[NUMBER_TILES]),
-                     static_cast<uint32_t>(divide_up(a.cols, PANEL_MASK + 1)), first_cells.data()};
+                     static_cast<uint32_t>(divide_up(a.cols, PANEL_MASK + 1)), cells};
     // Each panel that a tile touches costs half a group of padding. A mesh's tiles touch few.
     uint64_t panel_cost = is_local ? 1 : GROUP_ENTRIES / 2;
     if (tiling.all_panels() * panel_cost > a.slots + (1 << 16) || tiling.all_panels() > INT32_MAX) {
         return true;
     }
     plan->numbers[NUMBER_THREADS] = shape.threads;
+    plan->numbers[NUMBER_CARRIES] = find_first_rows(run, tiling, a.rows);
     plan->parts[PART_ROW_CELLS] = place_rows(run, tiling, a.rows).release();
     pack_entries(run, a, tiling, plan);
     return ok(run);

@@ -77,10 +77,14 @@ static __device__ void add_products(R ring, const TileInput<T> &input, uint32_t 
         }
 #pragma unroll
         for (int i = 0; i < BATCH && first + i < end; i++) {
+            const Quad<uint32_t> &entries = groups[i].entries;
+            const Quad<T> &values = groups[i].values;
 #pragma unroll
-            for (int j = 0; j < LANE_ENTRIES; j++) {
-                atomic_plus(ring, &cells[groups[i].entries.item[j] >> PANEL_BITS],
-                            ring.times(groups[i].values.item[j], x[i][j]));
+            for (int j = 0; j < LANE_ENTRIES; j += 2) {
+                atomic_plus_two(ring, &cells[entries.item[j] >> PANEL_BITS],
+                                ring.times(values.item[j], x[i][j]),
+                                &cells[entries.item[j + 1] >> PANEL_BITS],
+                                ring.times(values.item[j + 1], x[i][j + 1]));
             }
         }
     }
@@ -96,26 +100,43 @@ static __device__ T sum_cells(R ring, const Word<T> *cells, uint32_t begin, uint
     return sum;
 }
 
+// The sum of each lane's cells. The warp works together on a row that has many, so all of it must
+// call this.
+template <class R, class T = typename R::Value>
+static __device__ T sum_row(R ring, const Word<T> *cells, uint32_t begin, uint32_t end) {
+    constexpr uint32_t MANY_CELLS = 24;
+    bool is_long = end - begin > MANY_CELLS;
+    T sum = sum_cells(ring, cells, begin, is_long ? begin : end, 1);
+    for (unsigned lanes = __ballot_sync(ALL_LANES, is_long); lanes != 0; lanes &= lanes - 1) {
+        int lane = __ffs(static_cast<int>(lanes)) - 1;
+        T part = sum_cells(ring, cells, __shfl_sync(ALL_LANES, begin, lane) + lane_number(),
+                           __shfl_sync(ALL_LANES, end, lane), WARP_THREADS);
+        part = warp_reduce(part, ring);
+        sum = lane == lane_number() ? part : sum;
+    }
+    return sum;
+}
+
 template <class R, class T>
 static __device__ void write_rows(R ring, const uint16_t *row_cells, uint32_t first_row,
                                   uint32_t end_row, const Word<T> *cells, uint32_t cell_count,
                                   T *y) {
     constexpr int BATCH = 4; // Rows whose loads are in flight together.
-    for (uint32_t base = first_row + threadIdx.x; base < end_row; base += BATCH * blockDim.x) {
+    for (uint32_t base = first_row; base < end_row; base += BATCH * blockDim.x) {
         uint32_t begin[BATCH];
         uint32_t end[BATCH];
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
-            uint32_t row = base + i * blockDim.x;
+            uint32_t row = base + i * blockDim.x + threadIdx.x;
             begin[i] = row < end_row ? row_cells[row] : cell_count;
             end[i] = row + 1 < end_row ? row_cells[row + 1] : cell_count;
         }
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
-            uint32_t row = base + i * blockDim.x;
+            uint32_t row = base + i * blockDim.x + threadIdx.x;
+            T sum = sum_row(ring, cells, begin[i], end[i]);
             if (row < end_row) {
-                y[row] = end[i] == begin[i] + 1 ? from_word<T>(cells[begin[i]])
-                                                : sum_cells(ring, cells, begin[i], end[i], 1);
+                y[row] = sum;
             }
         }
     }
@@ -131,18 +152,23 @@ static __global__ void __launch_bounds__(MAX_TILE_THREADS, 1)
     for (uint32_t cell = threadIdx.x; cell < cell_count + SPARE_CELLS; cell += blockDim.x) {
         cells[cell] = empty_sum(ring);
     }
-    // The cells before the first row's are the rest of a row that began in an earlier tile.
-    uint32_t carried = tile.row < next.row ? input.row_cells[tile.row] : cell_count;
     __syncthreads();
     if (tile.group < next.group) {
         add_products<VALUED>(ring, input, tile.group, next.group, cells);
     }
     __syncthreads();
-    write_rows(ring, input.row_cells, tile.row, next.row, cells, cell_count, y);
-    if (threadIdx.x < WARP_THREADS) {
-        T carry = warp_reduce(sum_cells(ring, cells, threadIdx.x, carried, WARP_THREADS), ring);
+    if (tile.is_uneven) {
+        write_rows(ring, input.row_cells, tile.row, next.row, cells, cell_count, y);
+    } else {
+        for (uint32_t i = threadIdx.x; i < next.row - tile.row; i += blockDim.x) {
+            y[tile.row + i] = from_word<T>(cells[tile.carried + i]);
+        }
+    }
+    if (carries && threadIdx.x < WARP_THREADS) {
+        T part = sum_cells(ring, cells, threadIdx.x, tile.carried, WARP_THREADS);
+        T carry = warp_reduce(part, ring);
         if (threadIdx.x == 0) {
-            carries[blockIdx.x] = {carried > 0 ? tile.row - 1 : NO_INDEX, carry};
+            carries[blockIdx.x] = {tile.carried > 0 ? tile.row - 1 : NO_INDEX, carry};
         }
     }
 }
@@ -160,7 +186,8 @@ static bool run_tiles(Run *run, R ring, const Derived *plan, const Matrix *a, co
     };
     Grid grid = {plan->numbers[NUMBER_TILES], static_cast<int>(plan->numbers[NUMBER_THREADS]),
                  (plan->numbers[NUMBER_MOST_CELLS] + SPARE_CELLS) * sizeof(Word<T>)};
-    Array<Partial<T>> carries(run, grid.blocks);
+    auto carries =
+        plan->numbers[NUMBER_CARRIES] ? Array<Partial<T>>(run, grid.blocks) : Array<Partial<T>>();
     auto kernel = input.values ? tile_kernel<true, R> : tile_kernel<false, R>;
     return launch(run, grid, kernel, ring, input, y, carries.data()) &&
            add_carries(run, ring, carries, y);

@@ -26,6 +26,8 @@ struct TileStart {
     uint32_t cell;
     uint32_t row; // The first whose cells start here or later.
     uint32_t group;
+    uint16_t carried; // The first cells, which are the rest of a row from an earlier tile.
+    bool is_uneven;   // Some row has no cell, or several.
 };
 
 enum TilePart {
@@ -36,4 +38,4 @@ enum TilePart {
     PART_VALUES, // Absent for an iso matrix.
 };
 
-enum TileNumber { NUMBER_TILES, NUMBER_MOST_CELLS, NUMBER_THREADS };
+enum TileNumber { NUMBER_TILES, NUMBER_MOST_CELLS, NUMBER_THREADS, NUMBER_CARRIES };

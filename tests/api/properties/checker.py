@@ -1,6 +1,7 @@
 """Sends jobs whose operands are Data to the daemon, and compares its answers with the oracle's."""
 
 import itertools
+import json
 import math
 
 import numpy as np
@@ -129,7 +130,8 @@ class Checker:
 
     def _pairs(self, data):
         ids = [self.id_of(index) for (index,) in data.entries]
-        return {"ids": ids, "values": list(data.entries.values())}
+        values = [v if math.isfinite(v) else json.dumps(v) for v in data.entries.values()]
+        return {"ids": ids, "values": values}
 
     def _put_vector(self, name, data):
         options = {"type": data.type}

@@ -1,5 +1,7 @@
 """spmv on rows at both sides of each boundary within and between the GPU's kernels."""
 
+from math import inf, nan
+
 import pytest
 
 from .data import (
@@ -20,7 +22,7 @@ from .data import (
 )
 
 TILE = 2048
-COLUMN_BLOCK = 49152
+PANEL = 65536
 
 ROW_LENGTHS = {
     "one-tile": [TILE],
@@ -90,13 +92,22 @@ def test_the_plan_serves_every_semiring_in_every_type(check, rng, monoid, type_)
         check.ran(*planned)
 
 
+@pytest.mark.parametrize("type_", ["fp32", "fp64"])
+@pytest.mark.parametrize("monoid", ["min", "max"])
+def test_extremes_pass_over_nan_and_order_every_sign(check, rng, monoid, type_):
+    keys = rows_of_lengths(rng, [1, 2, 3] * 60, 50)
+    a = from_keys(rng, (180, 50), keys, type_, [1, -1])
+    x = vector(rng, 50, type_, [nan, inf, -inf, -2.5, -1, 0, 0.5, 3], density=1, iso=False)
+    check_scan_then_plan(check, a, x, semiring=f"{monoid}_times")
+
+
 @pytest.mark.parametrize(
     ("type_", "values"),
     [pytest.param("fp32", None, marks=pytest.mark.kernels), ("fp64", None), ("int32", [3])],
 )
-def test_a_skewed_matrix_wider_than_a_column_block(check, rng, type_, values):
-    shape = 300, COLUMN_BLOCK + 9000
-    keys = {*skewed_keys(rng, shape, 30_000), *((col % 7, col) for col in range(shape[1] - 100))}
+def test_a_skewed_matrix_with_a_row_wider_than_a_panel(check, rng, type_, values):
+    shape = 300, PANEL + 3000
+    keys = {*skewed_keys(rng, shape, 12_000), *((7, col) for col in range(shape[1] - 100))}
     a = from_keys(rng, shape, sorted(keys), type_, values)
     check_scan_then_plan(check, a, vector(rng, shape[1], type_, density=1, iso=False))
 
