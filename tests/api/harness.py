@@ -3,12 +3,14 @@
 import os
 import re
 import shlex
+import signal
 import subprocess
 import threading
 import time
 from pathlib import Path
 
 import httpx
+import psutil
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("SPARSED_BINARY", ROOT / "build" / "sparsed")).resolve()
@@ -81,7 +83,7 @@ class Daemon:
 
     def stop(self):
         """Sends SIGTERM and returns the exit status."""
-        self.process.terminate()
+        self._signal(signal.SIGTERM)
         try:
             self.process.wait(PATIENCE)
         finally:
@@ -142,7 +144,16 @@ class Daemon:
                     self._started.set()
         self._started.set()
 
+    def _signal(self, number):
+        """A wrapper would die of the signal instead of passing it on, so it goes to the daemon."""
+        if WRAPPER and self.process.poll() is None:
+            for child in psutil.Process(self.process.pid).children(recursive=True):
+                if Path(child.exe()) == BINARY:
+                    child.send_signal(number)
+                    return
+        self.process.send_signal(number)
+
     def _kill(self):
-        self.process.kill()
+        self._signal(signal.SIGKILL)
         self.process.wait()
         self._reader.join(5)

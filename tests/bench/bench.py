@@ -105,10 +105,10 @@ class Bench:
         entries = self.download(f"/v1/graphs/{graph['name']}/entries")
         rows, cols, *weights = (entries[column] for column in entries.dtype.names)
         size = graph["rows"]
-        if self.is_generated(graph):
+        ids = () if self.is_generated(graph) else np.unique(rows)
+        if len(ids) < size:  # Only a graph whose ids count from 1 can have isolated vertices.
             rows, cols = rows - 1, cols - 1
         else:
-            ids = np.unique(rows)
             rows, cols = np.searchsorted(ids, rows), np.searchsorted(ids, cols)
         values = np.ones(len(rows), np.float32) if graph["iso"] else weights[0].copy()
         offsets = np.searchsorted(rows, np.arange(size + 1)).astype(np.int32)
