@@ -1,4 +1,4 @@
-"""Writes the tables and the chart of docs/performance.md from the benchmark's JSON files.
+"""Writes docs/performance.md's tables and chart, and the README's, from the benchmark's JSON.
 
 Where several files hold a row, the last one that ran it counts.
 """
@@ -15,6 +15,14 @@ from .rows import describe_peers, describe_target, figure, meets_target
 
 BLOCK = re.compile(r"(<!-- bench:([\w-]+) -->\n).*?(<!-- /bench -->)", re.DOTALL)
 NOTHING = "Not measured yet."
+HEADLINES = {
+    "spmv/kron22/fp32": "SpMV, fp32",
+    "spmv/kron22/unweighted": "SpMV, unweighted",
+    "mxm/triangles/kron22": "Triangles, as a masked product",
+    "algorithms/pagerank/kron22": "PageRank, 20 iterations",
+    "algorithms/bfs/kron22": "Breadth-first search",
+    "files/load/kron22": "Loading it from a Matrix Market file",
+}
 
 
 def merge(paths):
@@ -76,10 +84,31 @@ def overview(rows):
     return "\n\n".join(lines)
 
 
+def headline(rows):
+    """None unless the run had all of these rows, which need a GPU and the full size."""
+    if not all("median" in rows.get(name, {}) for name in HEADLINES):
+        return None
+    return table(
+        [
+            {
+                "Work": work,
+                "Time": f"{figure(rows[name]['median'])} {rows[name]['unit']}",
+                "Peer, in ms (speed-up)": describe_peers(rows[name]),
+            }
+            for name, work in HEADLINES.items()
+        ]
+    )
+
+
+def fill(page, content_for):
+    page.write_text(BLOCK.sub(lambda m: f"{m[1]}{content_for(m[2])}\n{m[3]}", page.read_text()))
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.bench.report", description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--page", type=Path, default=ROOT / "docs" / "performance.md")
+    parser.add_argument("--readme", type=Path, default=ROOT / "README.md")
     options = parser.parse_args()
 
     rows = merge(options.files)
@@ -88,12 +117,9 @@ def main():
         "overview": overview(rows),
         "chart": f"![Speed-ups and the scheduler]({chart.name})" if draw_chart(rows, chart) else "",
     }
-
-    def filled(match):
-        content = blocks[match[2]] if match[2] in blocks else section(rows, f"{match[2]}/")
-        return f"{match[1]}{content}\n{match[3]}"
-
-    options.page.write_text(BLOCK.sub(filled, options.page.read_text()))
+    fill(options.page, lambda name: blocks[name] if name in blocks else section(rows, f"{name}/"))
+    if summary := headline(rows):
+        fill(options.readme, lambda _: summary)
     lines = (f"{json.dumps(name)}: {json.dumps(row)}" for name, row in rows.items())
     options.page.with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
