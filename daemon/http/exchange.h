@@ -83,7 +83,7 @@ void connection_credit(Connection *connection, uint64_t bytes);
 /* exchange.c */
 
 Exchange *exchange_retain(Exchange *exchange);
-void exchange_release(void *exchange);
+void exchange_release(void *argument);
 
 enum MHD_Result exchange_advance(void *server, struct MHD_Connection *handle, const char *url,
                                  const char *method, const char *version, const char *data,
