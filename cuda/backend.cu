@@ -1,4 +1,5 @@
 #include "cuda/algorithms/steps.cuh"
+#include "cuda/collectives/collectives.cuh"
 #include "cuda/device/card.cuh"
 #include "cuda/mxm/mxm.cuh"
 #include "cuda/spmv/spmv.cuh"
@@ -39,6 +40,7 @@ static Backend make_backend() {
     backend.top_per_row = cuda_top_per_row;
     backend.generate = cuda_generate;
     backend.graph = &CUDA_GRAPH_KERNELS;
+    backend.ranks = cuda_rank_steps();
     return backend;
 }
 

@@ -1130,6 +1130,18 @@ components:
         reason: {type: string}
         kernel: {type: string, description: "The kernels that ran, joined by +."}
         prefetched: {$ref: "#/components/schemas/Prefetched"}
+        collectives: {enum: [nccl, copies], description: How several devices exchanged data.}
+        collectives_reason: {type: string, description: Why distinct cards did not use NCCL.}
+        shards:
+          type: array
+          description: Each device's part of a job that ran on several.
+          items:
+            type: object
+            required: [device, work, received_bytes]
+            properties:
+              device: {type: integer}
+              work: {type: integer}
+              received_bytes: {type: integer, description: From the other devices.}
     Timing:
       type: object
       required: [total]

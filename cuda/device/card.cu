@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cuda/collectives/collectives.cuh"
+
 static bool poisons_process(cudaError_t status) {
     switch (status) {
     case cudaErrorIllegalAddress:
@@ -148,6 +150,7 @@ bool cuda_open_device(Device *device, uint64_t *free_bytes, Error *error) {
 void cuda_close_device(Device *device) {
     Card *card = &card_of(device);
     cudaSetDevice(device->ordinal);
+    close_links(card->links);
     close_channel(&card->spare);
     if (card->pool) {
         cudaMemPoolDestroy(card->pool);

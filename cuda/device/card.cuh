@@ -20,6 +20,7 @@ struct Card {
     // For frees and downloads that belong to no lane. The lock guards its staging buffers.
     Channel spare;
     pthread_mutex_t spare_lock;
+    struct Links *links; // To other cards, or null: cuda/collectives.
 };
 
 inline Card &card_of(const Device *device) {

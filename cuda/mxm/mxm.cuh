@@ -5,7 +5,8 @@
 
 Matrix *cuda_mxm_dot(Run *run, const Product *product);
 Matrix *cuda_mxm_rows(Run *run, const Product *product);
-bool cuda_count_triangles(Run *run, Matrix *pattern, uint64_t *total, Matrix **by_vertex);
+bool cuda_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *total,
+                          Matrix **by_vertex);
 
 // A vector of partial sums as the 1 x 1 result of REDUCE_SCALAR.
 inline Matrix *sum_as_matrix(Run *run, Matrix *partial_sums, Monoid monoid) {

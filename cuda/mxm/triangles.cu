@@ -5,6 +5,7 @@
 constexpr int ITEM_LANES = 8;
 constexpr uint32_t WIDEST_BITMAP = 1 << 19;
 constexpr uint32_t COUNTED_POSITIONS = 2048;
+constexpr uint64_t DEALT_SHORT_ITEMS = 32;
 
 // `by_rank` is null when only the total is wanted.
 struct Tally {
@@ -12,11 +13,25 @@ struct Tally {
     Counter *by_rank;
 };
 
+// Short items are dealt out a warp's worth at a time. This is the place of a portion's `i`th.
+static __device__ uint64_t dealt_item(Portion portion, uint64_t i) {
+    return (i / DEALT_SHORT_ITEMS * portion.count + portion.number) * DEALT_SHORT_ITEMS +
+           i % DEALT_SHORT_ITEMS;
+}
+
+static uint64_t dealt_count(Portion portion, uint64_t items) {
+    uint64_t round = DEALT_SHORT_ITEMS * portion.count;
+    uint64_t first = DEALT_SHORT_ITEMS * portion.number;
+    return items / round * DEALT_SHORT_ITEMS +
+           min_u64(max_u64(items % round, first) - first, DEALT_SHORT_ITEMS);
+}
+
 template <bool BY_VERTEX>
-static __global__ void short_kernel(TrianglePlan plan, uint64_t begin, uint64_t end, Tally tally) {
+static __global__ void short_kernel(TrianglePlan plan, Portion portion, uint64_t begin,
+                                    uint64_t end, Tally tally) {
     Counter total = 0;
     for (uint64_t i = begin + thread_number(); i < end; i += thread_count()) {
-        ShortItem item = plan.short_items[i];
+        ShortItem item = plan.short_items[dealt_item(portion, i)];
         uint32_t other = plan.indices[item.slot];
         uint32_t mine = plan.offsets[item.row];
         uint32_t theirs = plan.offsets[other];
@@ -201,18 +216,56 @@ static void queue_hubs(Run *run, const TrianglePlan &plan, Slice slice, Tally ta
     launch(run, grid, hub_kernel<Rank, BY_VERTEX>, plan, bitmap_ranks, slice, tally);
 }
 
-template <bool BY_VERTEX> static void count(Run *run, const TrianglePlan &plan, Tally tally) {
-    in_slices(run, plan.steps, [&](Slice slice) {
-        queue_hubs<uint16_t, BY_VERTEX>(run, plan, slice, tally);
-        queue_hubs<uint32_t, BY_VERTEX>(run, plan, slice, tally);
-        uint64_t begin = plan.short_count * slice.number / slice.count;
-        uint64_t end = plan.short_count * (slice.number + 1) / slice.count;
+template <bool BY_VERTEX>
+static void count(Run *run, const TrianglePlan &plan, Portion portion, Tally tally) {
+    uint64_t short_count = dealt_count(portion, plan.short_count);
+    in_slices(run, plan.steps / portion.count, [&](Slice slice) {
+        Slice tasks = {slice.number * portion.count + portion.number, slice.count * portion.count};
+        queue_hubs<uint16_t, BY_VERTEX>(run, plan, tasks, tally);
+        queue_hubs<uint32_t, BY_VERTEX>(run, plan, tasks, tally);
+        uint64_t begin = short_count * slice.number / slice.count;
+        uint64_t end = short_count * (slice.number + 1) / slice.count;
         if (begin < end) {
             run_note_kernel(run, "triangles_short");
-            launch(run, grid_for(run, end - begin), short_kernel<BY_VERTEX>, plan, begin, end,
-                   tally);
+            launch(run, grid_for(run, end - begin), short_kernel<BY_VERTEX>, plan, portion, begin,
+                   end, tally);
         }
     });
+}
+
+struct PortionOfPlan {
+    TrianglePlan plan;
+    Portion portion;
+};
+
+static bool measure_portion(Run *run, Matrix *, const void *argument, Derived *measured) {
+    TrianglePlan plan = static_cast<const PortionOfPlan *>(argument)->plan;
+    Portion portion = static_cast<const PortionOfPlan *>(argument)->portion;
+    uint64_t &work = measured->numbers[0];
+    work = sum_each(run, dealt_count(portion, plan.short_count), [=] __device__(uint64_t i) {
+        ShortItem item = plan.short_items[dealt_item(portion, i)];
+        return item.slot - plan.offsets[item.row];
+    });
+    for (Width width : {NARROW, WIDE}) {
+        const HubTask *tasks = plan.tasks[width];
+        uint64_t chunks = sum_each(run, plan.task_counts[width], [=] __device__(uint64_t task) {
+            uint64_t sum = 0;
+            if (task % portion.count == portion.number) {
+                for (uint32_t i = tasks[task].begin; i < tasks[task].end; i++) {
+                    sum += plan.hub_items[i].chunks;
+                }
+            }
+            return sum;
+        });
+        work += chunks * sizeof(uint4) / (width == NARROW ? sizeof(uint16_t) : sizeof(uint32_t));
+    }
+    return ok(run);
+}
+
+static uint64_t work_of(Run *run, Matrix *pattern, const PortionOfPlan &part) {
+    DerivedKey key = {"triangle_work", {part.portion.number, part.portion.count}};
+    const Derived *measured = ok(run) ? derive(run, pattern, key, measure_portion, &part) : nullptr;
+    return measured ? measured->numbers[0] : 0;
 }
 
 static Matrix *in_vertex_order(Run *run, const uint32_t *rank, const Counter *by_rank,
@@ -225,11 +278,16 @@ static Matrix *in_vertex_order(Run *run, const uint32_t *rank, const Counter *by
     return finished(run, vector);
 }
 
-bool cuda_count_triangles(Run *run, Matrix *pattern, uint64_t *total, Matrix **by_vertex) {
+bool cuda_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *total,
+                          Matrix **by_vertex) {
     TrianglePlan plan = triangle_plan(run, pattern);
     auto sum = Array<Counter>::zeroed(run, 1);
     auto by_rank = by_vertex ? Array<Counter>::zeroed(run, pattern->rows) : Array<Counter>();
-    (by_vertex ? count<true> : count<false>)(run, plan, Tally{sum.data(), by_rank.data()});
+    (by_vertex ? count<true> : count<false>)(run, plan, portion ? *portion : Portion{0, 1, 0},
+                                             Tally{sum.data(), by_rank.data()});
+    if (portion) {
+        portion->work = work_of(run, pattern, {plan, *portion});
+    }
     *total = read_back(run, sum.data());
     if (by_vertex) {
         *by_vertex = in_vertex_order(run, plan.ranks, by_rank.data(), pattern->rows);

@@ -128,3 +128,23 @@ PORTABLE Scalar scalar_multiply(Multiply multiply, Scalar a, Scalar b) {
     }
     return a;
 }
+
+PORTABLE Scalar scalar_combine(Monoid monoid, Scalar a, Scalar b) {
+    switch (a.type) {
+    case TYPE_BOOL:
+        a.as.boolean = combine_bool(monoid, a.as.boolean, b.as.boolean);
+        break;
+    case TYPE_INT32:
+        a.as.int32 = combine_int32(monoid, a.as.int32, b.as.int32);
+        break;
+    case TYPE_INT64:
+        a.as.int64 = combine_int64(monoid, a.as.int64, b.as.int64);
+        break;
+    case TYPE_FP32:
+        a.as.fp32 = combine_fp32(monoid, a.as.fp32, b.as.fp32);
+        break;
+    default:
+        a.as.fp64 = combine_fp64(monoid, a.as.fp64, b.as.fp64);
+    }
+    return a;
+}

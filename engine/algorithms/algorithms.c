@@ -3,7 +3,8 @@
 #include <math.h>
 
 #include "engine/algorithms/each.h"
-#include "engine/ops/ops.h"
+#include "engine/job/sharding.h"
+#include "engine/ranks/sharded.h"
 
 /* What one repetition of an algorithm typically costs: a source, an iteration, or the whole. */
 typedef struct {
@@ -118,9 +119,10 @@ bool algorithm_run(Run *run, const Job *job, Result *result) {
     if (!check_is_graph(run, job)) {
         return false;
     }
-    SCOPED_MATRIX *matrix = matrix_select(run, job->a.graph->matrix, job->a.select);
+    Run *staging = job_sharding(job) == SHARDING_SPLIT ? staging_run(run) : run;
+    SCOPED_MATRIX *matrix = matrix_select(staging, job->a.graph->matrix, job->a.select);
     if (job->a.transpose) {
-        matrix_replace(&matrix, matrix_transpose(run, matrix));
+        matrix_replace(&matrix, matrix_transpose(staging, matrix));
     }
     Question question = {matrix, job->a.graph->col_ids, job->type, &job->algorithm};
     return matrix && PROFILES[job->operation].run(run, &question, result);

@@ -7,8 +7,10 @@
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/shared/traversal.h"
+#include "engine/ranks/rank.h"
 
-bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal) {
+bool search_from_some(Run *run, Matrix *matrix, int32_t max_depth, Span sources,
+                      Traversal *traversal) {
     const GraphKernels *kernels = graph_kernels(run);
     SCOPED_MATRIX *forward = directed_form(run, matrix);
     SCOPED_MATRIX *transpose = matrix_transpose(run, forward);
@@ -16,11 +18,11 @@ bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal
     if (!backward) {
         return false;
     }
-    for (uint32_t first = 0; first < traversal->source_count; first += SEARCH_WIDTH) {
+    for (uint32_t first = (uint32_t)sources.begin; first < sources.end; first += SEARCH_WIDTH) {
         Search search = {
             .forward = forward,
             .backward = backward,
-            .source_count = (uint32_t)min_u64(SEARCH_WIDTH, traversal->source_count - first),
+            .source_count = (uint32_t)min_u64(SEARCH_WIDTH, sources.end - first),
             .max_depth = max_depth,
             .reached = traversal_reached(traversal, first),
             .depths = traversal_values(traversal, first),
@@ -37,18 +39,26 @@ bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal
                 return false;
             }
         }
-        run_progress_outer(run, (double)end / traversal->source_count);
+        run_progress_outer(run,
+                           (double)(end - sources.begin) / (double)(sources.end - sources.begin));
     }
     return true;
+}
+
+bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal) {
+    return search_from_some(run, matrix, max_depth, (Span){0, traversal->source_count}, traversal);
 }
 
 bool run_bfs(Run *run, const Question *question, Result *result) {
     const AlgorithmOptions *options = question->options;
     int64_t max_depth = INT32_MAX;
+    Searcher *search = !run->rank             ? search_breadth_first
+                       : options->has_sources ? search_dealt_sources
+                                              : search_split_graph;
     SCOPED_TRAVERSAL traversal = {0};
     return integer_option(run, "max_depth", options->max_depth, 0, &max_depth) &&
            traversal_begin(run, question, TYPE_INT32, options->parents, &traversal) &&
-           search_breadth_first(run, question->matrix,
-                                (int32_t)min_u64((uint64_t)max_depth, INT32_MAX), &traversal) &&
+           search(run, question->matrix, (int32_t)min_u64((uint64_t)max_depth, INT32_MAX),
+                  &traversal) &&
            traversal_answer(run, question, &traversal, result);
 }

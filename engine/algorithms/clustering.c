@@ -5,12 +5,13 @@
  * edges without their loops. */
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/ranks/sharded.h"
 
 static Matrix *count_undirected_links(Run *run, Matrix *matrix) {
     SCOPED_MATRIX *undirected = undirected_form(run, matrix);
     SCOPED_MATRIX *triangles = NULL;
     uint64_t total = 0;
-    if (!undirected || !matrix_count_triangles(run, undirected, &total, &triangles)) {
+    if (!undirected || !sharded_count_triangles(run, undirected, &total, &triangles)) {
         return NULL;
     }
     return vector_scale(run, triangles, scalar_int64(2));
@@ -24,7 +25,7 @@ static Matrix *count_directed_links(Run *run, Matrix *matrix, Matrix *simple) {
                           .mask = {.pattern = simple},
                           .reduce = REDUCE_ROWS,
                           .transpose_b = true};
-    return matrix_mxm(run, simple, edges, &options);
+    return sharded_mxm(run, simple, edges, &options);
 }
 
 bool run_clustering(Run *run, const Question *question, Result *result) {

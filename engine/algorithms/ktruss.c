@@ -6,6 +6,7 @@
  * within the truss. */
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/ranks/sharded.h"
 
 static const Select LOWER = {.kind = SELECT_LOWER};
 
@@ -32,9 +33,11 @@ static Matrix *remaining_support(Run *run, Matrix *edges, Matrix *lower, int32_t
         return NULL;
     }
     EdgePeeling peeling = {simple, support, least, buffer_data(remaining)};
-    return graph_kernels(run)->peel_edges(run, &peeling, is_exact)
-               ? matrix_with_values(run, support, TYPE_INT32, remaining)
-               : NULL;
+    /* Of several ranks only one peels, so that all go on from the same edges. */
+    bool peeled = (!run_leads(run) || graph_kernels(run)->peel_edges(run, &peeling, is_exact)) &&
+                  rank_agree(run, is_exact, sizeof *is_exact) &&
+                  rank_broadcast(run, 0, peeling.remaining, buffer_bytes(remaining));
+    return peeled ? matrix_with_values(run, support, TYPE_INT32, remaining) : NULL;
 }
 
 /* The lower triangle of the truss, valued by support. */

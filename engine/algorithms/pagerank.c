@@ -9,6 +9,7 @@
 #include "engine/algorithms/shared/forms.h"
 #include "engine/job/operand.h"
 #include "engine/matrix/derived.h"
+#include "engine/ranks/sharded.h"
 
 static const double DEFAULT_DAMPING = 0.85;
 static const double DEFAULT_TOLERANCE = 1e-9;
@@ -114,11 +115,7 @@ static void chain_free(Chain *chain) {
     matrix_release(chain->teleport);
 }
 
-static bool chain_open(Run *run, const Question *question, Type type, Chain *chain) {
-    chain->teleport = teleport_vector(run, question, &chain->teleport_scale);
-    if (!chain->teleport) {
-        return false;
-    }
+static bool open_edges(Run *run, const Question *question, Type type, Chain *chain) {
     if (!question->options->weighted) {
         chain->edges = directed_form(run, question->matrix);
         chain->out_weights = matrix_row_lengths(run, chain->edges);
@@ -132,6 +129,11 @@ static bool chain_open(Run *run, const Question *question, Type type, Chain *cha
     chain->out_weights = derive_matrix(run, chain->edges, (DerivedKey){.name = "out_weights"},
                                        build_out_weights, NULL);
     return chain->out_weights != NULL;
+}
+
+static bool chain_open(Run *run, const Question *question, Type type, Chain *chain) {
+    chain->teleport = teleport_vector(run, question, &chain->teleport_scale);
+    return chain->teleport && open_edges(staging_run(run), question, type, chain);
 }
 
 /* Updates the ranks from what was received, which is NULL at the start, and returns the shares. */
@@ -184,7 +186,7 @@ static bool iterate(Run *run, const Settings *settings, const Chain *chain, Matr
     bool finished = false;
     while (!finished) {
         int64_t done = ++state->iterations;
-        SCOPED_MATRIX *product = matrix_spmv(run, chain->edges, shares, &spread);
+        SCOPED_MATRIX *product = sharded_spmv(run, chain->edges, shares, &spread);
         SCOPED_MATRIX *received = matrix_as_dense(run, product);
         if (!received || !run_continues(run) ||
             !matrix_replace(&shares, share_ranks(run, &update, received, &sums[done % 2]))) {
@@ -192,7 +194,8 @@ static bool iterate(Run *run, const Settings *settings, const Chain *chain, Matr
         }
         finished = done == settings->iterations;
         if ((finished || done % wait_period == 0) &&
-            !copy_to_host(run, &state->residual, &update.sums->residual, sizeof(double))) {
+            !(copy_to_host(run, &state->residual, &update.sums->residual, sizeof(double)) &&
+              rank_agree(run, &state->residual, sizeof(double)))) {
             return false;
         }
         if (!isfinite(state->residual)) {

@@ -2,6 +2,7 @@
  * which meets each triangle exactly once. */
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/ranks/sharded.h"
 
 bool run_triangles(Run *run, const Question *question, Result *result) {
     bool per_vertex = question->options->per_vertex;
@@ -9,7 +10,7 @@ bool run_triangles(Run *run, const Question *question, Result *result) {
     SCOPED_MATRIX *by_vertex = NULL;
     uint64_t total = 0;
     if (!undirected ||
-        !matrix_count_triangles(run, undirected, &total, per_vertex ? &by_vertex : NULL)) {
+        !sharded_count_triangles(run, undirected, &total, per_vertex ? &by_vertex : NULL)) {
         return false;
     }
     result->has_value = true;

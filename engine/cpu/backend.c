@@ -7,6 +7,7 @@
 
 #include "engine/algorithms/kernels.h"
 #include "engine/cpu/operations.h"
+#include "engine/ranks/steps.h"
 
 static bool count_devices(int *count, Error *error) {
     (void)error;
@@ -100,6 +101,7 @@ const Backend *cpu_backend(void) {
         .top_per_row = cpu_top_per_row,
         .generate = cpu_generate,
         .graph = &CPU_GRAPH_KERNELS,
+        .ranks = &CPU_RANK_STEPS,
     };
     return &backend;
 }

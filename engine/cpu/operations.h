@@ -16,7 +16,8 @@ Matrix *cpu_mxm_dot(Run *run, const Product *product);
 Matrix *cpu_mxm_rows(Run *run, const Product *product);
 Matrix *cpu_spmv(Run *run, const Spmv *spmv);
 bool cpu_plan_spmv(Run *run, Matrix *matrix);
-bool cpu_count_triangles(Run *run, Matrix *pattern, uint64_t *total, Matrix **by_vertex);
+bool cpu_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *total,
+                         Matrix **by_vertex);
 
 bool cpu_entries(Run *run, Matrix *matrix, uint64_t first, uint64_t count, Entries *entries);
 bool cpu_top(Run *run, Matrix *matrix, uint64_t count, bool ascending, Entries *entries);

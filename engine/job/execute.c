@@ -4,18 +4,34 @@
 #include "engine/algorithms/algorithms.h"
 #include "engine/base/clock.h"
 #include "engine/job/linear.h"
+#include "engine/job/sharding.h"
 #include "engine/job/store.h"
 #include "engine/job/usage.h"
 #include "engine/ops/ops.h"
 
-static void report_prefetches(const Run *run, const Graph *graph, Outcome *outcome) {
-    for (int i = 0; i < COMPONENT_COUNT && outcome->prefetch_count < MAX_PREFETCHES; i++) {
+/* The bytes of each of a graph's components that went to the job's devices. */
+typedef struct {
+    uint64_t bytes[COMPONENT_COUNT];
+} Moved;
+
+/* Several ranks may add at once. */
+static void count_moved(const Run *run, const Graph *graph, bool is_split, Moved *moved) {
+    for (int i = 0; i < COMPONENT_COUNT; i++) {
         const Buffer *component = graph->matrix->components[i];
-        if (component && buffer_was_prefetched(run, component)) {
+        uint64_t whole =
+            component && buffer_was_prefetched(run, component) ? buffer_bytes(component) : 0;
+        uint64_t shard = is_split ? run->rank->account.shard_bytes_moved[i] : 0;
+        __atomic_add_fetch(&moved->bytes[i], whole + shard, __ATOMIC_RELAXED);
+    }
+}
+
+static void report_prefetches(const Graph *graph, const Moved *moved, Outcome *outcome) {
+    for (int i = 0; i < COMPONENT_COUNT && outcome->prefetch_count < MAX_PREFETCHES; i++) {
+        if (moved->bytes[i] > 0) {
             Prefetch *prefetch = &outcome->prefetched[outcome->prefetch_count++];
             snprintf(prefetch->name, sizeof prefetch->name, "%s.%s", graph->name,
                      COMPONENT_NAMES[i]);
-            prefetch->bytes = buffer_bytes(component);
+            prefetch->bytes = moved->bytes[i];
         }
     }
 }
@@ -38,6 +54,27 @@ static bool compute(Run *run, const Job *job, Result *result) {
     return done && run_wait(run);
 }
 
+typedef struct {
+    const Job *job;
+    Result *result;
+    Graph *inputs[MAX_JOB_INPUTS];
+    Moved moved[MAX_JOB_INPUTS];
+    int input_count;
+} Execution;
+
+/* Every rank ends with the whole result, and the first one's is kept. */
+static void compute_as_rank(Run *run, void *context) {
+    Execution *execution = context;
+    const Job *job = execution->job;
+    Result spare = {0};
+    compute(run, job, run_leads(run) ? execution->result : &spare);
+    result_free(&spare);
+    for (int i = 0; i < execution->input_count; i++) {
+        const Graph *input = execution->inputs[i];
+        count_moved(run, input, input == job->a.graph, &execution->moved[i]);
+    }
+}
+
 static bool deliver(Run *run, const Job *job, Outcome *outcome) {
     const Result *result = &outcome->result;
     if (result->whole && !result_select(run, result, &job->selection, &outcome->shown)) {
@@ -51,12 +88,15 @@ static bool deliver(Run *run, const Job *job, Outcome *outcome) {
 
 bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     *outcome = (Outcome){0};
-    Graph *inputs[MAX_JOB_INPUTS];
-    int input_count = job_inputs(job, inputs);
     usage_count(run, job);
+    Execution execution = {.job = job, .result = &outcome->result};
+    execution.input_count = job_inputs(job, execution.inputs);
 
     double start = clock_ms();
-    bool done = run_continues(run) && compute(run, job, &outcome->result);
+    bool has_team = run->lane_count > 1 && job_sharding(job) != SHARDING_NONE;
+    bool done =
+        run_continues(run) && (has_team ? team_run(run, compute_as_rank, &execution, &outcome->team)
+                                        : compute(run, job, &outcome->result));
     outcome->compute_ms = clock_ms() - start - run->prefetch_ms - run->plan_ms;
     report_kernels(run, outcome);
     done = done && run_continues(run) && deliver(run, job, outcome);
@@ -66,8 +106,11 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
 
     outcome->prefetch_ms = run->prefetch_ms;
     outcome->plan_ms = run->plan_ms;
-    for (int i = 0; i < input_count; i++) {
-        report_prefetches(run, inputs[i], outcome);
+    for (int i = 0; i < execution.input_count; i++) {
+        if (!has_team) {
+            count_moved(run, execution.inputs[i], false, &execution.moved[i]);
+        }
+        report_prefetches(execution.inputs[i], &execution.moved[i], outcome);
     }
     return done;
 }
@@ -105,6 +148,8 @@ bool graph_prefetch(Run *run, Graph *graph, unsigned components, Hold hold, Outc
     }
     outcome->prefetch_ms = run->prefetch_ms;
     outcome->plan_ms = run->plan_ms;
-    report_prefetches(run, graph, outcome);
+    Moved moved = {0};
+    count_moved(run, graph, false, &moved);
+    report_prefetches(graph, &moved, outcome);
     return done;
 }

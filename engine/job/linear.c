@@ -3,6 +3,7 @@
 #include "engine/job/operand.h"
 #include "engine/job/triangle_product.h"
 #include "engine/job/usage.h"
+#include "engine/ranks/sharded.h"
 
 /* The type that numbers written in the request are measured against. */
 static Type reference_type(const Job *job) {
@@ -81,7 +82,7 @@ static bool run_mxm(Run *run, const Job *job, Result *result) {
         .reduce = job->reduce,
         .transpose_b = job->b.transpose,
     };
-    SCOPED_MATRIX *product = matrix_mxm(run, a.matrix, b, &options);
+    SCOPED_MATRIX *product = sharded_mxm(run, a.matrix, b, &options);
     switch (job->reduce) {
     case REDUCE_SCALAR:
         return give_sum(run, product, job->semiring.monoid, result);
@@ -104,7 +105,7 @@ static bool run_spmv(Run *run, const Job *job, Result *result) {
         return false;
     }
     SCOPED_LABELLED a =
-        operand_selected(run, &job->a, multiply_reads_first(job->semiring.multiply));
+        operand_selected(staging_run(run), &job->a, multiply_reads_first(job->semiring.multiply));
     SpmvOptions options = {
         .semiring = job->semiring,
         .type = linear_type(job),
@@ -113,7 +114,7 @@ static bool run_spmv(Run *run, const Job *job, Result *result) {
         .deterministic = job->deterministic,
         .reused = usage_plans_now(run, job->a.graph),
     };
-    SCOPED_MATRIX *y = matrix_spmv(run, a.matrix, x, &options);
+    SCOPED_MATRIX *y = sharded_spmv(run, a.matrix, x, &options);
     if (job->reduce == REDUCE_SCALAR) {
         return give_sum(run, y, job->semiring.monoid, result);
     }

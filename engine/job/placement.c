@@ -16,6 +16,10 @@ static bool read_wish(const Engine *engine, const Job *job, Wish *wish, Error *e
                 "`device` lists position %d, and this daemon has %d devices; see /v1/devices",
                 position, engine->device_count);
         }
+        if (engine->devices[position].backend != engine->devices[job->devices[0]].backend) {
+            return fail(error, STATUS_NO_DEVICE,
+                        "`device` lists both a GPU and a CPU rank; list devices of one kind");
+        }
         wish->allowed[position] = true;
     }
     return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/job/job.h"
+#include "engine/ranks/team.h"
 
 enum { MAX_RESULT_FACTS = 4, MAX_PREFETCHES = 32 };
 
@@ -51,12 +52,13 @@ typedef struct {
     Prefetch prefetched[MAX_PREFETCHES];
     int prefetch_count;
     char kernel[256]; /* The kernels that ran, joined by "+". */
+    TeamReport team;
     double prefetch_ms;
     double plan_ms;
     double compute_ms;
 } Outcome;
 
-/* Runs a job on the run's device. The report (from `prefetched` on) is filled in even when it
+/* Runs a job on the run's devices. The report (from `prefetched` on) is filled in even when it
  * fails. Either way, free the outcome. */
 bool job_execute(Run *run, const Job *job, Outcome *outcome);
 void outcome_free(Outcome *outcome);

@@ -1,7 +1,7 @@
 #include "engine/job/triangle_product.h"
 
 #include "engine/algebra/arithmetic.h"
-#include "engine/ops/ops.h"
+#include "engine/ranks/sharded.h"
 
 static bool is_loopless_part_of(const Operand *operand, const Graph *graph) {
     SelectKind kind = operand->select.kind;
@@ -54,7 +54,7 @@ static uint64_t visits_per_triangle(const Job *job) {
 bool triangle_product_sum(Run *run, const Job *job, Type type, Scalar *sum) {
     Matrix *matrix = job->a.graph->matrix;
     uint64_t triangles = 0;
-    if (!matrix_count_triangles(run, matrix, &triangles, NULL)) {
+    if (!sharded_count_triangles(run, matrix, &triangles, NULL)) {
         return false;
     }
     uint64_t products = triangles * visits_per_triangle(job);

@@ -34,6 +34,9 @@ bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
 /* A vector with an entry for each row that has one. */
 Matrix *matrix_reduce_rows(Run *run, Matrix *matrix, Monoid monoid);
 
+/* A product's operand. One that the multiply ignores is read as a pattern. */
+Matrix *matrix_as_operand(Run *run, Matrix *matrix, bool values_are_read, bool transpose);
+
 typedef struct {
     Semiring semiring;
     Type type;
@@ -49,6 +52,7 @@ typedef struct {
     Type type;
     Mask mask;
     bool transpose_a;
+    bool always_pull;
     bool deterministic;
     bool reused; /* The matrix will be multiplied again, so a plan is worth building. */
 } SpmvOptions;

@@ -4,10 +4,14 @@
 #include "engine/matrix/derived.h"
 #include "engine/ops/ops.h"
 
-/* An operand in the product's type. One that the multiply ignores is read as a pattern. */
-static Matrix *prepare(Run *run, Matrix *matrix, bool values_are_read, bool transpose, Type type) {
+Matrix *matrix_as_operand(Run *run, Matrix *matrix, bool values_are_read, bool transpose) {
     SCOPED_MATRIX *read = values_are_read ? matrix_retain(matrix) : matrix_pattern(run, matrix);
-    SCOPED_MATRIX *oriented = transpose ? matrix_transpose(run, read) : matrix_retain(read);
+    return transpose ? matrix_transpose(run, read) : matrix_retain(read);
+}
+
+/* An operand in the product's type. */
+static Matrix *prepare(Run *run, Matrix *matrix, bool values_are_read, bool transpose, Type type) {
+    SCOPED_MATRIX *oriented = matrix_as_operand(run, matrix, values_are_read, transpose);
     return matrix_cast(run, oriented, type);
 }
 
@@ -155,7 +159,7 @@ Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) 
         return NULL;
     }
     bool is_sparse = spmv_pushes(x->entries, x->cols) && !format_is_dense(a->format);
-    return is_sparse ? push(run, a, x, options) : pull(run, a, x, options);
+    return is_sparse && !options->always_pull ? push(run, a, x, options) : pull(run, a, x, options);
 }
 
 bool matrix_plan_spmv(Run *run, Matrix *matrix) {
@@ -171,5 +175,5 @@ bool matrix_plan_spmv(Run *run, Matrix *matrix) {
 bool matrix_count_triangles(Run *run, Matrix *symmetric, uint64_t *total, Matrix **by_vertex) {
     SCOPED_MATRIX *pattern = matrix_pattern(run, symmetric);
     SCOPED_MATRIX *sparse = matrix_as_sparse(run, pattern);
-    return sparse && run->device->backend->count_triangles(run, sparse, total, by_vertex);
+    return sparse && run->device->backend->count_triangles(run, sparse, NULL, total, by_vertex);
 }

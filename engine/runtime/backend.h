@@ -12,6 +12,7 @@
 #include "engine/matrix/filter.h"
 
 typedef struct GraphKernels GraphKernels;
+typedef struct RankSteps RankSteps;
 
 typedef enum { REDUCE_NONE, REDUCE_ROWS, REDUCE_SCALAR } Reduce;
 
@@ -37,6 +38,13 @@ typedef struct {
     bool deterministic;
     bool reused; /* The matrix will be multiplied again, so a plan is worth building. */
 } Spmv;
+
+/* One rank's turn in dealing out a list of tasks, among which neighbours cost much the same. */
+typedef struct {
+    uint32_t number;
+    uint32_t count;
+    uint64_t work; /* Out: about how many indices its tasks read. */
+} Portion;
 
 /* New indices for a matrix's rows and columns. Each map is a buffer of distinct uint32 indices,
  * with NO_INDEX to drop the row or column, or NULL to leave that side as it is. */
@@ -112,8 +120,10 @@ struct Backend {
     /* Builds now what spmv would for a reused sparse matrix. NULL if the back end needs nothing. */
     bool (*plan_spmv)(Run *run, Matrix *matrix);
     /* The triangles of a symmetric sparse pattern, loops ignored, counted in degree order. If
-     * `by_vertex` is not NULL it receives a full int64 vector of each vertex's triangles. */
-    bool (*count_triangles)(Run *run, Matrix *pattern, uint64_t *total, Matrix **by_vertex);
+     * `by_vertex` is not NULL it receives a full int64 vector of each vertex's triangles. With
+     * a `portion`, only those that its tasks find. */
+    bool (*count_triangles)(Run *run, Matrix *pattern, Portion *portion, uint64_t *total,
+                            Matrix **by_vertex);
 
     /* `count` entries from the `first`, in id order. The range lies within the matrix. */
     bool (*entries)(Run *run, Matrix *matrix, uint64_t first, uint64_t count, Entries *entries);
@@ -126,6 +136,7 @@ struct Backend {
     Matrix *(*generate)(Run *run, const Generator *generator);
 
     const GraphKernels *graph; /* The algorithms' fused steps: engine/algorithms/kernels.h. */
+    const RankSteps *ranks;    /* For jobs on several devices: engine/ranks/steps.h. */
 };
 
 /* Serves the host, and CPU ranks. */

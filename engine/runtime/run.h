@@ -7,6 +7,7 @@
 #include "engine/runtime/engine.h"
 
 typedef struct Pin Pin;
+typedef struct Rank Rank;
 
 /* The part of a run that other threads may touch, with __atomic loads and stores. */
 typedef struct {
@@ -39,6 +40,7 @@ typedef struct Run {
     const char *kernels[MAX_KERNEL_NAMES];
     int kernel_count;
     Pin *pins;
+    Rank *rank; /* Set while the run is one of a job's several: engine/ranks/rank.h. */
 } Run;
 
 /* A NULL lane is not allowed; use run_begin_on_host for work that needs no device. */

@@ -22,6 +22,25 @@ void write_prefetched(Writer *writer, const Outcome *outcome) {
     end_object(writer);
 }
 
+static void write_team(Writer *writer, const TeamReport *team) {
+    if (team->count == 0) {
+        return;
+    }
+    write_string(writer, "collectives", team->collectives);
+    if (team->fallback[0]) {
+        write_string(writer, "collectives_reason", team->fallback);
+    }
+    begin_array(writer, "shards");
+    for (int i = 0; i < team->count; i++) {
+        begin_object(writer, NULL);
+        write_integer(writer, "device", team->ranks[i].device);
+        write_count(writer, "work", team->ranks[i].work);
+        write_count(writer, "received_bytes", team->ranks[i].received_bytes);
+        end_object(writer);
+    }
+    end_array(writer);
+}
+
 static void write_placement(Writer *writer, const Placement *placement, const Outcome *outcome) {
     begin_object(writer, "placement");
     write_string(writer, "backend", placement->backend);
@@ -44,6 +63,7 @@ static void write_placement(Writer *writer, const Placement *placement, const Ou
     if (outcome) {
         write_string(writer, "kernel", outcome->kernel);
         write_prefetched(writer, outcome);
+        write_team(writer, &outcome->team);
     }
     end_object(writer);
 }

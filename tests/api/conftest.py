@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 from harness import Daemon
+from team import Team
 
 BACKEND = os.environ.get("SPARSED_TEST_BACKEND", "cpu")
 DEVICES = os.environ.get("SPARSED_TEST_DEVICES", "0" if BACKEND == "gpu" else "none")
 GPU_MEMORY = os.environ.get("SPARSED_TEST_GPU_MEMORY", "4G")
+RANKS = int(os.environ.get("SPARSED_TEST_RANKS", "0"))
 
 _serials = itertools.count()
 
@@ -34,7 +36,8 @@ def pytest_report_header():
 @pytest.fixture(scope="session")
 def daemon():
     """One daemon for all of a worker's tests. It must exit cleanly, so leaks fail the run."""
-    with Daemon("--devices", DEVICES, "--memory", "device", "--gpu-memory", GPU_MEMORY) as shared:
+    alone = Daemon("--devices", DEVICES, "--memory", "device", "--gpu-memory", GPU_MEMORY)
+    with Team(BACKEND, RANKS, "--gpu-memory", GPU_MEMORY) if RANKS else alone as shared:
         yield shared
 
 

@@ -39,6 +39,8 @@ class Daemon:
     `daemon.process`, and then the exit status is that test's business.
     """
 
+    ranks = 1  # How many devices share each job: see team.py.
+
     def __init__(self, *flags, env=None, **client_options):
         self.flags = [str(flag) for flag in flags]
         self._env = env or {}

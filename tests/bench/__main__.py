@@ -19,7 +19,18 @@ import scipy
 from tests.api.harness import Daemon
 
 from .bench import Bench
-from .cases import algorithms, cpu, files, mxm, networkx, residency, scheduler, service, spmv
+from .cases import (
+    algorithms,
+    cpu,
+    devices,
+    files,
+    mxm,
+    networkx,
+    residency,
+    scheduler,
+    service,
+    spmv,
+)
 from .rows import NotRun, describe_peers, describe_target, figure
 
 GPU_MODULES = [spmv, residency, mxm, algorithms, scheduler]
@@ -75,7 +86,7 @@ def summary(row):
 
 
 def chosen_cases(bench, options):
-    for module in (GPU_MODULES if bench.devices else []) + CPU_MODULES:
+    for module in [devices, *(GPU_MODULES if bench.devices else []), *CPU_MODULES]:
         for case in module.cases(bench):
             skipped = options.skip and re.search(options.skip, case.name)
             if re.search(options.only, case.name) and not skipped:
@@ -84,8 +95,8 @@ def chosen_cases(bench, options):
 
 def run_on_one_daemon(options, scratch, rows):
     """Measures the rows that are left. Returns False if one of them broke the daemon."""
-    devices = ["--devices", options.devices, "--memory", "device"]
-    with Daemon(*devices, "--log-level", "warning", timeout=600) as daemon:
+    flags = ["--devices", options.devices, "--memory", "device"]
+    with Daemon(*flags, "--log-level", "warning", timeout=600) as daemon:
         bench = Bench(daemon, options, scratch)
         machine = describe_machine(bench)
         print(machine, flush=True)

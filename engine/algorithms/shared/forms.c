@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "engine/matrix/derived.h"
+#include "engine/ranks/sharded.h"
 
 Matrix *directed_form(Run *run, Matrix *matrix) {
     SCOPED_MATRIX *pattern = matrix_pattern(run, matrix);
@@ -95,5 +96,5 @@ Matrix *common_neighbours(Run *run, Matrix *simple, Matrix *pairs) {
                           .type = TYPE_INT32,
                           .mask = {.pattern = pairs},
                           .transpose_b = true};
-    return pairs ? matrix_mxm(run, simple, simple, &options) : NULL;
+    return pairs ? sharded_mxm(run, simple, simple, &options) : NULL;
 }

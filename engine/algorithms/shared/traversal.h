@@ -27,4 +27,13 @@ bool traversal_answer(Run *run, const Question *question, const Traversal *trave
                       Result *result);
 
 /* Fills a traversal of TYPE_INT32 with depths, and with parents if it has room for them. */
-bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal);
+typedef bool Searcher(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal);
+Searcher search_breadth_first;
+
+/* The same for only some of its rows. */
+bool search_from_some(Run *run, Matrix *matrix, int32_t max_depth, Span sources,
+                      Traversal *traversal);
+
+/* The same in a rank: of one source, with a matrix made by staging_run, and of any number. */
+Searcher search_split_graph;
+Searcher search_dealt_sources;

@@ -68,6 +68,7 @@ typedef struct {
     Run *run;
     View lower;
     View by_column;
+    Portion *portion; /* Of the columns, or NULL for all. */
     Tables *tables;
     int64_t *by_name; /* NULL if only the total is wanted. */
     const uint32_t *names;
@@ -134,6 +135,21 @@ static void credit_column(const Census *census, const Tables *tables, uint32_t u
     }
 }
 
+/* Whether the entries are this portion's, whose work then grows by theirs. */
+static bool claim_entries(const Census *census, uint32_t column, Span entries) {
+    Portion *portion = census->portion;
+    if (column % portion->count != portion->number) {
+        return false;
+    }
+    uint64_t work = 0;
+    for (uint64_t slot = entries.begin; slot < entries.end; slot++) {
+        work += original_slot(&census->by_column, slot) -
+                view_row(&census->lower, census->by_column.indices[slot]).begin;
+    }
+    __atomic_fetch_add(&portion->work, work, __ATOMIC_RELAXED);
+    return true;
+}
+
 static uint64_t count_part(void *context, Part part) {
     const Census *census = context;
     const Tables *tables = tables_for(census, part.thread);
@@ -142,12 +158,13 @@ static uint64_t count_part(void *context, Part part) {
     for (uint64_t slot = part.begin; tables && slot < part.end; slot = cursor.span.end) {
         cursor_move(&cursor, slot);
         Span row = view_row(&census->lower, cursor.row);
-        if (span_length(row) == 0) {
+        Span entries = {slot, min_u64(cursor.span.end, part.end)};
+        if (span_length(row) == 0 ||
+            (census->portion && !claim_entries(census, cursor.row, entries))) {
             continue;
         }
         set_marks(tables->marks, census->lower.indices, row, 1);
-        uint64_t count =
-            count_in_column(census, tables, (Span){slot, min_u64(cursor.span.end, part.end)});
+        uint64_t count = count_in_column(census, tables, entries);
         set_marks(tables->marks, census->lower.indices, row, 0);
         if (census->by_name) {
             credit_column(census, tables, cursor.row, row, count);
@@ -199,11 +216,12 @@ static Matrix *take_census_by_vertex(Census census, Buffer *names, uint64_t *tot
     return done ? draft_finish(&draft) : NULL;
 }
 
-bool cpu_count_triangles(Run *run, Matrix *pattern, uint64_t *total, Matrix **by_vertex) {
+bool cpu_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *total,
+                         Matrix **by_vertex) {
     DerivedKey key = {.name = "triangle"};
     const Derived *triangle = derive(run, pattern, key, build_triangle, NULL);
     SCOPED_MATRIX *by_column = triangle ? transposed_slots(run, triangle->matrix) : NULL;
-    Census census = {.run = run};
+    Census census = {.run = run, .portion = portion};
     if (!by_column ||
         !matrix_view(run, triangle->matrix, READ_PATTERN | READ_LOOKUP, &census.lower) ||
         !matrix_view(run, by_column, READ_ENTRIES, &census.by_column)) {

@@ -175,6 +175,8 @@ def test_a_truss_that_unravels_from_its_border(graph):
 
 
 def test_both_directions_of_search_run(graph):
+    if graph.daemon.ranks > 1:
+        pytest.skip("a graph that is split is searched by SpMV")
     graph.create(generate={"kind": "kronecker", "scale": 10, "seed": 1})
     hub = graph.result("core", top=1)["ids"][0]
     for fields in ({"source": hub}, {"sources": [hub, hub % 1024 + 1]}):

@@ -53,7 +53,7 @@ class Checker:
         """Asserts that on a GPU the jobs since the last call used these kernels."""
         used, self.kernels = self.kernels, set()
         assert used, "no job reported a kernel"
-        if self.backend == "gpu":
+        if self.backend == "gpu" and self.daemon.ranks == 1:  # Shards have shapes of their own.
             assert used >= set(kernels), f"expected {kernels}, but only {used} ran"
 
     def plan(self, data):

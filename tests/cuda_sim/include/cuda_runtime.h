@@ -7,4 +7,5 @@
 #include "sim/intrinsics.h"
 #include "sim/language.h"
 #include "sim/launch.h"
+#include "sim/peers.h"
 #include "sim/runtime.h"

@@ -1,0 +1,15 @@
+// What lets GPUs be the ranks of a job. engine/ranks says what each part does.
+#pragma once
+
+#include "cuda/common/engine.cuh"
+
+extern "C" {
+#include "engine/ranks/steps.h"
+}
+
+const RankSteps *cuda_rank_steps();
+
+const Collectives *nccl_collectives();
+
+// A card's NCCL communicators. Takes null.
+void close_links(struct Links *links);

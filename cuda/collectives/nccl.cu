@@ -1,0 +1,279 @@
+// Collectives over NCCL, between distinct cards.
+//
+// No call blocks: each rank polls for the end of its transfer, for an error and for word of another
+// rank's error, and on a fault they all abort their communicators. A device is in one job of
+// several ranks at a time, so its links need no lock.
+#include "cuda/collectives/collectives.cuh"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cuda/collectives/nccl_library.cuh"
+#include "cuda/common/array.cuh"
+
+extern "C" {
+#include "engine/base/clock.h"
+}
+
+// A communicator takes about a second to make, and device memory of its own to keep.
+constexpr int LINKS_PER_CARD = 4;
+constexpr double PATIENCE_MS = 60e3;
+constexpr double EAGER_POLLING_MS = 5;
+
+// One rank's end of a communicator.
+struct Link {
+    uint64_t tag; // The same at all ends, and nowhere else. 0 for no link.
+    int number;
+    int count;
+    NcclComm comm;                // Null if it could not be made, which is not tried again.
+    char problem[FALLBACK_BYTES]; // Why not.
+    double last_use_ms;
+};
+
+struct Links {
+    Link all[LINKS_PER_CARD];
+};
+
+static void drop(Link *link) {
+    if (link->comm) {
+        nccl().abort(link->comm);
+    }
+    *link = {};
+}
+
+void close_links(Links *links) {
+    for (int i = 0; links && i < LINKS_PER_CARD; i++) {
+        drop(&links->all[i]);
+    }
+    free(links);
+}
+
+static bool *fault_flag(const Run *run) {
+    return &run->rank->meeting->has_fault;
+}
+
+static bool nccl_check(const Run *run, NcclResult result, Error *error) {
+    return result == NCCL_SUCCESS || result == NCCL_IN_PROGRESS ||
+           fail(error, STATUS_DEVICE_FAULT, "NCCL failed on GPU %d: %s (NCCL error %d)",
+                run->device->ordinal, nccl().error_string(result), static_cast<int>(result));
+}
+
+// Waits for the communicator's calls to be queued, and then for the lane. It returns false with no
+// error if the fault is another rank's. A transfer is short, so only starting up can be cancelled.
+static bool await(Run *run, NcclComm comm, bool may_cancel, Error *error) {
+    double start = clock_ms();
+    while (!__atomic_load_n(fault_flag(run), __ATOMIC_RELAXED) &&
+           (!may_cancel || run_continues(run))) {
+        NcclResult state = NCCL_SUCCESS;
+        if (!nccl_check(run, nccl().get_async_error(comm, &state), error) ||
+            !nccl_check(run, state, error)) {
+            return false;
+        }
+        cudaError_t lane =
+            state == NCCL_SUCCESS ? cudaStreamQuery(stream_of(run)) : cudaErrorNotReady;
+        if (lane != cudaErrorNotReady) {
+            return cuda_check(run->device, lane, "exchanging data", error);
+        }
+        double waited = clock_ms() - start;
+        if (waited > PATIENCE_MS) {
+            return fail(error, STATUS_DEVICE_FAULT, "NCCL on GPU %d did not finish in %.0f s",
+                        run->device->ordinal, PATIENCE_MS / 1e3);
+        }
+        waited < EAGER_POLLING_MS ? sched_yield() : usleep(100);
+    }
+    return false;
+}
+
+// NCCL's own all-gather wants equal parts, so each part is a broadcast, all in one group.
+static bool transfer(Run *run, NcclComm comm, const Offer *offers, Error *error) {
+    const Offer &own = offers[run->rank->number];
+    if (!use_device(run->device, error) || !nccl_check(run, nccl().group_start(), error)) {
+        return false;
+    }
+    bool queued = true;
+    for (int root = 0; root < run->rank->count; root++) {
+        for (int i = 0; queued && i < own.count; i++) {
+            Span bytes = offers[root].regions[i].filled;
+            char *part = static_cast<char *>(own.regions[i].base) + bytes.begin;
+            queued = bytes.begin == bytes.end ||
+                     nccl_check(run,
+                                nccl().broadcast(part, part, bytes.end - bytes.begin, NCCL_BYTE,
+                                                 root, comm, stream_of(run)),
+                                error);
+        }
+    }
+    return nccl_check(run, nccl().group_end(), error) && queued && await(run, comm, false, error);
+}
+
+static bool all_gather(Run *run, const Offer *offers) {
+    Link *link = static_cast<Link *>(run->rank->link);
+    if (transfer(run, link->comm, offers, &run->error)) {
+        return true;
+    }
+    __atomic_store_n(fault_flag(run), true, __ATOMIC_RELAXED);
+    drop(link);
+    return false;
+}
+
+// What a rank tells the others when a job starts.
+struct Greeting {
+    uint64_t tags[LINKS_PER_CARD]; // Of the links in which it has this job's place.
+    int ordinal;
+};
+
+static bool has_tag(const Greeting &greeting, uint64_t tag) {
+    bool found = false;
+    for (uint64_t other : greeting.tags) {
+        found |= tag != 0 && other == tag;
+    }
+    return found;
+}
+
+static Link *link_of_all(const Rank *rank, Links *links, const Greeting *greetings) {
+    for (uint64_t tag : greetings[0].tags) {
+        bool is_common = true;
+        for (int other = 0; other < rank->count; other++) {
+            is_common &= has_tag(greetings[other], tag);
+        }
+        for (Link &link : links->all) {
+            if (is_common && link.tag == tag) {
+                return &link;
+            }
+        }
+    }
+    return nullptr;
+}
+
+// Lets the other cards read this one's pool, or copies would pass through the host. That is all
+// that a refusal costs.
+static void open_pool_to(Run *run, const Greeting *greetings) {
+    for (int other = 0; other < run->rank->count; other++) {
+        int peer = greetings[other].ordinal;
+        int possible = 0;
+        cudaMemAccessDesc access = {};
+        access.location.type = cudaMemLocationTypeDevice;
+        access.location.id = peer;
+        access.flags = cudaMemAccessFlagsProtReadWrite;
+        if (peer != run->device->ordinal &&
+            cudaDeviceCanAccessPeer(&possible, peer, run->device->ordinal) == cudaSuccess &&
+            possible) {
+            cudaMemPoolSetAccess(card_of(run).pool, &access, 1);
+        }
+    }
+    cudaGetLastError();
+}
+
+// Collective. Gives all ranks the first problem that any has had.
+static bool share_problem(Run *run, Error *problem) {
+    char own[NOTE_BYTES];
+    char all[MAX_DEVICES][NOTE_BYTES];
+    snprintf(own, sizeof own, "%.*s", NOTE_BYTES - 1, problem->message);
+    error_clear(problem);
+    if (!rank_exchange(run, own, all, sizeof own)) {
+        return false;
+    }
+    for (int other = 0; other < run->rank->count; other++) {
+        if (all[other][0]) {
+            return fail(problem, STATUS_DEVICE_FAULT, "%s", all[other]);
+        }
+    }
+    return true;
+}
+
+// NCCL connects at the first transfer, so only that shows whether it works.
+static bool start_and_try(Run *run, Link *link, NcclId id, char *trial, Error *problem) {
+    Offer offers[MAX_DEVICES] = {};
+    for (int other = 0; other < link->count; other++) {
+        uint64_t byte = static_cast<uint64_t>(other);
+        offers[other] = {run->device, 1, {{trial, {byte, byte + 1}}}};
+    }
+    NcclConfig config;
+    return use_device(run->device, problem) &&
+           nccl_check(run, nccl().init_rank(&link->comm, link->count, id, link->number, &config),
+                      problem) &&
+           await(run, link->comm, true, problem) && transfer(run, link->comm, offers, problem);
+}
+
+struct Invitation {
+    NcclId id;
+    uint64_t tag;
+};
+
+// Collective. Leaves a link that works, one with a problem, or none if the run has failed.
+static void make_link(Run *run, Link *link) {
+    Rank *rank = run->rank;
+    Error problem = {};
+    Invitation invitation = {};
+    auto trial = Array<char>::zeroed(run, MAX_DEVICES);
+    if (nccl().problem[0]) {
+        fail(&problem, STATUS_DEVICE_FAULT, "%s", nccl().problem);
+    } else if (rank->number == 0) {
+        nccl_check(run, nccl().get_unique_id(&invitation.id), &problem);
+    }
+    invitation.tag = __atomic_add_fetch(&run->engine->serials, 1, __ATOMIC_RELAXED);
+    rank_agree(run, &invitation, sizeof invitation);
+    *link = {invitation.tag, rank->number, rank->count, nullptr, {}, 0};
+    if (share_problem(run, &problem)) {
+        if (!start_and_try(run, link, invitation.id, trial.data(), &problem)) {
+            __atomic_store_n(fault_flag(run), true, __ATOMIC_RELAXED);
+        }
+        share_problem(run, &problem);
+        __atomic_store_n(fault_flag(run), false, __ATOMIC_RELAXED);
+    }
+    if (failed(&problem) || !ok(run)) {
+        drop(link);
+    }
+    if (failed(&problem)) {
+        *link = {invitation.tag, rank->number, rank->count, nullptr, {}, 0};
+        snprintf(link->problem, sizeof link->problem, "%.*s", NOTE_BYTES, problem.message);
+    }
+}
+
+static Link *stalest(Links *links) {
+    Link *found = links->all;
+    for (Link &link : links->all) {
+        found = link.last_use_ms < found->last_use_ms ? &link : found;
+    }
+    return found;
+}
+
+static bool open_link(Run *run) {
+    Rank *rank = run->rank;
+    Links *&links = card_of(run->device).links;
+    if (!links && !(links = static_cast<Links *>(calloc(1, sizeof(Links))))) {
+        return fail(&run->error, STATUS_NO_MEMORY, "the system refused memory for a device");
+    }
+    Greeting own = {{}, run->device->ordinal};
+    for (int i = 0; i < LINKS_PER_CARD; i++) {
+        const Link &link = links->all[i];
+        own.tags[i] = link.number == rank->number && link.count == rank->count ? link.tag : 0;
+    }
+    Greeting greetings[MAX_DEVICES];
+    ready(run);
+    if (!rank_exchange(run, &own, greetings, sizeof own)) {
+        return false;
+    }
+    Link *link = link_of_all(rank, links, greetings);
+    if (!link) {
+        double start = clock_ms();
+        link = stalest(links);
+        drop(link);
+        open_pool_to(run, greetings);
+        make_link(run, link);
+        run->plan_ms += clock_ms() - start;
+    }
+    link->last_use_ms = clock_ms();
+    rank->link = link;
+    memcpy(rank->fallback, link->problem, sizeof rank->fallback);
+    return link->comm != nullptr;
+}
+
+const Collectives *nccl_collectives() {
+    // All ranks are on this node, so NCCL need not listen beyond loopback. This runs at start-up,
+    // before there are threads to race with.
+    setenv("NCCL_SOCKET_IFNAME", "lo", 0);
+    static const Collectives collectives = {"nccl", open_link, all_gather};
+    return &collectives;
+}

@@ -1,0 +1,78 @@
+#include "engine/ranks/sharded.h"
+
+#include "engine/ranks/join.h"
+#include "engine/ranks/shard.h"
+
+Matrix *sharded_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
+    if (!run->rank || !a || !x) {
+        return matrix_spmv(run, a, x, options);
+    }
+    Shard shard = {0};
+    SCOPED_MATRIX *whole =
+        matrix_as_operand(staging_run(run), a, multiply_reads_first(options->semiring.multiply),
+                          options->transpose_a);
+    SCOPED_MATRIX *rows = whole ? row_shard(run, whole, &shard) : NULL;
+    if (!rows) {
+        return NULL;
+    }
+    run->rank->account.work += shard.work;
+    SpmvOptions on_shard = *options;
+    on_shard.mask = (Mask){0};
+    on_shard.transpose_a = false;
+    /* A push needs the shard's transpose beside it, which is the lesser evil only where a dense x
+     * would outweigh the graph. */
+    on_shard.always_pull = x->cols <= whole->entries;
+    SCOPED_MATRIX *piece = matrix_spmv(run, rows, x, &on_shard);
+    SCOPED_MATRIX *y = join_rows(run, piece, BY_SHARD_ROW, &shard, whole, options->semiring.monoid);
+    return matrix_mask(run, y, options->mask);
+}
+
+Matrix *sharded_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
+    if (!run->rank || !options->mask.pattern || options->mask.complement) {
+        return matrix_mxm(run, a, b, options);
+    }
+    Shard shard = {0};
+    SCOPED_MATRIX *right = matrix_as_operand(
+        run, b, multiply_reads_second(options->semiring.multiply), !options->transpose_b);
+    SCOPED_MATRIX *pattern = matrix_pattern(run, options->mask.pattern);
+    SCOPED_MATRIX *mask = matrix_as_compressed(run, pattern);
+    SCOPED_MATRIX *entries = mask_shard(run, mask, a, right, &shard);
+    if (!entries) {
+        return NULL;
+    }
+    run->rank->account.work += shard.work;
+    MxmOptions on_shard = *options;
+    on_shard.mask.pattern = entries;
+    on_shard.transpose_b = true;
+    SCOPED_MATRIX *piece = matrix_mxm(run, a, right, &on_shard);
+    switch (options->reduce) {
+    case REDUCE_SCALAR:
+        return join_scalars(run, piece, options->semiring.monoid);
+    case REDUCE_ROWS:
+        return join_rows(run, piece, BY_MATRIX_ROW, &shard, mask, options->semiring.monoid);
+    default:
+        return join_entries(run, piece, &shard, mask);
+    }
+}
+
+bool sharded_count_triangles(Run *run, Matrix *symmetric, uint64_t *total, Matrix **by_vertex) {
+    if (!run->rank) {
+        return matrix_count_triangles(run, symmetric, total, by_vertex);
+    }
+    Portion portion = {.number = run->rank->number, .count = run->rank->count};
+    SCOPED_MATRIX *pattern = matrix_pattern(run, symmetric);
+    SCOPED_MATRIX *sparse = matrix_as_sparse(run, pattern);
+    SCOPED_MATRIX *piece = NULL;
+    uint64_t found = 0;
+    if (!sparse ||
+        !run->device->backend->count_triangles(run, sparse, &portion, &found,
+                                               by_vertex ? &piece : NULL) ||
+        !rank_sum(run, found, total, NULL)) {
+        return false;
+    }
+    run->rank->account.work += portion.work;
+    if (by_vertex) {
+        *by_vertex = join_by_adding(run, piece);
+    }
+    return !by_vertex || *by_vertex;
+}

@@ -1,0 +1,23 @@
+import random
+
+import pytest
+from properties.checker import Checker
+from team import Team
+
+
+@pytest.fixture(scope="session", params=[2, 3, 8], ids="{}-devices".format)
+def team(request, backend):
+    with Team(backend, request.param, "--gpu-memory", "4G") as daemon:
+        yield daemon
+
+
+@pytest.fixture
+def check(team, backend, name):
+    checker = Checker(team, backend, name)
+    yield checker
+    checker.clean_up()
+
+
+@pytest.fixture
+def rng(request):
+    return random.Random(request.node.name)

@@ -1,0 +1,117 @@
+"""Divided jobs give the oracle's answers, or one device's. `make devices-test` is the long form."""
+
+import pytest
+from algorithms.subject import Subject, keyed
+from harness import Daemon
+from properties.data import (
+    FORMATS,
+    HUGE,
+    MONOIDS,
+    TYPES,
+    Data,
+    any_mask,
+    any_way_round,
+    fill,
+    from_keys,
+    matrix,
+    operand,
+    palette,
+    rows_of_lengths,
+    scatter,
+    undirected,
+    vector,
+    wheel_edges,
+)
+
+
+def work_of(job):
+    return [shard["work"] for shard in job["placement"]["shards"]]
+
+
+@pytest.mark.parametrize("storage", FORMATS)
+def test_spmv(check, rng, storage):
+    for monoid in rng.sample(MONOIDS, 4):
+        semiring, type_ = f"{monoid}_times", rng.choice(TYPES)
+        rows, cols = rng.randint(1, 40), rng.randint(1, 70)
+        a = matrix(rng, (rows, cols), type_, palette(type_, semiring), storage=storage)
+        x = vector(rng, cols, type_, palette(type_, semiring), density=rng.choice([0.01, 0.6, 1]))
+        fields = {"a": any_way_round(rng, a), "x": x, "semiring": semiring, "type": type_}
+        check(op="spmv", **fields, mask=any_mask(rng, (rows,)), reduce=rng.choice([None, "scalar"]))
+
+
+@pytest.mark.parametrize("storage", FORMATS)
+def test_masked_mxm(check, rng, storage):
+    rows, inner, cols = rng.sample(range(2, 15), 3)
+    a, b = (any_way_round(rng, matrix(rng, shape)) for shape in [(rows, inner), (inner, cols)])
+    mask = any_way_round(rng, matrix(rng, (rows, cols), storage=storage, density=0.6))
+    for reduce in (None, "rows", "scalar"):
+        semiring = rng.choice(["plus_times", "min_minus", "max_second", "lxor_land", "plus_pair"])
+        check(op="mxm", a=a, b=b, mask=mask, semiring=semiring, reduce=reduce)
+
+
+@pytest.mark.parametrize("lengths", [[0], [1], [0, 2, 0], [40], [0, 0, 30, 0, 1, 0]], ids=str)
+def test_fewer_rows_or_entries_than_devices(check, rng, lengths):
+    shape = (len(lengths), 40)
+    a = from_keys(rng, shape, rows_of_lengths(rng, lengths, 40), "int64")
+    for density in (0.1, 1):
+        check(op="spmv", a=a, x=vector(rng, 40, "int64", density=density))
+    b = matrix(rng, (40, 40), "int64", density=0.1)
+    for reduce in (None, "rows", "scalar"):
+        check(op="mxm", a=a, b=b, mask=operand(a, structural=True), reduce=reduce)
+
+
+@pytest.mark.kernels
+def test_a_hub_that_outweighs_a_shard(check, rng):
+    spokes = 200
+    wheel = undirected(rng, spokes + 1, wheel_edges(spokes), "int32", [1, 2, 5])
+    # The hub has a quarter of the wheel's entries, and half of those above the diagonal.
+    for a in (wheel, operand(wheel, select="upper")):
+        for semiring in ("plus_times", "min_plus", "lxor_pair"):
+            x = vector(rng, spokes + 1, "int32", density=rng.choice([0.3, 1]))
+            work = work_of(check(op="spmv", a=a, x=x, semiring=semiring))
+            assert max(work) - min(work) <= 1
+        for reduce in (None, "rows"):
+            work = work_of(check(op="mxm", a=wheel, b=wheel, mask=a, reduce=reduce))
+            assert max(work) <= 1.1 * sum(work) / len(work)
+
+
+def test_huge_hypersparse(check, rng):
+    used = [0, *sorted(rng.sample(range(1, HUGE - 1), 10)), HUGE - 1]
+    keys = [(used[row], used[col]) for row, col in scatter(rng, (12, 12), 0.5)]
+    a = from_keys(rng, (HUGE, HUGE), keys, "int64", storage="hypersparse")
+    x = Data((HUGE,), "int64", fill(rng, [(index,) for index in used[::2]], palette("int64")))
+    check(op="spmv", a=a, x=x)
+    for reduce in (None, "rows"):
+        check(op="mxm", a=a, b=a, mask=a, reduce=reduce)
+
+
+QUESTIONS = [
+    ("triangles", {"per_vertex": True}),
+    ("clustering", {"directed": True}),
+    ("ktruss", {"k": 7}),
+    ("jaccard", {}),
+    ("jaccard", {"pairs": [[1, 2], [9, 4], [4, 4]]}),
+    ("pagerank", {"iterations": 4}),
+    ("pagerank", {"weighted": True, "tolerance": 1e-3}),
+    ("bfs", {"parents": True}),
+    ("bfs", {"max_depth": 1}),
+    ("bfs", {"sources": [1, 2, 3, 4, 5], "parents": True}),
+]
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("directed", [False, True])
+def test_algorithms_agree_with_the_host(team, backend, name, directed):
+    generate = {"kind": "kronecker", "scale": 8, "edge_factor": 8, "weights": "uniform"}
+    divided = Subject(team, backend, name).create(generate=generate)
+    if directed:
+        team.job(op="copy", a={"graph": name, "select": "upper"}, store=name, replace=True)
+    (hub,) = team.result(op="spmv", a=name, x=1, top=1)["ids"]
+    for op, given in QUESTIONS:
+        fields = {"source": hub} | given if op == "bfs" and "sources" not in given else given
+        got = divided.result(op, **fields)
+        wanted = Daemon.job(team, op=op, graph=name, device="cpu", limit=10**6, **fields)["result"]
+        assert wanted["count"] > 0, (op, fields)
+        assert keyed(got) == pytest.approx(keyed(wanted), rel=1e-9), (op, fields)
+        for fact in ("value", "parents", "edges", "iterations"):
+            assert got.get(fact) == wanted.get(fact), (op, fields, fact)

@@ -1,0 +1,75 @@
+"""NCCL between distinct cards, on the stand-ins for both. `make nccl-test` uses the real ones."""
+
+import os
+import subprocess
+
+import pytest
+from harness import BINARY, PATIENCE, answer
+from team import Team
+
+STAND_IN = {"LD_LIBRARY_PATH": str(BINARY.parent)}
+SPOKES = 100
+DEGREES = {"op": "spmv", "a": "wheel", "x": 1}
+
+pytestmark = [
+    pytest.mark.kernels,
+    pytest.mark.skipif(
+        not (BINARY.parent / "libnccl.so.2").exists(), reason="it needs the daemon of `make sim`"
+    ),
+]
+
+
+def three_cards(**variables):
+    return Team("gpu", 3, devices="0,1,2", env={"CUDA_SIM_DEVICES": 3, **STAND_IN, **variables})
+
+
+def load_wheel(team):
+    team.create("wheel", generate={"kind": "wheel", "spokes": SPOKES})
+
+
+def placement_of_right_answer(team, listed):
+    job = team.job(**DEGREES, device=listed)
+    assert job["result"]["values"] == [SPOKES] + [3] * SPOKES
+    return job["placement"]
+
+
+def test_each_set_of_cards_gets_a_communicator():
+    with three_cards() as team:
+        load_wheel(team)
+        for listed in [[0, 1], [0, 1, 2], [0, 2], [1, 2]] * 2:
+            assert placement_of_right_answer(team, listed)["collectives"] == "nccl"
+
+
+def test_an_error_ends_one_job_and_the_next_starts_afresh():
+    with three_cards(NCCL_SIM_FAIL_GROUP=3) as team:  # After the trial and one job.
+        load_wheel(team)
+        placement_of_right_answer(team, [0, 1, 2])
+        problem = answer(team.http.post("/v1/jobs", json=DEGREES | {"device": [0, 1, 2]}), 500)
+        assert problem["code"] == "device_fault"
+        assert "NCCL failed on GPU 1: remote process exited" in problem["detail"]
+        assert placement_of_right_answer(team, [0, 1, 2])["collectives"] == "nccl"
+
+
+@pytest.mark.parametrize("fault", ["NCCL_SIM_FAIL_INIT", "NCCL_SIM_FAIL_GROUP", "library"])
+def test_copies_serve_where_nccl_does_not_start(fault, tmp_path):
+    (tmp_path / "libnccl.so.2").write_text("This is no library.\n" * 9)
+    variables = {"LD_LIBRARY_PATH": tmp_path} if fault == "library" else {fault: 1}
+    with three_cards(**variables) as team:
+        load_wheel(team)
+        for _ in range(2):
+            placement = placement_of_right_answer(team, [0, 1, 2])
+            assert placement["collectives"] == "copies"
+            reason = "could not be loaded" if fault == "library" else "NCCL failed on GPU 1"
+            assert reason in placement["collectives_reason"]
+
+
+def test_a_gpu_and_a_cpu_rank_do_not_share_a_job():
+    with Team("gpu", 2, devices="0,cpu") as team:
+        load_wheel(team)
+        problem = answer(team.http.post("/v1/jobs", json=DEGREES | {"device": [0, 1]}), 422)
+        assert "one kind" in problem["detail"]
+
+
+def test_two_processes():
+    command = [BINARY.parent / "nccl_two_processes", "6"]
+    subprocess.run(command, check=True, env=os.environ | STAND_IN, timeout=PATIENCE)

@@ -1,0 +1,125 @@
+"""What divided jobs hold, move and report, and how they end early."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import answer
+from team import Team
+
+KRONECKER = {"kind": "kronecker", "scale": 12, "weights": "uniform", "type": "fp32"}
+
+
+def devices_of(daemon):
+    return answer(daemon.http.get("/v1/devices"), 200)["devices"]
+
+
+def held(device, name):
+    return {
+        item["component"]: item["bytes"] for item in device["resident"] if item["graph"] == name
+    }
+
+
+def imbalance(job):
+    work = [shard["work"] for shard in job["placement"]["shards"]]
+    return max(work) * len(work) / sum(work)
+
+
+def test_each_device_holds_and_is_sent_only_its_shard(team, backend, name):
+    graph = team.create(name, generate=KRONECKER)
+    job = {"op": "spmv", "a": name, "x": 1, "device": backend}
+    first = team.job(**job)["placement"]
+    assert first["prefetched"][f"{name}.values"] == 4 * graph["entries"]
+    assert first["collectives"] == "copies"
+    assert sum(shard["work"] for shard in first["shards"]) == graph["entries"]
+    assert all(0 < shard["received_bytes"] < 6 * graph["rows"] for shard in first["shards"])
+    share = (8 * graph["entries"] + 4 * graph["rows"]) / team.ranks
+    for device in devices_of(team):
+        assert held(device, name)["shard"] == pytest.approx(share, rel=0.02)
+        assert not {"indices", "values"} & set(held(device, name))
+    assert team.job(**job)["placement"]["prefetched"] == {}
+
+
+def test_values_stay_on_the_host_unless_they_are_read(team, backend, name):
+    team.create(name, generate=KRONECKER)
+    job = team.job(op="pagerank", graph=name, iterations=2, device=backend)
+    assert set(job["placement"]["prefetched"]) == {f"{name}.offsets", f"{name}.indices"}
+
+
+def test_work_is_even_on_a_skewed_graph(team, backend, name):
+    team.create(name, generate=KRONECKER)
+    # The rows of a lower triangle grow, so equal counts of entries would not be equal work.
+    lower = {"graph": name, "select": "lower"}
+    product = {"a": lower, "b": lower | {"transpose": True}, "mask": lower, "reduce": "rows"}
+    assert imbalance(team.job(op="mxm", **product, device=backend)) < 1.02
+    assert imbalance(team.job(op="triangles", graph=name, device=backend)) < 1.15
+
+
+def test_a_list_names_exactly_the_devices(team, name):
+    team.create(name, generate={"kind": "wheel", "spokes": 50})
+    for listed in ([team.ranks - 1, 0], list(range(team.ranks)), [1]):
+        job = team.job(op="spmv", a=name, x=1, top=1, device=listed)
+        assert job["placement"]["devices"] == sorted(listed)
+        assert job["result"]["values"] == [50]
+    job = team.job(op="components", graph=name, device=[1, team.ranks - 1])
+    assert job["placement"]["devices"] in ([1], [team.ranks - 1])
+
+
+def test_a_refusal_reads_as_on_one_device(team, name):
+    team.create(name, edges=[[1, 2, -1.5], [2, 3, 1]])
+    for fields in [
+        {"op": "pagerank", "graph": name, "weighted": True},
+        {"op": "bfs", "graph": name, "source": 9},
+        {"op": "spmv", "a": name, "x": [1, 2]},
+    ]:
+        alone, divided = (
+            answer(team.http.post("/v1/jobs", json=fields | {"device": device}), 422)["detail"]
+            for device in ([0], [0, 1])
+        )
+        assert divided == alone
+
+
+def test_all_ranks_stop_for_a_cancellation_or_a_timeout(team, backend, name):
+    team.create(name, generate={"kind": "wheel", "spokes": 500})
+    everyone = list(range(team.ranks))
+    endless = {"op": "pagerank", "graph": name, "iterations": 10**9, "device": everyone}
+    job = answer(team.http.post("/v1/jobs?wait=0.03", json=endless), 202)
+    team.http.delete(f"/v1/jobs/{job['id']}").raise_for_status()
+    assert answer(team.http.get(f"/v1/jobs/{job['id']}?wait=30"), 200)["state"] == "cancelled"
+    timed_out = team.http.post("/v1/jobs", json=endless | {"timeout": 0.03})
+    assert answer(timed_out, 422)["code"] == "timeout"
+    assert team.result(op="triangles", graph=name, device=backend)["value"] == 500
+
+
+def test_jobs_on_overlapping_devices_take_turns(team, name):
+    team.create(name, generate={"kind": "wheel", "spokes": 300})
+    last = team.ranks - 1
+    lists = [[0, 1], [0, last], list(range(team.ranks)), [last], list(range(1, team.ranks))] * 4
+    job = {"op": "spmv", "a": name, "x": 1, "reduce": "scalar"}
+    with ThreadPoolExecutor(5) as clients:
+        sums = clients.map(lambda listed: team.result(**job, device=listed)["value"], lists)
+        assert list(sums) == [4 * 300] * len(lists)
+
+
+def test_a_graph_too_large_for_one_device(backend):
+    budget = 1 << 20
+    # A card that is listed four times shares its budget.
+    with Team(backend, 4, "--gpu-memory", budget * (4 if backend == "gpu" else 1)) as team:
+        generate = KRONECKER | {"kind": "uniform", "scale": 11, "edge_factor": 64}
+        team.create("whole", generate=generate)
+        team.job(op="copy", a={"graph": "whole", "select": {"gt": 0.1}}, store="g", device="auto")
+        assert answer(team.http.get("/v1/graphs/g"), 200)["bytes"] > 1.5 * budget
+        lower = {"graph": "g", "select": "lower", "transpose": True}
+        for fields in [
+            {"op": "spmv", "a": "g", "x": 1},
+            {"op": "spmv", "a": lower, "x": {"ids": [7], "values": [2]}},
+            {"op": "pagerank", "graph": "g", "weighted": True, "type": "fp32", "iterations": 3},
+        ]:
+            answer(team.http.post("/v1/jobs", json=fields | {"device": [0]}), 507)
+            on_host, chosen = (
+                answer(team.http.post("/v1/jobs", json=fields | {"device": device}), 200)
+                for device in ("cpu", "gpu")
+            )
+            assert len(chosen["placement"]["devices"]) > 1
+            assert chosen["result"]["ids"] == on_host["result"]["ids"]
+            assert chosen["result"]["values"] == pytest.approx(on_host["result"]["values"], 1e-4)
+        assert all(device["peak"] <= budget for device in devices_of(team))

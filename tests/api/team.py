@@ -1,0 +1,39 @@
+"""A daemon with several devices that runs each job on all of them."""
+
+from harness import Daemon
+
+DIVIDED = {"spmv", "pagerank", "bfs", "triangles", "clustering", "ktruss"}
+
+
+def is_divided(job):
+    """Whether several devices share such a job."""
+    if job["op"] == "mxm":
+        mask = job.get("mask")
+        return mask is not None and not (isinstance(mask, dict) and mask.get("complement"))
+    return job["op"] in DIVIDED or (job["op"] == "jaccard" and "source" not in job)
+
+
+class Team(Daemon):
+    """`ranks` CPU ranks, or on the GPU the first card that many times.
+
+    A job whose `device` names the back end goes to all of them, and must have run there.
+    """
+
+    def __init__(self, backend, ranks, *flags, devices=None, **options):
+        devices = devices or ",".join(["0" if backend == "gpu" else "cpu"] * ranks)
+        super().__init__("--devices", devices, "--memory", "device", *flags, **options)
+        self.backend = backend
+        self.ranks = ranks
+
+    def job(self, **fields):
+        if fields.get("device") != self.backend:
+            return super().job(**fields)
+        everyone = list(range(self.ranks))
+        job = super().job(**fields | {"device": everyone})
+        placement = job["placement"]
+        if self.ranks > 1 and is_divided(fields):
+            assert placement["devices"] == everyone, placement
+            assert [shard["device"] for shard in placement["shards"]] == everyone, placement
+        else:
+            assert len(placement["devices"]) == 1 and "shards" not in placement, placement
+        return job

@@ -1,0 +1,29 @@
+/* Every simulated card can reach every other. */
+#include "tests/cuda_sim/device.h"
+
+static bool exists(int device) {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess && device >= 0 && device < count;
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int *possible, int device, int peer) {
+    *possible = device != peer;
+    return sim::record(exists(device) && exists(peer) ? cudaSuccess : cudaErrorInvalidDevice);
+}
+
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t, const cudaMemAccessDesc *list, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (list[i].location.type != cudaMemLocationTypeDevice || !exists(list[i].location.id)) {
+            return sim::record(cudaErrorInvalidValue);
+        }
+    }
+    return sim::health();
+}
+
+cudaError_t cudaMemcpyPeerAsync(void *destination, int destination_device, const void *source,
+                                int source_device, size_t bytes, cudaStream_t stream) {
+    if (!exists(destination_device) || !exists(source_device)) {
+        return sim::record(cudaErrorInvalidDevice);
+    }
+    return cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToDevice, stream);
+}

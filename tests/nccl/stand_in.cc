@@ -1,0 +1,150 @@
+/* A stand-in for libnccl.so.2, for the CUDA stand-in's cards. Ranks may be threads or processes.
+ *
+ * As in NCCL's non-blocking mode, calls return at once. Data moves only while every rank polls, so
+ * a rank that stays away leaves the others waiting until they abort.
+ *
+ * NCCL_SIM_FAIL_INIT makes rank 1 fail to join. NCCL_SIM_FAIL_GROUP=n makes the process's nth group
+ * on rank 1 end in an asynchronous error. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+
+#include "cuda/collectives/nccl_library.cuh"
+
+constexpr NcclResult SYSTEM_ERROR = NcclResult(2);
+constexpr NcclResult INVALID_USAGE = NcclResult(5);
+constexpr NcclResult REMOTE_ERROR = NcclResult(6);
+
+/* One chunk is in flight at a time. */
+struct Mailbox {
+    std::atomic<int> joined;
+    std::atomic<size_t> posted;
+    std::atomic<size_t> reads;
+    char chunk[1 << 20];
+};
+
+struct Broadcast {
+    const char *send;
+    char *receive;
+    size_t bytes;
+    int root;
+};
+
+struct ncclComm {
+    NcclId id;
+    int count;
+    int rank;
+    Mailbox *mailbox;
+    NcclResult error = NCCL_SUCCESS;
+    size_t chunks = 0;
+    std::deque<Broadcast> pending = {};
+};
+
+static thread_local NcclComm grouped;
+
+static bool move_chunk(NcclComm comm, Broadcast &broadcast) {
+    Mailbox &mailbox = *comm->mailbox;
+    size_t bytes = std::min(broadcast.bytes, sizeof mailbox.chunk);
+    bool is_root = comm->rank == broadcast.root;
+    if (is_root ? mailbox.reads < comm->chunks * (comm->count - 1)
+                : mailbox.posted <= comm->chunks) {
+        return false;
+    }
+    if (is_root) {
+        memcpy(mailbox.chunk, broadcast.send, bytes);
+    }
+    memcpy(broadcast.receive, mailbox.chunk, bytes);
+    (is_root ? mailbox.posted : mailbox.reads)++;
+    comm->chunks++;
+    broadcast = {broadcast.send + bytes, broadcast.receive + bytes, broadcast.bytes - bytes,
+                 broadcast.root};
+    return true;
+}
+
+extern "C" {
+
+NcclResult ncclGetUniqueId(NcclId *id) {
+    static std::atomic<int> serial;
+    snprintf(id->bytes, sizeof id->bytes, "/nccl-stand-in-%d-%d", getpid(), serial++);
+    return NCCL_SUCCESS;
+}
+
+NcclResult ncclCommInitRankConfig(NcclComm *comm, int count, NcclId id, int rank,
+                                  NcclConfig *config) {
+    if (config->magic != NcclConfig().magic || config->blocking) {
+        return INVALID_USAGE;
+    }
+    if (rank == 1 && getenv("NCCL_SIM_FAIL_INIT")) {
+        return SYSTEM_ERROR;
+    }
+    int file = shm_open(id.bytes, O_RDWR | O_CREAT, 0600);
+    void *memory = ftruncate(file, sizeof(Mailbox)) == 0
+                       ? mmap(nullptr, sizeof(Mailbox), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+                       : MAP_FAILED;
+    close(file);
+    if (memory == MAP_FAILED) {
+        return SYSTEM_ERROR;
+    }
+    *comm = new ncclComm{id, count, rank, static_cast<Mailbox *>(memory)};
+    if (++(*comm)->mailbox->joined == count) {
+        shm_unlink(id.bytes);
+    }
+    return NCCL_IN_PROGRESS;
+}
+
+NcclResult ncclCommGetAsyncError(NcclComm comm, NcclResult *state) {
+    while (!comm->error && !comm->pending.empty() && move_chunk(comm, comm->pending.front())) {
+        if (comm->pending.front().bytes == 0) {
+            comm->pending.pop_front();
+        }
+    }
+    bool is_idle = comm->pending.empty() && comm->mailbox->joined == comm->count;
+    *state = comm->error ? comm->error : is_idle ? NCCL_SUCCESS : NCCL_IN_PROGRESS;
+    return NCCL_SUCCESS;
+}
+
+NcclResult ncclCommAbort(NcclComm comm) {
+    shm_unlink(comm->id.bytes);
+    munmap(comm->mailbox, sizeof(Mailbox));
+    delete comm;
+    return NCCL_SUCCESS;
+}
+
+NcclResult ncclGroupStart() {
+    grouped = nullptr;
+    return NCCL_SUCCESS;
+}
+
+NcclResult ncclBroadcast(const void *send, void *receive, size_t count, NcclType type, int root,
+                         NcclComm comm, cudaStream_t) {
+    if (type != NCCL_BYTE || comm->error || comm->mailbox->joined < comm->count) {
+        return INVALID_USAGE;
+    }
+    grouped = comm;
+    comm->pending.push_back(
+        {static_cast<const char *>(send), static_cast<char *>(receive), count, root});
+    return NCCL_SUCCESS;
+}
+
+NcclResult ncclGroupEnd() {
+    static std::atomic<int> groups;
+    const char *failing = getenv("NCCL_SIM_FAIL_GROUP");
+    if (grouped && grouped->rank == 1 && failing && ++groups == atoi(failing)) {
+        grouped->error = REMOTE_ERROR;
+    }
+    return NCCL_IN_PROGRESS;
+}
+
+const char *ncclGetErrorString(NcclResult result) {
+    return result == REMOTE_ERROR   ? "remote process exited or there was a network error"
+           : result == SYSTEM_ERROR ? "unhandled system error"
+                                    : "invalid usage";
+}
+}

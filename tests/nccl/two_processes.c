@@ -1,0 +1,193 @@
+/* The daemon's own NCCL code, with one card. NCCL refuses two ranks of one process on a card, so
+ * each rank is a process here, and they pass for two hosts that talk over loopback.
+ *
+ * Both run each job alone and then together, and the answers must agree. In the middle, one drops
+ * out of a transfer: the other must abort it and report the fault, and the next job must work. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cuda/backend.h"
+#include "engine/base/clock.h"
+#include "engine/job/result.h"
+#include "engine/ranks/steps.h"
+
+enum { RANKS = 2, BUDGET_BYTES = 1 << 30, PATIENCE_SECONDS = 60, DEFAULT_SCALE = 14 };
+
+static const char FAULT[] = "this rank drops out on purpose";
+
+typedef struct {
+    int number;
+    Meeting *meeting;
+    Lane lane;
+    const Collectives *nccl;
+    int failures;
+} Process;
+
+static void expect(Process *process, bool holds, const char *what, const char *detail) {
+    process->failures += !holds;
+    if (!holds || process->number == 0) {
+        printf("%s rank %d: %s %s\n", holds ? "ok    " : "FAILED", process->number, what, detail);
+    }
+}
+
+static bool is_close(Scalar got, Scalar wanted) {
+    double tolerance = type_is_float(wanted.type) ? 1e-9 * fabs(scalar_to_double(wanted)) : 0;
+    return fabs(scalar_to_double(got) - scalar_to_double(wanted)) <= tolerance;
+}
+
+static bool same_answer(const Outcome *got, const Outcome *wanted) {
+    const Entries *left = &got->shown;
+    const Entries *right = &wanted->shown;
+    bool same = left->count == right->count && (right->count > 0 || wanted->result.has_value) &&
+                is_close(got->result.value, wanted->result.value);
+    for (uint64_t i = 0; same && i < right->count; i++) {
+        same = left->rows[i] == right->rows[i] && left->cols[i] == right->cols[i] &&
+               is_close(scalar_load(left->type, left->values, i),
+                        scalar_load(right->type, right->values, i));
+    }
+    return same;
+}
+
+static Error run_together(Process *process, const Job *job, const Collectives *collectives,
+                          Rank *rank, Outcome *outcome) {
+    Run run;
+    run_begin(&run, &process->lane);
+    *outcome = (Outcome){0};
+    if (rank_begin(&run, rank, process->meeting, process->number, collectives)) {
+        if (rank->collectives == collectives) {
+            job_execute(&run, job, outcome);
+        } else { /* Copies cannot reach another process. */
+            fail(&run.error, STATUS_NO_DEVICE, "%s", rank->fallback);
+        }
+    }
+    rank_end(&run);
+    run_end(&run);
+    return run.error;
+}
+
+static void check_job(Process *process, const char *name, const Job *job) {
+    Run run;
+    Outcome alone;
+    run_begin(&run, &process->lane);
+    job_execute(&run, job, &alone);
+    run_end(&run);
+
+    Rank rank;
+    Outcome together;
+    double start = clock_ms();
+    Error error = run_together(process, job, process->nccl, &rank, &together);
+    char detail[sizeof error.message * 3];
+    snprintf(detail, sizeof detail, "(%llu bytes received, %.0f ms) %s%s",
+             (unsigned long long)rank.account.received_bytes, clock_ms() - start, run.error.message,
+             error.message);
+    expect(process,
+           !failed(&run.error) && !failed(&error) && same_answer(&together, &alone) &&
+               rank.account.work > 0 && rank.account.received_bytes > 0,
+           name, detail);
+    outcome_free(&alone);
+    outcome_free(&together);
+}
+
+static bool drop_out(Run *run, const Offer *offers) {
+    (void)offers;
+    usleep(200 * 1000); /* Until the other rank is well into its transfer. */
+    __atomic_store_n(&run->rank->meeting->has_fault, true, __ATOMIC_RELAXED);
+    return fail(&run->error, STATUS_DEVICE_FAULT, "%s", FAULT);
+}
+
+static void check_fault(Process *process, const Job *job) {
+    Collectives faulty = *process->nccl;
+    if (process->number == 1) {
+        faulty.all_gather = drop_out;
+    }
+    Rank rank;
+    Outcome outcome;
+    Error error = run_together(process, job, &faulty, &rank, &outcome);
+    expect(process, strcmp(error.message, FAULT) == 0, "a fault ends the job:", error.message);
+    outcome_free(&outcome);
+}
+
+static Job job_on(Graph *graph, Operation operation) {
+    Job job = job_defaults(operation);
+    job.a = (Operand){.kind = OPERAND_STORED, .graph = graph};
+    job.selection = selection_of_all();
+    if (operation == OP_MXM) {
+        job.b = job.mask = job.a;
+    } else if (operation == OP_SPMV) {
+        job.b = (Operand){.kind = OPERAND_NUMBER, .number = scalar_int64(3)};
+    }
+    job.algorithm.per_vertex = true;
+    job.algorithm.iterations = 10;
+    job.algorithm.has_source = operation == OP_BFS;
+    job.algorithm.source.integer = 2;
+    return job;
+}
+
+static void check_graph(Process *process, Generator generator) {
+    generator.weighted = true;
+    generator.type = TYPE_FP64;
+    Run run;
+    run_begin(&run, &process->lane);
+    SCOPED_GRAPH *graph = graph_generate(&run, &generator, FORMAT_SPARSE, false);
+    run_end(&run);
+    expect(process, graph != NULL, GENERATOR_NAMES[generator.kind], run.error.message);
+    if (!graph) {
+        return;
+    }
+    const Operation operations[] = {OP_SPMV,      OP_MXM,        OP_PAGERANK, OP_BFS,
+                                    OP_TRIANGLES, OP_CLUSTERING, OP_KTRUSS,   OP_JACCARD};
+    for (size_t i = 0; i < COUNT_OF(operations); i++) {
+        Job job = job_on(graph, operations[i]);
+        job.algorithm.k = generator.kind == GENERATOR_WHEEL ? 3 : 5;
+        check_job(process, OPERATION_NAMES[job.operation], &job);
+        if (job.operation == OP_SPMV && generator.kind == GENERATOR_WHEEL) {
+            check_fault(process, &job);
+        }
+    }
+}
+
+static int be_rank(int number, Meeting *meeting, int scale) {
+    setenv("NCCL_HOSTID", number ? "second" : "first", 1);
+    setenv("NCCL_SOCKET_IFNAME", "lo", 1);
+    setenv("NCCL_IB_DISABLE", "1", 1);
+    alarm(PATIENCE_SECONDS);
+    Error error = {0};
+    Process process = {.number = number, .meeting = meeting};
+    Engine *engine = engine_create(&(EngineConfig){0}, &error);
+    if (!engine || !engine_add_device(engine, cuda_backend(), 0, BUDGET_BYTES, 1, &error) ||
+        !lane_open(&process.lane, &engine->devices[0], &error)) {
+        printf("FAILED rank %d: %s\n", number, error.message);
+        return 1;
+    }
+    process.nccl = cuda_backend()->ranks->between_cards;
+    check_graph(&process, (Generator){GENERATOR_KRONECKER, .scale = scale, .edge_factor = 16});
+    check_graph(&process, (Generator){GENERATOR_WHEEL, .spokes = (int64_t)1 << scale});
+    lane_close(&process.lane);
+    engine_destroy(engine);
+    return process.failures > 0;
+}
+
+int main(int count, char **arguments) {
+    int scale = count > 1 ? (int)strtol(arguments[1], NULL, 10) : DEFAULT_SCALE;
+    Error error = {0};
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    Meeting *meeting =
+        mmap(NULL, sizeof *meeting, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t second = meeting != MAP_FAILED && meeting_open(meeting, RANKS, &error) ? fork() : -1;
+    if (second < 0) {
+        perror("starting the second rank");
+        return 1;
+    }
+    int own_status = be_rank(second == 0, meeting, scale);
+    if (second == 0) {
+        return own_status;
+    }
+    int other_status = 0;
+    bool passed = waitpid(second, &other_status, 0) == second && !other_status && !own_status;
+    puts(passed ? "Both ranks passed." : "FAILED");
+    return !passed;
+}
