@@ -22,6 +22,8 @@ jobs:
           curl -fsSLO https://developer.download.nvidia.com/compute/cuda/repos/debian12/x86_64/cuda-keyring_1.1-1_all.deb
           dpkg -i cuda-keyring_1.1-1_all.deb
           apt-get update
-          apt-get install -y --no-install-recommends cuda-nvcc-13-0 cuda-cudart-dev-13-0 cuda-cccl-13-0
+          apt-get install -y --no-install-recommends cuda-nvcc-13-0 cuda-cudart-dev-13-0 cuda-cccl-13-0 libcusparse-dev-13-0
+          # The checkout belongs to the runner's user, and a test clones it as root.
+          git config --global --add safe.directory '*'
       - uses: actions/checkout@v4
       - run: bash .ci/run
