@@ -183,7 +183,11 @@ static void add_sharding(const Job *job, Demand *demand) {
     const double vertex_bytes = 9;
     demand->sharding = job_sharding(job);
     demand->shards_for_speed = job->operation != OP_BFS && job->operation != OP_SSSP;
-    demand->exchanged_bytes = extent_of(&job->a, 0).rows * vertex_bytes;
+    Extent a = extent_of(&job->a, 0);
+    bool is_spmv = job->operation == OP_SPMV;
+    double length = is_spmv ? fmin(fmax(a.rows, a.cols), a.entries) : a.rows;
+    demand->exchanged_bytes = a.rows * vertex_bytes;
+    demand->vector_bytes = to_bytes(length * vertex_bytes * (is_spmv ? 4 : 7));
 }
 
 Demand job_demand(const Engine *engine, const Job *job) {

@@ -25,6 +25,7 @@ typedef struct {
     Sharding sharding;
     bool shards_for_speed;  /* Otherwise only in order to fit. */
     double exchanged_bytes; /* By each of several devices, in each step. */
+    uint64_t vector_bytes;  /* What each device of a split job holds beside its shard. */
 
     int input_components;
     uint64_t input_bytes;

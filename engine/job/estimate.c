@@ -85,8 +85,7 @@ Estimate estimate_on_devices(const Node *node, const Demand *demand, const int *
         .device_count = count,
         .running_ms = device_running_ms(node, demand, count),
         .input_bytes = demand->input_bytes / shares,
-        /* A split job's scratch is mostly vectors, and each device holds those whole. */
-        .scratch_bytes = demand->scratch_bytes,
+        .scratch_bytes = shares > 1 ? demand->vector_bytes : demand->scratch_bytes,
         .free_bytes = UINT64_MAX,
     };
     for (int i = 0; i < count; i++) {

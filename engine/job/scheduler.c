@@ -22,6 +22,10 @@ static bool fits(const Question *question, const Estimate *estimate) {
     return estimate->input_bytes + scratch <= estimate->free_bytes;
 }
 
+static bool has_room_to_work(const Estimate *estimate) {
+    return estimate->input_bytes + estimate->scratch_bytes <= estimate->free_bytes;
+}
+
 static bool is_better(const Question *question, const Estimate *one, const Estimate *other) {
     if (fits(question, one) != fits(question, other)) {
         return fits(question, one);
@@ -109,7 +113,7 @@ static Estimate best_on_devices(const Question *question) {
     if (count > 1) {
         best = estimate_on_devices(question->node, demand, devices, count);
     }
-    while (demand->sharding == SHARDING_SPLIT && !fits(question, &best) && count < available) {
+    while (demand->sharding == SHARDING_SPLIT && !has_room_to_work(&best) && count < available) {
         best = estimate_on_devices(question->node, demand, devices, ++count);
     }
     return best;

@@ -123,3 +123,27 @@ def test_a_graph_too_large_for_one_device(backend):
             assert chosen["result"]["ids"] == on_host["result"]["ids"]
             assert chosen["result"]["values"] == pytest.approx(on_host["result"]["values"], 1e-4)
         assert all(device["peak"] <= budget for device in devices_of(team))
+
+
+def test_a_split_leaves_room_for_the_vectors(backend):
+    graph = {"kind": "grid2d", "width": 100, "weights": "uniform"}
+    # Half of the graph would fit, and nothing beside it.
+    budget = 270_000
+    with Team(backend, 8, "--gpu-memory", budget * (8 if backend == "gpu" else 1)) as team:
+        assert 1.8 * budget < team.create("g", generate=graph)["bytes"] < 2 * budget
+        job = {"op": "spmv", "a": "g", "x": 1, "reduce": "scalar"}
+        on_host, chosen = (
+            answer(team.http.post("/v1/jobs", json=job | {"device": device}), 200)
+            for device in ("cpu", "gpu")
+        )
+        assert len(chosen["placement"]["devices"]) > 2
+        assert chosen["result"]["value"] == pytest.approx(on_host["result"]["value"])
+
+
+def test_the_work_decides_how_many_devices(backend):
+    with Team(backend, 3, "--gpu-chunk", 1000) as team:
+        for spokes, count in [(249, 0), (250, 1), (500, 2), (750, 3), (5000, 3)]:
+            team.create("wheel", generate={"kind": "wheel", "spokes": spokes}, replace=True)
+            job = team.job(op="spmv", a="wheel", x=1, reduce="scalar")
+            assert job["result"]["value"] == job["placement"]["work"] == 4 * spokes
+            assert len(job["placement"]["devices"]) == count
