@@ -27,11 +27,15 @@ python-check: python-tools
 
 tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(FILES))
 
+# The paths that the analyser follows in a function. Its own default, 225000, takes five times as long.
+ANALYSER_NODES ?= 25000
+
 # A file is checked again whenever its object is rebuilt. Building that first also makes the
 # generated headers that it includes.
 $(BUILD)/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy
 	@echo clang-tidy $*
-	@clang-tidy --quiet $* -- $(PROJECT_CPPFLAGS) $(PROJECT_CFLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(PROJECT_CPPFLAGS) $(PROJECT_CFLAGS) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES)
 	@mkdir -p $(@D) && touch $@
 
 .PRECIOUS: $(BUILD)/obj/%.c.o

@@ -113,8 +113,8 @@ static uint64_t settle(Run *run, Levels *levels, int32_t depth) {
 static void start(Run *run, Levels *levels) {
     const Search *search = levels->search;
     uint64_t vertices = levels->forward.rows;
-    uint64_t later_slots = vertices * (search->source_count - 1); /* A thread takes whole rows. */
-#pragma omp parallel for num_threads(run_threads(run, later_slots))
+    /* A thread takes whole rows, so the first adds nothing to share. */
+#pragma omp parallel for num_threads(run_threads(run, vertices *(search->source_count - 1)))
     for (uint32_t row = 0; row < search->source_count; row++) {
         memset(search->reached + row * vertices, 0, vertices);
         memset(search->depths + row * vertices, UNREACHED_DEPTH, vertices * sizeof(int32_t));

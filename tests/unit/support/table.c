@@ -209,7 +209,7 @@ static bool same_cell(Cell a, Cell b) {
 }
 
 void assert_matrix_equals(Run *run, Matrix *matrix, const Table *expected, const char *label) {
-    SCOPED_TABLE actual = table_from_matrix(run, matrix);
+    Table actual = table_from_matrix(run, matrix);
     if (actual.rows != expected->rows || actual.cols != expected->cols ||
         actual.type != expected->type) {
         fail_msg("%s: got %u x %u %s, expected %u x %u %s", label, actual.rows, actual.cols,
@@ -225,4 +225,5 @@ void assert_matrix_equals(Run *run, Matrix *matrix, const Table *expected, const
                      scalar_to_double(want.value), want.present ? "" : " (absent)");
         }
     }
+    table_free(&actual);
 }
