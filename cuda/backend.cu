@@ -22,6 +22,7 @@ static Backend make_backend() {
     backend.free = cuda_free;
     backend.upload = cuda_upload;
     backend.download = cuda_download;
+    backend.unified = &CUDA_UNIFIED_MEMORY;
     backend.filter = cuda_filter;
     backend.convert = cuda_convert;
     backend.cast = cuda_cast;

@@ -6,6 +6,7 @@
 #include "daemon/process/node.h"
 #include "daemon/work/calibrate.h"
 #include "engine/base/clock.h"
+#include "engine/runtime/unified.h"
 
 static bool open_lanes(Service *service, Error *error) {
     Engine *engine = service->engine;
@@ -29,6 +30,7 @@ bool service_open(Service *service, const Config *config, const Log *log, Error 
            (!config->import_dir ||
             (service->import_root = import_root(config->import_dir, error))) &&
            (service->engine = node_open_engine(config, log, error)) && open_lanes(service, error) &&
+           (!config->unified_memory || engine_use_unified_memory(service->engine, error)) &&
            (service->catalog = catalog_open(service->engine, config, log, error)) &&
            (service->jobs = jobs_create(service, error));
 }

@@ -5,7 +5,10 @@
 TEST_WORKERS ?= $(shell nproc | awk '{ print ($$1 > 8 ? 8 : $$1) }')
 SANITIZE_CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 TESTED := $(BUILD)/sparsed
-PYTEST = SPARSED_BINARY=$(TESTED) $(PYTHON) -m pytest -q $(PYTEST_ARGS)
+# Only `MEMORY=unified` on make's own command line gives a card managed memory.
+TESTED_MEMORY := $(if $(filter command line,$(origin MEMORY)),$(MEMORY),device)
+PYTEST = SPARSED_BINARY=$(TESTED) SPARSED_TEST_MEMORY=$(TESTED_MEMORY) \
+         $(PYTHON) -m pytest -q $(PYTEST_ARGS)
 
 test: test-tools python-tools
 	@$(MAKE) $(SUBMAKE_FLAGS) all unit-test

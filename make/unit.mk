@@ -15,6 +15,9 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(UNIT_SUPPORT) $(PROTO_OBJECTS) 
 	$(CXX) $(CFLAGS) $(LDFLAGS) $(UNIT_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
 	    $(PROJECT_LDLIBS) -lcmocka
 
+$(BUILD)/unit/test_queue: $(call objects,daemon/work/queue.c)
+$(BUILD)/unit/test_rehearsal: $(call objects,$(addprefix daemon/work/,lanes.c queue.c rehearsal.c task.c))
+
 # The tests use more threads than a small machine has cores, so idle ones must not spin.
 unit-test: $(UNIT_PROGRAMS)
 	@status=0; for program in $^; do \

@@ -12,4 +12,5 @@ extern "C" {
 #include "engine/matrix/derived.h"
 #include "engine/ops/ops.h"
 #include "engine/runtime/memory.h"
+#include "engine/runtime/unified.h"
 }

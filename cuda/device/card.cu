@@ -58,8 +58,10 @@ bool cuda_count_devices(int *count, Error *error) {
                 cudaGetErrorString(status), static_cast<int>(status));
 }
 
-static bool open_channel(Device *device, Channel *channel, Error *error) {
-    cudaError_t status = cudaStreamCreateWithFlags(&channel->stream, cudaStreamNonBlocking);
+static bool open_channel(Device *device, Channel *channel, bool is_urgent, Error *error) {
+    // A lower number goes first, and CUDA clamps it to the card's range.
+    cudaError_t status =
+        cudaStreamCreateWithPriority(&channel->stream, cudaStreamNonBlocking, is_urgent ? -1 : 0);
     if (status == cudaSuccess) {
         status = cudaMallocHost(reinterpret_cast<void **>(&channel->staging),
                                 STAGING_BUFFERS * STAGING_BYTES);
@@ -104,15 +106,20 @@ static bool create_pool(Device *device, Error *error) {
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;
     properties.location.id = device->ordinal;
-    // Freed memory stays in the pool, so that a warm job never calls the driver for more.
-    uint64_t keep_everything = UINT64_MAX;
-    Card &card = card_of(device);
-    return cuda_check(device, cudaMemPoolCreate(&card.pool, &properties), "creating a pool",
-                      error) &&
-           cuda_check(device,
-                      cudaMemPoolSetAttribute(card.pool, cudaMemPoolAttrReleaseThreshold,
-                                              &keep_everything),
-                      "setting up a pool", error);
+    return cuda_check(device, cudaMemPoolCreate(&card_of(device).pool, &properties),
+                      "creating a pool", error);
+}
+
+// Freed memory stays in the pool, so that a warm job never calls the driver for more. What
+// fragmentation adds beyond the budget goes back whenever a lane is waited for. The budget is not
+// yet known when the pool is made.
+static bool limit_pool(Device *device, Error *error) {
+    constexpr uint64_t LEAST_KEPT_BYTES = 64 << 20; // A pool grows by tens of megabytes.
+    uint64_t kept_bytes = max_u64(device->budget, LEAST_KEPT_BYTES);
+    return cuda_check(
+        device,
+        cudaMemPoolSetAttribute(card_of(device).pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
+        "setting up a pool", error);
 }
 
 static bool describe(Device *device, uint64_t *free_bytes, Error *error) {
@@ -138,7 +145,7 @@ bool cuda_open_device(Device *device, uint64_t *free_bytes, Error *error) {
     }
     device->state = card;
     pthread_mutex_init(&card->spare_lock, nullptr);
-    bool opened = use_device(device, error) && open_channel(device, &card->spare, error) &&
+    bool opened = use_device(device, error) && open_channel(device, &card->spare, false, error) &&
                   check_kernels_load(device, error) && create_pool(device, error) &&
                   describe(device, free_bytes, error);
     if (!opened) {
@@ -165,8 +172,8 @@ bool cuda_open_lane(Lane *lane, Error *error) {
     if (!lane->state) {
         return fail(error, STATUS_NO_MEMORY, "the system refused memory for a lane");
     }
-    bool opened =
-        use_device(lane->device, error) && open_channel(lane->device, &channel_of(lane), error);
+    bool opened = use_device(lane->device, error) && limit_pool(lane->device, error) &&
+                  open_channel(lane->device, &channel_of(lane), lane->is_urgent, error);
     if (!opened) {
         cuda_close_lane(lane);
     }

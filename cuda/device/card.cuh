@@ -55,3 +55,10 @@ void cuda_free(Device *device, Lane *lane, void *memory);
 bool cuda_upload(Lane *lane, void *destination, const void *source, uint64_t bytes, Error *error);
 bool cuda_download(Device *device, Lane *lane, void *destination, const void *source,
                    uint64_t bytes, Error *error);
+
+void copy_in_parallel(const Device *device, char *destination, const char *source, size_t bytes);
+
+// Gives the driver back all that the pool holds and no buffer uses.
+bool trim_pool(Device *device, Error *error);
+
+extern const UnifiedMemory CUDA_UNIFIED_MEMORY;

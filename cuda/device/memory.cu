@@ -4,6 +4,8 @@
 // One core copies at about a quarter of the link's rate.
 constexpr int COPY_THREADS = 8;
 constexpr size_t COPY_PIECE_BYTES = 256 << 10;
+// One core copies this much in the time that it takes to start the others.
+constexpr size_t LONE_COPY_BYTES = 2 << 20;
 
 void *cuda_allocate(Lane *lane, uint64_t bytes, Error *error) {
     Device *device = lane->device;
@@ -34,11 +36,17 @@ void cuda_free(Device *device, Lane *lane, void *memory) {
     }
 }
 
-static void copy_in_parallel(const Device *device, char *destination, const char *source,
-                             size_t bytes) {
+bool trim_pool(Device *device, Error *error) {
+    const Card &card = card_of(device);
+    const char *action = "trimming its pool";
+    return cuda_check(device, cudaStreamSynchronize(card.spare.stream), action, error) &&
+           cuda_check(device, cudaMemPoolTrimTo(card.pool, 0), action, error);
+}
+
+void copy_in_parallel(const Device *device, char *destination, const char *source, size_t bytes) {
     uint64_t pieces = divide_up(bytes, COPY_PIECE_BYTES);
     int threads = static_cast<int>(min_u64(COPY_THREADS, device->engine->threads));
-#pragma omp parallel for num_threads(threads) if (pieces > 2)
+#pragma omp parallel for num_threads(threads) if (bytes > LONE_COPY_BYTES)
     for (uint64_t piece = 0; piece < pieces; piece++) {
         size_t start = piece * COPY_PIECE_BYTES;
         memcpy(destination + start, source + start, min_u64(COPY_PIECE_BYTES, bytes - start));

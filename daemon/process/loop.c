@@ -1,5 +1,6 @@
 #include "daemon/process/loop.h"
 
+#include <omp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -122,6 +123,7 @@ void set_stop_signals(void (*handler)(int number)) {
 }
 
 bool loop_run(Service *service, const Listener *listener, Error *error) {
+    omp_pause_resource_all(omp_pause_soft); /* The restore's idle threads would slow the lanes'. */
     Loop loop = {.service = service, .error = error};
     int status = uv_loop_init(&loop.uv);
     if (status < 0) {

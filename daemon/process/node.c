@@ -114,10 +114,6 @@ static bool add_listed_devices(Engine *engine, const Config *config, Error *erro
 }
 
 Engine *node_open_engine(const Config *config, const Log *log, Error *error) {
-    if (config->unified_memory) {
-        fail(error, STATUS_INVALID, "--memory unified is not available yet; use auto or device");
-        return NULL;
-    }
     EngineConfig settings = {
         .threads = (int)config->threads,
         .host_memory = config->host_memory ? config->host_memory : default_host_memory(),

@@ -8,7 +8,7 @@
 #include "engine/job/demand.h"
 #include "engine/job/result.h"
 
-enum { EDGE_FACTOR = 8, REPEATS = 3 };
+enum { EDGE_FACTOR = 8, REPEATS = 5 };
 
 /* The sizes lie closest where the CPU's threads join in, which is also where a GPU draws level. */
 static const int SCALES[] = {4, 8, 10, 11, 12, 13, 14, 16, 18, 20};

@@ -8,9 +8,11 @@ static void perform_job(Task *task, Run *run) {
     JobWork *work = &((JobRecord *)task->context)->work;
     double now = clock_ms();
     __atomic_store(&work->started_ms, &now, __ATOMIC_RELAXED);
+    __atomic_store_n(&work->is_set_back, false, __ATOMIC_RELAXED);
     if (!job_execute(run, &work->parsed.job, &work->outcome)) {
         outcome_free(&work->outcome);
     }
+    __atomic_store_n(&work->is_set_back, run->error.status == STATUS_NO_MEMORY, __ATOMIC_RELAXED);
     work->missed_plan = run->missed_plan;
 }
 
@@ -19,9 +21,10 @@ JobReport execution_report(const JobRecord *job) {
     double now = clock_ms();
     double started_ms = 0;
     __atomic_load(&work->started_ms, &started_ms, __ATOMIC_RELAXED);
+    bool is_running = started_ms > 0 && !__atomic_load_n(&work->is_set_back, __ATOMIC_RELAXED);
     return (JobReport){
         .id = job->id,
-        .state = started_ms > 0 ? JOB_RUNNING : JOB_QUEUED,
+        .state = is_running ? JOB_RUNNING : JOB_QUEUED,
         .progress = __atomic_load_n(&work->control.progress_ppm, __ATOMIC_RELAXED) / 1e6,
         .job = &work->parsed.job,
         .request = &work->request,

@@ -1,8 +1,10 @@
 #include "daemon/work/lanes.h"
 
 #include <inttypes.h>
+#include <omp.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "engine/base/clock.h"
 
@@ -10,6 +12,8 @@ enum { MAX_HOST_SHORT_LANES = 8, MAX_WORKERS = 2 * MAX_DEVICES + MAX_HOST_SHORT_
 
 /* Work of this length is worth a core of its own. */
 static const double MS_PER_CORE = 0.05;
+
+static const long TEAM_KEPT_NANOSECONDS = 50L * 1000 * 1000;
 
 typedef struct Worker {
     Lanes *lanes;
@@ -19,8 +23,8 @@ typedef struct Worker {
     sem_t woken;
     Task *task; /* NULL when it is woken to stop. */
     /* A worker on each of the task's devices, this one first. The others sleep through it. */
-    struct Worker *team[MAX_DEVICES];
-    int team_size;
+    struct Worker *crew[MAX_DEVICES];
+    int crew_size;
     struct Worker *next_idle;
 } Worker;
 
@@ -29,6 +33,7 @@ struct Lanes {
     uint64_t max_queued;
     Worker workers[MAX_WORKERS];
     int worker_count;
+    const Worker *last_on_host; /* Atomic: the one that keeps its team of threads. */
 
     pthread_mutex_t lock; /* Guards all below, and the workers' tasks. */
     Queue queue;
@@ -53,11 +58,11 @@ static void hand_over(Lanes *lanes, Task *task) {
     int first = station_number(task->device);
     Worker *leader = pop_idle(lanes, first, task->is_long);
     leader->task = task;
-    leader->team[0] = leader;
-    leader->team_size = 1;
+    leader->crew[0] = leader;
+    leader->crew_size = 1;
     for (int station = 0; station < MAX_STATIONS; station++) {
         if (station != first && task_uses(task, station)) {
-            leader->team[leader->team_size++] = pop_idle(lanes, station, task->is_long);
+            leader->crew[leader->crew_size++] = pop_idle(lanes, station, task->is_long);
         }
     }
     sem_post(&leader->woken);
@@ -98,16 +103,16 @@ static bool may_go_on(const Task *task, Run *run) {
 }
 
 static void perform(Worker *worker, Task *task) {
-    Lane *team_lanes[MAX_DEVICES];
-    for (int i = 0; i < worker->team_size; i++) {
-        team_lanes[i] = &worker->team[i]->lane;
+    Lane *crew_lanes[MAX_DEVICES];
+    for (int i = 0; i < worker->crew_size; i++) {
+        crew_lanes[i] = &worker->crew[i]->lane;
     }
     Run run;
     run_begin(&run, &worker->lane);
     run.threads = claim_cores(worker->lanes, task);
     run.is_rehearsal = task->is_rehearsal;
-    run.lanes = team_lanes;
-    run.lane_count = worker->team_size;
+    run.lanes = crew_lanes;
+    run.lane_count = worker->crew_size;
     if (may_go_on(task, &run)) {
         task->perform(task, &run);
     }
@@ -140,8 +145,8 @@ static void become_idle(Worker *worker) {
     Lanes *lanes = worker->lanes;
     pthread_mutex_lock(&lanes->lock);
     lanes->finishing[station_number(worker->lane.device)][worker->is_long]--;
-    for (int i = 0; i < worker->team_size; i++) {
-        Worker *member = worker->team[i];
+    for (int i = 0; i < worker->crew_size; i++) {
+        Worker *member = worker->crew[i];
         push_idle(member);
         queue_offer_lane(&lanes->queue, member->lane.device, member->is_long);
     }
@@ -155,9 +160,37 @@ static void await(sem_t *semaphore) {
     }
 }
 
+static bool await_briefly(sem_t *semaphore) {
+    const long second = 1000L * 1000 * 1000;
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec += (until.tv_nsec + TEAM_KEPT_NANOSECONDS) / second;
+    until.tv_nsec = (until.tv_nsec + TEAM_KEPT_NANOSECONDS) % second;
+    return sem_clockwait(semaphore, CLOCK_MONOTONIC, &until) == 0;
+}
+
+/* Each thread has an OpenMP team of its own. Once all the teams together outnumber the cores,
+ * libgomp puts threads to sleep between regions, and every region then costs some 0.15 ms. So only
+ * the host's latest worker keeps an idle team for long, and a device's worker keeps none. */
+static void await_task(Worker *worker) {
+    const Worker **last_on_host = &worker->lanes->last_on_host;
+    bool keeps_team = device_is_host(worker->lane.device);
+    if (keeps_team) {
+        __atomic_store_n(last_on_host, worker, __ATOMIC_RELAXED);
+    }
+    while (keeps_team) {
+        if (await_briefly(&worker->woken)) {
+            return;
+        }
+        keeps_team = __atomic_load_n(last_on_host, __ATOMIC_RELAXED) == worker;
+    }
+    omp_pause_resource_all(omp_pause_soft);
+    await(&worker->woken);
+}
+
 static void *work(void *argument) {
     Worker *worker = argument;
-    for (await(&worker->woken); worker->task; await(&worker->woken)) {
+    for (await_task(worker); worker->task; await_task(worker)) {
         Task *task = worker->task;
         perform(worker, task);
         if (retire(worker, task)) {
@@ -171,7 +204,7 @@ static void *work(void *argument) {
 static bool add_worker(Lanes *lanes, Device *device, bool is_long, Error *error) {
     Worker *worker = &lanes->workers[lanes->worker_count];
     *worker = (Worker){.lanes = lanes, .is_long = is_long};
-    if (!lane_open(&worker->lane, device, error)) {
+    if (!(is_long ? lane_open : lane_open_urgent)(&worker->lane, device, error)) {
         return false;
     }
     sem_init(&worker->woken, 0, 0);

@@ -27,10 +27,12 @@ static int station_count(const Queue *queue) {
     return queue->engine->device_count + 1;
 }
 
-/* Where other work can keep memory from the task. */
+/* Where other work can keep memory from the task. In unified mode a component cannot leave one GPU
+ * while another is reading it. */
 static Stations neighbourhood_of(const Queue *queue, const Task *task) {
-    (void)queue;
-    return stations_of(task);
+    Stations all_devices = ~(1U << station_number(&queue->engine->host));
+    bool is_entangled = queue->engine->unified_device && !device_is_host(task->device);
+    return is_entangled ? all_devices : stations_of(task);
 }
 
 /* Estimates run high, so no claim shuts out the small jobs. */

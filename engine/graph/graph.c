@@ -2,6 +2,7 @@
 
 #include "engine/matrix/view.h"
 #include "engine/runtime/memory.h"
+#include "engine/runtime/unified.h"
 
 static uint64_t count_loops(Run *run, const View *view) {
     uint64_t loops = 0;
@@ -57,6 +58,19 @@ Graph *graph_wrap(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids) {
     return graph;
 }
 
+Graph *graph_keep(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids) {
+    if (!matrix || !run->engine->unified_device) {
+        return graph_wrap(run, matrix, row_ids, col_ids);
+    }
+    SCOPED_MATRIX *managed = matrix_alias(run, matrix);
+    for (int i = 0; managed && i < COMPONENT_COUNT; i++) {
+        if (!buffer_unify(run, &managed->components[i])) {
+            return NULL;
+        }
+    }
+    return graph_wrap(run, managed, row_ids, col_ids);
+}
+
 Graph *graph_create(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids, bool directed) {
     /* An alias, so that the flags set here and all that is derived later are this graph's own. */
     SCOPED_MATRIX *own = matrix ? matrix_alias(run, matrix) : NULL;
@@ -70,7 +84,7 @@ Graph *graph_create(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids, bool d
         own->loop_free = loops == 0;
         own->symmetric = own->symmetric || is_symmetric(run, &view);
     }
-    Graph *graph = graph_wrap(run, own, row_ids, col_ids);
+    Graph *graph = graph_keep(run, own, row_ids, col_ids);
     if (graph) {
         graph->directed = directed;
         graph->self_loops = loops;

@@ -62,6 +62,9 @@ Graph *graph_create(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids, bool d
 /* A job's result: the matrix is shared as it is and where it is. Retains its arguments. */
 Graph *graph_wrap(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids);
 
+/* The same for the catalog, from a run on the host: in unified mode it moves to managed memory. */
+Graph *graph_keep(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids);
+
 /* Both take NULL. */
 Graph *graph_retain(Graph *graph);
 void graph_release(Graph *graph);

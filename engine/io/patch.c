@@ -359,7 +359,7 @@ static Graph *patched_graph(const Patch *patch, Matrix *matrix) {
     }
     uint64_t loops = before->self_loops + patch->loops_gained;
     matrix->loop_free = loops == 0;
-    Graph *graph = graph_wrap(patch->run, matrix, patch->rows.ids, patch->cols.ids);
+    Graph *graph = graph_keep(patch->run, matrix, patch->rows.ids, patch->cols.ids);
     if (graph) {
         graph->directed = before->directed;
         graph->self_loops = loops;

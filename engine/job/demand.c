@@ -156,10 +156,13 @@ static void add_input(const Engine *engine, const Matrix *matrix, int reads, Dem
     }
 }
 
-static void add_derived(void *holdings, const Device *device, const char *name, uint64_t bytes) {
+static void add_derived(void *holdings, const Device *device, const char *name, uint64_t bytes,
+                        bool held) {
     (void)name;
     if (!device_is_host(device)) {
-        ((Holding *)holdings)[device->position].derived_bytes += bytes;
+        Holding *holding = (Holding *)holdings + device->position;
+        holding->derived_bytes += bytes;
+        holding->pinned_bytes += held ? bytes : 0;
     }
 }
 

@@ -13,24 +13,24 @@ typedef struct {
 } Holding;
 
 typedef struct {
-    double work; /* The branch rule's measure. */
-    Workload workload;
+    double work;       /* The branch rule's measure. */
     double cpu_effort; /* Where the job lies on each side's curve. */
     double gpu_effort;
-    double steps;       /* Rounds that each pay a device's latency. */
-    bool shows_entries; /* Which takes a device one more round. */
-    double uses;        /* Of its main graph since that was last rehearsed, this job included. */
-    bool deterministic; /* The same job must always go to the same side. */
+    double steps;           /* Rounds that each pay a device's latency. */
+    double exchanged_bytes; /* In each step, by each device, if it runs on several. */
+    double uses; /* Of its main graph since that was last rehearsed, this job included. */
 
+    Workload workload;
     Sharding sharding;
-    bool shards_for_speed;  /* Otherwise only in order to fit. */
-    double exchanged_bytes; /* By each of several devices, in each step. */
-    uint64_t vector_bytes;  /* What each device of a split job holds beside its shard. */
+    bool shards_for_speed; /* Otherwise only in order to fit. */
+    bool shows_entries;    /* Which takes a device one more round. */
+    bool deterministic;    /* The same job must always go to the same side. */
+    bool is_familiar_to_host;
 
     int input_components;
     uint64_t input_bytes;
     uint64_t scratch_bytes; /* The result included. */
-    bool is_familiar_to_host;
+    uint64_t vector_bytes; /* What each device of a split job holds beside its shard. */
     Holding holdings[MAX_DEVICES];
 } Demand;
 

@@ -7,6 +7,7 @@
 #include "engine/job/sharding.h"
 #include "engine/job/store.h"
 #include "engine/job/usage.h"
+#include "engine/matrix/derived.h"
 #include "engine/ops/ops.h"
 
 /* The bytes of each of a graph's components that went to the job's devices. */
@@ -140,11 +141,15 @@ static bool prefetch_components(Run *run, Matrix *matrix, unsigned components, H
 
 bool graph_prefetch(Run *run, Graph *graph, unsigned components, Hold hold, Outcome *outcome) {
     *outcome = (Outcome){0};
-    bool wants_plan = (components & PREFETCH_PLAN) && !graph_is_vector(graph);
+    bool wants_plan = (components & PREFETCH_PLAN) && !graph_is_vector(graph) && hold != HOLD_OFF;
     bool done = (!wants_plan || matrix_plan_spmv(run, graph->matrix)) &&
-                prefetch_components(run, graph->matrix, components, hold);
+                prefetch_components(run, graph->matrix, components, hold) &&
+                (!wants_plan || hold != HOLD_ON || derived_hold_used(run));
     if (done && wants_plan) { /* So that a job in another type, or transposed, plans at once. */
         usage_ask_for_plans(graph);
+    }
+    if (hold == HOLD_OFF) { /* Unpinning any part of a graph unpins its plan. */
+        derived_let_go(run, graph->matrix);
     }
     outcome->prefetch_ms = run->prefetch_ms;
     outcome->plan_ms = run->plan_ms;

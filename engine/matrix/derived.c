@@ -124,7 +124,8 @@ static DerivedEntry *take_surplus(Matrix *source, const Device *device) {
             continue;
         }
         count++;
-        if (entry->resident.users == 0 && (!stalest || entry->last_use < stalest->last_use)) {
+        if (entry->resident.users == 0 && !entry->resident.held &&
+            (!stalest || entry->last_use < stalest->last_use)) {
             stalest = entry;
         }
     }
@@ -237,15 +238,17 @@ static uint64_t entry_bytes(const DerivedEntry *entry) {
     return bytes;
 }
 
+typedef void EntryVisitor(DerivedEntry *entry, void *context);
+
 /* `reported` is the pattern that the caller deals with: a cast shares its source's. */
-static void visit_tree(const Matrix *source, const Matrix *reported, DerivedVisitor *visit,
+static void visit_tree(const Matrix *source, const Matrix *reported, EntryVisitor *visit,
                        void *context) {
     const Matrix *pattern = __atomic_load_n(&source->pattern, __ATOMIC_ACQUIRE);
-    for (const DerivedEntry *entry = source->derived; entry; entry = entry->next) {
+    for (DerivedEntry *entry = source->derived; entry; entry = entry->next) {
         if (!entry->ready) {
             continue;
         }
-        visit(context, entry->device, entry->key.name, entry_bytes(entry));
+        visit(entry, context);
         if (entry->content.matrix) {
             visit_tree(entry->content.matrix, pattern ? pattern : source, visit, context);
         }
@@ -255,10 +258,63 @@ static void visit_tree(const Matrix *source, const Matrix *reported, DerivedVisi
     }
 }
 
-void derived_visit(const Matrix *source, DerivedVisitor *visit, void *context) {
+static void visit_all(const Matrix *source, EntryVisitor *visit, void *context) {
     pthread_mutex_lock(&source->engine->lock);
     visit_tree(source, NULL, visit, context);
     pthread_mutex_unlock(&source->engine->lock);
+}
+
+typedef struct {
+    DerivedVisitor *visit;
+    void *context;
+} Listener;
+
+static void report_entry(DerivedEntry *entry, void *context) {
+    const Listener *listener = context;
+    listener->visit(listener->context, entry->device, entry->key.name, entry_bytes(entry),
+                    entry->resident.held);
+}
+
+void derived_visit(const Matrix *source, DerivedVisitor *visit, void *context) {
+    visit_all(source, report_entry, &(Listener){visit, context});
+}
+
+/* Needs the lock. */
+static void set_entry_held(DerivedEntry *entry, bool held) {
+    entry->resident.held = held;
+    for (int i = 0; i < DERIVED_PARTS; i++) {
+        if (entry->content.parts[i]) {
+            buffer_set_held(entry->content.parts[i], entry->device, held);
+        }
+    }
+}
+
+bool derived_hold_used(Run *run) {
+    for (const Pin *pin = run->pins; pin && !run_on_host(run); pin = pin->next) {
+        if (pin->release != unpin_entry) {
+            continue;
+        }
+        DerivedEntry *entry = pin->target;
+        for (int i = 0; i < DERIVED_PARTS; i++) {
+            if (entry->content.parts[i] && !buffer_read(run, entry->content.parts[i])) {
+                return false;
+            }
+        }
+        pthread_mutex_lock(&run->engine->lock);
+        set_entry_held(entry, true);
+        pthread_mutex_unlock(&run->engine->lock);
+    }
+    return true;
+}
+
+static void let_go_of_entry(DerivedEntry *entry, void *device) {
+    if (entry->device == device && entry->resident.held) {
+        set_entry_held(entry, false);
+    }
+}
+
+void derived_let_go(Run *run, const Matrix *source) {
+    visit_all(source, let_go_of_entry, run->device);
 }
 
 void derived_drop_all(Matrix *source) {

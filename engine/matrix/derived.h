@@ -34,8 +34,14 @@ bool derived_exists(const Matrix *source, const Device *device, DerivedKey key);
 
 /* Reports all that is derived from the matrix, directly or not. `visit` runs under the engine's
  * lock, so it must not call the engine. */
-typedef void DerivedVisitor(void *context, const Device *device, const char *name, uint64_t bytes);
+typedef void DerivedVisitor(void *context, const Device *device, const char *name, uint64_t bytes,
+                            bool held);
 void derived_visit(const Matrix *source, DerivedVisitor *visit, void *context);
+
+/* Exempts from eviction all the derived items that the run has used so far. */
+bool derived_hold_used(Run *run);
+/* Ends that for all that is derived from the matrix on the run's device. */
+void derived_let_go(Run *run, const Matrix *source);
 
 /* For matrix.c: forgets all that is derived from a matrix that no other run is using. */
 void derived_drop_all(Matrix *source);

@@ -13,6 +13,7 @@
 
 typedef struct GraphKernels GraphKernels;
 typedef struct RankSteps RankSteps;
+typedef struct UnifiedMemory UnifiedMemory;
 
 typedef enum { REDUCE_NONE, REDUCE_ROWS, REDUCE_SCALAR } Reduce;
 
@@ -90,6 +91,7 @@ struct Backend {
     bool (*upload)(Lane *lane, void *destination, const void *source, uint64_t bytes, Error *error);
     bool (*download)(Device *device, Lane *lane, void *destination, const void *source,
                      uint64_t bytes, Error *error);
+    const UnifiedMemory *unified; /* engine/runtime/unified.h, or NULL. */
 
     /* The entries that pass. A dense matrix gives a bitmap, any other keeps its format. */
     Matrix *(*filter)(Run *run, Matrix *matrix, const Filter *filter);

@@ -45,6 +45,8 @@ bool buffer_was_prefetched(const Run *run, const Buffer *buffer);
 
 /* Exempts a shared buffer's copy on the run's device from eviction, or ends the exemption. */
 void buffer_hold(Run *run, Buffer *buffer, bool held);
+/* The same, for a caller that has the engine's lock. The device is not the host. */
+void buffer_set_held(Buffer *buffer, Device *device, bool held);
 bool buffer_is_held(const Buffer *buffer, const Device *device);
 
 /* Copies from an address on the run's device to host memory, after all queued work. */

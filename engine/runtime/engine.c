@@ -66,6 +66,11 @@ bool lane_open(Lane *lane, Device *device, Error *error) {
     return device_is_host(device) || device->backend->open_lane(lane, error);
 }
 
+bool lane_open_urgent(Lane *lane, Device *device, Error *error) {
+    *lane = (Lane){.device = device, .is_urgent = true};
+    return device_is_host(device) || device->backend->open_lane(lane, error);
+}
+
 void lane_close(Lane *lane) {
     if (lane->device && !device_is_host(lane->device)) {
         lane->device->backend->close_lane(lane);

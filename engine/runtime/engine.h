@@ -41,6 +41,7 @@ typedef struct Device {
 typedef struct Lane {
     Device *device;
     void *state;
+    bool is_urgent; /* Its kernels go ahead of the other lanes'. */
 } Lane;
 
 struct Engine {
@@ -48,6 +49,7 @@ struct Engine {
     Lane host_lane;
     Device devices[MAX_DEVICES];
     int device_count;
+    Device *unified_device; /* The GPU that allocates managed memory; NULL in device mode. */
     int threads;
     double gpu_chunk; /* Break-even work given by the operator, or 0. */
     Rates rates;
@@ -75,6 +77,7 @@ bool engine_add_device(Engine *engine, const Backend *backend, int ordinal, uint
                        int sharers, Error *error);
 
 bool lane_open(Lane *lane, Device *device, Error *error);
+bool lane_open_urgent(Lane *lane, Device *device, Error *error);
 void lane_close(Lane *lane);
 
 static inline bool device_is_host(const Device *device) {

@@ -24,10 +24,15 @@ static bool try_charge(Device *device, uint64_t bytes) {
     return false;
 }
 
+static bool is_evictable(const Resident *resident) {
+    return resident->users == 0 && !resident->held &&
+           !(resident->is_needed_elsewhere && resident->is_needed_elsewhere(resident));
+}
+
 static bool evict_oldest(Run *run, Device *device) {
     pthread_mutex_lock(&run->engine->lock);
     for (Resident *resident = device->oldest; resident; resident = resident->newer) {
-        if (resident->users == 0 && !resident->held) {
+        if (is_evictable(resident)) {
             return resident->evict(run, resident);
         }
     }
@@ -41,15 +46,17 @@ static bool refuse(Run *run, const Device *device, uint64_t bytes) {
     bool on_host = device_is_host(device);
     return fail(&run->error, STATUS_NO_MEMORY,
                 "%" PRIu64 " more bytes are needed on %s, where %" PRIu64 " of %" PRIu64
-                " are free; ask for less, delete a graph, or raise %s",
+                " are free; ask for less, %s a graph, or raise %s",
                 bytes, on_host ? "the host" : device->name, free_bytes, device->budget,
-                on_host ? "--host-memory" : "--gpu-memory");
+                on_host ? "delete" : "unpin", on_host ? "--host-memory" : "--gpu-memory");
 }
 
 bool residency_reserve(Run *run, Device *device, uint64_t bytes) {
     while (!try_charge(device, bytes)) {
         if (bytes > device->budget || !evict_oldest(run, device)) {
-            return refuse(run, device, bytes);
+            /* Another thread may have freed what this one found no longer listed. */
+            return (!failed(&run->error) && try_charge(device, bytes)) ||
+                   refuse(run, device, bytes);
         }
     }
     return true;

@@ -1,5 +1,5 @@
 /* The residency table: each device's budget, and what may be evicted to stay within it.
- * For buffer.c, memory.c, run.c and derived.c. */
+ * For this folder and derived.c. */
 #pragma once
 
 #include "engine/runtime/run.h"
@@ -12,6 +12,8 @@ struct Resident {
     Device *device; /* NULL while it is not listed. */
     int users;      /* Runs that have pinned it. */
     bool held;
+    /* NULL, or whether evicting it would take something from another device that needs it. */
+    bool (*is_needed_elsewhere)(const Resident *resident);
     /* Called with the lock held; releases it. Returns false if the run has failed. */
     bool (*evict)(Run *run, Resident *resident);
 };

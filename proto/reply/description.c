@@ -31,10 +31,11 @@ static void write_item(const Inventory *inventory, const char *name, uint64_t by
     end_object(writer);
 }
 
-static void write_derived(void *context, const Device *device, const char *name, uint64_t bytes) {
+static void write_derived(void *context, const Device *device, const char *name, uint64_t bytes,
+                          bool held) {
     const Inventory *inventory = context;
     if (device == inventory->device) {
-        write_item(inventory, name, bytes, true, false);
+        write_item(inventory, name, bytes, true, held);
     }
 }
 

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import Daemon
+from harness import MEMORY, Daemon
 from team import Team
 
 BACKEND = os.environ.get("SPARSED_TEST_BACKEND", "cpu")
@@ -19,6 +19,8 @@ _serials = itertools.count()
 def pytest_configure():
     if BACKEND not in ("cpu", "gpu"):
         raise pytest.UsageError(f"SPARSED_TEST_BACKEND is {BACKEND!r}: it must be cpu or gpu")
+    if MEMORY not in ("device", "unified"):
+        raise pytest.UsageError(f"the memory mode is {MEMORY!r}: it must be device or unified")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -30,13 +32,13 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_report_header():
-    return f"sparsed: back end {BACKEND}, devices {DEVICES}"
+    return f"sparsed: back end {BACKEND}, devices {DEVICES}, {MEMORY} memory"
 
 
 @pytest.fixture(scope="session")
 def daemon():
     """One daemon for all of a worker's tests. It must exit cleanly, so leaks fail the run."""
-    alone = Daemon("--devices", DEVICES, "--memory", "device", "--gpu-memory", GPU_MEMORY)
+    alone = Daemon("--devices", DEVICES, "--memory", MEMORY, "--gpu-memory", GPU_MEMORY)
     with Team(BACKEND, RANKS, "--gpu-memory", GPU_MEMORY) if RANKS else alone as shared:
         yield shared
 

@@ -1,5 +1,6 @@
 """Starts a real daemon and talks to it over HTTP."""
 
+import functools
 import os
 import re
 import shlex
@@ -19,6 +20,8 @@ BINARY = Path(os.environ.get("SPARSED_BINARY", ROOT / "build" / "sparsed")).reso
 WRAPPER = shlex.split(os.environ.get("SPARSED_TEST_WRAPPER", ""))
 PATIENCE = 600 if WRAPPER else 120  # Seconds to wait for a start, an answer or an exit.
 
+MEMORY = os.environ.get("SPARSED_TEST_MEMORY", "device")
+
 LISTENING = re.compile(r"listening on (https?://[^\s\"]+:\d+)")
 
 
@@ -31,6 +34,12 @@ def answer(response, *statuses):
     return response.json()
 
 
+@functools.cache
+def is_stand_in(binary):
+    """Whether the daemon was built on the stand-in for the CUDA runtime, and so sees no card."""
+    return b"CUDA_SIM_DEVICES" in binary.read_bytes()
+
+
 class Daemon:
     """`with Daemon(*flags) as daemon` serves on a free port, and must exit cleanly at the end.
 
@@ -41,7 +50,8 @@ class Daemon:
 
     ranks = 1  # How many devices share each job: see team.py.
 
-    def __init__(self, *flags, env=None, **client_options):
+    def __init__(self, *flags, env=None, binary=BINARY, **client_options):
+        self._binary = binary
         self.flags = [str(flag) for flag in flags]
         self._env = env or {}
         self._client_options = {"timeout": PATIENCE, "trust_env": False, **client_options}
@@ -50,6 +60,7 @@ class Daemon:
         self.url = None
 
     def __enter__(self):
+        self._check_memory_mode()
         self.process = subprocess.Popen(
             self._command(),
             env=self._environment(),
@@ -123,8 +134,18 @@ class Daemon:
             assert time.monotonic() < deadline, "the devices stayed busy"
             time.sleep(0.005)
 
+    def _asks_for_unified_memory(self):
+        words = [*self.flags, self._env.get("SPARSED_MEMORY", "")]
+        return any(word.lower().removeprefix("--memory=") == "unified" for word in words)
+
+    def _check_memory_mode(self):
+        """A card may be shared, so it gets managed memory only when the user has said so."""
+        assert (
+            not self._asks_for_unified_memory() or MEMORY == "unified" or is_stand_in(self._binary)
+        ), "only `make gpu-test MEMORY=unified` may start a real build with --memory unified"
+
     def _command(self):
-        command = [*WRAPPER, str(BINARY), *self.flags]
+        command = [*WRAPPER, str(self._binary), *self.flags]
         defaults = {"--listen": "127.0.0.1:0", "--devices": "none"}
         named = {flag.partition("=")[0] for flag in self.flags}
         for flag, value in defaults.items():
@@ -135,6 +156,7 @@ class Daemon:
     def _environment(self):
         # The developer's own SPARSED_DATA_DIR, say, must not reach a daemon under test.
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("SPARSED_")}
+        inherited["CUDA_SIM_FORBID_MANAGED"] = "0" if self._asks_for_unified_memory() else "1"
         return inherited | {name: str(value) for name, value in self._env.items()}
 
     def _read_log(self):

@@ -1,6 +1,6 @@
 """A daemon with several devices that runs each job on all of them."""
 
-from harness import Daemon
+from harness import MEMORY, Daemon
 
 DIVIDED = {"spmv", "pagerank", "bfs", "triangles", "clustering", "ktruss"}
 
@@ -21,7 +21,7 @@ class Team(Daemon):
 
     def __init__(self, backend, ranks, *flags, devices=None, **options):
         devices = devices or ",".join(["0" if backend == "gpu" else "cpu"] * ranks)
-        super().__init__("--devices", devices, "--memory", "device", *flags, **options)
+        super().__init__("--devices", devices, "--memory", MEMORY, *flags, **options)
         self.backend = backend
         self.ranks = ranks
 

@@ -9,6 +9,8 @@
 #include <atomic>
 #include <chrono>
 
+#include "tests/cuda_sim/managed.h"
+
 struct CUstream_st {};
 
 struct CUevent_st {
@@ -22,15 +24,8 @@ std::atomic<long> launches;
 thread_local cudaError_t last_error;
 thread_local int selected_device;
 
-long setting(const char *name, long standard) {
-    const char *text = getenv(name);
-    return text == nullptr ? standard : atol(text);
-}
-
-int device_count() {
-    static const int count = setting("CUDA_SIM_DEVICES", 1);
-    return count;
-}
+using sim::device_count;
+using sim::setting;
 
 cudaError_t check_device(int device) {
     return sim::record(device >= 0 && device < device_count() ? cudaSuccess
@@ -52,6 +47,7 @@ cudaDeviceProp describe_card() {
     card.major = 9;
     card.cooperativeLaunch = 1;
     card.memoryPoolsSupported = 1;
+    card.concurrentManagedAccess = setting("CUDA_SIM_CONCURRENT_MANAGED_ACCESS", 1);
     return card;
 }
 
@@ -94,7 +90,18 @@ void sim::die(const char *format, ...) {
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
+    fflush(stderr);
     abort();
+}
+
+long sim::setting(const char *name, long standard) {
+    const char *text = getenv(name);
+    return text == nullptr ? standard : atol(text);
+}
+
+int sim::device_count() {
+    static const int count = setting("CUDA_SIM_DEVICES", 1);
+    return count;
 }
 
 const cudaDeviceProp &sim::card() {
@@ -205,12 +212,17 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
     return error;
 }
 
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int) {
+    return cudaStreamCreateWithFlags(stream, flags);
+}
+
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     delete stream;
     return sim::health();
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t) {
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    sim::complete_prefetches(stream);
     return sim::health();
 }
 

@@ -9,7 +9,11 @@ constexpr int MAX_BLOCK_THREADS = 1024;
 constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10;
 constexpr size_t MAX_SHARED_BYTES = 227 << 10;
 
+/* A number from the environment. */
+long setting(const char *name, long standard);
+
 const cudaDeviceProp &card();
+int device_count();
 int current_device();
 
 /* Counts a launch, and poisons the process if it is the one that is to fail. */

@@ -1,15 +1,18 @@
 /* Device memory: heap blocks of the exact size, so that ASan sees an access past either end. */
 #include <stdlib.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "tests/cuda_sim/device.h"
+#include "tests/cuda_sim/managed.h"
 
 struct CUmemPoolHandle_st {
     int device;
     size_t limit;
     size_t used;
+    size_t reserved; /* What it has of the card: freed memory stays until it is trimmed. */
 };
 
 namespace {
@@ -45,6 +48,11 @@ size_t room_after(const void *memory) {
     return (uintptr_t)memory < end ? end - (uintptr_t)memory : 0;
 }
 
+void reserve(cudaMemPool_t pool, size_t bytes) {
+    sim::occupy(pool->device, (ptrdiff_t)bytes - (ptrdiff_t)pool->reserved);
+    pool->reserved = bytes;
+}
+
 void check_copy_side(const void *memory, size_t bytes, cudaMemcpyKind kind, bool said_device,
                      const char *what) {
     bool on_device = room_after(memory) > 0;
@@ -59,7 +67,7 @@ void check_copy_side(const void *memory, size_t bytes, cudaMemcpyKind kind, bool
 
 void sim::require_device_memory(const void *memory, size_t bytes, const char *what) {
     size_t room = room_after(memory);
-    if (room < bytes) {
+    if (room < bytes && !check_managed_read(memory, bytes, what)) {
         die("%s needs %zu bytes at %p, where %zu bytes of device memory are allocated", what, bytes,
             memory, room);
     }
@@ -78,7 +86,7 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const cudaMemPoolProps *prope
         return sim::record(cudaErrorInvalidValue);
     }
     size_t limit = properties->maxSize == 0 ? SIZE_MAX : properties->maxSize;
-    *pool = new CUmemPoolHandle_st{properties->location.id, limit, 0};
+    *pool = new CUmemPoolHandle_st{properties->location.id, limit, 0, 0};
     return cudaSuccess;
 }
 
@@ -86,6 +94,7 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
     if (pool->used > 0 && sim::health() == cudaSuccess) {
         sim::die("a pool was destroyed with %zu bytes still allocated", pool->used);
     }
+    reserve(pool, 0);
     delete pool;
     return sim::health();
 }
@@ -94,7 +103,9 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void *) {
     return sim::health();
 }
 
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) {
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t kept_bytes) {
+    std::lock_guard guard(lock);
+    reserve(pool, std::max(pool->used, std::min(pool->reserved, kept_bytes)));
     return sim::health();
 }
 
@@ -114,15 +125,19 @@ cudaError_t cudaMallocFromPoolAsync(void **memory, size_t bytes, cudaMemPool_t p
     allocations[(uintptr_t)*memory] = {bytes, pool};
     used += bytes;
     pool->used += bytes;
+    reserve(pool, std::max(pool->reserved, pool->used));
     return cudaSuccess;
 }
 
 cudaError_t cudaFreeAsync(void *memory, cudaStream_t) {
+    if (memory != nullptr && room_after(memory) == 0) {
+        sim::die("cudaFreeAsync of %p, which is not from a pool", memory);
+    }
     return cudaFree(memory);
 }
 
 cudaError_t cudaFree(void *memory) {
-    if (memory == nullptr) {
+    if (memory == nullptr || sim::free_managed(memory)) {
         return sim::health();
     }
     std::lock_guard guard(lock);

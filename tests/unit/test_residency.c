@@ -213,7 +213,7 @@ enum { GRAPHS = 24, ROUNDS = 150 };
 typedef struct {
     Graph *graphs[GRAPHS];
     double sums[GRAPHS];
-} Workload;
+} Products;
 
 /* It derives a selection, a transpose and a cast. */
 static double sum_of_product(Run *run, Graph *graph) {
@@ -230,14 +230,14 @@ static double sum_of_product(Run *run, Graph *graph) {
 
 static void *run_random_jobs(void *argument) {
     Racer *racer = argument;
-    Workload *workload = racer->context;
+    Products *products = racer->context;
     Random random = {(uint64_t)racer->index};
     Lane lane = {.device = racer->device};
     for (int round = 0; round < ROUNDS; round++) {
         uint32_t chosen = random_below(&random, GRAPHS);
         Run run;
         run_begin(&run, &lane);
-        if (sum_of_product(&run, workload->graphs[chosen]) != workload->sums[chosen]) {
+        if (sum_of_product(&run, products->graphs[chosen]) != products->sums[chosen]) {
             fail(&racer->error, STATUS_INTERNAL, "wrong answer: %s", run.error.message);
         }
         run_end(&run);
@@ -247,18 +247,18 @@ static void *run_random_jobs(void *argument) {
 
 static void racing_jobs_stay_within_the_budget(void **state) {
     Run *run = fixture_run(state);
-    Workload workload;
+    Products products;
     for (int i = 0; i < GRAPHS; i++) {
-        workload.graphs[i] = weighted_graph(run->engine, (uint64_t)i);
+        products.graphs[i] = weighted_graph(run->engine, (uint64_t)i);
         Run host;
         run_begin_on_host(&host, run->engine);
-        workload.sums[i] = sum_of_product(&host, workload.graphs[i]);
+        products.sums[i] = sum_of_product(&host, products.graphs[i]);
         run_end(&host);
     }
-    run->device->budget = 4 * RACERS * matrix_bytes(workload.graphs[0]->matrix);
-    race(run->device, run_random_jobs, &workload);
+    run->device->budget = 4 * RACERS * matrix_bytes(products.graphs[0]->matrix);
+    race(run->device, run_random_jobs, &products);
     for (int i = 0; i < GRAPHS; i++) {
-        graph_release(workload.graphs[i]);
+        graph_release(products.graphs[i]);
     }
     assert_true(run->device->evictions > 0);
     assert_true(run->device->peak <= run->device->budget);

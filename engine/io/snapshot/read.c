@@ -195,7 +195,7 @@ Graph *snapshot_read(Run *run, int descriptor) {
         return NULL;
     }
     SCOPED_MATRIX *matrix = read_matrix(&file, &header, ids.of[LABEL_IDS]);
-    Graph *graph = graph_wrap(run, matrix, ids.of[ROW_IDS], ids.of[COLUMN_IDS]);
+    Graph *graph = graph_keep(run, matrix, ids.of[ROW_IDS], ids.of[COLUMN_IDS]);
     if (graph) {
         graph->labels = ids_retain(ids.of[LABEL_IDS]);
         graph->directed = header.flags & FLAG_DIRECTED;

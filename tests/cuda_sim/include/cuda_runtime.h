@@ -7,5 +7,6 @@
 #include "sim/intrinsics.h"
 #include "sim/language.h"
 #include "sim/launch.h"
+#include "sim/managed.h"
 #include "sim/peers.h"
 #include "sim/runtime.h"

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "sim/managed.h"
 #include "sim/runtime.h"
 
 enum cudaLaunchAttributeID { cudaLaunchAttributeIgnore, cudaLaunchAttributeCooperative };
@@ -58,7 +59,12 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(
     static_assert((!std::is_reference_v<Parameters> && ...), "a kernel takes values");
     static_assert((sizeof(Parameters) + ... + 0) <= 4096, "a kernel takes at most 4 KB");
     auto launch_converted = [&](Parameters... parameters) {
-        return sim::launch(*config, (const void *)kernel, [&] { kernel(parameters...); });
+        (sim::check_parameter(&parameters, sizeof parameters), ...);
+        cudaError_t error =
+            sim::launch(*config, (const void *)kernel, [&] { kernel(parameters...); });
+        /* Again, in case another thread evicted an input while the kernel ran. */
+        (sim::check_parameter(&parameters, sizeof parameters), ...);
+        return error;
     };
     return launch_converted(std::forward<Arguments>(arguments)...);
 }

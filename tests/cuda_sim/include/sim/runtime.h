@@ -3,7 +3,9 @@
 
 #include "sim/language.h"
 
+#ifndef CUDART_VERSION
 #define CUDART_VERSION 13000
+#endif
 
 /* X(name, number, text) */
 #define SIM_ERROR_LIST(X)                                                                          \
@@ -92,6 +94,7 @@ typedef struct CUevent_st *cudaEvent_t;
 
 cudaError_t cudaStreamCreate(cudaStream_t *stream);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamQuery(cudaStream_t stream);
@@ -109,7 +112,11 @@ typedef struct CUmemPoolHandle_st *cudaMemPool_t;
 
 enum cudaMemAllocationType { cudaMemAllocationTypeInvalid, cudaMemAllocationTypePinned };
 enum cudaMemAllocationHandleType { cudaMemHandleTypeNone };
-enum cudaMemLocationType { cudaMemLocationTypeInvalid, cudaMemLocationTypeDevice };
+enum cudaMemLocationType {
+    cudaMemLocationTypeInvalid,
+    cudaMemLocationTypeDevice,
+    cudaMemLocationTypeHost
+};
 enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold };
 
 struct cudaMemLocation {

@@ -1,0 +1,1 @@
+"""Residency, admission and the order in which jobs run."""
