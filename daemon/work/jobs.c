@@ -95,7 +95,8 @@ static void unlist(Jobs *jobs, JobRecord *job) {
     }
 }
 
-void job_forget(JobRecord *job) {
+/* Returns whether it was there, and so whether the table's reference is now the caller's. */
+static bool take_from_table(JobRecord *job) {
     Jobs *jobs = job->service->jobs;
     pthread_mutex_lock(&jobs->lock);
     bool was_listed = job->is_listed;
@@ -103,7 +104,11 @@ void job_forget(JobRecord *job) {
         unlist(jobs, job);
     }
     pthread_mutex_unlock(&jobs->lock);
-    if (was_listed) {
+    return was_listed;
+}
+
+void job_forget(JobRecord *job) {
+    if (take_from_table(job)) {
         job_release(job);
     }
 }
@@ -127,8 +132,8 @@ JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed, b
         lanes_submit(jobs->service->lanes, &job->work.task, error)) {
         return job;
     }
-    __atomic_sub_fetch(&job->references, 1, __ATOMIC_RELAXED);
-    job_forget(job);
+    /* The task's reference goes, and the table's. The caller's is the last to be released. */
+    __atomic_sub_fetch(&job->references, 1 + take_from_table(job), __ATOMIC_RELAXED);
     job_release(job);
     return NULL;
 }

@@ -30,7 +30,7 @@ typedef struct {
     int input_components;
     uint64_t input_bytes;
     uint64_t scratch_bytes; /* The result included. */
-    uint64_t vector_bytes; /* What each device of a split job holds beside its shard. */
+    uint64_t vector_bytes;  /* What each device of a split job holds beside its shard. */
     Holding holdings[MAX_DEVICES];
 } Demand;
 

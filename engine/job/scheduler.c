@@ -107,7 +107,7 @@ static Estimate best_on_devices(const Question *question) {
     if (best.device_count == 0 || demand->sharding == SHARDING_NONE) {
         return best;
     }
-    int devices[MAX_DEVICES];
+    int devices[MAX_DEVICES] = {0};
     int available = find_teammates(question, best.devices[0], devices);
     int count = devices_wanted(question, &best, devices, available);
     if (count > 1) {

@@ -24,6 +24,7 @@ from .cases import (
     cpu,
     devices,
     files,
+    lanes,
     mxm,
     networkx,
     residency,
@@ -33,7 +34,7 @@ from .cases import (
 )
 from .rows import NotRun, describe_peers, describe_target, figure
 
-GPU_MODULES = [spmv, residency, mxm, algorithms, scheduler]
+GPU_MODULES = [spmv, residency, mxm, algorithms, scheduler, lanes]
 CPU_MODULES = [service, files, cpu, networkx]
 
 
