@@ -45,8 +45,9 @@ bool trim_pool(Device *device, Error *error) {
 
 void copy_in_parallel(const Device *device, char *destination, const char *source, size_t bytes) {
     uint64_t pieces = divide_up(bytes, COPY_PIECE_BYTES);
-    int threads = static_cast<int>(min_u64(COPY_THREADS, device->engine->threads));
-#pragma omp parallel for num_threads(threads) if (bytes > LONE_COPY_BYTES)
+    int most_threads = bytes > LONE_COPY_BYTES ? COPY_THREADS : 1;
+    int threads = static_cast<int>(min_u64(most_threads, device->engine->threads));
+#pragma omp parallel for num_threads(threads)
     for (uint64_t piece = 0; piece < pieces; piece++) {
         size_t start = piece * COPY_PIECE_BYTES;
         memcpy(destination + start, source + start, min_u64(COPY_PIECE_BYTES, bytes - start));
