@@ -45,12 +45,14 @@ static inline uint32_t list_deeper(const View *view, uint32_t vertex, const Work
 }
 
 /* Returns how many vertices were reached. */
-static uint32_t count_paths(const View *view, uint32_t source, const Workspace *space) {
+static uint32_t count_paths(const View *view, uint32_t source, const Workspace *space,
+                            Watch *watch) {
     uint32_t reached = 0;
     space->order[reached++] = source;
     space->depths[source] = 0;
     space->counts[source] = (PathCounts){.paths = 1};
-    for (uint32_t i = 0; i < reached; i++) {
+    for (uint32_t i = 0; i < reached && watch_allows(watch, degree_of(view, space->order[i]));
+         i++) {
         uint32_t vertex = space->order[i];
         double paths = space->counts[vertex].paths;
         uint32_t count = list_deeper(view, vertex, space);
@@ -68,8 +70,10 @@ static uint32_t count_paths(const View *view, uint32_t source, const Workspace *
 }
 
 /* Leaves the workspace ready for the next source. */
-static void gather_dependencies(const View *view, uint32_t reached, const Workspace *space) {
-    for (uint32_t i = reached - 1; i > 0; i--) {
+static void gather_dependencies(const View *view, uint32_t reached, const Workspace *space,
+                                Watch *watch) {
+    for (uint32_t i = reached - 1; i > 0 && watch_allows(watch, degree_of(view, space->order[i]));
+         i--) {
         uint32_t vertex = space->order[i];
         double onward = 0;
         uint32_t count = list_deeper(view, vertex, space);
@@ -100,6 +104,7 @@ bool cpu_sum_dependencies(Run *run, Matrix *pattern, const uint32_t *sources, ui
 #pragma omp parallel num_threads(threads_for(run, &view, count))
     {
         Workspace space;
+        Watch watch = {.run = run};
         bool is_open = workspace_open(run, &space, view.rows);
         while (is_open && run_continues(run)) {
             uint32_t i = __atomic_fetch_add(&taken, 1, __ATOMIC_RELAXED);
@@ -107,10 +112,12 @@ bool cpu_sum_dependencies(Run *run, Matrix *pattern, const uint32_t *sources, ui
                 break;
             }
             run_progress_outer(run, (double)i / count);
-            gather_dependencies(&view, count_paths(&view, sources[i], &space), &space);
+            uint32_t reached = count_paths(&view, sources[i], &space, &watch);
+            gather_dependencies(&view, reached, &space, &watch);
         }
+        bool has_scores = is_open && run_continues(run);
 #pragma omp critical(add_scores)
-        for (uint32_t vertex = 0; is_open && vertex < view.rows; vertex++) {
+        for (uint32_t vertex = 0; has_scores && vertex < view.rows; vertex++) {
             scores[vertex] += space.scores[vertex];
         }
         workspace_free(&space);

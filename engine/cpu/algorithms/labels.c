@@ -52,9 +52,13 @@ bool cpu_vote_labels(Run *run, Matrix *votes, const uint32_t *labels, uint32_t *
 #pragma omp parallel reduction(| : any_changed) num_threads(run_threads(run, view.slots))
     {
         Tally tally = {0};
+        Watch watch = {.run = run};
 #pragma omp for schedule(dynamic, SWEEP_CHUNK)
         for (uint32_t vertex = 0; vertex < view.rows; vertex++) {
             Span row = edges_of(&view, vertex);
+            if (!watch_allows(&watch, row.end - row.begin)) {
+                continue;
+            }
             bool has_vote = row.begin < row.end && tally_reserve(run, &tally, row.end - row.begin);
             next[vertex] =
                 has_vote ? elect(&view, row, labels, tally.cells) : label_of(labels, vertex);

@@ -63,13 +63,17 @@ static void relax(Run *run, Buckets *buckets) {
     {
         Outbox near = {.queue = &buckets->next, .rows = &buckets->weights};
         Outbox far = {.queue = &buckets->far, .rows = &buckets->weights};
+        Watch watch = {.run = run};
 #pragma omp for
         for (uint32_t i = 0; i < buckets->near.count; i++) {
             buckets->is_queued[buckets->near.vertices[i]] = 0;
         }
 #pragma omp for schedule(dynamic, QUEUE_CHUNK) nowait
         for (uint32_t i = 0; i < buckets->near.count; i++) {
-            relax_from(buckets, buckets->near.vertices[i], &near, &far);
+            uint32_t vertex = buckets->near.vertices[i];
+            if (watch_allows(&watch, degree_of(&buckets->weights, vertex))) {
+                relax_from(buckets, vertex, &near, &far);
+            }
         }
         outbox_flush(&near);
         outbox_flush(&far);

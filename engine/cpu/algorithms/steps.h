@@ -18,6 +18,24 @@ bool cpu_sum_dependencies(Run *run, Matrix *pattern, const uint32_t *sources, ui
 /* The rows that a thread takes at a time: from all of them, and from a queue. */
 enum { SWEEP_CHUNK = 1024, QUEUE_CHUNK = 16 };
 
+/* Lets one thread notice a cancellation inside a long loop, without asking at every turn. */
+typedef struct {
+    Run *run;
+    uint64_t steps;
+    bool has_stopped;
+} Watch;
+
+/* Whether to go on and take this many steps. */
+static inline bool watch_allows(Watch *watch, uint64_t steps) {
+    enum { STEPS_BETWEEN_LOOKS = 1 << 16 };
+    watch->steps += steps + 1;
+    if (watch->steps > STEPS_BETWEEN_LOOKS) {
+        watch->steps = 0;
+        watch->has_stopped = !run_continues(watch->run);
+    }
+    return !watch->has_stopped;
+}
+
 /* A row of a matrix that is known to be FORMAT_SPARSE. */
 static inline Span edges_of(const View *sparse, uint32_t vertex) {
     if (sparse->wide_offsets) {

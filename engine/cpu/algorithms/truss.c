@@ -87,9 +87,12 @@ static void remove_edges(Run *run, Rounds *rounds, uint64_t probes) {
 #pragma omp parallel num_threads(run_threads(run, probes))
     {
         Outbox outbox = {.queue = &rounds->next};
+        Watch watch = {.run = run};
 #pragma omp for schedule(dynamic, QUEUE_CHUNK) nowait
         for (uint32_t i = 0; i < rounds->removed.count; i++) {
-            remove_edge(rounds, rounds->removed.vertices[i], &outbox);
+            if (watch_allows(&watch, probes / rounds->removed.count)) {
+                remove_edge(rounds, rounds->removed.vertices[i], &outbox);
+            }
         }
         outbox_flush(&outbox);
     }
