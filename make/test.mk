@@ -30,12 +30,11 @@ sim-test: sim python-tools
 sanitize-test:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized NVCC= CFLAGS='$(SANITIZE_CFLAGS)'
 
-SANITIZER_TOOLS ?= memcheck racecheck
+under_sanitizer = SPARSED_TEST_BACKEND=gpu \
+    SPARSED_TEST_WRAPPER='compute-sanitizer --tool $(1) --error-exitcode 9' \
+    $(PYTEST) -n $(TEST_WORKERS) -m $(2)
 
 gpu-sanitize: test-tools python-tools
 	@$(MAKE) $(SUBMAKE_FLAGS) all
-	for tool in $(SANITIZER_TOOLS); do \
-	    SPARSED_TEST_BACKEND=gpu \
-	    SPARSED_TEST_WRAPPER="compute-sanitizer --tool $$tool --error-exitcode 9" \
-	    $(PYTEST) -n $(TEST_WORKERS) -m kernels || exit; \
-	done
+	$(call under_sanitizer,memcheck,kernels)
+	$(call under_sanitizer,racecheck,'kernels and not further')

@@ -13,11 +13,11 @@ import scipy.sparse
 
 from tests.api.harness import answer
 
-from .connection import Connection, job_request
+from .connection import Connection, forget_request, job_request
 from .graphs import input_vector
 from .rows import NotRun, Row
 
-REPEATS = 21
+REPEATS = 51
 SECONDS_A_ROW = 0.5  # Repeats stop here, so slow work runs once.
 WINDOW = 100_000
 
@@ -118,9 +118,8 @@ class Bench:
         """One job's record, with `wall_ms` added. Earlier jobs are forgotten first."""
         self.forget_jobs()
         request = job_request({"limit": 0} | job)
-        if self._connection is None or self._connection.is_stale():
-            self._connection = Connection(self.daemon.url)
-        wall_ms, body = stopwatch(lambda: self._connection.exchange(request))
+        connection = self._kept_alive()
+        wall_ms, body = stopwatch(lambda: connection.exchange(request))
         record = json.loads(body) | {"wall_ms": wall_ms}
         self._finished_jobs.append(record["id"])
         assert (
@@ -130,7 +129,7 @@ class Bench:
 
     def forget_jobs(self):
         while self._finished_jobs:
-            self.daemon.http.delete(f"/v1/jobs/{self._finished_jobs.pop()}")
+            self._kept_alive().exchange(forget_request(self._finished_jobs.pop()))
 
     def time(self, job, graph, checked, warm_ups=4, clock="compute"):
         """A row of a job's warm times, and the record of its last run, to check."""
@@ -189,6 +188,11 @@ class Bench:
         for part, wanted in zip(got, self.answer_of(on_cpu), strict=True):
             assert_close(part, wanted)
         return on_cpu["timing_ms"]["compute"]
+
+    def _kept_alive(self):
+        if self._connection is None or self._connection.is_stale():
+            self._connection = Connection(self.daemon.url)
+        return self._connection
 
     def _generate(self, recipe):
         name = f"{recipe}-{recipe.values}-{next(self._serials)}"

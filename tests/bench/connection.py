@@ -15,6 +15,10 @@ def job_request(fields):
     return head.encode() + b"\r\n\r\n" + body
 
 
+def forget_request(job_id):
+    return f"DELETE /v1/jobs/{job_id} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+
+
 class Connection:
     def __init__(self, url):
         address = urlsplit(url)
@@ -36,11 +40,13 @@ class Connection:
         self.socket.sendall(request)
 
     def receive(self):
-        """The body of the next answer, which must be a 200."""
+        """The body of the next answer, which must be a 200 or a 204."""
         data = self._more()
         while b"\r\n\r\n" not in data:
             data += self._more()
         head, _, body = data.partition(b"\r\n\r\n")
+        if head.startswith(b"HTTP/1.1 204"):
+            return b""
         length = int(CONTENT_LENGTH.search(head)[1])
         while len(body) < length:
             body += self._more()

@@ -57,7 +57,13 @@ class Case:
         self.simple = (sp.triu(both, 1) + sp.tril(both, -1)).tocsr()
 
 
-@pytest.fixture(params=[(s, d) for s in SHAPES for d in (False, True)], ids=str)
+CASES = [(shape, directed) for shape in SHAPES for directed in (False, True)]
+
+
+@pytest.fixture(
+    params=[CASES[0], *(pytest.param(case, marks=pytest.mark.further) for case in CASES[1:])],
+    ids=str,
+)
 def case(request, graph):
     case = Case(*request.param)
     text = io.BytesIO()

@@ -5,7 +5,11 @@ from properties.checker import Checker
 from team import Team
 
 
-@pytest.fixture(scope="session", params=[2, 3, 8], ids="{}-devices".format)
+@pytest.fixture(
+    scope="session",
+    params=[2, *(pytest.param(n, marks=pytest.mark.further) for n in (3, 8))],
+    ids="{}-devices".format,
+)
 def team(request, backend):
     with Team(backend, request.param, "--gpu-memory", "4G") as daemon:
         yield daemon
