@@ -6,13 +6,20 @@
 
 static void perform_job(Task *task, Run *run) {
     JobWork *work = &((JobRecord *)task->context)->work;
+    if (task->is_long && !work->placement.is_long) {
+        Placement moved = work->placement;
+        moved.is_long = true;
+        job_move(task->context, &moved);
+    }
     double now = clock_ms();
     __atomic_store(&work->started_ms, &now, __ATOMIC_RELAXED);
     __atomic_store_n(&work->is_set_back, false, __ATOMIC_RELAXED);
     if (!job_execute(run, &work->parsed.job, &work->outcome)) {
         outcome_free(&work->outcome);
     }
-    __atomic_store_n(&work->is_set_back, run->error.status == STATUS_NO_MEMORY, __ATOMIC_RELAXED);
+    bool may_go_again = run->error.status == STATUS_NO_MEMORY ||
+                        __atomic_load_n(&work->control.must_yield, __ATOMIC_RELAXED);
+    __atomic_store_n(&work->is_set_back, may_go_again, __ATOMIC_RELAXED);
     work->missed_plan = run->missed_plan;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
     RunControl control;
     double arrived_ms;
     double started_ms; /* Atomic; 0 while it is queued. */
-    bool is_set_back;  /* Atomic. It ran out of memory, and may be waiting to try again. */
+    bool is_set_back;  /* Atomic. It had to stop, and may be waiting to try again. */
     bool missed_plan;
     Rehearsal *rehearsal; /* Earned by the job, to start once it is published. */
 } JobWork;

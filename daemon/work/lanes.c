@@ -120,7 +120,14 @@ static void perform(Worker *worker, Task *task) {
     task->error = run.error;
 }
 
-/* Returns false if the task goes back, to wait until it has its devices to itself. */
+static bool has_yielded(Task *task) {
+    RunControl *control = task->control;
+    return control && __atomic_exchange_n(&control->must_yield, false, __ATOMIC_RELAXED) &&
+           task->error.status == STATUS_CANCELLED &&
+           !__atomic_load_n(&control->cancelled, __ATOMIC_RELAXED);
+}
+
+/* Returns false if the task goes back to wait: for a long lane, or for its devices to itself. */
 static bool retire(Worker *worker, Task *task) {
     Lanes *lanes = worker->lanes;
     pthread_mutex_lock(&lanes->lock);
@@ -129,9 +136,9 @@ static bool retire(Worker *worker, Task *task) {
     lanes->finishing[station_number(worker->lane.device)][worker->is_long]++;
     lanes->claimed_cores -= task->cores;
     task->cores = 0;
-    bool goes_again =
+    task->runs_alone =
         task->error.status == STATUS_NO_MEMORY && task->had_company && !task->is_rehearsal;
-    task->runs_alone = goes_again;
+    bool goes_again = has_yielded(task) || task->runs_alone;
     if (goes_again) {
         task->is_long = true;
         error_clear(&task->error);
@@ -358,6 +365,7 @@ void lanes_expire(Lanes *lanes) {
         withdraw_if_over(lanes, task, &ended);
     }
     dispatch(lanes);
+    queue_ask_overrunners_to_yield(&lanes->queue, clock_ms());
     pthread_mutex_unlock(&lanes->lock);
     finish_all(&ended);
 }

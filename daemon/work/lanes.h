@@ -26,7 +26,8 @@ bool lanes_perform(Lanes *lanes, Task *task, Error *error);
 /* A queued task finishes before this returns, and a running one at its next check. */
 void lanes_cancel(Lanes *lanes, Task *task);
 
-/* Finishes the queued tasks that were cancelled, are past their deadline or lost their device. */
+/* Finishes the queued tasks that were cancelled, are past their deadline or lost their device,
+ * and moves to a long lane what has outstayed a short one. Call it often. */
 void lanes_expire(Lanes *lanes);
 
 /* job_place, with the work that stands in the way of a job of this priority. */

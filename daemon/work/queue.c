@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+static const double LONGEST_SHORT_MS = 100;
+
 /* A bit for each station. */
 typedef unsigned Stations;
 
@@ -179,6 +181,22 @@ void queue_end(Queue *queue, Task *task) {
         if (task_uses(task, i)) {
             station->running[task->is_long]--;
             station->claimed_bytes -= claim_at(station, task);
+        }
+    }
+}
+
+void queue_ask_overrunners_to_yield(const Queue *queue, double now_ms) {
+    Stations wanted = 0;
+    const Task *task = NULL;
+    TAILQ_FOREACH(task, &queue->waiting, link) {
+        wanted |= task->is_long ? 0 : stations_of(task);
+    }
+    TAILQ_FOREACH(task, &queue->running, link) {
+        int station = station_number(task->device);
+        if (!task->is_long && task->control && now_ms - task->started_ms > LONGEST_SHORT_MS &&
+            includes(wanted, station) && queue->stations[station].free_lanes[false] == 0) {
+            __atomic_store_n(&task->control->must_yield, true, __ATOMIC_RELAXED);
+            wanted &= ~stations_of(task); /* One lane is enough. */
         }
     }
 }

@@ -46,6 +46,9 @@ void queue_withdraw(Queue *queue, Task *task);
 Task *queue_start_next(Queue *queue, double now_ms);
 void queue_end(Queue *queue, Task *task);
 
+/* Sets `must_yield` on each task that passed for short, is not, and keeps a short one waiting. */
+void queue_ask_overrunners_to_yield(const Queue *queue, double now_ms);
+
 /* What a new task of this priority would wait for. */
 Backlog queue_backlog(const Queue *queue, int64_t priority, double now_ms);
 

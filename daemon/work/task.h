@@ -19,8 +19,8 @@ struct Task {
     RunControl *control;
     void *context;
 
-    /* Fails through the run. It is called again, with its devices to itself, if it ran out of
-     * memory beside other work. */
+    /* Fails through the run. It is called again, on a long lane, if it ran out of memory beside
+     * other work or had to yield a short lane. */
     void (*perform)(Task *task, Run *run);
     /* Called once, on any thread and with no lock held, with `error` set if the task failed. */
     void (*finish)(Task *task);

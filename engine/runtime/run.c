@@ -50,7 +50,8 @@ bool run_continues(Run *run) {
     if (failed(&run->error)) {
         return false;
     }
-    if (run->control && __atomic_load_n(&run->control->cancelled, __ATOMIC_RELAXED)) {
+    if (run->control && (__atomic_load_n(&run->control->cancelled, __ATOMIC_RELAXED) ||
+                         __atomic_load_n(&run->control->must_yield, __ATOMIC_RELAXED))) {
         return fail(&run->error, STATUS_CANCELLED, "the job was cancelled");
     }
     if (run->deadline_ms > 0 && clock_ms() > run->deadline_ms) {

@@ -12,6 +12,7 @@ typedef struct Rank Rank;
 /* The part of a run that other threads may touch, with __atomic loads and stores. */
 typedef struct {
     bool cancelled;
+    bool must_yield;       /* It stops as if cancelled, to be run again on another lane. */
     uint32_t progress_ppm; /* Parts per million. */
 } RunControl;
 

@@ -2,7 +2,7 @@
 lane, so that nothing here depends on how fast anything runs."""
 
 import pytest
-from harness import answer
+from harness import Daemon, answer
 
 from .node import Node, endless, row_sums
 
@@ -40,6 +40,18 @@ def test_a_short_job_does_not_wait_behind_a_long_one(node, device):
     states = [node.poll(job) for job in (blocker, behind)]
     assert [job["state"] for job in states] == ["running", "queued"]
     assert [job["placement"]["lane"] for job in states] == ["long", "long"]
+
+
+def test_a_job_that_only_passed_for_short_moves_to_the_long_lane():
+    """On a star, and all but undamped, the ranks swing to and fro for hours."""
+    slow = {"op": "pagerank", "graph": "star", "damping": 1 - 1e-9, "max_iterations": 10**9}
+    with Daemon("--threads", 2, "--drain-timeout", 0.01) as daemon:
+        daemon.load("star", "1 2\n1 3\n", directed=False)
+        jobs = [answer(daemon.http.post("/v1/jobs?wait=0", json=slow), 202) for _ in range(2)]
+        assert [job["placement"]["lane"] for job in jobs] == ["short", "short"]
+        assert daemon.result(**row_sums("star"))["values"] == [2, 1, 1]
+        moved = answer(daemon.http.get(f"/v1/jobs/{jobs[0]['id']}", params={"wait": 0.2}), 200)
+        assert (moved["state"], moved["placement"]["lane"]) == ("running", "long")
 
 
 def test_higher_priority_goes_first_and_equal_in_order_of_arrival(node, device):
