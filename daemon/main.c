@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -7,7 +8,7 @@
 #include "daemon/process/loop.h"
 #include "daemon/service.h"
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, MALLOC_ARENAS = 4 };
 
 /* Until it serves there is nothing to drain, and a restore may be left at any point. */
 static void stop_at_once(int number) {
@@ -20,6 +21,9 @@ static void prepare_process(void) {
     /* A dropped connection and a file past its limit are errors to report, not reasons to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    /* By default there are eight a core, and each keeps the most that it ever held. With loads on
+     * ever new threads, the process would creep far past its budget. */
+    mallopt(M_ARENA_MAX, MALLOC_ARENAS);
     setvbuf(stderr, NULL, _IOFBF, 0);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

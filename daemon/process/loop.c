@@ -1,5 +1,6 @@
 #include "daemon/process/loop.h"
 
+#include <malloc.h>
 #include <omp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -14,6 +15,8 @@ enum { TICK_MS = 50, DISCONNECT_AFTER_MS = 1000, GIVE_UP_AFTER_MS = 5000 };
 /* After a fault the daemon stays up this long, so that clients can learn what became of jobs. */
 enum { LINGER_MS = 1000 };
 
+enum { QUIET_TICKS_BEFORE_TRIM = 5000 / TICK_MS };
+
 typedef struct {
     Service *service;
     Server *server;
@@ -25,6 +28,7 @@ typedef struct {
     uv_signal_t hang_up;
     double cancel_at_ms; /* 0 until it starts to drain. */
     double linger_until_ms;
+    uint64_t quiet_ticks;
 } Loop;
 
 static void drain_until(Loop *loop, double deadline_ms) {
@@ -78,10 +82,20 @@ static void wind_down(Loop *loop) {
     }
 }
 
+/* Freed memory makes the next job faster, so the system gets it back only in a lull. */
+static void trim_when_quiet(Loop *loop) {
+    loop->quiet_ticks = is_quiet(loop) ? loop->quiet_ticks + 1 : 0;
+    if (loop->quiet_ticks == QUIET_TICKS_BEFORE_TRIM) {
+        loop->quiet_ticks = 0;
+        malloc_trim(0);
+    }
+}
+
 static void on_tick(uv_timer_t *timer) {
     Loop *loop = timer->data;
     lanes_expire(loop->service->lanes);
     jobs_trim(loop->service->jobs);
+    trim_when_quiet(loop);
     notice_poison(loop);
     log_flush();
     if (loop->cancel_at_ms > 0) {

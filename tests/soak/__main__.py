@@ -17,12 +17,15 @@ from tests.api.harness import Daemon, answer
 from .client import PATIENCE, REPLACED, Client, World
 from .specimens import draw_specimens
 
-# Enough that no result is forgotten before its client has fetched it.
-KEPT_RESULTS = 2000
+# Few, so that their memory levels off early, but enough that clients get to nearly all of theirs.
+KEPT_RESULTS = 400
 
 # A shorter run ends before the kept results and the allocator have levelled off.
 LEAST_SECONDS_FOR_TREND = 120
 ALLOWED_GROWTH = 1.1
+
+# After this the daemon has given its freed memory back.
+LULL_SECONDS = 6
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -45,6 +48,11 @@ def footprint(daemon: Daemon) -> dict[str, float]:
     }
 
 
+def budgeted_mib(daemon: Daemon) -> float:
+    metrics = daemon.http.get("/metrics").text
+    return int(re.search(r'resident_bytes{device="host"} (\d+)', metrics)[1]) / 2**20
+
+
 def holdings(daemon: Daemon) -> dict[str, float]:
     """What must be as it was at the start, once everything has been deleted."""
     node = answer(daemon.http.get("/v1/devices"), 200)
@@ -64,8 +72,9 @@ def check_nothing_is_left(daemon: Daemon, at_start: dict[str, float]) -> None:
     while (held := holdings(daemon)) != at_start and time.monotonic() < deadline:
         delete_everything(daemon)
         time.sleep(0.2)
-    print(f"With everything deleted: {held}")
-    assert held == at_start, f"at the start it held {at_start}"
+    assert held == at_start, f"it holds {held}, and at the start held {at_start}"
+    time.sleep(LULL_SECONDS)
+    print(f"With everything deleted: {held}, in {footprint(daemon)['MiB']:.0f} MiB")
 
 
 def check_trend(samples: list[dict[str, float]], seconds: float) -> None:
@@ -76,7 +85,7 @@ def check_trend(samples: list[dict[str, float]], seconds: float) -> None:
     for measure in samples[0]:
         medians = [median(sample[measure] for sample in quarter) for quarter in quarters]
         print(f"Median {measure} by quarter: {', '.join(f'{value:.0f}' for value in medians)}")
-        if measure != "threads":  # These come and go with the loads under way.
+        if measure in ("MiB", "descriptors"):  # The rest only help to explain these.
             assert medians[3] <= medians[1] * ALLOWED_GROWTH, f"{measure} kept growing"
 
 
@@ -98,7 +107,7 @@ def run_clients(daemon: Daemon, clients: list[Client], seconds: float) -> list[d
         acting = [pool.submit(keep_acting, client, stop) for client in clients]
         try:
             while not stop.wait(1) and time.monotonic() < deadline:
-                samples.append(footprint(daemon))
+                samples.append(footprint(daemon) | {"MiB in the budget": budgeted_mib(daemon)})
         finally:
             stop.set()
         for each in acting:
@@ -119,6 +128,7 @@ def soak(daemon: Daemon, arguments: argparse.Namespace) -> None:
     counts = sum((client.counts for client in clients), Counter())
     print(f"{len(clients)} clients, {arguments.seconds:g} seconds: {dict(sorted(counts.items()))}")
     assert all(counts[deed.__name__] for deed in clients[0].deeds), "it was too short to try all"
+    assert counts["forgotten"] <= counts["requests"] / 1000
     assert 'status="500"' not in daemon.http.get("/metrics").text
     assert " error " not in daemon.log
     check_nothing_is_left(daemon, at_start)

@@ -21,6 +21,10 @@ REPLACED = [f"replaced{number}" for number in range(4)]
 FLEETING = [f"fleeting{number}" for number in range(2)]  # These get deleted too.
 
 
+class ForgottenError(Exception):
+    """Newer results pushed a job out before its client came back for it."""
+
+
 @dataclass
 class World:
     address: tuple[str, int]
@@ -65,13 +69,18 @@ class Client:
 
     def act(self) -> None:
         (deed,) = self.rng.choices(list(self.deeds), list(self.deeds.values()))
-        deed()
-        self.counts[deed.__name__] += 1
+        try:
+            deed()
+            self.counts[deed.__name__] += 1
+        except ForgottenError:
+            self.counts["forgotten"] += 1
 
     def send(self, method: str, url: str, body: dict | bytes | None, *statuses: int) -> bytes:
         self.connection.request(method, url, json.dumps(body) if isinstance(body, dict) else body)
         response = self.connection.getresponse()
         content = response.read()
+        if response.status == 404 and url.startswith("/v1/jobs/"):
+            raise ForgottenError
         assert response.status in statuses, f"{method} {url}: {response.status} {content[:600]!r}"
         self.counts["requests"] += 1
         return content

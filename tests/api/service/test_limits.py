@@ -1,6 +1,7 @@
 """The bounds on the queue, the results, uploads and memory."""
 
 import gzip
+import json
 
 from harness import answer
 
@@ -15,6 +16,7 @@ from .support import (
     refused,
     start_job,
     start_running_job,
+    whole_request,
 )
 
 
@@ -33,6 +35,20 @@ def test_a_full_queue_asks_for_a_retry(serve):
     assert metrics_of(daemon)['queue_depth{device="host"}'] == 2
     answer(daemon.http.delete(queued[0]), 200)
     start_job(daemon)
+
+
+def test_changes_under_way_are_bounded(serve):
+    daemon = serve("--devices", "cpu")
+    blocker = start_running_job(daemon, device=[0])
+    body = {"name": "g", "replace": True, "device": "gpu"}
+    body["generate"] = {"kind": "wheel", "spokes": 3}
+    request = whole_request("POST", "/v1/graphs", json.dumps(body))
+    waiting = [connect(daemon, request) for _ in range(256)]
+    eventually(lambda: metrics_of(daemon)['queue_depth{device="0"}'] == 256)
+    refused(daemon.http.put("/v1/graphs/more", content="1 2\n"), 429, "queue_full", "256")
+    answer(daemon.http.delete(blocker), 200)
+    assert {read_to_end(each)[:12] for each in waiting} == {b"HTTP/1.1 201"}
+    assert answer(daemon.http.get("/v1/graphs/g"), 200)["version"] == 256
 
 
 def test_results_are_bounded_in_count(serve):

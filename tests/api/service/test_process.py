@@ -1,7 +1,9 @@
 """Flags, starting, stopping, and a GPU that fails."""
 
 import json
+import os
 import signal
+import subprocess
 from urllib.parse import urlsplit
 
 import pytest
@@ -111,6 +113,14 @@ def test_work_past_the_drain_is_cancelled_and_told_to_retry(serve):
         assert reply.startswith(b"HTTP/1.1 503") and b'"shutting_down"' in reply
     assert read_to_end(stalled) == b""
     eventually(lambda: daemon.log.endswith("stopped\n"))
+
+
+def test_sigterm_during_the_start_is_a_clean_stop(tmp_path):
+    os.mkfifo(tmp_path / "token")
+    command = [BINARY, "--listen=127.0.0.1:0", "--devices=none", "--token-file", tmp_path / "token"]
+    with subprocess.Popen(command, env={}) as starting, open(tmp_path / "token", "w"):
+        starting.terminate()
+        assert starting.wait(PATIENCE) == 0
 
 
 def test_a_second_signal_ends_the_drain(serve):
