@@ -8,7 +8,7 @@
 #include "engine/job/demand.h"
 #include "engine/job/result.h"
 
-enum { EDGE_FACTOR = 8, REPEATS = 5 };
+enum { EDGE_FACTOR = 8, REPEATS = 7 };
 
 /* The sizes lie closest where the CPU's threads join in, which is also where a GPU draws level. */
 static const int SCALES[] = {4, 8, 10, 11, 12, 13, 14, 16, 18, 20};
@@ -34,6 +34,7 @@ typedef struct {
     const Calibration *calibration;
     Workload workload;
     double amount;
+    int count;
     double ms[REPEATS];
     double planning_ms[REPEATS];
 } Point;
@@ -44,9 +45,21 @@ static int compare_times(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static double median(double times[REPEATS]) {
-    qsort(times, REPEATS, sizeof *times, compare_times);
-    return times[REPEATS / 2];
+static double median(double *times, int count) {
+    qsort(times, (size_t)count, sizeof *times, compare_times);
+    return times[(count - 1) / 2];
+}
+
+/* For running times: the teams of threads that come and go meanwhile only ever add to them. */
+static double least(double *times, int count) {
+    qsort(times, (size_t)count, sizeof *times, compare_times);
+    return times[0];
+}
+
+/* The first run also loads kernels and starts threads, so there is always a second. */
+static bool wants_another_run(const Point *point) {
+    return point->count < 2 ||
+           (point->count < REPEATS && point->ms[point->count - 1] < 2 * LONGEST_SAMPLE_MS);
 }
 
 static bool perform_on(const Calibration *calibration, Device *device,
@@ -122,7 +135,7 @@ static bool time_job(Run *parent, const Job *job, double *running_ms, double *pl
 
 static void time_workload(Task *task, Run *run) {
     Point *point = task->context;
-    for (int repeat = 0; repeat < REPEATS; repeat++) {
+    for (; wants_another_run(point); point->count++) {
         SCOPED_GRAPH *graph = unplanned_twin(run, point->calibration->graph);
         if (!graph) {
             return;
@@ -130,7 +143,7 @@ static void time_workload(Task *task, Run *run) {
         Job job = sample_job(point->workload, graph, point->calibration->vector);
         Demand demand = job_demand(run->engine, &job);
         point->amount = run_on_host(run) ? demand.cpu_effort : demand.gpu_effort;
-        if (!time_job(run, &job, &point->ms[repeat], &point->planning_ms[repeat])) {
+        if (!time_job(run, &job, &point->ms[point->count], &point->planning_ms[point->count])) {
             return;
         }
     }
@@ -140,11 +153,11 @@ static void time_moving(Task *task, Run *run) {
     Point *point = task->context;
     const Buffer *indices = point->calibration->graph->matrix->components[COMPONENT_INDICES];
     point->amount = (double)buffer_bytes(indices);
-    for (int repeat = 0; repeat < REPEATS && run_wait(run); repeat++) {
+    for (; wants_another_run(point) && run_wait(run); point->count++) {
         double start_ms = clock_ms();
         SCOPED_BUFFER *copy =
             buffer_from_host(run, buffer_host_data(indices), buffer_bytes(indices), 1);
-        point->ms[repeat] = clock_ms() - start_ms;
+        point->ms[point->count] = clock_ms() - start_ms;
     }
 }
 
@@ -161,8 +174,8 @@ static bool extend_curves(Calibration *calibration, Device *device, Speed *speed
         if (!perform_on(calibration, device, time_workload, &point)) {
             return false;
         }
-        curve_add(&speed->running[workload], point.amount, median(point.ms));
-        curve_add(&speed->planning[workload], point.amount, median(point.planning_ms));
+        curve_add(&speed->running[workload], point.amount, least(point.ms, point.count));
+        curve_add(&speed->planning[workload], point.amount, median(point.planning_ms, point.count));
     }
     return true;
 }
@@ -176,7 +189,7 @@ static bool measure_size(Calibration *calibration) {
                     extend_curves(calibration, device, &calibration->rates.gpu) &&
                     perform_on(calibration, device, time_moving, &move);
     if (measured) {
-        curve_add(&calibration->rates.moving, move.amount, median(move.ms));
+        curve_add(&calibration->rates.moving, move.amount, median(move.ms, move.count));
         engine->rates = calibration->rates;
     }
     graph_release(calibration->graph);

@@ -9,6 +9,10 @@ static const double AGREEING_MS = 0.1;
 static const double EXCHANGING_MS_PER_BYTE = 1e3 / 50e9;
 static const double LEAST_SHARE_MS = 0.5;
 
+static double latency_ms(const Speed *speed) {
+    return curve_at(&speed->running[WORKLOAD_SPMV], 0);
+}
+
 static double stepping_ms(const Speed *speed, const Demand *demand, double effort) {
     return demand->steps * curve_at(&speed->running[demand->workload], effort / demand->steps);
 }
@@ -30,6 +34,12 @@ static uint64_t less(uint64_t bytes, uint64_t taken) {
     return bytes - min_u64(bytes, taken);
 }
 
+/* A device that is slow to answer, such as one shared with other processes, has short jobs too. */
+static bool is_long_on(const Speed *speed, const Estimate *estimate) {
+    const double rounds_of_a_short_job = 20;
+    return estimate_busy_ms(estimate) > LONG_JOB_MS + rounds_of_a_short_job * latency_ms(speed);
+}
+
 static double wait_in(Wait wait, bool is_long) {
     return is_long ? wait.long_ms : wait.short_ms;
 }
@@ -43,7 +53,7 @@ Estimate estimate_on_host(const Node *node, const Demand *demand) {
         .scratch_bytes = demand->scratch_bytes,
         .free_bytes = node->host_free_bytes,
     };
-    estimate.is_long = estimate_busy_ms(&estimate) > LONG_JOB_MS;
+    estimate.is_long = is_long_on(speed, &estimate);
     estimate.wait_ms = wait_in(node->backlog.host, estimate.is_long);
     return estimate;
 }
@@ -52,7 +62,7 @@ static double device_running_ms(const Node *node, const Demand *demand, int coun
     const Speed *speed = &node->rates->gpu;
     double ms = stepping_ms(speed, demand, demand->gpu_effort / count);
     if (demand->shows_entries) {
-        ms += curve_at(&speed->running[WORKLOAD_SPMV], 0);
+        ms += latency_ms(speed);
     }
     if (count > 1) {
         ms += demand->steps * (AGREEING_MS + demand->exchanged_bytes * EXCHANGING_MS_PER_BYTE);
@@ -92,7 +102,7 @@ Estimate estimate_on_devices(const Node *node, const Demand *demand, const int *
         estimate.devices[i] = devices[i];
         add_device(node, demand, devices[i], &estimate);
     }
-    estimate.is_long = count > 1 || estimate_busy_ms(&estimate) > LONG_JOB_MS;
+    estimate.is_long = count > 1 || is_long_on(&node->rates->gpu, &estimate);
     for (int i = 0; i < count; i++) {
         estimate.wait_ms =
             fmax(estimate.wait_ms, wait_in(node->backlog.devices[devices[i]], estimate.is_long));

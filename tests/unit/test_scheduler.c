@@ -114,6 +114,9 @@ static void the_reason_states_the_figures(void **state) {
     assert_false(placement.is_long);
     c.wish.where = WHERE_CPU;
     assert_true(place(&c).is_long);
+    c.wish.where = WHERE_GPU;
+    c.rates.gpu.running[WORKLOAD_SPMV] = curve_line(10, 1e-8);
+    assert_false(place(&c).is_long);
 }
 
 static void no_job_pays_for_a_move_that_only_later_ones_gain_from(void **state) {

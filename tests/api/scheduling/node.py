@@ -63,6 +63,13 @@ class Node(Daemon):
             time.sleep(0.005)
         return job
 
+    def wait_until_empty(self):
+        """A job lets go of its graphs just after its reply."""
+        deadline = time.monotonic() + PATIENCE
+        while (device := self.device())["used"]:
+            assert time.monotonic() < deadline, device
+            time.sleep(0.005)
+
     def occupy(self, graph, device):
         """Starts a job that holds a long lane until it is cancelled, and returns its id."""
         job_id = self.submit(**endless(graph), device=device)

@@ -112,7 +112,8 @@ def test_deleting_everything_empties_the_device(node):
     node.prefetch("a", device=0, pin=True)
     for route in [f"/v1/jobs/{job}" for job in jobs] + [f"/v1/graphs/{graph}" for graph in "abc"]:
         node.http.delete(route).raise_for_status()
-    assert node.device()["used"] == 0
+    node.wait_until_empty()
+    assert node.resident() == {}
 
 
 def test_a_pinned_plan_stays(backend):

@@ -1,10 +1,11 @@
 """`auto` against `cpu` and `gpu`, from a hundred entries to a hundred million."""
 
 import contextlib
+import itertools
 import statistics
 from functools import partial
 
-from ..bench import assert_close
+from ..bench import assert_close, repetitions
 from ..graphs import Recipe, input_vector
 from ..rows import Case, Row, speedup
 from .mxm import square_job
@@ -13,6 +14,7 @@ from .mxm import square_job
 SIZES = {2: (4, 4), 3: (6, 9), 4: (9, 10), 5: (12, 12), 6: (15, 15), 7: (18, 19), 8: (22, 12)}
 FIXED_RULE_WORK = 2e6
 ALLOWANCE = "allowance"
+SLOW_MS = 20  # Noise is no part of such a time, so one turn is enough.
 
 
 def cases(bench):
@@ -53,11 +55,19 @@ def cold(bench, recipe, op):
 
 
 def warm(bench, recipe, op):
-    times, answers, records = {}, {}, {}
+    """The three take turns in every order, as a thread's waking depends on the last job."""
+    times, answers, records = {"gpu": [], "cpu": [], "auto": []}, {}, {}
     with fresh_job(bench, recipe, op) as (job, graph):
-        for device in ("gpu", "cpu", "auto"):
-            row, records[device] = bench.time(job | {"device": device}, graph, "", 5, clock="total")
-            times[device], answers[device] = row.samples, bench.answer_of(records[device])
+        for device in times:
+            for _ in repetitions(5):
+                record = bench.run(job | {"device": device})
+            answers[device] = bench.answer_of(record)
+            bench.daemon.settle()
+        for device in itertools.chain(*itertools.permutations(times)):
+            if not times[device] or min(times[device]) < SLOW_MS:
+                turn = [bench.run(job | {"device": device}) for _ in repetitions(5)]
+                records[device] = turn[-1]
+                times[device] += [record["timing_ms"]["total"] for record in turn[-4:]]
     return compare(times, answers, graph, records)
 
 
