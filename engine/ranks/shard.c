@@ -134,7 +134,8 @@ static MaskBlock *weigh_mask(Run *run, const Product *product, uint64_t *count) 
         memory_free(blocks);
         return NULL;
     }
-    blocks[*count] = (MaskBlock){.start = {mask->entries, mask->entries ? mask->stored_rows : 0}};
+    blocks[*count] =
+        (MaskBlock){.start = {mask->entries, mask->entries ? mask->stored_rows : 0, false}};
     return blocks;
 }
 

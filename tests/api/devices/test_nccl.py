@@ -12,7 +12,7 @@ SPOKES = 100
 DEGREES = {"op": "spmv", "a": "wheel", "x": 1}
 
 pytestmark = [
-    pytest.mark.kernels,
+    pytest.mark.simulated,
     pytest.mark.skipif(
         not (BINARY.parent / "libnccl.so.2").exists(), reason="it needs the daemon of `make sim`"
     ),
