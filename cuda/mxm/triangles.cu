@@ -13,17 +13,23 @@ struct Tally {
     Counter *by_rank;
 };
 
-// Short items are dealt out a warp's worth at a time. This is the place of a portion's `i`th.
+// What a portion is dealt in a round, which in the last may lie past the end. Each round starts
+// with another rank, since the costs of a hub's tasks recur with those of the next hub's.
+static __device__ uint64_t dealt_in(Portion portion, uint64_t round) {
+    if (portion.count == 1) {
+        return round;
+    }
+    uint32_t turn = static_cast<uint32_t>(scramble(round) >> 40) + portion.number;
+    return round * portion.count + turn % portion.count;
+}
+
+// Short items are dealt a warp's worth at a time.
 static __device__ uint64_t dealt_item(Portion portion, uint64_t i) {
-    return (i / DEALT_SHORT_ITEMS * portion.count + portion.number) * DEALT_SHORT_ITEMS +
-           i % DEALT_SHORT_ITEMS;
+    return dealt_in(portion, i / DEALT_SHORT_ITEMS) * DEALT_SHORT_ITEMS + i % DEALT_SHORT_ITEMS;
 }
 
 static uint64_t dealt_count(Portion portion, uint64_t items) {
-    uint64_t round = DEALT_SHORT_ITEMS * portion.count;
-    uint64_t first = DEALT_SHORT_ITEMS * portion.number;
-    return items / round * DEALT_SHORT_ITEMS +
-           min_u64(max_u64(items % round, first) - first, DEALT_SHORT_ITEMS);
+    return divide_up(items, DEALT_SHORT_ITEMS * portion.count) * DEALT_SHORT_ITEMS;
 }
 
 template <bool BY_VERTEX>
@@ -31,7 +37,11 @@ static __global__ void short_kernel(TrianglePlan plan, Portion portion, uint64_t
                                     uint64_t end, Tally tally) {
     Counter total = 0;
     for (uint64_t i = begin + thread_number(); i < end; i += thread_count()) {
-        ShortItem item = plan.short_items[dealt_item(portion, i)];
+        uint64_t number = dealt_item(portion, i);
+        if (number >= plan.short_count) {
+            continue;
+        }
+        ShortItem item = plan.short_items[number];
         uint32_t other = plan.indices[item.slot];
         uint32_t mine = plan.offsets[item.row];
         uint32_t theirs = plan.offsets[other];
@@ -157,11 +167,15 @@ template <class Rank, bool BY_VERTEX> struct HubRow {
 
 // A block for each task, and a few lanes for each of its items.
 template <class Rank, bool BY_VERTEX>
-static __global__ void hub_kernel(TrianglePlan plan, uint32_t bitmap_ranks, Slice slice,
-                                  Tally tally) {
+static __global__ void hub_kernel(TrianglePlan plan, uint32_t bitmap_ranks, Portion portion,
+                                  Slice slice, Tally tally) {
     using Row = HubRow<Rank, BY_VERTEX>;
     constexpr Width WIDTH = Row::IS_NARROW ? NARROW : WIDE;
-    HubTask task = plan.tasks[WIDTH][uint64_t{blockIdx.x} * slice.count + slice.number];
+    uint64_t dealt = dealt_in(portion, uint64_t{blockIdx.x} * slice.count + slice.number);
+    if (dealt >= plan.task_counts[WIDTH]) {
+        return;
+    }
+    HubTask task = plan.tasks[WIDTH][dealt];
     uint32_t stride = blockDim.x / ITEM_LANES;
     uint32_t number = task.begin + threadIdx.x / ITEM_LANES;
     HubItem next = number < task.end ? plan.hub_items[number] : HubItem{};
@@ -198,9 +212,10 @@ static __global__ void hub_kernel(TrianglePlan plan, uint32_t bitmap_ranks, Slic
 }
 
 template <class Rank, bool BY_VERTEX>
-static void queue_hubs(Run *run, const TrianglePlan &plan, Slice slice, Tally tally) {
+static void queue_hubs(Run *run, const TrianglePlan &plan, Portion portion, Slice slice,
+                       Tally tally) {
     using Row = HubRow<Rank, BY_VERTEX>;
-    uint64_t tasks = plan.task_counts[Row::IS_NARROW ? NARROW : WIDE];
+    uint64_t tasks = divide_up(plan.task_counts[Row::IS_NARROW ? NARROW : WIDE], portion.count);
     if (tasks <= slice.number) {
         return;
     }
@@ -213,16 +228,15 @@ static void queue_hubs(Run *run, const TrianglePlan &plan, Slice slice, Tally ta
     Grid grid = {divide_up(tasks - slice.number, slice.count),
                  Row::IS_NARROW ? BLOCK_THREADS : 2 * BLOCK_THREADS, Row::bytes(bitmap_ranks)};
     run_note_kernel(run, "triangles_hub");
-    launch(run, grid, hub_kernel<Rank, BY_VERTEX>, plan, bitmap_ranks, slice, tally);
+    launch(run, grid, hub_kernel<Rank, BY_VERTEX>, plan, bitmap_ranks, portion, slice, tally);
 }
 
 template <bool BY_VERTEX>
 static void count(Run *run, const TrianglePlan &plan, Portion portion, Tally tally) {
     uint64_t short_count = dealt_count(portion, plan.short_count);
     in_slices(run, plan.steps / portion.count, [&](Slice slice) {
-        Slice tasks = {slice.number * portion.count + portion.number, slice.count * portion.count};
-        queue_hubs<uint16_t, BY_VERTEX>(run, plan, tasks, tally);
-        queue_hubs<uint32_t, BY_VERTEX>(run, plan, tasks, tally);
+        queue_hubs<uint16_t, BY_VERTEX>(run, plan, portion, slice, tally);
+        queue_hubs<uint32_t, BY_VERTEX>(run, plan, portion, slice, tally);
         uint64_t begin = short_count * slice.number / slice.count;
         uint64_t end = short_count * (slice.number + 1) / slice.count;
         if (begin < end) {
@@ -243,14 +257,16 @@ static bool measure_portion(Run *run, Matrix *, const void *argument, Derived *m
     Portion portion = static_cast<const PortionOfPlan *>(argument)->portion;
     uint64_t &work = measured->numbers[0];
     work = sum_each(run, dealt_count(portion, plan.short_count), [=] __device__(uint64_t i) {
-        ShortItem item = plan.short_items[dealt_item(portion, i)];
-        return item.slot - plan.offsets[item.row];
+        uint64_t number = dealt_item(portion, i);
+        return number < plan.short_count
+                   ? plan.short_items[number].slot - plan.offsets[plan.short_items[number].row]
+                   : 0;
     });
     for (Width width : {NARROW, WIDE}) {
         const HubTask *tasks = plan.tasks[width];
         uint64_t chunks = sum_each(run, plan.task_counts[width], [=] __device__(uint64_t task) {
             uint64_t sum = 0;
-            if (task % portion.count == portion.number) {
+            if (task == dealt_in(portion, task / portion.count)) {
                 for (uint32_t i = tasks[task].begin; i < tasks[task].end; i++) {
                     sum += plan.hub_items[i].chunks;
                 }
