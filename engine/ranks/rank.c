@@ -156,6 +156,7 @@ bool rank_end(Run *run) {
     Rank *rank = run->rank;
     run_wait(run);
     bool done = meet(run, true, NULL, 0) != NULL;
+    __atomic_store_n(&rank->meeting->has_fault, false, __ATOMIC_RELAXED); /* For the next job. */
     run->prefetch_ms += rank->host.prefetch_ms;
     run->plan_ms += rank->host.plan_ms;
     run_end(&rank->host);

@@ -1,7 +1,8 @@
 /* A stand-in for libnccl.so.2, for the CUDA stand-in's cards. Ranks may be threads or processes.
  *
  * As in NCCL's non-blocking mode, calls return at once. Data moves only while every rank polls, so
- * a rank that stays away leaves the others waiting until they abort.
+ * a rank that stays away leaves the others waiting until they abort. A communicator is of no
+ * use from its start, or a group's end, until a poll has said that it is ready.
  *
  * NCCL_SIM_FAIL_INIT makes rank 1 fail to join. NCCL_SIM_FAIL_GROUP=n makes the process's nth group
  * on rank 1 end in an asynchronous error. */
@@ -21,6 +22,8 @@
 constexpr NcclResult SYSTEM_ERROR = NcclResult(2);
 constexpr NcclResult INVALID_USAGE = NcclResult(5);
 constexpr NcclResult REMOTE_ERROR = NcclResult(6);
+
+constexpr int POLLS_A_CALL = 3;
 
 /* One chunk is in flight at a time. */
 struct Mailbox {
@@ -43,6 +46,7 @@ struct ncclComm {
     int rank;
     Mailbox *mailbox;
     NcclResult error = NCCL_SUCCESS;
+    int polls_until_ready = POLLS_A_CALL;
     size_t chunks = 0;
     std::deque<Broadcast> pending = {};
 };
@@ -106,7 +110,10 @@ NcclResult ncclCommGetAsyncError(NcclComm comm, NcclResult *state) {
         }
     }
     bool is_idle = comm->pending.empty() && comm->mailbox->joined == comm->count;
-    *state = comm->error ? comm->error : is_idle ? NCCL_SUCCESS : NCCL_IN_PROGRESS;
+    comm->polls_until_ready -= is_idle && comm->polls_until_ready > 0;
+    *state = comm->error                    ? comm->error
+             : comm->polls_until_ready == 0 ? NCCL_SUCCESS
+                                            : NCCL_IN_PROGRESS;
     return NCCL_SUCCESS;
 }
 
@@ -124,7 +131,7 @@ NcclResult ncclGroupStart() {
 
 NcclResult ncclBroadcast(const void *send, void *receive, size_t count, NcclType type, int root,
                          NcclComm comm, cudaStream_t) {
-    if (type != NCCL_BYTE || comm->error || comm->mailbox->joined < comm->count) {
+    if (type != NCCL_BYTE || comm->error || comm->polls_until_ready > 0) {
         return INVALID_USAGE;
     }
     grouped = comm;
@@ -135,6 +142,9 @@ NcclResult ncclBroadcast(const void *send, void *receive, size_t count, NcclType
 
 NcclResult ncclGroupEnd() {
     static std::atomic<int> groups;
+    if (grouped) {
+        grouped->polls_until_ready = POLLS_A_CALL;
+    }
     const char *failing = getenv("NCCL_SIM_FAIL_GROUP");
     if (grouped && grouped->rank == 1 && failing && ++groups == atoi(failing)) {
         grouped->error = REMOTE_ERROR;
