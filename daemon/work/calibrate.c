@@ -57,9 +57,9 @@ static double least(double *times, int count) {
 }
 
 /* The first run also loads kernels and starts threads, so there is always a second. */
-static bool wants_another_run(const Point *point) {
+static bool wants_another_run(Point *point) {
     return point->count < 2 ||
-           (point->count < REPEATS && point->ms[point->count - 1] < 2 * LONGEST_SAMPLE_MS);
+           (point->count < REPEATS && least(point->ms, point->count) < 2 * LONGEST_SAMPLE_MS);
 }
 
 static bool perform_on(const Calibration *calibration, Device *device,
