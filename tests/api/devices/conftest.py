@@ -1,7 +1,6 @@
-import random
-
 import pytest
 from properties.checker import Checker
+from properties.conftest import rng  # noqa: F401
 from team import Team
 
 
@@ -20,8 +19,3 @@ def check(team, backend, name):
     checker = Checker(team, backend, name)
     yield checker
     checker.clean_up()
-
-
-@pytest.fixture
-def rng(request):
-    return random.Random(request.node.name)
