@@ -118,7 +118,8 @@ def run_clients(daemon: Daemon, clients: list[Client], seconds: float) -> list[d
 def soak(daemon: Daemon, arguments: argparse.Namespace) -> None:
     at_start = holdings(daemon)
     address = urlsplit(daemon.url)
-    devices = ["auto"] if arguments.devices == "none" else ["auto", "cpu", "gpu", "gpu"]
+    positions = [d["position"] for d in answer(daemon.http.get("/v1/devices"), 200)["devices"]]
+    devices = ["auto", "cpu", "gpu", positions] if positions else ["auto"]
     world = World((address.hostname, address.port), draw_specimens(arguments.seed), devices)
     clients = [Client(world, number, arguments.seed) for number in range(arguments.clients)]
     for name in REPLACED:

@@ -29,7 +29,7 @@ class ForgottenError(Exception):
 class World:
     address: tuple[str, int]
     specimens: list[Specimen]
-    devices: list[str]
+    devices: list[str | list[int]]
     # The specimen behind each (name, version) of REPLACED, by whoever learns it first.
     history: dict[tuple[str, int], int] = field(default_factory=dict)
 
@@ -106,7 +106,8 @@ class Client:
         job = self.call("POST", f"/v1/jobs?wait={PATIENCE}", request, 200, *statuses)
         if "code" in job:
             return None
-        self.counts[f"jobs on the {job['placement']['backend']}"] += 1
+        placement = job["placement"]
+        self.counts[f"jobs on {placement['backend']} {placement['devices']}"] += 1
         found = parse_array(self.send("GET", f"/v1/jobs/{job['id']}/result?format=npy", None, 200))
         if self.rng.random() < 0.5:
             self.send("DELETE", f"/v1/jobs/{job['id']}", None, 204)
