@@ -167,13 +167,14 @@ static void await(sem_t *semaphore) {
     }
 }
 
+/* On the wall clock, since ThreadSanitizer cannot follow sem_clockwait. */
 static bool await_briefly(sem_t *semaphore) {
     const long second = 1000L * 1000 * 1000;
     struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
+    clock_gettime(CLOCK_REALTIME, &until);
     until.tv_sec += (until.tv_nsec + TEAM_KEPT_NANOSECONDS) / second;
     until.tv_nsec = (until.tv_nsec + TEAM_KEPT_NANOSECONDS) % second;
-    return sem_clockwait(semaphore, CLOCK_MONOTONIC, &until) == 0;
+    return sem_timedwait(semaphore, &until) == 0;
 }
 
 /* Each thread has an OpenMP team of its own. Once all the teams together outnumber the cores,
