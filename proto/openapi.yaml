@@ -813,12 +813,14 @@ components:
       maxProperties: 1
       additionalProperties: false
       properties:
-        ge: {$ref: "#/components/schemas/Value"}
-        gt: {$ref: "#/components/schemas/Value"}
-        le: {$ref: "#/components/schemas/Value"}
-        lt: {$ref: "#/components/schemas/Value"}
-        eq: {$ref: "#/components/schemas/Value"}
-        ne: {$ref: "#/components/schemas/Value"}
+        ge: &bound
+          description: A value, or an id where the values are labels.
+          anyOf: [{$ref: "#/components/schemas/Value"}, {$ref: "#/components/schemas/Id"}]
+        gt: *bound
+        le: *bound
+        lt: *bound
+        eq: *bound
+        ne: *bound
     MatrixOperand:
       oneOf:
         - $ref: "#/components/schemas/Name"
@@ -833,9 +835,9 @@ components:
               oneOf: [{enum: [lower, upper, offdiag]}, {$ref: "#/components/schemas/Comparison"}]
     PlainVector:
       description: A name, a number for every entry, or an array in id order.
-      oneOf:
+      anyOf:
         - $ref: "#/components/schemas/Name"
-        - type: [number, boolean]
+        - $ref: "#/components/schemas/Value"
         - $ref: "#/components/schemas/Values"
     VectorOperand:
       oneOf:
@@ -987,7 +989,7 @@ components:
           <<: *job
           graph: {$ref: "#/components/schemas/Name"}
         op: {enum: [triangles]}
-        per_vertex: {type: boolean, default: false}
+        per_vertex: {type: boolean, default: false, description: "Implied by `vertices`, `top` and `top_per_row`."}
     Clustering:
       description: The local clustering coefficient of each vertex.
       <<: *closed

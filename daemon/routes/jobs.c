@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "daemon/routes/routes.h"
+#include "engine/job/check.h"
 #include "proto/request/values.h"
 
 enum {
@@ -116,7 +117,7 @@ bool list_jobs(Call *call) {
 bool explain_job(Call *call) {
     JobRequest parsed;
     Placement placement;
-    if (!read_job_request(&call->request, &parsed) ||
+    if (!read_job_request(&call->request, &parsed) || !job_check(&parsed.job, call_error(call)) ||
         !lanes_place(call->service->lanes, &parsed.job, parsed.priority, &placement,
                      call_error(call))) {
         return false;

@@ -99,26 +99,7 @@ AlgorithmCost algorithm_cost(const Job *job) {
     };
 }
 
-static bool check_is_graph(Run *run, const Job *job) {
-    const Graph *graph = job->a.graph;
-    const char *operation = OPERATION_NAMES[job->operation];
-    if (graph_is_vector(graph)) {
-        return fail(&run->error, STATUS_INVALID, "graph: '%s' is a vector, and %s needs a graph",
-                    graph->name, operation);
-    }
-    if (!ids_equal(graph->row_ids, graph->col_ids)) {
-        return fail(&run->error, STATUS_INVALID,
-                    "graph: %s needs a square matrix whose rows and columns are the same vertices, "
-                    "but the %u rows and %u columns of '%s' have ids of their own",
-                    operation, graph->matrix->rows, graph->matrix->cols, graph->name);
-    }
-    return true;
-}
-
 bool algorithm_run(Run *run, const Job *job, Result *result) {
-    if (!check_is_graph(run, job)) {
-        return false;
-    }
     Run *staging = job_sharding(job) == SHARDING_SPLIT ? staging_run(run) : run;
     SCOPED_MATRIX *matrix = matrix_select(staging, job->a.graph->matrix, job->a.select);
     if (job->a.transpose) {

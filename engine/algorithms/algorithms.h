@@ -14,5 +14,6 @@ typedef struct {
 /* Constant time, on any thread. */
 AlgorithmCost algorithm_cost(const Job *job);
 
-/* Fills in a zeroed result. On failure the caller frees what is in it. */
+/* Fills in a zeroed result, for a job that passed job_check. On failure the caller frees what is in
+ * it. */
 bool algorithm_run(Run *run, const Job *job, Result *result);

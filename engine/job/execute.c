@@ -3,6 +3,7 @@
 
 #include "engine/algorithms/algorithms.h"
 #include "engine/base/clock.h"
+#include "engine/job/check.h"
 #include "engine/job/linear.h"
 #include "engine/job/sharding.h"
 #include "engine/job/store.h"
@@ -89,6 +90,9 @@ static bool deliver(Run *run, const Job *job, Outcome *outcome) {
 
 bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     *outcome = (Outcome){0};
+    if (!job_check(job, &run->error)) {
+        return false;
+    }
     usage_count(run, job);
     Execution execution = {.job = job, .result = &outcome->result};
     execution.input_count = job_inputs(job, execution.inputs);

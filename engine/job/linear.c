@@ -121,6 +121,11 @@ static bool run_spmv(Run *run, const Job *job, Result *result) {
     return give_whole(run, y, NULL, row_ids, result);
 }
 
+static bool has_own_ids(const Operand *operand) {
+    return operand->kind == OPERAND_STORED ? operand->graph->col_ids != NULL
+                                           : operand->literal.ids != NULL;
+}
+
 /* Leaves *ids NULL for a number, or an array that is matched by position. */
 static bool own_vector_ids(Run *run, const Operand *operand, Ids **ids) {
     if (operand->kind == OPERAND_STORED) {
@@ -141,13 +146,13 @@ static Ids *joined_ids(Run *run, const Job *job, Ids *left, Ids *right, const ch
     return ids_union(run, left, right);
 }
 
-/* Arrays with no ids of their own are numbered from 1, as Matrix Market rows are. */
+/* Arrays with no ids of their own are numbered from 0, as they are exported. */
 static Ids *positional_ids(Run *run, const Job *job) {
     const Operand *array = job->a.kind == OPERAND_NUMBER ? &job->b : &job->a;
     if (array->kind == OPERAND_STORED || array->kind == OPERAND_LITERAL) {
         uint64_t length =
             array->kind == OPERAND_STORED ? array->graph->matrix->cols : array->literal.count;
-        return ids_range(run, 1, (uint32_t)length, false);
+        return ids_range(run, 0, (uint32_t)length, false);
     }
     fail(&run->error, STATUS_INVALID, "a number alone has no vertices; name a vector or a graph");
     return NULL;
@@ -216,7 +221,9 @@ static bool run_elementwise(Run *run, const Job *job, Result *result) {
     }
     SCOPED_MATRIX *combined = combine_operands(run, job, row_ids, col_ids);
     SCOPED_MATRIX *masked = matrix_mask(run, combined, (Mask){mask, job->mask.complement});
-    if (!give_whole(run, masked, row_ids, col_ids, result)) {
+    /* What is made of arrays is an array, so that it still fits any graph of its length. */
+    bool has_ids = has_own_ids(&job->a) || has_own_ids(&job->b);
+    if (!give_whole(run, masked, row_ids, has_ids ? col_ids : NULL, result)) {
         return false;
     }
     if (job->operation == OP_COPY && job->type == TYPE_AUTO && job->a.kind == OPERAND_STORED) {

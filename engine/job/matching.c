@@ -39,6 +39,11 @@ bool check_joinable(Run *run, const Ids *left, const Ids *right, const char *lef
                 "%s and %s share no id; check for a missing `transpose`", left_name, right_name);
 }
 
+static Buffer *map_between(Run *run, const Ids *from, const Ids *to) {
+    SCOPED_MEMORY uint32_t *indices = ids_map(run, from, to);
+    return indices ? buffer_from_host(run, indices, from->count, sizeof *indices) : NULL;
+}
+
 /* Leaves *map NULL where the ids already agree. */
 static bool map_side(Run *run, const Ids *from, const Ids *to, const char *field, Buffer **map) {
     if (!from || ids_equal(from, to)) {
@@ -50,8 +55,7 @@ static bool map_side(Run *run, const Ids *from, const Ids *to, const char *field
                     " is needed",
                     field, from->count, to->count);
     }
-    SCOPED_MEMORY uint32_t *indices = ids_map(run, from, to);
-    *map = indices ? buffer_from_host(run, indices, from->count, sizeof *indices) : NULL;
+    *map = map_between(run, from, to);
     return *map != NULL;
 }
 
@@ -101,4 +105,21 @@ Matrix *match_by_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids, bool 
         return NULL;
     }
     return matrix_retain(matched);
+}
+
+static Matrix *move_to_ids(Run *run, Labelled source, const Ids *row_ids, const Ids *col_ids) {
+    SCOPED_BUFFER *row_map = source.matrix ? map_between(run, source.row_ids, row_ids) : NULL;
+    SCOPED_BUFFER *col_map = row_map ? map_between(run, source.col_ids, col_ids) : NULL;
+    Relabel relabel = {row_ids->count, col_ids->count, row_map, col_map};
+    return col_map ? matrix_relabel(run, source.matrix, &relabel) : NULL;
+}
+
+Matrix *select_by_id(Run *run, Labelled source, Select select) {
+    SCOPED_IDS *ids = ids_union(run, source.row_ids, source.col_ids);
+    if (!ids) {
+        return NULL;
+    }
+    SCOPED_MATRIX *square = move_to_ids(run, source, ids, ids);
+    SCOPED_LABELLED selected = {matrix_filter(run, square, &(Filter){.select = select}), ids, ids};
+    return move_to_ids(run, selected, source.row_ids, source.col_ids);
 }

@@ -35,10 +35,29 @@ static Matrix *select_from(Run *run, Matrix *matrix, Select select, bool values_
     return values_are_read ? matrix_retain(selected) : matrix_pattern(run, selected);
 }
 
+static bool select_is_triangle(Select select) {
+    return select.kind != SELECT_ALL && select.kind != SELECT_VALUE;
+}
+
+/* Whether row i and column i have the same id wherever both exist. */
+static bool positions_compare_as_ids(const Graph *graph) {
+    const Ids *rows = graph->row_ids;
+    const Ids *cols = graph->col_ids;
+    return ids_equal(rows, cols) ||
+           (rows->kind == IDS_RANGE && cols->kind == IDS_RANGE && rows->first == cols->first);
+}
+
 Labelled operand_selected(Run *run, const Operand *operand, bool values_are_read) {
     const Graph *graph = operand->graph;
-    return (Labelled){select_from(run, graph->matrix, operand->select, values_are_read),
-                      graph->row_ids, graph->col_ids};
+    Labelled labelled = {NULL, graph->row_ids, graph->col_ids};
+    if (select_is_triangle(operand->select) && !positions_compare_as_ids(graph)) {
+        SCOPED_LABELLED source = labelled;
+        source.matrix = matrix_as_operand(run, graph->matrix, values_are_read, false);
+        labelled.matrix = select_by_id(run, source, operand->select);
+    } else {
+        labelled.matrix = select_from(run, graph->matrix, operand->select, values_are_read);
+    }
+    return labelled;
 }
 
 static Labelled orient(Run *run, Matrix *selected, const Operand *operand) {
@@ -64,8 +83,7 @@ static bool check_vector(Run *run, const Operand *operand, const char *field) {
         return fail(&run->error, STATUS_MISMATCH, "`%s` must be a vector, and '%s' is a graph",
                     field, operand->graph->name);
     }
-    if (operand->transpose ||
-        (operand->select.kind != SELECT_ALL && operand->select.kind != SELECT_VALUE)) {
+    if (operand->transpose || select_is_triangle(operand->select)) {
         return fail(&run->error, STATUS_INVALID,
                     "`%s` is a vector, so it has no transpose or triangle; `select` may compare "
                     "its values",
@@ -124,9 +142,11 @@ bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, 
     if (row_ids) {
         *pattern = matrix_mask_pattern(run, operand, row_ids, col_ids);
     } else {
-        SCOPED_MATRIX *vector =
-            read_vector(run, operand, "mask", col_ids, TYPE_FP64, !operand->structural);
-        *pattern = counted_entries(run, vector, operand->structural);
+        /* No text is a zero, not even the label at position 0. */
+        bool structural =
+            operand->structural || (operand->kind == OPERAND_STORED && operand->graph->labels);
+        SCOPED_MATRIX *vector = read_vector(run, operand, "mask", col_ids, TYPE_FP64, !structural);
+        *pattern = counted_entries(run, vector, structural);
     }
     return *pattern != NULL;
 }

@@ -41,6 +41,10 @@ Labelled operand_oriented(Run *run, const Operand *operand, bool values_are_read
 Matrix *match_by_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids, bool strict,
                     const char *field);
 
+/* A triangle of a matrix whose sides have different ids: an entry is on the diagonal if its two ids
+ * are equal, whatever their positions. */
+Matrix *select_by_id(Run *run, Labelled source, Select select);
+
 /* Fails unless two sides that an operation joins fit together. */
 bool check_joinable(Run *run, const Ids *left, const Ids *right, const char *left_name,
                     const char *right_name);

@@ -56,12 +56,9 @@ static Matrix *pattern_of_vertices(Run *run, const Ids *ids, IdList vertices) {
 
 static Matrix *keep_vertices(Run *run, const Graph *whole, IdList vertices) {
     bool by_row = !graph_is_vector(whole);
-    const Ids *ids = by_row ? whole->row_ids : whole->col_ids;
-    if (!ids) {
-        fail(&run->error, STATUS_INVALID, "this vector has no ids for `vertices` to name");
-        return NULL;
-    }
-    SCOPED_MATRIX *pattern = pattern_of_vertices(run, ids, vertices);
+    Ids *own = by_row ? whole->row_ids : whole->col_ids;
+    SCOPED_IDS *ids = own ? ids_retain(own) : ids_range(run, 0, whole->matrix->cols, false);
+    SCOPED_MATRIX *pattern = ids ? pattern_of_vertices(run, ids, vertices) : NULL;
     if (!pattern) {
         return NULL;
     }

@@ -26,6 +26,25 @@ static bool is_undirected(const Job *job, const Graph *stored) {
            (operation_is_algorithm(job->operation) || !job->a.graph->directed);
 }
 
+/* Users and items may happen to have the same ids, so ids alone do not tell the sides apart. */
+static bool has_two_sides(const Operand *operand) {
+    return operand->kind == OPERAND_STORED && graph_is_bipartite(operand->graph) &&
+           ids_equal(operand->graph->row_ids, operand->graph->col_ids);
+}
+
+static bool keeps_two_sides(const Job *job) {
+    switch (job->operation) {
+    case OP_COPY:
+        return has_two_sides(&job->a);
+    case OP_EWISE:
+        return has_two_sides(&job->a) && has_two_sides(&job->b);
+    case OP_MXM:
+        return job->reduce == REDUCE_NONE && has_two_sides(&job->a) != has_two_sides(&job->b);
+    default:
+        return false;
+    }
+}
+
 static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
     bool integer_labels = whole->labels && whole->labels->kind != IDS_TEXT;
     SCOPED_MATRIX *matrix = integer_labels ? spell_out_labels(host, whole->matrix, whole->labels)
@@ -37,16 +56,15 @@ static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
         stored->directed = !is_undirected(job, stored);
         report_text(&stored->load, "format", "stored");
         report_text(&stored->load, "op", OPERATION_NAMES[job->operation]);
+        if (keeps_two_sides(job)) {
+            stored->directed = true;
+            report_flag(&stored->load, "bipartite", true);
+        }
     }
     return stored;
 }
 
 Graph *result_store(Run *run, const Job *job, const Result *result) {
-    if (!result->whole) {
-        fail(&run->error, STATUS_INVALID,
-             "the result is a single number, so there is nothing to `store`");
-        return NULL;
-    }
     Run host;
     run_begin_part(&host, run, &run->engine->host_lane);
     Graph *stored = store_on_host(&host, job, result->whole);

@@ -15,8 +15,14 @@ static void write_cell(Writer *writer, Cell cell, bool as_string) {
     text_char(writer->text, '"');
 }
 
+/* The rows may be a few of the columns' ids, as a search's sources are, and must read the same. */
+static bool writes_strings(const Graph *whole, const Ids *ids) {
+    const Ids *other = ids == whole->row_ids ? whole->col_ids : whole->row_ids;
+    return ids_need_strings(ids) || (other && other->kind != IDS_TEXT && ids_need_strings(other));
+}
+
 static void write_column(Writer *writer, const Listing *listing, const Column *column) {
-    bool as_strings = column->ids && ids_need_strings(column->ids);
+    bool as_strings = column->ids && writes_strings(listing->result->whole, column->ids);
     begin_array(writer, column->plural);
     for (Cursor cursor = listing_cursor(listing); !writer->text->failed && cursor_next(&cursor);) {
         write_cell(writer, cursor_cell(&cursor, column), as_strings);

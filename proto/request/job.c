@@ -157,6 +157,11 @@ static const Field COMMON_FIELDS[] = {
     {0},
 };
 
+static bool chooses_entries(const Selection *selection) {
+    return selection->has_vertices || selection->top != NO_LIMIT ||
+           selection->top_per_row != NO_LIMIT;
+}
+
 bool read_job_request(Request *request, JobRequest *parsed) {
     Input input = body_input(request);
     if (!json_is_object(input.json)) {
@@ -175,6 +180,7 @@ bool read_job_request(Request *request, JobRequest *parsed) {
     if (!read_object(&input, groups)) {
         return false;
     }
+    job->algorithm.per_vertex |= job->operation == OP_TRIANGLES && chooses_entries(&job->selection);
     job->store = parsed->store != NULL;
     job->selection.limit = min_u64(job->selection.limit, MAX_INLINE_ENTRIES);
     return true;

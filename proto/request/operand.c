@@ -44,23 +44,50 @@ bool read_graph_operand(const Input *input, void *target) {
 #define COMPARISON_NAME(constant, name) name,
 static const char *const COMPARISON_NAMES[] = {COMPARISON_LIST(COMPARISON_NAME)};
 
+/* Text labels are held as positions among their ids, which are in the same order. */
+static bool read_label(const Input *input, const Graph *labelled, Scalar *position) {
+    Id id;
+    if (!read_id(input, &id)) {
+        return false;
+    }
+    uint32_t index = ids_find(labelled->labels, id);
+    *position = scalar_int64(index);
+    return index != NO_INDEX ||
+           fail(input->request->error, STATUS_UNKNOWN_ID,
+                "`%s`: the values of \"%s\" are text ids, and %s is not a vertex of their graph",
+                input->name, labelled->name, id_quote(id).text);
+}
+
+/* A label beyond 2^53 is given out as a string, so it may come back as one. */
+static bool read_bound(const Input *input, void *target) {
+    Operand *operand = target;
+    Scalar *bound = &operand->select.bound;
+    if (operand->graph && operand->graph->labels) {
+        return read_label(input, operand->graph, bound);
+    }
+    Id text = {.text = json_string_value(input->json), .length = json_string_length(input->json)};
+    *bound = scalar_int64(0);
+    return (text.text && id_as_integer(text, &bound->as.int64)) || read_scalar(input, bound);
+}
+
 static bool read_comparison(const Input *input, void *target) {
-    Select *select = target;
+    Operand *operand = target;
+    Select *select = &operand->select;
     for (int i = 0; json_object_size(input->json) == 1 && i < COMPARISON_COUNT; i++) {
         if (input_has(input, COMPARISON_NAMES[i])) {
             select->kind = SELECT_VALUE;
             select->comparison = (Comparison)i;
-            Field bound = {.name = COMPARISON_NAMES[i], .read = read_scalar};
-            return read_field(input, &bound, &select->bound);
+            Field bound = {.name = COMPARISON_NAMES[i], .read = read_bound};
+            return read_field(input, &bound, operand);
         }
     }
     return input_reject(input, "one comparison, such as {\"ge\": 2}, by ge, gt, le, lt, eq or ne");
 }
 
 static bool read_select(const Input *input, void *target) {
-    Select *select = target;
-    return json_is_object(input->json) ? read_comparison(input, select)
-                                       : read_choice(input, &select->kind);
+    Operand *operand = target;
+    return json_is_object(input->json) ? read_comparison(input, operand)
+                                       : read_choice(input, &operand->select.kind);
 }
 
 typedef struct {
@@ -102,12 +129,24 @@ bool read_literal(const Input *input, void *target) {
            join_literal(input, &parts);
 }
 
+/* A string is a name, unless it spells a number that JSON lacks and nothing has that name. */
+static bool is_name(const Input *input) {
+    const char *text = json_string_value(input->json);
+    if (!text) {
+        return false;
+    }
+    bool is_number =
+        strcmp(text, "Infinity") == 0 || strcmp(text, "-Infinity") == 0 || strcmp(text, "NaN") == 0;
+    return !is_number || request_find(input->request, text);
+}
+
 static bool read_plain_vector(const Input *input, void *target) {
     Operand *operand = target;
-    if (json_is_string(input->json)) {
+    if (is_name(input)) {
         return read_stored(input, TAKES_VECTOR, operand);
     }
-    if (json_is_number(input->json) || json_is_boolean(input->json)) {
+    if (json_is_number(input->json) || json_is_boolean(input->json) ||
+        json_is_string(input->json)) {
         operand->kind = OPERAND_NUMBER;
         return read_scalar(input, &operand->number);
     }
@@ -121,14 +160,14 @@ static const char *const SELECT_NAMES[] = {
 static const Field MATRIX_FIELDS[] = {
     {"graph", read_graph_operand, .required = true},
     {"transpose", read_flag, .offset = offsetof(Operand, transpose)},
-    {"select", read_select, .offset = offsetof(Operand, select), CHOICES(SELECT_NAMES)},
+    {"select", read_select, .offset = 0, CHOICES(SELECT_NAMES)},
     {0},
 };
 
 static const Field NAMED_VECTOR_FIELDS[] = {{"vector", read_plain_vector, .required = true}, {0}};
 
 static const Field VECTOR_FIELDS[] = {
-    {"select", read_comparison, .offset = offsetof(Operand, select)},
+    {"select", read_comparison, .offset = 0},
     {0},
 };
 
@@ -146,6 +185,12 @@ static bool read_operand_object(const Input *input, int takes, Operand *operand)
     if (!(takes & TAKES_VECTOR) || ((takes & TAKES_MATRIX) && !looks_like_vector)) {
         return read_object(input, (FieldGroup[]){{MATRIX_FIELDS, operand}, mask, {0}});
     }
+    if (!looks_like_vector) {
+        return fail(input->request->error, STATUS_BAD_FIELD,
+                    "`%s` must be a vector, so as an object it needs `vector`, a name, or `ids` "
+                    "and `values`, two arrays",
+                    input->name);
+    }
     if (!is_literal) {
         return read_object(input,
                            (FieldGroup[]){{NAMED_VECTOR_FIELDS, operand}, vector, mask, {0}});
@@ -160,7 +205,7 @@ static bool read_operand(const Input *input, int takes, Operand *operand) {
     if (json_is_object(input->json)) {
         return read_operand_object(input, takes, operand);
     }
-    if (json_is_string(input->json)) {
+    if (is_name(input)) {
         return read_stored(input, takes, operand);
     }
     if (takes & TAKES_VECTOR) {
