@@ -8,6 +8,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from urllib.parse import urlsplit
@@ -38,12 +39,19 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def open_files(daemon: Daemon) -> list[str]:
+    paths = []
+    for descriptor in Path(f"/proc/{daemon.process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            paths.append(os.readlink(descriptor))
+    return paths
+
+
 def footprint(daemon: Daemon) -> dict[str, float]:
-    process = Path("/proc") / str(daemon.process.pid)
-    status = (process / "status").read_text()
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
     return {
         "MiB": int(re.search(r"VmRSS:\s+(\d+)", status)[1]) / 1024,
-        "descriptors": len(os.listdir(process / "fd")),
+        "descriptors": len(open_files(daemon)),
         "threads": int(re.search(r"Threads:\s+(\d+)", status)[1]),
     }
 
@@ -58,7 +66,8 @@ def holdings(daemon: Daemon) -> dict[str, float]:
     node = answer(daemon.http.get("/v1/devices"), 200)
     devices = [node["host"], *node["devices"]]
     held = {f"bytes on {d.get('position', 'the host')}": d["used"] for d in devices}
-    return held | {"descriptors": footprint(daemon)["descriptors"]}
+    # The driver opens its own devices as it sees fit; the trend covers those.
+    return held | {"descriptors": sum("/dev/nvidia" not in path for path in open_files(daemon))}
 
 
 def delete_everything(daemon: Daemon) -> None:
@@ -67,26 +76,32 @@ def delete_everything(daemon: Daemon) -> None:
             daemon.http.delete(f"/v1/{kind}/{item[key]}")
 
 
-def check_nothing_is_left(daemon: Daemon, at_start: dict[str, float]) -> None:
+def find_leaks(daemon: Daemon, at_start: dict[str, float]) -> list[str]:
     deadline = time.monotonic() + 30  # Less than the idle timeout, which would hide a leak.
     while (held := holdings(daemon)) != at_start and time.monotonic() < deadline:
         delete_everything(daemon)
         time.sleep(0.2)
-    assert held == at_start, f"it holds {held}, and at the start held {at_start}"
     time.sleep(LULL_SECONDS)
     print(f"With everything deleted: {held}, in {footprint(daemon)['MiB']:.0f} MiB")
+    return [] if held == at_start else [f"at the start it held {at_start}"]
 
 
-def check_trend(samples: list[dict[str, float]], seconds: float) -> None:
-    quarters = [samples[len(samples) * n // 4 : len(samples) * (n + 1) // 4] for n in range(4)]
+def find_growth(samples: list[dict[str, float]], seconds: float) -> list[str]:
     if seconds < LEAST_SECONDS_FOR_TREND:
         print(f"The trend of memory is not judged in under {LEAST_SECONDS_FOR_TREND} seconds.")
-        return
-    for measure in samples[0]:
-        medians = [median(sample[measure] for sample in quarter) for quarter in quarters]
-        print(f"Median {measure} by quarter: {', '.join(f'{value:.0f}' for value in medians)}")
-        if measure in ("MiB", "descriptors"):  # The rest only help to explain these.
-            assert medians[3] <= medians[1] * ALLOWED_GROWTH, f"{measure} kept growing"
+        return []
+    quarters = [samples[len(samples) * n // 4 : len(samples) * (n + 1) // 4] for n in range(4)]
+    medians = {
+        measure: [median(sample[measure] for sample in quarter) for quarter in quarters]
+        for measure in samples[0]
+    }
+    for measure, values in medians.items():
+        print(f"Median {measure} by quarter: {', '.join(f'{value:.0f}' for value in values)}")
+    return [
+        f"{measure} kept growing"
+        for measure in ("MiB", "descriptors")
+        if medians[measure][3] > medians[measure][1] * ALLOWED_GROWTH
+    ]
 
 
 def keep_acting(client: Client, stop: threading.Event) -> None:
@@ -132,8 +147,8 @@ def soak(daemon: Daemon, arguments: argparse.Namespace) -> None:
     assert counts["forgotten"] <= counts["requests"] / 1000
     assert 'status="500"' not in daemon.http.get("/metrics").text
     assert " error " not in daemon.log
-    check_nothing_is_left(daemon, at_start)
-    check_trend(samples, arguments.seconds)
+    faults = find_growth(samples, arguments.seconds) + find_leaks(daemon, at_start)
+    assert not faults, faults
 
 
 def main() -> None:
