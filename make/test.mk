@@ -31,7 +31,7 @@ sanitize-test:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized NVCC= CFLAGS='$(SANITIZE_CFLAGS)'
 
 under_sanitizer = SPARSED_TEST_BACKEND=gpu \
-    SPARSED_TEST_WRAPPER='compute-sanitizer --tool $(1) --error-exitcode 9' \
+    SPARSED_TEST_WRAPPER='compute-sanitizer --tool $(1) --error-exitcode 9 --require-cuda-init no' \
     $(PYTEST) -n $(TEST_WORKERS) -m $(2)
 
 gpu-sanitize: test-tools python-tools

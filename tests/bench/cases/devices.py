@@ -38,18 +38,22 @@ def request(bench, graph, job, device):
     return {"op": job, "graph": graph["name"], "device": device, **fields}
 
 
-def time_and_answer(bench, recipe, job, device):
-    graph = bench.graph(recipe)
+def time_and_answer(bench, graph, job, device):
     row, record = bench.time(request(bench, graph, job, device), graph, ALONE)
     return row, record["placement"], bench.answer_of(record)
 
 
+def on_one_device(bench, recipe, job):
+    """On a graph of its own, so that the other sections still find theirs cold."""
+    with bench.fresh_graph(recipe) as graph:
+        return time_and_answer(bench, graph, job, [0] if bench.devices else "cpu")
+
+
 def divided(bench, team, recipe, job):
     """A job on all of the team's devices, checked against and compared with the bench's first."""
-    first = [0] if bench.devices else "cpu"
-    alone, _, wanted = bench.once((ALONE, job), partial(time_and_answer, bench, recipe, job, first))
+    alone, _, wanted = bench.once((ALONE, job), partial(on_one_device, bench, recipe, job))
     everyone = list(range(len(team.devices)))
-    row, placement, got = time_and_answer(team, recipe, job, everyone)
+    row, placement, got = time_and_answer(team, team.graph(recipe), job, everyone)
     assert placement["devices"] == everyone, f"the job did not use every device: {placement}"
     for part, wanted_part in zip(got, wanted, strict=True):
         assert_close(part, wanted_part)

@@ -5,7 +5,8 @@ from functools import partial
 from ..bench import assert_close
 from ..graphs import GRID2D, GRID3D, KRON22, KRON24, UNIFORM22, WHEEL, input_vector
 from ..peers import cusparse_spmv
-from ..rows import Case, NotRun, speedup
+from ..rows import Case, speedup
+from .residency import prefetch
 
 SPEEDUPS = {
     KRON22: {"fp32": 2, "unweighted": 3, "fp64": 1.5},
@@ -30,8 +31,6 @@ def cases(bench):
     for semiring, recipe in [("min_plus", kron.having("fp32")), ("lor_land", kron)]:
         measure = partial(against_plus_times, bench, recipe, semiring)
         yield Case(f"spmv/{kron}/{semiring}", measure, speedup("plus_times", 1 / 1.2))
-    largest = bench.sized(KRON24).having("fp32")
-    yield Case(f"spmv/{largest}/fp32/all-cards", partial(on_all_cards, bench, largest))
 
 
 def spmv_job(bench, recipe, **fields):
@@ -42,7 +41,11 @@ def spmv_job(bench, recipe, **fields):
 
 def against_cusparse(bench, recipe, **fields):
     job, graph = spmv_job(bench, recipe, **fields)
+    # A plan that the jobs earned would be built in the background, where none of them reports it.
+    paid = prefetch(bench, graph, components=["plan"])["timing_ms"]
     row, record = bench.time(job, graph, "cuSPARSE" if bench.peer else "SciPy", warm_ups=5)
+    for step in ("prefetch", "plan"):
+        row.cold_ms[step] += paid[step]
     if bench.peer:
         row.peers["cuSPARSE"], y, entries = cusparse_spmv(bench, recipe)
         assert entries == graph["entries"], f"the peer's graph has {entries} entries"
@@ -57,15 +60,4 @@ def against_plus_times(bench, recipe, semiring):
     row, record = bench.time(job, graph, "the CPU back end", warm_ups=5)
     bench.check_on_cpu(job, record)
     row.peers["plus_times"] = bench.time(job | {"semiring": "plus_times"}, graph, "")[0].median
-    return row
-
-
-def on_all_cards(bench, recipe):
-    if len(bench.devices) < 2:
-        raise NotRun("it needs several cards")
-    job, graph = spmv_job(bench, recipe, device=list(range(len(bench.devices))))
-    row, record = bench.time(job, graph, "the CPU back end", warm_ups=5)
-    assert record["placement"]["devices"] == job["device"], "the job did not use every card"
-    bench.check_on_cpu(job, record)
-    row.peers["one card"] = bench.time(job | {"device": [0]}, graph, "")[0].median
     return row
