@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 from _sparsed_networkx_info import get_info
-from harness import BINARY, ROOT
+from harness import BINARY, PATIENCE, ROOT
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -99,6 +99,19 @@ def test_the_tutorial(follow, tmp_path, corpus):
 @pytest.mark.parametrize("page", ["docs/semirings.md", "docs/clients.md"])
 def test_a_page_of_examples(follow, page):
     assert follow(page)
+
+
+def test_the_algorithms_page(daemon, environment):
+    """Its commands span lines, so they run as one script."""
+    script = "".join(text for _, text in blocks("docs/algorithms.md", "sh"))
+    script = script.replace("localhost:7070", daemon.url.removeprefix("http://"))
+    shell = ["bash", "-e", "-o", "pipefail", "-c", script]
+    run = subprocess.run(
+        shell, env=environment, capture_output=True, text=True, check=True, timeout=PATIENCE
+    )
+    assert "urn:sparsed:problem" not in run.stdout
+    assert "null" not in run.stdout.split(), "a recipe's job gave no count"
+    assert '"rows":["u1","u2","u3"],"cols":["jam","milk","tea"]' in run.stdout
 
 
 def test_every_networkx_function_is_documented():
