@@ -3,6 +3,7 @@
  * Ranks are divided by their vertices' out-weights beforehand, so that an iteration is one SpMV
  * with the transpose, which reads no values if the graph is unweighted, and one fused update. The
  * rank of a vertex with no way out is spread as the teleports are, so the ranks always sum to 1. */
+#include <float.h>
 #include <math.h>
 
 #include "engine/algorithms/shared/answer.h"
@@ -94,11 +95,25 @@ static bool build_out_weights(Run *run, Matrix *weights, const void *argument, D
     if (!sums || !matrix_reduce(run, sums, MONOID_MAX, &greatest)) {
         return false;
     }
-    if (scalar_to_double(greatest) == INFINITY) {
+    /* Beyond this, a rank divided by its out-weight would lose its digits. */
+    double most = (weights->type == TYPE_FP32 ? FLT_MAX : DBL_MAX) / fmax(weights->rows, 1);
+    if (scalar_to_double(greatest) > most) {
         return fail_out_of_range(run, weights->type);
     }
     derived->matrix = matrix_as_dense(run, sums);
     return derived->matrix != NULL;
+}
+
+/* A vertex whose weights all round to zero would pass for one with no way out. */
+static bool check_fits_fp32(Run *run, Matrix *weights, const void *argument, Derived *derived) {
+    (void)argument;
+    (void)derived;
+    Filter is_positive = {.select = {SELECT_VALUE, COMPARE_GT, scalar_fp64(0)}};
+    SCOPED_MATRIX *sums = matrix_reduce_rows(run, weights, MONOID_PLUS);
+    SCOPED_MATRIX *positive = matrix_filter(run, sums, &is_positive);
+    Scalar least;
+    return matrix_reduce(run, positive, MONOID_MIN, &least) &&
+           (least.as.fp64 >= FLT_MIN || fail_out_of_range(run, TYPE_FP32));
 }
 
 /* The graph as the iterations read it. */
@@ -122,7 +137,10 @@ static bool open_edges(Run *run, const Question *question, Type type, Chain *cha
         return chain->out_weights != NULL;
     }
     double mean = 0;
+    bool narrows = question->matrix->type == TYPE_FP64 && type == TYPE_FP32;
+    DerivedKey fits = {.name = "fits_fp32"};
     if (!check_weights(run, question->matrix, "weighted", &mean) ||
+        (narrows && !derive(run, question->matrix, fits, check_fits_fp32, NULL)) ||
         !matrix_replace(&chain->edges, matrix_cast(run, question->matrix, type))) {
         return false;
     }

@@ -145,10 +145,17 @@ def test_a_distance_that_overflows_is_refused(graph, heavy, light):
     assert graph.values("sssp", source=1)[4] == heavy + light
 
 
-def test_weights_that_overflow_pagerank_are_refused(graph):
-    graph.load("1 2 3e38\n1 3 2e38\n")
+@pytest.mark.parametrize("scale", ["e38", "e37", "e-41", "e-50"])
+def test_weights_that_overflow_pagerank_are_refused(graph, scale):
+    graph.load(f"1 2 3{scale}\n1 3 2{scale}\n" + edge_list((v, 1, v % 2) for v in range(2, 50)))
     assert "overflow" in graph.refusal("pagerank", weighted=True, type="fp32")
     assert sum(graph.values("pagerank", weighted=True).values()) == close_to(1)
+
+
+def test_a_negligible_weight_is_no_bar_to_fp32(graph):
+    graph.load("1 2 1e-50\n1 3 1.5\n2 1 0\n")
+    ranks = graph.values("pagerank", weighted=True)
+    assert graph.values("pagerank", weighted=True, type="fp32") == close_to(ranks, 1e-5)
 
 
 def test_path_counts_beyond_64_bits_and_beyond_fp64(graph):
