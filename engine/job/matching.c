@@ -52,7 +52,7 @@ static bool map_side(Run *run, const Ids *from, const Ids *to, const char *field
     if (sizes_disagree(from, to)) {
         return fail(&run->error, STATUS_MISMATCH,
                     "the shapes do not match: `%s` has a side of %" PRIu32 " where %" PRIu32
-                    " is needed",
+                    " is needed, and files declared both sizes",
                     field, from->count, to->count);
     }
     *map = map_between(run, from, to);

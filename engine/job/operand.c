@@ -124,6 +124,17 @@ static Matrix *counted_entries(Run *run, Matrix *mask, bool structural) {
     return structural ? matrix_retain(mask) : select_from(run, mask, nonzero, false);
 }
 
+/* Whether the mask is a graph on the vertices of one side of the result, and the other side is some
+ * of them, as a search's sources are. Its other entries then name no stranger. */
+static bool covers_result(Run *run, Labelled mask, Ids *row_ids, Ids *col_ids) {
+    if (!ids_equal(mask.row_ids, mask.col_ids) ||
+        !(ids_equal(mask.row_ids, row_ids) || ids_equal(mask.col_ids, col_ids))) {
+        return false;
+    }
+    SCOPED_IDS *both = ids_union(run, row_ids, col_ids);
+    return both && both->count == mask.row_ids->count;
+}
+
 static Matrix *matrix_mask_pattern(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids) {
     if (operand_is_vector(operand)) {
         fail(&run->error, STATUS_MISMATCH, "`mask` must be a graph, since the result is a matrix");
@@ -132,7 +143,8 @@ static Matrix *matrix_mask_pattern(Run *run, const Operand *operand, Ids *row_id
     SCOPED_LABELLED selected = operand_selected(run, operand, !operand->structural);
     SCOPED_MATRIX *counted = counted_entries(run, selected.matrix, operand->structural);
     SCOPED_LABELLED oriented = orient(run, counted, operand);
-    return match_by_id(run, oriented, row_ids, col_ids, true, "mask");
+    bool strict = ids_equal(row_ids, col_ids) || !covers_result(run, oriented, row_ids, col_ids);
+    return match_by_id(run, oriented, row_ids, col_ids, strict, "mask");
 }
 
 bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, Matrix **pattern) {

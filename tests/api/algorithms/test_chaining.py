@@ -41,6 +41,17 @@ def test_a_triangle_is_chosen_by_id_where_the_sides_differ(graph, kept, ids):
         assert transposed == {v: [col for _, col in wanted].count(v) for _, v in wanted}
 
 
+def test_a_graph_masks_the_rows_of_some_sources(graph, kept):
+    name = graph.load("1 2\n2 3\n3 1\n3 4\n", directed=False).name
+    graph.result("bfs", sources=[2], max_depth=1, store=kept)
+    strangers = {"semiring": "plus_pair", "mask": {"graph": name, "complement": True}}
+    assert values(graph, op="mxm", a=kept, b=name, **strangers) == {(2, 2): 2, (2, 4): 1}
+    turned = {"graph": kept, "transpose": True}
+    assert values(graph, op="mxm", a=name, b=turned, **strangers) == {(2, 2): 2, (4, 2): 1}
+    graph.daemon.load(kept, "70 1\n70 2\n70 3\n70 4\n", bipartite=True, replace=True)
+    assert "`mask` names 1" in refusal(graph, op="mxm", a=kept, b=name, **strangers)
+
+
 def test_sources_are_strings_where_any_vertex_is(graph):
     result = graph.load(f"1 2\n2 {BIG}\n").result("bfs", sources=[2])
     assert keyed(result) == {("2", "2"): 0, ("2", str(BIG)): 1}
