@@ -15,7 +15,7 @@ enum { TICK_MS = 50, DISCONNECT_AFTER_MS = 1000, GIVE_UP_AFTER_MS = 5000 };
 /* After a fault the daemon stays up this long, so that clients can learn what became of jobs. */
 enum { LINGER_MS = 1000 };
 
-enum { QUIET_TICKS_BEFORE_TRIM = 5000 / TICK_MS };
+enum { TICKS_PER_TRIM = 5000 / TICK_MS };
 
 typedef struct {
     Service *service;
@@ -28,7 +28,8 @@ typedef struct {
     uv_signal_t hang_up;
     double cancel_at_ms; /* 0 until it starts to drain. */
     double linger_until_ms;
-    uint64_t quiet_ticks;
+    uv_work_t trim;
+    uint64_t ticks_since_trim;
 } Loop;
 
 static void drain_until(Loop *loop, double deadline_ms) {
@@ -82,12 +83,21 @@ static void wind_down(Loop *loop) {
     }
 }
 
-/* Freed memory makes the next job faster, so the system gets it back only in a lull. */
-static void trim_when_quiet(Loop *loop) {
-    loop->quiet_ticks = is_quiet(loop) ? loop->quiet_ticks + 1 : 0;
-    if (loop->quiet_ticks == QUIET_TICKS_BEFORE_TRIM) {
-        loop->quiet_ticks = 0;
-        malloc_trim(0);
+static void trim_heap(uv_work_t *work) {
+    (void)work;
+    malloc_trim(0);
+}
+
+static void end_trim(uv_work_t *work, int status) {
+    (void)status;
+    ((Loop *)work->data)->ticks_since_trim = 0;
+}
+
+/* Freed memory makes the next job faster, but malloc would keep each gap in its heap for ever. */
+static void return_freed_memory(Loop *loop) {
+    if (++loop->ticks_since_trim == TICKS_PER_TRIM) {
+        loop->trim.data = loop;
+        uv_queue_work(&loop->uv, &loop->trim, trim_heap, end_trim);
     }
 }
 
@@ -95,7 +105,7 @@ static void on_tick(uv_timer_t *timer) {
     Loop *loop = timer->data;
     lanes_expire(loop->service->lanes);
     jobs_trim(loop->service->jobs);
-    trim_when_quiet(loop);
+    return_freed_memory(loop);
     notice_poison(loop);
     log_flush();
     if (loop->cancel_at_ms > 0) {

@@ -23,7 +23,9 @@ KEPT_RESULTS = 400
 
 # A shorter run ends before the kept results and the allocator have levelled off.
 LEAST_SECONDS_FOR_TREND = 120
-ALLOWED_GROWTH = 1.1
+
+# The last quarter's median over the second's. The budget's use swings with the graphs drawn.
+ALLOWED_GROWTH = {"MiB in the budget": 1.4, "MiB outside it": 1.2, "descriptors": 1.1}
 
 # After this the daemon has given its freed memory back.
 LULL_SECONDS = 6
@@ -48,17 +50,17 @@ def open_files(daemon: Daemon) -> list[str]:
 
 
 def footprint(daemon: Daemon) -> dict[str, float]:
+    metrics = daemon.http.get("/metrics").text
+    budgeted = int(re.search(r'resident_bytes{device="host"} (\d+)', metrics)[1]) / 2**20
     status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    resident = int(re.search(r"VmRSS:\s+(\d+)", status)[1]) / 1024
     return {
-        "MiB": int(re.search(r"VmRSS:\s+(\d+)", status)[1]) / 1024,
+        "MiB": resident,
+        "MiB in the budget": budgeted,
+        "MiB outside it": resident - budgeted,
         "descriptors": len(open_files(daemon)),
         "threads": int(re.search(r"Threads:\s+(\d+)", status)[1]),
     }
-
-
-def budgeted_mib(daemon: Daemon) -> float:
-    metrics = daemon.http.get("/metrics").text
-    return int(re.search(r'resident_bytes{device="host"} (\d+)', metrics)[1]) / 2**20
 
 
 def holdings(daemon: Daemon) -> dict[str, float]:
@@ -99,8 +101,8 @@ def find_growth(samples: list[dict[str, float]], seconds: float) -> list[str]:
         print(f"Median {measure} by quarter: {', '.join(f'{value:.0f}' for value in values)}")
     return [
         f"{measure} kept growing"
-        for measure in ("MiB", "descriptors")
-        if medians[measure][3] > medians[measure][1] * ALLOWED_GROWTH
+        for measure, factor in ALLOWED_GROWTH.items()
+        if medians[measure][3] > medians[measure][1] * factor
     ]
 
 
@@ -122,7 +124,7 @@ def run_clients(daemon: Daemon, clients: list[Client], seconds: float) -> list[d
         acting = [pool.submit(keep_acting, client, stop) for client in clients]
         try:
             while not stop.wait(1) and time.monotonic() < deadline:
-                samples.append(footprint(daemon) | {"MiB in the budget": budgeted_mib(daemon)})
+                samples.append(footprint(daemon))
         finally:
             stop.set()
         for each in acting:
