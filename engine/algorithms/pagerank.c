@@ -151,7 +151,8 @@ static bool open_edges(Run *run, const Question *question, Type type, Chain *cha
 
 static bool chain_open(Run *run, const Question *question, Type type, Chain *chain) {
     chain->teleport = teleport_vector(run, question, &chain->teleport_scale);
-    return chain->teleport && open_edges(staging_run(run), question, type, chain);
+    return chain->teleport && open_edges(staging_run(run), question, type, chain) &&
+           staging_share(run, chain->out_weights);
 }
 
 /* Updates the ranks from what was received, which is NULL at the start, and returns the shares. */

@@ -108,6 +108,11 @@ static inline Run *staging_run(Run *run) {
     return run->rank ? &run->rank->host : run;
 }
 
+/* Lets the run read what staging_run has made. */
+static inline bool staging_share(Run *run, Matrix *matrix) {
+    return !run->rank || matrix_share(&run->rank->host, matrix);
+}
+
 static inline bool run_leads(const Run *run) {
     return !run->rank || run->rank->number == 0;
 }

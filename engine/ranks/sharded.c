@@ -11,7 +11,7 @@ Matrix *sharded_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options)
     SCOPED_MATRIX *whole =
         matrix_as_operand(staging_run(run), a, multiply_reads_first(options->semiring.multiply),
                           options->transpose_a);
-    SCOPED_MATRIX *rows = whole ? row_shard(run, whole, &shard) : NULL;
+    SCOPED_MATRIX *rows = whole && staging_share(run, whole) ? row_shard(run, whole, &shard) : NULL;
     if (!rows) {
         return NULL;
     }

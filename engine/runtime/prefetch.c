@@ -139,6 +139,11 @@ static bool make_resident(Run *run, Buffer *buffer, bool *prefetched) {
 }
 
 const void *buffer_read(Run *run, Buffer *buffer) {
+    if (buffer->private_lane && buffer->private_lane->device != run->device) {
+        fail(&run->error, STATUS_INTERNAL,
+             "a buffer was read on a device that it is not shared with");
+        return NULL;
+    }
     if (buffer->private_lane) {
         return buffer_data(buffer);
     }

@@ -115,3 +115,17 @@ def test_algorithms_agree_with_the_host(team, backend, name, directed):
         assert keyed(got) == pytest.approx(keyed(wanted), rel=1e-9), (op, fields)
         for fact in ("value", "parents", "edges", "iterations"):
             assert got.get(fact) == wanted.get(fact), (op, fields, fact)
+
+
+@pytest.mark.kernels
+def test_operands_that_the_host_makes_for_one_job(team, backend, name):
+    cycle = Subject(team, backend, name).create(edges=[[1, 2], [2, 3], [3, 1]])
+    thirds = pytest.approx(dict.fromkeys([1, 2, 3], 1 / 3))
+    assert cycle.values("pagerank", weighted=True) == thirds
+    nothing = {"graph": name, "select": {"gt": 5}}
+    assert cycle.run(op="spmv", a=nothing, x=1)["result"]["count"] == 0
+
+    ratings = Subject(team, backend, name)
+    ratings.load("5 1 2\n5 7 3\n9 7 4\n", bipartite=True, storage="hypersparse")
+    sums = ratings.run(op="spmv", a={"graph": name, "select": "lower"}, x=1)["result"]
+    assert keyed(sums) == {5: 2, 9: 4}
