@@ -311,9 +311,14 @@ paths:
                 - type: object
                   additionalProperties: false
                   required: [values]
-                  properties: &literal-properties
+                  properties:
                     ids: {$ref: "#/components/schemas/Ids"}
                     values: {$ref: "#/components/schemas/Values"}
+                    type: {$ref: "#/components/schemas/Type"}
+                    name: &from-an-export {description: An export has this. It is passed over.}
+                    version: *from-an-export
+                    count: *from-an-export
+                    truncated: *from-an-export
             example: {ids: [1, 2], values: [0.5, 2]}
           application/octet-stream:
             schema: {type: string, format: binary}
@@ -852,7 +857,8 @@ components:
           additionalProperties: false
           required: [values]
           properties: &written-vector-properties
-            <<: *literal-properties
+            ids: {$ref: "#/components/schemas/Ids"}
+            values: {$ref: "#/components/schemas/Values"}
             select: {$ref: "#/components/schemas/Comparison"}
     Operand:
       anyOf:

@@ -1,6 +1,5 @@
 #include "daemon/routes/routes.h"
 #include "proto/request/graph.h"
-#include "proto/request/operand.h"
 
 bool list_vectors(Call *call) {
     return reply_with_list(call, KIND_VECTOR);
@@ -49,10 +48,10 @@ static Graph *read_vector_body(Call *call, const VectorRequest *parsed) {
     if (!request_read_body(&call->request, source)) {
         return NULL;
     }
-    Input input = body_input(&call->request);
+    Type type = parsed->type;
     Literal literal = {0};
-    return read_literal(&input, &literal)
-               ? vector_from_literal(&call->run, &literal, ids, parsed->type)
+    return read_vector_json(&call->request, &type, &literal)
+               ? vector_from_literal(&call->run, &literal, ids, type)
                : NULL;
 }
 

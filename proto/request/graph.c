@@ -273,3 +273,16 @@ bool read_vector_query(Request *request, json_t *query, VectorRequest *parsed) {
     Input input = query_input(request, query);
     return read_object(&input, (FieldGroup[]){{VECTOR_FIELDS, parsed}, {0}});
 }
+
+bool read_vector_json(Request *request, Type *type, Literal *literal) {
+    static const Field TYPE_FIELD = {.name = "type", .read = read_choice, CHOICES(TYPE_NAMES)};
+    static const char *const EXPORTED[] = {"name", "version", "count", "type", "truncated"};
+    Input input = body_input(request);
+    if (*type == TYPE_AUTO && input_has(&input, "type") && !read_field(&input, &TYPE_FIELD, type)) {
+        return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(EXPORTED); i++) {
+        json_object_del(input.json, EXPORTED[i]);
+    }
+    return read_literal(&input, literal);
+}

@@ -49,3 +49,6 @@ typedef struct {
 
 /* PUT /v1/vectors/{name} */
 bool read_vector_query(Request *request, json_t *query, VectorRequest *parsed);
+
+/* Its body, if that is JSON. A vector's own export will do, and then gives the type. */
+bool read_vector_json(Request *request, Type *type, Literal *literal);

@@ -153,6 +153,16 @@ def test_a_vector_is_kept_used_and_deleted(service, http, name):
     refused(http.put(url + "?ids_from=triangle", json=[1, 2]), 422, "operand_mismatch", "3")
 
 
+def test_a_vectors_export_goes_back_up(http, name):
+    vector = {"ids": ["a", "b"], "values": [2, "Infinity"]}
+    answer(http.put(f"/v1/vectors/{name}?type=fp32", json=vector), 201)
+    exported = answer(http.get(f"/v1/vectors/{name}"), 200)
+    answer(http.put(f"/v1/vectors/{name}-again", json=exported), 201)
+    again = answer(http.get(f"/v1/vectors/{name}-again"), 200)
+    assert again == exported | {"name": f"{name}-again"}
+    assert again["type"] == "fp32"
+
+
 def test_graphs_and_vectors_do_not_stand_in_for_each_other(service, http, name):
     answer(http.put(f"/v1/vectors/{name}", json=[1, 2, 3]), 201)
     refused(http.put(f"/v1/graphs/{name}?replace=true", content="1 2\n"), 409, "conflict")
