@@ -1,37 +1,6 @@
 /* The table, and the steps that only apply a formula to each vertex or entry. */
 #include "engine/cpu/algorithms/steps.h"
 
-static inline RankInputs rank_inputs(const RankUpdate *update, uint32_t vertex) {
-    RankInputs inputs = {.out_weight = number_at(&update->out_weights, vertex)};
-    if (!update->is_first) {
-        inputs.rank = scalar_to_double(scalar_load(update->type, update->ranks, vertex));
-        inputs.teleport = number_at(&update->teleport, vertex);
-        inputs.received = number_at(&update->received, vertex);
-    }
-    return inputs;
-}
-
-static bool update_ranks(Run *run, const RankUpdate *given) {
-    double teleported = teleported_rank(given);
-    double dangling = 0;
-    double residual = 0;
-#pragma omp parallel reduction(+ : dangling, residual) \
-    num_threads(run_threads(run, given->out_weights.cols))
-    {
-        /* A copy that the stores cannot alias, so that its fields stay in registers. */
-        const RankUpdate update = *given;
-        RankSums sums = {0};
-#pragma omp for nowait
-        for (uint32_t vertex = 0; vertex < update.out_weights.cols; vertex++) {
-            update_rank(&update, teleported, vertex, rank_inputs(&update, vertex), &sums);
-        }
-        dangling += sums.dangling;
-        residual += sums.residual;
-    }
-    *given->sums = (RankSums){dangling, residual};
-    return true;
-}
-
 static bool clustering(Run *run, const View *links, const View *simple, double *coefficients) {
 #pragma omp parallel for num_threads(run_threads(run, simple->rows))
     for (uint32_t vertex = 0; vertex < simple->rows; vertex++) {
@@ -66,7 +35,7 @@ const GraphKernels CPU_GRAPH_KERNELS = {
     .peel_edges = cpu_peel_edges,
     .vote_labels = cpu_vote_labels,
     .sum_dependencies = cpu_sum_dependencies,
-    .update_ranks = update_ranks,
+    .update_ranks = cpu_update_ranks,
     .clustering = clustering,
     .jaccard = jaccard,
 };

@@ -14,6 +14,7 @@ bool cpu_vote_labels(Run *run, Matrix *votes, const uint32_t *labels, uint32_t *
                      bool *changed);
 bool cpu_sum_dependencies(Run *run, Matrix *pattern, const uint32_t *sources, uint32_t count,
                           double *scores);
+bool cpu_update_ranks(Run *run, const RankUpdate *update);
 
 /* The rows that a thread takes at a time: from all of them, and from a queue. */
 enum { SWEEP_CHUNK = 1024, QUEUE_CHUNK = 16 };
