@@ -89,6 +89,13 @@ static bool is_constant(const Operand *operand, bool values_are_read) {
            (operand->kind == OPERAND_STORED && matrix_is_iso(operand->graph->matrix));
 }
 
+/* The rates are measured with an x that the CPU's caches mostly hold. A longer one misses. */
+static double cache_penalty(double x_bytes) {
+    const double cached_bytes = 4 << 20;
+    const double greatest_penalty = 3;
+    return fmin(sqrt(fmax(x_bytes / cached_bytes, 1)), greatest_penalty);
+}
+
 static void estimate_spmv(const Job *job, Extent a, Extent x, Demand *demand) {
     Multiply multiply = job->semiring.multiply;
     bool pushed = spmv_pushes((uint64_t)x.entries, (uint32_t)a.cols);
@@ -97,6 +104,9 @@ static void estimate_spmv(const Job *job, Extent a, Extent x, Demand *demand) {
         is_constant(&job->b, multiply_reads_second(multiply))) {
         demand->workload = WORKLOAD_DEGREES;
         demand->cpu_effort = fmin(a.rows, a.entries);
+    } else if (!pushed) {
+        double x_bytes = a.cols * (double)type_size(linear_type(job));
+        demand->cpu_effort = demand->work * cache_penalty(x_bytes);
     }
 }
 
