@@ -13,7 +13,7 @@ import scipy.sparse
 
 from tests.api.harness import answer
 
-from .connection import Connection, forget_request, job_request
+from .connection import Connection, job_request
 from .graphs import input_vector
 from .rows import NotRun, Row
 
@@ -129,7 +129,7 @@ class Bench:
 
     def forget_jobs(self):
         while self._finished_jobs:
-            self._kept_alive().exchange(forget_request(self._finished_jobs.pop()))
+            self._kept_alive().forget(self._finished_jobs.pop())
 
     def time(self, job, graph, checked, warm_ups=4, clock="compute"):
         """A row of a job's warm times, and the record of its last run, to check."""

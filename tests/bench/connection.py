@@ -15,10 +15,6 @@ def job_request(fields):
     return head.encode() + b"\r\n\r\n" + body
 
 
-def forget_request(job_id):
-    return f"DELETE /v1/jobs/{job_id} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
-
-
 class Connection:
     def __init__(self, url):
         address = urlsplit(url)
@@ -36,21 +32,25 @@ class Connection:
         self.send(request)
         return self.receive()
 
+    def forget(self, job_id):
+        """Deletes a finished job, unless newer ones have already pushed it out."""
+        self.send(f"DELETE /v1/jobs/{job_id} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        self.receive((204, 404))
+
     def send(self, request):
         self.socket.sendall(request)
 
-    def receive(self):
-        """The body of the next answer, which must be a 200 or a 204."""
+    def receive(self, statuses=(200,)):
+        """The body of the next answer, which must have one of these statuses."""
         data = self._more()
         while b"\r\n\r\n" not in data:
             data += self._more()
         head, _, body = data.partition(b"\r\n\r\n")
-        if head.startswith(b"HTTP/1.1 204"):
-            return b""
-        length = int(CONTENT_LENGTH.search(head)[1])
+        status = int(head.split(maxsplit=2)[1])
+        length = 0 if status == 204 else int(CONTENT_LENGTH.search(head)[1])
         while len(body) < length:
             body += self._more()
-        assert head.startswith(b"HTTP/1.1 200"), body.decode()
+        assert status in statuses, body.decode()
         return body
 
     def _more(self):
