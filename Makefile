@@ -17,7 +17,9 @@ WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
 PROJECT_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DSPARSED_VERSION='"$(VERSION)"'
 PROJECT_CFLAGS := -std=c11 -fopenmp $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
                   $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
-PROJECT_LDLIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -fopenmp -lm
+# Static, so that daemon/main.c can set it up before it starts. With clang, set this to -fopenmp.
+OPENMP_LDLIBS ?= -l:libgomp.a -pthread -ldl
+PROJECT_LDLIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) $(OPENMP_LDLIBS) -lm
 NVCCFLAGS := -std=c++17 -O3 -lineinfo --extended-lambda -Xcompiler -Wall,-Wextra,-fopenmp \
              $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) \
              $(foreach arch,$(CUDA_ARCHS),-gencode 'arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)]')

@@ -10,6 +10,15 @@
 
 enum { EXIT_USAGE = 2, MALLOC_ARENAS = 4 };
 
+/* libgomp's idle threads spin for up to 20 ms by default. One that shares a core with a working
+ * thread holds the job up that long, so they get about half a millisecond. libgomp reads its
+ * settings in a constructor, which this one's priority puts it ahead of. */
+__attribute__((constructor(101))) static void shorten_idle_spinning(void) {
+    if (!getenv("OMP_WAIT_POLICY")) {
+        setenv("GOMP_SPINCOUNT", "10000", false);
+    }
+}
+
 /* Until it serves there is nothing to drain, and a restore may be left at any point. */
 static void stop_at_once(int number) {
     (void)number;

@@ -13,6 +13,7 @@ race-test:
 	@make/install.sh race
 	@TSAN_OPTIONS='halt_on_error=1 ignore_noninstrumented_modules=1' \
 	    $(MAKE) --no-print-directory soak BUILD=$(BUILD)/race NVCC= CC='$(CLANG)' CXX='$(CLANG)++' \
+	    OPENMP_LDLIBS=-fopenmp \
 	    CFLAGS='-O1 -g -fsanitize=thread' ARGS='--seconds 40 --clients 16 --devices cpu,cpu $(ARGS)'
 
 crash-test: all python-tools

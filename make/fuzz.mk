@@ -28,7 +28,7 @@ $(BUILD)/fuzz/bin/%: $(BUILD)/fuzz/obj/tests/fuzz/fuzz_%.c.o $(FUZZED_OBJECTS) \
                      $(UNFUZZED_OBJECTS) $(BUILD)/libengine.a
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(FUZZ_SANITIZERS) -fsanitize=fuzzer -o $@ $^ \
-	    $(filter-out -fopenmp,$(PROJECT_LDLIBS)) -lgomp -lstdc++
+	    $(PROJECT_LDLIBS) -lstdc++
 
 fuzz: build-tools
 	@make/install.sh fuzz
