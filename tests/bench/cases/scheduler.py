@@ -13,6 +13,7 @@ from .mxm import square_job
 # The scale and edge factor of a uniform graph with about 10 ** key entries.
 SIZES = {2: (4, 4), 3: (6, 9), 4: (9, 10), 5: (12, 12), 6: (15, 15), 7: (18, 19), 8: (22, 12)}
 FIXED_RULE_WORK = 2e6
+COLD_ROUNDS = 2
 ALLOWANCE = "allowance"
 SLOW_MS = 20  # Noise is no part of such a time, so one turn is enough.
 
@@ -42,13 +43,13 @@ def fresh_job(bench, recipe, op):
 
 
 def cold(bench, recipe, op):
-    """The first job on a graph."""
+    """The first job on a graph. The order varies, for the reason that `warm` gives."""
     times, answers, records = {"cpu": [], "gpu": [], "auto": []}, {}, {}
-    for _ in range(7 if recipe.size < 18 else 3 if recipe.size < 22 else 1):
-        for device, samples in times.items():
+    for device in itertools.chain(*list(itertools.permutations(times)) * COLD_ROUNDS):
+        if not times[device] or min(times[device]) < SLOW_MS:
             with fresh_job(bench, recipe, op) as (job, graph):
                 records[device] = bench.run(job | {"device": device})
-                samples.append(records[device]["timing_ms"]["total"])
+                times[device].append(records[device]["timing_ms"]["total"])
                 if device not in answers:
                     answers[device] = bench.answer_of(records[device])
     return compare(times, answers, graph, records)
