@@ -51,6 +51,19 @@ static bool resolve(const char *root, const char *path, char resolved[PATH_MAX],
            fail(error, STATUS_NOT_FOUND, "`path`: --import-dir has no file \"%.200s\"", path);
 }
 
+/* A path that went outside and came back would show whether the folders on its way exist. */
+static bool check_turns(const char *root, const char *path, Error *error) {
+    for (const char *turn = strstr(path, "/../"); turn; turn = strstr(turn + 1, "/../")) {
+        char before[PATH_MAX];
+        char resolved[PATH_MAX];
+        snprintf(before, sizeof before, "%.*s", (int)(turn + 1 - path), path);
+        if (!resolve(root, before, resolved, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Follows no link, so that one made since the path was resolved cannot lead outside. */
 static int open_resolved(char *resolved) {
     int descriptor = open("/", O_PATH | O_CLOEXEC);
@@ -82,7 +95,7 @@ Graph *import_graph(Run *run, const char *root, const char *path, const LoadOpti
         return NULL;
     }
     char resolved[PATH_MAX];
-    if (!resolve(root, path, resolved, &run->error)) {
+    if (!check_turns(root, path, &run->error) || !resolve(root, path, resolved, &run->error)) {
         return NULL;
     }
     int descriptor = open_resolved(resolved);

@@ -257,6 +257,8 @@ def test_a_path_stays_inside_the_import_directory(serve, tmp_path):
         assert answer(load(path), 201)["edges"] == 1
     for path in ["outer", "door/g.txt", "door/absent", "../import-not/g.txt", outside / "g.txt"]:
         refused(load(path), 403, "forbidden", "outside")
+    for path in ["../import-not/../import/inner", "../absent/../import/inner"]:
+        refused(load(path), 403, "forbidden", "outside")
     for path in ["absent", "loop", "inner/x"]:
         refused(load(path), 404, "not_found", path)
     for path in ["", "folder", "fifo"]:
