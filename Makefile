@@ -19,7 +19,8 @@ PROJECT_CFLAGS := -std=c11 -fopenmp $(WARNINGS) -Wstrict-prototypes -Wmissing-pr
                   $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
 # Static, so that daemon/main.c can set it up before it starts. With clang, set this to -fopenmp.
 OPENMP_LDLIBS ?= -l:libgomp.a -pthread -ldl
-PROJECT_LDLIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) $(OPENMP_LDLIBS) -lm
+PACKAGE_LDLIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null)
+PROJECT_LDLIBS = $(PACKAGE_LDLIBS) $(OPENMP_LDLIBS) -lm
 NVCCFLAGS := -std=c++17 -O3 -lineinfo --extended-lambda -Xcompiler -Wall,-Wextra,-fopenmp \
              $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) \
              $(foreach arch,$(CUDA_ARCHS),-gencode 'arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)]')

@@ -8,6 +8,9 @@ UNIT_SUPPORT := $(call objects,$(call sources,tests/unit/support,*.c))
 # tests/unit/support/faults.c stands between the code under test and the allocator.
 UNIT_LDFLAGS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 
+# A static OpenMP would have its own allocations failed too, and it exits when one fails.
+$(BUILD)/unit/%: OPENMP_LDLIBS := -fopenmp
+
 .SECONDARY: $(call objects,$(call sources,tests/unit,*.c))
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(UNIT_SUPPORT) $(PROTO_OBJECTS) $(BUILD)/libengine.a
