@@ -4,13 +4,18 @@
 #include "engine/runtime/copies.h"
 #include "engine/runtime/memory.h"
 
+/* Even an empty buffer needs an address, and the budget pays for it. */
+static uint64_t taken_bytes(uint64_t bytes) {
+    return max_u64(bytes, 1);
+}
+
 void *device_allocate(Run *run, uint64_t bytes) {
-    if (!residency_reserve(run, run->device, bytes)) {
+    if (!residency_reserve(run, run->device, taken_bytes(bytes))) {
         return NULL;
     }
-    void *data = run->device->backend->allocate(run->lane, max_u64(bytes, 1), &run->error);
+    void *data = run->device->backend->allocate(run->lane, taken_bytes(bytes), &run->error);
     if (!data) {
-        residency_refund(run->device, bytes);
+        residency_refund(run->device, taken_bytes(bytes));
     }
     return data;
 }
@@ -18,7 +23,7 @@ void *device_allocate(Run *run, uint64_t bytes) {
 void device_free(Device *device, Lane *lane, void *data, uint64_t bytes) {
     if (data) {
         device->backend->free(device, lane, data);
-        residency_refund(device, bytes);
+        residency_refund(device, taken_bytes(bytes));
     }
 }
 
