@@ -1,7 +1,6 @@
 /* A request: a letter for its route, a line of parameters, and then a JSON body. */
 #include "proto/request/graph.h"
 #include "proto/request/job.h"
-#include "proto/request/operand.h"
 #include "proto/request/selection.h"
 #include "tests/fuzz/harness.h"
 
@@ -21,9 +20,9 @@ static void patch_graph(Run *run, Request *request, const char *name) {
 
 static void put_vector(Run *run, Request *request, json_t *query) {
     VectorRequest parsed;
-    Input body = body_input(request);
     Literal literal = {0};
-    if (read_vector_query(request, query, &parsed) && read_literal(&body, &literal)) {
+    if (read_vector_query(request, query, &parsed) &&
+        read_vector_json(request, &parsed.type, &literal)) {
         Ids *ids = parsed.ids_from ? parsed.ids_from->col_ids : NULL;
         examine(run, vector_from_literal(run, &literal, ids, parsed.type));
     }
