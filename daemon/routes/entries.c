@@ -134,6 +134,10 @@ bool export_result(Call *call) {
     if (!job_succeeded(job, call_error(call))) {
         return false;
     }
+    if (!job->result.whole && export.selection.has_vertices) {
+        return fail(call_error(call), STATUS_INVALID,
+                    "the result is a single number, so `vertices` has nothing to choose from");
+    }
     export.result = &job->result;
     export.device = job->work.task.device;
     export.file_name = job->id;

@@ -121,6 +121,13 @@ def test_one_number_has_no_entries(graph, kept, route):
     assert "`per_vertex`" in refusal(graph, route=route, **graph.request("triangles", store=kept))
 
 
+def test_the_export_of_one_number_has_no_vertices(graph):
+    job = graph.daemon.job(**graph.load("1 2\n2 3\n3 1\n").request("triangles"))
+    url = f"/v1/jobs/{job['id']}/result"
+    assert answer(graph.daemon.http.get(url), 200)["value"] == 1
+    assert "single number" in answer(graph.daemon.http.get(f"{url}?vertices=1"), 422)["detail"]
+
+
 def test_a_dictionary_is_not_a_vector(graph):
     assert "`ids` and `values`" in graph.load("1 2\n").refusal(
         "pagerank", 400, personalization={"1": 1}
