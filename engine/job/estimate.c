@@ -5,7 +5,7 @@
 static const double LONG_JOB_MS = 5;
 
 /* Assumed, not measured: what each step on several devices costs in agreeing and exchanging. */
-static const double AGREEING_MS = 0.1;
+static const double AGREEING_MS = 0.2;
 static const double EXCHANGING_MS_PER_BYTE = 1e3 / 50e9;
 static const double LEAST_SHARE_MS = 0.5;
 
