@@ -12,7 +12,7 @@ static Array<uint32_t> rank_by_degree(Run *run, View graph, uint64_t *hubs) {
     uint32_t *key = keys.data();
     uint32_t *vertex = vertices.data();
     *hubs = sum_each(run, graph.rows, [=] __device__(uint64_t row) {
-        uint64_t degree = view_offset(&graph, row + 1) - view_offset(&graph, row);
+        uint64_t degree = view_row_length(&graph, row);
         key[row] = graph.cols - static_cast<uint32_t>(degree);
         vertex[row] = static_cast<uint32_t>(row);
         return degree >= HUB_DEGREE;

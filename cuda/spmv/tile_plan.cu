@@ -48,8 +48,7 @@ struct Cells {
 };
 
 static __device__ uint32_t cells_of_row(const View &a, uint64_t row, uint32_t entries_each) {
-    uint64_t length = view_offset(&a, row + 1) - view_offset(&a, row);
-    return static_cast<uint32_t>(divide_up(length, entries_each));
+    return static_cast<uint32_t>(divide_up(view_row_length(&a, row), entries_each));
 }
 
 // With a tenth to spare, since tiles are cut by work.

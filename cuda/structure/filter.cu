@@ -116,7 +116,7 @@ Matrix *cuda_row_lengths(Run *run, Matrix *matrix) {
     OwnedMatrix vector(matrix_constant(run, 1, matrix->stored_rows, scalar_int64(0)));
     int64_t *lengths = static_cast<int64_t *>(allocate_values(run, vector.get()));
     for_each(run, view.stored_rows, [=] __device__(uint64_t position) {
-        lengths[position] = view_offset(&view, position + 1) - view_offset(&view, position);
+        lengths[position] = view_row_length(&view, position);
     });
     return finished(run, vector);
 }

@@ -5,18 +5,17 @@
 
 #include "engine/algorithms/kernels.h"
 
-PORTABLE uint64_t degree_of(const View *sparse, uint32_t vertex) {
-    return view_offset(sparse, (uint64_t)vertex + 1) - view_offset(sparse, vertex);
-}
-
-PORTABLE double number_at(const View *dense, uint32_t vertex) {
-    return view_present(dense, vertex) ? scalar_to_double(view_value(dense, vertex)) : 0;
+/* An absent entry is zero. `type` is the vector's: a loop that passes a constant has no switch. */
+PORTABLE double number_at(Type type, const View *dense, uint32_t vertex) {
+    Scalar value = dense->values ? scalar_load(type, dense->values, vertex) : dense->iso_value;
+    value.type = type;
+    return view_present(dense, vertex) ? scalar_to_double(value) : 0;
 }
 
 /* `links` counts the ordered pairs of a vertex's neighbours that an edge joins. */
 PORTABLE double clustering_of(const View *links, const View *simple, uint32_t vertex) {
-    double degree = (double)degree_of(simple, vertex);
-    return degree < 2 ? 0 : number_at(links, vertex) / (degree * (degree - 1));
+    double degree = (double)view_row_length(simple, vertex);
+    return degree < 2 ? 0 : number_at(links->type, links, vertex) / (degree * (degree - 1));
 }
 
 PORTABLE double jaccard_of(const Overlap *overlap, uint32_t u, uint32_t v) {
@@ -26,7 +25,8 @@ PORTABLE double jaccard_of(const Overlap *overlap, uint32_t u, uint32_t v) {
         return 0;
     }
     double common = scalar_to_double(view_value(&overlap->common, slot));
-    double degrees = (double)(degree_of(&overlap->simple, u) + degree_of(&overlap->simple, v));
+    double degrees =
+        (double)(view_row_length(&overlap->simple, u) + view_row_length(&overlap->simple, v));
     return common / (degrees - common);
 }
 
@@ -132,7 +132,7 @@ typedef struct {
 } Ends;
 
 PORTABLE Ends ends_of(const View *simple, uint32_t u, uint32_t v) {
-    bool u_is_near = degree_of(simple, u) <= degree_of(simple, v);
+    bool u_is_near = view_row_length(simple, u) <= view_row_length(simple, v);
     Ends ends = {u_is_near ? u : v, u_is_near ? v : u};
     return ends;
 }

@@ -77,6 +77,11 @@ PORTABLE Span view_stored_row(const View *view, uint32_t position) {
     return span;
 }
 
+/* The slots of the stored row at `position`: in a sparse graph, that vertex's degree. */
+PORTABLE uint64_t view_row_length(const View *view, uint64_t position) {
+    return view_offset(view, position + 1) - view_offset(view, position);
+}
+
 /* The row that is stored at `position`. */
 PORTABLE uint32_t view_row_at(const View *view, uint32_t position) {
     return view->format == FORMAT_HYPERSPARSE ? view->row_list[position] : position;

@@ -32,7 +32,7 @@ static bool peeling_open(Run *run, Matrix *simple, Peeling *peeling) {
     }
 #pragma omp parallel for num_threads(run_threads(run, vertices))
     for (uint32_t vertex = 0; vertex < vertices; vertex++) {
-        peeling->degrees[vertex] = (int32_t)degree_of(&peeling->simple, vertex);
+        peeling->degrees[vertex] = (int32_t)view_row_length(&peeling->simple, vertex);
         peeling->remaining.vertices[vertex] = vertex;
     }
     peeling->remaining.count = vertices;

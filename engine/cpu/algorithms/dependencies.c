@@ -51,7 +51,7 @@ static uint32_t count_paths(const View *view, uint32_t source, const Workspace *
     space->order[reached++] = source;
     space->depths[source] = 0;
     space->counts[source] = (PathCounts){.paths = 1};
-    for (uint32_t i = 0; i < reached && watch_allows(watch, degree_of(view, space->order[i]));
+    for (uint32_t i = 0; i < reached && watch_allows(watch, view_row_length(view, space->order[i]));
          i++) {
         uint32_t vertex = space->order[i];
         double paths = space->counts[vertex].paths;
@@ -72,8 +72,8 @@ static uint32_t count_paths(const View *view, uint32_t source, const Workspace *
 /* Leaves the workspace ready for the next source. */
 static void gather_dependencies(const View *view, uint32_t reached, const Workspace *space,
                                 Watch *watch) {
-    for (uint32_t i = reached - 1; i > 0 && watch_allows(watch, degree_of(view, space->order[i]));
-         i--) {
+    for (uint32_t i = reached - 1;
+         i > 0 && watch_allows(watch, view_row_length(view, space->order[i])); i--) {
         uint32_t vertex = space->order[i];
         double onward = 0;
         uint32_t count = list_deeper(view, vertex, space);

@@ -5,12 +5,6 @@
 /* A division and half a dozen streams. */
 enum { STEPS_PER_VERTEX = 4 };
 
-SPECIALISED double number_of_type(Type type, const View *dense, uint32_t vertex) {
-    Scalar value = dense->values ? scalar_load(type, dense->values, vertex) : dense->iso_value;
-    value.type = type;
-    return view_present(dense, vertex) ? scalar_to_double(value) : 0;
-}
-
 /* This thread's share of the vertices. */
 SPECIALISED RankSums update_share(Type type, Type weight_type, const RankUpdate *given) {
     /* A copy that the stores cannot alias, so that its fields stay in registers. */
@@ -20,11 +14,11 @@ SPECIALISED RankSums update_share(Type type, Type weight_type, const RankUpdate 
     RankSums sums = {0};
 #pragma omp for nowait
     for (uint32_t vertex = 0; vertex < update.out_weights.cols; vertex++) {
-        RankInputs inputs = {number_of_type(weight_type, &update.out_weights, vertex), 0, 0, 0};
+        RankInputs inputs = {number_at(weight_type, &update.out_weights, vertex), 0, 0, 0};
         if (!update.is_first) {
             inputs.rank = scalar_to_double(scalar_load(type, update.ranks, vertex));
-            inputs.teleport = number_of_type(TYPE_FP64, &update.teleport, vertex);
-            inputs.received = number_of_type(type, &update.received, vertex);
+            inputs.teleport = number_at(TYPE_FP64, &update.teleport, vertex);
+            inputs.received = number_at(type, &update.received, vertex);
         }
         update_rank(&update, teleported, vertex, inputs, &sums);
     }

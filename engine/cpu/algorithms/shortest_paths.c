@@ -71,7 +71,7 @@ static void relax(Run *run, Buckets *buckets) {
 #pragma omp for schedule(dynamic, QUEUE_CHUNK) nowait
         for (uint32_t i = 0; i < buckets->near.count; i++) {
             uint32_t vertex = buckets->near.vertices[i];
-            if (watch_allows(&watch, degree_of(&buckets->weights, vertex))) {
+            if (watch_allows(&watch, view_row_length(&buckets->weights, vertex))) {
                 relax_from(buckets, vertex, &near, &far);
             }
         }

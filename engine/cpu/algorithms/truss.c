@@ -62,7 +62,7 @@ static uint64_t open_round(Run *run, Rounds *rounds) {
     for (uint32_t i = 0; i < rounds->removed.count; i++) {
         uint32_t edge = rounds->removed.vertices[i];
         rounds->removed_in[edge] = rounds->round;
-        probes += degree_of(&rounds->simple, rounds->ends[edge].near);
+        probes += view_row_length(&rounds->simple, rounds->ends[edge].near);
     }
     return probes;
 }
