@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import statistics
+import time
 from functools import partial
 
 from ..bench import assert_close, repetitions
@@ -13,7 +14,8 @@ from .mxm import square_job
 # The scale and edge factor of a uniform graph with about 10 ** key entries.
 SIZES = {2: (4, 4), 3: (6, 9), 4: (9, 10), 5: (12, 12), 6: (15, 15), 7: (18, 19), 8: (22, 12)}
 FIXED_RULE_WORK = 2e6
-COLD_ROUNDS = 2
+# Waking threads takes from 0.01 to 0.5 ms, so the median of a short job needs many samples.
+LEAST_ROUNDS, MOST_ROUNDS, SECONDS_OF_ROUNDS = 2, 20, 1.5
 ALLOWANCE = "allowance"
 SLOW_MS = 20  # Noise is no part of such a time, so one turn is enough.
 
@@ -42,21 +44,31 @@ def fresh_job(bench, recipe, op):
             yield {"op": "spmv", "a": graph["name"], "x": x}, graph
 
 
+def turns(times):
+    """The devices in every order, as a thread's waking depends on the last job."""
+    deadline = time.perf_counter() + SECONDS_OF_ROUNDS
+    for rounds_done in range(MOST_ROUNDS):
+        if rounds_done >= LEAST_ROUNDS and time.perf_counter() > deadline:
+            return
+        for device in itertools.chain(*itertools.permutations(times)):
+            if not times[device] or min(times[device]) < SLOW_MS:
+                yield device
+
+
 def cold(bench, recipe, op):
-    """The first job on a graph. The order varies, for the reason that `warm` gives."""
+    """The first job on a graph."""
     times, answers, records = {"cpu": [], "gpu": [], "auto": []}, {}, {}
-    for device in itertools.chain(*list(itertools.permutations(times)) * COLD_ROUNDS):
-        if not times[device] or min(times[device]) < SLOW_MS:
-            with fresh_job(bench, recipe, op) as (job, graph):
-                records[device] = bench.run(job | {"device": device})
-                times[device].append(records[device]["timing_ms"]["total"])
-                if device not in answers:
-                    answers[device] = bench.answer_of(records[device])
+    for device in turns(times):
+        with fresh_job(bench, recipe, op) as (job, graph):
+            records[device] = bench.run(job | {"device": device})
+            times[device].append(records[device]["timing_ms"]["total"])
+            if device not in answers:
+                answers[device] = bench.answer_of(records[device])
     return compare(times, answers, graph, records)
 
 
 def warm(bench, recipe, op):
-    """The three take turns in every order, as a thread's waking depends on the last job."""
+    """Jobs on a graph that is resident and planned."""
     times, answers, records = {"gpu": [], "cpu": [], "auto": []}, {}, {}
     with fresh_job(bench, recipe, op) as (job, graph):
         for device in times:
@@ -64,11 +76,10 @@ def warm(bench, recipe, op):
                 record = bench.run(job | {"device": device})
             answers[device] = bench.answer_of(record)
             bench.daemon.settle()
-        for device in itertools.chain(*itertools.permutations(times)):
-            if not times[device] or min(times[device]) < SLOW_MS:
-                turn = [bench.run(job | {"device": device}) for _ in repetitions(5)]
-                records[device] = turn[-1]
-                times[device] += [record["timing_ms"]["total"] for record in turn[-4:]]
+        for device in turns(times):
+            turn = [bench.run(job | {"device": device}) for _ in repetitions(5)]
+            records[device] = turn[-1]
+            times[device] += [record["timing_ms"]["total"] for record in turn[-4:]]
     return compare(times, answers, graph, records)
 
 
