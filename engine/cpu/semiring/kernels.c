@@ -1,6 +1,7 @@
 #include "engine/cpu/semiring/kernels.h"
 
 #include "engine/algebra/arithmetic.h"
+#include "engine/cpu/semiring/gather.h"
 #include "engine/cpu/semiring/pull_row.h"
 
 /* `lor` is hot for bool, and the others for numbers. The compiler drops the rest. */

@@ -4,6 +4,9 @@
 #include "engine/cpu/semiring/kernels.h"
 #include "engine/cpu/support/slots.h"
 
+/* The hardware's prefetcher falls behind on A's streams while x is being read at random. */
+enum { SLOTS_READ_AHEAD = 256 };
+
 /* What a loop may take for granted. A row has few entries, so each test saved is felt. */
 typedef enum {
     PULL_ANY,

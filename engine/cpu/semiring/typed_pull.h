@@ -20,14 +20,12 @@ SPECIALISED bool TYPED(dot_with_tests)(Semiring semiring, const Arithmetic *arit
     return found;
 }
 
-/* The hardware's prefetcher falls behind on these streams while x is being read at random. */
 SPECIALISED void TYPED(read_ahead)(Multiply multiply, const Arithmetic *arithmetic,
                                    const uint32_t *indices, uint64_t slot) {
-    enum { AHEAD = 256 };
-    __builtin_prefetch(indices + slot + AHEAD);
+    __builtin_prefetch(indices + slot + SLOTS_READ_AHEAD);
     if (multiply != MULTIPLY_SECOND) {
         __builtin_prefetch((const T *)arithmetic->first.items +
-                           ((slot + AHEAD) & arithmetic->first.mask));
+                           ((slot + SLOTS_READ_AHEAD) & arithmetic->first.mask));
     }
 }
 
@@ -133,6 +131,9 @@ static void TYPED(pull_constant)(const Arithmetic *shared, const Pull *task) {
 
 static void TYPED(pull)(const Arithmetic *arithmetic, const Pull *pull) {
     PullForm form = pull_form(arithmetic, pull);
+    if (form == PULL_PLAIN && pull_by_gathering(arithmetic, pull)) {
+        return;
+    }
     if (arithmetic->is_constant) {
         TYPED(pull_constant)(arithmetic, pull);
     } else if (form == PULL_PLAIN) {
