@@ -88,7 +88,7 @@ static uint64_t pieces_for_row(const Multiplication *job, uint32_t position, int
     if (2 * products <= fair_share) {
         return 1;
     }
-    uint64_t searches = span_length(view_stored_row(&job->product.a, position));
+    uint64_t searches = view_row_length(&job->product.a, position);
     uint64_t pieces = min_u64(2 * products / fair_share, products / searches / PRODUCTS_PER_SEARCH);
     return max_u64(min_u64(pieces, (uint64_t)threads), 1);
 }

@@ -41,7 +41,7 @@ typedef struct {
 } Planning;
 
 static uint64_t length_class(const View *a, uint64_t row) {
-    return min_u64(span_length(view_stored_row(a, (uint32_t)row)), LONG_ROW);
+    return min_u64(view_row_length(a, row), LONG_ROW);
 }
 
 static uint64_t order_part(void *context, Part part) {

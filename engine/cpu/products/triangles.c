@@ -23,7 +23,7 @@ typedef struct {
 static uint64_t list_degrees(void *context, Part part) {
     const Ordering *ordering = context;
     for (uint32_t vertex = (uint32_t)part.begin; vertex < part.end; vertex++) {
-        uint32_t degree = (uint32_t)span_length(view_stored_row(&ordering->graph, vertex));
+        uint32_t degree = (uint32_t)view_row_length(&ordering->graph, vertex);
         ordering->order->keys[vertex] = key_of(~degree, vertex);
     }
     return 0;

@@ -131,13 +131,12 @@ static void TYPED(pull_constant)(const Arithmetic *shared, const Pull *task) {
 
 static void TYPED(pull)(const Arithmetic *arithmetic, const Pull *pull) {
     PullForm form = pull_form(arithmetic, pull);
-    if (form == PULL_PLAIN && pull_by_gathering(arithmetic, pull)) {
-        return;
-    }
     if (arithmetic->is_constant) {
         TYPED(pull_constant)(arithmetic, pull);
     } else if (form == PULL_PLAIN) {
-        SPECIALISE(TYPED(pull_plain), arithmetic->semiring, arithmetic, pull)
+        if (!pull_by_gathering(arithmetic, pull)) {
+            SPECIALISE(TYPED(pull_plain), arithmetic->semiring, arithmetic, pull)
+        }
     } else if (form == PULL_SPARSE) {
         SPECIALISE(TYPED(pull_sparse), arithmetic->semiring, arithmetic, pull)
     } else {

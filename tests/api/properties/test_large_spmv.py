@@ -23,9 +23,8 @@ def x_name(daemon, name):
 
 @pytest.mark.parametrize("weights", WEIGHTS)
 def test_rows_of_every_length(daemon, backend, name, x_name, weights):
-    size = daemon.create(name, generate={"kind": "kronecker", "scale": 16, **WEIGHTS[weights]})[
-        "rows"
-    ]
+    recipe = {"kind": "kronecker", "scale": 16, **WEIGHTS[weights]}
+    size = daemon.create(name, generate=recipe)["rows"]
     entries = download(daemon, f"/v1/graphs/{name}/entries")
     places = entries["row"] - 1, entries["col"] - 1  # Generated ids count from 1.
     a = scipy.sparse.csr_array((entries["value"].astype(float), places), shape=(size, size))
