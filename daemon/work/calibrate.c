@@ -2,6 +2,7 @@
  * clients, since what it costs to wake a team of threads depends on the other teams there are. */
 #include "daemon/work/calibrate.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "engine/base/clock.h"
@@ -51,13 +52,16 @@ static double median(double *times, int count) {
 }
 
 /* For running times: the teams of threads that come and go meanwhile only ever add to them. */
-static double least(double *times, int count) {
-    qsort(times, (size_t)count, sizeof *times, compare_times);
-    return times[0];
+static double least(const double *times, int count) {
+    double least_ms = times[0];
+    for (int i = 1; i < count; i++) {
+        least_ms = fmin(least_ms, times[i]);
+    }
+    return least_ms;
 }
 
 /* The first run also loads kernels and starts threads, so there is always a second. */
-static bool wants_another_run(Point *point) {
+static bool wants_another_run(const Point *point) {
     return point->count < 2 ||
            (point->count < REPEATS && least(point->ms, point->count) < 2 * LONGEST_SAMPLE_MS);
 }

@@ -212,7 +212,7 @@ static void *work(void *argument) {
 static bool add_worker(Lanes *lanes, Device *device, bool is_long, Error *error) {
     Worker *worker = &lanes->workers[lanes->worker_count];
     *worker = (Worker){.lanes = lanes, .is_long = is_long};
-    if (!(is_long ? lane_open : lane_open_urgent)(&worker->lane, device, error)) {
+    if (!lane_open(&worker->lane, device, !is_long, error)) {
         return false;
     }
     sem_init(&worker->woken, 0, 0);

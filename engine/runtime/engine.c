@@ -61,13 +61,8 @@ bool engine_add_device(Engine *engine, const Backend *backend, int ordinal, uint
     return true;
 }
 
-bool lane_open(Lane *lane, Device *device, Error *error) {
-    *lane = (Lane){.device = device};
-    return device_is_host(device) || device->backend->open_lane(lane, error);
-}
-
-bool lane_open_urgent(Lane *lane, Device *device, Error *error) {
-    *lane = (Lane){.device = device, .is_urgent = true};
+bool lane_open(Lane *lane, Device *device, bool is_urgent, Error *error) {
+    *lane = (Lane){.device = device, .is_urgent = is_urgent};
     return device_is_host(device) || device->backend->open_lane(lane, error);
 }
 

@@ -76,8 +76,7 @@ void engine_destroy(Engine *engine);
 bool engine_add_device(Engine *engine, const Backend *backend, int ordinal, uint64_t budget,
                        int sharers, Error *error);
 
-bool lane_open(Lane *lane, Device *device, Error *error);
-bool lane_open_urgent(Lane *lane, Device *device, Error *error);
+bool lane_open(Lane *lane, Device *device, bool is_urgent, Error *error);
 void lane_close(Lane *lane);
 
 static inline bool device_is_host(const Device *device) {

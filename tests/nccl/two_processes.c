@@ -159,7 +159,7 @@ static int be_rank(int number, Meeting *meeting, int scale) {
     Process process = {.number = number, .meeting = meeting};
     Engine *engine = engine_create(&(EngineConfig){0}, &error);
     if (!engine || !engine_add_device(engine, cuda_backend(), 0, BUDGET_BYTES, 1, &error) ||
-        !lane_open(&process.lane, &engine->devices[0], &error)) {
+        !lane_open(&process.lane, &engine->devices[0], false, &error)) {
         printf("FAILED rank %d: %s\n", number, error.message);
         return 1;
     }

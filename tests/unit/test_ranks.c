@@ -77,7 +77,7 @@ static void each_allocation_fails_in_turn(void **state) {
     for (int i = 1; i < RANKS; i++) {
         Error error = {0};
         assert_true(engine_add_device(engine, cpu_backend(), i, 0, 1, &error));
-        assert_true(lane_open(&others[i], &engine->devices[i], &error));
+        assert_true(lane_open(&others[i], &engine->devices[i], false, &error));
         test.lanes[i] = &others[i];
     }
     const Operation operations[] = {OP_SPMV,      OP_MXM,    OP_MXM, OP_PAGERANK,

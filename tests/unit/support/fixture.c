@@ -16,7 +16,7 @@ static int fixture_open(void **state, bool on_rank) {
     assert_true(
         engine_add_device(fixture->engine, cpu_backend(), 0, config.host_memory, 1, &error));
     Device *device = on_rank ? &fixture->engine->devices[0] : &fixture->engine->host;
-    assert_true(lane_open(&fixture->lane, device, &error));
+    assert_true(lane_open(&fixture->lane, device, false, &error));
     run_begin(&fixture->run, &fixture->lane);
     return 0;
 }
