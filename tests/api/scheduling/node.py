@@ -5,6 +5,7 @@ import time
 from harness import MEMORY, PATIENCE, Daemon, answer
 
 MIB = 1 << 20
+ROOM_FOR_TWO = int(2.6 * (256 << 10))  # Of the graphs that `three_graphs` makes.
 # The budget counts bytes, and a card whole pages of each managed component.
 PAGE_ROUNDING = 32 * 4096
 
@@ -84,6 +85,11 @@ class Node(Daemon):
         """A graph of about 2 ** (scale + 5) entries, at 8 bytes each."""
         recipe = {"kind": "uniform", "scale": scale, "weights": "uniform", "type": "fp32"}
         return self.create(name, generate=recipe | {"seed": seed}, device="cpu")
+
+    def three_graphs(self):
+        """Makes the graphs a, b and c."""
+        for seed, name in enumerate("abc"):
+            self.uniform(name, seed=seed)
 
 
 def endless(graph):

@@ -5,17 +5,14 @@ import re
 import pytest
 from harness import answer
 
-from .node import MIB, Node, row_sums
-
-GRAPH_BYTES = 256 << 10
+from .node import MIB, ROOM_FOR_TWO, Node, row_sums
 
 
 @pytest.fixture
 def node(backend):
     """Its device holds two of the graphs a, b and c. Any work at all is worth the device."""
-    with Node(backend, "--gpu-chunk", 1, budget=int(2.6 * GRAPH_BYTES)) as node:
-        for seed, name in enumerate("abc"):
-            node.uniform(name, seed=seed)
+    with Node(backend, "--gpu-chunk", 1, budget=ROOM_FOR_TWO) as node:
+        node.three_graphs()
         yield node
 
 

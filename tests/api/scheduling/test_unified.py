@@ -9,14 +9,13 @@ import pytest
 from harness import BINARY, Daemon, is_stand_in
 
 from .crowd import run_crowd, two_of_five
-from .node import Node, row_sums
+from .node import ROOM_FOR_TWO, Node, row_sums
 
 pytestmark = pytest.mark.skipif(
     not is_stand_in(BINARY), reason="needs the CUDA stand-in: make memory-test"
 )
 
 CUDA_12 = BINARY.with_name("sparsed-cuda12")
-ROOM_FOR_TWO = int(2.6 * (256 << 10))
 
 
 def unified(*flags, **options):
@@ -28,8 +27,7 @@ def sums(node, graph, device):
 
 
 def cycle_three_graphs(node):
-    for seed, graph in enumerate("abc"):
-        node.uniform(graph, seed=seed)
+    node.three_graphs()
     for graph in "abcabc":
         assert sums(node, graph, [0]) == sums(node, graph, "cpu")
 
@@ -77,8 +75,7 @@ def test_only_what_a_job_reads_is_prefetched_and_only_to_its_card():
 
 def test_eviction_from_one_card_takes_the_component_from_all():
     with unified(devices=2, budget=ROOM_FOR_TWO) as node:
-        for seed, graph in enumerate("abc"):
-            node.uniform(graph, seed=seed)
+        node.three_graphs()
         node.prefetch("a", device=1)
         for graph in "abc":
             node.prefetch(graph, device=0)
@@ -89,8 +86,7 @@ def test_eviction_from_one_card_takes_the_component_from_all():
 
 def test_a_pin_on_one_card_keeps_the_component_on_all():
     with unified(devices=2, budget=ROOM_FOR_TWO) as node:
-        for seed, graph in enumerate("abc"):
-            node.uniform(graph, seed=seed)
+        node.three_graphs()
         node.prefetch("a", device=1, pin=True)
         for graph in "abc":
             node.prefetch(graph, device=0)
