@@ -1199,7 +1199,7 @@ components:
           description: Stable, for programs to test.
           enum: [bad_request, bad_json, unknown_field, bad_field, bad_file, unauthorized, forbidden,
                  not_found, method_not_allowed, conflict, cancelled, too_large, ambiguous_file,
-                 invalid, operand_mismatch, unknown_id, no_device, timeout, queue_full, internal,
-                 device_fault, shutting_down, out_of_memory, out_of_disk]
+                 invalid, operand_mismatch, unknown_id, overflow, no_device, timeout, queue_full,
+                 internal, device_fault, shutting_down, out_of_memory, out_of_disk]
         detail: {type: string, description: "Names the field or the line, and the mend."}
         job: {type: string, description: "The id of the job concerned, if any."}
