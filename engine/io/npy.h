@@ -1,0 +1,64 @@
+/* NumPy's .npy: a magic string, a version, a Python dict that describes the array, and its bytes.
+ */
+#pragma once
+
+#include "engine/io/load.h"
+
+/* No .npy file is shorter than its opening, which says how long its header is. */
+enum { NPY_OPENING_BYTES = 12, NPY_MAX_HEADER_BYTES = 10012, NPY_MAX_FIELDS = 8 };
+
+typedef struct {
+    char kind; /* NumPy's: b, i, u, f or c for numbers, S or U for text, and V for a record. */
+    bool big_endian;
+    uint32_t size; /* In bytes. */
+} NpyDtype;
+
+typedef struct {
+    char name[32];
+    NpyDtype dtype;
+    uint32_t offset;
+} NpyField;
+
+typedef struct {
+    NpyDtype dtype;
+    NpyField fields[NPY_MAX_FIELDS]; /* Of a record. */
+    int field_count;
+    int rank;
+    uint64_t rows;      /* The first dimension, or 1 if there is none. */
+    uint64_t cols;      /* The product of the others. */
+    uint64_t count;     /* rows * cols; times dtype.size, it fits an int64_t. */
+    bool is_vector;     /* At most one dimension is other than 1. */
+    bool fortran_order; /* Column after column. */
+    size_t data_offset;
+} NpyHeader;
+
+/* How many bytes precede the data, from the first `length` bytes of a file: NPY_OPENING_BYTES of
+ * them, unless the file is shorter. Returns 0 after failing. */
+size_t npy_header_bytes(const void *bytes, size_t length, Error *error);
+
+/* `length` may go past the header. */
+bool npy_parse_header(const void *bytes, size_t length, NpyHeader *header, Error *error);
+
+/* Fails unless the array holds numbers. `type` is the narrowest that holds them, as far as one
+ * does. */
+bool npy_number_type(NpyDtype dtype, Type *type, Error *error);
+
+/* Whether items of this dtype already are values of `type`, byte for byte. A bool never is, since
+ * its byte may be other than 0 or 1. */
+bool npy_is_native(NpyDtype dtype, Type type);
+
+/* Numbers in memory, at any alignment. `first` is the position of the first, for messages. */
+typedef struct {
+    NpyDtype dtype;
+    const void *bytes;
+    size_t stride;
+    uint64_t count;
+    uint64_t first;
+} NpyItems;
+
+/* Writes items.count values of `type`, or fails naming the first that does not fit. */
+bool npy_convert(Run *run, NpyItems items, Type type, void *values);
+
+/* A named vector with a copy of a whole file's values. `ids_from` may be NULL; TYPE_AUTO keeps the
+ * array's own type. Needs a run on the host. */
+Graph *vector_from_npy_bytes(Run *run, const void *bytes, size_t length, Ids *ids_from, Type type);

@@ -1,0 +1,66 @@
+#include "engine/io/npy/stream.h"
+
+#include "engine/base/integer.h"
+#include "engine/runtime/memory.h"
+
+enum { BATCH_BYTES = 1 << 16 };
+
+bool npy_read_exactly(Stream *stream, void *destination, size_t bytes) {
+    return stream_read(stream, destination, bytes) == (int64_t)bytes ||
+           npy_cut_off(&stream->run->error);
+}
+
+bool npy_read_header(Stream *stream, NpyHeader *header) {
+    Error *error = &stream->run->error;
+    char bytes[NPY_MAX_HEADER_BYTES];
+    int64_t got = stream_read(stream, bytes, NPY_OPENING_BYTES);
+    size_t length = got < 0 ? 0 : npy_header_bytes(bytes, got, error);
+    return length > 0 && npy_read_exactly(stream, bytes + got, length - got) &&
+           npy_parse_header(bytes, length, header, error);
+}
+
+bool npy_read_end(Stream *stream) {
+    char extra = 0;
+    return stream_read(stream, &extra, 1) == 0 ||
+           fail(&stream->run->error, STATUS_BAD_FILE, "the .npy file goes on after its array");
+}
+
+/* Reads the values from position `begin` to `end`. */
+static bool read_range(Stream *stream, NpyDtype dtype, Type type, char *values, uint64_t begin,
+                       uint64_t end) {
+    size_t size = type_size(type);
+    if (npy_is_native(dtype, type)) {
+        return npy_read_exactly(stream, values + begin * size, (end - begin) * size);
+    }
+    char batch[BATCH_BYTES];
+    NpyItems items = {.dtype = dtype, .bytes = batch, .stride = dtype.size};
+    for (items.first = begin; items.first < end; items.first += items.count) {
+        items.count = min_u64(BATCH_BYTES / dtype.size, end - items.first);
+        if (!npy_read_exactly(stream, batch, items.count * dtype.size) ||
+            !npy_convert(stream->run, items, type, values + items.first * size)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Memory grows with the bytes that arrive, never on the header's word. */
+void *npy_read_values(Stream *stream, const NpyHeader *header, Type type) {
+    void *values = NULL;
+    uint64_t done = 0;
+    do {
+        uint64_t capacity = min_u64(header->count, max_u64(BATCH_BYTES, 4 * done));
+        void *larger = memory_resize(stream->run, values, capacity, type_size(type));
+        values = larger ? larger : values;
+        if (!larger || !read_range(stream, header->dtype, type, values, done, capacity)) {
+            memory_free(values);
+            return NULL;
+        }
+        done = capacity;
+    } while (done < header->count);
+    if (!npy_read_end(stream)) {
+        memory_free(values);
+        return NULL;
+    }
+    return values;
+}

@@ -1,0 +1,19 @@
+/* Reading an .npy file as it arrives. */
+#pragma once
+
+#include "engine/io/npy.h"
+#include "engine/io/stream/stream.h"
+
+bool npy_has_magic(const void *bytes, size_t length);
+
+/* Fails, saying that the file is. */
+bool npy_cut_off(Error *error);
+
+bool npy_read_exactly(Stream *stream, void *destination, size_t bytes);
+bool npy_read_header(Stream *stream, NpyHeader *header);
+
+/* Fails unless the stream is at its end. */
+bool npy_read_end(Stream *stream);
+
+/* The rest of the stream as header->count values of `type`, from memory_allocate. */
+void *npy_read_values(Stream *stream, const NpyHeader *header, Type type);

@@ -1,0 +1,85 @@
+/* NumPy's numbers as ours. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "engine/io/npy.h"
+#include "engine/io/text/number.h"
+
+static Type natural_type(NpyDtype dtype) {
+    switch (dtype.kind) {
+    case 'b':
+        return TYPE_BOOL;
+    case 'f':
+        return dtype.size == 8 ? TYPE_FP64 : TYPE_FP32;
+    default:
+        return dtype.size + (dtype.kind == 'u') <= 4 ? TYPE_INT32 : TYPE_INT64;
+    }
+}
+
+bool npy_number_type(NpyDtype dtype, Type *type, Error *error) {
+    if (strchr("SUV", dtype.kind)) {
+        return fail(error, STATUS_INVALID,
+                    "the array's dtype is not bool, integer or float: it holds %s",
+                    dtype.kind == 'V' ? "records" : "text");
+    }
+    *type = natural_type(dtype);
+    return true;
+}
+
+bool npy_is_native(NpyDtype dtype, Type type) {
+    return strchr("if", dtype.kind) && !dtype.big_endian && natural_type(dtype) == type &&
+           dtype.size == type_size(type);
+}
+
+static double from_half(uint64_t bits) {
+    int exponent = (int)(bits >> 10) & 0x1f;
+    int fraction = (int)bits & 0x3ff;
+    double magnitude = exponent == 0x1f ? (fraction ? NAN : INFINITY)
+                       : exponent == 0  ? ldexp(fraction, -24)
+                                        : ldexp(fraction + 0x400, exponent - 25);
+    return bits >> 15 ? -magnitude : magnitude;
+}
+
+static Scalar decode(NpyDtype dtype, const unsigned char *bytes) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < dtype.size; i++) {
+        bits = bits << 8 | bytes[dtype.big_endian ? i : dtype.size - 1 - i];
+    }
+    if (dtype.kind == 'b') {
+        return scalar_bool(bits != 0);
+    }
+    if (dtype.kind == 'u') {
+        return bits > INT64_MAX ? scalar_fp64((double)bits) : scalar_int64((int64_t)bits);
+    }
+    if (dtype.kind == 'i') {
+        uint64_t sign = (uint64_t)1 << (8 * dtype.size - 1);
+        return scalar_int64((int64_t)((bits ^ sign) - sign));
+    }
+    if (dtype.size == 2) {
+        return scalar_fp64(from_half(bits));
+    }
+    Scalar real = scalar_zero(natural_type(dtype));
+    real.as.int64 = (int64_t)bits;
+    return real;
+}
+
+bool npy_convert(Run *run, NpyItems items, Type type, void *values) {
+    const unsigned char *bytes = items.bytes;
+    size_t size = type_size(type);
+    if (npy_is_native(items.dtype, type) && items.stride == size) {
+        memcpy(values, bytes, items.count * size);
+        return true;
+    }
+    for (uint64_t i = 0; i < items.count; i++) {
+        Scalar value = decode(items.dtype, bytes + i * items.stride);
+        value = type == TYPE_BOOL ? scalar_cast(value, type) : value;
+        if (!weight_cast(&value, type)) {
+            return fail(&run->error, STATUS_INVALID,
+                        "the value at position %" PRIu64
+                        " does not fit %s; give a `type` that holds it",
+                        items.first + i, TYPE_NAMES[type]);
+        }
+        scalar_store(value, values, i);
+    }
+    return true;
+}
