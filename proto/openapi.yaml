@@ -553,7 +553,7 @@ components:
       in: query
       description: A graph whose vertices to start from.
       schema: {$ref: "#/components/schemas/Name"}
-    format: {name: format, in: query, schema: {enum: [json, csv, mtx, npy], default: json}}
+    format: {name: format, in: query, schema: {enum: [json, ndjson, csv, tsv, mtx, npy, npz], default: json}}
     top:
       name: top
       in: query
@@ -589,7 +589,7 @@ components:
     records:
       name: records
       in: query
-      description: In npy, give a vector as (id, value) records, not as a dense array.
+      description: In npy, give a vector as (id, value) records, not as a dense array. In npz, give an array for each column, not a CSR matrix.
       schema: {type: boolean, default: false}
 
   requestBodies:
@@ -621,10 +621,16 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Result"}
+        application/x-ndjson:
+          schema: {type: string, description: An object a line for each entry.}
         text/csv:
+          schema: {type: string}
+        text/tab-separated-values:
           schema: {type: string}
         text/plain:
           schema: {type: string, description: Matrix Market.}
+        application/zip:
+          schema: {type: string, format: binary, description: NumPy's .npz.}
         application/octet-stream:
           schema: {type: string, format: binary, description: NumPy's .npy.}
     Status:

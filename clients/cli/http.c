@@ -185,7 +185,8 @@ ExitCode http_show(const Invocation *invocation, Request request, void (*print)(
 }
 
 static const char *default_format(const Invocation *invocation) {
-    static const char *const FORMATS[] = {"csv", "json", "mtx", "npy", NULL};
+    static const char *const FORMATS[] = {"csv", "tsv", "json", "ndjson",
+                                          "mtx", "npy", "npz",  NULL};
     const char *dot = invocation->output ? strrchr(invocation->output, '.') : NULL;
     for (int i = 0; dot && FORMATS[i]; i++) {
         if (strcasecmp(dot + 1, FORMATS[i]) == 0) {

@@ -52,18 +52,21 @@ static void add_text_cell(Text *text, Cell cell, bool verbatim) {
     }
 }
 
+static char delimiter_of(const ExportOptions *options) {
+    return options->format == EXPORT_TSV ? '\t' : ',';
+}
+
 /* A graph's columns are named so that the file loads again as it is. Returns their number. */
 static int add_header(Text *text, const Listing *listing, const ExportOptions *options) {
     const Graph *whole = listing->result->whole;
-    if (options->is_stored && !graph_is_vector(whole)) {
-        text_add(text, is_unweighted(whole) ? "source,target\n" : "source,target,weight\n");
-        return is_unweighted(whole) ? 2 : 3;
+    static const char *const GRAPH_NAMES[COLUMN_KINDS] = {"source", "target", "weight"};
+    bool is_graph = options->is_stored && !graph_is_vector(whole);
+    int count = is_graph && is_unweighted(whole) ? 2 : listing->column_count;
+    for (int i = 0; i < count; i++) {
+        text_add(text, is_graph ? GRAPH_NAMES[i] : listing->columns[i].name);
+        text_char(text, i + 1 < count ? delimiter_of(options) : '\n');
     }
-    for (int i = 0; i < listing->column_count; i++) {
-        text_add(text, listing->columns[i].name);
-        text_char(text, i + 1 < listing->column_count ? ',' : '\n');
-    }
-    return listing->column_count;
+    return count;
 }
 
 void export_csv(Text *text, const Listing *listing, const ExportOptions *options) {
@@ -82,7 +85,7 @@ void export_csv(Text *text, const Listing *listing, const ExportOptions *options
             } else {
                 text_number(text, cell.number);
             }
-            text_char(text, i + 1 < column_count ? ',' : '\n');
+            text_char(text, i + 1 < column_count ? delimiter_of(options) : '\n');
         }
     }
 }

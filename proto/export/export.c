@@ -1,10 +1,19 @@
 #include "proto/export/export.h"
 
-const char *const EXPORT_NAMES[EXPORT_COUNT] = {"json", "csv", "mtx", "npy"};
+const char *const EXPORT_NAMES[EXPORT_COUNT] = {
+    [EXPORT_JSON] = "json", [EXPORT_NDJSON] = "ndjson", [EXPORT_CSV] = "csv", [EXPORT_TSV] = "tsv",
+    [EXPORT_MTX] = "mtx",   [EXPORT_NPY] = "npy",       [EXPORT_NPZ] = "npz",
+};
 
-const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT] = {"application/json", "text/csv; charset=utf-8",
-                                                      "text/plain; charset=utf-8",
-                                                      "application/octet-stream"};
+const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT] = {
+    [EXPORT_JSON] = "application/json",
+    [EXPORT_NDJSON] = "application/x-ndjson",
+    [EXPORT_CSV] = "text/csv; charset=utf-8",
+    [EXPORT_TSV] = "text/tab-separated-values; charset=utf-8",
+    [EXPORT_MTX] = "text/plain; charset=utf-8",
+    [EXPORT_NPY] = "application/octet-stream",
+    [EXPORT_NPZ] = "application/zip",
+};
 
 bool export_check(const Listing *listing, const ExportOptions *options, Error *error) {
     const Graph *whole = listing->result->whole;
@@ -15,6 +24,12 @@ bool export_check(const Listing *listing, const ExportOptions *options, Error *e
         return fail(error, STATUS_INVALID,
                     "these values are text ids, which Matrix Market cannot hold; use format=csv");
     }
+    if (options->format == EXPORT_NPZ && !options->records && whole->labels &&
+        whole->labels->kind == IDS_TEXT) {
+        return fail(
+            error, STATUS_INVALID,
+            "these values are text ids, which a SciPy matrix cannot hold; give records=true");
+    }
     if (options->format == EXPORT_NPY && graph_is_vector(whole) && !options->records &&
         listing->is_ranked) {
         return fail(error, STATUS_INVALID,
@@ -24,7 +39,11 @@ bool export_check(const Listing *listing, const ExportOptions *options, Error *e
 }
 
 void export_listing(Text *text, const Listing *listing, const ExportOptions *options) {
-    static Exporter *const EXPORTERS[] = {export_json, export_csv, export_mtx, export_npy};
+    static Exporter *const EXPORTERS[] = {
+        [EXPORT_JSON] = export_json, [EXPORT_NDJSON] = export_ndjson, [EXPORT_CSV] = export_csv,
+        [EXPORT_TSV] = export_csv,   [EXPORT_MTX] = export_mtx,       [EXPORT_NPY] = export_npy,
+        [EXPORT_NPZ] = export_npz,
+    };
     EXPORTERS[options->format](text, listing, options);
 }
 

@@ -5,7 +5,16 @@
 #include "proto/export/listing.h"
 #include "proto/text/writer.h"
 
-typedef enum { EXPORT_JSON, EXPORT_CSV, EXPORT_MTX, EXPORT_NPY, EXPORT_COUNT } ExportFormat;
+typedef enum {
+    EXPORT_JSON,
+    EXPORT_NDJSON,
+    EXPORT_CSV,
+    EXPORT_TSV,
+    EXPORT_MTX,
+    EXPORT_NPY,
+    EXPORT_NPZ,
+    EXPORT_COUNT
+} ExportFormat;
 
 extern const char *const EXPORT_NAMES[EXPORT_COUNT];
 extern const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT];
@@ -14,7 +23,7 @@ typedef struct {
     ExportFormat format;
     Scalar fill;    /* For a vector's absent entries in .npy. */
     bool verbatim;  /* CSV leaves text that looks like a formula unmarked. */
-    bool records;   /* A vector's .npy lists its entries with their ids, as a matrix's does. */
+    bool records;   /* .npy and .npz list the entries with their ids. */
     bool is_stored; /* A named graph or vector, not a job's result. */
 } ExportOptions;
 
@@ -23,11 +32,13 @@ bool export_check(const Listing *listing, const ExportOptions *options, Error *e
 
 typedef void Exporter(Text *text, const Listing *listing, const ExportOptions *options);
 
-Exporter export_listing; /* In the format of the options, by one of the four below. */
+Exporter export_listing; /* In the format of the options, by one of those below. */
 Exporter export_json;
-Exporter export_csv;
+Exporter export_ndjson;
+Exporter export_csv; /* And TSV. */
 Exporter export_mtx;
 Exporter export_npy;
+Exporter export_npz;
 
 /* The members of a job's `result`. */
 void write_result_members(Writer *writer, const Listing *listing);

@@ -1,11 +1,11 @@
 #include "proto/export/export.h"
 
-static void write_cell(Writer *writer, Cell cell, bool as_string) {
+static void write_cell(Writer *writer, const char *key, Cell cell, bool as_string) {
     if (!as_string) {
-        write_scalar(writer, NULL, cell.number);
+        write_scalar(writer, key, cell.number);
         return;
     }
-    write_key(writer, NULL);
+    write_key(writer, key);
     if (cell.text) {
         text_quoted(writer->text, cell.text, cell.length);
         return;
@@ -17,15 +17,18 @@ static void write_cell(Writer *writer, Cell cell, bool as_string) {
 
 /* The rows may be a few of the columns' ids, as a search's sources are, and must read the same. */
 static bool writes_strings(const Graph *whole, const Ids *ids) {
+    if (!ids) {
+        return false;
+    }
     const Ids *other = ids == whole->row_ids ? whole->col_ids : whole->row_ids;
     return ids_need_strings(ids) || (other && other->kind != IDS_TEXT && ids_need_strings(other));
 }
 
 static void write_column(Writer *writer, const Listing *listing, const Column *column) {
-    bool as_strings = column->ids && writes_strings(listing->result->whole, column->ids);
+    bool as_strings = writes_strings(listing->result->whole, column->ids);
     begin_array(writer, column->plural);
     for (Cursor cursor = listing_cursor(listing); !writer->text->failed && cursor_next(&cursor);) {
-        write_cell(writer, cursor_cell(&cursor, column), as_strings);
+        write_cell(writer, NULL, cursor_cell(&cursor, column), as_strings);
     }
     end_array(writer);
 }
@@ -35,7 +38,7 @@ static void write_path(Writer *writer, const Result *result) {
     bool as_strings = ids_need_strings(ids);
     begin_array(writer, "path");
     for (uint64_t i = 0; i < result->path_length; i++) {
-        write_cell(writer, cell_of_id(ids, result->path[i]), as_strings);
+        write_cell(writer, NULL, cell_of_id(ids, result->path[i]), as_strings);
     }
     end_array(writer);
 }
@@ -73,4 +76,28 @@ void export_json(Text *text, const Listing *listing, const ExportOptions *option
     }
     write_result_members(&writer, listing);
     end_document(&writer);
+}
+
+void export_ndjson(Text *text, const Listing *listing, const ExportOptions *options) {
+    (void)options;
+    const Result *result = listing->result;
+    if (!result->whole) {
+        Writer writer = begin_document(text);
+        write_scalar(&writer, "value", result->value);
+        end_document(&writer);
+        return;
+    }
+    const Column *columns = listing->columns;
+    int column_count = listing->column_count;
+    bool as_strings[COLUMN_KINDS];
+    for (int i = 0; i < column_count; i++) {
+        as_strings[i] = writes_strings(result->whole, columns[i].ids);
+    }
+    for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
+        Writer writer = begin_document(text);
+        for (int i = 0; i < column_count; i++) {
+            write_cell(&writer, columns[i].name, cursor_cell(&cursor, &columns[i]), as_strings[i]);
+        }
+        end_document(&writer);
+    }
 }

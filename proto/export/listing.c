@@ -70,7 +70,8 @@ Cursor listing_cursor(const Listing *listing) {
 
 static void step_through_selected(Cursor *cursor) {
     const Entries *entries = cursor->listing->selected;
-    uint64_t index = cursor->visited;
+    const uint64_t *order = cursor->listing->order;
+    uint64_t index = order ? order[cursor->visited] : cursor->visited;
     cursor->row = entries->rows[index];
     cursor->col = entries->cols[index];
     cursor->value = scalar_load(entries->type, entries->values, index);
@@ -114,16 +115,22 @@ Cell cell_of_id(const Ids *ids, uint32_t index) {
     return (Cell){id.text, id.length, scalar_int64(id.integer)};
 }
 
-Cell cursor_cell(const Cursor *cursor, const Column *column) {
+uint32_t cursor_index(const Cursor *cursor, const Column *column) {
     switch (column->kind) {
     case COLUMN_ROW:
-        return cell_of_id(column->ids, cursor->row);
+        return cursor->row;
     case COLUMN_COL:
-        return cell_of_id(column->ids, cursor->col);
+        return cursor->col;
     case COLUMN_PARENT:
-        return cell_of_id(column->ids, cursor->parent);
+        return cursor->parent;
     default:
-        return column->ids ? cell_of_id(column->ids, (uint32_t)cursor->value.as.int32)
-                           : (Cell){.number = cursor->value};
+        return (uint32_t)cursor->value.as.int32;
     }
+}
+
+Cell cursor_cell(const Cursor *cursor, const Column *column) {
+    if (column->kind == COLUMN_VALUE && !column->ids) {
+        return (Cell){.number = cursor->value};
+    }
+    return cell_of_id(column->ids, cursor_index(cursor, column));
 }

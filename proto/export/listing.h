@@ -13,6 +13,10 @@ typedef struct {
     const Ids *ids;     /* What the column's indices stand for; NULL for plain numbers. */
 } Column;
 
+static inline bool column_is_text(const Column *column) {
+    return column->ids && column->ids->kind == IDS_TEXT;
+}
+
 typedef struct {
     const Result *result;
     uint64_t count;
@@ -21,6 +25,7 @@ typedef struct {
     int column_count;
 
     const Entries *selected; /* If NULL, the views are read from `first_slot`. */
+    const uint64_t *order;   /* If set, the order in which to visit `selected`. */
     View view;
     View parents;
     uint64_t first_slot;
@@ -62,4 +67,7 @@ typedef struct {
 } Cell;
 
 Cell cell_of_id(const Ids *ids, uint32_t index);
+
+/* For a column of ids: the entry's position among them. */
+uint32_t cursor_index(const Cursor *cursor, const Column *column);
 Cell cursor_cell(const Cursor *cursor, const Column *column);

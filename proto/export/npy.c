@@ -1,89 +1,9 @@
-/* NumPy's format, version 1.0. A scalar has no dimensions, a vector is dense, and a matrix is a
- * list of records. Text ids are fixed-width UTF-8 bytes. */
-#include <inttypes.h>
-
+/* NumPy's .npy. A scalar has no dimensions, a vector is dense, and a matrix is a list of records.
+ */
+#include "proto/export/array.h"
 #include "proto/export/export.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the dtypes below are little-endian");
-
-enum { PREAMBLE_BYTES = 10, HEADER_ALIGNMENT = 64, BLOCK_SLOTS = 8192 };
-
-/* How a column's cells are laid out. */
-typedef struct {
-    bool is_text;
-    Type type;
-    size_t width;
-} Item;
-
-static Item number_item(Type type) {
-    return (Item){.type = type, .width = type_size(type)};
-}
-
-static Item column_item(const Listing *listing, const Column *column) {
-    const Ids *ids = column->ids;
-    if (!ids || ids->kind != IDS_TEXT) {
-        bool is_plain_value = column->kind == COLUMN_VALUE && !ids;
-        return number_item(is_plain_value ? listing->result->whole->matrix->type : TYPE_INT64);
-    }
-    Item item = {.is_text = true, .width = 1};
-    for (uint32_t i = 0; i < ids->count; i++) {
-        item.width = max_u64(item.width, ids_get(ids, i).length);
-    }
-    return item;
-}
-
-static void add_dtype(Text *text, Item item) {
-    static const char *const DTYPES[TYPE_COUNT] = {[TYPE_BOOL] = "|b1",
-                                                   [TYPE_INT32] = "<i4",
-                                                   [TYPE_INT64] = "<i8",
-                                                   [TYPE_FP32] = "<f4",
-                                                   [TYPE_FP64] = "<f8"};
-    if (item.is_text) {
-        text_format(text, "'|S%zu'", item.width);
-    } else {
-        text_format(text, "'%s'", DTYPES[item.type]);
-    }
-}
-
-/* `length` is NULL for a scalar. */
-static void add_header(Text *text, const Text *dtype, const uint64_t *length) {
-    SCOPED_TEXT header = {0};
-    text_add(&header, "{'descr': ");
-    text_bytes(&header, dtype->data, dtype->length);
-    text_add(&header, ", 'fortran_order': False, 'shape': (");
-    if (length) {
-        text_format(&header, "%" PRIu64 ",", *length);
-    }
-    size_t unpadded = PREAMBLE_BYTES + header.length + strlen(")}\n");
-    text_format(&header, ")}%*s\n", (int)(-unpadded % HEADER_ALIGNMENT), "");
-
-    uint16_t header_length = (uint16_t)header.length;
-    text_bytes(text, "\x93NUMPY\x01\x00", PREAMBLE_BYTES - sizeof header_length);
-    text_bytes(text, &header_length, sizeof header_length);
-    text_bytes(text, header.data, header.length);
-    text->failed |= header.failed || dtype->failed;
-}
-
-static void add_plain_header(Text *text, Item item, const uint64_t *length) {
-    SCOPED_TEXT dtype = {0};
-    add_dtype(&dtype, item);
-    add_header(text, &dtype, length);
-}
-
-static void add_cell(Text *text, Item item, Cell cell) {
-    char *end = text_reserve(text, item.width);
-    if (!end) {
-        return;
-    }
-    if (item.is_text) {
-        memset(end, 0, item.width);
-        memcpy(end, cell.text ? cell.text : "", cell.length);
-    } else {
-        Scalar number = scalar_cast(cell.number, item.type);
-        memcpy(end, &number.as, item.width);
-    }
-    text->length += item.width;
-}
+enum { BLOCK_SLOTS = 8192 };
 
 static void export_records(Text *text, const Listing *listing) {
     Item items[COLUMN_KINDS];
@@ -96,10 +16,10 @@ static void export_records(Text *text, const Listing *listing) {
         add_dtype(&dtype, items[i]);
         text_add(&dtype, i + 1 < column_count ? "), " : ")]");
     }
-    add_header(text, &dtype, &listing->count);
+    add_header_of_dtype(text, &dtype, &listing->count);
     for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         for (int i = 0; i < column_count; i++) {
-            add_cell(text, items[i], cursor_cell(&cursor, &listing->columns[i]));
+            add_array_cell(text, items[i], cursor_cell(&cursor, &listing->columns[i]));
         }
     }
 }
@@ -159,7 +79,7 @@ static void export_vector(Text *text, const Listing *listing, Scalar fill) {
         item = number_item(type_with_fill(item.type, fill));
     }
     uint64_t length = whole->matrix->cols;
-    add_plain_header(text, item, &length);
+    add_array_header(text, item, &length);
 
     if (view->values && format_is_dense(view->format) && listing_is_whole(listing) &&
         !whole->labels && item.type == view->type) {
@@ -170,10 +90,10 @@ static void export_vector(Text *text, const Listing *listing, Scalar fill) {
     bool has_entry = cursor_next(&cursor);
     for (uint64_t index = 0; index < length && !text->failed; index++) {
         if (has_entry && cursor.col == index) {
-            add_cell(text, item, cursor_cell(&cursor, &values));
+            add_array_cell(text, item, cursor_cell(&cursor, &values));
             has_entry = cursor_next(&cursor);
         } else {
-            add_cell(text, item, (Cell){.number = fill});
+            add_array_cell(text, item, (Cell){.number = fill});
         }
     }
 }
@@ -182,8 +102,8 @@ void export_npy(Text *text, const Listing *listing, const ExportOptions *options
     const Result *result = listing->result;
     if (!result->whole) {
         Item item = number_item(result->value.type);
-        add_plain_header(text, item, NULL);
-        add_cell(text, item, (Cell){.number = result->value});
+        add_array_header(text, item, NULL);
+        add_array_cell(text, item, (Cell){.number = result->value});
     } else if (graph_is_vector(result->whole) && !options->records) {
         export_vector(text, listing, options->fill);
     } else {

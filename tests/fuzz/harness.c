@@ -99,7 +99,8 @@ void examine(Run *run, Graph *graph) {
     for (ExportFormat format = 0; format < EXPORT_COUNT; format++) {
         ExportOptions options = {.format = format,
                                  .fill = scalar_int64(0),
-                                 .records = matrix->cols > MOST_EXPORTED_ENTRIES,
+                                 .records =
+                                     max_u64(matrix->rows, matrix->cols) > MOST_EXPORTED_ENTRIES,
                                  .is_stored = true};
         SCOPED_TEXT text = {0};
         export_start(run, owned, &options, &text);

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
+import scipy.sparse
 from harness import answer
 
 DTYPES = {"bool": "?", "int32": "i4", "int64": "i8", "fp32": "f4", "fp64": "f8"}
@@ -40,14 +41,15 @@ def make(loader, ids, kind, directed):
     return loader.read(), options
 
 
+@pytest.mark.parametrize("format", ["csv", "tsv"])
 @pytest.mark.parametrize("directed", [True, False])
 @pytest.mark.parametrize("ids", IDS.values(), ids=IDS)
-def test_csv_round_trip(daemon, loader, name, ids, directed):
+def test_csv_round_trip(daemon, loader, name, ids, directed, format):
     for kind in WEIGHTS if isinstance(ids[0], int) else ["pattern", "fp64"]:
         graph, options = make(loader, ids, kind, directed)
         assert sorted(map(str, graph.rows)) == sorted(map(str, ids))
         vertices, edges = (
-            loader.export("csv", of, verbatim=True) for of in ("vertices", "entries")
+            loader.export(format, of, verbatim=True) for of in ("vertices", "entries")
         )
         daemon.load(f"{name}-v", vertices, format="vertices", source="id", replace=True)
         assert loader(edges, ids_from=f"{name}-v", directed=directed, **options) == graph, kind
@@ -82,6 +84,9 @@ def test_floats_keep_their_bits_in_every_reader(loader, type):
     readings = {
         "json": [float(value) for value in json.load(file("json"))["values"]],
         "csv": pd.read_csv(file("csv"))["weight"],
+        "tsv": pd.read_csv(file("tsv"), sep="\t")["weight"],
+        "ndjson": [float(json.loads(line)["value"]) for line in file("ndjson")],
+        "npz": scipy.sparse.load_npz(file("npz")).data,
         "mtx": scipy.io.mmread(file("mtx"), spmatrix=False).data,
         "npy": np.load(file("npy"))["value"],
     }
@@ -126,11 +131,18 @@ def test_a_result_in_each_format(daemon, loader, name):
     assert np.load(fetch(depths, format="npy", records=True, top=1)).tolist() == [(40, 2)]
     column = scipy.io.mmread(fetch(depths, format="mtx"), spmatrix=False)
     assert (column.shape, column.row.tolist()) == ((4, 1), [0, 2, 3])
+    column = scipy.sparse.load_npz(fetch(depths, format="npz"))
+    assert (column.shape, column.indptr.tolist()) == ((4, 1), [0, 1, 1, 2, 3])
+    assert column.data.tolist() == [0, 1, 2]
+    assert fetch(depths, format="tsv", offset=2).read() == b"id\tvalue\n40\t2\n"
+    assert fetch(depths, format="ndjson", offset=2).read() == b'{"id":40,"value":2}\n'
 
     total = daemon.job(op="spmv", a=name, x=2, reduce="scalar")
     assert np.load(fetch(total, format="npy")) == 6
     assert pd.read_csv(fetch(total, format="csv"))["value"].tolist() == [6]
     assert scipy.io.mmread(fetch(total, format="mtx")).tolist() == [[6]]
+    assert scipy.sparse.load_npz(fetch(total, format="npz")).toarray().tolist() == [[6]]
+    assert json.load(fetch(total, format="ndjson")) == {"value": 6}
 
 
 def saved(array):
@@ -169,3 +181,60 @@ def test_npy_files_that_are_refused(daemon, loader, name):
         response = daemon.http.put(f"/v1/vectors/{name}-x{query}", content=data)
         assert words in answer(response, status)["detail"]
     assert daemon.http.get(f"/v1/vectors/{name}-x").status_code == 404
+
+
+def csr(content):
+    matrix = scipy.sparse.load_npz(io.BytesIO(content))
+    matrix.check_format()
+    assert isinstance(matrix, scipy.sparse.csr_array) and matrix.has_canonical_format
+    return matrix
+
+
+@pytest.mark.parametrize("storage", ["sparse", "hypersparse", "bitmap", "full"])
+def test_npz_is_scipys_csr_under_any_selection(daemon, loader, name, storage):
+    dense = np.random.default_rng(2).permutation(30).reshape(5, 6) + 1
+    if storage != "full":
+        dense[[0, 3]] = 0
+        dense[dense % 3 == 0] = 0
+    file = io.BytesIO()
+    scipy.io.mmwrite(file, scipy.sparse.coo_array(dense))
+    loader.describe(file.getvalue(), storage=storage, type="int32")
+    whole = csr(loader.export("npz"))
+    assert whole.dtype == "i4" and np.array_equal(whole.toarray(), dense)
+    for selection in [{"top": 7}, {"top": 0}, {"top_per_row": 2}, {"offset": 3, "limit": 6},
+                      {"vertices": "5,2"}, {"offset": 99}]:  # fmt: skip
+        listed = json.loads(loader.export("json", **selection))
+        expected = np.zeros_like(dense)
+        for row, col, value in zip(listed["rows"], listed["cols"], listed["values"], strict=True):
+            expected[row - 1, col - 1] = value
+        assert np.array_equal(csr(loader.export("npz", **selection)).toarray(), expected)
+
+
+def npz_column(arrays, name):
+    if f"{name}_text" not in arrays:
+        return arrays[name].tolist()
+    text, offsets = arrays[f"{name}_text"].tobytes(), arrays[f"{name}_offsets"]
+    return [text[offsets[k] : offsets[k + 1]].decode() for k in arrays[name]]
+
+
+@pytest.mark.parametrize("ids", IDS.values(), ids=IDS)
+def test_ndjson_and_npz_records_list_what_json_does(loader, ids):
+    make(loader, ids, "int64", directed=False)
+    for selection in [{}, {"top": 2}, {"limit": 0}]:
+        listed = json.loads(loader.export("json", **selection))
+        lines = [json.loads(line) for line in loader.export("ndjson", **selection).splitlines()]
+        arrays = dict(np.load(io.BytesIO(loader.export("npz", records=True, **selection))))
+        for column in ("row", "col", "value"):
+            assert [line[column] for line in lines] == listed[f"{column}s"]
+            assert list(map(str, npz_column(arrays, column))) == list(
+                map(str, listed[f"{column}s"])
+            )
+
+
+def test_a_long_id_travels_once_and_pads_no_other(loader):
+    hub = "h" * 4000
+    loader.describe(f"source,target\n{hub},v0\n" + "".join(f"v{i},v0\n" for i in range(1, 1000)))
+    assert len(loader.export("npz", records=True)) < 30_000
+    arrays = dict(np.load(io.BytesIO(loader.export("npz", "vertices", records=True))))
+    assert npz_column(arrays, "id") == sorted([hub, *(f"v{i}" for i in range(1000))])
+    assert np.load(io.BytesIO(loader.export("npy", offset=1)))["row"].dtype == "S4"
