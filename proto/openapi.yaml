@@ -178,6 +178,14 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Entries"}
         <<: *problems
+    post:
+      operationId: exportGraphByBody
+      tags: [graphs]
+      summary: The same as GET, with its parameters in the body
+      requestBody: {$ref: "#/components/requestBodies/Export"}
+      responses:
+        "200": {$ref: "#/components/responses/Entries"}
+        <<: *problems
 
   /v1/graphs/{name}/vertices:
     parameters:
@@ -290,6 +298,14 @@ paths:
       tags: [vectors]
       summary: Stream a vector's entries
       parameters: *export-parameters
+      responses:
+        "200": {$ref: "#/components/responses/Entries"}
+        <<: *problems
+    post:
+      operationId: exportVectorByBody
+      tags: [vectors]
+      summary: The same as GET, with its parameters in the body
+      requestBody: {$ref: "#/components/requestBodies/Export"}
       responses:
         "200": {$ref: "#/components/responses/Entries"}
         <<: *problems
@@ -411,6 +427,14 @@ paths:
       summary: Stream a job's whole result
       description: The job's own top, vertices and limit do not apply here.
       parameters: *export-parameters
+      responses:
+        "200": {$ref: "#/components/responses/Entries"}
+        <<: *problems
+    post:
+      operationId: exportResultByBody
+      tags: [jobs]
+      summary: The same as GET, with its parameters in the body
+      requestBody: {$ref: "#/components/requestBodies/Export"}
       responses:
         "200": {$ref: "#/components/responses/Entries"}
         <<: *problems
@@ -553,7 +577,10 @@ components:
       in: query
       description: A graph whose vertices to start from.
       schema: {$ref: "#/components/schemas/Name"}
-    format: {name: format, in: query, schema: {enum: [json, ndjson, csv, tsv, mtx, npy, npz], default: json}}
+    format:
+      name: format
+      in: query
+      schema: &format {enum: [json, ndjson, csv, tsv, mtx, npy, npz], default: json}
     top:
       name: top
       in: query
@@ -593,6 +620,24 @@ components:
       schema: {type: boolean, default: false}
 
   requestBodies:
+    Export:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              format: *format
+              top: *top
+              top_per_row: *top-per-row
+              order: *order
+              vertices: {$ref: "#/components/schemas/Ids"}
+              offset: *offset
+              limit: {type: integer, minimum: 0}
+              fill: {$ref: "#/components/schemas/Value"}
+              verbatim: {type: boolean, default: false}
+              records: {type: boolean, default: false}
     Job:
       required: true
       content:

@@ -1,5 +1,6 @@
 #include "clients/cli/http.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -94,11 +95,49 @@ static void set_upload(CURL *curl, FILE *file) {
     }
 }
 
+static bool is_local_address(const char *host) {
+    struct in_addr four;
+    struct in6_addr six;
+    if (inet_pton(AF_INET6, host, &six) == 1) {
+        if (!IN6_IS_ADDR_V4MAPPED(&six)) {
+            return IN6_IS_ADDR_LOOPBACK(&six) || IN6_IS_ADDR_UNSPECIFIED(&six);
+        }
+        memcpy(&four, six.s6_addr + sizeof six - sizeof four, sizeof four);
+    } else if (!inet_aton(host, &four)) {
+        return false;
+    }
+    return ntohl(four.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET || four.s_addr == INADDR_ANY;
+}
+
+/* By its spelling alone. The unspecified address, which a daemon may log, counts. */
+static bool is_this_machine(const char *url) {
+    CURLU *parts = allocated(curl_url());
+    char *host = NULL;
+    bool is_local = false;
+    if (curl_url_set(parts, CURLUPART_URL, url, CURLU_GUESS_SCHEME) == CURLUE_OK &&
+        curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK && host[0]) {
+        char *last = strchr(host, '\0') - 1;
+        if (*last == '.' || *last == ']') {
+            *last = '\0';
+        }
+        const char *dot = strrchr(host, '.');
+        is_local = strcasecmp(dot ? dot + 1 : host, "localhost") == 0 ||
+                   is_local_address(host + (host[0] == '['));
+    }
+    curl_free(host);
+    curl_url_cleanup(parts);
+    return is_local;
+}
+
 static void set_daemon(CURL *curl, const Invocation *invocation, const char *path) {
     int length = (int)strlen(invocation->url);
     length -= invocation->url[length - 1] == '/';
     SCOPED_TEXT *url = format_text("%.*s%s", length, invocation->url, path);
     curl_easy_setopt(curl, CURLOPT_URL, url);
+    if (is_this_machine(invocation->url)) {
+        /* A proxy would reach its own loopback, and see the token. */
+        curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    }
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "sparsectl/" SPARSED_VERSION);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);

@@ -2,6 +2,10 @@
 # What the examples share.
 set -euo pipefail
 
+# A proxy would reach its own loopback, and see the token.
+direct=${no_proxy:-${NO_PROXY:-}}
+[[ $direct == '*' ]] || export no_proxy="localhost,127.0.0.1,127.0.0.0/8,0.0.0.0,::1${direct:+,$direct}"
+
 # api ROUTE [CURL OPTION...]: prints the answer. A refusal goes to standard error, and fails.
 api() {
     local answer

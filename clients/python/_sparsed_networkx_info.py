@@ -41,7 +41,7 @@ def get_info() -> dict[str, object]:
         "project": "sparsed",
         "package": "sparsed",
         "short_summary": "Runs on a sparsed daemon, and on its GPUs.",
-        "default_config": {"url": None, "device": "auto"},
+        "default_config": {"url": None, "device": "auto", "check_weights": True},
         "functions": {
             name: {"additional_docs": limits} if limits else {}
             for name, limits in _FUNCTIONS.items()

@@ -73,9 +73,17 @@ static bool send_entries(Call *call, Export *export) {
     return is_ready;
 }
 
+/* They come in a POST's body when `vertices` is more than a URL can hold. */
+static bool read_parameters(Call *call, Export *export) {
+    if (call->route->body == BODY_JSON) {
+        return read_export_body(&call->request, &export->selection, &export->options);
+    }
+    return read_export_query(&call->request, call->query, &export->selection, &export->options);
+}
+
 static bool export_named(Call *call, Kind kind) {
     Export export = {.device = &call->service->engine->host};
-    if (!read_export_query(&call->request, call->query, &export.selection, &export.options)) {
+    if (!read_parameters(call, &export)) {
         return false;
     }
     SCOPED_GRAPH *graph = catalog_get(call->service->catalog, call->name, kind, call_error(call));
@@ -122,7 +130,7 @@ bool export_vector(Call *call) {
 
 bool export_result(Call *call) {
     Export export = {0};
-    if (!read_export_query(&call->request, call->query, &export.selection, &export.options) ||
+    if (!read_parameters(call, &export) ||
         !(call->job = jobs_find(call->service->jobs, call->name, call_error(call)))) {
         return false;
     }

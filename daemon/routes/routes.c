@@ -2,6 +2,7 @@
 
 #define CHANGES .role = ROLE_WRITER, .blocks = true, .is_new_work = true
 #define EXPORTS .role = ROLE_READER, .blocks = true, .has_query = true
+#define EXPORTS_BY_BODY .role = ROLE_READER, .blocks = true, .body = BODY_JSON
 
 const Route ROUTES[] = {
     {"POST", "/v1/jobs", submit_job, .role = ROLE_READER, .body = BODY_JSON, .has_query = true,
@@ -10,6 +11,7 @@ const Route ROUTES[] = {
     {"GET", "/v1/jobs/{id}", poll_job, .role = ROLE_READER, .has_query = true},
     {"DELETE", "/v1/jobs/{id}", delete_job, .role = ROLE_READER},
     {"GET", "/v1/jobs/{id}/result", export_result, EXPORTS},
+    {"POST", "/v1/jobs/{id}/result", export_result, EXPORTS_BY_BODY},
     {"POST", "/v1/explain", explain_job, .role = ROLE_READER, .body = BODY_JSON},
 
     {"GET", "/v1/graphs", list_graphs, .role = ROLE_READER},
@@ -20,6 +22,7 @@ const Route ROUTES[] = {
     {"PATCH", "/v1/graphs/{name}", patch_graph, CHANGES, .body = BODY_JSON},
     {"DELETE", "/v1/graphs/{name}", delete_graph, CHANGES},
     {"GET", "/v1/graphs/{name}/entries", export_graph, EXPORTS},
+    {"POST", "/v1/graphs/{name}/entries", export_graph, EXPORTS_BY_BODY},
     {"GET", "/v1/graphs/{name}/vertices", export_vertices, EXPORTS},
     {"GET", "/v1/graphs/{name}/profile", profile_graph, .role = ROLE_READER, .blocks = true},
     {"POST", "/v1/graphs/{name}/prefetch", prefetch_graph, .role = ROLE_READER, .body = BODY_JSON,
@@ -27,6 +30,7 @@ const Route ROUTES[] = {
 
     {"GET", "/v1/vectors", list_vectors, .role = ROLE_READER},
     {"GET", "/v1/vectors/{name}", export_vector, EXPORTS},
+    {"POST", "/v1/vectors/{name}", export_vector, EXPORTS_BY_BODY},
     {"PUT", "/v1/vectors/{name}", upload_vector, CHANGES, .body = BODY_FILE, .has_query = true,
      .precheck = check_vector_upload},
     {"DELETE", "/v1/vectors/{name}", delete_vector, CHANGES},

@@ -42,6 +42,10 @@ bool read_export_query(Request *request, json_t *query, Selection *selection,
                                    (FieldGroup){0});
 }
 
+bool read_export_body(Request *request, Selection *selection, ExportOptions *options) {
+    return read_with_export_fields(body_input(request), selection, options, (FieldGroup){0});
+}
+
 bool read_vertices_query(Request *request, json_t *query, Selection *selection,
                          ExportOptions *options, bool *by_col) {
     static const char *const SIDE_NAMES[] = {[false] = "rows", [true] = "cols"};

@@ -11,6 +11,9 @@ extern const Field SELECTION_FIELDS[];
 bool read_export_query(Request *request, json_t *query, Selection *selection,
                        ExportOptions *options);
 
-/* The same, with `side`. */
+/* The same parameters, as the fields of a JSON body. */
+bool read_export_body(Request *request, Selection *selection, ExportOptions *options);
+
+/* The query, with `side`. */
 bool read_vertices_query(Request *request, json_t *query, Selection *selection,
                          ExportOptions *options, bool *by_col);

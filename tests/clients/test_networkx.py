@@ -42,8 +42,7 @@ def configured(daemon):
 def test_networkx_passes_its_own_tests(daemon, environment, tmp_path):
     modules = [f"networkx.algorithms.{module}" for module in SUITES]
     log = tmp_path / "dispatch.log"
-    logging = ["--log-file", log, "--log-file-level", "DEBUG", "--log-disable", "httpx"]
-    logging += ["--log-disable", "httpcore.http11", "--show-capture", "no"]
+    logging = ["--log-file", log, "--log-file-level", "DEBUG", "--show-capture", "no"]
     settings = {
         "SPARSED_URL": daemon.url,
         "NETWORKX_TEST_BACKEND": "sparsed",
@@ -123,6 +122,82 @@ def test_a_graph_is_uploaded_once_and_deleted_when_it_changes(client):
 def test_arguments_of_another_meaning_are_declined():
     with pytest.raises(NotImplementedError):
         nx.clustering(nx.DiGraph([(0, 1)]), backend="sparsed")
+
+
+@pytest.mark.usefixtures("configured")
+@pytest.mark.parametrize(
+    "view_of",
+    [
+        lambda graph: graph.subgraph(range(4)),
+        lambda graph: graph.subgraph(range(5)).subgraph(range(4)),
+        lambda graph: nx.restricted_view(graph, [4], []),
+        lambda graph: graph.reverse(copy=False),
+        lambda graph: graph.to_undirected(as_view=True),
+        lambda graph: graph.copy(as_view=True),
+    ],
+)
+def test_a_view_follows_its_parent(client, view_of):
+    graph = nx.cycle_graph(5, nx.DiGraph)
+    view = view_of(graph)
+    for edge in [(0, 2), (3, 1), (0, 3)]:
+        ours, theirs = (
+            dict(nx.all_pairs_shortest_path_length(view, backend=backend))
+            for backend in ("sparsed", "networkx")
+        )
+        assert ours == theirs
+        graph.add_edge(*edge)
+    assert len(client.graphs()) == 1
+
+
+@pytest.mark.usefixtures("configured")
+def test_an_assigned_weight_is_seen(client):
+    graph = nx.path_graph(3)
+    for weight in (1, 5, 5):
+        graph[0][1]["weight"] = weight
+        assert nx.dijkstra_path_length(graph, 0, 2, backend="sparsed") == weight + 1
+        ranks = nx.pagerank(graph, backend="sparsed")
+        assert ranks == pytest.approx(nx.pagerank(graph, backend="networkx"), abs=1e-5)
+    assert len(client.graphs()) == 1
+
+
+@pytest.mark.usefixtures("configured")
+def test_a_subclass_is_declined_if_it_has_its_own_adjacency(client):
+    class Labelled(nx.Graph):
+        label = "only more attributes"
+
+    class Lonely(nx.Graph):
+        def neighbors(self, node):
+            return iter(())
+
+    assert nx.is_connected(Labelled([(0, 1)]), backend="sparsed")
+    with pytest.raises(NotImplementedError):
+        nx.is_connected(Lonely([(0, 1)]), backend="sparsed")
+    with pytest.raises(TypeError, match="own adjacency"):
+        client.load("g", Lonely([(0, 1)]))
+
+
+@pytest.mark.usefixtures("configured")
+def test_networkxs_own_complement_graph_is_left_to_it(monkeypatch):
+    monkeypatch.setattr("sparsed.networkx.mirror._FEWEST_NODES", 25)
+    graph = nx.connected_watts_strogatz_graph(30, 4, 0.2, seed=1)
+    expected = nx.approximation.k_components(graph)
+    with nx.config.backend_priority(algos=["sparsed"]):
+        assert nx.approximation.k_components(graph) == expected
+
+
+FORKING_PROGRAM = """
+import os, sys, networkx as nx, sparsed
+G = nx.path_graph(3)
+nx.is_connected(G, backend="sparsed")
+if os.fork() == 0:
+    sys.exit(not nx.is_connected(G, backend="sparsed"))
+assert os.wait()[1] == 0 and len(sparsed.Client().graphs()) == 1
+"""
+
+
+def test_a_forked_child_leaves_its_parents_copy(daemon, environment):
+    command = [sys.executable, "-W", "ignore", "-c", FORKING_PROGRAM]
+    subprocess.run(command, env=environment | {"SPARSED_URL": daemon.url}, check=True)
 
 
 UNCHANGED_PROGRAM = """

@@ -3,6 +3,7 @@
 import gzip
 import io
 import math
+import tracemalloc
 
 import networkx as nx
 import numpy as np
@@ -101,9 +102,77 @@ def test_a_frame_keeps_its_ids_and_chooses_its_columns(client):
     assert client.load("h", frame, source=1, target=2, weight=0).entries().to_dict() == expected
 
 
-def test_a_frame_of_digits_keeps_them_as_text(client):
-    frame = pd.DataFrame({"source": ["10"], "target": ["9"], "weight": [2]})
-    assert client.load("g", frame).entries().to_dict() == {("10", "9"): 2}
+@pytest.mark.filterwarnings("ignore::sparsed.LoadWarning")
+@pytest.mark.parametrize(
+    ("columns", "options", "edge"),
+    [
+        ({"source": "10", "target": "9"}, {}, ("10", "9")),
+        ({"source": "10", "target": "9", "year": 2020}, {}, ("10", "9")),
+        ({"year": 2020, "To": "9", "From": "10"}, {}, ("10", "9")),
+        ({"a": "10", "b": "9", "year": 2020}, {}, ("10", "9")),
+        ({"year": 2020, "a": "10", "target": "9"}, {"source": "a"}, ("10", "9")),
+        ({"year": 2020, "2": "10", "1": "9"}, {"source": "2", "target": "1"}, ("10", "9")),
+        ({"source": 10, "target": 9, "zip": "1", "code": "2", "kind": "x"}, {}, (10, 9)),
+    ],
+)
+def test_a_frames_ids_keep_their_kind(client, columns, options, edge):
+    frame = pd.DataFrame([columns | {"weight": 2}])
+    for form in (frame, frame.astype(object), frame.astype("category"), frame.convert_dtypes()):
+        assert client.load("g", form, replace=True, **options).entries().to_dict() == {edge: 2}
+
+
+def test_the_client_knows_the_daemons_names_for_ends(client):
+    from sparsed._frames import _USUAL_NAMES
+
+    sources, targets = (" ".join(_USUAL_NAMES[end]).split() for end in ("source", "target"))
+    for source, target in [(name, "to") for name in sources] + [("from", name) for name in targets]:
+        frame = pd.DataFrame({"weight": [2], target: ["9"], source: ["10"]})
+        assert client.load("g", frame, replace=True).entries().to_dict() == {("10", "9"): 2}
+
+
+@pytest.mark.parametrize("ids", [[1, 2, 3], ["10", "9", "8"], ["=x", "'=x", "@ann"]])
+@pytest.mark.parametrize("type", ["bool", "int32", "int64", "fp32", "fp64"])
+def test_a_graphs_frame_loads_as_the_same_graph(client, ids, type):
+    weights = {"b": [True, False], "i": [7, -2], "f": [0.1, 2.0]}[type[0]]
+    edges = [(ids[0], ids[1], weights[0]), (ids[1], ids[2], weights[1])]
+    id_type = "text" if isinstance(ids[0], str) else None
+    entries = client.from_edges("g", edges, type=type, id_type=id_type).entries()
+    again = client.load("h", entries.to_pandas()).entries()
+    assert (again.to_dict(), again.values.dtype) == (entries.to_dict(), entries.values.dtype)
+
+
+def test_any_number_of_vertices_can_be_chosen(client, tmp_path):
+    graph = client.generate("g", "wheel", spokes=20_000)
+    chosen = np.arange(5_001, 20_001)
+    result = graph.spmv(1, vertices=chosen, store="degrees")
+    for entries in (result, client.vector("degrees").entries(vertices=chosen)):
+        entries.save(tmp_path / "chosen.csv")
+        assert np.array_equal(pd.read_csv(tmp_path / "chosen.csv")["id"], chosen)
+        assert np.array_equal(entries.to_scipy().nonzero()[0], chosen - 1)
+    assert graph.entries(vertices=iter(chosen)).to_scipy().nnz == 3 * len(chosen)
+
+
+def test_a_chosen_id_may_hold_a_comma(client):
+    graph = client.from_edges("g", [("a,b", "c"), ("a", "c"), ("b", "c")])
+    assert graph.entries(vertices=["a,b"]).to_dict() == {("a,b", "c"): True}
+
+
+def test_one_long_id_does_not_widen_the_others(client):
+    hub, leaves = "a" * 4000, [f"v{i}" for i in range(10_000)]
+    graph = client.from_edges("g", [(hub, leaf) for leaf in leaves])
+    graph.components(store="labels")
+    tracemalloc.start()
+    try:
+        assert graph.vertices().tolist() == [hub, *sorted(leaves)]
+        assert set(graph.entries().to_dict()) == {(hub, leaf) for leaf in leaves}
+        assert set(graph.bfs(hub, parents=True).columns["parent"]) == {hub}
+        assert graph.components().to_numpy().tolist() == [hub] * 10_001
+        some = client.run("copy", a="labels", mask={"ids": ["v0"], "values": [True]})
+        assert some.to_numpy().tolist() == ["", hub] + [""] * 9_999
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < len(leaves) * len(hub) / 2
 
 
 def test_a_networkx_graph_keeps_its_nodes_direction_and_weights(client):

@@ -1,47 +1,40 @@
-"""HTTP to one daemon: requests in, JSON or bytes out, and failures as this package's exceptions."""
+"""The API of one daemon: requests in, JSON or bytes out, and refusals as exceptions."""
 
 import json
-import ssl
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Any
 from urllib.parse import quote
 
-import httpx
-
 from sparsed._encoding import to_json, to_query
+from sparsed._transport import Body, Reply, Transport
 from sparsed.errors import UnavailableError, error_for
 
 Document = dict[str, Any]
-Content = bytes | Iterable[bytes]
 
-# A large file takes a while to parse after its last byte, so only connecting is timed.
-_TIMEOUT = httpx.Timeout(None, connect=10)
+_BLOCK_BYTES = 1 << 20
 
 
 def route(collection: str, name: str) -> str:
     return f"/v1/{collection}/{quote(name, safe='').replace('.', '%2E')}"
 
 
-def _trust(url: str, certificates: str | None) -> ssl.SSLContext:
-    """Reading the system's certificates takes longer than most jobs, so plain HTTP skips it."""
-    if url.lower().startswith("https:"):
-        return ssl.create_default_context(cafile=certificates)
-    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+def json_body(document: Mapping[str, Any]) -> Body:
+    return Body.of(json.dumps(to_json(document)).encode(), media_type="application/json")
 
 
 class Connection:
     def __init__(self, url: str, token: str | None, certificates: str | None) -> None:
         self.url = url if "://" in url else f"http://{url}"
-        self._http = httpx.Client(
-            base_url=self.url,
-            headers={"Authorization": f"Bearer {token.strip()}"} if token else {},
-            verify=_trust(self.url, certificates),
-            timeout=_TIMEOUT,
-        )
+        self._settings = self.url, token, certificates
+        self._transport = Transport(*self._settings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Handles go to and from worker processes, each of which connects for itself."""
+        return Connection, self._settings
 
     def close(self) -> None:
-        self._http.close()
+        self._transport.close()
 
     def call(
         self,
@@ -50,34 +43,49 @@ class Connection:
         query: Mapping[str, Any] | None = None,
         *,
         body: Mapping[str, Any] | None = None,
-        upload: Content | None = None,
+        upload: Body | None = None,
     ) -> Document:
-        content = upload if body is None else json.dumps(to_json(body)).encode()
-        with self._exchange(method, path, query or {}, content) as response:
-            document: Document = json.loads(response.read() or "{}")
+        content = upload if body is None else json_body(body)
+        with self.exchange(method, path, query, content) as reply:
+            text = reply.read()
+        try:
+            document: Document = json.loads(text or "{}")
+        except ValueError:
+            detail = f"what answers at {self.url} is not sparsed"
+            raise UnavailableError(detail, "unreachable") from None
         return document
 
-    def download(self, path: str, query: Mapping[str, Any], file: IO[bytes]) -> None:
-        with self._exchange("GET", path, query, None) as response:
-            file.writelines(response.iter_bytes())
+    @contextmanager
+    def export(self, path: str, parameters: Mapping[str, Any]) -> Iterator[Reply]:
+        """A URL can hold neither thousands of `vertices` nor one with a comma."""
+        parameters = to_json(parameters)
+        if isinstance(parameters.get("vertices"), list):
+            exchange = self.exchange("POST", path, None, json_body(parameters))
+        else:
+            exchange = self.exchange("GET", path, parameters, None)
+        with exchange as reply:
+            yield reply
+
+    def download(self, path: str, parameters: Mapping[str, Any], file: IO[bytes]) -> None:
+        with self.export(path, parameters) as reply:
+            while block := reply.read(_BLOCK_BYTES):
+                file.write(block)
 
     @contextmanager
-    def _exchange(
-        self, method: str, path: str, query: Mapping[str, Any], content: Content | None
-    ) -> Iterator[httpx.Response]:
-        try:
-            with self._http.stream(method, path, params=to_query(query), content=content) as reply:
-                if not reply.is_success:
-                    raise error_for(self._problem_in(reply))
+    def exchange(
+        self, method: str, path: str, query: Mapping[str, Any] | None, body: Body | None
+    ) -> Iterator[Reply]:
+        with self._transport.exchange(method, path + to_query(query or {}), body) as reply:
+            if 200 <= reply.status < 300:
                 yield reply
-        except httpx.TransportError as error:
-            detail = f"no answer from sparsed at {self.url}: {error}"
-            raise UnavailableError(detail, "unreachable") from error
+                return
+            problem = self._problem_in(reply)
+        raise error_for(problem)
 
-    def _problem_in(self, response: httpx.Response) -> Document:
+    def _problem_in(self, reply: Reply) -> Document:
         """A proxy in front of the daemon answers in its own words."""
-        if response.headers.get("content-type", "").startswith("application/problem+json"):
-            problem: Document = json.loads(response.read())
+        if reply.headers.get_content_type() == "application/problem+json":
+            problem: Document = json.loads(reply.read())
             return problem
-        detail = f"{self.url} answered {response.status_code} {response.reason_phrase}"
-        return {"status": response.status_code, "detail": detail}
+        detail = f"{self.url} answered {reply.status} {reply.reason}"
+        return {"status": reply.status, "detail": detail}

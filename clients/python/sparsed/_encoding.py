@@ -5,6 +5,7 @@ import math
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
+from urllib.parse import quote, urlencode
 
 import numpy as np
 
@@ -34,11 +35,15 @@ def to_json(value: Any) -> Any:
     return value
 
 
-def to_query(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        name: ",".join(map(str, value)) if isinstance(value, list) else value
-        for name, value in to_json(parameters).items()
-    }
+def _spelled(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(_spelled, value))
+    return json.dumps(value) if isinstance(value, bool | dict) else str(value)
+
+
+def to_query(parameters: Mapping[str, Any]) -> str:
+    pairs = {name: _spelled(value) for name, value in to_json(parameters).items()}
+    return f"?{urlencode(pairs, quote_via=quote)}" if pairs else ""
 
 
 def to_vector(value: Any) -> Any:

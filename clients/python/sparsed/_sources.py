@@ -2,6 +2,8 @@
 
 import codecs
 import csv
+import os
+import stat
 from collections.abc import Iterable, Iterator
 from numbers import Integral
 from typing import IO, Any
@@ -9,8 +11,8 @@ from typing import IO, Any
 import numpy as np
 
 from sparsed._encoding import is_instance
-
-Options = dict[str, Any]
+from sparsed._frames import Options, write_frame
+from sparsed._transport import Body
 
 _BLOCK_BYTES = 1 << 20
 _TYPE_NAMES = {"bool": "bool", "int32": "int32", "float32": "fp32"}
@@ -21,16 +23,40 @@ def _type_name(dtype: np.dtype[Any]) -> str:
     return _TYPE_NAMES.get(dtype.name, "int64" if dtype.kind in "iu" else "fp64")
 
 
-def blocks_of(file: Any) -> Iterator[bytes]:
-    """The size on disk is not to be trusted: it may be a pipe, half read or being unpacked."""
+def _blocks_of(file: Any) -> Iterator[bytes]:
     while block := file.read(_BLOCK_BYTES):
         yield block.encode() if isinstance(block, str) else block
+
+
+def body_of_stream(file: Any) -> Body:
+    """The size on disk is not to be trusted: it may be a pipe, half read or being unpacked."""
+    return Body(_blocks_of(file))
+
+
+def _exactly(file: IO[bytes], size: int) -> Iterator[bytes]:
+    """Holds back the end until it is known to be the end, so that no part of a file is loaded."""
+    file.seek(0)
+    while size > 0:
+        block = file.read(min(size, _BLOCK_BYTES))
+        size -= len(block)
+        if not block or (size == 0 and file.read(1)):
+            raise OSError(f"{file.name} changed its size while it was being sent")
+        yield block
+
+
+def body_of_file(file: IO[bytes]) -> Body:
+    """A whole file that this package opened. With its size, the daemon can refuse it unread."""
+    file.flush()
+    status = os.fstat(file.fileno())
+    if not stat.S_ISREG(status.st_mode) or status.st_size == 0:
+        return body_of_stream(file)
+    return Body(_exactly(file, status.st_size), status.st_size)
 
 
 def write_table(source: Any, file: IO[bytes], options: Options) -> Options:
     """Returns the options with which to load the file."""
     if is_instance(source, "pandas", "DataFrame"):
-        return _write_frame(source, file, options)
+        return write_frame(source, file, options)
     if any(is_instance(source, "scipy.sparse", kind) for kind in ("sparray", "spmatrix")):
         return _write_matrix(source, file, options)
     raise TypeError(
@@ -50,30 +76,6 @@ def _write_matrix(matrix: Any, file: IO[bytes], options: Options) -> Options:
         entries.data = entries.data.astype(np.uint64 if entries.dtype.kind == "u" else np.int64)
     scipy.io.mmwrite(file, entries, symmetry="general")
     return {"first_id": 0, "type": value_type, **options}
-
-
-def _write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
-    """A pandas frame with a row an edge. The options may name its columns by their labels."""
-    labels = list(frame.columns)
-    is_named = any(isinstance(label, str) for label in labels)
-    frame.to_csv(file, index=False, header=is_named, quoting=csv.QUOTE_NONNUMERIC)
-    positions = {
-        option: labels.index(options[option]) + 1
-        for option in ("source", "target", "weight")
-        if not is_named and options.get(option) in labels
-    }
-    id_type = "text" if _has_text_ids(frame, options) else None
-    return {**_CSV_OPTIONS, "header": is_named, "id_type": id_type, **options, **positions}
-
-
-def _has_text_ids(frame: Any, options: Options) -> bool:
-    """In a file, "7" and 7 look alike. The daemon picks the columns unless the options do."""
-    from pandas.api.types import is_string_dtype
-
-    texts = [label for label, column in frame.items() if is_string_dtype(column)]
-    if "source" in options and "target" in options:
-        return options["source"] in texts and options["target"] in texts
-    return len(texts) >= 2 > frame.shape[1] - len(texts)
 
 
 def write_edges(edges: Iterable[tuple[Any, ...]], file: IO[bytes], weighted: bool) -> Options:

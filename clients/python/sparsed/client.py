@@ -1,6 +1,5 @@
 """The entry point: one daemon, its graphs and its jobs."""
 
-import io
 import os
 import tempfile
 import uuid
@@ -9,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from sparsed import _sources
-from sparsed._connection import Connection, Content, Document, route
+from sparsed._arrays import as_numbers, npy_blocks
+from sparsed._connection import Connection, Document, route
 from sparsed._encoding import is_instance, to_json, to_vector
+from sparsed._transport import Body
 from sparsed.errors import LoadWarning
 from sparsed.graph import Graph
 from sparsed.job import Job
@@ -22,11 +21,9 @@ from sparsed.vector import Vector
 
 DEFAULT_URL = "http://127.0.0.1:7070"
 
-_ALL_ENTRIES = 2**62
-
 
 class Client:
-    """Talks to one daemon, from any number of threads.
+    """Talks to one daemon, from any number of threads and forked processes.
 
     The arguments default to SPARSED_URL, SPARSED_TOKEN and SPARSED_CACERT, as for sparsectl.
     `cacert` is a file of certificates to trust for https.
@@ -65,17 +62,16 @@ class Client:
         """
         if isinstance(source, str | os.PathLike):
             with open(os.path.expanduser(source), "rb") as file:
-                return self._upload(name, _sources.blocks_of(file), options)
+                return self._upload(name, _sources.body_of_file(file), options)
         if isinstance(source, bytes):
-            return self._upload(name, source, options)
+            return self._upload(name, Body.of(source), options)
         if hasattr(source, "read") and callable(source.read):
-            return self._upload(name, _sources.blocks_of(source), options)
+            return self._upload(name, _sources.body_of_stream(source), options)
         if is_instance(source, "networkx", "Graph"):
             return self._load_networkx(name, source, options)
         with tempfile.TemporaryFile() as file:
             options = _sources.write_table(source, file, options)
-            file.seek(0)
-            return self._upload(name, file, options)
+            return self._upload(name, _sources.body_of_file(file), options)
 
     def from_edges(self, name: str, edges: Iterable[Sequence[Any]], **options: Any) -> Graph:
         """Makes a small graph of (u, v) or (u, v, weight). `vertices` adds those with no edge."""
@@ -102,9 +98,8 @@ class Client:
         if isinstance(vector := to_vector(values), dict):
             description = self._connection.call("PUT", path, options, body=vector)
         else:
-            buffer = io.BytesIO()
-            np.save(buffer, vector, allow_pickle=False)
-            description = self._connection.call("PUT", path, options, upload=buffer.getvalue())
+            upload = Body.of(*npy_blocks(as_numbers(vector)))
+            description = self._connection.call("PUT", path, options, upload=upload)
         return Vector(self._connection, description)
 
     def vector(self, name: str) -> Vector:
@@ -114,8 +109,7 @@ class Client:
     def submit(self, op: str, **fields: Any) -> Job:
         """Starts any job, and returns at once."""
         request = _job_request(op, fields)
-        inline = request.get("limit", _ALL_ENTRIES) if "vertices" in request else 0
-        body = request | {"limit": inline}
+        body = request | {"limit": 0}
         record = self._connection.call("POST", "/v1/jobs", {"wait": 0}, body=body)
         return Job(self._connection, record, request)
 
@@ -152,11 +146,18 @@ class Client:
             warnings.warn(f"{description['name']}: {warning}", LoadWarning, stacklevel=4)
         return self._handle(description)
 
-    def _upload(self, name: str, file: Content, options: Document) -> Graph:
+    def _upload(self, name: str, file: Body, options: Document) -> Graph:
         path = route("graphs", name)
         return self._announce(self._connection.call("PUT", path, options, upload=file))
 
     def _load_networkx(self, name: str, graph: Any, options: Document) -> Graph:
+        from sparsed.networkx.faithful import has_own_adjacency
+
+        if has_own_adjacency(graph):
+            raise TypeError(
+                f"a {type(graph).__name__} has its own adjacency, which may not be the edges that"
+                " it stores: load a plain NetworkX graph of the edges that you mean"
+            )
         weight = options.pop("weight", "weight")
         weighted = any(weight in data for _, _, data in graph.edges(data=True))
         edges = graph.edges(data=weight, default=1) if weighted else graph.edges()
@@ -170,8 +171,7 @@ class Client:
         isolated = [node for node, degree in graph.degree() if degree == 0]
         with self._holding_vertices(isolated, id_type) as holder, tempfile.TemporaryFile() as file:
             options = _sources.write_edges(edges, file, weighted) | {"ids_from": holder} | options
-            file.seek(0)
-            return self._upload(name, file, options)
+            return self._upload(name, _sources.body_of_file(file), options)
 
     @contextmanager
     def _holding_vertices(self, vertices: list[Any], id_type: str) -> Iterator[Graph | None]:
@@ -181,8 +181,8 @@ class Client:
             return
         with tempfile.TemporaryFile() as file:
             options = _sources.write_edges(((v, v) for v in vertices), file, weighted=False)
-            file.seek(0)
-            holder = self._upload(f"tmp-{uuid.uuid4().hex}", file, options | {"id_type": id_type})
+            body = _sources.body_of_file(file)
+            holder = self._upload(f"tmp-{uuid.uuid4().hex}", body, options | {"id_type": id_type})
         try:
             yield holder
         finally:

@@ -56,12 +56,12 @@ class Graph(Named):
 
     def vertices(self, side: Literal["rows", "cols"] = "rows") -> NDArray[Any]:
         """Every id, in the order that to_numpy and to_scipy use."""
-        return Entries(self._connection, f"{self._path}/vertices", {"side": side}, "int64").ids
+        return Entries(self._connection, f"{self._path}/vertices", {"side": side}).ids
 
     def entries(self, **selection: Any) -> Entries:
         """All of them, or those that `top`, `vertices`, `offset` and `limit` choose."""
         path = f"{self._path}/entries"
-        return Entries(self._connection, path, selection, self.description["type"])
+        return Entries(self._connection, path, selection)
 
     def patch(
         self,

@@ -13,41 +13,30 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sparsed._arrays import Columns, NpyReply, read_columns
 from sparsed._connection import Connection, Document, route
+from sparsed._encoding import to_json
 
 if TYPE_CHECKING:
     import pandas
     import scipy.sparse
 
-Columns = dict[str, NDArray[Any]]
-
-_DTYPES = {"bool": "?", "int32": "i4", "int64": "i8", "fp32": "f4", "fp64": "f8"}
-_COLUMN_NAMES = {"ids": "id", "rows": "row", "cols": "col", "values": "value", "parents": "parent"}
+_LISTING_FIELDS = ("ids", "rows", "cols", "values", "parents", "truncated")
 _SELECTION_FIELDS = ("top", "top_per_row", "order", "vertices", "offset", "limit")
-
-
-def _decoded(array: NDArray[Any]) -> NDArray[Any]:
-    return np.char.decode(array, "utf-8") if array.dtype.kind == "S" else array
 
 
 class Entries:
     """The entries of a vector or a matrix on the daemon."""
 
-    def __init__(
-        self, connection: Connection, path: str, selection: Document, value_type: str | None
-    ) -> None:
+    def __init__(self, connection: Connection, path: str, selection: Document) -> None:
         self._connection = connection
         self._path = path
-        self._selection = selection
-        self._dtype = _DTYPES.get(value_type or "")
+        self._selection = to_json(selection)
 
     @cached_property
     def columns(self) -> Columns:
         """Arrays named `id` and `value`, or `row`, `col` and `value`, and `parent` if asked for."""
-        records = np.load(self._download(format="npy", records=True))
-        if records.dtype.names is None:
-            return {"value": records.reshape(1)}
-        return {name: _decoded(records[name]) for name in records.dtype.names}
+        return read_columns(self._download(format="npz", records=True))
 
     @property
     def values(self) -> NDArray[Any]:
@@ -76,25 +65,30 @@ class Entries:
 
         return pandas.DataFrame(self.columns)
 
-    def to_numpy(self, fill: float = 0) -> NDArray[Any]:
-        """A vector as a dense array in id order, with `fill` where it has no entry."""
+    def to_numpy(self, fill: complex | None = None) -> NDArray[Any]:
+        """A vector as a dense array in id order, with `fill` where it has no entry.
+
+        The default is what absence means: infinity or -1 for distances, the identity for a
+        product's `min`, `max`, `times` or `land`, and otherwise 0.
+        """
         if self._selection:
             raise TypeError("a dense array has every vertex: for a selection, use ids and values")
-        array: NDArray[Any] = np.load(self._download(format="npy", fill=fill))
-        if array.dtype.names is not None:
-            raise TypeError("this is a matrix: use to_scipy(), to_pandas() or columns")
-        return _decoded(array)
+        with self._connection.export(self._path, {"format": "npy", "fill": fill}) as reply:
+            dense = NpyReply(reply)
+            if dense.dtype.names is not None:
+                raise TypeError("this is a matrix: use to_scipy(), to_pandas() or columns")
+            if dense.is_wide_text and self.values.shape == dense.shape:  # Spares the padding.
+                return self.values.copy()
+            return dense.read()
 
     def to_scipy(self) -> scipy.sparse.csr_array:
         """Rows and columns are in the order of Graph.vertices(). A vector is a column."""
-        import scipy.io
         import scipy.sparse
 
-        matrix = scipy.io.mmread(self._download(format="mtx"))
-        return scipy.sparse.csr_array(matrix, dtype=self._dtype)
+        return scipy.sparse.csr_array(scipy.sparse.load_npz(self._download(format="npz")))
 
     def save(self, path: str | os.PathLike[str], **options: Any) -> None:
-        """Writes a .csv, .json, .mtx or .npy file. If the download fails, the path is untouched."""
+        """Writes the format that the suffix names. If the download fails, the path is untouched."""
         query = {"format": Path(path).suffix[1:].lower(), **self._selection, **options}
         with tempfile.TemporaryFile() as complete:
             self._connection.download(self._path, query, complete)
@@ -123,21 +117,18 @@ class Result(Entries):
         self._fields: Document = job["result"]
         selection = {name: request[name] for name in _SELECTION_FIELDS if name in request}
         path = f"{route('jobs', self.job_id)}/result"
-        super().__init__(connection, path, selection, self._fields.get("type"))
+        super().__init__(connection, path, selection)
 
         if "values" not in self._fields:
             self.columns = {"value": np.array([self.value])}
-        elif "vertices" in request:
-            self.columns = self._inline_columns(request["vertices"])
-        elif "stored" not in job:
+        elif "vertices" in request or "stored" not in job:
             _ = self.columns
 
     def __getitem__(self, field: str) -> Any:
         return self._fields[field]
 
     def __repr__(self) -> str:
-        shown = {name: value for name, value in self._fields.items() if name not in _COLUMN_NAMES}
-        shown.pop("truncated", None)
+        shown = {name: value for name, value in self._fields.items() if name not in _LISTING_FIELDS}
         return f"<Result of {self.job_id} on the {self.placement['backend']}: {shown}>"
 
     @property
@@ -147,26 +138,3 @@ class Result(Entries):
             raise AttributeError("this result is not one number: use values or to_dict()")
         value = self._fields["value"]
         return float(value) if isinstance(value, str) else value
-
-    def _inline_columns(self, vertices: list[Any]) -> Columns:
-        """A long list of `vertices` does not fit a URL, so their entries come with the job."""
-        by_integer = not any(isinstance(vertex, str) for vertex in vertices)
-        return {
-            name: np.array(self._fields[plural], self._dtype)
-            if name == "value" and self._dtype
-            else _id_array(self._fields[plural], by_integer)
-            for plural, name in _COLUMN_NAMES.items()
-            if plural in self._fields
-        }
-
-
-def _id_array(ids: list[Any], by_integer: bool) -> NDArray[Any]:
-    """JSON gives all of a graph's ids as strings if one of them is beyond 2**53."""
-    array = np.array(ids)
-    if by_integer and array.dtype.kind == "U":
-        try:
-            integers = array.astype(np.int64)
-        except (ValueError, OverflowError):
-            return array
-        return integers if np.array_equal(integers.astype(str), array) else array
-    return array

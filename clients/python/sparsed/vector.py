@@ -12,7 +12,6 @@ class Vector(Named):
 
     def __init__(self, connection: Connection, description: Document) -> None:
         self.name = description["name"]
-        self._type = description.get("type")
         self._connection = connection
         self._path = route("vectors", self.name)
 
@@ -21,7 +20,7 @@ class Vector(Named):
 
     def entries(self, **selection: Any) -> Entries:
         """All of them, or those that `top`, `vertices`, `offset` and `limit` choose."""
-        return Entries(self._connection, self._path, selection, self._type)
+        return Entries(self._connection, self._path, selection)
 
     def delete(self) -> None:
         self._connection.call("DELETE", self._path)

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 import networkx as nx
+import numpy as np
 
 from sparsed.networkx.mirror import Mirror, Node, require
 
@@ -26,9 +27,10 @@ def pagerank(
         raise nx.PowerIterationFailedConvergence(max_iter)
     teleport = None
     if personalization is not None:
-        teleport = [float(personalization.get(node, 0)) for node in G.nodes]
-        if sum(teleport) == 0:
+        teleport = np.array([personalization.get(node, 0) for node in G.nodes], dtype=float)
+        if teleport.sum() == 0:
             raise ZeroDivisionError("the personalization sums to zero")
+    G.reread(weight)
     result = G.run(
         "pagerank",
         weight,

@@ -28,6 +28,7 @@ def _search(G: Mirror, weight: Any, cutoff: float | None) -> dict[str, Any]:
         return {"op": "bfs", "max_depth": math.ceil(max(cutoff or 0, 0)) if is_cut else None}
     require(not callable(weight), "a function as `weight`")
     require(not G.is_multigraph(), "multigraphs")
+    G.reread(weight)
     return {"op": "sssp", "weight": weight}
 
 

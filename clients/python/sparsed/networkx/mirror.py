@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import os
 import uuid
 import weakref
 from collections.abc import Hashable
@@ -16,6 +17,7 @@ import scipy.sparse
 from sparsed.client import Client
 from sparsed.errors import Error, NotFoundError
 from sparsed.graph import Graph
+from sparsed.networkx.faithful import has_own_adjacency, is_view, weights_of
 from sparsed.result import Result
 
 Node = Hashable
@@ -28,15 +30,21 @@ _BETWEEN_TWO_NODES = ("has_path", "shortest_path_length", "dijkstra_path_length"
 _owners: dict[Graph, weakref.ref["Mirror"]] = {}
 
 
+def _delete(copy: Graph) -> None:
+    if _owners.pop(copy, None):
+        with suppress(Error):
+            copy.delete()
+
+
 def _delete_copies(only_orphans: bool) -> None:
     for copy, owner in list(_owners.items()):
         if owner() is None or not only_orphans:
-            _owners.pop(copy, None)
-            with suppress(Error):
-                copy.delete()
+            _delete(copy)
 
 
 atexit.register(_delete_copies, only_orphans=False)
+if hasattr(os, "register_at_fork"):  # A child uses its parent's copies, and must leave them be.
+    os.register_at_fork(after_in_child=_owners.clear)
 
 
 @functools.cache
@@ -58,16 +66,28 @@ class Mirror:
         self.nodes: list[Node] = list(graph)
         self.position = {node: position for position, node in enumerate(self.nodes)}
         self._copies: dict[tuple[Client, Hashable, bool], Graph] = {}
+        self._weights: dict[Hashable, list[Any]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickled or deep-copied graph uploads its own copies."""
-        return self.__dict__ | {"_copies": {}}
+        return self.__dict__ | {"_copies": {}, "_weights": {}}
 
     def is_directed(self) -> bool:
         return bool(self.graph.is_directed())
 
     def is_multigraph(self) -> bool:
         return bool(self.graph.is_multigraph())
+
+    def reread(self, weight: Hashable) -> None:
+        """Drops the copies of an attribute that has changed. A weighted call starts with this."""
+        if weight is None or not nx.config.backends.sparsed.check_weights:
+            return
+        weights = weights_of(self.graph, weight)
+        if weights == self._weights.get(weight):
+            return
+        self._weights[weight] = weights
+        for key in [key for key in self._copies if key[1] == weight]:
+            _delete(self._copies.pop(key))
 
     def upload(self, weight: Hashable, reverse: bool = False) -> Graph:
         """The copy whose values are the edges' `weight` attribute. It is made once."""
@@ -133,6 +153,9 @@ def should_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool
 
 def convert_from_nx(graph: Any, **what_to_keep: Any) -> Mirror:
     """Uploads nothing yet: each job uploads the one attribute that it reads."""
+    require(not has_own_adjacency(graph), f"a {type(graph).__name__}, which has its own adjacency")
+    if is_view(graph):
+        graph.__networkx_cache__ = None
     return Mirror(graph)
 
 

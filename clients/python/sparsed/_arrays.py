@@ -1,0 +1,99 @@
+"""NumPy arrays on the wire."""
+
+import io
+from itertools import pairwise
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparsed._transport import Block, Reply
+
+Columns = dict[str, NDArray[Any]]
+
+DTYPES = {
+    "bool": np.dtype(np.bool_),
+    "int32": np.dtype(np.int32),
+    "int64": np.dtype(np.int64),
+    "fp32": np.dtype(np.float32),
+    "fp64": np.dtype(np.float64),
+    "fc64": np.dtype(np.complex128),
+}
+
+# NumPy's strings are all as wide as the longest. Past this many bytes, Python's own are used.
+_WIDEST_STRING = 64
+_TEXTS_PER_BLOCK = 1024
+
+
+def as_numbers(values: Any) -> NDArray[Any]:
+    """In C order and in their own dtype, with no copy if they are so already."""
+    if np.ma.is_masked(values):
+        raise TypeError("a masked array has gaps: fill them, or give the other values by id")
+    array = np.asarray(values, order="C")
+    if array.dtype.kind == "O":
+        array = np.array(array.tolist())
+    if array.dtype.kind not in "biufc":
+        raise TypeError(f"the values must be numbers of up to 64 bits, not of dtype {array.dtype}")
+    return array
+
+
+def _memory_of(array: NDArray[Any]) -> memoryview:
+    return array.reshape(-1).view(np.uint8).data
+
+
+def npy_blocks(array: NDArray[Any]) -> tuple[Block, Block]:
+    """The .npy file of an array in C order: a header, and the array's own memory."""
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))
+    return header.getvalue(), _memory_of(array)
+
+
+class NpyReply:
+    """A reply in the format `npy`, whose header has been read."""
+
+    def __init__(self, reply: Reply) -> None:
+        np.lib.format.read_magic(reply)
+        self.shape, self._is_by_column, self.dtype = np.lib.format.read_array_header_1_0(reply)
+        self._reply = reply
+
+    @property
+    def is_wide_text(self) -> bool:
+        return self.dtype.kind == "S" and self.dtype.itemsize > _WIDEST_STRING
+
+    def read(self) -> NDArray[Any]:
+        array = self._read_texts() if self.dtype.kind == "S" else self._read_numbers()
+        self._reply.read()
+        return array
+
+    def _read_numbers(self) -> NDArray[Any]:
+        """Straight into the array, where numpy.load would copy each block."""
+        array = np.empty(self.shape[::-1] if self._is_by_column else self.shape, self.dtype)
+        self._reply.fill(_memory_of(array))
+        return array.T if self._is_by_column else array
+
+    def _read_texts(self) -> NDArray[Any]:
+        """A block at a time, so that the padding is never held whole."""
+        block = np.empty(_TEXTS_PER_BLOCK, self.dtype)
+        texts: list[str] = []
+        while len(texts) < self.shape[0]:
+            part = block[: self.shape[0] - len(texts)]
+            self._reply.fill(_memory_of(part))
+            texts += [text.decode() for text in part.tolist()]
+        return np.array(texts, dtype=object if self.is_wide_text else str)
+
+
+def _texts(indices: NDArray[Any], offsets: NDArray[Any], text: bytes) -> NDArray[Any]:
+    distinct = [text[start:end].decode() for start, end in pairwise(offsets.tolist())]
+    is_short = np.diff(offsets).max(initial=0) <= _WIDEST_STRING
+    column: NDArray[Any] = np.array(distinct, dtype=str if is_short else object)[indices]
+    return column
+
+
+def read_columns(file: IO[bytes]) -> Columns:
+    """An export in the format `npz`, with `records`."""
+    with np.load(file) as archive:
+        arrays = dict(archive)
+    for name in [name.removesuffix("_text") for name in arrays if name.endswith("_text")]:
+        offsets, text = arrays.pop(f"{name}_offsets"), arrays.pop(f"{name}_text")
+        arrays[name] = _texts(arrays[name], offsets, text.tobytes())
+    return arrays

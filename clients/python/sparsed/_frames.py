@@ -1,0 +1,90 @@
+"""Writes a pandas frame, with a row an edge, as CSV. The options say what CSV cannot."""
+
+import csv
+from typing import IO, Any
+
+from sparsed._arrays import DTYPES
+
+Options = dict[str, Any]
+
+# The daemon's names for an edge's ends, the sure ones first. A column's dtype can only be passed
+# on if it is known here which column that is.
+_USUAL_NAMES = {
+    "source": (
+        "source src from origin sourceid srcid fromid originid startid sourcenode fromnode"
+        " startnode sourcenodeid fromnodeid sourcevertex fromvertex sender row",
+        "u i start node1 nodea id1 v1 vertex1 user userid parent",
+    ),
+    "target": (
+        "target dst to destination dest tgt targetid dstid toid destinationid destid endid"
+        " targetnode tonode endnode targetnodeid tonodeid targetvertex tovertex receiver recipient"
+        " col column",
+        "v j end node2 nodeb id2 v2 vertex2 item itemid movie movieid product productid child",
+    ),
+    "weight": ("weight",),
+}
+
+
+def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
+    """The options may name columns by their labels. Returns those with which to load the file."""
+    labels = list(frame.columns)
+    is_named = any(isinstance(label, str) for label in labels)
+    options = {name: value for name, value in options.items() if value is not None}
+    if labels[:3] == ["row", "col", "value"] and "weight" not in labels:  # From to_pandas().
+        options.setdefault("weight", "value")
+    for role in _USUAL_NAMES:
+        if options.get(role) in labels:
+            options[role] = labels.index(options[role]) + 1
+
+    source, target, weight = _roles(labels, options, is_named)
+    implied: Options = {"format": "edges", "delimiter": ",", "header": is_named}
+    is_text = [_is_text(frame.iloc[:, end]) for end in (source, target) if end is not None]
+    if all(is_text) if options.get("bipartite") else any(is_text):
+        implied["id_type"] = "text"
+    if weight is not None and options.get("duplicates") != "sum":
+        implied["type"] = _narrow_type(frame.iloc[:, weight])
+    frame.to_csv(file, index=False, header=is_named, quoting=csv.QUOTE_NONNUMERIC)
+    return implied | options
+
+
+def _roles(labels: list[Any], options: Options, is_named: bool) -> list[int | None]:
+    """The positions of the source, the target and the weight."""
+    source, target, weight = (_position(labels, role, options) for role in _USUAL_NAMES)
+    if None in (source, target) and not options.keys() & {"source", "target"}:
+        source = target = None  # One usual name is not enough.
+    unused = (place for place in range(len(labels)) if place not in (source, target, weight))
+    source = next(unused, None) if source is None else source
+    target = next(unused, None) if target is None else target
+    if not is_named and "weight" not in options:
+        weight = next(unused, None)
+    return [source, target, weight]
+
+
+def _position(labels: list[Any], role: str, options: Options) -> int | None:
+    given = str(options.get(role, ""))
+    if given.isdecimal():
+        return int(given) - 1 if 1 <= int(given) <= len(labels) else None
+    plain = [_plain(label) for label in labels]
+    for names in [_plain(given)] if given else _USUAL_NAMES[role]:
+        for position, label in enumerate(plain):
+            if label in names.split():
+                return position
+    return None
+
+
+def _plain(label: Any) -> str:
+    return "".join(filter(str.isalnum, str(label))).lower()
+
+
+def _is_text(column: Any) -> bool:
+    """In a file, "7" and 7 look alike."""
+    from pandas.api.types import infer_dtype
+
+    values = column.cat.categories if column.dtype == "category" else column
+    return bool(infer_dtype(values) in ("string", "mixed-integer"))
+
+
+def _narrow_type(column: Any) -> str | None:
+    """The daemon reads any other column as int64 or fp64."""
+    dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
+    return next((name for name in ("bool", "int32", "fp32") if dtype == DTYPES[name]), None)
