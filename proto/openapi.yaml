@@ -380,11 +380,43 @@ paths:
       parameters:
         - name: wait
           in: query
-          description: Seconds to wait for the job's end, up to 3600.
-          schema: {type: number, minimum: 0, default: 30}
+          description: Seconds to wait for the job's end, up to 3600. By default 30, or with format until it ends.
+          schema: {type: number, minimum: 0}
+        - name: format
+          in: query
+          description: Answers with the entries that the job selects, as an export.
+          schema: {enum: &export-formats [json, ndjson, csv, tsv, mtx, npy, npz]}
+        - $ref: "#/components/parameters/fill"
+        - $ref: "#/components/parameters/verbatim"
+        - $ref: "#/components/parameters/records"
       requestBody: {$ref: "#/components/requestBodies/Job"}
       responses:
-        "200": {$ref: "#/components/responses/Job"}
+        "200":
+          description: The job or, with format, its result. Only the result has the headers.
+          headers: &job-headers
+            X-Job-Id: {schema: {type: string}}
+            X-Backend: {schema: {enum: [cpu, gpu]}}
+            X-Kernel: {schema: {type: string}, description: "The kernels that ran, joined by +."}
+            Server-Timing:
+              schema: {type: string}
+              description: "Milliseconds of queue, prefetch, plan, compute and total."
+          content:
+            application/json:
+              schema:
+                anyOf: [{$ref: "#/components/schemas/Job"}, {$ref: "#/components/schemas/Result"}]
+            <<: &export-files
+              application/x-ndjson:
+                schema: {type: string, description: An object on each line.}
+              text/csv:
+                schema: {type: string}
+              text/tab-separated-values:
+                schema: {type: string}
+              text/plain:
+                schema: {type: string, description: Matrix Market.}
+              application/octet-stream:
+                schema: {type: string, format: binary, description: NumPy's .npy.}
+              application/zip:
+                schema: {type: string, format: binary, description: SciPy's .npz.}
         "202":
           description: The job is still queued or running.
           headers:
@@ -580,7 +612,7 @@ components:
     format:
       name: format
       in: query
-      schema: &format {enum: [json, ndjson, csv, tsv, mtx, npy, npz], default: json}
+      schema: &format {enum: *export-formats, default: json}
     top:
       name: top
       in: query
@@ -616,7 +648,7 @@ components:
     records:
       name: records
       in: query
-      description: In npy, give a vector as (id, value) records, not as a dense array. In npz, give an array for each column, not a CSR matrix.
+      description: In npy, give a vector as (id, value) records, not as a dense array.
       schema: {type: boolean, default: false}
 
   requestBodies:
@@ -644,6 +676,13 @@ components:
         application/json:
           schema: {$ref: "#/components/schemas/JobRequest"}
           example: {op: spmv, a: wheel, x: 1, top: 5}
+        multipart/form-data:
+          schema:
+            type: object
+            required: [job]
+            properties:
+              job: {$ref: "#/components/schemas/JobRequest"}
+            additionalProperties: {type: string, format: binary, description: NumPy's .npy.}
 
   responses:
     Problem:
@@ -666,18 +705,7 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Result"}
-        application/x-ndjson:
-          schema: {type: string, description: An object a line for each entry.}
-        text/csv:
-          schema: {type: string}
-        text/tab-separated-values:
-          schema: {type: string}
-        text/plain:
-          schema: {type: string, description: Matrix Market.}
-        application/zip:
-          schema: {type: string, format: binary, description: NumPy's .npz.}
-        application/octet-stream:
-          schema: {type: string, format: binary, description: NumPy's .npy.}
+        <<: *export-files
     Status:
       description: All is well.
       content:
@@ -695,7 +723,7 @@ components:
       pattern: "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$"
       description: Graphs and vectors share one namespace.
       examples: [wheel]
-    Type: {enum: [bool, int32, int64, fp32, fp64]}
+    Type: {enum: [bool, int32, int64, fp32, fp64, fc64]}
     Storage: {enum: [sparse, hypersparse, bitmap, full]}
     State: {enum: [queued, running, done, failed, cancelled]}
     Column:
@@ -708,9 +736,29 @@ components:
       type: [integer, string]
       description: Replies give integer ids as strings if any is beyond 2^53.
     Ids: {type: array, items: {$ref: "#/components/schemas/Id"}}
+    Part:
+      type: object
+      additionalProperties: false
+      required: [part]
+      properties: &part-properties
+        part: {type: string, description: The name of a .npy part of the multipart form.}
+    JobIds:
+      oneOf: [{$ref: "#/components/schemas/Ids"}, {$ref: "#/components/schemas/Part"}]
     NotFinite: {enum: ["Infinity", "-Infinity", "NaN"]}
+    Real:
+      anyOf: [{type: number}, {$ref: "#/components/schemas/NotFinite"}]
+    Complex:
+      type: object
+      additionalProperties: false
+      required: [re, im]
+      properties:
+        re: {$ref: "#/components/schemas/Real"}
+        im: {$ref: "#/components/schemas/Real"}
     Value:
-      anyOf: [{type: [number, boolean]}, {$ref: "#/components/schemas/NotFinite"}]
+      anyOf:
+        - type: boolean
+        - $ref: "#/components/schemas/Real"
+        - $ref: "#/components/schemas/Complex"
     Values: {type: array, items: {$ref: "#/components/schemas/Value"}}
     Edges:
       type: array
@@ -895,8 +943,9 @@ components:
         - $ref: "#/components/schemas/Name"
         - $ref: "#/components/schemas/Value"
         - $ref: "#/components/schemas/Values"
+        - $ref: "#/components/schemas/Part"
     VectorOperand:
-      oneOf:
+      anyOf:
         - $ref: "#/components/schemas/PlainVector"
         - type: object
           additionalProperties: false
@@ -908,8 +957,15 @@ components:
           additionalProperties: false
           required: [values]
           properties: &written-vector-properties
-            ids: {$ref: "#/components/schemas/Ids"}
-            values: {$ref: "#/components/schemas/Values"}
+            ids: {$ref: "#/components/schemas/JobIds"}
+            values:
+              oneOf: [{$ref: "#/components/schemas/Values"}, {$ref: "#/components/schemas/Part"}]
+            select: {$ref: "#/components/schemas/Comparison"}
+        - type: object
+          additionalProperties: false
+          required: [part]
+          properties: &sent-vector-properties
+            <<: *part-properties
             select: {$ref: "#/components/schemas/Comparison"}
     Operand:
       anyOf:
@@ -928,7 +984,7 @@ components:
                 structural: {type: boolean, default: false, description: Zero entries count too.}
                 complement: {type: boolean, default: false}
     VectorMask:
-      oneOf:
+      anyOf:
         - $ref: "#/components/schemas/PlainVector"
         - type: object
           additionalProperties: false
@@ -940,6 +996,11 @@ components:
           required: [values]
           properties:
             <<: [*written-vector-properties, *mask-properties]
+        - type: object
+          additionalProperties: false
+          required: [part]
+          properties:
+            <<: [*sent-vector-properties, *mask-properties]
     Mask:
       anyOf:
         - $ref: "#/components/schemas/MatrixMask"
@@ -947,7 +1008,7 @@ components:
     Semiring:
       type: string
       default: plus_times
-      pattern: "^(plus|times|min|max|any|lor|land|lxor)_(times|plus|minus|min|max|first|second|pair|land|lor)$"
+      pattern: "^(plus|times|min|max|any|lor|land|lxor)_(times|plus|minus|min|max|first|second|pair|land|lor|eq|ne|lt|le|gt|ge|(first|second)[ij]1?)$"
 
     JobRequest:
       oneOf:
@@ -985,10 +1046,11 @@ components:
           priority: {type: integer, default: 0, description: Higher starts first.}
           store: {$ref: "#/components/schemas/Name"}
           replace: *replace
+          keep: {type: boolean, default: true, description: False forgets the job with its reply.}
           top: *top
           top_per_row: *top-per-row
           order: *order
-          vertices: {$ref: "#/components/schemas/Ids"}
+          vertices: {$ref: "#/components/schemas/JobIds"}
           offset: *offset
           limit: {type: integer, minimum: 0, default: 1000, description: Entries that come inline.}
         op: {enum: [mxm]}
@@ -1023,7 +1085,7 @@ components:
         b: {$ref: "#/components/schemas/Operand"}
         mode: {enum: [intersect, union], default: intersect}
         operator:
-          enum: [times, plus, minus, min, max, first, second, pair, land, lor]
+          enum: [times, plus, minus, min, max, first, second, pair, land, lor, eq, ne, lt, le, gt, ge]
           default: times
         mask: {$ref: "#/components/schemas/Mask"}
         type: {$ref: "#/components/schemas/Type"}
@@ -1103,7 +1165,7 @@ components:
         <<: &search
           <<: *algorithm
           source: {$ref: "#/components/schemas/Id"}
-          sources: {$ref: "#/components/schemas/Ids"}
+          sources: {$ref: "#/components/schemas/JobIds"}
           parents: {type: boolean, default: false}
         op: {enum: [bfs]}
         max_depth: {type: integer}
@@ -1225,7 +1287,8 @@ components:
         values:
           type: array
           description: Ids where the values are labels, and then there is no type.
-          items: {type: [number, boolean, string]}
+          items:
+            anyOf: [{type: [number, boolean, string]}, {$ref: "#/components/schemas/Complex"}]
         parents: {$ref: "#/components/schemas/Ids"}
         path: {$ref: "#/components/schemas/Ids"}
         distance: {$ref: "#/components/schemas/Value"}

@@ -139,43 +139,54 @@ static bool has_media_type(struct MHD_Connection *handle, const char *type) {
     return given && strncasecmp(given, type, strlen(type)) == 0;
 }
 
-static bool check_media_type(Call *call, struct MHD_Connection *handle, uint64_t body_bytes) {
+static bool check_media_type(Call *call, struct MHD_Connection *handle) {
+    BodyKind body = call->route->body;
     call->is_form =
-        body_bytes > 0 && has_media_type(handle, MHD_HTTP_POST_ENCODING_FORM_URLENCODED);
-    return call->route->body != BODY_FILE ||
-           !has_media_type(handle, MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA) ||
-           fail(call_error(call), STATUS_BAD_REQUEST,
-                "the body is a multipart form; send the file itself, as `curl -T FILE` does");
+        call->body_bytes > 0 && has_media_type(handle, MHD_HTTP_POST_ENCODING_FORM_URLENCODED);
+    if (body == BODY_NONE || body == BODY_JSON ||
+        !has_media_type(handle, MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA)) {
+        return true;
+    }
+    if (body == BODY_JOB) {
+        return receive_multipart(call, handle);
+    }
+    return fail(call_error(call), STATUS_BAD_REQUEST,
+                "the body is a multipart form; send the file itself, as `curl %sFILE` does",
+                body == BODY_FILE ? "-T " : "--data-binary @");
+}
+
+static bool is_upload(const Call *call) {
+    const Route *route = call->route;
+    return call->receiver || (route && (route->body == BODY_FILE || route->body == BODY_ARRAY));
 }
 
 uint64_t body_limit(const Call *call) {
-    bool is_file = call->route && call->route->body == BODY_FILE;
-    return is_file ? call->service->config->max_upload : MAX_JSON_BYTES;
+    return is_upload(call) ? call->service->config->max_upload : MAX_JSON_BYTES;
 }
 
 bool check_body_size(const Call *call, uint64_t bytes, Error *error) {
     if (bytes <= body_limit(call)) {
         return true;
     }
-    if (call->route->body == BODY_FILE) {
-        return fail(error, STATUS_TOO_LARGE,
-                    "an upload may have at most %" PRIu64
-                    " bytes (--max-upload); compress the file, or load it by `path`",
-                    body_limit(call));
+    if (is_upload(call)) {
+        return fail(
+            error, STATUS_TOO_LARGE,
+            "an upload may have at most %" PRIu64 " bytes (--max-upload)%s", body_limit(call),
+            call->route->body == BODY_FILE ? "; compress the file, or load it by `path`" : "");
     }
     return refuse_large_json(error);
 }
 
-bool admit_request(Call *call, struct MHD_Connection *handle, const char *method, const char *url,
-                   uint64_t body_bytes) {
+bool admit_request(Call *call, struct MHD_Connection *handle, const char *method, const char *url) {
     Part variable = find_route(call, method, url);
     if (!check_role(call, handle) || !check_route(call, method, url)) {
         return false;
     }
     const Route *route = call->route;
+    uint64_t body_bytes = call->body_bytes;
     return (!route->is_new_work || service_check_ready(call->service, call_error(call))) &&
+           check_media_type(call, handle) &&
            (body_bytes == UNKNOWN_LENGTH || check_body_size(call, body_bytes, call_error(call))) &&
            read_name(call, variable) && read_query(call, handle) &&
-           check_media_type(call, handle, body_bytes) &&
            (!route->precheck || route->precheck(call));
 }

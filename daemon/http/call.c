@@ -1,5 +1,7 @@
 #include "daemon/http/call.h"
 
+#include <stdarg.h>
+
 #include "engine/base/clock.h"
 #include "proto/reply/problem.h"
 
@@ -10,7 +12,7 @@ static Graph *find_in_catalog(void *catalog, const char *name) {
 }
 
 void call_init(Call *call, Service *service, uint64_t body_bytes, void (*wake)(void *call)) {
-    *call = (Call){.service = service, .wake = wake};
+    *call = (Call){.service = service, .body_bytes = body_bytes, .wake = wake};
     run_begin_on_host(&call->run, service->engine);
     call->run.control = &call->control;
     call->request = (Request){.engine = service->engine,
@@ -20,7 +22,15 @@ void call_init(Call *call, Service *service, uint64_t body_bytes, void (*wake)(v
     pipe_init(&call->download, DOWNLOAD_PIPE_BYTES, wake, call);
 }
 
+static void drop_receiver(Call *call) {
+    if (call->receiver) {
+        call->receiver->destroy(call->receiver);
+        call->receiver = NULL;
+    }
+}
+
 void call_destroy(Call *call) {
+    drop_receiver(call);
     request_free(&call->request);
     json_decref(call->query);
     job_release(call->job);
@@ -35,6 +45,18 @@ bool call_is_answered(const Call *call) {
 
 static void mark_answered(Call *call) {
     __atomic_store_n(&call->is_answered, true, __ATOMIC_RELEASE);
+}
+
+void reply_add_header(Reply *reply, const char *name, const char *format, ...) {
+    if (reply->header_count == MAX_REPLY_HEADERS) {
+        return;
+    }
+    Header *header = &reply->headers[reply->header_count++];
+    header->name = name;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(header->value, sizeof header->value, format, arguments);
+    va_end(arguments);
 }
 
 void reply_with_problem(Reply *reply, const Error *error, const JobRecord *job) {
@@ -65,15 +87,22 @@ static int team_size(const Service *service) {
     return (int)max_u64((uint64_t)service->engine->threads * FULL_TEAMS / errands, 1);
 }
 
+static bool read_input(Call *call) {
+    if (call->receiver) {
+        return call->receiver->finish(call->receiver);
+    }
+    bool is_json = call->route->body == BODY_JSON || call->route->body == BODY_JOB;
+    return !is_json || request_read_body(&call->request, call_body(call));
+}
+
 void call_handle(Call *call) {
-    const Route *route = call->route;
     call->run.threads = team_size(call->service);
-    bool has_input = route->body != BODY_JSON || request_read_body(&call->request, call_body(call));
-    if (has_input && !route->handle(call)) {
+    if (!(call->sequel ? call->sequel(call) : read_input(call) && call->route->handle(call))) {
         fail(call_error(call), STATUS_INTERNAL, "the request failed, and gave no cause");
     }
     run_end(&call->run);
     request_free(&call->request);
+    drop_receiver(call);
     pipe_break(&call->upload); /* The loop discards whatever was not read. */
     if (call->is_streaming) {
         end_stream(call);

@@ -7,10 +7,27 @@
 #include "daemon/http/pipe.h"
 #include "daemon/service.h"
 
+#define UNKNOWN_LENGTH UINT64_MAX
+
 typedef struct Call Call;
 typedef bool Handler(Call *call);
 
-typedef enum { BODY_NONE, BODY_JSON, BODY_FILE } BodyKind;
+typedef enum {
+    BODY_NONE,
+    BODY_JSON,
+    BODY_JOB,   /* JSON, or a multipart form that holds it. */
+    BODY_FILE,  /* The handler reads it as it arrives. */
+    BODY_ARRAY, /* The route's precheck sets a receiver, which leaves the handler little to do. */
+} BodyKind;
+
+/* Takes a body on the loop as it arrives, with no pipe and no thread. `finish` runs just before
+ * the handler. Both fail through the call's error. */
+typedef struct Receiver Receiver;
+struct Receiver {
+    bool (*take)(Receiver *receiver, const char *bytes, size_t count);
+    bool (*finish)(Receiver *receiver);
+    void (*destroy)(Receiver *receiver);
+};
 
 typedef struct {
     const char *method;
@@ -24,17 +41,26 @@ typedef struct {
     Handler *precheck; /* Runs on the loop, to refuse an upload before it is sent. */
 } Route;
 
-enum { MAX_HEADER_VALUE = 200 };
+enum { MAX_HEADER_VALUE = 200, MAX_REPLY_HEADERS = 6 };
+
+typedef struct {
+    const char *name;
+    char value[MAX_HEADER_VALUE];
+} Header;
 
 typedef struct {
     unsigned status;
     const char *media_type;
     Text body;
-    const char *borrowed; /* In place of `body`; lasts as long as the call. */
+    const char *borrowed; /* Follows `body`, and lasts as long as the call. */
     size_t borrowed_length;
-    char location[MAX_HEADER_VALUE];
-    char disposition[MAX_HEADER_VALUE];
+    Header headers[MAX_REPLY_HEADERS];
+    int header_count;
 } Reply;
+
+/* `name` is a string literal. */
+void reply_add_header(Reply *reply, const char *name, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 struct Call {
     Service *service;
@@ -45,6 +71,9 @@ struct Call {
     bool is_form;                           /* The body is labelled as curl -d labels it. */
     char allowed_methods[MAX_HEADER_VALUE]; /* If the path is known, but not the method. */
 
+    uint64_t body_bytes; /* As declared, or UNKNOWN_LENGTH. */
+    Receiver *receiver;  /* Or NULL. The call owns it. */
+
     Request request; /* With the JSON body, if the route takes one. */
     Run run;         /* On the host. Its error is the call's. */
     RunControl control;
@@ -54,6 +83,8 @@ struct Call {
     JobRecord *job;
     double wait_until_ms;
     Handler *after_wait;
+    bool client_has_left; /* So the wait ended early. */
+    Handler *sequel;      /* `after_wait` may set this, to leave the reply to an errand. */
 
     /* Kept by call.c. */
     Pipe upload;
@@ -66,7 +97,7 @@ struct Call {
 /* For the server. `wake` is called on any thread when the call can make progress. */
 void call_init(Call *call, Service *service, uint64_t body_bytes, void (*wake)(void *call));
 void call_destroy(Call *call);
-void call_handle(Call *call);
+void call_handle(Call *call); /* Runs the route's handler, or else the sequel. */
 bool call_is_answered(const Call *call);
 
 /* Fills in a zeroed reply. `job` may be NULL. */
@@ -95,5 +126,6 @@ Writer call_reply_json(Call *call, unsigned status);
 /* A body that is sent as it is written, for a route that blocks. */
 Text *call_reply_stream(Call *call, const char *media_type);
 
-/* The reply is left to `after`, which runs on the loop when call->job has ended or time is up. */
+/* The reply is left to `after`, which runs on the loop when call->job has ended or time is up.
+ * `seconds` may be infinite. */
 void call_await(Call *call, double seconds, Handler *after);

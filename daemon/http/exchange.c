@@ -3,6 +3,7 @@
  * is suspended; waking it too often is harmless, since the state is looked at afresh. */
 #include "daemon/http/exchange.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "engine/base/clock.h"
@@ -12,8 +13,9 @@ enum {
     /* A larger body takes long enough to parse that it would hold up other requests. */
     MAX_BODY_ON_LOOP = 64 << 10,
     /* Clients that are still sending may miss an early reply, so this much of a refused body is
-     * read and discarded first. */
+     * read and discarded first, or all of one that was admitted. */
     MAX_DISCARDED_BYTES = 256 << 20,
+    RETRY_ERRAND_MS = 20,
     STATUS_CLIENT_LEFT = 499,
 };
 
@@ -79,7 +81,8 @@ static enum MHD_Result begin(struct MHD_Connection *handle, const char *method, 
     }
     *state = exchange;
     connection_expect(connection, 0);
-    if (admit_request(&exchange->call, handle, method, url, body_bytes)) {
+    exchange->is_admitted = admit_request(&exchange->call, handle, method, url);
+    if (exchange->is_admitted) {
         return MHD_YES;
     }
     exchange->refusal = *call_error(&exchange->call);
@@ -98,12 +101,14 @@ static void handle_as_errand(void *argument) {
     exchange_release(exchange);
 }
 
-static void start_errand(Exchange *exchange) {
+static bool start_errand(Exchange *exchange, Error *error) {
     exchange->has_started = true;
     Errands *errands = &exchange->server->service->errands;
-    if (!errand_start(errands, handle_as_errand, exchange_retain(exchange), &exchange->refusal)) {
+    bool has_begun = errand_start(errands, handle_as_errand, exchange_retain(exchange), error);
+    if (!has_begun) {
         __atomic_sub_fetch(&exchange->references, 1, __ATOMIC_RELAXED);
     }
+    return has_begun;
 }
 
 /* Returns how many bytes were passed on or discarded. The handler starts only once the pipe is
@@ -117,10 +122,16 @@ static size_t pass_on(Exchange *exchange, const char *data, size_t size) {
         pipe_break(&call->upload);
         return size;
     }
+    if (call->receiver) {
+        if (!call->receiver->take(call->receiver, data, size)) {
+            exchange->refusal = *call_error(call);
+        }
+        return size;
+    }
     for (size_t taken = 0; taken < size;) {
         int64_t count = pipe_write(&call->upload, data + taken, size - taken, PIPE_POLL);
         if (count == 0 && !exchange->has_started) {
-            start_errand(exchange);
+            start_errand(exchange, &exchange->refusal);
         }
         if (count == PIPE_BROKEN || failed(&exchange->refusal)) {
             break;
@@ -139,7 +150,8 @@ static enum MHD_Result receive(Exchange *exchange, const char *data, size_t *siz
     *size -= taken;
     bool is_unwanted = failed(&exchange->refusal) || exchange->call.route->body == BODY_NONE;
     exchange->discarded += is_unwanted ? taken : 0;
-    if (exchange->discarded > MAX_DISCARDED_BYTES) {
+    if (exchange->discarded > MAX_DISCARDED_BYTES &&
+        (!exchange->is_admitted || exchange->received > body_limit(&exchange->call))) {
         return MHD_NO;
     }
     if (*size > 0) {
@@ -150,6 +162,14 @@ static enum MHD_Result receive(Exchange *exchange, const char *data, size_t *siz
     return MHD_YES;
 }
 
+static void end_wait(Exchange *exchange, bool client_has_left) {
+    Call *call = &exchange->call;
+    job_unwatch(call->job, &exchange->watcher);
+    call->client_has_left = client_has_left;
+    call->after_wait(call);
+    call->after_wait = NULL;
+}
+
 /* Returns whether the call must go on waiting for its job. */
 static bool keeps_waiting(Exchange *exchange) {
     Call *call = &exchange->call;
@@ -157,9 +177,22 @@ static bool keeps_waiting(Exchange *exchange) {
         job_watch(call->job, &exchange->watcher)) {
         return true;
     }
-    job_unwatch(call->job, &exchange->watcher);
-    call->after_wait(call);
+    end_wait(exchange, exchange->connection->has_hung_up);
     return false;
+}
+
+/* The job has been done, so a lack of threads delays its reply and does not fail it. */
+static void start_sequel(Exchange *exchange) {
+    Call *call = &exchange->call;
+    Error ignored = {0};
+    call->is_answered = false;
+    exchange->has_sequel_begun = start_errand(exchange, &ignored);
+    if (exchange->has_sequel_begun) {
+        connection_suspend(exchange->connection, 0);
+    } else {
+        call->is_answered = true;
+        connection_suspend(exchange->connection, clock_ms() + RETRY_ERRAND_MS);
+    }
 }
 
 /* While its client is connected, only the daemon's stopping cancels a call. That client should
@@ -177,8 +210,9 @@ static enum MHD_Result answer(Exchange *exchange) {
     Call *call = &exchange->call;
     pipe_finish(&call->upload);
     if (!exchange->has_started && !failed(&exchange->refusal)) {
-        if (call->route->blocks || exchange->received > MAX_BODY_ON_LOOP) {
-            start_errand(exchange);
+        bool is_large = exchange->received > MAX_BODY_ON_LOOP && call->route->body != BODY_ARRAY;
+        if (call->route->blocks || is_large) {
+            start_errand(exchange, &exchange->refusal);
         } else {
             exchange->has_started = true;
             call_handle(call);
@@ -195,7 +229,12 @@ static enum MHD_Result answer(Exchange *exchange) {
         return send_reply(exchange, &call->reply);
     }
     if (call->after_wait && keeps_waiting(exchange)) {
-        connection_suspend(exchange->connection, call->wait_until_ms);
+        connection_suspend(exchange->connection,
+                           isinf(call->wait_until_ms) ? 0 : call->wait_until_ms);
+        return MHD_YES;
+    }
+    if (call->sequel && !exchange->has_sequel_begun) {
+        start_sequel(exchange);
         return MHD_YES;
     }
     if (call->reply.body.failed) {
@@ -257,8 +296,8 @@ void exchange_end(void *server, struct MHD_Connection *handle, void **state,
     }
     Call *call = &exchange->call;
     JobRecord *job = call_is_answered(call) ? call->job : NULL;
-    if (job) {
-        job_unwatch(job, &exchange->watcher);
+    if (job && call->after_wait) {
+        end_wait(exchange, true);
     }
     __atomic_store_n(&call->control.cancelled, true, __ATOMIC_RELAXED);
     pipe_break(&call->upload);

@@ -40,7 +40,9 @@ struct Exchange {
 
     Error refusal; /* The loop's own verdict. It overrules the handler's. */
     Reply problem; /* Apart from the call's reply, which a handler may still be writing. */
+    bool is_admitted;
     bool has_started;
+    bool has_sequel_begun;
     Watcher watcher;
 
     /* Under the server's lock. */
@@ -92,12 +94,13 @@ void exchange_end(void *server, struct MHD_Connection *handle, void **state,
                   enum MHD_RequestTerminationCode reason);
 
 /* admission.c: finds the route and the role, reads the query, and checks all that the headers
- * allow. `body_bytes` is UNKNOWN_LENGTH for a chunked body. Fails through the call's error. */
-#define UNKNOWN_LENGTH UINT64_MAX
-bool admit_request(Call *call, struct MHD_Connection *handle, const char *method, const char *url,
-                   uint64_t body_bytes);
+ * allow. Fails through the call's error. */
+bool admit_request(Call *call, struct MHD_Connection *handle, const char *method, const char *url);
 uint64_t body_limit(const Call *call);
 bool check_body_size(const Call *call, uint64_t bytes, Error *error);
+
+/* multipart.c: sets the call's receiver. */
+bool receive_multipart(Call *call, struct MHD_Connection *handle);
 
 /* response.c */
 enum MHD_Result send_reply(Exchange *exchange, Reply *reply);

@@ -38,8 +38,13 @@ static struct MHD_Response *create_response(Exchange *exchange, const Reply *rep
     if (reply == &exchange->call.reply && exchange->call.is_streaming) {
         return create_stream(exchange);
     }
-    exchange->sent = reply->borrowed ? reply->borrowed_length : reply->body.length;
-    const char *bytes = reply->borrowed ? reply->borrowed : reply->body.data;
+    exchange->sent = reply->body.length + reply->borrowed_length;
+    if (reply->body.length > 0 && reply->borrowed_length > 0) {
+        struct MHD_IoVec pieces[] = {{reply->body.data, reply->body.length},
+                                     {reply->borrowed, reply->borrowed_length}};
+        return MHD_create_response_from_iovec(pieces, COUNT_OF(pieces), exchange_release, exchange);
+    }
+    const char *bytes = reply->borrowed_length > 0 ? reply->borrowed : reply->body.data;
     return MHD_create_response_from_buffer_with_free_callback_cls(exchange->sent, (void *)bytes,
                                                                   exchange_release, exchange);
 }
@@ -53,8 +58,9 @@ static void add_header(struct MHD_Response *response, const char *name, const ch
 static void add_headers(struct MHD_Response *response, const Exchange *exchange,
                         const Reply *reply) {
     add_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->media_type);
-    add_header(response, MHD_HTTP_HEADER_LOCATION, reply->location);
-    add_header(response, MHD_HTTP_HEADER_CONTENT_DISPOSITION, reply->disposition);
+    for (int i = 0; i < reply->header_count; i++) {
+        add_header(response, reply->headers[i].name, reply->headers[i].value);
+    }
     add_header(response, "X-Request-Id", exchange->id);
     add_header(response, "X-Content-Type-Options", "nosniff");
     if (exchange->call.route && exchange->call.route->role == ROLE_ANYONE) {

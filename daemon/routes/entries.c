@@ -16,11 +16,6 @@ typedef struct {
     Entries picked;
 } Export;
 
-static bool is_plain_range(const Selection *selection) {
-    return !selection->has_vertices && selection->top == NO_LIMIT &&
-           selection->top_per_row == NO_LIMIT;
-}
-
 static void perform_selection(Task *task, Run *run) {
     Export *export = task->context;
     result_select(run, export->result, &export->selection, &export->picked);
@@ -45,7 +40,7 @@ static bool list_entries(Call *call, Export *export, Listing *listing) {
     const Selection *selection = &export->selection;
     bool is_page_on_device =
         !device_is_host(export->device) && selection->limit <= MAX_PICKED_ENTRIES;
-    if (!export->result->whole || (is_plain_range(selection) && !is_page_on_device)) {
+    if (!export->result->whole || (selection_is_range(selection) && !is_page_on_device)) {
         return listing_of_range(&call->run, export->result, selection->offset, selection->limit,
                                 listing);
     }
@@ -56,21 +51,26 @@ static bool list_entries(Call *call, Export *export, Listing *listing) {
     return true;
 }
 
+static bool send_listing(Call *call, const Listing *listing, const ExportOptions *options,
+                         const char *file_name) {
+    if (!export_check(listing, options, call_error(call))) {
+        return false;
+    }
+    ExportFormat format = options->format;
+    if (format != EXPORT_JSON) {
+        reply_add_header(&call->reply, "Content-Disposition", "attachment; filename=\"%s.%s\"",
+                         file_name, EXPORT_NAMES[format]);
+    }
+    export_listing(call_reply_stream(call, EXPORT_MEDIA_TYPES[format]), listing, options);
+    return true;
+}
+
 static bool send_entries(Call *call, Export *export) {
     Listing listing;
-    bool is_ready = list_entries(call, export, &listing) &&
-                    export_check(&listing, &export->options, call_error(call));
-    if (is_ready) {
-        ExportFormat format = export->options.format;
-        if (format != EXPORT_JSON) {
-            snprintf(call->reply.disposition, sizeof call->reply.disposition,
-                     "attachment; filename=\"%s.%s\"", export->file_name, EXPORT_NAMES[format]);
-        }
-        export_listing(call_reply_stream(call, EXPORT_MEDIA_TYPES[format]), &listing,
-                       &export->options);
-    }
+    bool is_sent = list_entries(call, export, &listing) &&
+                   send_listing(call, &listing, &export->options, export->file_name);
     entries_free(&export->picked);
-    return is_ready;
+    return is_sent;
 }
 
 /* They come in a POST's body when `vertices` is more than a URL can hold. */
@@ -149,5 +149,18 @@ bool export_result(Call *call) {
     export.result = &job->result;
     export.device = job->work.task.device;
     export.file_name = job->id;
-    return send_entries(call, &export);
+    bool is_sent = send_entries(call, &export);
+    if (is_sent && !job->work.parsed.keep) {
+        job_forget(call->job);
+    }
+    return is_sent;
+}
+
+bool export_own_result(Call *call) {
+    const JobRecord *job = call->job;
+    const JobRequest *parsed = &job->work.parsed;
+    Listing listing;
+    add_job_headers(&call->reply, job);
+    return job_listing(&call->run, parsed, &job->result, &job->picked, &listing) &&
+           send_listing(call, &listing, &parsed->export, job->id);
 }

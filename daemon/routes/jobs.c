@@ -2,6 +2,7 @@
 
 #include "daemon/routes/routes.h"
 #include "engine/job/check.h"
+#include "proto/request/selection.h"
 #include "proto/request/values.h"
 
 enum {
@@ -11,12 +12,14 @@ enum {
     DEFAULT_LISTED_JOBS = 1000,
 };
 
-static bool read_wait(Call *call, double *seconds) {
-    static const Field FIELDS[] = {{"wait", read_seconds, .offset = 0}, {0}};
-    bool is_read = call_read_query(call, FIELDS, seconds);
+static bool read_wait(const Input *input, void *target) {
+    double *seconds = target;
+    bool is_read = read_seconds(input, seconds);
     *seconds = fmin(*seconds, MAX_WAIT_SECONDS);
     return is_read;
 }
+
+static const Field WAIT_FIELDS[] = {{"wait", read_wait, .offset = 0}, {0}};
 
 static bool reply_with_job(Call *call) {
     Reply *reply = &call->reply;
@@ -30,15 +33,50 @@ static bool reply_with_job(Call *call) {
     return true;
 }
 
-static bool reply_to_submission(Call *call) {
-    Reply *reply = &call->reply;
-    reply_with_job(call);
-    if (reply->borrowed) {
-        return job_succeeded(call->job, call_error(call));
+void add_job_headers(Reply *reply, const JobRecord *job) {
+    const JobWork *work = &job->work;
+    reply_add_header(reply, "X-Job-Id", "%s", job->id);
+    reply_add_header(reply, "X-Backend", "%s", work->placement.backend);
+    reply_add_header(reply, "X-Kernel", "%s", work->outcome.kernel);
+    reply_add_header(reply, "Server-Timing",
+                     "queue;dur=%.4f, prefetch;dur=%.4f, plan;dur=%.4f, compute;dur=%.4f, "
+                     "total;dur=%.4f",
+                     work->started_ms - work->arrived_ms, work->outcome.prefetch_ms,
+                     work->outcome.plan_ms, work->outcome.compute_ms,
+                     job->ended_ms - work->arrived_ms);
+}
+
+bool cancel_if_deserted(Call *call) {
+    const JobRequest *parsed = &call->job->work.parsed;
+    if (!call->client_has_left || parsed->keep || parsed->store || job_has_ended(call->job)) {
+        return false;
     }
-    reply->status = 202;
-    snprintf(reply->location, sizeof reply->location, "/v1/jobs/%s", call->job->id);
+    job_cancel(call->job);
+    fail(call_error(call), STATUS_CANCELLED,
+         "the client closed its side of the connection, so the job was cancelled");
     return true;
+}
+
+static bool reply_to_submission(Call *call) {
+    JobRecord *job = call->job;
+    Reply *reply = &call->reply;
+    if (cancel_if_deserted(call)) {
+        return false;
+    }
+    if (job_write_receipt(job, &reply->body)) {
+        reply->status = 202;
+        reply->media_type = "application/json";
+        reply_add_header(reply, "Location", "/v1/jobs/%s", job->id);
+        return true;
+    }
+    if (!job_succeeded(job, call_error(call))) {
+        return false;
+    }
+    if (job->work.parsed.is_exported) {
+        call->sequel = export_own_result;
+        return true;
+    }
+    return reply_with_job(call);
 }
 
 static bool check_job_rights(Call *call, const JobRequest *parsed) {
@@ -47,9 +85,13 @@ static bool check_job_rights(Call *call, const JobRequest *parsed) {
 }
 
 bool submit_job(Call *call) {
-    double seconds = DEFAULT_WAIT_SECONDS;
+    bool is_exported = json_object_get(call->query, "format") != NULL;
+    double seconds = is_exported ? INFINITY : DEFAULT_WAIT_SECONDS;
+    ExportOptions export;
     JobRequest parsed;
-    if (!read_wait(call, &seconds) || !read_job_request(&call->request, &parsed) ||
+    if (!read_format_query(&call->request, call->query, &export,
+                           (FieldGroup){WAIT_FIELDS, &seconds}) ||
+        !read_job_request(&call->request, is_exported ? &export : NULL, &parsed) ||
         !check_job_rights(call, &parsed) ||
         (parsed.store && !check_new_name(call, parsed.store, KIND_ANY, parsed.replace))) {
         return false;
@@ -67,12 +109,22 @@ static bool find_job(Call *call) {
     return call->job != NULL;
 }
 
+/* A job that is not to be kept goes once its client has had the result in the form it asked for. */
+static bool reply_to_poll(Call *call) {
+    const JobRequest *parsed = &call->job->work.parsed;
+    reply_with_job(call);
+    if (call->reply.borrowed && !parsed->keep && !parsed->is_exported && !call->client_has_left) {
+        job_forget(call->job);
+    }
+    return true;
+}
+
 bool poll_job(Call *call) {
     double seconds = 0;
-    if (!read_wait(call, &seconds) || !find_job(call)) {
+    if (!call_read_query(call, WAIT_FIELDS, &seconds) || !find_job(call)) {
         return false;
     }
-    call_await(call, seconds, reply_with_job);
+    call_await(call, seconds, reply_to_poll);
     return true;
 }
 
@@ -117,7 +169,8 @@ bool list_jobs(Call *call) {
 bool explain_job(Call *call) {
     JobRequest parsed;
     Placement placement;
-    if (!read_job_request(&call->request, &parsed) || !job_check(&parsed.job, call_error(call)) ||
+    if (!read_job_request(&call->request, NULL, &parsed) ||
+        !job_check(&parsed.job, call_error(call)) ||
         !lanes_place(call->service->lanes, &parsed.job, parsed.priority, &placement,
                      call_error(call))) {
         return false;

@@ -40,8 +40,8 @@ bool publish(Call *call, const char *name, Graph *graph, bool replace) {
         !catalog_put(call->service->catalog, &call->run, name, owned, replace)) {
         return false;
     }
-    snprintf(call->reply.location, sizeof call->reply.location, "/v1/%s/%s",
-             COLLECTIONS[kind_of(owned)], owned->name);
+    reply_add_header(&call->reply, "Location", "/v1/%s/%s", COLLECTIONS[kind_of(owned)],
+                     owned->name);
     return reply_with_description(call, 201, owned);
 }
 

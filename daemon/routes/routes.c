@@ -5,14 +5,14 @@
 #define EXPORTS_BY_BODY .role = ROLE_READER, .blocks = true, .body = BODY_JSON
 
 const Route ROUTES[] = {
-    {"POST", "/v1/jobs", submit_job, .role = ROLE_READER, .body = BODY_JSON, .has_query = true,
+    {"POST", "/v1/jobs", submit_job, .role = ROLE_READER, .body = BODY_JOB, .has_query = true,
      .is_new_work = true},
     {"GET", "/v1/jobs", list_jobs, .role = ROLE_READER, .has_query = true},
     {"GET", "/v1/jobs/{id}", poll_job, .role = ROLE_READER, .has_query = true},
     {"DELETE", "/v1/jobs/{id}", delete_job, .role = ROLE_READER},
     {"GET", "/v1/jobs/{id}/result", export_result, EXPORTS},
     {"POST", "/v1/jobs/{id}/result", export_result, EXPORTS_BY_BODY},
-    {"POST", "/v1/explain", explain_job, .role = ROLE_READER, .body = BODY_JSON},
+    {"POST", "/v1/explain", explain_job, .role = ROLE_READER, .body = BODY_JOB},
 
     {"GET", "/v1/graphs", list_graphs, .role = ROLE_READER},
     {"POST", "/v1/graphs", create_graph, CHANGES, .body = BODY_JSON, .has_query = true},

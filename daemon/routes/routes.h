@@ -26,6 +26,7 @@ Handler export_graph;
 Handler export_vertices;
 Handler export_vector;
 Handler export_result;
+Handler export_own_result; /* Of call->job, which asked for it and is done. */
 
 /* profile.c */
 Handler profile_graph;
@@ -36,6 +37,13 @@ Handler list_jobs;
 Handler poll_job;
 Handler delete_job;
 Handler explain_job;
+
+/* For a reply that is a job's result alone: where the job ran, and how long it took. */
+void add_job_headers(Reply *reply, const JobRecord *job);
+
+/* Whether the wait for call->job ended because its client left. A job that is then of use to
+ * nobody is cancelled, and the call fails. */
+bool cancel_if_deserted(Call *call);
 
 /* devices.c */
 Handler list_devices;

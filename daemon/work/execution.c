@@ -91,6 +91,10 @@ static void record_end(Service *service, const JobReport *report) {
 
 static void conclude(JobRecord *job) {
     JobWork *work = &job->work;
+    if (work->parsed.is_exported) {
+        job->picked = work->outcome.shown;
+        work->outcome.shown = (Entries){.type = job->picked.type};
+    }
     JobReport report = write_document(job);
     if (job->document.failed) {
         fail(&work->task.error, STATUS_NO_MEMORY, "the reply does not fit; give a lower `limit`");
@@ -108,14 +112,23 @@ static void conclude(JobRecord *job) {
     job_publish(job);
 }
 
+/* A job that answers with an error has stored nothing, so its reply is tried first. */
+static bool check_export(Run *run, const JobWork *work) {
+    Listing listing;
+    return job_listing(run, &work->parsed, &work->outcome.result, &work->outcome.shown, &listing) &&
+           export_check(&listing, &work->parsed.export, &run->error);
+}
+
 static void store_and_conclude(void *argument) {
     JobRecord *job = argument;
     JobWork *work = &job->work;
     Run run;
     run_begin_on_host(&run, job->service->engine);
     run.control = &work->control;
-    catalog_put(job->service->catalog, &run, work->parsed.store, work->outcome.stored,
-                work->parsed.replace);
+    if (!work->parsed.is_exported || check_export(&run, work)) {
+        catalog_put(job->service->catalog, &run, work->parsed.store, work->outcome.stored,
+                    work->parsed.replace);
+    }
     run_end(&run);
     work->task.error = run.error;
     conclude(job);

@@ -6,6 +6,7 @@
 #include "daemon/service.h"
 #include "daemon/work/execution.h"
 #include "engine/base/clock.h"
+#include "proto/request/selection.h"
 
 TAILQ_HEAD(JobList, JobRecord);
 
@@ -34,6 +35,7 @@ void job_release(JobRecord *job) {
     if (job && __atomic_sub_fetch(&job->references, 1, __ATOMIC_ACQ_REL) == 0) {
         request_free(&job->work.request);
         result_free(&job->result);
+        entries_free(&job->picked);
         text_free(&job->document);
         free(job);
     }
@@ -124,6 +126,7 @@ JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed, b
     job->references = 2; /* The caller's and the task's. */
     job->service = jobs->service;
     job->is_by_reader = is_by_reader;
+    job->is_fleeting = !parsed->keep;
     job->work.arrived_ms = clock_ms();
     job->work.parsed = *parsed;
     job->work.request = *request;
@@ -160,7 +163,9 @@ void job_move(JobRecord *job, const Placement *placement) {
 
 static uint64_t bytes_kept_by(const JobRecord *job) {
     const Result *result = &job->result;
-    return job->document.capacity + result->path_length * sizeof *result->path +
+    uint64_t picked_bytes =
+        job->picked.count * (2 * sizeof(uint32_t) + type_size(job->picked.type));
+    return job->document.capacity + picked_bytes + result->path_length * sizeof *result->path +
            (result->whole ? matrix_bytes(result->whole->matrix) : 0) +
            (result->parents ? matrix_bytes(result->parents) : 0);
 }
@@ -198,6 +203,10 @@ void job_publish(JobRecord *job) {
     jobs->tally.kept++;
     jobs->tally.kept_bytes += job->kept_bytes;
     __atomic_store_n(&job->has_ended, true, __ATOMIC_RELEASE);
+    if (job->is_fleeting) { /* The task's reference outlasts the table's. */
+        unlist(jobs, job);
+        __atomic_sub_fetch(&job->references, 1, __ATOMIC_RELAXED);
+    }
     if (job->work.rehearsal) { /* Before the reply, so that its client finds it under way. */
         rehearsal_start(job->work.rehearsal, &job->work.request);
     }
@@ -255,10 +264,11 @@ void job_unwatch(JobRecord *job, Watcher *watcher) {
     pthread_mutex_unlock(&job->service->jobs->lock);
 }
 
-bool job_write_progress(JobRecord *job, Text *text) {
+static bool write_progress(JobRecord *job, Text *text, bool must_keep) {
     pthread_mutex_lock(&job->service->jobs->lock);
     bool is_under_way = !job->has_ended;
     if (is_under_way) {
+        job->is_fleeting &= !must_keep;
         JobReport report = execution_report(job);
         Writer writer = begin_document(text);
         write_job_summary(&writer, &report);
@@ -266,6 +276,24 @@ bool job_write_progress(JobRecord *job, Text *text) {
     }
     pthread_mutex_unlock(&job->service->jobs->lock);
     return is_under_way;
+}
+
+bool job_write_progress(JobRecord *job, Text *text) {
+    return write_progress(job, text, false);
+}
+
+bool job_write_receipt(JobRecord *job, Text *text) {
+    return write_progress(job, text, true);
+}
+
+bool job_listing(Run *host, const JobRequest *parsed, const Result *result, const Entries *picked,
+                 Listing *listing) {
+    const Selection *selection = &parsed->selection;
+    if (!result->whole || selection_is_range(selection)) {
+        return listing_of_range(host, result, selection->offset, selection->limit, listing);
+    }
+    *listing = listing_of_selected(result, selection, picked);
+    return true;
 }
 
 static bool write_if_in_state(Writer *writer, const JobRecord *job, JobState state) {

@@ -42,6 +42,7 @@ typedef struct JobRecord {
     /* Fixed once job_has_ended. */
     JobState state;
     Result result;
+    Entries picked; /* For a reply that is an export. */
     Text document;
     size_t summary_length; /* Where `result` starts in the document. */
     double ended_ms;
@@ -49,6 +50,7 @@ typedef struct JobRecord {
     /* Kept by jobs.c, under the table's lock. */
     bool has_ended;
     bool is_listed;
+    bool is_fleeting; /* It leaves the table as it ends, and so displaces no kept result. */
     uint64_t kept_bytes;
     TAILQ_ENTRY(JobRecord) link;
     LIST_HEAD(, Watcher) watchers;
@@ -98,3 +100,10 @@ void job_unwatch(JobRecord *job, Watcher *watcher);
 
 /* Writes the document of a job under way. Returns false, writing nothing, if it has ended. */
 bool job_write_progress(JobRecord *job, Text *text);
+
+/* The same for a submitter who stops waiting, so the job is kept to be asked for. */
+bool job_write_receipt(JobRecord *job, Text *text);
+
+/* What a job that is done exports as its reply. `picked` is what the job selected. */
+bool job_listing(Run *host, const JobRequest *parsed, const Result *result, const Entries *picked,
+                 Listing *listing);

@@ -1,5 +1,6 @@
 #include "proto/request/job.h"
 
+#include "proto/request/form.h"
 #include "proto/request/operand.h"
 #include "proto/request/selection.h"
 #include "proto/request/values.h"
@@ -35,11 +36,16 @@ static bool read_timeout(const Input *input, void *target) {
 
 static bool read_semiring(const Input *input, void *target) {
     const char *name = json_string_value(input->json);
-    return (name && semiring_parse(name, target)) ||
-           input_reject(input,
-                        "MONOID_MULTIPLY, such as plus_times, with a monoid from plus, "
-                        "times, min, max, any, lor, land and lxor, and a multiply from times, "
-                        "plus, minus, min, max, first, second, pair, land and lor");
+    if (name && semiring_parse(name, target)) {
+        return true;
+    }
+    SCOPED_TEXT expected = {0};
+    text_add(&expected, "MONOID_MULTIPLY, such as plus_times, where MONOID is ");
+    list_choices(&expected, MONOID_NAMES, MONOID_COUNT);
+    text_add(&expected, " and MULTIPLY is ");
+    list_choices(&expected, MULTIPLY_NAMES, MULTIPLY_COUNT);
+    text_char(&expected, '\0');
+    return input_reject(input, expected.failed ? "a semiring's name" : expected.data);
 }
 
 static const char *const MODE_NAMES[] = {[false] = "intersect", [true] = "union"};
@@ -154,34 +160,50 @@ static const Field COMMON_FIELDS[] = {
     {"priority", read_integer, .offset = offsetof(JobRequest, priority)},
     {"store", read_name, .offset = offsetof(JobRequest, store)},
     {"replace", read_flag, .offset = offsetof(JobRequest, replace)},
+    {"keep", read_flag, .offset = offsetof(JobRequest, keep)},
     {0},
 };
 
-static bool chooses_entries(const Selection *selection) {
-    return selection->has_vertices || selection->top != NO_LIMIT ||
-           selection->top_per_row != NO_LIMIT;
+/* The job picks the entries, so that a bad choice stores nothing. A plain range needs no picking.
+ */
+static void plan_export(JobRequest *parsed, const ExportOptions *export) {
+    Selection *selection = &parsed->job.selection;
+    parsed->is_exported = true;
+    parsed->export = *export;
+    parsed->selection = *selection;
+    if (selection_is_range(selection)) {
+        selection->limit = 0;
+    }
 }
 
-bool read_job_request(Request *request, JobRequest *parsed) {
+bool read_job_request(Request *request, const ExportOptions *export, JobRequest *parsed) {
     Input input = body_input(request);
     if (!json_is_object(input.json)) {
         return input_reject(&input, "a JSON object with `op`");
     }
-    *parsed = (JobRequest){0};
+    *parsed = (JobRequest){.keep = true};
     if (!read_field(&input, &COMMON_FIELDS[0], parsed)) {
         return false;
     }
     Job *job = &parsed->job;
     *job = job_defaults(job->operation);
+    if (export) {
+        job->selection = selection_of_all();
+    }
     FieldGroup groups[] = {{OPERATION_FIELDS[job->operation], parsed},
                            {COMMON_FIELDS, parsed},
                            {SELECTION_FIELDS, &job->selection},
                            {0}};
-    if (!read_object(&input, groups)) {
+    if (!read_object(&input, groups) || !request_check_parts_used(request)) {
         return false;
     }
-    job->algorithm.per_vertex |= job->operation == OP_TRIANGLES && chooses_entries(&job->selection);
+    job->algorithm.per_vertex |=
+        job->operation == OP_TRIANGLES && !selection_is_range(&job->selection);
     job->store = parsed->store != NULL;
-    job->selection.limit = min_u64(job->selection.limit, MAX_INLINE_ENTRIES);
+    if (export) {
+        plan_export(parsed, export);
+    } else {
+        job->selection.limit = min_u64(job->selection.limit, MAX_INLINE_ENTRIES);
+    }
     return true;
 }

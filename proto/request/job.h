@@ -1,6 +1,7 @@
 /* The body of POST /v1/jobs and /v1/explain. */
 #pragma once
 
+#include "proto/export/export.h"
 #include "proto/request/request.h"
 
 /* A larger `limit` means this one: past it, a result is for streaming. */
@@ -12,8 +13,15 @@ typedef struct {
     int64_t priority;
     const char *store; /* Or NULL. */
     bool replace;
+    bool keep; /* The job and its result stay after the reply. */
+
+    /* The reply is an export of `selection`, and the job's document shows no entries. */
+    bool is_exported;
+    ExportOptions export;
+    Selection selection;
 } JobRequest;
 
 extern const char *const WHERE_NAMES[WHERE_LISTED];
 
-bool read_job_request(Request *request, JobRequest *parsed);
+/* `export` is NULL unless the reply is to be the result as a file. */
+bool read_job_request(Request *request, const ExportOptions *export, JobRequest *parsed);

@@ -1,5 +1,6 @@
 #include "proto/request/operand.h"
 
+#include "proto/request/form.h"
 #include "proto/request/values.h"
 
 enum { TAKES_MATRIX = 1, TAKES_VECTOR = 2, IS_MASK = 4 };
@@ -90,20 +91,33 @@ static bool read_select(const Input *input, void *target) {
                                        : read_choice(input, &operand->select.kind);
 }
 
+static const Field PART_FIELDS[] = {{"part", read_part_vector, .offset = 0}, {0}};
+
+static bool read_part(const Input *input, Graph **array) {
+    return read_object(input, (FieldGroup[]){{PART_FIELDS, array}, {0}});
+}
+
 typedef struct {
     Literal *literal;
     IdList ids;
+    Graph *array; /* If the values are a part of the form. */
 } LiteralParts;
 
 static bool read_values(const Input *input, void *target) {
-    Literal *literal = *(Literal **)target;
+    LiteralParts *parts = target;
+    Literal *literal = parts->literal;
+    if (input_has(input, "part")) {
+        bool is_read = read_part(input, &parts->array);
+        literal->count = is_read ? parts->array->matrix->cols : 0;
+        return is_read;
+    }
     literal->values = read_array(input, read_scalar, sizeof(Scalar), &literal->count);
     return literal->values != NULL;
 }
 
 static const Field LITERAL_FIELDS[] = {
     {"ids", read_ids, .offset = offsetof(LiteralParts, ids)},
-    {"values", read_values, .offset = offsetof(LiteralParts, literal), .required = true},
+    {"values", read_values, .offset = 0, .required = true},
     {0},
 };
 
@@ -120,7 +134,7 @@ bool read_literal(const Input *input, void *target) {
     if (json_is_array(input->json)) {
         Input values = *input;
         values.name = *input->name ? input->name : "values";
-        return read_values(&values, &parts.literal);
+        return read_values(&values, &parts);
     }
     if (!json_is_object(input->json)) {
         return input_reject(input, "an array, or an object with `ids` and `values`");
@@ -140,15 +154,40 @@ static bool is_name(const Input *input) {
     return !is_number || request_find(input->request, text);
 }
 
+/* An array from a part is like a named vector, in that it has a type of its own. */
+static bool read_written_vector(const Input *input, Operand *operand, FieldGroup more,
+                                FieldGroup mask) {
+    LiteralParts parts = {.literal = &operand->literal};
+    operand->kind = OPERAND_LITERAL;
+    if (!read_object(input, (FieldGroup[]){{LITERAL_FIELDS, &parts}, more, mask, {0}}) ||
+        !join_literal(input, &parts)) {
+        return false;
+    }
+    if (!parts.array) {
+        return true;
+    }
+    operand->kind = OPERAND_STORED;
+    operand->literal = (Literal){0};
+    operand->graph = parts.ids.items ? part_with_ids(input, parts.array, parts.ids) : parts.array;
+    return operand->graph != NULL;
+}
+
 static bool read_plain_vector(const Input *input, void *target) {
     Operand *operand = target;
     if (is_name(input)) {
         return read_stored(input, TAKES_VECTOR, operand);
     }
+    if (input_has(input, "part")) {
+        operand->kind = OPERAND_STORED;
+        return read_part(input, &operand->graph);
+    }
     if (json_is_number(input->json) || json_is_boolean(input->json) ||
         json_is_string(input->json)) {
         operand->kind = OPERAND_NUMBER;
         return read_scalar(input, &operand->number);
+    }
+    if (json_is_object(input->json)) {
+        return read_written_vector(input, operand, (FieldGroup){0}, (FieldGroup){0});
     }
     operand->kind = OPERAND_LITERAL;
     return read_literal(input, &operand->literal);
@@ -181,24 +220,25 @@ static bool read_operand_object(const Input *input, int takes, Operand *operand)
     FieldGroup mask = {takes & IS_MASK ? MASK_FIELDS : NULL, operand};
     FieldGroup vector = {VECTOR_FIELDS, operand};
     bool is_literal = input_has(input, "values") || input_has(input, "ids");
-    bool looks_like_vector = is_literal || input_has(input, "vector");
+    bool looks_like_vector = is_literal || input_has(input, "vector") || input_has(input, "part");
     if (!(takes & TAKES_VECTOR) || ((takes & TAKES_MATRIX) && !looks_like_vector)) {
         return read_object(input, (FieldGroup[]){{MATRIX_FIELDS, operand}, mask, {0}});
     }
     if (!looks_like_vector) {
         return fail(input->request->error, STATUS_BAD_FIELD,
-                    "`%s` must be a vector, so as an object it needs `vector`, a name, or `ids` "
-                    "and `values`, two arrays",
+                    "`%s` must be a vector, so as an object it needs `vector`, a name; `ids` "
+                    "and `values`, two arrays; or `part`, a part of a multipart form",
                     input->name);
     }
-    if (!is_literal) {
-        return read_object(input,
-                           (FieldGroup[]){{NAMED_VECTOR_FIELDS, operand}, vector, mask, {0}});
+    if (is_literal) {
+        return read_written_vector(input, operand, vector, mask);
     }
-    LiteralParts parts = {.literal = &operand->literal};
-    operand->kind = OPERAND_LITERAL;
-    return read_object(input, (FieldGroup[]){{LITERAL_FIELDS, &parts}, vector, mask, {0}}) &&
-           join_literal(input, &parts);
+    FieldGroup source = {NAMED_VECTOR_FIELDS, operand};
+    if (!input_has(input, "vector")) {
+        operand->kind = OPERAND_STORED;
+        source = (FieldGroup){PART_FIELDS, &operand->graph};
+    }
+    return read_object(input, (FieldGroup[]){source, vector, mask, {0}});
 }
 
 static bool read_operand(const Input *input, int takes, Operand *operand) {

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdalign.h>
+#include <stdio.h>
 
 #include "engine/runtime/memory.h"
 
@@ -35,7 +36,7 @@ static void *hold_bytes(Request *request, size_t bytes) {
 }
 
 void *request_allocate(Request *request, size_t count, size_t size) {
-    void *memory = hold_bytes(request, count * size); /* MAX_JSON_BYTES bounds the count. */
+    void *memory = hold_bytes(request, count * size); /* The body's size bounds the count. */
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
@@ -113,17 +114,18 @@ static bool parse_body(Request *request, const char *text, size_t length) {
                 problem.line, problem.column, problem.text, mend_for(&problem));
 }
 
-bool request_read_body(Request *request, ByteSource source) {
-    SCOPED_MEMORY char *text = NULL;
-    size_t length = 0;
-    if (!read_all(request, source, &text, &length)) {
-        return false;
-    }
+bool request_parse_body(Request *request, const char *text, size_t length) {
     /* jansson allocates outside the budget, so untouched memory stands in for its tree. */
     if (length > UNCHARGED_BODY_BYTES && !hold_bytes(request, tree_bytes(text, length))) {
         return false;
     }
     return length == 0 || parse_body(request, text, length);
+}
+
+bool request_read_body(Request *request, ByteSource source) {
+    SCOPED_MEMORY char *text = NULL;
+    size_t length = 0;
+    return read_all(request, source, &text, &length) && request_parse_body(request, text, length);
 }
 
 Graph *request_find(Request *request, const char *name) {
@@ -142,7 +144,23 @@ Graph *request_find(Request *request, const char *name) {
     return graph;
 }
 
+Graph *request_keep_array(Request *request, Graph *vector, const char *name) {
+    if (vector && request->array_count == MAX_REQUEST_ARRAYS) {
+        fail(request->error, STATUS_TOO_LARGE, "the job has too many arrays");
+        graph_release(vector);
+        return NULL;
+    }
+    if (vector) {
+        snprintf(vector->name, sizeof vector->name, "%s", name);
+        request->arrays[request->array_count++] = vector;
+    }
+    return vector;
+}
+
 void request_free(Request *request) {
+    while (request->array_count > 0) {
+        graph_release(request->arrays[--request->array_count]);
+    }
     json_decref(request->body);
     request->body = NULL;
     while (request->allocations) {

@@ -5,7 +5,7 @@
 
 #include "engine/io/load.h"
 
-enum { MAX_JSON_BYTES = 64 << 20, MAX_REQUEST_GRAPHS = 8 };
+enum { MAX_JSON_BYTES = 64 << 20, MAX_REQUEST_GRAPHS = 8, MAX_REQUEST_ARRAYS = 2 * MAX_JOB_INPUTS };
 
 /* `find` returns a new reference to the graph or vector of that name, or NULL. */
 typedef struct {
@@ -14,6 +14,7 @@ typedef struct {
 } Names;
 
 typedef struct Allocation Allocation;
+typedef struct Form Form;
 
 /* Owns all that the typed structs point to. Start with the first three fields set. */
 typedef struct {
@@ -25,10 +26,14 @@ typedef struct {
     Allocation *allocations;
     Graph *graphs[MAX_REQUEST_GRAPHS];
     int graph_count;
+    Graph *arrays[MAX_REQUEST_ARRAYS]; /* Vectors that came with the request. */
+    int array_count;
+    Form *form; /* Borrowed while the body is read, if it came in one. */
 } Request;
 
 /* Reads and parses the body. A body of no bytes leaves it NULL. */
 bool request_read_body(Request *request, ByteSource source);
+bool request_parse_body(Request *request, const char *text, size_t length);
 bool refuse_large_json(Error *error);
 
 /* Zeroed, charged to the host's budget, and freed with the request. */
@@ -36,6 +41,10 @@ void *request_allocate(Request *request, size_t count, size_t size);
 
 /* Borrowed, or NULL. A name means one version throughout the request. */
 Graph *request_find(Request *request, const char *name);
+
+/* Takes over a vector that came with the request, names it for messages, and lends it back.
+ * Passes NULL on. */
+Graph *request_keep_array(Request *request, Graph *vector, const char *name);
 
 /* May be called twice. */
 void request_free(Request *request);

@@ -20,6 +20,11 @@ const Field SELECTION_FIELDS[] = {
     {0},
 };
 
+bool selection_is_range(const Selection *selection) {
+    return !selection->has_vertices && selection->top == NO_LIMIT &&
+           selection->top_per_row == NO_LIMIT;
+}
+
 static const Field EXPORT_FIELDS[] = {
     {"format", read_choice, .offset = offsetof(ExportOptions, format), CHOICES(EXPORT_NAMES)},
     {"fill", read_scalar, .offset = offsetof(ExportOptions, fill)},
@@ -28,10 +33,29 @@ static const Field EXPORT_FIELDS[] = {
     {0},
 };
 
+static ExportOptions export_defaults(void) {
+    return (ExportOptions){.format = EXPORT_JSON, .fill = scalar_int64(0)};
+}
+
+bool read_format_query(Request *request, json_t *query, ExportOptions *options, FieldGroup more) {
+    Input input = query_input(request, query);
+    *options = export_defaults();
+    if (!read_object(&input, (FieldGroup[]){more, {EXPORT_FIELDS, options}, {0}})) {
+        return false;
+    }
+    for (const Field *field = EXPORT_FIELDS; field->name; field++) {
+        if (input_has(&input, field->name) && !input_has(&input, "format")) {
+            return fail(request->error, STATUS_BAD_FIELD,
+                        "`%s` is for an export; give `format` too", field->name);
+        }
+    }
+    return true;
+}
+
 static bool read_with_export_fields(Input input, Selection *selection, ExportOptions *options,
                                     FieldGroup more) {
     *selection = selection_of_all();
-    *options = (ExportOptions){.format = EXPORT_JSON, .fill = scalar_int64(0)};
+    *options = export_defaults();
     return read_object(
         &input, (FieldGroup[]){{EXPORT_FIELDS, options}, {SELECTION_FIELDS, selection}, more, {0}});
 }

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <strings.h>
 
+#include "proto/request/form.h"
 #include "proto/text/number.h"
-#include "proto/text/text.h"
 
 static bool is_text(const Input *input, const char *text) {
     return json_is_string(input->json) && strcasecmp(json_string_value(input->json), text) == 0;
@@ -123,6 +123,16 @@ bool read_name(const Input *input, void *target) {
            check_name(*(const char **)target, input->name, input->request->error);
 }
 
+void list_choices(Text *text, const char *const *choices, int count) {
+    const char *lead = "one of ";
+    for (int i = 0; i < count; i++) {
+        if (choices[i]) {
+            text_format(text, "%s%s", lead, choices[i]);
+            lead = ", ";
+        }
+    }
+}
+
 bool read_choice(const Input *input, void *target) {
     const Field *field = input->field;
     const char *given = json_string_value(input->json);
@@ -133,11 +143,7 @@ bool read_choice(const Input *input, void *target) {
         }
     }
     SCOPED_TEXT expected = {0};
-    for (int i = 0; i < field->choice_count; i++) {
-        if (field->choices[i]) {
-            text_format(&expected, "%s%s", expected.length ? ", " : "one of ", field->choices[i]);
-        }
-    }
+    list_choices(&expected, field->choices, field->choice_count);
     text_char(&expected, '\0');
     return input_reject(input, expected.failed ? "a known name" : expected.data);
 }
@@ -174,6 +180,10 @@ bool read_ids(const Input *input, void *target) {
     IdList *list = target;
     if (input->in_query) {
         return split_ids(input, list);
+    }
+    if (input_has(input, "part")) {
+        static const Field FIELDS[] = {{"part", read_part_ids, .offset = 0}, {0}};
+        return read_object(input, (FieldGroup[]){{FIELDS, list}, {0}});
     }
     list->items = read_array(input, read_id, sizeof(Id), &list->count);
     return list->items != NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/request/request.h"
+#include "proto/text/text.h"
 
 FieldReader read_flag;     /* bool */
 FieldReader read_yes_no;   /* Choice */
@@ -16,7 +17,10 @@ FieldReader read_name;     /* const char *, valid as a graph's name */
 FieldReader read_choice;   /* An enum: the position among the field's choices. */
 FieldReader read_either;   /* bool: whether it is the second of the field's two choices */
 FieldReader read_id;       /* Id */
-FieldReader read_ids;      /* IdList; in a query, separated by commas */
+FieldReader read_ids;      /* IdList: an array or a part; in a query, separated by commas */
 
 /* The first two items of an array. */
 bool read_id_pair(const Input *input, Id *first, Id *second);
+
+/* Adds "one of a, b, c" to a message, passing over the names that are NULL. */
+void list_choices(Text *text, const char *const *choices, int count);

@@ -49,7 +49,7 @@ static void follow_route(Run *run, Request *request, json_t *query, char route) 
         succeeded = read_prefetch_request(request, &(PrefetchRequest){0});
         break;
     default:
-        succeeded = read_job_request(request, &(JobRequest){0});
+        succeeded = read_job_request(request, NULL, &(JobRequest){0});
     }
     REQUIRE(succeeded != failed(&run->error));
 }

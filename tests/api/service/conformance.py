@@ -50,7 +50,7 @@ class Contract:
             return
         media_type = response.headers["content-type"].partition(";")[0]
         assert media_type in content
-        if media_type.endswith("json"):
+        if re.fullmatch(r"application/(problem\+)?json", media_type):
             self._validator(content[media_type]["schema"]).validate(response.json())
 
     def _replies(self, method, url):

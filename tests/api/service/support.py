@@ -1,11 +1,13 @@
 """What the service's tests share."""
 
+import io
 import socket
 import subprocess
 import time
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+import numpy as np
 from harness import BINARY, PATIENCE, answer
 
 TRIANGLE = [[1, 2, 3], [2, 3, 4], [3, 1, 5]]
@@ -92,3 +94,14 @@ def read_to_end(connection):
         while piece := connection.recv(1 << 20):
             received += piece
     return bytes(received)
+
+
+def npy(values, dtype=None):
+    file = io.BytesIO()
+    np.save(file, np.asarray(values, dtype))
+    return file.getvalue()
+
+
+def array_of(response):
+    assert response.status_code == 200, response.text
+    return np.load(io.BytesIO(response.content))

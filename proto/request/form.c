@@ -1,0 +1,187 @@
+#include "proto/request/form.h"
+
+#include <stdio.h>
+
+#include "engine/io/npy.h"
+#include "engine/runtime/memory.h"
+#include "proto/request/values.h"
+
+static const char JOB_PART[] = "job";
+
+static Part *find_part(Form *form, const char *name) {
+    for (int i = 0; form && i < form->part_count; i++) {
+        if (strcmp(form->parts[i].name, name) == 0) {
+            return &form->parts[i];
+        }
+    }
+    return NULL;
+}
+
+static Part *begin_part(Form *form, const char *name, Error *error) {
+    if (!name || !*name || strlen(name) > MAX_PART_NAME) {
+        fail(error, STATUS_BAD_REQUEST,
+             "each part of the form needs a name of 1 to %d bytes, as in name=\"x\"",
+             MAX_PART_NAME);
+        return NULL;
+    }
+    if (form->part_count == MAX_PARTS) {
+        fail(error, STATUS_TOO_LARGE, "a form may have at most %d parts", MAX_PARTS);
+        return NULL;
+    }
+    Part *part = &form->parts[form->part_count++];
+    snprintf(part->name, sizeof part->name, "%s", name);
+    return part;
+}
+
+static bool append(Run *run, Part *part, const char *bytes, size_t count) {
+    size_t length = part->length + count;
+    if (length > part->capacity) {
+        char *larger = memory_resize(run, part->bytes, length + length / 2, 1);
+        if (!larger) {
+            return false;
+        }
+        part->bytes = larger;
+        part->capacity = length + length / 2;
+    }
+    memcpy(part->bytes + part->length, bytes, count);
+    part->length = length;
+    return true;
+}
+
+bool form_add(Run *run, Form *form, const char *name, uint64_t offset, const char *bytes,
+              size_t count) {
+    Part *part = name ? find_part(form, name) : NULL;
+    if (!part && !(part = begin_part(form, name, &run->error))) {
+        return false;
+    }
+    if (offset != part->length) {
+        return fail(&run->error, STATUS_BAD_REQUEST, "the form has two parts named `%s`",
+                    part->name);
+    }
+    if (strcmp(part->name, JOB_PART) == 0 && offset + count > MAX_JSON_BYTES) {
+        return refuse_large_json(&run->error);
+    }
+    return count == 0 || append(run, part, bytes, count);
+}
+
+void form_free(Form *form) {
+    while (form->part_count > 0) {
+        memory_free(form->parts[--form->part_count].bytes);
+    }
+}
+
+bool request_read_form(Request *request, Form *form) {
+    Part *job = find_part(form, JOB_PART);
+    if (!job) {
+        return fail(request->error, STATUS_BAD_FIELD,
+                    "the form needs a part named `job` that holds the JSON, as from "
+                    "`curl -F job=@job.json`");
+    }
+    job->is_used = true;
+    request->form = form;
+    return request_parse_body(request, job->bytes, job->length);
+}
+
+bool request_check_parts_used(const Request *request) {
+    const Form *form = request->form;
+    for (int i = 0; form && i < form->part_count; i++) {
+        const Part *part = &form->parts[i];
+        if (!part->is_used) {
+            return fail(request->error, STATUS_UNKNOWN_FIELD,
+                        "the job does not use the part `%s`; name it as {\"part\": \"%s\"}",
+                        part->name, part->name);
+        }
+    }
+    return true;
+}
+
+static Part *use_part(const Input *input) {
+    const char *name = NULL;
+    if (!read_string(input, &name)) {
+        return NULL;
+    }
+    Part *part = find_part(input->request->form, name);
+    if (!part) {
+        fail(input->request->error, STATUS_BAD_FIELD,
+             "`%s`: the request has no part named \"%.64s\"; send a multipart form, as "
+             "`curl -F job=@job.json -F x=@x.npy` does",
+             input->name, name);
+        return NULL;
+    }
+    part->is_used = true;
+    return part;
+}
+
+/* Ends the run, and puts the field's name before its error. */
+static bool end_run(Run *run, const Input *input) {
+    run_end(run);
+    return !failed(&run->error) || fail(input->request->error, run->error.status, "`%s`: %s",
+                                        input->name, run->error.message);
+}
+
+bool read_part_vector(const Input *input, void *target) {
+    const Part *part = use_part(input);
+    if (!part) {
+        return false;
+    }
+    Run run;
+    run_begin_on_host(&run, input->request->engine);
+    Graph *vector = vector_from_npy_bytes(&run, part->bytes, part->length, NULL, TYPE_AUTO);
+    end_run(&run, input);
+    *(Graph **)target = request_keep_array(input->request, vector, part->name);
+    return *(Graph **)target != NULL;
+}
+
+static bool convert_ids(Run *run, Request *request, const Part *part, IdList *list) {
+    NpyHeader header;
+    if (!npy_parse_header(part->bytes, part->length, &header, &run->error)) {
+        return false;
+    }
+    if (!header.is_vector || (header.dtype.kind != 'i' && header.dtype.kind != 'u')) {
+        return fail(&run->error, STATUS_INVALID,
+                    "ids in a part must be one row of integers; write text ids in the JSON");
+    }
+    SCOPED_GRAPH *vector = vector_from_npy_bytes(run, part->bytes, part->length, NULL, TYPE_INT64);
+    View view;
+    if (!vector || !matrix_view(run, vector->matrix, READ_VALUES, &view)) {
+        return false;
+    }
+    list->count = header.count;
+    list->items = request_allocate(request, list->count, sizeof(Id));
+    for (size_t i = 0; list->items && i < list->count; i++) {
+        list->items[i].integer = view_value(&view, i).as.int64;
+    }
+    return list->items != NULL;
+}
+
+bool read_part_ids(const Input *input, void *target) {
+    const Part *part = use_part(input);
+    if (!part) {
+        return false;
+    }
+    Run run;
+    run_begin_on_host(&run, input->request->engine);
+    bool is_read = convert_ids(&run, input->request, part, target);
+    return end_run(&run, input) && is_read;
+}
+
+static Graph *place_values(Run *run, Matrix *array, IdList ids) {
+    SCOPED_MEMORY Scalar *values = memory_allocate(run, ids.count, sizeof *values);
+    View view;
+    if (!values || !matrix_view(run, array, READ_VALUES, &view)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < ids.count; i++) {
+        values[i] = view_value(&view, i);
+    }
+    Literal literal = {.values = values, .count = ids.count, .ids = ids.items};
+    return vector_from_literal(run, &literal, NULL, array->type);
+}
+
+Graph *part_with_ids(const Input *input, Graph *array, IdList ids) {
+    Run run;
+    run_begin_on_host(&run, input->request->engine);
+    Graph *vector = place_values(&run, array->matrix, ids);
+    end_run(&run, input);
+    return request_keep_array(input->request, vector, array->name);
+}
