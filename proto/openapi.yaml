@@ -72,11 +72,11 @@ paths:
       tags: [graphs]
       summary: Load a graph from the body, a file
       description: >-
-        Matrix Market, an edge list or DIMACS; plain, compressed or in an archive. The content
-        tells the format.
+        Matrix Market, an edge list, DIMACS, SciPy's .npz or NumPy records; plain, compressed or in
+        an archive. The content tells the format.
       parameters:
         - $ref: "#/components/parameters/replace"
-        - {name: format, in: query, schema: &file-format {enum: [mtx, edges, dimacs, vertices]}}
+        - {name: format, in: query, schema: &file-format {enum: [mtx, edges, dimacs, vertices, npy, npz]}}
         - name: directed
           in: query
           schema: &directed {type: boolean, description: "By default the file's word, or true."}
@@ -91,8 +91,9 @@ paths:
           in: query
           schema: &first-id
             enum: [0, 1]
-            default: 1
-            description: The id of the first vertex of a file that declares its size.
+            description: >-
+              The id of the first vertex of a file that declares its size. By default 0 for an
+              .npz, and otherwise 1.
         - name: header
           in: query
           schema: &header {type: boolean, description: Whether the first row names the columns.}

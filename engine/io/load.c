@@ -1,13 +1,11 @@
-/* Takes the wrappings off a file, one at a time, and hands the text to its format's reader. */
+/* Takes the wrappings off a file, one at a time, and hands what is left to its format's reader. */
 #include "engine/io/load.h"
 
 #include <stdio.h>
 
-#include "engine/io/formats/formats.h"
+#include "engine/io/formats/npz.h"
+#include "engine/io/formats/reader.h"
 #include "engine/io/members.h"
-
-#define FILE_FORMAT_NAME(constant, name) name,
-const char *const FILE_FORMAT_NAMES[FILE_FORMAT_COUNT] = {FILE_FORMAT_LIST(FILE_FORMAT_NAME)};
 
 enum { MAX_WRAPPINGS = 4 };
 
@@ -53,6 +51,7 @@ typedef struct {
     uint64_t unpacked;
     char listing[256];
     Ids *vertices;
+    NpzArrays arrays;
 } Archive;
 
 LoadOptions load_defaults(void) {
@@ -60,30 +59,41 @@ LoadOptions load_defaults(void) {
                          .type = TYPE_AUTO,
                          .duplicates = DUPLICATES_AUTO,
                          .storage = FORMAT_AUTO,
+                         .first_id = NOT_GIVEN,
                          .max_unpacked_bytes = (uint64_t)1 << 40};
 }
 
-static bool read_format(const Source *source, TextFile *file) {
-    static bool (*const READERS[FILE_FORMAT_COUNT])(TextFile *) = {[FILE_MTX] = read_mtx,
-                                                                   [FILE_EDGES] = read_edges,
-                                                                   [FILE_DIMACS] = read_dimacs,
-                                                                   [FILE_VERTICES] = read_vertices};
-    FileFormat format = source->format != FILE_AUTO     ? source->format
-                        : looks_like_mtx(file->head)    ? FILE_MTX
-                        : looks_like_dimacs(file->head) ? FILE_DIMACS
-                                                        : FILE_EDGES;
-    report_text(&source->intake->report, "format", FILE_FORMAT_NAMES[format]);
-    report_text(&source->intake->report, "compression", source->depth ? source->wrappings : "none");
-    return READERS[format](file);
+static const Reader *begin_reading(const Source *source, FileFormat format) {
+    Intake *intake = source->intake;
+    intake->first_id = READERS[format]->first_id;
+    intake->repeats = READERS[format]->repeats;
+    report_text(&intake->report, "format", FILE_FORMAT_NAMES[format]);
+    report_text(&intake->report, "compression", source->depth ? source->wrappings : "none");
+    return READERS[format];
 }
 
 static bool read_text(void *context, Stream *stream) {
     const Source *source = context;
     CLEANUP(text_file_close) TextFile file;
-    if (text_file_open(&file, source->intake, stream) && read_format(source, &file)) {
+    if (text_file_open(&file, source->intake, stream) &&
+        begin_reading(source, format_of_text(source->format, file.head))->read_text(&file)) {
         return true;
     }
     return file.fault.error.status != STATUS_OK && fault_raise(stream->run, &file.fault, 0);
+}
+
+static bool read_unwrapped(Source *source, Stream *stream) {
+    const LoadOptions *options = source->intake->options;
+    if (options->member && !source->in_archive) {
+        return fail(&stream->run->error, STATUS_INVALID,
+                    "`member` is given, but the file is not a zip or tar archive");
+    }
+    source->format = format_of_bytes(source->format, stream);
+    if (source->format != FILE_AUTO && READERS[source->format]->read_bytes) {
+        return begin_reading(source, source->format)->read_bytes(source->intake, stream);
+    }
+    return options->encoding ? stream_decode(stream, options->encoding, read_text, source)
+                             : read_text(source, stream);
 }
 
 static const Wrapping *wrapping_of(const Stream *stream) {
@@ -138,6 +148,9 @@ static bool read_graph_member(Archive *archive, const char *path, Stream *stream
 
 static bool visit_member(Archive *archive, const char *path, Stream *stream) {
     MemberKind kind = member_kind(path, archive->source.intake->options->member);
+    if (!archive->source.intake->options->member && npz_is_array(path, stream)) {
+        return npz_read_array(&archive->arrays, archive->source.intake->options, path, stream);
+    }
     if (kind == MEMBER_WORKBOOK) {
         return fail(&stream->run->error, STATUS_BAD_FILE,
                     "the file is a spreadsheet workbook; save the sheet as CSV");
@@ -164,19 +177,39 @@ static bool read_member(void *context, const char *path, Stream *stream) {
     Archive *archive = context;
     stream->limit = archive->source.intake->options->max_unpacked_bytes;
     stream->passed = archive->unpacked;
+    stream_peek(stream);
     bool done = visit_member(archive, path, stream) && stream_drain(stream);
     archive->unpacked = stream->passed;
     return done;
 }
 
+static bool read_npz(Archive *archive) {
+    Intake *intake = archive->source.intake;
+    Run *run = intake->run;
+    const LoadOptions *options = intake->options;
+    intake_free(intake);
+    if (!intake_begin(intake, run, options)) {
+        return false;
+    }
+    begin_reading(&archive->source, FILE_NPZ);
+    return npz_finish(&archive->arrays, intake);
+}
+
+static void archive_free(Archive *archive) {
+    npz_free(&archive->arrays);
+}
+
 static bool read_archive(Source source, Stream *stream) {
     Error *error = &stream->run->error;
-    Archive archive = {.source = source};
+    CLEANUP(archive_free) Archive archive = {.source = source};
     archive.source.in_archive = true;
     bool done = stream_unpack(stream, true, read_member, &archive);
     source.intake->more_vertices = archive.vertices;
     if (!done) {
         return false;
+    }
+    if (archive.arrays.items[NPZ_FORMAT] || (archive.arrays.found && archive.best != MEMBER_MAIN)) {
+        return read_npz(&archive);
     }
     if (archive.best == MEMBER_OTHER) {
         return fail(error, STATUS_INVALID, "the archive holds no graph%s%s%s",
@@ -200,12 +233,7 @@ static bool read_source(void *context, Stream *stream) {
     stream_peek(stream);
     const Wrapping *wrapping = wrapping_of(stream);
     if (!wrapping) {
-        if (options->member && !source.in_archive) {
-            return fail(&stream->run->error, STATUS_INVALID,
-                        "`member` is given, but the file is not a zip or tar archive");
-        }
-        return options->encoding ? stream_decode(stream, options->encoding, read_text, &source)
-                                 : read_text(&source, stream);
+        return read_unwrapped(&source, stream);
     }
     if (source.depth++ == MAX_WRAPPINGS || (wrapping->has_members && source.in_archive)) {
         return fail(&stream->run->error, STATUS_TOO_LARGE,
@@ -231,7 +259,7 @@ Graph *graph_load(Run *run, ByteSource source, const LoadOptions *options) {
         !read_source(&(Source){.intake = &intake, .format = options->format}, &stream)) {
         return NULL;
     }
-    if (intake.part_count == 0) {
+    if (intake.batches.count == 0) {
         fail(&run->error, STATUS_BAD_FILE, "the file unpacks to nothing");
         return NULL;
     }

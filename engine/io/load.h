@@ -4,14 +4,16 @@
 #include "engine/job/job.h"
 #include "engine/matrix/build.h"
 
-/* X(constant, name) */
+/* X(constant, name, reader) */
 #define FILE_FORMAT_LIST(X)                                                                        \
-    X(FILE_MTX, "mtx")                                                                             \
-    X(FILE_EDGES, "edges")                                                                         \
-    X(FILE_DIMACS, "dimacs")                                                                       \
-    X(FILE_VERTICES, "vertices")
+    X(FILE_MTX, "mtx", MTX_READER)                                                                 \
+    X(FILE_EDGES, "edges", EDGES_READER)                                                           \
+    X(FILE_DIMACS, "dimacs", DIMACS_READER)                                                        \
+    X(FILE_VERTICES, "vertices", VERTICES_READER)                                                  \
+    X(FILE_NPY, "npy", NPY_READER)                                                                 \
+    X(FILE_NPZ, "npz", NPZ_READER)
 
-#define FILE_FORMAT_CONSTANT(constant, name) constant,
+#define FILE_FORMAT_CONSTANT(constant, name, reader) constant,
 typedef enum {
     FILE_FORMAT_LIST(FILE_FORMAT_CONSTANT) FILE_FORMAT_COUNT,
     FILE_AUTO = FILE_FORMAT_COUNT
@@ -40,7 +42,7 @@ typedef struct {
     Duplicates duplicates;
     Format storage;
     bool wide_offsets;
-    bool ids_from_zero; /* A file that declares its size names its vertices 0..n-1, not 1..n. */
+    int64_t first_id; /* Of a file that declares its size: 0, 1 or NOT_GIVEN. */
     const char *delimiter;
     const char *encoding;
     const char *decimal; /* "point" or "comma": the mark in weights that have separators. */

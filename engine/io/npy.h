@@ -59,6 +59,14 @@ typedef struct {
 /* Writes items.count values of `type`, or fails naming the first that does not fit. */
 bool npy_convert(Run *run, NpyItems items, Type type, void *values);
 
+/* The field with this name, or NULL. */
+const NpyField *npy_field(const NpyHeader *header, const char *name);
+
+/* Reads one field of ids.count records as ids. Their text is made UTF-8 in place, and points into
+ * `records`. `first` is the position of the first record, for messages. */
+bool npy_read_ids(Run *run, const NpyHeader *header, const NpyField *field, char *records,
+                  uint64_t first, IdList ids);
+
 /* A named vector with a copy of a whole file's values. `ids_from` may be NULL; TYPE_AUTO keeps the
  * array's own type. Needs a run on the host. */
 Graph *vector_from_npy_bytes(Run *run, const void *bytes, size_t length, Ids *ids_from, Type type);

@@ -20,12 +20,12 @@ bool request_id(Run *run, const char *field, size_t position, Id *id) {
                 "`%s[%zu]` has an id that is empty or holds a null character", field, position);
 }
 
-static bool add_weight(Intake *intake, Part *part, const Edge *edge) {
+static bool add_weight(Intake *intake, Batch *batch, const Edge *edge) {
     Error *error = &intake->run->error;
     if (edge->has_weight != intake->weighted && !intake_ignores_weights(intake)) {
         return fail(error, STATUS_INVALID,
                     "`edges[%zu]` has %s weight, unlike the first; give every edge one, or none",
-                    (size_t)part->count, edge->has_weight ? "a" : "no");
+                    (size_t)batch->count, edge->has_weight ? "a" : "no");
     }
     if (!intake->weighted) {
         return true;
@@ -34,28 +34,28 @@ static bool add_weight(Intake *intake, Part *part, const Edge *edge) {
     if (intake->type != TYPE_AUTO && !weight_cast(&weight, intake->type)) {
         return fail(error, STATUS_INVALID,
                     "the weight of `edges[%zu]` does not fit %s; give a `type` that holds it",
-                    (size_t)part->count, TYPE_NAMES[intake->type]);
+                    (size_t)batch->count, TYPE_NAMES[intake->type]);
     }
-    part_set_weight(intake, part, weight);
+    batch_set_number(batch, WEIGHTS, weight);
     return true;
 }
 
 static bool add_edges(Intake *intake, EdgeList edges) {
     Run *run = intake->run;
-    Part *part = intake_add_part(intake);
-    if (!part || !part_open(intake, part, edges.count)) {
+    Batch *batch = intake_add_batch(intake);
+    if (!batch || !batch_reserve(batch, edges.count)) {
         return false;
     }
-    for (; part->count < edges.count; part->count++) {
-        Edge edge = edges.items[part->count];
-        if (!request_id(run, "edges", part->count, &edge.from) ||
-            !request_id(run, "edges", part->count, &edge.to) ||
-            !part_set_id(intake, part, SIDE_ROWS, edge.from) ||
-            !part_set_id(intake, part, SIDE_COLS, edge.to) || !add_weight(intake, part, &edge)) {
+    for (; batch->count < edges.count; batch->count++) {
+        Edge edge = edges.items[batch->count];
+        if (!request_id(run, "edges", batch->count, &edge.from) ||
+            !request_id(run, "edges", batch->count, &edge.to) ||
+            !batch_set_id(batch, SIDE_ROWS, edge.from) ||
+            !batch_set_id(batch, SIDE_COLS, edge.to) || !add_weight(intake, batch, &edge)) {
             return false;
         }
     }
-    return part_close(intake, part);
+    return batch_close(batch);
 }
 
 static bool add_vertices(Intake *intake, IdList vertices) {

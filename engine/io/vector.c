@@ -63,9 +63,9 @@ static void *typed_values(Run *run, const Literal *literal, Type *type) {
     return values;
 }
 
-static bool find_columns(Run *run, const Literal *literal, const Ids *ids, uint32_t *columns) {
-    for (size_t i = 0; i < literal->count; i++) {
-        Id id = literal->ids[i];
+static bool find_columns(Run *run, IdList listed, const Ids *ids, uint32_t *columns) {
+    for (size_t i = 0; i < listed.count; i++) {
+        Id id = listed.items[i];
         if (!request_id(run, "ids", i, &id)) {
             return false;
         }
@@ -80,11 +80,10 @@ static bool find_columns(Run *run, const Literal *literal, const Ids *ids, uint3
 }
 
 /* Takes over `values`. */
-static Matrix *place_by_id(Run *run, const Literal *literal, const Ids *ids, Type type,
-                           void *values) {
-    TriplePiece piece = {literal->count, memory_zeroed(run, literal->count, sizeof(uint32_t)),
-                         memory_allocate(run, literal->count, sizeof(uint32_t)), values};
-    if (!ids || !piece.row_of || !piece.col_of || !find_columns(run, literal, ids, piece.col_of)) {
+static Matrix *place_by_id(Run *run, IdList listed, const Ids *ids, Type type, void *values) {
+    TriplePiece piece = {listed.count, memory_zeroed(run, listed.count, sizeof(uint32_t)),
+                         memory_allocate(run, listed.count, sizeof(uint32_t)), values};
+    if (!ids || !piece.row_of || !piece.col_of || !find_columns(run, listed, ids, piece.col_of)) {
         triple_piece_free(&piece);
         return NULL;
     }
@@ -99,6 +98,13 @@ static Matrix *place_by_id(Run *run, const Literal *literal, const Ids *ids, Typ
     return matrix;
 }
 
+Graph *vector_from_entries(Run *run, IdList listed, void *values, Type type, Ids *ids_from,
+                           const char *format) {
+    SCOPED_IDS *ids = ids_from ? ids_retain(ids_from) : ids_from_list(run, listed);
+    SCOPED_MATRIX *matrix = place_by_id(run, listed, ids, type, values);
+    return finish_vector(run, matrix, ids, format);
+}
+
 Graph *vector_from_literal(Run *run, const Literal *literal, Ids *ids_from, Type type) {
     void *values = typed_values(run, literal, &type);
     if (!values) {
@@ -107,8 +113,6 @@ Graph *vector_from_literal(Run *run, const Literal *literal, Ids *ids_from, Type
     if (!literal->ids) {
         return vector_from_array(run, values, literal->count, type, ids_from, "json");
     }
-    SCOPED_IDS *ids = ids_from ? ids_retain(ids_from)
-                               : ids_from_list(run, (IdList){literal->ids, literal->count});
-    SCOPED_MATRIX *matrix = place_by_id(run, literal, ids, type, values);
-    return finish_vector(run, matrix, ids, "json");
+    IdList listed = {literal->ids, literal->count};
+    return vector_from_entries(run, listed, values, type, ids_from, "json");
 }

@@ -8,6 +8,7 @@
 #include "engine/algebra/arithmetic.h"
 #include "engine/base/integer.h"
 #include "engine/base/radix_sort.h"
+#include "engine/matrix/build_sorted.h"
 #include "engine/runtime/memory.h"
 
 #define DUPLICATES_NAME(constant, name) name,
@@ -79,8 +80,10 @@ static inline void copy_value(void *to, const void *from, size_t size) {
         memcpy(to, from, 8);
     } else if (size == 4) {
         memcpy(to, from, 4);
-    } else {
+    } else if (size == 1) {
         memcpy(to, from, 1);
+    } else {
+        memcpy(to, from, size);
     }
 }
 
@@ -181,7 +184,7 @@ static bool place_buckets(Build *build) {
 }
 
 static bool same_value(Scalar a, Scalar b) {
-    return a.as.int64 == b.as.int64 ||
+    return memcmp(&a.as, &b.as, type_size(a.type)) == 0 ||
            (type_is_float(a.type) && scalar_to_double(a) == scalar_to_double(b));
 }
 
@@ -193,14 +196,14 @@ static bool sum_overflows(Scalar a, Scalar b) {
 }
 
 /* Folds a repeat into the value kept at `place`. */
-static Status merge_repeat(const Build *build, uint64_t place, const uint64_t *repeat) {
+static Status merge_repeat(const Build *build, uint64_t place, const void *repeat) {
     Duplicates rule = build->shape->duplicates;
     if (rule == DUPLICATES_ERROR || !repeat) {
         return rule == DUPLICATES_ERROR ? STATUS_AMBIGUOUS : STATUS_OK;
     }
     Scalar kept = scalar_load(build->shape->type, build->values, place);
     Scalar later = scalar_zero(kept.type);
-    memcpy(&later.as, repeat, sizeof *repeat);
+    memcpy(&later.as, repeat, build->value_size);
     if (rule == DUPLICATES_AUTO) {
         return same_value(kept, later) ? STATUS_OK : STATUS_AMBIGUOUS;
     }
@@ -216,8 +219,10 @@ static Status merge_repeat(const Build *build, uint64_t place, const uint64_t *r
     return STATUS_OK;
 }
 
-/* Writes a bucket's sorted entries back, each once. */
-static void keep_distinct(const Build *shared, uint32_t number, KeyArrays sorted) {
+/* Writes a bucket's sorted entries back, each once. A payload is the value, or its position among
+ * `long_values` if there are those. */
+static void keep_distinct(const Build *shared, uint32_t number, KeyArrays sorted,
+                          const char *long_values) {
     const Build build = *shared;
     Bucket bucket = build.buckets[number];
     uint64_t place = bucket.start;
@@ -226,7 +231,10 @@ static void keep_distinct(const Build *shared, uint32_t number, KeyArrays sorted
         uint64_t key = sorted.keys[i];
         uint32_t low_row = key >> build.col_bits;
         uint32_t col = key & (((uint64_t)1 << build.col_bits) - 1);
-        const uint64_t *value = sorted.payloads ? &sorted.payloads[i] : NULL;
+        const void *value = sorted.payloads ? &sorted.payloads[i] : NULL;
+        if (value && long_values) {
+            value = long_values + sorted.payloads[i] * build.value_size;
+        }
         if (key == previous) {
             bucket.refused_row = (number << build.row_shift) + low_row;
             bucket.refused_col = col;
@@ -247,7 +255,12 @@ static void keep_distinct(const Build *shared, uint32_t number, KeyArrays sorted
     build.buckets[number] = bucket;
 }
 
-/* `scratch` holds two words for each entry, or four if there are values. */
+/* For each entry: a key and a spare; a payload and a spare; and a value too long for a payload. */
+static size_t scratch_bytes_each(size_t value_size) {
+    return (value_size > 0 ? 4 : 2) * sizeof(uint64_t) +
+           (value_size > sizeof(uint64_t) ? value_size : 0);
+}
+
 static void sort_bucket(const Build *build, uint32_t number, uint64_t *scratch) {
     const uint64_t start = build->buckets[number].start;
     const uint64_t count = build->buckets[number].dealt;
@@ -258,16 +271,22 @@ static void sort_bucket(const Build *build, uint32_t number, uint64_t *scratch) 
         scratch[i] =
             (uint64_t)build->low_rows[start + i] << build->col_bits | build->cols[start + i];
     }
-    for (uint64_t i = 0; size > 0 && i < count; i++) {
-        data.payloads[i] = 0;
-        copy_value(&data.payloads[i], build->values + (start + i) * size, size);
+    char *long_values = size > sizeof(uint64_t) ? (char *)(scratch + 4 * count) : NULL;
+    if (long_values) {
+        memcpy(long_values, build->values + start * size, count * size);
     }
-    keep_distinct(build, number,
-                  radix_sort(data, spare, count, build->row_shift + build->col_bits));
+    for (uint64_t i = 0; size > 0 && i < count; i++) {
+        data.payloads[i] = long_values ? i : 0;
+        if (!long_values) {
+            copy_value(&data.payloads[i], build->values + (start + i) * size, size);
+        }
+    }
+    keep_distinct(build, number, radix_sort(data, spare, count, build->row_shift + build->col_bits),
+                  long_values);
 }
 
 static bool sort_buckets(const Build *build) {
-    size_t bytes_each = (build->value_size > 0 ? 4 : 2) * sizeof(uint64_t);
+    size_t bytes_each = scratch_bytes_each(build->value_size);
 #pragma omp parallel num_threads(build->shares)
     {
         uint64_t *scratch = NULL;
@@ -388,6 +407,9 @@ Matrix *matrix_build_pieces(Run *run, const Triples *shape, TriplePiece *pieces,
     BuildReport unwanted;
     report = report ? report : &unwanted;
     *report = (BuildReport){0};
+    if (count == 1 && piece_is_sorted(run, shape, pieces)) {
+        return matrix_adopt_sorted(run, shape, pieces);
+    }
     if (!plan_buckets(&build) || !pass_over_entries(&build, count_entries) ||
         !place_buckets(&build) || !pass_over_entries(&build, deal_entries)) {
         return NULL;

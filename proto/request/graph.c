@@ -19,7 +19,7 @@ static bool read_offset_width(const Input *input, void *target) {
 static bool read_first_id(const Input *input, void *target) {
     uint64_t first = 1;
     bool is_count = read_count(input, &first);
-    *(bool *)target = first == 0;
+    *(int64_t *)target = (int64_t)first;
     return is_count && (first <= 1 || input_reject(input, "0 or 1"));
 }
 
@@ -126,7 +126,7 @@ static const Field EDGE_OPTIONS[] = {
 
 static const Field FILE_OPTIONS[] = {
     {"format", read_choice, IN_OPTIONS(format), CHOICES(FILE_FORMAT_NAMES)},
-    {"first_id", read_first_id, IN_OPTIONS(ids_from_zero)},
+    {"first_id", read_first_id, IN_OPTIONS(first_id)},
     {"header", read_yes_no, IN_OPTIONS(header)},
     {"delimiter", read_string, IN_OPTIONS(delimiter)},
     {"encoding", read_string, IN_OPTIONS(encoding)},

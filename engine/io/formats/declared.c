@@ -43,7 +43,7 @@ void declare_shape(Intake *intake, uint64_t rows, uint64_t cols) {
     intake->bipartite |= rows != cols;
 }
 
-bool check_extra_fields(const Intake *intake, Part *part, Scanner *scanner, const Record *record,
+bool check_extra_fields(const Intake *intake, Batch *batch, Scanner *scanner, const Record *record,
                         int used) {
     if (record->count <= used || intake_ignores_weights(intake)) {
         return true;
@@ -53,7 +53,7 @@ bool check_extra_fields(const Intake *intake, Part *part, Scanner *scanner, cons
                               "a comma follows the weight, and may be a decimal comma; quote such "
                               "weights and give decimal=comma, or remove the extra field");
     }
-    part_note(part, NOTE_EXTRA_FIELDS, scanner->line);
+    batch_note(batch, NOTE_EXTRA_FIELDS, scanner->line);
     return true;
 }
 

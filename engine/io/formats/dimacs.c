@@ -27,14 +27,14 @@ static bool find_problem(Scanner *scanner, const Intake *intake, Record *record,
     return false;
 }
 
-bool looks_like_dimacs(Scanner head) {
+static bool looks_like_dimacs(Scanner head) {
     Record record;
     bool titled = false;
     return find_problem(&head, &(Intake){0}, &record, &titled) &&
            field_is_among(record.fields[1], "sp edge edges col max min");
 }
 
-static bool parse_arc(const void *format, const Intake *intake, Part *part, Scanner *scanner,
+static bool parse_arc(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
                       const Record *record) {
     const bool *has_weights = format;
     Field kind = record->fields[0];
@@ -43,16 +43,17 @@ static bool parse_arc(const void *format, const Intake *intake, Part *part, Scan
                               field_quote(kind).text,
                               *has_weights ? "a FROM TO WEIGHT" : "e FROM TO");
     }
-    if (!part_scan_index(intake, part, SIDE_ROWS, scanner, record_field(record, 1)) ||
-        !part_scan_index(intake, part, SIDE_COLS, scanner, record_field(record, 2)) ||
-        (intake->weighted && !part_scan_weight(intake, part, scanner, record_field(record, 3)))) {
+    if (!intake_scan_index(intake, batch, SIDE_ROWS, scanner, record_field(record, 1)) ||
+        !intake_scan_index(intake, batch, SIDE_COLS, scanner, record_field(record, 2)) ||
+        (intake->weighted &&
+         !intake_scan_weight(intake, batch, scanner, record_field(record, 3)))) {
         return false;
     }
-    part->count++;
-    return check_extra_fields(intake, part, scanner, record, *has_weights ? 4 : 3);
+    batch->count++;
+    return check_extra_fields(intake, batch, scanner, record, *has_weights ? 4 : 3);
 }
 
-bool read_dimacs(TextFile *file) {
+static bool read_dimacs(TextFile *file) {
     Intake *intake = file->intake;
     Scanner *head = &file->head;
     Record record;
@@ -79,7 +80,13 @@ bool read_dimacs(TextFile *file) {
     declare_shape(intake, vertices, vertices);
     intake->weighted = has_weights && !intake_ignores_weights(intake);
     intake->undirected = !has_weights;
-    intake->repeats = DUPLICATES_MIN;
     return text_file_parse(file, parse_arc, &has_weights) &&
            check_declared(intake, arcs, head->line);
 }
+
+const Reader DIMACS_READER = {
+    .recognises_text = looks_like_dimacs,
+    .read_text = read_dimacs,
+    .first_id = 1,
+    .repeats = DUPLICATES_MIN,
+};

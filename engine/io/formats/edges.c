@@ -85,27 +85,28 @@ static bool refuse_wide_row(Scanner *scanner, const Layout *layout, const Record
         scanner->dialect.delimiter == ',' ? " (and give decimal=comma)" : " or give `delimiter`");
 }
 
-static bool parse_edge(const void *format, const Intake *intake, Part *part, Scanner *scanner,
+static bool parse_edge(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
                        const Record *record) {
     const Layout *layout = format;
     if (layout->has_header && repeats_header(layout, record)) {
-        part_note(part, NOTE_REPEATED_HEADER, scanner->line);
+        batch_note(batch, NOTE_REPEATED_HEADER, scanner->line);
         return true;
     }
     if (record->count > layout->most_fields) {
         return refuse_wide_row(scanner, layout, record);
     }
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        if (!part_scan_id(intake, part, side, scanner, record_field(record, layout->ids[side]))) {
+        if (!intake_scan_id(intake, batch, side, scanner,
+                            record_field(record, layout->ids[side]))) {
             return false;
         }
     }
     Field weight =
         layout->has_attributes ? weight_attribute(record) : record_field(record, layout->weight);
-    if (intake->weighted && !part_scan_weight(intake, part, scanner, weight)) {
+    if (intake->weighted && !intake_scan_weight(intake, batch, scanner, weight)) {
         return false;
     }
-    part->count++;
+    batch->count++;
     return true;
 }
 
@@ -178,8 +179,8 @@ static bool opens_with_sizes(const Intake *intake, const Record *first) {
             return false;
         }
     }
-    for (size_t i = 0; i < intake->part_count; i++) {
-        const Ends *ends = intake->parts[i]->ends;
+    for (size_t i = 0; i < intake->batches.count; i++) {
+        const Column *ends = intake->batches.items[i]->columns;
         if (ends[SIDE_ROWS].largest > sizes[0] || ends[SIDE_COLS].largest > sizes[1]) {
             return false;
         }
@@ -226,7 +227,7 @@ static bool check_line_ends(Intake *intake, const Record *first) {
                 first->count);
 }
 
-bool read_edges(TextFile *file) {
+static bool read_edges(TextFile *file) {
     Intake *intake = file->intake;
     if (intake->options->format == FILE_AUTO && !check_not_foreign(&file->head)) {
         return false;
@@ -258,3 +259,5 @@ bool read_edges(TextFile *file) {
     report_doubts(intake, &layout, &first);
     return check_line_ends(intake, &first) && check_stated_count(intake, &preamble);
 }
+
+const Reader EDGES_READER = {.read_text = read_edges, .repeats = DUPLICATES_AUTO};

@@ -1,22 +1,13 @@
-/* The readers. Each fills the file's intake; if it fails, the run's error or the head's fault says
- * why. */
+/* What the readers of text share. */
 #pragma once
 
-#include "engine/io/formats/text_file.h"
+#include "engine/io/formats/reader.h"
 
 /* A title may take up this many lines above what opens a file. */
 enum { MAX_TITLE_LINES = 16 };
 
-bool looks_like_mtx(Scanner head);
-bool looks_like_dimacs(Scanner head);
-
 /* Refuses JSON, XML and the like, naming them. */
 bool check_not_foreign(Scanner *head);
-
-bool read_mtx(TextFile *file);
-bool read_dimacs(TextFile *file);
-bool read_edges(TextFile *file);
-bool read_vertices(TextFile *file);
 
 /* The rest serves Matrix Market and DIMACS, which declare their sizes. */
 
@@ -30,7 +21,7 @@ bool scan_size(Scanner *scanner, Field field, const char *name, uint64_t limit, 
 void declare_shape(Intake *intake, uint64_t rows, uint64_t cols);
 
 /* Notes the fields after the `used`, or refuses them if they may be a weight's decimals. */
-bool check_extra_fields(const Intake *intake, Part *part, Scanner *scanner, const Record *record,
+bool check_extra_fields(const Intake *intake, Batch *batch, Scanner *scanner, const Record *record,
                         int used);
 
 /* After parsing: compares the entries with what `line` declared, and adds the warnings. */

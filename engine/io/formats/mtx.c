@@ -34,7 +34,7 @@ static bool find_banner(Scanner *scanner, Field *line, bool *titled) {
     return false;
 }
 
-bool looks_like_mtx(Scanner head) {
+static bool looks_like_mtx(Scanner head) {
     Field line;
     bool titled = false;
     return find_banner(&head, &line, &titled);
@@ -114,7 +114,6 @@ static bool apply_banner(TextFile *file, const Banner *banner) {
     intake->mirrored =
         banner->symmetry == SYMMETRIC || (banner->symmetry == SKEW && !intake->weighted);
     intake->undirected = banner->symmetry == SYMMETRIC;
-    intake->repeats = DUPLICATES_SUM;
     report_text(&intake->report, "layout", banner->is_array ? "array" : "coordinate");
     report_text(&intake->report, "field", VALUE_NAMES[banner->values]);
     report_text(&intake->report, "symmetry", SYMMETRY_NAMES[banner->symmetry]);
@@ -173,28 +172,28 @@ static bool negate(Scalar *weight) {
     return value != (weight->type == TYPE_INT32 ? INT32_MIN : INT64_MIN);
 }
 
-static bool parse_entry(const void *format, const Intake *intake, Part *part, Scanner *scanner,
+static bool parse_entry(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
                         const Record *record) {
     const Banner *banner = format;
     int indices = banner->is_array ? 0 : 2;
     if (indices > 0 &&
-        (!part_scan_index(intake, part, SIDE_ROWS, scanner, record->fields[0]) ||
-         !part_scan_index(intake, part, SIDE_COLS, scanner, record_field(record, 1)))) {
+        (!intake_scan_index(intake, batch, SIDE_ROWS, scanner, record->fields[0]) ||
+         !intake_scan_index(intake, batch, SIDE_COLS, scanner, record_field(record, 1)))) {
         return false;
     }
     if (intake->weighted) {
-        if (!part_scan_weight(intake, part, scanner, record_field(record, indices))) {
+        if (!intake_scan_weight(intake, batch, scanner, record_field(record, indices))) {
             return false;
         }
-        Scalar weight = scalar_load(intake->type, part->weights, part->count);
+        Scalar weight = scalar_load(intake->type, batch->columns[WEIGHTS].numbers, batch->count);
         if (banner->symmetry == SKEW && !negate(&weight)) {
             return scanner_refuse(scanner, STATUS_BAD_FILE,
                                   "the weight overflows when it is negated; give type=fp64");
         }
     }
-    part->count++;
+    batch->count++;
     int used = indices + (banner->values != VALUES_PATTERN);
-    return record->count <= used || check_extra_fields(intake, part, scanner, record, used);
+    return record->count <= used || check_extra_fields(intake, batch, scanner, record, used);
 }
 
 /* An array lists its columns in turn: whole, or from or below the diagonal. */
@@ -215,44 +214,45 @@ static void place_array_values(const Intake *intake, const Banner *banner) {
     uint32_t col = 0;
 #pragma omp parallel num_threads(run_threads(intake->run, intake_entries(intake)))
 #pragma omp single
-    for (size_t i = 0; i < intake->part_count && intake->rows > 0; i++) {
-        Part *part = intake->parts[i];
+    for (size_t i = 0; i < intake->batches.count && intake->rows > 0; i++) {
+        Batch *batch = intake->batches.items[i];
 #pragma omp task firstprivate(row, col)
-        for (uint64_t entry = 0; entry < part->count; entry++) {
-            part->ends[SIDE_ROWS].codes[entry] = row;
-            part->ends[SIDE_COLS].codes[entry] = col;
+        for (uint64_t entry = 0; entry < batch->count; entry++) {
+            batch->columns[SIDE_ROWS].codes[entry] = row;
+            batch->columns[SIDE_COLS].codes[entry] = col;
             move_on(intake, banner, 1, &row, &col);
         }
-        move_on(intake, banner, part->count, &row, &col);
+        move_on(intake, banner, batch->count, &row, &col);
     }
 }
 
-static void add_entry(const Intake *intake, Part *part, uint32_t row, uint32_t col, Scalar weight) {
-    part->ends[SIDE_ROWS].codes[part->count] = row;
-    part->ends[SIDE_COLS].codes[part->count] = col;
+static void add_entry(const Intake *intake, Batch *batch, uint32_t row, uint32_t col,
+                      Scalar weight) {
+    batch_set_index(batch, SIDE_ROWS, row);
+    batch_set_index(batch, SIDE_COLS, col);
     if (intake->weighted) {
-        part_set_weight(intake, part, weight);
+        batch_set_number(batch, WEIGHTS, weight);
     }
-    part->count++;
+    batch->count++;
 }
 
 static bool add_negated_mirrors(Intake *intake) {
-    size_t given = intake->part_count;
+    size_t given = intake->batches.count;
     for (size_t i = 0; i < given; i++) {
-        Part *mirror = intake_add_part(intake);
-        if (!mirror || !part_open(intake, mirror, intake->parts[i]->count)) {
+        Batch *mirror = intake_add_batch(intake);
+        if (!mirror || !batch_reserve(mirror, intake->batches.items[i]->count)) {
             return false;
         }
     }
 #pragma omp parallel for num_threads(run_threads(intake->run, intake_entries(intake)))
     for (size_t i = 0; i < given; i++) {
-        const Part *part = intake->parts[i];
-        for (uint64_t entry = 0; entry < part->count; entry++) {
-            uint32_t source = part->ends[SIDE_ROWS].codes[entry];
-            uint32_t target = part->ends[SIDE_COLS].codes[entry];
-            Scalar weight = scalar_load(intake->type, part->weights, entry);
+        const Batch *batch = intake->batches.items[i];
+        for (uint64_t entry = 0; entry < batch->count; entry++) {
+            uint32_t source = batch->columns[SIDE_ROWS].codes[entry];
+            uint32_t target = batch->columns[SIDE_COLS].codes[entry];
+            Scalar weight = scalar_load(intake->type, batch->columns[WEIGHTS].numbers, entry);
             if (source != target && negate(&weight)) {
-                add_entry(intake, intake->parts[given + i], target, source, weight);
+                add_entry(intake, intake->batches.items[given + i], target, source, weight);
             }
         }
     }
@@ -260,12 +260,12 @@ static bool add_negated_mirrors(Intake *intake) {
 }
 
 static bool add_zero_diagonal(Intake *intake) {
-    Part *part = intake_add_part(intake);
-    if (!part || !part_open(intake, part, intake->rows)) {
+    Batch *batch = intake_add_batch(intake);
+    if (!batch || !batch_reserve(batch, intake->rows)) {
         return false;
     }
     for (uint32_t i = 0; i < intake->rows; i++) {
-        add_entry(intake, part, i, i, scalar_zero(intake->type));
+        add_entry(intake, batch, i, i, scalar_zero(intake->type));
     }
     return true;
 }
@@ -291,7 +291,7 @@ static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
            next_size_line(file, &sizes) && read_sizes(file, banner, &sizes, entries);
 }
 
-bool read_mtx(TextFile *file) {
+static bool read_mtx(TextFile *file) {
     Intake *intake = file->intake;
     Banner banner = {0};
     uint64_t entries = 0;
@@ -312,3 +312,10 @@ bool read_mtx(TextFile *file) {
     return (intake->mirrored || add_negated_mirrors(intake)) &&
            (!banner.is_array || add_zero_diagonal(intake));
 }
+
+const Reader MTX_READER = {
+    .recognises_text = looks_like_mtx,
+    .read_text = read_mtx,
+    .first_id = 1,
+    .repeats = DUPLICATES_SUM,
+};

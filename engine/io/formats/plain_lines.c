@@ -66,17 +66,17 @@ static inline char *read_line(char *at, char delimiter, bool weighted, Line *lin
     return *at == '\n' ? at + 1 : NULL;
 }
 
-static inline bool set_ends(const Intake *intake, Part *part, const uint64_t ids[SIDE_COUNT]) {
+static inline bool set_ends(const Intake *intake, Batch *batch, const uint64_t ids[SIDE_COUNT]) {
     if (!intake->declared) {
-        return part_set_id(intake, part, SIDE_ROWS, (Id){.integer = (int64_t)ids[SIDE_ROWS]}) &&
-               part_set_id(intake, part, SIDE_COLS, (Id){.integer = (int64_t)ids[SIDE_COLS]});
+        return batch_set_id(batch, SIDE_ROWS, (Id){.integer = (int64_t)ids[SIDE_ROWS]}) &&
+               batch_set_id(batch, SIDE_COLS, (Id){.integer = (int64_t)ids[SIDE_COLS]});
     }
-    part->ends[SIDE_ROWS].codes[part->count] = ids[SIDE_ROWS] - 1;
-    part->ends[SIDE_COLS].codes[part->count] = ids[SIDE_COLS] - 1;
+    batch_set_index(batch, SIDE_ROWS, ids[SIDE_ROWS] - 1);
+    batch_set_index(batch, SIDE_COLS, ids[SIDE_COLS] - 1);
     return true;
 }
 
-bool take_plain_lines(const Intake *intake, Part *part, Scanner *scanner) {
+bool take_plain_lines(const Intake *intake, Batch *batch, Scanner *scanner) {
     while (scanner->end - scanner->at >= LONGEST_LINE) {
         Line line = {0};
         char *next = read_line(scanner->at, scanner->dialect.delimiter, intake->weighted, &line);
@@ -86,11 +86,11 @@ bool take_plain_lines(const Intake *intake, Part *part, Scanner *scanner) {
         }
         scanner->at = next;
         scanner->line = ++scanner->lines_passed;
-        if (!set_ends(intake, part, line.ids) ||
-            (intake->weighted && !part_scan_weight(intake, part, scanner, line.weight))) {
+        if (!set_ends(intake, batch, line.ids) ||
+            (intake->weighted && !intake_scan_weight(intake, batch, scanner, line.weight))) {
             return false;
         }
-        part->count++;
+        batch->count++;
     }
     return true;
 }

@@ -4,6 +4,6 @@
 
 #include "engine/io/intake/intake.h"
 
-/* Adds entries to the part until the scanner reaches a line of any other kind, or its end. False
+/* Adds entries to the batch until the scanner reaches a line of any other kind, or its end. False
  * if a line is refused or memory runs out. */
-bool take_plain_lines(const Intake *intake, Part *part, Scanner *scanner);
+bool take_plain_lines(const Intake *intake, Batch *batch, Scanner *scanner);

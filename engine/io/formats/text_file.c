@@ -10,7 +10,7 @@ typedef struct {
     const void *format;
     bool stopped; /* Atomic. */
 
-    pthread_mutex_t lock; /* Guards the stream, the intake's list of parts, and what follows. */
+    pthread_mutex_t lock; /* Guards the stream, the intake's list of batches, and what follows. */
     char *leftover;       /* The start of the record that the last block cut. */
     size_t leftover_length;
 } Reading;
@@ -93,7 +93,8 @@ bool text_file_refuse_end(TextFile *file, const char *wanted) {
                           BLOCK_BYTES);
 }
 
-/* Ends the scanner at the block's last whole record, and keeps what follows for the next block. */
+/* Column the scanner at the block's last whole record, and keeps what follows for the next block.
+ */
 static void cut_block(Reading *reading, Scanner *scanner, const char *block_end) {
     if (!reading->file->ended) {
         scanner->end = scanner_last_boundary(*scanner);
@@ -103,7 +104,7 @@ static void cut_block(Reading *reading, Scanner *scanner, const char *block_end)
 }
 
 /* The caller holds the lock. NULL when there is no more to do. */
-static Part *take_block(Reading *reading, char *block, Scanner *scanner) {
+static Batch *take_block(Reading *reading, char *block, Scanner *scanner) {
     TextFile *file = reading->file;
     if (file->ended || file->stream->broken ||
         __atomic_load_n(&reading->stopped, __ATOMIC_RELAXED)) {
@@ -111,34 +112,34 @@ static Part *take_block(Reading *reading, char *block, Scanner *scanner) {
     }
     size_t length = reading->leftover_length;
     memcpy(block, reading->leftover, length);
-    Part *part = fill_block(file, block, &length) ? intake_add_part(file->intake) : NULL;
-    if (!part) {
+    Batch *batch = fill_block(file, block, &length) ? intake_add_batch(file->intake) : NULL;
+    if (!batch) {
         return NULL;
     }
     *scanner = (Scanner){.at = block,
                          .end = end_of_lines(file, block, length),
                          .dialect = file->head.dialect,
-                         .fault = &part->fault};
+                         .fault = &batch->fault};
     cut_block(reading, scanner, block + length);
     if (!file->ended && scanner->end == block) {
         refuse_endless(scanner);
         __atomic_store_n(&reading->stopped, true, __ATOMIC_RELAXED);
     }
-    return part;
+    return batch;
 }
 
-static void parse_block(Reading *reading, Part *part, Scanner *scanner) {
+static void parse_block(Reading *reading, Batch *batch, Scanner *scanner) {
     const Intake *intake = reading->file->intake;
     Record record;
     uint64_t lines = count_line_ends(scanner->at, scanner->end);
-    part->lines = scanner->lines_passed + lines;
-    bool going = part_open(intake, part, lines);
-    while (going && (!reading->file->has_plain_lines || take_plain_lines(intake, part, scanner)) &&
+    batch->lines = scanner->lines_passed + lines;
+    bool going = batch_reserve(batch, lines);
+    while (going && (!reading->file->has_plain_lines || take_plain_lines(intake, batch, scanner)) &&
            scanner_next(scanner, &record)) {
-        going = reading->parser(reading->format, intake, part, scanner, &record);
+        going = reading->parser(reading->format, intake, batch, scanner, &record);
     }
-    part_note(part, NOTE_TAGGED_COMMENT, scanner->tagged_line);
-    if (!going || scanner_failed(scanner) || !part_close(intake, part)) {
+    batch_note(batch, NOTE_TAGGED_COMMENT, scanner->tagged_line);
+    if (!going || scanner_failed(scanner) || !batch_close(batch)) {
         __atomic_store_n(&reading->stopped, true, __ATOMIC_RELAXED);
     }
 }
@@ -147,28 +148,28 @@ static void parse_blocks(Reading *reading, char *block) {
     for (;;) {
         Scanner scanner;
         pthread_mutex_lock(&reading->lock);
-        Part *part = take_block(reading, block, &scanner);
+        Batch *batch = take_block(reading, block, &scanner);
         pthread_mutex_unlock(&reading->lock);
-        if (!part) {
+        if (!batch) {
             return;
         }
-        parse_block(reading, part, &scanner);
+        parse_block(reading, batch, &scanner);
     }
 }
 
-static bool gather_parts(TextFile *file) {
+static bool gather_batches(TextFile *file) {
     Intake *intake = file->intake;
-    for (size_t i = 0; i < intake->part_count; i++) {
-        const Part *part = intake->parts[i];
-        if (part->fault.error.status != STATUS_OK) {
-            return fault_raise(intake->run, &part->fault, intake->lines);
+    for (size_t i = 0; i < intake->batches.count; i++) {
+        const Batch *batch = intake->batches.items[i];
+        if (batch->fault.error.status != STATUS_OK) {
+            return fault_raise(intake->run, &batch->fault, intake->lines);
         }
         for (Note note = 0; note < NOTE_COUNT; note++) {
-            if (intake->noted_lines[note] == 0 && part->noted_lines[note] != 0) {
-                intake->noted_lines[note] = intake->lines + part->noted_lines[note];
+            if (intake->noted_lines[note] == 0 && batch->noted_lines[note] != 0) {
+                intake->noted_lines[note] = intake->lines + batch->noted_lines[note];
             }
         }
-        intake->lines += part->lines;
+        intake->lines += batch->lines;
     }
     report_number(&intake->report, "lines", (int64_t)intake->lines);
     return run_continues(intake->run) || locate_break(file, intake->lines);
@@ -177,7 +178,7 @@ static bool gather_parts(TextFile *file) {
 bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
     Run *run = file->intake->run;
     SCOPED_MEMORY char *leftover = memory_allocate(run, file->ended ? 0 : BLOCK_BYTES, 1);
-    Part *first = leftover ? intake_add_part(file->intake) : NULL;
+    Batch *first = leftover ? intake_add_batch(file->intake) : NULL;
     if (!first) {
         return false;
     }
@@ -199,5 +200,5 @@ bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
         memory_free(block);
     }
     pthread_mutex_destroy(&reading.lock);
-    return gather_parts(file);
+    return gather_batches(file);
 }

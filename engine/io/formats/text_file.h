@@ -26,10 +26,10 @@ void text_file_close(TextFile *file);
 /* For a head that has run out before `wanted` was found. */
 bool text_file_refuse_end(TextFile *file, const char *wanted);
 
-/* Adds at most one entry to the part, or refuses the line. Many threads call it at once. */
-typedef bool RecordParser(const void *format, const Intake *intake, Part *part, Scanner *scanner,
+/* Adds at most one entry to the batch, or refuses the line. Many threads call it at once. */
+typedef bool RecordParser(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
                           const Record *record);
 
-/* Fills the intake's parts, `lines` and `noted_lines`. Of several faults, the earliest is raised.
+/* Fills the intake's batches, `lines` and `noted_lines`. Of several faults, the earliest is raised.
  */
 bool text_file_parse(TextFile *file, RecordParser *parser, const void *format);

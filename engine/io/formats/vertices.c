@@ -1,13 +1,13 @@
 /* A list of vertices: an id on each line, or in one column of a table. */
 #include "engine/io/formats/layout.h"
 
-static bool parse_vertex(const void *format, const Intake *intake, Part *part, Scanner *scanner,
+static bool parse_vertex(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
                          const Record *record) {
     const int *column = format;
-    if (!part_scan_id(intake, part, SIDE_ROWS, scanner, record_field(record, *column))) {
+    if (!intake_scan_id(intake, batch, SIDE_ROWS, scanner, record_field(record, *column))) {
         return false;
     }
-    part->count++;
+    batch->count++;
     return true;
 }
 
@@ -63,7 +63,7 @@ static void pass_header(TextFile *file, Record *names) {
     }
 }
 
-bool read_vertices(TextFile *file) {
+static bool read_vertices(TextFile *file) {
     Intake *intake = file->intake;
     const LoadOptions *options = intake->options;
     if (options->bipartite == CHOICE_YES) {
@@ -90,3 +90,5 @@ bool read_vertices(TextFile *file) {
     report_flag(&intake->report, "header", names.count > 0);
     return text_file_parse(file, parse_vertex, &column);
 }
+
+const Reader VERTICES_READER = {.read_text = read_vertices, .repeats = DUPLICATES_AUTO};

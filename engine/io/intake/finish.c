@@ -7,11 +7,11 @@
 
 static bool first_id_appears_again(const Intake *intake) {
     const uint32_t *first[SIDE_COUNT] = {NULL, NULL};
-    for (size_t i = 0; i < intake->part_count; i++) {
-        const Part *part = intake->parts[i];
-        const uint32_t *rows = part->ends[SIDE_ROWS].codes;
-        const uint32_t *cols = part->ends[SIDE_COLS].codes;
-        for (uint64_t entry = 0; entry < part->count; entry++) {
+    for (size_t i = 0; i < intake->batches.count; i++) {
+        const Batch *batch = intake->batches.items[i];
+        const uint32_t *rows = batch->columns[SIDE_ROWS].codes;
+        const uint32_t *cols = batch->columns[SIDE_COLS].codes;
+        for (uint64_t entry = 0; entry < batch->count; entry++) {
             if (!first[SIDE_ROWS]) {
                 first[SIDE_ROWS] = &rows[entry];
                 first[SIDE_COLS] = &cols[entry];
@@ -49,43 +49,61 @@ static bool choose_direction(Intake *intake, bool *directed) {
     return true;
 }
 
-/* Gives every part's weights one type, or none. A sum of no weights counts the repeats. */
-static bool settle_weights(Intake *intake, Type *type) {
-    bool counts = !intake->weighted && intake->options->duplicates == DUPLICATES_SUM;
-    *type = intake->type != TYPE_AUTO ? intake->type : counts ? TYPE_INT64 : TYPE_BOOL;
-    for (size_t i = 0; intake->weighted && i < intake->part_count; i++) {
-        *type = intake->parts[i]->type > *type ? intake->parts[i]->type : *type;
-    }
-    Scalar one = scalar_cast(scalar_bool(true), *type);
-#pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(run_threads(intake->run, intake_entries(intake)))
-    for (size_t i = 0; i < intake->part_count; i++) {
-        Part *part = intake->parts[i];
-        if (counts) {
-            part->weights = memory_allocate(intake->run, part->count, type_size(one.type));
-            for (uint64_t entry = 0; part->weights && entry < part->count; entry++) {
-                scalar_store(one, part->weights, entry);
-            }
-        } else if (intake->weighted && intake->type == TYPE_AUTO) {
-            part_settle_weights(part, one.type);
-        }
-    }
-    return !failed(&intake->run->error);
+static bool counts_repeats(const Intake *intake) {
+    return !intake->weighted && intake->options->duplicates == DUPLICATES_SUM;
 }
 
-static Matrix *build_from_parts(Intake *intake, const Triples *shape, BuildReport *built) {
-    size_t count = intake->vertices_only ? 0 : intake->part_count;
-    SCOPED_MEMORY TriplePiece *pieces = memory_allocate(intake->run, count, sizeof *pieces);
+static Type type_of_graph(const Intake *intake) {
+    if (intake->type != TYPE_AUTO) {
+        return intake->type;
+    }
+    Type type = counts_repeats(intake) ? TYPE_INT64 : TYPE_BOOL;
+    for (size_t i = 0; i < intake->batches.count; i++) {
+        const Batch *batch = intake->batches.items[i];
+        if (batch->column_count > WEIGHTS && batch->columns[WEIGHTS].type > type) {
+            type = batch->columns[WEIGHTS].type;
+        }
+    }
+    return type;
+}
+
+/* Takes over a batch's entries, with weights of `type` or none. */
+static TriplePiece take_entries(const Intake *intake, Batch *batch, Type type) {
+    Column *columns = batch->columns;
+    TriplePiece piece = {batch->count, columns[SIDE_ROWS].codes, columns[SIDE_COLS].codes, NULL};
+    columns[SIDE_ROWS].codes = columns[SIDE_COLS].codes = NULL;
+    if (batch->column_count > WEIGHTS) {
+        if (columns[WEIGHTS].schema.type == TYPE_AUTO) {
+            batch_settle_numbers(batch, WEIGHTS, type);
+        }
+        piece.values = columns[WEIGHTS].numbers;
+        columns[WEIGHTS].numbers = NULL;
+    }
+    if (counts_repeats(intake)) {
+        Scalar one = scalar_cast(scalar_bool(true), type);
+        piece.values = memory_allocate(intake->run, piece.count, type_size(type));
+        for (uint64_t entry = 0; piece.values && entry < piece.count; entry++) {
+            scalar_store(one, piece.values, entry);
+        }
+    }
+    return piece;
+}
+
+static Matrix *build_from_batches(Intake *intake, const Triples *shape, BuildReport *built) {
+    Run *run = intake->run;
+    size_t count = intake->batches.count;
+    SCOPED_MEMORY TriplePiece *pieces = memory_zeroed(run, count, sizeof *pieces);
     if (!pieces) {
         return NULL;
     }
+#pragma omp parallel for schedule(dynamic) num_threads(run_threads(run, intake_entries(intake)))
     for (size_t i = 0; i < count; i++) {
-        Part *part = intake->parts[i];
-        pieces[i] = (TriplePiece){part->count, part->ends[SIDE_ROWS].codes,
-                                  part->ends[SIDE_COLS].codes, part->weights};
-        *part = (Part){0};
+        if (batch_has_entries(intake->batches.items[i])) {
+            pieces[i] = take_entries(intake, intake->batches.items[i], shape->type);
+        }
     }
-    return matrix_build_pieces(intake->run, shape, pieces, count, built);
+    /* If the run has failed, this only frees the pieces. */
+    return matrix_build_pieces(run, shape, pieces, count, built);
 }
 
 /* Makes u-v and v-u one edge. They must be of equal weight. */
@@ -139,11 +157,11 @@ static Matrix *build_matrix(Intake *intake, const Ids *row_ids, const Ids *col_i
         !directed && !intake->mirrored && by_default && format_rule != DUPLICATES_AUTO;
     Triples shape = {.rows = row_ids->count,
                      .cols = col_ids->count,
+                     .type = type_of_graph(intake),
                      .mirror = intake->mirrored || (!directed && !in_two_steps),
                      .duplicates = by_default ? format_rule : intake->options->duplicates};
     BuildReport built = {0};
-    SCOPED_MATRIX *matrix =
-        settle_weights(intake, &shape.type) ? build_from_parts(intake, &shape, &built) : NULL;
+    SCOPED_MATRIX *matrix = build_from_batches(intake, &shape, &built);
     if (built.merged > 0 && by_default && format_rule == DUPLICATES_SUM) {
         report_warning(&intake->report, "repeated entries were summed; `duplicates` chooses "
                                         "another rule");

@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "engine/runtime/memory.h"
-
 static bool read_delimiter(Intake *intake, const char *given) {
     static const struct {
         const char *name;
@@ -51,16 +49,7 @@ bool intake_begin(Intake *intake, Run *run, const LoadOptions *options) {
 }
 
 void intake_free(Intake *intake) {
-    for (size_t i = 0; i < intake->part_count; i++) {
-        Part *part = intake->parts[i];
-        for (Side side = 0; side < SIDE_COUNT; side++) {
-            memory_free(part->ends[side].codes);
-            memory_free(part->ends[side].pending);
-        }
-        memory_free(part->weights);
-        memory_free(part);
-    }
-    memory_free(intake->parts);
+    batch_list_free(&intake->batches);
     if (intake->dictionaries[SIDE_COLS] != intake->dictionaries[SIDE_ROWS]) {
         dictionary_free(intake->dictionaries[SIDE_COLS]);
     }
@@ -77,34 +66,29 @@ static bool create_dictionaries(Intake *intake) {
     return dictionaries[SIDE_ROWS] && dictionaries[SIDE_COLS];
 }
 
-Part *intake_add_part(Intake *intake) {
-    if (intake->part_count == 0 && !intake->declared && !create_dictionaries(intake)) {
+Batch *intake_add_batch(Intake *intake) {
+    if (intake->batches.count == 0 && !intake->declared && !create_dictionaries(intake)) {
         return NULL;
     }
-    if (intake->part_count == intake->part_capacity) {
-        size_t capacity = 2 * intake->part_capacity + 8;
-        Part **parts = memory_resize(intake->run, intake->parts, capacity, sizeof(Part *));
-        if (!parts) {
-            return NULL;
-        }
-        intake->parts = parts;
-        intake->part_capacity = capacity;
-    }
-    Part *part = memory_zeroed(intake->run, 1, sizeof *part);
-    if (part) {
-        intake->parts[intake->part_count++] = part;
-    }
-    return part;
+    ColumnKind ends = intake->declared ? COLUMN_INDEX : COLUMN_ID;
+    const ColumnSchema schema[] = {
+        [SIDE_ROWS] = {ends, intake->dictionaries[SIDE_ROWS], TYPE_AUTO},
+        [SIDE_COLS] = {ends, intake->dictionaries[SIDE_COLS], TYPE_AUTO},
+        [WEIGHTS] = {COLUMN_NUMBER, NULL, intake->type},
+    };
+    int column_count = intake->vertices_only ? 1 : SIDE_COUNT + intake->weighted;
+    return batch_list_add(intake->run, &intake->batches, schema, column_count);
 }
 
 uint64_t intake_entries(const Intake *intake) {
     uint64_t entries = 0;
-    for (size_t i = 0; i < intake->part_count; i++) {
-        entries += intake->parts[i]->count;
+    for (size_t i = 0; i < intake->batches.count; i++) {
+        const Batch *batch = intake->batches.items[i];
+        entries += batch_has_entries(batch) ? batch->count : 0;
     }
     return entries;
 }
 
-bool intake_ignores_weights(const Intake *intake) {
-    return intake->options->weight && strcasecmp(intake->options->weight, "none") == 0;
+bool options_ignore_weights(const LoadOptions *options) {
+    return options->weight && strcasecmp(options->weight, "none") == 0;
 }

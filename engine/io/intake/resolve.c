@@ -5,30 +5,34 @@
 #include "engine/io/intake/intake.h"
 #include "engine/runtime/memory.h"
 
-/* The ends that share one set of ids: both sides of every part, or one side if bipartite. */
+/* The ends that share one set of ids: both sides of every batch, or one side if bipartite. */
 typedef struct {
     Intake *intake;
     Side first_side;
     size_t sides;
-    size_t count; /* Of stretches: one for each side of each part. */
+    size_t count; /* Of stretches: one for each side of each batch. */
     int threads;
 } Group;
 
 typedef struct {
-    Ends *ends;
-    uint64_t count;
+    Batch *batch;
+    Side side;
+    uint32_t *codes;
+    uint64_t count; /* 0 if the batch has no such side. */
 } Stretch;
 
 static Stretch stretch_of(const Group *group, size_t number) {
-    Part *part = group->intake->parts[number / group->sides];
-    Ends *ends = &part->ends[group->first_side + number % group->sides];
-    return (Stretch){ends, ends->codes ? part->count : 0};
+    Batch *batch = group->intake->batches.items[number / group->sides];
+    Side side = group->first_side + number % group->sides;
+    return (int)side < batch->column_count
+               ? (Stretch){batch, side, batch->columns[side].codes, batch->count}
+               : (Stretch){0};
 }
 
 static void mark_ids(Stretch stretch, uint64_t *marks) {
     for (uint64_t i = 0; i < stretch.count; i++) {
-        uint64_t *word = &marks[stretch.ends->codes[i] / 64];
-        uint64_t bit = (uint64_t)1 << (stretch.ends->codes[i] % 64);
+        uint64_t *word = &marks[stretch.codes[i] / 64];
+        uint64_t bit = (uint64_t)1 << (stretch.codes[i] % 64);
         /* Most ids have been seen already, and a load keeps the cache line shared. */
         if (!(__atomic_load_n(word, __ATOMIC_RELAXED) & bit)) {
             __atomic_fetch_or(word, bit, __ATOMIC_RELAXED);
@@ -38,9 +42,9 @@ static void mark_ids(Stretch stretch, uint64_t *marks) {
 
 static void rank_ids(Stretch stretch, const uint64_t *marks, const uint32_t *marked_before) {
     for (uint64_t i = 0; i < stretch.count; i++) {
-        uint32_t id = stretch.ends->codes[i];
+        uint32_t id = stretch.codes[i];
         uint64_t below = marks[id / 64] & (((uint64_t)1 << (id % 64)) - 1);
-        stretch.ends->codes[i] = marked_before[id / 64] + __builtin_popcountll(below);
+        stretch.codes[i] = marked_before[id / 64] + __builtin_popcountll(below);
     }
 }
 
@@ -79,24 +83,14 @@ static Ids *resolve_by_rank(const Group *group, uint64_t words) {
     return ids_adopt_integers(run, integers, min_u64(count, UINT32_MAX));
 }
 
-static void encode_integers(Run *run, Dictionary *dictionary, Stretch stretch) {
-    SCOPED_MEMORY Id *ids = memory_allocate(run, stretch.count, sizeof *ids);
-    if (ids) {
-        for (uint64_t i = 0; i < stretch.count; i++) {
-            ids[i] = (Id){.integer = stretch.ends->codes[i]};
-        }
-        dictionary_encode(dictionary, ids, stretch.count, stretch.ends->codes);
-    }
-}
-
 static Ids *resolve_by_dictionary(const Group *group) {
     Run *run = group->intake->run;
     Dictionary *dictionary = group->intake->dictionaries[group->first_side];
 #pragma omp parallel for schedule(dynamic) num_threads(group->threads)
     for (size_t i = 0; i < group->count; i++) {
         Stretch stretch = stretch_of(group, i);
-        if (!stretch.ends->encoded && run_continues(run)) {
-            encode_integers(run, dictionary, stretch);
+        if (stretch.count > 0 && run_continues(run)) {
+            batch_encode_ids(stretch.batch, stretch.side);
         }
     }
     Ids *ids = run_continues(run) ? dictionary_close(dictionary) : NULL;
@@ -104,7 +98,7 @@ static Ids *resolve_by_dictionary(const Group *group) {
 #pragma omp parallel for schedule(dynamic) num_threads(group->threads)
         for (size_t i = 0; i < group->count; i++) {
             Stretch stretch = stretch_of(group, i);
-            dictionary_decode(dictionary, stretch.ends->codes, stretch.count);
+            dictionary_decode(dictionary, stretch.codes, stretch.count);
         }
     }
     return ids;
@@ -113,17 +107,23 @@ static Ids *resolve_by_dictionary(const Group *group) {
 static Ids *ids_in_file(const Group *group) {
     const Intake *intake = group->intake;
     if (intake->declared) {
-        return ids_range(intake->run, intake->options->ids_from_zero ? 0 : 1,
+        int64_t given = intake->options->first_id;
+        return ids_range(intake->run, given == NOT_GIVEN ? intake->first_id : given,
                          group->first_side == SIDE_ROWS ? intake->rows : intake->cols, true);
     }
     uint64_t words = 1;
+    uint64_t total = 0;
     bool encoded = false;
     for (size_t i = 0; i < group->count; i++) {
-        const Ends *ends = stretch_of(group, i).ends;
-        words = max_u64(words, ends->largest / 64 + 1);
-        encoded |= ends->encoded;
+        Stretch stretch = stretch_of(group, i);
+        if (stretch.count > 0) {
+            const Column *ids = &stretch.batch->columns[stretch.side];
+            words = max_u64(words, ids->largest / 64 + 1);
+            encoded |= ids->encoded;
+            total += stretch.count;
+        }
     }
-    bool too_scattered = words > intake_entries(intake) + 1024;
+    bool too_scattered = words > total / group->sides + 1024;
     return encoded || too_scattered ? resolve_by_dictionary(group) : resolve_by_rank(group, words);
 }
 
@@ -153,7 +153,10 @@ static Ids *ids_of_graph(const Group *group, Ids *in_file) {
         fail(&run->error, STATUS_INVALID, "`id_type` is integer, but some vertices have text ids");
         return NULL;
     }
-    return intake->options->id_type == ID_TYPE_TEXT ? ids_as_text(run, ids) : ids_retain(ids);
+    IdType given = intake->options->id_type;
+    bool as_text =
+        given == ID_TYPE_AUTO ? intake->text_ids[group->first_side] : given == ID_TYPE_TEXT;
+    return as_text ? ids_as_text(run, ids) : ids_retain(ids);
 }
 
 static bool renumber(const Group *group, const Ids *from, const Ids *to) {
@@ -168,15 +171,19 @@ static bool renumber(const Group *group, const Ids *from, const Ids *to) {
     for (size_t i = 0; i < group->count; i++) {
         Stretch stretch = stretch_of(group, i);
         for (uint64_t entry = 0; entry < stretch.count; entry++) {
-            stretch.ends->codes[entry] = map[stretch.ends->codes[entry]];
+            stretch.codes[entry] = map[stretch.codes[entry]];
         }
     }
     return true;
 }
 
 static Ids *resolve_group(Intake *intake, Side first_side, size_t sides) {
-    Group group = {intake, first_side, sides, sides * intake->part_count,
-                   run_threads(intake->run, intake_entries(intake))};
+    uint64_t rows = 0;
+    for (size_t i = 0; i < intake->batches.count; i++) {
+        rows += intake->batches.items[i]->count;
+    }
+    Group group = {intake, first_side, sides, sides * intake->batches.count,
+                   run_threads(intake->run, rows)};
     SCOPED_IDS *in_file = ids_in_file(&group);
     SCOPED_IDS *ids = in_file ? ids_of_graph(&group, in_file) : NULL;
     return ids && renumber(&group, in_file, ids) ? ids_retain(ids) : NULL;

@@ -25,11 +25,16 @@ bool npy_read_end(Stream *stream) {
            fail(&stream->run->error, STATUS_BAD_FILE, "the .npy file goes on after its array");
 }
 
+/* TYPE_AUTO stands for the items as they are. */
+static size_t item_size(NpyDtype dtype, Type type) {
+    return type == TYPE_AUTO ? dtype.size : type_size(type);
+}
+
 /* Reads the values from position `begin` to `end`. */
 static bool read_range(Stream *stream, NpyDtype dtype, Type type, char *values, uint64_t begin,
                        uint64_t end) {
-    size_t size = type_size(type);
-    if (npy_is_native(dtype, type)) {
+    size_t size = item_size(dtype, type);
+    if (type == TYPE_AUTO || npy_is_native(dtype, type)) {
         return npy_read_exactly(stream, values + begin * size, (end - begin) * size);
     }
     char batch[BATCH_BYTES];
@@ -46,11 +51,12 @@ static bool read_range(Stream *stream, NpyDtype dtype, Type type, char *values, 
 
 /* Memory grows with the bytes that arrive, never on the header's word. */
 void *npy_read_values(Stream *stream, const NpyHeader *header, Type type) {
+    size_t size = item_size(header->dtype, type);
     void *values = NULL;
     uint64_t done = 0;
     do {
-        uint64_t capacity = min_u64(header->count, max_u64(BATCH_BYTES, 4 * done));
-        void *larger = memory_resize(stream->run, values, capacity, type_size(type));
+        uint64_t capacity = min_u64(header->count, max_u64(divide_up(BATCH_BYTES, size), 4 * done));
+        void *larger = memory_resize(stream->run, values, capacity, size);
         values = larger ? larger : values;
         if (!larger || !read_range(stream, header->dtype, type, values, done, capacity)) {
             memory_free(values);
@@ -63,4 +69,8 @@ void *npy_read_values(Stream *stream, const NpyHeader *header, Type type) {
         return NULL;
     }
     return values;
+}
+
+void *npy_read_bytes(Stream *stream, const NpyHeader *header) {
+    return npy_read_values(stream, header, TYPE_AUTO);
 }

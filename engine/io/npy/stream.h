@@ -15,5 +15,8 @@ bool npy_read_header(Stream *stream, NpyHeader *header);
 /* Fails unless the stream is at its end. */
 bool npy_read_end(Stream *stream);
 
+/* The rest of the stream as it is, from memory_allocate. */
+void *npy_read_bytes(Stream *stream, const NpyHeader *header);
+
 /* The rest of the stream as header->count values of `type`, from memory_allocate. */
 void *npy_read_values(Stream *stream, const NpyHeader *header, Type type);

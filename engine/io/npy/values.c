@@ -63,6 +63,31 @@ static Scalar decode(NpyDtype dtype, const unsigned char *bytes) {
     return real;
 }
 
+/* The usual case for indices and ids, many times faster than decoding each. Returns how many it
+ * took, which is fewer than all if one does not fit. */
+static uint64_t convert_integers(NpyItems items, Type type, void *values) {
+    const char *bytes = items.bytes;
+    bool is_wide = items.dtype.size == sizeof(int64_t);
+    for (uint64_t i = 0; i < items.count; i++, bytes += items.stride) {
+        int32_t narrow = 0;
+        int64_t wide = 0;
+        if (is_wide) {
+            memcpy(&wide, bytes, sizeof wide);
+        } else {
+            memcpy(&narrow, bytes, sizeof narrow);
+            wide = narrow;
+        }
+        if (type == TYPE_INT64) {
+            ((int64_t *)values)[i] = wide;
+        } else if (wide == (int32_t)wide) {
+            ((int32_t *)values)[i] = (int32_t)wide;
+        } else {
+            return i;
+        }
+    }
+    return items.count;
+}
+
 bool npy_convert(Run *run, NpyItems items, Type type, void *values) {
     const unsigned char *bytes = items.bytes;
     size_t size = type_size(type);
@@ -70,7 +95,11 @@ bool npy_convert(Run *run, NpyItems items, Type type, void *values) {
         memcpy(values, bytes, items.count * size);
         return true;
     }
-    for (uint64_t i = 0; i < items.count; i++) {
+    bool are_integers =
+        (type == TYPE_INT32 || type == TYPE_INT64) &&
+        (npy_is_native(items.dtype, TYPE_INT32) || npy_is_native(items.dtype, TYPE_INT64));
+    for (uint64_t i = are_integers ? convert_integers(items, type, values) : 0; i < items.count;
+         i++) {
         Scalar value = decode(items.dtype, bytes + i * items.stride);
         value = type == TYPE_BOOL ? scalar_cast(value, type) : value;
         if (!weight_cast(&value, type)) {

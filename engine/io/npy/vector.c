@@ -4,6 +4,7 @@
 
 #include "engine/base/integer.h"
 #include "engine/io/npy/stream.h"
+#include "engine/runtime/memory.h"
 
 /* A row or a column will do. */
 static bool check_vector(const NpyHeader *header, Error *error) {
@@ -16,12 +17,48 @@ static bool check_vector(const NpyHeader *header, Error *error) {
                 MAX_DIMENSION);
 }
 
+static Graph *vector_from_records(Stream *stream, const NpyHeader *header, Ids *ids_from,
+                                  Type type) {
+    Run *run = stream->run;
+    const NpyField *id = npy_field(header, "id");
+    const NpyField *value = npy_field(header, "value");
+    if (!id || !value) {
+        fail(&run->error, STATUS_INVALID,
+             "a vector's dtype must be bool, integer or float, or records with the fields `id` and "
+             "`value`");
+        return NULL;
+    }
+    Type own = TYPE_AUTO;
+    if (!npy_number_type(value->dtype, &own, &run->error)) {
+        return NULL;
+    }
+    type = type == TYPE_AUTO ? own : type;
+    SCOPED_MEMORY char *records = npy_read_bytes(stream, header);
+    SCOPED_MEMORY Id *ids = records ? memory_allocate(run, header->count, sizeof *ids) : NULL;
+    IdList listed = {ids, header->count};
+    if (!ids || !npy_read_ids(run, header, id, records, 0, listed)) {
+        return NULL;
+    }
+    NpyItems items = {value->dtype, records + value->offset, header->dtype.size, header->count, 0};
+    void *values = memory_allocate(run, header->count, type_size(type));
+    if (!values || !npy_convert(run, items, type, values)) {
+        memory_free(values);
+        return NULL;
+    }
+    return vector_from_entries(run, listed, values, type, ids_from, "npy");
+}
+
 Graph *vector_from_npy(Run *run, ByteSource source, Ids *ids_from, Type type) {
     Stream stream = {.run = run, .source = source};
     NpyHeader header = {0};
+    if (!npy_read_header(&stream, &header) || !check_vector(&header, &run->error)) {
+        return NULL;
+    }
+    if (header.field_count > 0) {
+        return vector_from_records(&stream, &header, ids_from, type);
+    }
     Type own = TYPE_AUTO;
-    if (!npy_read_header(&stream, &header) || !npy_number_type(header.dtype, &own, &run->error) ||
-        !check_vector(&header, &run->error)) {
+    if (!npy_number_type(header.dtype, &own, &run->error)) {
         return NULL;
     }
     type = type == TYPE_AUTO ? own : type;

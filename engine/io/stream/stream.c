@@ -28,7 +28,8 @@ static size_t pull(Stream *stream, unsigned char *destination, size_t capacity) 
 }
 
 void stream_peek(Stream *stream) {
-    stream->peeked_end = pull(stream, stream->peeked, sizeof stream->peeked);
+    stream->peeked_end += pull(stream, stream->peeked + stream->peeked_end,
+                               sizeof stream->peeked - stream->peeked_end);
 }
 
 size_t stream_salvage(Stream *stream, void *destination, size_t capacity) {

@@ -1,7 +1,7 @@
 /* A hash table in shards, each with a lock. A batch of ids is first grouped by shard, so a thread
  * takes each lock once a batch. A code is an id's place in its shard, and then the shard's number.
  */
-#include "engine/io/intake/dictionary.h"
+#include "engine/io/batch/dictionary.h"
 
 #include <string.h>
 

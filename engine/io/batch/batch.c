@@ -1,0 +1,147 @@
+#include "engine/io/batch/batch.h"
+
+#include "engine/base/integer.h"
+#include "engine/runtime/memory.h"
+
+Batch *batch_list_add(Run *run, BatchList *list, const ColumnSchema *schema, int column_count) {
+    if (list->count == list->capacity) {
+        size_t capacity = 2 * list->capacity + 8;
+        Batch **items = memory_resize(run, list->items, capacity, sizeof(Batch *));
+        if (!items) {
+            return NULL;
+        }
+        list->items = items;
+        list->capacity = capacity;
+    }
+    Batch *batch = memory_zeroed(run, 1, sizeof *batch + column_count * sizeof(Column));
+    if (!batch) {
+        return NULL;
+    }
+    batch->run = run;
+    batch->column_count = column_count;
+    for (int i = 0; i < column_count; i++) {
+        batch->columns[i].schema = schema[i];
+        batch->columns[i].type = schema[i].type == TYPE_AUTO ? TYPE_BOOL : schema[i].type;
+    }
+    list->items[list->count++] = batch;
+    return batch;
+}
+
+void batch_list_free(BatchList *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        Batch *batch = list->items[i];
+        for (Column *column = batch->columns; column < batch->columns + batch->column_count;
+             column++) {
+            memory_free(column->codes);
+            memory_free(column->pending);
+            memory_free(column->numbers);
+        }
+        memory_free(batch);
+    }
+    memory_free(list->items);
+    *list = (BatchList){0};
+}
+
+static bool resize_column(Run *run, Column *column, uint64_t rows) {
+    if (column->schema.kind == COLUMN_NUMBER) {
+        Type type = column->schema.type == TYPE_AUTO ? TYPE_INT64 : column->schema.type;
+        void *numbers = memory_resize(run, column->numbers, rows, type_size(type));
+        column->numbers = numbers ? numbers : column->numbers;
+        return numbers != NULL;
+    }
+    uint32_t *codes = memory_resize(run, column->codes, rows, sizeof *codes);
+    column->codes = codes ? codes : column->codes;
+    if (!codes || !column->pending) {
+        return codes != NULL;
+    }
+    Id *pending = memory_resize(run, column->pending, rows, sizeof *pending);
+    column->pending = pending ? pending : column->pending;
+    return pending != NULL;
+}
+
+static bool resize(Batch *batch, uint64_t rows) {
+    for (int i = 0; i < batch->column_count; i++) {
+        if (!resize_column(batch->run, &batch->columns[i], rows)) {
+            return false;
+        }
+    }
+    batch->capacity = rows;
+    return true;
+}
+
+bool batch_reserve(Batch *batch, uint64_t more_rows) {
+    uint64_t rows = batch->count + more_rows;
+    return (batch->capacity > 0 && rows <= batch->capacity) ||
+           resize(batch, max_u64(rows, 2 * batch->capacity));
+}
+
+bool batch_close(Batch *batch) {
+    for (Column *column = batch->columns; column < batch->columns + batch->column_count; column++) {
+        if (column->pending) {
+            column->encoded = dictionary_encode(column->schema.dictionary, column->pending,
+                                                batch->count, column->codes);
+            memory_free(column->pending);
+            column->pending = NULL;
+        }
+    }
+    bool is_loose = batch->count < batch->capacity - batch->capacity / 8;
+    return !failed(&batch->run->error) && (!is_loose || resize(batch, batch->count));
+}
+
+bool batch_defer_id(Batch *batch, int column, Id id) {
+    Column *ids = &batch->columns[column];
+    if (!ids->pending) {
+        ids->pending = memory_allocate(batch->run, batch->capacity, sizeof *ids->pending);
+        if (!ids->pending) {
+            return false;
+        }
+        for (uint64_t i = 0; i < batch->count; i++) {
+            ids->pending[i] = (Id){.integer = ids->codes[i]};
+        }
+    }
+    ids->pending[batch->count] = id;
+    return true;
+}
+
+bool batch_encode_ids(Batch *batch, int column) {
+    Column *ids = &batch->columns[column];
+    if (ids->encoded) {
+        return true;
+    }
+    SCOPED_MEMORY Id *integers = memory_allocate(batch->run, batch->count, sizeof *integers);
+    if (!integers) {
+        return false;
+    }
+    for (uint64_t i = 0; i < batch->count; i++) {
+        integers[i] = (Id){.integer = ids->codes[i]};
+    }
+    ids->encoded = dictionary_encode(ids->schema.dictionary, integers, batch->count, ids->codes);
+    return ids->encoded;
+}
+
+void batch_settle_numbers(Batch *batch, int column, Type type) {
+    Column *numbers = &batch->columns[column];
+    if (type == TYPE_BOOL || (type == TYPE_FP64 && numbers->type != TYPE_FP64)) {
+        char *bytes = numbers->numbers;
+        for (uint64_t i = 0; i < batch->count; i++) {
+            Scalar number = scalar_zero(TYPE_INT64);
+            memcpy(&number.as, bytes + i * sizeof(int64_t), sizeof(int64_t));
+            number = scalar_cast(number, type);
+            memcpy(bytes + i * type_size(type), &number.as, type_size(type));
+        }
+    }
+    numbers->type = type;
+}
+
+void batch_set_number(Batch *batch, int column, Scalar number) {
+    Column *numbers = &batch->columns[column];
+    if (numbers->schema.type == TYPE_AUTO) {
+        if (number.type > numbers->type) {
+            batch_settle_numbers(batch, column, number.type);
+        }
+        if (number.type != numbers->type || number.type == TYPE_BOOL) {
+            number = scalar_cast(number, numbers->type == TYPE_FP64 ? TYPE_FP64 : TYPE_INT64);
+        }
+    }
+    scalar_store(number, numbers->numbers, batch->count);
+}

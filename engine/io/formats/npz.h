@@ -1,0 +1,37 @@
+/* SciPy's .npz: a zip of .npy files, as scipy.sparse.save_npz writes. They come in any order, so
+ * each is kept until the archive ends. */
+#pragma once
+
+#include "engine/io/intake/intake.h"
+#include "engine/io/npy/stream.h"
+
+typedef enum {
+    NPZ_FORMAT,
+    NPZ_SHAPE,
+    NPZ_DATA,
+    NPZ_INDPTR,
+    NPZ_INDICES,
+    NPZ_ROW,
+    NPZ_COL,
+    NPZ_COORDS,
+    NPZ_ARRAY_COUNT
+} NpzArray;
+
+/* Start with one that is zeroed. */
+typedef struct {
+    bool found;
+    Type type; /* Of `data`. */
+    NpyHeader headers[NPZ_ARRAY_COUNT];
+    void *items[NPZ_ARRAY_COUNT]; /* NULL for an array that has not come. */
+} NpzArrays;
+
+/* Whether an archive's member is one of SciPy's arrays. */
+bool npz_is_array(const char *path, const Stream *peeked);
+
+bool npz_read_array(NpzArrays *arrays, const LoadOptions *options, const char *path,
+                    Stream *stream);
+
+/* Hands the entries over to the intake. */
+bool npz_finish(NpzArrays *arrays, Intake *intake);
+
+void npz_free(NpzArrays *arrays);

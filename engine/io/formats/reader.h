@@ -1,0 +1,28 @@
+/* Each format is one record, listed in FILE_FORMAT_LIST. Its reader fills an intake with batches;
+ * if it fails, the run's error or the fault of the text file's head says why. */
+#pragma once
+
+#include "engine/io/formats/text_file.h"
+
+/* A reader has one of the two pairs of functions. With no `recognises_`, only `format` picks it. */
+typedef struct {
+    bool (*recognises_text)(Scanner head);
+    bool (*read_text)(TextFile *file);
+
+    bool (*recognises_bytes)(const void *first_bytes, size_t length);
+    bool (*read_bytes)(Intake *intake, Stream *stream);
+
+    int first_id;       /* Of a file that declares its size, unless `first_id` is given. */
+    Duplicates repeats; /* Unless `duplicates` is given. */
+} Reader;
+
+#define DECLARE_READER(constant, name, reader) extern const Reader reader;
+FILE_FORMAT_LIST(DECLARE_READER)
+#undef DECLARE_READER
+
+extern const Reader *const READERS[FILE_FORMAT_COUNT];
+
+/* Each gives `given` unless that is FILE_AUTO. The first then gives FILE_AUTO for text, and the
+ * second takes any text that no reader recognises for an edge list. */
+FileFormat format_of_bytes(FileFormat given, const Stream *peeked);
+FileFormat format_of_text(FileFormat given, Scanner head);
