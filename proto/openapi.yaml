@@ -274,6 +274,50 @@ paths:
                   resident: {$ref: "#/components/schemas/Resident"}
         <<: *problems
 
+  /v1/graphs/{name}/multiply:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    post:
+      operationId: multiplyGraph
+      tags: [graphs]
+      summary: Multiply a graph by an array, keeping nothing
+      parameters:
+        - {name: transpose, in: query, schema: {type: boolean, default: false}}
+        - {name: semiring, in: query, schema: {$ref: "#/components/schemas/Semiring"}}
+        - {name: type, in: query, schema: {$ref: "#/components/schemas/Type"}}
+        - $ref: "#/components/parameters/fill"
+        - {name: deterministic, in: query, schema: {type: boolean, default: false}}
+        - name: device
+          in: query
+          description: auto, cpu, gpu, or positions in --devices separated by commas.
+          schema: {type: string, pattern: "^(auto|cpu|gpu|[0-9](,[0-9]){0,7})$", default: auto}
+        - name: timeout
+          in: query
+          description: Seconds from the body's end; by default, and at most, --max-timeout.
+          schema: {type: number, exclusiveMinimum: 0}
+      requestBody:
+        required: true
+        description: x as .npy, in id order. It is a vector, or has a column or more.
+        content:
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        "200":
+          description: A x as a dense .npy of the same rank.
+          headers:
+            X-Graph-Version: {required: true, schema: {type: integer}}
+            <<: &job-headers
+              X-Job-Id: {schema: {type: string}}
+              X-Backend: {schema: {enum: [cpu, gpu]}}
+              X-Kernel: {schema: {type: string}, description: "The kernels that ran, joined by +."}
+              Server-Timing:
+                schema: {type: string}
+                description: "Milliseconds of queue, prefetch, plan, compute and total."
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+        <<: *problems
+
   /v1/vectors:
     get:
       operationId: listVectors
@@ -394,13 +438,7 @@ paths:
       responses:
         "200":
           description: The job or, with format, its result. Only the result has the headers.
-          headers: &job-headers
-            X-Job-Id: {schema: {type: string}}
-            X-Backend: {schema: {enum: [cpu, gpu]}}
-            X-Kernel: {schema: {type: string}, description: "The kernels that ran, joined by +."}
-            Server-Timing:
-              schema: {type: string}
-              description: "Milliseconds of queue, prefetch, plan, compute and total."
+          headers: *job-headers
           content:
             application/json:
               schema:

@@ -115,6 +115,9 @@ bool call_read_query(Call *call, const Field *fields, void *target);
 /* Fails for a read token, saying what it may not do. */
 bool require_writer(Call *call, const char *deed);
 
+/* Fails if the route takes no body of this size. */
+bool check_body_size(const Call *call, uint64_t bytes, Error *error);
+
 ByteSource call_body(Call *call);
 
 /* Reads past what is left of the body. Fails if it did not arrive whole. */

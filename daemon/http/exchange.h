@@ -97,7 +97,6 @@ void exchange_end(void *server, struct MHD_Connection *handle, void **state,
  * allow. Fails through the call's error. */
 bool admit_request(Call *call, struct MHD_Connection *handle, const char *method, const char *url);
 uint64_t body_limit(const Call *call);
-bool check_body_size(const Call *call, uint64_t bytes, Error *error);
 
 /* multipart.c: sets the call's receiver. */
 bool receive_multipart(Call *call, struct MHD_Connection *handle);

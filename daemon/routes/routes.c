@@ -7,6 +7,8 @@
 const Route ROUTES[] = {
     {"POST", "/v1/jobs", submit_job, .role = ROLE_READER, .body = BODY_JOB, .has_query = true,
      .is_new_work = true},
+    {"POST", "/v1/graphs/{name}/multiply", multiply, .role = ROLE_READER, .body = BODY_ARRAY,
+     .has_query = true, .is_new_work = true, .precheck = begin_multiply},
     {"GET", "/v1/jobs", list_jobs, .role = ROLE_READER, .has_query = true},
     {"GET", "/v1/jobs/{id}", poll_job, .role = ROLE_READER, .has_query = true},
     {"DELETE", "/v1/jobs/{id}", delete_job, .role = ROLE_READER},

@@ -45,6 +45,10 @@ void add_job_headers(Reply *reply, const JobRecord *job);
  * nobody is cancelled, and the call fails. */
 bool cancel_if_deserted(Call *call);
 
+/* multiply.c */
+Handler begin_multiply;
+Handler multiply;
+
 /* devices.c */
 Handler list_devices;
 Handler prefetch_graph;

@@ -6,6 +6,7 @@
 #include "daemon/service.h"
 #include "daemon/work/execution.h"
 #include "engine/base/clock.h"
+#include "engine/runtime/memory.h"
 #include "proto/request/selection.h"
 
 TAILQ_HEAD(JobList, JobRecord);
@@ -36,6 +37,7 @@ void job_release(JobRecord *job) {
         request_free(&job->work.request);
         result_free(&job->result);
         entries_free(&job->picked);
+        memory_free(job->dense.values);
         text_free(&job->document);
         free(job);
     }

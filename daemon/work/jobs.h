@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/process/serial.h"
+#include "daemon/work/columns.h"
 #include "daemon/work/rehearsal.h"
 #include "proto/reply/job.h"
 #include "proto/request/job.h"
@@ -43,6 +44,7 @@ typedef struct JobRecord {
     JobState state;
     Result result;
     Entries picked; /* For a reply that is an export. */
+    Dense dense;    /* For one that is an array. */
     Text document;
     size_t summary_length; /* Where `result` starts in the document. */
     double ended_ms;

@@ -31,13 +31,13 @@ void add_dtype(Text *text, Item item) {
     }
 }
 
-void add_header_of_dtype(Text *text, const Text *dtype, const uint64_t *length) {
+static void add_header(Text *text, const Text *dtype, const uint64_t *shape, int rank) {
     SCOPED_TEXT header = {0};
     text_add(&header, "{'descr': ");
     text_bytes(&header, dtype->data, dtype->length);
     text_add(&header, ", 'fortran_order': False, 'shape': (");
-    if (length) {
-        text_format(&header, "%" PRIu64 ",", *length);
+    for (int i = 0; i < rank; i++) {
+        text_format(&header, i == 0 ? "%" PRIu64 "," : " %" PRIu64, shape[i]);
     }
     size_t unpadded = PREAMBLE_BYTES + header.length + strlen(")}\n");
     text_format(&header, ")}%*s\n", (int)(-unpadded % HEADER_ALIGNMENT), "");
@@ -47,6 +47,16 @@ void add_header_of_dtype(Text *text, const Text *dtype, const uint64_t *length) 
     text_bytes(text, &header_length, sizeof header_length);
     text_bytes(text, header.data, header.length);
     text->failed |= header.failed || dtype->failed;
+}
+
+void add_header_of_dtype(Text *text, const Text *dtype, const uint64_t *length) {
+    add_header(text, dtype, length, length ? 1 : 0);
+}
+
+void add_shaped_header(Text *text, Type type, const uint64_t *shape, int rank) {
+    SCOPED_TEXT dtype = {0};
+    add_dtype(&dtype, number_item(type));
+    add_header(text, &dtype, shape, rank);
 }
 
 void add_array_header(Text *text, Item item, const uint64_t *length) {

@@ -1,5 +1,7 @@
 #include "proto/request/job.h"
 
+#include <ctype.h>
+
 #include "proto/request/form.h"
 #include "proto/request/operand.h"
 #include "proto/request/selection.h"
@@ -12,8 +14,28 @@
 const char *const WHERE_NAMES[WHERE_LISTED] = {
     [WHERE_AUTO] = "auto", [WHERE_CPU] = "cpu", [WHERE_GPU] = "gpu"};
 
+/* In a query, a list is written 0,1. */
+static bool read_positions(const Input *input, Job *job) {
+    IdList list;
+    if (!read_ids(input, &list)) {
+        return false;
+    }
+    for (size_t i = 0; i < list.count; i++) {
+        int64_t position = 0;
+        if (i == MAX_DEVICES || !id_as_integer(list.items[i], &position) || position < 0) {
+            return input_reject(input, "auto, cpu, gpu, or 1 to 8 positions, such as 0,1");
+        }
+        job->devices[job->device_count++] = (int)min_u64((uint64_t)position, INT32_MAX);
+    }
+    job->where = WHERE_LISTED;
+    return true;
+}
+
 static bool read_device(const Input *input, void *target) {
     Job *job = target;
+    if (input->in_query && isdigit((unsigned char)*json_string_value(input->json))) {
+        return read_positions(input, job);
+    }
     if (json_is_string(input->json)) {
         return read_choice(input, &job->where);
     }
@@ -206,4 +228,23 @@ bool read_job_request(Request *request, const ExportOptions *export, JobRequest 
         job->selection.limit = min_u64(job->selection.limit, MAX_INLINE_ENTRIES);
     }
     return true;
+}
+
+bool read_multiply_query(Request *request, json_t *query, JobRequest *parsed) {
+    static const Field FIELDS[] = {
+        {"transpose", read_flag, IN_JOB(a.transpose)},
+        {"semiring", read_semiring, IN_JOB(semiring)},
+        TYPE_FIELD,
+        {"fill", read_scalar, .offset = offsetof(JobRequest, export.fill)},
+        {"deterministic", read_flag, IN_JOB(deterministic)},
+        {"device", read_device, .offset = offsetof(JobRequest, job), CHOICES(WHERE_NAMES)},
+        {"timeout", read_timeout, .offset = offsetof(JobRequest, timeout)},
+        {0},
+    };
+    *parsed = (JobRequest){.job = job_defaults(OP_SPMV)};
+    parsed->job.a.kind = OPERAND_STORED;
+    parsed->job.selection.limit = 0;
+    parsed->export.fill = scalar_int64(0);
+    Input input = query_input(request, query);
+    return read_object(&input, (FieldGroup[]){{FIELDS, parsed}, {0}});
 }

@@ -7,6 +7,13 @@
 /* A larger `limit` means this one: past it, a result is for streaming. */
 enum { MAX_INLINE_ENTRIES = 10000000 };
 
+/* Of an x that came as an array, whose product goes back as one. */
+typedef struct {
+    int rank; /* 0 for any other job. */
+    uint64_t columns;
+    bool is_by_column; /* Its values come column after column. */
+} ArrayShape;
+
 typedef struct {
     Job job;
     double timeout; /* Seconds; 0 if not given. */
@@ -19,9 +26,14 @@ typedef struct {
     bool is_exported;
     ExportOptions export;
     Selection selection;
+
+    ArrayShape array;
 } JobRequest;
 
 extern const char *const WHERE_NAMES[WHERE_LISTED];
 
 /* `export` is NULL unless the reply is to be the result as a file. */
 bool read_job_request(Request *request, const ExportOptions *export, JobRequest *parsed);
+
+/* The query of POST /v1/graphs/{name}/multiply: an SpMV that still lacks its graph and its x. */
+bool read_multiply_query(Request *request, json_t *query, JobRequest *parsed);

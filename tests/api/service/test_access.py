@@ -8,17 +8,24 @@ import httpx
 import pytest
 from harness import answer
 
-from .support import QUICK, TRIANGLE, entries_of, eventually, refused, run_to_exit, start_job
+from .support import QUICK, TRIANGLE, entries_of, eventually, npy, refused, run_to_exit, start_job
 
 WRITE_TOKEN, READ_TOKEN = "write-3f9c0b7a", "read-81d2e6f4"
 
 OPEN = {"/", "/console/{file}", "/healthz", "/readyz"}
 
 # Written out, so that a new route fails the walk until someone has decided who may call it.
+EXPORTS_BY_BODY = [
+    ("POST", "/v1/graphs/{name}/entries"),
+    ("POST", "/v1/vectors/{name}"),
+    ("POST", "/v1/jobs/{id}/result"),
+]
 READER_MAY_CALL = {
+    **dict.fromkeys(EXPORTS_BY_BODY, 200),
     ("POST", "/v1/jobs"): 200,
     ("POST", "/v1/explain"): 200,
     ("POST", "/v1/graphs/{name}/prefetch"): 200,
+    ("POST", "/v1/graphs/{name}/multiply"): 200,
 }
 WRITER_ALONE_MAY_CALL = {
     ("POST", "/v1/graphs"): 201,
@@ -30,10 +37,12 @@ WRITER_ALONE_MAY_CALL = {
     ("DELETE", "/v1/jobs/{id}"): 204,
 }
 BODIES = {
+    **{route: {"json": {}} for route in EXPORTS_BY_BODY},
     ("POST", "/v1/jobs"): {"json": QUICK},
     ("POST", "/v1/explain"): {"json": QUICK},
+    ("POST", "/v1/graphs/{name}/multiply"): {"content": npy([1, 2, 3])},
     ("POST", "/v1/graphs"): {"json": {"name": "new", "edges": [[1, 2]]}},
-    ("PUT", "/v1/graphs/{name}"): {"content": "1 2\n", "params": {"replace": True}},
+    ("PUT", "/v1/graphs/{name}"): {"content": "1 2\n2 3\n", "params": {"replace": True}},
     ("PATCH", "/v1/graphs/{name}"): {"json": {"remove": [[1, 2]]}},
     ("PUT", "/v1/vectors/{name}"): {"json": [1], "params": {"replace": True}},
 }

@@ -1,0 +1,129 @@
+/* An array in, and its product with a graph out. The loop receives x where the job will read it,
+ * and sends the product from where the job left it. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "daemon/routes/routes.h"
+#include "engine/job/operand.h"
+#include "proto/export/array.h"
+#include "proto/request/array.h"
+
+typedef struct {
+    Receiver receiver; /* First, so that it leads to the rest. */
+    Call *call;
+    JobRequest parsed;
+    ArrayReader x;
+} Multiplication;
+
+static bool check_shape(const Operand *a, const NpyHeader *x, Error *error) {
+    if (x->rank < 1 || x->rank > 2 || x->cols == 0) {
+        return fail(error, STATUS_INVALID,
+                    "x must have one dimension, or two with at least one column");
+    }
+    uint32_t needed = operand_col_ids(a)->count;
+    return x->rows == needed || fail(error, STATUS_MISMATCH,
+                                     "x has %" PRIu64 " %s where %" PRIu32
+                                     " are needed, one for each %s of \"%s\" in id order",
+                                     x->rows, x->rank == 1 ? "values" : "rows", needed,
+                                     a->transpose ? "row" : "column", a->graph->name);
+}
+
+/* Where the job would run if x were here, so that x can go there as it arrives. */
+static Device *likely_device(Call *call, const Multiplication *product) {
+    Engine *engine = call->service->engine;
+    Job job = product->parsed.job;
+    job.b = (Operand){.kind = OPERAND_NUMBER, .number = scalar_zero(product->x.type)};
+    Placement placement;
+    if (!lanes_place(call->service->lanes, &job, 0, &placement, call_error(call))) {
+        return NULL;
+    }
+    bool reads_it_whole = placement.device_count > 0 && product->x.header.cols == 1;
+    return reads_it_whole ? &engine->devices[placement.devices[0]] : &engine->host;
+}
+
+static bool begin_values(Call *call, Multiplication *product) {
+    const NpyHeader *header = &product->x.header;
+    if (!check_shape(&product->parsed.job.a, header, call_error(call)) ||
+        !check_body_size(call, header->count * header->dtype.size, call_error(call))) {
+        return false;
+    }
+    Device *device = likely_device(call, product);
+    return device && array_begin_values(&call->run, &product->x, call->body_bytes, device);
+}
+
+static bool take(Receiver *receiver, const char *bytes, size_t count) {
+    Multiplication *product = (Multiplication *)receiver;
+    Call *call = product->call;
+    if (!product->x.has_header) {
+        if (!array_take_header(&call->run, &product->x, &bytes, &count) ||
+            (product->x.has_header && !begin_values(call, product))) {
+            return false;
+        }
+    }
+    return count == 0 || array_take_values(&call->run, &product->x, bytes, count);
+}
+
+static bool finish(Receiver *receiver) {
+    Multiplication *product = (Multiplication *)receiver;
+    Call *call = product->call;
+    const NpyHeader *header = &product->x.header;
+    Graph *x = request_keep_array(&call->request, array_finish(&call->run, &product->x), "x");
+    product->parsed.job.b = (Operand){.kind = OPERAND_STORED, .graph = x};
+    product->parsed.array = (ArrayShape){header->rank, header->cols, header->fortran_order};
+    return x != NULL;
+}
+
+static void destroy(Receiver *receiver) {
+    array_free(&((Multiplication *)receiver)->x);
+    free(receiver);
+}
+
+bool begin_multiply(Call *call) {
+    Multiplication *product = calloc(1, sizeof *product);
+    if (!product) {
+        return fail(call_error(call), STATUS_NO_MEMORY, "the system refused memory for the job");
+    }
+    product->receiver = (Receiver){take, finish, destroy};
+    product->call = call;
+    call->receiver = &product->receiver;
+    if (!read_multiply_query(&call->request, call->query, &product->parsed)) {
+        return false;
+    }
+    Graph *graph = catalog_get(call->service->catalog, call->name, KIND_GRAPH, call_error(call));
+    if (!graph) {
+        return false;
+    }
+    call->request.graphs[call->request.graph_count++] = graph;
+    product->parsed.job.a.graph = graph;
+    reply_add_header(&call->reply, "X-Graph-Version", "%" PRId64, graph->version);
+    return true;
+}
+
+static bool reply_with_product(Call *call) {
+    const JobRecord *job = call->job;
+    if (cancel_if_deserted(call) || !job_succeeded(job, call_error(call))) {
+        return false;
+    }
+    const ArrayShape *x = &job->work.parsed.array;
+    const Dense *y = &job->dense;
+    const uint64_t shape[] = {y->count / x->columns, x->columns};
+    Reply *reply = &call->reply;
+    reply->status = 200;
+    reply->media_type = EXPORT_MEDIA_TYPES[EXPORT_NPY];
+    add_shaped_header(&reply->body, y->type, shape, x->rank);
+    reply->borrowed = y->values;
+    reply->borrowed_length = y->count * type_size(y->type);
+    add_job_headers(reply, job);
+    return true;
+}
+
+bool multiply(Call *call) {
+    const Multiplication *product = (const Multiplication *)call->receiver;
+    call->job = jobs_submit(call->service->jobs, &call->request, &product->parsed,
+                            call->role == ROLE_READER, call_error(call));
+    if (call->job) {
+        call_await(call, INFINITY, reply_with_product);
+    }
+    return call->job != NULL;
+}

@@ -1,0 +1,125 @@
+#include "proto/request/array.h"
+
+#include <inttypes.h>
+
+#include "engine/runtime/memory.h"
+
+/* Moves bytes from the piece to `pending`, and returns whether that now has `wanted`. */
+static bool gather(ArrayReader *reader, size_t wanted, const char **bytes, size_t *count) {
+    if (reader->pending_bytes < wanted) {
+        size_t taken = min_u64(*count, wanted - reader->pending_bytes);
+        memcpy(reader->pending + reader->pending_bytes, *bytes, taken);
+        reader->pending_bytes += taken;
+        *bytes += taken;
+        *count -= taken;
+    }
+    return reader->pending_bytes >= wanted;
+}
+
+bool array_take_header(Run *run, ArrayReader *reader, const char **bytes, size_t *count) {
+    if (!gather(reader, NPY_OPENING_BYTES, bytes, count)) {
+        return true;
+    }
+    size_t length = npy_header_bytes(reader->pending, NPY_OPENING_BYTES, &run->error);
+    if (length == 0 || !gather(reader, length, bytes, count)) {
+        return length > 0;
+    }
+    reader->pending_bytes = 0;
+    reader->has_header = npy_parse_header(reader->pending, length, &reader->header, &run->error) &&
+                         npy_number_type(reader->header.dtype, &reader->type, &run->error);
+    return reader->has_header;
+}
+
+static uint64_t data_bytes(const ArrayReader *reader) {
+    return reader->header.count * reader->header.dtype.size;
+}
+
+static bool check_data_bytes(const ArrayReader *reader, uint64_t found, Error *error) {
+    if (found < data_bytes(reader)) {
+        return fail(error, STATUS_BAD_FILE,
+                    "the .npy file is cut off: it has %" PRIu64 " of its array's %" PRIu64
+                    " bytes; with curl, send it with `--data-binary @FILE`",
+                    found, data_bytes(reader));
+    }
+    return found == data_bytes(reader) ||
+           fail(error, STATUS_BAD_FILE, "the .npy file goes on after its array");
+}
+
+bool array_begin_values(Run *run, ArrayReader *reader, uint64_t file_bytes, Device *device) {
+    const NpyHeader *header = &reader->header;
+    if (header->count > MAX_DIMENSION) {
+        return fail(&run->error, STATUS_TOO_LARGE,
+                    "the array is past the limit of %" PRIu32 " values", MAX_DIMENSION);
+    }
+    if (file_bytes != UINT64_MAX &&
+        !check_data_bytes(reader, file_bytes - header->data_offset, &run->error)) {
+        return false;
+    }
+    (void)device;
+    reader->values = memory_allocate(run, header->count, type_size(reader->type));
+    return reader->values != NULL;
+}
+
+static bool convert(Run *run, ArrayReader *reader, const char *bytes, uint64_t first,
+                    uint64_t count) {
+    NpyDtype dtype = reader->header.dtype;
+    NpyItems items = {dtype, bytes, dtype.size, count, first};
+    return npy_convert(run, items, reader->type, reader->values + first * type_size(reader->type));
+}
+
+static bool convert_piece(Run *run, ArrayReader *reader, const char *bytes, size_t count) {
+    size_t size = reader->header.dtype.size;
+    uint64_t next = reader->received / size;
+    if (reader->pending_bytes > 0) {
+        if (!gather(reader, size, &bytes, &count)) {
+            return true;
+        }
+        if (!convert(run, reader, reader->pending, next++, 1)) {
+            return false;
+        }
+    }
+    reader->pending_bytes = count % size;
+    memcpy(reader->pending, bytes + count - count % size, count % size);
+    return convert(run, reader, bytes, next, count / size);
+}
+
+bool array_take_values(Run *run, ArrayReader *reader, const char *bytes, size_t count) {
+    if (count > data_bytes(reader) - reader->received) {
+        return check_data_bytes(reader, reader->received + count, &run->error);
+    }
+    if (npy_is_native(reader->header.dtype, reader->type)) {
+        memcpy(reader->values + reader->received, bytes, count);
+    } else if (!convert_piece(run, reader, bytes, count)) {
+        return false;
+    }
+    reader->received += count;
+    return true;
+}
+
+Graph *array_finish(Run *run, ArrayReader *reader) {
+    if (!reader->has_header) { /* The parser says what is wrong with so few bytes. */
+        npy_parse_header(reader->pending, reader->pending_bytes, &reader->header, &run->error);
+        return NULL;
+    }
+    if (!check_data_bytes(reader, reader->received, &run->error)) {
+        return NULL;
+    }
+    uint64_t count = reader->header.count;
+    SCOPED_BUFFER *values = buffer_adopt(run, reader->values, count, type_size(reader->type));
+    reader->values = NULL;
+    return vector_of_buffer(run, values, reader->type, count);
+}
+
+void array_free(ArrayReader *reader) {
+    memory_free(reader->values);
+}
+
+Graph *vector_of_buffer(Run *run, Buffer *values, Type type, uint64_t count) {
+    SCOPED_MATRIX *matrix = values ? matrix_create(run, FORMAT_FULL, type, 1, count) : NULL;
+    if (!matrix) {
+        return NULL;
+    }
+    matrix->entries = count;
+    matrix->components[COMPONENT_VALUES] = buffer_retain(values);
+    return graph_wrap(run, matrix, NULL, NULL);
+}
