@@ -17,7 +17,7 @@ from sparsed.errors import (
     NotFoundError,
     UnavailableError,
 )
-from sparsed.graph import Graph
+from sparsed.graph import Graph, Transpose
 from sparsed.job import Job
 from sparsed.result import Entries, Result
 from sparsed.vector import Vector
@@ -38,6 +38,7 @@ __all__ = [
     "NoRoomError",
     "NotFoundError",
     "Result",
+    "Transpose",
     "UnavailableError",
     "Vector",
 ]

@@ -43,6 +43,8 @@ def _memory_of(array: NDArray[Any]) -> memoryview:
 
 def npy_blocks(array: NDArray[Any]) -> tuple[Block, Block]:
     """The .npy file of an array in C order: a header, and the array's own memory."""
+    if array.dtype.hasobject:
+        raise TypeError("an array of Python objects has no binary form: use a pandas frame")
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))
     return header.getvalue(), _memory_of(array)

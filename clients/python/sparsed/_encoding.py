@@ -21,6 +21,10 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
+def is_sparse(value: object) -> bool:
+    return any(is_instance(value, "scipy.sparse", kind) for kind in ("sparray", "spmatrix"))
+
+
 def to_json(value: Any) -> Any:
     if isinstance(value, Named):
         return value.name
@@ -28,6 +32,8 @@ def to_json(value: Any) -> Any:
         return to_json(value.tolist())
     if isinstance(value, float) and not math.isfinite(value):
         return json.dumps(value)
+    if isinstance(value, complex):
+        return {"re": to_json(value.real), "im": to_json(value.imag)}
     if isinstance(value, Mapping):
         return {key: to_json(item) for key, item in value.items() if item is not None}
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
@@ -44,17 +50,3 @@ def _spelled(value: Any) -> str:
 def to_query(parameters: Mapping[str, Any]) -> str:
     pairs = {name: _spelled(value) for name, value in to_json(parameters).items()}
     return f"?{urlencode(pairs, quote_via=quote)}" if pairs else ""
-
-
-def to_vector(value: Any) -> Any:
-    """A dict, a Series or a result gives values by id. The API's object forms pass unchanged."""
-    if isinstance(value, Mapping):
-        has_entries = isinstance(value.get("values"), Iterable)
-        if has_entries or isinstance(value.get("vector"), str | Named):
-            return value
-        return {"ids": list(value), "values": list(value.values())}
-    if is_instance(value, "pandas", "Series"):
-        return {"ids": value.index, "values": value.to_numpy()}
-    if is_instance(value, "sparsed.result", "Entries"):
-        return {"ids": value.ids, "values": value.values}
-    return value

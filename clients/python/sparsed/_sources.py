@@ -8,19 +8,12 @@ from collections.abc import Iterable, Iterator
 from numbers import Integral
 from typing import IO, Any
 
-import numpy as np
-
-from sparsed._encoding import is_instance
+from sparsed._encoding import is_instance, is_sparse
 from sparsed._frames import Options, write_frame
 from sparsed._transport import Body
 
 _BLOCK_BYTES = 1 << 20
-_TYPE_NAMES = {"bool": "bool", "int32": "int32", "float32": "fp32"}
 _CSV_OPTIONS = {"format": "edges", "delimiter": ",", "header": True}
-
-
-def _type_name(dtype: np.dtype[Any]) -> str:
-    return _TYPE_NAMES.get(dtype.name, "int64" if dtype.kind in "iu" else "fp64")
 
 
 def _blocks_of(file: Any) -> Iterator[bytes]:
@@ -57,25 +50,23 @@ def write_table(source: Any, file: IO[bytes], options: Options) -> Options:
     """Returns the options with which to load the file."""
     if is_instance(source, "pandas", "DataFrame"):
         return write_frame(source, file, options)
-    if any(is_instance(source, "scipy.sparse", kind) for kind in ("sparray", "spmatrix")):
-        return _write_matrix(source, file, options)
+    if is_sparse(source):
+        _write_matrix(source, file)
+        return options
     raise TypeError(
         f"cannot load a {type(source).__name__}: give a path, bytes, a file, a SciPy sparse matrix,"
         " a pandas frame or a NetworkX graph, or pass pairs to from_edges()"
     )
 
 
-def _write_matrix(matrix: Any, file: IO[bytes], options: Options) -> Options:
+def _write_matrix(matrix: Any, file: IO[bytes]) -> None:
     """A SciPy matrix. Its vertices are its indices, from 0."""
-    import scipy.io
     import scipy.sparse
 
-    entries = scipy.sparse.coo_array(matrix)
-    value_type = _type_name(entries.dtype)
-    if entries.dtype.kind in "biu":
-        entries.data = entries.data.astype(np.uint64 if entries.dtype.kind == "u" else np.int64)
-    scipy.io.mmwrite(file, entries, symmetry="general")
-    return {"first_id": 0, "type": value_type, **options}
+    if matrix.ndim != 2:
+        raise TypeError(f"a graph has two dimensions, and this sparse array has {matrix.ndim}")
+    is_read_as_it_is = matrix.format in ("csr", "csc", "coo")
+    scipy.sparse.save_npz(file, matrix if is_read_as_it_is else matrix.tocoo(), compressed=False)
 
 
 def write_edges(edges: Iterable[tuple[Any, ...]], file: IO[bytes], weighted: bool) -> Options:

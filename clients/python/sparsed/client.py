@@ -8,15 +8,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from sparsed import _sources
-from sparsed._arrays import as_numbers, npy_blocks
+from sparsed._arrays import npy_blocks
 from sparsed._connection import Connection, Document, route
-from sparsed._encoding import is_instance, to_json, to_vector
+from sparsed._encoding import is_instance, to_json
+from sparsed._operands import job_body, vector_body
 from sparsed._transport import Body
 from sparsed.errors import LoadWarning
 from sparsed.graph import Graph
 from sparsed.job import Job
-from sparsed.result import Result
+from sparsed.result import SELECTION_FIELDS, Result
 from sparsed.vector import Vector
 
 DEFAULT_URL = "http://127.0.0.1:7070"
@@ -58,7 +61,7 @@ class Client:
         """Uploads a graph. The options are the HTTP API's, such as `directed` and `replace`.
 
         `source` is a path, a file's bytes, a binary file, a SciPy matrix (whose vertices are its
-        indices), a pandas frame with a row an edge, or a NetworkX graph.
+        indices), a pandas frame or NumPy records with a row an edge, or a NetworkX graph.
         """
         if isinstance(source, str | os.PathLike):
             with open(os.path.expanduser(source), "rb") as file:
@@ -67,6 +70,8 @@ class Client:
             return self._upload(name, Body.of(source), options)
         if hasattr(source, "read") and callable(source.read):
             return self._upload(name, _sources.body_of_stream(source), options)
+        if isinstance(source, np.ndarray) and source.dtype.names:
+            return self._upload(name, Body.of(*npy_blocks(np.ascontiguousarray(source))), options)
         if is_instance(source, "networkx", "Graph"):
             return self._load_networkx(name, source, options)
         with tempfile.TemporaryFile() as file:
@@ -94,12 +99,9 @@ class Client:
 
     def load_vector(self, name: str, values: Any, **options: Any) -> Vector:
         """Stores a dict or a Series by its ids, or an array in the id order of `ids_from`."""
+        body, implied = vector_body(values)
         path = route("vectors", name)
-        if isinstance(vector := to_vector(values), dict):
-            description = self._connection.call("PUT", path, options, body=vector)
-        else:
-            upload = Body.of(*npy_blocks(as_numbers(vector)))
-            description = self._connection.call("PUT", path, options, upload=upload)
+        description = self._connection.call("PUT", path, implied | options, upload=body)
         return Vector(self._connection, description)
 
     def vector(self, name: str) -> Vector:
@@ -108,9 +110,10 @@ class Client:
 
     def submit(self, op: str, **fields: Any) -> Job:
         """Starts any job, and returns at once."""
-        request = _job_request(op, fields)
-        body = request | {"limit": 0}
-        record = self._connection.call("POST", "/v1/jobs", {"wait": 0}, body=body)
+        request = to_json({name: fields.get(name) for name in (*SELECTION_FIELDS, "keep")})
+        # The entries are fetched apart, in binary, so the result is kept until then.
+        body = job_body({"op": op, **fields, **request, "limit": 0, "keep": None})
+        record = self._connection.call("POST", "/v1/jobs", {"wait": 0}, upload=body)
         return Job(self._connection, record, request)
 
     def run(
@@ -121,7 +124,7 @@ class Client:
 
     def explain(self, op: str, **fields: Any) -> Document:
         """Where a job would run and the memory that it would need, without running it."""
-        return self._connection.call("POST", "/v1/explain", body=_job_request(op, fields))
+        return self._connection.call("POST", "/v1/explain", upload=job_body({"op": op, **fields}))
 
     def job(self, job_id: str) -> Job:
         record = self._connection.call("GET", route("jobs", job_id), {"wait": 0})
@@ -187,10 +190,3 @@ class Client:
             yield holder
         finally:
             holder.delete()
-
-
-def _job_request(op: str, fields: Document) -> Document:
-    vectors = ["x", "personalization", "mask"] if op == "spmv" else ["personalization"]
-    converted = {name: to_vector(fields[name]) for name in vectors if name in fields}
-    request: Document = to_json({"op": op, **fields, **converted})
-    return request

@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from sparsed._arrays import DTYPES, NpyReply, as_numbers, npy_blocks
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import Named
+from sparsed._transport import Body
+from sparsed.products import Products
 from sparsed.result import Entries, Result
 
 if TYPE_CHECKING:
@@ -17,7 +21,7 @@ if TYPE_CHECKING:
 Id = int | str
 
 
-class Graph(Named):
+class Graph(Named, Products):
     """A graph on the daemon. `description` is as of the last load, patch or refresh.
 
     A job's method waits for its result. Its arguments are the HTTP API's fields, and None leaves a
@@ -42,9 +46,13 @@ class Graph(Named):
         return self.description["rows"], self.description["cols"]
 
     @property
-    def T(self) -> Document:
-        """The transpose, as an operand."""
-        return self.operand(transpose=True)
+    def dtype(self) -> np.dtype[Any]:
+        return DTYPES[self.description["type"]]
+
+    @property
+    def T(self) -> Transpose:
+        """The transpose, as an operand or to multiply by."""
+        return Transpose(self)
 
     def operand(self, **modifiers: Any) -> Document:
         """This graph with `transpose` or `select`, and for a mask `structural` or `complement`."""
@@ -86,24 +94,6 @@ class Graph(Named):
 
     def delete(self) -> None:
         self._connection.call("DELETE", self._path)
-
-    def mxm(
-        self, b: Any, *, mask: Any = None, semiring: str | None = None, **fields: Any
-    ) -> Result:
-        """C<mask> = A B. Also takes `type` and `reduce`."""
-        return self._client.run("mxm", a=self, b=b, mask=mask, semiring=semiring, **fields)
-
-    def spmv(
-        self, x: Any, *, mask: Any = None, semiring: str | None = None, **fields: Any
-    ) -> Result:
-        """y<mask> = A x. `x`: a number, an array in id order, a dict, Series, Vector or Result."""
-        return self._client.run("spmv", a=self, x=x, mask=mask, semiring=semiring, **fields)
-
-    def ewise(
-        self, b: Any, *, mode: str | None = None, operator: str | None = None, **fields: Any
-    ) -> Result:
-        """The `union` or `intersect`ion with another matrix, entry by entry."""
-        return self._client.run("ewise", a=self, b=b, mode=mode, operator=operator, **fields)
 
     def copy(self, *, select: Any = None, transpose: bool | None = None, **fields: Any) -> Result:
         """The entries that `select` and `mask` leave, to read or to `store`."""
@@ -173,3 +163,38 @@ class Graph(Named):
 
     def _run(self, op: str, **fields: Any) -> Result:
         return self._client.run(op, graph=self, **fields)
+
+    def _run_on_self(self, op: str, **fields: Any) -> Result:
+        return self._client.run(op, a=self, **fields)
+
+    def _multiply(self, x: ArrayLike, options: Document) -> NDArray[Any]:
+        body = Body.of(*npy_blocks(as_numbers(x)))
+        with self._connection.exchange("POST", f"{self._path}/multiply", options, body) as reply:
+            return NpyReply(reply).read()
+
+
+class Transpose(dict[str, Any], Products):
+    """A graph's transpose. It is the API's operand object, with the graph's products."""
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph.operand(transpose=True))
+        self._graph = graph
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        rows, cols = self._graph.shape
+        return cols, rows
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._graph.dtype
+
+    @property
+    def T(self) -> Graph:
+        return self._graph
+
+    def _run_on_self(self, op: str, **fields: Any) -> Result:
+        return self._graph._client.run(op, a=self, **fields)
+
+    def _multiply(self, x: ArrayLike, options: Document) -> NDArray[Any]:
+        return self._graph._multiply(x, options | {"transpose": not options.get("transpose")})

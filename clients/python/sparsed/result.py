@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import scipy.sparse
 
 _LISTING_FIELDS = ("ids", "rows", "cols", "values", "parents", "truncated")
-_SELECTION_FIELDS = ("top", "top_per_row", "order", "vertices", "offset", "limit")
+SELECTION_FIELDS = ("top", "top_per_row", "order", "vertices", "offset", "limit")
 
 
 class Entries:
@@ -85,7 +85,7 @@ class Entries:
         """Rows and columns are in the order of Graph.vertices(). A vector is a column."""
         import scipy.sparse
 
-        return scipy.sparse.csr_array(scipy.sparse.load_npz(self._download(format="npz")))
+        return scipy.sparse.csr_array(scipy.sparse.load_npz(self._download_csr()))
 
     def save(self, path: str | os.PathLike[str], **options: Any) -> None:
         """Writes the format that the suffix names. If the download fails, the path is untouched."""
@@ -95,6 +95,9 @@ class Entries:
             complete.seek(0)
             with open(path, "wb") as file:
                 shutil.copyfileobj(complete, file)
+
+    def _download_csr(self) -> io.BytesIO:
+        return self._download(format="npz")
 
     def _download(self, **options: Any) -> io.BytesIO:
         buffer = io.BytesIO()
@@ -108,6 +111,8 @@ class Result(Entries):
 
     `columns` and the views built on it are fetched as the job ends, unless it stored its result.
     to_numpy, to_scipy and save ask the daemon again, so use them while it still keeps the job.
+    With `keep=False` the job is then deleted, so the plain to_numpy() of a vector and to_scipy()
+    of a matrix are fetched first.
     """
 
     def __init__(self, connection: Connection, job: Document, request: Document) -> None:
@@ -115,14 +120,18 @@ class Result(Entries):
         self.placement: Document = job["placement"]
         self.timing_ms: dict[str, float] = job["timing_ms"]
         self._fields: Document = job["result"]
-        selection = {name: request[name] for name in _SELECTION_FIELDS if name in request}
+        selection = {name: request[name] for name in SELECTION_FIELDS if name in request}
         path = f"{route('jobs', self.job_id)}/result"
         super().__init__(connection, path, selection)
+        self._dense: NDArray[Any] | None = None
+        self._csr: bytes | None = None
 
         if "values" not in self._fields:
             self.columns = {"value": np.array([self.value])}
         elif "vertices" in request or "stored" not in job:
             _ = self.columns
+        if request.get("keep") is False:
+            self._take_over(route("jobs", self.job_id))
 
     def __getitem__(self, field: str) -> Any:
         return self._fields[field]
@@ -137,4 +146,23 @@ class Result(Entries):
         if "value" not in self._fields:
             raise AttributeError("this result is not one number: use values or to_dict()")
         value = self._fields["value"]
+        if isinstance(value, dict):
+            return complex(float(value["re"]), float(value["im"]))
         return float(value) if isinstance(value, str) else value
+
+    def to_numpy(self, fill: complex | None = None) -> NDArray[Any]:
+        if self._dense is not None and (fill is None or self._dense.size == self["count"]):
+            return self._dense.copy()
+        return super().to_numpy(fill)
+
+    def _download_csr(self) -> io.BytesIO:
+        return io.BytesIO(self._csr) if self._csr else super()._download_csr()
+
+    def _take_over(self, job_path: str) -> None:
+        try:
+            if "row" in self.columns:
+                self._csr = self._download_csr().getvalue()
+            elif "id" in self.columns and not self._selection:
+                self._dense = self.to_numpy()
+        finally:
+            self._connection.call("DELETE", job_path)

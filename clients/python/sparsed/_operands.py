@@ -1,0 +1,104 @@
+"""A job's fields as a request: JSON, with each array beside it as a part in its own dtype."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparsed._arrays import DTYPES, as_numbers, npy_blocks
+from sparsed._connection import Document, json_body
+from sparsed._encoding import is_instance, is_sparse, to_json
+from sparsed._transport import Block, Body
+
+_OPERANDS = ("a", "b", "x", "mask", "personalization")
+
+
+def has_ids(value: Any) -> bool:
+    """Whether it gives a vector's values by id: a dict of numbers, a Series or a result."""
+    if isinstance(value, Mapping):
+        given = (value.get(key, 0) for key in ("graph", "vector", "values"))
+        return all(isinstance(item, Number | np.bool_) for item in given)
+    return is_instance(value, "pandas", "Series") or is_instance(value, "sparsed.result", "Entries")
+
+
+def to_vector(value: Any) -> Any:
+    """Values by id take the API's object form. Its other forms pass unchanged."""
+    if not has_ids(value):
+        return value
+    if isinstance(value, Mapping):
+        return {"ids": list(value), "values": list(value.values())}
+    if is_instance(value, "pandas", "Series"):
+        return {"ids": value.index.to_numpy(), "values": value.to_numpy()}
+    return {"ids": value.ids, "values": value.values}
+
+
+def is_integer_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "iu"
+
+
+class _Parts:
+    def __init__(self) -> None:
+        self.arrays: dict[str, NDArray[Any]] = {}
+
+    def operand(self, name: str, value: Any) -> Any:
+        if is_sparse(value):
+            raise TypeError(f"`{name}` is a SciPy matrix: load it, and pass the graph")
+        value = to_vector(value)
+        if not isinstance(value, Mapping):
+            return self._numbers(name, value)
+        fields = dict(value)
+        if has_ids(fields.get("vector")):
+            fields |= to_vector(fields.pop("vector"))
+        for key in fields.keys() & {"vector", "values"}:
+            fields[key] = self._numbers(name, fields[key])
+        if is_integer_array(fields.get("ids")):
+            fields["ids"] = self._numbers(f"{name}_ids", fields["ids"])
+        return fields
+
+    def _numbers(self, name: str, value: Any) -> Any:
+        """A list stays JSON, whose numbers have no type of their own."""
+        if not hasattr(value, "__array__") or np.ndim(value) == 0:
+            return value
+        self.arrays[name] = as_numbers(value)
+        return {"part": name}
+
+
+def job_body(fields: Document) -> Body:
+    parts = _Parts()
+    job = dict(fields)
+    for name, value in fields.items():
+        if name in _OPERANDS:
+            job[name] = parts.operand(name, value)
+    return _multipart(job, parts.arrays) if parts.arrays else json_body(job)
+
+
+def vector_body(values: Any) -> tuple[Body, Document]:
+    """A vector to store, and the options that keep its dtype."""
+    vector = to_vector(values)
+    if not isinstance(vector, Mapping):
+        return Body.of(*npy_blocks(as_numbers(vector))), {}
+    if not isinstance(vector.get("values"), np.ndarray):
+        return json_body(vector), {}
+    numbers = as_numbers(vector["values"])
+    if is_integer_array(vector.get("ids")):
+        records = np.rec.fromarrays([vector["ids"], numbers], names="id,value")
+        return Body.of(*npy_blocks(np.asarray(records))), {}
+    # Records would pad each text id to the longest.
+    fitting = (name for name, dtype in DTYPES.items() if np.can_cast(numbers.dtype, dtype))
+    return json_body(vector), {"type": None if numbers.dtype == np.uint64 else next(fitting, None)}
+
+
+def _multipart(job: Document, arrays: dict[str, NDArray[Any]]) -> Body:
+    boundary = uuid.uuid4().hex
+    contents: dict[str, tuple[Block, ...]] = {"job": (json.dumps(to_json(job)).encode(),)}
+    contents |= {name: npy_blocks(array) for name, array in arrays.items()}
+    blocks: list[Block] = []
+    for name, content in contents.items():
+        head = f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n'
+        blocks += [head.encode(), *content, b"\r\n"]
+    end = f"--{boundary}--\r\n".encode()
+    return Body.of(*blocks, end, media_type=f"multipart/form-data; boundary={boundary}")
