@@ -10,6 +10,7 @@
 
 #include "clients/cli/display.h"
 #include "clients/cli/fields.h"
+#include "clients/cli/form.h"
 
 enum { CONNECT_SECONDS = 10, UPLOAD_BUFFER_BYTES = 1 << 20 };
 
@@ -158,8 +159,12 @@ static CURLcode perform(const Invocation *invocation, Request request, Transfer 
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->error);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
-    if (request.body) {
-        SCOPED_TEXT *body = allocated(json_dumps(request.body, JSON_COMPACT));
+    SCOPED_TEXT *body = request.body ? allocated(json_dumps(request.body, JSON_COMPACT)) : NULL;
+    curl_mime *form =
+        json_object_size(request.files) > 0 ? form_create(curl, body, request.files) : NULL;
+    if (form) {
+        curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
+    } else if (body) {
         curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, body);
     }
     if (request.upload) {
@@ -168,6 +173,7 @@ static CURLcode perform(const Invocation *invocation, Request request, Transfer 
     CURLcode outcome = curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer->status);
     curl_easy_cleanup(curl);
+    curl_mime_free(form);
     return outcome;
 }
 
@@ -175,6 +181,7 @@ static ExitCode report_transfer(const Invocation *invocation, CURLcode outcome, 
     switch (outcome) {
     case CURLE_WRITE_ERROR:
         return complain(EXIT_FAILED, "cannot write the output");
+    case CURLE_READ_ERROR:
     case CURLE_ABORTED_BY_CALLBACK:
         return complain(EXIT_FAILED, "cannot read the file; nothing was loaded");
     case CURLE_COULDNT_CONNECT:
@@ -235,13 +242,14 @@ static const char *default_format(const Invocation *invocation) {
     return invocation->json ? "json" : "csv";
 }
 
-static ExitCode download_to_stream(const Invocation *invocation, const char *path, FILE *stream) {
+static ExitCode download_to_stream(const Invocation *invocation, Request request, FILE *stream) {
     SCOPED_REPLY reply = {0};
-    return http_send(invocation, (Request){"GET", path, .download = stream}, &reply);
+    request.download = stream;
+    return http_send(invocation, request, &reply);
 }
 
 /* A plain file is written aside and renamed, so that a failure leaves the old one as it was. */
-static ExitCode download_to_file(const Invocation *invocation, const char *path) {
+static ExitCode download_to_file(const Invocation *invocation, Request request) {
     const char *output = invocation->output;
     struct stat info;
     bool exists = lstat(output, &info) == 0;
@@ -254,7 +262,7 @@ static ExitCode download_to_file(const Invocation *invocation, const char *path)
     if (exists && aside) {
         fchmod(fileno(file), info.st_mode);
     }
-    ExitCode code = download_to_stream(invocation, path, file);
+    ExitCode code = download_to_stream(invocation, request, file);
     bool closed = fclose(file) == 0;
     if (code == EXIT_DONE && (!closed || (aside && rename(partial, output) != 0))) {
         code = complain(EXIT_FAILED, "cannot write %s: %s", output, strerror(errno));
@@ -265,10 +273,28 @@ static ExitCode download_to_file(const Invocation *invocation, const char *path)
     return code;
 }
 
+static ExitCode download(const Invocation *invocation, Request request) {
+    return invocation->output ? download_to_file(invocation, request)
+                              : download_to_stream(invocation, request, stdout);
+}
+
+/* A URL can hold neither thousands of `vertices` nor one with a comma. */
+static ExitCode download_by_body(const Invocation *invocation, const char *path, Fields fields) {
+    json_auto_t *body = json_object();
+    ExitCode code = fields_to_json(fields, body);
+    if (!json_object_get(body, "format")) {
+        json_object_set_new(body, "format", json_string(default_format(invocation)));
+    }
+    return code == EXIT_DONE ? download(invocation, (Request){"POST", path, .body = body}) : code;
+}
+
 ExitCode http_download(const Invocation *invocation, const char *pattern, const char *name,
                        Fields fields) {
+    if (fields_find(fields, "vertices")) {
+        SCOPED_TEXT *path = route(pattern, name, NO_FIELDS);
+        return download_by_body(invocation, path, fields);
+    }
     SCOPED_TEXT *formatted = format_text("%s?format=%s", pattern, default_format(invocation));
     SCOPED_TEXT *path = route(fields_find(fields, "format") ? pattern : formatted, name, fields);
-    return invocation->output ? download_to_file(invocation, path)
-                              : download_to_stream(invocation, path, stdout);
+    return download(invocation, (Request){"GET", .path = path});
 }

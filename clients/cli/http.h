@@ -10,6 +10,7 @@ typedef struct {
     const char *method;
     const char *path;
     const json_t *body; /* At most one of `body` and `upload`. */
+    json_t *files;      /* Paths by name, to go with the body as the parts of a form. */
     FILE *upload;
     FILE *download; /* Takes a successful answer in place of the reply. */
 } Request;

@@ -5,6 +5,7 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/display.h"
 #include "clients/cli/fields.h"
+#include "clients/cli/form.h"
 #include "clients/cli/http.h"
 
 static const char JOB_ROUTE[] = "/v1/jobs/%s";
@@ -133,7 +134,7 @@ static ExitCode follow(const Invocation *invocation, Reply *reply, Fields select
     return code;
 }
 
-static ExitCode read_job(const Invocation *invocation, json_t *job) {
+static ExitCode read_job(const Invocation *invocation, json_t *job, json_t *files) {
     const char *operation = invocation->operands[0];
     const char *graph = invocation->operands[1];
     bool is_algebra = is_among(operation, NAMES("mxm", "spmv", "ewise", "copy"));
@@ -141,7 +142,8 @@ static ExitCode read_job(const Invocation *invocation, json_t *job) {
     if (graph) {
         json_object_set_new(job, is_algebra ? "a" : "graph", json_string(graph));
     }
-    return fields_to_json(invocation->fields, job);
+    ExitCode code = fields_to_json(invocation->fields, job);
+    return code == EXIT_DONE ? form_take_files(job, files) : code;
 }
 
 /* The fields that choose entries apply to the file too. */
@@ -155,11 +157,23 @@ static Fields selection_in(Fields fields, char **chosen) {
     return (Fields){chosen, count};
 }
 
+static ExitCode forget(const Invocation *invocation, Reply *job) {
+    SCOPED_TEXT *path = route(JOB_ROUTE, text_of(job->json, "id"), NO_FIELDS);
+    return http_send(invocation, (Request){"DELETE", .path = path}, job);
+}
+
 ExitCode command_run(const Invocation *invocation) {
     json_auto_t *job = json_object();
-    ExitCode code = read_job(invocation, job);
+    json_auto_t *files = json_object();
+    ExitCode code = read_job(invocation, job, files);
     if (code != EXIT_DONE) {
         return code;
+    }
+    /* The file is fetched apart, so the result must be kept until then. */
+    bool is_kept_for_file =
+        invocation->output && !invocation->detach && json_is_false(json_object_get(job, "keep"));
+    if (is_kept_for_file) {
+        json_object_del(job, "keep");
     }
     /* The first signal cancels the job, and a second ends the program at once. */
     struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND};
@@ -168,12 +182,13 @@ ExitCode command_run(const Invocation *invocation) {
 
     SCOPED_REPLY reply = {0};
     const char *path = invocation->detach ? "/v1/jobs?wait=0" : "/v1/jobs?wait=0.2";
-    code = http_send(invocation, (Request){"POST", path, .body = job}, &reply);
+    code = http_send(invocation, (Request){"POST", path, .body = job, .files = files}, &reply);
     if (code != EXIT_DONE) {
         return code;
     }
     if (!invocation->detach) {
-        return follow(invocation, &reply, selection_in(invocation->fields, (char *[8]){0}));
+        code = follow(invocation, &reply, selection_in(invocation->fields, (char *[8]){0}));
+        return is_kept_for_file && code == EXIT_DONE ? forget(invocation, &reply) : code;
     }
     if (invocation->json) {
         print_reply(&reply);
@@ -185,11 +200,13 @@ ExitCode command_run(const Invocation *invocation) {
 
 ExitCode command_explain(const Invocation *invocation) {
     json_auto_t *job = json_object();
-    ExitCode code = read_job(invocation, job);
+    json_auto_t *files = json_object();
+    ExitCode code = read_job(invocation, job, files);
     if (code != EXIT_DONE) {
         return code;
     }
-    return http_show(invocation, (Request){"POST", "/v1/explain", .body = job}, print_object);
+    return http_show(invocation, (Request){"POST", "/v1/explain", .body = job, .files = files},
+                     print_object);
 }
 
 static void print_jobs(json_t *listing) {

@@ -15,6 +15,7 @@ import {
 
 const COLUMNS = { ids: "Vertex", rows: "Row", cols: "Column", values: "Value", parents: "Parent" };
 const NOT_FACTS = [...Object.keys(COLUMNS), "value", "count", "type", "truncated"];
+const FORMATS = ["csv", "tsv", "json", "ndjson", "mtx", "npy", "npz"];
 const MAX_SHOWN_ENTRIES = 1000;
 
 let followedId;
@@ -27,6 +28,10 @@ function actionButton(className, label, action) {
 }
 
 function formatValue(value) {
+  if (value?.im !== undefined) {
+    const imaginary = formatValue(value.im);
+    return `${formatValue(value.re)}${imaginary.startsWith("-") ? "" : "+"}${imaginary}i`;
+  }
   const isFraction = typeof value === "number" && !Number.isInteger(value);
   return String(isFraction ? Number(value.toPrecision(7)) : value);
 }
@@ -39,14 +44,17 @@ function entriesPanel({ id, op, result }) {
   const rows = result.values
     .slice(0, MAX_SHOWN_ENTRIES)
     .map((_, index) => names.map((name) => formatValue(result[name][index])));
-  const save = () => download(`v1/jobs/${id}/result?format=csv`, `${op}.csv`);
+  const choices = FORMATS.map((name) => element("option", {}, name));
+  const format = element("select", { ariaLabel: "Format" }, ...choices);
+  const save = () =>
+    download(`v1/jobs/${id}/result?format=${format.value}`, `${op}.${format.value}`);
   return [
     element("div", { className: "entries" }, table(names.map((name) => COLUMNS[name]), rows)),
     element(
       "div",
       { className: "heading" },
       element("small", {}, `${formatCount(rows.length)} of ${formatCount(result.count)} entries`),
-      actionButton("link", "Download all as CSV", save),
+      element("span", {}, actionButton("link", "Download all as", save), " ", format),
     ),
   ];
 }

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+import scipy.sparse
 from playwright.sync_api import expect, sync_playwright
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -80,8 +81,13 @@ def test_from_a_dropped_file_to_its_pagerank(visit, daemon, friends, environment
     answer = subprocess.check_output(line + " -s", shell=True, env=environment)
     assert json.loads(answer)["result"]["ids"][0] == "dan"
     with page.expect_download() as download:
-        press(page, "Download all as CSV")
+        press(page, "Download all as")
     assert download.value.path().read_text().startswith("id,value\nann,0.")
+    page.get_by_label("Format").select_option("npz")
+    with page.expect_download() as download:
+        press(page, "Download all as")
+    assert download.value.suggested_filename == "pagerank.npz"
+    assert scipy.sparse.load_npz(download.value.path()).sum() == pytest.approx(1)
 
 
 def test_every_job_runs_from_its_form(visit, daemon):

@@ -10,6 +10,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import scipy.sparse
 
 
 class Shell:
@@ -87,6 +88,30 @@ def test_results_and_graphs_go_to_files(ctl, tmp_path):
     assert ctl("export again format=mtx").stdout == ctl("export friends format=mtx").stdout
 
 
+def test_arrays_go_in_and_out_as_files(ctl, client, tmp_path):
+    np.save(tmp_path / "x.npy", np.arange(5, dtype=np.float32))
+    np.save(tmp_path / "some.npy", np.arange(5) > 0)
+    ctl("run spmv friends x=@x.npy mask=@some.npy keep=false -o y.npy")
+    y = np.load(tmp_path / "y.npy")
+    assert (y.dtype, y.tolist(), client.jobs()) == (np.float32, [0, 5, 4, 7, 3], [])
+    assert "placement.backend\tcpu\n" in ctl("explain spmv friends x=@x.npy").stdout
+
+    ctl("export friends -o friends.npz")
+    assert scipy.sparse.load_npz(tmp_path / "friends.npz").nnz == 12
+    ctl("load again friends.npz")
+    ctl("run spmv again x=1 top=1 -o most.ndjson")
+    assert (tmp_path / "most.ndjson").read_text() == '{"id":1,"value":3}\n'
+
+
+def test_a_file_holds_any_choice_of_vertices(ctl, tmp_path):
+    ctl("load odd -", typed='source,target\n"a,b",c\na,c\n')
+    ctl("""run spmv odd x=1 vertices='["a,b"]' -o one.tsv""")
+    assert (tmp_path / "one.tsv").read_text() == 'id\tvalue\n"a,b"\t1\n'
+    ctl("generate wheel wheel spokes=20000")
+    many = ",".join(map(str, range(2, 15_002)))
+    assert ctl(f"export wheel vertices={many}").stdout.count("\n") == 1 + 3 * 15_000
+
+
 def test_a_failed_download_leaves_the_old_file(ctl, friends):
     before = friends.read_text()
     ctl("export absent -o friends.csv", status=4)
@@ -132,6 +157,8 @@ def test_ctrl_c_cancels_the_job(ctl, client, endless_job):
         ("run core friends top=1 top=2", 2, "twice"),
         ("load lonely", 2, "NAME FILE"),
         ("load g absent.csv", 2, "absent.csv"),
+        ("run spmv friends x=@absent.npy", 2, "absent.npy"),
+        ("run spmv friends x=@friends.csv", 1, "npy"),
         ("list -o list.csv", 2, "--output"),
         ("frobnicate", 2, "--help"),
         ("describe absent", 4, "absent"),
