@@ -1,5 +1,6 @@
 """NumPy arrays on the wire."""
 
+import functools
 import io
 from itertools import pairwise
 from typing import IO, Any
@@ -23,6 +24,8 @@ DTYPES = {
 # NumPy's strings are all as wide as the longest. Past this many bytes, Python's own are used.
 _WIDEST_STRING = 64
 _TEXTS_PER_BLOCK = 1024
+_PREAMBLE_BYTES = 10
+_HEADERS_KEPT = 32
 
 
 def as_numbers(values: Any) -> NDArray[Any]:
@@ -41,21 +44,37 @@ def _memory_of(array: NDArray[Any]) -> memoryview:
     return array.reshape(-1).view(np.uint8).data
 
 
+# A solver sends and gets the same header with every product, and NumPy takes longer over one than
+# the daemon over a small product.
+@functools.lru_cache(_HEADERS_KEPT)
+def _header_for(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
+    fields = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, fields)
+    return header.getvalue()
+
+
+@functools.lru_cache(_HEADERS_KEPT)
+def _parse_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    file = io.BytesIO(header)
+    np.lib.format.read_magic(file)
+    return np.lib.format.read_array_header_1_0(file)
+
+
 def npy_blocks(array: NDArray[Any]) -> tuple[Block, Block]:
     """The .npy file of an array in C order: a header, and the array's own memory."""
     if array.dtype.hasobject:
         raise TypeError("an array of Python objects has no binary form: use a pandas frame")
-    header = io.BytesIO()
-    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))
-    return header.getvalue(), _memory_of(array)
+    return _header_for(array.dtype, array.shape), _memory_of(array)
 
 
 class NpyReply:
     """A reply in the format `npy`, whose header has been read."""
 
     def __init__(self, reply: Reply) -> None:
-        np.lib.format.read_magic(reply)
-        self.shape, self._is_by_column, self.dtype = np.lib.format.read_array_header_1_0(reply)
+        preamble = reply.read_exactly(_PREAMBLE_BYTES)
+        header = preamble + reply.read_exactly(int.from_bytes(preamble[-2:], "little"))
+        self.shape, self._is_by_column, self.dtype = _parse_header(header)
         self._reply = reply
 
     @property

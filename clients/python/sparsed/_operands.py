@@ -84,9 +84,10 @@ def vector_body(values: Any) -> tuple[Body, Document]:
     if not isinstance(vector.get("values"), np.ndarray):
         return json_body(vector), {}
     numbers = as_numbers(vector["values"])
-    if is_integer_array(vector.get("ids")):
-        records = np.rec.fromarrays([vector["ids"], numbers], names="id,value")
-        return Body.of(*npy_blocks(np.asarray(records))), {}
+    if is_integer_array(vector.get("ids")) and vector["ids"].shape == numbers.shape:
+        records = np.empty(len(numbers), [("id", vector["ids"].dtype), ("value", numbers.dtype)])
+        records["id"], records["value"] = vector["ids"], numbers
+        return Body.of(*npy_blocks(records)), {}
     # Records would pad each text id to the longest.
     fitting = (name for name, dtype in DTYPES.items() if np.can_cast(numbers.dtype, dtype))
     return json_body(vector), {"type": None if numbers.dtype == np.uint64 else next(fitting, None)}

@@ -25,6 +25,8 @@ _IDLE_SECONDS = 4
 # The daemon does not read a large body that it has refused, so the client asks before sending one.
 _ASK_FIRST_BYTES = 64 << 20
 _ASK_SECONDS = 1
+# Copying this much costs less than waking the daemon once more.
+_JOINED_BYTES = 256 << 10
 _REFUSAL = re.compile(rb"HTTP/\S+ [2-5]")
 
 
@@ -36,7 +38,8 @@ class Body:
 
     @classmethod
     def of(cls, *blocks: Block, media_type: str = media_type) -> "Body":
-        return cls(blocks, sum(map(len, blocks)), media_type)
+        length = sum(map(len, blocks))
+        return cls([b"".join(blocks)] if length <= _JOINED_BYTES else blocks, length, media_type)
 
 
 class _Failures:
@@ -71,6 +74,11 @@ class Reply:
             if size and not block and self._response.length:
                 raise IncompleteRead(block)
         return block
+
+    def read_exactly(self, size: int) -> bytes:
+        block = bytearray(size)
+        self.fill(memoryview(block))
+        return bytes(block)
 
     def fill(self, memory: memoryview) -> None:
         with self._failures:
