@@ -76,7 +76,10 @@ paths:
         an archive. The content tells the format.
       parameters:
         - $ref: "#/components/parameters/replace"
-        - {name: format, in: query, schema: &file-format {enum: [mtx, edges, dimacs, vertices, npy, npz]}}
+        - name: format
+          in: query
+          schema: &file-format
+            enum: [mtx, edges, dimacs, vertices, metis, adjacency, matrix, npy, npz]
         - name: directed
           in: query
           schema: &directed {type: boolean, description: "By default the file's word, or true."}
@@ -101,7 +104,18 @@ paths:
           in: query
           schema: &delimiter
             type: string
-            description: One character, or tab, space, comma, semicolon or pipe.
+            description: Up to 4 punctuation marks, or tab, space, comma, semicolon or pipe.
+        - name: comments
+          in: query
+          schema: &comments
+            enum: [none, usual]
+            description: "Whether a line that starts with #, % or // is a comment."
+        - name: quotes
+          in: query
+          schema: &quotes {enum: [none, usual], description: Whether a field can be quoted.}
+        - name: zeros
+          in: query
+          schema: &zeros {enum: [drop, keep], description: Whether a zero is an entry.}
         - name: decimal
           in: query
           schema: &decimal {enum: [point, comma], description: The decimal mark in weights.}
@@ -864,6 +878,7 @@ components:
           duplicates: *duplicates
           ids_from: {$ref: "#/components/schemas/Name"}
           bipartite: *bipartite
+          zeros: *zeros
           weight: {$ref: "#/components/schemas/Column"}
         edges: {$ref: "#/components/schemas/Edges"}
         vertices: {$ref: "#/components/schemas/Ids"}
@@ -878,6 +893,8 @@ components:
         first_id: *first-id
         header: *header
         delimiter: *delimiter
+        comments: *comments
+        quotes: *quotes
         decimal: *decimal
         encoding: *encoding
         member: *member

@@ -116,13 +116,8 @@ uint64_t graph_edges(const Graph *graph) {
 }
 
 bool graph_is_bipartite(const Graph *graph) {
-    const LoadReport *load = &graph->load;
-    for (const LoadFact *fact = load->facts; fact < load->facts + load->fact_count; fact++) {
-        if (strcmp(fact->name, "bipartite") == 0 && fact->number) {
-            return true;
-        }
-    }
-    return !graph_is_vector(graph) && !ids_equal(graph->row_ids, graph->col_ids);
+    return report_has_flag(&graph->load, "bipartite") ||
+           (!graph_is_vector(graph) && !ids_equal(graph->row_ids, graph->col_ids));
 }
 
 uint64_t graph_bytes(const Graph *graph) {

@@ -23,6 +23,11 @@ typedef struct {
     int warning_count;
 } LoadReport;
 
+/* Set on a stored vector whose values are integer ids of its own vertices. */
+#define LABELS_FACT "labels"
+
+bool report_has_flag(const LoadReport *report, const char *name);
+
 void report_text(LoadReport *report, const char *name, const char *text);
 void report_number(LoadReport *report, const char *name, int64_t number);
 void report_flag(LoadReport *report, const char *name, bool flag);

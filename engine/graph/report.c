@@ -18,6 +18,15 @@ static void set_fact(LoadReport *report, const char *name, LoadFact fact) {
     report->fact_count += position == report->fact_count;
 }
 
+bool report_has_flag(const LoadReport *report, const char *name) {
+    for (const LoadFact *fact = report->facts; fact < report->facts + report->fact_count; fact++) {
+        if (strcmp(fact->name, name) == 0) {
+            return fact->number != 0;
+        }
+    }
+    return false;
+}
+
 void report_text(LoadReport *report, const char *name, const char *text) {
     LoadFact fact = {.kind = LOAD_FACT_TEXT};
     snprintf(fact.text, sizeof fact.text, "%s", text);

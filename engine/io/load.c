@@ -115,6 +115,8 @@ static bool read_decompressed(void *context, const char *path, Stream *stream) {
 
 static bool read_vertex_member(Archive *archive, Stream *stream) {
     LoadOptions options = load_defaults();
+    options.comments = archive->source.intake->options->comments;
+    options.quotes = archive->source.intake->options->quotes;
     options.encoding = archive->source.intake->options->encoding;
     options.max_unpacked_bytes = archive->source.intake->options->max_unpacked_bytes;
     SCOPED_INTAKE intake;

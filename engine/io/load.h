@@ -10,6 +10,9 @@
     X(FILE_EDGES, "edges", EDGES_READER)                                                           \
     X(FILE_DIMACS, "dimacs", DIMACS_READER)                                                        \
     X(FILE_VERTICES, "vertices", VERTICES_READER)                                                  \
+    X(FILE_METIS, "metis", METIS_READER)                                                           \
+    X(FILE_ADJACENCY, "adjacency", ADJACENCY_READER)                                               \
+    X(FILE_MATRIX, "matrix", MATRIX_READER)                                                        \
     X(FILE_NPY, "npy", NPY_READER)                                                                 \
     X(FILE_NPZ, "npz", NPZ_READER)
 
@@ -37,6 +40,9 @@ typedef struct {
     Choice directed;
     Choice header;
     Choice bipartite;
+    Choice comments; /* Whether a line can be a comment. */
+    Choice quotes;   /* Whether a field can be quoted. */
+    Choice zeros;    /* Whether a zero is an entry. */
     Type type;
     IdType id_type;
     Duplicates duplicates;

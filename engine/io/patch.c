@@ -2,6 +2,7 @@
  * copied in long stretches, between the few slots at which something changes. */
 #include <stdlib.h>
 
+#include "engine/graph/array_zeros.h"
 #include "engine/io/request.h"
 #include "engine/io/text/number.h"
 #include "engine/matrix/view.h"
@@ -31,6 +32,7 @@ typedef struct {
 typedef struct {
     Run *run;
     const Graph *graph;
+    bool is_bipartite;
     Axis rows;
     Axis cols;
     View old;        /* Compressed. */
@@ -88,7 +90,7 @@ static bool grow_axis(Run *run, Axis *axis, Ids *old, EdgeList add, bool sources
 
 static bool grow_axes(Patch *patch, EdgeList add) {
     const Graph *graph = patch->graph;
-    bool one_axis = !graph_is_bipartite(graph);
+    bool one_axis = !patch->is_bipartite;
     if (!grow_axis(patch->run, &patch->rows, graph->row_ids, add, true, one_axis)) {
         return false;
     }
@@ -341,8 +343,7 @@ static Matrix *patched_matrix(Patch *patch) {
     }
     matrix->entries = entries;
     matrix->iso_value = old->iso_value;
-    matrix->symmetric =
-        before->symmetric && patch->rows.ids == patch->cols.ids && changes_are_mirrored(patch);
+    matrix->symmetric = before->symmetric && !patch->is_bipartite && changes_are_mirrored(patch);
     /* Storage that was forced stays so, but for full, which a removal would make impossible. */
     bool wide = before->wide_offsets && before->entries <= UINT32_MAX;
     bool forced = before->format != matrix_best_format(before) && before->format != FORMAT_FULL;
@@ -354,7 +355,7 @@ static Matrix *patched_matrix(Patch *patch) {
 /* On one set of vertices, the changes tell what graph_create would read the whole matrix for. */
 static Graph *patched_graph(const Patch *patch, Matrix *matrix) {
     const Graph *before = patch->graph;
-    if (!matrix || patch->rows.ids != patch->cols.ids) {
+    if (!matrix || patch->is_bipartite) {
         return graph_create(patch->run, matrix, patch->rows.ids, patch->cols.ids, before->directed);
     }
     uint64_t loops = before->self_loops + patch->loops_gained;
@@ -372,16 +373,21 @@ Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove) 
         fail(&run->error, STATUS_INVALID, "only a graph of numbers can be patched");
         return NULL;
     }
-    CLEANUP(patch_free) Patch patch = {.run = run, .graph = graph};
+    CLEANUP(patch_free)
+    Patch patch = {.run = run, .graph = graph, .is_bipartite = graph_is_bipartite(graph)};
     if (!grow_axes(&patch, add) || !list_changes(&patch, add, remove)) {
         return NULL;
     }
     SCOPED_MATRIX *matrix = patched_matrix(&patch);
-    Graph *next = patched_graph(&patch, matrix);
-    if (next) {
-        next->load = graph->load;
-        report_number(&next->load, "added", (int64_t)patch.added);
-        report_number(&next->load, "removed", (int64_t)patch.removed);
+    SCOPED_GRAPH *next = patched_graph(&patch, matrix);
+    if (!next) {
+        return NULL;
     }
-    return next;
+    next->load = graph->load;
+    if (patch.is_bipartite) {
+        report_flag(&next->load, "bipartite", true); /* The sides may now have the same ids. */
+    }
+    report_number(&next->load, "added", (int64_t)patch.added);
+    report_number(&next->load, "removed", (int64_t)patch.removed);
+    return graph_inherit_array_zeros(run, next, graph) ? graph_retain(next) : NULL;
 }

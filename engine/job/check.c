@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/graph/array_zeros.h"
+
 static bool check_single_number(const Job *job, Error *error) {
     bool is_total = job->operation == OP_TRIANGLES && !job->algorithm.per_vertex;
     if (!is_total && job->reduce != REDUCE_SCALAR) {
@@ -41,6 +43,12 @@ static bool check_is_graph(const Job *job, Error *error) {
     const char *operation = OPERATION_NAMES[job->operation];
     if (graph_is_vector(graph)) {
         return fail(error, STATUS_INVALID, "graph: '%s' is a vector, and %s needs a graph",
+                    graph->name, operation);
+    }
+    if (graph_has_array_zeros(graph) && !graph_is_bipartite(graph)) {
+        return fail(error, STATUS_INVALID,
+                    "graph: '%s' has the zeros of a dense array as entries, and %s would take them "
+                    "for edges; load it with zeros=drop, or with zeros=keep if they are edges",
                     graph->name, operation);
     }
     return !graph_is_bipartite(graph) ||

@@ -1,5 +1,6 @@
 #include "engine/job/store.h"
 
+#include "engine/graph/array_zeros.h"
 #include "engine/matrix/build.h"
 
 /* Integer labels become the values themselves, so that later jobs can compute with them. */
@@ -59,6 +60,15 @@ static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
         if (keeps_two_sides(job)) {
             stored->directed = true;
             report_flag(&stored->load, "bipartite", true);
+        }
+        if (integer_labels) {
+            report_flag(&stored->load, LABELS_FACT, true);
+        }
+        if (!graph_inherit_array_zeros(host, stored, job->a.graph) ||
+            (!graph_has_array_zeros(stored) &&
+             !graph_inherit_array_zeros(host, stored, job->b.graph))) {
+            graph_release(stored);
+            return NULL;
         }
     }
     return stored;

@@ -20,6 +20,9 @@ enum {
     LOW_ROW_BITS = 16,
 };
 
+/* A dealt column's top bit marks a mirror, and moves to the top of its sorting key. */
+static const uint32_t MIRROR_MARK = (uint32_t)1 << 31;
+
 typedef struct {
     uint64_t start; /* Where it was dealt. */
     uint64_t dealt;
@@ -29,6 +32,7 @@ typedef struct {
     Status refusal;
     uint32_t refused_row;
     uint32_t refused_col;
+    bool refused_equal;
     uint64_t final_start;
     uint32_t first_position;
 } Bucket;
@@ -141,7 +145,7 @@ static void deal_entries(const Build *shared, TriplePiece piece, uint64_t begin,
         uint32_t target = piece.col_of[i];
         deal_entry(&build, source, target, piece.values, i, cursors);
         if (mirror && source != target) {
-            deal_entry(&build, target, source, piece.values, i, cursors);
+            deal_entry(&build, target, source | MIRROR_MARK, piece.values, i, cursors);
         }
     }
 }
@@ -227,8 +231,13 @@ static void keep_distinct(const Build *shared, uint32_t number, KeyArrays sorted
     Bucket bucket = build.buckets[number];
     uint64_t place = bucket.start;
     uint64_t previous = UINT64_MAX;
+    unsigned ways_seen = 0; /* Whether the previous entry has come as given, and as a mirror. */
+    bool equals_are_refused = build.shape->repeats_may_count &&
+                              build.shape->duplicates == DUPLICATES_AUTO && build.value_size > 0 &&
+                              build.shape->type != TYPE_BOOL;
     for (uint64_t i = 0; i < bucket.dealt && bucket.refusal == STATUS_OK; i++) {
-        uint64_t key = sorted.keys[i];
+        uint64_t key = sorted.keys[i] & INT64_MAX;
+        unsigned way = 1U << (sorted.keys[i] >> 63);
         uint32_t low_row = key >> build.col_bits;
         uint32_t col = key & (((uint64_t)1 << build.col_bits) - 1);
         const void *value = sorted.payloads ? &sorted.payloads[i] : NULL;
@@ -240,6 +249,11 @@ static void keep_distinct(const Build *shared, uint32_t number, KeyArrays sorted
             bucket.refused_col = col;
             bucket.merged += !build.shape->mirror || col <= bucket.refused_row;
             bucket.refusal = merge_repeat(shared, place - 1, value);
+            if (bucket.refusal == STATUS_OK && equals_are_refused && (ways_seen & way)) {
+                bucket.refusal = STATUS_AMBIGUOUS;
+                bucket.refused_equal = true;
+            }
+            ways_seen |= way;
             continue;
         }
         bucket.rows += low_row != previous >> build.col_bits;
@@ -250,6 +264,7 @@ static void keep_distinct(const Build *shared, uint32_t number, KeyArrays sorted
         }
         place++;
         previous = key;
+        ways_seen = way;
     }
     bucket.kept = place - bucket.start;
     build.buckets[number] = bucket;
@@ -268,8 +283,9 @@ static void sort_bucket(const Build *build, uint32_t number, uint64_t *scratch) 
     KeyArrays data = {scratch, size > 0 ? scratch + 2 * count : NULL};
     KeyArrays spare = {scratch + count, size > 0 ? scratch + 3 * count : NULL};
     for (uint64_t i = 0; i < count; i++) {
-        scratch[i] =
-            (uint64_t)build->low_rows[start + i] << build->col_bits | build->cols[start + i];
+        uint32_t col = build->cols[start + i];
+        scratch[i] = (uint64_t)(col & MIRROR_MARK) << 32 |
+                     (uint64_t)build->low_rows[start + i] << build->col_bits | (col & ~MIRROR_MARK);
     }
     char *long_values = size > sizeof(uint64_t) ? (char *)(scratch + 4 * count) : NULL;
     if (long_values) {
@@ -318,6 +334,7 @@ static bool report_buckets(const Build *build, BuildReport *report) {
         if (bucket->refusal != STATUS_OK) {
             report->conflict_row = bucket->refused_row;
             report->conflict_col = bucket->refused_col;
+            report->conflict_is_equal = bucket->refused_equal;
             return fail(&build->run->error, bucket->refusal,
                         "the repeats of the entry at index (%" PRIu32 ", %" PRIu32 ") %s",
                         bucket->refused_row, bucket->refused_col,

@@ -32,6 +32,9 @@ typedef struct {
     Type type;
     bool mirror; /* Each entry off the diagonal also stands for its transpose. */
     Duplicates duplicates;
+    /* Under DUPLICATES_AUTO, equal numbers are refused too, since their sum may be meant. An entry
+     * and the mirror of its transpose still merge. */
+    bool repeats_may_count;
 } Triples;
 
 typedef struct {
@@ -39,6 +42,7 @@ typedef struct {
     /* The entry whose repeats were refused, so that the caller can name it by its ids. */
     uint32_t conflict_row;
     uint32_t conflict_col;
+    bool conflict_is_equal;
 } BuildReport;
 
 /* A sparse or hypersparse matrix. Frees the triples' arrays, also when it fails. Refused repeats

@@ -1,3 +1,4 @@
+#include "engine/io/text/formula.h"
 #include "proto/export/export.h"
 #include "proto/text/number.h"
 
@@ -5,15 +6,12 @@ static bool is_one_of(char character, const char *set) {
     return character != '\0' && strchr(set, character);
 }
 
-/* A spreadsheet skips leading spaces before it decides. It reads -5 as the number that it is. */
-static bool looks_like_formula(Cell cell) {
-    size_t start = 0;
-    while (start < cell.length && cell.text[start] == ' ') {
-        start++;
-    }
+/* A spreadsheet reads -5 as the number that it is. */
+static bool needs_guard(Cell cell) {
     int64_t number = 0;
-    return start < cell.length && is_one_of(cell.text[start], "=+-@\t\r\n") &&
-           !parse_int64(cell.text, cell.length, &number);
+    return text_is_guarded(cell.text, cell.length) ||
+           (text_starts_as_formula(cell.text, cell.length) &&
+            !parse_int64(cell.text, cell.length, &number));
 }
 
 static bool holds(Cell cell, const char *part) {
@@ -30,7 +28,7 @@ static bool needs_quotes(Cell cell) {
     }
     return cell.length == 0 || cell.text[0] == '/' || holds(cell, "\xc2\xa0") ||
            holds(cell, "\xef\xbb\xbf") ||
-           (cell.length == strlen("source") && holds(cell, "source"));
+           (cell.length == strlen("source") && (holds(cell, "source") || holds(cell, "target")));
 }
 
 static void add_text_cell(Text *text, Cell cell, bool verbatim) {
@@ -38,8 +36,8 @@ static void add_text_cell(Text *text, Cell cell, bool verbatim) {
     if (is_quoted) {
         text_char(text, '"');
     }
-    if (!verbatim && looks_like_formula(cell)) {
-        text_char(text, '\'');
+    if (!verbatim && needs_guard(cell)) {
+        text_char(text, FORMULA_GUARD);
     }
     for (size_t i = 0; i < cell.length; i++) {
         if (cell.text[i] == '"') {
@@ -56,14 +54,32 @@ static char delimiter_of(const ExportOptions *options) {
     return options->format == EXPORT_TSV ? '\t' : ',';
 }
 
+/* Whether the header must vouch for the file, as formula.h has it. That also tells a load to trust
+ * the quotes round a line break. */
+static bool needs_marked_header(const Listing *listing) {
+    for (int i = 0; i < listing->column_count; i++) {
+        const Column *column = &listing->columns[i];
+        bool is_new = column_is_text(column) && (i == 0 || column->ids != column[-1].ids);
+        for (uint32_t index = 0; is_new && index < column->ids->count; index++) {
+            Cell cell = cell_of_id(column->ids, index);
+            if (needs_guard(cell) || holds(cell, "\n") || holds(cell, "\r")) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* A graph's columns are named so that the file loads again as it is. Returns their number. */
 static int add_header(Text *text, const Listing *listing, const ExportOptions *options) {
     const Graph *whole = listing->result->whole;
     static const char *const GRAPH_NAMES[COLUMN_KINDS] = {"source", "target", "weight"};
     bool is_graph = options->is_stored && !graph_is_vector(whole);
     int count = is_graph && is_unweighted(whole) ? 2 : listing->column_count;
+    bool is_marked = !options->verbatim && needs_marked_header(listing);
     for (int i = 0; i < count; i++) {
-        text_add(text, is_graph ? GRAPH_NAMES[i] : listing->columns[i].name);
+        text_format(text, is_marked && i == 0 ? "\"%s\"" : "%s",
+                    is_graph ? GRAPH_NAMES[i] : listing->columns[i].name);
         text_char(text, i + 1 < count ? delimiter_of(options) : '\n');
     }
     return count;

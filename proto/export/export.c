@@ -20,10 +20,6 @@ bool export_check(const Listing *listing, const ExportOptions *options, Error *e
     if (!whole) {
         return true;
     }
-    if (options->format == EXPORT_MTX && whole->labels && whole->labels->kind == IDS_TEXT) {
-        return fail(error, STATUS_INVALID,
-                    "these values are text ids, which Matrix Market cannot hold; use format=csv");
-    }
     if (options->format == EXPORT_NPZ && !options->records && whole->labels &&
         whole->labels->kind == IDS_TEXT) {
         return fail(

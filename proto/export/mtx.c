@@ -1,4 +1,5 @@
-/* Matrix Market has no place for ids: rows and columns are numbered from 1, in id order. */
+/* Matrix Market has no place for ids: rows and columns are numbered from 1, in id order, and so
+ * are values that stand for vertices. */
 #include <inttypes.h>
 
 #include "proto/export/export.h"
@@ -19,6 +20,13 @@ static void add_position(Text *text, uint32_t row, uint32_t col) {
     text_integer(text, (int64_t)col + 1);
 }
 
+/* The position of the vertex that a value stands for. */
+static uint32_t position_of_label(const Graph *whole, Scalar value) {
+    Id id = whole->labels ? ids_get(whole->labels, (uint32_t)value.as.int32)
+                          : (Id){.integer = scalar_to_int64(value)};
+    return ids_find(whole->col_ids, id);
+}
+
 void export_mtx(Text *text, const Listing *listing, const ExportOptions *options) {
     const Graph *whole = listing->result->whole;
     if (!whole) {
@@ -37,7 +45,7 @@ void export_mtx(Text *text, const Listing *listing, const ExportOptions *options
                 is_vector ? matrix->cols : matrix->rows, is_vector ? 1 : matrix->cols,
                 is_symmetric ? graph_edges(whole) : listing->count);
 
-    Column values = {.kind = COLUMN_VALUE, .ids = whole->labels};
+    bool has_labels = whole->labels || report_has_flag(&whole->load, LABELS_FACT);
     for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         if (is_symmetric && cursor.col > cursor.row) {
             continue;
@@ -45,7 +53,9 @@ void export_mtx(Text *text, const Listing *listing, const ExportOptions *options
         add_position(text, is_vector ? cursor.col : cursor.row, is_vector ? 0 : cursor.col);
         if (!is_pattern) {
             text_char(text, ' ');
-            text_number(text, cursor_cell(&cursor, &values).number);
+            text_number(
+                text, has_labels ? scalar_int64((int64_t)position_of_label(whole, cursor.value) + 1)
+                                 : cursor.value);
         }
         text_char(text, '\n');
     }

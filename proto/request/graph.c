@@ -103,6 +103,9 @@ static bool read_generator(const Input *input, void *target) {
 
 static const char *const ID_TYPE_NAMES[] = {[ID_TYPE_INTEGER] = "integer", [ID_TYPE_TEXT] = "text"};
 
+static const char *const USUAL_NAMES[] = {[CHOICE_NO] = "none", [CHOICE_YES] = "usual"};
+static const char *const ZEROS_NAMES[] = {[CHOICE_NO] = "drop", [CHOICE_YES] = "keep"};
+
 static const Field NAME_FIELDS[] = {{"name", read_name, IN_REQUEST(name), .required = true}, {0}};
 
 static const Field REPLACE_FIELDS[] = {{"replace", read_flag, IN_REQUEST(replace)}, {0}};
@@ -121,6 +124,7 @@ static const Field EDGE_OPTIONS[] = {
     {"ids_from", read_graph, IN_OPTIONS(ids_from)},
     {"bipartite", read_yes_no, IN_OPTIONS(bipartite)},
     {"weight", read_column, IN_OPTIONS(weight)},
+    {"zeros", read_choice, IN_OPTIONS(zeros), CHOICES(ZEROS_NAMES)},
     {0},
 };
 
@@ -129,6 +133,8 @@ static const Field FILE_OPTIONS[] = {
     {"first_id", read_first_id, IN_OPTIONS(first_id)},
     {"header", read_yes_no, IN_OPTIONS(header)},
     {"delimiter", read_string, IN_OPTIONS(delimiter)},
+    {"comments", read_choice, IN_OPTIONS(comments), CHOICES(USUAL_NAMES)},
+    {"quotes", read_choice, IN_OPTIONS(quotes), CHOICES(USUAL_NAMES)},
     {"encoding", read_string, IN_OPTIONS(encoding)},
     {"decimal", read_string, IN_OPTIONS(decimal)},
     {"member", read_string, IN_OPTIONS(member)},

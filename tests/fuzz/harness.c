@@ -108,7 +108,7 @@ void examine(Run *run, Graph *graph) {
 }
 
 void require_round_trip(Run *run, Graph *graph) {
-    ExportOptions csv = {.format = EXPORT_CSV, .verbatim = true, .is_stored = true};
+    ExportOptions csv = {.format = EXPORT_CSV, .is_stored = true};
     SCOPED_TEXT first = {0};
     SCOPED_TEXT second = {0};
     if (graph->matrix->entries == 0 || graph->matrix->entries > MOST_EXPORTED_ENTRIES ||

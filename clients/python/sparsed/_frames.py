@@ -37,7 +37,7 @@ def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
             options[role] = labels.index(options[role]) + 1
 
     source, target, weight = _roles(labels, options, is_named)
-    implied: Options = {"format": "edges", "delimiter": ",", "header": is_named}
+    implied: Options = {"format": "edges", "delimiter": ",", "header": is_named, "quotes": "usual"}
     is_text = [_is_text(frame.iloc[:, end]) for end in (source, target) if end is not None]
     if all(is_text) if options.get("bipartite") else any(is_text):
         implied["id_type"] = "text"

@@ -13,7 +13,7 @@ from sparsed._frames import Options, write_frame
 from sparsed._transport import Body
 
 _BLOCK_BYTES = 1 << 20
-_CSV_OPTIONS = {"format": "edges", "delimiter": ",", "header": True}
+_CSV_OPTIONS = {"format": "edges", "delimiter": ",", "header": True, "quotes": "usual"}
 
 
 def _blocks_of(file: Any) -> Iterator[bytes]:

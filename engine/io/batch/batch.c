@@ -18,6 +18,7 @@ Batch *batch_list_add(Run *run, BatchList *list, const ColumnSchema *schema, int
         return NULL;
     }
     batch->run = run;
+    batch->is_first = list->count == 0;
     batch->column_count = column_count;
     for (int i = 0; i < column_count; i++) {
         batch->columns[i].schema = schema[i];

@@ -36,6 +36,8 @@ typedef enum {
     NOTE_TEXT_ID,
     NOTE_TAGGED_COMMENT,
     NOTE_REPEATED_HEADER,
+    NOTE_DIRECTED_ROW,
+    NOTE_UNDIRECTED_ROW,
     NOTE_COUNT
 } Note;
 
@@ -45,10 +47,13 @@ typedef struct Batch {
     uint64_t capacity;
 
     /* About the text that it was read from. */
+    bool is_first;
     uint64_t lines;
+    uint64_t records; /* Counted by readers whose records give any number of rows. */
     uint64_t noted_lines[NOTE_COUNT]; /* The first line of each. */
     Fault fault;
 
+    struct Batch *companion; /* In the same list, for rows of another kind from the same text. */
     int column_count;
     Column columns[];
 } Batch;

@@ -29,9 +29,37 @@ static bool name_is_among(Field name, const char *words) {
     return length > 0 && field_is_among((Field){letters, length, BARE}, words);
 }
 
+/* neo4j writes weight:float, and personId:START_ID(Person). */
+typedef struct {
+    Field name;
+    Field type;
+    Field group;
+} TypedName;
+
+static TypedName split_name(Field whole) {
+    char *end = whole.text + whole.length;
+    char *colon = memchr(whole.text, ':', whole.length);
+    char *type = colon ? colon + 1 : end;
+    char *bracket = memchr(type, '(', end - type);
+    char *group = bracket ? bracket : end;
+    return (TypedName){{whole.text, (uint32_t)((colon ? colon : end) - whole.text), BARE},
+                       {type, (uint32_t)(group - type), BARE},
+                       {group, (uint32_t)(end - group), BARE}};
+}
+
+static Type type_named(Field name) {
+    Field type = split_name(name).type;
+    return field_is_among(type, "float double")                  ? TYPE_FP64
+           : field_is_among(type, "byte short int integer long") ? TYPE_INT64
+           : field_is(type, "boolean")                           ? TYPE_BOOL
+                                                                 : TYPE_AUTO;
+}
+
 static int column_among(const Record *names, const char *words) {
     for (int column = 0; column < names->count; column++) {
-        if (name_is_among(names->fields[column], words)) {
+        Field type = split_name(names->fields[column]).type;
+        if (name_is_among(field_is_among(type, "START_ID END_ID") ? type : names->fields[column],
+                          words)) {
             return column;
         }
     }
@@ -41,6 +69,85 @@ static int column_among(const Record *names, const char *words) {
 int column_usual_for(const Record *names, Side side, bool surely) {
     int column = column_among(names, SURE_NAMES[side]);
     return column != NO_COLUMN || surely ? column : column_among(names, LIKELY_NAMES[side]);
+}
+
+bool has_usual_ends(const Record *names, bool surely) {
+    return column_usual_for(names, SIDE_ROWS, surely) != NO_COLUMN &&
+           column_usual_for(names, SIDE_COLS, surely) != NO_COLUMN;
+}
+
+int column_of_weights(const Record *names) {
+    int weight = column_given(names, "weight");
+    bool is_matrix =
+        column_given(names, "row") != NO_COLUMN && column_among(names, "col column") != NO_COLUMN;
+    return weight == NO_COLUMN && is_matrix ? column_given(names, "value") : weight;
+}
+
+bool name_hints_at(Field name, Side side) {
+    static const char *const WORDS[SIDE_COUNT] = {"from source src origin sender start",
+                                                  "to target dst dest destination receiver end"};
+    for (uint32_t begin = 0, end = 0; begin < name.length; begin = end + 1) {
+        end = begin;
+        while (end < name.length && isalpha((unsigned char)name.text[end])) {
+            end++;
+        }
+        if (end > begin &&
+            field_is_among((Field){name.text + begin, end - begin, BARE}, WORDS[side])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool is_name_of_index(Field name) {
+    return name.length == 0 || name_is_among(name, "unnamed0");
+}
+
+bool is_name_of_key(Field name) {
+    return name_is_among(name, "id index idx key no nr number edge edgeid rowid x");
+}
+
+bool has_default_names(const Record *names, int from) {
+    for (int column = from; column < names->count; column++) {
+        uint64_t number = 0;
+        if (!field_as_digits(names->fields[column], &number) ||
+            number != (uint64_t)(column - from)) {
+            return false;
+        }
+    }
+    return names->count - from >= 2;
+}
+
+QuotedId column_label(const Record *names, int column) {
+    QuotedId label;
+    Field name = record_field(names, column);
+    if (name.length > 0) {
+        snprintf(label.text, sizeof label.text, "%.*s", (int)name.length, name.text);
+    } else {
+        snprintf(label.text, sizeof label.text, "%d", column + 1);
+    }
+    return label;
+}
+
+void believe_names(TextFile *file, const Sample *sample, int first_edge, Layout *layout) {
+    Intake *intake = file->intake;
+    const Record *names = &layout->names;
+    if (intake->type == TYPE_AUTO) {
+        intake->type = type_named(record_field(names, layout->weight));
+    }
+    TypedName source = split_name(record_field(names, layout->ids[SIDE_ROWS]));
+    TypedName target = split_name(record_field(names, layout->ids[SIDE_COLS]));
+    intake->bipartite |= intake->options->bipartite == CHOICE_AUTO &&
+                         field_is(source.type, "START_ID") &&
+                         !fields_equal(source.group, target.group);
+
+    Record first;
+    sample_row(sample, first_edge, &first);
+    int type = column_given(names, "type");
+    if (field_is_among(record_field(&first, type), "directed undirected mutual")) {
+        layout->direction = type;
+    }
+    believe_header(file, names);
 }
 
 bool is_name_of_time(Field name) {
@@ -58,7 +165,10 @@ int column_given(const Record *names, const char *given) {
         if (fields_equal(names->fields[column], wanted)) {
             return column;
         }
-        if (in_any_case == NO_COLUMN && field_is(names->fields[column], given)) {
+        Field name = names->fields[column];
+        if (in_any_case == NO_COLUMN &&
+            (field_is(name, given) ||
+             (type_named(name) != TYPE_AUTO && field_is(split_name(name).name, given)))) {
             in_any_case = column;
         }
     }

@@ -2,10 +2,7 @@
 
 #include "engine/io/formats/formats.h"
 
-char declared_delimiter(const Intake *intake, Field line) {
-    if (intake->delimiter) {
-        return intake->delimiter;
-    }
+static char delimiter_of(Field line) {
     uint32_t length = line.length;
     while (length > 0 && strchr(",;|", line.text[length - 1])) {
         length--;
@@ -16,6 +13,15 @@ char declared_delimiter(const Intake *intake, Field line) {
         }
     }
     return BLANKS;
+}
+
+Dialect declared_dialect(const Intake *intake, Field line) {
+    Dialect dialect = intake->dialect;
+    dialect.no_comments = false;
+    if (!dialect.delimiter) {
+        dialect.delimiter = delimiter_of(line);
+    }
+    return dialect;
 }
 
 bool scan_size(Scanner *scanner, Field field, const char *name, uint64_t limit, uint64_t *size) {

@@ -1,13 +1,14 @@
 /* Each delimiter is tried on the sample, and the one that makes the likeliest edges wins. */
 #include "engine/io/formats/layout.h"
 
-static const char CANDIDATES[] = {'\t', ';', '|', ',', BLANKS}; /* The earlier wins a tie. */
+/* The earlier wins a tie. */
+static const char CANDIDATES[][MAX_DELIMITER_BYTES + 1] = {"\t", ";", "|", ",", {BLANKS}, "::"};
 
 enum { SCORE_SPLIT = 2, SCORE_CLEAN = 3, SCORE_NUMBERS = 4 };
 
 static bool holds_delimiter(Field field) {
-    for (size_t i = 0; CANDIDATES[i] != BLANKS; i++) {
-        if (memchr(field.text, CANDIDATES[i], field.length)) {
+    for (size_t i = 0; CANDIDATES[i][0] != BLANKS; i++) {
+        if (memchr(field.text, CANDIDATES[i][0], field.length)) {
             return true;
         }
     }
@@ -31,6 +32,9 @@ static int score_row(const Record *record, char delimiter) {
     if (delimiter == BLANKS && has_attributes(record)) {
         return SCORE_NUMBERS;
     }
+    if (delimiter == ':') {
+        return SCORE_SPLIT; /* IPv6 addresses and C++ names hold :: too, so any other split wins. */
+    }
     if (holds_delimiter(ids[0]) || holds_delimiter(ids[1])) {
         return SCORE_SPLIT;
     }
@@ -42,10 +46,11 @@ static int score_row(const Record *record, char delimiter) {
     return delimiter == BLANKS ? SCORE_SPLIT : SCORE_CLEAN; /* Names hold spaces more often. */
 }
 
-static int score_sample(Scanner scanner, char delimiter) {
+static int score_sample(Scanner scanner, Dialect dialect) {
+    const char delimiter = dialect.delimiter;
     Record record;
     int score = 0;
-    scanner.dialect = (Dialect){delimiter, .quotes = true};
+    scanner.dialect = dialect;
     scanner.fault = &(Fault){0};
     bool may_be_title = delimiter == BLANKS; /* Spaces split any prose above the numbers. */
     for (int row = 0; row < SAMPLE_ROWS && scanner_next(&scanner, &record); row++) {
@@ -59,13 +64,17 @@ static int score_sample(Scanner scanner, char delimiter) {
     return score;
 }
 
-static char likeliest_delimiter(Scanner head) {
-    char best = BLANKS;
+static Dialect likeliest_dialect(Scanner head, Dialect given) {
+    Dialect best = given;
+    best.delimiter = BLANKS;
     int best_score = 0;
     for (size_t i = 0; i < COUNT_OF(CANDIDATES); i++) {
-        int score = score_sample(head, CANDIDATES[i]);
+        Dialect dialect = given;
+        dialect.delimiter = CANDIDATES[i][0];
+        memcpy(dialect.delimiter_rest, CANDIDATES[i] + 1, MAX_DELIMITER_BYTES);
+        int score = score_sample(head, dialect);
         if (score > best_score) {
-            best = CANDIDATES[i];
+            best = dialect;
             best_score = score;
         }
     }
@@ -73,18 +82,29 @@ static char likeliest_delimiter(Scanner head) {
 }
 
 void choose_dialect(TextFile *file) {
-    char delimiter = file->intake->delimiter;
+    Dialect dialect = file->intake->dialect;
     Scanner past_first = file->head;
     Field line;
     if (scanner_next_line(&past_first, &line) && field_starts_with(line, "sep=") &&
         line.length <= 5) {
         file->head = past_first;
-        if (!delimiter && line.length == 5 && strchr(",;|:", line.text[4])) {
-            delimiter = line.text[4];
+        if (!dialect.delimiter && line.length == 5 && strchr(",;|:", line.text[4])) {
+            dialect.delimiter = line.text[4];
         }
     }
-    if (!delimiter) {
-        delimiter = likeliest_delimiter(file->head);
-    }
-    file->head.dialect = (Dialect){delimiter, .quotes = true};
+    file->head.dialect = dialect.delimiter ? dialect : likeliest_dialect(file->head, dialect);
+}
+
+void report_delimiter(Intake *intake, const Dialect *dialect) {
+    char delimiter[MAX_DELIMITER_BYTES + 1] = {dialect->delimiter};
+    memcpy(delimiter + 1, dialect->delimiter_rest, MAX_DELIMITER_BYTES);
+    report_text(&intake->report, "delimiter", dialect->delimiter == BLANKS ? "space" : delimiter);
+}
+
+void believe_header(TextFile *file, const Record *names) {
+    Field first = record_field(names, 0);
+    Field second = record_field(names, 1);
+    file->head.dialect.guards_formulas = first.quoting == QUOTED && second.quoting == BARE &&
+                                         field_is_among(first, "source row id") &&
+                                         field_is_among(second, "target col value");
 }

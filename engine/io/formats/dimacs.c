@@ -8,7 +8,8 @@ static bool find_problem(Scanner *scanner, const Intake *intake, Record *record,
     for (int titles = 0; titles <= MAX_TITLE_LINES && scanner_next_line(scanner, &line);
          before = *scanner) {
         before.end = scanner->at;
-        before.dialect = (Dialect){declared_delimiter(intake, line), true, true};
+        before.dialect = declared_dialect(intake, line);
+        before.dialect.c_comments = true;
         before.fault = &(Fault){0};
         if (!scanner_next(&before, record)) {
             continue;
@@ -30,7 +31,7 @@ static bool find_problem(Scanner *scanner, const Intake *intake, Record *record,
 static bool looks_like_dimacs(Scanner head) {
     Record record;
     bool titled = false;
-    return find_problem(&head, &(Intake){0}, &record, &titled) &&
+    return find_problem(&head, &(Intake){.dialect.quotes = true}, &record, &titled) &&
            field_is_among(record.fields[1], "sp edge edges col max min");
 }
 

@@ -1,66 +1,9 @@
 /* Edge lists: SNAP, CSV, TSV, KONECT, GraphChallenge and Graphalytics. */
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "engine/io/formats/layout.h"
-
-/* What the opening comments say. */
-typedef struct {
-    bool is_konect;
-    uint64_t edges;
-    uint64_t edges_line; /* 0 if they give no count. */
-} Preamble;
-
-/* Passes over blank lines and a title, but not an edge of numbers. */
-static bool next_comment(Scanner *scanner, int *titles, Record *words) {
-    Field line = {0};
-    while (line.length == 0 || (line.text[0] != '%' && line.text[0] != '#')) {
-        if (line.length > 0 &&
-            (isdigit((unsigned char)line.text[0]) || ++*titles > MAX_TITLE_LINES)) {
-            return false;
-        }
-        if (!scanner_next_line(scanner, &line)) {
-            return false;
-        }
-    }
-    Scanner inside = {line.text + 1, scanner->at, {.delimiter = BLANKS}, .fault = &(Fault){0}};
-    words->count = 0;
-    scanner_next(&inside, words);
-    return true;
-}
-
-/* KONECT opens with "% sym unweighted" and "% EDGES ROWS COLUMNS"; SNAP has "# Nodes: 9 Edges: 8".
- */
-static Preamble read_preamble(TextFile *file) {
-    Intake *intake = file->intake;
-    Scanner scanner = file->head;
-    int titles = 0;
-    Preamble preamble = {0};
-    Record words;
-    for (bool after_kind = false; next_comment(&scanner, &titles, &words);) {
-        Field first = record_field(&words, 0);
-        Field count = after_kind ? first : record_field(&words, 3);
-        if ((after_kind || field_is(record_field(&words, 2), "Edges:")) &&
-            field_as_digits(count, &preamble.edges)) {
-            preamble.edges_line = scanner.line;
-        }
-        after_kind = !preamble.is_konect &&
-                     (words.count == 2 || (words.count == 1 && titles == 0)) &&
-                     field_is_among(first, "sym asym bip");
-        if (after_kind && titles > 0) {
-            warn_of_title(intake, scanner.line);
-            file->head = scanner;
-        }
-        if (after_kind) {
-            preamble.is_konect = true;
-            intake->undirected = field_is(first, "sym");
-            intake->bipartite |=
-                field_is(first, "bip") && intake->options->bipartite == CHOICE_AUTO;
-        }
-    }
-    return preamble;
-}
+#include "engine/io/formats/preamble.h"
 
 /* Files that were joined repeat it to the letter. An edge from "source" to "target" does not. */
 static bool repeats_header(const Layout *layout, const Record *record) {
@@ -75,19 +18,82 @@ static bool repeats_header(const Layout *layout, const Record *record) {
 }
 
 static bool refuse_wide_row(Scanner *scanner, const Layout *layout, const Record *record) {
+    char other_reading[160] = "";
+    if (layout->has_row_names) {
+        snprintf(other_reading, sizeof other_reading,
+                 "if the first field is the row's name, as R writes it, give source=%d&target=%d; ",
+                 layout->ids[SIDE_ROWS] + 2, layout->ids[SIDE_COLS] + 2);
+    } else if (layout->may_be_adjacency) {
+        snprintf(other_reading, sizeof other_reading,
+                 "if each row is a vertex and its neighbours, give format=adjacency; ");
+    }
+    bool has_commas = scanner->dialect.delimiter == ',';
     return scanner_refuse(
         scanner, STATUS_AMBIGUOUS,
-        "it has %d fields where the %s has %d; if %s, put that field in quotes%s; if the extra "
-        "fields do not matter, give weight=none",
+        "it has %d fields where the %s has %d; %sif %s, put that field in quotes%s; if the last "
+        "fields do not matter, give %sweight=none",
         record->count, layout->has_header ? "header" : "first row", layout->most_fields,
-        scanner->dialect.delimiter == ',' ? "a name holds a comma or a weight has a decimal comma"
-                                          : "a name holds the delimiter",
-        scanner->dialect.delimiter == ',' ? " (and give decimal=comma)" : " or give `delimiter`");
+        other_reading,
+        has_commas ? "a name holds a comma or a weight has a decimal comma"
+                   : "a name holds the delimiter",
+        has_commas ? " (and give decimal=comma)" : " or give `delimiter`",
+        layout->has_row_names ? "its number as `source`, and " : "");
+}
+
+/* Whether the line has an edge's fields, each of the kind that the sample has there. */
+static bool is_shaped_as_edge(const Layout *layout, const Record *tag) {
+    if (tag->count < layout_fields_used(layout) || tag->count > layout->most_fields ||
+        (layout->weight != NO_COLUMN && !field_is_numeric(tag->fields[layout->weight])) ||
+        has_usual_ends(tag, false)) {
+        return false;
+    }
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        int column = layout->ids[side];
+        if (column > 0 && layout->is_digits[side] && !field_is_numeric(tag->fields[column])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Among integer ids, "#1 2" is an edge that was struck out, and "#Nodes 5" above them a remark. */
+static bool judge_tag(const Layout *layout, Batch *batch, Scanner *scanner, const Record *tag) {
+    if (!is_shaped_as_edge(layout, tag)) {
+        return true;
+    }
+    batch_note(batch, NOTE_TAGGED_COMMENT, scanner->line);
+    Field first = tag->fields[0];
+    uint32_t marks = min_u64(strspn(first.text, "#%/"), first.length);
+    bool is_struck_out = field_is_numeric((Field){first.text + marks, first.length - marks, BARE});
+    bool is_above_rows = batch->is_first && batch->count == 0 && !layout->has_header;
+    bool starts_with_id = layout->ids[SIDE_ROWS] == 0 || layout->ids[SIDE_COLS] == 0;
+    return is_above_rows || (is_struck_out && starts_with_id) || refuse_tag(scanner);
+}
+
+static void note_direction(Batch *batch, const Scanner *scanner, Field type) {
+    bool is_undirected = field_is_among(type, "undirected mutual");
+    batch_note(batch, is_undirected ? NOTE_UNDIRECTED_ROW : NOTE_DIRECTED_ROW, scanner->line);
+}
+
+static bool settle_direction(Intake *intake) {
+    uint64_t directed = intake->noted_lines[NOTE_DIRECTED_ROW];
+    uint64_t undirected = intake->noted_lines[NOTE_UNDIRECTED_ROW];
+    intake->undirected |= undirected != 0;
+    return directed == 0 || undirected == 0 || intake->options->directed != CHOICE_AUTO ||
+           fail(&intake->run->error, STATUS_AMBIGUOUS,
+                "line %" PRIu64 ": its Type is undirected, but that of line %" PRIu64
+                " is not, and a "
+                "graph is one or the other; give `directed` for all the edges, and if it is true "
+                "list each undirected edge both ways",
+                undirected, directed);
 }
 
 static bool parse_edge(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
                        const Record *record) {
     const Layout *layout = format;
+    if (record->is_comment) {
+        return judge_tag(layout, batch, scanner, record);
+    }
     if (layout->has_header && repeats_header(layout, record)) {
         batch_note(batch, NOTE_REPEATED_HEADER, scanner->line);
         return true;
@@ -106,31 +112,23 @@ static bool parse_edge(const void *format, const Intake *intake, Batch *batch, S
     if (intake->weighted && !intake_scan_weight(intake, batch, scanner, weight)) {
         return false;
     }
+    if (layout->direction != NO_COLUMN) {
+        note_direction(batch, scanner, record_field(record, layout->direction));
+    }
     batch->count++;
     return true;
 }
 
-static QuotedId column_label(const Layout *layout, int column) {
-    QuotedId label;
-    Field name = record_field(&layout->names, column);
-    if (name.length > 0) {
-        snprintf(label.text, sizeof label.text, "%.*s", (int)name.length, name.text);
-    } else {
-        snprintf(label.text, sizeof label.text, "%d", column + 1);
-    }
-    return label;
-}
-
-static void report_layout(Intake *intake, const Layout *layout, char delimiter,
+static void report_layout(Intake *intake, const Layout *layout, const Dialect *dialect,
                           const Record *first) {
     LoadReport *report = &intake->report;
-    report_text(report, "delimiter", delimiter == BLANKS ? "space" : (char[]){delimiter, '\0'});
-    report_flag(report, "header", layout->has_header);
-    report_text(report, "source", column_label(layout, layout->ids[SIDE_ROWS]).text);
-    report_text(report, "target", column_label(layout, layout->ids[SIDE_COLS]).text);
+    report_delimiter(intake, dialect);
+    report_flag(report, "header", layout->skips_row);
+    report_text(report, "source", column_label(&layout->names, layout->ids[SIDE_ROWS]).text);
+    report_text(report, "target", column_label(&layout->names, layout->ids[SIDE_COLS]).text);
     report_text(report, "weight",
                 layout->has_attributes ? "weight"
-                : intake->weighted     ? column_label(layout, layout->weight).text
+                : intake->weighted     ? column_label(&layout->names, layout->weight).text
                                        : "none");
     char unused[160] = "";
     const Record *columns = layout->has_header ? &layout->names : first;
@@ -138,9 +136,10 @@ static void report_layout(Intake *intake, const Layout *layout, char delimiter,
     for (int column = has_arrow(columns) ? 2 : 0; column < count; column++) {
         size_t used = strlen(unused);
         if (column != layout->ids[SIDE_ROWS] && column != layout->ids[SIDE_COLS] &&
-            column != layout->weight && columns->fields[column].length > 0) {
+            column != layout->weight && column != layout->direction &&
+            !(column == 0 && layout->has_index) && columns->fields[column].length > 0) {
             snprintf(unused + used, sizeof unused - used, "%s%s", used > 0 ? ", " : "",
-                     column_label(layout, column).text);
+                     column_label(&layout->names, column).text);
         }
     }
     if (unused[0] && !intake->options->weight) {
@@ -151,44 +150,7 @@ static void report_layout(Intake *intake, const Layout *layout, char delimiter,
     }
 }
 
-static bool check_stated_count(Intake *intake, const Preamble *preamble) {
-    uint64_t found = intake_entries(intake);
-    if (preamble->edges_line == 0 || found >= preamble->edges) {
-        return true;
-    }
-    /* Some copies of SNAP's files keep one direction of each edge, under the old count. */
-    bool is_halved = !preamble->is_konect && 2 * found == preamble->edges;
-    if (!is_halved && intake->options->format == FILE_AUTO) {
-        return fail(&intake->run->error, STATUS_BAD_FILE,
-                    "line %" PRIu64 ": it declares %" PRIu64 " edges, but the file has %" PRIu64
-                    " and may be cut off; give format=edges to load it as it is",
-                    preamble->edges_line, preamble->edges, found);
-    }
-    report_warning(&intake->report,
-                   "line %" PRIu64 " speaks of %" PRIu64 " edges, but the file has %" PRIu64
-                   " and may be cut off",
-                   preamble->edges_line, preamble->edges, found);
-    return true;
-}
-
-/* Whether the first row is "ROWS COLUMNS ENTRIES" of a Matrix Market file that lost its banner. */
-static bool opens_with_sizes(const Intake *intake, const Record *first) {
-    uint64_t sizes[3] = {0};
-    for (int i = 0; i < 3; i++) {
-        if (!field_as_digits(record_field(first, i), &sizes[i])) {
-            return false;
-        }
-    }
-    for (size_t i = 0; i < intake->batches.count; i++) {
-        const Column *ends = intake->batches.items[i]->columns;
-        if (ends[SIDE_ROWS].largest > sizes[0] || ends[SIDE_COLS].largest > sizes[1]) {
-            return false;
-        }
-    }
-    return sizes[2] + 1 == intake_entries(intake);
-}
-
-static void report_doubts(Intake *intake, const Layout *layout, const Record *first) {
+static void report_doubts(Intake *intake, const Layout *layout) {
     const uint64_t *noted = intake->noted_lines;
     if (noted[NOTE_TEXT_ID] != 0 && layout->has_numeric_ids &&
         intake->options->id_type == ID_TYPE_AUTO) {
@@ -197,12 +159,6 @@ static void report_doubts(Intake *intake, const Layout *layout, const Record *fi
                        "integer; id_type=integer reads 007 and 7.0 as 7",
                        noted[NOTE_TEXT_ID]);
     }
-    if (noted[NOTE_TAGGED_COMMENT] != 0 && (noted[NOTE_TEXT_ID] != 0 || first->count == 0)) {
-        report_warning(&intake->report,
-                       "line %" PRIu64 " and any like it were left out as comments; put an id "
-                       "that starts with # or %% in quotes",
-                       noted[NOTE_TAGGED_COMMENT]);
-    }
     if (layout->may_group_by_points && intake->decimal == DECIMAL_UNSTATED) {
         report_warning(&intake->report, "weights such as 1.500 were read as fractions; if the "
                                         "point separates thousands, give decimal=comma");
@@ -210,10 +166,6 @@ static void report_doubts(Intake *intake, const Layout *layout, const Record *fi
     if (noted[NOTE_REPEATED_HEADER] != 0) {
         report_warning(&intake->report, "line %" PRIu64 " repeats the header, and was left out",
                        noted[NOTE_REPEATED_HEADER]);
-    }
-    if (layout->names.count == 0 && opens_with_sizes(intake, first)) {
-        report_warning(&intake->report, "the first row was read as an edge, but looks like a "
-                                        "matrix's sizes; if it is, give format=mtx");
     }
 }
 
@@ -244,20 +196,26 @@ static bool read_edges(TextFile *file) {
     if (!scanner_next(&ahead, &first)) {
         first.count = 0;
         bool may_be_empty =
-            layout.has_header || intake->options->ids_from || intake->options->format == FILE_EDGES;
+            layout.skips_row || intake->options->ids_from || intake->options->format == FILE_EDGES;
         if (!scanner_failed(&ahead) && !(file->ended && may_be_empty)) {
-            return text_file_refuse_end(file, "its first edge");
+            file->head.line = ahead.tagged_line ? ahead.tagged_line : file->head.line;
+            return ahead.tagged_line && intake->options->comments == CHOICE_AUTO
+                       ? refuse_tag(&file->head)
+                       : text_file_refuse_end(file, "its first edge");
         }
     }
     intake->weighted = layout.weight != NO_COLUMN || layout.has_attributes;
     file->has_plain_lines = layout.ids[SIDE_ROWS] == 0 && layout.ids[SIDE_COLS] == 1 &&
                             (!intake->weighted || layout.weight == 2);
-    report_layout(intake, &layout, file->head.dialect.delimiter, &first);
+    report_layout(intake, &layout, &file->head.dialect, &first);
+    file->head.dialect.keeps_tags = intake->options->comments == CHOICE_AUTO;
     if (!text_file_parse(file, parse_edge, &layout)) {
         return false;
     }
-    report_doubts(intake, &layout, &first);
-    return check_line_ends(intake, &first) && check_stated_count(intake, &preamble);
+    report_doubts(intake, &layout);
+    return check_tags(intake) && check_line_ends(intake, &first) &&
+           check_first_row_is_edge(file, &layout, &first) && settle_direction(intake) &&
+           check_stated_count(intake, &preamble);
 }
 
 const Reader EDGES_READER = {.read_text = read_edges, .repeats = DUPLICATES_AUTO};

@@ -9,10 +9,31 @@ enum { MAX_TITLE_LINES = 16 };
 /* Refuses JSON, XML and the like, naming them. */
 bool check_not_foreign(Scanner *head);
 
-/* The rest serves Matrix Market and DIMACS, which declare their sizes. */
+/* The same for what is not text at all, or not UTF-8, going by its first bytes. */
+bool check_not_binary(Scanner *head, const char *bytes, size_t length);
 
-/* The delimiter of the line that gives the sizes, which is then the whole file's. */
-char declared_delimiter(const Intake *intake, Field line);
+/* Sets the head's dialect, and moves it past a spreadsheet's `sep=` line. */
+void choose_dialect(TextFile *file);
+
+void report_delimiter(Intake *intake, const Dialect *dialect);
+
+/* Sets the head's dialect to guard formulas, if the header says that the file does. */
+void believe_header(TextFile *file, const Record *names);
+
+/* Refuses a record of several lines that may be rows between two stray quotes. */
+bool check_quotes(const Intake *intake, Scanner *scanner, const Record *record);
+
+/* After parsing: refuses a file that has tags, unless its ids are all integers. */
+bool check_tags(const Intake *intake);
+bool refuse_tag(Scanner *scanner);
+
+/* Moves the head past the comments that open a file, up to the last that is no tag. */
+void pass_opening_comments(Scanner *head);
+
+/* The rest serves the formats that declare their sizes. */
+
+/* The dialect of the line that gives the sizes, which is then the whole file's. */
+Dialect declared_dialect(const Intake *intake, Field line);
 
 /* Reads a size that may be at most `limit`. */
 bool scan_size(Scanner *scanner, Field field, const char *name, uint64_t limit, uint64_t *size);

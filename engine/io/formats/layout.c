@@ -5,36 +5,6 @@
 
 #include "engine/base/integer.h"
 
-/* The first rows. Each is kept as a scanner that stands before it. */
-typedef struct {
-    const LoadOptions *options;
-    int count;
-    Scanner before[SAMPLE_ROWS + 1];
-    Fault fault; /* A broken row ends the sample, and parsing will meet it again. */
-} Sample;
-
-static void take_sample(const TextFile *file, Sample *sample) {
-    Record record;
-    Scanner scanner = file->head;
-    scanner.fault = &sample->fault;
-    sample->options = file->intake->options;
-    sample->before[0] = scanner;
-    while (sample->count < SAMPLE_ROWS && scanner_next(&scanner, &record)) {
-        sample->before[++sample->count] = scanner;
-    }
-}
-
-static void read_row(const Sample *sample, int row, Record *record) {
-    record->count = 0;
-    if (row < sample->count) {
-        Scanner scanner = sample->before[row];
-        scanner_next(&scanner, record);
-        if (scanner.dialect.delimiter == BLANKS && has_arrow(record)) {
-            record->fields[1].length = 0;
-        }
-    }
-}
-
 static int first_filled(const Record *record, int other_than, int nor) {
     int column = 0;
     while (column == other_than || column == nor ||
@@ -47,9 +17,9 @@ static int first_filled(const Record *record, int other_than, int nor) {
 /* The first row, with its gaps filled from below: one missing id must not shift the columns. */
 static void read_filled_row(const Sample *sample, int row, Record *record) {
     Record below;
-    read_row(sample, row, record);
+    sample_row(sample, row, record);
     for (row++; row < sample->count; row++) {
-        read_row(sample, row, &below);
+        sample_row(sample, row, &below);
         for (int column = 0; column < record->count; column++) {
             if (record->fields[column].length == 0) {
                 record->fields[column] = record_field(&below, column);
@@ -73,16 +43,11 @@ static void guess_ids(const Sample *sample, const Record *record, Field ids[SIDE
     }
 }
 
-/* "Nan" and "Inf" are likelier to be names. */
-static bool is_figure(Field field) {
-    return field.length > 0 && !isalpha((unsigned char)field.text[0]) && field_is_numeric(field);
-}
-
 static bool appears_below(const Sample *sample, int row, const Field ids[SIDE_COUNT]) {
     Record record;
     for (int below = row + 1; below < sample->count; below++) {
         Field others[SIDE_COUNT];
-        read_row(sample, below, &record);
+        sample_row(sample, below, &record);
         guess_ids(sample, &record, others);
         if (fields_equal(ids[0], others[0]) && fields_equal(ids[1], others[1]) &&
             column_usual_for(&record, SIDE_ROWS, false) != NO_COLUMN) {
@@ -100,31 +65,48 @@ static bool appears_below(const Sample *sample, int row, const Field ids[SIDE_CO
 static bool is_data(const Sample *sample, int row) {
     Record record;
     Field ids[SIDE_COUNT];
-    read_row(sample, row, &record);
+    sample_row(sample, row, &record);
     guess_ids(sample, &record, ids);
     return (is_figure(ids[0]) && (is_figure(ids[1]) || ids[1].length == 0)) ||
            appears_below(sample, row, ids);
 }
 
-static bool has_usual_ends(const Record *record, bool surely) {
-    return column_usual_for(record, SIDE_ROWS, surely) != NO_COLUMN &&
-           column_usual_for(record, SIDE_COLS, surely) != NO_COLUMN;
+static bool has_figure(const Record *record) {
+    for (int column = 0; column < record->count; column++) {
+        if (is_figure(record->fields[column])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* pandas and R write the rows' numbers first, in a column with no name. */
+static bool is_header_of_index(const Sample *sample, int row, const Record *record) {
+    if (record->count < 3 || record->fields[0].length > 0 ||
+        !sample_is_digits(sample, row + 1, 0)) {
+        return false;
+    }
+    return !has_figure(record) ||
+           (has_default_names(record, 1) && sample_is_distinct(sample, row + 1, 0));
 }
 
 static bool is_surely_header(const Sample *sample, int row) {
     const LoadOptions *options = sample->options;
     const char *given[] = {options->source, options->target, options->weight};
     Record record;
-    read_row(sample, row, &record);
+    sample_row(sample, row, &record);
     for (size_t i = 0; i < COUNT_OF(given); i++) {
         if (given[i] && given[i][strspn(given[i], "0123456789")] != '\0' &&
             strcmp(given[i], "none") != 0 && column_given(&record, given[i]) != NO_COLUMN) {
             return true;
         }
     }
+    if (is_header_of_index(sample, row, &record)) {
+        return true;
+    }
     /* A title that speaks of sources and targets is wider than the rows. */
     Record below;
-    read_row(sample, row + 1, &below);
+    sample_row(sample, row + 1, &below);
     bool is_prose = sample->before[0].dialect.delimiter == BLANKS && below.count > 0 &&
                     record.count > below.count;
     return !is_prose && (has_usual_ends(&record, true) || (column_given(&record, "weight") >= 2 &&
@@ -135,7 +117,7 @@ static int numbers_below(const Sample *sample, int row, int column) {
     Record record;
     int numbers = 0;
     for (int below = row + 1; below < sample->count; below++) {
-        read_row(sample, below, &record);
+        sample_row(sample, below, &record);
         numbers += field_is_numeric(record_field(&record, column));
     }
     return numbers;
@@ -157,8 +139,8 @@ static bool is_likely_header(const Sample *sample, int row) {
     const int columns_tried = 8;
     Record record;
     Record below;
-    read_row(sample, row, &record);
-    read_row(sample, row + 1, &below);
+    sample_row(sample, row, &record);
+    sample_row(sample, row + 1, &below);
     bool above_numbers = false;
     for (int column = 0; column < record.count; column++) {
         if (is_figure(record.fields[column])) {
@@ -176,7 +158,7 @@ static bool is_likely_header(const Sample *sample, int row) {
 
 static int filled_fields(const Sample *sample, int row) {
     Record record;
-    read_row(sample, row, &record);
+    sample_row(sample, row, &record);
     int filled = 0;
     for (int column = 0; column < record.count; column++) {
         filled += record.fields[column].length > 0;
@@ -187,7 +169,7 @@ static int filled_fields(const Sample *sample, int row) {
 /* Such a row is a title, even if it shares a word with the header. */
 static bool is_unlike_header_below(const Sample *sample, int row) {
     Record record;
-    read_row(sample, row, &record);
+    sample_row(sample, row, &record);
     for (int below = row + 1; !is_figure(record_field(&record, 0)) && below <= MAX_TITLE_LINES;
          below++) {
         if (is_surely_header(sample, below)) {
@@ -195,6 +177,15 @@ static bool is_unlike_header_below(const Sample *sample, int row) {
         }
     }
     return false;
+}
+
+/* R writes no name above the rows' own names, so its header is as narrow as a title may be. */
+static bool is_header_of_r(const Sample *sample, int row) {
+    Record record;
+    sample_row(sample, row, &record);
+    return has_row_names(sample, row) &&
+           (record.fields[0].quoting != BARE || has_usual_ends(&record, false) ||
+            sample->options->header == CHOICE_YES);
 }
 
 /* A title is what stands above a header, or text that is not shaped like the rows below it. */
@@ -211,12 +202,13 @@ static int count_title_rows(const Sample *sample, bool may_have_header) {
         }
     }
     Record data;
-    read_row(sample, first_data < rows ? first_data : sample->count - 1, &data);
+    sample_row(sample, first_data < rows ? first_data : sample->count - 1, &data);
     bool is_clearly_apart = is_figure(record_field(&data, 0)) ||
                             (first_data > 1 && is_likely_header(sample, first_data - 1));
     int width = filled_fields(sample, first_data < rows ? first_data : sample->count - 1);
     int titles = 0;
     while (titles < first_data && titles + 1 < rows &&
+           !(may_have_header && is_header_of_r(sample, titles)) &&
            (filled_fields(sample, titles) < 2 ||
             (is_clearly_apart && filled_fields(sample, titles) != width &&
              (titles + 1 < first_data || sample->before[0].dialect.delimiter == BLANKS)))) {
@@ -228,17 +220,13 @@ static int count_title_rows(const Sample *sample, bool may_have_header) {
 /* SNAP and NumPy name the columns in the last comment. */
 static bool names_in_comment(const Sample *sample, int row, Record *names) {
     Scanner scanner = sample->before[row + 1];
-    read_row(sample, row, names);
+    sample_row(sample, row, names);
     int width = names->count;
     names->count = 0;
-    Field line;
     if (!scanner.comment) {
         return false;
     }
-    scanner.at = scanner.comment;
-    Scanner past = scanner;
-    scanner_next_line(&past, &line);
-    scanner.end = past.at;
+    scanner = scanner_on_comment(scanner);
     if (!scanner_next(&scanner, names) || names->count != width || !has_usual_ends(names, false)) {
         names->count = 0;
     }
@@ -251,6 +239,7 @@ static bool choose_ids(TextFile *file, const Record *first, Layout *layout) {
     const char *option_names[SIDE_COUNT] = {"source", "target"};
     int *ids = layout->ids;
     bool by_name = has_usual_ends(&layout->names, false) || given[SIDE_ROWS] || given[SIDE_COLS];
+    layout->ends_by_position = !by_name;
     for (Side side = 0; side < SIDE_COUNT; side++) {
         ids[side] = NO_COLUMN;
         if (given[side] && !find_column(&file->head, &layout->names, option_names[side],
@@ -284,11 +273,42 @@ static int unnamed_weight(const Sample *sample, int row, const Record *first,
                : NO_COLUMN;
 }
 
+/* Where R's header stands above the rows' names, and the user has taken the ends from after them.
+ */
+static void name_row_names(Record *names) {
+    names->count = (int)min_u64(names->count + 1, MAX_COLUMNS);
+    memmove(names->fields + 1, names->fields, (names->count - 1) * sizeof *names->fields);
+    names->fields[0].length = 0;
+}
+
+static int count_fields_allowed(const TextFile *file, const Record *first, const Layout *layout) {
+    const char *source = file->intake->options->source;
+    bool is_in_doubt = layout->has_row_names && !(source && isdigit((unsigned char)source[0]));
+    bool may_be_ragged = (intake_ignores_weights(file->intake) && !is_in_doubt) ||
+                         (!layout->has_header && file->head.dialect.delimiter != ',' &&
+                          (first->count > 2 || layout->weight != NO_COLUMN));
+    return may_be_ragged ? MAX_COLUMNS : (int)max_u64(first->count, layout_fields_used(layout));
+}
+
+/* `row` is the header's if it names the columns, and otherwise the first edge's. */
 static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout *layout) {
-    const char *given = file->intake->options->weight;
+    const LoadOptions *options = file->intake->options;
+    const char *given = options->weight;
     Record first;
-    (layout->has_header ? read_row : read_filled_row)(sample, row, &first);
-    layout->weight = given ? NO_COLUMN : column_given(&layout->names, "weight");
+    if (layout->has_row_names && options->source &&
+        column_given(&(Record){0}, options->source) > 0) {
+        name_row_names(&layout->names);
+        layout->has_row_names = false;
+    }
+    if (layout->has_header) {
+        first = layout->names;
+    } else {
+        read_filled_row(sample, row, &first);
+    }
+    if (layout->has_index) {
+        first.fields[0].length = 0;
+    }
+    layout->weight = given ? NO_COLUMN : column_of_weights(&layout->names);
     if (given && !intake_ignores_weights(file->intake) &&
         !find_column(&file->head, &layout->names, "weight", given, &layout->weight)) {
         return false;
@@ -300,12 +320,7 @@ static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout
         layout->weight = unnamed_weight(sample, row, &first, layout);
     }
     layout->has_attributes = !given && !layout->has_header && weight_attribute(&first).length > 0;
-    bool may_be_ragged = intake_ignores_weights(file->intake) ||
-                         (!layout->has_header && file->head.dialect.delimiter != ',' &&
-                          (first.count > 2 || layout->weight != NO_COLUMN));
-    int last_used = (int)max_u64(max_u64(layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) + 1,
-                                 layout->weight + 1);
-    layout->most_fields = may_be_ragged ? MAX_COLUMNS : (int)max_u64(first.count, last_used);
+    layout->most_fields = count_fields_allowed(file, &first, layout);
     return true;
 }
 
@@ -315,8 +330,11 @@ static void note_doubts(const Sample *sample, int row, Layout *layout) {
     int whole = 0;
     int grouped = 0;
     int rows = sample->count - row;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        layout->is_digits[side] = sample_is_digits(sample, row, layout->ids[side]);
+    }
     for (; row < sample->count; row++) {
-        read_row(sample, row, &record);
+        sample_row(sample, row, &record);
         numeric += field_is_numeric(record_field(&record, layout->ids[SIDE_ROWS])) &&
                    field_is_numeric(record_field(&record, layout->ids[SIDE_COLS]));
         Field weight = record_field(&record, layout->weight);
@@ -334,38 +352,55 @@ static void move_head(TextFile *file, const Sample *sample, int row) {
     file->head.fault = &file->fault;
 }
 
+static void find_header(Intake *intake, const Sample *sample, int row, Choice given,
+                        Layout *layout) {
+    bool sure = given != CHOICE_AUTO || is_surely_header(sample, row);
+    bool named_above =
+        (!sure || given == CHOICE_NO) && names_in_comment(sample, row, &layout->names);
+    if (sure) {
+        layout->skips_row = given != CHOICE_NO;
+    } else if (!named_above && !is_data(sample, row)) {
+        layout->skips_row = is_likely_header(sample, row);
+        intake->doubtful_line = layout->skips_row ? 0 : sample_line(sample, row);
+    }
+    if (!layout->skips_row) {
+        return;
+    }
+    Record *names = &layout->names;
+    sample_row(sample, row, names);
+    layout->has_index = names->count > 2 && is_name_of_index(names->fields[0]);
+    /* Counts, and pandas' default names, say nothing about the columns. */
+    layout->has_header = !record_is_digits(names, layout->has_index);
+    names->count = layout->has_header ? names->count : 0;
+    layout->has_row_names = layout->has_header && has_row_names(sample, row);
+}
+
 bool choose_layout(TextFile *file, bool headless, Layout *layout) {
     Intake *intake = file->intake;
     Sample sample = {0};
     take_sample(file, &sample);
-    *layout = (Layout){.ids = {0, 1}, .weight = NO_COLUMN, .most_fields = MAX_COLUMNS};
+    *layout = (Layout){
+        .ids = {0, 1}, .weight = NO_COLUMN, .direction = NO_COLUMN, .most_fields = MAX_COLUMNS};
     if (sample.count == 0) {
         return true;
     }
     Choice header = intake->options->header;
     header = header == CHOICE_AUTO && headless ? CHOICE_NO : header;
     int row = count_title_rows(&sample, header != CHOICE_NO);
-    uint64_t line = sample.before[row + 1].line;
     if (row > 0) {
-        warn_of_title(intake, line);
+        warn_of_title(intake, sample_line(&sample, row));
     }
-    bool sure = header != CHOICE_AUTO || is_surely_header(&sample, row);
-    bool named_above =
-        (!sure || header == CHOICE_NO) && names_in_comment(&sample, row, &layout->names);
-    if (sure) {
-        layout->has_header = header != CHOICE_NO;
-    } else if (!named_above && !is_data(&sample, row)) {
-        layout->has_header = is_likely_header(&sample, row);
-        intake->doubtful_line = layout->has_header ? 0 : line;
-    }
-    if (layout->has_header) {
-        read_row(&sample, row, &layout->names);
-    }
-    move_head(file, &sample, row + layout->has_header);
-    file->head.line = line;
-    if (!choose_columns(file, &sample, row, layout)) {
+    find_header(intake, &sample, row, header, layout);
+    int first_edge = row + layout->skips_row;
+    layout->may_open_with_counts =
+        header == CHOICE_AUTO && !layout->skips_row && layout->names.count == 0;
+    move_head(file, &sample, first_edge);
+    file->head.line = sample_line(&sample, row);
+    if (!choose_columns(file, &sample, layout->has_header ? row : first_edge, layout)) {
         return false;
     }
-    note_doubts(&sample, row + layout->has_header, layout);
-    return true;
+    note_doubts(&sample, first_edge, layout);
+    believe_names(file, &sample, first_edge, layout);
+    return headless || (check_shape(file, &sample, row, layout) &&
+                        doubt_ends(file, &sample, first_edge, layout));
 }

@@ -1,26 +1,53 @@
 /* Working out how an edge list is laid out, from a sample of its first rows. */
 #pragma once
 
-#include "engine/io/formats/formats.h"
+#include "engine/base/integer.h"
+#include "engine/io/formats/sample.h"
 
-enum { SAMPLE_ROWS = 128, NO_COLUMN = -1 };
+enum { NO_COLUMN = -1 };
 
 typedef struct {
     int ids[SIDE_COUNT]; /* The columns of the source and the target. */
     int weight;
+    int direction;   /* Gephi's Type, which is Directed or Undirected. */
     int most_fields; /* A row with more is refused, since its fields may have been split wrongly. */
-    bool has_header;
-    bool has_attributes;      /* The weight is in NetworkX's {'weight': 3}. */
-    bool has_numeric_ids;     /* In most of the sample. */
-    bool may_group_by_points; /* The sample's weights are like 7, 250 and 1.500. */
-    Record names;             /* The header, or the comment that names the columns, or empty. */
+    bool skips_row;  /* The first row is no edge. */
+    bool has_header; /* It also names the columns. */
+    bool has_index;  /* The first column numbers the rows. */
+    bool has_attributes; /* The weight is in NetworkX's {'weight': 3}. */
+    Record names;        /* The header, or the comment that names the columns, or empty. */
+
+    /* What the sample shows, or leaves in doubt. */
+    bool is_digits[SIDE_COUNT]; /* Every id on that side is. */
+    bool has_numeric_ids;       /* Most are. */
+    bool may_group_by_points;   /* The weights are like 7, 250 and 1.500. */
+    bool has_row_names;         /* The header is one field short, as R writes it. */
+    bool ends_by_position;
+    bool may_open_with_counts;
+    bool may_be_adjacency;
+    bool may_be_metis;
 } Layout;
 
-/* Sets the head's dialect, and moves it past a spreadsheet's `sep=` line. */
-void choose_dialect(TextFile *file);
+static inline int layout_fields_used(const Layout *layout) {
+    return (int)max_u64(max_u64(layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) + 1,
+                        layout->weight + 1);
+}
 
 /* Moves the head past the title and the header. `headless` is for formats that never have one. */
 bool choose_layout(TextFile *file, bool headless, Layout *layout);
+
+/* Refuses a file that is probably no edge list, naming what it may be. `row` is the first below
+ * the title. */
+bool check_shape(TextFile *file, const Sample *sample, int row, Layout *layout);
+
+/* After parsing: refuses a first row that counts the vertices and the other rows. */
+bool check_first_row_is_edge(TextFile *file, const Layout *layout, const Record *first);
+
+/* If other columns are likelier to be the ends, refuses the file or sets the intake's doubt. */
+bool doubt_ends(TextFile *file, const Sample *sample, int first_edge, const Layout *layout);
+
+/* Takes up what the header says besides where the columns are. */
+void believe_names(TextFile *file, const Sample *sample, int first_edge, Layout *layout);
 
 /* Finds the column that an option names, by its 1-based number or among `names`. */
 bool find_column(Scanner *head, const Record *names, const char *option, const char *given,
@@ -35,7 +62,27 @@ int column_given(const Record *names, const char *given);
  * names, such as u or node1, are as likely to be ids; `surely` leaves them out. */
 int column_usual_for(const Record *names, Side side, bool surely);
 
+bool has_usual_ends(const Record *names, bool surely);
+
+/* The column named weight, or value beside row and col; or NO_COLUMN. */
+int column_of_weights(const Record *names);
+
+/* Whether the name holds a word such as `from`, as from_account does. */
+bool name_hints_at(Field name, Side side);
+
 bool is_name_of_time(Field name);
+
+/* A data frame's index has an empty name, or the one that pandas then gives it. */
+bool is_name_of_index(Field name);
+
+/* Such as id, which may be a vertex's or the row's own. */
+bool is_name_of_key(Field name);
+
+/* Whether the names, from this column on, are 0, 1, 2 and so on. */
+bool has_default_names(const Record *names, int from);
+
+/* The column's name, or else its number from 1, as an option would give it. */
+QuotedId column_label(const Record *names, int column);
 
 /* What follows is for edges that are not written as a table. */
 

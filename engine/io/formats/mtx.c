@@ -102,8 +102,15 @@ static bool apply_banner(TextFile *file, const Banner *banner) {
     static const char *const VALUE_NAMES[] = {"pattern", "integer", "real", "complex"};
     static const char *const SYMMETRY_NAMES[] = {"general", "symmetric", "skew-symmetric"};
     Intake *intake = file->intake;
-    intake->weighted = banner->values != VALUES_PATTERN && !intake_ignores_weights(intake);
-    if (intake->weighted && banner->values == VALUES_COMPLEX) {
+    bool has_values = banner->values != VALUES_PATTERN;
+    bool keeps_values = has_values && !intake_ignores_weights(intake);
+    intake->is_dense_array = banner->is_array;
+    intake->weighted = keeps_values;
+    if (has_values && intake_seeks_zeros(intake)) {
+        intake->weighted = true;
+        intake->type = TYPE_BOOL;
+    }
+    if (keeps_values && banner->values == VALUES_COMPLEX) {
         return scanner_refuse(&file->head, STATUS_INVALID,
                               "complex values are not supported; give weight=none to load the "
                               "pattern alone");
@@ -111,8 +118,7 @@ static bool apply_banner(TextFile *file, const Banner *banner) {
     if (intake->weighted && intake->type == TYPE_AUTO) {
         intake->type = banner->values == VALUES_INTEGER ? TYPE_INT64 : TYPE_FP64;
     }
-    intake->mirrored =
-        banner->symmetry == SYMMETRIC || (banner->symmetry == SKEW && !intake->weighted);
+    intake->mirrored = banner->symmetry == SYMMETRIC || (banner->symmetry == SKEW && !keeps_values);
     intake->undirected = banner->symmetry == SYMMETRIC;
     report_text(&intake->report, "layout", banner->is_array ? "array" : "coordinate");
     report_text(&intake->report, "field", VALUE_NAMES[banner->values]);
@@ -124,7 +130,7 @@ static bool next_size_line(TextFile *file, Record *record) {
     Scanner *head = &file->head;
     Field line;
     for (Scanner before = *head; scanner_next_line(head, &line); before = *head) {
-        head->dialect = (Dialect){declared_delimiter(file->intake, line), .quotes = true};
+        head->dialect = declared_dialect(file->intake, line);
         before.dialect = head->dialect;
         before.end = head->at;
         Field first = take_word(&line);
@@ -186,6 +192,11 @@ static bool parse_entry(const void *format, const Intake *intake, Batch *batch, 
             return false;
         }
         Scalar weight = scalar_load(intake->type, batch->columns[WEIGHTS].numbers, batch->count);
+        /* Of a complex number, only whether it is zero is read. */
+        if (banner->values == VALUES_COMPLEX && !weight.as.boolean &&
+            !intake_scan_weight(intake, batch, scanner, record_field(record, indices + 1))) {
+            return false;
+        }
         if (banner->symmetry == SKEW && !negate(&weight)) {
             return scanner_refuse(scanner, STATUS_BAD_FILE,
                                   "the weight overflows when it is negated; give type=fp64");
@@ -270,17 +281,59 @@ static bool add_zero_diagonal(Intake *intake) {
     return true;
 }
 
+static int fields_in_next_row(Scanner scanner) {
+    Record record;
+    scanner.fault = &(Fault){0};
+    return scanner_next(&scanner, &record) ? record.count : 0;
+}
+
+/* Refuses a coordinate file whose last comment is three numbers, which count the rows where the
+ * first row does not, as far as the head shows. */
+static bool check_sizes_not_commented(TextFile *file) {
+    Scanner scanner = file->head;
+    scanner.fault = &(Fault){0};
+    Record record;
+    if (!scanner_next(&scanner, &record) || !scanner.comment) {
+        return true;
+    }
+    uint64_t own_count = 0;
+    bool has_own_count = field_as_digits(record_field(&record, 2), &own_count);
+    Scanner comment = scanner_on_comment(scanner);
+    uint64_t sizes[3] = {0};
+    bool is_sizes = scanner_next(&comment, &record) && record.count == 3;
+    for (int i = 0; is_sizes && i < 3; i++) {
+        is_sizes = field_as_digits(record.fields[i], &sizes[i]);
+    }
+    if (!is_sizes) {
+        return true;
+    }
+    file->head.line = scanner.line;
+    uint64_t below = 0;
+    while (scanner_next(&scanner, &record)) {
+        below++;
+    }
+    bool counts_the_rest = has_own_count && (file->ended ? own_count == below : own_count >= below);
+    bool comment_counts = file->ended ? sizes[2] == below + 1 : sizes[2] > below;
+    return counts_the_rest || !comment_counts ||
+           scanner_refuse(&file->head, STATUS_BAD_FILE,
+                          "it is an entry, and the sizes are in the comment above; remove that "
+                          "comment's %%, or give format=edges to load the entries as an edge list");
+}
+
 static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
     Scanner past_banner = file->head;
     Record sizes;
     Field line;
     bool titled = false;
     if (!find_banner(&past_banner, &line, &titled)) {
-        report_warning(&file->intake->report, "there is no banner, so it was read as real general");
         if (!next_size_line(file, &sizes)) {
             return false;
         }
-        *banner = (Banner){.is_array = sizes.count == 2, .values = VALUES_REAL};
+        bool is_pattern = sizes.count > 2 && fields_in_next_row(file->head) == 2;
+        *banner = (Banner){.is_array = sizes.count == 2,
+                           .values = is_pattern ? VALUES_PATTERN : VALUES_REAL};
+        report_warning(&file->intake->report, "there is no banner, so it was read as %s general",
+                       is_pattern ? "pattern" : "real");
         return apply_banner(file, banner) && read_sizes(file, banner, &sizes, entries);
     }
     file->head = past_banner;
@@ -288,7 +341,8 @@ static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
         warn_of_title(file->intake, file->head.line);
     }
     return read_banner(&file->head, line, banner) && apply_banner(file, banner) &&
-           next_size_line(file, &sizes) && read_sizes(file, banner, &sizes, entries);
+           (banner->is_array || check_sizes_not_commented(file)) && next_size_line(file, &sizes) &&
+           read_sizes(file, banner, &sizes, entries);
 }
 
 static bool read_mtx(TextFile *file) {

@@ -237,7 +237,7 @@ bool npz_finish(NpzArrays *arrays, Intake *intake) {
     }
     LayoutName layout = layout_name(arrays);
     report_text(&intake->report, "layout", layout.text);
-    intake->weighted = !intake_ignores_weights(intake);
+    intake->weighted = !intake_ignores_weights(intake) || intake_seeks_zeros(intake);
     intake->type = intake->weighted ? arrays->type : intake->type;
     Batch *batch = intake_add_batch(intake);
     if (!batch || !take_entries(arrays, intake, layout.text, batch)) {

@@ -1,6 +1,7 @@
 #include "engine/io/formats/text_file.h"
 
 #include "engine/base/integer.h"
+#include "engine/io/formats/formats.h"
 #include "engine/io/formats/plain_lines.h"
 #include "engine/runtime/memory.h"
 
@@ -72,10 +73,8 @@ bool text_file_open(TextFile *file, Intake *intake, Stream *stream) {
                            .dialect = {.delimiter = BLANKS},
                            .fault = &file->fault,
                            .line = 1};
-    if (memchr(block, 0, min_u64(file->first_length, PEEK_BYTES))) {
-        return scanner_refuse(&file->head, STATUS_BAD_FILE,
-                              "the file is not UTF-8 text; give its `encoding`, such as utf-16, "
-                              "or save it as CSV or Matrix Market");
+    if (!check_not_binary(&file->head, block, min_u64(file->first_length, PEEK_BYTES))) {
+        return false;
     }
     return file->ended || file->head.end > block || refuse_endless(&file->head);
 }
@@ -133,13 +132,19 @@ static void parse_block(Reading *reading, Batch *batch, Scanner *scanner) {
     Record record;
     uint64_t lines = count_line_ends(scanner->at, scanner->end);
     batch->lines = scanner->lines_passed + lines;
-    bool going = batch_reserve(batch, lines);
+    bool going = batch_reserve(batch, lines) &&
+                 (!batch->companion || batch_reserve(batch->companion, lines));
     while (going && (!reading->file->has_plain_lines || take_plain_lines(intake, batch, scanner)) &&
            scanner_next(scanner, &record)) {
-        going = reading->parser(reading->format, intake, batch, scanner, &record);
+        bool is_one_line = scanner->lines_passed == scanner->line;
+        going = (is_one_line || check_quotes(intake, scanner, &record)) &&
+                reading->parser(reading->format, intake, batch, scanner, &record);
     }
-    batch_note(batch, NOTE_TAGGED_COMMENT, scanner->tagged_line);
-    if (!going || scanner_failed(scanner) || !batch_close(batch)) {
+    if (!scanner->dialect.keeps_tags) {
+        batch_note(batch, NOTE_TAGGED_COMMENT, scanner->tagged_line);
+    }
+    if (!going || scanner_failed(scanner) || !batch_close(batch) ||
+        (batch->companion && !batch_close(batch->companion))) {
         __atomic_store_n(&reading->stopped, true, __ATOMIC_RELAXED);
     }
 }
@@ -157,6 +162,14 @@ static void parse_blocks(Reading *reading, char *block) {
     }
 }
 
+static void gather_notes(Intake *intake, const Batch *batch) {
+    for (Note note = 0; note < NOTE_COUNT; note++) {
+        if (intake->noted_lines[note] == 0 && batch->noted_lines[note] != 0) {
+            intake->noted_lines[note] = intake->lines + batch->noted_lines[note];
+        }
+    }
+}
+
 static bool gather_batches(TextFile *file) {
     Intake *intake = file->intake;
     for (size_t i = 0; i < intake->batches.count; i++) {
@@ -164,10 +177,9 @@ static bool gather_batches(TextFile *file) {
         if (batch->fault.error.status != STATUS_OK) {
             return fault_raise(intake->run, &batch->fault, intake->lines);
         }
-        for (Note note = 0; note < NOTE_COUNT; note++) {
-            if (intake->noted_lines[note] == 0 && batch->noted_lines[note] != 0) {
-                intake->noted_lines[note] = intake->lines + batch->noted_lines[note];
-            }
+        gather_notes(intake, batch);
+        if (batch->companion) {
+            gather_notes(intake, batch->companion);
         }
         intake->lines += batch->lines;
     }
@@ -184,8 +196,10 @@ bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
     }
     Reading reading = {file, parser, format, .lock = PTHREAD_MUTEX_INITIALIZER,
                        .leftover = leftover};
+    file->has_plain_lines &= !file->head.dialect.delimiter_rest[0];
     Scanner scanner = file->head;
     scanner.fault = &first->fault;
+    scanner.tagged_line = 0;
     cut_block(&reading, &scanner, file->first_block + file->first_length);
     /* The first block stays as it is to the end, since the format may point into its header. */
     bool has_more = !file->ended;

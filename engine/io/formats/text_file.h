@@ -26,7 +26,8 @@ void text_file_close(TextFile *file);
 /* For a head that has run out before `wanted` was found. */
 bool text_file_refuse_end(TextFile *file, const char *wanted);
 
-/* Adds at most one entry to the batch, or refuses the line. Many threads call it at once. */
+/* Adds a record's entries to the batch, which has room for one from each line, or refuses the line.
+ * Many threads call it at once. */
 typedef bool RecordParser(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
                           const Record *record);
 

@@ -70,10 +70,12 @@ static bool read_vertices(TextFile *file) {
         return fail(&intake->run->error, STATUS_INVALID,
                     "a list of vertices has one side, so it cannot be `bipartite`");
     }
-    file->head.dialect = (Dialect){WHOLE_LINE, .quotes = true};
+    file->head.dialect = intake->dialect;
+    file->head.dialect.delimiter = WHOLE_LINE;
     if (options->source || options->delimiter) {
         choose_dialect(file);
     }
+    pass_opening_comments(&file->head);
     Record names;
     names.count = 0;
     if (options->header != CHOICE_NO) {
@@ -88,7 +90,8 @@ static bool read_vertices(TextFile *file) {
     intake->bipartite = false;
     intake->vertices_only = true;
     report_flag(&intake->report, "header", names.count > 0);
-    return text_file_parse(file, parse_vertex, &column);
+    believe_header(file, &names);
+    return text_file_parse(file, parse_vertex, &column) && check_tags(intake);
 }
 
 const Reader VERTICES_READER = {.read_text = read_vertices, .repeats = DUPLICATES_AUTO};

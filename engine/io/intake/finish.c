@@ -5,34 +5,6 @@
 #include "engine/matrix/view.h"
 #include "engine/runtime/memory.h"
 
-static bool first_id_appears_again(const Intake *intake) {
-    const uint32_t *first[SIDE_COUNT] = {NULL, NULL};
-    for (size_t i = 0; i < intake->batches.count; i++) {
-        const Batch *batch = intake->batches.items[i];
-        const uint32_t *rows = batch->columns[SIDE_ROWS].codes;
-        const uint32_t *cols = batch->columns[SIDE_COLS].codes;
-        for (uint64_t entry = 0; entry < batch->count; entry++) {
-            if (!first[SIDE_ROWS]) {
-                first[SIDE_ROWS] = &rows[entry];
-                first[SIDE_COLS] = &cols[entry];
-            } else if (rows[entry] == *first[SIDE_ROWS] || cols[entry] == *first[SIDE_COLS] ||
-                       (!intake->bipartite &&
-                        (rows[entry] == *first[SIDE_COLS] || cols[entry] == *first[SIDE_ROWS]))) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-static bool check_first_row(const Intake *intake) {
-    return intake->doubtful_line == 0 || first_id_appears_again(intake) ||
-           fail(&intake->run->error, STATUS_AMBIGUOUS,
-                "line %" PRIu64 ": it may be a header or an edge, since its ids appear nowhere "
-                "else; give header=true or header=false",
-                intake->doubtful_line);
-}
-
 static bool choose_direction(Intake *intake, bool *directed) {
     Choice given = intake->options->directed;
     *directed = given == CHOICE_AUTO ? !intake->undirected : given == CHOICE_YES;
@@ -125,8 +97,8 @@ static Matrix *build_undirected(Run *run, Matrix *directed, BuildReport *built) 
 }
 
 /* Says again, by ids, why matrix_build refused an entry's repeats. */
-static void name_conflict(const Intake *intake, const Triples *shape, Id from, Id to,
-                          bool directed) {
+static void name_conflict(const Intake *intake, const Triples *shape, Id from, Id to, bool directed,
+                          bool are_equal) {
     Error *error = &intake->run->error;
     Status status = error->status;
     const char *arrow = directed ? "->" : "-";
@@ -139,6 +111,11 @@ static void name_conflict(const Intake *intake, const Triples *shape, Id from, I
     } else if (shape->duplicates == DUPLICATES_ERROR) {
         fail(error, STATUS_INVALID,
              "the edge %s %s %s is given more than once, and `duplicates` is error",
+             id_quote(from).text, arrow, id_quote(to).text);
+    } else if (are_equal) {
+        fail(error, status,
+             "the edge %s %s %s is given more than once, with the same weight; set `duplicates` to "
+             "sum if each counts, or to first if they are copies",
              id_quote(from).text, arrow, id_quote(to).text);
     } else {
         fail(error, status,
@@ -159,8 +136,10 @@ static Matrix *build_matrix(Intake *intake, const Ids *row_ids, const Ids *col_i
                      .cols = col_ids->count,
                      .type = type_of_graph(intake),
                      .mirror = intake->mirrored || (!directed && !in_two_steps),
-                     .duplicates = by_default ? format_rule : intake->options->duplicates};
+                     .duplicates = by_default ? format_rule : intake->options->duplicates,
+                     .repeats_may_count = true};
     BuildReport built = {0};
+    uint64_t given = intake_entries(intake);
     SCOPED_MATRIX *matrix = build_from_batches(intake, &shape, &built);
     if (built.merged > 0 && by_default && format_rule == DUPLICATES_SUM) {
         report_warning(&intake->report, "repeated entries were summed; `duplicates` chooses "
@@ -171,7 +150,13 @@ static Matrix *build_matrix(Intake *intake, const Ids *row_ids, const Ids *col_i
     }
     if (run->error.status == STATUS_AMBIGUOUS || run->error.status == STATUS_INVALID) {
         name_conflict(intake, &shape, ids_get(row_ids, built.conflict_row),
-                      ids_get(col_ids, built.conflict_col), directed);
+                      ids_get(col_ids, built.conflict_col), directed, built.conflict_is_equal);
+    }
+    if (matrix && intake->lists_both_ways && shape.mirror && matrix->entries > given) {
+        fail(&run->error, STATUS_BAD_FILE,
+             "the format lists each edge from both of its ends, but the file has some from one "
+             "alone; give directed=true to load them as they are");
+        return NULL;
     }
     report_number(&intake->report, "duplicates", (int64_t)built.merged);
     return matrix
@@ -184,7 +169,7 @@ Graph *intake_finish(Intake *intake) {
     SCOPED_IDS *col_ids = NULL;
     bool directed = true;
     if (!choose_direction(intake, &directed) || !intake_resolve_ids(intake, &row_ids, &col_ids) ||
-        !check_first_row(intake)) {
+        !intake_check_doubts(intake, row_ids->count) || !intake_settle_zeros(intake)) {
         return NULL;
     }
     bool has_text = row_ids->kind == IDS_TEXT || col_ids->kind == IDS_TEXT;

@@ -11,16 +11,26 @@ static bool read_delimiter(Intake *intake, const char *given) {
                  {"comma", ','}, {"semicolon", ';'}, {"pipe", '|'}};
     for (size_t i = 0; i < COUNT_OF(NAMED); i++) {
         if (strcasecmp(given, NAMED[i].name) == 0) {
-            intake->delimiter = NAMED[i].delimiter;
+            intake->dialect.delimiter = NAMED[i].delimiter;
             return true;
         }
     }
-    unsigned char only = given[0];
-    intake->delimiter = (char)only;
-    return (strlen(given) == 1 && only < 0x80 && !isalnum(only) && !strchr("\"\r\n", only)) ||
-           fail(&intake->run->error, STATUS_BAD_FIELD,
-                "`delimiter` must be one punctuation mark, or tab, space, comma, semicolon or "
-                "pipe");
+    size_t length = strlen(given);
+    bool is_valid = length > 0 && length <= MAX_DELIMITER_BYTES;
+    for (size_t i = 0; is_valid && i < length; i++) {
+        unsigned char mark = given[i];
+        is_valid = !strchr("\"\r\n", mark) &&
+                   (length == 1 ? mark < 0x80 && !isalnum(mark) : ispunct(mark));
+    }
+    if (!is_valid) {
+        return fail(&intake->run->error, STATUS_BAD_FIELD,
+                    "`delimiter` must be up to %d punctuation marks, or tab, space, comma, "
+                    "semicolon or pipe",
+                    MAX_DELIMITER_BYTES);
+    }
+    intake->dialect.delimiter = given[0];
+    memcpy(intake->dialect.delimiter_rest, given + 1, length);
+    return true;
 }
 
 static bool read_decimal(Intake *intake, const char *given) {
@@ -37,6 +47,8 @@ bool intake_begin(Intake *intake, Run *run, const LoadOptions *options) {
         .run = run,
         .options = options,
         .type = options->type,
+        .dialect = {.quotes = options->quotes != CHOICE_NO,
+                    .no_comments = options->comments == CHOICE_NO},
         .repeats = DUPLICATES_AUTO,
         .bipartite =
             options->bipartite == CHOICE_AUTO ? starts_bipartite : options->bipartite == CHOICE_YES,
@@ -77,7 +89,12 @@ Batch *intake_add_batch(Intake *intake) {
         [WEIGHTS] = {COLUMN_NUMBER, NULL, intake->type},
     };
     int column_count = intake->vertices_only ? 1 : SIDE_COUNT + intake->weighted;
-    return batch_list_add(intake->run, &intake->batches, schema, column_count);
+    Batch *batch = batch_list_add(intake->run, &intake->batches, schema, column_count);
+    if (batch && intake->lists_vertices) {
+        batch->companion = batch_list_add(intake->run, &intake->batches, schema, 1);
+        return batch->companion ? batch : NULL;
+    }
+    return batch;
 }
 
 uint64_t intake_entries(const Intake *intake) {

@@ -15,7 +15,7 @@ typedef struct {
     Run *run;
     const LoadOptions *options;
     Decimal decimal;
-    char delimiter; /* The option's, or 0. */
+    Dialect dialect; /* As the options give it; the delimiter may be 0. */
     LoadReport report;
 
     /* Set by the reader before it adds a batch. */
@@ -24,14 +24,19 @@ typedef struct {
     uint32_t rows;
     uint32_t cols;
     bool vertices_only;
+    bool lists_vertices; /* Each batch of entries has a companion, of vertices. */
     bool bipartite;
     bool text_ids[SIDE_COUNT]; /* Even if they are all digits, unless `id_type` is given. */
     bool weighted;
     Type type;
-    bool undirected;        /* Unless `directed` is given. */
-    bool mirrored;          /* Each entry stands for its transpose too, whatever `directed` says. */
-    Duplicates repeats;     /* Unless `duplicates` is given. */
+    bool undirected;    /* Unless `directed` is given. */
+    bool mirrored;      /* Each entry stands for its transpose too, whatever `directed` says. */
+    Duplicates repeats; /* Unless `duplicates` is given. */
+    bool
+        is_dense_array; /* The file gives every position, so its zeros may not be meant as edges. */
+    bool lists_both_ways;   /* The file must give each edge from both of its ends. */
     uint64_t doubtful_line; /* The first entry's, if it may be a header. */
+    Error doubt_of_ends;    /* If set, the refusal for a file whose sources are never targets. */
 
     Ids *more_vertices;
     BatchList batches;
@@ -53,6 +58,10 @@ static inline bool batch_has_entries(const Batch *batch) {
     return batch->column_count >= SIDE_COUNT;
 }
 
+static inline int64_t intake_first_id(const Intake *intake) {
+    return intake->options->first_id == NOT_GIVEN ? intake->first_id : intake->options->first_id;
+}
+
 uint64_t intake_entries(const Intake *intake);
 
 bool options_ignore_weights(const LoadOptions *options);
@@ -63,6 +72,16 @@ static inline bool intake_ignores_weights(const Intake *intake) {
 
 /* Turns every batch's codes into indices of the ids that it gives, one for each side. */
 bool intake_resolve_ids(Intake *intake, Ids **row_ids, Ids **col_ids);
+
+/* Refuses a file on what could be seen only once its ids were resolved. */
+bool intake_check_doubts(const Intake *intake, uint32_t vertex_count);
+
+/* Drops or counts the entries that are zero, as `zeros` has it; and then the weights, if they were
+ * read for that alone. */
+bool intake_settle_zeros(Intake *intake);
+
+/* Whether the weights must be read in spite of weight=none, as bools, to find the zeros. */
+bool intake_seeks_zeros(const Intake *intake);
 
 /* Uses up the batches. */
 Graph *intake_finish(Intake *intake);

@@ -107,8 +107,7 @@ static Ids *resolve_by_dictionary(const Group *group) {
 static Ids *ids_in_file(const Group *group) {
     const Intake *intake = group->intake;
     if (intake->declared) {
-        int64_t given = intake->options->first_id;
-        return ids_range(intake->run, given == NOT_GIVEN ? intake->first_id : given,
+        return ids_range(intake->run, intake_first_id(intake),
                          group->first_side == SIDE_ROWS ? intake->rows : intake->cols, true);
     }
     uint64_t words = 1;
@@ -116,7 +115,7 @@ static Ids *ids_in_file(const Group *group) {
     bool encoded = false;
     for (size_t i = 0; i < group->count; i++) {
         Stretch stretch = stretch_of(group, i);
-        if (stretch.count > 0) {
+        if (stretch.batch) {
             const Column *ids = &stretch.batch->columns[stretch.side];
             words = max_u64(words, ids->largest / 64 + 1);
             encoded |= ids->encoded;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "engine/io/intake/intake.h"
+#include "engine/io/text/formula.h"
 
 bool intake_scan_weight(const Intake *intake, Batch *batch, Scanner *scanner, Field field) {
     Scalar weight;
@@ -35,6 +36,10 @@ bool intake_scan_id(const Intake *intake, Batch *batch, Side side, Scanner *scan
     }
     if (field.quoting == ESCAPED) {
         field_unescape(&field);
+    }
+    if (scanner->dialect.guards_formulas && text_is_guarded(field.text, field.length)) {
+        field.text++;
+        field.length--;
     }
     Id id = {.text = field.text, .length = field.length};
     bool must_be_integer = intake->options->id_type == ID_TYPE_INTEGER;

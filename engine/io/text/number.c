@@ -184,10 +184,11 @@ static bool refuse_weight(Scanner *scanner, Field field, Type type, NumberStatus
 bool scan_weight(Scanner *scanner, Field field, Type type, Decimal decimal, Scalar *weight) {
     NumberStatus status = number_parse(field, type, decimal, weight);
     if (status != NUMBER_OK) {
-        if (!field_is_among(field, "true false")) {
+        bool is_vast_flag = type == TYPE_BOOL && status == NUMBER_OVERFLOW;
+        if (!is_vast_flag && !field_is_among(field, "true false")) {
             return refuse_weight(scanner, field, type, status);
         }
-        *weight = scalar_bool(field_is(field, "true"));
+        *weight = scalar_bool(!field_is(field, "false"));
     }
     if (type == TYPE_BOOL) {
         *weight = scalar_cast(*weight, type);

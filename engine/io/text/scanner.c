@@ -54,16 +54,21 @@ static inline void pass_line_end(Scanner *scanner, char *at) {
     scanner->lines_passed++;
 }
 
+static inline bool is_at_delimiter(const char *at, const Dialect *dialect) {
+    const char *rest = dialect->delimiter_rest;
+    return *at == dialect->delimiter && (!rest[0] || strncmp(at + 1, rest, strlen(rest)) == 0);
+}
+
 /* Each scan_ function returns where its field stops: at a delimiter or a line's end. */
-static inline char *scan_plain(char *at, char delimiter, Field *field) {
+static inline char *scan_plain(char *at, const Dialect *dialect, Field *field) {
     char *stop = at;
-    if (delimiter == BLANKS) {
+    if (dialect->delimiter == BLANKS) {
         while ((unsigned char)*stop > ' ' ||
                !(*stop == ' ' || *stop == '\t' || is_line_end(*stop))) {
             stop++;
         }
     } else {
-        while (*stop != delimiter && !is_line_end(*stop)) {
+        while (!is_line_end(*stop) && !is_at_delimiter(stop, dialect)) {
             stop++;
         }
     }
@@ -101,9 +106,10 @@ static char *scan_quoted(Scanner *scanner, char *opening, Field *field) {
     }
     uint64_t lines = count_line_ends(opening, closing);
     char *stop = skip_spaces(closing + 1, delimiter);
-    if (!is_line_end(*stop) && (delimiter == BLANKS ? stop == closing + 1 : *stop != delimiter)) {
+    if (!is_line_end(*stop) &&
+        (delimiter == BLANKS ? stop == closing + 1 : !is_at_delimiter(stop, &scanner->dialect))) {
         /* Text goes on after the quotes, so they are part of it: "Weird Al" Yankovic. */
-        return lines == 0 ? scan_plain(opening, delimiter, field) : NULL;
+        return lines == 0 ? scan_plain(opening, &scanner->dialect, field) : NULL;
     }
     scanner->lines_passed += lines;
     *field = (Field){opening + 1, (uint32_t)(closing - opening - 1), escaped ? ESCAPED : QUOTED};
@@ -126,45 +132,103 @@ static inline bool is_comment_mark(const char *at) {
     return (*at == '#' && !is_error_cell(at)) || *at == '%' || (at[0] == '/' && at[1] == '/');
 }
 
-static void pass_comment(Scanner *scanner, char *at) {
-    scanner->comment = at + 1;
-    if (scanner->tagged_line == 0 && isalnum((unsigned char)at[1])) {
-        scanner->tagged_line = scanner->line;
-    }
-    pass_line_end(scanner, line_end(at));
+/* A comment after an edge. */
+static inline bool is_remark(const char *at, int column, const Dialect *dialect) {
+    return column >= 2 && dialect->delimiter == BLANKS && !dialect->no_comments &&
+           is_comment_mark(at);
 }
 
-/* Passes one line or record. False if a quote is left open. */
-static inline bool scan_record(Scanner *scanner, Record *record) {
-    const Dialect dialect = scanner->dialect;
-    char *at = skip_spaces(scanner->at, dialect.delimiter);
-    scanner->line = scanner->lines_passed + 1;
-    record->count = 0;
-    if (is_comment_mark(at) || (dialect.c_comments && (*at == 'c' || *at == 'C'))) {
-        pass_comment(scanner, at);
-        return true;
+static bool is_tag(const char *mark, char delimiter) {
+    const char *at = mark + (*mark == '/' ? 2 : 1);
+    if (!is_comment_mark(mark) || space_width(at, delimiter) > 0) {
+        return false;
     }
-    for (int column = 0; !is_line_end(*at); column += column < MAX_COLUMNS) {
-        if (column >= 2 && dialect.delimiter == BLANKS && is_comment_mark(at)) {
+    while (!is_line_end(*at) && !isalnum((unsigned char)*at) && (unsigned char)*at < 0x80) {
+        at++;
+    }
+    return !is_line_end(*at);
+}
+
+static void note_tag(Scanner *scanner, const char *mark) {
+    if (scanner->tagged_line == 0 && is_tag(mark, scanner->dialect.delimiter)) {
+        scanner->tagged_line = scanner->line;
+    }
+}
+
+/* NULL if a quote is left open. */
+static inline char *scan_field(Scanner *scanner, char *at, const Dialect *dialect, Field *field) {
+    return *at == '"' && dialect->quotes ? scan_quoted(scanner, at, field)
+                                         : scan_plain(at, dialect, field);
+}
+
+static inline char *pass_delimiter(char *at, const Dialect *dialect) {
+    if (is_line_end(*at)) {
+        return at;
+    }
+    at += dialect->delimiter_rest[0] ? strlen(dialect->delimiter_rest) : 0;
+    return skip_spaces(at + (dialect->delimiter != BLANKS), dialect->delimiter);
+}
+
+/* Returns where the record's last line ends, or NULL if a quote is left open. */
+static inline char *scan_fields(Scanner *scanner, char *at, Record *record) {
+    const Dialect dialect = scanner->dialect;
+    int column = 0;
+    const char *stop = at;
+    for (; !is_line_end(*at); column++) {
+        if (is_remark(at, column, &dialect)) {
+            note_tag(scanner, at);
             at = line_end(at);
             break;
         }
         Field field;
-        at = *at == '"' && dialect.quotes ? scan_quoted(scanner, at, &field)
-                                          : scan_plain(at, dialect.delimiter, &field);
+        stop = at = scan_field(scanner, at, &dialect, &field);
         if (!at) {
-            return false;
+            return NULL;
         }
         if (column < MAX_COLUMNS) {
             record->fields[column] = field;
             record->count = field.length > 0 ? column + 1 : record->count;
         }
-        if (!is_line_end(*at)) {
-            at = skip_spaces(at + (dialect.delimiter != BLANKS), dialect.delimiter);
+        at = pass_delimiter(at, &dialect);
+    }
+    record->width = column + (stop != at && dialect.delimiter != BLANKS);
+    return at;
+}
+
+static void pass_comment(Scanner *scanner, char *at, Record *record) {
+    char *end = line_end(at);
+    scanner->comment = at + 1;
+    if (!scanner->dialect.keeps_tags) {
+        note_tag(scanner, at);
+    } else if (is_tag(at, scanner->dialect.delimiter)) {
+        Scanner line = *scanner; /* A quote in a comment must not reach past it. */
+        line.end = end + 1;
+        line.dialect.no_comments = true;
+        if (!scan_fields(&line, at, record)) {
+            record->count = 0;
         }
     }
-    pass_line_end(scanner, at);
-    return true;
+    pass_line_end(scanner, end);
+}
+
+/* Passes one line or record. False if a quote is left open. */
+static inline bool scan_record(Scanner *scanner, Record *record) {
+    const Dialect *dialect = &scanner->dialect;
+    char *at = skip_spaces(scanner->at, dialect->delimiter);
+    scanner->line = scanner->lines_passed + 1;
+    record->count = 0;
+    record->start = at;
+    record->is_comment = (is_comment_mark(at) && !dialect->no_comments) ||
+                         (dialect->c_comments && (*at == 'c' || *at == 'C'));
+    if (record->is_comment) {
+        pass_comment(scanner, at, record);
+        return true;
+    }
+    at = scan_fields(scanner, at, record);
+    if (at) {
+        pass_line_end(scanner, at);
+    }
+    return at != NULL;
 }
 
 bool scanner_next(Scanner *scanner, Record *record) {
@@ -172,18 +236,29 @@ bool scanner_next(Scanner *scanner, Record *record) {
         const char *start = scanner->at;
         if (!scan_record(scanner, record)) {
             return scanner_refuse(scanner, STATUS_BAD_FILE,
-                                  "a quote is not closed; write a quote within a field twice, "
-                                  "and put the field in quotes");
+                                  "a quote is not closed; if the file's quotation marks are only "
+                                  "text, give quotes=none");
         }
         if (scanner->at - start > MAX_LINE_BYTES) {
             return scanner_refuse(scanner, STATUS_TOO_LARGE,
                                   "it is longer than the limit of %d bytes", MAX_LINE_BYTES);
         }
-        if (record->count > 0) {
+        if (record->count > 0 || (scanner->dialect.keeps_blank_lines && !record->is_comment)) {
             return true;
         }
     }
     return false;
+}
+
+bool cursor_next_field(FieldCursor *cursor, Field *field) {
+    Scanner *scanner = &cursor->scanner;
+    const Dialect *dialect = &scanner->dialect;
+    if (is_line_end(*scanner->at) || is_remark(scanner->at, cursor->passed, dialect)) {
+        return false;
+    }
+    scanner->at = pass_delimiter(scan_field(scanner, scanner->at, dialect, field), dialect);
+    cursor->passed++;
+    return true;
 }
 
 bool scanner_next_line(Scanner *scanner, Field *line) {
@@ -191,8 +266,15 @@ bool scanner_next_line(Scanner *scanner, Field *line) {
         return false;
     }
     scanner->line = scanner->lines_passed + 1;
-    pass_line_end(scanner, scan_plain(skip_spaces(scanner->at, BLANKS), WHOLE_LINE, line));
+    pass_line_end(scanner, scan_plain(skip_spaces(scanner->at, BLANKS),
+                                      &(Dialect){.delimiter = WHOLE_LINE}, line));
     return true;
+}
+
+Scanner scanner_on_comment(Scanner scanner) {
+    scanner.at = scanner.comment;
+    scanner.end = line_end(scanner.comment) + 1;
+    return scanner;
 }
 
 char *scanner_last_boundary(Scanner scanner) {

@@ -8,11 +8,19 @@
  */
 enum { BLANKS = ' ', WHOLE_LINE = '\n' };
 
-/* Lines that start with #, % or // are comments in every dialect. */
+enum { MAX_DELIMITER_BYTES = 4 };
+
+/* A line that starts with #, % or // is a comment. It is also a tag if it may as well start with an
+ * id, as #tea does and "# tea" does not. */
 typedef struct {
     char delimiter;
-    bool quotes;     /* RFC 4180's. */
-    bool c_comments; /* So are DIMACS's lines that start with c. */
+    char delimiter_rest[MAX_DELIMITER_BYTES]; /* Of one such as ::, terminated. */
+    bool quotes;                              /* RFC 4180's. */
+    bool no_comments;
+    bool c_comments;        /* DIMACS's lines that start with c are comments too. */
+    bool keeps_tags;        /* A tag comes as a record, for the reader to judge. */
+    bool keeps_blank_lines; /* So does a blank line, with no fields. */
+    bool guards_formulas;   /* As formula.h has it. */
 } Dialect;
 
 /* An ESCAPED field was quoted, and the quotes within it are still doubled. */
@@ -27,6 +35,9 @@ typedef struct {
 
 typedef struct {
     int count; /* Up to the last field that is not empty. */
+    int width; /* With the empty fields, and those past MAX_COLUMNS. */
+    bool is_comment;
+    char *start;
     Field fields[MAX_COLUMNS];
 } Record;
 
@@ -46,14 +57,32 @@ typedef struct {
     uint64_t lines_passed;
     uint64_t line;        /* Where the latest record starts, from 1. */
     char *comment;        /* The latest comment passed, after its mark. */
-    uint64_t tagged_line; /* The first comment that starts like a tag: #word. */
+    uint64_t tagged_line; /* The first tag that was passed, whether a line or the end of one. */
 } Scanner;
 
 /* The next record that is neither blank nor a comment. False at the end, or with a fault. */
 bool scanner_next(Scanner *scanner, Record *record);
 
+/* For formats whose rows may be longer than a Record holds. */
+typedef struct {
+    Scanner scanner;
+    int passed;
+} FieldCursor;
+
+/* Stands before the first field of the scanner's latest record. */
+static inline FieldCursor record_cursor(const Scanner *scanner, const Record *record) {
+    FieldCursor cursor = {.scanner = *scanner};
+    cursor.scanner.at = record->start;
+    return cursor;
+}
+
+bool cursor_next_field(FieldCursor *cursor, Field *field);
+
 /* Passes the next line, whatever it holds, and gives it without the spaces around it. */
 bool scanner_next_line(Scanner *scanner, Field *line);
+
+/* A scanner over the latest comment alone, after its mark. There must be one. */
+Scanner scanner_on_comment(Scanner scanner);
 
 uint64_t count_line_ends(const char *begin, const char *end);
 

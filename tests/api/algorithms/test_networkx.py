@@ -31,7 +31,8 @@ def peer(request, graph):
         if not peer.has_edge(u, v):
             peer.add_edge(u, v, weight=weight[0] if weight else 1)
         edges.append([u, v, peer[u][v]["weight"]] if weights else [u, v])
-    graph.create(edges=edges, vertices=ids, directed=peer.is_directed(), **STORAGES[seed // 3])
+    options = {"directed": peer.is_directed(), "duplicates": "first", **STORAGES[seed // 3]}
+    graph.create(edges=edges, vertices=ids, **options)
     return peer
 
 

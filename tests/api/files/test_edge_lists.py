@@ -78,9 +78,7 @@ WARNINGS = {
     "text among numbers": ("1 2\n2 3\n3 n/a\n", "line 3 has one that is not a plain integer"),
     "text in the first row": ("n/a 2\n2 3\n3 4\n", "line 1 has one that is not a plain integer"),
     "a failed formula": ("1,2\n2,3\n#N/A,3\n", "line 3 has one that is not a plain integer"),
-    "hashtags": ("from,to\na,b\n#c,d\n", "line 3 and any like it were left out"),
     "points for thousands": ("1;2;250\n2;3;1.500\n", "decimal=comma"),
-    "a matrix with no banner": ("3 3 2\n1 2 5\n2 3 6\n", "format=mtx"),
     "half of SNAP's count": ("# Nodes: 2 Edges: 2\n1 2\n", "speaks of 2 edges"),
 }
 
@@ -91,7 +89,7 @@ def test_a_guess_comes_with_a_warning(loader, text, words):
 
 
 def test_load_says_how_the_file_was_read(loader):
-    assert loader("To;From;Weight\n2;1;5\n2;1;5\n").load == {
+    assert loader("To;From;Weight\n2;1;5\n2;1;5\n", duplicates="first").load == {
         "format": "edges",
         "compression": "none",
         "delimiter": ";",

@@ -113,7 +113,7 @@ def test_scipy_mirrors_an_undirected_graph(loader):
 
 def test_csv_marks_formulas(loader):
     loader.describe("source,target\n=A1,-5\n@b,+c\n")
-    assert loader.export("csv") == b"source,target\n'=A1,-5\n'@b,'+c\n"
+    assert loader.export("csv") == b"\"source\",target\n'=A1,-5\n'@b,'+c\n"
 
 
 def test_a_result_in_each_format(daemon, loader, name):

@@ -66,7 +66,7 @@ def test_quoted_line_breaks_across_blocks(loader):
 
 
 def test_the_last_line_may_change_the_types(loader):
-    graph = loader("1000000 2000000 3\n" * 250_000 + "1000000 x 0.5\n")
+    graph = loader("1000000 2000000 3\n" * 250_000 + "1000000 x 0.5\n", duplicates="first")
     assert graph.entries == {("1000000", "2000000"): 3, ("1000000", "x"): 0.5}
     assert graph.type == "fp64" and "line 250001" in graph.warnings
 

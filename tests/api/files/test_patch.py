@@ -30,7 +30,7 @@ def test_random_patches(daemon, loader, kind, label, storage):
             rows.update([u] if kind == "bipartite" else [u, v])
             cols.update([v] if kind == "bipartite" else [u, v])
 
-    first = [[u, v, 4] for u, v in pairs(6, 3)]
+    first = [[u, v, 4] for u, v in dict.fromkeys(map(tuple, pairs(6, 3)))]
     daemon.create(loader.name, edges=first, **options, **({"storage": storage} if storage else {}))
     note_added(first)
     for version in range(2, 7):

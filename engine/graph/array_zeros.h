@@ -1,0 +1,13 @@
+/* A dense array's zeros are entries, as products need, but are seldom meant as edges. A graph that
+ * has them is marked, and so is what is made from it, for as long as any zero is left. */
+#pragma once
+
+#include "engine/graph/graph.h"
+
+/* The load fact that marks a graph. */
+#define ARRAY_ZEROS_FACT "array_zeros"
+
+bool graph_has_array_zeros(const Graph *graph);
+
+/* Marks or clears `made`, which no other thread sees yet, if `source` (or NULL) is marked. */
+bool graph_inherit_array_zeros(Run *host, Graph *made, const Graph *source);

@@ -1,0 +1,93 @@
+/* An adjacency list: on each line, a vertex and then its neighbours. */
+#include "engine/io/formats/sample.h"
+
+typedef struct {
+    bool has_colons; /* "1: 2 3" */
+} Adjacency;
+
+static bool ends_with_colon(Field field) {
+    return field.quoting == BARE && field.length > 1 && field.text[field.length - 1] == ':';
+}
+
+/* "1<tab>2,3,4" would otherwise have one neighbour, with a long name. */
+static bool check_is_one_id(const Intake *intake, Scanner *scanner, Field field) {
+    return field.quoting != BARE || intake->options->delimiter ||
+           !memchr(field.text, ',', field.length) ||
+           scanner_refuse(scanner, STATUS_AMBIGUOUS,
+                          "%s may be one id or several; divide all the fields in one way, or give "
+                          "`delimiter` if the comma is part of the id",
+                          field_quote(field).text);
+}
+
+static bool parse_neighbours(const void *format, const Intake *intake, Batch *batch,
+                             Scanner *scanner, const Record *record) {
+    const Adjacency *adjacency = format;
+    FieldCursor cursor = record_cursor(scanner, record);
+    Field vertex;
+    Field neighbour;
+    cursor_next_field(&cursor, &vertex);
+    vertex.length -= adjacency->has_colons && ends_with_colon(vertex);
+    if (vertex.quoting == ESCAPED) {
+        field_unescape(&vertex);
+    }
+    Batch *vertices = batch->companion;
+    if (!check_is_one_id(intake, scanner, vertex) ||
+        !intake_scan_id(intake, vertices, SIDE_ROWS, scanner, vertex) ||
+        !batch_reserve(batch, record->width)) {
+        return false;
+    }
+    vertices->count++;
+    while (cursor_next_field(&cursor, &neighbour)) {
+        if (neighbour.length == 0 || (cursor.passed == 2 && field_is_among(neighbour, ": ->"))) {
+            continue;
+        }
+        if (!check_is_one_id(intake, scanner, neighbour) ||
+            !intake_scan_id(intake, batch, SIDE_ROWS, scanner, vertex) ||
+            !intake_scan_id(intake, batch, SIDE_COLS, scanner, neighbour)) {
+            return false;
+        }
+        batch->count++;
+    }
+    return true;
+}
+
+/* A title or a header is text above rows of integers. */
+static int count_rows_above(const Sample *sample) {
+    Record record;
+    int rows = 0;
+    for (int row = 0; row < sample->count; row++) {
+        sample_row(sample, row, &record);
+        record.fields[0].length -= ends_with_colon(record.fields[0]);
+        if (!is_figure(record.fields[0]) && row == rows && !record_is_digits(&record, 1)) {
+            rows++;
+        } else if (!record_is_digits(&record, 0)) {
+            return 0;
+        }
+    }
+    return rows < sample->count && rows <= MAX_TITLE_LINES + 1 ? rows : 0;
+}
+
+static bool read_adjacency(TextFile *file) {
+    Intake *intake = file->intake;
+    choose_dialect(file);
+    pass_opening_comments(&file->head);
+    Sample sample = {0};
+    take_sample(file, &sample);
+    Choice header = intake->options->header;
+    int skipped = header == CHOICE_NO ? 0 : count_rows_above(&sample);
+    skipped += header == CHOICE_YES && skipped == 0 && sample.count > 0;
+    if (skipped > (header == CHOICE_YES)) {
+        warn_of_title(intake, sample_line(&sample, skipped));
+    }
+    file->head = sample.before[skipped];
+    file->head.fault = &file->fault;
+
+    Record first;
+    sample_row(&sample, skipped, &first);
+    Adjacency adjacency = {ends_with_colon(record_field(&first, 0))};
+    intake->lists_vertices = true;
+    report_delimiter(intake, &file->head.dialect);
+    return text_file_parse(file, parse_neighbours, &adjacency) && check_tags(intake);
+}
+
+const Reader ADJACENCY_READER = {.read_text = read_adjacency, .repeats = DUPLICATES_AUTO};

@@ -1,0 +1,247 @@
+/* An edge's ends are drawn from one set of ids. If the columns that were chosen by position share
+ * none, and two others do, those are the likelier ends. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "engine/io/formats/layout.h"
+#include "engine/runtime/memory.h"
+
+enum { MOST_ROWS = 4096, MOST_COLUMNS = 16, LONG_NUMBER_BYTES = 5 };
+
+typedef struct {
+    uint64_t *hashes; /* Of its fields, with 0 for an empty one; in the end sorted, each once. */
+    uint32_t distinct;
+    bool has_text;
+    bool has_fraction;
+    uint32_t shortest;
+} Values;
+
+typedef struct {
+    uint32_t rows;
+    int count;
+    Values columns[MOST_COLUMNS];
+    uint32_t alike[MOST_COLUMNS][MOST_COLUMNS]; /* Rows in which two columns are the same. */
+} Survey;
+
+typedef struct {
+    int source;
+    int target;
+    uint64_t score; /* 0 if there is no such pair. */
+} Pair;
+
+/* FNV-1a, with the low bit set only for a single digit. */
+static uint64_t hash_of(Field field) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (uint32_t i = 0; i < field.length; i++) {
+        hash = (hash ^ (unsigned char)field.text[i]) * 0x100000001b3;
+    }
+    bool is_digit = field.length == 1 && field.text[0] >= '0' && field.text[0] <= '9';
+    return field.length == 0 ? 0 : hash << 1 | is_digit;
+}
+
+static int compare_hashes(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void add_row(Survey *survey, const Record *record) {
+    for (int column = 0; column < survey->count; column++) {
+        Values *values = &survey->columns[column];
+        Field field = record_field(record, column);
+        int64_t whole = 0;
+        uint64_t hash = values->hashes[survey->rows] = hash_of(field);
+        if (field.length > 0 && !field_as_whole(field, &whole)) {
+            bool is_number = field_is_numeric(field);
+            values->has_fraction |= is_number;
+            values->has_text |= !is_number;
+        }
+        values->shortest = min_u64(values->shortest, field.length);
+        for (int earlier = 0; earlier < column; earlier++) {
+            survey->alike[earlier][column] += survey->columns[earlier].hashes[survey->rows] == hash;
+        }
+    }
+    survey->rows++;
+}
+
+/* `room` holds MOST_ROWS hashes for each column. */
+static void take_survey(Scanner scanner, int columns, uint32_t rows, uint64_t *room,
+                        Survey *survey) {
+    Record record;
+    *survey = (Survey){.count = columns};
+    for (int column = 0; column < columns; column++) {
+        survey->columns[column] =
+            (Values){.hashes = room + (size_t)column * MOST_ROWS, .shortest = UINT32_MAX};
+    }
+    scanner.fault = &(Fault){0};
+    while (survey->rows < rows && scanner_next(&scanner, &record)) {
+        add_row(survey, &record);
+    }
+    for (Values *values = survey->columns; values < survey->columns + columns; values++) {
+        qsort(values->hashes, survey->rows, sizeof *values->hashes, compare_hashes);
+        uint64_t previous = 0;
+        for (uint32_t i = 0; i < survey->rows; i++) {
+            uint64_t hash = values->hashes[values->distinct] = values->hashes[i];
+            values->distinct += hash != previous;
+            previous = hash;
+        }
+    }
+}
+
+static uint32_t count_shared(const Values *a, const Values *b, bool with_digits) {
+    uint32_t shared = 0;
+    for (uint32_t i = 0, j = 0; i < a->distinct && j < b->distinct;) {
+        uint64_t left = a->hashes[i];
+        uint64_t right = b->hashes[j];
+        shared += left == right && (with_digits || !(left & 1));
+        i += left <= right;
+        j += right <= left;
+    }
+    return shared;
+}
+
+static bool is_end(const Layout *layout, int column) {
+    return column == layout->ids[SIDE_ROWS] || column == layout->ids[SIDE_COLS];
+}
+
+static bool may_hold_ids(const Survey *survey, const Layout *layout, int column) {
+    Field name = record_field(&layout->names, column);
+    const Values *values = &survey->columns[column];
+    return (values->has_text || !values->has_fraction) && !is_name_of_time(name) &&
+           !(name.length > 0 && column == layout->weight) && !(column == 0 && layout->has_index);
+}
+
+/* Ratings and small weights equal some ids by chance. They count only if they vary as ids do, and
+ * single digits only if the end that they would replace is a time or a label. */
+static uint32_t count_shared_with_numbers(const Survey *survey, const Layout *layout, int end,
+                                          int other) {
+    const Values *ids = &survey->columns[end];
+    const Values *numbers = &survey->columns[other];
+    bool keeps_source = end == layout->ids[SIDE_ROWS];
+    const Values *replaced = &survey->columns[layout->ids[keeps_source ? SIDE_COLS : SIDE_ROWS]];
+    bool is_label = replaced->has_text && replaced->distinct < numbers->distinct;
+    bool is_time =
+        !keeps_source && (replaced->has_fraction || replaced->shortest >= LONG_NUMBER_BYTES);
+    return 4 * numbers->distinct < ids->distinct ? 0
+                                                 : count_shared(ids, numbers, is_label || is_time);
+}
+
+static uint64_t score_pair(const Survey *survey, const Layout *layout, int source, int target,
+                           bool past_key) {
+    const Values *a = &survey->columns[source];
+    const Values *b = &survey->columns[target];
+    if (!may_hold_ids(survey, layout, source) || !may_hold_ids(survey, layout, target) ||
+        (is_end(layout, source) && is_end(layout, target)) ||
+        2 * survey->alike[source][target] > survey->rows) {
+        return 0;
+    }
+    bool may_be_weight = !past_key && is_end(layout, source) && !b->has_text;
+    uint64_t shared = may_be_weight ? count_shared_with_numbers(survey, layout, source, target)
+                                    : count_shared(a, b, true);
+    bool is_named = name_hints_at(record_field(&layout->names, source), SIDE_ROWS) &&
+                    name_hints_at(record_field(&layout->names, target), SIDE_COLS);
+    const uint64_t above_any_count = (uint64_t)2 * MOST_ROWS * MOST_ROWS;
+    return shared * (a->distinct + b->distinct - shared) +
+           (is_named && !past_key ? above_any_count : 0);
+}
+
+static Pair likeliest_pair(const Survey *survey, const Layout *layout, bool past_key) {
+    Pair best = {0};
+    for (int source = past_key; source < survey->count; source++) {
+        for (int target = source + 1; target < survey->count; target++) {
+            uint64_t score = score_pair(survey, layout, source, target, past_key);
+            best = score > best.score ? (Pair){source, target, score} : best;
+        }
+    }
+    return best;
+}
+
+/* By more than chance, as when some of a column of times equal an id. */
+static bool ends_overlap(const Survey *survey, const Layout *layout) {
+    const Values *sources = &survey->columns[layout->ids[SIDE_ROWS]];
+    const Values *targets = &survey->columns[layout->ids[SIDE_COLS]];
+    return 10 * (uint64_t)count_shared(sources, targets, true) >
+           min_u64(sources->distinct, targets->distinct);
+}
+
+/* Whether two columns have many values, and most of them in common. */
+static bool are_one_set(const Survey *survey, Pair pair) {
+    const uint32_t many = 20;
+    const Values *a = &survey->columns[pair.source];
+    const Values *b = &survey->columns[pair.target];
+    uint32_t shared = count_shared(a, b, true);
+    return shared >= many && 2 * shared > a->distinct + b->distinct - shared;
+}
+
+static bool raise_doubt(Error *doubt, uint64_t line, const Layout *layout, Pair pair,
+                        const char *reason) {
+    const Record *names = &layout->names;
+    return fail(doubt, STATUS_AMBIGUOUS,
+                "line %" PRIu64
+                ": %s, and two others look like an edge's ends; give source=%.60s&target=%.60s "
+                "if they are, or else name the right columns as `source` and `target`",
+                line, reason, column_label(names, pair.source).text,
+                column_label(names, pair.target).text);
+}
+
+/* "AA BB<tab>4" has two fields by its tab, and three by its blanks. */
+static void doubt_delimiter(TextFile *file, uint64_t *room) {
+    Survey survey;
+    Scanner scanner = file->head;
+    scanner.dialect.delimiter = BLANKS;
+    take_survey(scanner, 3, MOST_ROWS, room, &survey);
+    const Values *columns = survey.columns;
+    if (columns[2].shortest > 0 && !columns[2].has_text &&
+        count_shared(&columns[0], &columns[1], true) > 0) {
+        fail(&file->intake->doubt_of_ends, STATUS_AMBIGUOUS,
+             "line %" PRIu64
+             ": the columns share no id if tabs divide them, but do if spaces do too; "
+             "give delimiter=space, or delimiter=tab if the ids hold spaces",
+             file->head.line);
+    }
+}
+
+bool doubt_ends(TextFile *file, const Sample *sample, int first_edge, const Layout *layout) {
+    Intake *intake = file->intake;
+    Record first;
+    sample_row(sample, first_edge, &first);
+    int columns = (int)min_u64(max_u64(first.count, layout->names.count), MOST_COLUMNS);
+    bool may_be_blanks =
+        columns == 2 && file->head.dialect.delimiter == '\t' && !intake->options->delimiter;
+    if (!layout->ends_by_position || intake->bipartite ||
+        (columns <= SIDE_COUNT && !may_be_blanks) || layout_fields_used(layout) > columns ||
+        layout->has_attributes || layout->has_row_names) {
+        return true;
+    }
+    SCOPED_MEMORY uint64_t *room =
+        memory_allocate(intake->run, (uint64_t)(columns + 1) * MOST_ROWS, sizeof *room);
+    if (!room) {
+        return false;
+    }
+    Survey survey;
+    take_survey(file->head, columns, SAMPLE_ROWS, room, &survey);
+    bool has_key = layout->ids[SIDE_ROWS] == 0 && is_name_of_key(record_field(&layout->names, 0)) &&
+                   sample_counts_up(sample, first_edge, 0);
+    if (!has_key && ends_overlap(&survey, layout)) {
+        return true;
+    }
+    if (may_be_blanks) {
+        doubt_delimiter(file, room);
+        return true;
+    }
+    take_survey(file->head, columns, MOST_ROWS, room, &survey);
+    Pair pair = likeliest_pair(&survey, layout, has_key);
+    if (pair.score == 0) {
+        return true;
+    }
+    uint64_t line = file->head.line;
+    Error *error = &intake->run->error;
+    if (has_key) {
+        return raise_doubt(error, line, layout, pair, "the first column only numbers the rows");
+    }
+    if (!ends_overlap(&survey, layout) && are_one_set(&survey, pair)) {
+        return raise_doubt(error, line, layout, pair, "the first two columns share few ids");
+    }
+    raise_doubt(&intake->doubt_of_ends, line, layout, pair, "the first two columns share no id");
+    return true;
+}

@@ -1,0 +1,324 @@
+/* An adjacency matrix written out as a table, with labels above it, to its left, both or neither.
+ * Entries are read by position, and take their labels once the whole table is known. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "engine/io/formats/layout.h"
+#include "engine/runtime/memory.h"
+
+typedef struct {
+    bool has_labels[SIDE_COUNT];
+    bool has_corner;       /* The header has a field above the rows' labels. */
+    Scanner before_header; /* If there is one. */
+    uint64_t sizes[SIDE_COUNT];
+} Table;
+
+/* Up to the last field that is not empty. */
+static int count_fields(const Sample *sample, int row) {
+    Record record;
+    sample_row(sample, row, &record);
+    if (record.width <= MAX_COLUMNS) {
+        return record.count;
+    }
+    FieldCursor cursor = record_cursor(&sample->before[row], &record);
+    int count = 0;
+    for (Field field; cursor_next_field(&cursor, &field);) {
+        count = field.length > 0 ? cursor.passed : count;
+    }
+    return count;
+}
+
+static bool is_cell(Field field) {
+    return field.length == 0 || field_is_numeric(field) || field_is_among(field, "true false");
+}
+
+static bool has_only_cells_after_first(const Record *record) {
+    for (int column = 1; column < record->count; column++) {
+        if (!is_cell(record->fields[column])) {
+            return false;
+        }
+    }
+    return record->count > 1 || is_cell(record_field(record, 0));
+}
+
+/* Returns the first row of cells. The header, if there is one, is the row above. */
+static int find_cells(const Sample *sample, Choice header, Table *table) {
+    Record record;
+    Record below;
+    int row = 0;
+    for (sample_row(sample, row, &record);
+         row <= MAX_TITLE_LINES && !has_only_cells_after_first(&record);) {
+        sample_row(sample, ++row, &record);
+    }
+    sample_row(sample, row + 1, &below);
+    Field first = record_field(&record, 0);
+    /* Labels may be numbers too, and then the corner tells. */
+    bool has_numbers_as_names =
+        below.count > 0 &&
+        (below.width == record.width + 1 || (!is_cell(first) && is_figure(below.fields[0])) ||
+         (first.length == 0 && below.fields[0].length > 0 && record.count > 1 &&
+          fields_equal(record.fields[1], below.fields[0])));
+    int names = row > 0 ? count_fields(sample, row - 1) : 0;
+    bool has_names_above =
+        names > 0 && names <= record.width && names + 1 >= count_fields(sample, row);
+    table->has_labels[SIDE_COLS] =
+        header == CHOICE_AUTO ? has_names_above || has_numbers_as_names : header == CHOICE_YES;
+    return row + (table->has_labels[SIDE_COLS] && !has_names_above);
+}
+
+static bool choose_table(TextFile *file, Table *table) {
+    Sample sample = {0};
+    take_sample(file, &sample);
+    int first = find_cells(&sample, file->intake->options->header, table);
+    if (first >= sample.count) {
+        if (sample.fault.error.status != STATUS_OK) {
+            file->fault = sample.fault;
+            return false;
+        }
+        return text_file_refuse_end(file, "its first row of numbers");
+    }
+    int top = first - table->has_labels[SIDE_COLS];
+    if (top > 0) {
+        warn_of_title(file->intake, sample_line(&sample, top));
+    }
+    Record record;
+    int widest = 0;
+    for (int row = first; row < sample.count; row++) {
+        sample_row(&sample, row, &record);
+        widest = (int)max_u64(widest, count_fields(&sample, row));
+        table->has_labels[SIDE_ROWS] |= row == first && !is_cell(record.fields[0]);
+    }
+    if (table->has_labels[SIDE_COLS]) {
+        int names = count_fields(&sample, top);
+        sample_row(&sample, top, &record);
+        bool has_named_corner = !is_cell(record.fields[0]) && is_figure(record_field(&record, 1));
+        table->has_labels[SIDE_ROWS] |=
+            widest > names || record.fields[0].length == 0 || has_named_corner;
+        table->has_corner = table->has_labels[SIDE_ROWS] && widest <= names;
+        table->before_header = sample.before[top];
+        table->sizes[SIDE_COLS] = names - table->has_corner;
+    } else {
+        table->sizes[SIDE_COLS] = widest - table->has_labels[SIDE_ROWS];
+    }
+    file->head = sample.before[first];
+    file->head.fault = &file->fault;
+    file->head.line = sample_line(&sample, top);
+    return true;
+}
+
+static bool refuse_width(Scanner *scanner, const Table *table, const Record *record) {
+    return scanner_refuse(scanner, STATUS_BAD_FILE, "it has %d fields where the table has %" PRIu64,
+                          record->width, table->sizes[SIDE_COLS] + table->has_labels[SIDE_ROWS]);
+}
+
+static bool parse_row(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
+                      const Record *record) {
+    const Table *table = format;
+    FieldCursor cursor = record_cursor(scanner, record);
+    Field field;
+    if (table->has_labels[SIDE_ROWS]) {
+        cursor_next_field(&cursor, &field);
+        if (!intake_scan_id(intake, batch->companion, SIDE_ROWS, scanner, field)) {
+            return false;
+        }
+        batch->companion->count++;
+    }
+    if ((uint64_t)(record->width - cursor.passed) < table->sizes[SIDE_COLS]) {
+        return refuse_width(scanner, table, record);
+    }
+    if (!batch_reserve(batch, table->sizes[SIDE_COLS])) {
+        return false;
+    }
+    for (uint32_t col = 0; cursor_next_field(&cursor, &field); col++) {
+        Scalar weight;
+        if (field.length == 0) {
+            continue;
+        }
+        if (col >= table->sizes[SIDE_COLS]) {
+            return refuse_width(scanner, table, record);
+        }
+        if (!scan_weight(scanner, field, intake->type, intake->decimal, &weight)) {
+            return false;
+        }
+        batch_set_index(batch, SIDE_ROWS, batch->records);
+        batch_set_index(batch, SIDE_COLS, col);
+        batch_set_number(batch, WEIGHTS, weight);
+        batch->count +=
+            intake->options->zeros == CHOICE_YES || scalar_cast(weight, TYPE_BOOL).as.boolean;
+    }
+    batch->records++;
+    return true;
+}
+
+/* Each batch has numbered its rows from 0. */
+static bool number_rows(TextFile *file, Table *table) {
+    Intake *intake = file->intake;
+    uint64_t rows = 0;
+    for (size_t i = 0; i < intake->batches.count; i++) {
+        const Batch *batch = intake->batches.items[i];
+        for (uint64_t entry = 0; batch_has_entries(batch) && entry < batch->count; entry++) {
+            batch->columns[SIDE_ROWS].codes[entry] += rows;
+        }
+        rows += batch->records;
+    }
+    table->sizes[SIDE_ROWS] = rows;
+    if (rows > MAX_DIMENSION) {
+        return scanner_refuse(&file->head, STATUS_TOO_LARGE,
+                              "the table is past the limit of %" PRIu32 " rows", MAX_DIMENSION);
+    }
+    return rows == table->sizes[SIDE_COLS] || intake->bipartite ||
+           scanner_refuse(&file->head, STATUS_AMBIGUOUS,
+                          "the table has %" PRIu64 " rows and %" PRIu64
+                          " columns of numbers, and so may be cut off; "
+                          "give %sbipartite=true if its rows and columns are different things",
+                          rows, table->sizes[SIDE_COLS],
+                          rows == table->sizes[SIDE_COLS] + 1 && !table->has_labels[SIDE_COLS]
+                              ? "header=true if the first row names the columns, or "
+                              : "");
+}
+
+static bool add_column_labels(TextFile *file, const Table *table, Batch *labels) {
+    Scanner scanner = table->before_header;
+    scanner.fault = &file->fault;
+    Record record;
+    scanner_next(&scanner, &record);
+    FieldCursor cursor = record_cursor(&scanner, &record);
+    for (Field field;
+         labels->count < table->sizes[SIDE_COLS] && cursor_next_field(&cursor, &field);) {
+        if (cursor.passed == 1 && table->has_corner) {
+            continue;
+        }
+        if (field.length == 0) {
+            return scanner_refuse(&scanner, STATUS_BAD_FILE, "column %d has no label",
+                                  cursor.passed);
+        }
+        if (!intake_scan_id(file->intake, labels, SIDE_ROWS, &scanner, field)) {
+            return false;
+        }
+        labels->count++;
+    }
+    return true;
+}
+
+static bool add_numbers_as_labels(const Intake *intake, uint64_t count, Batch *labels) {
+    int64_t first = intake_first_id(intake);
+    for (; labels->count < count; labels->count++) {
+        if (!batch_set_id(labels, 0, (Id){.integer = first + (int64_t)labels->count})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool gather_row_labels(const Intake *intake, Batch *labels) {
+    for (size_t i = 0; i < intake->batches.count; i++) {
+        Batch *own = intake->batches.items[i]->companion;
+        if (!own) {
+            continue;
+        }
+        if (!batch_encode_ids(own, 0)) {
+            return false;
+        }
+        memcpy(labels->columns[0].codes + labels->count, own->columns[0].codes,
+               own->count * sizeof(uint32_t));
+        labels->count += own->count;
+    }
+    labels->columns[0].encoded = true;
+    return true;
+}
+
+/* The dictionary's code for each position on one side. It lasts as long as `kept`. */
+static uint32_t *encode_labels(TextFile *file, const Table *table, Side side, BatchList *kept) {
+    Intake *intake = file->intake;
+    ColumnSchema schema = {COLUMN_ID, intake->dictionaries[side], TYPE_AUTO};
+    Batch *labels = batch_list_add(intake->run, kept, &schema, 1);
+    if (!labels || !batch_reserve(labels, table->sizes[side])) {
+        return NULL;
+    }
+    bool filled = !table->has_labels[side]
+                      ? add_numbers_as_labels(intake, table->sizes[side], labels)
+                  : side == SIDE_ROWS ? gather_row_labels(intake, labels)
+                                      : add_column_labels(file, table, labels);
+    return filled && batch_close(labels) && batch_encode_ids(labels, 0) ? labels->columns[0].codes
+                                                                        : NULL;
+}
+
+static int compare_codes(const void *left, const void *right) {
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* Sorts the codes. */
+static bool check_labels(TextFile *file, const Table *table, uint32_t *const codes[SIDE_COUNT]) {
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        qsort(codes[side], table->sizes[side], sizeof(uint32_t), compare_codes);
+        for (uint64_t i = 1; i < table->sizes[side]; i++) {
+            if (codes[side][i] == codes[side][i - 1]) {
+                return scanner_refuse(&file->head, STATUS_BAD_FILE,
+                                      "two of the table's %s have the same label",
+                                      side == SIDE_ROWS ? "rows" : "columns");
+            }
+        }
+    }
+    return file->intake->bipartite ||
+           memcmp(codes[SIDE_ROWS], codes[SIDE_COLS], table->sizes[SIDE_ROWS] * sizeof(uint32_t)) ==
+               0 ||
+           scanner_refuse(&file->head, STATUS_AMBIGUOUS,
+                          "the columns' labels are not the rows'; give bipartite=true if they are "
+                          "different things, or header=false if the columns are the rows in order");
+}
+
+static bool apply_labels(TextFile *file, const Table *table) {
+    Intake *intake = file->intake;
+    CLEANUP(batch_list_free) BatchList kept = {0};
+    uint32_t *codes[SIDE_COUNT];
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        bool borrows = !table->has_labels[side] && !intake->bipartite;
+        codes[side] = borrows ? NULL : encode_labels(file, table, side, &kept);
+        if (!borrows && !codes[side]) {
+            return false;
+        }
+    }
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        codes[side] = codes[side] ? codes[side] : codes[SIDE_COLS - side];
+        for (size_t i = 0; i < intake->batches.count; i++) {
+            Batch *batch = intake->batches.items[i];
+            if (!batch_has_entries(batch)) {
+                continue;
+            }
+            Column *ends = &batch->columns[side];
+            for (uint64_t entry = 0; entry < batch->count; entry++) {
+                ends->codes[entry] = codes[side][ends->codes[entry]];
+            }
+            ends->encoded = true;
+        }
+    }
+    return check_labels(file, table, codes);
+}
+
+static bool read_table(TextFile *file) {
+    Intake *intake = file->intake;
+    Table table = {0};
+    choose_dialect(file);
+    pass_opening_comments(&file->head);
+    if (!choose_table(file, &table)) {
+        return false;
+    }
+    bool is_labelled = table.has_labels[SIDE_ROWS] || table.has_labels[SIDE_COLS];
+    intake->declared = !is_labelled;
+    intake->lists_vertices = table.has_labels[SIDE_ROWS];
+    intake->weighted = true;
+    intake->type = intake_ignores_weights(intake) ? TYPE_BOOL : intake->type;
+    report_delimiter(intake, &file->head.dialect);
+    report_flag(&intake->report, "header", table.has_labels[SIDE_COLS]);
+    if (!text_file_parse(file, parse_row, &table) || !check_tags(intake) ||
+        !number_rows(file, &table)) {
+        return false;
+    }
+    intake->rows = table.sizes[SIDE_ROWS];
+    intake->cols = table.sizes[SIDE_COLS];
+    return !is_labelled || apply_labels(file, &table);
+}
+
+const Reader MATRIX_READER = {.read_text = read_table, .first_id = 1, .repeats = DUPLICATES_AUTO};

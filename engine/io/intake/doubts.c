@@ -1,0 +1,64 @@
+/* A reader's guesses that only the whole file can confirm. */
+#include <inttypes.h>
+
+#include "engine/io/intake/intake.h"
+#include "engine/runtime/memory.h"
+
+static bool first_id_appears_again(const Intake *intake) {
+    const uint32_t *first[SIDE_COUNT] = {NULL, NULL};
+    for (size_t i = 0; i < intake->batches.count; i++) {
+        const Batch *batch = intake->batches.items[i];
+        if (!batch_has_entries(batch)) {
+            continue;
+        }
+        const uint32_t *rows = batch->columns[SIDE_ROWS].codes;
+        const uint32_t *cols = batch->columns[SIDE_COLS].codes;
+        for (uint64_t entry = 0; entry < batch->count; entry++) {
+            if (!first[SIDE_ROWS]) {
+                first[SIDE_ROWS] = &rows[entry];
+                first[SIDE_COLS] = &cols[entry];
+            } else if (rows[entry] == *first[SIDE_ROWS] || cols[entry] == *first[SIDE_COLS] ||
+                       (!intake->bipartite &&
+                        (rows[entry] == *first[SIDE_COLS] || cols[entry] == *first[SIDE_ROWS]))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool check_first_row(const Intake *intake) {
+    return intake->doubtful_line == 0 || first_id_appears_again(intake) ||
+           fail(&intake->run->error, STATUS_AMBIGUOUS,
+                "line %" PRIu64 ": it may be a header or an edge, since its ids appear nowhere "
+                "else; give header=true or header=false",
+                intake->doubtful_line);
+}
+
+static bool check_ends(const Intake *intake, uint32_t vertex_count) {
+    const Error *doubt = &intake->doubt_of_ends;
+    if (doubt->status == STATUS_OK) {
+        return true;
+    }
+    SCOPED_MEMORY uint8_t *sides = memory_zeroed(intake->run, vertex_count, sizeof *sides);
+    if (!sides) {
+        return false;
+    }
+    for (size_t i = 0; i < intake->batches.count; i++) {
+        const Batch *batch = intake->batches.items[i];
+        for (uint64_t entry = 0; entry < batch->count; entry++) {
+            for (Side side = 0; side < SIDE_COUNT; side++) {
+                uint8_t *seen_on = &sides[batch->columns[side].codes[entry]];
+                *seen_on |= 1 << side;
+                if (*seen_on == (1 << SIDE_COUNT) - 1) {
+                    return true;
+                }
+            }
+        }
+    }
+    return fail(&intake->run->error, doubt->status, "%s", doubt->message);
+}
+
+bool intake_check_doubts(const Intake *intake, uint32_t vertex_count) {
+    return check_ends(intake, vertex_count) && check_first_row(intake);
+}
