@@ -86,6 +86,8 @@ def test_what_cannot_be_multiplied_is_named(graph, dense):
     for product in (graph.matvec, graph.mxm):
         with pytest.raises(TypeError, match="load it"):
             product(scipy.sparse.csr_array(dense.T))
+    with pytest.raises(TypeError, match="store"):
+        graph.T.mxm(graph.copy())
     assert np.array_equal(graph @ np.ones(6), dense.sum(axis=1))
 
 
@@ -142,7 +144,9 @@ def test_exported_records_load_again(client, graph, tmp_path):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("ids", [[7, -2], ["b", "a" * 4000]], ids=["integers", "text"])
+@pytest.mark.parametrize(
+    "ids", [[7, -2], ["b", "é"], ["b", "a" * 4000]], ids=["integers", "text", "long"]
+)
 def test_a_stored_series_keeps_its_dtype(client, ids, dtype):
     series = pd.Series(np.array([0.1, 3]).astype(dtype), index=ids)
     entries = client.load_vector("v", series).entries()

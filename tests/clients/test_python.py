@@ -121,6 +121,27 @@ def test_a_frames_ids_keep_their_kind(client, columns, options, edge):
         assert client.load("g", form, replace=True, **options).entries().to_dict() == {edge: 2}
 
 
+def test_edges_of_digits_keep_them_as_text(client):
+    assert client.from_edges("g", [("10", "9")]).entries().to_dict() == {("10", "9"): True}
+
+
+def test_a_frames_whole_floats_are_integer_ids(client):
+    frame = pd.DataFrame({"source": [1, 2, 3], "target": [2, 1, None]}).dropna()
+    assert client.load("g", frame).entries().to_dict() == {(1, 2): True, (2, 1): True}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "ends", [("source", "target"), ("#a", "%b"), ("a\nb", "'=x"), ("c d", "e")]
+)
+def test_no_edge_is_taken_for_a_header_or_a_comment(client, ends):
+    edges = [ends, ("x", "y"), ends[::-1]]
+    for source in (nx.DiGraph(edges), pd.DataFrame(edges, columns=["source", "target"])):
+        assert set(client.load("g", source, replace=True).entries().to_dict()) == set(edges)
+    oddly_named = pd.DataFrame(edges, columns=["#from, say", "to"])
+    assert set(client.load("h", oddly_named).entries().to_dict()) == set(edges)
+
+
 def test_the_client_knows_the_daemons_names_for_ends(client):
     from sparsed._frames import _USUAL_NAMES
 

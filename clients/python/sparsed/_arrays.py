@@ -22,7 +22,7 @@ DTYPES = {
 }
 
 # NumPy's strings are all as wide as the longest. Past this many bytes, Python's own are used.
-_WIDEST_STRING = 64
+WIDEST_STRING = 64
 _TEXTS_PER_BLOCK = 1024
 _PREAMBLE_BYTES = 10
 _HEADERS_KEPT = 32
@@ -79,7 +79,7 @@ class NpyReply:
 
     @property
     def is_wide_text(self) -> bool:
-        return self.dtype.kind == "S" and self.dtype.itemsize > _WIDEST_STRING
+        return self.dtype.kind == "S" and self.dtype.itemsize > WIDEST_STRING
 
     def read(self) -> NDArray[Any]:
         array = self._read_texts() if self.dtype.kind == "S" else self._read_numbers()
@@ -105,7 +105,7 @@ class NpyReply:
 
 def _texts(indices: NDArray[Any], offsets: NDArray[Any], text: bytes) -> NDArray[Any]:
     distinct = [text[start:end].decode() for start, end in pairwise(offsets.tolist())]
-    is_short = np.diff(offsets).max(initial=0) <= _WIDEST_STRING
+    is_short = np.diff(offsets).max(initial=0) <= WIDEST_STRING
     column: NDArray[Any] = np.array(distinct, dtype=str if is_short else object)[indices]
     return column
 

@@ -38,12 +38,21 @@ def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
 
     source, target, weight = _roles(labels, options, is_named)
     implied: Options = {"format": "edges", "delimiter": ",", "header": is_named, "quotes": "usual"}
-    is_text = [_is_text(frame.iloc[:, end]) for end in (source, target) if end is not None]
+    ends = [frame.iloc[:, end] for end in (source, target) if end is not None]
+    is_text = list(map(_is_text, ends))
     if all(is_text) if options.get("bipartite") else any(is_text):
         implied["id_type"] = "text"
+    elif all(map(_is_whole, ends)):
+        implied["id_type"] = "integer"
     if weight is not None and options.get("duplicates") != "sum":
         implied["type"] = _narrow_type(frame.iloc[:, weight])
-    frame.to_csv(file, index=False, header=is_named, quoting=csv.QUOTE_NONNUMERIC)
+    if is_named:
+        # Bare if it can be, so that no row of quoted ids is taken for the header again. Never half
+        # quoted, which marks one of the daemon's own exports.
+        is_plain = all(str(label).isidentifier() for label in labels)
+        quoting = csv.QUOTE_MINIMAL if is_plain else csv.QUOTE_ALL
+        frame.head(0).to_csv(file, index=False, quoting=quoting)
+    frame.to_csv(file, index=False, header=False, quoting=csv.QUOTE_NONNUMERIC)
     return implied | options
 
 
@@ -82,6 +91,13 @@ def _is_text(column: Any) -> bool:
 
     values = column.cat.categories if column.dtype == "category" else column
     return bool(infer_dtype(values) in ("string", "mixed-integer"))
+
+
+def _is_whole(column: Any) -> bool:
+    """pandas makes floats of integers that once had a gap among them, and 7.0 is then vertex 7."""
+    if column.dtype.kind == "f":
+        return bool(((column % 1 == 0) & (column.abs() <= 2**53)).all())
+    return bool(column.dtype.kind == "i")
 
 
 def _narrow_type(column: Any) -> str | None:

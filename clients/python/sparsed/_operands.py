@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsed._arrays import DTYPES, as_numbers, npy_blocks
+from sparsed._arrays import DTYPES, WIDEST_STRING, as_numbers, npy_blocks
 from sparsed._connection import Document, json_body
 from sparsed._encoding import is_instance, is_sparse, to_json
 from sparsed._transport import Block, Body
@@ -33,6 +33,8 @@ def to_vector(value: Any) -> Any:
         return {"ids": list(value), "values": list(value.values())}
     if is_instance(value, "pandas", "Series"):
         return {"ids": value.index.to_numpy(), "values": value.to_numpy()}
+    if "id" not in value.columns:
+        raise TypeError("only a vector's result is an operand: `store` a matrix, and give its name")
     return {"ids": value.ids, "values": value.values}
 
 
@@ -76,6 +78,15 @@ def job_body(fields: Document) -> Body:
     return _multipart(job, parts.arrays) if parts.arrays else json_body(job)
 
 
+def _as_record_ids(ids: Any) -> NDArray[Any] | None:
+    """Integers, or short texts: records pad each to the longest."""
+    if is_integer_array(ids):
+        return np.asarray(ids)
+    if len(ids) > 0 and all(isinstance(id, str) and len(id) <= WIDEST_STRING for id in ids):
+        return np.array([id.encode() for id in ids])
+    return None
+
+
 def vector_body(values: Any) -> tuple[Body, Document]:
     """A vector to store, and the options that keep its dtype."""
     vector = to_vector(values)
@@ -83,12 +94,11 @@ def vector_body(values: Any) -> tuple[Body, Document]:
         return Body.of(*npy_blocks(as_numbers(vector))), {}
     if not isinstance(vector.get("values"), np.ndarray):
         return json_body(vector), {}
-    numbers = as_numbers(vector["values"])
-    if is_integer_array(vector.get("ids")) and vector["ids"].shape == numbers.shape:
-        records = np.empty(len(numbers), [("id", vector["ids"].dtype), ("value", numbers.dtype)])
-        records["id"], records["value"] = vector["ids"], numbers
+    numbers, ids = as_numbers(vector["values"]), _as_record_ids(vector.get("ids", []))
+    if ids is not None and ids.shape == numbers.shape:
+        records = np.empty(len(ids), [("id", ids.dtype), ("value", numbers.dtype)])
+        records["id"], records["value"] = ids, numbers
         return Body.of(*npy_blocks(records)), {}
-    # Records would pad each text id to the longest.
     fitting = (name for name, dtype in DTYPES.items() if np.can_cast(numbers.dtype, dtype))
     return json_body(vector), {"type": None if numbers.dtype == np.uint64 else next(fitting, None)}
 

@@ -5,6 +5,7 @@ import csv
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from numbers import Integral
 from typing import IO, Any
 
@@ -70,9 +71,9 @@ def _write_matrix(matrix: Any, file: IO[bytes]) -> None:
 
 
 def write_edges(edges: Iterable[tuple[Any, ...]], file: IO[bytes], weighted: bool) -> Options:
-    writer = csv.writer(codecs.getwriter("utf-8")(file), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["source", "target", "weight"] if weighted else ["source", "target"])
-    writer.writerows(edges)
+    """The header is bare, so that no row of quoted ids is taken for it again."""
+    file.write(b"source,target,weight\r\n" if weighted else b"source,target\r\n")
+    csv.writer(codecs.getwriter("utf-8")(file), quoting=csv.QUOTE_NONNUMERIC).writerows(edges)
     return dict(_CSV_OPTIONS)
 
 
@@ -83,3 +84,9 @@ def node_id_type(nodes: Any) -> str:
     if len({str(node) for node in nodes}) < len(nodes):
         raise ValueError("two nodes have the same text, as 1 and '1' do: relabel one of them")
     return "text"
+
+
+def has_only_text_ids(request: Options) -> bool:
+    """JSON gives long integers as strings, so the daemon takes "7" for 7 unless it is told."""
+    ends = (end for edge in request["edges"] if isinstance(edge, list) for end in edge[:2])
+    return {type(vertex) for vertex in chain(ends, request.get("vertices", []))} == {str}

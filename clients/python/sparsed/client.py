@@ -80,7 +80,10 @@ class Client:
 
     def from_edges(self, name: str, edges: Iterable[Sequence[Any]], **options: Any) -> Graph:
         """Makes a small graph of (u, v) or (u, v, weight). `vertices` adds those with no edge."""
-        return self._create({"name": name, "edges": edges, **options})
+        request = to_json({"name": name, "edges": edges, **options})
+        if _sources.has_only_text_ids(request):
+            request.setdefault("id_type", "text")
+        return self._create(request)
 
     def import_file(self, name: str, path: str, **options: Any) -> Graph:
         """Loads a file that lies in the daemon's --import-dir."""
