@@ -209,6 +209,7 @@ typedef struct {
     const Log *log;
     Acceptor *accept;
     void *context;
+    Twins *twins;
 } Restore;
 
 /* Whether `file` is a valid name followed by `suffix`. */
@@ -228,7 +229,7 @@ static bool restore_file(const Restore *restore, Run *run, Kind kind, const char
     if (descriptor < 0) {
         return fail_io(restore->disk, "open", file, &run->error);
     }
-    SCOPED_GRAPH *graph = snapshot_read(run, descriptor);
+    SCOPED_GRAPH *graph = snapshot_read(run, descriptor, restore->twins);
     close(descriptor);
     if (!graph) {
         return false;
@@ -290,7 +291,8 @@ static bool restore_folder(const Restore *restore, Kind kind, Error *error) {
 
 bool disk_restore(Disk *disk, Engine *engine, const Log *log, Acceptor *accept, void *context,
                   Error *error) {
-    Restore restore = {disk, engine, log, accept, context};
+    CLEANUP(twins_free) Twins twins = {0};
+    Restore restore = {disk, engine, log, accept, context, &twins};
     return restore_folder(&restore, KIND_GRAPH, error) &&
            restore_folder(&restore, KIND_VECTOR, error);
 }

@@ -10,5 +10,14 @@ uint64_t snapshot_bytes(const Graph *graph);
 /* Writes to an empty file, and does not sync. A full disk is STATUS_NO_SPACE. */
 bool snapshot_write(Run *run, const Graph *graph, int descriptor);
 
-/* A damaged file is STATUS_BAD_FILE; one from a newer format is STATUS_CONFLICT. */
-Graph *snapshot_read(Run *run, int descriptor);
+/* The arrays and ids of the snapshots read so far. Graphs that shared these when they were stored
+ * must share them again, or they would outgrow the memory that held them. A zeroed one is empty. */
+typedef struct {
+    void *by_likeness;
+} Twins;
+
+void twins_free(Twins *twins);
+
+/* A damaged file is STATUS_BAD_FILE; one from a newer format is STATUS_CONFLICT. `twins` may be
+ * NULL. */
+Graph *snapshot_read(Run *run, int descriptor, Twins *twins);

@@ -7,7 +7,7 @@
 #include "engine/base/integer.h"
 #include "engine/runtime/memory.h"
 
-enum { CHUNK_BYTES = 2 << 20, CHECKSUM_BYTES = 4 };
+enum { CHUNK_BYTES = 2 << 20, COMPARED_BYTES = 64 << 10 };
 
 bool stored_component(const Header *header, Component component, uint64_t *bytes) {
     Format format = STORED_FORMATS[header->format];
@@ -122,4 +122,27 @@ bool section_read(Sections *file, void *data, uint64_t bytes) {
     found = expected; /* No fuzzer would get past a checksum to the checks behind it. */
 #endif
     return found == expected || snapshot_damaged(file->run, "a checksum does not match");
+}
+
+uint32_t section_checksum(const Sections *file, uint64_t ahead, uint64_t bytes) {
+    uint32_t checksum = 0;
+    transfer(file, false, (char *)&checksum, CHECKSUM_BYTES, file->offset + ahead + bytes);
+    return checksum;
+}
+
+static bool block_matches(const Sections *file, const char *data, uint64_t begin, uint64_t bytes) {
+    char block[COMPARED_BYTES];
+    return transfer(file, false, block, bytes, file->offset + begin) &&
+           memcmp(block, data + begin, bytes) == 0;
+}
+
+bool section_pass(Sections *file, const void *data, uint64_t bytes) {
+    bool is_same = true;
+#pragma omp parallel for reduction(&& : is_same) num_threads(run_threads(file->run, bytes / 128))
+    for (uint64_t begin = 0; begin < bytes; begin += COMPARED_BYTES) {
+        is_same =
+            is_same && block_matches(file, data, begin, min_u64(COMPARED_BYTES, bytes - begin));
+    }
+    file->offset += is_same ? bytes + CHECKSUM_BYTES : 0;
+    return is_same;
 }

@@ -10,7 +10,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
               "arrays are written as they lie in memory");
 
 #define SNAPSHOT_MAGIC "SPARSED\n"
-enum { SNAPSHOT_VERSION = 1, MAX_NOTES_BYTES = 1 << 20 };
+enum { SNAPSHOT_VERSION = 1, MAX_NOTES_BYTES = 1 << 20, CHECKSUM_BYTES = 4 };
 
 /* The same in every version. */
 typedef struct {
@@ -78,6 +78,12 @@ typedef struct {
 
 bool section_write(Sections *file, const void *data, uint64_t bytes);
 bool section_read(Sections *file, void *data, uint64_t bytes);
+
+/* The checksum that the file gives for a section of `bytes` that starts `ahead` bytes on. */
+uint32_t section_checksum(const Sections *file, uint64_t ahead, uint64_t bytes);
+
+/* Moves past the next section if it holds just these bytes, and returns whether it did. */
+bool section_pass(Sections *file, const void *data, uint64_t bytes);
 
 /* Fails with STATUS_BAD_FILE. */
 bool snapshot_damaged(Run *run, const char *reason);

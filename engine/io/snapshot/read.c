@@ -3,10 +3,16 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "engine/io/snapshot.h"
-#include "engine/io/snapshot/format.h"
+#include "engine/io/snapshot/twins.h"
 #include "engine/matrix/build.h"
 #include "engine/runtime/memory.h"
+
+/* The likenesses of a file's contents, which join the twins once all of it has proved sound. */
+typedef struct {
+    Twins *twins;
+    Likeness ids[ID_SETS];
+    Likeness components[COMPONENT_COUNT];
+} Sharing;
 
 static bool read_opening(Sections *file) {
     Opening opening;
@@ -102,7 +108,30 @@ static void make_valid_bools(Run *run, uint8_t *bytes, uint64_t count) {
     }
 }
 
-static Matrix *read_matrix(Sections *file, const Header *header, const Ids *labels) {
+static bool read_component(Sections *file, const Header *header, Component component,
+                           Sharing *sharing, Matrix *matrix) {
+    Likeness likeness = likeness_of_component(file, header, component);
+    sharing->components[component] = likeness;
+    const Twin *twin = twins_find_component(sharing->twins, file, likeness);
+    if (twin) {
+        matrix->components[component] = buffer_retain(twin->buffer);
+        if (component == COMPONENT_ROW_LIST) {
+            matrix->components[COMPONENT_ROW_HASH] = buffer_retain(twin->row_hash);
+        }
+        return true;
+    }
+    void *data = matrix_allocate(file->run, matrix, component, likeness.bytes, 1);
+    if (!section_read(file, data, likeness.bytes)) {
+        return false;
+    }
+    if (component == COMPONENT_VALUES && matrix->type == TYPE_BOOL) {
+        make_valid_bools(file->run, data, likeness.bytes);
+    }
+    return true;
+}
+
+static Matrix *read_matrix(Sections *file, const Header *header, const Ids *labels,
+                           Sharing *sharing) {
     Run *run = file->run;
     SCOPED_MATRIX *matrix = matrix_create(run, STORED_FORMATS[header->format],
                                           STORED_TYPES[header->type], header->rows, header->cols);
@@ -121,18 +150,14 @@ static Matrix *read_matrix(Sections *file, const Header *header, const Ids *labe
     for (size_t i = 0; i < COUNT_OF(STORED_COMPONENTS); i++) {
         uint64_t bytes = 0;
         if (stored_component(header, STORED_COMPONENTS[i], &bytes) &&
-            !section_read(file, matrix_allocate(run, matrix, STORED_COMPONENTS[i], bytes, 1),
-                          bytes)) {
+            !read_component(file, header, STORED_COMPONENTS[i], sharing, matrix)) {
             return NULL;
         }
     }
-    if (matrix->type == TYPE_BOOL && !matrix_is_iso(matrix)) {
-        make_valid_bools(run, buffer_data(matrix->components[COMPONENT_VALUES]),
-                         matrix_slots(matrix));
-    }
     Buffer *row_list = matrix->components[COMPONENT_ROW_LIST];
+    bool needs_hash = row_list && !matrix->components[COMPONENT_ROW_HASH];
     return check_stored_matrix(run, matrix, labels) &&
-                   (!row_list || matrix_hash_rows(run, matrix, buffer_data(row_list)))
+                   (!needs_hash || matrix_hash_rows(run, matrix, buffer_data(row_list)))
                ? matrix_retain(matrix)
                : NULL;
 }
@@ -167,12 +192,14 @@ static void id_sets_release(IdSets *sets) {
     }
 }
 
-static bool read_id_sets(Sections *file, const Header *header, IdSets *sets) {
+static bool read_id_sets(Sections *file, const Header *header, Sharing *sharing, IdSets *sets) {
     for (int set = 0; set < ID_SETS && !failed(&file->run->error); set++) {
         if (header->ids[set].kind == STORED_AS_COLUMNS) {
             sets->of[set] = ids_retain(sets->of[COLUMN_IDS]);
         } else if (header->ids[set].kind != STORED_NONE) {
-            sets->of[set] = read_ids(file, &header->ids[set]);
+            sharing->ids[set] = likeness_of_ids(file, &header->ids[set]);
+            Ids *twin = twins_find_ids(sharing->twins, file, sharing->ids[set]);
+            sets->of[set] = twin ? ids_retain(twin) : read_ids(file, &header->ids[set]);
         }
     }
     if (failed(&file->run->error)) {
@@ -183,7 +210,27 @@ static bool read_id_sets(Sections *file, const Header *header, IdSets *sets) {
            snapshot_damaged(file->run, "it is undirected, but its rows are not its columns");
 }
 
-Graph *snapshot_read(Run *run, int descriptor) {
+static bool offer_twins(Run *run, const Header *header, const Sharing *sharing, const IdSets *sets,
+                        const Matrix *matrix) {
+    bool is_offered = true;
+    for (int set = 0; is_offered && set < ID_SETS; set++) {
+        is_offered =
+            !sets->of[set] || header->ids[set].kind == STORED_AS_COLUMNS ||
+            twins_add(run, sharing->twins, (Twin){sharing->ids[set], .ids = sets->of[set]});
+    }
+    for (size_t i = 0; is_offered && i < COUNT_OF(STORED_COMPONENTS); i++) {
+        Component component = STORED_COMPONENTS[i];
+        Twin twin = {sharing->components[component], .buffer = matrix->components[component]};
+        if (component == COMPONENT_ROW_LIST) {
+            twin.row_hash = matrix->components[COMPONENT_ROW_HASH];
+        }
+        is_offered = !twin.buffer || twins_add(run, sharing->twins, twin);
+    }
+    return is_offered;
+}
+
+Graph *snapshot_read(Run *run, int descriptor, Twins *twins) {
+    Sharing sharing = {.twins = twins};
     Sections file = {.run = run, .descriptor = descriptor};
     Header header;
     if (!read_header(&file, &header)) {
@@ -191,17 +238,19 @@ Graph *snapshot_read(Run *run, int descriptor) {
     }
     SCOPED_MEMORY char *notes = memory_zeroed(run, header.notes_bytes + 2, 1);
     CLEANUP(id_sets_release) IdSets ids = {0};
-    if (!section_read(&file, notes, header.notes_bytes) || !read_id_sets(&file, &header, &ids)) {
+    if (!section_read(&file, notes, header.notes_bytes) ||
+        !read_id_sets(&file, &header, &sharing, &ids)) {
         return NULL;
     }
-    SCOPED_MATRIX *matrix = read_matrix(&file, &header, ids.of[LABEL_IDS]);
-    Graph *graph = graph_keep(run, matrix, ids.of[ROW_IDS], ids.of[COLUMN_IDS]);
-    if (graph) {
-        graph->labels = ids_retain(ids.of[LABEL_IDS]);
-        graph->directed = header.flags & FLAG_DIRECTED;
-        graph->self_loops = header.self_loops;
-        graph->version = header.version;
-        apply_notes(graph, notes, notes + header.notes_bytes);
+    SCOPED_MATRIX *matrix = read_matrix(&file, &header, ids.of[LABEL_IDS], &sharing);
+    SCOPED_GRAPH *graph = graph_keep(run, matrix, ids.of[ROW_IDS], ids.of[COLUMN_IDS]);
+    if (!graph || (twins && !offer_twins(run, &header, &sharing, &ids, graph->matrix))) {
+        return NULL;
     }
-    return graph;
+    graph->labels = ids_retain(ids.of[LABEL_IDS]);
+    graph->directed = header.flags & FLAG_DIRECTED;
+    graph->self_loops = header.self_loops;
+    graph->version = header.version;
+    apply_notes(graph, notes, notes + header.notes_bytes);
+    return graph_retain(graph);
 }

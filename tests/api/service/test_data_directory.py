@@ -106,6 +106,35 @@ def test_a_graph_that_no_longer_fits_waits_for_a_larger_budget(durable, restart)
     assert answer(restart(daemon).http.get("/v1/graphs/large"), 200)["rows"] == 1_000_000
 
 
+def hypersparse_with_text_ids():
+    edges = "".join(f"vertex-{i % 40_000},vertex-{i},{i}\n" for i in range(200_000))
+    return {"content": "source,target,weight\n" + edges, "params": {"storage": "hypersparse"}}
+
+
+@pytest.mark.parametrize("origin", ["generator", "file"])
+def test_stores_that_share_arrays_fit_the_same_budget_after_a_restart(durable, restart, origin):
+    if origin == "generator":
+        durable.create("z", generate={"kind": "grid2d", "width": 300, "weights": "uniform"})
+    else:
+        answer(durable.http.put("/v1/graphs/z", **hypersparse_with_text_ids()), 201)
+    daemon = restart(durable, "--host-memory", "24M")
+    for copy in range(8):
+        daemon.job(op="copy", a="z", store=f"copy{copy}", limit=0)
+    before = catalog_of(daemon)
+    export = daemon.http.get("/v1/graphs/z/entries?format=npy").content
+
+    daemon = restart(daemon, "--host-memory", "24M")
+    assert catalog_of(daemon) == before
+    for name in ("z", "copy0", "copy7"):
+        assert daemon.http.get(f"/v1/graphs/{name}/entries?format=npy").content == export
+
+
+def test_a_damaged_file_is_not_mistaken_for_its_sound_twin(durable, restart, tmp_path):
+    data = (tmp_path / "graphs" / "triangle.snapshot").read_bytes()
+    (tmp_path / "graphs" / "twin.snapshot").write_bytes(data[:-9] + b"?" + data[-8:])
+    assert "twin.snapshot is damaged" in restart(durable).log
+
+
 @pytest.mark.parametrize("shortage", ["ceiling", "disk", "file size"])
 def test_a_full_disk_leaves_the_old_version(durable, restart, tmp_path, shortage):
     daemon = restart(durable, "--max-disk", "8K" if shortage == "ceiling" else "1G")
