@@ -73,6 +73,8 @@ list_needs() {
     test)
         library libcmocka-dev "for the unit tests" cmocka
         program openssl "to make certificates for the TLS tests"
+        program curl "to test the manual's requests"
+        program rsync "to test the manual's backup"
         ;;
     race)
         program clang "to build with ThreadSanitizer"

@@ -43,6 +43,9 @@ paths:
       summary: Make a graph from a generator, a list of edges, or a file in --import-dir
       parameters:
         - $ref: "#/components/parameters/replace"
+        - $ref: "#/components/parameters/if_version"
+        - $ref: "#/components/parameters/If-Match"
+        - $ref: "#/components/parameters/If-None-Match"
       requestBody:
         required: true
         content:
@@ -80,6 +83,9 @@ paths:
           in: query
           schema: &file-format
             enum: [mtx, edges, dimacs, vertices, metis, adjacency, matrix, npy, npz]
+        - $ref: "#/components/parameters/if_version"
+        - $ref: "#/components/parameters/If-Match"
+        - $ref: "#/components/parameters/If-None-Match"
         - name: directed
           in: query
           schema: &directed {type: boolean, description: "By default the file's word, or true."}
@@ -149,6 +155,9 @@ paths:
       operationId: patchGraph
       tags: [graphs]
       summary: Remove and then add edges, atomically, as a new version
+      parameters: &conditions
+        - $ref: "#/components/parameters/If-Match"
+        - $ref: "#/components/parameters/If-None-Match"
       requestBody:
         required: true
         content:
@@ -168,6 +177,7 @@ paths:
       operationId: deleteGraph
       tags: [graphs]
       summary: Delete a graph; jobs that have it finish
+      parameters: *conditions
       responses:
         "204": {description: It is gone.}
         <<: *problems
@@ -374,6 +384,9 @@ paths:
       summary: Store a vector, from JSON or a .npy file
       parameters:
         - $ref: "#/components/parameters/replace"
+        - $ref: "#/components/parameters/if_version"
+        - $ref: "#/components/parameters/If-Match"
+        - $ref: "#/components/parameters/If-None-Match"
         - $ref: "#/components/parameters/ids_from"
         - {name: type, in: query, schema: {$ref: "#/components/schemas/Type"}}
       requestBody:
@@ -408,6 +421,7 @@ paths:
       operationId: deleteVector
       tags: [vectors]
       summary: Delete a vector
+      parameters: *conditions
       responses:
         "204": {description: It is gone.}
         <<: *problems
@@ -657,6 +671,23 @@ components:
       name: replace
       in: query
       schema: &replace {type: boolean, default: false, description: Else a taken name is 409.}
+    if_version:
+      name: if_version
+      in: query
+      schema: &if-version
+        type: integer
+        minimum: 0
+        description: Replaces this version, and any other is 409. A free name is at 0.
+    If-Match:
+      name: If-Match
+      in: header
+      description: ETags, or *. It is 412 unless the name has one of them, and implies replace.
+      schema: {type: string}
+    If-None-Match:
+      name: If-None-Match
+      in: header
+      description: ETags, or *. It is 412 if the name has one of them.
+      schema: {type: string}
     ids_from:
       name: ids_from
       in: query
@@ -745,6 +776,8 @@ components:
           schema: {$ref: "#/components/schemas/Problem"}
     Graph:
       description: The graph's description.
+      headers:
+        ETag: {required: true, schema: {type: string}, description: "It never repeats, even after a delete."}
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Graph"}
@@ -799,7 +832,10 @@ components:
       oneOf: [{$ref: "#/components/schemas/Ids"}, {$ref: "#/components/schemas/Part"}]
     NotFinite: {enum: ["Infinity", "-Infinity", "NaN"]}
     Real:
-      anyOf: [{type: number}, {$ref: "#/components/schemas/NotFinite"}]
+      anyOf:
+        - type: number
+        - $ref: "#/components/schemas/NotFinite"
+        - {type: string, pattern: "^-?[1-9][0-9]{15,307}$", description: "In a request, an integer from 2^53 on."}
     Complex:
       type: object
       additionalProperties: false
@@ -833,6 +869,7 @@ components:
         <<: &matrix-options
           name: {$ref: "#/components/schemas/Name"}
           replace: *replace
+          if_version: *if-version
           directed: *directed
           type: {$ref: "#/components/schemas/Type"}
           storage: {$ref: "#/components/schemas/Storage"}
@@ -1102,13 +1139,14 @@ components:
           priority: {type: integer, default: 0, description: Higher starts first.}
           store: {$ref: "#/components/schemas/Name"}
           replace: *replace
+          if_version: *if-version
           keep: {type: boolean, default: true, description: False forgets the job with its reply.}
           top: *top
           top_per_row: *top-per-row
           order: *order
           vertices: {$ref: "#/components/schemas/JobIds"}
           offset: *offset
-          limit: {type: integer, minimum: 0, default: 1000, description: Entries that come inline.}
+          limit: {type: integer, minimum: 0, description: "Entries that come inline: by default 1000, or top if that is more."}
         op: {enum: [mxm]}
         a: {$ref: "#/components/schemas/MatrixOperand"}
         b: {$ref: "#/components/schemas/MatrixOperand"}
@@ -1368,8 +1406,9 @@ components:
         code:
           description: Stable, for programs to test.
           enum: [bad_request, bad_json, unknown_field, bad_field, bad_file, unauthorized, forbidden,
-                 not_found, method_not_allowed, conflict, cancelled, too_large, ambiguous_file,
-                 invalid, operand_mismatch, unknown_id, overflow, no_device, timeout, queue_full,
-                 internal, device_fault, shutting_down, out_of_memory, out_of_disk]
+                 not_found, method_not_allowed, conflict, cancelled, precondition_failed, too_large,
+                 ambiguous_file, invalid, operand_mismatch, unknown_id, overflow, no_device, timeout,
+                 queue_full, internal, device_fault, shutting_down, not_writable, out_of_memory,
+                 out_of_disk]
         detail: {type: string, description: "Names the field or the line, and the mend."}
         job: {type: string, description: "The id of the job concerned, if any."}

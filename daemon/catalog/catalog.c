@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "daemon/catalog/disk.h"
+#include "daemon/process/serial.h"
 
 /* A name that is being changed. */
 typedef struct Claim {
@@ -13,7 +14,8 @@ typedef struct Claim {
 } Claim;
 
 struct Catalog {
-    Disk *disk; /* NULL with no data directory. */
+    Disk *disk;      /* NULL with no data directory. */
+    uint64_t stamps; /* Atomic. */
 
     pthread_mutex_t lock; /* Guards all below. Never held across I/O or a graph's release. */
     pthread_cond_t claim_ended;
@@ -46,8 +48,11 @@ static bool insert(Catalog *catalog, Graph *graph, Error *error) {
 }
 
 static bool restore(void *context, Graph *graph, Error *error) {
-    return catalog_check_name(context, graph->name, KIND_ANY, false, error) &&
-           insert(context, graph, error);
+    Catalog *catalog = context;
+    graph->stamp = graph->stamp ? graph->stamp : serial_number(&catalog->stamps);
+    Conditions is_free = {.if_version = NOT_GIVEN};
+    return catalog_check_name(catalog, graph->name, KIND_ANY, &is_free, error) &&
+           insert(catalog, graph, error);
 }
 
 Catalog *catalog_open(Engine *engine, const Config *config, const Log *log, Error *error) {
@@ -56,6 +61,7 @@ Catalog *catalog_open(Engine *engine, const Config *config, const Log *log, Erro
         fail(error, STATUS_NO_MEMORY, "the system refused memory for the catalog");
         return NULL;
     }
+    catalog->stamps = serial_start();
     pthread_mutex_init(&catalog->lock, NULL);
     pthread_cond_init(&catalog->claim_ended, NULL);
     if (!config->data_dir) {
@@ -132,7 +138,11 @@ void graph_list_free(GraphList *list) {
     free(list->graphs);
 }
 
-static bool may_displace(const Graph *current, Kind kind, bool replace, Error *error) {
+static bool may_displace(const char *name, const Graph *current, Kind kind,
+                         const Conditions *conditions, Error *error) {
+    if (!conditions_hold(conditions, name, current, error)) {
+        return false;
+    }
     if (!current) {
         return true;
     }
@@ -142,14 +152,16 @@ static bool may_displace(const Graph *current, Kind kind, bool replace, Error *e
                     "\"%s\" is a %s, which a %s cannot replace; delete it or choose another name",
                     current->name, what, KIND_NAMES[kind]);
     }
-    return replace || fail(error, STATUS_CONFLICT,
-                           "a %s named \"%s\" exists; set `replace` to true or choose another name",
-                           what, current->name);
+    return conditions_allow_replacing(conditions) ||
+           fail(error, STATUS_CONFLICT,
+                "a %s named \"%s\" exists; set `replace` to true or choose another name", what,
+                current->name);
 }
 
-bool catalog_check_name(Catalog *catalog, const char *name, Kind kind, bool replace, Error *error) {
+bool catalog_check_name(Catalog *catalog, const char *name, Kind kind, const Conditions *conditions,
+                        Error *error) {
     SCOPED_GRAPH *current = catalog_find(catalog, name);
-    return may_displace(current, kind, replace, error);
+    return may_displace(name, current, kind, conditions, error);
 }
 
 static bool is_claimed(const Catalog *catalog, const char *name) {
@@ -181,42 +193,51 @@ static void end_claim(Catalog *catalog, Claim *claim) {
 static bool commit(Catalog *catalog, Run *run, const char *name, Graph *graph, Graph *current) {
     snprintf(graph->name, sizeof graph->name, "%s", name);
     graph->version = current ? current->version + 1 : 1;
+    graph->stamp = serial_number(&catalog->stamps);
     if (!run_continues(run) ||
-        (catalog->disk && !disk_save(catalog->disk, run, graph, current != NULL)) ||
-        !insert(catalog, graph, &run->error)) {
+        (catalog->disk && !disk_save(catalog->disk, run, graph, current != NULL))) {
+        return false;
+    }
+    if (!insert(catalog, graph, &run->error)) { /* Only a new name can fail. */
+        if (catalog->disk) {
+            disk_remove(catalog->disk, graph, &run->error);
+        }
         return false;
     }
     graph_release(current);
     return true;
 }
 
-bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph, bool replace) {
+bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph,
+                 const Conditions *conditions) {
     Claim claim;
     begin_claim(catalog, &claim, name);
     SCOPED_GRAPH *current = catalog_find(catalog, name);
-    bool is_put = may_displace(current, kind_of(graph), replace, &run->error) &&
+    bool is_put = may_displace(name, current, kind_of(graph), conditions, &run->error) &&
                   commit(catalog, run, name, graph, current);
     end_claim(catalog, &claim);
     return is_put;
 }
 
-Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, Reviser *revise,
-                      const void *argument) {
+Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, const Conditions *conditions,
+                      Reviser *revise, const void *argument) {
     Claim claim;
     begin_claim(catalog, &claim, name);
     SCOPED_GRAPH *current = catalog_get(catalog, name, KIND_GRAPH, &run->error);
-    SCOPED_GRAPH *next = current ? revise(run, current, argument) : NULL;
+    bool is_expected = current && conditions_hold(conditions, name, current, &run->error);
+    SCOPED_GRAPH *next = is_expected ? revise(run, current, argument) : NULL;
     bool is_revised = next && commit(catalog, run, name, next, current);
     end_claim(catalog, &claim);
     return is_revised ? graph_retain(next) : NULL;
 }
 
-bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind) {
+bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind,
+                    const Conditions *conditions) {
     Claim claim;
     begin_claim(catalog, &claim, name);
     SCOPED_GRAPH *current = catalog_get(catalog, name, kind, &run->error);
-    bool is_deleted =
-        current && (!catalog->disk || disk_remove(catalog->disk, current, &run->error));
+    bool is_deleted = current && conditions_hold(conditions, name, current, &run->error) &&
+                      (!catalog->disk || disk_remove(catalog->disk, current, &run->error));
     if (is_deleted) {
         pthread_mutex_lock(&catalog->lock);
         tdelete(name, &catalog->by_name, compare_names);
@@ -226,6 +247,10 @@ bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind) {
     }
     end_claim(catalog, &claim);
     return is_deleted;
+}
+
+bool catalog_check_writable(Catalog *catalog, Error *error) {
+    return !catalog->disk || disk_check_writable(catalog->disk, error);
 }
 
 DiskUse catalog_disk_use(Catalog *catalog) {

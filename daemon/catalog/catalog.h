@@ -2,6 +2,7 @@
  * data directory, a change is on disk before anyone can see it. */
 #pragma once
 
+#include "daemon/catalog/conditions.h"
 #include "daemon/process/config.h"
 #include "daemon/process/log.h"
 #include "engine/graph/graph.h"
@@ -32,23 +33,29 @@ bool catalog_list(Catalog *catalog, GraphList *list, Error *error);
 void graph_list_free(GraphList *list);
 
 /* Whether catalog_put would take the name now, so that work for a taken one need not start. */
-bool catalog_check_name(Catalog *catalog, const char *name, Kind kind, bool replace, Error *error);
+bool catalog_check_name(Catalog *catalog, const char *name, Kind kind, const Conditions *conditions,
+                        Error *error);
 
 /* The changes below may block, need a run on the host, and take turns by name. */
 
 /* Names and numbers a graph that no other thread can see yet, and retains it. */
-bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph, bool replace);
+bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph,
+                 const Conditions *conditions);
 
 /* Replaces a graph with what `revise` makes of it, and returns a reference to that. */
 typedef Graph *Reviser(Run *run, const Graph *current, const void *argument);
-Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, Reviser *revise,
-                      const void *argument);
+Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, const Conditions *conditions,
+                      Reviser *revise, const void *argument);
 
-bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind);
+bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind,
+                    const Conditions *conditions);
+
+/* Fails if a change could not be kept now. It may block. */
+bool catalog_check_writable(Catalog *catalog, Error *error);
 
 typedef struct {
     uint64_t bytes;
-    uint64_t unread_files; /* Found at start, but damaged, too new or too large. */
+    uint64_t unread_files; /* Too new or too large at start, or in damaged/. */
 } DiskUse;
 
 DiskUse catalog_disk_use(Catalog *catalog);

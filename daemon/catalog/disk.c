@@ -15,6 +15,8 @@
 
 static const char SNAPSHOT[] = ".snapshot";
 static const char PARTIAL[] = ".partial";
+static const char PREVIOUS[] = ".previous";
+static const char PROBE[] = ".probe.partial"; /* No name starts with a dot. */
 static const char DAMAGED[] = "damaged";
 static const char *const FOLDERS[] = {[KIND_GRAPH] = "graphs", [KIND_VECTOR] = "vectors"};
 
@@ -53,9 +55,11 @@ static int open_folder(int parent, const char *name) {
     return openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
+/* The directory's own lock cannot be removed, and the file's reaches other machines over NFS. */
 static bool take_lock(Disk *disk, Error *error) {
     disk->lock = openat(disk->root, "lock", O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
-    if (disk->lock >= 0 && flock(disk->lock, LOCK_EX | LOCK_NB) == 0) {
+    if (disk->lock >= 0 && flock(disk->root, LOCK_EX | LOCK_NB) == 0 &&
+        flock(disk->lock, LOCK_EX | LOCK_NB) == 0) {
         return true;
     }
     if (errno == EWOULDBLOCK) {
@@ -166,6 +170,57 @@ static bool check_absent(const Disk *disk, const char *file, Error *error) {
     return true;
 }
 
+/* What is written to a folder that has been moved or replaced is not there at the next start. */
+static bool check_in_place(const Disk *disk, Kind kind, Error *error) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", disk->path, FOLDERS[kind]);
+    struct stat named;
+    struct stat held;
+    return (stat(path, &named) == 0 && fstat(disk->folders[kind], &held) == 0 &&
+            named.st_dev == held.st_dev && named.st_ino == held.st_ino) ||
+           fail(error, STATUS_NOT_WRITABLE,
+                "the data directory's %s/ is no longer where it was at start; put it back, or "
+                "restart the daemon",
+                FOLDERS[kind]);
+}
+
+/* Syncs a change to a name's file, or else undoes it, so that a restart finds what is served. */
+static bool sync_or_undo(const Disk *disk, const Graph *graph, bool had_file, Error *error) {
+    int folder = disk->folders[kind_of(graph)];
+    FileName final = file_name(graph->name, SNAPSHOT);
+    FileName previous = file_name(graph->name, PREVIOUS);
+    if (fsync(folder) == 0) {
+        unlinkat(folder, previous.text, 0);
+        return true;
+    }
+    int cause = errno;
+    bool is_undone = (had_file ? renameat(folder, previous.text, folder, final.text)
+                               : unlinkat(folder, final.text, 0)) == 0;
+    fsync(folder);
+    errno = cause;
+    return fail_io(disk, is_undone ? "sync" : "sync, nor undo, the change to", final.text, error);
+}
+
+/* Returns whether the name has a file. */
+static bool keep_previous(int folder, const char *name) {
+    FileName previous = file_name(name, PREVIOUS);
+    unlinkat(folder, previous.text, 0);
+    return linkat(folder, file_name(name, SNAPSHOT).text, folder, previous.text, 0) == 0 ||
+           errno != ENOENT;
+}
+
+static bool put_in_place(const Disk *disk, const Graph *graph, Error *error) {
+    int folder = disk->folders[kind_of(graph)];
+    FileName partial = file_name(graph->name, PARTIAL);
+    bool had_file = keep_previous(folder, graph->name);
+    if (renameat(folder, partial.text, folder, file_name(graph->name, SNAPSHOT).text) != 0) {
+        fail_io(disk, "rename", partial.text, error);
+        unlinkat(folder, file_name(graph->name, PREVIOUS).text, 0);
+        return false;
+    }
+    return sync_or_undo(disk, graph, had_file, error);
+}
+
 bool disk_save(Disk *disk, Run *run, const Graph *graph, bool replaces) {
     int folder = disk->folders[kind_of(graph)];
     FileName final = file_name(graph->name, SNAPSHOT);
@@ -177,26 +232,56 @@ bool disk_save(Disk *disk, Run *run, const Graph *graph, bool replaces) {
         return false;
     }
     bool is_in_place = write_synced(disk, run, graph, partial.text) &&
-                       (renameat(folder, partial.text, folder, final.text) == 0 ||
-                        fail_io(disk, "rename", partial.text, &run->error));
+                       check_in_place(disk, kind_of(graph), &run->error) &&
+                       put_in_place(disk, graph, &run->error);
     if (!is_in_place) {
         unlinkat(folder, partial.text, 0);
         refund(disk, new_bytes);
         return false;
     }
     refund(disk, old_bytes);
-    return fsync(folder) == 0 || fail_io(disk, "sync", final.text, &run->error);
+    return true;
 }
 
 bool disk_remove(Disk *disk, const Graph *graph, Error *error) {
     int folder = disk->folders[kind_of(graph)];
     FileName file = file_name(graph->name, SNAPSHOT);
     uint64_t bytes = file_bytes(folder, file.text);
-    if (unlinkat(folder, file.text, 0) != 0 && errno != ENOENT) {
+    if (!check_in_place(disk, kind_of(graph), error)) {
+        return false;
+    }
+    bool had_file = renameat(folder, file.text, folder, file_name(graph->name, PREVIOUS).text) == 0;
+    if (!had_file && errno != ENOENT) {
         return fail_io(disk, "delete", file.text, error);
     }
+    if (!sync_or_undo(disk, graph, had_file, error)) {
+        return false;
+    }
     refund(disk, bytes);
-    return fsync(folder) == 0 || fail_io(disk, "sync", file.text, error);
+    return true;
+}
+
+/* Anyone may ask, so the message leaves out the directory's path. */
+static bool probe_folder(const Disk *disk, Kind kind, Error *error) {
+    int folder = disk->folders[kind];
+    int descriptor = openat(folder, PROBE, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE);
+    bool is_written = (descriptor >= 0 && write(descriptor, "\n", 1) == 1) ||
+                      fail(error, STATUS_NOT_WRITABLE,
+                           "cannot write in the data directory's %s/: %m", FOLDERS[kind]);
+    if (descriptor >= 0) {
+        close(descriptor);
+        unlinkat(folder, PROBE, 0);
+    }
+    return is_written;
+}
+
+bool disk_check_writable(const Disk *disk, Error *error) {
+    for (Kind kind = KIND_GRAPH; kind < KIND_ANY; kind++) {
+        if (!check_in_place(disk, kind, error) || !probe_folder(disk, kind, error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 DiskUse disk_use(const Disk *disk) {
@@ -261,10 +346,10 @@ static void restore_or_report(const Restore *restore, Kind kind, const char *fil
         log_error(restore->log, "%s/%s is damaged, and was moved to %s/%s: %s", FOLDERS[kind], file,
                   disk->path, path, run.error.message);
     } else if (!is_restored) {
+        disk->unread_files++;
         log_error(restore->log, "%s/%s was not loaded, and is left alone: %s", FOLDERS[kind], file,
                   run.error.message);
     }
-    disk->unread_files += !is_restored;
     disk->bytes += file_bytes(disk->folders[kind], file);
 }
 
@@ -280,8 +365,8 @@ static bool restore_folder(const Restore *restore, Kind kind, Error *error) {
         FileName name;
         if (split_name(file, SNAPSHOT, &name)) {
             restore_or_report(restore, kind, file, name.text);
-        } else if (split_name(file, PARTIAL, &name)) {
-            unlinkat(folder, file, 0); /* It was never acknowledged. */
+        } else if (split_name(file, PARTIAL, &name) || split_name(file, PREVIOUS, &name)) {
+            unlinkat(folder, file, 0); /* Left by a change that was under way. */
         }
         free(entries[i]);
     }
@@ -289,10 +374,33 @@ static bool restore_folder(const Restore *restore, Kind kind, Error *error) {
     return true;
 }
 
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
+}
+
+/* They count at every start, until someone has dealt with them. */
+static void report_damaged(Disk *disk, const Log *log) {
+    struct dirent **entries = NULL;
+    int count = scandirat(disk->root, DAMAGED, &entries, is_visible, NULL);
+    for (int i = 0; i < count; i++) {
+        free(entries[i]);
+    }
+    free(entries);
+    if (count > 0) {
+        disk->unread_files += (uint64_t)count;
+        log_error(
+            log,
+            "%s/%s holds %d of the stored files; restore each from a backup, and delete it there",
+            disk->path, DAMAGED, count);
+    }
+}
+
 bool disk_restore(Disk *disk, Engine *engine, const Log *log, Acceptor *accept, void *context,
                   Error *error) {
     CLEANUP(twins_free) Twins twins = {0};
     Restore restore = {disk, engine, log, accept, context, &twins};
-    return restore_folder(&restore, KIND_GRAPH, error) &&
-           restore_folder(&restore, KIND_VECTOR, error);
+    bool is_read =
+        restore_folder(&restore, KIND_GRAPH, error) && restore_folder(&restore, KIND_VECTOR, error);
+    report_damaged(disk, log);
+    return is_read;
 }

@@ -4,7 +4,8 @@
  *   vectors/NAME.snapshot     one file a vector
  *   damaged/                  files that failed their checks, kept for the operator
  * A file is written as NAME.partial, synced and renamed, so a crash leaves the old version or the
- * new one. The caller sees to it that changes to one name take turns. */
+ * new one. Until the rename is synced the old one is also NAME.previous, to go back to. The caller
+ * sees to it that changes to one name take turns. */
 #pragma once
 
 #include "daemon/catalog/catalog.h"
@@ -24,5 +25,8 @@ bool disk_restore(Disk *disk, Engine *engine, const Log *log, Acceptor *accept, 
 /* Unless it `replaces` a graph that is being served, it overwrites no file. */
 bool disk_save(Disk *disk, Run *run, const Graph *graph, bool replaces);
 bool disk_remove(Disk *disk, const Graph *graph, Error *error);
+
+/* Writes a byte in each folder, to see whether it can. */
+bool disk_check_writable(const Disk *disk, Error *error);
 
 DiskUse disk_use(const Disk *disk);

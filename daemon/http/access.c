@@ -1,6 +1,7 @@
 #include "daemon/http/access.h"
 
 #include <arpa/inet.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -65,14 +66,34 @@ void access_close(Access *access) {
     text_free(&access->reader_tokens);
 }
 
+/* systemd copies a credential once, as the service starts. */
+static bool check_is_live(const char *flag, const char *path, const Text *before, const Text *now,
+                          Error *error) {
+    const char *folder = getenv("CREDENTIALS_DIRECTORY");
+    size_t length = folder ? strlen(folder) : 0;
+    bool is_copy = path && length > 0 && strncmp(path, folder, length) == 0 && path[length] == '/';
+    return !is_copy || strcmp(before->data, now->data) != 0 ||
+           fail(error, STATUS_INVALID,
+                "%s %s is the copy that systemd's LoadCredential made at start, so no token in it "
+                "was added or revoked; restart the service",
+                flag, path);
+}
+
 bool access_reload(Access *access, Error *error) {
     Access fresh = {0};
     bool is_read = access_open(&fresh, access->config, error);
-    access_close(is_read ? access : &fresh);
-    if (is_read) {
-        *access = fresh;
+    if (!is_read) {
+        access_close(&fresh);
+        return false;
     }
-    return is_read;
+    const Config *config = access->config;
+    bool is_live = check_is_live("--token-file", config->token_file, &access->writer_tokens,
+                                 &fresh.writer_tokens, error) &&
+                   check_is_live("--read-token-file", config->read_token_file,
+                                 &access->reader_tokens, &fresh.reader_tokens, error);
+    access_close(access);
+    *access = fresh;
+    return is_live;
 }
 
 /* The time depends on the length of what was offered, and not on how much of it is right. */

@@ -17,7 +17,8 @@ typedef struct {
 bool access_open(Access *access, const Config *config, Error *error);
 void access_close(Access *access);
 
-/* Reads the token files again, on the loop's thread. If it fails, the old tokens stand. */
+/* Reads the token files again, on the loop's thread. If one cannot be read, all the old tokens
+ * stand. It also fails if one is a copy that cannot have changed. */
 bool access_reload(Access *access, Error *error);
 
 /* Each is NULL if the request lacks it. */

@@ -155,6 +155,48 @@ static bool check_media_type(Call *call, struct MHD_Connection *handle) {
                 body == BODY_FILE ? "-T " : "--data-binary @");
 }
 
+typedef struct {
+    const char *name;
+    Text values;
+} HeaderList;
+
+static enum MHD_Result on_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                 const char *value) {
+    (void)kind;
+    HeaderList *list = context;
+    if (strcasecmp(name, list->name) == 0) {
+        text_format(&list->values, "%s,", value ? value : "");
+    }
+    return MHD_YES;
+}
+
+/* A list may be spread over several lines of one name. */
+static bool read_header_list(Call *call, struct MHD_Connection *handle, const char *name,
+                             const char **values) {
+    HeaderList list = {.name = name};
+    MHD_get_connection_values(handle, MHD_HEADER_KIND, on_header, &list);
+    SCOPED_TEXT joined = list.values;
+    if (joined.failed) {
+        return fail(call_error(call), STATUS_NO_MEMORY, "the system refused memory for %s", name);
+    }
+    if (joined.length == 0) {
+        return true;
+    }
+    char *copy = request_allocate(&call->request, joined.length + 1, 1);
+    *values = copy ? memcpy(copy, joined.data, joined.length) : NULL;
+    return copy != NULL;
+}
+
+static bool read_conditions(Call *call, struct MHD_Connection *handle) {
+    if (header(handle, MHD_HTTP_HEADER_CONTENT_RANGE)) {
+        return fail(call_error(call), STATUS_BAD_REQUEST,
+                    "Content-Range says that the body is only a part, and an upload cannot be "
+                    "resumed; send all of it, without curl's -C");
+    }
+    return read_header_list(call, handle, MHD_HTTP_HEADER_IF_MATCH, &call->if_match) &&
+           read_header_list(call, handle, MHD_HTTP_HEADER_IF_NONE_MATCH, &call->if_none_match);
+}
+
 static bool is_upload(const Call *call) {
     const Route *route = call->route;
     return call->receiver || (route && (route->body == BODY_FILE || route->body == BODY_ARRAY));
@@ -187,6 +229,6 @@ bool admit_request(Call *call, struct MHD_Connection *handle, const char *method
     return (!route->is_new_work || service_check_ready(call->service, call_error(call))) &&
            check_media_type(call, handle) &&
            (body_bytes == UNKNOWN_LENGTH || check_body_size(call, body_bytes, call_error(call))) &&
-           read_name(call, variable) && read_query(call, handle) &&
+           read_name(call, variable) && read_query(call, handle) && read_conditions(call, handle) &&
            (!route->precheck || route->precheck(call));
 }

@@ -41,7 +41,7 @@ typedef struct {
     Handler *precheck; /* Runs on the loop, to refuse an upload before it is sent. */
 } Route;
 
-enum { MAX_HEADER_VALUE = 200, MAX_REPLY_HEADERS = 6 };
+enum { MAX_HEADER_VALUE = 200, MAX_REPLY_HEADERS = 8 };
 
 typedef struct {
     const char *name;
@@ -71,8 +71,10 @@ struct Call {
     bool is_form;                           /* The body is labelled as curl -d labels it. */
     char allowed_methods[MAX_HEADER_VALUE]; /* If the path is known, but not the method. */
 
-    uint64_t body_bytes; /* As declared, or UNKNOWN_LENGTH. */
-    Receiver *receiver;  /* Or NULL. The call owns it. */
+    uint64_t body_bytes;  /* As declared, or UNKNOWN_LENGTH. */
+    const char *if_match; /* These headers' lists, in the request's memory, or NULL. */
+    const char *if_none_match;
+    Receiver *receiver; /* Or NULL. The call owns it. */
 
     Request request; /* With the JSON body, if the route takes one. */
     Run run;         /* On the host. Its error is the call's. */
@@ -84,7 +86,8 @@ struct Call {
     double wait_until_ms;
     Handler *after_wait;
     bool client_has_left; /* So the wait ended early. */
-    Handler *sequel;      /* `after_wait` may set this, to leave the reply to an errand. */
+    /* A handler on the loop may leave its reply to this, which runs as an errand. */
+    Handler *sequel;
 
     /* Kept by call.c. */
     Pipe upload;

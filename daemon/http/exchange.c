@@ -71,7 +71,7 @@ static enum MHD_Result send_problem(Exchange *exchange, const Error *error, cons
 }
 
 static enum MHD_Result begin(struct MHD_Connection *handle, const char *method, const char *url,
-                             void **state) {
+                             const char *version, void **state) {
     Connection *connection =
         MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     uint64_t body_bytes = declared_length(handle);
@@ -80,6 +80,7 @@ static enum MHD_Result begin(struct MHD_Connection *handle, const char *method, 
         return MHD_NO;
     }
     *state = exchange;
+    exchange->is_http_1_0 = strcmp(version, MHD_HTTP_VERSION_1_0) == 0;
     connection_expect(connection, 0);
     exchange->is_admitted = admit_request(&exchange->call, handle, method, url);
     if (exchange->is_admitted) {
@@ -101,14 +102,12 @@ static void handle_as_errand(void *argument) {
     exchange_release(exchange);
 }
 
-static bool start_errand(Exchange *exchange, Error *error) {
+static void start_errand(Exchange *exchange) {
     exchange->has_started = true;
     Errands *errands = &exchange->server->service->errands;
-    bool has_begun = errand_start(errands, handle_as_errand, exchange_retain(exchange), error);
-    if (!has_begun) {
+    if (!errand_start(errands, handle_as_errand, exchange_retain(exchange), &exchange->refusal)) {
         __atomic_sub_fetch(&exchange->references, 1, __ATOMIC_RELAXED);
     }
-    return has_begun;
 }
 
 /* Returns how many bytes were passed on or discarded. The handler starts only once the pipe is
@@ -131,7 +130,7 @@ static size_t pass_on(Exchange *exchange, const char *data, size_t size) {
     for (size_t taken = 0; taken < size;) {
         int64_t count = pipe_write(&call->upload, data + taken, size - taken, PIPE_POLL);
         if (count == 0 && !exchange->has_started) {
-            start_errand(exchange, &exchange->refusal);
+            start_errand(exchange);
         }
         if (count == PIPE_BROKEN || failed(&exchange->refusal)) {
             break;
@@ -181,15 +180,16 @@ static bool keeps_waiting(Exchange *exchange) {
     return false;
 }
 
-/* The job has been done, so a lack of threads delays its reply and does not fail it. */
+/* A job may have been done by now, so a lack of threads delays the reply and does not fail it. */
 static void start_sequel(Exchange *exchange) {
     Call *call = &exchange->call;
-    Error ignored = {0};
     call->is_answered = false;
-    exchange->has_sequel_begun = start_errand(exchange, &ignored);
+    exchange->has_sequel_begun =
+        errand_start_urgent(&call->service->errands, handle_as_errand, exchange_retain(exchange));
     if (exchange->has_sequel_begun) {
         connection_suspend(exchange->connection, 0);
     } else {
+        __atomic_sub_fetch(&exchange->references, 1, __ATOMIC_RELAXED);
         call->is_answered = true;
         connection_suspend(exchange->connection, clock_ms() + RETRY_ERRAND_MS);
     }
@@ -212,7 +212,7 @@ static enum MHD_Result answer(Exchange *exchange) {
     if (!exchange->has_started && !failed(&exchange->refusal)) {
         bool is_large = exchange->received > MAX_BODY_ON_LOOP && call->route->body != BODY_ARRAY;
         if (call->route->blocks || is_large) {
-            start_errand(exchange, &exchange->refusal);
+            start_errand(exchange);
         } else {
             exchange->has_started = true;
             call_handle(call);
@@ -249,10 +249,9 @@ enum MHD_Result exchange_advance(void *server, struct MHD_Connection *handle, co
                                  const char *method, const char *version, const char *data,
                                  size_t *size, void **state) {
     (void)server;
-    (void)version;
     Exchange *exchange = *state;
     if (!exchange) {
-        return begin(handle, method, url, state);
+        return begin(handle, method, url, version, state);
     }
     if (exchange->connection->is_suspended) {
         return MHD_YES; /* The chunks that were already read are offered even so. */

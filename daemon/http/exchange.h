@@ -15,7 +15,8 @@ typedef struct Connection {
     Exchange *exchange; /* The request under way, or NULL. */
     char client[INET6_ADDRSTRLEN];
     bool is_suspended;
-    bool has_hung_up; /* The client sends no more, and has most likely left. */
+    bool has_hung_up;   /* The client sends no more, and has most likely left. */
+    bool resets_if_cut; /* Its end is the only sign of the reply's end. */
     /* Ends a suspended connection's wait, and drops any other whose client is too slow. */
     uv_timer_t timer;
     LIST_ENTRY(Connection) link;
@@ -40,6 +41,7 @@ struct Exchange {
 
     Error refusal; /* The loop's own verdict. It overrules the handler's. */
     Reply problem; /* Apart from the call's reply, which a handler may still be writing. */
+    bool is_http_1_0;
     bool is_admitted;
     bool has_started;
     bool has_sequel_begun;
@@ -81,6 +83,12 @@ void connection_expect(Connection *connection, uint64_t bytes);
 
 /* The client has moved some bytes, which earns it time, up to the idle timeout. */
 void connection_credit(Connection *connection, uint64_t bytes);
+
+/* While this is on, the client gets a reset however the connection ends, even by a crash. */
+void connection_reset_if_cut(Connection *connection, bool is_on);
+
+/* libmicrohttpd sees the socket end, and closes the connection in its usual way. */
+void connection_cut(const Connection *connection);
 
 /* exchange.c */
 

@@ -11,9 +11,15 @@ static ssize_t read_stream(void *context, uint64_t position, char *destination, 
     (void)position;
     Exchange *exchange = context;
     int64_t count = pipe_read(&exchange->call.download, destination, capacity, PIPE_POLL);
-    if (count < 0) {
-        return count == PIPE_END ? MHD_CONTENT_READER_END_OF_STREAM
-                                 : MHD_CONTENT_READER_END_WITH_ERROR;
+    if (count == PIPE_BROKEN) {
+        connection_cut(exchange->connection);
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    }
+    if (count == PIPE_END) {
+        if (exchange->connection->resets_if_cut) {
+            connection_reset_if_cut(exchange->connection, false);
+        }
+        return MHD_CONTENT_READER_END_OF_STREAM;
     }
     if (count > 0) {
         exchange->sent += (uint64_t)count;
@@ -30,6 +36,8 @@ static struct MHD_Response *create_stream(Exchange *exchange) {
     if (response && strcmp(exchange->method, MHD_HTTP_METHOD_HEAD) == 0) {
         /* Or libmicrohttpd sends a last chunk, which the client takes for its next reply. */
         MHD_set_response_options(response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
+    } else if (response && exchange->is_http_1_0) { /* It has no last chunk to leave out. */
+        connection_reset_if_cut(exchange->connection, true);
     }
     return response;
 }

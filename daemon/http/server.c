@@ -90,8 +90,19 @@ static int socket_of(const Connection *connection) {
         ->connect_fd;
 }
 
-/* libmicrohttpd sees the socket end, and closes the connection in its usual way. */
-static void disconnect(const Connection *connection) {
+void connection_reset_if_cut(Connection *connection, bool is_on) {
+    struct linger linger = {.l_onoff = is_on, .l_linger = 0};
+    setsockopt(socket_of(connection), SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
+    /* libmicrohttpd's own timeout would end it cleanly. The connection's timer stands in. */
+    MHD_set_connection_option(connection->handle, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    connection->resets_if_cut = is_on;
+}
+
+void connection_cut(const Connection *connection) {
+    if (connection->resets_if_cut) { /* This resets it now, before any shutdown can send a FIN. */
+        struct sockaddr nowhere = {.sa_family = AF_UNSPEC};
+        (void)!connect(socket_of(connection), &nowhere, sizeof nowhere);
+    }
     shutdown(socket_of(connection), SHUT_RDWR);
 }
 
@@ -104,6 +115,9 @@ static void notice_hang_up(Connection *connection) {
     }
     connection->has_hung_up = true;
     int unread = 0;
+    if (connection->resets_if_cut) {
+        connection_cut(connection);
+    }
     if (connection->is_suspended) {
         server_wake(connection->exchange);
     } else if (ioctl(watched.fd, FIONREAD, &unread) == 0 && unread == 0) {
@@ -124,7 +138,7 @@ static void on_connection_timer(uv_timer_t *timer) {
     if (connection->is_suspended) {
         server_wake(connection->exchange);
     } else {
-        disconnect(connection);
+        connection_cut(connection);
     }
 }
 
@@ -279,7 +293,7 @@ void server_cancel_calls(Server *server, bool should_disconnect) {
             __atomic_store_n(&connection->exchange->call.control.cancelled, true, __ATOMIC_RELAXED);
         }
         if (connection->exchange && should_disconnect) {
-            disconnect(connection);
+            connection_cut(connection);
         }
     }
 }

@@ -16,8 +16,11 @@ static inline uint64_t serial_start(void) {
     return start;
 }
 
-/* No id comes twice from one counter, since scramble is a bijection. */
+/* No number comes twice from one counter, since scramble is a bijection. */
+static inline uint64_t serial_number(uint64_t *counter) {
+    return scramble(__atomic_fetch_add(counter, 1, __ATOMIC_RELAXED));
+}
+
 static inline void serial_next(uint64_t *counter, char prefix, char id[SERIAL_SIZE]) {
-    uint64_t number = __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
-    snprintf(id, SERIAL_SIZE, "%c-%016" PRIx64, prefix, scramble(number));
+    snprintf(id, SERIAL_SIZE, "%c-%016" PRIx64, prefix, serial_number(counter));
 }

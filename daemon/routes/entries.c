@@ -86,7 +86,7 @@ static bool export_named(Call *call, Kind kind) {
     if (!read_parameters(call, &export)) {
         return false;
     }
-    SCOPED_GRAPH *graph = catalog_get(call->service->catalog, call->name, kind, call_error(call));
+    SCOPED_GRAPH *graph = get_named(call, kind);
     if (!graph) {
         return false;
     }
@@ -108,8 +108,7 @@ bool export_vertices(Call *call) {
                              &by_col)) {
         return false;
     }
-    SCOPED_GRAPH *graph =
-        catalog_get(call->service->catalog, call->name, KIND_GRAPH, call_error(call));
+    SCOPED_GRAPH *graph = get_named(call, KIND_GRAPH);
     if (!graph) {
         return false;
     }

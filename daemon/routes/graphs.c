@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "daemon/catalog/import.h"
 #include "daemon/routes/routes.h"
 #include "proto/request/graph.h"
@@ -12,8 +10,7 @@ bool list_graphs(Call *call) {
 }
 
 bool describe_graph(Call *call) {
-    SCOPED_GRAPH *graph =
-        catalog_get(call->service->catalog, call->name, KIND_GRAPH, call_error(call));
+    SCOPED_GRAPH *graph = get_named(call, KIND_GRAPH);
     return graph && reply_with_description(call, 200, graph);
 }
 
@@ -21,9 +18,21 @@ bool delete_graph(Call *call) {
     return delete_named(call, KIND_GRAPH);
 }
 
+static bool check_target(Call *call, const char *name, const GraphRequest *parsed) {
+    Conditions conditions = call_conditions(call, parsed->replace, parsed->if_version);
+    return check_new_name(call, name, KIND_GRAPH, &conditions);
+}
+
+static bool publish_graph(Call *call, const char *name, Graph *graph, const GraphRequest *parsed) {
+    Conditions conditions = call_conditions(call, parsed->replace, parsed->if_version);
+    bool is_file = parsed->origin == ORIGIN_UPLOAD || parsed->origin == ORIGIN_PATH;
+    conditions.is_empty_file = is_file && graph && graph->matrix->entries == 0;
+    return publish(call, name, graph, &conditions);
+}
+
 static bool read_upload(Call *call, GraphRequest *parsed) {
     return read_upload_query(&call->request, call->query, parsed) &&
-           check_new_name(call, call->name, KIND_GRAPH, parsed->replace);
+           check_target(call, call->name, parsed);
 }
 
 bool check_graph_upload(Call *call) {
@@ -69,7 +78,7 @@ bool upload_graph(Call *call) {
         return false;
     }
     parsed.options.max_unpacked_bytes = call->service->config->max_unpacked;
-    return publish(call, call->name, load_body(call, &parsed.options), parsed.replace);
+    return publish_graph(call, call->name, load_body(call, &parsed.options), &parsed);
 }
 
 typedef struct {
@@ -154,21 +163,15 @@ static Graph *make_graph(Call *call, const GraphRequest *parsed) {
 bool create_graph(Call *call) {
     GraphRequest parsed;
     if (!read_graph_request(&call->request, call->query, &parsed) ||
-        !check_new_name(call, parsed.name, KIND_GRAPH, parsed.replace)) {
+        !check_target(call, parsed.name, &parsed)) {
         return false;
     }
     parsed.options.max_unpacked_bytes = call->service->config->max_unpacked;
-    return publish(call, parsed.name, make_graph(call, &parsed), parsed.replace);
+    return publish_graph(call, parsed.name, make_graph(call, &parsed), &parsed);
 }
 
 static Graph *apply_patch(Run *run, const Graph *current, const void *argument) {
     const PatchRequest *patch = argument;
-    if (patch->if_version != NOT_GIVEN && patch->if_version != current->version) {
-        fail(&run->error, STATUS_CONFLICT,
-             "`if_version` is %" PRId64 ", but \"%s\" is at version %" PRId64 "; read it again",
-             patch->if_version, current->name, current->version);
-        return NULL;
-    }
     return graph_patch(run, current, patch->add, patch->remove);
 }
 
@@ -177,7 +180,12 @@ bool patch_graph(Call *call) {
     if (!read_patch_request(&call->request, &patch)) {
         return false;
     }
-    SCOPED_GRAPH *graph =
-        catalog_revise(call->service->catalog, &call->run, call->name, apply_patch, &patch);
-    return graph && reply_with_description(call, 200, graph);
+    Conditions conditions = call_conditions(call, true, patch.if_version);
+    SCOPED_GRAPH *graph = catalog_revise(call->service->catalog, &call->run, call->name,
+                                         &conditions, apply_patch, &patch);
+    if (!graph) {
+        return false;
+    }
+    add_entity_tag(&call->reply, graph);
+    return reply_with_description(call, 200, graph);
 }

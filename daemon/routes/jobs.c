@@ -92,12 +92,18 @@ bool submit_job(Call *call) {
     if (!read_format_query(&call->request, call->query, &export,
                            (FieldGroup){WAIT_FIELDS, &seconds}) ||
         !read_job_request(&call->request, is_exported ? &export : NULL, &parsed) ||
-        !check_job_rights(call, &parsed) ||
-        (parsed.store && !check_new_name(call, parsed.store, KIND_ANY, parsed.replace))) {
+        !check_job_rights(call, &parsed)) {
         return false;
     }
-    call->job = jobs_submit(call->service->jobs, &call->request, &parsed, call->role == ROLE_READER,
-                            call_error(call));
+    Conditions conditions = call_conditions(call, parsed.replace, parsed.if_version);
+    if (parsed.store) {
+        conditions.operand = request_found(&call->request, parsed.store);
+        if (!check_new_name(call, parsed.store, KIND_ANY, &conditions)) {
+            return false;
+        }
+    }
+    call->job = jobs_submit(call->service->jobs, &call->request, &parsed, &conditions,
+                            call->role == ROLE_READER, call_error(call));
     if (call->job) {
         call_await(call, seconds, reply_to_submission);
     }

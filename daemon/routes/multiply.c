@@ -90,7 +90,7 @@ bool begin_multiply(Call *call) {
     if (!read_multiply_query(&call->request, call->query, &product->parsed)) {
         return false;
     }
-    Graph *graph = catalog_get(call->service->catalog, call->name, KIND_GRAPH, call_error(call));
+    Graph *graph = get_named(call, KIND_GRAPH);
     if (!graph) {
         return false;
     }
@@ -120,7 +120,7 @@ static bool reply_with_product(Call *call) {
 
 bool multiply(Call *call) {
     const Multiplication *product = (const Multiplication *)call->receiver;
-    call->job = jobs_submit(call->service->jobs, &call->request, &product->parsed,
+    call->job = jobs_submit(call->service->jobs, &call->request, &product->parsed, NULL,
                             call->role == ROLE_READER, call_error(call));
     if (call->job) {
         call_await(call, INFINITY, reply_with_product);

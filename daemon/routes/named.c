@@ -29,23 +29,46 @@ bool reply_with_description(Call *call, unsigned status, const Graph *graph) {
     return true;
 }
 
-bool check_new_name(Call *call, const char *name, Kind kind, bool replace) {
-    return check_name(name, "name", call_error(call)) &&
-           catalog_check_name(call->service->catalog, name, kind, replace, call_error(call));
+void add_entity_tag(Reply *reply, const Graph *graph) {
+    reply_add_header(reply, "ETag", "%s", entity_tag(graph).text);
 }
 
-bool publish(Call *call, const char *name, Graph *graph, bool replace) {
+Conditions call_conditions(const Call *call, bool replace, int64_t if_version) {
+    return (Conditions){.replace = replace,
+                        .if_version = if_version,
+                        .if_match = call->if_match,
+                        .if_none_match = call->if_none_match};
+}
+
+Graph *get_named(Call *call, Kind kind) {
+    SCOPED_GRAPH *graph = catalog_get(call->service->catalog, call->name, kind, call_error(call));
+    Conditions conditions = {.if_version = NOT_GIVEN, .if_match = call->if_match};
+    if (!graph || !conditions_hold(&conditions, call->name, graph, call_error(call))) {
+        return NULL;
+    }
+    add_entity_tag(&call->reply, graph);
+    return graph_retain(graph);
+}
+
+bool check_new_name(Call *call, const char *name, Kind kind, const Conditions *conditions) {
+    return check_name(name, "name", call_error(call)) &&
+           catalog_check_name(call->service->catalog, name, kind, conditions, call_error(call));
+}
+
+bool publish(Call *call, const char *name, Graph *graph, const Conditions *conditions) {
     SCOPED_GRAPH *owned = graph;
     if (!owned || !call_finish_body(call) ||
-        !catalog_put(call->service->catalog, &call->run, name, owned, replace)) {
+        !catalog_put(call->service->catalog, &call->run, name, owned, conditions)) {
         return false;
     }
     reply_add_header(&call->reply, "Location", "/v1/%s/%s", COLLECTIONS[kind_of(owned)],
                      owned->name);
+    add_entity_tag(&call->reply, owned);
     return reply_with_description(call, 201, owned);
 }
 
 bool delete_named(Call *call, Kind kind) {
     call->reply.status = 204;
-    return catalog_delete(call->service->catalog, &call->run, call->name, kind);
+    Conditions conditions = call_conditions(call, false, NOT_GIVEN);
+    return catalog_delete(call->service->catalog, &call->run, call->name, kind, &conditions);
 }

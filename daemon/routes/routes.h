@@ -63,9 +63,16 @@ Handler serve_console;
 /* named.c: what graphs and vectors have in common. */
 bool reply_with_list(Call *call, Kind kind);
 bool reply_with_description(Call *call, unsigned status, const Graph *graph);
-bool check_new_name(Call *call, const char *name, Kind kind, bool replace);
+void add_entity_tag(Reply *reply, const Graph *graph);
+bool check_new_name(Call *call, const char *name, Kind kind, const Conditions *conditions);
+
+/* These two, with the call's headers. */
+Conditions call_conditions(const Call *call, bool replace, int64_t if_version);
+
+/* A new reference to what the path names, if it passes If-Match. Its ETag goes in the reply. */
+Graph *get_named(Call *call, Kind kind);
 bool delete_named(Call *call, Kind kind);
 
 /* Puts a new graph or vector in the catalog and describes it, once the whole body has arrived.
  * Takes over the reference, and passes NULL on as a failure. */
-bool publish(Call *call, const char *name, Graph *graph, bool replace);
+bool publish(Call *call, const char *name, Graph *graph, const Conditions *conditions);

@@ -16,8 +16,20 @@ bool report_health(Call *call) {
     return reply_with_status(call, "ok");
 }
 
+static bool report_if_writable(Call *call) {
+    return catalog_check_writable(call->service->catalog, call_error(call)) &&
+           reply_with_status(call, "ready");
+}
+
 bool report_readiness(Call *call) {
-    return service_check_ready(call->service, call_error(call)) && reply_with_status(call, "ready");
+    if (!service_check_ready(call->service, call_error(call))) {
+        return false;
+    }
+    if (!call->service->config->data_dir) {
+        return reply_with_status(call, "ready");
+    }
+    call->sequel = report_if_writable;
+    return true;
 }
 
 static bool reply_with_asset(Call *call, const char *name, const char *media_type) {
@@ -125,8 +137,9 @@ bool report_metrics(Call *call) {
     add_gauge(text, "connections", __atomic_load_n(&service->connections, __ATOMIC_RELAXED),
               "Open connections.");
     add_gauge(text, "disk_bytes", disk.bytes, "Size of the graphs and vectors on disk.");
-    add_gauge(text, "unread_files", disk.unread_files,
-              "Files in the data directory that could not be loaded at start.");
+    add_gauge(
+        text, "unread_files", disk.unread_files,
+        "Files in the data directory that could not be loaded at start, or were in damaged/.");
     add_device_families(text, service);
     metrics_write(&service->metrics, text);
     return true;

@@ -9,14 +9,18 @@ bool delete_vector(Call *call) {
     return delete_named(call, KIND_VECTOR);
 }
 
-static bool read_upload(Call *call, VectorRequest *parsed) {
-    return read_vector_query(&call->request, call->query, parsed) &&
-           check_new_name(call, call->name, KIND_VECTOR, parsed->replace);
+static bool read_upload(Call *call, VectorRequest *parsed, Conditions *conditions) {
+    if (!read_vector_query(&call->request, call->query, parsed)) {
+        return false;
+    }
+    *conditions = call_conditions(call, parsed->replace, parsed->if_version);
+    return check_new_name(call, call->name, KIND_VECTOR, conditions);
 }
 
 bool check_vector_upload(Call *call) {
     VectorRequest parsed;
-    return read_upload(call, &parsed);
+    Conditions conditions;
+    return read_upload(call, &parsed, &conditions);
 }
 
 /* A body whose first byte has been looked at. */
@@ -57,6 +61,7 @@ static Graph *read_vector_body(Call *call, const VectorRequest *parsed) {
 
 bool upload_vector(Call *call) {
     VectorRequest parsed;
-    return read_upload(call, &parsed) &&
-           publish(call, call->name, read_vector_body(call, &parsed), parsed.replace);
+    Conditions conditions;
+    return read_upload(call, &parsed, &conditions) &&
+           publish(call, call->name, read_vector_body(call, &parsed), &conditions);
 }

@@ -32,13 +32,22 @@ static bool start_thread(Errand description) {
     return true;
 }
 
-bool errand_start(Errands *errands, void (*perform)(void *argument), void *argument, Error *error) {
-    if (__atomic_add_fetch(&errands->running, 1, __ATOMIC_ACQ_REL) <= MAX_ERRANDS &&
-        start_thread((Errand){errands, perform, argument})) {
+static bool start_within(Errand errand, uint64_t limit) {
+    uint64_t *running = &errand.errands->running;
+    if (__atomic_add_fetch(running, 1, __ATOMIC_ACQ_REL) <= limit && start_thread(errand)) {
         return true;
     }
-    __atomic_sub_fetch(&errands->running, 1, __ATOMIC_ACQ_REL);
-    return fail(error, STATUS_QUEUE_FULL,
+    __atomic_sub_fetch(running, 1, __ATOMIC_ACQ_REL);
+    return false;
+}
+
+bool errand_start_urgent(Errands *errands, void (*perform)(void *argument), void *argument) {
+    return start_within((Errand){errands, perform, argument}, 2 * (uint64_t)MAX_ERRANDS);
+}
+
+bool errand_start(Errands *errands, void (*perform)(void *argument), void *argument, Error *error) {
+    return start_within((Errand){errands, perform, argument}, MAX_ERRANDS) ||
+           fail(error, STATUS_QUEUE_FULL,
                 "too many loads, changes and exports are under way (at most %d); try again shortly",
                 MAX_ERRANDS);
 }

@@ -15,4 +15,7 @@ typedef struct {
 
 bool errand_start(Errands *errands, void (*perform)(void *argument), void *argument, Error *error);
 
+/* For what must not be crowded out by other errands, such as the reply to a job that is done. */
+bool errand_start_urgent(Errands *errands, void (*perform)(void *argument), void *argument);
+
 uint64_t errands_running(const Errands *errands);

@@ -5,6 +5,8 @@
 #include "engine/runtime/memory.h"
 #include "proto/reply/problem.h"
 
+enum { MAX_SUMMARY_BYTES = 16 << 10 };
+
 static void perform_job(Task *task, Run *run) {
     JobWork *work = &((JobRecord *)task->context)->work;
     if (task->is_long && !work->placement.is_long) {
@@ -46,25 +48,47 @@ JobReport execution_report(const JobRecord *job) {
     };
 }
 
-static JobReport write_document(JobRecord *job) {
+/* The document's end comes first, with room for the rest, since it may be too large to write. */
+static void write_result(JobRecord *job) {
+    JobWork *work = &job->work;
+    if (work->parsed.is_exported) {
+        job->picked = work->outcome.shown;
+        work->outcome.shown = (Entries){.type = job->picked.type};
+    }
+    Writer writer = {.text = &job->document, .needs_comma = true};
+    write_job_result(&writer, &work->parsed.job, &work->outcome);
+    if (work->parsed.store) {
+        text_reserve(&job->document, MAX_SUMMARY_BYTES);
+    }
+    if (job->document.failed) {
+        fail(&work->task.error, STATUS_NO_MEMORY, "the reply does not fit; give a lower `limit`");
+    }
+}
+
+static JobReport write_summary(JobRecord *job) {
     const Error *error = &job->work.task.error;
     JobReport report = execution_report(job);
     report.outcome = &job->work.outcome;
     if (failed(error)) {
         report.state = error->status == STATUS_CANCELLED ? JOB_CANCELLED : JOB_FAILED;
         report.error = error;
+        text_free(&job->document);
     } else {
         report.state = JOB_DONE;
         report.progress = 1;
     }
-    text_free(&job->document);
-    Writer writer = begin_document(&job->document);
+    SCOPED_TEXT summary = {0};
+    Writer writer = begin_document(&summary);
     write_job_summary(&writer, &report);
-    job->summary_length = job->document.length;
-    if (report.state == JOB_DONE) {
-        write_job_result(&writer, &report);
+    Text *document = &job->document;
+    document->failed |= summary.failed;
+    if (text_reserve(document, summary.length)) {
+        memmove(document->data + summary.length, document->data, document->length);
+        memcpy(document->data, summary.data, summary.length);
+        document->length += summary.length;
     }
-    end_document(&writer);
+    job->summary_length = summary.length;
+    end_document(&(Writer){.text = document});
     return report;
 }
 
@@ -96,15 +120,7 @@ static void record_end(Service *service, const JobReport *report) {
 
 static void conclude(JobRecord *job) {
     JobWork *work = &job->work;
-    if (work->parsed.is_exported) {
-        job->picked = work->outcome.shown;
-        work->outcome.shown = (Entries){.type = job->picked.type};
-    }
-    JobReport report = write_document(job);
-    if (job->document.failed) {
-        fail(&work->task.error, STATUS_NO_MEMORY, "the reply does not fit; give a lower `limit`");
-        report = write_document(job);
-    }
+    JobReport report = write_summary(job);
     record_end(job->service, &report);
     job->state = report.state;
     if (report.state == JOB_DONE) {
@@ -123,9 +139,10 @@ static void conclude(JobRecord *job) {
 }
 
 /* A job that answers with an error has stored nothing, so its reply is tried first. */
-static bool check_export(Run *run, const JobWork *work) {
+static bool check_export(Run *run, const JobRecord *job) {
+    const JobWork *work = &job->work;
     Listing listing;
-    return job_listing(run, &work->parsed, &work->outcome.result, &work->outcome.shown, &listing) &&
+    return job_listing(run, &work->parsed, &work->outcome.result, &job->picked, &listing) &&
            export_check(&listing, &work->parsed.export, &run->error);
 }
 
@@ -135,9 +152,9 @@ static void store_and_conclude(void *argument) {
     Run run;
     run_begin_on_host(&run, job->service->engine);
     run.control = &work->control;
-    if (!work->parsed.is_exported || check_export(&run, work)) {
+    if (!work->parsed.is_exported || check_export(&run, job)) {
         catalog_put(job->service->catalog, &run, work->parsed.store, work->outcome.stored,
-                    work->parsed.replace);
+                    &work->conditions);
     }
     run_end(&run);
     work->task.error = run.error;
@@ -171,6 +188,9 @@ static void finish_job(Task *task) {
     JobRecord *job = task->context;
     if (retry_on_host(job)) {
         return;
+    }
+    if (!failed(&task->error)) {
+        write_result(job);
     }
     if (failed(&task->error) || !job->work.parsed.store) {
         conclude(job);

@@ -117,8 +117,8 @@ void job_forget(JobRecord *job) {
     }
 }
 
-JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed, bool is_by_reader,
-                       Error *error) {
+JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed,
+                       const Conditions *conditions, bool is_by_reader, Error *error) {
     JobRecord *job = calloc(1, sizeof *job);
     if (!job) {
         fail(error, STATUS_NO_MEMORY, "the system refused memory for the job");
@@ -131,6 +131,7 @@ JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed, b
     job->is_fleeting = !parsed->keep;
     job->work.arrived_ms = clock_ms();
     job->work.parsed = *parsed;
+    job->work.conditions = conditions ? *conditions : (Conditions){0};
     job->work.request = *request;
     *request = (Request){0};
     if (execution_prepare(job, error) && list_job(jobs, job, error) &&

@@ -1,6 +1,7 @@
 /* The table of jobs: those under way, and the finished ones whose results are still kept. */
 #pragma once
 
+#include "daemon/catalog/conditions.h"
 #include "daemon/process/serial.h"
 #include "daemon/work/columns.h"
 #include "daemon/work/rehearsal.h"
@@ -22,7 +23,8 @@ typedef struct Watcher {
 typedef struct {
     Request request;
     JobRequest parsed;
-    Placement placement; /* Under the table's lock. */
+    Conditions conditions; /* Of `store`. */
+    Placement placement;   /* Under the table's lock. */
     Outcome outcome;
     Task task;
     RunControl control;
@@ -61,9 +63,10 @@ typedef struct JobRecord {
 Jobs *jobs_create(Service *service, Error *error);
 void jobs_destroy(Jobs *jobs);
 
-/* Places the job and queues it. Takes over the request, and returns a new reference. */
-JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed, bool is_by_reader,
-                       Error *error);
+/* Places the job and queues it. Takes over the request, and returns a new reference.
+ * `conditions` may be NULL if it has no `store`. */
+JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed,
+                       const Conditions *conditions, bool is_by_reader, Error *error);
 
 /* A new reference. */
 JobRecord *jobs_find(Jobs *jobs, const char *id, Error *error);

@@ -18,6 +18,7 @@
     X(STATUS_BAD_METHOD, "method_not_allowed", 405, "The route does not take this method")         \
     X(STATUS_CONFLICT, "conflict", 409, "The request conflicts with the current state")            \
     X(STATUS_CANCELLED, "cancelled", 409, "The job was cancelled")                                 \
+    X(STATUS_PRECONDITION, "precondition_failed", 412, "A condition in the headers does not hold") \
     X(STATUS_TOO_LARGE, "too_large", 413, "The input is past a limit")                             \
     X(STATUS_AMBIGUOUS, "ambiguous_file", 422, "The file can be read in more than one way")        \
     X(STATUS_INVALID, "invalid", 422, "The request is well formed but impossible")                 \
@@ -30,6 +31,7 @@
     X(STATUS_INTERNAL, "internal", 500, "Internal error")                                          \
     X(STATUS_DEVICE_FAULT, "device_fault", 500, "The GPU reported an error")                       \
     X(STATUS_SHUTTING_DOWN, "shutting_down", 503, "The daemon is shutting down")                   \
+    X(STATUS_NOT_WRITABLE, "not_writable", 503, "The data directory cannot be written")            \
     X(STATUS_NO_MEMORY, "out_of_memory", 507, "It does not fit the memory budget")                 \
     X(STATUS_NO_SPACE, "out_of_disk", 507, "It does not fit the disk")
 

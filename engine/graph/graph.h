@@ -55,6 +55,7 @@ typedef struct Graph {
     /* Set by the catalog. */
     char name[MAX_NAME_LENGTH + 1];
     int64_t version;
+    uint64_t stamp; /* Tells it from whatever else has had its name and version. 0 until then. */
 
     Usage usage;
 } Graph;

@@ -29,7 +29,8 @@ bool export_check(const Listing *listing, const ExportOptions *options, Error *e
     if (options->format == EXPORT_NPY && graph_is_vector(whole) && !options->records &&
         listing->is_ranked) {
         return fail(error, STATUS_INVALID,
-                    "a vector's .npy is dense and in id order; drop `top`, or give records=true");
+                    "a vector's .npy is dense and in id order; drop `top` and `order`, or give "
+                    "records=true");
     }
     return true;
 }

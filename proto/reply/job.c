@@ -105,10 +105,8 @@ void write_job_summary(Writer *writer, const JobReport *report) {
     }
 }
 
-void write_job_result(Writer *writer, const JobReport *report) {
-    const Outcome *outcome = report->outcome;
-    Listing listing =
-        listing_of_selected(&outcome->result, &report->job->selection, &outcome->shown);
+void write_job_result(Writer *writer, const Job *job, const Outcome *outcome) {
+    Listing listing = listing_of_selected(&outcome->result, &job->selection, &outcome->shown);
     begin_object(writer, "result");
     write_result_members(writer, &listing);
     end_object(writer);

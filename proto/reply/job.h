@@ -34,7 +34,7 @@ typedef struct {
 void write_job_summary(Writer *writer, const JobReport *report);
 
 /* The `result` member of a job that is done. */
-void write_job_result(Writer *writer, const JobReport *report);
+void write_job_result(Writer *writer, const Job *job, const Outcome *outcome);
 
 void write_explanation_members(Writer *writer, const Request *request, const Job *job,
                                const Placement *placement);

@@ -108,7 +108,11 @@ static const char *const ZEROS_NAMES[] = {[CHOICE_NO] = "drop", [CHOICE_YES] = "
 
 static const Field NAME_FIELDS[] = {{"name", read_name, IN_REQUEST(name), .required = true}, {0}};
 
-static const Field REPLACE_FIELDS[] = {{"replace", read_flag, IN_REQUEST(replace)}, {0}};
+static const Field REPLACE_FIELDS[] = {
+    {"replace", read_flag, IN_REQUEST(replace)},
+    {"if_version", read_count, IN_REQUEST(if_version)},
+    {0},
+};
 
 static const Field MATRIX_OPTIONS[] = {
     {"directed", read_yes_no, IN_OPTIONS(directed)},
@@ -168,7 +172,7 @@ static const Field *const ORIGIN_FIELDS[][MAX_ORIGIN_GROUPS] = {
 };
 
 static bool read_origin_fields(const Input *input, GraphOrigin origin, GraphRequest *parsed) {
-    *parsed = (GraphRequest){.origin = origin, .options = load_defaults()};
+    *parsed = (GraphRequest){.origin = origin, .if_version = NOT_GIVEN, .options = load_defaults()};
     FieldGroup groups[MAX_ORIGIN_GROUPS + 1] = {0};
     for (int i = 0; i < MAX_ORIGIN_GROUPS; i++) {
         groups[i] = (FieldGroup){ORIGIN_FIELDS[origin][i], parsed};
@@ -269,13 +273,14 @@ bool read_prefetch_request(Request *request, PrefetchRequest *parsed) {
 
 static const Field VECTOR_FIELDS[] = {
     {"replace", read_flag, .offset = offsetof(VectorRequest, replace)},
+    {"if_version", read_count, .offset = offsetof(VectorRequest, if_version)},
     {"ids_from", read_graph, .offset = offsetof(VectorRequest, ids_from)},
     {"type", read_choice, .offset = offsetof(VectorRequest, type), CHOICES(TYPE_NAMES)},
     {0},
 };
 
 bool read_vector_query(Request *request, json_t *query, VectorRequest *parsed) {
-    *parsed = (VectorRequest){.type = TYPE_AUTO};
+    *parsed = (VectorRequest){.if_version = NOT_GIVEN, .type = TYPE_AUTO};
     Input input = query_input(request, query);
     return read_object(&input, (FieldGroup[]){{VECTOR_FIELDS, parsed}, {0}});
 }

@@ -10,6 +10,7 @@ typedef struct {
     GraphOrigin origin;
     const char *name; /* An upload's is in its URL instead. */
     bool replace;
+    int64_t if_version; /* Or NOT_GIVEN. */
     LoadOptions options;
 
     Generator generator;
@@ -43,7 +44,8 @@ bool read_prefetch_request(Request *request, PrefetchRequest *parsed);
 
 typedef struct {
     bool replace;
-    Graph *ids_from; /* Or NULL. */
+    int64_t if_version; /* Or NOT_GIVEN. */
+    Graph *ids_from;    /* Or NULL. */
     Type type;
 } VectorRequest;
 

@@ -182,6 +182,7 @@ static const Field COMMON_FIELDS[] = {
     {"priority", read_integer, .offset = offsetof(JobRequest, priority)},
     {"store", read_name, .offset = offsetof(JobRequest, store)},
     {"replace", read_flag, .offset = offsetof(JobRequest, replace)},
+    {"if_version", read_count, .offset = offsetof(JobRequest, if_version)},
     {"keep", read_flag, .offset = offsetof(JobRequest, keep)},
     {0},
 };
@@ -203,7 +204,7 @@ bool read_job_request(Request *request, const ExportOptions *export, JobRequest 
     if (!json_is_object(input.json)) {
         return input_reject(&input, "a JSON object with `op`");
     }
-    *parsed = (JobRequest){.keep = true};
+    *parsed = (JobRequest){.if_version = NOT_GIVEN, .keep = true};
     if (!read_field(&input, &COMMON_FIELDS[0], parsed)) {
         return false;
     }
@@ -222,6 +223,10 @@ bool read_job_request(Request *request, const ExportOptions *export, JobRequest 
     job->algorithm.per_vertex |=
         job->operation == OP_TRIANGLES && !selection_is_range(&job->selection);
     job->store = parsed->store != NULL;
+    if (!job->store && parsed->if_version != NOT_GIVEN) {
+        return fail(request->error, STATUS_BAD_FIELD,
+                    "`if_version` is the version that `store` replaces; give `store` too");
+    }
     if (export) {
         plan_export(parsed, export);
     } else {

@@ -20,7 +20,8 @@ typedef struct {
     int64_t priority;
     const char *store; /* Or NULL. */
     bool replace;
-    bool keep; /* The job and its result stay after the reply. */
+    int64_t if_version; /* Of `store`, or NOT_GIVEN. */
+    bool keep;          /* The job and its result stay after the reply. */
 
     /* The reply is an export of `selection`, and the job's document shows no entries. */
     bool is_exported;

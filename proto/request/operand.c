@@ -146,12 +146,7 @@ bool read_literal(const Input *input, void *target) {
 /* A string is a name, unless it spells a number that JSON lacks and nothing has that name. */
 static bool is_name(const Input *input) {
     const char *text = json_string_value(input->json);
-    if (!text) {
-        return false;
-    }
-    bool is_number =
-        strcmp(text, "Infinity") == 0 || strcmp(text, "-Infinity") == 0 || strcmp(text, "NaN") == 0;
-    return !is_number || request_find(input->request, text);
+    return text && (!spells_number(input->json) || request_find(input->request, text));
 }
 
 /* An array from a part is like a named vector, in that it has a type of its own. */

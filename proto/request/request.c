@@ -5,8 +5,12 @@
 #include <stdio.h>
 
 #include "engine/runtime/memory.h"
+#include "proto/text/number.h"
+#include "proto/text/text.h"
 
 enum { FIRST_BODY_CAPACITY = 1000, UNCHARGED_BODY_BYTES = 64 << 10 };
+
+static const size_t JSON_OPTIONS = JSON_REJECT_DUPLICATES | JSON_DECODE_ANY;
 
 struct Allocation {
     Allocation *next;
@@ -86,7 +90,6 @@ static const char *mend_for(const json_error_t *problem) {
         {"near 'NaN", "; write it as the string \"NaN\""},
         {"near 'Infinity", "; write it as the string \"Infinity\""},
         {"near '-'", "; write an infinity as the string \"-Infinity\""},
-        {"too big", "; write an id that is beyond 64 bits as a string"},
         {"near '''", "; JSON takes double quotes, which the shell must pass on"},
         {"unable to decode", "; send UTF-8, not UTF-16 or compressed data"},
     };
@@ -98,12 +101,47 @@ static const char *mend_for(const json_error_t *problem) {
     return "";
 }
 
+/* The length of the JSON string or number that `text` starts with, or else 1. */
+static size_t token_length(const char *text, size_t length) {
+    static const char IN_NUMBER[] = "0123456789+-.eE";
+    size_t end = 1;
+    if (*text == '"') {
+        while (end < length && text[end] != '"') {
+            end += text[end] == '\\' ? 2 : 1;
+        }
+        return min_u64(end + 1, length);
+    }
+    while (end < length && memchr(IN_NUMBER, *text, sizeof IN_NUMBER - 1) &&
+           memchr(IN_NUMBER, text[end], sizeof IN_NUMBER - 1)) {
+        end++;
+    }
+    return end;
+}
+
+/* jansson refuses an integer beyond 64 bits. As a string it loses no digit, and serves both as an
+ * id and as a value. */
+static json_t *load_with_huge_integers(const char *text, size_t length, json_error_t *problem) {
+    SCOPED_TEXT quoted = {0};
+    for (size_t at = 0, count = 0; at < length; at += count) {
+        count = token_length(text + at, length - at);
+        int64_t integer = 0;
+        if (spells_integer(text + at, count) && !parse_int64(text + at, count, &integer)) {
+            text_quoted(&quoted, text + at, count);
+        } else {
+            text_bytes(&quoted, text + at, count);
+        }
+    }
+    return quoted.failed ? NULL : json_loadb(quoted.data, quoted.length, JSON_OPTIONS, problem);
+}
+
 static bool parse_body(Request *request, const char *text, size_t length) {
     static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     size_t skipped = length >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     json_error_t problem;
-    request->body = json_loadb(text + skipped, length - skipped,
-                               JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
+    request->body = json_loadb(text + skipped, length - skipped, JSON_OPTIONS, &problem);
+    if (!request->body && json_error_code(&problem) == json_error_numeric_overflow) {
+        request->body = load_with_huge_integers(text + skipped, length - skipped, &problem);
+    }
     if (request->body) {
         return true;
     }
@@ -128,16 +166,21 @@ bool request_read_body(Request *request, ByteSource source) {
     return read_all(request, source, &text, &length) && request_parse_body(request, text, length);
 }
 
-Graph *request_find(Request *request, const char *name) {
+Graph *request_found(const Request *request, const char *name) {
     for (int i = 0; i < request->graph_count; i++) {
         if (strcmp(request->graphs[i]->name, name) == 0) {
             return request->graphs[i];
         }
     }
-    if (request->graph_count == MAX_REQUEST_GRAPHS) {
-        return NULL;
+    return NULL;
+}
+
+Graph *request_find(Request *request, const char *name) {
+    Graph *graph = request_found(request, name);
+    if (graph || request->graph_count == MAX_REQUEST_GRAPHS) {
+        return graph;
     }
-    Graph *graph = request->names.find(request->names.context, name);
+    graph = request->names.find(request->names.context, name);
     if (graph) {
         request->graphs[request->graph_count++] = graph;
     }
@@ -171,6 +214,16 @@ void request_free(Request *request) {
     while (request->graph_count > 0) {
         graph_release(request->graphs[--request->graph_count]);
     }
+}
+
+bool spells_integer(const char *text, size_t length) {
+    size_t first = length > 0 && *text == '-';
+    for (size_t i = first; i < length; i++) {
+        if (text[i] < '0' || text[i] > '9') {
+            return false;
+        }
+    }
+    return length > first && (text[first] != '0' || length == first + 1);
 }
 
 bool name_is_valid(const char *name) {

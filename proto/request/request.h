@@ -42,12 +42,18 @@ void *request_allocate(Request *request, size_t count, size_t size);
 /* Borrowed, or NULL. A name means one version throughout the request. */
 Graph *request_find(Request *request, const char *name);
 
+/* The same, but only if the request has asked for that name before. */
+Graph *request_found(const Request *request, const char *name);
+
 /* Takes over a vector that came with the request, names it for messages, and lends it back.
  * Passes NULL on. */
 Graph *request_keep_array(Request *request, Graph *vector, const char *name);
 
 /* May be called twice. */
 void request_free(Request *request);
+
+/* Whether the text is an integer as JSON writes one, of any size. */
+bool spells_integer(const char *text, size_t length);
 
 /* Names of graphs and vectors are safe as file names, in URLs and in headers. */
 bool name_is_valid(const char *name);

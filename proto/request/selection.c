@@ -2,6 +2,8 @@
 
 #include "proto/request/values.h"
 
+static const uint64_t ALL_RANKED = NO_LIMIT - 1;
+
 static bool read_vertices(const Input *input, void *target) {
     Selection *selection = target;
     selection->has_vertices = true;
@@ -10,10 +12,28 @@ static bool read_vertices(const Input *input, void *target) {
 
 static const char *const ORDER_NAMES[] = {[false] = "desc", [true] = "asc"};
 
+/* With neither `top` nor `top_per_row` to apply to, it ranks every entry. */
+static bool read_order(const Input *input, void *target) {
+    Selection *selection = target;
+    if (selection->top == NO_LIMIT && selection->top_per_row == NO_LIMIT) {
+        selection->top = ALL_RANKED;
+    }
+    return read_either(input, &selection->ascending);
+}
+
+/* So that all of `top` is shown, unless `limit` says otherwise. */
+static bool read_top(const Input *input, void *target) {
+    Selection *selection = target;
+    bool is_read = read_count(input, &selection->top);
+    selection->limit = max_u64(selection->limit, selection->top);
+    return is_read;
+}
+
+/* They are read in this order, which the two above rely on. */
 const Field SELECTION_FIELDS[] = {
-    {"top", read_count, .offset = offsetof(Selection, top)},
+    {"top", read_top, .offset = 0},
     {"top_per_row", read_positive, .offset = offsetof(Selection, top_per_row)},
-    {"order", read_either, .offset = offsetof(Selection, ascending), CHOICES(ORDER_NAMES)},
+    {"order", read_order, .offset = 0, CHOICES(ORDER_NAMES)},
     {"vertices", read_vertices, .offset = 0},
     {"offset", read_count, .offset = offsetof(Selection, offset)},
     {"limit", read_count, .offset = offsetof(Selection, limit)},

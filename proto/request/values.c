@@ -30,6 +30,21 @@ bool read_yes_no(const Input *input, void *target) {
     return true;
 }
 
+/* An integer from 2^53 on may come as a string, since many JSON libraries would round it. */
+static bool spells_large_integer(const json_t *json) {
+    const char *text = json_string_value(json);
+    size_t length = json_string_length(json);
+    double value = 0;
+    return text && spells_integer(text, length) && parse_fp64(text, length, &value) &&
+           fabs(value) >= 0x1p53;
+}
+
+bool spells_number(const json_t *json) {
+    const char *text = json_string_value(json);
+    return text && (strcmp(text, "Infinity") == 0 || strcmp(text, "-Infinity") == 0 ||
+                    strcmp(text, "NaN") == 0 || spells_large_integer(json));
+}
+
 static bool as_number(const Input *input, Scalar *number) {
     const json_t *json = input->json;
     if (json_is_number(json)) {
@@ -37,7 +52,7 @@ static bool as_number(const Input *input, Scalar *number) {
                                         : scalar_fp64(json_real_value(json));
         return true;
     }
-    if (!input->in_query) {
+    if (!input->in_query && !spells_large_integer(json)) {
         return false;
     }
     *number = scalar_int64(0);

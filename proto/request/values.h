@@ -19,6 +19,9 @@ FieldReader read_either;   /* bool: whether it is the second of the field's two 
 FieldReader read_id;       /* Id */
 FieldReader read_ids;      /* IdList: an array or a part; in a query, separated by commas */
 
+/* Whether it is a string that stands for a number: one that is not finite, or a large integer. */
+bool spells_number(const json_t *json);
+
 /* The first two items of an array. */
 bool read_id_pair(const Input *input, Id *first, Id *second);
 

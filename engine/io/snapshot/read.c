@@ -169,6 +169,8 @@ static void apply_notes(Graph *graph, const char *notes, const char *end) {
         const char *value = notes + strlen(notes) + 1;
         if (*notes == 'G') {
             snprintf(graph->name, sizeof graph->name, "%s", value);
+        } else if (*notes == 'S') {
+            graph->stamp = strtoull(value, NULL, 16);
         } else if (*notes == 'T') {
             report_text(&graph->load, name, value);
         } else if (*notes == 'N') {

@@ -7,7 +7,7 @@
 /* The name and the report, as pairs of terminated strings. */
 typedef struct {
     size_t length;
-    char text[sizeof(LoadReport) + MAX_NAME_LENGTH + 64];
+    char text[sizeof(LoadReport) + MAX_NAME_LENGTH + 96];
 } Notes;
 
 static void add_note(Notes *notes, char kind, const char *name, const char *value) {
@@ -19,6 +19,9 @@ static void make_notes(const Graph *graph, Notes *notes) {
     const LoadReport *report = &graph->load;
     notes->length = 0;
     add_note(notes, 'G', "", graph->name);
+    char stamp[24];
+    snprintf(stamp, sizeof stamp, "%016" PRIx64, graph->stamp);
+    add_note(notes, 'S', "", stamp);
     for (const LoadFact *fact = report->facts; fact < report->facts + report->fact_count; fact++) {
         char number[24];
         snprintf(number, sizeof number, "%" PRId64, fact->number);

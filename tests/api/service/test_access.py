@@ -159,6 +159,16 @@ def test_tokens_are_read_as_saved_and_again_on_sighup(guarded, tmp_path):
     assert (status("first"), status("wrong")) == (200, 401)
 
 
+def test_sighup_does_not_claim_to_have_reloaded_a_systemd_credential(serve, tmp_path):
+    token = tmp_path / "token"
+    token.write_text(WRITE_TOKEN)
+    env = {"CREDENTIALS_DIRECTORY": tmp_path}
+    daemon = serve("--token-file", token, env=env, headers=bearer(WRITE_TOKEN))
+    daemon.process.send_signal(signal.SIGHUP)
+    eventually(lambda: "SIGHUP" in daemon.log)
+    assert "error SIGHUP" in daemon.log and "restart the service" in daemon.log
+
+
 @pytest.mark.parametrize(
     ("contents", "mention"),
     [(None, "cannot read"), (b"\n# none\n", "no token"), ("token".encode("utf-16"), "UTF-8")],

@@ -37,7 +37,7 @@ def nothing_changes(service):
         (b'{"x": NaN}', '"NaN"'),
         (b'{"x": Infinity}', '"Infinity"'),
         (b'{"x": -Infinity}', '"-Infinity"'),
-        (b'{"source": 18446744073709551615}', "as a string"),
+        (b'{"source": 18446744073709551615, "x": 1e999}', "overflow"),
         ('{"op": "spmv"}'.encode("utf-16"), "UTF-8"),
         pytest.param(b"[" * 100_000, "depth", id="deep"),
     ],

@@ -3,10 +3,11 @@
 import resource
 import shutil
 import struct
+import subprocess
 import zlib
 
 import pytest
-from harness import answer
+from harness import ROOT, answer
 
 from .support import QUICK, TRIANGLE, entries_of, metrics_of, refused, run_to_exit
 
@@ -51,7 +52,10 @@ def test_every_kind_of_change_survives_a_restart(durable, restart, tmp_path):
     assert daemon.create("triangle", edges=[[1, 2]], replace=True)["version"] == 3
 
 
-def test_a_second_daemon_is_kept_out(durable, tmp_path):
+@pytest.mark.parametrize("lock_is_removed", [False, True])
+def test_a_second_daemon_is_kept_out(durable, tmp_path, lock_is_removed):
+    if lock_is_removed:
+        (tmp_path / "lock").unlink()
     ended = run_to_exit("--data-dir", tmp_path)
     assert ended.returncode == 1 and "another sparsed" in ended.stderr
     assert entries_of(durable, "triangle") == TRIANGLE
@@ -82,6 +86,50 @@ def test_a_damaged_file_is_set_aside_and_the_rest_serve(durable, restart, tmp_pa
     assert metrics_of(daemon)["unread_files"] == 1
     assert entries_of(daemon, "triangle") == TRIANGLE
     daemon.create("frail", edges=TRIANGLE)
+
+    daemon = restart(daemon)
+    assert metrics_of(daemon)["unread_files"] == 1
+    shutil.rmtree(tmp_path / "damaged")
+    assert metrics_of(restart(daemon))["unread_files"] == 0
+
+
+def test_the_manuals_backup_outlasts_damage(durable, restart, tmp_path, tmp_path_factory):
+    backups = tmp_path_factory.mktemp("backups")
+    page = (ROOT / "docs" / "operations.md").read_text()
+    recipe = page.partition("## Backing up")[2].split("```")[1].removeprefix("text")
+    recipe = recipe.replace("/var/lib/sparsed", str(tmp_path))
+    back_up = ["sh", "-ec", recipe.replace("/backup/sparsed", str(backups))]
+
+    subprocess.run(back_up, check=True)
+    answer(durable.http.patch("/v1/graphs/triangle", json={"add": [[1, 2, 9]]}), 200)
+    subprocess.run(back_up, check=True)
+    path = tmp_path / "graphs" / "triangle.snapshot"
+    path.write_bytes(path.read_bytes()[:-1])
+    daemon = restart(durable)
+    subprocess.run(back_up, check=True)
+
+    shutil.copy(max(backups.glob("**/triangle.snapshot")), path)
+    assert entries_of(restart(daemon), "triangle") == [[1, 2, 9], *TRIANGLE[1:]]
+
+
+def test_it_is_not_ready_while_it_cannot_write(durable):
+    answer(durable.http.get("/readyz"), 200)
+    limits = resource.prlimit(durable.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(durable.process.pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+    refused(durable.http.get("/readyz"), 503, "not_writable", "graphs/")
+    assert durable.result(**QUICK)["values"] == [3, 4, 5]
+    resource.prlimit(durable.process.pid, resource.RLIMIT_FSIZE, limits)
+    answer(durable.http.get("/readyz"), 200)
+
+
+def test_nothing_is_acknowledged_into_a_folder_that_has_moved(durable, tmp_path):
+    (tmp_path / "graphs").rename(tmp_path / "moved")
+    (tmp_path / "graphs").mkdir()
+    refused(durable.http.put("/v1/graphs/new", content="1 2\n"), 503, "not_writable", "no longer")
+    refused(durable.http.delete("/v1/graphs/triangle"), 503, "not_writable")
+    refused(durable.http.get("/readyz"), 503, "not_writable")
+    (tmp_path / "moved").rename(tmp_path / "graphs")
+    answer(durable.http.get("/readyz"), 200)
 
 
 def test_a_newer_file_is_left_alone_and_never_overwritten(durable, restart, tmp_path):

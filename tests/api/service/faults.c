@@ -1,0 +1,35 @@
+/* Preloaded into a daemon under test. Each fault is on while a file of its name is in $FAULTS. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool is_on(const char *fault) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", getenv("FAULTS"), fault);
+    return access(path, F_OK) == 0;
+}
+
+int fsync(int descriptor) {
+    struct stat status;
+    if (fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode) && is_on("folder-sync")) {
+        errno = EIO;
+        return -1;
+    }
+    return (int)syscall(SYS_fsync, descriptor);
+}
+
+void *realloc(void *memory, size_t bytes) {
+    if (bytes > 1 << 20 && is_on("large-realloc")) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    void *(*next)(void *, size_t) = dlsym(RTLD_NEXT, "realloc");
+    return next(memory, bytes);
+}
