@@ -1245,8 +1245,10 @@ components:
         <<: *algorithm
         op: {enum: [pagerank]}
         damping: {type: number, default: 0.85}
-        tolerance: {type: number, description: "L1; by default 1e-9, or 1e-6 in fp32."}
-        max_iterations: {type: integer, default: 200}
+        tolerance: {type: number, description: "L1; by default 1e-9, or 1e-6 in fp32, and at most (1 - damping) / 1000."}
+        max_iterations:
+          type: integer
+          description: By default enough for the damping and tolerance, and to miss that is then 422.
         iterations: {type: integer, description: Exactly this many.}
         weighted: {type: boolean, default: false}
         personalization: {$ref: "#/components/schemas/VectorOperand"}

@@ -7,6 +7,7 @@
 
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/matrix/indices.h"
 #include "engine/runtime/memory.h"
 
 /* All vertices, shuffled so far that the first `count` are an even sample. */
@@ -27,13 +28,31 @@ static uint32_t *choose_sources(Run *run, uint32_t vertices, uint32_t count, uin
     return sources;
 }
 
-static double scale_of(const AlgorithmOptions *options, double vertices, double samples) {
-    double to_all_sources = samples > 0 ? vertices / samples : 1;
+/* A vertex's sum is over the sources other than itself, so it is scaled from that many to all. */
+static double scale_of(const AlgorithmOptions *options, double vertices, double other_sources) {
+    if (vertices <= 2 || other_sources == 0) {
+        return 0;
+    }
     if (options->normalized) {
-        return vertices > 2 ? to_all_sources / ((vertices - 1) * (vertices - 2)) : 1;
+        return 1 / (other_sources * (vertices - 2));
     }
     /* An undirected path is found from both of its ends. */
-    return options->directed ? to_all_sources : to_all_sources / 2;
+    return (vertices - 1) / other_sources / (options->directed ? 1 : 2);
+}
+
+static Matrix *scale_sums(Run *run, const AlgorithmOptions *options, Matrix *sums,
+                          uint32_t *sources, uint32_t count) {
+    uint32_t vertices = sums->cols;
+    Scalar of_source = scalar_fp64(scale_of(options, vertices, (double)count - 1));
+    if (count == vertices) {
+        return vector_scale(run, sums, of_source);
+    }
+    Scalar of_other = scalar_fp64(scale_of(options, vertices, count));
+    SCOPED_MATRIX *sampled = pattern_of_indices(run, vertices, sources, count);
+    SCOPED_MATRIX *own = sampled ? matrix_with_iso(run, sampled, of_source) : NULL;
+    SCOPED_MATRIX *usual = matrix_constant(run, 1, vertices, of_other);
+    SCOPED_MATRIX *scales = matrix_ewise(run, own, usual, MULTIPLY_FIRST, true, TYPE_FP64);
+    return matrix_ewise(run, sums, scales, MULTIPLY_TIMES, false, TYPE_FP64);
 }
 
 static bool check_overflow(Run *run, Matrix *scores) {
@@ -68,7 +87,6 @@ bool run_betweenness(Run *run, const Question *question, Result *result) {
         !check_overflow(run, sums)) {
         return false;
     }
-    SCOPED_MATRIX *scores =
-        vector_scale(run, sums, scalar_fp64(scale_of(options, vertices, count)));
+    SCOPED_MATRIX *scores = scale_sums(run, options, sums, sources, count);
     return answer_by_vertex(run, question, scores, result);
 }

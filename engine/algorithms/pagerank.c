@@ -4,6 +4,7 @@
  * with the transpose, which reads no values if the graph is unweighted, and one fused update. The
  * rank of a vertex with no way out is spread as the teleports are, so the ranks always sum to 1. */
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 
 #include "engine/algorithms/shared/answer.h"
@@ -15,7 +16,8 @@
 static const double DEFAULT_DAMPING = 0.85;
 static const double DEFAULT_TOLERANCE = 1e-9;
 static const double DEFAULT_FP32_TOLERANCE = 1e-6;
-enum { DEFAULT_MAX_ITERATIONS = 200 };
+static const double DEFAULT_MOST_ERROR = 1e-3;
+enum { LEAST_DEFAULT_BOUND = 200 };
 
 /* A fixed count of iterations needs no residual, so it waits for the device only after this many
  * entries, to notice a cancellation. */
@@ -29,15 +31,29 @@ typedef struct {
     bool is_exact;
 } Settings;
 
+/* The ranks may be off by the residual / (1 - damping), which matters as damping nears 1. */
+static double default_tolerance(Type type, double damping) {
+    return fmin(type == TYPE_FP32 ? DEFAULT_FP32_TOLERANCE : DEFAULT_TOLERANCE,
+                DEFAULT_MOST_ERROR * (1 - damping));
+}
+
+/* The residual starts at 2 or less, and each iteration multiplies it by `damping` or less. This
+ * takes it to a tenth of the tolerance, which leaves the rest for rounding. */
+static int64_t default_bound(double damping, double tolerance) {
+    double goal = fmax(tolerance, DBL_EPSILON) / 10;
+    double enough = 1 + ceil(log(goal / 2) / log(damping));
+    return (int64_t)fmax(enough, LEAST_DEFAULT_BOUND);
+}
+
 static bool read_settings(Run *run, const Question *question, Settings *settings) {
     const AlgorithmOptions *options = question->options;
     Type type = question->type == TYPE_AUTO ? TYPE_FP64 : question->type;
-    double tolerance = type == TYPE_FP32 ? DEFAULT_FP32_TOLERANCE : DEFAULT_TOLERANCE;
+    double damping = isnan(options->damping) ? DEFAULT_DAMPING : options->damping;
     *settings = (Settings){
         .type = type,
-        .damping = isnan(options->damping) ? DEFAULT_DAMPING : options->damping,
-        .tolerance = isnan(options->tolerance) ? tolerance : options->tolerance,
-        .iterations = DEFAULT_MAX_ITERATIONS,
+        .damping = damping,
+        .tolerance =
+            isnan(options->tolerance) ? default_tolerance(type, damping) : options->tolerance,
         .is_exact = options->iterations != NOT_GIVEN,
     };
     if (!type_is_float(type)) {
@@ -52,6 +68,7 @@ static bool read_settings(Run *run, const Question *question, Settings *settings
         return fail(&run->error, STATUS_INVALID, "tolerance: must be 0 or more, not %g",
                     settings->tolerance);
     }
+    settings->iterations = default_bound(damping, settings->tolerance);
     return integer_option(run, "max_iterations", options->max_iterations, 1,
                           &settings->iterations) &&
            integer_option(run, "iterations", options->iterations, 1, &settings->iterations);
@@ -226,6 +243,19 @@ static bool iterate(Run *run, const Settings *settings, const Chain *chain, Matr
     return true;
 }
 
+/* Only a request that sets its own bound has asked for ranks that may not have settled. */
+static bool check_converged(Run *run, const AlgorithmOptions *options, const Settings *settings,
+                            Convergence state) {
+    bool has_own_bound = settings->is_exact || options->max_iterations != NOT_GIVEN;
+    return has_own_bound || state.residual <= settings->tolerance ||
+           fail(&run->error, STATUS_INVALID,
+                "tolerance: rounding in %s keeps the residual at %.3g after %" PRId64
+                " iterations, above %g; raise `tolerance`%s, or give `max_iterations` to take "
+                "the ranks as they are",
+                TYPE_NAMES[settings->type], state.residual, state.iterations, settings->tolerance,
+                settings->type == TYPE_FP32 ? ", use \"type\": \"fp64\"" : "");
+}
+
 bool run_pagerank(Run *run, const Question *question, Result *result) {
     Settings settings;
     CLEANUP(chain_free) Chain chain = {0};
@@ -235,7 +265,8 @@ bool run_pagerank(Run *run, const Question *question, Result *result) {
     }
     SCOPED_MATRIX *ranks = vector_create(run, settings.type, question->matrix->rows);
     Convergence state = {0};
-    if (!ranks || (ranks->cols > 0 && !iterate(run, &settings, &chain, ranks, &state))) {
+    if (!ranks || (ranks->cols > 0 && !iterate(run, &settings, &chain, ranks, &state)) ||
+        !check_converged(run, question->options, &settings, state)) {
         return false;
     }
     result_add_fact(result, "iterations", scalar_int64(state.iterations));

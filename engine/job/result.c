@@ -1,9 +1,8 @@
 /* Results, and choosing the entries of them to show. */
 #include "engine/job/result.h"
 
-#include <stdlib.h>
-
 #include "engine/job/operand.h"
+#include "engine/matrix/indices.h"
 #include "engine/runtime/memory.h"
 
 void result_add_fact(Result *result, const char *name, Scalar value) {
@@ -19,46 +18,32 @@ void result_free(Result *result) {
     *result = (Result){0};
 }
 
-static int compare_indices(const void *left, const void *right) {
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
-
-static Matrix *pattern_of_vertices(Run *run, const Ids *ids, IdList vertices) {
-    SCOPED_MEMORY uint32_t *indices = memory_allocate(run, vertices.count, sizeof *indices);
-    if (!indices) {
-        return NULL;
+static bool find_chosen(Run *run, const Graph *whole, const Ids *ids, Id id, uint32_t *index) {
+    bool is_only_a_column = !graph_is_vector(whole) && ids_find(ids, id) == NO_INDEX &&
+                            ids_find(whole->col_ids, id) != NO_INDEX;
+    if (is_only_a_column) {
+        return fail(&run->error, STATUS_UNKNOWN_ID,
+                    "`vertices` names %s, which is a column here but not a row; it chooses a "
+                    "matrix's rows, and those of a search are its `sources`",
+                    id_quote(id).text);
     }
-    for (size_t i = 0; i < vertices.count; i++) {
-        if (!find_vertex(run, ids, vertices.items[i], "vertices", &indices[i])) {
-            return NULL;
-        }
-    }
-    qsort(indices, vertices.count, sizeof *indices, compare_indices);
-    uint32_t distinct = 0;
-    for (size_t i = 0; i < vertices.count; i++) {
-        if (distinct == 0 || indices[i] != indices[distinct - 1]) {
-            indices[distinct++] = indices[i];
-        }
-    }
-    SCOPED_MATRIX *pattern = matrix_create(run, FORMAT_SPARSE, TYPE_BOOL, 1, ids->count);
-    if (!pattern) {
-        return NULL;
-    }
-    const uint32_t offsets[] = {0, distinct};
-    pattern->entries = distinct;
-    pattern->components[COMPONENT_OFFSETS] = buffer_from_host(run, offsets, 1, sizeof offsets);
-    pattern->components[COMPONENT_INDICES] =
-        buffer_from_host(run, indices, distinct, sizeof *indices);
-    return failed(&run->error) ? NULL : matrix_retain(pattern);
+    return find_vertex(run, ids, id, "vertices", index);
 }
 
 static Matrix *keep_vertices(Run *run, const Graph *whole, IdList vertices) {
     bool by_row = !graph_is_vector(whole);
     Ids *own = by_row ? whole->row_ids : whole->col_ids;
     SCOPED_IDS *ids = own ? ids_retain(own) : ids_range(run, 0, whole->matrix->cols, false);
-    SCOPED_MATRIX *pattern = ids ? pattern_of_vertices(run, ids, vertices) : NULL;
+    SCOPED_MEMORY uint32_t *indices = memory_allocate(run, vertices.count, sizeof *indices);
+    if (!ids || !indices) {
+        return NULL;
+    }
+    for (size_t i = 0; i < vertices.count; i++) {
+        if (!find_chosen(run, whole, ids, vertices.items[i], &indices[i])) {
+            return NULL;
+        }
+    }
+    SCOPED_MATRIX *pattern = pattern_of_indices(run, ids->count, indices, vertices.count);
     if (!pattern) {
         return NULL;
     }

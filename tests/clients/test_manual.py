@@ -114,6 +114,19 @@ def test_the_algorithms_page(daemon, environment):
     assert '"rows":["u1","u2","u3"],"cols":["jam","milk","tea"]' in run.stdout
 
 
+@pytest.mark.parametrize("prefix", ["", "v"])
+def test_the_recipe_for_one_component_ranks_it_alone(daemon, environment, prefix):
+    edges = [(1, 2), (1, 3), (2, 3), (8, 9)]
+    daemon.create("g", edges=[[f"{prefix}{u}", f"{prefix}{v}"] for u, v in edges])
+    examples = [text for _, text in blocks("docs/algorithms.md", "sh")]
+    script = "".join(text for text in examples if "job()" in text or '"members"' in text)
+    script = script.replace('{"eq":1}', f'{{"eq":"{prefix}1"}}' if prefix else '{"eq":1}')
+    script = script.replace("localhost:7070", daemon.url.removeprefix("http://"))
+    subprocess.run(["bash", "-ec", script], env=environment, capture_output=True, check=True)
+    ranks = daemon.result(op="copy", a="ranks")["values"]
+    assert ranks == pytest.approx([0.198, 0.282, 0.521, 0, 0], abs=1e-3)
+
+
 def test_every_networkx_function_is_documented():
     page = (ROOT / "docs" / "clients.md").read_text()
     assert [name for name in get_info()["functions"] if f"`{name}`" not in page] == []

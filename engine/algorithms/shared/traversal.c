@@ -1,17 +1,10 @@
 #include "engine/algorithms/shared/traversal.h"
 
-#include <stdlib.h>
-
 #include "engine/algorithms/shared/answer.h"
 #include "engine/job/operand.h"
+#include "engine/matrix/indices.h"
 #include "engine/ops/ops.h"
 #include "engine/runtime/memory.h"
-
-static int compare_vertices(const void *left, const void *right) {
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
 
 static bool find_sources(Run *run, const Question *question, Traversal *traversal) {
     const AlgorithmOptions *options = question->options;
@@ -34,12 +27,7 @@ static bool find_sources(Run *run, const Question *question, Traversal *traversa
             return false;
         }
     }
-    qsort(sources, count, sizeof *sources, compare_vertices);
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || sources[i] != sources[i - 1]) {
-            sources[traversal->source_count++] = sources[i];
-        }
-    }
+    traversal->source_count = sort_distinct(sources, count);
     return true;
 }
 

@@ -169,16 +169,51 @@ def test_path_counts_beyond_64_bits_and_beyond_fp64(graph):
     assert "overflows" in graph.refusal("betweenness", samples=40)
 
 
-def test_samples_follow_the_seed_and_estimate_the_whole(graph):
-    # From any vertex of a ring, the dependencies have the same sum.
+def test_samples_follow_the_seed(graph):
     graph.load(edge_list((v, (v + 1) % 21) for v in range(21)))
     exact = graph.values("betweenness")
     sampled = graph.values("betweenness", samples=4, seed=1)
     assert sampled != close_to(exact)
-    assert sum(sampled.values()) == close_to(sum(exact.values()))
     assert graph.values("betweenness", samples=4, seed=1) == close_to(sampled)
     assert graph.values("betweenness", samples=4, seed=2) != close_to(sampled)
     assert graph.values("betweenness", samples=1000) == close_to(exact)
+
+
+@pytest.mark.parametrize("samples", [1, 2, 4])
+def test_a_sampled_score_does_not_pass_one(graph, samples):
+    graph.load(edge_list((0, leaf) for leaf in range(1, 5)))
+    hubs = {graph.values("betweenness", samples=samples, seed=seed)[0] for seed in range(12)}
+    assert hubs == ({0, 1} if samples == 1 else {1})
+
+
+@pytest.mark.parametrize("damping", [0.99, 0.999])
+def test_pagerank_iterates_as_long_as_its_damping_needs(graph, damping):
+    graph.load("1 2\n2 1\n3 1\n")
+    jump = (1 - damping) / 3
+    first = jump * (1 + 2 * damping) / (1 - damping**2)
+    expected = {1: first, 2: jump + damping * first, 3: jump}
+    assert graph.values("pagerank", damping=damping, tolerance=1e-7) == close_to(expected, 1e-6)
+
+
+def test_pagerank_does_not_take_a_slow_start_for_the_end(graph):
+    graph.load("1 1\n2 2\n")
+    slow = {"damping": 1 - 1e-7, "type": "fp32", "personalization": [1, 0]}
+    assert not graph.result("pagerank", max_iterations=5, **slow)["converged"]
+
+
+def test_a_tolerance_out_of_reach_is_refused(graph):
+    graph.load("1 2\n2 1\n3 1\n")
+    fields = {"damping": 0.99, "type": "fp32", "tolerance": 1e-9}
+    assert "fp64" in graph.refusal("pagerank", **fields)
+    assert not graph.result("pagerank", max_iterations=300, **fields)["converged"]
+
+
+@pytest.mark.parametrize("op", ["bfs", "sssp"])
+def test_vertices_chooses_among_the_sources(graph, op):
+    graph.load("1 2\n2 3\n")
+    assert graph.values(op, sources=[1, 2], vertices=[2]) == {(2, 2): 0, (2, 3): 1}
+    assert "its `sources`" in graph.refusal(op, sources=[1, 2], vertices=[3])
+    assert "not a vertex" in graph.refusal(op, sources=[1, 2], vertices=[4])
 
 
 def test_pagerank_says_when_it_has_not_converged(graph):

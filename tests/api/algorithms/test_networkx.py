@@ -174,3 +174,19 @@ def test_betweenness(graph, peer):
     assert graph.values("betweenness", normalized=False) == close_to(expected)
     expected = nx.betweenness_centrality(peer.to_directed(), normalized=False)
     assert graph.values("betweenness", normalized=False, directed=True) == close_to(expected)
+
+
+@pytest.mark.parametrize("normalized", [False, True])
+@pytest.mark.parametrize("directed", [False, True])
+def test_sampled_betweenness_is_networkxs_estimate_from_some_sources(graph, directed, normalized):
+    class Chosen(random.Random):
+        def sample(self, population, k):
+            return self.sources
+
+    reference = nx.gnm_random_graph(8, 14, seed=3, directed=directed)
+    graph.create(edges=list(reference.edges), vertices=list(reference), directed=directed)
+    ours = graph.values("betweenness", samples=3, directed=directed, normalized=normalized)
+    chosen, estimates = Chosen(), []
+    for chosen.sources in itertools.combinations(reference, 3):
+        estimates.append(nx.betweenness_centrality(reference, 3, normalized, seed=chosen))
+    assert close_to(ours) in estimates
