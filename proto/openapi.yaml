@@ -57,6 +57,7 @@ paths:
                 - $ref: "#/components/schemas/GraphFromPath"
             example: {name: wheel, generate: {kind: wheel, spokes: 10}}
       responses:
+        "200": {$ref: "#/components/responses/Preview"}
         "201": {$ref: "#/components/responses/Graph"}
         <<: *problems
 
@@ -96,6 +97,9 @@ paths:
           schema: &duplicates
             enum: [sum, min, max, first, last, error]
             description: What becomes of repeated entries. Without weights, sum counts them.
+        - name: preview
+          in: query
+          schema: &preview {type: boolean, description: Shows how the file reads and loads nothing.}
         - name: first_id
           in: query
           schema: &first-id
@@ -149,6 +153,7 @@ paths:
           application/octet-stream:
             schema: {type: string, format: binary}
       responses:
+        "200": {$ref: "#/components/responses/Preview"}
         "201": {$ref: "#/components/responses/Graph"}
         <<: *problems
     patch:
@@ -781,6 +786,19 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Graph"}
+    Preview:
+      description: With `preview`, how the start of the file reads.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [directed, type, load, columns, edges]
+            properties:
+              directed: {type: boolean}
+              type: {$ref: "#/components/schemas/Type"}
+              load: {type: object, description: As in a description.}
+              columns: {type: array, items: {type: string}}
+              edges: {$ref: "#/components/schemas/Edges"}
     Job:
       description: The job.
       content:
@@ -927,6 +945,7 @@ components:
         <<: *edge-options
         path: {type: string, description: A file inside --import-dir.}
         format: *file-format
+        preview: *preview
         first_id: *first-id
         header: *header
         delimiter: *delimiter

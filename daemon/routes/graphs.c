@@ -1,5 +1,6 @@
 #include "daemon/catalog/import.h"
 #include "daemon/routes/routes.h"
+#include "proto/reply/preview.h"
 #include "proto/request/graph.h"
 
 /* With fewer edges to draw, the host is done before a GPU would be. */
@@ -18,9 +19,10 @@ bool delete_graph(Call *call) {
     return delete_named(call, KIND_GRAPH);
 }
 
+/* A preview replaces nothing, so its name may be taken. */
 static bool check_target(Call *call, const char *name, const GraphRequest *parsed) {
     Conditions conditions = call_conditions(call, parsed->replace, parsed->if_version);
-    return check_new_name(call, name, KIND_GRAPH, &conditions);
+    return parsed->options.preview || check_new_name(call, name, KIND_GRAPH, &conditions);
 }
 
 static bool publish_graph(Call *call, const char *name, Graph *graph, const GraphRequest *parsed) {
@@ -28,6 +30,18 @@ static bool publish_graph(Call *call, const char *name, Graph *graph, const Grap
     bool is_file = parsed->origin == ORIGIN_UPLOAD || parsed->origin == ORIGIN_PATH;
     conditions.is_empty_file = is_file && graph && graph->matrix->entries == 0;
     return publish(call, name, graph, &conditions);
+}
+
+/* Takes over `start`. */
+static bool reply_with_preview(Call *call, Graph *start, const Preview *preview) {
+    SCOPED_GRAPH *owned = start;
+    if (!owned || !call_finish_body(call)) {
+        return false;
+    }
+    Writer writer = call_reply_json(call, 200);
+    write_preview_members(&writer, owned, preview);
+    end_document(&writer);
+    return true;
 }
 
 static bool read_upload(Call *call, GraphRequest *parsed) {
@@ -78,6 +92,9 @@ bool upload_graph(Call *call) {
         return false;
     }
     parsed.options.max_unpacked_bytes = call->service->config->max_unpacked;
+    if (parsed.options.preview) {
+        return reply_with_preview(call, load_body(call, &parsed.options), parsed.options.preview);
+    }
     return publish_graph(call, call->name, load_body(call, &parsed.options), &parsed);
 }
 
@@ -167,6 +184,9 @@ bool create_graph(Call *call) {
         return false;
     }
     parsed.options.max_unpacked_bytes = call->service->config->max_unpacked;
+    if (parsed.options.preview) {
+        return reply_with_preview(call, make_graph(call, &parsed), parsed.options.preview);
+    }
     return publish_graph(call, parsed.name, make_graph(call, &parsed), &parsed);
 }
 

@@ -2,6 +2,7 @@
 #include "engine/io/load.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "engine/io/formats/npz.h"
 #include "engine/io/formats/reader.h"
@@ -51,6 +52,7 @@ typedef struct {
     uint64_t unpacked;
     char listing[256];
     Ids *vertices;
+    bool says_undirected;
     NpzArrays arrays;
 } Archive;
 
@@ -130,12 +132,30 @@ static bool read_vertex_member(Archive *archive, Stream *stream) {
            intake_resolve_ids(&intake, &archive->vertices, &same);
 }
 
+/* Graphalytics has "graph.NAME.directed = false" near the start. */
+static bool read_properties(Archive *archive, Stream *stream) {
+    char text[8192];
+    int64_t length = stream_read(stream, text, sizeof text - 1);
+    if (length < 0) {
+        return false;
+    }
+    text[length] = '\0';
+    const char *key = strstr(text, ".directed");
+    const char *value = key ? key + strlen(".directed") : "";
+    value += strspn(value, " \t=:");
+    archive->says_undirected = strncasecmp(value, "false", strlen("false")) == 0;
+    return true;
+}
+
 static bool read_graph_member(Archive *archive, const char *path, Stream *stream) {
     Intake *intake = archive->source.intake;
     const LoadOptions *options = intake->options;
     Error *error = &stream->run->error;
     intake_free(intake);
     error_clear(&archive->fault);
+    if (options->preview) {
+        options->preview->column_count = 0;
+    }
     if (intake_begin(intake, stream->run, options) && read_source(&archive->source, stream)) {
         report_text(&intake->report, "member", path);
         return true;
@@ -152,6 +172,9 @@ static bool visit_member(Archive *archive, const char *path, Stream *stream) {
     MemberKind kind = member_kind(path, archive->source.intake->options->member);
     if (!archive->source.intake->options->member && npz_is_array(path, stream)) {
         return npz_read_array(&archive->arrays, archive->source.intake->options, path, stream);
+    }
+    if (kind == MEMBER_PROPERTIES) {
+        return read_properties(archive, stream);
     }
     if (kind == MEMBER_WORKBOOK) {
         return fail(&stream->run->error, STATUS_BAD_FILE,
@@ -182,6 +205,7 @@ static bool read_member(void *context, const char *path, Stream *stream) {
     stream_peek(stream);
     bool done = visit_member(archive, path, stream) && stream_drain(stream);
     archive->unpacked = stream->passed;
+    stream->abandoned = false; /* A later member may be the graph. */
     return done;
 }
 
@@ -207,6 +231,7 @@ static bool read_archive(Source source, Stream *stream) {
     archive.source.in_archive = true;
     bool done = stream_unpack(stream, true, read_member, &archive);
     source.intake->more_vertices = archive.vertices;
+    source.intake->undirected |= archive.says_undirected && archive.best == MEMBER_MAIN;
     if (!done) {
         return false;
     }

@@ -34,6 +34,23 @@ enum { MAX_ID_BYTES = 4096, MAX_COLUMNS = 1024 };
 typedef enum { CHOICE_AUTO, CHOICE_NO, CHOICE_YES } Choice;
 typedef enum { ID_TYPE_AUTO, ID_TYPE_INTEGER, ID_TYPE_TEXT } IdType;
 
+enum { PREVIEW_EDGES = 20 };
+
+/* By the indices of the graph that the load returns. */
+typedef struct {
+    uint32_t row;
+    uint32_t col;
+    Scalar weight;
+} PreviewEdge;
+
+typedef struct {
+    QuotedId columns[MAX_COLUMNS]; /* As `source` would name them. */
+    int column_count;
+    PreviewEdge edges[PREVIEW_EDGES]; /* In the order of the file. */
+    int edge_count;
+    bool weighted;
+} Preview;
+
 /* Strings and `ids_from` are borrowed, and NULL if not given. */
 typedef struct {
     FileFormat format;
@@ -58,6 +75,8 @@ typedef struct {
     const char *weight; /* The same, or "none". */
     Graph *ids_from;
     uint64_t max_unpacked_bytes;
+    Preview *preview; /* If set, and zeroed, it is filled, and the graph may be of the file's start
+                         alone. */
 } LoadOptions;
 
 LoadOptions load_defaults(void);

@@ -29,12 +29,18 @@ static bool is_beside_the_point(const char *path, Field name, Field extension) {
            field_is_among(extension, "md html pdf png jpg json xml bib properties db ini");
 }
 
-/* Graphalytics keeps NAME.v beside NAME.e. */
-static bool lists_vertices_of(Field name, const char *path) {
-    Field edges = last_part(path, strlen(path), '/');
-    return field_is(last_part(name.text, name.length, '.'), "v") &&
-           field_is(last_part(edges.text, edges.length, '.'), "e") && name.length == edges.length &&
-           memcmp(name.text, edges.text, name.length - 1) == 0;
+/* Graphalytics keeps NAME.v and NAME.properties beside NAME.e. */
+static MemberKind kind_beside_edges(Field extension) {
+    return field_is(extension, "v")            ? MEMBER_VERTICES
+           : field_is(extension, "properties") ? MEMBER_PROPERTIES
+                                               : MEMBER_OTHER;
+}
+
+static bool is_beside(Field name, Field extension, const char *edges_path) {
+    Field edges = last_part(edges_path, strlen(edges_path), '/');
+    uint32_t stem = name.length - extension.length;
+    return field_is(last_part(edges.text, edges.length, '.'), "e") && stem == edges.length - 1 &&
+           memcmp(name.text, edges.text, stem) == 0;
 }
 
 MemberKind member_kind(const char *path, const char *wanted) {
@@ -42,15 +48,18 @@ MemberKind member_kind(const char *path, const char *wanted) {
     Field extension = last_part(name.text, name.length, '.');
     if (wanted) {
         bool is_wanted = strcmp(path, wanted) == 0 || strcmp(name.text, wanted) == 0;
-        return is_wanted                         ? MEMBER_MAIN
-               : lists_vertices_of(name, wanted) ? MEMBER_VERTICES
-                                                 : MEMBER_OTHER;
+        return is_wanted                            ? MEMBER_MAIN
+               : is_beside(name, extension, wanted) ? kind_beside_edges(extension)
+                                                    : MEMBER_OTHER;
     }
     if (field_is_among(name, "[Content_Types].xml workbook.xml content.xml")) {
         return MEMBER_WORKBOOK;
     }
     if (field_starts_with(name, "out.")) {
         return MEMBER_MAIN;
+    }
+    if (kind_beside_edges(extension) == MEMBER_PROPERTIES && name.text[0] != '.') {
+        return MEMBER_PROPERTIES;
     }
     if (is_beside_the_point(path, name, extension)) {
         return MEMBER_OTHER;

@@ -51,7 +51,7 @@ void write_resident_items(Writer *writer, const Device *device, const Graph *gra
     derived_visit(graph->matrix, write_derived, &inventory);
 }
 
-static void write_load_report(Writer *writer, const LoadReport *report) {
+void write_load_report(Writer *writer, const LoadReport *report) {
     begin_object(writer, "load");
     for (int i = 0; i < report->fact_count; i++) {
         const LoadFact *fact = &report->facts[i];

@@ -6,6 +6,9 @@
 
 void write_description_members(Writer *writer, const Engine *engine, const Graph *graph);
 
+/* The member `load`. */
+void write_load_report(Writer *writer, const LoadReport *report);
+
 /* An array item for each component and plan of the graph that is on the device. */
 void write_resident_items(Writer *writer, const Device *device, const Graph *graph);
 

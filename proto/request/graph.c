@@ -16,6 +16,15 @@ static bool read_offset_width(const Input *input, void *target) {
            input_reject(input, "64, or be left out");
 }
 
+static bool read_preview(const Input *input, void *target) {
+    bool wanted = false;
+    if (!read_flag(input, &wanted)) {
+        return false;
+    }
+    *(Preview **)target = wanted ? request_allocate(input->request, 1, sizeof(Preview)) : NULL;
+    return !wanted || *(Preview **)target;
+}
+
 static bool read_first_id(const Input *input, void *target) {
     uint64_t first = 1;
     bool is_count = read_count(input, &first);
@@ -134,6 +143,7 @@ static const Field EDGE_OPTIONS[] = {
 
 static const Field FILE_OPTIONS[] = {
     {"format", read_choice, IN_OPTIONS(format), CHOICES(FILE_FORMAT_NAMES)},
+    {"preview", read_preview, IN_OPTIONS(preview)},
     {"first_id", read_first_id, IN_OPTIONS(first_id)},
     {"header", read_yes_no, IN_OPTIONS(header)},
     {"delimiter", read_string, IN_OPTIONS(delimiter)},

@@ -146,3 +146,9 @@ void batch_set_number(Batch *batch, int column, Scalar number) {
     }
     scalar_store(number, numbers->numbers, batch->count);
 }
+
+Scalar batch_number(const Batch *batch, int column, uint64_t row) {
+    const Column *numbers = &batch->columns[column];
+    bool bools_are_wide = numbers->schema.type == TYPE_AUTO && numbers->type == TYPE_BOOL;
+    return scalar_load(bools_are_wide ? TYPE_INT64 : numbers->type, numbers->numbers, row);
+}

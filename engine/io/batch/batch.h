@@ -93,6 +93,9 @@ static inline void batch_set_index(Batch *batch, int column, uint32_t index) {
 /* `number` has the schema's type, or is a bool, int64 or fp64 if that is TYPE_AUTO. */
 void batch_set_number(Batch *batch, int column, Scalar number);
 
+/* Before the column is settled. */
+Scalar batch_number(const Batch *batch, int column, uint64_t row);
+
 /* Widens a TYPE_AUTO column's numbers to `type`, which is how they are then kept. */
 void batch_settle_numbers(Batch *batch, int column, Type type);
 

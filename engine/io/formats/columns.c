@@ -141,11 +141,13 @@ void believe_names(TextFile *file, const Sample *sample, int first_edge, Layout 
                          field_is(source.type, "START_ID") &&
                          !fields_equal(source.group, target.group);
 
-    Record first;
-    sample_row(sample, first_edge, &first);
+    Record record;
     int type = column_given(names, "type");
-    if (field_is_among(record_field(&first, type), "directed undirected mutual")) {
-        layout->direction = type;
+    for (int row = first_edge; type != NO_COLUMN && row < sample->count; row++) {
+        sample_row(sample, row, &record);
+        if (field_is_among(record_field(&record, type), "directed undirected mutual")) {
+            layout->direction = type;
+        }
     }
     believe_header(file, names);
 }

@@ -66,7 +66,7 @@ bool check_extra_fields(const Intake *intake, Batch *batch, Scanner *scanner, co
 bool check_declared(Intake *intake, uint64_t entries, uint64_t line) {
     const LoadOptions *options = intake->options;
     uint64_t found = intake_entries(intake);
-    if (found != entries) {
+    if (intake->is_partial ? found > entries : found != entries) {
         return fail(&intake->run->error, STATUS_BAD_FILE,
                     "line %" PRIu64 ": it declares %" PRIu64 " entries, but the file has %" PRIu64
                     " when it ends at line %" PRIu64 "; %s",

@@ -130,6 +130,9 @@ static void report_layout(Intake *intake, const Layout *layout, const Dialect *d
                 layout->has_attributes ? "weight"
                 : intake->weighted     ? column_label(&layout->names, layout->weight).text
                                        : "none");
+    for (int column = 0; column < (int)max_u64(layout->names.count, first->count); column++) {
+        intake_name_column(intake, column_label(&layout->names, column).text);
+    }
     char unused[160] = "";
     const Record *columns = layout->has_header ? &layout->names : first;
     int count = layout->has_attributes ? 0 : columns->count;
@@ -154,19 +157,25 @@ static void report_doubts(Intake *intake, const Layout *layout) {
     const uint64_t *noted = intake->noted_lines;
     if (noted[NOTE_TEXT_ID] != 0 && layout->has_numeric_ids &&
         intake->options->id_type == ID_TYPE_AUTO) {
+        intake->has_numbers_as_text = true;
         report_warning(&intake->report,
                        "the ids are text, since line %" PRIu64 " has one that is not a plain "
                        "integer; id_type=integer reads 007 and 7.0 as 7",
                        noted[NOTE_TEXT_ID]);
     }
-    if (layout->may_group_by_points && intake->decimal == DECIMAL_UNSTATED) {
-        report_warning(&intake->report, "weights such as 1.500 were read as fractions; if the "
-                                        "point separates thousands, give decimal=comma");
-    }
     if (noted[NOTE_REPEATED_HEADER] != 0) {
         report_warning(&intake->report, "line %" PRIu64 " repeats the header, and was left out",
                        noted[NOTE_REPEATED_HEADER]);
     }
+}
+
+/* Spreadsheets, which save with tabs and semicolons, may group thousands with points. */
+static bool check_points(TextFile *file, const Layout *layout) {
+    return !layout->may_group_by_points || file->intake->decimal != DECIMAL_UNSTATED ||
+           scanner_refuse(
+               &file->head, STATUS_AMBIGUOUS,
+               "each weight that has a point is like 1.500; give decimal=point if those are "
+               "fractions, or decimal=comma if the point separates thousands");
 }
 
 static bool check_line_ends(Intake *intake, const Record *first) {
@@ -187,7 +196,7 @@ static bool read_edges(TextFile *file) {
     Preamble preamble = read_preamble(file);
     Layout layout;
     choose_dialect(file);
-    if (!choose_layout(file, preamble.is_konect, &layout)) {
+    if (!choose_layout(file, preamble.is_konect, &layout) || !check_points(file, &layout)) {
         return false;
     }
     Record first;

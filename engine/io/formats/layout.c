@@ -340,11 +340,15 @@ static void note_doubts(const Sample *sample, int row, Layout *layout) {
         Field weight = record_field(&record, layout->weight);
         const char *point = memchr(weight.text, '.', weight.length);
         whole += !point;
-        grouped += point && weight.text + weight.length - point == 4 && weight.text[0] != '0';
+        grouped += point && weight.text + weight.length - point == 4 && point > weight.text &&
+                   point - weight.text <= 3 + (weight.text[0] == '-') &&
+                   weight.text[weight.text[0] == '-'] != '0';
     }
     layout->has_numeric_ids = 2 * numeric >= rows;
-    layout->may_group_by_points = sample->before[0].dialect.delimiter != ',' && whole > 0 &&
-                                  grouped > 0 && whole + grouped == rows;
+    char delimiter = sample->before[0].dialect.delimiter;
+    layout->may_group_by_points =
+        grouped > 0 && whole + grouped == rows &&
+        (delimiter == ';' || (whole > 0 && delimiter != ',' && delimiter != BLANKS));
 }
 
 static void move_head(TextFile *file, const Sample *sample, int row) {

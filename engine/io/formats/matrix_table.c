@@ -309,6 +309,7 @@ static bool read_table(TextFile *file) {
     intake->declared = !is_labelled;
     intake->lists_vertices = table.has_labels[SIDE_ROWS];
     intake->weighted = true;
+    file->needs_whole = true;
     intake->type = intake_ignores_weights(intake) ? TYPE_BOOL : intake->type;
     report_delimiter(intake, &file->head.dialect);
     report_flag(&intake->report, "header", table.has_labels[SIDE_COLS]);

@@ -117,7 +117,7 @@ static bool number_vertices(const Intake *intake, const Metis *metis, uint64_t l
                     line, intake->rows, listed);
     }
     uint64_t ends = intake_entries(intake);
-    return ends == 2 * metis->edges || ends + loops == 2 * metis->edges ||
+    return intake->is_partial || ends == 2 * metis->edges || ends + loops == 2 * metis->edges ||
            fail(&intake->run->error, STATUS_BAD_FILE,
                 "line %" PRIu64 ": it declares %" PRIu64
                 " edges, each of which has two ends, but the file lists %" PRIu64 " neighbours; %s",

@@ -70,7 +70,7 @@ Preamble read_preamble(TextFile *file) {
 
 bool check_stated_count(Intake *intake, const Preamble *preamble) {
     uint64_t found = intake_entries(intake);
-    if (preamble->edges_line == 0 || found >= preamble->edges) {
+    if (preamble->edges_line == 0 || intake->is_partial || found >= preamble->edges) {
         return true;
     }
     /* Some copies of SNAP's files keep one direction of each edge, under the old count. */

@@ -31,6 +31,7 @@ static bool choose_fields(Intake *intake, Records *records) {
     for (int i = 0; i < names.count; i++) {
         char *name = records->header.fields[i].name;
         names.fields[i] = (Field){name, strlen(name), BARE};
+        intake_name_column(intake, name);
     }
     int usual_weight =
         column_given(&names, npy_field(&records->header, "value") ? "value" : "weight");
@@ -124,8 +125,9 @@ static bool read_records(Intake *intake, Stream *stream) {
             return false;
         }
         done += count;
-    } while (done < header->count);
-    return npy_read_end(stream);
+        intake->is_partial = stream->abandoned = done < header->count && intake->options->preview;
+    } while (done < header->count && !intake->is_partial);
+    return intake->is_partial || npy_read_end(stream);
 }
 
 const Reader NPY_READER = {

@@ -364,8 +364,8 @@ static bool sizes_fit(const Intake *intake, uint64_t rows, uint64_t cols) {
 bool check_first_row_is_edge(TextFile *file, const Layout *layout, const Record *first) {
     Intake *intake = file->intake;
     uint64_t sizes[3] = {0};
-    if (!layout->may_open_with_counts || !layout->ends_by_position || first->count < 2 ||
-        first->count > 3 || !record_is_digits(first, 0)) {
+    if (intake->is_partial || !layout->may_open_with_counts || !layout->ends_by_position ||
+        first->count < 2 || first->count > 3 || !record_is_digits(first, 0)) {
         return true;
     }
     for (int i = 0; i < first->count; i++) {

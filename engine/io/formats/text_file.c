@@ -202,7 +202,9 @@ bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
     scanner.tagged_line = 0;
     cut_block(&reading, &scanner, file->first_block + file->first_length);
     /* The first block stays as it is to the end, since the format may point into its header. */
-    bool has_more = !file->ended;
+    bool stops_early = !file->ended && file->intake->options->preview && !file->needs_whole;
+    file->intake->is_partial = file->stream->abandoned = stops_early;
+    bool has_more = !file->ended && !stops_early;
 #pragma omp parallel num_threads(has_more ? run_threads(run, UINT32_MAX) : 1)
     {
 #pragma omp single nowait

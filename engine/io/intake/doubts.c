@@ -59,6 +59,34 @@ static bool check_ends(const Intake *intake, uint32_t vertex_count) {
     return fail(&intake->run->error, doubt->status, "%s", doubt->message);
 }
 
-bool intake_check_doubts(const Intake *intake, uint32_t vertex_count) {
-    return check_ends(intake, vertex_count) && check_first_row(intake);
+/* A data frame writes one column of ids as 7.0 if it has held a gap, and the other as 7. */
+static bool check_spellings(const Intake *intake, const Ids *ids) {
+    for (uint32_t i = 0; intake->has_numbers_as_text && ids->kind == IDS_TEXT && i < ids->count;
+         i++) {
+        Id id = ids_get(ids, i);
+        Id plain = {0};
+        if (memchr(id.text, '.', id.length) &&
+            field_as_whole((Field){(char *)id.text, id.length, BARE}, &plain.integer) &&
+            ids_find(ids, plain) != NO_INDEX) {
+            return fail(
+                &intake->run->error, STATUS_AMBIGUOUS,
+                "the file has the ids %s and %" PRId64
+                "; give id_type=integer if they are one vertex, or id_type=text if they are two",
+                id_quote(id).text, plain.integer);
+        }
+    }
+    return true;
+}
+
+bool intake_check_doubts(Intake *intake, const Ids *row_ids) {
+    Error *error = &intake->run->error;
+    if (check_ends(intake, row_ids->count) && check_first_row(intake)) {
+        return check_spellings(intake, row_ids);
+    }
+    if (!intake->is_partial || error->status != STATUS_AMBIGUOUS) {
+        return false;
+    }
+    report_warning(&intake->report, "unless the rest of the file settles it, %s", error->message);
+    error_clear(error);
+    return true;
 }

@@ -152,7 +152,8 @@ static Matrix *build_matrix(Intake *intake, const Ids *row_ids, const Ids *col_i
         name_conflict(intake, &shape, ids_get(row_ids, built.conflict_row),
                       ids_get(col_ids, built.conflict_col), directed, built.conflict_is_equal);
     }
-    if (matrix && intake->lists_both_ways && shape.mirror && matrix->entries > given) {
+    if (matrix && intake->lists_both_ways && !intake->is_partial && shape.mirror &&
+        matrix->entries > given) {
         fail(&run->error, STATUS_BAD_FILE,
              "the format lists each edge from both of its ends, but the file has some from one "
              "alone; give directed=true to load them as they are");
@@ -169,8 +170,11 @@ Graph *intake_finish(Intake *intake) {
     SCOPED_IDS *col_ids = NULL;
     bool directed = true;
     if (!choose_direction(intake, &directed) || !intake_resolve_ids(intake, &row_ids, &col_ids) ||
-        !intake_check_doubts(intake, row_ids->count) || !intake_settle_zeros(intake)) {
+        !intake_check_doubts(intake, row_ids) || !intake_settle_zeros(intake)) {
         return NULL;
+    }
+    if (intake->options->preview) {
+        intake_fill_preview(intake, type_of_graph(intake));
     }
     bool has_text = row_ids->kind == IDS_TEXT || col_ids->kind == IDS_TEXT;
     report_text(&intake->report, "id_type", has_text ? "text" : "integer");

@@ -34,10 +34,12 @@ typedef struct {
     Duplicates repeats; /* Unless `duplicates` is given. */
     bool
         is_dense_array; /* The file gives every position, so its zeros may not be meant as edges. */
-    bool lists_both_ways;   /* The file must give each edge from both of its ends. */
-    uint64_t doubtful_line; /* The first entry's, if it may be a header. */
-    Error doubt_of_ends;    /* If set, the refusal for a file whose sources are never targets. */
+    bool lists_both_ways;     /* The file must give each edge from both of its ends. */
+    uint64_t doubtful_line;   /* The first entry's, if it may be a header. */
+    bool has_numbers_as_text; /* The ids are mostly numbers, but some are not plain integers. */
+    Error doubt_of_ends;      /* If set, the refusal for a file whose sources are never targets. */
 
+    bool is_partial; /* A preview has left the rest of the file unread. */
     Ids *more_vertices;
     BatchList batches;
     Dictionary *dictionaries[SIDE_COUNT];
@@ -74,7 +76,13 @@ static inline bool intake_ignores_weights(const Intake *intake) {
 bool intake_resolve_ids(Intake *intake, Ids **row_ids, Ids **col_ids);
 
 /* Refuses a file on what could be seen only once its ids were resolved. */
-bool intake_check_doubts(const Intake *intake, uint32_t vertex_count);
+bool intake_check_doubts(Intake *intake, const Ids *row_ids);
+
+/* Adds a column to the preview, if there is one. */
+void intake_name_column(const Intake *intake, const char *name);
+
+/* Once the ids are resolved. `type` is the graph's. */
+void intake_fill_preview(const Intake *intake, Type type);
 
 /* Drops or counts the entries that are zero, as `zeros` has it; and then the weights, if they were
  * read for that alone. */

@@ -11,16 +11,13 @@ bool intake_seeks_zeros(const Intake *intake) {
 /* Returns how many the batch has, and leaves them out if `drops`. */
 static uint64_t sift_zeros(Batch *batch, bool drops) {
     Column *columns = batch->columns;
-    const Column *weights = &columns[WEIGHTS];
-    bool bools_are_wide = weights->schema.type == TYPE_AUTO && weights->type == TYPE_BOOL;
-    Type type = bools_are_wide ? TYPE_INT64 : weights->type;
     uint64_t kept = 0;
     for (uint64_t entry = 0; entry < batch->count; entry++) {
-        Scalar weight = scalar_load(type, weights->numbers, entry);
+        Scalar weight = batch_number(batch, WEIGHTS, entry);
         if (drops) {
             columns[SIDE_ROWS].codes[kept] = columns[SIDE_ROWS].codes[entry];
             columns[SIDE_COLS].codes[kept] = columns[SIDE_COLS].codes[entry];
-            scalar_store(weight, weights->numbers, kept);
+            scalar_store(weight, columns[WEIGHTS].numbers, kept);
         }
         kept += scalar_cast(weight, TYPE_BOOL).as.boolean;
     }

@@ -78,6 +78,7 @@ bool stream_decode(Stream *outer, const char *encoding, StreamReader *reader, vo
     }
     Stream inner = {.run = run, .source = {read_decoded, decoder}};
     bool done = reader(context, &inner);
+    outer->abandoned = inner.abandoned;
     iconv_close(decoder->converter);
     return done;
 }

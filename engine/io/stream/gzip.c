@@ -80,7 +80,8 @@ bool stream_gunzip(Stream *outer, StreamReader *reader, void *context) {
         return fail(&run->error, STATUS_NO_MEMORY, "there is no memory to unpack the file");
     }
     Stream inner = {.run = run, .source = {read_inflated, gunzip}};
-    bool done = reader(context, &inner) && stream_drain(&inner);
+    bool done = reader(context, &inner) && (inner.abandoned || stream_drain(&inner));
+    outer->abandoned = inner.abandoned;
     inflateEnd(&gunzip->inflater);
     return done;
 }

@@ -12,7 +12,8 @@ typedef struct {
     uint64_t limit; /* On the bytes that may pass; 0 for none. */
     uint64_t passed;
     bool ended;
-    bool broken; /* The source failed, as opposed to whatever was parsing it. */
+    bool broken;    /* The source failed, as opposed to whatever was parsing it. */
+    bool abandoned; /* Its reader has all that it wants, so the rest need not be unpacked. */
     unsigned char peeked[PEEK_BYTES];
     size_t peeked_begin;
     size_t peeked_end;

@@ -134,8 +134,13 @@ static bool read_members(Unpacker *unpacker, locale_t utf8, MemberReader *reader
             !archive_entry_size_is_set(entry);
         Stream member = {.run = run, .source = {read_member, unpacker}};
         if (archive_entry_filetype(entry) == AE_IFREG &&
-            !(reader(context, path ? path : "unnamed", &member) && stream_drain(&member))) {
+            !(reader(context, path ? path : "unnamed", &member) &&
+              (member.abandoned || stream_drain(&member)))) {
             return false;
+        }
+        if (member.abandoned) {
+            unpacker->outer->abandoned = true;
+            return true;
         }
     }
 }

@@ -46,7 +46,8 @@ class Loader:
         return self.read()
 
     def describe(self, data, **options):
-        return self.daemon.load(self.name, data, replace=True, **options)
+        self.daemon.http.delete(self.route)  # A file with no edges would not replace it.
+        return self.daemon.load(self.name, data, **options)
 
     def read(self):
         return read_graph(self.daemon, self.name)

@@ -88,6 +88,14 @@ def test_a_graphalytics_archive_keeps_isolated_vertices(loader, order, options):
     assert (graph.rows, graph.entries) == ([1, 2, 9], {(1, 2): 0.5})
 
 
+@pytest.mark.parametrize("options", [{}, {"member": "g.e"}])
+@pytest.mark.parametrize("directed", [True, False])
+def test_a_graphalytics_archive_gives_its_direction(loader, directed, options):
+    properties = f"# A graph\ngraph.g.directed = {str(directed).lower()}\n"
+    data = as_zip({"g.e": "1 2\n", "g.properties": properties})
+    assert loader(data, **options).directed == directed
+
+
 def test_archives_that_leave_a_doubt(loader):
     two = as_zip({"a.csv": "1,2\n", "b.csv": "3,4\n", "__MACOSX/._a.csv": "\0"})
     assert "`member` as one of a.csv, b.csv" in loader.refusal(two, 422)

@@ -78,7 +78,6 @@ WARNINGS = {
     "text among numbers": ("1 2\n2 3\n3 n/a\n", "line 3 has one that is not a plain integer"),
     "text in the first row": ("n/a 2\n2 3\n3 4\n", "line 1 has one that is not a plain integer"),
     "a failed formula": ("1,2\n2,3\n#N/A,3\n", "line 3 has one that is not a plain integer"),
-    "points for thousands": ("1;2;250\n2;3;1.500\n", "decimal=comma"),
     "half of SNAP's count": ("# Nodes: 2 Edges: 2\n1 2\n", "speaks of 2 edges"),
 }
 

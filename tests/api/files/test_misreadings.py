@@ -75,6 +75,8 @@ ADVICE = {
     "labels from R": ('"a" "b" "c"\n"a" 0 4 0\n"b" 0 0 5\n"c" 6 0 0\n', "format=matrix", LABELLED),
     "labels and blanks": ("to;a;b;c\na;;4;\nb;;;5\nc;6;;\n", "format=matrix", LABELLED),
     "numbers as labels": (",1,2,3\n1,0,4,0\n2,0,0,5\n3,6,0,0\n", "format=matrix", SQUARE),
+    "points for thousands": ("1;2;250\n2;3;1.500\n", "decimal=comma", {(1, 2): 250, (2, 3): 1500}),
+    "one column of ids as floats": ("1,2.0\n2,3.0\n", "id_type=integer", PATH),
     "hashtags": ("from,to\na,b\n#c,d\n", "comments=none", pattern("ab", ("#c", "d"))),
     "only hashtags": ("#a #b\n#b #c\n", "comments=none", pattern(("#a", "#b"), ("#b", "#c"))),
     "hashtags first": ("#a,b\nb,c\nc,b\n", "comments=none", pattern(("#a", "b"), "bc", "cb")),
@@ -140,6 +142,7 @@ def test_a_typed_header_gives_the_type_and_the_sides(loader):
 def test_edges_of_both_kinds_need_a_choice(loader):
     text = "Source,Target,Type\na,b,Directed\nb,c,Undirected\n"
     assert "`directed`" in loader.refusal(text, 422)
+    assert "`directed`" in loader.refusal(text.replace(",Directed", ",Other"), 422)
     assert loader(text, directed=False).entries == both_ways(ABC)
 
 
