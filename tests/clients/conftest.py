@@ -7,6 +7,8 @@ import pytest
 import sparsed
 from harness import BINARY, Daemon
 
+PAST_WHAT_IS_DISCARDED = 300 << 20
+
 
 @pytest.fixture(scope="session")
 def environment():
@@ -42,6 +44,15 @@ def friends(tmp_path):
     """Two triangles that share an edge, and a tail."""
     path = tmp_path / "friends.csv"
     path.write_text("source,target\nann,bob\nann,cat\nbob,cat\nbob,dan\ncat,dan\ndan,eve\n")
+    return path
+
+
+@pytest.fixture
+def large_file(tmp_path):
+    """Takes no room: all but its first lines are a hole."""
+    path = tmp_path / "large.csv"
+    path.write_text("%%MatrixMarket matrix coordinate real general\n2 2 1\n9 9 1\n")
+    os.truncate(path, PAST_WHAT_IS_DISCARDED)
     return path
 
 

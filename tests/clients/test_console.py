@@ -173,3 +173,11 @@ def test_a_token_is_asked_for_and_never_shown(visit, guarded_daemon):
     press(page, "Generate a sample graph")
     expect(page.locator("#curl")).to_contain_text("Bearer $SPARSED_TOKEN")
     assert guarded_daemon.token not in page.content()
+
+
+def test_a_large_file_that_is_refused_says_why(visit, daemon, large_file):
+    daemon.create("large", edges=[[1, 2]])
+    page = visit(daemon)
+    page.set_input_files("#file", large_file)
+    press(page, "Load")
+    expect(page.locator("#load-error")).to_contain_text("replace")

@@ -16,7 +16,6 @@ import sparsed
 from harness import PATIENCE, ROOT, Daemon
 
 PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
-PAST_WHAT_IS_DISCARDED = 300 << 20
 
 
 def ask_for_own_number(graph, number):
@@ -131,15 +130,6 @@ def test_another_machine_is_reached_through_the_proxy(daemon, proxy, monkeypatch
     assert plain.startswith(f"GET {daemon.url}/v1/graphs ")
     assert tunnel.startswith(f"CONNECT {address} ") and "secret" not in tunnel
     assert all("Proxy-Authorization: Basic YW5uOnBhc3M=" in head for head in proxy.requests)
-
-
-@pytest.fixture
-def large_file(tmp_path):
-    """Takes no room: all but its first lines are a hole."""
-    path = tmp_path / "large.csv"
-    path.write_text("%%MatrixMarket matrix coordinate real general\n2 2 1\n9 9 1\n")
-    os.truncate(path, PAST_WHAT_IS_DISCARDED)
-    return path
 
 
 def test_a_large_upload_is_refused_with_its_cause(client, guarded_daemon, large_file):

@@ -60,7 +60,9 @@ class Owner:
     def load(self, http):
         edges = self.random_edges(self.rng.choice([10, 300, 2000]))
         text = "".join(f"{u} {v} {weight}\n" for (u, v), weight in edges.items())
-        self.attempt(self.graph, edges, lambda: http.put(self.graph + "?replace=1", content=text))
+        # Among ten random rows, the weights may look more like ids than an end does.
+        url = self.graph + "?replace=1&source=1&target=2"
+        self.attempt(self.graph, edges, lambda: http.put(url, content=text))
 
     def patch(self, http):
         edges, added = self.known[self.graph][1], self.random_edges(5)
