@@ -42,8 +42,10 @@ ExitCode fields_to_json(Fields fields, json_t *object) {
         }
         json_error_t error = {.text = "it is not UTF-8"};
         if (json_object_set_new(object, name, parse_value(name, equals + 1, &error)) != 0) {
-            return complain(EXIT_USAGE, "cannot read %s: %s (put JSON in single quotes)",
-                            fields.items[i], error.text);
+            bool is_huge = json_error_code(&error) == json_error_numeric_overflow;
+            return complain(EXIT_USAGE, "cannot read %s: %s (%s)", fields.items[i], error.text,
+                            is_huge ? "write an integer beyond 64 bits as a string"
+                                    : "put JSON in single quotes");
         }
     }
     return EXIT_DONE;

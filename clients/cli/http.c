@@ -19,6 +19,8 @@ typedef struct {
     FILE *download;
     FILE *reply;
     long status;
+    curl_off_t sent;
+    curl_off_t proposed; /* If above 0, a body of this size is announced and never sent. */
     char error[CURL_ERROR_SIZE];
 } Transfer;
 
@@ -96,6 +98,11 @@ static void set_upload(CURL *curl, FILE *file) {
     }
 }
 
+static size_t withhold_upload(char *data, size_t size, size_t count, void *context) {
+    (void)data, (void)size, (void)count, (void)context;
+    return CURL_READFUNC_ABORT;
+}
+
 static bool is_local_address(const char *host) {
     struct in_addr four;
     struct in6_addr six;
@@ -170,11 +177,27 @@ static CURLcode perform(const Invocation *invocation, Request request, Transfer 
     if (request.upload) {
         set_upload(curl, request.upload);
     }
+    if (transfer->proposed > 0) {
+        curl_easy_setopt(curl, CURLOPT_READFUNCTION, withhold_upload);
+        curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, transfer->proposed);
+    }
     CURLcode outcome = curl_easy_perform(curl);
+    curl_easy_getinfo(curl, CURLINFO_SIZE_UPLOAD_T, &transfer->sent);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer->status);
     curl_easy_cleanup(curl);
     curl_mime_free(form);
     return outcome;
+}
+
+/* The daemon hangs up on a stream far past its limit, but refuses that size if asked. */
+static CURLcode ask_why(const Invocation *invocation, Request request, Transfer *transfer,
+                        CURLcode outcome) {
+    Transfer question = {.reply = transfer->reply, .proposed = transfer->sent};
+    if (perform(invocation, request, &question) != CURLE_OK || question.status != 413) {
+        return outcome;
+    }
+    transfer->status = question.status;
+    return CURLE_OK;
 }
 
 static ExitCode report_transfer(const Invocation *invocation, CURLcode outcome, const char *error) {
@@ -200,6 +223,10 @@ ExitCode http_send(const Invocation *invocation, Request request, Reply *reply) 
     Transfer transfer = {.download = request.download,
                          .reply = allocated(open_memstream(&reply->text, &length))};
     CURLcode outcome = perform(invocation, request, &transfer);
+    if (request.upload && transfer.sent > 0 &&
+        (outcome == CURLE_SEND_ERROR || outcome == CURLE_RECV_ERROR)) {
+        outcome = ask_why(invocation, request, &transfer, outcome);
+    }
     fclose(transfer.reply);
     reply->json = json_loadb(allocated(reply->text), length, JSON_ALLOW_NUL, NULL);
     if (outcome == CURLE_OK && transfer.status < 300 && (reply->json || length == 0)) {

@@ -142,6 +142,34 @@ def test_no_edge_is_taken_for_a_header_or_a_comment(client, ends):
     assert set(client.load("h", oddly_named).entries().to_dict()) == set(edges)
 
 
+@pytest.mark.filterwarnings("ignore::sparsed.LoadWarning")
+def test_a_frames_ends_may_be_its_index(client):
+    payments = pd.DataFrame({"from": ["1", "1", "2"], "to": ["2", "2", "3"], "weight": [4, 5, 6]})
+    totals = payments.groupby(["from", "to"]).sum()
+    expected = {("1", "2"): 9, ("2", "3"): 6}
+    assert client.load("g", totals).entries().to_dict() == expected
+    unusual = totals.rename_axis(["a", "b"]).assign(count=[2, 1])
+    with pytest.raises(ValueError, match="reset_index"):
+        client.load("h", unusual)
+    assert client.load("h", unusual, source="a", target="b").entries().to_dict() == expected
+
+
+@pytest.mark.parametrize("nodes", [[0, 1, 2], ["10", "9", "8"], ["ann", "b, b", "cat"]])
+def test_an_adjacency_frame_is_not_taken_for_a_list_of_edges(client, nodes):
+    expected = {(nodes[0], nodes[1]): 2, (nodes[1], nodes[2]): 0.5}
+    graph = nx.DiGraph([(*edge, {"weight": weight}) for edge, weight in expected.items()])
+    frame = nx.to_pandas_adjacency(graph)
+    with pytest.raises(ValueError, match='format="matrix"'):
+        client.load("g", frame)
+    assert client.load("g", frame, format="matrix").entries().to_dict() == expected
+
+
+def test_a_stored_vectors_digits_stay_text(client):
+    values = {"10": 1, "9": 2}
+    for form in (values, pd.Series(values)):
+        assert client.load_vector("v", form, replace=True).entries().to_dict() == values
+
+
 def test_the_client_knows_the_daemons_names_for_ends(client):
     from sparsed._frames import _USUAL_NAMES
 

@@ -149,6 +149,20 @@ def test_a_large_upload_is_refused_with_its_cause(client, guarded_daemon, large_
         sparsed.Client(strict.url).load("g", large_file)
 
 
+def test_a_stream_far_past_the_limit_is_refused_with_its_cause(environment):
+    with Daemon("--max-upload", "1M") as strict:
+        with subprocess.Popen(["yes", "1 2"], stdout=subprocess.PIPE) as endless:
+            with pytest.raises(sparsed.InvalidRequestError, match="max-upload"):
+                sparsed.Client(strict.url).load("g", endless.stdout)
+            settings = environment | {"SPARSED_URL": strict.url}
+            command = ["sparsectl", "load", "g", "-"]
+            run = subprocess.run(
+                command, stdin=endless.stdout, env=settings, capture_output=True, check=False
+            )
+        assert run.returncode == 1 and b"max-upload" in run.stderr
+        assert sparsed.Client(strict.url).graphs() == []
+
+
 def test_a_file_that_fails_midway_loads_nothing(client):
     class Failing(io.BytesIO):
         def read(self, size):

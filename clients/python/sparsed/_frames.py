@@ -27,9 +27,13 @@ _USUAL_NAMES = {
 
 def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
     """The options may name columns by their labels. Returns those with which to load the file."""
+    options = {name: value for name, value in options.items() if value is not None}
+    if options.get("format") == "matrix":
+        return _write_adjacency(frame, file) | options
+    frame = _with_ends_from_index(frame, options)
+    _check_rows_are_edges(frame, options)
     labels = list(frame.columns)
     is_named = any(isinstance(label, str) for label in labels)
-    options = {name: value for name, value in options.items() if value is not None}
     if labels[:3] == ["row", "col", "value"] and "weight" not in labels:  # From to_pandas().
         options.setdefault("weight", "value")
     for role in _USUAL_NAMES:
@@ -54,6 +58,46 @@ def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
         frame.head(0).to_csv(file, index=False, quoting=quoting)
     frame.to_csv(file, index=False, header=False, quoting=csv.QUOTE_NONNUMERIC)
     return implied | options
+
+
+def _write_adjacency(frame: Any, file: IO[bytes]) -> Options:
+    frame.rename_axis(index=None, columns=None).to_csv(file, quoting=csv.QUOTE_NONNUMERIC)
+    is_text = _is_text(frame.index) or _is_text(frame.columns)
+    return {"delimiter": ",", "quotes": "usual", "id_type": "text" if is_text else None}
+
+
+def _with_ends_from_index(frame: Any, options: Options) -> Any:
+    """groupby() and set_index() move columns there. They go last, so that no number changes."""
+    for level in frame.index.names:
+        roles = (role for role in _USUAL_NAMES if _position([level], role, options) is not None)
+        if isinstance(level, str) and any(_is_missing(frame, role, options) for role in roles):
+            frame = frame.assign(**{level: frame.index.get_level_values(level)})
+    return frame
+
+
+def _is_missing(frame: Any, role: str, options: Options) -> bool:
+    return _position(list(frame.columns), role, options) is None
+
+
+def _check_rows_are_edges(frame: Any, options: Options) -> None:
+    """Only where the ends would be the first two columns, for want of names."""
+    import pandas
+
+    is_told = options.keys() & {"source", "target", "format"}
+    if is_told or not any(_is_missing(frame, end, options) for end in ("source", "target")):
+        return
+    if frame.index.nlevels > 1:
+        raise ValueError(
+            "the frame's index may hold the ends of its edges: name them as `source` and `target`,"
+            " or call reset_index()"
+        )
+    rows, columns = frame.shape
+    is_short_list = isinstance(frame.columns, pandas.RangeIndex) and columns <= 3
+    if rows == columns and not is_short_list and set(frame.index) == set(frame.columns):
+        raise ValueError(
+            'the frame has the same labels on both sides: give format="matrix" if it is an'
+            ' adjacency matrix, or format="edges" if each row is an edge'
+        )
 
 
 def _roles(labels: list[Any], options: Options, is_named: bool) -> list[int | None]:

@@ -87,12 +87,17 @@ def _as_record_ids(ids: Any) -> NDArray[Any] | None:
     return None
 
 
+def _are_digits(ids: Any) -> bool:
+    """In JSON the daemon takes such texts for integers."""
+    return len(ids) > 0 and all(isinstance(id, str) and id.lstrip("-").isdecimal() for id in ids)
+
+
 def vector_body(values: Any) -> tuple[Body, Document]:
     """A vector to store, and the options that keep its dtype."""
     vector = to_vector(values)
     if not isinstance(vector, Mapping):
         return Body.of(*npy_blocks(as_numbers(vector))), {}
-    if not isinstance(vector.get("values"), np.ndarray):
+    if not isinstance(vector.get("values"), np.ndarray) and not _are_digits(vector.get("ids", [])):
         return json_body(vector), {}
     numbers, ids = as_numbers(vector["values"]), _as_record_ids(vector.get("ids", []))
     if ids is not None and ids.shape == numbers.shape:

@@ -7,8 +7,9 @@ import ssl
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, IncompleteRead
 from multiprocessing.connection import wait as wait_until_readable
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -172,25 +173,51 @@ class Transport:
         with self._failures:
             return connection.getresponse()
 
-    def _send_if_wanted(
+    def _ask(
         self, connection: HTTPConnection, method: str, target: str, body: Body
-    ) -> HTTPResponse:
+    ) -> tuple[HTTPResponse, bool]:
         """http.client cannot wait for 100 Continue, so the reply takes over the socket."""
         self._send_head(connection, method, target, _describe(body) | {"Expect": "100-continue"})
         response = HTTPResponse(connection.sock, method=method)
+        with ExitStack() as on_failure, self._failures:
+            on_failure.enter_context(response)
+            has_answer = wait_until_readable([connection.sock], _ASK_SECONDS)
+            is_wanted = not has_answer or not _REFUSAL.match(response.fp.peek())
+            on_failure.pop_all()
+        return response, is_wanted
+
+    def _send_if_wanted(
+        self, connection: HTTPConnection, method: str, target: str, body: Body
+    ) -> HTTPResponse:
+        response, is_wanted = self._ask(connection, method, target, body)
         try:
-            with self._failures:
-                has_answer = wait_until_readable([connection.sock], _ASK_SECONDS)
-                is_wanted = not has_answer or not _REFUSAL.match(response.fp.peek())
-            if is_wanted:
-                _send_body(connection, body)
-            with self._failures:
-                response.begin()
+            sent = _send_body(connection, body) if is_wanted else 0
+            try:
+                with self._failures:
+                    response.begin()
+            except UnavailableError:
+                refusal = self._ask_why(method, target, body, sent) if sent else None
+                if refusal is None:
+                    raise
+                response.close()
+                response = refusal
         except BaseException:
             response.close()
             raise
         connection.close()
         return response
+
+    def _ask_why(self, method: str, target: str, body: Body, sent: int) -> HTTPResponse | None:
+        """The daemon hangs up on a stream far past its limit, but refuses that size if asked."""
+        with suppress(UnavailableError), closing(self._connect()) as connection:
+            response, is_wanted = self._ask(connection, method, target, replace(body, length=sent))
+            if not is_wanted:
+                with self._failures:
+                    response.begin()
+                if response.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+                    return response
+            response.close()
+        return None
 
     def _send_head(
         self, connection: HTTPConnection, method: str, target: str, headers: Mapping[str, str]
@@ -220,9 +247,13 @@ def _chunks(blocks: Iterable[Block]) -> Iterator[bytes]:
     yield b"0\r\n\r\n"
 
 
-def _send_body(connection: HTTPConnection, body: Body) -> None:
+def _send_body(connection: HTTPConnection, body: Body) -> int:
+    """Returns how many bytes were offered."""
+    offered = 0
     for block in _chunks(body.blocks) if body.length is None else body.blocks:
+        offered += len(block)
         try:
             connection.sock.sendall(block)
         except OSError:  # A server that stops reading may have said why, so its reply is read.
-            return
+            break
+    return offered

@@ -52,6 +52,7 @@ _BY_STATUS: dict[int, type[Error]] = {
     403: DeniedError,
     404: NotFoundError,
     409: ConflictError,
+    412: ConflictError,
     413: InvalidRequestError,
     422: InvalidRequestError,
     429: UnavailableError,

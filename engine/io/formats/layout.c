@@ -194,7 +194,10 @@ static int count_title_rows(const Sample *sample, bool may_have_header) {
     int first_data = 0;
     for (; first_data < rows; first_data++) {
         if (may_have_header && is_surely_header(sample, first_data)) {
-            return first_data;
+            /* Under a header that was promised and is as wide, usual names are an edge's ids. */
+            bool is_edge = sample->options->header == CHOICE_YES &&
+                           filled_fields(sample, 0) == filled_fields(sample, first_data);
+            return is_edge ? 0 : first_data;
         }
         if (is_data(sample, first_data) &&
             !(may_have_header && is_unlike_header_below(sample, first_data))) {

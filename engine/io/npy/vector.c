@@ -17,6 +17,13 @@ static bool check_vector(const NpyHeader *header, Error *error) {
                 MAX_DIMENSION);
 }
 
+/* Text stays text, even if it is all digits. */
+static Ids *ids_of_records(Run *run, IdList listed, NpyDtype dtype) {
+    SCOPED_IDS *ids = ids_from_list(run, listed);
+    bool is_text = ids && (dtype.kind == 'S' || dtype.kind == 'U');
+    return is_text ? ids_as_text(run, ids) : ids_retain(ids);
+}
+
 static Graph *vector_from_records(Stream *stream, const NpyHeader *header, Ids *ids_from,
                                   Type type) {
     Run *run = stream->run;
@@ -39,13 +46,17 @@ static Graph *vector_from_records(Stream *stream, const NpyHeader *header, Ids *
     if (!ids || !npy_read_ids(run, header, id, records, 0, listed)) {
         return NULL;
     }
+    SCOPED_IDS *all = ids_from ? ids_retain(ids_from) : ids_of_records(run, listed, id->dtype);
+    if (!all) {
+        return NULL;
+    }
     NpyItems items = {value->dtype, records + value->offset, header->dtype.size, header->count, 0};
     void *values = memory_allocate(run, header->count, type_size(type));
     if (!values || !npy_convert(run, items, type, values)) {
         memory_free(values);
         return NULL;
     }
-    return vector_from_entries(run, listed, values, type, ids_from, "npy");
+    return vector_from_entries(run, listed, values, type, all, "npy");
 }
 
 Graph *vector_from_npy(Run *run, ByteSource source, Ids *ids_from, Type type) {
