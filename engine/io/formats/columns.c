@@ -78,9 +78,15 @@ bool has_usual_ends(const Record *names, bool surely) {
 
 int column_of_weights(const Record *names) {
     int weight = column_given(names, "weight");
-    bool is_matrix =
-        column_given(names, "row") != NO_COLUMN && column_among(names, "col column") != NO_COLUMN;
-    return weight == NO_COLUMN && is_matrix ? column_given(names, "value") : weight;
+    if (weight != NO_COLUMN) {
+        return weight;
+    }
+    if (column_given(names, "row") != NO_COLUMN && column_among(names, "col column") != NO_COLUMN) {
+        return column_given(names, "value");
+    }
+    bool has_letters =
+        column_given(names, "u") != NO_COLUMN && column_given(names, "v") != NO_COLUMN;
+    return column_among(names, has_letters ? "weights edgeweight w" : "weights edgeweight");
 }
 
 bool name_hints_at(Field name, Side side) {
@@ -195,9 +201,14 @@ bool find_column(Scanner *head, const Record *names, const char *option, const c
                           option, given, MAX_COLUMNS, known);
 }
 
+bool arrow_points_back(Field arrow) {
+    return field_is_among(arrow, "<- <-- \xe2\x86\x90");
+}
+
 bool has_arrow(const Record *record) {
     return record->count >= 3 && record->fields[1].quoting == BARE &&
-           field_is_among(record->fields[1], "-> --> => \xe2\x86\x92 - -- <->");
+           (field_is_among(record->fields[1], "-> --> => \xe2\x86\x92 - -- <->") ||
+            arrow_points_back(record->fields[1]));
 }
 
 bool has_attributes(const Record *record) {

@@ -1,5 +1,11 @@
-/* DIMACS: "p sp VERTICES ARCS" and then "a FROM TO WEIGHT", or "p edge" and then "e FROM TO". */
+/* DIMACS: "p sp VERTICES ARCS" and then "a FROM TO WEIGHT", or "p edge" and then "e FROM TO",
+ * perhaps with a weight. */
 #include "engine/io/formats/formats.h"
+
+typedef struct {
+    bool has_arcs;
+    bool has_weights;
+} Problem;
 
 /* Moves past the problem line, and takes up its dialect. */
 static bool find_problem(Scanner *scanner, const Intake *intake, Record *record, bool *titled) {
@@ -37,12 +43,12 @@ static bool looks_like_dimacs(Scanner head) {
 
 static bool parse_arc(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
                       const Record *record) {
-    const bool *has_weights = format;
+    const Problem *problem = format;
     Field kind = record->fields[0];
-    if (kind.length != 1 || !strchr(*has_weights ? "aA" : "eE", kind.text[0])) {
+    if (kind.length != 1 || !strchr(problem->has_arcs ? "aA" : "eE", kind.text[0])) {
         return scanner_refuse(scanner, STATUS_BAD_FILE, "it starts with %s where `%s` is expected",
                               field_quote(kind).text,
-                              *has_weights ? "a FROM TO WEIGHT" : "e FROM TO");
+                              problem->has_arcs ? "a FROM TO WEIGHT" : "e FROM TO");
     }
     if (!intake_scan_index(intake, batch, SIDE_ROWS, scanner, record_field(record, 1)) ||
         !intake_scan_index(intake, batch, SIDE_COLS, scanner, record_field(record, 2)) ||
@@ -51,7 +57,13 @@ static bool parse_arc(const void *format, const Intake *intake, Batch *batch, Sc
         return false;
     }
     batch->count++;
-    return check_extra_fields(intake, batch, scanner, record, *has_weights ? 4 : 3);
+    return check_extra_fields(intake, batch, scanner, record, problem->has_weights ? 4 : 3);
+}
+
+static bool first_edge_has_weight(Scanner scanner) {
+    Record record;
+    scanner.fault = &(Fault){0};
+    return scanner_next(&scanner, &record) && field_is_numeric(record_field(&record, 3));
 }
 
 static bool read_dimacs(TextFile *file) {
@@ -77,12 +89,12 @@ static bool read_dimacs(TextFile *file) {
     if (titled) {
         warn_of_title(intake, head->line);
     }
-    bool has_weights = field_is(record.fields[1], "sp");
+    Problem problem = {.has_arcs = field_is(record.fields[1], "sp")};
+    problem.has_weights = problem.has_arcs || first_edge_has_weight(*head);
     declare_shape(intake, vertices, vertices);
-    intake->weighted = has_weights && !intake_ignores_weights(intake);
-    intake->undirected = !has_weights;
-    return text_file_parse(file, parse_arc, &has_weights) &&
-           check_declared(intake, arcs, head->line);
+    intake->weighted = problem.has_weights && !intake_ignores_weights(intake);
+    intake->undirected = !problem.has_arcs;
+    return text_file_parse(file, parse_arc, &problem) && check_declared(intake, arcs, head->line);
 }
 
 const Reader DIMACS_READER = {

@@ -5,6 +5,8 @@
 #include "engine/io/formats/layout.h"
 #include "engine/io/formats/preamble.h"
 
+enum { MOST_FIELDS_OF_AN_EDGE = 4 }; /* Its ends, a weight and a time. */
+
 /* Files that were joined repeat it to the letter. An edge from "source" to "target" does not. */
 static bool repeats_header(const Layout *layout, const Record *record) {
     for (int column = 0; column < layout->names.count; column++) {
@@ -71,7 +73,7 @@ static bool judge_tag(const Layout *layout, Batch *batch, Scanner *scanner, cons
 }
 
 static void note_direction(Batch *batch, const Scanner *scanner, Field type) {
-    bool is_undirected = field_is_among(type, "undirected mutual");
+    bool is_undirected = field_is_among(type, "undirected mutual -- <->");
     batch_note(batch, is_undirected ? NOTE_UNDIRECTED_ROW : NOTE_DIRECTED_ROW, scanner->line);
 }
 
@@ -81,9 +83,9 @@ static bool settle_direction(Intake *intake) {
     intake->undirected |= undirected != 0;
     return directed == 0 || undirected == 0 || intake->options->directed != CHOICE_AUTO ||
            fail(&intake->run->error, STATUS_AMBIGUOUS,
-                "line %" PRIu64 ": its Type is undirected, but that of line %" PRIu64
-                " is not, and a "
-                "graph is one or the other; give `directed` for all the edges, and if it is true "
+                "line %" PRIu64 ": its edge is undirected, but that of line %" PRIu64
+                " is not, and a graph is one or the other; give `directed` for all the edges, and "
+                "if it is true "
                 "list each undirected edge both ways",
                 undirected, directed);
 }
@@ -101,9 +103,16 @@ static bool parse_edge(const void *format, const Intake *intake, Batch *batch, S
     if (record->count > layout->most_fields) {
         return refuse_wide_row(scanner, layout, record);
     }
+    if (!intake->weighted && !intake->options->weight && has_attributes(record) &&
+        weight_attribute(record).length > 0) {
+        return scanner_refuse(scanner, STATUS_BAD_FILE,
+                              "it has a weight, unlike the first edge; give every edge one, or "
+                              "give weight=none");
+    }
+    bool is_reversed = layout->has_arrows && arrow_points_back(record_field(record, 1));
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        if (!intake_scan_id(intake, batch, side, scanner,
-                            record_field(record, layout->ids[side]))) {
+        int column = layout->ids[is_reversed ? SIDE_COLS - side : side];
+        if (!intake_scan_id(intake, batch, side, scanner, record_field(record, column))) {
             return false;
         }
     }
@@ -155,8 +164,10 @@ static void report_layout(Intake *intake, const Layout *layout, const Dialect *d
 
 static void report_doubts(Intake *intake, const Layout *layout) {
     const uint64_t *noted = intake->noted_lines;
-    if (noted[NOTE_TEXT_ID] != 0 && layout->has_numeric_ids &&
-        intake->options->id_type == ID_TYPE_AUTO) {
+    const Graph *start = intake->options->ids_from;
+    bool is_text_unasked = noted[NOTE_TEXT_ID] != 0 && intake->options->id_type == ID_TYPE_AUTO;
+    intake->may_have_strays = is_text_unasked && !(start && start->col_ids->kind == IDS_TEXT);
+    if (is_text_unasked && layout->has_numeric_ids) {
         intake->has_numbers_as_text = true;
         report_warning(&intake->report,
                        "the ids are text, since line %" PRIu64 " has one that is not a plain "
@@ -179,13 +190,32 @@ static bool check_points(TextFile *file, const Layout *layout) {
 }
 
 static bool check_line_ends(Intake *intake, const Record *first) {
-    const int most_for_one_edge = 4;
-    return intake->lines > 1 || first->count <= most_for_one_edge || has_attributes(first) ||
+    return intake->lines > 1 || first->count <= MOST_FIELDS_OF_AN_EDGE || has_attributes(first) ||
            intake->options->format == FILE_EDGES ||
            fail(&intake->run->error, STATUS_AMBIGUOUS,
                 "line 1: it is the only line and has %d fields, so the line ends may have been "
                 "stripped, as `curl -d` does; use `curl -T`, or give format=edges",
                 first->count);
+}
+
+/* An array of two or three rows, such as PyTorch Geometric's edge_index, has an edge in each
+ * column. */
+static bool check_not_transposed(TextFile *file, const Layout *layout, const Record *first) {
+    const Intake *intake = file->intake;
+    uint64_t rows = intake_entries(intake);
+    bool is_flat =
+        !intake->is_partial && rows >= 2 && rows <= 3 && first->count > MOST_FIELDS_OF_AN_EDGE;
+    int64_t whole = 0;
+    for (int column = 0; is_flat && column < first->count; column++) {
+        is_flat = field_as_whole(first->fields[column], &whole);
+    }
+    return !is_flat || layout->has_header || !layout->ends_by_position ||
+           intake->options->format == FILE_EDGES ||
+           scanner_refuse(
+               &file->head, STATUS_AMBIGUOUS,
+               "the file has %" PRIu64 " long rows, which may be all the sources and all "
+               "the targets; save it transposed, or give format=edges if each row is an edge",
+               rows);
 }
 
 static bool read_edges(TextFile *file) {
@@ -213,6 +243,8 @@ static bool read_edges(TextFile *file) {
                        : text_file_refuse_end(file, "its first edge");
         }
     }
+    layout.has_arrows = layout.ends_by_position && layout.ids[SIDE_COLS] == 2 && has_arrow(&first);
+    layout.direction = layout.has_arrows ? 1 : layout.direction;
     intake->weighted = layout.weight != NO_COLUMN || layout.has_attributes;
     file->has_plain_lines = layout.ids[SIDE_ROWS] == 0 && layout.ids[SIDE_COLS] == 1 &&
                             (!intake->weighted || layout.weight == 2);
@@ -223,6 +255,7 @@ static bool read_edges(TextFile *file) {
     }
     report_doubts(intake, &layout);
     return check_tags(intake) && check_line_ends(intake, &first) &&
+           check_not_transposed(file, &layout, &first) &&
            check_first_row_is_edge(file, &layout, &first) && settle_direction(intake) &&
            check_stated_count(intake, &preamble);
 }

@@ -178,10 +178,34 @@ static bool raise_doubt(Error *doubt, uint64_t line, const Layout *layout, Pair 
     const Record *names = &layout->names;
     return fail(doubt, STATUS_AMBIGUOUS,
                 "line %" PRIu64
-                ": %s, and two others look like an edge's ends; give source=%.60s&target=%.60s "
+                ": %s, and two columns look like an edge's ends; give source=%.60s&target=%.60s "
                 "if they are, or else name the right columns as `source` and `target`",
                 line, reason, column_label(names, pair.source).text,
                 column_label(names, pair.target).text);
+}
+
+/* With no header, a first column that counts up may be each vertex in turn, as in a path or a tree.
+ * It is likelier to be the rows' own numbers if the next two columns vary as one set of ids does.
+ */
+static bool follows_row_numbers(const Survey *survey) {
+    const uint32_t many = 16;
+    const Values *sources = &survey->columns[1];
+    const Values *targets = &survey->columns[2];
+    uint32_t fewer = min_u64(sources->distinct, targets->distinct);
+    return !targets->has_fraction && targets->distinct >= many &&
+           4 * targets->distinct >= sources->distinct && sources->distinct < survey->rows &&
+           2 * count_shared(sources, targets, true) > fewer;
+}
+
+/* As in to_address,from_address. */
+static bool check_order_of_names(TextFile *file, const Layout *layout) {
+    Field first = record_field(&layout->names, layout->ids[SIDE_ROWS]);
+    Field second = record_field(&layout->names, layout->ids[SIDE_COLS]);
+    bool is_reversed = name_hints_at(first, SIDE_COLS) && name_hints_at(second, SIDE_ROWS) &&
+                       !(name_hints_at(first, SIDE_ROWS) && name_hints_at(second, SIDE_COLS));
+    Pair reversed = {.source = layout->ids[SIDE_COLS], .target = layout->ids[SIDE_ROWS]};
+    return !is_reversed || raise_doubt(&file->intake->run->error, file->head.line, layout, reversed,
+                                       "the first column is named like a target");
 }
 
 /* "AA BB<tab>4" has two fields by its tab, and three by its blanks. */
@@ -208,6 +232,9 @@ bool doubt_ends(TextFile *file, const Sample *sample, int first_edge, const Layo
     int columns = (int)min_u64(max_u64(first.count, layout->names.count), MOST_COLUMNS);
     bool may_be_blanks =
         columns == 2 && file->head.dialect.delimiter == '\t' && !intake->options->delimiter;
+    if (layout->ends_by_position && !check_order_of_names(file, layout)) {
+        return false;
+    }
     if (!layout->ends_by_position || intake->bipartite ||
         (columns <= SIDE_COUNT && !may_be_blanks) || layout_fields_used(layout) > columns ||
         layout->has_attributes || layout->has_row_names) {
@@ -220,8 +247,12 @@ bool doubt_ends(TextFile *file, const Sample *sample, int first_edge, const Layo
     }
     Survey survey;
     take_survey(file->head, columns, SAMPLE_ROWS, room, &survey);
-    bool has_key = layout->ids[SIDE_ROWS] == 0 && is_name_of_key(record_field(&layout->names, 0)) &&
-                   sample_counts_up(sample, first_edge, 0);
+    bool counts_up = layout->ids[SIDE_ROWS] == 0 && sample_counts_up(sample, first_edge, 0);
+    bool has_key = counts_up && is_name_of_key(record_field(&layout->names, 0));
+    if (counts_up && layout->names.count == 0 && columns > SIDE_COUNT) {
+        take_survey(file->head, columns, MOST_ROWS, room, &survey);
+        has_key = follows_row_numbers(&survey);
+    }
     if (!has_key && ends_overlap(&survey, layout)) {
         return true;
     }

@@ -15,6 +15,7 @@ typedef struct {
     bool has_header; /* It also names the columns. */
     bool has_index;  /* The first column numbers the rows. */
     bool has_attributes; /* The weight is in NetworkX's {'weight': 3}. */
+    bool has_arrows;     /* The second field says which way the edge goes. */
     Record names;        /* The header, or the comment that names the columns, or empty. */
 
     /* What the sample shows, or leaves in doubt. */
@@ -64,7 +65,8 @@ int column_usual_for(const Record *names, Side side, bool surely);
 
 bool has_usual_ends(const Record *names, bool surely);
 
-/* The column named weight, or value beside row and col; or NO_COLUMN. */
+/* The column named weight or the like, value beside row and col, or w beside u and v; or
+ * NO_COLUMN. */
 int column_of_weights(const Record *names);
 
 /* Whether the name holds a word such as `from`, as from_account does. */
@@ -88,6 +90,8 @@ QuotedId column_label(const Record *names, int column);
 
 /* Whether the row is like `a -> b`. */
 bool has_arrow(const Record *record);
+
+bool arrow_points_back(Field arrow);
 
 /* Whether the row is like `a b {'weight': 3}`, as NetworkX writes by default. */
 bool has_attributes(const Record *record);

@@ -281,6 +281,24 @@ static bool add_zero_diagonal(Intake *intake) {
     return true;
 }
 
+static bool has_both_triangles(const Intake *intake) {
+    bool above = false;
+    bool below = false;
+#pragma omp parallel for reduction(|                                                               \
+                                   : above, below)                                                 \
+    num_threads(run_threads(intake->run, intake_entries(intake)))
+    for (size_t i = 0; i < intake->batches.count; i++) {
+        const Batch *batch = intake->batches.items[i];
+        const uint32_t *rows = batch->columns[SIDE_ROWS].codes;
+        const uint32_t *cols = batch->columns[SIDE_COLS].codes;
+        for (uint64_t entry = 0; entry < batch->count; entry++) {
+            above |= rows[entry] < cols[entry];
+            below |= rows[entry] > cols[entry];
+        }
+    }
+    return above && below;
+}
+
 static int fields_in_next_row(Scanner scanner) {
     Record record;
     scanner.fault = &(Fault){0};
@@ -359,6 +377,10 @@ static bool read_mtx(TextFile *file) {
     }
     if (banner.is_array) {
         place_array_values(intake, &banner);
+    }
+    /* Summing would double a matrix that was written out whole under a symmetric banner. */
+    if (banner.symmetry != GENERAL && intake->weighted && has_both_triangles(intake)) {
+        intake->repeats = DUPLICATES_AUTO;
     }
     if (banner.symmetry != SKEW) {
         return true;

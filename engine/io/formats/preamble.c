@@ -75,11 +75,15 @@ bool check_stated_count(Intake *intake, const Preamble *preamble) {
     }
     /* Some copies of SNAP's files keep one direction of each edge, under the old count. */
     bool is_halved = !preamble->is_konect && 2 * found == preamble->edges;
-    if (!is_halved && intake->options->format == FILE_AUTO) {
+    Choice directed = intake->options->directed;
+    bool is_whole =
+        is_halved && (directed == CHOICE_AUTO ? intake->undirected : directed == CHOICE_NO);
+    if (!is_whole && intake->options->format == FILE_AUTO) {
         return fail(&intake->run->error, STATUS_BAD_FILE,
                     "line %" PRIu64 ": it declares %" PRIu64 " edges, but the file has %" PRIu64
-                    " and may be cut off; give format=edges to load it as it is",
-                    preamble->edges_line, preamble->edges, found);
+                    " and may be cut off; give %sformat=edges to load it as it is",
+                    preamble->edges_line, preamble->edges, found,
+                    is_halved ? "directed=false if it lists each edge one way, or " : "");
     }
     report_warning(&intake->report,
                    "line %" PRIu64 " speaks of %" PRIu64 " edges, but the file has %" PRIu64

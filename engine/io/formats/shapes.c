@@ -26,6 +26,23 @@ static bool check_not_bracketed(Scanner *head, const Record *first) {
                           "delimiter");
 }
 
+/* A database's shell and Markdown rule a line under the header, which would become an edge. */
+static bool check_not_ruled(Scanner *head, const Sample *sample, int row) {
+    const uint32_t shortest = 3;
+    Record record;
+    sample_row(sample, row, &record);
+    bool is_rule = record.count > 0;
+    for (const Field *field = record.fields; field < record.fields + record.count; field++) {
+        is_rule &= field->length == 0 || (field->length >= shortest && field->quoting == BARE &&
+                                          strspn(field->text, "-=+:") >= field->length);
+    }
+    head->line = is_rule ? sample_line(sample, row) : head->line;
+    return !is_rule ||
+           scanner_refuse(head, STATUS_AMBIGUOUS,
+                          "it looks like the rule under a printed table's header; remove it and "
+                          "any footer, or give format=edges if it is an edge");
+}
+
 /* The numbers of a table, less its labels. */
 typedef struct {
     int row;
@@ -308,6 +325,9 @@ bool check_shape(TextFile *file, const Sample *sample, int row, Layout *layout) 
     bool is_guessed = options->format == FILE_AUTO && layout->ends_by_position &&
                       (!options->weight || intake_ignores_weights(file->intake));
     if (is_guessed && !check_not_bracketed(head, &first)) {
+        return false;
+    }
+    if (options->format == FILE_AUTO && !check_not_ruled(head, sample, row + 1)) {
         return false;
     }
     /* R names a matrix's columns V1, V2 and so on, which are also usual for the ends. */

@@ -170,7 +170,7 @@ Graph *intake_finish(Intake *intake) {
     SCOPED_IDS *col_ids = NULL;
     bool directed = true;
     if (!choose_direction(intake, &directed) || !intake_resolve_ids(intake, &row_ids, &col_ids) ||
-        !intake_check_doubts(intake, row_ids) || !intake_settle_zeros(intake)) {
+        !intake_check_doubts(intake, row_ids, col_ids) || !intake_settle_zeros(intake)) {
         return NULL;
     }
     if (intake->options->preview) {

@@ -29,14 +29,14 @@ typedef struct {
     bool text_ids[SIDE_COUNT]; /* Even if they are all digits, unless `id_type` is given. */
     bool weighted;
     Type type;
-    bool undirected;    /* Unless `directed` is given. */
-    bool mirrored;      /* Each entry stands for its transpose too, whatever `directed` says. */
-    Duplicates repeats; /* Unless `duplicates` is given. */
-    bool
-        is_dense_array; /* The file gives every position, so its zeros may not be meant as edges. */
-    bool lists_both_ways;     /* The file must give each edge from both of its ends. */
-    uint64_t doubtful_line;   /* The first entry's, if it may be a header. */
+    bool undirected;        /* Unless `directed` is given. */
+    bool mirrored;          /* Each entry stands for its transpose too, whatever `directed` says. */
+    Duplicates repeats;     /* Unless `duplicates` is given. */
+    bool is_dense_array;    /* It gives every position, so its zeros may not be meant as edges. */
+    bool lists_both_ways;   /* The file must give each edge from both of its ends. */
+    uint64_t doubtful_line; /* The first entry's, if it may be a header. */
     bool has_numbers_as_text; /* The ids are mostly numbers, but some are not plain integers. */
+    bool may_have_strays;     /* Some ids are text, and nothing says that they should be. */
     Error doubt_of_ends;      /* If set, the refusal for a file whose sources are never targets. */
 
     bool is_partial; /* A preview has left the rest of the file unread. */
@@ -76,7 +76,8 @@ static inline bool intake_ignores_weights(const Intake *intake) {
 bool intake_resolve_ids(Intake *intake, Ids **row_ids, Ids **col_ids);
 
 /* Refuses a file on what could be seen only once its ids were resolved. */
-bool intake_check_doubts(Intake *intake, const Ids *row_ids);
+bool intake_check_doubts(Intake *intake, const Ids *row_ids, const Ids *col_ids);
+bool intake_check_strays(const Intake *intake, const Ids *row_ids, const Ids *col_ids);
 
 /* Adds a column to the preview, if there is one. */
 void intake_name_column(const Intake *intake, const char *name);

@@ -75,10 +75,9 @@ def test_what_is_ambiguous_names_its_cause(loader, text, words):
 WARNINGS = {
     "unused column": ("from,to,count\n1,2,5\n", "left out: count; `weight`"),
     "title": ("My graph\nfrom,to\n1,2\n", "above line 2"),
-    "text among numbers": ("1 2\n2 3\n3 n/a\n", "line 3 has one that is not a plain integer"),
-    "text in the first row": ("n/a 2\n2 3\n3 4\n", "line 1 has one that is not a plain integer"),
-    "a failed formula": ("1,2\n2,3\n#N/A,3\n", "line 3 has one that is not a plain integer"),
-    "half of SNAP's count": ("# Nodes: 2 Edges: 2\n1 2\n", "speaks of 2 edges"),
+    "text among numbers": ("1 2\n2 3\n3 sink\n", "line 3 has one that is not a plain integer"),
+    "text in the first row": ("root 2\n2 3\n3 4\n", "line 1 has one that is not a plain integer"),
+    "half of SNAP's count": ("# Undirected graph\n# Nodes: 2 Edges: 2\n1 2\n", "speaks of 2 edges"),
 }
 
 

@@ -24,6 +24,7 @@ SQUARE = {(1, 2): 4, (2, 3): 5, (3, 1): 6}
 LABELLED = {("a", "b"): 4, ("b", "c"): 5, ("c", "a"): 6}
 RING = pattern(*((i + 1, (i + k) % 5 + 1) for i in range(5) for k in (1, 2, 3)))
 CONTACTS = pattern(*((i, i * 7 % 100 + 1) for i in range(1, 101)))
+MESH = pattern(*((i, (i + k) % 30) for i in range(30) for k in (1, 7)))
 MANY = pattern(*((i, i + 1) for i in range(1, 300)))
 MANY_ROWS = "".join(f"{u} {v}\n" for u, v in MANY)
 BANNER = "%%MatrixMarket matrix coordinate"
@@ -77,6 +78,15 @@ ADVICE = {
     "numbers as labels": (",1,2,3\n1,0,4,0\n2,0,0,5\n3,6,0,0\n", "format=matrix", SQUARE),
     "points for thousands": ("1;2;250\n2;3;1.500\n", "decimal=comma", {(1, 2): 250, (2, 3): 1500}),
     "one column of ids as floats": ("1,2.0\n2,3.0\n", "id_type=integer", PATH),
+    "R's round numbers": ("1e+05 2\n2 100000\n", "id_type=integer",
+                          both_ways(pattern((2, 100000)))),
+    "an index and no header": ("".join(f"{i},{u},{v}\n" for i, (u, v) in enumerate(MESH)),
+                               "source=2&target=3", MESH),
+    "the target first": ("to_account,from_account\n2,1\n3,2\n",
+                         "source=from_account&target=to_account", PATH),
+    "one direction of SNAP's two": ("# Nodes: 3 Edges: 4\n1 2\n2 3\n", "directed=false",
+                                    both_ways(PATH)),
+    "a weight on some edges": ("1 2 {}\n2 3 {'weight': 3}\n", "weight=none", PATH),
     "hashtags": ("from,to\na,b\n#c,d\n", "comments=none", pattern("ab", ("#c", "d"))),
     "only hashtags": ("#a #b\n#b #c\n", "comments=none", pattern(("#a", "#b"), ("#b", "#c"))),
     "hashtags first": ("#a,b\nb,c\nc,b\n", "comments=none", pattern(("#a", "b"), "bc", "cb")),
@@ -112,6 +122,19 @@ READINGS = {
                            both_ways(ABC)),
     "Gephi's directed": ("Source,Target,Type\na,b,Directed\nb,c,Directed\n", {}, ABC),
     "neo4j's names": ("weight:int,p:END_ID(P),q:START_ID(P)\n5,b,a\n", {}, {("a", "b"): 5}),
+    "lines for edges": ("a -- b\nb <-> c\n", {}, both_ways(ABC)),
+    "arrows both ways": ("a -> b\nc <- b\n", {}, ABC),
+    "arrows and given ends": ("b <- a\nc <- b\n", {"source": 3, "target": 1}, ABC),
+    "weights": ("from,to,Edge Weight\n1,2,5\n", {}, {(1, 2): 5}),
+    "u, v and w": ("u,v,w\n1,2,5\n", {}, {(1, 2): 5}),
+    "DIMACS edges with weights": ("p edge 2 1\ne 1 2 5\n", {}, both_ways({(1, 2): 5})),
+    "both halves of a symmetric matrix": (f"{BANNER} real symmetric\n2 2 2\n2 1 5\n1 2 5\n", {},
+                                          both_ways({(1, 2): 5})),
+    "a weighted path": ("".join(f"{i} {i + 1} {i * 7 % 50}\n" for i in range(50)), {},
+                        {(i, i + 1): i * 7 % 50 for i in range(50)}),
+    "a weighted tree": ("".join(f"{i} {i // 2} {i % 9}\n" for i in range(1, 50)), {},
+                        {(i, i // 2): i % 9 for i in range(1, 50)}),
+    "names among numbers": ("1 2\n2 3\ns 1\n3 t\n", {}, pattern("12", "23", "s1", "3t")),
     "a star with small weights": ("0 1 2\n0 2 1\n", {}, {(0, 1): 2, (0, 2): 1}),
     "ratings": ("1 1001 2\n2 1002 1\n", {}, {(1, 1001): 2, (2, 1002): 1}),
     "two sides, as stated": ("x,a,b\ny,b,c\n", {"bipartite": True, "header": False},
@@ -144,6 +167,49 @@ def test_edges_of_both_kinds_need_a_choice(loader):
     assert "`directed`" in loader.refusal(text, 422)
     assert "`directed`" in loader.refusal(text.replace(",Directed", ",Other"), 422)
     assert loader(text, directed=False).entries == both_ways(ABC)
+
+
+def test_the_halves_of_a_matrix_are_not_added_unasked(loader):
+    skew = f"{BANNER} real skew-symmetric\n2 2 2\n2 1 5\n1 2 -5\n"
+    assert "`duplicates`" in loader.refusal(skew, 422)
+    assert loader(skew, duplicates="first").entries == {(2, 1): 5, (1, 2): -5}
+    assert "differing weights" in loader.refusal(skew.replace("skew-", ""), 422)
+
+
+# A row that is no edge, below from,to and two that are; and the id that the refusal names.
+STRAYS = {
+    "a total": ("Total,2", "Total"),
+    "a count": ("(2,rows)", "rows)"),
+    "another file's header": ("To,From", "To"),
+    "R's missing value": ("3,NA", "NA"),
+    "NumPy's": ("3,nan", "nan"),
+    "a database's": ("3,\\N", "N"),
+    "a failed formula": ("#N/A,3", "#N/A"),
+    "a rounded id": ("1.23457E+11,3", "1.23457E+11"),
+}
+
+
+@pytest.mark.parametrize("bipartite", [False, True])
+@pytest.mark.parametrize(("row", "word"), STRAYS.values(), ids=STRAYS)
+def test_a_stray_word_does_not_become_a_vertex(loader, row, word, bipartite):
+    text = f"from,to\n1,2\n2,3\n3,4\n{row}\n"
+    detail = loader.refusal(text, 422, bipartite=bipartite)
+    assert "id_type=text" in detail and (word in detail or "(2" in detail)
+    assert tuple(row.split(",")) in loader(text, id_type="text", bipartite=bipartite).entries
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("| from | to |\n|:---|---|\n| a | b |\n| b | c |\n", "line 2: it looks like the rule"),
+        (" src | dst\n-----+-----\n   1 |   2\n(1 row)\n", "line 2: it looks like the rule"),
+        ("0 1 2 3 4\n1 2 3 4 0\n", "save it transposed"),
+        ("0.0,1.0,2.0,3.0,4.0\n1.0,2.0,3.0,4.0,0.0\n.5,.5,.5,.5,.5\n", "save it transposed"),
+        ("a -> b\nb -- c\n", "give `directed`"),
+    ],
+)
+def test_a_table_that_must_be_saved_again_is_named(loader, text, words):
+    assert words in loader.refusal(text, 422)
 
 
 def test_a_list_of_vertices_loses_no_line(loader):
