@@ -111,8 +111,9 @@ static bool may_hold_ids(const Survey *survey, const Layout *layout, int column)
            !(name.length > 0 && column == layout->weight) && !(column == 0 && layout->has_index);
 }
 
-/* Ratings and small weights equal some ids by chance. They count only if they vary as ids do, and
- * single digits only if the end that they would replace is a time or a label. */
+/* Ratings and small weights equal some ids by chance. They count only if they vary as ids do.
+ * Single digits, and a rare match, count only if the end that they would replace is a time or a
+ * label. */
 static uint32_t count_shared_with_numbers(const Survey *survey, const Layout *layout, int end,
                                           int other) {
     const Values *ids = &survey->columns[end];
@@ -122,8 +123,9 @@ static uint32_t count_shared_with_numbers(const Survey *survey, const Layout *la
     bool is_label = replaced->has_text && replaced->distinct < numbers->distinct;
     bool is_time =
         !keeps_source && (replaced->has_fraction || replaced->shortest >= LONG_NUMBER_BYTES);
-    return 4 * numbers->distinct < ids->distinct ? 0
-                                                 : count_shared(ids, numbers, is_label || is_time);
+    uint32_t shared = count_shared(ids, numbers, is_label || is_time);
+    bool is_rare = !is_label && !is_time && 4 * shared < min_u64(ids->distinct, numbers->distinct);
+    return is_rare || 4 * numbers->distinct < ids->distinct ? 0 : shared;
 }
 
 static uint64_t score_pair(const Survey *survey, const Layout *layout, int source, int target,
@@ -197,10 +199,25 @@ static bool follows_row_numbers(const Survey *survey) {
            2 * count_shared(sources, targets, true) > fewer;
 }
 
+static Field name_of_end(const Layout *layout, Side side) {
+    return record_field(&layout->names, layout->ids[side]);
+}
+
+/* As in date,user,amount. */
+static bool check_no_end_is_time(TextFile *file, const Layout *layout) {
+    Field first = name_of_end(layout, SIDE_ROWS);
+    Field second = name_of_end(layout, SIDE_COLS);
+    return file->intake->bipartite || is_name_of_time(first) == is_name_of_time(second) ||
+           scanner_refuse(&file->head, STATUS_AMBIGUOUS,
+                          "the column %s would be an end of each edge; name the ends as `source` "
+                          "and `target`",
+                          field_quote(is_name_of_time(first) ? first : second).text);
+}
+
 /* As in to_address,from_address. */
-static bool check_order_of_names(TextFile *file, const Layout *layout) {
-    Field first = record_field(&layout->names, layout->ids[SIDE_ROWS]);
-    Field second = record_field(&layout->names, layout->ids[SIDE_COLS]);
+static bool check_order_of_ends(TextFile *file, const Layout *layout) {
+    Field first = name_of_end(layout, SIDE_ROWS);
+    Field second = name_of_end(layout, SIDE_COLS);
     bool is_reversed = name_hints_at(first, SIDE_COLS) && name_hints_at(second, SIDE_ROWS) &&
                        !(name_hints_at(first, SIDE_ROWS) && name_hints_at(second, SIDE_COLS));
     Pair reversed = {.source = layout->ids[SIDE_COLS], .target = layout->ids[SIDE_ROWS]};
@@ -225,19 +242,16 @@ static void doubt_delimiter(TextFile *file, uint64_t *room) {
     }
 }
 
-bool doubt_ends(TextFile *file, const Sample *sample, int first_edge, const Layout *layout) {
+static bool doubt_values(TextFile *file, const Sample *sample, int first_edge,
+                         const Layout *layout) {
     Intake *intake = file->intake;
     Record first;
     sample_row(sample, first_edge, &first);
     int columns = (int)min_u64(max_u64(first.count, layout->names.count), MOST_COLUMNS);
     bool may_be_blanks =
         columns == 2 && file->head.dialect.delimiter == '\t' && !intake->options->delimiter;
-    if (layout->ends_by_position && !check_order_of_names(file, layout)) {
-        return false;
-    }
-    if (!layout->ends_by_position || intake->bipartite ||
-        (columns <= SIDE_COUNT && !may_be_blanks) || layout_fields_used(layout) > columns ||
-        layout->has_attributes || layout->has_row_names) {
+    if (intake->bipartite || (columns <= SIDE_COUNT && !may_be_blanks) ||
+        layout_fields_used(layout) > columns || layout->has_attributes || layout->has_row_names) {
         return true;
     }
     SCOPED_MEMORY uint64_t *room =
@@ -275,4 +289,10 @@ bool doubt_ends(TextFile *file, const Sample *sample, int first_edge, const Layo
     }
     raise_doubt(&intake->doubt_of_ends, line, layout, pair, "the first two columns share no id");
     return true;
+}
+
+bool doubt_ends(TextFile *file, const Sample *sample, int first_edge, const Layout *layout) {
+    return !layout->ends_by_position ||
+           (check_order_of_ends(file, layout) && doubt_values(file, sample, first_edge, layout) &&
+            (failed(&file->intake->doubt_of_ends) || check_no_end_is_time(file, layout)));
 }

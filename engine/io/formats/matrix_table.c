@@ -32,13 +32,15 @@ static bool is_cell(Field field) {
     return field.length == 0 || field_is_numeric(field) || field_is_among(field, "true false");
 }
 
-static bool has_only_cells_after_first(const Record *record) {
+/* A few words among numbers, such as NA, make a faulty row and no header. */
+static bool is_row_of_cells(const Record *record) {
+    int words = 0;
+    int figures = 0;
     for (int column = 1; column < record->count; column++) {
-        if (!is_cell(record->fields[column])) {
-            return false;
-        }
+        words += !is_cell(record->fields[column]);
+        figures += is_figure(record->fields[column]);
     }
-    return record->count > 1 || is_cell(record_field(record, 0));
+    return record->count > 1 ? words == 0 || figures > words : is_cell(record_field(record, 0));
 }
 
 /* Returns the first row of cells. The header, if there is one, is the row above. */
@@ -46,8 +48,7 @@ static int find_cells(const Sample *sample, Choice header, Table *table) {
     Record record;
     Record below;
     int row = 0;
-    for (sample_row(sample, row, &record);
-         row <= MAX_TITLE_LINES && !has_only_cells_after_first(&record);) {
+    for (sample_row(sample, row, &record); row <= MAX_TITLE_LINES && !is_row_of_cells(&record);) {
         sample_row(sample, ++row, &record);
     }
     sample_row(sample, row + 1, &below);

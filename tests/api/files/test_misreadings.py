@@ -24,6 +24,7 @@ SQUARE = {(1, 2): 4, (2, 3): 5, (3, 1): 6}
 LABELLED = {("a", "b"): 4, ("b", "c"): 5, ("c", "a"): 6}
 RING = pattern(*((i + 1, (i + k) % 5 + 1) for i in range(5) for k in (1, 2, 3)))
 CONTACTS = pattern(*((i, i * 7 % 100 + 1) for i in range(1, 101)))
+MATCHING = {(100 + i, 20 + i): 29 + i for i in range(10)}
 MESH = pattern(*((i, (i + k) % 30) for i in range(30) for k in (1, 7)))
 MANY = pattern(*((i, i + 1) for i in range(1, 300)))
 MANY_ROWS = "".join(f"{u} {v}\n" for u, v in MANY)
@@ -136,6 +137,8 @@ READINGS = {
                         {(i, i // 2): i % 9 for i in range(1, 50)}),
     "names among numbers": ("1 2\n2 3\ns 1\n3 t\n", {}, pattern("12", "23", "s1", "3t")),
     "a star with small weights": ("0 1 2\n0 2 1\n", {}, {(0, 1): 2, (0, 2): 1}),
+    "a weight that equals an id": ("".join(f"{u} {v} {w}\n" for (u, v), w in MATCHING.items()), {},
+                                   MATCHING),
     "ratings": ("1 1001 2\n2 1002 1\n", {}, {(1, 1001): 2, (2, 1002): 1}),
     "two sides, as stated": ("x,a,b\ny,b,c\n", {"bipartite": True, "header": False},
                              pattern("xa", "yb")),
@@ -205,10 +208,11 @@ def test_a_stray_word_does_not_become_a_vertex(loader, row, word, bipartite):
         (" src | dst\n-----+-----\n   1 |   2\n(1 row)\n", "line 2: it looks like the rule"),
         ("0 1 2 3 4\n1 2 3 4 0\n", "save it transposed"),
         ("0.0,1.0,2.0,3.0,4.0\n1.0,2.0,3.0,4.0,0.0\n.5,.5,.5,.5,.5\n", "save it transposed"),
+        ("date,user,amount\n2024-03-01,a,5\n2024-03-02,b,6\n", "`source` and `target`"),
         ("a -> b\nb -- c\n", "give `directed`"),
     ],
 )
-def test_a_table_that_must_be_saved_again_is_named(loader, text, words):
+def test_a_refusal_names_what_is_in_doubt(loader, text, words):
     assert words in loader.refusal(text, 422)
 
 

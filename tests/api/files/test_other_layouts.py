@@ -103,6 +103,7 @@ def test_a_tables_vertices_zeros_and_sides(loader):
         (",x,y\na,0,1\nb,1,0\n", "bipartite=true"),
         (",a,a\na,0,1\na,1,0\n", "the same label"),
         ("0 1\n1 x\n", "not a number"),
+        (",a,b,c\na,NA,1,0\nb,1,0,1\nc,0,1,0\n", 'line 2: the weight "NA" is not a number'),
     ],
 )
 def test_a_table_that_is_not_a_matrix(loader, text, words):
