@@ -56,3 +56,10 @@ def test_zeros_can_be_dropped_from_any_format(loader):
 def test_a_complex_number_is_zero_only_if_both_parts_are(loader):
     text = "%%MatrixMarket matrix array complex general\n3 1\n0 0\n0 1\n1 0\n"
     assert loader(text, weight="none", zeros="drop").entries == {(2, 1): True, (3, 1): True}
+
+
+def test_the_published_array(daemon, loader, name, corpus):
+    assert loader.describe(corpus / "cases/dense_zeros.mtx")["entries"] == 16
+    assert "zeros" in components(daemon, name, 422)
+    loader.describe(corpus / "cases/dense_zeros.mtx", zeros="drop")
+    assert components(daemon, name, 200) == 2
