@@ -67,7 +67,7 @@ $(BUILD)/obj/%.c.o: %.c
 
 $(BUILD)/obj/%.cc.o: %.cc
 	@mkdir -p $(@D)
-	$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+	$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) -std=c++17 -fno-exceptions $(WARNINGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/%.cu.o: %.cu
 	@mkdir -p $(@D)

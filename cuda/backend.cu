@@ -1,6 +1,8 @@
 #include "cuda/algorithms/steps.cuh"
 #include "cuda/collectives/collectives.cuh"
+#include "cuda/common/semiring.cuh"
 #include "cuda/device/card.cuh"
+#include "cuda/mxm/dot_plan.cuh"
 #include "cuda/mxm/mxm.cuh"
 #include "cuda/spmv/spmv.cuh"
 #include "cuda/structure/structure.cuh"
@@ -8,6 +10,17 @@
 extern "C" {
 #include "cuda/backend.h"
 }
+
+// The calibration times the planned SpMV and the masked product, both with a compiled ring.
+static const Kernel KERNELS[] = {
+    {KERNEL_SPMV, IN_DENSE, nullptr, nullptr, 1, 1, 0, cuda_spmv_dense, nullptr},
+    {KERNEL_SPMV, IN_SPARSE, cuda_spmv_can_plan, gpu_has_compiled, 1, 2, 0, cuda_spmv_planned,
+     nullptr},
+    {KERNEL_SPMV, IN_SPARSE, nullptr, gpu_has_compiled, 2, 3, 0, cuda_spmv_scan, nullptr},
+    {KERNEL_MXM_DOT, IN_COMPRESSED | IN_DENSE, cuda_mxm_dot_supports, gpu_has_compiled, 1, 1,
+     sizeof(DotItem) + 1, nullptr, cuda_mxm_dot},
+    {KERNEL_MXM_ROWS, IN_COMPRESSED, nullptr, nullptr, 1, 1, 0, nullptr, cuda_mxm_rows},
+};
 
 static Backend make_backend() {
     Backend backend = {};
@@ -22,6 +35,9 @@ static Backend make_backend() {
     backend.free = cuda_free;
     backend.upload = cuda_upload;
     backend.download = cuda_download;
+    backend.allocate_pinned = cuda_allocate_pinned;
+    backend.free_pinned = cuda_free_pinned;
+    backend.reserve = cuda_reserve;
     backend.unified = &CUDA_UNIFIED_MEMORY;
     backend.filter = cuda_filter;
     backend.convert = cuda_convert;
@@ -31,9 +47,7 @@ static Backend make_backend() {
     backend.ewise = cuda_ewise;
     backend.reduce = cuda_reduce;
     backend.row_lengths = cuda_row_lengths;
-    backend.mxm_dot = cuda_mxm_dot;
-    backend.mxm_rows = cuda_mxm_rows;
-    backend.spmv = cuda_spmv;
+    backend.registry = {KERNELS, COUNT_OF(KERNELS)};
     backend.plan_spmv = cuda_plan_spmv;
     backend.count_triangles = cuda_count_triangles;
     backend.entries = cuda_entries;

@@ -59,8 +59,9 @@ bool place(Run *run, const Placing *given) {
 
 bool add_carries(Run *run, const Carrying *given, uint64_t *entries) {
     Carrying carrying = *given;
-    *entries =
-        sum_each(run, 1, [=] __device__(uint64_t) { return add_carries_in_order(&carrying); });
+    *entries = sum_each(run, 1, [=] __device__(uint64_t) {
+        return add_carries_in_order(&carrying, combine_scalars);
+    });
     return ok(run);
 }
 

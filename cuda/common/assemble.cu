@@ -62,22 +62,18 @@ OwnedMatrix matrix_from_keys(Run *run, KeyLayout layout, const uint64_t *keys, u
     return matrix;
 }
 
-OwnedMatrix matrix_from_unsorted(Run *run, KeyLayout layout, Array<uint64_t> keys,
-                                 Array<uint64_t> value_bits, Scalar iso_value) {
-    bool valued = value_bits.size() > 0;
+OwnedMatrix matrix_from_unsorted(Run *run, KeyLayout layout, Array<uint64_t> keys, Payloads values,
+                                 Scalar iso_value) {
+    bool valued = values.words.size() > 0;
     if (valued) {
-        sort_pairs(run, keys, value_bits, layout.bits());
+        sort_pairs(run, keys, values.words, layout.bits());
     } else {
         sort_keys(run, keys, layout.bits());
     }
     Type type = iso_value.type;
     OwnedMatrix matrix = matrix_from_keys(run, layout, keys.data(), keys.size(), type);
     if (matrix && valued) {
-        void *values = allocate_values(run, matrix.get());
-        const uint64_t *bits = value_bits.data();
-        for_each(run, keys.size(), [=] __device__(uint64_t i) {
-            scalar_store(scalar_from_bits(type, bits[i]), values, i);
-        });
+        store_payloads(run, values, allocate_values(run, matrix.get()));
     } else if (matrix) {
         matrix->iso_value = iso_value;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/common/marks.cuh"
+#include "cuda/common/payloads.cuh"
 
 // Packs (row, column) into one number that sorts in row-major order, in as few bits as will do.
 struct KeyLayout {
@@ -46,10 +47,10 @@ struct OffsetWriter {
 OwnedMatrix matrix_from_keys(Run *run, KeyLayout layout, const uint64_t *keys, uint64_t count,
                              Type type);
 
-// Sorts distinct keys and makes them a matrix. `value_bits` (scalar_bits) holds a value for each
-// key, or is empty for a matrix that is all `iso_value`.
-OwnedMatrix matrix_from_unsorted(Run *run, KeyLayout layout, Array<uint64_t> keys,
-                                 Array<uint64_t> value_bits, Scalar iso_value);
+// Sorts distinct keys and makes them a matrix. `values` has one for each key, or is empty
+// for a matrix that is all `iso_value`.
+OwnedMatrix matrix_from_unsorted(Run *run, KeyLayout layout, Array<uint64_t> keys, Payloads values,
+                                 Scalar iso_value);
 
 // The marked slots of a matrix, with their values if `view` has them. A dense matrix gives a sparse
 // one; any other keeps its format.

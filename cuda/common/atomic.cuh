@@ -1,13 +1,24 @@
-// Adding to a sum that other threads add to as well, under any monoid.
+// Adding to a sum that other threads add to as well, for a ring that HAS_ATOMIC. Like the ring,
+// this header compiles under NVRTC.
 #pragma once
 
-#include "cuda/common/semiring.cuh"
+#include "engine/algebra/ring.h"
+
+template <size_t BYTES> struct WordOfSize {
+    using Unsigned = unsigned;
+    using Signed = int;
+};
+
+template <> struct WordOfSize<8> {
+    using Unsigned = unsigned long long;
+    using Signed = long long;
+};
 
 // A value as the word that atomics work on. A bool takes four bytes.
-template <class T> using Word = std::conditional_t<sizeof(T) == 8, Counter, unsigned>;
+template <class T> using Word = typename WordOfSize<sizeof(T)>::Unsigned;
 
 template <class T> __host__ __device__ Word<T> to_word(T value) {
-    if constexpr (std::is_same_v<T, bool>) {
+    if constexpr (ValueRow<T>::KIND == TYPE_KIND_BOOL) {
         return value;
     } else {
         Word<T> word;
@@ -17,7 +28,7 @@ template <class T> __host__ __device__ Word<T> to_word(T value) {
 }
 
 template <class T> __host__ __device__ T from_word(Word<T> word) {
-    if constexpr (std::is_same_v<T, bool>) {
+    if constexpr (ValueRow<T>::KIND == TYPE_KIND_BOOL) {
         return word != 0;
     } else {
         T value;
@@ -29,20 +40,20 @@ template <class T> __host__ __device__ T from_word(Word<T> word) {
 // What a sum starts from. A float's max starts from NaN, and atomic_extreme needs that NaN to
 // order below every number.
 template <class R, class T = typename R::Value> __host__ __device__ Word<T> empty_sum(R ring) {
-    bool seeks_greatest = ring.monoid() == MONOID_MAX || ring.monoid() == MONOID_ANY;
-    return std::is_floating_point_v<T> && seeks_greatest ? ~Word<T>{0} : to_word(ring.zero());
+    bool seeks_greatest = monoid_traits(ring.monoid()).atomic == ATOMIC_MAX;
+    return IS_FLOAT<T> && seeks_greatest ? ~Word<T>{0} : to_word(ring.zero());
 }
 
 // Floats order as signed integers do, but backwards among the negative ones.
 template <class T> __device__ void atomic_extreme(bool seeks_least, Word<T> *sum, T value) {
-    using Signed = std::make_signed_t<Word<T>>;
+    using Signed = typename WordOfSize<sizeof(T)>::Signed;
     Word<T> word = to_word(value);
     auto *signed_sum = reinterpret_cast<Signed *>(sum);
     auto signed_word = static_cast<Signed>(word);
     if (value != value) {
         return;
     }
-    if (std::is_floating_point_v<T> && signed_word < 0) {
+    if (IS_FLOAT<T> && signed_word < 0) {
         seeks_least ? atomicMax(sum, word) : atomicMin(sum, word);
     } else {
         seeks_least ? atomicMin(signed_sum, signed_word) : atomicMax(signed_sum, signed_word);
@@ -67,20 +78,21 @@ template <class R, class T> __device__ void atomic_by_swapping(R ring, Word<T> *
 template <class R, class T = typename R::Value>
 __device__ void atomic_plus(R ring, Word<T> *sum, T value) {
     Monoid monoid = ring.monoid();
-    if constexpr (std::is_same_v<T, bool>) {
+    Atomic atomic = monoid_traits(monoid).atomic;
+    if constexpr (ValueRow<T>::KIND == TYPE_KIND_BOOL) {
         if (monoid == MONOID_LXOR) {
             atomicXor(sum, to_word(value));
         } else if (value != ring.zero()) { // Every other monoid is decided by one such value.
             atomicExch(sum, to_word(value));
         }
-    } else if (monoid == MONOID_PLUS) {
-        if constexpr (std::is_floating_point_v<T>) {
+    } else if (atomic == ATOMIC_ADD) {
+        if constexpr (IS_FLOAT<T>) {
             atomicAdd(reinterpret_cast<T *>(sum), value);
         } else {
             atomicAdd(sum, to_word(value));
         }
-    } else if (monoid == MONOID_MIN || monoid == MONOID_MAX || monoid == MONOID_ANY) {
-        atomic_extreme(monoid == MONOID_MIN, sum, value);
+    } else if (atomic == ATOMIC_MIN || atomic == ATOMIC_MAX) {
+        atomic_extreme(atomic == ATOMIC_MIN, sum, value);
     } else {
         atomic_by_swapping(ring, sum, value);
     }
@@ -93,7 +105,7 @@ __device__ void atomic_plus_two(R ring, Word<T> *first_sum, T first, Word<T> *se
                                 T second) {
     bool has_first = false;
     bool has_second = false;
-    if (std::is_floating_point_v<T> && ring.monoid() == MONOID_PLUS) {
+    if (IS_FLOAT<T> && ring.monoid() == MONOID_PLUS) {
         Word<T> first_seen = *static_cast<volatile Word<T> *>(first_sum);
         Word<T> second_seen = *static_cast<volatile Word<T> *>(second_sum);
         has_first = swap_in_sum(ring, first_sum, first_seen, first) == first_seen;

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "engine/algebra/ring.h"
+
 extern "C" {
 #include "engine/algebra/arithmetic.h"
 #include "engine/matrix/derived.h"

@@ -22,7 +22,7 @@ inline const Card &card_of(const Run *run) {
 }
 
 inline cudaStream_t stream_of(const Run *run) {
-    return channel_of(run->lane).stream;
+    return stream_for(run->device, run->lane, STREAM_COMPUTE);
 }
 
 inline bool cuda_check(Run *run, cudaError_t status, const char *action) {

@@ -1,4 +1,4 @@
-// Stream compaction: mark some of a range of numbers, then ask where each marked one lands.
+// DeviceStream compaction: mark some of a range of numbers, then ask where each marked one lands.
 #pragma once
 
 #include "cuda/common/primitives.cuh"

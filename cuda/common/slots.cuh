@@ -42,18 +42,6 @@ struct Slots {
     Array<uint32_t> hints;
 };
 
-template <class T> Scalar to_scalar(Type type, T value) {
-    Scalar scalar = scalar_zero(type);
-    memcpy(&scalar.as, &value, sizeof value);
-    return scalar;
-}
-
-template <class T> T from_scalar(Scalar scalar) {
-    T value;
-    memcpy(&value, &scalar.as, sizeof value);
-    return value;
-}
-
 // The values of a view of type T, iso or not.
 template <class T> struct Values {
     const T *stored;
@@ -69,21 +57,10 @@ template <class T> struct Values {
 
     // For a value that is read once, and should not push anything out of the cache.
     __device__ T stream(uint64_t slot) const {
-        if constexpr (sizeof(T) == 1) {
+        if constexpr (sizeof(T) == 1 || IS_COMPLEX<T>) {
             return (*this)[slot];
         } else {
             return stored ? __ldcs(stored + slot) : iso;
         }
     }
 };
-
-// A value of any type as 64 bits, to ride along in a sort.
-__device__ inline uint64_t scalar_bits(Scalar value) {
-    return static_cast<uint64_t>(value.as.int64);
-}
-
-__device__ inline Scalar scalar_from_bits(Type type, uint64_t bits) {
-    Scalar value = scalar_zero(type);
-    value.as.int64 = static_cast<int64_t>(bits);
-    return value;
-}

@@ -8,9 +8,6 @@
 constexpr int WARP_THREADS = 32;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 
-// The type that CUDA's 64-bit atomics take.
-using Counter = unsigned long long;
-
 __device__ inline int lane_number() {
     return threadIdx.x % WARP_THREADS;
 }
@@ -37,6 +34,14 @@ template <class T> __device__ T shuffle_xor(T value, int distance) {
 
 template <class T> __device__ T shuffle_up(T value, int distance) {
     return static_cast<T>(__shfl_up_sync(ALL_LANES, static_cast<Shuffled<T>>(value), distance));
+}
+
+__device__ inline Complex shuffle_xor(Complex value, int distance) {
+    return {shuffle_xor(value.re, distance), shuffle_xor(value.im, distance)};
+}
+
+__device__ inline Complex shuffle_up(Complex value, int distance) {
+    return {shuffle_up(value.re, distance), shuffle_up(value.im, distance)};
 }
 
 // Gives each lane the total of its aligned group of WIDTH lanes.
@@ -96,10 +101,15 @@ template <class Term> __global__ void sum_kernel(uint64_t count, Term term, Coun
     block_add_to(total, sum);
 }
 
-// Adds up a device lambda's results over the numbers below `count`, and waits for the total.
-template <class Term> uint64_t sum_each(Run *run, uint64_t count, Term term) {
+// Adds up a device lambda's results over the numbers below `count`, and leaves the total there.
+template <class Term> Array<Counter> sum_on_device(Run *run, uint64_t count, Term term) {
     auto total = Array<Counter>::zeroed(run, 1);
     Grid grid = grid_for(run, divide_up(count, 8));
     launch(run, grid, sum_kernel<Term>, count, term, total.data());
-    return read_back(run, total.data());
+    return total;
+}
+
+// The same, and waits for the total.
+template <class Term> uint64_t sum_each(Run *run, uint64_t count, Term term) {
+    return read_back(run, sum_on_device(run, count, term).data());
 }

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <utility>
 
 #include "cuda/collectives/collectives.cuh"
 
@@ -59,12 +60,16 @@ bool cuda_count_devices(int *count, Error *error) {
 }
 
 static bool open_channel(Device *device, Channel *channel, bool is_urgent, Error *error) {
-    // A lower number goes first, and CUDA clamps it to the card's range.
-    cudaError_t status =
-        cudaStreamCreateWithPriority(&channel->stream, cudaStreamNonBlocking, is_urgent ? -1 : 0);
+    constexpr size_t ALL_STAGING_BYTES = STAGING_BUFFERS * STAGING_BYTES;
+    cudaError_t status = cudaMallocHost(reinterpret_cast<void **>(&channel->staging),
+                                        ALL_STAGING_BYTES + sizeof(Counter));
     if (status == cudaSuccess) {
-        status = cudaMallocHost(reinterpret_cast<void **>(&channel->staging),
-                                STAGING_BUFFERS * STAGING_BYTES);
+        channel->count = reinterpret_cast<Counter *>(channel->staging + ALL_STAGING_BYTES);
+    }
+    for (int i = 0; i < STREAM_COUNT && status == cudaSuccess; i++) {
+        // A lower number goes first, and CUDA clamps it to the card's range.
+        status = cudaStreamCreateWithPriority(&channel->streams[i], cudaStreamNonBlocking,
+                                              is_urgent ? -1 : 0);
     }
     for (int i = 0; i < STAGING_BUFFERS && status == cudaSuccess; i++) {
         status = cudaEventCreateWithFlags(&channel->copied[i], cudaEventDisableTiming);
@@ -74,9 +79,11 @@ static bool open_channel(Device *device, Channel *channel, bool is_urgent, Error
 
 // Errors in closing are of no use to anyone: the handles are gone either way.
 static void close_channel(Channel *channel) {
-    if (channel->stream) {
-        cudaStreamSynchronize(channel->stream);
-        cudaStreamDestroy(channel->stream);
+    for (cudaStream_t stream : channel->streams) {
+        if (stream) {
+            cudaStreamSynchronize(stream);
+            cudaStreamDestroy(stream);
+        }
     }
     for (cudaEvent_t event : channel->copied) {
         if (event) {
@@ -96,7 +103,7 @@ static bool check_kernels_load(Device *device, Error *error) {
     cudaLaunchConfig_t config = {};
     config.gridDim = dim3(1);
     config.blockDim = dim3(1);
-    config.stream = card_of(device).spare.stream;
+    config.stream = stream_for(device, nullptr, STREAM_COMPUTE);
     return cuda_check(device, cudaLaunchKernelEx(&config, empty_kernel),
                       "loading the kernels (set CUDA_ARCHS when building)", error);
 }
@@ -189,7 +196,33 @@ void cuda_close_lane(Lane *lane) {
     }
 }
 
-bool cuda_wait(Lane *lane, Error *error) {
-    return cuda_check(lane->device, cudaStreamSynchronize(channel_of(lane).stream),
-                      "running a kernel", error);
+bool cuda_wait(Device *device, Lane *lane, DeviceStream stream, Error *error) {
+    if (!lane || stream == STREAM_COPY) {
+        return cuda_check(device, cudaStreamSynchronize(stream_for(device, lane, stream)),
+                          "copying memory", error);
+    }
+    Channel &channel = channel_of(lane);
+    if (!channel.is_busy) {
+        return true;
+    }
+    channel.is_busy = false;
+    cudaError_t status = cudaStreamSynchronize(channel.streams[stream]);
+    if (Matrix *counted = std::exchange(channel.counted, nullptr)) {
+        counted->entries = *channel.count;
+        matrix_release(counted);
+    }
+    return cuda_check(device, status, "running a kernel", error);
+}
+
+bool read_entries_later(Lane *lane, Matrix *matrix, const Counter *count, Error *error) {
+    Device *device = lane->device;
+    Channel &channel = channel_of(lane);
+    if (channel.counted && !cuda_wait(device, lane, STREAM_COMPUTE, error)) {
+        return false;
+    }
+    channel.counted = matrix_retain(matrix);
+    return cuda_check(device,
+                      cudaMemcpyAsync(channel.count, count, sizeof *count, cudaMemcpyDeviceToHost,
+                                      stream_for(device, lane, STREAM_COMPUTE)),
+                      "reading a count", error);
 }

@@ -6,18 +6,26 @@
 constexpr int STAGING_BUFFERS = 3;
 constexpr size_t STAGING_BYTES = 8 << 20;
 
-// Copies go through a few reused pinned buffers: pinning a graph costs more than copying it.
+// The type that CUDA's 64-bit atomics take.
+using Counter = unsigned long long;
+
+// A lane's streams. Copies of unpinned memory go through a few reused pinned buffers: pinning a
+// graph costs more than copying it.
 struct Channel {
-    cudaStream_t stream;
+    cudaStream_t streams[STREAM_COUNT];
+    bool is_busy; // Something has been queued for computing since the last wait.
     char *staging;
-    cudaEvent_t copied[STAGING_BUFFERS];
+    cudaEvent_t copied[STAGING_BUFFERS]; // Each buffer's last copy.
+    unsigned next_staging;
+    Matrix *counted; // Its `entries` are on their way to `count`, which is pinned.
+    Counter *count;
 };
 
 struct Card {
     int multiprocessors;
     size_t shared_bytes; // The most that one block may ask for.
     cudaMemPool_t pool;
-    // For frees and downloads that belong to no lane. The lock guards its staging buffers.
+    // For work that belongs to no lane. The lock guards its staging buffers.
     Channel spare;
     pthread_mutex_t spare_lock;
     struct Links *links; // To other cards, or null: cuda/collectives.
@@ -37,6 +45,15 @@ inline Channel &channel_of(const Lane *lane) {
     return *static_cast<Channel *>(lane->state);
 }
 
+// The stream to queue work on. With no lane it is the card's spare one.
+inline cudaStream_t stream_for(const Device *device, const Lane *lane, DeviceStream stream) {
+    if (!lane) {
+        return card_of(device).spare.streams[stream];
+    }
+    channel_of(lane).is_busy |= stream == STREAM_COMPUTE;
+    return channel_of(lane).streams[stream];
+}
+
 // Turns a CUDA error into a failure, and notes one that poisons the process.
 bool cuda_check(Device *device, cudaError_t status, const char *action, Error *error);
 
@@ -48,13 +65,19 @@ bool cuda_open_device(Device *device, uint64_t *free_bytes, Error *error);
 void cuda_close_device(Device *device);
 bool cuda_open_lane(Lane *lane, Error *error);
 void cuda_close_lane(Lane *lane);
-bool cuda_wait(Lane *lane, Error *error);
+bool cuda_wait(Device *device, Lane *lane, DeviceStream stream, Error *error);
 
-void *cuda_allocate(Lane *lane, uint64_t bytes, Error *error);
+// Sets the matrix's `entries` from a count on the device, when the lane is next waited for.
+bool read_entries_later(Lane *lane, Matrix *matrix, const Counter *count, Error *error);
+
+void *cuda_allocate(Device *device, Lane *lane, DeviceStream stream, uint64_t bytes, Error *error);
 void cuda_free(Device *device, Lane *lane, void *memory);
-bool cuda_upload(Lane *lane, void *destination, const void *source, uint64_t bytes, Error *error);
-bool cuda_download(Device *device, Lane *lane, void *destination, const void *source,
-                   uint64_t bytes, Error *error);
+void cuda_reserve(Device *device, uint64_t bytes);
+void *cuda_allocate_pinned(Device *device, uint64_t bytes, Error *error);
+void cuda_free_pinned(Device *device, void *memory);
+
+bool cuda_upload(Device *device, Lane *lane, DeviceStream stream, Transfer transfer, Error *error);
+bool cuda_download(Device *device, Lane *lane, Transfer transfer, Error *error);
 
 void copy_in_parallel(const Device *device, char *destination, const char *source, size_t bytes);
 

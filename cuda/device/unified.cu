@@ -43,7 +43,8 @@ static bool prefetch_to(int processor, Device *device, cudaStream_t stream, cons
 }
 
 static bool prefetch_to_host(Device *device, const void *memory, size_t bytes, Error *error) {
-    return prefetch_to(cudaCpuDeviceId, device, card_of(device).spare.stream, memory, bytes, error);
+    return prefetch_to(cudaCpuDeviceId, device, stream_for(device, nullptr, STREAM_COMPUTE), memory,
+                       bytes, error);
 }
 
 static bool check_device(Device *device, Error *error) {
@@ -97,7 +98,8 @@ static void *create(Device *device, const void *source, uint64_t bytes, Error *e
 static bool prefetch(Lane *lane, const void *memory, uint64_t bytes, Error *error) {
     Device *device = lane->device;
     return use_device(device, error) && trim_pool(device, error) &&
-           prefetch_to(device->ordinal, device, channel_of(lane).stream, memory, bytes, error);
+           prefetch_to(device->ordinal, device, stream_for(device, lane, STREAM_COMPUTE), memory,
+                       bytes, error);
 }
 
 // Unsetting read-mostly keeps one copy of each page: the preferred location's, if it has one.

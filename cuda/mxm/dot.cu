@@ -15,7 +15,7 @@ static void run_buckets(Run *run, const DotJob &job) {
 }
 
 static Matrix *kept_product(Run *run, Matrix *mask, DotJob job) {
-    Type type = job.a.type;
+    Type type = job.signature.output;
     Array<char> values(run, mask->entries * type_size(type));
     auto flags = Array<uint8_t>::zeroed(run, mask->entries);
     const uint8_t *found = flags.data();
@@ -58,14 +58,18 @@ static Matrix *reduced_product(Run *run, Matrix *mask, const DotJob &job) {
     uint64_t length =
         job.reduce == REDUCE_ROWS ? mask->stored_rows : min_u64(mask->entries, SCALAR_SUMS);
     OwnedMatrix sums(
-        matrix_create(run, FORMAT_BITMAP, job.a.type, 1, static_cast<uint32_t>(length)));
+        matrix_create(run, FORMAT_BITMAP, job.signature.output, 1, static_cast<uint32_t>(length)));
     if (!sums) {
         return nullptr;
     }
-    with_generic_ring(sums->type, job.semiring,
-                      [&](auto ring) { reduce_into(run, ring, job, sums.get()); });
+    with_ring_of_type(sums->type, job.signature.semiring, [&](auto ring) {
+        if constexpr (decltype(ring)::HAS_ATOMIC) {
+            reduce_into(run, ring, job, sums.get());
+        }
+    });
     if (job.reduce == REDUCE_SCALAR) {
-        return sum_as_matrix(run, sums.get(), job.semiring.monoid);
+        return ok(run) ? matrix_reduce_to_matrix(run, sums.get(), job.signature.semiring.monoid)
+                       : nullptr;
     }
     if (mask->format == FORMAT_HYPERSPARSE && ok(run)) {
         Relabel to_rows = {1, mask->rows, nullptr, mask->components[COMPONENT_ROW_LIST]};
@@ -74,9 +78,14 @@ static Matrix *reduced_product(Run *run, Matrix *mask, const DotJob &job) {
     return finished(run, sums);
 }
 
+bool cuda_mxm_dot_supports(const KernelQuery *query, const char **why) {
+    *why = "a GPU takes a mask of at most 2^32 - 1 entries";
+    return query->mask_entries <= UINT32_MAX;
+}
+
 Matrix *cuda_mxm_dot(Run *run, const Product *product) {
     DotJob job = {};
-    job.semiring = product->semiring;
+    job.signature = product->signature;
     job.reduce = product->reduce;
     job.a = view_of(run, product->a, READ_ENTRIES | READ_LOOKUP);
     job.b = view_of(run, product->b, READ_ENTRIES | READ_LOOKUP);

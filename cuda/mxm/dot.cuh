@@ -2,11 +2,12 @@
 #pragma once
 
 #include "cuda/common/atomic.cuh"
+#include "cuda/common/semiring.cuh"
 #include "cuda/mxm/dot_plan.cuh"
 
 // The part of a job that does not depend on its type.
 struct DotJob {
-    Semiring semiring;
+    Signature signature;
     Reduce reduce;
     View a;
     View b;
@@ -20,17 +21,44 @@ struct DotJob {
     uint32_t sum_count;
 };
 
+// One entry's sum, which knows whether it has any terms.
+template <class R, class T = typename R::Value> struct Sum : Total<R> {
+    uint32_t row;
+    uint32_t col;
+    bool found = false;
+
+    __device__ Sum(R of_ring, uint32_t of_row, uint32_t of_col)
+        : Total<R>(of_ring), row(of_row), col(of_col) {
+    }
+
+    __device__ void add(T term) {
+        Total<R>::add(term);
+        found = true;
+    }
+
+    __device__ void add_product(typename R::Input a, typename R::Input b, uint32_t k) {
+        add(this->ring.times(a, b, R::NEEDS_POSITIONS ? Position{row, k, col} : Position{}));
+    }
+
+    __device__ bool is_final() const {
+        return found && this->ring.is_terminal(this->sum);
+    }
+
+    __device__ void join_warp() {
+        found = __any_sync(ALL_LANES, found);
+        if (found) {
+            this->sum = warp_reduce(this->sum, this->ring);
+        }
+    }
+};
+
 template <class R, class T = typename R::Value> struct Dot : DotJob {
     R ring;
-    Values<T> a_values;
-    Values<T> b_values;
+    Values<typename R::Input> a_values;
+    Values<typename R::Input> b_values;
 
     Dot(const DotJob &job, R job_ring)
         : DotJob(job), ring(job_ring), a_values(job.a), b_values(job.b) {
-    }
-
-    __device__ T product(uint64_t a_slot, uint64_t b_slot) const {
-        return ring.times(a_values[a_slot], b_values[b_slot]);
     }
 
     // For an entry that has at least one product.
@@ -38,36 +66,11 @@ template <class R, class T = typename R::Value> struct Dot : DotJob {
         if (reduce == REDUCE_NONE) {
             static_cast<T *>(sums)[slot] = sum;
             found[slot] = 1;
-            return;
-        }
-        uint32_t place = reduce == REDUCE_ROWS ? view_position_of(&mask, row) : slot % sum_count;
-        atomic_plus(ring, static_cast<Word<T> *>(sums) + place, sum);
-        found[place] = 1;
-    }
-};
-
-// A sum that knows whether it has any terms.
-template <class R, class T = typename R::Value> struct Sum {
-    R ring;
-    T value;
-    bool found = false;
-
-    __device__ explicit Sum(R sum_ring) : ring(sum_ring), value(sum_ring.zero()) {
-    }
-
-    __device__ void add(T term) {
-        value = ring.plus(value, term);
-        found = true;
-    }
-
-    __device__ bool is_final() const {
-        return found && ring.is_terminal(value);
-    }
-
-    __device__ void join_warp() {
-        found = __any_sync(ALL_LANES, found);
-        if (found) {
-            value = warp_reduce(value, ring);
+        } else if constexpr (R::HAS_ATOMIC) {
+            uint32_t place =
+                reduce == REDUCE_ROWS ? view_position_of(&mask, row) : slot % sum_count;
+            atomic_plus(ring, static_cast<Word<T> *>(sums) + place, sum);
+            found[place] = 1;
         }
     }
 };

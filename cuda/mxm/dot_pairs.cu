@@ -8,7 +8,7 @@ static __device__ void merge(const Dot<R> &dot, Span left, Span right, int64_t s
         uint32_t a_col = dot.a.indices[left.begin];
         uint32_t b_col = dot.b.indices[right.begin];
         if (a_col == b_col) {
-            sum.add(dot.product(left.begin, right.begin));
+            sum.add_product(dot.a_values[left.begin], dot.b_values[right.begin], a_col);
         }
         left.begin += a_col <= b_col;
         right.begin += b_col <= a_col;
@@ -48,14 +48,16 @@ static __device__ void look_up(const Dot<R> &dot, Span left, Span right, Sum<R> 
     for (uint64_t slot = walked.begin + lane_number(); slot < walked.end && !sum.is_final();
          slot += WARP_THREADS) {
         if (walks_a && view_present(&dot.a, slot)) {
-            uint64_t match = view_find_in(&dot.b, right, view_column(&dot.a, slot));
+            uint32_t k = view_column(&dot.a, slot);
+            uint64_t match = view_find_in(&dot.b, right, k);
             if (match != NO_SLOT) {
-                sum.add(dot.product(slot, match));
+                sum.add_product(dot.a_values[slot], dot.b_values[match], k);
             }
         } else if (!walks_a && view_present(&dot.b, slot)) {
-            uint64_t match = view_find_in(&dot.a, left, view_column(&dot.b, slot));
+            uint32_t k = view_column(&dot.b, slot);
+            uint64_t match = view_find_in(&dot.a, left, k);
             if (match != NO_SLOT) {
-                sum.add(dot.product(match, slot));
+                sum.add_product(dot.a_values[match], dot.b_values[slot], k);
             }
         }
     }
@@ -64,11 +66,10 @@ static __device__ void look_up(const Dot<R> &dot, Span left, Span right, Sum<R> 
 template <class R> static __global__ void thread_kernel(Dot<R> dot, Span items) {
     for (uint64_t i = items.begin + thread_number(); i < items.end; i += thread_count()) {
         DotItem item = dot.plan.items[i];
-        Sum<R> sum(dot.ring);
-        merge(dot, view_row(&dot.a, item.row), view_row(&dot.b, dot.mask.indices[item.slot]),
-              INT64_MAX, sum);
+        Sum<R> sum(dot.ring, item.row, dot.mask.indices[item.slot]);
+        merge(dot, view_row(&dot.a, sum.row), view_row(&dot.b, sum.col), INT64_MAX, sum);
         if (sum.found) {
-            dot.deliver(item.slot, item.row, sum.value);
+            dot.deliver(item.slot, item.row, sum.sum);
         }
     }
 }
@@ -78,9 +79,9 @@ static __global__ void warp_kernel(Dot<R> dot, Span items, Slice slice) {
     for (uint64_t i = items.begin + warp_number() * slice.count + slice.number; i < items.end;
          i += warp_count() * slice.count) {
         DotItem item = dot.plan.items[i];
-        Span left = view_row(&dot.a, item.row);
-        Span right = view_row(&dot.b, dot.mask.indices[item.slot]);
-        Sum<R> sum(dot.ring);
+        Sum<R> sum(dot.ring, item.row, dot.mask.indices[item.slot]);
+        Span left = view_row(&dot.a, sum.row);
+        Span right = view_row(&dot.b, sum.col);
         if (MERGES) {
             merge_path(dot, left, right, sum);
         } else {
@@ -88,7 +89,7 @@ static __global__ void warp_kernel(Dot<R> dot, Span items, Slice slice) {
         }
         sum.join_warp();
         if (sum.found && lane_number() == 0) {
-            dot.deliver(item.slot, item.row, sum.value);
+            dot.deliver(item.slot, item.row, sum.sum);
         }
     }
 }
@@ -131,7 +132,7 @@ template <class R> static void queue_long_rows(Run *run, const Dot<R> &dot, Slic
 
 // The time goes on finding matches, not on the arithmetic, so the generic rings serve.
 void queue_row_pairs(Run *run, const DotJob &job, Slice slice) {
-    with_generic_ring(job.a.type, job.semiring, [&](auto ring) {
+    with_generic_ring(job.signature, [&](auto ring) {
         Dot<decltype(ring)> dot(job, ring);
         queue_short_rows(run, dot, slice);
         queue_long_rows(run, dot, slice);

@@ -158,9 +158,6 @@ static const Derived *cached_plan(Run *run, const Product *product) {
 }
 
 DotPlan dot_plan(Run *run, const Product *product) {
-    if (product->mask->entries > UINT32_MAX) {
-        fail(&run->error, STATUS_NO_MEMORY, "a GPU takes a mask of at most 2^32 - 1 entries");
-    }
     const Derived *cached = ok(run) ? cached_plan(run, product) : nullptr;
     if (!cached) {
         return {};

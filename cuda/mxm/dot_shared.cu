@@ -68,11 +68,15 @@ template <class T> struct Sides {
     Values<T> shared_values;
     Values<T> streamed_values;
     bool shares_b;
+    uint32_t shared_row;
+    const DotItem *items;
 };
 
-template <class R, class T>
-static __device__ T product_of(R ring, const Sides<T> &sides, T shared, T streamed) {
-    return sides.shares_b ? ring.times(streamed, shared) : ring.times(shared, streamed);
+template <class R, class In>
+static __device__ Sum<R> start_sum(R ring, const Sides<In> &sides, uint32_t item) {
+    uint32_t streamed_row = R::NEEDS_POSITIONS ? sides.items[item].row : 0;
+    return sides.shares_b ? Sum<R>(ring, streamed_row, sides.shared_row)
+                          : Sum<R>(ring, sides.shared_row, streamed_row);
 }
 
 // With no values to read, every product is the same and it is enough to count them.
@@ -92,13 +96,12 @@ static __device__ void stream_pattern(const Sides<T> &sides, const Window &windo
             matches += col[i] != NO_INDEX ? window.has(col[i]) : 0;
         }
     }
-    T product = product_of(sum.ring, sides, sides.shared_values.iso, sides.streamed_values.iso);
-    if (sum.ring.monoid() == MONOID_PLUS && matches > 0) {
-        sum.add(Arithmetic<T>::multiply(MULTIPLY_TIMES, static_cast<T>(matches), product));
-        return;
-    }
-    for (; matches > 0 && !sum.is_final(); matches--) {
-        sum.add(product);
+    if (matches > 0) {
+        T shared = sides.shared_values.iso;
+        T streamed = sides.streamed_values.iso;
+        R ring = sum.ring;
+        sum.add(ring.repeat(
+            sides.shares_b ? ring.times(streamed, shared) : ring.times(shared, streamed), matches));
     }
 }
 
@@ -125,19 +128,20 @@ static __device__ void stream_values(const Sides<T> &sides, const Window &window
 #pragma unroll
         for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
             if (matches[i]) {
-                sum.add(product_of(sum.ring, sides, shared[i], streamed[i]));
+                sum.add_product(sides.shares_b ? streamed[i] : shared[i],
+                                sides.shares_b ? shared[i] : streamed[i], col[i]);
             }
         }
     }
 }
 
 // Warps claim items one by one, since their lengths differ by thousands of times.
-template <class R, class T>
-static __device__ void stream_items(R ring, const Sides<T> &sides, const Window &window,
+template <class R, class In, class T>
+static __device__ void stream_items(R ring, const Sides<In> &sides, const Window &window,
                                     uint32_t count, TaskState<T> &state) {
-    bool valued = sides.shared_values.stored || sides.streamed_values.stored;
+    bool valued = sides.shared_values.stored || sides.streamed_values.stored || R::NEEDS_POSITIONS;
     for (uint32_t item = threadIdx.x / WARP_THREADS; item < count;) {
-        Sum<R> sum(ring);
+        Sum<R> sum = start_sum(ring, sides, item);
         if (valued) {
             stream_values(sides, window, state.begin[item], state.length[item], sum);
         } else {
@@ -146,7 +150,7 @@ static __device__ void stream_items(R ring, const Sides<T> &sides, const Window 
         sum.join_warp();
         if (lane_number() == 0) {
             if (sum.found) {
-                state.sum[item] = ring.plus(state.sum[item], sum.value);
+                state.sum[item] = ring.plus(state.sum[item], sum.sum);
                 state.found[item] = true;
             }
             item = atomicAdd(&state.next_item, 1U);
@@ -159,9 +163,13 @@ template <class R, class T = typename R::Value>
 static __device__ void run_task(const Dot<R> &dot, DotTask task, uint32_t window_columns,
                                 Window window, TaskState<T> &state) {
     bool shares_b = task.row_is_of_b;
-    Sides<T> sides = {
-        shares_b ? dot.b.indices : dot.a.indices, shares_b ? dot.a.indices : dot.b.indices,
-        shares_b ? dot.b_values : dot.a_values, shares_b ? dot.a_values : dot.b_values, shares_b};
+    Sides<typename R::Input> sides = {shares_b ? dot.b.indices : dot.a.indices,
+                                      shares_b ? dot.a.indices : dot.b.indices,
+                                      shares_b ? dot.b_values : dot.a_values,
+                                      shares_b ? dot.a_values : dot.b_values,
+                                      shares_b,
+                                      task.row,
+                                      dot.plan.items + task.begin};
     uint32_t count = task.end - task.begin;
     bool has_item = threadIdx.x < count;
     DotItem item = dot.plan.items[has_item ? task.begin + threadIdx.x : task.begin];
@@ -238,6 +246,6 @@ static void queue_tasks(Run *run, const DotJob &job, R ring, Slice slice) {
 void queue_shared_rows(Run *run, const DotJob &job, Slice slice) {
     if (job.plan.task_count > 0) {
         run_note_kernel(run, "dot_shared_row");
-        with_ring(job.a.type, job.semiring, [&](auto ring) { queue_tasks(run, job, ring, slice); });
+        with_ring(job.signature, [&](auto ring) { queue_tasks(run, job, ring, slice); });
     }
 }

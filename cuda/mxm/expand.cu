@@ -2,6 +2,7 @@
 // place, and add up the runs. A thread for each multiplication, so neither a hub nor a single long
 // row unbalances it. Rows go in batches that bound the scratch.
 #include "cuda/common/assemble.cuh"
+#include "cuda/common/semiring.cuh"
 #include "cuda/mxm/mxm.cuh"
 #include "cuda/spmv/spmv.cuh"
 
@@ -75,6 +76,19 @@ static Batch next_batch(Run *run, Expansion expansion, uint64_t first, uint64_t 
     return read_back(run, batch);
 }
 
+template <class R, class In = typename R::Input>
+static void write_terms(Run *run, R ring, Expansion expansion, Batch batch, const Marks &kept,
+                        KeyLayout layout, bool by_row, uint64_t *keys, PayloadView values) {
+    Values<In> a_values(expansion.a);
+    Values<In> b_values(expansion.b);
+    for_each_marked(run, kept, [=] __device__(uint64_t number, uint64_t rank) {
+        Term term = expansion.term(batch, number);
+        Position at = {term.row, expansion.a.indices[term.a_slot], term.col};
+        keys[rank] = by_row ? term.row : layout.key(term.row, term.col);
+        values.set(rank, to_scalar(ring.times(a_values[term.a_slot], b_values[term.b_slot], at)));
+    });
+}
+
 // For a reduction the key is the row alone, and the terms are already in order.
 static Keyed sorted_terms(Run *run, Expansion expansion, Batch batch, KeyLayout layout,
                           const Product *product) {
@@ -87,26 +101,16 @@ static Keyed sorted_terms(Run *run, Expansion expansion, Batch batch, KeyLayout 
             return view_find(&expansion.mask, term.row, term.col) == NO_SLOT;
         });
     Array<uint64_t> keys(run, kept.total);
-    Array<uint64_t> value_bits(run, kept.total);
-    uint64_t *key = keys.data();
-    uint64_t *bits = value_bits.data();
+    Type type = product->signature.output;
+    Payloads payloads(run, type, kept.total);
     bool by_row = product->reduce != REDUCE_NONE;
-    Multiply multiply = product->semiring.multiply;
-    for_each_marked(run, kept, [=] __device__(uint64_t number, uint64_t rank) {
-        Term term = expansion.term(batch, number);
-        key[rank] = by_row ? term.row : layout.key(term.row, term.col);
-        bits[rank] = scalar_bits(scalar_multiply(multiply, view_value(&expansion.a, term.a_slot),
-                                                 view_value(&expansion.b, term.b_slot)));
+    with_generic_ring(product->signature, [&](auto ring) {
+        write_terms(run, ring, expansion, batch, kept, layout, by_row, keys.data(),
+                    payloads.view());
     });
-    sort_pairs(run, keys, value_bits, by_row ? 0 : layout.bits());
-
-    Type type = product->a->type;
+    sort_pairs(run, keys, payloads.words, by_row ? 0 : layout.bits());
     Array<char> values(run, kept.total * type_size(type));
-    void *value = values.data();
-    bits = value_bits.data();
-    for_each(run, kept.total, [=] __device__(uint64_t i) {
-        scalar_store(scalar_from_bits(type, bits[i]), value, i);
-    });
+    store_payloads(run, payloads, values.data());
     return {std::move(keys), std::move(values), kept.total};
 }
 
@@ -139,7 +143,7 @@ static Keyed add_runs(Run *run, const Keyed &terms, Type type, Monoid monoid) {
     rows.wide_offsets = true;
     rows.offsets = offset;
     rows.values = terms.values.data();
-    spmv_by_scan(run, Semiring{monoid, MULTIPLY_FIRST}, rows, ones, sums.values.data());
+    spmv_by_scan(run, {{monoid, MULTIPLY_FIRST}, type, type}, rows, ones, sums.values.data());
     return sums;
 }
 
@@ -174,14 +178,15 @@ static Keyed multiply_batches(Run *run, const Product *product, KeyLayout layout
     Array<uint64_t> products_before = count_products(run, a.view, b);
     Expansion expansion = {a.view, b, mask, product->mask != nullptr, products_before.data()};
     uint64_t limit = min_u64(LARGEST_BATCH, run->device->budget / BUDGET_PER_PRODUCT);
-    Type type = product->a->type;
+    Type type = product->signature.output;
 
     Keyed all;
     for (uint64_t first = 0; first < a.view.stored_rows && run_continues(run);) {
         run_progress(run, static_cast<double>(first) / a.view.stored_rows);
         Batch batch = next_batch(run, expansion, first, limit);
         Keyed terms = sorted_terms(run, expansion, batch, layout, product);
-        append(run, all, add_runs(run, terms, type, product->semiring.monoid), type_size(type));
+        append(run, all, add_runs(run, terms, type, product->signature.semiring.monoid),
+               type_size(type));
         first = batch.rows.end;
     }
     return all;
@@ -193,12 +198,14 @@ Matrix *cuda_mxm_rows(Run *run, const Product *product) {
                            ? KeyLayout(product->a->rows, product->b->cols)
                            : KeyLayout(1, product->a->rows);
     Keyed entries = multiply_batches(run, product, layout);
-    Type type = product->a->type;
+    Type type = product->signature.output;
     OwnedMatrix result = matrix_from_keys(run, layout, entries.keys.data(), entries.count, type);
     copy_on_device(run, allocate_values(run, result.get()), entries.values.data(),
                    entries.count * type_size(type));
     if (product->reduce == REDUCE_SCALAR) {
-        return sum_as_matrix(run, result.get(), product->semiring.monoid);
+        return ok(run)
+                   ? matrix_reduce_to_matrix(run, result.get(), product->signature.semiring.monoid)
+                   : nullptr;
     }
     return finished(run, result);
 }

@@ -18,12 +18,12 @@ __global__ void add_carries_kernel(R ring, const Partial<T> *carries, uint64_t c
         if (row == NO_INDEX || (first > 0 && carries[first - 1].row == row)) {
             continue;
         }
-        T sum = ring.zero();
+        Total<R> total(ring);
         for (uint64_t i = first + lane_number(); i < count && carries[i].row == row;
              i += WARP_THREADS) {
-            sum = ring.plus(sum, carries[i].sum);
+            total.add(carries[i].sum);
         }
-        sum = warp_reduce(sum, ring);
+        T sum = warp_reduce(total.sum, ring);
         if (lane_number() == 0) {
             y[row] = ring.plus(y[row], sum);
         }

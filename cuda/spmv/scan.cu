@@ -19,6 +19,7 @@ template <class T> struct ScanInput {
     Values<T> x;
     const uint8_t *x_present;
     uint64_t entries_per_block;
+    bool needs_rows; // The multiply reads the position i.
 };
 
 template <class T> struct Tile {
@@ -27,21 +28,26 @@ template <class T> struct Tile {
     Partial<T> of_warp[BLOCK_WARPS];
 };
 
-template <class R, class T>
-static __device__ void multiply_tile(R ring, const ScanInput<T> &input, uint64_t begin, int count,
+template <class R, class In, class T>
+static __device__ void multiply_tile(R ring, const ScanInput<In> &input, uint64_t begin, int count,
                                      Tile<T> &tile) {
-    bool reads_columns = input.x.stored || input.x_present;
+    bool reads_columns = input.x.stored || input.x_present || R::NEEDS_POSITIONS;
     uint32_t cols[PER_THREAD];
+    In values[PER_THREAD];
     T products[PER_THREAD];
 #pragma unroll
     for (int i = 0; i < PER_THREAD; i++) {
         uint64_t slot = begin + min(i * BLOCK_THREADS + static_cast<int>(threadIdx.x), count - 1);
         cols[i] = reads_columns ? __ldcs(input.a.indices + slot) : 0;
-        products[i] = input.a_values.stream(slot);
+        values[i] = input.a_values.stream(slot);
     }
 #pragma unroll
     for (int i = 0; i < PER_THREAD; i++) {
-        products[i] = ring.times(products[i], input.x[cols[i]]);
+        Position at = {0, cols[i], 0};
+        if (R::NEEDS_POSITIONS && input.needs_rows) {
+            at.i = view_position_holding(&input.a, begin + i * BLOCK_THREADS + threadIdx.x);
+        }
+        products[i] = ring.times(values[i], input.x[cols[i]], at);
     }
 #pragma unroll
     for (int i = 0; i < PER_THREAD; i++) {
@@ -74,10 +80,16 @@ static __device__ Partial<T> follow(R ring, Partial<T> earlier, Partial<T> later
                                  : Partial<T>{earlier.row, ring.plus(earlier.sum, later.sum)};
 }
 
+// The row that is open between tiles. It may be open for any number of them.
+template <class T> struct OpenRow {
+    Partial<T> partial;
+    T lost;
+};
+
 // Returns the row that is open where this thread's entries begin, and advances `open` past the
 // tile.
 template <class R, class T>
-static __device__ Partial<T> scan_partials(R ring, Partial<T> mine, Partial<T> &open,
+static __device__ Partial<T> scan_partials(R ring, Partial<T> mine, OpenRow<T> &open,
                                            Tile<T> &tile) {
     for (int distance = 1; distance < WARP_THREADS; distance *= 2) {
         Partial<T> earlier = {shuffle_up(mine.row, distance), shuffle_up(mine.sum, distance)};
@@ -89,13 +101,21 @@ static __device__ Partial<T> scan_partials(R ring, Partial<T> mine, Partial<T> &
     }
     Partial<T> in_warp = {shuffle_up(mine.row, 1), shuffle_up(mine.sum, 1)};
     __syncthreads();
-    Partial<T> before = open;
+    Partial<T> of_tile = {NO_INDEX, ring.zero()};
+    Partial<T> before = of_tile;
 #pragma unroll
     for (int other = 0; other < BLOCK_WARPS; other++) {
-        before = other == warp ? open : before;
-        open = follow(ring, open, tile.of_warp[other]);
+        before = other == warp ? of_tile : before;
+        of_tile = follow(ring, of_tile, tile.of_warp[other]);
     }
-    return lane_number() == 0 ? before : follow(ring, before, in_warp);
+    before =
+        follow(ring, open.partial, lane_number() == 0 ? before : follow(ring, before, in_warp));
+    if (of_tile.row != NO_INDEX) {
+        open = {of_tile, T{}};
+    } else {
+        ring.accumulate(open.partial.sum, open.lost, of_tile.sum);
+    }
+    return before;
 }
 
 // A row with no number began in an earlier block.
@@ -104,7 +124,7 @@ template <class T> static __device__ void finish_row(Partial<T> row, T *y, Parti
 }
 
 template <class R, class T>
-static __device__ void reduce_tile(R ring, Partial<T> &open, Tile<T> &tile, T *y,
+static __device__ void reduce_tile(R ring, OpenRow<T> &open, Tile<T> &tile, T *y,
                                    Partial<T> *carry) {
     Partial<T> mine = {NO_INDEX, ring.zero()};
     T before_first_start = ring.zero();
@@ -131,7 +151,7 @@ static __device__ void reduce_tile(R ring, Partial<T> &open, Tile<T> &tile, T *y
 
 template <class R, class T = typename R::Value>
 static __global__ void __launch_bounds__(BLOCK_THREADS, 4)
-    scan_kernel(R ring, ScanInput<T> input, T *y, Partial<T> *carries) {
+    scan_kernel(R ring, ScanInput<typename R::Input> input, T *y, Partial<T> *carries) {
     __shared__ Tile<T> tile;
     uint64_t begin = blockIdx.x * input.entries_per_block;
     uint64_t end = min_u64(begin + input.entries_per_block, input.a.slots);
@@ -145,7 +165,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, 4)
     }
     __syncthreads();
 
-    Partial<T> open = {NO_INDEX, ring.zero()};
+    OpenRow<T> open = {{NO_INDEX, ring.zero()}, T{}};
     for (; begin < end; begin += TILE_ENTRIES) {
         int count = static_cast<int>(min_u64(TILE_ENTRIES, end - begin));
         multiply_tile(ring, input, begin, count, tile);
@@ -153,7 +173,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, 4)
         reduce_tile(ring, open, tile, y, carry);
     }
     if (threadIdx.x == 0) {
-        finish_row(open, y, carry);
+        finish_row(open.partial, y, carry);
     }
 }
 
@@ -166,13 +186,15 @@ static bool scan(Run *run, R ring, const View &a, const View &x, T *y) {
     uint64_t share = divide_up(divide_up(a.slots, grid.blocks), TILE_ENTRIES) * TILE_ENTRIES;
     grid.blocks = divide_up(a.slots, share);
     Array<Partial<T>> carries(run, grid.blocks);
-    ScanInput<T> input = {a, Values<T>(a), Values<T>(x), x.bitmap, share};
+    using In = typename R::Input;
+    bool needs_rows = multiply_traits(ring.multiply()).reads & READS_I;
+    ScanInput<In> input = {a, Values<In>(a), Values<In>(x), x.bitmap, share, needs_rows};
     return launch(run, grid, scan_kernel<R>, ring, input, y, carries.data()) &&
            (grid.blocks == 1 || add_carries(run, ring, carries, y));
 }
 
-bool spmv_by_scan(Run *run, Semiring semiring, const View &a, const View &x, void *y) {
-    return with_ring(a.type, semiring, [&](auto ring) {
+bool spmv_by_scan(Run *run, Signature signature, const View &a, const View &x, void *y) {
+    return with_ring(signature, [&](auto ring) {
         return scan(run, ring, a, x, static_cast<typename decltype(ring)::Value *>(y));
     });
 }

@@ -1,24 +1,25 @@
-// Chooses an SpMV kernel, and works out which entries of y exist.
+// The registry's SpMV entries, which run a kernel for y's values and work out which of them exist.
 #include "cuda/spmv/spmv.cuh"
 
 #include "cuda/common/semiring.cuh"
 
 // A warp for each row of a bitmap or full matrix.
-template <class R, class T = typename R::Value>
-static __global__ void dense_kernel(R ring, View a, Values<T> a_values, View x, Values<T> x_values,
-                                    T *y, uint8_t *present) {
+template <class R, class In = typename R::Input, class T = typename R::Value>
+static __global__ void dense_kernel(R ring, View a, Values<In> a_values, View x,
+                                    Values<In> x_values, T *y, uint8_t *present) {
     for (uint64_t row = warp_number(); row < a.rows; row += warp_count()) {
-        T sum = ring.zero();
+        Total<R> total(ring);
         bool found = false;
-        for (uint64_t col = lane_number(); col < a.cols && !(found && ring.is_terminal(sum));
+        for (uint32_t col = lane_number(); col < a.cols && !(found && ring.is_terminal(total.sum));
              col += WARP_THREADS) {
             uint64_t slot = row * a.cols + col;
             if (view_present(&a, slot) && view_present(&x, col)) {
-                sum = ring.plus(sum, ring.times(a_values[slot], x_values[col]));
+                Position at = {static_cast<uint32_t>(row), col, 0};
+                total.add(ring.times(a_values[slot], x_values[col], at));
                 found = true;
             }
         }
-        sum = warp_reduce(sum, ring);
+        T sum = warp_reduce(total.sum, ring);
         found = __any_sync(ALL_LANES, found);
         if (lane_number() == 0) {
             y[row] = sum;
@@ -27,17 +28,12 @@ static __global__ void dense_kernel(R ring, View a, Values<T> a_values, View x, 
     }
 }
 
-static uint64_t count_present(Run *run, const uint8_t *present, uint64_t length) {
-    return sum_each(run, length, [=] __device__(uint64_t row) { return present[row]; });
-}
-
-template <class R, class T = typename R::Value>
+template <class R, class In = typename R::Input, class T = typename R::Value>
 static void multiply_dense(Run *run, R ring, const View &a, const View &x, Matrix *y) {
     T *values = static_cast<T *>(allocate_values(run, y));
     uint8_t *present = allocate<uint8_t>(run, y, COMPONENT_BITMAP, a.rows);
     launch(run, grid_for(run, uint64_t{a.rows} * WARP_THREADS), dense_kernel<R>, ring, a,
-           Values<T>(a), x, Values<T>(x), values, present);
-    y->entries = count_present(run, present, a.rows);
+           Values<In>(a), x, Values<In>(x), values, present);
 }
 
 static bool build_nonempty_rows(Run *run, Matrix *pattern, const void *, Derived *derived) {
@@ -73,68 +69,102 @@ static void find_reached_rows(Run *run, View a, View x, Matrix *y) {
     x.values = x.bitmap;
     x.bitmap = nullptr;
     fill_bytes(run, present, 0, a.rows);
-    spmv_by_scan(run, Semiring{MONOID_LOR, MULTIPLY_LAND}, a, x, present);
-    y->entries = count_present(run, present, a.rows);
+    spmv_by_scan(run, {{MONOID_LOR, MULTIPLY_LAND}, TYPE_BOOL, TYPE_BOOL}, a, x, present);
 }
 
-static const Derived *plan_if_worthwhile(Run *run, const Spmv *spmv) {
-    bool suits = !spmv->deterministic && spmv->x->format == FORMAT_FULL;
-    if (!suits || !ok(run)) {
-        return nullptr;
+// Takes the mask into y's bitmap, and counts what is left.
+static void count_entries(Run *run, const Spmv *spmv, Matrix *y) {
+    OwnedBuffer reached(buffer_retain(y->components[COMPONENT_BITMAP]));
+    const uint8_t *before = read_as<uint8_t>(run, reached.get());
+    uint8_t *after = spmv->mask ? allocate<uint8_t>(run, y, COMPONENT_BITMAP, y->cols) : nullptr;
+    const uint8_t *in_mask = view_of(run, spmv->mask, READ_PATTERN).bitmap;
+    bool complement = spmv->complement;
+    y->format = FORMAT_BITMAP;
+    Array<Counter> entries = sum_on_device(run, y->cols, [=] __device__(uint64_t row) {
+        bool exists = !before || before[row];
+        if (after) {
+            exists = exists && (!in_mask || in_mask[row]) != complement;
+            after[row] = exists;
+        }
+        return exists;
+    });
+    if (ok(run) && read_entries_later(run->lane, y, entries.data(), &run->error) &&
+        !spmv->count_later) {
+        run_wait(run);
     }
-    // Building takes about 40 bytes an entry for a moment. The scan kernel needs none.
-    constexpr uint64_t PLANNING_BYTES = 48;
-    if (spmv->a->entries > run->device->budget / PLANNING_BYTES) {
-        return nullptr;
-    }
-    if (!spmv->reused && !tile_plan_exists(run, spmv->a)) {
-        run->missed_plan = true;
-        return nullptr;
-    }
-    const Derived *plan = tile_plan(run, spmv->a);
-    if (run->error.status == STATUS_NO_MEMORY) {
-        error_clear(&run->error);
-    }
-    return tile_plan_is_usable(plan) ? plan : nullptr;
 }
 
-static void multiply_sparse(Run *run, const Spmv *spmv, const View &x, Matrix *y) {
-    const Derived *plan = plan_if_worthwhile(run, spmv);
-    View a = plan ? View{} : view_of(run, spmv->a, READ_ENTRIES);
-    if (x.bitmap) {
-        find_reached_rows(run, a, x, y);
-    } else {
-        take_nonempty_rows(run, spmv->a, y);
-    }
-    void *values = allocate_values(run, y);
-    run_note_kernel(run, plan ? "spmv_planned" : "spmv_scan");
-    if (plan) {
-        spmv_by_tiles(run, spmv->semiring, plan, spmv->a, x, values);
-        return;
-    }
-    if (y->format == FORMAT_BITMAP) {
-        fill_bytes(run, values, 0, y->cols * type_size(y->type));
-    }
-    spmv_by_scan(run, spmv->semiring, a, x, values);
+static OwnedMatrix create_result(Run *run, const Spmv *spmv) {
+    return OwnedMatrix(matrix_create(run, FORMAT_BITMAP, spmv->signature.output, 1, spmv->a->rows));
 }
 
-Matrix *cuda_spmv(Run *run, const Spmv *spmv) {
-    OwnedMatrix y(matrix_create(run, FORMAT_BITMAP, spmv->a->type, 1, spmv->a->rows));
+Matrix *cuda_spmv_dense(Run *run, const Spmv *spmv) {
+    OwnedMatrix y = create_result(run, spmv);
+    View a = view_of(run, spmv->a, READ_ENTRIES);
     View x = view_of(run, spmv->x, READ_ENTRIES);
     if (!ok(run)) {
         return nullptr;
     }
-    if (format_is_dense(spmv->a->format)) {
-        run_note_kernel(run, "spmv_dense");
-        View a = view_of(run, spmv->a, READ_ENTRIES);
-        with_generic_ring(y->type, spmv->semiring,
-                          [&](auto ring) { multiply_dense(run, ring, a, x, y.get()); });
-    } else {
-        multiply_sparse(run, spmv, x, y.get());
+    run_note_kernel(run, "spmv_dense");
+    with_generic_ring(spmv->signature,
+                      [&](auto ring) { multiply_dense(run, ring, a, x, y.get()); });
+    count_entries(run, spmv, y.get());
+    return finished(run, y);
+}
+
+// With the scan kernel, if there is no plan.
+static Matrix *multiply_sparse(Run *run, const Spmv *spmv, const Derived *plan) {
+    OwnedMatrix y = create_result(run, spmv);
+    View a = plan ? View{} : view_of(run, spmv->a, READ_ENTRIES);
+    View x = view_of(run, spmv->x, READ_ENTRIES);
+    if (!ok(run)) {
+        return nullptr;
     }
-    return ok(run) ? matrix_mask(run, y.get(), Mask{spmv->mask, spmv->complement}) : nullptr;
+    if (x.bitmap) {
+        find_reached_rows(run, a, x, y.get());
+    } else {
+        take_nonempty_rows(run, spmv->a, y.get());
+    }
+    void *values = allocate_values(run, y.get());
+    run_note_kernel(run, plan ? "spmv_planned" : "spmv_scan");
+    if (plan) {
+        spmv_by_tiles(run, spmv->signature, plan, spmv->a, x, values);
+    } else {
+        fill_bytes(run, values, 0, y->format == FORMAT_BITMAP ? y->cols * type_size(y->type) : 0);
+        spmv_by_scan(run, spmv->signature, a, x, values);
+    }
+    if (x.bitmap || spmv->mask) {
+        count_entries(run, spmv, y.get());
+    }
+    return finished(run, y);
+}
+
+Matrix *cuda_spmv_scan(Run *run, const Spmv *spmv) {
+    return multiply_sparse(run, spmv, nullptr);
+}
+
+bool cuda_spmv_can_plan(const KernelQuery *query, const char **why) {
+    // Building takes about 40 bytes an entry for a moment. The scan kernel needs none.
+    constexpr uint64_t PLANNING_BYTES = 48;
+    *why = "the planned kernel needs a full x, an atomic, room to plan, and any order of sums";
+    return query->x_is_full && !query->deterministic && tiles_take(query->signature) &&
+           query->entries <= query->budget / PLANNING_BYTES;
+}
+
+Matrix *cuda_spmv_planned(Run *run, const Spmv *spmv) {
+    Type sums = spmv->signature.output;
+    if (!spmv->reused && !tile_plan_exists(run, spmv->a, sums)) {
+        run->missed_plan = true;
+        return cuda_spmv_scan(run, spmv);
+    }
+    const Derived *plan = tile_plan(run, spmv->a, sums);
+    if (run->error.status == STATUS_NO_MEMORY) {
+        error_clear(&run->error);
+    }
+    return multiply_sparse(run, spmv, tile_plan_is_usable(plan) ? plan : nullptr);
 }
 
 bool cuda_plan_spmv(Run *run, Matrix *matrix) {
-    return tile_plan(run, matrix) != nullptr;
+    return !tiles_take(signature_of({MONOID_PLUS, MULTIPLY_TIMES}, matrix->type)) ||
+           tile_plan(run, matrix, matrix->type) != nullptr;
 }

@@ -1,4 +1,5 @@
 // Builds the layout that tiles.cuh describes.
+#include "cuda/common/payloads.cuh"
 #include "cuda/common/primitives.cuh"
 #include "cuda/spmv/spmv.cuh"
 #include "cuda/spmv/tiles.cuh"
@@ -205,14 +206,14 @@ static Array<uint16_t> place_rows(Run *run, Tiling tiling, uint32_t rows) {
 
 struct SortedEntries {
     Array<uint64_t> keys;
-    Array<uint64_t> value_bits;
+    Payloads values;
 };
 
 static SortedEntries sort_by_tile_and_column(Run *run, SlotView a, Tiling tiling) {
     SortedEntries sorted = {Array<uint64_t>(run, a.slots),
-                            Array<uint64_t>(run, a.values ? a.slots : 0)};
+                            Payloads(run, a.type, a.values ? a.slots : 0)};
     uint64_t *key = sorted.keys.data();
-    uint64_t *bits = sorted.value_bits.data();
+    PayloadView value = sorted.values.view();
     for_each(run, a.slots, [=] __device__(uint64_t slot) {
         uint32_t row = a.row_of(slot);
         uint32_t cell =
@@ -221,12 +222,12 @@ static SortedEntries sort_by_tile_and_column(Run *run, SlotView a, Tiling tiling
         uint64_t place = (tile * tiling.panels << PANEL_BITS) + a.indices[slot];
         key[slot] = uint64_t{cell - tiling.tiles[tile].cell} << CELL_SHIFT | place;
         if (a.values) {
-            bits[slot] = scalar_bits(view_value(&a, slot));
+            value.set(slot, view_value(&a, slot));
         }
     });
     int key_bits = bits_for(tiling.all_panels()) + PANEL_BITS;
     if (a.values) {
-        sort_pairs(run, sorted.keys, sorted.value_bits, key_bits);
+        sort_pairs(run, sorted.keys, sorted.values.words, key_bits);
     } else {
         sort_keys(run, sorted.keys, key_bits);
     }
@@ -272,7 +273,7 @@ static PanelStarts find_panels(Run *run, const Array<uint64_t> &keys, Tiling til
 struct Packing {
     Tiling tiling;
     const uint64_t *keys;
-    const uint64_t *value_bits;
+    PayloadView sorted_values;
     const uint64_t *panel_entries;
     const uint32_t *panel_groups;
     Type type;
@@ -307,8 +308,8 @@ static __global__ void pack_groups(Packing packing) {
     uint64_t destination = uint64_t{group} * GROUP_ENTRIES + place;
     packing.entries[destination] = cell << PANEL_BITS | (key & PANEL_MASK);
     if (packing.values) {
-        uint64_t bits = is_padding ? 0 : packing.value_bits[source];
-        scalar_store(scalar_from_bits(packing.type, bits), packing.values, destination);
+        Scalar value = is_padding ? scalar_zero(packing.type) : packing.sorted_values.get(source);
+        scalar_store(value, packing.values, destination);
     }
     if (threadIdx.x == 0) {
         packing.first_columns[group] = static_cast<uint32_t>(panel % tiling.panels) << PANEL_BITS;
@@ -324,7 +325,7 @@ static void pack_entries(Run *run, const SlotView &a, Tiling tiling, Derived *pl
     Array<char> values =
         a.values ? Array<char>(run, entries.size() * type_size(a.type)) : Array<char>();
     launch(run, Grid{groups, GROUP_ENTRIES}, pack_groups,
-           Packing{tiling, sorted.keys.data(), sorted.value_bits.data(), starts.entries.data(),
+           Packing{tiling, sorted.keys.data(), sorted.values.view(), starts.entries.data(),
                    starts.groups.data(), a.type, first_columns.data(), entries.data(),
                    values.data()});
     plan->parts[PART_PANELS] = first_columns.release();
@@ -374,19 +375,19 @@ static OwnedMatrix plan_owner(Run *run, Matrix *a) {
     return OwnedMatrix(matrix_is_iso(a) ? matrix_pattern(run, a) : matrix_retain(a));
 }
 
-static DerivedKey plan_key(const Matrix *a) {
-    return {"spmv_plan", {cell_bytes(a->type)}};
+static DerivedKey plan_key(Type sums) {
+    return {"spmv_plan", {cell_bytes(sums)}};
 }
 
-const Derived *tile_plan(Run *run, Matrix *a) {
+const Derived *tile_plan(Run *run, Matrix *a, Type sums) {
     OwnedMatrix owner = plan_owner(run, a);
-    size_t cell_size = cell_bytes(a->type);
-    return owner ? derive(run, owner.get(), plan_key(a), build_plan, &cell_size) : nullptr;
+    size_t cell_size = cell_bytes(sums);
+    return owner ? derive(run, owner.get(), plan_key(sums), build_plan, &cell_size) : nullptr;
 }
 
-bool tile_plan_exists(Run *run, Matrix *a) {
+bool tile_plan_exists(Run *run, Matrix *a, Type sums) {
     OwnedMatrix owner = plan_owner(run, a);
-    return owner && derived_exists(owner.get(), run->device, plan_key(a));
+    return owner && derived_exists(owner.get(), run->device, plan_key(sums));
 }
 
 bool tile_plan_is_usable(const Derived *plan) {

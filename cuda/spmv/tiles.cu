@@ -48,9 +48,9 @@ static __device__ Group<T> load_group(const TileInput<T> &input, uint64_t number
 }
 
 // Each warp works on a batch of groups while the next batch is on its way.
-template <bool VALUED, class R, class T>
+template <bool VALUED, class R, class T = typename R::Input>
 static __device__ void add_products(R ring, const TileInput<T> &input, uint32_t begin, uint32_t end,
-                                    Word<T> *cells) {
+                                    Word<typename R::Value> *cells) {
     constexpr int BATCH = VALUED && sizeof(T) == 8 ? 1 : 2;
     uint32_t stride = blockDim.x / WARP_THREADS * BATCH;
     uint32_t first = begin + threadIdx.x / WARP_THREADS * BATCH;
@@ -91,13 +91,22 @@ static __device__ void add_products(R ring, const TileInput<T> &input, uint32_t 
 }
 
 template <class R, class T = typename R::Value>
-static __device__ T sum_cells(R ring, const Word<T> *cells, uint32_t begin, uint32_t end,
-                              uint32_t step) {
+static __device__ T sum_cells(R ring, const Word<T> *cells, uint32_t begin, uint32_t end) {
     T sum = ring.zero();
-    for (uint32_t cell = begin; cell < end; cell += step) {
+    for (uint32_t cell = begin; cell < end; cell++) {
         sum = ring.plus(sum, from_word<T>(cells[cell]));
     }
     return sum;
+}
+
+// One lane's share of a long run of cells.
+template <class R, class T = typename R::Value>
+static __device__ T sum_many_cells(R ring, const Word<T> *cells, uint32_t begin, uint32_t end) {
+    Total<R> total(ring);
+    for (uint32_t cell = begin + lane_number(); cell < end; cell += WARP_THREADS) {
+        total.add(from_word<T>(cells[cell]));
+    }
+    return total.sum;
 }
 
 // The sum of each lane's cells. The warp works together on a row that has many, so all of it must
@@ -106,11 +115,11 @@ template <class R, class T = typename R::Value>
 static __device__ T sum_row(R ring, const Word<T> *cells, uint32_t begin, uint32_t end) {
     constexpr uint32_t MANY_CELLS = 24;
     bool is_long = end - begin > MANY_CELLS;
-    T sum = sum_cells(ring, cells, begin, is_long ? begin : end, 1);
+    T sum = sum_cells(ring, cells, begin, is_long ? begin : end);
     for (unsigned lanes = __ballot_sync(ALL_LANES, is_long); lanes != 0; lanes &= lanes - 1) {
         int lane = __ffs(static_cast<int>(lanes)) - 1;
-        T part = sum_cells(ring, cells, __shfl_sync(ALL_LANES, begin, lane) + lane_number(),
-                           __shfl_sync(ALL_LANES, end, lane), WARP_THREADS);
+        T part = sum_many_cells(ring, cells, __shfl_sync(ALL_LANES, begin, lane),
+                                __shfl_sync(ALL_LANES, end, lane));
         part = warp_reduce(part, ring);
         sum = lane == lane_number() ? part : sum;
     }
@@ -144,7 +153,7 @@ static __device__ void write_rows(R ring, const uint16_t *row_cells, uint32_t fi
 
 template <bool VALUED, class R, class T = typename R::Value>
 static __global__ void __launch_bounds__(MAX_TILE_THREADS, 1)
-    tile_kernel(R ring, TileInput<T> input, T *y, Partial<T> *carries) {
+    tile_kernel(R ring, TileInput<typename R::Input> input, T *y, Partial<T> *carries) {
     Word<T> *cells = reinterpret_cast<Word<T> *>(dynamic_shared_memory);
     TileStart tile = input.tiles[blockIdx.x];
     TileStart next = input.tiles[blockIdx.x + 1];
@@ -165,7 +174,7 @@ static __global__ void __launch_bounds__(MAX_TILE_THREADS, 1)
         }
     }
     if (carries && threadIdx.x < WARP_THREADS) {
-        T part = sum_cells(ring, cells, threadIdx.x, tile.carried, WARP_THREADS);
+        T part = sum_many_cells(ring, cells, 0, tile.carried);
         T carry = warp_reduce(part, ring);
         if (threadIdx.x == 0) {
             carries[blockIdx.x] = {tile.carried > 0 ? tile.row - 1 : NO_INDEX, carry};
@@ -175,14 +184,15 @@ static __global__ void __launch_bounds__(MAX_TILE_THREADS, 1)
 
 template <class R, class T = typename R::Value>
 static bool run_tiles(Run *run, R ring, const Derived *plan, const Matrix *a, const View &x, T *y) {
-    TileInput<T> input = {
+    using In = typename R::Input;
+    TileInput<In> input = {
         read_as<TileStart>(run, plan->parts[PART_TILES]),
         read_as<uint16_t>(run, plan->parts[PART_ROW_CELLS]),
         read_as<uint32_t>(run, plan->parts[PART_PANELS]),
         read_as<uint32_t>(run, plan->parts[PART_ENTRIES]),
-        read_as<T>(run, plan->parts[PART_VALUES]),
-        from_scalar<T>(a->iso_value),
-        Values<T>(x),
+        read_as<In>(run, plan->parts[PART_VALUES]),
+        from_scalar<In>(a->iso_value),
+        Values<In>(x),
     };
     Grid grid = {plan->numbers[NUMBER_TILES], static_cast<int>(plan->numbers[NUMBER_THREADS]),
                  (plan->numbers[NUMBER_MOST_CELLS] + SPARE_CELLS) * sizeof(Word<T>)};
@@ -193,9 +203,21 @@ static bool run_tiles(Run *run, R ring, const Derived *plan, const Matrix *a, co
            add_carries(run, ring, carries, y);
 }
 
-bool spmv_by_tiles(Run *run, Semiring semiring, const Derived *plan, const Matrix *a, const View &x,
-                   void *y) {
-    return with_ring(a->type, semiring, [&](auto ring) {
-        return run_tiles(run, ring, plan, a, x, static_cast<typename decltype(ring)::Value *>(y));
+// A cell is added to atomically, and does not know its row.
+template <class R> constexpr bool SUITS_TILES = R::HAS_ATOMIC && !R::NEEDS_POSITIONS;
+
+bool tiles_take(Signature signature) {
+    return with_generic_ring(signature, [](auto ring) { return SUITS_TILES<decltype(ring)>; });
+}
+
+bool spmv_by_tiles(Run *run, Signature signature, const Derived *plan, const Matrix *a,
+                   const View &x, void *y) {
+    return with_ring(signature, [&](auto ring) {
+        using R = decltype(ring);
+        if constexpr (SUITS_TILES<R>) {
+            return run_tiles(run, ring, plan, a, x, static_cast<typename R::Value *>(y));
+        } else {
+            return fail(&run->error, STATUS_INTERNAL, "the planned kernel lacks this ring");
+        }
     });
 }

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "cuda/common/atomic.cuh"
+#include "cuda/common/semiring.cuh"
 
 constexpr int PANEL_BITS = 16;
 constexpr uint32_t PANEL_MASK = (1U << PANEL_BITS) - 1;

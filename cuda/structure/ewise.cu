@@ -5,18 +5,17 @@
 #include "cuda/structure/structure.cuh"
 
 // Either slot may be NO_SLOT.
-static __device__ Scalar joined_value(Multiply multiply, const View &a, uint64_t a_slot,
+static __device__ Scalar joined_value(const Pairing &pairing, const View &a, uint64_t a_slot,
                                       const View &b, uint64_t b_slot) {
-    if (a_slot == NO_SLOT || b_slot == NO_SLOT) {
-        return a_slot != NO_SLOT   ? view_value(&a, a_slot)
-               : b_slot != NO_SLOT ? view_value(&b, b_slot)
-                                   : scalar_zero(a.type);
+    Scalar x = a_slot == NO_SLOT ? pairing.fill[0] : view_value(&a, a_slot);
+    Scalar y = b_slot == NO_SLOT ? pairing.fill[1] : view_value(&b, b_slot);
+    if (!pairing.fills && (a_slot == NO_SLOT || b_slot == NO_SLOT)) {
+        return a_slot == NO_SLOT ? y : x;
     }
-    return scalar_multiply(multiply, view_value(&a, a_slot), view_value(&b, b_slot));
+    return multiply_scalars(pairing.multiply, x, y);
 }
 
-static OwnedMatrix join_dense(Run *run, Matrix *left, Matrix *right, Multiply multiply,
-                              bool is_union) {
+static OwnedMatrix join_dense(Run *run, Matrix *left, Matrix *right, Pairing pairing) {
     View a = view_of(run, left, READ_ENTRIES);
     View b = view_of(run, right, READ_ENTRIES);
     OwnedMatrix joined(matrix_create(run, FORMAT_BITMAP, left->type, left->rows, left->cols));
@@ -25,9 +24,9 @@ static OwnedMatrix join_dense(Run *run, Matrix *left, Matrix *right, Multiply mu
     uint64_t entries = sum_each(run, a.slots, [=] __device__(uint64_t slot) {
         bool in_a = view_present(&a, slot);
         bool in_b = view_present(&b, slot);
-        scalar_store(joined_value(multiply, a, in_a ? slot : NO_SLOT, b, in_b ? slot : NO_SLOT),
+        scalar_store(joined_value(pairing, a, in_a ? slot : NO_SLOT, b, in_b ? slot : NO_SLOT),
                      values, slot);
-        return bitmap[slot] = is_union ? in_a || in_b : in_a && in_b;
+        return bitmap[slot] = pairing.is_union ? in_a || in_b : in_a && in_b;
     });
     if (joined) {
         joined->entries = entries;
@@ -39,7 +38,7 @@ static __device__ uint64_t find_same(const SlotView &from, uint64_t slot, const 
     return view_find(&in, from.row_of(slot), from.indices[slot]);
 }
 
-static OwnedMatrix intersect(Run *run, Matrix *left, SlotView a, SlotView b, Multiply multiply) {
+static OwnedMatrix intersect(Run *run, Matrix *left, SlotView a, SlotView b, Pairing pairing) {
     Marks common = mark(run, a.slots,
                         [=] __device__(uint64_t slot) { return find_same(a, slot, b) != NO_SLOT; });
     View pattern = a;
@@ -47,53 +46,53 @@ static OwnedMatrix intersect(Run *run, Matrix *left, SlotView a, SlotView b, Mul
     OwnedMatrix joined = keep_slots(run, left, pattern, common);
     void *values = allocate_values(run, joined.get());
     for_each_marked(run, common, [=] __device__(uint64_t slot, uint64_t rank) {
-        scalar_store(joined_value(multiply, a, slot, b, find_same(a, slot, b)), values, rank);
+        scalar_store(joined_value(pairing, a, slot, b, find_same(a, slot, b)), values, rank);
     });
     return joined;
 }
 
-static OwnedMatrix unite(Run *run, Matrix *left, SlotView a, SlotView b, Multiply multiply) {
+static OwnedMatrix unite(Run *run, Matrix *left, SlotView a, SlotView b, Pairing pairing) {
     Marks only_b = mark(run, b.slots,
                         [=] __device__(uint64_t slot) { return find_same(b, slot, a) == NO_SLOT; });
     KeyLayout layout(left->rows, left->cols);
     Array<uint64_t> keys(run, a.slots + only_b.total);
-    Array<uint64_t> value_bits(run, keys.size());
+    Payloads values(run, left->type, keys.size());
     uint64_t *key = keys.data();
-    uint64_t *bits = value_bits.data();
+    PayloadView value = values.view();
     for_each(run, a.slots, [=] __device__(uint64_t slot) {
         key[slot] = layout.key(a.row_of(slot), a.indices[slot]);
-        bits[slot] = scalar_bits(joined_value(multiply, a, slot, b, find_same(a, slot, b)));
+        value.set(slot, joined_value(pairing, a, slot, b, find_same(a, slot, b)));
     });
     for_each_marked(run, only_b, [=] __device__(uint64_t slot, uint64_t rank) {
         key[a.slots + rank] = layout.key(b.row_of(slot), b.indices[slot]);
-        bits[a.slots + rank] = scalar_bits(view_value(&b, slot));
+        value.set(a.slots + rank, joined_value(pairing, a, NO_SLOT, b, slot));
     });
-    return matrix_from_unsorted(run, layout, std::move(keys), std::move(value_bits),
-                                left->iso_value);
+    return matrix_from_unsorted(run, layout, std::move(keys), std::move(values), left->iso_value);
 }
 
-static OwnedMatrix join_compressed(Run *run, Matrix *left, Matrix *right, Multiply multiply,
-                                   bool is_union) {
-    Slots a(run, left, is_union ? READ_ENTRIES | READ_LOOKUP : READ_ENTRIES);
+static OwnedMatrix join_compressed(Run *run, Matrix *left, Matrix *right, Pairing pairing) {
+    Slots a(run, left, pairing.is_union ? READ_ENTRIES | READ_LOOKUP : READ_ENTRIES);
     Slots b(run, right, READ_ENTRIES | READ_LOOKUP);
-    return (is_union ? unite : intersect)(run, left, a.view, b.view, multiply);
+    return (pairing.is_union ? unite : intersect)(run, left, a.view, b.view, pairing);
 }
 
-Matrix *cuda_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union) {
+Matrix *cuda_ewise(Run *run, Matrix *a, Matrix *b, const Pairing *pairing) {
     run_note_kernel(run, "ewise");
     auto join = format_is_dense(a->format) ? join_dense : join_compressed;
-    OwnedMatrix joined = join(run, a, b, multiply, is_union);
+    OwnedMatrix joined = join(run, a, b, *pairing);
     return finished(run, joined);
 }
 
 template <class R, class T = typename R::Value>
 static __global__ void reduce_kernel(R ring, Values<T> values, const uint8_t *bitmap,
                                      uint64_t count, T *block_sums) {
-    T sum = ring.zero();
+    Total<R> total(ring);
     for (uint64_t i = thread_number(); i < count; i += thread_count()) {
-        sum = !bitmap || bitmap[i] ? ring.plus(sum, values[i]) : sum;
+        if (!bitmap || bitmap[i]) {
+            total.add(values[i]);
+        }
     }
-    sum = block_reduce(sum, ring);
+    T sum = block_reduce(total.sum, ring);
     if (threadIdx.x == 0) {
         block_sums[blockIdx.x] = sum;
     }
@@ -112,13 +111,13 @@ template <class R> static Scalar reduce_view(Run *run, R ring, const View &view)
     values.stored = sums.data();
     T *total = sums.data() + grid.blocks;
     launch(run, Grid{1}, reduce_kernel<R>, ring, values, nullptr, grid.blocks, total);
-    return to_scalar(view.type, read_back(run, total));
+    return to_scalar(read_back(run, total));
 }
 
 bool cuda_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum) {
     View view = view_of(run, matrix,
                         matrix->format == FORMAT_BITMAP ? READ_ROWS | READ_VALUES : READ_VALUES);
-    *sum = with_generic_ring(matrix->type, Semiring{monoid, MULTIPLY_FIRST},
+    *sum = with_ring_of_type(matrix->type, Semiring{monoid, MULTIPLY_FIRST},
                              [&](auto ring) { return reduce_view(run, ring, view); });
     return ok(run);
 }

@@ -8,17 +8,17 @@ Matrix *cuda_transpose(Run *run, Matrix *matrix) {
     SlotView view = slots.view;
     KeyLayout layout(matrix->cols, matrix->rows);
     Array<uint64_t> keys(run, view.slots);
-    Array<uint64_t> value_bits(run, view.values ? view.slots : 0);
+    Payloads values(run, matrix->type, view.values ? view.slots : 0);
     uint64_t *key = keys.data();
-    uint64_t *bits = value_bits.data();
+    PayloadView value = values.view();
     for_each(run, view.slots, [=] __device__(uint64_t slot) {
         key[slot] = layout.key(view.indices[slot], view.row_of(slot));
         if (view.values) {
-            bits[slot] = scalar_bits(view_value(&view, slot));
+            value.set(slot, view_value(&view, slot));
         }
     });
-    OwnedMatrix transposed = matrix_from_unsorted(run, layout, std::move(keys),
-                                                  std::move(value_bits), matrix->iso_value);
+    OwnedMatrix transposed =
+        matrix_from_unsorted(run, layout, std::move(keys), std::move(values), matrix->iso_value);
     return finished(run, transposed);
 }
 
@@ -40,16 +40,16 @@ Matrix *cuda_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {
     });
     KeyLayout layout(relabel->rows, relabel->cols);
     Array<uint64_t> keys(run, kept.total);
-    Array<uint64_t> value_bits(run, view.values ? kept.total : 0);
+    Payloads values(run, matrix->type, view.values ? kept.total : 0);
     uint64_t *key = keys.data();
-    uint64_t *bits = value_bits.data();
+    PayloadView value = values.view();
     for_each_marked(run, kept, [=] __device__(uint64_t slot, uint64_t rank) {
         key[rank] = layout.key(new_row(view.row_of(slot)), new_col(view.indices[slot]));
         if (view.values) {
-            bits[rank] = scalar_bits(view_value(&view, slot));
+            value.set(rank, view_value(&view, slot));
         }
     });
-    OwnedMatrix relabelled = matrix_from_unsorted(run, layout, std::move(keys),
-                                                  std::move(value_bits), matrix->iso_value);
+    OwnedMatrix relabelled =
+        matrix_from_unsorted(run, layout, std::move(keys), std::move(values), matrix->iso_value);
     return finished(run, relabelled);
 }

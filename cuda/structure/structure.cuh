@@ -10,7 +10,7 @@ Matrix *cuda_cast(Run *run, Matrix *matrix, Type type);
 Matrix *cuda_row_lengths(Run *run, Matrix *matrix);
 Matrix *cuda_transpose(Run *run, Matrix *matrix);
 Matrix *cuda_relabel(Run *run, Matrix *matrix, const Relabel *relabel);
-Matrix *cuda_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union);
+Matrix *cuda_ewise(Run *run, Matrix *a, Matrix *b, const Pairing *pairing);
 bool cuda_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
 bool cuda_entries(Run *run, Matrix *matrix, uint64_t first, uint64_t count, Entries *entries);
 bool cuda_top(Run *run, Matrix *matrix, uint64_t count, bool ascending, Entries *entries);

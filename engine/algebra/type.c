@@ -1,32 +1,39 @@
 #include "engine/algebra/type.h"
 
-#include <math.h>
-
-#define TYPE_NAME(constant, name, c_type) name,
+#define TYPE_NAME(constant, name, c_type, member, kind, numpy) name,
 const char *const TYPE_NAMES[TYPE_COUNT] = {TYPE_LIST(TYPE_NAME)};
 
+#define NUMPY_NAME(constant, name, c_type, member, kind, numpy) numpy,
+static const char *const NUMPY_NAMES[TYPE_COUNT] = {TYPE_LIST(NUMPY_NAME)};
+
+_Static_assert(sizeof(((Scalar *)NULL)->as) == MAX_VALUE_BYTES, "a type is too wide for a Scalar");
+
+const char *type_numpy_name(Type type) {
+    return NUMPY_NAMES[type];
+}
+
 Type type_promote(Type a, Type b) {
-    if (a == TYPE_BOOL) {
-        return b == TYPE_BOOL ? TYPE_INT64 : b;
+    if (a == TYPE_BOOL || b == TYPE_BOOL) {
+        return a == TYPE_BOOL ? b : a;
     }
-    if (b == TYPE_BOOL) {
-        return a;
-    }
-    if (type_is_float(a) != type_is_float(b)) {
-        return TYPE_FP64;
+    if (type_kind(a) != type_kind(b)) {
+        return type_is_complex(a) || type_is_complex(b) ? TYPE_FC64 : TYPE_FP64;
     }
     return type_size(a) >= type_size(b) ? a : b;
 }
 
-/* A long double holds every value of every type exactly. */
-static long double exact(Scalar value) {
-    return type_is_float(value.type) ? (long double)scalar_to_double(value)
-                                     : (long double)scalar_to_int64(value);
+/* A long double holds every real value of every type exactly. */
+static long double real_part(Scalar value) {
+    return type_is_inexact(value.type) ? (long double)scalar_to_double(value)
+                                       : (long double)scalar_to_int64(value);
 }
 
 bool scalar_fits(Scalar value, Type type) {
-    if (isnan(scalar_to_double(value))) {
-        return type_is_float(type);
+    if (scalar_imaginary(value) != 0) {
+        return type_is_complex(type);
     }
-    return exact(scalar_cast(value, type)) == exact(value);
+    if (isnan(scalar_to_double(value))) {
+        return type_is_inexact(type);
+    }
+    return real_part(scalar_cast(value, type)) == real_part(value);
 }

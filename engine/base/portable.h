@@ -1,11 +1,38 @@
+/* What a header needs in order to compile as C, as C++, under nvcc and under NVRTC. */
 #pragma once
 
-/* Marks a header function that both back ends compile, so that they cannot disagree. */
-#ifdef __CUDACC__
-#define PORTABLE static inline __host__ __device__
+#ifdef __CUDACC_RTC__
+/* NVRTC has no standard library. It knows size_t, memcpy and the mathematical functions itself. */
+typedef unsigned char uint8_t;
+typedef int int32_t;
+typedef unsigned int uint32_t;
+typedef long long int64_t;
+typedef unsigned long long uint64_t;
+#define INT32_MAX 2147483647
+#define INT32_MIN (-INT32_MAX - 1)
+#define INT64_MAX 9223372036854775807LL
+#define INT64_MIN (-INT64_MAX - 1)
+#define UINT64_MAX 18446744073709551615ULL
+#define NAN __int_as_float(0x7fc00000)
 #else
-#define PORTABLE static inline
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 #endif
+
+#ifdef __CUDACC__
+#define HOST_DEVICE __host__ __device__
+#else
+#define HOST_DEVICE
+#endif
+
+/* Marks a header function that both back ends compile, so that they cannot disagree. */
+#define PORTABLE static inline HOST_DEVICE
+
+/* For a function whose callers pass constants, so that each gets a copy made for them. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* Calls `function` with the variable's address when the variable leaves scope. */
 #define CLEANUP(function) __attribute__((cleanup(function)))

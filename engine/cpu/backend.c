@@ -7,6 +7,7 @@
 
 #include "engine/algorithms/kernels.h"
 #include "engine/cpu/operations.h"
+#include "engine/cpu/semiring/kernels.h"
 #include "engine/ranks/steps.h"
 
 static bool count_devices(int *count, Error *error) {
@@ -29,7 +30,7 @@ static void close_device(Device *device) {
 }
 
 /* Work is done by the time that an operation returns, so a lane has nothing to open or wait for. */
-static bool lane_is_ready(Lane *lane, Error *error) {
+static bool open_lane(Lane *lane, Error *error) {
     (void)lane;
     (void)error;
     return true;
@@ -39,8 +40,17 @@ static void close_lane(Lane *lane) {
     (void)lane;
 }
 
-static void *allocate(Lane *lane, uint64_t bytes, Error *error) {
+static bool wait_for_stream(Device *device, Lane *lane, DeviceStream stream, Error *error) {
+    (void)device;
+    (void)stream;
+    return open_lane(lane, error);
+}
+
+static void *allocate(Device *device, Lane *lane, DeviceStream stream, uint64_t bytes,
+                      Error *error) {
+    (void)device;
     (void)lane;
+    (void)stream;
     void *memory = malloc(max_u64(bytes, 1));
     if (!memory) {
         fail(error, STATUS_NO_MEMORY, "the system refused a CPU rank %" PRIu64 " bytes", bytes);
@@ -54,21 +64,43 @@ static void release(Device *device, Lane *lane, void *memory) {
     free(memory);
 }
 
-static bool upload(Lane *lane, void *destination, const void *source, uint64_t bytes,
-                   Error *error) {
+static bool download(Device *device, Lane *lane, Transfer transfer, Error *error) {
+    (void)device;
     (void)lane;
     (void)error;
-    if (bytes > 0) {
-        memcpy(destination, source, bytes);
+    if (transfer.bytes > 0) {
+        memcpy(transfer.destination, transfer.source, transfer.bytes);
     }
     return true;
 }
 
-static bool download(Device *device, Lane *lane, void *destination, const void *source,
-                     uint64_t bytes, Error *error) {
-    (void)device;
-    return upload(lane, destination, source, bytes, error);
+static bool upload(Device *device, Lane *lane, DeviceStream stream, Transfer transfer,
+                   Error *error) {
+    (void)stream;
+    return download(device, lane, transfer, error);
 }
+
+static const Kernel KERNELS[] = {
+    {.operation = KERNEL_SPMV,
+     .formats = IN_SPARSE | IN_DENSE,
+     .has_compiled = cpu_has_compiled,
+     .compiled_cost = 1,
+     .generic_cost = 2,
+     .spmv = cpu_spmv},
+    {.operation = KERNEL_MXM_DOT,
+     .formats = IN_COMPRESSED | IN_DENSE,
+     .has_compiled = cpu_has_compiled,
+     .compiled_cost = 1,
+     .generic_cost = 1,
+     .bytes_per_mask_entry = 9, /* The mask by columns, and a presence byte. */
+     .mxm = cpu_mxm_dot},
+    {.operation = KERNEL_MXM_ROWS,
+     .formats = IN_COMPRESSED,
+     .has_compiled = cpu_has_compiled,
+     .compiled_cost = 1,
+     .generic_cost = 1,
+     .mxm = cpu_mxm_rows},
+};
 
 const Backend *cpu_backend(void) {
     static const Backend backend = {
@@ -76,9 +108,9 @@ const Backend *cpu_backend(void) {
         .count_devices = count_devices,
         .open_device = open_device,
         .close_device = close_device,
-        .open_lane = lane_is_ready,
+        .open_lane = open_lane,
         .close_lane = close_lane,
-        .wait = lane_is_ready,
+        .wait = wait_for_stream,
         .allocate = allocate,
         .free = release,
         .upload = upload,
@@ -91,9 +123,7 @@ const Backend *cpu_backend(void) {
         .ewise = cpu_ewise,
         .reduce = cpu_reduce,
         .row_lengths = cpu_row_lengths,
-        .mxm_dot = cpu_mxm_dot,
-        .mxm_rows = cpu_mxm_rows,
-        .spmv = cpu_spmv,
+        .registry = {KERNELS, COUNT_OF(KERNELS)},
         .plan_spmv = cpu_plan_spmv,
         .count_triangles = cpu_count_triangles,
         .entries = cpu_entries,

@@ -1,6 +1,5 @@
 /* Element-wise union and intersection. Dense operands line up slot by slot. Compressed ones are
  * merged as two sorted lists of coordinates, cut at even steps through the longer list. */
-#include "engine/algebra/arithmetic.h"
 #include "engine/cpu/operations.h"
 #include "engine/cpu/semiring/kernels.h"
 #include "engine/cpu/support/assemble.h"
@@ -12,25 +11,31 @@
 typedef struct {
     View a;
     View b;
-    Multiply multiply;
-    bool is_union;
+    Pairing pairing;
     Draft *draft;
     const uint64_t *starts;
     uint64_t *keys;
 } Ewise;
 
-static bool same_bits(Scalar a, Scalar b) {
-    return memcmp(&a.as, &b.as, type_size(a.type)) == 0;
+/* Either slot may be NO_SLOT. */
+static Scalar paired_value(const Ewise *ewise, uint64_t a_slot, uint64_t b_slot) {
+    const Pairing *pairing = &ewise->pairing;
+    Scalar a = a_slot == NO_SLOT ? pairing->fill[0] : view_value(&ewise->a, a_slot);
+    Scalar b = b_slot == NO_SLOT ? pairing->fill[1] : view_value(&ewise->b, b_slot);
+    if (!pairing->fills && (a_slot == NO_SLOT || b_slot == NO_SLOT)) {
+        return a_slot == NO_SLOT ? b : a;
+    }
+    return scalar_multiply(pairing->multiply, a, b);
 }
 
 static Content ewise_content(const Ewise *ewise) {
     if (ewise->a.values || ewise->b.values) {
         return content_valued(ewise->a.type);
     }
-    Scalar a = ewise->a.iso_value;
-    Scalar b = ewise->b.iso_value;
-    Scalar both = scalar_multiply(ewise->multiply, a, b);
-    bool stays_iso = !ewise->is_union || (same_bits(both, a) && same_bits(both, b));
+    Scalar both = paired_value(ewise, 0, 0);
+    bool stays_iso =
+        !ewise->pairing.is_union || (scalar_same_bits(both, paired_value(ewise, 0, NO_SLOT)) &&
+                                     scalar_same_bits(both, paired_value(ewise, NO_SLOT, 0)));
     return stays_iso ? (Content){false, both} : content_valued(both.type);
 }
 
@@ -38,9 +43,9 @@ static uint64_t combine_slots(void *context, Part part) {
     const Ewise ewise = *(Ewise *)context;
     const Draft draft = *ewise.draft;
     if (draft.values) {
-        Semiring semiring = {MONOID_PLUS, ewise.multiply};
-        Arithmetic arithmetic = arithmetic_bind(semiring, &ewise.a, &ewise.b);
-        arithmetic.kernels->multiply_slots(&arithmetic, (Span){part.begin, part.end}, draft.values);
+        Signature signature = {{MONOID_PLUS, ewise.pairing.multiply}, ewise.a.type, ewise.a.type};
+        Arithmetic arithmetic = arithmetic_bind(signature, &ewise.a, &ewise.b);
+        arithmetic.loops->multiply_slots(&arithmetic, (Span){part.begin, part.end}, draft.values);
     }
     if (!draft.bitmap) {
         return part.end - part.begin;
@@ -48,9 +53,10 @@ static uint64_t combine_slots(void *context, Part part) {
     for (uint64_t slot = part.begin; slot < part.end; slot++) {
         bool in_a = view_present(&ewise.a, slot);
         bool in_b = view_present(&ewise.b, slot);
-        draft.bitmap[slot] = ewise.is_union ? in_a | in_b : in_a & in_b;
-        if (ewise.is_union && draft.values && in_a != in_b) {
-            scalar_store(view_value(in_a ? &ewise.a : &ewise.b, slot), draft.values, slot);
+        draft.bitmap[slot] = ewise.pairing.is_union ? in_a | in_b : in_a & in_b;
+        if (ewise.pairing.is_union && draft.values && in_a != in_b) {
+            Scalar value = paired_value(&ewise, in_a ? slot : NO_SLOT, in_b ? slot : NO_SLOT);
+            scalar_store(value, draft.values, slot);
         }
     }
     return count_set(draft.bitmap, part.begin, part.end);
@@ -109,15 +115,9 @@ static void write_merged(const Ewise *ewise, uint64_t key, uint64_t a_slot, uint
                          uint64_t out) {
     ewise->keys[out] = key;
     ewise->draft->indices[out] = key_column(key);
-    if (!ewise->draft->values) {
-        return;
+    if (ewise->draft->values) {
+        scalar_store(paired_value(ewise, a_slot, b_slot), ewise->draft->values, out);
     }
-    Scalar value =
-        a_slot == NO_SLOT ? view_value(&ewise->b, b_slot) : view_value(&ewise->a, a_slot);
-    if (a_slot != NO_SLOT && b_slot != NO_SLOT) {
-        value = scalar_multiply(ewise->multiply, value, view_value(&ewise->b, b_slot));
-    }
-    scalar_store(value, ewise->draft->values, out);
 }
 
 /* Counts the part's entries, and writes them too once there is room. */
@@ -131,10 +131,10 @@ static uint64_t merge_part(void *context, Part part) {
         uint64_t a_key = strand_key(&a);
         uint64_t b_key = strand_key(&b);
         uint64_t key = min_u64(a_key, b_key);
-        if ((ewise->is_union ? key : max_u64(a_key, b_key)) == PAST_THE_END) {
+        if ((ewise->pairing.is_union ? key : max_u64(a_key, b_key)) == PAST_THE_END) {
             return out;
         }
-        bool is_entry = ewise->is_union || a_key == b_key;
+        bool is_entry = ewise->pairing.is_union || a_key == b_key;
         if (ewise->keys && is_entry) {
             write_merged(ewise, key, a_key == key ? a.left.begin : NO_SLOT,
                          b_key == key ? b.left.begin : NO_SLOT, out);
@@ -163,9 +163,9 @@ static Matrix *ewise_compressed(Run *run, Ewise ewise) {
     return done ? draft_finish(ewise.draft) : NULL;
 }
 
-Matrix *cpu_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union) {
+Matrix *cpu_ewise(Run *run, Matrix *a, Matrix *b, const Pairing *pairing) {
     SCOPED_DRAFT draft = {0};
-    Ewise ewise = {.multiply = multiply, .is_union = is_union, .draft = &draft};
+    Ewise ewise = {.pairing = *pairing, .draft = &draft};
     if (!matrix_view(run, a, READ_ENTRIES, &ewise.a) ||
         !matrix_view(run, b, READ_ENTRIES, &ewise.b)) {
         return NULL;

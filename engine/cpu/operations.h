@@ -8,7 +8,7 @@ Matrix *cpu_convert(Run *run, Matrix *matrix, Format format);
 Matrix *cpu_cast(Run *run, Matrix *matrix, Type type);
 Matrix *cpu_transpose(Run *run, Matrix *matrix);
 Matrix *cpu_relabel(Run *run, Matrix *matrix, const Relabel *relabel);
-Matrix *cpu_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union);
+Matrix *cpu_ewise(Run *run, Matrix *a, Matrix *b, const Pairing *pairing);
 bool cpu_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
 Matrix *cpu_row_lengths(Run *run, Matrix *matrix);
 

@@ -50,7 +50,7 @@ static bool place(Run *run, const Placing *placing) {
 
 static bool add_carries(Run *run, const Carrying *carrying, uint64_t *entries) {
     (void)run;
-    *entries = add_carries_in_order(carrying);
+    *entries = add_carries_in_order(carrying, scalar_combine);
     return true;
 }
 

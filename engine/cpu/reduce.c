@@ -16,17 +16,15 @@ typedef struct {
 static uint64_t sum_part(void *context, Part part) {
     const Reduction *reduction = context;
     const View *view = &reduction->view;
-    Scalar sum =
-        kernels_for(view->type)
-            ->fold(reduction->monoid, view->values, view->bitmap, (Span){part.begin, part.end});
+    Scalar sum = values_fold(reduction->monoid, view->type, view->values, view->bitmap,
+                             (Span){part.begin, part.end});
     scalar_store(sum, reduction->results, part.index);
     return 0;
 }
 
 bool cpu_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum) {
-    const TypedKernels *kernels = kernels_for(matrix->type);
     if (matrix_is_iso(matrix)) {
-        *sum = kernels->repeat(monoid, matrix->iso_value, matrix->entries);
+        *sum = scalar_repeat(monoid, matrix->iso_value, matrix->entries);
         return true;
     }
     /* A part with no entries gives the identity, which `any` must not stop at. */
@@ -39,7 +37,7 @@ bool cpu_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum) {
         !parts_run(run, split, sum_part, &reduction)) {
         return false;
     }
-    *sum = kernels->fold(reduction.monoid, sums, NULL, (Span){0, split.parts});
+    *sum = values_fold(reduction.monoid, matrix->type, sums, NULL, (Span){0, split.parts});
     return true;
 }
 

@@ -46,8 +46,7 @@ static uint64_t move_entries(void *context, Part part) {
         if (move.moved.keys && key != DROPPED) {
             move.moved.keys[out] = key;
             if (source->values) {
-                value_copy(&move.moved.payloads[out], 0, source->values, slot,
-                           type_size(source->type));
+                move.moved.payloads[out] = payload_of(source, slot);
             }
         }
         out += key != DROPPED;
@@ -72,7 +71,7 @@ static Matrix *move_by_sorting(Run *run, Matrix *matrix, Move move) {
     if (!parts_run(run, split, move_entries, &move) || !keyed_sort(run, &moved, bits)) {
         return NULL;
     }
-    return assemble_keyed(run, &moved, move.rows, move.cols, content_of(&move.source));
+    return assemble_keyed(run, &moved, move.rows, move.cols, &move.source);
 }
 
 Matrix *cpu_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {

@@ -2,7 +2,9 @@
 
 Sharding job_sharding(const Job *job) {
     switch (job->operation) {
-    case OP_SPMV:
+    case OP_SPMV: /* A shard numbers its rows afresh. */
+        return multiply_traits(job->semiring.multiply).reads & READS_I ? SHARDING_NONE
+                                                                       : SHARDING_SPLIT;
     case OP_PAGERANK:
         return SHARDING_SPLIT;
     case OP_BFS:

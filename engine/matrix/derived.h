@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *name; /* A string literal; shown to users in /v1/devices. */
-    uint64_t details[3];
+    uint64_t details[4];
 } DerivedKey;
 
 enum { DERIVED_PARTS = 8, DERIVED_NUMBERS = 16 };

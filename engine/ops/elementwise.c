@@ -1,9 +1,8 @@
 /* Element-wise operations and reductions. */
-#include <math.h>
-
+#include "engine/algebra/arithmetic.h"
 #include "engine/ops/ops.h"
 
-Matrix *matrix_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union, Type type) {
+Matrix *matrix_pair_up(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type type) {
     SCOPED_MATRIX *left = matrix_cast(run, a, type);
     SCOPED_MATRIX *right = matrix_cast(run, b, type);
     if (!left || !right) {
@@ -15,26 +14,18 @@ Matrix *matrix_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_
           matrix_replace(&right, matrix_as_dense(run, right)))) {
         return NULL;
     }
-    Matrix *result = run->device->backend->ewise(run, left, right, multiply, is_union);
+    pairing.fill[0] = scalar_cast(pairing.fill[0], type);
+    pairing.fill[1] = scalar_cast(pairing.fill[1], type);
+    SCOPED_MATRIX *result = run->device->backend->ewise(run, left, right, &pairing);
     if (result) {
         result->symmetric = a->symmetric && b->symmetric;
         result->loop_free = a->loop_free && b->loop_free;
     }
-    return result;
+    return matrix_cast(run, result, multiply_is_comparison(pairing.multiply) ? TYPE_BOOL : type);
 }
 
-static Scalar sum_of_nothing(Monoid monoid, Type type) {
-    switch (monoid) {
-    case MONOID_TIMES:
-    case MONOID_LAND:
-        return scalar_cast(scalar_bool(true), type);
-    case MONOID_MIN:
-        return scalar_cast(scalar_fp64(INFINITY), type);
-    case MONOID_MAX:
-        return type == TYPE_BOOL ? scalar_bool(false) : scalar_cast(scalar_fp64(-INFINITY), type);
-    default:
-        return scalar_zero(type);
-    }
+Matrix *matrix_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union, Type type) {
+    return matrix_pair_up(run, a, b, (Pairing){.multiply = multiply, .is_union = is_union}, type);
 }
 
 bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum) {
@@ -42,10 +33,19 @@ bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum) {
         return false;
     }
     if (matrix->entries == 0) {
-        *sum = sum_of_nothing(monoid, matrix->type);
+        *sum = scalar_empty_sum(monoid, matrix->type);
         return true;
     }
     return run->device->backend->reduce(run, matrix, monoid, sum);
+}
+
+Matrix *matrix_reduce_to_matrix(Run *run, Matrix *matrix, Monoid monoid) {
+    Scalar sum;
+    if (!matrix_reduce(run, matrix, monoid, &sum)) {
+        return NULL;
+    }
+    return matrix->entries > 0 ? matrix_constant(run, 1, 1, sum)
+                               : matrix_empty(run, sum.type, 1, 1);
 }
 
 Matrix *matrix_reduce_rows(Run *run, Matrix *matrix, Monoid monoid) {

@@ -25,11 +25,15 @@ Matrix *matrix_filter(Run *run, Matrix *matrix, const Filter *filter);
 Matrix *matrix_relabel(Run *run, Matrix *matrix, const Relabel *relabel);
 Matrix *matrix_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending);
 
-/* Operands are cast to `type` first. */
+/* Operands, and fills, are cast to `type` first. A comparison gives bool. */
+Matrix *matrix_pair_up(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type type);
 Matrix *matrix_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union, Type type);
 
 /* With no entries: the monoid's identity, taken as infinity for a float's min and max. */
 bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
+
+/* The same as a 1 x 1 matrix, which is empty if this one is. */
+Matrix *matrix_reduce_to_matrix(Run *run, Matrix *matrix, Monoid monoid);
 
 /* A vector with an entry for each row that has one. */
 Matrix *matrix_reduce_rows(Run *run, Matrix *matrix, Monoid monoid);
@@ -37,12 +41,15 @@ Matrix *matrix_reduce_rows(Run *run, Matrix *matrix, Monoid monoid);
 /* A product's operand. One that the multiply ignores is read as a pattern. */
 Matrix *matrix_as_operand(Run *run, Matrix *matrix, bool values_are_read, bool transpose);
 
+/* In both kinds of product `type` is what the operands are read in, and signature_of gives the
+ * result's. With `estimate`, int64 products are summed in fp64. */
 typedef struct {
     Semiring semiring;
     Type type;
     Mask mask;
     Reduce reduce;    /* See Product for the result's shape. */
     bool transpose_b; /* Multiply by b', which a masked product does without transposing. */
+    bool estimate;
 } MxmOptions;
 
 Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options);
@@ -55,6 +62,8 @@ typedef struct {
     bool always_pull;
     bool deterministic;
     bool reused; /* The matrix will be multiplied again, so a plan is worth building. */
+    bool estimate;
+    bool count_later; /* See Spmv. */
 } SpmvOptions;
 
 static inline bool spmv_pushes(uint64_t x_entries, uint32_t x_length) {

@@ -15,6 +15,10 @@ static Matrix *prepare(Run *run, Matrix *matrix, bool values_are_read, bool tran
     return matrix_cast(run, oriented, type);
 }
 
+static Signature signature_for(Semiring semiring, Type type, bool estimate) {
+    return estimate ? (Signature){semiring, TYPE_INT64, TYPE_FP64} : signature_of(semiring, type);
+}
+
 /* Each row of A*B is at least as long as the longest row of B that it draws on. That is enough to
  * refuse at once most products that could never fit. */
 static bool check_result_may_fit(Run *run, const Product *product) {
@@ -51,26 +55,39 @@ static Matrix *multiply_by_rows(Run *run, Product product) {
     if (!a || !b || !check_result_may_fit(run, &product)) {
         return NULL;
     }
-    return run->device->backend->mxm_rows(run, &product);
+    return registry_mxm(run, KERNEL_MXM_ROWS, &product);
 }
 
 static Matrix *multiply_by_dots(Run *run, Product product) {
     SCOPED_MATRIX *mask = matrix_as_compressed(run, product.mask);
     product.mask = mask;
-    return mask ? run->device->backend->mxm_dot(run, &product) : NULL;
+    if (!mask) {
+        return NULL;
+    }
+    Reduce reduce = product.reduce;
+    if (reduce == REDUCE_NONE || signature_sums_atomically(product.signature)) {
+        return registry_mxm(run, KERNEL_MXM_DOT, &product);
+    }
+    /* The path with no atomics: keep the entries, and then add them in order. */
+    product.reduce = REDUCE_NONE;
+    SCOPED_MATRIX *kept = registry_mxm(run, KERNEL_MXM_DOT, &product);
+    Monoid monoid = product.signature.semiring.monoid;
+    return reduce == REDUCE_ROWS ? matrix_reduce_rows(run, kept, monoid)
+                                 : matrix_reduce_to_matrix(run, kept, monoid);
 }
 
 Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     Multiply multiply = options->semiring.multiply;
     bool by_dots = options->mask.pattern && !options->mask.complement;
-    SCOPED_MATRIX *left = prepare(run, a, multiply_reads_first(multiply), false, options->type);
+    Signature signature = signature_for(options->semiring, options->type, options->estimate);
+    SCOPED_MATRIX *left = prepare(run, a, multiply_reads_first(multiply), false, signature.input);
     SCOPED_MATRIX *right = prepare(run, b, multiply_reads_second(multiply),
-                                   options->transpose_b != by_dots, options->type);
+                                   options->transpose_b != by_dots, signature.input);
     SCOPED_MATRIX *mask = matrix_pattern(run, options->mask.pattern);
     if (!left || !right || (options->mask.pattern && !mask)) {
         return NULL;
     }
-    Product product = {left, right, mask, options->semiring, options->reduce};
+    Product product = {left, right, mask, signature, options->reduce};
     return by_dots ? multiply_by_dots(run, product) : multiply_by_rows(run, product);
 }
 
@@ -80,6 +97,7 @@ static Matrix *push(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) 
         .semiring = {options->semiring.monoid, multiply_flip(options->semiring.multiply)},
         .type = options->type,
         .transpose_b = !options->transpose_a,
+        .estimate = options->estimate,
     };
     SCOPED_MATRIX *y = matrix_mxm(run, x, a, &flipped);
     return matrix_mask(run, y, options->mask);
@@ -120,16 +138,23 @@ static Matrix *pull_hypersparse(Run *run, Spmv spmv, Mask mask) {
         .rows = 1, .cols = spmv.a->rows, .col_map = spmv.a->components[COMPONENT_ROW_LIST]};
     SCOPED_MATRIX *rows = stored_rows_of(run, spmv.a);
     spmv.a = rows;
-    SCOPED_MATRIX *by_position = rows ? run->device->backend->spmv(run, &spmv) : NULL;
+    SCOPED_MATRIX *by_position = rows ? registry_spmv(run, &spmv) : NULL;
     SCOPED_MATRIX *y = matrix_relabel(run, by_position, &to_rows);
     return matrix_mask(run, y, mask);
 }
 
 static Matrix *pull(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
     Multiply multiply = options->semiring.multiply;
+    Signature signature = signature_for(options->semiring, options->type, options->estimate);
+    Type type = signature.input;
     SCOPED_MATRIX *matrix =
-        prepare(run, a, multiply_reads_first(multiply), options->transpose_a, options->type);
-    SCOPED_MATRIX *typed = prepare(run, x, multiply_reads_second(multiply), false, options->type);
+        prepare(run, a, multiply_reads_first(multiply), options->transpose_a, type);
+    /* A hypersparse matrix is pulled by its stored rows, whose numbers are not the rows' own. */
+    if (matrix && matrix->format == FORMAT_HYPERSPARSE &&
+        (multiply_traits(multiply).reads & READS_I)) {
+        return push(run, a, x, options);
+    }
+    SCOPED_MATRIX *typed = prepare(run, x, multiply_reads_second(multiply), false, type);
     SCOPED_MATRIX *vector = matrix_as_dense(run, typed);
     if (!matrix || !vector) {
         return NULL;
@@ -137,7 +162,7 @@ static Matrix *pull(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) 
     Spmv spmv = {
         .a = matrix,
         .x = vector,
-        .semiring = options->semiring,
+        .signature = signature,
         .deterministic = options->deterministic,
         .reused = options->reused,
     };
@@ -151,7 +176,8 @@ static Matrix *pull(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) 
     }
     spmv.mask = mask;
     spmv.complement = options->mask.complement;
-    return run->device->backend->spmv(run, &spmv);
+    spmv.count_later = options->count_later;
+    return registry_spmv(run, &spmv);
 }
 
 Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {

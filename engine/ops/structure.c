@@ -1,4 +1,8 @@
 /* Operations that rearrange, drop or convert a matrix's entries. */
+#include <float.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "engine/matrix/derived.h"
 #include "engine/ops/ops.h"
 
@@ -107,17 +111,33 @@ static bool build_selected(Run *run, Matrix *source, const void *select, Derived
     return derived->matrix != NULL;
 }
 
-static Matrix *select_by_value(Run *run, Matrix *matrix, Select select) {
-    if (type_is_float(matrix->type)) { /* So that {"eq": 0.1} finds an fp32 0.1. */
-        select.bound = scalar_cast(select.bound, matrix->type);
+/* An fp32 0.1 is written, and shown, as 0.1, so that bound means it. A bound that fp32 would round
+ * to some other number, as it does 1e-50 and 16777217, is compared as it is. */
+static Scalar bound_as_stored(Scalar bound, Type type) {
+    if (type != TYPE_FP32 || type_is_complex(bound.type)) {
+        return bound;
     }
+    Scalar rounded = scalar_cast(bound, TYPE_FP32);
+    for (int digits = 1; digits <= FLT_DECIMAL_DIG; digits++) {
+        char text[32];
+        (void)snprintf(text, sizeof text, "%.*g", digits, (double)rounded.as.fp32);
+        if (strtod(text, NULL) == scalar_to_double(bound)) {
+            return rounded;
+        }
+    }
+    return bound;
+}
+
+static Matrix *select_by_value(Run *run, Matrix *matrix, Select select) {
+    select.bound = bound_as_stored(select.bound, matrix->type);
     if (matrix_is_iso(matrix)) {
         return scalar_compare(matrix->iso_value, select.comparison, select.bound)
                    ? matrix_retain(matrix)
                    : matrix_empty(run, matrix->type, matrix->rows, matrix->cols);
     }
-    DerivedKey key = {"select", {select.comparison, select.bound.type}};
-    scalar_store(select.bound, &key.details[2], 0);
+    const uint64_t *bound = select.bound.as.words;
+    DerivedKey key = {"select",
+                      {select.comparison * TYPE_COUNT + select.bound.type, bound[0], bound[1]}};
     return derive_matrix(run, matrix, key, build_selected, &select);
 }
 

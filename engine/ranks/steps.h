@@ -110,9 +110,10 @@ typedef struct {
     uint8_t *present;
 } Carrying;
 
-/* In rank order, so that every rank and every run gets the same bits. Returns the vector's entries.
- */
-PORTABLE uint64_t add_carries_in_order(const Carrying *carrying) {
+/* In rank order, so that every rank and every run gets the same bits. `combine` is the back end's
+ * scalar_combine. Returns the vector's entries. */
+PORTABLE uint64_t add_carries_in_order(const Carrying *carrying,
+                                       Scalar (*combine)(Monoid, Scalar, Scalar)) {
     uint64_t entries = 0;
     for (const Carry *carry = carrying->carries; carry < carrying->carries + carrying->count;
          carry++) {
@@ -123,7 +124,7 @@ PORTABLE uint64_t add_carries_in_order(const Carrying *carrying) {
         Scalar sum = carry->sum;
         if (carrying->present[carry->position]) {
             Scalar earlier = scalar_load(sum.type, carrying->values, carry->position);
-            sum = scalar_combine(carrying->monoid, earlier, sum);
+            sum = combine(carrying->monoid, earlier, sum);
         } else {
             entries++;
         }

@@ -10,35 +10,20 @@
 #include "engine/algebra/semiring.h"
 #include "engine/graph/generator.h"
 #include "engine/matrix/filter.h"
+#include "engine/runtime/registry.h"
 
 typedef struct GraphKernels GraphKernels;
 typedef struct RankSteps RankSteps;
 typedef struct UnifiedMemory UnifiedMemory;
 
-typedef enum { REDUCE_NONE, REDUCE_ROWS, REDUCE_SCALAR } Reduce;
-
-/* A matrix product whose operands both have the result's type. One that the multiply ignores is
- * iso. REDUCE_ROWS gives a vector (1 x a->rows) and REDUCE_SCALAR a 1 x 1 matrix, in any format,
- * with an entry only where some product exists. */
+/* An element-wise operation. Where only one operand has an entry, a union takes its value, or with
+ * `fills` multiplies it by the other's fill. */
 typedef struct {
-    Matrix *a;
-    Matrix *b;
-    Matrix *mask; /* A pattern. */
-    Semiring semiring;
-    Reduce reduce;
-} Product;
-
-/* y = A x, with the same rule for types. */
-typedef struct {
-    Matrix *a; /* Not hypersparse. */
-    Matrix *x; /* Full or bitmap. */
-    /* NULL, or a bitmap or full pattern: y has entries only in it, or only outside it. */
-    Matrix *mask;
-    bool complement;
-    Semiring semiring;
-    bool deterministic;
-    bool reused; /* The matrix will be multiplied again, so a plan is worth building. */
-} Spmv;
+    Multiply multiply;
+    bool is_union;
+    bool fills;
+    Scalar fill[2]; /* Of the operands' type. */
+} Pairing;
 
 /* One rank's turn in dealing out a list of tasks, among which neighbours cost much the same. */
 typedef struct {
@@ -71,6 +56,14 @@ bool entries_allocate(Run *run, Entries *entries, uint64_t count, Type type);
 /* Also takes a zeroed or half-filled Entries. */
 void entries_free(Entries *entries);
 
+/* A copy between the host and a device. */
+typedef struct {
+    void *destination;
+    const void *source;
+    uint64_t bytes;
+    bool is_pinned; /* The host's end. */
+} Transfer;
+
 struct Backend {
     const char *name; /* "cpu" or "gpu" */
 
@@ -81,16 +74,24 @@ struct Backend {
     void (*close_device)(Device *device);
     bool (*open_lane)(Lane *lane, Error *error);
     void (*close_lane)(Lane *lane);
-    bool (*wait)(Lane *lane, Error *error);
 
-    /* Device memory, ordered on the lane. The engine has already charged the budget. Where
-     * `lane` is NULL, no queued work uses the memory and any thread may be calling. The host
-     * itself needs none of these. Both copies return once the data has arrived. */
-    void *(*allocate)(Lane *lane, uint64_t bytes, Error *error);
+    /* In these, a NULL `lane` stands for streams that the device keeps for any thread to use. The
+     * engine has already charged the budget. The host itself needs none of them. */
+    bool (*wait)(Device *device, Lane *lane, DeviceStream stream, Error *error);
+    void *(*allocate)(Device *device, Lane *lane, DeviceStream stream, uint64_t bytes,
+                      Error *error);
+    /* After the lane's kernels. With no lane, no queued work uses the memory. */
     void (*free)(Device *device, Lane *lane, void *memory);
-    bool (*upload)(Lane *lane, void *destination, const void *source, uint64_t bytes, Error *error);
-    bool (*download)(Device *device, Lane *lane, void *destination, const void *source,
-                     uint64_t bytes, Error *error);
+    /* Queued. An unpinned source may be reused at once, and a pinned one after a wait. */
+    bool (*upload)(Device *device, Lane *lane, DeviceStream stream, Transfer transfer,
+                   Error *error);
+    /* After the lane's kernels. Returns once the data has arrived. */
+    bool (*download)(Device *device, Lane *lane, Transfer transfer, Error *error);
+    /* Page-locked host memory, which every device copies with no staging. Both may be NULL. */
+    void *(*allocate_pinned)(Device *device, uint64_t bytes, Error *error);
+    void (*free_pinned)(Device *device, void *memory);
+    /* NULL, or readies memory so that allocating this much will not wait for the driver. */
+    void (*reserve)(Device *device, uint64_t bytes);
     const UnifiedMemory *unified; /* engine/runtime/unified.h, or NULL. */
 
     /* The entries that pass. A dense matrix gives a bitmap, any other keeps its format. */
@@ -102,24 +103,16 @@ struct Backend {
     /* Compressed in, compressed out. */
     Matrix *(*transpose)(Run *run, Matrix *matrix);
     Matrix *(*relabel)(Run *run, Matrix *matrix, const Relabel *relabel);
-    /* Of equal shape and type; both dense or both compressed. Where only one has an entry, a
-     * union takes its value. */
-    Matrix *(*ewise)(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union);
+    /* Of equal shape and type; both dense or both compressed. The result has that type. */
+    Matrix *(*ewise)(Run *run, Matrix *a, Matrix *b, const Pairing *pairing);
     /* The monoid's identity if there are no entries. */
     bool (*reduce)(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
     /* A full int64 vector (1 x stored_rows): the entries in each stored row. Compressed in. */
     Matrix *(*row_lengths)(Run *run, Matrix *matrix);
 
-    /* C<mask> = A B', a dot product for each entry of the compressed mask: `b` holds the right
-     * operand transposed. */
-    Matrix *(*mxm_dot)(Run *run, const Product *product);
-    /* C = A B by rows, with compressed operands, leaving out the entries of `mask` if there is
-     * one. A may be a single long row: that is how a sparse vector is pushed. The same bits on
-     * every run. */
-    Matrix *(*mxm_rows)(Run *run, const Product *product);
-    /* A bitmap or full vector. */
-    Matrix *(*spmv)(Run *run, const Spmv *spmv);
-    /* Builds now what spmv would for a reused sparse matrix. NULL if the back end needs nothing. */
+    Registry registry; /* The products. */
+    /* Builds now what an SpMV would for a reused sparse matrix. NULL if the back end needs nothing.
+     */
     bool (*plan_spmv)(Run *run, Matrix *matrix);
     /* The triangles of a symmetric sparse pattern, loops ignored, counted in degree order. If
      * `by_vertex` is not NULL it receives a full int64 vector of each vertex's triangles. With

@@ -9,11 +9,12 @@ static uint64_t taken_bytes(uint64_t bytes) {
     return max_u64(bytes, 1);
 }
 
-void *device_allocate(Run *run, uint64_t bytes) {
+void *device_allocate(Run *run, DeviceStream stream, uint64_t bytes) {
     if (!residency_reserve(run, run->device, taken_bytes(bytes))) {
         return NULL;
     }
-    void *data = run->device->backend->allocate(run->lane, taken_bytes(bytes), &run->error);
+    void *data = run->device->backend->allocate(run->device, run->lane, stream, taken_bytes(bytes),
+                                                &run->error);
     if (!data) {
         residency_refund(run->device, taken_bytes(bytes));
     }
@@ -51,7 +52,8 @@ Buffer *buffer_create(Run *run, uint64_t count, size_t size) {
     if (run_on_host(run)) {
         buffer->host = memory_allocate(run, count, size);
     } else {
-        buffer->copies[run->device->position].data = device_allocate(run, buffer->bytes);
+        buffer->copies[run->device->position].data =
+            device_allocate(run, STREAM_COMPUTE, buffer->bytes);
     }
     if (!buffer_data(buffer)) {
         buffer_release(buffer);
@@ -67,8 +69,11 @@ Buffer *buffer_from_host(Run *run, const void *source, uint64_t count, size_t si
     }
     if (run_on_host(run)) {
         memcpy(buffer->host, source, buffer->bytes);
-    } else if (!run->device->backend->upload(run->lane, buffer_data(buffer), source, buffer->bytes,
-                                             &run->error)) {
+        return buffer;
+    }
+    Transfer transfer = {buffer_data(buffer), source, buffer->bytes, false};
+    if (!run->device->backend->upload(run->device, run->lane, STREAM_COMPUTE, transfer,
+                                      &run->error)) {
         buffer_release(buffer);
         return NULL;
     }
@@ -201,6 +206,19 @@ bool copy_to_host(Run *run, void *destination, const void *source, uint64_t byte
         memcpy(destination, source, bytes);
         return true;
     }
-    return run->device->backend->download(run->device, run->lane, destination, source, bytes,
-                                          &run->error);
+    Transfer transfer = {destination, source, bytes, false};
+    return run->device->backend->download(run->device, run->lane, transfer, &run->error);
+}
+
+void *buffer_copy_out(Run *run, Buffer *buffer) {
+    const void *source = buffer_read(run, buffer);
+    SCOPED_MEMORY void *host =
+        source ? memory_for_transfers(run, run->device, buffer->bytes) : NULL;
+    Transfer transfer = {host, source, buffer->bytes, memory_is_pinned(host)};
+    if (!host || !run->device->backend->download(run->device, run->lane, transfer, &run->error)) {
+        return NULL;
+    }
+    void *copied = host;
+    host = NULL;
+    return copied;
 }

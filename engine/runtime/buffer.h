@@ -52,6 +52,9 @@ bool buffer_is_held(const Buffer *buffer, const Device *device);
 /* Copies from an address on the run's device to host memory, after all queued work. */
 bool copy_to_host(Run *run, void *destination, const void *source, uint64_t bytes);
 
+/* A copy in new host memory, for memory_free. */
+void *buffer_copy_out(Run *run, Buffer *buffer);
+
 static inline void buffer_cleanup(Buffer **variable) {
     buffer_release(*variable);
 }

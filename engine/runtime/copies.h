@@ -1,4 +1,4 @@
-/* A buffer's insides. For buffer.c, prefetch.c and unified.c. */
+/* A buffer's insides. For this folder. */
 #pragma once
 
 #include "engine/runtime/buffer.h"
@@ -30,8 +30,11 @@ Buffer *buffer_new(Run *run, uint64_t count, size_t size);
 bool buffer_retain_if_alive(Buffer *buffer);
 
 /* Both keep the device's budget. */
-void *device_allocate(Run *run, uint64_t bytes);
+void *device_allocate(Run *run, DeviceStream stream, uint64_t bytes);
 void device_free(Device *device, Lane *lane, void *data, uint64_t bytes);
+
+/* Makes a copy that has arrived evictable, as the device's newest. Needs the engine's lock. */
+void copy_list(Buffer *buffer, Device *device);
 
 /* Whether the device reads the buffer through its managed address. A CPU rank never does. */
 bool copy_is_unified(const Buffer *buffer, const Device *device);

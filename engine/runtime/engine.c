@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "engine/runtime/backend.h"
+#include "engine/runtime/pinned.h"
 
 /* The rest is left to the CUDA runtime, and to rounding in its pool. */
 static const double USABLE_PART_OF_DEVICE = 0.9;
@@ -27,6 +28,7 @@ Engine *engine_create(const EngineConfig *config, Error *error) {
     engine->gpu_chunk = config->gpu_chunk;
     engine->rates = typical_rates(engine->threads);
     pthread_mutex_init(&engine->lock, NULL);
+    pthread_mutex_init(&engine->id_sets_lock, NULL);
     pthread_cond_init(&engine->changed, NULL);
     return engine;
 }
@@ -35,11 +37,13 @@ void engine_destroy(Engine *engine) {
     if (!engine) {
         return;
     }
+    pinned_drop_idle(engine);
     for (int i = 0; i < engine->device_count; i++) {
         engine->devices[i].backend->close_device(&engine->devices[i]);
     }
     pthread_cond_destroy(&engine->changed);
     pthread_mutex_destroy(&engine->lock);
+    pthread_mutex_destroy(&engine->id_sets_lock);
     free(engine);
 }
 

@@ -36,8 +36,11 @@ typedef struct Device {
     Resident *newest;
 } Device;
 
-/* A queue of work on a device (on a GPU, a stream). It carries one run at a time. The host's
- * lanes have no state, so `(Lane){.device = &engine->host}` is one. */
+/* A lane's two queues. Prefetches have their own, so that they pass the kernels that are queued. */
+typedef enum { STREAM_COMPUTE, STREAM_COPY, STREAM_COUNT } DeviceStream;
+
+/* A place for one run at a time on a device, with its streams. The host's lanes have no state, so
+ * `(Lane){.device = &engine->host}` is one. */
 typedef struct Lane {
     Device *device;
     void *state;
@@ -58,6 +61,10 @@ struct Engine {
     /* Guards residency and the derived caches. Never held across an allocation or a copy. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    struct PinnedBlock *idle_blocks; /* The newest first: engine/runtime/pinned.h. */
+
+    pthread_mutex_t id_sets_lock;
+    void *id_sets; /* A tsearch tree of the interned sets: engine/graph/ids_intern.c. */
 };
 
 typedef struct {

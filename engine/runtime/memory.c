@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "engine/runtime/pinned.h"
 #include "engine/runtime/residency.h"
 
 /* Sits before each block, so that freeing can refund the budget. */
 typedef struct {
-    Device *host;
+    Device *host; /* NULL in a pinned block, which keeps its own accounts. */
     uint64_t bytes;
 } Header;
 
@@ -83,8 +84,25 @@ void *memory_resize(Run *run, void *memory, uint64_t count, size_t size) {
     return resized;
 }
 
-void memory_free(void *memory) {
+void *memory_for_transfers(Run *run, Device *device, uint64_t bytes) {
+    if (!pinning_pays(device, bytes)) {
+        return memory_allocate(run, bytes, 1);
+    }
+    Header *memory = pinned_take(run, device, bytes);
     if (memory) {
+        memory[-1] = (Header){NULL, bytes};
+    }
+    return memory;
+}
+
+bool memory_is_pinned(const void *memory) {
+    return memory && !((const Header *)memory)[-1].host;
+}
+
+void memory_free(void *memory) {
+    if (memory_is_pinned(memory)) {
+        pinned_give_back(memory);
+    } else if (memory) {
         Header *header = (Header *)memory - 1;
         residency_refund(header->host, header->bytes);
         free(header);

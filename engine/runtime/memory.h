@@ -11,6 +11,10 @@ void *memory_zeroed(Run *run, uint64_t count, size_t size);
 /* Like realloc: `memory` may be NULL, and stays valid on failure. */
 void *memory_resize(Run *run, void *memory, uint64_t count, size_t size);
 
+/* For bytes on their way to or from a device: pinned, where that pays. It cannot be resized. */
+void *memory_for_transfers(Run *run, Device *device, uint64_t bytes);
+bool memory_is_pinned(const void *memory);
+
 /* Takes NULL. Needs no run, so memory may outlive the run that allocated it. */
 void memory_free(void *memory);
 

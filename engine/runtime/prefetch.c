@@ -31,8 +31,8 @@ static bool bring_to_host(Run *run, Buffer *buffer) {
 
     Device *device = &engine->devices[position];
     void *host = memory_allocate(run, buffer->bytes, 1);
-    if (host &&
-        !device->backend->download(device, NULL, host, source, buffer->bytes, &run->error)) {
+    Transfer transfer = {host, source, buffer->bytes, false};
+    if (host && !device->backend->download(device, NULL, transfer, &run->error)) {
         memory_free(host);
         host = NULL;
     }
@@ -75,35 +75,45 @@ static void unpin_buffer(Run *run, void *target) {
     buffer_release(buffer);
 }
 
-/* Needs the engine's lock. */
-static void claim_copy(Run *run, Buffer *buffer) {
-    Copy *copy = &buffer->copies[run->device->position];
+void copy_list(Buffer *buffer, Device *device) {
+    Copy *copy = &buffer->copies[device->position];
     copy->buffer = buffer;
-    bool is_unified = copy_is_unified(buffer, run->device);
+    bool is_unified = copy_is_unified(buffer, device);
     copy->resident.evict = is_unified ? unified_evict : evict_copy;
     copy->resident.is_needed_elsewhere = is_unified ? unified_is_needed_elsewhere : NULL;
-    copy->resident.users++;
-    residency_touch(run->device, &copy->resident);
+    residency_touch(device, &copy->resident);
 }
 
+/* Needs the engine's lock. */
+static void claim_copy(Run *run, Buffer *buffer) {
+    copy_list(buffer, run->device);
+    buffer->copies[run->device->position].resident.users++;
+}
+
+/* Returns once the copy has arrived, since other lanes may then read it. */
 static void *upload_copy(Run *run, Buffer *buffer) {
-    char *data = bring_to_host(run, buffer) ? device_allocate(run, buffer->bytes) : NULL;
-    for (uint64_t done = 0; data && done < buffer->bytes; done += UPLOAD_PIECE_BYTES) {
+    Device *device = run->device;
+    char *data =
+        bring_to_host(run, buffer) ? device_allocate(run, STREAM_COPY, buffer->bytes) : NULL;
+    if (!data) {
+        return NULL;
+    }
+    bool is_pinned = !buffer->is_unified && memory_is_pinned(buffer->host);
+    bool queued = true;
+    for (uint64_t done = 0; queued && done < buffer->bytes; done += UPLOAD_PIECE_BYTES) {
         uint64_t bytes = min_u64(buffer->bytes - done, UPLOAD_PIECE_BYTES);
-        if ((done > 0 && !run_continues(run)) ||
-            !run->device->backend->upload(run->lane, data + done, (char *)buffer->host + done,
-                                          bytes, &run->error)) {
-            device_free(run->device, run->lane, data, buffer->bytes);
-            return NULL;
-        }
+        Transfer piece = {data + done, (char *)buffer->host + done, bytes, is_pinned};
+        queued = (done == 0 || run_continues(run)) &&
+                 device->backend->upload(device, run->lane, STREAM_COPY, piece, &run->error);
+    }
+    if (!device->backend->wait(device, run->lane, STREAM_COPY, &run->error) || !queued) {
+        device_free(device, run->lane, data, buffer->bytes);
+        return NULL;
     }
     return data;
 }
 
 static void *prefetch_copy(Run *run, Buffer *buffer) {
-    if (!run_wait(run)) { /* So that queued kernels are not timed as prefetch. */
-        return NULL;
-    }
     double start = clock_ms();
     void *data = copy_is_unified(buffer, run->device) ? unified_prefetch(run, buffer)
                                                       : upload_copy(run, buffer);

@@ -12,7 +12,7 @@ static void record_peak(Device *device, uint64_t used) {
     }
 }
 
-static bool try_charge(Device *device, uint64_t bytes) {
+bool residency_try_reserve(Device *device, uint64_t bytes) {
     uint64_t used = __atomic_load_n(&device->used, __ATOMIC_RELAXED);
     while (used <= device->budget && bytes <= device->budget - used) {
         if (__atomic_compare_exchange_n(&device->used, &used, used + bytes, true, __ATOMIC_RELAXED,
@@ -52,10 +52,10 @@ static bool refuse(Run *run, const Device *device, uint64_t bytes) {
 }
 
 bool residency_reserve(Run *run, Device *device, uint64_t bytes) {
-    while (!try_charge(device, bytes)) {
+    while (!residency_try_reserve(device, bytes)) {
         if (bytes > device->budget || !evict_oldest(run, device)) {
             /* Another thread may have freed what this one found no longer listed. */
-            return (!failed(&run->error) && try_charge(device, bytes)) ||
+            return (!failed(&run->error) && residency_try_reserve(device, bytes)) ||
                    refuse(run, device, bytes);
         }
     }

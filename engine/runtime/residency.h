@@ -28,6 +28,8 @@ struct Pin {
 
 /* Charges the device's budget, evicting the least recently used until the bytes fit. */
 bool residency_reserve(Run *run, Device *device, uint64_t bytes);
+/* The same, only if the bytes are free as things stand. */
+bool residency_try_reserve(Device *device, uint64_t bytes);
 void residency_refund(Device *device, uint64_t bytes);
 
 /* These three need the engine's lock. `residency_touch` lists an item as the newest. */

@@ -74,7 +74,8 @@ void run_progress(Run *run, double fraction) {
 }
 
 bool run_wait(Run *run) {
-    return run_on_host(run) || run->device->backend->wait(run->lane, &run->error);
+    return run_on_host(run) ||
+           run->device->backend->wait(run->device, run->lane, STREAM_COMPUTE, &run->error);
 }
 
 void run_note_kernel(Run *run, const char *name) {

@@ -49,7 +49,8 @@ static Matrix *multiply(Run *run, const Inputs *in) {
     const Mask masks[] = {{NULL, false}, {in->b, false}, {in->b, true}};
     Matrix *product = NULL;
     for (size_t i = 0; i < COUNT_OF(masks) * 3; i++) {
-        MxmOptions options = {{MONOID_MIN, MULTIPLY_PLUS}, TYPE_INT32, masks[i / 3], i % 3, false};
+        MxmOptions options = {
+            {MONOID_MIN, MULTIPLY_PLUS}, TYPE_INT32, masks[i / 3], .reduce = i % 3};
         if (!matrix_replace(&product, matrix_mxm(run, in->a, in->b, &options))) {
             break;
         }

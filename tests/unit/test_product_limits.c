@@ -66,8 +66,8 @@ static void a_result_that_cannot_fit_is_refused_before_it_is_counted(void **stat
     RunControl control = {0};
     SCOPED_MATRIX *a = wheel(run, 100000);
     run->control = &control;
-    Product product = {a, a, .semiring = {MONOID_PLUS, MULTIPLY_TIMES}};
-    assert_null(run->device->backend->mxm_rows(run, &product));
+    Product product = {a, a, .signature = {{MONOID_PLUS, MULTIPLY_TIMES}, a->type, a->type}};
+    assert_null(registry_mxm(run, KERNEL_MXM_ROWS, &product));
     assert_failed_with(run, STATUS_NO_MEMORY, "`mask`");
     assert_int_equal(control.progress_ppm, 0);
 }

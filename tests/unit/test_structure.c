@@ -55,6 +55,8 @@ static void check_transpose(Run *run, Random *random, const Sample *a, const cha
 static void check_filter(Run *run, Random *random, const Sample *a, const char *label) {
     const Table *table = &a->table;
     Filter filter = {.select = {(SelectKind)random_below(random, 5), COMPARE_GE, scalar_int64(1)}};
+    bool is_complex = type_is_complex(table->type);
+    filter.select.comparison = is_complex ? COMPARE_NE : COMPARE_GE;
     filter.complement = random_below(random, 2);
     filter.by_row = random_below(random, 2);
     SCOPED_SAMPLE mask = sample_random(run, random, TYPE_BOOL, filter.by_row ? 1 : table->rows,
@@ -65,10 +67,12 @@ static void check_filter(Run *run, Random *random, const Sample *a, const char *
         size_t row = i / table->cols;
         size_t col = i % table->cols;
         Cell cell = table->cells[i];
+        double re = scalar_to_double(cell.value);
+        bool passes = is_complex ? re != 1 || scalar_imaginary(cell.value) != 0 : re >= 1;
         const bool selected[] = {[SELECT_ALL] = true,
                                  [SELECT_LOWER] = col<row, [SELECT_UPPER] = col> row,
                                  [SELECT_OFFDIAG] = col != row,
-                                 [SELECT_VALUE] = scalar_to_double(cell.value) >= 1};
+                                 [SELECT_VALUE] = passes};
         bool in_mask = mask.table.cells[filter.by_row ? row : i].present;
         cell.present &=
             selected[filter.select.kind] && (!filter.pattern || in_mask != filter.complement);
@@ -116,7 +120,13 @@ static void check_relabel(Run *run, Random *random, const Sample *a, const char 
 static void check_ewise(Run *run, Random *random, const Sample *a, const char *label) {
     Type type = a->table.type;
     Multiply multiply = (Multiply)random_below(random, MULTIPLY_COUNT);
-    bool is_union = random_below(random, 2);
+    if (multiply_is_positional(multiply)) {
+        multiply = MULTIPLY_MINUS;
+    }
+    Pairing pairing = {multiply,
+                       random_below(random, 2),
+                       random_below(random, 2),
+                       {scalar_cast(scalar_int64(3), type), scalar_zero(type)}};
     Layout layout = layout_random(random);
     if (!format_is_dense(a->matrix->format) && random_below(random, 4) > 0) {
         layout.format = random_below(random, 2) ? FORMAT_SPARSE : FORMAT_HYPERSPARSE;
@@ -128,18 +138,27 @@ static void check_ewise(Run *run, Random *random, const Sample *a, const char *l
         Cell right = b.table.cells[i];
         if (left.present && right.present) {
             expected.cells[i] = (Cell){true, scalar_multiply(multiply, left.value, right.value)};
-        } else if (is_union) {
+        } else if (pairing.is_union && pairing.fills && (left.present || right.present)) {
+            Scalar x = left.present ? left.value : pairing.fill[0];
+            Scalar y = right.present ? right.value : pairing.fill[1];
+            expected.cells[i] = (Cell){true, scalar_multiply(multiply, x, y)};
+        } else if (pairing.is_union) {
             expected.cells[i] = left.present ? left : right;
         }
     }
-    SCOPED_MATRIX *result = matrix_ewise(run, a->matrix, b.matrix, multiply, is_union, type);
+    table_cast(&expected, multiply_is_comparison(multiply) ? TYPE_BOOL : type);
+    SCOPED_MATRIX *result = matrix_pair_up(run, a->matrix, b.matrix, pairing, type);
     assert_matrix_equals(run, result, &expected, label);
 }
 
 static void check_reductions(Run *run, Random *random, const Sample *a, const char *label) {
     const Table *table = &a->table;
     Monoid monoid = random_semiring(random, table->type).monoid;
+    if (type_is_complex(table->type) && semiring_needs_order((Semiring){monoid, MULTIPLY_FIRST})) {
+        monoid = MONOID_PLUS;
+    }
     SCOPED_TABLE row_sums = reference_reduce(table, monoid, REDUCE_ROWS);
+    table_cast(&row_sums, monoid_is_logical(monoid) ? TYPE_BOOL : table->type);
     SCOPED_MATRIX *by_row = matrix_reduce_rows(run, a->matrix, monoid);
     assert_matrix_equals(run, by_row, &row_sums, label);
 

@@ -6,7 +6,7 @@
 enum { STEPS_PER_VERTEX = 4 };
 
 /* This thread's share of the vertices. */
-SPECIALISED RankSums update_share(Type type, Type weight_type, const RankUpdate *given) {
+static ALWAYS_INLINE RankSums update_share(Type type, Type weight_type, const RankUpdate *given) {
     /* A copy that the stores cannot alias, so that its fields stay in registers. */
     RankUpdate update = *given;
     update.type = type;
@@ -26,7 +26,7 @@ SPECIALISED RankSums update_share(Type type, Type weight_type, const RankUpdate 
 }
 
 /* The out-weights are degrees, or sums of weights in the ranks' type. */
-SPECIALISED RankSums update_in_type(Type type, const RankUpdate *update) {
+static ALWAYS_INLINE RankSums update_in_type(Type type, const RankUpdate *update) {
     return update->out_weights.type == TYPE_INT64 ? update_share(type, TYPE_INT64, update)
                                                   : update_share(type, type, update);
 }

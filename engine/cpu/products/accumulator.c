@@ -18,8 +18,12 @@ Accumulator *accumulator_create(Run *run, const RowProduct *product) {
     accumulator->table = memory_zeroed(run, table_size, sizeof(uint32_t));
     accumulator->columns = memory_allocate(run, cells + 1, sizeof(uint32_t));
     accumulator->spare = memory_allocate(run, cells, sizeof(uint32_t));
-    accumulator->sums = memory_allocate(run, cells, type_size(product->a.type));
-    if (!accumulator->table || !accumulator->columns || !accumulator->spare || !accumulator->sums) {
+    Type type = product->arithmetic.signature.output;
+    accumulator->sums = memory_allocate(run, cells, type_size(type));
+    if (type_is_inexact(type) && product->longest_sum > PLAIN_SUM_TERMS) {
+        accumulator->lost = memory_allocate(run, cells, type_size(type));
+    }
+    if (failed(&run->error)) {
         accumulator_free(accumulator);
         return NULL;
     }
@@ -32,12 +36,14 @@ void accumulator_free(Accumulator *accumulator) {
         memory_free(accumulator->columns);
         memory_free(accumulator->spare);
         memory_free(accumulator->sums);
+        memory_free(accumulator->lost);
         memory_free(accumulator);
     }
 }
 
 /* The place in the table that has the column, or would have. */
-SPECIALISED uint32_t *find_column(const Accumulator *accumulator, bool is_direct, uint32_t col) {
+static ALWAYS_INLINE uint32_t *find_column(const Accumulator *accumulator, bool is_direct,
+                                           uint32_t col) {
     uint32_t *table = accumulator->table;
     if (is_direct) {
         return &table[col];
@@ -50,8 +56,8 @@ SPECIALISED uint32_t *find_column(const Accumulator *accumulator, bool is_direct
 }
 
 /* Gives each of these columns a cell, with no branch on whether it has one. */
-SPECIALISED void admit_columns(Accumulator *shared, bool is_direct, const uint32_t *cols,
-                               uint64_t count, uint32_t *cells) {
+static ALWAYS_INLINE void admit_columns(Accumulator *shared, bool is_direct, const uint32_t *cols,
+                                        uint64_t count, uint32_t *cells) {
     Accumulator accumulator = *shared;
     for (uint64_t i = 0; i < count; i++) {
         uint32_t col = cols[i];
@@ -67,7 +73,8 @@ SPECIALISED void admit_columns(Accumulator *shared, bool is_direct, const uint32
     shared->count = accumulator.count;
 }
 
-static void add_row_of_b(Accumulator *accumulator, uint64_t a_slot, Span row, bool with_values) {
+/* `scaling` has the entry of A and the sums, or is NULL if only the columns are wanted. */
+static void add_row_of_b(Accumulator *accumulator, Span row, const Scaling *scaling) {
     const RowProduct *product = accumulator->product;
     uint32_t cells[BATCH];
     for (uint64_t begin = row.begin; begin < row.end; begin += BATCH) {
@@ -79,10 +86,12 @@ static void add_row_of_b(Accumulator *accumulator, uint64_t a_slot, Span row, bo
         } else {
             admit_columns(accumulator, false, cols, span_length(batch), cells);
         }
-        if (with_values) {
-            Scaling scaling = {
-                a_slot, batch, cells, accumulator->sums, {known, accumulator->count}};
-            product->arithmetic.kernels->add_scaled(&product->arithmetic, &scaling);
+        if (scaling) {
+            Scaling of_batch = *scaling;
+            of_batch.second = batch;
+            of_batch.cells = cells;
+            of_batch.fresh = (Span){known, accumulator->count};
+            product->arithmetic.loops->add_scaled(&product->arithmetic, &of_batch);
         }
     }
 }
@@ -96,13 +105,17 @@ static void accumulate(Accumulator *accumulator, RowPiece piece, bool with_value
         accumulator->hash_mask = (uint32_t)(row_hash_cells((uint32_t)most) - 1);
     }
     Span a_row = view_stored_row(&product->a, piece.position);
+    Scaling scaling = {.row = view_row_at(&product->a, piece.position),
+                       .sums = accumulator->sums,
+                       .lost = span_length(a_row) > PLAIN_SUM_TERMS ? accumulator->lost : NULL};
     for (uint64_t slot = a_row.begin; slot < a_row.end; slot++) {
         Span row = view_row(b, product->a.indices[slot]);
         if (span_length(piece.cols) < b->cols) {
             row.begin = lower_bound_u32(b->indices, row.begin, row.end, (uint32_t)piece.cols.begin);
             row.end = lower_bound_u32(b->indices, row.begin, row.end, (uint32_t)piece.cols.end);
         }
-        add_row_of_b(accumulator, slot, row, with_values);
+        scaling.first = slot;
+        add_row_of_b(accumulator, row, with_values ? &scaling : NULL);
         if (!pacer_continues(&accumulator->pacer, span_length(row) + 1)) {
             return;
         }
@@ -171,7 +184,7 @@ uint32_t accumulator_write(Accumulator *accumulator, RowPiece piece, uint32_t *i
     } else {
         sort_indices(indices, accumulator->spare, count, product->b.cols);
     }
-    size_t size = type_size(product->a.type);
+    size_t size = type_size(product->arithmetic.signature.output);
     for (uint32_t i = 0; values && i < count; i++) {
         value_copy(values, i, accumulator->sums, cell_of(accumulator, indices[i]), size);
     }
@@ -184,15 +197,16 @@ uint32_t accumulator_sum(Accumulator *accumulator, RowPiece piece, Scalar *sum) 
     accumulate(accumulator, piece, true);
     uint32_t count = list_columns(accumulator, piece, accumulator->spare);
     /* The list is in the order of the cells, so its sums can be packed where they lie. */
-    size_t size = type_size(product->a.type);
+    size_t size = type_size(product->arithmetic.signature.output);
     for (uint32_t i = 0; count < accumulator->count && i < count; i++) {
         uint32_t cell = cell_of(accumulator, accumulator->spare[i]);
         if (cell != i) {
             value_copy(accumulator->sums, i, accumulator->sums, cell, size);
         }
     }
-    *sum = product->arithmetic.kernels->fold(product->arithmetic.semiring.monoid, accumulator->sums,
-                                             NULL, (Span){0, count});
+    Signature signature = product->arithmetic.signature;
+    *sum = values_fold(signature.semiring.monoid, signature.output, accumulator->sums, NULL,
+                       (Span){0, count});
     clear_table(accumulator);
     return count;
 }

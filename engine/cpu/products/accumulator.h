@@ -13,7 +13,8 @@ typedef struct {
     View mask; /* Its entries are left out, if `has_mask`. */
     bool has_mask;
     Arithmetic arithmetic;
-    uint32_t widest_row; /* A bound on the columns that get a product in any one row. */
+    uint32_t widest_row;  /* A bound on the columns that get a product in any one row. */
+    uint64_t longest_sum; /* And on the products in any one entry. */
     bool is_direct;
 } RowProduct;
 
@@ -32,6 +33,7 @@ typedef struct {
     uint32_t count;
     uint32_t *columns; /* By cell. */
     void *sums;
+    void *lost; /* Beside each sum, if some may be too long to add plainly. */
     uint32_t *spare;
 } Accumulator;
 

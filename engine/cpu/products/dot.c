@@ -19,8 +19,7 @@ enum {
 };
 
 static uint32_t batch_size(const Arithmetic *arithmetic) {
-    bool can_stop = arithmetic->one_product_decides || monoid_can_stop(arithmetic->semiring.monoid);
-    return can_stop ? SHORT_BATCH : BATCH;
+    return arithmetic->can_stop ? SHORT_BATCH : BATCH;
 }
 
 /* Takes the first `count` pairs, and returns whether to look for more. */
@@ -32,7 +31,7 @@ static inline bool add_batch(Dotter *dotter, uint32_t count) {
     dotter->products += count;
     return arithmetic->is_constant
                ? !arithmetic->one_product_decides
-               : arithmetic->kernels->add_pairs(arithmetic, &dotter->pairs, count, &dotter->sum);
+               : arithmetic->loops->add_pairs(arithmetic, &dotter->pairs, count, &dotter->running);
 }
 
 /* Where at least one row is dense: walks the other, and looks each column up directly. */
@@ -188,15 +187,15 @@ bool dotter_multiply(Dotter *dotter, Span other) {
         return false;
     }
     dotter->products = 0;
-    dotter->sum = arithmetic->identity;
+    dotter->running.sum = arithmetic->identity;
+    dotter->running.lost = scalar_zero(arithmetic->identity.type);
     if (format_is_dense(dotter->owners->format) || format_is_dense(dotter->others->format)) {
         dot_by_lookup(dotter, other);
     } else {
         dot_compressed(dotter, other);
     }
     if (arithmetic->is_constant && dotter->products > 0) {
-        dotter->sum = arithmetic->kernels->repeat(arithmetic->semiring.monoid, arithmetic->constant,
-                                                  dotter->products);
+        arithmetic->loops->repeat(arithmetic, dotter->products, &dotter->running.sum);
     }
     return dotter->products > 0;
 }

@@ -20,14 +20,15 @@ typedef struct {
 
     /* The dot product under way. */
     uint64_t products;
-    Scalar sum;
+    RunningSum running;
     Pairs pairs;
 } Dotter;
 
 /* A zeroed Dotter has no owner. An empty span clears the marks. */
 void dotter_set_owner(Dotter *dotter, Span owner);
 
-/* Returns whether there is a product, and if so leaves the sum in dotter->sum. */
+/* Returns whether there is a product, and if so leaves the sum in dotter->running. The caller has
+ * put the two rows' numbers in dotter->pairs. */
 bool dotter_multiply(Dotter *dotter, Span other);
 
 /* How many of these indices are marked. */

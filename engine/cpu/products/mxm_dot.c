@@ -29,6 +29,7 @@ typedef struct {
     /* The results. There is a cell for each slot of the mask, for each of its stored rows
      * (REDUCE_ROWS) or for each part (REDUCE_SCALAR). */
     void *sums;
+    size_t value_size;
     uint8_t *present;
 
     Walk walk;
@@ -43,38 +44,42 @@ typedef struct {
     Scalar sum;
 } Subtotal;
 
-static void add_to_cell(const MaskedProduct *job, uint64_t cell, Scalar term) {
-    const Arithmetic *arithmetic = &job->arithmetic;
-    arithmetic->kernels->add_atomically(arithmetic->semiring.monoid, job->sums, cell, term);
+static Monoid monoid_of(const MaskedProduct *job) {
+    return job->product->signature.semiring.monoid;
+}
+
+static void add_to_cell(const MaskedProduct *job, uint64_t cell, const Scalar *term) {
+    values_add_atomically(monoid_of(job), job->sums, cell, term);
     __atomic_store_n(&job->present[cell], 1, __ATOMIC_RELAXED);
 }
 
 static void subtotal_flush(const MaskedProduct *job, Subtotal *subtotal) {
     if (subtotal->present) {
-        add_to_cell(job, subtotal->cell, subtotal->sum);
+        add_to_cell(job, subtotal->cell, &subtotal->sum);
     }
     subtotal->present = false;
 }
 
-static void subtotal_add(const MaskedProduct *job, Subtotal *subtotal, uint64_t cell, Scalar term) {
-    const Arithmetic *arithmetic = &job->arithmetic;
+static void subtotal_add(const MaskedProduct *job, Subtotal *subtotal, uint64_t cell,
+                         const Scalar *term) {
     if (cell != subtotal->cell) {
         subtotal_flush(job, subtotal);
     }
     if (subtotal->present) {
-        term = arithmetic->kernels->add(arithmetic->semiring.monoid, subtotal->sum, term);
+        scalar_add_to(monoid_of(job), &subtotal->sum, term);
+    } else {
+        *subtotal = (Subtotal){cell, true, *term};
     }
-    *subtotal = (Subtotal){cell, true, term};
 }
 
-static void store_entry(const MaskedProduct *job, uint64_t slot, Scalar value) {
-    scalar_store(value, job->sums, slot);
+static void store_entry(const MaskedProduct *job, uint64_t slot, const Scalar *value) {
+    value_copy(job->sums, slot, &value->as, 0, job->value_size);
     job->present[slot] = 1;
 }
 
 /* `cursor` and `slot` are in the walked matrix: the mask, or its transpose. */
 static void record(const MaskedProduct *job, Part part, const Cursor *cursor, uint64_t slot,
-                   Scalar value, Subtotal *subtotal) {
+                   const Scalar *value, Subtotal *subtotal) {
     uint32_t other = cursor->view->indices[slot];
     bool as_walked = job->walk != WALK_COLUMNS;
     bool transposed = !as_walked || (job->walk == WALK_MIRRORED && other != cursor->row);
@@ -95,7 +100,7 @@ static void record(const MaskedProduct *job, Part part, const Cursor *cursor, ui
             add_to_cell(job, view_position_of(&job->mask, other), value);
         }
         break;
-    default:
+    case REDUCE_SCALAR:
         for (int copy = 0; copy < as_walked + transposed; copy++) {
             subtotal_add(job, subtotal, part.index, value);
         }
@@ -154,8 +159,10 @@ static uint64_t walk_part(void *context, Part part) {
                         span_length(other))) {
             continue;
         }
+        dotter->pairs.first_row = cursor.row;
+        dotter->pairs.second_row = walked->indices[slot];
         if (dotter_multiply(dotter, other)) {
-            record(job, part, &cursor, slot, dotter->sum, &subtotal);
+            record(job, part, &cursor, slot, &dotter->running.sum, &subtotal);
         }
         if (!pacer_continues(&pacer, span_length(other))) {
             break;
@@ -166,11 +173,12 @@ static uint64_t walk_part(void *context, Part part) {
 }
 
 static bool run_walk(MaskedProduct *job, Walk walk) {
-    Semiring semiring = job->product->semiring;
-    Semiring flipped = {semiring.monoid, multiply_flip(semiring.multiply)};
+    Signature signature = job->product->signature;
+    Signature flipped = signature;
+    flipped.semiring.multiply = multiply_flip(signature.semiring.multiply);
     job->walk = walk;
     job->arithmetic = walk == WALK_COLUMNS ? arithmetic_bind(flipped, &job->b, &job->a)
-                                           : arithmetic_bind(semiring, &job->a, &job->b);
+                                           : arithmetic_bind(signature, &job->a, &job->b);
     Split split = job->split;
     split.progress_from = walk == WALK_COLUMNS ? 0.5 : 0;
     split.progress_to = walk == WALK_ROWS ? 0.5 : 1;
@@ -219,8 +227,8 @@ static bool is_symmetric(const Product *product) {
     const Matrix *b = product->b;
     bool same_entries = a->format == b->format && a->rows == b->rows &&
                         memcmp(a->components, b->components, sizeof a->components) == 0;
-    Multiply multiply = product->semiring.multiply;
-    return product->mask->symmetric && same_entries &&
+    Multiply multiply = product->signature.semiring.multiply;
+    return product->mask->symmetric && same_entries && !multiply_is_positional(multiply) &&
            (matrix_is_iso(a) || multiply_flip(multiply) == multiply);
 }
 
@@ -263,7 +271,7 @@ static bool run_walks(MaskedProduct *job, Walk first) {
 static Matrix *keep_product(MaskedProduct *job, Walk first) {
     Run *run = job->run;
     uint64_t slots = job->mask.slots;
-    SCOPED_BUFFER *values = buffer_create(run, slots, type_size(job->a.type));
+    SCOPED_BUFFER *values = buffer_create(run, slots, job->value_size);
     SCOPED_MEMORY uint8_t *present = memory_zeroed(run, slots, 1);
     if (!values || !present) {
         return NULL;
@@ -273,7 +281,8 @@ static Matrix *keep_product(MaskedProduct *job, Walk first) {
     if (!run_walks(job, first)) {
         return NULL;
     }
-    SCOPED_MATRIX *with_zombies = matrix_with_values(run, job->product->mask, job->a.type, values);
+    SCOPED_MATRIX *with_zombies =
+        matrix_with_values(run, job->product->mask, job->product->signature.output, values);
     if (!with_zombies || !memchr(present, 0, slots)) {
         return matrix_retain(with_zombies);
     }
@@ -282,14 +291,15 @@ static Matrix *keep_product(MaskedProduct *job, Walk first) {
 
 static Matrix *reduce_product(MaskedProduct *job, Walk first) {
     Run *run = job->run;
-    Monoid monoid = job->product->semiring.monoid;
+    Monoid monoid = monoid_of(job);
+    Type type = job->product->signature.output;
     bool by_row = job->product->reduce == REDUCE_ROWS;
     uint32_t cells = by_row ? job->mask.stored_rows : (uint32_t)job->split.parts;
     SCOPED_DRAFT draft = {0};
-    if (!draft_dense(run, &draft, FORMAT_BITMAP, 1, cells, content_valued(job->a.type))) {
+    if (!draft_dense(run, &draft, FORMAT_BITMAP, 1, cells, content_valued(type))) {
         return NULL;
     }
-    Scalar identity = kernels_for(job->a.type)->identity(monoid);
+    Scalar identity = scalar_identity(monoid, type);
     for (uint32_t cell = 0; cell < cells; cell++) {
         scalar_store(identity, draft.values, cell);
     }
@@ -304,7 +314,8 @@ static Matrix *reduce_product(MaskedProduct *job, Walk first) {
 }
 
 Matrix *cpu_mxm_dot(Run *run, const Product *product) {
-    MaskedProduct job = {.run = run, .product = product};
+    MaskedProduct job = {
+        .run = run, .product = product, .value_size = type_size(product->signature.output)};
     int mask_reads = product->reduce == REDUCE_ROWS ? READ_PATTERN | READ_LOOKUP : READ_PATTERN;
     if (!matrix_view(run, product->a, READ_ENTRIES | READ_LOOKUP, &job.a) ||
         !matrix_view(run, product->b, READ_ENTRIES | READ_LOOKUP, &job.b) ||

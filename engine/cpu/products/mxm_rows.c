@@ -77,6 +77,7 @@ static bool measure_rows(Multiplication *job) {
     for (uint32_t position = 0; position < a->stored_rows; position++) {
         job->total_products += job->products[position];
         job->most_products = max_u64(job->most_products, job->products[position]);
+        job->product.longest_sum = max_u64(job->product.longest_sum, view_row_length(a, position));
     }
     return true;
 }
@@ -150,15 +151,15 @@ static RowPiece piece_of(const Multiplication *job, const Task *task, uint64_t p
 static Content product_content(const RowProduct *product) {
     const Arithmetic *arithmetic = &product->arithmetic;
     if (!arithmetic->one_product_decides) {
-        return content_valued(product->a.type);
+        return content_valued(arithmetic->signature.output);
     }
-    Monoid monoid = arithmetic->semiring.monoid;
-    return (Content){false, arithmetic->kernels->repeat(monoid, arithmetic->constant, 1)};
+    return (Content){false, arithmetic->constant};
 }
 
 static bool check_fits(const Multiplication *job, uint64_t entries) {
     uint64_t entry_size = sizeof(uint32_t);
-    entry_size += job->product.arithmetic.one_product_decides ? 0 : type_size(job->product.a.type);
+    const Arithmetic *arithmetic = &job->product.arithmetic;
+    entry_size += arithmetic->one_product_decides ? 0 : type_size(arithmetic->signature.output);
     uint64_t budget = job->run->device->budget;
     return entries <= budget / entry_size ||
            fail(&job->run->error, STATUS_NO_MEMORY,
@@ -244,13 +245,15 @@ static Matrix *reduce_product(Multiplication *job, const Product *product) {
     const View *a = &job->product.a;
     uint64_t entries = 0;
     job->split.progress_to = 1;
-    if (!draft_dense(run, job->draft, FORMAT_BITMAP, 1, a->stored_rows, content_valued(a->type)) ||
+    Content content = content_valued(product->signature.output);
+    if (!draft_dense(run, job->draft, FORMAT_BITMAP, 1, a->stored_rows, content) ||
         !parts_sum(run, job->split, sum_task, job, &entries)) {
         return NULL;
     }
     SCOPED_MATRIX *sums = draft_finish_bitmap(job->draft, entries);
-    return product->reduce == REDUCE_ROWS ? assemble_by_row(run, sums, a)
-                                          : reduce_to_matrix(run, sums, product->semiring.monoid);
+    return product->reduce == REDUCE_ROWS
+               ? assemble_by_row(run, sums, a)
+               : reduce_to_matrix(run, sums, product->signature.semiring.monoid);
 }
 
 Matrix *cpu_mxm_rows(Run *run, const Product *product) {
@@ -264,7 +267,7 @@ Matrix *cpu_mxm_rows(Run *run, const Product *product) {
          !matrix_view(run, product->mask, READ_PATTERN | READ_LOOKUP, &rows->mask))) {
         return NULL;
     }
-    rows->arithmetic = arithmetic_bind(product->semiring, &rows->a, &rows->b);
+    rows->arithmetic = arithmetic_bind(product->signature, &rows->a, &rows->b);
     bool keeps = product->reduce == REDUCE_NONE;
     if (!measure_rows(&job) || !cut_into_tasks(&job, keeps) || !prepare_accumulators(&job)) {
         return NULL;

@@ -8,11 +8,12 @@
 #include "engine/cpu/support/parts.h"
 #include "engine/cpu/support/slots.h"
 
+/* One for each part. */
 typedef struct {
-    uint64_t row;
-    Scalar sum;
-    uint8_t present;
-} Carry;
+    uint64_t *rows;
+    void *sums;
+    uint8_t *present;
+} Carries;
 
 typedef struct {
     View a;
@@ -21,19 +22,23 @@ typedef struct {
     Pull pull; /* What all parts have in common. */
     Arithmetic arithmetic;
     Draft *y;
-    Carry *carries;
+    Carries carries;
     const uint32_t *order; /* The plan, or NULL. */
 } Pulling;
 
-static void pull_carry(const Pulling *pulling, Piece piece, Carry *carry) {
-    carry->row = piece.whole.begin - 1;
-    carry->sum = pulling->arithmetic.identity;
+static void *value_at(const Pulling *pulling, void *values, uint64_t position) {
+    return (char *)values + position * type_size(pulling->arithmetic.signature.output);
+}
+
+static void pull_carry(const Pulling *pulling, Piece piece, uint64_t part) {
+    const Carries *carries = &pulling->carries;
     Pull pull = pulling->pull;
     pull.slots = piece.slots;
-    pull.rows = (Span){carry->row, carry->row + 1};
-    pull.sums = &carry->sum.as;
-    pull.present = &carry->present;
-    pulling->arithmetic.kernels->pull(&pulling->arithmetic, &pull);
+    pull.rows = (Span){piece.whole.begin - 1, piece.whole.begin};
+    pull.sums = value_at(pulling, carries->sums, part);
+    pull.present = &carries->present[part];
+    carries->rows[part] = pull.rows.begin;
+    pulling->arithmetic.loops->pull(&pulling->arithmetic, &pull);
 }
 
 static uint64_t pull_rows(const Pulling *pulling, Span rows, Span slots, const uint32_t *order) {
@@ -41,9 +46,9 @@ static uint64_t pull_rows(const Pulling *pulling, Span rows, Span slots, const u
     pull.slots = slots;
     pull.rows = rows;
     pull.order = order ? order + rows.begin : NULL;
-    pull.sums = (char *)pulling->y->values + rows.begin * type_size(pulling->a.type);
+    pull.sums = value_at(pulling, pulling->y->values, rows.begin);
     pull.present = pulling->y->bitmap + rows.begin;
-    pulling->arithmetic.kernels->pull(&pulling->arithmetic, &pull);
+    pulling->arithmetic.loops->pull(&pulling->arithmetic, &pull);
     return count_set(pulling->y->bitmap, rows.begin, rows.end);
 }
 
@@ -51,7 +56,7 @@ static uint64_t pull_part(void *context, Part part) {
     const Pulling *pulling = context;
     Piece piece = spmv_piece(&pulling->a, part);
     if (piece.has_head) {
-        pull_carry(pulling, piece, &pulling->carries[part.index]);
+        pull_carry(pulling, piece, part.index);
     }
     uint64_t entries = pull_rows(pulling, piece.whole, piece.slots, pulling->order);
     if (piece.has_tail) {
@@ -63,36 +68,47 @@ static uint64_t pull_part(void *context, Part part) {
 
 /* Returns how many entries they add. A row with no product holds the identity. */
 static uint64_t add_carries(const Pulling *pulling, uint64_t parts) {
-    const Arithmetic *arithmetic = &pulling->arithmetic;
+    Monoid monoid = pulling->arithmetic.signature.semiring.monoid;
+    Type type = pulling->arithmetic.signature.output;
+    const Carries *carries = &pulling->carries;
     Draft *y = pulling->y;
     uint64_t added = 0;
-    for (const Carry *carry = pulling->carries; carry < pulling->carries + parts; carry++) {
-        if (carry->present) {
-            Scalar sum = scalar_load(pulling->a.type, y->values, carry->row);
-            sum = arithmetic->kernels->add(arithmetic->semiring.monoid, sum, carry->sum);
-            scalar_store(sum, y->values, carry->row);
-            added += !y->bitmap[carry->row];
-            y->bitmap[carry->row] = 1;
+    for (uint64_t part = 0; part < parts;) {
+        if (!carries->present[part]) {
+            part++;
+            continue;
         }
+        uint64_t row = carries->rows[part];
+        Span of_row = {part, part};
+        while (of_row.end < parts && carries->rows[of_row.end] == row) {
+            of_row.end++;
+        }
+        Scalar carried = values_fold(monoid, type, carries->sums, carries->present, of_row);
+        Scalar sum = scalar_combine(monoid, scalar_load(type, y->values, row), carried);
+        scalar_store(sum, y->values, row);
+        added += !y->bitmap[row];
+        y->bitmap[row] = 1;
+        part = of_row.end;
     }
     return added;
 }
 
 static bool wants_plan(const Spmv *spmv, const Arithmetic *arithmetic) {
     return spmv->reused && spmv->a->format == FORMAT_SPARSE && !arithmetic->is_constant &&
-           !monoid_can_stop(spmv->semiring.monoid);
+           !monoid_can_stop(spmv->signature.semiring.monoid);
 }
 
 Matrix *cpu_spmv(Run *run, const Spmv *spmv) {
     SCOPED_DRAFT y = {0};
     Pulling pulling = {.y = &y};
+    Type type = spmv->signature.output;
     if (!matrix_view(run, spmv->a, READ_ENTRIES, &pulling.a) ||
         !matrix_view(run, spmv->x, READ_ENTRIES, &pulling.x) ||
         (spmv->mask && !matrix_view(run, spmv->mask, READ_PATTERN, &pulling.mask)) ||
-        !draft_dense(run, &y, FORMAT_BITMAP, 1, spmv->a->rows, content_valued(spmv->a->type))) {
+        !draft_dense(run, &y, FORMAT_BITMAP, 1, spmv->a->rows, content_valued(type))) {
         return NULL;
     }
-    pulling.arithmetic = arithmetic_bind(spmv->semiring, &pulling.a, &pulling.x);
+    pulling.arithmetic = arithmetic_bind(spmv->signature, &pulling.a, &pulling.x);
     pulling.pull = (Pull){.a = &pulling.a,
                           .x = &pulling.x,
                           .mask = spmv->mask ? &pulling.mask : NULL,
@@ -105,10 +121,16 @@ Matrix *cpu_spmv(Run *run, const Spmv *spmv) {
     if (pulling.arithmetic.is_constant && !pulling.a.bitmap && !pulling.x.bitmap) {
         split = split_steps(run, split.items, pulling.a.rows); /* Only the offsets are read. */
     }
-    SCOPED_MEMORY Carry *carries = memory_zeroed(run, split.parts, sizeof *carries);
-    pulling.carries = carries;
+    /* One block, since a small job feels each allocation. */
+    size_t carry_bytes = sizeof(uint64_t) + MAX_VALUE_BYTES + 1;
+    SCOPED_MEMORY uint64_t *carries = memory_zeroed(run, split.parts, carry_bytes);
+    if (!carries) {
+        return NULL;
+    }
+    uint8_t *sums = (uint8_t *)(carries + split.parts);
+    pulling.carries = (Carries){carries, sums, sums + split.parts * MAX_VALUE_BYTES};
     uint64_t entries = 0;
-    if (!carries || !parts_sum(run, split, pull_part, &pulling, &entries)) {
+    if (!parts_sum(run, split, pull_part, &pulling, &entries)) {
         return NULL;
     }
     return draft_finish_bitmap(&y, entries + add_carries(&pulling, split.parts));

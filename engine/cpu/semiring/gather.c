@@ -8,7 +8,7 @@
 
 #define WITH_AVX2 __attribute__((target("avx2")))
 
-enum { LANES = 8 };
+enum { LANES = 8, LONG_ROW = 2 * PLAIN_SUM_TERMS };
 
 /* Shorter rows leave too many lanes idle, and a smaller matrix gains more from its plan. */
 enum { LEAST_MEAN_ROW_LENGTH = 16, LEAST_SLOTS = 1 << 20 };
@@ -19,21 +19,21 @@ typedef struct {
     const float *x;
 } Factors;
 
-SPECIALISED void read_ahead(Factors factors, uint64_t slot) {
+static ALWAYS_INLINE void read_ahead(Factors factors, uint64_t slot) {
     __builtin_prefetch(factors.indices + slot + SLOTS_READ_AHEAD);
     if (factors.weights) {
         __builtin_prefetch(factors.weights + slot + SLOTS_READ_AHEAD);
     }
 }
 
-SPECIALISED WITH_AVX2 __m256 multiply_all_lanes(Factors factors, uint64_t slot) {
+static ALWAYS_INLINE WITH_AVX2 __m256 multiply_all_lanes(Factors factors, uint64_t slot) {
     __m256i cols = _mm256_loadu_si256((const __m256i_u *)(factors.indices + slot));
     __m256 x = _mm256_i32gather_ps(factors.x, cols, sizeof(float));
     return factors.weights ? _mm256_mul_ps(x, _mm256_loadu_ps(factors.weights + slot)) : x;
 }
 
 /* The lanes past the slots read nothing, and are zero. */
-SPECIALISED WITH_AVX2 __m256 multiply_some_lanes(Factors factors, Span slots) {
+static ALWAYS_INLINE WITH_AVX2 __m256 multiply_some_lanes(Factors factors, Span slots) {
     __m256i used = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)span_length(slots)),
                                       _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
     __m256i cols = _mm256_maskload_epi32((const int *)factors.indices + slots.begin, used);
@@ -45,7 +45,7 @@ SPECIALISED WITH_AVX2 __m256 multiply_some_lanes(Factors factors, Span slots) {
     return _mm256_mul_ps(x, _mm256_maskload_ps(factors.weights + slots.begin, used));
 }
 
-SPECIALISED WITH_AVX2 float dot(Factors factors, Span slots) {
+static ALWAYS_INLINE WITH_AVX2 float dot(Factors factors, Span slots) {
     __m256 sums = _mm256_setzero_ps();
     read_ahead(factors, slots.begin);
     for (; span_length(slots) > LANES; slots.begin += LANES) {
@@ -58,13 +58,23 @@ SPECIALISED WITH_AVX2 float dot(Factors factors, Span slots) {
     return two[0] + two[1];
 }
 
+/* A double has bits to spare for the pieces of any row. */
+static WITH_AVX2 float dot_in_pieces(Factors factors, Span slots) {
+    double sum = 0;
+    for (uint64_t begin = slots.begin; begin < slots.end; begin += LONG_ROW) {
+        sum += dot(factors, (Span){begin, min_u64(begin + LONG_ROW, slots.end)});
+    }
+    return (float)sum;
+}
+
 static WITH_AVX2 void gather_rows(Factors factors, const Pull *pull) {
     PullRow row = pull_start(pull, PULL_PLAIN);
     float *sums = pull->sums;
     uint8_t *present = pull->present;
     for (uint64_t i = 0, rows = span_length(pull->rows); i < rows; i++) {
         pull_select(&row, i);
-        sums[i] = dot(factors, row.slots);
+        sums[i] = span_length(row.slots) > LONG_ROW ? dot_in_pieces(factors, row.slots)
+                                                    : dot(factors, row.slots);
         present[i] = row.slots.begin < row.slots.end;
     }
 }
@@ -82,9 +92,10 @@ static bool suits_gathers(const View *a) {
 }
 
 bool pull_by_gathering(const Arithmetic *arithmetic, const Pull *pull) {
-    Semiring semiring = arithmetic->semiring;
+    Semiring semiring = arithmetic->signature.semiring;
     bool is_weighted = semiring.multiply == MULTIPLY_TIMES;
-    bool is_float_sum = pull->a->type == TYPE_FP32 && semiring.monoid == MONOID_PLUS &&
+    bool is_float_sum = arithmetic->signature.output == TYPE_FP32 &&
+                        semiring.monoid == MONOID_PLUS &&
                         (is_weighted || semiring.multiply == MULTIPLY_SECOND);
     if (!is_float_sum || !suits_gathers(pull->a) || !gathers_are_fast()) {
         return false;

@@ -1,17 +1,27 @@
-/* The loops that compute with values, compiled once for each type. Everything that only follows
+/* The loops that compute with values, compiled once for each ring. Everything that only follows
  * patterns is written once, elsewhere, and hands these its work in batches. */
 #pragma once
 
-#include "engine/algebra/semiring.h"
+#include "engine/algebra/arithmetic.h"
 #include "engine/matrix/view.h"
 
-/* The semirings that get loops of their own. X(monoid, multiply, extra arguments) */
-#define HOT_SEMIRING_LIST(X, ...)                                                                  \
-    X(MONOID_PLUS, MULTIPLY_TIMES, __VA_ARGS__)                                                    \
-    X(MONOID_PLUS, MULTIPLY_FIRST, __VA_ARGS__)                                                    \
-    X(MONOID_PLUS, MULTIPLY_SECOND, __VA_ARGS__)                                                   \
-    X(MONOID_MIN, MULTIPLY_PLUS, __VA_ARGS__)                                                      \
-    X(MONOID_LOR, MULTIPLY_LAND, __VA_ARGS__)
+/* X(input, output, monoid, multiply): the rings that get loops of their own. */
+#define CPU_RINGS_OF_NUMBER(X, type)                                                               \
+    X(type, type, MONOID_PLUS, MULTIPLY_TIMES)                                                     \
+    X(type, type, MONOID_PLUS, MULTIPLY_FIRST)                                                     \
+    X(type, type, MONOID_PLUS, MULTIPLY_SECOND)                                                    \
+    X(type, type, MONOID_MIN, MULTIPLY_PLUS)
+#define CPU_RING_LIST(X)                                                                           \
+    CPU_RINGS_OF_NUMBER(X, TYPE_INT32)                                                             \
+    CPU_RINGS_OF_NUMBER(X, TYPE_INT64)                                                             \
+    CPU_RINGS_OF_NUMBER(X, TYPE_FP32)                                                              \
+    CPU_RINGS_OF_NUMBER(X, TYPE_FP64)                                                              \
+    X(TYPE_FC64, TYPE_FC64, MONOID_PLUS, MULTIPLY_TIMES)                                           \
+    X(TYPE_BOOL, TYPE_BOOL, MONOID_LOR, MULTIPLY_LAND)
+
+/* So many floats are added plainly. A longer sum is cut up, and its pieces added with Kahan's
+ * compensation. */
+enum { PLAIN_SUM_TERMS = 256 };
 
 /* A slot's value is items[slot & mask], so an iso matrix is one item under a mask of zero. */
 typedef struct {
@@ -19,12 +29,14 @@ typedef struct {
     uint64_t mask;
 } Values;
 
-typedef struct TypedKernels TypedKernels;
+typedef struct RingLoops RingLoops;
 
-/* A semiring, bound to its operands' values. */
+/* A ring, bound to its operands. */
 typedef struct {
-    const TypedKernels *kernels;
-    Semiring semiring;
+    const RingLoops *loops;
+    Signature signature;
+    const View *first_view;
+    const View *second_view;
     Values first;
     Values second;
     Scalar identity;
@@ -32,10 +44,13 @@ typedef struct {
     bool is_constant;
     Scalar constant;
     bool one_product_decides; /* They are constant, and adding more changes nothing. */
+    bool can_stop;            /* For that reason, or at a terminal value. */
 } Arithmetic;
 
-/* The views were opened with READ_VALUES, have one type, and outlive the result. */
-Arithmetic arithmetic_bind(Semiring semiring, const View *first, const View *second);
+/* The views were opened with READ_VALUES, have the input type, and outlive the result. */
+Arithmetic arithmetic_bind(Signature signature, const View *first, const View *second);
+
+bool cpu_has_compiled(Signature signature);
 
 /* Some rows of y = A x. Slots outside `slots` are left out, which lets a row be shared. */
 typedef struct {
@@ -50,43 +65,50 @@ typedef struct {
     uint8_t *present;
 } Pull;
 
-enum { BATCH = 256 };
+enum { BATCH = PLAIN_SUM_TERMS };
 
-/* Slots of the two operands that are to be multiplied. */
+/* Slots of a row of each operand that are to be multiplied. */
 typedef struct {
+    uint32_t first_row;
+    uint32_t second_row;
     uint64_t first[BATCH];
     uint64_t second[BATCH];
 } Pairs;
 
+/* A sum under way, and what rounding has taken from it. */
+typedef struct {
+    Scalar sum;
+    Scalar lost;
+} RunningSum;
+
 /* One entry of the first operand times consecutive entries of the second. */
 typedef struct {
+    uint32_t row;
     uint64_t first;
     Span second;
     const uint32_t *cells; /* Where in `sums` each product is added. */
     void *sums;
+    void *lost; /* Beside each sum, if they may be too long to add plainly; otherwise NULL. */
     Span fresh; /* The cells that hold nothing yet. */
 } Scaling;
 
-struct TypedKernels {
-    Scalar (*identity)(Monoid monoid);
-    Scalar (*add)(Monoid monoid, Scalar a, Scalar b);
-    /* The sum of `count` copies. */
-    Scalar (*repeat)(Monoid monoid, Scalar value, uint64_t count);
-    /* The sum of some values; of those that are `present`, unless it is NULL. */
-    Scalar (*fold)(Monoid monoid, const void *values, const uint8_t *present, Span span);
-    void (*add_atomically)(Monoid monoid, void *sums, uint64_t cell, Scalar term);
-
+struct RingLoops {
     /* Multiplies the operands slot by slot. */
     void (*multiply_slots)(const Arithmetic *arithmetic, Span span, void *products);
     void (*pull)(const Arithmetic *arithmetic, const Pull *pull);
-    /* Adds at least one product to `sum`, and returns whether further ones can change it. */
+    /* Adds at least one product to the sum, and returns whether further ones can change it. */
     bool (*add_pairs)(const Arithmetic *arithmetic, const Pairs *pairs, uint32_t count,
-                      Scalar *sum);
+                      RunningSum *running);
+    /* The sum of `count` constant products. */
+    void (*repeat)(const Arithmetic *arithmetic, uint64_t count, Scalar *sum);
     void (*add_scaled)(const Arithmetic *arithmetic, const Scaling *scaling);
 };
 
-const TypedKernels *kernels_for(Type type);
+/* The sum of some values; of those that are `present`, unless it is NULL. */
+Scalar values_fold(Monoid monoid, Type type, const void *values, const uint8_t *present, Span span);
 
-static inline bool monoid_can_stop(Monoid monoid) {
-    return monoid == MONOID_ANY || monoid == MONOID_LOR || monoid == MONOID_LAND;
-}
+/* Only where signature_sums_atomically. */
+void values_add_atomically(Monoid monoid, void *sums, uint64_t cell, const Scalar *term);
+
+/* Adds a term of its type to a sum that no other thread has. */
+void scalar_add_to(Monoid monoid, Scalar *sum, const Scalar *term);

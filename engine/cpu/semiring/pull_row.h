@@ -19,7 +19,7 @@ static inline PullForm pull_form(const Arithmetic *arithmetic, const Pull *pull)
     if (a->format != FORMAT_SPARSE) {
         return PULL_ANY;
     }
-    Multiply multiply = arithmetic->semiring.multiply;
+    Multiply multiply = arithmetic->signature.semiring.multiply;
     bool reads_iso = (!a->values && multiply != MULTIPLY_SECOND) ||
                      (!pull->x->values && multiply != MULTIPLY_FIRST);
     bool whole_rows = pull->slots.begin <= view_offset(a, pull->rows.begin) &&
@@ -38,12 +38,14 @@ typedef struct {
     const Pull *pull;
     uint64_t first_row;
 
-    uint64_t first_slot; /* Of the selected row. */
+    uint32_t index;      /* Of the selected row, */
+    uint64_t first_slot; /* and where it begins. */
     Span slots;          /* Those of its slots to read: none if the mask leaves it out. */
 } PullRow;
 
-SPECIALISED PullRow pull_start(const Pull *pull, PullForm form) {
-    PullRow row = {form, *pull->a, pull->a->indices, .pull = pull, .first_row = pull->rows.begin};
+static ALWAYS_INLINE PullRow pull_start(const Pull *pull, PullForm form) {
+    PullRow row = {form, *pull->a, pull->a->indices, NULL, NULL, pull, pull->rows.begin, 0,
+                   0,    {0, 0}};
     row.a.format = form == PULL_ANY ? row.a.format : FORMAT_SPARSE;
     row.a.wide_offsets = form != PULL_PLAIN && row.a.wide_offsets;
     row.a_bitmap = form == PULL_ANY ? row.a.bitmap : NULL;
@@ -52,32 +54,35 @@ SPECIALISED PullRow pull_start(const Pull *pull, PullForm form) {
 }
 
 /* `number` counts from the first of the pull's rows. */
-SPECIALISED void pull_select(PullRow *row, uint64_t number) {
+static ALWAYS_INLINE void pull_select(PullRow *row, uint64_t number) {
     const Pull *pull = row->pull;
     uint64_t index = row->first_row + number;
-    row->slots = (Span){view_offset(&row->a, index), view_offset(&row->a, index + 1)};
+    row->index = (uint32_t)index;
+    row->slots.begin = view_offset(&row->a, index);
+    row->slots.end = view_offset(&row->a, index + 1);
     row->first_slot = row->slots.begin;
     if (row->form == PULL_PLAIN) {
         return;
     }
     row->slots.begin = max_u64(row->slots.begin, pull->slots.begin);
     row->slots.end = min_u64(row->slots.end, pull->slots.end);
-    if (pull->mask && view_present(pull->mask, index) == pull->complement) {
+    if (row->slots.end < row->slots.begin ||
+        (pull->mask && view_present(pull->mask, index) == pull->complement)) {
         row->slots.end = row->slots.begin;
     }
 }
 
-SPECIALISED uint64_t pull_column(const PullRow *row, uint64_t slot) {
+static ALWAYS_INLINE uint64_t pull_column(const PullRow *row, uint64_t slot) {
     return row->a.format == FORMAT_SPARSE ? row->indices[slot] : slot - row->first_slot;
 }
 
 /* Whether both A and x have their entry. */
-SPECIALISED bool pull_meets(const PullRow *row, uint64_t slot, uint64_t col) {
+static ALWAYS_INLINE bool pull_meets(const PullRow *row, uint64_t slot, uint64_t col) {
     return (!row->a_bitmap || row->a_bitmap[slot]) && (!row->x_bitmap || row->x_bitmap[col]);
 }
 
 /* The row's products, counted no further than one if that is enough. */
-SPECIALISED uint64_t pull_count(const PullRow *row, bool one_is_enough) {
+static ALWAYS_INLINE uint64_t pull_count(const PullRow *row, bool one_is_enough) {
     if (!row->a_bitmap && !row->x_bitmap) {
         return one_is_enough ? min_u64(span_length(row->slots), 1) : span_length(row->slots);
     }

@@ -171,15 +171,19 @@ bool draft_rows_from_keys(Run *run, Draft *draft, const uint64_t *keys) {
 typedef struct {
     const Keyed *keyed;
     const Draft *draft;
+    const void *source_values;
 } Unpacking;
 
 static uint64_t unpack_keyed(void *context, Part part) {
     const Keyed keyed = *((Unpacking *)context)->keyed;
     const Draft draft = *((Unpacking *)context)->draft;
+    const void *source_values = ((Unpacking *)context)->source_values;
     size_t size = type_size(draft.matrix->type);
     for (uint64_t slot = part.begin; slot < part.end; slot++) {
         draft.indices[slot] = key_column(keyed.keys[slot]);
-        if (draft.values) {
+        if (draft.values && size > sizeof *keyed.payloads) {
+            value_copy(draft.values, slot, source_values, keyed.payloads[slot], size);
+        } else if (draft.values) {
             value_copy(draft.values, slot, &keyed.payloads[slot], 0, size);
         }
     }
@@ -187,10 +191,10 @@ static uint64_t unpack_keyed(void *context, Part part) {
 }
 
 Matrix *assemble_keyed(Run *run, const Keyed *keyed, uint32_t rows, uint32_t cols,
-                       Content content) {
+                       const View *source) {
     SCOPED_DRAFT draft = {0};
-    Unpacking unpacking = {keyed, &draft};
-    bool done = draft_entries(run, &draft, rows, cols, keyed->count, content) &&
+    Unpacking unpacking = {keyed, &draft, source->values};
+    bool done = draft_entries(run, &draft, rows, cols, keyed->count, content_of(source)) &&
                 parts_run(run, split_items(run, keyed->count), unpack_keyed, &unpacking) &&
                 draft_rows_from_keys(run, &draft, keyed->keys);
     return done ? draft_finish(&draft) : NULL;

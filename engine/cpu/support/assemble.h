@@ -1,8 +1,8 @@
 /* Putting results together. */
 #pragma once
 
+#include "engine/cpu/support/slots.h"
 #include "engine/cpu/support/sort.h"
-#include "engine/matrix/view.h"
 
 /* A result that is being written: the matrix, and the addresses of the components that it has. */
 typedef struct {
@@ -54,8 +54,20 @@ Matrix *draft_finish(Draft *draft);
 /* The same for a bitmap, which becomes full if it lacks nothing. */
 Matrix *draft_finish_bitmap(Draft *draft, uint64_t entries);
 
-/* A compressed matrix from sorted, distinct coordinates. Each payload starts with a value. */
-Matrix *assemble_keyed(Run *run, const Keyed *keyed, uint32_t rows, uint32_t cols, Content content);
+/* What stands for a slot's value in a sort: the value if it fits, and otherwise the slot. */
+static inline uint64_t payload_of(const View *view, uint64_t slot) {
+    uint64_t payload = 0;
+    size_t size = type_size(view->type);
+    if (size > sizeof payload) {
+        return slot;
+    }
+    value_copy(&payload, 0, view->values, slot, size);
+    return payload;
+}
+
+/* A compressed matrix from sorted, distinct coordinates, with the payloads of `source`'s slots. */
+Matrix *assemble_keyed(Run *run, const Keyed *keyed, uint32_t rows, uint32_t cols,
+                       const View *source);
 
 /* The slots whose byte in `keep` is 1: hypersparse if the matrix is, and otherwise sparse. */
 Matrix *assemble_kept(Run *run, Matrix *matrix, const uint8_t *keep);

@@ -3,9 +3,6 @@
 
 #include "engine/matrix/view.h"
 
-/* For a function whose callers pass constants, so that each gets a copy made for them. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
 static inline uint64_t span_length(Span span) {
     return span.end - span.begin;
 }
@@ -20,7 +17,8 @@ typedef struct {
 
 /* A cursor that is in no row until it is moved. */
 static inline Cursor cursor_on(const View *view) {
-    return (Cursor){.view = view};
+    Cursor cursor = {view, 0, 0, {0, 0}};
+    return cursor;
 }
 
 /* To a slot that exists and is not before the cursor's row. */
@@ -52,12 +50,16 @@ static inline uint32_t first_position_from(const View *view, uint64_t slot) {
 
 static inline void value_copy(void *to, uint64_t to_slot, const void *from, uint64_t from_slot,
                               size_t size) {
-    if (size == sizeof(uint64_t)) {
-        memcpy((char *)to + to_slot * size, (const char *)from + from_slot * size, size);
+    char *destination = (char *)to + to_slot * size;
+    const char *source = (const char *)from + from_slot * size;
+    if (size == sizeof(uint64_t)) { /* The usual sizes are constants, and so one instruction. */
+        memcpy(destination, source, sizeof(uint64_t));
     } else if (size == sizeof(uint32_t)) {
-        memcpy((char *)to + to_slot * size, (const char *)from + from_slot * size, size);
+        memcpy(destination, source, sizeof(uint32_t));
+    } else if (size == 1) {
+        *destination = *source;
     } else {
-        ((char *)to)[to_slot] = ((const char *)from)[from_slot];
+        memcpy(destination, source, size);
     }
 }
 

@@ -43,8 +43,12 @@ Semiring random_semiring(Random *random, Type type) {
         semiring.monoid = (Monoid)random_below(random, MONOID_COUNT);
         semiring.multiply = (Multiply)random_below(random, MULTIPLY_COUNT);
     }
-    if (semiring.monoid == MONOID_ANY || (semiring.monoid == MONOID_TIMES && type_is_float(type))) {
+    Monoid monoid = semiring.monoid;
+    if (monoid == MONOID_ANY || (monoid == MONOID_TIMES && type_is_inexact(type))) {
         semiring.monoid = MONOID_MAX;
+    }
+    if (type_is_complex(type) && semiring_needs_order(semiring)) {
+        semiring = usual[0];
     }
     return semiring;
 }
@@ -55,7 +59,7 @@ static Scalar combine(Monoid monoid, Scalar a, Scalar b) {
         [MONOID_MAX] = MULTIPLY_MAX,   [MONOID_ANY] = MULTIPLY_FIRST,   [MONOID_LOR] = MULTIPLY_LOR,
         [MONOID_LAND] = MULTIPLY_LAND};
     if (monoid == MONOID_LXOR) {
-        bool differ = (scalar_to_double(a) != 0) != (scalar_to_double(b) != 0);
+        bool differ = scalar_is_zero(a) != scalar_is_zero(b);
         return scalar_cast(scalar_bool(differ), a.type);
     }
     return scalar_multiply(operators[monoid], a, b);
@@ -80,8 +84,22 @@ Table reference_transpose(const Table *table) {
     return transposed;
 }
 
+static Scalar term_of(Signature signature, Scalar x, Scalar y, int64_t i, int64_t k, int64_t j) {
+    const int64_t positions[MULTIPLY_COUNT] = {
+        [MULTIPLY_FIRSTI] = i,       [MULTIPLY_FIRSTJ] = k,      [MULTIPLY_SECONDI] = k,
+        [MULTIPLY_SECONDJ] = j,      [MULTIPLY_FIRSTI1] = i + 1, [MULTIPLY_FIRSTJ1] = k + 1,
+        [MULTIPLY_SECONDI1] = k + 1, [MULTIPLY_SECONDJ1] = j + 1};
+    Multiply multiply = signature.semiring.multiply;
+    Scalar term = multiply_is_positional(multiply)
+                      ? scalar_int64(positions[multiply])
+                      : scalar_multiply(multiply, scalar_cast(x, signature.input),
+                                        scalar_cast(y, signature.input));
+    return scalar_cast(term, signature.output);
+}
+
 Table reference_multiply(const Table *a, const Table *b, Semiring semiring, Type type) {
-    Table product = table_empty(type, a->rows, b->cols);
+    Signature signature = signature_of(semiring, type);
+    Table product = table_empty(signature.output, a->rows, b->cols);
     for (uint32_t i = 0; i < a->rows; i++) {
         for (uint32_t k = 0; k < a->cols; k++) {
             const Cell *left = table_at(a, i, k);
@@ -89,8 +107,7 @@ Table reference_multiply(const Table *a, const Table *b, Semiring semiring, Type
                 const Cell *right = table_at(b, k, j);
                 if (right->present) {
                     cell_add(table_at(&product, i, j), semiring.monoid,
-                             scalar_multiply(semiring.multiply, scalar_cast(left->value, type),
-                                             scalar_cast(right->value, type)));
+                             term_of(signature, left->value, right->value, i, k, j));
                 }
             }
         }

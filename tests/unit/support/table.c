@@ -27,6 +27,13 @@ Table table_parse(Type type, const char *text) {
     return table;
 }
 
+void table_cast(Table *table, Type type) {
+    table->type = type;
+    for (size_t i = 0; i < (size_t)table->rows * table->cols; i++) {
+        table->cells[i].value = scalar_cast(table->cells[i].value, type);
+    }
+}
+
 void table_free(Table *table) {
     free(table->cells);
 }
@@ -52,7 +59,9 @@ Layout layout_random(Random *random) {
 }
 
 static Scalar random_value(Random *random, Type type) {
-    return scalar_cast(scalar_int64((int64_t)random_below(random, 5) - 2), type);
+    double re = (double)random_below(random, 5) - 2;
+    double im = type_is_complex(type) ? (double)random_below(random, 3) - 1 : 0;
+    return scalar_cast(scalar_fc64(re, im), type);
 }
 
 Table table_random(Random *random, Type type, uint32_t rows, uint32_t cols, uint32_t percent,
@@ -205,7 +214,8 @@ static bool same_cell(Cell a, Cell b) {
     double x = scalar_to_double(a.value);
     double y = scalar_to_double(b.value);
     return (isnan(x) && isnan(y)) ||
-           (x == y && scalar_to_int64(a.value) == scalar_to_int64(b.value));
+           (x == y && scalar_to_int64(a.value) == scalar_to_int64(b.value) &&
+            scalar_imaginary(a.value) == scalar_imaginary(b.value));
 }
 
 void assert_matrix_equals(Run *run, Matrix *matrix, const Table *expected, const char *label) {

@@ -22,6 +22,7 @@ Table table_empty(Type type, uint32_t rows, uint32_t cols);
 /* Rows end with ';' or the text, and '.' is an absent entry: "1 . 2; . . 3". */
 Table table_parse(Type type, const char *text);
 
+void table_cast(Table *table, Type type);
 void table_free(Table *table);
 
 #define SCOPED_TABLE CLEANUP(table_free) Table

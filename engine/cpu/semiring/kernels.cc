@@ -1,0 +1,129 @@
+#include "engine/cpu/semiring/pull.h"
+
+template <class R, class T = typename R::Value>
+static void multiply_slots(const Arithmetic *arithmetic, Span span, void *products) {
+    const Operands<R> operands(arithmetic);
+    for (uint64_t slot = span.begin; slot < span.end; slot++) {
+        static_cast<T *>(products)[slot] = operands.product(slot, slot, {});
+    }
+}
+
+template <class R, class T = typename R::Value>
+static bool add_pairs(const Arithmetic *arithmetic, const Pairs *pairs, uint32_t count,
+                      RunningSum *running) {
+    const Operands<R> operands(arithmetic);
+    R ring = operands.ring;
+    T batch = ring.zero();
+    for (uint32_t i = 0; i < count; i++) {
+        Position at = {pairs->first_row, 0, pairs->second_row};
+        if constexpr (R::NEEDS_POSITIONS) {
+            at.k = view_column(arithmetic->second_view, pairs->second[i]);
+        }
+        batch = ring.plus(batch, operands.product(pairs->first[i], pairs->second[i], at));
+    }
+    T sum = from_scalar<T>(running->sum);
+    T lost = from_scalar<T>(running->lost);
+    ring.accumulate(sum, lost, batch);
+    memcpy(&running->sum.as, &sum, sizeof sum);
+    memcpy(&running->lost.as, &lost, sizeof lost);
+    return !ring.is_terminal(sum);
+}
+
+template <class R, class T = typename R::Value>
+static void repeat(const Arithmetic *arithmetic, uint64_t count, Scalar *sum) {
+    T total = R{arithmetic->signature.semiring}.repeat(from_scalar<T>(arithmetic->constant), count);
+    memcpy(&sum->as, &total, sizeof total);
+}
+
+template <class R, class T = typename R::Value>
+static void add_scaled(const Arithmetic *arithmetic, const Scaling *task) {
+    const Operands<R> operands(arithmetic);
+    const Scaling scaling = *task;
+    R ring = operands.ring;
+    T *sums = static_cast<T *>(scaling.sums);
+    T *lost = ring.loses_bits() ? static_cast<T *>(scaling.lost) : nullptr;
+    for (uint64_t cell = scaling.fresh.begin; cell < scaling.fresh.end; cell++) {
+        sums[cell] = ring.zero();
+        if (lost) {
+            lost[cell] = T{};
+        }
+    }
+    for (uint64_t i = 0; i < span_length(scaling.second); i++) {
+        uint64_t second = scaling.second.begin + i;
+        Position at = {};
+        if constexpr (R::NEEDS_POSITIONS) {
+            at = {scaling.row, arithmetic->first_view->indices[scaling.first],
+                  arithmetic->second_view->indices[second]};
+        }
+        T product = operands.product(scaling.first, second, at);
+        uint32_t cell = scaling.cells[i];
+        if (lost) {
+            ring.accumulate(sums[cell], lost[cell], product);
+        } else {
+            sums[cell] = ring.plus(sums[cell], product);
+        }
+    }
+}
+
+template <class R>
+static const RingLoops LOOPS = {multiply_slots<R>, pull<R>, add_pairs<R>, repeat<R>, add_scaled<R>};
+
+// Null if the ring has none of its own.
+static const RingLoops *compiled_loops(Signature signature) {
+#define TRY_RING(input, output, monoid, multiply)                                                  \
+    if (signature_equals(signature, {{monoid, multiply}, input, output})) {                        \
+        return &LOOPS<Ring<input, output, monoid, multiply>>;                                      \
+    }
+    CPU_RING_LIST(TRY_RING)
+#undef TRY_RING
+    return nullptr;
+}
+
+// Under `pair` a product only counts, whatever its ring.
+bool cpu_has_compiled(Signature signature) {
+    return compiled_loops(signature) || signature.semiring.multiply == MULTIPLY_PAIR;
+}
+
+static const RingLoops *loops_for(Signature signature) {
+    const RingLoops *compiled = compiled_loops(signature);
+    return compiled
+               ? compiled
+               : with_generic_ring(signature, [](auto ring) { return &LOOPS<decltype(ring)>; });
+}
+
+static Values values_of(const View *view) {
+    return view->values ? Values{view->values, UINT64_MAX} : Values{&view->iso_value.as, 0};
+}
+
+static bool is_all_ones(const View *view) {
+    return !view->values &&
+           scalar_same_bits(view->iso_value, scalar_cast(scalar_bool(true), view->type));
+}
+
+Arithmetic arithmetic_bind(Signature signature, const View *first, const View *second) {
+    Monoid monoid = signature.semiring.monoid;
+    Multiply &multiply = signature.semiring.multiply;
+    Arithmetic arithmetic = {};
+    arithmetic.is_constant = !first->values && !second->values && !multiply_is_positional(multiply);
+    if (arithmetic.is_constant) {
+        Scalar product = scalar_multiply(multiply, first->iso_value, second->iso_value);
+        arithmetic.constant = scalar_cast(product, signature.output);
+        arithmetic.one_product_decides = monoid_traits(monoid).is_idempotent;
+        // `pair` has no loops of its own. Of two ones, it is `times`.
+        bool counts = multiply == MULTIPLY_PAIR && is_all_ones(first) && is_all_ones(second);
+        multiply = counts ? MULTIPLY_TIMES : multiply;
+    } else if (multiply == MULTIPLY_TIMES && is_all_ones(first)) {
+        multiply = MULTIPLY_SECOND;
+    } else if (multiply == MULTIPLY_TIMES && is_all_ones(second)) {
+        multiply = MULTIPLY_FIRST;
+    }
+    arithmetic.can_stop = arithmetic.one_product_decides || monoid_can_stop(monoid);
+    arithmetic.loops = loops_for(signature);
+    arithmetic.signature = signature;
+    arithmetic.first_view = first;
+    arithmetic.second_view = second;
+    arithmetic.first = values_of(first);
+    arithmetic.second = values_of(second);
+    arithmetic.identity = scalar_identity(monoid, signature.output);
+    return arithmetic;
+}

@@ -1,0 +1,44 @@
+// C++: an Arithmetic's operands with their type, as the loops read them.
+#pragma once
+
+#include "engine/algebra/ring.h"
+
+extern "C" {
+#include "engine/cpu/semiring/kernels.h"
+}
+
+// A copy, which the compiler can keep in registers.
+template <class R> struct Operands {
+    using Input = typename R::Input;
+    using Value = typename R::Value;
+
+    R ring;
+    const Input *firsts;
+    const Input *seconds;
+    uint64_t first_mask;
+    uint64_t second_mask;
+
+    ALWAYS_INLINE explicit Operands(const Arithmetic *arithmetic)
+        : ring{arithmetic->signature.semiring},
+          firsts(static_cast<const Input *>(arithmetic->first.items)),
+          seconds(static_cast<const Input *>(arithmetic->second.items)),
+          first_mask(arithmetic->first.mask), second_mask(arithmetic->second.mask) {
+    }
+
+    ALWAYS_INLINE Value product(uint64_t first, uint64_t second, Position at) const {
+        Input x = ring.multiply() == MULTIPLY_SECOND ? Input{} : firsts[first & first_mask];
+        Input y = ring.multiply() == MULTIPLY_FIRST ? Input{} : seconds[second & second_mask];
+        return ring.times(x, y, R::NEEDS_POSITIONS ? at : Position{});
+    }
+};
+
+// Calls `add_piece` with each piece of a span that is short enough to be summed plainly, and adds
+// up what it returns.
+template <class R, class AddPiece>
+ALWAYS_INLINE typename R::Value sum_in_pieces(R ring, Span span, AddPiece add_piece) {
+    Total<R> total(ring);
+    for (uint64_t begin = span.begin; begin < span.end; begin += PLAIN_SUM_TERMS) {
+        total.add(add_piece(Span{begin, min_u64(begin + PLAIN_SUM_TERMS, span.end)}));
+    }
+    return total.sum;
+}

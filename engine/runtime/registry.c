@@ -1,0 +1,68 @@
+#include "engine/runtime/registry.h"
+
+#include "engine/runtime/backend.h"
+
+static bool has_generic_ring(Signature signature) {
+#define RING_TYPES(input, output) {input, output},
+    static const Type RINGS[][2] = {GENERIC_RING_LIST(RING_TYPES)};
+    for (size_t i = 0; i < COUNT_OF(RINGS); i++) {
+        if (RINGS[i][0] == signature.input && RINGS[i][1] == signature.output) {
+            return true;
+        }
+    }
+    return false;
+}
+
+KernelChoice registry_find(const Registry *registry, const KernelQuery *query) {
+    KernelChoice choice = {.why_not = "it has no kernel for these formats and types"};
+    for (size_t i = 0; i < registry->count; i++) {
+        const Kernel *kernel = &registry->kernels[i];
+        bool is_compiled = kernel->has_compiled && kernel->has_compiled(query->signature);
+        if (kernel->operation == query->operation && (kernel->formats & 1U << query->format) &&
+            (is_compiled || has_generic_ring(query->signature)) &&
+            (!kernel->supports || kernel->supports(query, &choice.why_not))) {
+            return (KernelChoice){
+                .kernel = kernel,
+                .cost = is_compiled ? kernel->compiled_cost : kernel->generic_cost,
+                .scratch_bytes = query->mask_entries * kernel->bytes_per_mask_entry,
+            };
+        }
+    }
+    return choice;
+}
+
+static const Kernel *find_for_run(Run *run, KernelQuery query) {
+    const Backend *backend = run->device->backend;
+    query.budget = run->device->budget;
+    KernelChoice choice = registry_find(&backend->registry, &query);
+    if (!choice.kernel) {
+        fail(&run->error, STATUS_NO_DEVICE, "the %s back end declines this product: %s",
+             backend->name, choice.why_not);
+    }
+    return choice.kernel;
+}
+
+Matrix *registry_spmv(Run *run, const Spmv *spmv) {
+    KernelQuery query = {
+        .operation = KERNEL_SPMV,
+        .signature = spmv->signature,
+        .format = spmv->a->format,
+        .entries = spmv->a->entries,
+        .x_is_full = spmv->x->format == FORMAT_FULL,
+        .deterministic = spmv->deterministic,
+    };
+    const Kernel *kernel = find_for_run(run, query);
+    return kernel ? kernel->spmv(run, spmv) : NULL;
+}
+
+Matrix *registry_mxm(Run *run, KernelOperation operation, const Product *product) {
+    KernelQuery query = {
+        .operation = operation,
+        .signature = product->signature,
+        .format = product->a->format,
+        .entries = product->a->entries,
+        .mask_entries = product->mask ? product->mask->entries : 0,
+    };
+    const Kernel *kernel = find_for_run(run, query);
+    return kernel ? kernel->mxm(run, product) : NULL;
+}

@@ -1,0 +1,96 @@
+/* The registry of product kernels. A back end lists its kernels, best first, and a product takes
+ * the first that supports it. The scheduler asks the same question before the job is queued. */
+#pragma once
+
+#include "engine/algebra/semiring.h"
+#include "engine/matrix/matrix.h"
+
+typedef enum { REDUCE_NONE, REDUCE_ROWS, REDUCE_SCALAR } Reduce;
+
+/* A matrix product whose operands both have the signature's input type. One that the multiply
+ * ignores is iso 1. REDUCE_ROWS gives a vector (1 x a->rows) and REDUCE_SCALAR a 1 x 1 matrix, in
+ * any format, with an entry only where some product exists. */
+typedef struct {
+    Matrix *a;
+    Matrix *b;
+    Matrix *mask; /* A pattern. */
+    Signature signature;
+    Reduce reduce;
+} Product;
+
+/* y = A x, with the same rule for types. */
+typedef struct {
+    Matrix *a; /* Not hypersparse. */
+    Matrix *x; /* Full or bitmap. */
+    /* NULL, or a bitmap or full pattern: y has entries only in it, or only outside it. */
+    Matrix *mask;
+    bool complement;
+    Signature signature;
+    bool deterministic;
+    bool reused;      /* The matrix will be multiplied again, so a plan is worth building. */
+    bool count_later; /* The caller does not read y's `entries` until it has waited for the lane. */
+} Spmv;
+
+typedef enum {
+    /* Gives a bitmap or full vector. */
+    KERNEL_SPMV,
+    /* C<mask> = A B', a dot product for each entry of the compressed mask: `b` holds the right
+     * operand transposed. It is asked to reduce only where signature_sums_atomically. */
+    KERNEL_MXM_DOT,
+    /* C = A B by rows, with compressed operands, leaving out the entries of `mask` if there is
+     * one. A may be a single long row: that is how a sparse vector is pushed. The same bits on
+     * every run. */
+    KERNEL_MXM_ROWS,
+} KernelOperation;
+
+typedef struct {
+    KernelOperation operation;
+    Signature signature;
+    Format format; /* Of A, as are `entries`. */
+    uint64_t entries;
+    uint64_t mask_entries;
+    bool x_is_full;
+    bool deterministic;
+    uint64_t budget; /* The device's. */
+} KernelQuery;
+
+enum {
+    IN_SPARSE = 1 << FORMAT_SPARSE,
+    IN_COMPRESSED = IN_SPARSE | 1 << FORMAT_HYPERSPARSE,
+    IN_DENSE = 1 << FORMAT_BITMAP | 1 << FORMAT_FULL,
+};
+
+typedef struct {
+    KernelOperation operation;
+    unsigned formats; /* Of A: a sum of IN_ flags. */
+    /* NULL if it takes every query. On declining it points `why` at a string literal. */
+    bool (*supports)(const KernelQuery *query, const char **why);
+    /* Whether the ring has code of its own, and not the generic code. NULL if none has. */
+    bool (*has_compiled)(Signature signature);
+
+    /* Its time for some work, where the back end's calibrated kernel takes 1. */
+    double compiled_cost;
+    double generic_cost;
+    uint64_t bytes_per_mask_entry; /* What it needs beside its operands and its result. */
+
+    Matrix *(*spmv)(Run *run, const Spmv *spmv); /* One of these, by `operation`. */
+    Matrix *(*mxm)(Run *run, const Product *product);
+} Kernel;
+
+typedef struct {
+    const Kernel *kernels;
+    size_t count;
+} Registry;
+
+typedef struct {
+    const Kernel *kernel; /* NULL if the back end declines. */
+    const char *why_not;
+    double cost;
+    uint64_t scratch_bytes;
+} KernelChoice;
+
+KernelChoice registry_find(const Registry *registry, const KernelQuery *query);
+
+/* Each runs the product on the kernel that the run's back end has for it, or fails. */
+Matrix *registry_spmv(Run *run, const Spmv *spmv);
+Matrix *registry_mxm(Run *run, KernelOperation operation, const Product *product);
