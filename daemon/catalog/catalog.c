@@ -102,8 +102,10 @@ Graph *catalog_find(Catalog *catalog, const char *name) {
 Graph *catalog_get(Catalog *catalog, const char *name, Kind kind, Error *error) {
     SCOPED_GRAPH *graph = catalog_find(catalog, name);
     if (!graph) {
-        fail(error, STATUS_NOT_FOUND, "there is no %s named \"%.128s\"; GET /v1/%ss lists them",
-             KIND_NAMES[kind], name, KIND_NAMES[kind]);
+        bool may_be_unread = catalog_disk_use(catalog).unread_files > 0;
+        fail(error, STATUS_NOT_FOUND, "there is no %s named \"%.128s\"; GET /v1/%ss lists them%s",
+             KIND_NAMES[kind], name, KIND_NAMES[kind],
+             may_be_unread ? ". Some stored files could not be loaded, and the log says why" : "");
         return NULL;
     }
     if (kind_of(graph) != kind) {

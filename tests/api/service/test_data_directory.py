@@ -151,6 +151,7 @@ def test_a_graph_that_no_longer_fits_waits_for_a_larger_budget(durable, restart)
     durable.create("large", generate={"kind": "grid2d", "width": 1000})
     daemon = restart(durable, "--host-memory", "16M")
     assert "large.snapshot was not loaded, and is left alone" in daemon.log
+    refused(daemon.http.get("/v1/graphs/large"), 404, "not_found", "could not be loaded")
     assert answer(restart(daemon).http.get("/v1/graphs/large"), 200)["rows"] == 1_000_000
 
 

@@ -102,6 +102,18 @@ def test_a_store_over_its_operand_undoes_no_change(serve, change):
     assert (error["status"], catalog_of(daemon)) == (409, after_the_change)
 
 
+def test_a_store_over_its_graph_keeps_a_patch_that_came_meanwhile(serve):
+    daemon = serve()
+    edges = daemon.create("g", generate={"kind": "kronecker", "scale": 14})["edges"]
+    blocker = start_running_job(daemon)
+    job = start_job(daemon, {"op": "jaccard", "graph": "g", "store": "g", "replace": True})
+    answer(daemon.http.patch("/v1/graphs/g", json={"add": [[-1, -2]]}), 200)
+    assert state_of(daemon, job) == "queued"
+    daemon.http.delete(blocker)
+    assert answer(daemon.http.get(job, params={"wait": 60}), 200)["error"]["status"] == 409
+    assert answer(daemon.http.get("/v1/graphs/g"), 200)["edges"] == edges + 1
+
+
 def test_the_tail_of_a_file_replaces_nothing(serve):
     daemon = serve()
     headers = {"content-range": "bytes 5000-5003/5004"}
