@@ -24,7 +24,7 @@ static char *escape_controls(const char *text, size_t length) {
     return escaped;
 }
 
-char *display_text(const json_t *value) {
+static char *display_plain(const json_t *value) {
     if (!value || json_is_null(value)) {
         return allocated(strdup(""));
     }
@@ -33,6 +33,15 @@ char *display_text(const json_t *value) {
     }
     SCOPED_TEXT *dumped = allocated(json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)));
     return escape_controls(dumped, strlen(dumped));
+}
+
+char *display_text(const json_t *value) {
+    if (!json_object_get(value, "im")) {
+        return display_plain(value);
+    }
+    SCOPED_TEXT *real = display_plain(json_object_get(value, "re"));
+    SCOPED_TEXT *imaginary = display_plain(json_object_get(value, "im"));
+    return format_text("%s%s%si", real, imaginary[0] == '-' ? "" : "+", imaginary);
 }
 
 json_t *display_bytes(const json_t *number) {

@@ -129,7 +129,7 @@ static bool list_changes(Patch *patch, EdgeList add, EdgeList remove) {
     }
     for (size_t i = 0; i < add.count; i++) {
         Scalar value = add.items[i].has_weight ? add.items[i].weight : scalar_bool(true);
-        bool exact = type_is_float(value.type) || scalar_fits(value, type);
+        bool exact = type_is_inexact(value.type) || scalar_fits(value, type);
         if (!exact || !weight_cast(&value, type)) {
             return fail(&patch->run->error, STATUS_INVALID,
                         "the weight of `add[%zu]` does not fit the graph's type, %s; load the "

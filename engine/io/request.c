@@ -76,6 +76,15 @@ static bool add_vertices(Intake *intake, IdList vertices) {
     return intake->more_vertices != NULL;
 }
 
+static bool has_complex_weight(EdgeList edges) {
+    for (size_t i = 0; i < edges.count; i++) {
+        if (edges.items[i].has_weight && type_is_complex(edges.items[i].weight.type)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Graph *graph_from_edges(Run *run, EdgeList edges, IdList vertices, const LoadOptions *options) {
     SCOPED_INTAKE intake;
     if (!intake_begin(&intake, run, options)) {
@@ -83,6 +92,10 @@ Graph *graph_from_edges(Run *run, EdgeList edges, IdList vertices, const LoadOpt
     }
     intake.weighted =
         edges.count > 0 && edges.items[0].has_weight && !intake_ignores_weights(&intake);
+    /* A batch widens its numbers in place, which it cannot to 16 bytes. */
+    if (intake.weighted && intake.type == TYPE_AUTO && has_complex_weight(edges)) {
+        intake.type = TYPE_FC64;
+    }
     report_text(&intake.report, "format", "json");
     return add_edges(&intake, edges) && add_vertices(&intake, vertices) ? intake_finish(&intake)
                                                                         : NULL;

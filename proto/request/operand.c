@@ -177,7 +177,7 @@ static bool read_plain_vector(const Input *input, void *target) {
         return read_part(input, &operand->graph);
     }
     if (json_is_number(input->json) || json_is_boolean(input->json) ||
-        json_is_string(input->json)) {
+        json_is_string(input->json) || spells_complex(input)) {
         operand->kind = OPERAND_NUMBER;
         return read_scalar(input, &operand->number);
     }
@@ -237,7 +237,7 @@ static bool read_operand_object(const Input *input, int takes, Operand *operand)
 }
 
 static bool read_operand(const Input *input, int takes, Operand *operand) {
-    if (json_is_object(input->json)) {
+    if (json_is_object(input->json) && !spells_complex(input)) {
         return read_operand_object(input, takes, operand);
     }
     if (is_name(input)) {

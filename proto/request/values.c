@@ -109,23 +109,65 @@ bool read_seconds(const Input *input, void *target) {
            (*(double *)target >= 0 || input_reject(input, "a number of seconds, 0 or more"));
 }
 
-bool read_scalar(const Input *input, void *target) {
-    Scalar *scalar = target;
+static bool as_any_real(const Input *input, Scalar *scalar) {
     if (as_number(input, scalar)) {
         return true;
     }
-    if (json_is_boolean(input->json)) {
-        *scalar = scalar_bool(json_is_true(input->json));
-    } else if (is_text(input, "Infinity")) {
+    if (is_text(input, "Infinity")) {
         *scalar = scalar_fp64(INFINITY);
     } else if (is_text(input, "-Infinity")) {
         *scalar = scalar_fp64(-INFINITY);
     } else if (is_text(input, "NaN")) {
         *scalar = scalar_fp64(NAN);
     } else {
-        return input_reject(input, "a number, a bool, \"Infinity\", \"-Infinity\" or \"NaN\"");
+        return false;
     }
     return true;
+}
+
+static bool read_complex_part(const Input *input, void *target) {
+    Scalar part;
+    if (!as_any_real(input, &part)) {
+        return input_reject(input, "a number, \"Infinity\", \"-Infinity\" or \"NaN\"");
+    }
+    *(double *)target = scalar_to_double(part);
+    return true;
+}
+
+static bool read_complex(const Input *input, Scalar *scalar) {
+    static const Field FIELDS[] = {
+        {"re", read_complex_part, .offset = offsetof(Complex, re), .required = true},
+        {"im", read_complex_part, .offset = offsetof(Complex, im), .required = true},
+        {0},
+    };
+    *scalar = scalar_zero(TYPE_FC64);
+    return read_object(input, (FieldGroup[]){{FIELDS, &scalar->as.fc64}, {0}});
+}
+
+bool spells_complex(const Input *input) {
+    return input_has(input, "re") || input_has(input, "im");
+}
+
+bool read_scalar(const Input *input, void *target) {
+    Scalar *scalar = target;
+    if (as_any_real(input, scalar)) {
+        return true;
+    }
+    if (json_is_boolean(input->json)) {
+        *scalar = scalar_bool(json_is_true(input->json));
+        return true;
+    }
+    /* In a query, a complex number is the text of its JSON. */
+    json_auto_t *parsed =
+        input->in_query ? json_loads(json_string_value(input->json), JSON_REJECT_DUPLICATES, NULL)
+                        : NULL;
+    Input object = {input->request, input->field, input->name, parsed ? parsed : input->json,
+                    false};
+    if (spells_complex(&object)) {
+        return read_complex(&object, scalar);
+    }
+    return input_reject(input, "a number, a bool, \"Infinity\", \"-Infinity\", \"NaN\" or "
+                               "{\"re\": 1, \"im\": 2}");
 }
 
 bool read_string(const Input *input, void *target) {

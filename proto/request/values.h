@@ -11,7 +11,7 @@ FieldReader read_count;    /* uint64_t, from 0 */
 FieldReader read_positive; /* uint64_t, from 1 */
 FieldReader read_real;     /* double, finite */
 FieldReader read_seconds;  /* double, from 0 */
-FieldReader read_scalar;   /* Scalar: a number, a bool, or "Infinity", "-Infinity" or "NaN" */
+FieldReader read_scalar;   /* Scalar: a bool or any number, complex or not finite too */
 FieldReader read_string;   /* const char * */
 FieldReader read_name;     /* const char *, valid as a graph's name */
 FieldReader read_choice;   /* An enum: the position among the field's choices. */
@@ -21,6 +21,9 @@ FieldReader read_ids;      /* IdList: an array or a part; in a query, separated 
 
 /* Whether it is a string that stands for a number: one that is not finite, or a large integer. */
 bool spells_number(const json_t *json);
+
+/* Whether it is an object with `re` or `im`. */
+bool spells_complex(const Input *input);
 
 /* The first two items of an array. */
 bool read_id_pair(const Input *input, Id *first, Id *second);

@@ -72,11 +72,7 @@ void write_flag(Writer *writer, const char *key, bool flag) {
     text_add(writer->text, flag ? "true" : "false");
 }
 
-void write_scalar(Writer *writer, const char *key, Scalar value) {
-    if (value.type == TYPE_BOOL) {
-        write_flag(writer, key, value.as.boolean);
-        return;
-    }
+static void write_real(Writer *writer, const char *key, Scalar value) {
     write_key(writer, key);
     if (isfinite(scalar_to_double(value))) {
         text_number(writer->text, value);
@@ -85,6 +81,19 @@ void write_scalar(Writer *writer, const char *key, Scalar value) {
     text_char(writer->text, '"');
     text_number(writer->text, value);
     text_char(writer->text, '"');
+}
+
+void write_scalar(Writer *writer, const char *key, Scalar value) {
+    if (value.type == TYPE_BOOL) {
+        write_flag(writer, key, value.as.boolean);
+    } else if (type_is_complex(value.type)) {
+        begin_object(writer, key);
+        write_real(writer, "re", scalar_fp64(value.as.fc64.re));
+        write_real(writer, "im", scalar_fp64(value.as.fc64.im));
+        end_object(writer);
+    } else {
+        write_real(writer, key, value);
+    }
 }
 
 void write_measure(Writer *writer, const char *key, double value) {

@@ -181,3 +181,12 @@ def test_a_large_file_that_is_refused_says_why(visit, daemon, large_file):
     page.set_input_files("#file", large_file)
     press(page, "Load")
     expect(page.locator("#load-error")).to_contain_text("replace")
+
+
+def test_complex_values_are_shown_as_sums(visit, daemon):
+    daemon.create("g", edges=[[1, 2, {"re": 1, "im": -0.5}], [2, 1, {"re": 0, "im": "NaN"}]])
+    page = visit(daemon)
+    page.select_option("#operation", "copy")
+    page.fill("#job-form [name=top]", "")
+    press(page, "Run")
+    expect(page.locator("#outcome td")).to_have_text(["1", "2", "1-0.5i", "2", "1", "0+NaNi"])

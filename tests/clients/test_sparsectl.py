@@ -185,3 +185,9 @@ def test_a_terminal_gets_a_bar_aligned_columns_and_no_users_escapes(ctl, client)
     client.from_edges("odd", [("東京", "\x1b[2J")], directed=False)
     shown = ctl.on_terminal("run spmv odd x=1")
     assert "ID       VALUE\r\n\\x1b[2J  1\r\n東京     1\r\n" in shown
+
+
+def test_complex_values_are_shown_as_sums(ctl):
+    job = """run spmv friends 'x={"re":1,"im":-0.5}' type=fc64"""
+    assert ctl(f"{job} vertices=ann").stdout == "ID\tVALUE\nann\t2.0-1.0i\n"
+    assert ctl(f"{job.replace('-', '')} reduce=scalar").stdout == "12.0+6.0i\n"

@@ -1,7 +1,9 @@
-"""Writes a pandas frame, with a row an edge, as CSV. The options say what CSV cannot."""
+"""Writes a pandas frame, as a file that the daemon reads. The options say what CSV cannot."""
 
 import csv
 from typing import IO, Any
+
+import numpy as np
 
 from sparsed._arrays import DTYPES
 
@@ -43,6 +45,9 @@ def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
     source, target, weight = _roles(labels, options, is_named)
     implied: Options = {"format": "edges", "delimiter": ",", "header": is_named, "quotes": "usual"}
     ends = [frame.iloc[:, end] for end in (source, target) if end is not None]
+    if weight is not None and len(ends) == 2 and frame.iloc[:, weight].dtype.kind == "c":
+        _write_records(ends, frame.iloc[:, weight], file)
+        return {name: value for name, value in options.items() if name not in _USUAL_NAMES}
     is_text = list(map(_is_text, ends))
     if all(is_text) if options.get("bipartite") else any(is_text):
         implied["id_type"] = "text"
@@ -64,6 +69,15 @@ def _write_adjacency(frame: Any, file: IO[bytes]) -> Options:
     frame.rename_axis(index=None, columns=None).to_csv(file, quoting=csv.QUOTE_NONNUMERIC)
     is_text = _is_text(frame.index) or _is_text(frame.columns)
     return {"delimiter": ",", "quotes": "usual", "id_type": "text" if is_text else None}
+
+
+def _write_records(ends: list[Any], weights: Any, file: IO[bytes]) -> None:
+    """For complex weights, which CSV has no form for."""
+    if any(end.isna().any() for end in ends):
+        raise ValueError("an edge lacks one of its ends: complete the frame, or call dropna()")
+    row, col = (end.to_numpy(np.int64 if _is_whole(end) else str) for end in ends)
+    dtype = [("row", row.dtype), ("col", col.dtype), ("value", weights.dtype)]
+    np.save(file, np.rec.fromarrays([row, col, weights.to_numpy()], dtype))
 
 
 def _with_ends_from_index(frame: Any, options: Options) -> Any:

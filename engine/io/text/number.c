@@ -148,13 +148,16 @@ bool weight_cast(Scalar *weight, Type type) {
     if (weight->type == type) {
         return true;
     }
+    if (scalar_imaginary(*weight) != 0) {
+        return false;
+    }
     double given = scalar_to_double(*weight);
     Scalar cast = scalar_cast(*weight, type);
     /* From 2^53 on, a float may not be the integer that was written. */
-    bool holds = type_is_float(type)
+    bool holds = type_is_inexact(type)
                      ? isfinite(scalar_to_double(cast)) || !isfinite(given)
                      : scalar_fits(*weight, type) &&
-                           !(type_is_float(weight->type) && fabs(given) >= LARGEST_EXACT);
+                           !(type_is_inexact(weight->type) && fabs(given) >= LARGEST_EXACT);
     *weight = cast;
     return holds;
 }
