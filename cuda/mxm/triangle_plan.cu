@@ -38,7 +38,8 @@ static Matrix *orient(Run *run, SlotView graph, const uint32_t *rank) {
     for_each_marked(run, downward, [=] __device__(uint64_t slot, uint64_t place) {
         key[place] = layout.key(rank[graph.row_of(slot)], rank[graph.indices[slot]]);
     });
-    OwnedMatrix lower = matrix_from_unsorted(run, layout, std::move(keys), {}, scalar_bool(true));
+    OwnedMatrix lower = matrix_from_unsorted(run, layout, std::move(keys),
+                                             Payloads(run, TYPE_BOOL, 0), scalar_bool(true));
     return ok(run) ? matrix_as_sparse(run, lower.get()) : nullptr;
 }
 

@@ -1,7 +1,6 @@
 #include "daemon/work/columns.h"
 
 #include "engine/runtime/memory.h"
-#include "proto/export/listing.h"
 #include "proto/request/array.h"
 
 static void copy_strided(char *to, uint64_t to_stride, const char *from, uint64_t from_stride,
@@ -29,25 +28,8 @@ static Graph *take_column(Run *run, const Matrix *array, ArrayShape shape, uint6
 }
 
 static bool execute_dense(Run *run, const Job *job, Scalar fill, Outcome *outcome, Dense *dense) {
-    if (!job_execute(run, job, outcome)) {
-        return false;
-    }
-    Run host;
-    run_begin_part(&host, run, &run->engine->host_lane);
-    const Matrix *matrix = outcome->result.whole->matrix;
-    Type type =
-        type_is_float(matrix->type) || scalar_fits(fill, matrix->type) ? matrix->type : TYPE_FP64;
-    *dense = (Dense){memory_allocate(run, matrix->cols, type_size(type)), type, matrix->cols};
-    Listing listing;
-    if (dense->values && listing_of_range(&host, &outcome->result, 0, NO_LIMIT, &listing)) {
-        for (uint64_t i = 0; i < dense->count; i++) {
-            scalar_store(scalar_cast(fill, type), dense->values, i);
-        }
-        for (Cursor cursor = listing_cursor(&listing); cursor_next(&cursor);) {
-            scalar_store(scalar_cast(cursor.value, type), dense->values, cursor.col);
-        }
-    }
-    return run_end_part(&host, run) && dense->values;
+    return job_execute(run, job, outcome) &&
+           vector_to_dense(run, outcome->result.whole, fill, dense);
 }
 
 static bool put_column(Run *run, const Dense *part, uint64_t column, uint64_t columns,

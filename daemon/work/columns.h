@@ -1,14 +1,8 @@
 /* The product of a graph and an array of several columns, as one SpMV for each. */
 #pragma once
 
-#include "engine/job/result.h"
+#include "engine/job/dense.h"
 #include "proto/request/job.h"
-
-typedef struct {
-    void *values;
-    Type type;
-    uint64_t count;
-} Dense;
 
 /* Like job_execute. The job's x holds all the columns, and the dense result is row after row. */
 bool execute_by_column(Run *run, const JobRequest *parsed, Outcome *outcome, Dense *dense);

@@ -28,6 +28,8 @@ static void perform_job(Task *task, Run *run) {
                         __atomic_load_n(&work->control.must_yield, __ATOMIC_RELAXED);
     __atomic_store_n(&work->is_set_back, may_go_again, __ATOMIC_RELAXED);
     work->missed_plan = run->missed_plan;
+    const Graph *whole = work->outcome.result.whole;
+    task->kept_bytes = whole && work->parsed.keep ? matrix_bytes(whole->matrix) : 0;
 }
 
 JobReport execution_report(const JobRecord *job) {

@@ -201,9 +201,12 @@ static void *work(void *argument) {
     for (await_task(worker); worker->task; await_task(worker)) {
         Task *task = worker->task;
         perform(worker, task);
+        uint64_t kept_bytes = task->kept_bytes;
         if (retire(worker, task)) {
             task->finish(task);
         }
+        /* The next such job then finds memory ready, while this one's reply is on its way. */
+        device_reserve(worker->lane.device, kept_bytes);
         become_idle(worker);
     }
     return NULL;

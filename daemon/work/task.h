@@ -25,6 +25,7 @@ struct Task {
     /* Called once, on any thread and with no lock held, with `error` set if the task failed. */
     void (*finish)(Task *task);
     Error error;
+    uint64_t kept_bytes; /* Set by `perform`: what stays on the device, as a result does. */
 
     /* Kept by queue.c and lanes.c, under the lanes' lock. */
     TAILQ_ENTRY(Task) link;

@@ -37,3 +37,13 @@ bool scalar_fits(Scalar value, Type type) {
     }
     return real_part(scalar_cast(value, type)) == real_part(value);
 }
+
+Type type_with_fill(Type type, Scalar fill) {
+    if (scalar_imaginary(fill) != 0) {
+        return TYPE_FC64;
+    }
+    if (type_is_inexact(type) || scalar_fits(fill, type)) {
+        return type;
+    }
+    return scalar_fits(fill, TYPE_INT64) ? TYPE_INT64 : TYPE_FP64;
+}

@@ -9,6 +9,7 @@ typedef struct {
     double im;
 } Complex;
 
+/* Each kind has the values of those before it. */
 typedef enum { TYPE_KIND_BOOL, TYPE_KIND_INTEGER, TYPE_KIND_FLOAT, TYPE_KIND_COMPLEX } TypeKind;
 
 /* X(constant, name, C type, member of a Scalar, kind, NumPy's name). A stored bool is one byte, 0
@@ -45,6 +46,9 @@ const char *type_numpy_name(Type type);
 
 /* The narrowest type that stands for both. A float beside an integer gives fp64. */
 Type type_promote(Type a, Type b);
+
+/* The type of an array of such values that has `fill` too: integers cannot hold NaN. */
+Type type_with_fill(Type type, Scalar fill);
 
 /* Whether casting `value` to `type` loses nothing. */
 bool scalar_fits(Scalar value, Type type);

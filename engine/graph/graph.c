@@ -58,17 +58,25 @@ Graph *graph_wrap(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids) {
     return graph;
 }
 
-Graph *graph_keep(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids) {
-    if (!matrix || !run->engine->unified_device) {
-        return graph_wrap(run, matrix, row_ids, col_ids);
-    }
+static Matrix *in_managed_memory(Run *run, Matrix *matrix) {
     SCOPED_MATRIX *managed = matrix_alias(run, matrix);
     for (int i = 0; managed && i < COMPONENT_COUNT; i++) {
         if (!buffer_unify(run, &managed->components[i])) {
             return NULL;
         }
     }
-    return graph_wrap(run, managed, row_ids, col_ids);
+    return matrix_retain(managed);
+}
+
+Graph *graph_keep(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids) {
+    SCOPED_IDS *rows = ids_intern(run, row_ids);
+    SCOPED_IDS *cols = ids_intern(run, col_ids);
+    if (!matrix || (row_ids && !rows) || (col_ids && !cols)) {
+        return NULL;
+    }
+    SCOPED_MATRIX *kept =
+        run->engine->unified_device ? in_managed_memory(run, matrix) : matrix_retain(matrix);
+    return graph_wrap(run, kept, rows, cols);
 }
 
 Graph *graph_create(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids, bool directed) {

@@ -26,6 +26,8 @@ typedef struct {
 /* Set on a stored vector whose values are integer ids of its own vertices. */
 #define LABELS_FACT "labels"
 
+/* NULL if there is no such fact. */
+const LoadFact *report_find(const LoadReport *report, const char *name);
 bool report_has_flag(const LoadReport *report, const char *name);
 
 void report_text(LoadReport *report, const char *name, const char *text);
@@ -68,7 +70,8 @@ Graph *graph_create(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids, bool d
 /* A job's result: the matrix is shared as it is and where it is. Retains its arguments. */
 Graph *graph_wrap(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids);
 
-/* The same for the catalog, from a run on the host: in unified mode it moves to managed memory. */
+/* The same for the catalog, from a run on the host: its ids are interned, and in unified mode it
+ * moves to managed memory. */
 Graph *graph_keep(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids);
 
 /* Both take NULL. */
@@ -80,6 +83,10 @@ uint64_t graph_edges(const Graph *graph);
 
 /* Whether the rows and the columns are different things, even if their ids happen to agree. */
 bool graph_is_bipartite(const Graph *graph);
+
+/* What an absent entry means: 0 unless it was set. It is kept as a fact of the report. */
+Scalar graph_fill(const Graph *graph);
+void graph_set_fill(Graph *graph, Scalar fill);
 
 /* Host bytes of the matrix and the ids. */
 uint64_t graph_bytes(const Graph *graph);

@@ -83,6 +83,9 @@ void ids_release(Ids *ids) {
     if (!ids || __atomic_sub_fetch(&ids->references, 1, __ATOMIC_ACQ_REL) > 0) {
         return;
     }
+    if (ids->anchor) {
+        ids_forget(ids);
+    }
     memory_free(ids->integers);
     memory_free(ids->text_offsets);
     memory_free(ids->text);
@@ -141,29 +144,36 @@ uint32_t ids_find(const Ids *ids, Id id) {
     return distance < ids->count ? (uint32_t)distance : NO_INDEX;
 }
 
-bool ids_equal(const Ids *a, const Ids *b) {
-    if (a == b) {
-        return true;
-    }
-    if (!a || !b || a->count != b->count) {
-        return false;
-    }
-    if (a->count == 0) {
-        return true;
+static int order_of(int64_t a, int64_t b) {
+    return (a > b) - (a < b);
+}
+
+/* Consecutive integers are always kept as a range, so sets of two kinds differ. */
+int ids_compare(const Ids *a, const Ids *b) {
+    if (a == b || a->count != b->count || a->count == 0) {
+        return order_of(a->count, b->count);
     }
     if (a->kind != b->kind) {
-        return false; /* Consecutive integers are always kept as a range. */
+        return order_of(a->kind, b->kind);
     }
-    switch (a->kind) {
-    case IDS_RANGE:
-        return a->first == b->first;
-    case IDS_INTEGER:
-        return memcmp(a->integers, b->integers, a->count * sizeof *a->integers) == 0;
-    default:
-        return memcmp(a->text_offsets, b->text_offsets,
-                      ((size_t)a->count + 1) * sizeof *a->text_offsets) == 0 &&
-               memcmp(a->text, b->text, a->text_offsets[a->count]) == 0;
+    if (a->kind == IDS_RANGE) {
+        return order_of(a->first, b->first);
     }
+    if (a->kind == IDS_INTEGER) {
+        return memcmp(a->integers, b->integers, a->count * sizeof *a->integers);
+    }
+    int order =
+        memcmp(a->text_offsets, b->text_offsets, ((size_t)a->count + 1) * sizeof *a->text_offsets);
+    return order != 0 ? order : memcmp(a->text, b->text, a->text_offsets[a->count]);
+}
+
+bool ids_equal(const Ids *a, const Ids *b) {
+    if (a == b || !a || !b) {
+        return a == b;
+    }
+    bool are_told_apart = ids_serial(a) && ids_serial(b) && a->count > 0 && a->kind != IDS_RANGE &&
+                          a->declared == b->declared;
+    return !are_told_apart && ids_compare(a, b) == 0;
 }
 
 /* Two sets mostly agree, so the id after a match is tried before any search. */

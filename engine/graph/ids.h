@@ -28,6 +28,9 @@ typedef struct Ids {
     int64_t *integers;      /* IDS_INTEGER */
     uint64_t *text_offsets; /* IDS_TEXT: count + 1 positions in `text`. */
     char *text;
+    /* Set once, atomically, when it is interned: an empty matrix for derive() to keep the set's
+     * alignments with. */
+    struct Matrix *anchor;
 } Ids;
 
 /* Room for any integer id written out, and a terminator. */
@@ -66,6 +69,15 @@ Ids *ids_subset(Run *run, const Ids *ids, const uint32_t *indices, uint32_t coun
 /* The ids that either side has; text if either is. A side that holds them all is retained. */
 Ids *ids_union(Run *run, Ids *a, Ids *b);
 
+/* The engine's one object for these ids, which may be the same one. Takes NULL. */
+Ids *ids_intern(Run *run, Ids *ids);
+
+/* Never reused, so it can stand for an interned set in a cache key. 0 for any other, or NULL. */
+uint64_t ids_serial(const Ids *ids);
+
+/* For ids_release: takes an interned set that has no references left out of the engine. */
+void ids_forget(Ids *ids);
+
 /* Both take NULL. */
 Ids *ids_retain(Ids *ids);
 void ids_release(Ids *ids);
@@ -75,8 +87,11 @@ Id ids_get(const Ids *ids, uint32_t index);
 /* The index of an id, or UINT32_MAX. The integer 7 and the text "7" find each other. */
 uint32_t ids_find(const Ids *ids, Id id);
 
-/* Constant time for the same object or two ranges. */
+/* Constant time for interned sets and for ranges. */
 bool ids_equal(const Ids *a, const Ids *b);
+
+/* An order of sets, with no meaning but that it is 0 for the same ids. */
+int ids_compare(const Ids *a, const Ids *b);
 
 /* For each of `from`, its index in `to` or UINT32_MAX. Free it with memory_free. */
 uint32_t *ids_map(Run *run, const Ids *from, const Ids *to);

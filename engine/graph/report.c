@@ -18,13 +18,18 @@ static void set_fact(LoadReport *report, const char *name, LoadFact fact) {
     report->fact_count += position == report->fact_count;
 }
 
-bool report_has_flag(const LoadReport *report, const char *name) {
+const LoadFact *report_find(const LoadReport *report, const char *name) {
     for (const LoadFact *fact = report->facts; fact < report->facts + report->fact_count; fact++) {
         if (strcmp(fact->name, name) == 0) {
-            return fact->number != 0;
+            return fact;
         }
     }
-    return false;
+    return NULL;
+}
+
+bool report_has_flag(const LoadReport *report, const char *name) {
+    const LoadFact *fact = report_find(report, name);
+    return fact && fact->number != 0;
 }
 
 void report_text(LoadReport *report, const char *name, const char *text) {

@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
+#include "engine/algorithms/algorithms.h"
 #include "engine/graph/array_zeros.h"
+#include "engine/job/operand.h"
+#include "engine/job/typing.h"
 
 static bool check_single_number(const Job *job, Error *error) {
     bool is_total = job->operation == OP_TRIANGLES && !job->algorithm.per_vertex;
@@ -30,12 +33,92 @@ static bool check_is_numeric(const Operand *operand, const char *field, Error *e
 }
 
 static bool check_values_read(const Job *job, Error *error) {
-    Multiply multiply = job->semiring.multiply;
-    bool reads_a = job->operation == OP_EWISE && (job->is_union || multiply_reads_first(multiply));
-    bool reads_b = job->is_union || multiply_reads_second(multiply);
+    bool computes = !operation_is_algorithm(job->operation) && job->operation != OP_COPY;
+    bool reads_a = computes ? job_reads_values(job, &job->a)
+                            : job->operation != OP_COPY && algorithm_cost(job).reads_values;
+    bool reads_b = computes && job_reads_values(job, &job->b);
     return (!reads_a || check_is_numeric(&job->a, "a", error)) &&
            (!reads_b || check_is_numeric(&job->b, job->operation == OP_SPMV ? "x" : "b", error)) &&
            check_is_numeric(&job->algorithm.personalization, "personalization", error);
+}
+
+static bool is_complex(const Operand *operand) {
+    return type_is_complex(operand->kind == OPERAND_STORED ? operand->graph->matrix->type
+                                                           : written_type(operand));
+}
+
+static bool refuse_complex(const char *field, Error *error) {
+    return fail(error, STATUS_INVALID,
+                "`%s`: complex numbers have no order, so this needs real ones; a `copy` job with "
+                "\"type\": \"fp64\" takes their real parts",
+                field);
+}
+
+static bool check_selects(const Job *job, Error *error) {
+    const Operand *operands[] = {&job->a, &job->b, &job->mask};
+    for (size_t i = 0; i < COUNT_OF(operands); i++) {
+        Select select = operands[i]->select;
+        if (select.kind == SELECT_VALUE && comparison_needs_order(select.comparison) &&
+            (is_complex(operands[i]) || type_is_complex(select.bound.type))) {
+            return refuse_complex("select", error);
+        }
+    }
+    return true;
+}
+
+static bool check_weights_are_real(const Job *job, Error *error) {
+    if (algorithm_cost(job).reads_values && is_complex(&job->a)) {
+        return refuse_complex("graph", error);
+    }
+    return !is_complex(&job->algorithm.personalization) || refuse_complex("personalization", error);
+}
+
+static bool check_positions(const Job *job, Error *error) {
+    const char *name = MULTIPLY_NAMES[job->semiring.multiply];
+    Monoid monoid = job->semiring.monoid;
+    if (!operation_is_product(job->operation)) {
+        return fail(error, STATUS_INVALID, "`operator`: %s is for mxm and spmv", name);
+    }
+    bool has_ids =
+        job->operation == OP_MXM || multiply_traits(job->semiring.multiply).reads != READS_J;
+    bool gives_ids = has_ids && !monoid_is_arithmetic(monoid) && !monoid_is_logical(monoid);
+    return (job->type == TYPE_AUTO ? gives_ids : type_kind(job->type) == TYPE_KIND_INTEGER) ||
+           fail(error, STATUS_INVALID,
+                "`semiring`: %s_%s computes with positions in id order, so it needs an integer "
+                "`type`",
+                MONOID_NAMES[monoid], name);
+}
+
+static bool check_fill(const Job *job, Error *error) {
+    if (job->has_fill && !job->is_union) {
+        return fail(error, STATUS_INVALID, "`fill` is for \"mode\": \"union\"");
+    }
+    Multiply multiply = job->semiring.multiply;
+    return !job->is_union || job->has_fill || !multiply_is_comparison(multiply) ||
+           fail(error, STATUS_INVALID,
+                "a union with %s needs `fill`: what an absent entry of `a` and of `b` is, such as "
+                "[0, 0]",
+                MULTIPLY_NAMES[multiply]);
+}
+
+static bool check_is_matrix(const Operand *operand, const char *field, Error *error) {
+    return !operand_is_vector(operand) ||
+           fail(error, STATUS_MISMATCH, "`%s` must be a graph, not a vector", field);
+}
+
+static bool check_algebra(const Job *job, Error *error) {
+    if ((operation_is_product(job->operation) && !check_is_matrix(&job->a, "a", error)) ||
+        (job->operation == OP_MXM && !check_is_matrix(&job->b, "b", error))) {
+        return false;
+    }
+    if (multiply_is_positional(job->semiring.multiply)) {
+        return check_positions(job, error);
+    }
+    Typing typing = job_typing(job);
+    if (type_is_complex(typing.input) && semiring_needs_order(typing.semiring)) {
+        return refuse_complex(job->operation == OP_EWISE ? "operator" : "semiring", error);
+    }
+    return check_fill(job, error);
 }
 
 static bool check_is_graph(const Job *job, Error *error) {
@@ -60,6 +143,9 @@ static bool check_is_graph(const Job *job, Error *error) {
 }
 
 bool job_check(const Job *job, Error *error) {
-    return (!operation_is_algorithm(job->operation) || check_is_graph(job, error)) &&
-           check_single_number(job, error) && check_values_read(job, error);
+    bool is_sound = operation_is_algorithm(job->operation)
+                        ? check_is_graph(job, error) && check_weights_are_real(job, error)
+                        : check_algebra(job, error);
+    return is_sound && check_single_number(job, error) && check_values_read(job, error) &&
+           check_selects(job, error);
 }

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "engine/algorithms/algorithms.h"
-#include "engine/job/linear.h"
 #include "engine/job/operand.h"
+#include "engine/job/typing.h"
 #include "engine/job/usage.h"
 #include "engine/matrix/derived.h"
 
@@ -64,8 +64,6 @@ static uint64_t to_bytes(double bytes) {
 }
 
 static void estimate_mxm(const Job *job, double entry_bytes, Demand *demand) {
-    /* A plan's item, and a presence byte, for each mask entry. */
-    const double planning_bytes = 9;
     /* A mask entry costs as much as this many steps along its rows, however short they are. */
     const double entry_effort = 8;
     Extent a = extent_of(&job->a, 0);
@@ -76,7 +74,7 @@ static void estimate_mxm(const Job *job, double entry_bytes, Demand *demand) {
         double masked = extent_of(&job->mask, 0).entries;
         demand->work = masked * fmin(per(a.entries, a.rows), per(b.entries, b.cols));
         demand->gpu_effort = demand->work + masked * entry_effort;
-        demand->scratch_bytes = to_bytes(masked * (planning_bytes + (kept ? 2 * entry_bytes : 0)));
+        demand->scratch_bytes = to_bytes(kept ? masked * 2 * entry_bytes : 0);
     } else if (!operand_is_vector(&job->a) && !operand_is_vector(&job->b)) {
         demand->work = a.entries * drawn_row_length(job, b);
         double results = kept ? fmin(demand->work, a.rows * b.cols) : a.rows;
@@ -96,7 +94,7 @@ static double cache_penalty(double x_bytes) {
     return fmin(sqrt(fmax(x_bytes / cached_bytes, 1)), greatest_penalty);
 }
 
-static void estimate_spmv(const Job *job, Extent a, Extent x, Demand *demand) {
+static void estimate_spmv(const Job *job, Extent a, Extent x, Type type, Demand *demand) {
     Multiply multiply = job->semiring.multiply;
     bool pushed = spmv_pushes((uint64_t)x.entries, (uint32_t)a.cols);
     demand->work = pushed ? x.entries * per(a.entries, a.cols) : a.entries;
@@ -105,19 +103,19 @@ static void estimate_spmv(const Job *job, Extent a, Extent x, Demand *demand) {
         demand->workload = WORKLOAD_DEGREES;
         demand->cpu_effort = fmin(a.rows, a.entries);
     } else if (!pushed) {
-        double x_bytes = a.cols * (double)type_size(linear_type(job));
+        double x_bytes = a.cols * (double)type_size(type);
         demand->cpu_effort = demand->work * cache_penalty(x_bytes);
     }
 }
 
-static void estimate_linear(const Job *job, Demand *demand) {
-    double entry_bytes = (double)(sizeof(uint32_t) + type_size(linear_type(job)));
+static void estimate_linear(const Job *job, const Typing *typing, Demand *demand) {
+    double entry_bytes = (double)(sizeof(uint32_t) + type_size(typing->output));
     Extent a = extent_of(&job->a, 0);
     Extent b = extent_of(&job->b, a.cols);
     if (job->operation == OP_MXM) {
         estimate_mxm(job, entry_bytes, demand);
     } else if (job->operation == OP_SPMV) {
-        estimate_spmv(job, a, b, demand);
+        estimate_spmv(job, a, b, typing->input, demand);
         demand->scratch_bytes = to_bytes(fmin(a.rows, a.entries) * entry_bytes);
     } else {
         demand->work = a.entries + b.entries;
@@ -125,16 +123,54 @@ static void estimate_linear(const Job *job, Demand *demand) {
     }
 }
 
+/* The question that the product will put to the registry. */
+static KernelQuery query_for(const Job *job, const Typing *typing) {
+    const Matrix *a = job->a.graph->matrix;
+    Extent left = extent_of(&job->a, 0);
+    double x_entries = extent_of(&job->b, left.cols).entries;
+    KernelQuery query = {
+        .operation = KERNEL_MXM_ROWS,
+        .signature = signature_of(typing->semiring, typing->input),
+        .format = FORMAT_SPARSE,
+        .entries = a->entries,
+        .deterministic = job->deterministic,
+    };
+    if (job->operation == OP_MXM && job->mask.kind != OPERAND_NONE && !job->mask.complement) {
+        query.operation = KERNEL_MXM_DOT;
+        query.mask_entries = (uint64_t)extent_of(&job->mask, 0).entries;
+    } else if (job->operation == OP_SPMV &&
+               !spmv_pushes((uint64_t)x_entries, (uint32_t)left.cols)) {
+        query.operation = KERNEL_SPMV;
+        query.format = format_is_dense(a->format) ? a->format : FORMAT_SPARSE;
+        query.x_is_full = x_entries >= left.cols;
+    }
+    return query;
+}
+
+static KernelChoice ask(const Device *device, KernelQuery query) {
+    query.budget = device->budget;
+    return registry_find(&device->backend->registry, &query);
+}
+
+static void ask_kernels(const Engine *engine, const Job *job, const Typing *typing,
+                        Demand *demand) {
+    KernelQuery query = query_for(job, typing);
+    KernelChoice on_host = ask(&engine->host, query);
+    KernelChoice on_device = engine->device_count > 0 ? ask(&engine->devices[0], query) : on_host;
+    demand->cpu_effort *= on_host.kernel ? on_host.cost : 1;
+    demand->gpu_effort *= on_device.kernel ? on_device.cost : 1;
+    demand->gpu_declines = on_device.kernel ? NULL : on_device.why_not;
+    demand->scratch_bytes += max_u64(on_host.scratch_bytes, on_device.scratch_bytes);
+}
+
 static bool reads_values_of(const Job *job, const Graph *graph, bool algorithm_reads_values) {
-    bool reads_all = job->operation == OP_COPY || job->is_union;
     bool is_algorithm = operation_is_algorithm(job->operation);
     const struct {
         const Operand *operand;
         bool read;
     } uses[] = {
-        {&job->a, is_algorithm ? algorithm_reads_values
-                               : reads_all || multiply_reads_first(job->semiring.multiply)},
-        {&job->b, reads_all || multiply_reads_second(job->semiring.multiply)},
+        {&job->a, is_algorithm ? algorithm_reads_values : job_reads_values(job, &job->a)},
+        {&job->b, job_reads_values(job, &job->b)},
         {&job->mask, !job->mask.structural},
         {&job->algorithm.personalization, true},
     };
@@ -211,16 +247,21 @@ Demand job_demand(const Engine *engine, const Job *job) {
         .deterministic = job->deterministic,
     };
     AlgorithmCost cost = {0};
+    Typing typing = {0};
     if (operation_is_algorithm(job->operation)) {
         cost = algorithm_cost(job);
         demand.work = cost.work;
         demand.steps = fmax(cost.steps, 1);
         demand.scratch_bytes = cost.scratch_bytes;
     } else {
-        estimate_linear(job, &demand);
+        typing = job_typing(job);
+        estimate_linear(job, &typing, &demand);
     }
     demand.gpu_effort = demand.gpu_effort > 0 ? demand.gpu_effort : demand.work;
     demand.cpu_effort = demand.cpu_effort > 0 ? demand.cpu_effort : demand.gpu_effort;
+    if (operation_is_product(job->operation) && !operand_is_vector(&job->a)) {
+        ask_kernels(engine, job, &typing, &demand);
+    }
 
     Graph *inputs[MAX_JOB_INPUTS];
     int count = job_inputs(job, inputs);

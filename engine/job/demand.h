@@ -20,6 +20,7 @@ typedef struct {
     double exchanged_bytes; /* In each step, by each device, if it runs on several. */
     double uses; /* Of its main graph since that was last rehearsed, this job included. */
 
+    const char *gpu_declines; /* NULL, or why the devices have no kernel for it. */
     Workload workload;
     Sharding sharding;
     bool shards_for_speed; /* Otherwise only in order to fit. */

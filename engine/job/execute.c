@@ -47,8 +47,11 @@ static void report_kernels(const Run *run, Outcome *outcome) {
 }
 
 static bool compute(Run *run, const Job *job, Result *result) {
+    if (operation_is_product(job->operation)) {
+        return product_run(run, job, result) && run_wait(run);
+    }
     if (!operation_is_algorithm(job->operation)) {
-        return linear_run(run, job, result) && run_wait(run);
+        return elementwise_run(run, job, result) && run_wait(run);
     }
     run->progress_depth++;
     bool done = algorithm_run(run, job, result);

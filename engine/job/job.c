@@ -34,6 +34,15 @@ Job job_defaults(Operation operation) {
     return job;
 }
 
+bool job_reads_values(const Job *job, const Operand *operand) {
+    if (operand->kind == OPERAND_NONE) {
+        return false;
+    }
+    Multiply multiply = job->semiring.multiply;
+    return job->operation == OP_COPY || job->is_union ||
+           (operand == &job->a ? multiply_reads_first(multiply) : multiply_reads_second(multiply));
+}
+
 int job_inputs(const Job *job, Graph *inputs[MAX_JOB_INPUTS]) {
     const Operand *operands[MAX_JOB_INPUTS] = {&job->a, &job->b, &job->mask,
                                                &job->algorithm.personalization};

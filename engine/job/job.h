@@ -29,11 +29,15 @@ typedef enum { OPERATION_LIST(OPERATION_CONSTANT) OPERATION_COUNT } Operation;
 
 extern const char *const OPERATION_NAMES[OPERATION_COUNT];
 
+static inline bool operation_is_product(Operation operation) {
+    return operation == OP_MXM || operation == OP_SPMV;
+}
+
 static inline bool operation_is_algorithm(Operation operation) {
     return operation >= OP_TRIANGLES;
 }
 
-/* A vector written in a request. Each number is a bool, int64 or fp64 scalar. */
+/* A vector written in a request. Each number is a bool, int64, fp64 or fc64 scalar. */
 typedef struct {
     Scalar *values;
     size_t count;
@@ -114,6 +118,8 @@ typedef struct {
     Type type;         /* TYPE_AUTO if not given. */
     Reduce reduce;
     bool is_union;
+    bool has_fill;
+    Scalar fill[2]; /* What a union takes an absent entry of `a`, and of `b`, to be. */
     bool deterministic;
     AlgorithmOptions algorithm;
 
@@ -126,6 +132,9 @@ Job job_defaults(Operation operation);
 
 /* A selection of everything, in id order. */
 Selection selection_of_all(void);
+
+/* Whether linear algebra reads the values of `a` or `b`, and not just its pattern. */
+bool job_reads_values(const Job *job, const Operand *operand);
 
 /* The distinct stored graphs and vectors that a job reads. Returns how many. */
 enum { MAX_JOB_INPUTS = 4 };

@@ -1,10 +1,10 @@
-/* The linear algebra jobs: mxm, spmv, ewise and copy. */
+/* The linear algebra jobs. Each fills in a zeroed result, which the caller frees on failure. */
 #pragma once
 
 #include "engine/job/result.h"
 
-/* The type that the job computes in. */
-Type linear_type(const Job *job);
+/* mxm and spmv. */
+bool product_run(Run *run, const Job *job, Result *result);
 
-/* Fills in a zeroed result. On failure the caller frees what is in it. */
-bool linear_run(Run *run, const Job *job, Result *result);
+/* ewise and copy. */
+bool elementwise_run(Run *run, const Job *job, Result *result);

@@ -1,7 +1,9 @@
 /* Matching operands by id. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "engine/job/operand.h"
+#include "engine/matrix/derived.h"
 #include "engine/runtime/memory.h"
 
 bool find_vertex(Run *run, const Ids *ids, Id id, const char *field, uint32_t *index) {
@@ -11,8 +13,21 @@ bool find_vertex(Run *run, const Ids *ids, Id id, const char *field, uint32_t *i
                 field, id_quote(id).text);
 }
 
-static bool sizes_disagree(const Ids *left, const Ids *right) {
-    return left->declared && right->declared && left->count != right->count;
+bool check_same_range(Run *run, const Ids *left, const Ids *right, const char *left_name,
+                      const char *right_name) {
+    if (!left->declared || !right->declared || ids_equal(left, right)) {
+        return true;
+    }
+    if (left->count != right->count) {
+        return fail(&run->error, STATUS_MISMATCH,
+                    "the shapes do not match: %s number %" PRIu32 " and %s %" PRIu32
+                    ", and files declared both sizes; check for a missing `transpose`",
+                    left_name, left->count, right_name, right->count);
+    }
+    return fail(&run->error, STATUS_MISMATCH,
+                "%s are numbered from %" PRId64 " and %s from %" PRId64
+                ", so they would meet out of step; load one again with the other's `first_id`",
+                left_name, left->first, right_name, right->first);
 }
 
 static bool share_an_id(const Ids *left, const Ids *right) {
@@ -28,35 +43,107 @@ static bool share_an_id(const Ids *left, const Ids *right) {
 
 bool check_joinable(Run *run, const Ids *left, const Ids *right, const char *left_name,
                     const char *right_name) {
-    if (sizes_disagree(left, right)) {
-        return fail(&run->error, STATUS_MISMATCH,
-                    "the shapes do not match: %s number %" PRIu32 " and %s %" PRIu32
-                    "; check for a missing `transpose`",
-                    left_name, left->count, right_name, right->count);
+    return check_same_range(run, left, right, left_name, right_name) &&
+           (share_an_id(left, right) ||
+            fail(&run->error, STATUS_MISMATCH,
+                 "%s and %s share no id; check for a missing `transpose`", left_name, right_name));
+}
+
+typedef struct {
+    const Ids *from;
+    const Ids *to;
+} Alignment;
+
+static bool build_alignment(Run *run, Matrix *anchor, const void *argument, Derived *derived) {
+    (void)anchor;
+    const Alignment *alignment = argument;
+    uint32_t count = alignment->from->count;
+    SCOPED_MEMORY uint32_t *indices = ids_map(run, alignment->from, alignment->to);
+    for (uint32_t i = 0; indices && i < count; i++) {
+        derived->numbers[0] += indices[i] == NO_INDEX;
     }
-    return share_an_id(left, right) ||
-           fail(&run->error, STATUS_MISMATCH,
-                "%s and %s share no id; check for a missing `transpose`", left_name, right_name);
+    derived->parts[0] = indices ? buffer_from_host(run, indices, count, sizeof *indices) : NULL;
+    return derived->parts[0] != NULL;
+}
+
+static bool is_lasting(Alignment alignment) {
+    return ids_serial(alignment.from) != 0 && ids_serial(alignment.to) != 0;
+}
+
+/* Its part is each id's index in the other set, and its number counts those that have none. */
+static const Derived *derive_alignment(Run *run, Alignment alignment) {
+    DerivedKey key = {"alignment", {ids_serial(alignment.to)}};
+    return derive(run, alignment.from->anchor, key, build_alignment, &alignment);
 }
 
 static Buffer *map_between(Run *run, const Ids *from, const Ids *to) {
-    SCOPED_MEMORY uint32_t *indices = ids_map(run, from, to);
-    return indices ? buffer_from_host(run, indices, from->count, sizeof *indices) : NULL;
+    Alignment alignment = {from, to};
+    if (is_lasting(alignment)) {
+        const Derived *cached = derive_alignment(run, alignment);
+        return cached ? buffer_retain(cached->parts[0]) : NULL;
+    }
+    Derived once = {0};
+    return build_alignment(run, NULL, &alignment, &once) ? once.parts[0] : NULL;
 }
 
-/* Leaves *map NULL where the ids already agree. */
-static bool map_side(Run *run, const Ids *from, const Ids *to, const char *field, Buffer **map) {
-    if (!from || ids_equal(from, to)) {
+Ids *aligned_union(Run *run, Ids *a, Ids *b) {
+    Ids *larger = a->count >= b->count ? a : b;
+    Alignment alignment = {larger == a ? b : a, larger};
+    if (ids_equal(a, b) || !is_lasting(alignment) ||
+        (a->kind == IDS_TEXT) != (b->kind == IDS_TEXT)) {
+        return ids_union(run, a, b);
+    }
+    const Derived *cached = derive_alignment(run, alignment);
+    if (!cached) {
+        return NULL;
+    }
+    return cached->numbers[0] == 0 ? ids_retain(larger) : ids_union(run, a, b);
+}
+
+static bool moves(Alignment side) {
+    return side.from && !ids_equal(side.from, side.to);
+}
+
+typedef struct {
+    Alignment rows; /* A vector's has no ids. */
+    Alignment cols;
+} Move;
+
+static bool build_moved(Run *run, Matrix *source, const void *argument, Derived *derived) {
+    const Move *move = argument;
+    SCOPED_BUFFER *row_map =
+        moves(move->rows) ? map_between(run, move->rows.from, move->rows.to) : NULL;
+    SCOPED_BUFFER *col_map =
+        moves(move->cols) ? map_between(run, move->cols.from, move->cols.to) : NULL;
+    Relabel relabel = {move->rows.to ? move->rows.to->count : 1, move->cols.to->count, row_map,
+                       col_map};
+    derived->matrix = failed(&run->error) ? NULL : matrix_relabel(run, source, &relabel);
+    return derived->matrix != NULL;
+}
+
+static Matrix *move_to_ids(Run *run, Labelled source, const Ids *row_ids, const Ids *col_ids) {
+    Move move = {{source.row_ids, row_ids}, {source.col_ids, col_ids}};
+    if (!source.matrix || (!moves(move.rows) && !moves(move.cols))) {
+        return matrix_retain(source.matrix);
+    }
+    if ((!moves(move.rows) || is_lasting(move.rows)) &&
+        (!moves(move.cols) || is_lasting(move.cols))) {
+        DerivedKey key = {"aligned",
+                          {ids_serial(source.row_ids), ids_serial(row_ids),
+                           ids_serial(source.col_ids), ids_serial(col_ids)}};
+        return derive_structure(run, source.matrix, key, build_moved, &move);
+    }
+    Derived once = {0};
+    return build_moved(run, source.matrix, &move, &once) ? once.matrix : NULL;
+}
+
+static bool check_side(Run *run, const Ids *from, const Ids *to, const char *field) {
+    if (!moves((Alignment){from, to})) {
         return true;
     }
-    if (sizes_disagree(from, to)) {
-        return fail(&run->error, STATUS_MISMATCH,
-                    "the shapes do not match: `%s` has a side of %" PRIu32 " where %" PRIu32
-                    " is needed, and files declared both sizes",
-                    field, from->count, to->count);
-    }
-    *map = map_between(run, from, to);
-    return *map != NULL;
+    char name[48];
+    (void)snprintf(name, sizeof name, "the ids of `%s`", field);
+    return check_same_range(run, from, to, name, "those that it must match");
 }
 
 /* Fails, naming an id of one of the entries that matching dropped. */
@@ -89,29 +176,16 @@ Matrix *match_by_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids, bool 
              field, source.matrix->cols, col_ids->count);
         return NULL;
     }
-    SCOPED_BUFFER *row_map = NULL;
-    SCOPED_BUFFER *col_map = NULL;
-    if (!map_side(run, source.row_ids, row_ids, field, &row_map) ||
-        !map_side(run, source.col_ids, col_ids, field, &col_map)) {
+    if (!check_side(run, source.row_ids, row_ids, field) ||
+        !check_side(run, source.col_ids, col_ids, field)) {
         return NULL;
     }
-    if (!row_map && !col_map) {
-        return matrix_retain(source.matrix);
-    }
-    Relabel relabel = {row_ids ? row_ids->count : 1, col_ids->count, row_map, col_map};
-    SCOPED_MATRIX *matched = matrix_relabel(run, source.matrix, &relabel);
+    SCOPED_MATRIX *matched = move_to_ids(run, source, row_ids, col_ids);
     if (matched && strict && matched->entries < source.matrix->entries) {
         name_stray_id(run, source, row_ids, col_ids, field);
         return NULL;
     }
     return matrix_retain(matched);
-}
-
-static Matrix *move_to_ids(Run *run, Labelled source, const Ids *row_ids, const Ids *col_ids) {
-    SCOPED_BUFFER *row_map = source.matrix ? map_between(run, source.row_ids, row_ids) : NULL;
-    SCOPED_BUFFER *col_map = row_map ? map_between(run, source.col_ids, col_ids) : NULL;
-    Relabel relabel = {row_ids->count, col_ids->count, row_map, col_map};
-    return col_map ? matrix_relabel(run, source.matrix, &relabel) : NULL;
 }
 
 Matrix *select_by_id(Run *run, Labelled source, Select select) {

@@ -1,6 +1,7 @@
 #include "engine/job/operand.h"
 
 #include "engine/io/load.h"
+#include "engine/job/typing.h"
 
 bool operand_is_vector(const Operand *operand) {
     return operand->kind != OPERAND_STORED || graph_is_vector(operand->graph);
@@ -12,20 +13,6 @@ Ids *operand_row_ids(const Operand *operand) {
 
 Ids *operand_col_ids(const Operand *operand) {
     return operand->transpose ? operand->graph->row_ids : operand->graph->col_ids;
-}
-
-Type operand_type(const Operand *operand, Type matrix_type) {
-    if (operand->kind == OPERAND_STORED) {
-        return operand->graph->matrix->type;
-    }
-    Type type = matrix_type == TYPE_BOOL ? TYPE_INT64 : matrix_type;
-    bool is_number = operand->kind == OPERAND_NUMBER;
-    const Scalar *numbers = is_number ? &operand->number : operand->literal.values;
-    size_t count = is_number ? 1 : operand->literal.count;
-    for (size_t i = 0; i < count && !type_is_float(type); i++) {
-        type = scalar_fits(numbers[i], type) ? type : TYPE_FP64;
-    }
-    return type;
 }
 
 static Matrix *select_from(Run *run, Matrix *matrix, Select select, bool values_are_read) {
@@ -92,31 +79,40 @@ static bool check_vector(Run *run, const Operand *operand, const char *field) {
     return true;
 }
 
+/* Over its own ids, which are those of `*vector`. A number has none. */
+static Matrix *selected_vector(Run *run, const Operand *operand, uint32_t length, Type written,
+                               bool values_are_read, Graph **vector) {
+    if (operand->kind == OPERAND_NUMBER) {
+        SCOPED_MATRIX *constant =
+            matrix_constant(run, 1, length, scalar_cast(operand->number, written));
+        return select_from(run, constant, operand->select, values_are_read);
+    }
+    *vector = operand->kind == OPERAND_STORED ? graph_retain(operand->graph)
+                                              : literal_vector(run, &operand->literal, written);
+    return *vector ? select_from(run, (*vector)->matrix, operand->select, values_are_read) : NULL;
+}
+
+typedef struct {
+    Type written;
+    bool values_are_read;
+    bool strict;
+} Reading;
+
 static Matrix *read_vector(Run *run, const Operand *operand, const char *field, Ids *ids,
-                           Type matrix_type, bool values_are_read) {
+                           Reading reading) {
     if (!check_vector(run, operand, field)) {
         return NULL;
     }
-    Type type = operand_type(operand, matrix_type);
-    if (operand->kind == OPERAND_NUMBER) {
-        SCOPED_MATRIX *constant =
-            matrix_constant(run, 1, ids->count, scalar_cast(operand->number, type));
-        return select_from(run, constant, operand->select, values_are_read);
-    }
-    SCOPED_GRAPH *vector = operand->kind == OPERAND_STORED
-                               ? graph_retain(operand->graph)
-                               : literal_vector(run, &operand->literal, type);
-    if (!vector) {
-        return NULL;
-    }
-    SCOPED_LABELLED selected = {select_from(run, vector->matrix, operand->select, values_are_read),
-                                NULL, vector->col_ids};
-    return match_by_id(run, selected, NULL, ids, true, field);
+    SCOPED_GRAPH *vector = NULL;
+    SCOPED_LABELLED selected = {.matrix = selected_vector(run, operand, ids->count, reading.written,
+                                                          reading.values_are_read, &vector)};
+    selected.col_ids = vector ? vector->col_ids : NULL;
+    return match_by_id(run, selected, NULL, ids, reading.strict, field);
 }
 
 Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids *ids,
-                       Type matrix_type) {
-    return read_vector(run, operand, field, ids, matrix_type, true);
+                       Type written) {
+    return read_vector(run, operand, field, ids, (Reading){written, true, true});
 }
 
 static Matrix *counted_entries(Run *run, Matrix *mask, bool structural) {
@@ -131,11 +127,12 @@ static bool covers_result(Run *run, Labelled mask, Ids *row_ids, Ids *col_ids) {
         !(ids_equal(mask.row_ids, row_ids) || ids_equal(mask.col_ids, col_ids))) {
         return false;
     }
-    SCOPED_IDS *both = ids_union(run, row_ids, col_ids);
+    SCOPED_IDS *both = aligned_union(run, row_ids, col_ids);
     return both && both->count == mask.row_ids->count;
 }
 
-static Matrix *matrix_mask_pattern(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids) {
+static Matrix *matrix_mask_pattern(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids,
+                                   bool strict) {
     if (operand_is_vector(operand)) {
         fail(&run->error, STATUS_MISMATCH, "`mask` must be a graph, since the result is a matrix");
         return NULL;
@@ -143,21 +140,24 @@ static Matrix *matrix_mask_pattern(Run *run, const Operand *operand, Ids *row_id
     SCOPED_LABELLED selected = operand_selected(run, operand, !operand->structural);
     SCOPED_MATRIX *counted = counted_entries(run, selected.matrix, operand->structural);
     SCOPED_LABELLED oriented = orient(run, counted, operand);
-    bool strict = ids_equal(row_ids, col_ids) || !covers_result(run, oriented, row_ids, col_ids);
+    strict =
+        strict && (ids_equal(row_ids, col_ids) || !covers_result(run, oriented, row_ids, col_ids));
     return match_by_id(run, oriented, row_ids, col_ids, strict, "mask");
 }
 
-bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, Matrix **pattern) {
+bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, bool strict,
+                  Matrix **pattern) {
     if (operand->kind == OPERAND_NONE) {
         return true;
     }
     if (row_ids) {
-        *pattern = matrix_mask_pattern(run, operand, row_ids, col_ids);
+        *pattern = matrix_mask_pattern(run, operand, row_ids, col_ids, strict);
     } else {
         /* No text is a zero, not even the label at position 0. */
         bool structural =
             operand->structural || (operand->kind == OPERAND_STORED && operand->graph->labels);
-        SCOPED_MATRIX *vector = read_vector(run, operand, "mask", col_ids, TYPE_FP64, !structural);
+        Reading reading = {written_type(operand), !structural, strict};
+        SCOPED_MATRIX *vector = read_vector(run, operand, "mask", col_ids, reading);
         *pattern = counted_entries(run, vector, structural);
     }
     return *pattern != NULL;

@@ -25,10 +25,6 @@ bool operand_is_vector(const Operand *operand);
 Ids *operand_row_ids(const Operand *operand);
 Ids *operand_col_ids(const Operand *operand);
 
-/* The type of the operand's values. Numbers written in the request take `matrix_type` if it is a
- * float or holds them exactly, else fp64. */
-Type operand_type(const Operand *operand, Type matrix_type);
-
 /* A stored operand after `select` but before `transpose`. If its values will not be read, only its
  * pattern is touched, unless `select` compares them. `matrix` is NULL on failure. */
 Labelled operand_selected(Run *run, const Operand *operand, bool values_are_read);
@@ -37,7 +33,7 @@ Labelled operand_selected(Run *run, const Operand *operand, bool values_are_read
 Labelled operand_oriented(Run *run, const Operand *operand, bool values_are_read);
 
 /* The matrix over other ids. With `strict`, an entry that they cannot name is an error; without,
- * it is dropped. Equal ids cost nothing. */
+ * it is dropped. Equal ids cost nothing, and a stored operand is relabelled only once. */
 Matrix *match_by_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids, bool strict,
                     const char *field);
 
@@ -45,17 +41,24 @@ Matrix *match_by_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids, bool 
  * are equal, whatever their positions. */
 Matrix *select_by_id(Run *run, Labelled source, Select select);
 
-/* Fails unless two sides that an operation joins fit together. */
+/* The ids that either side has. */
+Ids *aligned_union(Run *run, Ids *a, Ids *b);
+
+/* Fails if two sides each declare a range of ids, and not the same one. */
+bool check_same_range(Run *run, const Ids *left, const Ids *right, const char *left_name,
+                      const char *right_name);
+
+/* The same, and also if they share no id. */
 bool check_joinable(Run *run, const Ids *left, const Ids *right, const char *left_name,
                     const char *right_name);
 
-/* A vector operand over exactly `ids`, selected. */
-Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids *ids,
-                       Type matrix_type);
+/* A vector operand over exactly `ids`, selected. Numbers in the request are taken as `written`. */
+Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids *ids, Type written);
 
 /* The job's mask over a result's ids; `row_ids` is NULL for a vector. The caller releases the
- * pattern, which stays NULL if there is no mask. */
-bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, Matrix **pattern);
+ * pattern, which stays NULL if there is no mask. `strict` is as for match_by_id. */
+bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, bool strict,
+                  Matrix **pattern);
 
 /* Numbers written in a request, as a vector with the ids that they name, if any. */
 Graph *literal_vector(Run *run, const Literal *literal, Type type);

@@ -93,6 +93,12 @@ static bool look_up_parents(Run *run, Matrix *parents, Entries *entries) {
 
 bool result_select(Run *run, const Result *result, const Selection *selection, Entries *entries) {
     *entries = (Entries){0};
+    bool sorts = selection->top != NO_LIMIT || selection->top_per_row != NO_LIMIT;
+    if (sorts && type_is_complex(result->whole->matrix->type)) {
+        return fail(
+            &run->error, STATUS_INVALID,
+            "complex numbers have no order, so `top`, `top_per_row` and `order` cannot rank them");
+    }
     SCOPED_MATRIX *matrix = selection->has_vertices
                                 ? keep_vertices(run, result->whole, selection->vertices)
                                 : matrix_retain(result->whole->matrix);

@@ -158,6 +158,9 @@ static Verdict judge_automatically(const Question *question, const Estimate *cpu
     if (gpu->device_count == 0) {
         return (Verdict){.why = "there is no GPU"};
     }
+    if (demand->gpu_declines) {
+        return (Verdict){.why = demand->gpu_declines};
+    }
     if (!fits(question, gpu)) {
         return (Verdict){.why = "the job does not fit a GPU's budget"};
     }
@@ -190,6 +193,10 @@ static bool check_devices_can_run(const Question *question, const Estimate *gpu,
     if (gpu->device_count == 0) {
         return fail(error, STATUS_NO_DEVICE,
                     "`device` asks for a GPU and this daemon has none; use \"auto\" or \"cpu\"");
+    }
+    if (question->demand->gpu_declines) {
+        return fail(error, STATUS_NO_DEVICE, "%s; use `device` \"auto\" or \"cpu\"",
+                    question->demand->gpu_declines);
     }
     return fits(question, gpu) ||
            fail(error, STATUS_NO_MEMORY,

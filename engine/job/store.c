@@ -3,8 +3,7 @@
 #include "engine/graph/array_zeros.h"
 #include "engine/matrix/build.h"
 
-/* Integer labels become the values themselves, so that later jobs can compute with them. */
-static Matrix *spell_out_labels(Run *host, Matrix *matrix, const Ids *labels) {
+Matrix *spell_out_labels(Run *host, Matrix *matrix, const Ids *labels) {
     View view;
     SCOPED_BUFFER *buffer = buffer_create(host, matrix_slots(matrix), sizeof(int64_t));
     if (!buffer || !matrix_view(host, matrix, READ_ENTRIES, &view)) {
@@ -57,11 +56,12 @@ static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
         stored->directed = !is_undirected(job, stored);
         report_text(&stored->load, "format", "stored");
         report_text(&stored->load, "op", OPERATION_NAMES[job->operation]);
+        graph_set_fill(stored, graph_fill(whole));
         if (keeps_two_sides(job)) {
             stored->directed = true;
             report_flag(&stored->load, "bipartite", true);
         }
-        if (integer_labels) {
+        if (integer_labels && ids_equal(whole->labels, whole->col_ids)) {
             report_flag(&stored->load, LABELS_FACT, true);
         }
         if (!graph_inherit_array_zeros(host, stored, job->a.graph) ||

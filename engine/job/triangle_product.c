@@ -15,15 +15,17 @@ bool is_triangle_product(const Job *job, Type type) {
         job->a.kind != OPERAND_STORED) {
         return false;
     }
+    Multiply multiply = job->semiring.multiply;
+    if (multiply_is_positional(multiply) || multiply_is_comparison(multiply)) {
+        return false;
+    }
     const Graph *graph = job->a.graph;
     const Matrix *matrix = graph->matrix;
     bool iso = matrix_is_iso(matrix);
-    bool mask_is_pattern =
-        job->mask.structural || (iso && scalar_to_double(matrix->iso_value) != 0);
+    bool mask_is_pattern = job->mask.structural || (iso && !scalar_is_zero(matrix->iso_value));
     return matrix->symmetric && matrix->format == FORMAT_SPARSE && mask_is_pattern &&
-           (iso || job->semiring.multiply == MULTIPLY_PAIR) &&
-           is_loopless_part_of(&job->a, graph) && is_loopless_part_of(&job->b, graph) &&
-           is_loopless_part_of(&job->mask, graph);
+           (iso || multiply == MULTIPLY_PAIR) && is_loopless_part_of(&job->a, graph) &&
+           is_loopless_part_of(&job->b, graph) && is_loopless_part_of(&job->mask, graph);
 }
 
 static bool has_entry(const Operand *operand, int row, int col) {

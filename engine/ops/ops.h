@@ -3,7 +3,13 @@
  * check. Those marked "cached" keep their result with the operand (engine/matrix/derived.h). */
 #pragma once
 
+#include "engine/matrix/derived.h"
 #include "engine/runtime/backend.h"
+
+/* derive_matrix for a builder that only moves or drops entries. An iso matrix keeps the outcome
+ * with its pattern, so that every type and value shares it. */
+Matrix *derive_structure(Run *run, Matrix *matrix, DerivedKey key, DerivedBuilder *build,
+                         const void *argument);
 
 /* Cached. */
 Matrix *matrix_transpose(Run *run, Matrix *matrix);

@@ -10,9 +10,8 @@ static const Backend *backend_of(const Run *run) {
     return run->device->backend;
 }
 
-/* Iso matrices keep what is derived with their pattern, so that every type and value shares it. */
-static Matrix *derive_structure(Run *run, Matrix *matrix, DerivedKey key, DerivedBuilder *build,
-                                const void *argument) {
+Matrix *derive_structure(Run *run, Matrix *matrix, DerivedKey key, DerivedBuilder *build,
+                         const void *argument) {
     if (!matrix_is_iso(matrix)) {
         return derive_matrix(run, matrix, key, build, argument);
     }

@@ -65,6 +65,14 @@ bool engine_add_device(Engine *engine, const Backend *backend, int ordinal, uint
     return true;
 }
 
+void device_reserve(Device *device, uint64_t bytes) {
+    enum { LEAST_BYTES = 1 << 20 }; /* Smaller ones seldom make the pool grow. */
+    uint64_t used = __atomic_load_n(&device->used, __ATOMIC_RELAXED);
+    if (device->backend->reserve && bytes >= LEAST_BYTES && used + bytes <= device->budget) {
+        device->backend->reserve(device, bytes);
+    }
+}
+
 bool lane_open(Lane *lane, Device *device, bool is_urgent, Error *error) {
     *lane = (Lane){.device = device, .is_urgent = is_urgent};
     return device_is_host(device) || device->backend->open_lane(lane, error);

@@ -83,6 +83,10 @@ void engine_destroy(Engine *engine);
 bool engine_add_device(Engine *engine, const Backend *backend, int ordinal, uint64_t budget,
                        int sharers, Error *error);
 
+/* Readies this much more of a device's memory, if its budget has room, so that a job need not wait
+ * for the driver. */
+void device_reserve(Device *device, uint64_t bytes);
+
 bool lane_open(Lane *lane, Device *device, bool is_urgent, Error *error);
 void lane_close(Lane *lane);
 

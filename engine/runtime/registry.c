@@ -14,7 +14,7 @@ static bool has_generic_ring(Signature signature) {
 }
 
 KernelChoice registry_find(const Registry *registry, const KernelQuery *query) {
-    KernelChoice choice = {.why_not = "it has no kernel for these formats and types"};
+    KernelChoice choice = {.why_not = "the device has no kernel for these formats and types"};
     for (size_t i = 0; i < registry->count; i++) {
         const Kernel *kernel = &registry->kernels[i];
         bool is_compiled = kernel->has_compiled && kernel->has_compiled(query->signature);

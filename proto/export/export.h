@@ -21,7 +21,7 @@ extern const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT];
 
 typedef struct {
     ExportFormat format;
-    Scalar fill;    /* For a vector's absent entries in .npy. */
+    Scalar fill;    /* For a vector's absent entries in .npy. TYPE_AUTO for the vector's own. */
     bool verbatim;  /* CSV leaves text that looks like a formula unmarked. */
     bool records;   /* .npy and .npz list the entries with their ids. */
     bool is_stored; /* A named graph or vector, not a job's result. */

@@ -24,14 +24,6 @@ static void export_records(Text *text, const Listing *listing) {
     }
 }
 
-/* The values' own type, unless it cannot hold the fill, as integers cannot hold NaN. */
-static Type type_with_fill(Type type, Scalar fill) {
-    if (type_is_float(type) || scalar_fits(fill, type)) {
-        return type;
-    }
-    return scalar_fits(fill, TYPE_INT64) ? TYPE_INT64 : TYPE_FP64;
-}
-
 /* Inlined for each width, so that the loop is a branch-free select. */
 static inline void blend(char *restrict destination, const char *restrict values,
                          const uint8_t *present, uint64_t fill, size_t count, size_t width) {
@@ -105,7 +97,8 @@ void export_npy(Text *text, const Listing *listing, const ExportOptions *options
         add_array_header(text, item, NULL);
         add_array_cell(text, item, (Cell){.number = result->value});
     } else if (graph_is_vector(result->whole) && !options->records) {
-        export_vector(text, listing, options->fill);
+        bool has_fill = options->fill.type != TYPE_AUTO;
+        export_vector(text, listing, has_fill ? options->fill : graph_fill(result->whole));
     } else {
         export_records(text, listing);
     }

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "engine/runtime/memory.h"
-
 /* Moves bytes from the piece to `pending`, and returns whether that now has `wanted`. */
 static bool gather(ArrayReader *reader, size_t wanted, const char **bytes, size_t *count) {
     if (reader->pending_bytes < wanted) {
@@ -55,16 +53,15 @@ bool array_begin_values(Run *run, ArrayReader *reader, uint64_t file_bytes, Devi
         !check_data_bytes(reader, file_bytes - header->data_offset, &run->error)) {
         return false;
     }
-    (void)device;
-    reader->values = memory_allocate(run, header->count, type_size(reader->type));
-    return reader->values != NULL;
+    return inflow_begin(run, &reader->values, device, header->count * type_size(reader->type));
 }
 
 static bool convert(Run *run, ArrayReader *reader, const char *bytes, uint64_t first,
                     uint64_t count) {
     NpyDtype dtype = reader->header.dtype;
     NpyItems items = {dtype, bytes, dtype.size, count, first};
-    return npy_convert(run, items, reader->type, reader->values + first * type_size(reader->type));
+    return npy_convert(run, items, reader->type,
+                       reader->values.host + first * type_size(reader->type));
 }
 
 static bool convert_piece(Run *run, ArrayReader *reader, const char *bytes, size_t count) {
@@ -88,12 +85,13 @@ bool array_take_values(Run *run, ArrayReader *reader, const char *bytes, size_t 
         return check_data_bytes(reader, reader->received + count, &run->error);
     }
     if (npy_is_native(reader->header.dtype, reader->type)) {
-        memcpy(reader->values + reader->received, bytes, count);
+        memcpy(reader->values.host + reader->received, bytes, count);
     } else if (!convert_piece(run, reader, bytes, count)) {
         return false;
     }
     reader->received += count;
-    return true;
+    uint64_t whole_items = reader->received / reader->header.dtype.size;
+    return inflow_advance(run, &reader->values, whole_items * type_size(reader->type));
 }
 
 Graph *array_finish(Run *run, ArrayReader *reader) {
@@ -104,14 +102,12 @@ Graph *array_finish(Run *run, ArrayReader *reader) {
     if (!check_data_bytes(reader, reader->received, &run->error)) {
         return NULL;
     }
-    uint64_t count = reader->header.count;
-    SCOPED_BUFFER *values = buffer_adopt(run, reader->values, count, type_size(reader->type));
-    reader->values = NULL;
-    return vector_of_buffer(run, values, reader->type, count);
+    SCOPED_BUFFER *values = inflow_finish(run, &reader->values);
+    return vector_of_buffer(run, values, reader->type, reader->header.count);
 }
 
 void array_free(ArrayReader *reader) {
-    memory_free(reader->values);
+    inflow_free(&reader->values);
 }
 
 Graph *vector_of_buffer(Run *run, Buffer *values, Type type, uint64_t count) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/io/npy.h"
+#include "engine/runtime/inflow.h"
 
 /* A zeroed one is ready. Every call needs a run on the host, and fails through it. */
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
     /* The header until it is whole, and then an item that is split between two pieces. */
     char pending[NPY_MAX_HEADER_BYTES];
     size_t pending_bytes;
-    char *values;
+    Inflow values;
     uint64_t received; /* Bytes after the header. */
 } ArrayReader;
 

@@ -72,6 +72,20 @@ static bool read_semiring(const Input *input, void *target) {
 
 static const char *const MODE_NAMES[] = {[false] = "intersect", [true] = "union"};
 
+static bool read_fills(const Input *input, void *target) {
+    Job *job = target;
+    size_t count = json_array_size(input->json);
+    if (count != COUNT_OF(job->fill)) {
+        return input_reject(input, "two numbers, for an absent entry of `a` and of `b`");
+    }
+    const Scalar *fills = read_array(input, read_scalar, sizeof *fills, &count);
+    if (fills) {
+        memcpy(job->fill, fills, sizeof job->fill);
+    }
+    job->has_fill = true;
+    return fills != NULL;
+}
+
 static bool read_source(const Input *input, void *target) {
     AlgorithmOptions *options = target;
     options->has_source = true;
@@ -135,6 +149,7 @@ static const Field OPERATION_FIELDS[OPERATION_COUNT][MAX_OPERATION_FIELDS] = {
                   {"b", read_matrix_or_vector, IN_JOB(b), .required = true},
                   {"mode", read_either, IN_JOB(is_union), CHOICES(MODE_NAMES)},
                   {"operator", read_choice, IN_JOB(semiring.multiply), CHOICES(MULTIPLY_NAMES)},
+                  {"fill", read_fills, .offset = offsetof(JobRequest, job)},
                   {"mask", read_matrix_or_vector_mask, IN_JOB(mask)},
                   TYPE_FIELD},
     [OP_COPY] = {{"a", read_matrix_or_vector, IN_JOB(a), .required = true},
@@ -249,7 +264,7 @@ bool read_multiply_query(Request *request, json_t *query, JobRequest *parsed) {
     *parsed = (JobRequest){.job = job_defaults(OP_SPMV)};
     parsed->job.a.kind = OPERAND_STORED;
     parsed->job.selection.limit = 0;
-    parsed->export.fill = scalar_int64(0);
+    parsed->export.fill = scalar_zero(TYPE_AUTO);
     Input input = query_input(request, query);
     return read_object(&input, (FieldGroup[]){{FIELDS, parsed}, {0}});
 }

@@ -54,7 +54,7 @@ static const Field EXPORT_FIELDS[] = {
 };
 
 static ExportOptions export_defaults(void) {
-    return (ExportOptions){.format = EXPORT_JSON, .fill = scalar_int64(0)};
+    return (ExportOptions){.format = EXPORT_JSON, .fill = scalar_zero(TYPE_AUTO)};
 }
 
 bool read_format_query(Request *request, json_t *query, ExportOptions *options, FieldGroup more) {

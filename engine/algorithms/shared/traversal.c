@@ -1,5 +1,7 @@
 #include "engine/algorithms/shared/traversal.h"
 
+#include <math.h>
+
 #include "engine/algorithms/shared/answer.h"
 #include "engine/job/operand.h"
 #include "engine/matrix/indices.h"
@@ -85,5 +87,9 @@ bool traversal_answer(Run *run, const Question *question, const Traversal *trave
         }
     }
     result->whole = graph_wrap(run, traversal->rows, row_ids, question->ids);
+    if (result->whole) {
+        bool has_infinity = type_is_float(traversal->rows->type);
+        graph_set_fill(result->whole, has_infinity ? scalar_fp64(INFINITY) : scalar_int64(-1));
+    }
     return result->whole != NULL;
 }

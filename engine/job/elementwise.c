@@ -1,0 +1,168 @@
+/* The jobs ewise and copy. */
+#include "engine/job/linear.h"
+#include "engine/job/operand.h"
+#include "engine/job/overflow.h"
+
+static bool has_own_ids(const Operand *operand) {
+    return operand->kind == OPERAND_STORED ? operand->graph->col_ids != NULL
+                                           : operand->literal.ids != NULL;
+}
+
+/* Leaves *ids NULL for a number, or an array that is matched by position. */
+static bool own_vector_ids(Run *run, const Operand *operand, Ids **ids) {
+    if (operand->kind == OPERAND_STORED) {
+        *ids = ids_retain(operand->graph->col_ids);
+    } else if (operand->kind == OPERAND_LITERAL && operand->literal.ids) {
+        *ids = ids_from_list(run, (IdList){operand->literal.ids, operand->literal.count});
+        return *ids != NULL;
+    }
+    return true;
+}
+
+static bool has_two_kinds(const Operand *operand) {
+    return operand->kind == OPERAND_STORED && graph_is_bipartite(operand->graph);
+}
+
+static Ids *joined_ids(Run *run, const Job *job, Ids *left, Ids *right, const char *left_name,
+                       const char *right_name) {
+    /* Only between two kinds of vertices do ids with nothing in common hint at a mistake. */
+    bool must_meet = !job->is_union && (has_two_kinds(&job->a) || has_two_kinds(&job->b));
+    bool fit = must_meet ? check_joinable(run, left, right, left_name, right_name)
+                         : check_same_range(run, left, right, left_name, right_name);
+    return fit ? aligned_union(run, left, right) : NULL;
+}
+
+/* Arrays with no ids of their own are numbered from 0, as they are exported. */
+static Ids *positional_ids(Run *run, const Job *job) {
+    const Operand *array = job->a.kind == OPERAND_NUMBER ? &job->b : &job->a;
+    if (array->kind == OPERAND_STORED || array->kind == OPERAND_LITERAL) {
+        uint64_t length =
+            array->kind == OPERAND_STORED ? array->graph->matrix->cols : array->literal.count;
+        return ids_range(run, 0, (uint32_t)length, false);
+    }
+    fail(&run->error, STATUS_INVALID, "a number alone has no vertices; name a vector or a graph");
+    return NULL;
+}
+
+static Ids *vector_result_ids(Run *run, const Job *job) {
+    SCOPED_IDS *left = NULL;
+    SCOPED_IDS *right = NULL;
+    if (!own_vector_ids(run, &job->a, &left) || !own_vector_ids(run, &job->b, &right)) {
+        return NULL;
+    }
+    if (left && right) {
+        return joined_ids(run, job, left, right, "the ids of `a`", "those of `b`");
+    }
+    return left || right ? ids_retain(left ? left : right) : positional_ids(run, job);
+}
+
+static bool find_result_ids(Run *run, const Job *job, Ids **row_ids, Ids **col_ids) {
+    const Operand *a = &job->a;
+    const Operand *b = job->operation == OP_COPY ? a : &job->b;
+    if (operand_is_vector(a) != operand_is_vector(b)) {
+        return fail(&run->error, STATUS_MISMATCH, "`a` and `b` must be two graphs or two vectors");
+    }
+    if (operand_is_vector(a)) {
+        *col_ids = vector_result_ids(run, job);
+        return *col_ids != NULL;
+    }
+    *row_ids = joined_ids(run, job, operand_row_ids(a), operand_row_ids(b), "the rows of `a`",
+                          "the rows of `b`");
+    if (*row_ids) {
+        *col_ids = joined_ids(run, job, operand_col_ids(a), operand_col_ids(b),
+                              "the columns of `a`", "the columns of `b`");
+    }
+    return *col_ids != NULL;
+}
+
+typedef struct {
+    const Job *job;
+    Typing typing;
+    Ids *row_ids; /* NULL for a vector. */
+    Ids *col_ids;
+    Matrix *a;
+    Matrix *b;
+    Matrix *mask;
+} Operands;
+
+static void operands_free(Operands *operands) {
+    ids_release(operands->row_ids);
+    ids_release(operands->col_ids);
+    matrix_release(operands->a);
+    matrix_release(operands->b);
+    matrix_release(operands->mask);
+}
+
+static Matrix *matched_operand(Run *run, const Operands *operands, const Operand *operand,
+                               const char *field) {
+    if (!operands->row_ids) {
+        Type written = operands->typing.written[operand == &operands->job->b];
+        return operand_vector(run, operand, field, operands->col_ids, written);
+    }
+    SCOPED_LABELLED oriented =
+        operand_oriented(run, operand, job_reads_values(operands->job, operand));
+    return match_by_id(run, oriented, operands->row_ids, operands->col_ids, false, field);
+}
+
+static bool match_operands(Run *run, Operands *operands) {
+    const Job *job = operands->job;
+    if (!find_result_ids(run, job, &operands->row_ids, &operands->col_ids)) {
+        return false;
+    }
+    /* The result's ids are only those that the operands happen to have, so a mask may know more. */
+    bool is_strict = has_two_kinds(&job->a) || has_two_kinds(&job->mask) ||
+                     !(has_own_ids(&job->a) || has_own_ids(&job->b));
+    if (!operand_mask(run, &job->mask, operands->row_ids, operands->col_ids, is_strict,
+                      &operands->mask)) {
+        return false;
+    }
+    operands->a = matched_operand(run, operands, &job->a, "a");
+    if (operands->a && job->operation == OP_EWISE) {
+        operands->b = matched_operand(run, operands, &job->b, "b");
+    }
+    return !failed(&run->error);
+}
+
+static Pairing pairing_of(const Job *job, Multiply multiply) {
+    Pairing pairing = {.multiply = multiply, .fill = {job->fill[0], job->fill[1]}};
+    pairing.fills = job->is_union && (job->has_fill || job->semiring.multiply == MULTIPLY_MINUS);
+    /* A value that is only passed through cannot wrap, so a check leaves it out. */
+    pairing.is_union = job->is_union && (pairing.fills || multiply == job->semiring.multiply);
+    return pairing;
+}
+
+static Matrix *combine(Run *run, const void *context, Semiring semiring, bool estimate) {
+    (void)estimate;
+    const Operands *operands = context;
+    const Job *job = operands->job;
+    Type type = operands->typing.input;
+    SCOPED_MATRIX *combined = job->operation == OP_COPY
+                                  ? matrix_cast(run, operands->a, type)
+                                  : matrix_pair_up(run, operands->a, operands->b,
+                                                   pairing_of(job, semiring.multiply), type);
+    return matrix_mask(run, combined, (Mask){operands->mask, job->mask.complement});
+}
+
+bool elementwise_run(Run *run, const Job *job, Result *result) {
+    CLEANUP(operands_free) Operands operands = {.job = job, .typing = job_typing(job)};
+    Semiring semiring = operands.typing.semiring;
+    OverflowRisk risk;
+    if (!match_operands(run, &operands) || !overflow_risk(run, job, &operands.typing, &risk)) {
+        return false;
+    }
+    SCOPED_MATRIX *combined = combine(run, &operands, semiring, false);
+    if (!overflow_check(run, risk, semiring, combine, &operands, combined)) {
+        return false;
+    }
+    /* What is made of arrays is an array, so that it still fits any graph of its length. */
+    bool has_ids = has_own_ids(&job->a) || has_own_ids(&job->b);
+    result->whole = graph_wrap(run, combined, operands.row_ids, has_ids ? operands.col_ids : NULL);
+    if (!result->whole) {
+        return false;
+    }
+    graph_set_fill(result->whole, typing_fill(job, &operands.typing));
+    if (job->operation == OP_COPY && job->type == TYPE_AUTO && job->a.kind == OPERAND_STORED) {
+        result->whole->labels = ids_retain(job->a.graph->labels);
+    }
+    return true;
+}

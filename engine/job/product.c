@@ -1,0 +1,161 @@
+/* The jobs mxm and spmv. */
+#include "engine/algebra/arithmetic.h"
+#include "engine/job/linear.h"
+#include "engine/job/operand.h"
+#include "engine/job/overflow.h"
+#include "engine/job/triangle_product.h"
+#include "engine/job/usage.h"
+#include "engine/ranks/sharded.h"
+
+typedef struct {
+    const Job *job;
+    Typing typing;
+    Matrix *a;
+    Matrix *b; /* Or x. */
+    Matrix *mask;
+    bool goes_straight_out; /* Nothing more is done with the product. */
+} Operands;
+
+static void operands_free(Operands *operands) {
+    matrix_release(operands->a);
+    matrix_release(operands->b);
+    matrix_release(operands->mask);
+}
+
+/* B over A's column ids, and still not transposed: a masked product wants it that way. */
+static Matrix *right_operand(Run *run, const Job *job) {
+    const Operand *b = &job->b;
+    Ids *inner = operand_col_ids(&job->a);
+    if (!check_joinable(run, inner, operand_row_ids(b), "the columns of `a`", "the rows of `b`")) {
+        return NULL;
+    }
+    SCOPED_LABELLED selected = operand_selected(run, b, job_reads_values(job, b));
+    return match_by_id(run, selected, b->transpose ? selected.row_ids : inner,
+                       b->transpose ? inner : selected.col_ids, false, "b");
+}
+
+static bool match_for_mxm(Run *run, Operands *operands) {
+    const Job *job = operands->job;
+    operands->b = right_operand(run, job);
+    if (operands->b && operand_mask(run, &job->mask, operand_row_ids(&job->a),
+                                    operand_col_ids(&job->b), true, &operands->mask)) {
+        operands->a = operand_oriented(run, &job->a, job_reads_values(job, &job->a)).matrix;
+    }
+    return operands->a != NULL;
+}
+
+static bool match_for_spmv(Run *run, Operands *operands) {
+    const Job *job = operands->job;
+    const Operand *a = &job->a;
+    operands->b =
+        operand_vector(run, &job->b, "x", operand_col_ids(a), operands->typing.written[1]);
+    if (operands->b &&
+        operand_mask(run, &job->mask, NULL, operand_row_ids(a), true, &operands->mask)) {
+        operands->a = operand_selected(staging_run(run), a, job_reads_values(job, a)).matrix;
+    }
+    return operands->a != NULL;
+}
+
+static Matrix *multiply_matrices(Run *run, const void *context, Semiring semiring, bool estimate) {
+    const Operands *operands = context;
+    const Job *job = operands->job;
+    MxmOptions options = {
+        .semiring = semiring,
+        .type = operands->typing.input,
+        .mask = {operands->mask, job->mask.complement},
+        .reduce = job->reduce,
+        .transpose_b = job->b.transpose,
+        .estimate = estimate,
+    };
+    return sharded_mxm(run, operands->a, operands->b, &options);
+}
+
+static Matrix *multiply_vector(Run *run, const void *context, Semiring semiring, bool estimate) {
+    const Operands *operands = context;
+    const Job *job = operands->job;
+    SpmvOptions options = {
+        .semiring = semiring,
+        .type = operands->typing.input,
+        .mask = {operands->mask, job->mask.complement},
+        .transpose_a = job->a.transpose,
+        .deterministic = job->deterministic,
+        .reused = usage_plans_now(run, job->a.graph),
+        .estimate = estimate,
+        .count_later = operands->goes_straight_out,
+    };
+    SCOPED_MATRIX *y = sharded_spmv(run, operands->a, operands->b, &options);
+    return job->reduce == REDUCE_SCALAR ? matrix_reduce_to_matrix(run, y, semiring.monoid)
+                                        : matrix_retain(y);
+}
+
+/* The ids that a positional multiply counts along. */
+static Ids *ids_at_positions(const Job *job) {
+    int reads = multiply_traits(job->semiring.multiply).reads;
+    return reads == READS_I ? operand_row_ids(&job->a)
+                            : operand_col_ids(reads == READS_K ? &job->a : &job->b);
+}
+
+static bool give_sum(Run *run, const Operands *operands, Matrix *product, Result *result) {
+    const Typing *typing = &operands->typing;
+    result->has_value = true;
+    if (!matrix_reduce(run, product, typing->semiring.monoid, &result->value)) {
+        return false;
+    }
+    if (typing->gives_ids && product->entries == 0) {
+        result->value = scalar_empty_sum(typing->semiring.monoid, TYPE_INT64);
+    } else if (typing->gives_ids) {
+        uint32_t position = (uint32_t)result->value.as.int32;
+        result->value = scalar_int64(ids_get(ids_at_positions(operands->job), position).integer);
+    }
+    return true;
+}
+
+static bool give_whole(Run *run, const Operands *operands, Matrix *product, Result *result) {
+    const Job *job = operands->job;
+    Ids *row_ids = operand_row_ids(&job->a);
+    bool is_matrix = job->operation == OP_MXM && job->reduce == REDUCE_NONE;
+    result->whole = is_matrix ? graph_wrap(run, product, row_ids, operand_col_ids(&job->b))
+                              : graph_wrap(run, product, NULL, row_ids);
+    if (!result->whole) {
+        return false;
+    }
+    graph_set_fill(result->whole, typing_fill(job, &operands->typing));
+    result->whole->labels = operands->typing.gives_ids ? ids_retain(ids_at_positions(job)) : NULL;
+    return true;
+}
+
+static bool check_ids_can_be_given(Run *run, const Job *job) {
+    return job->reduce != REDUCE_SCALAR || ids_at_positions(job)->kind != IDS_TEXT ||
+           fail(&run->error, STATUS_INVALID,
+                "`reduce` gives a number, and these ids are text; give \"type\": \"int64\" for a "
+                "position in id order");
+}
+
+bool product_run(Run *run, const Job *job, Result *result) {
+    CLEANUP(operands_free) Operands operands = {.job = job, .typing = job_typing(job)};
+    const Typing *typing = &operands.typing;
+    OverflowRisk risk;
+    if ((typing->gives_ids && !check_ids_can_be_given(run, job)) ||
+        !overflow_risk(run, job, typing, &risk)) {
+        return false;
+    }
+    bool is_safe = !risk.in_terms && !risk.in_sums;
+    if (is_safe && is_triangle_product(job, typing->input)) {
+        result->has_value = true;
+        return triangle_product_sum(run, job, typing->input, &result->value);
+    }
+    bool is_mxm = job->operation == OP_MXM;
+    if (!(is_mxm ? match_for_mxm(run, &operands) : match_for_spmv(run, &operands))) {
+        return false;
+    }
+    operands.goes_straight_out = is_safe && job->reduce == REDUCE_NONE && !run->rank &&
+                                 !multiply_is_positional(typing->semiring.multiply);
+    Evaluate *multiply = is_mxm ? multiply_matrices : multiply_vector;
+    SCOPED_MATRIX *product = multiply(run, &operands, typing->semiring, false);
+    if (!overflow_check(run, risk, typing->semiring, multiply, &operands, product) ||
+        !matrix_replace(&product, matrix_cast(run, product, typing->output))) {
+        return false;
+    }
+    return job->reduce == REDUCE_SCALAR ? give_sum(run, &operands, product, result)
+                                        : give_whole(run, &operands, product, result);
+}
