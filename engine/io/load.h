@@ -91,7 +91,7 @@ typedef struct {
 /* May fail before it has read everything. */
 Graph *graph_load(Run *run, ByteSource source, const LoadOptions *options);
 
-/* An edge written in a request. The weight is a bool, int64 or fp64 scalar. */
+/* An edge written in a request. The weight is a bool, int64, fp64 or fc64 scalar. */
 typedef struct {
     Id from;
     Id to;

@@ -214,7 +214,7 @@ static bool changes_are_mirrored(const Patch *patch) {
             bsearch(&(Change){.row = change->col, .col = change->row}, patch->changes, patch->count,
                     sizeof *mirror, compare_entries);
         if (!mirror || mirror->adds != change->adds ||
-            mirror->value.as.int64 != change->value.as.int64) {
+            !scalar_same_bits(mirror->value, change->value)) {
             return false;
         }
     }
@@ -264,7 +264,7 @@ static void copy_stretch(const Patch *patch, uint64_t begin, uint64_t end, uint3
 static bool needs_values(const Patch *patch) {
     for (size_t i = 0; i < patch->count; i++) {
         const Change *change = &patch->changes[i];
-        if (change->adds && change->value.as.int64 != patch->old.iso_value.as.int64) {
+        if (change->adds && !scalar_same_bits(change->value, patch->old.iso_value)) {
             return true;
         }
     }

@@ -4,6 +4,9 @@
 
 #include "engine/graph/graph.h"
 
+/* Refuses a graph of a type that the file cannot hold. The next two need one that passes. */
+bool snapshot_can_hold(const Graph *graph, Error *error);
+
 /* The size of the file that snapshot_write makes. */
 uint64_t snapshot_bytes(const Graph *graph);
 

@@ -188,8 +188,9 @@ static bool place_buckets(Build *build) {
 }
 
 static bool same_value(Scalar a, Scalar b) {
-    return memcmp(&a.as, &b.as, type_size(a.type)) == 0 ||
-           (type_is_float(a.type) && scalar_to_double(a) == scalar_to_double(b));
+    return scalar_same_bits(a, b) ||
+           (type_is_inexact(a.type) && scalar_to_double(a) == scalar_to_double(b) &&
+            scalar_imaginary(a) == scalar_imaginary(b));
 }
 
 static bool sum_overflows(Scalar a, Scalar b) {

@@ -29,7 +29,7 @@ static void drop_component(Matrix *matrix, Component component) {
 /* Compares bits, so that NaN equals itself and -0 is kept apart from 0. */
 static bool all_equal(const View *view, uint64_t begin, uint64_t end, Scalar value) {
     for (uint64_t slot = begin; slot < end; slot++) {
-        if (view_present(view, slot) && view_value(view, slot).as.int64 != value.as.int64) {
+        if (view_present(view, slot) && !scalar_same_bits(view_value(view, slot), value)) {
             return false;
         }
     }

@@ -19,15 +19,10 @@ Item column_item(const Listing *listing, const Column *column) {
 }
 
 void add_dtype(Text *text, Item item) {
-    static const char *const DTYPES[TYPE_COUNT] = {[TYPE_BOOL] = "|b1",
-                                                   [TYPE_INT32] = "<i4",
-                                                   [TYPE_INT64] = "<i8",
-                                                   [TYPE_FP32] = "<f4",
-                                                   [TYPE_FP64] = "<f8"};
     if (item.is_text) {
         text_format(text, "'|S%zu'", item.width);
     } else {
-        text_format(text, "'%s'", DTYPES[item.type]);
+        text_format(text, "'%s'", type_numpy_name(item.type));
     }
 }
 

@@ -70,6 +70,15 @@ static bool needs_marked_header(const Listing *listing) {
     return false;
 }
 
+/* Complex values take two columns. */
+static void add_value_name(Text *text, const char *name, Type type, char delimiter) {
+    if (type_is_complex(type)) {
+        text_format(text, "%s_re%c%s_im", name, delimiter, name);
+    } else {
+        text_add(text, name);
+    }
+}
+
 /* A graph's columns are named so that the file loads again as it is. Returns their number. */
 static int add_header(Text *text, const Listing *listing, const ExportOptions *options) {
     const Graph *whole = listing->result->whole;
@@ -78,8 +87,12 @@ static int add_header(Text *text, const Listing *listing, const ExportOptions *o
     int count = is_graph && is_unweighted(whole) ? 2 : listing->column_count;
     bool is_marked = !options->verbatim && needs_marked_header(listing);
     for (int i = 0; i < count; i++) {
-        text_format(text, is_marked && i == 0 ? "\"%s\"" : "%s",
-                    is_graph ? GRAPH_NAMES[i] : listing->columns[i].name);
+        const char *name = is_graph ? GRAPH_NAMES[i] : listing->columns[i].name;
+        if (listing->columns[i].kind == COLUMN_VALUE) {
+            add_value_name(text, name, whole->matrix->type, delimiter_of(options));
+        } else {
+            text_format(text, is_marked && i == 0 ? "\"%s\"" : "%s", name);
+        }
         text_char(text, i + 1 < count ? delimiter_of(options) : '\n');
     }
     return count;
@@ -87,8 +100,9 @@ static int add_header(Text *text, const Listing *listing, const ExportOptions *o
 
 void export_csv(Text *text, const Listing *listing, const ExportOptions *options) {
     if (!listing->result->whole) {
-        text_add(text, "value\n");
-        text_number(text, listing->result->value);
+        add_value_name(text, "value", listing->result->value.type, delimiter_of(options));
+        text_char(text, '\n');
+        add_number_parts(text, listing->result->value, delimiter_of(options));
         text_char(text, '\n');
         return;
     }
@@ -99,7 +113,7 @@ void export_csv(Text *text, const Listing *listing, const ExportOptions *options
             if (cell.text) {
                 add_text_cell(text, cell, options->verbatim);
             } else {
-                text_number(text, cell.number);
+                add_number_parts(text, cell.number, delimiter_of(options));
             }
             text_char(text, i + 1 < column_count ? delimiter_of(options) : '\n');
         }

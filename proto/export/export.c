@@ -44,6 +44,16 @@ void export_listing(Text *text, const Listing *listing, const ExportOptions *opt
     EXPORTERS[options->format](text, listing, options);
 }
 
+void add_number_parts(Text *text, Scalar value, char separator) {
+    if (!type_is_complex(value.type)) {
+        text_number(text, value);
+        return;
+    }
+    text_number(text, scalar_fp64(scalar_to_double(value)));
+    text_char(text, separator);
+    text_number(text, scalar_fp64(scalar_imaginary(value)));
+}
+
 bool is_unweighted(const Graph *graph) {
     const Matrix *matrix = graph->matrix;
     return matrix->type == TYPE_BOOL && matrix_is_iso(matrix) && matrix->iso_value.as.boolean;

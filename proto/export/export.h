@@ -43,5 +43,8 @@ Exporter export_npz;
 /* The members of a job's `result`. */
 void write_result_members(Writer *writer, const Listing *listing);
 
+/* A number as text; a complex one as its two parts, with `separator` between them. */
+void add_number_parts(Text *text, Scalar value, char separator);
+
 /* Whether every entry is `true`, as in a graph with no weights. */
 bool is_unweighted(const Graph *graph);

@@ -5,12 +5,12 @@
 #include "proto/export/export.h"
 
 static const char *field_name(Type type) {
-    return type_is_float(type) ? "real" : "integer";
+    return type_is_complex(type) ? "complex" : type_is_float(type) ? "real" : "integer";
 }
 
 static void export_scalar(Text *text, Scalar value) {
     text_format(text, "%%%%MatrixMarket matrix array %s general\n1 1\n", field_name(value.type));
-    text_number(text, value);
+    add_number_parts(text, value, ' ');
     text_char(text, '\n');
 }
 
@@ -53,9 +53,10 @@ void export_mtx(Text *text, const Listing *listing, const ExportOptions *options
         add_position(text, is_vector ? cursor.col : cursor.row, is_vector ? 0 : cursor.col);
         if (!is_pattern) {
             text_char(text, ' ');
-            text_number(
-                text, has_labels ? scalar_int64((int64_t)position_of_label(whole, cursor.value) + 1)
-                                 : cursor.value);
+            Scalar value = has_labels
+                               ? scalar_int64((int64_t)position_of_label(whole, cursor.value) + 1)
+                               : cursor.value;
+            add_number_parts(text, value, ' ');
         }
         text_char(text, '\n');
     }

@@ -24,15 +24,18 @@ static void export_records(Text *text, const Listing *listing) {
     }
 }
 
-/* Inlined for each width, so that the loop is a branch-free select. */
+/* Inlined for each width, so that the loop is a branch-free select, a word at a time. */
 static inline void blend(char *restrict destination, const char *restrict values,
-                         const uint8_t *present, uint64_t fill, size_t count, size_t width) {
+                         const uint8_t *present, Scalar fill, size_t count, size_t width) {
+    const size_t step = min_u64(width, sizeof(uint64_t));
     for (size_t i = 0; i < count; i++) {
-        uint64_t value = 0;
         uint64_t keep = -(uint64_t)present[i];
-        memcpy(&value, values + i * width, width);
-        value = (value & keep) | (fill & ~keep);
-        memcpy(destination + i * width, &value, width);
+        for (size_t word = 0; word < width / step; word++) {
+            uint64_t value = 0;
+            memcpy(&value, values + i * width + word * step, step);
+            value = (value & keep) | (fill.as.words[word] & ~keep);
+            memcpy(destination + i * width + word * step, &value, step);
+        }
     }
 }
 
@@ -43,7 +46,7 @@ static void add_dense_values(Text *text, const View *view, Scalar fill) {
         text_bytes(text, view->values, view->slots * width);
         return;
     }
-    uint64_t fill_bits = (uint64_t)scalar_cast(fill, view->type).as.int64;
+    fill = scalar_cast(fill, view->type);
     for (uint64_t first = 0; first < view->slots; first += BLOCK_SLOTS) {
         size_t count = min_u64(BLOCK_SLOTS, view->slots - first);
         const char *values = (const char *)view->values + first * width;
@@ -52,11 +55,13 @@ static void add_dense_values(Text *text, const View *view, Scalar fill) {
             return;
         }
         if (width == 8) {
-            blend(end, values, view->bitmap + first, fill_bits, count, 8);
+            blend(end, values, view->bitmap + first, fill, count, 8);
         } else if (width == 4) {
-            blend(end, values, view->bitmap + first, fill_bits, count, 4);
+            blend(end, values, view->bitmap + first, fill, count, 4);
+        } else if (width == 1) {
+            blend(end, values, view->bitmap + first, fill, count, 1);
         } else {
-            blend(end, values, view->bitmap + first, fill_bits, count, 1);
+            blend(end, values, view->bitmap + first, fill, count, width);
         }
         text->length += count * width;
     }

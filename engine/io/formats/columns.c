@@ -89,6 +89,11 @@ int column_of_weights(const Record *names) {
     return column_among(names, has_letters ? "weights edgeweight w" : "weights edgeweight");
 }
 
+bool has_complex_weights(const Record *names) {
+    return column_among(names, "weightre valuere") != NO_COLUMN &&
+           column_among(names, "weightim valueim") != NO_COLUMN;
+}
+
 bool name_hints_at(Field name, Side side) {
     static const char *const WORDS[SIDE_COUNT] = {"from source src origin sender start",
                                                   "to target dst dest destination receiver end"};

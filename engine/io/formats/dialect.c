@@ -106,5 +106,5 @@ void believe_header(TextFile *file, const Record *names) {
     Field second = record_field(names, 1);
     file->head.dialect.guards_formulas = first.quoting == QUOTED && second.quoting == BARE &&
                                          field_is_among(first, "source row id") &&
-                                         field_is_among(second, "target col value");
+                                         field_is_among(second, "target col value value_re");
 }

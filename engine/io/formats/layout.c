@@ -311,6 +311,11 @@ static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout
     if (layout->has_index) {
         first.fields[0].length = 0;
     }
+    if (!given && has_complex_weights(&layout->names)) {
+        return scanner_refuse(&file->head, STATUS_INVALID,
+                              "complex weights are not read from text; export the matrix as npz "
+                              "or npy, or give `weight` as one column or none");
+    }
     layout->weight = given ? NO_COLUMN : column_of_weights(&layout->names);
     if (given && !intake_ignores_weights(file->intake) &&
         !find_column(&file->head, &layout->names, "weight", given, &layout->weight)) {

@@ -69,6 +69,9 @@ bool has_usual_ends(const Record *names, bool surely);
  * NO_COLUMN. */
 int column_of_weights(const Record *names);
 
+/* As a CSV export names their two columns. */
+bool has_complex_weights(const Record *names);
+
 /* Whether the name holds a word such as `from`, as from_account does. */
 bool name_hints_at(Field name, Side side);
 

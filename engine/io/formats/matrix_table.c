@@ -144,8 +144,7 @@ static bool parse_row(const void *format, const Intake *intake, Batch *batch, Sc
         batch_set_index(batch, SIDE_ROWS, batch->records);
         batch_set_index(batch, SIDE_COLS, col);
         batch_set_number(batch, WEIGHTS, weight);
-        batch->count +=
-            intake->options->zeros == CHOICE_YES || scalar_cast(weight, TYPE_BOOL).as.boolean;
+        batch->count += intake->options->zeros == CHOICE_YES || !scalar_is_zero(weight);
     }
     batch->records++;
     return true;

@@ -111,9 +111,10 @@ static bool apply_banner(TextFile *file, const Banner *banner) {
         intake->type = TYPE_BOOL;
     }
     if (keeps_values && banner->values == VALUES_COMPLEX) {
-        return scanner_refuse(&file->head, STATUS_INVALID,
-                              "complex values are not supported; give weight=none to load the "
-                              "pattern alone");
+        return scanner_refuse(
+            &file->head, STATUS_INVALID,
+            "complex values are not read from Matrix Market; save the matrix with "
+            "scipy.sparse.save_npz, or give weight=none to load the pattern alone");
     }
     if (intake->weighted && intake->type == TYPE_AUTO) {
         intake->type = banner->values == VALUES_INTEGER ? TYPE_INT64 : TYPE_FP64;
@@ -167,9 +168,9 @@ static bool read_sizes(TextFile *file, const Banner *banner, const Record *recor
     return true;
 }
 
-/* The weight of the entry across the diagonal, in a skew-symmetric matrix. */
+/* The weight of the entry across the diagonal, in a skew-symmetric matrix. It is real. */
 static bool negate(Scalar *weight) {
-    if (type_is_float(weight->type)) {
+    if (type_is_inexact(weight->type)) {
         *weight = scalar_cast(scalar_fp64(-scalar_to_double(*weight)), weight->type);
         return true;
     }

@@ -120,8 +120,9 @@ static void name_conflict(const Intake *intake, const Triples *shape, Id from, I
     } else {
         fail(error, status,
              "the edge %s %s %s is given more than once, with differing weights; set `duplicates` "
-             "to sum, min, max, first or last, or give weight=none",
-             id_quote(from).text, arrow, id_quote(to).text);
+             "to sum, %sfirst or last, or give weight=none",
+             id_quote(from).text, arrow, id_quote(to).text,
+             type_is_complex(shape->type) ? "" : "min, max, ");
     }
 }
 
@@ -138,6 +139,14 @@ static Matrix *build_matrix(Intake *intake, const Ids *row_ids, const Ids *col_i
                      .mirror = intake->mirrored || (!directed && !in_two_steps),
                      .duplicates = by_default ? format_rule : intake->options->duplicates,
                      .repeats_may_count = true};
+    if (type_is_complex(shape.type) &&
+        (shape.duplicates == DUPLICATES_MIN || shape.duplicates == DUPLICATES_MAX)) {
+        fail(&run->error, STATUS_INVALID,
+             "complex weights have no %s to keep of an edge's repeats; set `duplicates` to sum, "
+             "first, last or error",
+             DUPLICATES_NAMES[shape.duplicates]);
+        return NULL;
+    }
     BuildReport built = {0};
     uint64_t given = intake_entries(intake);
     SCOPED_MATRIX *matrix = build_from_batches(intake, &shape, &built);

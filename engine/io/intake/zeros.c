@@ -19,7 +19,7 @@ static uint64_t sift_zeros(Batch *batch, bool drops) {
             columns[SIDE_COLS].codes[kept] = columns[SIDE_COLS].codes[entry];
             scalar_store(weight, columns[WEIGHTS].numbers, kept);
         }
-        kept += scalar_cast(weight, TYPE_BOOL).as.boolean;
+        kept += !scalar_is_zero(weight);
     }
     uint64_t zeros = batch->count - kept;
     batch->count -= drops ? zeros : 0;

@@ -51,7 +51,8 @@ static const char *value_of(const char *dict, const char *key) {
 
 static bool refuse_dtype(const char *name, size_t length, Error *error) {
     return fail(error, STATUS_INVALID,
-                "the array's dtype \"%.*s\" is not bool, integer or float; save it as one",
+                "the array's dtype \"%.*s\" is not bool, integer, float or complex, of a usual "
+                "width; save it as one",
                 (int)min_u64(length, 20), name);
 }
 
@@ -64,6 +65,8 @@ static bool has_size(char kind, unsigned long size) {
         return size == 1 || size == 2 || size == 4 || size == 8;
     case 'f':
         return size == 2 || size == 4 || size == 8;
+    case 'c':
+        return size == 8 || size == 16;
     case 'S':
     case 'U':
         return size > 0 && size <= MAX_TEXT_WIDTH;

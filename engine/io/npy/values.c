@@ -9,6 +9,8 @@ static Type natural_type(NpyDtype dtype) {
     switch (dtype.kind) {
     case 'b':
         return TYPE_BOOL;
+    case 'c':
+        return TYPE_FC64;
     case 'f':
         return dtype.size == 8 ? TYPE_FP64 : TYPE_FP32;
     default:
@@ -19,7 +21,7 @@ static Type natural_type(NpyDtype dtype) {
 bool npy_number_type(NpyDtype dtype, Type *type, Error *error) {
     if (strchr("SUV", dtype.kind)) {
         return fail(error, STATUS_INVALID,
-                    "the array's dtype is not bool, integer or float: it holds %s",
+                    "the array's dtype is not bool, integer, float or complex: it holds %s",
                     dtype.kind == 'V' ? "records" : "text");
     }
     *type = natural_type(dtype);
@@ -27,7 +29,7 @@ bool npy_number_type(NpyDtype dtype, Type *type, Error *error) {
 }
 
 bool npy_is_native(NpyDtype dtype, Type type) {
-    return strchr("if", dtype.kind) && !dtype.big_endian && natural_type(dtype) == type &&
+    return strchr("ifc", dtype.kind) && !dtype.big_endian && natural_type(dtype) == type &&
            dtype.size == type_size(type);
 }
 
@@ -40,7 +42,7 @@ static double from_half(uint64_t bits) {
     return bits >> 15 ? -magnitude : magnitude;
 }
 
-static Scalar decode(NpyDtype dtype, const unsigned char *bytes) {
+static Scalar decode_real(NpyDtype dtype, const unsigned char *bytes) {
     uint64_t bits = 0;
     for (size_t i = 0; i < dtype.size; i++) {
         bits = bits << 8 | bytes[dtype.big_endian ? i : dtype.size - 1 - i];
@@ -61,6 +63,15 @@ static Scalar decode(NpyDtype dtype, const unsigned char *bytes) {
     Scalar real = scalar_zero(natural_type(dtype));
     real.as.int64 = (int64_t)bits;
     return real;
+}
+
+static Scalar decode(NpyDtype dtype, const unsigned char *bytes) {
+    if (dtype.kind != 'c') {
+        return decode_real(dtype, bytes);
+    }
+    NpyDtype part = {'f', dtype.big_endian, dtype.size / 2};
+    return scalar_fc64(scalar_to_double(decode_real(part, bytes)),
+                       scalar_to_double(decode_real(part, bytes + part.size)));
 }
 
 /* The usual case for indices and ids, many times faster than decoding each. Returns how many it

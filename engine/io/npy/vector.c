@@ -31,7 +31,8 @@ static Graph *vector_from_records(Stream *stream, const NpyHeader *header, Ids *
     const NpyField *value = npy_field(header, "value");
     if (!id || !value) {
         fail(&run->error, STATUS_INVALID,
-             "a vector's dtype must be bool, integer or float, or records with the fields `id` and "
+             "a vector's dtype must be bool, integer, float or complex, or records with the fields "
+             "`id` and "
              "`value`");
         return NULL;
     }

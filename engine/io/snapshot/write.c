@@ -56,6 +56,24 @@ static StoredIds describe_ids(const Graph *graph, int set) {
     };
 }
 
+/* Past the end of STORED_TYPES if it is not among them. */
+static size_t stored_type(Type type) {
+    size_t position = 0;
+    while (position < COUNT_OF(STORED_TYPES) && STORED_TYPES[position] != type) {
+        position++;
+    }
+    return position;
+}
+
+bool snapshot_can_hold(const Graph *graph, Error *error) {
+    Type type = graph->matrix->type;
+    return stored_type(type) < COUNT_OF(STORED_TYPES) ||
+           fail(error, STATUS_INVALID,
+                "values of the type %s cannot be kept in the data directory; send them with each "
+                "job, or use a daemon with no --data-dir",
+                TYPE_NAMES[type]);
+}
+
 static Header describe(const Graph *graph, const Notes *notes) {
     const Matrix *matrix = graph->matrix;
     Header header = {
@@ -64,6 +82,7 @@ static Header describe(const Graph *graph, const Notes *notes) {
                  (matrix->wide_offsets ? FLAG_WIDE_OFFSETS : 0) |
                  (matrix->symmetric ? FLAG_SYMMETRIC : 0) |
                  (matrix->loop_free ? FLAG_LOOP_FREE : 0),
+        .type = stored_type(matrix->type),
         .rows = matrix->rows,
         .cols = matrix->cols,
         .stored_rows = matrix->stored_rows,
@@ -73,9 +92,6 @@ static Header describe(const Graph *graph, const Notes *notes) {
     };
     while (STORED_FORMATS[header.format] != matrix->format) {
         header.format++;
-    }
-    while (STORED_TYPES[header.type] != matrix->type) {
-        header.type++;
     }
     if (matrix_is_iso(matrix)) {
         memcpy(&header.iso_value, &matrix->iso_value.as, type_size(matrix->type));

@@ -47,7 +47,7 @@ static NumberStatus parse_plain(const char *begin, const char *end, Type type, S
         return NUMBER_MALFORMED;
     }
     NumberStatus status =
-        type_is_float(type) ? NUMBER_MALFORMED : parse_integer(begin, end, number);
+        type_is_inexact(type) ? NUMBER_MALFORMED : parse_integer(begin, end, number);
     if (status != NUMBER_MALFORMED) {
         return status;
     }
@@ -170,10 +170,10 @@ static bool refuse_weight(Scanner *scanner, Field field, Type type, NumberStatus
                               field_quote(field).text);
     }
     if (status == NUMBER_OVERFLOW) {
-        return scanner_refuse(scanner, STATUS_BAD_FILE, "the weight %s overflows %s%s",
-                              field_quote(field).text,
-                              type == TYPE_AUTO ? "its type" : TYPE_NAMES[type],
-                              type == TYPE_FP64 ? "" : "; type=fp64 holds the most");
+        return scanner_refuse(
+            scanner, STATUS_BAD_FILE, "the weight %s overflows %s%s", field_quote(field).text,
+            type == TYPE_AUTO ? "its type" : TYPE_NAMES[type],
+            type == TYPE_FP64 || type == TYPE_FC64 ? "" : "; type=fp64 holds the most");
     }
     if (field.length == 0) {
         return scanner_refuse(scanner, STATUS_BAD_FILE,

@@ -12,7 +12,8 @@ typedef enum {
     NUMBER_AMBIGUOUS, /* It has separators, and the decimal mark is not stated. */
 } NumberStatus;
 
-/* Gives `type` if that is a float. Otherwise gives an int64 for digits alone, and else an fp64. */
+/* Gives `type` if that is a float, and an fp64 if it is complex. Otherwise gives an int64 for
+ * digits alone, and else an fp64. */
 NumberStatus number_parse(Field field, Type type, Decimal decimal, Scalar *number);
 
 /* Whether the field is a number in some spelling. */

@@ -174,7 +174,7 @@ def test_npy_files_that_are_refused(daemon, loader, name):
         (three.replace(b"(3,), }        ", b"(2000000000,),}"), "", 400, "cut off"),
         (three, f"?ids_from={name}", 422, "3 values"),
         (saved(np.eye(2)), "", 422, "one dimension"),
-        (saved(np.array([1j])), "", 422, "dtype"),
+        (saved(np.array(["one"])), "", 422, "dtype"),
         (saved(np.array([2**63], "u8")), "", 422, "does not fit int64"),
         (saved(np.array([0.5])), "?type=int32", 422, "does not fit int32"),
     ]:
