@@ -2,6 +2,7 @@
 
 import json
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +10,7 @@ import scipy.sparse
 import sparsed
 from scipy.sparse.linalg import aslinearoperator
 
-DTYPES = [bool, np.int32, np.int64, np.float32, np.float64]
+DTYPES = [bool, np.int32, np.int64, np.float32, np.float64, np.complex128]
 
 
 def whole_numbers(shape, dtype, seed):
@@ -63,6 +64,22 @@ def test_an_array_keeps_its_dtype_however_it_is_given(client):
         for form in (x, series, stored[1], stored[1].entries()):
             assert ((graph @ form).dtype, (graph @ form).tolist()) == (dtype, [x[0] - x[1]])
     assert graph.spmv(np.array([2.0, 1.0])).values.dtype == np.float64
+
+
+def test_complex_numbers_go_wherever_real_ones_do(client):
+    graph = client.from_edges("g", [("1", "2", 2j), ("2", "1", np.complex64(1 - 1j))])
+    expected = {("1", "2"): 2j, ("2", "1"): 1 - 1j}
+    assert (graph.dtype, graph.entries().to_dict()) == (np.complex128, expected)
+    in_networkx = nx.DiGraph([(*edge, {"weight": weight}) for edge, weight in expected.items()])
+    for source in (graph.entries().to_pandas(), in_networkx):
+        assert client.load("h", source, replace=True).entries().to_dict() == expected
+
+    stored = client.load_vector("v", {"1": 1j, "2": 1j})
+    for x in (1j, np.complex64(1j), [1j, 1j], {"1": 1j, "2": 1j}, stored, stored.entries()):
+        assert graph.spmv(x).to_dict() == {"1": -2, "2": 1 + 1j}
+    assert graph.spmv(1j, reduce="scalar").value == -1 + 1j
+    assert graph.spmv({"1": 1}).to_numpy(fill=3 - 4j).tolist() == [3 - 4j, 1 - 1j]
+    assert graph.patch(add=[("1", "1", 5j)]).entries().to_dict() == expected | {("1", "1"): 5j}
 
 
 def test_any_layout_of_an_array_will_do(graph, dense):

@@ -24,6 +24,8 @@ from sparsed.vector import Vector
 
 DEFAULT_URL = "http://127.0.0.1:7070"
 
+_COMPLEX = (complex, np.complexfloating)
+
 
 class Client:
     """Talks to one daemon, from any number of threads and forked processes.
@@ -171,9 +173,11 @@ class Client:
         options = {"directed": graph.is_directed(), "id_type": id_type, **options}
         if graph.is_multigraph():
             options.setdefault("duplicates", "sum")
-        if graph.number_of_edges() == 0:
-            ids = [node if id_type == "integer" else str(node) for node in graph]
-            return self.from_edges(name, [], vertices=ids, **options)
+        is_complex = weighted and any(isinstance(edge[2], _COMPLEX) for edge in edges)
+        if is_complex or graph.number_of_edges() == 0:  # CSV can hold neither.
+            ids = {node: node if id_type == "integer" else str(node) for node in graph}
+            listed = [(ids[u], ids[v], value) for u, v, value in edges]
+            return self.from_edges(name, listed, vertices=ids.values(), **options)
         isolated = [node for node, degree in graph.degree() if degree == 0]
         with self._holding_vertices(isolated, id_type) as holder, tempfile.TemporaryFile() as file:
             options = _sources.write_edges(edges, file, weighted) | {"ids_from": holder} | options

@@ -44,7 +44,7 @@ def test_no_imaginary_part_is_dropped(service, http, name, type):
 
 
 @pytest.mark.parametrize("x", [c(0, 1), {"vector": c(0, 1)}, [c(0, 1)] * 3])
-@pytest.mark.parametrize("type", ["fc64"])
+@pytest.mark.parametrize("type", [None, "fc64"])
 def test_a_job_takes_and_gives_them(service, x, type):
     job = QUICK | {"x": x, "type": type}
     result = service.result(**job)
