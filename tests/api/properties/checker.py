@@ -1,10 +1,13 @@
 """Sends jobs whose operands are Data to the daemon, and compares its answers with the oracle's."""
 
+import cmath
+import io
 import itertools
 import json
 import math
 
 import numpy as np
+import scipy.sparse
 from harness import answer
 
 from . import oracle
@@ -118,7 +121,7 @@ class Checker:
 
     def _encode(self, value):
         if isinstance(value, Literal):
-            numbers = list(value.entries.values())
+            numbers = [written(number) for number in value.entries.values()]
             if value.form == "pairs":
                 return self._pairs(value)
             return numbers if value.form == "array" else numbers[0]
@@ -130,8 +133,7 @@ class Checker:
 
     def _pairs(self, data):
         ids = [self.id_of(index) for (index,) in data.entries]
-        values = [v if math.isfinite(v) else json.dumps(v) for v in data.entries.values()]
-        return {"ids": ids, "values": values}
+        return {"ids": ids, "values": [written(value) for value in data.entries.values()]}
 
     def _put_vector(self, name, data):
         options = {"type": data.type}
@@ -149,7 +151,10 @@ class Checker:
             options["offsets"] = 64
         if self.naming != "numbered":
             options["header"] = False
-        graph = self.daemon.load(name, self._file(data), **options)
+        if data.type == "fc64":
+            graph = self.daemon.load(name, npz(data), first_id=1, **options)
+        else:
+            graph = self.daemon.load(name, self._file(data), **options)
         assert (graph["type"], graph["entries"]) == (data.type, len(data.entries)), (data, graph)
         assert data.storage in (None, graph["format"]), (data, graph)
         assert not data.entries or graph["iso"] == data.iso, (data, graph)
@@ -168,8 +173,26 @@ class Checker:
         return f"{header}{data.shape[0]} {data.shape[1]} {len(lines)}\n{''.join(lines)}"
 
 
+def npz(data):
+    matrix = scipy.sparse.coo_array(data.shape, dtype=complex)
+    if data.entries:
+        indices = tuple(zip(*data.entries, strict=True))
+        matrix = scipy.sparse.coo_array((list(data.entries.values()), indices), data.shape, complex)
+    file = io.BytesIO()
+    scipy.sparse.save_npz(file, matrix)
+    return file.getvalue()
+
+
+def written(value):
+    if isinstance(value, complex):
+        return {"re": value.real, "im": value.imag}
+    return value if math.isfinite(value) else json.dumps(value)
+
+
 def number(value, type_):
     """A value from JSON, which must be written as its type is."""
+    if type_ == "fc64":
+        return complex(float(value["re"]), float(value["im"]))
     if type_.startswith("fp"):
         assert not isinstance(value, bool), f"{value!r} is not a float"
         return float(np.float32(value)) if type_ == "fp32" else float(value)
@@ -221,5 +244,5 @@ def compare(job, got, keys, answers):
 
 
 def same(a, b, rounded):
-    both_nan = math.isnan(a) and math.isnan(b)
+    both_nan = cmath.isnan(a) and cmath.isnan(b)
     return a == b or both_nan or (rounded and math.isclose(a, b, rel_tol=1e-5))

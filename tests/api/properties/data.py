@@ -3,12 +3,28 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 TYPES = ["bool", "int32", "int64", "fp32", "fp64"]
+DTYPES = {
+    "bool": np.bool_,
+    "int32": np.int32,
+    "int64": np.int64,
+    "fp32": np.float32,
+    "fp64": np.float64,
+    "fc64": np.complex128,
+}
 FORMATS = ["sparse", "hypersparse", "bitmap", "full"]
 LOGICAL_MONOIDS = ["lor", "land", "lxor"]
 MONOIDS = ["plus", "times", "min", "max", "any", *LOGICAL_MONOIDS]
 MULTIPLIES = ["times", "plus", "minus", "min", "max", "first", "second", "pair", "land", "lor"]
+COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
+POSITIONS = [
+    f"{side}{axis}{base}" for side in ("first", "second") for axis in "ij" for base in ("", "1")
+]
 SEMIRINGS = [f"{monoid}_{multiply}" for monoid in MONOIDS for multiply in MULTIPLIES]
+# An output of another type than the input, positions, and 16-byte values with no atomic.
+WIDER_RINGS = [("lor_lt", "fp32"), ("min_secondi", "int64"), ("plus_times", "fc64")]
 MASK_KINDS = {
     "valued": {},
     "structural": {"structural": True},
@@ -57,6 +73,8 @@ def palette(type_, semiring="plus_times", side="a"):
         return [2, -1, 0]
     if type_.startswith("int"):
         return [-3, -1, 0, 1, 2, 5]
+    if type_ == "fc64":
+        return [1j, 2 - 1j, 0j, -1 + 0j, 0.5 + 3j]
     return [-2.5, -1, 0, 0.5, 1, 3]
 
 

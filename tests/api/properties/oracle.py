@@ -1,10 +1,13 @@
 """What a job must answer, computed by SuiteSparse:GraphBLAS."""
 
+import collections
+import functools
 import itertools
 
 import graphblas as gb
 
-from .data import LOGICAL_MONOIDS, TYPES, Data, Literal
+from .data import COMPARISONS, Data
+from .default_types import input_type, is_positional, operators, output_type
 
 gb.ss.config["nthreads"] = 1
 
@@ -17,18 +20,17 @@ def expected(job):
     """A list of answers. Each entry of a right result comes from one of them, and there are
     several only for the monoid `any`."""
     fields = {field: parts(job[field]) for field in ("a", "b", "x", "mask") if field in job}
-    type_ = job_type(job, [fields[field][0] for field in ("a", "b", "x") if field in fields])
+    type_ = input_type(job, [fields[field][0] for field in ("a", "b", "x") if field in fields])
     operands = {field: evaluate(*fields[field]) for field in fields}
     mask = make_mask(operands.pop("mask"), fields["mask"][1]) if "mask" in operands else None
     inputs = [value.dup(dtype=type_.upper()) for value in operands.values()]
     if job["op"] == "copy":
         results = [inputs[0].dup(mask=mask)]
     elif job["op"] == "ewise":
-        combine = inputs[0].ewise_add if job["mode"] == "union" else inputs[0].ewise_mult
-        results = [combine(inputs[1], named(gb.binary, type_, job["operator"])).new(mask=mask)]
+        results = [combined(job, type_, *inputs).new(mask=mask)]
     else:
         results = products(job, type_, *inputs, mask)
-    return [to_data(result, type_) for result in results]
+    return [to_data(result, output_type(job, type_)) for result in results]
 
 
 def parts(operand):
@@ -38,38 +40,9 @@ def parts(operand):
     return operand.get("graph") or operand["vector"], operand
 
 
-def job_type(job, operands):
-    if job.get("semiring", "").split("_")[0] in LOGICAL_MONOIDS:
-        return "bool"
-    if "type" in job:
-        return job["type"]
-    if len(operands) == 1:
-        return operands[0].type
-    a, b = operands
-    return promote(a.type, literal_type(b, a.type) if isinstance(b, Literal) else b.type)
-
-
-def literal_type(numbers, matrix_type):
-    type_ = "int64" if matrix_type == "bool" else matrix_type
-    if type_.startswith("fp"):
-        return type_
-    bound = 2 ** (int(type_[3:]) - 1)
-    fits = all(
-        value == int(value) and -bound <= value < bound for value in numbers.entries.values()
-    )
-    return type_ if fits else "fp64"
-
-
-def promote(a, b):
-    narrow, wide = sorted([a, b], key=TYPES.index)
-    if wide == "bool":
-        return "int64"
-    return "fp64" if narrow.startswith("int") and wide.startswith("fp") else wide
-
-
-def named(namespace, type_, *operators):
-    names = [ON_BOOL.get(name, name) if type_ == "bool" else name for name in operators]
-    return getattr(namespace, "_".join(names))[type_.upper()]
+def named(namespace, type_, *names):
+    name = "_".join(ON_BOOL.get(name, name) if type_ == "bool" else name for name in names)
+    return getattr(namespace.ss if is_positional(names[-1]) else namespace, name)[type_.upper()]
 
 
 def evaluate(data, options):
@@ -99,21 +72,57 @@ def make_mask(value, options):
     return ~mask if options.get("complement") else mask
 
 
+def combined(job, type_, a, b):
+    operator = named(gb.binary, type_, job["operator"])
+    if job["mode"] == "intersect":
+        return a.ewise_mult(b, operator)
+    if "fill" in job or job["operator"] == "minus":
+        fills = (gb.Scalar.from_value(fill, a.dtype) for fill in job.get("fill", [0, 0]))
+        return a.ewise_union(b, operator, *fills)
+    return a.ewise_add(b, operator)
+
+
 def products(job, type_, a, b, mask):
-    monoid, multiply = job.get("semiring", "plus_times").split("_")
+    monoid, multiply = operators(job)
     pairs = [(a, b)]
     if monoid == "any":
         # Between operands of one value each, all products are equal, so `max` gives that product.
         monoid = "max"
         pairs = list(itertools.product(split_by_value(a), split_by_value(b))) or pairs
 
-    semiring = named(gb.semiring, type_, monoid, multiply)
-    results = [semiring(left @ right).new(mask=mask) for left, right in pairs]
+    output = output_type(job, type_)
+    adder = named(gb.monoid, output, monoid)
+    if output == type_ and multiply not in COMPARISONS:
+        semiring = named(gb.semiring, type_, monoid, multiply)
+        results = [semiring(left @ right).new(mask=mask) for left, right in pairs]
+    else:
+        operator = named(gb.binary, type_, multiply)
+        results = [term_by_term(*pair, operator, adder).dup(mask=mask) for pair in pairs]
     if job.get("reduce") == "rows":
-        return [result.reduce_rowwise(semiring.monoid).new() for result in results]
+        return [result.reduce_rowwise(adder).new() for result in results]
     if job.get("reduce") == "scalar":
-        return sums(results, semiring.monoid, job)
+        return sums(results, adder, job)
     return results
+
+
+def term_by_term(a, b, operator, monoid):
+    """For a multiply whose result is cast for its monoid, which no GraphBLAS semiring does."""
+    *b_indices, b_values = (array.tolist() for array in b.to_coo())
+    b_rows = collections.defaultdict(list)
+    for inner, *col, value in zip(*b_indices, b_values, strict=True):
+        b_rows[inner].append((col, value))
+    terms = [
+        (row, *col, left, right)
+        for row, inner, left in zip(*(array.tolist() for array in a.to_coo()), strict=True)
+        for col, right in b_rows[inner]
+    ]
+    result = type(b)(monoid.type, a.nrows, *b.shape[1:])
+    if terms:
+        *indices, lefts, rights = zip(*terms, strict=True)
+        dense = functools.partial(gb.Vector.from_dense, dtype=a.dtype)
+        values = dense(lefts).ewise_mult(dense(rights), operator).new(dtype=monoid.type)
+        result.build(*indices, values.to_dense(), dup_op=monoid.binaryop)
+    return result
 
 
 def split_by_value(value):

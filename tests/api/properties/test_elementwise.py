@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from .data import (
+    COMPARISONS,
     FORMATS,
     HUGE,
     MULTIPLIES,
@@ -21,7 +22,6 @@ from .data import (
 )
 
 modes = pytest.mark.parametrize("mode", ["union", "intersect"])
-COMPARISONS = ["ge", "gt", "le", "lt", "eq", "ne"]
 
 
 @pytest.mark.parametrize("type_", TYPES)
@@ -31,6 +31,14 @@ def test_every_operator_in_every_type(check, rng, type_):
     for operator, mode in itertools.product(MULTIPLIES, ["union", "intersect"]):
         a, b = rng.choice([matrices, vectors])
         check(op="ewise", a=a, b=b, mode=mode, operator=operator, type=type_)
+
+
+@pytest.mark.parametrize("type_", TYPES)
+def test_comparisons_and_fills(check, rng, type_):
+    a, b = (matrix(rng, (7, 9), type_, density=0.6, iso=False) for _ in range(2))
+    for operator in [*COMPARISONS, "minus", "first", "max"]:
+        check(op="ewise", a=a, b=b, mode="intersect", operator=operator, type=type_)
+        check(op="ewise", a=a, b=b, mode="union", operator=operator, type=type_, fill=[1, 0])
 
 
 @modes

@@ -6,10 +6,12 @@ import math
 import pytest
 
 from .data import (
+    COMPARISONS,
     FORMATS,
     HUGE,
     MASK_KINDS,
     MONOIDS,
+    POSITIONS,
     SEMIRINGS,
     TYPES,
     Data,
@@ -47,6 +49,29 @@ def test_every_semiring_in_every_type(check, rng, semiring):
         )
         for chosen in (mask, None):
             check(op="mxm", a=a, b=b, mask=chosen, semiring=semiring, type=type_)
+
+
+@pytest.mark.parametrize("monoid", MONOIDS)
+def test_comparisons(check, rng, monoid):
+    for comparison, type_ in zip(COMPARISONS, [*TYPES, "fp32"], strict=True):
+        fields = factors(rng, 6, 7, 5, types=(type_, type_))
+        fields["semiring"] = f"{monoid}_{comparison}"
+        check(op="mxm", **fields, mask=any_mask(rng, (6, 5)))
+
+
+@pytest.mark.parametrize("position", POSITIONS)
+def test_positions(check, rng, position):
+    for reduce in [None] * 8 + ["rows", "scalar"] * 3:
+        fields = factors(rng, 6, 7, 5, f"{rng.choice(['min', 'max', 'plus'])}_{position}")
+        check(op="mxm", **fields, mask=any_mask(rng, (6, 5)), reduce=reduce, type="int64")
+
+
+@pytest.mark.parametrize("semiring", ["plus_times", "plus_minus", "times_first", "lor_ne"])
+def test_complex_values(check, rng, semiring):
+    for other in ["fc64", "fc64", *TYPES]:
+        fields = factors(rng, 6, 7, 5, semiring, ("fc64", other))
+        reduce = rng.choice([None, None, "rows", "scalar"])
+        check(op="mxm", **fields, mask=any_mask(rng, (6, 5)), reduce=reduce)
 
 
 @pytest.mark.parametrize("mask_kind", MASK_KINDS)
@@ -172,4 +197,4 @@ def test_one_graph_selected_as_every_operand(check, rng, seed):
 def test_integers_wrap_and_floats_reach_infinity(check, rng, type_, values, semirings):
     a, b = (matrix(rng, (9, 9), type_, values, iso=False, density=0.4) for _ in range(2))
     for semiring, mask in itertools.product(semirings, [None, matrix(rng, (9, 9), "bool", [True])]):
-        check(op="mxm", a=a, b=b, mask=mask, semiring=semiring)
+        check(op="mxm", a=a, b=b, mask=mask, semiring=semiring, type=type_)

@@ -10,6 +10,7 @@ import scipy.sparse
 
 from .data import (
     TYPES,
+    WIDER_RINGS,
     from_keys,
     matrix,
     operand,
@@ -28,6 +29,7 @@ HUB_DEGREE = 64
 ALGEBRAS = [
     ("plus_minus", "int32"),
     ("plus_pair", "int64"),
+    *WIDER_RINGS,
     ("plus_times", "fp32"),
     ("min_plus", "fp64"),
     ("max_first", "int64"),
@@ -41,7 +43,7 @@ ALGEBRAS = [
 algebras = pytest.mark.parametrize(
     "algebra",
     [
-        pytest.param(pair, id="-".join(pair), marks=[pytest.mark.kernels] if number < 2 else [])
+        pytest.param(pair, id="-".join(pair), marks=[pytest.mark.kernels] if number < 5 else [])
         for number, pair in enumerate(ALGEBRAS)
     ],
 )

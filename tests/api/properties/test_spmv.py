@@ -5,10 +5,12 @@ import itertools
 import pytest
 
 from .data import (
+    COMPARISONS,
     FORMATS,
     HUGE,
     MASK_KINDS,
     MONOIDS,
+    POSITIONS,
     SEMIRINGS,
     TYPES,
     Data,
@@ -31,6 +33,22 @@ def test_every_semiring_in_every_type(check, rng, semiring):
         rows, cols = rng.sample(range(2, 20), 2)
         a = any_way_round(rng, matrix(rng, (rows, cols), type_, density=0.4))
         check(op="spmv", a=a, x=vector(rng, cols, type_), semiring=semiring, type=type_)
+
+
+@pytest.mark.parametrize("monoid", MONOIDS)
+def test_comparisons(check, rng, monoid):
+    for comparison, type_ in zip(COMPARISONS, [*TYPES, "fp32"], strict=True):
+        a = any_way_round(rng, matrix(rng, (9, 12), type_, density=0.4))
+        check(op="spmv", a=a, x=vector(rng, 12, type_), semiring=f"{monoid}_{comparison}")
+
+
+@pytest.mark.parametrize("position", POSITIONS)
+def test_positions(check, rng, position):
+    for storage, transpose, density in itertools.product(FORMATS, [False, True], [0.02, 1]):
+        a = operand(matrix(rng, (9, 70), storage=storage), transpose)
+        x = vector(rng, 70, density=density)
+        semiring = f"{rng.choice(['min', 'max', 'plus'])}_{position}"
+        check(op="spmv", a=a, x=x, semiring=semiring, type=rng.choice(["int32", "int64"]))
 
 
 @pytest.mark.parametrize("transpose", [False, True])

@@ -5,10 +5,10 @@ from math import inf, nan
 import pytest
 
 from .data import (
-    LOGICAL_MONOIDS,
     MONOIDS,
     MULTIPLIES,
     TYPES,
+    WIDER_RINGS,
     any_mask,
     from_keys,
     literal,
@@ -67,6 +67,24 @@ def test_row_lengths(check, rng, type_, iso, rows):
     check.ran("spmv_scan")
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize(("semiring", "type_"), WIDER_RINGS)
+def test_rings_of_two_types_positions_and_wide_values(check, rng, semiring, type_):
+    lengths = ROW_LENGTHS["across-tiles"] + ROW_LENGTHS["warps-and-pieces"]
+    shape = len(lengths), max(lengths) + 50
+    a = from_keys(rng, shape, rows_of_lengths(rng, lengths, shape[1]), type_)
+    full, bitmap, few = (vector(rng, shape[1], type_, density=d, iso=False) for d in (1, 0.7, 1e-3))
+    fields = {"op": "spmv", "a": a, "semiring": semiring, "type": type_}
+    check(**fields, x=bitmap, mask=vector(rng, shape[0], density=0.6))
+    check(**fields, x=few)
+    check.ran("spmv_scan")
+    check.plan(a)
+    check(**fields, x=full)
+    check.ran("spmv_planned")
+    check(**fields | {"a": matrix(rng, (9, 70), type_, storage="bitmap")}, x=vector(rng, 70, type_))
+    check.ran("spmv_dense")
+
+
 def skewed_keys(rng, shape, count):
     """Positions that crowd into a few rows and a few columns, with ids in no order."""
     rows, cols = (rng.sample(range(size), size) for size in shape)
@@ -83,13 +101,11 @@ def test_the_plan_serves_every_semiring_in_every_type(check, rng, monoid, type_)
     keys = skewed_keys(rng, (70, 400), 1200)
     a = from_keys(rng, (70, 400), keys, type_, palette(type_, f"{monoid}_times"))
     check.plan(a)
-    # A logical monoid computes in bool, so a plan for other values is not the one that it needs.
-    planned = ["spmv_planned"] if type_ == "bool" or monoid not in LOGICAL_MONOIDS else []
     for multiply in MULTIPLIES:
         semiring = f"{monoid}_{multiply}"
         x = vector(rng, 400, type_, palette(type_, semiring, "b"), density=1, iso=False)
         check(op="spmv", a=a, x=x, semiring=semiring, type=type_)
-        check.ran(*planned)
+        check.ran("spmv_planned")
 
 
 @pytest.mark.parametrize("type_", ["fp32", "fp64"])
