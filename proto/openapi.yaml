@@ -1200,6 +1200,12 @@ components:
         operator:
           enum: [times, plus, minus, min, max, first, second, pair, land, lor, eq, ne, lt, le, gt, ge]
           default: times
+        fill:
+          description: In a union, what stands for an absent entry of `a` and of `b`.
+          type: array
+          items: {$ref: "#/components/schemas/Value"}
+          minItems: 2
+          maxItems: 2
         mask: {$ref: "#/components/schemas/Mask"}
         type: {$ref: "#/components/schemas/Type"}
     Copy:

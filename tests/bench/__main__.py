@@ -21,6 +21,8 @@ from tests.api.harness import Daemon
 from .bench import Bench
 from .cases import (
     algorithms,
+    alignment,
+    arrays,
     cpu,
     devices,
     files,
@@ -34,7 +36,7 @@ from .cases import (
 )
 from .rows import NotRun, describe_peers, describe_target, figure
 
-GPU_MODULES = [spmv, residency, mxm, algorithms, scheduler, lanes]
+GPU_MODULES = [spmv, arrays, alignment, residency, mxm, algorithms, scheduler, lanes]
 CPU_MODULES = [service, files, cpu, networkx]
 
 
