@@ -727,8 +727,11 @@ components:
     fill:
       name: fill
       in: query
-      description: The value of a vector's absent entries in npy.
-      schema: {anyOf: [{type: number}, {$ref: "#/components/schemas/NotFinite"}], default: 0}
+      description: >-
+        The value of a vector's absent entries in npy. By default it is what absence means: infinity
+        for float distances and -1 for integer ones, the identity of a product's min, max, times or
+        land, and otherwise 0.
+      schema: {anyOf: [{type: number}, {$ref: "#/components/schemas/NotFinite"}]}
     verbatim:
       name: verbatim
       in: query

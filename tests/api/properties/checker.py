@@ -82,7 +82,7 @@ class Checker:
 
     def _run(self, job):
         answers = oracle.expected(job)
-        request = {field: self._encode(value) for field, value in job.items()}
+        request = self.encode(job)
         if "vertices" in job:
             request["vertices"] = [self.id_of(index) for index in job["vertices"]]
         placement = None
@@ -105,13 +105,13 @@ class Checker:
         assert result["type"] == answers[0].type, f"type is {result['type']}, not {answers[0].type}"
         assert result["count"] == len(keys), f"count is {result['count']}, not {len(keys)}"
         shown = selection(job, keys, answers[0].entries)
-        compare(job, self._decode(result, answers[0]), shown, answers)
+        compare(job, self.decode(result, answers[0]), shown, answers)
         assert result["truncated"] == (len(shown) < len(keys)), "`truncated` is wrong"
         if result["truncated"]:
             whole = answer(self.daemon.http.get(f"/v1/jobs/{record['id']}/result"), 200)
-            compare(job, self._decode(whole, answers[0]), keys, answers)
+            compare(job, self.decode(whole, answers[0]), keys, answers)
 
-    def _decode(self, result, want):
+    def decode(self, result, want):
         sides = ["rows", "cols"] if len(want.shape) == 2 else ["ids"]
         keys = zip(*(map(NAMINGS[self.naming][1], result[side]) for side in sides), strict=True)
         values = (number(value, want.type) for value in result["values"])
@@ -119,7 +119,7 @@ class Checker:
         assert len(entries) == len(result["values"]), "an entry is repeated"
         return entries
 
-    def _encode(self, value):
+    def encode(self, value):
         if isinstance(value, Literal):
             numbers = [written(number) for number in value.entries.values()]
             if value.form == "pairs":
@@ -128,7 +128,7 @@ class Checker:
         if isinstance(value, Data):
             return self.name_of(value)
         if isinstance(value, dict):
-            return {field: self._encode(part) for field, part in value.items()}
+            return {field: self.encode(part) for field, part in value.items()}
         return value
 
     def _pairs(self, data):
