@@ -23,7 +23,7 @@ typedef struct {
     int warning_count;
 } LoadReport;
 
-/* Set on a stored vector whose values are integer ids of its own vertices. */
+/* Set on a stored vector, or a copy of one, whose values are integer ids of its own vertices. */
 #define LABELS_FACT "labels"
 
 /* NULL if there is no such fact. */

@@ -163,6 +163,9 @@ bool elementwise_run(Run *run, const Job *job, Result *result) {
     graph_set_fill(result->whole, typing_fill(job, &operands.typing));
     if (job->operation == OP_COPY && job->type == TYPE_AUTO && job->a.kind == OPERAND_STORED) {
         result->whole->labels = ids_retain(job->a.graph->labels);
+        if (report_has_flag(&job->a.graph->load, LABELS_FACT)) {
+            report_flag(&result->whole->load, LABELS_FACT, true);
+        }
     }
     return true;
 }

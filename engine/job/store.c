@@ -26,10 +26,13 @@ static bool is_undirected(const Job *job, const Graph *stored) {
            (operation_is_algorithm(job->operation) || !job->a.graph->directed);
 }
 
+static bool is_bipartite(const Operand *operand) {
+    return operand->kind == OPERAND_STORED && graph_is_bipartite(operand->graph);
+}
+
 /* Users and items may happen to have the same ids, so ids alone do not tell the sides apart. */
 static bool has_two_sides(const Operand *operand) {
-    return operand->kind == OPERAND_STORED && graph_is_bipartite(operand->graph) &&
-           ids_equal(operand->graph->row_ids, operand->graph->col_ids);
+    return is_bipartite(operand) && ids_equal(operand->graph->row_ids, operand->graph->col_ids);
 }
 
 static bool keeps_two_sides(const Job *job) {
@@ -37,7 +40,8 @@ static bool keeps_two_sides(const Job *job) {
     case OP_COPY:
         return has_two_sides(&job->a);
     case OP_EWISE:
-        return has_two_sides(&job->a) && has_two_sides(&job->b);
+        return (has_two_sides(&job->a) && is_bipartite(&job->b)) ||
+               (is_bipartite(&job->a) && has_two_sides(&job->b));
     case OP_MXM:
         return job->reduce == REDUCE_NONE && has_two_sides(&job->a) != has_two_sides(&job->b);
     default:
@@ -61,7 +65,8 @@ static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
             stored->directed = true;
             report_flag(&stored->load, "bipartite", true);
         }
-        if (integer_labels && ids_equal(whole->labels, whole->col_ids)) {
+        if (integer_labels ? ids_equal(whole->labels, whole->col_ids)
+                           : report_has_flag(&whole->load, LABELS_FACT)) {
             report_flag(&stored->load, LABELS_FACT, true);
         }
         if (!graph_inherit_array_zeros(host, stored, job->a.graph) ||

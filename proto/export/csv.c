@@ -31,8 +31,8 @@ static bool needs_quotes(Cell cell) {
            (cell.length == strlen("source") && (holds(cell, "source") || holds(cell, "target")));
 }
 
-static void add_text_cell(Text *text, Cell cell, bool verbatim) {
-    bool is_quoted = needs_quotes(cell);
+static void add_text_cell(Text *text, Cell cell, bool verbatim, bool always_quoted) {
+    bool is_quoted = always_quoted || needs_quotes(cell);
     if (is_quoted) {
         text_char(text, '"');
     }
@@ -54,12 +54,26 @@ static char delimiter_of(const ExportOptions *options) {
     return options->format == EXPORT_TSV ? '\t' : ',';
 }
 
+/* Such ids would load again as integers, unless they are quoted under a marked header. */
+static bool passes_for_integers(const Column *column) {
+    int64_t number = 0;
+    for (uint32_t index = 0; column_is_text(column) && index < column->ids->count; index++) {
+        if (!id_as_integer(ids_get(column->ids, index), &number)) {
+            return false;
+        }
+    }
+    return column_is_text(column) && column->ids->count > 0;
+}
+
 /* Whether the header must vouch for the file, as formula.h has it. That also tells a load to trust
  * the quotes round a line break. */
 static bool needs_marked_header(const Listing *listing) {
     for (int i = 0; i < listing->column_count; i++) {
         const Column *column = &listing->columns[i];
         bool is_new = column_is_text(column) && (i == 0 || column->ids != column[-1].ids);
+        if (is_new && passes_for_integers(column)) {
+            return true;
+        }
         for (uint32_t index = 0; is_new && index < column->ids->count; index++) {
             Cell cell = cell_of_id(column->ids, index);
             if (needs_guard(cell) || holds(cell, "\n") || holds(cell, "\r")) {
@@ -107,11 +121,15 @@ void export_csv(Text *text, const Listing *listing, const ExportOptions *options
         return;
     }
     int column_count = add_header(text, listing, options);
+    bool always_quoted[COLUMN_KINDS] = {0};
+    for (int i = 0; i < column_count; i++) {
+        always_quoted[i] = !options->verbatim && passes_for_integers(&listing->columns[i]);
+    }
     for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         for (int i = 0; i < column_count; i++) {
             Cell cell = cursor_cell(&cursor, &listing->columns[i]);
             if (cell.text) {
-                add_text_cell(text, cell, options->verbatim);
+                add_text_cell(text, cell, options->verbatim, always_quoted[i]);
             } else {
                 add_number_parts(text, cell.number, delimiter_of(options));
             }

@@ -22,9 +22,8 @@ static void add_position(Text *text, uint32_t row, uint32_t col) {
 
 /* The position of the vertex that a value stands for. */
 static uint32_t position_of_label(const Graph *whole, Scalar value) {
-    Id id = whole->labels ? ids_get(whole->labels, (uint32_t)value.as.int32)
-                          : (Id){.integer = scalar_to_int64(value)};
-    return ids_find(whole->col_ids, id);
+    return whole->labels ? (uint32_t)value.as.int32
+                         : ids_find(whole->col_ids, (Id){.integer = scalar_to_int64(value)});
 }
 
 void export_mtx(Text *text, const Listing *listing, const ExportOptions *options) {

@@ -4,10 +4,13 @@
 
 static const uint64_t ALL_RANKED = NO_LIMIT - 1;
 
+/* So that each of a vector's `vertices` is shown, unless `limit` says otherwise. */
 static bool read_vertices(const Input *input, void *target) {
     Selection *selection = target;
     selection->has_vertices = true;
-    return read_ids(input, &selection->vertices);
+    bool is_read = read_ids(input, &selection->vertices);
+    selection->limit = max_u64(selection->limit, selection->vertices.count);
+    return is_read;
 }
 
 static const char *const ORDER_NAMES[] = {[false] = "desc", [true] = "asc"};
@@ -29,7 +32,7 @@ static bool read_top(const Input *input, void *target) {
     return is_read;
 }
 
-/* They are read in this order, which the two above rely on. */
+/* They are read in this order, which those above rely on. */
 const Field SELECTION_FIELDS[] = {
     {"top", read_top, .offset = 0},
     {"top_per_row", read_positive, .offset = offsetof(Selection, top_per_row)},

@@ -107,4 +107,14 @@ void believe_header(TextFile *file, const Record *names) {
     file->head.dialect.guards_formulas = first.quoting == QUOTED && second.quoting == BARE &&
                                          field_is_among(first, "source row id") &&
                                          field_is_among(second, "target col value value_re");
+    /* An export quotes an integer only if it is text. */
+    Record row;
+    Scanner ahead = file->head;
+    ahead.fault = &(Fault){0};
+    bool has_row = ahead.dialect.guards_formulas && scanner_next(&ahead, &row);
+    for (Side side = 0; has_row && side < SIDE_COUNT; side++) {
+        Field id = record_field(&row, side);
+        int64_t whole = 0;
+        file->intake->text_ids[side] = id.quoting == QUOTED && field_as_whole(id, &whole);
+    }
 }

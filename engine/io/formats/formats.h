@@ -17,7 +17,7 @@ void choose_dialect(TextFile *file);
 
 void report_delimiter(Intake *intake, const Dialect *dialect);
 
-/* Sets the head's dialect to guard formulas, if the header says that the file does. */
+/* If the header marks an export, takes up its guards on formulas and the kind of its ids. */
 void believe_header(TextFile *file, const Record *names);
 
 /* Refuses a record of several lines that may be rows between two stray quotes. */

@@ -21,9 +21,15 @@ def test_order_alone_sorts(service, http, name, order, ids):
 
 @pytest.mark.parametrize(
     ("selection", "shown"),
-    [({"top": 5000}, 5000), ({"top": 5000, "limit": 7}, 7), ({"order": "asc"}, 1000), ({}, 1000)],
+    [
+        ({"top": 5000}, 5000),
+        ({"top": 5000, "limit": 7}, 7),
+        ({"vertices": list(range(3000))}, 3000),
+        ({"order": "asc"}, 1000),
+        ({}, 1000),
+    ],
 )
-def test_the_default_limit_is_at_least_top(service, selection, shown):
+def test_the_default_limit_shows_what_was_asked_for(service, selection, shown):
     assert len(service.result(op="copy", a=list(range(6000)), **selection)["ids"]) == shown
 
 
