@@ -80,7 +80,8 @@ def test_rings_of_two_types_positions_and_wide_values(check, rng, semiring, type
     check.ran("spmv_scan")
     check.plan(a)
     check(**fields, x=full)
-    check.ran("spmv_planned")
+    # The planned kernel adds atomically into cells that do not know their row.
+    check.ran("spmv_planned" if semiring == "lor_lt" else "spmv_scan")
     check(**fields | {"a": matrix(rng, (9, 70), type_, storage="bitmap")}, x=vector(rng, 70, type_))
     check.ran("spmv_dense")
 

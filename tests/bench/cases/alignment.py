@@ -76,7 +76,9 @@ def leading_values(bench, record):
 
 def separate_x(bench, recipe):
     graph, _ = text_graph(bench, recipe)
-    ids = bench.download(f"/v1/graphs/{graph['name']}/vertices")[1:].astype(str).tolist()
+    vertices = bench.daemon.http.get(f"/v1/graphs/{graph['name']}/vertices")
+    ids = answer(vertices, 200)["ids"][1:]
+    assert len(ids) == graph["cols"] - 1
     vector = {"ids": ids, "values": input_vector(len(ids), "fp32").tolist()}
     for name, options in [("x-matched", {"ids_from": graph["name"]}), ("x-apart", {})]:
         options["type"] = "fp32"
