@@ -76,6 +76,10 @@ static double entries_visited(const Job *job, double entries, double mean_degree
     return job->operation == OP_JACCARD && options->has_source ? mean_degree : entries;
 }
 
+static bool reads_weights(const Job *job) {
+    return job->operation == OP_SSSP || (job->operation == OP_PAGERANK && job->algorithm.weighted);
+}
+
 AlgorithmCost algorithm_cost(const Job *job) {
     const Profile *profile = &PROFILES[job->operation];
     const Matrix *matrix = job->a.graph->matrix;
@@ -94,12 +98,24 @@ AlgorithmCost algorithm_cost(const Job *job) {
         .work = fmin(repeats * (pass * profile->passes + vertices), 0x1p62),
         .steps = repeats * profile->steps,
         .scratch_bytes = (uint64_t)fmin(bytes, 0x1p62),
-        .reads_values =
-            job->operation == OP_SSSP || (job->operation == OP_PAGERANK && job->algorithm.weighted),
+        .reads_values = reads_weights(job),
     };
 }
 
+/* Or a table of distances would give counts of edges. */
+static bool check_weights_were_read(Run *run, const Job *job) {
+    const LoadFact *column = report_find(&job->a.graph->load, UNREAD_NUMBERS_FACT);
+    return !column || !reads_weights(job) ||
+           fail(&run->error, STATUS_INVALID,
+                "graph: '%s' has no weights, but its file had numbers in a column that was left "
+                "out; load it with weight=%s, or with weight=none if each edge counts as 1",
+                job->a.graph->name, column->text);
+}
+
 bool algorithm_run(Run *run, const Job *job, Result *result) {
+    if (!check_weights_were_read(run, job)) {
+        return false;
+    }
     Run *staging = job_sharding(job) == SHARDING_SPLIT ? staging_run(run) : run;
     SCOPED_MATRIX *matrix = matrix_select(staging, job->a.graph->matrix, job->a.select);
     if (job->a.transpose) {

@@ -26,6 +26,10 @@ typedef struct {
 /* Set on a stored vector, or a copy of one, whose values are integer ids of its own vertices. */
 #define LABELS_FACT "labels"
 
+/* Set on a pattern whose file had a column of numbers that no option chose or turned down. Its text
+ * names the column. */
+#define UNREAD_NUMBERS_FACT "unread_numbers"
+
 /* NULL if there is no such fact. */
 const LoadFact *report_find(const LoadReport *report, const char *name);
 bool report_has_flag(const LoadReport *report, const char *name);

@@ -49,6 +49,14 @@ static bool keeps_two_sides(const Job *job) {
     }
 }
 
+static void inherit_unread_numbers(const Job *job, Graph *stored) {
+    bool is_copy = job->operation == OP_COPY && job->a.kind == OPERAND_STORED;
+    const LoadFact *column = is_copy ? report_find(&job->a.graph->load, UNREAD_NUMBERS_FACT) : NULL;
+    if (column && job->type == TYPE_AUTO) {
+        report_text(&stored->load, UNREAD_NUMBERS_FACT, column->text);
+    }
+}
+
 static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
     bool integer_labels = whole->labels && whole->labels->kind != IDS_TEXT;
     SCOPED_MATRIX *matrix = integer_labels ? spell_out_labels(host, whole->matrix, whole->labels)
@@ -69,6 +77,7 @@ static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
                            : report_has_flag(&whole->load, LABELS_FACT)) {
             report_flag(&stored->load, LABELS_FACT, true);
         }
+        inherit_unread_numbers(job, stored);
         if (!graph_inherit_array_zeros(host, stored, job->a.graph) ||
             (!graph_has_array_zeros(stored) &&
              !graph_inherit_array_zeros(host, stored, job->b.graph))) {

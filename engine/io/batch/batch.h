@@ -34,6 +34,7 @@ typedef struct {
 typedef enum {
     NOTE_EXTRA_FIELDS,
     NOTE_TEXT_ID,
+    NOTE_QUOTED_ID, /* Of text. */
     NOTE_TAGGED_COMMENT,
     NOTE_REPEATED_HEADER,
     NOTE_DIRECTED_ROW,

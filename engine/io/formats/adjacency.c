@@ -1,4 +1,6 @@
 /* An adjacency list: on each line, a vertex and then its neighbours. */
+#include <ctype.h>
+
 #include "engine/io/formats/sample.h"
 
 typedef struct {
@@ -9,14 +11,23 @@ static bool ends_with_colon(Field field) {
     return field.quoting == BARE && field.length > 1 && field.text[field.length - 1] == ':';
 }
 
-/* "1<tab>2,3,4" would otherwise have one neighbour, with a long name. */
+static bool is_row_of_integers(Field field) {
+    uint32_t at = 0;
+    while (at < field.length && (field.text[at] == ' ' || isdigit((unsigned char)field.text[at]))) {
+        at++;
+    }
+    return at == field.length && memchr(field.text, ' ', field.length);
+}
+
+/* "1<tab>2,3,4" would otherwise have one neighbour, with a long name, and a line that a spreadsheet
+ * has kept in one cell would have none. */
 static bool check_is_one_id(const Intake *intake, Scanner *scanner, Field field) {
-    return field.quoting != BARE || intake->options->delimiter ||
-           !memchr(field.text, ',', field.length) ||
+    bool has_comma = field.quoting == BARE && memchr(field.text, ',', field.length);
+    return intake->options->delimiter || !(has_comma || is_row_of_integers(field)) ||
            scanner_refuse(scanner, STATUS_AMBIGUOUS,
                           "%s may be one id or several; divide all the fields in one way, or give "
-                          "`delimiter` if the comma is part of the id",
-                          field_quote(field).text);
+                          "`delimiter` if the %s is part of the id",
+                          field_quote(field).text, has_comma ? "comma" : "space");
 }
 
 static bool parse_neighbours(const void *format, const Intake *intake, Batch *batch,
@@ -87,7 +98,11 @@ static bool read_adjacency(TextFile *file) {
     Adjacency adjacency = {ends_with_colon(record_field(&first, 0))};
     intake->lists_vertices = true;
     report_delimiter(intake, &file->head.dialect);
-    return text_file_parse(file, parse_neighbours, &adjacency) && check_tags(intake);
+    if (!text_file_parse(file, parse_neighbours, &adjacency)) {
+        return false;
+    }
+    intake->may_have_strays = intake_has_text_unasked(intake);
+    return check_tags(intake);
 }
 
 const Reader ADJACENCY_READER = {.read_text = read_adjacency, .repeats = DUPLICATES_AUTO};

@@ -142,6 +142,11 @@ static void report_layout(Intake *intake, const Layout *layout, const Dialect *d
     for (int column = 0; column < (int)max_u64(layout->names.count, first->count); column++) {
         intake_name_column(intake, column_label(&layout->names, column).text);
     }
+    if (layout->unread_numbers != NO_COLUMN && !intake->weighted && intake->type == TYPE_AUTO &&
+        intake->options->duplicates != DUPLICATES_SUM) {
+        report_text(report, UNREAD_NUMBERS_FACT,
+                    column_label(&layout->names, layout->unread_numbers).text);
+    }
     char unused[160] = "";
     const Record *columns = layout->has_header ? &layout->names : first;
     int count = layout->has_attributes ? 0 : columns->count;
@@ -162,11 +167,11 @@ static void report_layout(Intake *intake, const Layout *layout, const Dialect *d
     }
 }
 
-static void report_doubts(Intake *intake, const Layout *layout) {
+static void report_doubts(Intake *intake, const Layout *layout, bool is_export) {
     const uint64_t *noted = intake->noted_lines;
-    const Graph *start = intake->options->ids_from;
-    bool is_text_unasked = noted[NOTE_TEXT_ID] != 0 && intake->options->id_type == ID_TYPE_AUTO;
-    intake->may_have_strays = is_text_unasked && !(start && start->col_ids->kind == IDS_TEXT);
+    bool is_text_unasked =
+        noted[NOTE_TEXT_ID] != 0 && intake->options->id_type == ID_TYPE_AUTO && !is_export;
+    intake->may_have_strays = !is_export && intake_has_text_unasked(intake);
     if (is_text_unasked && layout->has_numeric_ids) {
         intake->has_numbers_as_text = true;
         report_warning(&intake->report,
@@ -253,7 +258,7 @@ static bool read_edges(TextFile *file) {
     if (!text_file_parse(file, parse_edge, &layout)) {
         return false;
     }
-    report_doubts(intake, &layout);
+    report_doubts(intake, &layout, file->head.dialect.guards_formulas);
     return check_tags(intake) && check_line_ends(intake, &first) &&
            check_not_transposed(file, &layout, &first) &&
            check_first_row_is_edge(file, &layout, &first) && settle_direction(intake) &&

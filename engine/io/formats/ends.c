@@ -65,19 +65,16 @@ static void add_row(Survey *survey, const Record *record) {
 }
 
 /* `room` holds MOST_ROWS hashes for each column. */
-static void take_survey(Scanner scanner, int columns, uint32_t rows, uint64_t *room,
-                        Survey *survey) {
-    Record record;
+static void begin_survey(int columns, uint64_t *room, Survey *survey) {
     *survey = (Survey){.count = columns};
     for (int column = 0; column < columns; column++) {
         survey->columns[column] =
             (Values){.hashes = room + (size_t)column * MOST_ROWS, .shortest = UINT32_MAX};
     }
-    scanner.fault = &(Fault){0};
-    while (survey->rows < rows && scanner_next(&scanner, &record)) {
-        add_row(survey, &record);
-    }
-    for (Values *values = survey->columns; values < survey->columns + columns; values++) {
+}
+
+static void end_survey(Survey *survey) {
+    for (Values *values = survey->columns; values < survey->columns + survey->count; values++) {
         qsort(values->hashes, survey->rows, sizeof *values->hashes, compare_hashes);
         uint64_t previous = 0;
         for (uint32_t i = 0; i < survey->rows; i++) {
@@ -86,6 +83,17 @@ static void take_survey(Scanner scanner, int columns, uint32_t rows, uint64_t *r
             previous = hash;
         }
     }
+}
+
+static void take_survey(Scanner scanner, int columns, uint32_t rows, uint64_t *room,
+                        Survey *survey) {
+    Record record;
+    scanner.fault = &(Fault){0};
+    begin_survey(columns, room, survey);
+    while (survey->rows < rows && scanner_next(&scanner, &record)) {
+        add_row(survey, &record);
+    }
+    end_survey(survey);
 }
 
 static uint32_t count_shared(const Values *a, const Values *b, bool with_digits) {
@@ -225,20 +233,47 @@ static bool check_order_of_ends(TextFile *file, const Layout *layout) {
                                        "the first column is named like a target");
 }
 
+/* Makes three fields of two, if one has a space and the last is then a number. */
+static bool split_at_space(Record *record) {
+    Field *fields = record->fields;
+    for (int column = 0; record->count == 2 && column < 2; column++) {
+        Field whole = fields[column];
+        char *space = memchr(whole.text, ' ', whole.length);
+        if (space) {
+            uint32_t before = space - whole.text;
+            fields[2] = fields[1];
+            fields[column].length = before;
+            fields[column + 1] = (Field){space + 1, whole.length - before - 1, BARE};
+            record->count = 3;
+            return field_is_numeric(fields[2]);
+        }
+    }
+    return false;
+}
+
 /* "AA BB<tab>4" has two fields by its tab, and three by its blanks. */
 static void doubt_delimiter(TextFile *file, uint64_t *room) {
     Survey survey;
+    Record record;
     Scanner scanner = file->head;
-    scanner.dialect.delimiter = BLANKS;
-    take_survey(scanner, 3, MOST_ROWS, room, &survey);
-    const Values *columns = survey.columns;
-    if (columns[2].shortest > 0 && !columns[2].has_text &&
-        count_shared(&columns[0], &columns[1], true) > 0) {
+    scanner.fault = &(Fault){0};
+    uint32_t rows = 0;
+    bool blanks_would_do = scanner.dialect.delimiter == '\t';
+    begin_survey(3, room, &survey);
+    for (; rows < MOST_ROWS && scanner_next(&scanner, &record); rows++) {
+        blanks_would_do &= record.fields[0].quoting == BARE;
+        if (split_at_space(&record)) {
+            add_row(&survey, &record);
+        }
+    }
+    end_survey(&survey);
+    if (2 * survey.rows > rows && count_shared(&survey.columns[0], &survey.columns[1], true) > 0) {
         fail(&file->intake->doubt_of_ends, STATUS_AMBIGUOUS,
-             "line %" PRIu64
-             ": the columns share no id if tabs divide them, but do if spaces do too; "
-             "give delimiter=space, or delimiter=tab if the ids hold spaces",
-             file->head.line);
+             "line %" PRIu64 ": the columns share no id, but do if spaces divide them too; %s",
+             file->head.line,
+             blanks_would_do
+                 ? "give delimiter=space, or delimiter=tab if the ids hold spaces"
+                 : "divide all the fields in one way, or give `delimiter` if the ids hold spaces");
     }
 }
 
@@ -249,7 +284,7 @@ static bool doubt_values(TextFile *file, const Sample *sample, int first_edge,
     sample_row(sample, first_edge, &first);
     int columns = (int)min_u64(max_u64(first.count, layout->names.count), MOST_COLUMNS);
     bool may_be_blanks =
-        columns == 2 && file->head.dialect.delimiter == '\t' && !intake->options->delimiter;
+        columns == 2 && file->head.dialect.delimiter != BLANKS && !intake->options->delimiter;
     if (intake->bipartite || (columns <= SIDE_COUNT && !may_be_blanks) ||
         layout_fields_used(layout) > columns || layout->has_attributes || layout->has_row_names) {
         return true;

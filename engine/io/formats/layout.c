@@ -209,6 +209,9 @@ static int count_title_rows(const Sample *sample, bool may_have_header) {
     bool is_clearly_apart = is_figure(record_field(&data, 0)) ||
                             (first_data > 1 && is_likely_header(sample, first_data - 1));
     int width = filled_fields(sample, first_data < rows ? first_data : sample->count - 1);
+    if (first_data == rows && width < SIDE_COUNT) {
+        return 0; /* No table follows, so the rows themselves are at fault. */
+    }
     int titles = 0;
     while (titles < first_data && titles + 1 < rows &&
            !(may_have_header && is_header_of_r(sample, titles)) &&
@@ -263,13 +266,26 @@ static bool choose_ids(TextFile *file, const Record *first, Layout *layout) {
            scanner_refuse(&file->head, STATUS_INVALID, "`source` and `target` are the same column");
 }
 
+/* As $5 and 5% are. */
+static bool is_marked_figure(Field field) {
+    while (field.length > 0 && !isalnum((unsigned char)field.text[field.length - 1])) {
+        field.length--;
+    }
+    while (field.length > 0 && !isalnum((unsigned char)field.text[0])) {
+        field.text++;
+        field.length--;
+    }
+    return is_figure(field);
+}
+
 /* With no header, the weight is a numeric third column. */
 static int unnamed_weight(const Sample *sample, int row, const Record *first,
                           const Layout *layout) {
     int after_ids = (int)max_u64(layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) + 1;
     bool ids_lead =
         first_filled(first, layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) >= after_ids;
-    bool numeric = field_is_numeric(record_field(first, after_ids)) ||
+    Field third = record_field(first, after_ids);
+    bool numeric = field_is_numeric(third) || is_marked_figure(third) ||
                    is_mostly_numbers(sample, row, after_ids);
     return ids_lead && numeric && !is_name_of_time(record_field(&layout->names, after_ids))
                ? after_ids
@@ -359,6 +375,28 @@ static void note_doubts(const Sample *sample, int row, Layout *layout) {
         (delimiter == ';' || (whole > 0 && delimiter != ',' && delimiter != BLANKS));
 }
 
+/* A column named time may be how long an edge takes. */
+static bool may_hold_weights(const Layout *layout, int column) {
+    Field name = record_field(&layout->names, column);
+    return column != layout->ids[SIDE_ROWS] && column != layout->ids[SIDE_COLS] &&
+           !(column == 0 && (layout->has_index || layout->has_row_names)) &&
+           !is_name_of_key(name) && (!is_name_of_time(name) || field_is(name, "time"));
+}
+
+static int find_unread_numbers(const Sample *sample, int row, const Layout *layout) {
+    Record record;
+    bool is_settled = layout->weight != NO_COLUMN || sample->options->weight;
+    for (; !is_settled && row < sample->count; row++) {
+        sample_row(sample, row, &record);
+        for (int column = 0; column < record.count && !has_attributes(&record); column++) {
+            if (is_marked_figure(record.fields[column]) && may_hold_weights(layout, column)) {
+                return column;
+            }
+        }
+    }
+    return NO_COLUMN;
+}
+
 static void move_head(TextFile *file, const Sample *sample, int row) {
     file->head = sample->before[row];
     file->head.fault = &file->fault;
@@ -391,8 +429,11 @@ bool choose_layout(TextFile *file, bool headless, Layout *layout) {
     Intake *intake = file->intake;
     Sample sample = {0};
     take_sample(file, &sample);
-    *layout = (Layout){
-        .ids = {0, 1}, .weight = NO_COLUMN, .direction = NO_COLUMN, .most_fields = MAX_COLUMNS};
+    *layout = (Layout){.ids = {0, 1},
+                       .weight = NO_COLUMN,
+                       .direction = NO_COLUMN,
+                       .unread_numbers = NO_COLUMN,
+                       .most_fields = MAX_COLUMNS};
     if (sample.count == 0) {
         return true;
     }
@@ -406,12 +447,16 @@ bool choose_layout(TextFile *file, bool headless, Layout *layout) {
     int first_edge = row + layout->skips_row;
     layout->may_open_with_counts =
         header == CHOICE_AUTO && !layout->skips_row && layout->names.count == 0;
+    layout->may_have_title_for_header =
+        layout->has_header && first_edge < sample.count &&
+        sample_line(&sample, first_edge) > sample_line(&sample, row) + 1;
     move_head(file, &sample, first_edge);
     file->head.line = sample_line(&sample, row);
     if (!choose_columns(file, &sample, layout->has_header ? row : first_edge, layout)) {
         return false;
     }
     note_doubts(&sample, first_edge, layout);
+    layout->unread_numbers = find_unread_numbers(&sample, first_edge, layout);
     believe_names(file, &sample, first_edge, layout);
     return headless || (check_shape(file, &sample, row, layout) &&
                         doubt_ends(file, &sample, first_edge, layout));

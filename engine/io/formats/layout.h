@@ -25,8 +25,10 @@ typedef struct {
     bool has_row_names;         /* The header is one field short, as R writes it. */
     bool ends_by_position;
     bool may_open_with_counts;
+    bool may_have_title_for_header; /* A blank row follows it. */
     bool may_be_adjacency;
     bool may_be_metis;
+    int unread_numbers; /* In a file with no weights, a column that might hold them. */
 } Layout;
 
 static inline int layout_fields_used(const Layout *layout) {

@@ -3,34 +3,59 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-/* Passes over blank lines and a title, but not an edge of numbers. */
-static bool next_comment(Scanner *scanner, int *titles, Record *words) {
-    Field line = {0};
-    while (line.length == 0 || (line.text[0] != '%' && line.text[0] != '#')) {
-        if (line.length > 0 &&
-            (isdigit((unsigned char)line.text[0]) || ++*titles > MAX_TITLE_LINES)) {
-            return false;
+static void split_words(const char *begin, const char *end, const char *between, Record *words) {
+    words->count = 0;
+    for (const char *at = begin; at < end && words->count < MAX_COLUMNS; at++) {
+        const char *word = at;
+        while (at < end && !strchr(between, *at)) {
+            at++;
         }
-        if (!scanner_next_line(scanner, &line)) {
-            return false;
+        if (at > word) {
+            words->fields[words->count++] = (Field){(char *)word, at - word, BARE};
         }
     }
-    Scanner inside = {line.text + strspn(line.text, "%#"),
-                      scanner->at,
-                      {.delimiter = BLANKS},
-                      .fault = &(Fault){0}};
-    words->count = 0;
-    scanner_next(&inside, words);
-    return true;
+}
+
+/* A spreadsheet saves a comment as any other row: in quotes, or with its words in cells. A row of
+ * ids such as "#sym","#tea" has no space after its mark, and is not taken for one of those. */
+static bool read_comment(Field line, Record *words) {
+    static const char BETWEEN_CELLS[] = " \t,;\"";
+    const char *end = line.text + line.length;
+    bool is_quoted = field_starts_with(line, "\"");
+    Field text = {line.text + is_quoted, line.length - is_quoted, BARE};
+    if (!field_starts_with(text, "#") && !field_starts_with(text, "%") &&
+        !field_starts_with(text, "//")) {
+        return false;
+    }
+    const char *begin = text.text + strspn(text.text, "#%/");
+    bool is_tag = begin < end && !strchr(BETWEEN_CELLS, *begin);
+    split_words(begin, end, is_tag ? " \t" : BETWEEN_CELLS, words);
+    return !(is_tag && is_quoted);
+}
+
+/* Passes over blank lines and a title, but not an edge of numbers. */
+static bool next_comment(Scanner *scanner, int *titles, Record *words) {
+    Field line;
+    while (scanner_next_line(scanner, &line)) {
+        if (read_comment(line, words)) {
+            return true;
+        }
+        if (line.length > 0 &&
+            (isdigit((unsigned char)line.text[0]) || ++*titles > MAX_TITLE_LINES)) {
+            break;
+        }
+    }
+    return false;
 }
 
 /* As SNAP's "# Undirected graph" does, and a Matrix Market banner. */
 static bool says_undirected(const Record *words) {
     Field first = record_field(words, 0);
-    Field second = record_field(words, 1);
+    Field noun = record_field(words, 1);
+    noun = field_is_among(noun, "weighted unweighted simple") ? record_field(words, 2) : noun;
     return (field_is(first, "undirected") &&
-            (words->count == 1 || field_starts_with(second, "graph") ||
-             field_starts_with(second, "network"))) ||
+            (noun.length == 0 || field_starts_with(noun, "graph") ||
+             field_starts_with(noun, "network"))) ||
            (field_is(first, "MatrixMarket") && field_is(record_field(words, 4), "symmetric"));
 }
 

@@ -384,8 +384,9 @@ static bool sizes_fit(const Intake *intake, uint64_t rows, uint64_t cols) {
 bool check_first_row_is_edge(TextFile *file, const Layout *layout, const Record *first) {
     Intake *intake = file->intake;
     uint64_t sizes[3] = {0};
-    if (intake->is_partial || !layout->may_open_with_counts || !layout->ends_by_position ||
-        first->count < 2 || first->count > 3 || !record_is_digits(first, 0)) {
+    if (intake->is_partial || !layout->ends_by_position ||
+        !(layout->may_open_with_counts || layout->may_have_title_for_header) || first->count < 2 ||
+        first->count > 3 || !record_is_digits(first, 0)) {
         return true;
     }
     for (int i = 0; i < first->count; i++) {
@@ -396,6 +397,12 @@ bool check_first_row_is_edge(TextFile *file, const Layout *layout, const Record 
     if (stated < least || stated + 1 != intake_entries(intake) ||
         !sizes_fit(intake, sizes[0], sizes[first->count - 2])) {
         return !failed(&intake->run->error);
+    }
+    if (layout->has_header) {
+        return scanner_refuse(&file->head, STATUS_AMBIGUOUS,
+                              "it may be a title, since the next row looks like counts of the "
+                              "vertices and of the rows below; remove both, or give "
+                              "source=1&target=2 if that row is an edge");
     }
     return refuse_counts(&file->head, layout, first->count);
 }

@@ -1,10 +1,12 @@
 /* A reader's guesses that only the whole file can confirm. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "engine/io/intake/intake.h"
 #include "engine/runtime/memory.h"
 
 enum { SPREADSHEET_DIGITS = 11 }; /* The most that one shows in full. */
+enum { LEAST_GROUPED = 1000, DOS_END_OF_FILE = 0x1a };
 
 static bool first_id_appears_again(const Intake *intake) {
     const uint32_t *first[SIDE_COUNT] = {NULL, NULL};
@@ -72,39 +74,122 @@ static bool is_rounded(Field id) {
 }
 
 /* A data frame writes one column of ids as 7.0 if it has held a gap, and the other as 7. R writes
- * 100000 as 1e+05 in a column of floats. */
-static bool check_spellings(const Intake *intake, const Ids *ids) {
-    Error *error = &intake->run->error;
-    for (uint32_t i = 0; intake->has_numbers_as_text && ids->kind == IDS_TEXT && i < ids->count;
-         i++) {
+ * 100000 as 1e+05 in a column of floats. Leading zeros are not in doubt, since codes have them. */
+static bool is_respelt(Field id, int64_t *whole) {
+    return (memchr(id.text, '.', id.length) || memchr(id.text, '+', id.length)) &&
+           field_as_whole(id, whole);
+}
+
+static bool is_grouped(Field id, int64_t *whole) {
+    Scalar number;
+    uint64_t digits = 0;
+    bool is_whole =
+        !field_as_digits(id, &digits) &&
+        number_parse(id, TYPE_AUTO, memchr(id.text, '.', id.length) ? DECIMAL_COMMA : DECIMAL_POINT,
+                     &number) == NUMBER_OK &&
+        number.type == TYPE_INT64 && number.as.int64 >= LEAST_GROUPED;
+    *whole = is_whole ? number.as.int64 : 0;
+    return is_whole;
+}
+
+/* U+FF10 to U+FF19. */
+static bool starts_with_wide_digit(Field id) {
+    return id.length >= 3 && field_starts_with(id, "\xef\xbc") &&
+           (unsigned char)id.text[2] - 0x90U < 10;
+}
+
+static bool check_number(Error *error, const Ids *ids, Id id) {
+    Field field = {(char *)id.text, id.length, BARE};
+    Id plain = {0};
+    if (is_rounded(field)) {
+        return fail(error, STATUS_AMBIGUOUS,
+                    "the id %s looks rounded by a spreadsheet, which would merge vertices; "
+                    "save the ids in full, or give id_type=text if it is meant",
+                    id_quote(id).text);
+    }
+    if (starts_with_wide_digit(field)) {
+        return fail(error, STATUS_AMBIGUOUS,
+                    "the id %s has full-width digits, and stands among numbers; type it in ASCII, "
+                    "or give id_type=text if it is meant",
+                    id_quote(id).text);
+    }
+    const char *mend = is_respelt(field, &plain.integer)   ? "give id_type=integer"
+                       : is_grouped(field, &plain.integer) ? "save them with no separators"
+                                                           : NULL;
+    return !mend || ids_find(ids, plain) == NO_INDEX ||
+           fail(error, STATUS_AMBIGUOUS,
+                "the file has the ids %s and %" PRId64
+                "; %s if they are one vertex, or give id_type=text if they are two",
+                id_quote(id).text, plain.integer, mend);
+}
+
+/* NumPy's savetxt writes every id as a float. As text they would be in another order, which arrays
+ * in id order and the choice of labels depend on. */
+static bool check_not_all_floats(Error *error, const Ids *ids) {
+    uint32_t respelt = NO_INDEX;
+    for (uint32_t i = 0; i < ids->count; i++) {
         Id id = ids_get(ids, i);
         Field field = {(char *)id.text, id.length, BARE};
-        Id plain = {0};
-        if (is_rounded(field)) {
-            return fail(error, STATUS_AMBIGUOUS,
-                        "the id %s looks rounded by a spreadsheet, which would merge vertices; "
-                        "save the ids in full, or give id_type=text if it is meant",
-                        id_quote(id).text);
+        int64_t whole = 0;
+        if (!field_as_whole(field, &whole)) {
+            return true;
         }
-        bool is_as_float = memchr(id.text, '.', id.length) || memmem(id.text, id.length, "e+", 2);
-        if (is_as_float && field_as_whole(field, &plain.integer) &&
-            ids_find(ids, plain) != NO_INDEX) {
-            return fail(
-                error, STATUS_AMBIGUOUS,
-                "the file has the ids %s and %" PRId64
-                "; give id_type=integer if they are one vertex, or id_type=text if they are two",
-                id_quote(id).text, plain.integer);
+        respelt = respelt == NO_INDEX && memchr(id.text, '.', id.length) ? i : respelt;
+    }
+    return respelt == NO_INDEX ||
+           fail(error, STATUS_AMBIGUOUS,
+                "the ids are whole numbers, but written as %s is; give id_type=integer, or "
+                "id_type=text to keep their spelling",
+                id_quote(ids_get(ids, respelt)).text);
+}
+
+/* What is left of an id such as "b;" or "2,3" without the mark and what follows; else nothing. */
+static Id before_delimiter(Id id) {
+    const char last = id.text[id.length - 1];
+    uint32_t digits = 0;
+    while (digits < id.length && isdigit((unsigned char)id.text[digits])) {
+        digits++;
+    }
+    bool is_list = digits < id.length && id.text[digits] == ',' && isdigit((unsigned char)last);
+    bool is_ended = last == ',' || last == ';' || last == DOS_END_OF_FILE;
+    id.length = is_list ? digits : is_ended ? id.length - 1 : 0;
+    return id;
+}
+
+/* A second delimiter makes another vertex of each id that it follows. */
+static bool check_delimiters(Error *error, const Ids *ids, Id id) {
+    Id start = id.length > 0 ? before_delimiter(id) : id;
+    return start.length == 0 || ids_find(ids, start) == NO_INDEX ||
+           fail(error, STATUS_AMBIGUOUS,
+                "the file has the ids %s and %s; divide all the fields in one way and put nothing "
+                "after the last, or give id_type=text if they are two vertices",
+                id_quote(id).text, id_quote(start).text);
+}
+
+/* A file that quotes its ids says by that where each one ends. */
+static bool check_spellings(const Intake *intake, const Ids *ids) {
+    Error *error = &intake->run->error;
+    bool may_hold_delimiters = intake->may_have_strays && intake->noted_lines[NOTE_QUOTED_ID] == 0;
+    bool is_in_doubt = intake->has_numbers_as_text || may_hold_delimiters;
+    for (uint32_t i = 0; is_in_doubt && ids->kind == IDS_TEXT && i < ids->count; i++) {
+        Id id = ids_get(ids, i);
+        if ((intake->has_numbers_as_text && !check_number(error, ids, id)) ||
+            (may_hold_delimiters && !check_delimiters(error, ids, id))) {
+            return false;
         }
     }
-    return true;
+    return !intake->has_numbers_as_text || !intake->may_have_strays || ids->kind != IDS_TEXT ||
+           check_not_all_floats(error, ids);
 }
 
 bool intake_check_doubts(Intake *intake, const Ids *row_ids, const Ids *col_ids) {
     Error *error = &intake->run->error;
+    if (!check_spellings(intake, row_ids) ||
+        (col_ids != row_ids && !check_spellings(intake, col_ids))) {
+        return false;
+    }
     if (check_ends(intake, row_ids->count) && check_first_row(intake)) {
-        return check_spellings(intake, row_ids) &&
-               (col_ids == row_ids || check_spellings(intake, col_ids)) &&
-               (intake->is_partial || intake_check_strays(intake, row_ids, col_ids));
+        return intake->is_partial || intake_check_strays(intake, row_ids, col_ids);
     }
     if (!intake->is_partial || error->status != STATUS_AMBIGUOUS) {
         return false;

@@ -75,6 +75,9 @@ static inline bool intake_ignores_weights(const Intake *intake) {
 /* Turns every batch's codes into indices of the ids that it gives, one for each side. */
 bool intake_resolve_ids(Intake *intake, Ids **row_ids, Ids **col_ids);
 
+/* Whether some id was read as text, and neither `id_type` nor `ids_from` says that it should be. */
+bool intake_has_text_unasked(const Intake *intake);
+
 /* Refuses a file on what could be seen only once its ids were resolved. */
 bool intake_check_doubts(Intake *intake, const Ids *row_ids, const Ids *col_ids);
 bool intake_check_strays(const Intake *intake, const Ids *row_ids, const Ids *col_ids);

@@ -56,6 +56,9 @@ bool intake_scan_id(const Intake *intake, Batch *batch, Side side, Scanner *scan
                               field_quote(field).text);
     }
     batch_note(batch, NOTE_TEXT_ID, scanner->line);
+    if (field.quoting != BARE) {
+        batch_note(batch, NOTE_QUOTED_ID, scanner->line);
+    }
     return batch_set_id(batch, side, id);
 }
 

@@ -61,7 +61,7 @@ static bool stand_apart(const Intake *intake, const Strays strays[SIDE_COUNT]) {
     }
     for (size_t i = 0; i < intake->batches.count; i++) {
         const Batch *batch = intake->batches.items[i];
-        for (uint64_t entry = 0; entry < batch->count; entry++) {
+        for (uint64_t entry = 0; batch_has_entries(batch) && entry < batch->count; entry++) {
             if (is_stray(&strays[SIDE_ROWS], batch->columns[SIDE_ROWS].codes[entry]) !=
                 is_stray(&strays[SIDE_COLS], batch->columns[SIDE_COLS].codes[entry])) {
                 return false;
@@ -69,6 +69,12 @@ static bool stand_apart(const Intake *intake, const Strays strays[SIDE_COUNT]) {
         }
     }
     return true;
+}
+
+bool intake_has_text_unasked(const Intake *intake) {
+    const Graph *start = intake->options->ids_from;
+    return intake->noted_lines[NOTE_TEXT_ID] != 0 && intake->options->id_type == ID_TYPE_AUTO &&
+           !(start && start->col_ids->kind == IDS_TEXT);
 }
 
 bool intake_check_strays(const Intake *intake, const Ids *row_ids, const Ids *col_ids) {

@@ -5,6 +5,7 @@ import random
 from urllib.parse import parse_qsl
 
 import pytest
+from harness import answer
 
 from .test_corpus import table
 
@@ -79,8 +80,11 @@ ADVICE = {
     "numbers as labels": (",1,2,3\n1,0,4,0\n2,0,0,5\n3,6,0,0\n", "format=matrix", SQUARE),
     "points for thousands": ("1;2;250\n2;3;1.500\n", "decimal=comma", {(1, 2): 250, (2, 3): 1500}),
     "one column of ids as floats": ("1,2.0\n2,3.0\n", "id_type=integer", PATH),
+    "all the ids as floats": ("1.0e+00 2.0e+00\n2.0e+00 3.0e+00\n", "id_type=integer", PATH),
+    "weights with a unit": ("1 2 5%\n2 3 6%\n", "weight=none", PATH),
     "R's round numbers": ("1e+05 2\n2 100000\n", "id_type=integer",
                           both_ways(pattern((2, 100000)))),
+    "a spreadsheet's exponents": ("1E+00 2\n2 3\n3 1\n", "id_type=integer", PATH | pattern((3, 1))),
     "an index and no header": ("".join(f"{i},{u},{v}\n" for i, (u, v) in enumerate(MESH)),
                                "source=2&target=3", MESH),
     "the target first": ("to_account,from_account\n2,1\n3,2\n",
@@ -119,6 +123,13 @@ READINGS = {
     "a result's export": ("row,col,value\n1,2,5\n", {}, {(1, 2): 5}),
     "SNAP's word": ("# Undirected graph: x.txt\n1 2\n2 3\n", {}, both_ways(PATH)),
     "SNAP's word, overruled": ("# Undirected graph\n1 2\n2 3\n", {"directed": True}, PATH),
+    "SNAP's word, in a cell": ('"# Undirected graph: a, b",\n1,2\n2,3\n', {}, both_ways(PATH)),
+    "SNAP's word, in cells": ("#;Undirected;graph\n1;2;\n2;3;\n", {}, both_ways(PATH)),
+    "SNAP's word, reworded": ("// Undirected, unweighted graph\n1 2\n2 3\n", {}, both_ways(PATH)),
+    "KONECT's word, in cells": ("%,sym,unweighted\n1,2,\n2,3,\n", {}, both_ways(PATH)),
+    "hashtags like KONECT's word": ('from,to\n"#sym",a\n', {}, pattern(("#sym", "a"))),
+    "marks within quotes": ('from,to\na,"a;"\n', {}, pattern(("a", "a;"))),
+    "points of a grid": ("0,0\t0,1\n0,1\t0,0\n", {}, both_ways(pattern(("0,0", "0,1")))),
     "Gephi's undirected": ("Source,Target,Type\na,b,Undirected\nb,c,undirected\n", {},
                            both_ways(ABC)),
     "Gephi's directed": ("Source,Target,Type\na,b,Directed\nb,c,Directed\n", {}, ABC),
@@ -210,10 +221,62 @@ def test_a_stray_word_does_not_become_a_vertex(loader, row, word, bipartite):
         ("0.0,1.0,2.0,3.0,4.0\n1.0,2.0,3.0,4.0,0.0\n.5,.5,.5,.5,.5\n", "save it transposed"),
         ("date,user,amount\n2024-03-01,a,5\n2024-03-02,b,6\n", "`source` and `target`"),
         ("a -> b\nb -- c\n", "give `directed`"),
+        ("a -> b;\nb -> c;\na -> c;\n", 'the ids "b;" and "b"; divide'),
+        ("1 2,\n2 3,\n1 3,\n", 'the ids "2," and "2"; divide'),
+        ("1\t2,3\n2\t1,3\n1\t4\n", 'the ids "1,3" and "1"; divide'),
+        ("1 2\n3 1\n2 3\x1a", "put nothing after the last"),
+        ("4,024\t7\n7\t4024\n", "and 4024; save them with no separators"),
+        ("4.024;7\n7;4024\n", "and 4024; save them with no separators"),
+        ("1 2\n2 3\n3 1\n\uff12 1\n", "full-width digits"),
+        ('"a b"\t4\n"a c"\t8\n"b c"\t2\n', "divide all the fields in one way"),
+        ("a b,4\na c,8\nb c,2\n", "divide all the fields in one way"),
+        ("a b\t4\na c\t8\nb c\t2\nTotal\t14\n", "delimiter=space"),
+        ("My graph\n\n3 2\n1 2\n2 3\n", "line 1: it may be a title"),
     ],
 )
 def test_a_refusal_names_what_is_in_doubt(loader, text, words):
     assert words in loader.refusal(text, 422)
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("from,to,note,km\n1,2,x,5\n2,3,y,6\n", "km"),
+        ("from,to,time\n1,2,5\n2,3,6\n", "time"),
+        ("1 2 x 5\n2 3 y 6\n", "4"),
+    ],
+)
+def test_a_job_on_weights_asks_about_numbers_that_were_left_out(daemon, loader, name, text, column):
+    assert loader(text).entries == PATH
+    assert daemon.result(op="bfs", graph=name, source=1)["values"] == [0, 1, 2]
+    daemon.job(op="copy", a=name, store=f"{name}-copy")
+    for graph in (name, f"{name}-copy"):
+        for job in ({"op": "sssp", "source": 1}, {"op": "pagerank", "weighted": True}):
+            response = daemon.http.post("/v1/jobs", json=job | {"graph": graph})
+            assert f"weight={column}," in answer(response, 422)["detail"]
+    for weight, distances in [(column, [0, 5, 11]), ("none", [0, 1, 2])]:
+        loader(text, weight=weight)
+        assert daemon.result(op="sssp", graph=name, source=1)["values"] == distances
+
+
+def test_a_key_a_date_and_a_label_could_not_be_weights(daemon, loader, name):
+    loader("from,to,id,timestamp,kind\n1,2,7,1700000000,x\n2,3,8,1700000050,y\n")
+    assert daemon.result(op="sssp", graph=name, source=1)["values"] == [0, 1, 2]
+
+
+def test_rows_of_one_field_are_not_all_taken_for_a_title(loader):
+    assert "line 2: the target is missing" in loader.refusal(
+        '"u v"\n"1 2"\n"2 3"\n', 400, header=True
+    )
+
+
+def test_an_adjacency_list_gains_no_vertex_from_how_it_was_saved(loader):
+    for text, words in [
+        ('"1 2 3"\n"2 3"\n', "may be one id or several"),
+        ("sep=,\n1 2 3\n2 3\n", "may be one id or several"),
+        ("```\n1 2 3\n2 3\n```\n", 'the id "```" stands among numbers'),
+    ]:
+        assert words in loader.refusal(text, 422, format="adjacency")
 
 
 def test_a_list_of_vertices_loses_no_line(loader):
