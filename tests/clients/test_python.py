@@ -164,6 +164,28 @@ def test_an_adjacency_frame_is_not_taken_for_a_list_of_edges(client, nodes):
     assert client.load("g", frame, format="matrix").entries().to_dict() == expected
 
 
+@pytest.mark.parametrize("labels", ["none", "above", "in a column"])
+def test_a_square_frame_with_no_index_is_not_taken_for_a_list_of_edges(client, labels):
+    nodes = [0, 1, 2] if labels == "none" else ["a", "b", "c"]
+    frame = pd.DataFrame([[0, 4, 0], [0, 0, 5], [6, 0, 0]])
+    if labels != "none":
+        frame.columns = nodes
+    if labels == "in a column":
+        frame.insert(0, "name", nodes)
+    with pytest.raises(sparsed.InvalidRequestError, match="format=matrix"):
+        client.load("g", frame)
+    expected = {(nodes[i], nodes[(i + 1) % 3]): 4 + i for i in range(3)}
+    assert client.load("g", frame, format="matrix").entries().to_dict() == expected
+
+
+@pytest.mark.parametrize(("weights", "value"), [({}, True), ({"weight": [2]}, 2)])
+def test_each_side_of_a_bipartite_frame_keeps_its_kind_of_ids(client, weights, value):
+    frame = pd.DataFrame({"user": [7], "item": ["10"], **weights})
+    for form in (frame, frame.convert_dtypes()):
+        graph = client.load("g", form, bipartite=True, replace=True)
+        assert graph.entries().to_dict() == {(7, "10"): value}
+
+
 def test_a_stored_vectors_digits_stay_text(client):
     values = {"10": 1, "9": 2}
     for form in (values, pd.Series(values)):

@@ -43,18 +43,22 @@ def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
             options[role] = labels.index(options[role]) + 1
 
     source, target, weight = _roles(labels, options, is_named)
-    implied: Options = {"format": "edges", "delimiter": ",", "header": is_named, "quotes": "usual"}
+    implied: Options = {"delimiter": ",", "header": is_named, "quotes": "usual"}
+    if not _may_be_square_table(frame):
+        implied["format"] = "edges"
     ends = [frame.iloc[:, end] for end in (source, target) if end is not None]
-    if weight is not None and len(ends) == 2 and frame.iloc[:, weight].dtype.kind == "c":
-        _write_records(ends, frame.iloc[:, weight], file)
-        return {name: value for name, value in options.items() if name not in _USUAL_NAMES}
+    weights = None if weight is None else frame.iloc[:, weight]
     is_text = list(map(_is_text, ends))
+    is_complex = weights is not None and weights.dtype.kind == "c"
+    if len(ends) == 2 and (is_complex or (options.get("bipartite") and _has_two_kinds(ends))):
+        _write_records(ends, weights, file)
+        return {name: value for name, value in options.items() if name not in _USUAL_NAMES}
     if all(is_text) if options.get("bipartite") else any(is_text):
         implied["id_type"] = "text"
     elif all(map(_is_whole, ends)):
         implied["id_type"] = "integer"
-    if weight is not None and options.get("duplicates") != "sum":
-        implied["type"] = _narrow_type(frame.iloc[:, weight])
+    if weights is not None and options.get("duplicates") != "sum":
+        implied["type"] = _narrow_type(weights)
     if is_named:
         # Bare if it can be, so that no row of quoted ids is taken for the header again. Never half
         # quoted, which marks one of the daemon's own exports.
@@ -66,18 +70,49 @@ def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
 
 
 def _write_adjacency(frame: Any, file: IO[bytes]) -> Options:
+    import pandas
+
+    if isinstance(frame.index, pandas.RangeIndex):  # Its rows may be labelled in another way.
+        rows, columns = frame.shape
+        if columns == rows + 1 and set(map(str, frame.iloc[:, 0])) == set(
+            map(str, frame.columns[1:])
+        ):
+            frame = frame.set_axis(list(map(str, frame.iloc[:, 0]))).iloc[:, 1:]
+        elif columns == rows and _is_text(frame.columns):
+            frame = frame.set_axis(frame.columns)
     frame.rename_axis(index=None, columns=None).to_csv(file, quoting=csv.QUOTE_NONNUMERIC)
     is_text = _is_text(frame.index) or _is_text(frame.columns)
     return {"delimiter": ",", "quotes": "usual", "id_type": "text" if is_text else None}
 
 
 def _write_records(ends: list[Any], weights: Any, file: IO[bytes]) -> None:
-    """For complex weights, which CSV has no form for."""
+    """For what CSV has no form for: complex weights, or digits as text on one side alone."""
     if any(end.isna().any() for end in ends):
         raise ValueError("an edge lacks one of its ends: complete the frame, or call dropna()")
-    row, col = (end.to_numpy(np.int64 if _is_whole(end) else str) for end in ends)
-    dtype = [("row", row.dtype), ("col", col.dtype), ("value", weights.dtype)]
-    np.save(file, np.rec.fromarrays([row, col, weights.to_numpy()], dtype))
+    arrays = [end.to_numpy(np.int64 if _is_whole(end) else str) for end in ends]
+    if weights is not None:
+        if weights.dtype.kind != "c" and weights.isna().any():
+            raise ValueError("an edge lacks its weight: complete the frame, or call dropna()")
+        arrays.append(np.asarray(weights.infer_objects()))
+    names = ("row", "col", "value")
+    dtype = [(name, array.dtype) for name, array in zip(names, arrays, strict=False)]
+    np.save(file, np.rec.fromarrays(arrays, dtype))
+
+
+def _has_two_kinds(ends: list[Any]) -> bool:
+    """Whether one side is integers, and the other text that a file would give as integers."""
+    texts = [end for end in ends if _is_text(end)]
+    return (
+        len(texts) == 1
+        and any(map(_is_whole, ends))
+        and bool(texts[0].astype(str).str.fullmatch(r"-?\d+").all())
+    )
+
+
+def _may_be_square_table(frame: Any) -> bool:
+    """The daemon then looks at its numbers, as it would at a file's."""
+    rows, columns = frame.shape
+    return bool(rows >= 3 and columns - rows in (0, 1))
 
 
 def _with_ends_from_index(frame: Any, options: Options) -> Any:
