@@ -94,6 +94,13 @@ bool has_complex_weights(const Record *names) {
            column_among(names, "weightim valueim") != NO_COLUMN;
 }
 
+bool are_names_of_two_kinds(Field a, Field b) {
+    static const char PEOPLE[] = "user userid customer customerid";
+    static const char THINGS[] = "item itemid movie movieid product productid";
+    return (name_is_among(a, PEOPLE) && name_is_among(b, THINGS)) ||
+           (name_is_among(b, PEOPLE) && name_is_among(a, THINGS));
+}
+
 bool name_hints_at(Field name, Side side) {
     static const char *const WORDS[SIDE_COUNT] = {"from source src origin sender start",
                                                   "to target dst dest destination receiver end"};
@@ -151,6 +158,8 @@ void believe_names(TextFile *file, const Sample *sample, int first_edge, Layout 
     intake->bipartite |= intake->options->bipartite == CHOICE_AUTO &&
                          field_is(source.type, "START_ID") &&
                          !fields_equal(source.group, target.group);
+    intake->may_have_two_kinds = intake->options->bipartite == CHOICE_AUTO && !intake->bipartite &&
+                                 are_names_of_two_kinds(source.name, target.name);
 
     Record record;
     int type = column_given(names, "type");

@@ -74,6 +74,9 @@ int column_of_weights(const Record *names);
 /* As a CSV export names their two columns. */
 bool has_complex_weights(const Record *names);
 
+/* As userId and movieId are, in either order. */
+bool are_names_of_two_kinds(Field a, Field b);
+
 /* Whether the name holds a word such as `from`, as from_account does. */
 bool name_hints_at(Field name, Side side);
 

@@ -39,28 +39,41 @@ static bool check_first_row(const Intake *intake) {
                 intake->doubtful_line);
 }
 
-static bool check_ends(const Intake *intake, uint32_t vertex_count) {
-    const Error *doubt = &intake->doubt_of_ends;
-    if (doubt->status == STATUS_OK) {
-        return true;
-    }
-    SCOPED_MEMORY uint8_t *sides = memory_zeroed(intake->run, vertex_count, sizeof *sides);
-    if (!sides) {
-        return false;
-    }
+/* A vertex that is both a source and a target, or NO_INDEX. `sides` starts zeroed. */
+static uint32_t find_on_both_sides(const Intake *intake, uint8_t *sides) {
     for (size_t i = 0; i < intake->batches.count; i++) {
         const Batch *batch = intake->batches.items[i];
         for (uint64_t entry = 0; entry < batch->count; entry++) {
             for (Side side = 0; side < SIDE_COUNT; side++) {
-                uint8_t *seen_on = &sides[batch->columns[side].codes[entry]];
-                *seen_on |= 1 << side;
-                if (*seen_on == (1 << SIDE_COUNT) - 1) {
-                    return true;
+                uint32_t vertex = batch->columns[side].codes[entry];
+                sides[vertex] |= 1 << side;
+                if (sides[vertex] == (1 << SIDE_COUNT) - 1) {
+                    return vertex;
                 }
             }
         }
     }
-    return fail(&intake->run->error, doubt->status, "%s", doubt->message);
+    return NO_INDEX;
+}
+
+static bool check_ends(const Intake *intake, const Ids *ids) {
+    const Error *doubt = &intake->doubt_of_ends;
+    if (!failed(doubt) && !intake->may_have_two_kinds) {
+        return true;
+    }
+    SCOPED_MEMORY uint8_t *sides = memory_zeroed(intake->run, ids->count, sizeof *sides);
+    if (!sides) {
+        return false;
+    }
+    uint32_t shared = find_on_both_sides(intake, sides);
+    if (shared == NO_INDEX) {
+        return !failed(doubt) || fail(&intake->run->error, doubt->status, "%s", doubt->message);
+    }
+    return !intake->may_have_two_kinds ||
+           fail(&intake->run->error, STATUS_AMBIGUOUS,
+                "the ends are named as two kinds of thing, and both have the id %s; give "
+                "bipartite=true to keep them apart, or bipartite=false if that is one vertex",
+                id_quote(ids_get(ids, shared)).text);
 }
 
 /* A spreadsheet shows 123456789012 as 1.23457E+11, and saves what it shows. */
@@ -188,7 +201,7 @@ bool intake_check_doubts(Intake *intake, const Ids *row_ids, const Ids *col_ids)
         (col_ids != row_ids && !check_spellings(intake, col_ids))) {
         return false;
     }
-    if (check_ends(intake, row_ids->count) && check_first_row(intake)) {
+    if (check_ends(intake, row_ids) && check_first_row(intake)) {
         return intake->is_partial || intake_check_strays(intake, row_ids, col_ids);
     }
     if (!intake->is_partial || error->status != STATUS_AMBIGUOUS) {

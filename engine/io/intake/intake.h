@@ -37,6 +37,7 @@ typedef struct {
     uint64_t doubtful_line; /* The first entry's, if it may be a header. */
     bool has_numbers_as_text; /* The ids are mostly numbers, but some are not plain integers. */
     bool may_have_strays;     /* Some ids are text, and nothing says that they should be. */
+    bool may_have_two_kinds;  /* The ends are named as users and items are. */
     Error doubt_of_ends;      /* If set, the refusal for a file whose sources are never targets. */
 
     bool is_partial; /* A preview has left the rest of the file unread. */

@@ -176,6 +176,14 @@ def test_a_typed_header_gives_the_type_and_the_sides(loader):
     assert (graph.type, graph.load["bipartite"]) == ("fp64", True)
 
 
+def test_a_user_and_an_item_of_one_number_are_not_merged_unasked(loader):
+    text = "userId,movieId,rating\n1,1,5\n1,2,3\n3,2,4\n"
+    assert "bipartite=true" in loader.refusal(text, 422)
+    apart, merged = (loader(text, bipartite=bipartite) for bipartite in (True, False))
+    assert (apart.rows, apart.cols, merged.rows) == ([1, 3], [1, 2], [1, 2, 3])
+    assert loader("user,item\n1,10\n2,10\n").rows == [1, 2, 10]
+
+
 def test_edges_of_both_kinds_need_a_choice(loader):
     text = "Source,Target,Type\na,b,Directed\nb,c,Undirected\n"
     assert "`directed`" in loader.refusal(text, 422)
