@@ -87,7 +87,14 @@ Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     if (!left || !right || (options->mask.pattern && !mask)) {
         return NULL;
     }
-    Product product = {left, right, mask, signature, options->reduce};
+    Product product = {
+        .a = left,
+        .b = right,
+        .mask = mask,
+        .signature = signature,
+        .reduce = options->reduce,
+        .complement = options->mask.complement,
+    };
     return by_dots ? multiply_by_dots(run, product) : multiply_by_rows(run, product);
 }
 

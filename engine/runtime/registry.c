@@ -61,7 +61,10 @@ Matrix *registry_mxm(Run *run, KernelOperation operation, const Product *product
         .signature = product->signature,
         .format = product->a->format,
         .entries = product->a->entries,
+        .b_format = product->b->format,
+        .inner = product->a->cols,
         .mask_entries = product->mask ? product->mask->entries : 0,
+        .deterministic = product->deterministic,
     };
     const Kernel *kernel = find_for_run(run, query);
     return kernel ? kernel->mxm(run, product) : NULL;

@@ -7,6 +7,15 @@
 
 typedef enum { REDUCE_NONE, REDUCE_ROWS, REDUCE_SCALAR } Reduce;
 
+/* How a product by rows gathers a row's terms. It is a hint, which never changes the answer. */
+typedef enum { ACCUMULATOR_AUTO, ACCUMULATOR_DENSE, ACCUMULATOR_HASH } AccumulatorHint;
+
+/* Each row's best entries, as the back end's top_per_row chooses them. */
+typedef struct {
+    uint64_t count; /* 0 keeps all. */
+    bool ascending;
+} KeepPerRow;
+
 /* A matrix product whose operands both have the signature's input type. One that the multiply
  * ignores is iso 1. REDUCE_ROWS gives a vector (1 x a->rows) and REDUCE_SCALAR a 1 x 1 matrix, in
  * any format, with an entry only where some product exists. */
@@ -16,6 +25,12 @@ typedef struct {
     Matrix *mask; /* A pattern. */
     Signature signature;
     Reduce reduce;
+    bool deterministic; /* Floats are added in the same order on every run. */
+
+    /* For KERNEL_MXM_ROWS alone. */
+    bool complement;
+    AccumulatorHint accumulator;
+    KeepPerRow keep; /* Never with `reduce`. */
 } Product;
 
 /* y = A x, with the same rule for types. */
@@ -37,10 +52,13 @@ typedef enum {
     /* C<mask> = A B', a dot product for each entry of the compressed mask: `b` holds the right
      * operand transposed. It is asked to reduce only where signature_sums_atomically. */
     KERNEL_MXM_DOT,
-    /* C = A B by rows, with compressed operands, leaving out the entries of `mask` if there is
-     * one. A may be a single long row: that is how a sparse vector is pushed. The same bits on
-     * every run. */
+    /* C<mask> = A B by rows. The operands are compressed, and the mask is in any format or NULL.
+     * A may be a single long row: that is how a sparse vector is pushed. With `keep` or `reduce`
+     * the whole product is never held. */
     KERNEL_MXM_ROWS,
+    /* C = A B for a sparse A and a bitmap or full B, with no mask and no reduction. C is bitmap or
+     * full. The same bits on every run. */
+    KERNEL_SPMM,
 } KernelOperation;
 
 typedef struct {
@@ -48,6 +66,8 @@ typedef struct {
     Signature signature;
     Format format; /* Of A, as are `entries`. */
     uint64_t entries;
+    Format b_format; /* In a product of matrices, as is `inner`, the number of A's columns. */
+    uint32_t inner;
     uint64_t mask_entries;
     bool x_is_full;
     bool deterministic;
