@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "engine/base/integer.h"
 #include "engine/io/intake/intake.h"
 #include "engine/runtime/memory.h"
 
@@ -169,30 +170,39 @@ static Id before_delimiter(Id id) {
     return id;
 }
 
-/* A second delimiter makes another vertex of each id that it follows. */
-static bool check_delimiters(Error *error, const Ids *ids, Id id) {
-    Id start = id.length > 0 ? before_delimiter(id) : id;
-    return start.length == 0 || ids_find(ids, start) == NO_INDEX ||
-           fail(error, STATUS_AMBIGUOUS,
-                "the file has the ids %s and %s; divide all the fields in one way and put nothing "
-                "after the last, or give id_type=text if they are two vertices",
-                id_quote(id).text, id_quote(start).text);
+/* A second delimiter makes another vertex of each id that it follows. Among many names, a few such
+ * as "10,000" and "10" are only chance. */
+static bool check_delimiters(const Intake *intake, const Ids *ids) {
+    const uint32_t one_in = 8;
+    uint64_t needed = intake->has_numbers_as_text ? 1 : divide_up(ids->count, one_in);
+    for (uint32_t i = 0; i < ids->count; i++) {
+        Id id = ids_get(ids, i);
+        Id start = id.length > 0 ? before_delimiter(id) : id;
+        if (start.length > 0 && ids_find(ids, start) != NO_INDEX && --needed == 0) {
+            return fail(&intake->run->error, STATUS_AMBIGUOUS,
+                        "the file has the ids %s and %s; divide all the fields in one way and put "
+                        "nothing after the last, or give id_type=text if they are two vertices",
+                        id_quote(id).text, id_quote(start).text);
+        }
+    }
+    return true;
 }
 
-/* A file that quotes its ids says by that where each one ends. */
 static bool check_spellings(const Intake *intake, const Ids *ids) {
     Error *error = &intake->run->error;
-    bool may_hold_delimiters = intake->may_have_strays && intake->noted_lines[NOTE_QUOTED_ID] == 0;
-    bool is_in_doubt = intake->has_numbers_as_text || may_hold_delimiters;
-    for (uint32_t i = 0; is_in_doubt && ids->kind == IDS_TEXT && i < ids->count; i++) {
-        Id id = ids_get(ids, i);
-        if ((intake->has_numbers_as_text && !check_number(error, ids, id)) ||
-            (may_hold_delimiters && !check_delimiters(error, ids, id))) {
+    if (ids->kind != IDS_TEXT) {
+        return true;
+    }
+    for (uint32_t i = 0; intake->has_numbers_as_text && i < ids->count; i++) {
+        if (!check_number(error, ids, ids_get(ids, i))) {
             return false;
         }
     }
-    return !intake->has_numbers_as_text || !intake->may_have_strays || ids->kind != IDS_TEXT ||
-           check_not_all_floats(error, ids);
+    /* A file that quotes its ids says by that where each one ends. */
+    bool is_quoted = intake->noted_lines[NOTE_QUOTED_ID] != 0;
+    return !intake->may_have_strays ||
+           ((is_quoted || check_delimiters(intake, ids)) &&
+            (!intake->has_numbers_as_text || check_not_all_floats(error, ids)));
 }
 
 bool intake_check_doubts(Intake *intake, const Ids *row_ids, const Ids *col_ids) {

@@ -28,6 +28,7 @@ CONTACTS = pattern(*((i, i * 7 % 100 + 1) for i in range(1, 101)))
 MATCHING = {(100 + i, 20 + i): 29 + i for i in range(10)}
 MESH = pattern(*((i, (i + k) % 30) for i in range(30) for k in (1, 7)))
 MANY = pattern(*((i, i + 1) for i in range(1, 300)))
+TITLES = pattern(*(("Number", title) for title in ["10", "10,000", *"abcdefgh"]))
 MANY_ROWS = "".join(f"{u} {v}\n" for u, v in MANY)
 BANNER = "%%MatrixMarket matrix coordinate"
 
@@ -128,6 +129,7 @@ READINGS = {
     "SNAP's word, reworded": ("// Undirected, unweighted graph\n1 2\n2 3\n", {}, both_ways(PATH)),
     "KONECT's word, in cells": ("%,sym,unweighted\n1,2,\n2,3,\n", {}, both_ways(PATH)),
     "hashtags like KONECT's word": ('from,to\n"#sym",a\n', {}, pattern(("#sym", "a"))),
+    "a title like a list": ("from\tto\n" + "".join(f"{u}\t{v}\n" for u, v in TITLES), {}, TITLES),
     "marks within quotes": ('from,to\na,"a;"\n', {}, pattern(("a", "a;"))),
     "points of a grid": ("0,0\t0,1\n0,1\t0,0\n", {}, both_ways(pattern(("0,0", "0,1")))),
     "Gephi's undirected": ("Source,Target,Type\na,b,Undirected\nb,c,undirected\n", {},
