@@ -1176,6 +1176,15 @@ components:
         semiring: {$ref: "#/components/schemas/Semiring"}
         type: {$ref: "#/components/schemas/Type"}
         reduce: {enum: [rows, scalar], description: With the semiring's monoid.}
+        method:
+          enum: [auto, dot, gustavson, hash, saxpy]
+          default: auto
+          description: A hint of how to multiply, which does not change the answer.
+        deterministic: {type: boolean, default: false, description: The same bits on every run.}
+        keep_per_row: &keep-per-row
+          type: integer
+          minimum: 1
+          description: The result holds only each row's best entries by `order`, ties by id.
     Spmv:
       description: y = A x, where the mask allows.
       <<: *closed
@@ -1221,6 +1230,7 @@ components:
         a: {$ref: "#/components/schemas/Operand"}
         mask: {$ref: "#/components/schemas/Mask"}
         type: {$ref: "#/components/schemas/Type"}
+        keep_per_row: *keep-per-row
     Triangles:
       description: The triangles of the simple graph.
       <<: *closed

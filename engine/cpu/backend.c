@@ -80,6 +80,11 @@ static bool upload(Device *device, Lane *lane, DeviceStream stream, Transfer tra
     return download(device, lane, transfer, error);
 }
 
+static bool has_full_right_operand(const KernelQuery *query, const char **why) {
+    *why = "an SDDMM takes two full operands";
+    return query->b_format == FORMAT_FULL;
+}
+
 static const Kernel KERNELS[] = {
     {.operation = KERNEL_SPMV,
      .formats = IN_SPARSE | IN_DENSE,
@@ -87,6 +92,19 @@ static const Kernel KERNELS[] = {
      .compiled_cost = 1,
      .generic_cost = 2,
      .spmv = cpu_spmv},
+    {.operation = KERNEL_SPMM,
+     .formats = IN_SPARSE,
+     .has_compiled = cpu_has_compiled,
+     .compiled_cost = 1,
+     .generic_cost = 10,
+     .mxm = cpu_spmm},
+    {.operation = KERNEL_MXM_DOT,
+     .formats = 1 << FORMAT_FULL,
+     .supports = has_full_right_operand,
+     .has_compiled = cpu_has_compiled,
+     .compiled_cost = 1,
+     .generic_cost = 10,
+     .mxm = cpu_sddmm},
     {.operation = KERNEL_MXM_DOT,
      .formats = IN_COMPRESSED | IN_DENSE,
      .has_compiled = cpu_has_compiled,

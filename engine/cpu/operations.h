@@ -14,6 +14,8 @@ Matrix *cpu_row_lengths(Run *run, Matrix *matrix);
 
 Matrix *cpu_mxm_dot(Run *run, const Product *product);
 Matrix *cpu_mxm_rows(Run *run, const Product *product);
+Matrix *cpu_spmm(Run *run, const Product *product);
+Matrix *cpu_sddmm(Run *run, const Product *product);
 Matrix *cpu_spmv(Run *run, const Spmv *spmv);
 bool cpu_plan_spmv(Run *run, Matrix *matrix);
 bool cpu_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *total,

@@ -101,6 +101,18 @@ static bool check_fill(const Job *job, Error *error) {
                 MULTIPLY_NAMES[multiply]);
 }
 
+static bool check_keep(const Job *job, Error *error) {
+    if (job->keep.count == 0) {
+        return true;
+    }
+    if (job->reduce != REDUCE_NONE) {
+        return fail(error, STATUS_INVALID,
+                    "`keep_per_row` and `reduce` do not go together; `store` the kept entries, "
+                    "and reduce those");
+    }
+    return !type_is_complex(job_typing(job).output) || refuse_complex("keep_per_row", error);
+}
+
 static bool check_is_matrix(const Operand *operand, const char *field, Error *error) {
     return !operand_is_vector(operand) ||
            fail(error, STATUS_MISMATCH, "`%s` must be a graph, not a vector", field);
@@ -145,7 +157,7 @@ static bool check_is_graph(const Job *job, Error *error) {
 bool job_check(const Job *job, Error *error) {
     bool is_sound = operation_is_algorithm(job->operation)
                         ? check_is_graph(job, error) && check_weights_are_real(job, error)
-                        : check_algebra(job, error);
+                        : check_algebra(job, error) && check_keep(job, error);
     return is_sound && check_single_number(job, error) && check_values_read(job, error) &&
            check_selects(job, error);
 }

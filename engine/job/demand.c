@@ -9,30 +9,18 @@
 #include "engine/matrix/derived.h"
 
 /* An operand's shape after `select` and `transpose`. */
-typedef struct {
-    double rows;
-    double cols;
-    double entries;
-} Extent;
-
 static Extent extent_of(const Operand *operand, double vector_length) {
     if (operand->kind != OPERAND_STORED) {
         double entries = operand->kind == OPERAND_LITERAL  ? (double)operand->literal.count
                          : operand->kind == OPERAND_NUMBER ? vector_length
                                                            : 0;
-        return (Extent){1, vector_length, entries};
+        return (Extent){FORMAT_FULL, 1, vector_length, entries};
     }
     const Matrix *matrix = operand->graph->matrix;
     bool halved = operand->select.kind == SELECT_LOWER || operand->select.kind == SELECT_UPPER;
-    return (Extent){
-        .rows = operand->transpose ? matrix->cols : matrix->rows,
-        .cols = operand->transpose ? matrix->rows : matrix->cols,
-        .entries = (double)matrix->entries / (halved ? 2 : 1),
-    };
-}
-
-static double per(double entries, double lines) {
-    return lines > 0 ? entries / lines : 0;
+    Extent extent = matrix_extent(matrix, operand->transpose);
+    extent.entries /= halved ? 2 : 1;
+    return extent;
 }
 
 /* The mean length of the row of B that an entry of A draws on. On a skewed graph that is far above
@@ -45,7 +33,7 @@ static double drawn_row_length(const Job *job, Extent b) {
                    (!job->b.transpose || right->symmetric) && left->cols == right->rows &&
                    !format_is_dense(left->format) && right->format == FORMAT_SPARSE;
     if (!at_hand || left->entries == 0 || right->entries == 0) {
-        return per(b.entries, b.rows);
+        return mean_length(b.entries, b.rows);
     }
     View a_view = matrix_host_view(left);
     View b_view = matrix_host_view(right);
@@ -72,7 +60,8 @@ static void estimate_mxm(const Job *job, double entry_bytes, Demand *demand) {
     demand->workload = WORKLOAD_MXM;
     if (job->mask.kind != OPERAND_NONE && !job->mask.complement) {
         double masked = extent_of(&job->mask, 0).entries;
-        demand->work = masked * fmin(per(a.entries, a.rows), per(b.entries, b.cols));
+        demand->work =
+            masked * fmin(mean_length(a.entries, a.rows), mean_length(b.entries, b.cols));
         demand->gpu_effort = demand->work + masked * entry_effort;
         demand->scratch_bytes = to_bytes(kept ? masked * 2 * entry_bytes : 0);
     } else if (!operand_is_vector(&job->a) && !operand_is_vector(&job->b)) {
@@ -97,7 +86,7 @@ static double cache_penalty(double x_bytes) {
 static void estimate_spmv(const Job *job, Extent a, Extent x, Type type, Demand *demand) {
     Multiply multiply = job->semiring.multiply;
     bool pushed = spmv_pushes((uint64_t)x.entries, (uint32_t)a.cols);
-    demand->work = pushed ? x.entries * per(a.entries, a.cols) : a.entries;
+    demand->work = pushed ? x.entries * mean_length(a.entries, a.cols) : a.entries;
     if (x.entries >= a.cols && is_constant(&job->a, multiply_reads_first(multiply)) &&
         is_constant(&job->b, multiply_reads_second(multiply))) {
         demand->workload = WORKLOAD_DEGREES;

@@ -151,7 +151,8 @@ bool elementwise_run(Run *run, const Job *job, Result *result) {
         return false;
     }
     SCOPED_MATRIX *combined = combine(run, &operands, semiring, false);
-    if (!overflow_check(run, risk, semiring, combine, &operands, combined)) {
+    if (!overflow_check(run, risk, semiring, combine, &operands, combined) ||
+        !matrix_replace(&combined, matrix_keep_per_row(run, combined, job->keep))) {
         return false;
     }
     /* What is made of arrays is an array, so that it still fits any graph of its length. */

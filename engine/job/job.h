@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/graph/graph.h"
+#include "engine/ops/form.h"
 #include "engine/runtime/backend.h"
 
 /* X(constant, name). The algorithms come last. */
@@ -117,6 +118,8 @@ typedef struct {
     Semiring semiring; /* ewise's `operator` is its multiply. */
     Type type;         /* TYPE_AUTO if not given. */
     Reduce reduce;
+    Method method;
+    KeepPerRow keep;
     bool is_union;
     bool has_fill;
     Scalar fill[2]; /* What a union takes an absent entry of `a`, and of `b`, to be. */

@@ -7,6 +7,7 @@
 
 /* A little under 2^63, since the bounds are rounded. */
 static const double SAFE_MAGNITUDE = 0x1.fffp62;
+static const double UNSAFE_MAGNITUDE = 0x1.001p63;
 static const double EXACT_IN_FP64 = 0x1p53;
 
 static bool build_magnitude(Run *run, Matrix *matrix, const void *unused, Derived *derived) {
@@ -171,4 +172,20 @@ bool overflow_check(Run *run, OverflowRisk risk, Semiring semiring, Evaluate *ev
                     (!risk.in_sums || check_sums(run, semiring, evaluate, operands, result));
     run->progress_depth--;
     return is_exact;
+}
+
+bool overflow_check_estimate(Run *run, Semiring semiring, Evaluate *evaluate, const void *operands,
+                             bool *is_near_limit) {
+    run->progress_depth++;
+    SCOPED_MATRIX *estimate = evaluate(run, operands, semiring, true);
+    run->progress_depth--;
+    Scalar least;
+    Scalar greatest;
+    if (!matrix_reduce(run, estimate, MONOID_MIN, &least) ||
+        !matrix_reduce(run, estimate, MONOID_MAX, &greatest)) {
+        return false;
+    }
+    double magnitude = fmax(fmax(-least.as.fp64, greatest.as.fp64), 0);
+    *is_near_limit |= magnitude > SAFE_MAGNITUDE;
+    return magnitude <= UNSAFE_MAGNITUDE || refuse(run, "a value of the result");
 }

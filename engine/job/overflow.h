@@ -18,3 +18,8 @@ typedef Matrix *Evaluate(Run *run, const void *operands, Semiring semiring, bool
 /* Fails with STATUS_OVERFLOW unless `result`, from the job's own semiring, is exact. */
 bool overflow_check(Run *run, OverflowRisk risk, Semiring semiring, Evaluate *evaluate,
                     const void *operands, Matrix *result);
+
+/* Fails with STATUS_OVERFLOW if an estimated sum is clearly outside int64. Sets `is_near_limit` if
+ * one is too close to tell, and otherwise leaves it alone. */
+bool overflow_check_estimate(Run *run, Semiring semiring, Evaluate *evaluate, const void *operands,
+                             bool *is_near_limit);

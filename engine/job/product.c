@@ -13,6 +13,7 @@ typedef struct {
     Matrix *a;
     Matrix *b; /* Or x. */
     Matrix *mask;
+    KeepPerRow keep;        /* What the product itself keeps. */
     bool goes_straight_out; /* Nothing more is done with the product. */
 } Operands;
 
@@ -66,6 +67,9 @@ static Matrix *multiply_matrices(Run *run, const void *context, Semiring semirin
         .reduce = job->reduce,
         .transpose_b = job->b.transpose,
         .estimate = estimate,
+        .method = job->method,
+        .deterministic = job->deterministic,
+        .keep = operands->keep,
     };
     return sharded_mxm(run, operands->a, operands->b, &options);
 }
@@ -86,6 +90,37 @@ static Matrix *multiply_vector(Run *run, const void *context, Semiring semiring,
     SCOPED_MATRIX *y = sharded_spmv(run, operands->a, operands->b, &options);
     return job->reduce == REDUCE_SCALAR ? matrix_reduce_to_matrix(run, y, semiring.monoid)
                                         : matrix_retain(y);
+}
+
+/* A sum that wrapped may be among the entries that `keep` dropped. Each row's extremes settle that
+ * with no more memory, unless one lies so near int64's limit that the whole product must tell. */
+static bool check_kept_product(Run *run, Operands operands, OverflowRisk risk, Matrix *kept) {
+    Semiring semiring = operands.typing.semiring;
+    operands.keep = (KeepPerRow){.count = 1};
+    OverflowRisk in_terms = {.in_terms = risk.in_terms};
+    if (!overflow_check(run, in_terms, semiring, multiply_matrices, &operands, kept)) {
+        return false;
+    }
+    bool is_near_limit = false;
+    for (int side = 0; risk.in_sums && side < 2; side++) {
+        operands.keep.ascending = side == 1;
+        if (!overflow_check_estimate(run, semiring, multiply_matrices, &operands, &is_near_limit)) {
+            return false;
+        }
+    }
+    if (!is_near_limit) {
+        return true;
+    }
+    operands.keep = (KeepPerRow){0};
+    OverflowRisk in_sums = {.in_sums = true};
+    SCOPED_MATRIX *whole = multiply_matrices(run, &operands, semiring, false);
+    return overflow_check(run, in_sums, semiring, multiply_matrices, &operands, whole);
+}
+
+/* Positions are summed in int64, and a sum that then wraps into a narrower type changes rank. */
+static bool cast_keeps_ranks(const Typing *typing) {
+    return typing->output == signature_of(typing->semiring, typing->input).output ||
+           !monoid_is_arithmetic(typing->semiring.monoid);
 }
 
 /* The ids that a positional multiply counts along. */
@@ -151,9 +186,15 @@ bool product_run(Run *run, const Job *job, Result *result) {
     operands.goes_straight_out = is_safe && job->reduce == REDUCE_NONE && !run->rank &&
                                  !multiply_is_positional(typing->semiring.multiply);
     Evaluate *multiply = is_mxm ? multiply_matrices : multiply_vector;
+    bool keeps_inside = cast_keeps_ranks(typing);
+    operands.keep = keeps_inside ? job->keep : (KeepPerRow){0};
     SCOPED_MATRIX *product = multiply(run, &operands, typing->semiring, false);
-    if (!overflow_check(run, risk, typing->semiring, multiply, &operands, product) ||
-        !matrix_replace(&product, matrix_cast(run, product, typing->output))) {
+    bool is_exact = operands.keep.count > 0
+                        ? check_kept_product(run, operands, risk, product)
+                        : overflow_check(run, risk, typing->semiring, multiply, &operands, product);
+    if (!is_exact || !matrix_replace(&product, matrix_cast(run, product, typing->output)) ||
+        (!keeps_inside &&
+         !matrix_replace(&product, matrix_keep_per_row(run, product, job->keep)))) {
         return false;
     }
     return job->reduce == REDUCE_SCALAR ? give_sum(run, &operands, product, result)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/matrix/derived.h"
+#include "engine/ops/form.h"
 #include "engine/runtime/backend.h"
 
 /* derive_matrix for a builder that only moves or drops entries. An iso matrix keeps the outcome
@@ -30,6 +31,7 @@ Matrix *matrix_mask(Run *run, Matrix *matrix, Mask mask);
 Matrix *matrix_filter(Run *run, Matrix *matrix, const Filter *filter);
 Matrix *matrix_relabel(Run *run, Matrix *matrix, const Relabel *relabel);
 Matrix *matrix_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending);
+Matrix *matrix_keep_per_row(Run *run, Matrix *matrix, KeepPerRow keep);
 
 /* Operands, and fills, are cast to `type` first. A comparison gives bool. */
 Matrix *matrix_pair_up(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type type);
@@ -56,9 +58,18 @@ typedef struct {
     Reduce reduce;    /* See Product for the result's shape. */
     bool transpose_b; /* Multiply by b', which a masked product does without transposing. */
     bool estimate;
+    Method method;
+    bool deterministic;
+    KeepPerRow keep; /* Never with `reduce`. */
 } MxmOptions;
 
 Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options);
+
+/* The form that matrix_mxm will take. */
+bool matrix_mxm_form(Run *run, Matrix *a, Matrix *b, const MxmOptions *options, ProductForm *form);
+
+/* Applies `reduce` or `keep` to a product that was computed with neither. */
+Matrix *matrix_cut_down(Run *run, Matrix *product, const MxmOptions *options);
 
 typedef struct {
     Semiring semiring;

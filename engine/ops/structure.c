@@ -209,3 +209,10 @@ Matrix *matrix_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascend
     SCOPED_MATRIX *compressed = matrix_as_compressed(run, matrix);
     return compressed ? backend_of(run)->top_per_row(run, compressed, count, ascending) : NULL;
 }
+
+Matrix *matrix_keep_per_row(Run *run, Matrix *matrix, KeepPerRow keep) {
+    if (!matrix || keep.count == 0 || keep.count >= matrix->cols) {
+        return matrix_retain(matrix);
+    }
+    return matrix_top_per_row(run, matrix, keep.count, keep.ascending);
+}

@@ -44,15 +44,19 @@ Matrix *sharded_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     MxmOptions on_shard = *options;
     on_shard.mask.pattern = entries;
     on_shard.transpose_b = true;
+    on_shard.method = METHOD_DOT;
+    on_shard.keep = (KeepPerRow){0}; /* A row may lie in several shards. */
     SCOPED_MATRIX *piece = matrix_mxm(run, a, right, &on_shard);
     switch (options->reduce) {
     case REDUCE_SCALAR:
         return join_scalars(run, piece, options->semiring.monoid);
     case REDUCE_ROWS:
         return join_rows(run, piece, BY_MATRIX_ROW, &shard, mask, options->semiring.monoid);
-    default:
-        return join_entries(run, piece, &shard, mask);
+    case REDUCE_NONE:
+        break;
     }
+    SCOPED_MATRIX *whole = join_entries(run, piece, &shard, mask);
+    return matrix_keep_per_row(run, whole, options->keep);
 }
 
 bool sharded_count_triangles(Run *run, Matrix *symmetric, uint64_t *total, Matrix **by_vertex) {

@@ -50,7 +50,8 @@ typedef enum {
     /* Gives a bitmap or full vector. */
     KERNEL_SPMV,
     /* C<mask> = A B', a dot product for each entry of the compressed mask: `b` holds the right
-     * operand transposed. It is asked to reduce only where signature_sums_atomically. */
+     * operand transposed. It is asked to reduce only where signature_sums_atomically, and never
+     * with two full operands. */
     KERNEL_MXM_DOT,
     /* C<mask> = A B by rows. The operands are compressed, and the mask is in any format or NULL.
      * A may be a single long row: that is how a sparse vector is pushed. With `keep` or `reduce`

@@ -127,6 +127,8 @@ static const char *const SPMV_REDUCTIONS[] = {[REDUCE_SCALAR] = "scalar"};
     { "graph", read_graph_operand, IN_JOB(a), .required = true }
 #define TYPE_FIELD                                                                                 \
     { "type", read_choice, IN_JOB(type), CHOICES(TYPE_NAMES) }
+#define KEEP_FIELD                                                                                 \
+    { "keep_per_row", read_positive, IN_JOB(keep.count) }
 
 enum { MAX_OPERATION_FIELDS = 10 };
 
@@ -137,7 +139,10 @@ static const Field OPERATION_FIELDS[OPERATION_COUNT][MAX_OPERATION_FIELDS] = {
                 {"mask", read_matrix_mask, IN_JOB(mask)},
                 {"semiring", read_semiring, IN_JOB(semiring)},
                 TYPE_FIELD,
-                {"reduce", read_choice, IN_JOB(reduce), CHOICES(MXM_REDUCTIONS)}},
+                {"reduce", read_choice, IN_JOB(reduce), CHOICES(MXM_REDUCTIONS)},
+                {"method", read_choice, IN_JOB(method), CHOICES(METHOD_NAMES)},
+                {"deterministic", read_flag, IN_JOB(deterministic)},
+                KEEP_FIELD},
     [OP_SPMV] = {{"a", read_matrix, IN_JOB(a), .required = true},
                  {"x", read_vector, IN_JOB(b), .required = true},
                  {"mask", read_vector_mask, IN_JOB(mask)},
@@ -154,7 +159,8 @@ static const Field OPERATION_FIELDS[OPERATION_COUNT][MAX_OPERATION_FIELDS] = {
                   TYPE_FIELD},
     [OP_COPY] = {{"a", read_matrix_or_vector, IN_JOB(a), .required = true},
                  {"mask", read_matrix_or_vector_mask, IN_JOB(mask)},
-                 TYPE_FIELD},
+                 TYPE_FIELD,
+                 KEEP_FIELD},
     [OP_TRIANGLES] = {GRAPH_FIELD, {"per_vertex", read_flag, IN_ALGORITHM(per_vertex)}},
     [OP_CLUSTERING] = {GRAPH_FIELD, {"directed", read_flag, IN_ALGORITHM(directed)}},
     [OP_KTRUSS] = {GRAPH_FIELD, {"k", read_integer, IN_ALGORITHM(k), .required = true}},
@@ -234,6 +240,11 @@ bool read_job_request(Request *request, const ExportOptions *export, JobRequest 
                            {0}};
     if (!read_object(&input, groups) || !request_check_parts_used(request)) {
         return false;
+    }
+    /* Beside `keep_per_row`, `order` says which entries to keep, and does not ask for a ranking. */
+    job->keep.ascending = job->selection.ascending;
+    if (job->keep.count > 0 && !input_has(&input, "top")) {
+        job->selection.top = NO_LIMIT;
     }
     job->algorithm.per_vertex |=
         job->operation == OP_TRIANGLES && !selection_is_range(&job->selection);

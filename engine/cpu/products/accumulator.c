@@ -143,7 +143,7 @@ static uint32_t list_columns(const Accumulator *accumulator, RowPiece piece, uin
     uint32_t count = 0;
     for (uint32_t cell = 0; cell < accumulator->count; cell++) {
         uint32_t col = accumulator->columns[cell];
-        if (view_find_in(&product->mask, masked, col) == NO_SLOT) {
+        if ((view_find_in(&product->mask, masked, col) == NO_SLOT) == product->complement) {
             listed[count++] = col;
         }
     }

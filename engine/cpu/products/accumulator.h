@@ -10,8 +10,9 @@
 typedef struct {
     View a;
     View b;
-    View mask; /* Its entries are left out, if `has_mask`. */
+    View mask;
     bool has_mask;
+    bool complement;
     Arithmetic arithmetic;
     uint32_t widest_row;  /* A bound on the columns that get a product in any one row. */
     uint64_t longest_sum; /* And on the products in any one entry. */

@@ -203,6 +203,9 @@ static uint64_t write_task(void *context, Part part) {
 static Matrix *keep_product(Multiplication *job, const Product *product) {
     Run *run = job->run;
     uint64_t masked = product->mask ? product->mask->entries : 0;
+    if (product->mask && !product->complement) {
+        job->least_entries = 0;
+    }
     if (!check_fits(job, job->least_entries - min_u64(masked, job->least_entries))) {
         return NULL;
     }
@@ -261,6 +264,7 @@ Matrix *cpu_mxm_rows(Run *run, const Product *product) {
     CLEANUP(multiplication_free) Multiplication job = {.run = run, .draft = &draft};
     RowProduct *rows = &job.product;
     rows->has_mask = product->mask != NULL;
+    rows->complement = product->complement;
     if (!matrix_view(run, product->a, READ_ENTRIES, &rows->a) ||
         !matrix_view(run, product->b, READ_ENTRIES | READ_LOOKUP, &rows->b) ||
         (product->mask &&
@@ -273,5 +277,8 @@ Matrix *cpu_mxm_rows(Run *run, const Product *product) {
         return NULL;
     }
     run_note_kernel(run, rows->is_direct ? "rows_direct" : "rows_hash");
-    return keeps ? keep_product(&job, product) : reduce_product(&job, product);
+    SCOPED_MATRIX *result = keeps ? keep_product(&job, product) : reduce_product(&job, product);
+    return result && product->keep.count > 0
+               ? cpu_top_per_row(run, result, product->keep.count, product->keep.ascending)
+               : matrix_retain(result);
 }

@@ -92,6 +92,30 @@ typedef struct {
     Span fresh; /* The cells that hold nothing yet. */
 } Scaling;
 
+/* Some rows of C = A B for a sparse A and a dense B. Slots outside `slots` are left out. */
+typedef struct {
+    Span rows;
+    Span slots;
+    void *sums;       /* A row as wide as B for each of `rows`, as in `present`. */
+    uint8_t *present; /* NULL if every sum is known to have a term. */
+} DenseRows;
+
+/* The dot products of one row of a full matrix with some rows of another. */
+typedef struct {
+    uint32_t row;
+    const uint32_t *others;
+    uint64_t count;
+    uint64_t known; /* How many of `others` may be read, in order to fetch their rows early. */
+    void *sums;
+} DenseDots;
+
+typedef struct {
+    void (*rows)(const Arithmetic *arithmetic, const DenseRows *rows);
+    void (*dots)(const Arithmetic *arithmetic, const DenseDots *dots);
+} DenseLoops;
+
+const DenseLoops *dense_loops(const Arithmetic *arithmetic);
+
 struct RingLoops {
     /* Multiplies the operands slot by slot. */
     void (*multiply_slots)(const Arithmetic *arithmetic, Span span, void *products);

@@ -59,6 +59,11 @@ class Checker:
         if self.backend == "gpu" and self.daemon.ranks == 1:  # Shards have shapes of their own.
             assert used >= set(kernels), f"expected {kernels}, but only {used} ran"
 
+    def ran_everywhere(self, *kernels):
+        """The same, for kernels that have one name on both back ends."""
+        assert self.kernels >= set(kernels), f"expected {kernels}, but only {self.kernels} ran"
+        self.kernels = set()
+
     def plan(self, data):
         """Builds a matrix's SpMV plan now."""
         request = {"components": ["plan"], "device": 0 if self.backend == "gpu" else "cpu"}
@@ -202,10 +207,9 @@ def number(value, type_):
 
 def selection(job, keys, values):
     """The positions that a job shows inline, in order."""
-    sign = 1 if job.get("order") == "asc" else -1
 
     def best(some, count):
-        return sorted(some, key=lambda key: rank(values[key], sign))[:count]
+        return sorted(some, key=lambda key: oracle.rank(values[key], job.get("order")))[:count]
 
     if "vertices" in job:
         wanted = set(job["vertices"])
@@ -216,10 +220,6 @@ def selection(job, keys, values):
     if "top" in job:
         keys = best(keys, job["top"])
     return keys[: job.get("limit", DEFAULT_LIMIT)]
-
-
-def rank(value, sign):
-    return (1, 0) if math.isnan(value) else (0, sign * value)
 
 
 def compare(job, got, keys, answers):

@@ -3,6 +3,7 @@
 import collections
 import functools
 import itertools
+import math
 
 import graphblas as gb
 
@@ -30,7 +31,23 @@ def expected(job):
         results = [combined(job, type_, *inputs).new(mask=mask)]
     else:
         results = products(job, type_, *inputs, mask)
-    return [to_data(result, output_type(job, type_)) for result in results]
+    return [kept(job, to_data(result, output_type(job, type_))) for result in results]
+
+
+def rank(value, order):
+    """Sorts the best first, and NaN last."""
+    return (1, 0) if math.isnan(value) else (0, value if order == "asc" else -value)
+
+
+def kept(job, data):
+    """What `keep_per_row` leaves. The sort is stable, so ties go by id."""
+    if "keep_per_row" not in job:
+        return data
+    keys = []
+    for _, row in itertools.groupby(sorted(data.entries), lambda key: key[:-1]):
+        ranked = sorted(row, key=lambda key: rank(data.entries[key], job.get("order")))
+        keys += sorted(ranked[: job["keep_per_row"]])
+    return Data(data.shape, data.type, {key: data.entries[key] for key in keys})
 
 
 def parts(operand):

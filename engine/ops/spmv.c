@@ -1,0 +1,81 @@
+/* y = A x: pushing a sparse x, and pulling a dense one. */
+#include "engine/ops/operands.h"
+
+/* A x is x' A' with the multiply flipped, which reads only the rows of A' that x names. */
+static Matrix *push(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
+    MxmOptions flipped = {
+        .semiring = {options->semiring.monoid, multiply_flip(options->semiring.multiply)},
+        .type = options->type,
+        .transpose_b = !options->transpose_a,
+        .estimate = options->estimate,
+        .mask = options->mask,
+        .method = METHOD_SAXPY,
+        .deterministic = options->deterministic,
+    };
+    return matrix_mxm(run, x, a, &flipped);
+}
+
+static Matrix *pull_hypersparse(Run *run, Spmv spmv, Mask mask) {
+    Relabel to_rows = {
+        .rows = 1, .cols = spmv.a->rows, .col_map = spmv.a->components[COMPONENT_ROW_LIST]};
+    SCOPED_MATRIX *rows = stored_rows_of(run, spmv.a);
+    spmv.a = rows;
+    SCOPED_MATRIX *by_position = rows ? registry_spmv(run, &spmv) : NULL;
+    SCOPED_MATRIX *y = matrix_relabel(run, by_position, &to_rows);
+    return matrix_mask(run, y, mask);
+}
+
+static Matrix *pull(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
+    Multiply multiply = options->semiring.multiply;
+    Signature signature = signature_for(options->semiring, options->type, options->estimate);
+    Type type = signature.input;
+    SCOPED_MATRIX *matrix =
+        typed_operand(run, a, multiply_reads_first(multiply), options->transpose_a, type);
+    /* A hypersparse matrix is pulled by its stored rows, whose numbers are not the rows' own. */
+    if (matrix && matrix->format == FORMAT_HYPERSPARSE &&
+        (multiply_traits(multiply).reads & READS_I)) {
+        return push(run, a, x, options);
+    }
+    SCOPED_MATRIX *typed = typed_operand(run, x, multiply_reads_second(multiply), false, type);
+    SCOPED_MATRIX *vector = matrix_as_dense(run, typed);
+    if (!matrix || !vector) {
+        return NULL;
+    }
+    Spmv spmv = {
+        .a = matrix,
+        .x = vector,
+        .signature = signature,
+        .deterministic = options->deterministic,
+        .reused = options->reused,
+    };
+    if (matrix->format == FORMAT_HYPERSPARSE) {
+        return pull_hypersparse(run, spmv, options->mask);
+    }
+    SCOPED_MATRIX *pattern = matrix_pattern(run, options->mask.pattern);
+    SCOPED_MATRIX *mask = matrix_as_dense(run, pattern);
+    if (options->mask.pattern && !mask) {
+        return NULL;
+    }
+    spmv.mask = mask;
+    spmv.complement = options->mask.complement;
+    spmv.count_later = options->count_later;
+    return registry_spmv(run, &spmv);
+}
+
+Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
+    if (!a || !x) {
+        return NULL;
+    }
+    bool is_sparse = spmv_pushes(x->entries, x->cols) && !format_is_dense(a->format);
+    return is_sparse && !options->always_pull ? push(run, a, x, options) : pull(run, a, x, options);
+}
+
+bool matrix_plan_spmv(Run *run, Matrix *matrix) {
+    const Backend *backend = run->device->backend;
+    if (!backend->plan_spmv || format_is_dense(matrix->format)) {
+        return true;
+    }
+    SCOPED_MATRIX *rows =
+        matrix->format == FORMAT_HYPERSPARSE ? stored_rows_of(run, matrix) : matrix_retain(matrix);
+    return rows && backend->plan_spmv(run, rows);
+}
