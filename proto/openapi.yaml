@@ -1168,7 +1168,7 @@ components:
           order: *order
           vertices: {$ref: "#/components/schemas/JobIds"}
           offset: *offset
-          limit: {type: integer, minimum: 0, description: "Entries that come inline: by default 1000, or top if that is more."}
+          limit: {type: integer, minimum: 0, description: "Entries that come inline: by default 1000, or top or the number of vertices if more."}
         op: {enum: [mxm]}
         a: {$ref: "#/components/schemas/MatrixOperand"}
         b: {$ref: "#/components/schemas/MatrixOperand"}

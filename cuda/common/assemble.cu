@@ -11,6 +11,29 @@ OffsetWriter::OffsetWriter(Run *run, Matrix *matrix) {
     }
 }
 
+OwnedMatrix matrix_with_offsets(Run *run, Type type, uint32_t cols, const Array<uint64_t> &offsets,
+                                uint64_t entries) {
+    auto rows = static_cast<uint32_t>(offsets.size() - 1);
+    OwnedMatrix matrix(ok(run) ? matrix_create(run, FORMAT_SPARSE, type, rows, cols) : nullptr);
+    if (matrix) {
+        matrix->entries = entries;
+    }
+    OffsetWriter writer(run, matrix.get());
+    const uint64_t *offset = offsets.data();
+    for_each(run, offsets.size(), [=] __device__(uint64_t row) { writer.set(row, offset[row]); });
+    return matrix;
+}
+
+void take_rows_of(const Matrix *source, Matrix *matrix) {
+    if (source->format == FORMAT_HYPERSPARSE) {
+        matrix->format = FORMAT_HYPERSPARSE;
+        matrix->rows = source->rows;
+        for (Component shared : {COMPONENT_ROW_LIST, COMPONENT_ROW_HASH}) {
+            matrix->components[shared] = buffer_retain(source->components[shared]);
+        }
+    }
+}
+
 static void hash_rows(Run *run, Matrix *matrix, const uint32_t *row_list) {
     uint64_t cells = row_hash_cells(matrix->stored_rows);
     uint32_t *table = allocate<uint32_t>(run, matrix, COMPONENT_ROW_HASH, cells);
@@ -81,17 +104,14 @@ OwnedMatrix matrix_from_unsorted(Run *run, KeyLayout layout, Array<uint64_t> key
 }
 
 OwnedMatrix keep_slots(Run *run, Matrix *matrix, const View &view, const Marks &marks) {
-    Format format = format_is_dense(matrix->format) ? FORMAT_SPARSE : matrix->format;
-    OwnedMatrix kept(matrix_create(run, format, matrix->type, matrix->rows, matrix->cols));
+    OwnedMatrix kept(
+        matrix_create(run, FORMAT_SPARSE, matrix->type, matrix->stored_rows, matrix->cols));
     if (!kept) {
         return kept;
     }
     kept->entries = marks.total;
-    kept->stored_rows = matrix->stored_rows;
     kept->iso_value = matrix->iso_value;
-    for (Component shared : {COMPONENT_ROW_LIST, COMPONENT_ROW_HASH}) {
-        kept->components[shared] = buffer_retain(matrix->components[shared]);
-    }
+    take_rows_of(matrix, kept.get());
     View source = view;
     Ranks ranks = marks.ranks();
     OffsetWriter offsets(run, kept.get());
@@ -107,4 +127,14 @@ OwnedMatrix keep_slots(Run *run, Matrix *matrix, const View &view, const Marks &
         }
     });
     return kept;
+}
+
+OwnedMatrix keep_found(Run *run, Matrix *pattern, Type type, Buffer *values, const uint8_t *found) {
+    Marks alive =
+        mark(run, pattern->entries, [=] __device__(uint64_t slot) { return found[slot] != 0; });
+    OwnedMatrix all(ok(run) ? matrix_with_values(run, pattern, type, values) : nullptr);
+    if (all && alive.total < pattern->entries) {
+        return keep_slots(run, all.get(), view_of(run, all.get(), READ_ENTRIES), alive);
+    }
+    return all;
 }

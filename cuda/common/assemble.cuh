@@ -43,6 +43,13 @@ struct OffsetWriter {
     bool wide = false;
 };
 
+// A sparse matrix with a row for each offset but the last. The caller adds its indices and values.
+OwnedMatrix matrix_with_offsets(Run *run, Type type, uint32_t cols, const Array<uint64_t> &offsets,
+                                uint64_t entries);
+
+// Gives a sparse matrix, whose rows are the stored rows of `source`, their own numbers.
+void take_rows_of(const Matrix *source, Matrix *matrix);
+
 // An iso matrix with the entries of `count` sorted, distinct keys. The caller may add values.
 OwnedMatrix matrix_from_keys(Run *run, KeyLayout layout, const uint64_t *keys, uint64_t count,
                              Type type);
@@ -55,3 +62,6 @@ OwnedMatrix matrix_from_unsorted(Run *run, KeyLayout layout, Array<uint64_t> key
 // The marked slots of a matrix, with their values if `view` has them. A dense matrix gives a sparse
 // one; any other keeps its format.
 OwnedMatrix keep_slots(Run *run, Matrix *matrix, const View &view, const Marks &marks);
+
+// A compressed pattern with new values, without the slots whose byte in `found` is zero.
+OwnedMatrix keep_found(Run *run, Matrix *pattern, Type type, Buffer *values, const uint8_t *found);

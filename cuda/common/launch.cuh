@@ -135,6 +135,11 @@ template <class T> T read_back(Run *run, const T *on_device) {
 struct Slice {
     uint32_t number;
     uint32_t count;
+
+    // For items that are better taken in runs.
+    Span share_of(uint64_t items) const {
+        return {items * number / count, items * (number + 1) / count};
+    }
 };
 
 // Queues long work in slices of some 20 ms, between which the job can be cancelled and other lanes

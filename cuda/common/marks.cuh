@@ -1,4 +1,4 @@
-// DeviceStream compaction: mark some of a range of numbers, then ask where each marked one lands.
+// Stream compaction: mark some of a range of numbers, then ask where each marked one lands.
 #pragma once
 
 #include "cuda/common/primitives.cuh"

@@ -28,12 +28,20 @@ __device__ inline unsigned lanes_before(int lane) {
 // Shuffles take no bool.
 template <class T> using Shuffled = std::conditional_t<sizeof(T) < sizeof(int), int, T>;
 
+template <class T> __device__ T shuffle(T value, int lane) {
+    return static_cast<T>(__shfl_sync(ALL_LANES, static_cast<Shuffled<T>>(value), lane));
+}
+
 template <class T> __device__ T shuffle_xor(T value, int distance) {
     return static_cast<T>(__shfl_xor_sync(ALL_LANES, static_cast<Shuffled<T>>(value), distance));
 }
 
 template <class T> __device__ T shuffle_up(T value, int distance) {
     return static_cast<T>(__shfl_up_sync(ALL_LANES, static_cast<Shuffled<T>>(value), distance));
+}
+
+__device__ inline Complex shuffle(Complex value, int lane) {
+    return {shuffle(value.re, lane), shuffle(value.im, lane)};
 }
 
 __device__ inline Complex shuffle_xor(Complex value, int distance) {
@@ -83,6 +91,26 @@ template <class T, class Combine> __device__ T block_reduce(T value, Combine com
 
 template <class T> __device__ T block_sum(T value) {
     return block_reduce(value, [](T a, T b) { return a + b; });
+}
+
+struct BlockSums {
+    uint32_t before; // Of the threads before this one.
+    uint32_t total;
+};
+
+__device__ inline BlockSums block_exclusive_sum(uint32_t value) {
+    __shared__ uint32_t of_warp[WARP_THREADS];
+    int warp = threadIdx.x / WARP_THREADS;
+    uint32_t in_warp = warp_inclusive_sum(value);
+    if (lane_number() == WARP_THREADS - 1) {
+        of_warp[warp] = in_warp;
+    }
+    __syncthreads();
+    bool is_warp = static_cast<unsigned>(lane_number()) < blockDim.x / WARP_THREADS;
+    uint32_t own = is_warp ? of_warp[lane_number()] : 0;
+    uint32_t warps = warp_inclusive_sum(own);
+    __syncthreads();
+    return {shuffle(warps - own, warp) + in_warp - value, shuffle(warps, WARP_THREADS - 1)};
 }
 
 // Adds every thread's count to a total in device memory, with one atomic for the block.

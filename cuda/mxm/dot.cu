@@ -14,21 +14,25 @@ static void run_buckets(Run *run, const DotJob &job) {
     });
 }
 
+static void copy_to_twins(Run *run, DotJob job) {
+    for_each(run, job.plan.twins ? job.mask.slots : 0, [=] __device__(uint64_t slot) {
+        uint32_t twin = job.plan.twins[slot];
+        if (twin != NO_INDEX && job.found[twin]) {
+            scalar_store(scalar_load(job.signature.output, job.sums, twin), job.sums, slot);
+            job.found[slot] = 1;
+        }
+    });
+}
+
 static Matrix *kept_product(Run *run, Matrix *mask, DotJob job) {
     Type type = job.signature.output;
     Array<char> values(run, mask->entries * type_size(type));
     auto flags = Array<uint8_t>::zeroed(run, mask->entries);
-    const uint8_t *found = flags.data();
     job.sums = values.data();
     job.found = flags.data();
     run_buckets(run, job);
-
-    Marks alive =
-        mark(run, mask->entries, [=] __device__(uint64_t slot) { return found[slot] != 0; });
-    OwnedMatrix product(ok(run) ? matrix_with_values(run, mask, type, values.buffer()) : nullptr);
-    if (product && alive.total < mask->entries) {
-        product = keep_slots(run, product.get(), view_of(run, product.get(), READ_ENTRIES), alive);
-    }
+    copy_to_twins(run, job);
+    OwnedMatrix product = keep_found(run, mask, type, values.buffer(), flags.data());
     return finished(run, product);
 }
 

@@ -44,11 +44,13 @@ template <class R, class T = typename R::Value> struct Sum : Total<R> {
         return found && this->ring.is_terminal(this->sum);
     }
 
-    __device__ void join_warp() {
-        found = __any_sync(ALL_LANES, found);
-        if (found) {
-            this->sum = warp_reduce(this->sum, this->ring);
+    // Over each aligned group of LANES.
+    template <int LANES = WARP_THREADS> __device__ void join_lanes() {
+        unsigned finders = __ballot_sync(ALL_LANES, found);
+        if (finders != 0) {
+            this->sum = warp_reduce<LANES>(this->sum, this->ring);
         }
+        found = finders >> lane_number() / LANES * LANES & ALL_LANES >> (WARP_THREADS - LANES);
     }
 };
 

@@ -87,7 +87,7 @@ static __global__ void warp_kernel(Dot<R> dot, Span items, Slice slice) {
         } else {
             look_up(dot, left, right, sum);
         }
-        sum.join_warp();
+        sum.join_lanes();
         if (sum.found && lane_number() == 0) {
             dot.deliver(item.slot, item.row, sum.sum);
         }
@@ -101,9 +101,8 @@ static Span items_of(const DotPlan &plan, Bucket bucket) {
 template <class R> static void queue_short_rows(Run *run, const Dot<R> &dot, Slice slice) {
     // These cost much the same each, so a slice is a run of them, which keeps the loads together.
     Span all = items_of(dot.plan, BUCKET_SHORT);
-    uint64_t count = all.end - all.begin;
-    Span items = {all.begin + count * slice.number / slice.count,
-                  all.begin + count * (slice.number + 1) / slice.count};
+    Span share = slice.share_of(all.end - all.begin);
+    Span items = {all.begin + share.begin, all.begin + share.end};
     if (items.begin < items.end) {
         run_note_kernel(run, "dot_short");
         launch(run, grid_for(run, items.end - items.begin), thread_kernel<R>, dot, items);

@@ -1,5 +1,6 @@
 #include "cuda/mxm/dot_plan.cuh"
 
+#include "cuda/common/knob.cuh"
 #include "cuda/common/marks.cuh"
 
 constexpr uint64_t SHORT_ROW = 32;
@@ -8,7 +9,10 @@ constexpr uint64_t LEAST_SHARED_ROW = 64;
 constexpr uint64_t LEAST_SHARED_STEPS = 512;
 constexpr uint64_t STEPS_PER_SEARCH = 8; // What an index costs outside a task, against inside.
 
-enum { PART_ITEMS, PART_TASKS };
+// A key's low bits put the items that share a row in order of length, the longest first.
+constexpr int LENGTH_BITS = 5;
+
+enum { PART_ITEMS, PART_TASKS, PART_TWINS };
 enum { NUMBER_BUCKETS, NUMBER_TASKS = NUMBER_BUCKETS + BUCKET_COUNT + 1, NUMBER_STEPS };
 
 // How one mask entry could be computed.
@@ -24,12 +28,16 @@ struct Classifier {
     SlotView mask;
     View a;
     View b;
+    bool is_symmetric;
 
     __host__ __device__ uint64_t all_rows() const {
         return uint64_t{a.stored_rows} + b.stored_rows;
     }
 
     __device__ Choice choose(uint32_t row, uint32_t col) const {
+        if (is_symmetric && col > row) {
+            return {BUCKET_COUNT, 0, false, 0, 0};
+        }
         Span left = view_row(&a, row);
         Span right = view_row(&b, col);
         uint64_t shorter = min_u64(length_of(left), length_of(right));
@@ -79,16 +87,19 @@ static uint64_t classify(Run *run, Classifier classifier, Array<uint64_t> &keys,
                          Array<uint64_t> &items) {
     Array<Counter> totals = count_streamed(run, classifier);
     const Counter *streamed = totals.data();
+    uint64_t least_steps = knob("least_steps", LEAST_SHARED_STEPS);
     uint64_t *key = keys.data();
     DotItem *item = reinterpret_cast<DotItem *>(items.data());
     return sum_each(run, keys.size(), [=] __device__(uint64_t slot) {
         uint32_t row = classifier.mask.row_of(slot);
         uint32_t col = classifier.mask.indices[slot];
         Choice choice = classifier.choose(row, col);
-        bool shares = choice.may_share && streamed[choice.shared_row] >=
-                                              max_u64(LEAST_SHARED_STEPS, choice.shared_length / 4);
+        bool shares = choice.may_share &&
+                      streamed[choice.shared_row] >= max_u64(least_steps, choice.shared_length / 4);
         bool streams_b = shares && choice.shared_row < classifier.a.stored_rows;
-        key[slot] = shares ? choice.shared_row : classifier.all_rows() + choice.alone;
+        uint64_t shortness = (1 << LENGTH_BITS) - 1 - bits_for(choice.steps);
+        key[slot] = shares ? choice.shared_row << LENGTH_BITS | shortness
+                           : (classifier.all_rows() + choice.alone) << LENGTH_BITS;
         item[slot] = {static_cast<uint32_t>(slot), streams_b ? col : row};
         return shares ? choice.steps : choice.steps * STEPS_PER_SEARCH;
     });
@@ -125,15 +136,40 @@ static Array<DotTask> cut_tasks(Run *run, View a, View b, const uint64_t *key, u
     return tasks;
 }
 
+// A A' under a symmetric mask is symmetric too, if the multiply commutes.
+static bool is_symmetric(const Product *product) {
+    const Matrix *a = product->a;
+    const Matrix *b = product->b;
+    Multiply multiply = product->signature.semiring.multiply;
+    return product->reduce == REDUCE_NONE && product->mask->symmetric &&
+           multiply_flip(multiply) == multiply && a->format == b->format &&
+           memcmp(a->components, b->components, sizeof a->components) == 0;
+}
+
+static Array<uint32_t> find_twins(Run *run, SlotView mask) {
+    Array<uint32_t> twins(run, mask.slots);
+    uint32_t *twin = twins.data();
+    for_each(run, mask.slots, [=] __device__(uint64_t slot) {
+        uint32_t row = mask.row_of(slot);
+        uint32_t col = mask.indices[slot];
+        twin[slot] = col > row ? static_cast<uint32_t>(view_find(&mask, col, row)) : NO_INDEX;
+    });
+    return twins;
+}
+
 static bool build_plan(Run *run, Matrix *, const void *argument, Derived *plan) {
     const Product *product = static_cast<const Product *>(argument);
-    Slots mask(run, product->mask, READ_PATTERN);
+    Slots mask(run, product->mask,
+               is_symmetric(product) ? READ_PATTERN | READ_LOOKUP : READ_PATTERN);
     Classifier classifier = {mask.view, view_of(run, product->a, READ_PATTERN | READ_LOOKUP),
-                             view_of(run, product->b, READ_PATTERN | READ_LOOKUP)};
+                             view_of(run, product->b, READ_PATTERN | READ_LOOKUP),
+                             is_symmetric(product)};
     Array<uint64_t> keys(run, mask.view.slots);
     Array<uint64_t> items(run, mask.view.slots);
     plan->numbers[NUMBER_STEPS] = classify(run, classifier, keys, items);
-    sort_pairs(run, keys, items, bits_for(classifier.all_rows() + BUCKET_COUNT + 1));
+    sort_pairs(run, keys, items, bits_for(classifier.all_rows() + BUCKET_COUNT + 1) + LENGTH_BITS);
+    uint64_t *key = keys.data();
+    for_each(run, keys.size(), [=] __device__(uint64_t i) { key[i] >>= LENGTH_BITS; });
 
     uint64_t *begins = &plan->numbers[NUMBER_BUCKETS];
     find_buckets(run, keys, classifier.all_rows(), begins);
@@ -142,6 +178,9 @@ static bool build_plan(Run *run, Matrix *, const void *argument, Derived *plan) 
     plan->numbers[NUMBER_TASKS] = tasks.size();
     plan->parts[PART_TASKS] = tasks.release();
     plan->parts[PART_ITEMS] = items.release();
+    if (classifier.is_symmetric) {
+        plan->parts[PART_TWINS] = find_twins(run, mask.view).release();
+    }
     return ok(run);
 }
 
@@ -153,7 +192,9 @@ static const Derived *cached_plan(Run *run, const Product *product) {
     }
     // The plan is of no use once any of the three is gone, so a temporary one owns it.
     Matrix *owner = !a->shared ? a.get() : !b->shared ? b.get() : product->mask;
-    DerivedKey key = {"mxm_plan", {a->serial, b->serial, product->mask->serial}};
+    DerivedKey key = {"mxm_plan",
+                      {a->serial, b->serial, product->mask->serial,
+                       is_symmetric(product) + 2 * (uint64_t)knob("least_steps", 0)}};
     return derive(run, owner, key, build_plan, product);
 }
 
@@ -166,7 +207,8 @@ DotPlan dot_plan(Run *run, const Product *product) {
                     {},
                     read_as<DotTask>(run, cached->parts[PART_TASKS]),
                     cached->numbers[NUMBER_TASKS],
-                    cached->numbers[NUMBER_STEPS]};
+                    cached->numbers[NUMBER_STEPS],
+                    read_as<uint32_t>(run, cached->parts[PART_TWINS])};
     memcpy(plan.bucket_begin, &cached->numbers[NUMBER_BUCKETS], sizeof plan.bucket_begin);
     return plan;
 }

@@ -1,5 +1,5 @@
 // The plan of a masked product: the mask's entries, bucketed by how their two rows are best
-// intersected. It depends on the three patterns alone.
+// intersected. It depends on the three patterns, and on whether the product is symmetric.
 #pragma once
 
 #include "cuda/common/slots.cuh"
@@ -35,6 +35,10 @@ struct DotPlan {
     const DotTask *tasks;
     uint64_t task_count;
     uint64_t steps; // About how many indices the product reads.
+
+    // Null unless the product is symmetric. An entry above the diagonal then has no item, but the
+    // slot of its mirror image here. The others have NO_INDEX.
+    const uint32_t *twins;
 };
 
 // Cached. Empty if the run has failed.

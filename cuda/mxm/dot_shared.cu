@@ -5,7 +5,8 @@
 
 constexpr uint32_t WIDEST_WINDOW = 1 << 20;
 constexpr uint32_t RANK_BITS = 128; // The window notes a position in the row for so many columns.
-constexpr int LOADS_IN_FLIGHT = 4;
+constexpr uint32_t LONGEST_FOR_GROUP = 128; // A longer item takes a whole warp.
+constexpr int GROUP_LANES = 8;
 
 // The head of a block's shared memory. Each item has a thread to look after it.
 template <class T> struct alignas(sizeof(uint4)) TaskState {
@@ -13,7 +14,8 @@ template <class T> struct alignas(sizeof(uint4)) TaskState {
     uint32_t length[TASK_ITEMS];
     T sum[TASK_ITEMS];
     bool found[TASK_ITEMS];
-    uint32_t next_item;
+    uint32_t next_long_item;
+    uint32_t next_short_item;
 };
 
 struct Window {
@@ -80,16 +82,17 @@ static __device__ Sum<R> start_sum(R ring, const Sides<In> &sides, uint32_t item
 }
 
 // With no values to read, every product is the same and it is enough to count them.
-template <class R, class T>
+template <int LANES, class R, class T>
 static __device__ void stream_pattern(const Sides<T> &sides, const Window &window, uint64_t begin,
                                       uint32_t length, Sum<R> &sum) {
     const uint32_t *cols = sides.streamed_indices + begin;
+    constexpr int LOADS_IN_FLIGHT = 8;
     uint32_t matches = 0;
-    for (uint32_t base = lane_number(); base < length; base += LOADS_IN_FLIGHT * WARP_THREADS) {
+    for (uint32_t base = threadIdx.x % LANES; base < length; base += LOADS_IN_FLIGHT * LANES) {
         uint32_t col[LOADS_IN_FLIGHT];
 #pragma unroll
         for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
-            col[i] = base + i * WARP_THREADS < length ? cols[base + i * WARP_THREADS] : NO_INDEX;
+            col[i] = base + i * LANES < length ? cols[base + i * LANES] : NO_INDEX;
         }
 #pragma unroll
         for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
@@ -105,25 +108,26 @@ static __device__ void stream_pattern(const Sides<T> &sides, const Window &windo
     }
 }
 
-template <class R, class T>
+template <int LANES, class R, class T>
 static __device__ void stream_values(const Sides<T> &sides, const Window &window, uint64_t begin,
                                      uint32_t length, Sum<R> &sum) {
     const uint32_t *cols = sides.streamed_indices + begin;
-    for (uint32_t base = lane_number(); base < length && !sum.is_final();
-         base += LOADS_IN_FLIGHT * WARP_THREADS) {
+    constexpr int LOADS_IN_FLIGHT = 4;
+    for (uint32_t base = threadIdx.x % LANES; base < length && !sum.is_final();
+         base += LOADS_IN_FLIGHT * LANES) {
         uint32_t col[LOADS_IN_FLIGHT];
         bool matches[LOADS_IN_FLIGHT];
         T shared[LOADS_IN_FLIGHT];
         T streamed[LOADS_IN_FLIGHT];
 #pragma unroll
         for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
-            col[i] = base + i * WARP_THREADS < length ? cols[base + i * WARP_THREADS] : NO_INDEX;
+            col[i] = base + i * LANES < length ? cols[base + i * LANES] : NO_INDEX;
         }
 #pragma unroll
         for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
             matches[i] = col[i] != NO_INDEX && window.has(col[i]);
             shared[i] = matches[i] ? sides.shared_values[window.slot_of(col[i])] : T{};
-            streamed[i] = matches[i] ? sides.streamed_values[begin + base + i * WARP_THREADS] : T{};
+            streamed[i] = matches[i] ? sides.streamed_values[begin + base + i * LANES] : T{};
         }
 #pragma unroll
         for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
@@ -135,27 +139,31 @@ static __device__ void stream_values(const Sides<T> &sides, const Window &window
     }
 }
 
-// Warps claim items one by one, since their lengths differ by thousands of times.
-template <class R, class In, class T>
+// A warp claims an item for each of its groups at a time, since their lengths differ widely.
+template <int LANES, class R, class In, class T>
 static __device__ void stream_items(R ring, const Sides<In> &sides, const Window &window,
-                                    uint32_t count, TaskState<T> &state) {
+                                    uint32_t begin, uint32_t end, uint32_t *claimed,
+                                    TaskState<T> &state) {
     bool valued = sides.shared_values.stored || sides.streamed_values.stored || R::NEEDS_POSITIONS;
-    for (uint32_t item = threadIdx.x / WARP_THREADS; item < count;) {
+    while (true) {
+        uint32_t first = lane_number() == 0 ? atomicAdd(claimed, WARP_THREADS / LANES) : 0;
+        first = begin + shuffle(first, 0);
+        if (first >= end) {
+            return;
+        }
+        uint32_t item = min(first + lane_number() / LANES, end - 1);
+        uint32_t length = first + lane_number() / LANES < end ? state.length[item] : 0;
         Sum<R> sum = start_sum(ring, sides, item);
         if (valued) {
-            stream_values(sides, window, state.begin[item], state.length[item], sum);
+            stream_values<LANES>(sides, window, state.begin[item], length, sum);
         } else {
-            stream_pattern(sides, window, state.begin[item], state.length[item], sum);
+            stream_pattern<LANES>(sides, window, state.begin[item], length, sum);
         }
-        sum.join_warp();
-        if (lane_number() == 0) {
-            if (sum.found) {
-                state.sum[item] = ring.plus(state.sum[item], sum.sum);
-                state.found[item] = true;
-            }
-            item = atomicAdd(&state.next_item, 1U);
+        sum.template join_lanes<LANES>();
+        if (sum.found && lane_number() % LANES == 0) {
+            state.sum[item] = ring.plus(state.sum[item], sum.sum);
+            state.found[item] = true;
         }
-        item = __shfl_sync(ALL_LANES, item, 0);
     }
 }
 
@@ -191,10 +199,16 @@ static __device__ void run_task(const Dot<R> &dot, DotTask task, uint32_t window
             streamed.begin = part.end;
         }
         if (threadIdx.x == 0) {
-            state.next_item = TASK_ITEMS / WARP_THREADS;
+            state.next_long_item = 0;
+            state.next_short_item = 0;
         }
-        __syncthreads();
-        stream_items(dot.ring, sides, window, count, state);
+        // The plan puts the long items first.
+        uint32_t long_items =
+            __syncthreads_count(has_item && state.length[threadIdx.x] > LONGEST_FOR_GROUP);
+        stream_items<WARP_THREADS>(dot.ring, sides, window, 0, long_items, &state.next_long_item,
+                                   state);
+        stream_items<GROUP_LANES>(dot.ring, sides, window, long_items, count,
+                                  &state.next_short_item, state);
         __syncthreads();
         window.clear(sides.shared_indices);
         __syncthreads();

@@ -5,6 +5,12 @@
 
 bool cuda_mxm_dot_supports(const KernelQuery *query, const char **why);
 Matrix *cuda_mxm_dot(Run *run, const Product *product);
+
+bool cuda_sddmm_supports(const KernelQuery *query, const char **why);
+Matrix *cuda_sddmm(Run *run, const Product *product);
+
+Matrix *cuda_spmm(Run *run, const Product *product);
 Matrix *cuda_mxm_rows(Run *run, const Product *product);
+
 bool cuda_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *total,
                           Matrix **by_vertex);

@@ -1,6 +1,7 @@
 // The registry's SpMV entries, which run a kernel for y's values and work out which of them exist.
 #include "cuda/spmv/spmv.cuh"
 
+#include "cuda/common/nonempty.cuh"
 #include "cuda/common/semiring.cuh"
 
 // A warp for each row of a bitmap or full matrix.
@@ -36,31 +37,7 @@ static void multiply_dense(Run *run, R ring, const View &a, const View &x, Matri
            Values<In>(a), x, Values<In>(x), values, present);
 }
 
-static bool build_nonempty_rows(Run *run, Matrix *pattern, const void *, Derived *derived) {
-    View a = view_of(run, pattern, READ_ROWS);
-    Array<uint8_t> bitmap(run, a.rows);
-    uint8_t *present = bitmap.data();
-    derived->numbers[0] = sum_each(run, a.rows, [=] __device__(uint64_t row) {
-        return present[row] = view_offset(&a, row + 1) > view_offset(&a, row);
-    });
-    derived->parts[0] = derived->numbers[0] < a.rows ? bitmap.release() : nullptr;
-    return ok(run);
-}
-
-// With a full x, y has an entry for each row that has any, so all such results share one bitmap.
-static void take_nonempty_rows(Run *run, Matrix *a, Matrix *y) {
-    OwnedMatrix pattern(matrix_pattern(run, a));
-    DerivedKey key = {"nonempty_rows", {}};
-    const Derived *rows =
-        pattern ? derive(run, pattern.get(), key, build_nonempty_rows, nullptr) : nullptr;
-    if (rows) {
-        y->entries = rows->numbers[0];
-        y->components[COMPONENT_BITMAP] = buffer_retain(rows->parts[0]);
-        y->format = rows->parts[0] ? FORMAT_BITMAP : FORMAT_FULL;
-    }
-}
-
-// Otherwise y's pattern is itself a product: A's pattern times x's bitmap.
+// With a bitmap x, y's pattern is itself a product: A's pattern times x's bitmap.
 static void find_reached_rows(Run *run, View a, View x, Matrix *y) {
     uint8_t *present = allocate<uint8_t>(run, y, COMPONENT_BITMAP, a.rows);
     a.type = TYPE_BOOL;
@@ -70,6 +47,13 @@ static void find_reached_rows(Run *run, View a, View x, Matrix *y) {
     x.bitmap = nullptr;
     fill_bytes(run, present, 0, a.rows);
     spmv_by_scan(run, {{MONOID_LOR, MULTIPLY_LAND}, TYPE_BOOL, TYPE_BOOL}, a, x, present);
+}
+
+static void take_count(Run *run, const Spmv *spmv, const Array<Counter> &entries, Matrix *y) {
+    if (ok(run) && read_entries_later(run->lane, y, entries.data(), &run->error) &&
+        !spmv->count_later) {
+        run_wait(run);
+    }
 }
 
 // Takes the mask into y's bitmap, and counts what is left.
@@ -88,10 +72,7 @@ static void count_entries(Run *run, const Spmv *spmv, Matrix *y) {
         }
         return exists;
     });
-    if (ok(run) && read_entries_later(run->lane, y, entries.data(), &run->error) &&
-        !spmv->count_later) {
-        run_wait(run);
-    }
+    take_count(run, spmv, entries, y);
 }
 
 static OwnedMatrix create_result(Run *run, const Spmv *spmv) {
@@ -112,6 +93,23 @@ Matrix *cuda_spmv_dense(Run *run, const Spmv *spmv) {
     return finished(run, y);
 }
 
+bool cuda_spmv_is_selective(const KernelQuery *query, const char **why) {
+    // Past this it is quicker to stream every row, and to drop some afterwards.
+    constexpr double GREATEST_SHARE = 1.0 / 16;
+    *why = "the masked kernel needs a mask that allows few rows";
+    return 1 - query->masked_share <= GREATEST_SHARE;
+}
+
+Matrix *cuda_spmv_masked(Run *run, const Spmv *spmv) {
+    OwnedMatrix y = create_result(run, spmv);
+    run_note_kernel(run, "spmv_masked");
+    if (y && spmv_by_allowed_rows(run, spmv, y.get())) {
+        const uint8_t *found = read_as<uint8_t>(run, y->components[COMPONENT_BITMAP]);
+        take_count(run, spmv, count_present(run, found, y->cols), y.get());
+    }
+    return finished(run, y);
+}
+
 // With the scan kernel, if there is no plan.
 static Matrix *multiply_sparse(Run *run, const Spmv *spmv, const Derived *plan) {
     OwnedMatrix y = create_result(run, spmv);
@@ -123,7 +121,7 @@ static Matrix *multiply_sparse(Run *run, const Spmv *spmv, const Derived *plan) 
     if (x.bitmap) {
         find_reached_rows(run, a, x, y.get());
     } else {
-        take_nonempty_rows(run, spmv->a, y.get());
+        take_nonempty_rows(run, spmv->a, 1, y.get());
     }
     void *values = allocate_values(run, y.get());
     run_note_kernel(run, plan ? "spmv_planned" : "spmv_scan");

@@ -3,14 +3,19 @@
 
 #include "cuda/common/slots.cuh"
 
-// The registry's entries: for a bitmap or full matrix, for a sparse one that is used again, and for
-// any other.
+// The registry's entries: for a bitmap or full matrix, for a sparse one under a selective mask, for
+// one that is used again, and for any other.
 Matrix *cuda_spmv_dense(Run *run, const Spmv *spmv);
+Matrix *cuda_spmv_masked(Run *run, const Spmv *spmv);
 Matrix *cuda_spmv_planned(Run *run, const Spmv *spmv);
 Matrix *cuda_spmv_scan(Run *run, const Spmv *spmv);
+bool cuda_spmv_is_selective(const KernelQuery *query, const char **why);
 bool cuda_spmv_can_plan(const KernelQuery *query, const char **why);
 
 bool cuda_plan_spmv(Run *run, Matrix *matrix);
+
+// Gives y its values and its bitmap, with the same bits on every run.
+bool spmv_by_allowed_rows(Run *run, const Spmv *spmv, Matrix *y);
 
 // The kernels below write the value of each row that has entries, into an array of the ring's
 // output.

@@ -1,26 +1,15 @@
 // The planned SpMV kernel: a block for each tile of the layout in tiles.cuh.
 #include "cuda/spmv/tiles.cuh"
 
+#include "cuda/common/pack.cuh"
 #include "cuda/spmv/carry.cuh"
 #include "cuda/spmv/spmv.cuh"
 
-// One lane's share of a group, read with as few loads as its size allows.
-template <class T> struct alignas(sizeof(T) < 4 ? 4 : 16) Quad { T item[LANE_ENTRIES]; };
+// One lane's share of a group.
+template <class T> using Quad = Pack<T, LANE_ENTRIES>;
 
 template <class T> static __device__ Quad<T> stream_quad(const T *items, uint64_t number) {
-    const Quad<T> *source = reinterpret_cast<const Quad<T> *>(items) + number;
-    if constexpr (sizeof(T) < 4) {
-        return *source;
-    } else {
-        uint4 words[sizeof(Quad<T>) / sizeof(uint4)];
-#pragma unroll
-        for (size_t i = 0; i < COUNT_OF(words); i++) {
-            words[i] = __ldcs(reinterpret_cast<const uint4 *>(source) + i);
-        }
-        Quad<T> quad;
-        memcpy(&quad, words, sizeof quad);
-        return quad;
-    }
+    return stream_pack<LANE_ENTRIES>(items + number * LANE_ENTRIES);
 }
 
 template <class T> struct TileInput {

@@ -128,38 +128,3 @@ bool cuda_top(Run *run, Matrix *matrix, uint64_t count, bool ascending, Entries 
     sort_pairs(run, keys, slots, KEY_BITS);
     return download_entries(run, rank_of.view, slots.data(), 0, count, entries);
 }
-
-// Two stable sorts, by rank and then by row, put each row's slots in order of merit.
-static Array<uint64_t> order_within_rows(Run *run, SlotView view, bool ascending) {
-    RankKeys rank_of = {view, ascending};
-    Array<uint64_t> keys(run, view.slots);
-    Array<uint64_t> slots(run, view.slots);
-    uint64_t *key = keys.data();
-    uint64_t *order = slots.data();
-    for_each(run, view.slots, [=] __device__(uint64_t slot) {
-        key[slot] = rank_of(slot);
-        order[slot] = slot;
-    });
-    sort_pairs(run, keys, slots, KEY_BITS);
-    key = keys.data();
-    order = slots.data();
-    for_each(run, view.slots,
-             [=] __device__(uint64_t i) { key[i] = view.position_of_slot(order[i]); });
-    sort_pairs(run, keys, slots, bits_for(view.stored_rows));
-    return slots;
-}
-
-Matrix *cuda_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending) {
-    Slots slots(run, matrix, READ_ENTRIES);
-    SlotView view = slots.view;
-    Array<uint64_t> ordered = order_within_rows(run, view, ascending);
-    Array<bool> flags(run, view.slots);
-    const uint64_t *order = ordered.data();
-    bool *is_kept = flags.data();
-    for_each(run, view.slots, [=] __device__(uint64_t i) {
-        is_kept[order[i]] = i - view_offset(&view, view.position_of_slot(i)) < count;
-    });
-    Marks marks = mark(run, view.slots, [=] __device__(uint64_t slot) { return is_kept[slot]; });
-    OwnedMatrix kept = keep_slots(run, matrix, view, marks);
-    return finished(run, kept);
-}

@@ -42,12 +42,21 @@ static const Kernel *find_for_run(Run *run, KernelQuery query) {
     return choice.kernel;
 }
 
+static double masked_share(const Spmv *spmv) {
+    if (!spmv->mask || spmv->mask->cols == 0) {
+        return 0;
+    }
+    double in_mask = (double)spmv->mask->entries / spmv->mask->cols;
+    return spmv->complement ? in_mask : 1 - in_mask;
+}
+
 Matrix *registry_spmv(Run *run, const Spmv *spmv) {
     KernelQuery query = {
         .operation = KERNEL_SPMV,
         .signature = spmv->signature,
         .format = spmv->a->format,
         .entries = spmv->a->entries,
+        .masked_share = masked_share(spmv),
         .x_is_full = spmv->x->format == FORMAT_FULL,
         .deterministic = spmv->deterministic,
     };

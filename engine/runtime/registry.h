@@ -71,6 +71,7 @@ typedef struct {
     uint32_t inner;
     uint64_t mask_entries;
     bool x_is_full;
+    double masked_share; /* Of an SpMV's rows, those that its mask leaves out. */
     bool deterministic;
     uint64_t budget; /* The device's. */
 } KernelQuery;
@@ -78,7 +79,8 @@ typedef struct {
 enum {
     IN_SPARSE = 1 << FORMAT_SPARSE,
     IN_COMPRESSED = IN_SPARSE | 1 << FORMAT_HYPERSPARSE,
-    IN_DENSE = 1 << FORMAT_BITMAP | 1 << FORMAT_FULL,
+    IN_FULL = 1 << FORMAT_FULL,
+    IN_DENSE = 1 << FORMAT_BITMAP | IN_FULL,
 };
 
 typedef struct {

@@ -71,7 +71,7 @@ def holds(type_, value):
         limits = np.iinfo(DTYPES[type_])
         return limits.min <= value <= limits.max
     with np.errstate(over="ignore"):
-        return DTYPES[type_](value).item() == value or value != value  # noqa: PLR0124
+        return DTYPES[type_](value).item() == value or value != value
 
 
 def promote(a, b):

@@ -133,7 +133,7 @@ def test_rows_of_many_products_with_no_mask(check, rng, algebra):
     a = rows_of_lengths(rng, [0, 1, 31, 0, 0, 33, 120, 2], 120)
     b = rows_of_lengths(rng, [*rng.choices([0, 1, 3, 40], k=200), 120], 120)
     check_product(check, rng, algebra, a, b, None, 120)
-    check.ran("expand")
+    check.ran("expand" if algebra[1] == "fc64" else "rows_sorted")
 
 
 @pytest.mark.parametrize("type_", TYPES[1::2])
@@ -145,7 +145,7 @@ def test_every_bucket_at_once_on_a_skewed_graph(check, rng, type_):
         for reduce in (None, "rows", "scalar"):
             check(op="mxm", a=a, b=b, mask=a, semiring="plus_minus", reduce=reduce)
     check(op="mxm", a=a, b=a, mask=operand(a, complement=True), reduce="rows")
-    check.ran("dot_short", "dot_shared_row", "expand")
+    check.ran("dot_short", "dot_shared_row", "rows_reduce")
 
 
 def test_a_wheels_hub(check, rng):
