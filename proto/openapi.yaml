@@ -76,7 +76,7 @@ paths:
       tags: [graphs]
       summary: Load a graph from the body, a file
       description: >-
-        Matrix Market, an edge list, DIMACS, SciPy's .npz or NumPy records; plain, compressed or in
+        Matrix Market, an edge list, DIMACS, SciPy's .npz, NumPy records or a 2-D array; plain, compressed or in
         an archive. The content tells the format.
       parameters:
         - $ref: "#/components/parameters/replace"
@@ -205,6 +205,7 @@ paths:
         - $ref: "#/components/parameters/fill"
         - $ref: "#/components/parameters/verbatim"
         - $ref: "#/components/parameters/records"
+        - $ref: "#/components/parameters/dense"
       responses:
         "200": {$ref: "#/components/responses/Entries"}
         <<: *problems
@@ -467,6 +468,7 @@ paths:
         - $ref: "#/components/parameters/fill"
         - $ref: "#/components/parameters/verbatim"
         - $ref: "#/components/parameters/records"
+        - $ref: "#/components/parameters/dense"
       requestBody: {$ref: "#/components/requestBodies/Job"}
       responses:
         "200":
@@ -742,6 +744,11 @@ components:
       in: query
       description: In npy, give a vector as (id, value) records, not as a dense array.
       schema: {type: boolean, default: false}
+    dense:
+      name: dense
+      in: query
+      description: In npy, give a matrix as an array of two dimensions in id order, not as records.
+      schema: {type: boolean, default: false}
 
   requestBodies:
     Export:
@@ -762,6 +769,7 @@ components:
               fill: {$ref: "#/components/schemas/Value"}
               verbatim: {type: boolean, default: false}
               records: {type: boolean, default: false}
+              dense: {type: boolean, default: false}
     Job:
       required: true
       content:
@@ -1048,10 +1056,18 @@ components:
           required: [graph]
           properties: &matrix-properties
             graph: {$ref: "#/components/schemas/Name"}
-            transpose: {type: boolean, default: false}
-            select:
+            transpose: &transpose {type: boolean, default: false}
+            select: &matrix-select
               description: Strict, and applied before the transpose.
               oneOf: [{enum: [lower, upper, offdiag]}, {$ref: "#/components/schemas/Comparison"}]
+        - type: object
+          description: An array of two dimensions, whose rows and columns match by position.
+          additionalProperties: false
+          required: [part]
+          properties:
+            <<: *part-properties
+            transpose: *transpose
+            select: *matrix-select
     PlainVector:
       description: A name, a number for every entry, or an array in id order.
       anyOf:

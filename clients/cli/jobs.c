@@ -149,10 +149,13 @@ static ExitCode read_job(const Invocation *invocation, json_t *job, json_t *file
 /* The fields that choose entries apply to the file too. */
 static Fields selection_in(Fields fields, char **chosen) {
     const char *const *names = NAMES("top", "top_per_row", "order", "vertices", "offset", "limit");
+    /* An `order` that only chose what to keep would rank the whole file. */
+    bool is_order_spent = fields_find(fields, "keep_per_row") && !fields_find(fields, "top") &&
+                          !fields_find(fields, "top_per_row");
     int count = 0;
     for (; *names; names++) {
         chosen[count] = fields_find(fields, *names);
-        count += chosen[count] != NULL;
+        count += chosen[count] && !(is_order_spent && strcmp(*names, "order") == 0);
     }
     return (Fields){chosen, count};
 }

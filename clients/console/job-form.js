@@ -34,6 +34,7 @@ const OPERATIONS = {
       graph("mask", true),
       text("semiring", "plus_times", "plus_pair"),
       choice("reduce", "", "scalar", "rows"),
+      number("keep_per_row", "all"),
       TOP,
     ],
   },
@@ -42,7 +43,7 @@ const OPERATIONS = {
     operand: "a",
     fields: [graph("b"), choice("mode", "intersect", "union"), text("operator", "", "plus"), TOP],
   },
-  copy: { operand: "a", fields: [graph("mask", true), TOP] },
+  copy: { operand: "a", fields: [graph("mask", true), number("keep_per_row", "all"), TOP] },
 };
 
 const COMMON_FIELDS = [choice("device", "", "cpu", "gpu"), text("store", "a name")];

@@ -21,6 +21,10 @@ static bool check_shape(const Operand *a, const NpyHeader *x, Error *error) {
         return fail(error, STATUS_INVALID,
                     "x must have one dimension, or two with at least one column");
     }
+    if (x->cols > MAX_DIMENSION) {
+        return fail(error, STATUS_TOO_LARGE, "x is past the limit of %" PRIu32 " columns",
+                    MAX_DIMENSION);
+    }
     uint32_t needed = operand_col_ids(a)->count;
     return x->rows == needed || fail(error, STATUS_MISMATCH,
                                      "x has %" PRIu64 " %s where %" PRIu32
@@ -29,17 +33,25 @@ static bool check_shape(const Operand *a, const NpyHeader *x, Error *error) {
                                      a->transpose ? "row" : "column", a->graph->name);
 }
 
+/* One column is an SpMV, and more are an SpMM. */
+static void set_x(Job *job, const NpyHeader *header, Graph *x) {
+    bool is_matrix = header->cols > 1;
+    job->operation = is_matrix ? OP_MXM : OP_SPMV;
+    job->b = (Operand){
+        .kind = OPERAND_STORED, .graph = x, .transpose = is_matrix && header->fortran_order};
+}
+
 /* Where the job would run if x were here, so that x can go there as it arrives. */
 static Device *likely_device(Call *call, const Multiplication *product) {
     Engine *engine = call->service->engine;
     Job job = product->parsed.job;
-    job.b = (Operand){.kind = OPERAND_NUMBER, .number = scalar_zero(product->x.type)};
+    SCOPED_GRAPH *stand_in = array_of_values(&call->run, &product->x, NULL);
+    set_x(&job, &product->x.header, stand_in);
     Placement placement;
-    if (!lanes_place(call->service->lanes, &job, 0, &placement, call_error(call))) {
+    if (!stand_in || !lanes_place(call->service->lanes, &job, 0, &placement, call_error(call))) {
         return NULL;
     }
-    bool reads_it_whole = placement.device_count > 0 && product->x.header.cols == 1;
-    return reads_it_whole ? &engine->devices[placement.devices[0]] : &engine->host;
+    return placement.device_count > 0 ? &engine->devices[placement.devices[0]] : &engine->host;
 }
 
 static bool begin_values(Call *call, Multiplication *product) {
@@ -69,8 +81,8 @@ static bool finish(Receiver *receiver) {
     Call *call = product->call;
     const NpyHeader *header = &product->x.header;
     Graph *x = request_keep_array(&call->request, array_finish(&call->run, &product->x), "x");
-    product->parsed.job.b = (Operand){.kind = OPERAND_STORED, .graph = x};
-    product->parsed.array = (ArrayShape){header->rank, header->cols, header->fortran_order};
+    set_x(&product->parsed.job, header, x);
+    product->parsed.array = (ArrayShape){header->rank, header->cols};
     return x != NULL;
 }
 
@@ -111,7 +123,7 @@ static bool reply_with_product(Call *call) {
     Reply *reply = &call->reply;
     reply->status = 200;
     reply->media_type = EXPORT_MEDIA_TYPES[EXPORT_NPY];
-    add_shaped_header(&reply->body, y->type, shape, x->rank);
+    add_shaped_header(&reply->body, number_item(y->type), shape, x->rank);
     reply->borrowed = y->values;
     reply->borrowed_length = y->count * type_size(y->type);
     add_job_headers(reply, job);

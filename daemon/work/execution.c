@@ -18,8 +18,10 @@ static void perform_job(Task *task, Run *run) {
     __atomic_store(&work->started_ms, &now, __ATOMIC_RELAXED);
     __atomic_store_n(&work->is_set_back, false, __ATOMIC_RELAXED);
     Dense *dense = &((JobRecord *)task->context)->dense;
-    if (work->parsed.array.rank > 0 ? !execute_by_column(run, &work->parsed, &work->outcome, dense)
-                                    : !job_execute(run, &work->parsed.job, &work->outcome)) {
+    const JobRequest *parsed = &work->parsed;
+    if (!job_execute(run, &parsed->job, &work->outcome) ||
+        (parsed->array.rank > 0 &&
+         !result_to_dense(run, work->outcome.result.whole, parsed->export.fill, dense))) {
         memory_free(dense->values);
         *dense = (Dense){0};
         outcome_free(&work->outcome);
@@ -128,13 +130,8 @@ static void conclude(JobRecord *job) {
     if (report.state == JOB_DONE) {
         job->result = work->outcome.result;
         work->outcome.result = (Result){0};
-        Job rehearsed = work->parsed.job;
-        if (work->parsed.array.columns > 1) { /* One column's plan serves them all. */
-            Scalar one = scalar_cast(scalar_int64(1), rehearsed.b.graph->matrix->type);
-            rehearsed.b = (Operand){.kind = OPERAND_NUMBER, .number = one};
-        }
         work->rehearsal = rehearsal_earned(&job->service->rehearsals, job->service->engine,
-                                           &rehearsed, &work->placement, work->missed_plan);
+                                           &work->parsed.job, &work->placement, work->missed_plan);
     }
     outcome_free(&work->outcome);
     job_publish(job);

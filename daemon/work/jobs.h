@@ -3,8 +3,8 @@
 
 #include "daemon/catalog/conditions.h"
 #include "daemon/process/serial.h"
-#include "daemon/work/columns.h"
 #include "daemon/work/rehearsal.h"
+#include "engine/job/dense.h"
 #include "proto/reply/job.h"
 #include "proto/request/job.h"
 

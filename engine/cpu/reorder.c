@@ -75,6 +75,9 @@ static Matrix *move_by_sorting(Run *run, Matrix *matrix, Move move) {
 }
 
 Matrix *cpu_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {
+    if (format_is_dense(matrix->format)) {
+        return relabel_dense(run, matrix, relabel);
+    }
     Move move = {.rows = relabel->rows, .cols = relabel->cols};
     move.row_map = relabel->row_map ? buffer_read(run, relabel->row_map) : NULL;
     move.col_map = relabel->col_map ? buffer_read(run, relabel->col_map) : NULL;
@@ -181,6 +184,9 @@ static Matrix *transpose_by_counting(Run *run, Matrix *matrix) {
 }
 
 Matrix *cpu_transpose(Run *run, Matrix *matrix) {
+    if (format_is_dense(matrix->format)) {
+        return transpose_dense(run, matrix);
+    }
     if (matrix->cols > 0 && matrix->cols <= matrix->entries && matrix->entries <= UINT32_MAX) {
         return transpose_by_counting(run, matrix);
     }

@@ -1,12 +1,10 @@
 #include "engine/graph/array_zeros.h"
 
-#include "engine/matrix/view.h"
-
 bool graph_has_array_zeros(const Graph *graph) {
     return report_has_flag(&graph->load, ARRAY_ZEROS_FACT);
 }
 
-static bool has_zero(const View *view) {
+bool view_has_zero(const View *view) {
     for (uint64_t slot = 0; slot < view->slots; slot++) {
         if (view_present(view, slot) && scalar_is_zero(view_value(view, slot))) {
             return true;
@@ -25,6 +23,6 @@ bool graph_inherit_array_zeros(Run *host, Graph *made, const Graph *source) {
     }
     /* In a pattern, the zeros can no longer be told from the rest. */
     bool is_pattern = matrix_is_iso(source->matrix) && !scalar_is_zero(source->matrix->iso_value);
-    report_flag(&made->load, ARRAY_ZEROS_FACT, is_pattern || has_zero(&view));
+    report_flag(&made->load, ARRAY_ZEROS_FACT, is_pattern || view_has_zero(&view));
     return true;
 }

@@ -24,6 +24,7 @@ typedef struct Ids {
     IdsKind kind;
     uint32_t count;
     bool declared;          /* The count was stated by a file's header, not found by reading. */
+    bool by_position;       /* A side of an array: shown as 0, 1, ..., it meets any set as long. */
     int64_t first;          /* IDS_RANGE: first, first + 1, ... */
     int64_t *integers;      /* IDS_INTEGER */
     uint64_t *text_offsets; /* IDS_TEXT: count + 1 positions in `text`. */
@@ -49,6 +50,7 @@ bool id_as_integer(Id id, int64_t *integer);
 int id_compare_text(Id a, Id b);
 
 Ids *ids_range(Run *run, int64_t first, uint32_t count, bool declared);
+Ids *ids_by_position(Run *run, uint32_t count);
 
 /* The distinct ids of a list, in any order. They are integers if each is an integer or the
  * canonical decimal text of one, and otherwise all text. */

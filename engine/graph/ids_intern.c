@@ -11,7 +11,7 @@ static int compare_sets(const void *left, const void *right) {
     if (a->declared != b->declared || a->kind != b->kind) {
         return a->kind != b->kind ? (int)a->kind - (int)b->kind : a->declared - b->declared;
     }
-    return ids_compare(a, b);
+    return a->by_position != b->by_position ? a->by_position - b->by_position : ids_compare(a, b);
 }
 
 static bool retain_if_alive(Ids *ids) {

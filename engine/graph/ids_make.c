@@ -32,6 +32,14 @@ Ids *ids_range(Run *run, int64_t first, uint32_t count, bool declared) {
     return ids;
 }
 
+Ids *ids_by_position(Run *run, uint32_t count) {
+    Ids *ids = ids_range(run, 0, count, true);
+    if (ids) {
+        ids->by_position = true;
+    }
+    return ids;
+}
+
 Ids *ids_adopt_integers(Run *run, int64_t *integers, uint32_t count) {
     SCOPED_MEMORY int64_t *owned = integers;
     if (!owned) {

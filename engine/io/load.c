@@ -286,6 +286,9 @@ Graph *graph_load(Run *run, ByteSource source, const LoadOptions *options) {
         !read_source(&(Source){.intake = &intake, .format = options->format}, &stream)) {
         return NULL;
     }
+    if (intake.array) {
+        return intake_finish_array(&intake);
+    }
     if (intake.batches.count == 0) {
         fail(&run->error, STATUS_BAD_FILE, "the file unpacks to nothing");
         return NULL;

@@ -70,3 +70,6 @@ bool npy_read_ids(Run *run, const NpyHeader *header, const NpyField *field, char
 /* A named vector with a copy of a whole file's values. `ids_from` may be NULL; TYPE_AUTO keeps the
  * array's own type. Needs a run on the host. */
 Graph *vector_from_npy_bytes(Run *run, const void *bytes, size_t length, Ids *ids_from, Type type);
+
+/* The same for an array of two dimensions, as one job's operand. */
+Graph *matrix_from_npy_bytes(Run *run, const void *bytes, size_t length);

@@ -368,6 +368,14 @@ static Graph *patched_graph(const Patch *patch, Matrix *matrix) {
     return graph;
 }
 
+/* With one more, an array's rows would become ids, and meet other graphs out of step. */
+static bool check_positions_stay(Run *run, const Ids *before, const Ids *after) {
+    return !before->by_position || after->count == before->count ||
+           fail(&run->error, STATUS_INVALID,
+                "the graph is an array whose rows match by position, so a patch cannot add one; "
+                "load it with `ids_from`");
+}
+
 Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove) {
     if (graph_is_vector(graph) || graph->labels) {
         fail(&run->error, STATUS_INVALID, "only a graph of numbers can be patched");
@@ -375,7 +383,9 @@ Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove) 
     }
     CLEANUP(patch_free)
     Patch patch = {.run = run, .graph = graph, .is_bipartite = graph_is_bipartite(graph)};
-    if (!grow_axes(&patch, add) || !list_changes(&patch, add, remove)) {
+    if (!grow_axes(&patch, add) || !check_positions_stay(run, graph->row_ids, patch.rows.ids) ||
+        !check_positions_stay(run, graph->col_ids, patch.cols.ids) ||
+        !list_changes(&patch, add, remove)) {
         return NULL;
     }
     SCOPED_MATRIX *matrix = patched_matrix(&patch);

@@ -4,22 +4,22 @@
 #include "engine/ops/ops.h"
 #include "engine/runtime/memory.h"
 
-static Matrix *without_gaps(Run *run, Matrix *vector, Scalar fill) {
-    if (vector->entries == vector->cols) {
-        SCOPED_MATRIX *dense = matrix_as_dense(run, vector);
+static Matrix *without_gaps(Run *run, Matrix *matrix, Scalar fill) {
+    if (matrix->entries == (uint64_t)matrix->rows * matrix->cols) {
+        SCOPED_MATRIX *dense = matrix_as_dense(run, matrix);
         return matrix_cast(run, dense, fill.type);
     }
-    SCOPED_MATRIX *fills = matrix_constant(run, 1, vector->cols, fill);
-    return matrix_ewise(run, vector, fills, MULTIPLY_FIRST, true, fill.type);
+    SCOPED_MATRIX *fills = matrix_constant(run, matrix->rows, matrix->cols, fill);
+    return matrix_ewise(run, matrix, fills, MULTIPLY_FIRST, true, fill.type);
 }
 
-static bool copy_out(Run *run, Matrix *vector, Scalar fill, Dense *dense) {
-    Type type = type_with_fill(vector->type, fill);
-    SCOPED_MATRIX *full = without_gaps(run, vector, scalar_cast(fill, type));
+static bool copy_out(Run *run, Matrix *matrix, Scalar fill, Dense *dense) {
+    Type type = type_with_fill(matrix->type, fill);
+    SCOPED_MATRIX *full = without_gaps(run, matrix, scalar_cast(fill, type));
     if (!full) {
         return false;
     }
-    *dense = (Dense){.type = type, .count = full->cols};
+    *dense = (Dense){.type = type, .count = matrix_slots(full)};
     if (!matrix_is_iso(full)) {
         dense->values = buffer_copy_out(run, full->components[COMPONENT_VALUES]);
         return dense->values != NULL;
@@ -31,19 +31,19 @@ static bool copy_out(Run *run, Matrix *vector, Scalar fill, Dense *dense) {
     return dense->values != NULL;
 }
 
-bool vector_to_dense(Run *run, const Graph *vector, Scalar fill, Dense *dense) {
-    fill = fill.type == TYPE_AUTO ? graph_fill(vector) : fill;
-    if (!vector->labels) {
-        return copy_out(run, vector->matrix, fill, dense);
+bool result_to_dense(Run *run, const Graph *whole, Scalar fill, Dense *dense) {
+    fill = fill.type == TYPE_AUTO ? graph_fill(whole) : fill;
+    if (!whole->labels) {
+        return copy_out(run, whole->matrix, fill, dense);
     }
-    if (vector->labels->kind == IDS_TEXT) {
+    if (whole->labels->kind == IDS_TEXT) {
         return fail(&run->error, STATUS_INVALID,
                     "the result's values are text ids, and the reply is an array of numbers; give "
                     "type=int64 for positions in id order");
     }
     Run host;
     run_begin_part(&host, run, &run->engine->host_lane);
-    Matrix *ids = spell_out_labels(&host, vector->matrix, vector->labels);
+    Matrix *ids = spell_out_labels(&host, whole->matrix, whole->labels);
     if (ids) {
         copy_out(&host, ids, fill, dense);
     }

@@ -1,4 +1,4 @@
-/* A vector result as a plain array on the host. */
+/* A result as a plain array on the host, row after row. */
 #pragma once
 
 #include "engine/job/result.h"
@@ -9,6 +9,6 @@ typedef struct {
     uint64_t count;
 } Dense;
 
-/* Fills the gaps where the vector was computed, and copies it out in one piece. A `fill` of
- * TYPE_AUTO stands for the vector's own. */
-bool vector_to_dense(Run *run, const Graph *vector, Scalar fill, Dense *dense);
+/* Fills the gaps where the result was computed, and copies it out in one piece. A `fill` of
+ * TYPE_AUTO stands for the result's own. */
+bool result_to_dense(Run *run, const Graph *whole, Scalar fill, Dense *dense);

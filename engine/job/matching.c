@@ -13,8 +13,19 @@ bool find_vertex(Run *run, const Ids *ids, Id id, const char *field, uint32_t *i
                 field, id_quote(id).text);
 }
 
+static bool meet_by_position(const Ids *left, const Ids *right) {
+    return (left->by_position || right->by_position) && left->count == right->count;
+}
+
 bool check_same_range(Run *run, const Ids *left, const Ids *right, const char *left_name,
                       const char *right_name) {
+    if (left->by_position || right->by_position) {
+        return left->count == right->count ||
+               fail(&run->error, STATUS_MISMATCH,
+                    "the shapes do not match: %s number %" PRIu32 " and %s %" PRIu32
+                    ", and an array's rows match by position, one for each vertex in id order",
+                    left_name, left->count, right_name, right->count);
+    }
     if (!left->declared || !right->declared || ids_equal(left, right)) {
         return true;
     }
@@ -44,7 +55,7 @@ static bool share_an_id(const Ids *left, const Ids *right) {
 bool check_joinable(Run *run, const Ids *left, const Ids *right, const char *left_name,
                     const char *right_name) {
     return check_same_range(run, left, right, left_name, right_name) &&
-           (share_an_id(left, right) ||
+           (meet_by_position(left, right) || share_an_id(left, right) ||
             fail(&run->error, STATUS_MISMATCH,
                  "%s and %s share no id; check for a missing `transpose`", left_name, right_name));
 }
@@ -87,6 +98,9 @@ static Buffer *map_between(Run *run, const Ids *from, const Ids *to) {
 }
 
 Ids *aligned_union(Run *run, Ids *a, Ids *b) {
+    if (meet_by_position(a, b)) {
+        return ids_retain(named_side(a, b));
+    }
     Ids *larger = a->count >= b->count ? a : b;
     Alignment alignment = {larger == a ? b : a, larger};
     if (ids_equal(a, b) || !is_lasting(alignment) ||
@@ -101,7 +115,7 @@ Ids *aligned_union(Run *run, Ids *a, Ids *b) {
 }
 
 static bool moves(Alignment side) {
-    return side.from && !ids_equal(side.from, side.to);
+    return side.from && !ids_equal(side.from, side.to) && !meet_by_position(side.from, side.to);
 }
 
 typedef struct {
@@ -176,8 +190,11 @@ Matrix *match_by_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids, bool 
              field, source.matrix->cols, col_ids->count);
         return NULL;
     }
+    /* A vector may name a few of an array's rows by their numbers. */
+    bool names_positions =
+        !row_ids && col_ids->by_position && source.col_ids && !source.col_ids->declared;
     if (!check_side(run, source.row_ids, row_ids, field) ||
-        !check_side(run, source.col_ids, col_ids, field)) {
+        (!names_positions && !check_side(run, source.col_ids, col_ids, field))) {
         return NULL;
     }
     SCOPED_MATRIX *matched = move_to_ids(run, source, row_ids, col_ids);

@@ -41,10 +41,16 @@ Matrix *match_by_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids, bool 
  * are equal, whatever their positions. */
 Matrix *select_by_id(Run *run, Labelled source, Select select);
 
+/* Of two sides that meet, the one that has ids, if the first matches by position. */
+static inline Ids *named_side(Ids *side, Ids *other) {
+    return side->by_position ? other : side;
+}
+
 /* The ids that either side has. */
 Ids *aligned_union(Run *run, Ids *a, Ids *b);
 
-/* Fails if two sides each declare a range of ids, and not the same one. */
+/* Fails if two sides each declare a range of ids, and not the same one, or if one matches by
+ * position and their lengths differ. */
 bool check_same_range(Run *run, const Ids *left, const Ids *right, const char *left_name,
                       const char *right_name);
 

@@ -123,11 +123,25 @@ static bool cast_keeps_ranks(const Typing *typing) {
            !monoid_is_arithmetic(typing->semiring.monoid);
 }
 
+/* Where an array's positions meet a mask, the result takes the mask's ids. */
+static Ids *result_row_ids(const Job *job) {
+    Ids *own = operand_row_ids(&job->a);
+    return operand_is_vector(&job->mask) ? own : named_side(own, operand_row_ids(&job->mask));
+}
+
+static Ids *result_col_ids(const Job *job) {
+    Ids *own = operand_col_ids(&job->b);
+    return operand_is_vector(&job->mask) ? own : named_side(own, operand_col_ids(&job->mask));
+}
+
 /* The ids that a positional multiply counts along. */
 static Ids *ids_at_positions(const Job *job) {
     int reads = multiply_traits(job->semiring.multiply).reads;
-    return reads == READS_I ? operand_row_ids(&job->a)
-                            : operand_col_ids(reads == READS_K ? &job->a : &job->b);
+    if (reads != READS_K) {
+        return reads == READS_I ? result_row_ids(job) : result_col_ids(job);
+    }
+    Ids *inner = operand_col_ids(&job->a);
+    return job->operation == OP_MXM ? named_side(inner, operand_row_ids(&job->b)) : inner;
 }
 
 static bool give_sum(Run *run, const Operands *operands, Matrix *product, Result *result) {
@@ -147,9 +161,9 @@ static bool give_sum(Run *run, const Operands *operands, Matrix *product, Result
 
 static bool give_whole(Run *run, const Operands *operands, Matrix *product, Result *result) {
     const Job *job = operands->job;
-    Ids *row_ids = operand_row_ids(&job->a);
+    Ids *row_ids = result_row_ids(job);
     bool is_matrix = job->operation == OP_MXM && job->reduce == REDUCE_NONE;
-    result->whole = is_matrix ? graph_wrap(run, product, row_ids, operand_col_ids(&job->b))
+    result->whole = is_matrix ? graph_wrap(run, product, row_ids, result_col_ids(job))
                               : graph_wrap(run, product, NULL, row_ids);
     if (!result->whole) {
         return false;

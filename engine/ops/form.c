@@ -42,7 +42,7 @@ double spmm_rows(Extent a) {
     return a.format == FORMAT_HYPERSPARSE ? fmin(a.rows, a.entries) : a.rows;
 }
 
-static bool is_crowded(Extent extent) {
+bool extent_is_crowded(Extent extent) {
     return format_is_dense(extent.format) && extent.entries > 0 &&
            extent.entries * DENSE_GAIN >= extent.rows * extent.cols;
 }
@@ -50,7 +50,7 @@ static bool is_crowded(Extent extent) {
 /* An SpMM holds its whole result. Where less is wanted, that must not dwarf the dense operand. */
 static bool spmm_pays(const ProductShape *shape, Extent sparse, Extent dense) {
     double rows = spmm_rows(sparse);
-    if (!is_crowded(dense) || (shape->is_cut_down && rows > 2 * dense.rows)) {
+    if (!extent_is_crowded(dense) || (shape->is_cut_down && rows > 2 * dense.rows)) {
         return false;
     }
     return !shape->has_plain_mask || shape->mask_entries * DENSE_GAIN >= rows * dense.cols;

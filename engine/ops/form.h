@@ -30,6 +30,9 @@ typedef struct {
 
 Extent matrix_extent(const Matrix *matrix, bool transpose);
 
+/* Whether it is bitmap or full, with enough entries for the dense kernels to pay. */
+bool extent_is_crowded(Extent extent);
+
 /* The mean entries of so many rows or columns. */
 static inline double mean_length(double entries, double lines) {
     return lines > 0 ? entries / lines : 0;

@@ -71,14 +71,7 @@ Matrix *matrix_as_dense(Run *run, Matrix *matrix) {
 
 static bool build_transpose(Run *run, Matrix *source, const void *unused, Derived *derived) {
     (void)unused;
-    const Backend *backend = backend_of(run);
-    bool dense = format_is_dense(source->format);
-    SCOPED_MATRIX *compressed =
-        dense ? backend->convert(run, source, FORMAT_SPARSE) : matrix_retain(source);
-    derived->matrix = compressed ? backend->transpose(run, compressed) : NULL;
-    if (derived->matrix && dense) {
-        matrix_replace(&derived->matrix, backend->convert(run, derived->matrix, FORMAT_BITMAP));
-    }
+    derived->matrix = backend_of(run)->transpose(run, source);
     if (derived->matrix) {
         derived->matrix->loop_free = source->loop_free;
     }
@@ -192,9 +185,17 @@ Matrix *matrix_row_lengths(Run *run, Matrix *matrix) {
     return derive_matrix(run, pattern, (DerivedKey){.name = "degrees"}, build_row_lengths, NULL);
 }
 
+/* A matrix of features stays fit for the dense kernels, unless most of its new rows lack one. */
+static bool stays_dense(const Matrix *matrix, const Relabel *relabel) {
+    return matrix && matrix->rows > 1 &&
+           extent_is_crowded(
+               (Extent){matrix->format, relabel->rows, relabel->cols, (double)matrix->entries});
+}
+
 Matrix *matrix_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {
-    SCOPED_MATRIX *compressed = matrix_as_compressed(run, matrix);
-    Matrix *result = compressed ? backend_of(run)->relabel(run, compressed, relabel) : NULL;
+    SCOPED_MATRIX *source =
+        stays_dense(matrix, relabel) ? matrix_retain(matrix) : matrix_as_compressed(run, matrix);
+    Matrix *result = source ? backend_of(run)->relabel(run, source, relabel) : NULL;
     if (result && relabel->row_map == relabel->col_map && relabel->rows == relabel->cols) {
         result->symmetric = matrix->symmetric;
         result->loop_free = matrix->loop_free;

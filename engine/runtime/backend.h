@@ -100,8 +100,9 @@ struct Backend {
     Matrix *(*convert)(Run *run, Matrix *matrix, Format format);
     /* Of a matrix that is not iso. Shares the pattern. */
     Matrix *(*cast)(Run *run, Matrix *matrix, Type type);
-    /* Compressed in, compressed out. */
+    /* Compressed in, compressed out. A bitmap or full matrix keeps its format. */
     Matrix *(*transpose)(Run *run, Matrix *matrix);
+    /* Compressed in, compressed out. Dense in gives a bitmap, or a full one if it lacks nothing. */
     Matrix *(*relabel)(Run *run, Matrix *matrix, const Relabel *relabel);
     /* Of equal shape and type; both dense or both compressed. The result has that type. */
     Matrix *(*ewise)(Run *run, Matrix *a, Matrix *b, const Pairing *pairing);

@@ -48,9 +48,9 @@ void add_header_of_dtype(Text *text, const Text *dtype, const uint64_t *length) 
     add_header(text, dtype, length, length ? 1 : 0);
 }
 
-void add_shaped_header(Text *text, Type type, const uint64_t *shape, int rank) {
+void add_shaped_header(Text *text, Item item, const uint64_t *shape, int rank) {
     SCOPED_TEXT dtype = {0};
-    add_dtype(&dtype, number_item(type));
+    add_dtype(&dtype, item);
     add_header(text, &dtype, shape, rank);
 }
 

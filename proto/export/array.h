@@ -25,7 +25,7 @@ void add_dtype(Text *text, Item item);
 void add_header_of_dtype(Text *text, const Text *dtype, const uint64_t *length);
 void add_array_header(Text *text, Item item, const uint64_t *length);
 
-/* For numbers in one dimension or two, row after row. */
-void add_shaped_header(Text *text, Type type, const uint64_t *shape, int rank);
+/* For one dimension or two, row after row. */
+void add_shaped_header(Text *text, Item item, const uint64_t *shape, int rank);
 
 void add_array_cell(Text *text, Item item, Cell cell);

@@ -1,5 +1,9 @@
 #include "proto/export/export.h"
 
+#include <inttypes.h>
+
+static const uint64_t MAX_DENSE_CELLS = (uint64_t)1 << 36;
+
 const char *const EXPORT_NAMES[EXPORT_COUNT] = {
     [EXPORT_JSON] = "json", [EXPORT_NDJSON] = "ndjson", [EXPORT_CSV] = "csv", [EXPORT_TSV] = "tsv",
     [EXPORT_MTX] = "mtx",   [EXPORT_NPY] = "npy",       [EXPORT_NPZ] = "npz",
@@ -15,6 +19,22 @@ const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT] = {
     [EXPORT_NPZ] = "application/zip",
 };
 
+static bool check_dense(const Listing *listing, Error *error) {
+    const Graph *whole = listing->result->whole;
+    if (listing->is_ranked) {
+        return fail(error, STATUS_INVALID,
+                    "%s .npy is dense and in id order; drop `top` and `order`, or give %s",
+                    graph_is_vector(whole) ? "a vector's" : "this",
+                    graph_is_vector(whole) ? "records=true" : "dense=false");
+    }
+    const Matrix *matrix = whole->matrix;
+    return (uint64_t)matrix->rows * matrix->cols <= MAX_DENSE_CELLS ||
+           fail(error, STATUS_TOO_LARGE,
+                "a dense array of %" PRIu32 " x %" PRIu32 " is past the limit of %" PRIu64
+                " values; leave out `dense`, or give format=npz",
+                matrix->rows, matrix->cols, MAX_DENSE_CELLS);
+}
+
 bool export_check(const Listing *listing, const ExportOptions *options, Error *error) {
     const Graph *whole = listing->result->whole;
     if (!whole) {
@@ -26,13 +46,7 @@ bool export_check(const Listing *listing, const ExportOptions *options, Error *e
             error, STATUS_INVALID,
             "these values are text ids, which a SciPy matrix cannot hold; give records=true");
     }
-    if (options->format == EXPORT_NPY && graph_is_vector(whole) && !options->records &&
-        listing->is_ranked) {
-        return fail(error, STATUS_INVALID,
-                    "a vector's .npy is dense and in id order; drop `top` and `order`, or give "
-                    "records=true");
-    }
-    return true;
+    return !export_is_dense(whole, options) || check_dense(listing, error);
 }
 
 void export_listing(Text *text, const Listing *listing, const ExportOptions *options) {

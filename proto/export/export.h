@@ -21,11 +21,18 @@ extern const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT];
 
 typedef struct {
     ExportFormat format;
-    Scalar fill;    /* For a vector's absent entries in .npy. TYPE_AUTO for the vector's own. */
+    Scalar fill;    /* For absent entries in a dense .npy. TYPE_AUTO for the result's own. */
     bool verbatim;  /* CSV leaves text that looks like a formula unmarked. */
     bool records;   /* .npy and .npz list the entries with their ids. */
+    bool dense;     /* A matrix's .npy is an array of two dimensions. */
     bool is_stored; /* A named graph or vector, not a job's result. */
 } ExportOptions;
+
+/* Whether the export is an array with a cell for every position. */
+static inline bool export_is_dense(const Graph *whole, const ExportOptions *options) {
+    return options->format == EXPORT_NPY && !options->records &&
+           (options->dense || graph_is_vector(whole));
+}
 
 /* Refuses what the format cannot hold, while an error can still be the reply. */
 bool export_check(const Listing *listing, const ExportOptions *options, Error *error);

@@ -1,5 +1,5 @@
-/* NumPy's .npy. A scalar has no dimensions, a vector is dense, and a matrix is a list of records.
- */
+/* NumPy's .npy. A scalar has no dimensions, a vector is dense, and a matrix is a list of records
+ * unless it is asked for dense. */
 #include "proto/export/array.h"
 #include "proto/export/export.h"
 
@@ -39,7 +39,7 @@ static inline void blend(char *restrict destination, const char *restrict values
     }
 }
 
-/* A dense vector's values are already the array, but for its gaps. */
+/* A bitmap or full matrix's values are already the array, but for its gaps. */
 static void add_dense_values(Text *text, const View *view, Scalar fill) {
     size_t width = type_size(view->type);
     if (view->format == FORMAT_FULL) {
@@ -67,7 +67,7 @@ static void add_dense_values(Text *text, const View *view, Scalar fill) {
     }
 }
 
-static void export_vector(Text *text, const Listing *listing, Scalar fill) {
+static void export_dense(Text *text, const Listing *listing, Scalar fill) {
     const Graph *whole = listing->result->whole;
     const View *view = &listing->view;
     Column values = {.kind = COLUMN_VALUE, .ids = whole->labels};
@@ -75,8 +75,12 @@ static void export_vector(Text *text, const Listing *listing, Scalar fill) {
     if (!item.is_text) {
         item = number_item(type_with_fill(item.type, fill));
     }
-    uint64_t length = whole->matrix->cols;
-    add_array_header(text, item, &length);
+    const uint64_t shape[] = {whole->matrix->rows, whole->matrix->cols};
+    if (graph_is_vector(whole)) {
+        add_array_header(text, item, &shape[1]);
+    } else {
+        add_shaped_header(text, item, shape, COUNT_OF(shape));
+    }
 
     if (view->values && format_is_dense(view->format) && listing_is_whole(listing) &&
         !whole->labels && item.type == view->type) {
@@ -85,8 +89,8 @@ static void export_vector(Text *text, const Listing *listing, Scalar fill) {
     }
     Cursor cursor = listing_cursor(listing);
     bool has_entry = cursor_next(&cursor);
-    for (uint64_t index = 0; index < length && !text->failed; index++) {
-        if (has_entry && cursor.col == index) {
+    for (uint64_t index = 0; index < shape[0] * shape[1] && !text->failed; index++) {
+        if (has_entry && cursor.row * shape[1] + cursor.col == index) {
             add_array_cell(text, item, cursor_cell(&cursor, &values));
             has_entry = cursor_next(&cursor);
         } else {
@@ -101,9 +105,9 @@ void export_npy(Text *text, const Listing *listing, const ExportOptions *options
         Item item = number_item(result->value.type);
         add_array_header(text, item, NULL);
         add_array_cell(text, item, (Cell){.number = result->value});
-    } else if (graph_is_vector(result->whole) && !options->records) {
+    } else if (export_is_dense(result->whole, options)) {
         bool has_fill = options->fill.type != TYPE_AUTO;
-        export_vector(text, listing, has_fill ? options->fill : graph_fill(result->whole));
+        export_dense(text, listing, has_fill ? options->fill : graph_fill(result->whole));
     } else {
         export_records(text, listing);
     }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/graph/array.h"
+
 /* Moves bytes from the piece to `pending`, and returns whether that now has `wanted`. */
 static bool gather(ArrayReader *reader, size_t wanted, const char **bytes, size_t *count) {
     if (reader->pending_bytes < wanted) {
@@ -45,10 +47,6 @@ static bool check_data_bytes(const ArrayReader *reader, uint64_t found, Error *e
 
 bool array_begin_values(Run *run, ArrayReader *reader, uint64_t file_bytes, Device *device) {
     const NpyHeader *header = &reader->header;
-    if (header->count > MAX_DIMENSION) {
-        return fail(&run->error, STATUS_TOO_LARGE,
-                    "the array is past the limit of %" PRIu32 " values", MAX_DIMENSION);
-    }
     if (file_bytes != UINT64_MAX &&
         !check_data_bytes(reader, file_bytes - header->data_offset, &run->error)) {
         return false;
@@ -94,6 +92,16 @@ bool array_take_values(Run *run, ArrayReader *reader, const char *bytes, size_t 
     return inflow_advance(run, &reader->values, whole_items * type_size(reader->type));
 }
 
+Graph *array_of_values(Run *run, const ArrayReader *reader, Buffer *values) {
+    const NpyHeader *header = &reader->header;
+    bool is_by_column = header->cols == 1 || header->fortran_order;
+    uint32_t rows = (uint32_t)(is_by_column ? header->cols : header->rows);
+    uint32_t cols = (uint32_t)(is_by_column ? header->rows : header->cols);
+    SCOPED_MATRIX *matrix = values ? array_matrix(run, values, reader->type, rows, cols)
+                                   : matrix_constant(run, rows, cols, scalar_zero(reader->type));
+    return header->cols == 1 ? graph_wrap(run, matrix, NULL, NULL) : array_operand(run, matrix);
+}
+
 Graph *array_finish(Run *run, ArrayReader *reader) {
     if (!reader->has_header) { /* The parser says what is wrong with so few bytes. */
         npy_parse_header(reader->pending, reader->pending_bytes, &reader->header, &run->error);
@@ -103,19 +111,9 @@ Graph *array_finish(Run *run, ArrayReader *reader) {
         return NULL;
     }
     SCOPED_BUFFER *values = inflow_finish(run, &reader->values);
-    return vector_of_buffer(run, values, reader->type, reader->header.count);
+    return values ? array_of_values(run, reader, values) : NULL;
 }
 
 void array_free(ArrayReader *reader) {
     inflow_free(&reader->values);
-}
-
-Graph *vector_of_buffer(Run *run, Buffer *values, Type type, uint64_t count) {
-    SCOPED_MATRIX *matrix = values ? matrix_create(run, FORMAT_FULL, type, 1, count) : NULL;
-    if (!matrix) {
-        return NULL;
-    }
-    matrix->entries = count;
-    matrix->components[COMPONENT_VALUES] = buffer_retain(values);
-    return graph_wrap(run, matrix, NULL, NULL);
 }

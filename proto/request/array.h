@@ -20,14 +20,15 @@ typedef struct {
 /* Takes from the front of a piece until it `has_header`. */
 bool array_take_header(Run *run, ArrayReader *reader, const char **bytes, size_t *count);
 
-/* Makes room for the values, which `device` is likely to read. `file_bytes` is the size of the
- * whole file, or UINT64_MAX if that is not known. */
+/* Makes room for the values, which `device` is likely to read. The caller has checked the shape.
+ * `file_bytes` is the size of the whole file, or UINT64_MAX if that is not known. */
 bool array_begin_values(Run *run, ArrayReader *reader, uint64_t file_bytes, Device *device);
 bool array_take_values(Run *run, ArrayReader *reader, const char *bytes, size_t count);
 
-/* All the values in the file's order, as a vector with no ids. */
+/* One column is a vector with no ids. More are a matrix, which is the array's transpose if the file
+ * is in Fortran's order. */
 Graph *array_finish(Run *run, ArrayReader *reader);
 void array_free(ArrayReader *reader);
 
-/* A vector with no ids over these values, which are not looked at. Passes NULL on. */
-Graph *vector_of_buffer(Run *run, Buffer *values, Type type, uint64_t count);
+/* The same over these values. With NULL they are all zero, and take no memory. */
+Graph *array_of_values(Run *run, const ArrayReader *reader, Buffer *values);

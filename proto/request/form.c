@@ -119,17 +119,27 @@ static bool end_run(Run *run, const Input *input) {
                                         input->name, run->error.message);
 }
 
-bool read_part_vector(const Input *input, void *target) {
+static bool read_part_array(const Input *input, bool is_matrix, Graph **target) {
     const Part *part = use_part(input);
     if (!part) {
         return false;
     }
     Run run;
     run_begin_on_host(&run, input->request->engine);
-    Graph *vector = vector_from_npy_bytes(&run, part->bytes, part->length, NULL, TYPE_AUTO);
+    Graph *array = is_matrix
+                       ? matrix_from_npy_bytes(&run, part->bytes, part->length)
+                       : vector_from_npy_bytes(&run, part->bytes, part->length, NULL, TYPE_AUTO);
     end_run(&run, input);
-    *(Graph **)target = request_keep_array(input->request, vector, part->name);
-    return *(Graph **)target != NULL;
+    *target = request_keep_array(input->request, array, part->name);
+    return *target != NULL;
+}
+
+bool read_part_vector(const Input *input, void *target) {
+    return read_part_array(input, false, target);
+}
+
+bool read_part_matrix(const Input *input, void *target) {
+    return read_part_array(input, true, target);
 }
 
 static bool convert_ids(Run *run, Request *request, const Part *part, IdList *list) {

@@ -32,6 +32,7 @@ bool request_check_parts_used(const Request *request);
 
 /* The readers below take a name, the value of `part` in {"part": "x"}. */
 FieldReader read_part_vector; /* Graph *, which the request owns. It keeps the array's type. */
+FieldReader read_part_matrix; /* The same, of two dimensions. */
 FieldReader read_part_ids;    /* IdList */
 
 /* The same vector, with an id for each value. */

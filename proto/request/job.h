@@ -11,7 +11,6 @@ enum { MAX_INLINE_ENTRIES = 10000000 };
 typedef struct {
     int rank; /* 0 for any other job. */
     uint64_t columns;
-    bool is_by_column; /* Its values come column after column. */
 } ArrayShape;
 
 typedef struct {
@@ -36,5 +35,5 @@ extern const char *const WHERE_NAMES[WHERE_LISTED];
 /* `export` is NULL unless the reply is to be the result as a file. */
 bool read_job_request(Request *request, const ExportOptions *export, JobRequest *parsed);
 
-/* The query of POST /v1/graphs/{name}/multiply: an SpMV that still lacks its graph and its x. */
+/* The query of POST /v1/graphs/{name}/multiply: a product that still lacks its graph and its x. */
 bool read_multiply_query(Request *request, json_t *query, JobRequest *parsed);

@@ -191,8 +191,14 @@ static bool read_plain_vector(const Input *input, void *target) {
 static const char *const SELECT_NAMES[] = {
     [SELECT_LOWER] = "lower", [SELECT_UPPER] = "upper", [SELECT_OFFDIAG] = "offdiag"};
 
+static const Field NAMED_MATRIX_FIELDS[] = {{"graph", read_graph_operand, .required = true}, {0}};
+
+static const Field PART_MATRIX_FIELDS[] = {
+    {"part", read_part_matrix, .offset = offsetof(Operand, graph)},
+    {0},
+};
+
 static const Field MATRIX_FIELDS[] = {
-    {"graph", read_graph_operand, .required = true},
     {"transpose", read_flag, .offset = offsetof(Operand, transpose)},
     {"select", read_select, .offset = 0, CHOICES(SELECT_NAMES)},
     {0},
@@ -217,7 +223,10 @@ static bool read_operand_object(const Input *input, int takes, Operand *operand)
     bool is_literal = input_has(input, "values") || input_has(input, "ids");
     bool looks_like_vector = is_literal || input_has(input, "vector") || input_has(input, "part");
     if (!(takes & TAKES_VECTOR) || ((takes & TAKES_MATRIX) && !looks_like_vector)) {
-        return read_object(input, (FieldGroup[]){{MATRIX_FIELDS, operand}, mask, {0}});
+        bool is_part = input_has(input, "part") && !input_has(input, "graph");
+        FieldGroup source = {is_part ? PART_MATRIX_FIELDS : NAMED_MATRIX_FIELDS, operand};
+        operand->kind = OPERAND_STORED;
+        return read_object(input, (FieldGroup[]){source, {MATRIX_FIELDS, operand}, mask, {0}});
     }
     if (!looks_like_vector) {
         return fail(input->request->error, STATUS_BAD_FIELD,

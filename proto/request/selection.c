@@ -53,11 +53,17 @@ static const Field EXPORT_FIELDS[] = {
     {"fill", read_scalar, .offset = offsetof(ExportOptions, fill)},
     {"verbatim", read_flag, .offset = offsetof(ExportOptions, verbatim)},
     {"records", read_flag, .offset = offsetof(ExportOptions, records)},
+    {"dense", read_flag, .offset = offsetof(ExportOptions, dense)},
     {0},
 };
 
 static ExportOptions export_defaults(void) {
     return (ExportOptions){.format = EXPORT_JSON, .fill = scalar_zero(TYPE_AUTO)};
+}
+
+static bool check_dense(const ExportOptions *options, Error *error) {
+    return !options->dense || (options->format == EXPORT_NPY && !options->records) ||
+           fail(error, STATUS_BAD_FIELD, "`dense` is for format=npy, without `records`");
 }
 
 bool read_format_query(Request *request, json_t *query, ExportOptions *options, FieldGroup more) {
@@ -72,15 +78,17 @@ bool read_format_query(Request *request, json_t *query, ExportOptions *options, 
                         "`%s` is for an export; give `format` too", field->name);
         }
     }
-    return true;
+    return check_dense(options, request->error);
 }
 
 static bool read_with_export_fields(Input input, Selection *selection, ExportOptions *options,
                                     FieldGroup more) {
     *selection = selection_of_all();
     *options = export_defaults();
-    return read_object(
-        &input, (FieldGroup[]){{EXPORT_FIELDS, options}, {SELECTION_FIELDS, selection}, more, {0}});
+    return read_object(&input,
+                       (FieldGroup[]){
+                           {EXPORT_FIELDS, options}, {SELECTION_FIELDS, selection}, more, {0}}) &&
+           check_dense(options, input.request->error);
 }
 
 bool read_export_query(Request *request, json_t *query, Selection *selection,

@@ -52,6 +52,28 @@ def test_products_are_numpys(client, dtype):
         assert np.array_equal(aslinearoperator(graph.T).H @ x, exact.conj() @ x)
 
 
+@pytest.mark.parametrize("keep", [None, False])
+def test_dense_matrices(client, graph, dense, keep):
+    x, y = whole_numbers((6, 3), np.float32, 2), whole_numbers((4, 3), np.float32, 3)
+    for b in (x, np.asfortranarray(x), client.load("x", x)):
+        product = graph.mxm(b, keep=keep)
+        assert product.placement["kernel"] == "spmm"
+        assert np.array_equal(product.to_scipy().toarray(), dense @ x)
+        if keep is None or isinstance(b, np.ndarray):
+            assert np.array_equal(product.to_numpy(), dense @ x)
+    assert np.array_equal(client.graph("x").entries().to_numpy(), x)
+    assert np.isnan(graph.mxm(x).to_numpy(fill=np.nan)[1]).all()
+    sampled = client.run("mxm", a=y, b={"graph": x, "transpose": True}, mask=graph)
+    assert np.array_equal(sampled.to_numpy(), (y @ x.T) * (dense != 0))
+
+
+def test_the_order_of_what_is_kept_ranks_nothing(client):
+    graph = client.load("g", np.array([[3.0, 1, 2], [0, 5, -4]]))
+    kept = graph.copy(keep_per_row=2, order="asc")
+    assert kept.values.tolist() == [1, 2, 0, -4]
+    assert kept.to_numpy(fill=9).tolist() == [[9, 1, 2], [0, 9, -4]]
+
+
 def test_an_array_keeps_its_dtype_however_it_is_given(client):
     graph = client.load("g", scipy.sparse.csr_array(np.array([[1, -1]], np.float32)))
     for dtype in (np.float32, np.float64):

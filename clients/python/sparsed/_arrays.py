@@ -2,6 +2,7 @@
 
 import functools
 import io
+import math
 from itertools import pairwise
 from typing import IO, Any
 
@@ -38,6 +39,10 @@ def as_numbers(values: Any) -> NDArray[Any]:
     if array.dtype.kind not in "biufc":
         raise TypeError(f"the values must be numbers of up to 64 bits, not of dtype {array.dtype}")
     return array
+
+
+def is_dense_matrix(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim == 2
 
 
 def _memory_of(array: NDArray[Any]) -> memoryview:
@@ -96,11 +101,12 @@ class NpyReply:
         """A block at a time, so that the padding is never held whole."""
         block = np.empty(_TEXTS_PER_BLOCK, self.dtype)
         texts: list[str] = []
-        while len(texts) < self.shape[0]:
-            part = block[: self.shape[0] - len(texts)]
+        count = math.prod(self.shape)
+        while len(texts) < count:
+            part = block[: count - len(texts)]
             self._reply.fill(_memory_of(part))
             texts += [text.decode() for text in part.tolist()]
-        return np.array(texts, dtype=object if self.is_wide_text else str)
+        return np.array(texts, dtype=object if self.is_wide_text else str).reshape(self.shape)
 
 
 def _texts(indices: NDArray[Any], offsets: NDArray[Any], text: bytes) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsed._arrays import DTYPES, WIDEST_STRING, as_numbers, npy_blocks
+from sparsed._arrays import DTYPES, WIDEST_STRING, as_numbers, is_dense_matrix, npy_blocks
 from sparsed._connection import Document, json_body
 from sparsed._encoding import is_instance, is_sparse, to_json
 from sparsed._transport import Block, Body
@@ -57,6 +57,8 @@ class _Parts:
             fields |= to_vector(fields.pop("vector"))
         for key in fields.keys() & {"vector", "values"}:
             fields[key] = self._numbers(name, fields[key])
+        if is_dense_matrix(fields.get("graph")):
+            fields |= self._numbers(name, fields.pop("graph"))
         if is_integer_array(fields.get("ids")):
             fields["ids"] = self._numbers(f"{name}_ids", fields["ids"])
         return fields

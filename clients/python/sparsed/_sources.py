@@ -56,7 +56,7 @@ def write_table(source: Any, file: IO[bytes], options: Options) -> Options:
         return options
     raise TypeError(
         f"cannot load a {type(source).__name__}: give a path, bytes, a file, a SciPy sparse matrix,"
-        " a pandas frame or a NetworkX graph, or pass pairs to from_edges()"
+        " a 2-D array, a pandas frame or a NetworkX graph, or pass pairs to from_edges()"
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from sparsed import _sources
-from sparsed._arrays import npy_blocks
+from sparsed._arrays import as_numbers, is_dense_matrix, npy_blocks
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import is_instance, to_json
 from sparsed._operands import job_body, vector_body
@@ -63,7 +63,8 @@ class Client:
         """Uploads a graph. The options are the HTTP API's, such as `directed` and `replace`.
 
         `source` is a path, a file's bytes, a binary file, a SciPy matrix (whose vertices are its
-        indices), a pandas frame or NumPy records with a row an edge, or a NetworkX graph.
+        indices), a pandas frame or NumPy records with a row an edge, or a NetworkX graph. An array
+        of two dimensions is a full matrix, whose rows match by position or take `ids_from`'s ids.
         """
         if isinstance(source, str | os.PathLike):
             with open(os.path.expanduser(source), "rb") as file:
@@ -74,6 +75,8 @@ class Client:
             return self._upload(name, _sources.body_of_stream(source), options)
         if isinstance(source, np.ndarray) and source.dtype.names:
             return self._upload(name, Body.of(*npy_blocks(np.ascontiguousarray(source))), options)
+        if is_dense_matrix(source):
+            return self._upload(name, Body.of(*npy_blocks(as_numbers(source))), options)
         if is_instance(source, "networkx", "Graph"):
             return self._load_networkx(name, source, options)
         with tempfile.TemporaryFile() as file:
@@ -119,7 +122,11 @@ class Client:
         # The entries are fetched apart, in binary, so the result is kept until then.
         body = job_body({"op": op, **fields, **request, "limit": 0, "keep": None})
         record = self._connection.call("POST", "/v1/jobs", {"wait": 0}, upload=body)
-        return Job(self._connection, record, request)
+        has_array = op == "mxm" and any(is_dense_matrix(fields.get(side)) for side in "ab")
+        is_dense = has_array and fields.get("mask") is None and fields.get("keep_per_row") is None
+        if fields.get("keep_per_row") is not None and not request.keys() & {"top", "top_per_row"}:
+            request.pop("order", None)  # It chose what to keep, and asks for no ranking.
+        return Job(self._connection, record, request, is_dense=is_dense)
 
     def run(
         self, op: str, *, on_progress: Callable[[float], object] | None = None, **fields: Any

@@ -96,7 +96,7 @@ class Graph(Named, Products):
         self._connection.call("DELETE", self._path)
 
     def copy(self, *, select: Any = None, transpose: bool | None = None, **fields: Any) -> Result:
-        """The entries that `select` and `mask` leave, to read or to `store`."""
+        """The entries that `select`, `mask` and `keep_per_row` leave, to read or to `store`."""
         return self._client.run(
             "copy", a=self.operand(select=select, transpose=transpose), **fields
         )

@@ -15,11 +15,14 @@ _POLL_SECONDS = 0.25
 class Job:
     """`state`, `progress` and `record` are as of the last refresh() or wait()."""
 
-    def __init__(self, connection: Connection, record: Document, request: Document) -> None:
+    def __init__(
+        self, connection: Connection, record: Document, request: Document, *, is_dense: bool = False
+    ) -> None:
         self.id: str = record["id"]
         self.record = record
         self._connection = connection
         self._request = request
+        self._is_dense = is_dense
         self._path = route("jobs", self.id)
 
     def __repr__(self) -> str:
@@ -66,7 +69,7 @@ class Job:
             raise error_for(self.record["error"])
         if "result" not in self.record:
             self.refresh()
-        return Result(self._connection, self.record, self._request)
+        return Result(self._connection, self.record, self._request, is_dense=self._is_dense)
 
     def _await_end(self, timeout: float, on_progress: Callable[[float], object] | None) -> None:
         deadline = time.monotonic() + timeout

@@ -43,7 +43,10 @@ class Products(ABC):
     def mxm(
         self, b: Any, *, mask: Any = None, semiring: str | None = None, **fields: Any
     ) -> Result:
-        """C<mask> = A B. Also takes `type` and `reduce`."""
+        """C<mask> = A B. `b` is a graph, or an array with a row for each column of A in id order.
+
+        Also takes `type`, `reduce`, `keep_per_row`, `method` and `deterministic`.
+        """
         return self._run_on_self("mxm", b=b, mask=mask, semiring=semiring, **fields)
 
     def spmv(

@@ -66,17 +66,16 @@ class Entries:
         return pandas.DataFrame(self.columns)
 
     def to_numpy(self, fill: complex | None = None) -> NDArray[Any]:
-        """A vector as a dense array in id order, with `fill` where it has no entry.
+        """A vector or a matrix as a dense array in id order, with `fill` where it has no entry.
 
         The default is what absence means: infinity or -1 for distances, the identity for a
         product's `min`, `max`, `times` or `land`, and otherwise 0.
         """
         if self._selection:
             raise TypeError("a dense array has every vertex: for a selection, use ids and values")
-        with self._connection.export(self._path, {"format": "npy", "fill": fill}) as reply:
+        query = {"format": "npy", "dense": True, "fill": fill}
+        with self._connection.export(self._path, query) as reply:
             dense = NpyReply(reply)
-            if dense.dtype.names is not None:
-                raise TypeError("this is a matrix: use to_scipy(), to_pandas() or columns")
             if dense.is_wide_text and self.values.shape == dense.shape:  # Spares the padding.
                 return self.values.copy()
             return dense.read()
@@ -112,10 +111,12 @@ class Result(Entries):
     `columns` and the views built on it are fetched as the job ends, unless it stored its result.
     to_numpy, to_scipy and save ask the daemon again, so use them while it still keeps the job.
     With `keep=False` the job is then deleted, so the plain to_numpy() of a vector and to_scipy()
-    of a matrix are fetched first.
+    of a matrix are fetched first. A product with an array fetches to_numpy() in place of `columns`.
     """
 
-    def __init__(self, connection: Connection, job: Document, request: Document) -> None:
+    def __init__(
+        self, connection: Connection, job: Document, request: Document, *, is_dense: bool = False
+    ) -> None:
         self.job_id: str = job["id"]
         self.placement: Document = job["placement"]
         self.timing_ms: dict[str, float] = job["timing_ms"]
@@ -128,6 +129,8 @@ class Result(Entries):
 
         if "values" not in self._fields:
             self.columns = {"value": np.array([self.value])}
+        elif is_dense and not selection and "stored" not in job:
+            self._dense = self.to_numpy()
         elif "vertices" in request or "stored" not in job:
             _ = self.columns
         if request.get("keep") is False:
@@ -162,7 +165,7 @@ class Result(Entries):
         try:
             if "row" in self.columns:
                 self._csr = self._download_csr().getvalue()
-            elif "id" in self.columns and not self._selection:
+            elif "id" in self.columns and not self._selection and self._dense is None:
                 self._dense = self.to_numpy()
         finally:
             self._connection.call("DELETE", job_path)

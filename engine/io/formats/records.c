@@ -1,4 +1,4 @@
-/* A .npy file of records, one for each entry, as a matrix is exported. */
+/* A .npy file of records, one for each entry, as a matrix is exported; or a plain array. */
 #include "engine/base/integer.h"
 #include "engine/io/formats/layout.h"
 #include "engine/io/npy/stream.h"
@@ -107,9 +107,10 @@ static bool read_records(Intake *intake, Stream *stream) {
         return false;
     }
     if (header->field_count == 0) {
-        return fail(&run->error, STATUS_INVALID,
-                    "the file is a plain NumPy array, not records of row, col and value; save a "
-                    "matrix with scipy.sparse.save_npz, or send a vector to PUT /v1/vectors");
+        if (intake_check_array_options(intake)) {
+            intake->array = npy_read_matrix(stream, header, intake->type);
+        }
+        return intake->array != NULL;
     }
     if (!choose_fields(intake, &records) || !believe_dtypes(intake, &records)) {
         return false;

@@ -67,6 +67,7 @@ void intake_free(Intake *intake) {
     }
     dictionary_free(intake->dictionaries[SIDE_ROWS]);
     ids_release(intake->more_vertices);
+    matrix_release(intake->array);
     *intake = (Intake){0};
 }
 

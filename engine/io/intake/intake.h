@@ -42,6 +42,7 @@ typedef struct {
 
     bool is_partial; /* A preview has left the rest of the file unread. */
     Ids *more_vertices;
+    Matrix *array; /* A full matrix, which a reader may give in place of batches. */
     BatchList batches;
     Dictionary *dictionaries[SIDE_COUNT];
     uint64_t lines;
@@ -98,6 +99,10 @@ bool intake_seeks_zeros(const Intake *intake);
 
 /* Uses up the batches. */
 Graph *intake_finish(Intake *intake);
+
+/* The same for an intake with an `array`, and the check of the options before that is read. */
+Graph *intake_finish_array(Intake *intake);
+bool intake_check_array_options(const Intake *intake);
 
 /* These read a field of the scanner's latest record into the next entry, or refuse the line. */
 bool intake_scan_id(const Intake *intake, Batch *batch, Side side, Scanner *scanner, Field field);

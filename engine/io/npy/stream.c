@@ -74,3 +74,18 @@ void *npy_read_values(Stream *stream, const NpyHeader *header, Type type) {
 void *npy_read_bytes(Stream *stream, const NpyHeader *header) {
     return npy_read_values(stream, header, TYPE_AUTO);
 }
+
+static int64_t read_memory(void *context, void *destination, size_t capacity, Error *unused) {
+    (void)unused;
+    UnreadBytes *unread = context;
+    size_t count = min_u64(capacity, unread->length);
+    if (count > 0) {
+        memcpy(destination, unread->bytes, count);
+        *unread = (UnreadBytes){unread->bytes + count, unread->length - count};
+    }
+    return (int64_t)count;
+}
+
+ByteSource source_of_bytes(UnreadBytes *unread) {
+    return (ByteSource){read_memory, unread};
+}

@@ -20,3 +20,14 @@ void *npy_read_bytes(Stream *stream, const NpyHeader *header);
 
 /* The rest of the stream as header->count values of `type`, from memory_allocate. */
 void *npy_read_values(Stream *stream, const NpyHeader *header, Type type);
+
+/* The rest of the stream as a full matrix. TYPE_AUTO keeps the array's own type. */
+Matrix *npy_read_matrix(Stream *stream, const NpyHeader *header, Type type);
+
+typedef struct {
+    const char *bytes;
+    size_t length;
+} UnreadBytes;
+
+/* Reads a file that is in memory. `unread` must outlive it. */
+ByteSource source_of_bytes(UnreadBytes *unread);

@@ -78,23 +78,7 @@ Graph *vector_from_npy(Run *run, ByteSource source, Ids *ids_from, Type type) {
     return values ? vector_from_array(run, values, header.count, type, ids_from, "npy") : NULL;
 }
 
-typedef struct {
-    const char *bytes;
-    size_t length;
-} Unread;
-
-static int64_t read_memory(void *context, void *destination, size_t capacity, Error *unused) {
-    (void)unused;
-    Unread *unread = context;
-    size_t count = min_u64(capacity, unread->length);
-    if (count > 0) {
-        memcpy(destination, unread->bytes, count);
-        *unread = (Unread){unread->bytes + count, unread->length - count};
-    }
-    return (int64_t)count;
-}
-
 Graph *vector_from_npy_bytes(Run *run, const void *bytes, size_t length, Ids *ids_from, Type type) {
-    Unread unread = {bytes, length};
-    return vector_from_npy(run, (ByteSource){read_memory, &unread}, ids_from, type);
+    UnreadBytes unread = {bytes, length};
+    return vector_from_npy(run, source_of_bytes(&unread), ids_from, type);
 }

@@ -29,6 +29,8 @@ enum {
 
 enum { STORED_NONE, STORED_RANGE, STORED_INTEGERS, STORED_TEXTS, STORED_AS_COLUMNS };
 
+enum { COUNT_FOUND, COUNT_DECLARED, COUNT_OF_POSITIONS }; /* What `declared` holds. */
+
 typedef struct {
     uint64_t kind;
     uint64_t count;

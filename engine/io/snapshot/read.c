@@ -84,6 +84,8 @@ static Ids *read_ids(Sections *file, const StoredIds *stored) {
     if (!ids) {
         return NULL;
     }
+    ids->by_position = stored->declared == COUNT_OF_POSITIONS && stored->kind == STORED_RANGE &&
+                       stored->first == 0;
     if (stored->kind == STORED_INTEGERS) {
         ids->kind = IDS_INTEGER;
         ids->integers = memory_allocate(run, stored->count, sizeof *ids->integers);

@@ -3,6 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "engine/base/integer.h"
+
 static int compare_likenesses(const void *a, const void *b) {
     return memcmp(a, b, sizeof(Likeness));
 }
@@ -14,7 +16,8 @@ static uint64_t ids_first_bytes(uint64_t kind, uint64_t count) {
 Likeness likeness_of_ids(const Sections *file, const StoredIds *stored) {
     uint64_t bytes = ids_first_bytes(stored->kind, stored->count);
     return (Likeness){
-        .kind = COMPONENT_COUNT + 2 * stored->kind + (stored->declared != 0),
+        .kind = COMPONENT_COUNT + (COUNT_OF_POSITIONS + 1) * stored->kind +
+                min_u64(stored->declared, COUNT_OF_POSITIONS),
         .bytes = bytes,
         .mark = stored->kind == STORED_RANGE ? (uint64_t)stored->first
                 : stored->kind == STORED_INTEGERS

@@ -50,7 +50,7 @@ static StoredIds describe_ids(const Graph *graph, int set) {
                 : ids->kind == IDS_INTEGER ? STORED_INTEGERS
                                            : STORED_TEXTS,
         .count = ids->count,
-        .declared = ids->declared,
+        .declared = ids->by_position ? COUNT_OF_POSITIONS : ids->declared,
         .first = ids->kind == IDS_RANGE ? ids->first : 0,
         .text_bytes = ids->kind == IDS_TEXT ? ids->text_offsets[ids->count] : 0,
     };

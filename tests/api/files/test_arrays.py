@@ -114,7 +114,6 @@ def test_an_npz_that_cannot_be_read_says_why(loader):
         (altered(coo, row=[0, 1]), 400, "`row`"),
         (altered(coo, shape=[2**31, 4]), 413, "limit"),
         (npz(csr)[:300], 400, "cut off"),
-        (npy(DENSE), 422, "save_npz"),
     ]:
         assert words in loader.refusal(data, status)
 

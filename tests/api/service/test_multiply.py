@@ -120,3 +120,13 @@ def test_a_client_that_leaves_midway_costs_nothing(service, http):
     connection.shutdown(socket.SHUT_WR)
     assert read_to_end(connection) == b""
     assert array_of(http.post(TRIANGLE, content=x)).tolist() == [6, 12, 5]
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_columns_are_one_product(daemon, backend, matrix, order):
+    x = np.asarray(whole_numbers((ROWS, 5), "f4"), order=order)
+    query = {"device": backend, "transpose": True, "fill": -1}
+    response = daemon.http.post("/v1/graphs/multiplied/multiply", params=query, content=npy(x))
+    has_entries = (matrix != 0).sum(axis=0)[:, None] > 0
+    assert np.array_equal(array_of(response), np.where(has_entries, matrix.T @ x, -1))
+    assert response.headers["x-kernel"] == "spmm"

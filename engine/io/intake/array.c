@@ -1,0 +1,104 @@
+/* From an intake that holds a whole array to a graph. It has no batches to resolve or to sort. */
+#include <inttypes.h>
+
+#include "engine/graph/array_zeros.h"
+#include "engine/io/intake/intake.h"
+#include "engine/ops/ops.h"
+
+bool intake_check_array_options(const Intake *intake) {
+    const LoadOptions *options = intake->options;
+    const struct {
+        const char *name;
+        bool is_given;
+    } unusable[] = {
+        {"`source`", options->source != NULL},
+        {"`target`", options->target != NULL},
+        {"`weight`", options->weight != NULL},
+        {"first_id=1", options->first_id == 1},
+        {"id_type=text", options->id_type == ID_TYPE_TEXT},
+        {"directed=false", options->directed == CHOICE_NO},
+    };
+    for (size_t i = 0; i < COUNT_OF(unusable); i++) {
+        if (unusable[i].is_given) {
+            return fail(&intake->run->error, STATUS_INVALID,
+                        "the file is a plain array, which loads as a full matrix and takes no %s; "
+                        "save a graph with scipy.sparse.save_npz, or as records of row and col",
+                        unusable[i].name);
+        }
+    }
+    return true;
+}
+
+/* An array is mostly a right operand, so it takes the other graph's columns if they fit. */
+static Ids *ids_of_rows(const Intake *intake) {
+    const Graph *other = intake->options->ids_from;
+    uint32_t rows = intake->array->rows;
+    if (!other) {
+        return ids_by_position(intake->run, rows);
+    }
+    if (other->col_ids->count == rows) {
+        return ids_retain(other->col_ids);
+    }
+    if (other->row_ids && other->row_ids->count == rows) {
+        return ids_retain(other->row_ids);
+    }
+    fail(&intake->run->error, STATUS_MISMATCH,
+         "the array has %" PRIu32 " rows, but the graph in `ids_from` has %" PRIu32 " vertices",
+         rows, other->col_ids->count);
+    return NULL;
+}
+
+static void fill_preview(Preview *preview, const View *array) {
+    preview->weighted = true;
+    for (uint64_t slot = 0; slot < array->slots && preview->edge_count < PREVIEW_EDGES; slot++) {
+        if (view_present(array, slot)) {
+            preview->edges[preview->edge_count++] =
+                (PreviewEdge){view_position_holding(array, slot), view_column(array, slot),
+                              view_value(array, slot)};
+        }
+    }
+}
+
+static void write_report(Intake *intake, const Ids *row_ids, const Ids *col_ids) {
+    const Matrix *array = intake->array;
+    LoadReport *report = &intake->report;
+    report_text(report, "id_type", row_ids->kind == IDS_TEXT ? "text" : "integer");
+    report_flag(report, "bipartite",
+                intake->options->bipartite == CHOICE_YES || !ids_equal(row_ids, col_ids));
+    if (type_kind(array->type) == TYPE_KIND_INTEGER && array->cols == 2 && array->rows > 2 &&
+        !intake->options->ids_from && intake->options->type == TYPE_AUTO) {
+        report_warning(report, "the array was loaded as a matrix of two columns; if its rows are "
+                               "edges, send them as records of row and col, or as CSV");
+    }
+}
+
+Graph *intake_finish_array(Intake *intake) {
+    Run *run = intake->run;
+    const LoadOptions *options = intake->options;
+    SCOPED_IDS *row_ids = ids_of_rows(intake);
+    SCOPED_IDS *col_ids = row_ids ? ids_range(run, 0, intake->array->cols, true) : NULL;
+    if (!col_ids) {
+        return NULL;
+    }
+    Filter nonzero = {.select = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)}};
+    SCOPED_MATRIX *entries = options->zeros == CHOICE_NO
+                                 ? matrix_filter(run, intake->array, &nonzero)
+                                 : matrix_retain(intake->array);
+    View view;
+    if (!entries || !matrix_view(run, entries, READ_ENTRIES, &view)) {
+        return NULL;
+    }
+    write_report(intake, row_ids, col_ids);
+    if (options->zeros == CHOICE_AUTO && view_has_zero(&view)) {
+        report_flag(&intake->report, ARRAY_ZEROS_FACT, true);
+    }
+    if (options->preview) {
+        fill_preview(options->preview, &view);
+    }
+    SCOPED_MATRIX *settled = matrix_settle(run, entries, options->storage, options->wide_offsets);
+    Graph *graph = graph_create(run, settled, row_ids, col_ids, true);
+    if (graph) {
+        graph->load = intake->report;
+    }
+    return graph;
+}
