@@ -4,48 +4,10 @@
 
 #include "engine/algorithms/algorithms.h"
 #include "engine/job/operand.h"
+#include "engine/job/shape.h"
 #include "engine/job/typing.h"
 #include "engine/job/usage.h"
 #include "engine/matrix/derived.h"
-
-/* An operand's shape after `select` and `transpose`. */
-static Extent extent_of(const Operand *operand, double vector_length) {
-    if (operand->kind != OPERAND_STORED) {
-        double entries = operand->kind == OPERAND_LITERAL  ? (double)operand->literal.count
-                         : operand->kind == OPERAND_NUMBER ? vector_length
-                                                           : 0;
-        return (Extent){FORMAT_FULL, 1, vector_length, entries};
-    }
-    const Matrix *matrix = operand->graph->matrix;
-    bool halved = operand->select.kind == SELECT_LOWER || operand->select.kind == SELECT_UPPER;
-    Extent extent = matrix_extent(matrix, operand->transpose);
-    extent.entries /= halved ? 2 : 1;
-    return extent;
-}
-
-/* The mean length of the row of B that an entry of A draws on. On a skewed graph that is far above
- * B's mean row length, so it is sampled where A's columns and B's rows are at hand. */
-static double drawn_row_length(const Job *job, Extent b) {
-    enum { SAMPLES = 256 };
-    const Matrix *left = job->a.graph->matrix;
-    const Matrix *right = job->b.graph->matrix;
-    bool at_hand = (!job->a.transpose || left->symmetric) &&
-                   (!job->b.transpose || right->symmetric) && left->cols == right->rows &&
-                   !format_is_dense(left->format) && right->format == FORMAT_SPARSE;
-    if (!at_hand || left->entries == 0 || right->entries == 0) {
-        return mean_length(b.entries, b.rows);
-    }
-    View a_view = matrix_host_view(left);
-    View b_view = matrix_host_view(right);
-    uint64_t samples = min_u64(SAMPLES, left->entries);
-    double total = 0;
-    for (uint64_t i = 0; i < samples; i++) {
-        uint64_t slot = samples == left->entries ? i : scramble(i) % left->entries;
-        Span row = view_row(&b_view, a_view.indices[slot]);
-        total += (double)(row.end - row.begin);
-    }
-    return total / (double)samples * b.entries / (double)right->entries;
-}
 
 static uint64_t to_bytes(double bytes) {
     return (uint64_t)fmin(bytes, 0x1p62);
@@ -54,18 +16,19 @@ static uint64_t to_bytes(double bytes) {
 static void estimate_mxm(const Job *job, double entry_bytes, Demand *demand) {
     /* A mask entry costs as much as this many steps along its rows, however short they are. */
     const double entry_effort = 8;
-    Extent a = extent_of(&job->a, 0);
-    Extent b = extent_of(&job->b, 0);
+    Extent a = operand_extent(&job->a, 0);
+    Extent b = operand_extent(&job->b, 0);
     bool kept = job->reduce == REDUCE_NONE;
     demand->workload = WORKLOAD_MXM;
     if (job->mask.kind != OPERAND_NONE && !job->mask.complement) {
-        double masked = extent_of(&job->mask, 0).entries;
+        double masked = operand_extent(&job->mask, 0).entries;
         demand->work =
             masked * fmin(mean_length(a.entries, a.rows), mean_length(b.entries, b.cols));
         demand->gpu_effort = demand->work + masked * entry_effort;
         demand->scratch_bytes = to_bytes(kept ? masked * 2 * entry_bytes : 0);
     } else if (!operand_is_vector(&job->a) && !operand_is_vector(&job->b)) {
-        demand->work = a.entries * drawn_row_length(job, b);
+        demand->work =
+            a.entries * job_sampled_products(job, &(ProductShape){.a = a, .b = b}) / a.entries;
         double results = kept ? fmin(demand->work, a.rows * b.cols) : a.rows;
         demand->scratch_bytes = to_bytes(results * entry_bytes);
     }
@@ -99,8 +62,8 @@ static void estimate_spmv(const Job *job, Extent a, Extent x, Type type, Demand 
 
 static void estimate_linear(const Job *job, const Typing *typing, Demand *demand) {
     double entry_bytes = (double)(sizeof(uint32_t) + type_size(typing->output));
-    Extent a = extent_of(&job->a, 0);
-    Extent b = extent_of(&job->b, a.cols);
+    Extent a = operand_extent(&job->a, 0);
+    Extent b = operand_extent(&job->b, a.cols);
     if (job->operation == OP_MXM) {
         estimate_mxm(job, entry_bytes, demand);
     } else if (job->operation == OP_SPMV) {
@@ -115,8 +78,8 @@ static void estimate_linear(const Job *job, const Typing *typing, Demand *demand
 /* The question that the product will put to the registry. */
 static KernelQuery query_for(const Job *job, const Typing *typing) {
     const Matrix *a = job->a.graph->matrix;
-    Extent left = extent_of(&job->a, 0);
-    double x_entries = extent_of(&job->b, left.cols).entries;
+    Extent left = operand_extent(&job->a, 0);
+    double x_entries = operand_extent(&job->b, left.cols).entries;
     KernelQuery query = {
         .operation = KERNEL_MXM_ROWS,
         .signature = signature_of(typing->semiring, typing->input),
@@ -126,7 +89,7 @@ static KernelQuery query_for(const Job *job, const Typing *typing) {
     };
     if (job->operation == OP_MXM && job->mask.kind != OPERAND_NONE && !job->mask.complement) {
         query.operation = KERNEL_MXM_DOT;
-        query.mask_entries = (uint64_t)extent_of(&job->mask, 0).entries;
+        query.mask_entries = (uint64_t)operand_extent(&job->mask, 0).entries;
     } else if (job->operation == OP_SPMV &&
                !spmv_pushes((uint64_t)x_entries, (uint32_t)left.cols)) {
         query.operation = KERNEL_SPMV;
@@ -221,7 +184,7 @@ static void add_sharding(const Job *job, Demand *demand) {
     const double vertex_bytes = 9;
     demand->sharding = job_sharding(job);
     demand->shards_for_speed = job->operation != OP_BFS && job->operation != OP_SSSP;
-    Extent a = extent_of(&job->a, 0);
+    Extent a = operand_extent(&job->a, 0);
     bool is_spmv = job->operation == OP_SPMV;
     double length = is_spmv ? fmin(fmax(a.rows, a.cols), a.entries) : a.rows;
     demand->exchanged_bytes = a.rows * vertex_bytes;

@@ -3,6 +3,7 @@
 #include "engine/job/linear.h"
 #include "engine/job/operand.h"
 #include "engine/job/overflow.h"
+#include "engine/job/sharding.h"
 #include "engine/job/triangle_product.h"
 #include "engine/job/usage.h"
 #include "engine/ranks/sharded.h"
@@ -35,12 +36,17 @@ static Matrix *right_operand(Run *run, const Job *job) {
                        b->transpose ? inner : selected.col_ids, false, "b");
 }
 
+static bool splits_rows(const Run *run, const Job *job) {
+    return run->rank && job_sharding(job) == SHARDING_SPLIT;
+}
+
 static bool match_for_mxm(Run *run, Operands *operands) {
     const Job *job = operands->job;
     operands->b = right_operand(run, job);
     if (operands->b && operand_mask(run, &job->mask, operand_row_ids(&job->a),
                                     operand_col_ids(&job->b), true, &operands->mask)) {
-        operands->a = operand_oriented(run, &job->a, job_reads_values(job, &job->a)).matrix;
+        Run *holder = splits_rows(run, job) ? staging_run(run) : run;
+        operands->a = operand_oriented(holder, &job->a, job_reads_values(job, &job->a)).matrix;
     }
     return operands->a != NULL;
 }
@@ -71,7 +77,8 @@ static Matrix *multiply_matrices(Run *run, const void *context, Semiring semirin
         .deterministic = job->deterministic,
         .keep = operands->keep,
     };
-    return sharded_mxm(run, operands->a, operands->b, &options);
+    return splits_rows(run, job) ? sharded_spmm(run, operands->a, operands->b, &options)
+                                 : sharded_mxm(run, operands->a, operands->b, &options);
 }
 
 static Matrix *multiply_vector(Run *run, const void *context, Semiring semiring, bool estimate) {

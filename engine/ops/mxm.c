@@ -107,6 +107,16 @@ static Matrix *multiply_dense_by(Run *run, Product product) {
     return matrix_transpose(run, transposed);
 }
 
+Matrix *matrix_spmm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
+    Multiply multiply = options->semiring.multiply;
+    Signature signature = signature_for(options->semiring, options->type, options->estimate);
+    SCOPED_MATRIX *left =
+        typed_operand(run, a, multiply_reads_first(multiply), false, signature.input);
+    SCOPED_MATRIX *right = typed_operand(run, b, multiply_reads_second(multiply),
+                                         options->transpose_b, signature.input);
+    return multiply_by_dense(run, left, right, signature);
+}
+
 Matrix *matrix_cut_down(Run *run, Matrix *product, const MxmOptions *options) {
     switch (options->reduce) {
     case REDUCE_ROWS:
@@ -146,7 +156,8 @@ static bool count_products(Run *run, Matrix *a, Matrix *b, bool transpose_b, dou
     return counted != NULL;
 }
 
-bool matrix_mxm_form(Run *run, Matrix *a, Matrix *b, const MxmOptions *options, ProductForm *form) {
+static bool choose_form(Run *run, Matrix *a, Matrix *b, const MxmOptions *options,
+                        ProductForm *form) {
     if (!a || !b) {
         return false;
     }
@@ -174,7 +185,7 @@ bool matrix_mxm_form(Run *run, Matrix *a, Matrix *b, const MxmOptions *options, 
 
 Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     ProductForm form = FORM_ROWS;
-    if (!matrix_mxm_form(run, a, b, options, &form)) {
+    if (!choose_form(run, a, b, options, &form)) {
         return NULL;
     }
     Multiply multiply = options->semiring.multiply;

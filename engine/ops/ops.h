@@ -65,8 +65,8 @@ typedef struct {
 
 Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options);
 
-/* The form that matrix_mxm will take. */
-bool matrix_mxm_form(Run *run, Matrix *a, Matrix *b, const MxmOptions *options, ProductForm *form);
+/* The whole product as an SpMM, whatever the operands' formats: no mask, `reduce` or `keep`. */
+Matrix *matrix_spmm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options);
 
 /* Applies `reduce` or `keep` to a product that was computed with neither. */
 Matrix *matrix_cut_down(Run *run, Matrix *product, const MxmOptions *options);
@@ -89,6 +89,9 @@ static inline bool spmv_pushes(uint64_t x_entries, uint32_t x_length) {
 
 /* y = A x. Pushes a sparse x and pulls a dense one. */
 Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options);
+
+/* A vector mask over a hypersparse matrix's rows, as a dense pattern over its stored rows. */
+Matrix *mask_by_stored_row(Run *run, Matrix *matrix, Matrix *mask);
 
 /* Builds now whatever a `reused` matrix_spmv would. */
 bool matrix_plan_spmv(Run *run, Matrix *matrix);

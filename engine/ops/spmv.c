@@ -1,5 +1,6 @@
 /* y = A x: pushing a sparse x, and pulling a dense one. */
 #include "engine/ops/operands.h"
+#include "engine/runtime/memory.h"
 
 /* A x is x' A' with the multiply flipped, which reads only the rows of A' that x names. */
 static Matrix *push(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
@@ -15,14 +16,51 @@ static Matrix *push(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) 
     return matrix_mxm(run, x, a, &flipped);
 }
 
+/* A pattern with one entry for each stored row: in that row's number as a column. */
+static bool build_row_picker(Run *run, Matrix *source, const void *unused, Derived *derived) {
+    (void)unused;
+    uint32_t rows = source->stored_rows;
+    SCOPED_MEMORY uint32_t *offsets = memory_allocate(run, (uint64_t)rows + 1, sizeof *offsets);
+    Matrix *picker = derived->matrix =
+        offsets ? matrix_create(run, FORMAT_SPARSE, TYPE_BOOL, rows, source->rows) : NULL;
+    if (!picker) {
+        return false;
+    }
+    for (uint32_t row = 0; row <= rows; row++) {
+        offsets[row] = row;
+    }
+    picker->entries = rows;
+    picker->components[COMPONENT_INDICES] = buffer_retain(source->components[COMPONENT_ROW_LIST]);
+    picker->components[COMPONENT_OFFSETS] =
+        buffer_from_host(run, offsets, (uint64_t)rows + 1, sizeof *offsets);
+    return picker->components[COMPONENT_OFFSETS] != NULL;
+}
+
+Matrix *mask_by_stored_row(Run *run, Matrix *matrix, Matrix *mask) {
+    SCOPED_MATRIX *pattern = matrix_pattern(run, matrix);
+    SCOPED_MATRIX *picker =
+        derive_matrix(run, pattern, (DerivedKey){.name = "row_picker"}, build_row_picker, NULL);
+    SpmvOptions options = {.semiring = {MONOID_ANY, MULTIPLY_PAIR}, .type = TYPE_BOOL};
+    run->plan_depth++; /* Its kernels are no part of the product. */
+    SCOPED_MATRIX *picked = matrix_spmv(run, picker, mask, &options);
+    run->plan_depth--;
+    SCOPED_MATRIX *positions = matrix_pattern(run, picked);
+    return matrix_as_dense(run, positions);
+}
+
 static Matrix *pull_hypersparse(Run *run, Spmv spmv, Mask mask) {
     Relabel to_rows = {
         .rows = 1, .cols = spmv.a->rows, .col_map = spmv.a->components[COMPONENT_ROW_LIST]};
     SCOPED_MATRIX *rows = stored_rows_of(run, spmv.a);
+    SCOPED_MATRIX *positions = mask.pattern ? mask_by_stored_row(run, spmv.a, mask.pattern) : NULL;
+    if (!rows || (mask.pattern && !positions)) {
+        return NULL;
+    }
     spmv.a = rows;
-    SCOPED_MATRIX *by_position = rows ? registry_spmv(run, &spmv) : NULL;
-    SCOPED_MATRIX *y = matrix_relabel(run, by_position, &to_rows);
-    return matrix_mask(run, y, mask);
+    spmv.mask = positions;
+    spmv.complement = mask.complement;
+    SCOPED_MATRIX *by_position = registry_spmv(run, &spmv);
+    return matrix_relabel(run, by_position, &to_rows);
 }
 
 static Matrix *pull(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {

@@ -64,6 +64,62 @@ Matrix *join_rows(Run *run, Matrix *piece, PieceColumns columns, const Shard *sh
     return matrix_relabel(run, by_position, &to_rows);
 }
 
+/* Writes `count` items on the device: the source's, or if it is NULL, copies of `value`. */
+static bool write_items(Run *run, char *items, const void *source, Scalar value, uint64_t count) {
+    size_t size = type_size(value.type);
+    if (source) {
+        return rank_steps(run)->copy(run, items, run->device, source, count * size);
+    }
+    for (uint64_t done = 0; done < count; done += MAX_DIMENSION) {
+        uint32_t length = (uint32_t)min_u64(count - done, MAX_DIMENSION);
+        SCOPED_MATRIX *copies = matrix_constant(run, 1, length, value);
+        if (!vector_write(run, copies, items + done * size, NULL)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Gives `joined` a component, writes these slots of it, and returns it as a region to gather. */
+static Region place_slots(Run *run, Matrix *joined, Component component, Span slots,
+                          const void *source, Scalar value) {
+    size_t size = type_size(value.type);
+    char *items = matrix_allocate(run, joined, component, matrix_slots(joined), size);
+    if (items) {
+        write_items(run, items + slots.begin * size, source, value, slots.end - slots.begin);
+    }
+    return region_of(items, slots, size);
+}
+
+Matrix *join_dense_rows(Run *run, Matrix *piece, const Shard *shard, Matrix *whole) {
+    View view;
+    SCOPED_MATRIX *joined =
+        view_piece(run, piece, &view)
+            ? matrix_create(run, FORMAT_FULL, piece->type, whole->stored_rows, piece->cols)
+            : NULL;
+    if (!joined || !rank_sum(run, piece->entries, &joined->entries, NULL)) {
+        return NULL;
+    }
+    Span slots = {shard->owned.begin * piece->cols, shard->owned.end * piece->cols};
+    Region regions[MAX_REGIONS];
+    int count = 0;
+    regions[count++] =
+        place_slots(run, joined, COMPONENT_VALUES, slots, view.values, view.iso_value);
+    if (joined->entries < matrix_slots(joined)) {
+        joined->format = FORMAT_BITMAP;
+        regions[count++] =
+            place_slots(run, joined, COMPONENT_BITMAP, slots, view.bitmap, scalar_bool(true));
+    }
+    if (failed(&run->error) || !rank_all_gather(run, regions, count)) {
+        return NULL;
+    }
+    if (whole->format != FORMAT_HYPERSPARSE) {
+        return matrix_retain(joined);
+    }
+    Relabel to_rows = {whole->rows, piece->cols, .row_map = whole->components[COMPONENT_ROW_LIST]};
+    return matrix_relabel(run, joined, &to_rows);
+}
+
 Matrix *join_entries(Run *run, Matrix *piece, const Shard *shard, Matrix *mask) {
     SCOPED_MATRIX *compressed = matrix_as_compressed(run, piece);
     SCOPED_MATRIX *product = compressed ? matrix_alias(run, mask) : NULL;

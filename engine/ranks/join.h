@@ -12,6 +12,9 @@ typedef enum { BY_SHARD_ROW, BY_MATRIX_ROW } PieceColumns;
 Matrix *join_rows(Run *run, Matrix *piece, PieceColumns columns, const Shard *shard, Matrix *whole,
                   Monoid monoid);
 
+/* The product of `whole` and a dense matrix, from those of its shards, which have no heads. */
+Matrix *join_dense_rows(Run *run, Matrix *piece, const Shard *shard, Matrix *whole);
+
 /* The product under the whole mask, from those under its shards. */
 Matrix *join_entries(Run *run, Matrix *piece, const Shard *shard, Matrix *mask);
 

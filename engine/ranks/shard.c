@@ -2,6 +2,7 @@
 
 #include "engine/base/clock.h"
 #include "engine/matrix/derived.h"
+#include "engine/ops/ops.h"
 #include "engine/runtime/memory.h"
 
 /* A mask is cut between blocks, so a shard's work is off by at most a block's. */
@@ -19,16 +20,21 @@ static Shard shard_between(const Rank *rank, Cut begin, Cut end, uint32_t stored
     };
 }
 
-/* A dense matrix has no long rows, and is cut between them. */
-static Shard share_of_entries(const Rank *rank, const View *whole) {
+static Cut cut_near(const View *whole, uint64_t slot, bool keeps_rows_whole) {
+    Cut cut = cut_at(whole, slot);
+    return keeps_rows_whole ? (Cut){view_offset(whole, cut.position), cut.position, false} : cut;
+}
+
+/* A dense matrix has no long rows, and is always cut between them. */
+static Shard share_of_entries(const Rank *rank, const View *whole, bool keeps_rows_whole) {
     Shard shard = {0};
     if (format_is_dense(whole->format)) {
         shard.owned = rank_part_of(rank, whole->rows);
         shard.slots = (Span){shard.owned.begin * whole->cols, shard.owned.end * whole->cols};
     } else {
         Span slots = rank_part_of(rank, whole->slots);
-        shard = shard_between(rank, cut_at(whole, slots.begin), cut_at(whole, slots.end),
-                              whole->stored_rows);
+        shard = shard_between(rank, cut_near(whole, slots.begin, keeps_rows_whole),
+                              cut_near(whole, slots.end, keeps_rows_whole), whole->stored_rows);
     }
     shard.work = shard.slots.end - shard.slots.begin;
     return shard;
@@ -74,13 +80,13 @@ static uint64_t count_entries(const View *whole, Span slots) {
     return entries;
 }
 
-static bool build_row_shard(Run *run, Matrix *matrix, const void *unused, Derived *derived) {
-    (void)unused;
+static bool build_row_shard(Run *run, Matrix *matrix, const void *keeps_rows_whole,
+                            Derived *derived) {
     View whole;
     if (!matrix_view(staging_run(run), matrix, READ_ENTRIES, &whole)) {
         return false;
     }
-    Shard shard = share_of_entries(run->rank, &whole);
+    Shard shard = share_of_entries(run->rank, &whole, *(const bool *)keeps_rows_whole);
     memcpy(derived->numbers, &shard, sizeof shard);
     bool is_dense = format_is_dense(whole.format);
     uint32_t rows = (uint32_t)(shard.owned.end - shard.owned.begin + shard.has_head);
@@ -106,14 +112,47 @@ static Matrix *open_shard(const Derived *derived, Shard *shard) {
     return matrix_retain(derived->matrix);
 }
 
-Matrix *row_shard(Run *run, Matrix *matrix, Shard *shard) {
+static Matrix *shard_by_rows(Run *run, Matrix *matrix, bool keeps_rows_whole, Shard *shard) {
     bool is_iso = matrix_is_iso(matrix);
     SCOPED_MATRIX *source = is_iso ? matrix_pattern(run, matrix) : matrix_retain(matrix);
-    DerivedKey key = {"shard", {run->rank->number, run->rank->count}};
+    DerivedKey key = {"shard", {run->rank->number, run->rank->count, keeps_rows_whole}};
     SCOPED_MATRIX *piece =
-        source ? open_shard(derive(run, source, key, build_row_shard, NULL), shard) : NULL;
+        source ? open_shard(derive(run, source, key, build_row_shard, &keeps_rows_whole), shard)
+               : NULL;
     return piece && source != matrix ? matrix_with_iso(run, piece, matrix->iso_value)
                                      : matrix_retain(piece);
+}
+
+Matrix *row_shard(Run *run, Matrix *matrix, Shard *shard) {
+    return shard_by_rows(run, matrix, false, shard);
+}
+
+Matrix *whole_row_shard(Run *run, Matrix *matrix, Shard *shard) {
+    return shard_by_rows(run, matrix, true, shard);
+}
+
+/* The mask's bytes for these rows are read as bools, and selecting the true ones counts them. */
+Matrix *mask_for_row_shard(Run *run, Matrix *mask, Matrix *whole, const Shard *shard) {
+    SCOPED_MATRIX *pattern = matrix_pattern(run, mask);
+    SCOPED_MATRIX *by_position = whole->format == FORMAT_HYPERSPARSE
+                                     ? mask_by_stored_row(run, whole, pattern)
+                                     : matrix_as_dense(run, pattern);
+    uint64_t first = shard->owned.begin - shard->has_head;
+    uint32_t rows = (uint32_t)(shard->owned.end - first);
+    View view;
+    if (!by_position || !matrix_view(run, by_position, READ_ROWS, &view)) {
+        return NULL;
+    }
+    SCOPED_MATRIX *flags = matrix_constant(run, 1, rows, scalar_bool(true));
+    if (!flags || view.format == FORMAT_FULL) {
+        return matrix_retain(flags);
+    }
+    void *bytes = matrix_allocate(run, flags, COMPONENT_VALUES, rows, 1);
+    if (!bytes || !rank_steps(run)->copy(run, bytes, run->device, view.bitmap + first, rows)) {
+        return NULL;
+    }
+    return matrix_filter(run, flags,
+                         &(Filter){.select = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)}});
 }
 
 /* The mask's blocks on the host, and one more that starts at its end. */

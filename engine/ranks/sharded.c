@@ -17,14 +17,35 @@ Matrix *sharded_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options)
     }
     run->rank->account.work += shard.work;
     SpmvOptions on_shard = *options;
-    on_shard.mask = (Mask){0};
+    SCOPED_MATRIX *mask = options->mask.pattern
+                              ? mask_for_row_shard(run, options->mask.pattern, whole, &shard)
+                              : NULL;
+    if (options->mask.pattern && !mask) {
+        return NULL;
+    }
+    on_shard.mask.pattern = mask;
     on_shard.transpose_a = false;
     /* A push needs the shard's transpose beside it, which is the lesser evil only where a dense x
      * would outweigh the graph. */
     on_shard.always_pull = x->cols <= whole->entries;
     SCOPED_MATRIX *piece = matrix_spmv(run, rows, x, &on_shard);
-    SCOPED_MATRIX *y = join_rows(run, piece, BY_SHARD_ROW, &shard, whole, options->semiring.monoid);
-    return matrix_mask(run, y, options->mask);
+    return join_rows(run, piece, BY_SHARD_ROW, &shard, whole, options->semiring.monoid);
+}
+
+Matrix *sharded_spmm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
+    Shard shard = {0};
+    SCOPED_MATRIX *whole = matrix_as_operand(
+        staging_run(run), a, multiply_reads_first(options->semiring.multiply), false);
+    SCOPED_MATRIX *rows =
+        whole && staging_share(run, whole) ? whole_row_shard(run, whole, &shard) : NULL;
+    SCOPED_MATRIX *piece = rows ? matrix_spmm(run, rows, b, options) : NULL;
+    if (!piece) {
+        return NULL;
+    }
+    run->rank->account.work += shard.work * piece->cols;
+    SCOPED_MATRIX *product = join_dense_rows(run, piece, &shard, whole);
+    SCOPED_MATRIX *masked = matrix_mask(run, product, options->mask);
+    return matrix_cut_down(run, masked, options);
 }
 
 Matrix *sharded_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {

@@ -12,3 +12,7 @@ Matrix *sharded_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options)
 Matrix *sharded_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options);
 
 bool sharded_count_triangles(Run *run, Matrix *symmetric, uint64_t *total, Matrix **by_vertex);
+
+/* For a rank alone: matrix_mxm as an SpMM, with A split between its rows. `a` was made by
+ * staging_run. */
+Matrix *sharded_spmm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options);

@@ -31,7 +31,9 @@ class Team(Daemon):
         everyone = list(range(self.ranks))
         job = super().job(**fields | {"device": everyone})
         placement = job["placement"]
-        if self.ranks > 1 and is_divided(fields):
+        # Most SpMMs are divided, and only the daemon knows the operands' formats.
+        is_spmm = "spmm" in placement["kernel"].split("+") and "shards" in placement
+        if self.ranks > 1 and (is_divided(fields) or is_spmm):
             assert placement["devices"] == everyone, placement
             assert [shard["device"] for shard in placement["shards"]] == everyone, placement
         else:

@@ -49,12 +49,50 @@ def test_masked_mxm(check, rng, storage):
         check(op="mxm", a=a, b=b, mask=mask, semiring=semiring, reduce=reduce)
 
 
+@pytest.mark.parametrize("storage", FORMATS)
+def test_spmm(check, rng, storage):
+    for more in ({}, {}, {"reduce": "rows"}, {"reduce": "scalar"}, {"keep_per_row": 2}):
+        rows, cols = rng.randint(2, 20), rng.randint(2, 20)
+        a = matrix(rng, (rows, 15), storage=storage, density=0.5)
+        b = matrix(rng, (15, cols), storage=rng.choice(["bitmap", "full"]), density=0.7)
+        fields = {"a": any_way_round(rng, a), "b": any_way_round(rng, b), **more}
+        semiring = rng.choice(["plus_times", "min_minus", "max_second", "plus_pair"])
+        mask = operand(matrix(rng, (rows, cols)), complement=True) if rng.random() < 0.3 else None
+        job = check(op="mxm", **fields, mask=mask, semiring=semiring)
+        assert "spmm" in job["placement"]["kernel"]
+        slots = rows * 15 if storage in ("bitmap", "full") else len(a.entries)
+        assert fields["a"] is not a or sum(work_of(job)) == slots * cols
+
+
+@pytest.mark.kernels
+def test_dense_operands_are_shared_out_evenly(check, rng):
+    a = from_keys(rng, (160, 40), rows_of_lengths(rng, [5] * 160, 40), "fp32")
+    left, right = (
+        matrix(rng, shape, "fp32", storage="full", iso=False) for shape in [(160, 40), (40, 40)]
+    )
+    for kernel, fields in [
+        ("spmm", {"a": a}),
+        ("sddmm", {"a": left, "mask": operand(a, structural=True)}),
+    ]:
+        job = check(op="mxm", b=right, **fields)
+        assert job["placement"]["kernel"] == kernel
+        assert max(work_of(job)) <= 1.1 * min(work_of(job))
+
+
+def test_the_best_of_a_row_that_several_devices_share(check, rng):
+    a, b = (matrix(rng, shape, "int64", density=0.7, iso=False) for shape in [(3, 9), (9, 60)])
+    mask = matrix(rng, (3, 60), "bool", [True], storage="full")
+    check(op="mxm", a=a, b=b, mask=mask, keep_per_row=4, method="dot")
+
+
 @pytest.mark.parametrize("lengths", [[0], [1], [0, 2, 0], [40], [0, 0, 30, 0, 1, 0]], ids=str)
 def test_fewer_rows_or_entries_than_devices(check, rng, lengths):
     shape = (len(lengths), 40)
     a = from_keys(rng, shape, rows_of_lengths(rng, lengths, 40), "int64")
     for density in (0.1, 1):
         check(op="spmv", a=a, x=vector(rng, 40, "int64", density=density))
+    check(op="spmv", a=a, x=vector(rng, 40, "int64"), mask=vector(rng, len(lengths), density=0.5))
+    check(op="mxm", a=a, b=matrix(rng, (40, 3), "int64", storage="full"))
     b = matrix(rng, (40, 40), "int64", density=0.1)
     for reduce in (None, "rows", "scalar"):
         check(op="mxm", a=a, b=b, mask=operand(a, structural=True), reduce=reduce)
@@ -80,7 +118,18 @@ def test_huge_hypersparse(check, rng):
     keys = [(used[row], used[col]) for row, col in scatter(rng, (12, 12), 0.5)]
     a = from_keys(rng, (HUGE, HUGE), keys, "int64", storage="hypersparse")
     x = Data((HUGE,), "int64", fill(rng, [(index,) for index in used[::2]], palette("int64")))
-    check(op="spmv", a=a, x=x)
+    for mask in (None, x, operand(x, complement=True)):
+        check(op="spmv", a=a, x=x, mask=mask)
+    tall = from_keys(
+        rng,
+        (HUGE, 12),
+        [(row, used.index(col)) for row, col in keys],
+        "int64",
+        storage="hypersparse",
+    )
+    assert work_of(check(op="mxm", a=tall, b=matrix(rng, (12, 5), "int64", storage="full")))
+    for mask in (x, operand(x, complement=True)):
+        check(op="spmv", a=tall, x=vector(rng, 12, "int64", density=1), mask=mask)
     for reduce in (None, "rows"):
         check(op="mxm", a=a, b=a, mask=a, reduce=reduce)
 
