@@ -5,7 +5,8 @@
 
 BENCH_PEER := $(if $(NVCC),$(BUILD)/cusparse_peer)
 
-$(BUILD)/cusparse_peer: tests/bench/cusparse_peer.cu engine/graph/generator.h
+$(BUILD)/cusparse_peer: tests/bench/cusparse_peer.cu $(wildcard tests/bench/peer/*.cuh) \
+                        engine/graph/generator.h
 	@mkdir -p $(@D)
 	$(NVCC) $(PROJECT_CPPFLAGS) $(NVCCFLAGS) $< -o $@ -lcusparse -Xlinker -rpath=$(CUDA_HOME)/lib64
 

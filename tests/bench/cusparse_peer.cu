@@ -1,257 +1,174 @@
 /* The benchmark's GPU peer. It shares only the generators' draws with the daemon.
  *
- *   cusparse_peer copy                    the device's copy rate
- *   cusparse_peer spmv KIND SIZE FOLDER   cuSPARSE's times; each y goes to a file in FOLDER
- *   cusparse_peer triangles KIND SIZE     the count, by a plain method, to check answers with
+ * It reads a command from each line of its input, and answers with one line of JSON.
  *
- * Each prints one JSON object. */
-#include <cusparse.h>
-#include <thrust/device_vector.h>
-#include <thrust/host_vector.h>
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/remove.h>
-#include <thrust/sort.h>
-#include <thrust/tabulate.h>
-#include <thrust/transform_reduce.h>
-#include <thrust/unique.h>
+ *   copy                               the device's copy rate
+ *   triangles KIND SIZE EDGE_FACTOR    the count in a generated graph
+ *   generate KIND SIZE EDGE_FACTOR     holds that graph as A
+ *   read ROWS COLS ENTRIES O C V PATH  holds a file's CSR arrays, which start at bytes O, C and V
+ *   spmv VALUES csr|sell|bsr NUMBER    VALUES is fp32, fp64 or unweighted
+ *   spmm WIDTH csr NUMBER
+ *   sddmm WIDTH transposed|by-column
+ *   spgemm csr NUMBER
+ *   save COUNT PATH                    writes the last product's first values
+ *   drop                               frees A and that product
+ *
+ * A product answers with `ms` and `count`, and a failure with `error` and whether it is `fatal`. */
+#include <iostream>
+#include <sstream>
 
-#include <algorithm>
-#include <cstdio>
-#include <fstream>
-#include <stdexcept>
-#include <string>
-#include <vector>
+#include "tests/bench/peer/dense.cuh"
+#include "tests/bench/peer/spgemm.cuh"
+#include "tests/bench/peer/spmv.cuh"
+#include "tests/bench/peer/triangles.cuh"
 
-extern "C" {
-#include "engine/graph/generator.h"
-}
-
-using thrust::device_vector;
-
-constexpr int WARM_UPS = 3;
-constexpr int REPEATS = 21;
-constexpr uint64_t SEED = 1;
-
-static void require(cudaError_t status) {
-    if (status != cudaSuccess) {
-        throw std::runtime_error(cudaGetErrorString(status));
-    }
-}
-
-static void require(cusparseStatus_t status) {
-    if (status != CUSPARSE_STATUS_SUCCESS) {
-        throw std::runtime_error(cusparseGetErrorString(status));
-    }
-}
-
-template <typename T> static T *address(device_vector<T> &items) {
-    return thrust::raw_pointer_cast(items.data());
-}
-
-template <typename Work> static float median_ms(Work work) {
-    cudaEvent_t start, stop;
-    require(cudaEventCreate(&start));
-    require(cudaEventCreate(&stop));
-    std::vector<float> times(WARM_UPS + REPEATS);
-    for (float &time : times) {
-        require(cudaEventRecord(start));
-        work();
-        require(cudaEventRecord(stop));
-        require(cudaEventSynchronize(stop));
-        require(cudaEventElapsedTime(&time, start, stop));
-    }
-    require(cudaEventDestroy(start));
-    require(cudaEventDestroy(stop));
-    std::sort(times.begin() + WARM_UPS, times.end());
-    return times[WARM_UPS + REPEATS / 2];
-}
-
-static Generator read_generator(const std::string &kind, const std::string &size) {
-#define KIND_NAME(constant, name) name,
-    const std::vector<std::string> kinds = {GENERATOR_LIST(KIND_NAME)};
-    auto found = std::find(kinds.begin(), kinds.end(), kind);
-    if (found == kinds.end()) {
-        throw std::runtime_error("there is no generator named " + kind);
-    }
-    Generator generator = {};
-    generator.kind = GeneratorKind(found - kinds.begin());
-    generator.spokes = generator.width = generator.scale = std::stoll(size);
-    generator.edge_factor = 16;
-    generator.seed = SEED;
-    generator.type = TYPE_FP64;
-    return generator;
-}
-
-/* Entries as sorted keys: the row in the upper half, the column in the lower. */
-struct Pattern {
-    int rows;
-    device_vector<uint64_t> keys;
-    device_vector<int> offsets;
-    device_vector<int> columns;
+struct Held {
+    Matrix a;
+    device_vector<float> fp32_product;
+    device_vector<double> fp64_product;
 };
 
-static void index_rows(Pattern &pattern) {
-    const uint64_t *keys = address(pattern.keys);
-    uint64_t count = pattern.keys.size();
-    if (count > INT32_MAX) {
-        throw std::runtime_error("the graph has too many entries for 32-bit offsets");
+template <typename T = std::string> static T next(std::istream &words) {
+    T word;
+    if (!(words >> word)) {
+        throw std::runtime_error("the command lacks an argument");
     }
-    pattern.offsets.resize(pattern.rows + 1);
-    pattern.columns.resize(count);
-    thrust::tabulate(pattern.offsets.begin(), pattern.offsets.end(),
-                     [=] __host__ __device__(uint64_t row) {
-                         return int(lower_bound_u64(keys, 0, count, row << 32));
-                     });
-    thrust::tabulate(
-        pattern.columns.begin(), pattern.columns.end(),
-        [=] __host__ __device__(uint64_t entry) { return int(uint32_t(keys[entry])); });
+    return word;
 }
 
-static Pattern generate(Generator generator) {
-    Pattern pattern = {int(generator_vertices(&generator)), {}, {}, {}};
-    device_vector<uint64_t> &keys = pattern.keys;
-    keys.resize(2 * generator_draws(&generator));
-    thrust::tabulate(keys.begin(), keys.end(), [=] __host__ __device__(uint64_t slot) {
-        Draw draw = generator_draw(&generator, slot / 2);
-        uint64_t from = draw.from;
-        uint64_t to = draw.to;
-        uint64_t key = slot % 2 ? to << 32 | from : from << 32 | to;
-        return from == NO_INDEX ? UINT64_MAX : key;
-    });
-    thrust::sort(keys.begin(), keys.end());
-    keys.erase(thrust::unique(keys.begin(), keys.end()), keys.end());
-    if (keys.back() == UINT64_MAX) {
-        keys.pop_back();
-    }
-    index_rows(pattern);
-    return pattern;
+/* The rest of the line, which may have spaces. */
+static std::string next_path(std::istream &words) {
+    std::string path;
+    std::getline(words >> std::ws, path);
+    return path;
+}
+
+static Generator next_generator(std::istream &words) {
+    std::string kind = next(words);
+    int64_t size = next<int64_t>(words);
+    return read_generator(kind, size, next<int64_t>(words));
+}
+
+static Matrix next_file(std::istream &words) {
+    int rows = next<int>(words);
+    int cols = next<int>(words);
+    size_t entries = next<size_t>(words);
+    size_t offsets_at = next<size_t>(words);
+    size_t columns_at = next<size_t>(words);
+    size_t weights_at = next<size_t>(words);
+    std::string path = next_path(words);
+    return {rows, cols, read_array<int>(path, offsets_at, rows + 1),
+            read_array<int>(path, columns_at, entries),
+            read_array<float>(path, weights_at, entries)};
+}
+
+template <typename T> static std::string field(const std::string &name, T value) {
+    return "\"" + name + "\": " + std::to_string(value);
+}
+
+template <typename T> static std::string keep(Timed<T> product, device_vector<T> &place) {
+    place.swap(product.values);
+    return field("ms", product.ms) + ", " + field("count", place.size());
 }
 
 template <typename T>
-static float time_algorithm(Pattern &a, T *values, T *x, T *y, cusparseSpMVAlg_t algorithm) {
-    const cudaDataType type = sizeof(T) == 4 ? CUDA_R_32F : CUDA_R_64F;
-    const cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
-    const T one = 1;
-    const T zero = 0;
-    cusparseHandle_t handle;
-    cusparseSpMatDescr_t matrix;
-    cusparseDnVecDescr_t in, out;
-    require(cusparseCreate(&handle));
-    require(cusparseCreateCsr(&matrix, a.rows, a.rows, a.columns.size(), address(a.offsets),
-                              address(a.columns), values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                              CUSPARSE_INDEX_BASE_ZERO, type));
-    require(cusparseCreateDnVec(&in, a.rows, x, type));
-    require(cusparseCreateDnVec(&out, a.rows, y, type));
-
-    auto call = [&](auto function, auto last) {
-        require(function(handle, plain, &one, matrix, in, &zero, out, type, algorithm, last));
-    };
-    size_t bytes = 0;
-    call(cusparseSpMV_bufferSize, &bytes);
-    device_vector<char> scratch(bytes + 1);
-    call(cusparseSpMV_preprocess, address(scratch));
-    float time = median_ms([&] { call(cusparseSpMV, address(scratch)); });
-
-    require(cusparseDestroyDnVec(out));
-    require(cusparseDestroyDnVec(in));
-    require(cusparseDestroySpMat(matrix));
-    require(cusparseDestroy(handle));
-    return time;
-}
-
-/* The better of cuSPARSE's two algorithms for CSR. x is the same as input_vector in graphs.py. */
-template <typename T>
-static float time_spmv(Pattern &a, Generator generator, bool weighted, const std::string &path) {
-    device_vector<T> values(a.keys.size()), x(a.rows), y(a.rows);
-    thrust::transform(a.keys.begin(), a.keys.end(), values.begin(),
-                      [=] __host__ __device__(uint64_t key) {
-                          Scalar weight = generator_weight(&generator, key >> 32, uint32_t(key));
-                          return T(weighted ? weight.as.fp64 : 1);
-                      });
-    thrust::tabulate(x.begin(), x.end(),
-                     [] __host__ __device__(uint64_t index) { return T(index % 1021 + 1) / 1024; });
-    float best = INFINITY;
-    for (cusparseSpMVAlg_t algorithm : {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2}) {
-        best =
-            std::min(best, time_algorithm(a, address(values), address(x), address(y), algorithm));
-    }
-    thrust::host_vector<T> answer = y;
+static void save(device_vector<T> &values, size_t count, const std::string &path) {
+    std::vector<T> first(std::min(count, values.size()));
+    size_t bytes = first.size() * sizeof(T);
+    require(cudaMemcpy(first.data(), address(values), bytes, cudaMemcpyDeviceToHost));
     std::ofstream file(path, std::ios::binary);
     file.exceptions(std::ios::failbit | std::ios::badbit);
-    file.write(reinterpret_cast<const char *>(answer.data()), answer.size() * sizeof(T));
+    file.write(reinterpret_cast<const char *>(first.data()), bytes);
     file.close();
-    return best;
 }
 
-static void report_spmv(Generator generator, const std::string &folder) {
-    Pattern a = generate(generator);
-    float fp32 = time_spmv<float>(a, generator, true, folder + "/fp32");
-    float fp64 = time_spmv<double>(a, generator, true, folder + "/fp64");
-    float unweighted = time_spmv<float>(a, generator, false, folder + "/unweighted");
-    printf("{\"entries\": %zu, \"fp32\": %g, \"fp64\": %g, \"unweighted\": %g}\n", a.keys.size(),
-           fp32, fp64, unweighted);
-}
-
-static void keep_edges_toward_higher_degree(Pattern &graph) {
-    const int *offsets = address(graph.offsets);
-    auto points_down = [=] __host__ __device__(uint64_t key) {
-        uint32_t from = key >> 32;
-        uint32_t to = uint32_t(key);
-        int rise = (offsets[to + 1] - offsets[to]) - (offsets[from + 1] - offsets[from]);
-        return rise < 0 || (rise == 0 && to <= from);
-    };
-    device_vector<uint64_t> &keys = graph.keys;
-    keys.erase(thrust::remove_if(keys.begin(), keys.end(), points_down), keys.end());
-    index_rows(graph);
-}
-
-/* Each edge looks up its target's neighbours among its source's, shared among several threads. */
-static void report_triangles(Generator generator) {
-    constexpr uint64_t SHARERS = 8;
-    Pattern graph = generate(generator);
-    keep_edges_toward_higher_degree(graph);
-    const uint64_t *keys = address(graph.keys);
-    const int *offsets = address(graph.offsets);
-    const uint32_t *columns = reinterpret_cast<const uint32_t *>(address(graph.columns));
-    auto count_share = [=] __host__ __device__(uint64_t share) -> uint64_t {
-        uint32_t from = keys[share / SHARERS] >> 32;
-        uint32_t to = uint32_t(keys[share / SHARERS]);
-        uint64_t found = 0;
-        uint64_t end = offsets[from + 1];
-        for (int i = offsets[to] + int(share % SHARERS); i < offsets[to + 1]; i += SHARERS) {
-            uint64_t position = lower_bound_u32(columns, offsets[from], end, columns[i]);
-            found += position < end && columns[position] == columns[i];
-        }
-        return found;
-    };
-    thrust::counting_iterator<uint64_t> first(0);
-    uint64_t total = thrust::transform_reduce(first, first + graph.keys.size() * SHARERS,
-                                              count_share, uint64_t(0), cuda::std::plus<>());
-    printf("{\"triangles\": %llu}\n", (unsigned long long)total);
-}
-
-static void report_copy_rate() {
+static double copy_rate() {
     const size_t bytes = size_t(1) << 30;
     device_vector<char> from(bytes), to(bytes);
-    float time = median_ms([&] {
+    double ms = median_ms([&] {
         require(cudaMemcpyAsync(address(to), address(from), bytes, cudaMemcpyDeviceToDevice));
     });
-    printf("{\"gb_per_s\": %g}\n", 2 * double(bytes) / time / 1e6);
+    return 2 * double(bytes) / ms / 1e6;
 }
 
-int main(int count, char **arguments) try {
-    std::string task = count > 1 ? arguments[1] : "";
-    if (task == "copy" && count == 2) {
-        report_copy_rate();
-    } else if (task == "spmv" && count == 5) {
-        report_spmv(read_generator(arguments[2], arguments[3]), arguments[4]);
-    } else if (task == "triangles" && count == 4) {
-        report_triangles(read_generator(arguments[2], arguments[3]));
-    } else {
-        throw std::runtime_error("give one of: copy; spmv KIND SIZE FOLDER; triangles KIND SIZE");
+static std::string multiply(cusparseHandle_t handle, Held &held, const std::string &task,
+                            std::istream &words) {
+    held.fp32_product = device_vector<float>();
+    held.fp64_product = device_vector<double>();
+    if (task == "spmv") {
+        std::string values = next(words);
+        std::string layout = next(words);
+        int number = next<int>(words);
+        if (values == "fp64") {
+            return keep(spmv<double>(handle, held.a, true, layout, number), held.fp64_product);
+        }
+        return keep(spmv<float>(handle, held.a, values == "fp32", layout, number),
+                    held.fp32_product);
+    }
+    if (task == "spmm") {
+        int width = next<int>(words);
+        next(words);
+        return keep(spmm(handle, held.a, width, next<int>(words)), held.fp32_product);
+    }
+    if (task == "sddmm") {
+        int width = next<int>(words);
+        return keep(sddmm(handle, held.a, width, next(words) == "transposed"), held.fp32_product);
+    }
+    if (task == "spgemm") {
+        next(words);
+        return keep(spgemm(handle, held.a, next<int>(words)), held.fp32_product);
+    }
+    throw std::runtime_error("there is no such command");
+}
+
+/* Returns the answer's fields. */
+static std::string obey(cusparseHandle_t handle, Held &held, std::istream &words) {
+    std::string task = next(words);
+    if (task == "copy") {
+        return field("gb_per_s", copy_rate());
+    }
+    if (task == "triangles") {
+        return field("triangles", count_triangles(next_generator(words)));
+    }
+    if (task == "generate" || task == "read") {
+        held.a = task == "read" ? next_file(words) : generate_matrix(next_generator(words));
+        return field("entries", held.a.columns.size());
+    }
+    if (task == "save") {
+        size_t count = next<size_t>(words);
+        if (held.fp64_product.empty()) {
+            save(held.fp32_product, count, next_path(words));
+        } else {
+            save(held.fp64_product, count, next_path(words));
+        }
+        return "";
+    }
+    if (task == "drop") {
+        held = Held();
+        return "";
+    }
+    return multiply(handle, held, task, words);
+}
+
+int main() try {
+    cusparseHandle_t handle;
+    require(cusparseCreate(&handle));
+    Held held;
+    for (std::string line; std::getline(std::cin, line);) {
+        std::istringstream words(line);
+        std::string fields;
+        try {
+            fields = obey(handle, held, words);
+        } catch (const std::exception &error) {
+            /* An error that outlasts being read, such as a bad address, has broken the context. */
+            cudaGetLastError();
+            bool fatal = cudaDeviceSynchronize() != cudaSuccess;
+            fields = "\"error\": \"" + std::string(error.what()) + "\", " + field("fatal", fatal);
+        }
+        std::cout << "{" << fields << "}" << std::endl;
     }
     return 0;
 } catch (const std::exception &error) {
-    fprintf(stderr, "cusparse_peer: %s\n", error.what());
+    std::cerr << "cusparse_peer: " << error.what() << std::endl;
     return 1;
 }
