@@ -1,5 +1,5 @@
-// Both SpMV kernels cut the entries evenly among blocks, so a row can straddle several. The block
-// where it starts writes its part to y; each later block leaves a carry, which this fix-up adds.
+// The SpMV kernels cut the entries into even shares, so a row can straddle several. One of those
+// writes its part to y; each other leaves a carry, which this fix-up adds.
 #pragma once
 
 #include "cuda/common/semiring.cuh"

@@ -1,179 +1,157 @@
-// SpMV as a segmented scan. Persistent blocks take even shares of the entries, a tile at a time:
-// multiply, mark where rows start, and scan the products so that each row's sum meets its end.
-#include "cuda/spmv/carry.cuh"
+// SpMV as a segmented scan of the plain rows: each step finds where its rows end from the offsets.
+#include "cuda/common/knob.cuh"
+#include "cuda/spmv/row_sums.cuh"
 #include "cuda/spmv/spmv.cuh"
 
-constexpr int PER_THREAD = 8;
-constexpr int TILE_ENTRIES = BLOCK_THREADS * PER_THREAD;
 constexpr int BLOCK_WARPS = BLOCK_THREADS / WARP_THREADS;
-
-// The tile is written across the threads and read along them; a gap in each bank row avoids
-// conflicts both ways.
-static __host__ __device__ constexpr int padded(int position) {
-    return position + position / WARP_THREADS;
-}
+constexpr int MOST_ROW_BATCHES = 4;
 
 template <class T> struct ScanInput {
     View a;
     Values<T> a_values;
     Values<T> x;
     const uint8_t *x_present;
-    uint64_t entries_per_block;
+    Strips strips;
+    int row_batches; // How many offsets a lane loads at once: enough for a usual step.
     bool needs_rows; // The multiply reads the position i.
 };
 
-template <class T> struct Tile {
-    T products[padded(TILE_ENTRIES)];
-    uint32_t row_starting[padded(TILE_ENTRIES)];
-    Partial<T> of_warp[BLOCK_WARPS];
+// The rows that end in a step.
+struct RowEnds {
+    uint32_t rows[STEP_ENTRIES];
+    uint64_t is_last[WARP_THREADS]; // A byte for each entry.
+};
+
+// The first row that ends after `slot`, or the number of rows. The warp tries 32 at a time.
+static __device__ uint32_t find_row_holding(const View &a, uint32_t low, uint64_t slot) {
+    for (uint32_t high = a.rows; low < high;) {
+        uint32_t stride = (high - low - 1) / WARP_THREADS + 1;
+        uint64_t tried = low + uint64_t{stride} * (lane_number() + 1);
+        bool has_ended = tried <= high && view_offset(&a, tried) <= slot;
+        low += stride * __popc(__ballot_sync(ALL_LANES, has_ended));
+        high = static_cast<uint32_t>(min_u64(high, uint64_t{low} + stride - 1));
+    }
+    return low;
+}
+
+// Where a row ends, counted from the step's start: 0 if it is empty, and past the step if there is
+// no such row. The offsets' low words do, since no row has 2^32 entries.
+static __device__ uint32_t end_in_step(const View &a, uint32_t row, uint64_t step_begin) {
+    if (row >= a.rows) {
+        return UINT32_MAX;
+    }
+    int words = a.wide_offsets ? 2 : 1;
+    const uint32_t *offset = static_cast<const uint32_t *>(a.offsets) + uint64_t{row} * words;
+    return offset[words] == offset[0] ? 0 : offset[words] - static_cast<uint32_t>(step_begin);
+}
+
+// Lists the rows that end in the step, moves `row` past them, and returns how many have entries.
+static __device__ int list_row_ends(const View &a, int batches, uint64_t begin, uint32_t &row,
+                                    RowEnds &list) {
+    int listed = 0;
+    while (true) {
+        uint32_t ends[MOST_ROW_BATCHES];
+#pragma unroll
+        for (int i = 0; i < MOST_ROW_BATCHES; i++) {
+            ends[i] = i < batches ? end_in_step(a, row + striped(i), begin) : 0;
+        }
+        int listed_before = listed;
+#pragma unroll
+        for (int i = 0; i < MOST_ROW_BATCHES && i < batches; i++) {
+            unsigned later = __ballot_sync(ALL_LANES, ends[i] > STEP_ENTRIES);
+            int passed = later ? __ffs(static_cast<int>(later)) - 1 : WARP_THREADS;
+            bool ends_here = lane_number() < passed && ends[i] > 0;
+            unsigned ending = __ballot_sync(ALL_LANES, ends_here);
+            if (ends_here) {
+                list.rows[listed + __popc(ending & lanes_before(lane_number()))] =
+                    row + lane_number();
+                reinterpret_cast<uint8_t *>(list.is_last)[ends[i] - 1] = 1;
+            }
+            listed += __popc(ending);
+            row += passed;
+            if (later) {
+                return listed;
+            }
+        }
+        if (listed == listed_before) {
+            row = find_row_holding(a, row, view_offset(&a, row));
+        }
+    }
+}
+
+// A bit for each of this lane's eight entries.
+static __device__ unsigned take_ends(RowEnds &list) {
+    constexpr uint64_t BYTES_TO_TOP_BITS = 0x0102040810204080;
+    __syncwarp();
+    uint64_t bytes = list.is_last[lane_number()];
+    list.is_last[lane_number()] = 0;
+    return static_cast<unsigned>(bytes * BYTES_TO_TOP_BITS >> 56);
+}
+
+// Past the last entry come terms of no row, which are dropped.
+template <class In> struct StepEntries {
+    uint32_t cols[LANE_TERMS] = {};
+    In values[LANE_TERMS];
+
+    __device__ StepEntries(const ScanInput<In> &input, uint64_t begin, bool reads_columns) {
+        int count = static_cast<int>(min_u64(STEP_ENTRIES, input.a.slots - begin));
+#pragma unroll
+        for (int i = 0; i < LANE_TERMS; i++) {
+            if (reads_columns && striped(i) < count) {
+                cols[i] = __ldcs(input.a.indices + begin + striped(i));
+            }
+        }
+        stream_values(input.a_values, begin, count, values);
+    }
 };
 
 template <class R, class In, class T>
-static __device__ void multiply_tile(R ring, const ScanInput<In> &input, uint64_t begin, int count,
-                                     Tile<T> &tile) {
-    bool reads_columns = input.x.stored || input.x_present || R::NEEDS_POSITIONS;
-    uint32_t cols[PER_THREAD];
-    In values[PER_THREAD];
-    T products[PER_THREAD];
+static __device__ void multiply_step(R ring, const ScanInput<In> &input, uint64_t begin,
+                                     const StepEntries<In> &entries, T (&terms)[LANE_TERMS]) {
 #pragma unroll
-    for (int i = 0; i < PER_THREAD; i++) {
-        uint64_t slot = begin + min(i * BLOCK_THREADS + static_cast<int>(threadIdx.x), count - 1);
-        cols[i] = reads_columns ? __ldcs(input.a.indices + slot) : 0;
-        values[i] = input.a_values.stream(slot);
-    }
-#pragma unroll
-    for (int i = 0; i < PER_THREAD; i++) {
-        Position at = {0, cols[i], 0};
+    for (int i = 0; i < LANE_TERMS; i++) {
+        Position at = {0, entries.cols[i], 0};
         if (R::NEEDS_POSITIONS && input.needs_rows) {
-            at.i = view_position_holding(&input.a, begin + i * BLOCK_THREADS + threadIdx.x);
+            at.i = view_position_holding(&input.a, begin + striped(i));
         }
-        products[i] = ring.times(values[i], input.x[cols[i]], at);
+        terms[i] = ring.times(entries.values[i], input.x[entries.cols[i]], at);
     }
+    if (input.x_present) {
 #pragma unroll
-    for (int i = 0; i < PER_THREAD; i++) {
-        int position = i * BLOCK_THREADS + threadIdx.x;
-        bool exists = position < count && (!input.x_present || input.x_present[cols[i]]);
-        tile.products[padded(position)] = exists ? products[i] : ring.zero();
-    }
-}
-
-// Marks the rows from `row` on that start in the tile, and returns the first that does not.
-template <class T>
-static __device__ uint32_t mark_row_starts(const View &a, uint32_t row, uint64_t begin, int count,
-                                           Tile<T> &tile) {
-    for (int inside = BLOCK_THREADS; inside == BLOCK_THREADS; row += inside) {
-        uint32_t mine = min(row + threadIdx.x, a.rows - 1);
-        Span span = view_stored_row(&a, mine);
-        bool starts_inside = row + threadIdx.x < a.rows && span.begin < begin + count;
-        if (starts_inside && span.end > span.begin) {
-            tile.row_starting[padded(static_cast<int>(span.begin - begin))] = mine;
+        for (int i = 0; i < LANE_TERMS; i++) {
+            terms[i] = input.x_present[entries.cols[i]] ? terms[i] : ring.zero();
         }
-        inside = __syncthreads_count(starts_inside);
     }
-    return row;
 }
 
-// The open row after two stretches of entries.
-template <class R, class T>
-static __device__ Partial<T> follow(R ring, Partial<T> earlier, Partial<T> later) {
-    return later.row != NO_INDEX ? later
-                                 : Partial<T>{earlier.row, ring.plus(earlier.sum, later.sum)};
-}
-
-// The row that is open between tiles. It may be open for any number of them.
-template <class T> struct OpenRow {
-    Partial<T> partial;
-    T lost;
-};
-
-// Returns the row that is open where this thread's entries begin, and advances `open` past the
-// tile.
-template <class R, class T>
-static __device__ Partial<T> scan_partials(R ring, Partial<T> mine, OpenRow<T> &open,
-                                           Tile<T> &tile) {
-    for (int distance = 1; distance < WARP_THREADS; distance *= 2) {
-        Partial<T> earlier = {shuffle_up(mine.row, distance), shuffle_up(mine.sum, distance)};
-        mine = lane_number() >= distance ? follow(ring, earlier, mine) : mine;
+template <class R, int BLOCKS = 4, class T = typename R::Value, class In = typename R::Input>
+static __global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS)
+    scan_kernel(R ring, ScanInput<In> input, T *y, Partial<T> *carries) {
+    __shared__ StepScratch<T> scratches[BLOCK_WARPS];
+    __shared__ RowEnds lists[BLOCK_WARPS];
+    Span strip = input.strips.of_warp();
+    if (strip.begin >= strip.end) {
+        return;
     }
-    int warp = threadIdx.x / WARP_THREADS;
-    if (lane_number() == WARP_THREADS - 1) {
-        tile.of_warp[warp] = mine;
-    }
-    Partial<T> in_warp = {shuffle_up(mine.row, 1), shuffle_up(mine.sum, 1)};
-    __syncthreads();
-    Partial<T> of_tile = {NO_INDEX, ring.zero()};
-    Partial<T> before = of_tile;
-#pragma unroll
-    for (int other = 0; other < BLOCK_WARPS; other++) {
-        before = other == warp ? of_tile : before;
-        of_tile = follow(ring, of_tile, tile.of_warp[other]);
-    }
-    before =
-        follow(ring, open.partial, lane_number() == 0 ? before : follow(ring, before, in_warp));
-    if (of_tile.row != NO_INDEX) {
-        open = {of_tile, T{}};
-    } else {
-        ring.accumulate(open.partial.sum, open.lost, of_tile.sum);
-    }
-    return before;
-}
-
-// A row with no number began in an earlier block.
-template <class T> static __device__ void finish_row(Partial<T> row, T *y, Partial<T> *carry) {
-    *(row.row == NO_INDEX ? &carry->sum : &y[row.row]) = row.sum;
-}
-
-template <class R, class T>
-static __device__ void reduce_tile(R ring, OpenRow<T> &open, Tile<T> &tile, T *y,
-                                   Partial<T> *carry) {
-    Partial<T> mine = {NO_INDEX, ring.zero()};
-    T before_first_start = ring.zero();
-#pragma unroll
-    for (int i = 0; i < PER_THREAD; i++) {
-        int position = padded(threadIdx.x * PER_THREAD + i);
-        uint32_t starting = tile.row_starting[position];
-        if (starting != NO_INDEX) {
-            tile.row_starting[position] = NO_INDEX;
-            if (mine.row == NO_INDEX) {
-                before_first_start = mine.sum;
-            } else {
-                y[mine.row] = mine.sum;
-            }
-            mine = {starting, ring.zero()};
+    RowSums<R> sums = {ring, scratches[threadIdx.x / WARP_THREADS]};
+    RowEnds &list = lists[threadIdx.x / WARP_THREADS];
+    list.is_last[lane_number()] = 0;
+    bool reads_columns = input.x.stored || input.x_present || R::NEEDS_POSITIONS;
+    uint32_t row = find_row_holding(input.a, 0, strip.begin * STEP_ENTRIES);
+    for (uint64_t step = strip.begin; step < strip.end; step++) {
+        uint64_t begin = step * STEP_ENTRIES;
+        StepEntries<In> entries(input, begin, reads_columns);
+        __syncwarp();
+        int ended = list_row_ends(input.a, input.row_batches, begin, row, list);
+        T terms[LANE_TERMS];
+        multiply_step(ring, input, begin, entries, terms);
+        sums.add_step(terms, take_ends(list));
+        for (int i = lane_number(); i < ended; i += WARP_THREADS) {
+            y[list.rows[i]] = sums.scratch.sums[i];
         }
-        mine.sum = ring.plus(mine.sum, tile.products[position]);
     }
-    Partial<T> entering = scan_partials(ring, mine, open, tile);
-    if (mine.row != NO_INDEX) {
-        finish_row<T>({entering.row, ring.plus(entering.sum, before_first_start)}, y, carry);
-    }
-}
-
-template <class R, class T = typename R::Value>
-static __global__ void __launch_bounds__(BLOCK_THREADS, 4)
-    scan_kernel(R ring, ScanInput<typename R::Input> input, T *y, Partial<T> *carries) {
-    __shared__ Tile<T> tile;
-    uint64_t begin = blockIdx.x * input.entries_per_block;
-    uint64_t end = min_u64(begin + input.entries_per_block, input.a.slots);
-    uint32_t row = begin == 0 ? 0 : view_position_holding(&input.a, begin - 1) + 1;
-    Partial<T> *carry = &carries[blockIdx.x];
-    if (threadIdx.x == 0) {
-        carry->row = begin == 0 ? NO_INDEX : row - 1;
-    }
-    for (int i = threadIdx.x; i < padded(TILE_ENTRIES); i += BLOCK_THREADS) {
-        tile.row_starting[i] = NO_INDEX;
-    }
-    __syncthreads();
-
-    OpenRow<T> open = {{NO_INDEX, ring.zero()}, T{}};
-    for (; begin < end; begin += TILE_ENTRIES) {
-        int count = static_cast<int>(min_u64(TILE_ENTRIES, end - begin));
-        multiply_tile(ring, input, begin, count, tile);
-        row = mark_row_starts(input.a, row, begin, count, tile);
-        reduce_tile(ring, open, tile, y, carry);
-    }
-    if (threadIdx.x == 0) {
-        finish_row(open.partial, y, carry);
+    if (carries && lane_number() == 0) {
+        carries[warp_number()] = {row < input.a.rows ? row : NO_INDEX, sums.open};
     }
 }
 
@@ -182,15 +160,22 @@ static bool scan(Run *run, R ring, const View &a, const View &x, T *y) {
     if (a.slots == 0) {
         return ok(run);
     }
-    Grid grid = resident_grid(run, scan_kernel<R>);
-    uint64_t share = divide_up(divide_up(a.slots, grid.blocks), TILE_ENTRIES) * TILE_ENTRIES;
-    grid.blocks = divide_up(a.slots, share);
-    Array<Partial<T>> carries(run, grid.blocks);
-    using In = typename R::Input;
+    auto kernel = scan_kernel<R>;
+    if constexpr (!R::IS_GENERIC && std::is_same_v<T, float>) {                    // KNOB
+        long b = knob("scan_blocks", 4);                                           // KNOB
+        kernel = b == 5 ? scan_kernel<R, 5> : b == 6 ? scan_kernel<R, 6> : kernel; // KNOB
+    }                                                                              // KNOB
+    Grid grid = resident_grid(run, kernel);
+    grid.blocks *= knob("scan_waves", 1);
+    Strips strips(a.slots, &grid);
+    auto carries = strips.count > 1 ? Array<Partial<T>>(run, strips.count) : Array<Partial<T>>();
+    uint64_t rows_a_step = a.rows / strips.steps;
+    auto batches = static_cast<int>(min_u64(rows_a_step / 24 + 1, MOST_ROW_BATCHES));
     bool needs_rows = multiply_traits(ring.multiply()).reads & READS_I;
-    ScanInput<In> input = {a, Values<In>(a), Values<In>(x), x.bitmap, share, needs_rows};
-    return launch(run, grid, scan_kernel<R>, ring, input, y, carries.data()) &&
-           (grid.blocks == 1 || add_carries(run, ring, carries, y));
+    using In = typename R::Input;
+    ScanInput<In> input = {a, Values<In>(a), Values<In>(x), x.bitmap, strips, batches, needs_rows};
+    return launch(run, grid, kernel, ring, input, y, carries.data()) &&
+           add_carries(run, ring, carries, y);
 }
 
 bool spmv_by_scan(Run *run, Signature signature, const View &a, const View &x, void *y) {

@@ -110,10 +110,28 @@ Matrix *cuda_spmv_masked(Run *run, const Spmv *spmv) {
     return finished(run, y);
 }
 
-// With the scan kernel, if there is no plan.
-static Matrix *multiply_sparse(Run *run, const Spmv *spmv, const Derived *plan) {
+// A matrix has at most one of these. With neither, it takes the scan kernel.
+struct SpmvPlan {
+    const Derived *windows;
+    const Derived *tiles;
+};
+
+static SpmvPlan plan_of(Run *run, Matrix *a, Type sums) {
+    const Derived *windows = window_plan(run, a);
+    return {windows, windows || !ok(run) ? nullptr : tile_plan(run, a, sums)};
+}
+
+static bool plan_exists(Run *run, Matrix *a, Type sums) {
+    return tile_plan_exists(run, a, sums) || (locality_is_measured(run, a) && window_plan(run, a));
+}
+
+static bool plans_take(Signature signature) {
+    return with_generic_ring(signature, [](auto ring) { return SUITS_PLANS<decltype(ring)>; });
+}
+
+static Matrix *multiply_sparse(Run *run, const Spmv *spmv, SpmvPlan plan) {
     OwnedMatrix y = create_result(run, spmv);
-    View a = plan ? View{} : view_of(run, spmv->a, READ_ENTRIES);
+    View a = plan.windows || plan.tiles ? View{} : view_of(run, spmv->a, READ_ENTRIES);
     View x = view_of(run, spmv->x, READ_ENTRIES);
     if (!ok(run)) {
         return nullptr;
@@ -124,10 +142,14 @@ static Matrix *multiply_sparse(Run *run, const Spmv *spmv, const Derived *plan) 
         take_nonempty_rows(run, spmv->a, 1, y.get());
     }
     void *values = allocate_values(run, y.get());
-    run_note_kernel(run, plan ? "spmv_planned" : "spmv_scan");
-    if (plan) {
-        spmv_by_tiles(run, spmv->signature, plan, spmv->a, x, values);
+    if (plan.windows) {
+        run_note_kernel(run, "spmv_windows");
+        spmv_by_windows(run, spmv->signature, plan.windows, spmv->a, x, values);
+    } else if (plan.tiles) {
+        run_note_kernel(run, "spmv_tiles");
+        spmv_by_tiles(run, spmv->signature, plan.tiles, spmv->a, x, values);
     } else {
+        run_note_kernel(run, "spmv_scan");
         fill_bytes(run, values, 0, y->format == FORMAT_BITMAP ? y->cols * type_size(y->type) : 0);
         spmv_by_scan(run, spmv->signature, a, x, values);
     }
@@ -138,31 +160,34 @@ static Matrix *multiply_sparse(Run *run, const Spmv *spmv, const Derived *plan) 
 }
 
 Matrix *cuda_spmv_scan(Run *run, const Spmv *spmv) {
-    return multiply_sparse(run, spmv, nullptr);
+    return multiply_sparse(run, spmv, {});
 }
 
 bool cuda_spmv_can_plan(const KernelQuery *query, const char **why) {
-    // Building takes about 40 bytes an entry for a moment. The scan kernel needs none.
+    // Building tiles takes about 40 bytes an entry for a moment. The scan kernel needs none.
     constexpr uint64_t PLANNING_BYTES = 48;
-    *why = "the planned kernel needs a full x, an atomic, room to plan, and any order of sums";
-    return query->x_is_full && !query->deterministic && tiles_take(query->signature) &&
+    *why = "the planned kernels need a full x, an atomic, room to plan, and any order of sums";
+    return query->x_is_full && !query->deterministic && plans_take(query->signature) &&
            query->entries <= query->budget / PLANNING_BYTES;
 }
 
 Matrix *cuda_spmv_planned(Run *run, const Spmv *spmv) {
     Type sums = spmv->signature.output;
-    if (!spmv->reused && !tile_plan_exists(run, spmv->a, sums)) {
+    if (!spmv->reused && !plan_exists(run, spmv->a, sums)) {
         run->missed_plan = true;
         return cuda_spmv_scan(run, spmv);
     }
-    const Derived *plan = tile_plan(run, spmv->a, sums);
+    SpmvPlan plan = plan_of(run, spmv->a, sums);
     if (run->error.status == STATUS_NO_MEMORY) {
         error_clear(&run->error);
     }
-    return multiply_sparse(run, spmv, tile_plan_is_usable(plan) ? plan : nullptr);
+    return multiply_sparse(run, spmv, plan);
 }
 
 bool cuda_plan_spmv(Run *run, Matrix *matrix) {
-    return !tiles_take(signature_of({MONOID_PLUS, MULTIPLY_TIMES}, matrix->type)) ||
-           tile_plan(run, matrix, matrix->type) != nullptr;
+    if (plans_take(signature_of({MONOID_PLUS, MULTIPLY_TIMES}, matrix->type)) &&
+        plan_of(run, matrix, matrix->type).windows) {
+        view_of(run, matrix, READ_VALUES);
+    }
+    return ok(run);
 }

@@ -24,15 +24,18 @@ bool spmv_by_allowed_rows(Run *run, const Spmv *spmv, Matrix *y);
 // indices are not read if x is full and iso. An absent entry of x adds nothing.
 bool spmv_by_scan(Run *run, Signature signature, const View &a, const View &x, void *y);
 
-// The layout that spmv_by_tiles reads, cached with the matrix. Null if the run has failed.
+// A tile's cell is added to atomically, and neither layout knows an entry's row.
+template <class R> constexpr bool SUITS_PLANS = R::HAS_ATOMIC && !R::NEEDS_POSITIONS;
+
+// The two layouts, each cached. Null if the run has failed or the matrix does not suit it: windows
+// need locality, and tiles would be mostly padding in a very thin matrix.
+const Derived *window_plan(Run *run, Matrix *a);
 const Derived *tile_plan(Run *run, Matrix *a, Type sums);
+bool locality_is_measured(Run *run, Matrix *a);
 bool tile_plan_exists(Run *run, Matrix *a, Type sums);
 
-// False for a matrix so thin that the layout would be mostly padding.
-bool tile_plan_is_usable(const Derived *plan);
-
-bool tiles_take(Signature signature);
-
-// x is full. Also writes the rows that have no entries.
+// x is full. These also write the rows that have no entries.
+bool spmv_by_windows(Run *run, Signature signature, const Derived *plan, Matrix *a, const View &x,
+                     void *y);
 bool spmv_by_tiles(Run *run, Signature signature, const Derived *plan, const Matrix *a,
                    const View &x, void *y);

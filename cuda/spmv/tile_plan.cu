@@ -25,7 +25,7 @@ static size_t cell_bytes(Type type) {
 }
 
 // Whether most rows end near where the row before them does.
-static bool has_locality(Run *run, View a) {
+static bool is_like_a_mesh(Run *run, View a) {
     constexpr uint32_t NEAR = 16;
     uint64_t local_rows = sum_each(run, a.rows, [=] __device__(uint64_t row) {
         Span span = view_stored_row(&a, static_cast<uint32_t>(row));
@@ -340,7 +340,7 @@ static bool build_plan(Run *run, Matrix *matrix, const void *cell_size, Derived 
     }
     Slots slots(run, matrix, READ_ENTRIES);
     const SlotView &a = slots.view;
-    bool is_local = has_locality(run, a);
+    bool is_local = is_like_a_mesh(run, a);
     TileShape shape = is_local ? LOCAL_TILE : SCATTERED_TILE;
     uint64_t cell_room = min_u64(shape.bytes, dynamic_shared_limit(card_of(run))) /
                              *static_cast<const size_t *>(cell_size) -
@@ -382,14 +382,12 @@ static DerivedKey plan_key(Type sums) {
 const Derived *tile_plan(Run *run, Matrix *a, Type sums) {
     OwnedMatrix owner = plan_owner(run, a);
     size_t cell_size = cell_bytes(sums);
-    return owner ? derive(run, owner.get(), plan_key(sums), build_plan, &cell_size) : nullptr;
+    const Derived *plan =
+        owner ? derive(run, owner.get(), plan_key(sums), build_plan, &cell_size) : nullptr;
+    return plan && plan->parts[PART_ENTRIES] ? plan : nullptr;
 }
 
 bool tile_plan_exists(Run *run, Matrix *a, Type sums) {
     OwnedMatrix owner = plan_owner(run, a);
     return owner && derived_exists(owner.get(), run->device, plan_key(sums));
-}
-
-bool tile_plan_is_usable(const Derived *plan) {
-    return plan && plan->parts[PART_ENTRIES];
 }

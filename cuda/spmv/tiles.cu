@@ -1,4 +1,4 @@
-// The planned SpMV kernel: a block for each tile of the layout in tiles.cuh.
+// The SpMV kernel for the layout in tiles.cuh: a block for each tile.
 #include "cuda/spmv/tiles.cuh"
 
 #include "cuda/common/pack.cuh"
@@ -192,21 +192,14 @@ static bool run_tiles(Run *run, R ring, const Derived *plan, const Matrix *a, co
            add_carries(run, ring, carries, y);
 }
 
-// A cell is added to atomically, and does not know its row.
-template <class R> constexpr bool SUITS_TILES = R::HAS_ATOMIC && !R::NEEDS_POSITIONS;
-
-bool tiles_take(Signature signature) {
-    return with_generic_ring(signature, [](auto ring) { return SUITS_TILES<decltype(ring)>; });
-}
-
 bool spmv_by_tiles(Run *run, Signature signature, const Derived *plan, const Matrix *a,
                    const View &x, void *y) {
     return with_ring(signature, [&](auto ring) {
         using R = decltype(ring);
-        if constexpr (SUITS_TILES<R>) {
+        if constexpr (SUITS_PLANS<R>) {
             return run_tiles(run, ring, plan, a, x, static_cast<typename R::Value *>(y));
         } else {
-            return fail(&run->error, STATUS_INTERNAL, "the planned kernel lacks this ring");
+            return fail(&run->error, STATUS_INTERNAL, "the tile kernel lacks this ring");
         }
     });
 }

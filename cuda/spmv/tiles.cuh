@@ -1,4 +1,4 @@
-// The layout of the planned SpMV kernel.
+// The SpMV plan for a matrix whose columns are scattered.
 //
 // What limits SpMV on a skewed or random graph is gathering x, not streaming the matrix. So the
 // rows are cut into tiles whose sums fit one block's shared memory, and each tile's entries are

@@ -14,6 +14,7 @@ from scipy.sparse.linalg import aslinearoperator, cg, eigsh, svds
 
 # A graph earns its plan after a few products, and each further form of it after twice as many.
 MOST_REPEATS = 120
+PLANNED = {"spmv_windows", "spmv_tiles"}
 
 
 @pytest.fixture
@@ -126,7 +127,7 @@ def test_products_give_scipys_answers(daemon, backend, corpus, user, file):
             assert_close(y, a, x)
             assert_close(user.multiply(x, transpose, backend), a, x)
             assert repeat % 2 or y.dtype == np.float64
-            is_tuned = "spmv_planned" in kernels_of(placement, backend) or backend == "cpu"
+            is_tuned = PLANNED & kernels_of(placement, backend) or backend == "cpu"
             if is_tuned and repeat % 2:
                 break
             daemon.settle()

@@ -1,6 +1,7 @@
 """Runs the benchmark. Each row is printed and saved as it finishes; a failure ends only its row."""
 
 import argparse
+import contextlib
 import dataclasses
 import json
 import os
@@ -24,6 +25,7 @@ from .cases import (
     alignment,
     arrays,
     cpu,
+    dense,
     devices,
     files,
     lanes,
@@ -32,11 +34,12 @@ from .cases import (
     residency,
     scheduler,
     service,
+    spgemm,
     spmv,
 )
 from .rows import NotRun, describe_peers, describe_target, figure
 
-GPU_MODULES = [spmv, arrays, alignment, residency, mxm, algorithms, scheduler, lanes]
+GPU_MODULES = [spmv, dense, spgemm, mxm, arrays, alignment, residency, algorithms, scheduler, lanes]
 CPU_MODULES = [service, files, cpu, networkx]
 
 
@@ -99,8 +102,10 @@ def chosen_cases(bench, options):
 def run_on_one_daemon(options, scratch, rows):
     """Measures the rows that are left. Returns False if one of them broke the daemon."""
     flags = ["--devices", options.devices, "--memory", "device"]
-    with Daemon(*flags, "--log-level", "warning", timeout=600) as daemon:
-        bench = Bench(daemon, options, scratch)
+    with (
+        Daemon(*flags, "--log-level", "warning", timeout=600) as daemon,
+        contextlib.closing(Bench(daemon, options, scratch)) as bench,
+    ):
         machine = describe_machine(bench)
         print(machine, flush=True)
         for case in chosen_cases(bench, options):

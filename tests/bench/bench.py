@@ -14,6 +14,7 @@ import scipy.sparse
 from tests.api.harness import answer
 
 from .connection import Connection, job_request
+from .cusparse import Cusparse
 from .graphs import input_vector
 from .rows import NotRun, Row
 
@@ -43,13 +44,18 @@ class Bench:
         self.devices = answer(daemon.http.get("/v1/devices"), 200)["devices"]
         self.shrink = options.shrink if options.shrink is not None else 0 if self.devices else 4
         self.peer = options.peer
+        self.cusparse = Cusparse(options.peer, scratch)
         self.corpus = options.corpus
         self.scratch = scratch
         self._memory = {}
         self._serials = itertools.count()
-        self._load_ms = {}
+        self.load_ms = {}
+        self._generated = set()
         self._finished_jobs = []
         self._connection = None
+
+    def close(self):
+        self.cusparse.close()
 
     def once(self, key, make):
         if key not in self._memory:
@@ -80,9 +86,15 @@ class Bench:
         path = self.corpus / "real" / file
         return self.once(file, lambda: self.daemon.load(file, path, directed=False, weight="none"))
 
+    def upload(self, name, path, query=""):
+        """Loads a file with curl, and returns its description."""
+        reply = self.scratch / "reply.json"
+        self.curl(f"{self.daemon.url}/v1/graphs/{name}?{query}", "-T", path, "-o", reply)
+        return json.loads(reply.read_text())
+
     def is_generated(self, graph):
         """If so, its ids count from 1."""
-        return graph["name"] in self._load_ms
+        return graph["name"] in self._generated
 
     def x_for(self, graph, values):
         """The name of the stored input vector for a graph."""
@@ -94,7 +106,9 @@ class Bench:
     def put_vector(self, name, graph, array):
         file = io.BytesIO()
         np.save(file, array)
-        options = {"ids_from": graph["name"], "replace": True}
+        options = {"replace": True}
+        if graph["rows"] == graph["cols"]:
+            options["ids_from"] = graph["name"]
         self.daemon.http.put(
             f"/v1/vectors/{name}", content=file.getvalue(), params=options
         ).raise_for_status()
@@ -143,7 +157,7 @@ class Bench:
             [record["timing_ms"][clock] for record in warm],
             checked,
             wall_ms=statistics.median(record["wall_ms"] for record in warm),
-            cold_ms={"load": self._load_ms.get(graph["name"], 0), **cold},
+            cold_ms={"load": self.load_ms.get(graph["name"], 0), **cold},
             details={"entries": graph["entries"], "kernel": warm[-1]["placement"]["kernel"]},
         )
         return row, warm[-1]
@@ -182,12 +196,11 @@ class Bench:
         return [np.array(result["count"]), *columns]
 
     def check_on_cpu(self, job, record):
-        """Compares a job's answer with the CPU back end's, and returns the CPU's `compute`."""
+        """Compares a job's answer with the CPU back end's."""
         got = self.answer_of(record)
         on_cpu = self.run(job | {"device": "cpu"})
         for part, wanted in zip(got, self.answer_of(on_cpu), strict=True):
             assert_close(part, wanted)
-        return on_cpu["timing_ms"]["compute"]
 
     def _kept_alive(self):
         if self._connection is None or self._connection.is_stale():
@@ -196,7 +209,8 @@ class Bench:
 
     def _generate(self, recipe):
         name = f"{recipe}-{recipe.values}-{next(self._serials)}"
-        self._load_ms[name], graph = stopwatch(
+        self._generated.add(name)
+        self.load_ms[name], graph = stopwatch(
             lambda: self.daemon.create(name, generate=recipe.request())
         )
         return graph

@@ -10,7 +10,7 @@
  *   spmm WIDTH csr NUMBER
  *   sddmm WIDTH transposed|by-column
  *   spgemm csr NUMBER
- *   save COUNT PATH                    writes the last product's first values
+ *   save FIRST COUNT PATH              writes some of the last product's values
  *   drop                               frees A and that product
  *
  * A product answers with `ms` and `count`, and a failure with `error` and whether it is `fatal`. */
@@ -23,7 +23,7 @@
 #include "tests/bench/peer/triangles.cuh"
 
 struct Held {
-    Matrix a;
+    DeviceCsr a;
     device_vector<float> fp32_product;
     device_vector<double> fp64_product;
 };
@@ -49,7 +49,7 @@ static Generator next_generator(std::istream &words) {
     return read_generator(kind, size, next<int64_t>(words));
 }
 
-static Matrix next_file(std::istream &words) {
+static DeviceCsr next_file(std::istream &words) {
     int rows = next<int>(words);
     int cols = next<int>(words);
     size_t entries = next<size_t>(words);
@@ -72,13 +72,14 @@ template <typename T> static std::string keep(Timed<T> product, device_vector<T>
 }
 
 template <typename T>
-static void save(device_vector<T> &values, size_t count, const std::string &path) {
-    std::vector<T> first(std::min(count, values.size()));
-    size_t bytes = first.size() * sizeof(T);
-    require(cudaMemcpy(first.data(), address(values), bytes, cudaMemcpyDeviceToHost));
+static void save(device_vector<T> &values, size_t first, size_t count, const std::string &path) {
+    first = std::min(first, values.size());
+    std::vector<T> part(std::min(count, values.size() - first));
+    size_t bytes = part.size() * sizeof(T);
+    require(cudaMemcpy(part.data(), address(values) + first, bytes, cudaMemcpyDeviceToHost));
     std::ofstream file(path, std::ios::binary);
     file.exceptions(std::ios::failbit | std::ios::badbit);
-    file.write(reinterpret_cast<const char *>(first.data()), bytes);
+    file.write(reinterpret_cast<const char *>(part.data()), bytes);
     file.close();
 }
 
@@ -135,11 +136,12 @@ static std::string obey(cusparseHandle_t handle, Held &held, std::istream &words
         return field("entries", held.a.columns.size());
     }
     if (task == "save") {
+        size_t first = next<size_t>(words);
         size_t count = next<size_t>(words);
         if (held.fp64_product.empty()) {
-            save(held.fp32_product, count, next_path(words));
+            save(held.fp32_product, first, count, next_path(words));
         } else {
-            save(held.fp64_product, count, next_path(words));
+            save(held.fp64_product, first, count, next_path(words));
         }
         return "";
     }

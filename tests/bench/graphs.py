@@ -11,7 +11,9 @@ SIZE_FIELDS = {
     "grid3d": "width",
     "wheel": "spokes",
 }
-SEED = 1  # cusparse_peer.cu uses the same.
+# cusparse_peer.cu uses the same.
+SEED = 1
+SECOND_PHASE = 500
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class Recipe:
         if self.kind == "wheel":
             return f"wheel{self.size.bit_length() - 1}"
         prefix = {"kronecker": "kron", "uniform": "uniform"}.get(self.kind, f"{self.kind}-")
-        return f"{prefix}{self.size}"
+        factor = "" if self.edge_factor == Recipe.edge_factor else f"-{self.edge_factor}"
+        return f"{prefix}{self.size}{factor}"
 
     def having(self, values):
         return replace(self, values=values)
@@ -57,3 +60,8 @@ def input_vector(size, values):
     """The x of every SpMV. cusparse_peer.cu makes the same."""
     dtype = np.float64 if values == "fp64" else np.float32
     return (np.arange(size) % 1021 + 1).astype(dtype) / 1024
+
+
+def input_matrix(rows, width, phase=0):
+    """A dense operand, with the same values row after row."""
+    return np.resize(np.roll(input_vector(1021, "fp32"), -phase), (rows, width))

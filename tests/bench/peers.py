@@ -1,14 +1,11 @@
-"""cuSPARSE, through cusparse_peer.cu, and SuiteSparse:GraphBLAS."""
+"""SuiteSparse:GraphBLAS, and the checks of a result against a peer's."""
 
-import json
 import statistics
-import subprocess
 
 import graphblas as gb
 import numpy as np
 
 from .bench import assert_close, repetitions, stopwatch
-from .rows import NotRun
 
 
 def time_peer(work):
@@ -20,32 +17,12 @@ def time_peer(work):
     return statistics.median(times[1:] or times), returned
 
 
-def run_gpu_peer(bench, *arguments):
-    if not bench.peer:
-        raise NotRun("--peer does not name the cuSPARSE program")
-    command = [bench.peer.resolve(), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
-
-
-def cusparse_spmv(bench, recipe):
-    """cuSPARSE's time for y = A x, its y, and the number of entries in its A."""
-    folder = bench.scratch / str(recipe)
-    folder.mkdir(exist_ok=True)
-    times = bench.once(
-        folder, lambda: run_gpu_peer(bench, "spmv", recipe.kind, recipe.size, folder)
-    )
-    y = np.fromfile(folder / recipe.values, np.float64 if recipe.values == "fp64" else np.float32)
-    return times[recipe.values], y, times["entries"]
-
-
 def triangles_of(bench, recipe):
     """The right count, and who gave it."""
 
     def count():
         if bench.peer:
-            found = run_gpu_peer(bench, "triangles", recipe.kind, recipe.size)
+            found = bench.cusparse.ask("triangles", recipe.kind, recipe.size, recipe.edge_factor)
             return found["triangles"], "a separate GPU count"
         matrix = to_suitesparse(bench.host_matrix(bench.graph(recipe)))
         return sum_triangle_product(matrix.select("tril", -1).new()), "SuiteSparse"
@@ -87,3 +64,10 @@ def check_matrix(bench, record, wanted, numbered):
         assert_close(window["value"], values[part])
         if numbered:
             assert_close(window["col"] - 1, cols[part].astype(np.int64))
+
+
+def check_values(bench, record, count):
+    """Compares a job's result with cuSPARSE's last, which has `count` entries."""
+    assert record["result"]["count"] == count, (record["result"]["count"], count)
+    for offset, window in bench.windows_of(record).items():
+        assert_close(window["value"], bench.cusparse.values(offset, len(window)))

@@ -23,6 +23,9 @@ from .data import (
 
 TILE = 2048
 PANEL = 65536
+STEP = 256
+WINDOW = 65536 - STEP
+MOST_STEP_ROWS = 8192
 
 ROW_LENGTHS = {
     "one-tile": [TILE],
@@ -30,18 +33,27 @@ ROW_LENGTHS = {
     "across-tiles": [5, 3 * TILE + 7, 0, 1, TILE, 3],
     "warps-and-pieces": [1, 2, 3, 4, 5, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 1025],
     "empty-runs": [0] * (TILE + 9) + [3, 700] + [0] * (2 * TILE + 1) + [TILE, 1] + [0] * TILE,
+    "ending-on-steps": [STEP, 0, STEP - 1, 1, 0, 0, STEP + 1, STEP - 1, 8, 8, 7, 2 * STEP - 23],
     "one-each": [1] * (2 * TILE + 1),
     "mesh": [3, 4, 4, 4, 5] * 205,
 }
 QUICK = ["across-tiles", "warps-and-pieces", "empty-runs"]
 
 
-def check_scan_then_plan(check, a, x, **fields):
+layouts = pytest.mark.parametrize("layout", ["spmv_windows", "spmv_tiles"])
+
+
+def columns_for(layout, lengths):
+    """So few that the rows share them, or so many that they are scattered."""
+    return max(lengths) + 50 if layout == "spmv_windows" else 4 * sum(lengths)
+
+
+def check_scan_then_plan(check, layout, a, x, **fields):
     check(op="spmv", a=a, x=x, **fields)
     check.ran("spmv_scan")
     check.plan(a)
     check(op="spmv", a=a, x=x, **fields)
-    check.ran("spmv_planned")
+    check.ran(layout)
 
 
 @pytest.mark.parametrize(
@@ -49,17 +61,18 @@ def check_scan_then_plan(check, a, x, **fields):
     [pytest.param(key, marks=pytest.mark.kernels) if key in QUICK else key for key in ROW_LENGTHS],
 )
 @pytest.mark.parametrize(("type_", "iso"), [("fp32", False), ("int64", True)])
-def test_row_lengths(check, rng, type_, iso, rows):
+@layouts
+def test_row_lengths(check, rng, layout, type_, iso, rows):
     lengths = ROW_LENGTHS[rows]
-    shape = len(lengths), max(lengths) + 50
+    shape = len(lengths), columns_for(layout, lengths)
     keys = rows_of_lengths(rng, lengths, shape[1])
     a = from_keys(rng, shape, keys, type_, [2] if iso else None)
     full, bitmap = (vector(rng, shape[1], type_, density=d, iso=False) for d in (1, 0.7))
-    check_scan_then_plan(check, a, full)
+    check_scan_then_plan(check, layout, a, full)
 
     mask = operand(vector(rng, shape[0], density=0.6, iso=False), complement=iso)
     check(op="spmv", a=a, x=full, mask=mask, semiring="min_plus")
-    check.ran("spmv_planned")
+    check.ran(layout)
     check(op="spmv", a=a, x=bitmap, mask=mask, semiring="plus_minus")
     check(op="spmv", a=a, x=bitmap, semiring="lor_land")
     check.ran("spmv_scan")
@@ -80,8 +93,8 @@ def test_rings_of_two_types_positions_and_wide_values(check, rng, semiring, type
     check.ran("spmv_scan")
     check.plan(a)
     check(**fields, x=full)
-    # The planned kernel adds atomically into cells that do not know their row.
-    check.ran("spmv_planned" if semiring == "lor_lt" else "spmv_scan")
+    # The plans need an atomic, and do not know an entry's row.
+    check.ran("spmv_windows" if semiring == "lor_lt" else "spmv_scan")
     check(**fields | {"a": matrix(rng, (9, 70), type_, storage="bitmap")}, x=vector(rng, 70, type_))
     check.ran("spmv_dense")
 
@@ -98,24 +111,29 @@ def skewed_keys(rng, shape, count):
 
 @pytest.mark.parametrize("type_", TYPES)
 @pytest.mark.parametrize("monoid", MONOIDS)
-def test_the_plan_serves_every_semiring_in_every_type(check, rng, monoid, type_):
-    keys = skewed_keys(rng, (70, 400), 1200)
-    a = from_keys(rng, (70, 400), keys, type_, palette(type_, f"{monoid}_times"))
+@layouts
+def test_the_plan_serves_every_semiring_in_every_type(check, rng, layout, monoid, type_):
+    lengths = [int(300 * rng.random() ** 8) for _ in range(20)] + [200, 0, 1]
+    shape = len(lengths), columns_for(layout, lengths)
+    keys = rows_of_lengths(rng, lengths, shape[1])
+    a = from_keys(rng, shape, keys, type_, palette(type_, f"{monoid}_times"))
     check.plan(a)
     for multiply in MULTIPLIES:
         semiring = f"{monoid}_{multiply}"
-        x = vector(rng, 400, type_, palette(type_, semiring, "b"), density=1, iso=False)
+        x = vector(rng, shape[1], type_, palette(type_, semiring, "b"), density=1, iso=False)
         check(op="spmv", a=a, x=x, semiring=semiring, type=type_)
-        check.ran("spmv_planned")
+        check.ran(layout)
 
 
 @pytest.mark.parametrize("type_", ["fp32", "fp64"])
 @pytest.mark.parametrize("monoid", ["min", "max"])
-def test_extremes_pass_over_nan_and_order_every_sign(check, rng, monoid, type_):
-    keys = rows_of_lengths(rng, [1, 2, 3] * 60, 50)
-    a = from_keys(rng, (180, 50), keys, type_, [1, -1])
-    x = vector(rng, 50, type_, [nan, inf, -inf, -2.5, -1, 0, 0.5, 3], density=1, iso=False)
-    check_scan_then_plan(check, a, x, semiring=f"{monoid}_times")
+@layouts
+def test_extremes_pass_over_nan_and_order_every_sign(check, rng, layout, monoid, type_):
+    lengths = [1, 2, 3] * 60
+    shape = len(lengths), columns_for(layout, lengths)
+    a = from_keys(rng, shape, rows_of_lengths(rng, lengths, shape[1]), type_, [1, -1])
+    x = vector(rng, shape[1], type_, [nan, inf, -inf, -2.5, -1, 0, 0.5, 3], density=1, iso=False)
+    check_scan_then_plan(check, layout, a, x, semiring=f"{monoid}_times")
 
 
 @pytest.mark.parametrize(
@@ -123,17 +141,41 @@ def test_extremes_pass_over_nan_and_order_every_sign(check, rng, monoid, type_):
     [pytest.param("fp32", None, marks=pytest.mark.kernels), ("fp64", None), ("int32", [3])],
 )
 def test_a_skewed_matrix_with_a_row_wider_than_a_panel(check, rng, type_, values):
-    shape = 300, PANEL + 3000
-    keys = {*skewed_keys(rng, shape, 12_000), *((7, col) for col in range(shape[1] - 100))}
+    shape = 300, 2 * PANEL + 3000
+    keys = {*skewed_keys(rng, shape, 12_000), *((7, col) for col in range(0, shape[1], 3))}
     a = from_keys(rng, shape, sorted(keys), type_, values)
-    check_scan_then_plan(check, a, vector(rng, shape[1], type_, density=1, iso=False))
+    check_scan_then_plan(check, "spmv_tiles", a, vector(rng, shape[1], type_, density=1, iso=False))
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(
+    ("far_in_row", "layout"), [(1, "spmv_windows"), (2, "spmv_windows"), (3, "spmv_tiles")]
+)
+def test_columns_at_the_edge_of_a_window_and_beyond(check, rng, far_in_row, layout):
+    """An eighth of the entries may be far."""
+    cols = 2 * WINDOW + 99
+    near = [WINDOW + col for col in range(14)]
+    keys = [(0, col) for col in [*range(STEP - 1), WINDOW - 1]]
+    keys += [(1, col) for col in [*range(STEP - 1), WINDOW]]
+    keys += [(row, col) for row in range(2, 300) for col in [*near, *[0, cols - 1, 5][:far_in_row]]]
+    a = from_keys(rng, (300, cols), sorted(keys), "fp32")
+    check_scan_then_plan(check, layout, a, vector(rng, cols, "fp32", density=1, iso=False))
+
+
+@pytest.mark.parametrize(
+    ("rows", "layout"), [(MOST_STEP_ROWS, "spmv_windows"), (MOST_STEP_ROWS + 1, "spmv_tiles")]
+)
+def test_a_step_that_spans_many_empty_rows(check, rng, rows, layout):
+    lengths = [0, 100, *[0] * (rows - 3), STEP - 100, 40]
+    a = from_keys(rng, (len(lengths), 200), rows_of_lengths(rng, lengths, 200), "fp32")
+    check_scan_then_plan(check, layout, a, vector(rng, 200, "fp32", density=1, iso=False))
 
 
 @pytest.mark.parametrize("values", [[1], None], ids=["iso", "weighted"])
 def test_a_wheels_hub(check, rng, values):
     wheel = undirected(rng, 9001, wheel_edges(9000), "fp64", values)
     x = vector(rng, 9001, "fp64", density=1, iso=False)
-    check_scan_then_plan(check, wheel, x, mask=any_mask(rng, (9001,)))
+    check_scan_then_plan(check, "spmv_windows", wheel, x, mask=any_mask(rng, (9001,)))
     check(op="spmv", a=wheel, x=literal(vector(rng, 9001, "int64", [2], density=1), "number"))
 
 
@@ -167,7 +209,7 @@ def test_a_graph_that_keeps_being_used_earns_a_plan(daemon, check, rng):
     for _ in range(4):
         check(op="spmv", a=a, x=x)
         daemon.settle()
-    check.ran("spmv_scan", "spmv_planned")
+    check.ran("spmv_scan", "spmv_windows")
 
 
 @pytest.mark.parametrize("type_", ["fp32", "fp64"])

@@ -80,5 +80,5 @@ def test_a_plan_is_earned_in_the_background(node, backend, name):
         node.settle()
         kernels.append(job["placement"]["kernel"])
         assert use == 0 or job["timing_ms"]["plan"] == 0
-    assert kernels == ["spmv_scan"] * 3 + ["spmv_planned"] * 2
+    assert kernels == ["spmv_scan"] * 3 + ["spmv_windows"] * 2
     assert node.resident()[f"{name}.spmv_plan"] > 0

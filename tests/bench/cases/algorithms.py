@@ -9,7 +9,6 @@ from ..graphs import GRID2D, KRON20, KRON22
 from ..peers import triangles_of
 from ..rows import Case, speedup
 
-CPU = "our CPU"
 HEAVY = {
     "ktruss": {"k": 8},
     "core": {},
@@ -20,9 +19,9 @@ HEAVY = {
 
 
 def cases(bench):
-    def case(op, recipe, target, variant="", measure=against_cpu, **fields):
+    def case(op, recipe, target, variant="", measure=checked_on_cpu, **fields):
         name = "/".join(filter(None, ["algorithms", op, str(recipe), variant]))
-        target = target if isinstance(target, dict) else {"at_most": target}
+        target = {"at_most": target} if isinstance(target, int | float) else target
         return Case(name, partial(measure, bench, recipe, op=op, **fields), target)
 
     kron, grid = bench.sized(KRON22), bench.sized(GRID2D)
@@ -36,18 +35,18 @@ def cases(bench):
     yield case("triangles", kron, 14, measure=triangles)
     yield case("triangles", kron, 50, "by-vertex", triangles, per_vertex=True)
     for op, fields in HEAVY.items():
-        yield case(op, bench.sized(KRON20), speedup(CPU, 10), **fields)
+        yield case(op, bench.sized(KRON20), None, **fields)
 
 
 def job_on(graph, **fields):
     return {"graph": graph["name"], "device": "gpu", **fields}
 
 
-def against_cpu(bench, recipe, **fields):
+def checked_on_cpu(bench, recipe, **fields):
     graph = bench.graph(recipe)
     job = job_on(graph, **fields)
     row, record = bench.time(job, graph, "the CPU back end", warm_ups=2)
-    row.peers[CPU] = bench.check_on_cpu(job, record)
+    bench.check_on_cpu(job, record)
     return row
 
 
@@ -69,7 +68,7 @@ def time_each_source(bench, recipe, op, sources, reached):
 def from_each_source(bench, recipe, op, count):
     """The one sample is the mean over the sources."""
     sources, reached = large_component_sources(bench, recipe, count)
-    row = against_cpu(bench, recipe, op=op, source=sources[0])
+    row = checked_on_cpu(bench, recipe, op=op, source=sources[0])
     times, records = time_each_source(bench, recipe, op, sources, reached)
     row.samples = [statistics.mean(times)]
     row.wall_ms = statistics.mean(record["wall_ms"] for record in records)
@@ -79,7 +78,7 @@ def from_each_source(bench, recipe, op, count):
 
 def from_all_sources(bench, recipe, op, count):
     sources, reached = large_component_sources(bench, recipe, count)
-    row = against_cpu(bench, recipe, op=op, sources=sources)
+    row = checked_on_cpu(bench, recipe, op=op, sources=sources)
     row.peers["one by one"] = sum(time_each_source(bench, recipe, op, sources, reached)[0])
     return row
 

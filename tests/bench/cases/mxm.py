@@ -3,8 +3,8 @@
 from functools import partial
 
 from ..graphs import GRID2D, KRON20, KRON22, KRON24, UNIFORM22, WHEEL
-from ..peers import check_matrix, masked_square, time_peer, to_suitesparse, triangles_of
-from ..rows import Case, speedup
+from ..peers import triangles_of
+from ..rows import Case
 
 TRIANGLE_MS = {KRON22: 14, KRON24: 100, UNIFORM22: 10, GRID2D: 3, WHEEL: 3}
 
@@ -14,13 +14,15 @@ def cases(bench):
         recipe = bench.sized(full_size)
         yield Case(f"mxm/triangles/{recipe}", partial(triangles, bench, recipe), {"at_most": limit})
 
+    kron = bench.sized(KRON22)
+    yield Case(f"mxm/by-rows/{kron}", partial(by_rows, bench, kron), {"at_most": 30})
     kron = bench.sized(KRON20)
-    for recipe, semiring, factor in [
-        (kron, "plus_pair", 200),
-        (kron.having("fp32"), "plus_times", 50),
+    for recipe, semiring, limit in [
+        (kron, "plus_pair", 15),
+        (kron.having("fp32"), "plus_times", 40),
     ]:
-        measure = partial(kept_on_gpu, bench, recipe, semiring)
-        yield Case(f"mxm/kept/{kron}/{semiring}", measure, speedup("SuiteSparse", factor))
+        measure = partial(kept, bench, recipe, semiring)
+        yield Case(f"mxm/kept/{kron}/{semiring}", measure, {"at_most": limit})
 
 
 def square_job(graph, semiring, device, **select):
@@ -43,14 +45,18 @@ def triangles(bench, recipe):
     return row
 
 
-def kept_on_gpu(bench, recipe, semiring):
-    return kept(bench, bench.graph(recipe), semiring, "gpu")
+def by_rows(bench, recipe):
+    graph = bench.graph(recipe)
+    wanted, counter = triangles_of(bench, recipe)
+    row, record = bench.time(triangle_job(graph, "auto") | {"reduce": "rows"}, graph, counter)
+    total = bench.vector_of(record).sum()
+    assert total == wanted, f"the rows add up to {total}, not {wanted}"
+    return row
 
 
-def kept(bench, graph, semiring, device):
-    row, record = bench.time(square_job(graph, semiring, device), graph, "SuiteSparse", warm_ups=1)
-    matrix = to_suitesparse(bench.host_matrix(graph))
-    square = partial(masked_square, matrix, semiring, record["result"]["type"])
-    row.peers["SuiteSparse"], wanted = time_peer(square)
-    check_matrix(bench, record, wanted, bench.is_generated(graph))
+def kept(bench, recipe, semiring):
+    graph = bench.graph(recipe)
+    job = square_job(graph, semiring, "auto")
+    row, record = bench.time(job, graph, "the CPU back end", warm_ups=2)
+    bench.check_on_cpu(job, record)
     return row

@@ -4,8 +4,8 @@ from functools import partial
 
 from tests.api.harness import answer
 
-from ..graphs import KRON22
-from ..peers import run_gpu_peer, triangles_of
+from ..graphs import KRON22, input_vector
+from ..peers import triangles_of
 from ..rows import Case, Row
 from .mxm import triangle_job
 
@@ -20,12 +20,13 @@ def cases(bench):
     for values in ("fp32", "unweighted"):
         measure = partial(spmv_plan, bench, kron.having(values))
         yield Case(f"residency/spmv-plan/{kron}/{values}", measure, {"at_most": 100})
+    yield Case(f"residency/first-spmv/{kron}", partial(first_spmv, bench, kron.having("fp32")))
     measure = partial(triangle_plan, bench, kron)
     yield Case(f"residency/triangle-plan/{kron}", measure, {"at_most": 100})
 
 
 def copy_rate(bench):
-    return Row([run_gpu_peer(bench, "copy")["gb_per_s"]], "", "GB/s")
+    return Row([bench.cusparse.ask("copy")["gb_per_s"]], "", "GB/s")
 
 
 def prefetch(bench, graph, **request):
@@ -58,9 +59,23 @@ def spmv_plan(bench, recipe):
         plan_ms = prefetch(bench, graph, components=["plan"])["timing_ms"]["plan"]
         job = {"op": "spmv", "a": graph["name"], "x": 1, "type": "fp32", "device": "gpu"}
         record = bench.run(job)
-        assert "spmv_planned" in record["placement"]["kernel"], record["placement"]
+        assert "spmv_tiles" in record["placement"]["kernel"], record["placement"]
         bench.check_on_cpu(job, record)
     return Row([plan_ms + record["timing_ms"]["plan"]], "the CPU back end")
+
+
+def first_spmv(bench, recipe):
+    """The whole of the first job on a loaded graph, wherever the scheduler runs it."""
+    records = []
+    for _ in range(FRESH_GRAPHS):
+        with bench.fresh_graph(recipe) as graph:
+            x = bench.put_vector("first-x", graph, input_vector(graph["cols"], recipe.values))
+            job = {"op": "spmv", "a": graph["name"], "x": x, "device": "auto"}
+            records.append(bench.run(job))
+            bench.check_on_cpu(job, records[-1])
+    chose = records[-1]["placement"]["backend"].upper()
+    times = [record["wall_ms"] for record in records]
+    return Row(times, "the CPU back end", details={"chose": chose})
 
 
 def triangle_plan(bench, recipe):

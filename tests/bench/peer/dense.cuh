@@ -14,7 +14,7 @@ static auto describe_dense(int rows, int cols, device_vector<float> &values,
 }
 
 /* A X, by CSR's algorithm 1, 2 or 3. */
-static Timed<float> spmm(cusparseHandle_t handle, Matrix &a, int width, int number) {
+static Timed<float> spmm(cusparseHandle_t handle, DeviceCsr &a, int width, int number) {
     const std::vector<cusparseSpMMAlg_t> algorithms = {
         CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3};
     const cusparseSpMMAlg_t algorithm = algorithms.at(number - 1);
@@ -39,7 +39,7 @@ static Timed<float> spmm(cusparseHandle_t handle, Matrix &a, int width, int numb
 }
 
 /* U V' under A's pattern. The same bytes are V by row, to be transposed, or V' by column. */
-static Timed<float> sddmm(cusparseHandle_t handle, Matrix &a, int width, bool transposed) {
+static Timed<float> sddmm(cusparseHandle_t handle, DeviceCsr &a, int width, bool transposed) {
     const float one = 1;
     const float zero = 0;
     device_vector<float> u = input_values<float>(size_t(a.rows) * width);

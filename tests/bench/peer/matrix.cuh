@@ -15,7 +15,7 @@ extern "C" {
 
 constexpr uint64_t SEED = 1;
 
-struct Matrix {
+struct DeviceCsr {
     int rows = 0;
     int cols = 0;
     device_vector<int> offsets;
@@ -84,7 +84,7 @@ static Pattern generate(Generator generator) {
     return pattern;
 }
 
-static Matrix generate_matrix(Generator generator) {
+static DeviceCsr generate_matrix(Generator generator) {
     Pattern pattern = generate(generator);
     device_vector<float> weights(pattern.keys.size());
     thrust::transform(pattern.keys.begin(), pattern.keys.end(), weights.begin(),
@@ -112,7 +112,7 @@ static device_vector<T> read_array(const std::string &path, size_t position, siz
     return items;
 }
 
-template <typename T> static auto describe_csr(Matrix &a, T *values) {
+template <typename T> static auto describe_csr(DeviceCsr &a, T *values) {
     cusparseSpMatDescr_t matrix;
     require(cusparseCreateCsr(&matrix, a.rows, a.cols, a.columns.size(), address(a.offsets),
                               address(a.columns), values, INDEX, INDEX, FROM_ZERO, TYPE_OF<T>));

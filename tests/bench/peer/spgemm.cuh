@@ -13,7 +13,7 @@ template <typename T> static T *room_for(device_vector<T> &buffer, size_t count)
 }
 
 /* By algorithm 1, 2 or 3. The last two trade time for memory. */
-static Timed<float> spgemm(cusparseHandle_t handle, Matrix &a, int number) {
+static Timed<float> spgemm(cusparseHandle_t handle, DeviceCsr &a, int number) {
     const std::vector<cusparseSpGEMMAlg_t> algorithms = {CUSPARSE_SPGEMM_ALG1, CUSPARSE_SPGEMM_ALG2,
                                                          CUSPARSE_SPGEMM_ALG3};
     const cusparseSpGEMMAlg_t algorithm = algorithms.at(number - 1);

@@ -8,7 +8,7 @@
 #include "tests/bench/peer/matrix.cuh"
 
 template <typename T>
-static Timed<T> time_spmv(cusparseHandle_t handle, const Matrix &a, cusparseSpMatDescr_t matrix,
+static Timed<T> time_spmv(cusparseHandle_t handle, const DeviceCsr &a, cusparseSpMatDescr_t matrix,
                           cusparseSpMVAlg_t algorithm) {
     const T one = 1;
     const T zero = 0;
@@ -32,7 +32,7 @@ static Timed<T> time_spmv(cusparseHandle_t handle, const Matrix &a, cusparseSpMa
 }
 
 /* Where each slice of rows starts, when its rows are padded to the longest. */
-static device_vector<int64_t> slice_starts(Matrix &a, int height) {
+static device_vector<int64_t> slice_starts(DeviceCsr &a, int height) {
     const int *offsets = address(a.offsets);
     const int rows = a.rows;
     device_vector<int64_t> starts((rows + height - 1) / height + 1);
@@ -49,7 +49,8 @@ static device_vector<int64_t> slice_starts(Matrix &a, int height) {
 
 /* Sliced ELL: a slice is stored by column, and its padding has the column -1. */
 template <typename T>
-static Timed<T> time_sliced_ell(cusparseHandle_t handle, Matrix &a, const T *values, int height) {
+static Timed<T> time_sliced_ell(cusparseHandle_t handle, DeviceCsr &a, const T *values,
+                                int height) {
     device_vector<int64_t> wide_starts = slice_starts(a, height);
     const int64_t padded = wide_starts.back();
     if (padded > std::min<int64_t>(2 * a.columns.size(), INT32_MAX)) {
@@ -82,7 +83,7 @@ static Timed<T> time_sliced_ell(cusparseHandle_t handle, Matrix &a, const T *val
 
 /* BSR, for a matrix that consists of full square blocks. Each is stored by row. */
 template <typename T>
-static Timed<T> time_blocks(cusparseHandle_t handle, Matrix &a, const T *values, int side) {
+static Timed<T> time_blocks(cusparseHandle_t handle, DeviceCsr &a, const T *values, int side) {
     const int area = side * side;
     device_vector<int> block_offsets(a.rows / side + 1), block_columns(a.columns.size() / area);
     device_vector<T> block_values(a.columns.size());
@@ -113,8 +114,8 @@ static Timed<T> time_blocks(cusparseHandle_t handle, Matrix &a, const T *values,
 
 /* `number` is CSR's algorithm, a slice's height or a block's side. */
 template <typename T>
-static Timed<T> spmv(cusparseHandle_t handle, Matrix &a, bool weighted, const std::string &layout,
-                     int number) {
+static Timed<T> spmv(cusparseHandle_t handle, DeviceCsr &a, bool weighted,
+                     const std::string &layout, int number) {
     device_vector<T> values(a.columns.size(), 1);
     if (weighted) {
         thrust::copy(a.weights.begin(), a.weights.end(), values.begin());

@@ -1,0 +1,156 @@
+// The SpMV kernel for the layout in windows.cuh.
+#include "cuda/spmv/windows.cuh"
+
+#include "cuda/common/knob.cuh"
+#include "cuda/spmv/spmv.cuh"
+
+constexpr int WINDOW_THREADS = 512;
+
+template <class T> struct WindowInput {
+    const StepWindow *windows;
+    const uint16_t *codes;
+    const uint8_t *row_ends;
+    const uint32_t *far_columns;
+    const uint8_t *nonempty;
+    Values<T> a_values;
+    Values<T> x;
+    uint64_t entries;
+    Strips strips;
+};
+
+struct CodedStep {
+    StepWindow window;
+    Pack<uint32_t, LANE_TERMS / 2> code_pairs;
+    unsigned ends;
+
+    template <class T> __device__ CodedStep(const WindowInput<T> &input, uint64_t step) {
+        uint64_t lane = step * WARP_THREADS + lane_number();
+        window = input.windows[step];
+        code_pairs = stream_pack<LANE_TERMS / 2>(
+            reinterpret_cast<const uint32_t *>(input.codes + lane * LANE_TERMS));
+        ends = input.row_ends[lane];
+    }
+
+    __device__ uint32_t code(int i) const {
+        return code_pairs.item[i / 2] >> (i % 2 * 16) & UINT16_MAX;
+    }
+};
+
+template <class T>
+static __device__ void gather(const WindowInput<T> &input, const CodedStep &step,
+                              T (&x)[LANE_TERMS]) {
+    uint32_t cols[LANE_TERMS];
+#pragma unroll
+    for (int i = 0; i < LANE_TERMS; i++) {
+        cols[i] = step.window.first_column + step.code(i);
+    }
+    if (step.window.first_far != NO_INDEX) {
+#pragma unroll
+        for (int i = 0; i < LANE_TERMS; i++) {
+            if (step.code(i) >= WINDOW_COLUMNS) {
+                cols[i] = input.far_columns[step.window.first_far + step.code(i) - WINDOW_COLUMNS];
+            }
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < LANE_TERMS; i++) {
+        x[i] = input.x[cols[i]];
+    }
+}
+
+template <class R, class T>
+static __device__ void write_rows(R ring, StepWindow window, const uint8_t *nonempty, const T *sums,
+                                  T *y) {
+    if (!nonempty) {
+#pragma unroll 1
+        for (uint32_t i = lane_number(); i < window.end_row - window.first_row; i += WARP_THREADS) {
+            y[window.first_row + i] = sums[i];
+        }
+        return;
+    }
+#pragma unroll 1
+    for (uint32_t first = window.first_row; first < window.end_row; first += WARP_THREADS) {
+        uint32_t row = first + lane_number();
+        bool has_sum = row < window.end_row && nonempty[row];
+        unsigned lanes = __ballot_sync(ALL_LANES, has_sum);
+        if (row < window.end_row) {
+            y[row] = has_sum ? sums[__popc(lanes & lanes_before(lane_number()))] : ring.zero();
+        }
+        sums += __popc(lanes);
+    }
+}
+
+template <class R, int BLOCKS = 2, class T = typename R::Value, class In = typename R::Input>
+static __global__ void __launch_bounds__(WINDOW_THREADS, BLOCKS)
+    window_kernel(R ring, WindowInput<In> input, T *y, Partial<T> *carries) {
+    Span strip = input.strips.of_warp();
+    if (strip.begin >= strip.end) {
+        return;
+    }
+    auto scratches = reinterpret_cast<StepScratch<T> *>(dynamic_shared_memory);
+    RowSums<R> sums = {ring, scratches[threadIdx.x / WARP_THREADS]};
+    CodedStep next(input, strip.begin);
+    for (uint64_t number = strip.begin; number < strip.end; number++) {
+        CodedStep step = next;
+        uint64_t begin = number * STEP_ENTRIES;
+        In values[LANE_TERMS];
+        In x[LANE_TERMS];
+        stream_values(input.a_values, begin,
+                      static_cast<int>(min_u64(STEP_ENTRIES, input.entries - begin)), values);
+        gather(input, step, x);
+        if (number + 1 < strip.end) {
+            next = CodedStep(input, number + 1);
+        }
+        T terms[LANE_TERMS];
+#pragma unroll
+        for (int i = 0; i < LANE_TERMS; i++) {
+            terms[i] = ring.times(values[i], x[i]);
+        }
+        sums.add_step(terms, step.ends);
+        write_rows(ring, step.window, input.nonempty, sums.scratch.sums, y);
+    }
+    if (carries && lane_number() == 0) {
+        bool is_last = strip.end == input.strips.steps;
+        carries[warp_number()] = {is_last ? NO_INDEX : next.window.end_row, sums.open};
+    }
+}
+
+template <class R, class T = typename R::Value, class In = typename R::Input>
+static bool run_windows(Run *run, R ring, const Derived *plan, Matrix *a, const View &x, T *y) {
+    auto kernel = window_kernel<R>;
+    if constexpr (!R::IS_GENERIC && std::is_same_v<T, float>) {                        // KNOB
+        long b = knob("win_blocks", 2);                                                // KNOB
+        kernel = b == 3 ? window_kernel<R, 3> : b == 4 ? window_kernel<R, 4> : kernel; // KNOB
+    }                                                                                  // KNOB
+    int threads = knob("win_threads", WINDOW_THREADS);
+    Grid grid =
+        resident_grid(run, kernel, threads, threads / WARP_THREADS * sizeof(StepScratch<T>));
+    grid.blocks *= knob("win_waves", 1);
+    WindowInput<In> input = {
+        read_as<StepWindow>(run, plan->parts[PART_WINDOWS]),
+        read_as<uint16_t>(run, plan->parts[PART_CODES]),
+        read_as<uint8_t>(run, plan->parts[PART_ROW_ENDS]),
+        read_as<uint32_t>(run, plan->parts[PART_FAR_COLUMNS]),
+        read_as<uint8_t>(run, plan->parts[PART_NONEMPTY]),
+        Values<In>(view_of(run, a, READ_VALUES)),
+        Values<In>(x),
+        a->entries,
+        Strips(a->entries, &grid),
+    };
+    uint64_t strips = input.strips.count;
+    auto carries = strips > 1 ? Array<Partial<T>>(run, strips) : Array<Partial<T>>();
+    return launch(run, grid, kernel, ring, input, y, carries.data()) &&
+           add_carries(run, ring, carries, y);
+}
+
+bool spmv_by_windows(Run *run, Signature signature, const Derived *plan, Matrix *a, const View &x,
+                     void *y) {
+    return with_ring(signature, [&](auto ring) {
+        using R = decltype(ring);
+        if constexpr (SUITS_PLANS<R>) {
+            return run_windows(run, ring, plan, a, x, static_cast<typename R::Value *>(y));
+        } else {
+            return fail(&run->error, STATUS_INTERNAL, "the window kernel lacks this ring");
+        }
+    });
+}
