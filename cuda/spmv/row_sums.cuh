@@ -15,6 +15,10 @@ __device__ inline int striped(int turn) {
     return turn * WARP_THREADS + lane_number();
 }
 
+__device__ inline int entries_in_step(uint64_t entries, uint64_t step) {
+    return static_cast<int>(min_u64(STEP_ENTRIES, entries - step * STEP_ENTRIES));
+}
+
 // The values of a step that has `count` entries.
 template <class T>
 __device__ void stream_values(const Values<T> &from, uint64_t begin, int count,

@@ -94,7 +94,7 @@ template <class In> struct StepEntries {
     In values[LANE_TERMS];
 
     __device__ StepEntries(const ScanInput<In> &input, uint64_t begin, bool reads_columns) {
-        int count = static_cast<int>(min_u64(STEP_ENTRIES, input.a.slots - begin));
+        int count = entries_in_step(input.a.slots, begin / STEP_ENTRIES);
 #pragma unroll
         for (int i = 0; i < LANE_TERMS; i++) {
             if (reads_columns && striped(i) < count) {

@@ -44,8 +44,9 @@ static double share_of_misses(Run *run, const View &a) {
 // A step's columns, in stripes. Past the last entry, its column is repeated.
 struct StepColumns {
     uint32_t cols[LANE_TERMS];
+    int count;
 
-    __device__ StepColumns(const View &a, uint64_t step) {
+    __device__ StepColumns(const View &a, uint64_t step) : count(entries_in_step(a.slots, step)) {
 #pragma unroll
         for (int i = 0; i < LANE_TERMS; i++) {
             cols[i] = a.indices[min_u64(step * STEP_ENTRIES + striped(i), a.slots - 1)];
@@ -78,7 +79,7 @@ struct StepColumns {
     }
 
     __device__ bool is_far(int i, uint32_t first_column) const {
-        return cols[i] - first_column >= WINDOW_COLUMNS;
+        return striped(i) < count && cols[i] - first_column >= WINDOW_COLUMNS;
     }
 };
 
@@ -123,8 +124,8 @@ static __global__ void write_codes(View a, uint64_t steps, const uint64_t *far_b
             bool is_far = columns.is_far(i, first_column);
             unsigned lanes = __ballot_sync(ALL_LANES, is_far);
             uint32_t place = listed + __popc(lanes & lanes_before(lane_number()));
-            mine.item[i] = static_cast<uint16_t>(is_far ? WINDOW_COLUMNS + place
-                                                        : columns.cols[i] - first_column);
+            uint32_t near = striped(i) < columns.count ? columns.cols[i] - first_column : 0;
+            mine.item[i] = static_cast<uint16_t>(is_far ? WINDOW_COLUMNS + place : near);
             if (is_far) {
                 far_columns[far_before[step] + place] = columns.cols[i];
             }

@@ -95,8 +95,7 @@ static __global__ void __launch_bounds__(WINDOW_THREADS, BLOCKS)
         uint64_t begin = number * STEP_ENTRIES;
         In values[LANE_TERMS];
         In x[LANE_TERMS];
-        stream_values(input.a_values, begin,
-                      static_cast<int>(min_u64(STEP_ENTRIES, input.entries - begin)), values);
+        stream_values(input.a_values, begin, entries_in_step(input.entries, number), values);
         gather(input, step, x);
         if (number + 1 < strip.end) {
             next = CodedStep(input, number + 1);

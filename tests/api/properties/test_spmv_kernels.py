@@ -71,6 +71,7 @@ def test_row_lengths(check, rng, layout, type_, iso, rows):
     check_scan_then_plan(check, layout, a, full)
 
     mask = operand(vector(rng, shape[0], density=0.6, iso=False), complement=iso)
+    check(op="spmv", a=a, x=full, semiring="min_plus")
     check(op="spmv", a=a, x=full, mask=mask, semiring="min_plus")
     check.ran(layout)
     check(op="spmv", a=a, x=bitmap, mask=mask, semiring="plus_minus")
