@@ -68,10 +68,13 @@ class Curl:
         parts = ["--form-string", f"job={json.dumps(job)}", "-F", f"x={self.saved(x)}"]
         return np.load(self.send("/v1/jobs?format=npy", *parts)), self.placement()
 
+    def mxm(self, fields, *parts):
+        job = ["--form-string", f"job={json.dumps({'op': 'mxm', 'keep': False, **fields})}"]
+        reply = self.send("/v1/jobs?format=npz", *job, *parts)
+        return scipy.sparse.load_npz(reply), self.placement()
+
     def masked_square(self, device):
-        operands = dict.fromkeys(["a", "b", "mask"], self.name)
-        job = json.dumps({"op": "mxm", **operands, "device": device, "keep": False})
-        return scipy.sparse.load_npz(self.send("/v1/jobs?format=npz", "-d", job)), self.placement()
+        return self.mxm(dict.fromkeys(["a", "b", "mask"], self.name) | {"device": device})
 
 
 class Python:
@@ -107,7 +110,7 @@ def assert_close(actual, matrix, x):
     """To a few roundings of the terms' magnitudes, in the answer's own precision."""
     exact = x.astype(np.float64)
     bound = 64 * np.finfo(actual.dtype).eps * (abs(matrix) @ abs(exact))
-    assert actual.shape == (matrix.shape[0],)
+    assert actual.shape == (matrix.shape[0], *x.shape[1:])
     assert np.all(abs(actual - matrix @ exact) <= bound)
 
 
@@ -139,6 +142,45 @@ def test_products_give_scipys_answers(daemon, backend, corpus, user, file):
         assert product.nnz == expected.count_nonzero() and (product != expected).nnz == 0
         kernels = kernels_of(placement, backend)
         assert backend == "cpu" or any(kernel.startswith("dot_") for kernel in kernels), kernels
+
+
+@pytest.fixture
+def curl(daemon, name, tmp_path, tidy):
+    return Curl(daemon.url, name, tmp_path)
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_spmm_and_sddmm_give_scipys_answers(backend, corpus, curl, file):
+    path = corpus / "real" / file
+    ids, matrix = read_with_scipy(path)
+    curl.load(path, FILES[file][0])
+    x = np.random.default_rng(1).normal(size=(len(ids), 16)).astype(np.float32)
+    assert_close(curl.multiply(x, False, backend), matrix, x)
+    assert kernels_of(curl.placement(), backend) == {"spmm"}
+
+    operands = {"a": {"part": "x"}, "b": {"part": "x", "transpose": True}}
+    mask = {"graph": curl.name, "structural": True}
+    job = operands | {"mask": mask, "device": backend}
+    product, placement = curl.mxm(job, "-F", f"x={curl.saved(x)}")
+    assert kernels_of(placement, backend) == {"sddmm"}
+    assert np.array_equal(product.indptr, matrix.indptr)
+    assert np.array_equal(product.indices, matrix.indices)
+    rows, cols = matrix.tocoo().coords
+    np.testing.assert_allclose(product.data, np.einsum("ij,ij->i", x[rows], x[cols]), atol=1e-4)
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_an_unmasked_square_gives_scipys_answer(backend, corpus, curl, file):
+    path = corpus / "real" / file
+    matrix = read_with_scipy(path)[1]
+    curl.load(path, FILES[file][0])
+    product, placement = curl.mxm({"a": curl.name, "b": curl.name, "device": backend})
+    assert all(kernel.startswith("rows_") for kernel in kernels_of(placement, backend)), placement
+    expected = matrix @ matrix
+    expected.sort_indices()
+    product.eliminate_zeros()
+    for part in ("indptr", "indices", "data"):
+        assert np.array_equal(getattr(product, part), getattr(expected, part)), part
 
 
 class Placed:
