@@ -11,19 +11,25 @@ extern "C" {
 #include "cuda/backend.h"
 }
 
+static uint64_t dot_scratch_bytes(const KernelQuery *query) {
+    return query->mask_entries * (sizeof(DotItem) + 1);
+}
+
 // The calibration times the planned SpMV and the masked product, both with a compiled ring.
 static const Kernel KERNELS[] = {
-    {KERNEL_SPMV, IN_DENSE, nullptr, nullptr, 1, 1, 0, cuda_spmv_dense, nullptr},
-    {KERNEL_SPMV, IN_SPARSE, cuda_spmv_is_selective, gpu_has_compiled, 2, 3, 0, cuda_spmv_masked,
+    {KERNEL_SPMV, IN_DENSE, nullptr, nullptr, 1, 1, nullptr, cuda_spmv_dense, nullptr},
+    {KERNEL_SPMV, IN_SPARSE, cuda_spmv_is_selective, gpu_has_compiled, 2, 3, nullptr,
+     cuda_spmv_masked, nullptr},
+    {KERNEL_SPMV, IN_SPARSE, cuda_spmv_can_plan, gpu_has_compiled, 1, 2, nullptr, cuda_spmv_planned,
      nullptr},
-    {KERNEL_SPMV, IN_SPARSE, cuda_spmv_can_plan, gpu_has_compiled, 1, 2, 0, cuda_spmv_planned,
-     nullptr},
-    {KERNEL_SPMV, IN_SPARSE, nullptr, gpu_has_compiled, 2, 3, 0, cuda_spmv_scan, nullptr},
-    {KERNEL_SPMM, IN_SPARSE, nullptr, gpu_has_compiled, 1, 4, 0, nullptr, cuda_spmm},
-    {KERNEL_MXM_DOT, IN_FULL, cuda_sddmm_supports, gpu_has_compiled, 1, 4, 0, nullptr, cuda_sddmm},
+    {KERNEL_SPMV, IN_SPARSE, nullptr, gpu_has_compiled, 2, 3, nullptr, cuda_spmv_scan, nullptr},
+    {KERNEL_SPMM, IN_SPARSE, nullptr, gpu_has_compiled, 0.15, 1, nullptr, nullptr, cuda_spmm},
+    {KERNEL_MXM_DOT, IN_FULL, cuda_sddmm_supports, gpu_has_compiled, 0.15, 1, nullptr, nullptr,
+     cuda_sddmm},
     {KERNEL_MXM_DOT, IN_COMPRESSED | IN_DENSE, cuda_mxm_dot_supports, gpu_has_compiled, 1, 1,
-     sizeof(DotItem) + 1, nullptr, cuda_mxm_dot},
-    {KERNEL_MXM_ROWS, IN_COMPRESSED, nullptr, nullptr, 1, 1, 0, nullptr, cuda_mxm_rows},
+     dot_scratch_bytes, nullptr, cuda_mxm_dot},
+    {KERNEL_MXM_ROWS, IN_COMPRESSED, nullptr, gpu_has_compiled, 2, 3, cuda_mxm_rows_scratch_bytes,
+     nullptr, cuda_mxm_rows},
 };
 
 static Backend make_backend() {

@@ -1,6 +1,8 @@
 // Neighbouring values that are loaded and stored with one instruction.
 #pragma once
 
+#include <type_traits>
+
 #include "cuda/common/slots.cuh"
 
 template <class T, int COUNT>
@@ -21,7 +23,15 @@ __device__ Pack<T, COUNT> load_pack(const Values<T> &values, uint64_t slot) {
     }
 }
 
-// These two are for values that are used once, and should not push anything out of the cache.
+// These three are for values that are used once, and should not push anything out of the cache.
+template <class T> __device__ T stream_item(const T *item) {
+    if constexpr (sizeof(T) == 1 || std::is_class_v<T>) {
+        return *item;
+    } else {
+        return __ldcs(item);
+    }
+}
+
 template <int COUNT, class T> __device__ Pack<T, COUNT> stream_pack(const T *items) {
     if constexpr (sizeof(T) * COUNT < sizeof(uint4)) {
         return *reinterpret_cast<const Pack<T, COUNT> *>(items);

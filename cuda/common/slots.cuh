@@ -54,13 +54,4 @@ template <class T> struct Values {
     __device__ T operator[](uint64_t slot) const {
         return stored ? stored[slot] : iso;
     }
-
-    // For a value that is read once, and should not push anything out of the cache.
-    __device__ T stream(uint64_t slot) const {
-        if constexpr (sizeof(T) == 1 || IS_COMPLEX<T>) {
-            return (*this)[slot];
-        } else {
-            return stored ? __ldcs(stored + slot) : iso;
-        }
-    }
 };

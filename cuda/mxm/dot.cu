@@ -10,6 +10,7 @@ constexpr uint64_t SCALAR_SUMS = 1 << 15;
 static void run_buckets(Run *run, const DotJob &job) {
     in_slices(run, job.plan.steps, [&](Slice slice) {
         queue_shared_rows(run, job, slice);
+        queue_hashed_rows(run, job, slice);
         queue_row_pairs(run, job, slice);
     });
 }

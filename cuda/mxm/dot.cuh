@@ -79,4 +79,5 @@ template <class R, class T = typename R::Value> struct Dot : DotJob {
 
 // Each queues one slice of its buckets.
 void queue_shared_rows(Run *run, const DotJob &job, Slice slice);
+void queue_hashed_rows(Run *run, const DotJob &job, Slice slice);
 void queue_row_pairs(Run *run, const DotJob &job, Slice slice);

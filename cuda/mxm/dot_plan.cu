@@ -12,8 +12,13 @@ constexpr uint64_t STEPS_PER_SEARCH = 8; // What an index costs outside a task, 
 // A key's low bits put the items that share a row in order of length, the longest first.
 constexpr int LENGTH_BITS = 5;
 
-enum { PART_ITEMS, PART_TASKS, PART_TWINS };
-enum { NUMBER_BUCKETS, NUMBER_TASKS = NUMBER_BUCKETS + BUCKET_COUNT + 1, NUMBER_STEPS };
+enum { PART_ITEMS, PART_TASKS, PART_HASHED_TASKS, PART_TWINS };
+enum {
+    NUMBER_BUCKETS,
+    NUMBER_TASKS = NUMBER_BUCKETS + BUCKET_COUNT + 1,
+    NUMBER_HASHED_TASKS,
+    NUMBER_STEPS
+};
 
 // How one mask entry could be computed.
 struct Choice {
@@ -82,12 +87,17 @@ static Array<Counter> count_streamed(Run *run, Classifier classifier) {
     return totals;
 }
 
-// An item's key is its shared row, or for the other buckets a number beyond all rows.
+// Items are sorted by this. Each bucket of tasks has a key for each row, and the others have one.
+static __host__ __device__ uint64_t first_key_of(uint64_t bucket, uint64_t all_rows) {
+    return bucket < BUCKET_SHORT ? bucket * all_rows : BUCKET_SHORT * all_rows + bucket;
+}
+
 static uint64_t classify(Run *run, Classifier classifier, Array<uint64_t> &keys,
                          Array<uint64_t> &items) {
     Array<Counter> totals = count_streamed(run, classifier);
     const Counter *streamed = totals.data();
     uint64_t least_steps = knob("least_steps", LEAST_SHARED_STEPS);
+    uint64_t longest_hashed = knob("hashed", LONGEST_HASHED_ROW);
     uint64_t *key = keys.data();
     DotItem *item = reinterpret_cast<DotItem *>(items.data());
     return sum_each(run, keys.size(), [=] __device__(uint64_t slot) {
@@ -98,8 +108,11 @@ static uint64_t classify(Run *run, Classifier classifier, Array<uint64_t> &keys,
                       streamed[choice.shared_row] >= max_u64(least_steps, choice.shared_length / 4);
         bool streams_b = shares && choice.shared_row < classifier.a.stored_rows;
         uint64_t shortness = (1 << LENGTH_BITS) - 1 - bits_for(choice.steps);
-        key[slot] = shares ? choice.shared_row << LENGTH_BITS | shortness
-                           : (classifier.all_rows() + choice.alone) << LENGTH_BITS;
+        Bucket in_task =
+            choice.shared_length <= longest_hashed ? BUCKET_HASHED_ROW : BUCKET_SHARED_ROW;
+        uint64_t first_key = first_key_of(shares ? in_task : choice.alone, classifier.all_rows());
+        key[slot] = shares ? (first_key + choice.shared_row) << LENGTH_BITS | shortness
+                           : first_key << LENGTH_BITS;
         item[slot] = {static_cast<uint32_t>(slot), streams_b ? col : row};
         return shares ? choice.steps : choice.steps * STEPS_PER_SEARCH;
     });
@@ -112,25 +125,30 @@ static void find_buckets(Run *run, const Array<uint64_t> &keys, uint64_t all_row
     const uint64_t *key = keys.data();
     uint64_t count = keys.size();
     for_each(run, found.size(), [=] __device__(uint64_t bucket) {
-        begin[bucket] =
-            bucket == BUCKET_SHARED_ROW ? 0 : lower_bound_u64(key, 0, count, all_rows + bucket);
+        begin[bucket] = lower_bound_u64(key, 0, count, first_key_of(bucket, all_rows));
     });
     if (ok(run)) {
         copy_to_host(run, begins, begin, found.size() * sizeof *begin);
     }
 }
 
-static Array<DotTask> cut_tasks(Run *run, View a, View b, const uint64_t *key, uint64_t count) {
-    Marks starts = mark(run, count, [=] __device__(uint64_t i) {
-        return (i - lower_bound_u64(key, 0, i, key[i])) % TASK_ITEMS == 0;
+static Array<DotTask> cut_tasks(Run *run, Classifier classifier, const uint64_t *key,
+                                const uint64_t *begins, Bucket bucket) {
+    uint64_t most_items = bucket == BUCKET_SHARED_ROW ? TASK_ITEMS : HASHED_TASK_ITEMS;
+    Span items = {begins[bucket], begins[bucket + 1]};
+    Marks starts = mark(run, items.end - items.begin, [=] __device__(uint64_t place) {
+        uint64_t i = items.begin + place;
+        return (i - lower_bound_u64(key, items.begin, i, key[i])) % most_items == 0;
     });
     Array<DotTask> tasks(run, starts.total);
     DotTask *task = tasks.data();
-    for_each_marked(run, starts, [=] __device__(uint64_t i, uint64_t number) {
-        uint64_t end = lower_bound_u64(key, i, min_u64(i + TASK_ITEMS, count), key[i] + 1);
-        bool of_b = key[i] >= a.stored_rows;
-        uint32_t row = of_b ? view_row_at(&b, static_cast<uint32_t>(key[i] - a.stored_rows))
-                            : view_row_at(&a, static_cast<uint32_t>(key[i]));
+    for_each_marked(run, starts, [=] __device__(uint64_t place, uint64_t number) {
+        uint64_t i = items.begin + place;
+        uint64_t end = lower_bound_u64(key, i, min_u64(i + most_items, items.end), key[i] + 1);
+        uint64_t shared = key[i] - first_key_of(bucket, classifier.all_rows());
+        bool of_b = shared >= classifier.a.stored_rows;
+        auto position = static_cast<uint32_t>(of_b ? shared - classifier.a.stored_rows : shared);
+        uint32_t row = view_row_at(of_b ? &classifier.b : &classifier.a, position);
         task[number] = {static_cast<uint32_t>(i), static_cast<uint32_t>(end), row, of_b};
     });
     return tasks;
@@ -167,14 +185,17 @@ static bool build_plan(Run *run, Matrix *, const void *argument, Derived *plan) 
     Array<uint64_t> keys(run, mask.view.slots);
     Array<uint64_t> items(run, mask.view.slots);
     plan->numbers[NUMBER_STEPS] = classify(run, classifier, keys, items);
-    sort_pairs(run, keys, items, bits_for(classifier.all_rows() + BUCKET_COUNT + 1) + LENGTH_BITS);
+    uint64_t last_key = first_key_of(BUCKET_COUNT, classifier.all_rows());
+    sort_pairs(run, keys, items, bits_for(last_key + 1) + LENGTH_BITS);
     uint64_t *key = keys.data();
     for_each(run, keys.size(), [=] __device__(uint64_t i) { key[i] >>= LENGTH_BITS; });
 
     uint64_t *begins = &plan->numbers[NUMBER_BUCKETS];
     find_buckets(run, keys, classifier.all_rows(), begins);
-    Array<DotTask> tasks =
-        cut_tasks(run, classifier.a, classifier.b, keys.data(), begins[BUCKET_SHARED_ROW + 1]);
+    Array<DotTask> tasks = cut_tasks(run, classifier, key, begins, BUCKET_SHARED_ROW);
+    Array<DotTask> hashed = cut_tasks(run, classifier, key, begins, BUCKET_HASHED_ROW);
+    plan->numbers[NUMBER_HASHED_TASKS] = hashed.size();
+    plan->parts[PART_HASHED_TASKS] = hashed.release();
     plan->numbers[NUMBER_TASKS] = tasks.size();
     plan->parts[PART_TASKS] = tasks.release();
     plan->parts[PART_ITEMS] = items.release();
@@ -194,7 +215,8 @@ static const Derived *cached_plan(Run *run, const Product *product) {
     Matrix *owner = !a->shared ? a.get() : !b->shared ? b.get() : product->mask;
     DerivedKey key = {"mxm_plan",
                       {a->serial, b->serial, product->mask->serial,
-                       is_symmetric(product) + 2 * (uint64_t)knob("least_steps", 0)}};
+                       is_symmetric(product) + 2 * (uint64_t)knob("least_steps", 0) +
+                           ((uint64_t)knob("hashed", 1) << 32)}};
     return derive(run, owner, key, build_plan, product);
 }
 
@@ -207,6 +229,8 @@ DotPlan dot_plan(Run *run, const Product *product) {
                     {},
                     read_as<DotTask>(run, cached->parts[PART_TASKS]),
                     cached->numbers[NUMBER_TASKS],
+                    read_as<DotTask>(run, cached->parts[PART_HASHED_TASKS]),
+                    cached->numbers[NUMBER_HASHED_TASKS],
                     cached->numbers[NUMBER_STEPS],
                     read_as<uint32_t>(run, cached->parts[PART_TWINS])};
     memcpy(plan.bucket_begin, &cached->numbers[NUMBER_BUCKETS], sizeof plan.bucket_begin);

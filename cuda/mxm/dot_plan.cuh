@@ -7,6 +7,7 @@
 // The items are sorted by bucket. Entries with an empty row are zombies already, and have no item.
 enum Bucket {
     BUCKET_SHARED_ROW, // Many entries use one long row: it becomes a bitmap in shared memory.
+    BUCKET_HASHED_ROW, // The same for a shorter row, which becomes a hash table.
     BUCKET_SHORT,      // Both rows are short: a thread merges them.
     BUCKET_SEARCH,     // Lopsided: a warp seeks the short row's columns in the long one.
     BUCKET_MERGE,      // Both are long: a warp splits the merge path.
@@ -20,6 +21,8 @@ struct DotItem {
 };
 
 constexpr int TASK_ITEMS = 1024;
+constexpr int HASHED_TASK_ITEMS = 256;
+constexpr uint32_t LONGEST_HASHED_ROW = 2048;
 
 // Items that share a row, for one block.
 struct DotTask {
@@ -34,6 +37,8 @@ struct DotPlan {
     uint64_t bucket_begin[BUCKET_COUNT + 1];
     const DotTask *tasks;
     uint64_t task_count;
+    const DotTask *hashed_tasks;
+    uint64_t hashed_task_count;
     uint64_t steps; // About how many indices the product reads.
 
     // Null unless the product is symmetric. An entry above the diagonal then has no item, but the

@@ -14,3 +14,5 @@ Matrix *cuda_mxm_rows(Run *run, const Product *product);
 
 bool cuda_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *total,
                           Matrix **by_vertex);
+
+uint64_t cuda_mxm_rows_scratch_bytes(const KernelQuery *query);

@@ -5,6 +5,7 @@
 // The terms are then turned through shared memory, so that each lane sums eight consecutive ones.
 #pragma once
 
+#include "cuda/common/knob.cuh"
 #include "cuda/common/pack.cuh"
 #include "cuda/spmv/carry.cuh"
 
@@ -19,21 +20,50 @@ __device__ inline int entries_in_step(uint64_t entries, uint64_t step) {
     return static_cast<int>(min_u64(STEP_ENTRIES, entries - step * STEP_ENTRIES));
 }
 
-// The values of a step that has `count` entries.
+// Reads a step's items, and leaves those past the last entry as they are.
 template <class T>
-__device__ void stream_values(const Values<T> &from, uint64_t begin, int count,
-                              T (&values)[LANE_TERMS]) {
-#pragma unroll
-    for (int i = 0; i < LANE_TERMS; i++) {
-        values[i] = from.iso;
-    }
-    if (from.stored) {
+__device__ void stream_step(const T *all, uint64_t entries, uint32_t step, T (&items)[LANE_TERMS]) {
+    const T *mine = all + uint64_t{step} * STEP_ENTRIES + lane_number();
+    if (step < entries / STEP_ENTRIES) {
 #pragma unroll
         for (int i = 0; i < LANE_TERMS; i++) {
-            if (striped(i) < count) {
-                values[i] = from.stream(begin + striped(i));
-            }
+            items[i] = stream_item(mine + i * WARP_THREADS);
         }
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < LANE_TERMS; i++) {
+        if (striped(i) < entries_in_step(entries, step)) {
+            items[i] = mine[i * WARP_THREADS];
+        }
+    }
+}
+
+template <class T> __device__ void fill_items(T (&items)[LANE_TERMS], T value) {
+#pragma unroll
+    for (T &item : items) {
+        item = value;
+    }
+}
+
+template <class T>
+__device__ void stream_values(const Values<T> &from, uint64_t entries, uint32_t step,
+                              T (&values)[LANE_TERMS]) {
+    fill_items(values, from.iso);
+    if (from.stored) {
+        stream_step(from.stored, entries, step, values);
+    }
+}
+
+template <class T>
+__device__ void gather(const Values<T> &from, const uint32_t (&cols)[LANE_TERMS],
+                       T (&x)[LANE_TERMS]) {
+    if (!from.stored) {
+        return fill_items(x, from.iso);
+    }
+#pragma unroll
+    for (int i = 0; i < LANE_TERMS; i++) {
+        x[i] = from.stored[cols[i]];
     }
 }
 
@@ -49,7 +79,7 @@ __device__ inline int small_exclusive_sum(int count) {
     int before = 0;
 #pragma unroll
     for (int bit = 0; bit < 4; bit++) {
-        unsigned lanes = __ballot_sync(ALL_LANES, count >> bit & 1);
+        unsigned lanes = __ballot_sync(ALL_LANES, count & 1 << bit);
         before += __popc(lanes & lanes_before(lane_number())) << bit;
     }
     return before;
@@ -74,12 +104,12 @@ template <class R, class T = typename R::Value> struct RowSums {
             terms[0] = ring.plus(open, terms[0]);
         }
         T sum = pass_on(sum_after_last_end(terms, ends), ending_lanes);
-        int rank = small_exclusive_sum(__popc(ends));
+        T *out = scratch.sums + small_exclusive_sum(__popc(ends));
 #pragma unroll
         for (int i = 0; i < LANE_TERMS; i++) {
             sum = ring.plus(sum, terms[i]);
             if (ends >> i & 1) {
-                scratch.sums[rank++] = sum;
+                *out++ = sum;
                 sum = ring.zero();
             }
         }
@@ -98,10 +128,11 @@ template <class R, class T = typename R::Value> struct RowSums {
     __device__ void turn(T (&terms)[LANE_TERMS]) {
         constexpr int PACK = StepScratch<T>::PACK;
         int place = lane_number() % LANE_TERMS;
+        Pack<T, PACK> *first_owner = &scratch.terms[place / PACK][lane_number() / LANE_TERMS];
         __syncwarp();
 #pragma unroll
         for (int i = 0; i < LANE_TERMS; i++) {
-            scratch.terms[place / PACK][striped(i) / LANE_TERMS].item[place % PACK] = terms[i];
+            first_owner[i * (WARP_THREADS / LANE_TERMS)].item[place % PACK] = terms[i];
         }
         __syncwarp();
 #pragma unroll
@@ -132,22 +163,38 @@ template <class R, class T = typename R::Value> struct RowSums {
     }
 };
 
-// How the steps are divided among a kernel's warps.
-struct Strips {
-    uint64_t steps;
-    uint64_t steps_each;
-    uint64_t count;
+// How the steps are divided among a kernel's warps. A multiprocessor has one large block at a time,
+// so that its cache serves one stretch of the matrix.
+constexpr int STRIP_THREADS = 1024;
 
-    // Sets the grid's blocks, which come in as the most that should be launched.
-    Strips(uint64_t entries, Grid *grid) : steps(divide_up(entries, STEP_ENTRIES)) {
-        uint64_t block_warps = grid->threads / WARP_THREADS;
-        steps_each = divide_up(steps, grid->blocks * block_warps);
-        count = divide_up(steps, steps_each);
-        grid->blocks = divide_up(count, block_warps);
+struct Strips {
+    uint32_t steps;
+    uint32_t steps_each;
+    uint32_t count;
+    Grid grid;
+
+    Strips(const Run *run, uint64_t entries, size_t warp_bytes, uint64_t waves)
+        : steps(static_cast<uint32_t>(divide_up(entries, STEP_ENTRIES))) {
+        const Card &card = card_of(run);
+        uint64_t most_warps = min_u64(knob("threads", STRIP_THREADS) / WARP_THREADS,
+                                      dynamic_shared_limit(card) / warp_bytes);
+        uint64_t warps = min_u64(most_warps, divide_up(steps, card.multiprocessors));
+        warps = max_u64(warps, min_u64(steps, BLOCK_THREADS / WARP_THREADS));
+        steps_each = static_cast<uint32_t>(divide_up(steps, warps * card.multiprocessors * waves));
+        count = static_cast<uint32_t>(divide_up(steps, steps_each));
+        grid = {divide_up(count, warps), static_cast<int>(warps * WARP_THREADS),
+                warps * warp_bytes};
     }
 
-    __device__ Span of_warp() const {
-        uint64_t first = warp_number() * steps_each;
-        return {first, min_u64(first + steps_each, steps)};
+    __device__ uint32_t first_step() const {
+        return static_cast<uint32_t>(warp_number()) * steps_each;
+    }
+
+    __device__ uint32_t end_step() const {
+        return min(first_step() + steps_each, steps);
     }
 };
+
+template <class T> __device__ T &own_shared_memory() {
+    return reinterpret_cast<T *>(dynamic_shared_memory)[threadIdx.x / WARP_THREADS];
+}

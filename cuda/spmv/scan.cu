@@ -3,7 +3,6 @@
 #include "cuda/spmv/row_sums.cuh"
 #include "cuda/spmv/spmv.cuh"
 
-constexpr int BLOCK_WARPS = BLOCK_THREADS / WARP_THREADS;
 constexpr int MOST_ROW_BATCHES = 4;
 
 template <class T> struct ScanInput {
@@ -20,6 +19,11 @@ template <class T> struct ScanInput {
 struct RowEnds {
     uint32_t rows[STEP_ENTRIES];
     uint64_t is_last[WARP_THREADS]; // A byte for each entry.
+};
+
+template <class T> struct ScanScratch {
+    StepScratch<T> step;
+    RowEnds list;
 };
 
 // The first row that ends after `slot`, or the number of rows. The warp tries 32 at a time.
@@ -88,64 +92,55 @@ static __device__ unsigned take_ends(RowEnds &list) {
     return static_cast<unsigned>(bytes * BYTES_TO_TOP_BITS >> 56);
 }
 
-// Past the last entry come terms of no row, which are dropped.
-template <class In> struct StepEntries {
-    uint32_t cols[LANE_TERMS] = {};
-    In values[LANE_TERMS];
-
-    __device__ StepEntries(const ScanInput<In> &input, uint64_t begin, bool reads_columns) {
-        int count = entries_in_step(input.a.slots, begin / STEP_ENTRIES);
-#pragma unroll
-        for (int i = 0; i < LANE_TERMS; i++) {
-            if (reads_columns && striped(i) < count) {
-                cols[i] = __ldcs(input.a.indices + begin + striped(i));
-            }
-        }
-        stream_values(input.a_values, begin, count, values);
-    }
-};
-
 template <class R, class In, class T>
 static __device__ void multiply_step(R ring, const ScanInput<In> &input, uint64_t begin,
-                                     const StepEntries<In> &entries, T (&terms)[LANE_TERMS]) {
+                                     const uint32_t (&cols)[LANE_TERMS],
+                                     const In (&values)[LANE_TERMS], T (&terms)[LANE_TERMS]) {
+    In x[LANE_TERMS];
+    gather(input.x, cols, x);
 #pragma unroll
     for (int i = 0; i < LANE_TERMS; i++) {
-        Position at = {0, entries.cols[i], 0};
+        Position at = {0, cols[i], 0};
         if (R::NEEDS_POSITIONS && input.needs_rows) {
             at.i = view_position_holding(&input.a, begin + striped(i));
         }
-        terms[i] = ring.times(entries.values[i], input.x[entries.cols[i]], at);
+        terms[i] = ring.times(values[i], x[i], at);
     }
     if (input.x_present) {
 #pragma unroll
         for (int i = 0; i < LANE_TERMS; i++) {
-            terms[i] = input.x_present[entries.cols[i]] ? terms[i] : ring.zero();
+            terms[i] = input.x_present[cols[i]] ? terms[i] : ring.zero();
         }
     }
 }
 
-template <class R, int BLOCKS = 4, class T = typename R::Value, class In = typename R::Input>
-static __global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS)
+// Past the last entry come terms of no row, which are dropped.
+template <class R, class T = typename R::Value, class In = typename R::Input>
+static __global__ void __launch_bounds__(STRIP_THREADS, 1)
     scan_kernel(R ring, ScanInput<In> input, T *y, Partial<T> *carries) {
-    __shared__ StepScratch<T> scratches[BLOCK_WARPS];
-    __shared__ RowEnds lists[BLOCK_WARPS];
-    Span strip = input.strips.of_warp();
-    if (strip.begin >= strip.end) {
+    if (warp_number() >= input.strips.count) {
         return;
     }
-    RowSums<R> sums = {ring, scratches[threadIdx.x / WARP_THREADS]};
-    RowEnds &list = lists[threadIdx.x / WARP_THREADS];
+    RowSums<R> sums = {ring, own_shared_memory<ScanScratch<T>>().step};
+    RowEnds &list = own_shared_memory<ScanScratch<T>>().list;
     list.is_last[lane_number()] = 0;
     bool reads_columns = input.x.stored || input.x_present || R::NEEDS_POSITIONS;
-    uint32_t row = find_row_holding(input.a, 0, strip.begin * STEP_ENTRIES);
-    for (uint64_t step = strip.begin; step < strip.end; step++) {
-        uint64_t begin = step * STEP_ENTRIES;
-        StepEntries<In> entries(input, begin, reads_columns);
+    uint32_t step = input.strips.first_step();
+    uint32_t row = find_row_holding(input.a, 0, uint64_t{step} * STEP_ENTRIES);
+    for (uint32_t end = input.strips.end_step(); step < end; step++) {
+        uint64_t begin = uint64_t{step} * STEP_ENTRIES;
+        uint32_t cols[LANE_TERMS] = {};
+        In values[LANE_TERMS];
+        if (reads_columns) {
+            stream_step(input.a.indices, input.a.slots, step, cols);
+        }
+        stream_values(input.a_values, input.a.slots, step, values);
         __syncwarp();
         int ended = list_row_ends(input.a, input.row_batches, begin, row, list);
         T terms[LANE_TERMS];
-        multiply_step(ring, input, begin, entries, terms);
+        multiply_step(ring, input, begin, cols, values, terms);
         sums.add_step(terms, take_ends(list));
+#pragma unroll 1
         for (int i = lane_number(); i < ended; i += WARP_THREADS) {
             y[list.rows[i]] = sums.scratch.sums[i];
         }
@@ -160,21 +155,14 @@ static bool scan(Run *run, R ring, const View &a, const View &x, T *y) {
     if (a.slots == 0) {
         return ok(run);
     }
-    auto kernel = scan_kernel<R>;
-    if constexpr (!R::IS_GENERIC && std::is_same_v<T, float>) {                    // KNOB
-        long b = knob("scan_blocks", 4);                                           // KNOB
-        kernel = b == 5 ? scan_kernel<R, 5> : b == 6 ? scan_kernel<R, 6> : kernel; // KNOB
-    }                                                                              // KNOB
-    Grid grid = resident_grid(run, kernel);
-    grid.blocks *= knob("scan_waves", 1);
-    Strips strips(a.slots, &grid);
+    Strips strips(run, a.slots, sizeof(ScanScratch<T>), knob("scan_waves", 1));
     auto carries = strips.count > 1 ? Array<Partial<T>>(run, strips.count) : Array<Partial<T>>();
     uint64_t rows_a_step = a.rows / strips.steps;
     auto batches = static_cast<int>(min_u64(rows_a_step / 24 + 1, MOST_ROW_BATCHES));
     bool needs_rows = multiply_traits(ring.multiply()).reads & READS_I;
     using In = typename R::Input;
     ScanInput<In> input = {a, Values<In>(a), Values<In>(x), x.bitmap, strips, batches, needs_rows};
-    return launch(run, grid, kernel, ring, input, y, carries.data()) &&
+    return launch(run, strips.grid, scan_kernel<R>, ring, input, y, carries.data()) &&
            add_carries(run, ring, carries, y);
 }
 

@@ -151,6 +151,9 @@ static void mark_rows(Run *run, View a, uint64_t steps, Derived *plan) {
         }
         return span.end == span.begin;
     });
+    plan->numbers[NUMBER_LONG_ROWS] = sum_each(run, a.rows, [=] __device__(uint64_t row) {
+        return view_row_length(&a, row) > STEP_ENTRIES;
+    });
     plan->parts[PART_ROW_ENDS] = row_ends.release();
     plan->parts[PART_NONEMPTY] = empty_rows > 0 ? nonempty_rows.release() : nullptr;
 }

@@ -4,8 +4,6 @@
 #include "cuda/common/knob.cuh"
 #include "cuda/spmv/spmv.cuh"
 
-constexpr int WINDOW_THREADS = 512;
-
 template <class T> struct WindowInput {
     const StepWindow *windows;
     const uint16_t *codes;
@@ -16,6 +14,7 @@ template <class T> struct WindowInput {
     Values<T> x;
     uint64_t entries;
     Strips strips;
+    bool looks_back; // A strip sums the step before it again, which saves adding carries.
 };
 
 struct CodedStep {
@@ -23,8 +22,8 @@ struct CodedStep {
     Pack<uint32_t, LANE_TERMS / 2> code_pairs;
     unsigned ends;
 
-    template <class T> __device__ CodedStep(const WindowInput<T> &input, uint64_t step) {
-        uint64_t lane = step * WARP_THREADS + lane_number();
+    template <class T> __device__ CodedStep(const WindowInput<T> &input, uint32_t step) {
+        uint64_t lane = uint64_t{step} * WARP_THREADS + lane_number();
         window = input.windows[step];
         code_pairs = stream_pack<LANE_TERMS / 2>(
             reinterpret_cast<const uint32_t *>(input.codes + lane * LANE_TERMS));
@@ -36,25 +35,20 @@ struct CodedStep {
     }
 };
 
-template <class T>
-static __device__ void gather(const WindowInput<T> &input, const CodedStep &step,
-                              T (&x)[LANE_TERMS]) {
-    uint32_t cols[LANE_TERMS];
+static __device__ void decode(const CodedStep &step, const uint32_t *far_columns,
+                              uint32_t (&cols)[LANE_TERMS]) {
 #pragma unroll
     for (int i = 0; i < LANE_TERMS; i++) {
         cols[i] = step.window.first_column + step.code(i);
     }
     if (step.window.first_far != NO_INDEX) {
+        const uint32_t *far = far_columns + step.window.first_far;
 #pragma unroll
         for (int i = 0; i < LANE_TERMS; i++) {
             if (step.code(i) >= WINDOW_COLUMNS) {
-                cols[i] = input.far_columns[step.window.first_far + step.code(i) - WINDOW_COLUMNS];
+                cols[i] = far[step.code(i) - WINDOW_COLUMNS];
             }
         }
-    }
-#pragma unroll
-    for (int i = 0; i < LANE_TERMS; i++) {
-        x[i] = input.x[cols[i]];
     }
 }
 
@@ -80,51 +74,45 @@ static __device__ void write_rows(R ring, StepWindow window, const uint8_t *none
     }
 }
 
-template <class R, int BLOCKS = 2, class T = typename R::Value, class In = typename R::Input>
-static __global__ void __launch_bounds__(WINDOW_THREADS, BLOCKS)
+template <class R, class T = typename R::Value, class In = typename R::Input>
+static __global__ void __launch_bounds__(STRIP_THREADS, 1)
     window_kernel(R ring, WindowInput<In> input, T *y, Partial<T> *carries) {
-    Span strip = input.strips.of_warp();
-    if (strip.begin >= strip.end) {
+    if (warp_number() >= input.strips.count) {
         return;
     }
-    auto scratches = reinterpret_cast<StepScratch<T> *>(dynamic_shared_memory);
-    RowSums<R> sums = {ring, scratches[threadIdx.x / WARP_THREADS]};
-    CodedStep next(input, strip.begin);
-    for (uint64_t number = strip.begin; number < strip.end; number++) {
+    RowSums<R> sums = {ring, own_shared_memory<StepScratch<T>>()};
+    uint32_t first = input.strips.first_step();
+    uint32_t end = input.strips.end_step();
+    uint32_t number = input.looks_back && first > 0 ? first - 1 : first;
+    CodedStep next(input, number);
+    for (; number < end; number++) {
         CodedStep step = next;
-        uint64_t begin = number * STEP_ENTRIES;
         In values[LANE_TERMS];
+        uint32_t cols[LANE_TERMS];
         In x[LANE_TERMS];
-        stream_values(input.a_values, begin, entries_in_step(input.entries, number), values);
-        gather(input, step, x);
-        if (number + 1 < strip.end) {
-            next = CodedStep(input, number + 1);
-        }
+        stream_values(input.a_values, input.entries, number, values);
+        decode(step, input.far_columns, cols);
+        gather(input.x, cols, x);
+        next = CodedStep(input, min(number + 1, end - 1));
         T terms[LANE_TERMS];
 #pragma unroll
         for (int i = 0; i < LANE_TERMS; i++) {
             terms[i] = ring.times(values[i], x[i]);
         }
         sums.add_step(terms, step.ends);
-        write_rows(ring, step.window, input.nonempty, sums.scratch.sums, y);
+        if (number >= first) {
+            write_rows(ring, step.window, input.nonempty, sums.scratch.sums, y);
+        }
     }
     if (carries && lane_number() == 0) {
-        bool is_last = strip.end == input.strips.steps;
+        bool is_last = end == input.strips.steps;
         carries[warp_number()] = {is_last ? NO_INDEX : next.window.end_row, sums.open};
     }
 }
 
 template <class R, class T = typename R::Value, class In = typename R::Input>
 static bool run_windows(Run *run, R ring, const Derived *plan, Matrix *a, const View &x, T *y) {
-    auto kernel = window_kernel<R>;
-    if constexpr (!R::IS_GENERIC && std::is_same_v<T, float>) {                        // KNOB
-        long b = knob("win_blocks", 2);                                                // KNOB
-        kernel = b == 3 ? window_kernel<R, 3> : b == 4 ? window_kernel<R, 4> : kernel; // KNOB
-    }                                                                                  // KNOB
-    int threads = knob("win_threads", WINDOW_THREADS);
-    Grid grid =
-        resident_grid(run, kernel, threads, threads / WARP_THREADS * sizeof(StepScratch<T>));
-    grid.blocks *= knob("win_waves", 1);
+    Strips strips(run, a->entries, sizeof(StepScratch<T>), knob("win_waves", 1));
     WindowInput<In> input = {
         read_as<StepWindow>(run, plan->parts[PART_WINDOWS]),
         read_as<uint16_t>(run, plan->parts[PART_CODES]),
@@ -134,11 +122,12 @@ static bool run_windows(Run *run, R ring, const Derived *plan, Matrix *a, const 
         Values<In>(view_of(run, a, READ_VALUES)),
         Values<In>(x),
         a->entries,
-        Strips(a->entries, &grid),
+        strips,
+        plan->numbers[NUMBER_LONG_ROWS] == 0 && knob("back", 1),
     };
-    uint64_t strips = input.strips.count;
-    auto carries = strips > 1 ? Array<Partial<T>>(run, strips) : Array<Partial<T>>();
-    return launch(run, grid, kernel, ring, input, y, carries.data()) &&
+    bool has_carries = strips.count > 1 && !input.looks_back;
+    auto carries = has_carries ? Array<Partial<T>>(run, strips.count) : Array<Partial<T>>();
+    return launch(run, strips.grid, window_kernel<R>, ring, input, y, carries.data()) &&
            add_carries(run, ring, carries, y);
 }
 

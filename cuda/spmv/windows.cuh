@@ -27,3 +27,5 @@ enum WindowPart {
     PART_FAR_COLUMNS, // uint32
     PART_NONEMPTY,    // A byte for each row. Absent if no row is empty.
 };
+
+enum WindowNumber { NUMBER_LONG_ROWS }; // Those with more entries than a step.

@@ -85,6 +85,11 @@ static bool has_full_right_operand(const KernelQuery *query, const char **why) {
     return query->b_format == FORMAT_FULL;
 }
 
+/* The mask by columns, and a presence byte. */
+static uint64_t dot_scratch_bytes(const KernelQuery *query) {
+    return query->mask_entries * (2 * sizeof(uint32_t) + 1);
+}
+
 static const Kernel KERNELS[] = {
     {.operation = KERNEL_SPMV,
      .formats = IN_SPARSE | IN_DENSE,
@@ -95,28 +100,28 @@ static const Kernel KERNELS[] = {
     {.operation = KERNEL_SPMM,
      .formats = IN_SPARSE,
      .has_compiled = cpu_has_compiled,
-     .compiled_cost = 1,
-     .generic_cost = 10,
+     .compiled_cost = 0.3,
+     .generic_cost = 3,
      .mxm = cpu_spmm},
     {.operation = KERNEL_MXM_DOT,
      .formats = 1 << FORMAT_FULL,
      .supports = has_full_right_operand,
      .has_compiled = cpu_has_compiled,
-     .compiled_cost = 1,
-     .generic_cost = 10,
+     .compiled_cost = 0.3,
+     .generic_cost = 3,
      .mxm = cpu_sddmm},
     {.operation = KERNEL_MXM_DOT,
      .formats = IN_COMPRESSED | IN_DENSE,
      .has_compiled = cpu_has_compiled,
      .compiled_cost = 1,
      .generic_cost = 1,
-     .bytes_per_mask_entry = 9, /* The mask by columns, and a presence byte. */
+     .scratch_bytes = dot_scratch_bytes,
      .mxm = cpu_mxm_dot},
     {.operation = KERNEL_MXM_ROWS,
      .formats = IN_COMPRESSED,
      .has_compiled = cpu_has_compiled,
-     .compiled_cost = 1,
-     .generic_cost = 1,
+     .compiled_cost = 6,
+     .generic_cost = 6,
      .mxm = cpu_mxm_rows},
 };
 

@@ -2,6 +2,7 @@
 #include "engine/cpu/operations.h"
 #include "engine/cpu/support/assemble.h"
 #include "engine/cpu/support/parts.h"
+#include "engine/cpu/support/shortlist.h"
 #include "engine/cpu/support/slots.h"
 
 typedef struct {
@@ -63,61 +64,6 @@ bool cpu_entries(Run *run, Matrix *matrix, uint64_t first, uint64_t count, Entri
     Reading reading = {.wanted = {first, first + count}, .entries = entries};
     return matrix_view(run, matrix, READ_ENTRIES, &reading.view) &&
            entries_allocate(run, entries, count, matrix->type) && read_range(run, reading);
-}
-
-/* The best entries seen so far. Once it is full it is a heap with the worst on top. */
-typedef struct {
-    uint64_t *ranks;
-    uint64_t *slots;
-    uint64_t count;
-} Shortlist;
-
-static bool is_worse(const Shortlist *list, uint64_t a, uint64_t b) {
-    return list->ranks[a] != list->ranks[b] ? list->ranks[a] > list->ranks[b]
-                                            : list->slots[a] > list->slots[b];
-}
-
-static void swap_items(uint64_t *items, uint64_t a, uint64_t b) {
-    uint64_t item = items[a];
-    items[a] = items[b];
-    items[b] = item;
-}
-
-static void sift_down(Shortlist *list, uint64_t parent) {
-    for (uint64_t child = 2 * parent + 1; child < list->count; child = 2 * parent + 1) {
-        child += child + 1 < list->count && is_worse(list, child + 1, child);
-        if (!is_worse(list, child, parent)) {
-            return;
-        }
-        swap_items(list->ranks, parent, child);
-        swap_items(list->slots, parent, child);
-        parent = child;
-    }
-}
-
-/* Fills the list, which is no longer than the span has entries, with the span's best. */
-static void shortlist_fill(Shortlist list, const View *view, Span span, bool ascending,
-                           Pacer *pacer) {
-    uint64_t slot = span.begin;
-    for (uint64_t filled = 0; filled < list.count; slot++) {
-        list.ranks[filled] = scalar_rank(view_value(view, slot), ascending);
-        list.slots[filled] = slot;
-        filled += view_present(view, slot);
-    }
-    if (list.count == 0 || slot == span.end) {
-        return;
-    }
-    for (uint64_t parent = list.count / 2; parent > 0; parent--) {
-        sift_down(&list, parent - 1);
-    }
-    for (; slot < span.end && pacer_continues(pacer, 1); slot++) {
-        uint64_t rank = scalar_rank(view_value(view, slot), ascending);
-        if (rank < list.ranks[0] && view_present(view, slot)) {
-            list.ranks[0] = rank;
-            list.slots[0] = slot;
-            sift_down(&list, 0);
-        }
-    }
 }
 
 typedef struct {

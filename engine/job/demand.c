@@ -3,117 +3,11 @@
 #include <math.h>
 
 #include "engine/algorithms/algorithms.h"
+#include "engine/job/linear_demand.h"
 #include "engine/job/operand.h"
 #include "engine/job/shape.h"
-#include "engine/job/typing.h"
 #include "engine/job/usage.h"
 #include "engine/matrix/derived.h"
-
-static uint64_t to_bytes(double bytes) {
-    return (uint64_t)fmin(bytes, 0x1p62);
-}
-
-static void estimate_mxm(const Job *job, double entry_bytes, Demand *demand) {
-    /* A mask entry costs as much as this many steps along its rows, however short they are. */
-    const double entry_effort = 8;
-    Extent a = operand_extent(&job->a, 0);
-    Extent b = operand_extent(&job->b, 0);
-    bool kept = job->reduce == REDUCE_NONE;
-    demand->workload = WORKLOAD_MXM;
-    if (job->mask.kind != OPERAND_NONE && !job->mask.complement) {
-        double masked = operand_extent(&job->mask, 0).entries;
-        demand->work =
-            masked * fmin(mean_length(a.entries, a.rows), mean_length(b.entries, b.cols));
-        demand->gpu_effort = demand->work + masked * entry_effort;
-        demand->scratch_bytes = to_bytes(kept ? masked * 2 * entry_bytes : 0);
-    } else if (!operand_is_vector(&job->a) && !operand_is_vector(&job->b)) {
-        demand->work =
-            a.entries * job_sampled_products(job, &(ProductShape){.a = a, .b = b}) / a.entries;
-        double results = kept ? fmin(demand->work, a.rows * b.cols) : a.rows;
-        demand->scratch_bytes = to_bytes(results * entry_bytes);
-    }
-}
-
-static bool is_constant(const Operand *operand, bool values_are_read) {
-    return !values_are_read || operand->kind == OPERAND_NUMBER ||
-           (operand->kind == OPERAND_STORED && matrix_is_iso(operand->graph->matrix));
-}
-
-/* The rates are measured with an x that the CPU's caches mostly hold. A longer one misses. */
-static double cache_penalty(double x_bytes) {
-    const double cached_bytes = 4 << 20;
-    const double greatest_penalty = 3;
-    return fmin(sqrt(fmax(x_bytes / cached_bytes, 1)), greatest_penalty);
-}
-
-static void estimate_spmv(const Job *job, Extent a, Extent x, Type type, Demand *demand) {
-    Multiply multiply = job->semiring.multiply;
-    bool pushed = spmv_pushes((uint64_t)x.entries, (uint32_t)a.cols);
-    demand->work = pushed ? x.entries * mean_length(a.entries, a.cols) : a.entries;
-    if (x.entries >= a.cols && is_constant(&job->a, multiply_reads_first(multiply)) &&
-        is_constant(&job->b, multiply_reads_second(multiply))) {
-        demand->workload = WORKLOAD_DEGREES;
-        demand->cpu_effort = fmin(a.rows, a.entries);
-    } else if (!pushed) {
-        double x_bytes = a.cols * (double)type_size(type);
-        demand->cpu_effort = demand->work * cache_penalty(x_bytes);
-    }
-}
-
-static void estimate_linear(const Job *job, const Typing *typing, Demand *demand) {
-    double entry_bytes = (double)(sizeof(uint32_t) + type_size(typing->output));
-    Extent a = operand_extent(&job->a, 0);
-    Extent b = operand_extent(&job->b, a.cols);
-    if (job->operation == OP_MXM) {
-        estimate_mxm(job, entry_bytes, demand);
-    } else if (job->operation == OP_SPMV) {
-        estimate_spmv(job, a, b, typing->input, demand);
-        demand->scratch_bytes = to_bytes(fmin(a.rows, a.entries) * entry_bytes);
-    } else {
-        demand->work = a.entries + b.entries;
-        demand->scratch_bytes = to_bytes(demand->work * entry_bytes);
-    }
-}
-
-/* The question that the product will put to the registry. */
-static KernelQuery query_for(const Job *job, const Typing *typing) {
-    const Matrix *a = job->a.graph->matrix;
-    Extent left = operand_extent(&job->a, 0);
-    double x_entries = operand_extent(&job->b, left.cols).entries;
-    KernelQuery query = {
-        .operation = KERNEL_MXM_ROWS,
-        .signature = signature_of(typing->semiring, typing->input),
-        .format = FORMAT_SPARSE,
-        .entries = a->entries,
-        .deterministic = job->deterministic,
-    };
-    if (job->operation == OP_MXM && job->mask.kind != OPERAND_NONE && !job->mask.complement) {
-        query.operation = KERNEL_MXM_DOT;
-        query.mask_entries = (uint64_t)operand_extent(&job->mask, 0).entries;
-    } else if (job->operation == OP_SPMV &&
-               !spmv_pushes((uint64_t)x_entries, (uint32_t)left.cols)) {
-        query.operation = KERNEL_SPMV;
-        query.format = format_is_dense(a->format) ? a->format : FORMAT_SPARSE;
-        query.x_is_full = x_entries >= left.cols;
-    }
-    return query;
-}
-
-static KernelChoice ask(const Device *device, KernelQuery query) {
-    query.budget = device->budget;
-    return registry_find(&device->backend->registry, &query);
-}
-
-static void ask_kernels(const Engine *engine, const Job *job, const Typing *typing,
-                        Demand *demand) {
-    KernelQuery query = query_for(job, typing);
-    KernelChoice on_host = ask(&engine->host, query);
-    KernelChoice on_device = engine->device_count > 0 ? ask(&engine->devices[0], query) : on_host;
-    demand->cpu_effort *= on_host.kernel ? on_host.cost : 1;
-    demand->gpu_effort *= on_device.kernel ? on_device.cost : 1;
-    demand->gpu_declines = on_device.kernel ? NULL : on_device.why_not;
-    demand->scratch_bytes += max_u64(on_host.scratch_bytes, on_device.scratch_bytes);
-}
 
 static bool reads_values_of(const Job *job, const Graph *graph, bool algorithm_reads_values) {
     bool is_algorithm = operation_is_algorithm(job->operation);
@@ -188,7 +82,7 @@ static void add_sharding(const Job *job, Demand *demand) {
     bool is_spmv = job->operation == OP_SPMV;
     double length = is_spmv ? fmin(fmax(a.rows, a.cols), a.entries) : a.rows;
     demand->exchanged_bytes = a.rows * vertex_bytes;
-    demand->vector_bytes = to_bytes(length * vertex_bytes * (is_spmv ? 4 : 7));
+    demand->vector_bytes = estimated_bytes(length * vertex_bytes * (is_spmv ? 4 : 7));
 }
 
 Demand job_demand(const Engine *engine, const Job *job) {
@@ -199,20 +93,15 @@ Demand job_demand(const Engine *engine, const Job *job) {
         .deterministic = job->deterministic,
     };
     AlgorithmCost cost = {0};
-    Typing typing = {0};
     if (operation_is_algorithm(job->operation)) {
         cost = algorithm_cost(job);
         demand.work = cost.work;
+        demand.cpu_effort = cost.work;
+        demand.gpu_effort = cost.work;
         demand.steps = fmax(cost.steps, 1);
         demand.scratch_bytes = cost.scratch_bytes;
     } else {
-        typing = job_typing(job);
-        estimate_linear(job, &typing, &demand);
-    }
-    demand.gpu_effort = demand.gpu_effort > 0 ? demand.gpu_effort : demand.work;
-    demand.cpu_effort = demand.cpu_effort > 0 ? demand.cpu_effort : demand.gpu_effort;
-    if (operation_is_product(job->operation) && !operand_is_vector(&job->a)) {
-        ask_kernels(engine, job, &typing, &demand);
+        add_linear_demand(engine, job, &demand);
     }
 
     Graph *inputs[MAX_JOB_INPUTS];

@@ -1,6 +1,8 @@
 /* What a job will ask of whichever side runs it, estimated from its operands' sizes. */
 #pragma once
 
+#include <math.h>
+
 #include "engine/job/sharding.h"
 
 /* What one device has, or lacks, of the job's inputs. */
@@ -34,5 +36,9 @@ typedef struct {
     uint64_t vector_bytes;  /* What each device of a split job holds beside its shard. */
     Holding holdings[MAX_DEVICES];
 } Demand;
+
+static inline uint64_t estimated_bytes(double bytes) {
+    return (uint64_t)fmin(bytes, 0x1p62);
+}
 
 Demand job_demand(const Engine *engine, const Job *job);

@@ -17,6 +17,33 @@ static bool sum_drawn_rows(Run *run, Matrix *a, Matrix *b, Monoid monoid, uint64
     return summed;
 }
 
+static bool build_product_count(Run *run, Matrix *a, const void *b, Derived *derived) {
+    return sum_drawn_rows(run, a, (Matrix *)b, MONOID_PLUS, &derived->numbers[0]);
+}
+
+/* Cached, unless B is a temporary matrix, whose serial would never be asked for again. */
+static bool count_products(Run *run, Matrix *a, Matrix *b, bool transpose_b, double *count) {
+    SCOPED_MATRIX *left = matrix_pattern(run, a);
+    SCOPED_MATRIX *right = matrix_as_operand(run, b, false, transpose_b);
+    if (!left || !right) {
+        return false;
+    }
+    if (right->format != FORMAT_SPARSE) { /* Its rows may be too many to give each a length. */
+        *count = (double)left->entries * (double)right->entries;
+        return true;
+    }
+    Derived once = {0};
+    const Derived *counted = &once;
+    if (right->shared) {
+        DerivedKey key = {"product_count", {right->serial}};
+        counted = derive(run, left, key, build_product_count, right);
+    } else if (!build_product_count(run, left, right, &once)) {
+        return false;
+    }
+    *count = counted ? (double)counted->numbers[0] : 0;
+    return counted != NULL;
+}
+
 /* Each row of A*B is at least as long as the longest row of B that it draws on. That is enough to
  * refuse at once most products that could never fit. */
 static bool check_result_may_fit(Run *run, const Product *product) {
@@ -26,6 +53,13 @@ static bool check_result_may_fit(Run *run, const Product *product) {
         product->b->format != FORMAT_SPARSE ||
         (uint64_t)product->a->rows * product->b->cols <= room ||
         (double)product->a->stored_rows * (double)product->b->entries <= (double)room) {
+        return true;
+    }
+    double products = 0;
+    if (!count_products(run, product->a, product->b, false, &products)) {
+        return false;
+    }
+    if (products <= (double)room) {
         return true;
     }
     uint64_t longest = 0;
@@ -127,33 +161,6 @@ Matrix *matrix_cut_down(Run *run, Matrix *product, const MxmOptions *options) {
         break;
     }
     return matrix_keep_per_row(run, product, options->keep);
-}
-
-static bool build_product_count(Run *run, Matrix *a, const void *b, Derived *derived) {
-    return sum_drawn_rows(run, a, (Matrix *)b, MONOID_PLUS, &derived->numbers[0]);
-}
-
-/* Cached, unless B is a temporary matrix, whose serial would never be asked for again. */
-static bool count_products(Run *run, Matrix *a, Matrix *b, bool transpose_b, double *count) {
-    SCOPED_MATRIX *left = matrix_pattern(run, a);
-    SCOPED_MATRIX *right = matrix_as_operand(run, b, false, transpose_b);
-    if (!left || !right) {
-        return false;
-    }
-    if (right->format != FORMAT_SPARSE) { /* Its rows may be too many to give each a length. */
-        *count = (double)left->entries * (double)right->entries;
-        return true;
-    }
-    Derived once = {0};
-    const Derived *counted = &once;
-    if (right->shared) {
-        DerivedKey key = {"product_count", {right->serial}};
-        counted = derive(run, left, key, build_product_count, right);
-    } else if (!build_product_count(run, left, right, &once)) {
-        return false;
-    }
-    *count = counted ? (double)counted->numbers[0] : 0;
-    return counted != NULL;
 }
 
 static bool choose_form(Run *run, Matrix *a, Matrix *b, const MxmOptions *options,

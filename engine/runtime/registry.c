@@ -24,7 +24,7 @@ KernelChoice registry_find(const Registry *registry, const KernelQuery *query) {
             return (KernelChoice){
                 .kernel = kernel,
                 .cost = is_compiled ? kernel->compiled_cost : kernel->generic_cost,
-                .scratch_bytes = query->mask_entries * kernel->bytes_per_mask_entry,
+                .scratch_bytes = kernel->scratch_bytes ? kernel->scratch_bytes(query) : 0,
             };
         }
     }

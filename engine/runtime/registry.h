@@ -70,6 +70,7 @@ typedef struct {
     Format b_format; /* In a product of matrices, as is `inner`, the number of A's columns. */
     uint32_t inner;
     uint64_t mask_entries;
+    double terms; /* The multiplications of a product by rows, where the scheduler asks. */
     bool x_is_full;
     double masked_share; /* Of an SpMV's rows, those that its mask leaves out. */
     bool deterministic;
@@ -91,10 +92,12 @@ typedef struct {
     /* Whether the ring has code of its own, and not the generic code. NULL if none has. */
     bool (*has_compiled)(Signature signature);
 
-    /* Its time for some work, where the back end's calibrated kernel takes 1. */
+    /* Its time for some work, where the back end's calibrated kernel takes 1. That is SpMV for
+     * SpMV, SpMM and SDDMM, and the masked product for the others. */
     double compiled_cost;
     double generic_cost;
-    uint64_t bytes_per_mask_entry; /* What it needs beside its operands and its result. */
+    /* What it needs beside its operands and its result. NULL if that is next to nothing. */
+    uint64_t (*scratch_bytes)(const KernelQuery *query);
 
     Matrix *(*spmv)(Run *run, const Spmv *spmv); /* One of these, by `operation`. */
     Matrix *(*mxm)(Run *run, const Product *product);

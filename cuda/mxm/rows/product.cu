@@ -1,14 +1,25 @@
 // A product by rows. They go in batches that bound the scratch, and with `keep` a batch is cut down
 // to its best entries before the next begins.
-#include "cuda/common/knob.cuh"
+#include <math.h>
+
 #include "cuda/mxm/mxm.cuh"
 #include "cuda/mxm/rows/rows.cuh"
 #include "cuda/structure/structure.cuh"
 
-constexpr uint64_t MOST_SCRATCH_BYTES = uint64_t{2} << 30;
+constexpr uint64_t MOST_SCRATCH_BYTES = uint64_t{8} << 30;
 constexpr uint64_t BUDGET_PER_SCRATCH = 4;
 constexpr uint64_t EXPANDED_TERM_BYTES = 64;
 constexpr uint64_t SORTED_TERM_BYTES = 2 * sizeof(uint32_t); // A class is at worst half full.
+
+static uint64_t batch_bytes(uint64_t budget) {
+    return min_u64(MOST_SCRATCH_BYTES, budget / BUDGET_PER_SCRATCH);
+}
+
+uint64_t cuda_mxm_rows_scratch_bytes(const KernelQuery *query) {
+    double of_terms =
+        fmin(query->terms * SORTED_TERM_BYTES, static_cast<double>(batch_bytes(query->budget)));
+    return query->entries * sizeof(uint64_t) + static_cast<uint64_t>(of_terms);
+}
 
 static Array<uint64_t> count_terms(Run *run, View a, View b) {
     Array<uint64_t> counts(run, a.slots + 1);
@@ -148,7 +159,7 @@ static OwnedMatrix multiply_stored_rows(Run *run, const Product *product,
     };
 
     uint64_t rows = operands.a.stored_rows;
-    uint64_t limit = min_u64(MOST_SCRATCH_BYTES, run->device->budget / BUDGET_PER_SCRATCH);
+    uint64_t limit = batch_bytes(run->device->budget);
     if (terms <= limit / cost.most_for_term()) {
         return multiply({{0, rows}, {0, terms}});
     }

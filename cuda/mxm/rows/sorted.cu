@@ -236,12 +236,14 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) ordered_sum_kernel(Order
     uint64_t a_begin = view_offset(&job.a, position);
     uint64_t out = job.output.offsets[row];
     auto left = has_row ? static_cast<uint32_t>(job.output.offsets[row + 1] - out) : 0;
-    const uint32_t *order =
-        job.sorted.order + item * (LEAST_SORTED << job.sorted.size_class) + lane;
+    uint32_t capacity = LEAST_SORTED << job.sorted.size_class;
+    const uint32_t *order = job.sorted.order + item * capacity + lane;
 
     Total<R> open(ring); // The column that earlier turns began.
-    for (; __any_sync(ALL_LANES, left > 0); order += job.lanes) {
-        uint32_t note = left > 0 ? __ldcs(order) : NO_TERM;
+    uint32_t next_note = __ldcs(order);
+    for (uint32_t next = job.lanes; __any_sync(ALL_LANES, left > 0); next += job.lanes) {
+        uint32_t note = left > 0 ? next_note : NO_TERM;
+        next_note = next < capacity ? __ldcs(order + next) : NO_TERM;
         uint32_t col = 0;
         T sum = ring.zero();
         if (note != NO_TERM) {
@@ -277,7 +279,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) ordered_sum_kernel(Order
 
 void sum_ordered_terms(Run *run, const RowOperands &operands, Batch batch, SortedRows rows,
                        RowOutput output) {
-    uint64_t TURNS = knob("turns", 2);
+    uint64_t TURNS = knob("turns", 4);
     int lanes = static_cast<int>(min_u64((LEAST_SORTED << rows.size_class) / TURNS, WARP_THREADS));
     with_ring(operands.signature, [&](auto ring) {
         using R = decltype(ring);

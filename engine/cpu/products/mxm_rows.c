@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "engine/cpu/operations.h"
-#include "engine/cpu/products/accumulator.h"
+#include "engine/cpu/products/kept_row.h"
 #include "engine/cpu/reduce.h"
 #include "engine/cpu/support/assemble.h"
 #include "engine/cpu/support/slots.h"
@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     Run *run;
     RowProduct product;
+    KeepPerRow keep;
     uint64_t *products; /* For each stored row of A. */
     uint64_t total_products;
     uint64_t most_products; /* In one row. */
@@ -164,7 +165,7 @@ static bool check_fits(const Multiplication *job, uint64_t entries) {
     return entries <= budget / entry_size ||
            fail(&job->run->error, STATUS_NO_MEMORY,
                 "the product has at least %" PRIu64 " entries of %" PRIu64 " bytes, and the memory "
-                "budget is %" PRIu64 " bytes; give it a `mask`, or `reduce` it",
+                "budget is %" PRIu64 " bytes; give it a `mask`, `reduce` or `keep_per_row`",
                 entries, entry_size, budget);
 }
 
@@ -175,7 +176,8 @@ static uint64_t count_task(void *context, Part part) {
     uint64_t entries = 0;
     for (uint64_t position = task->positions.begin;
          position < task->positions.end && !failed(&job->run->error); position++) {
-        entries += accumulator_count(accumulator, piece_of(job, task, position));
+        uint64_t length = accumulator_count(accumulator, piece_of(job, task, position));
+        entries += job->keep.count > 0 ? min_u64(length, job->keep.count) : length;
     }
     check_fits(job, __atomic_add_fetch(&job->entries_so_far, entries, __ATOMIC_RELAXED));
     return entries;
@@ -188,11 +190,17 @@ static uint64_t write_task(void *context, Part part) {
     Accumulator *accumulator = accumulator_for(job, part.thread);
     size_t size = type_size(draft->matrix->type);
     uint64_t out = job->starts[part.index];
+    CLEANUP(kept_row_free) KeptRow kept = {0};
+    if (job->keep.count > 0 && !kept_row_allocate(job->run, &kept, &job->product, job->keep)) {
+        return 0;
+    }
     for (uint64_t position = task->positions.begin;
          position < task->positions.end && !failed(&job->run->error); position++) {
         void *values = draft->values ? (char *)draft->values + out * size : NULL;
-        out += accumulator_write(accumulator, piece_of(job, task, position), draft->indices + out,
-                                 values);
+        uint32_t *indices = draft->indices + out;
+        RowPiece piece = piece_of(job, task, position);
+        out += job->keep.count > 0 ? kept_row_write(&kept, accumulator, piece, indices, values)
+                                   : accumulator_write(accumulator, piece, indices, values);
         if (task->cols.end == job->product.b.cols) {
             offset_store(draft->offsets, draft->matrix->wide_offsets, position + 1, out);
         }
@@ -203,7 +211,7 @@ static uint64_t write_task(void *context, Part part) {
 static Matrix *keep_product(Multiplication *job, const Product *product) {
     Run *run = job->run;
     uint64_t masked = product->mask ? product->mask->entries : 0;
-    if (product->mask && !product->complement) {
+    if (job->keep.count > 0 || (product->mask && !product->complement)) {
         job->least_entries = 0;
     }
     if (!check_fits(job, job->least_entries - min_u64(masked, job->least_entries))) {
@@ -272,13 +280,14 @@ Matrix *cpu_mxm_rows(Run *run, const Product *product) {
         return NULL;
     }
     rows->arithmetic = arithmetic_bind(product->signature, &rows->a, &rows->b);
-    bool keeps = product->reduce == REDUCE_NONE;
-    if (!measure_rows(&job) || !cut_into_tasks(&job, keeps) || !prepare_accumulators(&job)) {
+    bool is_reduced = product->reduce != REDUCE_NONE;
+    bool may_cut_rows = !is_reduced && product->keep.count == 0;
+    if (!measure_rows(&job) || !cut_into_tasks(&job, may_cut_rows) || !prepare_accumulators(&job)) {
         return NULL;
     }
+    if (product->keep.count < rows->widest_row) {
+        job.keep = product->keep;
+    }
     run_note_kernel(run, rows->is_direct ? "rows_direct" : "rows_hash");
-    SCOPED_MATRIX *result = keeps ? keep_product(&job, product) : reduce_product(&job, product);
-    return result && product->keep.count > 0
-               ? cpu_top_per_row(run, result, product->keep.count, product->keep.ascending)
-               : matrix_retain(result);
+    return is_reduced ? reduce_product(&job, product) : keep_product(&job, product);
 }

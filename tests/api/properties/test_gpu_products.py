@@ -234,4 +234,4 @@ def test_a_symmetric_product_is_mirrored_only_where_the_multiply_commutes(check,
     graph = undirected(rng, 201, edges, "fp32", palette("fp32"))
     mask = operand(graph, structural=True)
     check(op="mxm", a=graph, b=graph, mask=mask, semiring=semiring, method="dot")
-    check.ran("dot_shared_row")
+    check.ran("dot_hashed_row")

@@ -23,6 +23,7 @@ from .data import (
 SHORT_ROW = 32
 LOPSIDED = 8
 SHARED_ROW = 64
+HASHED_ROW = 2048
 HUB_DEGREE = 64
 
 # One of each sort: the hot pairs, operands that must not be swapped, and monoids that stop early.
@@ -65,7 +66,7 @@ def check_product(check, rng, algebra, a_keys, b_keys, mask_keys, inner):
     mask = mask_keys and from_keys(rng, (rows, cols), mask_keys, "bool", [True], storage=storage)
     fields = {"a": a, "b": {"graph": b, "transpose": True}, "mask": mask, "semiring": semiring}
     for reduce in (None, "rows", "scalar"):
-        check(op="mxm", **fields, type=type_, reduce=reduce)
+        check(op="mxm", **fields, type=type_, reduce=reduce, method="dot")
 
 
 @algebras
@@ -81,34 +82,41 @@ def test_buckets(check, rng, kernel, algebra):
 @algebras
 @pytest.mark.parametrize("shared_by", ["row", "column"])
 def test_shared_rows(check, rng, shared_by, algebra):
-    hubs = rows_of_lengths(rng, [SHARED_ROW - 1, SHARED_ROW, SHARED_ROW + 1, 700], 1000)
-    others = rows_of_lengths(rng, rng.choices([0, 1, 2, 5, 31, 33, 70], k=150), 1000)
+    hubs = rows_of_lengths(rng, [SHARED_ROW - 1, SHARED_ROW, HASHED_ROW, HASHED_ROW + 1], 3000)
+    others = rows_of_lengths(rng, rng.choices([0, 1, 2, 5, 31, 33, 70], k=150), 3000)
     mask = [(hub, other) for hub in range(4) for other in range(149) if rng.random() < 0.9]
     if shared_by == "row":
-        check_product(check, rng, algebra, hubs, others, mask, 1000)
+        check_product(check, rng, algebra, hubs, others, mask, 3000)
     else:
-        check_product(check, rng, algebra, others, hubs, [key[::-1] for key in mask], 1000)
-    check.ran("dot_shared_row")
+        check_product(check, rng, algebra, others, hubs, [key[::-1] for key in mask], 3000)
+    check.ran("dot_hashed_row", "dot_shared_row")
 
 
 @algebras
 def test_a_shared_row_wider_than_one_window(check, rng, algebra):
     inner = 3 * 2**20 + 5
     edges = [window * 2**19 + step for window in range(1, 7) for step in (-1, 0, 1)]
-    columns = sorted({0, inner - 1, *edges, *rng.sample(range(inner), 150)})
+    columns = sorted({0, inner - 1, *edges, *rng.sample(range(inner), 3000)})
     hub = [(0, col) for col in columns if col in edges or rng.random() < 0.8]
-    others = [(row, col) for row in range(100) for col in rng.sample(columns, 12)]
+    others = [
+        (row, col)
+        for row in range(100)
+        for col in {*rng.sample(columns, 12), *rng.sample(edges, 2)}
+    ]
     check_product(check, rng, algebra, hub, others, [(0, row) for row in range(100)], inner)
     check.ran("dot_shared_row")
 
 
 @pytest.mark.parametrize("sharers", [1023, 1024, 1025, 4100])
-def test_a_row_shared_by_more_entries_than_one_task_takes(check, rng, sharers):
-    hub = rows_of_lengths(rng, [100], 200)
-    others = rows_of_lengths(rng, rng.choices([1, 2, 3], k=sharers), 200)
+@pytest.mark.parametrize(
+    ("length", "kernel"), [(100, "dot_hashed_row"), (HASHED_ROW + 1, "dot_shared_row")]
+)
+def test_a_row_shared_by_more_entries_than_one_task_takes(check, rng, length, kernel, sharers):
+    hub = rows_of_lengths(rng, [length], 2 * length)
+    others = rows_of_lengths(rng, rng.choices([1, 2, 3], k=sharers), 2 * length)
     mask = [(0, row) for row in range(sharers)]
-    check_product(check, rng, ALGEBRAS[0], hub, others, mask, 200)
-    check.ran("dot_shared_row")
+    check_product(check, rng, ALGEBRAS[0], hub, others, mask, 2 * length)
+    check.ran(kernel)
 
 
 @algebras
@@ -145,7 +153,7 @@ def test_every_bucket_at_once_on_a_skewed_graph(check, rng, type_):
         for reduce in (None, "rows", "scalar"):
             check(op="mxm", a=a, b=b, mask=a, semiring="plus_minus", reduce=reduce)
     check(op="mxm", a=a, b=a, mask=operand(a, complement=True), reduce="rows")
-    check.ran("dot_short", "dot_shared_row", "rows_reduce")
+    check.ran("dot_short", "dot_hashed_row", "rows_reduce")
 
 
 def test_a_wheels_hub(check, rng):

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 import scipy.sparse
-from harness import answer
+from harness import MEMORY, Daemon, answer
 
 from .data import (
     FORMATS,
@@ -133,6 +133,18 @@ def test_copy_keeps_the_best_of_each_row(check, rng, storage):
         a = matrix(rng, (7, 12), storage=storage, density=0.7)
         check.store(op="copy", a=a, mask=any_mask(rng, (7, 12)), keep_per_row=3, order=order)
     check(op="copy", a=vector(rng, 20, density=0.6), keep_per_row=4)
+
+
+def test_keeping_never_holds_the_whole_product(backend):
+    """Every spoke of a wheel reaches every other, which makes 48 MB."""
+    spokes = 2000
+    devices = ["--devices", "0", "--gpu-memory", "16M"] if backend == "gpu" else []
+    with Daemon(*devices, "--memory", MEMORY, "--host-memory", "24M") as daemon:
+        daemon.create("wheel", generate={"kind": "wheel", "spokes": spokes})
+        job = {"op": "mxm", "a": "wheel", "b": "wheel", "device": backend, "limit": 2}
+        assert daemon.http.post("/v1/jobs", json=job).status_code == 507
+        result = daemon.result(**job, keep_per_row=1)
+    assert (result["count"], result["values"]) == (spokes + 1, [spokes, 3])
 
 
 def test_keeping_in_a_huge_hypersparse_product(check, rng):

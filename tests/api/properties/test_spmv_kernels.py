@@ -34,6 +34,7 @@ ROW_LENGTHS = {
     "warps-and-pieces": [1, 2, 3, 4, 5, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 1025],
     "empty-runs": [0] * (TILE + 9) + [3, 700] + [0] * (2 * TILE + 1) + [TILE, 1] + [0] * TILE,
     "ending-on-steps": [STEP, 0, STEP - 1, 1, 0, 0, STEP + 1, STEP - 1, 8, 8, 7, 2 * STEP - 23],
+    "rows-of-a-step": [1, *[STEP] * 9, 0, STEP - 1, STEP, STEP],
     "one-each": [1] * (2 * TILE + 1),
     "mesh": [3, 4, 4, 4, 5] * 205,
 }

@@ -1,5 +1,8 @@
 """`explain`, and the `placement` that every job reports."""
 
+import io
+
+import numpy as np
 import pytest
 from harness import Daemon, answer
 
@@ -50,6 +53,26 @@ def test_the_work_is_the_branch_rules(node, name):
     assert work(**row_sums(name)) == entries
     assert work(op="mxm", a=name, b=name, mask=name) == entries * entries // rows
     assert work(op="mxm", a=name, b=name) == spokes * spokes + spokes * 3 * 3
+
+
+def test_each_form_of_product_has_its_own_memory(node, name):
+    """Every spoke of a wheel reaches every other in two steps."""
+    spokes, width = 3000, 8
+    node.create(name, generate={"kind": "wheel", "spokes": spokes})
+    file = io.BytesIO()
+    np.save(file, np.ones((spokes + 1, width)))
+    node.load(f"{name}-x", file.getvalue())
+
+    def explain(**fields):
+        return node.explain(**{"op": "mxm", "a": name, "b": name} | fields)
+
+    whole = explain()["memory_bytes"]
+    kept = explain(keep_per_row=2)["memory_bytes"]
+    assert whole - kept > 4 * spokes**2
+    assert explain(reduce="rows")["memory_bytes"] < 200 * spokes
+    dense = explain(b=f"{name}-x")
+    assert dense["placement"]["work"] == 4 * spokes * width
+    assert 16 * spokes * width < dense["memory_bytes"] < 30 * spokes * width
 
 
 @pytest.mark.parametrize(("spokes", "devices"), [(CHUNK // 4 - 1, []), (CHUNK // 4, [0])])

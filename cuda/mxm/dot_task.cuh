@@ -1,0 +1,182 @@
+// Mask entries that share a row. A block puts that row into a table in shared memory, and streams
+// past it the part of each other row that can match. A table says whether it `has` a column, and
+// gives the shared row's `slot_of` one that it has.
+#pragma once
+
+#include "cuda/mxm/dot.cuh"
+
+constexpr uint32_t LONGEST_FOR_GROUP = 128; // A longer item takes a whole warp.
+constexpr int GROUP_LANES = 8;
+
+// The head of a block's shared memory. Each item has a thread to look after it.
+template <class T, int ITEMS> struct alignas(sizeof(uint4)) TaskState {
+    uint64_t begin[ITEMS];
+    uint32_t length[ITEMS];
+    T sum[ITEMS];
+    bool found[ITEMS];
+    uint32_t next_long_item;
+    uint32_t next_short_item;
+};
+
+// The two operands as the task sees them.
+template <class T> struct Sides {
+    const uint32_t *shared_indices;
+    const uint32_t *streamed_indices;
+    Values<T> shared_values;
+    Values<T> streamed_values;
+    bool shares_b;
+    uint32_t shared_row;
+    const DotItem *items;
+
+    template <class R>
+    __device__ Sides(const Dot<R> &dot, DotTask task)
+        : shared_indices(task.row_is_of_b ? dot.b.indices : dot.a.indices),
+          streamed_indices(task.row_is_of_b ? dot.a.indices : dot.b.indices),
+          shared_values(task.row_is_of_b ? dot.b_values : dot.a_values),
+          streamed_values(task.row_is_of_b ? dot.a_values : dot.b_values),
+          shares_b(task.row_is_of_b), shared_row(task.row), items(dot.plan.items + task.begin) {
+    }
+};
+
+template <class R, class In>
+__device__ Sum<R> start_sum(R ring, const Sides<In> &sides, uint32_t item) {
+    uint32_t streamed_row = R::NEEDS_POSITIONS ? sides.items[item].row : 0;
+    return sides.shares_b ? Sum<R>(ring, streamed_row, sides.shared_row)
+                          : Sum<R>(ring, sides.shared_row, streamed_row);
+}
+
+// With no values to read, every product is the same and it is enough to count them.
+template <int LANES, class R, class T, class Table>
+__device__ void stream_pattern(const Sides<T> &sides, const Table &table, uint64_t begin,
+                               uint32_t length, Sum<R> &sum) {
+    const uint32_t *cols = sides.streamed_indices + begin;
+    constexpr int LOADS_IN_FLIGHT = 8;
+    uint32_t matches = 0;
+    for (uint32_t base = threadIdx.x % LANES; base < length; base += LOADS_IN_FLIGHT * LANES) {
+        uint32_t col[LOADS_IN_FLIGHT];
+#pragma unroll
+        for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
+            col[i] = base + i * LANES < length ? cols[base + i * LANES] : NO_INDEX;
+        }
+#pragma unroll
+        for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
+            matches += col[i] != NO_INDEX ? table.has(col[i]) : 0;
+        }
+    }
+    if (matches > 0) {
+        T shared = sides.shared_values.iso;
+        T streamed = sides.streamed_values.iso;
+        R ring = sum.ring;
+        sum.add(ring.repeat(
+            sides.shares_b ? ring.times(streamed, shared) : ring.times(shared, streamed), matches));
+    }
+}
+
+template <int LANES, class R, class T, class Table>
+__device__ void stream_values(const Sides<T> &sides, const Table &table, uint64_t begin,
+                              uint32_t length, Sum<R> &sum) {
+    const uint32_t *cols = sides.streamed_indices + begin;
+    constexpr int LOADS_IN_FLIGHT = 4;
+    for (uint32_t base = threadIdx.x % LANES; base < length && !sum.is_final();
+         base += LOADS_IN_FLIGHT * LANES) {
+        uint32_t col[LOADS_IN_FLIGHT];
+        bool matches[LOADS_IN_FLIGHT];
+        T shared[LOADS_IN_FLIGHT];
+        T streamed[LOADS_IN_FLIGHT];
+#pragma unroll
+        for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
+            col[i] = base + i * LANES < length ? cols[base + i * LANES] : NO_INDEX;
+        }
+#pragma unroll
+        for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
+            matches[i] = col[i] != NO_INDEX && table.has(col[i]);
+            shared[i] = matches[i] ? sides.shared_values[table.slot_of(col[i])] : T{};
+            streamed[i] = matches[i] ? sides.streamed_values[begin + base + i * LANES] : T{};
+        }
+#pragma unroll
+        for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
+            if (matches[i]) {
+                sum.add_product(sides.shares_b ? streamed[i] : shared[i],
+                                sides.shares_b ? shared[i] : streamed[i], col[i]);
+            }
+        }
+    }
+}
+
+// A warp claims an item for each of its groups at a time, since their lengths differ widely.
+template <int LANES, class R, class In, class Table, class State>
+__device__ void stream_items(R ring, const Sides<In> &sides, const Table &table, uint32_t begin,
+                             uint32_t end, uint32_t *claimed, State &state) {
+    bool valued = sides.shared_values.stored || sides.streamed_values.stored || R::NEEDS_POSITIONS;
+    while (true) {
+        uint32_t first = lane_number() == 0 ? atomicAdd(claimed, WARP_THREADS / LANES) : 0;
+        first = begin + shuffle(first, 0);
+        if (first >= end) {
+            return;
+        }
+        uint32_t item = min(first + lane_number() / LANES, end - 1);
+        uint32_t length = first + lane_number() / LANES < end ? state.length[item] : 0;
+        Sum<R> sum = start_sum(ring, sides, item);
+        if (valued) {
+            stream_values<LANES>(sides, table, state.begin[item], length, sum);
+        } else {
+            stream_pattern<LANES>(sides, table, state.begin[item], length, sum);
+        }
+        sum.template join_lanes<LANES>();
+        if (sum.found && lane_number() % LANES == 0) {
+            state.sum[item] = ring.plus(state.sum[item], sum.sum);
+            state.found[item] = true;
+        }
+    }
+}
+
+// A thread's view of its block's task.
+template <class R, class State> struct TaskRunner {
+    const Dot<R> &dot;
+    State &state;
+    Sides<typename R::Input> sides;
+    uint32_t count;
+    DotItem item;
+    Span shared;
+    Span streamed; // What is left of this thread's item.
+
+    __device__ TaskRunner(const Dot<R> &of, DotTask task, State &memory)
+        : dot(of), state(memory), sides(of, task), count(task.end - task.begin),
+          item(sides.items[threadIdx.x < count ? threadIdx.x : 0]),
+          shared(sides.shares_b ? view_row(&of.b, task.row) : view_row(&of.a, task.row)),
+          streamed(sides.shares_b ? view_row(&of.a, item.row) : view_row(&of.b, item.row)) {
+        state.sum[threadIdx.x] = dot.ring.zero();
+        state.found[threadIdx.x] = false;
+    }
+
+    // The table holds this part of the shared row once every thread is here.
+    template <class Table> __device__ void stream_past(const Table &table, Span part) {
+        bool has_item = threadIdx.x < count;
+        if (has_item) {
+            Span met = clip_row(sides.streamed_indices, streamed, sides.shared_indices[part.begin],
+                                sides.shared_indices[part.end - 1]);
+            state.begin[threadIdx.x] = met.begin;
+            state.length[threadIdx.x] = static_cast<uint32_t>(length_of(met));
+            streamed.begin = met.end;
+        }
+        if (threadIdx.x == 0) {
+            state.next_long_item = 0;
+            state.next_short_item = 0;
+        }
+        // The plan puts the long items first.
+        uint32_t long_items =
+            __syncthreads_count(has_item && state.length[threadIdx.x] > LONGEST_FOR_GROUP);
+        stream_items<WARP_THREADS>(dot.ring, sides, table, 0, long_items, &state.next_long_item,
+                                   state);
+        stream_items<GROUP_LANES>(dot.ring, sides, table, long_items, count, &state.next_short_item,
+                                  state);
+        __syncthreads();
+    }
+
+    __device__ void deliver() const {
+        if (state.found[threadIdx.x]) {
+            dot.deliver(item.slot, sides.shares_b ? item.row : sides.shared_row,
+                        state.sum[threadIdx.x]);
+        }
+    }
+};
