@@ -117,12 +117,12 @@ struct SpmvPlan {
 };
 
 static SpmvPlan plan_of(Run *run, Matrix *a, Type sums) {
-    const Derived *windows = window_plan(run, a);
+    const Derived *windows = tile_plan_exists(run, a, sums) ? nullptr : window_plan(run, a);
     return {windows, windows || !ok(run) ? nullptr : tile_plan(run, a, sums)};
 }
 
 static bool plan_exists(Run *run, Matrix *a, Type sums) {
-    return tile_plan_exists(run, a, sums) || (locality_is_measured(run, a) && window_plan(run, a));
+    return tile_plan_exists(run, a, sums) || window_plan_exists(run, a);
 }
 
 static bool plans_take(Signature signature) {

@@ -31,7 +31,7 @@ template <class R> constexpr bool SUITS_PLANS = R::HAS_ATOMIC && !R::NEEDS_POSIT
 // need locality, and tiles would be mostly padding in a very thin matrix.
 const Derived *window_plan(Run *run, Matrix *a);
 const Derived *tile_plan(Run *run, Matrix *a, Type sums);
-bool locality_is_measured(Run *run, Matrix *a);
+bool window_plan_exists(Run *run, Matrix *a);
 bool tile_plan_exists(Run *run, Matrix *a, Type sums);
 
 // x is full. These also write the rows that have no entries.

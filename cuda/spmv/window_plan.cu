@@ -158,14 +158,14 @@ static void mark_rows(Run *run, View a, uint64_t steps, Derived *plan) {
     plan->parts[PART_NONEMPTY] = empty_rows > 0 ? nonempty_rows.release() : nullptr;
 }
 
-// Leaves the plan empty if the pattern does not suit it.
+// Gives up, with no error, if the pattern does not suit it.
 static bool build_windows(Run *run, Matrix *pattern, const void *, Derived *plan) {
     View a = view_of(run, pattern, READ_PATTERN);
     double misses = a.slots ? share_of_misses(run, a) : 1; // KNOB
     if (knob("verbose", 0))
         fprintf(stderr, "MISSES %g\n", misses); // KNOB
     if (a.slots == 0 || misses > knob("most_misses", 100 * MOST_MISSES) / 100.0) {
-        return ok(run);
+        return false;
     }
     uint64_t steps = divide_up(a.slots, STEP_ENTRIES);
     Grid grid = grid_for(run, steps * WARP_THREADS);
@@ -178,7 +178,7 @@ static bool build_windows(Run *run, Matrix *pattern, const void *, Derived *plan
         fprintf(stderr, "FAR %g\n", double(far) / a.slots); // KNOB
     if (far > knob("most_far", 100 * MOST_FAR) / 100.0 * static_cast<double>(a.slots) ||
         far >= NO_INDEX || give_rows(run, a, steps, windows.data()) > 0) {
-        return ok(run);
+        return false;
     }
     Array<LaneCodes> codes(run, steps * WARP_THREADS);
     Array<uint32_t> far_columns(run, far);
@@ -200,12 +200,10 @@ static bool build_windows(Run *run, Matrix *pattern, const void *, Derived *plan
 
 const Derived *window_plan(Run *run, Matrix *a) {
     OwnedMatrix pattern(matrix_pattern(run, a));
-    const Derived *plan =
-        pattern ? derive(run, pattern.get(), WINDOWS_KEY, build_windows, nullptr) : nullptr;
-    return plan && plan->parts[PART_CODES] ? plan : nullptr;
+    return pattern ? derive(run, pattern.get(), WINDOWS_KEY, build_windows, nullptr) : nullptr;
 }
 
-bool locality_is_measured(Run *run, Matrix *a) {
+bool window_plan_exists(Run *run, Matrix *a) {
     OwnedMatrix pattern(matrix_pattern(run, a));
     return pattern && derived_exists(pattern.get(), run->device, WINDOWS_KEY);
 }

@@ -1,5 +1,6 @@
 #include "engine/job/linear_demand.h"
 
+#include "engine/job/operand.h"
 #include "engine/job/shape.h"
 #include "engine/job/typing.h"
 

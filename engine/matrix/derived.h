@@ -13,7 +13,8 @@ typedef struct {
 enum { DERIVED_PARTS = 8, DERIVED_NUMBERS = 16 };
 
 /* A builder fills in what it needs. The cache releases the contents, also after a failure. The
- * matrix must not hold a reference to the one that it is derived from. */
+ * matrix must not hold a reference to the one that it is derived from. A builder may return false
+ * with no error, and then nothing is cached. */
 typedef struct {
     Matrix *matrix;
     Buffer *parts[DERIVED_PARTS];
