@@ -187,7 +187,7 @@ static bool build_windows(Run *run, Matrix *pattern, const void *, Derived *plan
     mark_rows(run, a, steps, plan);
     plan->parts[PART_WINDOWS] = windows.release();
     plan->parts[PART_CODES] = codes.release();
-    plan->parts[PART_FAR_COLUMNS] = far_columns.release();
+    plan->parts[PART_FAR_COLUMNS] = far > 0 ? far_columns.release() : nullptr;
     return ok(run);
 }
 

@@ -60,7 +60,7 @@ def test_each_form_of_product_has_its_own_memory(node, name):
     spokes, width = 3000, 8
     node.create(name, generate={"kind": "wheel", "spokes": spokes})
     file = io.BytesIO()
-    np.save(file, np.ones((spokes + 1, width)))
+    np.save(file, np.arange((spokes + 1.0) * width).reshape(-1, width))
     node.load(f"{name}-x", file.getvalue())
 
     def explain(**fields):
