@@ -49,9 +49,10 @@ def draw_sweep(axes, title, rows):
 
 def draw_chart(rows, path):
     """Returns whether there was anything to draw."""
-    spmv = {name: row for name, row in under(rows, "spmv/").items() if "cuSPARSE" in row["peers"]}
+    spmv = under(rows, "spmv/") | under(rows, "wide/")
+    spmv = {name: row for name, row in spmv.items() if "cuSPARSE" in row["peers"]}
     sweeps = {sweep: under(rows, f"scheduler/{sweep}/") for sweep in SWEEPS}
-    layout = [["spmv", "spmv"]] if spmv else []
+    layout = [["spmv", "spmv"]] * 3 if spmv else []
     layout += [SWEEPS[:2], SWEEPS[2:]] if any(sweeps.values()) else []
     if not layout:
         return False

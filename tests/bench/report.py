@@ -12,17 +12,11 @@ from tests.api.harness import ROOT
 
 from .chart import draw_chart
 from .rows import describe_peers, describe_target, figure, meets_target
+from .summary import against_cusparse, on_one_graph
 
 BLOCK = re.compile(r"(<!-- bench:([\w-]+) -->\n).*?(<!-- /bench -->)", re.DOTALL)
 NOTHING = "Not measured yet."
-HEADLINES = {
-    "spmv/kron22/fp32": "SpMV, fp32",
-    "spmv/kron22/unweighted": "SpMV, unweighted",
-    "mxm/triangles/kron22": "Triangles, as a masked product",
-    "algorithms/pagerank/kron22": "PageRank, 20 iterations",
-    "algorithms/bfs/kron22": "Breadth-first search",
-    "files/load/kron22": "Loading it from a Matrix Market file",
-}
+SWEEP = re.compile(r"scheduler/\w+/(cold|warm)/")
 
 
 def merge(paths):
@@ -84,20 +78,11 @@ def overview(rows):
     return "\n\n".join(lines)
 
 
-def headline(rows):
-    """None unless the run had all of these rows, which need a GPU and the full size."""
-    if not all("median" in rows.get(name, {}) for name in HEADLINES):
-        return None
-    return table(
-        [
-            {
-                "Work": work,
-                "Time": f"{figure(rows[name]['median'])} {rows[name]['unit']}",
-                "Peer, in ms (speed-up)": describe_peers(rows[name]),
-            }
-            for name, work in HEADLINES.items()
-        ]
-    )
+def fold_sweeps(rows):
+    """The chart has the scheduler's sweeps. Of those that ran, only the worst row is left."""
+    sweeps = [name for name, row in rows.items() if SWEEP.match(name) and "median" in row]
+    sweeps.sort(key=lambda name: rows[name]["peers"]["allowance"] / rows[name]["median"])
+    return {name: row for name, row in rows.items() if name not in sweeps[1:]}
 
 
 def fill(page, content_for):
@@ -117,9 +102,13 @@ def main():
         "overview": overview(rows),
         "chart": f"![Speed-ups and the scheduler]({chart.name})" if draw_chart(rows, chart) else "",
     }
-    fill(options.page, lambda name: blocks[name] if name in blocks else section(rows, f"{name}/"))
-    if summary := headline(rows):
-        fill(options.readme, lambda _: summary)
+    means = against_cusparse(rows, with_targets=True)
+    blocks["means"] = table(means) if means else NOTHING
+    shown = fold_sweeps(rows)
+    fill(options.page, lambda name: blocks[name] if name in blocks else section(shown, f"{name}/"))
+    if means and (times := on_one_graph(rows)):
+        headline = f"{table(against_cusparse(rows, with_targets=False))}\n\n{table(times)}"
+        fill(options.readme, lambda _: headline)
     lines = (f"{json.dumps(name)}: {json.dumps(row)}" for name, row in rows.items())
     options.page.with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
