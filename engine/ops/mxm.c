@@ -151,10 +151,16 @@ Matrix *matrix_spmm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     return multiply_by_dense(run, left, right, signature);
 }
 
+/* In the product's own type, where a logical monoid alone would give bool. */
+static Matrix *sum_rows(Run *run, Matrix *product, Monoid monoid) {
+    SCOPED_MATRIX *sums = matrix_reduce_rows(run, product, monoid);
+    return sums ? matrix_cast(run, sums, product->type) : NULL;
+}
+
 Matrix *matrix_cut_down(Run *run, Matrix *product, const MxmOptions *options) {
     switch (options->reduce) {
     case REDUCE_ROWS:
-        return matrix_reduce_rows(run, product, options->semiring.monoid);
+        return sum_rows(run, product, options->semiring.monoid);
     case REDUCE_SCALAR:
         return matrix_reduce_to_matrix(run, product, options->semiring.monoid);
     case REDUCE_NONE:

@@ -1,6 +1,7 @@
 /* C = A B for a sparse A and a dense B. A's rows and slots are cut into even parts, as for an SpMV.
  * A part takes the rows that begin in it, but of a row that is longer than a part only its own
  * slots: the others leave carries, which are added in order, so every run gives the same bits. */
+#include "engine/algebra/arithmetic.h"
 #include "engine/cpu/operations.h"
 #include "engine/cpu/products/spmv_plan.h"
 #include "engine/cpu/semiring/kernels.h"
@@ -71,10 +72,21 @@ static uint64_t multiply_part(void *context, Part part) {
     return bitmap ? count_set(bitmap, cells.begin, cells.end) : span_length(cells);
 }
 
+/* A float sum made this way gathers an error at each level, and not at each term. */
+static Scalar fold_in_pairs(Signature signature, void *values, uint64_t count) {
+    for (uint64_t distance = 1; distance < count; distance *= 2) {
+        for (uint64_t i = 0; i + distance < count; i += 2 * distance) {
+            Scalar left = scalar_load(signature.output, values, i);
+            Scalar right = scalar_load(signature.output, values, i + distance);
+            scalar_store(scalar_combine(signature.semiring.monoid, left, right), values, i);
+        }
+    }
+    return scalar_load(signature.output, values, 0);
+}
+
 /* Adds the carries of these parts, which are of one row, and counts the entries that they add. */
 static bool add_to_row(const Spmm *job, Span parts, uint64_t *entries) {
     Signature signature = job->arithmetic.signature;
-    Monoid monoid = signature.semiring.monoid;
     uint64_t count = span_length(parts);
     SCOPED_MEMORY void *column = memory_allocate(job->run, count + 1, job->value_size);
     if (!column) {
@@ -91,7 +103,7 @@ static bool add_to_row(const Spmm *job, Span parts, uint64_t *entries) {
             value_copy(column, i, carry->sums, col, job->value_size);
             is_present |= carry->present[col];
         }
-        Scalar sum = values_fold(monoid, signature.output, column, NULL, (Span){0, count + 1});
+        Scalar sum = fold_in_pairs(signature, column, count + 1);
         scalar_store(sum, c->values, cell);
         if (c->bitmap && is_present && !c->bitmap[cell]) {
             c->bitmap[cell] = 1;

@@ -201,14 +201,17 @@ static ALWAYS_INLINE void multiply_dots(const Arithmetic *arithmetic, const Dens
     uint64_t cols = arithmetic->second_view->cols;
     uint64_t fetched = min_u64(cols * sizeof *operands.seconds, LINES_AHEAD / 4 * LINE_BYTES);
     uint64_t ahead = LINES_AHEAD / divide_up(fetched, LINE_BYTES);
+    // With no vectors, a piece is as long as one lane's share would be, and rounds as little.
+    bool in_vectors = USES_VECTORS<R> && operands.first_mask && operands.second_mask;
+    uint64_t piece = in_vectors ? PLAIN_SUM_TERMS : PLAIN_SUM_TERMS / (LINE_BYTES / sizeof(float));
     for (uint64_t i = 0; i < task->count; i++) {
         if (operands.second_mask && i + ahead < task->known) {
             fetch(operands.seconds + task->others[i + ahead] * cols, fetched);
         }
         Position at = {task->row, 0, task->others[i]};
         Total<R> total(operands.ring);
-        for (uint64_t begin = 0; begin < cols; begin += PLAIN_SUM_TERMS) {
-            Span inner = {begin, min_u64(begin + PLAIN_SUM_TERMS, cols)};
+        for (uint64_t begin = 0; begin < cols; begin += piece) {
+            Span inner = {begin, min_u64(begin + piece, cols)};
             total.add(dot_piece(operands, at, cols, inner));
         }
         static_cast<T *>(task->sums)[i] = total.sum;

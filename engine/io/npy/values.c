@@ -99,11 +99,41 @@ static uint64_t convert_integers(NpyItems items, Type type, void *values) {
     return items.count;
 }
 
+/* The usual case for weights that are wanted in another type, or only as a pattern. Narrowing is
+ * left out, since it needs a check. */
+static bool convert_floats(NpyItems items, Type type, void *values) {
+    bool is_wide = npy_is_native(items.dtype, TYPE_FP64);
+    if ((type != TYPE_BOOL && type != TYPE_FP64) ||
+        (!is_wide && !npy_is_native(items.dtype, TYPE_FP32))) {
+        return false;
+    }
+    const char *bytes = items.bytes;
+    for (uint64_t i = 0; i < items.count; i++, bytes += items.stride) {
+        float narrow = 0;
+        double wide = 0;
+        if (is_wide) {
+            memcpy(&wide, bytes, sizeof wide);
+        } else {
+            memcpy(&narrow, bytes, sizeof narrow);
+            wide = narrow;
+        }
+        if (type == TYPE_BOOL) {
+            ((bool *)values)[i] = wide != 0;
+        } else {
+            ((double *)values)[i] = wide;
+        }
+    }
+    return true;
+}
+
 bool npy_convert(Run *run, NpyItems items, Type type, void *values) {
     const unsigned char *bytes = items.bytes;
     size_t size = type_size(type);
     if (npy_is_native(items.dtype, type) && items.stride == size) {
         memcpy(values, bytes, items.count * size);
+        return true;
+    }
+    if (convert_floats(items, type, values)) {
         return true;
     }
     bool are_integers =

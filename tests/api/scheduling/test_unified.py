@@ -2,9 +2,11 @@
 prefetched, at going over CUDA_SIM_BUDGET and at a leak."""
 
 import contextlib
+import io
 import signal
 
 import httpx
+import numpy as np
 import pytest
 from harness import BINARY, Daemon, is_stand_in
 
@@ -38,6 +40,25 @@ def test_graphs_are_prefetched_and_evicted(binary):
         assert node.http.get("/v1/devices").json()["memory"] == "unified"
         cycle_three_graphs(node)
         assert node.device()["evictions"] > 0 and "c" in node.graphs_on(0)
+
+
+@pytest.mark.parametrize("kernel", ["spmm", "sddmm"])
+def test_dense_operands_are_prefetched_and_evicted(kernel):
+    size, width = 2048, 32
+    with unified(budget=ROOM_FOR_TWO + 4 * size * width) as node:
+        node.create("wheel", generate={"kind": "wheel", "spokes": size - 1})
+        for seed in range(4):
+            file = io.BytesIO()
+            np.save(file, np.random.default_rng(seed).integers(9, size=(size, width)).astype("f4"))
+            node.load(f"x{seed}", file.getvalue())
+        for x in ["x0", "x1", "x2", "x3", "x0"]:
+            sampled = {"a": x, "b": {"graph": x, "transpose": True}, "mask": "wheel"}
+            job = {"op": "mxm", **({"a": "wheel", "b": x} if kernel == "spmm" else sampled)}
+            record = node.job(**job, device=[0])
+            assert record["placement"]["kernel"] == kernel
+            assert record["result"] == node.result(**job, device="cpu")
+            node.http.delete(f"/v1/jobs/{record['id']}").raise_for_status()
+        assert node.device()["evictions"] > 0
 
 
 @pytest.mark.parametrize(
