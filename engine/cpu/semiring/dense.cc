@@ -203,7 +203,7 @@ static ALWAYS_INLINE void multiply_dots(const Arithmetic *arithmetic, const Dens
     uint64_t ahead = LINES_AHEAD / divide_up(fetched, LINE_BYTES);
     // With no vectors, a piece is as long as one lane's share would be, and rounds as little.
     bool in_vectors = USES_VECTORS<R> && operands.first_mask && operands.second_mask;
-    uint64_t piece = in_vectors ? PLAIN_SUM_TERMS : PLAIN_SUM_TERMS / (LINE_BYTES / sizeof(float));
+    uint64_t piece = PLAIN_SUM_TERMS / (in_vectors ? 1 : LINE_BYTES / sizeof(float));
     for (uint64_t i = 0; i < task->count; i++) {
         if (operands.second_mask && i + ahead < task->known) {
             fetch(operands.seconds + task->others[i + ahead] * cols, fetched);
