@@ -1,6 +1,5 @@
 #include "cuda/common/pieces.cuh"
 
-#include "cuda/common/knob.cuh"
 #include "cuda/common/marks.cuh"
 
 enum { PART_LONG_ROWS, PART_LONG_ROW_OF_PIECE };
@@ -64,7 +63,7 @@ Pieces pieces_of(Run *run, Matrix *matrix) {
 
 // Longest first, but only within a window, so that rows which share columns stay together.
 static bool build_order(Run *run, Matrix *pattern, const void *, Derived *derived) {
-    uint32_t WINDOW_PIECES = knob("order_window", 4096);
+    constexpr uint32_t WINDOW_PIECES = 4096;
     constexpr uint32_t LENGTH_STEP = 8;
     constexpr uint32_t LENGTH_CLASSES = 2 * PIECE_ENTRIES / LENGTH_STEP;
     View a = view_of(run, pattern, READ_ROWS);
@@ -87,8 +86,7 @@ static bool build_order(Run *run, Matrix *pattern, const void *, Derived *derive
 
 Pieces ordered_pieces_of(Run *run, Matrix *matrix) {
     Pieces pieces = pieces_of(run, matrix);
-    const Derived *cached = derive_from_pattern(
-        run, matrix, {"piece_order", {(uint64_t)knob("order_window", 4096)}}, build_order);
+    const Derived *cached = derive_from_pattern(run, matrix, {"piece_order", {}}, build_order);
     pieces.order = cached ? read_as<uint32_t>(run, cached->parts[0]) : nullptr;
     return ok(run) ? pieces : Pieces{};
 }

@@ -1,7 +1,8 @@
 // Tasks that share a row of middling length. Its table is hashed, and so small that several blocks
 // share a multiprocessor, and hide each other's waits.
-#include "cuda/common/knob.cuh"
 #include "cuda/mxm/dot_task.cuh"
+
+constexpr uint32_t HASHED_CELLS = 4 * LONGEST_HASHED_ROW;
 
 template <class T> using HashedState = TaskState<T, HASHED_TASK_ITEMS>;
 
@@ -58,7 +59,7 @@ struct HashedRow {
 
 template <class R, class T = typename R::Value>
 static __global__ void __launch_bounds__(HASHED_TASK_ITEMS, 4)
-    hashed_row_kernel(Dot<R> dot, Slice slice, bool has_places, uint32_t HASHED_CELLS) {
+    hashed_row_kernel(Dot<R> dot, Slice slice, bool has_places) {
     auto state = reinterpret_cast<HashedState<T> *>(dynamic_shared_memory);
     DotTask task = dot.plan.hashed_tasks[uint64_t{blockIdx.x} * slice.count + slice.number];
     TaskRunner<R, HashedState<T>> runner(dot, task, *state);
@@ -66,7 +67,7 @@ static __global__ void __launch_bounds__(HASHED_TASK_ITEMS, 4)
     uint32_t roomy = 1U << bits_for(16 * length_of(runner.shared));
     HashedRow table = {columns,
                        has_places ? reinterpret_cast<uint16_t *>(columns + HASHED_CELLS) : nullptr,
-                       runner.shared.begin, min(roomy, HASHED_CELLS) - 1};
+                       runner.shared.begin, min(roomy, uint32_t{HASHED_CELLS}) - 1};
     table.fill(runner.sides.shared_indices, runner.shared);
     runner.stream_past(table, runner.shared);
     runner.deliver();
@@ -78,13 +79,12 @@ void queue_hashed_rows(Run *run, const DotJob &job, Slice slice) {
         return;
     }
     run_note_kernel(run, "dot_hashed_row");
-    uint32_t HASHED_CELLS = knob("cells", 8192);
     bool has_places = job.a.values || job.b.values;
     size_t table_bytes = HASHED_CELLS * (sizeof(uint32_t) + (has_places ? sizeof(uint16_t) : 0));
     with_ring(job.signature, [&](auto ring) {
         using R = decltype(ring);
         Grid grid = {blocks, HASHED_TASK_ITEMS,
                      sizeof(HashedState<typename R::Value>) + table_bytes};
-        launch(run, grid, hashed_row_kernel<R>, Dot<R>(job, ring), slice, has_places, HASHED_CELLS);
+        launch(run, grid, hashed_row_kernel<R>, Dot<R>(job, ring), slice, has_places);
     });
 }

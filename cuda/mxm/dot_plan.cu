@@ -1,6 +1,5 @@
 #include "cuda/mxm/dot_plan.cuh"
 
-#include "cuda/common/knob.cuh"
 #include "cuda/common/marks.cuh"
 
 constexpr uint64_t SHORT_ROW = 32;
@@ -96,20 +95,18 @@ static uint64_t classify(Run *run, Classifier classifier, Array<uint64_t> &keys,
                          Array<uint64_t> &items) {
     Array<Counter> totals = count_streamed(run, classifier);
     const Counter *streamed = totals.data();
-    uint64_t least_steps = knob("least_steps", LEAST_SHARED_STEPS);
-    uint64_t longest_hashed = knob("hashed", LONGEST_HASHED_ROW);
     uint64_t *key = keys.data();
     DotItem *item = reinterpret_cast<DotItem *>(items.data());
     return sum_each(run, keys.size(), [=] __device__(uint64_t slot) {
         uint32_t row = classifier.mask.row_of(slot);
         uint32_t col = classifier.mask.indices[slot];
         Choice choice = classifier.choose(row, col);
-        bool shares = choice.may_share &&
-                      streamed[choice.shared_row] >= max_u64(least_steps, choice.shared_length / 4);
+        bool shares = choice.may_share && streamed[choice.shared_row] >=
+                                              max_u64(LEAST_SHARED_STEPS, choice.shared_length / 4);
         bool streams_b = shares && choice.shared_row < classifier.a.stored_rows;
         uint64_t shortness = (1 << LENGTH_BITS) - 1 - bits_for(choice.steps);
         Bucket in_task =
-            choice.shared_length <= longest_hashed ? BUCKET_HASHED_ROW : BUCKET_SHARED_ROW;
+            choice.shared_length <= LONGEST_HASHED_ROW ? BUCKET_HASHED_ROW : BUCKET_SHARED_ROW;
         uint64_t first_key = first_key_of(shares ? in_task : choice.alone, classifier.all_rows());
         key[slot] = shares ? (first_key + choice.shared_row) << LENGTH_BITS | shortness
                            : first_key << LENGTH_BITS;
@@ -214,9 +211,7 @@ static const Derived *cached_plan(Run *run, const Product *product) {
     // The plan is of no use once any of the three is gone, so a temporary one owns it.
     Matrix *owner = !a->shared ? a.get() : !b->shared ? b.get() : product->mask;
     DerivedKey key = {"mxm_plan",
-                      {a->serial, b->serial, product->mask->serial,
-                       is_symmetric(product) + 2 * (uint64_t)knob("least_steps", 0) +
-                           ((uint64_t)knob("hashed", 1) << 32)}};
+                      {a->serial, b->serial, product->mask->serial, is_symmetric(product)}};
     return derive(run, owner, key, build_plan, product);
 }
 

@@ -22,7 +22,7 @@ struct DotItem {
 
 constexpr int TASK_ITEMS = 1024;
 constexpr int HASHED_TASK_ITEMS = 256;
-constexpr uint32_t LONGEST_HASHED_ROW = 2048;
+constexpr uint32_t LONGEST_HASHED_ROW = 1024;
 
 // Items that share a row, for one block.
 struct DotTask {

@@ -1,7 +1,6 @@
 // A sparse matrix times a dense one. A group of lanes takes a piece of a row, and each lane sums a
 // few neighbouring columns. B is taken a panel of columns at a time, so that the cache holds more
 // of its rows.
-#include "cuda/common/knob.cuh"
 #include "cuda/common/nonempty.cuh"
 #include "cuda/common/pack.cuh"
 #include "cuda/common/pieces.cuh"
@@ -11,7 +10,7 @@
 constexpr int LANE_ENTRIES = 2;
 constexpr int LEAST_LANES = 4;
 constexpr int BATCH_ENTRIES = LANE_ENTRIES * LEAST_LANES; // Their rows of B are loaded together.
-constexpr size_t PANEL_BYTES = 128;
+constexpr size_t PANEL_BYTES = 256;
 
 template <class R> struct Spmm {
     R ring;
@@ -130,7 +129,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, 4)
 
 template <class R, int COLUMNS, bool GAPS> static void queue_panels(Run *run, Spmm<R> job) {
     uint64_t packs = divide_up(job.width, COLUMNS);
-    uint64_t panel_packs = knob("panel_bytes", PANEL_BYTES) / (COLUMNS * sizeof(typename R::Input));
+    uint64_t panel_packs = PANEL_BYTES / (COLUMNS * sizeof(typename R::Input));
     job.lanes = LEAST_LANES;
     while (job.lanes < WARP_THREADS && uint64_t(job.lanes) < min_u64(packs, panel_packs)) {
         job.lanes *= 2;

@@ -49,7 +49,8 @@ static __device__ bool add_share(const MaskedSpmv<R> &job, Piece piece, Total<R>
 
 // Deals the pieces that the lanes in `waiting` hold to groups of LANES.
 template <int LANES, class R>
-static __device__ void sum_pieces(const MaskedSpmv<R> &job, Piece own, unsigned waiting) {
+static __device__ void sum_pieces(const MaskedSpmv<R> &job, uint32_t own_number, Piece own,
+                                  unsigned waiting) {
     while (waiting != 0) {
         int holder = -1;
         for (int group = 0; group < WARP_THREADS / LANES; group++) {
@@ -59,12 +60,12 @@ static __device__ void sum_pieces(const MaskedSpmv<R> &job, Piece own, unsigned 
         int source = max(holder, 0);
         Piece piece = {shuffle(own.begin, source), shuffle(own.length, source),
                        shuffle(own.position, source)};
+        uint32_t number = shuffle(own_number, source);
         piece.length = holder < 0 ? 0 : piece.length;
         Total<R> total(job.ring);
         bool found = warp_sum<LANES>(int{add_share<LANES>(job, piece, total)}) > 0;
         auto sum = warp_reduce<LANES>(total.sum, job.ring);
         if (found && threadIdx.x % LANES == 0) {
-            uint64_t number = thread_number() - lane_number() + holder;
             bool is_partial = number < job.pieces.partial_count;
             auto out = is_partial ? job.partials : job.y;
             out.values[is_partial ? number : piece.position] = sum;
@@ -73,16 +74,32 @@ static __device__ void sum_pieces(const MaskedSpmv<R> &job, Piece own, unsigned 
     }
 }
 
+static __host__ __device__ uint64_t partial_warps(const Pieces &pieces) {
+    return divide_up(pieces.partial_count, WARP_THREADS);
+}
+
+// A long row's pieces are all allowed or none is, so they are dealt to different warps.
+static __device__ uint32_t own_piece(const Pieces &pieces) {
+    uint64_t warps = partial_warps(pieces);
+    if (warp_number() >= warps) {
+        uint64_t number = pieces.partial_count + thread_number() - warps * WARP_THREADS;
+        return static_cast<uint32_t>(min_u64(number, NO_INDEX));
+    }
+    uint64_t number = lane_number() * warps + warp_number();
+    return number < pieces.partial_count ? static_cast<uint32_t>(number) : NO_INDEX;
+}
+
 template <class R> static __global__ void masked_kernel(MaskedSpmv<R> job) {
     constexpr uint32_t LONGEST_FOR_GROUP = 2 * GROUP_LANES * LOADS_IN_FLIGHT;
-    auto number = static_cast<uint32_t>(thread_number());
+    uint32_t number = own_piece(job.pieces);
     bool is_allowed =
         number < job.pieces.count &&
         (!job.in_mask || job.in_mask[job.pieces.position_of(number)]) != job.complement;
     Piece own = job.pieces.at(job.a, is_allowed ? number : NO_INDEX);
     unsigned long_ones = __ballot_sync(ALL_LANES, own.length > LONGEST_FOR_GROUP);
-    sum_pieces<WARP_THREADS>(job, own, long_ones);
-    sum_pieces<GROUP_LANES>(job, own, __ballot_sync(ALL_LANES, own.length > 0) & ~long_ones);
+    sum_pieces<WARP_THREADS>(job, number, own, long_ones);
+    sum_pieces<GROUP_LANES>(job, number, own,
+                            __ballot_sync(ALL_LANES, own.length > 0) & ~long_ones);
 }
 
 template <class R, class In = typename R::Input, class T = typename R::Value>
@@ -106,7 +123,8 @@ static void multiply(Run *run, R ring, const Spmv *spmv, Matrix *y) {
                           allocate<uint8_t>(run, y, COMPONENT_BITMAP, a.rows)}};
     fill_bytes(run, job.y.values, 0, a.rows * sizeof(T));
     fill_bytes(run, job.y.found, 0, a.rows);
-    launch(run, Grid{divide_up(pieces.count, BLOCK_THREADS)}, masked_kernel<R>, job);
+    uint64_t threads = partial_warps(pieces) * WARP_THREADS + a.rows;
+    launch(run, Grid{divide_up(threads, BLOCK_THREADS)}, masked_kernel<R>, job);
     join_pieces(run, ring, pieces, 1, job.partials, job.y);
 }
 

@@ -5,7 +5,6 @@
 // The terms are then turned through shared memory, so that each lane sums eight consecutive ones.
 #pragma once
 
-#include "cuda/common/knob.cuh"
 #include "cuda/common/pack.cuh"
 #include "cuda/spmv/carry.cuh"
 
@@ -18,6 +17,20 @@ __device__ inline int striped(int turn) {
 
 __device__ inline int entries_in_step(uint64_t entries, uint64_t step) {
     return static_cast<int>(min_u64(STEP_ENTRIES, entries - step * STEP_ENTRIES));
+}
+
+// A warp has too few loads in flight to hide the latency of memory, so it calls the items from
+// `first` on into L2 before it needs them. `count` is at most a step's.
+template <class T>
+__device__ void prefetch_items(const T *all, uint64_t total, uint64_t first, int count) {
+    constexpr int SECTOR_BYTES = 32;
+    constexpr int STRIDE = sizeof(T) < 4 ? SECTOR_BYTES / sizeof(T) : LANE_TERMS;
+    int place = lane_number() * STRIDE;
+    if (all && place < count && first + place < total) {
+#ifdef __CUDA_ARCH__
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(all + first + place));
+#endif
+    }
 }
 
 // Reads a step's items, and leaves those past the last entry as they are.
@@ -173,14 +186,14 @@ struct Strips {
     uint32_t count;
     Grid grid;
 
-    Strips(const Run *run, uint64_t entries, size_t warp_bytes, uint64_t waves)
+    Strips(const Run *run, uint64_t entries, size_t warp_bytes)
         : steps(static_cast<uint32_t>(divide_up(entries, STEP_ENTRIES))) {
         const Card &card = card_of(run);
-        uint64_t most_warps = min_u64(knob("threads", STRIP_THREADS) / WARP_THREADS,
-                                      dynamic_shared_limit(card) / warp_bytes);
+        uint64_t most_warps =
+            min_u64(STRIP_THREADS / WARP_THREADS, dynamic_shared_limit(card) / warp_bytes);
         uint64_t warps = min_u64(most_warps, divide_up(steps, card.multiprocessors));
         warps = max_u64(warps, min_u64(steps, BLOCK_THREADS / WARP_THREADS));
-        steps_each = static_cast<uint32_t>(divide_up(steps, warps * card.multiprocessors * waves));
+        steps_each = static_cast<uint32_t>(divide_up(steps, warps * card.multiprocessors));
         count = static_cast<uint32_t>(divide_up(steps, steps_each));
         grid = {divide_up(count, warps), static_cast<int>(warps * WARP_THREADS),
                 warps * warp_bytes};

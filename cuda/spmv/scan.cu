@@ -13,6 +13,7 @@ template <class T> struct ScanInput {
     Strips strips;
     int row_batches; // How many offsets a lane loads at once: enough for a usual step.
     bool needs_rows; // The multiply reads the position i.
+    int ahead;
 };
 
 // The rows that end in a step.
@@ -114,6 +115,18 @@ static __device__ void multiply_step(R ring, const ScanInput<In> &input, uint64_
     }
 }
 
+template <class In>
+static __device__ void prefetch_step(const ScanInput<In> &input, uint64_t begin, uint32_t row,
+                                     bool reads_columns) {
+    const View &a = input.a;
+    prefetch_items(reads_columns ? a.indices : nullptr, a.slots, begin, STEP_ENTRIES);
+    prefetch_items(input.a_values.stored, a.slots, begin, STEP_ENTRIES);
+    int words = a.wide_offsets ? 2 : 1;
+    int step_rows = input.row_batches * WARP_THREADS;
+    prefetch_items(static_cast<const uint32_t *>(a.offsets), uint64_t{a.rows} * words,
+                   (uint64_t{row} + step_rows) * words, step_rows * words);
+}
+
 // Past the last entry come terms of no row, which are dropped.
 template <class R, class T = typename R::Value, class In = typename R::Input>
 static __global__ void __launch_bounds__(STRIP_THREADS, 1)
@@ -135,6 +148,9 @@ static __global__ void __launch_bounds__(STRIP_THREADS, 1)
             stream_step(input.a.indices, input.a.slots, step, cols);
         }
         stream_values(input.a_values, input.a.slots, step, values);
+        if (step + input.ahead < end) {
+            prefetch_step(input, begin + input.ahead * STEP_ENTRIES, row, reads_columns);
+        }
         __syncwarp();
         int ended = list_row_ends(input.a, input.row_batches, begin, row, list);
         T terms[LANE_TERMS];
@@ -155,13 +171,14 @@ static bool scan(Run *run, R ring, const View &a, const View &x, T *y) {
     if (a.slots == 0) {
         return ok(run);
     }
-    Strips strips(run, a.slots, sizeof(ScanScratch<T>), knob("scan_waves", 1));
+    Strips strips(run, a.slots, sizeof(ScanScratch<T>));
     auto carries = strips.count > 1 ? Array<Partial<T>>(run, strips.count) : Array<Partial<T>>();
     uint64_t rows_a_step = a.rows / strips.steps;
     auto batches = static_cast<int>(min_u64(rows_a_step / 24 + 1, MOST_ROW_BATCHES));
     bool needs_rows = multiply_traits(ring.multiply()).reads & READS_I;
     using In = typename R::Input;
-    ScanInput<In> input = {a, Values<In>(a), Values<In>(x), x.bitmap, strips, batches, needs_rows};
+    ScanInput<In> input = {a,      Values<In>(a), Values<In>(x), x.bitmap,
+                           strips, batches,       needs_rows,    (int)knob("ahead", 1)};
     return launch(run, strips.grid, scan_kernel<R>, ring, input, y, carries.data()) &&
            add_carries(run, ring, carries, y);
 }

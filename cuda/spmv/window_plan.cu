@@ -1,5 +1,4 @@
 // Measures a pattern's locality, and builds the layout in windows.cuh if it has enough.
-#include "cuda/common/knob.cuh"
 #include "cuda/common/primitives.cuh"
 #include "cuda/spmv/spmv.cuh"
 #include "cuda/spmv/windows.cuh"
@@ -161,10 +160,7 @@ static void mark_rows(Run *run, View a, uint64_t steps, Derived *plan) {
 // Gives up, with no error, if the pattern does not suit it.
 static bool build_windows(Run *run, Matrix *pattern, const void *, Derived *plan) {
     View a = view_of(run, pattern, READ_PATTERN);
-    double misses = a.slots ? share_of_misses(run, a) : 1; // KNOB
-    if (knob("verbose", 0))
-        fprintf(stderr, "MISSES %g\n", misses); // KNOB
-    if (a.slots == 0 || misses > knob("most_misses", 100 * MOST_MISSES) / 100.0) {
+    if (a.slots == 0 || share_of_misses(run, a) > MOST_MISSES) {
         return false;
     }
     uint64_t steps = divide_up(a.slots, STEP_ENTRIES);
@@ -174,10 +170,8 @@ static bool build_windows(Run *run, Matrix *pattern, const void *, Derived *plan
     launch(run, grid, place_windows, a, steps, windows.data(), far_before.data());
     exclusive_sum(run, far_before.data(), steps + 1);
     uint64_t far = ok(run) ? read_back(run, far_before.data() + steps) : 0;
-    if (knob("verbose", 0))
-        fprintf(stderr, "FAR %g\n", double(far) / a.slots); // KNOB
-    if (far > knob("most_far", 100 * MOST_FAR) / 100.0 * static_cast<double>(a.slots) ||
-        far >= NO_INDEX || give_rows(run, a, steps, windows.data()) > 0) {
+    if (static_cast<double>(far) > MOST_FAR * static_cast<double>(a.slots) || far >= NO_INDEX ||
+        give_rows(run, a, steps, windows.data()) > 0) {
         return false;
     }
     Array<LaneCodes> codes(run, steps * WARP_THREADS);
@@ -185,18 +179,15 @@ static bool build_windows(Run *run, Matrix *pattern, const void *, Derived *plan
     launch(run, grid, write_codes, a, steps, far_before.data(), windows.data(), codes.data(),
            far_columns.data());
     mark_rows(run, a, steps, plan);
+    plan->numbers[NUMBER_FAR] = far;
     plan->parts[PART_WINDOWS] = windows.release();
     plan->parts[PART_CODES] = codes.release();
     plan->parts[PART_FAR_COLUMNS] = far > 0 ? far_columns.release() : nullptr;
     return ok(run);
 }
 
-#define WINDOWS_KEY                                                                                \
-    DerivedKey {                                                                                   \
-        "spmv_plan", {                                                                             \
-            0, uint64_t(knob("most_far", 0))                                                       \
-        }                                                                                          \
-    }
+// A plan of tiles has a size of cell where this has none.
+constexpr DerivedKey WINDOWS_KEY = {"spmv_plan", {}};
 
 const Derived *window_plan(Run *run, Matrix *a) {
     OwnedMatrix pattern(matrix_pattern(run, a));

@@ -70,10 +70,11 @@ static bool grow_axis(Run *run, Axis *axis, Ids *old, EdgeList add, bool sources
             return false;
         }
         if (id.text && old->kind != IDS_TEXT && old->count > 0) {
-            return fail(&run->error, STATUS_INVALID,
-                        "`add[%zu]` has the id %s, but the graph's ids are integers; load it "
-                        "with id_type=text to mix them",
-                        end / 2, id_quote(id).text);
+            fail(&run->error, STATUS_INVALID,
+                 "`add[%zu]` has the id %s, but the graph's ids are integers; load it "
+                 "with id_type=text to mix them",
+                 end / 2, id_quote(id).text);
+            return false;
         }
         items[count++] = id;
     }

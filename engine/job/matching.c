@@ -115,7 +115,8 @@ Ids *aligned_union(Run *run, Ids *a, Ids *b) {
 }
 
 static bool moves(Alignment side) {
-    return side.from && !ids_equal(side.from, side.to) && !meet_by_position(side.from, side.to);
+    return side.from && side.to && !ids_equal(side.from, side.to) &&
+           !meet_by_position(side.from, side.to);
 }
 
 typedef struct {

@@ -1,6 +1,5 @@
 // A batch of rows in two passes: count each row's entries, and then sum into their places. Rows are
 // binned by their number of terms.
-#include "cuda/common/knob.cuh"
 #include "cuda/mxm/rows/rows.cuh"
 
 // The classes after those of sorted rows.
@@ -13,8 +12,8 @@ struct Bins {
 
 // Sorting costs more than a window once the terms are dense among the columns.
 static uint32_t most_terms_to_sort(uint32_t cols, AccumulatorHint hint) {
-    uint32_t ALWAYS_SORTED = knob("always_sorted", 512);
-    uint32_t COLUMNS_PER_TERM = knob("columns_per_term", 32);
+    constexpr uint32_t ALWAYS_SORTED = 512;
+    constexpr uint32_t COLUMNS_PER_TERM = 32;
     switch (hint) {
     case ACCUMULATOR_DENSE:
         return 0;

@@ -71,7 +71,7 @@ void sum_ordered_terms(Run *run, const RowOperands &operands, Batch batch, Sorte
                        RowOutput output);
 
 // Long rows, which are summed a window of columns at a time. The ring needs an atomic.
-constexpr uint32_t WINDOW_COLUMNS = 1 << 18;
+constexpr uint32_t WINDOW_COLUMNS = 1 << 17;
 
 struct WindowTask {
     uint32_t row;

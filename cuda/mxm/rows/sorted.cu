@@ -1,7 +1,8 @@
 // Short rows. A team of threads sorts a row's terms by column in its registers, and notes their
 // order. That does not depend on the ring. A second kernel multiplies in that order, and sums each
 // run of one column with no atomics.
-#include "cuda/common/knob.cuh"
+#include <algorithm>
+
 #include "cuda/common/pack.cuh"
 #include "cuda/mxm/rows/rows.cuh"
 
@@ -279,8 +280,10 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) ordered_sum_kernel(Order
 
 void sum_ordered_terms(Run *run, const RowOperands &operands, Batch batch, SortedRows rows,
                        RowOutput output) {
-    uint64_t TURNS = knob("turns", 4);
-    int lanes = static_cast<int>(min_u64((LEAST_SORTED << rows.size_class) / TURNS, WARP_THREADS));
+    constexpr int TURNS = 8;
+    constexpr int LEAST_LANES = 4;
+    int lanes = std::clamp(static_cast<int>(LEAST_SORTED << rows.size_class) / TURNS, LEAST_LANES,
+                           WARP_THREADS);
     with_ring(operands.signature, [&](auto ring) {
         using R = decltype(ring);
         using In = typename R::Input;

@@ -5,10 +5,7 @@
 #include "cuda/mxm/dot_plan.cuh"
 #include "cuda/mxm/rows/rows.cuh"
 
-#ifndef WT
-#define WT 512
-#endif
-constexpr int WINDOW_THREADS = WT;
+constexpr int WINDOW_THREADS = 512;
 constexpr int WINDOW_WARPS = WINDOW_THREADS / WARP_THREADS;
 constexpr int TERMS_IN_FLIGHT = 4;
 

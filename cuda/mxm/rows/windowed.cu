@@ -32,7 +32,7 @@ static Array<WindowTask> list_tasks(Run *run, RowOperands operands, Batch batch,
                                     const uint32_t *rows, uint64_t count) {
     Array<uint64_t> firsts(run, count + 1);
     uint64_t *first = firsts.data();
-    uint64_t task_terms = knob("task_terms", 1 << 17);
+    uint64_t task_terms = knob("task_terms", 1 << 19);
     for_each(run, firsts.size(), [=] __device__(uint64_t i) {
         first[i] = i < count ? parts_of_row(operands, batch.rows.begin + rows[i], task_terms) : 0;
     });

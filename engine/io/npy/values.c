@@ -54,7 +54,7 @@ static Scalar decode_real(NpyDtype dtype, const unsigned char *bytes) {
         return bits > INT64_MAX ? scalar_fp64((double)bits) : scalar_int64((int64_t)bits);
     }
     if (dtype.kind == 'i') {
-        uint64_t sign = (uint64_t)1 << (8 * dtype.size - 1);
+        uint64_t sign = (uint64_t)1 << (8 * dtype.size - 1) % 64;
         return scalar_int64((int64_t)((bits ^ sign) - sign));
     }
     if (dtype.size == 2) {

@@ -20,9 +20,9 @@ from .data import (
 )
 
 SORTED_CAPACITIES = [16 << size_class for size_class in range(9)]
-WINDOW_COLUMNS = 1 << 18
+WINDOW_COLUMNS = 1 << 17
 ROUND_ENTRIES = 512
-TASK_TERMS = 1 << 17
+TASK_TERMS = 1 << 19
 PIECE_ENTRIES = 512
 SHORT_ROW = 128
 SELECTIVE = 16
@@ -116,8 +116,8 @@ def test_rows_of_several_windows_and_more_entries_than_cells(check, rng, algebra
 def test_a_row_that_is_divided_among_blocks(check, rng):
     inner, length = 66, TASK_TERMS // 64
     a_keys = rows_of_lengths(rng, [64, 65, 1], inner)
-    b_keys = rows_of_lengths(rng, [length] * inner, 3000)
-    check(**operands(rng, ALGEBRAS[0], a_keys, b_keys, (3, inner, 3000)))
+    b_keys = rows_of_lengths(rng, [length] * inner, 9000)
+    check(**operands(rng, ALGEBRAS[0], a_keys, b_keys, (3, inner, 9000)))
     check.ran("rows_window")
 
 

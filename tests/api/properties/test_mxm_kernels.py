@@ -23,7 +23,7 @@ from .data import (
 SHORT_ROW = 32
 LOPSIDED = 8
 SHARED_ROW = 64
-HASHED_ROW = 2048
+HASHED_ROW = 1024
 HUB_DEGREE = 64
 
 # One of each sort: the hot pairs, operands that must not be swapped, and monoids that stop early.

@@ -16,6 +16,7 @@ static bool is_on(const char *fault) {
     return access(path, F_OK) == 0;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
 int fsync(int descriptor) {
     struct stat status;
     if (fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode) && is_on("folder-sync")) {
@@ -25,6 +26,7 @@ int fsync(int descriptor) {
     return (int)syscall(SYS_fsync, descriptor);
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
 void *realloc(void *memory, size_t bytes) {
     if (bytes > 1 << 20 && is_on("large-realloc")) {
         errno = ENOMEM;
