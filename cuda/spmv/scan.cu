@@ -1,5 +1,4 @@
 // SpMV as a segmented scan of the plain rows: each step finds where its rows end from the offsets.
-#include "cuda/common/knob.cuh"
 #include "cuda/spmv/row_sums.cuh"
 #include "cuda/spmv/spmv.cuh"
 
@@ -13,7 +12,6 @@ template <class T> struct ScanInput {
     Strips strips;
     int row_batches; // How many offsets a lane loads at once: enough for a usual step.
     bool needs_rows; // The multiply reads the position i.
-    int ahead;
 };
 
 // The rows that end in a step.
@@ -148,8 +146,8 @@ static __global__ void __launch_bounds__(STRIP_THREADS, 1)
             stream_step(input.a.indices, input.a.slots, step, cols);
         }
         stream_values(input.a_values, input.a.slots, step, values);
-        if (step + input.ahead < end) {
-            prefetch_step(input, begin + input.ahead * STEP_ENTRIES, row, reads_columns);
+        if (step + 1 < end) {
+            prefetch_step(input, begin + STEP_ENTRIES, row, reads_columns);
         }
         __syncwarp();
         int ended = list_row_ends(input.a, input.row_batches, begin, row, list);
@@ -177,8 +175,7 @@ static bool scan(Run *run, R ring, const View &a, const View &x, T *y) {
     auto batches = static_cast<int>(min_u64(rows_a_step / 24 + 1, MOST_ROW_BATCHES));
     bool needs_rows = multiply_traits(ring.multiply()).reads & READS_I;
     using In = typename R::Input;
-    ScanInput<In> input = {a,      Values<In>(a), Values<In>(x), x.bitmap,
-                           strips, batches,       needs_rows,    (int)knob("ahead", 1)};
+    ScanInput<In> input = {a, Values<In>(a), Values<In>(x), x.bitmap, strips, batches, needs_rows};
     return launch(run, strips.grid, scan_kernel<R>, ring, input, y, carries.data()) &&
            add_carries(run, ring, carries, y);
 }

@@ -1,7 +1,6 @@
 // The SpMV kernel for the layout in windows.cuh.
 #include "cuda/spmv/windows.cuh"
 
-#include "cuda/common/knob.cuh"
 #include "cuda/spmv/spmv.cuh"
 
 template <class T> struct WindowInput {
@@ -17,7 +16,6 @@ template <class T> struct WindowInput {
     uint32_t far_count;
     Strips strips;
     bool looks_back; // A strip sums the step before it again, which saves adding carries.
-    int ahead;
 };
 
 struct CodedStep {
@@ -59,7 +57,7 @@ static __device__ void decode(const CodedStep &step, const uint32_t *far_columns
 template <class T>
 static __device__ void prefetch_after(const WindowInput<T> &input, uint32_t step,
                                       StepWindow window) {
-    uint64_t next = (step + uint64_t{1} * input.ahead) * STEP_ENTRIES;
+    uint64_t next = (step + uint64_t{1}) * STEP_ENTRIES;
     prefetch_items(input.a_values.stored, input.entries, next, STEP_ENTRIES);
     prefetch_items(input.codes, input.entries, next + STEP_ENTRIES, STEP_ENTRIES);
     prefetch_items(input.nonempty, input.rows, window.end_row, STEP_ENTRIES);
@@ -120,7 +118,7 @@ static __global__ void __launch_bounds__(STRIP_THREADS, 1)
         decode(step, input.far_columns, cols);
         gather(input.x, cols, x);
         next = CodedStep(input, min(number + 1, end - 1));
-        if (number + input.ahead < end) {
+        if (number + 1 < end) {
             prefetch_after(input, number, step.window);
         }
         T terms[LANE_TERMS];
@@ -155,7 +153,6 @@ static bool run_windows(Run *run, R ring, const Derived *plan, Matrix *a, const 
         static_cast<uint32_t>(plan->numbers[NUMBER_FAR]),
         strips,
         plan->numbers[NUMBER_LONG_ROWS] == 0,
-        (int)knob("ahead", 1),
     };
     bool has_carries = strips.count > 1 && !input.looks_back;
     auto carries = has_carries ? Array<Partial<T>>(run, strips.count) : Array<Partial<T>>();

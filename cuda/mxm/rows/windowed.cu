@@ -1,7 +1,6 @@
 // Long rows. A block marks the columns that a row reaches, a window at a time. A column's rank
 // among those is then its cell in a dense accumulator in shared memory, and its place in the row.
 #include "cuda/common/atomic.cuh"
-#include "cuda/common/knob.cuh"
 #include "cuda/mxm/rows/window.cuh"
 
 constexpr uint64_t STEPS_PER_TERM = 8;
@@ -20,8 +19,8 @@ struct WindowJob {
 
 // A row with very many terms is divided by columns, while each part still has several for each of
 // the segments that it must cut.
-static __device__ uint64_t parts_of_row(const RowOperands &operands, uint64_t position,
-                                        uint64_t TASK_TERMS) {
+static __device__ uint64_t parts_of_row(const RowOperands &operands, uint64_t position) {
+    constexpr uint64_t TASK_TERMS = 1 << 19;
     constexpr uint64_t LEAST_SEGMENT = 8;
     uint64_t terms = operands.terms_of_row(position);
     uint64_t least = max_u64(TASK_TERMS, LEAST_SEGMENT * view_row_length(&operands.a, position));
@@ -32,9 +31,8 @@ static Array<WindowTask> list_tasks(Run *run, RowOperands operands, Batch batch,
                                     const uint32_t *rows, uint64_t count) {
     Array<uint64_t> firsts(run, count + 1);
     uint64_t *first = firsts.data();
-    uint64_t task_terms = knob("task_terms", 1 << 19);
     for_each(run, firsts.size(), [=] __device__(uint64_t i) {
-        first[i] = i < count ? parts_of_row(operands, batch.rows.begin + rows[i], task_terms) : 0;
+        first[i] = i < count ? parts_of_row(operands, batch.rows.begin + rows[i]) : 0;
     });
     exclusive_sum(run, first, firsts.size());
     Array<WindowTask> tasks(run, ok(run) ? read_back(run, first + count) : 0);
@@ -52,7 +50,7 @@ static Array<WindowTask> list_tasks(Run *run, RowOperands operands, Batch batch,
 
 // No wider than the matrix, and leaving room for cells.
 static uint32_t window_columns(const Run *run, uint32_t cols) {
-    uint32_t columns = knob("window_columns", WINDOW_COLUMNS);
+    uint32_t columns = WINDOW_COLUMNS;
     while (columns > 2 * WARP_THREADS &&
            (columns / 2 >= cols ||
             Window::bytes(columns) > dynamic_shared_limit(card_of(run)) * 2 / 3)) {
@@ -232,7 +230,7 @@ static void queue_sums(Run *run, R ring, Grid grid, const WindowJob &job, const 
                        RowOutput output) {
     // Two blocks share a multiprocessor, so that one works while the other waits at a barrier.
     size_t cell_bytes = sizeof(Word<typename R::Value>);
-    size_t block_bytes = dynamic_shared_limit(card_of(run)) / knob("window_blocks", 2);
+    size_t block_bytes = dynamic_shared_limit(card_of(run)) / 2;
     uint64_t spare = block_bytes - min_u64(block_bytes, grid.shared_bytes);
     uint64_t room = min_u64(max_u64(spare / cell_bytes, WINDOW_THREADS), job.columns);
     grid.shared_bytes += room * cell_bytes;
