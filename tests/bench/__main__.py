@@ -39,7 +39,8 @@ from .cases import (
 )
 from .rows import NotRun, describe_peers, describe_target, figure
 
-GPU_MODULES = [spmv, dense, spgemm, mxm, arrays, alignment, residency, algorithms, scheduler, lanes]
+# The peer needs the most memory for the first of these, when the daemon holds the least.
+GPU_MODULES = [spgemm, mxm, dense, spmv, arrays, alignment, residency, algorithms, scheduler, lanes]
 CPU_MODULES = [service, files, cpu, networkx]
 
 

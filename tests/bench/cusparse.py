@@ -58,7 +58,8 @@ class Cusparse:
         assert replies, refusals
         quickest = min(replies, key=lambda variant: replies[variant]["ms"])
         again = self._multiply(subject, product, *arguments, quickest)
-        return again | {"variant": quickest, "ms": min(again["ms"], replies[quickest]["ms"])}
+        variants = {"best": quickest, "declined": refusals}
+        return again | {"variant": variants, "ms": min(again["ms"], replies[quickest]["ms"])}
 
     def values(self, first, count, dtype=np.float32):
         """Of the last result, in the order of its rows."""

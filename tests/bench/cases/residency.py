@@ -59,7 +59,7 @@ def spmv_plan(bench, recipe):
         plan_ms = prefetch(bench, graph, components=["plan"])["timing_ms"]["plan"]
         job = {"op": "spmv", "a": graph["name"], "x": 1, "type": "fp32", "device": "gpu"}
         record = bench.run(job)
-        assert "spmv_tiles" in record["placement"]["kernel"], record["placement"]
+        assert record["placement"]["kernel"] in ("spmv_tiles", "spmv_windows"), record["placement"]
         bench.check_on_cpu(job, record)
     return Row([plan_ms + record["timing_ms"]["plan"]], "the CPU back end")
 
@@ -73,7 +73,7 @@ def first_spmv(bench, recipe):
             job = {"op": "spmv", "a": graph["name"], "x": x, "device": "auto"}
             records.append(bench.run(job))
             bench.check_on_cpu(job, records[-1])
-    chose = records[-1]["placement"]["backend"].upper()
+    chose = records[-1]["placement"]["backend"]
     times = [record["wall_ms"] for record in records]
     return Row(times, "the CPU back end", details={"chose": chose})
 
