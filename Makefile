@@ -21,7 +21,8 @@ PROJECT_CFLAGS := -std=c11 -fopenmp $(WARNINGS) -Wstrict-prototypes -Wmissing-pr
 OPENMP_LDLIBS ?= -l:libgomp.a -pthread -ldl
 PACKAGE_LDLIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null)
 PROJECT_LDLIBS = $(PACKAGE_LDLIBS) $(OPENMP_LDLIBS) -lm
-NVCCFLAGS := -std=c++17 -O3 -lineinfo --extended-lambda -Xcompiler -Wall,-Wextra,-fopenmp \
+# QUICK_CUDA=1 compiles the kernels many times sooner, with no optimisation, where none will run.
+NVCCFLAGS := -std=c++17 -O3 $(if $(QUICK_CUDA),-Ofc=max,-lineinfo) --extended-lambda -Xcompiler -Wall,-Wextra,-fopenmp \
              $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) \
              $(foreach arch,$(CUDA_ARCHS),-gencode 'arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)]')
 

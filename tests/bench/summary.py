@@ -10,7 +10,7 @@ SETS = {
     "SpMV, unweighted": ("wide/", "/unweighted", 1.7),
     "SpMM and SDDMM": ("dense/", "", 1.5),
     "A*A": ("spgemm/", "", None),
-    "SpMV with no plan, fp32": ("scan/", "/fp32", None),
+    "SpMV before a plan, fp32, with the generators": ("scan/", "/fp32", None),
 }
 HEADLINES = {
     "residency/first-spmv/kron22": "The first SpMV, whole",
