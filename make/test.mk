@@ -3,7 +3,7 @@
 .PHONY: test api-test gpu-test gpu-sanitize sim-test sanitize-test
 
 TEST_WORKERS ?= $(shell nproc | awk '{ print ($$1 > 8 ? 8 : $$1) }')
-SANITIZE_CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 TESTED := $(BUILD)/sparsed
 # Only `MEMORY=unified` on make's own command line gives a card managed memory.
 TESTED_MEMORY := $(if $(filter command line,$(origin MEMORY)),$(MEMORY),device)
