@@ -1,5 +1,7 @@
 /* Preloaded into a daemon under test. Each fault is on while a file of its name is in $FAULTS. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
