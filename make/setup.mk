@@ -24,10 +24,10 @@ $(VENV)/installed: requirements.txt
 	@make/install.sh python
 	@echo "Installing requirements.txt into $(VENV), for the tests, linters and benchmark."
 	python3 -m venv $(VENV)
-	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r requirements.txt
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile -r requirements.txt
 	@touch $@
 
-BUILD_QUIETLY = +@echo "Building into $(BUILD)/. The first time takes a minute, or a few with CUDA."; \
+BUILD_QUIETLY = +@echo "Building into $(BUILD)/. The first time takes a few minutes, or ten with CUDA on two cores."; \
                 $(MAKE) $(SUBMAKE_FLAGS) --silent all
 
 # ARGS holds the daemon's flags: make run ARGS='--data-dir graphs'

@@ -10,8 +10,8 @@ TESTED_MEMORY := $(if $(filter command line,$(origin MEMORY)),$(MEMORY),device)
 PYTEST = SPARSED_BINARY=$(TESTED) SPARSED_TEST_MEMORY=$(TESTED_MEMORY) \
          $(PYTHON) -m pytest -q $(PYTEST_ARGS)
 
-test: test-tools python-tools
-	@$(MAKE) $(SUBMAKE_FLAGS) all unit-test
+test: test-tools
+	@$(MAKE) $(SUBMAKE_FLAGS) python-tools all unit-test
 	@$(MAKE) --no-print-directory api-test
 
 api-test: all python-tools

@@ -19,20 +19,6 @@ __device__ inline int entries_in_step(uint64_t entries, uint64_t step) {
     return static_cast<int>(min_u64(STEP_ENTRIES, entries - step * STEP_ENTRIES));
 }
 
-// A warp has too few loads in flight to hide the latency of memory, so it calls the items from
-// `first` on into L2 before it needs them. `count` is at most a step's.
-template <class T>
-__device__ void prefetch_items(const T *all, uint64_t total, uint64_t first, int count) {
-    constexpr int SECTOR_BYTES = 32;
-    constexpr int STRIDE = sizeof(T) < 4 ? SECTOR_BYTES / sizeof(T) : LANE_TERMS;
-    int place = lane_number() * STRIDE;
-    if (all && place < count && first + place < total) {
-#ifdef __CUDA_ARCH__
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(all + first + place));
-#endif
-    }
-}
-
 // Reads a step's items, and leaves those past the last entry as they are.
 template <class T>
 __device__ void stream_step(const T *all, uint64_t entries, uint32_t step, T (&items)[LANE_TERMS]) {

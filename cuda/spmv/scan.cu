@@ -113,18 +113,6 @@ static __device__ void multiply_step(R ring, const ScanInput<In> &input, uint64_
     }
 }
 
-template <class In>
-static __device__ void prefetch_step(const ScanInput<In> &input, uint64_t begin, uint32_t row,
-                                     bool reads_columns) {
-    const View &a = input.a;
-    prefetch_items(reads_columns ? a.indices : nullptr, a.slots, begin, STEP_ENTRIES);
-    prefetch_items(input.a_values.stored, a.slots, begin, STEP_ENTRIES);
-    int words = a.wide_offsets ? 2 : 1;
-    int step_rows = input.row_batches * WARP_THREADS;
-    prefetch_items(static_cast<const uint32_t *>(a.offsets), uint64_t{a.rows} * words,
-                   (uint64_t{row} + step_rows) * words, step_rows * words);
-}
-
 // Past the last entry come terms of no row, which are dropped.
 template <class R, class T = typename R::Value, class In = typename R::Input>
 static __global__ void __launch_bounds__(STRIP_THREADS, 1)
@@ -146,9 +134,6 @@ static __global__ void __launch_bounds__(STRIP_THREADS, 1)
             stream_step(input.a.indices, input.a.slots, step, cols);
         }
         stream_values(input.a_values, input.a.slots, step, values);
-        if (step + 1 < end) {
-            prefetch_step(input, begin + STEP_ENTRIES, row, reads_columns);
-        }
         __syncwarp();
         int ended = list_row_ends(input.a, input.row_batches, begin, row, list);
         T terms[LANE_TERMS];

@@ -179,7 +179,6 @@ static bool build_windows(Run *run, Matrix *pattern, const void *, Derived *plan
     launch(run, grid, write_codes, a, steps, far_before.data(), windows.data(), codes.data(),
            far_columns.data());
     mark_rows(run, a, steps, plan);
-    plan->numbers[NUMBER_FAR] = far;
     plan->parts[PART_WINDOWS] = windows.release();
     plan->parts[PART_CODES] = codes.release();
     plan->parts[PART_FAR_COLUMNS] = far > 0 ? far_columns.release() : nullptr;

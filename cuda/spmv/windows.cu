@@ -12,8 +12,6 @@ template <class T> struct WindowInput {
     Values<T> a_values;
     Values<T> x;
     uint64_t entries;
-    uint32_t rows;
-    uint32_t far_count;
     Strips strips;
     bool looks_back; // A strip sums the step before it again, which saves adding carries.
 };
@@ -50,29 +48,6 @@ static __device__ void decode(const CodedStep &step, const uint32_t *far_columns
                 cols[i] = far[step.code(i) - WINDOW_COLUMNS];
             }
         }
-    }
-}
-
-// The codes are loaded a step early, so they are called a step before the rest.
-template <class T>
-static __device__ void prefetch_after(const WindowInput<T> &input, uint32_t step,
-                                      StepWindow window) {
-    uint64_t next = (step + uint64_t{1}) * STEP_ENTRIES;
-    prefetch_items(input.a_values.stored, input.entries, next, STEP_ENTRIES);
-    prefetch_items(input.codes, input.entries, next + STEP_ENTRIES, STEP_ENTRIES);
-    prefetch_items(input.nonempty, input.rows, window.end_row, STEP_ENTRIES);
-    if (window.first_far != NO_INDEX) {
-        prefetch_items(input.far_columns, input.far_count,
-                       window.first_far + uint64_t{WARP_THREADS}, STEP_ENTRIES);
-    }
-    constexpr uint32_t HEAD_STEPS = 8; // The windows and row ends are small, and go in runs.
-    if (step % HEAD_STEPS == 0) {
-        uint64_t steps = input.strips.steps;
-        uint64_t first = step + uint64_t{2};
-        prefetch_items(input.row_ends, steps * WARP_THREADS, first * WARP_THREADS,
-                       HEAD_STEPS * WARP_THREADS);
-        prefetch_items(reinterpret_cast<const uint8_t *>(input.windows), steps * sizeof(StepWindow),
-                       first * sizeof(StepWindow), HEAD_STEPS * sizeof(StepWindow));
     }
 }
 
@@ -118,9 +93,6 @@ static __global__ void __launch_bounds__(STRIP_THREADS, 1)
         decode(step, input.far_columns, cols);
         gather(input.x, cols, x);
         next = CodedStep(input, min(number + 1, end - 1));
-        if (number + 1 < end) {
-            prefetch_after(input, number, step.window);
-        }
         T terms[LANE_TERMS];
 #pragma unroll
         for (int i = 0; i < LANE_TERMS; i++) {
@@ -149,8 +121,6 @@ static bool run_windows(Run *run, R ring, const Derived *plan, Matrix *a, const 
         Values<In>(view_of(run, a, READ_VALUES)),
         Values<In>(x),
         a->entries,
-        a->rows,
-        static_cast<uint32_t>(plan->numbers[NUMBER_FAR]),
         strips,
         plan->numbers[NUMBER_LONG_ROWS] == 0,
     };

@@ -28,7 +28,4 @@ enum WindowPart {
     PART_NONEMPTY,    // A byte for each row. Absent if no row is empty.
 };
 
-enum WindowNumber {
-    NUMBER_FAR,
-    NUMBER_LONG_ROWS, // Those with more entries than a step.
-};
+enum WindowNumber { NUMBER_LONG_ROWS }; // Those with more entries than a step.
