@@ -22,9 +22,7 @@ def cases(bench):
 
 
 def upload(bench, name, file, query=""):
-    url = f"{bench.daemon.url}/v1/graphs/{name}?id_type=text&type=fp32{query}"
-    bench.curl(url, "-T", file, "-o", "/dev/null")
-    return answer(bench.daemon.http.get(f"/v1/graphs/{name}"), 200)
+    return bench.upload(name, file, f"id_type=text&type=fp32{query}")
 
 
 def text_graph(bench, recipe):
