@@ -38,8 +38,8 @@ static Backend make_backend() {
     backend.count_devices = cuda_count_devices;
     backend.open_device = cuda_open_device;
     backend.close_device = cuda_close_device;
-    backend.open_lane = cuda_open_lane;
-    backend.close_lane = cuda_close_lane;
+    backend.open_stream = cuda_open_stream;
+    backend.close_stream = cuda_close_stream;
     backend.wait = cuda_wait;
     backend.allocate = cuda_allocate;
     backend.free = cuda_free;

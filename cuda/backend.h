@@ -1,7 +1,7 @@
 /* The GPU back end's one entry point. */
 #pragma once
 
-#include "engine/runtime/backend.h"
+#include "engine/device/backend.h"
 
 /* NULL in a build without CUDA. */
 const Backend *cuda_backend(void);

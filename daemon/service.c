@@ -6,14 +6,14 @@
 #include "daemon/process/node.h"
 #include "daemon/work/calibrate.h"
 #include "engine/base/clock.h"
-#include "engine/runtime/unified.h"
+#include "engine/device/unified.h"
 
-static bool open_lanes(Service *service, Error *error) {
+static bool open_workers(Service *service, Error *error) {
     Engine *engine = service->engine;
-    service->lanes = lanes_open(engine, service->config->max_queue, error);
-    service->rehearsals.lanes = service->lanes;
+    service->workers = workers_open(engine, service->config->max_queue, error);
+    service->warmups.workers = service->workers;
     double start_ms = clock_ms();
-    if (!service->lanes || !calibrate(engine, service->lanes, error)) {
+    if (!service->workers || !calibrate(engine, service->workers, error)) {
         return false;
     }
     if (engine->device_count > 0) {
@@ -29,17 +29,18 @@ bool service_open(Service *service, const Config *config, const Log *log, Error 
     return access_open(&service->access, config, error) &&
            (!config->import_dir ||
             (service->import_root = import_root(config->import_dir, error))) &&
-           (service->engine = node_open_engine(config, log, error)) && open_lanes(service, error) &&
+           (service->engine = node_open_engine(config, log, error)) &&
+           open_workers(service, error) &&
            (!config->unified_memory || engine_use_unified_memory(service->engine, error)) &&
            (service->catalog = catalog_open(service->engine, config, log, error)) &&
            (service->jobs = jobs_create(service, error));
 }
 
 void service_close(Service *service) {
-    lanes_stop(service->lanes);
+    workers_stop(service->workers);
     jobs_destroy(service->jobs);
     catalog_close(service->catalog);
-    lanes_close(service->lanes);
+    workers_close(service->workers);
     engine_destroy(service->engine);
     free(service->import_root);
     access_close(&service->access);

@@ -6,9 +6,9 @@
 #include "daemon/process/config.h"
 #include "daemon/process/log.h"
 #include "daemon/process/metrics.h"
-#include "daemon/work/errands.h"
+#include "daemon/work/io_threads.h"
 #include "daemon/work/jobs.h"
-#include "daemon/work/lanes.h"
+#include "daemon/work/workers.h"
 
 typedef struct Service {
     const Config *config;
@@ -18,9 +18,9 @@ typedef struct Service {
     Engine *engine;
     Metrics metrics;
     Catalog *catalog;
-    Lanes *lanes;
-    Rehearsals rehearsals;
-    Errands errands;
+    Workers *workers;
+    Warmups warmups;
+    IoThreads io_threads;
     Jobs *jobs;
 
     /* Read and written atomically. */

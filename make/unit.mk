@@ -19,7 +19,7 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(UNIT_SUPPORT) $(PROTO_OBJECTS) 
 	    $(PROJECT_LDLIBS) -lcmocka
 
 $(BUILD)/unit/test_queue: $(call objects,daemon/work/queue.c)
-$(BUILD)/unit/test_rehearsal: $(call objects,$(addprefix daemon/work/,lanes.c queue.c rehearsal.c task.c))
+$(BUILD)/unit/test_warmup: $(call objects,$(addprefix daemon/work/,workers.c queue.c warmup.c task.c))
 
 # The tests use more threads than a small machine has cores, so idle ones must not spin.
 unit-test: $(UNIT_PROGRAMS)

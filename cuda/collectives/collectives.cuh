@@ -1,10 +1,10 @@
-// What lets GPUs be the ranks of a job. engine/ranks says what each part does.
+// What lets GPUs be the ranks of a job. engine/comm says what each part does.
 #pragma once
 
 #include "cuda/common/engine.cuh"
 
 extern "C" {
-#include "engine/ranks/steps.h"
+#include "engine/comm/steps.h"
 }
 
 const RankSteps *cuda_rank_steps();

@@ -60,8 +60,9 @@ static bool nccl_check(const Run *run, NcclResult result, Error *error) {
                 run->device->ordinal, nccl().error_string(result), static_cast<int>(result));
 }
 
-// Waits for the communicator's calls to be queued, and then for the lane. It returns false with no
-// error if the fault is another rank's. A transfer is short, so only starting up can be cancelled.
+// Waits for the communicator's calls to be queued, and then for the stream. It returns false with
+// no error if the fault is another rank's. A transfer is short, so only starting up can be
+// cancelled.
 static bool await(Run *run, NcclComm comm, bool may_cancel, Error *error) {
     double start = clock_ms();
     while (!__atomic_load_n(fault_flag(run), __ATOMIC_RELAXED) &&
@@ -71,10 +72,10 @@ static bool await(Run *run, NcclComm comm, bool may_cancel, Error *error) {
             !nccl_check(run, state, error)) {
             return false;
         }
-        cudaError_t lane =
+        cudaError_t queued =
             state == NCCL_SUCCESS ? cudaStreamQuery(stream_of(run)) : cudaErrorNotReady;
-        if (lane != cudaErrorNotReady) {
-            return cuda_check(run->device, lane, "exchanging data", error);
+        if (queued != cudaErrorNotReady) {
+            return cuda_check(run->device, queued, "exchanging data", error);
         }
         double waited = clock_ms() - start;
         if (waited > PATIENCE_MS) {

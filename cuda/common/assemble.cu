@@ -113,17 +113,17 @@ OwnedMatrix keep_slots(Run *run, Matrix *matrix, const View &view, const Marks &
     kept->iso_value = matrix->iso_value;
     take_rows_of(matrix, kept.get());
     View source = view;
-    Ranks ranks = marks.ranks();
+    MarkView marked = marks.view();
     OffsetWriter offsets(run, kept.get());
     for_each(run, kept->stored_rows + uint64_t{1}, [=] __device__(uint64_t position) {
-        offsets.set(position, ranks.before(view_offset(&source, position)));
+        offsets.set(position, marked.before(view_offset(&source, position)));
     });
     uint32_t *indices = allocate<uint32_t>(run, kept.get(), COMPONENT_INDICES, marks.total);
     void *values = source.values ? allocate_values(run, kept.get()) : nullptr;
-    for_each_marked(run, marks, [=] __device__(uint64_t slot, uint64_t rank) {
-        indices[rank] = view_column(&source, slot);
+    for_each_marked(run, marks, [=] __device__(uint64_t slot, uint64_t index) {
+        indices[index] = view_column(&source, slot);
         if (values) {
-            scalar_store(view_value(&source, slot), values, rank);
+            scalar_store(view_value(&source, slot), values, index);
         }
     });
     return kept;

@@ -11,8 +11,8 @@
 
 extern "C" {
 #include "engine/algebra/arithmetic.h"
+#include "engine/device/memory.h"
+#include "engine/device/unified.h"
 #include "engine/matrix/derived.h"
 #include "engine/ops/ops.h"
-#include "engine/runtime/memory.h"
-#include "engine/runtime/unified.h"
 }

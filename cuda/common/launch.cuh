@@ -1,4 +1,4 @@
-// Launching kernels on a run's lane.
+// Launching kernels on a run's stream.
 //
 // Everything in cuda/common does nothing once the run has failed. So a function can queue its steps
 // one after another and check once, before the host relies on a result.
@@ -22,7 +22,7 @@ inline const Card &card_of(const Run *run) {
 }
 
 inline cudaStream_t stream_of(const Run *run) {
-    return stream_for(run->device, run->lane, STREAM_COMPUTE);
+    return stream_for(run->device, run->stream, STREAM_COMPUTE);
 }
 
 inline bool cuda_check(Run *run, cudaError_t status, const char *action) {
@@ -41,7 +41,7 @@ struct Grid {
     bool cooperative = false;
 };
 
-// The limit is a property of the kernel that all lanes share, so it is always set to the most.
+// The limit is a property of the kernel that all streams share, so it is always set to the most.
 template <class Kernel> bool allow_shared_memory(Run *run, Kernel kernel, size_t bytes) {
     constexpr size_t DEFAULT_LIMIT = 32 << 10;
     return bytes <= DEFAULT_LIMIT ||
@@ -124,7 +124,7 @@ inline bool copy_on_device(Run *run, void *destination, const void *source, uint
                                      "copying memory"));
 }
 
-// Waits for the lane and reads one value. Zero if the run has failed.
+// Waits for the stream and reads one value. Zero if the run has failed.
 template <class T> T read_back(Run *run, const T *on_device) {
     T value = {};
     return ok(run) && copy_to_host(run, &value, on_device, sizeof value) ? value : T{};
@@ -142,8 +142,8 @@ struct Slice {
     }
 };
 
-// Queues long work in slices of some 20 ms, between which the job can be cancelled and other lanes
-// get their turn. `steps` is about how many indices the work reads in all.
+// Queues long work in slices of some 20 ms, between which the job can be cancelled and other
+// streams get their turn. `steps` is about how many indices the work reads in all.
 template <class Queue> bool in_slices(Run *run, uint64_t steps, Queue queue) {
     const uint64_t steps_per_slice = static_cast<uint64_t>(card_of(run).multiprocessors) << 26;
     uint32_t count = static_cast<uint32_t>(min_u64(steps / steps_per_slice + 1, 1 << 16));

@@ -5,7 +5,7 @@
 #include "cuda/common/warp.cuh"
 
 // The device's side of Marks.
-struct Ranks {
+struct MarkView {
     const uint32_t *words;
     const uint64_t *before_word;
 
@@ -26,7 +26,7 @@ struct Marks {
     uint64_t range = 0;
     uint64_t total = 0;
 
-    Ranks ranks() const {
+    MarkView view() const {
         return {words.data(), before_word.data()};
     }
 };
@@ -57,12 +57,12 @@ template <class Test> Marks mark(Run *run, uint64_t range, Test test) {
     return marks;
 }
 
-// Calls body(number, its rank among the marked) for each marked number.
+// Calls body(number, its index among the marked) for each marked number.
 template <class Body> bool for_each_marked(Run *run, const Marks &marks, Body body) {
-    Ranks ranks = marks.ranks();
+    MarkView marked = marks.view();
     return for_each(run, marks.total ? marks.range : 0, [=] __device__(uint64_t i) {
-        if (ranks.has(i)) {
-            body(i, ranks.before(i));
+        if (marked.has(i)) {
+            body(i, marked.before(i));
         }
     });
 }

@@ -9,13 +9,13 @@ enum { NUMBER_LONG_ROWS, NUMBER_PARTIALS };
 static Array<uint64_t> list_long_rows(Run *run, View a, const Marks &marks, LongRow *rows) {
     auto firsts = Array<uint64_t>::zeroed(run, marks.total + 1);
     uint64_t *first = firsts.data();
-    for_each_marked(run, marks, [=] __device__(uint64_t position, uint64_t rank) {
-        rows[rank].position = static_cast<uint32_t>(position);
-        first[rank] = divide_up(view_row_length(&a, position), PIECE_ENTRIES);
+    for_each_marked(run, marks, [=] __device__(uint64_t position, uint64_t index) {
+        rows[index].position = static_cast<uint32_t>(position);
+        first[index] = divide_up(view_row_length(&a, position), PIECE_ENTRIES);
     });
     exclusive_sum(run, first, firsts.size());
-    for_each(run, firsts.size(), [=] __device__(uint64_t rank) {
-        rows[rank].first_piece = static_cast<uint32_t>(first[rank]);
+    for_each(run, firsts.size(), [=] __device__(uint64_t index) {
+        rows[index].first_piece = static_cast<uint32_t>(first[index]);
     });
     return firsts;
 }

@@ -1,4 +1,4 @@
-// Opening and closing devices and lanes.
+// Opening and closing devices and streams.
 #include "cuda/device/card.cuh"
 
 #include <stdio.h>
@@ -59,39 +59,39 @@ bool cuda_count_devices(int *count, Error *error) {
                 cudaGetErrorString(status), static_cast<int>(status));
 }
 
-static bool open_channel(Device *device, Channel *channel, bool is_urgent, Error *error) {
+static bool open_streams(Device *device, CudaStreams *streams, bool is_urgent, Error *error) {
     constexpr size_t ALL_STAGING_BYTES = STAGING_BUFFERS * STAGING_BYTES;
-    cudaError_t status = cudaMallocHost(reinterpret_cast<void **>(&channel->staging),
+    cudaError_t status = cudaMallocHost(reinterpret_cast<void **>(&streams->staging),
                                         ALL_STAGING_BYTES + sizeof(Counter));
     if (status == cudaSuccess) {
-        channel->count = reinterpret_cast<Counter *>(channel->staging + ALL_STAGING_BYTES);
+        streams->count = reinterpret_cast<Counter *>(streams->staging + ALL_STAGING_BYTES);
     }
-    for (int i = 0; i < STREAM_COUNT && status == cudaSuccess; i++) {
+    for (int i = 0; i < STREAM_ROLE_COUNT && status == cudaSuccess; i++) {
         // A lower number goes first, and CUDA clamps it to the card's range.
-        status = cudaStreamCreateWithPriority(&channel->streams[i], cudaStreamNonBlocking,
+        status = cudaStreamCreateWithPriority(&streams->queues[i], cudaStreamNonBlocking,
                                               is_urgent ? -1 : 0);
     }
     for (int i = 0; i < STAGING_BUFFERS && status == cudaSuccess; i++) {
-        status = cudaEventCreateWithFlags(&channel->copied[i], cudaEventDisableTiming);
+        status = cudaEventCreateWithFlags(&streams->copied[i], cudaEventDisableTiming);
     }
     return cuda_check(device, status, "opening a stream", error);
 }
 
 // Errors in closing are of no use to anyone: the handles are gone either way.
-static void close_channel(Channel *channel) {
-    for (cudaStream_t stream : channel->streams) {
+static void close_streams(CudaStreams *streams) {
+    for (cudaStream_t stream : streams->queues) {
         if (stream) {
             cudaStreamSynchronize(stream);
             cudaStreamDestroy(stream);
         }
     }
-    for (cudaEvent_t event : channel->copied) {
+    for (cudaEvent_t event : streams->copied) {
         if (event) {
             cudaEventDestroy(event);
         }
     }
-    if (channel->staging) {
-        cudaFreeHost(channel->staging);
+    if (streams->staging) {
+        cudaFreeHost(streams->staging);
     }
 }
 
@@ -118,7 +118,7 @@ static bool create_pool(Device *device, Error *error) {
 }
 
 // Freed memory stays in the pool, so that a warm job never calls the driver for more. What
-// fragmentation adds beyond the budget goes back whenever a lane is waited for. The budget is not
+// fragmentation adds beyond the budget goes back whenever a stream is waited for. The budget is not
 // yet known when the pool is made.
 static bool limit_pool(Device *device, Error *error) {
     constexpr uint64_t LEAST_KEPT_BYTES = 64 << 20; // A pool grows by tens of megabytes.
@@ -152,7 +152,7 @@ bool cuda_open_device(Device *device, uint64_t *free_bytes, Error *error) {
     }
     device->state = card;
     pthread_mutex_init(&card->spare_lock, nullptr);
-    bool opened = use_device(device, error) && open_channel(device, &card->spare, false, error) &&
+    bool opened = use_device(device, error) && open_streams(device, &card->spare, false, error) &&
                   check_kernels_load(device, error) && create_pool(device, error) &&
                   describe(device, free_bytes, error);
     if (!opened) {
@@ -165,7 +165,7 @@ void cuda_close_device(Device *device) {
     Card *card = &card_of(device);
     cudaSetDevice(device->ordinal);
     close_links(card->links);
-    close_channel(&card->spare);
+    close_streams(&card->spare);
     if (card->pool) {
         cudaMemPoolDestroy(card->pool);
     }
@@ -174,55 +174,55 @@ void cuda_close_device(Device *device) {
     device->state = nullptr;
 }
 
-bool cuda_open_lane(Lane *lane, Error *error) {
-    lane->state = calloc(1, sizeof(Channel));
-    if (!lane->state) {
-        return fail(error, STATUS_NO_MEMORY, "the system refused memory for a lane");
+bool cuda_open_stream(Stream *stream, Error *error) {
+    stream->state = calloc(1, sizeof(CudaStreams));
+    if (!stream->state) {
+        return fail(error, STATUS_NO_MEMORY, "the system refused memory for a stream");
     }
-    bool opened = use_device(lane->device, error) && limit_pool(lane->device, error) &&
-                  open_channel(lane->device, &channel_of(lane), lane->is_urgent, error);
+    bool opened = use_device(stream->device, error) && limit_pool(stream->device, error) &&
+                  open_streams(stream->device, &streams_of(stream), stream->is_urgent, error);
     if (!opened) {
-        cuda_close_lane(lane);
+        cuda_close_stream(stream);
     }
     return opened;
 }
 
-void cuda_close_lane(Lane *lane) {
-    if (lane->state) {
-        cudaSetDevice(lane->device->ordinal);
-        close_channel(&channel_of(lane));
-        free(lane->state);
-        lane->state = nullptr;
+void cuda_close_stream(Stream *stream) {
+    if (stream->state) {
+        cudaSetDevice(stream->device->ordinal);
+        close_streams(&streams_of(stream));
+        free(stream->state);
+        stream->state = nullptr;
     }
 }
 
-bool cuda_wait(Device *device, Lane *lane, DeviceStream stream, Error *error) {
-    if (!lane || stream == STREAM_COPY) {
-        return cuda_check(device, cudaStreamSynchronize(stream_for(device, lane, stream)),
+bool cuda_wait(Device *device, Stream *stream, StreamRole role, Error *error) {
+    if (!stream || role == STREAM_COPY) {
+        return cuda_check(device, cudaStreamSynchronize(stream_for(device, stream, role)),
                           "copying memory", error);
     }
-    Channel &channel = channel_of(lane);
-    if (!channel.is_busy) {
+    CudaStreams &streams = streams_of(stream);
+    if (!streams.is_busy) {
         return true;
     }
-    channel.is_busy = false;
-    cudaError_t status = cudaStreamSynchronize(channel.streams[stream]);
-    if (Matrix *counted = std::exchange(channel.counted, nullptr)) {
-        counted->entries = *channel.count;
+    streams.is_busy = false;
+    cudaError_t status = cudaStreamSynchronize(streams.queues[role]);
+    if (Matrix *counted = std::exchange(streams.counted, nullptr)) {
+        counted->entries = *streams.count;
         matrix_release(counted);
     }
     return cuda_check(device, status, "running a kernel", error);
 }
 
-bool read_entries_later(Lane *lane, Matrix *matrix, const Counter *count, Error *error) {
-    Device *device = lane->device;
-    Channel &channel = channel_of(lane);
-    if (channel.counted && !cuda_wait(device, lane, STREAM_COMPUTE, error)) {
+bool read_entries_later(Stream *stream, Matrix *matrix, const Counter *count, Error *error) {
+    Device *device = stream->device;
+    CudaStreams &streams = streams_of(stream);
+    if (streams.counted && !cuda_wait(device, stream, STREAM_COMPUTE, error)) {
         return false;
     }
-    channel.counted = matrix_retain(matrix);
+    streams.counted = matrix_retain(matrix);
     return cuda_check(device,
-                      cudaMemcpyAsync(channel.count, count, sizeof *count, cudaMemcpyDeviceToHost,
-                                      stream_for(device, lane, STREAM_COMPUTE)),
+                      cudaMemcpyAsync(streams.count, count, sizeof *count, cudaMemcpyDeviceToHost,
+                                      stream_for(device, stream, STREAM_COMPUTE)),
                       "reading a count", error);
 }

@@ -1,4 +1,4 @@
-// What the back end keeps for each device and each lane.
+// What the back end keeps for each device and each stream.
 #pragma once
 
 #include "cuda/common/engine.cuh"
@@ -9,10 +9,10 @@ constexpr size_t STAGING_BYTES = 8 << 20;
 // The type that CUDA's 64-bit atomics take.
 using Counter = unsigned long long;
 
-// A lane's streams. Copies of unpinned memory go through a few reused pinned buffers: pinning a
+// A Stream's state. Copies of unpinned memory go through a few reused pinned buffers: pinning a
 // graph costs more than copying it.
-struct Channel {
-    cudaStream_t streams[STREAM_COUNT];
+struct CudaStreams {
+    cudaStream_t queues[STREAM_ROLE_COUNT];
     bool is_busy; // Something has been queued for computing since the last wait.
     char *staging;
     cudaEvent_t copied[STAGING_BUFFERS]; // Each buffer's last copy.
@@ -25,8 +25,8 @@ struct Card {
     int multiprocessors;
     size_t shared_bytes; // The most that one block may ask for.
     cudaMemPool_t pool;
-    // For work that belongs to no lane. The lock guards its staging buffers.
-    Channel spare;
+    // For work that belongs to no stream. The lock guards its staging buffers.
+    CudaStreams spare;
     pthread_mutex_t spare_lock;
     struct Links *links; // To other cards, or null: cuda/collectives.
 };
@@ -41,17 +41,17 @@ inline size_t dynamic_shared_limit(const Card &card) {
     return card.shared_bytes - STATIC_SHARED_BYTES;
 }
 
-inline Channel &channel_of(const Lane *lane) {
-    return *static_cast<Channel *>(lane->state);
+inline CudaStreams &streams_of(const Stream *stream) {
+    return *static_cast<CudaStreams *>(stream->state);
 }
 
-// The stream to queue work on. With no lane it is the card's spare one.
-inline cudaStream_t stream_for(const Device *device, const Lane *lane, DeviceStream stream) {
-    if (!lane) {
-        return card_of(device).spare.streams[stream];
+// The CUDA stream to queue work on. With no Stream it is the card's spare one.
+inline cudaStream_t stream_for(const Device *device, const Stream *stream, StreamRole role) {
+    if (!stream) {
+        return card_of(device).spare.queues[role];
     }
-    channel_of(lane).is_busy |= stream == STREAM_COMPUTE;
-    return channel_of(lane).streams[stream];
+    streams_of(stream).is_busy |= role == STREAM_COMPUTE;
+    return streams_of(stream).queues[role];
 }
 
 // Turns a CUDA error into a failure, and notes one that poisons the process.
@@ -63,21 +63,21 @@ bool use_device(Device *device, Error *error);
 bool cuda_count_devices(int *count, Error *error);
 bool cuda_open_device(Device *device, uint64_t *free_bytes, Error *error);
 void cuda_close_device(Device *device);
-bool cuda_open_lane(Lane *lane, Error *error);
-void cuda_close_lane(Lane *lane);
-bool cuda_wait(Device *device, Lane *lane, DeviceStream stream, Error *error);
+bool cuda_open_stream(Stream *stream, Error *error);
+void cuda_close_stream(Stream *stream);
+bool cuda_wait(Device *device, Stream *stream, StreamRole role, Error *error);
 
-// Sets the matrix's `entries` from a count on the device, when the lane is next waited for.
-bool read_entries_later(Lane *lane, Matrix *matrix, const Counter *count, Error *error);
+// Sets the matrix's `entries` from a count on the device, when the stream is next waited for.
+bool read_entries_later(Stream *stream, Matrix *matrix, const Counter *count, Error *error);
 
-void *cuda_allocate(Device *device, Lane *lane, DeviceStream stream, uint64_t bytes, Error *error);
-void cuda_free(Device *device, Lane *lane, void *memory);
+void *cuda_allocate(Device *device, Stream *stream, StreamRole role, uint64_t bytes, Error *error);
+void cuda_free(Device *device, Stream *stream, void *memory);
 void cuda_reserve(Device *device, uint64_t bytes);
 void *cuda_allocate_pinned(Device *device, uint64_t bytes, Error *error);
 void cuda_free_pinned(Device *device, void *memory);
 
-bool cuda_upload(Device *device, Lane *lane, DeviceStream stream, Transfer transfer, Error *error);
-bool cuda_download(Device *device, Lane *lane, Transfer transfer, Error *error);
+bool cuda_upload(Device *device, Stream *stream, StreamRole role, Transfer transfer, Error *error);
+bool cuda_download(Device *device, Stream *stream, Transfer transfer, Error *error);
 
 void copy_in_parallel(const Device *device, char *destination, const char *source, size_t bytes);
 

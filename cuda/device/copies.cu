@@ -26,11 +26,11 @@ struct Chunk {
     cudaEvent_t copied;
 };
 
-static Chunk chunk_at(const Channel &channel, uint64_t number, uint64_t total_bytes) {
+static Chunk chunk_at(const CudaStreams &streams, uint64_t number, uint64_t total_bytes) {
     size_t start = number * STAGING_BYTES;
-    size_t turn = (channel.next_staging + number) % STAGING_BUFFERS;
+    size_t turn = (streams.next_staging + number) % STAGING_BUFFERS;
     return {start, min_u64(STAGING_BYTES, total_bytes - start),
-            channel.staging + turn * STAGING_BYTES, channel.copied[turn]};
+            streams.staging + turn * STAGING_BYTES, streams.copied[turn]};
 }
 
 static cudaError_t queue_copy(cudaStream_t stream, const Chunk &chunk, void *destination,
@@ -39,14 +39,14 @@ static cudaError_t queue_copy(cudaStream_t stream, const Chunk &chunk, void *des
     return status == cudaSuccess ? cudaEventRecord(chunk.copied, stream) : status;
 }
 
-static cudaError_t upload_in_stages(const Device *device, Channel &channel, cudaStream_t stream,
+static cudaError_t upload_in_stages(const Device *device, CudaStreams &streams, cudaStream_t stream,
                                     Transfer transfer) {
     char *destination = static_cast<char *>(transfer.destination);
     const char *source = static_cast<const char *>(transfer.source);
     uint64_t chunks = divide_up(transfer.bytes, STAGING_BYTES);
     cudaError_t status = cudaSuccess;
     for (uint64_t i = 0; i < chunks && status == cudaSuccess; i++) {
-        Chunk chunk = chunk_at(channel, i, transfer.bytes);
+        Chunk chunk = chunk_at(streams, i, transfer.bytes);
         status = cudaEventSynchronize(chunk.copied);
         if (status == cudaSuccess) {
             copy_in_parallel(device, chunk.staging, source + chunk.start, chunk.bytes);
@@ -54,13 +54,13 @@ static cudaError_t upload_in_stages(const Device *device, Channel &channel, cuda
                                 cudaMemcpyHostToDevice);
         }
     }
-    channel.next_staging = (channel.next_staging + chunks) % STAGING_BUFFERS;
+    streams.next_staging = (streams.next_staging + chunks) % STAGING_BUFFERS;
     return status;
 }
 
 // It need not wait for the buffers: the copy stream is idle, and earlier uploads go first.
-static cudaError_t download_in_stages(const Device *device, Channel &channel, cudaStream_t stream,
-                                      Transfer transfer) {
+static cudaError_t download_in_stages(const Device *device, CudaStreams &streams,
+                                      cudaStream_t stream, Transfer transfer) {
     char *destination = static_cast<char *>(transfer.destination);
     const char *source = static_cast<const char *>(transfer.source);
     uint64_t chunks = divide_up(transfer.bytes, STAGING_BYTES);
@@ -68,11 +68,11 @@ static cudaError_t download_in_stages(const Device *device, Channel &channel, cu
     cudaError_t status = cudaSuccess;
     for (uint64_t i = 0; i < chunks && status == cudaSuccess; i++) {
         for (; queued < min_u64(chunks, i + STAGING_BUFFERS) && status == cudaSuccess; queued++) {
-            Chunk next = chunk_at(channel, queued, transfer.bytes);
+            Chunk next = chunk_at(streams, queued, transfer.bytes);
             status =
                 queue_copy(stream, next, next.staging, source + next.start, cudaMemcpyDeviceToHost);
         }
-        Chunk chunk = chunk_at(channel, i, transfer.bytes);
+        Chunk chunk = chunk_at(streams, i, transfer.bytes);
         status = status == cudaSuccess ? cudaEventSynchronize(chunk.copied) : status;
         if (status == cudaSuccess) {
             copy_in_parallel(device, destination + chunk.start, chunk.staging, chunk.bytes);
@@ -81,10 +81,10 @@ static cudaError_t download_in_stages(const Device *device, Channel &channel, cu
     return status;
 }
 
-// The spare channel's staging buffers serve one thread at a time.
-template <class Copy> static cudaError_t with_staging(Device *device, Lane *lane, Copy copy) {
-    if (lane) {
-        return copy(channel_of(lane));
+// The spare streams' staging buffers serve one thread at a time.
+template <class Copy> static cudaError_t with_staging(Device *device, Stream *stream, Copy copy) {
+    if (stream) {
+        return copy(streams_of(stream));
     }
     Card &card = card_of(device);
     pthread_mutex_lock(&card.spare_lock);
@@ -97,27 +97,27 @@ static cudaError_t copy_directly(cudaStream_t stream, Transfer transfer, cudaMem
     return cudaMemcpyAsync(transfer.destination, transfer.source, transfer.bytes, kind, stream);
 }
 
-bool cuda_upload(Device *device, Lane *lane, DeviceStream stream, Transfer transfer, Error *error) {
-    cudaStream_t queue = stream_for(device, lane, stream);
-    auto staged = [&](Channel &channel) {
-        return upload_in_stages(device, channel, queue, transfer);
+bool cuda_upload(Device *device, Stream *stream, StreamRole role, Transfer transfer, Error *error) {
+    cudaStream_t queue = stream_for(device, stream, role);
+    auto staged = [&](CudaStreams &streams) {
+        return upload_in_stages(device, streams, queue, transfer);
     };
     return use_device(device, error) &&
            cuda_check(device,
                       transfer.is_pinned ? copy_directly(queue, transfer, cudaMemcpyHostToDevice)
-                                         : with_staging(device, lane, staged),
+                                         : with_staging(device, stream, staged),
                       "copying from the host", error);
 }
 
-bool cuda_download(Device *device, Lane *lane, Transfer transfer, Error *error) {
-    cudaStream_t queue = stream_for(device, lane, STREAM_COMPUTE);
-    auto staged = [&](Channel &channel) {
-        return download_in_stages(device, channel, queue, transfer);
+bool cuda_download(Device *device, Stream *stream, Transfer transfer, Error *error) {
+    cudaStream_t queue = stream_for(device, stream, STREAM_COMPUTE);
+    auto staged = [&](CudaStreams &streams) {
+        return download_in_stages(device, streams, queue, transfer);
     };
     return use_device(device, error) &&
            cuda_check(device,
                       transfer.is_pinned ? copy_directly(queue, transfer, cudaMemcpyDeviceToHost)
-                                         : with_staging(device, lane, staged),
+                                         : with_staging(device, stream, staged),
                       "copying to the host", error) &&
-           (!transfer.is_pinned || cuda_wait(device, lane, STREAM_COMPUTE, error));
+           (!transfer.is_pinned || cuda_wait(device, stream, STREAM_COMPUTE, error));
 }

@@ -1,39 +1,38 @@
 // Device memory, and pinned host memory.
 #include "cuda/device/card.cuh"
 
-void *cuda_allocate(Device *device, Lane *lane, DeviceStream on_stream, uint64_t bytes,
-                    Error *error) {
+void *cuda_allocate(Device *device, Stream *stream, StreamRole role, uint64_t bytes, Error *error) {
     if (!use_device(device, error)) {
         return nullptr;
     }
     cudaMemPool_t pool = card_of(device).pool;
-    cudaStream_t stream = stream_for(device, lane, on_stream);
+    cudaStream_t queue = stream_for(device, stream, role);
     void *memory = nullptr;
-    cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool, stream);
+    cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool, queue);
     if (status == cudaErrorMemoryAllocation) {
         // Queued frees, and pieces that the pool holds on to, may be all that is in the way.
         cudaGetLastError();
         status = cudaDeviceSynchronize();
         status = status == cudaSuccess ? cudaMemPoolTrimTo(pool, 0) : status;
         status =
-            status == cudaSuccess ? cudaMallocFromPoolAsync(&memory, bytes, pool, stream) : status;
+            status == cudaSuccess ? cudaMallocFromPoolAsync(&memory, bytes, pool, queue) : status;
     }
     return cuda_check(device, status, "allocating memory", error) ? memory : nullptr;
 }
 
-void cuda_free(Device *device, Lane *lane, void *memory) {
+void cuda_free(Device *device, Stream *stream, void *memory) {
     // No job waits to hear of this, but a poisoned device must still be noticed.
     Error unheard = {};
-    cudaStream_t stream = stream_for(device, lane, STREAM_COMPUTE);
+    cudaStream_t queue = stream_for(device, stream, STREAM_COMPUTE);
     if (use_device(device, &unheard)) {
-        cuda_check(device, cudaFreeAsync(memory, stream), "freeing memory", &unheard);
+        cuda_check(device, cudaFreeAsync(memory, queue), "freeing memory", &unheard);
     }
 }
 
 bool trim_pool(Device *device, Error *error) {
     const Card &card = card_of(device);
     const char *action = "trimming its pool";
-    return cuda_check(device, cudaStreamSynchronize(card.spare.streams[STREAM_COMPUTE]), action,
+    return cuda_check(device, cudaStreamSynchronize(card.spare.queues[STREAM_COMPUTE]), action,
                       error) &&
            cuda_check(device, cudaMemPoolTrimTo(card.pool, 0), action, error);
 }
@@ -41,10 +40,10 @@ bool trim_pool(Device *device, Error *error) {
 // What is freed stays in the pool. A failure is left for the allocation that needs the memory.
 void cuda_reserve(Device *device, uint64_t bytes) {
     Error unheard = {};
-    cudaStream_t stream = stream_for(device, nullptr, STREAM_COMPUTE);
+    cudaStream_t queue = stream_for(device, nullptr, STREAM_COMPUTE);
     void *memory = nullptr;
     if (use_device(device, &unheard) &&
-        cuda_check(device, cudaMallocFromPoolAsync(&memory, bytes, card_of(device).pool, stream),
+        cuda_check(device, cudaMallocFromPoolAsync(&memory, bytes, card_of(device).pool, queue),
                    "reserving memory", &unheard)) {
         cuda_free(device, nullptr, memory);
         cuda_wait(device, nullptr, STREAM_COMPUTE, &unheard);

@@ -95,10 +95,10 @@ static void *create(Device *device, const void *source, uint64_t bytes, Error *e
 
 // The budget counts freed scratch as free, but the pool still holds it, and the driver would push
 // other graphs' pages out sooner than take it back.
-static bool prefetch(Lane *lane, const void *memory, uint64_t bytes, Error *error) {
-    Device *device = lane->device;
+static bool prefetch(Stream *stream, const void *memory, uint64_t bytes, Error *error) {
+    Device *device = stream->device;
     return use_device(device, error) && trim_pool(device, error) &&
-           prefetch_to(device->ordinal, device, stream_for(device, lane, STREAM_COMPUTE), memory,
+           prefetch_to(device->ordinal, device, stream_for(device, stream, STREAM_COMPUTE), memory,
                        bytes, error);
 }
 

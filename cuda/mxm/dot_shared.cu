@@ -3,18 +3,18 @@
 #include "cuda/mxm/dot_task.cuh"
 
 constexpr uint32_t WIDEST_WINDOW = 1 << 20;
-constexpr uint32_t RANK_BITS = 128; // The window notes a position in the row for so many columns.
+constexpr uint32_t GROUP_BITS = 128; // The window notes a position in the row for so many columns.
 
 template <class T> using WindowState = TaskState<T, TASK_ITEMS>;
 
 struct Window {
     uint32_t *bits;
-    uint32_t *ranks;
+    uint32_t *starts;
     uint32_t first_column;
     Span part; // Of the shared row.
 
     static __host__ __device__ size_t bytes(uint32_t columns) {
-        return columns / 8 + columns / RANK_BITS * sizeof(uint32_t);
+        return columns / 8 + columns / GROUP_BITS * sizeof(uint32_t);
     }
 
     __device__ void fill(const uint32_t *indices) const {
@@ -22,8 +22,8 @@ struct Window {
             uint32_t bit = indices[slot] - first_column;
             atomicOr(&bits[bit / 32], 1U << bit % 32);
             if (slot == part.begin ||
-                (indices[slot - 1] - first_column) / RANK_BITS < bit / RANK_BITS) {
-                ranks[bit / RANK_BITS] = static_cast<uint32_t>(slot - part.begin);
+                (indices[slot - 1] - first_column) / GROUP_BITS < bit / GROUP_BITS) {
+                starts[bit / GROUP_BITS] = static_cast<uint32_t>(slot - part.begin);
             }
         }
     }
@@ -42,13 +42,13 @@ struct Window {
     // The shared row's slot for a column that it has.
     __device__ uint64_t slot_of(uint32_t col) const {
         uint32_t bit = col - first_column;
-        uint4 words = reinterpret_cast<const uint4 *>(bits)[bit / RANK_BITS];
+        uint4 words = reinterpret_cast<const uint4 *>(bits)[bit / GROUP_BITS];
         uint64_t low = uint64_t{words.y} << 32 | words.x;
         uint64_t high = uint64_t{words.w} << 32 | words.z;
         uint64_t below = (uint64_t{1} << bit % 64) - 1;
         uint32_t before =
-            bit % RANK_BITS < 64 ? __popcll(low & below) : __popcll(low) + __popcll(high & below);
-        return part.begin + ranks[bit / RANK_BITS] + before;
+            bit % GROUP_BITS < 64 ? __popcll(low & below) : __popcll(low) + __popcll(high & below);
+        return part.begin + starts[bit / GROUP_BITS] + before;
     }
 };
 
@@ -76,7 +76,7 @@ static __global__ void __launch_bounds__(TASK_ITEMS, 1)
     WindowState<T> *state = reinterpret_cast<WindowState<T> *>(dynamic_shared_memory);
     Window window = {};
     window.bits = reinterpret_cast<uint32_t *>(state + 1);
-    window.ranks = window.bits + window_columns / 32;
+    window.starts = window.bits + window_columns / 32;
     for (uint32_t word = threadIdx.x; word < window_columns / 32; word += TASK_ITEMS) {
         window.bits[word] = 0;
     }
@@ -96,7 +96,7 @@ static __global__ void __launch_bounds__(TASK_ITEMS, 1)
 template <class R, class T = typename R::Value>
 static void queue_tasks(Run *run, const DotJob &job, R ring, Slice slice) {
     uint32_t columns = WIDEST_WINDOW;
-    while (columns > RANK_BITS &&
+    while (columns > GROUP_BITS &&
            (columns / 2 >= job.a.cols ||
             sizeof(WindowState<T>) + Window::bytes(columns) > dynamic_shared_limit(card_of(run)))) {
         columns /= 2;

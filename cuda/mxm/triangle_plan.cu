@@ -3,10 +3,10 @@
 #include "cuda/common/assemble.cuh"
 #include "cuda/common/slots.cuh"
 
-enum { PART_RANKS, PART_ITEMS, PART_HUB_ITEM_ROWS, PART_TASKS, PART_CHUNKS };
+enum { PART_LABELS, PART_ITEMS, PART_HUB_ITEM_ROWS, PART_TASKS, PART_CHUNKS };
 enum { NUMBER_HUBS, NUMBER_HUB_ITEMS, NUMBER_SHORT_ITEMS, NUMBER_STEPS, NUMBER_TASKS };
 
-static Array<uint32_t> rank_by_degree(Run *run, View graph, uint64_t *hubs) {
+static Array<uint32_t> label_by_degree(Run *run, View graph, uint64_t *hubs) {
     Array<uint32_t> keys(run, graph.rows);
     Array<uint32_t> vertices(run, graph.rows);
     uint32_t *key = keys.data();
@@ -18,16 +18,16 @@ static Array<uint32_t> rank_by_degree(Run *run, View graph, uint64_t *hubs) {
         return degree >= HUB_DEGREE;
     });
     sort_pairs(run, keys, vertices, bits_for(graph.cols + uint64_t{1}));
-    uint32_t *rank = keys.data();
+    uint32_t *label = keys.data();
     vertex = vertices.data();
     for_each(run, graph.rows,
-             [=] __device__(uint64_t i) { rank[vertex[i]] = static_cast<uint32_t>(i); });
+             [=] __device__(uint64_t i) { label[vertex[i]] = static_cast<uint32_t>(i); });
     return keys;
 }
 
-static Matrix *orient(Run *run, SlotView graph, const uint32_t *rank) {
+static Matrix *orient(Run *run, SlotView graph, const uint32_t *label) {
     Marks downward = mark(run, graph.slots, [=] __device__(uint64_t slot) {
-        return rank[graph.indices[slot]] < rank[graph.row_of(slot)];
+        return label[graph.indices[slot]] < label[graph.row_of(slot)];
     });
     if (downward.total > INT32_MAX) {
         fail(&run->error, STATUS_NO_MEMORY, "a GPU counts the triangles of at most 2^31 - 1 edges");
@@ -36,7 +36,7 @@ static Matrix *orient(Run *run, SlotView graph, const uint32_t *rank) {
     Array<uint64_t> keys(run, downward.total);
     uint64_t *key = keys.data();
     for_each_marked(run, downward, [=] __device__(uint64_t slot, uint64_t place) {
-        key[place] = layout.key(rank[graph.row_of(slot)], rank[graph.indices[slot]]);
+        key[place] = layout.key(label[graph.row_of(slot)], label[graph.indices[slot]]);
     });
     OwnedMatrix lower = matrix_from_unsorted(run, layout, std::move(keys),
                                              Payloads(run, TYPE_BOOL, 0), scalar_bool(true));
@@ -49,25 +49,25 @@ struct Chunked {
     Array<uint4> chunks;
 };
 
-template <class Rank> static Chunked pad_rows(Run *run, SlotView lower, uint32_t rank_limit) {
-    constexpr uint32_t PER_CHUNK = sizeof(uint4) / sizeof(Rank);
+template <class Label> static Chunked pad_rows(Run *run, SlotView lower, uint32_t label_limit) {
+    constexpr uint32_t PER_CHUNK = sizeof(uint4) / sizeof(Label);
     Array<uint32_t> first_chunks(run, lower.rows + uint64_t{1});
     uint32_t *first = first_chunks.data();
     for_each(run, first_chunks.size(), [=] __device__(uint64_t row) {
         Span span = row < lower.rows ? view_stored_row(&lower, static_cast<uint32_t>(row)) : Span{};
         uint64_t kept =
-            lower_bound_u32(lower.indices, span.begin, span.end, rank_limit) - span.begin;
+            lower_bound_u32(lower.indices, span.begin, span.end, label_limit) - span.begin;
         first[row] = static_cast<uint32_t>(divide_up(kept, PER_CHUNK));
     });
     uint32_t total =
         exclusive_sum(run, first, first_chunks.size()) ? read_back(run, first + lower.rows) : 0;
     auto chunks = Array<uint4>::filled_with_byte(run, total, 0xff);
-    Rank *ranks = reinterpret_cast<Rank *>(chunks.data());
+    Label *labels = reinterpret_cast<Label *>(chunks.data());
     for_each(run, total ? lower.slots : 0, [=] __device__(uint64_t slot) {
         uint32_t row = lower.row_of(slot);
-        if (lower.indices[slot] < rank_limit) {
-            ranks[uint64_t{first[row]} * PER_CHUNK + slot - view_offset(&lower, row)] =
-                static_cast<Rank>(lower.indices[slot]);
+        if (lower.indices[slot] < label_limit) {
+            labels[uint64_t{first[row]} * PER_CHUNK + slot - view_offset(&lower, row)] =
+                static_cast<Label>(lower.indices[slot]);
         }
     });
     return {std::move(first_chunks), std::move(chunks)};
@@ -110,7 +110,7 @@ static Array<uint32_t> aim_hub_items(Run *run, View lower, SortedItems &sorted, 
     void *items = sorted.items.data();
     for_each(run, count, [=] __device__(uint64_t i) {
         ShortItem entry = static_cast<ShortItem *>(items)[i];
-        bool narrow = hub[i] < NARROW_RANKS;
+        bool narrow = hub[i] < NARROW_LABELS;
         uint64_t bytes = (entry.slot - view_offset(&lower, entry.row)) *
                          (narrow ? sizeof(uint16_t) : sizeof(uint32_t));
         row[i] = entry.row;
@@ -132,23 +132,23 @@ static Array<HubTask> cut_tasks(Run *run, const uint32_t *hub, uint64_t count,
         task[number] = {hub[i], static_cast<uint32_t>(i), static_cast<uint32_t>(end)};
     });
     task_counts[NARROW] = sum_each(
-        run, starts.total, [=] __device__(uint64_t i) { return task[i].hub < NARROW_RANKS; });
+        run, starts.total, [=] __device__(uint64_t i) { return task[i].hub < NARROW_LABELS; });
     task_counts[WIDE] = starts.total - task_counts[NARROW];
     return tasks;
 }
 
 static bool build_plan(Run *run, Matrix *pattern, const void *, Derived *plan) {
     Slots graph(run, pattern, READ_PATTERN);
-    Array<uint32_t> ranks = rank_by_degree(run, graph.view, &plan->numbers[NUMBER_HUBS]);
-    plan->matrix = orient(run, graph.view, ranks.data());
-    plan->parts[PART_RANKS] = ranks.release();
+    Array<uint32_t> labels = label_by_degree(run, graph.view, &plan->numbers[NUMBER_HUBS]);
+    plan->matrix = orient(run, graph.view, labels.data());
+    plan->parts[PART_LABELS] = labels.release();
 
     uint32_t hubs = static_cast<uint32_t>(plan->numbers[NUMBER_HUBS]);
     Slots lower(run, plan->matrix, READ_PATTERN);
     SortedItems sorted = sort_items(run, lower.view, hubs, plan);
     uint64_t hub_items = plan->numbers[NUMBER_HUB_ITEMS];
-    Chunked narrow = pad_rows<uint16_t>(run, lower.view, min_u64(hubs, NARROW_RANKS));
-    Chunked wide = hubs > NARROW_RANKS ? pad_rows<uint32_t>(run, lower.view, hubs) : Chunked{};
+    Chunked narrow = pad_rows<uint16_t>(run, lower.view, min_u64(hubs, NARROW_LABELS));
+    Chunked wide = hubs > NARROW_LABELS ? pad_rows<uint32_t>(run, lower.view, hubs) : Chunked{};
     plan->parts[PART_HUB_ITEM_ROWS] =
         aim_hub_items(run, lower.view, sorted, hub_items, narrow.first_chunks.data(),
                       wide.first_chunks.data())
@@ -172,7 +172,7 @@ TrianglePlan triangle_plan(Run *run, Matrix *pattern) {
     TrianglePlan plan = {};
     plan.offsets = static_cast<const uint32_t *>(lower.offsets);
     plan.indices = lower.indices;
-    plan.ranks = read_as<uint32_t>(run, cached->parts[PART_RANKS]);
+    plan.labels = read_as<uint32_t>(run, cached->parts[PART_LABELS]);
     plan.hub_items = read_as<HubItem>(run, cached->parts[PART_ITEMS]);
     plan.hub_item_rows = read_as<uint32_t>(run, cached->parts[PART_HUB_ITEM_ROWS]);
     plan.tasks[NARROW] = read_as<HubTask>(run, cached->parts[PART_TASKS]);

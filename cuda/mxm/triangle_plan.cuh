@@ -1,6 +1,6 @@
 // The plan for counting triangles.
 //
-// Vertices are ranked by falling degree, and each keeps only its neighbours of lower rank, which
+// Vertices are labelled by falling degree, and each keeps only its neighbours of lower label, which
 // leaves even a hub a short row. An entry (u, v) closes a triangle with each w that is in v's row
 // and in u's row before v. If v is a hub, all its entries stream their part of u's row past a
 // bitmap of v's. Otherwise both rows are short, and a thread merges them.
@@ -12,8 +12,8 @@ constexpr uint32_t HUB_DEGREE = 64;
 constexpr uint32_t HUB_TASK_ITEMS = 1024;
 
 // The rows are streamed from copies that are padded to whole 16-byte chunks, with all bits set.
-// Hubs ranked below this are matched against a copy that holds only such ranks, in 16 bits.
-constexpr uint32_t NARROW_RANKS = 0xffff;
+// Hubs labelled below this are matched against a copy that holds only such labels, in 16 bits.
+constexpr uint32_t NARROW_LABELS = 0xffff;
 
 enum Width { NARROW, WIDE, WIDTH_COUNT };
 
@@ -38,7 +38,7 @@ struct HubTask {
 struct TrianglePlan {
     const uint32_t *offsets;
     const uint32_t *indices;
-    const uint32_t *ranks; // Of each vertex.
+    const uint32_t *labels; // Of each vertex.
     uint32_t hubs;
 
     const HubItem *hub_items;
@@ -49,7 +49,7 @@ struct TrianglePlan {
 
     const ShortItem *short_items;
     uint64_t short_count;
-    uint64_t steps; // About how many ranks the count reads.
+    uint64_t steps; // About how many labels the count reads.
 };
 
 // Cached. Empty if the run has failed.

@@ -7,10 +7,10 @@ constexpr uint32_t WIDEST_BITMAP = 1 << 19;
 constexpr uint32_t COUNTED_POSITIONS = 2048;
 constexpr uint64_t DEALT_SHORT_ITEMS = 32;
 
-// `by_rank` is null when only the total is wanted.
+// `by_label` is null when only the total is wanted.
 struct Tally {
     Counter *total;
-    Counter *by_rank;
+    Counter *by_label;
 };
 
 // What a portion is dealt in a round, which in the last may lie past the end. Each round starts
@@ -48,53 +48,54 @@ static __global__ void short_kernel(TrianglePlan plan, Portion portion, uint64_t
         uint32_t their_end = plan.offsets[other + 1];
         uint32_t count = 0;
         while (mine < item.slot && theirs < their_end) {
-            uint32_t my_rank = plan.indices[mine];
-            uint32_t their_rank = plan.indices[theirs];
-            if (BY_VERTEX && my_rank == their_rank) {
-                atomicAdd(&tally.by_rank[my_rank], Counter{1});
+            uint32_t my_label = plan.indices[mine];
+            uint32_t their_label = plan.indices[theirs];
+            if (BY_VERTEX && my_label == their_label) {
+                atomicAdd(&tally.by_label[my_label], Counter{1});
             }
-            count += my_rank == their_rank;
-            mine += my_rank <= their_rank;
-            theirs += their_rank <= my_rank;
+            count += my_label == their_label;
+            mine += my_label <= their_label;
+            theirs += their_label <= my_label;
         }
         if (BY_VERTEX && count > 0) {
-            atomicAdd(&tally.by_rank[item.row], Counter{count});
-            atomicAdd(&tally.by_rank[other], Counter{count});
+            atomicAdd(&tally.by_label[item.row], Counter{count});
+            atomicAdd(&tally.by_label[other], Counter{count});
         }
         total += count;
     }
     block_add_to(tally.total, total);
 }
 
-// A hub's row in shared memory. Ranks past the bitmap are sought in the row itself.
-template <class Rank, bool BY_VERTEX> struct HubRow {
-    static constexpr bool IS_NARROW = sizeof(Rank) == sizeof(uint16_t);
+// A hub's row in shared memory. Labels past the bitmap are sought in the row itself.
+template <class Label, bool BY_VERTEX> struct HubRow {
+    static constexpr bool IS_NARROW = sizeof(Label) == sizeof(uint16_t);
 
     const uint32_t *row;
     uint32_t length;
     uint32_t hub;
-    uint32_t covered; // The ranks that the bitmap answers for.
+    uint32_t covered; // The labels that the bitmap answers for.
     uint32_t *bits;
-    // By vertex, matches are counted here by position in the row, since the top ranks would
+    // By vertex, matches are counted here by position in the row, since the top labels would
     // otherwise all meet on a few addresses in device memory.
     uint32_t *matches;
     uint16_t *word_positions;
-    Counter *by_rank;
+    Counter *by_label;
 
-    static size_t bytes(uint32_t bitmap_ranks) {
-        size_t words = bitmap_ranks / 32;
+    static size_t bytes(uint32_t bitmap_labels) {
+        size_t words = bitmap_labels / 32;
         size_t counting = COUNTED_POSITIONS * sizeof(uint32_t) + words * sizeof(uint16_t);
         return words * sizeof(uint32_t) + (BY_VERTEX ? counting : 0);
     }
 
-    __device__ HubRow(const TrianglePlan &plan, uint32_t vertex, uint32_t bitmap_ranks, Tally tally)
+    __device__ HubRow(const TrianglePlan &plan, uint32_t vertex, uint32_t bitmap_labels,
+                      Tally tally)
         : row(plan.indices + plan.offsets[vertex]),
           length(plan.offsets[vertex + 1] - plan.offsets[vertex]), hub(vertex),
-          covered(IS_NARROW ? bitmap_ranks : min(vertex, bitmap_ranks)),
+          covered(IS_NARROW ? bitmap_labels : min(vertex, bitmap_labels)),
           bits(reinterpret_cast<uint32_t *>(dynamic_shared_memory)),
-          matches(bits + bitmap_ranks / 32),
+          matches(bits + bitmap_labels / 32),
           word_positions(reinterpret_cast<uint16_t *>(matches + COUNTED_POSITIONS)),
-          by_rank(tally.by_rank) {
+          by_label(tally.by_label) {
     }
 
     __device__ void fill() const {
@@ -103,46 +104,46 @@ template <class Rank, bool BY_VERTEX> struct HubRow {
         }
         __syncthreads();
         for (uint32_t i = threadIdx.x; i < length; i += blockDim.x) {
-            uint32_t rank = row[i];
+            uint32_t label = row[i];
             if (BY_VERTEX && i < COUNTED_POSITIONS) {
                 matches[i] = 0;
             }
-            if (rank >= covered) {
+            if (label >= covered) {
                 continue;
             }
-            atomicOr(&bits[rank / 32], 1U << rank % 32);
-            if (BY_VERTEX && (i == 0 || row[i - 1] / 32 < rank / 32)) {
-                word_positions[rank / 32] = static_cast<uint16_t>(min(i, COUNTED_POSITIONS));
+            atomicOr(&bits[label / 32], 1U << label % 32);
+            if (BY_VERTEX && (i == 0 || row[i - 1] / 32 < label / 32)) {
+                word_positions[label / 32] = static_cast<uint16_t>(min(i, COUNTED_POSITIONS));
             }
         }
         __syncthreads();
     }
 
-    __device__ void count_match(uint32_t rank, uint32_t position) const {
+    __device__ void count_match(uint32_t label, uint32_t position) const {
         if (position < COUNTED_POSITIONS) {
             atomicAdd(&matches[position], 1U);
         } else {
-            atomicAdd(&by_rank[rank], Counter{1});
+            atomicAdd(&by_label[label], Counter{1});
         }
     }
 
-    __device__ uint32_t match(uint32_t rank) const {
-        if (IS_NARROW || rank < covered) {
-            uint32_t word = bits[rank / 32];
-            uint32_t found = word >> rank % 32 & 1;
+    __device__ uint32_t match(uint32_t label) const {
+        if (IS_NARROW || label < covered) {
+            uint32_t word = bits[label / 32];
+            uint32_t found = word >> label % 32 & 1;
             if (BY_VERTEX && found) {
-                count_match(rank,
-                            word_positions[rank / 32] + __popc(word & lanes_before(rank % 32)));
+                count_match(label,
+                            word_positions[label / 32] + __popc(word & lanes_before(label % 32)));
             }
             return found;
         }
-        if (rank >= hub) {
+        if (label >= hub) {
             return 0;
         }
-        uint32_t position = static_cast<uint32_t>(lower_bound_u32(row, 0, length, rank));
-        uint32_t found = position < length && row[position] == rank;
+        uint32_t position = static_cast<uint32_t>(lower_bound_u32(row, 0, length, label));
+        uint32_t found = position < length && row[position] == label;
         if (BY_VERTEX && found) {
-            count_match(rank, position);
+            count_match(label, position);
         }
         return found;
     }
@@ -159,17 +160,17 @@ template <class Rank, bool BY_VERTEX> struct HubRow {
     __device__ void hand_in_matches() const {
         for (uint32_t i = threadIdx.x; i < min(length, COUNTED_POSITIONS); i += blockDim.x) {
             if (matches[i] > 0) {
-                atomicAdd(&by_rank[row[i]], Counter{matches[i]});
+                atomicAdd(&by_label[row[i]], Counter{matches[i]});
             }
         }
     }
 };
 
 // A block for each task, and a few lanes for each of its items.
-template <class Rank, bool BY_VERTEX>
-static __global__ void hub_kernel(TrianglePlan plan, uint32_t bitmap_ranks, Portion portion,
+template <class Label, bool BY_VERTEX>
+static __global__ void hub_kernel(TrianglePlan plan, uint32_t bitmap_labels, Portion portion,
                                   Slice slice, Tally tally) {
-    using Row = HubRow<Rank, BY_VERTEX>;
+    using Row = HubRow<Label, BY_VERTEX>;
     constexpr Width WIDTH = Row::IS_NARROW ? NARROW : WIDE;
     uint64_t dealt = dealt_in(portion, uint64_t{blockIdx.x} * slice.count + slice.number);
     if (dealt >= plan.task_counts[WIDTH]) {
@@ -179,7 +180,7 @@ static __global__ void hub_kernel(TrianglePlan plan, uint32_t bitmap_ranks, Port
     uint32_t stride = blockDim.x / ITEM_LANES;
     uint32_t number = task.begin + threadIdx.x / ITEM_LANES;
     HubItem next = number < task.end ? plan.hub_items[number] : HubItem{};
-    Row row(plan, task.hub, bitmap_ranks, tally);
+    Row row(plan, task.hub, bitmap_labels, tally);
     row.fill();
 
     uint32_t total = 0;
@@ -195,7 +196,7 @@ static __global__ void hub_kernel(TrianglePlan plan, uint32_t bitmap_ranks, Port
         if (BY_VERTEX) {
             count = warp_sum<ITEM_LANES>(count);
             if (count > 0 && threadIdx.x % ITEM_LANES == 0) {
-                atomicAdd(&tally.by_rank[plan.hub_item_rows[number]], Counter{count});
+                atomicAdd(&tally.by_label[plan.hub_item_rows[number]], Counter{count});
             }
         }
     }
@@ -206,29 +207,29 @@ static __global__ void hub_kernel(TrianglePlan plan, uint32_t bitmap_ranks, Port
     if (threadIdx.x == 0 && total > 0) {
         atomicAdd(tally.total, Counter{total});
         if (BY_VERTEX) {
-            atomicAdd(&tally.by_rank[task.hub], Counter{total});
+            atomicAdd(&tally.by_label[task.hub], Counter{total});
         }
     }
 }
 
-template <class Rank, bool BY_VERTEX>
+template <class Label, bool BY_VERTEX>
 static void queue_hubs(Run *run, const TrianglePlan &plan, Portion portion, Slice slice,
                        Tally tally) {
-    using Row = HubRow<Rank, BY_VERTEX>;
+    using Row = HubRow<Label, BY_VERTEX>;
     uint64_t tasks = divide_up(plan.task_counts[Row::IS_NARROW ? NARROW : WIDE], portion.count);
     if (tasks <= slice.number) {
         return;
     }
-    uint32_t bitmap_ranks = Row::IS_NARROW ? NARROW_RANKS + 1 : WIDEST_BITMAP;
-    while (!Row::IS_NARROW && (bitmap_ranks / 2 >= plan.hubs ||
-                               Row::bytes(bitmap_ranks) > dynamic_shared_limit(card_of(run)))) {
-        bitmap_ranks /= 2;
+    uint32_t bitmap_labels = Row::IS_NARROW ? NARROW_LABELS + 1 : WIDEST_BITMAP;
+    while (!Row::IS_NARROW && (bitmap_labels / 2 >= plan.hubs ||
+                               Row::bytes(bitmap_labels) > dynamic_shared_limit(card_of(run)))) {
+        bitmap_labels /= 2;
     }
     // A larger bitmap leaves room for fewer blocks, so each gets more threads.
     Grid grid = {divide_up(tasks - slice.number, slice.count),
-                 Row::IS_NARROW ? BLOCK_THREADS : 2 * BLOCK_THREADS, Row::bytes(bitmap_ranks)};
+                 Row::IS_NARROW ? BLOCK_THREADS : 2 * BLOCK_THREADS, Row::bytes(bitmap_labels)};
     run_note_kernel(run, "triangles_hub");
-    launch(run, grid, hub_kernel<Rank, BY_VERTEX>, plan, bitmap_ranks, portion, slice, tally);
+    launch(run, grid, hub_kernel<Label, BY_VERTEX>, plan, bitmap_labels, portion, slice, tally);
 }
 
 template <bool BY_VERTEX>
@@ -284,12 +285,12 @@ static uint64_t work_of(Run *run, Matrix *pattern, const PortionOfPlan &part) {
     return measured ? measured->numbers[0] : 0;
 }
 
-static Matrix *in_vertex_order(Run *run, const uint32_t *rank, const Counter *by_rank,
+static Matrix *in_vertex_order(Run *run, const uint32_t *label, const Counter *by_label,
                                uint32_t vertices) {
     OwnedMatrix vector(matrix_constant(run, 1, vertices, scalar_int64(0)));
     int64_t *values = static_cast<int64_t *>(allocate_values(run, vector.get()));
     for_each(run, vertices, [=] __device__(uint64_t vertex) {
-        values[vertex] = static_cast<int64_t>(by_rank[rank[vertex]]);
+        values[vertex] = static_cast<int64_t>(by_label[label[vertex]]);
     });
     return finished(run, vector);
 }
@@ -298,15 +299,15 @@ bool cuda_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t 
                           Matrix **by_vertex) {
     TrianglePlan plan = triangle_plan(run, pattern);
     auto sum = Array<Counter>::zeroed(run, 1);
-    auto by_rank = by_vertex ? Array<Counter>::zeroed(run, pattern->rows) : Array<Counter>();
+    auto by_label = by_vertex ? Array<Counter>::zeroed(run, pattern->rows) : Array<Counter>();
     (by_vertex ? count<true> : count<false>)(run, plan, portion ? *portion : Portion{0, 1, 0},
-                                             Tally{sum.data(), by_rank.data()});
+                                             Tally{sum.data(), by_label.data()});
     if (portion) {
         portion->work = work_of(run, pattern, {plan, *portion});
     }
     *total = read_back(run, sum.data());
     if (by_vertex) {
-        *by_vertex = in_vertex_order(run, plan.ranks, by_rank.data(), pattern->rows);
+        *by_vertex = in_vertex_order(run, plan.labels, by_label.data(), pattern->rows);
     }
     return ok(run);
 }

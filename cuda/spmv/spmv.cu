@@ -50,7 +50,7 @@ static void find_reached_rows(Run *run, View a, View x, Matrix *y) {
 }
 
 static void take_count(Run *run, const Spmv *spmv, const Array<Counter> &entries, Matrix *y) {
-    if (ok(run) && read_entries_later(run->lane, y, entries.data(), &run->error) &&
+    if (ok(run) && read_entries_later(run->stream, y, entries.data(), &run->error) &&
         !spmv->count_later) {
         run_wait(run);
     }

@@ -45,8 +45,8 @@ static OwnedMatrix intersect(Run *run, Matrix *left, SlotView a, SlotView b, Pai
     pattern.values = nullptr;
     OwnedMatrix joined = keep_slots(run, left, pattern, common);
     void *values = allocate_values(run, joined.get());
-    for_each_marked(run, common, [=] __device__(uint64_t slot, uint64_t rank) {
-        scalar_store(joined_value(pairing, a, slot, b, find_same(a, slot, b)), values, rank);
+    for_each_marked(run, common, [=] __device__(uint64_t slot, uint64_t index) {
+        scalar_store(joined_value(pairing, a, slot, b, find_same(a, slot, b)), values, index);
     });
     return joined;
 }
@@ -63,9 +63,9 @@ static OwnedMatrix unite(Run *run, Matrix *left, SlotView a, SlotView b, Pairing
         key[slot] = layout.key(a.row_of(slot), a.indices[slot]);
         value.set(slot, joined_value(pairing, a, slot, b, find_same(a, slot, b)));
     });
-    for_each_marked(run, only_b, [=] __device__(uint64_t slot, uint64_t rank) {
-        key[a.slots + rank] = layout.key(b.row_of(slot), b.indices[slot]);
-        value.set(a.slots + rank, joined_value(pairing, a, NO_SLOT, b, slot));
+    for_each_marked(run, only_b, [=] __device__(uint64_t slot, uint64_t index) {
+        key[a.slots + index] = layout.key(b.row_of(slot), b.indices[slot]);
+        value.set(a.slots + index, joined_value(pairing, a, NO_SLOT, b, slot));
     });
     return matrix_from_unsorted(run, layout, std::move(keys), std::move(values), left->iso_value);
 }

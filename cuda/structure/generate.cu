@@ -25,7 +25,7 @@ static Array<uint64_t> distinct_edges(Run *run, const Array<uint64_t> &draws, Ke
     Array<uint64_t> edges(run, firsts.total);
     uint64_t *edge = edges.data();
     for_each_marked(run, firsts,
-                    [=] __device__(uint64_t i, uint64_t rank) { edge[rank] = drawn[i]; });
+                    [=] __device__(uint64_t i, uint64_t index) { edge[index] = drawn[i]; });
     return edges;
 }
 

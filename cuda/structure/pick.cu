@@ -33,20 +33,20 @@ bool cuda_entries(Run *run, Matrix *matrix, uint64_t first, uint64_t count, Entr
         mark(run, view.slots, [=] __device__(uint64_t slot) { return view.bitmap[slot] != 0; });
     Array<uint64_t> slots(run, count);
     uint64_t *taken = slots.data();
-    for_each_marked(run, present, [=] __device__(uint64_t slot, uint64_t rank) {
-        if (rank >= first && rank - first < count) {
-            taken[rank - first] = slot;
+    for_each_marked(run, present, [=] __device__(uint64_t slot, uint64_t index) {
+        if (index >= first && index - first < count) {
+            taken[index - first] = slot;
         }
     });
     return download_entries(run, view, taken, 0, count, entries);
 }
 
-struct RankKeys {
+struct SortKeys {
     View view;
     bool ascending;
 
     __device__ uint64_t operator()(uint64_t slot) const {
-        return scalar_rank(view_value(&view, slot), ascending);
+        return scalar_sort_key(view_value(&view, slot), ascending);
     }
 };
 
@@ -58,11 +58,11 @@ static_assert(DIGITS == BLOCK_THREADS, "each thread looks after one digit");
 // A radix selection, which finds the key of the last wanted entry a digit at a time.
 struct Threshold {
     uint64_t key;
-    uint64_t better; // Entries known to rank before it.
+    uint64_t better; // Entries known to sort before it.
     Counter histogram[DIGITS];
 };
 
-static __global__ void count_digits(RankKeys keys, int shift, Threshold *threshold) {
+static __global__ void count_digits(SortKeys keys, int shift, Threshold *threshold) {
     __shared__ uint32_t histogram[DIGITS];
     histogram[threadIdx.x] = 0;
     __syncthreads();
@@ -94,7 +94,7 @@ static __global__ void choose_digit(uint64_t wanted, int shift, Threshold *thres
     }
 }
 
-static Marks mark_best(Run *run, RankKeys keys, uint64_t count) {
+static Marks mark_best(Run *run, SortKeys keys, uint64_t count) {
     auto selection = Array<Threshold>::zeroed(run, 1);
     Threshold *threshold = selection.data();
     Grid grid = grid_for(run, divide_up(keys.view.slots, 16));
@@ -105,7 +105,7 @@ static Marks mark_best(Run *run, RankKeys keys, uint64_t count) {
     Marks tied = mark(run, keys.view.slots, [=] __device__(uint64_t slot) {
         return view_present(&keys.view, slot) && keys(slot) == threshold->key;
     });
-    Ranks ties = tied.ranks();
+    MarkView ties = tied.view();
     return mark(run, keys.view.slots, [=] __device__(uint64_t slot) {
         if (ties.has(slot)) {
             return threshold->better + ties.before(slot) < count;
@@ -115,16 +115,16 @@ static Marks mark_best(Run *run, RankKeys keys, uint64_t count) {
 }
 
 bool cuda_top(Run *run, Matrix *matrix, uint64_t count, bool ascending, Entries *entries) {
-    RankKeys rank_of = {view_of(run, matrix, READ_ENTRIES), ascending};
-    Marks best = mark_best(run, rank_of, count);
+    SortKeys key_of = {view_of(run, matrix, READ_ENTRIES), ascending};
+    Marks best = mark_best(run, key_of, count);
     Array<uint64_t> keys(run, count);
     Array<uint64_t> slots(run, count);
     uint64_t *key = keys.data();
     uint64_t *taken = slots.data();
-    for_each_marked(run, best, [=] __device__(uint64_t slot, uint64_t rank) {
-        key[rank] = rank_of(slot);
-        taken[rank] = slot;
+    for_each_marked(run, best, [=] __device__(uint64_t slot, uint64_t index) {
+        key[index] = key_of(slot);
+        taken[index] = slot;
     });
     sort_pairs(run, keys, slots, KEY_BITS);
-    return download_entries(run, rank_of.view, slots.data(), 0, count, entries);
+    return download_entries(run, key_of.view, slots.data(), 0, count, entries);
 }

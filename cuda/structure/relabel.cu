@@ -122,10 +122,10 @@ Matrix *cuda_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {
     Payloads values(run, matrix->type, view.values ? kept.total : 0);
     uint64_t *key = keys.data();
     PayloadView value = values.view();
-    for_each_marked(run, kept, [=] __device__(uint64_t slot, uint64_t rank) {
-        key[rank] = layout.key(new_row(view.row_of(slot)), new_col(view.indices[slot]));
+    for_each_marked(run, kept, [=] __device__(uint64_t slot, uint64_t index) {
+        key[index] = layout.key(new_row(view.row_of(slot)), new_col(view.indices[slot]));
         if (view.values) {
-            value.set(rank, view_value(&view, slot));
+            value.set(index, view_value(&view, slot));
         }
     });
     OwnedMatrix relabelled =

@@ -19,7 +19,7 @@ template <class T> struct Selection {
 
     // The lower, the better.
     __device__ uint64_t key(uint64_t slot) const {
-        return scalar_rank(to_scalar(values[slot]), ascending);
+        return scalar_sort_key(to_scalar(values[slot]), ascending);
     }
 
     __device__ void keep(uint64_t slot, uint64_t place) const {
@@ -30,7 +30,7 @@ template <class T> struct Selection {
     }
 };
 
-// A warp for each short row. An entry's rank is a count of those that beat it.
+// A warp for each short row. An entry's place is a count of those that beat it.
 template <class T> static __global__ void short_rows_kernel(Selection<T> job) {
     for (uint64_t position = warp_number(); position < job.from.stored_rows;
          position += warp_count()) {
@@ -41,11 +41,11 @@ template <class T> static __global__ void short_rows_kernel(Selection<T> job) {
              base += WARP_THREADS) {
             uint64_t slot = min_u64(base + lane_number(), row.end - 1);
             uint64_t key = job.key(slot);
-            uint64_t rank = 0;
+            uint64_t better = 0;
             for (uint64_t other = row.begin; other < row.end && length > job.count; other++) {
-                rank += other < slot ? job.key(other) <= key : job.key(other) < key;
+                better += other < slot ? job.key(other) <= key : job.key(other) < key;
             }
-            bool is_kept = base + lane_number() < row.end && rank < job.count;
+            bool is_kept = base + lane_number() < row.end && better < job.count;
             unsigned kept = __ballot_sync(ALL_LANES, is_kept);
             if (is_kept) {
                 job.keep(slot, place + __popc(kept & lanes_before(lane_number())));
@@ -174,8 +174,8 @@ static Array<uint32_t> find_long_rows(Run *run, View view) {
     });
     Array<uint32_t> positions(run, marks.total);
     uint32_t *listed = positions.data();
-    for_each_marked(run, marks, [=] __device__(uint64_t position, uint64_t rank) {
-        listed[rank] = static_cast<uint32_t>(position);
+    for_each_marked(run, marks, [=] __device__(uint64_t position, uint64_t index) {
+        listed[index] = static_cast<uint32_t>(position);
     });
     return positions;
 }

@@ -79,12 +79,12 @@ static void end_stream(Call *call) {
     }
 }
 
-/* Each errand that computes starts an OpenMP team of its own, and OpenMP ends the process if the
- * system refuses it a thread. So a crowd of errands gets smaller teams. */
+/* Each I/O thread that computes starts an OpenMP team of its own, and OpenMP ends the process if
+ * the system refuses it a thread. So a crowd of I/O threads gets smaller teams. */
 static int team_size(const Service *service) {
     enum { FULL_TEAMS = 4 };
-    uint64_t errands = max_u64(errands_running(&service->errands), FULL_TEAMS);
-    return (int)max_u64((uint64_t)service->engine->threads * FULL_TEAMS / errands, 1);
+    uint64_t io_threads = max_u64(io_threads_running(&service->io_threads), FULL_TEAMS);
+    return (int)max_u64((uint64_t)service->engine->threads * FULL_TEAMS / io_threads, 1);
 }
 
 static bool read_input(Call *call) {

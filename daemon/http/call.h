@@ -1,7 +1,7 @@
 /* A call is one request and its reply, as a route's handler sees it.
  *
  * A handler runs on the event loop, unless its route blocks or its body is large: then it is an
- * errand. It fills in the reply and returns true, or sets the error and returns false. */
+ * I/O thread. It fills in the reply and returns true, or sets the error and returns false. */
 #pragma once
 
 #include "daemon/http/pipe.h"
@@ -36,7 +36,7 @@ typedef struct {
     Role role; /* The least that may call it. */
     BodyKind body;
     bool has_query;    /* The handler reads the query; for other routes it must be empty. */
-    bool blocks;       /* The handler may compute, or wait for the disk, a lane or the client. */
+    bool blocks;       /* The handler may compute, or wait for the disk, a worker or the client. */
     bool is_new_work;  /* Refused once the daemon is stopping. */
     Handler *precheck; /* Runs on the loop, to refuse an upload before it is sent. */
 } Route;
@@ -86,7 +86,7 @@ struct Call {
     double wait_until_ms;
     Handler *after_wait;
     bool client_has_left; /* So the wait ended early. */
-    /* A handler on the loop may leave its reply to this, which runs as an errand. */
+    /* A handler on the loop may leave its reply to this, which runs as an I/O thread. */
     Handler *sequel;
 
     /* Kept by call.c. */

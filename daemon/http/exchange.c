@@ -15,7 +15,7 @@ enum {
     /* Clients that are still sending may miss an early reply, so this much of a refused body is
      * read and discarded first, or all of one that was admitted. */
     MAX_DISCARDED_BYTES = 256 << 20,
-    RETRY_ERRAND_MS = 20,
+    RETRY_THREAD_MS = 20,
     STATUS_CLIENT_LEFT = 499,
 };
 
@@ -95,17 +95,18 @@ static enum MHD_Result begin(struct MHD_Connection *handle, const char *method, 
     return MHD_YES;
 }
 
-static void handle_as_errand(void *argument) {
+static void handle_on_io_thread(void *argument) {
     Exchange *exchange = argument;
     call_handle(&exchange->call);
     server_wake(exchange);
     exchange_release(exchange);
 }
 
-static void start_errand(Exchange *exchange) {
+static void start_io_thread(Exchange *exchange) {
     exchange->has_started = true;
-    Errands *errands = &exchange->server->service->errands;
-    if (!errand_start(errands, handle_as_errand, exchange_retain(exchange), &exchange->refusal)) {
+    IoThreads *io_threads = &exchange->server->service->io_threads;
+    if (!io_thread_start(io_threads, handle_on_io_thread, exchange_retain(exchange),
+                         &exchange->refusal)) {
         __atomic_sub_fetch(&exchange->references, 1, __ATOMIC_RELAXED);
     }
 }
@@ -130,7 +131,7 @@ static size_t pass_on(Exchange *exchange, const char *data, size_t size) {
     for (size_t taken = 0; taken < size;) {
         int64_t count = pipe_write(&call->upload, data + taken, size - taken, PIPE_POLL);
         if (count == 0 && !exchange->has_started) {
-            start_errand(exchange);
+            start_io_thread(exchange);
         }
         if (count == PIPE_BROKEN || failed(&exchange->refusal)) {
             break;
@@ -184,14 +185,14 @@ static bool keeps_waiting(Exchange *exchange) {
 static void start_sequel(Exchange *exchange) {
     Call *call = &exchange->call;
     call->is_answered = false;
-    exchange->has_sequel_begun =
-        errand_start_urgent(&call->service->errands, handle_as_errand, exchange_retain(exchange));
+    exchange->has_sequel_begun = io_thread_start_urgent(
+        &call->service->io_threads, handle_on_io_thread, exchange_retain(exchange));
     if (exchange->has_sequel_begun) {
         connection_suspend(exchange->connection, 0);
     } else {
         __atomic_sub_fetch(&exchange->references, 1, __ATOMIC_RELAXED);
         call->is_answered = true;
-        connection_suspend(exchange->connection, clock_ms() + RETRY_ERRAND_MS);
+        connection_suspend(exchange->connection, clock_ms() + RETRY_THREAD_MS);
     }
 }
 
@@ -212,7 +213,7 @@ static enum MHD_Result answer(Exchange *exchange) {
     if (!exchange->has_started && !failed(&exchange->refusal)) {
         bool is_large = exchange->received > MAX_BODY_ON_LOOP && call->route->body != BODY_ARRAY;
         if (call->route->blocks || is_large) {
-            start_errand(exchange);
+            start_io_thread(exchange);
         } else {
             exchange->has_started = true;
             call_handle(call);

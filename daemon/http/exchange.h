@@ -25,7 +25,7 @@ typedef struct Connection {
 struct Exchange {
     Call call; /* First, so that a call leads to its exchange. */
     Server *server;
-    int references;         /* Atomic: errands and the wake list hold them too. */
+    int references;         /* Atomic: I/O threads and the wake list hold them too. */
     Connection *connection; /* NULL once the request is over. */
 
     char id[SERIAL_SIZE];

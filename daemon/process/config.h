@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "engine/runtime/engine.h"
+#include "engine/device/engine.h"
 
 typedef struct {
     char host[256];

@@ -34,7 +34,7 @@ typedef struct {
 
 static void drain_until(Loop *loop, double deadline_ms) {
     __atomic_store_n(&loop->service->is_draining, true, __ATOMIC_RELAXED);
-    rehearsals_cancel(&loop->service->rehearsals);
+    warmups_cancel(&loop->service->warmups);
     if (loop->cancel_at_ms == 0 || deadline_ms < loop->cancel_at_ms) {
         loop->cancel_at_ms = deadline_ms;
     }
@@ -54,8 +54,8 @@ static void notice_poison(Loop *loop) {
 
 static bool is_quiet(Loop *loop) {
     return server_is_idle(loop->server) && jobs_tally(loop->service->jobs).unfinished == 0 &&
-           errands_running(&loop->service->errands) == 0 &&
-           rehearsals_are_over(&loop->service->rehearsals);
+           io_threads_running(&loop->service->io_threads) == 0 &&
+           warmups_are_over(&loop->service->warmups);
 }
 
 static void close_handle(uv_handle_t *handle, void *unused) {
@@ -103,7 +103,7 @@ static void return_freed_memory(Loop *loop) {
 
 static void on_tick(uv_timer_t *timer) {
     Loop *loop = timer->data;
-    lanes_expire(loop->service->lanes);
+    workers_expire(loop->service->workers);
     jobs_trim(loop->service->jobs);
     return_freed_memory(loop);
     notice_poison(loop);
@@ -147,7 +147,8 @@ void set_stop_signals(void (*handler)(int number)) {
 }
 
 bool loop_run(Service *service, const Listener *listener, Error *error) {
-    omp_pause_resource_all(omp_pause_soft); /* The restore's idle threads would slow the lanes'. */
+    omp_pause_resource_all(
+        omp_pause_soft); /* The restore's idle threads would slow the workers'. */
     Loop loop = {.service = service, .error = error};
     int status = uv_loop_init(&loop.uv);
     if (status < 0) {

@@ -17,7 +17,7 @@ static const struct {
     [METRIC_QUEUE_SECONDS] = {"job_queue_seconds",
                               true,
                               {"backend"},
-                              "Time that jobs waited for a lane."},
+                              "Time that jobs waited for a worker."},
     [METRIC_REQUESTS] = {"http_requests_total",
                          false,
                          {"method", "route", "status"},

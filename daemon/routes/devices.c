@@ -5,12 +5,12 @@
 #include "proto/reply/description.h"
 #include "proto/request/graph.h"
 
-/* Moving or planning a larger graph would hold up the short lane. */
+/* Moving or planning a larger graph would hold up the short worker. */
 enum { MAX_SHORT_PREFETCH_BYTES = 32 << 20 };
 
 static void write_device(Writer *writer, const char *key, Service *service, const Device *device,
                          const GraphList *list) {
-    Occupancy occupancy = lanes_occupancy(service->lanes, device);
+    Occupancy occupancy = workers_occupancy(service->workers, device);
     begin_object(writer, key);
     write_device_members(writer, device);
     write_count(writer, "queued", occupancy.queued);
@@ -103,7 +103,7 @@ bool prefetch_graph(Call *call) {
                  .context = &move,
                  .perform = perform_prefetch};
     double start_ms = clock_ms();
-    if (!lanes_perform(service->lanes, &task, call_error(call))) {
+    if (!workers_perform(service->workers, &task, call_error(call))) {
         return false;
     }
     reply_with_move(call, &move, device, clock_ms() - start_ms);

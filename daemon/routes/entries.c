@@ -27,7 +27,7 @@ static bool pick_entries(Call *call, Export *export) {
                      .control = &call->control,
                      .context = export,
                      .perform = perform_selection};
-        bool is_picked = lanes_perform(call->service->lanes, &task, call_error(call));
+        bool is_picked = workers_perform(call->service->workers, &task, call_error(call));
         if (call_error(call)->status != STATUS_NO_MEMORY) {
             return is_picked;
         }

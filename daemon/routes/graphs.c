@@ -119,7 +119,7 @@ static Device *choose_generator(Service *service, Where where) {
     uint64_t least_tasks = UINT64_MAX;
     for (int i = 0; i < service->engine->device_count; i++) {
         Device *device = &service->engine->devices[i];
-        Occupancy occupancy = lanes_occupancy(service->lanes, device);
+        Occupancy occupancy = workers_occupancy(service->workers, device);
         uint64_t tasks = occupancy.queued + occupancy.running;
         if (tasks < least_tasks && (where == WHERE_GPU || device->backend != cpu_backend())) {
             best = device;
@@ -136,7 +136,7 @@ static Graph *generate_on(Call *call, Device *device, const GraphRequest *parsed
                  .control = &call->control,
                  .context = &generation,
                  .perform = perform_generation};
-    if (!lanes_perform(call->service->lanes, &task, call_error(call))) {
+    if (!workers_perform(call->service->workers, &task, call_error(call))) {
         graph_release(generation.graph);
         return NULL;
     }

@@ -177,8 +177,8 @@ bool explain_job(Call *call) {
     Placement placement;
     if (!read_job_request(&call->request, NULL, &parsed) ||
         !job_check(&parsed.job, call_error(call)) ||
-        !lanes_place(call->service->lanes, &parsed.job, parsed.priority, &placement,
-                     call_error(call))) {
+        !workers_place(call->service->workers, &parsed.job, parsed.priority, &placement,
+                       call_error(call))) {
         return false;
     }
     Writer writer = call_reply_json(call, 200);

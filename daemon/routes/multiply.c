@@ -17,7 +17,7 @@ typedef struct {
 } Multiplication;
 
 static bool check_shape(const Operand *a, const NpyHeader *x, Error *error) {
-    if (x->rank < 1 || x->rank > 2 || x->cols == 0) {
+    if (x->ndim < 1 || x->ndim > 2 || x->cols == 0) {
         return fail(error, STATUS_INVALID,
                     "x must have one dimension, or two with at least one column");
     }
@@ -29,7 +29,7 @@ static bool check_shape(const Operand *a, const NpyHeader *x, Error *error) {
     return x->rows == needed || fail(error, STATUS_MISMATCH,
                                      "x has %" PRIu64 " %s where %" PRIu32
                                      " are needed, one for each %s of \"%s\" in id order",
-                                     x->rows, x->rank == 1 ? "values" : "rows", needed,
+                                     x->rows, x->ndim == 1 ? "values" : "rows", needed,
                                      a->transpose ? "row" : "column", a->graph->name);
 }
 
@@ -48,7 +48,8 @@ static Device *likely_device(Call *call, const Multiplication *product) {
     SCOPED_GRAPH *stand_in = array_of_values(&call->run, &product->x, NULL);
     set_x(&job, &product->x.header, stand_in);
     Placement placement;
-    if (!stand_in || !lanes_place(call->service->lanes, &job, 0, &placement, call_error(call))) {
+    if (!stand_in ||
+        !workers_place(call->service->workers, &job, 0, &placement, call_error(call))) {
         return NULL;
     }
     return placement.device_count > 0 ? &engine->devices[placement.devices[0]] : &engine->host;
@@ -82,7 +83,7 @@ static bool finish(Receiver *receiver) {
     const NpyHeader *header = &product->x.header;
     Graph *x = request_keep_array(&call->request, array_finish(&call->run, &product->x), "x");
     set_x(&product->parsed.job, header, x);
-    product->parsed.array = (ArrayShape){header->rank, header->cols};
+    product->parsed.array = (ArrayShape){header->ndim, header->cols};
     return x != NULL;
 }
 
@@ -123,7 +124,7 @@ static bool reply_with_product(Call *call) {
     Reply *reply = &call->reply;
     reply->status = 200;
     reply->media_type = EXPORT_MEDIA_TYPES[EXPORT_NPY];
-    add_shaped_header(&reply->body, number_item(y->type), shape, x->rank);
+    add_shaped_header(&reply->body, number_item(y->type), shape, x->ndim);
     reply->borrowed = y->values;
     reply->borrowed_length = y->count * type_size(y->type);
     add_job_headers(reply, job);

@@ -2,7 +2,7 @@
 #include "engine/graph/profile.h"
 
 #include "daemon/routes/routes.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 static void write_blocks(Writer *writer, const Profile *profile) {
     write_count(writer, "block_rows", profile->block_rows);

@@ -74,8 +74,8 @@ static const struct {
     const char *type;
     const char *help;
 } DEVICE_FAMILIES[] = {
-    {"queue_depth", "gauge", "Tasks that wait for a lane."},
-    {"running_tasks", "gauge", "Tasks that hold a lane."},
+    {"queue_depth", "gauge", "Tasks that wait for a worker."},
+    {"running_tasks", "gauge", "Tasks that hold a worker."},
     {"memory_budget_bytes", "gauge", "The most memory that the daemon will take."},
     {"resident_bytes", "gauge", "Memory held by graphs, plans, results and running work."},
     {"prefetched_bytes_total", "counter", "Bytes copied to the device."},
@@ -85,7 +85,7 @@ static const struct {
 enum { DEVICE_FAMILY_COUNT = COUNT_OF(DEVICE_FAMILIES) };
 
 static uint64_t device_sample(Service *service, const Device *device, int family) {
-    Occupancy occupancy = lanes_occupancy(service->lanes, device);
+    Occupancy occupancy = workers_occupancy(service->workers, device);
     uint64_t samples[DEVICE_FAMILY_COUNT] = {
         occupancy.queued,
         occupancy.running,

@@ -1,4 +1,4 @@
-/* Times real jobs on generated graphs of growing size. They run on the lanes that will serve the
+/* Times real jobs on generated graphs of growing size. They run on the workers that will serve the
  * clients, since what it costs to wake a team of threads depends on the other teams there are. */
 #include "daemon/work/calibrate.h"
 
@@ -22,7 +22,7 @@ static const double CPU_RANK_PATIENCE_MS = 10;
 
 typedef struct {
     Engine *engine;
-    Lanes *lanes;
+    Workers *workers;
     Error *error;
     Rates rates;
     int scale;
@@ -30,7 +30,7 @@ typedef struct {
     Graph *vector;
 } Calibration;
 
-/* One point of a curve, to be measured on a lane. */
+/* One point of a curve, to be measured on a worker. */
 typedef struct {
     const Calibration *calibration;
     Workload workload;
@@ -69,7 +69,7 @@ static bool wants_another_run(const Point *point) {
 static bool perform_on(const Calibration *calibration, Device *device,
                        void (*perform)(Task *task, Run *run), void *context) {
     Task task = {.device = device, .context = context, .perform = perform};
-    return lanes_perform(calibration->lanes, &task, calibration->error);
+    return workers_perform(calibration->workers, &task, calibration->error);
 }
 
 static Graph *varied_vector(Run *host, Ids *ids) {
@@ -96,7 +96,7 @@ static void generate_operands(Task *task, Run *run) {
     calibration->graph = graph_generate(run, &generator, FORMAT_SPARSE, false);
     if (calibration->graph) {
         Run host;
-        run_begin_part(&host, run, &run->engine->host_lane);
+        run_begin_part(&host, run, &run->engine->host_stream);
         calibration->vector = varied_vector(&host, calibration->graph->col_ids);
         run_end_part(&host, run);
     }
@@ -127,7 +127,7 @@ static Graph *unplanned_twin(Run *run, const Graph *graph) {
 static bool time_job(Run *parent, const Job *job, double *running_ms, double *planning_ms) {
     Run run;
     Outcome outcome;
-    run_begin_part(&run, parent, parent->lane);
+    run_begin_part(&run, parent, parent->stream);
     double start_ms = clock_ms();
     job_execute(&run, job, &outcome);
     bool done = run_end_part(&run, parent);
@@ -214,13 +214,13 @@ static void forget_counts(Device *device) {
     device->evictions = 0;
 }
 
-bool calibrate(Engine *engine, Lanes *lanes, Error *error) {
+bool calibrate(Engine *engine, Workers *workers, Error *error) {
     if (engine->device_count == 0) {
         return true;
     }
     bool is_rank = engine->devices[0].backend == cpu_backend();
     double until_ms = clock_ms() + (is_rank ? CPU_RANK_PATIENCE_MS : GPU_PATIENCE_MS);
-    Calibration calibration = {.engine = engine, .lanes = lanes, .error = error};
+    Calibration calibration = {.engine = engine, .workers = workers, .error = error};
     for (size_t i = 0; i < COUNT_OF(SCALES); i++) {
         calibration.scale = SCALES[i];
         bool has_slope = i > 0;

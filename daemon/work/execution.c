@@ -2,7 +2,7 @@
 
 #include "daemon/service.h"
 #include "engine/base/clock.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 #include "proto/reply/problem.h"
 
 enum { MAX_SUMMARY_BYTES = 16 << 10 };
@@ -20,7 +20,7 @@ static void perform_job(Task *task, Run *run) {
     Dense *dense = &((JobRecord *)task->context)->dense;
     const JobRequest *parsed = &work->parsed;
     if (!job_execute(run, &parsed->job, &work->outcome) ||
-        (parsed->array.rank > 0 &&
+        (parsed->array.ndim > 0 &&
          !result_to_dense(run, work->outcome.result.whole, parsed->export.fill, dense))) {
         memory_free(dense->values);
         *dense = (Dense){0};
@@ -130,8 +130,8 @@ static void conclude(JobRecord *job) {
     if (report.state == JOB_DONE) {
         job->result = work->outcome.result;
         work->outcome.result = (Result){0};
-        work->rehearsal = rehearsal_earned(&job->service->rehearsals, job->service->engine,
-                                           &work->parsed.job, &work->placement, work->missed_plan);
+        work->warmup = warmup_earned(&job->service->warmups, job->service->engine,
+                                     &work->parsed.job, &work->placement, work->missed_plan);
     }
     outcome_free(&work->outcome);
     job_publish(job);
@@ -171,7 +171,7 @@ static bool retry_on_host(JobRecord *job) {
     on_host.where = WHERE_CPU;
     Placement placement;
     Error ignored = {0};
-    if (!lanes_place(job->service->lanes, &on_host, task->priority, &placement, &ignored)) {
+    if (!workers_place(job->service->workers, &on_host, task->priority, &placement, &ignored)) {
         return false;
     }
     snprintf(placement.reason, sizeof placement.reason,
@@ -179,7 +179,7 @@ static bool retry_on_host(JobRecord *job) {
              task->error.message);
     job_move(job, &placement);
     task_aim(task, job->service->engine, &placement);
-    lanes_resubmit(job->service->lanes, task);
+    workers_resubmit(job->service->workers, task);
     return true;
 }
 
@@ -195,9 +195,9 @@ static void finish_job(Task *task) {
         conclude(job);
         return;
     }
-    /* The lane should not wait for the disk, but it may if there is no thread to spare. */
+    /* The worker should not wait for the disk, but it may if there is no thread to spare. */
     Error ignored = {0};
-    if (!errand_start(&job->service->errands, store_and_conclude, job, &ignored)) {
+    if (!io_thread_start(&job->service->io_threads, store_and_conclude, job, &ignored)) {
         store_and_conclude(job);
     }
 }
@@ -209,8 +209,8 @@ bool execution_prepare(JobRecord *job, Error *error) {
         return fail(error, STATUS_INVALID, "`timeout` may be at most %g seconds (--max-timeout)",
                     max_timeout);
     }
-    if (!lanes_place(job->service->lanes, &work->parsed.job, work->parsed.priority,
-                     &work->placement, error)) {
+    if (!workers_place(job->service->workers, &work->parsed.job, work->parsed.priority,
+                       &work->placement, error)) {
         return false;
     }
     double timeout = work->parsed.timeout > 0 ? work->parsed.timeout : max_timeout;

@@ -6,7 +6,7 @@
 #include "daemon/service.h"
 #include "daemon/work/execution.h"
 #include "engine/base/clock.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 #include "proto/request/selection.h"
 
 TAILQ_HEAD(JobList, JobRecord);
@@ -16,7 +16,7 @@ struct Jobs {
     uint64_t max_kept_bytes;
     uint64_t serials;
 
-    pthread_mutex_t lock; /* Guards all below. Taken before the lanes' lock, never after. */
+    pthread_mutex_t lock; /* Guards all below. Taken before the workers' lock, never after. */
     void *by_id;          /* A tsearch tree, which holds a reference to each job. */
     struct JobList unfinished;
     struct JobList kept; /* Newest first, like `unfinished`. */
@@ -135,7 +135,7 @@ JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed,
     job->work.request = *request;
     *request = (Request){0};
     if (execution_prepare(job, error) && list_job(jobs, job, error) &&
-        lanes_submit(jobs->service->lanes, &job->work.task, error)) {
+        workers_submit(jobs->service->workers, &job->work.task, error)) {
         return job;
     }
     /* The task's reference goes, and the table's. The caller's is the last to be released. */
@@ -210,8 +210,8 @@ void job_publish(JobRecord *job) {
         unlist(jobs, job);
         __atomic_sub_fetch(&job->references, 1, __ATOMIC_RELAXED);
     }
-    if (job->work.rehearsal) { /* Before the reply, so that its client finds it under way. */
-        rehearsal_start(job->work.rehearsal, &job->work.request);
+    if (job->work.warmup) { /* Before the reply, so that its client finds it under way. */
+        warmup_start(job->work.warmup, &job->work.request);
     }
     while (!LIST_EMPTY(&job->watchers)) {
         Watcher *watcher = LIST_FIRST(&job->watchers);
@@ -235,10 +235,10 @@ bool job_succeeded(const JobRecord *job, Error *error) {
 }
 
 void job_cancel(JobRecord *job) {
-    lanes_cancel(job->service->lanes, &job->work.task);
+    workers_cancel(job->service->workers, &job->work.task);
 }
 
-/* lanes_expire then finishes those that are queued. */
+/* workers_expire then finishes those that are queued. */
 void jobs_cancel_all(Jobs *jobs) {
     pthread_mutex_lock(&jobs->lock);
     for (JobRecord *job = TAILQ_FIRST(&jobs->unfinished); job; job = TAILQ_NEXT(job, link)) {

@@ -3,7 +3,7 @@
 
 #include "daemon/catalog/conditions.h"
 #include "daemon/process/serial.h"
-#include "daemon/work/rehearsal.h"
+#include "daemon/work/warmup.h"
 #include "engine/job/dense.h"
 #include "proto/reply/job.h"
 #include "proto/request/job.h"
@@ -32,7 +32,7 @@ typedef struct {
     double started_ms; /* Atomic; 0 while it is queued. */
     bool is_set_back;  /* Atomic. It had to stop, and may be waiting to try again. */
     bool missed_plan;
-    Rehearsal *rehearsal; /* Earned by the job, to start once it is published. */
+    Warmup *warmup; /* Earned by the job, to start once it is published. */
 } JobWork;
 
 typedef struct JobRecord {

@@ -4,66 +4,66 @@
 
 static const double LONGEST_SHORT_MS = 100;
 
-/* A bit for each station. */
-typedef unsigned Stations;
+/* A bit for each resource. */
+typedef unsigned ResourceSet;
 
 /* What is kept for the tasks ahead that could not start. */
 typedef struct {
-    Stations closed[2];
-    uint64_t promised_bytes[MAX_STATIONS];
+    ResourceSet closed[2];
+    uint64_t promised_bytes[MAX_RESOURCES];
 } Precedence;
 
-static bool includes(Stations stations, int station) {
-    return stations & (1U << station);
+static bool includes(ResourceSet resources, int resource) {
+    return resources & (1U << resource);
 }
 
-static Stations stations_of(const Task *task) {
-    return 1U << station_number(task->device) | task->partners << -HOST_POSITION;
+static ResourceSet resources_of(const Task *task) {
+    return 1U << resource_number(task->device) | task->partners << -HOST_POSITION;
 }
 
-bool task_uses(const Task *task, int station) {
-    return includes(stations_of(task), station);
+bool task_uses(const Task *task, int resource) {
+    return includes(resources_of(task), resource);
 }
 
-static int station_count(const Queue *queue) {
+static int resource_count(const Queue *queue) {
     return queue->engine->device_count + 1;
 }
 
 /* Where other work can keep memory from the task. In unified mode a component cannot leave one GPU
  * while another is reading it. */
-static Stations neighbourhood_of(const Queue *queue, const Task *task) {
-    Stations all_devices = ~(1U << station_number(&queue->engine->host));
+static ResourceSet neighbourhood_of(const Queue *queue, const Task *task) {
+    ResourceSet all_devices = ~(1U << resource_number(&queue->engine->host));
     bool is_entangled = queue->engine->unified_device && !device_is_host(task->device);
-    return is_entangled ? all_devices : stations_of(task);
+    return is_entangled ? all_devices : resources_of(task);
 }
 
 /* Estimates run high, so no claim shuts out the small jobs. */
-static uint64_t claim_at(const Station *station, const Task *task) {
-    uint64_t budget = station->device->budget;
+static uint64_t claim_at(const Resource *resource, const Task *task) {
+    uint64_t budget = resource->device->budget;
     return min_u64(task->claim_bytes, budget - budget / 8);
 }
 
-static bool fits_beside(const Station *station, const Task *task, uint64_t other_bytes) {
-    return other_bytes <= station->device->budget - claim_at(station, task);
+static bool fits_beside(const Resource *resource, const Task *task, uint64_t other_bytes) {
+    return other_bytes <= resource->device->budget - claim_at(resource, task);
 }
 
 void queue_init(Queue *queue, const Engine *engine) {
     *queue = (Queue){.engine = engine};
-    queue->stations[station_number(&engine->host)].device = &engine->host;
+    queue->resources[resource_number(&engine->host)].device = &engine->host;
     for (int i = 0; i < engine->device_count; i++) {
-        queue->stations[station_number(&engine->devices[i])].device = &engine->devices[i];
+        queue->resources[resource_number(&engine->devices[i])].device = &engine->devices[i];
     }
     TAILQ_INIT(&queue->waiting);
     TAILQ_INIT(&queue->running);
 }
 
-void queue_add_lane(Queue *queue, const Device *device, bool is_long) {
-    queue->stations[station_number(device)].lanes[is_long]++;
-    queue_offer_lane(queue, device, is_long);
+void queue_add_worker(Queue *queue, const Device *device, bool is_long) {
+    queue->resources[resource_number(device)].workers[is_long]++;
+    queue_offer_worker(queue, device, is_long);
 }
 
-void queue_offer_lane(Queue *queue, const Device *device, bool is_long) {
-    queue->stations[station_number(device)].free_lanes[is_long]++;
+void queue_offer_worker(Queue *queue, const Device *device, bool is_long) {
+    queue->resources[resource_number(device)].free_workers[is_long]++;
 }
 
 /* A task that runs again alone has waited its turn already. */
@@ -78,13 +78,13 @@ void queue_add(Queue *queue, Task *task) {
         TAILQ_INSERT_HEAD(&queue->waiting, task, link);
     }
     task->is_queued = true;
-    queue->waiting_count += !task->is_rehearsal;
+    queue->waiting_count += !task->is_warmup;
 }
 
 void queue_withdraw(Queue *queue, Task *task) {
     TAILQ_REMOVE(&queue->waiting, task, link);
     task->is_queued = false;
-    queue->waiting_count -= !task->is_rehearsal;
+    queue->waiting_count -= !task->is_warmup;
 }
 
 static bool may_share(const Queue *queue, const Task *task, const Task *other) {
@@ -93,14 +93,14 @@ static bool may_share(const Queue *queue, const Task *task, const Task *other) {
 }
 
 static bool can_start(const Queue *queue, const Task *task, const Precedence *ahead) {
-    if (stations_of(task) & ahead->closed[task->is_long]) {
+    if (resources_of(task) & ahead->closed[task->is_long]) {
         return false;
     }
-    for (int i = 0; i < station_count(queue); i++) {
-        const Station *station = &queue->stations[i];
-        if (task_uses(task, i) && (station->free_lanes[task->is_long] == 0 ||
-                                   !fits_beside(station, task, station->claimed_bytes) ||
-                                   !fits_beside(station, task, ahead->promised_bytes[i]))) {
+    for (int i = 0; i < resource_count(queue); i++) {
+        const Resource *resource = &queue->resources[i];
+        if (task_uses(task, i) && (resource->free_workers[task->is_long] == 0 ||
+                                   !fits_beside(resource, task, resource->claimed_bytes) ||
+                                   !fits_beside(resource, task, ahead->promised_bytes[i]))) {
             return false;
         }
     }
@@ -113,9 +113,9 @@ static bool can_start(const Queue *queue, const Task *task, const Precedence *ah
     return true;
 }
 
-static bool has_long_work(const Queue *queue, Stations stations) {
-    for (int i = 0; i < station_count(queue); i++) {
-        if (includes(stations, i) && queue->stations[i].running[true] > 0) {
+static bool has_long_work(const Queue *queue, ResourceSet resources) {
+    for (int i = 0; i < resource_count(queue); i++) {
+        if (includes(resources, i) && queue->resources[i].running[true] > 0) {
             return true;
         }
     }
@@ -125,16 +125,16 @@ static bool has_long_work(const Queue *queue, Stations stations) {
 static void keep_place(const Queue *queue, const Task *task, Precedence *ahead) {
     if (task->runs_alone) {
         /* Short work goes on until it is all that stands in the way. */
-        Stations wanted = neighbourhood_of(queue, task);
+        ResourceSet wanted = neighbourhood_of(queue, task);
         ahead->closed[true] |= wanted;
         ahead->closed[false] |= has_long_work(queue, wanted) ? 0 : wanted;
     } else if (task->partners) {
-        ahead->closed[true] |= stations_of(task);
+        ahead->closed[true] |= resources_of(task);
     }
-    for (int i = 0; i < station_count(queue); i++) {
-        const Station *station = &queue->stations[i];
-        if (task_uses(task, i) && station->free_lanes[task->is_long] > 0) {
-            ahead->promised_bytes[i] = max_u64(ahead->promised_bytes[i], claim_at(station, task));
+    for (int i = 0; i < resource_count(queue); i++) {
+        const Resource *resource = &queue->resources[i];
+        if (task_uses(task, i) && resource->free_workers[task->is_long] > 0) {
+            ahead->promised_bytes[i] = max_u64(ahead->promised_bytes[i], claim_at(resource, task));
         }
     }
 }
@@ -151,12 +151,12 @@ static void start(Queue *queue, Task *task, double now_ms) {
         }
     }
     TAILQ_INSERT_TAIL(&queue->running, task, link);
-    for (int i = 0; i < station_count(queue); i++) {
-        Station *station = &queue->stations[i];
+    for (int i = 0; i < resource_count(queue); i++) {
+        Resource *resource = &queue->resources[i];
         if (task_uses(task, i)) {
-            station->free_lanes[task->is_long]--;
-            station->running[task->is_long]++;
-            station->claimed_bytes += claim_at(station, task);
+            resource->free_workers[task->is_long]--;
+            resource->running[task->is_long]++;
+            resource->claimed_bytes += claim_at(resource, task);
         }
     }
 }
@@ -176,40 +176,40 @@ Task *queue_start_next(Queue *queue, double now_ms) {
 
 void queue_end(Queue *queue, Task *task) {
     TAILQ_REMOVE(&queue->running, task, link);
-    for (int i = 0; i < station_count(queue); i++) {
-        Station *station = &queue->stations[i];
+    for (int i = 0; i < resource_count(queue); i++) {
+        Resource *resource = &queue->resources[i];
         if (task_uses(task, i)) {
-            station->running[task->is_long]--;
-            station->claimed_bytes -= claim_at(station, task);
+            resource->running[task->is_long]--;
+            resource->claimed_bytes -= claim_at(resource, task);
         }
     }
 }
 
 void queue_ask_overrunners_to_yield(const Queue *queue, double now_ms) {
-    Stations wanted = 0;
+    ResourceSet wanted = 0;
     const Task *task = NULL;
     TAILQ_FOREACH(task, &queue->waiting, link) {
-        wanted |= task->is_long ? 0 : stations_of(task);
+        wanted |= task->is_long ? 0 : resources_of(task);
     }
     TAILQ_FOREACH(task, &queue->running, link) {
-        int station = station_number(task->device);
+        int resource = resource_number(task->device);
         if (!task->is_long && task->control && now_ms - task->started_ms > LONGEST_SHORT_MS &&
-            includes(wanted, station) && queue->stations[station].free_lanes[false] == 0) {
+            includes(wanted, resource) && queue->resources[resource].free_workers[false] == 0) {
             __atomic_store_n(&task->control->must_yield, true, __ATOMIC_RELAXED);
-            wanted &= ~stations_of(task); /* One lane is enough. */
+            wanted &= ~resources_of(task); /* One worker is enough. */
         }
     }
 }
 
 static void add_wait(const Queue *queue, const Task *task, double ms, Backlog *backlog) {
-    for (int i = 0; i < station_count(queue); i++) {
-        const Station *station = &queue->stations[i];
-        if (task_uses(task, i) && station->free_lanes[task->is_long] == 0) {
-            const Device *device = station->device;
+    for (int i = 0; i < resource_count(queue); i++) {
+        const Resource *resource = &queue->resources[i];
+        if (task_uses(task, i) && resource->free_workers[task->is_long] == 0) {
+            const Device *device = resource->device;
             Wait *wait =
                 device_is_host(device) ? &backlog->host : &backlog->devices[device->position];
             *(task->is_long ? &wait->long_ms : &wait->short_ms) +=
-                ms / station->lanes[task->is_long];
+                ms / resource->workers[task->is_long];
         }
     }
 }
@@ -231,8 +231,8 @@ Backlog queue_backlog(const Queue *queue, int64_t priority, double now_ms) {
 }
 
 Occupancy queue_occupancy(const Queue *queue, const Device *device) {
-    int number = station_number(device);
-    const int *running = queue->stations[number].running;
+    int number = resource_number(device);
+    const int *running = queue->resources[number].running;
     Occupancy occupancy = {.running = (uint64_t)running[false] + (uint64_t)running[true]};
     const Task *task = NULL;
     TAILQ_FOREACH(task, &queue->waiting, link) {

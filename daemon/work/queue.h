@@ -1,48 +1,48 @@
-/* Which task starts next. This is the policy alone: lanes.c has the threads and the lock.
+/* Which task starts next. This is the policy alone: workers.c has the threads and the lock.
  *
- * Tasks wait in one line, by priority and then by arrival. One starts when it can have a lane and
+ * Tasks wait in one line, by priority and then by arrival. One starts when it can have a worker and
  * its memory on all of its devices at once. It may pass those ahead of it that cannot start,
  * unless it would take what they are waiting for. */
 #pragma once
 
 #include "daemon/work/task.h"
 
-enum { MAX_STATIONS = MAX_DEVICES + 1 };
+enum { MAX_RESOURCES = MAX_DEVICES + 1 };
 
 /* The host, or a device. Its arrays are indexed by a task's `is_long`. */
 typedef struct {
     const Device *device;
-    int lanes[2];
-    int free_lanes[2];
+    int workers[2];
+    int free_workers[2];
     int running[2];
     uint64_t claimed_bytes;
-} Station;
+} Resource;
 
 typedef struct {
     const Engine *engine;
-    Station stations[MAX_STATIONS];
+    Resource resources[MAX_RESOURCES];
     struct TaskList waiting;
     struct TaskList running;
-    uint64_t waiting_count; /* Rehearsals left out. */
+    uint64_t waiting_count; /* Warmups left out. */
 } Queue;
 
-static inline int station_number(const Device *device) {
+static inline int resource_number(const Device *device) {
     return device->position - HOST_POSITION;
 }
 
-/* Whether the task takes a lane at this station. */
-bool task_uses(const Task *task, int station);
+/* Whether the task takes a worker at this resource. */
+bool task_uses(const Task *task, int resource);
 
 void queue_init(Queue *queue, const Engine *engine);
 
-/* A lane starts out free. It is taken when a task starts, until it is offered again. */
-void queue_add_lane(Queue *queue, const Device *device, bool is_long);
-void queue_offer_lane(Queue *queue, const Device *device, bool is_long);
+/* A worker starts out free. It is taken when a task starts, until it is offered again. */
+void queue_add_worker(Queue *queue, const Device *device, bool is_long);
+void queue_offer_worker(Queue *queue, const Device *device, bool is_long);
 
 void queue_add(Queue *queue, Task *task);
 void queue_withdraw(Queue *queue, Task *task);
 
-/* Takes the lanes of the first task that can start, and returns it. NULL if none can. */
+/* Takes the workers of the first task that can start, and returns it. NULL if none can. */
 Task *queue_start_next(Queue *queue, double now_ms);
 void queue_end(Queue *queue, Task *task);
 

@@ -1,4 +1,4 @@
-/* A piece of work that waits for a lane. */
+/* A piece of work that waits for a worker. */
 #pragma once
 
 #include <sys/queue.h>
@@ -11,7 +11,7 @@ struct Task {
     Device *device;
     unsigned partners; /* A bit for the position of each further device. Such a task is long. */
     bool is_long;
-    bool is_rehearsal; /* It is neither counted against the queue's limit nor tried again. */
+    bool is_warmup; /* It is neither counted against the queue's limit nor tried again. */
     int64_t priority;
     double estimate_ms;
     uint64_t claim_bytes; /* The memory that it expects to add on each of its devices. */
@@ -19,15 +19,15 @@ struct Task {
     RunControl *control;
     void *context;
 
-    /* Fails through the run. It is called again, on a long lane, if it ran out of memory beside
-     * other work or had to yield a short lane. */
+    /* Fails through the run. It is called again, on a long worker, if it ran out of memory beside
+     * other work or had to yield a short worker. */
     void (*perform)(Task *task, Run *run);
     /* Called once, on any thread and with no lock held, with `error` set if the task failed. */
     void (*finish)(Task *task);
     Error error;
     uint64_t kept_bytes; /* Set by `perform`: what stays on the device, as a result does. */
 
-    /* Kept by queue.c and lanes.c, under the lanes' lock. */
+    /* Kept by queue.c and workers.c, under the workers' lock. */
     TAILQ_ENTRY(Task) link;
     bool is_queued;
     bool runs_alone;

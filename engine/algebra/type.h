@@ -244,9 +244,9 @@ PORTABLE Scalar scalar_cast(Scalar from, Type type) {
     return to;
 }
 
-/* A key that sorts as the ranking does: the best value has the smallest key, and NaN comes last
+/* A key that sorts as `top` does: the best value has the smallest key, and NaN comes last
  * in either direction. Not for complex numbers, which have no order. */
-PORTABLE uint64_t scalar_rank(Scalar scalar, bool ascending) {
+PORTABLE uint64_t scalar_sort_key(Scalar scalar, bool ascending) {
     const uint64_t sign = (uint64_t)1 << 63;
     uint64_t key = 0;
     if (type_is_float(scalar.type)) {

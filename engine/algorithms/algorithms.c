@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "engine/algorithms/each.h"
+#include "engine/comm/sharded.h"
 #include "engine/job/sharding.h"
-#include "engine/ranks/sharded.h"
 
 /* What one repetition of an algorithm typically costs: a source, an iteration, or the whole. */
 typedef struct {

@@ -7,8 +7,8 @@
 
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/device/memory.h"
 #include "engine/matrix/indices.h"
-#include "engine/runtime/memory.h"
 
 /* All vertices, shuffled so far that the first `count` are an even sample. */
 static uint32_t *choose_sources(Run *run, uint32_t vertices, uint32_t count, uint64_t seed) {

@@ -7,7 +7,7 @@
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/shared/traversal.h"
-#include "engine/ranks/rank.h"
+#include "engine/comm/rank.h"
 
 bool search_from_some(Run *run, Matrix *matrix, int32_t max_depth, Span sources,
                       Traversal *traversal) {

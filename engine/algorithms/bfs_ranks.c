@@ -4,9 +4,9 @@
  * masked by the vertices that are still unreached. Several sources are dealt out instead, and each
  * rank searches the whole graph from its own. */
 #include "engine/algorithms/shared/traversal.h"
-#include "engine/ranks/join.h"
-#include "engine/ranks/sharded.h"
-#include "engine/runtime/memory.h"
+#include "engine/comm/join.h"
+#include "engine/comm/sharded.h"
+#include "engine/device/memory.h"
 
 /* A full int32 vector in which each vertex has its own index. */
 static Matrix *vertex_numbers(Run *run, uint32_t vertices) {

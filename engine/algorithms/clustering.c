@@ -5,7 +5,7 @@
  * edges without their loops. */
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
-#include "engine/ranks/sharded.h"
+#include "engine/comm/sharded.h"
 
 static Matrix *count_undirected_links(Run *run, Matrix *matrix) {
     SCOPED_MATRIX *undirected = undirected_form(run, matrix);

@@ -3,9 +3,9 @@
  * asked for has an entry, even if it shares none. */
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/device/memory.h"
 #include "engine/job/operand.h"
 #include "engine/matrix/build.h"
-#include "engine/runtime/memory.h"
 
 static Matrix *build_pairs(Run *host, Ids *ids, IdList pairs, const char *field) {
     Triples triples = {.rows = ids->count,
@@ -32,7 +32,7 @@ static Matrix *build_pairs(Run *host, Ids *ids, IdList pairs, const char *field)
 /* A pattern with an entry for each pair of ids, built on the host whatever the run's device. */
 static Matrix *pattern_of_pairs(Run *run, Ids *ids, IdList pairs, const char *field) {
     Run host;
-    run_begin_part(&host, run, &run->engine->host_lane);
+    run_begin_part(&host, run, &run->engine->host_stream);
     SCOPED_MATRIX *matrix = build_pairs(&host, ids, pairs, field);
     return run_end_part(&host, run) ? matrix_retain(matrix) : NULL;
 }

@@ -2,10 +2,10 @@
  *
  * Unless a step says otherwise, its matrices are square and FORMAT_SPARSE with at least one row,
  * and its plain pointers are addresses on the run's device, with an item for each vertex. A step
- * may leave work queued on the lane. What both back ends must compute alike is in formulas.h. */
+ * may leave work queued on the stream. What both back ends must compute alike is in formulas.h. */
 #pragma once
 
-#include "engine/runtime/backend.h"
+#include "engine/device/backend.h"
 
 enum { SEARCH_WIDTH = 64, UNREACHED_DEPTH = -1 };
 

@@ -6,7 +6,7 @@
  * within the truss. */
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
-#include "engine/ranks/sharded.h"
+#include "engine/comm/sharded.h"
 
 static const Select LOWER = {.kind = SELECT_LOWER};
 

@@ -9,9 +9,9 @@
 
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/comm/sharded.h"
 #include "engine/job/operand.h"
 #include "engine/matrix/derived.h"
-#include "engine/ranks/sharded.h"
 
 static const double DEFAULT_DAMPING = 0.85;
 static const double DEFAULT_TOLERANCE = 1e-9;

@@ -10,9 +10,9 @@
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/shared/traversal.h"
+#include "engine/device/memory.h"
 #include "engine/job/operand.h"
 #include "engine/matrix/derived.h"
-#include "engine/runtime/memory.h"
 
 /* The narrowest bucket holds about this many edges of the vertex at the end of a typical edge. */
 static const double EDGES_WITHIN_BUCKET = 4;

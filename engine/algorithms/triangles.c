@@ -2,7 +2,7 @@
  * which meets each triangle exactly once. */
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
-#include "engine/ranks/sharded.h"
+#include "engine/comm/sharded.h"
 
 bool run_triangles(Run *run, const Question *question, Result *result) {
     bool per_vertex = question->options->per_vertex;

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "engine/algorithms/kernels.h"
+#include "engine/comm/steps.h"
 #include "engine/cpu/operations.h"
 #include "engine/cpu/semiring/kernels.h"
-#include "engine/ranks/steps.h"
 
 static bool count_devices(int *count, Error *error) {
     (void)error;
@@ -29,28 +29,29 @@ static void close_device(Device *device) {
     (void)device;
 }
 
-/* Work is done by the time that an operation returns, so a lane has nothing to open or wait for. */
-static bool open_lane(Lane *lane, Error *error) {
-    (void)lane;
+/* Work is done by the time that an operation returns, so a stream has nothing to open or wait for.
+ */
+static bool open_stream(Stream *stream, Error *error) {
+    (void)stream;
     (void)error;
     return true;
 }
 
-static void close_lane(Lane *lane) {
-    (void)lane;
-}
-
-static bool wait_for_stream(Device *device, Lane *lane, DeviceStream stream, Error *error) {
-    (void)device;
+static void close_stream(Stream *stream) {
     (void)stream;
-    return open_lane(lane, error);
 }
 
-static void *allocate(Device *device, Lane *lane, DeviceStream stream, uint64_t bytes,
+static bool wait_for_stream(Device *device, Stream *stream, StreamRole role, Error *error) {
+    (void)device;
+    (void)role;
+    return open_stream(stream, error);
+}
+
+static void *allocate(Device *device, Stream *stream, StreamRole role, uint64_t bytes,
                       Error *error) {
     (void)device;
-    (void)lane;
     (void)stream;
+    (void)role;
     void *memory = malloc(max_u64(bytes, 1));
     if (!memory) {
         fail(error, STATUS_NO_MEMORY, "the system refused a CPU rank %" PRIu64 " bytes", bytes);
@@ -58,15 +59,15 @@ static void *allocate(Device *device, Lane *lane, DeviceStream stream, uint64_t 
     return memory;
 }
 
-static void release(Device *device, Lane *lane, void *memory) {
+static void release(Device *device, Stream *stream, void *memory) {
     (void)device;
-    (void)lane;
+    (void)stream;
     free(memory);
 }
 
-static bool download(Device *device, Lane *lane, Transfer transfer, Error *error) {
+static bool download(Device *device, Stream *stream, Transfer transfer, Error *error) {
     (void)device;
-    (void)lane;
+    (void)stream;
     (void)error;
     if (transfer.bytes > 0) {
         memcpy(transfer.destination, transfer.source, transfer.bytes);
@@ -74,10 +75,10 @@ static bool download(Device *device, Lane *lane, Transfer transfer, Error *error
     return true;
 }
 
-static bool upload(Device *device, Lane *lane, DeviceStream stream, Transfer transfer,
+static bool upload(Device *device, Stream *stream, StreamRole role, Transfer transfer,
                    Error *error) {
-    (void)stream;
-    return download(device, lane, transfer, error);
+    (void)role;
+    return download(device, stream, transfer, error);
 }
 
 static bool has_full_right_operand(const KernelQuery *query, const char **why) {
@@ -131,8 +132,8 @@ const Backend *cpu_backend(void) {
         .count_devices = count_devices,
         .open_device = open_device,
         .close_device = close_device,
-        .open_lane = open_lane,
-        .close_lane = close_lane,
+        .open_stream = open_stream,
+        .close_stream = close_stream,
         .wait = wait_for_stream,
         .allocate = allocate,
         .free = release,

@@ -9,7 +9,7 @@ typedef struct {
     View view;
     Span wanted;            /* Counted in entries. */
     const uint64_t *starts; /* For a bitmap: the entries before each part. */
-    const uint64_t *slots;  /* For a ranking: the slots, best first. */
+    const uint64_t *slots;  /* For `top`: the slots, best first. */
     Entries *entries;
 } Reading;
 
@@ -72,52 +72,51 @@ typedef struct {
     uint64_t count;
     bool ascending;
     const uint64_t *starts;
-    const Keyed *candidates; /* For `top`: slots, each with its rank. */
+    const Keyed *candidates; /* For `top`: slots, each with its sort key. */
     uint8_t *keep;           /* For `top_per_row`. */
-} Ranking;
+} TopK;
 
 static uint64_t count_candidates(void *context, Part part) {
-    const Ranking *ranking = context;
-    const uint8_t *bitmap = ranking->view.bitmap;
-    return min_u64(ranking->count,
+    const TopK *top = context;
+    const uint8_t *bitmap = top->view.bitmap;
+    return min_u64(top->count,
                    bitmap ? count_set(bitmap, part.begin, part.end) : part.end - part.begin);
 }
 
 static uint64_t find_candidates(void *context, Part part) {
-    const Ranking *ranking = context;
-    uint64_t start = ranking->starts[part.index];
-    Shortlist list = {.ranks = ranking->candidates->payloads + start,
-                      .slots = ranking->candidates->keys + start,
-                      .count = ranking->starts[part.index + 1] - start};
-    Pacer pacer = {.run = ranking->run};
-    shortlist_fill(list, &ranking->view, (Span){part.begin, part.end}, ranking->ascending, &pacer);
+    const TopK *top = context;
+    uint64_t start = top->starts[part.index];
+    Shortlist list = {.keys = top->candidates->payloads + start,
+                      .slots = top->candidates->keys + start,
+                      .count = top->starts[part.index + 1] - start};
+    Pacer pacer = {.run = top->run};
+    shortlist_fill(list, &top->view, (Span){part.begin, part.end}, top->ascending, &pacer);
     return 0;
 }
 
 /* Leaves the slots in the payloads, best first. */
-static bool rank_candidates(Run *run, Ranking ranking, Keyed *candidates) {
+static bool sort_candidates(Run *run, TopK top, Keyed *candidates) {
     /* A heap pays only where it throws most of its part away. Otherwise all entries are sorted. */
     enum { LEAST_PART_PER_KEPT = 64 };
-    uint64_t slots = ranking.view.slots;
+    uint64_t slots = top.view.slots;
     int threads = run_threads(run, slots);
-    uint64_t parts = slots / LEAST_PART_PER_KEPT / ranking.count;
+    uint64_t parts = slots / LEAST_PART_PER_KEPT / top.count;
     Split split = parts > 0 ? split_into(slots, min_u64(parts, (uint64_t)threads), threads)
                             : split_items(run, slots);
-    ranking.count = parts > 0 ? ranking.count : slots;
-    SCOPED_MEMORY uint64_t *starts = parts_scan(run, split, count_candidates, &ranking);
-    ranking.starts = starts;
-    ranking.candidates = candidates;
+    top.count = parts > 0 ? top.count : slots;
+    SCOPED_MEMORY uint64_t *starts = parts_scan(run, split, count_candidates, &top);
+    top.starts = starts;
+    top.candidates = candidates;
     if (!starts || !keyed_allocate(run, candidates, starts[split.parts], true) ||
-        !parts_run(run, split, find_candidates, &ranking) ||
-        !keyed_sort(run, candidates, UINT64_MAX)) {
+        !parts_run(run, split, find_candidates, &top) || !keyed_sort(run, candidates, UINT64_MAX)) {
         return false;
     }
-    /* They are now in id order, which the stable sort by rank keeps among ties. */
+    /* They are now in id order, which the stable sort by key keeps among ties. */
     *candidates = (Keyed){candidates->count, candidates->payloads, candidates->keys};
     return keyed_sort(run, candidates, UINT64_MAX);
 }
 
-static uint64_t read_ranked(void *context, Part part) {
+static uint64_t read_best(void *context, Part part) {
     const Reading *reading = context;
     for (uint64_t out = part.begin; out < part.end; out++) {
         Cursor cursor = cursor_on(&reading->view);
@@ -131,39 +130,39 @@ bool cpu_top(Run *run, Matrix *matrix, uint64_t count, bool ascending, Entries *
     if (matrix_is_iso(matrix)) {
         return cpu_entries(run, matrix, 0, count, entries);
     }
-    Ranking ranking = {.run = run, .count = count, .ascending = ascending};
+    TopK top = {.run = run, .count = count, .ascending = ascending};
     SCOPED_KEYED candidates = {0};
-    if (!matrix_view(run, matrix, READ_ENTRIES, &ranking.view) ||
-        !rank_candidates(run, ranking, &candidates)) {
+    if (!matrix_view(run, matrix, READ_ENTRIES, &top.view) ||
+        !sort_candidates(run, top, &candidates)) {
         return false;
     }
-    Reading reading = {.view = ranking.view, .slots = candidates.payloads, .entries = entries};
+    Reading reading = {.view = top.view, .slots = candidates.payloads, .entries = entries};
     Split split = split_steps(run, count, count * (uint64_t)(bits_for(matrix->stored_rows) + 1));
     return entries_allocate(run, entries, count, matrix->type) &&
-           parts_run(run, split, read_ranked, &reading);
+           parts_run(run, split, read_best, &reading);
 }
 
 /* Of the rows that begin in the part. */
 static uint64_t mark_best_of_rows(void *context, Part part) {
-    const Ranking *ranking = context;
-    const View *view = &ranking->view;
+    const TopK *top = context;
+    const View *view = &top->view;
     SCOPED_KEYED best = {0};
-    Pacer pacer = {.run = ranking->run};
+    Pacer pacer = {.run = top->run};
     uint32_t end = first_position_from(view, part.end);
     for (uint32_t position = first_position_from(view, part.begin); position < end; position++) {
         Span row = view_stored_row(view, position);
-        bool keeps_all = span_length(row) <= ranking->count;
-        memset(ranking->keep + row.begin, keeps_all, span_length(row));
+        bool keeps_all = span_length(row) <= top->count;
+        memset(top->keep + row.begin, keeps_all, span_length(row));
         if (keeps_all) {
             continue;
         }
-        if (!best.keys && !keyed_allocate(ranking->run, &best, ranking->count, true)) {
+        if (!best.keys && !keyed_allocate(top->run, &best, top->count, true)) {
             break;
         }
         Shortlist list = {best.keys, best.payloads, best.count};
-        shortlist_fill(list, view, row, ranking->ascending, &pacer);
+        shortlist_fill(list, view, row, top->ascending, &pacer);
         for (uint64_t i = 0; i < list.count; i++) {
-            ranking->keep[list.slots[i]] = 1;
+            top->keep[list.slots[i]] = 1;
         }
     }
     return 0;
@@ -171,8 +170,8 @@ static uint64_t mark_best_of_rows(void *context, Part part) {
 
 Matrix *cpu_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending) {
     SCOPED_MEMORY uint8_t *keep = memory_allocate(run, matrix->entries, 1);
-    Ranking ranking = {.run = run, .count = count, .ascending = ascending, .keep = keep};
-    bool done = keep && matrix_view(run, matrix, READ_ENTRIES, &ranking.view) &&
-                parts_run(run, split_items(run, matrix->entries), mark_best_of_rows, &ranking);
+    TopK top = {.run = run, .count = count, .ascending = ascending, .keep = keep};
+    bool done = keep && matrix_view(run, matrix, READ_ENTRIES, &top.view) &&
+                parts_run(run, split_items(run, matrix->entries), mark_best_of_rows, &top);
     return done ? assemble_kept(run, matrix, keep) : NULL;
 }

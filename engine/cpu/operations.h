@@ -1,7 +1,7 @@
-/* The CPU's entries in the back-end table; engine/runtime/backend.h says what each one does. */
+/* The CPU's entries in the back-end table; engine/device/backend.h says what each one does. */
 #pragma once
 
-#include "engine/runtime/backend.h"
+#include "engine/device/backend.h"
 
 Matrix *cpu_filter(Run *run, Matrix *matrix, const Filter *filter);
 Matrix *cpu_convert(Run *run, Matrix *matrix, Format format);

@@ -1,6 +1,6 @@
-/* The steps that let CPU ranks divide a job: engine/ranks/steps.h says what each one does. */
+/* The steps that let CPU ranks divide a job: engine/comm/steps.h says what each one does. */
+#include "engine/comm/steps.h"
 #include "engine/cpu/support/slots.h"
-#include "engine/ranks/steps.h"
 
 static bool copy(Run *run, void *destination, Device *from, const void *source, uint64_t bytes) {
     (void)run;

@@ -1,7 +1,7 @@
 /* Reorderings that the products plan with. */
 #pragma once
 
-#include "engine/runtime/backend.h"
+#include "engine/device/backend.h"
 
 /* The transpose of a compressed pattern, each entry valued by its slot in the original. Cached. */
 Matrix *transposed_slots(Run *run, Matrix *pattern);

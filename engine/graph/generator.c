@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "engine/device/backend.h"
+#include "engine/device/memory.h"
 #include "engine/matrix/build.h"
-#include "engine/runtime/backend.h"
-#include "engine/runtime/memory.h"
 
 #define GENERATOR_NAME(constant, name) name,
 const char *const GENERATOR_NAMES[GENERATOR_COUNT] = {GENERATOR_LIST(GENERATOR_NAME)};
@@ -90,7 +90,7 @@ Graph *graph_generate(Run *run, const Generator *generator, Format storage, bool
     made->loop_free = !resolved.self_loops;
 
     Run host;
-    run_begin_part(&host, run, &run->engine->host_lane);
+    run_begin_part(&host, run, &run->engine->host_stream);
     Graph *graph = keep_on_host(run, &host, made, storage, wide_offsets);
     run_end_part(&host, run);
     if (graph) {

@@ -1,8 +1,8 @@
 #include "engine/graph/graph.h"
 
+#include "engine/device/memory.h"
+#include "engine/device/unified.h"
 #include "engine/matrix/view.h"
-#include "engine/runtime/memory.h"
-#include "engine/runtime/unified.h"
 
 static uint64_t count_loops(Run *run, const View *view) {
     uint64_t loops = 0;

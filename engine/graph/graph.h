@@ -42,8 +42,8 @@ void report_warning(LoadReport *report, const char *format, ...)
 
 /* Kept atomically by engine/job/usage.c. */
 typedef struct {
-    uint64_t jobs; /* Since the last rehearsal. */
-    uint64_t rehearsals;
+    uint64_t jobs; /* Since the last warmup. */
+    uint64_t warmups;
     uint32_t familiar[MAX_DEVICES + 1]; /* On the host and each device, a bit an operation. */
     bool plans_at_once;
 } Usage;

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "engine/base/integer.h"
+#include "engine/device/memory.h"
 #include "engine/matrix/matrix.h"
-#include "engine/runtime/memory.h"
 
 enum { MAX_INTEGER_DIGITS = 19, MAX_QUOTED_BYTES = 80 };
 

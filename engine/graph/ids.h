@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/base/portable.h"
-#include "engine/runtime/run.h"
+#include "engine/device/run.h"
 
 /* One id. Text is borrowed, valid UTF-8, and not terminated. */
 typedef struct {

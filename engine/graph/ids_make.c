@@ -5,9 +5,9 @@
 
 #include "engine/base/integer.h"
 #include "engine/base/radix_sort.h"
+#include "engine/device/memory.h"
 #include "engine/graph/ids.h"
 #include "engine/matrix/matrix.h"
-#include "engine/runtime/memory.h"
 
 static bool check_count(Run *run, uint64_t count) {
     return count <= MAX_DIMENSION ||

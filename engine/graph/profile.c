@@ -1,7 +1,7 @@
 #include "engine/graph/profile.h"
 
+#include "engine/device/memory.h"
 #include "engine/matrix/view.h"
-#include "engine/runtime/memory.h"
 
 enum { ROWS_BETWEEN_POLLS = 1 << 14 };
 

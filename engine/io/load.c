@@ -33,9 +33,9 @@ static const Wrapping WRAPPINGS[] = {
     {"tar", 257, 8, "ustar  \0", true},
 };
 
-/* One stream to be read into an intake, and what it was found in. */
+/* One stream to be read into a loader, and what it was found in. */
 typedef struct {
-    Intake *intake;
+    Loader *loader;
     FileFormat format;
     int depth;
     char wrappings[48];
@@ -46,7 +46,7 @@ typedef struct {
  * whether a better one follows. */
 typedef struct {
     Source source;
-    MemberKind best; /* The kind of the member that the intake holds. */
+    MemberKind best; /* The kind of the member that the loader holds. */
     int rivals;      /* Later members of that kind. */
     Error fault;     /* Why that member could not be read. */
     uint64_t unpacked;
@@ -66,39 +66,39 @@ LoadOptions load_defaults(void) {
 }
 
 static const Reader *begin_reading(const Source *source, FileFormat format) {
-    Intake *intake = source->intake;
-    intake->first_id = READERS[format]->first_id;
-    intake->repeats = READERS[format]->repeats;
-    report_text(&intake->report, "format", FILE_FORMAT_NAMES[format]);
-    report_text(&intake->report, "compression", source->depth ? source->wrappings : "none");
+    Loader *loader = source->loader;
+    loader->first_id = READERS[format]->first_id;
+    loader->repeats = READERS[format]->repeats;
+    report_text(&loader->report, "format", FILE_FORMAT_NAMES[format]);
+    report_text(&loader->report, "compression", source->depth ? source->wrappings : "none");
     return READERS[format];
 }
 
-static bool read_text(void *context, Stream *stream) {
+static bool read_text(void *context, InputStream *stream) {
     const Source *source = context;
     CLEANUP(text_file_close) TextFile file;
-    if (text_file_open(&file, source->intake, stream) &&
+    if (text_file_open(&file, source->loader, stream) &&
         begin_reading(source, format_of_text(source->format, file.head))->read_text(&file)) {
         return true;
     }
     return file.fault.error.status != STATUS_OK && fault_raise(stream->run, &file.fault, 0);
 }
 
-static bool read_unwrapped(Source *source, Stream *stream) {
-    const LoadOptions *options = source->intake->options;
+static bool read_unwrapped(Source *source, InputStream *stream) {
+    const LoadOptions *options = source->loader->options;
     if (options->member && !source->in_archive) {
         return fail(&stream->run->error, STATUS_INVALID,
                     "`member` is given, but the file is not a zip or tar archive");
     }
     source->format = format_of_bytes(source->format, stream);
     if (source->format != FILE_AUTO && READERS[source->format]->read_bytes) {
-        return begin_reading(source, source->format)->read_bytes(source->intake, stream);
+        return begin_reading(source, source->format)->read_bytes(source->loader, stream);
     }
-    return options->encoding ? stream_decode(stream, options->encoding, read_text, source)
+    return options->encoding ? input_decode(stream, options->encoding, read_text, source)
                              : read_text(source, stream);
 }
 
-static const Wrapping *wrapping_of(const Stream *stream) {
+static const Wrapping *wrapping_of(const InputStream *stream) {
     for (const Wrapping *known = WRAPPINGS; known < WRAPPINGS + COUNT_OF(WRAPPINGS); known++) {
         if (stream->peeked_end >= known->offset + known->length &&
             memcmp(stream->peeked + known->offset, known->magic, known->length) == 0) {
@@ -108,34 +108,34 @@ static const Wrapping *wrapping_of(const Stream *stream) {
     return NULL;
 }
 
-static bool read_source(void *context, Stream *stream);
+static bool read_source(void *context, InputStream *stream);
 
-static bool read_decompressed(void *context, const char *path, Stream *stream) {
+static bool read_decompressed(void *context, const char *path, InputStream *stream) {
     (void)path;
     return read_source(context, stream);
 }
 
-static bool read_vertex_member(Archive *archive, Stream *stream) {
+static bool read_vertex_member(Archive *archive, InputStream *stream) {
     LoadOptions options = load_defaults();
-    options.comments = archive->source.intake->options->comments;
-    options.quotes = archive->source.intake->options->quotes;
-    options.encoding = archive->source.intake->options->encoding;
-    options.max_unpacked_bytes = archive->source.intake->options->max_unpacked_bytes;
-    SCOPED_INTAKE intake;
+    options.comments = archive->source.loader->options->comments;
+    options.quotes = archive->source.loader->options->quotes;
+    options.encoding = archive->source.loader->options->encoding;
+    options.max_unpacked_bytes = archive->source.loader->options->max_unpacked_bytes;
+    SCOPED_LOADER loader;
     SCOPED_IDS *same = NULL;
     Source source = archive->source;
-    source.intake = &intake;
+    source.loader = &loader;
     source.format = FILE_VERTICES;
     ids_release(archive->vertices);
     archive->vertices = NULL;
-    return intake_begin(&intake, stream->run, &options) && read_source(&source, stream) &&
-           intake_resolve_ids(&intake, &archive->vertices, &same);
+    return loader_begin(&loader, stream->run, &options) && read_source(&source, stream) &&
+           loader_resolve_ids(&loader, &archive->vertices, &same);
 }
 
 /* Graphalytics has "graph.NAME.directed = false" near the start. */
-static bool read_properties(Archive *archive, Stream *stream) {
+static bool read_properties(Archive *archive, InputStream *stream) {
     char text[8192];
-    int64_t length = stream_read(stream, text, sizeof text - 1);
+    int64_t length = input_read(stream, text, sizeof text - 1);
     if (length < 0) {
         return false;
     }
@@ -147,17 +147,17 @@ static bool read_properties(Archive *archive, Stream *stream) {
     return true;
 }
 
-static bool read_graph_member(Archive *archive, const char *path, Stream *stream) {
-    Intake *intake = archive->source.intake;
-    const LoadOptions *options = intake->options;
+static bool read_graph_member(Archive *archive, const char *path, InputStream *stream) {
+    Loader *loader = archive->source.loader;
+    const LoadOptions *options = loader->options;
     Error *error = &stream->run->error;
-    intake_free(intake);
+    loader_free(loader);
     error_clear(&archive->fault);
     if (options->preview) {
         options->preview->column_count = 0;
     }
-    if (intake_begin(intake, stream->run, options) && read_source(&archive->source, stream)) {
-        report_text(&intake->report, "member", path);
+    if (loader_begin(loader, stream->run, options) && read_source(&archive->source, stream)) {
+        report_text(&loader->report, "member", path);
         return true;
     }
     if (stream->broken || error->status == STATUS_NO_MEMORY) {
@@ -168,10 +168,10 @@ static bool read_graph_member(Archive *archive, const char *path, Stream *stream
     return true;
 }
 
-static bool visit_member(Archive *archive, const char *path, Stream *stream) {
-    MemberKind kind = member_kind(path, archive->source.intake->options->member);
-    if (!archive->source.intake->options->member && npz_is_array(path, stream)) {
-        return npz_read_array(&archive->arrays, archive->source.intake->options, path, stream);
+static bool visit_member(Archive *archive, const char *path, InputStream *stream) {
+    MemberKind kind = member_kind(path, archive->source.loader->options->member);
+    if (!archive->source.loader->options->member && npz_is_array(path, stream)) {
+        return npz_read_array(&archive->arrays, archive->source.loader->options, path, stream);
     }
     if (kind == MEMBER_PROPERTIES) {
         return read_properties(archive, stream);
@@ -180,7 +180,7 @@ static bool visit_member(Archive *archive, const char *path, Stream *stream) {
         return fail(&stream->run->error, STATUS_BAD_FILE,
                     "the file is a spreadsheet workbook; save the sheet as CSV");
     }
-    if (kind != MEMBER_OTHER || archive->source.intake->options->member) {
+    if (kind != MEMBER_OTHER || archive->source.loader->options->member) {
         size_t used = strlen(archive->listing);
         snprintf(archive->listing + used, sizeof archive->listing - used, "%s%s", used ? ", " : "",
                  path);
@@ -198,40 +198,40 @@ static bool visit_member(Archive *archive, const char *path, Stream *stream) {
 }
 
 /* The members share one limit, those that are passed over included. */
-static bool read_member(void *context, const char *path, Stream *stream) {
+static bool read_member(void *context, const char *path, InputStream *stream) {
     Archive *archive = context;
-    stream->limit = archive->source.intake->options->max_unpacked_bytes;
+    stream->limit = archive->source.loader->options->max_unpacked_bytes;
     stream->passed = archive->unpacked;
-    stream_peek(stream);
-    bool done = visit_member(archive, path, stream) && stream_drain(stream);
+    input_peek(stream);
+    bool done = visit_member(archive, path, stream) && input_drain(stream);
     archive->unpacked = stream->passed;
     stream->abandoned = false; /* A later member may be the graph. */
     return done;
 }
 
 static bool read_npz(Archive *archive) {
-    Intake *intake = archive->source.intake;
-    Run *run = intake->run;
-    const LoadOptions *options = intake->options;
-    intake_free(intake);
-    if (!intake_begin(intake, run, options)) {
+    Loader *loader = archive->source.loader;
+    Run *run = loader->run;
+    const LoadOptions *options = loader->options;
+    loader_free(loader);
+    if (!loader_begin(loader, run, options)) {
         return false;
     }
     begin_reading(&archive->source, FILE_NPZ);
-    return npz_finish(&archive->arrays, intake);
+    return npz_finish(&archive->arrays, loader);
 }
 
 static void archive_free(Archive *archive) {
     npz_free(&archive->arrays);
 }
 
-static bool read_archive(Source source, Stream *stream) {
+static bool read_archive(Source source, InputStream *stream) {
     Error *error = &stream->run->error;
     CLEANUP(archive_free) Archive archive = {.source = source};
     archive.source.in_archive = true;
-    bool done = stream_unpack(stream, true, read_member, &archive);
-    source.intake->more_vertices = archive.vertices;
-    source.intake->undirected |= archive.says_undirected && archive.best == MEMBER_MAIN;
+    bool done = input_unpack(stream, true, read_member, &archive);
+    source.loader->more_vertices = archive.vertices;
+    source.loader->undirected |= archive.says_undirected && archive.best == MEMBER_MAIN;
     if (!done) {
         return false;
     }
@@ -240,7 +240,7 @@ static bool read_archive(Source source, Stream *stream) {
     }
     if (archive.best == MEMBER_OTHER) {
         return fail(error, STATUS_INVALID, "the archive holds no graph%s%s%s",
-                    source.intake->options->member ? " by the name in `member`" : "",
+                    source.loader->options->member ? " by the name in `member`" : "",
                     archive.listing[0] ? "; its files are " : "", archive.listing);
     }
     if (archive.rivals > 0) {
@@ -253,11 +253,11 @@ static bool read_archive(Source source, Stream *stream) {
            fail(error, archive.fault.status, "%s", archive.fault.message);
 }
 
-static bool read_source(void *context, Stream *stream) {
+static bool read_source(void *context, InputStream *stream) {
     Source source = *(const Source *)context;
-    const LoadOptions *options = source.intake->options;
+    const LoadOptions *options = source.loader->options;
     stream->limit = options->max_unpacked_bytes;
-    stream_peek(stream);
+    input_peek(stream);
     const Wrapping *wrapping = wrapping_of(stream);
     if (!wrapping) {
         return read_unwrapped(&source, stream);
@@ -275,23 +275,23 @@ static bool read_source(void *context, Stream *stream) {
         return read_archive(source, stream);
     }
     return strcmp(wrapping->name, "gzip") == 0
-               ? stream_gunzip(stream, read_source, &source)
-               : stream_unpack(stream, false, read_decompressed, &source);
+               ? input_gunzip(stream, read_source, &source)
+               : input_unpack(stream, false, read_decompressed, &source);
 }
 
 Graph *graph_load(Run *run, ByteSource source, const LoadOptions *options) {
-    SCOPED_INTAKE intake;
-    Stream stream = {.run = run, .source = source};
-    if (!intake_begin(&intake, run, options) ||
-        !read_source(&(Source){.intake = &intake, .format = options->format}, &stream)) {
+    SCOPED_LOADER loader;
+    InputStream stream = {.run = run, .source = source};
+    if (!loader_begin(&loader, run, options) ||
+        !read_source(&(Source){.loader = &loader, .format = options->format}, &stream)) {
         return NULL;
     }
-    if (intake.array) {
-        return intake_finish_array(&intake);
+    if (loader.array) {
+        return loader_finish_array(&loader);
     }
-    if (intake.batches.count == 0) {
+    if (loader.batches.count == 0) {
         fail(&run->error, STATUS_BAD_FILE, "the file unpacks to nothing");
         return NULL;
     }
-    return intake_finish(&intake);
+    return loader_finish(&loader);
 }

@@ -23,7 +23,7 @@ typedef struct {
     NpyDtype dtype;
     NpyField fields[NPY_MAX_FIELDS]; /* Of a record. */
     int field_count;
-    int rank;
+    int ndim;
     uint64_t rows;      /* The first dimension, or 1 if there is none. */
     uint64_t cols;      /* The product of the others. */
     uint64_t count;     /* rows * cols; times dtype.size, it fits an int64_t. */

@@ -2,11 +2,11 @@
  * copied in long stretches, between the few slots at which something changes. */
 #include <stdlib.h>
 
+#include "engine/device/memory.h"
 #include "engine/graph/array_zeros.h"
 #include "engine/io/request.h"
 #include "engine/io/text/number.h"
 #include "engine/matrix/view.h"
-#include "engine/runtime/memory.h"
 
 enum { STRETCH = 1 << 18 };
 

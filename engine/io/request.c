@@ -1,8 +1,8 @@
 /* Graphs whose edges are written in a request. */
 #include "engine/io/request.h"
 
-#include "engine/io/intake/intake.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
+#include "engine/io/loader/loader.h"
 
 bool request_id(Run *run, const char *field, size_t position, Id *id) {
     int64_t integer = 0;
@@ -20,29 +20,29 @@ bool request_id(Run *run, const char *field, size_t position, Id *id) {
                 "`%s[%zu]` has an id that is empty or holds a null character", field, position);
 }
 
-static bool add_weight(Intake *intake, Batch *batch, const Edge *edge) {
-    Error *error = &intake->run->error;
-    if (edge->has_weight != intake->weighted && !intake_ignores_weights(intake)) {
+static bool add_weight(Loader *loader, Batch *batch, const Edge *edge) {
+    Error *error = &loader->run->error;
+    if (edge->has_weight != loader->weighted && !loader_ignores_weights(loader)) {
         return fail(error, STATUS_INVALID,
                     "`edges[%zu]` has %s weight, unlike the first; give every edge one, or none",
                     (size_t)batch->count, edge->has_weight ? "a" : "no");
     }
-    if (!intake->weighted) {
+    if (!loader->weighted) {
         return true;
     }
-    Scalar weight = intake->type == TYPE_BOOL ? scalar_cast(edge->weight, TYPE_BOOL) : edge->weight;
-    if (intake->type != TYPE_AUTO && !weight_cast(&weight, intake->type)) {
+    Scalar weight = loader->type == TYPE_BOOL ? scalar_cast(edge->weight, TYPE_BOOL) : edge->weight;
+    if (loader->type != TYPE_AUTO && !weight_cast(&weight, loader->type)) {
         return fail(error, STATUS_INVALID,
                     "the weight of `edges[%zu]` does not fit %s; give a `type` that holds it",
-                    (size_t)batch->count, TYPE_NAMES[intake->type]);
+                    (size_t)batch->count, TYPE_NAMES[loader->type]);
     }
     batch_set_number(batch, WEIGHTS, weight);
     return true;
 }
 
-static bool add_edges(Intake *intake, EdgeList edges) {
-    Run *run = intake->run;
-    Batch *batch = intake_add_batch(intake);
+static bool add_edges(Loader *loader, EdgeList edges) {
+    Run *run = loader->run;
+    Batch *batch = loader_add_batch(loader);
     if (!batch || !batch_reserve(batch, edges.count)) {
         return false;
     }
@@ -51,29 +51,29 @@ static bool add_edges(Intake *intake, EdgeList edges) {
         if (!request_id(run, "edges", batch->count, &edge.from) ||
             !request_id(run, "edges", batch->count, &edge.to) ||
             !batch_set_id(batch, SIDE_ROWS, edge.from) ||
-            !batch_set_id(batch, SIDE_COLS, edge.to) || !add_weight(intake, batch, &edge)) {
+            !batch_set_id(batch, SIDE_COLS, edge.to) || !add_weight(loader, batch, &edge)) {
             return false;
         }
     }
     return batch_close(batch);
 }
 
-static bool add_vertices(Intake *intake, IdList vertices) {
+static bool add_vertices(Loader *loader, IdList vertices) {
     if (vertices.count == 0) {
         return true;
     }
-    if (intake->bipartite) {
-        return fail(&intake->run->error, STATUS_INVALID,
+    if (loader->bipartite) {
+        return fail(&loader->run->error, STATUS_INVALID,
                     "`vertices` cannot say which side of a `bipartite` graph they are on");
     }
     for (size_t i = 0; i < vertices.count; i++) {
         Id id = vertices.items[i];
-        if (!request_id(intake->run, "vertices", i, &id)) {
+        if (!request_id(loader->run, "vertices", i, &id)) {
             return false;
         }
     }
-    intake->more_vertices = ids_from_list(intake->run, vertices);
-    return intake->more_vertices != NULL;
+    loader->more_vertices = ids_from_list(loader->run, vertices);
+    return loader->more_vertices != NULL;
 }
 
 static bool has_complex_weight(EdgeList edges) {
@@ -86,17 +86,17 @@ static bool has_complex_weight(EdgeList edges) {
 }
 
 Graph *graph_from_edges(Run *run, EdgeList edges, IdList vertices, const LoadOptions *options) {
-    SCOPED_INTAKE intake;
-    if (!intake_begin(&intake, run, options)) {
+    SCOPED_LOADER loader;
+    if (!loader_begin(&loader, run, options)) {
         return NULL;
     }
-    intake.weighted =
-        edges.count > 0 && edges.items[0].has_weight && !intake_ignores_weights(&intake);
+    loader.weighted =
+        edges.count > 0 && edges.items[0].has_weight && !loader_ignores_weights(&loader);
     /* A batch widens its numbers in place, which it cannot to 16 bytes. */
-    if (intake.weighted && intake.type == TYPE_AUTO && has_complex_weight(edges)) {
-        intake.type = TYPE_FC64;
+    if (loader.weighted && loader.type == TYPE_AUTO && has_complex_weight(edges)) {
+        loader.type = TYPE_FC64;
     }
-    report_text(&intake.report, "format", "json");
-    return add_edges(&intake, edges) && add_vertices(&intake, vertices) ? intake_finish(&intake)
+    report_text(&loader.report, "format", "json");
+    return add_edges(&loader, edges) && add_vertices(&loader, vertices) ? loader_finish(&loader)
                                                                         : NULL;
 }

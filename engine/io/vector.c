@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "engine/device/memory.h"
 #include "engine/io/request.h"
 #include "engine/io/text/number.h"
-#include "engine/runtime/memory.h"
 
 bool vector_store(Run *run, Scalar value, Type type, void *values, uint64_t position) {
     value = type == TYPE_BOOL ? scalar_cast(value, type) : value;

@@ -60,7 +60,7 @@ static void add_derived(void *holdings, const Device *device, const char *name, 
 
 static void add_history(const Engine *engine, const Job *job, Demand *demand) {
     const Graph *graph = job->a.graph;
-    demand->uses += (double)usage_since_rehearsal(graph);
+    demand->uses += (double)usage_since_warmup(graph);
     demand->is_familiar_to_host = usage_is_familiar(graph, &engine->host, job->operation);
     derived_visit(graph->matrix, add_derived, demand->holdings);
     for (int position = 0; position < engine->device_count; position++) {

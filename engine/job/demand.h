@@ -20,7 +20,7 @@ typedef struct {
     double gpu_effort;
     double steps;           /* Rounds that each pay a device's latency. */
     double exchanged_bytes; /* In each step, by each device, if it runs on several. */
-    double uses; /* Of its main graph since that was last rehearsed, this job included. */
+    double uses; /* Of its main graph since that was last warmed up, this job included. */
 
     const char *gpu_declines; /* NULL, or why the devices have no kernel for it. */
     Workload workload;

@@ -1,8 +1,8 @@
 #include "engine/job/dense.h"
 
+#include "engine/device/memory.h"
 #include "engine/job/store.h"
 #include "engine/ops/ops.h"
-#include "engine/runtime/memory.h"
 
 static Matrix *without_gaps(Run *run, Matrix *matrix, Scalar fill) {
     if (matrix->entries == (uint64_t)matrix->rows * matrix->cols) {
@@ -42,7 +42,7 @@ bool result_to_dense(Run *run, const Graph *whole, Scalar fill, Dense *dense) {
                     "type=int64 for positions in id order");
     }
     Run host;
-    run_begin_part(&host, run, &run->engine->host_lane);
+    run_begin_part(&host, run, &run->engine->host_stream);
     Matrix *ids = spell_out_labels(&host, whole->matrix, whole->labels);
     if (ids) {
         copy_out(&host, ids, fill, dense);

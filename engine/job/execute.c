@@ -101,7 +101,7 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     execution.input_count = job_inputs(job, execution.inputs);
 
     double start = clock_ms();
-    bool has_team = run->lane_count > 1 && job_sharding(job) != SHARDING_NONE;
+    bool has_team = run->stream_count > 1 && job_sharding(job) != SHARDING_NONE;
     bool done =
         run_continues(run) && (has_team ? team_run(run, compute_as_rank, &execution, &outcome->team)
                                         : compute(run, job, &outcome->result));

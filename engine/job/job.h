@@ -2,9 +2,9 @@
  * reads a job; whoever fills it in owns the graph references, the arrays and the ids' text. */
 #pragma once
 
+#include "engine/device/backend.h"
 #include "engine/graph/graph.h"
 #include "engine/ops/form.h"
-#include "engine/runtime/backend.h"
 
 /* X(constant, name). The algorithms come last. */
 #define OPERATION_LIST(X)                                                                          \

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/device/memory.h"
 #include "engine/job/operand.h"
 #include "engine/matrix/derived.h"
-#include "engine/runtime/memory.h"
 
 bool find_vertex(Run *run, const Ids *ids, Id id, const char *field, uint32_t *index) {
     *index = ids_find(ids, id);

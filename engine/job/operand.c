@@ -59,7 +59,7 @@ Labelled operand_oriented(Run *run, const Operand *operand, bool values_are_read
 
 Graph *literal_vector(Run *run, const Literal *literal, Type type) {
     Run host;
-    run_begin_part(&host, run, &run->engine->host_lane);
+    run_begin_part(&host, run, &run->engine->host_stream);
     Graph *vector = vector_from_literal(&host, literal, NULL, type);
     run_end_part(&host, run);
     return vector;

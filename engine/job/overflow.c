@@ -36,7 +36,7 @@ static double stored_magnitude(Run *run, Matrix *matrix) {
         return 1;
     }
     Run host;
-    run_begin_part(&host, run, &run->engine->host_lane);
+    run_begin_part(&host, run, &run->engine->host_stream);
     const Derived *derived =
         derive(&host, matrix, (DerivedKey){.name = "magnitude"}, build_magnitude, NULL);
     double magnitude = derived ? (double)derived->numbers[0] : 0;

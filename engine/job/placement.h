@@ -3,7 +3,7 @@
 
 #include "engine/job/job.h"
 
-/* How long a new job would wait for a lane, by the estimates of the work ahead of it. */
+/* How long a new job would wait for a worker, by the estimates of the work ahead of it. */
 typedef struct {
     double short_ms;
     double long_ms;
@@ -15,7 +15,7 @@ typedef struct {
 } Backlog;
 
 typedef struct {
-    int devices[MAX_DEVICES]; /* Ascending positions; the job takes a lane on each. */
+    int devices[MAX_DEVICES]; /* Ascending positions; the job takes a worker on each. */
     int device_count;         /* 0 for the host. */
     const char *backend;      /* "cpu" or "gpu" */
     uint64_t work;
@@ -24,8 +24,8 @@ typedef struct {
     uint64_t bytes_to_move;
     uint64_t memory_bytes; /* The estimated need, inputs included. */
     uint64_t claim_bytes;  /* What it adds to the memory in use, in each place where it runs. */
-    bool is_long;          /* It belongs on a long lane. */
-    bool earns_prefetch;   /* It stays on the host, and is worth rehearsing on `earned_device`. */
+    bool is_long;          /* It belongs on a long worker. */
+    bool earns_prefetch;   /* It stays on the host, and is worth warming up on `earned_device`. */
     int earned_device;
     char reason[320];
 } Placement;

@@ -1,12 +1,12 @@
 /* The jobs mxm and spmv. */
 #include "engine/algebra/arithmetic.h"
+#include "engine/comm/sharded.h"
 #include "engine/job/linear.h"
 #include "engine/job/operand.h"
 #include "engine/job/overflow.h"
 #include "engine/job/sharding.h"
 #include "engine/job/triangle_product.h"
 #include "engine/job/usage.h"
-#include "engine/ranks/sharded.h"
 
 typedef struct {
     const Job *job;
@@ -124,8 +124,8 @@ static bool check_kept_product(Run *run, Operands operands, OverflowRisk risk, M
     return overflow_check(run, in_sums, semiring, multiply_matrices, &operands, whole);
 }
 
-/* Positions are summed in int64, and a sum that then wraps into a narrower type changes rank. */
-static bool cast_keeps_ranks(const Typing *typing) {
+/* Positions are summed in int64, and a sum that then wraps into a narrower type changes order. */
+static bool cast_keeps_order(const Typing *typing) {
     return typing->output == signature_of(typing->semiring, typing->input).output ||
            !monoid_is_arithmetic(typing->semiring.monoid);
 }
@@ -207,7 +207,7 @@ bool product_run(Run *run, const Job *job, Result *result) {
     operands.goes_straight_out = is_safe && job->reduce == REDUCE_NONE && !run->rank &&
                                  !multiply_is_positional(typing->semiring.multiply);
     Evaluate *multiply = is_mxm ? multiply_matrices : multiply_vector;
-    bool keeps_inside = cast_keeps_ranks(typing);
+    bool keeps_inside = cast_keeps_order(typing);
     operands.keep = keeps_inside ? job->keep : (KeepPerRow){0};
     SCOPED_MATRIX *product = multiply(run, &operands, typing->semiring, false);
     bool is_exact = operands.keep.count > 0

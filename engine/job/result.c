@@ -1,9 +1,9 @@
 /* Results, and choosing the entries of them to show. */
 #include "engine/job/result.h"
 
+#include "engine/device/memory.h"
 #include "engine/job/operand.h"
 #include "engine/matrix/indices.h"
-#include "engine/runtime/memory.h"
 
 void result_add_fact(Result *result, const char *name, Scalar value) {
     if (result->fact_count < MAX_RESULT_FACTS) {
@@ -79,7 +79,7 @@ static bool take_entries(Run *run, Matrix *matrix, const Selection *selection, E
 
 static bool look_up_parents(Run *run, Matrix *parents, Entries *entries) {
     Run host;
-    run_begin_part(&host, run, &run->engine->host_lane);
+    run_begin_part(&host, run, &run->engine->host_stream);
     View view;
     entries->parents = memory_allocate(&host, entries->count, sizeof *entries->parents);
     if (entries->parents && matrix_view(&host, parents, READ_ENTRIES | READ_LOOKUP, &view)) {

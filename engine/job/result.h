@@ -1,8 +1,8 @@
 /* What a job gives back. */
 #pragma once
 
+#include "engine/comm/team.h"
 #include "engine/job/job.h"
-#include "engine/ranks/team.h"
 
 enum { MAX_RESULT_FACTS = 4, MAX_PREFETCHES = 32 };
 

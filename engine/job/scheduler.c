@@ -125,7 +125,7 @@ typedef struct {
     const char *why;
 } Verdict;
 
-/* Rent or buy: the graph moves once its jobs have lost as much time as a rehearsal takes. */
+/* Rent or buy: the graph moves once its jobs have lost as much time as a warmup takes. */
 static Verdict judge_cold_graph(const Demand *demand, const Estimate *cpu, const Estimate *gpu) {
     double lost_ms = demand->uses * (cpu->running_ms - gpu->running_ms);
     if (demand->uses > 1 && gpu->device_count == 1 && lost_ms >= estimate_busy_ms(gpu)) {

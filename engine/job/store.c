@@ -90,7 +90,7 @@ static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
 
 Graph *result_store(Run *run, const Job *job, const Result *result) {
     Run host;
-    run_begin_part(&host, run, &run->engine->host_lane);
+    run_begin_part(&host, run, &run->engine->host_stream);
     Graph *stored = store_on_host(&host, job, result->whole);
     run_end_part(&host, run);
     return stored;

@@ -1,7 +1,7 @@
 #include "engine/job/triangle_product.h"
 
 #include "engine/algebra/arithmetic.h"
-#include "engine/ranks/sharded.h"
+#include "engine/comm/sharded.h"
 
 static bool is_loopless_part_of(const Operand *operand, const Graph *graph) {
     SelectKind kind = operand->select.kind;

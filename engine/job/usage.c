@@ -4,7 +4,7 @@ enum { USES_BEFORE_PLANNING = 3, MAX_DOUBLINGS = 5 };
 
 void usage_count(const Run *run, const Job *job) {
     Graph *inputs[MAX_JOB_INPUTS];
-    int count = run->is_rehearsal ? 0 : job_inputs(job, inputs);
+    int count = run->is_warmup ? 0 : job_inputs(job, inputs);
     for (int i = 0; i < count; i++) {
         __atomic_add_fetch(&inputs[i]->usage.jobs, 1, __ATOMIC_RELAXED);
     }
@@ -20,8 +20,8 @@ void usage_note_success(const Run *run, const Job *job) {
         return;
     }
     make_familiar(job->a.graph, run->device, job->operation);
-    for (int i = 1; i < run->lane_count; i++) {
-        make_familiar(job->a.graph, run->lanes[i]->device, job->operation);
+    for (int i = 1; i < run->stream_count; i++) {
+        make_familiar(job->a.graph, run->streams[i]->device, job->operation);
     }
 }
 
@@ -30,27 +30,27 @@ bool usage_is_familiar(const Graph *graph, const Device *device, Operation opera
     return __atomic_load_n(operations, __ATOMIC_RELAXED) & (1U << operation);
 }
 
-uint64_t usage_since_rehearsal(const Graph *graph) {
+uint64_t usage_since_warmup(const Graph *graph) {
     return __atomic_load_n(&graph->usage.jobs, __ATOMIC_RELAXED);
 }
 
-void usage_note_rehearsal(Graph *graph) {
+void usage_note_warmup(Graph *graph) {
     __atomic_store_n(&graph->usage.jobs, 0, __ATOMIC_RELAXED);
-    __atomic_add_fetch(&graph->usage.rehearsals, 1, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&graph->usage.warmups, 1, __ATOMIC_RELAXED);
 }
 
-/* The CPU's plan costs about as much as one product, so it needs no rehearsal. */
+/* The CPU's plan costs about as much as one product, so it needs no warmup. */
 bool usage_plans_now(const Run *run, const Graph *graph) {
-    return run->is_rehearsal || __atomic_load_n(&graph->usage.plans_at_once, __ATOMIC_RELAXED) ||
+    return run->is_warmup || __atomic_load_n(&graph->usage.plans_at_once, __ATOMIC_RELAXED) ||
            (run->device->backend == cpu_backend() &&
-            usage_since_rehearsal(graph) >= USES_BEFORE_PLANNING);
+            usage_since_warmup(graph) >= USES_BEFORE_PLANNING);
 }
 
-/* Each rehearsal doubles the wait, so that a plan which keeps being evicted is seldom rebuilt. */
+/* Each warmup doubles the wait, so that a plan which keeps being evicted is seldom rebuilt. */
 bool usage_earns_plan(const Graph *graph) {
     uint64_t doublings =
-        min_u64(__atomic_load_n(&graph->usage.rehearsals, __ATOMIC_RELAXED), MAX_DOUBLINGS);
-    return usage_since_rehearsal(graph) >= (uint64_t)USES_BEFORE_PLANNING << doublings;
+        min_u64(__atomic_load_n(&graph->usage.warmups, __ATOMIC_RELAXED), MAX_DOUBLINGS);
+    return usage_since_warmup(graph) >= (uint64_t)USES_BEFORE_PLANNING << doublings;
 }
 
 void usage_ask_for_plans(Graph *graph) {

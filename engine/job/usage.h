@@ -1,8 +1,8 @@
 /* What a graph's past jobs have earned it. Any thread may call these.
  *
  * No job waits for a prefetch or a plan that only later jobs would profit from. A graph that keeps
- * being used earns a rehearsal instead: one of its jobs runs again in the background, with
- * `run->is_rehearsal` set, and leaves behind just what such a job reads. */
+ * being used earns a warmup instead: one of its jobs runs again in the background, with
+ * `run->is_warmup` set, and leaves behind just what such a job reads. */
 #pragma once
 
 #include "engine/job/job.h"
@@ -13,8 +13,8 @@ void usage_count(const Run *run, const Job *job);
 void usage_note_success(const Run *run, const Job *job);
 bool usage_is_familiar(const Graph *graph, const Device *device, Operation operation);
 
-uint64_t usage_since_rehearsal(const Graph *graph);
-void usage_note_rehearsal(Graph *graph);
+uint64_t usage_since_warmup(const Graph *graph);
+void usage_note_warmup(Graph *graph);
 
 /* Whether an SpMV in this run should build the plan that it lacks. */
 bool usage_plans_now(const Run *run, const Graph *graph);

@@ -8,8 +8,8 @@
 #include "engine/algebra/arithmetic.h"
 #include "engine/base/integer.h"
 #include "engine/base/radix_sort.h"
+#include "engine/device/memory.h"
 #include "engine/matrix/build_sorted.h"
-#include "engine/runtime/memory.h"
 
 #define DUPLICATES_NAME(constant, name) name,
 const char *const DUPLICATES_NAMES[DUPLICATES_COUNT] = {DUPLICATES_LIST(DUPLICATES_NAME)};

@@ -1,7 +1,7 @@
 /* The components that say where a compressed matrix's rows are. */
+#include "engine/device/memory.h"
 #include "engine/matrix/build.h"
 #include "engine/matrix/view.h"
-#include "engine/runtime/memory.h"
 
 bool row_index_allocate(Run *run, RowIndex *index, uint32_t count) {
     index->count = count;

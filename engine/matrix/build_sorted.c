@@ -1,7 +1,7 @@
 #include "engine/matrix/build_sorted.h"
 
 #include "engine/base/integer.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 enum { STRETCH = 1 << 16 }; /* Entries that a thread takes at a time. */
 

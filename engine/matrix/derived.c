@@ -1,8 +1,8 @@
 #include "engine/matrix/derived.h"
 
 #include "engine/base/clock.h"
-#include "engine/runtime/memory.h"
-#include "engine/runtime/residency.h"
+#include "engine/device/memory.h"
+#include "engine/device/residency.h"
 
 /* Keys can be endless (a `select` bound, another matrix's serial), so a matrix keeps only so many
  * items on each device. */

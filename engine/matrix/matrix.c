@@ -1,7 +1,7 @@
 #include "engine/matrix/matrix.h"
 
+#include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
-#include "engine/runtime/memory.h"
 
 #define NAME_OF(constant, name) name,
 const char *const FORMAT_NAMES[FORMAT_COUNT] = {FORMAT_LIST(NAME_OF)};

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "engine/algebra/type.h"
-#include "engine/runtime/buffer.h"
+#include "engine/device/buffer.h"
 
 /* X(constant, name) */
 #define FORMAT_LIST(X)                                                                             \

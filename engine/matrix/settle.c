@@ -2,9 +2,9 @@
  * matrix, so whatever it leaves alone stays shared. */
 #include <inttypes.h>
 
+#include "engine/device/memory.h"
 #include "engine/matrix/build.h"
 #include "engine/matrix/view.h"
-#include "engine/runtime/memory.h"
 
 enum { STRETCH = 1 << 16 }; /* Slots or rows that a thread takes at a time. */
 

@@ -3,9 +3,9 @@
  * check. Those marked "cached" keep their result with the operand (engine/matrix/derived.h). */
 #pragma once
 
+#include "engine/device/backend.h"
 #include "engine/matrix/derived.h"
 #include "engine/ops/form.h"
-#include "engine/runtime/backend.h"
 
 /* derive_matrix for a builder that only moves or drops entries. An iso matrix keeps the outcome
  * with its pattern, so that every type and value shares it. */

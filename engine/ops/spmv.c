@@ -1,6 +1,6 @@
 /* y = A x: pushing a sparse x, and pulling a dense one. */
+#include "engine/device/memory.h"
 #include "engine/ops/operands.h"
-#include "engine/runtime/memory.h"
 
 /* A x is x' A' with the multiply flipped, which reads only the rows of A' that x names. */
 static Matrix *push(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {

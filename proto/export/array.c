@@ -26,12 +26,12 @@ void add_dtype(Text *text, Item item) {
     }
 }
 
-static void add_header(Text *text, const Text *dtype, const uint64_t *shape, int rank) {
+static void add_header(Text *text, const Text *dtype, const uint64_t *shape, int ndim) {
     SCOPED_TEXT header = {0};
     text_add(&header, "{'descr': ");
     text_bytes(&header, dtype->data, dtype->length);
     text_add(&header, ", 'fortran_order': False, 'shape': (");
-    for (int i = 0; i < rank; i++) {
+    for (int i = 0; i < ndim; i++) {
         text_format(&header, i == 0 ? "%" PRIu64 "," : " %" PRIu64, shape[i]);
     }
     size_t unpadded = PREAMBLE_BYTES + header.length + strlen(")}\n");
@@ -48,10 +48,10 @@ void add_header_of_dtype(Text *text, const Text *dtype, const uint64_t *length) 
     add_header(text, dtype, length, length ? 1 : 0);
 }
 
-void add_shaped_header(Text *text, Item item, const uint64_t *shape, int rank) {
+void add_shaped_header(Text *text, Item item, const uint64_t *shape, int ndim) {
     SCOPED_TEXT dtype = {0};
     add_dtype(&dtype, item);
-    add_header(text, &dtype, shape, rank);
+    add_header(text, &dtype, shape, ndim);
 }
 
 void add_array_header(Text *text, Item item, const uint64_t *length) {

@@ -26,6 +26,6 @@ void add_header_of_dtype(Text *text, const Text *dtype, const uint64_t *length);
 void add_array_header(Text *text, Item item, const uint64_t *length);
 
 /* For one dimension or two, row after row. */
-void add_shaped_header(Text *text, Item item, const uint64_t *shape, int rank);
+void add_shaped_header(Text *text, Item item, const uint64_t *shape, int ndim);
 
 void add_array_cell(Text *text, Item item, Cell cell);

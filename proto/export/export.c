@@ -21,7 +21,7 @@ const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT] = {
 
 static bool check_dense(const Listing *listing, Error *error) {
     const Graph *whole = listing->result->whole;
-    if (listing->is_ranked) {
+    if (listing->is_by_value) {
         return fail(error, STATUS_INVALID,
                     "%s .npy is dense and in id order; drop `top` and `order`, or give %s",
                     graph_is_vector(whole) ? "a vector's" : "this",

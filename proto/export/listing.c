@@ -28,7 +28,7 @@ Listing listing_of_selected(const Result *result, const Selection *selection,
     Listing listing = empty_listing(result);
     listing.selected = selected;
     listing.count = selected->count;
-    listing.is_ranked = selection->top != NO_LIMIT;
+    listing.is_by_value = selection->top != NO_LIMIT;
     return listing;
 }
 

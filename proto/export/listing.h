@@ -20,7 +20,7 @@ static inline bool column_is_text(const Column *column) {
 typedef struct {
     const Result *result;
     uint64_t count;
-    bool is_ranked; /* In the order of `top`, not of the ids. */
+    bool is_by_value; /* In the order of `top`, not of the ids. */
     Column columns[COLUMN_KINDS];
     int column_count;
 

@@ -195,18 +195,18 @@ static int compare_places(const void *a, const void *b, void *entries) {
            (place_of(entries, a) < place_of(entries, b));
 }
 
-static void add_csr_of_ranked(Zip *zip, const Listing *ranked) {
-    uint64_t *order = calloc(ranked->count + 1, sizeof *order);
+static void add_csr_of_top(Zip *zip, const Listing *top) {
+    uint64_t *order = calloc(top->count + 1, sizeof *order);
     if (!order) {
         zip->member.failed = true;
         return;
     }
-    for (uint64_t i = 0; i < ranked->count; i++) {
+    for (uint64_t i = 0; i < top->count; i++) {
         order[i] = i;
     }
-    Entries entries = *ranked->selected;
-    qsort_r(order, ranked->count, sizeof *order, compare_places, &entries);
-    Listing sorted = *ranked;
+    Entries entries = *top->selected;
+    qsort_r(order, top->count, sizeof *order, compare_places, &entries);
+    Listing sorted = *top;
     sorted.order = order;
     add_csr(zip, &sorted);
     free(order);
@@ -235,8 +235,8 @@ void export_npz(Text *text, const Listing *listing, const ExportOptions *options
         add_records(&zip, listing);
     } else if (!listing->result->whole) {
         add_csr_of_number(&zip, listing->result->value);
-    } else if (listing->is_ranked) {
-        add_csr_of_ranked(&zip, listing);
+    } else if (listing->is_by_value) {
+        add_csr_of_top(&zip, listing);
     } else {
         add_csr(&zip, listing);
     }

@@ -1,7 +1,7 @@
 #include "proto/reply/description.h"
 
+#include "engine/device/backend.h"
 #include "engine/matrix/derived.h"
-#include "engine/runtime/backend.h"
 
 typedef struct {
     Writer *writer;

@@ -1,8 +1,8 @@
 /* A .npy array of numbers that is taken in as it arrives, in pieces of any size. */
 #pragma once
 
+#include "engine/device/inflow.h"
 #include "engine/io/npy.h"
-#include "engine/runtime/inflow.h"
 
 /* A zeroed one is ready. Every call needs a run on the host, and fails through it. */
 typedef struct {

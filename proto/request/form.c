@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
+#include "engine/device/memory.h"
 #include "engine/io/npy.h"
-#include "engine/runtime/memory.h"
 #include "proto/request/values.h"
 
 static const char JOB_PART[] = "job";

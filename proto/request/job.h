@@ -9,7 +9,7 @@ enum { MAX_INLINE_ENTRIES = 10000000 };
 
 /* Of an x that came as an array, whose product goes back as one. */
 typedef struct {
-    int rank; /* 0 for any other job. */
+    int ndim; /* 0 for any other job. */
     uint64_t columns;
 } ArrayShape;
 

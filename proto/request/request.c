@@ -4,7 +4,7 @@
 #include <stdalign.h>
 #include <stdio.h>
 
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 #include "proto/text/number.h"
 #include "proto/text/text.h"
 

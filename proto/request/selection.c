@@ -2,7 +2,7 @@
 
 #include "proto/request/values.h"
 
-static const uint64_t ALL_RANKED = NO_LIMIT - 1;
+static const uint64_t ALL_SORTED = NO_LIMIT - 1;
 
 /* So that each of a vector's `vertices` is shown, unless `limit` says otherwise. */
 static bool read_vertices(const Input *input, void *target) {
@@ -19,7 +19,7 @@ static const char *const ORDER_NAMES[] = {[false] = "desc", [true] = "asc"};
 static bool read_order(const Input *input, void *target) {
     Selection *selection = target;
     if (selection->top == NO_LIMIT && selection->top_per_row == NO_LIMIT) {
-        selection->top = ALL_RANKED;
+        selection->top = ALL_SORTED;
     }
     return read_either(input, &selection->ascending);
 }

@@ -12,8 +12,8 @@
 
 #include "cuda/backend.h"
 #include "engine/base/clock.h"
+#include "engine/comm/steps.h"
 #include "engine/job/result.h"
-#include "engine/ranks/steps.h"
 
 enum { RANKS = 2, BUDGET_BYTES = 1 << 30, PATIENCE_SECONDS = 60, DEFAULT_SCALE = 14 };
 
@@ -22,7 +22,7 @@ static const char FAULT[] = "this rank drops out on purpose";
 typedef struct {
     int number;
     Meeting *meeting;
-    Lane lane;
+    Stream stream;
     const Collectives *nccl;
     int failures;
 } Process;
@@ -55,7 +55,7 @@ static bool same_answer(const Outcome *got, const Outcome *wanted) {
 static Error run_together(Process *process, const Job *job, const Collectives *collectives,
                           Rank *rank, Outcome *outcome) {
     Run run;
-    run_begin(&run, &process->lane);
+    run_begin(&run, &process->stream);
     *outcome = (Outcome){0};
     if (rank_begin(&run, rank, process->meeting, process->number, collectives)) {
         if (rank->collectives == collectives) {
@@ -72,7 +72,7 @@ static Error run_together(Process *process, const Job *job, const Collectives *c
 static void check_job(Process *process, const char *name, const Job *job) {
     Run run;
     Outcome alone;
-    run_begin(&run, &process->lane);
+    run_begin(&run, &process->stream);
     job_execute(&run, job, &alone);
     run_end(&run);
 
@@ -131,7 +131,7 @@ static void check_graph(Process *process, Generator generator) {
     generator.weighted = true;
     generator.type = TYPE_FP64;
     Run run;
-    run_begin(&run, &process->lane);
+    run_begin(&run, &process->stream);
     SCOPED_GRAPH *graph = graph_generate(&run, &generator, FORMAT_SPARSE, false);
     run_end(&run);
     expect(process, graph != NULL, GENERATOR_NAMES[generator.kind], run.error.message);
@@ -159,14 +159,14 @@ static int be_rank(int number, Meeting *meeting, int scale) {
     Process process = {.number = number, .meeting = meeting};
     Engine *engine = engine_create(&(EngineConfig){0}, &error);
     if (!engine || !engine_add_device(engine, cuda_backend(), 0, BUDGET_BYTES, 1, &error) ||
-        !lane_open(&process.lane, &engine->devices[0], false, &error)) {
+        !stream_open(&process.stream, &engine->devices[0], false, &error)) {
         printf("FAILED rank %d: %s\n", number, error.message);
         return 1;
     }
     process.nccl = cuda_backend()->ranks->between_cards;
     check_graph(&process, (Generator){GENERATOR_KRONECKER, .scale = scale, .edge_factor = 16});
     check_graph(&process, (Generator){GENERATOR_WHEEL, .spokes = (int64_t)1 << scale});
-    lane_close(&process.lane);
+    stream_close(&process.stream);
     engine_destroy(engine);
     return process.failures > 0;
 }

@@ -1,4 +1,4 @@
-/* Which task starts next, on a host and three devices with a long and a short lane each. */
+/* Which task starts next, on a host and three devices with a long and a short worker each. */
 #include "daemon/work/queue.h"
 #include "tests/unit/support/fixture.h"
 
@@ -20,8 +20,8 @@ static int open_scene(void **state) {
     }
     queue_init(&scene.queue, &scene.engine);
     for (int i = 0; i <= DEVICES; i++) {
-        queue_add_lane(&scene.queue, scene.queue.stations[i].device, true);
-        queue_add_lane(&scene.queue, scene.queue.stations[i].device, false);
+        queue_add_worker(&scene.queue, scene.queue.resources[i].device, true);
+        queue_add_worker(&scene.queue, scene.queue.resources[i].device, false);
     }
     *state = &scene;
     return 0;
@@ -46,7 +46,7 @@ static void end(Scene *scene, Task *task) {
     queue_end(&scene->queue, task);
     for (int i = 0; i <= DEVICES; i++) {
         if (task_uses(task, i)) {
-            queue_offer_lane(&scene->queue, scene->queue.stations[i].device, task->is_long);
+            queue_offer_worker(&scene->queue, scene->queue.resources[i].device, task->is_long);
         }
     }
     start_all(scene);
@@ -127,7 +127,7 @@ static void the_backlog_is_what_is_left_of_the_work_ahead(void **state) {
     Scene *scene = *state;
     submit(scene, 0, (Task){.is_long = true, .estimate_ms = 100});
     submit(scene, 0, (Task){.is_long = true, .estimate_ms = 7});
-    submit(scene, 0, (Task){.is_long = true, .is_rehearsal = true});
+    submit(scene, 0, (Task){.is_long = true, .is_warmup = true});
     Backlog backlog = queue_backlog(&scene->queue, 0, 30);
     assert_float_equal(backlog.devices[0].long_ms, 77, 0);
     assert_float_equal(backlog.devices[0].short_ms + backlog.devices[1].long_ms, 0, 0);

@@ -7,7 +7,7 @@ enum { RANKS = 3 };
 
 typedef struct {
     Job job;
-    Lane *lanes[RANKS];
+    Stream *streams[RANKS];
 } TeamCase;
 
 /* A directed graph, so that the host has to transpose it for the ranks. */
@@ -38,8 +38,8 @@ static bool attempt_job(Run *run, const void *context) {
     if (job.operation == OP_MXM) {
         job.b = job.mask = job.a;
     }
-    run->lanes = test->lanes;
-    run->lane_count = RANKS;
+    run->streams = test->streams;
+    run->stream_count = RANKS;
     faults_begin();
     Outcome outcome;
     bool done = job_execute(run, &job, &outcome);
@@ -72,13 +72,13 @@ static Job small_job(Operation operation, bool is_other_form) {
 static void each_allocation_fails_in_turn(void **state) {
     Fixture *fixture = *state;
     Engine *engine = fixture->engine;
-    Lane others[RANKS];
-    TeamCase test = {.lanes = {&fixture->lane}};
+    Stream others[RANKS];
+    TeamCase test = {.streams = {&fixture->stream}};
     for (int i = 1; i < RANKS; i++) {
         Error error = {0};
         assert_true(engine_add_device(engine, cpu_backend(), i, 0, 1, &error));
-        assert_true(lane_open(&others[i], &engine->devices[i], false, &error));
-        test.lanes[i] = &others[i];
+        assert_true(stream_open(&others[i], &engine->devices[i], false, &error));
+        test.streams[i] = &others[i];
     }
     const Operation operations[] = {OP_SPMV,      OP_MXM,    OP_MXM, OP_PAGERANK,
                                     OP_TRIANGLES, OP_KTRUSS, OP_BFS, OP_BFS};
@@ -87,7 +87,7 @@ static void each_allocation_fails_in_turn(void **state) {
         fail_each_allocation(&fixture->run, OPERATION_NAMES[operations[i]], attempt_job, &test);
     }
     for (int i = 1; i < RANKS; i++) {
-        lane_close(&others[i]);
+        stream_close(&others[i]);
     }
 }
 

@@ -10,7 +10,7 @@ enum { BLOCK = 1000, RACERS = 4 };
 /* A shared buffer of BLOCK bytes, all `fill`, made on the run's device or else on the host. */
 static Buffer *shared_block(Run *run, bool on_host, int fill) {
     Run maker;
-    run_begin(&maker, on_host ? &run->engine->host_lane : run->lane);
+    run_begin(&maker, on_host ? &run->engine->host_stream : run->stream);
     Buffer *buffer = buffer_create(&maker, BLOCK, 1);
     assert_non_null(buffer);
     memset(buffer_data(buffer), fill, BLOCK);
@@ -189,9 +189,9 @@ static bool build_slowly(Run *run, Matrix *source, const void *argument, Derived
 static void *ask_for_plan(void *argument) {
     Racer *racer = argument;
     Contest *contest = racer->context;
-    Lane lane = {.device = racer->device};
+    Stream stream = {.device = racer->device};
     Run run;
-    run_begin(&run, &lane);
+    run_begin(&run, &stream);
     __atomic_add_fetch(&contest->arrived, 1, __ATOMIC_RELAXED);
     derive(&run, contest->matrix, (DerivedKey){.name = "contested"}, build_slowly, &contest);
     run_end(&run);
@@ -232,11 +232,11 @@ static void *run_random_jobs(void *argument) {
     Racer *racer = argument;
     Products *products = racer->context;
     Random random = {(uint64_t)racer->index};
-    Lane lane = {.device = racer->device};
+    Stream stream = {.device = racer->device};
     for (int round = 0; round < ROUNDS; round++) {
         uint32_t chosen = random_below(&random, GRAPHS);
         Run run;
-        run_begin(&run, &lane);
+        run_begin(&run, &stream);
         if (sum_of_product(&run, products->graphs[chosen]) != products->sums[chosen]) {
             fail(&racer->error, STATUS_INTERNAL, "wrong answer: %s", run.error.message);
         }

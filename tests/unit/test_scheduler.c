@@ -122,7 +122,7 @@ static void the_reason_states_the_figures(void **state) {
 static void no_job_pays_for_a_move_that_only_later_ones_gain_from(void **state) {
     (void)state;
     Case c;
-    open_case(&c, 2, 1e7); /* Each job on the CPU loses 9.8 ms, and a rehearsal takes 40.2. */
+    open_case(&c, 2, 1e7); /* Each job on the CPU loses 9.8 ms, and a warmup takes 40.2. */
     make_cold(&c, 40 * MEGABYTE);
     c.node.backlog.devices[0].long_ms = 1;
     for (int uses = 1; uses <= 6; uses++) {
@@ -149,7 +149,7 @@ static void a_first_job_pays_for_planning_and_a_plan_stands_for_its_graph(void *
     assert_placed(&c, "0", "with 0 bytes to move");
 }
 
-static void only_the_lane_that_a_job_would_take_counts_as_busy(void **state) {
+static void only_the_worker_that_a_job_would_take_counts_as_busy(void **state) {
     (void)state;
     Case c;
     open_case(&c, 1, 1e6);
@@ -292,7 +292,7 @@ int main(void) {
         cmocka_unit_test(the_reason_states_the_figures),
         cmocka_unit_test(no_job_pays_for_a_move_that_only_later_ones_gain_from),
         cmocka_unit_test(a_first_job_pays_for_planning_and_a_plan_stands_for_its_graph),
-        cmocka_unit_test(only_the_lane_that_a_job_would_take_counts_as_busy),
+        cmocka_unit_test(only_the_worker_that_a_job_would_take_counts_as_busy),
         cmocka_unit_test(the_device_with_the_graph_wins_until_it_is_too_busy),
         cmocka_unit_test(the_chunk_gives_the_branch_rule),
         cmocka_unit_test(by_the_rates_only_long_work_on_separate_cards_is_sharded),

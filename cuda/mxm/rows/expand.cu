@@ -34,12 +34,12 @@ static void write_terms(Run *run, R ring, RowOperands operands, Batch batch, con
                         KeyLayout layout, uint64_t *keys, PayloadView values) {
     Values<In> a_values(operands.a);
     Values<In> b_values(operands.b);
-    for_each_marked(run, kept, [=] __device__(uint64_t number, uint64_t rank) {
+    for_each_marked(run, kept, [=] __device__(uint64_t number, uint64_t index) {
         Term term = find_term(operands, batch, number);
         Position at = {view_row_at(&operands.a, term.position), operands.a.indices[term.a_slot],
                        term.col};
-        keys[rank] = layout.key(term.position - batch.rows.begin, term.col);
-        values.set(rank, to_scalar(ring.times(a_values[term.a_slot], b_values[term.b_slot], at)));
+        keys[index] = layout.key(term.position - batch.rows.begin, term.col);
+        values.set(index, to_scalar(ring.times(a_values[term.a_slot], b_values[term.b_slot], at)));
     });
 }
 
@@ -76,10 +76,10 @@ static Keyed add_runs(Run *run, const Keyed &terms, Type type, Monoid monoid) {
     Keyed sums = {Array<uint64_t>(run, runs), Array<char>(run, runs * type_size(type)), runs};
     uint64_t *offset = offsets.data();
     uint64_t *run_key = sums.keys.data();
-    for_each_marked(run, starts, [=] __device__(uint64_t i, uint64_t rank) {
-        offset[rank] = i;
+    for_each_marked(run, starts, [=] __device__(uint64_t i, uint64_t index) {
+        offset[index] = i;
         if (i < count) {
-            run_key[rank] = key[i];
+            run_key[index] = key[i];
         }
     });
 

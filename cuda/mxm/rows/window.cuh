@@ -12,7 +12,7 @@ constexpr int TERMS_IN_FLIGHT = 4;
 // For 32 columns: which are reached, and how many before them are.
 struct alignas(8) ColumnWord {
     uint32_t bits;
-    uint32_t rank;
+    uint32_t cell;
 };
 
 // The head of a block's shared memory. A round has an entry of A's row for each thread, and a
@@ -144,7 +144,7 @@ struct Window {
 
     // Applies the mask and counts the entries. Each thread has a run of words, of an odd length so
     // that their banks differ.
-    __device__ void rank_columns() {
+    __device__ void number_columns() {
         uint32_t run = (word_count() + WINDOW_THREADS - 1) / WINDOW_THREADS | 1;
         uint32_t first = threadIdx.x * run;
         uint32_t stop = min(first + run, word_count());
@@ -156,12 +156,12 @@ struct Window {
             }
             count += __popc(words[word].bits);
         }
-        auto ranks = block_exclusive_sum(count);
+        auto sums = block_exclusive_sum(count);
         for (uint32_t word = first; word < stop; word++) {
-            words[word].rank = ranks.before;
-            ranks.before += __popc(words[word].bits);
+            words[word].cell = sums.before;
+            sums.before += __popc(words[word].bits);
         }
-        entries = ranks.total;
+        entries = sums.total;
         __syncthreads();
     }
 
@@ -178,7 +178,7 @@ struct Window {
         }
         __syncthreads();
         mark_columns();
-        rank_columns();
+        number_columns();
         return true;
     }
 };

@@ -1,4 +1,4 @@
-// Long rows. A block marks the columns that a row reaches, a window at a time. A column's rank
+// Long rows. A block marks the columns that a row reaches, a window at a time. A column's place
 // among those is then its cell in a dense accumulator in shared memory, and its place in the row.
 #include "cuda/common/atomic.cuh"
 #include "cuda/mxm/rows/window.cuh"
@@ -105,21 +105,21 @@ WindowTasks count_by_windows(Run *run, const RowOperands &operands, Batch batch,
 struct Chunk {
     uint32_t first_word;
     uint32_t end_word;
-    uint32_t first_rank;
+    uint32_t first_cell;
     uint32_t entries;
 };
 
 static __device__ Chunk chunk_from(const Window &window, uint32_t first_word, uint32_t room) {
-    uint32_t first_rank = window.words[first_word].rank;
-    if (window.entries - first_rank <= room) {
-        return {first_word, window.word_count(), first_rank, window.entries - first_rank};
+    uint32_t first_cell = window.words[first_word].cell;
+    if (window.entries - first_cell <= room) {
+        return {first_word, window.word_count(), first_cell, window.entries - first_cell};
     }
     uint32_t fits = first_word + 1;
     for (uint32_t beyond = window.word_count(); beyond - fits > 1;) {
         uint32_t middle = (fits + beyond) / 2;
-        (window.words[middle].rank - first_rank <= room ? fits : beyond) = middle;
+        (window.words[middle].cell - first_cell <= room ? fits : beyond) = middle;
     }
-    return {first_word, fits, first_rank, window.words[fits].rank - first_rank};
+    return {first_word, fits, first_cell, window.words[fits].cell - first_cell};
 }
 
 // Through shared memory, so that the writes coalesce.
@@ -127,7 +127,7 @@ static __device__ void write_columns(const Window &window, Chunk chunk, uint32_t
                                      uint32_t *indices) {
     for (uint32_t i = chunk.first_word + threadIdx.x; i < chunk.end_word; i += WINDOW_THREADS) {
         ColumnWord word = window.words[i];
-        for (uint32_t place = word.rank - chunk.first_rank; word.bits != 0; place++) {
+        for (uint32_t place = word.cell - chunk.first_cell; word.bits != 0; place++) {
             staged[place] =
                 window.begin + i * WARP_THREADS + __ffs(static_cast<int>(word.bits)) - 1;
             word.bits &= word.bits - 1;
@@ -160,8 +160,8 @@ template <class R> struct Cells {
                 ColumnWord word = window.words[offset / WARP_THREADS];
                 int bit = offset % WARP_THREADS;
                 if (word.bits >> bit & 1) {
-                    uint32_t rank = word.rank + __popc(word.bits & lanes_before(bit));
-                    atomic_plus(ring, cells + rank - chunk.first_rank, term);
+                    uint32_t cell = word.cell + __popc(word.bits & lanes_before(bit));
+                    atomic_plus(ring, cells + cell - chunk.first_cell, term);
                 }
             });
     }

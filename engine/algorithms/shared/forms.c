@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "engine/comm/sharded.h"
 #include "engine/matrix/derived.h"
-#include "engine/ranks/sharded.h"
 
 Matrix *directed_form(Run *run, Matrix *matrix) {
     SCOPED_MATRIX *pattern = matrix_pattern(run, matrix);

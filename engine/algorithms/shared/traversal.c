@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "engine/algorithms/shared/answer.h"
+#include "engine/device/memory.h"
 #include "engine/job/operand.h"
 #include "engine/matrix/indices.h"
 #include "engine/ops/ops.h"
-#include "engine/runtime/memory.h"
 
 static bool find_sources(Run *run, const Question *question, Traversal *traversal) {
     const AlgorithmOptions *options = question->options;

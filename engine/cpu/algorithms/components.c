@@ -1,5 +1,5 @@
 #include "engine/cpu/algorithms/steps.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 enum { SAMPLED_EDGES = 2, SAMPLED_VERTICES = 63 };
 

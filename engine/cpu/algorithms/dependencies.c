@@ -1,6 +1,6 @@
 /* Each thread takes whole sources, and keeps its own scores until the end. */
 #include "engine/cpu/algorithms/steps.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 typedef struct {
     uint32_t *depths; /* UINT32_MAX for a vertex that is not reached. */

@@ -1,5 +1,5 @@
 #include "engine/cpu/algorithms/steps.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 typedef struct {
     uint32_t label;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/cpu/algorithms/steps.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 typedef struct {
     uint32_t *vertices;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "engine/cpu/support/shortlist.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 bool kept_row_allocate(Run *run, KeptRow *row, const RowProduct *product, KeepPerRow keep) {
     size_t value_size = type_size(product->arithmetic.signature.output);
@@ -12,17 +12,17 @@ bool kept_row_allocate(Run *run, KeptRow *row, const RowProduct *product, KeepPe
         .indices = memory_allocate(run, product->widest_row, sizeof *row->indices),
         .values = memory_allocate(run, product->widest_row, value_size),
         .is_kept = memory_allocate(run, product->widest_row, sizeof *row->is_kept),
-        .ranks = memory_allocate(run, keep.count, sizeof *row->ranks),
+        .keys = memory_allocate(run, keep.count, sizeof *row->keys),
         .slots = memory_allocate(run, keep.count, sizeof *row->slots),
     };
-    return row->indices && row->values && row->is_kept && row->ranks && row->slots;
+    return row->indices && row->values && row->is_kept && row->keys && row->slots;
 }
 
 void kept_row_free(KeptRow *row) {
     memory_free(row->indices);
     memory_free(row->values);
     memory_free(row->is_kept);
-    memory_free(row->ranks);
+    memory_free(row->keys);
     memory_free(row->slots);
 }
 
@@ -37,7 +37,7 @@ uint32_t kept_row_write(const KeptRow *row, Accumulator *accumulator, RowPiece p
     }
     Type type = accumulator->product->arithmetic.signature.output;
     View whole = {.format = FORMAT_SPARSE, .type = type, .values = row->values};
-    Shortlist best = {row->ranks, row->slots, count};
+    Shortlist best = {row->keys, row->slots, count};
     shortlist_fill(best, &whole, (Span){0, length}, row->keep.ascending, &accumulator->pacer);
     memset(row->is_kept, 0, length);
     for (uint32_t i = 0; i < count; i++) {

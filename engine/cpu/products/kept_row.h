@@ -2,14 +2,14 @@
 #pragma once
 
 #include "engine/cpu/products/accumulator.h"
-#include "engine/runtime/registry.h"
+#include "engine/device/registry.h"
 
 typedef struct {
     KeepPerRow keep;
     uint32_t *indices;
     void *values;
     uint8_t *is_kept;
-    uint64_t *ranks;
+    uint64_t *keys;
     uint64_t *slots;
 } KeptRow;
 

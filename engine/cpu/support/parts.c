@@ -2,7 +2,7 @@
 
 #include <omp.h>
 
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 enum { LEAST_PART_STEPS = 4096, MOST_PART_STEPS = 1 << 20, USUAL_PARTS = 1024 };
 

@@ -1,8 +1,8 @@
 #include "engine/cpu/support/shortlist.h"
 
 static bool is_worse(const Shortlist *list, uint64_t a, uint64_t b) {
-    return list->ranks[a] != list->ranks[b] ? list->ranks[a] > list->ranks[b]
-                                            : list->slots[a] > list->slots[b];
+    return list->keys[a] != list->keys[b] ? list->keys[a] > list->keys[b]
+                                          : list->slots[a] > list->slots[b];
 }
 
 static void swap_items(uint64_t *items, uint64_t a, uint64_t b) {
@@ -17,7 +17,7 @@ static void sift_down(Shortlist *list, uint64_t parent) {
         if (!is_worse(list, child, parent)) {
             return;
         }
-        swap_items(list->ranks, parent, child);
+        swap_items(list->keys, parent, child);
         swap_items(list->slots, parent, child);
         parent = child;
     }
@@ -26,7 +26,7 @@ static void sift_down(Shortlist *list, uint64_t parent) {
 void shortlist_fill(Shortlist list, const View *view, Span span, bool ascending, Pacer *pacer) {
     uint64_t slot = span.begin;
     for (uint64_t filled = 0; filled < list.count; slot++) {
-        list.ranks[filled] = scalar_rank(view_value(view, slot), ascending);
+        list.keys[filled] = scalar_sort_key(view_value(view, slot), ascending);
         list.slots[filled] = slot;
         filled += view_present(view, slot);
     }
@@ -37,9 +37,9 @@ void shortlist_fill(Shortlist list, const View *view, Span span, bool ascending,
         sift_down(&list, parent - 1);
     }
     for (; slot < span.end && pacer_continues(pacer, 1); slot++) {
-        uint64_t rank = scalar_rank(view_value(view, slot), ascending);
-        if (rank < list.ranks[0] && view_present(view, slot)) {
-            list.ranks[0] = rank;
+        uint64_t key = scalar_sort_key(view_value(view, slot), ascending);
+        if (key < list.keys[0] && view_present(view, slot)) {
+            list.keys[0] = key;
             list.slots[0] = slot;
             sift_down(&list, 0);
         }

@@ -6,7 +6,7 @@
 
 /* The best entries seen so far. Once it is full it is a heap with the worst on top. */
 typedef struct {
-    uint64_t *ranks;
+    uint64_t *keys;
     uint64_t *slots;
     uint64_t count;
 } Shortlist;

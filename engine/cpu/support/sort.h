@@ -1,7 +1,7 @@
 /* Radix sorts. */
 #pragma once
 
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 /* Arrays from memory_allocate. */
 typedef struct {

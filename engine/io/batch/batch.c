@@ -1,7 +1,7 @@
 #include "engine/io/batch/batch.h"
 
 #include "engine/base/integer.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 Batch *batch_list_add(Run *run, BatchList *list, const ColumnSchema *schema, int column_count) {
     if (list->count == list->capacity) {

@@ -7,7 +7,7 @@
 
 #include "engine/base/clock.h"
 #include "engine/base/integer.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 enum {
     SHARD_BITS = 8,

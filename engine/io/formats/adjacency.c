@@ -21,16 +21,16 @@ static bool is_row_of_integers(Field field) {
 
 /* "1<tab>2,3,4" would otherwise have one neighbour, with a long name, and a line that a spreadsheet
  * has kept in one cell would have none. */
-static bool check_is_one_id(const Intake *intake, Scanner *scanner, Field field) {
+static bool check_is_one_id(const Loader *loader, Scanner *scanner, Field field) {
     bool has_comma = field.quoting == BARE && memchr(field.text, ',', field.length);
-    return intake->options->delimiter || !(has_comma || is_row_of_integers(field)) ||
+    return loader->options->delimiter || !(has_comma || is_row_of_integers(field)) ||
            scanner_refuse(scanner, STATUS_AMBIGUOUS,
                           "%s may be one id or several; divide all the fields in one way, or give "
                           "`delimiter` if the %s is part of the id",
                           field_quote(field).text, has_comma ? "comma" : "space");
 }
 
-static bool parse_neighbours(const void *format, const Intake *intake, Batch *batch,
+static bool parse_neighbours(const void *format, const Loader *loader, Batch *batch,
                              Scanner *scanner, const Record *record) {
     const Adjacency *adjacency = format;
     FieldCursor cursor = record_cursor(scanner, record);
@@ -42,8 +42,8 @@ static bool parse_neighbours(const void *format, const Intake *intake, Batch *ba
         field_unescape(&vertex);
     }
     Batch *vertices = batch->companion;
-    if (!check_is_one_id(intake, scanner, vertex) ||
-        !intake_scan_id(intake, vertices, SIDE_ROWS, scanner, vertex) ||
+    if (!check_is_one_id(loader, scanner, vertex) ||
+        !loader_scan_id(loader, vertices, SIDE_ROWS, scanner, vertex) ||
         !batch_reserve(batch, record->width)) {
         return false;
     }
@@ -52,9 +52,9 @@ static bool parse_neighbours(const void *format, const Intake *intake, Batch *ba
         if (neighbour.length == 0 || (cursor.passed == 2 && field_is_among(neighbour, ": ->"))) {
             continue;
         }
-        if (!check_is_one_id(intake, scanner, neighbour) ||
-            !intake_scan_id(intake, batch, SIDE_ROWS, scanner, vertex) ||
-            !intake_scan_id(intake, batch, SIDE_COLS, scanner, neighbour)) {
+        if (!check_is_one_id(loader, scanner, neighbour) ||
+            !loader_scan_id(loader, batch, SIDE_ROWS, scanner, vertex) ||
+            !loader_scan_id(loader, batch, SIDE_COLS, scanner, neighbour)) {
             return false;
         }
         batch->count++;
@@ -79,16 +79,16 @@ static int count_rows_above(const Sample *sample) {
 }
 
 static bool read_adjacency(TextFile *file) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     choose_dialect(file);
     pass_opening_comments(&file->head);
     Sample sample = {0};
     take_sample(file, &sample);
-    Choice header = intake->options->header;
+    Choice header = loader->options->header;
     int skipped = header == CHOICE_NO ? 0 : count_rows_above(&sample);
     skipped += header == CHOICE_YES && skipped == 0 && sample.count > 0;
     if (skipped > (header == CHOICE_YES)) {
-        warn_of_title(intake, sample_line(&sample, skipped));
+        warn_of_title(loader, sample_line(&sample, skipped));
     }
     file->head = sample.before[skipped];
     file->head.fault = &file->fault;
@@ -96,13 +96,13 @@ static bool read_adjacency(TextFile *file) {
     Record first;
     sample_row(&sample, skipped, &first);
     Adjacency adjacency = {ends_with_colon(record_field(&first, 0))};
-    intake->lists_vertices = true;
-    report_delimiter(intake, &file->head.dialect);
+    loader->lists_vertices = true;
+    report_delimiter(loader, &file->head.dialect);
     if (!text_file_parse(file, parse_neighbours, &adjacency)) {
         return false;
     }
-    intake->may_have_strays = intake_has_text_unasked(intake);
-    return check_tags(intake);
+    loader->may_have_strays = loader_has_text_unasked(loader);
+    return check_tags(loader);
 }
 
 const Reader ADJACENCY_READER = {.read_text = read_adjacency, .repeats = DUPLICATES_AUTO};

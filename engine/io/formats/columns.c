@@ -148,17 +148,17 @@ QuotedId column_label(const Record *names, int column) {
 }
 
 void believe_names(TextFile *file, const Sample *sample, int first_edge, Layout *layout) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     const Record *names = &layout->names;
-    if (intake->type == TYPE_AUTO) {
-        intake->type = type_named(record_field(names, layout->weight));
+    if (loader->type == TYPE_AUTO) {
+        loader->type = type_named(record_field(names, layout->weight));
     }
     TypedName source = split_name(record_field(names, layout->ids[SIDE_ROWS]));
     TypedName target = split_name(record_field(names, layout->ids[SIDE_COLS]));
-    intake->bipartite |= intake->options->bipartite == CHOICE_AUTO &&
+    loader->bipartite |= loader->options->bipartite == CHOICE_AUTO &&
                          field_is(source.type, "START_ID") &&
                          !fields_equal(source.group, target.group);
-    intake->may_have_two_kinds = intake->options->bipartite == CHOICE_AUTO && !intake->bipartite &&
+    loader->may_have_two_kinds = loader->options->bipartite == CHOICE_AUTO && !loader->bipartite &&
                                  are_names_of_two_kinds(source.name, target.name);
 
     Record record;

@@ -15,8 +15,8 @@ static char delimiter_of(Field line) {
     return BLANKS;
 }
 
-Dialect declared_dialect(const Intake *intake, Field line) {
-    Dialect dialect = intake->dialect;
+Dialect declared_dialect(const Loader *loader, Field line) {
+    Dialect dialect = loader->dialect;
     dialect.no_comments = false;
     if (!dialect.delimiter) {
         dialect.delimiter = delimiter_of(line);
@@ -42,19 +42,19 @@ bool scan_size(Scanner *scanner, Field field, const char *name, uint64_t limit, 
     return true;
 }
 
-void declare_shape(Intake *intake, uint64_t rows, uint64_t cols) {
-    intake->declared = true;
-    intake->rows = rows;
-    intake->cols = cols;
-    intake->bipartite |= rows != cols;
+void declare_shape(Loader *loader, uint64_t rows, uint64_t cols) {
+    loader->declared = true;
+    loader->rows = rows;
+    loader->cols = cols;
+    loader->bipartite |= rows != cols;
 }
 
-bool check_extra_fields(const Intake *intake, Batch *batch, Scanner *scanner, const Record *record,
+bool check_extra_fields(const Loader *loader, Batch *batch, Scanner *scanner, const Record *record,
                         int used) {
-    if (record->count <= used || intake_ignores_weights(intake)) {
+    if (record->count <= used || loader_ignores_weights(loader)) {
         return true;
     }
-    if (scanner->dialect.delimiter == ',' && intake->weighted) {
+    if (scanner->dialect.delimiter == ',' && loader->weighted) {
         return scanner_refuse(scanner, STATUS_AMBIGUOUS,
                               "a comma follows the weight, and may be a decimal comma; quote such "
                               "weights and give decimal=comma, or remove the extra field");
@@ -63,31 +63,31 @@ bool check_extra_fields(const Intake *intake, Batch *batch, Scanner *scanner, co
     return true;
 }
 
-bool check_declared(Intake *intake, uint64_t entries, uint64_t line) {
-    const LoadOptions *options = intake->options;
-    uint64_t found = intake_entries(intake);
-    if (intake->is_partial ? found > entries : found != entries) {
-        return fail(&intake->run->error, STATUS_BAD_FILE,
+bool check_declared(Loader *loader, uint64_t entries, uint64_t line) {
+    const LoadOptions *options = loader->options;
+    uint64_t found = loader_entries(loader);
+    if (loader->is_partial ? found > entries : found != entries) {
+        return fail(&loader->run->error, STATUS_BAD_FILE,
                     "line %" PRIu64 ": it declares %" PRIu64 " entries, but the file has %" PRIu64
                     " when it ends at line %" PRIu64 "; %s",
-                    line, entries, found, intake->lines,
+                    line, entries, found, loader->lines,
                     found < entries ? "it may be cut off" : "correct the count");
     }
-    if (intake->noted_lines[NOTE_EXTRA_FIELDS] != 0) {
-        report_warning(&intake->report,
+    if (loader->noted_lines[NOTE_EXTRA_FIELDS] != 0) {
+        report_warning(&loader->report,
                        "fields beyond those that the header declares were left out, first on "
                        "line %" PRIu64,
-                       intake->noted_lines[NOTE_EXTRA_FIELDS]);
+                       loader->noted_lines[NOTE_EXTRA_FIELDS]);
     }
     if (options->source || options->target || options->header != CHOICE_AUTO ||
-        (options->weight && !intake_ignores_weights(intake))) {
-        report_warning(&intake->report, "`header` and the choice of columns are for edge lists, "
+        (options->weight && !loader_ignores_weights(loader))) {
+        report_warning(&loader->report, "`header` and the choice of columns are for edge lists, "
                                         "and had no effect on this format");
     }
     return true;
 }
 
-void warn_of_title(Intake *intake, uint64_t line) {
-    report_warning(&intake->report, "the text above line %" PRIu64 " was left out as a title",
+void warn_of_title(Loader *loader, uint64_t line) {
+    report_warning(&loader->report, "the text above line %" PRIu64 " was left out as a title",
                    line);
 }

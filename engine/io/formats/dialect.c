@@ -82,7 +82,7 @@ static Dialect likeliest_dialect(Scanner head, Dialect given) {
 }
 
 void choose_dialect(TextFile *file) {
-    Dialect dialect = file->intake->dialect;
+    Dialect dialect = file->loader->dialect;
     Scanner past_first = file->head;
     Field line;
     if (scanner_next_line(&past_first, &line) && field_starts_with(line, "sep=") &&
@@ -95,10 +95,10 @@ void choose_dialect(TextFile *file) {
     file->head.dialect = dialect.delimiter ? dialect : likeliest_dialect(file->head, dialect);
 }
 
-void report_delimiter(Intake *intake, const Dialect *dialect) {
+void report_delimiter(Loader *loader, const Dialect *dialect) {
     char delimiter[MAX_DELIMITER_BYTES + 1] = {dialect->delimiter};
     memcpy(delimiter + 1, dialect->delimiter_rest, MAX_DELIMITER_BYTES);
-    report_text(&intake->report, "delimiter", dialect->delimiter == BLANKS ? "space" : delimiter);
+    report_text(&loader->report, "delimiter", dialect->delimiter == BLANKS ? "space" : delimiter);
 }
 
 void believe_header(TextFile *file, const Record *names) {
@@ -115,6 +115,6 @@ void believe_header(TextFile *file, const Record *names) {
     for (Side side = 0; has_row && side < SIDE_COUNT; side++) {
         Field id = record_field(&row, side);
         int64_t whole = 0;
-        file->intake->text_ids[side] = id.quoting == QUOTED && field_as_whole(id, &whole);
+        file->loader->text_ids[side] = id.quoting == QUOTED && field_as_whole(id, &whole);
     }
 }

@@ -8,13 +8,13 @@ typedef struct {
 } Problem;
 
 /* Moves past the problem line, and takes up its dialect. */
-static bool find_problem(Scanner *scanner, const Intake *intake, Record *record, bool *titled) {
+static bool find_problem(Scanner *scanner, const Loader *loader, Record *record, bool *titled) {
     Field line;
     Scanner before = *scanner;
     for (int titles = 0; titles <= MAX_TITLE_LINES && scanner_next_line(scanner, &line);
          before = *scanner) {
         before.end = scanner->at;
-        before.dialect = declared_dialect(intake, line);
+        before.dialect = declared_dialect(loader, line);
         before.dialect.c_comments = true;
         before.fault = &(Fault){0};
         if (!scanner_next(&before, record)) {
@@ -37,11 +37,11 @@ static bool find_problem(Scanner *scanner, const Intake *intake, Record *record,
 static bool looks_like_dimacs(Scanner head) {
     Record record;
     bool titled = false;
-    return find_problem(&head, &(Intake){.dialect.quotes = true}, &record, &titled) &&
+    return find_problem(&head, &(Loader){.dialect.quotes = true}, &record, &titled) &&
            field_is_among(record.fields[1], "sp edge edges col max min");
 }
 
-static bool parse_arc(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
+static bool parse_arc(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,
                       const Record *record) {
     const Problem *problem = format;
     Field kind = record->fields[0];
@@ -50,14 +50,14 @@ static bool parse_arc(const void *format, const Intake *intake, Batch *batch, Sc
                               field_quote(kind).text,
                               problem->has_arcs ? "a FROM TO WEIGHT" : "e FROM TO");
     }
-    if (!intake_scan_index(intake, batch, SIDE_ROWS, scanner, record_field(record, 1)) ||
-        !intake_scan_index(intake, batch, SIDE_COLS, scanner, record_field(record, 2)) ||
-        (intake->weighted &&
-         !intake_scan_weight(intake, batch, scanner, record_field(record, 3)))) {
+    if (!loader_scan_index(loader, batch, SIDE_ROWS, scanner, record_field(record, 1)) ||
+        !loader_scan_index(loader, batch, SIDE_COLS, scanner, record_field(record, 2)) ||
+        (loader->weighted &&
+         !loader_scan_weight(loader, batch, scanner, record_field(record, 3)))) {
         return false;
     }
     batch->count++;
-    return check_extra_fields(intake, batch, scanner, record, problem->has_weights ? 4 : 3);
+    return check_extra_fields(loader, batch, scanner, record, problem->has_weights ? 4 : 3);
 }
 
 static bool first_edge_has_weight(Scanner scanner) {
@@ -67,11 +67,11 @@ static bool first_edge_has_weight(Scanner scanner) {
 }
 
 static bool read_dimacs(TextFile *file) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     Scanner *head = &file->head;
     Record record;
     bool titled = false;
-    if (!find_problem(head, intake, &record, &titled)) {
+    if (!find_problem(head, loader, &record, &titled)) {
         return scanner_refuse(head, STATUS_BAD_FILE,
                               "a DIMACS file needs `p sp VERTICES ARCS` before its arcs");
     }
@@ -87,14 +87,14 @@ static bool read_dimacs(TextFile *file) {
         return false;
     }
     if (titled) {
-        warn_of_title(intake, head->line);
+        warn_of_title(loader, head->line);
     }
     Problem problem = {.has_arcs = field_is(record.fields[1], "sp")};
     problem.has_weights = problem.has_arcs || first_edge_has_weight(*head);
-    declare_shape(intake, vertices, vertices);
-    intake->weighted = problem.has_weights && !intake_ignores_weights(intake);
-    intake->undirected = !problem.has_arcs;
-    return text_file_parse(file, parse_arc, &problem) && check_declared(intake, arcs, head->line);
+    declare_shape(loader, vertices, vertices);
+    loader->weighted = problem.has_weights && !loader_ignores_weights(loader);
+    loader->undirected = !problem.has_arcs;
+    return text_file_parse(file, parse_arc, &problem) && check_declared(loader, arcs, head->line);
 }
 
 const Reader DIMACS_READER = {

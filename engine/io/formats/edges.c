@@ -77,12 +77,12 @@ static void note_direction(Batch *batch, const Scanner *scanner, Field type) {
     batch_note(batch, is_undirected ? NOTE_UNDIRECTED_ROW : NOTE_DIRECTED_ROW, scanner->line);
 }
 
-static bool settle_direction(Intake *intake) {
-    uint64_t directed = intake->noted_lines[NOTE_DIRECTED_ROW];
-    uint64_t undirected = intake->noted_lines[NOTE_UNDIRECTED_ROW];
-    intake->undirected |= undirected != 0;
-    return directed == 0 || undirected == 0 || intake->options->directed != CHOICE_AUTO ||
-           fail(&intake->run->error, STATUS_AMBIGUOUS,
+static bool settle_direction(Loader *loader) {
+    uint64_t directed = loader->noted_lines[NOTE_DIRECTED_ROW];
+    uint64_t undirected = loader->noted_lines[NOTE_UNDIRECTED_ROW];
+    loader->undirected |= undirected != 0;
+    return directed == 0 || undirected == 0 || loader->options->directed != CHOICE_AUTO ||
+           fail(&loader->run->error, STATUS_AMBIGUOUS,
                 "line %" PRIu64 ": its edge is undirected, but that of line %" PRIu64
                 " is not, and a graph is one or the other; give `directed` for all the edges, and "
                 "if it is true "
@@ -90,7 +90,7 @@ static bool settle_direction(Intake *intake) {
                 undirected, directed);
 }
 
-static bool parse_edge(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
+static bool parse_edge(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,
                        const Record *record) {
     const Layout *layout = format;
     if (record->is_comment) {
@@ -103,7 +103,7 @@ static bool parse_edge(const void *format, const Intake *intake, Batch *batch, S
     if (record->count > layout->most_fields) {
         return refuse_wide_row(scanner, layout, record);
     }
-    if (!intake->weighted && !intake->options->weight && has_attributes(record) &&
+    if (!loader->weighted && !loader->options->weight && has_attributes(record) &&
         weight_attribute(record).length > 0) {
         return scanner_refuse(scanner, STATUS_BAD_FILE,
                               "it has a weight, unlike the first edge; give every edge one, or "
@@ -112,13 +112,13 @@ static bool parse_edge(const void *format, const Intake *intake, Batch *batch, S
     bool is_reversed = layout->has_arrows && arrow_points_back(record_field(record, 1));
     for (Side side = 0; side < SIDE_COUNT; side++) {
         int column = layout->ids[is_reversed ? SIDE_COLS - side : side];
-        if (!intake_scan_id(intake, batch, side, scanner, record_field(record, column))) {
+        if (!loader_scan_id(loader, batch, side, scanner, record_field(record, column))) {
             return false;
         }
     }
     Field weight =
         layout->has_attributes ? weight_attribute(record) : record_field(record, layout->weight);
-    if (intake->weighted && !intake_scan_weight(intake, batch, scanner, weight)) {
+    if (loader->weighted && !loader_scan_weight(loader, batch, scanner, weight)) {
         return false;
     }
     if (layout->direction != NO_COLUMN) {
@@ -128,22 +128,22 @@ static bool parse_edge(const void *format, const Intake *intake, Batch *batch, S
     return true;
 }
 
-static void report_layout(Intake *intake, const Layout *layout, const Dialect *dialect,
+static void report_layout(Loader *loader, const Layout *layout, const Dialect *dialect,
                           const Record *first) {
-    LoadReport *report = &intake->report;
-    report_delimiter(intake, dialect);
+    LoadReport *report = &loader->report;
+    report_delimiter(loader, dialect);
     report_flag(report, "header", layout->skips_row);
     report_text(report, "source", column_label(&layout->names, layout->ids[SIDE_ROWS]).text);
     report_text(report, "target", column_label(&layout->names, layout->ids[SIDE_COLS]).text);
     report_text(report, "weight",
                 layout->has_attributes ? "weight"
-                : intake->weighted     ? column_label(&layout->names, layout->weight).text
+                : loader->weighted     ? column_label(&layout->names, layout->weight).text
                                        : "none");
     for (int column = 0; column < (int)max_u64(layout->names.count, first->count); column++) {
-        intake_name_column(intake, column_label(&layout->names, column).text);
+        loader_name_column(loader, column_label(&layout->names, column).text);
     }
-    if (layout->unread_numbers != NO_COLUMN && !intake->weighted && intake->type == TYPE_AUTO &&
-        intake->options->duplicates != DUPLICATES_SUM) {
+    if (layout->unread_numbers != NO_COLUMN && !loader->weighted && loader->type == TYPE_AUTO &&
+        loader->options->duplicates != DUPLICATES_SUM) {
         report_text(report, UNREAD_NUMBERS_FACT,
                     column_label(&layout->names, layout->unread_numbers).text);
     }
@@ -159,7 +159,7 @@ static void report_layout(Intake *intake, const Layout *layout, const Dialect *d
                      column_label(&layout->names, column).text);
         }
     }
-    if (unused[0] && !intake->options->weight) {
+    if (unused[0] && !loader->options->weight) {
         report_warning(report,
                        "these columns were left out: %s; `weight` chooses the one that "
                        "holds the weights",
@@ -167,37 +167,37 @@ static void report_layout(Intake *intake, const Layout *layout, const Dialect *d
     }
 }
 
-static void report_doubts(Intake *intake, const Layout *layout, bool is_export) {
-    const uint64_t *noted = intake->noted_lines;
+static void report_doubts(Loader *loader, const Layout *layout, bool is_export) {
+    const uint64_t *noted = loader->noted_lines;
     bool is_text_unasked =
-        noted[NOTE_TEXT_ID] != 0 && intake->options->id_type == ID_TYPE_AUTO && !is_export;
-    intake->may_have_strays = !is_export && intake_has_text_unasked(intake);
+        noted[NOTE_TEXT_ID] != 0 && loader->options->id_type == ID_TYPE_AUTO && !is_export;
+    loader->may_have_strays = !is_export && loader_has_text_unasked(loader);
     if (is_text_unasked && layout->has_numeric_ids) {
-        intake->has_numbers_as_text = true;
-        report_warning(&intake->report,
+        loader->has_numbers_as_text = true;
+        report_warning(&loader->report,
                        "the ids are text, since line %" PRIu64 " has one that is not a plain "
                        "integer; id_type=integer reads 007 and 7.0 as 7",
                        noted[NOTE_TEXT_ID]);
     }
     if (noted[NOTE_REPEATED_HEADER] != 0) {
-        report_warning(&intake->report, "line %" PRIu64 " repeats the header, and was left out",
+        report_warning(&loader->report, "line %" PRIu64 " repeats the header, and was left out",
                        noted[NOTE_REPEATED_HEADER]);
     }
 }
 
 /* Spreadsheets, which save with tabs and semicolons, may group thousands with points. */
 static bool check_points(TextFile *file, const Layout *layout) {
-    return !layout->may_group_by_points || file->intake->decimal != DECIMAL_UNSTATED ||
+    return !layout->may_group_by_points || file->loader->decimal != DECIMAL_UNSTATED ||
            scanner_refuse(
                &file->head, STATUS_AMBIGUOUS,
                "each weight that has a point is like 1.500; give decimal=point if those are "
                "fractions, or decimal=comma if the point separates thousands");
 }
 
-static bool check_line_ends(Intake *intake, const Record *first) {
-    return intake->lines > 1 || first->count <= MOST_FIELDS_OF_AN_EDGE || has_attributes(first) ||
-           intake->options->format == FILE_EDGES ||
-           fail(&intake->run->error, STATUS_AMBIGUOUS,
+static bool check_line_ends(Loader *loader, const Record *first) {
+    return loader->lines > 1 || first->count <= MOST_FIELDS_OF_AN_EDGE || has_attributes(first) ||
+           loader->options->format == FILE_EDGES ||
+           fail(&loader->run->error, STATUS_AMBIGUOUS,
                 "line 1: it is the only line and has %d fields, so the line ends may have been "
                 "stripped, as `curl -d` does; use `curl -T`, or give format=edges",
                 first->count);
@@ -206,16 +206,16 @@ static bool check_line_ends(Intake *intake, const Record *first) {
 /* An array of two or three rows, such as PyTorch Geometric's edge_index, has an edge in each
  * column. */
 static bool check_not_transposed(TextFile *file, const Layout *layout, const Record *first) {
-    const Intake *intake = file->intake;
-    uint64_t rows = intake_entries(intake);
+    const Loader *loader = file->loader;
+    uint64_t rows = loader_entries(loader);
     bool is_flat =
-        !intake->is_partial && rows >= 2 && rows <= 3 && first->count > MOST_FIELDS_OF_AN_EDGE;
+        !loader->is_partial && rows >= 2 && rows <= 3 && first->count > MOST_FIELDS_OF_AN_EDGE;
     int64_t whole = 0;
     for (int column = 0; is_flat && column < first->count; column++) {
         is_flat = field_as_whole(first->fields[column], &whole);
     }
     return !is_flat || layout->has_header || !layout->ends_by_position ||
-           intake->options->format == FILE_EDGES ||
+           loader->options->format == FILE_EDGES ||
            scanner_refuse(
                &file->head, STATUS_AMBIGUOUS,
                "the file has %" PRIu64 " long rows, which may be all the sources and all "
@@ -224,8 +224,8 @@ static bool check_not_transposed(TextFile *file, const Layout *layout, const Rec
 }
 
 static bool read_edges(TextFile *file) {
-    Intake *intake = file->intake;
-    if (intake->options->format == FILE_AUTO && !check_not_foreign(&file->head)) {
+    Loader *loader = file->loader;
+    if (loader->options->format == FILE_AUTO && !check_not_foreign(&file->head)) {
         return false;
     }
     Preamble preamble = read_preamble(file);
@@ -240,29 +240,29 @@ static bool read_edges(TextFile *file) {
     if (!scanner_next(&ahead, &first)) {
         first.count = 0;
         bool may_be_empty =
-            layout.skips_row || intake->options->ids_from || intake->options->format == FILE_EDGES;
+            layout.skips_row || loader->options->ids_from || loader->options->format == FILE_EDGES;
         if (!scanner_failed(&ahead) && !(file->ended && may_be_empty)) {
             file->head.line = ahead.tagged_line ? ahead.tagged_line : file->head.line;
-            return ahead.tagged_line && intake->options->comments == CHOICE_AUTO
+            return ahead.tagged_line && loader->options->comments == CHOICE_AUTO
                        ? refuse_tag(&file->head)
                        : text_file_refuse_end(file, "its first edge");
         }
     }
     layout.has_arrows = layout.ends_by_position && layout.ids[SIDE_COLS] == 2 && has_arrow(&first);
     layout.direction = layout.has_arrows ? 1 : layout.direction;
-    intake->weighted = layout.weight != NO_COLUMN || layout.has_attributes;
+    loader->weighted = layout.weight != NO_COLUMN || layout.has_attributes;
     file->has_plain_lines = layout.ids[SIDE_ROWS] == 0 && layout.ids[SIDE_COLS] == 1 &&
-                            (!intake->weighted || layout.weight == 2);
-    report_layout(intake, &layout, &file->head.dialect, &first);
-    file->head.dialect.keeps_tags = intake->options->comments == CHOICE_AUTO;
+                            (!loader->weighted || layout.weight == 2);
+    report_layout(loader, &layout, &file->head.dialect, &first);
+    file->head.dialect.keeps_tags = loader->options->comments == CHOICE_AUTO;
     if (!text_file_parse(file, parse_edge, &layout)) {
         return false;
     }
-    report_doubts(intake, &layout, file->head.dialect.guards_formulas);
-    return check_tags(intake) && check_line_ends(intake, &first) &&
+    report_doubts(loader, &layout, file->head.dialect.guards_formulas);
+    return check_tags(loader) && check_line_ends(loader, &first) &&
            check_not_transposed(file, &layout, &first) &&
-           check_first_row_is_edge(file, &layout, &first) && settle_direction(intake) &&
-           check_stated_count(intake, &preamble);
+           check_first_row_is_edge(file, &layout, &first) && settle_direction(loader) &&
+           check_stated_count(loader, &preamble);
 }
 
 const Reader EDGES_READER = {.read_text = read_edges, .repeats = DUPLICATES_AUTO};

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "engine/device/memory.h"
 #include "engine/io/formats/layout.h"
-#include "engine/runtime/memory.h"
 
 enum { MOST_ROWS = 4096, MOST_COLUMNS = 16, LONG_NUMBER_BYTES = 5 };
 
@@ -215,7 +215,7 @@ static Field name_of_end(const Layout *layout, Side side) {
 static bool check_no_end_is_time(TextFile *file, const Layout *layout) {
     Field first = name_of_end(layout, SIDE_ROWS);
     Field second = name_of_end(layout, SIDE_COLS);
-    return file->intake->bipartite || is_name_of_time(first) == is_name_of_time(second) ||
+    return file->loader->bipartite || is_name_of_time(first) == is_name_of_time(second) ||
            scanner_refuse(&file->head, STATUS_AMBIGUOUS,
                           "the column %s would be an end of each edge; name the ends as `source` "
                           "and `target`",
@@ -229,7 +229,7 @@ static bool check_order_of_ends(TextFile *file, const Layout *layout) {
     bool is_reversed = name_hints_at(first, SIDE_COLS) && name_hints_at(second, SIDE_ROWS) &&
                        !(name_hints_at(first, SIDE_ROWS) && name_hints_at(second, SIDE_COLS));
     Pair reversed = {.source = layout->ids[SIDE_COLS], .target = layout->ids[SIDE_ROWS]};
-    return !is_reversed || raise_doubt(&file->intake->run->error, file->head.line, layout, reversed,
+    return !is_reversed || raise_doubt(&file->loader->run->error, file->head.line, layout, reversed,
                                        "the first column is named like a target");
 }
 
@@ -268,7 +268,7 @@ static void doubt_delimiter(TextFile *file, uint64_t *room) {
     }
     end_survey(&survey);
     if (2 * survey.rows > rows && count_shared(&survey.columns[0], &survey.columns[1], true) > 0) {
-        fail(&file->intake->doubt_of_ends, STATUS_AMBIGUOUS,
+        fail(&file->loader->doubt_of_ends, STATUS_AMBIGUOUS,
              "line %" PRIu64 ": the columns share no id, but do if spaces divide them too; %s",
              file->head.line,
              blanks_would_do
@@ -279,18 +279,18 @@ static void doubt_delimiter(TextFile *file, uint64_t *room) {
 
 static bool doubt_values(TextFile *file, const Sample *sample, int first_edge,
                          const Layout *layout) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     Record first;
     sample_row(sample, first_edge, &first);
     int columns = (int)min_u64(max_u64(first.count, layout->names.count), MOST_COLUMNS);
     bool may_be_blanks =
-        columns == 2 && file->head.dialect.delimiter != BLANKS && !intake->options->delimiter;
-    if (intake->bipartite || (columns <= SIDE_COUNT && !may_be_blanks) ||
+        columns == 2 && file->head.dialect.delimiter != BLANKS && !loader->options->delimiter;
+    if (loader->bipartite || (columns <= SIDE_COUNT && !may_be_blanks) ||
         layout_fields_used(layout) > columns || layout->has_attributes || layout->has_row_names) {
         return true;
     }
     SCOPED_MEMORY uint64_t *room =
-        memory_allocate(intake->run, (uint64_t)(columns + 1) * MOST_ROWS, sizeof *room);
+        memory_allocate(loader->run, (uint64_t)(columns + 1) * MOST_ROWS, sizeof *room);
     if (!room) {
         return false;
     }
@@ -315,19 +315,19 @@ static bool doubt_values(TextFile *file, const Sample *sample, int first_edge,
         return true;
     }
     uint64_t line = file->head.line;
-    Error *error = &intake->run->error;
+    Error *error = &loader->run->error;
     if (has_key) {
         return raise_doubt(error, line, layout, pair, "the first column only numbers the rows");
     }
     if (!ends_overlap(&survey, layout) && are_one_set(&survey, pair)) {
         return raise_doubt(error, line, layout, pair, "the first two columns share few ids");
     }
-    raise_doubt(&intake->doubt_of_ends, line, layout, pair, "the first two columns share no id");
+    raise_doubt(&loader->doubt_of_ends, line, layout, pair, "the first two columns share no id");
     return true;
 }
 
 bool doubt_ends(TextFile *file, const Sample *sample, int first_edge, const Layout *layout) {
     return !layout->ends_by_position ||
            (check_order_of_ends(file, layout) && doubt_values(file, sample, first_edge, layout) &&
-            (failed(&file->intake->doubt_of_ends) || check_no_end_is_time(file, layout)));
+            (failed(&file->loader->doubt_of_ends) || check_no_end_is_time(file, layout)));
 }

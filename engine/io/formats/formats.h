@@ -15,16 +15,16 @@ bool check_not_binary(Scanner *head, const char *bytes, size_t length);
 /* Sets the head's dialect, and moves it past a spreadsheet's `sep=` line. */
 void choose_dialect(TextFile *file);
 
-void report_delimiter(Intake *intake, const Dialect *dialect);
+void report_delimiter(Loader *loader, const Dialect *dialect);
 
 /* If the header marks an export, takes up its guards on formulas and the kind of its ids. */
 void believe_header(TextFile *file, const Record *names);
 
 /* Refuses a record of several lines that may be rows between two stray quotes. */
-bool check_quotes(const Intake *intake, Scanner *scanner, const Record *record);
+bool check_quotes(const Loader *loader, Scanner *scanner, const Record *record);
 
 /* After parsing: refuses a file that has tags, unless its ids are all integers. */
-bool check_tags(const Intake *intake);
+bool check_tags(const Loader *loader);
 bool refuse_tag(Scanner *scanner);
 
 /* Moves the head past the comments that open a file, up to the last that is no tag. */
@@ -33,19 +33,19 @@ void pass_opening_comments(Scanner *head);
 /* The rest serves the formats that declare their sizes. */
 
 /* The dialect of the line that gives the sizes, which is then the whole file's. */
-Dialect declared_dialect(const Intake *intake, Field line);
+Dialect declared_dialect(const Loader *loader, Field line);
 
 /* Reads a size that may be at most `limit`. */
 bool scan_size(Scanner *scanner, Field field, const char *name, uint64_t limit, uint64_t *size);
 
-/* Sets the intake's shape. */
-void declare_shape(Intake *intake, uint64_t rows, uint64_t cols);
+/* Sets the loader's shape. */
+void declare_shape(Loader *loader, uint64_t rows, uint64_t cols);
 
 /* Notes the fields after the `used`, or refuses them if they may be a weight's decimals. */
-bool check_extra_fields(const Intake *intake, Batch *batch, Scanner *scanner, const Record *record,
+bool check_extra_fields(const Loader *loader, Batch *batch, Scanner *scanner, const Record *record,
                         int used);
 
 /* After parsing: compares the entries with what `line` declared, and adds the warnings. */
-bool check_declared(Intake *intake, uint64_t entries, uint64_t line);
+bool check_declared(Loader *loader, uint64_t entries, uint64_t line);
 
-void warn_of_title(Intake *intake, uint64_t line);
+void warn_of_title(Loader *loader, uint64_t line);

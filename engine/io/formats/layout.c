@@ -240,7 +240,7 @@ static bool names_in_comment(const Sample *sample, int row, Record *names) {
 }
 
 static bool choose_ids(TextFile *file, const Record *first, Layout *layout) {
-    const LoadOptions *options = file->intake->options;
+    const LoadOptions *options = file->loader->options;
     const char *given[SIDE_COUNT] = {options->source, options->target};
     const char *option_names[SIDE_COUNT] = {"source", "target"};
     int *ids = layout->ids;
@@ -301,9 +301,9 @@ static void name_row_names(Record *names) {
 }
 
 static int count_fields_allowed(const TextFile *file, const Record *first, const Layout *layout) {
-    const char *source = file->intake->options->source;
+    const char *source = file->loader->options->source;
     bool is_in_doubt = layout->has_row_names && !(source && isdigit((unsigned char)source[0]));
-    bool may_be_ragged = (intake_ignores_weights(file->intake) && !is_in_doubt) ||
+    bool may_be_ragged = (loader_ignores_weights(file->loader) && !is_in_doubt) ||
                          (!layout->has_header && file->head.dialect.delimiter != ',' &&
                           (first->count > 2 || layout->weight != NO_COLUMN));
     return may_be_ragged ? MAX_COLUMNS : (int)max_u64(first->count, layout_fields_used(layout));
@@ -311,7 +311,7 @@ static int count_fields_allowed(const TextFile *file, const Record *first, const
 
 /* `row` is the header's if it names the columns, and otherwise the first edge's. */
 static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout *layout) {
-    const LoadOptions *options = file->intake->options;
+    const LoadOptions *options = file->loader->options;
     const char *given = options->weight;
     Record first;
     if (layout->has_row_names && options->source &&
@@ -333,7 +333,7 @@ static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout
                               "or npy, or give `weight` as one column or none");
     }
     layout->weight = given ? NO_COLUMN : column_of_weights(&layout->names);
-    if (given && !intake_ignores_weights(file->intake) &&
+    if (given && !loader_ignores_weights(file->loader) &&
         !find_column(&file->head, &layout->names, "weight", given, &layout->weight)) {
         return false;
     }
@@ -402,7 +402,7 @@ static void move_head(TextFile *file, const Sample *sample, int row) {
     file->head.fault = &file->fault;
 }
 
-static void find_header(Intake *intake, const Sample *sample, int row, Choice given,
+static void find_header(Loader *loader, const Sample *sample, int row, Choice given,
                         Layout *layout) {
     bool sure = given != CHOICE_AUTO || is_surely_header(sample, row);
     bool named_above =
@@ -411,7 +411,7 @@ static void find_header(Intake *intake, const Sample *sample, int row, Choice gi
         layout->skips_row = given != CHOICE_NO;
     } else if (!named_above && !is_data(sample, row)) {
         layout->skips_row = is_likely_header(sample, row);
-        intake->doubtful_line = layout->skips_row ? 0 : sample_line(sample, row);
+        loader->doubtful_line = layout->skips_row ? 0 : sample_line(sample, row);
     }
     if (!layout->skips_row) {
         return;
@@ -426,7 +426,7 @@ static void find_header(Intake *intake, const Sample *sample, int row, Choice gi
 }
 
 bool choose_layout(TextFile *file, bool headless, Layout *layout) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     Sample sample = {0};
     take_sample(file, &sample);
     *layout = (Layout){.ids = {0, 1},
@@ -437,13 +437,13 @@ bool choose_layout(TextFile *file, bool headless, Layout *layout) {
     if (sample.count == 0) {
         return true;
     }
-    Choice header = intake->options->header;
+    Choice header = loader->options->header;
     header = header == CHOICE_AUTO && headless ? CHOICE_NO : header;
     int row = count_title_rows(&sample, header != CHOICE_NO);
     if (row > 0) {
-        warn_of_title(intake, sample_line(&sample, row));
+        warn_of_title(loader, sample_line(&sample, row));
     }
-    find_header(intake, &sample, row, header, layout);
+    find_header(loader, &sample, row, header, layout);
     int first_edge = row + layout->skips_row;
     layout->may_open_with_counts =
         header == CHOICE_AUTO && !layout->skips_row && layout->names.count == 0;

@@ -46,7 +46,7 @@ bool check_shape(TextFile *file, const Sample *sample, int row, Layout *layout);
 /* After parsing: refuses a first row that counts the vertices and the other rows. */
 bool check_first_row_is_edge(TextFile *file, const Layout *layout, const Record *first);
 
-/* If other columns are likelier to be the ends, refuses the file or sets the intake's doubt. */
+/* If other columns are likelier to be the ends, refuses the file or sets the loader's doubt. */
 bool doubt_ends(TextFile *file, const Sample *sample, int first_edge, const Layout *layout);
 
 /* Takes up what the header says besides where the columns are. */

@@ -10,19 +10,19 @@ bool refuse_tag(Scanner *scanner) {
         "comments=none if such lines are data, or comments=usual if they are not");
 }
 
-bool check_tags(const Intake *intake) {
+bool check_tags(const Loader *loader) {
     uint64_t rows = 0;
-    for (size_t i = 0; i < intake->batches.count; i++) {
-        rows += intake->batches.items[i]->count;
+    for (size_t i = 0; i < loader->batches.count; i++) {
+        rows += loader->batches.items[i]->count;
     }
     Fault fault = {0};
-    Scanner at_tag = {.fault = &fault, .line = intake->noted_lines[NOTE_TAGGED_COMMENT]};
-    bool has_integer_ids = rows > 0 && intake->noted_lines[NOTE_TEXT_ID] == 0;
-    if (at_tag.line == 0 || has_integer_ids || intake->options->comments != CHOICE_AUTO) {
+    Scanner at_tag = {.fault = &fault, .line = loader->noted_lines[NOTE_TAGGED_COMMENT]};
+    bool has_integer_ids = rows > 0 && loader->noted_lines[NOTE_TEXT_ID] == 0;
+    if (at_tag.line == 0 || has_integer_ids || loader->options->comments != CHOICE_AUTO) {
         return true;
     }
     refuse_tag(&at_tag);
-    return fault_raise(intake->run, &fault, 0);
+    return fault_raise(loader->run, &fault, 0);
 }
 
 void pass_opening_comments(Scanner *head) {
@@ -69,8 +69,8 @@ static bool lines_look_like_rows(Scanner lines, int least_width) {
     return like > unlike;
 }
 
-bool check_quotes(const Intake *intake, Scanner *scanner, const Record *record) {
-    if (intake->options->quotes != CHOICE_AUTO || scanner->dialect.guards_formulas) {
+bool check_quotes(const Loader *loader, Scanner *scanner, const Record *record) {
+    if (loader->options->quotes != CHOICE_AUTO || scanner->dialect.guards_formulas) {
         return true;
     }
     bool is_table = scanner->dialect.delimiter != WHOLE_LINE;

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "engine/device/memory.h"
 #include "engine/io/formats/layout.h"
-#include "engine/runtime/memory.h"
 
 typedef struct {
     bool has_labels[SIDE_COUNT];
@@ -70,7 +70,7 @@ static int find_cells(const Sample *sample, Choice header, Table *table) {
 static bool choose_table(TextFile *file, Table *table) {
     Sample sample = {0};
     take_sample(file, &sample);
-    int first = find_cells(&sample, file->intake->options->header, table);
+    int first = find_cells(&sample, file->loader->options->header, table);
     if (first >= sample.count) {
         if (sample.fault.error.status != STATUS_OK) {
             file->fault = sample.fault;
@@ -80,7 +80,7 @@ static bool choose_table(TextFile *file, Table *table) {
     }
     int top = first - table->has_labels[SIDE_COLS];
     if (top > 0) {
-        warn_of_title(file->intake, sample_line(&sample, top));
+        warn_of_title(file->loader, sample_line(&sample, top));
     }
     Record record;
     int widest = 0;
@@ -112,14 +112,14 @@ static bool refuse_width(Scanner *scanner, const Table *table, const Record *rec
                           record->width, table->sizes[SIDE_COLS] + table->has_labels[SIDE_ROWS]);
 }
 
-static bool parse_row(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
+static bool parse_row(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,
                       const Record *record) {
     const Table *table = format;
     FieldCursor cursor = record_cursor(scanner, record);
     Field field;
     if (table->has_labels[SIDE_ROWS]) {
         cursor_next_field(&cursor, &field);
-        if (!intake_scan_id(intake, batch->companion, SIDE_ROWS, scanner, field)) {
+        if (!loader_scan_id(loader, batch->companion, SIDE_ROWS, scanner, field)) {
             return false;
         }
         batch->companion->count++;
@@ -138,13 +138,13 @@ static bool parse_row(const void *format, const Intake *intake, Batch *batch, Sc
         if (col >= table->sizes[SIDE_COLS]) {
             return refuse_width(scanner, table, record);
         }
-        if (!scan_weight(scanner, field, intake->type, intake->decimal, &weight)) {
+        if (!scan_weight(scanner, field, loader->type, loader->decimal, &weight)) {
             return false;
         }
         batch_set_index(batch, SIDE_ROWS, batch->records);
         batch_set_index(batch, SIDE_COLS, col);
         batch_set_number(batch, WEIGHTS, weight);
-        batch->count += intake->options->zeros == CHOICE_YES || !scalar_is_zero(weight);
+        batch->count += loader->options->zeros == CHOICE_YES || !scalar_is_zero(weight);
     }
     batch->records++;
     return true;
@@ -152,10 +152,10 @@ static bool parse_row(const void *format, const Intake *intake, Batch *batch, Sc
 
 /* Each batch has numbered its rows from 0. */
 static bool number_rows(TextFile *file, Table *table) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     uint64_t rows = 0;
-    for (size_t i = 0; i < intake->batches.count; i++) {
-        const Batch *batch = intake->batches.items[i];
+    for (size_t i = 0; i < loader->batches.count; i++) {
+        const Batch *batch = loader->batches.items[i];
         for (uint64_t entry = 0; batch_has_entries(batch) && entry < batch->count; entry++) {
             batch->columns[SIDE_ROWS].codes[entry] += rows;
         }
@@ -166,7 +166,7 @@ static bool number_rows(TextFile *file, Table *table) {
         return scanner_refuse(&file->head, STATUS_TOO_LARGE,
                               "the table is past the limit of %" PRIu32 " rows", MAX_DIMENSION);
     }
-    return rows == table->sizes[SIDE_COLS] || intake->bipartite ||
+    return rows == table->sizes[SIDE_COLS] || loader->bipartite ||
            scanner_refuse(&file->head, STATUS_AMBIGUOUS,
                           "the table has %" PRIu64 " rows and %" PRIu64
                           " columns of numbers, and so may be cut off; "
@@ -192,7 +192,7 @@ static bool add_column_labels(TextFile *file, const Table *table, Batch *labels)
             return scanner_refuse(&scanner, STATUS_BAD_FILE, "column %d has no label",
                                   cursor.passed);
         }
-        if (!intake_scan_id(file->intake, labels, SIDE_ROWS, &scanner, field)) {
+        if (!loader_scan_id(file->loader, labels, SIDE_ROWS, &scanner, field)) {
             return false;
         }
         labels->count++;
@@ -200,8 +200,8 @@ static bool add_column_labels(TextFile *file, const Table *table, Batch *labels)
     return true;
 }
 
-static bool add_numbers_as_labels(const Intake *intake, uint64_t count, Batch *labels) {
-    int64_t first = intake_first_id(intake);
+static bool add_numbers_as_labels(const Loader *loader, uint64_t count, Batch *labels) {
+    int64_t first = loader_first_id(loader);
     for (; labels->count < count; labels->count++) {
         if (!batch_set_id(labels, 0, (Id){.integer = first + (int64_t)labels->count})) {
             return false;
@@ -210,9 +210,9 @@ static bool add_numbers_as_labels(const Intake *intake, uint64_t count, Batch *l
     return true;
 }
 
-static bool gather_row_labels(const Intake *intake, Batch *labels) {
-    for (size_t i = 0; i < intake->batches.count; i++) {
-        Batch *own = intake->batches.items[i]->companion;
+static bool gather_row_labels(const Loader *loader, Batch *labels) {
+    for (size_t i = 0; i < loader->batches.count; i++) {
+        Batch *own = loader->batches.items[i]->companion;
         if (!own) {
             continue;
         }
@@ -229,15 +229,15 @@ static bool gather_row_labels(const Intake *intake, Batch *labels) {
 
 /* The dictionary's code for each position on one side. It lasts as long as `kept`. */
 static uint32_t *encode_labels(TextFile *file, const Table *table, Side side, BatchList *kept) {
-    Intake *intake = file->intake;
-    ColumnSchema schema = {COLUMN_ID, intake->dictionaries[side], TYPE_AUTO};
-    Batch *labels = batch_list_add(intake->run, kept, &schema, 1);
+    Loader *loader = file->loader;
+    ColumnSchema schema = {COLUMN_ID, loader->dictionaries[side], TYPE_AUTO};
+    Batch *labels = batch_list_add(loader->run, kept, &schema, 1);
     if (!labels || !batch_reserve(labels, table->sizes[side])) {
         return NULL;
     }
     bool filled = !table->has_labels[side]
-                      ? add_numbers_as_labels(intake, table->sizes[side], labels)
-                  : side == SIDE_ROWS ? gather_row_labels(intake, labels)
+                      ? add_numbers_as_labels(loader, table->sizes[side], labels)
+                  : side == SIDE_ROWS ? gather_row_labels(loader, labels)
                                       : add_column_labels(file, table, labels);
     return filled && batch_close(labels) && batch_encode_ids(labels, 0) ? labels->columns[0].codes
                                                                         : NULL;
@@ -261,7 +261,7 @@ static bool check_labels(TextFile *file, const Table *table, uint32_t *const cod
             }
         }
     }
-    return file->intake->bipartite ||
+    return file->loader->bipartite ||
            memcmp(codes[SIDE_ROWS], codes[SIDE_COLS], table->sizes[SIDE_ROWS] * sizeof(uint32_t)) ==
                0 ||
            scanner_refuse(&file->head, STATUS_AMBIGUOUS,
@@ -270,11 +270,11 @@ static bool check_labels(TextFile *file, const Table *table, uint32_t *const cod
 }
 
 static bool apply_labels(TextFile *file, const Table *table) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     CLEANUP(batch_list_free) BatchList kept = {0};
     uint32_t *codes[SIDE_COUNT];
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        bool borrows = !table->has_labels[side] && !intake->bipartite;
+        bool borrows = !table->has_labels[side] && !loader->bipartite;
         codes[side] = borrows ? NULL : encode_labels(file, table, side, &kept);
         if (!borrows && !codes[side]) {
             return false;
@@ -282,8 +282,8 @@ static bool apply_labels(TextFile *file, const Table *table) {
     }
     for (Side side = 0; side < SIDE_COUNT; side++) {
         codes[side] = codes[side] ? codes[side] : codes[SIDE_COLS - side];
-        for (size_t i = 0; i < intake->batches.count; i++) {
-            Batch *batch = intake->batches.items[i];
+        for (size_t i = 0; i < loader->batches.count; i++) {
+            Batch *batch = loader->batches.items[i];
             if (!batch_has_entries(batch)) {
                 continue;
             }
@@ -298,7 +298,7 @@ static bool apply_labels(TextFile *file, const Table *table) {
 }
 
 static bool read_table(TextFile *file) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     Table table = {0};
     choose_dialect(file);
     pass_opening_comments(&file->head);
@@ -306,19 +306,19 @@ static bool read_table(TextFile *file) {
         return false;
     }
     bool is_labelled = table.has_labels[SIDE_ROWS] || table.has_labels[SIDE_COLS];
-    intake->declared = !is_labelled;
-    intake->lists_vertices = table.has_labels[SIDE_ROWS];
-    intake->weighted = true;
+    loader->declared = !is_labelled;
+    loader->lists_vertices = table.has_labels[SIDE_ROWS];
+    loader->weighted = true;
     file->needs_whole = true;
-    intake->type = intake_ignores_weights(intake) ? TYPE_BOOL : intake->type;
-    report_delimiter(intake, &file->head.dialect);
-    report_flag(&intake->report, "header", table.has_labels[SIDE_COLS]);
-    if (!text_file_parse(file, parse_row, &table) || !check_tags(intake) ||
+    loader->type = loader_ignores_weights(loader) ? TYPE_BOOL : loader->type;
+    report_delimiter(loader, &file->head.dialect);
+    report_flag(&loader->report, "header", table.has_labels[SIDE_COLS]);
+    if (!text_file_parse(file, parse_row, &table) || !check_tags(loader) ||
         !number_rows(file, &table)) {
         return false;
     }
-    intake->rows = table.sizes[SIDE_ROWS];
-    intake->cols = table.sizes[SIDE_COLS];
+    loader->rows = table.sizes[SIDE_ROWS];
+    loader->cols = table.sizes[SIDE_COLS];
     return !is_labelled || apply_labels(file, &table);
 }
 

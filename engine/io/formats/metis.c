@@ -35,7 +35,7 @@ static bool read_counts(TextFile *file, Metis *metis) {
     Field line;
     int titles = 0;
     for (Scanner before = *head; scanner_next_line(head, &line); before = *head) {
-        before.dialect = head->dialect = declared_dialect(file->intake, line);
+        before.dialect = head->dialect = declared_dialect(file->loader, line);
         before.end = head->at;
         before.fault = &(Fault){0};
         if (!scanner_next(&before, &counts) ||
@@ -43,14 +43,14 @@ static bool read_counts(TextFile *file, Metis *metis) {
             continue;
         }
         if (titles > 0) {
-            warn_of_title(file->intake, head->line);
+            warn_of_title(file->loader, head->line);
         }
         uint64_t vertices = 0;
         if (!scan_size(head, counts.fields[0], "vertices", MAX_DIMENSION, &vertices) ||
             !scan_size(head, record_field(&counts, 1), "edges", INT64_MAX, &metis->edges)) {
             return false;
         }
-        declare_shape(file->intake, vertices, vertices);
+        declare_shape(file->loader, vertices, vertices);
         return read_code(head, &counts, metis);
     }
     return text_file_refuse_end(file, "the line that gives the counts");
@@ -66,7 +66,7 @@ static bool next_filled_field(FieldCursor *cursor, Field *field) {
     return false;
 }
 
-static bool parse_vertex(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
+static bool parse_vertex(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,
                          const Record *record) {
     const Metis *metis = format;
     FieldCursor cursor = record_cursor(scanner, record);
@@ -80,13 +80,13 @@ static bool parse_vertex(const void *format, const Intake *intake, Batch *batch,
     }
     while (next_filled_field(&cursor, &field)) {
         batch_set_index(batch, SIDE_ROWS, vertex);
-        if (!intake_scan_index(intake, batch, SIDE_COLS, scanner, field)) {
+        if (!loader_scan_index(loader, batch, SIDE_COLS, scanner, field)) {
             return false;
         }
         if (metis->has_weights) {
             next_filled_field(&cursor, &field);
         }
-        if (intake->weighted && !intake_scan_weight(intake, batch, scanner, field)) {
+        if (loader->weighted && !loader_scan_weight(loader, batch, scanner, field)) {
             return false;
         }
         batch->count++;
@@ -95,12 +95,12 @@ static bool parse_vertex(const void *format, const Intake *intake, Batch *batch,
 }
 
 /* Each batch has numbered its lines from 0. Blank lines at the end do not matter. */
-static bool number_vertices(const Intake *intake, const Metis *metis, uint64_t line) {
+static bool number_vertices(const Loader *loader, const Metis *metis, uint64_t line) {
     uint64_t before = 0;
     uint64_t listed = 0;
     uint64_t loops = 0;
-    for (size_t i = 0; i < intake->batches.count; i++) {
-        const Batch *batch = intake->batches.items[i];
+    for (size_t i = 0; i < loader->batches.count; i++) {
+        const Batch *batch = loader->batches.items[i];
         uint32_t *sources = batch->columns[SIDE_ROWS].codes;
         listed = batch->count > 0 ? before + sources[batch->count - 1] + 1 : listed;
         for (uint64_t entry = 0; entry < batch->count; entry++) {
@@ -109,16 +109,16 @@ static bool number_vertices(const Intake *intake, const Metis *metis, uint64_t l
         }
         before += batch->records;
     }
-    if (listed > intake->rows) {
-        return fail(&intake->run->error, STATUS_BAD_FILE,
+    if (listed > loader->rows) {
+        return fail(&loader->run->error, STATUS_BAD_FILE,
                     "line %" PRIu64 ": it declares %" PRIu32
                     " vertices, but the file has lines for %" PRIu64
                     "; in METIS a blank line is a vertex with no neighbours",
-                    line, intake->rows, listed);
+                    line, loader->rows, listed);
     }
-    uint64_t ends = intake_entries(intake);
-    return intake->is_partial || ends == 2 * metis->edges || ends + loops == 2 * metis->edges ||
-           fail(&intake->run->error, STATUS_BAD_FILE,
+    uint64_t ends = loader_entries(loader);
+    return loader->is_partial || ends == 2 * metis->edges || ends + loops == 2 * metis->edges ||
+           fail(&loader->run->error, STATUS_BAD_FILE,
                 "line %" PRIu64 ": it declares %" PRIu64
                 " edges, each of which has two ends, but the file lists %" PRIu64 " neighbours; %s",
                 line, metis->edges, ends,
@@ -126,20 +126,20 @@ static bool number_vertices(const Intake *intake, const Metis *metis, uint64_t l
 }
 
 static bool read_metis(TextFile *file) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     Metis metis = {0};
     if (!read_counts(file, &metis)) {
         return false;
     }
     if (metis.leading_fields > 0) {
-        report_warning(&intake->report, "the vertices' own sizes and weights were left out");
+        report_warning(&loader->report, "the vertices' own sizes and weights were left out");
     }
-    intake->weighted = metis.has_weights && !intake_ignores_weights(intake);
-    intake->undirected = true;
-    intake->lists_both_ways = true;
+    loader->weighted = metis.has_weights && !loader_ignores_weights(loader);
+    loader->undirected = true;
+    loader->lists_both_ways = true;
     file->head.dialect.keeps_blank_lines = true;
     return text_file_parse(file, parse_vertex, &metis) &&
-           number_vertices(intake, &metis, file->head.line);
+           number_vertices(loader, &metis, file->head.line);
 }
 
 const Reader METIS_READER = {.read_text = read_metis, .first_id = 1, .repeats = DUPLICATES_AUTO};

@@ -101,14 +101,14 @@ static bool read_banner(Scanner *head, Field line, Banner *banner) {
 static bool apply_banner(TextFile *file, const Banner *banner) {
     static const char *const VALUE_NAMES[] = {"pattern", "integer", "real", "complex"};
     static const char *const SYMMETRY_NAMES[] = {"general", "symmetric", "skew-symmetric"};
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     bool has_values = banner->values != VALUES_PATTERN;
-    bool keeps_values = has_values && !intake_ignores_weights(intake);
-    intake->is_dense_array = banner->is_array;
-    intake->weighted = keeps_values;
-    if (has_values && intake_seeks_zeros(intake)) {
-        intake->weighted = true;
-        intake->type = TYPE_BOOL;
+    bool keeps_values = has_values && !loader_ignores_weights(loader);
+    loader->is_dense_array = banner->is_array;
+    loader->weighted = keeps_values;
+    if (has_values && loader_seeks_zeros(loader)) {
+        loader->weighted = true;
+        loader->type = TYPE_BOOL;
     }
     if (keeps_values && banner->values == VALUES_COMPLEX) {
         return scanner_refuse(
@@ -116,14 +116,14 @@ static bool apply_banner(TextFile *file, const Banner *banner) {
             "complex values are not read from Matrix Market; save the matrix with "
             "scipy.sparse.save_npz, or give weight=none to load the pattern alone");
     }
-    if (intake->weighted && intake->type == TYPE_AUTO) {
-        intake->type = banner->values == VALUES_INTEGER ? TYPE_INT64 : TYPE_FP64;
+    if (loader->weighted && loader->type == TYPE_AUTO) {
+        loader->type = banner->values == VALUES_INTEGER ? TYPE_INT64 : TYPE_FP64;
     }
-    intake->mirrored = banner->symmetry == SYMMETRIC || (banner->symmetry == SKEW && !keeps_values);
-    intake->undirected = banner->symmetry == SYMMETRIC;
-    report_text(&intake->report, "layout", banner->is_array ? "array" : "coordinate");
-    report_text(&intake->report, "field", VALUE_NAMES[banner->values]);
-    report_text(&intake->report, "symmetry", SYMMETRY_NAMES[banner->symmetry]);
+    loader->mirrored = banner->symmetry == SYMMETRIC || (banner->symmetry == SKEW && !keeps_values);
+    loader->undirected = banner->symmetry == SYMMETRIC;
+    report_text(&loader->report, "layout", banner->is_array ? "array" : "coordinate");
+    report_text(&loader->report, "field", VALUE_NAMES[banner->values]);
+    report_text(&loader->report, "symmetry", SYMMETRY_NAMES[banner->symmetry]);
     return true;
 }
 
@@ -131,7 +131,7 @@ static bool next_size_line(TextFile *file, Record *record) {
     Scanner *head = &file->head;
     Field line;
     for (Scanner before = *head; scanner_next_line(head, &line); before = *head) {
-        head->dialect = declared_dialect(file->intake, line);
+        head->dialect = declared_dialect(file->loader, line);
         before.dialect = head->dialect;
         before.end = head->at;
         Field first = take_word(&line);
@@ -164,7 +164,7 @@ static bool read_sizes(TextFile *file, const Banner *banner, const Record *recor
                    : banner->symmetry == SYMMETRIC ? rows * (rows + 1) / 2
                                                    : rows * (rows + 1) / 2 - rows;
     }
-    declare_shape(file->intake, rows, cols);
+    declare_shape(file->loader, rows, cols);
     return true;
 }
 
@@ -179,23 +179,23 @@ static bool negate(Scalar *weight) {
     return value != (weight->type == TYPE_INT32 ? INT32_MIN : INT64_MIN);
 }
 
-static bool parse_entry(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
+static bool parse_entry(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,
                         const Record *record) {
     const Banner *banner = format;
     int indices = banner->is_array ? 0 : 2;
     if (indices > 0 &&
-        (!intake_scan_index(intake, batch, SIDE_ROWS, scanner, record->fields[0]) ||
-         !intake_scan_index(intake, batch, SIDE_COLS, scanner, record_field(record, 1)))) {
+        (!loader_scan_index(loader, batch, SIDE_ROWS, scanner, record->fields[0]) ||
+         !loader_scan_index(loader, batch, SIDE_COLS, scanner, record_field(record, 1)))) {
         return false;
     }
-    if (intake->weighted) {
-        if (!intake_scan_weight(intake, batch, scanner, record_field(record, indices))) {
+    if (loader->weighted) {
+        if (!loader_scan_weight(loader, batch, scanner, record_field(record, indices))) {
             return false;
         }
-        Scalar weight = scalar_load(intake->type, batch->columns[WEIGHTS].numbers, batch->count);
+        Scalar weight = scalar_load(loader->type, batch->columns[WEIGHTS].numbers, batch->count);
         /* Of a complex number, only whether it is zero is read. */
         if (banner->values == VALUES_COMPLEX && !weight.as.boolean &&
-            !intake_scan_weight(intake, batch, scanner, record_field(record, indices + 1))) {
+            !loader_scan_weight(loader, batch, scanner, record_field(record, indices + 1))) {
             return false;
         }
         if (banner->symmetry == SKEW && !negate(&weight)) {
@@ -205,7 +205,7 @@ static bool parse_entry(const void *format, const Intake *intake, Batch *batch, 
     }
     batch->count++;
     int used = indices + (banner->values != VALUES_PATTERN);
-    return record->count <= used || check_extra_fields(intake, batch, scanner, record, used);
+    return record->count <= used || check_extra_fields(loader, batch, scanner, record, used);
 }
 
 /* An array lists its columns in turn: whole, or from or below the diagonal. */
@@ -213,83 +213,83 @@ static uint32_t first_row_of(const Banner *banner, uint32_t col) {
     return banner->symmetry == GENERAL ? 0 : col + (banner->symmetry == SKEW);
 }
 
-static void move_on(const Intake *intake, const Banner *banner, uint64_t steps, uint64_t *row,
+static void move_on(const Loader *loader, const Banner *banner, uint64_t steps, uint64_t *row,
                     uint32_t *col) {
     *row += steps;
-    while (*row >= intake->rows && *col + 1 < intake->cols) {
-        *row = *row - intake->rows + first_row_of(banner, ++*col);
+    while (*row >= loader->rows && *col + 1 < loader->cols) {
+        *row = *row - loader->rows + first_row_of(banner, ++*col);
     }
 }
 
-static void place_array_values(const Intake *intake, const Banner *banner) {
+static void place_array_values(const Loader *loader, const Banner *banner) {
     uint64_t row = first_row_of(banner, 0);
     uint32_t col = 0;
-#pragma omp parallel num_threads(run_threads(intake->run, intake_entries(intake)))
+#pragma omp parallel num_threads(run_threads(loader->run, loader_entries(loader)))
 #pragma omp single
-    for (size_t i = 0; i < intake->batches.count && intake->rows > 0; i++) {
-        Batch *batch = intake->batches.items[i];
+    for (size_t i = 0; i < loader->batches.count && loader->rows > 0; i++) {
+        Batch *batch = loader->batches.items[i];
 #pragma omp task firstprivate(row, col)
         for (uint64_t entry = 0; entry < batch->count; entry++) {
             batch->columns[SIDE_ROWS].codes[entry] = row;
             batch->columns[SIDE_COLS].codes[entry] = col;
-            move_on(intake, banner, 1, &row, &col);
+            move_on(loader, banner, 1, &row, &col);
         }
-        move_on(intake, banner, batch->count, &row, &col);
+        move_on(loader, banner, batch->count, &row, &col);
     }
 }
 
-static void add_entry(const Intake *intake, Batch *batch, uint32_t row, uint32_t col,
+static void add_entry(const Loader *loader, Batch *batch, uint32_t row, uint32_t col,
                       Scalar weight) {
     batch_set_index(batch, SIDE_ROWS, row);
     batch_set_index(batch, SIDE_COLS, col);
-    if (intake->weighted) {
+    if (loader->weighted) {
         batch_set_number(batch, WEIGHTS, weight);
     }
     batch->count++;
 }
 
-static bool add_negated_mirrors(Intake *intake) {
-    size_t given = intake->batches.count;
+static bool add_negated_mirrors(Loader *loader) {
+    size_t given = loader->batches.count;
     for (size_t i = 0; i < given; i++) {
-        Batch *mirror = intake_add_batch(intake);
-        if (!mirror || !batch_reserve(mirror, intake->batches.items[i]->count)) {
+        Batch *mirror = loader_add_batch(loader);
+        if (!mirror || !batch_reserve(mirror, loader->batches.items[i]->count)) {
             return false;
         }
     }
-#pragma omp parallel for num_threads(run_threads(intake->run, intake_entries(intake)))
+#pragma omp parallel for num_threads(run_threads(loader->run, loader_entries(loader)))
     for (size_t i = 0; i < given; i++) {
-        const Batch *batch = intake->batches.items[i];
+        const Batch *batch = loader->batches.items[i];
         for (uint64_t entry = 0; entry < batch->count; entry++) {
             uint32_t source = batch->columns[SIDE_ROWS].codes[entry];
             uint32_t target = batch->columns[SIDE_COLS].codes[entry];
-            Scalar weight = scalar_load(intake->type, batch->columns[WEIGHTS].numbers, entry);
+            Scalar weight = scalar_load(loader->type, batch->columns[WEIGHTS].numbers, entry);
             if (source != target && negate(&weight)) {
-                add_entry(intake, intake->batches.items[given + i], target, source, weight);
+                add_entry(loader, loader->batches.items[given + i], target, source, weight);
             }
         }
     }
     return true;
 }
 
-static bool add_zero_diagonal(Intake *intake) {
-    Batch *batch = intake_add_batch(intake);
-    if (!batch || !batch_reserve(batch, intake->rows)) {
+static bool add_zero_diagonal(Loader *loader) {
+    Batch *batch = loader_add_batch(loader);
+    if (!batch || !batch_reserve(batch, loader->rows)) {
         return false;
     }
-    for (uint32_t i = 0; i < intake->rows; i++) {
-        add_entry(intake, batch, i, i, scalar_zero(intake->type));
+    for (uint32_t i = 0; i < loader->rows; i++) {
+        add_entry(loader, batch, i, i, scalar_zero(loader->type));
     }
     return true;
 }
 
-static bool has_both_triangles(const Intake *intake) {
+static bool has_both_triangles(const Loader *loader) {
     bool above = false;
     bool below = false;
 #pragma omp parallel for reduction(|                                                               \
                                    : above, below)                                                 \
-    num_threads(run_threads(intake->run, intake_entries(intake)))
-    for (size_t i = 0; i < intake->batches.count; i++) {
-        const Batch *batch = intake->batches.items[i];
+    num_threads(run_threads(loader->run, loader_entries(loader)))
+    for (size_t i = 0; i < loader->batches.count; i++) {
+        const Batch *batch = loader->batches.items[i];
         const uint32_t *rows = batch->columns[SIDE_ROWS].codes;
         const uint32_t *cols = batch->columns[SIDE_COLS].codes;
         for (uint64_t entry = 0; entry < batch->count; entry++) {
@@ -351,13 +351,13 @@ static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
         bool is_pattern = sizes.count > 2 && fields_in_next_row(file->head) == 2;
         *banner = (Banner){.is_array = sizes.count == 2,
                            .values = is_pattern ? VALUES_PATTERN : VALUES_REAL};
-        report_warning(&file->intake->report, "there is no banner, so it was read as %s general",
+        report_warning(&file->loader->report, "there is no banner, so it was read as %s general",
                        is_pattern ? "pattern" : "real");
         return apply_banner(file, banner) && read_sizes(file, banner, &sizes, entries);
     }
     file->head = past_banner;
     if (titled) {
-        warn_of_title(file->intake, file->head.line);
+        warn_of_title(file->loader, file->head.line);
     }
     return read_banner(&file->head, line, banner) && apply_banner(file, banner) &&
            (banner->is_array || check_sizes_not_commented(file)) && next_size_line(file, &sizes) &&
@@ -365,7 +365,7 @@ static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
 }
 
 static bool read_mtx(TextFile *file) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     Banner banner = {0};
     uint64_t entries = 0;
     if (!read_head(file, &banner, &entries)) {
@@ -373,21 +373,21 @@ static bool read_mtx(TextFile *file) {
     }
     file->has_plain_lines = !banner.is_array && banner.symmetry != SKEW;
     if (!text_file_parse(file, parse_entry, &banner) ||
-        !check_declared(intake, entries, file->head.line)) {
+        !check_declared(loader, entries, file->head.line)) {
         return false;
     }
     if (banner.is_array) {
-        place_array_values(intake, &banner);
+        place_array_values(loader, &banner);
     }
     /* Summing would double a matrix that was written out whole under a symmetric banner. */
-    if (banner.symmetry != GENERAL && intake->weighted && has_both_triangles(intake)) {
-        intake->repeats = DUPLICATES_AUTO;
+    if (banner.symmetry != GENERAL && loader->weighted && has_both_triangles(loader)) {
+        loader->repeats = DUPLICATES_AUTO;
     }
     if (banner.symmetry != SKEW) {
         return true;
     }
-    return (intake->mirrored || add_negated_mirrors(intake)) &&
-           (!banner.is_array || add_zero_diagonal(intake));
+    return (loader->mirrored || add_negated_mirrors(loader)) &&
+           (!banner.is_array || add_zero_diagonal(loader));
 }
 
 const Reader MTX_READER = {

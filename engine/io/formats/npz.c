@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "engine/base/integer.h"
+#include "engine/device/memory.h"
 #include "engine/io/formats/formats.h"
-#include "engine/runtime/memory.h"
 
 static const char *const ARRAY_NAMES[NPZ_ARRAY_COUNT] = {
     [NPZ_FORMAT] = "format",   [NPZ_SHAPE] = "shape", [NPZ_DATA] = "data", [NPZ_INDPTR] = "indptr",
@@ -21,7 +21,7 @@ static NpzArray array_at(const char *path) {
     return NPZ_ARRAY_COUNT;
 }
 
-bool npz_is_array(const char *path, const Stream *peeked) {
+bool npz_is_array(const char *path, const InputStream *peeked) {
     return array_at(path) != NPZ_ARRAY_COUNT && npy_has_magic(peeked->peeked, peeked->peeked_end);
 }
 
@@ -32,7 +32,7 @@ static bool refuse_array(Run *run, NpzArray array, const char *fault) {
 }
 
 /* Offsets and sizes are int64, and indices int32. */
-static void *read_integers(Stream *stream, const NpyHeader *header, NpzArray array) {
+static void *read_integers(InputStream *stream, const NpyHeader *header, NpzArray array) {
     Run *run = stream->run;
     if (!strchr("iu", header->dtype.kind)) {
         refuse_array(run, array, "does not hold integers");
@@ -49,7 +49,7 @@ static void *read_integers(Stream *stream, const NpyHeader *header, NpzArray arr
     return integers;
 }
 
-static void *read_data(NpzArrays *arrays, const LoadOptions *options, Stream *stream) {
+static void *read_data(NpzArrays *arrays, const LoadOptions *options, InputStream *stream) {
     const NpyHeader *header = &arrays->headers[NPZ_DATA];
     if (!npy_number_type(header->dtype, &arrays->type, &stream->run->error)) {
         return NULL;
@@ -61,7 +61,7 @@ static void *read_data(NpzArrays *arrays, const LoadOptions *options, Stream *st
 }
 
 bool npz_read_array(NpzArrays *arrays, const LoadOptions *options, const char *path,
-                    Stream *stream) {
+                    InputStream *stream) {
     NpzArray array = array_at(path);
     NpyHeader *header = &arrays->headers[array];
     arrays->found = true;
@@ -110,8 +110,8 @@ static LayoutName layout_name(const NpzArrays *arrays) {
     return name;
 }
 
-static bool read_shape(const NpzArrays *arrays, Intake *intake) {
-    Run *run = intake->run;
+static bool read_shape(const NpzArrays *arrays, Loader *loader) {
+    Run *run = loader->run;
     const int64_t *shape = arrays->items[NPZ_SHAPE];
     if (arrays->headers[NPZ_SHAPE].count != 2) {
         return fail(&run->error, STATUS_INVALID,
@@ -126,7 +126,7 @@ static bool read_shape(const NpzArrays *arrays, Intake *intake) {
                     "the .npz file's `shape` is past the limit of %" PRIu32 " rows or columns",
                     MAX_DIMENSION);
     }
-    declare_shape(intake, shape[0], shape[1]);
+    declare_shape(loader, shape[0], shape[1]);
     return true;
 }
 
@@ -212,48 +212,48 @@ static bool check_indices(const Batch *batch, Side side, uint32_t size) {
                 (int32_t)largest, size, name);
 }
 
-static bool take_entries(NpzArrays *arrays, const Intake *intake, const char *layout,
+static bool take_entries(NpzArrays *arrays, const Loader *loader, const char *layout,
                          Batch *batch) {
     if (strcmp(layout, "csr") == 0) {
-        return take_compressed(arrays, batch, SIDE_ROWS, intake->rows);
+        return take_compressed(arrays, batch, SIDE_ROWS, loader->rows);
     }
     if (strcmp(layout, "csc") == 0) {
-        return take_compressed(arrays, batch, SIDE_COLS, intake->cols);
+        return take_compressed(arrays, batch, SIDE_COLS, loader->cols);
     }
     if (strcmp(layout, "coo") == 0) {
         return take_coordinates(arrays, batch);
     }
-    return fail(&intake->run->error, STATUS_INVALID,
+    return fail(&loader->run->error, STATUS_INVALID,
                 "the .npz file's format is \"%s\", and csr, csc and coo are read; call tocsr() "
                 "before saving it",
                 layout);
 }
 
-bool npz_finish(NpzArrays *arrays, Intake *intake) {
-    Run *run = intake->run;
+bool npz_finish(NpzArrays *arrays, Loader *loader) {
+    Run *run = loader->run;
     if (!has_array(arrays, run, NPZ_FORMAT) || !has_array(arrays, run, NPZ_SHAPE) ||
-        !has_array(arrays, run, NPZ_DATA) || !read_shape(arrays, intake)) {
+        !has_array(arrays, run, NPZ_DATA) || !read_shape(arrays, loader)) {
         return false;
     }
     LayoutName layout = layout_name(arrays);
-    report_text(&intake->report, "layout", layout.text);
-    intake->weighted = !intake_ignores_weights(intake) || intake_seeks_zeros(intake);
-    intake->type = intake->weighted ? arrays->type : intake->type;
-    Batch *batch = intake_add_batch(intake);
-    if (!batch || !take_entries(arrays, intake, layout.text, batch)) {
+    report_text(&loader->report, "layout", layout.text);
+    loader->weighted = !loader_ignores_weights(loader) || loader_seeks_zeros(loader);
+    loader->type = loader->weighted ? arrays->type : loader->type;
+    Batch *batch = loader_add_batch(loader);
+    if (!batch || !take_entries(arrays, loader, layout.text, batch)) {
         return false;
     }
-    if (intake->weighted) {
+    if (loader->weighted) {
         batch->columns[WEIGHTS].numbers = take_array(arrays, NPZ_DATA);
     }
-    return check_indices(batch, SIDE_ROWS, intake->rows) &&
-           check_indices(batch, SIDE_COLS, intake->cols);
+    return check_indices(batch, SIDE_ROWS, loader->rows) &&
+           check_indices(batch, SIDE_COLS, loader->cols);
 }
 
 /* Called for a file, or an archive's member, that is none of SciPy's arrays. */
-static bool refuse_other_file(Intake *intake, Stream *stream) {
+static bool refuse_other_file(Loader *loader, InputStream *stream) {
     (void)stream;
-    return fail(&intake->run->error, STATUS_BAD_FILE,
+    return fail(&loader->run->error, STATUS_BAD_FILE,
                 "the file is not an .npz, as scipy.sparse.save_npz writes");
 }
 

@@ -2,7 +2,7 @@
  * each is kept until the archive ends. */
 #pragma once
 
-#include "engine/io/intake/intake.h"
+#include "engine/io/loader/loader.h"
 #include "engine/io/npy/stream.h"
 
 typedef enum {
@@ -26,12 +26,12 @@ typedef struct {
 } NpzArrays;
 
 /* Whether an archive's member is one of SciPy's arrays. */
-bool npz_is_array(const char *path, const Stream *peeked);
+bool npz_is_array(const char *path, const InputStream *peeked);
 
 bool npz_read_array(NpzArrays *arrays, const LoadOptions *options, const char *path,
-                    Stream *stream);
+                    InputStream *stream);
 
-/* Hands the entries over to the intake. */
-bool npz_finish(NpzArrays *arrays, Intake *intake);
+/* Hands the entries over to the loader. */
+bool npz_finish(NpzArrays *arrays, Loader *loader);
 
 void npz_free(NpzArrays *arrays);

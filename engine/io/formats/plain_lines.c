@@ -66,8 +66,8 @@ static inline char *read_line(char *at, char delimiter, bool weighted, Line *lin
     return *at == '\n' ? at + 1 : NULL;
 }
 
-static inline bool set_ends(const Intake *intake, Batch *batch, const uint64_t ids[SIDE_COUNT]) {
-    if (!intake->declared) {
+static inline bool set_ends(const Loader *loader, Batch *batch, const uint64_t ids[SIDE_COUNT]) {
+    if (!loader->declared) {
         return batch_set_id(batch, SIDE_ROWS, (Id){.integer = (int64_t)ids[SIDE_ROWS]}) &&
                batch_set_id(batch, SIDE_COLS, (Id){.integer = (int64_t)ids[SIDE_COLS]});
     }
@@ -76,18 +76,18 @@ static inline bool set_ends(const Intake *intake, Batch *batch, const uint64_t i
     return true;
 }
 
-bool take_plain_lines(const Intake *intake, Batch *batch, Scanner *scanner) {
+bool take_plain_lines(const Loader *loader, Batch *batch, Scanner *scanner) {
     while (scanner->end - scanner->at >= LONGEST_LINE) {
         Line line = {0};
-        char *next = read_line(scanner->at, scanner->dialect.delimiter, intake->weighted, &line);
-        if (!next || (intake->declared && (line.ids[SIDE_ROWS] - 1 >= intake->rows ||
-                                           line.ids[SIDE_COLS] - 1 >= intake->cols))) {
+        char *next = read_line(scanner->at, scanner->dialect.delimiter, loader->weighted, &line);
+        if (!next || (loader->declared && (line.ids[SIDE_ROWS] - 1 >= loader->rows ||
+                                           line.ids[SIDE_COLS] - 1 >= loader->cols))) {
             break;
         }
         scanner->at = next;
         scanner->line = ++scanner->lines_passed;
-        if (!set_ends(intake, batch, line.ids) ||
-            (intake->weighted && !intake_scan_weight(intake, batch, scanner, line.weight))) {
+        if (!set_ends(loader, batch, line.ids) ||
+            (loader->weighted && !loader_scan_weight(loader, batch, scanner, line.weight))) {
             return false;
         }
         batch->count++;

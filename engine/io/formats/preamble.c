@@ -62,55 +62,55 @@ static bool says_undirected(const Record *words) {
 /* KONECT opens with "% sym unweighted" and "% EDGES ROWS COLUMNS"; SNAP has "# Nodes: 9 Edges: 8".
  */
 Preamble read_preamble(TextFile *file) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     Scanner scanner = file->head;
     int titles = 0;
     Preamble preamble = {0};
     Record words;
     for (bool after_kind = false;
-         !intake->dialect.no_comments && next_comment(&scanner, &titles, &words);) {
+         !loader->dialect.no_comments && next_comment(&scanner, &titles, &words);) {
         Field first = record_field(&words, 0);
         Field count = after_kind ? first : record_field(&words, 3);
         if ((after_kind || field_is(record_field(&words, 2), "Edges:")) &&
             field_as_digits(count, &preamble.edges)) {
             preamble.edges_line = scanner.line;
         }
-        intake->undirected |= says_undirected(&words);
+        loader->undirected |= says_undirected(&words);
         after_kind = !preamble.is_konect &&
                      (words.count == 2 || (words.count == 1 && titles == 0)) &&
                      field_is_among(first, "sym asym bip");
         if (after_kind && titles > 0) {
-            warn_of_title(intake, scanner.line);
+            warn_of_title(loader, scanner.line);
             file->head = scanner;
         }
         if (after_kind) {
             preamble.is_konect = true;
-            intake->undirected = field_is(first, "sym");
-            intake->bipartite |=
-                field_is(first, "bip") && intake->options->bipartite == CHOICE_AUTO;
+            loader->undirected = field_is(first, "sym");
+            loader->bipartite |=
+                field_is(first, "bip") && loader->options->bipartite == CHOICE_AUTO;
         }
     }
     return preamble;
 }
 
-bool check_stated_count(Intake *intake, const Preamble *preamble) {
-    uint64_t found = intake_entries(intake);
-    if (preamble->edges_line == 0 || intake->is_partial || found >= preamble->edges) {
+bool check_stated_count(Loader *loader, const Preamble *preamble) {
+    uint64_t found = loader_entries(loader);
+    if (preamble->edges_line == 0 || loader->is_partial || found >= preamble->edges) {
         return true;
     }
     /* Some copies of SNAP's files keep one direction of each edge, under the old count. */
     bool is_halved = !preamble->is_konect && 2 * found == preamble->edges;
-    Choice directed = intake->options->directed;
+    Choice directed = loader->options->directed;
     bool is_whole =
-        is_halved && (directed == CHOICE_AUTO ? intake->undirected : directed == CHOICE_NO);
-    if (!is_whole && intake->options->format == FILE_AUTO) {
-        return fail(&intake->run->error, STATUS_BAD_FILE,
+        is_halved && (directed == CHOICE_AUTO ? loader->undirected : directed == CHOICE_NO);
+    if (!is_whole && loader->options->format == FILE_AUTO) {
+        return fail(&loader->run->error, STATUS_BAD_FILE,
                     "line %" PRIu64 ": it declares %" PRIu64 " edges, but the file has %" PRIu64
                     " and may be cut off; give %sformat=edges to load it as it is",
                     preamble->edges_line, preamble->edges, found,
                     is_halved ? "directed=false if it lists each edge one way, or " : "");
     }
-    report_warning(&intake->report,
+    report_warning(&loader->report,
                    "line %" PRIu64 " speaks of %" PRIu64 " edges, but the file has %" PRIu64
                    " and may be cut off",
                    preamble->edges_line, preamble->edges, found);

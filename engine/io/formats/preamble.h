@@ -9,8 +9,8 @@ typedef struct {
     uint64_t edges_line; /* 0 if they give no count. */
 } Preamble;
 
-/* Sets the intake's direction and sides, where the comments give them. */
+/* Sets the loader's direction and sides, where the comments give them. */
 Preamble read_preamble(TextFile *file);
 
 /* After parsing: refuses a file that has fewer edges than it says. */
-bool check_stated_count(Intake *intake, const Preamble *preamble);
+bool check_stated_count(Loader *loader, const Preamble *preamble);

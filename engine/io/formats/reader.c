@@ -6,7 +6,7 @@ const char *const FILE_FORMAT_NAMES[FILE_FORMAT_COUNT] = {FILE_FORMAT_LIST(FILE_
 #define FILE_FORMAT_READER(constant, name, reader) &(reader),
 const Reader *const READERS[FILE_FORMAT_COUNT] = {FILE_FORMAT_LIST(FILE_FORMAT_READER)};
 
-FileFormat format_of_bytes(FileFormat given, const Stream *peeked) {
+FileFormat format_of_bytes(FileFormat given, const InputStream *peeked) {
     for (FileFormat format = 0; given == FILE_AUTO && format < FILE_FORMAT_COUNT; format++) {
         const Reader *reader = READERS[format];
         if (reader->recognises_bytes &&

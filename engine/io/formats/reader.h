@@ -1,4 +1,4 @@
-/* Each format is one record, listed in FILE_FORMAT_LIST. Its reader fills an intake with batches;
+/* Each format is one record, listed in FILE_FORMAT_LIST. Its reader fills a loader with batches;
  * if it fails, the run's error or the fault of the text file's head says why. */
 #pragma once
 
@@ -10,7 +10,7 @@ typedef struct {
     bool (*read_text)(TextFile *file);
 
     bool (*recognises_bytes)(const void *first_bytes, size_t length);
-    bool (*read_bytes)(Intake *intake, Stream *stream);
+    bool (*read_bytes)(Loader *loader, InputStream *stream);
 
     int first_id;       /* Of a file that declares its size, unless `first_id` is given. */
     Duplicates repeats; /* Unless `duplicates` is given. */
@@ -24,5 +24,5 @@ extern const Reader *const READERS[FILE_FORMAT_COUNT];
 
 /* Each gives `given` unless that is FILE_AUTO. The first then gives FILE_AUTO for text, and the
  * second takes any text that no reader recognises for an edge list. */
-FileFormat format_of_bytes(FileFormat given, const Stream *peeked);
+FileFormat format_of_bytes(FileFormat given, const InputStream *peeked);
 FileFormat format_of_text(FileFormat given, Scanner head);

@@ -8,7 +8,7 @@ void take_sample(const TextFile *file, Sample *sample) {
     Record record;
     Scanner scanner = file->head;
     scanner.fault = &sample->fault;
-    sample->options = file->intake->options;
+    sample->options = file->loader->options;
     sample->before[0] = scanner;
     while (sample->count < SAMPLE_ROWS && scanner_next(&scanner, &record)) {
         sample->before[++sample->count] = scanner;

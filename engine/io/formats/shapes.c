@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "engine/base/radix_sort.h"
+#include "engine/device/memory.h"
 #include "engine/io/formats/layout.h"
-#include "engine/runtime/memory.h"
 
 /* [1, 2] or (1, 2), whose brackets would become part of the ids. */
 static bool check_not_bracketed(Scanner *head, const Record *first) {
@@ -309,7 +309,7 @@ static bool check_not_adjacency(TextFile *file, const Sample *sample, int row, L
         return true; /* Parsing refuses it, with all that may be the cause. */
     }
     head->line = sample_line(sample, lengths.odd_row);
-    return (intake_ignores_weights(file->intake) && lengths.most - lengths.fewest < 2) ||
+    return (loader_ignores_weights(file->loader) && lengths.most - lengths.fewest < 2) ||
            scanner_refuse(
                head, STATUS_AMBIGUOUS,
                "the rows have from %d to %d fields; give format=adjacency if each is a "
@@ -318,12 +318,12 @@ static bool check_not_adjacency(TextFile *file, const Sample *sample, int row, L
 }
 
 bool check_shape(TextFile *file, const Sample *sample, int row, Layout *layout) {
-    const LoadOptions *options = file->intake->options;
+    const LoadOptions *options = file->loader->options;
     Scanner *head = &file->head;
     Record first;
     sample_row(sample, row, &first);
     bool is_guessed = options->format == FILE_AUTO && layout->ends_by_position &&
-                      (!options->weight || intake_ignores_weights(file->intake));
+                      (!options->weight || loader_ignores_weights(file->loader));
     if (is_guessed && !check_not_bracketed(head, &first)) {
         return false;
     }
@@ -352,13 +352,13 @@ bool check_shape(TextFile *file, const Sample *sample, int row, Layout *layout) 
 }
 
 /* Whether the ids below the first row go up to `rows` and `cols` at most, or number just `rows`. */
-static bool sizes_fit(const Intake *intake, uint64_t rows, uint64_t cols) {
-    uint64_t ends = 2 * (intake_entries(intake) - 1);
-    SCOPED_MEMORY uint64_t *ids = memory_allocate(intake->run, ends, 2 * sizeof *ids);
+static bool sizes_fit(const Loader *loader, uint64_t rows, uint64_t cols) {
+    uint64_t ends = 2 * (loader_entries(loader) - 1);
+    SCOPED_MEMORY uint64_t *ids = memory_allocate(loader->run, ends, 2 * sizeof *ids);
     uint64_t count = 0;
     bool are_within = true;
-    for (size_t i = 0; ids && i < intake->batches.count; i++) {
-        const Batch *batch = intake->batches.items[i];
+    for (size_t i = 0; ids && i < loader->batches.count; i++) {
+        const Batch *batch = loader->batches.items[i];
         for (Side side = 0; side < SIDE_COUNT; side++) {
             if (batch->columns[side].encoded) {
                 return rows <= ends && rows * rows >= ends / 2; /* Its ids cannot be read yet. */
@@ -382,9 +382,9 @@ static bool sizes_fit(const Intake *intake, uint64_t rows, uint64_t cols) {
 }
 
 bool check_first_row_is_edge(TextFile *file, const Layout *layout, const Record *first) {
-    Intake *intake = file->intake;
+    Loader *loader = file->loader;
     uint64_t sizes[3] = {0};
-    if (intake->is_partial || !layout->ends_by_position ||
+    if (loader->is_partial || !layout->ends_by_position ||
         !(layout->may_open_with_counts || layout->may_have_title_for_header) || first->count < 2 ||
         first->count > 3 || !record_is_digits(first, 0)) {
         return true;
@@ -394,9 +394,9 @@ bool check_first_row_is_edge(TextFile *file, const Layout *layout, const Record 
     }
     uint64_t stated = sizes[first->count - 1];
     uint64_t least = first->count == 2 ? 2 : 1; /* "2 1" above one row is an edge. */
-    if (stated < least || stated + 1 != intake_entries(intake) ||
-        !sizes_fit(intake, sizes[0], sizes[first->count - 2])) {
-        return !failed(&intake->run->error);
+    if (stated < least || stated + 1 != loader_entries(loader) ||
+        !sizes_fit(loader, sizes[0], sizes[first->count - 2])) {
+        return !failed(&loader->run->error);
     }
     if (layout->has_header) {
         return scanner_refuse(&file->head, STATUS_AMBIGUOUS,

@@ -1,9 +1,9 @@
 #include "engine/io/formats/text_file.h"
 
 #include "engine/base/integer.h"
+#include "engine/device/memory.h"
 #include "engine/io/formats/formats.h"
 #include "engine/io/formats/plain_lines.h"
-#include "engine/runtime/memory.h"
 
 typedef struct {
     TextFile *file;
@@ -11,7 +11,7 @@ typedef struct {
     const void *format;
     bool stopped; /* Atomic. */
 
-    pthread_mutex_t lock; /* Guards the stream, the intake's list of batches, and what follows. */
+    pthread_mutex_t lock; /* Guards the stream, the loader's list of batches, and what follows. */
     char *leftover;       /* The start of the record that the last block cut. */
     size_t leftover_length;
 } Reading;
@@ -19,7 +19,7 @@ typedef struct {
 /* Tops up a block, which has a spare byte for ending the file's last line. */
 static bool fill_block(TextFile *file, char *block, size_t *length) {
     size_t wanted = BLOCK_BYTES - *length;
-    size_t got = stream_salvage(file->stream, block + *length, wanted);
+    size_t got = input_salvage(file->stream, block + *length, wanted);
     *length += got;
     if (file->stream->broken) {
         file->lines_salvaged = count_line_ends(block, block + *length);
@@ -34,7 +34,7 @@ static bool fill_block(TextFile *file, char *block, size_t *length) {
 
 /* Says how far the text had come when its packing or encoding turned out to be broken. */
 static bool locate_break(TextFile *file, uint64_t lines_before) {
-    Run *run = file->intake->run;
+    Run *run = file->loader->run;
     Fault fault = {file->lines_salvaged + 1, run->error};
     if (fault.error.status == STATUS_BAD_FILE) {
         error_clear(&run->error);
@@ -61,9 +61,9 @@ static bool refuse_endless(Scanner *scanner) {
                           MAX_LINE_BYTES);
 }
 
-bool text_file_open(TextFile *file, Intake *intake, Stream *stream) {
-    *file = (TextFile){.intake = intake, .stream = stream};
-    char *block = memory_allocate(intake->run, BLOCK_BYTES + 1, 1);
+bool text_file_open(TextFile *file, Loader *loader, InputStream *stream) {
+    *file = (TextFile){.loader = loader, .stream = stream};
+    char *block = memory_allocate(loader->run, BLOCK_BYTES + 1, 1);
     file->first_block = block;
     if (!block || !fill_block(file, block, &file->first_length)) {
         return locate_break(file, 0);
@@ -111,7 +111,7 @@ static Batch *take_block(Reading *reading, char *block, Scanner *scanner) {
     }
     size_t length = reading->leftover_length;
     memcpy(block, reading->leftover, length);
-    Batch *batch = fill_block(file, block, &length) ? intake_add_batch(file->intake) : NULL;
+    Batch *batch = fill_block(file, block, &length) ? loader_add_batch(file->loader) : NULL;
     if (!batch) {
         return NULL;
     }
@@ -128,17 +128,17 @@ static Batch *take_block(Reading *reading, char *block, Scanner *scanner) {
 }
 
 static void parse_block(Reading *reading, Batch *batch, Scanner *scanner) {
-    const Intake *intake = reading->file->intake;
+    const Loader *loader = reading->file->loader;
     Record record;
     uint64_t lines = count_line_ends(scanner->at, scanner->end);
     batch->lines = scanner->lines_passed + lines;
     bool going = batch_reserve(batch, lines) &&
                  (!batch->companion || batch_reserve(batch->companion, lines));
-    while (going && (!reading->file->has_plain_lines || take_plain_lines(intake, batch, scanner)) &&
+    while (going && (!reading->file->has_plain_lines || take_plain_lines(loader, batch, scanner)) &&
            scanner_next(scanner, &record)) {
         bool is_one_line = scanner->lines_passed == scanner->line;
-        going = (is_one_line || check_quotes(intake, scanner, &record)) &&
-                reading->parser(reading->format, intake, batch, scanner, &record);
+        going = (is_one_line || check_quotes(loader, scanner, &record)) &&
+                reading->parser(reading->format, loader, batch, scanner, &record);
     }
     if (!scanner->dialect.keeps_tags) {
         batch_note(batch, NOTE_TAGGED_COMMENT, scanner->tagged_line);
@@ -162,35 +162,35 @@ static void parse_blocks(Reading *reading, char *block) {
     }
 }
 
-static void gather_notes(Intake *intake, const Batch *batch) {
+static void gather_notes(Loader *loader, const Batch *batch) {
     for (Note note = 0; note < NOTE_COUNT; note++) {
-        if (intake->noted_lines[note] == 0 && batch->noted_lines[note] != 0) {
-            intake->noted_lines[note] = intake->lines + batch->noted_lines[note];
+        if (loader->noted_lines[note] == 0 && batch->noted_lines[note] != 0) {
+            loader->noted_lines[note] = loader->lines + batch->noted_lines[note];
         }
     }
 }
 
 static bool gather_batches(TextFile *file) {
-    Intake *intake = file->intake;
-    for (size_t i = 0; i < intake->batches.count; i++) {
-        const Batch *batch = intake->batches.items[i];
+    Loader *loader = file->loader;
+    for (size_t i = 0; i < loader->batches.count; i++) {
+        const Batch *batch = loader->batches.items[i];
         if (batch->fault.error.status != STATUS_OK) {
-            return fault_raise(intake->run, &batch->fault, intake->lines);
+            return fault_raise(loader->run, &batch->fault, loader->lines);
         }
-        gather_notes(intake, batch);
+        gather_notes(loader, batch);
         if (batch->companion) {
-            gather_notes(intake, batch->companion);
+            gather_notes(loader, batch->companion);
         }
-        intake->lines += batch->lines;
+        loader->lines += batch->lines;
     }
-    report_number(&intake->report, "lines", (int64_t)intake->lines);
-    return run_continues(intake->run) || locate_break(file, intake->lines);
+    report_number(&loader->report, "lines", (int64_t)loader->lines);
+    return run_continues(loader->run) || locate_break(file, loader->lines);
 }
 
 bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
-    Run *run = file->intake->run;
+    Run *run = file->loader->run;
     SCOPED_MEMORY char *leftover = memory_allocate(run, file->ended ? 0 : BLOCK_BYTES, 1);
-    Batch *first = leftover ? intake_add_batch(file->intake) : NULL;
+    Batch *first = leftover ? loader_add_batch(file->loader) : NULL;
     if (!first) {
         return false;
     }
@@ -202,8 +202,8 @@ bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
     scanner.tagged_line = 0;
     cut_block(&reading, &scanner, file->first_block + file->first_length);
     /* The first block stays as it is to the end, since the format may point into its header. */
-    bool stops_early = !file->ended && file->intake->options->preview && !file->needs_whole;
-    file->intake->is_partial = file->stream->abandoned = stops_early;
+    bool stops_early = !file->ended && file->loader->options->preview && !file->needs_whole;
+    file->loader->is_partial = file->stream->abandoned = stops_early;
     bool has_more = !file->ended && !stops_early;
 #pragma omp parallel num_threads(has_more ? run_threads(run, UINT32_MAX) : 1)
     {

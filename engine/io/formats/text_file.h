@@ -2,14 +2,14 @@
  * the rest parsed on all of the run's threads, each of which takes its turn to read a block. */
 #pragma once
 
-#include "engine/io/intake/intake.h"
+#include "engine/io/loader/loader.h"
 #include "engine/io/stream/stream.h"
 
 enum { BLOCK_BYTES = 2 * MAX_LINE_BYTES };
 
 typedef struct {
-    Intake *intake;
-    Stream *stream;
+    Loader *loader;
+    InputStream *stream;
     Scanner head;         /* Over the first block. Parsing goes on from where it is left. */
     Fault fault;          /* The head's. */
     bool has_plain_lines; /* Set by a reader for which plain_lines.h's reading is right. */
@@ -21,7 +21,7 @@ typedef struct {
 } TextFile;
 
 /* Reads the first block. The file may be closed even if this fails. */
-bool text_file_open(TextFile *file, Intake *intake, Stream *stream);
+bool text_file_open(TextFile *file, Loader *loader, InputStream *stream);
 void text_file_close(TextFile *file);
 
 /* For a head that has run out before `wanted` was found. */
@@ -29,9 +29,9 @@ bool text_file_refuse_end(TextFile *file, const char *wanted);
 
 /* Adds a record's entries to the batch, which has room for one from each line, or refuses the line.
  * Many threads call it at once. */
-typedef bool RecordParser(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
+typedef bool RecordParser(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,
                           const Record *record);
 
-/* Fills the intake's batches, `lines` and `noted_lines`. Of several faults, the earliest is raised.
+/* Fills the loader's batches, `lines` and `noted_lines`. Of several faults, the earliest is raised.
  */
 bool text_file_parse(TextFile *file, RecordParser *parser, const void *format);

@@ -1,18 +1,18 @@
 /* A list of vertices: an id on each line, or in one column of a table. */
 #include "engine/io/formats/layout.h"
 
-static bool parse_vertex(const void *format, const Intake *intake, Batch *batch, Scanner *scanner,
+static bool parse_vertex(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,
                          const Record *record) {
     const int *column = format;
-    if (!intake_scan_id(intake, batch, SIDE_ROWS, scanner, record_field(record, *column))) {
+    if (!loader_scan_id(loader, batch, SIDE_ROWS, scanner, record_field(record, *column))) {
         return false;
     }
     batch->count++;
     return true;
 }
 
-static bool is_header(const Intake *intake, const Record *record) {
-    const char *source = intake->options->source;
+static bool is_header(const Loader *loader, const Record *record) {
+    const char *source = loader->options->source;
     if (source && source[strspn(source, "0123456789")] != '\0') {
         return column_given(record, source) != NO_COLUMN;
     }
@@ -34,8 +34,8 @@ static bool only_integers_follow(Scanner scanner, int column) {
 /* Moves the head past the header, if there is one, and any title above it. A header has a usual
  * name, or is the last line of text above integers. */
 static void pass_header(TextFile *file, Record *names) {
-    Intake *intake = file->intake;
-    const char *source = intake->options->source;
+    Loader *loader = file->loader;
+    const char *source = loader->options->source;
     Scanner scanner = file->head;
     scanner.fault = &(Fault){0};
     bool only_prose_above = true;
@@ -44,10 +44,10 @@ static void pass_header(TextFile *file, Record *names) {
         bool is_text = !field_is_numeric(record_field(names, column));
         bool is_title_above = row == 0 || only_integers_follow(scanner, column) || source != NULL ||
                               field_is(names->fields[0], "id");
-        if ((is_header(intake, names) && is_title_above) ||
+        if ((is_header(loader, names) && is_title_above) ||
             (only_prose_above && is_text && only_integers_follow(scanner, column))) {
             if (row > 0) {
-                warn_of_title(intake, scanner.line);
+                warn_of_title(loader, scanner.line);
             }
             file->head = scanner;
             file->head.fault = &file->fault;
@@ -58,19 +58,19 @@ static void pass_header(TextFile *file, Record *names) {
         }
         only_prose_above &= memchr(names->fields[0].text, ' ', names->fields[0].length) != NULL;
     }
-    if (intake->options->header != CHOICE_YES || !scanner_next(&file->head, names)) {
+    if (loader->options->header != CHOICE_YES || !scanner_next(&file->head, names)) {
         names->count = 0;
     }
 }
 
 static bool read_vertices(TextFile *file) {
-    Intake *intake = file->intake;
-    const LoadOptions *options = intake->options;
+    Loader *loader = file->loader;
+    const LoadOptions *options = loader->options;
     if (options->bipartite == CHOICE_YES) {
-        return fail(&intake->run->error, STATUS_INVALID,
+        return fail(&loader->run->error, STATUS_INVALID,
                     "a list of vertices has one side, so it cannot be `bipartite`");
     }
-    file->head.dialect = intake->dialect;
+    file->head.dialect = loader->dialect;
     file->head.dialect.delimiter = WHOLE_LINE;
     if (options->source || options->delimiter) {
         choose_dialect(file);
@@ -87,11 +87,11 @@ static bool read_vertices(TextFile *file) {
          !find_column(&file->head, &names, "source", options->source, &column))) {
         return false;
     }
-    intake->bipartite = false;
-    intake->vertices_only = true;
-    report_flag(&intake->report, "header", names.count > 0);
+    loader->bipartite = false;
+    loader->vertices_only = true;
+    report_flag(&loader->report, "header", names.count > 0);
     believe_header(file, &names);
-    return text_file_parse(file, parse_vertex, &column) && check_tags(intake);
+    return text_file_parse(file, parse_vertex, &column) && check_tags(loader);
 }
 
 const Reader VERTICES_READER = {.read_text = read_vertices, .repeats = DUPLICATES_AUTO};

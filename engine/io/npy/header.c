@@ -131,7 +131,7 @@ static bool parse_shape(const char *at, NpyHeader *header, Error *error) {
         char *end = NULL;
         uint64_t size = strtoull(at, &end, 10);
         at = end;
-        uint64_t *product = header->rank++ == 0 ? &header->rows : &header->cols;
+        uint64_t *product = header->ndim++ == 0 ? &header->rows : &header->cols;
         overflows |= __builtin_mul_overflow(*product, size, product);
         long_dimensions += size != 1;
     }

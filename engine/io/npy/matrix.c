@@ -3,12 +3,12 @@
 #include "engine/io/npy/stream.h"
 #include "engine/ops/ops.h"
 
-Matrix *npy_read_matrix(Stream *stream, const NpyHeader *header, Type type) {
+Matrix *npy_read_matrix(InputStream *stream, const NpyHeader *header, Type type) {
     Run *run = stream->run;
-    if (header->rank != 2) {
+    if (header->ndim != 2) {
         fail(&run->error, STATUS_INVALID, "a matrix has two dimensions, and the array has %d%s",
-             header->rank,
-             header->rank == 1 ? "; reshape it to one column, or send it as a vector" : "");
+             header->ndim,
+             header->ndim == 1 ? "; reshape it to one column, or send it as a vector" : "");
         return NULL;
     }
     Type own = TYPE_AUTO;
@@ -31,7 +31,7 @@ Matrix *npy_read_matrix(Stream *stream, const NpyHeader *header, Type type) {
 
 Graph *matrix_from_npy_bytes(Run *run, const void *bytes, size_t length) {
     UnreadBytes unread = {bytes, length};
-    Stream stream = {.run = run, .source = source_of_bytes(&unread)};
+    InputStream stream = {.run = run, .source = source_of_bytes(&unread)};
     NpyHeader header = {0};
     SCOPED_MATRIX *matrix =
         npy_read_header(&stream, &header) ? npy_read_matrix(&stream, &header, TYPE_AUTO) : NULL;

@@ -1,27 +1,27 @@
 #include "engine/io/npy/stream.h"
 
 #include "engine/base/integer.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 enum { BATCH_BYTES = 1 << 16 };
 
-bool npy_read_exactly(Stream *stream, void *destination, size_t bytes) {
-    return stream_read(stream, destination, bytes) == (int64_t)bytes ||
+bool npy_read_exactly(InputStream *stream, void *destination, size_t bytes) {
+    return input_read(stream, destination, bytes) == (int64_t)bytes ||
            npy_cut_off(&stream->run->error);
 }
 
-bool npy_read_header(Stream *stream, NpyHeader *header) {
+bool npy_read_header(InputStream *stream, NpyHeader *header) {
     Error *error = &stream->run->error;
     char bytes[NPY_MAX_HEADER_BYTES];
-    int64_t got = stream_read(stream, bytes, NPY_OPENING_BYTES);
+    int64_t got = input_read(stream, bytes, NPY_OPENING_BYTES);
     size_t length = got < 0 ? 0 : npy_header_bytes(bytes, got, error);
     return length > 0 && npy_read_exactly(stream, bytes + got, length - got) &&
            npy_parse_header(bytes, length, header, error);
 }
 
-bool npy_read_end(Stream *stream) {
+bool npy_read_end(InputStream *stream) {
     char extra = 0;
-    return stream_read(stream, &extra, 1) == 0 ||
+    return input_read(stream, &extra, 1) == 0 ||
            fail(&stream->run->error, STATUS_BAD_FILE, "the .npy file goes on after its array");
 }
 
@@ -31,7 +31,7 @@ static size_t item_size(NpyDtype dtype, Type type) {
 }
 
 /* Reads the values from position `begin` to `end`. */
-static bool read_range(Stream *stream, NpyDtype dtype, Type type, char *values, uint64_t begin,
+static bool read_range(InputStream *stream, NpyDtype dtype, Type type, char *values, uint64_t begin,
                        uint64_t end) {
     size_t size = item_size(dtype, type);
     if (type == TYPE_AUTO || npy_is_native(dtype, type)) {
@@ -50,7 +50,7 @@ static bool read_range(Stream *stream, NpyDtype dtype, Type type, char *values, 
 }
 
 /* Memory grows with the bytes that arrive, never on the header's word. */
-void *npy_read_values(Stream *stream, const NpyHeader *header, Type type) {
+void *npy_read_values(InputStream *stream, const NpyHeader *header, Type type) {
     size_t size = item_size(header->dtype, type);
     void *values = NULL;
     uint64_t done = 0;
@@ -71,7 +71,7 @@ void *npy_read_values(Stream *stream, const NpyHeader *header, Type type) {
     return values;
 }
 
-void *npy_read_bytes(Stream *stream, const NpyHeader *header) {
+void *npy_read_bytes(InputStream *stream, const NpyHeader *header) {
     return npy_read_values(stream, header, TYPE_AUTO);
 }
 

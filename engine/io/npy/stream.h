@@ -9,20 +9,20 @@ bool npy_has_magic(const void *bytes, size_t length);
 /* Fails, saying that the file is. */
 bool npy_cut_off(Error *error);
 
-bool npy_read_exactly(Stream *stream, void *destination, size_t bytes);
-bool npy_read_header(Stream *stream, NpyHeader *header);
+bool npy_read_exactly(InputStream *stream, void *destination, size_t bytes);
+bool npy_read_header(InputStream *stream, NpyHeader *header);
 
 /* Fails unless the stream is at its end. */
-bool npy_read_end(Stream *stream);
+bool npy_read_end(InputStream *stream);
 
 /* The rest of the stream as it is, from memory_allocate. */
-void *npy_read_bytes(Stream *stream, const NpyHeader *header);
+void *npy_read_bytes(InputStream *stream, const NpyHeader *header);
 
 /* The rest of the stream as header->count values of `type`, from memory_allocate. */
-void *npy_read_values(Stream *stream, const NpyHeader *header, Type type);
+void *npy_read_values(InputStream *stream, const NpyHeader *header, Type type);
 
 /* The rest of the stream as a full matrix. TYPE_AUTO keeps the array's own type. */
-Matrix *npy_read_matrix(Stream *stream, const NpyHeader *header, Type type);
+Matrix *npy_read_matrix(InputStream *stream, const NpyHeader *header, Type type);
 
 typedef struct {
     const char *bytes;

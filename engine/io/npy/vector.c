@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "engine/base/integer.h"
+#include "engine/device/memory.h"
 #include "engine/io/npy/stream.h"
-#include "engine/runtime/memory.h"
 
 /* A row or a column will do. */
 static bool check_vector(const NpyHeader *header, Error *error) {
@@ -24,7 +24,7 @@ static Ids *ids_of_records(Run *run, IdList listed, NpyDtype dtype) {
     return is_text ? ids_as_text(run, ids) : ids_retain(ids);
 }
 
-static Graph *vector_from_records(Stream *stream, const NpyHeader *header, Ids *ids_from,
+static Graph *vector_from_records(InputStream *stream, const NpyHeader *header, Ids *ids_from,
                                   Type type) {
     Run *run = stream->run;
     const NpyField *id = npy_field(header, "id");
@@ -61,7 +61,7 @@ static Graph *vector_from_records(Stream *stream, const NpyHeader *header, Ids *
 }
 
 Graph *vector_from_npy(Run *run, ByteSource source, Ids *ids_from, Type type) {
-    Stream stream = {.run = run, .source = source};
+    InputStream stream = {.run = run, .source = source};
     NpyHeader header = {0};
     if (!npy_read_header(&stream, &header) || !check_vector(&header, &run->error)) {
         return NULL;

@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "engine/base/integer.h"
-#include "engine/runtime/memory.h"
+#include "engine/device/memory.h"
 
 enum { CHUNK_BYTES = 2 << 20, COMPARED_BYTES = 64 << 10 };
 

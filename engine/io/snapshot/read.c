@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "engine/device/memory.h"
 #include "engine/io/snapshot/twins.h"
 #include "engine/matrix/build.h"
-#include "engine/runtime/memory.h"
 
 /* The likenesses of a file's contents, which join the twins once all of it has proved sound. */
 typedef struct {

@@ -2,13 +2,13 @@
 #include <iconv.h>
 
 #include "engine/base/integer.h"
+#include "engine/device/memory.h"
 #include "engine/io/stream/stream.h"
-#include "engine/runtime/memory.h"
 
 enum { DECODE_BYTES = 1 << 14 };
 
 typedef struct {
-    Stream *outer;
+    InputStream *outer;
     const char *encoding;
     iconv_t converter;
     bool invalid; /* What follows the output cannot be decoded. */
@@ -21,8 +21,8 @@ typedef struct {
 
 /* Refills the output, which stays empty at the end of the file. */
 static bool decode_more(Decoder *decoder) {
-    int64_t got = stream_read(decoder->outer, decoder->input + decoder->input_left,
-                              sizeof decoder->input - decoder->input_left);
+    int64_t got = input_read(decoder->outer, decoder->input + decoder->input_left,
+                             sizeof decoder->input - decoder->input_left);
     if (got < 0) {
         return false;
     }
@@ -59,7 +59,7 @@ static int64_t read_decoded(void *context, void *destination, size_t capacity, E
     return (int64_t)count;
 }
 
-bool stream_decode(Stream *outer, const char *encoding, StreamReader *reader, void *context) {
+bool input_decode(InputStream *outer, const char *encoding, InputReader *reader, void *context) {
     Run *run = outer->run;
     SCOPED_MEMORY Decoder *decoder = memory_zeroed(run, 1, sizeof *decoder);
     if (!decoder) {
@@ -76,7 +76,7 @@ bool stream_decode(Stream *outer, const char *encoding, StreamReader *reader, vo
                           "windows-1252 or latin1",
                           encoding);
     }
-    Stream inner = {.run = run, .source = {read_decoded, decoder}};
+    InputStream inner = {.run = run, .source = {read_decoded, decoder}};
     bool done = reader(context, &inner);
     outer->abandoned = inner.abandoned;
     iconv_close(decoder->converter);

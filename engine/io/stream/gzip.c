@@ -2,13 +2,13 @@
 #include <zlib.h>
 
 #include "engine/base/integer.h"
+#include "engine/device/memory.h"
 #include "engine/io/stream/stream.h"
-#include "engine/runtime/memory.h"
 
 enum { GZIP_ONLY = 16 };
 
 typedef struct {
-    Stream *outer;
+    InputStream *outer;
     z_stream inflater;
     bool within_member; /* A file may hold several, end to end. */
     int status;         /* A failure is told after the bytes that came before it. */
@@ -49,7 +49,7 @@ static int64_t read_inflated(void *context, void *destination, size_t capacity, 
             return -1;
         }
         if (inflater->avail_in == 0) {
-            int64_t got = stream_read(gunzip->outer, gunzip->input, sizeof gunzip->input);
+            int64_t got = input_read(gunzip->outer, gunzip->input, sizeof gunzip->input);
             if (got == 0 && gunzip->within_member) {
                 fail(error, STATUS_BAD_FILE, "the gzip data is cut off; send the whole file");
                 return -1;
@@ -65,7 +65,7 @@ static int64_t read_inflated(void *context, void *destination, size_t capacity, 
     return room - inflater->avail_out;
 }
 
-bool stream_gunzip(Stream *outer, StreamReader *reader, void *context) {
+bool input_gunzip(InputStream *outer, InputReader *reader, void *context) {
     Run *run = outer->run;
     SCOPED_MEMORY Gunzip *gunzip = memory_allocate(run, 1, sizeof *gunzip);
     if (!gunzip) {
@@ -79,8 +79,8 @@ bool stream_gunzip(Stream *outer, StreamReader *reader, void *context) {
     if (inflateInit2(&gunzip->inflater, MAX_WBITS + GZIP_ONLY) != Z_OK) {
         return fail(&run->error, STATUS_NO_MEMORY, "there is no memory to unpack the file");
     }
-    Stream inner = {.run = run, .source = {read_inflated, gunzip}};
-    bool done = reader(context, &inner) && (inner.abandoned || stream_drain(&inner));
+    InputStream inner = {.run = run, .source = {read_inflated, gunzip}};
+    bool done = reader(context, &inner) && (inner.abandoned || input_drain(&inner));
     outer->abandoned = inner.abandoned;
     inflateEnd(&gunzip->inflater);
     return done;

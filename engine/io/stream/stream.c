@@ -4,7 +4,7 @@
 
 #include "engine/base/integer.h"
 
-static size_t pull(Stream *stream, unsigned char *destination, size_t capacity) {
+static size_t pull(InputStream *stream, unsigned char *destination, size_t capacity) {
     Error *error = &stream->run->error;
     size_t filled = 0;
     while (filled < capacity && !stream->ended && !stream->broken) {
@@ -27,28 +27,28 @@ static size_t pull(Stream *stream, unsigned char *destination, size_t capacity) 
     return filled;
 }
 
-void stream_peek(Stream *stream) {
+void input_peek(InputStream *stream) {
     stream->peeked_end += pull(stream, stream->peeked + stream->peeked_end,
                                sizeof stream->peeked - stream->peeked_end);
 }
 
-size_t stream_salvage(Stream *stream, void *destination, size_t capacity) {
+size_t input_salvage(InputStream *stream, void *destination, size_t capacity) {
     size_t held = min_u64(capacity, stream->peeked_end - stream->peeked_begin);
     memcpy(destination, stream->peeked + stream->peeked_begin, held);
     stream->peeked_begin += held;
     return held + pull(stream, (unsigned char *)destination + held, capacity - held);
 }
 
-int64_t stream_read(Stream *stream, void *destination, size_t capacity) {
-    size_t got = stream_salvage(stream, destination, capacity);
+int64_t input_read(InputStream *stream, void *destination, size_t capacity) {
+    size_t got = input_salvage(stream, destination, capacity);
     return stream->broken ? -1 : (int64_t)got;
 }
 
-bool stream_drain(Stream *stream) {
+bool input_drain(InputStream *stream) {
     char unwanted[16384];
     int64_t got = 0;
     do {
-        got = stream_read(stream, unwanted, sizeof unwanted);
+        got = input_read(stream, unwanted, sizeof unwanted);
     } while (got > 0);
     return got == 0;
 }

@@ -17,29 +17,29 @@ typedef struct {
     unsigned char peeked[PEEK_BYTES];
     size_t peeked_begin;
     size_t peeked_end;
-} Stream;
+} InputStream;
 
 /* Fills `peeked` with the first bytes, which will still be read. Call it before any read, which
  * will report any failure. */
-void stream_peek(Stream *stream);
+void input_peek(InputStream *stream);
 
 /* Reads `capacity` bytes, or fewer at the end. Returns how many, or -1 with the run's error set. */
-int64_t stream_read(Stream *stream, void *destination, size_t capacity);
+int64_t input_read(InputStream *stream, void *destination, size_t capacity);
 
 /* The same, but if the stream breaks, returns how many bytes came before that. */
-size_t stream_salvage(Stream *stream, void *destination, size_t capacity);
+size_t input_salvage(InputStream *stream, void *destination, size_t capacity);
 
 /* Reads to the end, so that every checksum is seen. */
-bool stream_drain(Stream *stream);
+bool input_drain(InputStream *stream);
 
-typedef bool StreamReader(void *context, Stream *stream);
+typedef bool InputReader(void *context, InputStream *stream);
 
 /* Each of these hands `reader` what it makes of `outer`. */
-bool stream_gunzip(Stream *outer, StreamReader *reader, void *context);
-bool stream_decode(Stream *outer, const char *encoding, StreamReader *reader, void *context);
+bool input_gunzip(InputStream *outer, InputReader *reader, void *context);
+bool input_decode(InputStream *outer, const char *encoding, InputReader *reader, void *context);
 
-typedef bool MemberReader(void *context, const char *path, Stream *stream);
+typedef bool MemberReader(void *context, const char *path, InputStream *stream);
 
 /* Hands `reader` each regular file of a tar or zip archive, or else the one stream that bzip2, xz
  * or zstd compressed. */
-bool stream_unpack(Stream *outer, bool has_members, MemberReader *reader, void *context);
+bool input_unpack(InputStream *outer, bool has_members, MemberReader *reader, void *context);

@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <locale.h>
 
+#include "engine/device/memory.h"
 #include "engine/io/stream/stream.h"
-#include "engine/runtime/memory.h"
 
 enum { TAR_BLOCK_BYTES = 512 };
 
 typedef struct {
-    Stream *outer;
+    InputStream *outer;
     struct archive *archive;
     bool size_comes_later; /* The current member's, as in a zip that was written to a pipe. */
     uint64_t fed;
@@ -21,7 +21,7 @@ static la_ssize_t feed_archive(struct archive *archive, void *context, const voi
     (void)archive;
     Unpacker *unpacker = context;
     *bytes = unpacker->input;
-    int64_t got = stream_read(unpacker->outer, unpacker->input, sizeof unpacker->input);
+    int64_t got = input_read(unpacker->outer, unpacker->input, sizeof unpacker->input);
     int64_t filled = got;
     while (filled > 0 && unpacker->input[filled - 1] == 0) {
         filled--;
@@ -132,10 +132,10 @@ static bool read_members(Unpacker *unpacker, locale_t utf8, MemberReader *reader
         unpacker->size_comes_later =
             (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP &&
             !archive_entry_size_is_set(entry);
-        Stream member = {.run = run, .source = {read_member, unpacker}};
+        InputStream member = {.run = run, .source = {read_member, unpacker}};
         if (archive_entry_filetype(entry) == AE_IFREG &&
             !(reader(context, path ? path : "unnamed", &member) &&
-              (member.abandoned || stream_drain(&member)))) {
+              (member.abandoned || input_drain(&member)))) {
             return false;
         }
         if (member.abandoned) {
@@ -145,7 +145,7 @@ static bool read_members(Unpacker *unpacker, locale_t utf8, MemberReader *reader
     }
 }
 
-bool stream_unpack(Stream *outer, bool has_members, MemberReader *reader, void *context) {
+bool input_unpack(InputStream *outer, bool has_members, MemberReader *reader, void *context) {
     Run *run = outer->run;
     SCOPED_MEMORY Unpacker *unpacker = memory_zeroed(run, 1, sizeof *unpacker);
     if (!unpacker) {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "engine/runtime/backend.h"
+#include "engine/device/backend.h"
 
 static int fixture_open(void **state, bool on_rank) {
     Error error = {0};
@@ -16,8 +16,8 @@ static int fixture_open(void **state, bool on_rank) {
     assert_true(
         engine_add_device(fixture->engine, cpu_backend(), 0, config.host_memory, 1, &error));
     Device *device = on_rank ? &fixture->engine->devices[0] : &fixture->engine->host;
-    assert_true(lane_open(&fixture->lane, device, false, &error));
-    run_begin(&fixture->run, &fixture->lane);
+    assert_true(stream_open(&fixture->stream, device, false, &error));
+    run_begin(&fixture->run, &fixture->stream);
     return 0;
 }
 
@@ -32,7 +32,7 @@ int fixture_on_rank(void **state) {
 int fixture_close(void **state) {
     Fixture *fixture = *state;
     run_end(&fixture->run);
-    lane_close(&fixture->lane);
+    stream_close(&fixture->stream);
     uint64_t on_host = fixture->engine->host.used;
     uint64_t on_rank = fixture->engine->devices[0].used;
     engine_destroy(fixture->engine);
@@ -47,7 +47,7 @@ int fixture_close(void **state) {
 
 void run_restart(Run *run) {
     run_end(run);
-    run_begin(run, run->lane);
+    run_begin(run, run->stream);
 }
 
 void assert_failed_with(Run *run, Status status, const char *words) {

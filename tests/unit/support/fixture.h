@@ -18,15 +18,15 @@
         __builtin_trap();                                                                          \
     } while (0)
 
-#include "engine/runtime/run.h"
+#include "engine/device/run.h"
 
 enum { FIXTURE_THREADS = 3 };
 
 /* The engine has one CPU rank, engine->devices[0]. A test finds its fixture in *state. */
 typedef struct {
     Engine *engine;
-    Lane lane; /* On the host or on the rank. */
-    Run run;   /* Begun on `lane`. */
+    Stream stream; /* On the host or on the rank. */
+    Run run;       /* Begun on `stream`. */
 } Fixture;
 
 int fixture_on_host(void **state);

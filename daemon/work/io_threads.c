@@ -1,0 +1,59 @@
+#include "daemon/work/io_threads.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+typedef struct {
+    IoThreads *io_threads;
+    void (*perform)(void *argument);
+    void *argument;
+} IoThread;
+
+static void *run_io_thread(void *argument) {
+    IoThread io_thread = *(IoThread *)argument;
+    free(argument);
+    io_thread.perform(io_thread.argument);
+    __atomic_sub_fetch(&io_thread.io_threads->running, 1, __ATOMIC_ACQ_REL);
+    return NULL;
+}
+
+static bool start_thread(IoThread description) {
+    IoThread *io_thread = malloc(sizeof *io_thread);
+    if (!io_thread) {
+        return false;
+    }
+    *io_thread = description;
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run_io_thread, io_thread) != 0) {
+        free(io_thread);
+        return false;
+    }
+    pthread_detach(thread);
+    return true;
+}
+
+static bool start_within(IoThread io_thread, uint64_t limit) {
+    uint64_t *running = &io_thread.io_threads->running;
+    if (__atomic_add_fetch(running, 1, __ATOMIC_ACQ_REL) <= limit && start_thread(io_thread)) {
+        return true;
+    }
+    __atomic_sub_fetch(running, 1, __ATOMIC_ACQ_REL);
+    return false;
+}
+
+bool io_thread_start_urgent(IoThreads *io_threads, void (*perform)(void *argument),
+                            void *argument) {
+    return start_within((IoThread){io_threads, perform, argument}, 2 * (uint64_t)MAX_IO_THREADS);
+}
+
+bool io_thread_start(IoThreads *io_threads, void (*perform)(void *argument), void *argument,
+                     Error *error) {
+    return start_within((IoThread){io_threads, perform, argument}, MAX_IO_THREADS) ||
+           fail(error, STATUS_QUEUE_FULL,
+                "too many loads, changes and exports are under way (at most %d); try again shortly",
+                MAX_IO_THREADS);
+}
+
+uint64_t io_threads_running(const IoThreads *io_threads) {
+    return __atomic_load_n(&io_threads->running, __ATOMIC_ACQUIRE);
+}

@@ -1,0 +1,83 @@
+#include "daemon/work/warmup.h"
+
+#include <stdlib.h>
+
+#include "engine/job/result.h"
+#include "engine/job/usage.h"
+
+struct Warmup {
+    Warmups *warmups;
+    Request request;
+    Job job;
+    Task task;
+};
+
+static void perform_warmup(Task *task, Run *run) {
+    const Warmup *warmup = task->context;
+    Outcome outcome;
+    job_execute(run, &warmup->job, &outcome);
+    outcome_free(&outcome);
+}
+
+/* A failure is no loss: jobs go on as they did before. */
+static void finish_warmup(Task *task) {
+    Warmup *warmup = task->context;
+    bool *is_under_way = &warmup->warmups->is_under_way[task->device->position];
+    request_free(&warmup->request);
+    free(warmup);
+    __atomic_store_n(is_under_way, false, __ATOMIC_RELEASE);
+}
+
+Warmup *warmup_earned(Warmups *warmups, Engine *engine, const Job *job, const Placement *placement,
+                      bool missed_plan) {
+    if (!placement->earns_prefetch && !(missed_plan && usage_earns_plan(job->a.graph))) {
+        return NULL;
+    }
+    Placement target = *placement;
+    if (placement->earns_prefetch) {
+        target.devices[0] = placement->earned_device;
+        target.device_count = 1;
+    }
+    target.is_long = true;
+    target.claim_bytes = placement->memory_bytes;
+    Warmup *warmup = calloc(1, sizeof *warmup);
+    if (!warmup ||
+        __atomic_exchange_n(&warmups->is_under_way[target.devices[0]], true, __ATOMIC_ACQUIRE)) {
+        free(warmup);
+        return NULL;
+    }
+    usage_note_warmup(job->a.graph);
+    warmup->warmups = warmups;
+    warmup->job = *job;
+    warmup->job.store = false;
+    warmup->job.selection = selection_of_all();
+    warmup->job.selection.limit = 0;
+    warmup->task = (Task){
+        .is_warmup = true,
+        .control = &warmups->control,
+        .context = warmup,
+        .perform = perform_warmup,
+        .finish = finish_warmup,
+    };
+    task_aim(&warmup->task, engine, &target);
+    return warmup;
+}
+
+void warmup_start(Warmup *warmup, Request *request) {
+    warmup->request = *request;
+    *request = (Request){0};
+    workers_resubmit(warmup->warmups->workers, &warmup->task);
+}
+
+void warmups_cancel(Warmups *warmups) {
+    __atomic_store_n(&warmups->control.cancelled, true, __ATOMIC_RELAXED);
+}
+
+bool warmups_are_over(const Warmups *warmups) {
+    for (int i = 0; i < MAX_DEVICES; i++) {
+        if (__atomic_load_n(&warmups->is_under_way[i], __ATOMIC_ACQUIRE)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,37 @@
+/* The threads that compute, and the queue in front of them.
+ *
+ * Each device has a long and a short worker, so that short work never waits behind long work. The
+ * host has a long worker and several short ones, which all share one budget of cores. */
+#pragma once
+
+#include "daemon/work/queue.h"
+
+typedef struct Workers Workers;
+
+Workers *workers_open(Engine *engine, uint64_t max_queued, Error *error);
+
+/* Ends the threads; no task may be left. Both take NULL. */
+void workers_stop(Workers *workers);
+void workers_close(Workers *workers);
+
+/* Fails if the task would have to wait and the queue is full. */
+bool workers_submit(Workers *workers, Task *task, Error *error);
+
+/* For a task that was admitted once already, or a warmup. */
+void workers_resubmit(Workers *workers, Task *task);
+
+/* Submits a task that has no `finish`, and waits for it. */
+bool workers_perform(Workers *workers, Task *task, Error *error);
+
+/* A queued task finishes before this returns, and a running one at its next check. */
+void workers_cancel(Workers *workers, Task *task);
+
+/* Finishes the queued tasks that were cancelled, are past their deadline or lost their device,
+ * and moves to a long worker what has outstayed a short one. Call it often. */
+void workers_expire(Workers *workers);
+
+/* job_place, with the work that stands in the way of a job of this priority. */
+bool workers_place(Workers *workers, const Job *job, int64_t priority, Placement *placement,
+                   Error *error);
+
+Occupancy workers_occupancy(Workers *workers, const Device *device);

@@ -1,0 +1,194 @@
+#include "engine/comm/join.h"
+
+#include "engine/ops/ops.h"
+
+static bool view_piece(Run *run, Matrix *piece, View *view) {
+    return piece && matrix_view(run, piece, READ_ENTRIES | READ_LOOKUP, view);
+}
+
+bool vector_write(Run *run, Matrix *vector, void *values, uint8_t *present) {
+    Placing placing = {.values = values, .present = present};
+    if (!view_piece(run, vector, &placing.piece)) {
+        return false;
+    }
+    placing.shard.owned = (Span){0, vector->cols};
+    return rank_steps(run)->place(run, &placing);
+}
+
+/* A bitmap vector with a slot for each of `length` stored rows. */
+static Matrix *gather_positions(Run *run, Placing placing, uint32_t length, Monoid monoid) {
+    const Rank *rank = run->rank;
+    size_t size = type_size(placing.piece.type);
+    SCOPED_BUFFER *carry_buffer = buffer_create(run, rank->count, sizeof(Carry));
+    SCOPED_MATRIX *vector = matrix_create(run, FORMAT_BITMAP, placing.piece.type, 1, length);
+    if (!carry_buffer || !vector) {
+        return NULL;
+    }
+    Carry *carries = buffer_data(carry_buffer);
+    placing.values = matrix_allocate(run, vector, COMPONENT_VALUES, length, size);
+    placing.present = matrix_allocate(run, vector, COMPONENT_BITMAP, length, 1);
+    placing.carry = &carries[rank->number];
+    Region regions[] = {
+        region_of(placing.values, placing.shard.owned, size),
+        region_of(placing.present, placing.shard.owned, 1),
+        region_of(carries, (Span){rank->number, rank->number + 1}, sizeof *carries),
+    };
+    Carrying carrying = {monoid, carries, rank->count, placing.values, placing.present};
+    bool done = placing.values && placing.present && rank_steps(run)->place(run, &placing) &&
+                rank_all_gather(run, regions, COUNT_OF(regions)) &&
+                rank_steps(run)->add_carries(run, &carrying, &vector->entries);
+    return done ? matrix_retain(vector) : NULL;
+}
+
+Matrix *join_rows(Run *run, Matrix *piece, PieceColumns columns, const Shard *shard, Matrix *whole,
+                  Monoid monoid) {
+    Buffer *row_list = whole->components[COMPONENT_ROW_LIST];
+    Placing placing = {.shard = *shard};
+    if (!view_piece(run, piece, &placing.piece)) {
+        return NULL;
+    }
+    placing.piece_entries = piece->entries;
+    if (columns == BY_SHARD_ROW) {
+        placing.first_position = shard->owned.begin - shard->has_head;
+    } else if (whole->format == FORMAT_HYPERSPARSE) {
+        placing.columns = buffer_read(run, row_list);
+        if (!placing.columns) {
+            return NULL;
+        }
+    }
+    SCOPED_MATRIX *by_position = gather_positions(run, placing, whole->stored_rows, monoid);
+    if (whole->format != FORMAT_HYPERSPARSE) {
+        return matrix_retain(by_position);
+    }
+    Relabel to_rows = {.rows = 1, .cols = whole->rows, .col_map = row_list};
+    return matrix_relabel(run, by_position, &to_rows);
+}
+
+/* Writes `count` items on the device: the source's, or if it is NULL, copies of `value`. */
+static bool write_items(Run *run, char *items, const void *source, Scalar value, uint64_t count) {
+    size_t size = type_size(value.type);
+    if (source) {
+        return rank_steps(run)->copy(run, items, run->device, source, count * size);
+    }
+    for (uint64_t done = 0; done < count; done += MAX_DIMENSION) {
+        uint32_t length = (uint32_t)min_u64(count - done, MAX_DIMENSION);
+        SCOPED_MATRIX *copies = matrix_constant(run, 1, length, value);
+        if (!vector_write(run, copies, items + done * size, NULL)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Gives `joined` a component, writes these slots of it, and returns it as a region to gather. */
+static Region place_slots(Run *run, Matrix *joined, Component component, Span slots,
+                          const void *source, Scalar value) {
+    size_t size = type_size(value.type);
+    char *items = matrix_allocate(run, joined, component, matrix_slots(joined), size);
+    if (items) {
+        write_items(run, items + slots.begin * size, source, value, slots.end - slots.begin);
+    }
+    return region_of(items, slots, size);
+}
+
+Matrix *join_dense_rows(Run *run, Matrix *piece, const Shard *shard, Matrix *whole) {
+    View view;
+    SCOPED_MATRIX *joined =
+        view_piece(run, piece, &view)
+            ? matrix_create(run, FORMAT_FULL, piece->type, whole->stored_rows, piece->cols)
+            : NULL;
+    if (!joined || !rank_sum(run, piece->entries, &joined->entries, NULL)) {
+        return NULL;
+    }
+    Span slots = {shard->owned.begin * piece->cols, shard->owned.end * piece->cols};
+    Region regions[MAX_REGIONS];
+    int count = 0;
+    regions[count++] =
+        place_slots(run, joined, COMPONENT_VALUES, slots, view.values, view.iso_value);
+    if (joined->entries < matrix_slots(joined)) {
+        joined->format = FORMAT_BITMAP;
+        regions[count++] =
+            place_slots(run, joined, COMPONENT_BITMAP, slots, view.bitmap, scalar_bool(true));
+    }
+    if (failed(&run->error) || !rank_all_gather(run, regions, count)) {
+        return NULL;
+    }
+    if (whole->format != FORMAT_HYPERSPARSE) {
+        return matrix_retain(joined);
+    }
+    Relabel to_rows = {whole->rows, piece->cols, .row_map = whole->components[COMPONENT_ROW_LIST]};
+    return matrix_relabel(run, joined, &to_rows);
+}
+
+Matrix *join_entries(Run *run, Matrix *piece, const Shard *shard, Matrix *mask) {
+    SCOPED_MATRIX *compressed = matrix_as_compressed(run, piece);
+    SCOPED_MATRIX *product = compressed ? matrix_alias(run, mask) : NULL;
+    Appending appending = {.positions = shard->owned};
+    if (!product || !view_piece(run, compressed, &appending.piece) ||
+        !matrix_view(run, mask, READ_ROWS, &appending.mask) ||
+        !rank_sum(run, piece->entries, &product->entries, &appending.first_slot)) {
+        return NULL;
+    }
+    product->type = piece->type;
+    product->iso_value = piece->iso_value;
+    product->symmetric = false;
+    product->wide_offsets = appending.wide_offsets = product->entries > UINT32_MAX;
+    size_t offset_size = product->wide_offsets ? sizeof(uint64_t) : sizeof(uint32_t);
+    size_t value_size = type_size(piece->type);
+    appending.positions.end += run->rank->number == run->rank->count - 1;
+    appending.offsets = matrix_allocate(run, product, COMPONENT_OFFSETS,
+                                        (uint64_t)mask->stored_rows + 1, offset_size);
+    appending.indices =
+        matrix_allocate(run, product, COMPONENT_INDICES, product->entries, sizeof(uint32_t));
+    appending.values =
+        matrix_allocate(run, product, COMPONENT_VALUES, product->entries, value_size);
+
+    Span slots = {appending.first_slot, appending.first_slot + piece->entries};
+    Region regions[] = {
+        region_of(appending.offsets, appending.positions, offset_size),
+        region_of(appending.indices, slots, sizeof(uint32_t)),
+        region_of(appending.values, slots, value_size),
+    };
+    bool done = !failed(&run->error) && rank_steps(run)->append(run, &appending) &&
+                rank_all_gather(run, regions, COUNT_OF(regions));
+    return done ? matrix_retain(product) : NULL;
+}
+
+Matrix *join_scalars(Run *run, Matrix *piece, Monoid monoid) {
+    struct {
+        bool exists;
+        Scalar sum;
+    } own = {.exists = piece && piece->entries > 0}, all[MAX_DEVICES] = {0};
+    if (!matrix_reduce(run, piece, monoid, &own.sum) ||
+        !rank_exchange(run, &own, all, sizeof own)) {
+        return NULL;
+    }
+    bool exists = false;
+    Scalar sum = own.sum;
+    for (int i = 0; i < run->rank->count; i++) {
+        if (all[i].exists) {
+            sum = exists ? scalar_combine(monoid, sum, all[i].sum) : all[i].sum;
+            exists = true;
+        }
+    }
+    return exists ? matrix_constant(run, 1, 1, sum) : matrix_empty(run, sum.type, 1, 1);
+}
+
+static Matrix *vector_from(Run *run, int root, Matrix *own) {
+    size_t size = type_size(own->type);
+    SCOPED_MATRIX *vector = matrix_constant(run, 1, own->cols, scalar_zero(own->type));
+    void *values = vector ? matrix_allocate(run, vector, COMPONENT_VALUES, own->cols, size) : NULL;
+    bool done = values && (run->rank->number != root || vector_write(run, own, values, NULL)) &&
+                rank_broadcast(run, root, values, own->cols * size);
+    return done ? matrix_retain(vector) : NULL;
+}
+
+Matrix *join_by_adding(Run *run, Matrix *piece) {
+    Matrix *sum = piece ? vector_from(run, 0, piece) : NULL;
+    for (int root = 1; sum && root < run->rank->count; root++) {
+        SCOPED_MATRIX *term = vector_from(run, root, piece);
+        SCOPED_MATRIX *both = matrix_ewise(run, sum, term, MULTIPLY_PLUS, true, piece->type);
+        matrix_replace(&sum, matrix_as_dense(run, both));
+    }
+    return sum;
+}

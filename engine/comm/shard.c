@@ -1,0 +1,240 @@
+#include "engine/comm/shard.h"
+
+#include "engine/base/clock.h"
+#include "engine/device/memory.h"
+#include "engine/matrix/derived.h"
+#include "engine/ops/ops.h"
+
+/* A mask is cut between blocks, so a shard's work is off by at most a block's. */
+enum { MASK_BLOCKS = 8192 };
+
+_Static_assert(sizeof(Shard) <= sizeof(((Derived *)0)->numbers), "a shard is cached as numbers");
+
+/* The last rank also owns the empty rows at the end. */
+static Shard shard_between(const Rank *rank, Cut begin, Cut end, uint32_t stored_rows) {
+    bool is_last = rank->number == rank->count - 1;
+    return (Shard){
+        .slots = {begin.slot, end.slot},
+        .owned = {begin.position, is_last ? stored_rows : end.position},
+        .has_head = begin.is_inside_row && begin.slot < end.slot,
+    };
+}
+
+static Cut cut_near(const View *whole, uint64_t slot, bool keeps_rows_whole) {
+    Cut cut = cut_at(whole, slot);
+    return keeps_rows_whole ? (Cut){view_offset(whole, cut.position), cut.position, false} : cut;
+}
+
+/* A dense matrix has no long rows, and is always cut between them. */
+static Shard share_of_entries(const Rank *rank, const View *whole, bool keeps_rows_whole) {
+    Shard shard = {0};
+    if (format_is_dense(whole->format)) {
+        shard.owned = rank_part_of(rank, whole->rows);
+        shard.slots = (Span){shard.owned.begin * whole->cols, shard.owned.end * whole->cols};
+    } else {
+        Span slots = rank_part_of(rank, whole->slots);
+        shard = shard_between(rank, cut_near(whole, slots.begin, keeps_rows_whole),
+                              cut_near(whole, slots.end, keeps_rows_whole), whole->stored_rows);
+    }
+    shard.work = shard.slots.end - shard.slots.begin;
+    return shard;
+}
+
+static bool upload_component(Run *run, Matrix *piece, Component component, const void *source,
+                             Span items, size_t size) {
+    if (!source) {
+        return true;
+    }
+    double start = clock_ms();
+    uint64_t count = items.end - items.begin;
+    piece->components[component] =
+        buffer_from_host(run, (const char *)source + items.begin * size, count, size);
+    if (!piece->components[component]) {
+        return false;
+    }
+    run->prefetch_ms += clock_ms() - start;
+    run->rank->account.shard_bytes_moved[component] += count * size;
+    __atomic_add_fetch(&run->device->prefetched_bytes, count * size, __ATOMIC_RELAXED);
+    return true;
+}
+
+static bool upload_offsets(Run *run, Matrix *piece, const View *whole, const Shard *shard) {
+    piece->wide_offsets = piece->entries > UINT32_MAX;
+    size_t size = piece->wide_offsets ? sizeof(uint64_t) : sizeof(uint32_t);
+    uint64_t count = (uint64_t)piece->rows + 1;
+    uint64_t first = shard->owned.begin - shard->has_head;
+    SCOPED_MEMORY void *offsets = memory_allocate(run, count, size);
+    for (uint64_t row = 0; offsets && row < count; row++) {
+        offset_store(offsets, piece->wide_offsets, row,
+                     shard_offset(whole, shard->slots, first + row));
+    }
+    return offsets &&
+           upload_component(run, piece, COMPONENT_OFFSETS, offsets, (Span){0, count}, size);
+}
+
+static uint64_t count_entries(const View *whole, Span slots) {
+    uint64_t entries = slots.end - slots.begin;
+    for (uint64_t slot = slots.begin; whole->format == FORMAT_BITMAP && slot < slots.end; slot++) {
+        entries -= !whole->bitmap[slot];
+    }
+    return entries;
+}
+
+static bool build_row_shard(Run *run, Matrix *matrix, const void *keeps_rows_whole,
+                            Derived *derived) {
+    View whole;
+    if (!matrix_view(staging_run(run), matrix, READ_ENTRIES, &whole)) {
+        return false;
+    }
+    Shard shard = share_of_entries(run->rank, &whole, *(const bool *)keeps_rows_whole);
+    memcpy(derived->numbers, &shard, sizeof shard);
+    bool is_dense = format_is_dense(whole.format);
+    uint32_t rows = (uint32_t)(shard.owned.end - shard.owned.begin + shard.has_head);
+    Matrix *piece = derived->matrix =
+        matrix_create(run, is_dense ? whole.format : FORMAT_SPARSE, whole.type, rows, whole.cols);
+    if (!piece) {
+        return false;
+    }
+    piece->entries = count_entries(&whole, shard.slots);
+    return (is_dense || upload_offsets(run, piece, &whole, &shard)) &&
+           upload_component(run, piece, COMPONENT_BITMAP, whole.bitmap, shard.slots, 1) &&
+           upload_component(run, piece, COMPONENT_INDICES, whole.indices, shard.slots,
+                            sizeof(uint32_t)) &&
+           upload_component(run, piece, COMPONENT_VALUES, whole.values, shard.slots,
+                            type_size(whole.type));
+}
+
+static Matrix *open_shard(const Derived *derived, Shard *shard) {
+    if (!derived) {
+        return NULL;
+    }
+    memcpy(shard, derived->numbers, sizeof *shard);
+    return matrix_retain(derived->matrix);
+}
+
+static Matrix *shard_by_rows(Run *run, Matrix *matrix, bool keeps_rows_whole, Shard *shard) {
+    bool is_iso = matrix_is_iso(matrix);
+    SCOPED_MATRIX *source = is_iso ? matrix_pattern(run, matrix) : matrix_retain(matrix);
+    DerivedKey key = {"shard", {run->rank->number, run->rank->count, keeps_rows_whole}};
+    SCOPED_MATRIX *piece =
+        source ? open_shard(derive(run, source, key, build_row_shard, &keeps_rows_whole), shard)
+               : NULL;
+    return piece && source != matrix ? matrix_with_iso(run, piece, matrix->iso_value)
+                                     : matrix_retain(piece);
+}
+
+Matrix *row_shard(Run *run, Matrix *matrix, Shard *shard) {
+    return shard_by_rows(run, matrix, false, shard);
+}
+
+Matrix *whole_row_shard(Run *run, Matrix *matrix, Shard *shard) {
+    return shard_by_rows(run, matrix, true, shard);
+}
+
+/* The mask's bytes for these rows are read as bools, and selecting the true ones counts them. */
+Matrix *mask_for_row_shard(Run *run, Matrix *mask, Matrix *whole, const Shard *shard) {
+    SCOPED_MATRIX *pattern = matrix_pattern(run, mask);
+    SCOPED_MATRIX *by_position = whole->format == FORMAT_HYPERSPARSE
+                                     ? mask_by_stored_row(run, whole, pattern)
+                                     : matrix_as_dense(run, pattern);
+    uint64_t first = shard->owned.begin - shard->has_head;
+    uint32_t rows = (uint32_t)(shard->owned.end - first);
+    View view;
+    if (!by_position || !matrix_view(run, by_position, READ_ROWS, &view)) {
+        return NULL;
+    }
+    SCOPED_MATRIX *flags = matrix_constant(run, 1, rows, scalar_bool(true));
+    if (!flags || view.format == FORMAT_FULL) {
+        return matrix_retain(flags);
+    }
+    void *bytes = matrix_allocate(run, flags, COMPONENT_VALUES, rows, 1);
+    if (!bytes || !rank_steps(run)->copy(run, bytes, run->device, view.bitmap + first, rows)) {
+        return NULL;
+    }
+    return matrix_filter(run, flags,
+                         &(Filter){.select = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)}});
+}
+
+/* The mask's blocks on the host, and one more that starts at its end. */
+static MaskBlock *weigh_mask(Run *run, const Product *product, uint64_t *count) {
+    Matrix *mask = product->mask;
+    Weighing weighing = {.mask = mask,
+                         .block_slots = max_u64(divide_up(mask->entries, MASK_BLOCKS), 1)};
+    *count = weighing.block_count = divide_up(mask->entries, weighing.block_slots);
+    SCOPED_BUFFER *on_device = buffer_create(run, *count, sizeof(MaskBlock));
+    if (!on_device || !matrix_view(run, product->a, READ_ROWS | READ_LOOKUP, &weighing.a) ||
+        !matrix_view(run, product->b, READ_ROWS | READ_LOOKUP, &weighing.b)) {
+        return NULL;
+    }
+    weighing.blocks = buffer_data(on_device);
+    MaskBlock *blocks = memory_allocate(run, *count + 1, sizeof *blocks);
+    if (!blocks || !rank_steps(run)->weigh(run, &weighing) ||
+        !copy_to_host(run, blocks, weighing.blocks, *count * sizeof *blocks)) {
+        memory_free(blocks);
+        return NULL;
+    }
+    blocks[*count] =
+        (MaskBlock){.start = {mask->entries, mask->entries ? mask->stored_rows : 0, false}};
+    return blocks;
+}
+
+/* A block goes to the rank in whose part of the total work its middle lies. */
+static Shard share_of_work(const Rank *rank, const MaskBlock *blocks, uint64_t count,
+                           uint32_t stored_rows) {
+    uint64_t total = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        total += blocks[i].work;
+    }
+    Span part = rank_part_of(rank, total);
+    Span taken = {0, 0};
+    uint64_t work = 0;
+    for (uint64_t i = 0, before = 0; i < count; before += blocks[i++].work) {
+        uint64_t middle = before + blocks[i].work / 2;
+        taken.begin += middle < part.begin;
+        taken.end += middle < part.end;
+        work += middle >= part.begin && middle < part.end ? blocks[i].work : 0;
+    }
+    Shard shard =
+        shard_between(rank, blocks[taken.begin].start, blocks[taken.end].start, stored_rows);
+    shard.work = work;
+    return shard;
+}
+
+static bool build_mask_shard(Run *run, Matrix *owner, const void *argument, Derived *derived) {
+    (void)owner;
+    const Product *product = argument;
+    uint64_t count = 0;
+    View whole;
+    SCOPED_MEMORY MaskBlock *blocks = weigh_mask(run, product, &count);
+    Matrix *piece = derived->matrix = blocks ? matrix_alias(run, product->mask) : NULL;
+    if (!piece || !matrix_view(run, product->mask, READ_PATTERN, &whole)) {
+        return false;
+    }
+    Shard shard = share_of_work(run->rank, blocks, count, whole.stored_rows);
+    memcpy(derived->numbers, &shard, sizeof shard);
+    piece->entries = shard.slots.end - shard.slots.begin;
+    piece->symmetric = false;
+    void *offsets = matrix_allocate(run, piece, COMPONENT_OFFSETS, (uint64_t)whole.stored_rows + 1,
+                                    whole.wide_offsets ? sizeof(uint64_t) : sizeof(uint32_t));
+    void *indices =
+        matrix_allocate(run, piece, COMPONENT_INDICES, piece->entries, sizeof(uint32_t));
+    const RankSteps *steps = rank_steps(run);
+    return offsets && indices && steps->narrow_offsets(run, &whole, shard.slots, offsets) &&
+           steps->copy(run, indices, run->device, whole.indices + shard.slots.begin,
+                       piece->entries * sizeof(uint32_t));
+}
+
+Matrix *mask_shard(Run *run, Matrix *mask, Matrix *a, Matrix *b, Shard *shard) {
+    SCOPED_MATRIX *left = matrix_pattern(run, a);
+    SCOPED_MATRIX *right = matrix_pattern(run, b);
+    if (!mask || !left || !right) {
+        return NULL;
+    }
+    /* The shard is of no use once any of the three is gone, so a temporary one owns it. */
+    Matrix *owner = !left->shared ? left : !right->shared ? right : mask;
+    uint64_t mask_and_rank =
+        (mask->serial * MAX_DEVICES + run->rank->number) * MAX_DEVICES + run->rank->count - 1;
+    DerivedKey key = {"mask_shard", {left->serial, right->serial, mask_and_rank}};
+    Product product = {.a = left, .b = right, .mask = mask};
+    return open_shard(derive(run, owner, key, build_mask_shard, &product), shard);
+}

@@ -1,0 +1,18 @@
+/* Running one piece of work as a rank on each of a run's streams, which share a back end. */
+#pragma once
+
+#include "engine/comm/rank.h"
+
+typedef struct {
+    int count; /* 0 if the job ran on one device. */
+    RankAccount ranks[MAX_DEVICES];
+    const char *collectives;
+    char fallback[FALLBACK_BYTES];
+} TeamReport;
+
+/* Fails through the run. */
+typedef void RankWork(Run *run, void *context);
+
+/* The run itself is the first rank, and each other has a thread while the work lasts. The run takes
+ * on the kernels' names of all, and the timings of the rank that took longest to get ready. */
+bool team_run(Run *run, RankWork *work, void *context, TeamReport *report);

@@ -1,0 +1,139 @@
+/* The back-end table. Callers use engine/ops/ops.h, which prepares the operands, caches what is
+ * derived, and then calls these. An entry opens views of just what it reads, returns a private
+ * matrix on the run's device, and may leave work queued on the stream.
+ *
+ * Unless an entry says otherwise, it takes every format, iso or not, with either offset width,
+ * and matrices with no rows, columns or entries. "Compressed" means sparse or hypersparse: a
+ * result is hypersparse where a full offsets array would dwarf it (prefers_hypersparse). */
+#pragma once
+
+#include "engine/algebra/semiring.h"
+#include "engine/device/registry.h"
+#include "engine/graph/generator.h"
+#include "engine/matrix/filter.h"
+
+typedef struct GraphKernels GraphKernels;
+typedef struct RankSteps RankSteps;
+typedef struct UnifiedMemory UnifiedMemory;
+
+/* An element-wise operation. Where only one operand has an entry, a union takes its value, or with
+ * `fills` multiplies it by the other's fill. */
+typedef struct {
+    Multiply multiply;
+    bool is_union;
+    bool fills;
+    Scalar fill[2]; /* Of the operands' type. */
+} Pairing;
+
+/* One rank's turn in dealing out a list of tasks, among which neighbours cost much the same. */
+typedef struct {
+    uint32_t number;
+    uint32_t count;
+    uint64_t work; /* Out: about how many indices its tasks read. */
+} Portion;
+
+/* New indices for a matrix's rows and columns. Each map is a buffer of distinct uint32 indices,
+ * with NO_INDEX to drop the row or column, or NULL to leave that side as it is. */
+typedef struct {
+    uint32_t rows;
+    uint32_t cols;
+    Buffer *row_map;
+    Buffer *col_map;
+} Relabel;
+
+/* Some of a matrix's entries, in host arrays from memory_allocate. */
+typedef struct {
+    uint64_t count;
+    Type type;
+    uint32_t *rows;
+    uint32_t *cols;
+    void *values;
+    uint32_t *parents; /* Only in a result that has them. */
+} Entries;
+
+bool entries_allocate(Run *run, Entries *entries, uint64_t count, Type type);
+
+/* Also takes a zeroed or half-filled Entries. */
+void entries_free(Entries *entries);
+
+/* A copy between the host and a device. */
+typedef struct {
+    void *destination;
+    const void *source;
+    uint64_t bytes;
+    bool is_pinned; /* The host's end. */
+} Transfer;
+
+struct Backend {
+    const char *name; /* "cpu" or "gpu" */
+
+    /* How many cards there are. None installed is 0; one that cannot be used is an error. */
+    bool (*count_devices)(int *count, Error *error);
+    /* Sets the device's state and name, and gives its free bytes. */
+    bool (*open_device)(Device *device, uint64_t *free_bytes, Error *error);
+    void (*close_device)(Device *device);
+    bool (*open_stream)(Stream *stream, Error *error);
+    void (*close_stream)(Stream *stream);
+
+    /* In these, a NULL `stream` stands for one that the device keeps for any thread to use. The
+     * engine has already charged the budget. The host itself needs none of them. */
+    bool (*wait)(Device *device, Stream *stream, StreamRole role, Error *error);
+    void *(*allocate)(Device *device, Stream *stream, StreamRole role, uint64_t bytes,
+                      Error *error);
+    /* After the stream's kernels. With no stream, no queued work uses the memory. */
+    void (*free)(Device *device, Stream *stream, void *memory);
+    /* Queued. An unpinned source may be reused at once, and a pinned one after a wait. */
+    bool (*upload)(Device *device, Stream *stream, StreamRole role, Transfer transfer,
+                   Error *error);
+    /* After the stream's kernels. Returns once the data has arrived. */
+    bool (*download)(Device *device, Stream *stream, Transfer transfer, Error *error);
+    /* Page-locked host memory, which every device copies with no staging. Both may be NULL. */
+    void *(*allocate_pinned)(Device *device, uint64_t bytes, Error *error);
+    void (*free_pinned)(Device *device, void *memory);
+    /* NULL, or readies memory so that allocating this much will not wait for the driver. */
+    void (*reserve)(Device *device, uint64_t bytes);
+    const UnifiedMemory *unified; /* engine/device/unified.h, or NULL. */
+
+    /* The entries that pass. A dense matrix gives a bitmap, any other keeps its format. */
+    Matrix *(*filter)(Run *run, Matrix *matrix, const Filter *filter);
+    /* To FORMAT_SPARSE from any other format, or to FORMAT_BITMAP from a compressed one. */
+    Matrix *(*convert)(Run *run, Matrix *matrix, Format format);
+    /* Of a matrix that is not iso. Shares the pattern. */
+    Matrix *(*cast)(Run *run, Matrix *matrix, Type type);
+    /* Compressed in, compressed out. A bitmap or full matrix keeps its format. */
+    Matrix *(*transpose)(Run *run, Matrix *matrix);
+    /* Compressed in, compressed out. Dense in gives a bitmap, or a full one if it lacks nothing. */
+    Matrix *(*relabel)(Run *run, Matrix *matrix, const Relabel *relabel);
+    /* Of equal shape and type; both dense or both compressed. The result has that type. */
+    Matrix *(*ewise)(Run *run, Matrix *a, Matrix *b, const Pairing *pairing);
+    /* The monoid's identity if there are no entries. */
+    bool (*reduce)(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
+    /* A full int64 vector (1 x stored_rows): the entries in each stored row. Compressed in. */
+    Matrix *(*row_lengths)(Run *run, Matrix *matrix);
+
+    Registry registry; /* The products. */
+    /* Builds now what an SpMV would for a reused sparse matrix. NULL if the back end needs nothing.
+     */
+    bool (*plan_spmv)(Run *run, Matrix *matrix);
+    /* The triangles of a symmetric sparse pattern, loops ignored, counted in degree order. If
+     * `by_vertex` is not NULL it receives a full int64 vector of each vertex's triangles. With
+     * a `portion`, only those that its tasks find. */
+    bool (*count_triangles)(Run *run, Matrix *pattern, Portion *portion, uint64_t *total,
+                            Matrix **by_vertex);
+
+    /* `count` entries from the `first`, in id order. The range lies within the matrix. */
+    bool (*entries)(Run *run, Matrix *matrix, uint64_t first, uint64_t count, Entries *entries);
+    /* The best `count` (1 to all) by scalar_sort_key, best first, ties in id order. */
+    bool (*top)(Run *run, Matrix *matrix, uint64_t count, bool ascending, Entries *entries);
+    /* The best `count` of each row by the same rule. Compressed in, compressed out. */
+    Matrix *(*top_per_row)(Run *run, Matrix *matrix, uint64_t count, bool ascending);
+
+    /* Compressed. */
+    Matrix *(*generate)(Run *run, const Generator *generator);
+
+    const GraphKernels *graph; /* The algorithms' fused steps: engine/algorithms/kernels.h. */
+    const RankSteps *ranks;    /* For jobs on several devices: engine/comm/steps.h. */
+};
+
+/* Serves the host, and CPU ranks. */
+const Backend *cpu_backend(void);

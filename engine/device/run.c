@@ -1,0 +1,98 @@
+#include "engine/device/run.h"
+
+#include "engine/base/clock.h"
+#include "engine/device/backend.h"
+#include "engine/device/memory.h"
+#include "engine/device/residency.h"
+
+/* Waking a thread costs about as much as this many simple steps. */
+enum { STEPS_PER_THREAD = 16384 };
+
+void run_begin(Run *run, Stream *stream) {
+    Engine *engine = stream->device->engine;
+    *run = (Run){.engine = engine, .device = stream->device, .stream = stream};
+    run->threads = engine->threads;
+}
+
+void run_begin_on_host(Run *run, Engine *engine) {
+    run_begin(run, &engine->host_stream);
+}
+
+void run_end(Run *run) {
+    run_wait(run);
+    while (run->pins) {
+        Pin *pin = run->pins;
+        run->pins = pin->next;
+        pin->release(run, pin->target);
+        memory_free(pin);
+    }
+}
+
+void run_begin_part(Run *part, const Run *parent, Stream *stream) {
+    run_begin(part, stream);
+    part->control = parent->control;
+    part->deadline_ms = parent->deadline_ms;
+    part->threads = parent->threads;
+    part->is_warmup = parent->is_warmup;
+    part->progress_depth = parent->progress_depth + 1;
+}
+
+bool run_end_part(Run *part, Run *parent) {
+    run_end(part);
+    if (part->missed_plan) {
+        __atomic_store_n(&parent->missed_plan, true, __ATOMIC_RELAXED);
+    }
+    return !failed(&part->error) ||
+           fail(&parent->error, part->error.status, "%s", part->error.message);
+}
+
+bool run_continues(Run *run) {
+    if (failed(&run->error)) {
+        return false;
+    }
+    if (run->control && (__atomic_load_n(&run->control->cancelled, __ATOMIC_RELAXED) ||
+                         __atomic_load_n(&run->control->must_yield, __ATOMIC_RELAXED))) {
+        return fail(&run->error, STATUS_CANCELLED, "the job was cancelled");
+    }
+    if (run->deadline_ms > 0 && clock_ms() > run->deadline_ms) {
+        return fail(&run->error, STATUS_TIMEOUT,
+                    "the job ran past its timeout; give a larger `timeout`");
+    }
+    return true;
+}
+
+void run_progress_outer(Run *run, double fraction) {
+    if (run->control && fraction >= 0 && fraction <= 1) {
+        __atomic_store_n(&run->control->progress_ppm, (uint32_t)(fraction * 1e6), __ATOMIC_RELAXED);
+    }
+}
+
+void run_progress(Run *run, double fraction) {
+    if (run->progress_depth == 0 && run->plan_depth == 0) {
+        run_progress_outer(run, fraction);
+    }
+}
+
+bool run_wait(Run *run) {
+    return run_on_host(run) ||
+           run->device->backend->wait(run->device, run->stream, STREAM_COMPUTE, &run->error);
+}
+
+void run_note_kernel(Run *run, const char *name) {
+    if (run->plan_depth > 0 || run->kernel_count == MAX_KERNEL_NAMES) {
+        return;
+    }
+    for (int i = 0; i < run->kernel_count; i++) {
+        if (strcmp(run->kernels[i], name) == 0) {
+            return;
+        }
+    }
+    run->kernels[run->kernel_count++] = name;
+}
+
+/* libgomp ends the threads that a smaller team leaves out, and starts new ones for the next larger
+ * team, so a run uses either one thread or all of its own. */
+int run_threads(const Run *run, uint64_t steps) {
+    uint64_t threads = max_u64(run->threads, 1);
+    return steps / STEPS_PER_THREAD >= max_u64(threads / 4, 2) ? (int)threads : 1;
+}

@@ -1,0 +1,79 @@
+/* A run is one piece of work on one stream: a job, a load, an export. It carries the error, the
+ * cancellation flag, the timings, and the pins on whatever the work has read. */
+#pragma once
+
+#include <stddef.h>
+
+#include "engine/device/engine.h"
+
+typedef struct Pin Pin;
+typedef struct Rank Rank;
+
+/* The part of a run that other threads may touch, with __atomic loads and stores. */
+typedef struct {
+    bool cancelled;
+    bool must_yield;       /* It stops as if cancelled, to be run again on another worker. */
+    uint32_t progress_ppm; /* Parts per million. */
+} RunControl;
+
+enum { MAX_KERNEL_NAMES = 16 };
+
+typedef struct Run {
+    Engine *engine;
+    Device *device;
+    Stream *stream;
+    Error error;
+
+    /* The caller may set these after run_begin. */
+    RunControl *control;
+    double deadline_ms; /* On clock_ms(); 0 for none. */
+    int threads;        /* This run's part of the cores. */
+    bool is_warmup;     /* Nobody waits for it: it is there to prefetch and plan. */
+    /* A job on several devices has a stream on each, the first being `stream`. */
+    Stream *const *streams;
+    int stream_count;
+
+    double prefetch_ms;
+    double plan_ms;
+    bool missed_plan;   /* A product would have gone faster with a plan that does not exist. */
+    int plan_depth;     /* Above 0 while something is being derived. */
+    int progress_depth; /* Above 0 while an algorithm, not its steps, reports progress. */
+    const char *kernels[MAX_KERNEL_NAMES];
+    int kernel_count;
+    Pin *pins;
+    Rank *rank; /* Set while the run is one of a job's several: engine/comm/rank.h. */
+} Run;
+
+/* A NULL stream is not allowed; use run_begin_on_host for work that needs no device. */
+void run_begin(Run *run, Stream *stream);
+void run_begin_on_host(Run *run, Engine *engine);
+
+/* Waits for the stream and drops the pins. The error and the timings stay readable. */
+void run_end(Run *run);
+
+/* A part of a run's work that happens on another stream. It obeys the same control and deadline.
+ * Ending it hands its error to the parent, and returns whether it went well. */
+void run_begin_part(Run *part, const Run *parent, Stream *stream);
+bool run_end_part(Run *part, Run *parent);
+
+/* False, with the error set, once the run has failed, been cancelled or timed out. Any thread
+ * working for the run may call it. */
+bool run_continues(Run *run);
+
+/* An operation reports with run_progress, which is silent inside an algorithm or a plan. The
+ * algorithm itself reports with run_progress_outer. */
+void run_progress(Run *run, double fraction);
+void run_progress_outer(Run *run, double fraction);
+
+/* Waits until the stream has done all that was queued. */
+bool run_wait(Run *run);
+
+/* Adds a string literal to the job's `placement.kernel`. Plan building is left out. */
+void run_note_kernel(Run *run, const char *name);
+
+/* How many threads are worth waking for this many simple steps; at least 1. */
+int run_threads(const Run *run, uint64_t steps);
+
+static inline bool run_on_host(const Run *run) {
+    return device_is_host(run->device);
+}

@@ -1,0 +1,83 @@
+/* A graph earning its move, on real workers. The rates make a CPU rank pass for a fast device. */
+#include <unistd.h>
+
+#include "daemon/work/warmup.h"
+#include "engine/job/result.h"
+#include "engine/job/usage.h"
+#include "tests/unit/support/fixture.h"
+
+static void perform_job(Task *task, Run *run) {
+    Outcome outcome;
+    job_execute(run, task->context, &outcome);
+    outcome_free(&outcome);
+}
+
+/* Runs the job as the daemon would, and then the warmup that it earns. */
+static Placement serve(Warmups *warmups, Engine *engine, Job *job) {
+    Error error = {0};
+    Placement placement;
+    Task task = {.context = job, .perform = perform_job};
+    assert_true(workers_place(warmups->workers, job, 0, &placement, &error));
+    task_aim(&task, engine, &placement);
+    assert_true(workers_perform(warmups->workers, &task, &error));
+    Warmup *warmup = warmup_earned(warmups, engine, job, &placement, false);
+    if (warmup) {
+        assert_null(warmup_earned(warmups, engine, job, &placement, false));
+        Request request = {.graphs = {graph_retain(job->a.graph)}, .graph_count = 1};
+        warmup_start(warmup, &request);
+    }
+    while (!warmups_are_over(warmups)) {
+        usleep(1000);
+    }
+    return placement;
+}
+
+static void a_graph_that_keeps_being_used_moves_in_the_background(void **state) {
+    Run *run = fixture_run(state);
+    Engine *engine = run->engine;
+    /* Each job on the CPU loses 1 ms, and two components take 3.4 ms to move. */
+    engine->rates = (Rates){.moving = curve_line(1.7, 0)};
+    engine->rates.cpu.running[WORKLOAD_DEGREES] = curve_line(1.1, 0);
+    engine->rates.gpu.running[WORKLOAD_DEGREES] = curve_line(0.1, 0);
+    Generator generator = {GENERATOR_UNIFORM, .scale = 6, .edge_factor = 4, .weighted = true,
+                           .type = TYPE_FP32};
+    SCOPED_GRAPH *graph = graph_generate(run, &generator, FORMAT_SPARSE, false);
+    Job job = job_defaults(OP_SPMV);
+    job.a = (Operand){.kind = OPERAND_STORED, .graph = graph};
+    job.b = (Operand){.kind = OPERAND_NUMBER, .number = scalar_int64(1)};
+    job.semiring.multiply = MULTIPLY_SECOND;
+
+    Warmups warmups = {.workers = workers_open(engine, 1, &run->error)};
+    Buffer *const *components = graph->matrix->components;
+    for (int use = 1; use <= 6; use++) {
+        Placement placement = serve(&warmups, engine, &job);
+        assert_int_equal(placement.device_count, use > 4);
+        assert_int_equal(buffer_is_resident(components[COMPONENT_INDICES], &engine->devices[0]),
+                         use >= 4);
+    }
+    assert_false(buffer_is_resident(components[COMPONENT_VALUES], &engine->devices[0]));
+    workers_stop(warmups.workers);
+    workers_close(warmups.workers);
+}
+
+static void each_warmup_doubles_the_uses_that_earn_a_plan(void **state) {
+    Graph graph = {0};
+    Job job = {.a = {.kind = OPERAND_STORED, .graph = &graph}};
+    const int expected[] = {3, 6, 12, 24, 48, 96, 96};
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        int uses = 0;
+        for (; !usage_earns_plan(&graph); uses++) {
+            usage_count(fixture_run(state), &job);
+        }
+        assert_int_equal(uses, expected[i]);
+        usage_note_warmup(&graph);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        HOST_TEST(a_graph_that_keeps_being_used_moves_in_the_background),
+        HOST_TEST(each_warmup_doubles_the_uses_that_earn_a_plan),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
