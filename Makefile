@@ -1,4 +1,4 @@
-# `make` builds build/sparsed and installs nothing. The other targets live in make/*.mk.
+# `make` builds build/sparsed and build/sparsectl, and installs nothing. make/ has the other targets.
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -32,6 +32,7 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 ENGINE_OBJECTS := $(call objects,$(call sources,engine,*.c) $(call sources,engine,*.cc))
 PROTO_OBJECTS := $(call objects,$(call sources,proto,*.c) $(call sources,proto,*.cc))
 DAEMON_OBJECTS := $(call objects,$(call sources,daemon,*.c) assets.c)
+CLI_OBJECTS := $(call objects,$(call sources,clients/cli,*.c))
 CUDA_SOURCES := $(call sources,cuda,*.cu)
 
 ifneq ($(and $(NVCC),$(CUDA_SOURCES)),)
@@ -46,7 +47,7 @@ endif
 .DELETE_ON_ERROR:
 .PHONY: all clean
 
-all: $(BUILD)/sparsed
+all: $(BUILD)/sparsed $(BUILD)/sparsectl
 
 # An archive, so that unit tests and fuzzers link only what they use.
 $(BUILD)/libengine.a: $(ENGINE_OBJECTS)
@@ -62,6 +63,9 @@ $(LINKED_FOR):
 $(BUILD)/sparsed: $(DAEMON_OBJECTS) $(PROTO_OBJECTS) $(GPU_OBJECTS) $(BUILD)/libengine.a $(LINKED_FOR)
 	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(PROJECT_LDLIBS) $(GPU_LDLIBS)
 
+$(BUILD)/sparsectl: $(CLI_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs libcurl jansson)
+
 $(BUILD)/obj/%.c.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -74,8 +78,22 @@ $(BUILD)/obj/%.cu.o: %.cu
 	@mkdir -p $(@D)
 	$(NVCC) $(PROJECT_CPPFLAGS) $(NVCCFLAGS) -MMD -MP -c $< -o $@
 
+# The files built into the daemon.
+ASSETS := proto/openapi.yaml $(sort $(wildcard $(addprefix clients/console/*.,html js css svg)))
+
+$(BUILD)/embed: make/embed.c
+	@mkdir -p $(@D)
+	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $< -o $@ $(shell pkg-config --cflags --libs yaml-0.1 jansson)
+
+$(BUILD)/assets.c: $(BUILD)/embed $(ASSETS)
+	$(BUILD)/embed $(ASSETS) > $@
+
+$(BUILD)/obj/assets.c.o: $(BUILD)/assets.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CPPFLAGS) $(CFLAGS) -c $< -o $@
+
 clean:
 	rm -rf $(BUILD)
 
-include $(sort $(wildcard make/*.mk))
+include $(addprefix make/,setup.mk test.mk sim.mk stress.mk lint.mk deploy.mk)
 -include $(call sources,$(BUILD)/obj,*.d)

@@ -1,6 +1,7 @@
 # The test suites. docs/testing.md describes them. PYTEST_ARGS='-k spmv' goes to pytest.
 
-.PHONY: test api-test gpu-test gpu-sanitize sim-test sanitize-test
+.PHONY: client-test devices-test nccl-test test api-test gpu-test gpu-sanitize sim-test \
+        sanitize-test unit-test
 
 TEST_WORKERS ?= $(shell nproc | awk '{ print ($$1 > 8 ? 8 : $$1) }')
 SANITIZE_CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -38,3 +39,64 @@ gpu-sanitize: test-tools python-tools
 	@$(MAKE) $(SUBMAKE_FLAGS) all
 	$(call under_sanitizer,memcheck,kernels)
 	$(call under_sanitizer,racecheck,'kernels and not further')
+
+# The unit tests: one cmocka program for each tests/unit/test_*.c. UNIT='spmv mxm' runs only those.
+
+UNIT ?= $(patsubst test_%.c,%,$(notdir $(call sources,tests/unit,test_*.c)))
+UNIT_PROGRAMS = $(addprefix $(BUILD)/unit/test_,$(UNIT))
+UNIT_SUPPORT := $(call objects,$(call sources,tests/unit/support,*.c))
+# tests/unit/support/faults.c stands between the code under test and the allocator.
+UNIT_LDFLAGS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+
+# A static OpenMP would have its own allocations failed too, and it exits when one fails.
+$(BUILD)/unit/%: OPENMP_LDLIBS := -fopenmp
+
+.SECONDARY: $(call objects,$(call sources,tests/unit,*.c))
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(UNIT_SUPPORT) $(PROTO_OBJECTS) $(BUILD)/libengine.a
+	@mkdir -p $(@D)
+	$(CXX) $(CFLAGS) $(LDFLAGS) $(UNIT_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
+	    $(PROJECT_LDLIBS) -lcmocka
+
+$(BUILD)/unit/test_queue: $(call objects,daemon/work/queue.c)
+$(BUILD)/unit/test_warmup: $(call objects,$(addprefix daemon/work/,workers.c queue.c warmup.c task.c))
+
+# The tests use more threads than a small machine has cores, so idle ones must not spin.
+unit-test: $(UNIT_PROGRAMS)
+	@status=0; for program in $^; do \
+	    echo $$program; OMP_WAIT_POLICY=passive $$program || status=1; \
+	done; exit $$status
+
+# Tests of jobs on several devices. docs/devices.md describes them.
+
+RANKS ?= 1 2 3 8
+NCCL_TEST_OBJECTS := $(call objects,tests/nccl/two_processes.c)
+
+# SPARSED_TEST_BACKEND=gpu lists the first card that many times.
+devices-test: all python-tools
+	for ranks in $(RANKS); do \
+	    SPARSED_TEST_RANKS=$$ranks $(PYTEST) -n $(TEST_WORKERS) \
+	        tests/api/properties tests/api/algorithms || exit; \
+	done
+
+nccl-test: $(BUILD)/nccl_two_processes
+	$<
+
+$(BUILD)/nccl_two_processes: $(NCCL_TEST_OBJECTS) $(GPU_OBJECTS) $(BUILD)/libengine.a
+	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LDLIBS) $(GPU_LDLIBS)
+
+# The clients, and the manual's commands.
+
+# NetworkX finds a back end only in an installed package. The copy keeps setuptools' litter out of
+# the sources.
+PIP = $(PYTHON) -m pip --quiet --disable-pip-version-check
+PYTHON_CLIENT := $(BUILD)/python-client
+
+$(PYTHON_CLIENT)/installed: $(wildcard $(addprefix clients/python/,*.* sparsed/*.* sparsed/*/*.py)) | python-tools
+	rm -rf $(@D) && mkdir -p $(@D) && cp -r clients/python $(@D)/source
+	$(PIP) wheel --no-deps --wheel-dir $(@D) $(@D)/source
+	$(PIP) install --no-deps --target $@ $(@D)/sparsed-*.whl
+
+client-test: all python-tools $(PYTHON_CLIENT)/installed
+	@make/install.sh demo browser
+	PYTHONPATH=$(abspath $(PYTHON_CLIENT))/installed $(PYTEST) -n $(TEST_WORKERS) tests/clients
