@@ -70,7 +70,7 @@ unit-test: $(UNIT_PROGRAMS)
 # Tests of jobs on several devices. docs/devices.md describes them.
 
 RANKS ?= 1 2 3 8
-NCCL_TEST_OBJECTS := $(call objects,tests/nccl/two_processes.c)
+NCCL_TEST_OBJECTS := $(call objects,tests/nccl/two_processes.c tests/unit/support/jobs.c) $(PROTO_OBJECTS)
 
 # SPARSED_TEST_BACKEND=gpu lists the first card that many times.
 devices-test: all python-tools

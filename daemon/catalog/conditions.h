@@ -2,7 +2,8 @@
  * while the change has the name to itself. */
 #pragma once
 
-#include "engine/job/job.h"
+#include "engine/base/integer.h"
+#include "engine/graph/graph.h"
 
 typedef struct {
     bool replace;

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "daemon/routes/routes.h"
-#include "engine/job/check.h"
+#include "engine/job/job.h"
 #include "proto/request/selection.h"
 #include "proto/request/values.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "daemon/routes/routes.h"
-#include "engine/job/operand.h"
+#include "engine/linear/linear.h"
 #include "proto/export/array.h"
 #include "proto/request/array.h"
 
@@ -36,8 +36,9 @@ static bool check_shape(const Operand *a, const NpyHeader *x, Error *error) {
 /* One column is an SpMV, and more are an SpMM. */
 static void set_x(Job *job, const NpyHeader *header, Graph *x) {
     bool is_matrix = header->cols > 1;
-    job->operation = is_matrix ? OP_MXM : OP_SPMV;
-    job->b = (Operand){
+    LinearJob *product = job->call.parameters;
+    product->operation = job->call.operation = is_matrix ? &OP_MXM : &OP_SPMV;
+    product->b = (Operand){
         .kind = OPERAND_STORED, .graph = x, .transpose = is_matrix && header->fortran_order};
 }
 
@@ -45,6 +46,8 @@ static void set_x(Job *job, const NpyHeader *header, Graph *x) {
 static Device *likely_device(Call *call, const Multiplication *product) {
     Engine *engine = call->service->engine;
     Job job = product->parsed.job;
+    LinearJob trial = *(const LinearJob *)job.call.parameters;
+    job.call = linear_call(&trial);
     SCOPED_GRAPH *stand_in = array_of_values(&call->run, &product->x, NULL);
     set_x(&job, &product->x.header, stand_in);
     Placement placement;
@@ -57,7 +60,7 @@ static Device *likely_device(Call *call, const Multiplication *product) {
 
 static bool begin_values(Call *call, Multiplication *product) {
     const NpyHeader *header = &product->x.header;
-    if (!check_shape(&product->parsed.job.a, header, call_error(call)) ||
+    if (!check_shape(call_first_operand(product->parsed.job.call), header, call_error(call)) ||
         !check_body_size(call, header->count * header->dtype.size, call_error(call))) {
         return false;
     }
@@ -108,7 +111,8 @@ bool begin_multiply(Call *call) {
         return false;
     }
     call->request.graphs[call->request.graph_count++] = graph;
-    product->parsed.job.a.graph = graph;
+    LinearJob *parameters = product->parsed.job.call.parameters;
+    parameters->a.graph = graph;
     reply_add_header(&call->reply, "X-Graph-Version", "%" PRId64, graph->version);
     return true;
 }

@@ -1,13 +1,14 @@
 /* Times real jobs on generated graphs of growing size. They run on the workers that will serve the
  * clients, since what it costs to wake a team of threads depends on the other teams there are. */
 #include "daemon/work/calibrate.h"
+#include "engine/linear/linear.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "engine/base/clock.h"
-#include "engine/job/demand.h"
-#include "engine/job/result.h"
+#include "engine/job/execute.h"
+#include "engine/schedule/demand.h"
 
 enum { EDGE_FACTOR = 8, REPEATS = 7 };
 
@@ -102,15 +103,15 @@ static void generate_operands(Task *task, Run *run) {
     }
 }
 
-static Job sample_job(Workload workload, Graph *graph, Graph *vector) {
-    Job job = job_defaults(workload == WORKLOAD_MXM ? OP_MXM : OP_SPMV);
-    job.selection.limit = 0;
+static LinearJob sample_product(Workload workload, Graph *graph, Graph *vector) {
+    LinearJob job = LINEAR_DEFAULTS(OP_SPMV);
     job.a = (Operand){.kind = OPERAND_STORED, .graph = graph};
     job.b = (Operand){.kind = OPERAND_STORED, .graph = vector};
     if (workload != WORKLOAD_SPMV) {
         job.semiring.multiply = MULTIPLY_PAIR;
     }
     if (workload == WORKLOAD_MXM) {
+        job.operation = &OP_MXM;
         job.b = job.a;
         job.mask = job.a;
         job.mask.structural = true;
@@ -144,7 +145,9 @@ static void time_workload(Task *task, Run *run) {
         if (!graph) {
             return;
         }
-        Job job = sample_job(point->workload, graph, point->calibration->vector);
+        LinearJob product = sample_product(point->workload, graph, point->calibration->vector);
+        Job job = job_of(linear_call(&product));
+        job.selection.limit = 0;
         Demand demand = job_demand(run->engine, &job);
         point->amount = run_on_host(run) ? demand.cpu_effort : demand.gpu_effort;
         if (!time_job(run, &job, &point->ms[point->count], &point->planning_ms[point->count])) {

@@ -97,7 +97,7 @@ static JobReport write_summary(JobRecord *job) {
 }
 
 static void record_end(Service *service, const JobReport *report) {
-    const char *operation = OPERATION_NAMES[report->job->operation];
+    const char *operation = report->job->call.operation->name;
     const char *backend = report->placement->backend;
     const char *state = JOB_STATE_NAMES[report->state];
     Metrics *metrics = &service->metrics;
@@ -110,7 +110,7 @@ static void record_end(Service *service, const JobReport *report) {
     LogField fields[] = {
         log_text("id", report->id),
         log_text("op", operation),
-        log_text("graph", report->job->a.graph ? report->job->a.graph->name : NULL),
+        log_text("graph", job_graph(report->job) ? job_graph(report->job)->name : NULL),
         log_text("state", state),
         log_text("backend", backend),
         log_ms("queue_ms", report->queue_ms),
@@ -209,7 +209,8 @@ bool execution_prepare(JobRecord *job, Error *error) {
         return fail(error, STATUS_INVALID, "`timeout` may be at most %g seconds (--max-timeout)",
                     max_timeout);
     }
-    if (!workers_place(job->service->workers, &work->parsed.job, work->parsed.priority,
+    if (!job_check(&work->parsed.job, error) ||
+        !workers_place(job->service->workers, &work->parsed.job, work->parsed.priority,
                        &work->placement, error)) {
         return false;
     }

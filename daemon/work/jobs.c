@@ -165,12 +165,9 @@ void job_move(JobRecord *job, const Placement *placement) {
 }
 
 static uint64_t bytes_kept_by(const JobRecord *job) {
-    const Result *result = &job->result;
     uint64_t picked_bytes =
         job->picked.count * (2 * sizeof(uint32_t) + type_size(job->picked.type));
-    return job->document.capacity + picked_bytes + result->path_length * sizeof *result->path +
-           (result->whole ? matrix_bytes(result->whole->matrix) : 0) +
-           (result->parents ? matrix_bytes(result->parents) : 0);
+    return job->document.capacity + picked_bytes + result_bytes(&job->result);
 }
 
 /* The newest result stays whatever its size, so that its client can fetch it. */

@@ -5,6 +5,7 @@
 #include "daemon/process/serial.h"
 #include "daemon/work/warmup.h"
 #include "engine/job/dense.h"
+#include "engine/job/execute.h"
 #include "proto/reply/job.h"
 #include "proto/request/job.h"
 

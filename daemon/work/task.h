@@ -3,7 +3,7 @@
 
 #include <sys/queue.h>
 
-#include "engine/job/placement.h"
+#include "engine/schedule/placement.h"
 
 typedef struct Task Task;
 

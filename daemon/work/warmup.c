@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "engine/job/result.h"
-#include "engine/job/usage.h"
+#include "engine/job/execute.h"
+#include "engine/schedule/usage.h"
 
 struct Warmup {
     Warmups *warmups;
@@ -30,7 +30,7 @@ static void finish_warmup(Task *task) {
 
 Warmup *warmup_earned(Warmups *warmups, Engine *engine, const Job *job, const Placement *placement,
                       bool missed_plan) {
-    if (!placement->earns_prefetch && !(missed_plan && usage_earns_plan(job->a.graph))) {
+    if (!placement->earns_prefetch && !(missed_plan && usage_earns_plan(job_graph(job)))) {
         return NULL;
     }
     Placement target = *placement;
@@ -46,7 +46,7 @@ Warmup *warmup_earned(Warmups *warmups, Engine *engine, const Job *job, const Pl
         free(warmup);
         return NULL;
     }
-    usage_note_warmup(job->a.graph);
+    usage_note_warmup(job_graph(job));
     warmup->warmups = warmups;
     warmup->job = *job;
     warmup->job.store = false;

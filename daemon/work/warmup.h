@@ -1,5 +1,5 @@
 /* Prefetching and planning in the background, by running a job again for nobody.
- * engine/job/usage.h says what earns that. */
+ * engine/schedule/usage.h says what earns that. */
 #pragma once
 
 #include "daemon/work/workers.h"

@@ -1,19 +1,22 @@
-/* The graph algorithms, as the job layer calls them. */
+/* The graph algorithms: a record each, in the file of its name. Clients offer them in this order.
+ */
 #pragma once
 
-#include "engine/job/result.h"
+#include "engine/call/operation.h"
 
-/* What the scheduler needs to know of a job. */
-typedef struct {
-    double work;            /* In entries read, so that it compares with an SpMV's. */
-    double steps;           /* Rounds that each wait for the device. */
-    uint64_t scratch_bytes; /* Beyond the graph itself, the result included. */
-    bool reads_values;
-} AlgorithmCost;
+#define ALGORITHM_LIST(X)                                                                          \
+    X(OP_PAGERANK)                                                                                 \
+    X(OP_BETWEENNESS)                                                                              \
+    X(OP_BFS)                                                                                      \
+    X(OP_SSSP)                                                                                     \
+    X(OP_COMPONENTS)                                                                               \
+    X(OP_LABEL_PROPAGATION)                                                                        \
+    X(OP_CORE)                                                                                     \
+    X(OP_TRIANGLES)                                                                                \
+    X(OP_CLUSTERING)                                                                               \
+    X(OP_KTRUSS)                                                                                   \
+    X(OP_JACCARD)
 
-/* Constant time, on any thread. */
-AlgorithmCost algorithm_cost(const Job *job);
-
-/* Fills in a zeroed result, for a job that passed job_check. On failure the caller frees what is in
- * it. */
-bool algorithm_run(Run *run, const Job *job, Result *result);
+#define DECLARE_ALGORITHM(record) extern const Operation record;
+ALGORITHM_LIST(DECLARE_ALGORITHM)
+#undef DECLARE_ALGORITHM

@@ -10,6 +10,14 @@
 #include "engine/device/memory.h"
 #include "engine/matrix/indices.h"
 
+typedef struct {
+    Operand graph;
+    int64_t samples;
+    int64_t seed;
+    bool normalized;
+    bool directed;
+} BetweennessParameters;
+
 /* All vertices, shuffled so far that the first `count` are an even sample. */
 static uint32_t *choose_sources(Run *run, uint32_t vertices, uint32_t count, uint64_t seed) {
     uint32_t *sources = memory_allocate(run, vertices, sizeof *sources);
@@ -29,25 +37,26 @@ static uint32_t *choose_sources(Run *run, uint32_t vertices, uint32_t count, uin
 }
 
 /* A vertex's sum is over the sources other than itself, so it is scaled from that many to all. */
-static double scale_of(const AlgorithmOptions *options, double vertices, double other_sources) {
+static double scale_of(const BetweennessParameters *parameters, double vertices,
+                       double other_sources) {
     if (vertices <= 2 || other_sources == 0) {
         return 0;
     }
-    if (options->normalized) {
+    if (parameters->normalized) {
         return 1 / (other_sources * (vertices - 2));
     }
     /* An undirected path is found from both of its ends. */
-    return (vertices - 1) / other_sources / (options->directed ? 1 : 2);
+    return (vertices - 1) / other_sources / (parameters->directed ? 1 : 2);
 }
 
-static Matrix *scale_sums(Run *run, const AlgorithmOptions *options, Matrix *sums,
+static Matrix *scale_sums(Run *run, const BetweennessParameters *parameters, Matrix *sums,
                           uint32_t *sources, uint32_t count) {
     uint32_t vertices = sums->cols;
-    Scalar of_source = scalar_fp64(scale_of(options, vertices, (double)count - 1));
+    Scalar of_source = scalar_fp64(scale_of(parameters, vertices, (double)count - 1));
     if (count == vertices) {
         return vector_scale(run, sums, of_source);
     }
-    Scalar of_other = scalar_fp64(scale_of(options, vertices, count));
+    Scalar of_other = scalar_fp64(scale_of(parameters, vertices, count));
     SCOPED_MATRIX *sampled = pattern_of_indices(run, vertices, sources, count);
     SCOPED_MATRIX *own = sampled ? matrix_with_iso(run, sampled, of_source) : NULL;
     SCOPED_MATRIX *usual = matrix_constant(run, 1, vertices, of_other);
@@ -66,19 +75,22 @@ static bool check_overflow(Run *run, Matrix *scores) {
                 "does in a large grid; run betweenness on a smaller part of the graph");
 }
 
-bool run_betweenness(Run *run, const Question *question, Result *result) {
-    const AlgorithmOptions *options = question->options;
-    uint32_t vertices = question->matrix->rows;
-    int64_t samples = vertices;
-    if (!integer_option(run, "samples", options->samples, 1, &samples)) {
-        return false;
-    }
-    uint32_t count = (uint32_t)min_u64((uint64_t)samples, vertices);
-    uint64_t seed = options->seed == NOT_GIVEN ? 0 : (uint64_t)options->seed;
+static uint32_t source_count(const BetweennessParameters *parameters) {
+    uint32_t vertices = parameters->graph.graph->matrix->rows;
+    return parameters->samples == NOT_GIVEN
+               ? vertices
+               : (uint32_t)min_u64((uint64_t)parameters->samples, vertices);
+}
+
+static bool run_betweenness(Run *run, const OperationInput *input, Result *result) {
+    const BetweennessParameters *parameters = input->parameters;
+    uint32_t vertices = input->matrix->rows;
+    uint32_t count = source_count(parameters);
+    uint64_t seed = (uint64_t)parameters->seed;
 
     /* A loop lies on no shortest path, so it need not be removed. */
-    SCOPED_MATRIX *pattern = options->directed ? directed_form(run, question->matrix)
-                                               : undirected_form(run, question->matrix);
+    SCOPED_MATRIX *pattern = parameters->directed ? directed_form(run, input->matrix)
+                                                  : undirected_form(run, input->matrix);
     SCOPED_MEMORY uint32_t *sources = pattern ? choose_sources(run, vertices, count, seed) : NULL;
     SCOPED_MATRIX *sums = sources ? vector_create(run, TYPE_FP64, vertices) : NULL;
     if (!sums ||
@@ -87,6 +99,39 @@ bool run_betweenness(Run *run, const Question *question, Result *result) {
         !check_overflow(run, sums)) {
         return false;
     }
-    SCOPED_MATRIX *scores = scale_sums(run, options, sums, sources, count);
-    return answer_by_vertex(run, question, scores, result);
+    SCOPED_MATRIX *scores = scale_sums(run, parameters, sums, sources, count);
+    return answer_by_vertex(run, input, scores, result);
 }
+
+static Cost betweenness_cost(const void *arguments) {
+    const BetweennessParameters *parameters = arguments;
+    CostModel model = {
+        .passes = 6, .steps = 1, .vertex_bytes = 56, .repeats = source_count(parameters)};
+    return algorithm_cost(&parameters->graph, model);
+}
+
+static const Parameter PARAMETERS[] = {
+    GRAPH_PARAMETER("Read as simple, or directed."),
+    PARAMETER(BetweennessParameters, samples, PARAMETER_INTEGER,
+              "Estimates from this many sources. By default all, and n or more is exact.",
+              AT_LEAST(1)),
+    PARAMETER(BetweennessParameters, seed, PARAMETER_INTEGER,
+              "Chooses the same sources on every back end.", DEFAULT(0)),
+    PARAMETER(BetweennessParameters, normalized, PARAMETER_FLAG, "Divides by the number of pairs.",
+              DEFAULT(true)),
+    PARAMETER(BetweennessParameters, directed, PARAMETER_FLAG,
+              "Follows edges forward only, and counts ordered pairs."),
+    {0},
+};
+
+const Operation OP_BETWEENNESS = {
+    .name = "betweenness",
+    .summary = "Betweenness centrality, exact unless it has `samples`.",
+    .gives = "fp64 by vertex",
+    .complexity = "n + m for each source",
+    .gives_scores = true,
+    .parameters = PARAMETERS,
+    .size = sizeof(BetweennessParameters),
+    .cost = betweenness_cost,
+    .run = run_betweenness,
+};

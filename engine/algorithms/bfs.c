@@ -9,6 +9,11 @@
 #include "engine/algorithms/shared/traversal.h"
 #include "engine/comm/rank.h"
 
+typedef struct {
+    TraversalParameters traversal;
+    int64_t max_depth;
+} BfsParameters;
+
 bool search_from_some(Run *run, Matrix *matrix, int32_t max_depth, Span sources,
                       Traversal *traversal) {
     const GraphKernels *kernels = graph_kernels(run);
@@ -49,16 +54,56 @@ bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal
     return search_from_some(run, matrix, max_depth, (Span){0, traversal->source_count}, traversal);
 }
 
-bool run_bfs(Run *run, const Question *question, Result *result) {
-    const AlgorithmOptions *options = question->options;
-    int64_t max_depth = INT32_MAX;
-    Searcher *search = !run->rank             ? search_breadth_first
-                       : options->has_sources ? search_dealt_sources
-                                              : search_split_graph;
+static bool run_bfs(Run *run, const OperationInput *input, Result *result) {
+    const BfsParameters *parameters = input->parameters;
+    int64_t max_depth = parameters->max_depth == NOT_GIVEN ? INT32_MAX : parameters->max_depth;
+    Searcher *search = !run->rank                            ? search_breadth_first
+                       : parameters->traversal.sources.items ? search_dealt_sources
+                                                             : search_split_graph;
     SCOPED_TRAVERSAL traversal = {0};
-    return integer_option(run, "max_depth", options->max_depth, 0, &max_depth) &&
-           traversal_begin(run, question, TYPE_INT32, options->parents, &traversal) &&
-           search(run, question->matrix, (int32_t)min_u64((uint64_t)max_depth, INT32_MAX),
+    return traversal_begin(run, input, TYPE_INT32, parameters->traversal.parents, &traversal) &&
+           search(run, input->matrix, (int32_t)min_u64((uint64_t)max_depth, INT32_MAX),
                   &traversal) &&
-           traversal_answer(run, question, &traversal, result);
+           traversal_answer(run, input, &traversal, result);
 }
+
+static Sharding bfs_sharding(const void *arguments) {
+    const BfsParameters *parameters = arguments;
+    return parameters->traversal.sources.items ? SHARDING_REPLICATED : SHARDING_SPLIT;
+}
+
+static Cost bfs_cost(const void *arguments) {
+    const BfsParameters *parameters = arguments;
+    const double sources_per_pass = 8;
+    CostModel model = {.passes = 0.5, .steps = 6, .vertex_bytes = 40};
+    return traversal_cost(&parameters->traversal, model, sources_per_pass, sizeof(int32_t));
+}
+
+static const Parameter PARAMETERS[] = {
+    GRAPH_PARAMETER("Read as directed."),
+    SOURCE_PARAMETER,
+    SOURCES_PARAMETER,
+    PARAMETER(BfsParameters, max_depth, PARAMETER_INTEGER, "Goes no farther than this.",
+              AT_LEAST(0)),
+    PARENTS_PARAMETER,
+    {0},
+};
+
+static const Output OUTPUTS[] = {
+    PARENTS_OUTPUT,
+    {0},
+};
+
+const Operation OP_BFS = {
+    .name = "bfs",
+    .summary = "The depth of each vertex that is reached.",
+    .gives = "int32 by vertex",
+    .complexity = "n + m, often far less; shared by 64 sources",
+    .parameters = PARAMETERS,
+    .size = sizeof(BfsParameters),
+    .outputs = OUTPUTS,
+    .check = check_traversal,
+    .sharding = bfs_sharding,
+    .cost = bfs_cost,
+    .run = run_bfs,
+};

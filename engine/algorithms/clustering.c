@@ -7,6 +7,11 @@
 #include "engine/algorithms/shared/forms.h"
 #include "engine/comm/sharded.h"
 
+typedef struct {
+    Operand graph;
+    bool directed;
+} ClusteringParameters;
+
 static Matrix *count_undirected_links(Run *run, Matrix *matrix) {
     SCOPED_MATRIX *undirected = undirected_form(run, matrix);
     SCOPED_MATRIX *triangles = NULL;
@@ -28,14 +33,15 @@ static Matrix *count_directed_links(Run *run, Matrix *matrix, Matrix *simple) {
     return sharded_mxm(run, simple, edges, &options);
 }
 
-bool run_clustering(Run *run, const Question *question, Result *result) {
-    SCOPED_MATRIX *simple = simple_form(run, question->matrix);
+static bool run_clustering(Run *run, const OperationInput *input, Result *result) {
+    const ClusteringParameters *parameters = input->parameters;
+    SCOPED_MATRIX *simple = simple_form(run, input->matrix);
     if (!simple) {
         return false;
     }
-    SCOPED_MATRIX *counts = question->options->directed && !question->matrix->symmetric
-                                ? count_directed_links(run, question->matrix, simple)
-                                : count_undirected_links(run, question->matrix);
+    SCOPED_MATRIX *counts = parameters->directed && !input->matrix->symmetric
+                                ? count_directed_links(run, input->matrix, simple)
+                                : count_undirected_links(run, input->matrix);
     SCOPED_MATRIX *links = matrix_as_dense(run, counts);
     SCOPED_MATRIX *coefficients = links ? vector_create(run, TYPE_FP64, simple->rows) : NULL;
     View links_view;
@@ -44,5 +50,32 @@ bool run_clustering(Run *run, const Question *question, Result *result) {
            matrix_view(run, simple, READ_ROWS, &simple_view) &&
            graph_kernels(run)->clustering(run, &links_view, &simple_view,
                                           values_of(coefficients)) &&
-           answer_by_vertex(run, question, coefficients, result);
+           answer_by_vertex(run, input, coefficients, result);
 }
+
+static Cost clustering_cost(const void *arguments) {
+    const ClusteringParameters *parameters = arguments;
+    CostModel model = {
+        .passes = 0.5, .intersects_rows = true, .steps = 6, .vertex_bytes = 48, .entry_bytes = 12};
+    return algorithm_cost(&parameters->graph, model);
+}
+
+static const Parameter PARAMETERS[] = {
+    GRAPH_PARAMETER("Read as simple, or directed."),
+    PARAMETER(ClusteringParameters, directed, PARAMETER_FLAG,
+              "Counts a pair of neighbours (u, w) only if the edge u -> w exists."),
+    {0},
+};
+
+const Operation OP_CLUSTERING = {
+    .name = "clustering",
+    .summary = "The local clustering coefficient of each vertex.",
+    .gives = "fp64 by vertex",
+    .complexity = "as `triangles`; directed, as `jaccard`",
+    .gives_scores = true,
+    .parameters = PARAMETERS,
+    .size = sizeof(ClusteringParameters),
+    .sharding = always_replicated,
+    .cost = clustering_cost,
+    .run = run_clustering,
+};

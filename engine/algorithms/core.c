@@ -5,10 +5,32 @@
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 
-bool run_core(Run *run, const Question *question, Result *result) {
-    SCOPED_MATRIX *simple = simple_form(run, question->matrix);
+static bool run_core(Run *run, const OperationInput *input, Result *result) {
+    SCOPED_MATRIX *simple = simple_form(run, input->matrix);
     SCOPED_MATRIX *cores = simple ? vector_create(run, TYPE_INT32, simple->rows) : NULL;
     return cores &&
            (simple->rows == 0 || graph_kernels(run)->core_numbers(run, simple, values_of(cores))) &&
-           answer_by_vertex(run, question, cores, result);
+           answer_by_vertex(run, input, cores, result);
 }
+
+static Cost core_cost(const void *arguments) {
+    CostModel model = {.passes = 6, .steps = 100, .vertex_bytes = 56};
+    return algorithm_cost(arguments, model);
+}
+
+static const Parameter PARAMETERS[] = {
+    GRAPH_PARAMETER("Read as simple."),
+    {0},
+};
+
+const Operation OP_CORE = {
+    .name = "core",
+    .summary = "The core number of each vertex.",
+    .gives = "int32 by vertex",
+    .complexity = "n + m",
+    .gives_scores = true,
+    .parameters = PARAMETERS,
+    .size = sizeof(Operand),
+    .cost = core_cost,
+    .run = run_core,
+};

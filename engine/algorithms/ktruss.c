@@ -8,6 +8,11 @@
 #include "engine/algorithms/shared/forms.h"
 #include "engine/comm/sharded.h"
 
+typedef struct {
+    Operand graph;
+    int64_t k;
+} KtrussParameters;
+
 static const Select LOWER = {.kind = SELECT_LOWER};
 
 /* With k = 2 every edge stays, also one with no support. */
@@ -61,16 +66,10 @@ static Matrix *peel(Run *run, Matrix *simple, int64_t least_support) {
     return NULL;
 }
 
-bool run_ktruss(Run *run, const Question *question, Result *result) {
-    int64_t k = question->options->k;
-    if (k == NOT_GIVEN) {
-        return fail(&run->error, STATUS_BAD_FIELD,
-                    "k: ktruss needs `k`, 2 or more; it keeps the edges in k-2 triangles or more");
-    }
-    if (!integer_option(run, "k", k, 2, &k)) {
-        return false;
-    }
-    SCOPED_MATRIX *simple = simple_form(run, question->matrix);
+static bool run_ktruss(Run *run, const OperationInput *input, Result *result) {
+    const KtrussParameters *parameters = input->parameters;
+    int64_t k = parameters->k;
+    SCOPED_MATRIX *simple = simple_form(run, input->matrix);
     if (!simple) {
         return false;
     }
@@ -79,6 +78,39 @@ bool run_ktruss(Run *run, const Question *question, Result *result) {
     if (!truss) {
         return false;
     }
-    result_add_fact(result, "edges", scalar_int64((int64_t)lower->entries));
-    return answer_by_pair(run, question, truss, result);
+    result_add_scalar(result, "edges", scalar_int64((int64_t)lower->entries));
+    return answer_by_pair(run, input, truss, result);
 }
+
+static Cost ktruss_cost(const void *arguments) {
+    const KtrussParameters *parameters = arguments;
+    CostModel model = {
+        .passes = 2, .intersects_rows = true, .steps = 40, .vertex_bytes = 32, .entry_bytes = 40};
+    return algorithm_cost(&parameters->graph, model);
+}
+
+static const Parameter PARAMETERS[] = {
+    GRAPH_PARAMETER("Read as simple."),
+    PARAMETER(KtrussParameters, k, PARAMETER_INTEGER, "A clique of k vertices is a k-truss.",
+              AT_LEAST(2), .required = true, .example = "4"),
+    {0},
+};
+
+static const Output OUTPUTS[] = {
+    {"edges", OUTPUT_INTEGER, .help = "The truss's edges, each counted once."},
+    {0},
+};
+
+const Operation OP_KTRUSS = {
+    .name = "ktruss",
+    .summary = "The edges in at least k - 2 triangles of such edges, valued by their triangles.",
+    .gives = "int32 by edge",
+    .complexity = "as `jaccard`, a few times",
+    .gives_scores = true,
+    .parameters = PARAMETERS,
+    .size = sizeof(KtrussParameters),
+    .outputs = OUTPUTS,
+    .sharding = always_replicated,
+    .cost = ktruss_cost,
+    .run = run_ktruss,
+};

@@ -7,6 +7,11 @@
 #include "engine/algorithms/shared/forms.h"
 #include "engine/matrix/derived.h"
 
+typedef struct {
+    Operand graph;
+    int64_t iterations;
+} LabelPropagationParameters;
+
 static bool build_votes(Run *run, Matrix *pattern, const void *argument, Derived *derived) {
     (void)argument;
     SCOPED_MATRIX *votes = add_transpose(run, pattern, TYPE_INT32);
@@ -22,12 +27,10 @@ static Matrix *voting_form(Run *run, Matrix *matrix) {
     return derive_matrix(run, pattern, (DerivedKey){.name = "votes"}, build_votes, NULL);
 }
 
-bool run_label_propagation(Run *run, const Question *question, Result *result) {
-    int64_t iterations = DEFAULT_LABEL_ITERATIONS;
-    if (!integer_option(run, "iterations", question->options->iterations, 1, &iterations)) {
-        return false;
-    }
-    SCOPED_MATRIX *votes = voting_form(run, question->matrix);
+static bool run_label_propagation(Run *run, const OperationInput *input, Result *result) {
+    const LabelPropagationParameters *parameters = input->parameters;
+    int64_t iterations = parameters->iterations;
+    SCOPED_MATRIX *votes = voting_form(run, input->matrix);
     SCOPED_MATRIX *labels = votes ? vector_create(run, TYPE_INT32, votes->rows) : NULL;
     SCOPED_MATRIX *next = labels ? vector_create(run, TYPE_INT32, votes->rows) : NULL;
     if (!next) {
@@ -45,5 +48,33 @@ bool run_label_propagation(Run *run, const Question *question, Result *result) {
         next = spare;
         run_progress_outer(run, (double)(done + 1) / (double)iterations);
     }
-    return answer_with_labels(run, question, labels, result);
+    return answer_with_labels(run, input, labels, result);
 }
+
+static Cost label_propagation_cost(const void *arguments) {
+    const LabelPropagationParameters *parameters = arguments;
+    CostModel model = {.passes = 6,
+                       .steps = 3,
+                       .vertex_bytes = 24,
+                       .entry_bytes = 16,
+                       .repeats = (double)parameters->iterations};
+    return algorithm_cost(&parameters->graph, model);
+}
+
+static const Parameter PARAMETERS[] = {
+    GRAPH_PARAMETER("Read in both directions."),
+    PARAMETER(LabelPropagationParameters, iterations, PARAMETER_INTEGER,
+              "How many times all vertices vote.", DEFAULT(10), AT_LEAST(1)),
+    {0},
+};
+
+const Operation OP_LABEL_PROPAGATION = {
+    .name = "label_propagation",
+    .summary = "A community label for each vertex, by Graphalytics' CDLP.",
+    .gives = "an id by vertex",
+    .complexity = "n + m an iteration",
+    .parameters = PARAMETERS,
+    .size = sizeof(LabelPropagationParameters),
+    .cost = label_propagation_cost,
+    .run = run_label_propagation,
+};

@@ -10,10 +10,19 @@
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/comm/sharded.h"
-#include "engine/job/operand.h"
 #include "engine/matrix/derived.h"
 
-static const double DEFAULT_DAMPING = 0.85;
+typedef struct {
+    Operand graph;
+    double damping;
+    double tolerance;
+    int64_t max_iterations;
+    int64_t iterations;
+    bool weighted;
+    Operand personalization;
+    Type type;
+} PagerankParameters;
+
 static const double DEFAULT_TOLERANCE = 1e-9;
 static const double DEFAULT_FP32_TOLERANCE = 1e-6;
 static const double DEFAULT_MOST_ERROR = 1e-3;
@@ -29,7 +38,7 @@ typedef struct {
     double tolerance;
     int64_t iterations; /* The most, or the exact count. */
     bool is_exact;
-} Settings;
+} PagerankSettings;
 
 /* The ranks may be off by the residual / (1 - damping), which matters as damping nears 1. */
 static double default_tolerance(Type type, double damping) {
@@ -45,44 +54,32 @@ static int64_t default_bound(double damping, double tolerance) {
     return (int64_t)fmax(enough, LEAST_DEFAULT_BOUND);
 }
 
-static bool read_settings(Run *run, const Question *question, Settings *settings) {
-    const AlgorithmOptions *options = question->options;
-    Type type = question->type == TYPE_AUTO ? TYPE_FP64 : question->type;
-    double damping = isnan(options->damping) ? DEFAULT_DAMPING : options->damping;
-    *settings = (Settings){
-        .type = type,
-        .damping = damping,
-        .tolerance =
-            isnan(options->tolerance) ? default_tolerance(type, damping) : options->tolerance,
-        .is_exact = options->iterations != NOT_GIVEN,
+static PagerankSettings settings_of(const PagerankParameters *parameters) {
+    PagerankSettings settings = {
+        .type = parameters->type,
+        .damping = parameters->damping,
+        .tolerance = parameters->tolerance,
+        .is_exact = parameters->iterations != NOT_GIVEN,
     };
-    if (!type_is_float(type)) {
-        return fail(&run->error, STATUS_INVALID, "type: pagerank works in fp32 or fp64, not %s",
-                    TYPE_NAMES[type]);
+    if (isnan(settings.tolerance)) {
+        settings.tolerance = default_tolerance(settings.type, settings.damping);
     }
-    if (settings->damping < 0 || settings->damping >= 1) {
-        return fail(&run->error, STATUS_INVALID, "damping: must be at least 0 and below 1, not %g",
-                    settings->damping);
+    settings.iterations = settings.is_exact ? parameters->iterations : parameters->max_iterations;
+    if (settings.iterations == NOT_GIVEN) {
+        settings.iterations = default_bound(settings.damping, settings.tolerance);
     }
-    if (settings->tolerance < 0) {
-        return fail(&run->error, STATUS_INVALID, "tolerance: must be 0 or more, not %g",
-                    settings->tolerance);
-    }
-    settings->iterations = default_bound(damping, settings->tolerance);
-    return integer_option(run, "max_iterations", options->max_iterations, 1,
-                          &settings->iterations) &&
-           integer_option(run, "iterations", options->iterations, 1, &settings->iterations);
+    return settings;
 }
 
 /* A dense vector, and the factor that makes it sum to 1. */
-static Matrix *teleport_vector(Run *run, const Question *question, double *scale) {
-    const Operand *operand = &question->options->personalization;
+static Matrix *teleport_vector(Run *run, const OperationInput *input, double *scale) {
+    const PagerankParameters *parameters = input->parameters;
+    const Operand *operand = &parameters->personalization;
     if (operand->kind == OPERAND_NONE) {
-        *scale = 1 / fmax(question->ids->count, 1);
-        return matrix_constant(run, 1, question->ids->count, scalar_fp64(1));
+        *scale = 1 / fmax(input->ids->count, 1);
+        return matrix_constant(run, 1, input->ids->count, scalar_fp64(1));
     }
-    SCOPED_MATRIX *given =
-        operand_vector(run, operand, "personalization", question->ids, TYPE_FP64);
+    SCOPED_MATRIX *given = operand_vector(run, operand, "personalization", input->ids, TYPE_FP64);
     SCOPED_MATRIX *reals = matrix_cast(run, given, TYPE_FP64);
     double mean = 0;
     if (!reals || !check_weights(run, reals, "personalization", &mean)) {
@@ -147,18 +144,19 @@ static void chain_free(Chain *chain) {
     matrix_release(chain->teleport);
 }
 
-static bool open_edges(Run *run, const Question *question, Type type, Chain *chain) {
-    if (!question->options->weighted) {
-        chain->edges = directed_form(run, question->matrix);
+static bool open_edges(Run *run, const OperationInput *input, Type type, Chain *chain) {
+    const PagerankParameters *parameters = input->parameters;
+    if (!parameters->weighted) {
+        chain->edges = directed_form(run, input->matrix);
         chain->out_weights = matrix_row_lengths(run, chain->edges);
         return chain->out_weights != NULL;
     }
     double mean = 0;
-    bool narrows = question->matrix->type == TYPE_FP64 && type == TYPE_FP32;
+    bool narrows = input->matrix->type == TYPE_FP64 && type == TYPE_FP32;
     DerivedKey fits = {.name = "fits_fp32"};
-    if (!check_weights(run, question->matrix, "weighted", &mean) ||
-        (narrows && !derive(run, question->matrix, fits, check_fits_fp32, NULL)) ||
-        !matrix_replace(&chain->edges, matrix_cast(run, question->matrix, type))) {
+    if (!check_weights(run, input->matrix, "weighted", &mean) ||
+        (narrows && !derive(run, input->matrix, fits, check_fits_fp32, NULL)) ||
+        !matrix_replace(&chain->edges, matrix_cast(run, input->matrix, type))) {
         return false;
     }
     chain->out_weights = derive_matrix(run, chain->edges, (DerivedKey){.name = "out_weights"},
@@ -166,9 +164,9 @@ static bool open_edges(Run *run, const Question *question, Type type, Chain *cha
     return chain->out_weights != NULL;
 }
 
-static bool chain_open(Run *run, const Question *question, Type type, Chain *chain) {
-    chain->teleport = teleport_vector(run, question, &chain->teleport_scale);
-    return chain->teleport && open_edges(staging_run(run), question, type, chain) &&
+static bool chain_open(Run *run, const OperationInput *input, Type type, Chain *chain) {
+    chain->teleport = teleport_vector(run, input, &chain->teleport_scale);
+    return chain->teleport && open_edges(staging_run(run), input, type, chain) &&
            staging_share(run, chain->out_weights);
 }
 
@@ -191,13 +189,13 @@ typedef struct {
 } Convergence;
 
 /* The residual falls at a steady rate, so its logarithm shows how much is left. */
-static double progress_of(const Settings *settings, Convergence state) {
+static double progress_of(const PagerankSettings *settings, Convergence state) {
     double by_count = (double)state.iterations / (double)settings->iterations;
     double by_residual = log(state.residual) / log(settings->tolerance);
     return settings->is_exact ? by_count : fmin(fmax(by_count, by_residual), 1);
 }
 
-static bool iterate(Run *run, const Settings *settings, const Chain *chain, Matrix *ranks,
+static bool iterate(Run *run, const PagerankSettings *settings, const Chain *chain, Matrix *ranks,
                     Convergence *state) {
     RankUpdate update = {.type = settings->type,
                          .damping = settings->damping,
@@ -244,9 +242,9 @@ static bool iterate(Run *run, const Settings *settings, const Chain *chain, Matr
 }
 
 /* Only a request that sets its own bound has asked for ranks that may not have settled. */
-static bool check_converged(Run *run, const AlgorithmOptions *options, const Settings *settings,
-                            Convergence state) {
-    bool has_own_bound = settings->is_exact || options->max_iterations != NOT_GIVEN;
+static bool check_converged(Run *run, const PagerankParameters *parameters,
+                            const PagerankSettings *settings, Convergence state) {
+    bool has_own_bound = settings->is_exact || parameters->max_iterations != NOT_GIVEN;
     return has_own_bound || state.residual <= settings->tolerance ||
            fail(&run->error, STATUS_INVALID,
                 "tolerance: rounding in %s keeps the residual at %.3g after %" PRId64
@@ -256,21 +254,86 @@ static bool check_converged(Run *run, const AlgorithmOptions *options, const Set
                 settings->type == TYPE_FP32 ? ", use \"type\": \"fp64\"" : "");
 }
 
-bool run_pagerank(Run *run, const Question *question, Result *result) {
-    Settings settings;
+static bool run_pagerank(Run *run, const OperationInput *input, Result *result) {
+    PagerankSettings settings = settings_of(input->parameters);
     CLEANUP(chain_free) Chain chain = {0};
-    if (!read_settings(run, question, &settings) ||
-        !chain_open(run, question, settings.type, &chain)) {
+    if (!chain_open(run, input, settings.type, &chain)) {
         return false;
     }
-    SCOPED_MATRIX *ranks = vector_create(run, settings.type, question->matrix->rows);
+    SCOPED_MATRIX *ranks = vector_create(run, settings.type, input->matrix->rows);
     Convergence state = {0};
     if (!ranks || (ranks->cols > 0 && !iterate(run, &settings, &chain, ranks, &state)) ||
-        !check_converged(run, question->options, &settings, state)) {
+        !check_converged(run, input->parameters, &settings, state)) {
         return false;
     }
-    result_add_fact(result, "iterations", scalar_int64(state.iterations));
-    result_add_fact(result, "converged", scalar_bool(state.residual <= settings.tolerance));
-    result_add_fact(result, "residual", scalar_fp64(state.residual));
-    return answer_by_vertex(run, question, ranks, result);
+    result_add_scalar(result, "iterations", scalar_int64(state.iterations));
+    result_add_scalar(result, "converged", scalar_bool(state.residual <= settings.tolerance));
+    result_add_scalar(result, "residual", scalar_fp64(state.residual));
+    return answer_by_vertex(run, input, ranks, result);
 }
+
+static bool is_weighted(const void *arguments) {
+    const PagerankParameters *parameters = arguments;
+    return parameters->weighted;
+}
+
+static const char *const RANK_TYPES[TYPE_COUNT] = {[TYPE_FP32] = "fp32", [TYPE_FP64] = "fp64"};
+
+static Cost pagerank_cost(const void *arguments) {
+    const PagerankParameters *parameters = arguments;
+    const double typical_iterations = 50;
+    CostModel model = {.passes = 1,
+                       .steps = 2,
+                       .vertex_bytes = 64,
+                       .entry_bytes = 8,
+                       .repeats = parameters->iterations == NOT_GIVEN
+                                      ? typical_iterations
+                                      : (double)parameters->iterations};
+    return algorithm_cost(&parameters->graph, model);
+}
+
+static const Parameter PARAMETERS[] = {
+    GRAPH_PARAMETER("Read as directed.", .reads_values = is_weighted),
+    PARAMETER(PagerankParameters, damping, PARAMETER_REAL, "The probability of following an edge.",
+              DEFAULT(0.85), AT_LEAST(0), BELOW(1)),
+    PARAMETER(PagerankParameters, tolerance, PARAMETER_REAL,
+              "Stops once an iteration changes the ranks by no more than this in all (L1). By "
+              "default 1e-9, or 1e-6 in fp32, and at most (1 - `damping`) / 1000.",
+              AT_LEAST(0)),
+    PARAMETER(PagerankParameters, max_iterations, PARAMETER_INTEGER,
+              "Stops here at the latest. By default enough for `damping` and `tolerance`.",
+              AT_LEAST(1)),
+    PARAMETER(PagerankParameters, iterations, PARAMETER_INTEGER,
+              "Runs exactly this many, whatever `tolerance` and `max_iterations` say.",
+              AT_LEAST(1)),
+    PARAMETER(PagerankParameters, weighted, PARAMETER_FLAG,
+              "Chooses edges in proportion to their weights."),
+    PARAMETER(PagerankParameters, personalization, PARAMETER_VECTOR,
+              "Where to jump: values that are not negative, scaled to sum to 1. Absent vertices "
+              "get 0. By default even.",
+              .reads_values = always),
+    PARAMETER(PagerankParameters, type, PARAMETER_TYPE, "fp32 is faster.", DEFAULT(TYPE_FP64),
+              CHOICES(RANK_TYPES)),
+    {0},
+};
+
+static const Output OUTPUTS[] = {
+    {"iterations", OUTPUT_INTEGER, .help = "The iterations that ran."},
+    {"converged", OUTPUT_FLAG, .help = "Whether `residual` is within the tolerance."},
+    {"residual", OUTPUT_NUMBER, .help = "The last iteration's change to the ranks, in all."},
+    {0},
+};
+
+const Operation OP_PAGERANK = {
+    .name = "pagerank",
+    .summary = "PageRank: ranks that sum to 1.",
+    .gives = "fp64 or fp32 by vertex",
+    .complexity = "n + m an iteration",
+    .gives_scores = true,
+    .parameters = PARAMETERS,
+    .size = sizeof(PagerankParameters),
+    .outputs = OUTPUTS,
+    .sharding = always_split,
+    .cost = pagerank_cost,
+    .run = run_pagerank,
+};

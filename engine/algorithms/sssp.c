@@ -11,8 +11,12 @@
 #include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/shared/traversal.h"
 #include "engine/device/memory.h"
-#include "engine/job/operand.h"
 #include "engine/matrix/derived.h"
+
+typedef struct {
+    TraversalParameters traversal;
+    OptionalId target;
+} SsspParameters;
 
 /* The narrowest bucket holds about this many edges of the vertex at the end of a typical edge. */
 static const double EDGES_WITHIN_BUCKET = 4;
@@ -112,7 +116,7 @@ static bool search_weighted(Run *run, Matrix *matrix, Traversal *traversal) {
 
 /* Follows the parents back from the target. */
 static bool trace_path(Run *run, const Traversal *traversal, uint32_t target, Result *result) {
-    result->has_path = true;
+    result->list.name = "path";
     uint8_t reached = 0;
     if (!copy_to_host(run, &reached, traversal_reached(traversal, 0) + target, 1) || !reached) {
         return !failed(&run->error);
@@ -125,41 +129,35 @@ static bool trace_path(Run *run, const Traversal *traversal, uint32_t target, Re
                       traversal->vertices * sizeof *parents)) {
         return false;
     }
-    result_add_fact(result, "distance", distance);
+    result_add_scalar(result, "distance", distance);
 
     uint64_t length = 1;
     for (uint32_t vertex = target; parents[vertex] != vertex; vertex = parents[vertex]) {
         length++;
     }
-    result->path = memory_allocate(run, length, sizeof *result->path);
-    if (!result->path) {
+    result->list.indices = memory_allocate(run, length, sizeof *result->list.indices);
+    if (!result->list.indices) {
         return false;
     }
-    result->path_length = length;
+    result->list.count = length;
     for (uint32_t vertex = target; length > 0; vertex = parents[vertex]) {
-        result->path[--length] = vertex;
+        result->list.indices[--length] = vertex;
     }
     return true;
 }
 
-static bool find_target(Run *run, const Question *question, uint32_t *target) {
-    if (question->options->has_sources) {
-        return fail(&run->error, STATUS_INVALID,
-                    "target: a path needs one `source`; with `sources`, ask for `parents`");
-    }
-    return find_vertex(run, question->ids, question->options->target, "target", target);
-}
-
-bool run_sssp(Run *run, const Question *question, Result *result) {
-    const AlgorithmOptions *options = question->options;
-    Matrix *matrix = question->matrix;
+static bool run_sssp(Run *run, const OperationInput *input, Result *result) {
+    const SsspParameters *parameters = input->parameters;
+    Matrix *matrix = input->matrix;
     Type type = type_is_float(matrix->type) ? TYPE_FP64 : TYPE_INT64;
     bool is_unweighted = matrix_is_iso(matrix) && scalar_to_double(matrix->iso_value) == 1;
     uint32_t target = 0;
     SCOPED_TRAVERSAL traversal = {0};
-    if ((options->has_target && !find_target(run, question, &target)) ||
-        !traversal_begin(run, question, is_unweighted ? TYPE_INT32 : type,
-                         options->parents || options->has_target, &traversal)) {
+    if ((parameters->target.is_given &&
+         !find_vertex(run, input->ids, parameters->target.id, "target", &target)) ||
+        !traversal_begin(run, input, is_unweighted ? TYPE_INT32 : type,
+                         parameters->traversal.parents || parameters->target.is_given,
+                         &traversal)) {
         return false;
     }
     bool searched = is_unweighted
@@ -167,6 +165,52 @@ bool run_sssp(Run *run, const Question *question, Result *result) {
                               matrix_replace(&traversal.rows,
                                              run->device->backend->cast(run, traversal.rows, type))
                         : search_weighted(run, matrix, &traversal);
-    return searched && (!options->has_target || trace_path(run, &traversal, target, result)) &&
-           traversal_answer(run, question, &traversal, result);
+    return searched &&
+           (!parameters->target.is_given || trace_path(run, &traversal, target, result)) &&
+           traversal_answer(run, input, &traversal, result);
 }
+
+static bool check_sssp(const void *arguments, Error *error) {
+    const SsspParameters *parameters = arguments;
+    return check_traversal(&parameters->traversal, error) &&
+           (!parameters->target.is_given || parameters->traversal.source.is_given ||
+            fail(error, STATUS_INVALID,
+                 "target: a path needs one `source`; with `sources`, ask for `parents`"));
+}
+
+static Cost sssp_cost(const void *arguments) {
+    const SsspParameters *parameters = arguments;
+    CostModel model = {.passes = 6, .steps = 50, .vertex_bytes = 56};
+    return traversal_cost(&parameters->traversal, model, 1, sizeof(int64_t));
+}
+
+static const Parameter PARAMETERS[] = {
+    GRAPH_PARAMETER("Read as directed, with its weights.", .reads_values = always),
+    SOURCE_PARAMETER,
+    SOURCES_PARAMETER,
+    PARAMETER(SsspParameters, target, PARAMETER_VERTEX,
+              "With one `source`, adds `path` and `distance`."),
+    PARENTS_PARAMETER,
+    {0},
+};
+
+static const Output OUTPUTS[] = {
+    PARENTS_OUTPUT,
+    {"path", OUTPUT_VERTEX_LIST,
+     .help = "The ids from `source` to `target`; empty if there is no path."},
+    {"distance", OUTPUT_NUMBER, .help = "The path's total weight."},
+    {0},
+};
+
+const Operation OP_SSSP = {
+    .name = "sssp",
+    .summary = "The least total weight to each vertex that is reached.",
+    .gives = "int64 or fp64 by vertex",
+    .complexity = "usually a few times n + m, for each source",
+    .parameters = PARAMETERS,
+    .size = sizeof(SsspParameters),
+    .outputs = OUTPUTS,
+    .check = check_sssp,
+    .cost = sssp_cost,
+    .run = run_sssp,
+};

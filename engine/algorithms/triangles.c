@@ -4,16 +4,60 @@
 #include "engine/algorithms/shared/forms.h"
 #include "engine/comm/sharded.h"
 
-bool run_triangles(Run *run, const Question *question, Result *result) {
-    bool per_vertex = question->options->per_vertex;
-    SCOPED_MATRIX *undirected = undirected_form(run, question->matrix);
+typedef struct {
+    Operand graph;
+    bool per_vertex;
+} TrianglesParameters;
+
+static bool run_triangles(Run *run, const OperationInput *input, Result *result) {
+    const TrianglesParameters *parameters = input->parameters;
+    bool per_vertex = parameters->per_vertex;
+    SCOPED_MATRIX *undirected = undirected_form(run, input->matrix);
     SCOPED_MATRIX *by_vertex = NULL;
     uint64_t total = 0;
     if (!undirected ||
         !sharded_count_triangles(run, undirected, &total, per_vertex ? &by_vertex : NULL)) {
         return false;
     }
-    result->has_value = true;
-    result->value = scalar_int64((int64_t)total);
-    return !per_vertex || answer_by_vertex(run, question, by_vertex, result);
+    result_add_scalar(result, "value", scalar_int64((int64_t)total));
+    return !per_vertex || answer_by_vertex(run, input, by_vertex, result);
 }
+
+static const char *single_number_hint(const void *arguments) {
+    const TrianglesParameters *parameters = arguments;
+    return parameters->per_vertex ? NULL : "set `per_vertex` to true";
+}
+
+static Cost triangles_cost(const void *arguments) {
+    const TrianglesParameters *parameters = arguments;
+    CostModel model = {
+        .passes = 0.25, .intersects_rows = true, .steps = 4, .vertex_bytes = 32, .entry_bytes = 12};
+    return algorithm_cost(&parameters->graph, model);
+}
+
+static const Parameter PARAMETERS[] = {
+    GRAPH_PARAMETER("Read as simple."),
+    PARAMETER(TrianglesParameters, per_vertex, PARAMETER_FLAG,
+              "Also gives each vertex's count. Implied by `vertices`, `top` and `top_per_row`.",
+              .implied_by_selection = true),
+    {0},
+};
+
+static const Output OUTPUTS[] = {
+    {"value", OUTPUT_NUMBER, .help = "The number of triangles."},
+    {0},
+};
+
+const Operation OP_TRIANGLES = {
+    .name = "triangles",
+    .summary = "The triangles of the simple graph.",
+    .gives = "`value`; int64 by vertex",
+    .complexity = "m^1.5 at worst",
+    .parameters = PARAMETERS,
+    .size = sizeof(TrianglesParameters),
+    .outputs = OUTPUTS,
+    .single_number_hint = single_number_hint,
+    .sharding = always_replicated,
+    .cost = triangles_cost,
+    .run = run_triangles,
+};

@@ -59,3 +59,6 @@ PORTABLE uint64_t lower_bound_u64(const uint64_t *sorted, uint64_t begin, uint64
     }
     return begin;
 }
+
+/* An optional integer that was left out. */
+#define NOT_GIVEN INT64_MIN

@@ -41,6 +41,8 @@ typedef struct {
     Buffer *col_map;
 } Relabel;
 
+enum { MAX_EXTRA_COLUMNS = 4 };
+
 /* Some of a matrix's entries, in host arrays from memory_allocate. */
 typedef struct {
     uint64_t count;
@@ -48,7 +50,7 @@ typedef struct {
     uint32_t *rows;
     uint32_t *cols;
     void *values;
-    uint32_t *parents; /* Only in a result that has them. */
+    void *extras[MAX_EXTRA_COLUMNS]; /* A result's other columns, each in its own type. */
 } Entries;
 
 bool entries_allocate(Run *run, Entries *entries, uint64_t count, Type type);

@@ -17,6 +17,8 @@ void entries_free(Entries *entries) {
     memory_free(entries->rows);
     memory_free(entries->cols);
     memory_free(entries->values);
-    memory_free(entries->parents);
+    for (int i = 0; i < MAX_EXTRA_COLUMNS; i++) {
+        memory_free(entries->extras[i]);
+    }
     *entries = (Entries){0};
 }

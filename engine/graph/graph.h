@@ -40,7 +40,7 @@ void report_flag(LoadReport *report, const char *name, bool flag);
 void report_warning(LoadReport *report, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Kept atomically by engine/job/usage.c. */
+/* Kept atomically by engine/schedule/usage.c. */
 typedef struct {
     uint64_t jobs; /* Since the last warmup. */
     uint64_t warmups;

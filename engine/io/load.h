@@ -1,7 +1,8 @@
 /* Making graphs and vectors from what users send. Everything here needs a run on the host. */
 #pragma once
 
-#include "engine/job/job.h"
+#include "engine/base/integer.h"
+#include "engine/graph/graph.h"
 #include "engine/matrix/build.h"
 
 /* X(constant, name, reader) */
@@ -108,6 +109,13 @@ Graph *graph_from_edges(Run *run, EdgeList edges, IdList vertices, const LoadOpt
 
 /* The next version of a graph. Removes first. */
 Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove);
+
+/* A vector written in a request. Each number is a bool, int64, fp64 or fc64 scalar. */
+typedef struct {
+    Scalar *values;
+    size_t count;
+    Id *ids; /* One for each value, or NULL for an array in id order. */
+} Literal;
 
 /* Named vectors. `ids_from` (or NULL) gives an array its ids; `type` may be TYPE_AUTO. */
 Graph *vector_from_literal(Run *run, const Literal *literal, Ids *ids_from, Type type);

@@ -1,163 +1,126 @@
-#include "engine/job/check.h"
-
+/* The checks that follow from an operation's record. */
 #include <inttypes.h>
+#include <stdio.h>
 
-#include "engine/algorithms/algorithms.h"
 #include "engine/graph/array_zeros.h"
-#include "engine/job/operand.h"
-#include "engine/job/typing.h"
+#include "engine/job/job.h"
 
-static bool check_single_number(const Job *job, Error *error) {
-    bool is_total = job->operation == OP_TRIANGLES && !job->algorithm.per_vertex;
-    if (!is_total && job->reduce != REDUCE_SCALAR) {
+static bool check_range(const Parameter *parameter, double number, Error *error) {
+    OptionalNumber least = parameter->at_least;
+    OptionalNumber below = parameter->below;
+    if (below.is_set && (number >= below.number || number < least.number)) {
+        return fail(error, STATUS_INVALID, "%s: must be at least %g and below %g, not %.15g",
+                    parameter->name, least.number, below.number, number);
+    }
+    if (least.is_set && number < least.number) {
+        return fail(error, STATUS_INVALID, "%s: must be %g or more, not %.15g", parameter->name,
+                    least.number, number);
+    }
+    return true;
+}
+
+static bool check_type(const Operation *operation, const Parameter *parameter, Type type,
+                       Error *error) {
+    if (!parameter->choices || type == TYPE_AUTO || parameter->choices[type]) {
         return true;
     }
-    if (job->store) {
-        return fail(error, STATUS_INVALID,
-                    "the result is a single number, so there is nothing to `store`; %s",
-                    is_total ? "set `per_vertex` to true" : "leave out `reduce`");
+    char allowed[128] = "";
+    for (int i = 0; i < parameter->choice_count; i++) {
+        size_t length = strlen(allowed);
+        if (parameter->choices[i]) {
+            snprintf(allowed + length, sizeof allowed - length, "%s%s", length ? " or " : "",
+                     parameter->choices[i]);
+        }
     }
-    return !job->selection.has_vertices ||
+    return fail(error, STATUS_INVALID, "%s: %s works in %s, not %s", parameter->name,
+                operation->name, allowed, TYPE_NAMES[type]);
+}
+
+static bool check_is_graph(const Graph *graph, const char *operation, Error *error) {
+    if (graph_is_bipartite(graph)) {
+        return fail(error, STATUS_INVALID,
+                    "graph: %s needs a square matrix whose rows and columns are the same vertices, "
+                    "but the %" PRIu32 " rows and %" PRIu32 " columns of '%s' have ids of their "
+                    "own; load it with bipartite=false, or `store` its product with its transpose",
+                    operation, graph->matrix->rows, graph->matrix->cols, graph->name);
+    }
+    return !graph_has_array_zeros(graph) ||
+           fail(error, STATUS_INVALID,
+                "graph: '%s' has the zeros of a dense array as entries, and %s would take them "
+                "for edges; load it with zeros=drop, or with zeros=keep if they are edges",
+                graph->name, operation);
+}
+
+/* Or a table of distances would give counts of edges. */
+static bool check_weights_were_read(const Graph *graph, Error *error) {
+    const LoadFact *column = report_find(&graph->load, UNREAD_NUMBERS_FACT);
+    return !column ||
+           fail(error, STATUS_INVALID,
+                "graph: '%s' has no weights, but its file had numbers in a column that was left "
+                "out; load it with weight=%s, or with weight=none if each edge counts as 1",
+                graph->name, column->text);
+}
+
+/* A graph algorithm takes the values that it reads for weights. */
+static bool check_algorithm_operand(OperationCall call, const Parameter *parameter, Error *error) {
+    const Operand *operand = call_argument(call, parameter);
+    bool is_graph = parameter->kind == PARAMETER_GRAPH;
+    bool is_weighed = call_reads_values(call, parameter);
+    if (is_graph && (!check_is_graph(operand->graph, call.operation->name, error) ||
+                     ((is_weighed || operand->select.kind == SELECT_VALUE) &&
+                      !check_weights_were_read(operand->graph, error)))) {
+        return false;
+    }
+    return !is_weighed ||
+           ((!operand_is_complex(operand) || refuse_complex(parameter->name, error)) &&
+            check_is_numeric(operand, parameter->name, error));
+}
+
+static bool check_select(const Operand *operand, Error *error) {
+    Select select = operand->select;
+    bool orders = select.kind == SELECT_VALUE && comparison_needs_order(select.comparison);
+    if (orders && (operand_is_complex(operand) || type_is_complex(select.bound.type))) {
+        return refuse_complex("select", error);
+    }
+    return true;
+}
+
+static bool check_argument(OperationCall call, const Parameter *parameter, Error *error) {
+    const void *argument = call_argument(call, parameter);
+    if (parameter->kind == PARAMETER_INTEGER) {
+        int64_t integer = *(const int64_t *)argument;
+        return integer == NOT_GIVEN || check_range(parameter, (double)integer, error);
+    }
+    if (parameter->kind == PARAMETER_REAL) {
+        return check_range(parameter, *(const double *)argument, error);
+    }
+    if (parameter->kind == PARAMETER_TYPE) {
+        return check_type(call.operation, parameter, *(const Type *)argument, error);
+    }
+    return !parameter_is_operand(parameter) ||
+           ((!call_is_on_graph(call) || check_algorithm_operand(call, parameter, error)) &&
+            check_select(argument, error));
+}
+
+static bool check_single_number(const Job *job, Error *error) {
+    const char *hint = call_single_number_hint(job->call);
+    if (hint && job->store) {
+        return fail(error, STATUS_INVALID,
+                    "the result is a single number, so there is nothing to `store`; %s", hint);
+    }
+    return !hint || !job->selection.has_vertices ||
            fail(error, STATUS_INVALID,
                 "the result is a single number, so `vertices` has nothing to choose from; to "
                 "reduce over some vertices alone, give a `mask`");
 }
 
-/* Text labels are held as positions among the ids, which must not pass for values. */
-static bool check_is_numeric(const Operand *operand, const char *field, Error *error) {
-    return operand->kind != OPERAND_STORED || !operand->graph->labels ||
-           fail(error, STATUS_MISMATCH,
-                "`%s`: the values of \"%s\" are text ids, not numbers; use it as a `mask`, or "
-                "number them with a `copy` job and \"type\": \"int64\"",
-                field, operand->graph->name);
-}
-
-static bool check_values_read(const Job *job, Error *error) {
-    bool computes = !operation_is_algorithm(job->operation) && job->operation != OP_COPY;
-    bool reads_a = computes ? job_reads_values(job, &job->a)
-                            : job->operation != OP_COPY && algorithm_cost(job).reads_values;
-    bool reads_b = computes && job_reads_values(job, &job->b);
-    return (!reads_a || check_is_numeric(&job->a, "a", error)) &&
-           (!reads_b || check_is_numeric(&job->b, job->operation == OP_SPMV ? "x" : "b", error)) &&
-           check_is_numeric(&job->algorithm.personalization, "personalization", error);
-}
-
-static bool is_complex(const Operand *operand) {
-    return type_is_complex(operand->kind == OPERAND_STORED ? operand->graph->matrix->type
-                                                           : written_type(operand));
-}
-
-static bool refuse_complex(const char *field, Error *error) {
-    return fail(error, STATUS_INVALID,
-                "`%s`: complex numbers have no order, so this needs real ones; a `copy` job with "
-                "\"type\": \"fp64\" takes their real parts",
-                field);
-}
-
-static bool check_selects(const Job *job, Error *error) {
-    const Operand *operands[] = {&job->a, &job->b, &job->mask};
-    for (size_t i = 0; i < COUNT_OF(operands); i++) {
-        Select select = operands[i]->select;
-        if (select.kind == SELECT_VALUE && comparison_needs_order(select.comparison) &&
-            (is_complex(operands[i]) || type_is_complex(select.bound.type))) {
-            return refuse_complex("select", error);
+bool job_check(const Job *job, Error *error) {
+    const Operation *operation = job->call.operation;
+    FOR_EACH_PARAMETER (parameter, operation) {
+        if (!check_argument(job->call, parameter, error)) {
+            return false;
         }
     }
-    return true;
-}
-
-static bool check_weights_are_real(const Job *job, Error *error) {
-    if (algorithm_cost(job).reads_values && is_complex(&job->a)) {
-        return refuse_complex("graph", error);
-    }
-    return !is_complex(&job->algorithm.personalization) || refuse_complex("personalization", error);
-}
-
-static bool check_positions(const Job *job, Error *error) {
-    const char *name = MULTIPLY_NAMES[job->semiring.multiply];
-    Monoid monoid = job->semiring.monoid;
-    if (!operation_is_product(job->operation)) {
-        return fail(error, STATUS_INVALID, "`operator`: %s is for mxm and spmv", name);
-    }
-    bool has_ids =
-        job->operation == OP_MXM || multiply_traits(job->semiring.multiply).reads != READS_J;
-    bool gives_ids = has_ids && !monoid_is_arithmetic(monoid) && !monoid_is_logical(monoid);
-    return (job->type == TYPE_AUTO ? gives_ids : type_kind(job->type) == TYPE_KIND_INTEGER) ||
-           fail(error, STATUS_INVALID,
-                "`semiring`: %s_%s computes with positions in id order, so it needs an integer "
-                "`type`",
-                MONOID_NAMES[monoid], name);
-}
-
-static bool check_fill(const Job *job, Error *error) {
-    if (job->has_fill && !job->is_union) {
-        return fail(error, STATUS_INVALID, "`fill` is for \"mode\": \"union\"");
-    }
-    Multiply multiply = job->semiring.multiply;
-    return !job->is_union || job->has_fill || !multiply_is_comparison(multiply) ||
-           fail(error, STATUS_INVALID,
-                "a union with %s needs `fill`: what an absent entry of `a` and of `b` is, such as "
-                "[0, 0]",
-                MULTIPLY_NAMES[multiply]);
-}
-
-static bool check_keep(const Job *job, Error *error) {
-    if (job->keep.count == 0) {
-        return true;
-    }
-    if (job->reduce != REDUCE_NONE) {
-        return fail(error, STATUS_INVALID,
-                    "`keep_per_row` and `reduce` do not go together; `store` the kept entries, "
-                    "and reduce those");
-    }
-    return !type_is_complex(job_typing(job).output) || refuse_complex("keep_per_row", error);
-}
-
-static bool check_is_matrix(const Operand *operand, const char *field, Error *error) {
-    return !operand_is_vector(operand) ||
-           fail(error, STATUS_MISMATCH, "`%s` must be a graph, not a vector", field);
-}
-
-static bool check_algebra(const Job *job, Error *error) {
-    if ((operation_is_product(job->operation) && !check_is_matrix(&job->a, "a", error)) ||
-        (job->operation == OP_MXM && !check_is_matrix(&job->b, "b", error))) {
-        return false;
-    }
-    if (multiply_is_positional(job->semiring.multiply)) {
-        return check_positions(job, error);
-    }
-    Typing typing = job_typing(job);
-    if (type_is_complex(typing.input) && semiring_needs_order(typing.semiring)) {
-        return refuse_complex(job->operation == OP_EWISE ? "operator" : "semiring", error);
-    }
-    return check_fill(job, error);
-}
-
-static bool check_is_graph(const Job *job, Error *error) {
-    const Graph *graph = job->a.graph;
-    const char *operation = OPERATION_NAMES[job->operation];
-    if (graph_is_vector(graph)) {
-        return fail(error, STATUS_INVALID, "graph: '%s' is a vector, and %s needs a graph",
-                    graph->name, operation);
-    }
-    if (graph_has_array_zeros(graph) && !graph_is_bipartite(graph)) {
-        return fail(error, STATUS_INVALID,
-                    "graph: '%s' has the zeros of a dense array as entries, and %s would take them "
-                    "for edges; load it with zeros=drop, or with zeros=keep if they are edges",
-                    graph->name, operation);
-    }
-    return !graph_is_bipartite(graph) ||
-           fail(error, STATUS_INVALID,
-                "graph: %s needs a square matrix whose rows and columns are the same vertices, but "
-                "the %" PRIu32 " rows and %" PRIu32 " columns of '%s' have ids of their own; load "
-                "it with bipartite=false, or `store` its product with its transpose",
-                operation, graph->matrix->rows, graph->matrix->cols, graph->name);
-}
-
-bool job_check(const Job *job, Error *error) {
-    bool is_sound = operation_is_algorithm(job->operation)
-                        ? check_is_graph(job, error) && check_weights_are_real(job, error)
-                        : check_algebra(job, error) && check_keep(job, error);
-    return is_sound && check_single_number(job, error) && check_values_read(job, error) &&
-           check_selects(job, error);
+    return (!operation->check || operation->check(job->call.parameters, error)) &&
+           check_single_number(job, error);
 }

@@ -1,7 +1,7 @@
 /* A result as a plain array on the host, row after row. */
 #pragma once
 
-#include "engine/job/result.h"
+#include "engine/call/result.h"
 
 typedef struct {
     void *values; /* For memory_free. */

@@ -1,15 +1,13 @@
-/* Running a job from its operands to its report. */
+#include "engine/job/execute.h"
+
 #include <stdio.h>
 
-#include "engine/algorithms/algorithms.h"
 #include "engine/base/clock.h"
-#include "engine/job/check.h"
-#include "engine/job/linear.h"
-#include "engine/job/sharding.h"
+#include "engine/comm/sharded.h"
 #include "engine/job/store.h"
-#include "engine/job/usage.h"
 #include "engine/matrix/derived.h"
 #include "engine/ops/ops.h"
+#include "engine/schedule/usage.h"
 
 /* The bytes of each of a graph's components that went to the job's devices. */
 typedef struct {
@@ -46,24 +44,35 @@ static void report_kernels(const Run *run, Outcome *outcome) {
     }
 }
 
-static bool compute(Run *run, const Job *job, Result *result) {
-    if (operation_is_product(job->operation)) {
-        return product_run(run, job, result) && run_wait(run);
-    }
-    if (!operation_is_algorithm(job->operation)) {
-        return elementwise_run(run, job, result) && run_wait(run);
-    }
+static bool compute_on_graph(Run *run, OperationCall call, OperationInput *input, Result *result) {
+    const Operand *operand = call_first_operand(call);
+    bool is_whole = operand->select.kind == SELECT_ALL && !operand->transpose;
+    Run *holder = call_sharding(call) == SHARDING_SPLIT ? staging_run(run) : run;
+    SCOPED_LABELLED graph = operand_oriented(
+        holder, operand, is_whole || call_reads_values(call, call.operation->parameters));
+    input->matrix = graph.matrix;
+    input->ids = graph.col_ids;
+    /* The method reports its own progress, in place of its products'. */
     run->progress_depth++;
-    bool done = algorithm_run(run, job, result);
+    bool done = graph.matrix && call.operation->run(run, input, result);
     run->progress_depth--;
+    return done;
+}
+
+static bool compute(Run *run, const Job *job, Result *result) {
+    OperationCall call = job->call;
+    OperationInput input = {.parameters = call.parameters,
+                            .is_reused = job_graph(job) && usage_plans_now(run, job_graph(job))};
+    bool done = call_is_on_graph(call) ? compute_on_graph(run, call, &input, result)
+                                       : call.operation->run(run, &input, result);
     return done && run_wait(run);
 }
 
 typedef struct {
     const Job *job;
     Result *result;
-    Graph *inputs[MAX_JOB_INPUTS];
-    Moved moved[MAX_JOB_INPUTS];
+    Graph *inputs[MAX_CALL_INPUTS];
+    Moved moved[MAX_CALL_INPUTS];
     int input_count;
 } Execution;
 
@@ -76,7 +85,7 @@ static void compute_as_rank(Run *run, void *context) {
     result_free(&spare);
     for (int i = 0; i < execution->input_count; i++) {
         const Graph *input = execution->inputs[i];
-        count_moved(run, input, input == job->a.graph, &execution->moved[i]);
+        count_moved(run, input, input == job_graph(job), &execution->moved[i]);
     }
 }
 
@@ -98,10 +107,10 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     }
     usage_count(run, job);
     Execution execution = {.job = job, .result = &outcome->result};
-    execution.input_count = job_inputs(job, execution.inputs);
+    execution.input_count = call_inputs(job->call, execution.inputs);
 
     double start = clock_ms();
-    bool has_team = run->stream_count > 1 && job_sharding(job) != SHARDING_NONE;
+    bool has_team = run->stream_count > 1 && call_sharding(job->call) != SHARDING_NONE;
     bool done =
         run_continues(run) && (has_team ? team_run(run, compute_as_rank, &execution, &outcome->team)
                                         : compute(run, job, &outcome->result));

@@ -8,8 +8,8 @@ enum { PREAMBLE_BYTES = 10, HEADER_ALIGNMENT = 64 };
 
 Item column_item(const Listing *listing, const Column *column) {
     if (!column_is_text(column)) {
-        bool is_plain_value = column->kind == COLUMN_VALUE && !column->ids;
-        return number_item(is_plain_value ? listing->result->whole->matrix->type : TYPE_INT64);
+        bool is_number = column_has_values(column) && !column->ids;
+        return number_item(is_number ? column_matrix(listing, column)->type : TYPE_INT64);
     }
     Item item = {.is_text = true, .width = 1};
     for (Cursor cursor = listing_cursor(listing); cursor_next(&cursor);) {

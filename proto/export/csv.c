@@ -96,14 +96,15 @@ static void add_value_name(Text *text, const char *name, Type type, char delimit
 /* A graph's columns are named so that the file loads again as it is. Returns their number. */
 static int add_header(Text *text, const Listing *listing, const ExportOptions *options) {
     const Graph *whole = listing->result->whole;
-    static const char *const GRAPH_NAMES[COLUMN_KINDS] = {"source", "target", "weight"};
+    static const char *const GRAPH_NAMES[MAX_LISTED_COLUMNS] = {"source", "target", "weight"};
     bool is_graph = options->is_stored && !graph_is_vector(whole);
     int count = is_graph && is_unweighted(whole) ? 2 : listing->column_count;
     bool is_marked = !options->verbatim && needs_marked_header(listing);
     for (int i = 0; i < count; i++) {
         const char *name = is_graph ? GRAPH_NAMES[i] : listing->columns[i].name;
-        if (listing->columns[i].kind == COLUMN_VALUE) {
-            add_value_name(text, name, whole->matrix->type, delimiter_of(options));
+        if (column_has_values(&listing->columns[i])) {
+            add_value_name(text, name, column_matrix(listing, &listing->columns[i])->type,
+                           delimiter_of(options));
         } else {
             text_format(text, is_marked && i == 0 ? "\"%s\"" : "%s", name);
         }
@@ -114,14 +115,14 @@ static int add_header(Text *text, const Listing *listing, const ExportOptions *o
 
 void export_csv(Text *text, const Listing *listing, const ExportOptions *options) {
     if (!listing->result->whole) {
-        add_value_name(text, "value", listing->result->value.type, delimiter_of(options));
+        add_value_name(text, "value", result_number(listing->result).type, delimiter_of(options));
         text_char(text, '\n');
-        add_number_parts(text, listing->result->value, delimiter_of(options));
+        add_number_parts(text, result_number(listing->result), delimiter_of(options));
         text_char(text, '\n');
         return;
     }
     int column_count = add_header(text, listing, options);
-    bool always_quoted[COLUMN_KINDS] = {0};
+    bool always_quoted[MAX_LISTED_COLUMNS] = {0};
     for (int i = 0; i < column_count; i++) {
         always_quoted[i] = !options->verbatim && passes_for_integers(&listing->columns[i]);
     }

@@ -33,29 +33,26 @@ static void write_column(Writer *writer, const Listing *listing, const Column *c
     end_array(writer);
 }
 
-static void write_path(Writer *writer, const Result *result) {
+static void write_list(Writer *writer, const Result *result) {
     const Ids *ids = result->whole->col_ids;
     bool as_strings = ids_need_strings(ids);
-    begin_array(writer, "path");
-    for (uint64_t i = 0; i < result->path_length; i++) {
-        write_cell(writer, NULL, cell_of_id(ids, result->path[i]), as_strings);
+    begin_array(writer, result->list.name);
+    for (uint64_t i = 0; i < result->list.count; i++) {
+        write_cell(writer, NULL, cell_of_id(ids, result->list.indices[i]), as_strings);
     }
     end_array(writer);
 }
 
 void write_result_members(Writer *writer, const Listing *listing) {
     const Result *result = listing->result;
-    if (result->has_value) {
-        write_scalar(writer, "value", result->value);
-    }
-    for (int i = 0; i < result->fact_count; i++) {
-        write_scalar(writer, result->facts[i].name, result->facts[i].value);
+    for (int i = 0; i < result->scalar_count; i++) {
+        write_scalar(writer, result->scalars[i].name, result->scalars[i].value);
     }
     if (!result->whole) {
         return;
     }
-    if (result->has_path) {
-        write_path(writer, result);
+    if (result->list.name) {
+        write_list(writer, result);
     }
     const Matrix *matrix = result->whole->matrix;
     write_count(writer, "count", matrix->entries);
@@ -83,13 +80,13 @@ void export_ndjson(Text *text, const Listing *listing, const ExportOptions *opti
     const Result *result = listing->result;
     if (!result->whole) {
         Writer writer = begin_document(text);
-        write_scalar(&writer, "value", result->value);
+        write_scalar(&writer, "value", result_number(result));
         end_document(&writer);
         return;
     }
     const Column *columns = listing->columns;
     int column_count = listing->column_count;
-    bool as_strings[COLUMN_KINDS];
+    bool as_strings[MAX_LISTED_COLUMNS];
     for (int i = 0; i < column_count; i++) {
         as_strings[i] = writes_strings(result->whole, columns[i].ids);
     }

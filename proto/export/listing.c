@@ -11,14 +11,16 @@ static Listing empty_listing(const Result *result) {
         return listing;
     }
     if (graph_is_vector(whole)) {
-        add_column(&listing, (Column){COLUMN_COL, "id", "ids", whole->col_ids});
+        add_column(&listing, (Column){COLUMN_COL, "id", "ids", .ids = whole->col_ids});
     } else {
-        add_column(&listing, (Column){COLUMN_ROW, "row", "rows", whole->row_ids});
-        add_column(&listing, (Column){COLUMN_COL, "col", "cols", whole->col_ids});
+        add_column(&listing, (Column){COLUMN_ROW, "row", "rows", .ids = whole->row_ids});
+        add_column(&listing, (Column){COLUMN_COL, "col", "cols", .ids = whole->col_ids});
     }
-    add_column(&listing, (Column){COLUMN_VALUE, "value", "values", whole->labels});
-    if (result->parents) {
-        add_column(&listing, (Column){COLUMN_PARENT, "parent", "parents", whole->col_ids});
+    add_column(&listing, (Column){COLUMN_VALUE, "value", "values", .ids = whole->labels});
+    for (int i = 0; i < result->column_count; i++) {
+        const Output *output = result->columns[i].output;
+        const Ids *ids = output->kind == OUTPUT_VERTEX_COLUMN ? whole->col_ids : NULL;
+        add_column(&listing, (Column){COLUMN_EXTRA, output->heading, output->name, ids, i});
     }
     return listing;
 }
@@ -50,9 +52,13 @@ bool listing_of_range(Run *run, const Result *result, uint64_t offset, uint64_t 
         return true;
     }
     Matrix *matrix = result->whole->matrix;
-    if (!matrix_view(run, matrix, READ_ENTRIES, &listing->view) ||
-        (result->parents && !matrix_view(run, result->parents, READ_VALUES, &listing->parents))) {
+    if (!matrix_view(run, matrix, READ_ENTRIES, &listing->view)) {
         return false;
+    }
+    for (int i = 0; i < result->column_count; i++) {
+        if (!matrix_view(run, result->columns[i].matrix, READ_VALUES, &listing->extras[i])) {
+            return false;
+        }
     }
     uint64_t first = min_u64(offset, matrix->entries);
     listing->count = min_u64(limit, matrix->entries - first);
@@ -75,7 +81,10 @@ static void step_through_selected(Cursor *cursor) {
     cursor->row = entries->rows[index];
     cursor->col = entries->cols[index];
     cursor->value = scalar_load(entries->type, entries->values, index);
-    cursor->parent = entries->parents ? entries->parents[index] : NO_INDEX;
+    const Result *result = cursor->listing->result;
+    for (int i = 0; i < result->column_count; i++) {
+        cursor->extras[i] = scalar_load(result->columns[i].matrix->type, entries->extras[i], index);
+    }
 }
 
 static void step_through_view(Cursor *cursor) {
@@ -90,8 +99,8 @@ static void step_through_view(Cursor *cursor) {
     cursor->row = view_row_at(view, cursor->position);
     cursor->col = view_column(view, cursor->slot);
     cursor->value = view_value(view, cursor->slot);
-    if (listing->result->parents) {
-        cursor->parent = (uint32_t)view_value(&listing->parents, cursor->slot).as.int32;
+    for (int i = 0; i < listing->result->column_count; i++) {
+        cursor->extras[i] = view_value(&listing->extras[i], cursor->slot);
     }
     cursor->slot++;
 }
@@ -121,8 +130,8 @@ uint32_t cursor_index(const Cursor *cursor, const Column *column) {
         return cursor->row;
     case COLUMN_COL:
         return cursor->col;
-    case COLUMN_PARENT:
-        return cursor->parent;
+    case COLUMN_EXTRA:
+        return (uint32_t)cursor->extras[column->extra].as.int32;
     default:
         return (uint32_t)cursor->value.as.int32;
     }
@@ -131,6 +140,9 @@ uint32_t cursor_index(const Cursor *cursor, const Column *column) {
 Cell cursor_cell(const Cursor *cursor, const Column *column) {
     if (column->kind == COLUMN_VALUE && !column->ids) {
         return (Cell){.number = cursor->value};
+    }
+    if (column->kind == COLUMN_EXTRA && !column->ids) {
+        return (Cell){.number = cursor->extras[column->extra]};
     }
     return cell_of_id(column->ids, cursor_index(cursor, column));
 }

@@ -2,16 +2,23 @@
  * or a stretch of the matrix itself, read in place. */
 #pragma once
 
-#include "engine/job/result.h"
+#include "engine/job/selection.h"
 
-typedef enum { COLUMN_ROW, COLUMN_COL, COLUMN_VALUE, COLUMN_PARENT, COLUMN_KINDS } ColumnKind;
+typedef enum { COLUMN_ROW, COLUMN_COL, COLUMN_VALUE, COLUMN_EXTRA } ColumnKind;
+
+enum { MAX_LISTED_COLUMNS = COLUMN_EXTRA + MAX_EXTRA_COLUMNS };
 
 typedef struct {
     ColumnKind kind;
     const char *name;   /* "id" */
     const char *plural; /* "ids" */
     const Ids *ids;     /* What the column's indices stand for; NULL for plain numbers. */
+    int extra;          /* Which of the result's other columns it is. */
 } Column;
+
+static inline bool column_has_values(const Column *column) {
+    return column->kind == COLUMN_VALUE || column->kind == COLUMN_EXTRA;
+}
 
 static inline bool column_is_text(const Column *column) {
     return column->ids && column->ids->kind == IDS_TEXT;
@@ -21,13 +28,13 @@ typedef struct {
     const Result *result;
     uint64_t count;
     bool is_by_value; /* In the order of `top`, not of the ids. */
-    Column columns[COLUMN_KINDS];
+    Column columns[MAX_LISTED_COLUMNS];
     int column_count;
 
     const Entries *selected; /* If NULL, the views are read from `first_slot`. */
     const uint64_t *order;   /* If set, the order in which to visit `selected`. */
     View view;
-    View parents;
+    View extras[MAX_EXTRA_COLUMNS];
     uint64_t first_slot;
 } Listing;
 
@@ -38,6 +45,13 @@ Listing listing_of_selected(const Result *result, const Selection *selection,
 /* Valid while the run, which is on the host, lasts. */
 bool listing_of_range(Run *run, const Result *result, uint64_t offset, uint64_t limit,
                       Listing *listing);
+
+/* Of a column that has values. */
+static inline const Matrix *column_matrix(const Listing *listing, const Column *column) {
+    const Result *result = listing->result;
+    return column->kind == COLUMN_EXTRA ? result->columns[column->extra].matrix
+                                        : result->whole->matrix;
+}
 
 static inline bool listing_is_whole(const Listing *listing) {
     return listing->count == listing->result->whole->matrix->entries;
@@ -53,7 +67,7 @@ typedef struct {
     uint32_t row;
     uint32_t col;
     Scalar value;
-    uint32_t parent;
+    Scalar extras[MAX_EXTRA_COLUMNS];
 } Cursor;
 
 Cursor listing_cursor(const Listing *listing);

@@ -29,7 +29,7 @@ static uint32_t position_of_label(const Graph *whole, Scalar value) {
 void export_mtx(Text *text, const Listing *listing, const ExportOptions *options) {
     const Graph *whole = listing->result->whole;
     if (!whole) {
-        export_scalar(text, listing->result->value);
+        export_scalar(text, result_number(listing->result));
         return;
     }
     const Matrix *matrix = whole->matrix;

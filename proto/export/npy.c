@@ -6,7 +6,7 @@
 enum { BLOCK_SLOTS = 8192 };
 
 static void export_records(Text *text, const Listing *listing) {
-    Item items[COLUMN_KINDS];
+    Item items[MAX_LISTED_COLUMNS];
     SCOPED_TEXT dtype = {0};
     int column_count = listing->column_count;
     text_char(&dtype, '[');
@@ -102,9 +102,9 @@ static void export_dense(Text *text, const Listing *listing, Scalar fill) {
 void export_npy(Text *text, const Listing *listing, const ExportOptions *options) {
     const Result *result = listing->result;
     if (!result->whole) {
-        Item item = number_item(result->value.type);
+        Item item = number_item(result_number(result).type);
         add_array_header(text, item, NULL);
-        add_array_cell(text, item, (Cell){.number = result->value});
+        add_array_cell(text, item, (Cell){.number = result_number(result)});
     } else if (export_is_dense(result->whole, options)) {
         bool has_fill = options->fill.type != TYPE_AUTO;
         export_dense(text, listing, has_fill ? options->fill : graph_fill(result->whole));

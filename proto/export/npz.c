@@ -180,7 +180,7 @@ static void add_csr(Zip *zip, const Listing *listing) {
         const Column *column = &listing->columns[i];
         if (column->kind == COLUMN_VALUE) {
             add_numbers(zip, "data", listing, column);
-        } else if (column->kind == COLUMN_PARENT) {
+        } else if (column->kind == COLUMN_EXTRA) {
             add_column(zip, listing, column);
         }
     }
@@ -221,7 +221,7 @@ static void add_csr_of_number(Zip *zip, Scalar value) {
 
 static void add_records(Zip *zip, const Listing *listing) {
     if (!listing->result->whole) {
-        add_single_number(zip, "value", listing->result->value);
+        add_single_number(zip, "value", result_number(listing->result));
     }
     for (int i = 0; i < listing->column_count; i++) {
         add_column(zip, listing, &listing->columns[i]);
@@ -234,7 +234,7 @@ void export_npz(Text *text, const Listing *listing, const ExportOptions *options
     if (options->records) {
         add_records(&zip, listing);
     } else if (!listing->result->whole) {
-        add_csr_of_number(&zip, listing->result->value);
+        add_csr_of_number(&zip, result_number(listing->result));
     } else if (listing->is_by_value) {
         add_csr_of_top(&zip, listing);
     } else {

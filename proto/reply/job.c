@@ -90,7 +90,7 @@ static void write_stored(Writer *writer, const Graph *stored) {
 
 void write_job_summary(Writer *writer, const JobReport *report) {
     write_string(writer, "id", report->id);
-    write_string(writer, "op", OPERATION_NAMES[report->job->operation]);
+    write_string(writer, "op", report->job->call.operation->name);
     write_string(writer, "state", JOB_STATE_NAMES[report->state]);
     write_measure(writer, "progress", report->progress);
     write_versions(writer, report->request);
@@ -114,7 +114,7 @@ void write_job_result(Writer *writer, const Job *job, const Outcome *outcome) {
 
 void write_explanation_members(Writer *writer, const Request *request, const Job *job,
                                const Placement *placement) {
-    write_string(writer, "op", OPERATION_NAMES[job->operation]);
+    write_string(writer, "op", job->call.operation->name);
     write_versions(writer, request);
     write_placement(writer, placement, NULL);
     write_count(writer, "memory_bytes", placement->memory_bytes);

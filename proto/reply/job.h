@@ -1,8 +1,8 @@
 /* The document that tells of a job. */
 #pragma once
 
-#include "engine/job/placement.h"
-#include "engine/job/result.h"
+#include "engine/job/execute.h"
+#include "engine/schedule/placement.h"
 #include "proto/request/request.h"
 #include "proto/text/writer.h"
 

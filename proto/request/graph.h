@@ -1,7 +1,7 @@
 /* Requests that make, change or move a graph or a vector. */
 #pragma once
 
-#include "engine/job/result.h"
+#include "engine/job/execute.h"
 #include "proto/request/request.h"
 
 typedef enum { ORIGIN_UPLOAD, ORIGIN_GENERATE, ORIGIN_PATH, ORIGIN_EDGES } GraphOrigin;

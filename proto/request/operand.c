@@ -3,7 +3,7 @@
 #include "proto/request/form.h"
 #include "proto/request/values.h"
 
-enum { TAKES_MATRIX = 1, TAKES_VECTOR = 2, IS_MASK = 4 };
+enum { TAKES_MATRIX = 1, TAKES_VECTOR = 2, IS_MASK = 4, IS_NAMED = 8 };
 
 static const char *kind_name(int takes) {
     if (!(takes & TAKES_VECTOR)) {
@@ -38,7 +38,7 @@ static bool read_stored(const Input *input, int takes, Operand *operand) {
     return find_stored(input, takes, &operand->graph);
 }
 
-bool read_graph_operand(const Input *input, void *target) {
+static bool read_named_matrix(const Input *input, void *target) {
     return read_stored(input, TAKES_MATRIX, target);
 }
 
@@ -191,7 +191,7 @@ static bool read_plain_vector(const Input *input, void *target) {
 static const char *const SELECT_NAMES[] = {
     [SELECT_LOWER] = "lower", [SELECT_UPPER] = "upper", [SELECT_OFFDIAG] = "offdiag"};
 
-static const Field NAMED_MATRIX_FIELDS[] = {{"graph", read_graph_operand, .required = true}, {0}};
+static const Field NAMED_MATRIX_FIELDS[] = {{"graph", read_named_matrix, .required = true}, {0}};
 
 static const Field PART_MATRIX_FIELDS[] = {
     {"part", read_part_matrix, .offset = offsetof(Operand, graph)},
@@ -223,7 +223,8 @@ static bool read_operand_object(const Input *input, int takes, Operand *operand)
     bool is_literal = input_has(input, "values") || input_has(input, "ids");
     bool looks_like_vector = is_literal || input_has(input, "vector") || input_has(input, "part");
     if (!(takes & TAKES_VECTOR) || ((takes & TAKES_MATRIX) && !looks_like_vector)) {
-        bool is_part = input_has(input, "part") && !input_has(input, "graph");
+        bool is_part =
+            !(takes & IS_NAMED) && input_has(input, "part") && !input_has(input, "graph");
         FieldGroup source = {is_part ? PART_MATRIX_FIELDS : NAMED_MATRIX_FIELDS, operand};
         operand->kind = OPERAND_STORED;
         return read_object(input, (FieldGroup[]){source, {MATRIX_FIELDS, operand}, mask, {0}});
@@ -256,6 +257,10 @@ static bool read_operand(const Input *input, int takes, Operand *operand) {
         return read_plain_vector(input, operand);
     }
     return input_reject(input, "a graph's name, or an object with `graph`");
+}
+
+bool read_graph_operand(const Input *input, void *target) {
+    return read_operand(input, TAKES_MATRIX | IS_NAMED, target);
 }
 
 bool read_matrix(const Input *input, void *target) {

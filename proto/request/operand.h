@@ -4,7 +4,7 @@
 #include "proto/request/request.h"
 
 FieldReader read_graph;         /* Graph *: a graph's name */
-FieldReader read_graph_operand; /* A graph's name and nothing more, as algorithms take it. */
+FieldReader read_graph_operand; /* A stored graph, perhaps with `select` and `transpose`. */
 FieldReader read_matrix;
 FieldReader read_vector;
 FieldReader read_matrix_or_vector;

@@ -3,9 +3,13 @@
 
 #include <jansson.h>
 
-#include "engine/io/load.h"
+#include "engine/job/job.h"
 
-enum { MAX_JSON_BYTES = 64 << 20, MAX_REQUEST_GRAPHS = 8, MAX_REQUEST_ARRAYS = 2 * MAX_JOB_INPUTS };
+enum {
+    MAX_JSON_BYTES = 64 << 20,
+    MAX_REQUEST_GRAPHS = 8,
+    MAX_REQUEST_ARRAYS = 2 * MAX_CALL_INPUTS
+};
 
 /* `find` returns a new reference to the graph or vector of that name, or NULL. */
 typedef struct {
@@ -80,8 +84,6 @@ struct Field {
     const char *const *choices; /* For read_choice. A NULL one cannot be chosen. */
     int choice_count;
 };
-
-#define CHOICES(names) .choices = (names), .choice_count = COUNT_OF(names)
 
 /* Fields, ending with an empty one, and the struct that their offsets are in. */
 typedef struct {

@@ -2,8 +2,6 @@
 
 #include "proto/request/values.h"
 
-static const uint64_t ALL_SORTED = NO_LIMIT - 1;
-
 /* So that each of a vector's `vertices` is shown, unless `limit` says otherwise. */
 static bool read_vertices(const Input *input, void *target) {
     Selection *selection = target;
@@ -42,11 +40,6 @@ const Field SELECTION_FIELDS[] = {
     {"limit", read_count, .offset = offsetof(Selection, limit)},
     {0},
 };
-
-bool selection_is_range(const Selection *selection) {
-    return !selection->has_vertices && selection->top == NO_LIMIT &&
-           selection->top_per_row == NO_LIMIT;
-}
 
 static const Field EXPORT_FIELDS[] = {
     {"format", read_choice, .offset = offsetof(ExportOptions, format), CHOICES(EXPORT_NAMES)},

@@ -7,9 +7,6 @@
 /* Their target is a Selection. */
 extern const Field SELECTION_FIELDS[];
 
-/* Whether `offset` and `limit` are all that it has. */
-bool selection_is_range(const Selection *selection);
-
 /* The query of POST /v1/jobs: an export's options without a selection, and `more`. */
 bool read_format_query(Request *request, json_t *query, ExportOptions *options, FieldGroup more);
 

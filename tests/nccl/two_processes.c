@@ -13,7 +13,8 @@
 #include "cuda/backend.h"
 #include "engine/base/clock.h"
 #include "engine/comm/steps.h"
-#include "engine/job/result.h"
+#include "engine/job/execute.h"
+#include "tests/unit/support/jobs.h"
 
 enum { RANKS = 2, BUDGET_BYTES = 1 << 30, PATIENCE_SECONDS = 60, DEFAULT_SCALE = 14 };
 
@@ -42,8 +43,8 @@ static bool is_close(Scalar got, Scalar wanted) {
 static bool same_answer(const Outcome *got, const Outcome *wanted) {
     const Entries *left = &got->shown;
     const Entries *right = &wanted->shown;
-    bool same = left->count == right->count && (right->count > 0 || wanted->result.has_value) &&
-                is_close(got->result.value, wanted->result.value);
+    bool same = left->count == right->count && (right->count > 0 || !wanted->result.whole) &&
+                is_close(result_number(&got->result), result_number(&wanted->result));
     for (uint64_t i = 0; same && i < right->count; i++) {
         same = left->rows[i] == right->rows[i] && left->cols[i] == right->cols[i] &&
                is_close(scalar_load(left->type, left->values, i),
@@ -111,22 +112,6 @@ static void check_fault(Process *process, const Job *job) {
     outcome_free(&outcome);
 }
 
-static Job job_on(Graph *graph, Operation operation) {
-    Job job = job_defaults(operation);
-    job.a = (Operand){.kind = OPERAND_STORED, .graph = graph};
-    job.selection = selection_of_all();
-    if (operation == OP_MXM) {
-        job.b = job.mask = job.a;
-    } else if (operation == OP_SPMV) {
-        job.b = (Operand){.kind = OPERAND_NUMBER, .number = scalar_int64(3)};
-    }
-    job.algorithm.per_vertex = true;
-    job.algorithm.iterations = 10;
-    job.algorithm.has_source = operation == OP_BFS;
-    job.algorithm.source.integer = 2;
-    return job;
-}
-
 static void check_graph(Process *process, Generator generator) {
     generator.weighted = true;
     generator.type = TYPE_FP64;
@@ -138,15 +123,27 @@ static void check_graph(Process *process, Generator generator) {
     if (!graph) {
         return;
     }
-    const Operation operations[] = {OP_SPMV,      OP_MXM,        OP_PAGERANK, OP_BFS,
-                                    OP_TRIANGLES, OP_CLUSTERING, OP_KTRUSS,   OP_JACCARD};
-    for (size_t i = 0; i < COUNT_OF(operations); i++) {
-        Job job = job_on(graph, operations[i]);
-        job.algorithm.k = generator.kind == GENERATOR_WHEEL ? 3 : 5;
-        check_job(process, OPERATION_NAMES[job.operation], &job);
-        if (job.operation == OP_SPMV && generator.kind == GENERATOR_WHEEL) {
+    bool is_wheel = generator.kind == GENERATOR_WHEEL;
+    const char *const jobs[] = {
+        "{'op': 'spmv', 'a': 'g', 'x': 3}",
+        "{'op': 'mxm', 'a': 'g', 'b': 'g', 'mask': 'g'}",
+        "{'op': 'pagerank', 'graph': 'g', 'iterations': 10}",
+        "{'op': 'bfs', 'graph': 'g', 'source': 2}",
+        "{'op': 'triangles', 'graph': 'g', 'per_vertex': true}",
+        "{'op': 'clustering', 'graph': 'g'}",
+        is_wheel ? "{'op': 'ktruss', 'graph': 'g', 'k': 3}"
+                 : "{'op': 'ktruss', 'graph': 'g', 'k': 5}",
+        "{'op': 'jaccard', 'graph': 'g'}",
+    };
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        Request request;
+        Job job = parse_job(&request, run.engine, (Graph *[]){graph, NULL}, jobs[i]);
+        job.selection = selection_of_all();
+        check_job(process, job.call.operation->name, &job);
+        if (i == 0 && is_wheel) {
             check_fault(process, &job);
         }
+        request_free(&request);
     }
 }
 

@@ -2,8 +2,9 @@
  * and no leak. Each attempt makes its inputs afresh, so that building a plan can fail too. */
 #include <stdio.h>
 
-#include "engine/job/result.h"
+#include "engine/job/execute.h"
 #include "tests/unit/support/faults.h"
+#include "tests/unit/support/jobs.h"
 #include "tests/unit/support/reference.h"
 
 enum { SIZE = 14 };
@@ -127,7 +128,7 @@ static void generators(void **state) {
 
 /* An operand of kind OPERAND_STORED stands for the graph; `mask` for a smaller one. */
 typedef struct {
-    Job job;
+    const char *job; /* On "g", and perhaps the smaller "h". */
     int scale;
     bool directed;
 } JobCase;
@@ -153,129 +154,94 @@ static bool attempt_job(Run *run, const void *context) {
     SCOPED_GRAPH *smaller = make_graph(&host, test->scale - 1, false);
     run_end(&host);
     assert_succeeded(&host);
-    Job job = test->job;
-    job.a.graph = graph;
-    job.b.graph = job.b.kind == OPERAND_STORED ? graph : NULL;
-    job.mask.graph = job.mask.kind != OPERAND_STORED ? NULL : job.mask.structural ? graph : smaller;
+    Request request;
+    Job job = parse_job(&request, run->engine, (Graph *[]){graph, smaller, NULL}, test->job);
     faults_begin();
     Outcome outcome;
     bool done = job_execute(run, &job, &outcome);
     outcome_free(&outcome);
+    request_free(&request);
     return done;
 }
 
-static Job job_on_graph(Operation operation) {
-    Job job = job_defaults(operation);
-    job.a.kind = OPERAND_STORED;
-    return job;
-}
-
-static void check_job_at_scale(void **state, const Job *job, int scale) {
+static void check_job(void **state, const char *job, int scale) {
     for (int directed = 0; directed < 2; directed++) {
-        JobCase test = {*job, scale, directed};
-        fail_each_allocation(fixture_run(state), OPERATION_NAMES[job->operation], attempt_job,
-                             &test);
+        JobCase test = {job, scale, directed};
+        fail_each_allocation(fixture_run(state), job, attempt_job, &test);
     }
 }
 
-static void check_job(void **state, const Job *job) {
-    check_job_at_scale(state, job, 5);
-}
-
-static Id SOME_IDS[] = {{.integer = 3}, {.integer = 1}, {.integer = 9}, {.integer = 2}};
-
-static Operand literal_vector(Scalar *values, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        values[i] = scalar_fp64(0.5);
+static void check_jobs(void **state, const char *const *jobs, int scale) {
+    for (; *jobs; jobs++) {
+        check_job(state, *jobs, scale);
     }
-    return (Operand){OPERAND_LITERAL, .literal = {values, count, SOME_IDS}};
 }
+
+#define CHOSEN "'top': 3, 'top_per_row': 2, 'vertices': [3, 1, 9, 2], 'store': 's'"
+#define SOME_VALUES "'ids': [3, 1, 9, 2], 'values': [0.5, 0.5, 0.5, 0.5]"
 
 static void matrix_jobs(void **state) {
-    Job job = job_on_graph(OP_MXM);
-    job.b.kind = OPERAND_STORED;
-    job.selection.top = 3;
-    job.store = true;
-    check_job(state, &job);
-
-    job.mask.kind = OPERAND_STORED;
-    job.selection.top_per_row = 2;
-    job.selection.has_vertices = true;
-    job.selection.vertices = (IdList){SOME_IDS, COUNT_OF(SOME_IDS)};
-    check_job(state, &job);
-
-    job.operation = OP_EWISE;
-    job.b.transpose = true;
-    check_job(state, &job);
-
-    job.operation = OP_COPY;
-    job.b.kind = OPERAND_NONE;
-    job.type = TYPE_INT64;
-    check_job(state, &job);
+    const char *const jobs[] = {
+        "{'op': 'mxm', 'a': 'g', 'b': 'g', 'top': 3, 'store': 's'}",
+        "{'op': 'mxm', 'a': 'g', 'b': 'g', 'mask': 'h', " CHOSEN "}",
+        "{'op': 'ewise', 'a': 'g', 'b': {'graph': 'g', 'transpose': true}, 'mask': 'h', " CHOSEN
+        "}",
+        "{'op': 'copy', 'a': 'g', 'mask': 'h', 'type': 'int64', " CHOSEN "}",
+        NULL,
+    };
+    check_jobs(state, jobs, 5);
 }
+
+#define SUMMED "'a': 'g', 'b': 'g', 'mask': {'graph': 'g', 'structural': true}, 'reduce': 'scalar'"
 
 /* Large enough that the mask is walked both ways, and that the worker threads allocate. */
 static void summed_products(void **state) {
-    Job job = job_on_graph(OP_MXM);
-    job.b.kind = OPERAND_STORED;
-    job.mask = (Operand){OPERAND_STORED, .structural = true};
-    job.reduce = REDUCE_SCALAR;
-    job.semiring.multiply = MULTIPLY_MINUS;
-    check_job_at_scale(state, &job, 9);
-    job.semiring.multiply = MULTIPLY_PAIR;
-    check_job_at_scale(state, &job, 9);
+    check_job(state, "{'op': 'mxm', 'semiring': 'plus_minus', " SUMMED "}", 9);
+    check_job(state, "{'op': 'mxm', 'semiring': 'plus_pair', " SUMMED "}", 9);
 }
 
 static void vector_jobs(void **state) {
-    Scalar values[COUNT_OF(SOME_IDS)];
-    Job job = job_on_graph(OP_SPMV);
-    job.b = (Operand){OPERAND_NUMBER, .number = scalar_int64(2)};
-    job.mask = literal_vector(values, COUNT_OF(values));
-    job.store = true;
-    check_job(state, &job);
-
-    job.b = literal_vector(values, 1);
-    job.mask.complement = true;
-    check_job_at_scale(state, &job, 8);
+    check_job(state, "{'op': 'spmv', 'a': 'g', 'x': 2, 'mask': {" SOME_VALUES "}, 'store': 's'}",
+              5);
+    check_job(state,
+              "{'op': 'spmv', 'a': 'g', 'x': {'ids': [3], 'values': [0.5]}, 'store': 's', "
+              "'mask': {" SOME_VALUES ", 'complement': true}}",
+              8);
 }
 
 static void algorithms_by_default(void **state) {
-    for (Operation operation = OP_TRIANGLES; operation < OPERATION_COUNT; operation++) {
-        Job job = job_on_graph(operation);
-        job.algorithm.k = operation == OP_KTRUSS ? 4 : NOT_GIVEN;
-        job.algorithm.iterations = operation == OP_PAGERANK ? 3 : NOT_GIVEN;
-        job.algorithm.has_source = operation == OP_BFS || operation == OP_SSSP;
-        job.algorithm.source = SOME_IDS[0];
-        job.store = operation != OP_TRIANGLES;
-        check_job(state, &job);
-    }
+    const char *const jobs[] = {
+        "{'op': 'triangles', 'graph': 'g'}",
+        "{'op': 'clustering', 'graph': 'g', 'store': 's'}",
+        "{'op': 'ktruss', 'graph': 'g', 'k': 4, 'store': 's'}",
+        "{'op': 'jaccard', 'graph': 'g', 'store': 's'}",
+        "{'op': 'core', 'graph': 'g', 'store': 's'}",
+        "{'op': 'pagerank', 'graph': 'g', 'iterations': 3, 'store': 's'}",
+        "{'op': 'bfs', 'graph': 'g', 'source': 3, 'store': 's'}",
+        "{'op': 'sssp', 'graph': 'g', 'source': 3, 'store': 's'}",
+        "{'op': 'components', 'graph': 'g', 'store': 's'}",
+        "{'op': 'label_propagation', 'graph': 'g', 'store': 's'}",
+        "{'op': 'betweenness', 'graph': 'g', 'store': 's'}",
+        NULL,
+    };
+    check_jobs(state, jobs, 5);
 }
 
 static void algorithms_with_options(void **state) {
-    const IdList some = {SOME_IDS, COUNT_OF(SOME_IDS)};
-    Scalar values[COUNT_OF(SOME_IDS)];
-    Job jobs[] = {job_on_graph(OP_TRIANGLES), job_on_graph(OP_CLUSTERING), job_on_graph(OP_JACCARD),
-                  job_on_graph(OP_JACCARD),   job_on_graph(OP_PAGERANK),   job_on_graph(OP_BFS),
-                  job_on_graph(OP_SSSP),      job_on_graph(OP_BETWEENNESS)};
-    jobs[0].algorithm.per_vertex = true;
-    jobs[1].algorithm.directed = true;
-    jobs[2].algorithm.has_pairs = true;
-    jobs[2].algorithm.pairs = some;
-    jobs[3].algorithm.has_source = true;
-    jobs[3].algorithm.source = SOME_IDS[0];
-    jobs[4].algorithm.weighted = true;
-    jobs[4].algorithm.max_iterations = 3;
-    jobs[4].algorithm.personalization = literal_vector(values, COUNT_OF(values));
-    jobs[5].algorithm.has_sources = jobs[5].algorithm.parents = true;
-    jobs[5].algorithm.sources = some;
-    jobs[6].algorithm.has_source = jobs[6].algorithm.has_target = jobs[6].algorithm.parents = true;
-    jobs[6].algorithm.source = SOME_IDS[0];
-    jobs[6].algorithm.target = SOME_IDS[2];
-    jobs[7].algorithm.directed = true;
-    jobs[7].algorithm.samples = 3;
-    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
-        check_job(state, &jobs[i]);
-    }
+    const char *const jobs[] = {
+        "{'op': 'triangles', 'graph': 'g', 'per_vertex': true}",
+        "{'op': 'clustering', 'graph': 'g', 'directed': true}",
+        "{'op': 'jaccard', 'graph': 'g', 'pairs': [[3, 1], [9, 2]]}",
+        "{'op': 'jaccard', 'graph': 'g', 'source': 3}",
+        "{'op': 'pagerank', 'graph': 'g', 'weighted': true, 'max_iterations': 3, "
+        "'personalization': {" SOME_VALUES "}}",
+        "{'op': 'bfs', 'graph': 'g', 'sources': [3, 1, 9, 2], 'parents': true}",
+        "{'op': 'sssp', 'graph': 'g', 'source': 3, 'target': 9, 'parents': true}",
+        "{'op': 'betweenness', 'graph': 'g', 'directed': true, 'samples': 3}",
+        "{'op': 'core', 'graph': {'graph': 'g', 'select': {'gt': 0.5}, 'transpose': true}}",
+        NULL,
+    };
+    check_jobs(state, jobs, 5);
 }
 
 int main(void) {

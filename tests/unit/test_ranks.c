@@ -1,12 +1,13 @@
 /* A rank that fails, at whatever point, ends the job on all ranks and leaves nothing behind. */
-#include "engine/job/result.h"
+#include "engine/job/execute.h"
 #include "engine/ops/ops.h"
 #include "tests/unit/support/faults.h"
+#include "tests/unit/support/jobs.h"
 
 enum { RANKS = 3 };
 
 typedef struct {
-    Job job;
+    const char *job;
     Stream *streams[RANKS];
 } TeamCase;
 
@@ -32,12 +33,8 @@ static bool attempt_job(Run *run, const void *context) {
         assert_int_equal(run->engine->devices[i].used, 0);
     }
     SCOPED_GRAPH *graph = make_graph(run->engine);
-    Job job = test->job;
-    job.a.kind = OPERAND_STORED;
-    job.a.graph = graph;
-    if (job.operation == OP_MXM) {
-        job.b = job.mask = job.a;
-    }
+    Request request;
+    Job job = parse_job(&request, run->engine, (Graph *[]){graph, NULL}, test->job);
     run->streams = test->streams;
     run->stream_count = RANKS;
     faults_begin();
@@ -45,29 +42,20 @@ static bool attempt_job(Run *run, const void *context) {
     bool done = job_execute(run, &job, &outcome);
     assert_true(!done || outcome.team.count == RANKS);
     outcome_free(&outcome);
+    request_free(&request);
     return done;
 }
 
-static Id SOURCES[] = {{.integer = 1}, {.integer = 3}};
-
-/* The other form of a product is reduced by row, and that of a search has several sources. */
-static Job small_job(Operation operation, bool is_other_form) {
-    Job job = job_defaults(operation);
-    if (operation == OP_SPMV) {
-        job.a.transpose = true;
-        job.b = (Operand){OPERAND_NUMBER, .number = scalar_int64(2)};
-    }
-    job.reduce = operation == OP_MXM && is_other_form ? REDUCE_ROWS : REDUCE_NONE;
-    AlgorithmOptions *options = &job.algorithm;
-    options->weighted = options->per_vertex = options->parents = true;
-    options->iterations = options->max_depth = 1;
-    options->k = 3;
-    options->has_source = !is_other_form;
-    options->source = SOURCES[0];
-    options->has_sources = is_other_form;
-    options->sources = (IdList){SOURCES, COUNT_OF(SOURCES)};
-    return job;
-}
+static const char *const JOBS[] = {
+    "{'op': 'spmv', 'a': {'graph': 'g', 'transpose': true}, 'x': 2}",
+    "{'op': 'mxm', 'a': 'g', 'b': 'g', 'mask': 'g'}",
+    "{'op': 'mxm', 'a': 'g', 'b': 'g', 'mask': 'g', 'reduce': 'rows'}",
+    "{'op': 'pagerank', 'graph': 'g', 'weighted': true, 'iterations': 1}",
+    "{'op': 'triangles', 'graph': 'g', 'per_vertex': true}",
+    "{'op': 'ktruss', 'graph': 'g', 'k': 3}",
+    "{'op': 'bfs', 'graph': 'g', 'source': 1, 'max_depth': 1, 'parents': true}",
+    "{'op': 'bfs', 'graph': 'g', 'sources': [1, 3], 'max_depth': 1, 'parents': true}",
+};
 
 static void each_allocation_fails_in_turn(void **state) {
     Fixture *fixture = *state;
@@ -80,11 +68,9 @@ static void each_allocation_fails_in_turn(void **state) {
         assert_true(stream_open(&others[i], &engine->devices[i], false, &error));
         test.streams[i] = &others[i];
     }
-    const Operation operations[] = {OP_SPMV,      OP_MXM,    OP_MXM, OP_PAGERANK,
-                                    OP_TRIANGLES, OP_KTRUSS, OP_BFS, OP_BFS};
-    for (size_t i = 0; i < COUNT_OF(operations); i++) {
-        test.job = small_job(operations[i], i > 0 && operations[i] == operations[i - 1]);
-        fail_each_allocation(&fixture->run, OPERATION_NAMES[operations[i]], attempt_job, &test);
+    for (size_t i = 0; i < COUNT_OF(JOBS); i++) {
+        test.job = JOBS[i];
+        fail_each_allocation(&fixture->run, JOBS[i], attempt_job, &test);
     }
     for (int i = 1; i < RANKS; i++) {
         stream_close(&others[i]);

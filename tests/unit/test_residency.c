@@ -1,7 +1,8 @@
 /* What moves to a device, what stays there and what is evicted, shown on a CPU rank. */
 #include <sched.h>
 
-#include "engine/job/result.h"
+#include "engine/job/execute.h"
+#include "engine/linear/linear.h"
 #include "engine/matrix/derived.h"
 #include "tests/unit/support/reference.h"
 
@@ -51,9 +52,10 @@ static void a_repeated_read_prefetches_nothing(void **state) {
     assert_int_equal(run->device->used, BLOCK);
 }
 
-static int count_prefetches(Run *run, const Job *job) {
+static int count_prefetches(Run *run, LinearJob *product) {
+    Job job = job_of(linear_call(product));
     Outcome outcome;
-    job_execute(run, job, &outcome);
+    job_execute(run, &job, &outcome);
     assert_succeeded(run);
     int count = outcome.prefetch_count;
     outcome_free(&outcome);
@@ -65,7 +67,7 @@ static void a_pattern_read_never_moves_values(void **state) {
     Run *run = fixture_run(state);
     SCOPED_GRAPH *graph = weighted_graph(run->engine, 1);
     const Buffer *values = graph->matrix->components[COMPONENT_VALUES];
-    Job job = job_defaults(OP_MXM);
+    LinearJob job = LINEAR_DEFAULTS(OP_MXM);
     job.a = job.b = job.mask = (Operand){OPERAND_STORED, graph, .structural = true};
     job.semiring.multiply = MULTIPLY_PAIR;
     assert_int_equal(count_prefetches(run, &job), 2);
@@ -217,13 +219,15 @@ typedef struct {
 
 /* It derives a selection, a transpose and a cast. */
 static double sum_of_product(Run *run, Graph *graph) {
-    Job job = job_defaults(OP_SPMV);
+    LinearJob job = LINEAR_DEFAULTS(OP_SPMV);
     job.a = (Operand){OPERAND_STORED, graph, .select.kind = SELECT_LOWER, .transpose = true};
     job.b = (Operand){OPERAND_NUMBER, .number = scalar_int64(3)};
     job.type = TYPE_FP32;
     job.reduce = REDUCE_SCALAR;
+    Job whole = job_of(linear_call(&job));
     Outcome outcome;
-    double sum = job_execute(run, &job, &outcome) ? scalar_to_double(outcome.result.value) : -1;
+    double sum =
+        job_execute(run, &whole, &outcome) ? scalar_to_double(result_number(&outcome.result)) : -1;
     outcome_free(&outcome);
     return sum;
 }

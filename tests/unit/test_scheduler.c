@@ -2,7 +2,7 @@
  *
  * The CPU takes 1 ms for each million of work. A GPU takes 0.1 ms and a hundredth of that, so a
  * resident graph breaks even a little above 100,000. Moving takes 1 ms for each megabyte. */
-#include "engine/job/scheduler.h"
+#include "engine/schedule/scheduler.h"
 #include "tests/unit/support/fixture.h"
 
 enum { MEGABYTE = 1000 * 1000, BUDGET = 1000 * MEGABYTE };
@@ -11,7 +11,7 @@ typedef struct {
     Rates rates;
     Node node;
     Demand demand;
-    Wish wish;
+    DeviceConstraint constraint;
 } Case;
 
 static void open_case(Case *c, int devices, double work) {
@@ -31,21 +31,21 @@ static void open_case(Case *c, int devices, double work) {
     c->rates.gpu.running[WORKLOAD_SPMV] = curve_line(0.1, 1e-8);
     for (int i = 0; i < devices; i++) {
         c->node.devices[i] = (Capacity){.card = i, .budget = BUDGET};
-        c->wish.allowed[i] = true;
+        c->constraint.allowed[i] = true;
     }
 }
 
 static void make_cold(Case *c, uint64_t bytes) {
     c->demand.input_bytes = bytes;
     for (int i = 0; i < MAX_DEVICES; i++) {
-        c->demand.holdings[i].missing_bytes = bytes;
+        c->demand.residencies[i].missing_bytes = bytes;
     }
 }
 
 static Placement place(const Case *c) {
     Placement placement;
     Error error = {0};
-    schedule(&c->node, &c->demand, &c->wish, &placement, &error);
+    schedule(&c->node, &c->demand, &c->constraint, &placement, &error);
     assert_string_equal(error.message, "");
     return placement;
 }
@@ -66,7 +66,7 @@ static void assert_placed(const Case *c, const char *devices, const char *words)
 static void assert_refused(const Case *c, Status status, const char *words) {
     Placement placement;
     Run run = {0};
-    assert_false(schedule(&c->node, &c->demand, &c->wish, &placement, &run.error));
+    assert_false(schedule(&c->node, &c->demand, &c->constraint, &placement, &run.error));
     assert_failed_with(&run, status, words);
 }
 
@@ -112,9 +112,9 @@ static void the_reason_states_the_figures(void **state) {
                         "the CPU and 2.2 ms on the GPU, with 2000000 bytes to move");
     assert_int_equal(placement.memory_bytes, 2 * MEGABYTE + 5);
     assert_false(placement.is_long);
-    c.wish.where = WHERE_CPU;
+    c.constraint.where = WHERE_CPU;
     assert_true(place(&c).is_long);
-    c.wish.where = WHERE_GPU;
+    c.constraint.where = WHERE_GPU;
     c.rates.gpu.running[WORKLOAD_SPMV] = curve_line(10, 1e-8);
     assert_false(place(&c).is_long);
 }
@@ -131,7 +131,7 @@ static void no_job_pays_for_a_move_that_only_later_ones_gain_from(void **state) 
         assert_int_equal(place(&c).earns_prefetch, uses >= 5);
     }
     assert_int_equal(place(&c).earned_device, 1);
-    c.wish.where = WHERE_CPU;
+    c.constraint.where = WHERE_CPU;
     assert_false(place(&c).earns_prefetch);
 }
 
@@ -141,11 +141,11 @@ static void a_first_job_pays_for_planning_and_a_plan_stands_for_its_graph(void *
     open_case(&c, 1, 1e6);
     c.rates.gpu.planning[WORKLOAD_SPMV] = curve_line(2, 0);
     assert_placed(&c, "", "moving and planning");
-    c.demand.holdings[0].is_familiar = true;
+    c.demand.residencies[0].is_familiar = true;
     assert_placed(&c, "0", "faster");
     make_cold(&c, 8 * MEGABYTE);
     assert_placed(&c, "", "8000000 bytes to move");
-    c.demand.holdings[0].derived_bytes = 9 * MEGABYTE;
+    c.demand.residencies[0].derived_bytes = 9 * MEGABYTE;
     assert_placed(&c, "0", "with 0 bytes to move");
 }
 
@@ -167,7 +167,7 @@ static void the_device_with_the_graph_wins_until_it_is_too_busy(void **state) {
     Case c;
     open_case(&c, 3, 1e7);
     make_cold(&c, 2 * MEGABYTE);
-    c.demand.holdings[2].missing_bytes = 0;
+    c.demand.residencies[2].missing_bytes = 0;
     c.node.backlog.devices[2].short_ms = 1.9;
     assert_placed(&c, "2", "faster");
     c.node.backlog.devices[2].short_ms = 2.1;
@@ -186,7 +186,7 @@ static void the_chunk_gives_the_branch_rule(void **state) {
         c.node.gpu_chunk = 2e6;
         c.demand.sharding = SHARDING_REPLICATED;
         assert_placed(&c, expected[i].devices, "chunk");
-        c.wish.where = WHERE_GPU;
+        c.constraint.where = WHERE_GPU;
         assert_placed(&c, *expected[i].devices ? expected[i].devices : "0", "asked for a GPU");
         c.demand.sharding = SHARDING_NONE;
         assert_placed(&c, "0", "asked for a GPU");
@@ -216,7 +216,7 @@ static void a_list_means_those_devices_or_the_best_of_them(void **state) {
     (void)state;
     Case c;
     open_case(&c, 4, 10);
-    c.wish = (Wish){WHERE_LISTED, {false, true, false, true}};
+    c.constraint = (DeviceConstraint){WHERE_LISTED, {false, true, false, true}};
     c.node.backlog.devices[1].short_ms = 1;
     assert_placed(&c, "3", "named the device");
     c.demand.sharding = SHARDING_SPLIT;
@@ -244,7 +244,7 @@ static void what_does_not_fit_is_split_or_sent_elsewhere_or_refused(void **state
     make_cold(&c, 2500ULL * MEGABYTE);
     c.demand.shards_for_speed = false;
     assert_placed(&c, "", "does not fit a GPU");
-    c.wish.where = WHERE_GPU;
+    c.constraint.where = WHERE_GPU;
     assert_refused(&c, STATUS_NO_MEMORY,
                    "need 2500000000 bytes on a device, where at most 1000000000");
     c.demand.sharding = SHARDING_REPLICATED;
@@ -255,7 +255,7 @@ static void what_does_not_fit_is_split_or_sent_elsewhere_or_refused(void **state
     open_case(&c, 1, 1e9);
     c.demand.scratch_bytes = BUDGET;
     assert_placed(&c, "", "does not fit a GPU");
-    c.wish.where = WHERE_GPU;
+    c.constraint.where = WHERE_GPU;
     assert_placed(&c, "0", "asked for a GPU");
 
     open_case(&c, 1, 10);
@@ -268,10 +268,10 @@ static void pins_take_room_from_all_but_their_own_jobs(void **state) {
     (void)state;
     Case c;
     open_case(&c, 1, 1e9);
-    c.wish.where = WHERE_GPU;
+    c.constraint.where = WHERE_GPU;
     c.node.devices[0].pinned_bytes = BUDGET - 7;
     assert_refused(&c, STATUS_NO_MEMORY, "at most 7 are free");
-    c.demand.holdings[0].pinned_bytes = MEGABYTE;
+    c.demand.residencies[0].pinned_bytes = MEGABYTE;
     assert_placed(&c, "0", "asked for a GPU");
 }
 
@@ -281,7 +281,7 @@ static void a_node_with_no_device_has_only_the_cpu(void **state) {
     open_case(&c, 0, 1e12);
     assert_placed(&c, "", "there is no GPU");
     assert_true(place(&c).gpu_ms < 0);
-    c.wish.where = WHERE_GPU;
+    c.constraint.where = WHERE_GPU;
     assert_refused(&c, STATUS_NO_DEVICE, "has none");
 }
 

@@ -2,8 +2,9 @@
 #include <unistd.h>
 
 #include "daemon/work/warmup.h"
-#include "engine/job/result.h"
-#include "engine/job/usage.h"
+#include "engine/job/execute.h"
+#include "engine/linear/linear.h"
+#include "engine/schedule/usage.h"
 #include "tests/unit/support/fixture.h"
 
 static void perform_job(Task *task, Run *run) {
@@ -23,7 +24,7 @@ static Placement serve(Warmups *warmups, Engine *engine, Job *job) {
     Warmup *warmup = warmup_earned(warmups, engine, job, &placement, false);
     if (warmup) {
         assert_null(warmup_earned(warmups, engine, job, &placement, false));
-        Request request = {.graphs = {graph_retain(job->a.graph)}, .graph_count = 1};
+        Request request = {.graphs = {graph_retain(job_graph(job))}, .graph_count = 1};
         warmup_start(warmup, &request);
     }
     while (!warmups_are_over(warmups)) {
@@ -42,10 +43,11 @@ static void a_graph_that_keeps_being_used_moves_in_the_background(void **state) 
     Generator generator = {GENERATOR_UNIFORM, .scale = 6, .edge_factor = 4, .weighted = true,
                            .type = TYPE_FP32};
     SCOPED_GRAPH *graph = graph_generate(run, &generator, FORMAT_SPARSE, false);
-    Job job = job_defaults(OP_SPMV);
-    job.a = (Operand){.kind = OPERAND_STORED, .graph = graph};
-    job.b = (Operand){.kind = OPERAND_NUMBER, .number = scalar_int64(1)};
-    job.semiring.multiply = MULTIPLY_SECOND;
+    LinearJob product = LINEAR_DEFAULTS(OP_SPMV);
+    product.a = (Operand){.kind = OPERAND_STORED, .graph = graph};
+    product.b = (Operand){.kind = OPERAND_NUMBER, .number = scalar_int64(1)};
+    product.semiring.multiply = MULTIPLY_SECOND;
+    Job job = job_of(linear_call(&product));
 
     Warmups warmups = {.workers = workers_open(engine, 1, &run->error)};
     Buffer *const *components = graph->matrix->components;
@@ -62,7 +64,8 @@ static void a_graph_that_keeps_being_used_moves_in_the_background(void **state) 
 
 static void each_warmup_doubles_the_uses_that_earn_a_plan(void **state) {
     Graph graph = {0};
-    Job job = {.a = {.kind = OPERAND_STORED, .graph = &graph}};
+    LinearJob product = {&OP_SPMV, .a = {.kind = OPERAND_STORED, .graph = &graph}};
+    Job job = job_of(linear_call(&product));
     const int expected[] = {3, 6, 12, 24, 48, 96, 96};
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
         int uses = 0;

@@ -1,20 +1,6 @@
 #include "engine/algorithms/shared/answer.h"
 
-#include <inttypes.h>
-
 #include "engine/ops/ops.h"
-
-bool integer_option(Run *run, const char *field, int64_t given, int64_t least, int64_t *value) {
-    if (given == NOT_GIVEN) {
-        return true;
-    }
-    if (given < least) {
-        return fail(&run->error, STATUS_INVALID, "%s: must be %" PRId64 " or more, not %" PRId64,
-                    field, least, given);
-    }
-    *value = given;
-    return true;
-}
 
 Matrix *vector_create(Run *run, Type type, uint32_t length) {
     SCOPED_MATRIX *vector = matrix_create(run, FORMAT_FULL, type, 1, length);
@@ -30,20 +16,20 @@ Matrix *vector_scale(Run *run, Matrix *vector, Scalar factor) {
     return matrix_ewise(run, vector, factors, MULTIPLY_TIMES, false, factor.type);
 }
 
-bool answer_by_vertex(Run *run, const Question *question, Matrix *vector, Result *result) {
-    result->whole = graph_wrap(run, vector, NULL, question->ids);
+bool answer_by_vertex(Run *run, const OperationInput *input, Matrix *vector, Result *result) {
+    result->whole = graph_wrap(run, vector, NULL, input->ids);
     return result->whole != NULL;
 }
 
-bool answer_by_pair(Run *run, const Question *question, Matrix *matrix, Result *result) {
-    result->whole = graph_wrap(run, matrix, question->ids, question->ids);
+bool answer_by_pair(Run *run, const OperationInput *input, Matrix *matrix, Result *result) {
+    result->whole = graph_wrap(run, matrix, input->ids, input->ids);
     return result->whole != NULL;
 }
 
-bool answer_with_labels(Run *run, const Question *question, Matrix *vector, Result *result) {
-    if (!answer_by_vertex(run, question, vector, result)) {
+bool answer_with_labels(Run *run, const OperationInput *input, Matrix *vector, Result *result) {
+    if (!answer_by_vertex(run, input, vector, result)) {
         return false;
     }
-    result->whole->labels = ids_retain(question->ids);
+    result->whole->labels = ids_retain(input->ids);
     return true;
 }

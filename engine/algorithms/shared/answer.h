@@ -1,10 +1,8 @@
-/* Reading an algorithm's options, and making its result. */
+/* Making an algorithm's result. */
 #pragma once
 
-#include "engine/algorithms/each.h"
-
-/* Leaves *value, the default, as it is if the option is NOT_GIVEN. */
-bool integer_option(Run *run, const char *field, int64_t given, int64_t least, int64_t *value);
+#include "engine/algorithms/kernels.h"
+#include "engine/algorithms/shared/record.h"
 
 /* A private full vector with its values unset, or NULL. */
 Matrix *vector_create(Run *run, Type type, uint32_t length);
@@ -18,7 +16,7 @@ static inline void *values_of(Matrix *matrix) {
 Matrix *vector_scale(Run *run, Matrix *vector, Scalar factor);
 
 /* These set result->whole, and return false for a NULL matrix. */
-bool answer_by_vertex(Run *run, const Question *question, Matrix *vector, Result *result);
-bool answer_by_pair(Run *run, const Question *question, Matrix *matrix, Result *result);
+bool answer_by_vertex(Run *run, const OperationInput *input, Matrix *vector, Result *result);
+bool answer_by_pair(Run *run, const OperationInput *input, Matrix *matrix, Result *result);
 /* The values are vertices. */
-bool answer_with_labels(Run *run, const Question *question, Matrix *vector, Result *result);
+bool answer_with_labels(Run *run, const OperationInput *input, Matrix *vector, Result *result);

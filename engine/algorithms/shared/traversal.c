@@ -4,28 +4,42 @@
 
 #include "engine/algorithms/shared/answer.h"
 #include "engine/device/memory.h"
-#include "engine/job/operand.h"
 #include "engine/matrix/indices.h"
 #include "engine/ops/ops.h"
 
-static bool find_sources(Run *run, const Question *question, Traversal *traversal) {
-    const AlgorithmOptions *options = question->options;
-    if (options->has_source == options->has_sources) {
-        return fail(&run->error, STATUS_BAD_FIELD,
+bool check_traversal(const void *arguments, Error *error) {
+    const TraversalParameters *parameters = arguments;
+    if (parameters->source.is_given == (parameters->sources.items != NULL)) {
+        return fail(error, STATUS_BAD_FIELD,
                     "source: give either `source`, one id, or `sources`, a list of ids");
     }
-    const char *field = options->has_source ? "source" : "sources";
-    const Id *ids = options->has_source ? &options->source : options->sources.items;
-    size_t count = options->has_source ? 1 : options->sources.count;
-    if (count == 0) {
-        return fail(&run->error, STATUS_INVALID, "sources: the list is empty; give one id or more");
-    }
+    return parameters->source.is_given || parameters->sources.count > 0 ||
+           fail(error, STATUS_INVALID, "sources: the list is empty; give one id or more");
+}
+
+Cost traversal_cost(const TraversalParameters *parameters, CostModel model, double sources_per_pass,
+                    double value_bytes) {
+    double sources = fmax((double)parameters->sources.count, 1);
+    double slot_bytes = value_bytes + 1 + (parameters->parents ? sizeof(uint32_t) : 0);
+    model.repeats = ceil(sources / sources_per_pass);
+    model.vertex_bytes += fmin(sources, parameters->graph.graph->matrix->rows) * slot_bytes;
+    Cost cost = algorithm_cost(&parameters->graph, model);
+    cost.shards_only_to_fit = true; /* Its steps are too many and too small. */
+    return cost;
+}
+
+static bool find_sources(Run *run, const OperationInput *input, Traversal *traversal) {
+    const TraversalParameters *parameters = input->parameters;
+    bool is_one = parameters->source.is_given;
+    const char *field = is_one ? "source" : "sources";
+    const Id *ids = is_one ? &parameters->source.id : parameters->sources.items;
+    size_t count = is_one ? 1 : parameters->sources.count;
     uint32_t *sources = traversal->sources = memory_allocate(run, count, sizeof *sources);
     if (!sources) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        if (!find_vertex(run, question->ids, ids[i], field, &sources[i])) {
+        if (!find_vertex(run, input->ids, ids[i], field, &sources[i])) {
             return false;
         }
     }
@@ -33,12 +47,12 @@ static bool find_sources(Run *run, const Question *question, Traversal *traversa
     return true;
 }
 
-bool traversal_begin(Run *run, const Question *question, Type type, bool with_parents,
+bool traversal_begin(Run *run, const OperationInput *input, Type type, bool with_parents,
                      Traversal *traversal) {
-    if (!find_sources(run, question, traversal)) {
+    if (!find_sources(run, input, traversal)) {
         return false;
     }
-    traversal->vertices = question->matrix->rows;
+    traversal->vertices = input->matrix->rows;
     uint64_t slots = (uint64_t)traversal->source_count * traversal->vertices;
     Matrix *rows = traversal->rows =
         matrix_create(run, FORMAT_BITMAP, type, traversal->source_count, traversal->vertices);
@@ -71,22 +85,25 @@ uint32_t *traversal_parents(const Traversal *traversal, uint32_t row) {
     return parents + (uint64_t)row * traversal->vertices;
 }
 
-bool traversal_answer(Run *run, const Question *question, const Traversal *traversal,
+bool traversal_answer(Run *run, const OperationInput *input, const Traversal *traversal,
                       Result *result) {
+    static const Output PARENTS = PARENTS_OUTPUT;
+    const TraversalParameters *parameters = input->parameters;
     SCOPED_IDS *row_ids = NULL;
-    if (question->options->has_sources) {
-        row_ids = ids_subset(run, question->ids, traversal->sources, traversal->source_count);
+    if (parameters->sources.items) {
+        row_ids = ids_subset(run, input->ids, traversal->sources, traversal->source_count);
         if (!row_ids) {
             return false;
         }
     }
-    if (question->options->parents) {
-        result->parents = matrix_with_values(run, traversal->rows, TYPE_INT32, traversal->parents);
-        if (!result->parents || !matrix_share(run, result->parents)) {
+    if (parameters->parents) {
+        SCOPED_MATRIX *parents =
+            matrix_with_values(run, traversal->rows, TYPE_INT32, traversal->parents);
+        if (!result_add_column(run, result, &PARENTS, parents)) {
             return false;
         }
     }
-    result->whole = graph_wrap(run, traversal->rows, row_ids, question->ids);
+    result->whole = graph_wrap(run, traversal->rows, row_ids, input->ids);
     if (result->whole) {
         bool has_infinity = type_is_float(traversal->rows->type);
         graph_set_fill(result->whole, has_infinity ? scalar_fp64(INFINITY) : scalar_int64(-1));

@@ -1,7 +1,38 @@
 /* What bfs and sssp share: their sources, and a result with a row for each. */
 #pragma once
 
-#include "engine/algorithms/each.h"
+#include "engine/algorithms/kernels.h"
+#include "engine/algorithms/shared/record.h"
+
+/* The struct of each starts with this, and its parameters go on from the graph with these. */
+typedef struct {
+    Operand graph;
+    OptionalId source;
+    IdList sources;
+    bool parents;
+} TraversalParameters;
+
+#define SOURCE_PARAMETER                                                                           \
+    PARAMETER(TraversalParameters, source, PARAMETER_VERTEX, "One id; the result is a vector.",    \
+              .positional = true)
+#define SOURCES_PARAMETER                                                                          \
+    PARAMETER(TraversalParameters, sources, PARAMETER_VERTICES,                                    \
+              "In place of `source`; the result is a matrix with a row for each distinct one, in " \
+              "id order.")
+#define PARENTS_PARAMETER                                                                          \
+    PARAMETER(TraversalParameters, parents, PARAMETER_FLAG, "Adds the column `parents`.")
+#define PARENTS_OUTPUT                                                                             \
+    {                                                                                              \
+        "parents", OUTPUT_VERTEX_COLUMN,                                                           \
+            .help = "With `parents`, the vertex before each on its path. A source is its own.",    \
+            .heading = "parent"                                                                    \
+    }
+
+bool check_traversal(const void *arguments, Error *error);
+
+/* `model` is of one pass, which serves `sources_per_pass`. A result's value has `value_bytes`. */
+Cost traversal_cost(const TraversalParameters *parameters, CostModel model, double sources_per_pass,
+                    double value_bytes);
 
 typedef struct {
     uint32_t *sources; /* On the host: distinct and ascending. */
@@ -12,7 +43,7 @@ typedef struct {
 } Traversal;
 
 /* Reads `source` or `sources`, and allocates the result. */
-bool traversal_begin(Run *run, const Question *question, Type type, bool with_parents,
+bool traversal_begin(Run *run, const OperationInput *input, Type type, bool with_parents,
                      Traversal *traversal);
 void traversal_free(Traversal *traversal);
 
@@ -23,7 +54,7 @@ uint8_t *traversal_reached(const Traversal *traversal, uint32_t row);
 void *traversal_values(const Traversal *traversal, uint32_t row);
 uint32_t *traversal_parents(const Traversal *traversal, uint32_t row);
 
-bool traversal_answer(Run *run, const Question *question, const Traversal *traversal,
+bool traversal_answer(Run *run, const OperationInput *input, const Traversal *traversal,
                       Result *result);
 
 /* Fills a traversal of TYPE_INT32 with depths, and with parents if it has room for them. */

@@ -317,3 +317,35 @@ def test_cancellation(graph, op, fields):
 
 def test_timeout(graph):
     assert "timeout" in graph.load(DIAMOND).refusal("pagerank", iterations=10**12, timeout=0.05)
+
+
+@pytest.mark.parametrize(
+    ("op", "fields", "status"),
+    [
+        ("pagerank", {"damping": 7}, 422),
+        ("pagerank", {"type": "int32"}, 422),
+        ("ktruss", {"k": 1}, 422),
+        ("bfs", {}, 400),
+        ("sssp", {"sources": [1], "target": 2}, 422),
+    ],
+)
+def test_bad_parameters_are_refused_before_the_queue(graph, op, fields, status):
+    request = graph.load(DIAMOND).request(op, **fields)
+    for url in ("/v1/explain", "/v1/jobs?wait=0"):
+        assert "job" not in answer(graph.daemon.http.post(url, json=request), status)
+
+
+@pytest.mark.parametrize("op", REQUIRED)
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(
+    "modifiers",
+    [{"transpose": True}, {"select": "upper"}, {"select": {"ge": 3}, "transpose": True}],
+)
+def test_the_graph_may_be_an_operand(graph, op, directed, modifiers):
+    pairs = itertools.combinations(range(1, 8), 2)
+    edges = [(u, v, u + v - 2) if (u + v) % 3 else (v, u, u) for u, v in pairs if u * v % 5]
+    graph.load(edge_list(edges), directed=directed)
+    operand = {"graph": graph.name} | modifiers
+    direct = graph.daemon.result(**graph.request(op, **REQUIRED[op]) | {"graph": operand})
+    graph.daemon.result(op="copy", a=operand, store=graph.name, replace=True)
+    assert keyed(direct) == close_to(graph.values(op, **REQUIRED[op]))

@@ -1,0 +1,27 @@
+#include "engine/algorithms/shared/record.h"
+
+Cost algorithm_cost(const Operand *graph, CostModel model) {
+    const Matrix *matrix = graph->graph->matrix;
+    double vertices = matrix->rows;
+    double all_entries = (double)matrix->entries;
+    double mean_degree = all_entries / fmax(vertices, 1);
+    double entries = model.entries > 0 ? model.entries : all_entries;
+    double pass = entries * (model.intersects_rows ? fmax(mean_degree, 1) : 1);
+    double repeats = fmax(model.repeats, 1);
+    double work = fmin(repeats * (pass * model.passes + vertices), 0x1p62);
+
+    /* Each of these is another copy of the pattern. */
+    bool is_selected = graph->select.kind != SELECT_ALL;
+    bool is_lopsided = !matrix->symmetric || is_selected;
+    int copies =
+        is_selected + (is_lopsided && graph->transpose) + (is_lopsided && !model.is_one_sided);
+    return (Cost){
+        .work = work,
+        .cpu_effort = work,
+        .gpu_effort = work,
+        .steps = repeats * model.steps,
+        .scratch_bytes =
+            estimated_bytes(vertices * model.vertex_bytes + entries * model.entry_bytes +
+                            copies * all_entries * sizeof(uint32_t)),
+    };
+}

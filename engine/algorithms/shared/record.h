@@ -1,0 +1,23 @@
+/* What the algorithms' records have in common. */
+#pragma once
+
+#include "engine/algorithms/algorithms.h"
+
+/* An algorithm's struct starts with `Operand graph`, and its parameters with this row. The first
+ * argument says how it reads the graph. */
+#define GRAPH_PARAMETER(...)                                                                       \
+    { "graph", PARAMETER_GRAPH, .required = true, .help = __VA_ARGS__ }
+
+/* What one repetition typically costs: a source, an iteration, or the whole. */
+typedef struct {
+    double passes;        /* Over the entries. */
+    bool intersects_rows; /* Each entry also costs about the mean row length. */
+    double steps;
+    double vertex_bytes;
+    double entry_bytes;
+    double repeats;    /* 0 for once. */
+    double entries;    /* That it starts from; 0 for all. */
+    bool is_one_sided; /* It needs neither the transpose nor the undirected form. */
+} CostModel;
+
+Cost algorithm_cost(const Operand *graph, CostModel model);

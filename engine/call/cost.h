@@ -1,0 +1,36 @@
+/* What a call asks of whichever side runs it, estimated from its operands' sizes. */
+#pragma once
+
+#include <math.h>
+
+#include "engine/device/rates.h"
+#include "engine/device/registry.h"
+
+typedef enum {
+    SHARDING_NONE,       /* One device does it all. */
+    SHARDING_SPLIT,      /* Each device holds its share of the first operand's rows. */
+    SHARDING_REPLICATED, /* Each device holds all the inputs, and does its share of the work. */
+} Sharding;
+
+typedef struct {
+    double work;       /* In entries read, so that it compares with an SpMV's. */
+    Workload workload; /* Which of the measured curves times it. */
+    double cpu_effort; /* Where it lies on each side's curve. */
+    double gpu_effort;
+    double steps;           /* Rounds that each wait for the device. */
+    uint64_t scratch_bytes; /* Beyond the operands, the result included. */
+
+    bool has_query; /* The kernel that each back end picks then scales the effort. */
+    KernelQuery query;
+    bool deterministic; /* It must always go to the same side. */
+
+    bool shards_only_to_fit; /* Several devices make it no faster. */
+    uint64_t vector_bytes;   /* What each holds beside its shard; 0 for a few vectors of rows. */
+} Cost;
+
+/* A value and its presence byte. */
+enum { VECTOR_SLOT_BYTES = 9 };
+
+static inline uint64_t estimated_bytes(double bytes) {
+    return (uint64_t)fmin(bytes, 0x1p62);
+}

@@ -1,0 +1,205 @@
+#include "engine/call/operand.h"
+
+bool operand_is_vector(const Operand *operand) {
+    return operand->kind != OPERAND_STORED || graph_is_vector(operand->graph);
+}
+
+Type operand_type(const Operand *operand) {
+    if (operand->kind == OPERAND_STORED) {
+        return operand->graph->matrix->type;
+    }
+    Type type = operand->kind == OPERAND_NUMBER ? operand->number.type : TYPE_BOOL;
+    for (size_t i = 0; i < operand->literal.count; i++) {
+        type = type_promote(type, operand->literal.values[i].type);
+    }
+    return type;
+}
+
+bool operand_is_complex(const Operand *operand) {
+    return type_is_complex(operand_type(operand));
+}
+
+Extent operand_extent(const Operand *operand, double vector_length) {
+    if (operand->kind != OPERAND_STORED) {
+        double entries = operand->kind == OPERAND_LITERAL  ? (double)operand->literal.count
+                         : operand->kind == OPERAND_NUMBER ? vector_length
+                                                           : 0;
+        return (Extent){FORMAT_FULL, 1, vector_length, entries};
+    }
+    const Matrix *matrix = operand->graph->matrix;
+    bool halved = operand->select.kind == SELECT_LOWER || operand->select.kind == SELECT_UPPER;
+    Extent extent = matrix_extent(matrix, operand->transpose);
+    extent.entries /= halved ? 2 : 1;
+    return extent;
+}
+
+bool check_is_numeric(const Operand *operand, const char *field, Error *error) {
+    return operand->kind != OPERAND_STORED || !operand->graph->labels ||
+           fail(error, STATUS_MISMATCH,
+                "`%s`: the values of \"%s\" are text ids, not numbers; use it as a `mask`, or "
+                "number them with a `copy` job and \"type\": \"int64\"",
+                field, operand->graph->name);
+}
+
+bool refuse_complex(const char *field, Error *error) {
+    return fail(error, STATUS_INVALID,
+                "`%s`: complex numbers have no order, so this needs real ones; a `copy` job with "
+                "\"type\": \"fp64\" takes their real parts",
+                field);
+}
+
+Ids *operand_row_ids(const Operand *operand) {
+    return operand->transpose ? operand->graph->col_ids : operand->graph->row_ids;
+}
+
+Ids *operand_col_ids(const Operand *operand) {
+    return operand->transpose ? operand->graph->row_ids : operand->graph->col_ids;
+}
+
+static Matrix *select_from(Run *run, Matrix *matrix, Select select, bool values_are_read) {
+    bool keep_values = values_are_read || select.kind == SELECT_VALUE;
+    SCOPED_MATRIX *source = keep_values ? matrix_retain(matrix) : matrix_pattern(run, matrix);
+    SCOPED_MATRIX *selected = matrix_select(run, source, select);
+    return values_are_read ? matrix_retain(selected) : matrix_pattern(run, selected);
+}
+
+static bool select_is_triangle(Select select) {
+    return select.kind != SELECT_ALL && select.kind != SELECT_VALUE;
+}
+
+/* Whether row i and column i have the same id wherever both exist. */
+static bool positions_compare_as_ids(const Graph *graph) {
+    const Ids *rows = graph->row_ids;
+    const Ids *cols = graph->col_ids;
+    return ids_equal(rows, cols) ||
+           (rows->kind == IDS_RANGE && cols->kind == IDS_RANGE && rows->first == cols->first);
+}
+
+Labelled operand_selected(Run *run, const Operand *operand, bool values_are_read) {
+    const Graph *graph = operand->graph;
+    Labelled labelled = {NULL, graph->row_ids, graph->col_ids};
+    if (select_is_triangle(operand->select) && !positions_compare_as_ids(graph)) {
+        SCOPED_LABELLED source = labelled;
+        source.matrix = matrix_as_operand(run, graph->matrix, values_are_read, false);
+        labelled.matrix = select_by_id(run, source, operand->select);
+    } else {
+        labelled.matrix = select_from(run, graph->matrix, operand->select, values_are_read);
+    }
+    return labelled;
+}
+
+static Labelled orient(Run *run, Matrix *selected, const Operand *operand) {
+    Matrix *matrix = operand->transpose ? matrix_transpose(run, selected) : matrix_retain(selected);
+    return (Labelled){matrix, operand_row_ids(operand), operand_col_ids(operand)};
+}
+
+Labelled operand_oriented(Run *run, const Operand *operand, bool values_are_read) {
+    SCOPED_LABELLED selected = operand_selected(run, operand, values_are_read);
+    return orient(run, selected.matrix, operand);
+}
+
+Graph *literal_vector(Run *run, const Literal *literal, Type type) {
+    Run host;
+    run_begin_part(&host, run, &run->engine->host_stream);
+    Graph *vector = vector_from_literal(&host, literal, NULL, type);
+    run_end_part(&host, run);
+    return vector;
+}
+
+static bool check_vector(Run *run, const Operand *operand, const char *field) {
+    if (!operand_is_vector(operand)) {
+        return fail(&run->error, STATUS_MISMATCH, "`%s` must be a vector, and '%s' is a graph",
+                    field, operand->graph->name);
+    }
+    if (operand->transpose || select_is_triangle(operand->select)) {
+        return fail(&run->error, STATUS_INVALID,
+                    "`%s` is a vector, so it has no transpose or triangle; `select` may compare "
+                    "its values",
+                    field);
+    }
+    return true;
+}
+
+/* Over its own ids, which are those of `*vector`. A number has none. */
+static Matrix *selected_vector(Run *run, const Operand *operand, uint32_t length, Type written,
+                               bool values_are_read, Graph **vector) {
+    if (operand->kind == OPERAND_NUMBER) {
+        SCOPED_MATRIX *constant =
+            matrix_constant(run, 1, length, scalar_cast(operand->number, written));
+        return select_from(run, constant, operand->select, values_are_read);
+    }
+    *vector = operand->kind == OPERAND_STORED ? graph_retain(operand->graph)
+                                              : literal_vector(run, &operand->literal, written);
+    return *vector ? select_from(run, (*vector)->matrix, operand->select, values_are_read) : NULL;
+}
+
+typedef struct {
+    Type written;
+    bool values_are_read;
+    bool strict;
+} Reading;
+
+static Matrix *read_vector(Run *run, const Operand *operand, const char *field, Ids *ids,
+                           Reading reading) {
+    if (!check_vector(run, operand, field)) {
+        return NULL;
+    }
+    SCOPED_GRAPH *vector = NULL;
+    SCOPED_LABELLED selected = {.matrix = selected_vector(run, operand, ids->count, reading.written,
+                                                          reading.values_are_read, &vector)};
+    selected.col_ids = vector ? vector->col_ids : NULL;
+    return match_by_id(run, selected, NULL, ids, reading.strict, field);
+}
+
+Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids *ids,
+                       Type written) {
+    return read_vector(run, operand, field, ids, (Reading){written, true, true});
+}
+
+static Matrix *counted_entries(Run *run, Matrix *mask, bool structural) {
+    Select nonzero = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)};
+    return structural ? matrix_retain(mask) : select_from(run, mask, nonzero, false);
+}
+
+/* Whether the mask is a graph on the vertices of one side of the result, and the other side is some
+ * of them, as a search's sources are. Its other entries then name no stranger. */
+static bool covers_result(Run *run, Labelled mask, Ids *row_ids, Ids *col_ids) {
+    if (!ids_equal(mask.row_ids, mask.col_ids) ||
+        !(ids_equal(mask.row_ids, row_ids) || ids_equal(mask.col_ids, col_ids))) {
+        return false;
+    }
+    SCOPED_IDS *both = aligned_union(run, row_ids, col_ids);
+    return both && both->count == mask.row_ids->count;
+}
+
+static Matrix *matrix_mask_pattern(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids,
+                                   bool strict) {
+    if (operand_is_vector(operand)) {
+        fail(&run->error, STATUS_MISMATCH, "`mask` must be a graph, since the result is a matrix");
+        return NULL;
+    }
+    SCOPED_LABELLED selected = operand_selected(run, operand, !operand->structural);
+    SCOPED_MATRIX *counted = counted_entries(run, selected.matrix, operand->structural);
+    SCOPED_LABELLED oriented = orient(run, counted, operand);
+    strict =
+        strict && (ids_equal(row_ids, col_ids) || !covers_result(run, oriented, row_ids, col_ids));
+    return match_by_id(run, oriented, row_ids, col_ids, strict, "mask");
+}
+
+bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, bool strict,
+                  Matrix **pattern) {
+    if (operand->kind == OPERAND_NONE) {
+        return true;
+    }
+    if (row_ids) {
+        *pattern = matrix_mask_pattern(run, operand, row_ids, col_ids, strict);
+    } else {
+        /* No text is a zero, not even the label at position 0. */
+        bool structural =
+            operand->structural || (operand->kind == OPERAND_STORED && operand->graph->labels);
+        Reading reading = {operand_type(operand), !structural, strict};
+        SCOPED_MATRIX *vector = read_vector(run, operand, "mask", col_ids, reading);
+        *pattern = counted_entries(run, vector, structural);
+    }
+    return *pattern != NULL;
+}

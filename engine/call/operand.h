@@ -1,0 +1,105 @@
+/* Operands, and turning them into matrices that are matched by id. In all of these, `field` names
+ * the operand in messages. */
+#pragma once
+
+#include "engine/io/load.h"
+#include "engine/ops/form.h"
+#include "engine/ops/ops.h"
+
+typedef enum {
+    OPERAND_NONE,
+    OPERAND_STORED,  /* `graph`: a graph or a named vector. */
+    OPERAND_NUMBER,  /* `number`: a vector with it in every entry. */
+    OPERAND_LITERAL, /* `literal` */
+} OperandKind;
+
+typedef struct {
+    OperandKind kind;
+    Graph *graph;
+    Scalar number;
+    Literal literal;
+    Select select; /* Applied before the transpose. */
+    bool transpose;
+    bool structural; /* Masks only. */
+    bool complement; /* Masks only. */
+} Operand;
+
+/* A matrix with the ids of its two sides, which are borrowed. A vector has no `row_ids`, and an
+ * array that is matched by position has no `col_ids` either. */
+typedef struct {
+    Matrix *matrix;
+    Ids *row_ids;
+    Ids *col_ids;
+} Labelled;
+
+static inline void labelled_cleanup(Labelled *labelled) {
+    matrix_release(labelled->matrix);
+}
+
+#define SCOPED_LABELLED CLEANUP(labelled_cleanup) Labelled
+
+bool operand_is_vector(const Operand *operand);
+bool operand_is_complex(const Operand *operand);
+
+/* A stored operand's own type, or the one that holds the numbers written for it. */
+Type operand_type(const Operand *operand);
+
+/* After `select` and `transpose`. A vector that is written in the request has `vector_length`. */
+Extent operand_extent(const Operand *operand, double vector_length);
+
+/* Text labels are held as positions among the ids, which must not pass for values. */
+bool check_is_numeric(const Operand *operand, const char *field, Error *error);
+
+/* Fails, saying that `field` needs real numbers. */
+bool refuse_complex(const char *field, Error *error);
+
+/* The ids along a matrix operand's rows and columns, after its transpose. */
+Ids *operand_row_ids(const Operand *operand);
+Ids *operand_col_ids(const Operand *operand);
+
+/* A stored operand after `select` but before `transpose`. If its values will not be read, only its
+ * pattern is touched, unless `select` compares them. `matrix` is NULL on failure. */
+Labelled operand_selected(Run *run, const Operand *operand, bool values_are_read);
+
+/* The same after `transpose`. */
+Labelled operand_oriented(Run *run, const Operand *operand, bool values_are_read);
+
+/* The matrix over other ids. With `strict`, an entry that they cannot name is an error; without,
+ * it is dropped. Equal ids cost nothing, and a stored operand is relabelled only once. */
+Matrix *match_by_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids, bool strict,
+                    const char *field);
+
+/* A triangle of a matrix whose sides have different ids: an entry is on the diagonal if its two ids
+ * are equal, whatever their positions. */
+Matrix *select_by_id(Run *run, Labelled source, Select select);
+
+/* Of two sides that meet, the one that has ids, if the first matches by position. */
+static inline Ids *named_side(Ids *side, Ids *other) {
+    return side->by_position ? other : side;
+}
+
+/* The ids that either side has. */
+Ids *aligned_union(Run *run, Ids *a, Ids *b);
+
+/* Fails if two sides each declare a range of ids, and not the same one, or if one matches by
+ * position and their lengths differ. */
+bool check_same_range(Run *run, const Ids *left, const Ids *right, const char *left_name,
+                      const char *right_name);
+
+/* The same, and also if they share no id. */
+bool check_joinable(Run *run, const Ids *left, const Ids *right, const char *left_name,
+                    const char *right_name);
+
+/* A vector operand over exactly `ids`, selected. Numbers in the request are taken as `written`. */
+Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids *ids, Type written);
+
+/* The job's mask over a result's ids; `row_ids` is NULL for a vector. The caller releases the
+ * pattern, which stays NULL if there is no mask. `strict` is as for match_by_id. */
+bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, bool strict,
+                  Matrix **pattern);
+
+/* Numbers written in a request, as a vector with the ids that they name, if any. */
+Graph *literal_vector(Run *run, const Literal *literal, Type type);
+
+/* The index of an id, or fails with STATUS_UNKNOWN_ID, naming `field` and the id. */
+bool find_vertex(Run *run, const Ids *ids, Id id, const char *field, uint32_t *index);

@@ -1,0 +1,76 @@
+#include "engine/call/operation.h"
+
+bool always(const void *parameters) {
+    (void)parameters;
+    return true;
+}
+
+Sharding always_split(const void *parameters) {
+    (void)parameters;
+    return SHARDING_SPLIT;
+}
+
+Sharding always_replicated(const void *parameters) {
+    (void)parameters;
+    return SHARDING_REPLICATED;
+}
+
+static void set_default(const Parameter *parameter, void *member) {
+    bool is_set = parameter->by_default.is_set;
+    double number = parameter->by_default.number;
+    if (parameter->kind == PARAMETER_FLAG) {
+        *(bool *)member = number != 0;
+    } else if (parameter->kind == PARAMETER_INTEGER) {
+        *(int64_t *)member = is_set ? (int64_t)number : NOT_GIVEN;
+    } else if (parameter->kind == PARAMETER_REAL) {
+        *(double *)member = is_set ? number : NAN;
+    } else if (parameter->kind == PARAMETER_TYPE) {
+        *(Type *)member = is_set ? (Type)number : TYPE_AUTO;
+    } else if (parameter->kind == PARAMETER_CHOICE) {
+        *(int *)member = (int)number;
+    }
+}
+
+void call_set_defaults(OperationCall call) {
+    const Operation *operation = call.operation;
+    if (operation->initial) {
+        memcpy(call.parameters, operation->initial, operation->size);
+    } else {
+        memset(call.parameters, 0, operation->size);
+    }
+    FOR_EACH_PARAMETER (parameter, operation) {
+        set_default(parameter, call_argument(call, parameter));
+    }
+}
+
+bool call_reads_values(OperationCall call, const Parameter *parameter) {
+    const Operand *operand = call_argument(call, parameter);
+    if (parameter_is_mask(parameter)) {
+        return !operand->structural;
+    }
+    return parameter->reads_values && parameter->reads_values(call.parameters);
+}
+
+int call_inputs(OperationCall call, Graph *inputs[MAX_CALL_INPUTS]) {
+    int count = 0;
+    FOR_EACH_PARAMETER (parameter, call.operation) {
+        const Operand *operand = call_argument(call, parameter);
+        bool is_new = parameter_is_operand(parameter) && operand->kind == OPERAND_STORED;
+        for (int earlier = 0; is_new && earlier < count; earlier++) {
+            is_new = inputs[earlier] != operand->graph;
+        }
+        if (is_new && count < MAX_CALL_INPUTS) {
+            inputs[count++] = operand->graph;
+        }
+    }
+    return count;
+}
+
+const char *call_single_number_hint(OperationCall call) {
+    const Operation *operation = call.operation;
+    return operation->single_number_hint ? operation->single_number_hint(call.parameters) : NULL;
+}
+
+Sharding call_sharding(OperationCall call) {
+    return call.operation->sharding ? call.operation->sharding(call.parameters) : SHARDING_NONE;
+}

@@ -1,0 +1,84 @@
+/* An operation is one record, which stands beside its method. Parsing, checking, scheduling and
+ * running all read it, and `make generate` writes the contract, the Python methods and the manual's
+ * tables from it. */
+#pragma once
+
+#include "engine/call/cost.h"
+#include "engine/call/parameter.h"
+#include "engine/call/result.h"
+
+/* What a method starts from. */
+typedef struct {
+    const void *parameters; /* The operation's own struct, checked. */
+    /* If the first parameter is a PARAMETER_GRAPH: that graph after `select` and `transpose`, which
+     * may have no rows, and the ids of both its sides. */
+    Matrix *matrix;
+    Ids *ids;
+    bool is_reused; /* The first operand is used often enough to be worth a plan. */
+} OperationInput;
+
+/* All that takes `parameters` alone is quick whatever the operands' size, and reads no device. */
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *gives;      /* What `values` holds, for the manual. */
+    const char *complexity; /* With n vertices and m entries, for the manual. */
+    bool gives_scores;      /* The largest values matter most, so a form starts with `top`. */
+
+    /* The first is the operand that the operation is about. They end with an empty one. */
+    const Parameter *parameters;
+    size_t size;           /* Of the operation's own struct. */
+    const void *initial;   /* That struct before the defaults are set, or NULL for zeros. */
+    const Output *outputs; /* They end with an empty one. May be NULL. */
+
+    /* Refuses what the parameters' rows cannot, such as two that conflict. May be NULL. */
+    bool (*check)(const void *parameters, Error *error);
+    /* If the result will be a single number, how to ask for entries. It or its answer may be NULL.
+     */
+    const char *(*single_number_hint)(const void *parameters);
+    Cost (*cost)(const void *parameters);
+    /* How it divides among several devices. NULL for not at all. */
+    Sharding (*sharding)(const void *parameters);
+    /* Fills in a zeroed result, which the caller frees on failure. */
+    bool (*run)(Run *run, const OperationInput *input, Result *result);
+    /* Passes on what it knows of the operands to a result that is being stored. May be NULL. */
+    bool (*annotate)(Run *host, const void *parameters, Graph *stored);
+} Operation;
+
+Sharding always_split(const void *parameters);
+Sharding always_replicated(const void *parameters);
+
+/* An operation with its arguments. Whoever fills in the struct owns it and all that it points to.
+ */
+typedef struct {
+    const Operation *operation;
+    void *parameters;
+} OperationCall;
+
+#define FOR_EACH_PARAMETER(parameter, operation)                                                   \
+    for (const Parameter *parameter = (operation)->parameters; (parameter)->name; (parameter)++)
+
+/* The member that a parameter fills. */
+static inline void *call_argument(OperationCall call, const Parameter *parameter) {
+    return (char *)call.parameters + parameter->offset;
+}
+
+void call_set_defaults(OperationCall call);
+
+static inline const Operand *call_first_operand(OperationCall call) {
+    return call_argument(call, call.operation->parameters);
+}
+
+static inline bool call_is_on_graph(OperationCall call) {
+    return call.operation->parameters->kind == PARAMETER_GRAPH;
+}
+
+/* Whether the call reads an operand's values, and not just its pattern. */
+bool call_reads_values(OperationCall call, const Parameter *parameter);
+
+/* The distinct stored graphs and vectors that a call reads. Returns how many. */
+enum { MAX_CALL_INPUTS = 4 };
+int call_inputs(OperationCall call, Graph *inputs[MAX_CALL_INPUTS]);
+
+const char *call_single_number_hint(OperationCall call);
+Sharding call_sharding(OperationCall call);

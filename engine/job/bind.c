@@ -1,0 +1,35 @@
+/* Joining a call to the fields that every job has. */
+#include "engine/algorithms/algorithms.h"
+#include "engine/job/job.h"
+#include "engine/linear/linear.h"
+
+#define OPERATION_ADDRESS(record) &(record),
+const Operation *const OPERATIONS[] = {ALGORITHM_LIST(OPERATION_ADDRESS)
+                                           LINEAR_LIST(OPERATION_ADDRESS) NULL};
+
+enum { DEFAULT_INLINE_ENTRIES = 1000 };
+
+Job job_of(OperationCall call) {
+    Job job = {.call = call, .selection = selection_of_all()};
+    job.selection.limit = DEFAULT_INLINE_ENTRIES;
+    return job;
+}
+
+/* Beside `keep_per_row`, `order` says which entries to keep, and does not ask for a ranking. */
+static void bind_keep(KeepPerRow *keep, Selection *selection) {
+    keep->ascending = selection->ascending;
+    if (keep->count > 0 && selection->top == ALL_SORTED) {
+        selection->top = NO_LIMIT;
+    }
+}
+
+void job_bind(Job *job) {
+    FOR_EACH_PARAMETER (parameter, job->call.operation) {
+        void *argument = call_argument(job->call, parameter);
+        if (parameter->kind == PARAMETER_KEEP) {
+            bind_keep(argument, &job->selection);
+        } else if (parameter->implied_by_selection && !selection_is_range(&job->selection)) {
+            *(bool *)argument = true;
+        }
+    }
+}

@@ -1,0 +1,41 @@
+/* What a stored result inherits from its operands. */
+#include "engine/graph/array_zeros.h"
+#include "engine/linear/record.h"
+
+static bool is_bipartite(const Operand *operand) {
+    return operand->kind == OPERAND_STORED && graph_is_bipartite(operand->graph);
+}
+
+/* Users and items may happen to have the same ids, so ids alone do not tell the sides apart. */
+static bool has_two_sides(const Operand *operand) {
+    return is_bipartite(operand) && ids_equal(operand->graph->row_ids, operand->graph->col_ids);
+}
+
+static bool keeps_two_sides(const LinearJob *job) {
+    if (job->operation == &OP_EWISE) {
+        return (has_two_sides(&job->a) && is_bipartite(&job->b)) ||
+               (is_bipartite(&job->a) && has_two_sides(&job->b));
+    }
+    return job->operation != &OP_SPMV && job->reduce == REDUCE_NONE &&
+           has_two_sides(&job->a) != has_two_sides(&job->b);
+}
+
+static void inherit_unread_numbers(const LinearJob *job, Graph *stored) {
+    bool is_copy = job->operation == &OP_COPY && job->a.kind == OPERAND_STORED;
+    const LoadFact *column = is_copy ? report_find(&job->a.graph->load, UNREAD_NUMBERS_FACT) : NULL;
+    if (column && job->type == TYPE_AUTO) {
+        report_text(&stored->load, UNREAD_NUMBERS_FACT, column->text);
+    }
+}
+
+bool linear_annotate(Run *host, const void *parameters, Graph *stored) {
+    const LinearJob *job = parameters;
+    /* What comes of a directed graph is directed, even if it happens to be symmetric. */
+    stored->directed = stored->directed || job->a.graph->directed;
+    if (keeps_two_sides(job)) {
+        stored->directed = true;
+        report_flag(&stored->load, "bipartite", true);
+    }
+    inherit_unread_numbers(job, stored);
+    return graph_has_array_zeros(stored) || graph_inherit_array_zeros(host, stored, job->b.graph);
+}

@@ -1,0 +1,160 @@
+/* The work and memory of mxm, spmv, ewise and copy. */
+#include "engine/linear/record.h"
+#include "engine/linear/shape.h"
+#include "engine/linear/typing.h"
+
+static void set_effort(Cost *cost, Workload workload, double effort) {
+    cost->workload = workload;
+    cost->cpu_effort = effort;
+    cost->gpu_effort = effort;
+}
+
+/* Each of these fills in the kernel's query, and returns the most bytes of its result. */
+static double estimate_dots(const LinearJob *job, const ProductShape *shape, double entry_bytes,
+                            Cost *cost) {
+    /* A mask entry costs as much as this many steps along its rows, however short they are. */
+    const double entry_effort = 8;
+    bool is_sddmm = shape->a.format == FORMAT_FULL && shape->b.format == FORMAT_FULL;
+    cost->query.operation = KERNEL_MXM_DOT;
+    cost->query.format = shape->a.format;
+    cost->query.mask_entries = (uint64_t)shape->mask_entries;
+    set_effort(cost, is_sddmm ? WORKLOAD_SPMV : WORKLOAD_MXM,
+               dot_steps(shape) + shape->mask_entries * entry_effort);
+    return job->reduce == REDUCE_NONE || is_sddmm ? shape->mask_entries * 2 * entry_bytes : 0;
+}
+
+static double estimate_rows(const LinearJob *job, const ProductShape *shape, double entry_bytes,
+                            Cost *cost) {
+    cost->query.operation = KERNEL_MXM_ROWS;
+    cost->query.terms = job->reduce == REDUCE_NONE ? shape->products : 0;
+    set_effort(cost, WORKLOAD_MXM, shape->products);
+    double in_row = job->reduce != REDUCE_NONE ? 1
+                    : job->keep.count > 0      ? fmin((double)job->keep.count, shape->b.cols)
+                                               : shape->b.cols;
+    double entries = fmin(shape->products, shape->a.rows * in_row);
+    return (shape->has_plain_mask ? fmin(entries, shape->mask_entries) : entries) * entry_bytes;
+}
+
+static double estimate_spmm(const ProductShape *shape, bool is_transposed, double entry_bytes,
+                            Cost *cost) {
+    double width = is_transposed ? shape->a.rows : shape->b.cols;
+    double slots = width * (is_transposed ? shape->b.cols : spmm_rows(shape->a));
+    cost->query.operation = KERNEL_SPMM;
+    set_effort(cost, WORKLOAD_SPMV,
+               width * (is_transposed ? shape->b.entries : shape->a.entries) + slots);
+    /* A slot has a presence byte in place of a column. Transposing copies A and the result. */
+    double copied = is_transposed ? slots + width * shape->a.cols : 0;
+    return (slots + copied) * (entry_bytes - sizeof(uint32_t) + 1);
+}
+
+static double estimate_mxm(const LinearJob *job, double entry_bytes, Cost *cost) {
+    ProductShape shape = job_product_shape(job);
+    if (product_form(&shape) == FORM_ROWS) {
+        shape.products = job_sampled_products(job, &shape);
+    }
+    cost->work = shape.has_plain_mask ? dot_steps(&shape) : shape.products;
+    cost->query.b_format = shape.b.format;
+    cost->query.inner = (uint32_t)shape.a.cols;
+    ProductForm form = product_form(&shape);
+    if (form == FORM_DOTS) {
+        return estimate_dots(job, &shape, entry_bytes, cost);
+    }
+    if (form == FORM_ROWS) {
+        return estimate_rows(job, &shape, entry_bytes, cost);
+    }
+    return estimate_spmm(&shape, form == FORM_SPMM_TRANSPOSED, entry_bytes, cost);
+}
+
+static bool is_constant(const Operand *operand, bool values_are_read) {
+    return !values_are_read || operand->kind == OPERAND_NUMBER ||
+           (operand->kind == OPERAND_STORED && matrix_is_iso(operand->graph->matrix));
+}
+
+/* The rates are measured with an x that the CPU's caches mostly hold. A longer one misses. */
+static double cache_penalty(double x_bytes) {
+    const double cached_bytes = 4 << 20;
+    const double greatest_penalty = 3;
+    return fmin(sqrt(fmax(x_bytes / cached_bytes, 1)), greatest_penalty);
+}
+
+/* The rows that a mask is sure to leave out. Its zeros may leave out more. */
+static double masked_share(const LinearJob *job, Extent a) {
+    if (job->mask.kind == OPERAND_NONE) {
+        return 0;
+    }
+    double named = fmin(mean_length(operand_extent(&job->mask, a.rows).entries, a.rows), 1);
+    return !job->mask.complement ? 1 - named : job->mask.structural ? named : 0;
+}
+
+static double estimate_spmv(const LinearJob *job, double entry_bytes, Cost *cost) {
+    Extent a = operand_extent(&job->a, 0);
+    Extent x = operand_extent(&job->b, a.cols);
+    Multiply multiply = job->semiring.multiply;
+    double result_bytes = fmin(a.rows, a.entries) * entry_bytes;
+    if (spmv_pushes((uint64_t)x.entries, (uint32_t)a.cols)) {
+        cost->work = x.entries * mean_length(a.entries, a.cols);
+        cost->query.operation = KERNEL_MXM_ROWS;
+        cost->query.entries = (uint64_t)x.entries;
+        cost->query.terms = cost->work;
+        set_effort(cost, WORKLOAD_SPMV, cost->work);
+        return result_bytes;
+    }
+    cost->work = a.entries;
+    cost->query.operation = KERNEL_SPMV;
+    cost->query.format = format_is_dense(a.format) ? a.format : FORMAT_SPARSE;
+    cost->query.x_is_full = x.entries >= a.cols;
+    cost->query.masked_share = masked_share(job, a);
+    double read = fmax(a.entries * (1 - cost->query.masked_share), fmin(a.rows, a.entries));
+    set_effort(cost, WORKLOAD_SPMV, read);
+    if (cost->query.x_is_full && is_constant(&job->a, multiply_reads_first(multiply)) &&
+        is_constant(&job->b, multiply_reads_second(multiply))) {
+        cost->workload = WORKLOAD_DEGREES;
+        cost->cpu_effort = fmin(a.rows, a.entries);
+    } else {
+        cost->cpu_effort *= cache_penalty(a.cols * (double)type_size(cost->query.signature.input));
+    }
+    return result_bytes;
+}
+
+static double bytes_of_entry(const Typing *typing) {
+    return (double)(sizeof(uint32_t) + type_size(typing->output));
+}
+
+typedef double ProductEstimate(const LinearJob *job, double entry_bytes, Cost *cost);
+
+static Cost product_cost(const LinearJob *job, ProductEstimate *estimate) {
+    Typing typing = job_typing(job);
+    Cost cost = {
+        .has_query = true,
+        .query = {.signature = signature_of(typing.semiring, typing.input),
+                  .format = FORMAT_SPARSE,
+                  .entries = job->a.graph->matrix->entries,
+                  .deterministic = job->deterministic},
+        .deterministic = job->deterministic,
+    };
+    cost.scratch_bytes = estimated_bytes(estimate(job, bytes_of_entry(&typing), &cost));
+    return cost;
+}
+
+Cost mxm_cost(const void *parameters) {
+    return product_cost(parameters, estimate_mxm);
+}
+
+Cost spmv_cost(const void *parameters) {
+    const LinearJob *job = parameters;
+    Extent a = operand_extent(&job->a, 0);
+    Cost cost = product_cost(job, estimate_spmv);
+    cost.vector_bytes =
+        estimated_bytes(4 * VECTOR_SLOT_BYTES * fmin(fmax(a.rows, a.cols), a.entries));
+    return cost;
+}
+
+Cost elementwise_cost(const void *parameters) {
+    const LinearJob *job = parameters;
+    Typing typing = job_typing(job);
+    Extent a = operand_extent(&job->a, 0);
+    Cost cost = {.work = a.entries + operand_extent(&job->b, a.cols).entries};
+    set_effort(&cost, WORKLOAD_SPMV, cost.work);
+    cost.scratch_bytes = estimated_bytes(cost.work * bytes_of_entry(&typing));
+    return cost;
+}

@@ -1,0 +1,227 @@
+/* The operations ewise and copy. */
+#include "engine/linear/overflow.h"
+#include "engine/linear/record.h"
+
+static bool has_own_ids(const Operand *operand) {
+    return operand->kind == OPERAND_STORED ? operand->graph->col_ids != NULL
+                                           : operand->literal.ids != NULL;
+}
+
+/* Leaves *ids NULL for a number, or an array that is matched by position. */
+static bool own_vector_ids(Run *run, const Operand *operand, Ids **ids) {
+    if (operand->kind == OPERAND_STORED) {
+        *ids = ids_retain(operand->graph->col_ids);
+    } else if (operand->kind == OPERAND_LITERAL && operand->literal.ids) {
+        *ids = ids_from_list(run, (IdList){operand->literal.ids, operand->literal.count});
+        return *ids != NULL;
+    }
+    return true;
+}
+
+static bool has_two_kinds(const Operand *operand) {
+    return operand->kind == OPERAND_STORED && graph_is_bipartite(operand->graph);
+}
+
+static Ids *joined_ids(Run *run, const LinearJob *job, Ids *left, Ids *right, const char *left_name,
+                       const char *right_name) {
+    /* Only between two kinds of vertices do ids with nothing in common hint at a mistake. */
+    bool must_meet = job->mode != MODE_UNION && (has_two_kinds(&job->a) || has_two_kinds(&job->b));
+    bool fit = must_meet ? check_joinable(run, left, right, left_name, right_name)
+                         : check_same_range(run, left, right, left_name, right_name);
+    return fit ? aligned_union(run, left, right) : NULL;
+}
+
+/* Arrays with no ids of their own are numbered from 0, as they are exported. */
+static Ids *positional_ids(Run *run, const LinearJob *job) {
+    const Operand *array = job->a.kind == OPERAND_NUMBER ? &job->b : &job->a;
+    if (array->kind == OPERAND_STORED || array->kind == OPERAND_LITERAL) {
+        uint64_t length =
+            array->kind == OPERAND_STORED ? array->graph->matrix->cols : array->literal.count;
+        return ids_range(run, 0, (uint32_t)length, false);
+    }
+    fail(&run->error, STATUS_INVALID, "a number alone has no vertices; name a vector or a graph");
+    return NULL;
+}
+
+static Ids *vector_result_ids(Run *run, const LinearJob *job) {
+    SCOPED_IDS *left = NULL;
+    SCOPED_IDS *right = NULL;
+    if (!own_vector_ids(run, &job->a, &left) || !own_vector_ids(run, &job->b, &right)) {
+        return NULL;
+    }
+    if (left && right) {
+        return joined_ids(run, job, left, right, "the ids of `a`", "those of `b`");
+    }
+    return left || right ? ids_retain(left ? left : right) : positional_ids(run, job);
+}
+
+static bool find_result_ids(Run *run, const LinearJob *job, Ids **row_ids, Ids **col_ids) {
+    const Operand *a = &job->a;
+    const Operand *b = job->operation == &OP_COPY ? a : &job->b;
+    if (operand_is_vector(a) != operand_is_vector(b)) {
+        return fail(&run->error, STATUS_MISMATCH, "`a` and `b` must be two graphs or two vectors");
+    }
+    if (operand_is_vector(a)) {
+        *col_ids = vector_result_ids(run, job);
+        return *col_ids != NULL;
+    }
+    *row_ids = joined_ids(run, job, operand_row_ids(a), operand_row_ids(b), "the rows of `a`",
+                          "the rows of `b`");
+    if (*row_ids) {
+        *col_ids = joined_ids(run, job, operand_col_ids(a), operand_col_ids(b),
+                              "the columns of `a`", "the columns of `b`");
+    }
+    return *col_ids != NULL;
+}
+
+typedef struct {
+    const LinearJob *job;
+    Typing typing;
+    Ids *row_ids; /* NULL for a vector. */
+    Ids *col_ids;
+    Matrix *a;
+    Matrix *b;
+    Matrix *mask;
+} EwiseOperands;
+
+static void operands_free(EwiseOperands *operands) {
+    ids_release(operands->row_ids);
+    ids_release(operands->col_ids);
+    matrix_release(operands->a);
+    matrix_release(operands->b);
+    matrix_release(operands->mask);
+}
+
+static Matrix *matched_operand(Run *run, const EwiseOperands *operands, const Operand *operand,
+                               const char *field) {
+    if (!operands->row_ids) {
+        Type written = operands->typing.written[operand == &operands->job->b];
+        return operand_vector(run, operand, field, operands->col_ids, written);
+    }
+    SCOPED_LABELLED oriented =
+        operand_oriented(run, operand, job_reads_values(operands->job, operand));
+    return match_by_id(run, oriented, operands->row_ids, operands->col_ids, false, field);
+}
+
+static bool match_operands(Run *run, EwiseOperands *operands) {
+    const LinearJob *job = operands->job;
+    if (!find_result_ids(run, job, &operands->row_ids, &operands->col_ids)) {
+        return false;
+    }
+    /* The result's ids are only those that the operands happen to have, so a mask may know more. */
+    bool is_strict = has_two_kinds(&job->a) || has_two_kinds(&job->mask) ||
+                     !(has_own_ids(&job->a) || has_own_ids(&job->b));
+    if (!operand_mask(run, &job->mask, operands->row_ids, operands->col_ids, is_strict,
+                      &operands->mask)) {
+        return false;
+    }
+    operands->a = matched_operand(run, operands, &job->a, "a");
+    if (operands->a && job->operation == &OP_EWISE) {
+        operands->b = matched_operand(run, operands, &job->b, "b");
+    }
+    return !failed(&run->error);
+}
+
+static Pairing pairing_of(const LinearJob *job, Multiply multiply) {
+    Pairing pairing = {.multiply = multiply, .fill = {job->fill.items[0], job->fill.items[1]}};
+    pairing.fills =
+        job->mode == MODE_UNION && (job->fill.is_given || job->semiring.multiply == MULTIPLY_MINUS);
+    /* A value that is only passed through cannot wrap, so a check leaves it out. */
+    pairing.is_union =
+        job->mode == MODE_UNION && (pairing.fills || multiply == job->semiring.multiply);
+    return pairing;
+}
+
+static Matrix *combine(Run *run, const void *context, Semiring semiring, bool estimate) {
+    (void)estimate;
+    const EwiseOperands *operands = context;
+    const LinearJob *job = operands->job;
+    Type type = operands->typing.input;
+    SCOPED_MATRIX *combined = job->operation == &OP_COPY
+                                  ? matrix_cast(run, operands->a, type)
+                                  : matrix_pair_up(run, operands->a, operands->b,
+                                                   pairing_of(job, semiring.multiply), type);
+    return matrix_mask(run, combined, (Mask){operands->mask, job->mask.complement});
+}
+
+static bool run_elementwise(Run *run, const OperationInput *input, Result *result) {
+    const LinearJob *job = input->parameters;
+    CLEANUP(operands_free) EwiseOperands operands = {.job = job, .typing = job_typing(job)};
+    Semiring semiring = operands.typing.semiring;
+    OverflowRisk risk;
+    if (!match_operands(run, &operands) || !overflow_risk(run, job, &operands.typing, &risk)) {
+        return false;
+    }
+    SCOPED_MATRIX *combined = combine(run, &operands, semiring, false);
+    if (!overflow_check(run, risk, semiring, combine, &operands, combined) ||
+        !matrix_replace(&combined, matrix_keep_per_row(run, combined, job->keep))) {
+        return false;
+    }
+    /* What is made of arrays is an array, so that it still fits any graph of its length. */
+    bool has_ids = has_own_ids(&job->a) || has_own_ids(&job->b);
+    result->whole = graph_wrap(run, combined, operands.row_ids, has_ids ? operands.col_ids : NULL);
+    if (!result->whole) {
+        return false;
+    }
+    graph_set_fill(result->whole, typing_fill(job, &operands.typing));
+    if (job->operation == &OP_COPY && job->type == TYPE_AUTO && job->a.kind == OPERAND_STORED) {
+        result->whole->labels = ids_retain(job->a.graph->labels);
+        if (report_has_flag(&job->a.graph->load, LABELS_FACT)) {
+            report_flag(&result->whole->load, LABELS_FACT, true);
+        }
+    }
+    return true;
+}
+
+static const char *const MODE_NAMES[] = {[MODE_INTERSECT] = "intersect", [MODE_UNION] = "union"};
+
+#define A_PARAMETER                                                                                \
+    PARAMETER(LinearJob, a, PARAMETER_MATRIX_OR_VECTOR, "A matrix or a vector.", .required = true, \
+              .reads_values = linear_reads_a)
+
+static const Parameter EWISE_PARAMETERS[] = {
+    A_PARAMETER,
+    PARAMETER(LinearJob, b, PARAMETER_MATRIX_OR_VECTOR, "Another of the same kind.",
+              .required = true, .reads_values = linear_reads_b),
+    PARAMETER(LinearJob, mode, PARAMETER_CHOICE, "Where both have an entry, or where either has.",
+              CHOICES(MODE_NAMES)),
+    {"operator", PARAMETER_OPERATOR, offsetof(LinearJob, semiring.multiply),
+     .help = "Combines two values."},
+    PARAMETER(LinearJob, fill, PARAMETER_VALUE_PAIR,
+              "In a union, what stands for an absent entry of `a` and of `b`."),
+    MASK_PARAMETER(PARAMETER_MASK),
+    TYPE_PARAMETER,
+    {0},
+};
+
+const Operation OP_EWISE = {
+    .name = "ewise",
+    .summary = "Combines two matrices or two vectors, entry by entry.",
+    .gives = "a matrix or a vector",
+    .gives_scores = true,
+    .parameters = EWISE_PARAMETERS,
+    .size = sizeof(LinearJob),
+    .initial = &(const LinearJob)LINEAR_DEFAULTS(OP_EWISE),
+    .check = linear_check,
+    .cost = elementwise_cost,
+    .run = run_elementwise,
+    .annotate = linear_annotate,
+};
+
+static const Parameter COPY_PARAMETERS[] = {
+    A_PARAMETER, MASK_PARAMETER(PARAMETER_MASK), TYPE_PARAMETER, KEEP_PARAMETER, {0},
+};
+
+const Operation OP_COPY = {
+    .name = "copy",
+    .summary = "The operand as selected, to read or store.",
+    .gives = "a matrix or a vector",
+    .gives_scores = true,
+    .parameters = COPY_PARAMETERS,
+    .size = sizeof(LinearJob),
+    .initial = &(const LinearJob)LINEAR_DEFAULTS(OP_COPY),
+    .check = linear_check,
+    .cost = elementwise_cost,
+    .run = run_elementwise,
+    .annotate = linear_annotate,
+};

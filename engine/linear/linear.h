@@ -1,0 +1,40 @@
+/* The linear algebra operations. They share their typing and their checks, and so one struct. */
+#pragma once
+
+#include "engine/call/operation.h"
+#include "engine/ops/form.h"
+
+#define LINEAR_LIST(X) X(OP_MXM) X(OP_SPMV) X(OP_EWISE) X(OP_COPY)
+
+extern const Operation OP_MXM, OP_SPMV, OP_EWISE, OP_COPY;
+
+typedef enum { MODE_INTERSECT, MODE_UNION } EwiseMode;
+
+typedef struct {
+    const Operation *operation;
+    Operand a;
+    Operand b; /* Also spmv's `x`. */
+    Operand mask;
+    Semiring semiring; /* ewise's `operator` is its multiply. */
+    Type type;
+    Reduce reduce;
+    Method method;
+    KeepPerRow keep;
+    EwiseMode mode;
+    ValuePair fill; /* What a union takes an absent entry of `a`, and of `b`, to be. */
+    bool deterministic;
+} LinearJob;
+
+#define LINEAR_DEFAULTS(record)                                                                    \
+    { .operation = &(record), .semiring = {MONOID_PLUS, MULTIPLY_TIMES}, .type = TYPE_AUTO }
+
+static inline OperationCall linear_call(LinearJob *job) {
+    return (OperationCall){job->operation, job};
+}
+
+static inline bool job_is_product(const LinearJob *job) {
+    return job->operation == &OP_MXM || job->operation == &OP_SPMV;
+}
+
+/* Whether it reads the values of `a` or `b`, and not just its pattern. */
+bool job_reads_values(const LinearJob *job, const Operand *operand);

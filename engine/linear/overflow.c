@@ -1,0 +1,191 @@
+#include "engine/linear/overflow.h"
+
+#include <math.h>
+
+#include "engine/matrix/derived.h"
+#include "engine/ops/ops.h"
+
+/* A little under 2^63, since the bounds are rounded. */
+static const double SAFE_MAGNITUDE = 0x1.fffp62;
+static const double UNSAFE_MAGNITUDE = 0x1.001p63;
+static const double EXACT_IN_FP64 = 0x1p53;
+
+static bool build_magnitude(Run *run, Matrix *matrix, const void *unused, Derived *derived) {
+    (void)unused;
+    Scalar least;
+    Scalar greatest;
+    if (!matrix_reduce(run, matrix, MONOID_MIN, &least) ||
+        !matrix_reduce(run, matrix, MONOID_MAX, &greatest)) {
+        return false;
+    }
+    int64_t low = scalar_to_int64(least);
+    int64_t high = scalar_to_int64(greatest);
+    derived->numbers[0] = max_u64(low < 0 ? 0 - (uint64_t)low : 0, high > 0 ? (uint64_t)high : 0);
+    return true;
+}
+
+/* On the host, where a graph is whole whatever the job's devices. */
+static double stored_magnitude(Run *run, Matrix *matrix) {
+    if (type_is_inexact(matrix->type)) {
+        return 0;
+    }
+    if (matrix_is_iso(matrix)) {
+        return fabs(scalar_to_double(matrix->iso_value));
+    }
+    if (matrix->type == TYPE_BOOL) {
+        return 1;
+    }
+    Run host;
+    run_begin_part(&host, run, &run->engine->host_stream);
+    const Derived *derived =
+        derive(&host, matrix, (DerivedKey){.name = "magnitude"}, build_magnitude, NULL);
+    double magnitude = derived ? (double)derived->numbers[0] : 0;
+    run->plan_ms += host.plan_ms;
+    run_end_part(&host, run);
+    return magnitude;
+}
+
+static double written_magnitude(const Scalar *numbers, size_t count) {
+    double magnitude = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_integer = !type_is_inexact(numbers[i].type);
+        magnitude = fmax(magnitude, is_integer ? fabs(scalar_to_double(numbers[i])) : 0);
+    }
+    return magnitude;
+}
+
+/* The greatest among the integers that the job reads of an operand, or takes in its place. */
+static double magnitude_of(Run *run, const LinearJob *job, const Operand *operand) {
+    if (!job_reads_values(job, operand)) {
+        return 0;
+    }
+    double of_fill = written_magnitude(&job->fill.items[operand == &job->b], job->fill.is_given);
+    if (operand->kind == OPERAND_STORED) {
+        return fmax(of_fill, stored_magnitude(run, operand->graph->matrix));
+    }
+    return fmax(of_fill, operand->kind == OPERAND_NUMBER
+                             ? written_magnitude(&operand->number, 1)
+                             : written_magnitude(operand->literal.values, operand->literal.count));
+}
+
+static double largest_term(Multiply multiply, double a, double b) {
+    if (multiply_traits(multiply).gives != GIVES_ARITHMETIC) {
+        return fmax(a, b);
+    }
+    return multiply == MULTIPLY_TIMES ? a * b : a + b;
+}
+
+/* At most how many terms meet in one sum. */
+static double most_terms(const LinearJob *job) {
+    const Matrix *a = job->a.graph->matrix;
+    double a_entries = (double)a->entries;
+    if (job->reduce == REDUCE_NONE) {
+        return fmin(a_entries, job->a.transpose ? a->rows : a->cols);
+    }
+    if (job->operation == &OP_SPMV) {
+        return a_entries;
+    }
+    const Matrix *b = job->b.graph->matrix;
+    double b_entries = (double)b->entries;
+    if (job->reduce == REDUCE_ROWS) {
+        return b_entries;
+    }
+    if (job->mask.kind == OPERAND_STORED && !job->mask.complement) {
+        /* Each term is a triangle with a side in each of the three. */
+        return sqrt(a_entries * b_entries * (double)job->mask.graph->matrix->entries);
+    }
+    return a_entries * fmin(b_entries, job->b.transpose ? b->rows : b->cols);
+}
+
+/* Whether the answer turns on the last digit of the operands. */
+static bool gives_truth_values(const Typing *typing) {
+    Multiply multiply = typing->semiring.multiply;
+    return multiply_is_comparison(multiply) ||
+           (monoid_is_logical(typing->semiring.monoid) &&
+            multiply_traits(multiply).gives == GIVES_ARITHMETIC);
+}
+
+bool overflow_risk(Run *run, const LinearJob *job, const Typing *typing, OverflowRisk *risk) {
+    *risk = (OverflowRisk){0};
+    bool may_round = job->type == TYPE_AUTO && type_size(typing->input) > sizeof(float) &&
+                     type_is_inexact(typing->input) && gives_truth_values(typing);
+    if (!typing->is_checked && !may_round) {
+        return true;
+    }
+    double a = magnitude_of(run, job, &job->a);
+    double b = magnitude_of(run, job, &job->b);
+    if (may_round && fmax(a, b) >= EXACT_IN_FP64) {
+        return fail(&run->error, STATUS_OVERFLOW,
+                    "an integer of 2^53 or more would be rounded to meet a float; give the `type` "
+                    "to compare them in");
+    }
+    if (typing->is_checked) {
+        Semiring semiring = typing->semiring;
+        double term = largest_term(semiring.multiply, a, b);
+        risk->in_terms =
+            term > SAFE_MAGNITUDE && multiply_traits(semiring.multiply).gives == GIVES_ARITHMETIC;
+        risk->in_sums =
+            term > 1 && monoid_is_arithmetic(semiring.monoid) &&
+            (semiring.monoid == MONOID_TIMES || term * most_terms(job) > SAFE_MAGNITUDE);
+    }
+    return !failed(&run->error);
+}
+
+static bool refuse(Run *run, const char *what) {
+    return fail(&run->error, STATUS_OVERFLOW,
+                "%s does not fit int64; give `type`: \"fp64\" to round it, or \"int64\" to let it "
+                "wrap",
+                what);
+}
+
+static bool check_terms(Run *run, Multiply multiply, Evaluate *evaluate, const void *operands) {
+    Multiply wraps = multiply == MULTIPLY_TIMES  ? MULTIPLY_TIMES_WRAPS
+                     : multiply == MULTIPLY_PLUS ? MULTIPLY_PLUS_WRAPS
+                                                 : MULTIPLY_MINUS_WRAPS;
+    SCOPED_MATRIX *wrapped = evaluate(run, operands, (Semiring){MONOID_LOR, wraps}, false);
+    Scalar any;
+    return matrix_reduce(run, wrapped, MONOID_LOR, &any) &&
+           (scalar_is_zero(any) || refuse(run, "the product, sum or difference of two values"));
+}
+
+/* A sum that wrapped is out by a multiple of 2^64, which dwarfs the estimate's rounding. An
+ * estimate that is NaN met a zero after infinity, and zero is exact. */
+static bool check_sums(Run *run, Semiring semiring, Evaluate *evaluate, const void *operands,
+                       Matrix *result) {
+    SCOPED_MATRIX *estimate = evaluate(run, operands, semiring, true);
+    SCOPED_MATRIX *gaps = matrix_ewise(run, estimate, result, MULTIPLY_MINUS, false, TYPE_FP64);
+    Scalar least;
+    Scalar greatest;
+    if (!matrix_reduce(run, gaps, MONOID_MIN, &least) ||
+        !matrix_reduce(run, gaps, MONOID_MAX, &greatest)) {
+        return false;
+    }
+    bool wrapped = least.as.fp64 < -SAFE_MAGNITUDE || greatest.as.fp64 > SAFE_MAGNITUDE;
+    return !wrapped || refuse(run, "a value of the result");
+}
+
+bool overflow_check(Run *run, OverflowRisk risk, Semiring semiring, Evaluate *evaluate,
+                    const void *operands, Matrix *result) {
+    run->progress_depth++;
+    bool is_exact = result &&
+                    (!risk.in_terms || check_terms(run, semiring.multiply, evaluate, operands)) &&
+                    (!risk.in_sums || check_sums(run, semiring, evaluate, operands, result));
+    run->progress_depth--;
+    return is_exact;
+}
+
+bool overflow_check_estimate(Run *run, Semiring semiring, Evaluate *evaluate, const void *operands,
+                             bool *is_near_limit) {
+    run->progress_depth++;
+    SCOPED_MATRIX *estimate = evaluate(run, operands, semiring, true);
+    run->progress_depth--;
+    Scalar least;
+    Scalar greatest;
+    if (!matrix_reduce(run, estimate, MONOID_MIN, &least) ||
+        !matrix_reduce(run, estimate, MONOID_MAX, &greatest)) {
+        return false;
+    }
+    double magnitude = fmax(fmax(-least.as.fp64, greatest.as.fp64), 0);
+    *is_near_limit |= magnitude > SAFE_MAGNITUDE;
+    return magnitude <= UNSAFE_MAGNITUDE || refuse(run, "a value of the result");
+}

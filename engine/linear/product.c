@@ -1,0 +1,331 @@
+/* The operations mxm and spmv. */
+#include "engine/algebra/arithmetic.h"
+#include "engine/comm/sharded.h"
+#include "engine/linear/overflow.h"
+#include "engine/linear/record.h"
+#include "engine/linear/shape.h"
+#include "engine/linear/triangle_product.h"
+
+typedef struct {
+    const LinearJob *job;
+    Typing typing;
+    Matrix *a;
+    Matrix *b; /* Or x. */
+    Matrix *mask;
+    KeepPerRow keep;        /* What the product itself keeps. */
+    bool goes_straight_out; /* Nothing more is done with the product. */
+    bool is_reused;
+} ProductOperands;
+
+static void operands_free(ProductOperands *operands) {
+    matrix_release(operands->a);
+    matrix_release(operands->b);
+    matrix_release(operands->mask);
+}
+
+/* B over A's column ids, and still not transposed: a masked product wants it that way. */
+static Matrix *right_operand(Run *run, const LinearJob *job) {
+    const Operand *b = &job->b;
+    Ids *inner = operand_col_ids(&job->a);
+    if (!check_joinable(run, inner, operand_row_ids(b), "the columns of `a`", "the rows of `b`")) {
+        return NULL;
+    }
+    SCOPED_LABELLED selected = operand_selected(run, b, job_reads_values(job, b));
+    return match_by_id(run, selected, b->transpose ? selected.row_ids : inner,
+                       b->transpose ? inner : selected.col_ids, false, "b");
+}
+
+/* A shard numbers its rows afresh. */
+static bool reads_row_numbers(const LinearJob *job) {
+    return multiply_traits(job->semiring.multiply).reads & READS_I;
+}
+
+static Sharding spmv_sharding(const void *parameters) {
+    return reads_row_numbers(parameters) ? SHARDING_NONE : SHARDING_SPLIT;
+}
+
+static Sharding mxm_sharding(const void *parameters) {
+    ProductShape shape = job_product_shape(parameters);
+    if (product_form(&shape) == FORM_SPMM && !reads_row_numbers(parameters)) {
+        return SHARDING_SPLIT;
+    }
+    return shape.has_plain_mask ? SHARDING_REPLICATED : SHARDING_NONE;
+}
+
+static bool splits_rows(const Run *run, const LinearJob *job) {
+    return run->rank && mxm_sharding(job) == SHARDING_SPLIT;
+}
+
+static bool match_for_mxm(Run *run, ProductOperands *operands) {
+    const LinearJob *job = operands->job;
+    operands->b = right_operand(run, job);
+    if (operands->b && operand_mask(run, &job->mask, operand_row_ids(&job->a),
+                                    operand_col_ids(&job->b), true, &operands->mask)) {
+        Run *holder = splits_rows(run, job) ? staging_run(run) : run;
+        operands->a = operand_oriented(holder, &job->a, job_reads_values(job, &job->a)).matrix;
+    }
+    return operands->a != NULL;
+}
+
+static bool match_for_spmv(Run *run, ProductOperands *operands) {
+    const LinearJob *job = operands->job;
+    const Operand *a = &job->a;
+    operands->b =
+        operand_vector(run, &job->b, "x", operand_col_ids(a), operands->typing.written[1]);
+    if (operands->b &&
+        operand_mask(run, &job->mask, NULL, operand_row_ids(a), true, &operands->mask)) {
+        operands->a = operand_selected(staging_run(run), a, job_reads_values(job, a)).matrix;
+    }
+    return operands->a != NULL;
+}
+
+static Matrix *multiply_matrices(Run *run, const void *context, Semiring semiring, bool estimate) {
+    const ProductOperands *operands = context;
+    const LinearJob *job = operands->job;
+    MxmOptions options = {
+        .semiring = semiring,
+        .type = operands->typing.input,
+        .mask = {operands->mask, job->mask.complement},
+        .reduce = job->reduce,
+        .transpose_b = job->b.transpose,
+        .estimate = estimate,
+        .method = job->method,
+        .deterministic = job->deterministic,
+        .keep = operands->keep,
+    };
+    return splits_rows(run, job) ? sharded_spmm(run, operands->a, operands->b, &options)
+                                 : sharded_mxm(run, operands->a, operands->b, &options);
+}
+
+static Matrix *multiply_vector(Run *run, const void *context, Semiring semiring, bool estimate) {
+    const ProductOperands *operands = context;
+    const LinearJob *job = operands->job;
+    SpmvOptions options = {
+        .semiring = semiring,
+        .type = operands->typing.input,
+        .mask = {operands->mask, job->mask.complement},
+        .transpose_a = job->a.transpose,
+        .deterministic = job->deterministic,
+        .reused = operands->is_reused,
+        .estimate = estimate,
+        .count_later = operands->goes_straight_out,
+    };
+    SCOPED_MATRIX *y = sharded_spmv(run, operands->a, operands->b, &options);
+    return job->reduce == REDUCE_SCALAR ? matrix_reduce_to_matrix(run, y, semiring.monoid)
+                                        : matrix_retain(y);
+}
+
+/* A sum that wrapped may be among the entries that `keep` dropped. Each row's extremes settle that
+ * with no more memory, unless one lies so near int64's limit that the whole product must tell. */
+static bool check_kept_product(Run *run, ProductOperands operands, OverflowRisk risk,
+                               Matrix *kept) {
+    Semiring semiring = operands.typing.semiring;
+    operands.keep = (KeepPerRow){.count = 1};
+    OverflowRisk in_terms = {.in_terms = risk.in_terms};
+    if (!overflow_check(run, in_terms, semiring, multiply_matrices, &operands, kept)) {
+        return false;
+    }
+    bool is_near_limit = false;
+    for (int side = 0; risk.in_sums && side < 2; side++) {
+        operands.keep.ascending = side == 1;
+        if (!overflow_check_estimate(run, semiring, multiply_matrices, &operands, &is_near_limit)) {
+            return false;
+        }
+    }
+    if (!is_near_limit) {
+        return true;
+    }
+    operands.keep = (KeepPerRow){0};
+    OverflowRisk in_sums = {.in_sums = true};
+    SCOPED_MATRIX *whole = multiply_matrices(run, &operands, semiring, false);
+    return overflow_check(run, in_sums, semiring, multiply_matrices, &operands, whole);
+}
+
+/* Positions are summed in int64, and a sum that then wraps into a narrower type changes order. */
+static bool cast_keeps_order(const Typing *typing) {
+    return typing->output == signature_of(typing->semiring, typing->input).output ||
+           !monoid_is_arithmetic(typing->semiring.monoid);
+}
+
+/* Where an array's positions meet a mask, the result takes the mask's ids. */
+static Ids *result_row_ids(const LinearJob *job) {
+    Ids *own = operand_row_ids(&job->a);
+    return operand_is_vector(&job->mask) ? own : named_side(own, operand_row_ids(&job->mask));
+}
+
+static Ids *result_col_ids(const LinearJob *job) {
+    Ids *own = operand_col_ids(&job->b);
+    return operand_is_vector(&job->mask) ? own : named_side(own, operand_col_ids(&job->mask));
+}
+
+/* The ids that a positional multiply counts along. */
+static Ids *ids_at_positions(const LinearJob *job) {
+    int reads = multiply_traits(job->semiring.multiply).reads;
+    if (reads != READS_K) {
+        return reads == READS_I ? result_row_ids(job) : result_col_ids(job);
+    }
+    Ids *inner = operand_col_ids(&job->a);
+    return job->operation == &OP_MXM ? named_side(inner, operand_row_ids(&job->b)) : inner;
+}
+
+static bool give_sum(Run *run, const ProductOperands *operands, Matrix *product, Result *result) {
+    const Typing *typing = &operands->typing;
+    Scalar sum;
+    if (!matrix_reduce(run, product, typing->semiring.monoid, &sum)) {
+        return false;
+    }
+    if (typing->gives_ids && product->entries == 0) {
+        sum = scalar_empty_sum(typing->semiring.monoid, TYPE_INT64);
+    } else if (typing->gives_ids) {
+        uint32_t position = (uint32_t)sum.as.int32;
+        sum = scalar_int64(ids_get(ids_at_positions(operands->job), position).integer);
+    }
+    result_add_scalar(result, "value", sum);
+    return true;
+}
+
+static bool give_whole(Run *run, const ProductOperands *operands, Matrix *product, Result *result) {
+    const LinearJob *job = operands->job;
+    Ids *row_ids = result_row_ids(job);
+    bool is_matrix = job->operation == &OP_MXM && job->reduce == REDUCE_NONE;
+    result->whole = is_matrix ? graph_wrap(run, product, row_ids, result_col_ids(job))
+                              : graph_wrap(run, product, NULL, row_ids);
+    if (!result->whole) {
+        return false;
+    }
+    graph_set_fill(result->whole, typing_fill(job, &operands->typing));
+    result->whole->labels = operands->typing.gives_ids ? ids_retain(ids_at_positions(job)) : NULL;
+    return true;
+}
+
+static bool check_ids_can_be_given(Run *run, const LinearJob *job) {
+    return job->reduce != REDUCE_SCALAR || ids_at_positions(job)->kind != IDS_TEXT ||
+           fail(&run->error, STATUS_INVALID,
+                "`reduce` gives a number, and these ids are text; give \"type\": \"int64\" for a "
+                "position in id order");
+}
+
+static bool run_product(Run *run, const OperationInput *input, Result *result) {
+    const LinearJob *job = input->parameters;
+    CLEANUP(operands_free)
+    ProductOperands operands = {
+        .job = job, .typing = job_typing(job), .is_reused = input->is_reused};
+    const Typing *typing = &operands.typing;
+    OverflowRisk risk;
+    if ((typing->gives_ids && !check_ids_can_be_given(run, job)) ||
+        !overflow_risk(run, job, typing, &risk)) {
+        return false;
+    }
+    bool is_safe = !risk.in_terms && !risk.in_sums;
+    if (is_safe && is_triangle_product(job, typing->input)) {
+        Scalar sum = {0};
+        bool is_summed = triangle_product_sum(run, job, typing->input, &sum);
+        result_add_scalar(result, "value", sum);
+        return is_summed;
+    }
+    bool is_mxm = job->operation == &OP_MXM;
+    if (!(is_mxm ? match_for_mxm(run, &operands) : match_for_spmv(run, &operands))) {
+        return false;
+    }
+    operands.goes_straight_out = is_safe && job->reduce == REDUCE_NONE && !run->rank &&
+                                 !multiply_is_positional(typing->semiring.multiply);
+    Evaluate *multiply = is_mxm ? multiply_matrices : multiply_vector;
+    bool keeps_inside = cast_keeps_order(typing);
+    operands.keep = keeps_inside ? job->keep : (KeepPerRow){0};
+    SCOPED_MATRIX *product = multiply(run, &operands, typing->semiring, false);
+    bool is_exact = operands.keep.count > 0
+                        ? check_kept_product(run, operands, risk, product)
+                        : overflow_check(run, risk, typing->semiring, multiply, &operands, product);
+    if (!is_exact || !matrix_replace(&product, matrix_cast(run, product, typing->output)) ||
+        (!keeps_inside &&
+         !matrix_replace(&product, matrix_keep_per_row(run, product, job->keep)))) {
+        return false;
+    }
+    return job->reduce == REDUCE_SCALAR ? give_sum(run, &operands, product, result)
+                                        : give_whole(run, &operands, product, result);
+}
+
+static const char *single_number_hint(const void *parameters) {
+    const LinearJob *job = parameters;
+    return job->reduce == REDUCE_SCALAR ? "leave out `reduce`" : NULL;
+}
+
+static const char *const MXM_REDUCTIONS[] = {[REDUCE_ROWS] = "rows", [REDUCE_SCALAR] = "scalar"};
+static const char *const SPMV_REDUCTIONS[] = {[REDUCE_SCALAR] = "scalar"};
+
+#define A_PARAMETER                                                                                \
+    PARAMETER(LinearJob, a, PARAMETER_MATRIX, "The matrix A.", .required = true,                   \
+              .reads_values = linear_reads_a)
+#define SEMIRING_PARAMETER                                                                         \
+    PARAMETER(LinearJob, semiring, PARAMETER_SEMIRING, "MONOID_MULTIPLY, such as `min_plus`.")
+#define DETERMINISTIC_PARAMETER                                                                    \
+    PARAMETER(LinearJob, deterministic, PARAMETER_FLAG, "The same bits on every run.")
+
+static const Output OUTPUTS[] = {
+    {"value", OUTPUT_NUMBER, .help = "The sum, if `reduce` is `scalar`."}, {0}};
+
+static const Parameter MXM_PARAMETERS[] = {
+    A_PARAMETER,
+    PARAMETER(LinearJob, b, PARAMETER_MATRIX,
+              "The matrix B: a graph, or an array with a row for each column of A in id order.",
+              .required = true, .reads_values = linear_reads_b),
+    MASK_PARAMETER(PARAMETER_MATRIX_MASK),
+    SEMIRING_PARAMETER,
+    TYPE_PARAMETER,
+    PARAMETER(LinearJob, reduce, PARAMETER_CHOICE,
+              "Sums each row, or all, with the semiring's monoid.", CHOICES(MXM_REDUCTIONS)),
+    PARAMETER(LinearJob, method, PARAMETER_CHOICE,
+              "A hint of how to multiply, which does not change the answer.",
+              CHOICES(METHOD_NAMES)),
+    DETERMINISTIC_PARAMETER,
+    KEEP_PARAMETER,
+    {0},
+};
+
+const Operation OP_MXM = {
+    .name = "mxm",
+    .summary = "C = A B, where the mask allows.",
+    .gives = "a matrix",
+    .gives_scores = true,
+    .parameters = MXM_PARAMETERS,
+    .size = sizeof(LinearJob),
+    .initial = &(const LinearJob)LINEAR_DEFAULTS(OP_MXM),
+    .outputs = OUTPUTS,
+    .check = linear_check,
+    .single_number_hint = single_number_hint,
+    .cost = mxm_cost,
+    .sharding = mxm_sharding,
+    .run = run_product,
+    .annotate = linear_annotate,
+};
+
+static const Parameter SPMV_PARAMETERS[] = {
+    A_PARAMETER,
+    {"x", PARAMETER_VECTOR, offsetof(LinearJob, b),
+     .help = "The vector x: a number for every entry, an array in id order, or values by id.",
+     .required = true, .reads_values = linear_reads_b, .example = "1"},
+    MASK_PARAMETER(PARAMETER_VECTOR_MASK),
+    SEMIRING_PARAMETER,
+    TYPE_PARAMETER,
+    PARAMETER(LinearJob, reduce, PARAMETER_CHOICE, "Sums all with the semiring's monoid.",
+              CHOICES(SPMV_REDUCTIONS)),
+    DETERMINISTIC_PARAMETER,
+    {0},
+};
+
+const Operation OP_SPMV = {
+    .name = "spmv",
+    .summary = "y = A x, where the mask allows.",
+    .gives = "a vector",
+    .gives_scores = true,
+    .parameters = SPMV_PARAMETERS,
+    .size = sizeof(LinearJob),
+    .initial = &(const LinearJob)LINEAR_DEFAULTS(OP_SPMV),
+    .outputs = OUTPUTS,
+    .check = linear_check,
+    .single_number_hint = single_number_hint,
+    .cost = spmv_cost,
+    .sharding = spmv_sharding,
+    .run = run_product,
+    .annotate = linear_annotate,
+};

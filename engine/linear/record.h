@@ -1,0 +1,26 @@
+/* What the records of the linear algebra operations have in common. */
+#pragma once
+
+#include "engine/linear/linear.h"
+
+#define MASK_PARAMETER(kind)                                                                       \
+    PARAMETER(LinearJob, mask, kind, "Only where this has an entry that is not zero.")
+#define TYPE_PARAMETER                                                                             \
+    PARAMETER(LinearJob, type, PARAMETER_TYPE, "By default one that keeps the answer right.")
+#define KEEP_PARAMETER                                                                             \
+    {                                                                                              \
+        "keep_per_row", PARAMETER_KEEP, offsetof(LinearJob, keep),                                 \
+            .help = "The result holds only each row's best entries by `order`, ties by id."        \
+    }
+
+ParameterTest linear_reads_a;
+ParameterTest linear_reads_b;
+
+bool linear_check(const void *parameters, Error *error);
+
+/* By the kernels that will run them. */
+Cost mxm_cost(const void *parameters);
+Cost spmv_cost(const void *parameters);
+Cost elementwise_cost(const void *parameters);
+
+bool linear_annotate(Run *host, const void *parameters, Graph *stored);

@@ -1,0 +1,111 @@
+#include "engine/schedule/demand.h"
+
+#include "engine/matrix/derived.h"
+#include "engine/schedule/usage.h"
+
+static bool reads_values_of(OperationCall call, const Graph *graph) {
+    FOR_EACH_PARAMETER (parameter, call.operation) {
+        const Operand *operand = call_argument(call, parameter);
+        if (parameter_is_operand(parameter) && operand->graph == graph &&
+            (call_reads_values(call, parameter) || operand->select.kind == SELECT_VALUE)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_input(const Engine *engine, const Matrix *matrix, int reads, Demand *demand) {
+    for (int i = 0; i < COMPONENT_COUNT; i++) {
+        const Buffer *component = matrix->components[i];
+        if (!component || !component_is_read((Component)i, reads)) {
+            continue;
+        }
+        uint64_t bytes = buffer_bytes(component);
+        demand->input_components++;
+        demand->input_bytes += bytes;
+        for (int position = 0; position < engine->device_count; position++) {
+            const Device *device = &engine->devices[position];
+            DeviceResidency *residency = &demand->residencies[position];
+            residency->missing_bytes += buffer_is_resident(component, device) ? 0 : bytes;
+            residency->pinned_bytes += buffer_is_held(component, device) ? bytes : 0;
+        }
+    }
+}
+
+static void add_derived(void *residencies, const Device *device, const char *name, uint64_t bytes,
+                        bool held) {
+    (void)name;
+    if (!device_is_host(device)) {
+        DeviceResidency *residency = (DeviceResidency *)residencies + device->position;
+        residency->derived_bytes += bytes;
+        residency->pinned_bytes += held ? bytes : 0;
+    }
+}
+
+static void add_history(const Engine *engine, const Job *job, Demand *demand) {
+    const Graph *graph = job_graph(job);
+    demand->uses += (double)usage_since_warmup(graph);
+    demand->is_familiar_to_host = usage_is_familiar(graph, &engine->host, job->call.operation);
+    derived_visit(graph->matrix, add_derived, demand->residencies);
+    for (int position = 0; position < engine->device_count; position++) {
+        DeviceResidency *residency = &demand->residencies[position];
+        bool has_run = usage_is_familiar(graph, &engine->devices[position], job->call.operation);
+        residency->derived_bytes = has_run ? residency->derived_bytes : 0;
+        residency->is_familiar = has_run && (residency->derived_bytes > 0 ||
+                                             residency->missing_bytes < demand->input_bytes);
+    }
+}
+
+static void add_sharding(OperationCall call, const Cost *cost, Demand *demand) {
+    const double usual_vectors = 7;
+    double vector_bytes = operand_extent(call_first_operand(call), 0).rows * VECTOR_SLOT_BYTES;
+    demand->sharding = call_sharding(call);
+    demand->shards_for_speed = !cost->shards_only_to_fit;
+    demand->exchanged_bytes = vector_bytes;
+    demand->vector_bytes =
+        cost->vector_bytes ? cost->vector_bytes : estimated_bytes(usual_vectors * vector_bytes);
+}
+
+static KernelChoice ask(const Device *device, KernelQuery query) {
+    query.budget = device->budget;
+    return registry_find(&device->backend->registry, &query);
+}
+
+static void add_kernels(const Engine *engine, KernelQuery query, Demand *demand) {
+    KernelChoice on_host = ask(&engine->host, query);
+    KernelChoice on_device = engine->device_count > 0 ? ask(&engine->devices[0], query) : on_host;
+    demand->cpu_effort *= on_host.kernel ? on_host.cost : 1;
+    demand->gpu_effort *= on_device.kernel ? on_device.cost : 1;
+    demand->gpu_declines = on_device.kernel ? NULL : on_device.why_not;
+    demand->scratch_bytes += max_u64(on_host.scratch_bytes, on_device.scratch_bytes);
+}
+
+Demand job_demand(const Engine *engine, const Job *job) {
+    OperationCall call = job->call;
+    Cost cost = call.operation->cost(call.parameters);
+    Demand demand = {
+        .work = cost.work,
+        .cpu_effort = cost.cpu_effort,
+        .gpu_effort = cost.gpu_effort,
+        .steps = fmax(cost.steps, 1),
+        .uses = 1,
+        .workload = cost.workload,
+        .shows_entries = job->selection.limit > 0 && !call_single_number_hint(call),
+        .deterministic = cost.deterministic,
+        .scratch_bytes = cost.scratch_bytes,
+    };
+    if (cost.has_query) {
+        add_kernels(engine, cost.query, &demand);
+    }
+    Graph *inputs[MAX_CALL_INPUTS];
+    int count = call_inputs(call, inputs);
+    for (int i = 0; i < count; i++) {
+        int reads = reads_values_of(call, inputs[i]) ? READ_ENTRIES : READ_PATTERN;
+        add_input(engine, inputs[i]->matrix, reads, &demand);
+    }
+    if (job_graph(job)) {
+        add_history(engine, job, &demand);
+        add_sharding(call, &cost, &demand);
+    }
+    return demand;
+}

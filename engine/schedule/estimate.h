@@ -1,0 +1,32 @@
+/* What a job would cost on the host, or on some set of devices. For scheduler.c. */
+#pragma once
+
+#include "engine/schedule/scheduler.h"
+
+typedef struct {
+    int devices[MAX_DEVICES];
+    int device_count; /* 0 for the host. */
+    double wait_ms;
+    double prepare_ms; /* Moving the inputs, and planning. */
+    double running_ms;
+    uint64_t bytes_to_move; /* To all the devices. */
+    uint64_t input_bytes;   /* These four are for the device with the least room. */
+    uint64_t scratch_bytes;
+    uint64_t missing_bytes;
+    uint64_t free_bytes; /* Once all that can be evicted is gone. */
+    bool is_long;
+} Estimate;
+
+Estimate estimate_on_host(const Node *node, const Demand *demand);
+Estimate estimate_on_devices(const Node *node, const Demand *demand, const int *devices, int count);
+
+/* The work that is worth a device of its own, when a job could use several. */
+double work_per_device(const Node *node, const Demand *demand);
+
+static inline double estimate_busy_ms(const Estimate *estimate) {
+    return estimate->prepare_ms + estimate->running_ms;
+}
+
+static inline double estimate_total_ms(const Estimate *estimate) {
+    return estimate->wait_ms + estimate_busy_ms(estimate);
+}

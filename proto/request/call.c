@@ -1,0 +1,131 @@
+#include "proto/request/call.h"
+
+#include "proto/request/operand.h"
+#include "proto/request/values.h"
+
+bool read_semiring(const Input *input, void *target) {
+    const char *name = json_string_value(input->json);
+    if (name && semiring_parse(name, target)) {
+        return true;
+    }
+    SCOPED_TEXT expected = {0};
+    text_add(&expected, "MONOID_MULTIPLY, such as plus_times, where MONOID is ");
+    list_choices(&expected, MONOID_NAMES, MONOID_COUNT);
+    text_add(&expected, " and MULTIPLY is ");
+    list_choices(&expected, MULTIPLY_NAMES, MULTIPLY_COUNT);
+    text_char(&expected, '\0');
+    return input_reject(input, expected.failed ? "a semiring's name" : expected.data);
+}
+
+static bool read_keep(const Input *input, void *target) {
+    KeepPerRow *keep = target;
+    return read_positive(input, &keep->count);
+}
+
+static bool read_value_pair(const Input *input, void *target) {
+    ValuePair *pair = target;
+    size_t count = json_array_size(input->json);
+    if (count != COUNT_OF(pair->items)) {
+        return input_reject(input, "two numbers");
+    }
+    const Scalar *items = read_array(input, read_scalar, sizeof *items, &count);
+    if (items) {
+        *pair = (ValuePair){true, {items[0], items[1]}};
+    }
+    return items != NULL;
+}
+
+static bool read_vertex(const Input *input, void *target) {
+    OptionalId *vertex = target;
+    vertex->is_given = true;
+    return read_id(input, &vertex->id);
+}
+
+static bool read_vertex_pair(const Input *input, void *target) {
+    if (json_array_size(input->json) != 2) {
+        return input_reject(input, "a pair of ids, [u, v]");
+    }
+    return read_id_pair(input, target, (Id *)target + 1);
+}
+
+static bool read_vertex_pairs(const Input *input, void *target) {
+    IdList *ends = target;
+    size_t count = 0;
+    ends->items = read_array(input, read_vertex_pair, 2 * sizeof(Id), &count);
+    ends->count = 2 * count;
+    return ends->items != NULL;
+}
+
+static const Field FIELDS_BY_KIND[PARAMETER_KIND_COUNT] = {
+    [PARAMETER_FLAG] = {.read = read_flag},
+    [PARAMETER_INTEGER] = {.read = read_integer},
+    [PARAMETER_REAL] = {.read = read_real},
+    [PARAMETER_CHOICE] = {.read = read_choice},
+    [PARAMETER_TYPE] = {.read = read_choice, CHOICES(TYPE_NAMES)},
+    [PARAMETER_OPERATOR] = {.read = read_choice, CHOICES(MULTIPLY_NAMES)},
+    [PARAMETER_SEMIRING] = {.read = read_semiring},
+    [PARAMETER_KEEP] = {.read = read_keep},
+    [PARAMETER_VALUE_PAIR] = {.read = read_value_pair},
+    [PARAMETER_VERTEX] = {.read = read_vertex},
+    [PARAMETER_VERTICES] = {.read = read_ids},
+    [PARAMETER_VERTEX_PAIRS] = {.read = read_vertex_pairs},
+    [PARAMETER_GRAPH] = {.read = read_graph_operand},
+    [PARAMETER_MATRIX] = {.read = read_matrix},
+    [PARAMETER_VECTOR] = {.read = read_vector},
+    [PARAMETER_MATRIX_OR_VECTOR] = {.read = read_matrix_or_vector},
+    [PARAMETER_MATRIX_MASK] = {.read = read_matrix_mask},
+    [PARAMETER_VECTOR_MASK] = {.read = read_vector_mask},
+    [PARAMETER_MASK] = {.read = read_matrix_or_vector_mask},
+};
+
+static Field field_of(const Parameter *parameter) {
+    Field field = FIELDS_BY_KIND[parameter->kind];
+    field.name = parameter->name;
+    field.offset = parameter->offset;
+    field.required = parameter->required;
+    if (!field.choices) {
+        field.choices = parameter->choices;
+        field.choice_count = parameter->choice_count;
+    }
+    return field;
+}
+
+static bool read_operation(const Input *input, void *target) {
+    const char *name = json_string_value(input->json);
+    for (const Operation *const *operation = OPERATIONS; name && *operation; operation++) {
+        if (strcmp((*operation)->name, name) == 0) {
+            *(const Operation **)target = *operation;
+            return true;
+        }
+    }
+    SCOPED_TEXT expected = {0};
+    for (int i = 0; OPERATIONS[i]; i++) {
+        text_format(&expected, "%s%s", i ? ", " : "one of ", OPERATIONS[i]->name);
+    }
+    text_char(&expected, '\0');
+    return input_reject(input, expected.failed ? "an operation's name" : expected.data);
+}
+
+bool read_call(const Input *input, OperationCall *call, FieldGroup more, FieldGroup last) {
+    static const Field OP_FIELDS[] = {{"op", read_operation, .required = true}, {0}};
+    if (!read_field(input, OP_FIELDS, &call->operation)) {
+        return false;
+    }
+    const Parameter *parameters = call->operation->parameters;
+    size_t count = 0;
+    while (parameters[count].name) {
+        count++;
+    }
+    Field *fields = request_allocate(input->request, count + 1, sizeof *fields);
+    call->parameters = request_allocate(input->request, 1, call->operation->size);
+    if (!fields || !call->parameters) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        fields[i] = field_of(&parameters[i]);
+    }
+    call_set_defaults(*call);
+    return read_object(
+        input,
+        (FieldGroup[]){{fields, call->parameters}, {OP_FIELDS, &call->operation}, more, last, {0}});
+}
