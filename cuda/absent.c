@@ -1,6 +1,6 @@
 /* Linked in place of the GPU back end when there is no nvcc. */
-#include "cuda/backend.h"
+#include "cuda/driver.h"
 
-const Backend *cuda_backend(void) {
+const Driver *cuda_driver(void) {
     return NULL;
 }

@@ -8,7 +8,7 @@
 #include "cuda/structure/structure.cuh"
 
 extern "C" {
-#include "cuda/backend.h"
+#include "cuda/driver.h"
 }
 
 static uint64_t dot_scratch_bytes(const KernelQuery *query) {
@@ -35,20 +35,6 @@ static const Kernel KERNELS[] = {
 static Backend make_backend() {
     Backend backend = {};
     backend.name = "gpu";
-    backend.count_devices = cuda_count_devices;
-    backend.open_device = cuda_open_device;
-    backend.close_device = cuda_close_device;
-    backend.open_stream = cuda_open_stream;
-    backend.close_stream = cuda_close_stream;
-    backend.wait = cuda_wait;
-    backend.allocate = cuda_allocate;
-    backend.free = cuda_free;
-    backend.upload = cuda_upload;
-    backend.download = cuda_download;
-    backend.allocate_pinned = cuda_allocate_pinned;
-    backend.free_pinned = cuda_free_pinned;
-    backend.reserve = cuda_reserve;
-    backend.unified = &CUDA_UNIFIED_MEMORY;
     backend.filter = cuda_filter;
     backend.convert = cuda_convert;
     backend.cast = cuda_cast;
@@ -69,7 +55,34 @@ static Backend make_backend() {
     return backend;
 }
 
-const Backend *cuda_backend(void) {
+static void close_device(Device *device) {
+    cudaSetDevice(device->ordinal);
+    close_links(card_of(device).links);
+    cuda_close_device(device);
+}
+
+static Driver make_driver(const Backend *backend) {
+    Driver driver = {};
+    driver.backend = backend;
+    driver.count_devices = cuda_count_devices;
+    driver.open_device = cuda_open_device;
+    driver.close_device = close_device;
+    driver.open_stream = cuda_open_stream;
+    driver.close_stream = cuda_close_stream;
+    driver.wait = cuda_wait;
+    driver.allocate = cuda_allocate;
+    driver.free = cuda_free;
+    driver.upload = cuda_upload;
+    driver.download = cuda_download;
+    driver.allocate_pinned = cuda_allocate_pinned;
+    driver.free_pinned = cuda_free_pinned;
+    driver.reserve = cuda_reserve;
+    driver.unified = &CUDA_UNIFIED_MEMORY;
+    return driver;
+}
+
+const Driver *cuda_driver(void) {
     static const Backend backend = make_backend();
-    return &backend;
+    static const Driver driver = make_driver(&backend);
+    return &driver;
 }

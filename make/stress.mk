@@ -86,7 +86,7 @@ fuzz-run-%: $(BUILD)/fuzz/bin/%
 BENCH_PEER := $(if $(NVCC),$(BUILD)/cusparse_peer)
 
 $(BUILD)/cusparse_peer: tests/bench/cusparse_peer.cu $(wildcard tests/bench/peer/*.cuh) \
-                        engine/graph/generator.h
+                        engine/matrix/generator.h
 	@mkdir -p $(@D)
 	$(NVCC) $(PROJECT_CPPFLAGS) $(NVCCFLAGS) $< -o $@ -lcusparse -Xlinker -rpath=$(CUDA_HOME)/lib64
 

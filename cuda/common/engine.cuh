@@ -11,8 +11,7 @@
 
 extern "C" {
 #include "engine/algebra/arithmetic.h"
+#include "engine/backend/backend.h"
 #include "engine/device/memory.h"
-#include "engine/device/unified.h"
 #include "engine/matrix/derived.h"
-#include "engine/ops/ops.h"
 }

@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "cuda/common/engine.cuh"
 #include "cuda/device/card.cuh"
 
 constexpr int BLOCK_THREADS = 256;

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <utility>
 
-#include "cuda/collectives/collectives.cuh"
-
 static bool poisons_process(cudaError_t status) {
     switch (status) {
     case cudaErrorIllegalAddress:
@@ -164,7 +162,6 @@ bool cuda_open_device(Device *device, uint64_t *free_bytes, Error *error) {
 void cuda_close_device(Device *device) {
     Card *card = &card_of(device);
     cudaSetDevice(device->ordinal);
-    close_links(card->links);
     close_streams(&card->spare);
     if (card->pool) {
         cudaMemPoolDestroy(card->pool);
@@ -207,20 +204,20 @@ bool cuda_wait(Device *device, Stream *stream, StreamRole role, Error *error) {
     }
     streams.is_busy = false;
     cudaError_t status = cudaStreamSynchronize(streams.queues[role]);
-    if (Matrix *counted = std::exchange(streams.counted, nullptr)) {
-        counted->entries = *streams.count;
-        matrix_release(counted);
+    if (CountReader reader = std::exchange(streams.reader, {}); reader.read) {
+        reader.read(reader.context, *streams.count);
     }
     return cuda_check(device, status, "running a kernel", error);
 }
 
-bool read_entries_later(Stream *stream, Matrix *matrix, const Counter *count, Error *error) {
+bool read_count_later(Stream *stream, const Counter *count, CountReader reader, Error *error) {
     Device *device = stream->device;
     CudaStreams &streams = streams_of(stream);
-    if (streams.counted && !cuda_wait(device, stream, STREAM_COMPUTE, error)) {
+    if (streams.reader.read && !cuda_wait(device, stream, STREAM_COMPUTE, error)) {
+        reader.read(reader.context, 0);
         return false;
     }
-    streams.counted = matrix_retain(matrix);
+    streams.reader = reader;
     return cuda_check(device,
                       cudaMemcpyAsync(streams.count, count, sizeof *count, cudaMemcpyDeviceToHost,
                                       stream_for(device, stream, STREAM_COMPUTE)),

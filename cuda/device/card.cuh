@@ -1,13 +1,28 @@
 // What the back end keeps for each device and each stream.
 #pragma once
 
-#include "cuda/common/engine.cuh"
+#include <cuda_runtime.h>
+#include <pthread.h>
+#include <stdint.h>
+
+#include "engine/base/integer.h"
+
+extern "C" {
+#include "engine/device/driver.h"
+#include "engine/device/unified.h"
+}
 
 constexpr int STAGING_BUFFERS = 3;
 constexpr size_t STAGING_BYTES = 8 << 20;
 
 // The type that CUDA's 64-bit atomics take.
 using Counter = unsigned long long;
+
+// Who is told a count once it has reached the host.
+struct CountReader {
+    void (*read)(void *context, Counter count);
+    void *context;
+};
 
 // A Stream's state. Copies of unpinned memory go through a few reused pinned buffers: pinning a
 // graph costs more than copying it.
@@ -17,7 +32,7 @@ struct CudaStreams {
     char *staging;
     cudaEvent_t copied[STAGING_BUFFERS]; // Each buffer's last copy.
     unsigned next_staging;
-    Matrix *counted; // Its `entries` are on their way to `count`, which is pinned.
+    CountReader reader; // Its count is on the way to `count`, which is pinned.
     Counter *count;
 };
 
@@ -67,8 +82,9 @@ bool cuda_open_stream(Stream *stream, Error *error);
 void cuda_close_stream(Stream *stream);
 bool cuda_wait(Device *device, Stream *stream, StreamRole role, Error *error);
 
-// Sets the matrix's `entries` from a count on the device, when the stream is next waited for.
-bool read_entries_later(Stream *stream, Matrix *matrix, const Counter *count, Error *error);
+// Reads a count on the device when the stream is next waited for. The reader is called once, even
+// if this fails.
+bool read_count_later(Stream *stream, const Counter *count, CountReader reader, Error *error);
 
 void *cuda_allocate(Device *device, Stream *stream, StreamRole role, uint64_t bytes, Error *error);
 void cuda_free(Device *device, Stream *stream, void *memory);

@@ -1,4 +1,4 @@
-// The matrix products. engine/device/registry.h says what each one does.
+// The matrix products. engine/backend/registry.h says what each one does.
 #pragma once
 
 #include "cuda/common/array.cuh"

@@ -2,6 +2,7 @@
 
 #include "cuda/common/assemble.cuh"
 #include "cuda/common/slots.cuh"
+#include "cuda/structure/structure.cuh"
 
 enum { PART_LABELS, PART_ITEMS, PART_HUB_ITEM_ROWS, PART_TASKS, PART_CHUNKS };
 enum { NUMBER_HUBS, NUMBER_HUB_ITEMS, NUMBER_SHORT_ITEMS, NUMBER_STEPS, NUMBER_TASKS };
@@ -40,7 +41,8 @@ static Matrix *orient(Run *run, SlotView graph, const uint32_t *label) {
     });
     OwnedMatrix lower = matrix_from_unsorted(run, layout, std::move(keys),
                                              Payloads(run, TYPE_BOOL, 0), scalar_bool(true));
-    return ok(run) ? matrix_as_sparse(run, lower.get()) : nullptr;
+    bool is_listed = ok(run) && lower->format == FORMAT_HYPERSPARSE;
+    return is_listed ? cuda_convert(run, lower.get(), FORMAT_SPARSE) : finished(run, lower);
 }
 
 // A padded copy of the rows, and each row's first chunk.

@@ -49,8 +49,16 @@ static void find_reached_rows(Run *run, View a, View x, Matrix *y) {
     spmv_by_scan(run, {{MONOID_LOR, MULTIPLY_LAND}, TYPE_BOOL, TYPE_BOOL}, a, x, present);
 }
 
+static void set_entries(void *context, Counter count) {
+    Matrix *y = static_cast<Matrix *>(context);
+    y->entries = count;
+    matrix_release(y);
+}
+
 static void take_count(Run *run, const Spmv *spmv, const Array<Counter> &entries, Matrix *y) {
-    if (ok(run) && read_entries_later(run->stream, y, entries.data(), &run->error) &&
+    if (ok(run) &&
+        read_count_later(run->stream, entries.data(), {set_entries, matrix_retain(y)},
+                         &run->error) &&
         !spmv->count_later) {
         run_wait(run);
     }

@@ -103,7 +103,11 @@ static Matrix *relabel_dense(Run *run, Matrix *matrix, const Relabel *relabel) {
         }
         return true;
     });
-    return ok(run) ? matrix_as_dense(run, moved.get()) : nullptr;
+    if (moved->entries == cells) {
+        moved->format = FORMAT_FULL;
+        buffer_release(std::exchange(moved->components[COMPONENT_BITMAP], nullptr));
+    }
+    return finished(run, moved);
 }
 
 Matrix *cuda_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {

@@ -1,4 +1,4 @@
-// The back-end entries that rearrange, combine or pick entries. engine/device/backend.h says what
+// The back-end entries that rearrange, combine or pick entries. engine/backend/backend.h says what
 // each one does.
 #pragma once
 

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <uv.h>
 
-#include "cuda/backend.h"
+#include "cuda/driver.h"
+#include "engine/cpu/driver.h"
 
 /* The rest is for connections, replies, libraries and the page cache. */
 static const double USABLE_PART_OF_HOST = 0.8;
@@ -63,7 +64,7 @@ static uint64_t default_host_memory(void) {
 
 static bool count_cards(int *count, Error *error) {
     *count = 0;
-    return !cuda_backend() || cuda_backend()->count_devices(count, error);
+    return !cuda_driver() || cuda_driver()->count_devices(count, error);
 }
 
 /* Nobody asked for these cards by name, so one that fails is reported and passed over. */
@@ -76,10 +77,10 @@ static void add_all_cards(Engine *engine, const Config *config, const Log *log) 
     }
     if (cards == 0) {
         log_notice(log, "%s, so jobs run on the CPU",
-                   cuda_backend() ? "no GPU was found" : "this build has no CUDA");
+                   cuda_driver() ? "no GPU was found" : "this build has no CUDA");
     }
     for (int card = 0; card < cards; card++) {
-        if (!engine_add_device(engine, cuda_backend(), card, config->gpu_memory, 1, &error)) {
+        if (!engine_add_device(engine, cuda_driver(), card, config->gpu_memory, 1, &error)) {
             log_error(log, "GPU %d IS PRESENT BUT UNUSABLE: %s", card, error.message);
             error_clear(&error);
         }
@@ -93,13 +94,13 @@ static bool add_card(Engine *engine, const Config *config, int card, Error *erro
     }
     if (card >= cards) {
         return fail(error, STATUS_NO_DEVICE, "--devices names GPU %d, but %s", card,
-                    cuda_backend() ? "this machine has no such card" : "this build has no CUDA");
+                    cuda_driver() ? "this machine has no such card" : "this build has no CUDA");
     }
     int sharers = 0;
     for (int i = 0; i < config->devices.count; i++) {
         sharers += config->devices.ordinals[i] == card;
     }
-    return engine_add_device(engine, cuda_backend(), card, config->gpu_memory, sharers, error);
+    return engine_add_device(engine, cuda_driver(), card, config->gpu_memory, sharers, error);
 }
 
 static bool add_listed_devices(Engine *engine, const Config *config, Error *error) {
@@ -107,7 +108,7 @@ static bool add_listed_devices(Engine *engine, const Config *config, Error *erro
     for (int i = 0; added && i < config->devices.count; i++) {
         int ordinal = config->devices.ordinals[i];
         added = ordinal == CPU_RANK
-                    ? engine_add_device(engine, cpu_backend(), i, config->gpu_memory, 1, error)
+                    ? engine_add_device(engine, cpu_driver(), i, config->gpu_memory, 1, error)
                     : add_card(engine, config, ordinal, error);
     }
     return added;
@@ -115,6 +116,7 @@ static bool add_listed_devices(Engine *engine, const Config *config, Error *erro
 
 Engine *node_open_engine(const Config *config, const Log *log, Error *error) {
     EngineConfig settings = {
+        .host_driver = cpu_driver(),
         .threads = (int)config->threads,
         .host_memory = config->host_memory ? config->host_memory : default_host_memory(),
         .gpu_chunk = config->gpu_chunk,

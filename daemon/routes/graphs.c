@@ -1,5 +1,6 @@
 #include "daemon/catalog/import.h"
 #include "daemon/routes/routes.h"
+#include "engine/graph/generate.h"
 #include "proto/reply/preview.h"
 #include "proto/request/graph.h"
 
@@ -121,7 +122,7 @@ static Device *choose_generator(Service *service, Where where) {
         Device *device = &service->engine->devices[i];
         Occupancy occupancy = workers_occupancy(service->workers, device);
         uint64_t tasks = occupancy.queued + occupancy.running;
-        if (tasks < least_tasks && (where == WHERE_GPU || device->backend != cpu_backend())) {
+        if (tasks < least_tasks && (where == WHERE_GPU || !device_is_cpu(device))) {
             best = device;
             least_tasks = tasks;
         }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "engine/base/clock.h"
+#include "engine/graph/generate.h"
 #include "engine/job/execute.h"
 #include "engine/schedule/demand.h"
 
@@ -221,7 +222,7 @@ bool calibrate(Engine *engine, Workers *workers, Error *error) {
     if (engine->device_count == 0) {
         return true;
     }
-    bool is_rank = engine->devices[0].backend == cpu_backend();
+    bool is_rank = device_is_cpu(&engine->devices[0]);
     double until_ms = clock_ms() + (is_rank ? CPU_RANK_PATIENCE_MS : GPU_PATIENCE_MS);
     Calibration calibration = {.engine = engine, .workers = workers, .error = error};
     for (size_t i = 0; i < COUNT_OF(SCALES); i++) {

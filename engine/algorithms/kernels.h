@@ -5,7 +5,7 @@
  * may leave work queued on the stream. What both back ends must compute alike is in formulas.h. */
 #pragma once
 
-#include "engine/device/backend.h"
+#include "engine/backend/backend.h"
 
 enum { SEARCH_WIDTH = 64, UNREACHED_DEPTH = -1 };
 

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "engine/algebra/arithmetic.h"
+#include "engine/backend/backend.h"
 #include "engine/comm/rank.h"
-#include "engine/device/backend.h"
 
 /* A place between two slots of a matrix, which may be inside a row. */
 typedef struct {

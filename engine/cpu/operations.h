@@ -1,7 +1,9 @@
-/* The CPU's entries in the back-end table; engine/device/backend.h says what each one does. */
+/* The CPU's entries in the back-end table; engine/backend/backend.h says what each one does. */
 #pragma once
 
-#include "engine/device/backend.h"
+#include "engine/backend/backend.h"
+
+extern const Backend CPU_BACKEND;
 
 Matrix *cpu_filter(Run *run, Matrix *matrix, const Filter *filter);
 Matrix *cpu_convert(Run *run, Matrix *matrix, Format format);

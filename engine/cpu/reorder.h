@@ -1,7 +1,7 @@
 /* Reorderings that the products plan with. */
 #pragma once
 
-#include "engine/device/backend.h"
+#include "engine/backend/backend.h"
 
 /* The transpose of a compressed pattern, each entry valued by its slot in the original. Cached. */
 Matrix *transposed_slots(Run *run, Matrix *pattern);

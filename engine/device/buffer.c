@@ -1,7 +1,7 @@
 #include "engine/device/buffer.h"
 
-#include "engine/device/backend.h"
 #include "engine/device/copies.h"
+#include "engine/device/driver.h"
 #include "engine/device/memory.h"
 
 /* Even an empty buffer needs an address, and the budget pays for it. */
@@ -13,8 +13,8 @@ void *device_allocate(Run *run, StreamRole role, uint64_t bytes) {
     if (!residency_reserve(run, run->device, taken_bytes(bytes))) {
         return NULL;
     }
-    void *data = run->device->backend->allocate(run->device, run->stream, role, taken_bytes(bytes),
-                                                &run->error);
+    void *data = run->device->driver->allocate(run->device, run->stream, role, taken_bytes(bytes),
+                                               &run->error);
     if (!data) {
         residency_refund(run->device, taken_bytes(bytes));
     }
@@ -23,7 +23,7 @@ void *device_allocate(Run *run, StreamRole role, uint64_t bytes) {
 
 void device_free(Device *device, Stream *stream, void *data, uint64_t bytes) {
     if (data) {
-        device->backend->free(device, stream, data);
+        device->driver->free(device, stream, data);
         residency_refund(device, taken_bytes(bytes));
     }
 }
@@ -72,8 +72,8 @@ Buffer *buffer_from_host(Run *run, const void *source, uint64_t count, size_t si
         return buffer;
     }
     Transfer transfer = {buffer_data(buffer), source, buffer->bytes, false};
-    if (!run->device->backend->upload(run->device, run->stream, STREAM_COMPUTE, transfer,
-                                      &run->error)) {
+    if (!run->device->driver->upload(run->device, run->stream, STREAM_COMPUTE, transfer,
+                                     &run->error)) {
         buffer_release(buffer);
         return NULL;
     }
@@ -207,7 +207,7 @@ bool copy_to_host(Run *run, void *destination, const void *source, uint64_t byte
         return true;
     }
     Transfer transfer = {destination, source, bytes, false};
-    return run->device->backend->download(run->device, run->stream, transfer, &run->error);
+    return run->device->driver->download(run->device, run->stream, transfer, &run->error);
 }
 
 void *buffer_copy_out(Run *run, Buffer *buffer) {
@@ -215,7 +215,7 @@ void *buffer_copy_out(Run *run, Buffer *buffer) {
     SCOPED_MEMORY void *host =
         source ? memory_for_transfers(run, run->device, buffer->bytes) : NULL;
     Transfer transfer = {host, source, buffer->bytes, memory_is_pinned(host)};
-    if (!host || !run->device->backend->download(run->device, run->stream, transfer, &run->error)) {
+    if (!host || !run->device->driver->download(run->device, run->stream, transfer, &run->error)) {
         return NULL;
     }
     void *copied = host;

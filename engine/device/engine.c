@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/device/backend.h"
+#include "engine/device/driver.h"
 #include "engine/device/pinned.h"
 
 /* The rest is left to the CUDA runtime, and to rounding in its pool. */
@@ -18,7 +18,8 @@ Engine *engine_create(const EngineConfig *config, Error *error) {
     }
     engine->host = (Device){
         .engine = engine,
-        .backend = cpu_backend(),
+        .driver = config->host_driver,
+        .backend = config->host_driver->backend,
         .position = HOST_POSITION,
         .name = "host",
         .budget = config->host_memory ? config->host_memory : UINT64_MAX,
@@ -39,7 +40,7 @@ void engine_destroy(Engine *engine) {
     }
     pinned_drop_idle(engine);
     for (int i = 0; i < engine->device_count; i++) {
-        engine->devices[i].backend->close_device(&engine->devices[i]);
+        engine->devices[i].driver->close_device(&engine->devices[i]);
     }
     pthread_cond_destroy(&engine->changed);
     pthread_mutex_destroy(&engine->lock);
@@ -47,16 +48,19 @@ void engine_destroy(Engine *engine) {
     free(engine);
 }
 
-bool engine_add_device(Engine *engine, const Backend *backend, int ordinal, uint64_t budget,
+bool engine_add_device(Engine *engine, const Driver *driver, int ordinal, uint64_t budget,
                        int sharers, Error *error) {
     if (engine->device_count == MAX_DEVICES) {
         return fail(error, STATUS_INVALID, "at most %d devices can be used", MAX_DEVICES);
     }
     Device *device = &engine->devices[engine->device_count];
-    *device = (Device){
-        .engine = engine, .backend = backend, .position = engine->device_count, .ordinal = ordinal};
+    *device = (Device){.engine = engine,
+                       .driver = driver,
+                       .backend = driver->backend,
+                       .position = engine->device_count,
+                       .ordinal = ordinal};
     uint64_t free_bytes = 0;
-    if (!backend->open_device(device, &free_bytes, error)) {
+    if (!driver->open_device(device, &free_bytes, error)) {
         return false;
     }
     uint64_t usable = (uint64_t)((double)free_bytes * USABLE_PART_OF_DEVICE);
@@ -68,19 +72,19 @@ bool engine_add_device(Engine *engine, const Backend *backend, int ordinal, uint
 void device_reserve(Device *device, uint64_t bytes) {
     enum { LEAST_BYTES = 1 << 20 }; /* Smaller ones seldom make the pool grow. */
     uint64_t used = __atomic_load_n(&device->used, __ATOMIC_RELAXED);
-    if (device->backend->reserve && bytes >= LEAST_BYTES && used + bytes <= device->budget) {
-        device->backend->reserve(device, bytes);
+    if (device->driver->reserve && bytes >= LEAST_BYTES && used + bytes <= device->budget) {
+        device->driver->reserve(device, bytes);
     }
 }
 
 bool stream_open(Stream *stream, Device *device, bool is_urgent, Error *error) {
     *stream = (Stream){.device = device, .is_urgent = is_urgent};
-    return device_is_host(device) || device->backend->open_stream(stream, error);
+    return device_is_host(device) || device->driver->open_stream(stream, error);
 }
 
 void stream_close(Stream *stream) {
     if (stream->device && !device_is_host(stream->device)) {
-        stream->device->backend->close_stream(stream);
+        stream->device->driver->close_stream(stream);
     }
     *stream = (Stream){0};
 }

@@ -8,6 +8,7 @@
 #include "engine/device/rates.h"
 
 typedef struct Backend Backend;
+typedef struct Driver Driver;
 typedef struct Engine Engine;
 typedef struct Resident Resident;
 
@@ -16,8 +17,9 @@ enum { MAX_DEVICES = 8, HOST_POSITION = -1 };
 /* A place that holds memory and computes: the host, a GPU, or a CPU rank. */
 typedef struct Device {
     Engine *engine;
+    const Driver *driver;
     const Backend *backend;
-    void *state;  /* The back end's own. */
+    void *state;  /* The driver's own. */
     int position; /* In --devices, or HOST_POSITION. */
     int ordinal;  /* The card's CUDA number. */
     char name[64];
@@ -68,6 +70,7 @@ struct Engine {
 };
 
 typedef struct {
+    const Driver *host_driver;
     int threads;          /* 0: every core that the process may use. */
     uint64_t host_memory; /* Bytes. */
     double gpu_chunk;
@@ -80,7 +83,7 @@ void engine_destroy(Engine *engine);
 
 /* Adds the next device. `budget` is a ceiling for the card, 0 for most of what is free; a card
  * that will be added `sharers` times in all gives each that part of it. */
-bool engine_add_device(Engine *engine, const Backend *backend, int ordinal, uint64_t budget,
+bool engine_add_device(Engine *engine, const Driver *driver, int ordinal, uint64_t budget,
                        int sharers, Error *error);
 
 /* Readies this much more of a device's memory, if its budget has room, so that a job need not wait
@@ -92,4 +95,9 @@ void stream_close(Stream *stream);
 
 static inline bool device_is_host(const Device *device) {
     return device->position == HOST_POSITION;
+}
+
+/* The host, or a CPU rank. */
+static inline bool device_is_cpu(const Device *device) {
+    return device->driver == device->engine->host.driver;
 }

@@ -1,7 +1,7 @@
 #include "engine/device/inflow.h"
 
-#include "engine/device/backend.h"
 #include "engine/device/copies.h"
+#include "engine/device/driver.h"
 #include "engine/device/memory.h"
 
 /* The last piece is all that a job waits for. */
@@ -12,7 +12,7 @@ bool inflow_begin(Run *run, Inflow *inflow, Device *device, uint64_t bytes) {
     if (!memory_is_pinned(inflow->host) || !residency_try_reserve(device, bytes)) {
         return inflow->host != NULL;
     }
-    inflow->copy = device->backend->allocate(device, NULL, STREAM_COPY, bytes, &run->error);
+    inflow->copy = device->driver->allocate(device, NULL, STREAM_COPY, bytes, &run->error);
     if (!inflow->copy) {
         residency_refund(device, bytes);
     }
@@ -27,11 +27,11 @@ bool inflow_advance(Run *run, Inflow *inflow, uint64_t written_bytes) {
     }
     Transfer piece = {inflow->copy + sent, inflow->host + sent, written_bytes - sent, true};
     inflow->sent_bytes = written_bytes;
-    return inflow->device->backend->upload(inflow->device, NULL, STREAM_COPY, piece, &run->error);
+    return inflow->device->driver->upload(inflow->device, NULL, STREAM_COPY, piece, &run->error);
 }
 
 static bool await_copy(const Inflow *inflow, Error *error) {
-    return !inflow->copy || inflow->device->backend->wait(inflow->device, NULL, STREAM_COPY, error);
+    return !inflow->copy || inflow->device->driver->wait(inflow->device, NULL, STREAM_COPY, error);
 }
 
 Buffer *inflow_finish(Run *run, Inflow *inflow) {

@@ -1,7 +1,7 @@
 #include "engine/device/pinned.h"
 
 #include "engine/base/integer.h"
-#include "engine/device/backend.h"
+#include "engine/device/driver.h"
 #include "engine/device/residency.h"
 
 enum {
@@ -22,13 +22,13 @@ typedef struct PinnedBlock {
 _Static_assert(sizeof(PinnedBlock) + 64 <= LEAD_BYTES, "a block's lead is too short");
 
 bool pinning_pays(const Device *device, uint64_t bytes) {
-    return device->backend->allocate_pinned && bytes >= LEAST_BYTES && bytes <= MOST_BYTES;
+    return device->driver->allocate_pinned && bytes >= LEAST_BYTES && bytes <= MOST_BYTES;
 }
 
 static void destroy(PinnedBlock *block) {
     Device *device = block->device;
     residency_refund(&device->engine->host, block->bytes);
-    device->backend->free_pinned(device, block);
+    device->driver->free_pinned(device, block);
 }
 
 /* Needs the engine's lock. */
@@ -67,7 +67,7 @@ static PinnedBlock *create(Run *run, Device *device, uint64_t bytes) {
     if (!residency_reserve(run, host, bytes)) {
         return NULL;
     }
-    PinnedBlock *block = device->backend->allocate_pinned(device, bytes, &run->error);
+    PinnedBlock *block = device->driver->allocate_pinned(device, bytes, &run->error);
     if (!block) {
         residency_refund(host, bytes);
         return NULL;

@@ -1,7 +1,7 @@
 /* Moving a shared buffer to where a run reads it, and evicting it again. */
 #include "engine/base/clock.h"
-#include "engine/device/backend.h"
 #include "engine/device/copies.h"
+#include "engine/device/driver.h"
 #include "engine/device/memory.h"
 
 /* Between such pieces an upload can be cancelled. */
@@ -32,7 +32,7 @@ static bool bring_to_host(Run *run, Buffer *buffer) {
     Device *device = &engine->devices[position];
     void *host = memory_allocate(run, buffer->bytes, 1);
     Transfer transfer = {host, source, buffer->bytes, false};
-    if (host && !device->backend->download(device, NULL, transfer, &run->error)) {
+    if (host && !device->driver->download(device, NULL, transfer, &run->error)) {
         memory_free(host);
         host = NULL;
     }
@@ -104,9 +104,9 @@ static void *upload_copy(Run *run, Buffer *buffer) {
         uint64_t bytes = min_u64(buffer->bytes - done, UPLOAD_PIECE_BYTES);
         Transfer piece = {data + done, (char *)buffer->host + done, bytes, is_pinned};
         queued = (done == 0 || run_continues(run)) &&
-                 device->backend->upload(device, run->stream, STREAM_COPY, piece, &run->error);
+                 device->driver->upload(device, run->stream, STREAM_COPY, piece, &run->error);
     }
-    if (!device->backend->wait(device, run->stream, STREAM_COPY, &run->error) || !queued) {
+    if (!device->driver->wait(device, run->stream, STREAM_COPY, &run->error) || !queued) {
         device_free(device, run->stream, data, buffer->bytes);
         return NULL;
     }

@@ -1,7 +1,7 @@
 #include "engine/device/run.h"
 
 #include "engine/base/clock.h"
-#include "engine/device/backend.h"
+#include "engine/device/driver.h"
 #include "engine/device/memory.h"
 #include "engine/device/residency.h"
 
@@ -75,7 +75,7 @@ void run_progress(Run *run, double fraction) {
 
 bool run_wait(Run *run) {
     return run_on_host(run) ||
-           run->device->backend->wait(run->device, run->stream, STREAM_COMPUTE, &run->error);
+           run->device->driver->wait(run->device, run->stream, STREAM_COMPUTE, &run->error);
 }
 
 void run_note_kernel(Run *run, const char *name) {

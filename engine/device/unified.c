@@ -1,13 +1,13 @@
 #include "engine/device/unified.h"
 
-#include "engine/device/backend.h"
 #include "engine/device/copies.h"
+#include "engine/device/driver.h"
 
 bool engine_use_unified_memory(Engine *engine, Error *error) {
     Device *first = NULL;
     for (int i = 0; i < engine->device_count; i++) {
         Device *device = &engine->devices[i];
-        const UnifiedMemory *unified = device->backend->unified;
+        const UnifiedMemory *unified = device->driver->unified;
         if (unified && !unified->check_device(device, error)) {
             return false;
         }
@@ -29,7 +29,7 @@ bool buffer_unify(Run *run, Buffer **buffer) {
     if (!managed || !residency_reserve(run, &run->engine->host, bytes)) {
         return false;
     }
-    managed->host = device->backend->unified->create(device, source, bytes, &run->error);
+    managed->host = device->driver->unified->create(device, source, bytes, &run->error);
     if (!managed->host) {
         residency_refund(&run->engine->host, bytes);
         return false;
@@ -42,15 +42,15 @@ bool buffer_unify(Run *run, Buffer **buffer) {
 }
 
 bool copy_is_unified(const Buffer *buffer, const Device *device) {
-    return buffer->is_unified && device->backend->unified;
+    return buffer->is_unified && device->driver->unified;
 }
 
 void *unified_prefetch(Run *run, Buffer *buffer) {
     if (!residency_reserve(run, run->device, buffer->bytes)) {
         return NULL;
     }
-    if (!run->device->backend->unified->prefetch(run->stream, buffer->host, buffer->bytes,
-                                                 &run->error)) {
+    if (!run->device->driver->unified->prefetch(run->stream, buffer->host, buffer->bytes,
+                                                &run->error)) {
         residency_refund(run->device, buffer->bytes);
         return NULL;
     }
@@ -104,8 +104,7 @@ bool unified_evict(Run *run, Resident *resident) {
     mark_moving(buffer, true);
     pthread_mutex_unlock(&engine->lock);
 
-    bool evicted =
-        device->backend->unified->evict(device, buffer->host, buffer->bytes, &run->error);
+    bool evicted = device->driver->unified->evict(device, buffer->host, buffer->bytes, &run->error);
 
     pthread_mutex_lock(&engine->lock);
     if (evicted) {
@@ -120,6 +119,6 @@ bool unified_evict(Run *run, Resident *resident) {
 
 void unified_free(Buffer *buffer) {
     Device *device = buffer->engine->unified_device;
-    device->backend->unified->free(device, buffer->host);
+    device->driver->unified->free(device, buffer->host);
     residency_refund(&buffer->engine->host, buffer->bytes);
 }

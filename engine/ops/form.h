@@ -2,7 +2,7 @@
  * ask before the job is queued, and get the answer that the job will. */
 #pragma once
 
-#include "engine/device/registry.h"
+#include "engine/backend/registry.h"
 
 /* X(constant, name): GraphBLAS's hints. None changes the answer. */
 #define METHOD_LIST(X)                                                                             \

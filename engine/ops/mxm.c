@@ -84,7 +84,15 @@ static Matrix *multiply_by_rows(Run *run, Product product) {
     if (!a || !b || !check_result_may_fit(run, &product)) {
         return NULL;
     }
-    return registry_mxm(run, KERNEL_MXM_ROWS, &product);
+    bool is_partial = false;
+    product.is_partial = &is_partial;
+    SCOPED_MATRIX *sums = registry_mxm(run, KERNEL_MXM_ROWS, &product);
+    if (!is_partial) {
+        return matrix_retain(sums);
+    }
+    Monoid monoid = product.signature.semiring.monoid;
+    return product.reduce == REDUCE_ROWS ? matrix_reduce_rows(run, sums, monoid)
+                                         : matrix_reduce_to_matrix(run, sums, monoid);
 }
 
 /* Bitmap operands that lack nothing become full, which has the faster kernel. */

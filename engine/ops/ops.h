@@ -3,7 +3,7 @@
  * check. Those marked "cached" keep their result with the operand (engine/matrix/derived.h). */
 #pragma once
 
-#include "engine/device/backend.h"
+#include "engine/backend/backend.h"
 #include "engine/matrix/derived.h"
 #include "engine/ops/form.h"
 

@@ -50,8 +50,7 @@ void usage_note_warmup(Graph *graph) {
 /* The CPU's plan costs about as much as one product, so it needs no warmup. */
 bool usage_plans_now(const Run *run, const Graph *graph) {
     return run->is_warmup || __atomic_load_n(&graph->usage.plans_at_once, __ATOMIC_RELAXED) ||
-           (run->device->backend == cpu_backend() &&
-            usage_since_warmup(graph) >= USES_BEFORE_PLANNING);
+           (device_is_cpu(run->device) && usage_since_warmup(graph) >= USES_BEFORE_PLANNING);
 }
 
 /* Each warmup doubles the wait, so that a plan which keeps being evicted is seldom rebuilt. */

@@ -1,6 +1,6 @@
 #include "proto/reply/description.h"
 
-#include "engine/device/backend.h"
+#include "engine/backend/backend.h"
 #include "engine/matrix/derived.h"
 
 typedef struct {

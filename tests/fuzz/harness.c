@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine/cpu/driver.h"
 #include "engine/io/snapshot/format.h"
 #include "proto/export/export.h"
 
@@ -132,8 +133,9 @@ void require_round_trip(Run *run, Graph *graph) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    Engine *engine =
-        engine_create(&(EngineConfig){.threads = 1, .host_memory = HOST_BYTES}, &(Error){0});
+    Engine *engine = engine_create(
+        &(EngineConfig){.host_driver = cpu_driver(), .threads = 1, .host_memory = HOST_BYTES},
+        &(Error){0});
     REQUIRE(engine != NULL);
     Run run;
     run_begin_on_host(&run, engine);

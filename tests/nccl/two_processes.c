@@ -10,9 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cuda/backend.h"
+#include "cuda/driver.h"
 #include "engine/base/clock.h"
 #include "engine/comm/steps.h"
+#include "engine/cpu/driver.h"
+#include "engine/graph/generate.h"
 #include "engine/job/execute.h"
 #include "tests/unit/support/jobs.h"
 
@@ -154,13 +156,13 @@ static int be_rank(int number, Meeting *meeting, int scale) {
     alarm(PATIENCE_SECONDS);
     Error error = {0};
     Process process = {.number = number, .meeting = meeting};
-    Engine *engine = engine_create(&(EngineConfig){0}, &error);
-    if (!engine || !engine_add_device(engine, cuda_backend(), 0, BUDGET_BYTES, 1, &error) ||
+    Engine *engine = engine_create(&(EngineConfig){.host_driver = cpu_driver()}, &error);
+    if (!engine || !engine_add_device(engine, cuda_driver(), 0, BUDGET_BYTES, 1, &error) ||
         !stream_open(&process.stream, &engine->devices[0], false, &error)) {
         printf("FAILED rank %d: %s\n", number, error.message);
         return 1;
     }
-    process.nccl = cuda_backend()->ranks->between_cards;
+    process.nccl = cuda_driver()->backend->ranks->between_cards;
     check_graph(&process, (Generator){GENERATOR_KRONECKER, .scale = scale, .edge_factor = 16});
     check_graph(&process, (Generator){GENERATOR_WHEEL, .spokes = (int64_t)1 << scale});
     stream_close(&process.stream);

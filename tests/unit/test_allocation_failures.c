@@ -2,6 +2,7 @@
  * and no leak. Each attempt makes its inputs afresh, so that building a plan can fail too. */
 #include <stdio.h>
 
+#include "engine/graph/generate.h"
 #include "engine/job/execute.h"
 #include "tests/unit/support/faults.h"
 #include "tests/unit/support/jobs.h"

@@ -186,7 +186,7 @@ static void spmv_gives_the_same_bits_with_any_threads_or_plan(void **state) {
     };
     Run *run = fixture_run(state);
     for (size_t i = 0; i < COUNT_OF(generators); i++) {
-        SCOPED_MATRIX *a = cpu_backend()->generate(run, &generators[i]);
+        SCOPED_MATRIX *a = run->device->backend->generate(run, &generators[i]);
         SCOPED_MATRIX *x = uneven_vector(run, a->cols);
         SpmvOptions options = {{MONOID_PLUS, MULTIPLY_TIMES}, TYPE_FP32, .deterministic = true};
         run->threads = 1;

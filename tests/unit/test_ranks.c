@@ -1,4 +1,6 @@
 /* A rank that fails, at whatever point, ends the job on all ranks and leaves nothing behind. */
+#include "engine/cpu/driver.h"
+#include "engine/graph/generate.h"
 #include "engine/job/execute.h"
 #include "engine/ops/ops.h"
 #include "tests/unit/support/faults.h"
@@ -64,7 +66,7 @@ static void each_allocation_fails_in_turn(void **state) {
     TeamCase test = {.streams = {&fixture->stream}};
     for (int i = 1; i < RANKS; i++) {
         Error error = {0};
-        assert_true(engine_add_device(engine, cpu_backend(), i, 0, 1, &error));
+        assert_true(engine_add_device(engine, cpu_driver(), i, 0, 1, &error));
         assert_true(stream_open(&others[i], &engine->devices[i], false, &error));
         test.streams[i] = &others[i];
     }

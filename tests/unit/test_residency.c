@@ -1,6 +1,7 @@
 /* What moves to a device, what stays there and what is evicted, shown on a CPU rank. */
 #include <sched.h>
 
+#include "engine/graph/generate.h"
 #include "engine/job/execute.h"
 #include "engine/linear/linear.h"
 #include "engine/matrix/derived.h"

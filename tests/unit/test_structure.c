@@ -211,7 +211,7 @@ static void check_reading(Run *run, Random *random, const Sample *a, const char 
     uint32_t count = random_below(random, total - first + 1);
     Entries entries = {0};
     size_t *cells = list_cells(&a->table, 0, cell_count(&a->table), 0);
-    assert_true(cpu_backend()->entries(run, a->matrix, first, count, &entries));
+    assert_true(run->device->backend->entries(run, a->matrix, first, count, &entries));
     assert_int_equal(entries.count, count);
     assert_entries(&entries, &a->table, cells + first);
     free(cells);
@@ -221,7 +221,7 @@ static void check_reading(Run *run, Random *random, const Sample *a, const char 
     const uint32_t tops[] = {1, 10, total / 2 + 1, total};
     for (size_t i = 0; total > 0 && i < COUNT_OF(tops); i++) {
         uint64_t top = min_u64(tops[i], total);
-        assert_true(cpu_backend()->top(run, a->matrix, top, ascending, &entries));
+        assert_true(run->device->backend->top(run, a->matrix, top, ascending, &entries));
         assert_int_equal(entries.count, top);
         assert_entries(&entries, &a->table, cells);
     }
@@ -301,7 +301,7 @@ static void generators_give_their_draws_both_ways(void **state) {
                 *table_at(&expected, draw.to, draw.from) = cell;
             }
         }
-        SCOPED_MATRIX *graph = cpu_backend()->generate(run, generator);
+        SCOPED_MATRIX *graph = run->device->backend->generate(run, generator);
         assert_matrix_equals(run, graph, &expected, GENERATOR_NAMES[generator->kind]);
     }
 }

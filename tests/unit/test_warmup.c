@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "daemon/work/warmup.h"
+#include "engine/graph/generate.h"
 #include "engine/job/execute.h"
 #include "engine/linear/linear.h"
 #include "engine/schedule/usage.h"

@@ -197,9 +197,8 @@ Matrix *cuda_mxm_rows(Run *run, const Product *product) {
     }
     if (product->reduce != REDUCE_NONE) {
         OwnedMatrix sums = sum_terms_by_slot(run, operands, a, terms);
-        Monoid monoid = product->signature.semiring.monoid;
-        auto reduce = product->reduce == REDUCE_ROWS ? matrix_reduce_rows : matrix_reduce_to_matrix;
-        return ok(run) ? reduce(run, sums.get(), monoid) : nullptr;
+        *product->is_partial = true;
+        return finished(run, sums);
     }
     OwnedMatrix result = multiply_stored_rows(run, product, operands, terms);
     if (ok(run)) {

@@ -1,8 +1,8 @@
 /* Room for one whole row of a product, of which only the best entries are passed on. */
 #pragma once
 
+#include "engine/backend/registry.h"
 #include "engine/cpu/products/accumulator.h"
-#include "engine/device/registry.h"
 
 typedef struct {
     KeepPerRow keep;

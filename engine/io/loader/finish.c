@@ -85,7 +85,7 @@ static Matrix *build_undirected(Run *run, Matrix *directed, BuildReport *built) 
     if (directed->entries == 0) {
         return matrix_retain(directed);
     }
-    if (!cpu_backend()->entries(run, directed, 0, directed->entries, &entries)) {
+    if (!run->device->backend->entries(run, directed, 0, directed->entries, &entries)) {
         entries_free(&entries);
         return NULL;
     }

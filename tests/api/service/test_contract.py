@@ -31,7 +31,7 @@ def test_the_routes_are_the_same_everywhere(contract):
 
 
 def test_the_error_codes_are_the_same_everywhere(contract):
-    header = (ROOT / "engine" / "base" / "error.h").read_text()
+    header = (ROOT / "proto" / "reply" / "problem.c").read_text()
     statuses = dict(re.findall(r'X\(STATUS_\w+, "(\w+)", ([45]\d\d)', header))
     problem = contract.document["components"]["schemas"]["Problem"]
     assert set(problem["properties"]["code"]["enum"]) == set(statuses)

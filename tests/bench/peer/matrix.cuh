@@ -10,7 +10,7 @@
 #include "tests/bench/peer/support.cuh"
 
 extern "C" {
-#include "engine/graph/generator.h"
+#include "engine/matrix/generator.h"
 }
 
 constexpr uint64_t SEED = 1;

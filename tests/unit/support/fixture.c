@@ -3,18 +3,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "engine/device/backend.h"
+#include "engine/cpu/driver.h"
 
 static int fixture_open(void **state, bool on_rank) {
     Error error = {0};
     Fixture *fixture = calloc(1, sizeof *fixture);
     assert_non_null(fixture);
     *state = fixture;
-    EngineConfig config = {.threads = FIXTURE_THREADS, .host_memory = (uint64_t)1 << 30};
+    EngineConfig config = {
+        .host_driver = cpu_driver(), .threads = FIXTURE_THREADS, .host_memory = (uint64_t)1 << 30};
     fixture->engine = engine_create(&config, &error);
     assert_non_null(fixture->engine);
-    assert_true(
-        engine_add_device(fixture->engine, cpu_backend(), 0, config.host_memory, 1, &error));
+    assert_true(engine_add_device(fixture->engine, cpu_driver(), 0, config.host_memory, 1, &error));
     Device *device = on_rank ? &fixture->engine->devices[0] : &fixture->engine->host;
     assert_true(stream_open(&fixture->stream, device, false, &error));
     run_begin(&fixture->run, &fixture->stream);

@@ -1,6 +1,6 @@
-/* The back-end table. Callers use engine/ops/ops.h, which prepares the operands, caches what is
- * derived, and then calls these. An entry opens views of just what it reads, returns a private
- * matrix on the run's device, and may leave work queued on the stream.
+/* The back-end table: what a device can compute. Callers use engine/ops/ops.h, which prepares the
+ * operands, caches what is derived, and then calls these. An entry opens views of just what it
+ * reads, returns a private matrix on the run's device, and may leave work queued on the stream.
  *
  * Unless an entry says otherwise, it takes every format, iso or not, with either offset width,
  * and matrices with no rows, columns or entries. "Compressed" means sparse or hypersparse: a
@@ -8,13 +8,12 @@
 #pragma once
 
 #include "engine/algebra/semiring.h"
-#include "engine/device/registry.h"
-#include "engine/graph/generator.h"
+#include "engine/backend/registry.h"
 #include "engine/matrix/filter.h"
+#include "engine/matrix/generator.h"
 
 typedef struct GraphKernels GraphKernels;
 typedef struct RankSteps RankSteps;
-typedef struct UnifiedMemory UnifiedMemory;
 
 /* An element-wise operation. Where only one operand has an entry, a union takes its value, or with
  * `fills` multiplies it by the other's fill. */
@@ -58,43 +57,8 @@ bool entries_allocate(Run *run, Entries *entries, uint64_t count, Type type);
 /* Also takes a zeroed or half-filled Entries. */
 void entries_free(Entries *entries);
 
-/* A copy between the host and a device. */
-typedef struct {
-    void *destination;
-    const void *source;
-    uint64_t bytes;
-    bool is_pinned; /* The host's end. */
-} Transfer;
-
 struct Backend {
     const char *name; /* "cpu" or "gpu" */
-
-    /* How many cards there are. None installed is 0; one that cannot be used is an error. */
-    bool (*count_devices)(int *count, Error *error);
-    /* Sets the device's state and name, and gives its free bytes. */
-    bool (*open_device)(Device *device, uint64_t *free_bytes, Error *error);
-    void (*close_device)(Device *device);
-    bool (*open_stream)(Stream *stream, Error *error);
-    void (*close_stream)(Stream *stream);
-
-    /* In these, a NULL `stream` stands for one that the device keeps for any thread to use. The
-     * engine has already charged the budget. The host itself needs none of them. */
-    bool (*wait)(Device *device, Stream *stream, StreamRole role, Error *error);
-    void *(*allocate)(Device *device, Stream *stream, StreamRole role, uint64_t bytes,
-                      Error *error);
-    /* After the stream's kernels. With no stream, no queued work uses the memory. */
-    void (*free)(Device *device, Stream *stream, void *memory);
-    /* Queued. An unpinned source may be reused at once, and a pinned one after a wait. */
-    bool (*upload)(Device *device, Stream *stream, StreamRole role, Transfer transfer,
-                   Error *error);
-    /* After the stream's kernels. Returns once the data has arrived. */
-    bool (*download)(Device *device, Stream *stream, Transfer transfer, Error *error);
-    /* Page-locked host memory, which every device copies with no staging. Both may be NULL. */
-    void *(*allocate_pinned)(Device *device, uint64_t bytes, Error *error);
-    void (*free_pinned)(Device *device, void *memory);
-    /* NULL, or readies memory so that allocating this much will not wait for the driver. */
-    void (*reserve)(Device *device, uint64_t bytes);
-    const UnifiedMemory *unified; /* engine/device/unified.h, or NULL. */
 
     /* The entries that pass. A dense matrix gives a bitmap, any other keeps its format. */
     Matrix *(*filter)(Run *run, Matrix *matrix, const Filter *filter);
@@ -136,6 +100,3 @@ struct Backend {
     const GraphKernels *graph; /* The algorithms' fused steps: engine/algorithms/kernels.h. */
     const RankSteps *ranks;    /* For jobs on several devices: engine/comm/steps.h. */
 };
-
-/* Serves the host, and CPU ranks. */
-const Backend *cpu_backend(void);

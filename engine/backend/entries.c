@@ -1,4 +1,4 @@
-#include "engine/device/backend.h"
+#include "engine/backend/backend.h"
 #include "engine/device/memory.h"
 
 bool entries_allocate(Run *run, Entries *entries, uint64_t count, Type type) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/base/integer.h"
-#include "engine/graph/graph.h"
+#include "engine/matrix/matrix.h"
 
 /* X(constant, name) */
 #define GENERATOR_LIST(X)                                                                          \
@@ -33,9 +33,6 @@ typedef struct {
 
 /* Checks the ranges, and gives the number of draws, by which a caller may choose a device. */
 bool generator_check(const Generator *generator, uint64_t *draws, Error *error);
-
-/* Generates on the run's device. The graph is kept on the host. */
-Graph *graph_generate(Run *run, const Generator *generator, Format storage, bool wide_offsets);
 
 /* `from` is NO_INDEX for a draw that is no edge. */
 typedef struct {

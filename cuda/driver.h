@@ -1,7 +1,7 @@
 /* The GPU back end's one entry point. */
 #pragma once
 
-#include "engine/device/backend.h"
+#include "engine/device/driver.h"
 
 /* NULL in a build without CUDA. */
-const Backend *cuda_backend(void);
+const Driver *cuda_driver(void);

@@ -1,6 +1,6 @@
-#include "engine/device/registry.h"
+#include "engine/backend/registry.h"
 
-#include "engine/device/backend.h"
+#include "engine/backend/backend.h"
 
 static bool has_generic_ring(Signature signature) {
 #define RING_TYPES(input, output) {input, output},

@@ -31,6 +31,8 @@ typedef struct {
     bool complement;
     AccumulatorHint accumulator;
     KeepPerRow keep; /* Never with `reduce`. */
+    /* With `reduce`, a kernel may set this and give partial sums of A's shape, to be reduced. */
+    bool *is_partial;
 } Product;
 
 /* y = A x, with the same rule for types. */

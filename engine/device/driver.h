@@ -1,0 +1,46 @@
+/* The driver table: how one kind of device is opened, and holds and moves bytes. */
+#pragma once
+
+#include "engine/base/integer.h"
+#include "engine/device/engine.h"
+
+typedef struct UnifiedMemory UnifiedMemory;
+
+/* A copy between the host and a device. */
+typedef struct {
+    void *destination;
+    const void *source;
+    uint64_t bytes;
+    bool is_pinned; /* The host's end. */
+} Transfer;
+
+struct Driver {
+    const Backend *backend; /* What its devices compute with, which this folder only hands on. */
+
+    /* How many cards there are. None installed is 0; one that cannot be used is an error. */
+    bool (*count_devices)(int *count, Error *error);
+    /* Sets the device's state and name, and gives its free bytes. */
+    bool (*open_device)(Device *device, uint64_t *free_bytes, Error *error);
+    void (*close_device)(Device *device);
+    bool (*open_stream)(Stream *stream, Error *error);
+    void (*close_stream)(Stream *stream);
+
+    /* In these, a NULL `stream` stands for one that the device keeps for any thread to use. The
+     * engine has already charged the budget. The host itself needs none of them. */
+    bool (*wait)(Device *device, Stream *stream, StreamRole role, Error *error);
+    void *(*allocate)(Device *device, Stream *stream, StreamRole role, uint64_t bytes,
+                      Error *error);
+    /* After the stream's kernels. With no stream, no queued work uses the memory. */
+    void (*free)(Device *device, Stream *stream, void *memory);
+    /* Queued. An unpinned source may be reused at once, and a pinned one after a wait. */
+    bool (*upload)(Device *device, Stream *stream, StreamRole role, Transfer transfer,
+                   Error *error);
+    /* After the stream's kernels. Returns once the data has arrived. */
+    bool (*download)(Device *device, Stream *stream, Transfer transfer, Error *error);
+    /* Page-locked host memory, which every device copies with no staging. Both may be NULL. */
+    void *(*allocate_pinned)(Device *device, uint64_t bytes, Error *error);
+    void (*free_pinned)(Device *device, void *memory);
+    /* NULL, or readies memory so that allocating this much will not wait for the driver. */
+    void (*reserve)(Device *device, uint64_t bytes);
+    const UnifiedMemory *unified; /* engine/device/unified.h, or NULL. */
+};

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "engine/graph/graph.h"
+#include "engine/matrix/generator.h"
+
+/* Generates on the run's device. The graph is kept on the host. */
+Graph *graph_generate(Run *run, const Generator *generator, Format storage, bool wide_offsets);
