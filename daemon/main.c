@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "daemon/http/listener.h"
-#include "daemon/process/loop.h"
-#include "daemon/service.h"
+#include "daemon/loop.h"
+#include "daemon/service/service.h"
 
 enum { EXIT_USAGE = 2, MALLOC_ARENAS = 4 };
 

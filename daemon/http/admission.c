@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "daemon/http/exchange.h"
-#include "daemon/routes/routes.h"
 
 /* Returns a copy, or NULL if the text holds a NUL or there is no memory. */
 static char *unescape(const char *text, size_t length) {
@@ -39,11 +38,11 @@ static bool path_matches(const char *pattern, const char *url, Part *variable) {
 }
 
 /* Also gathers the methods that the path takes. */
-static Part find_route(Call *call, const char *method, const char *url) {
+static Part find_route(Call *call, const Route *routes, const char *method, const char *url) {
     const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
     char *allow = call->allowed_methods;
     Part variable = {url, 0};
-    for (const Route *route = ROUTES; route->path && !call->route; route++) {
+    for (const Route *route = routes; route->path && !call->route; route++) {
         if (!path_matches(route->path, url, &variable)) {
             continue;
         }
@@ -219,8 +218,9 @@ bool check_body_size(const Call *call, uint64_t bytes, Error *error) {
     return refuse_large_json(error);
 }
 
-bool admit_request(Call *call, struct MHD_Connection *handle, const char *method, const char *url) {
-    Part variable = find_route(call, method, url);
+bool admit_request(Call *call, const Route *routes, struct MHD_Connection *handle,
+                   const char *method, const char *url) {
+    Part variable = find_route(call, routes, method, url);
     if (!check_role(call, handle) || !check_route(call, method, url)) {
         return false;
     }

@@ -1,11 +1,11 @@
 /* A call is one request and its reply, as a route's handler sees it.
  *
- * A handler runs on the event loop, unless its route blocks or its body is large: then it is an
+ * A handler runs on the event loop, unless its route blocks or its body is large: then it gets an
  * I/O thread. It fills in the reply and returns true, or sets the error and returns false. */
 #pragma once
 
 #include "daemon/http/pipe.h"
-#include "daemon/service.h"
+#include "daemon/service/service.h"
 
 #define UNKNOWN_LENGTH UINT64_MAX
 
@@ -86,7 +86,7 @@ struct Call {
     double wait_until_ms;
     Handler *after_wait;
     bool client_has_left; /* So the wait ended early. */
-    /* A handler on the loop may leave its reply to this, which runs as an I/O thread. */
+    /* A handler on the loop may leave its reply to this, which runs on an I/O thread. */
     Handler *sequel;
 
     /* Kept by call.c. */

@@ -82,7 +82,8 @@ static enum MHD_Result begin(struct MHD_Connection *handle, const char *method, 
     *state = exchange;
     exchange->is_http_1_0 = strcmp(version, MHD_HTTP_VERSION_1_0) == 0;
     connection_expect(connection, 0);
-    exchange->is_admitted = admit_request(&exchange->call, handle, method, url);
+    exchange->is_admitted =
+        admit_request(&exchange->call, exchange->server->routes, handle, method, url);
     if (exchange->is_admitted) {
         return MHD_YES;
     }

@@ -54,6 +54,7 @@ struct Exchange {
 
 struct Server {
     Service *service;
+    const Route *routes;
     struct MHD_Daemon *daemon;
     Text certificate;
     Text key;
@@ -103,7 +104,8 @@ void exchange_end(void *server, struct MHD_Connection *handle, void **state,
 
 /* admission.c: finds the route and the role, reads the query, and checks all that the headers
  * allow. Fails through the call's error. */
-bool admit_request(Call *call, struct MHD_Connection *handle, const char *method, const char *url);
+bool admit_request(Call *call, const Route *routes, struct MHD_Connection *handle,
+                   const char *method, const char *url);
 uint64_t body_limit(const Call *call);
 
 /* multipart.c: sets the call's receiver. */

@@ -256,13 +256,15 @@ static bool start_daemon(Server *server, const Listener *listener, Error *error)
                                  : "");
 }
 
-Server *server_start(Service *service, const Listener *listener, uv_loop_t *loop, Error *error) {
+Server *server_start(Service *service, const Route *routes, const Listener *listener,
+                     uv_loop_t *loop, Error *error) {
     Server *server = calloc(1, sizeof *server);
     if (!server) {
         fail(error, STATUS_NO_MEMORY, "the system refused memory for the server");
         return NULL;
     }
-    *server = (Server){.service = service, .loop = loop, .serials = serial_start()};
+    *server =
+        (Server){.service = service, .routes = routes, .loop = loop, .serials = serial_start()};
     pthread_mutex_init(&server->lock, NULL);
     if (!start_daemon(server, listener, error)) {
         server_free(server);

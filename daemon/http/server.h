@@ -3,12 +3,14 @@
 
 #include <uv.h>
 
+#include "daemon/http/call.h"
 #include "daemon/http/listener.h"
-#include "daemon/service.h"
 
 typedef struct Server Server;
 
-Server *server_start(Service *service, const Listener *listener, uv_loop_t *loop, Error *error);
+/* `routes` ends with an empty one. */
+Server *server_start(Service *service, const Route *routes, const Listener *listener,
+                     uv_loop_t *loop, Error *error);
 
 /* Whether no request is under way. Open connections do not count. */
 bool server_is_idle(const Server *server);

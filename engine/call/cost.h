@@ -3,8 +3,8 @@
 
 #include <math.h>
 
+#include "engine/backend/registry.h"
 #include "engine/device/rates.h"
-#include "engine/device/registry.h"
 
 typedef enum {
     SHARDING_NONE,       /* One device does it all. */

@@ -1,7 +1,7 @@
 /* What an operation gives back: a vector or a matrix with named columns, and named scalars. */
 #pragma once
 
-#include "engine/device/backend.h"
+#include "engine/backend/backend.h"
 #include "engine/graph/graph.h"
 
 /* X(constant, name) */

@@ -1,7 +1,7 @@
 /* From a loader to a graph: direction, repeats, type and storage. */
 #include <inttypes.h>
 
-#include "engine/device/backend.h"
+#include "engine/backend/backend.h"
 #include "engine/device/memory.h"
 #include "engine/io/loader/loader.h"
 #include "engine/matrix/view.h"

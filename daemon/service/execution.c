@@ -1,6 +1,6 @@
-#include "daemon/work/execution.h"
+#include "daemon/service/execution.h"
 
-#include "daemon/service.h"
+#include "daemon/service/service.h"
 #include "engine/base/clock.h"
 #include "engine/device/memory.h"
 #include "proto/reply/problem.h"

@@ -1,4 +1,4 @@
-#include "daemon/process/loop.h"
+#include "daemon/loop.h"
 
 #include <malloc.h>
 #include <omp.h>
@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "daemon/http/server.h"
+#include "daemon/routes/routes.h"
 #include "engine/base/clock.h"
 
 /* The stages of stopping, counted from the end of --drain-timeout. */
@@ -154,7 +155,7 @@ bool loop_run(Service *service, const Listener *listener, Error *error) {
     if (status < 0) {
         return fail(error, STATUS_INTERNAL, "cannot start the event loop: %s", uv_strerror(status));
     }
-    loop.server = server_start(service, listener, &loop.uv, error);
+    loop.server = server_start(service, ROUTES, listener, &loop.uv, error);
     if (loop.server) {
         watch_signal(&loop, &loop.terminate, on_signal, SIGTERM);
         watch_signal(&loop, &loop.interrupt, on_signal, SIGINT);

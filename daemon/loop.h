@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/http/listener.h"
-#include "daemon/service.h"
+#include "daemon/service/service.h"
 
 /* For the times before and after the loop, which handles the signals while it runs. */
 void set_stop_signals(void (*handler)(int number));

@@ -1,10 +1,10 @@
-#include "daemon/work/jobs.h"
+#include "daemon/service/jobs.h"
 
 #include <search.h>
 #include <stdlib.h>
 
-#include "daemon/service.h"
-#include "daemon/work/execution.h"
+#include "daemon/service/execution.h"
+#include "daemon/service/service.h"
 #include "engine/base/clock.h"
 #include "engine/device/memory.h"
 #include "proto/request/selection.h"

@@ -1,7 +1,7 @@
 /* A job's way from its placement to its document. Only jobs.c and execution.c include this. */
 #pragma once
 
-#include "daemon/work/jobs.h"
+#include "daemon/service/jobs.h"
 
 /* Fills in the placement and the task. */
 bool execution_prepare(JobRecord *job, Error *error);

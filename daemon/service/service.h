@@ -2,12 +2,12 @@
 #pragma once
 
 #include "daemon/catalog/catalog.h"
-#include "daemon/http/access.h"
 #include "daemon/process/config.h"
 #include "daemon/process/log.h"
 #include "daemon/process/metrics.h"
+#include "daemon/service/access.h"
+#include "daemon/service/jobs.h"
 #include "daemon/work/io_threads.h"
-#include "daemon/work/jobs.h"
 #include "daemon/work/workers.h"
 
 typedef struct Service {

@@ -1,4 +1,4 @@
-#include "daemon/http/access.h"
+#include "daemon/service/access.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
