@@ -79,11 +79,11 @@ $(BUILD)/obj/%.cu.o: %.cu
 	$(NVCC) $(PROJECT_CPPFLAGS) $(NVCCFLAGS) -MMD -MP -c $< -o $@
 
 # The files built into the daemon.
-ASSETS := proto/openapi.yaml $(sort $(wildcard $(addprefix clients/console/*.,html js css svg)))
+ASSETS := proto/openapi.json $(sort $(wildcard $(addprefix clients/console/*.,html js css svg)))
 
 $(BUILD)/embed: make/embed.c
 	@mkdir -p $(@D)
-	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $< -o $@ $(shell pkg-config --cflags --libs yaml-0.1 jansson)
+	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $< -o $@
 
 $(BUILD)/assets.c: $(BUILD)/embed $(ASSETS)
 	$(BUILD)/embed $(ASSETS) > $@

@@ -44,7 +44,6 @@ list_needs() {
         library libmicrohttpd-dev "to serve HTTP" libmicrohttpd
         library libjansson-dev "to read and write JSON" jansson
         library libarchive-dev "to read compressed files" libarchive
-        library libyaml-dev "to build the API's description into the daemon" yaml-0.1
         library zlib1g-dev "to check gzip files" zlib
         library libcurl4-openssl-dev "for sparsectl" libcurl
         ;;

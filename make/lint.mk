@@ -1,16 +1,16 @@
 # `make lint` checks format and style. `make tidy FILES=engine/io/load.c` checks some C files only.
 
-.PHONY: lint format format-check tidy python-check
+.PHONY: lint format format-check tidy python-check generate generated-check
 
-CODE_FOLDERS := clients cuda daemon engine proto tests
+CODE_FOLDERS := clients cuda daemon engine make proto tests
 C_FAMILY = $(foreach suffix,c h cc cu cuh,$(call sources,$(CODE_FOLDERS),*.$(suffix)))
-PYTHON_SOURCE = $(shell find clients -name '*.py' -not -path '*/tests/*' -not -path '*/build/*')
+PYTHON_SOURCE = $(shell find clients make -name '*.py' -not -path '*/tests/*' -not -path '*/build/*')
 
 # The benchmark's peers need headers that only `make bench` installs.
 FILES ?= $(filter-out tests/bench/%,$(filter %.c,$(C_FAMILY)))
 
 lint: lint-tools python-tools
-	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going format-check python-check tidy
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going format-check python-check generated-check tidy
 
 format: lint-tools python-tools
 	clang-format -i $(C_FAMILY)
@@ -24,6 +24,13 @@ python-check: python-tools
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(if $(PYTHON_SOURCE),$(PYTHON) -m mypy $(PYTHON_SOURCE))
+
+# What follows from the operations' records is checked in, so that a build needs no Python.
+generate generated-check: $(BUILD)/records python-tools
+	$(PYTHON) -B make/generate/generate.py $< $(if $(filter generated-check,$@),--check)
+
+$(BUILD)/records: $(call objects,make/generate/records.c) $(BUILD)/libengine.a
+	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LDLIBS)
 
 tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(FILES))
 

@@ -11,6 +11,7 @@ ExitCode command_export(const Invocation *invocation);
 ExitCode command_prefetch(const Invocation *invocation);
 ExitCode command_delete(const Invocation *invocation);
 
+ExitCode command_ops(const Invocation *invocation);
 ExitCode command_run(const Invocation *invocation);
 ExitCode command_explain(const Invocation *invocation);
 ExitCode command_jobs(const Invocation *invocation);

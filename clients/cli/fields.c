@@ -4,9 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const TEXT_FIELDS[] = {"a",     "b",      "graph",  "mask", "name",
-                                          "store", "source", "target", NULL};
-static const char *const TEXT_LIST_FIELDS[] = {"vertices", "sources", "components", NULL};
+#include "clients/cli/contract.h"
+
+static const char *const NAMED_OPERANDS[] = {
+    "graph", "matrix", "matrix_or_vector", "matrix_mask", "vector_mask", "mask", NULL};
+
+bool field_is_operand(const json_t *schema) {
+    const char *kind = text_of(schema, "x-kind");
+    return is_among(kind, NAMED_OPERANDS) || strcmp(kind, "vector") == 0;
+}
 
 static json_t *split_at_commas(const char *text) {
     json_t *list = json_array();
@@ -21,27 +27,29 @@ static json_t *split_at_commas(const char *text) {
     return list;
 }
 
-static json_t *parse_value(const char *name, const char *text, json_error_t *error) {
+static json_t *parse_value(const char *kind, const char *text, json_error_t *error) {
     const size_t flags = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES;
     if (strspn(text, "{[\"") > 0) {
         return json_loads(text, flags, error);
     }
-    if (is_among(name, TEXT_LIST_FIELDS)) {
+    if (strcmp(kind, "vertices") == 0) {
         return split_at_commas(text);
     }
-    json_t *value = is_among(name, TEXT_FIELDS) ? NULL : json_loads(text, flags, NULL);
+    bool is_text = is_among(kind, NAMED_OPERANDS) || is_among(kind, NAMES("name", "vertex"));
+    json_t *value = is_text ? NULL : json_loads(text, flags, NULL);
     return value ? value : json_string(text);
 }
 
-ExitCode fields_to_json(Fields fields, json_t *object) {
+ExitCode fields_to_json(Fields fields, const json_t *schemas, json_t *object) {
     for (int i = 0; i < fields.count; i++) {
         const char *equals = strchr(fields.items[i], '=');
         SCOPED_TEXT *name = allocated(strndup(fields.items[i], equals - fields.items[i]));
         if (json_object_get(object, name)) {
             return complain(EXIT_USAGE, "%s is given twice", name);
         }
+        const char *kind = text_of(json_object_get(schemas, name), "x-kind");
         json_error_t error = {.text = "it is not UTF-8"};
-        if (json_object_set_new(object, name, parse_value(name, equals + 1, &error)) != 0) {
+        if (json_object_set_new(object, name, parse_value(kind, equals + 1, &error)) != 0) {
             bool is_huge = json_error_code(&error) == json_error_numeric_overflow;
             return complain(EXIT_USAGE, "cannot read %s: %s (%s)", fields.items[i], error.text,
                             is_huge ? "write an integer beyond 64 bits as a string"
@@ -49,6 +57,11 @@ ExitCode fields_to_json(Fields fields, json_t *object) {
         }
     }
     return EXIT_DONE;
+}
+
+ExitCode plain_fields_to_json(Fields fields, const char *list, json_t *object) {
+    json_auto_t *schemas = list ? json_pack("{s{ss}}", list, "x-kind", "vertices") : NULL;
+    return fields_to_json(fields, schemas, object);
 }
 
 char *fields_find(Fields fields, const char *name) {

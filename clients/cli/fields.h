@@ -6,8 +6,15 @@
 #include "clients/cli/invocation.h"
 
 /* A value is JSON if it parses as JSON, and otherwise text. Names and ids stay text even where they
- * look like numbers, and a list may be written a,b,c. */
-ExitCode fields_to_json(Fields fields, json_t *object);
+ * look like numbers, and a list may be written a,b,c: `schemas`, by field, tells which those are.
+ */
+ExitCode fields_to_json(Fields fields, const json_t *schemas, json_t *object);
+
+/* The same for a body with at most one list, which is named, and no names or ids. */
+ExitCode plain_fields_to_json(Fields fields, const char *list, json_t *object);
+
+/* Whether the schema is of a graph, a vector or a mask. */
+bool field_is_operand(const json_t *schema);
 
 /* The whole FIELD=VALUE argument, or NULL. */
 char *fields_find(Fields fields, const char *name);

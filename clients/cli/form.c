@@ -4,19 +4,22 @@
 #include <string.h>
 #include <unistd.h>
 
-ExitCode form_take_files(json_t *job, json_t *files) {
-    static const char *const OPERANDS[] = {"a", "b", "x", "mask", "personalization", NULL};
-    for (const char *const *name = OPERANDS; *name; name++) {
-        const char *text = json_string_value(json_object_get(job, *name));
-        if (!text || text[0] != '@') {
+#include "clients/cli/fields.h"
+
+ExitCode form_take_files(json_t *job, json_t *schemas, json_t *files) {
+    const char *name;
+    json_t *schema;
+    json_object_foreach(schemas, name, schema) {
+        const char *text = json_string_value(json_object_get(job, name));
+        if (!text || text[0] != '@' || !field_is_operand(schema)) {
             continue;
         }
         const char *path = text + 1;
         if (access(path, R_OK) != 0) {
             return complain(EXIT_USAGE, "cannot read %s: %s", path, strerror(errno));
         }
-        json_object_set_new(files, *name, allocated(json_string(path)));
-        json_object_set_new(job, *name, allocated(json_pack("{ss}", "part", *name)));
+        json_object_set_new(files, name, allocated(json_string(path)));
+        json_object_set_new(job, name, allocated(json_pack("{ss}", "part", name)));
     }
     return EXIT_DONE;
 }

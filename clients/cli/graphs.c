@@ -68,7 +68,7 @@ ExitCode command_generate(const Invocation *invocation) {
         return complain(EXIT_USAGE, "the name and the kind must be UTF-8");
     }
     json_t *generator = json_object_get(body, "generate");
-    ExitCode code = fields_to_json(invocation->fields, generator);
+    ExitCode code = plain_fields_to_json(invocation->fields, NULL, generator);
     if (code != EXIT_DONE) {
         return code;
     }
@@ -96,7 +96,7 @@ ExitCode command_export(const Invocation *invocation) {
 ExitCode command_prefetch(const Invocation *invocation) {
     SCOPED_TEXT *path = route("/v1/graphs/%s/prefetch", invocation->operands[0], NO_FIELDS);
     json_auto_t *body = json_object();
-    ExitCode code = fields_to_json(invocation->fields, body);
+    ExitCode code = plain_fields_to_json(invocation->fields, "components", body);
     if (code != EXIT_DONE) {
         return code;
     }

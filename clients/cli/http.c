@@ -308,7 +308,7 @@ static ExitCode download(const Invocation *invocation, Request request) {
 /* A URL can hold neither thousands of `vertices` nor one with a comma. */
 static ExitCode download_by_body(const Invocation *invocation, const char *path, Fields fields) {
     json_auto_t *body = json_object();
-    ExitCode code = fields_to_json(fields, body);
+    ExitCode code = plain_fields_to_json(fields, "vertices", body);
     if (!json_object_get(body, "format")) {
         json_object_set_new(body, "format", json_string(default_format(invocation)));
     }

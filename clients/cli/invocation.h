@@ -34,6 +34,7 @@ typedef struct {
     const char *output;       /* Or NULL. */
     bool json;
     bool detach;
+    bool help;
     const char *operands[2]; /* NULL where not given. */
     Fields fields;
 } Invocation;

@@ -1,8 +1,10 @@
 /* The commands on jobs. */
+#include <ctype.h>
 #include <signal.h>
 #include <string.h>
 
 #include "clients/cli/commands.h"
+#include "clients/cli/contract.h"
 #include "clients/cli/display.h"
 #include "clients/cli/fields.h"
 #include "clients/cli/form.h"
@@ -19,44 +21,53 @@ static void note_interrupt(int signal_number) {
     interrupted = 1;
 }
 
-static const char *text_of(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static bool has_state(const json_t *job, const char *state) {
     return strcmp(text_of(job, "state"), state) == 0;
 }
 
-static void print_entries(const json_t *result) {
-    static const char *const COLUMNS[][2] = {{"ids", "ID"},         {"rows", "ROW"},
-                                             {"cols", "COL"},       {"values", "VALUE"},
-                                             {"parents", "PARENT"}, {NULL}};
+/* The schema of each member of a result. A column's has a heading. */
+static json_t *result_members(const Reply *contract) {
+    return json_object_get(contract_schema(contract, "Result"), "properties");
+}
+
+static json_t *in_capitals(const char *text) {
+    SCOPED_TEXT *capitals = format_text("%s", text);
+    for (char *letter = capitals; *letter; letter++) {
+        *letter = (char)toupper((unsigned char)*letter);
+    }
+    return json_string(capitals);
+}
+
+static void print_entries(const json_t *result, json_t *members) {
     size_t count = json_array_size(json_object_get(result, "values"));
     json_t *table = json_array();
     for (size_t line = 0; line <= count; line++) {
-        json_t *row = json_array();
-        for (int i = 0; COLUMNS[i][0]; i++) {
-            json_t *column = json_object_get(result, COLUMNS[i][0]);
-            if (column && line == 0) {
-                json_array_append_new(row, json_string(COLUMNS[i][1]));
-            } else if (column) {
-                json_array_append(row, json_array_get(column, line - 1));
-            }
+        json_array_append_new(table, json_array());
+    }
+    const char *name;
+    json_t *member;
+    json_object_foreach(members, name, member) {
+        const char *heading = text_of(member, "x-heading");
+        json_t *column = json_object_get(result, name);
+        if (!*heading || !column) {
+            continue;
         }
-        json_array_append_new(table, row);
+        json_array_append_new(json_array_get(table, 0), in_capitals(heading));
+        for (size_t i = 0; i < count; i++) {
+            json_array_append(json_array_get(table, i + 1), json_array_get(column, i));
+        }
     }
     print_table(table);
 }
 
-static void print_result(const json_t *result) {
+static void print_result(const json_t *result, json_t *members) {
     if (!json_object_get(result, "values")) {
         SCOPED_TEXT *value = display_text(json_object_get(result, "value"));
         puts(value);
         fflush(stdout);
         return;
     }
-    print_entries(result);
+    print_entries(result, members);
     if (json_is_true(json_object_get(result, "truncated"))) {
         fprintf(stderr, "Showing %zu of %lld entries; -o FILE writes them all.\n",
                 json_array_size(json_object_get(result, "values")),
@@ -65,14 +76,14 @@ static void print_result(const json_t *result) {
 }
 
 /* On standard error, so that a pipe gets the table alone. */
-static void print_summary(const json_t *job) {
+static void print_summary(const json_t *job, const json_t *members) {
     json_t *result = json_object_get(job, "result");
     bool has_entries = json_object_get(result, "values") != NULL;
     const char *key;
     json_t *value;
     json_object_foreach(result, key, value) {
-        bool is_fact = json_is_array(value) ? strcmp(key, "path") == 0
-                                            : !is_among(key, NAMES("count", "type", "truncated"));
+        bool is_fact = !*text_of(json_object_get(members, key), "x-heading") &&
+                       !is_among(key, NAMES("count", "type", "truncated"));
         if (is_fact && (has_entries || strcmp(key, "value") != 0)) {
             SCOPED_TEXT *text = display_text(value);
             fprintf(stderr, "%s: %s\n", key, text);
@@ -105,7 +116,8 @@ static ExitCode await_end(const Invocation *invocation, Reply *reply) {
 }
 
 /* Waits for the job in the reply to end, and shows what came of it. */
-static ExitCode follow(const Invocation *invocation, Reply *reply, Fields selection) {
+static ExitCode follow(const Invocation *invocation, const Reply *contract, Reply *reply,
+                       Fields selection) {
     ExitCode code = await_end(invocation, reply);
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
@@ -126,24 +138,31 @@ static ExitCode follow(const Invocation *invocation, Reply *reply, Fields select
     if (invocation->output) {
         code = http_download(invocation, RESULT_ROUTE, text_of(job, "id"), selection);
     } else if (!invocation->json) {
-        print_result(json_object_get(job, "result"));
+        print_result(json_object_get(job, "result"), result_members(contract));
     }
     if (!invocation->json) {
-        print_summary(job);
+        print_summary(job, result_members(contract));
     }
     return code;
 }
 
-static ExitCode read_job(const Invocation *invocation, json_t *job, json_t *files) {
-    const char *operation = invocation->operands[0];
-    const char *graph = invocation->operands[1];
-    bool is_algebra = is_among(operation, NAMES("mxm", "spmv", "ewise", "copy"));
-    json_object_set_new(job, "op", json_string(operation));
-    if (graph) {
-        json_object_set_new(job, is_algebra ? "a" : "graph", json_string(graph));
+/* An operation that the contract lacks is sent too, and the daemon names those that it has. */
+static ExitCode read_job(const Invocation *invocation, Reply *contract, json_t *job,
+                         json_t *files) {
+    ExitCode code = contract_fetch(invocation, contract);
+    if (code != EXIT_DONE) {
+        return code;
     }
-    ExitCode code = fields_to_json(invocation->fields, job);
-    return code == EXIT_DONE ? form_take_files(job, files) : code;
+    const char *name = invocation->operands[0];
+    const char *graph = invocation->operands[1];
+    const json_t *operation = contract_operation(contract, name);
+    json_auto_t *schemas = contract_fields(contract, operation);
+    json_object_set_new(job, "op", json_string(name));
+    if (graph && operation) {
+        json_object_set_new(job, text_of(operation, "x-operand"), json_string(graph));
+    }
+    code = fields_to_json(invocation->fields, schemas, job);
+    return code == EXIT_DONE ? form_take_files(job, schemas, files) : code;
 }
 
 /* The fields that choose entries apply to the file too. */
@@ -168,7 +187,8 @@ static ExitCode forget(const Invocation *invocation, Reply *job) {
 ExitCode command_run(const Invocation *invocation) {
     json_auto_t *job = json_object();
     json_auto_t *files = json_object();
-    ExitCode code = read_job(invocation, job, files);
+    SCOPED_REPLY contract = {0};
+    ExitCode code = read_job(invocation, &contract, job, files);
     if (code != EXIT_DONE) {
         return code;
     }
@@ -190,7 +210,8 @@ ExitCode command_run(const Invocation *invocation) {
         return code;
     }
     if (!invocation->detach) {
-        code = follow(invocation, &reply, selection_in(invocation->fields, (char *[8]){0}));
+        code =
+            follow(invocation, &contract, &reply, selection_in(invocation->fields, (char *[8]){0}));
         return is_kept_for_file && code == EXIT_DONE ? forget(invocation, &reply) : code;
     }
     if (invocation->json) {
@@ -204,7 +225,8 @@ ExitCode command_run(const Invocation *invocation) {
 ExitCode command_explain(const Invocation *invocation) {
     json_auto_t *job = json_object();
     json_auto_t *files = json_object();
-    ExitCode code = read_job(invocation, job, files);
+    SCOPED_REPLY contract = {0};
+    ExitCode code = read_job(invocation, &contract, job, files);
     if (code != EXIT_DONE) {
         return code;
     }
@@ -234,8 +256,12 @@ ExitCode command_jobs(const Invocation *invocation) {
 ExitCode command_watch(const Invocation *invocation) {
     SCOPED_TEXT *path = route("/v1/jobs/%s?wait=0", invocation->operands[0], NO_FIELDS);
     SCOPED_REPLY reply = {0};
-    ExitCode code = http_send(invocation, (Request){"GET", .path = path}, &reply);
-    return code == EXIT_DONE ? follow(invocation, &reply, NO_FIELDS) : code;
+    SCOPED_REPLY contract = {0};
+    ExitCode code = contract_fetch(invocation, &contract);
+    if (code == EXIT_DONE) {
+        code = http_send(invocation, (Request){"GET", .path = path}, &reply);
+    }
+    return code == EXIT_DONE ? follow(invocation, &contract, &reply, NO_FIELDS) : code;
 }
 
 ExitCode command_result(const Invocation *invocation) {

@@ -35,6 +35,7 @@ static const Command COMMANDS[] = {
     {"prefetch", command_prefetch, 1, 0, TAKES_FIELDS, "NAME [FIELD=VALUE...]",
      "Move a graph to a device now"},
     {"delete", command_delete, 1, 0, 0, "NAME", "Delete a graph"},
+    {"ops", command_ops, 0, 1, 0, "[OP]", "List the daemon's operations, or one's fields"},
     {"run", command_run, 1, 1, TAKES_FIELDS | TAKES_OUTPUT | TAKES_DETACH,
      "OP [GRAPH] [FIELD=VALUE...]", "Run a job; Ctrl-C cancels it"},
     {"explain", command_explain, 1, 1, TAKES_FIELDS, "OP [GRAPH] [FIELD=VALUE...]",
@@ -61,7 +62,7 @@ static const char HELP_ENDING[] =
     "  -h, --help, --version\n"
     "\nFields and options are the HTTP API's, under the same names:\n"
     "  sparsectl load fb facebook_combined.txt.gz directed=false\n"
-    "  sparsectl run pagerank fb top=5\n"
+    "  sparsectl run spmv fb x=1 top=5\n"
     "  sparsectl run mxm a=fb b=fb mask=fb semiring=plus_pair -o common.csv\n"
     "  sparsectl run spmv a='{\"graph\":\"fb\",\"transpose\":true}' x=1 vertices=0,107\n"
     "  sparsectl run spmv fb x=@x.npy keep=false -o y.npy\n"
@@ -130,8 +131,8 @@ static const char *read_options(int count, char **arguments, Invocation *invocat
             invocation->detach = true;
             break;
         case 'h':
-            print_help(stdout);
-            exit(EXIT_DONE);
+            invocation->help = true;
+            break;
         case 'v':
             puts("sparsectl " SPARSED_VERSION);
             exit(EXIT_DONE);
@@ -189,6 +190,12 @@ int main(int count, char **arguments) {
     Invocation invocation = {.url = setting("SPARSED_URL", DEFAULT_URL),
                              .certificates = setting("SPARSED_CACERT", NULL)};
     const char *token_file = read_options(count, arguments, &invocation);
+    bool asks_for_fields = invocation.help && count - optind > 1 &&
+                           is_among(arguments[optind], NAMES("run", "explain", "ops"));
+    if (invocation.help && !asks_for_fields) {
+        print_help(stdout);
+        return EXIT_DONE;
+    }
     if (optind == count) {
         print_help(stderr);
         return EXIT_USAGE;
@@ -200,7 +207,8 @@ int main(int count, char **arguments) {
         return complain(EXIT_FAILED, "libcurl did not start");
     }
     Fields rest = {arguments + optind + 1, count - optind - 1};
-    ExitCode code = dispatch(arguments[optind], rest, &invocation);
+    ExitCode code = asks_for_fields ? dispatch("ops", (Fields){rest.items, 1}, &invocation)
+                                    : dispatch(arguments[optind], rest, &invocation);
     curl_global_cleanup();
     if ((fflush(stdout) != 0 || ferror(stdout)) && code == EXIT_DONE) {
         return complain(EXIT_FAILED, "cannot write the output");

@@ -3,87 +3,88 @@
 import { token } from "./api.js";
 import { byId, element, reporting, whenChanged } from "./dom.js";
 
-// A field's kind says how it is entered, and how its text becomes JSON.
-const number = (name, hint, value) => ({ name, kind: "number", hint, value });
-const text = (name, hint, value) => ({ name, kind: "text", hint, value });
-const json = (name, value) => ({ name, kind: "json", value });
-const flag = (name) => ({ name, kind: "flag" });
-const choice = (name, ...options) => ({ name, kind: "choice", options });
-const graph = (name, optional = false) => ({ name, kind: "graph", optional });
-
-const TOP = number("top", "all", 10);
-const SOURCE = { ...text("source", "a vertex"), required: true };
-
-// `operand` is the field that takes the selected graph.
-const OPERATIONS = {
-  pagerank: { fields: [number("damping", "0.85"), flag("weighted"), TOP] },
-  triangles: { fields: [flag("per_vertex"), number("top", "all")] },
-  clustering: { fields: [flag("directed"), TOP] },
-  ktruss: { fields: [number("k", "", 4), TOP] },
-  jaccard: { fields: [text("source", "every edge"), TOP] },
-  core: { fields: [TOP] },
-  bfs: { fields: [SOURCE, number("max_depth", "any"), flag("parents")] },
-  sssp: { fields: [SOURCE, text("target", "none"), flag("parents")] },
-  components: { fields: [] },
-  label_propagation: { fields: [number("iterations", "10")] },
-  betweenness: { fields: [number("samples", "exact"), flag("directed"), TOP] },
-  mxm: {
-    operand: "a",
-    fields: [
-      graph("b"),
-      graph("mask", true),
-      text("semiring", "plus_times", "plus_pair"),
-      choice("reduce", "", "scalar", "rows"),
-      number("keep_per_row", "all"),
-      TOP,
-    ],
-  },
-  spmv: { operand: "a", fields: [json("x", "1"), text("semiring", "plus_times"), TOP] },
-  ewise: {
-    operand: "a",
-    fields: [graph("b"), choice("mode", "intersect", "union"), text("operator", "", "plus"), TOP],
-  },
-  copy: { operand: "a", fields: [graph("mask", true), number("keep_per_row", "all"), TOP] },
+// How a field of each kind is entered. Any other is JSON, or else text.
+const CONTROLS = {
+  flag: ["flag"],
+  number: ["integer", "real", "keep"],
+  text: ["vertex", "name", "semiring"],
+  list: ["vertices"],
+  graph: ["graph", "matrix", "matrix_or_vector", "matrix_mask", "mask"],
 };
 
-const COMMON_FIELDS = [choice("device", "", "cpu", "gpu"), text("store", "a name")];
+// By name, each with the `operand` that takes the selected graph, and its other `fields`.
+let operations = {};
 
 const form = byId("job-form");
 let selectedGraph;
 let graphNames = [];
 
 const operation = () => byId("operation").value;
-const currentFields = () => [...OPERATIONS[operation()].fields, ...COMMON_FIELDS];
+const currentFields = () => operations[operation()].fields;
 
-function optionsFor({ name, kind, options, optional }) {
-  const values = kind === "graph" ? [...(optional ? [""] : []), ...graphNames] : options;
-  const blank = name === "device" ? "auto" : "none";
-  return values.map((value) => element("option", { value }, value || blank));
+function describeField(name, schema, required) {
+  const control = Object.keys(CONTROLS).find((key) => CONTROLS[key].includes(schema["x-kind"]));
+  const options = schema.enum && ["", ...schema.enum.filter((value) => value !== schema.default)];
+  return { name, required, options, schema, kind: options ? "choice" : (control ?? "json") };
+}
+
+// A form has an operation's own fields, and of those that every job has, the three most used.
+function describeOperation({ properties, required, "x-operand": operand }, schemas) {
+  const common = schemas.JobFields.properties;
+  const own = Object.entries(properties)
+    .filter(([name]) => name !== "op" && name !== operand && !(name in common))
+    .map(([name, schema]) => [name, { ...schemas[schema.$ref?.split("/").pop()], ...schema }]);
+  const fields = [
+    ...own,
+    ["top", { ...common.top, ...properties.top, "x-kind": "integer" }],
+    ["device", { ...common.device, ...common.device.oneOf[0] }],
+    ["store", common.store],
+  ].map(([name, schema]) => describeField(name, schema, required.includes(name)));
+  return [properties.op.enum[0], { operand, fields }];
+}
+
+export function offerOperations(schemas) {
+  const listed = schemas.JobRequest.oneOf.map(({ $ref }) => schemas[$ref.split("/").pop()]);
+  operations = Object.fromEntries(listed.map((schema) => describeOperation(schema, schemas)));
+  const names = Object.keys(operations);
+  byId("operation").replaceChildren(...names.map((name) => element("option", {}, name)));
+}
+
+function optionsFor({ kind, options, required, schema }) {
+  const values = kind === "graph" ? [...(required ? [] : [""]), ...graphNames] : options;
+  return values.map((value) => element("option", { value }, value || (schema.default ?? "none")));
 }
 
 function control(field) {
-  const { name, kind, hint = "", value = "", required = false } = field;
+  const { name, kind, required, schema } = field;
+  const title = schema.description;
   if (kind === "flag") {
-    return element("label", { className: "flag" }, element("input", { name, type: "checkbox" }), name);
+    const box = element("input", { name, type: "checkbox", checked: schema.default });
+    return element("label", { className: "flag", title }, box, name);
   }
   if (kind === "choice" || kind === "graph") {
     const select = element("select", { name }, ...optionsFor(field));
-    select.value = kind === "graph" ? selectedGraph : field.options[0];
-    return element("label", {}, name, select);
+    select.value = kind === "graph" ? selectedGraph : "";
+    return element("label", { title }, name, select);
   }
   const type = kind === "number" ? { type: "number", step: "any" } : {};
-  const input = element("input", { name, value, required, placeholder: hint, ...type });
-  return element("label", {}, name, input);
+  const [value, placeholder] = [schema.examples?.[0] ?? "", schema.default ?? ""];
+  const input = element("input", { name, value, required, placeholder, ...type });
+  return element("label", { title }, name, input);
 }
 
 // What was typed as JSON is sent as it was typed, so that no long integer is rounded.
-function encode({ name, kind }) {
-  const { value, checked } = form.elements[name];
+function encode({ name, kind, schema }) {
+  const { value, checked } = form.elements.namedItem(name);
   if (kind === "flag") {
-    return checked ? "true" : "";
+    return checked === schema.default ? "" : String(checked);
   }
-  if (value === "" || (kind === "json" && /^\s*[-\d[{"]/.test(value))) {
+  const isJson = kind === "json" ? /^\s*[-\d[{"]/.test(value) : kind === "list" && value[0] === "[";
+  if (value === "" || isJson) {
     return value;
+  }
+  if (kind === "list") {
+    return JSON.stringify(value.split(",").map((item) => item.trim()));
   }
   return JSON.stringify(kind === "number" ? Number(value) : value);
 }
@@ -91,7 +92,7 @@ function encode({ name, kind }) {
 function jobBody() {
   const members = [
     ["op", JSON.stringify(operation())],
-    [OPERATIONS[operation()].operand ?? "graph", JSON.stringify(selectedGraph)],
+    [operations[operation()].operand, JSON.stringify(selectedGraph)],
     ...currentFields().map((field) => [field.name, encode(field)]),
   ];
   const given = members.filter(([, value]) => value).map(([name, value]) => `"${name}":${value}`);
@@ -125,7 +126,7 @@ export const offerGraphs = whenChanged((selected, names) => {
     return;
   }
   for (const field of currentFields().filter(({ kind }) => kind === "graph")) {
-    const select = form.elements[field.name];
+    const select = form.elements.namedItem(field.name);
     const kept = select.value;
     select.replaceChildren(...optionsFor(field));
     select.value = kept;
@@ -134,7 +135,6 @@ export const offerGraphs = whenChanged((selected, names) => {
 
 // `onSubmit` takes the job's JSON text.
 export function setUpJobForm(onSubmit) {
-  byId("operation").append(...Object.keys(OPERATIONS).map((name) => element("option", {}, name)));
   byId("operation").oninput = showFields;
   form.oninput = showCurl;
   form.onsubmit = (event) => {

@@ -13,10 +13,12 @@ import {
   whenChanged,
 } from "./dom.js";
 
-const COLUMNS = { ids: "Vertex", rows: "Row", cols: "Column", values: "Value", parents: "Parent" };
-const NOT_FACTS = [...Object.keys(COLUMNS), "value", "count", "type", "truncated"];
+const NOT_FACTS = ["value", "count", "type", "truncated"];
 const FORMATS = ["csv", "tsv", "json", "ndjson", "mtx", "npy", "npz"];
 const MAX_SHOWN_ENTRIES = 1000;
+
+// Headings by member. The contract has those that operations add.
+const columns = { ids: "Vertex", rows: "Row", cols: "Column", values: "Value" };
 
 let followedId;
 let onChange;
@@ -40,7 +42,7 @@ function entriesPanel({ id, op, result }) {
   if (!result.values) {
     return [element("p", { className: "total" }, formatValue(result.value))];
   }
-  const names = Object.keys(COLUMNS).filter((name) => name in result);
+  const names = Object.keys(columns).filter((name) => name in result);
   const rows = result.values
     .slice(0, MAX_SHOWN_ENTRIES)
     .map((_, index) => names.map((name) => formatValue(result[name][index])));
@@ -49,7 +51,7 @@ function entriesPanel({ id, op, result }) {
   const save = () =>
     download(`v1/jobs/${id}/result?format=${format.value}`, `${op}.${format.value}`);
   return [
-    element("div", { className: "entries" }, table(names.map((name) => COLUMNS[name]), rows)),
+    element("div", { className: "entries" }, table(names.map((name) => columns[name]), rows)),
     element(
       "div",
       { className: "heading" },
@@ -80,7 +82,7 @@ function reportPanel({ id, op, versions, state, placement, timing_ms: timing, re
       .map(([name, value]) => `${name} ${format(value)}`)
       .join(", ");
   const facts = Object.entries(result)
-    .filter(([name]) => !NOT_FACTS.includes(name))
+    .filter(([name]) => !NOT_FACTS.includes(name) && !(name in columns))
     .map(([name, value]) => [name, Array.isArray(value) ? value.join(" → ") : formatValue(value)]);
   return definitions({
     Job: `${op} on ${Object.keys(versions).join(", ")}`,
@@ -150,6 +152,14 @@ export const showJobs = whenChanged((jobs) => {
   byId("history").hidden = jobs.length === 0;
   byId("jobs").replaceChildren(table(headings, jobs.map(jobRow)));
 });
+
+export function learnColumns(schemas) {
+  for (const [name, { "x-heading": heading }] of Object.entries(schemas.Result.properties)) {
+    if (heading) {
+      columns[name] ??= heading[0].toUpperCase() + heading.slice(1);
+    }
+  }
+}
 
 export function setUpJobs(onJobEnd) {
   onChange = onJobEnd;

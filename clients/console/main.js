@@ -4,14 +4,15 @@ import { request, token } from "./api.js";
 import { showDevices } from "./devices.js";
 import { byId, whenChanged } from "./dom.js";
 import { selectGraph, setUpGraphs, showGraphs } from "./graphs.js";
-import { offerGraphs, setUpJobForm } from "./job-form.js";
-import { clearOutcome, setUpJobs, showJobs, startJob } from "./jobs.js";
+import { offerGraphs, offerOperations, setUpJobForm } from "./job-form.js";
+import { clearOutcome, learnColumns, setUpJobs, showJobs, startJob } from "./jobs.js";
 import { setUpLoading } from "./load.js";
 
 const POLL_MS = 2000;
 const JOBS_PATH = "v1/jobs?limit=15";
 
 let latestRefresh = 0;
+let hasContract = false;
 
 function showStatus(text, isError, needsToken) {
   byId("status").textContent = text;
@@ -28,9 +29,22 @@ function summarise(node) {
 // One graph's answer must not stand under another's name.
 const noteSelection = whenChanged(clearOutcome);
 
+// The form and the results' columns follow the daemon's contract, which may need the token.
+async function readContract() {
+  const { schemas } = (await request("GET", "openapi.json")).components;
+  if (!hasContract) {
+    hasContract = true;
+    offerOperations(schemas);
+    learnColumns(schemas);
+  }
+}
+
 async function refresh() {
   const serial = ++latestRefresh;
   try {
+    if (!hasContract) {
+      await readContract();
+    }
     const [{ graphs }, node, { jobs }] = await Promise.all(
       ["v1/graphs", "v1/devices", JOBS_PATH].map((path) => request("GET", path)),
     );

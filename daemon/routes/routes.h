@@ -1,4 +1,4 @@
-/* The routes' handlers. proto/openapi.yaml describes each. */
+/* The routes' handlers. proto/openapi.in.yaml describes each. */
 #pragma once
 
 #include "daemon/http/call.h"

@@ -190,3 +190,18 @@ def test_complex_values_are_shown_as_sums(visit, daemon):
     page.fill("#job-form [name=top]", "")
     press(page, "Run")
     expect(page.locator("#outcome td")).to_have_text(["1", "2", "1-0.5i", "2", "1", "0+NaNi"])
+
+
+def test_the_form_has_the_contracts_fields_and_defaults(visit, daemon):
+    daemon.create("g", edges=[[1, 2], [2, 3]])
+    page = visit(daemon)
+    page.select_option("#operation", "betweenness")
+    expect(page.locator("#curl")).not_to_contain_text("normalized")
+    page.uncheck("#job-form [name=normalized]")
+    expect(page.locator("#curl")).to_contain_text('"normalized":false')
+    page.select_option("#operation", "bfs")
+    page.fill("#job-form [name=sources]", "2, 3")
+    page.check("#job-form [name=parents]")
+    press(page, "Run")
+    expect(page.locator("#outcome th")).to_have_text(["Row", "Column", "Value", "Parent"])
+    expect(page.locator("#outcome tbody tr")).to_have_text(["2202", "2312", "3303"])

@@ -332,3 +332,11 @@ def test_an_interrupt_cancels_the_job(client, endless_job):
     with pytest.raises(KeyboardInterrupt):
         client.run(**endless_job, on_progress=interrupt)
     assert client.jobs()[0].refresh(wait=30).state == "cancelled"
+
+
+def test_a_method_runs_on_the_graph_as_selected_and_transposed(client):
+    graph = client.from_edges("chain", [(1, 2, 5), (2, 3, 1), (3, 1, 7)])
+    assert graph.bfs(1, select={"gt": 1}).to_dict() == {1: 0, 2: 1}
+    assert graph.T.bfs(1).to_dict() == graph.bfs(1, transpose=True).to_dict() == {1: 0, 2: 2, 3: 1}
+    assert graph.T.copy(select="upper").to_dict() == {(1, 3): 7}
+    assert graph.T.copy(transpose=True).to_dict() == graph.copy().to_dict()

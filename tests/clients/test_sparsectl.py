@@ -191,3 +191,19 @@ def test_complex_values_are_shown_as_sums(ctl):
     job = """run spmv friends 'x={"re":1,"im":-0.5}' type=fc64"""
     assert ctl(f"{job} vertices=ann").stdout == "ID\tVALUE\nann\t2.0-1.0i\n"
     assert ctl(f"{job.replace('-', '')} reduce=scalar").stdout == "12.0+6.0i\n"
+
+
+def test_help_on_operations_comes_from_the_daemon(ctl):
+    assert "\nktruss\tThe edges in" in ctl("ops").stdout
+    shown = ctl("run pagerank --help").stdout
+    assert shown == ctl("ops pagerank").stdout
+    assert "\ngraph\tgraph\trequired\t" in shown and "\ndamping\treal\t0.85\t" in shown
+    assert "\nstore\tname\t" in shown
+    assert "sparsectl ops" in ctl("ops page_rank", status=2).stderr
+    assert "pagerank" in ctl("run page_rank friends", status=1).stderr
+
+
+def test_a_list_is_typed_and_a_further_column_is_shown(ctl):
+    run = ctl("run bfs friends sources=eve max_depth=1 parents=true store=2024")
+    assert run.stdout == "ROW\tCOL\tVALUE\tPARENT\neve\tdan\t1\teve\neve\teve\t0\teve\n"
+    assert "parents" not in run.stderr

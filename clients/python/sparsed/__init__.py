@@ -2,7 +2,7 @@
 
 import sparsed
 graph = sparsed.Client().load("friends", "friends.csv", directed=False)
-graph.pagerank(top=5).to_dict()
+graph.spmv(1, top=5).to_dict()
 """
 
 from sparsed.client import Client

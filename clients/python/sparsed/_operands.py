@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from sparsed._arrays import DTYPES, WIDEST_STRING, as_numbers, is_dense_matrix, npy_blocks
 from sparsed._connection import Document, json_body
 from sparsed._encoding import is_instance, is_sparse, to_json
+from sparsed._operations import OPERAND_FIELDS
 from sparsed._transport import Block, Body
-
-_OPERANDS = ("a", "b", "x", "mask", "personalization")
 
 
 def has_ids(value: Any) -> bool:
@@ -75,7 +74,7 @@ def job_body(fields: Document) -> Body:
     parts = _Parts()
     job = dict(fields)
     for name, value in fields.items():
-        if name in _OPERANDS:
+        if name in OPERAND_FIELDS:
             job[name] = parts.operand(name, value)
     return _multipart(job, parts.arrays) if parts.arrays else json_body(job)
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from sparsed._arrays import DTYPES, NpyReply, as_numbers, npy_blocks
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import Named
+from sparsed._operations import Id
 from sparsed._transport import Body
 from sparsed.products import Products
 from sparsed.result import Entries, Result
@@ -18,15 +19,11 @@ from sparsed.result import Entries, Result
 if TYPE_CHECKING:
     from sparsed.client import Client
 
-Id = int | str
-
 
 class Graph(Named, Products):
     """A graph on the daemon. `description` is as of the last load, patch or refresh.
 
-    A job's method waits for its result. Its arguments are the HTTP API's fields, and None leaves a
-    field at the daemon's default. Each also takes `device`, `timeout`, `priority`, `store`,
-    `replace`, `top`, `top_per_row`, `order`, `vertices`, `limit` and `on_progress`.
+    It has a method for each job, which Operations describes.
     """
 
     def __init__(self, client: Client, connection: Connection, description: Document) -> None:
@@ -95,77 +92,15 @@ class Graph(Named, Products):
     def delete(self) -> None:
         self._connection.call("DELETE", self._path)
 
-    def copy(self, *, select: Any = None, transpose: bool | None = None, **fields: Any) -> Result:
-        """The entries that `select`, `mask` and `keep_per_row` leave, to read or to `store`."""
-        return self._client.run(
-            "copy", a=self.operand(select=select, transpose=transpose), **fields
+    def _operand(self, select: Any, transpose: bool | None) -> Any:
+        return (
+            self.operand(select=select, transpose=transpose)
+            if select is not None or transpose
+            else self
         )
 
-    def triangles(self, *, per_vertex: bool | None = None, **fields: Any) -> Result:
-        """The total is the result's `value`."""
-        return self._run("triangles", per_vertex=per_vertex, **fields)
-
-    def clustering(self, *, directed: bool | None = None, **fields: Any) -> Result:
-        """The local clustering coefficient by vertex."""
-        return self._run("clustering", directed=directed, **fields)
-
-    def ktruss(self, k: int, **fields: Any) -> Result:
-        """The edges in at least k - 2 triangles of such edges, valued by their triangles."""
-        return self._run("ktruss", k=k, **fields)
-
-    def jaccard(
-        self,
-        pairs: Iterable[Sequence[Id]] | None = None,
-        *,
-        source: Id | None = None,
-        **fields: Any,
-    ) -> Result:
-        """The similarity of `pairs`, of `source` to its two-hop neighbours, or of every edge."""
-        return self._run("jaccard", pairs=pairs, source=source, **fields)
-
-    def core(self, **fields: Any) -> Result:
-        """The core number by vertex."""
-        return self._run("core", **fields)
-
-    def pagerank(
-        self,
-        *,
-        damping: float | None = None,
-        weighted: bool | None = None,
-        personalization: Any = None,
-        **fields: Any,
-    ) -> Result:
-        """Also takes `tolerance`, `max_iterations`, `iterations` and `type`."""
-        fields |= {"damping": damping, "weighted": weighted, "personalization": personalization}
-        return self._run("pagerank", **fields)
-
-    def bfs(
-        self, source: Id | None = None, *, max_depth: int | None = None, **fields: Any
-    ) -> Result:
-        """The depth by vertex. Also takes `sources` and `parents`."""
-        return self._run("bfs", source=source, max_depth=max_depth, **fields)
-
-    def sssp(self, source: Id | None = None, *, target: Id | None = None, **fields: Any) -> Result:
-        """The distance by vertex, and result["path"] to `target`. Also `sources` and `parents`."""
-        return self._run("sssp", source=source, target=target, **fields)
-
-    def components(self, **fields: Any) -> Result:
-        """Weak components: each vertex gets the smallest id in its own."""
-        return self._run("components", **fields)
-
-    def label_propagation(self, *, iterations: int | None = None, **fields: Any) -> Result:
-        """A community label by vertex."""
-        return self._run("label_propagation", iterations=iterations, **fields)
-
-    def betweenness(self, *, samples: int | None = None, **fields: Any) -> Result:
-        """Exact unless `samples` is given. Also takes `seed`, `normalized` and `directed`."""
-        return self._run("betweenness", samples=samples, **fields)
-
     def _run(self, op: str, **fields: Any) -> Result:
-        return self._client.run(op, graph=self, **fields)
-
-    def _run_on_self(self, op: str, **fields: Any) -> Result:
-        return self._client.run(op, a=self, **fields)
+        return self._client.run(op, **fields)
 
     def _multiply(self, x: ArrayLike, options: Document) -> NDArray[Any]:
         body = Body.of(*npy_blocks(as_numbers(x)))
@@ -173,8 +108,8 @@ class Graph(Named, Products):
             return NpyReply(reply).read()
 
 
-class Transpose(dict[str, Any], Products):
-    """A graph's transpose. It is the API's operand object, with the graph's products."""
+class Transpose(Products, dict[str, Any]):  # type: ignore[misc]  # `copy` is the job.
+    """A graph's transpose. It is the API's operand object, with the graph's jobs and products."""
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph.operand(transpose=True))
@@ -193,8 +128,13 @@ class Transpose(dict[str, Any], Products):
     def T(self) -> Graph:
         return self._graph
 
-    def _run_on_self(self, op: str, **fields: Any) -> Result:
-        return self._graph._client.run(op, a=self, **fields)
+    def _operand(self, select: Any, transpose: bool | None) -> Any:
+        if select in ("lower", "upper"):  # The daemon selects before it transposes.
+            select = "upper" if select == "lower" else "lower"
+        return self._graph._operand(select, not transpose)
+
+    def _run(self, op: str, **fields: Any) -> Result:
+        return self._graph._run(op, **fields)
 
     def _multiply(self, x: ArrayLike, options: Document) -> NDArray[Any]:
         return self._graph._multiply(x, options | {"transpose": not options.get("transpose")})

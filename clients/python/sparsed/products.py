@@ -1,21 +1,19 @@
-"""What a graph and its transpose share: products, as jobs and as SciPy's linear operators."""
+"""What a graph and its transpose share: jobs, and products as SciPy's linear operators."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sparsed._encoding import Named, is_instance, is_sparse
 from sparsed._operands import has_ids
-
-if TYPE_CHECKING:
-    from sparsed.result import Result
+from sparsed._operations import Operations
 
 
-class Products(ABC):
+class Products(Operations):
     """A matrix on the daemon. `scipy.sparse.linalg.aslinearoperator` takes one as it is."""
 
     ndim = 2
@@ -34,32 +32,7 @@ class Products(ABC):
     def T(self) -> Products: ...
 
     @abstractmethod
-    def _run_on_self(self, op: str, **fields: Any) -> Result:
-        """A job with this matrix as `a`."""
-
-    @abstractmethod
     def _multiply(self, x: ArrayLike, options: dict[str, Any]) -> NDArray[Any]: ...
-
-    def mxm(
-        self, b: Any, *, mask: Any = None, semiring: str | None = None, **fields: Any
-    ) -> Result:
-        """C<mask> = A B. `b` is a graph, or an array with a row for each column of A in id order.
-
-        Also takes `type`, `reduce`, `keep_per_row`, `method` and `deterministic`.
-        """
-        return self._run_on_self("mxm", b=b, mask=mask, semiring=semiring, **fields)
-
-    def spmv(
-        self, x: Any, *, mask: Any = None, semiring: str | None = None, **fields: Any
-    ) -> Result:
-        """y<mask> = A x. `x`: a number, an array in id order, a dict, Series, Vector or Result."""
-        return self._run_on_self("spmv", x=x, mask=mask, semiring=semiring, **fields)
-
-    def ewise(
-        self, b: Any, *, mode: str | None = None, operator: str | None = None, **fields: Any
-    ) -> Result:
-        """The `union` or `intersect`ion with another matrix, entry by entry."""
-        return self._run_on_self("ewise", b=b, mode=mode, operator=operator, **fields)
 
     def matvec(self, x: Any, **options: Any) -> NDArray[Any]:
         """A x as a dense array, in one request. `x` is a vector or some columns, in id order.

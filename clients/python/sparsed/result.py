@@ -16,12 +16,13 @@ from numpy.typing import NDArray
 from sparsed._arrays import Columns, NpyReply, read_columns
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import to_json
+from sparsed._operations import EXTRA_COLUMNS
 
 if TYPE_CHECKING:
     import pandas
     import scipy.sparse
 
-_LISTING_FIELDS = ("ids", "rows", "cols", "values", "parents", "truncated")
+_LISTING_FIELDS = ("ids", "rows", "cols", "values", *EXTRA_COLUMNS, "truncated")
 SELECTION_FIELDS = ("top", "top_per_row", "order", "vertices", "offset", "limit")
 
 
@@ -35,7 +36,7 @@ class Entries:
 
     @cached_property
     def columns(self) -> Columns:
-        """Arrays named `id` and `value`, or `row`, `col` and `value`, and `parent` if asked for."""
+        """Arrays named `id` and `value`, or `row`, `col` and `value`, and any that a job adds."""
         return read_columns(self._download(format="npz", records=True))
 
     @property
@@ -145,7 +146,7 @@ class Result(Entries):
 
     @property
     def value(self) -> Any:
-        """The number that a reduction or a triangle count gave."""
+        """The number that a reduction or a count gave."""
         if "value" not in self._fields:
             raise AttributeError("this result is not one number: use values or to_dict()")
         value = self._fields["value"]

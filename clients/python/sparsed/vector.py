@@ -8,7 +8,7 @@ from sparsed.result import Entries
 
 
 class Vector(Named):
-    """Pass it as a job's `x`, `mask` or `personalization`."""
+    """Pass it wherever a job takes a vector."""
 
     def __init__(self, connection: Connection, description: Document) -> None:
         self.name = description["name"]

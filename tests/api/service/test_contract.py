@@ -1,4 +1,4 @@
-"""proto/openapi.yaml and the manual say what the code does."""
+"""proto/openapi.json and the manual say what the code does."""
 
 import re
 
@@ -19,7 +19,7 @@ def known_names(response):
 def test_the_served_contract_is_the_file(contract, http):
     import yaml
 
-    assert contract.document == yaml.safe_load((ROOT / "proto" / "openapi.yaml").read_text())
+    assert contract.document == yaml.safe_load((ROOT / "proto" / "openapi.json").read_text())
     assert contract.document["info"]["version"] == answer(http.get("/healthz"), 200)["version"]
 
 

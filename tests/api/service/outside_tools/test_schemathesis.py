@@ -1,4 +1,4 @@
-"""Requests drawn from proto/openapi.yaml, valid and not, against a daemon on loopback."""
+"""Requests drawn from proto/openapi.json, valid and not, against a daemon on loopback."""
 
 import os
 import re
@@ -39,7 +39,7 @@ def test_schemathesis_finds_no_fault(serve, tmp_path):
     daemon.create("wheel", generate={"kind": "wheel", "spokes": 10, "weights": "uniform"})
     daemon.job(**QUICK, store="sums")
 
-    command = [sys.executable, "-m", "schemathesis.cli", "run", ROOT / "proto" / "openapi.yaml"]
+    command = [sys.executable, "-m", "schemathesis.cli", "run", ROOT / "proto" / "openapi.json"]
     command += ["--url", daemon.url, "--checks", ",".join(CHECKS), "--phases", PHASES]
     command += ["--max-examples", EXAMPLES, "--seed", "1", "--max-redirects", "0", "--no-color"]
     command += ["--generation-database", "none", "--suppress-health-check", "all"]

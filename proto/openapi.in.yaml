@@ -1,3 +1,4 @@
+# `make generate` adds the operations to this, from their records, and writes openapi.json.
 openapi: 3.1.0
 info:
   title: sparsed
@@ -1048,7 +1049,7 @@ components:
         lt: *bound
         eq: *bound
         ne: *bound
-    MatrixOperand:
+    GraphOperand:
       oneOf:
         - $ref: "#/components/schemas/Name"
         - type: object
@@ -1060,6 +1061,9 @@ components:
             select: &matrix-select
               description: Strict, and applied before the transpose.
               oneOf: [{enum: [lower, upper, offdiag]}, {$ref: "#/components/schemas/Comparison"}]
+    MatrixOperand:
+      oneOf:
+        - $ref: "#/components/schemas/GraphOperand"
         - type: object
           description: An array of two dimensions, whose rows and columns match by position.
           additionalProperties: false
@@ -1140,219 +1144,40 @@ components:
       type: string
       default: plus_times
       pattern: "^(plus|times|min|max|any|lor|land|lxor)_(times|plus|minus|min|max|first|second|pair|land|lor|eq|ne|lt|le|gt|ge|(first|second)[ij]1?)$"
+    Operator:
+      enum: [times, plus, minus, min, max, first, second, pair, land, lor, eq, ne, lt, le, gt, ge]
 
-    JobRequest:
-      oneOf:
-        - $ref: "#/components/schemas/Mxm"
-        - $ref: "#/components/schemas/Spmv"
-        - $ref: "#/components/schemas/Ewise"
-        - $ref: "#/components/schemas/Copy"
-        - $ref: "#/components/schemas/Triangles"
-        - $ref: "#/components/schemas/Clustering"
-        - $ref: "#/components/schemas/Ktruss"
-        - $ref: "#/components/schemas/Jaccard"
-        - $ref: "#/components/schemas/Core"
-        - $ref: "#/components/schemas/Pagerank"
-        - $ref: "#/components/schemas/Bfs"
-        - $ref: "#/components/schemas/Sssp"
-        - $ref: "#/components/schemas/Components"
-        - $ref: "#/components/schemas/LabelPropagation"
-        - $ref: "#/components/schemas/Betweenness"
-    Mxm:
-      description: C = A B, where the mask allows.
-      <<: &closed {type: object, additionalProperties: false}
-      required: [op, a, b]
+    JobRequest: {oneOf: []}
+    JobFields:
+      description: The fields that every job takes.
       properties:
-        <<: &job
-          device:
-            default: auto
-            description: gpu never falls back to the CPU. A list holds positions in --devices.
-            oneOf:
-              - enum: [auto, cpu, gpu]
-              - {type: array, minItems: 1, maxItems: 8, items: {type: integer, minimum: 0}}
-          timeout:
-            type: number
-            exclusiveMinimum: 0
-            description: Seconds from arrival; by default, and at most, --max-timeout.
-          priority: {type: integer, default: 0, description: Higher starts first.}
-          store: {$ref: "#/components/schemas/Name"}
-          replace: *replace
-          if_version: *if-version
-          keep: {type: boolean, default: true, description: False forgets the job with its reply.}
-          top: *top
-          top_per_row: *top-per-row
-          order: *order
-          vertices: {$ref: "#/components/schemas/JobIds"}
-          offset: *offset
-          limit: {type: integer, minimum: 0, description: "Entries that come inline: by default 1000, or top or the number of vertices if more."}
-        op: {enum: [mxm]}
-        a: {$ref: "#/components/schemas/MatrixOperand"}
-        b: {$ref: "#/components/schemas/MatrixOperand"}
-        mask: {$ref: "#/components/schemas/MatrixMask"}
-        semiring: {$ref: "#/components/schemas/Semiring"}
-        type: {$ref: "#/components/schemas/Type"}
-        reduce: {enum: [rows, scalar], description: With the semiring's monoid.}
-        method:
-          enum: [auto, dot, gustavson, hash, saxpy]
+        device:
           default: auto
-          description: A hint of how to multiply, which does not change the answer.
-        deterministic: {type: boolean, default: false, description: The same bits on every run.}
-        keep_per_row: &keep-per-row
-          type: integer
-          minimum: 1
-          description: The result holds only each row's best entries by `order`, ties by id.
-    Spmv:
-      description: y = A x, where the mask allows.
-      <<: *closed
-      required: [op, a, x]
-      properties:
-        <<: *job
-        op: {enum: [spmv]}
-        a: {$ref: "#/components/schemas/MatrixOperand"}
-        x: {$ref: "#/components/schemas/VectorOperand"}
-        mask: {$ref: "#/components/schemas/VectorMask"}
-        semiring: {$ref: "#/components/schemas/Semiring"}
-        type: {$ref: "#/components/schemas/Type"}
-        reduce: {enum: [scalar]}
-        deterministic: {type: boolean, default: false, description: The same bits on every run.}
-    Ewise:
-      description: Combines two matrices or two vectors, entry by entry.
-      <<: *closed
-      required: [op, a, b]
-      properties:
-        <<: *job
-        op: {enum: [ewise]}
-        a: {$ref: "#/components/schemas/Operand"}
-        b: {$ref: "#/components/schemas/Operand"}
-        mode: {enum: [intersect, union], default: intersect}
-        operator:
-          enum: [times, plus, minus, min, max, first, second, pair, land, lor, eq, ne, lt, le, gt, ge]
-          default: times
-        fill:
-          description: In a union, what stands for an absent entry of `a` and of `b`.
-          type: array
-          items: {$ref: "#/components/schemas/Value"}
-          minItems: 2
-          maxItems: 2
-        mask: {$ref: "#/components/schemas/Mask"}
-        type: {$ref: "#/components/schemas/Type"}
-    Copy:
-      description: The operand as selected, to read or store.
-      <<: *closed
-      required: [op, a]
-      properties:
-        <<: *job
-        op: {enum: [copy]}
-        a: {$ref: "#/components/schemas/Operand"}
-        mask: {$ref: "#/components/schemas/Mask"}
-        type: {$ref: "#/components/schemas/Type"}
-        keep_per_row: *keep-per-row
-    Triangles:
-      description: The triangles of the simple graph.
-      <<: *closed
-      required: [op, graph]
-      properties:
-        <<: &algorithm
-          <<: *job
-          graph: {$ref: "#/components/schemas/Name"}
-        op: {enum: [triangles]}
-        per_vertex: {type: boolean, default: false, description: "Implied by `vertices`, `top` and `top_per_row`."}
-    Clustering:
-      description: The local clustering coefficient of each vertex.
-      <<: *closed
-      required: [op, graph]
-      properties:
-        <<: *algorithm
-        op: {enum: [clustering]}
-        directed: {type: boolean, default: false}
-    Ktruss:
-      description: The edges in at least k-2 triangles, valued by their support.
-      <<: *closed
-      required: [op, graph, k]
-      properties:
-        <<: *algorithm
-        op: {enum: [ktruss]}
-        k: {type: integer}
-    Jaccard:
-      description: The similarity of pairs, of a source's two-hop neighbours, or of every edge.
-      <<: *closed
-      required: [op, graph]
-      properties:
-        <<: *algorithm
-        op: {enum: [jaccard]}
-        source: {$ref: "#/components/schemas/Id"}
-        pairs:
-          type: array
-          items: {type: array, minItems: 2, maxItems: 2, items: {$ref: "#/components/schemas/Id"}}
-    Core:
-      description: The core number of each vertex.
-      <<: *closed
-      required: [op, graph]
-      properties:
-        <<: *algorithm
-        op: {enum: [core]}
-    Pagerank:
-      description: Ranks that sum to 1.
-      <<: *closed
-      required: [op, graph]
-      properties:
-        <<: *algorithm
-        op: {enum: [pagerank]}
-        damping: {type: number, default: 0.85}
-        tolerance: {type: number, description: "L1; by default 1e-9, or 1e-6 in fp32, and at most (1 - damping) / 1000."}
-        max_iterations:
-          type: integer
-          description: By default enough for the damping and tolerance, and to miss that is then 422.
-        iterations: {type: integer, description: Exactly this many.}
-        weighted: {type: boolean, default: false}
-        personalization: {$ref: "#/components/schemas/VectorOperand"}
-        type: {enum: [fp32, fp64], default: fp64}
-    Bfs:
-      description: The depth of each vertex that is reached.
-      <<: *closed
-      required: [op, graph]
-      properties:
-        <<: &search
-          <<: *algorithm
-          source: {$ref: "#/components/schemas/Id"}
-          sources: {$ref: "#/components/schemas/JobIds"}
-          parents: {type: boolean, default: false}
-        op: {enum: [bfs]}
-        max_depth: {type: integer}
-    Sssp:
-      description: The distance to each vertex that is reached.
-      <<: *closed
-      required: [op, graph]
-      properties:
-        <<: *search
-        op: {enum: [sssp]}
-        target: {$ref: "#/components/schemas/Id"}
-    Components:
-      description: Weak components, each labelled by its smallest id.
-      <<: *closed
-      required: [op, graph]
-      properties:
-        <<: *algorithm
-        op: {enum: [components]}
-    LabelPropagation:
-      description: Communities, by Graphalytics' CDLP.
-      <<: *closed
-      required: [op, graph]
-      properties:
-        <<: *algorithm
-        op: {enum: [label_propagation]}
-        iterations: {type: integer, default: 10}
-    Betweenness:
-      description: Betweenness centrality, exact unless it has samples.
-      <<: *closed
-      required: [op, graph]
-      properties:
-        <<: *algorithm
-        op: {enum: [betweenness]}
-        samples: {type: integer}
-        seed: {type: integer}
-        normalized: {type: boolean, default: true}
-        directed: {type: boolean, default: false}
+          description: auto, cpu, or gpu, which never falls back to the CPU. A list holds positions in --devices.
+          oneOf:
+            - enum: [auto, cpu, gpu]
+            - {type: array, minItems: 1, maxItems: 8, items: {type: integer, minimum: 0}}
+        timeout:
+          type: number
+          exclusiveMinimum: 0
+          description: Seconds from arrival; by default, and at most, --max-timeout.
+        priority: {type: integer, default: 0, description: Higher starts first.}
+        store:
+          $ref: "#/components/schemas/Name"
+          x-kind: name
+          description: Keeps the whole result as a graph or vector of this name.
+        replace: *replace
+        if_version: *if-version
+        keep: {type: boolean, default: true, description: False forgets the job with its reply.}
+        top: *top
+        top_per_row: *top-per-row
+        order: *order
+        vertices:
+          $ref: "#/components/schemas/JobIds"
+          x-kind: vertices
+          description: Shows only these ids, or these rows of a matrix.
+        offset: *offset
+        limit: {type: integer, minimum: 0, description: "Entries that come inline: by default 1000, or top or the number of vertices if more."}
 
     Job:
       type: object
@@ -1426,28 +1251,19 @@ components:
       type: object
       description: >-
         A scalar has value, a vector ids and values, and a matrix rows, cols and values. An
-        algorithm may add figures of its own, such as iterations.
+        operation may add columns and scalars of its own.
       properties:
-        value: {$ref: "#/components/schemas/Value"}
         count: {type: integer, description: The whole result's entries.}
         type: {$ref: "#/components/schemas/Type"}
-        ids: {$ref: "#/components/schemas/Ids"}
-        rows: {$ref: "#/components/schemas/Ids"}
-        cols: {$ref: "#/components/schemas/Ids"}
+        ids: {$ref: "#/components/schemas/Ids", x-heading: id}
+        rows: {$ref: "#/components/schemas/Ids", x-heading: row}
+        cols: {$ref: "#/components/schemas/Ids", x-heading: col}
         values:
+          x-heading: value
           type: array
           description: Ids where the values are labels, and then there is no type.
           items:
             anyOf: [{type: [number, boolean, string]}, {$ref: "#/components/schemas/Complex"}]
-        parents: {$ref: "#/components/schemas/Ids"}
-        path: {$ref: "#/components/schemas/Ids"}
-        distance: {$ref: "#/components/schemas/Value"}
-        iterations: {type: integer}
-        converged: {type: boolean}
-        residual: {$ref: "#/components/schemas/Value"}
-        components: {type: integer}
-        largest: {type: integer, description: The vertices in the largest component.}
-        edges: {type: integer, description: "A truss's edges, each counted once."}
         truncated: {type: boolean, description: Fewer than count entries are shown.}
         name: {$ref: "#/components/schemas/Name"}
         version: {type: integer}

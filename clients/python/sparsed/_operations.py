@@ -1,0 +1,454 @@
+"""A method for each operation. `make generate` writes this file from their records."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from sparsed.result import Result
+
+Id = int | str
+
+OPERAND_FIELDS = ("a", "b", "graph", "mask", "personalization", "x")
+EXTRA_COLUMNS = ("parents",)
+
+
+class Operations(ABC):
+    """Each method runs a job on this matrix, after `select` and `transpose`, and waits for it.
+
+    The arguments are the HTTP API's fields, and None leaves a field at the daemon's default. Each
+    also takes the fields of every job, such as `device`, `store` and `top`, and `on_progress`.
+    """
+
+    @abstractmethod
+    def _operand(self, select: Any, transpose: bool | None) -> Any: ...
+
+    @abstractmethod
+    def _run(self, op: str, **fields: Any) -> Result: ...
+
+    def pagerank(
+        self,
+        *,
+        damping: float | None = None,
+        tolerance: float | None = None,
+        max_iterations: int | None = None,
+        iterations: int | None = None,
+        weighted: bool | None = None,
+        personalization: Any = None,
+        type: Literal["fp32", "fp64"] | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """PageRank: ranks that sum to 1.
+
+        Args:
+            damping: The probability of following an edge. At least 0 and below 1. By default 0.85.
+            tolerance: Stops once an iteration changes the ranks by no more than this in all (L1).
+                By default 1e-9, or 1e-6 in fp32, and at most (1 - `damping`) / 1000. At least 0.
+            max_iterations: Stops here at the latest. By default enough for `damping` and
+                `tolerance`. At least 1.
+            iterations: Runs exactly this many, whatever `tolerance` and `max_iterations` say. At
+                least 1.
+            weighted: Chooses edges in proportion to their weights.
+            personalization: Where to jump: values that are not negative, scaled to sum to 1. Absent
+                vertices get 0. By default even.
+            type: fp32 is faster. One of `fp32`, `fp64`. By default `fp64`.
+
+        Returns:
+            fp64 or fp32 by vertex.
+            iterations: The iterations that ran.
+            converged: Whether `residual` is within the tolerance.
+            residual: The last iteration's change to the ranks, in all.
+        """
+        return self._run(
+            "pagerank",
+            graph=self._operand(select, transpose),
+            damping=damping,
+            tolerance=tolerance,
+            max_iterations=max_iterations,
+            iterations=iterations,
+            weighted=weighted,
+            personalization=personalization,
+            type=type,
+            **fields,
+        )
+
+    def betweenness(
+        self,
+        *,
+        samples: int | None = None,
+        seed: int | None = None,
+        normalized: bool | None = None,
+        directed: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """Betweenness centrality, exact unless it has `samples`.
+
+        Args:
+            samples: Estimates from this many sources. By default all, and n or more is exact. At
+                least 1.
+            seed: Chooses the same sources on every back end.
+            normalized: Divides by the number of pairs. By default true.
+            directed: Follows edges forward only, and counts ordered pairs.
+
+        Returns:
+            fp64 by vertex.
+        """
+        return self._run(
+            "betweenness",
+            graph=self._operand(select, transpose),
+            samples=samples,
+            seed=seed,
+            normalized=normalized,
+            directed=directed,
+            **fields,
+        )
+
+    def bfs(
+        self,
+        source: Id | None = None,
+        *,
+        sources: Iterable[Id] | None = None,
+        max_depth: int | None = None,
+        parents: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """The depth of each vertex that is reached.
+
+        Args:
+            source: One id; the result is a vector.
+            sources: In place of `source`; the result is a matrix with a row for each distinct one,
+                in id order.
+            max_depth: Goes no farther than this. At least 0.
+            parents: Adds the column `parents`.
+
+        Returns:
+            int32 by vertex.
+            parent: With `parents`, the vertex before each on its path. A source is its own.
+        """
+        return self._run(
+            "bfs",
+            graph=self._operand(select, transpose),
+            source=source,
+            sources=sources,
+            max_depth=max_depth,
+            parents=parents,
+            **fields,
+        )
+
+    def sssp(
+        self,
+        source: Id | None = None,
+        *,
+        sources: Iterable[Id] | None = None,
+        target: Id | None = None,
+        parents: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """The least total weight to each vertex that is reached.
+
+        Args:
+            source: One id; the result is a vector.
+            sources: In place of `source`; the result is a matrix with a row for each distinct one,
+                in id order.
+            target: With one `source`, adds `path` and `distance`.
+            parents: Adds the column `parents`.
+
+        Returns:
+            int64 or fp64 by vertex.
+            parent: With `parents`, the vertex before each on its path. A source is its own.
+            path: The ids from `source` to `target`; empty if there is no path.
+            distance: The path's total weight.
+        """
+        return self._run(
+            "sssp",
+            graph=self._operand(select, transpose),
+            source=source,
+            sources=sources,
+            target=target,
+            parents=parents,
+            **fields,
+        )
+
+    def components(
+        self, *, select: Any = None, transpose: bool | None = None, **fields: Any
+    ) -> Result:
+        """Weak components, each labelled by its smallest id.
+
+        Returns:
+            an id by vertex.
+            components: The number of components.
+            largest: The vertices in the largest.
+        """
+        return self._run("components", graph=self._operand(select, transpose), **fields)
+
+    def label_propagation(
+        self,
+        *,
+        iterations: int | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """A community label for each vertex, by Graphalytics' CDLP.
+
+        Args:
+            iterations: How many times all vertices vote. At least 1. By default 10.
+
+        Returns:
+            an id by vertex.
+        """
+        return self._run(
+            "label_propagation",
+            graph=self._operand(select, transpose),
+            iterations=iterations,
+            **fields,
+        )
+
+    def core(self, *, select: Any = None, transpose: bool | None = None, **fields: Any) -> Result:
+        """The core number of each vertex.
+
+        Returns:
+            int32 by vertex.
+        """
+        return self._run("core", graph=self._operand(select, transpose), **fields)
+
+    def triangles(
+        self,
+        *,
+        per_vertex: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """The triangles of the simple graph.
+
+        Args:
+            per_vertex: Also gives each vertex's count. Implied by `vertices`, `top` and
+                `top_per_row`.
+
+        Returns:
+            `value`; int64 by vertex.
+            value: The number of triangles.
+        """
+        return self._run(
+            "triangles", graph=self._operand(select, transpose), per_vertex=per_vertex, **fields
+        )
+
+    def clustering(
+        self,
+        *,
+        directed: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """The local clustering coefficient of each vertex.
+
+        Args:
+            directed: Counts a pair of neighbours (u, w) only if the edge u -> w exists.
+
+        Returns:
+            fp64 by vertex.
+        """
+        return self._run(
+            "clustering", graph=self._operand(select, transpose), directed=directed, **fields
+        )
+
+    def ktruss(
+        self, k: int, *, select: Any = None, transpose: bool | None = None, **fields: Any
+    ) -> Result:
+        """The edges in at least k - 2 triangles of such edges, valued by their triangles.
+
+        Args:
+            k: A clique of k vertices is a k-truss. At least 2.
+
+        Returns:
+            int32 by edge.
+            edges: The truss's edges, each counted once.
+        """
+        return self._run("ktruss", graph=self._operand(select, transpose), k=k, **fields)
+
+    def jaccard(
+        self,
+        pairs: Iterable[Sequence[Id]] | None = None,
+        *,
+        source: Id | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """The similarity of `pairs`, of a `source` to its two-hop neighbours, or of every edge.
+
+        Args:
+            pairs: These pairs, joined by an edge or not. A repeated pair appears once.
+            source: This vertex with each other that shares a neighbour with it.
+
+        Returns:
+            fp64 by pair.
+        """
+        return self._run(
+            "jaccard", graph=self._operand(select, transpose), pairs=pairs, source=source, **fields
+        )
+
+    def mxm(
+        self,
+        b: Any,
+        *,
+        mask: Any = None,
+        semiring: str | None = None,
+        type: str | None = None,
+        reduce: Literal["rows", "scalar"] | None = None,
+        method: Literal["auto", "dot", "gustavson", "hash", "saxpy"] | None = None,
+        deterministic: bool | None = None,
+        keep_per_row: int | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """C = A B, where the mask allows.
+
+        Args:
+            b: The matrix B: a graph, or an array with a row for each column of A in id order.
+            mask: Only where this has an entry that is not zero.
+            semiring: MONOID_MULTIPLY, such as `min_plus`. By default `plus_times`.
+            type: By default one that keeps the answer right.
+            reduce: Sums each row, or all, with the semiring's monoid. One of `rows`, `scalar`.
+            method: A hint of how to multiply, which does not change the answer. One of `auto`,
+                `dot`, `gustavson`, `hash`, `saxpy`. By default `auto`.
+            deterministic: The same bits on every run.
+            keep_per_row: The result holds only each row's best entries by `order`, ties by id.
+
+        Returns:
+            a matrix.
+            value: The sum, if `reduce` is `scalar`.
+        """
+        return self._run(
+            "mxm",
+            a=self._operand(select, transpose),
+            b=b,
+            mask=mask,
+            semiring=semiring,
+            type=type,
+            reduce=reduce,
+            method=method,
+            deterministic=deterministic,
+            keep_per_row=keep_per_row,
+            **fields,
+        )
+
+    def spmv(
+        self,
+        x: Any,
+        *,
+        mask: Any = None,
+        semiring: str | None = None,
+        type: str | None = None,
+        reduce: Literal["scalar"] | None = None,
+        deterministic: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """y = A x, where the mask allows.
+
+        Args:
+            x: The vector x: a number for every entry, an array in id order, or values by id.
+            mask: Only where this has an entry that is not zero.
+            semiring: MONOID_MULTIPLY, such as `min_plus`. By default `plus_times`.
+            type: By default one that keeps the answer right.
+            reduce: Sums all with the semiring's monoid. One of `scalar`.
+            deterministic: The same bits on every run.
+
+        Returns:
+            a vector.
+            value: The sum, if `reduce` is `scalar`.
+        """
+        return self._run(
+            "spmv",
+            a=self._operand(select, transpose),
+            x=x,
+            mask=mask,
+            semiring=semiring,
+            type=type,
+            reduce=reduce,
+            deterministic=deterministic,
+            **fields,
+        )
+
+    def ewise(
+        self,
+        b: Any,
+        *,
+        mode: Literal["intersect", "union"] | None = None,
+        operator: str | None = None,
+        fill: Sequence[complex] | None = None,
+        mask: Any = None,
+        type: str | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """Combines two matrices or two vectors, entry by entry.
+
+        Args:
+            b: Another of the same kind.
+            mode: Where both have an entry, or where either has. One of `intersect`, `union`. By
+                default `intersect`.
+            operator: Combines two values. By default `times`.
+            fill: In a union, what stands for an absent entry of `a` and of `b`.
+            mask: Only where this has an entry that is not zero.
+            type: By default one that keeps the answer right.
+
+        Returns:
+            a matrix or a vector.
+        """
+        return self._run(
+            "ewise",
+            a=self._operand(select, transpose),
+            b=b,
+            mode=mode,
+            operator=operator,
+            fill=fill,
+            mask=mask,
+            type=type,
+            **fields,
+        )
+
+    def copy(
+        self,
+        *,
+        mask: Any = None,
+        type: str | None = None,
+        keep_per_row: int | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """The operand as selected, to read or store.
+
+        Args:
+            mask: Only where this has an entry that is not zero.
+            type: By default one that keeps the answer right.
+            keep_per_row: The result holds only each row's best entries by `order`, ties by id.
+
+        Returns:
+            a matrix or a vector.
+        """
+        return self._run(
+            "copy",
+            a=self._operand(select, transpose),
+            mask=mask,
+            type=type,
+            keep_per_row=keep_per_row,
+            **fields,
+        )
