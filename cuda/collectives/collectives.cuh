@@ -9,7 +9,7 @@ extern "C" {
 
 const RankSteps *cuda_rank_steps();
 
-const Collectives *nccl_collectives();
+const CommTransport *nccl_transport();
 
 // A card's NCCL communicators. Takes null.
 void close_links(struct Links *links);

@@ -1,4 +1,4 @@
-// Collectives over NCCL, between distinct cards.
+// The transport over NCCL, between distinct cards.
 //
 // No call blocks: each rank polls for the end of its transfer, for an error and for word of another
 // rank's error, and on a fault they all abort their communicators. A device is in one job of
@@ -50,10 +50,6 @@ void close_links(Links *links) {
     free(links);
 }
 
-static bool *fault_flag(const Run *run) {
-    return &run->rank->meeting->has_fault;
-}
-
 static bool nccl_check(const Run *run, NcclResult result, Error *error) {
     return result == NCCL_SUCCESS || result == NCCL_IN_PROGRESS ||
            fail(error, STATUS_DEVICE_FAULT, "NCCL failed on GPU %d: %s (NCCL error %d)",
@@ -65,8 +61,7 @@ static bool nccl_check(const Run *run, NcclResult result, Error *error) {
 // cancelled.
 static bool await(Run *run, NcclComm comm, bool may_cancel, Error *error) {
     double start = clock_ms();
-    while (!__atomic_load_n(fault_flag(run), __ATOMIC_RELAXED) &&
-           (!may_cancel || run_continues(run))) {
+    while (!run->comm->channel->has_fault(run) && (!may_cancel || run_continues(run))) {
         NcclResult state = NCCL_SUCCESS;
         if (!nccl_check(run, nccl().get_async_error(comm, &state), error) ||
             !nccl_check(run, state, error)) {
@@ -88,16 +83,15 @@ static bool await(Run *run, NcclComm comm, bool may_cancel, Error *error) {
 }
 
 // NCCL's own all-gather wants equal parts, so each part is a broadcast, all in one group.
-static bool transfer(Run *run, NcclComm comm, const Offer *offers, Error *error) {
-    const Offer &own = offers[run->rank->number];
+static bool transfer(Run *run, NcclComm comm, const Gather *gather, Error *error) {
     if (!use_device(run->device, error) || !nccl_check(run, nccl().group_start(), error)) {
         return false;
     }
     bool queued = true;
-    for (int root = 0; root < run->rank->count; root++) {
-        for (int i = 0; queued && i < own.count; i++) {
-            Span bytes = offers[root].regions[i].filled;
-            char *part = static_cast<char *>(own.regions[i].base) + bytes.begin;
+    for (int root = 0; root < run->comm->size; root++) {
+        for (int i = 0; queued && i < gather->count; i++) {
+            Span bytes = gather->filled[root][i];
+            char *part = gather->arrays[i] + bytes.begin;
             queued = bytes.begin == bytes.end ||
                      nccl_check(run,
                                 nccl().broadcast(part, part, bytes.end - bytes.begin, NCCL_BYTE,
@@ -108,12 +102,12 @@ static bool transfer(Run *run, NcclComm comm, const Offer *offers, Error *error)
     return nccl_check(run, nccl().group_end(), error) && queued && await(run, comm, false, error);
 }
 
-static bool all_gather(Run *run, const Offer *offers) {
-    Link *link = static_cast<Link *>(run->rank->link);
-    if (transfer(run, link->comm, offers, &run->error)) {
+static bool all_gather(Run *run, const Gather *gather) {
+    Link *link = static_cast<Link *>(run->comm->link);
+    if (transfer(run, link->comm, gather, &run->error)) {
         return true;
     }
-    __atomic_store_n(fault_flag(run), true, __ATOMIC_RELAXED);
+    run->comm->channel->set_fault(run, true);
     drop(link);
     return false;
 }
@@ -132,10 +126,10 @@ static bool has_tag(const Greeting &greeting, uint64_t tag) {
     return found;
 }
 
-static Link *link_of_all(const Rank *rank, Links *links, const Greeting *greetings) {
+static Link *link_of_all(const Comm *comm, Links *links, const Greeting *greetings) {
     for (uint64_t tag : greetings[0].tags) {
         bool is_common = true;
-        for (int other = 0; other < rank->count; other++) {
+        for (int other = 0; other < comm->size; other++) {
             is_common &= has_tag(greetings[other], tag);
         }
         for (Link &link : links->all) {
@@ -150,7 +144,7 @@ static Link *link_of_all(const Rank *rank, Links *links, const Greeting *greetin
 // Lets the other cards read this one's pool, or copies would pass through the host. That is all
 // that a refusal costs.
 static void open_pool_to(Run *run, const Greeting *greetings) {
-    for (int other = 0; other < run->rank->count; other++) {
+    for (int other = 0; other < run->comm->size; other++) {
         int peer = greetings[other].ordinal;
         int possible = 0;
         cudaMemAccessDesc access = {};
@@ -172,10 +166,10 @@ static bool share_problem(Run *run, Error *problem) {
     char all[MAX_DEVICES][NOTE_BYTES];
     snprintf(own, sizeof own, "%.*s", NOTE_BYTES - 1, problem->message);
     error_clear(problem);
-    if (!rank_exchange(run, own, all, sizeof own)) {
+    if (!comm_exchange(run, own, all, sizeof own)) {
         return false;
     }
-    for (int other = 0; other < run->rank->count; other++) {
+    for (int other = 0; other < run->comm->size; other++) {
         if (all[other][0]) {
             return fail(problem, STATUS_DEVICE_FAULT, "%s", all[other]);
         }
@@ -185,16 +179,16 @@ static bool share_problem(Run *run, Error *problem) {
 
 // NCCL connects at the first transfer, so only that shows whether it works.
 static bool start_and_try(Run *run, Link *link, NcclId id, char *trial, Error *problem) {
-    Offer offers[MAX_DEVICES] = {};
+    Gather gather = {1, {trial}, {}};
     for (int other = 0; other < link->count; other++) {
         uint64_t byte = static_cast<uint64_t>(other);
-        offers[other] = {run->device, 1, {{trial, {byte, byte + 1}}}};
+        gather.filled[other][0] = {byte, byte + 1};
     }
     NcclConfig config;
     return use_device(run->device, problem) &&
            nccl_check(run, nccl().init_rank(&link->comm, link->count, id, link->number, &config),
                       problem) &&
-           await(run, link->comm, true, problem) && transfer(run, link->comm, offers, problem);
+           await(run, link->comm, true, problem) && transfer(run, link->comm, &gather, problem);
 }
 
 struct Invitation {
@@ -204,30 +198,30 @@ struct Invitation {
 
 // Collective. Leaves a link that works, one with a problem, or none if the run has failed.
 static void make_link(Run *run, Link *link) {
-    Rank *rank = run->rank;
+    Comm *comm = run->comm;
     Error problem = {};
     Invitation invitation = {};
     auto trial = Array<char>::zeroed(run, MAX_DEVICES);
     if (nccl().problem[0]) {
         fail(&problem, STATUS_DEVICE_FAULT, "%s", nccl().problem);
-    } else if (rank->number == 0) {
+    } else if (comm->rank == 0) {
         nccl_check(run, nccl().get_unique_id(&invitation.id), &problem);
     }
     invitation.tag = __atomic_add_fetch(&run->engine->serials, 1, __ATOMIC_RELAXED);
-    rank_agree(run, &invitation, sizeof invitation);
-    *link = {invitation.tag, rank->number, rank->count, nullptr, {}, 0};
+    comm_agree(run, &invitation, sizeof invitation);
+    *link = {invitation.tag, comm->rank, comm->size, nullptr, {}, 0};
     if (share_problem(run, &problem)) {
         if (!start_and_try(run, link, invitation.id, trial.data(), &problem)) {
-            __atomic_store_n(fault_flag(run), true, __ATOMIC_RELAXED);
+            run->comm->channel->set_fault(run, true);
         }
         share_problem(run, &problem);
-        __atomic_store_n(fault_flag(run), false, __ATOMIC_RELAXED);
+        run->comm->channel->set_fault(run, false);
     }
     if (failed(&problem) || !ok(run)) {
         drop(link);
     }
     if (failed(&problem)) {
-        *link = {invitation.tag, rank->number, rank->count, nullptr, {}, 0};
+        *link = {invitation.tag, comm->rank, comm->size, nullptr, {}, 0};
         snprintf(link->problem, sizeof link->problem, "%.*s", NOTE_BYTES, problem.message);
     }
 }
@@ -241,7 +235,7 @@ static Link *stalest(Links *links) {
 }
 
 static bool open_link(Run *run) {
-    Rank *rank = run->rank;
+    Comm *comm = run->comm;
     Links *&links = card_of(run->device).links;
     if (!links && !(links = static_cast<Links *>(calloc(1, sizeof(Links))))) {
         return fail(&run->error, STATUS_NO_MEMORY, "the system refused memory for a device");
@@ -249,14 +243,14 @@ static bool open_link(Run *run) {
     Greeting own = {{}, run->device->ordinal};
     for (int i = 0; i < LINKS_PER_CARD; i++) {
         const Link &link = links->all[i];
-        own.tags[i] = link.number == rank->number && link.count == rank->count ? link.tag : 0;
+        own.tags[i] = link.number == comm->rank && link.count == comm->size ? link.tag : 0;
     }
     Greeting greetings[MAX_DEVICES];
     ready(run);
-    if (!rank_exchange(run, &own, greetings, sizeof own)) {
+    if (!comm_exchange(run, &own, greetings, sizeof own)) {
         return false;
     }
-    Link *link = link_of_all(rank, links, greetings);
+    Link *link = link_of_all(comm, links, greetings);
     if (!link) {
         double start = clock_ms();
         link = stalest(links);
@@ -266,15 +260,15 @@ static bool open_link(Run *run) {
         run->plan_ms += clock_ms() - start;
     }
     link->last_use_ms = clock_ms();
-    rank->link = link;
-    memcpy(rank->fallback, link->problem, sizeof rank->fallback);
+    comm->link = link;
+    memcpy(comm->fallback, link->problem, sizeof comm->fallback);
     return link->comm != nullptr;
 }
 
-const Collectives *nccl_collectives() {
+const CommTransport *nccl_transport() {
     // All ranks are on this node, so NCCL need not listen beyond loopback. This runs at start-up,
     // before there are threads to race with.
     setenv("NCCL_SOCKET_IFNAME", "lo", 0);
-    static const Collectives collectives = {"nccl", open_link, all_gather};
-    return &collectives;
+    static const CommTransport transport = {"nccl", open_link, nullptr, all_gather};
+    return &transport;
 }

@@ -77,7 +77,7 @@ bool append(Run *run, const Appending *given) {
 } // namespace
 
 const RankSteps *cuda_rank_steps() {
-    static const RankSteps steps = {copy,        weigh,  narrow_offsets,    place,
-                                    add_carries, append, nccl_collectives()};
+    static const RankSteps steps = {copy,        weigh,  narrow_offsets,  place,
+                                    add_carries, append, nccl_transport()};
     return &steps;
 }

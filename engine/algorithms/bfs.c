@@ -7,7 +7,7 @@
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/shared/traversal.h"
-#include "engine/comm/rank.h"
+#include "engine/comm/comm.h"
 
 typedef struct {
     TraversalParameters traversal;
@@ -57,7 +57,7 @@ bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal
 static bool run_bfs(Run *run, const OperationInput *input, Result *result) {
     const BfsParameters *parameters = input->parameters;
     int64_t max_depth = parameters->max_depth == NOT_GIVEN ? INT32_MAX : parameters->max_depth;
-    Searcher *search = !run->rank                            ? search_breadth_first
+    Searcher *search = !run->comm                            ? search_breadth_first
                        : parameters->traversal.sources.items ? search_dealt_sources
                                                              : search_split_graph;
     SCOPED_TRAVERSAL traversal = {0};

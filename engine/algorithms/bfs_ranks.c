@@ -4,9 +4,9 @@
  * masked by the vertices that are still unreached. Several sources are dealt out instead, and each
  * rank searches the whole graph from its own. */
 #include "engine/algorithms/shared/traversal.h"
-#include "engine/comm/join.h"
-#include "engine/comm/sharded.h"
 #include "engine/device/memory.h"
+#include "engine/ops/join.h"
+#include "engine/ops/ops.h"
 
 /* A full int32 vector in which each vertex has its own index. */
 static Matrix *vertex_numbers(Run *run, uint32_t vertices) {
@@ -38,7 +38,7 @@ static Matrix *next_level(Run *run, Matrix *matrix, Matrix *level, Matrix *numbe
                            .mask = {reached, true},
                            .transpose_a = true};
     SCOPED_MATRIX *frontier = matrix_mask(run, numbers, (Mask){level, false});
-    return sharded_spmv(run, matrix, frontier, &options);
+    return matrix_spmv(run, matrix, frontier, &options);
 }
 
 bool search_split_graph(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal) {
@@ -68,12 +68,12 @@ bool search_split_graph(Run *run, Matrix *matrix, int32_t max_depth, Traversal *
 }
 
 bool search_dealt_sources(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal) {
-    Span sources = rank_part_of(run->rank, traversal->source_count);
+    Span sources = comm_part_of(run->comm, traversal->source_count);
     if (sources.begin < sources.end &&
         !search_from_some(run, matrix, max_depth, sources, traversal)) {
         return false;
     }
-    run->rank->account.work += (sources.end - sources.begin) * matrix->entries;
+    run->comm->account.work += (sources.end - sources.begin) * matrix->entries;
     size_t vertices = traversal->vertices;
     Region regions[MAX_REGIONS] = {
         region_of(traversal_reached(traversal, 0), sources, vertices),
@@ -85,5 +85,5 @@ bool search_dealt_sources(Run *run, Matrix *matrix, int32_t max_depth, Traversal
             region_of(traversal_parents(traversal, 0), sources, vertices * sizeof(uint32_t));
     }
     uint64_t *entries = &traversal->rows->entries;
-    return rank_all_gather(run, regions, count) && rank_sum(run, *entries, entries, NULL);
+    return comm_all_gather(run, regions, count) && comm_sum(run, *entries, entries, NULL);
 }

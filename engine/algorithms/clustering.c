@@ -5,7 +5,6 @@
  * edges without their loops. */
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
-#include "engine/comm/sharded.h"
 
 typedef struct {
     Operand graph;
@@ -16,7 +15,7 @@ static Matrix *count_undirected_links(Run *run, Matrix *matrix) {
     SCOPED_MATRIX *undirected = undirected_form(run, matrix);
     SCOPED_MATRIX *triangles = NULL;
     uint64_t total = 0;
-    if (!undirected || !sharded_count_triangles(run, undirected, &total, &triangles)) {
+    if (!undirected || !matrix_count_triangles(run, undirected, &total, &triangles)) {
         return NULL;
     }
     return vector_scale(run, triangles, scalar_int64(2));
@@ -30,7 +29,7 @@ static Matrix *count_directed_links(Run *run, Matrix *matrix, Matrix *simple) {
                           .mask = {.pattern = simple},
                           .reduce = REDUCE_ROWS,
                           .transpose_b = true};
-    return sharded_mxm(run, simple, edges, &options);
+    return matrix_mxm(run, simple, edges, &options);
 }
 
 static bool run_clustering(Run *run, const OperationInput *input, Result *result) {

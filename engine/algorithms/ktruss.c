@@ -6,7 +6,6 @@
  * within the truss. */
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
-#include "engine/comm/sharded.h"
 
 typedef struct {
     Operand graph;
@@ -21,6 +20,10 @@ static Matrix *support_of_all(Run *run, Matrix *simple) {
     SCOPED_MATRIX *support = common_neighbours(run, simple, lower);
     SCOPED_MATRIX *zeros = support ? matrix_with_iso(run, lower, scalar_zero(TYPE_INT32)) : NULL;
     return matrix_ewise(run, support, zeros, MULTIPLY_PLUS, true, TYPE_INT32);
+}
+
+static bool peel_edges(Run *run, const void *peeling, bool *is_exact) {
+    return graph_kernels(run)->peel_edges(run, peeling, is_exact);
 }
 
 /* The support that is left after peeling, or an upper bound on it. */
@@ -38,10 +41,7 @@ static Matrix *remaining_support(Run *run, Matrix *edges, Matrix *lower, int32_t
         return NULL;
     }
     EdgePeeling peeling = {simple, support, least, buffer_data(remaining)};
-    /* Of several ranks only one peels, so that all go on from the same edges. */
-    bool peeled = (!run_leads(run) || graph_kernels(run)->peel_edges(run, &peeling, is_exact)) &&
-                  rank_agree(run, is_exact, sizeof *is_exact) &&
-                  rank_broadcast(run, 0, peeling.remaining, buffer_bytes(remaining));
+    bool peeled = compute_once(run, peel_edges, &peeling, remaining, is_exact);
     return peeled ? matrix_with_values(run, support, TYPE_INT32, remaining) : NULL;
 }
 
@@ -52,6 +52,7 @@ static Matrix *peel(Run *run, Matrix *simple, int64_t least_support) {
     SCOPED_MATRIX *edges = matrix_retain(simple);
     SCOPED_MATRIX *lower = matrix_select(run, simple, LOWER);
     for (int64_t counted = 1; run_continues(run); counted++) {
+        SCOPED_PINS(run); /* Only the first count reads the whole graph. */
         bool is_exact = false;
         SCOPED_MATRIX *support = remaining_support(run, edges, lower, least, &is_exact);
         SCOPED_MATRIX *kept = matrix_filter(run, support, &is_supported);

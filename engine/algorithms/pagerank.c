@@ -1,15 +1,15 @@
-/* PageRank, by power iteration from equal ranks.
+/* PageRank, by power iteration from equal scores.
  *
- * Ranks are divided by their vertices' out-weights beforehand, so that an iteration is one SpMV
+ * Scores are divided by their vertices' out-weights beforehand, so that an iteration is one SpMV
  * with the transpose, which reads no values if the graph is unweighted, and one fused update. The
- * rank of a vertex with no way out is spread as the teleports are, so the ranks always sum to 1. */
+ * score of a vertex with no way out is spread as the teleports are, so the scores always sum to 1.
+ */
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
-#include "engine/comm/sharded.h"
 #include "engine/matrix/derived.h"
 
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
     bool is_exact;
 } PagerankSettings;
 
-/* The ranks may be off by the residual / (1 - damping), which matters as damping nears 1. */
+/* The scores may be off by the residual / (1 - damping), which matters as damping nears 1. */
 static double default_tolerance(Type type, double damping) {
     return fmin(type == TYPE_FP32 ? DEFAULT_FP32_TOLERANCE : DEFAULT_TOLERANCE,
                 DEFAULT_MOST_ERROR * (1 - damping));
@@ -109,7 +109,7 @@ static bool build_out_weights(Run *run, Matrix *weights, const void *argument, D
     if (!sums || !matrix_reduce(run, sums, MONOID_MAX, &greatest)) {
         return false;
     }
-    /* Beyond this, a rank divided by its out-weight would lose its digits. */
+    /* Beyond this, a score divided by its out-weight would lose its digits. */
     double most = (weights->type == TYPE_FP32 ? FLT_MAX : DBL_MAX) / fmax(weights->rows, 1);
     if (scalar_to_double(greatest) > most) {
         return fail_out_of_range(run, weights->type);
@@ -166,12 +166,11 @@ static bool open_edges(Run *run, const OperationInput *input, Type type, Chain *
 
 static bool chain_open(Run *run, const OperationInput *input, Type type, Chain *chain) {
     chain->teleport = teleport_vector(run, input, &chain->teleport_scale);
-    return chain->teleport && open_edges(staging_run(run), input, type, chain) &&
-           staging_share(run, chain->out_weights);
+    return chain->teleport && open_edges(run, input, type, chain);
 }
 
-/* Updates the ranks from what was received, which is NULL at the start, and returns the shares. */
-static Matrix *share_ranks(Run *run, RankUpdate *update, Matrix *received, RankSums *sums) {
+/* Updates the scores from what was received, which is NULL at the start, and returns the shares. */
+static Matrix *share_scores(Run *run, RankUpdate *update, Matrix *received, RankSums *sums) {
     update->is_first = !received;
     update->previous = update->sums;
     update->sums = sums;
@@ -195,12 +194,12 @@ static double progress_of(const PagerankSettings *settings, Convergence state) {
     return settings->is_exact ? by_count : fmin(fmax(by_count, by_residual), 1);
 }
 
-static bool iterate(Run *run, const PagerankSettings *settings, const Chain *chain, Matrix *ranks,
+static bool iterate(Run *run, const PagerankSettings *settings, const Chain *chain, Matrix *scores,
                     Convergence *state) {
     RankUpdate update = {.type = settings->type,
                          .damping = settings->damping,
                          .teleport_scale = chain->teleport_scale,
-                         .ranks = values_of(ranks)};
+                         .ranks = values_of(scores)};
     SCOPED_BUFFER *sums_buffer = buffer_create(run, 2, sizeof(RankSums));
     if (!sums_buffer || !matrix_view(run, chain->out_weights, READ_ENTRIES, &update.out_weights) ||
         !matrix_view(run, chain->teleport, READ_ENTRIES, &update.teleport)) {
@@ -216,20 +215,19 @@ static bool iterate(Run *run, const PagerankSettings *settings, const Chain *cha
         settings->is_exact
             ? (int64_t)divide_up(ENTRIES_BETWEEN_WAITS, chain->edges->entries + chain->edges->rows)
             : 1;
-    SCOPED_MATRIX *shares = share_ranks(run, &update, NULL, &sums[0]);
+    SCOPED_MATRIX *shares = share_scores(run, &update, NULL, &sums[0]);
     bool finished = false;
     while (!finished) {
         int64_t done = ++state->iterations;
-        SCOPED_MATRIX *product = sharded_spmv(run, chain->edges, shares, &spread);
+        SCOPED_MATRIX *product = matrix_spmv(run, chain->edges, shares, &spread);
         SCOPED_MATRIX *received = matrix_as_dense(run, product);
         if (!received || !run_continues(run) ||
-            !matrix_replace(&shares, share_ranks(run, &update, received, &sums[done % 2]))) {
+            !matrix_replace(&shares, share_scores(run, &update, received, &sums[done % 2]))) {
             return false;
         }
         finished = done == settings->iterations;
         if ((finished || done % wait_period == 0) &&
-            !(copy_to_host(run, &state->residual, &update.sums->residual, sizeof(double)) &&
-              rank_agree(run, &state->residual, sizeof(double)))) {
+            !read_agreed(run, &state->residual, &update.sums->residual, sizeof(double))) {
             return false;
         }
         if (!isfinite(state->residual)) {
@@ -241,7 +239,7 @@ static bool iterate(Run *run, const PagerankSettings *settings, const Chain *cha
     return true;
 }
 
-/* Only a request that sets its own bound has asked for ranks that may not have settled. */
+/* Only a request that sets its own bound has asked for scores that may not have settled. */
 static bool check_converged(Run *run, const PagerankParameters *parameters,
                             const PagerankSettings *settings, Convergence state) {
     bool has_own_bound = settings->is_exact || parameters->max_iterations != NOT_GIVEN;
@@ -249,7 +247,7 @@ static bool check_converged(Run *run, const PagerankParameters *parameters,
            fail(&run->error, STATUS_INVALID,
                 "tolerance: rounding in %s keeps the residual at %.3g after %" PRId64
                 " iterations, above %g; raise `tolerance`%s, or give `max_iterations` to take "
-                "the ranks as they are",
+                "the scores as they are",
                 TYPE_NAMES[settings->type], state.residual, state.iterations, settings->tolerance,
                 settings->type == TYPE_FP32 ? ", use \"type\": \"fp64\"" : "");
 }
@@ -260,16 +258,16 @@ static bool run_pagerank(Run *run, const OperationInput *input, Result *result) 
     if (!chain_open(run, input, settings.type, &chain)) {
         return false;
     }
-    SCOPED_MATRIX *ranks = vector_create(run, settings.type, input->matrix->rows);
+    SCOPED_MATRIX *scores = vector_create(run, settings.type, input->matrix->rows);
     Convergence state = {0};
-    if (!ranks || (ranks->cols > 0 && !iterate(run, &settings, &chain, ranks, &state)) ||
+    if (!scores || (scores->cols > 0 && !iterate(run, &settings, &chain, scores, &state)) ||
         !check_converged(run, input->parameters, &settings, state)) {
         return false;
     }
     result_add_scalar(result, "iterations", scalar_int64(state.iterations));
     result_add_scalar(result, "converged", scalar_bool(state.residual <= settings.tolerance));
     result_add_scalar(result, "residual", scalar_fp64(state.residual));
-    return answer_by_vertex(run, input, ranks, result);
+    return answer_by_vertex(run, input, scores, result);
 }
 
 static bool is_weighted(const void *arguments) {
@@ -277,7 +275,7 @@ static bool is_weighted(const void *arguments) {
     return parameters->weighted;
 }
 
-static const char *const RANK_TYPES[TYPE_COUNT] = {[TYPE_FP32] = "fp32", [TYPE_FP64] = "fp64"};
+static const char *const SCORE_TYPES[TYPE_COUNT] = {[TYPE_FP32] = "fp32", [TYPE_FP64] = "fp64"};
 
 static Cost pagerank_cost(const void *arguments) {
     const PagerankParameters *parameters = arguments;
@@ -297,7 +295,7 @@ static const Parameter PARAMETERS[] = {
     PARAMETER(PagerankParameters, damping, PARAMETER_REAL, "The probability of following an edge.",
               DEFAULT(0.85), AT_LEAST(0), BELOW(1)),
     PARAMETER(PagerankParameters, tolerance, PARAMETER_REAL,
-              "Stops once an iteration changes the ranks by no more than this in all (L1). By "
+              "Stops once an iteration changes the scores by no more than this in all (L1). By "
               "default 1e-9, or 1e-6 in fp32, and at most (1 - `damping`) / 1000.",
               AT_LEAST(0)),
     PARAMETER(PagerankParameters, max_iterations, PARAMETER_INTEGER,
@@ -313,20 +311,20 @@ static const Parameter PARAMETERS[] = {
               "get 0. By default even.",
               .reads_values = always),
     PARAMETER(PagerankParameters, type, PARAMETER_TYPE, "fp32 is faster.", DEFAULT(TYPE_FP64),
-              CHOICES(RANK_TYPES)),
+              CHOICES(SCORE_TYPES)),
     {0},
 };
 
 static const Output OUTPUTS[] = {
     {"iterations", OUTPUT_INTEGER, .help = "The iterations that ran."},
     {"converged", OUTPUT_FLAG, .help = "Whether `residual` is within the tolerance."},
-    {"residual", OUTPUT_NUMBER, .help = "The last iteration's change to the ranks, in all."},
+    {"residual", OUTPUT_NUMBER, .help = "The last iteration's change to the scores, in all."},
     {0},
 };
 
 const Operation OP_PAGERANK = {
     .name = "pagerank",
-    .summary = "PageRank: ranks that sum to 1.",
+    .summary = "PageRank: scores that sum to 1.",
     .gives = "fp64 or fp32 by vertex",
     .complexity = "n + m an iteration",
     .gives_scores = true,

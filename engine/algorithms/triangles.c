@@ -2,7 +2,6 @@
  * which meets each triangle exactly once. */
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
-#include "engine/comm/sharded.h"
 
 typedef struct {
     Operand graph;
@@ -16,7 +15,7 @@ static bool run_triangles(Run *run, const OperationInput *input, Result *result)
     SCOPED_MATRIX *by_vertex = NULL;
     uint64_t total = 0;
     if (!undirected ||
-        !sharded_count_triangles(run, undirected, &total, per_vertex ? &by_vertex : NULL)) {
+        !matrix_count_triangles(run, undirected, &total, per_vertex ? &by_vertex : NULL)) {
         return false;
     }
     result_add_scalar(result, "value", scalar_int64((int64_t)total));

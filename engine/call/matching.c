@@ -206,12 +206,26 @@ Matrix *match_by_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids, bool 
     return matrix_retain(matched);
 }
 
-Matrix *select_by_id(Run *run, Labelled source, Select select) {
+typedef struct {
+    Labelled source;
+    Select select;
+} Triangle;
+
+static bool build_triangle_by_id(Run *run, Matrix *matrix, const void *argument, Derived *derived) {
+    const Triangle *triangle = argument;
+    Labelled source = {matrix, triangle->source.row_ids, triangle->source.col_ids};
     SCOPED_IDS *ids = ids_union(run, source.row_ids, source.col_ids);
-    if (!ids) {
-        return NULL;
-    }
-    SCOPED_MATRIX *square = move_to_ids(run, source, ids, ids);
-    SCOPED_LABELLED selected = {matrix_filter(run, square, &(Filter){.select = select}), ids, ids};
-    return move_to_ids(run, selected, source.row_ids, source.col_ids);
+    SCOPED_MATRIX *square = ids ? move_to_ids(run, source, ids, ids) : NULL;
+    SCOPED_LABELLED selected = {matrix_filter(run, square, &(Filter){.select = triangle->select}),
+                                ids, ids};
+    derived->matrix = ids ? move_to_ids(run, selected, source.row_ids, source.col_ids) : NULL;
+    return derived->matrix != NULL;
+}
+
+Matrix *select_by_id(Run *run, Labelled source, Select select) {
+    DerivedKey key = {"select_by_id",
+                      {select.kind, ids_serial(source.row_ids), ids_serial(source.col_ids)}};
+    return source.matrix ? derive_structure(run, source.matrix, key, build_triangle_by_id,
+                                            &(Triangle){source, select})
+                         : NULL;
 }

@@ -3,7 +3,6 @@
 #include "engine/base/clock.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
-#include "engine/ops/ops.h"
 
 /* A mask is cut between blocks, so a shard's work is off by at most a block's. */
 enum { MASK_BLOCKS = 8192 };
@@ -11,8 +10,8 @@ enum { MASK_BLOCKS = 8192 };
 _Static_assert(sizeof(Shard) <= sizeof(((Derived *)0)->numbers), "a shard is cached as numbers");
 
 /* The last rank also owns the empty rows at the end. */
-static Shard shard_between(const Rank *rank, Cut begin, Cut end, uint32_t stored_rows) {
-    bool is_last = rank->number == rank->count - 1;
+static Shard shard_between(const Comm *comm, Cut begin, Cut end, uint32_t stored_rows) {
+    bool is_last = comm->rank == comm->size - 1;
     return (Shard){
         .slots = {begin.slot, end.slot},
         .owned = {begin.position, is_last ? stored_rows : end.position},
@@ -26,14 +25,14 @@ static Cut cut_near(const View *whole, uint64_t slot, bool keeps_rows_whole) {
 }
 
 /* A dense matrix has no long rows, and is always cut between them. */
-static Shard share_of_entries(const Rank *rank, const View *whole, bool keeps_rows_whole) {
+static Shard share_of_entries(const Comm *comm, const View *whole, bool keeps_rows_whole) {
     Shard shard = {0};
     if (format_is_dense(whole->format)) {
-        shard.owned = rank_part_of(rank, whole->rows);
+        shard.owned = comm_part_of(comm, whole->rows);
         shard.slots = (Span){shard.owned.begin * whole->cols, shard.owned.end * whole->cols};
     } else {
-        Span slots = rank_part_of(rank, whole->slots);
-        shard = shard_between(rank, cut_near(whole, slots.begin, keeps_rows_whole),
+        Span slots = comm_part_of(comm, whole->slots);
+        shard = shard_between(comm, cut_near(whole, slots.begin, keeps_rows_whole),
                               cut_near(whole, slots.end, keeps_rows_whole), whole->stored_rows);
     }
     shard.work = shard.slots.end - shard.slots.begin;
@@ -53,7 +52,7 @@ static bool upload_component(Run *run, Matrix *piece, Component component, const
         return false;
     }
     run->prefetch_ms += clock_ms() - start;
-    run->rank->account.shard_bytes_moved[component] += count * size;
+    run->comm->account.shard_bytes_moved[component] += count * size;
     __atomic_add_fetch(&run->device->prefetched_bytes, count * size, __ATOMIC_RELAXED);
     return true;
 }
@@ -83,10 +82,10 @@ static uint64_t count_entries(const View *whole, Span slots) {
 static bool build_row_shard(Run *run, Matrix *matrix, const void *keeps_rows_whole,
                             Derived *derived) {
     View whole;
-    if (!matrix_view(staging_run(run), matrix, READ_ENTRIES, &whole)) {
+    if (!matrix_view(run->host, matrix, READ_ENTRIES, &whole)) {
         return false;
     }
-    Shard shard = share_of_entries(run->rank, &whole, *(const bool *)keeps_rows_whole);
+    Shard shard = share_of_entries(run->comm, &whole, *(const bool *)keeps_rows_whole);
     memcpy(derived->numbers, &shard, sizeof shard);
     bool is_dense = format_is_dense(whole.format);
     uint32_t rows = (uint32_t)(shard.owned.end - shard.owned.begin + shard.has_head);
@@ -112,47 +111,17 @@ static Matrix *open_shard(const Derived *derived, Shard *shard) {
     return matrix_retain(derived->matrix);
 }
 
-static Matrix *shard_by_rows(Run *run, Matrix *matrix, bool keeps_rows_whole, Shard *shard) {
+Matrix *row_shard(Run *run, Matrix *matrix, bool keeps_rows_whole, Shard *shard) {
     bool is_iso = matrix_is_iso(matrix);
     SCOPED_MATRIX *source = is_iso ? matrix_pattern(run, matrix) : matrix_retain(matrix);
-    DerivedKey key = {"shard", {run->rank->number, run->rank->count, keeps_rows_whole}};
+    DerivedKey key = {"shard", {run->comm->rank, run->comm->size, keeps_rows_whole}};
+    run->local_depth++; /* The shard alone is built on the device. */
     SCOPED_MATRIX *piece =
         source ? open_shard(derive(run, source, key, build_row_shard, &keeps_rows_whole), shard)
                : NULL;
+    run->local_depth--;
     return piece && source != matrix ? matrix_with_iso(run, piece, matrix->iso_value)
                                      : matrix_retain(piece);
-}
-
-Matrix *row_shard(Run *run, Matrix *matrix, Shard *shard) {
-    return shard_by_rows(run, matrix, false, shard);
-}
-
-Matrix *whole_row_shard(Run *run, Matrix *matrix, Shard *shard) {
-    return shard_by_rows(run, matrix, true, shard);
-}
-
-/* The mask's bytes for these rows are read as bools, and selecting the true ones counts them. */
-Matrix *mask_for_row_shard(Run *run, Matrix *mask, Matrix *whole, const Shard *shard) {
-    SCOPED_MATRIX *pattern = matrix_pattern(run, mask);
-    SCOPED_MATRIX *by_position = whole->format == FORMAT_HYPERSPARSE
-                                     ? mask_by_stored_row(run, whole, pattern)
-                                     : matrix_as_dense(run, pattern);
-    uint64_t first = shard->owned.begin - shard->has_head;
-    uint32_t rows = (uint32_t)(shard->owned.end - first);
-    View view;
-    if (!by_position || !matrix_view(run, by_position, READ_ROWS, &view)) {
-        return NULL;
-    }
-    SCOPED_MATRIX *flags = matrix_constant(run, 1, rows, scalar_bool(true));
-    if (!flags || view.format == FORMAT_FULL) {
-        return matrix_retain(flags);
-    }
-    void *bytes = matrix_allocate(run, flags, COMPONENT_VALUES, rows, 1);
-    if (!bytes || !rank_steps(run)->copy(run, bytes, run->device, view.bitmap + first, rows)) {
-        return NULL;
-    }
-    return matrix_filter(run, flags,
-                         &(Filter){.select = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)}});
 }
 
 /* The mask's blocks on the host, and one more that starts at its end. */
@@ -179,13 +148,13 @@ static MaskBlock *weigh_mask(Run *run, const Product *product, uint64_t *count) 
 }
 
 /* A block goes to the rank in whose part of the total work its middle lies. */
-static Shard share_of_work(const Rank *rank, const MaskBlock *blocks, uint64_t count,
+static Shard share_of_work(const Comm *comm, const MaskBlock *blocks, uint64_t count,
                            uint32_t stored_rows) {
     uint64_t total = 0;
     for (uint64_t i = 0; i < count; i++) {
         total += blocks[i].work;
     }
-    Span part = rank_part_of(rank, total);
+    Span part = comm_part_of(comm, total);
     Span taken = {0, 0};
     uint64_t work = 0;
     for (uint64_t i = 0, before = 0; i < count; before += blocks[i++].work) {
@@ -195,7 +164,7 @@ static Shard share_of_work(const Rank *rank, const MaskBlock *blocks, uint64_t c
         work += middle >= part.begin && middle < part.end ? blocks[i].work : 0;
     }
     Shard shard =
-        shard_between(rank, blocks[taken.begin].start, blocks[taken.end].start, stored_rows);
+        shard_between(comm, blocks[taken.begin].start, blocks[taken.end].start, stored_rows);
     shard.work = work;
     return shard;
 }
@@ -210,7 +179,7 @@ static bool build_mask_shard(Run *run, Matrix *owner, const void *argument, Deri
     if (!piece || !matrix_view(run, product->mask, READ_PATTERN, &whole)) {
         return false;
     }
-    Shard shard = share_of_work(run->rank, blocks, count, whole.stored_rows);
+    Shard shard = share_of_work(run->comm, blocks, count, whole.stored_rows);
     memcpy(derived->numbers, &shard, sizeof shard);
     piece->entries = shard.slots.end - shard.slots.begin;
     piece->symmetric = false;
@@ -233,7 +202,7 @@ Matrix *mask_shard(Run *run, Matrix *mask, Matrix *a, Matrix *b, Shard *shard) {
     /* The shard is of no use once any of the three is gone, so a temporary one owns it. */
     Matrix *owner = !left->shared ? left : !right->shared ? right : mask;
     uint64_t mask_and_rank =
-        (mask->serial * MAX_DEVICES + run->rank->number) * MAX_DEVICES + run->rank->count - 1;
+        (mask->serial * MAX_DEVICES + run->comm->rank) * MAX_DEVICES + run->comm->size - 1;
     DerivedKey key = {"mask_shard", {left->serial, right->serial, mask_and_rank}};
     Product product = {.a = left, .b = right, .mask = mask};
     return open_shard(derive(run, owner, key, build_mask_shard, &product), shard);

@@ -3,16 +3,10 @@
 
 #include "engine/comm/steps.h"
 
-/* An even share of the entries, uploaded from the host, so that the device never holds the rest.
- * The matrix was made by staging_run. The shard's rows are its head and then those that it owns; it
- * is sparse, or dense if the matrix is. */
-Matrix *row_shard(Run *run, Matrix *matrix, Shard *shard);
-
-/* The same, but cut between rows, so that it has no head. */
-Matrix *whole_row_shard(Run *run, Matrix *matrix, Shard *shard);
-
-/* A vector mask over the rows of `whole`, as a dense pattern over those of its row shard. */
-Matrix *mask_for_row_shard(Run *run, Matrix *mask, Matrix *whole, const Shard *shard);
+/* An even share of a split matrix's entries, uploaded from the host, so that the device never holds
+ * the rest. The shard's rows are its head, unless it keeps rows whole, and then those that it owns.
+ * It is sparse, or dense if the matrix is. */
+Matrix *row_shard(Run *run, Matrix *matrix, bool keeps_rows_whole, Shard *shard);
 
 /* A share of a compressed mask's entries that has an even share of the product's estimated work.
  * It keeps the mask's shape and format. `b` is the right operand transposed. */

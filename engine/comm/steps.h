@@ -5,7 +5,7 @@
 
 #include "engine/algebra/arithmetic.h"
 #include "engine/backend/backend.h"
-#include "engine/comm/rank.h"
+#include "engine/comm/comm.h"
 
 /* A place between two slots of a matrix, which may be inside a row. */
 typedef struct {
@@ -177,7 +177,7 @@ struct RankSteps {
     bool (*add_carries)(Run *run, const Carrying *carrying, uint64_t *entries);
     bool (*append)(Run *run, const Appending *appending);
 
-    const Collectives *between_cards; /* Preferred where no card is listed twice, or NULL. */
+    const CommTransport *between_cards; /* Preferred where no card is listed twice, or NULL. */
 };
 
 extern const RankSteps CPU_RANK_STEPS;

@@ -3,23 +3,24 @@
 #include <stdio.h>
 
 #include "engine/comm/steps.h"
+#include "engine/comm/threads.h"
 #include "engine/device/memory.h"
 
 typedef struct Team Team;
 
 typedef struct {
     Team *team;
-    int number;
+    int rank;
     pthread_t thread;
     Run run; /* The first member uses the caller's instead. */
-    Rank rank;
+    Comm comm;
 } Member;
 
 struct Team {
     RankWork *work;
     void *context;
-    const Collectives *collectives;
-    Meeting meeting;
+    const CommTransport *transport;
+    ThreadChannel threads;
     pthread_mutex_t gate; /* Held until it is known whether all threads could be started. */
     bool is_complete;
     Member members[MAX_DEVICES];
@@ -39,12 +40,15 @@ static bool cards_are_distinct(const Run *run) {
 static bool take_part(Run *run, Member *member) {
     Team *team = member->team;
     int all_threads = run->threads;
-    if (rank_begin(run, &member->rank, &team->meeting, member->number, team->collectives)) {
-        run->threads = (int)max_u64(all_threads / team->meeting.count, 1);
+    if (!comm_begin(run, &member->comm, &team->threads.channel, member->rank, team->transport)) {
+        member->comm.transport = &DEVICE_COPIES;
+    }
+    if (!failed(&run->error)) {
+        run->threads = (int)max_u64(all_threads / member->comm.size, 1);
         team->work(run, team->context);
         run->threads = all_threads;
     }
-    return rank_end(run);
+    return comm_end(run);
 }
 
 static void *follow(void *argument) {
@@ -65,7 +69,7 @@ static int start_followers(Run *run, Team *team) {
     for (; count < run->stream_count; count++) {
         Member *member = &team->members[count];
         member->team = team;
-        member->number = count;
+        member->rank = count;
         run_begin_part(&member->run, run, run->streams[count]);
         if (pthread_create(&member->thread, NULL, follow, member) != 0) {
             fail(&run->error, STATUS_NO_MEMORY, "the system refused a thread");
@@ -88,22 +92,22 @@ static void take_over_record(Run *run, const Run *follower) {
 }
 
 static void write_report(const Team *team, TeamReport *report) {
-    const Rank *first = &team->members[0].rank;
-    report->count = team->meeting.count;
-    report->collectives = first->collectives->name;
+    const Comm *first = &team->members[0].comm;
+    report->count = first->size;
+    report->collectives = first->transport->name;
     snprintf(report->fallback, sizeof report->fallback, "%s", first->fallback);
     for (int i = 0; i < report->count; i++) {
-        report->ranks[i] = team->members[i].rank.account;
+        report->ranks[i] = team->members[i].comm.account;
     }
 }
 
 bool team_run(Run *run, RankWork *work, void *context, TeamReport *report) {
     SCOPED_MEMORY Team *team = memory_zeroed(run, 1, sizeof *team);
-    if (!team || !meeting_open(&team->meeting, run->stream_count, &run->error)) {
+    if (!team || !thread_channel_open(&team->threads, run->stream_count, &run->error)) {
         return false;
     }
-    const Collectives *between_cards = rank_steps(run)->between_cards;
-    team->collectives = between_cards && cards_are_distinct(run) ? between_cards : &DEVICE_COPIES;
+    const CommTransport *between_cards = rank_steps(run)->between_cards;
+    team->transport = between_cards && cards_are_distinct(run) ? between_cards : &DEVICE_COPIES;
     team->work = work;
     team->context = context;
     team->members[0].team = team;
@@ -120,6 +124,6 @@ bool team_run(Run *run, RankWork *work, void *context, TeamReport *report) {
         write_report(team, report);
     }
     pthread_mutex_destroy(&team->gate);
-    meeting_close(&team->meeting);
+    thread_channel_close(&team->threads);
     return done && !failed(&run->error);
 }

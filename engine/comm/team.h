@@ -1,7 +1,7 @@
 /* Running one piece of work as a rank on each of a run's streams, which share a back end. */
 #pragma once
 
-#include "engine/comm/rank.h"
+#include "engine/comm/comm.h"
 
 typedef struct {
     int count; /* 0 if the job ran on one device. */

@@ -176,8 +176,9 @@ bool buffer_is_resident(const Buffer *buffer, const Device *device) {
 }
 
 bool buffer_was_prefetched(const Run *run, const Buffer *buffer) {
-    const Pin *pin = pin_find(run, buffer);
-    return pin && pin->prefetched;
+    return !run_on_host(run) &&
+           __atomic_load_n(&buffer->copies[run->device->position].prefetched_by,
+                           __ATOMIC_RELAXED) == run->serial;
 }
 
 void buffer_hold(Run *run, Buffer *buffer, bool held) {

@@ -28,11 +28,11 @@ uint64_t buffer_bytes(const Buffer *buffer);
 /* A private buffer's address on its device. */
 void *buffer_data(Buffer *buffer);
 
-/* The address on the run's device, valid until the run ends or a private buffer is released.
- * A shared buffer is prefetched if it is missing there, and pinned. */
+/* The address on the run's device, valid until a private buffer is released. A shared buffer is
+ * prefetched if it is missing there, and pinned until its PinScope closes or the run ends. */
 const void *buffer_read(Run *run, Buffer *buffer);
 
-/* The caller has waited for the stream. The buffer stays pinned until the run ends. */
+/* The caller has waited for the stream. The buffer is pinned as by buffer_read. */
 bool buffer_share(Run *run, Buffer *buffer);
 
 /* The host copy of a shared buffer, or NULL if it has none yet. It lasts as long as the buffer. */

@@ -9,7 +9,8 @@ typedef struct {
     Resident resident; /* First, so that eviction can find the copy from it. */
     Buffer *buffer;
     void *data;
-    bool moving; /* On its way in or out. */
+    bool moving;            /* On its way in or out. */
+    uint64_t prefetched_by; /* The serial of the last run to bring it. Atomic. */
 } Copy;
 
 struct Buffer {

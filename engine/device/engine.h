@@ -58,7 +58,7 @@ struct Engine {
     int threads;
     double gpu_chunk; /* Break-even work given by the operator, or 0. */
     Rates rates;
-    uint64_t serials; /* Counts matrices and uses of derived items, atomically. */
+    uint64_t serials; /* Counts runs, matrices and uses of derived items, atomically. */
 
     /* Guards residency and the derived caches. Never held across an allocation or a copy. */
     pthread_mutex_t lock;

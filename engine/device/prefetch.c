@@ -124,7 +124,7 @@ static void *prefetch_copy(Run *run, Buffer *buffer) {
     return data;
 }
 
-static bool make_resident(Run *run, Buffer *buffer, bool *prefetched) {
+static bool make_resident(Run *run, Buffer *buffer) {
     Engine *engine = run->engine;
     Copy *copy = &buffer->copies[run->device->position];
     pthread_mutex_lock(&engine->lock);
@@ -137,7 +137,7 @@ static bool make_resident(Run *run, Buffer *buffer, bool *prefetched) {
         pthread_mutex_lock(&engine->lock);
         __atomic_store_n(&copy->data, data, __ATOMIC_RELAXED);
         copy->moving = false;
-        *prefetched = true;
+        __atomic_store_n(&copy->prefetched_by, data ? run->serial : 0, __ATOMIC_RELAXED);
         pthread_cond_broadcast(&engine->changed);
     }
     bool resident = copy->data && !copy->moving;
@@ -159,8 +159,7 @@ const void *buffer_read(Run *run, Buffer *buffer) {
     }
     if (!pin_find(run, buffer)) {
         Pin *pin = memory_zeroed(run, 1, sizeof *pin);
-        if (!pin || !(run_on_host(run) ? bring_to_host(run, buffer)
-                                       : make_resident(run, buffer, &pin->prefetched))) {
+        if (!pin || !(run_on_host(run) ? bring_to_host(run, buffer) : make_resident(run, buffer))) {
             memory_free(pin);
             return NULL;
         }

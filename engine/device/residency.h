@@ -18,11 +18,10 @@ struct Resident {
     bool (*evict)(Run *run, Resident *resident);
 };
 
-/* A run's claim on something, let go when the run ends. */
+/* A run's claim on something, let go when its PinScope closes or the run ends. */
 struct Pin {
     Pin *next;
     void *target;
-    bool prefetched;
     void (*release)(Run *run, void *target);
 };
 

@@ -11,6 +11,7 @@ enum { STEPS_PER_THREAD = 16384 };
 void run_begin(Run *run, Stream *stream) {
     Engine *engine = stream->device->engine;
     *run = (Run){.engine = engine, .device = stream->device, .stream = stream};
+    run->serial = __atomic_add_fetch(&engine->serials, 1, __ATOMIC_RELAXED);
     run->threads = engine->threads;
 }
 
@@ -18,13 +19,23 @@ void run_begin_on_host(Run *run, Engine *engine) {
     run_begin(run, &engine->host_stream);
 }
 
-void run_end(Run *run) {
-    run_wait(run);
-    while (run->pins) {
+static void unpin_down_to(Run *run, const Pin *older) {
+    run_wait(run); /* Queued kernels may still read what is pinned. */
+    while (run->pins != older) {
         Pin *pin = run->pins;
         run->pins = pin->next;
         pin->release(run, pin->target);
         memory_free(pin);
+    }
+}
+
+void run_end(Run *run) {
+    unpin_down_to(run, NULL);
+}
+
+void pin_scope_close(const PinScope *scope) {
+    if (scope->run->pins != scope->older) {
+        unpin_down_to(scope->run, scope->older);
     }
 }
 
@@ -42,8 +53,11 @@ bool run_end_part(Run *part, Run *parent) {
     if (part->missed_plan) {
         __atomic_store_n(&parent->missed_plan, true, __ATOMIC_RELAXED);
     }
-    return !failed(&part->error) ||
-           fail(&parent->error, part->error.status, "%s", part->error.message);
+    return run_take_error(parent, &part->error);
+}
+
+bool run_take_error(Run *run, const Error *error) {
+    return !failed(error) || fail(&run->error, error->status, "%s", error->message);
 }
 
 bool run_continues(Run *run) {

@@ -4,10 +4,11 @@
 
 #include <stddef.h>
 
+#include "engine/base/portable.h"
 #include "engine/device/engine.h"
 
 typedef struct Pin Pin;
-typedef struct Rank Rank;
+typedef struct Comm Comm;
 
 /* The part of a run that other threads may touch, with __atomic loads and stores. */
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct Run {
     Engine *engine;
     Device *device;
     Stream *stream;
+    uint64_t serial;
     Error error;
 
     /* The caller may set these after run_begin. */
@@ -41,7 +43,12 @@ typedef struct Run {
     const char *kernels[MAX_KERNEL_NAMES];
     int kernel_count;
     Pin *pins;
-    Rank *rank; /* Set while the run is one of a job's several: engine/comm/rank.h. */
+
+    /* Set while the run is one of a job's several. */
+    Comm *comm;
+    struct Run *host;      /* Works on the whole of a graph that the devices hold in shards. */
+    uint64_t split_origin; /* That graph's Matrix.origin, or 0. */
+    int local_depth;       /* Above 0 inside an operation that has been divided already. */
 } Run;
 
 /* A NULL stream is not allowed; use run_begin_on_host for work that needs no device. */
@@ -51,10 +58,26 @@ void run_begin_on_host(Run *run, Engine *engine);
 /* Waits for the stream and drops the pins. The error and the timings stay readable. */
 void run_end(Run *run);
 
+/* What a run first reads inside a scope is pinned only until the scope closes, which waits for the
+ * stream if there is anything to unpin. Views and derived items opened inside are then invalid;
+ * references to matrices and buffers stay good. Scopes nest. */
+typedef struct {
+    Run *run;
+    Pin *older; /* The newest pin that is not the scope's. */
+} PinScope;
+
+void pin_scope_close(const PinScope *scope);
+
+/* Until the end of the block. */
+#define SCOPED_PINS(run) CLEANUP(pin_scope_close) const PinScope pin_scope = {(run), (run)->pins}
+
 /* A part of a run's work that happens on another stream. It obeys the same control and deadline.
  * Ending it hands its error to the parent, and returns whether it went well. */
 void run_begin_part(Run *part, const Run *parent, Stream *stream);
 bool run_end_part(Run *part, Run *parent);
+
+/* Fails the run with an error from elsewhere, if that is one. */
+bool run_take_error(Run *run, const Error *error);
 
 /* False, with the error set, once the run has failed, been cancelled or timed out. Any thread
  * working for the run may call it. */
@@ -73,6 +96,11 @@ void run_note_kernel(Run *run, const char *name);
 
 /* How many threads are worth waking for this many simple steps; at least 1. */
 int run_threads(const Run *run, uint64_t steps);
+
+/* Whether an operation that starts now is shared among ranks. */
+static inline bool run_divides(const Run *run) {
+    return run->comm && run->local_depth == 0 && run->plan_depth == 0;
+}
 
 static inline bool run_on_host(const Run *run) {
     return device_is_host(run->device);

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "engine/base/clock.h"
-#include "engine/comm/sharded.h"
 #include "engine/job/store.h"
 #include "engine/matrix/derived.h"
 #include "engine/ops/ops.h"
@@ -20,7 +19,7 @@ static void count_moved(const Run *run, const Graph *graph, bool is_split, Moved
         const Buffer *component = graph->matrix->components[i];
         uint64_t whole =
             component && buffer_was_prefetched(run, component) ? buffer_bytes(component) : 0;
-        uint64_t shard = is_split ? run->rank->account.shard_bytes_moved[i] : 0;
+        uint64_t shard = is_split ? run->comm->account.shard_bytes_moved[i] : 0;
         __atomic_add_fetch(&moved->bytes[i], whole + shard, __ATOMIC_RELAXED);
     }
 }
@@ -47,9 +46,8 @@ static void report_kernels(const Run *run, Outcome *outcome) {
 static bool compute_on_graph(Run *run, OperationCall call, OperationInput *input, Result *result) {
     const Operand *operand = call_first_operand(call);
     bool is_whole = operand->select.kind == SELECT_ALL && !operand->transpose;
-    Run *holder = call_sharding(call) == SHARDING_SPLIT ? staging_run(run) : run;
     SCOPED_LABELLED graph = operand_oriented(
-        holder, operand, is_whole || call_reads_values(call, call.operation->parameters));
+        run, operand, is_whole || call_reads_values(call, call.operation->parameters));
     input->matrix = graph.matrix;
     input->ids = graph.col_ids;
     /* The method reports its own progress, in place of its products'. */
@@ -61,6 +59,9 @@ static bool compute_on_graph(Run *run, OperationCall call, OperationInput *input
 
 static bool compute(Run *run, const Job *job, Result *result) {
     OperationCall call = job->call;
+    if (run->comm && call_sharding(call) == SHARDING_SPLIT) {
+        run->split_origin = job_graph(job)->matrix->origin;
+    }
     OperationInput input = {.parameters = call.parameters,
                             .is_reused = job_graph(job) && usage_plans_now(run, job_graph(job))};
     bool done = call_is_on_graph(call) ? compute_on_graph(run, call, &input, result)

@@ -1,6 +1,5 @@
 /* The operations mxm and spmv. */
 #include "engine/algebra/arithmetic.h"
-#include "engine/comm/sharded.h"
 #include "engine/linear/overflow.h"
 #include "engine/linear/record.h"
 #include "engine/linear/shape.h"
@@ -52,17 +51,12 @@ static Sharding mxm_sharding(const void *parameters) {
     return shape.has_plain_mask ? SHARDING_REPLICATED : SHARDING_NONE;
 }
 
-static bool splits_rows(const Run *run, const LinearJob *job) {
-    return run->rank && mxm_sharding(job) == SHARDING_SPLIT;
-}
-
 static bool match_for_mxm(Run *run, ProductOperands *operands) {
     const LinearJob *job = operands->job;
     operands->b = right_operand(run, job);
     if (operands->b && operand_mask(run, &job->mask, operand_row_ids(&job->a),
                                     operand_col_ids(&job->b), true, &operands->mask)) {
-        Run *holder = splits_rows(run, job) ? staging_run(run) : run;
-        operands->a = operand_oriented(holder, &job->a, job_reads_values(job, &job->a)).matrix;
+        operands->a = operand_oriented(run, &job->a, job_reads_values(job, &job->a)).matrix;
     }
     return operands->a != NULL;
 }
@@ -74,7 +68,7 @@ static bool match_for_spmv(Run *run, ProductOperands *operands) {
         operand_vector(run, &job->b, "x", operand_col_ids(a), operands->typing.written[1]);
     if (operands->b &&
         operand_mask(run, &job->mask, NULL, operand_row_ids(a), true, &operands->mask)) {
-        operands->a = operand_selected(staging_run(run), a, job_reads_values(job, a)).matrix;
+        operands->a = operand_selected(run, a, job_reads_values(job, a)).matrix;
     }
     return operands->a != NULL;
 }
@@ -93,8 +87,7 @@ static Matrix *multiply_matrices(Run *run, const void *context, Semiring semirin
         .deterministic = job->deterministic,
         .keep = operands->keep,
     };
-    return splits_rows(run, job) ? sharded_spmm(run, operands->a, operands->b, &options)
-                                 : sharded_mxm(run, operands->a, operands->b, &options);
+    return matrix_mxm(run, operands->a, operands->b, &options);
 }
 
 static Matrix *multiply_vector(Run *run, const void *context, Semiring semiring, bool estimate) {
@@ -110,7 +103,7 @@ static Matrix *multiply_vector(Run *run, const void *context, Semiring semiring,
         .estimate = estimate,
         .count_later = operands->goes_straight_out,
     };
-    SCOPED_MATRIX *y = sharded_spmv(run, operands->a, operands->b, &options);
+    SCOPED_MATRIX *y = matrix_spmv(run, operands->a, operands->b, &options);
     return job->reduce == REDUCE_SCALAR ? matrix_reduce_to_matrix(run, y, semiring.monoid)
                                         : matrix_retain(y);
 }
@@ -227,8 +220,8 @@ static bool run_product(Run *run, const OperationInput *input, Result *result) {
     if (!(is_mxm ? match_for_mxm(run, &operands) : match_for_spmv(run, &operands))) {
         return false;
     }
-    operands.goes_straight_out = is_safe && job->reduce == REDUCE_NONE && !run->rank &&
-                                 !multiply_is_positional(typing->semiring.multiply);
+    operands.goes_straight_out =
+        is_safe && job->reduce == REDUCE_NONE && !multiply_is_positional(typing->semiring.multiply);
     Evaluate *multiply = is_mxm ? multiply_matrices : multiply_vector;
     bool keeps_inside = cast_keeps_order(typing);
     operands.keep = keeps_inside ? job->keep : (KeepPerRow){0};

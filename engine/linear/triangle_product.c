@@ -1,7 +1,7 @@
 #include "engine/linear/triangle_product.h"
 
 #include "engine/algebra/arithmetic.h"
-#include "engine/comm/sharded.h"
+#include "engine/ops/ops.h"
 
 static bool is_loopless_part_of(const Operand *operand, const Graph *graph) {
     SelectKind kind = operand->select.kind;
@@ -56,7 +56,7 @@ static uint64_t visits_per_triangle(const LinearJob *job) {
 bool triangle_product_sum(Run *run, const LinearJob *job, Type type, Scalar *sum) {
     Matrix *matrix = job->a.graph->matrix;
     uint64_t triangles = 0;
-    if (!sharded_count_triangles(run, matrix, &triangles, NULL)) {
+    if (!matrix_count_triangles(run, matrix, &triangles, NULL)) {
         return false;
     }
     uint64_t products = triangles * visits_per_triangle(job);

@@ -75,8 +75,8 @@ static DerivedEntry *new_entry(Run *run, Matrix *source, DerivedKey key) {
     return entry;
 }
 
-static const Derived *derive_privately(Run *run, Matrix *source, DerivedKey key,
-                                       DerivedBuilder *build, const void *argument) {
+static Derived *derive_privately(Run *run, Matrix *source, DerivedKey key, DerivedBuilder *build,
+                                 const void *argument) {
     DerivedEntry *entry = find_entry(source, run->device, key);
     if (entry) {
         return &entry->content;
@@ -91,7 +91,10 @@ static const Derived *derive_privately(Run *run, Matrix *source, DerivedKey key,
     return &entry->content;
 }
 
-static bool share_content(Run *run, Derived *content) {
+static bool share_content(Run *run, const Matrix *source, Derived *content) {
+    for (Matrix *made = content->matrix; made && !made->shared; made = made->pattern) {
+        made->origin = run_on_host(run) ? source->origin : made->origin;
+    }
     bool shared = run_wait(run) && matrix_share(run, content->matrix);
     for (int i = 0; shared && i < DERIVED_PARTS; i++) {
         shared = buffer_share(run, content->parts[i]);
@@ -107,8 +110,8 @@ static bool build_as_plan(Run *run, DerivedEntry *entry, DerivedBuilder *build,
     double start = clock_ms();
     double prefetch_before = run->prefetch_ms;
     run->plan_depth++;
-    bool built =
-        build(run, entry->source, argument, &entry->content) && share_content(run, &entry->content);
+    bool built = build(run, entry->source, argument, &entry->content) &&
+                 share_content(run, entry->source, &entry->content);
     if (--run->plan_depth == 0) {
         run->plan_ms += clock_ms() - start - (run->prefetch_ms - prefetch_before);
     }
@@ -171,8 +174,8 @@ static bool build_entry(Run *run, DerivedEntry *entry, DerivedBuilder *build, co
     return built;
 }
 
-const Derived *derive(Run *run, Matrix *source, DerivedKey key, DerivedBuilder *build,
-                      const void *argument) {
+static Derived *derive_here(Run *run, Matrix *source, DerivedKey key, DerivedBuilder *build,
+                            const void *argument) {
     if (!source->shared) {
         return derive_privately(run, source, key, build, argument);
     }
@@ -207,6 +210,18 @@ const Derived *derive(Run *run, Matrix *source, DerivedKey key, DerivedBuilder *
         memory_free(pin);
     }
     return usable ? &entry->content : NULL;
+}
+
+const Derived *derive(Run *run, Matrix *source, DerivedKey key, DerivedBuilder *build,
+                      const void *argument) {
+    if (!matrix_is_split(run, source)) {
+        return derive_here(run, source, key, build, argument);
+    }
+    Derived *derived = derive_here(run->host, source, key, build, argument);
+    if (derived && !source->shared) { /* So that the run's device can read it. */
+        share_content(run->host, source, derived);
+    }
+    return run_take_error(run, &run->host->error) ? derived : NULL;
 }
 
 Matrix *derive_matrix(Run *run, Matrix *source, DerivedKey key, DerivedBuilder *build,

@@ -1,6 +1,7 @@
 /* What is derived from a matrix on first use and then cached: a transpose, a triangle, a plan.
  * Each is built once for each device, belongs to its matrix, and may be evicted when no run is
- * using it. Building one for a shared matrix counts as `plan` time. */
+ * using it. Building one for a shared matrix counts as `plan` time. The builder of a split matrix's
+ * item is given the run's host. */
 #pragma once
 
 #include "engine/matrix/matrix.h"
@@ -23,7 +24,8 @@ typedef struct {
 
 typedef bool DerivedBuilder(Run *run, Matrix *source, const void *argument, Derived *derived);
 
-/* Valid while the run lasts and `source` lives. Read the parts with buffer_read. */
+/* Valid while `source` lives, until the PinScope closes or the run ends.
+ * Read the parts with buffer_read. */
 const Derived *derive(Run *run, Matrix *source, DerivedKey key, DerivedBuilder *build,
                       const void *argument);
 

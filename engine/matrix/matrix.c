@@ -21,6 +21,7 @@ Matrix *matrix_create(Run *run, Format format, Type type, uint32_t rows, uint32_
             .references = 1,
             .serial = __atomic_add_fetch(&run->engine->serials, 1, __ATOMIC_RELAXED),
         };
+        matrix->origin = matrix->serial;
     }
     return matrix;
 }
@@ -68,6 +69,7 @@ static Matrix *alias_with_values(Run *run, const Matrix *source, Scalar iso_valu
     if (alias) {
         buffer_release(alias->components[COMPONENT_VALUES]);
         alias->components[COMPONENT_VALUES] = buffer_retain(values);
+        alias->origin = source->origin;
         alias->type = iso_value.type;
         alias->iso_value = iso_value;
         alias->symmetric = source->symmetric && !values;

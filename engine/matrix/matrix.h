@@ -59,6 +59,7 @@ typedef struct Matrix {
     Engine *engine;
     int references;
     uint64_t serial; /* Never reused, so it can stand for the matrix in a cache key. */
+    uint64_t origin; /* The serial of what it is a pattern of, or was derived from on the host. */
     bool shared;
     struct Matrix *pattern;
     DerivedEntry *derived;
@@ -108,6 +109,13 @@ PORTABLE bool format_is_dense(Format format) {
 
 static inline bool matrix_is_iso(const Matrix *matrix) {
     return !matrix->components[COMPONENT_VALUES];
+}
+
+/* Whether the run's device is to hold only a shard of it. What is derived from such a matrix is
+ * built on the host, and is split too. */
+static inline bool matrix_is_split(const Run *run, const Matrix *matrix) {
+    return run_divides(run) && matrix->origin == run->split_origin &&
+           (matrix->shared || matrix_is_iso(matrix));
 }
 
 static inline uint64_t matrix_slots(const Matrix *matrix) {

@@ -149,7 +149,7 @@ static Matrix *multiply_dense_by(Run *run, Product product) {
     return matrix_transpose(run, transposed);
 }
 
-Matrix *matrix_spmm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
+Matrix *local_spmm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     Multiply multiply = options->semiring.multiply;
     Signature signature = signature_for(options->semiring, options->type, options->estimate);
     SCOPED_MATRIX *left =
@@ -179,9 +179,6 @@ Matrix *matrix_cut_down(Run *run, Matrix *product, const MxmOptions *options) {
 
 static bool choose_form(Run *run, Matrix *a, Matrix *b, const MxmOptions *options,
                         ProductForm *form) {
-    if (!a || !b) {
-        return false;
-    }
     const Matrix *mask = options->mask.pattern;
     ProductShape shape = {
         .a = matrix_extent(a, false),
@@ -204,7 +201,7 @@ static bool choose_form(Run *run, Matrix *a, Matrix *b, const MxmOptions *option
     return true;
 }
 
-Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
+Matrix *local_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     ProductForm form = FORM_ROWS;
     if (!choose_form(run, a, b, options, &form)) {
         return NULL;
@@ -241,10 +238,4 @@ Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
                                              : multiply_dense_by(run, product);
     SCOPED_MATRIX *masked = matrix_mask(run, whole, options->mask);
     return matrix_cut_down(run, masked, options);
-}
-
-bool matrix_count_triangles(Run *run, Matrix *symmetric, uint64_t *total, Matrix **by_vertex) {
-    SCOPED_MATRIX *pattern = matrix_pattern(run, symmetric);
-    SCOPED_MATRIX *sparse = matrix_as_sparse(run, pattern);
-    return sparse && run->device->backend->count_triangles(run, sparse, NULL, total, by_vertex);
 }

@@ -1,7 +1,19 @@
-/* Preparing the operands of a product. For mxm.c and spmv.c. */
+/* The products on one device, and preparing their operands. For this folder. */
 #pragma once
 
 #include "engine/ops/ops.h"
+
+Matrix *local_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options);
+Matrix *local_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options);
+
+/* The whole product as an SpMM, whatever the operands' formats: no mask, `reduce` or `keep`. */
+Matrix *local_spmm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options);
+
+/* Applies `reduce` or `keep` to a product that was computed with neither. */
+Matrix *matrix_cut_down(Run *run, Matrix *product, const MxmOptions *options);
+
+/* A vector mask over a hypersparse matrix's rows, as a dense pattern over its stored rows. */
+Matrix *mask_by_stored_row(Run *run, Matrix *matrix, Matrix *mask);
 
 /* matrix_as_operand, in the product's type. */
 Matrix *typed_operand(Run *run, Matrix *matrix, bool values_are_read, bool transpose, Type type);

@@ -1,6 +1,9 @@
 /* Linear algebra on the run's device, for any format and type. Each function returns a new
  * reference, and passes a NULL operand on as a NULL result, so that a chain of calls needs one
- * check. Those marked "cached" keep their result with the operand (engine/matrix/derived.h). */
+ * check. Those marked "cached" keep their result with the operand (engine/matrix/derived.h).
+ *
+ * In a job on several devices each runs the same calls and gets the whole results. The products and
+ * the triangle count divide their work among them: divide.c. */
 #pragma once
 
 #include "engine/backend/backend.h"
@@ -65,12 +68,6 @@ typedef struct {
 
 Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options);
 
-/* The whole product as an SpMM, whatever the operands' formats: no mask, `reduce` or `keep`. */
-Matrix *matrix_spmm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options);
-
-/* Applies `reduce` or `keep` to a product that was computed with neither. */
-Matrix *matrix_cut_down(Run *run, Matrix *product, const MxmOptions *options);
-
 typedef struct {
     Semiring semiring;
     Type type;
@@ -90,11 +87,17 @@ static inline bool spmv_pushes(uint64_t x_entries, uint32_t x_length) {
 /* y = A x. Pushes a sparse x and pulls a dense one. */
 Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options);
 
-/* A vector mask over a hypersparse matrix's rows, as a dense pattern over its stored rows. */
-Matrix *mask_by_stored_row(Run *run, Matrix *matrix, Matrix *mask);
-
 /* Builds now whatever a `reused` matrix_spmv would. */
 bool matrix_plan_spmv(Run *run, Matrix *matrix);
 
 /* Of a symmetric matrix, ignoring its values and loops. `by_vertex` may be NULL. */
 bool matrix_count_triangles(Run *run, Matrix *symmetric, uint64_t *total, Matrix **by_vertex);
+
+/* copy_to_host of a few bytes that decide what the caller does next, such as a sum of floats. All
+ * of a job's devices get the same bits. */
+bool read_agreed(Run *run, void *destination, const void *source, size_t bytes);
+
+/* Runs a step whose outcome, an array and a flag, depends on the timing of its threads. All of a
+ * job's devices get the same outcome. */
+typedef bool RacingStep(Run *run, const void *argument, bool *flag);
+bool compute_once(Run *run, RacingStep *step, const void *argument, Buffer *array, bool *flag);

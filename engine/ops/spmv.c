@@ -100,10 +100,7 @@ static Matrix *pull(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) 
     return registry_spmv(run, &spmv);
 }
 
-Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
-    if (!a || !x) {
-        return NULL;
-    }
+Matrix *local_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
     bool is_sparse = spmv_pushes(x->entries, x->cols) && !format_is_dense(a->format);
     return is_sparse && !options->always_pull ? push(run, a, x, options) : pull(run, a, x, options);
 }

@@ -71,6 +71,7 @@ Matrix *matrix_as_dense(Run *run, Matrix *matrix) {
 
 static bool build_transpose(Run *run, Matrix *source, const void *unused, Derived *derived) {
     (void)unused;
+    SCOPED_PINS(run); /* A job that iterates over the transpose may never read the source again. */
     derived->matrix = backend_of(run)->transpose(run, source);
     if (derived->matrix) {
         derived->matrix->loop_free = source->loop_free;

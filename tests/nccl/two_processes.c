@@ -13,6 +13,7 @@
 #include "cuda/driver.h"
 #include "engine/base/clock.h"
 #include "engine/comm/steps.h"
+#include "engine/comm/threads.h"
 #include "engine/cpu/driver.h"
 #include "engine/graph/generate.h"
 #include "engine/job/execute.h"
@@ -24,9 +25,9 @@ static const char FAULT[] = "this rank drops out on purpose";
 
 typedef struct {
     int number;
-    Meeting *meeting;
+    ThreadChannel *threads;
     Stream stream;
-    const Collectives *nccl;
+    const CommTransport *nccl;
     int failures;
 } Process;
 
@@ -55,19 +56,17 @@ static bool same_answer(const Outcome *got, const Outcome *wanted) {
     return same;
 }
 
-static Error run_together(Process *process, const Job *job, const Collectives *collectives,
-                          Rank *rank, Outcome *outcome) {
+static Error run_together(Process *process, const Job *job, const CommTransport *transport,
+                          Comm *comm, Outcome *outcome) {
     Run run;
     run_begin(&run, &process->stream);
     *outcome = (Outcome){0};
-    if (rank_begin(&run, rank, process->meeting, process->number, collectives)) {
-        if (rank->collectives == collectives) {
-            job_execute(&run, job, outcome);
-        } else { /* Copies cannot reach another process. */
-            fail(&run.error, STATUS_NO_DEVICE, "%s", rank->fallback);
-        }
+    if (comm_begin(&run, comm, &process->threads->channel, process->number, transport)) {
+        job_execute(&run, job, outcome);
+    } else { /* Copies cannot reach another process. */
+        fail(&run.error, STATUS_NO_DEVICE, "%s", comm->fallback);
     }
-    rank_end(&run);
+    comm_end(&run);
     run_end(&run);
     return run.error;
 }
@@ -79,37 +78,37 @@ static void check_job(Process *process, const char *name, const Job *job) {
     job_execute(&run, job, &alone);
     run_end(&run);
 
-    Rank rank;
+    Comm comm;
     Outcome together;
     double start = clock_ms();
-    Error error = run_together(process, job, process->nccl, &rank, &together);
+    Error error = run_together(process, job, process->nccl, &comm, &together);
     char detail[sizeof error.message * 3];
     snprintf(detail, sizeof detail, "(%llu bytes received, %.0f ms) %s%s",
-             (unsigned long long)rank.account.received_bytes, clock_ms() - start, run.error.message,
+             (unsigned long long)comm.account.received_bytes, clock_ms() - start, run.error.message,
              error.message);
     expect(process,
            !failed(&run.error) && !failed(&error) && same_answer(&together, &alone) &&
-               rank.account.work > 0 && rank.account.received_bytes > 0,
+               comm.account.work > 0 && comm.account.received_bytes > 0,
            name, detail);
     outcome_free(&alone);
     outcome_free(&together);
 }
 
-static bool drop_out(Run *run, const Offer *offers) {
-    (void)offers;
+static bool drop_out(Run *run, const Gather *gather) {
+    (void)gather;
     usleep(200 * 1000); /* Until the other rank is well into its transfer. */
-    __atomic_store_n(&run->rank->meeting->has_fault, true, __ATOMIC_RELAXED);
+    run->comm->channel->set_fault(run, true);
     return fail(&run->error, STATUS_DEVICE_FAULT, "%s", FAULT);
 }
 
 static void check_fault(Process *process, const Job *job) {
-    Collectives faulty = *process->nccl;
+    CommTransport faulty = *process->nccl;
     if (process->number == 1) {
         faulty.all_gather = drop_out;
     }
-    Rank rank;
+    Comm comm;
     Outcome outcome;
-    Error error = run_together(process, job, &faulty, &rank, &outcome);
+    Error error = run_together(process, job, &faulty, &comm, &outcome);
     expect(process, strcmp(error.message, FAULT) == 0, "a fault ends the job:", error.message);
     outcome_free(&outcome);
 }
@@ -149,13 +148,13 @@ static void check_graph(Process *process, Generator generator) {
     }
 }
 
-static int be_rank(int number, Meeting *meeting, int scale) {
+static int be_rank(int number, ThreadChannel *threads, int scale) {
     setenv("NCCL_HOSTID", number ? "second" : "first", 1);
     setenv("NCCL_SOCKET_IFNAME", "lo", 1);
     setenv("NCCL_IB_DISABLE", "1", 1);
     alarm(PATIENCE_SECONDS);
     Error error = {0};
-    Process process = {.number = number, .meeting = meeting};
+    Process process = {.number = number, .threads = threads};
     Engine *engine = engine_create(&(EngineConfig){.host_driver = cpu_driver()}, &error);
     if (!engine || !engine_add_device(engine, cuda_driver(), 0, BUDGET_BYTES, 1, &error) ||
         !stream_open(&process.stream, &engine->devices[0], false, &error)) {
@@ -174,14 +173,15 @@ int main(int count, char **arguments) {
     int scale = count > 1 ? (int)strtol(arguments[1], NULL, 10) : DEFAULT_SCALE;
     Error error = {0};
     setvbuf(stdout, NULL, _IOLBF, 0);
-    Meeting *meeting =
-        mmap(NULL, sizeof *meeting, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pid_t second = meeting != MAP_FAILED && meeting_open(meeting, RANKS, &error) ? fork() : -1;
+    ThreadChannel *threads =
+        mmap(NULL, sizeof *threads, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t second =
+        threads != MAP_FAILED && thread_channel_open(threads, RANKS, &error) ? fork() : -1;
     if (second < 0) {
         perror("starting the second rank");
         return 1;
     }
-    int own_status = be_rank(second == 0, meeting, scale);
+    int own_status = be_rank(second == 0, threads, scale);
     if (second == 0) {
         return own_status;
     }

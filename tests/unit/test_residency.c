@@ -1,10 +1,11 @@
 /* What moves to a device, what stays there and what is evicted, shown on a CPU rank. */
 #include <sched.h>
 
+#include "engine/cpu/driver.h"
 #include "engine/graph/generate.h"
 #include "engine/job/execute.h"
 #include "engine/linear/linear.h"
-#include "engine/matrix/derived.h"
+#include "engine/ops/ops.h"
 #include "tests/unit/support/reference.h"
 
 enum { BLOCK = 1000, RACERS = 4 };
@@ -109,6 +110,67 @@ static void what_a_run_is_reading_stays(void **state) {
     assert_failed_with(run, STATUS_NO_MEMORY, "--gpu-memory");
     run_restart(run);
     assert_true(read_block(run, second, 2));
+}
+
+static void a_loop_of_scopes_reads_more_than_fits(void **state) {
+    Run *run = fixture_run(state);
+    run->device->budget = 2 * BLOCK;
+    SCOPED_BUFFER *outer = shared_block(run, true, 9);
+    Buffer *panels[] = {shared_block(run, true, 0), shared_block(run, true, 1),
+                        shared_block(run, true, 2)};
+    assert_non_null(buffer_read(run, outer));
+    for (size_t i = 0; i < COUNT_OF(panels); i++) {
+        SCOPED_PINS(run);
+        assert_non_null(buffer_read(run, outer)); /* Its pin is not the scope's to drop. */
+        const uint8_t *data = buffer_read(run, panels[i]);
+        assert_succeeded(run);
+        assert_int_equal(data[BLOCK - 1], i);
+    }
+    assert_int_equal(run->device->evictions, COUNT_OF(panels) - 1);
+    assert_true(buffer_is_resident(outer, run->device));
+    for (size_t i = 0; i < COUNT_OF(panels); i++) {
+        assert_true(buffer_was_prefetched(run, panels[i]));
+        buffer_release(panels[i]);
+    }
+}
+
+static const Run *watched_run;
+static int waits_while_pinned;
+
+static bool note_wait(Device *device, Stream *stream, StreamRole role, Error *error) {
+    waits_while_pinned += watched_run->pins != NULL;
+    return cpu_driver()->wait(device, stream, role, error);
+}
+
+static void a_scope_waits_for_queued_work_before_it_unpins(void **state) {
+    Run *run = fixture_run(state);
+    SCOPED_BUFFER *buffer = shared_block(run, true, 1);
+    Driver watching = *cpu_driver();
+    watching.wait = note_wait;
+    watched_run = run;
+    {
+        SCOPED_PINS(run);
+        assert_non_null(buffer_read(run, buffer));
+        run->device->driver = &watching;
+    }
+    run->device->driver = cpu_driver();
+    assert_int_equal(waits_while_pinned, 1);
+    assert_null(run->pins);
+}
+
+static void the_source_of_a_transpose_can_be_evicted(void **state) {
+    Run *run = fixture_run(state);
+    SCOPED_GRAPH *graph = weighted_graph(run->engine, 1);
+    const Buffer *values = graph->matrix->components[COMPONENT_VALUES];
+    graph->matrix->symmetric = false; /* Or it would be its own transpose. */
+    SCOPED_MATRIX *transpose = matrix_transpose(run, graph->matrix);
+    View view;
+    assert_true(matrix_view(run, transpose, READ_ENTRIES, &view));
+    assert_true(buffer_is_resident(values, run->device));
+    run->device->budget = run->device->used;
+    SCOPED_BUFFER *scratch = buffer_create(run, matrix_bytes(graph->matrix), 1);
+    assert_succeeded(run);
+    assert_false(buffer_is_resident(values, run->device));
 }
 
 static void a_held_buffer_stays_until_it_is_let_go(void **state) {
@@ -275,6 +337,9 @@ int main(void) {
         RANK_TEST(a_pattern_read_never_moves_values),
         RANK_TEST(the_least_recently_used_is_evicted),
         RANK_TEST(what_a_run_is_reading_stays),
+        RANK_TEST(a_loop_of_scopes_reads_more_than_fits),
+        RANK_TEST(a_scope_waits_for_queued_work_before_it_unpins),
+        RANK_TEST(the_source_of_a_transpose_can_be_evicted),
         RANK_TEST(a_held_buffer_stays_until_it_is_let_go),
         RANK_TEST(a_result_is_saved_before_it_is_evicted),
         RANK_TEST(a_result_that_cannot_be_saved_is_kept),

@@ -42,11 +42,11 @@ class Operations(ABC):
         transpose: bool | None = None,
         **fields: Any,
     ) -> Result:
-        """PageRank: ranks that sum to 1.
+        """PageRank: scores that sum to 1.
 
         Args:
             damping: The probability of following an edge. At least 0 and below 1. By default 0.85.
-            tolerance: Stops once an iteration changes the ranks by no more than this in all (L1).
+            tolerance: Stops once an iteration changes the scores by no more than this in all (L1).
                 By default 1e-9, or 1e-6 in fp32, and at most (1 - `damping`) / 1000. At least 0.
             max_iterations: Stops here at the latest. By default enough for `damping` and
                 `tolerance`. At least 1.
@@ -61,7 +61,7 @@ class Operations(ABC):
             fp64 or fp32 by vertex.
             iterations: The iterations that ran.
             converged: Whether `residual` is within the tolerance.
-            residual: The last iteration's change to the ranks, in all.
+            residual: The last iteration's change to the scores, in all.
         """
         return self._run(
             "pagerank",

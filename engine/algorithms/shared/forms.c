@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "engine/comm/sharded.h"
 #include "engine/matrix/derived.h"
 
 Matrix *directed_form(Run *run, Matrix *matrix) {
@@ -28,6 +27,7 @@ Matrix *add_transpose(Run *run, Matrix *matrix, Type type) {
 
 static bool build_undirected(Run *run, Matrix *pattern, const void *argument, Derived *derived) {
     (void)argument;
+    SCOPED_PINS(run); /* Neither the pattern nor its transpose is read again. */
     SCOPED_MATRIX *both = add_transpose(run, pattern, TYPE_BOOL);
     derived->matrix = directed_form(run, both);
     return derived->matrix != NULL;
@@ -96,5 +96,5 @@ Matrix *common_neighbours(Run *run, Matrix *simple, Matrix *pairs) {
                           .type = TYPE_INT32,
                           .mask = {.pattern = pairs},
                           .transpose_b = true};
-    return pairs ? sharded_mxm(run, simple, simple, &options) : NULL;
+    return pairs ? matrix_mxm(run, simple, simple, &options) : NULL;
 }

@@ -65,6 +65,6 @@ Searcher search_breadth_first;
 bool search_from_some(Run *run, Matrix *matrix, int32_t max_depth, Span sources,
                       Traversal *traversal);
 
-/* The same in a rank: of one source, with a matrix made by staging_run, and of any number. */
+/* The same in a rank: of one source, with a split matrix, and of any number. */
 Searcher search_split_graph;
 Searcher search_dealt_sources;

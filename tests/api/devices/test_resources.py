@@ -45,6 +45,30 @@ def test_values_stay_on_the_host_unless_they_are_read(team, backend, name):
     assert set(job["placement"]["prefetched"]) == {f"{name}.offsets", f"{name}.indices"}
 
 
+@pytest.mark.parametrize("is_weighted", [True, False])
+def test_what_is_derived_from_a_split_graph_stays_on_the_host(team, backend, name, is_weighted):
+    edges = [[i, (i * i + 1) % 99, i + 0.5][: 2 + is_weighted] for i in range(99)]
+    team.create(name, edges=edges)
+    for fields in [{}, {"weighted": True}, {"weighted": True, "type": "fp32"}]:
+        team.job(op="pagerank", graph=name, iterations=2, **fields, device=backend)
+    upper = {"graph": name, "select": "upper", "transpose": True}
+    team.job(op="spmv", a=upper, x=1, device=backend)
+    for device in devices_of(team):
+        assert "shard" in held(device, name)
+        whole = {"offsets", "indices", "values", "transpose", "upper", "cast"}
+        assert not whole & set(held(device, name))
+
+
+def test_a_triangle_chosen_by_id_is_split_too(team, backend, name):
+    edges = [[i, j] for i in range(0, 400, 2) for j in (i * 3 % 301, i * 7 % 301 + 301)]
+    team.create(name, edges=edges, bipartite=True)
+    job = team.job(op="spmv", a={"graph": name, "select": "lower"}, x=1, device=backend)
+    below = sum(j < i for i, j in edges)
+    assert sum(job["result"]["values"]) == below
+    assert sum(shard["work"] for shard in job["placement"]["shards"]) == below
+    assert not any("indices" in held(device, name) for device in devices_of(team))
+
+
 def test_work_is_even_on_a_skewed_graph(team, backend, name):
     team.create(name, generate=KRONECKER)
     # The rows of a lower triangle grow, so equal counts of entries would not be equal work.

@@ -1,4 +1,4 @@
-#include "engine/comm/join.h"
+#include "engine/ops/join.h"
 
 #include "engine/ops/ops.h"
 
@@ -17,9 +17,9 @@ bool vector_write(Run *run, Matrix *vector, void *values, uint8_t *present) {
 
 /* A bitmap vector with a slot for each of `length` stored rows. */
 static Matrix *gather_positions(Run *run, Placing placing, uint32_t length, Monoid monoid) {
-    const Rank *rank = run->rank;
+    const Comm *comm = run->comm;
     size_t size = type_size(placing.piece.type);
-    SCOPED_BUFFER *carry_buffer = buffer_create(run, rank->count, sizeof(Carry));
+    SCOPED_BUFFER *carry_buffer = buffer_create(run, comm->size, sizeof(Carry));
     SCOPED_MATRIX *vector = matrix_create(run, FORMAT_BITMAP, placing.piece.type, 1, length);
     if (!carry_buffer || !vector) {
         return NULL;
@@ -27,15 +27,15 @@ static Matrix *gather_positions(Run *run, Placing placing, uint32_t length, Mono
     Carry *carries = buffer_data(carry_buffer);
     placing.values = matrix_allocate(run, vector, COMPONENT_VALUES, length, size);
     placing.present = matrix_allocate(run, vector, COMPONENT_BITMAP, length, 1);
-    placing.carry = &carries[rank->number];
+    placing.carry = &carries[comm->rank];
     Region regions[] = {
         region_of(placing.values, placing.shard.owned, size),
         region_of(placing.present, placing.shard.owned, 1),
-        region_of(carries, (Span){rank->number, rank->number + 1}, sizeof *carries),
+        region_of(carries, (Span){comm->rank, comm->rank + 1}, sizeof *carries),
     };
-    Carrying carrying = {monoid, carries, rank->count, placing.values, placing.present};
+    Carrying carrying = {monoid, carries, comm->size, placing.values, placing.present};
     bool done = placing.values && placing.present && rank_steps(run)->place(run, &placing) &&
-                rank_all_gather(run, regions, COUNT_OF(regions)) &&
+                comm_all_gather(run, regions, COUNT_OF(regions)) &&
                 rank_steps(run)->add_carries(run, &carrying, &vector->entries);
     return done ? matrix_retain(vector) : NULL;
 }
@@ -97,7 +97,7 @@ Matrix *join_dense_rows(Run *run, Matrix *piece, const Shard *shard, Matrix *who
         view_piece(run, piece, &view)
             ? matrix_create(run, FORMAT_FULL, piece->type, whole->stored_rows, piece->cols)
             : NULL;
-    if (!joined || !rank_sum(run, piece->entries, &joined->entries, NULL)) {
+    if (!joined || !comm_sum(run, piece->entries, &joined->entries, NULL)) {
         return NULL;
     }
     Span slots = {shard->owned.begin * piece->cols, shard->owned.end * piece->cols};
@@ -110,7 +110,7 @@ Matrix *join_dense_rows(Run *run, Matrix *piece, const Shard *shard, Matrix *who
         regions[count++] =
             place_slots(run, joined, COMPONENT_BITMAP, slots, view.bitmap, scalar_bool(true));
     }
-    if (failed(&run->error) || !rank_all_gather(run, regions, count)) {
+    if (failed(&run->error) || !comm_all_gather(run, regions, count)) {
         return NULL;
     }
     if (whole->format != FORMAT_HYPERSPARSE) {
@@ -126,7 +126,7 @@ Matrix *join_entries(Run *run, Matrix *piece, const Shard *shard, Matrix *mask) 
     Appending appending = {.positions = shard->owned};
     if (!product || !view_piece(run, compressed, &appending.piece) ||
         !matrix_view(run, mask, READ_ROWS, &appending.mask) ||
-        !rank_sum(run, piece->entries, &product->entries, &appending.first_slot)) {
+        !comm_sum(run, piece->entries, &product->entries, &appending.first_slot)) {
         return NULL;
     }
     product->type = piece->type;
@@ -135,7 +135,7 @@ Matrix *join_entries(Run *run, Matrix *piece, const Shard *shard, Matrix *mask) 
     product->wide_offsets = appending.wide_offsets = product->entries > UINT32_MAX;
     size_t offset_size = product->wide_offsets ? sizeof(uint64_t) : sizeof(uint32_t);
     size_t value_size = type_size(piece->type);
-    appending.positions.end += run->rank->number == run->rank->count - 1;
+    appending.positions.end += run->comm->rank == run->comm->size - 1;
     appending.offsets = matrix_allocate(run, product, COMPONENT_OFFSETS,
                                         (uint64_t)mask->stored_rows + 1, offset_size);
     appending.indices =
@@ -150,7 +150,7 @@ Matrix *join_entries(Run *run, Matrix *piece, const Shard *shard, Matrix *mask) 
         region_of(appending.values, slots, value_size),
     };
     bool done = !failed(&run->error) && rank_steps(run)->append(run, &appending) &&
-                rank_all_gather(run, regions, COUNT_OF(regions));
+                comm_all_gather(run, regions, COUNT_OF(regions));
     return done ? matrix_retain(product) : NULL;
 }
 
@@ -160,12 +160,12 @@ Matrix *join_scalars(Run *run, Matrix *piece, Monoid monoid) {
         Scalar sum;
     } own = {.exists = piece && piece->entries > 0}, all[MAX_DEVICES] = {0};
     if (!matrix_reduce(run, piece, monoid, &own.sum) ||
-        !rank_exchange(run, &own, all, sizeof own)) {
+        !comm_exchange(run, &own, all, sizeof own)) {
         return NULL;
     }
     bool exists = false;
     Scalar sum = own.sum;
-    for (int i = 0; i < run->rank->count; i++) {
+    for (int i = 0; i < run->comm->size; i++) {
         if (all[i].exists) {
             sum = exists ? scalar_combine(monoid, sum, all[i].sum) : all[i].sum;
             exists = true;
@@ -178,14 +178,14 @@ static Matrix *vector_from(Run *run, int root, Matrix *own) {
     size_t size = type_size(own->type);
     SCOPED_MATRIX *vector = matrix_constant(run, 1, own->cols, scalar_zero(own->type));
     void *values = vector ? matrix_allocate(run, vector, COMPONENT_VALUES, own->cols, size) : NULL;
-    bool done = values && (run->rank->number != root || vector_write(run, own, values, NULL)) &&
-                rank_broadcast(run, root, values, own->cols * size);
+    bool done = values && (run->comm->rank != root || vector_write(run, own, values, NULL)) &&
+                comm_broadcast(run, root, values, own->cols * size);
     return done ? matrix_retain(vector) : NULL;
 }
 
 Matrix *join_by_adding(Run *run, Matrix *piece) {
     Matrix *sum = piece ? vector_from(run, 0, piece) : NULL;
-    for (int root = 1; sum && root < run->rank->count; root++) {
+    for (int root = 1; sum && root < run->comm->size; root++) {
         SCOPED_MATRIX *term = vector_from(run, root, piece);
         SCOPED_MATRIX *both = matrix_ewise(run, sum, term, MULTIPLY_PLUS, true, piece->type);
         matrix_replace(&sum, matrix_as_dense(run, both));

@@ -1,0 +1,23 @@
+/* The communicator of ranks that share memory. */
+#pragma once
+
+#include "engine/comm/comm.h"
+
+/* It serves one job after another, and may lie in memory that forked processes share. */
+typedef struct {
+    CommChannel channel;
+    pthread_barrier_t barrier;
+    CommMessage messages[2][MAX_DEVICES]; /* Used in turn, so that one barrier a round is enough. */
+    uint64_t rounds[MAX_DEVICES];         /* Each rank counts its own. */
+    bool has_fault;                       /* Atomic. */
+    struct {
+        Device *device;
+        char *arrays[MAX_REGIONS];
+    } exposed[MAX_DEVICES];
+} ThreadChannel;
+
+bool thread_channel_open(ThreadChannel *threads, int size, Error *error);
+void thread_channel_close(ThreadChannel *threads);
+
+/* Between devices of one process and one back end, over a ThreadChannel. */
+extern const CommTransport DEVICE_COPIES;
