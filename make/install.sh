@@ -44,6 +44,7 @@ list_needs() {
         library libmicrohttpd-dev "to serve HTTP" libmicrohttpd
         library libjansson-dev "to read and write JSON" jansson
         library libarchive-dev "to read compressed files" libarchive
+        need libunistring-dev "to check and write UTF-8" test -f /usr/include/unistr.h
         library zlib1g-dev "to check gzip files" zlib
         library libcurl4-openssl-dev "for sparsectl" libcurl
         ;;

@@ -1,4 +1,4 @@
-# `make lint` checks format and style. `make tidy FILES=engine/io/load.c` checks some C files only.
+# `make lint` checks format and style. `make tidy FILES=engine/io/formats/load.c` checks some C files only.
 
 .PHONY: lint format format-check tidy python-check generate generated-check
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "engine/base/charconv.h"
 #include "engine/base/portable.h"
-#include "proto/text/number.h"
 
 typedef struct {
     bool (*parse)(const char *text, void *target);
@@ -42,7 +42,7 @@ static bool parse_log_level(const char *text, void *target) {
 
 static bool parse_within(const char *text, size_t length, int64_t low, int64_t high,
                          int64_t *value) {
-    return parse_int64(text, length, value) && *value >= low && *value <= high;
+    return parse_int64(text, length, value) == PARSE_OK && *value >= low && *value <= high;
 }
 
 static bool parse_count(const char *text, void *target) {
@@ -55,7 +55,7 @@ static bool parse_threads(const char *text, void *target) {
 
 static bool parse_amount(const char *text, void *target) {
     double *amount = target;
-    return parse_fp64(text, strlen(text), amount) && *amount > 0 && *amount <= 1e15;
+    return parse_fp64(text, strlen(text), amount) == PARSE_OK && *amount > 0 && *amount <= 1e15;
 }
 
 static bool parse_size(const char *text, void *target) {
@@ -63,7 +63,7 @@ static bool parse_size(const char *text, void *target) {
     size_t digits = strspn(text, "0123456789.");
     const char *unit = text + digits;
     double bytes = 0;
-    if (!parse_fp64(text, digits, &bytes)) {
+    if (parse_fp64(text, digits, &bytes) != PARSE_OK) {
         return false;
     }
     const char *prefix = *unit ? strchr(PREFIXES, toupper((unsigned char)*unit)) : NULL;

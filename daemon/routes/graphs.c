@@ -1,11 +1,9 @@
 #include "daemon/catalog/import.h"
 #include "daemon/routes/routes.h"
-#include "engine/graph/generate.h"
+#include "daemon/work/generation.h"
+#include "engine/graph/patch.h"
 #include "proto/reply/preview.h"
 #include "proto/request/graph.h"
-
-/* With fewer edges to draw, the host is done before a GPU would be. */
-enum { LEAST_DRAWS_FOR_GPU = 1 << 17 };
 
 bool list_graphs(Call *call) {
     return reply_with_list(call, KIND_GRAPH);
@@ -99,78 +97,10 @@ bool upload_graph(Call *call) {
     return publish_graph(call, call->name, load_body(call, &parsed.options), &parsed);
 }
 
-typedef struct {
-    const GraphRequest *parsed;
-    Graph *graph;
-} Generation;
-
-static Graph *generate_with(Run *run, const GraphRequest *parsed) {
-    return graph_generate(run, &parsed->generator, parsed->options.storage,
-                          parsed->options.wide_offsets);
-}
-
-static void perform_generation(Task *task, Run *run) {
-    Generation *generation = task->context;
-    generation->graph = generate_with(run, generation->parsed);
-}
-
-/* The least busy of the devices that could generate, or NULL. */
-static Device *choose_generator(Service *service, Where where) {
-    Device *best = NULL;
-    uint64_t least_tasks = UINT64_MAX;
-    for (int i = 0; i < service->engine->device_count; i++) {
-        Device *device = &service->engine->devices[i];
-        Occupancy occupancy = workers_occupancy(service->workers, device);
-        uint64_t tasks = occupancy.queued + occupancy.running;
-        if (tasks < least_tasks && (where == WHERE_GPU || !device_is_cpu(device))) {
-            best = device;
-            least_tasks = tasks;
-        }
-    }
-    return best;
-}
-
-static Graph *generate_on(Call *call, Device *device, const GraphRequest *parsed) {
-    Generation generation = {.parsed = parsed};
-    Task task = {.device = device,
-                 .is_long = true,
-                 .control = &call->control,
-                 .context = &generation,
-                 .perform = perform_generation};
-    if (!workers_perform(call->service->workers, &task, call_error(call))) {
-        graph_release(generation.graph);
-        return NULL;
-    }
-    return generation.graph;
-}
-
-static Graph *generate(Call *call, const GraphRequest *parsed) {
-    uint64_t draws = 0;
-    if (!generator_check(&parsed->generator, &draws, call_error(call))) {
-        return NULL;
-    }
-    Device *device = choose_generator(call->service, parsed->where);
-    if (parsed->where == WHERE_GPU && !device) {
-        fail(call_error(call), STATUS_NO_DEVICE, "`device` is gpu, but this daemon has no GPU");
-        return NULL;
-    }
-    if (parsed->where == WHERE_GPU) {
-        return generate_on(call, device, parsed);
-    }
-    if (device && parsed->where == WHERE_AUTO && draws >= LEAST_DRAWS_FOR_GPU) {
-        Graph *graph = generate_on(call, device, parsed);
-        if (call_error(call)->status != STATUS_NO_MEMORY) {
-            return graph;
-        }
-        error_clear(call_error(call));
-    }
-    return generate_with(&call->run, parsed);
-}
-
 static Graph *make_graph(Call *call, const GraphRequest *parsed) {
     switch (parsed->origin) {
     case ORIGIN_GENERATE:
-        return generate(call, parsed);
+        return generate_graph(call->service->workers, &call->run, parsed);
     case ORIGIN_PATH:
         return import_graph(&call->run, call->service->import_root, parsed->path, &parsed->options);
     default:

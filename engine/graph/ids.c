@@ -9,24 +9,15 @@
 #include "engine/device/memory.h"
 #include "engine/matrix/matrix.h"
 
-enum { MAX_INTEGER_DIGITS = 19, MAX_QUOTED_BYTES = 80 };
+enum { MAX_QUOTED_BYTES = 80 };
 
 Id id_as_text(Id id, IdDigits *digits) {
     if (id.text) {
         return id;
     }
-    char *end = digits->text + sizeof digits->text - 1;
-    char *start = end;
-    *end = '\0';
-    uint64_t rest = id.integer < 0 ? 0 - (uint64_t)id.integer : (uint64_t)id.integer;
-    do {
-        *--start = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest > 0);
-    if (id.integer < 0) {
-        *--start = '-';
-    }
-    return (Id){.text = start, .length = (size_t)(end - start)};
+    size_t length = format_int64(digits->text, id.integer);
+    digits->text[length] = '\0';
+    return (Id){.text = digits->text, .length = length};
 }
 
 bool id_as_integer(Id id, int64_t *integer) {
@@ -34,22 +25,9 @@ bool id_as_integer(Id id, int64_t *integer) {
         *integer = id.integer;
         return true;
     }
-    bool negative = id.length > 0 && id.text[0] == '-';
-    const char *digits = id.text + negative;
-    size_t count = id.length - negative;
-    if (count == 0 || count > MAX_INTEGER_DIGITS || (digits[0] == '0' && id.length > 1)) {
-        return false;
-    }
-    uint64_t magnitude = 0;
-    for (size_t i = 0; i < count; i++) {
-        unsigned digit = (unsigned char)digits[i] - (unsigned)'0';
-        if (digit > 9) {
-            return false;
-        }
-        magnitude = magnitude * 10 + digit;
-    }
-    *integer = (int64_t)(negative ? 0 - magnitude : magnitude);
-    return magnitude <= (uint64_t)INT64_MAX + negative;
+    /* An integer has one spelling, so 007 and -0 are text. */
+    bool has_leading_zero = id.length > 1 && id.text[id.text[0] == '-'] == '0';
+    return !has_leading_zero && parse_int64(id.text, id.length, integer) == PARSE_OK;
 }
 
 int id_compare_text(Id a, Id b) {

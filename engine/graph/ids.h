@@ -2,8 +2,11 @@
  * for integers and by bytes for text. Immutable and reference-counted. */
 #pragma once
 
+#include "engine/base/charconv.h"
 #include "engine/base/portable.h"
 #include "engine/device/run.h"
+
+enum { MAX_ID_BYTES = 4096 };
 
 /* One id. Text is borrowed, valid UTF-8, and not terminated. */
 typedef struct {
@@ -36,7 +39,7 @@ typedef struct Ids {
 
 /* Room for any integer id written out, and a terminator. */
 typedef struct {
-    char text[24];
+    char text[MAX_NUMBER_LENGTH + 1];
 } IdDigits;
 
 /* The id as text. An integer is written into `digits`. */

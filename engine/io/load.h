@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/base/integer.h"
+#include "engine/graph/edges.h"
 #include "engine/graph/graph.h"
 #include "engine/matrix/build.h"
 
@@ -30,7 +31,7 @@ extern const char *const FILE_FORMAT_NAMES[FILE_FORMAT_COUNT];
 #ifndef MAX_LINE_BYTES
 #define MAX_LINE_BYTES (1 << 20)
 #endif
-enum { MAX_ID_BYTES = 4096, MAX_COLUMNS = 1024 };
+enum { MAX_COLUMNS = 1024 };
 
 typedef enum { CHOICE_AUTO, CHOICE_NO, CHOICE_YES } Choice;
 typedef enum { ID_TYPE_AUTO, ID_TYPE_INTEGER, ID_TYPE_TEXT } IdType;
@@ -92,23 +93,7 @@ typedef struct {
 /* May fail before it has read everything. */
 Graph *graph_load(Run *run, ByteSource source, const LoadOptions *options);
 
-/* An edge written in a request. The weight is a bool, int64, fp64 or fc64 scalar. */
-typedef struct {
-    Id from;
-    Id to;
-    bool has_weight;
-    Scalar weight;
-} Edge;
-
-typedef struct {
-    Edge *items;
-    size_t count;
-} EdgeList;
-
 Graph *graph_from_edges(Run *run, EdgeList edges, IdList vertices, const LoadOptions *options);
-
-/* The next version of a graph. Removes first. */
-Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove);
 
 /* A vector written in a request. Each number is a bool, int64, fp64 or fc64 scalar. */
 typedef struct {

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 
 #include "engine/device/memory.h"
-#include "engine/io/request.h"
-#include "engine/io/text/number.h"
 
 bool vector_store(Run *run, Scalar value, Type type, void *values, uint64_t position) {
     value = type == TYPE_BOOL ? scalar_cast(value, type) : value;
@@ -66,7 +64,7 @@ static void *typed_values(Run *run, const Literal *literal, Type *type) {
 static bool find_columns(Run *run, IdList listed, const Ids *ids, uint32_t *columns) {
     for (size_t i = 0; i < listed.count; i++) {
         Id id = listed.items[i];
-        if (!request_id(run, "ids", i, &id)) {
+        if (!id_check_listed(run, "ids", i, &id)) {
             return false;
         }
         columns[i] = ids_find(ids, id);

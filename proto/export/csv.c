@@ -1,6 +1,6 @@
+#include "engine/base/charconv.h"
 #include "engine/io/text/formula.h"
 #include "proto/export/export.h"
-#include "proto/text/number.h"
 
 static bool is_one_of(char character, const char *set) {
     return character != '\0' && strchr(set, character);
@@ -11,7 +11,7 @@ static bool needs_guard(Cell cell) {
     int64_t number = 0;
     return text_is_guarded(cell.text, cell.length) ||
            (text_starts_as_formula(cell.text, cell.length) &&
-            !parse_int64(cell.text, cell.length, &number));
+            parse_int64(cell.text, cell.length, &number) != PARSE_OK);
 }
 
 static bool holds(Cell cell, const char *part) {

@@ -1,9 +1,9 @@
 #include "proto/request/graph.h"
 
+#include "engine/base/charconv.h"
 #include "proto/request/job.h"
 #include "proto/request/operand.h"
 #include "proto/request/values.h"
-#include "proto/text/number.h"
 
 #define IN_REQUEST(member) .offset = offsetof(GraphRequest, member)
 #define IN_OPTIONS(member) IN_REQUEST(options.member)

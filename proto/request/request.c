@@ -4,8 +4,8 @@
 #include <stdalign.h>
 #include <stdio.h>
 
+#include "engine/base/charconv.h"
 #include "engine/device/memory.h"
-#include "proto/text/number.h"
 #include "proto/text/text.h"
 
 enum { FIRST_BODY_CAPACITY = 1000, UNCHARGED_BODY_BYTES = 64 << 10 };
@@ -125,7 +125,8 @@ static json_t *load_with_huge_integers(const char *text, size_t length, json_err
     for (size_t at = 0, count = 0; at < length; at += count) {
         count = token_length(text + at, length - at);
         int64_t integer = 0;
-        if (spells_integer(text + at, count) && !parse_int64(text + at, count, &integer)) {
+        if (spells_integer(text + at, count) &&
+            parse_int64(text + at, count, &integer) != PARSE_OK) {
             text_quoted(&quoted, text + at, count);
         } else {
             text_bytes(&quoted, text + at, count);

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <strings.h>
 
+#include "engine/base/charconv.h"
 #include "proto/request/form.h"
-#include "proto/text/number.h"
 
 static bool is_text(const Input *input, const char *text) {
     return json_is_string(input->json) && strcasecmp(json_string_value(input->json), text) == 0;
@@ -35,7 +35,7 @@ static bool spells_large_integer(const json_t *json) {
     const char *text = json_string_value(json);
     size_t length = json_string_length(json);
     double value = 0;
-    return text && spells_integer(text, length) && parse_fp64(text, length, &value) &&
+    return text && spells_integer(text, length) && parse_fp64(text, length, &value) == PARSE_OK &&
            fabs(value) >= 0x1p53;
 }
 
@@ -56,11 +56,13 @@ static bool as_number(const Input *input, Scalar *number) {
         return false;
     }
     *number = scalar_int64(0);
-    if (parse_int64(json_string_value(json), json_string_length(json), &number->as.int64)) {
+    if (parse_int64(json_string_value(json), json_string_length(json), &number->as.int64) ==
+        PARSE_OK) {
         return true;
     }
     *number = scalar_fp64(0);
-    return parse_fp64(json_string_value(json), json_string_length(json), &number->as.fp64);
+    return parse_fp64(json_string_value(json), json_string_length(json), &number->as.fp64) ==
+           PARSE_OK;
 }
 
 /* Also takes 1e6 and 3.0, while a double is sure to hold the digits that were written. */

@@ -4,9 +4,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistr.h>
 
+#include "engine/base/charconv.h"
 #include "engine/base/integer.h"
-#include "proto/text/number.h"
 
 enum { FIRST_CAPACITY = 1000, SINK_BLOCK = 256 << 10 };
 
@@ -108,24 +109,6 @@ void text_number(Text *text, Scalar value) {
     }
 }
 
-/* The length of the well-formed character of two or more bytes that starts here, or 0. */
-static size_t multibyte_length(const unsigned char *bytes, size_t available) {
-    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > available) {
-        return 0;
-    }
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (bytes[i] & 0x3f);
-    }
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= SMALLEST[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
-}
-
 static void add_escaped_ascii(Text *text, char character) {
     if (character < ' ' || character == 0x7f) {
         text_format(text, "\\u%04x", character);
@@ -145,15 +128,16 @@ void text_quoted(Text *text, const char *bytes, size_t count) {
             add_escaped_ascii(text, bytes[i++]);
             continue;
         }
-        size_t length = multibyte_length(characters + i, count - i);
-        if (length == 2 && characters[i] == 0xc2 && characters[i + 1] < 0xa0) {
-            text_format(text, "\\u%04x", characters[i + 1]); /* Terminals obey these too. */
+        ucs4_t point = 0;
+        int length = u8_mbtoucr(&point, characters + i, count - i);
+        if (length > 0 && point < 0xa0) {
+            text_format(text, "\\u%04x", point); /* Terminals obey these too. */
         } else if (length > 0) {
             text_bytes(text, bytes + i, length);
         } else {
             text_add(text, "\\ufffd");
         }
-        i += max_u64(length, 1);
+        i += length > 0 ? length : 1;
     }
     text_char(text, '"');
 }

@@ -1,4 +1,5 @@
 /* A request: a letter for its route, a line of parameters, and then a JSON body. */
+#include "engine/graph/patch.h"
 #include "proto/request/graph.h"
 #include "proto/request/job.h"
 #include "proto/request/selection.h"

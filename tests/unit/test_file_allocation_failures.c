@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "engine/base/integer.h"
+#include "engine/graph/patch.h"
 #include "engine/io/load.h"
 #include "engine/io/snapshot.h"
 #include "tests/unit/support/faults.h"

@@ -1,5 +1,6 @@
 /* From the fields of a text file to ids, indices and weights. */
 #include <inttypes.h>
+#include <unistr.h>
 
 #include "engine/io/loader/loader.h"
 #include "engine/io/text/formula.h"
@@ -24,7 +25,8 @@ static bool check_text_id(Scanner *scanner, Field field, Side side) {
                               "the id %s is longer than the limit of %d bytes",
                               field_quote(field).text, MAX_ID_BYTES);
     }
-    return (text_is_utf8(field.text, field.length) && !memchr(field.text, 0, field.length)) ||
+    return (!u8_check((const uint8_t *)field.text, field.length) &&
+            !memchr(field.text, 0, field.length)) ||
            scanner_refuse(scanner, STATUS_BAD_FILE,
                           "it is not UTF-8 text; give the file's `encoding`, such as windows-1252");
 }

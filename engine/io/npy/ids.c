@@ -1,9 +1,9 @@
 /* A field of NumPy's records as ids. */
 #include <inttypes.h>
+#include <unistr.h>
 
 #include "engine/base/integer.h"
 #include "engine/io/npy.h"
-#include "engine/io/text/scanner.h"
 
 enum { CHUNK = 1024 };
 
@@ -18,17 +18,19 @@ const NpyField *npy_field(const NpyHeader *header, const char *name) {
 
 /* Rewrites UTF-32 in place, and returns its new length. What is no character stays invalid. */
 static size_t utf8_from_utf32(NpyDtype dtype, char *text) {
-    static const unsigned char LEADS[] = {0, 0, 0xc0, 0xe0, 0xf0};
+    const uint8_t never_in_utf8 = 0xff;
+    uint8_t *bytes = (uint8_t *)text;
     size_t length = 0;
     for (size_t at = 0; at < dtype.size; at += sizeof(uint32_t)) {
         uint32_t point = 0;
         memcpy(&point, text + at, sizeof point);
-        point = min_u64(dtype.big_endian ? __builtin_bswap32(point) : point, 0x110000);
-        int width = point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
-        text[length++] = (char)(LEADS[width] | point >> 6 * (width - 1));
-        for (int left = width - 2; left >= 0; left--) {
-            text[length++] = (char)(0x80 | (point >> 6 * left & 0x3f));
+        point = dtype.big_endian ? __builtin_bswap32(point) : point;
+        int width = u8_uctomb(bytes + length, point, sizeof point);
+        if (width < 0) {
+            bytes[length] = never_in_utf8;
+            width = 1;
         }
+        length += width;
     }
     return length;
 }
@@ -50,7 +52,7 @@ static bool read_text(Run *run, const NpyField *field, char *text, uint64_t posi
                     "record %" PRIu64 ": its `%s` is longer than the limit of %d bytes", position,
                     field->name, MAX_ID_BYTES);
     }
-    return (length > 0 && !memchr(text, 0, length) && text_is_utf8(text, length)) ||
+    return (length > 0 && !memchr(text, 0, length) && !u8_check((const uint8_t *)text, length)) ||
            fail(&run->error, STATUS_BAD_FILE,
                 "record %" PRIu64 ": its `%s` is empty, or is not UTF-8 text", position,
                 field->name);

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "engine/graph/edges.h"
 #include "engine/io/npy.h"
-#include "engine/io/text/number.h"
 
 static Type natural_type(NpyDtype dtype) {
     switch (dtype.kind) {

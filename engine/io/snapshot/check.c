@@ -1,4 +1,6 @@
 /* Kernels trust a matrix to keep its format's rules, so one from disk is held to them first. */
+#include <unistr.h>
+
 #include "engine/io/snapshot/format.h"
 #include "engine/io/text/scanner.h"
 #include "engine/matrix/view.h"
@@ -8,7 +10,7 @@ static bool id_follows(const Ids *ids, uint32_t index) {
     if (ids->kind == IDS_INTEGER) {
         return index == 0 || ids->integers[index - 1] < id.integer;
     }
-    return text_is_utf8(id.text, id.length) &&
+    return !u8_check((const uint8_t *)id.text, id.length) &&
            (index == 0 || id_compare_text(ids_get(ids, index - 1), id) < 0);
 }
 

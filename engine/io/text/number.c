@@ -4,31 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "engine/io/text/real.h"
+#include "engine/base/charconv.h"
+#include "engine/graph/edges.h"
 
 enum { MAX_RESPELT_BYTES = 512, GROUP_DIGITS = 3 };
-
-static const double LARGEST_EXACT = 9007199254740992.0; /* 2^53 */
-
-static NumberStatus parse_integer(const char *at, const char *end, Scalar *number) {
-    bool negative = *at == '-';
-    at += negative;
-    bool overflowed = false;
-    uint64_t magnitude = 0;
-    if (at == end) {
-        return NUMBER_MALFORMED;
-    }
-    for (; at < end; at++) {
-        unsigned digit = (unsigned char)*at - (unsigned)'0';
-        if (digit > 9) {
-            return NUMBER_MALFORMED;
-        }
-        overflowed |= __builtin_mul_overflow(magnitude, 10, &magnitude);
-        overflowed |= __builtin_add_overflow(magnitude, digit, &magnitude);
-    }
-    *number = scalar_int64((int64_t)(negative ? 0 - magnitude : magnitude));
-    return overflowed || magnitude > (uint64_t)INT64_MAX + negative ? NUMBER_OVERFLOW : NUMBER_OK;
-}
 
 /* from_chars does not tell a number that is too small, which rounds, from one that is too large. */
 static bool round_tiny(const char *begin, const char *end, double *value) {
@@ -41,26 +20,32 @@ static bool round_tiny(const char *begin, const char *end, double *value) {
     return fabs(*value) < 1;
 }
 
-static NumberStatus parse_plain(const char *begin, const char *end, Type type, Scalar *number) {
-    begin += end - begin > 1 && begin[0] == '+' && begin[1] != '-';
-    if (begin == end) {
-        return NUMBER_MALFORMED;
-    }
-    NumberStatus status =
-        type_is_inexact(type) ? NUMBER_MALFORMED : parse_integer(begin, end, number);
-    if (status != NUMBER_MALFORMED) {
-        return status;
-    }
+static NumberStatus parse_real(const char *begin, const char *end, Type type, Scalar *number) {
+    float single = 0;
     double value = 0;
-    RealStatus real = real_from_chars(begin, end, type == TYPE_FP32, &value);
-    if (real == REAL_MALFORMED) {
+    ParseStatus status = type == TYPE_FP32 ? parse_fp32(begin, end - begin, &single)
+                                           : parse_fp64(begin, end - begin, &value);
+    if (status == PARSE_MALFORMED) {
         return NUMBER_MALFORMED;
     }
-    if (real == REAL_OUT_OF_RANGE && !round_tiny(begin, end, &value)) {
+    value = type == TYPE_FP32 ? single : value;
+    if (status == PARSE_OUT_OF_RANGE && !round_tiny(begin, end, &value)) {
         return NUMBER_OVERFLOW;
     }
     *number = type == TYPE_FP32 ? scalar_cast(scalar_fp64(value), type) : scalar_fp64(value);
     return NUMBER_OK;
+}
+
+static NumberStatus parse_plain(const char *begin, const char *end, Type type, Scalar *number) {
+    begin += end - begin > 1 && begin[0] == '+' && begin[1] != '-';
+    int64_t integer = 0;
+    ParseStatus status =
+        type_is_inexact(type) ? PARSE_MALFORMED : parse_int64(begin, end - begin, &integer);
+    if (status == PARSE_MALFORMED) {
+        return parse_real(begin, end, type, number);
+    }
+    *number = scalar_int64(integer);
+    return status == PARSE_OK ? NUMBER_OK : NUMBER_OVERFLOW;
 }
 
 /* The width of a mark between groups of digits at `at`, or 0. Three digits must follow it. */
@@ -142,24 +127,6 @@ bool field_as_whole(Field field, int64_t *whole) {
     }
     *whole = number.as.int64;
     return true;
-}
-
-bool weight_cast(Scalar *weight, Type type) {
-    if (weight->type == type) {
-        return true;
-    }
-    if (scalar_imaginary(*weight) != 0) {
-        return false;
-    }
-    double given = scalar_to_double(*weight);
-    Scalar cast = scalar_cast(*weight, type);
-    /* From 2^53 on, a float may not be the integer that was written. */
-    bool holds = type_is_inexact(type)
-                     ? isfinite(scalar_to_double(cast)) || !isfinite(given)
-                     : scalar_fits(*weight, type) &&
-                           !(type_is_inexact(weight->type) && fabs(given) >= LARGEST_EXACT);
-    *weight = cast;
-    return holds;
 }
 
 static bool refuse_weight(Scanner *scanner, Field field, Type type, NumberStatus status) {

@@ -36,9 +36,6 @@ static inline bool field_as_digits(Field field, uint64_t *value) {
     return field.length > 0;
 }
 
-/* Casts a weight to a graph's type. False if that would lose more than a float's rounding. */
-bool weight_cast(Scalar *weight, Type type);
-
 /* Reads a weight as `type`, or for TYPE_AUTO as a bool, int64 or fp64. Refuses its line if it
  * cannot. */
 bool scan_weight(Scanner *scanner, Field field, Type type, Decimal decimal, Scalar *weight);

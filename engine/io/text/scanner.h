@@ -118,6 +118,3 @@ bool fields_equal(Field a, Field b);
 static inline QuotedId field_quote(Field field) {
     return id_quote((Id){.text = field.text, .length = field.length});
 }
-
-/* Whether the bytes are UTF-8. */
-bool text_is_utf8(const char *text, size_t length);

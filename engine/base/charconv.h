@@ -1,4 +1,4 @@
-/* Numbers as text, whatever the locale. */
+/* std::to_chars and std::from_chars, for C: exact, quick, and deaf to the locale. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,9 +17,12 @@ size_t format_int64(char *destination, int64_t value);
 size_t format_fp32(char *destination, float value);
 size_t format_fp64(char *destination, double value);
 
-/* False unless the whole text is one number in range. */
-bool parse_int64(const char *text, size_t length, int64_t *value);
-bool parse_fp64(const char *text, size_t length, double *value);
+typedef enum { PARSE_OK, PARSE_MALFORMED, PARSE_OUT_OF_RANGE } ParseStatus;
+
+/* The number must take up the whole text. */
+ParseStatus parse_int64(const char *text, size_t length, int64_t *value);
+ParseStatus parse_fp32(const char *text, size_t length, float *value);
+ParseStatus parse_fp64(const char *text, size_t length, double *value);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,4 @@
-#include "proto/text/number.h"
+#include "engine/base/charconv.h"
 
 #include <charconv>
 
@@ -8,9 +8,12 @@ template <typename Number> size_t format(char *destination, Number value) {
     return std::to_chars(destination, destination + MAX_NUMBER_LENGTH, value).ptr - destination;
 }
 
-template <typename Number> bool parse(const char *text, size_t length, Number *value) {
+template <typename Number> ParseStatus parse(const char *text, size_t length, Number *value) {
     auto [end, error] = std::from_chars(text, text + length, *value);
-    return error == std::errc() && end == text + length;
+    if (end != text + length || error == std::errc::invalid_argument) {
+        return PARSE_MALFORMED;
+    }
+    return error == std::errc() ? PARSE_OK : PARSE_OUT_OF_RANGE;
 }
 
 } // namespace
@@ -27,10 +30,14 @@ size_t format_fp64(char *destination, double value) {
     return format(destination, value);
 }
 
-bool parse_int64(const char *text, size_t length, int64_t *value) {
+ParseStatus parse_int64(const char *text, size_t length, int64_t *value) {
     return parse(text, length, value);
 }
 
-bool parse_fp64(const char *text, size_t length, double *value) {
+ParseStatus parse_fp32(const char *text, size_t length, float *value) {
+    return parse(text, length, value);
+}
+
+ParseStatus parse_fp64(const char *text, size_t length, double *value) {
     return parse(text, length, value);
 }

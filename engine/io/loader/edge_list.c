@@ -1,24 +1,6 @@
 /* Graphs whose edges are written in a request. */
-#include "engine/io/request.h"
-
 #include "engine/device/memory.h"
 #include "engine/io/loader/loader.h"
-
-bool request_id(Run *run, const char *field, size_t position, Id *id) {
-    int64_t integer = 0;
-    if (id_as_integer(*id, &integer)) {
-        *id = (Id){.integer = integer};
-        return true;
-    }
-    if (id->length > MAX_ID_BYTES) {
-        return fail(&run->error, STATUS_TOO_LARGE,
-                    "`%s[%zu]` has an id that is longer than the limit of %d bytes", field,
-                    position, MAX_ID_BYTES);
-    }
-    return (id->length > 0 && !memchr(id->text, 0, id->length)) ||
-           fail(&run->error, STATUS_BAD_FIELD,
-                "`%s[%zu]` has an id that is empty or holds a null character", field, position);
-}
 
 static bool add_weight(Loader *loader, Batch *batch, const Edge *edge) {
     Error *error = &loader->run->error;
@@ -48,8 +30,8 @@ static bool add_edges(Loader *loader, EdgeList edges) {
     }
     for (; batch->count < edges.count; batch->count++) {
         Edge edge = edges.items[batch->count];
-        if (!request_id(run, "edges", batch->count, &edge.from) ||
-            !request_id(run, "edges", batch->count, &edge.to) ||
+        if (!id_check_listed(run, "edges", batch->count, &edge.from) ||
+            !id_check_listed(run, "edges", batch->count, &edge.to) ||
             !batch_set_id(batch, SIDE_ROWS, edge.from) ||
             !batch_set_id(batch, SIDE_COLS, edge.to) || !add_weight(loader, batch, &edge)) {
             return false;
@@ -68,7 +50,7 @@ static bool add_vertices(Loader *loader, IdList vertices) {
     }
     for (size_t i = 0; i < vertices.count; i++) {
         Id id = vertices.items[i];
-        if (!request_id(loader->run, "vertices", i, &id)) {
+        if (!id_check_listed(loader->run, "vertices", i, &id)) {
             return false;
         }
     }

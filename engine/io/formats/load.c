@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "engine/io/formats/members.h"
 #include "engine/io/formats/npz.h"
 #include "engine/io/formats/reader.h"
-#include "engine/io/members.h"
 
 enum { MAX_WRAPPINGS = 4 };
 

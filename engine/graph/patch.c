@@ -1,11 +1,12 @@
 /* The next version of a graph. New vertices keep the old ones in order, so the old entries are
  * copied in long stretches, between the few slots at which something changes. */
+#include "engine/graph/patch.h"
+
 #include <stdlib.h>
 
 #include "engine/device/memory.h"
 #include "engine/graph/array_zeros.h"
-#include "engine/io/request.h"
-#include "engine/io/text/number.h"
+#include "engine/matrix/build.h"
 #include "engine/matrix/view.h"
 
 enum { STRETCH = 1 << 18 };
@@ -66,7 +67,7 @@ static bool grow_axis(Run *run, Axis *axis, Ids *old, EdgeList add, bool sources
         if (!(end % 2 ? targets : sources) || ids_find(old, id) != NO_INDEX) {
             continue;
         }
-        if (!request_id(run, "add", end / 2, &id)) {
+        if (!id_check_listed(run, "add", end / 2, &id)) {
             return false;
         }
         if (id.text && old->kind != IDS_TEXT && old->count > 0) {

@@ -1,4 +1,4 @@
-#include "engine/io/members.h"
+#include "engine/io/formats/members.h"
 
 #include "engine/io/text/scanner.h"
 

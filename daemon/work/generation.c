@@ -1,0 +1,74 @@
+#include "daemon/work/generation.h"
+
+#include "engine/graph/generate.h"
+
+/* With fewer edges to draw, the host is done before a GPU would be. */
+enum { LEAST_DRAWS_FOR_GPU = 1 << 17 };
+
+typedef struct {
+    const GraphRequest *parsed;
+    Graph *graph;
+} Generation;
+
+static Graph *generate_with(Run *run, const GraphRequest *parsed) {
+    return graph_generate(run, &parsed->generator, parsed->options.storage,
+                          parsed->options.wide_offsets);
+}
+
+static void perform_generation(Task *task, Run *run) {
+    Generation *generation = task->context;
+    generation->graph = generate_with(run, generation->parsed);
+}
+
+/* The least busy of the devices that could generate, or NULL. */
+static Device *least_busy_device(Workers *workers, Engine *engine, Where where) {
+    Device *best = NULL;
+    uint64_t least_tasks = UINT64_MAX;
+    for (int i = 0; i < engine->device_count; i++) {
+        Device *device = &engine->devices[i];
+        Occupancy occupancy = workers_occupancy(workers, device);
+        uint64_t tasks = occupancy.queued + occupancy.running;
+        if (tasks < least_tasks && (where == WHERE_GPU || !device_is_cpu(device))) {
+            best = device;
+            least_tasks = tasks;
+        }
+    }
+    return best;
+}
+
+static Graph *generate_on(Workers *workers, Run *host, Device *device, const GraphRequest *parsed) {
+    Generation generation = {.parsed = parsed};
+    Task task = {.device = device,
+                 .is_long = true,
+                 .control = host->control,
+                 .context = &generation,
+                 .perform = perform_generation};
+    if (!workers_perform(workers, &task, &host->error)) {
+        graph_release(generation.graph);
+        return NULL;
+    }
+    return generation.graph;
+}
+
+Graph *generate_graph(Workers *workers, Run *host, const GraphRequest *parsed) {
+    uint64_t draws = 0;
+    if (!generator_check(&parsed->generator, &draws, &host->error)) {
+        return NULL;
+    }
+    Device *device = least_busy_device(workers, host->engine, parsed->where);
+    if (parsed->where == WHERE_GPU && !device) {
+        fail(&host->error, STATUS_NO_DEVICE, "`device` is gpu, but this daemon has no GPU");
+        return NULL;
+    }
+    if (parsed->where == WHERE_GPU) {
+        return generate_on(workers, host, device, parsed);
+    }
+    if (device && parsed->where == WHERE_AUTO && draws >= LEAST_DRAWS_FOR_GPU) {
+        Graph *graph = generate_on(workers, host, device, parsed);
+        if (host->error.status != STATUS_NO_MEMORY) {
+            return graph;
+        }
+        error_clear(&host->error);
+    }
+    return generate_with(host, parsed);
+}

@@ -1,0 +1,37 @@
+#include "engine/graph/edges.h"
+
+static const double LARGEST_EXACT = 9007199254740992.0; /* 2^53 */
+
+bool id_check_listed(Run *run, const char *field, size_t position, Id *id) {
+    int64_t integer = 0;
+    if (id_as_integer(*id, &integer)) {
+        *id = (Id){.integer = integer};
+        return true;
+    }
+    if (id->length > MAX_ID_BYTES) {
+        return fail(&run->error, STATUS_TOO_LARGE,
+                    "`%s[%zu]` has an id that is longer than the limit of %d bytes", field,
+                    position, MAX_ID_BYTES);
+    }
+    return (id->length > 0 && !memchr(id->text, 0, id->length)) ||
+           fail(&run->error, STATUS_BAD_FIELD,
+                "`%s[%zu]` has an id that is empty or holds a null character", field, position);
+}
+
+bool weight_cast(Scalar *weight, Type type) {
+    if (weight->type == type) {
+        return true;
+    }
+    if (scalar_imaginary(*weight) != 0) {
+        return false;
+    }
+    double given = scalar_to_double(*weight);
+    Scalar cast = scalar_cast(*weight, type);
+    /* From 2^53 on, a float may not be the integer that was written. */
+    bool holds = type_is_inexact(type)
+                     ? isfinite(scalar_to_double(cast)) || !isfinite(given)
+                     : scalar_fits(*weight, type) &&
+                           !(type_is_inexact(weight->type) && fabs(given) >= LARGEST_EXACT);
+    *weight = cast;
+    return holds;
+}

@@ -1,0 +1,24 @@
+/* Edges as a caller lists them, and the checks on their ids and weights. */
+#pragma once
+
+#include "engine/algebra/type.h"
+#include "engine/graph/ids.h"
+
+/* The weight is a bool, int64, fp64 or fc64 scalar. */
+typedef struct {
+    Id from;
+    Id to;
+    bool has_weight;
+    Scalar weight;
+} Edge;
+
+typedef struct {
+    Edge *items;
+    size_t count;
+} EdgeList;
+
+/* Checks the id at `position` of the list `field`, and makes it an integer if it spells one. */
+bool id_check_listed(Run *run, const char *field, size_t position, Id *id);
+
+/* Casts a weight to a graph's type. False if that would lose more than a float's rounding. */
+bool weight_cast(Scalar *weight, Type type);
