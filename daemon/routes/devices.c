@@ -46,12 +46,18 @@ bool list_devices(Call *call) {
 typedef struct {
     PrefetchRequest parsed;
     Graph *graph;
+    History *history;
     Outcome outcome;
 } Move;
 
 static void perform_prefetch(Task *task, Run *run) {
     Move *move = task->context;
-    graph_prefetch(run, move->graph, move->parsed.components, move->parsed.hold, &move->outcome);
+    const PrefetchRequest *parsed = &move->parsed;
+    bool done = graph_prefetch(run, move->graph, parsed->components, parsed->hold, &move->outcome);
+    /* So that a job in another type, or transposed, plans at once. */
+    if (done && (parsed->components & PREFETCH_PLAN) && parsed->hold != HOLD_OFF) {
+        history_ask_for_plans(move->history, move->graph);
+    }
 }
 
 static Device *device_at(Engine *engine, int64_t position, Error *error) {
@@ -97,6 +103,7 @@ bool prefetch_graph(Call *call) {
         return false;
     }
     move.graph = graph;
+    move.history = workers_history(service->workers);
     Task task = {.device = device,
                  .is_long = graph_bytes(graph) > MAX_SHORT_PREFETCH_BYTES,
                  .control = &call->control,

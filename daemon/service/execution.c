@@ -19,7 +19,8 @@ static void perform_job(Task *task, Run *run) {
     __atomic_store_n(&work->is_set_back, false, __ATOMIC_RELAXED);
     Dense *dense = &((JobRecord *)task->context)->dense;
     const JobRequest *parsed = &work->parsed;
-    if (!job_execute(run, &parsed->job, &work->outcome) ||
+    History *history = workers_history(((JobRecord *)task->context)->service->workers);
+    if (!history_execute(history, run, &parsed->job, &work->outcome) ||
         (parsed->array.ndim > 0 &&
          !result_to_dense(run, work->outcome.result.whole, parsed->export.fill, dense))) {
         memory_free(dense->values);

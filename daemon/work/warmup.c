@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "engine/job/execute.h"
 #include "engine/schedule/usage.h"
 
 struct Warmup {
@@ -15,7 +14,7 @@ struct Warmup {
 static void perform_warmup(Task *task, Run *run) {
     const Warmup *warmup = task->context;
     Outcome outcome;
-    job_execute(run, &warmup->job, &outcome);
+    history_execute(workers_history(warmup->warmups->workers), run, &warmup->job, &outcome);
     outcome_free(&outcome);
 }
 
@@ -30,7 +29,9 @@ static void finish_warmup(Task *task) {
 
 Warmup *warmup_earned(Warmups *warmups, Engine *engine, const Job *job, const Placement *placement,
                       bool missed_plan) {
-    if (!placement->earns_prefetch && !(missed_plan && usage_earns_plan(job_graph(job)))) {
+    History *history = workers_history(warmups->workers);
+    if (!placement->earns_prefetch &&
+        !(missed_plan && usage_earns_plan(history_usage(history, job)))) {
         return NULL;
     }
     Placement target = *placement;
@@ -46,7 +47,7 @@ Warmup *warmup_earned(Warmups *warmups, Engine *engine, const Job *job, const Pl
         free(warmup);
         return NULL;
     }
-    usage_note_warmup(job_graph(job));
+    history_note_warmup(history, job_graph(job));
     warmup->warmups = warmups;
     warmup->job = *job;
     warmup->job.store = false;

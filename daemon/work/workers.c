@@ -30,6 +30,7 @@ typedef struct Worker {
 
 struct Workers {
     Engine *engine;
+    History *history;
     uint64_t max_queued;
     Worker all[MAX_WORKERS];
     int count;
@@ -239,11 +240,14 @@ static bool add_resource(Workers *workers, Device *device, uint64_t short_worker
 
 Workers *workers_open(Engine *engine, uint64_t max_queued, Error *error) {
     Workers *workers = calloc(1, sizeof *workers);
-    if (!workers) {
+    History *history = workers ? history_create() : NULL;
+    if (!history) {
+        free(workers);
         fail(error, STATUS_NO_MEMORY, "the system refused memory for the workers");
         return NULL;
     }
     workers->engine = engine;
+    workers->history = history;
     workers->max_queued = max_queued;
     pthread_mutex_init(&workers->lock, NULL);
     queue_init(&workers->queue, engine);
@@ -276,6 +280,7 @@ void workers_close(Workers *workers) {
         sem_destroy(&workers->all[i].woken);
     }
     pthread_mutex_destroy(&workers->lock);
+    history_destroy(workers->history);
     free(workers);
 }
 
@@ -379,7 +384,11 @@ bool workers_place(Workers *workers, const Job *job, int64_t priority, Placement
     pthread_mutex_lock(&workers->lock);
     Backlog backlog = queue_backlog(&workers->queue, priority, clock_ms());
     pthread_mutex_unlock(&workers->lock);
-    return job_place(workers->engine, job, &backlog, placement, error);
+    return job_place(workers->engine, workers->history, job, &backlog, placement, error);
+}
+
+History *workers_history(const Workers *workers) {
+    return workers->history;
 }
 
 Occupancy workers_occupancy(Workers *workers, const Device *device) {

@@ -34,4 +34,7 @@ void workers_expire(Workers *workers);
 bool workers_place(Workers *workers, const Job *job, int64_t priority, Placement *placement,
                    Error *error);
 
+/* Of the jobs that they have run. */
+History *workers_history(const Workers *workers);
+
 Occupancy workers_occupancy(Workers *workers, const Device *device);

@@ -40,14 +40,6 @@ void report_flag(LoadReport *report, const char *name, bool flag);
 void report_warning(LoadReport *report, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Kept atomically by engine/schedule/usage.c. */
-typedef struct {
-    uint64_t jobs; /* Since the last warmup. */
-    uint64_t warmups;
-    uint32_t familiar[MAX_DEVICES + 1]; /* On the host and each device, a bit an operation. */
-    bool plans_at_once;
-} Usage;
-
 typedef struct Graph {
     int references;
     Matrix *matrix; /* Shared. */
@@ -62,8 +54,6 @@ typedef struct Graph {
     char name[MAX_NAME_LENGTH + 1];
     int64_t version;
     uint64_t stamp; /* Tells it from whatever else has had its name and version. 0 until then. */
-
-    Usage usage;
 } Graph;
 
 /* A graph or vector fit for the catalog. `matrix` comes from matrix_settle, and the run is on the

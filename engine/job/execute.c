@@ -6,7 +6,6 @@
 #include "engine/job/store.h"
 #include "engine/matrix/derived.h"
 #include "engine/ops/ops.h"
-#include "engine/schedule/usage.h"
 
 /* The bytes of each of a graph's components that went to the job's devices. */
 typedef struct {
@@ -62,8 +61,7 @@ static bool compute(Run *run, const Job *job, Result *result) {
     if (run->comm && call_sharding(call) == SHARDING_SPLIT) {
         run->split_origin = job_graph(job)->matrix->origin;
     }
-    OperationInput input = {.parameters = call.parameters,
-                            .is_reused = job_graph(job) && usage_plans_now(run, job_graph(job))};
+    OperationInput input = {.parameters = call.parameters, .is_reused = job->is_reused};
     bool done = call_is_on_graph(call) ? compute_on_graph(run, call, &input, result)
                                        : call.operation->run(run, &input, result);
     return done && run_wait(run);
@@ -106,7 +104,6 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     if (!job_check(job, &run->error)) {
         return false;
     }
-    usage_count(run, job);
     Execution execution = {.job = job, .result = &outcome->result};
     execution.input_count = call_inputs(job->call, execution.inputs);
 
@@ -118,9 +115,6 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     outcome->compute_ms = clock_ms() - start - run->prefetch_ms - run->plan_ms;
     report_kernels(run, outcome);
     done = done && run_continues(run) && deliver(run, job, outcome);
-    if (done) {
-        usage_note_success(run, job);
-    }
 
     outcome->prefetch_ms = run->prefetch_ms;
     outcome->plan_ms = run->plan_ms;
@@ -162,9 +156,6 @@ bool graph_prefetch(Run *run, Graph *graph, unsigned components, Hold hold, Outc
     bool done = (!wants_plan || matrix_plan_spmv(run, graph->matrix)) &&
                 prefetch_components(run, graph->matrix, components, hold) &&
                 (!wants_plan || hold != HOLD_ON || derived_hold_used(run));
-    if (done && wants_plan) { /* So that a job in another type, or transposed, plans at once. */
-        usage_ask_for_plans(graph);
-    }
     if (hold == HOLD_OFF) { /* Unpinning any part of a graph unpins its plan. */
         derived_let_go(run, graph->matrix);
     }

@@ -17,6 +17,7 @@ typedef struct {
     int device_count;
     Selection selection; /* What comes inline. */
     bool store;          /* Also make the result into a graph or vector fit for the catalog. */
+    bool is_reused;      /* Its graph is used often enough to be worth a plan. */
 } Job;
 
 /* A job of that call, with its other fields at their defaults. */

@@ -1,7 +1,6 @@
 #include "engine/schedule/demand.h"
 
 #include "engine/matrix/derived.h"
-#include "engine/schedule/usage.h"
 
 static bool reads_values_of(OperationCall call, const Graph *graph) {
     FOR_EACH_PARAMETER (parameter, call.operation) {
@@ -42,14 +41,14 @@ static void add_derived(void *residencies, const Device *device, const char *nam
     }
 }
 
-static void add_history(const Engine *engine, const Job *job, Demand *demand) {
-    const Graph *graph = job_graph(job);
-    demand->uses += (double)usage_since_warmup(graph);
-    demand->is_familiar_to_host = usage_is_familiar(graph, &engine->host, job->call.operation);
+static void add_usage(const Engine *engine, const Graph *graph, const Usage *usage,
+                      Demand *demand) {
+    demand->uses += (double)usage->jobs;
+    demand->is_familiar_to_host = usage_is_familiar(usage, &engine->host);
     derived_visit(graph->matrix, add_derived, demand->residencies);
     for (int position = 0; position < engine->device_count; position++) {
         DeviceResidency *residency = &demand->residencies[position];
-        bool has_run = usage_is_familiar(graph, &engine->devices[position], job->call.operation);
+        bool has_run = usage_is_familiar(usage, &engine->devices[position]);
         residency->derived_bytes = has_run ? residency->derived_bytes : 0;
         residency->is_familiar = has_run && (residency->derived_bytes > 0 ||
                                              residency->missing_bytes < demand->input_bytes);
@@ -80,7 +79,7 @@ static void add_kernels(const Engine *engine, KernelQuery query, Demand *demand)
     demand->scratch_bytes += max_u64(on_host.scratch_bytes, on_device.scratch_bytes);
 }
 
-Demand job_demand(const Engine *engine, const Job *job) {
+Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
     OperationCall call = job->call;
     Cost cost = call.operation->cost(call.parameters);
     Demand demand = {
@@ -104,7 +103,7 @@ Demand job_demand(const Engine *engine, const Job *job) {
         add_input(engine, inputs[i]->matrix, reads, &demand);
     }
     if (job_graph(job)) {
-        add_history(engine, job, &demand);
+        add_usage(engine, job_graph(job), &usage, &demand);
         add_sharding(call, &cost, &demand);
     }
     return demand;

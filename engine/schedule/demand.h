@@ -1,7 +1,7 @@
 /* What a job will ask of whichever side runs it, estimated from its operands' sizes. */
 #pragma once
 
-#include "engine/job/job.h"
+#include "engine/schedule/usage.h"
 
 /* What one device has, or lacks, of the job's inputs. */
 typedef struct {
@@ -35,4 +35,4 @@ typedef struct {
     DeviceResidency residencies[MAX_DEVICES];
 } Demand;
 
-Demand job_demand(const Engine *engine, const Job *job);
+Demand job_demand(const Engine *engine, const Job *job, Usage usage);

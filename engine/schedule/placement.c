@@ -47,11 +47,11 @@ static Node describe_node(const Engine *engine, const Backlog *backlog) {
     return node;
 }
 
-bool job_place(Engine *engine, const Job *job, const Backlog *backlog, Placement *placement,
-               Error *error) {
+bool job_place(Engine *engine, History *history, const Job *job, const Backlog *backlog,
+               Placement *placement, Error *error) {
     Node node = describe_node(engine, backlog);
     DeviceConstraint constraint;
-    Demand demand = job_demand(engine, job);
+    Demand demand = job_demand(engine, job, history_usage(history, job));
     if (!read_constraint(engine, job, &constraint, error) ||
         !schedule(&node, &demand, &constraint, placement, error)) {
         return false;

@@ -1,7 +1,7 @@
 /* Where a job will run, and why. */
 #pragma once
 
-#include "engine/job/job.h"
+#include "engine/schedule/usage.h"
 
 /* How long a new job would wait for a worker, by the estimates of the work ahead of it. */
 typedef struct {
@@ -32,5 +32,5 @@ typedef struct {
 
 /* Quick whatever the graphs' size, and moves no data, so the HTTP thread may call it. Fails if
  * the job asks for a device that is missing or too small. */
-bool job_place(Engine *engine, const Job *job, const Backlog *backlog, Placement *placement,
-               Error *error);
+bool job_place(Engine *engine, History *history, const Job *job, const Backlog *backlog,
+               Placement *placement, Error *error);

@@ -1,65 +1,121 @@
 #include "engine/schedule/usage.h"
 
-enum { USES_BEFORE_PLANNING = 3, MAX_DOUBLINGS = 5 };
+#include <pthread.h>
+#include <stdlib.h>
 
-void usage_count(const Run *run, const Job *job) {
-    Graph *inputs[MAX_CALL_INPUTS];
-    int count = run->is_warmup ? 0 : call_inputs(job->call, inputs);
-    for (int i = 0; i < count; i++) {
-        __atomic_add_fetch(&inputs[i]->usage.jobs, 1, __ATOMIC_RELAXED);
+enum { USES_BEFORE_PLANNING = 3, MAX_DOUBLINGS = 5, HISTORY_SETS = 1024, HISTORY_WAYS = 8 };
+
+/* A graph has one entry for its counts, with no operation, and one for each operation that has run
+ * on it, which says where. */
+typedef struct {
+    uint64_t stamp;
+    const Operation *operation;
+    uint64_t last_use;
+    Usage usage;
+} HistoryEntry;
+
+/* A set-associative cache. */
+struct History {
+    pthread_mutex_t lock;
+    uint64_t clock;
+    HistoryEntry sets[HISTORY_SETS][HISTORY_WAYS];
+    Usage scratch; /* Stands for a graph that is not in the catalog. */
+};
+
+History *history_create(void) {
+    History *history = calloc(1, sizeof *history);
+    if (history) {
+        pthread_mutex_init(&history->lock, NULL);
+    }
+    return history;
+}
+
+void history_destroy(History *history) {
+    if (history) {
+        pthread_mutex_destroy(&history->lock);
+        free(history);
     }
 }
 
-static uint32_t bit_of(const Operation *operation) {
-    int position = 0;
-    while (OPERATIONS[position] != operation) {
-        position++;
+/* Under the lock, and valid until the next call. A new entry replaces its set's stalest. */
+static Usage *find_usage(History *history, const Graph *graph, const Operation *operation) {
+    if (!graph || graph->stamp == 0) {
+        history->scratch = (Usage){0};
+        return &history->scratch;
     }
-    return 1U << position;
-}
-
-static void make_familiar(Graph *graph, const Device *device, const Operation *operation) {
-    __atomic_or_fetch(&graph->usage.familiar[device->position - HOST_POSITION], bit_of(operation),
-                      __ATOMIC_RELAXED);
-}
-
-void usage_note_success(const Run *run, const Job *job) {
-    if (!job_graph(job)) {
-        return;
+    HistoryEntry *set = history->sets[scramble(graph->stamp ^ (uintptr_t)operation) % HISTORY_SETS];
+    HistoryEntry *stalest = set;
+    for (HistoryEntry *entry = set; entry < set + HISTORY_WAYS; entry++) {
+        if (entry->stamp == graph->stamp && entry->operation == operation) {
+            entry->last_use = ++history->clock;
+            return &entry->usage;
+        }
+        stalest = entry->last_use < stalest->last_use ? entry : stalest;
     }
-    make_familiar(job_graph(job), run->device, job->call.operation);
-    for (int i = 1; i < run->stream_count; i++) {
-        make_familiar(job_graph(job), run->streams[i]->device, job->call.operation);
-    }
+    *stalest = (HistoryEntry){graph->stamp, operation, .last_use = ++history->clock};
+    return &stalest->usage;
 }
 
-bool usage_is_familiar(const Graph *graph, const Device *device, const Operation *operation) {
-    const uint32_t *operations = &graph->usage.familiar[device->position - HOST_POSITION];
-    return __atomic_load_n(operations, __ATOMIC_RELAXED) & bit_of(operation);
-}
-
-uint64_t usage_since_warmup(const Graph *graph) {
-    return __atomic_load_n(&graph->usage.jobs, __ATOMIC_RELAXED);
-}
-
-void usage_note_warmup(Graph *graph) {
-    __atomic_store_n(&graph->usage.jobs, 0, __ATOMIC_RELAXED);
-    __atomic_add_fetch(&graph->usage.warmups, 1, __ATOMIC_RELAXED);
-}
-
-/* The CPU's plan costs about as much as one product, so it needs no warmup. */
-bool usage_plans_now(const Run *run, const Graph *graph) {
-    return run->is_warmup || __atomic_load_n(&graph->usage.plans_at_once, __ATOMIC_RELAXED) ||
-           (device_is_cpu(run->device) && usage_since_warmup(graph) >= USES_BEFORE_PLANNING);
+Usage history_usage(History *history, const Job *job) {
+    pthread_mutex_lock(&history->lock);
+    Usage usage = *find_usage(history, job_graph(job), NULL);
+    const Usage *of_operation = find_usage(history, job_graph(job), job->call.operation);
+    memcpy(usage.is_familiar, of_operation->is_familiar, sizeof usage.is_familiar);
+    pthread_mutex_unlock(&history->lock);
+    return usage;
 }
 
 /* Each warmup doubles the wait, so that a plan which keeps being evicted is seldom rebuilt. */
-bool usage_earns_plan(const Graph *graph) {
-    uint64_t doublings =
-        min_u64(__atomic_load_n(&graph->usage.warmups, __ATOMIC_RELAXED), MAX_DOUBLINGS);
-    return usage_since_warmup(graph) >= (uint64_t)USES_BEFORE_PLANNING << doublings;
+bool usage_earns_plan(Usage usage) {
+    return usage.jobs >= (uint64_t)USES_BEFORE_PLANNING << min_u64(usage.warmups, MAX_DOUBLINGS);
 }
 
-void usage_ask_for_plans(Graph *graph) {
-    __atomic_store_n(&graph->usage.plans_at_once, true, __ATOMIC_RELAXED);
+static void count_job(History *history, const Job *job) {
+    Graph *inputs[MAX_CALL_INPUTS];
+    int count = call_inputs(job->call, inputs);
+    pthread_mutex_lock(&history->lock);
+    for (int i = 0; i < count; i++) {
+        find_usage(history, inputs[i], NULL)->jobs++;
+    }
+    pthread_mutex_unlock(&history->lock);
+}
+
+static void note_success(History *history, const Run *run, const Job *job) {
+    pthread_mutex_lock(&history->lock);
+    Usage *usage = find_usage(history, job_graph(job), job->call.operation);
+    usage->is_familiar[run->device->position - HOST_POSITION] = true;
+    for (int i = 1; i < run->stream_count; i++) {
+        usage->is_familiar[run->streams[i]->device->position - HOST_POSITION] = true;
+    }
+    pthread_mutex_unlock(&history->lock);
+}
+
+bool history_execute(History *history, Run *run, const Job *job, Outcome *outcome) {
+    if (!run->is_warmup) {
+        count_job(history, job);
+    }
+    Usage usage = history_usage(history, job);
+    Job planned = *job;
+    /* The CPU's plan costs about as much as one product, so it needs no warmup. */
+    planned.is_reused = run->is_warmup || usage.plans_at_once ||
+                        (device_is_cpu(run->device) && usage.jobs >= USES_BEFORE_PLANNING);
+    bool done = job_execute(run, &planned, outcome);
+    if (done) {
+        note_success(history, run, job);
+    }
+    return done;
+}
+
+void history_note_warmup(History *history, const Graph *graph) {
+    pthread_mutex_lock(&history->lock);
+    Usage *usage = find_usage(history, graph, NULL);
+    usage->jobs = 0;
+    usage->warmups++;
+    pthread_mutex_unlock(&history->lock);
+}
+
+void history_ask_for_plans(History *history, const Graph *graph) {
+    pthread_mutex_lock(&history->lock);
+    find_usage(history, graph, NULL)->plans_at_once = true;
+    pthread_mutex_unlock(&history->lock);
 }

@@ -5,20 +5,37 @@
  * `run->is_warmup` set, and leaves behind just what such a job reads. */
 #pragma once
 
-#include "engine/job/job.h"
+#include "engine/job/execute.h"
 
-void usage_count(const Run *run, const Job *job);
+/* Of the versions of graphs that were used most lately. It holds no reference to them, and one that
+ * it has forgotten only seems unused. */
+typedef struct History History;
 
-/* The job has run on the run's devices, so whatever it derives there exists. */
-void usage_note_success(const Run *run, const Job *job);
-bool usage_is_familiar(const Graph *graph, const Device *device, const Operation *operation);
+/* NULL if there is no memory. */
+History *history_create(void);
+void history_destroy(History *history);
 
-uint64_t usage_since_warmup(const Graph *graph);
-void usage_note_warmup(Graph *graph);
+typedef struct {
+    uint64_t jobs; /* Of any operation, since the last warmup. */
+    uint64_t warmups;
+    bool plans_at_once;
+    bool is_familiar[MAX_DEVICES + 1]; /* See usage_is_familiar. */
+} Usage;
 
-/* Whether an SpMV in this run should build the plan that it lacks. */
-bool usage_plans_now(const Run *run, const Graph *graph);
-bool usage_earns_plan(const Graph *graph);
+/* Of the job's first operand. */
+Usage history_usage(History *history, const Job *job);
+
+/* Whether the job's operation has run on that graph there, so that what it derives was built. */
+static inline bool usage_is_familiar(const Usage *usage, const Device *device) {
+    return usage->is_familiar[device->position - HOST_POSITION];
+}
+
+bool usage_earns_plan(Usage usage);
+
+/* job_execute, which plans if the graph has earned it, and is counted. */
+bool history_execute(History *history, Run *run, const Job *job, Outcome *outcome);
+
+void history_note_warmup(History *history, const Graph *graph);
 
 /* From now on the graph's jobs build their plans themselves. */
-void usage_ask_for_plans(Graph *graph);
+void history_ask_for_plans(History *history, const Graph *graph);

@@ -288,6 +288,7 @@ static double sum_of_product(Run *run, Graph *graph) {
     job.type = TYPE_FP32;
     job.reduce = REDUCE_SCALAR;
     Job whole = job_of(linear_call(&job));
+    whole.is_reused = true;
     Outcome outcome;
     double sum =
         job_execute(run, &whole, &outcome) ? scalar_to_double(result_number(&outcome.result)) : -1;

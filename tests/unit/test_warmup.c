@@ -8,9 +8,15 @@
 #include "engine/schedule/usage.h"
 #include "tests/unit/support/fixture.h"
 
+typedef struct {
+    History *history;
+    const Job *job;
+} Served;
+
 static void perform_job(Task *task, Run *run) {
     Outcome outcome;
-    job_execute(run, task->context, &outcome);
+    const Served *served = task->context;
+    history_execute(served->history, run, served->job, &outcome);
     outcome_free(&outcome);
 }
 
@@ -18,7 +24,8 @@ static void perform_job(Task *task, Run *run) {
 static Placement serve(Warmups *warmups, Engine *engine, Job *job) {
     Error error = {0};
     Placement placement;
-    Task task = {.context = job, .perform = perform_job};
+    Served served = {workers_history(warmups->workers), job};
+    Task task = {.context = &served, .perform = perform_job};
     assert_true(workers_place(warmups->workers, job, 0, &placement, &error));
     task_aim(&task, engine, &placement);
     assert_true(workers_perform(warmups->workers, &task, &error));
@@ -44,6 +51,7 @@ static void a_graph_that_keeps_being_used_moves_in_the_background(void **state) 
     Generator generator = {GENERATOR_UNIFORM, .scale = 6, .edge_factor = 4, .weighted = true,
                            .type = TYPE_FP32};
     SCOPED_GRAPH *graph = graph_generate(run, &generator, FORMAT_SPARSE, false);
+    graph->stamp = 1;
     LinearJob product = LINEAR_DEFAULTS(OP_SPMV);
     product.a = (Operand){.kind = OPERAND_STORED, .graph = graph};
     product.b = (Operand){.kind = OPERAND_NUMBER, .number = scalar_int64(1)};
@@ -63,25 +71,69 @@ static void a_graph_that_keeps_being_used_moves_in_the_background(void **state) 
     workers_close(warmups.workers);
 }
 
+static Job copy_of(Graph *graph, LinearJob *copy) {
+    *copy = (LinearJob)LINEAR_DEFAULTS(OP_COPY);
+    copy->a = (Operand){.kind = OPERAND_STORED, .graph = graph};
+    return job_of(linear_call(copy));
+}
+
+static Graph *small_wheel(Run *run) {
+    Generator generator = {GENERATOR_WHEEL, .spokes = 4, .type = TYPE_BOOL};
+    return graph_generate(run, &generator, FORMAT_SPARSE, false);
+}
+
+static void use(History *history, Run *run, const Job *job) {
+    Outcome outcome;
+    assert_true(history_execute(history, run, job, &outcome));
+    outcome_free(&outcome);
+}
+
 static void each_warmup_doubles_the_uses_that_earn_a_plan(void **state) {
-    Graph graph = {0};
-    LinearJob product = {&OP_SPMV, .a = {.kind = OPERAND_STORED, .graph = &graph}};
-    Job job = job_of(linear_call(&product));
+    SCOPED_GRAPH *graph = small_wheel(fixture_run(state));
+    graph->stamp = 1;
+    LinearJob copy;
+    Job job = copy_of(graph, &copy);
+    History *history = history_create();
     const int expected[] = {3, 6, 12, 24, 48, 96, 96};
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
         int uses = 0;
-        for (; !usage_earns_plan(&graph); uses++) {
-            usage_count(fixture_run(state), &job);
+        for (; !usage_earns_plan(history_usage(history, &job)); uses++) {
+            use(history, fixture_run(state), &job);
         }
         assert_int_equal(uses, expected[i]);
-        usage_note_warmup(&graph);
+        history_note_warmup(history, graph);
     }
+    history_destroy(history);
+}
+
+static void a_graph_in_use_outlasts_many_that_come_and_go(void **state) {
+    enum { PASSING_GRAPHS = 30000, PERIOD = 100 };
+    Run *run = fixture_run(state);
+    SCOPED_GRAPH *graph = small_wheel(run);
+    LinearJob copy;
+    Job job = copy_of(graph, &copy);
+    History *history = history_create();
+    for (uint64_t i = 0; i < PASSING_GRAPHS; i++) {
+        graph->stamp = i % PERIOD == 0 ? 1 : i + 1;
+        use(history, run, &job);
+    }
+    graph->stamp = 1;
+    Usage usage = history_usage(history, &job);
+    assert_int_equal(usage.jobs, PASSING_GRAPHS / PERIOD);
+    assert_true(usage_is_familiar(&usage, run->device));
+    job.call.operation = &OP_EWISE;
+    usage = history_usage(history, &job);
+    assert_false(usage_is_familiar(&usage, run->device));
+    graph->stamp = 2;
+    assert_int_equal(history_usage(history, &job).jobs, 0);
+    history_destroy(history);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         HOST_TEST(a_graph_that_keeps_being_used_moves_in_the_background),
         HOST_TEST(each_warmup_doubles_the_uses_that_earn_a_plan),
+        HOST_TEST(a_graph_in_use_outlasts_many_that_come_and_go),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
