@@ -56,7 +56,7 @@ typedef struct {
 } OperationCall;
 
 #define FOR_EACH_PARAMETER(parameter, operation)                                                   \
-    for (const Parameter *parameter = (operation)->parameters; (parameter)->name; (parameter)++)
+    for (const Parameter *(parameter) = (operation)->parameters; (parameter)->name; (parameter)++)
 
 /* The member that a parameter fills. */
 static inline void *call_argument(OperationCall call, const Parameter *parameter) {

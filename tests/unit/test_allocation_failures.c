@@ -234,8 +234,8 @@ static void algorithms_with_options(void **state) {
         "{'op': 'clustering', 'graph': 'g', 'directed': true}",
         "{'op': 'jaccard', 'graph': 'g', 'pairs': [[3, 1], [9, 2]]}",
         "{'op': 'jaccard', 'graph': 'g', 'source': 3}",
-        "{'op': 'pagerank', 'graph': 'g', 'weighted': true, 'max_iterations': 3, "
-        "'personalization': {" SOME_VALUES "}}",
+        ("{'op': 'pagerank', 'graph': 'g', 'weighted': true, 'max_iterations': 3, "
+         "'personalization': {" SOME_VALUES "}}"),
         "{'op': 'bfs', 'graph': 'g', 'sources': [3, 1, 9, 2], 'parents': true}",
         "{'op': 'sssp', 'graph': 'g', 'source': 3, 'target': 9, 'parents': true}",
         "{'op': 'betweenness', 'graph': 'g', 'directed': true, 'samples': 3}",
