@@ -1,5 +1,4 @@
-/* The graph algorithms: a record each, in the file of its name. Clients offer them in this order.
- */
+/* The graph algorithms, in the order that clients offer them. Each record is in NAME.c. */
 #pragma once
 
 #include "engine/call/operation.h"

@@ -33,8 +33,7 @@ typedef struct {
 
     /* Refuses what the parameters' rows cannot, such as two that conflict. May be NULL. */
     bool (*check)(const void *parameters, Error *error);
-    /* If the result will be a single number, how to ask for entries. It or its answer may be NULL.
-     */
+    /* How to ask for entries if the result will be a single number, else NULL. May be NULL. */
     const char *(*single_number_hint)(const void *parameters);
     Cost (*cost)(const void *parameters);
     /* How it divides among several devices. NULL for not at all. */
@@ -48,8 +47,7 @@ typedef struct {
 Sharding always_split(const void *parameters);
 Sharding always_replicated(const void *parameters);
 
-/* An operation with its arguments. Whoever fills in the struct owns it and all that it points to.
- */
+/* An operation with its arguments, which belong to whoever filled them in. */
 typedef struct {
     const Operation *operation;
     void *parameters;

@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     const Output *output;
-    Matrix *matrix; /* Shared, with the pattern of `whole`. */
+    Matrix *matrix; /* Shared, with the format and the pattern of `whole`. */
 } NamedColumn;
 
 /* Vertices in an order of their own, such as a path. */
