@@ -10,6 +10,8 @@ def is_divided(job):
     if job["op"] == "mxm":
         mask = job.get("mask")
         return mask is not None and not (isinstance(mask, dict) and mask.get("complement"))
+    if job["op"] == "spmv" and "firsti" in str(job.get("semiring")):
+        return False  # A shard numbers its rows afresh.
     return job["op"] in DIVIDED or (job["op"] == "jaccard" and "source" not in job)
 
 
