@@ -1,6 +1,6 @@
-# `make lint` checks format and style. `make tidy FILES=engine/io/formats/load.c` checks some C files only.
+# `make lint` checks format and style. `make tidy FILES=daemon/main.c` checks some C files only.
 
-.PHONY: lint format format-check tidy python-check generate generated-check
+.PHONY: lint format format-check layout-check tidy python-check generate generated-check
 
 CODE_FOLDERS := clients cuda daemon engine make proto tests
 C_FAMILY = $(foreach suffix,c h cc cu cuh,$(call sources,$(CODE_FOLDERS),*.$(suffix)))
@@ -19,6 +19,13 @@ format: lint-tools python-tools
 format-check:
 	@echo clang-format: $(words $(C_FAMILY)) files
 	@clang-format --dry-run --Werror $(C_FAMILY)
+
+PRODUCT_FOLDERS := clients/cli cuda daemon engine proto
+
+layout-check: python-tools
+	$(PYTHON) -m pytest -q tests/lint
+	make/layout.sh includes $(PRODUCT_FOLDERS) >/dev/null
+	make/layout.sh types $(PRODUCT_FOLDERS)
 
 python-check: python-tools
 	$(PYTHON) -m ruff check

@@ -10,16 +10,16 @@ const char *text_of(const json_t *object, const char *key) {
     return text ? text : "";
 }
 
-ExitCode contract_fetch(const Invocation *invocation, Reply *contract) {
-    return http_send(invocation, (Request){"GET", .path = "/openapi.json"}, contract);
+ExitCode contract_fetch(const Invocation *invocation, HttpReply *contract) {
+    return http_send(invocation, (HttpRequest){"GET", .path = "/openapi.json"}, contract);
 }
 
-json_t *contract_schema(const Reply *contract, const char *name) {
+json_t *contract_schema(const HttpReply *contract, const char *name) {
     json_t *components = json_object_get(contract->json, "components");
     return json_object_get(json_object_get(components, "schemas"), name);
 }
 
-static json_t *operation_at(const Reply *contract, size_t index) {
+static json_t *operation_at(const HttpReply *contract, size_t index) {
     json_t *choices = json_object_get(contract_schema(contract, "JobRequest"), "oneOf");
     const char *slash = strrchr(text_of(json_array_get(choices, index), "$ref"), '/');
     return slash ? contract_schema(contract, slash + 1) : NULL;
@@ -31,7 +31,7 @@ static const char *name_of(json_t *operation) {
     return name;
 }
 
-json_t *contract_operation(const Reply *contract, const char *name) {
+json_t *contract_operation(const HttpReply *contract, const char *name) {
     json_t *operation;
     for (size_t i = 0; (operation = operation_at(contract, i)); i++) {
         if (strcmp(name_of(operation), name) == 0) {
@@ -41,11 +41,11 @@ json_t *contract_operation(const Reply *contract, const char *name) {
     return operation;
 }
 
-static json_t *common_fields(const Reply *contract) {
+static json_t *common_fields(const HttpReply *contract) {
     return json_object_get(contract_schema(contract, "JobFields"), "properties");
 }
 
-json_t *contract_fields(const Reply *contract, const json_t *operation) {
+json_t *contract_fields(const HttpReply *contract, const json_t *operation) {
     json_t *fields = json_object();
     json_object_update(fields, json_object_get(operation, "properties"));
     json_object_update(fields, common_fields(contract));
@@ -53,7 +53,7 @@ json_t *contract_fields(const Reply *contract, const json_t *operation) {
     return fields;
 }
 
-static void print_operations(const Reply *contract) {
+static void print_operations(const HttpReply *contract) {
     json_t *table = json_pack("[[ss]]", "OP", "SUMMARY");
     json_t *operation;
     for (size_t i = 0; (operation = operation_at(contract, i)); i++) {
@@ -81,7 +81,7 @@ static json_t *kind_cell(const json_t *field) {
     return choices ? json_incref(choices) : json_string(*kind ? kind : text_of(field, "type"));
 }
 
-static void print_fields(const Reply *contract, const json_t *operation) {
+static void print_fields(const HttpReply *contract, const json_t *operation) {
     json_auto_t *fields = contract_fields(contract, operation);
     json_t *table = json_pack("[[ssss]]", "FIELD", "TAKES", "DEFAULT", "MEANING");
     const char *name;

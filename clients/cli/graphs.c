@@ -55,7 +55,8 @@ ExitCode command_load(const Invocation *invocation) {
         return complain(EXIT_USAGE, "cannot read %s: %s", file_name, strerror(errno));
     }
     SCOPED_TEXT *path = route(GRAPH_ROUTE, invocation->operands[0], invocation->fields);
-    ExitCode code = http_show(invocation, (Request){"PUT", path, .upload = file}, print_new_graph);
+    ExitCode code =
+        http_show(invocation, (HttpRequest){"PUT", path, .upload = file}, print_new_graph);
     fclose(file);
     return code;
 }
@@ -76,16 +77,17 @@ ExitCode command_generate(const Invocation *invocation) {
         json_object_set(body, *field, json_object_get(generator, *field));
         json_object_del(generator, *field);
     }
-    return http_show(invocation, (Request){"POST", "/v1/graphs", .body = body}, print_new_graph);
+    return http_show(invocation, (HttpRequest){"POST", "/v1/graphs", .body = body},
+                     print_new_graph);
 }
 
 ExitCode command_list(const Invocation *invocation) {
-    return http_show(invocation, (Request){"GET", .path = "/v1/graphs"}, print_graphs);
+    return http_show(invocation, (HttpRequest){"GET", .path = "/v1/graphs"}, print_graphs);
 }
 
 ExitCode command_describe(const Invocation *invocation) {
     SCOPED_TEXT *path = route(GRAPH_ROUTE, invocation->operands[0], NO_FIELDS);
-    return http_show(invocation, (Request){"GET", .path = path}, print_description);
+    return http_show(invocation, (HttpRequest){"GET", .path = path}, print_description);
 }
 
 ExitCode command_export(const Invocation *invocation) {
@@ -100,10 +102,10 @@ ExitCode command_prefetch(const Invocation *invocation) {
     if (code != EXIT_DONE) {
         return code;
     }
-    return http_show(invocation, (Request){"POST", path, .body = body}, print_description);
+    return http_show(invocation, (HttpRequest){"POST", path, .body = body}, print_description);
 }
 
 ExitCode command_delete(const Invocation *invocation) {
     SCOPED_TEXT *path = route(GRAPH_ROUTE, invocation->operands[0], NO_FIELDS);
-    return http_show(invocation, (Request){"DELETE", .path = path}, NULL);
+    return http_show(invocation, (HttpRequest){"DELETE", .path = path}, NULL);
 }

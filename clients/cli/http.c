@@ -22,15 +22,15 @@ typedef struct {
     curl_off_t sent;
     curl_off_t proposed; /* If above 0, a body of this size is announced and never sent. */
     char error[CURL_ERROR_SIZE];
-} Transfer;
+} HttpTransfer;
 
-void reply_free(Reply *reply) {
+void reply_free(HttpReply *reply) {
     free(reply->text);
     json_decref(reply->json);
-    *reply = (Reply){0};
+    *reply = (HttpReply){0};
 }
 
-void print_reply(const Reply *reply) {
+void print_reply(const HttpReply *reply) {
     if (reply->text[0] != '\0') {
         printf("%s%s", reply->text, strchr(reply->text, '\0')[-1] == '\n' ? "" : "\n");
     }
@@ -63,7 +63,7 @@ ExitCode report_problem(const json_t *problem, long status) {
 }
 
 static size_t receive(char *data, size_t size, size_t count, void *context) {
-    Transfer *transfer = context;
+    HttpTransfer *transfer = context;
     curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &transfer->status);
     bool is_download = transfer->download && transfer->status < 300;
     return fwrite(data, size, count, is_download ? transfer->download : transfer->reply);
@@ -159,7 +159,7 @@ static void set_daemon(CURL *curl, const Invocation *invocation, const char *pat
     }
 }
 
-static CURLcode perform(const Invocation *invocation, Request request, Transfer *transfer) {
+static CURLcode perform(const Invocation *invocation, HttpRequest request, HttpTransfer *transfer) {
     CURL *curl = transfer->curl = allocated(curl_easy_init());
     set_daemon(curl, invocation, request.path);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method);
@@ -190,9 +190,9 @@ static CURLcode perform(const Invocation *invocation, Request request, Transfer 
 }
 
 /* The daemon hangs up on a stream far past its limit, but refuses that size if asked. */
-static CURLcode ask_why(const Invocation *invocation, Request request, Transfer *transfer,
+static CURLcode ask_why(const Invocation *invocation, HttpRequest request, HttpTransfer *transfer,
                         CURLcode outcome) {
-    Transfer question = {.reply = transfer->reply, .proposed = transfer->sent};
+    HttpTransfer question = {.reply = transfer->reply, .proposed = transfer->sent};
     if (perform(invocation, request, &question) != CURLE_OK || question.status != 413) {
         return outcome;
     }
@@ -217,11 +217,11 @@ static ExitCode report_transfer(const Invocation *invocation, CURLcode outcome, 
     }
 }
 
-ExitCode http_send(const Invocation *invocation, Request request, Reply *reply) {
+ExitCode http_send(const Invocation *invocation, HttpRequest request, HttpReply *reply) {
     reply_free(reply);
     size_t length = 0;
-    Transfer transfer = {.download = request.download,
-                         .reply = allocated(open_memstream(&reply->text, &length))};
+    HttpTransfer transfer = {.download = request.download,
+                             .reply = allocated(open_memstream(&reply->text, &length))};
     CURLcode outcome = perform(invocation, request, &transfer);
     if (request.upload && transfer.sent > 0 &&
         (outcome == CURLE_SEND_ERROR || outcome == CURLE_RECV_ERROR)) {
@@ -245,7 +245,7 @@ ExitCode http_send(const Invocation *invocation, Request request, Reply *reply) 
     return report_problem(reply->json, transfer.status);
 }
 
-ExitCode http_show(const Invocation *invocation, Request request, void (*print)(json_t *)) {
+ExitCode http_show(const Invocation *invocation, HttpRequest request, void (*print)(json_t *)) {
     SCOPED_REPLY reply = {0};
     ExitCode code = http_send(invocation, request, &reply);
     clear_progress();
@@ -269,14 +269,15 @@ static const char *default_format(const Invocation *invocation) {
     return invocation->json ? "json" : "csv";
 }
 
-static ExitCode download_to_stream(const Invocation *invocation, Request request, FILE *stream) {
+static ExitCode download_to_stream(const Invocation *invocation, HttpRequest request,
+                                   FILE *stream) {
     SCOPED_REPLY reply = {0};
     request.download = stream;
     return http_send(invocation, request, &reply);
 }
 
 /* A plain file is written aside and renamed, so that a failure leaves the old one as it was. */
-static ExitCode download_to_file(const Invocation *invocation, Request request) {
+static ExitCode download_to_file(const Invocation *invocation, HttpRequest request) {
     const char *output = invocation->output;
     struct stat info;
     bool exists = lstat(output, &info) == 0;
@@ -300,7 +301,7 @@ static ExitCode download_to_file(const Invocation *invocation, Request request) 
     return code;
 }
 
-static ExitCode download(const Invocation *invocation, Request request) {
+static ExitCode download(const Invocation *invocation, HttpRequest request) {
     return invocation->output ? download_to_file(invocation, request)
                               : download_to_stream(invocation, request, stdout);
 }
@@ -312,7 +313,8 @@ static ExitCode download_by_body(const Invocation *invocation, const char *path,
     if (!json_object_get(body, "format")) {
         json_object_set_new(body, "format", json_string(default_format(invocation)));
     }
-    return code == EXIT_DONE ? download(invocation, (Request){"POST", path, .body = body}) : code;
+    return code == EXIT_DONE ? download(invocation, (HttpRequest){"POST", path, .body = body})
+                             : code;
 }
 
 ExitCode http_download(const Invocation *invocation, const char *pattern, const char *name,
@@ -323,5 +325,5 @@ ExitCode http_download(const Invocation *invocation, const char *pattern, const 
     }
     SCOPED_TEXT *formatted = format_text("%s?format=%s", pattern, default_format(invocation));
     SCOPED_TEXT *path = route(fields_find(fields, "format") ? pattern : formatted, name, fields);
-    return download(invocation, (Request){"GET", .path = path});
+    return download(invocation, (HttpRequest){"GET", .path = path});
 }

@@ -13,25 +13,25 @@ typedef struct {
     json_t *files;      /* Paths by name, to go with the body as the parts of a form. */
     FILE *upload;
     FILE *download; /* Takes a successful answer in place of the reply. */
-} Request;
+} HttpRequest;
 
 typedef struct {
     char *text; /* As it came, so that --json changes no digit. */
     json_t *json;
-} Reply;
+} HttpReply;
 
-void reply_free(Reply *reply);
+void reply_free(HttpReply *reply);
 
-#define SCOPED_REPLY __attribute__((cleanup(reply_free))) Reply
+#define SCOPED_REPLY __attribute__((cleanup(reply_free))) HttpReply
 
 /* Replaces what the reply held. */
-ExitCode http_send(const Invocation *invocation, Request request, Reply *reply);
+ExitCode http_send(const Invocation *invocation, HttpRequest request, HttpReply *reply);
 
 /* Sends the request, and prints the answer: as it is under --json, or else through `print`, if that
  * is not NULL. */
-ExitCode http_show(const Invocation *invocation, Request request, void (*print)(json_t *));
+ExitCode http_show(const Invocation *invocation, HttpRequest request, void (*print)(json_t *));
 
-void print_reply(const Reply *reply);
+void print_reply(const HttpReply *reply);
 
 /* Streams a graph or a result to --output or to standard output, in the format that the fields or
  * the file's name ask for. `pattern` and `name` are as for route(). */

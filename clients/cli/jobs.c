@@ -26,7 +26,7 @@ static bool has_state(const json_t *job, const char *state) {
 }
 
 /* The schema of each member of a result. A column's has a heading. */
-static json_t *result_members(const Reply *contract) {
+static json_t *result_members(const HttpReply *contract) {
     return json_object_get(contract_schema(contract, "Result"), "properties");
 }
 
@@ -95,7 +95,7 @@ static void print_summary(const json_t *job, const json_t *members) {
             text_of(placement, "backend"), text_of(placement, "reason"));
 }
 
-static ExitCode await_end(const Invocation *invocation, Reply *reply) {
+static ExitCode await_end(const Invocation *invocation, HttpReply *reply) {
     SCOPED_TEXT *id = format_text("%s", text_of(reply->json, "id"));
     SCOPED_TEXT *poll = route("/v1/jobs/%s?wait=0.2", id, NO_FIELDS);
     SCOPED_TEXT *cancel = route(JOB_ROUTE, id, NO_FIELDS);
@@ -104,19 +104,19 @@ static ExitCode await_end(const Invocation *invocation, Reply *reply) {
            (has_state(reply->json, "queued") || has_state(reply->json, "running"))) {
         if (interrupted) {
             clear_progress();
-            code = http_send(invocation, (Request){"DELETE", .path = cancel}, reply);
+            code = http_send(invocation, (HttpRequest){"DELETE", .path = cancel}, reply);
             return code != EXIT_DONE ? code : complain(EXIT_CANCELLED, "cancelled job %s", id);
         }
         SCOPED_TEXT *label = format_text("%s %s", id, text_of(reply->json, "state"));
         show_progress(label, json_number_value(json_object_get(reply->json, "progress")));
-        code = http_send(invocation, (Request){"GET", .path = poll}, reply);
+        code = http_send(invocation, (HttpRequest){"GET", .path = poll}, reply);
     }
     clear_progress();
     return code;
 }
 
 /* Waits for the job in the reply to end, and shows what came of it. */
-static ExitCode follow(const Invocation *invocation, const Reply *contract, Reply *reply,
+static ExitCode follow(const Invocation *invocation, const HttpReply *contract, HttpReply *reply,
                        Fields selection) {
     ExitCode code = await_end(invocation, reply);
     signal(SIGINT, SIG_DFL);
@@ -147,7 +147,7 @@ static ExitCode follow(const Invocation *invocation, const Reply *contract, Repl
 }
 
 /* An operation that the contract lacks is sent too, and the daemon names those that it has. */
-static ExitCode read_job(const Invocation *invocation, Reply *contract, json_t *job,
+static ExitCode read_job(const Invocation *invocation, HttpReply *contract, json_t *job,
                          json_t *files) {
     ExitCode code = contract_fetch(invocation, contract);
     if (code != EXIT_DONE) {
@@ -179,9 +179,9 @@ static Fields selection_in(Fields fields, char **chosen) {
     return (Fields){chosen, count};
 }
 
-static ExitCode forget(const Invocation *invocation, Reply *job) {
+static ExitCode forget(const Invocation *invocation, HttpReply *job) {
     SCOPED_TEXT *path = route(JOB_ROUTE, text_of(job->json, "id"), NO_FIELDS);
-    return http_send(invocation, (Request){"DELETE", .path = path}, job);
+    return http_send(invocation, (HttpRequest){"DELETE", .path = path}, job);
 }
 
 ExitCode command_run(const Invocation *invocation) {
@@ -205,7 +205,7 @@ ExitCode command_run(const Invocation *invocation) {
 
     SCOPED_REPLY reply = {0};
     const char *path = invocation->detach ? "/v1/jobs?wait=0" : "/v1/jobs?wait=0.2";
-    code = http_send(invocation, (Request){"POST", path, .body = job, .files = files}, &reply);
+    code = http_send(invocation, (HttpRequest){"POST", path, .body = job, .files = files}, &reply);
     if (code != EXIT_DONE) {
         return code;
     }
@@ -230,7 +230,7 @@ ExitCode command_explain(const Invocation *invocation) {
     if (code != EXIT_DONE) {
         return code;
     }
-    return http_show(invocation, (Request){"POST", "/v1/explain", .body = job, .files = files},
+    return http_show(invocation, (HttpRequest){"POST", "/v1/explain", .body = job, .files = files},
                      print_object);
 }
 
@@ -250,7 +250,7 @@ static void print_jobs(json_t *listing) {
 }
 
 ExitCode command_jobs(const Invocation *invocation) {
-    return http_show(invocation, (Request){"GET", .path = "/v1/jobs"}, print_jobs);
+    return http_show(invocation, (HttpRequest){"GET", .path = "/v1/jobs"}, print_jobs);
 }
 
 ExitCode command_watch(const Invocation *invocation) {
@@ -259,7 +259,7 @@ ExitCode command_watch(const Invocation *invocation) {
     SCOPED_REPLY contract = {0};
     ExitCode code = contract_fetch(invocation, &contract);
     if (code == EXIT_DONE) {
-        code = http_send(invocation, (Request){"GET", .path = path}, &reply);
+        code = http_send(invocation, (HttpRequest){"GET", .path = path}, &reply);
     }
     return code == EXIT_DONE ? follow(invocation, &contract, &reply, NO_FIELDS) : code;
 }
@@ -270,5 +270,5 @@ ExitCode command_result(const Invocation *invocation) {
 
 ExitCode command_cancel(const Invocation *invocation) {
     SCOPED_TEXT *path = route(JOB_ROUTE, invocation->operands[0], NO_FIELDS);
-    return http_show(invocation, (Request){"DELETE", .path = path}, NULL);
+    return http_show(invocation, (HttpRequest){"DELETE", .path = path}, NULL);
 }

@@ -30,9 +30,9 @@ static void print_devices(json_t *node) {
 }
 
 ExitCode command_devices(const Invocation *invocation) {
-    return http_show(invocation, (Request){"GET", .path = "/v1/devices"}, print_devices);
+    return http_show(invocation, (HttpRequest){"GET", .path = "/v1/devices"}, print_devices);
 }
 
 ExitCode command_ready(const Invocation *invocation) {
-    return http_show(invocation, (Request){"GET", .path = "/readyz"}, NULL);
+    return http_show(invocation, (HttpRequest){"GET", .path = "/readyz"}, NULL);
 }

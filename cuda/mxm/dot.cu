@@ -16,11 +16,11 @@ static void run_buckets(Run *run, const DotJob &job) {
     });
 }
 
-static void copy_to_twins(Run *run, DotJob job) {
-    for_each(run, job.plan.twins ? job.mask.slots : 0, [=] __device__(uint64_t slot) {
-        uint32_t twin = job.plan.twins[slot];
-        if (twin != NO_INDEX && job.found[twin]) {
-            scalar_store(scalar_load(job.signature.output, job.sums, twin), job.sums, slot);
+static void copy_to_mirrors(Run *run, DotJob job) {
+    for_each(run, job.plan.mirrors ? job.mask.slots : 0, [=] __device__(uint64_t slot) {
+        uint32_t mirror = job.plan.mirrors[slot];
+        if (mirror != NO_INDEX && job.found[mirror]) {
+            scalar_store(scalar_load(job.signature.output, job.sums, mirror), job.sums, slot);
             job.found[slot] = 1;
         }
     });
@@ -33,7 +33,7 @@ static Matrix *kept_product(Run *run, Matrix *mask, DotJob job) {
     job.sums = values.data();
     job.found = flags.data();
     run_buckets(run, job);
-    copy_to_twins(run, job);
+    copy_to_mirrors(run, job);
     OwnedMatrix product = keep_found(run, mask, type, values.buffer(), flags.data());
     return finished(run, product);
 }

@@ -11,7 +11,7 @@ constexpr uint64_t STEPS_PER_SEARCH = 8; // What an index costs outside a task, 
 // A key's low bits put the items that share a row in order of length, the longest first.
 constexpr int LENGTH_BITS = 5;
 
-enum { PART_ITEMS, PART_TASKS, PART_HASHED_TASKS, PART_TWINS };
+enum { PART_ITEMS, PART_TASKS, PART_HASHED_TASKS, PART_MIRRORS };
 enum {
     NUMBER_BUCKETS,
     NUMBER_TASKS = NUMBER_BUCKETS + BUCKET_COUNT + 1,
@@ -20,7 +20,7 @@ enum {
 };
 
 // How one mask entry could be computed.
-struct Choice {
+struct DotChoice {
     Bucket alone; // BUCKET_COUNT if it has no product.
     uint64_t steps;
     bool may_share;
@@ -38,7 +38,7 @@ struct Classifier {
         return uint64_t{a.stored_rows} + b.stored_rows;
     }
 
-    __device__ Choice choose(uint32_t row, uint32_t col) const {
+    __device__ DotChoice choose(uint32_t row, uint32_t col) const {
         if (is_symmetric && col > row) {
             return {BUCKET_COUNT, 0, false, 0, 0};
         }
@@ -77,7 +77,7 @@ static Array<Counter> count_streamed(Run *run, Classifier classifier) {
     auto totals = Array<Counter>::zeroed(run, classifier.all_rows());
     Counter *streamed = totals.data();
     for_each(run, classifier.mask.slots, [=] __device__(uint64_t slot) {
-        Choice choice =
+        DotChoice choice =
             classifier.choose(classifier.mask.row_of(slot), classifier.mask.indices[slot]);
         if (choice.may_share) {
             atomicAdd(&streamed[choice.shared_row], Counter{choice.steps});
@@ -100,7 +100,7 @@ static uint64_t classify(Run *run, Classifier classifier, Array<uint64_t> &keys,
     return sum_each(run, keys.size(), [=] __device__(uint64_t slot) {
         uint32_t row = classifier.mask.row_of(slot);
         uint32_t col = classifier.mask.indices[slot];
-        Choice choice = classifier.choose(row, col);
+        DotChoice choice = classifier.choose(row, col);
         bool shares = choice.may_share && streamed[choice.shared_row] >=
                                               max_u64(LEAST_SHARED_STEPS, choice.shared_length / 4);
         bool streams_b = shares && choice.shared_row < classifier.a.stored_rows;
@@ -161,15 +161,15 @@ static bool is_symmetric(const Product *product) {
            memcmp(a->components, b->components, sizeof a->components) == 0;
 }
 
-static Array<uint32_t> find_twins(Run *run, SlotView mask) {
-    Array<uint32_t> twins(run, mask.slots);
-    uint32_t *twin = twins.data();
+static Array<uint32_t> find_mirrors(Run *run, SlotView mask) {
+    Array<uint32_t> mirrors(run, mask.slots);
+    uint32_t *mirror = mirrors.data();
     for_each(run, mask.slots, [=] __device__(uint64_t slot) {
         uint32_t row = mask.row_of(slot);
         uint32_t col = mask.indices[slot];
-        twin[slot] = col > row ? static_cast<uint32_t>(view_find(&mask, col, row)) : NO_INDEX;
+        mirror[slot] = col > row ? static_cast<uint32_t>(view_find(&mask, col, row)) : NO_INDEX;
     });
-    return twins;
+    return mirrors;
 }
 
 static bool build_plan(Run *run, Matrix *, const void *argument, Derived *plan) {
@@ -197,7 +197,7 @@ static bool build_plan(Run *run, Matrix *, const void *argument, Derived *plan) 
     plan->parts[PART_TASKS] = tasks.release();
     plan->parts[PART_ITEMS] = items.release();
     if (classifier.is_symmetric) {
-        plan->parts[PART_TWINS] = find_twins(run, mask.view).release();
+        plan->parts[PART_MIRRORS] = find_mirrors(run, mask.view).release();
     }
     return ok(run);
 }
@@ -227,7 +227,7 @@ DotPlan dot_plan(Run *run, const Product *product) {
                     read_as<DotTask>(run, cached->parts[PART_HASHED_TASKS]),
                     cached->numbers[NUMBER_HASHED_TASKS],
                     cached->numbers[NUMBER_STEPS],
-                    read_as<uint32_t>(run, cached->parts[PART_TWINS])};
+                    read_as<uint32_t>(run, cached->parts[PART_MIRRORS])};
     memcpy(plan.bucket_begin, &cached->numbers[NUMBER_BUCKETS], sizeof plan.bucket_begin);
     return plan;
 }

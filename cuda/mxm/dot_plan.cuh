@@ -43,7 +43,7 @@ struct DotPlan {
 
     // Null unless the product is symmetric. An entry above the diagonal then has no item, but the
     // slot of its mirror image here. The others have NO_INDEX.
-    const uint32_t *twins;
+    const uint32_t *mirrors;
 };
 
 // Cached. Empty if the run has failed.

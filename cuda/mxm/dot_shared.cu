@@ -7,7 +7,7 @@ constexpr uint32_t GROUP_BITS = 128; // The window notes a position in the row f
 
 template <class T> using WindowState = TaskState<T, TASK_ITEMS>;
 
-struct Window {
+struct SharedRow {
     uint32_t *bits;
     uint32_t *starts;
     uint32_t first_column;
@@ -54,7 +54,7 @@ struct Window {
 
 template <class R, class T = typename R::Value>
 static __device__ void run_task(const Dot<R> &dot, DotTask task, uint32_t window_columns,
-                                Window window, WindowState<T> &state) {
+                                SharedRow window, WindowState<T> &state) {
     TaskRunner<R, WindowState<T>> runner(dot, task, state);
     const uint32_t *indices = runner.sides.shared_indices;
     for (Span rest = runner.shared; rest.begin < rest.end; rest.begin = window.part.end) {
@@ -74,7 +74,7 @@ static __global__ void __launch_bounds__(TASK_ITEMS, 1)
     shared_row_kernel(Dot<R> dot, uint32_t window_columns, Slice slice, uint32_t *tasks_taken) {
     __shared__ uint32_t taken;
     WindowState<T> *state = reinterpret_cast<WindowState<T> *>(dynamic_shared_memory);
-    Window window = {};
+    SharedRow window = {};
     window.bits = reinterpret_cast<uint32_t *>(state + 1);
     window.starts = window.bits + window_columns / 32;
     for (uint32_t word = threadIdx.x; word < window_columns / 32; word += TASK_ITEMS) {
@@ -97,12 +97,12 @@ template <class R, class T = typename R::Value>
 static void queue_tasks(Run *run, const DotJob &job, R ring, Slice slice) {
     uint32_t columns = WIDEST_WINDOW;
     while (columns > GROUP_BITS &&
-           (columns / 2 >= job.a.cols ||
-            sizeof(WindowState<T>) + Window::bytes(columns) > dynamic_shared_limit(card_of(run)))) {
+           (columns / 2 >= job.a.cols || sizeof(WindowState<T>) + SharedRow::bytes(columns) >
+                                             dynamic_shared_limit(card_of(run)))) {
         columns /= 2;
     }
     Grid grid = resident_grid(run, shared_row_kernel<R>, TASK_ITEMS,
-                              sizeof(WindowState<T>) + Window::bytes(columns));
+                              sizeof(WindowState<T>) + SharedRow::bytes(columns));
     grid.blocks = min_u64(grid.blocks, job.plan.task_count);
     auto tasks_taken = Array<uint32_t>::zeroed(run, 1);
     launch(run, grid, shared_row_kernel<R>, Dot<R>(job, ring), columns, slice, tasks_taken.data());

@@ -19,7 +19,7 @@ template <class T, int ITEMS> struct alignas(sizeof(uint4)) TaskState {
 };
 
 // The two operands as the task sees them.
-template <class T> struct Sides {
+template <class T> struct DotSides {
     const uint32_t *shared_indices;
     const uint32_t *streamed_indices;
     Values<T> shared_values;
@@ -29,7 +29,7 @@ template <class T> struct Sides {
     const DotItem *items;
 
     template <class R>
-    __device__ Sides(const Dot<R> &dot, DotTask task)
+    __device__ DotSides(const Dot<R> &dot, DotTask task)
         : shared_indices(task.row_is_of_b ? dot.b.indices : dot.a.indices),
           streamed_indices(task.row_is_of_b ? dot.a.indices : dot.b.indices),
           shared_values(task.row_is_of_b ? dot.b_values : dot.a_values),
@@ -39,7 +39,7 @@ template <class T> struct Sides {
 };
 
 template <class R, class In>
-__device__ Sum<R> start_sum(R ring, const Sides<In> &sides, uint32_t item) {
+__device__ Sum<R> start_sum(R ring, const DotSides<In> &sides, uint32_t item) {
     uint32_t streamed_row = R::NEEDS_POSITIONS ? sides.items[item].row : 0;
     return sides.shares_b ? Sum<R>(ring, streamed_row, sides.shared_row)
                           : Sum<R>(ring, sides.shared_row, streamed_row);
@@ -47,7 +47,7 @@ __device__ Sum<R> start_sum(R ring, const Sides<In> &sides, uint32_t item) {
 
 // With no values to read, every product is the same and it is enough to count them.
 template <int LANES, class R, class T, class Table>
-__device__ void stream_pattern(const Sides<T> &sides, const Table &table, uint64_t begin,
+__device__ void stream_pattern(const DotSides<T> &sides, const Table &table, uint64_t begin,
                                uint32_t length, Sum<R> &sum) {
     const uint32_t *cols = sides.streamed_indices + begin;
     constexpr int LOADS_IN_FLIGHT = 8;
@@ -73,7 +73,7 @@ __device__ void stream_pattern(const Sides<T> &sides, const Table &table, uint64
 }
 
 template <int LANES, class R, class T, class Table>
-__device__ void stream_values(const Sides<T> &sides, const Table &table, uint64_t begin,
+__device__ void stream_values(const DotSides<T> &sides, const Table &table, uint64_t begin,
                               uint32_t length, Sum<R> &sum) {
     const uint32_t *cols = sides.streamed_indices + begin;
     constexpr int LOADS_IN_FLIGHT = 4;
@@ -105,7 +105,7 @@ __device__ void stream_values(const Sides<T> &sides, const Table &table, uint64_
 
 // A warp claims an item for each of its groups at a time, since their lengths differ widely.
 template <int LANES, class R, class In, class Table, class State>
-__device__ void stream_items(R ring, const Sides<In> &sides, const Table &table, uint32_t begin,
+__device__ void stream_items(R ring, const DotSides<In> &sides, const Table &table, uint32_t begin,
                              uint32_t end, uint32_t *claimed, State &state) {
     bool valued = sides.shared_values.stored || sides.streamed_values.stored || R::NEEDS_POSITIONS;
     while (true) {
@@ -134,7 +134,7 @@ __device__ void stream_items(R ring, const Sides<In> &sides, const Table &table,
 template <class R, class State> struct TaskRunner {
     const Dot<R> &dot;
     State &state;
-    Sides<typename R::Input> sides;
+    DotSides<typename R::Input> sides;
     uint32_t count;
     DotItem item;
     Span shared;

@@ -9,7 +9,7 @@ constexpr int GROUP_LANES = 8;
 constexpr int BLOCK_GROUPS = BLOCK_THREADS / GROUP_LANES;
 constexpr uint32_t LONGEST_DOT = 2048; // A lane's sum is not compensated.
 
-template <class R> struct Sddmm {
+template <class R> struct SddmmInput {
     R ring;
     View mask;
     Pieces pieces;
@@ -36,7 +36,7 @@ template <class R, class T> static __device__ T total_own_sum(R ring, T (&sums)[
 
 // The dot product of A's row with the row of B that this lane names.
 template <int TERMS, class R, class T = typename R::Value>
-static __device__ T dot_batch(const Sddmm<R> &job, uint32_t row, uint32_t own_col, int count) {
+static __device__ T dot_batch(const SddmmInput<R> &job, uint32_t row, uint32_t own_col, int count) {
     int lane = threadIdx.x % GROUP_LANES;
     uint32_t cols[GROUP_LANES];
     T sums[GROUP_LANES];
@@ -68,7 +68,7 @@ static __device__ T dot_batch(const Sddmm<R> &job, uint32_t row, uint32_t own_co
 
 template <class R, int TERMS>
 static __global__ void __launch_bounds__(BLOCK_THREADS, 4)
-    sddmm_kernel(Sddmm<R> job, uint64_t first_block) {
+    sddmm_kernel(SddmmInput<R> job, uint64_t first_block) {
     uint64_t place = (first_block + blockIdx.x) * BLOCK_GROUPS + threadIdx.x / GROUP_LANES;
     Piece piece = job.pieces.at(job.mask, job.pieces.number_in_order(place));
     int length = static_cast<int>(piece.length);
@@ -89,13 +89,13 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, 4)
 
 template <class R, class In = typename R::Input>
 static void multiply(Run *run, R ring, const Product *product, void *sums) {
-    Sddmm<R> job = {ring,
-                    view_of(run, product->mask, READ_PATTERN),
-                    ordered_pieces_of(run, product->mask),
-                    Values<In>(view_of(run, product->a, READ_ENTRIES)),
-                    Values<In>(view_of(run, product->b, READ_ENTRIES)),
-                    product->a->cols,
-                    static_cast<typename R::Value *>(sums)};
+    SddmmInput<R> job = {ring,
+                         view_of(run, product->mask, READ_PATTERN),
+                         ordered_pieces_of(run, product->mask),
+                         Values<In>(view_of(run, product->a, READ_ENTRIES)),
+                         Values<In>(view_of(run, product->b, READ_ENTRIES)),
+                         product->a->cols,
+                         static_cast<typename R::Value *>(sums)};
     auto kernel = sddmm_kernel<R, 1>;
     if constexpr (!R::IS_GENERIC) {
         if (job.a_values.stored && job.b_values.stored && job.inner % PACK_ITEMS<In> == 0) {

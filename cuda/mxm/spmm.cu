@@ -12,7 +12,7 @@ constexpr int LEAST_LANES = 4;
 constexpr int BATCH_ENTRIES = LANE_ENTRIES * LEAST_LANES; // Their rows of B are loaded together.
 constexpr size_t PANEL_BYTES = 256;
 
-template <class R> struct Spmm {
+template <class R> struct SpmmInput {
     R ring;
     View a;
     Pieces pieces;
@@ -38,7 +38,7 @@ template <class R, int COLUMNS, bool GAPS> struct LaneSums {
 
     // Adds the first `count` entries that the lanes from `first_lane` hold. They are summed apart
     // first, which keeps a float sum's chain short.
-    __device__ void add_batch(const Spmm<R> &job, const uint32_t (&inner)[LANE_ENTRIES],
+    __device__ void add_batch(const SpmmInput<R> &job, const uint32_t (&inner)[LANE_ENTRIES],
                               const In (&weights)[LANE_ENTRIES], int first_lane, int count) {
         uint32_t k[BATCH_ENTRIES];
         Pack<In, COLUMNS> b[BATCH_ENTRIES] = {};
@@ -86,7 +86,7 @@ template <class R, int COLUMNS, bool GAPS> struct LaneSums {
 
 template <class R, int COLUMNS, bool GAPS>
 static __global__ void __launch_bounds__(BLOCK_THREADS, 4)
-    spmm_kernel(Spmm<R> job, uint64_t first_block) {
+    spmm_kernel(SpmmInput<R> job, uint64_t first_block) {
     using Sums = LaneSums<R, COLUMNS, GAPS>;
     uint64_t block = first_block + blockIdx.x;
     uint64_t panel = block / job.panel_blocks;
@@ -127,7 +127,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, 4)
     }
 }
 
-template <class R, int COLUMNS, bool GAPS> static void queue_panels(Run *run, Spmm<R> job) {
+template <class R, int COLUMNS, bool GAPS> static void queue_panels(Run *run, SpmmInput<R> job) {
     uint64_t packs = divide_up(job.width, COLUMNS);
     uint64_t panel_packs = PANEL_BYTES / (COLUMNS * sizeof(typename R::Input));
     job.lanes = LEAST_LANES;
@@ -142,7 +142,7 @@ template <class R, int COLUMNS, bool GAPS> static void queue_panels(Run *run, Sp
     });
 }
 
-template <class R> static void choose_kernel(Run *run, const Spmm<R> &job) {
+template <class R> static void choose_kernel(Run *run, const SpmmInput<R> &job) {
     if constexpr (!R::IS_GENERIC) {
         constexpr int COLUMNS = PACK_ITEMS<typename R::Input>;
         if (job.b_values.stored && job.width % COLUMNS == 0) {
@@ -167,7 +167,8 @@ static void multiply(Run *run, R ring, const Product *product, Matrix *result) {
     } else {
         take_nonempty_rows(run, product->a, b.cols, result);
     }
-    Spmm<R> job = {ring, a, pieces, Values<In>(a), Values<In>(b), b.bitmap, b.cols, 0, 0, {}, {}};
+    SpmmInput<R> job = {ring, a,  pieces, Values<In>(a), Values<In>(b), b.bitmap, b.cols, 0,
+                        0,    {}, {}};
     job.partials = {partials.data(), partials_found.data()};
     job.sums = {static_cast<T *>(allocate_values(run, result)), found};
     choose_kernel(run, job);

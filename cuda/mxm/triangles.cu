@@ -8,7 +8,7 @@ constexpr uint32_t COUNTED_POSITIONS = 2048;
 constexpr uint64_t DEALT_SHORT_ITEMS = 32;
 
 // `by_label` is null when only the total is wanted.
-struct Tally {
+struct TriangleSums {
     Counter *total;
     Counter *by_label;
 };
@@ -34,7 +34,7 @@ static uint64_t dealt_count(Portion portion, uint64_t items) {
 
 template <bool BY_VERTEX>
 static __global__ void short_kernel(TrianglePlan plan, Portion portion, uint64_t begin,
-                                    uint64_t end, Tally tally) {
+                                    uint64_t end, TriangleSums tally) {
     Counter total = 0;
     for (uint64_t i = begin + thread_number(); i < end; i += thread_count()) {
         uint64_t number = dealt_item(portion, i);
@@ -88,7 +88,7 @@ template <class Label, bool BY_VERTEX> struct HubRow {
     }
 
     __device__ HubRow(const TrianglePlan &plan, uint32_t vertex, uint32_t bitmap_labels,
-                      Tally tally)
+                      TriangleSums tally)
         : row(plan.indices + plan.offsets[vertex]),
           length(plan.offsets[vertex + 1] - plan.offsets[vertex]), hub(vertex),
           covered(IS_NARROW ? bitmap_labels : min(vertex, bitmap_labels)),
@@ -169,7 +169,7 @@ template <class Label, bool BY_VERTEX> struct HubRow {
 // A block for each task, and a few lanes for each of its items.
 template <class Label, bool BY_VERTEX>
 static __global__ void hub_kernel(TrianglePlan plan, uint32_t bitmap_labels, Portion portion,
-                                  Slice slice, Tally tally) {
+                                  Slice slice, TriangleSums tally) {
     using Row = HubRow<Label, BY_VERTEX>;
     constexpr Width WIDTH = Row::IS_NARROW ? NARROW : WIDE;
     uint64_t dealt = dealt_in(portion, uint64_t{blockIdx.x} * slice.count + slice.number);
@@ -214,7 +214,7 @@ static __global__ void hub_kernel(TrianglePlan plan, uint32_t bitmap_labels, Por
 
 template <class Label, bool BY_VERTEX>
 static void queue_hubs(Run *run, const TrianglePlan &plan, Portion portion, Slice slice,
-                       Tally tally) {
+                       TriangleSums tally) {
     using Row = HubRow<Label, BY_VERTEX>;
     uint64_t tasks = divide_up(plan.task_counts[Row::IS_NARROW ? NARROW : WIDE], portion.count);
     if (tasks <= slice.number) {
@@ -233,7 +233,7 @@ static void queue_hubs(Run *run, const TrianglePlan &plan, Portion portion, Slic
 }
 
 template <bool BY_VERTEX>
-static void count(Run *run, const TrianglePlan &plan, Portion portion, Tally tally) {
+static void count(Run *run, const TrianglePlan &plan, Portion portion, TriangleSums tally) {
     uint64_t short_count = dealt_count(portion, plan.short_count);
     in_slices(run, plan.steps / portion.count, [&](Slice slice) {
         queue_hubs<uint16_t, BY_VERTEX>(run, plan, portion, slice, tally);
@@ -301,7 +301,7 @@ bool cuda_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t 
     auto sum = Array<Counter>::zeroed(run, 1);
     auto by_label = by_vertex ? Array<Counter>::zeroed(run, pattern->rows) : Array<Counter>();
     (by_vertex ? count<true> : count<false>)(run, plan, portion ? *portion : Portion{0, 1, 0},
-                                             Tally{sum.data(), by_label.data()});
+                                             TriangleSums{sum.data(), by_label.data()});
     if (portion) {
         portion->work = work_of(run, pattern, {plan, *portion});
     }

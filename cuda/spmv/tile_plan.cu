@@ -36,7 +36,7 @@ static bool is_like_a_mesh(Run *run, View a) {
 }
 
 // How rows map to cells.
-struct Cells {
+struct CellMap {
     const uint32_t *first; // Of each row, and then the total.
     uint32_t entries_each;
 
@@ -84,7 +84,7 @@ static Array<uint32_t> number_cells(Run *run, View a, uint32_t entries_each) {
 }
 
 // The work before each possible cut: entries to add, and rows to write.
-static Array<uint64_t> work_before_cuts(Run *run, View a, Cells cells, uint32_t cell_count) {
+static Array<uint64_t> work_before_cuts(Run *run, View a, CellMap cells, uint32_t cell_count) {
     Array<uint64_t> before_cuts(run, divide_up(cell_count, CUT_CELLS) + 1);
     uint64_t *before = before_cuts.data();
     for_each(run, before_cuts.size(), [=] __device__(uint64_t cut) {
@@ -159,7 +159,7 @@ struct Tiling {
     TileStart *tiles;
     uint32_t count;
     uint32_t panels; // In each tile.
-    Cells cells;
+    CellMap cells;
 
     __device__ uint32_t tile_of_cell(uint32_t cell) const {
         uint32_t low = 0;
@@ -349,7 +349,7 @@ static bool build_plan(Run *run, Matrix *matrix, const void *cell_size, Derived 
         is_local ? FEWEST_CELL_ENTRIES
                  : choose_cell_entries(run, a, cell_room * card_of(run).multiprocessors);
     Array<uint32_t> first_cells = number_cells(run, a, entries_each);
-    Cells cells = {first_cells.data(), entries_each};
+    CellMap cells = {first_cells.data(), entries_each};
     uint32_t cell_count = ok(run) ? read_back(run, cells.first + a.rows) : 0;
     cut_tiles(run, work_before_cuts(run, a, cells, cell_count), cell_count, cell_room, plan);
     if (!ok(run)) {

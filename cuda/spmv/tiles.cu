@@ -22,14 +22,14 @@ template <class T> struct TileInput {
     Values<T> x;
 };
 
-template <class T> struct Group {
+template <class T> struct EntryGroup {
     uint32_t first_column;
     Quad<uint32_t> entries;
     Quad<T> values;
 };
 
 template <bool VALUED, class T>
-static __device__ Group<T> load_group(const TileInput<T> &input, uint64_t number) {
+static __device__ EntryGroup<T> load_group(const TileInput<T> &input, uint64_t number) {
     uint64_t quad = number * WARP_THREADS + lane_number();
     T iso = input.iso_value;
     return {input.first_columns[number], stream_quad(input.entries, quad),
@@ -43,13 +43,13 @@ static __device__ void add_products(R ring, const TileInput<T> &input, uint32_t 
     constexpr int BATCH = VALUED && sizeof(T) == 8 ? 1 : 2;
     uint32_t stride = blockDim.x / WARP_THREADS * BATCH;
     uint32_t first = begin + threadIdx.x / WARP_THREADS * BATCH;
-    Group<T> next[BATCH];
+    EntryGroup<T> next[BATCH];
 #pragma unroll
     for (int i = 0; i < BATCH; i++) {
         next[i] = load_group<VALUED>(input, min(first + i, end - 1));
     }
     for (; first < end; first += stride) {
-        Group<T> groups[BATCH];
+        EntryGroup<T> groups[BATCH];
         T x[BATCH][LANE_ENTRIES];
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {

@@ -8,7 +8,7 @@ constexpr int DIGIT_BITS = 8;
 constexpr int LOADS_IN_FLIGHT = 4;
 static_assert(1 << DIGIT_BITS == BLOCK_THREADS, "each thread looks after one digit");
 
-template <class T> struct Selection {
+template <class T> struct TopPerRow {
     View from;
     Values<T> values;
     bool ascending;
@@ -31,7 +31,7 @@ template <class T> struct Selection {
 };
 
 // A warp for each short row. An entry's place is a count of those that beat it.
-template <class T> static __global__ void short_rows_kernel(Selection<T> job) {
+template <class T> static __global__ void short_rows_kernel(TopPerRow<T> job) {
     for (uint64_t position = warp_number(); position < job.from.stored_rows;
          position += warp_count()) {
         Span row = view_stored_row(&job.from, static_cast<uint32_t>(position));
@@ -57,7 +57,7 @@ template <class T> static __global__ void short_rows_kernel(Selection<T> job) {
 
 // Calls `visit` with the key of each of this thread's slots.
 template <class T, class Visit>
-static __device__ void for_each_key(const Selection<T> &job, Span row, Visit visit) {
+static __device__ void for_each_key(const TopPerRow<T> &job, Span row, Visit visit) {
     for (uint64_t base = row.begin + threadIdx.x; base < row.end;
          base += LOADS_IN_FLIGHT * BLOCK_THREADS) {
         uint64_t keys[LOADS_IN_FLIGHT];
@@ -75,7 +75,7 @@ static __device__ void for_each_key(const Selection<T> &job, Span row, Visit vis
 }
 
 // All keys below `low` are kept, and the first `wanted` of those from there to `high`.
-struct Cut {
+struct KeyRange {
     uint64_t low;
     uint64_t high;
     uint32_t wanted;
@@ -83,7 +83,7 @@ struct Cut {
 };
 
 // If every thread has a slot, the worst of their bests is no better than the last that is wanted.
-template <class T> static __device__ Cut first_cut(const Selection<T> &job, Span row) {
+template <class T> static __device__ KeyRange first_cut(const TopPerRow<T> &job, Span row) {
     uint64_t best = UINT64_MAX;
     uint64_t worst = 0;
     for_each_key(job, row, [&](uint64_t key) {
@@ -98,9 +98,10 @@ template <class T> static __device__ Cut first_cut(const Selection<T> &job, Span
 }
 
 // One digit of a radix selection.
-template <class T> static __device__ Cut narrow(const Selection<T> &job, Span row, Cut cut) {
+template <class T>
+static __device__ KeyRange narrow(const TopPerRow<T> &job, Span row, KeyRange cut) {
     __shared__ uint32_t histogram[BLOCK_THREADS];
-    __shared__ Cut narrowed;
+    __shared__ KeyRange narrowed;
     int shift = max(0, 64 - __clzll(static_cast<long long>(cut.high - cut.low)) - DIGIT_BITS);
     histogram[threadIdx.x] = 0;
     __syncthreads();
@@ -123,7 +124,8 @@ template <class T> static __device__ Cut narrow(const Selection<T> &job, Span ro
 
 // Each thread has a few slots in a row. One sum counts the sure ones below and the tied ones above.
 template <class T>
-static __device__ void keep_within(const Selection<T> &job, Span row, Cut cut, uint64_t place) {
+static __device__ void keep_within(const TopPerRow<T> &job, Span row, KeyRange cut,
+                                   uint64_t place) {
     constexpr int THREAD_SLOTS = 8;
     constexpr uint32_t TIED = 1 << 16;
     for (uint64_t base = row.begin; base < row.end; base += THREAD_SLOTS * BLOCK_THREADS) {
@@ -157,11 +159,11 @@ static __device__ void keep_within(const Selection<T> &job, Span row, Cut cut, u
 
 template <class T>
 static __global__ void __launch_bounds__(BLOCK_THREADS)
-    long_rows_kernel(Selection<T> job, const uint32_t *positions) {
+    long_rows_kernel(TopPerRow<T> job, const uint32_t *positions) {
     uint32_t position = positions[blockIdx.x];
     Span row = view_stored_row(&job.from, position);
-    Cut cut = row.end - row.begin <= job.count ? Cut{0, UINT64_MAX, UINT32_MAX, true}
-                                               : first_cut(job, row);
+    KeyRange cut = row.end - row.begin <= job.count ? KeyRange{0, UINT64_MAX, UINT32_MAX, true}
+                                                    : first_cut(job, row);
     while (!cut.is_final) {
         cut = narrow(job, row, cut);
     }
@@ -206,7 +208,7 @@ Matrix *cuda_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascendin
     take_rows_of(matrix, kept.get());
     with_ring_of_type(matrix->type, {}, [&](auto ring) {
         using T = typename decltype(ring)::Value;
-        Selection<T> job = {view,    Values<T>(view),         ascending, count, offsets.data(),
+        TopPerRow<T> job = {view,    Values<T>(view),         ascending, count, offsets.data(),
                             indices, static_cast<T *>(values)};
         if (entries > 0) {
             launch(run, grid_for(run, uint64_t{view.stored_rows} * WARP_THREADS),

@@ -297,7 +297,7 @@ typedef struct {
     const Log *log;
     Acceptor *accept;
     void *context;
-    Twins *twins;
+    DedupTable *dedup;
 } Restore;
 
 /* Whether `file` is a valid name followed by `suffix`. */
@@ -317,7 +317,7 @@ static bool restore_file(const Restore *restore, Run *run, Kind kind, const char
     if (descriptor < 0) {
         return fail_io(restore->disk, "open", file, &run->error);
     }
-    SCOPED_GRAPH *graph = snapshot_read(run, descriptor, restore->twins);
+    SCOPED_GRAPH *graph = snapshot_read(run, descriptor, restore->dedup);
     close(descriptor);
     if (!graph) {
         return false;
@@ -400,8 +400,8 @@ static void report_damaged(Disk *disk, const Log *log) {
 
 bool disk_restore(Disk *disk, Engine *engine, const Log *log, Acceptor *accept, void *context,
                   Error *error) {
-    CLEANUP(twins_free) Twins twins = {0};
-    Restore restore = {disk, engine, log, accept, context, &twins};
+    CLEANUP(dedup_free) DedupTable dedup = {0};
+    Restore restore = {disk, engine, log, accept, context, &dedup};
     bool is_read =
         restore_folder(&restore, KIND_GRAPH, error) && restore_folder(&restore, KIND_VECTOR, error);
     report_damaged(disk, log);

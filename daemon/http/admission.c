@@ -21,10 +21,10 @@ static char *unescape(const char *text, size_t length) {
 typedef struct {
     const char *start;
     size_t length;
-} Part;
+} PathSegment;
 
-static bool path_matches(const char *pattern, const char *url, Part *variable) {
-    *variable = (Part){url, 0};
+static bool path_matches(const char *pattern, const char *url, PathSegment *variable) {
+    *variable = (PathSegment){url, 0};
     size_t fixed = strcspn(pattern, "{");
     if (pattern[fixed] == '\0') {
         return strcmp(pattern, url) == 0;
@@ -32,16 +32,17 @@ static bool path_matches(const char *pattern, const char *url, Part *variable) {
     if (strncmp(pattern, url, fixed) != 0) {
         return false;
     }
-    *variable = (Part){url + fixed, strcspn(url + fixed, "/")};
+    *variable = (PathSegment){url + fixed, strcspn(url + fixed, "/")};
     return variable->length > 0 &&
            strcmp(strchr(pattern, '}') + 1, variable->start + variable->length) == 0;
 }
 
 /* Also gathers the methods that the path takes. */
-static Part find_route(Call *call, const Route *routes, const char *method, const char *url) {
+static PathSegment find_route(Call *call, const Route *routes, const char *method,
+                              const char *url) {
     const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
     char *allow = call->allowed_methods;
-    Part variable = {url, 0};
+    PathSegment variable = {url, 0};
     for (const Route *route = routes; route->path && !call->route; route++) {
         if (!path_matches(route->path, url, &variable)) {
             continue;
@@ -84,7 +85,7 @@ static bool check_role(Call *call, struct MHD_Connection *handle) {
            (call->role >= needed || require_writer(call, "change graphs or vectors"));
 }
 
-static bool read_name(Call *call, Part variable) {
+static bool read_name(Call *call, PathSegment variable) {
     if (variable.length == 0) {
         return true;
     }
@@ -220,7 +221,7 @@ bool check_body_size(const Call *call, uint64_t bytes, Error *error) {
 
 bool admit_request(Call *call, const Route *routes, struct MHD_Connection *handle,
                    const char *method, const char *url) {
-    Part variable = find_route(call, routes, method, url);
+    PathSegment variable = find_route(call, routes, method, url);
     if (!check_role(call, handle) || !check_route(call, method, url)) {
         return false;
     }

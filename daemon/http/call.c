@@ -51,7 +51,7 @@ void reply_add_header(Reply *reply, const char *name, const char *format, ...) {
     if (reply->header_count == MAX_REPLY_HEADERS) {
         return;
     }
-    Header *header = &reply->headers[reply->header_count++];
+    HttpHeader *header = &reply->headers[reply->header_count++];
     header->name = name;
     va_list arguments;
     va_start(arguments, format);
@@ -97,7 +97,8 @@ static bool read_input(Call *call) {
 
 void call_handle(Call *call) {
     call->run.threads = team_size(call->service);
-    if (!(call->sequel ? call->sequel(call) : read_input(call) && call->route->handle(call))) {
+    if (!(call->continuation ? call->continuation(call)
+                             : read_input(call) && call->route->handle(call))) {
         fail(call_error(call), STATUS_INTERNAL, "the request failed, and gave no cause");
     }
     run_end(&call->run);
@@ -115,10 +116,10 @@ bool call_read_query(Call *call, const Field *fields, void *target) {
     return read_object(&input, (FieldGroup[]){{fields, target}, {0}});
 }
 
-bool require_writer(Call *call, const char *deed) {
+bool require_writer(Call *call, const char *action) {
     return call->role == ROLE_WRITER ||
            fail(call_error(call), STATUS_FORBIDDEN,
-                "a read token may not %s; use a token from --token-file", deed);
+                "a read token may not %s; use a token from --token-file", action);
 }
 
 static int64_t read_upload(void *context, void *destination, size_t capacity, Error *error) {

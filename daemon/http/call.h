@@ -46,7 +46,7 @@ enum { MAX_HEADER_VALUE = 200, MAX_REPLY_HEADERS = 8 };
 typedef struct {
     const char *name;
     char value[MAX_HEADER_VALUE];
-} Header;
+} HttpHeader;
 
 typedef struct {
     unsigned status;
@@ -54,7 +54,7 @@ typedef struct {
     Text body;
     const char *borrowed; /* Follows `body`, and lasts as long as the call. */
     size_t borrowed_length;
-    Header headers[MAX_REPLY_HEADERS];
+    HttpHeader headers[MAX_REPLY_HEADERS];
     int header_count;
 } Reply;
 
@@ -87,7 +87,7 @@ struct Call {
     Handler *after_wait;
     bool client_has_left; /* So the wait ended early. */
     /* A handler on the loop may leave its reply to this, which runs on an I/O thread. */
-    Handler *sequel;
+    Handler *continuation;
 
     /* Kept by call.c. */
     Pipe upload;
@@ -100,7 +100,7 @@ struct Call {
 /* For the server. `wake` is called on any thread when the call can make progress. */
 void call_init(Call *call, Service *service, uint64_t body_bytes, void (*wake)(void *call));
 void call_destroy(Call *call);
-void call_handle(Call *call); /* Runs the route's handler, or else the sequel. */
+void call_handle(Call *call); /* Runs the route's handler, or else the continuation. */
 bool call_is_answered(const Call *call);
 
 /* Fills in a zeroed reply. `job` may be NULL. */
@@ -116,7 +116,7 @@ static inline Error *call_error(Call *call) {
 bool call_read_query(Call *call, const Field *fields, void *target);
 
 /* Fails for a read token, saying what it may not do. */
-bool require_writer(Call *call, const char *deed);
+bool require_writer(Call *call, const char *action);
 
 /* Fails if the route takes no body of this size. */
 bool check_body_size(const Call *call, uint64_t bytes, Error *error);

@@ -183,12 +183,12 @@ static bool keeps_waiting(Exchange *exchange) {
 }
 
 /* A job may have been done by now, so a lack of threads delays the reply and does not fail it. */
-static void start_sequel(Exchange *exchange) {
+static void start_continuation(Exchange *exchange) {
     Call *call = &exchange->call;
     call->is_answered = false;
-    exchange->has_sequel_begun = io_thread_start_urgent(
+    exchange->has_continuation_begun = io_thread_start_urgent(
         &call->service->io_threads, handle_on_io_thread, exchange_retain(exchange));
-    if (exchange->has_sequel_begun) {
+    if (exchange->has_continuation_begun) {
         connection_suspend(exchange->connection, 0);
     } else {
         __atomic_sub_fetch(&exchange->references, 1, __ATOMIC_RELAXED);
@@ -235,8 +235,8 @@ static enum MHD_Result answer(Exchange *exchange) {
                            isinf(call->wait_until_ms) ? 0 : call->wait_until_ms);
         return MHD_YES;
     }
-    if (call->sequel && !exchange->has_sequel_begun) {
-        start_sequel(exchange);
+    if (call->continuation && !exchange->has_continuation_begun) {
+        start_continuation(exchange);
         return MHD_YES;
     }
     if (call->reply.body.failed) {

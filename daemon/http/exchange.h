@@ -44,7 +44,7 @@ struct Exchange {
     bool is_http_1_0;
     bool is_admitted;
     bool has_started;
-    bool has_sequel_begun;
+    bool has_continuation_begun;
     Watcher watcher;
 
     /* Under the server's lock. */
@@ -62,7 +62,7 @@ struct Server {
     uv_poll_t poll;
     uv_timer_t timer;
     uv_timer_t sweep;
-    uv_async_t doorbell;
+    uv_async_t wakeup;
     LIST_HEAD(, Connection) connections;
     uint64_t exchange_count;
     uint64_t serials;

@@ -27,7 +27,7 @@ static void run_daemon(Server *server) {
         uv_timer_start(&server->timer, on_daemon_timer, timeout_ms, 0);
     } else {
         /* libuv would repeat a timer of 0 ms without looking at anything else. */
-        uv_async_send(&server->doorbell);
+        uv_async_send(&server->wakeup);
     }
 }
 
@@ -57,7 +57,7 @@ void server_wake(void *call) {
         exchange->is_woken = true;
         exchange->next_woken = server->woken;
         server->woken = exchange_retain(exchange);
-        uv_async_send(&server->doorbell);
+        uv_async_send(&server->wakeup);
     }
     pthread_mutex_unlock(&server->lock);
 }
@@ -80,9 +80,9 @@ static void resume_woken(Server *server) {
     }
 }
 
-static void on_doorbell(uv_async_t *doorbell) {
-    resume_woken(doorbell->data);
-    run_daemon(doorbell->data);
+static void on_wakeup(uv_async_t *wakeup) {
+    resume_woken(wakeup->data);
+    run_daemon(wakeup->data);
 }
 
 static int socket_of(const Connection *connection) {
@@ -200,7 +200,7 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **s
         LIST_REMOVE(connection, link);
         uint64_t open = __atomic_fetch_sub(&server->service->connections, 1, __ATOMIC_RELAXED);
         if (open >= server->service->config->max_connections) {
-            uv_async_send(&server->doorbell); /* It listens again only from its next run. */
+            uv_async_send(&server->wakeup); /* It listens again only from its next run. */
         }
         uv_close((uv_handle_t *)&connection->timer, free_connection);
     }
@@ -270,12 +270,12 @@ Server *server_start(Service *service, const Route *routes, const Listener *list
         server_free(server);
         return NULL;
     }
-    uv_async_init(loop, &server->doorbell, on_doorbell);
+    uv_async_init(loop, &server->wakeup, on_wakeup);
     uv_timer_init(loop, &server->timer);
     uv_timer_init(loop, &server->sweep);
     uv_poll_init(loop, &server->poll,
                  MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
-    server->doorbell.data = server;
+    server->wakeup.data = server;
     server->timer.data = server;
     server->sweep.data = server;
     server->poll.data = server;

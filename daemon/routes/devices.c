@@ -48,10 +48,10 @@ typedef struct {
     Graph *graph;
     History *history;
     Outcome outcome;
-} Move;
+} PrefetchTask;
 
 static void perform_prefetch(Task *task, Run *run) {
-    Move *move = task->context;
+    PrefetchTask *move = task->context;
     const PrefetchRequest *parsed = &move->parsed;
     bool done = graph_prefetch(run, move->graph, parsed->components, parsed->hold, &move->outcome);
     /* So that a job in another type, or transposed, plans at once. */
@@ -73,7 +73,7 @@ static Device *device_at(Engine *engine, int64_t position, Error *error) {
     return position == HOST_POSITION ? &engine->host : &engine->devices[position];
 }
 
-static void reply_with_move(Call *call, const Move *move, const Device *device, double total_ms) {
+static void reply_with_move(Call *call, const PrefetchTask *move, const Device *device, double total_ms) {
     Writer writer = call_reply_json(call, 200);
     write_string(&writer, "name", move->graph->name);
     write_integer(&writer, "version", move->graph->version);
@@ -92,7 +92,7 @@ static void reply_with_move(Call *call, const Move *move, const Device *device, 
 
 bool prefetch_graph(Call *call) {
     Service *service = call->service;
-    Move move = {0};
+    PrefetchTask move = {0};
     if (!read_prefetch_request(&call->request, &move.parsed) ||
         (move.parsed.hold != HOLD_UNCHANGED && !require_writer(call, "`pin` or unpin"))) {
         return false;

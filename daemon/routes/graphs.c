@@ -73,10 +73,10 @@ static Graph *load_body(Call *call, const LoadOptions *options) {
     WatchedBody body = {call_body(call), call->is_form};
     SCOPED_GRAPH *graph = graph_load(&call->run, (ByteSource){read_watched, &body}, options);
     Status status = call_error(call)->status;
-    bool is_doubtful = graph ? graph->load.warning_count > 0
-                             : status == STATUS_BAD_FILE || status == STATUS_AMBIGUOUS ||
-                                   status == STATUS_TOO_LARGE;
-    if (is_doubtful && body.may_be_stripped) {
+    bool is_suspect = graph ? graph->load.warning_count > 0
+                            : status == STATUS_BAD_FILE || status == STATUS_AMBIGUOUS ||
+                                  status == STATUS_TOO_LARGE;
+    if (is_suspect && body.may_be_stripped) {
         error_clear(call_error(call));
         fail(call_error(call), STATUS_BAD_FILE,
              "the file has no line end, as after `curl -d @FILE`; send it with `curl -T FILE`");

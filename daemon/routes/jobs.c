@@ -46,7 +46,7 @@ void add_job_headers(Reply *reply, const JobRecord *job) {
                      job->ended_ms - work->arrived_ms);
 }
 
-bool cancel_if_deserted(Call *call) {
+bool cancel_if_abandoned(Call *call) {
     const JobRequest *parsed = &call->job->work.parsed;
     if (!call->client_has_left || parsed->keep || parsed->store || job_has_ended(call->job)) {
         return false;
@@ -60,7 +60,7 @@ bool cancel_if_deserted(Call *call) {
 static bool reply_to_submission(Call *call) {
     JobRecord *job = call->job;
     Reply *reply = &call->reply;
-    if (cancel_if_deserted(call)) {
+    if (cancel_if_abandoned(call)) {
         return false;
     }
     if (job_write_receipt(job, &reply->body)) {
@@ -73,7 +73,7 @@ static bool reply_to_submission(Call *call) {
         return false;
     }
     if (job->work.parsed.is_exported) {
-        call->sequel = export_own_result;
+        call->continuation = export_own_result;
         return true;
     }
     return reply_with_job(call);

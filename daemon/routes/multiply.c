@@ -14,7 +14,7 @@ typedef struct {
     Call *call;
     JobRequest parsed;
     ArrayReader x;
-} Multiplication;
+} MultiplyCall;
 
 static bool check_shape(const Operand *a, const NpyHeader *x, Error *error) {
     if (x->ndim < 1 || x->ndim > 2 || x->cols == 0) {
@@ -43,7 +43,7 @@ static void set_x(Job *job, const NpyHeader *header, Graph *x) {
 }
 
 /* Where the job would run if x were here, so that x can go there as it arrives. */
-static Device *likely_device(Call *call, const Multiplication *product) {
+static Device *likely_device(Call *call, const MultiplyCall *product) {
     Engine *engine = call->service->engine;
     Job job = product->parsed.job;
     LinearJob trial = *(const LinearJob *)job.call.parameters;
@@ -58,7 +58,7 @@ static Device *likely_device(Call *call, const Multiplication *product) {
     return placement.device_count > 0 ? &engine->devices[placement.devices[0]] : &engine->host;
 }
 
-static bool begin_values(Call *call, Multiplication *product) {
+static bool begin_values(Call *call, MultiplyCall *product) {
     const NpyHeader *header = &product->x.header;
     if (!check_shape(call_first_operand(product->parsed.job.call), header, call_error(call)) ||
         !check_body_size(call, header->count * header->dtype.size, call_error(call))) {
@@ -69,7 +69,7 @@ static bool begin_values(Call *call, Multiplication *product) {
 }
 
 static bool take(Receiver *receiver, const char *bytes, size_t count) {
-    Multiplication *product = (Multiplication *)receiver;
+    MultiplyCall *product = (MultiplyCall *)receiver;
     Call *call = product->call;
     if (!product->x.has_header) {
         if (!array_take_header(&call->run, &product->x, &bytes, &count) ||
@@ -81,7 +81,7 @@ static bool take(Receiver *receiver, const char *bytes, size_t count) {
 }
 
 static bool finish(Receiver *receiver) {
-    Multiplication *product = (Multiplication *)receiver;
+    MultiplyCall *product = (MultiplyCall *)receiver;
     Call *call = product->call;
     const NpyHeader *header = &product->x.header;
     Graph *x = request_keep_array(&call->request, array_finish(&call->run, &product->x), "x");
@@ -91,12 +91,12 @@ static bool finish(Receiver *receiver) {
 }
 
 static void destroy(Receiver *receiver) {
-    array_free(&((Multiplication *)receiver)->x);
+    array_free(&((MultiplyCall *)receiver)->x);
     free(receiver);
 }
 
 bool begin_multiply(Call *call) {
-    Multiplication *product = calloc(1, sizeof *product);
+    MultiplyCall *product = calloc(1, sizeof *product);
     if (!product) {
         return fail(call_error(call), STATUS_NO_MEMORY, "the system refused memory for the job");
     }
@@ -119,7 +119,7 @@ bool begin_multiply(Call *call) {
 
 static bool reply_with_product(Call *call) {
     const JobRecord *job = call->job;
-    if (cancel_if_deserted(call) || !job_succeeded(job, call_error(call))) {
+    if (cancel_if_abandoned(call) || !job_succeeded(job, call_error(call))) {
         return false;
     }
     const ArrayShape *x = &job->work.parsed.array;
@@ -136,7 +136,7 @@ static bool reply_with_product(Call *call) {
 }
 
 bool multiply(Call *call) {
-    const Multiplication *product = (const Multiplication *)call->receiver;
+    const MultiplyCall *product = (const MultiplyCall *)call->receiver;
     call->job = jobs_submit(call->service->jobs, &call->request, &product->parsed, NULL,
                             call->role == ROLE_READER, call_error(call));
     if (call->job) {

@@ -43,7 +43,7 @@ void add_job_headers(Reply *reply, const JobRecord *job);
 
 /* Whether the wait for call->job ended because its client left. A job that is then of use to
  * nobody is cancelled, and the call fails. */
-bool cancel_if_deserted(Call *call);
+bool cancel_if_abandoned(Call *call);
 
 /* multiply.c */
 Handler begin_multiply;

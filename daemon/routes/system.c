@@ -28,7 +28,7 @@ bool report_readiness(Call *call) {
     if (!call->service->config->data_dir) {
         return reply_with_status(call, "ready");
     }
-    call->sequel = report_if_writable;
+    call->continuation = report_if_writable;
     return true;
 }
 

@@ -128,7 +128,7 @@ JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed,
     job->references = 2; /* The caller's and the task's. */
     job->service = jobs->service;
     job->is_by_reader = is_by_reader;
-    job->is_fleeting = !parsed->keep;
+    job->is_transient = !parsed->keep;
     job->work.arrived_ms = clock_ms();
     job->work.parsed = *parsed;
     job->work.conditions = conditions ? *conditions : (Conditions){0};
@@ -203,7 +203,7 @@ void job_publish(JobRecord *job) {
     jobs->tally.kept++;
     jobs->tally.kept_bytes += job->kept_bytes;
     __atomic_store_n(&job->has_ended, true, __ATOMIC_RELEASE);
-    if (job->is_fleeting) { /* The task's reference outlasts the table's. */
+    if (job->is_transient) { /* The task's reference outlasts the table's. */
         unlist(jobs, job);
         __atomic_sub_fetch(&job->references, 1, __ATOMIC_RELAXED);
     }
@@ -268,7 +268,7 @@ static bool write_progress(JobRecord *job, Text *text, bool must_keep) {
     pthread_mutex_lock(&job->service->jobs->lock);
     bool is_under_way = !job->has_ended;
     if (is_under_way) {
-        job->is_fleeting &= !must_keep;
+        job->is_transient &= !must_keep;
         JobReport report = execution_report(job);
         Writer writer = begin_document(text);
         write_job_summary(&writer, &report);

@@ -55,7 +55,7 @@ typedef struct JobRecord {
     /* Kept by jobs.c, under the table's lock. */
     bool has_ended;
     bool is_listed;
-    bool is_fleeting; /* It leaves the table as it ends, and so displaces no kept result. */
+    bool is_transient; /* It leaves the table as it ends, and so displaces no kept result. */
     uint64_t kept_bytes;
     TAILQ_ENTRY(JobRecord) link;
     LIST_HEAD(, Watcher) watchers;

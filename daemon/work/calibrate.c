@@ -121,7 +121,7 @@ static LinearJob sample_product(Workload workload, Graph *graph, Graph *vector) 
 }
 
 /* The same entries, with nothing derived from them yet. */
-static Graph *unplanned_twin(Run *run, const Graph *graph) {
+static Graph *unplanned_alias(Run *run, const Graph *graph) {
     SCOPED_MATRIX *matrix = matrix_alias(run, graph->matrix);
     return graph_wrap(run, matrix, graph->row_ids, graph->col_ids);
 }
@@ -142,7 +142,7 @@ static bool time_job(Run *parent, const Job *job, double *running_ms, double *pl
 static void time_workload(Task *task, Run *run) {
     Point *point = task->context;
     for (; wants_another_run(point); point->count++) {
-        SCOPED_GRAPH *graph = unplanned_twin(run, point->calibration->graph);
+        SCOPED_GRAPH *graph = unplanned_alias(run, point->calibration->graph);
         if (!graph) {
             return;
         }

@@ -25,16 +25,16 @@ bool task_uses(const Task *task, int resource) {
     return includes(resources_of(task), resource);
 }
 
-static int resource_count(const Queue *queue) {
+static int resource_count(const TaskQueue *queue) {
     return queue->engine->device_count + 1;
 }
 
 /* Where other work can keep memory from the task. In unified mode a component cannot leave one GPU
  * while another is reading it. */
-static ResourceSet neighbourhood_of(const Queue *queue, const Task *task) {
+static ResourceSet contended_resources(const TaskQueue *queue, const Task *task) {
     ResourceSet all_devices = ~(1U << resource_number(&queue->engine->host));
-    bool is_entangled = queue->engine->unified_device && !device_is_host(task->device);
-    return is_entangled ? all_devices : resources_of(task);
+    bool shares_pages = queue->engine->unified_device && !device_is_host(task->device);
+    return shares_pages ? all_devices : resources_of(task);
 }
 
 /* Estimates run high, so no claim shuts out the small jobs. */
@@ -47,8 +47,8 @@ static bool fits_beside(const Resource *resource, const Task *task, uint64_t oth
     return other_bytes <= resource->device->budget - claim_at(resource, task);
 }
 
-void queue_init(Queue *queue, const Engine *engine) {
-    *queue = (Queue){.engine = engine};
+void queue_init(TaskQueue *queue, const Engine *engine) {
+    *queue = (TaskQueue){.engine = engine};
     queue->resources[resource_number(&engine->host)].device = &engine->host;
     for (int i = 0; i < engine->device_count; i++) {
         queue->resources[resource_number(&engine->devices[i])].device = &engine->devices[i];
@@ -57,17 +57,17 @@ void queue_init(Queue *queue, const Engine *engine) {
     TAILQ_INIT(&queue->running);
 }
 
-void queue_add_worker(Queue *queue, const Device *device, bool is_long) {
+void queue_add_worker(TaskQueue *queue, const Device *device, bool is_long) {
     queue->resources[resource_number(device)].workers[is_long]++;
     queue_offer_worker(queue, device, is_long);
 }
 
-void queue_offer_worker(Queue *queue, const Device *device, bool is_long) {
+void queue_offer_worker(TaskQueue *queue, const Device *device, bool is_long) {
     queue->resources[resource_number(device)].free_workers[is_long]++;
 }
 
 /* A task that runs again alone has waited its turn already. */
-void queue_add(Queue *queue, Task *task) {
+void queue_add(TaskQueue *queue, Task *task) {
     Task *before = task->runs_alone ? NULL : TAILQ_LAST(&queue->waiting, TaskList);
     while (before && !before->runs_alone && before->priority < task->priority) {
         before = TAILQ_PREV(before, TaskList, link);
@@ -81,18 +81,18 @@ void queue_add(Queue *queue, Task *task) {
     queue->waiting_count += !task->is_warmup;
 }
 
-void queue_withdraw(Queue *queue, Task *task) {
+void queue_withdraw(TaskQueue *queue, Task *task) {
     TAILQ_REMOVE(&queue->waiting, task, link);
     task->is_queued = false;
     queue->waiting_count -= !task->is_warmup;
 }
 
-static bool may_share(const Queue *queue, const Task *task, const Task *other) {
+static bool may_share(const TaskQueue *queue, const Task *task, const Task *other) {
     return !(task->runs_alone || other->runs_alone) ||
-           !(neighbourhood_of(queue, task) & neighbourhood_of(queue, other));
+           !(contended_resources(queue, task) & contended_resources(queue, other));
 }
 
-static bool can_start(const Queue *queue, const Task *task, const Precedence *ahead) {
+static bool can_start(const TaskQueue *queue, const Task *task, const Precedence *ahead) {
     if (resources_of(task) & ahead->closed[task->is_long]) {
         return false;
     }
@@ -113,7 +113,7 @@ static bool can_start(const Queue *queue, const Task *task, const Precedence *ah
     return true;
 }
 
-static bool has_long_work(const Queue *queue, ResourceSet resources) {
+static bool has_long_work(const TaskQueue *queue, ResourceSet resources) {
     for (int i = 0; i < resource_count(queue); i++) {
         if (includes(resources, i) && queue->resources[i].running[true] > 0) {
             return true;
@@ -122,10 +122,10 @@ static bool has_long_work(const Queue *queue, ResourceSet resources) {
     return false;
 }
 
-static void keep_place(const Queue *queue, const Task *task, Precedence *ahead) {
+static void keep_place(const TaskQueue *queue, const Task *task, Precedence *ahead) {
     if (task->runs_alone) {
         /* Short work goes on until it is all that stands in the way. */
-        ResourceSet wanted = neighbourhood_of(queue, task);
+        ResourceSet wanted = contended_resources(queue, task);
         ahead->closed[true] |= wanted;
         ahead->closed[false] |= has_long_work(queue, wanted) ? 0 : wanted;
     } else if (task->partners) {
@@ -139,15 +139,15 @@ static void keep_place(const Queue *queue, const Task *task, Precedence *ahead) 
     }
 }
 
-static void start(Queue *queue, Task *task, double now_ms) {
+static void start(TaskQueue *queue, Task *task, double now_ms) {
     queue_withdraw(queue, task);
     task->started_ms = now_ms;
-    task->had_company = false;
+    task->ran_concurrently = false;
     Task *other = NULL;
     TAILQ_FOREACH(other, &queue->running, link) {
-        if (neighbourhood_of(queue, task) & neighbourhood_of(queue, other)) {
-            task->had_company = true;
-            other->had_company = true;
+        if (contended_resources(queue, task) & contended_resources(queue, other)) {
+            task->ran_concurrently = true;
+            other->ran_concurrently = true;
         }
     }
     TAILQ_INSERT_TAIL(&queue->running, task, link);
@@ -161,7 +161,7 @@ static void start(Queue *queue, Task *task, double now_ms) {
     }
 }
 
-Task *queue_start_next(Queue *queue, double now_ms) {
+Task *queue_start_next(TaskQueue *queue, double now_ms) {
     Precedence ahead = {0};
     Task *task = NULL;
     TAILQ_FOREACH(task, &queue->waiting, link) {
@@ -174,7 +174,7 @@ Task *queue_start_next(Queue *queue, double now_ms) {
     return NULL;
 }
 
-void queue_end(Queue *queue, Task *task) {
+void queue_end(TaskQueue *queue, Task *task) {
     TAILQ_REMOVE(&queue->running, task, link);
     for (int i = 0; i < resource_count(queue); i++) {
         Resource *resource = &queue->resources[i];
@@ -185,7 +185,7 @@ void queue_end(Queue *queue, Task *task) {
     }
 }
 
-void queue_ask_overrunners_to_yield(const Queue *queue, double now_ms) {
+void queue_preempt_overruns(const TaskQueue *queue, double now_ms) {
     ResourceSet wanted = 0;
     const Task *task = NULL;
     TAILQ_FOREACH(task, &queue->waiting, link) {
@@ -201,7 +201,7 @@ void queue_ask_overrunners_to_yield(const Queue *queue, double now_ms) {
     }
 }
 
-static void add_wait(const Queue *queue, const Task *task, double ms, Backlog *backlog) {
+static void add_wait(const TaskQueue *queue, const Task *task, double ms, Backlog *backlog) {
     for (int i = 0; i < resource_count(queue); i++) {
         const Resource *resource = &queue->resources[i];
         if (task_uses(task, i) && resource->free_workers[task->is_long] == 0) {
@@ -214,7 +214,7 @@ static void add_wait(const Queue *queue, const Task *task, double ms, Backlog *b
     }
 }
 
-Backlog queue_backlog(const Queue *queue, int64_t priority, double now_ms) {
+Backlog queue_backlog(const TaskQueue *queue, int64_t priority, double now_ms) {
     Backlog backlog = {0};
     const Task *task = NULL;
     TAILQ_FOREACH(task, &queue->running, link) {
@@ -230,7 +230,7 @@ Backlog queue_backlog(const Queue *queue, int64_t priority, double now_ms) {
     return backlog;
 }
 
-Occupancy queue_occupancy(const Queue *queue, const Device *device) {
+Occupancy queue_occupancy(const TaskQueue *queue, const Device *device) {
     int number = resource_number(device);
     const int *running = queue->resources[number].running;
     Occupancy occupancy = {.running = (uint64_t)running[false] + (uint64_t)running[true]};

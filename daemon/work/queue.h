@@ -24,7 +24,7 @@ typedef struct {
     struct TaskList waiting;
     struct TaskList running;
     uint64_t waiting_count; /* Warmups left out. */
-} Queue;
+} TaskQueue;
 
 static inline int resource_number(const Device *device) {
     return device->position - HOST_POSITION;
@@ -33,28 +33,28 @@ static inline int resource_number(const Device *device) {
 /* Whether the task takes a worker at this resource. */
 bool task_uses(const Task *task, int resource);
 
-void queue_init(Queue *queue, const Engine *engine);
+void queue_init(TaskQueue *queue, const Engine *engine);
 
 /* A worker starts out free. It is taken when a task starts, until it is offered again. */
-void queue_add_worker(Queue *queue, const Device *device, bool is_long);
-void queue_offer_worker(Queue *queue, const Device *device, bool is_long);
+void queue_add_worker(TaskQueue *queue, const Device *device, bool is_long);
+void queue_offer_worker(TaskQueue *queue, const Device *device, bool is_long);
 
-void queue_add(Queue *queue, Task *task);
-void queue_withdraw(Queue *queue, Task *task);
+void queue_add(TaskQueue *queue, Task *task);
+void queue_withdraw(TaskQueue *queue, Task *task);
 
 /* Takes the workers of the first task that can start, and returns it. NULL if none can. */
-Task *queue_start_next(Queue *queue, double now_ms);
-void queue_end(Queue *queue, Task *task);
+Task *queue_start_next(TaskQueue *queue, double now_ms);
+void queue_end(TaskQueue *queue, Task *task);
 
 /* Sets `must_yield` on each task that passed for short, is not, and keeps a short one waiting. */
-void queue_ask_overrunners_to_yield(const Queue *queue, double now_ms);
+void queue_preempt_overruns(const TaskQueue *queue, double now_ms);
 
 /* What a new task of this priority would wait for. */
-Backlog queue_backlog(const Queue *queue, int64_t priority, double now_ms);
+Backlog queue_backlog(const TaskQueue *queue, int64_t priority, double now_ms);
 
 typedef struct {
     uint64_t queued;
     uint64_t running;
 } Occupancy;
 
-Occupancy queue_occupancy(const Queue *queue, const Device *device);
+Occupancy queue_occupancy(const TaskQueue *queue, const Device *device);

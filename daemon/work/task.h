@@ -31,7 +31,7 @@ struct Task {
     TAILQ_ENTRY(Task) link;
     bool is_queued;
     bool runs_alone;
-    bool had_company;
+    bool ran_concurrently;
     double started_ms;
     int cores;
 };

@@ -37,7 +37,7 @@ struct Workers {
     const Worker *last_on_host; /* Atomic: the one that keeps its team of threads. */
 
     pthread_mutex_t lock; /* Guards all below, and the workers' tasks. */
-    Queue queue;
+    TaskQueue queue;
     Worker *idle[MAX_RESOURCES][2]; /* Stacks: the last to work has the warmest caches and team. */
     uint64_t finishing[MAX_RESOURCES][2]; /* Workers whose task has ended: all but idle. */
     int claimed_cores;
@@ -138,7 +138,7 @@ static bool retire(Worker *worker, Task *task) {
     workers->claimed_cores -= task->cores;
     task->cores = 0;
     task->runs_alone =
-        task->error.status == STATUS_NO_MEMORY && task->had_company && !task->is_warmup;
+        task->error.status == STATUS_NO_MEMORY && task->ran_concurrently && !task->is_warmup;
     bool goes_again = has_yielded(task) || task->runs_alone;
     if (goes_again) {
         task->is_long = true;
@@ -374,7 +374,7 @@ void workers_expire(Workers *workers) {
         withdraw_if_over(workers, task, &ended);
     }
     dispatch(workers);
-    queue_ask_overrunners_to_yield(&workers->queue, clock_ms());
+    queue_preempt_overruns(&workers->queue, clock_ms());
     pthread_mutex_unlock(&workers->lock);
     finish_all(&ended);
 }

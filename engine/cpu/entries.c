@@ -11,16 +11,17 @@ typedef struct {
     const uint64_t *starts; /* For a bitmap: the entries before each part. */
     const uint64_t *slots;  /* For `top`: the slots, best first. */
     Entries *entries;
-} Reading;
+} EntryCopy;
 
-static void write_entry(const Reading *reading, const Cursor *cursor, uint64_t slot, uint64_t out) {
+static void write_entry(const EntryCopy *reading, const Cursor *cursor, uint64_t slot,
+                        uint64_t out) {
     reading->entries->rows[out] = cursor->row;
     reading->entries->cols[out] = cursor_column(cursor, slot);
     scalar_store(view_value(&reading->view, slot), reading->entries->values, out);
 }
 
 static uint64_t read_slots(void *context, Part part) {
-    const Reading *reading = context;
+    const EntryCopy *reading = context;
     Cursor cursor = cursor_on(&reading->view);
     for (uint64_t out = part.begin; out < part.end; out++) {
         cursor_move(&cursor, reading->wanted.begin + out);
@@ -30,11 +31,11 @@ static uint64_t read_slots(void *context, Part part) {
 }
 
 static uint64_t count_present(void *context, Part part) {
-    return count_set(((Reading *)context)->view.bitmap, part.begin, part.end);
+    return count_set(((EntryCopy *)context)->view.bitmap, part.begin, part.end);
 }
 
 static uint64_t read_present(void *context, Part part) {
-    const Reading *reading = context;
+    const EntryCopy *reading = context;
     uint64_t end = min_u64(reading->starts[part.index + 1], reading->wanted.end);
     if (end <= reading->wanted.begin) {
         return 0;
@@ -50,7 +51,7 @@ static uint64_t read_present(void *context, Part part) {
     return 0;
 }
 
-static bool read_range(Run *run, Reading reading) {
+static bool read_range(Run *run, EntryCopy reading) {
     if (reading.view.format != FORMAT_BITMAP) {
         return parts_run(run, split_items(run, span_length(reading.wanted)), read_slots, &reading);
     }
@@ -61,7 +62,7 @@ static bool read_range(Run *run, Reading reading) {
 }
 
 bool cpu_entries(Run *run, Matrix *matrix, uint64_t first, uint64_t count, Entries *entries) {
-    Reading reading = {.wanted = {first, first + count}, .entries = entries};
+    EntryCopy reading = {.wanted = {first, first + count}, .entries = entries};
     return matrix_view(run, matrix, READ_ENTRIES, &reading.view) &&
            entries_allocate(run, entries, count, matrix->type) && read_range(run, reading);
 }
@@ -117,7 +118,7 @@ static bool sort_candidates(Run *run, TopK top, Keyed *candidates) {
 }
 
 static uint64_t read_best(void *context, Part part) {
-    const Reading *reading = context;
+    const EntryCopy *reading = context;
     for (uint64_t out = part.begin; out < part.end; out++) {
         Cursor cursor = cursor_on(&reading->view);
         cursor_move(&cursor, reading->slots[out]);
@@ -136,7 +137,7 @@ bool cpu_top(Run *run, Matrix *matrix, uint64_t count, bool ascending, Entries *
         !sort_candidates(run, top, &candidates)) {
         return false;
     }
-    Reading reading = {.view = top.view, .slots = candidates.payloads, .entries = entries};
+    EntryCopy reading = {.view = top.view, .slots = candidates.payloads, .entries = entries};
     Split split = split_steps(run, count, count * (uint64_t)(bits_for(matrix->stored_rows) + 1));
     return entries_allocate(run, entries, count, matrix->type) &&
            parts_run(run, split, read_best, &reading);

@@ -12,10 +12,10 @@ typedef struct {
     const uint64_t *starts;
     Draft *draft;
     uint64_t *distinct;
-} Generation;
+} DrawnEdges;
 
 static uint64_t draw_edges(void *context, Part part) {
-    const Generation *generation = context;
+    const DrawnEdges *generation = context;
     uint64_t *keys = generation->drawn->keys;
     for (uint64_t number = part.begin; number < part.end; number++) {
         Draw draw = generator_draw(generation->generator, number);
@@ -26,7 +26,7 @@ static uint64_t draw_edges(void *context, Part part) {
     return 0;
 }
 
-static bool is_new_edge(const Generation *generation, uint64_t i) {
+static bool is_new_edge(const DrawnEdges *generation, uint64_t i) {
     const uint64_t *keys = generation->drawn->keys;
     return keys[i] != generation->no_edge && (i == 0 || keys[i] != keys[i - 1]);
 }
@@ -40,7 +40,7 @@ static uint64_t count_edges(void *context, Part part) {
 }
 
 static uint64_t write_edges(void *context, Part part) {
-    const Generation *generation = context;
+    const DrawnEdges *generation = context;
     const Draft *draft = generation->draft;
     uint64_t out = generation->starts[part.index];
     for (uint64_t i = part.begin; i < part.end; i++) {
@@ -64,7 +64,7 @@ Matrix *cpu_generate(Run *run, const Generator *generator) {
     uint64_t draws = generator_draws(generator);
     SCOPED_KEYED drawn = {0};
     SCOPED_DRAFT draft = {0};
-    Generation generation = {generator, key_of(vertices, 0), &drawn, .draft = &draft};
+    DrawnEdges generation = {generator, key_of(vertices, 0), &drawn, .draft = &draft};
     if (!keyed_allocate(run, &drawn, 2 * draws, false) ||
         !parts_run(run, split_steps(run, draws, draws * STEPS_PER_DRAW), draw_edges, &generation) ||
         !keyed_sort(run, &drawn, UINT64_MAX)) {

@@ -21,9 +21,9 @@ typedef struct {
     View source;
     const uint64_t *starts;
     Keyed moved;
-} Move;
+} Reordering;
 
-static inline uint64_t moved_key(const Move *move, uint32_t row, uint32_t col) {
+static inline uint64_t moved_key(const Reordering *move, uint32_t row, uint32_t col) {
     row = move->row_map ? move->row_map[row] : row;
     col = move->col_map ? move->col_map[col] : col;
     if (row == NO_INDEX || col == NO_INDEX || (move->lower_only && col >= row)) {
@@ -34,7 +34,7 @@ static inline uint64_t moved_key(const Move *move, uint32_t row, uint32_t col) {
 
 /* Counts the entries that stay, and writes them too once there is room. */
 static uint64_t move_entries(void *context, Part part) {
-    const Move move = *(Move *)context;
+    const Reordering move = *(Reordering *)context;
     const View *source = &move.source;
     Cursor cursor = cursor_on(source);
     uint64_t out = move.starts ? move.starts[part.index] : 0;
@@ -54,7 +54,7 @@ static uint64_t move_entries(void *context, Part part) {
     return out;
 }
 
-static Matrix *move_by_sorting(Run *run, Matrix *matrix, Move move) {
+static Matrix *move_by_sorting(Run *run, Matrix *matrix, Reordering move) {
     if (!matrix_view(run, matrix, READ_ENTRIES, &move.source)) {
         return NULL;
     }
@@ -78,18 +78,18 @@ Matrix *cpu_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {
     if (format_is_dense(matrix->format)) {
         return relabel_dense(run, matrix, relabel);
     }
-    Move move = {.rows = relabel->rows, .cols = relabel->cols};
+    Reordering move = {.rows = relabel->rows, .cols = relabel->cols};
     move.row_map = relabel->row_map ? buffer_read(run, relabel->row_map) : NULL;
     move.col_map = relabel->col_map ? buffer_read(run, relabel->col_map) : NULL;
     return failed(&run->error) ? NULL : move_by_sorting(run, matrix, move);
 }
 
 Matrix *renamed_lower_triangle(Run *run, Matrix *pattern, const uint32_t *renamed) {
-    Move move = {.rows = pattern->rows,
-                 .cols = pattern->cols,
-                 .row_map = renamed,
-                 .col_map = renamed,
-                 .lower_only = true};
+    Reordering move = {.rows = pattern->rows,
+                       .cols = pattern->cols,
+                       .row_map = renamed,
+                       .col_map = renamed,
+                       .lower_only = true};
     return move_by_sorting(run, pattern, move);
 }
 
@@ -190,7 +190,7 @@ Matrix *cpu_transpose(Run *run, Matrix *matrix) {
     if (matrix->cols > 0 && matrix->cols <= matrix->entries && matrix->entries <= UINT32_MAX) {
         return transpose_by_counting(run, matrix);
     }
-    Move move = {.rows = matrix->cols, .cols = matrix->rows, .transposes = true};
+    Reordering move = {.rows = matrix->cols, .cols = matrix->rows, .transposes = true};
     return move_by_sorting(run, matrix, move);
 }
 

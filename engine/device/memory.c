@@ -11,13 +11,13 @@
 typedef struct {
     Device *host; /* NULL in a pinned block, which keeps its own accounts. */
     uint64_t bytes;
-} Header;
+} BlockHeader;
 
 enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
 
 static bool block_bytes(Run *run, uint64_t count, size_t size, uint64_t *bytes) {
     if (__builtin_mul_overflow(count, size, bytes) ||
-        __builtin_add_overflow(*bytes, sizeof(Header), bytes)) {
+        __builtin_add_overflow(*bytes, sizeof(BlockHeader), bytes)) {
         return fail(&run->error, STATUS_NO_MEMORY,
                     "%" PRIu64 " items of %zu bytes are more than any memory holds", count, size);
     }
@@ -26,21 +26,21 @@ static bool block_bytes(Run *run, uint64_t count, size_t size, uint64_t *bytes) 
 
 /* Page faults are most of the cost of filling a large array. The advice covers whole pages of the
  * block's mapping, which keeps it in one piece for realloc. */
-static void advise_huge_pages(Header *header) {
+static void advise_huge_pages(BlockHeader *header) {
     if (header->bytes >= 16 * (uint64_t)HUGE_PAGE_BYTES) {
         size_t lead = (uintptr_t)header % PAGE_BYTES;
         madvise((char *)header - lead, header->bytes + lead, MADV_HUGEPAGE);
     }
 }
 
-static void *finish_block(Run *run, Header *header, uint64_t bytes, uint64_t charged) {
+static void *finish_block(Run *run, BlockHeader *header, uint64_t bytes, uint64_t charged) {
     if (!header) {
         residency_refund(&run->engine->host, charged);
         fail(&run->error, STATUS_NO_MEMORY, "the system refused %" PRIu64 " bytes of memory",
              bytes);
         return NULL;
     }
-    *header = (Header){&run->engine->host, bytes};
+    *header = (BlockHeader){&run->engine->host, bytes};
     advise_huge_pages(header);
     return header + 1;
 }
@@ -67,7 +67,7 @@ void *memory_resize(Run *run, void *memory, uint64_t count, size_t size) {
     if (!memory) {
         return memory_allocate(run, count, size);
     }
-    Header *header = (Header *)memory - 1;
+    BlockHeader *header = (BlockHeader *)memory - 1;
     uint64_t before = header->bytes;
     uint64_t bytes = 0;
     if (!block_bytes(run, count, size, &bytes)) {
@@ -88,22 +88,22 @@ void *memory_for_transfers(Run *run, Device *device, uint64_t bytes) {
     if (!pinning_pays(device, bytes)) {
         return memory_allocate(run, bytes, 1);
     }
-    Header *memory = pinned_take(run, device, bytes);
+    BlockHeader *memory = pinned_take(run, device, bytes);
     if (memory) {
-        memory[-1] = (Header){NULL, bytes};
+        memory[-1] = (BlockHeader){NULL, bytes};
     }
     return memory;
 }
 
 bool memory_is_pinned(const void *memory) {
-    return memory && !((const Header *)memory)[-1].host;
+    return memory && !((const BlockHeader *)memory)[-1].host;
 }
 
 void memory_free(void *memory) {
     if (memory_is_pinned(memory)) {
         pinned_give_back(memory);
     } else if (memory) {
-        Header *header = (Header *)memory - 1;
+        BlockHeader *header = (BlockHeader *)memory - 1;
         residency_refund(header->host, header->bytes);
         free(header);
     }

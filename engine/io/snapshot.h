@@ -16,11 +16,11 @@ bool snapshot_write(Run *run, const Graph *graph, int descriptor);
 /* The arrays and ids of the snapshots read so far. Graphs that shared these when they were stored
  * must share them again, or they would outgrow the memory that held them. A zeroed one is empty. */
 typedef struct {
-    void *by_likeness;
-} Twins;
+    void *by_fingerprint;
+} DedupTable;
 
-void twins_free(Twins *twins);
+void dedup_free(DedupTable *dedup);
 
-/* A damaged file is STATUS_BAD_FILE; one from a newer format is STATUS_CONFLICT. `twins` may be
+/* A damaged file is STATUS_BAD_FILE; one from a newer format is STATUS_CONFLICT. `dedup` may be
  * NULL. */
-Graph *snapshot_read(Run *run, int descriptor, Twins *twins);
+Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup);

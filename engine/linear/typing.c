@@ -6,13 +6,13 @@
 typedef struct {
     const Scalar *items;
     size_t count;
-} Numbers;
+} ScalarList;
 
-static Numbers numbers_of(const Operand *operand) {
+static ScalarList numbers_of(const Operand *operand) {
     if (operand->kind == OPERAND_NUMBER) {
-        return (Numbers){&operand->number, 1};
+        return (ScalarList){&operand->number, 1};
     }
-    return (Numbers){operand->literal.values, operand->literal.count};
+    return (ScalarList){operand->literal.values, operand->literal.count};
 }
 
 /* TYPE_AUTO stands for an operand that has no say. */
@@ -24,7 +24,7 @@ static Type promote(Type a, Type b) {
 }
 
 /* The other operand's type if that holds every number exactly, and else the type as written. */
-static Type type_beside(Numbers numbers, Type other) {
+static Type type_beside(ScalarList numbers, Type other) {
     Type written = TYPE_BOOL;
     bool all_fit = other != TYPE_AUTO && other != TYPE_BOOL;
     for (size_t i = 0; i < numbers.count; i++) {
@@ -72,7 +72,7 @@ static Type common_type(const LinearJob *job, Type written[2]) {
     }
     if (job->fill.is_given) {
         common = promote(
-            common, type_beside((Numbers){job->fill.items, COUNT_OF(job->fill.items)}, stored));
+            common, type_beside((ScalarList){job->fill.items, COUNT_OF(job->fill.items)}, stored));
     }
     return common == TYPE_AUTO ? TYPE_BOOL : common;
 }

@@ -35,7 +35,7 @@ typedef struct {
     bool refused_equal;
     uint64_t final_start;
     uint32_t first_position;
-} Bucket;
+} RowBucket;
 
 typedef struct {
     Run *run;
@@ -48,7 +48,7 @@ typedef struct {
     int row_shift;     /* row >> row_shift is its bucket. */
     int col_bits;
     uint32_t bucket_count;
-    Bucket *buckets;
+    RowBucket *buckets;
     uint64_t *cursors; /* For each share, for each bucket. */
     uint64_t dealt;
     uint16_t *low_rows;
@@ -229,7 +229,7 @@ static Status merge_repeat(const Build *build, uint64_t place, const void *repea
 static void keep_distinct(const Build *shared, uint32_t number, KeyArrays sorted,
                           const char *long_values) {
     const Build build = *shared;
-    Bucket bucket = build.buckets[number];
+    RowBucket bucket = build.buckets[number];
     uint64_t place = bucket.start;
     uint64_t previous = UINT64_MAX;
     unsigned ways_seen = 0; /* Whether the previous entry has come as given, and as a mirror. */
@@ -330,7 +330,7 @@ static bool sort_buckets(const Build *build) {
 
 static bool report_buckets(const Build *build, BuildReport *report) {
     for (uint32_t number = 0; number < build->bucket_count; number++) {
-        const Bucket *bucket = &build->buckets[number];
+        const RowBucket *bucket = &build->buckets[number];
         report->merged += bucket->merged;
         if (bucket->refusal != STATUS_OK) {
             report->conflict_row = bucket->refused_row;
@@ -348,7 +348,7 @@ static bool report_buckets(const Build *build, BuildReport *report) {
 static bool index_rows(const Build *build, Matrix *matrix) {
     uint32_t rows = 0;
     for (uint32_t number = 0; number < build->bucket_count; number++) {
-        Bucket *bucket = &build->buckets[number];
+        RowBucket *bucket = &build->buckets[number];
         bucket->final_start = matrix->entries;
         bucket->first_position = rows;
         matrix->entries += bucket->kept;
@@ -360,7 +360,7 @@ static bool index_rows(const Build *build, Matrix *matrix) {
     }
 #pragma omp parallel for schedule(dynamic, 4) num_threads(build->shares)
     for (uint32_t number = 0; number < build->bucket_count; number++) {
-        const Bucket bucket = build->buckets[number];
+        const RowBucket bucket = build->buckets[number];
         const uint16_t *low_rows = build->low_rows + bucket.start;
         uint32_t position = bucket.first_position;
         for (uint64_t i = 0; i < bucket.kept; i++) {
@@ -390,7 +390,7 @@ static bool keep_component(const Build *build, Matrix *matrix, Component compone
     }
 #pragma omp parallel for num_threads(build->shares)
     for (uint32_t number = 0; number < build->bucket_count; number++) {
-        const Bucket *bucket = &build->buckets[number];
+        const RowBucket *bucket = &build->buckets[number];
         memcpy(kept + bucket->final_start * size, dealt + bucket->start * size,
                bucket->kept * size);
     }

@@ -282,16 +282,16 @@ static void visit_all(const Matrix *source, EntryVisitor *visit, void *context) 
 typedef struct {
     DerivedVisitor *visit;
     void *context;
-} Listener;
+} DerivedVisit;
 
 static void report_entry(DerivedEntry *entry, void *context) {
-    const Listener *listener = context;
+    const DerivedVisit *listener = context;
     listener->visit(listener->context, entry->device, entry->key.name, entry_bytes(entry),
                     entry->resident.held);
 }
 
 void derived_visit(const Matrix *source, DerivedVisitor *visit, void *context) {
-    visit_all(source, report_entry, &(Listener){visit, context});
+    visit_all(source, report_entry, &(DerivedVisit){visit, context});
 }
 
 /* Needs the lock. */

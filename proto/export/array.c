@@ -6,13 +6,13 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the dtypes are little
 
 enum { PREAMBLE_BYTES = 10, HEADER_ALIGNMENT = 64 };
 
-Item column_item(const Listing *listing, const Column *column) {
+Item column_item(const Listing *listing, const ListingColumn *column) {
     if (!column_is_text(column)) {
         bool is_number = column_has_values(column) && !column->ids;
         return number_item(is_number ? column_matrix(listing, column)->type : TYPE_INT64);
     }
     Item item = {.is_text = true, .width = 1};
-    for (Cursor cursor = listing_cursor(listing); cursor_next(&cursor);) {
+    for (ListingCursor cursor = listing_cursor(listing); cursor_next(&cursor);) {
         item.width = max_u64(item.width, cursor_cell(&cursor, column).length);
     }
     return item;
@@ -60,7 +60,7 @@ void add_array_header(Text *text, Item item, const uint64_t *length) {
     add_header_of_dtype(text, &dtype, length);
 }
 
-void add_array_cell(Text *text, Item item, Cell cell) {
+void add_array_cell(Text *text, Item item, ListingCell cell) {
     char *end = text_reserve(text, item.width);
     if (!end) {
         return;

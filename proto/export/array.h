@@ -16,7 +16,7 @@ static inline Item number_item(Type type) {
 }
 
 /* Text is as wide as the longest that the column shows. */
-Item column_item(const Listing *listing, const Column *column);
+Item column_item(const Listing *listing, const ListingColumn *column);
 
 /* As NumPy spells it, in quotes. */
 void add_dtype(Text *text, Item item);
@@ -28,4 +28,4 @@ void add_array_header(Text *text, Item item, const uint64_t *length);
 /* For one dimension or two, row after row. */
 void add_shaped_header(Text *text, Item item, const uint64_t *shape, int ndim);
 
-void add_array_cell(Text *text, Item item, Cell cell);
+void add_array_cell(Text *text, Item item, ListingCell cell);

@@ -7,20 +7,20 @@ static bool is_one_of(char character, const char *set) {
 }
 
 /* A spreadsheet reads -5 as the number that it is. */
-static bool needs_guard(Cell cell) {
+static bool needs_guard(ListingCell cell) {
     int64_t number = 0;
     return text_is_guarded(cell.text, cell.length) ||
            (text_starts_as_formula(cell.text, cell.length) &&
             parse_int64(cell.text, cell.length, &number) != PARSE_OK);
 }
 
-static bool holds(Cell cell, const char *part) {
+static bool holds(ListingCell cell, const char *part) {
     return memmem(cell.text, cell.length, part, strlen(part)) != NULL;
 }
 
 /* Also quotes what a reader might take for another separator, a comment, padding (a no-break space
  * or a byte-order mark), or the header again. */
-static bool needs_quotes(Cell cell) {
+static bool needs_quotes(ListingCell cell) {
     for (size_t i = 0; i < cell.length; i++) {
         if (is_one_of(cell.text[i], ",\"\r\n\t;|#% ")) {
             return true;
@@ -31,7 +31,7 @@ static bool needs_quotes(Cell cell) {
            (cell.length == strlen("source") && (holds(cell, "source") || holds(cell, "target")));
 }
 
-static void add_text_cell(Text *text, Cell cell, bool verbatim, bool always_quoted) {
+static void add_text_cell(Text *text, ListingCell cell, bool verbatim, bool always_quoted) {
     bool is_quoted = always_quoted || needs_quotes(cell);
     if (is_quoted) {
         text_char(text, '"');
@@ -55,7 +55,7 @@ static char delimiter_of(const ExportOptions *options) {
 }
 
 /* Such ids would load again as integers, unless they are quoted under a marked header. */
-static bool passes_for_integers(const Column *column) {
+static bool passes_for_integers(const ListingColumn *column) {
     int64_t number = 0;
     for (uint32_t index = 0; column_is_text(column) && index < column->ids->count; index++) {
         if (!id_as_integer(ids_get(column->ids, index), &number)) {
@@ -69,13 +69,13 @@ static bool passes_for_integers(const Column *column) {
  * the quotes round a line break. */
 static bool needs_marked_header(const Listing *listing) {
     for (int i = 0; i < listing->column_count; i++) {
-        const Column *column = &listing->columns[i];
+        const ListingColumn *column = &listing->columns[i];
         bool is_new = column_is_text(column) && (i == 0 || column->ids != column[-1].ids);
         if (is_new && passes_for_integers(column)) {
             return true;
         }
         for (uint32_t index = 0; is_new && index < column->ids->count; index++) {
-            Cell cell = cell_of_id(column->ids, index);
+            ListingCell cell = cell_of_id(column->ids, index);
             if (needs_guard(cell) || holds(cell, "\n") || holds(cell, "\r")) {
                 return true;
             }
@@ -126,9 +126,9 @@ void export_csv(Text *text, const Listing *listing, const ExportOptions *options
     for (int i = 0; i < column_count; i++) {
         always_quoted[i] = !options->verbatim && passes_for_integers(&listing->columns[i]);
     }
-    for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
+    for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         for (int i = 0; i < column_count; i++) {
-            Cell cell = cursor_cell(&cursor, &listing->columns[i]);
+            ListingCell cell = cursor_cell(&cursor, &listing->columns[i]);
             if (cell.text) {
                 add_text_cell(text, cell, options->verbatim, always_quoted[i]);
             } else {

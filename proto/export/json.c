@@ -1,6 +1,6 @@
 #include "proto/export/export.h"
 
-static void write_cell(Writer *writer, const char *key, Cell cell, bool as_string) {
+static void write_cell(Writer *writer, const char *key, ListingCell cell, bool as_string) {
     if (!as_string) {
         write_scalar(writer, key, cell.number);
         return;
@@ -24,10 +24,11 @@ static bool writes_strings(const Graph *whole, const Ids *ids) {
     return ids_need_strings(ids) || (other && other->kind != IDS_TEXT && ids_need_strings(other));
 }
 
-static void write_column(Writer *writer, const Listing *listing, const Column *column) {
+static void write_column(Writer *writer, const Listing *listing, const ListingColumn *column) {
     bool as_strings = writes_strings(listing->result->whole, column->ids);
     begin_array(writer, column->plural);
-    for (Cursor cursor = listing_cursor(listing); !writer->text->failed && cursor_next(&cursor);) {
+    for (ListingCursor cursor = listing_cursor(listing);
+         !writer->text->failed && cursor_next(&cursor);) {
         write_cell(writer, NULL, cursor_cell(&cursor, column), as_strings);
     }
     end_array(writer);
@@ -84,13 +85,13 @@ void export_ndjson(Text *text, const Listing *listing, const ExportOptions *opti
         end_document(&writer);
         return;
     }
-    const Column *columns = listing->columns;
+    const ListingColumn *columns = listing->columns;
     int column_count = listing->column_count;
     bool as_strings[MAX_LISTED_COLUMNS];
     for (int i = 0; i < column_count; i++) {
         as_strings[i] = writes_strings(result->whole, columns[i].ids);
     }
-    for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
+    for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         Writer writer = begin_document(text);
         for (int i = 0; i < column_count; i++) {
             write_cell(&writer, columns[i].name, cursor_cell(&cursor, &columns[i]), as_strings[i]);

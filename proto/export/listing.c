@@ -1,6 +1,6 @@
 #include "proto/export/listing.h"
 
-static void add_column(Listing *listing, Column column) {
+static void add_column(Listing *listing, ListingColumn column) {
     listing->columns[listing->column_count++] = column;
 }
 
@@ -11,16 +11,16 @@ static Listing empty_listing(const Result *result) {
         return listing;
     }
     if (graph_is_vector(whole)) {
-        add_column(&listing, (Column){COLUMN_COL, "id", "ids", .ids = whole->col_ids});
+        add_column(&listing, (ListingColumn){COLUMN_COL, "id", "ids", .ids = whole->col_ids});
     } else {
-        add_column(&listing, (Column){COLUMN_ROW, "row", "rows", .ids = whole->row_ids});
-        add_column(&listing, (Column){COLUMN_COL, "col", "cols", .ids = whole->col_ids});
+        add_column(&listing, (ListingColumn){COLUMN_ROW, "row", "rows", .ids = whole->row_ids});
+        add_column(&listing, (ListingColumn){COLUMN_COL, "col", "cols", .ids = whole->col_ids});
     }
-    add_column(&listing, (Column){COLUMN_VALUE, "value", "values", .ids = whole->labels});
+    add_column(&listing, (ListingColumn){COLUMN_VALUE, "value", "values", .ids = whole->labels});
     for (int i = 0; i < result->column_count; i++) {
         const Output *output = result->columns[i].output;
         const Ids *ids = output->kind == OUTPUT_VERTEX_COLUMN ? whole->col_ids : NULL;
-        add_column(&listing, (Column){COLUMN_EXTRA, output->heading, output->name, ids, i});
+        add_column(&listing, (ListingColumn){COLUMN_EXTRA, output->heading, output->name, ids, i});
     }
     return listing;
 }
@@ -66,15 +66,15 @@ bool listing_of_range(Run *run, const Result *result, uint64_t offset, uint64_t 
     return true;
 }
 
-Cursor listing_cursor(const Listing *listing) {
-    Cursor cursor = {.listing = listing, .slot = listing->first_slot};
+ListingCursor listing_cursor(const Listing *listing) {
+    ListingCursor cursor = {.listing = listing, .slot = listing->first_slot};
     if (!listing->selected && listing->count > 0) {
         cursor.position = view_position_holding(&listing->view, cursor.slot);
     }
     return cursor;
 }
 
-static void step_through_selected(Cursor *cursor) {
+static void step_through_selected(ListingCursor *cursor) {
     const Entries *entries = cursor->listing->selected;
     const uint64_t *order = cursor->listing->order;
     uint64_t index = order ? order[cursor->visited] : cursor->visited;
@@ -87,7 +87,7 @@ static void step_through_selected(Cursor *cursor) {
     }
 }
 
-static void step_through_view(Cursor *cursor) {
+static void step_through_view(ListingCursor *cursor) {
     const Listing *listing = cursor->listing;
     const View *view = &listing->view;
     while (!view_present(view, cursor->slot)) {
@@ -105,7 +105,7 @@ static void step_through_view(Cursor *cursor) {
     cursor->slot++;
 }
 
-bool cursor_next(Cursor *cursor) {
+bool cursor_next(ListingCursor *cursor) {
     if (cursor->visited == cursor->listing->count) {
         return false;
     }
@@ -119,12 +119,12 @@ bool cursor_next(Cursor *cursor) {
 }
 
 /* An array that was given no ids is numbered from 0. */
-Cell cell_of_id(const Ids *ids, uint32_t index) {
+ListingCell cell_of_id(const Ids *ids, uint32_t index) {
     Id id = ids ? ids_get(ids, index) : (Id){.integer = index};
-    return (Cell){id.text, id.length, scalar_int64(id.integer)};
+    return (ListingCell){id.text, id.length, scalar_int64(id.integer)};
 }
 
-uint32_t cursor_index(const Cursor *cursor, const Column *column) {
+uint32_t cursor_index(const ListingCursor *cursor, const ListingColumn *column) {
     switch (column->kind) {
     case COLUMN_ROW:
         return cursor->row;
@@ -137,12 +137,12 @@ uint32_t cursor_index(const Cursor *cursor, const Column *column) {
     }
 }
 
-Cell cursor_cell(const Cursor *cursor, const Column *column) {
+ListingCell cursor_cell(const ListingCursor *cursor, const ListingColumn *column) {
     if (column->kind == COLUMN_VALUE && !column->ids) {
-        return (Cell){.number = cursor->value};
+        return (ListingCell){.number = cursor->value};
     }
     if (column->kind == COLUMN_EXTRA && !column->ids) {
-        return (Cell){.number = cursor->extras[column->extra]};
+        return (ListingCell){.number = cursor->extras[column->extra]};
     }
     return cell_of_id(column->ids, cursor_index(cursor, column));
 }

@@ -4,23 +4,23 @@
 
 #include "engine/job/selection.h"
 
-typedef enum { COLUMN_ROW, COLUMN_COL, COLUMN_VALUE, COLUMN_EXTRA } ColumnKind;
+typedef enum { COLUMN_ROW, COLUMN_COL, COLUMN_VALUE, COLUMN_EXTRA } ListingColumnKind;
 
 enum { MAX_LISTED_COLUMNS = COLUMN_EXTRA + MAX_EXTRA_COLUMNS };
 
 typedef struct {
-    ColumnKind kind;
+    ListingColumnKind kind;
     const char *name;   /* "id" */
     const char *plural; /* "ids" */
     const Ids *ids;     /* What the column's indices stand for; NULL for plain numbers. */
     int extra;          /* Which of the result's other columns it is. */
-} Column;
+} ListingColumn;
 
-static inline bool column_has_values(const Column *column) {
+static inline bool column_has_values(const ListingColumn *column) {
     return column->kind == COLUMN_VALUE || column->kind == COLUMN_EXTRA;
 }
 
-static inline bool column_is_text(const Column *column) {
+static inline bool column_is_text(const ListingColumn *column) {
     return column->ids && column->ids->kind == IDS_TEXT;
 }
 
@@ -28,7 +28,7 @@ typedef struct {
     const Result *result;
     uint64_t count;
     bool is_by_value; /* In the order of `top`, not of the ids. */
-    Column columns[MAX_LISTED_COLUMNS];
+    ListingColumn columns[MAX_LISTED_COLUMNS];
     int column_count;
 
     const Entries *selected; /* If NULL, the views are read from `first_slot`. */
@@ -47,7 +47,7 @@ bool listing_of_range(Run *run, const Result *result, uint64_t offset, uint64_t 
                       Listing *listing);
 
 /* Of a column that has values. */
-static inline const Matrix *column_matrix(const Listing *listing, const Column *column) {
+static inline const Matrix *column_matrix(const Listing *listing, const ListingColumn *column) {
     const Result *result = listing->result;
     return column->kind == COLUMN_EXTRA ? result->columns[column->extra].matrix
                                         : result->whole->matrix;
@@ -68,20 +68,20 @@ typedef struct {
     uint32_t col;
     Scalar value;
     Scalar extras[MAX_EXTRA_COLUMNS];
-} Cursor;
+} ListingCursor;
 
-Cursor listing_cursor(const Listing *listing);
-bool cursor_next(Cursor *cursor);
+ListingCursor listing_cursor(const Listing *listing);
+bool cursor_next(ListingCursor *cursor);
 
 /* Text if `text` is set, else `number`. */
 typedef struct {
     const char *text;
     size_t length;
     Scalar number;
-} Cell;
+} ListingCell;
 
-Cell cell_of_id(const Ids *ids, uint32_t index);
+ListingCell cell_of_id(const Ids *ids, uint32_t index);
 
 /* For a column of ids: the entry's position among them. */
-uint32_t cursor_index(const Cursor *cursor, const Column *column);
-Cell cursor_cell(const Cursor *cursor, const Column *column);
+uint32_t cursor_index(const ListingCursor *cursor, const ListingColumn *column);
+ListingCell cursor_cell(const ListingCursor *cursor, const ListingColumn *column);

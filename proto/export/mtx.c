@@ -45,7 +45,7 @@ void export_mtx(Text *text, const Listing *listing, const ExportOptions *options
                 is_symmetric ? graph_edges(whole) : listing->count);
 
     bool has_labels = whole->labels || report_has_flag(&whole->load, LABELS_FACT);
-    for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
+    for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         if (is_symmetric && cursor.col > cursor.row) {
             continue;
         }

@@ -17,7 +17,7 @@ static void export_records(Text *text, const Listing *listing) {
         text_add(&dtype, i + 1 < column_count ? "), " : ")]");
     }
     add_header_of_dtype(text, &dtype, &listing->count);
-    for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
+    for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         for (int i = 0; i < column_count; i++) {
             add_array_cell(text, items[i], cursor_cell(&cursor, &listing->columns[i]));
         }
@@ -70,7 +70,7 @@ static void add_dense_values(Text *text, const View *view, Scalar fill) {
 static void export_dense(Text *text, const Listing *listing, Scalar fill) {
     const Graph *whole = listing->result->whole;
     const View *view = &listing->view;
-    Column values = {.kind = COLUMN_VALUE, .ids = whole->labels};
+    ListingColumn values = {.kind = COLUMN_VALUE, .ids = whole->labels};
     Item item = column_item(listing, &values);
     if (!item.is_text) {
         item = number_item(type_with_fill(item.type, fill));
@@ -87,14 +87,14 @@ static void export_dense(Text *text, const Listing *listing, Scalar fill) {
         add_dense_values(text, view, fill);
         return;
     }
-    Cursor cursor = listing_cursor(listing);
+    ListingCursor cursor = listing_cursor(listing);
     bool has_entry = cursor_next(&cursor);
     for (uint64_t index = 0; index < shape[0] * shape[1] && !text->failed; index++) {
         if (has_entry && cursor.row * shape[1] + cursor.col == index) {
             add_array_cell(text, item, cursor_cell(&cursor, &values));
             has_entry = cursor_next(&cursor);
         } else {
-            add_array_cell(text, item, (Cell){.number = fill});
+            add_array_cell(text, item, (ListingCell){.number = fill});
         }
     }
 }
@@ -104,7 +104,7 @@ void export_npy(Text *text, const Listing *listing, const ExportOptions *options
     if (!result->whole) {
         Item item = number_item(result_number(result).type);
         add_array_header(text, item, NULL);
-        add_array_cell(text, item, (Cell){.number = result_number(result)});
+        add_array_cell(text, item, (ListingCell){.number = result_number(result)});
     } else if (export_is_dense(result->whole, options)) {
         bool has_fill = options->fill.type != TYPE_AUTO;
         export_dense(text, listing, has_fill ? options->fill : graph_fill(result->whole));

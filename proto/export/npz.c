@@ -20,7 +20,7 @@ static Text *begin_array_file(Zip *zip, const char *name, const char *suffix, It
 }
 
 static void add_integer(Text *text, Item item, uint64_t value) {
-    add_array_cell(text, item, (Cell){.number = scalar_int64((int64_t)value)});
+    add_array_cell(text, item, (ListingCell){.number = scalar_int64((int64_t)value)});
 }
 
 /* Whether the listing is a stretch of the matrix's arrays, with no gaps. */
@@ -28,7 +28,8 @@ static bool is_contiguous(const Listing *listing) {
     return !listing->selected && listing->view.format != FORMAT_BITMAP;
 }
 
-static void add_numbers(Zip *zip, const char *name, const Listing *listing, const Column *column) {
+static void add_numbers(Zip *zip, const char *name, const Listing *listing,
+                        const ListingColumn *column) {
     Item item = column_item(listing, column);
     Text *text = begin_array_file(zip, name, "", item, &listing->count);
     const char *values = listing->view.values;
@@ -36,7 +37,7 @@ static void add_numbers(Zip *zip, const char *name, const Listing *listing, cons
         text_bytes(text, values + listing->first_slot * item.width, listing->count * item.width);
         return;
     }
-    for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
+    for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         add_array_cell(text, item, cursor_cell(&cursor, column));
     }
 }
@@ -56,13 +57,13 @@ static uint64_t shown_before(const Shown *shown, uint32_t index) {
     return shown[index / 64].before + __builtin_popcountll(shown[index / 64].bits & lower);
 }
 
-static Shown *find_shown(const Listing *listing, const Column *column) {
+static Shown *find_shown(const Listing *listing, const ListingColumn *column) {
     size_t words = column->ids->count / 64 + 1;
     Shown *shown = calloc(words, sizeof *shown);
     if (!shown) {
         return NULL;
     }
-    for (Cursor cursor = listing_cursor(listing); cursor_next(&cursor);) {
+    for (ListingCursor cursor = listing_cursor(listing); cursor_next(&cursor);) {
         uint32_t index = cursor_index(&cursor, column);
         shown[index / 64].bits |= (uint64_t)1 << index % 64;
     }
@@ -72,7 +73,7 @@ static Shown *find_shown(const Listing *listing, const Column *column) {
     return shown;
 }
 
-static void add_text_table(Zip *zip, const Column *column, const Shown *shown) {
+static void add_text_table(Zip *zip, const ListingColumn *column, const Shown *shown) {
     const Ids *ids = column->ids;
     Item offset = number_item(TYPE_INT64);
     uint64_t offset_count = shown_before(shown, ids->count) + 1;
@@ -95,7 +96,7 @@ static void add_text_table(Zip *zip, const Column *column, const Shown *shown) {
 }
 
 /* Each distinct text goes once, at its own width, and the column is indices into them. */
-static void add_texts(Zip *zip, const Listing *listing, const Column *column) {
+static void add_texts(Zip *zip, const Listing *listing, const ListingColumn *column) {
     Shown *shown = find_shown(listing, column);
     if (!shown) {
         zip->member.failed = true;
@@ -103,14 +104,14 @@ static void add_texts(Zip *zip, const Listing *listing, const Column *column) {
     }
     Item item = number_item(TYPE_INT32);
     Text *text = begin_array_file(zip, column->name, "", item, &listing->count);
-    for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
+    for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         add_integer(text, item, shown_before(shown, cursor_index(&cursor, column)));
     }
     add_text_table(zip, column, shown);
     free(shown);
 }
 
-static void add_column(Zip *zip, const Listing *listing, const Column *column) {
+static void add_column(Zip *zip, const Listing *listing, const ListingColumn *column) {
     if (column_is_text(column)) {
         add_texts(zip, listing, column);
     } else {
@@ -121,7 +122,7 @@ static void add_column(Zip *zip, const Listing *listing, const Column *column) {
 static void add_single_number(Zip *zip, const char *name, Scalar value) {
     Item item = number_item(value.type);
     add_array_cell(begin_array_file(zip, name, "", item, &(uint64_t){1}), item,
-                   (Cell){.number = value});
+                   (ListingCell){.number = value});
 }
 
 static void add_pair(Zip *zip, const char *name, uint64_t first, uint64_t second) {
@@ -142,7 +143,7 @@ static void add_csr_description(Zip *zip, uint64_t rows, uint64_t cols) {
 static void add_row_offsets(Zip *zip, const Listing *listing, Item item, uint64_t rows) {
     Text *text = begin_array_file(zip, "indptr", "", item, &(uint64_t){rows + 1});
     bool is_vector = graph_is_vector(listing->result->whole);
-    Cursor cursor = listing_cursor(listing);
+    ListingCursor cursor = listing_cursor(listing);
     bool has_entry = cursor_next(&cursor);
     uint64_t passed = 0;
     for (uint64_t row = 0; row <= rows && !text->failed; row++) {
@@ -162,7 +163,7 @@ static void add_column_indices(Zip *zip, const Listing *listing, Item item) {
         text_bytes(text, indices + listing->first_slot, listing->count * item.width);
         return;
     }
-    for (Cursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
+    for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         add_integer(text, item, is_vector ? 0 : cursor.col);
     }
 }
@@ -177,7 +178,7 @@ static void add_csr(Zip *zip, const Listing *listing) {
     add_row_offsets(zip, listing, index, rows);
     add_column_indices(zip, listing, index);
     for (int i = 0; i < listing->column_count; i++) {
-        const Column *column = &listing->columns[i];
+        const ListingColumn *column = &listing->columns[i];
         if (column->kind == COLUMN_VALUE) {
             add_numbers(zip, "data", listing, column);
         } else if (column->kind == COLUMN_EXTRA) {

@@ -51,7 +51,7 @@ bool array_begin_values(Run *run, ArrayReader *reader, uint64_t file_bytes, Devi
         !check_data_bytes(reader, file_bytes - header->data_offset, &run->error)) {
         return false;
     }
-    return inflow_begin(run, &reader->values, device, header->count * type_size(reader->type));
+    return upload_begin(run, &reader->values, device, header->count * type_size(reader->type));
 }
 
 static bool convert(Run *run, ArrayReader *reader, const char *bytes, uint64_t first,
@@ -89,7 +89,7 @@ bool array_take_values(Run *run, ArrayReader *reader, const char *bytes, size_t 
     }
     reader->received += count;
     uint64_t whole_items = reader->received / reader->header.dtype.size;
-    return inflow_advance(run, &reader->values, whole_items * type_size(reader->type));
+    return upload_advance(run, &reader->values, whole_items * type_size(reader->type));
 }
 
 Graph *array_of_values(Run *run, const ArrayReader *reader, Buffer *values) {
@@ -110,10 +110,10 @@ Graph *array_finish(Run *run, ArrayReader *reader) {
     if (!check_data_bytes(reader, reader->received, &run->error)) {
         return NULL;
     }
-    SCOPED_BUFFER *values = inflow_finish(run, &reader->values);
+    SCOPED_BUFFER *values = upload_finish(run, &reader->values);
     return values ? array_of_values(run, reader, values) : NULL;
 }
 
 void array_free(ArrayReader *reader) {
-    inflow_free(&reader->values);
+    upload_free(&reader->values);
 }

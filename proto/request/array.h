@@ -1,7 +1,7 @@
 /* A .npy array of numbers that is taken in as it arrives, in pieces of any size. */
 #pragma once
 
-#include "engine/device/inflow.h"
+#include "engine/device/upload.h"
 #include "engine/io/npy.h"
 
 /* A zeroed one is ready. Every call needs a run on the host, and fails through it. */
@@ -13,7 +13,7 @@ typedef struct {
     /* The header until it is whole, and then an item that is split between two pieces. */
     char pending[NPY_MAX_HEADER_BYTES];
     size_t pending_bytes;
-    Inflow values;
+    Upload values;
     uint64_t received; /* Bytes after the header. */
 } ArrayReader;
 

@@ -8,7 +8,7 @@
 
 static const char JOB_PART[] = "job";
 
-static Part *find_part(Form *form, const char *name) {
+static FormPart *find_part(Form *form, const char *name) {
     for (int i = 0; form && i < form->part_count; i++) {
         if (strcmp(form->parts[i].name, name) == 0) {
             return &form->parts[i];
@@ -17,7 +17,7 @@ static Part *find_part(Form *form, const char *name) {
     return NULL;
 }
 
-static Part *begin_part(Form *form, const char *name, Error *error) {
+static FormPart *begin_part(Form *form, const char *name, Error *error) {
     if (!name || !*name || strlen(name) > MAX_PART_NAME) {
         fail(error, STATUS_BAD_REQUEST,
              "each part of the form needs a name of 1 to %d bytes, as in name=\"x\"",
@@ -28,12 +28,12 @@ static Part *begin_part(Form *form, const char *name, Error *error) {
         fail(error, STATUS_TOO_LARGE, "a form may have at most %d parts", MAX_PARTS);
         return NULL;
     }
-    Part *part = &form->parts[form->part_count++];
+    FormPart *part = &form->parts[form->part_count++];
     snprintf(part->name, sizeof part->name, "%s", name);
     return part;
 }
 
-static bool append(Run *run, Part *part, const char *bytes, size_t count) {
+static bool append(Run *run, FormPart *part, const char *bytes, size_t count) {
     size_t length = part->length + count;
     if (length > part->capacity) {
         char *larger = memory_resize(run, part->bytes, length + length / 2, 1);
@@ -50,7 +50,7 @@ static bool append(Run *run, Part *part, const char *bytes, size_t count) {
 
 bool form_add(Run *run, Form *form, const char *name, uint64_t offset, const char *bytes,
               size_t count) {
-    Part *part = name ? find_part(form, name) : NULL;
+    FormPart *part = name ? find_part(form, name) : NULL;
     if (!part && !(part = begin_part(form, name, &run->error))) {
         return false;
     }
@@ -71,7 +71,7 @@ void form_free(Form *form) {
 }
 
 bool request_read_form(Request *request, Form *form) {
-    Part *job = find_part(form, JOB_PART);
+    FormPart *job = find_part(form, JOB_PART);
     if (!job) {
         return fail(request->error, STATUS_BAD_FIELD,
                     "the form needs a part named `job` that holds the JSON, as from "
@@ -85,7 +85,7 @@ bool request_read_form(Request *request, Form *form) {
 bool request_check_parts_used(const Request *request) {
     const Form *form = request->form;
     for (int i = 0; form && i < form->part_count; i++) {
-        const Part *part = &form->parts[i];
+        const FormPart *part = &form->parts[i];
         if (!part->is_used) {
             return fail(request->error, STATUS_UNKNOWN_FIELD,
                         "the job does not use the part `%s`; name it as {\"part\": \"%s\"}",
@@ -95,12 +95,12 @@ bool request_check_parts_used(const Request *request) {
     return true;
 }
 
-static Part *use_part(const Input *input) {
+static FormPart *use_part(const Input *input) {
     const char *name = NULL;
     if (!read_string(input, &name)) {
         return NULL;
     }
-    Part *part = find_part(input->request->form, name);
+    FormPart *part = find_part(input->request->form, name);
     if (!part) {
         fail(input->request->error, STATUS_BAD_FIELD,
              "`%s`: the request has no part named \"%.64s\"; send a multipart form, as "
@@ -120,7 +120,7 @@ static bool end_run(Run *run, const Input *input) {
 }
 
 static bool read_part_array(const Input *input, bool is_matrix, Graph **target) {
-    const Part *part = use_part(input);
+    const FormPart *part = use_part(input);
     if (!part) {
         return false;
     }
@@ -142,7 +142,7 @@ bool read_part_matrix(const Input *input, void *target) {
     return read_part_array(input, true, target);
 }
 
-static bool convert_ids(Run *run, Request *request, const Part *part, IdList *list) {
+static bool convert_ids(Run *run, Request *request, const FormPart *part, IdList *list) {
     NpyHeader header;
     if (!npy_parse_header(part->bytes, part->length, &header, &run->error)) {
         return false;
@@ -165,7 +165,7 @@ static bool convert_ids(Run *run, Request *request, const Part *part, IdList *li
 }
 
 bool read_part_ids(const Input *input, void *target) {
-    const Part *part = use_part(input);
+    const FormPart *part = use_part(input);
     if (!part) {
         return false;
     }

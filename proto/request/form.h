@@ -11,11 +11,11 @@ typedef struct {
     size_t length;
     size_t capacity;
     bool is_used;
-} Part;
+} FormPart;
 
 /* A zeroed one is empty. */
 struct Form {
-    Part parts[MAX_PARTS];
+    FormPart parts[MAX_PARTS];
     int part_count;
 };
 

@@ -6,7 +6,7 @@ enum { DEVICES = 3, BUDGET = 800 };
 
 typedef struct {
     Engine engine;
-    Queue queue;
+    TaskQueue queue;
     Task tasks[16];
     int task_count;
 } Scene;
@@ -103,11 +103,11 @@ static void a_task_that_runs_alone_stops_short_work_only_at_the_last(void **stat
     Task *alone = submit(scene, 0, (Task){.is_long = true, .runs_alone = true});
     Task *passer = submit(scene, 0, (Task){0});
     Task *urgent = submit(scene, 0, (Task){.priority = 9});
-    assert_true(!passer->is_queued && running->had_company && passer->had_company);
+    assert_true(!passer->is_queued && running->ran_concurrently && passer->ran_concurrently);
     end(scene, running);
     assert_true(alone->is_queued);
     end(scene, passer);
-    assert_true(!alone->is_queued && !alone->had_company && urgent->is_queued);
+    assert_true(!alone->is_queued && !alone->ran_concurrently && urgent->is_queued);
     assert_false(submit(scene, 1, (Task){0})->is_queued);
     end(scene, alone);
     assert_false(urgent->is_queued);

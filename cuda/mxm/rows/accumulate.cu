@@ -26,7 +26,7 @@ static uint32_t most_terms_to_sort(uint32_t cols, AccumulatorHint hint) {
         min_u64(max_u64(ALWAYS_SORTED, cols / COLUMNS_PER_TERM), MOST_SORTED));
 }
 
-static Bins bin_rows(Run *run, RowOperands operands, Batch batch, uint32_t most_sorted) {
+static Bins bin_rows(Run *run, RowOperands operands, RowBatch batch, uint32_t most_sorted) {
     uint64_t count = batch.row_count();
     Bins bins = {Array<uint32_t>(run, count), {}};
     Array<uint32_t> classes(run, count);
@@ -56,7 +56,7 @@ static Bins bin_rows(Run *run, RowOperands operands, Batch batch, uint32_t most_
     return bins;
 }
 
-OwnedMatrix accumulate_rows(Run *run, const RowOperands &operands, Batch batch,
+OwnedMatrix accumulate_rows(Run *run, const RowOperands &operands, RowBatch batch,
                             AccumulatorHint hint) {
     Bins bins = bin_rows(run, operands, batch, most_terms_to_sort(operands.b.cols, hint));
     auto offsets = Array<uint64_t>::zeroed(run, batch.row_count() + 1);

@@ -11,7 +11,7 @@ struct Term {
     uint64_t b_slot;
 };
 
-static __device__ Term find_term(const RowOperands &operands, Batch batch, uint64_t number) {
+static __device__ Term find_term(const RowOperands &operands, RowBatch batch, uint64_t number) {
     const SlotView &a = operands.a;
     number += batch.terms.begin;
     uint64_t a_slot = lower_bound_u64(operands.terms_before, view_offset(&a, batch.rows.begin),
@@ -23,14 +23,14 @@ static __device__ Term find_term(const RowOperands &operands, Batch batch, uint6
 }
 
 // Entries in order of their keys.
-struct Keyed {
+struct KeyedTerms {
     Array<uint64_t> keys;
     Array<char> values;
     uint64_t count = 0;
 };
 
 template <class R, class In = typename R::Input>
-static void write_terms(Run *run, R ring, RowOperands operands, Batch batch, const Marks &kept,
+static void write_terms(Run *run, R ring, RowOperands operands, RowBatch batch, const Marks &kept,
                         KeyLayout layout, uint64_t *keys, PayloadView values) {
     Values<In> a_values(operands.a);
     Values<In> b_values(operands.b);
@@ -43,7 +43,7 @@ static void write_terms(Run *run, R ring, RowOperands operands, Batch batch, con
     });
 }
 
-static Keyed sorted_terms(Run *run, RowOperands operands, Batch batch, KeyLayout layout) {
+static KeyedTerms sorted_terms(Run *run, RowOperands operands, RowBatch batch, KeyLayout layout) {
     Marks kept = mark(run, batch.terms.end - batch.terms.begin, [=] __device__(uint64_t number) {
         if (!operands.is_masked) {
             return true;
@@ -65,7 +65,7 @@ static Keyed sorted_terms(Run *run, RowOperands operands, Batch batch, KeyLayout
 }
 
 // The runs of equal keys are the rows of a matrix, and their sums its product with ones.
-static Keyed add_runs(Run *run, const Keyed &terms, Type type, Monoid monoid) {
+static KeyedTerms add_runs(Run *run, const KeyedTerms &terms, Type type, Monoid monoid) {
     const uint64_t *key = terms.keys.data();
     uint64_t count = terms.count;
     Marks starts = mark(run, count + 1, [=] __device__(uint64_t i) {
@@ -73,7 +73,7 @@ static Keyed add_runs(Run *run, const Keyed &terms, Type type, Monoid monoid) {
     });
     uint64_t runs = ok(run) ? starts.total - 1 : 0;
     Array<uint64_t> offsets(run, runs + 1);
-    Keyed sums = {Array<uint64_t>(run, runs), Array<char>(run, runs * type_size(type)), runs};
+    KeyedTerms sums = {Array<uint64_t>(run, runs), Array<char>(run, runs * type_size(type)), runs};
     uint64_t *offset = offsets.data();
     uint64_t *run_key = sums.keys.data();
     for_each_marked(run, starts, [=] __device__(uint64_t i, uint64_t index) {
@@ -97,12 +97,12 @@ static Keyed add_runs(Run *run, const Keyed &terms, Type type, Monoid monoid) {
     return sums;
 }
 
-OwnedMatrix expand_rows(Run *run, const RowOperands &operands, Batch batch) {
+OwnedMatrix expand_rows(Run *run, const RowOperands &operands, RowBatch batch) {
     run_note_kernel(run, "expand");
     KeyLayout layout(static_cast<uint32_t>(batch.row_count()), operands.b.cols);
     Type type = operands.signature.output;
-    Keyed sums = add_runs(run, sorted_terms(run, operands, batch, layout), type,
-                          operands.signature.semiring.monoid);
+    KeyedTerms sums = add_runs(run, sorted_terms(run, operands, batch, layout), type,
+                               operands.signature.semiring.monoid);
     const uint64_t *keys = sums.keys.data();
     uint64_t count = sums.count;
     Array<uint64_t> offsets(run, batch.row_count() + 1);

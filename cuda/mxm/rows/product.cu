@@ -82,10 +82,10 @@ static Array<uint64_t> bytes_before_rows(Run *run, RowOperands operands, RowCost
 }
 
 // As many rows from `first` as stay within the limit, and at least one.
-static Batch next_batch(Run *run, RowOperands operands, const uint64_t *bytes_before,
-                        uint64_t first, uint64_t limit) {
-    Array<Batch> result(run, 1);
-    Batch *batch = result.data();
+static RowBatch next_batch(Run *run, RowOperands operands, const uint64_t *bytes_before,
+                           uint64_t first, uint64_t limit) {
+    Array<RowBatch> result(run, 1);
+    RowBatch *batch = result.data();
     for_each(run, 1, [=] __device__(uint64_t) {
         uint64_t beyond = lower_bound_u64(bytes_before, first + 2, operands.a.stored_rows + 1ULL,
                                           bytes_before[first] + limit + 1);
@@ -112,7 +112,7 @@ static void make_room(Run *run, Stack &stack, uint64_t room, size_t value_size) 
     stack.values = std::move(values);
 }
 
-static void push_batch(Run *run, Stack &stack, Batch batch, Matrix *rows) {
+static void push_batch(Run *run, Stack &stack, RowBatch batch, Matrix *rows) {
     View part = view_of(run, rows, READ_ENTRIES);
     size_t size = type_size(part.type);
     uint64_t before = stack.entries;
@@ -148,7 +148,7 @@ static OwnedMatrix multiply_stored_rows(Run *run, const Product *product,
     KeepPerRow keep = product->keep;
     RowCost cost = {must_expand(run, product, operands, terms),
                     keep.count ? sizeof(uint32_t) + type_size(product->signature.output) : 0};
-    auto multiply = [&](Batch batch) {
+    auto multiply = [&](RowBatch batch) {
         OwnedMatrix rows = cost.expands
                                ? expand_rows(run, operands, batch)
                                : accumulate_rows(run, operands, batch, product->accumulator);
@@ -166,7 +166,7 @@ static OwnedMatrix multiply_stored_rows(Run *run, const Product *product,
     Array<uint64_t> bytes_before = bytes_before_rows(run, operands, cost);
     Stack stack = {Array<uint64_t>(run, rows + 1), {}, {}};
     for (uint64_t first = 0; first < rows && run_continues(run);) {
-        Batch batch = next_batch(run, operands, bytes_before.data(), first, limit);
+        RowBatch batch = next_batch(run, operands, bytes_before.data(), first, limit);
         if (batch.row_count() == rows) {
             return multiply(batch);
         }

@@ -35,7 +35,7 @@ struct RowOperands {
 };
 
 // Stored rows of A that are multiplied together, and the numbers of their terms.
-struct Batch {
+struct RowBatch {
     Span rows;
     Span terms;
 
@@ -65,9 +65,9 @@ struct SortedRows {
 };
 
 // The first adds each row's number of entries to `lengths`, and leaves the order for the second.
-void order_terms(Run *run, const RowOperands &operands, Batch batch, SortedRows rows,
+void order_terms(Run *run, const RowOperands &operands, RowBatch batch, SortedRows rows,
                  uint64_t *lengths);
-void sum_ordered_terms(Run *run, const RowOperands &operands, Batch batch, SortedRows rows,
+void sum_ordered_terms(Run *run, const RowOperands &operands, RowBatch batch, SortedRows rows,
                        RowOutput output);
 
 // Long rows, which are summed a window of columns at a time. The ring needs an atomic.
@@ -86,15 +86,15 @@ struct WindowTasks {
 };
 
 // These pair up as the two above do.
-WindowTasks count_by_windows(Run *run, const RowOperands &operands, Batch batch,
+WindowTasks count_by_windows(Run *run, const RowOperands &operands, RowBatch batch,
                              const uint32_t *rows, uint64_t count, uint64_t *lengths);
-void sum_by_windows(Run *run, const RowOperands &operands, Batch batch, const WindowTasks &tasks,
+void sum_by_windows(Run *run, const RowOperands &operands, RowBatch batch, const WindowTasks &tasks,
                     RowOutput output);
 
 // Each gives a batch's rows of the product as a sparse matrix.
-OwnedMatrix accumulate_rows(Run *run, const RowOperands &operands, Batch batch,
+OwnedMatrix accumulate_rows(Run *run, const RowOperands &operands, RowBatch batch,
                             AccumulatorHint hint);
-OwnedMatrix expand_rows(Run *run, const RowOperands &operands, Batch batch);
+OwnedMatrix expand_rows(Run *run, const RowOperands &operands, RowBatch batch);
 
 // A matrix with entries among A's, each the sum of the terms that it takes part in.
 OwnedMatrix sum_terms_by_slot(Run *run, const RowOperands &operands, Matrix *a, uint64_t terms);

@@ -16,7 +16,7 @@ constexpr uint32_t NO_TERM = UINT32_MAX;
 static_assert(MOST_SORTED == 1 << B_PLACE_BITS, "a row of B may hold all the terms");
 
 // A key is a column above the term's number, and all ones where there is no term.
-template <class Key> struct Team {
+template <class Key> struct SortingGroup {
     int size;
     int member;
     Key keys[THREAD_TERMS];
@@ -97,7 +97,7 @@ template <class Key> struct Team {
 // Fills in a thread's keys, and notes its terms.
 template <class Key>
 static __device__ void list_terms(const RowOperands &operands, uint32_t position, int number_bits,
-                                  Team<Key> &team, uint32_t *notes) {
+                                  SortingGroup<Key> &team, uint32_t *notes) {
     Span slots = view_stored_row(&operands.a, position);
     const uint64_t *before = operands.terms_before + slots.begin;
     auto length = static_cast<uint32_t>(slots.end - slots.begin);
@@ -134,8 +134,8 @@ static __device__ void list_terms(const RowOperands &operands, uint32_t position
 
 // Writes a thread's terms in their sorted order, and returns how many of them end a column.
 template <class Key>
-static __device__ uint32_t write_order(const Team<Key> &team, Key following, int number_bits,
-                                       const uint32_t *notes, uint32_t *order) {
+static __device__ uint32_t write_order(const SortingGroup<Key> &team, Key following,
+                                       int number_bits, const uint32_t *notes, uint32_t *order) {
     constexpr int PACKED = PACK_ITEMS<uint32_t>;
     const uint32_t *of_team = notes + threadIdx.x - team.member;
     uint32_t ends = 0;
@@ -159,10 +159,10 @@ static __device__ uint32_t write_order(const Team<Key> &team, Key following, int
 
 template <class Key>
 static __global__ void __launch_bounds__(BLOCK_THREADS)
-    order_kernel(RowOperands operands, Batch batch, SortedRows sorted, uint64_t *lengths) {
+    order_kernel(RowOperands operands, RowBatch batch, SortedRows sorted, uint64_t *lengths) {
     __shared__ Key first_keys[BLOCK_THREADS];
     uint32_t *notes = reinterpret_cast<uint32_t *>(dynamic_shared_memory);
-    Team<Key> team;
+    SortingGroup<Key> team;
     team.size = 1 << sorted.size_class;
     team.member = threadIdx.x % team.size;
 #pragma unroll
@@ -193,7 +193,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS)
 }
 
 template <class Key>
-static void queue_order(Run *run, const RowOperands &operands, Batch batch, SortedRows rows,
+static void queue_order(Run *run, const RowOperands &operands, RowBatch batch, SortedRows rows,
                         uint64_t *lengths) {
     bool spans_warps = 1 << rows.size_class > WARP_THREADS;
     Grid grid = {divide_up(rows.count << rows.size_class, BLOCK_THREADS), BLOCK_THREADS,
@@ -201,7 +201,7 @@ static void queue_order(Run *run, const RowOperands &operands, Batch batch, Sort
     launch(run, grid, order_kernel<Key>, operands, batch, rows, lengths);
 }
 
-void order_terms(Run *run, const RowOperands &operands, Batch batch, SortedRows rows,
+void order_terms(Run *run, const RowOperands &operands, RowBatch batch, SortedRows rows,
                  uint64_t *lengths) {
     run_note_kernel(run, "rows_sorted");
     uint64_t keys = (operands.b.cols + uint64_t{1}) * (LEAST_SORTED << rows.size_class);
@@ -278,7 +278,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) ordered_sum_kernel(Order
     }
 }
 
-void sum_ordered_terms(Run *run, const RowOperands &operands, Batch batch, SortedRows rows,
+void sum_ordered_terms(Run *run, const RowOperands &operands, RowBatch batch, SortedRows rows,
                        RowOutput output) {
     constexpr int TURNS = 8;
     constexpr int LEAST_LANES = 4;

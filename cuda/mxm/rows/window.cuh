@@ -40,7 +40,7 @@ struct Window {
     uint32_t end;
     uint32_t entries = 0;
 
-    __device__ Window(const RowOperands &of, Batch batch, WindowTask task, uint32_t columns)
+    __device__ Window(const RowOperands &of, RowBatch batch, WindowTask task, uint32_t columns)
         : operands(of), round(reinterpret_cast<Round *>(dynamic_shared_memory)),
           words(reinterpret_cast<ColumnWord *>(round + 1)), most_columns(columns),
           begin(task.begin), end(task.begin) {

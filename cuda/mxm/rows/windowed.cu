@@ -7,7 +7,7 @@ constexpr uint64_t STEPS_PER_TERM = 8;
 
 struct WindowJob {
     RowOperands operands;
-    Batch batch;
+    RowBatch batch;
     const WindowTask *tasks;
     uint32_t columns; // In a window.
     Slice slice;
@@ -27,7 +27,7 @@ static __device__ uint64_t parts_of_row(const RowOperands &operands, uint64_t po
     return min_u64(divide_up(terms, least), operands.b.cols);
 }
 
-static Array<WindowTask> list_tasks(Run *run, RowOperands operands, Batch batch,
+static Array<WindowTask> list_tasks(Run *run, RowOperands operands, RowBatch batch,
                                     const uint32_t *rows, uint64_t count) {
     Array<uint64_t> firsts(run, count + 1);
     uint64_t *first = firsts.data();
@@ -60,7 +60,7 @@ static uint32_t window_columns(const Run *run, uint32_t cols) {
 }
 
 template <class Queue>
-static void for_each_slice(Run *run, const RowOperands &operands, Batch batch,
+static void for_each_slice(Run *run, const RowOperands &operands, RowBatch batch,
                            const Array<WindowTask> &tasks, Queue queue) {
     WindowJob job = {operands, batch, tasks.data(), window_columns(run, operands.b.cols), {}};
     in_slices(run, (batch.terms.end - batch.terms.begin) * STEPS_PER_TERM, [&](Slice slice) {
@@ -84,7 +84,7 @@ static __global__ void __launch_bounds__(WINDOW_THREADS, 1536 / WINDOW_THREADS)
     }
 }
 
-WindowTasks count_by_windows(Run *run, const RowOperands &operands, Batch batch,
+WindowTasks count_by_windows(Run *run, const RowOperands &operands, RowBatch batch,
                              const uint32_t *rows, uint64_t count, uint64_t *lengths) {
     if (count == 0) {
         return {};
@@ -102,14 +102,14 @@ WindowTasks count_by_windows(Run *run, const RowOperands &operands, Batch batch,
 }
 
 // A run of a window's words whose entries fit the cells.
-struct Chunk {
+struct WordRange {
     uint32_t first_word;
     uint32_t end_word;
     uint32_t first_cell;
     uint32_t entries;
 };
 
-static __device__ Chunk chunk_from(const Window &window, uint32_t first_word, uint32_t room) {
+static __device__ WordRange chunk_from(const Window &window, uint32_t first_word, uint32_t room) {
     uint32_t first_cell = window.words[first_word].cell;
     if (window.entries - first_cell <= room) {
         return {first_word, window.word_count(), first_cell, window.entries - first_cell};
@@ -123,7 +123,7 @@ static __device__ Chunk chunk_from(const Window &window, uint32_t first_word, ui
 }
 
 // Through shared memory, so that the writes coalesce.
-static __device__ void write_columns(const Window &window, Chunk chunk, uint32_t *staged,
+static __device__ void write_columns(const Window &window, WordRange chunk, uint32_t *staged,
                                      uint32_t *indices) {
     for (uint32_t i = chunk.first_word + threadIdx.x; i < chunk.end_word; i += WINDOW_THREADS) {
         ColumnWord word = window.words[i];
@@ -140,14 +140,14 @@ static __device__ void write_columns(const Window &window, Chunk chunk, uint32_t
     __syncthreads();
 }
 
-template <class R> struct Cells {
+template <class R> struct WindowSums {
     using T = typename R::Value;
     R ring;
     Values<typename R::Input> a_values;
     Values<typename R::Input> b_values;
     uint32_t room;
 
-    __device__ void add_round(const Window &window, uint64_t first_slot, Chunk chunk,
+    __device__ void add_round(const Window &window, uint64_t first_slot, WordRange chunk,
                               Word<T> *cells) const {
         window.for_each_term(
             first_slot,
@@ -168,7 +168,7 @@ template <class R> struct Cells {
 
     // Moves the cells into the sums. What rounding leaves out stays in its cell, so the error does
     // not grow with the number of rounds.
-    __device__ void flush(Chunk chunk, bool is_first, Word<T> *cells, T *sums) const {
+    __device__ void flush(WordRange chunk, bool is_first, Word<T> *cells, T *sums) const {
         for (uint32_t i = threadIdx.x; i < chunk.entries; i += WINDOW_THREADS) {
             T sum = from_word<T>(cells[i]);
             T lost = {};
@@ -182,7 +182,8 @@ template <class R> struct Cells {
         }
     }
 
-    __device__ void sum_chunk(const Window &window, Chunk chunk, Word<T> *cells, T *sums) const {
+    __device__ void sum_chunk(const Window &window, WordRange chunk, Word<T> *cells,
+                              T *sums) const {
         for (uint32_t i = threadIdx.x; i < chunk.entries; i += WINDOW_THREADS) {
             cells[i] = empty_sum(ring);
         }
@@ -206,7 +207,7 @@ template <class R> struct Cells {
 
 template <class R, class T = typename R::Value>
 static __global__ void __launch_bounds__(WINDOW_THREADS, 1024 / WINDOW_THREADS)
-    window_sum_kernel(WindowJob job, Cells<R> cells, const uint64_t *entries_before,
+    window_sum_kernel(WindowJob job, WindowSums<R> cells, const uint64_t *entries_before,
                       RowOutput output) {
     WindowTask task = job.tasks[job.task_number()];
     Window window(job.operands, job.batch, task, job.columns);
@@ -215,7 +216,7 @@ static __global__ void __launch_bounds__(WINDOW_THREADS, 1024 / WINDOW_THREADS)
                    entries_before[task.first_of_row];
     while (window.advance(task)) {
         for (uint32_t word = 0; window.entries > 0 && word < window.word_count();) {
-            Chunk chunk = chunk_from(window, word, cells.room);
+            WordRange chunk = chunk_from(window, word, cells.room);
             write_columns(window, chunk, static_cast<uint32_t *>(memory), output.indices + out);
             cells.sum_chunk(window, chunk, static_cast<Word<T> *>(memory),
                             static_cast<T *>(output.values) + out);
@@ -234,12 +235,12 @@ static void queue_sums(Run *run, R ring, Grid grid, const WindowJob &job, const 
     uint64_t spare = block_bytes - min_u64(block_bytes, grid.shared_bytes);
     uint64_t room = min_u64(max_u64(spare / cell_bytes, WINDOW_THREADS), job.columns);
     grid.shared_bytes += room * cell_bytes;
-    Cells<R> cells = {ring, Values<In>(job.operands.a), Values<In>(job.operands.b),
-                      static_cast<uint32_t>(room)};
+    WindowSums<R> cells = {ring, Values<In>(job.operands.a), Values<In>(job.operands.b),
+                           static_cast<uint32_t>(room)};
     launch(run, grid, window_sum_kernel<R>, job, cells, all.entries_before.data(), output);
 }
 
-void sum_by_windows(Run *run, const RowOperands &operands, Batch batch, const WindowTasks &all,
+void sum_by_windows(Run *run, const RowOperands &operands, RowBatch batch, const WindowTasks &all,
                     RowOutput output) {
     if (all.tasks.size() == 0) {
         return;

@@ -202,12 +202,12 @@ static bool run_walk(MaskedProduct *job, Walk walk) {
 typedef struct {
     uint64_t by_rows_alone;
     uint64_t both_ways;
-} Estimate;
+} DotSteps;
 
-static Estimate estimate_steps(const MaskedProduct *job) {
+static DotSteps estimate_steps(const MaskedProduct *job) {
     uint64_t slots = job->mask.slots;
     uint64_t samples = min_u64(divide_up(slots, LEAST_ENTRIES_PER_SAMPLE), SAMPLES);
-    Estimate estimate = {0, 0};
+    DotSteps estimate = {0, 0};
     for (uint64_t sample = 0; sample < samples; sample++) {
         uint64_t slot = scramble(sample) % slots;
         uint32_t row = view_row_at(&job->mask, view_position_holding(&job->mask, slot));
@@ -234,7 +234,7 @@ static bool is_symmetric(const Product *product) {
 
 /* Sets the split, and returns the first walk. */
 static Walk plan_walks(MaskedProduct *job) {
-    Estimate estimate = estimate_steps(job);
+    DotSteps estimate = estimate_steps(job);
     bool is_dense = format_is_dense(job->a.format) || format_is_dense(job->b.format);
     uint64_t second_walk = job->mask.slots * STEPS_PER_ENTRY;
     Walk walk = WALK_ALL;

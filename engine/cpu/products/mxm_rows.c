@@ -17,7 +17,7 @@ enum { STEPS_PER_PRODUCT = 4, PRODUCTS_PER_SEARCH = 4 };
 typedef struct {
     Span positions;
     Span cols;
-} Task;
+} RowTask;
 
 typedef struct {
     Run *run;
@@ -28,7 +28,7 @@ typedef struct {
     uint64_t most_products; /* In one row. */
     uint64_t least_entries; /* A bound for C, before the mask. */
 
-    Task *tasks;
+    RowTask *tasks;
     Split split; /* A part for each task. */
     Accumulator **accumulators;
 
@@ -101,7 +101,8 @@ static bool cut_into_tasks(Multiplication *job, bool may_cut_rows) {
     uint64_t work = job->total_products + rows;
     Split even = split_steps(job->run, work, work * STEPS_PER_PRODUCT);
     /* Cut rows come to at most two pieces a thread, and each may end the task before it early. */
-    job->tasks = memory_allocate(job->run, even.parts + 4 * (uint64_t)even.threads, sizeof(Task));
+    job->tasks =
+        memory_allocate(job->run, even.parts + 4 * (uint64_t)even.threads, sizeof(RowTask));
     if (!job->tasks) {
         return false;
     }
@@ -112,7 +113,7 @@ static bool cut_into_tasks(Multiplication *job, bool may_cut_rows) {
         if (pieces > 1 || room == 0) {
             for (uint64_t piece = 0; piece < pieces; piece++) {
                 Span range = {cols * piece / pieces, cols * (piece + 1) / pieces};
-                job->tasks[count++] = (Task){{position, position + 1}, range};
+                job->tasks[count++] = (RowTask){{position, position + 1}, range};
             }
             room = pieces > 1 ? 0 : even.part_size;
         }
@@ -120,7 +121,7 @@ static bool cut_into_tasks(Multiplication *job, bool may_cut_rows) {
         room -= min_u64(room, job->products[position] + 1);
     }
     if (count == 0) {
-        job->tasks[count++] = (Task){{0, 0}, {0, cols}};
+        job->tasks[count++] = (RowTask){{0, 0}, {0, cols}};
     }
     job->split = split_into(count, count, even.threads);
     return true;
@@ -145,7 +146,7 @@ static Accumulator *accumulator_for(const Multiplication *job, int thread) {
     return job->accumulators[thread];
 }
 
-static RowPiece piece_of(const Multiplication *job, const Task *task, uint64_t position) {
+static RowPiece piece_of(const Multiplication *job, const RowTask *task, uint64_t position) {
     return (RowPiece){(uint32_t)position, task->cols, job->products[position]};
 }
 
@@ -171,7 +172,7 @@ static bool check_fits(const Multiplication *job, uint64_t entries) {
 
 static uint64_t count_task(void *context, Part part) {
     Multiplication *job = context;
-    const Task *task = &job->tasks[part.index];
+    const RowTask *task = &job->tasks[part.index];
     Accumulator *accumulator = accumulator_for(job, part.thread);
     uint64_t entries = 0;
     for (uint64_t position = task->positions.begin;
@@ -185,7 +186,7 @@ static uint64_t count_task(void *context, Part part) {
 
 static uint64_t write_task(void *context, Part part) {
     const Multiplication *job = context;
-    const Task *task = &job->tasks[part.index];
+    const RowTask *task = &job->tasks[part.index];
     const Draft *draft = job->draft;
     Accumulator *accumulator = accumulator_for(job, part.thread);
     size_t size = type_size(draft->matrix->type);
@@ -237,7 +238,7 @@ static Matrix *keep_product(Multiplication *job, const Product *product) {
 
 static uint64_t sum_task(void *context, Part part) {
     const Multiplication *job = context;
-    const Task *task = &job->tasks[part.index];
+    const RowTask *task = &job->tasks[part.index];
     Accumulator *accumulator = accumulator_for(job, part.thread);
     uint64_t entries = 0;
     for (uint64_t position = task->positions.begin;

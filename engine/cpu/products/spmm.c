@@ -15,7 +15,7 @@ typedef struct {
     uint64_t row;
     void *sums; /* NULL if the part has no carry. */
     uint8_t *present;
-} Carry;
+} RowCarry;
 
 typedef struct {
     Run *run;
@@ -25,7 +25,7 @@ typedef struct {
     const DenseLoops *loops;
     size_t value_size;
     Split split;
-    Carry *carries;
+    RowCarry *carries;
     Draft *c;
 } Spmm;
 
@@ -41,7 +41,7 @@ static bool is_cut(const Spmm *job, uint64_t row) {
     return view_row_length(&job->a, row) > max_u64(job->split.part_size, LEAST_CUT_ROW);
 }
 
-static void leave_carry(const Spmm *job, uint64_t row, Span slots, Carry *carry) {
+static void leave_carry(const Spmm *job, uint64_t row, Span slots, RowCarry *carry) {
     carry->row = row;
     carry->sums = memory_allocate(job->run, job->b.cols, job->value_size);
     carry->present = memory_allocate(job->run, job->b.cols, 1);
@@ -54,7 +54,7 @@ static void leave_carry(const Spmm *job, uint64_t row, Span slots, Carry *carry)
 /* Returns the entries that it wrote. */
 static uint64_t multiply_part(void *context, Part part) {
     const Spmm *job = context;
-    Piece piece = spmv_piece(&job->a, part);
+    SpmvPart piece = spmv_piece(&job->a, part);
     if (piece.has_head && is_cut(job, piece.whole.begin - 1)) {
         leave_carry(job, piece.whole.begin - 1, piece.slots, &job->carries[part.index]);
     }
@@ -99,7 +99,7 @@ static bool add_to_row(const Spmm *job, Span parts, uint64_t *entries) {
         /* A sum with no term holds the identity. */
         value_copy(column, count, c->values, cell, job->value_size);
         for (uint64_t i = 0; i < count; i++) {
-            const Carry *carry = &job->carries[parts.begin + i];
+            const RowCarry *carry = &job->carries[parts.begin + i];
             value_copy(column, i, carry->sums, col, job->value_size);
             is_present |= carry->present[col];
         }
@@ -114,7 +114,7 @@ static bool add_to_row(const Spmm *job, Span parts, uint64_t *entries) {
 }
 
 static bool add_carries(const Spmm *job, uint64_t *entries) {
-    const Carry *carries = job->carries;
+    const RowCarry *carries = job->carries;
     for (uint64_t part = 0; part < job->split.parts;) {
         Span of_row = {part, part};
         while (of_row.end < job->split.parts && carries[of_row.end].sums &&

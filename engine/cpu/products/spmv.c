@@ -30,7 +30,7 @@ static void *value_at(const Pulling *pulling, void *values, uint64_t position) {
     return (char *)values + position * type_size(pulling->arithmetic.signature.output);
 }
 
-static void pull_carry(const Pulling *pulling, Piece piece, uint64_t part) {
+static void pull_carry(const Pulling *pulling, SpmvPart piece, uint64_t part) {
     const Carries *carries = &pulling->carries;
     Pull pull = pulling->pull;
     pull.slots = piece.slots;
@@ -54,7 +54,7 @@ static uint64_t pull_rows(const Pulling *pulling, Span rows, Span slots, const u
 
 static uint64_t pull_part(void *context, Part part) {
     const Pulling *pulling = context;
-    Piece piece = spmv_piece(&pulling->a, part);
+    SpmvPart piece = spmv_piece(&pulling->a, part);
     if (piece.has_head) {
         pull_carry(pulling, piece, part.index);
     }

@@ -25,8 +25,8 @@ static uint64_t rows_before(const View *a, uint64_t place) {
     return low;
 }
 
-Piece spmv_piece(const View *a, Part part) {
-    Piece piece = {.whole = {rows_before(a, part.begin), rows_before(a, part.end)}};
+SpmvPart spmv_piece(const View *a, Part part) {
+    SpmvPart piece = {.whole = {rows_before(a, part.begin), rows_before(a, part.end)}};
     piece.slots = (Span){part.begin - piece.whole.begin, part.end - piece.whole.end};
     piece.has_head = piece.slots.begin < view_offset(a, piece.whole.begin);
     piece.has_tail =

@@ -13,9 +13,9 @@ typedef struct {
     Span whole;
     bool has_head;
     bool has_tail;
-} Piece;
+} SpmvPart;
 
-Piece spmv_piece(const View *a, Part part);
+SpmvPart spmv_piece(const View *a, Part part);
 
 /* A matrix that fits the cache loses most of its time in mispredicting where each row ends. Its
  * plan takes nearby rows of equal length together: it orders each piece's whole rows, counted from

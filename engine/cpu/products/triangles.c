@@ -73,9 +73,9 @@ typedef struct {
     int64_t *by_name; /* NULL if only the total is wanted. */
     const uint32_t *names;
     int64_t *by_vertex;
-} Census;
+} TriangleCount;
 
-static const Tables *tables_for(const Census *census, int thread) {
+static const Tables *tables_for(const TriangleCount *census, int thread) {
     Tables *tables = &census->tables[thread];
     if (!tables->marks) {
         tables->marks = memory_zeroed(census->run, census->lower.rows, sizeof *tables->marks);
@@ -86,7 +86,7 @@ static const Tables *tables_for(const Census *census, int thread) {
     return failed(&census->run->error) ? NULL : tables;
 }
 
-static void credit(const Census *census, uint32_t name, uint64_t triangles) {
+static void credit(const TriangleCount *census, uint32_t name, uint64_t triangles) {
     if (triangles > 0) {
         __atomic_fetch_add(&census->by_name[name], (int64_t)triangles, __ATOMIC_RELAXED);
     }
@@ -105,7 +105,7 @@ static uint64_t tally_marked(const Tables *tables, const uint32_t *indices, Span
 }
 
 /* Some entries of the column whose own row is marked. */
-static uint64_t count_in_column(const Census *census, const Tables *tables, Span entries) {
+static uint64_t count_in_column(const TriangleCount *census, const Tables *tables, Span entries) {
     const View *lower = &census->lower;
     const View *by_column = &census->by_column;
     uint64_t total = 0;
@@ -125,7 +125,7 @@ static uint64_t count_in_column(const Census *census, const Tables *tables, Span
     return total;
 }
 
-static void credit_column(const Census *census, const Tables *tables, uint32_t u, Span row,
+static void credit_column(const TriangleCount *census, const Tables *tables, uint32_t u, Span row,
                           uint64_t triangles) {
     credit(census, u, triangles);
     for (uint64_t slot = row.begin; slot < row.end; slot++) {
@@ -136,7 +136,7 @@ static void credit_column(const Census *census, const Tables *tables, uint32_t u
 }
 
 /* Whether the entries are this portion's, whose work then grows by theirs. */
-static bool claim_entries(const Census *census, uint32_t column, Span entries) {
+static bool claim_entries(const TriangleCount *census, uint32_t column, Span entries) {
     Portion *portion = census->portion;
     if (column % portion->count != portion->number) {
         return false;
@@ -151,7 +151,7 @@ static bool claim_entries(const Census *census, uint32_t column, Span entries) {
 }
 
 static uint64_t count_part(void *context, Part part) {
-    const Census *census = context;
+    const TriangleCount *census = context;
     const Tables *tables = tables_for(census, part.thread);
     Cursor cursor = cursor_on(&census->by_column);
     uint64_t total = 0;
@@ -174,7 +174,7 @@ static uint64_t count_part(void *context, Part part) {
     return total;
 }
 
-static bool take_census(Census *census, uint64_t *total) {
+static bool take_census(TriangleCount *census, uint64_t *total) {
     uint64_t entries = census->lower.slots;
     Split split = split_steps(census->run, entries, entries * STEPS_PER_ENTRY);
     split.progress_to = 1;
@@ -192,14 +192,14 @@ static bool take_census(Census *census, uint64_t *total) {
 }
 
 static uint64_t restore_names(void *context, Part part) {
-    const Census *census = context;
+    const TriangleCount *census = context;
     for (uint64_t vertex = part.begin; vertex < part.end; vertex++) {
         census->by_vertex[vertex] = census->by_name[census->names[vertex]];
     }
     return 0;
 }
 
-static Matrix *take_census_by_vertex(Census census, Buffer *names, uint64_t *total) {
+static Matrix *take_census_by_vertex(TriangleCount census, Buffer *names, uint64_t *total) {
     Run *run = census.run;
     uint32_t vertices = census.lower.rows;
     SCOPED_DRAFT draft = {0};
@@ -221,7 +221,7 @@ bool cpu_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *
     DerivedKey key = {.name = "triangle"};
     const Derived *triangle = derive(run, pattern, key, build_triangle, NULL);
     SCOPED_MATRIX *by_column = triangle ? transposed_slots(run, triangle->matrix) : NULL;
-    Census census = {.run = run, .portion = portion};
+    TriangleCount census = {.run = run, .portion = portion};
     if (!by_column ||
         !matrix_view(run, triangle->matrix, READ_PATTERN | READ_LOOKUP, &census.lower) ||
         !matrix_view(run, by_column, READ_ENTRIES, &census.by_column)) {

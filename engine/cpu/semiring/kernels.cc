@@ -91,8 +91,8 @@ static const RingLoops *loops_for(Signature signature) {
                : with_generic_ring(signature, [](auto ring) { return &LOOPS<decltype(ring)>; });
 }
 
-static Values values_of(const View *view) {
-    return view->values ? Values{view->values, UINT64_MAX} : Values{&view->iso_value.as, 0};
+static ValueArray values_of(const View *view) {
+    return view->values ? ValueArray{view->values, UINT64_MAX} : ValueArray{&view->iso_value.as, 0};
 }
 
 static bool is_all_ones(const View *view) {

@@ -27,7 +27,7 @@ enum { PLAIN_SUM_TERMS = 256 };
 typedef struct {
     const void *items;
     uint64_t mask;
-} Values;
+} ValueArray;
 
 typedef struct RingLoops RingLoops;
 
@@ -37,8 +37,8 @@ typedef struct {
     Signature signature;
     const View *first_view;
     const View *second_view;
-    Values first;
-    Values second;
+    ValueArray first;
+    ValueArray second;
     Scalar identity;
     /* Every product is `constant`, as under `pair`, so a sum needs only their number. */
     bool is_constant;

@@ -79,14 +79,14 @@ typedef struct {
     uint32_t *row_list;
     uint32_t *row_hash;
     uint32_t hash_mask;
-} RowIndex;
+} RowListing;
 
 static bool starts_row(const uint64_t *keys, uint64_t slot) {
     return slot == 0 || key_row(keys[slot]) != key_row(keys[slot - 1]);
 }
 
 static uint64_t write_all_offsets(void *context, Part rows) {
-    const RowIndex *index = context;
+    const RowListing *index = context;
     const Matrix *matrix = index->draft->matrix;
     uint64_t entries = matrix->entries;
     uint64_t slot = lower_bound_u64(index->keys, 0, entries, key_of((uint32_t)rows.begin, 0));
@@ -100,7 +100,7 @@ static uint64_t write_all_offsets(void *context, Part rows) {
 }
 
 static uint64_t count_listed_rows(void *context, Part part) {
-    const RowIndex *index = context;
+    const RowListing *index = context;
     uint64_t rows = 0;
     for (uint64_t slot = part.begin; slot < part.end; slot++) {
         rows += starts_row(index->keys, slot);
@@ -108,7 +108,7 @@ static uint64_t count_listed_rows(void *context, Part part) {
     return rows;
 }
 
-static void hash_row(const RowIndex *index, uint32_t row, uint32_t position) {
+static void hash_row(const RowListing *index, uint32_t row, uint32_t position) {
     uint32_t cell = row_hash_start(row, index->hash_mask);
     uint32_t empty = NO_INDEX;
     while (!__atomic_compare_exchange_n(&index->row_hash[cell], &empty, position, false,
@@ -119,7 +119,7 @@ static void hash_row(const RowIndex *index, uint32_t row, uint32_t position) {
 }
 
 static uint64_t write_listed_rows(void *context, Part part) {
-    const RowIndex *index = context;
+    const RowListing *index = context;
     uint32_t position = (uint32_t)index->starts[part.index];
     for (uint64_t slot = part.begin; slot < part.end; slot++) {
         if (starts_row(index->keys, slot)) {
@@ -132,7 +132,7 @@ static uint64_t write_listed_rows(void *context, Part part) {
     return 0;
 }
 
-static bool list_rows(Run *run, Draft *draft, RowIndex index) {
+static bool list_rows(Run *run, Draft *draft, RowListing index) {
     Matrix *matrix = draft->matrix;
     Split split = split_items(run, matrix->entries);
     SCOPED_MEMORY uint64_t *starts = parts_scan(run, split, count_listed_rows, &index);
@@ -156,7 +156,7 @@ static bool list_rows(Run *run, Draft *draft, RowIndex index) {
 
 bool draft_rows_from_keys(Run *run, Draft *draft, const uint64_t *keys) {
     Matrix *matrix = draft->matrix;
-    RowIndex index = {.draft = draft, .keys = keys};
+    RowListing index = {.draft = draft, .keys = keys};
     Split by_row = split_steps(run, matrix->rows, matrix->rows + matrix->entries);
     bool done =
         prefers_hypersparse(matrix->rows, matrix->entries)

@@ -30,9 +30,9 @@ typedef struct {
     uint64_t *counts; /* NULL, or one for each part. */
     uint64_t next;
     uint64_t total;
-} Loop;
+} ParallelLoop;
 
-static void take_parts(Loop *loop, int thread) {
+static void take_parts(ParallelLoop *loop, int thread) {
     const Split split = loop->split;
     uint64_t total = 0;
     for (;;) {
@@ -56,7 +56,7 @@ static void take_parts(Loop *loop, int thread) {
     __atomic_fetch_add(&loop->total, total, __ATOMIC_RELAXED);
 }
 
-static bool run_loop(Loop *loop) {
+static bool run_loop(ParallelLoop *loop) {
     if (loop->split.threads == 1) {
         take_parts(loop, 0);
         return !failed(&loop->run->error);
@@ -70,7 +70,7 @@ static bool run_loop(Loop *loop) {
 }
 
 bool parts_sum(Run *run, Split split, PartWork *work, void *context, uint64_t *total) {
-    Loop loop = {.run = run, .split = split, .work = work, .context = context};
+    ParallelLoop loop = {.run = run, .split = split, .work = work, .context = context};
     bool done = run_loop(&loop);
     *total = loop.total;
     return done;
@@ -86,7 +86,7 @@ uint64_t *parts_scan(Run *run, Split split, PartWork *work, void *context) {
     if (!starts) {
         return NULL;
     }
-    Loop loop = {.run = run, .split = split, .work = work, .context = context};
+    ParallelLoop loop = {.run = run, .split = split, .work = work, .context = context};
     loop.counts = starts + 1;
     if (!run_loop(&loop)) {
         memory_free(starts);

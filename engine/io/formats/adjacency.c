@@ -7,11 +7,11 @@ typedef struct {
     bool has_colons; /* "1: 2 3" */
 } Adjacency;
 
-static bool ends_with_colon(Field field) {
+static bool ends_with_colon(TextField field) {
     return field.quoting == BARE && field.length > 1 && field.text[field.length - 1] == ':';
 }
 
-static bool is_row_of_integers(Field field) {
+static bool is_row_of_integers(TextField field) {
     uint32_t at = 0;
     while (at < field.length && (field.text[at] == ' ' || isdigit((unsigned char)field.text[at]))) {
         at++;
@@ -21,7 +21,7 @@ static bool is_row_of_integers(Field field) {
 
 /* "1<tab>2,3,4" would otherwise have one neighbour, with a long name, and a line that a spreadsheet
  * has kept in one cell would have none. */
-static bool check_is_one_id(const Loader *loader, Scanner *scanner, Field field) {
+static bool check_is_one_id(const Loader *loader, Scanner *scanner, TextField field) {
     bool has_comma = field.quoting == BARE && memchr(field.text, ',', field.length);
     return loader->options->delimiter || !(has_comma || is_row_of_integers(field)) ||
            scanner_refuse(scanner, STATUS_AMBIGUOUS,
@@ -34,8 +34,8 @@ static bool parse_neighbours(const void *format, const Loader *loader, Batch *ba
                              Scanner *scanner, const Record *record) {
     const Adjacency *adjacency = format;
     FieldCursor cursor = record_cursor(scanner, record);
-    Field vertex;
-    Field neighbour;
+    TextField vertex;
+    TextField neighbour;
     cursor_next_field(&cursor, &vertex);
     vertex.length -= adjacency->has_colons && ends_with_colon(vertex);
     if (vertex.quoting == ESCAPED) {
@@ -101,7 +101,7 @@ static bool read_adjacency(TextFile *file) {
     if (!text_file_parse(file, parse_neighbours, &adjacency)) {
         return false;
     }
-    loader->may_have_strays = loader_has_text_unasked(loader);
+    loader->may_have_outliers = loader_has_text_unasked(loader);
     return check_tags(loader);
 }
 

@@ -17,7 +17,7 @@ static const char *const LIKELY_NAMES[SIDE_COUNT] = {
 };
 
 /* Compares letters and digits alone, so that "Source ID" and source_id are one name. */
-static bool name_is_among(Field name, const char *words) {
+static bool name_is_among(TextField name, const char *words) {
     char letters[32];
     uint32_t length = 0;
     for (uint32_t i = 0; i < name.length && length < sizeof letters; i++) {
@@ -26,17 +26,17 @@ static bool name_is_among(Field name, const char *words) {
             letters[length++] = (char)c;
         }
     }
-    return length > 0 && field_is_among((Field){letters, length, BARE}, words);
+    return length > 0 && field_is_among((TextField){letters, length, BARE}, words);
 }
 
 /* neo4j writes weight:float, and personId:START_ID(Person). */
 typedef struct {
-    Field name;
-    Field type;
-    Field group;
+    TextField name;
+    TextField type;
+    TextField group;
 } TypedName;
 
-static TypedName split_name(Field whole) {
+static TypedName split_name(TextField whole) {
     char *end = whole.text + whole.length;
     char *colon = memchr(whole.text, ':', whole.length);
     char *type = colon ? colon + 1 : end;
@@ -47,8 +47,8 @@ static TypedName split_name(Field whole) {
                        {group, (uint32_t)(end - group), BARE}};
 }
 
-static Type type_named(Field name) {
-    Field type = split_name(name).type;
+static Type type_named(TextField name) {
+    TextField type = split_name(name).type;
     return field_is_among(type, "float double")                  ? TYPE_FP64
            : field_is_among(type, "byte short int integer long") ? TYPE_INT64
            : field_is(type, "boolean")                           ? TYPE_BOOL
@@ -57,7 +57,7 @@ static Type type_named(Field name) {
 
 static int column_among(const Record *names, const char *words) {
     for (int column = 0; column < names->count; column++) {
-        Field type = split_name(names->fields[column]).type;
+        TextField type = split_name(names->fields[column]).type;
         if (name_is_among(field_is_among(type, "START_ID END_ID") ? type : names->fields[column],
                           words)) {
             return column;
@@ -94,14 +94,14 @@ bool has_complex_weights(const Record *names) {
            column_among(names, "weightim valueim") != NO_COLUMN;
 }
 
-bool are_names_of_two_kinds(Field a, Field b) {
+bool are_names_of_two_kinds(TextField a, TextField b) {
     static const char PEOPLE[] = "user userid customer customerid";
     static const char THINGS[] = "item itemid movie movieid product productid";
     return (name_is_among(a, PEOPLE) && name_is_among(b, THINGS)) ||
            (name_is_among(b, PEOPLE) && name_is_among(a, THINGS));
 }
 
-bool name_hints_at(Field name, Side side) {
+bool name_hints_at(TextField name, Side side) {
     static const char *const WORDS[SIDE_COUNT] = {"from source src origin sender start",
                                                   "to target dst dest destination receiver end"};
     for (uint32_t begin = 0, end = 0; begin < name.length; begin = end + 1) {
@@ -110,18 +110,18 @@ bool name_hints_at(Field name, Side side) {
             end++;
         }
         if (end > begin &&
-            field_is_among((Field){name.text + begin, end - begin, BARE}, WORDS[side])) {
+            field_is_among((TextField){name.text + begin, end - begin, BARE}, WORDS[side])) {
             return true;
         }
     }
     return false;
 }
 
-bool is_name_of_index(Field name) {
+bool is_name_of_index(TextField name) {
     return name.length == 0 || name_is_among(name, "unnamed0");
 }
 
-bool is_name_of_key(Field name) {
+bool is_name_of_key(TextField name) {
     return name_is_among(name, "id index idx key no nr number edge edgeid rowid x");
 }
 
@@ -138,7 +138,7 @@ bool has_default_names(const Record *names, int from) {
 
 QuotedId column_label(const Record *names, int column) {
     QuotedId label;
-    Field name = record_field(names, column);
+    TextField name = record_field(names, column);
     if (name.length > 0) {
         snprintf(label.text, sizeof label.text, "%.*s", (int)name.length, name.text);
     } else {
@@ -172,12 +172,12 @@ void believe_names(TextFile *file, const Sample *sample, int first_edge, Layout 
     believe_header(file, names);
 }
 
-bool is_name_of_time(Field name) {
+bool is_name_of_time(TextField name) {
     return name_is_among(name, "time timestamp ts unixts unixtime date datetime year epoch");
 }
 
 int column_given(const Record *names, const char *given) {
-    Field wanted = {(char *)given, strlen(given), BARE};
+    TextField wanted = {(char *)given, strlen(given), BARE};
     uint64_t number = 0;
     if (field_as_digits(wanted, &number)) {
         return number >= 1 && number <= MAX_COLUMNS ? (int)number - 1 : NO_COLUMN;
@@ -187,7 +187,7 @@ int column_given(const Record *names, const char *given) {
         if (fields_equal(names->fields[column], wanted)) {
             return column;
         }
-        Field name = names->fields[column];
+        TextField name = names->fields[column];
         if (in_any_case == NO_COLUMN &&
             (field_is(name, given) ||
              (type_named(name) != TYPE_AUTO && field_is(split_name(name).name, given)))) {
@@ -215,7 +215,7 @@ bool find_column(Scanner *head, const Record *names, const char *option, const c
                           option, given, MAX_COLUMNS, known);
 }
 
-bool arrow_points_back(Field arrow) {
+bool arrow_points_back(TextField arrow) {
     return field_is_among(arrow, "<- <-- \xe2\x86\x90");
 }
 
@@ -230,9 +230,9 @@ bool has_attributes(const Record *record) {
            field_is(record_field(record, 2), "{}");
 }
 
-Field weight_attribute(const Record *record) {
+TextField weight_attribute(const Record *record) {
     for (int column = 2; column + 1 < record->count; column++) {
-        Field value = record->fields[column + 1];
+        TextField value = record->fields[column + 1];
         if (field_is_among(record->fields[column], "{'weight': 'weight':") && value.length > 0) {
             value.length -=
                 value.text[value.length - 1] == ',' || value.text[value.length - 1] == '}';

@@ -2,7 +2,7 @@
 
 #include "engine/io/formats/formats.h"
 
-static char delimiter_of(Field line) {
+static char delimiter_of(TextField line) {
     uint32_t length = line.length;
     while (length > 0 && strchr(",;|", line.text[length - 1])) {
         length--;
@@ -15,7 +15,7 @@ static char delimiter_of(Field line) {
     return BLANKS;
 }
 
-Dialect declared_dialect(const Loader *loader, Field line) {
+Dialect declared_dialect(const Loader *loader, TextField line) {
     Dialect dialect = loader->dialect;
     dialect.no_comments = false;
     if (!dialect.delimiter) {
@@ -24,7 +24,8 @@ Dialect declared_dialect(const Loader *loader, Field line) {
     return dialect;
 }
 
-bool scan_size(Scanner *scanner, Field field, const char *name, uint64_t limit, uint64_t *size) {
+bool scan_size(Scanner *scanner, TextField field, const char *name, uint64_t limit,
+               uint64_t *size) {
     Scalar number = scalar_zero(TYPE_FP64);
     int64_t whole = 0;
     bool is_number = number_parse(field, TYPE_FP64, DECIMAL_UNSTATED, &number) == NUMBER_OK;

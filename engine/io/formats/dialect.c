@@ -6,7 +6,7 @@ static const char CANDIDATES[][MAX_DELIMITER_BYTES + 1] = {"\t", ";", "|", ",", 
 
 enum { SCORE_SPLIT = 2, SCORE_CLEAN = 3, SCORE_NUMBERS = 4 };
 
-static bool holds_delimiter(Field field) {
+static bool holds_delimiter(TextField field) {
     for (size_t i = 0; CANDIDATES[i][0] != BLANKS; i++) {
         if (memchr(field.text, CANDIDATES[i][0], field.length)) {
             return true;
@@ -16,7 +16,7 @@ static bool holds_delimiter(Field field) {
 }
 
 static int score_row(const Record *record, char delimiter) {
-    Field ids[2];
+    TextField ids[2];
     int found = 0;
     for (int column = 0; column < record->count && found < 2; column++) {
         ids[found] = record->fields[column];
@@ -39,7 +39,7 @@ static int score_row(const Record *record, char delimiter) {
         return SCORE_SPLIT;
     }
     /* A decimal comma in the weight is no delimiter. */
-    Field third = record_field(record, 2);
+    TextField third = record_field(record, 2);
     if (memchr(third.text, ',', third.length) && field_is_numeric(third)) {
         return SCORE_NUMBERS;
     }
@@ -84,7 +84,7 @@ static Dialect likeliest_dialect(Scanner head, Dialect given) {
 void choose_dialect(TextFile *file) {
     Dialect dialect = file->loader->dialect;
     Scanner past_first = file->head;
-    Field line;
+    TextField line;
     if (scanner_next_line(&past_first, &line) && field_starts_with(line, "sep=") &&
         line.length <= 5) {
         file->head = past_first;
@@ -102,8 +102,8 @@ void report_delimiter(Loader *loader, const Dialect *dialect) {
 }
 
 void believe_header(TextFile *file, const Record *names) {
-    Field first = record_field(names, 0);
-    Field second = record_field(names, 1);
+    TextField first = record_field(names, 0);
+    TextField second = record_field(names, 1);
     file->head.dialect.guards_formulas = first.quoting == QUOTED && second.quoting == BARE &&
                                          field_is_among(first, "source row id") &&
                                          field_is_among(second, "target col value value_re");
@@ -113,7 +113,7 @@ void believe_header(TextFile *file, const Record *names) {
     ahead.fault = &(Fault){0};
     bool has_row = ahead.dialect.guards_formulas && scanner_next(&ahead, &row);
     for (Side side = 0; has_row && side < SIDE_COUNT; side++) {
-        Field id = record_field(&row, side);
+        TextField id = record_field(&row, side);
         int64_t whole = 0;
         file->loader->text_ids[side] = id.quoting == QUOTED && field_as_whole(id, &whole);
     }

@@ -9,7 +9,7 @@ typedef struct {
 
 /* Moves past the problem line, and takes up its dialect. */
 static bool find_problem(Scanner *scanner, const Loader *loader, Record *record, bool *titled) {
-    Field line;
+    TextField line;
     Scanner before = *scanner;
     for (int titles = 0; titles <= MAX_TITLE_LINES && scanner_next_line(scanner, &line);
          before = *scanner) {
@@ -44,7 +44,7 @@ static bool looks_like_dimacs(Scanner head) {
 static bool parse_arc(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,
                       const Record *record) {
     const Problem *problem = format;
-    Field kind = record->fields[0];
+    TextField kind = record->fields[0];
     if (kind.length != 1 || !strchr(problem->has_arcs ? "aA" : "eE", kind.text[0])) {
         return scanner_refuse(scanner, STATUS_BAD_FILE, "it starts with %s where `%s` is expected",
                               field_quote(kind).text,

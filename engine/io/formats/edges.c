@@ -10,8 +10,8 @@ enum { MOST_FIELDS_OF_AN_EDGE = 4 }; /* Its ends, a weight and a time. */
 /* Files that were joined repeat it to the letter. An edge from "source" to "target" does not. */
 static bool repeats_header(const Layout *layout, const Record *record) {
     for (int column = 0; column < layout->names.count; column++) {
-        Field field = record_field(record, column);
-        Field name = layout->names.fields[column];
+        TextField field = record_field(record, column);
+        TextField name = layout->names.fields[column];
         if (!fields_equal(field, name) || field.quoting != name.quoting) {
             return false;
         }
@@ -64,15 +64,16 @@ static bool judge_tag(const Layout *layout, Batch *batch, Scanner *scanner, cons
         return true;
     }
     batch_note(batch, NOTE_TAGGED_COMMENT, scanner->line);
-    Field first = tag->fields[0];
+    TextField first = tag->fields[0];
     uint32_t marks = min_u64(strspn(first.text, "#%/"), first.length);
-    bool is_struck_out = field_is_numeric((Field){first.text + marks, first.length - marks, BARE});
+    bool is_struck_out =
+        field_is_numeric((TextField){first.text + marks, first.length - marks, BARE});
     bool is_above_rows = batch->is_first && batch->count == 0 && !layout->has_header;
     bool starts_with_id = layout->ids[SIDE_ROWS] == 0 || layout->ids[SIDE_COLS] == 0;
     return is_above_rows || (is_struck_out && starts_with_id) || refuse_tag(scanner);
 }
 
-static void note_direction(Batch *batch, const Scanner *scanner, Field type) {
+static void note_direction(Batch *batch, const Scanner *scanner, TextField type) {
     bool is_undirected = field_is_among(type, "undirected mutual -- <->");
     batch_note(batch, is_undirected ? NOTE_UNDIRECTED_ROW : NOTE_DIRECTED_ROW, scanner->line);
 }
@@ -116,7 +117,7 @@ static bool parse_edge(const void *format, const Loader *loader, Batch *batch, S
             return false;
         }
     }
-    Field weight =
+    TextField weight =
         layout->has_attributes ? weight_attribute(record) : record_field(record, layout->weight);
     if (loader->weighted && !loader_scan_weight(loader, batch, scanner, weight)) {
         return false;
@@ -167,11 +168,11 @@ static void report_layout(Loader *loader, const Layout *layout, const Dialect *d
     }
 }
 
-static void report_doubts(Loader *loader, const Layout *layout, bool is_export) {
+static void report_ambiguities(Loader *loader, const Layout *layout, bool is_export) {
     const uint64_t *noted = loader->noted_lines;
     bool is_text_unasked =
         noted[NOTE_TEXT_ID] != 0 && loader->options->id_type == ID_TYPE_AUTO && !is_export;
-    loader->may_have_strays = !is_export && loader_has_text_unasked(loader);
+    loader->may_have_outliers = !is_export && loader_has_text_unasked(loader);
     if (is_text_unasked && layout->has_numeric_ids) {
         loader->has_numbers_as_text = true;
         report_warning(&loader->report,
@@ -258,7 +259,7 @@ static bool read_edges(TextFile *file) {
     if (!text_file_parse(file, parse_edge, &layout)) {
         return false;
     }
-    report_doubts(loader, &layout, file->head.dialect.guards_formulas);
+    report_ambiguities(loader, &layout, file->head.dialect.guards_formulas);
     return check_tags(loader) && check_line_ends(loader, &first) &&
            check_not_transposed(file, &layout, &first) &&
            check_first_row_is_edge(file, &layout, &first) && settle_direction(loader) &&

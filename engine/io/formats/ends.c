@@ -14,12 +14,12 @@ typedef struct {
     bool has_text;
     bool has_fraction;
     uint32_t shortest;
-} Values;
+} ColumnStatistics;
 
 typedef struct {
     uint32_t rows;
     int count;
-    Values columns[MOST_COLUMNS];
+    ColumnStatistics columns[MOST_COLUMNS];
     uint32_t alike[MOST_COLUMNS][MOST_COLUMNS]; /* Rows in which two columns are the same. */
 } Survey;
 
@@ -30,7 +30,7 @@ typedef struct {
 } Pair;
 
 /* FNV-1a, with the low bit set only for a single digit. */
-static uint64_t hash_of(Field field) {
+static uint64_t hash_of(TextField field) {
     uint64_t hash = 0xcbf29ce484222325;
     for (uint32_t i = 0; i < field.length; i++) {
         hash = (hash ^ (unsigned char)field.text[i]) * 0x100000001b3;
@@ -47,8 +47,8 @@ static int compare_hashes(const void *left, const void *right) {
 
 static void add_row(Survey *survey, const Record *record) {
     for (int column = 0; column < survey->count; column++) {
-        Values *values = &survey->columns[column];
-        Field field = record_field(record, column);
+        ColumnStatistics *values = &survey->columns[column];
+        TextField field = record_field(record, column);
         int64_t whole = 0;
         uint64_t hash = values->hashes[survey->rows] = hash_of(field);
         if (field.length > 0 && !field_as_whole(field, &whole)) {
@@ -69,12 +69,13 @@ static void begin_survey(int columns, uint64_t *room, Survey *survey) {
     *survey = (Survey){.count = columns};
     for (int column = 0; column < columns; column++) {
         survey->columns[column] =
-            (Values){.hashes = room + (size_t)column * MOST_ROWS, .shortest = UINT32_MAX};
+            (ColumnStatistics){.hashes = room + (size_t)column * MOST_ROWS, .shortest = UINT32_MAX};
     }
 }
 
 static void end_survey(Survey *survey) {
-    for (Values *values = survey->columns; values < survey->columns + survey->count; values++) {
+    for (ColumnStatistics *values = survey->columns; values < survey->columns + survey->count;
+         values++) {
         qsort(values->hashes, survey->rows, sizeof *values->hashes, compare_hashes);
         uint64_t previous = 0;
         for (uint32_t i = 0; i < survey->rows; i++) {
@@ -96,7 +97,8 @@ static void take_survey(Scanner scanner, int columns, uint32_t rows, uint64_t *r
     end_survey(survey);
 }
 
-static uint32_t count_shared(const Values *a, const Values *b, bool with_digits) {
+static uint32_t count_shared(const ColumnStatistics *a, const ColumnStatistics *b,
+                             bool with_digits) {
     uint32_t shared = 0;
     for (uint32_t i = 0, j = 0; i < a->distinct && j < b->distinct;) {
         uint64_t left = a->hashes[i];
@@ -113,8 +115,8 @@ static bool is_end(const Layout *layout, int column) {
 }
 
 static bool may_hold_ids(const Survey *survey, const Layout *layout, int column) {
-    Field name = record_field(&layout->names, column);
-    const Values *values = &survey->columns[column];
+    TextField name = record_field(&layout->names, column);
+    const ColumnStatistics *values = &survey->columns[column];
     return (values->has_text || !values->has_fraction) && !is_name_of_time(name) &&
            !(name.length > 0 && column == layout->weight) && !(column == 0 && layout->has_index);
 }
@@ -124,10 +126,11 @@ static bool may_hold_ids(const Survey *survey, const Layout *layout, int column)
  * label. */
 static uint32_t count_shared_with_numbers(const Survey *survey, const Layout *layout, int end,
                                           int other) {
-    const Values *ids = &survey->columns[end];
-    const Values *numbers = &survey->columns[other];
+    const ColumnStatistics *ids = &survey->columns[end];
+    const ColumnStatistics *numbers = &survey->columns[other];
     bool keeps_source = end == layout->ids[SIDE_ROWS];
-    const Values *replaced = &survey->columns[layout->ids[keeps_source ? SIDE_COLS : SIDE_ROWS]];
+    const ColumnStatistics *replaced =
+        &survey->columns[layout->ids[keeps_source ? SIDE_COLS : SIDE_ROWS]];
     bool is_label = replaced->has_text && replaced->distinct < numbers->distinct;
     bool is_time =
         !keeps_source && (replaced->has_fraction || replaced->shortest >= LONG_NUMBER_BYTES);
@@ -138,8 +141,8 @@ static uint32_t count_shared_with_numbers(const Survey *survey, const Layout *la
 
 static uint64_t score_pair(const Survey *survey, const Layout *layout, int source, int target,
                            bool past_key) {
-    const Values *a = &survey->columns[source];
-    const Values *b = &survey->columns[target];
+    const ColumnStatistics *a = &survey->columns[source];
+    const ColumnStatistics *b = &survey->columns[target];
     if (!may_hold_ids(survey, layout, source) || !may_hold_ids(survey, layout, target) ||
         (is_end(layout, source) && is_end(layout, target)) ||
         2 * survey->alike[source][target] > survey->rows) {
@@ -168,8 +171,8 @@ static Pair likeliest_pair(const Survey *survey, const Layout *layout, bool past
 
 /* By more than chance, as when some of a column of times equal an id. */
 static bool ends_overlap(const Survey *survey, const Layout *layout) {
-    const Values *sources = &survey->columns[layout->ids[SIDE_ROWS]];
-    const Values *targets = &survey->columns[layout->ids[SIDE_COLS]];
+    const ColumnStatistics *sources = &survey->columns[layout->ids[SIDE_ROWS]];
+    const ColumnStatistics *targets = &survey->columns[layout->ids[SIDE_COLS]];
     return 10 * (uint64_t)count_shared(sources, targets, true) >
            min_u64(sources->distinct, targets->distinct);
 }
@@ -177,16 +180,16 @@ static bool ends_overlap(const Survey *survey, const Layout *layout) {
 /* Whether two columns have many values, and most of them in common. */
 static bool are_one_set(const Survey *survey, Pair pair) {
     const uint32_t many = 20;
-    const Values *a = &survey->columns[pair.source];
-    const Values *b = &survey->columns[pair.target];
+    const ColumnStatistics *a = &survey->columns[pair.source];
+    const ColumnStatistics *b = &survey->columns[pair.target];
     uint32_t shared = count_shared(a, b, true);
     return shared >= many && 2 * shared > a->distinct + b->distinct - shared;
 }
 
-static bool raise_doubt(Error *doubt, uint64_t line, const Layout *layout, Pair pair,
-                        const char *reason) {
+static bool report_ambiguity(Error *ambiguity, uint64_t line, const Layout *layout, Pair pair,
+                             const char *reason) {
     const Record *names = &layout->names;
-    return fail(doubt, STATUS_AMBIGUOUS,
+    return fail(ambiguity, STATUS_AMBIGUOUS,
                 "line %" PRIu64
                 ": %s, and two columns look like an edge's ends; give source=%.60s&target=%.60s "
                 "if they are, or else name the right columns as `source` and `target`",
@@ -199,22 +202,22 @@ static bool raise_doubt(Error *doubt, uint64_t line, const Layout *layout, Pair 
  */
 static bool follows_row_numbers(const Survey *survey) {
     const uint32_t many = 16;
-    const Values *sources = &survey->columns[1];
-    const Values *targets = &survey->columns[2];
+    const ColumnStatistics *sources = &survey->columns[1];
+    const ColumnStatistics *targets = &survey->columns[2];
     uint32_t fewer = min_u64(sources->distinct, targets->distinct);
     return !targets->has_fraction && targets->distinct >= many &&
            4 * targets->distinct >= sources->distinct && sources->distinct < survey->rows &&
            2 * count_shared(sources, targets, true) > fewer;
 }
 
-static Field name_of_end(const Layout *layout, Side side) {
+static TextField name_of_end(const Layout *layout, Side side) {
     return record_field(&layout->names, layout->ids[side]);
 }
 
 /* As in date,user,amount. */
 static bool check_no_end_is_time(TextFile *file, const Layout *layout) {
-    Field first = name_of_end(layout, SIDE_ROWS);
-    Field second = name_of_end(layout, SIDE_COLS);
+    TextField first = name_of_end(layout, SIDE_ROWS);
+    TextField second = name_of_end(layout, SIDE_COLS);
     return file->loader->bipartite || is_name_of_time(first) == is_name_of_time(second) ||
            scanner_refuse(&file->head, STATUS_AMBIGUOUS,
                           "the column %s would be an end of each edge; name the ends as `source` "
@@ -224,26 +227,26 @@ static bool check_no_end_is_time(TextFile *file, const Layout *layout) {
 
 /* As in to_address,from_address. */
 static bool check_order_of_ends(TextFile *file, const Layout *layout) {
-    Field first = name_of_end(layout, SIDE_ROWS);
-    Field second = name_of_end(layout, SIDE_COLS);
+    TextField first = name_of_end(layout, SIDE_ROWS);
+    TextField second = name_of_end(layout, SIDE_COLS);
     bool is_reversed = name_hints_at(first, SIDE_COLS) && name_hints_at(second, SIDE_ROWS) &&
                        !(name_hints_at(first, SIDE_ROWS) && name_hints_at(second, SIDE_COLS));
     Pair reversed = {.source = layout->ids[SIDE_COLS], .target = layout->ids[SIDE_ROWS]};
-    return !is_reversed || raise_doubt(&file->loader->run->error, file->head.line, layout, reversed,
-                                       "the first column is named like a target");
+    return !is_reversed || report_ambiguity(&file->loader->run->error, file->head.line, layout,
+                                            reversed, "the first column is named like a target");
 }
 
 /* Makes three fields of two, if one has a space and the last is then a number. */
 static bool split_at_space(Record *record) {
-    Field *fields = record->fields;
+    TextField *fields = record->fields;
     for (int column = 0; record->count == 2 && column < 2; column++) {
-        Field whole = fields[column];
+        TextField whole = fields[column];
         char *space = memchr(whole.text, ' ', whole.length);
         if (space) {
             uint32_t before = space - whole.text;
             fields[2] = fields[1];
             fields[column].length = before;
-            fields[column + 1] = (Field){space + 1, whole.length - before - 1, BARE};
+            fields[column + 1] = (TextField){space + 1, whole.length - before - 1, BARE};
             record->count = 3;
             return field_is_numeric(fields[2]);
         }
@@ -252,7 +255,7 @@ static bool split_at_space(Record *record) {
 }
 
 /* "AA BB<tab>4" has two fields by its tab, and three by its blanks. */
-static void doubt_delimiter(TextFile *file, uint64_t *room) {
+static void note_ambiguous_delimiter(TextFile *file, uint64_t *room) {
     Survey survey;
     Record record;
     Scanner scanner = file->head;
@@ -268,7 +271,7 @@ static void doubt_delimiter(TextFile *file, uint64_t *room) {
     }
     end_survey(&survey);
     if (2 * survey.rows > rows && count_shared(&survey.columns[0], &survey.columns[1], true) > 0) {
-        fail(&file->loader->doubt_of_ends, STATUS_AMBIGUOUS,
+        fail(&file->loader->ambiguity_of_ends, STATUS_AMBIGUOUS,
              "line %" PRIu64 ": the columns share no id, but do if spaces divide them too; %s",
              file->head.line,
              blanks_would_do
@@ -277,8 +280,8 @@ static void doubt_delimiter(TextFile *file, uint64_t *room) {
     }
 }
 
-static bool doubt_values(TextFile *file, const Sample *sample, int first_edge,
-                         const Layout *layout) {
+static bool check_end_values(TextFile *file, const Sample *sample, int first_edge,
+                             const Layout *layout) {
     Loader *loader = file->loader;
     Record first;
     sample_row(sample, first_edge, &first);
@@ -306,7 +309,7 @@ static bool doubt_values(TextFile *file, const Sample *sample, int first_edge,
         return true;
     }
     if (may_be_blanks) {
-        doubt_delimiter(file, room);
+        note_ambiguous_delimiter(file, room);
         return true;
     }
     take_survey(file->head, columns, MOST_ROWS, room, &survey);
@@ -317,17 +320,20 @@ static bool doubt_values(TextFile *file, const Sample *sample, int first_edge,
     uint64_t line = file->head.line;
     Error *error = &loader->run->error;
     if (has_key) {
-        return raise_doubt(error, line, layout, pair, "the first column only numbers the rows");
+        return report_ambiguity(error, line, layout, pair,
+                                "the first column only numbers the rows");
     }
     if (!ends_overlap(&survey, layout) && are_one_set(&survey, pair)) {
-        return raise_doubt(error, line, layout, pair, "the first two columns share few ids");
+        return report_ambiguity(error, line, layout, pair, "the first two columns share few ids");
     }
-    raise_doubt(&loader->doubt_of_ends, line, layout, pair, "the first two columns share no id");
+    report_ambiguity(&loader->ambiguity_of_ends, line, layout, pair,
+                     "the first two columns share no id");
     return true;
 }
 
-bool doubt_ends(TextFile *file, const Sample *sample, int first_edge, const Layout *layout) {
+bool check_ends(TextFile *file, const Sample *sample, int first_edge, const Layout *layout) {
     return !layout->ends_by_position ||
-           (check_order_of_ends(file, layout) && doubt_values(file, sample, first_edge, layout) &&
-            (failed(&file->loader->doubt_of_ends) || check_no_end_is_time(file, layout)));
+           (check_order_of_ends(file, layout) &&
+            check_end_values(file, sample, first_edge, layout) &&
+            (failed(&file->loader->ambiguity_of_ends) || check_no_end_is_time(file, layout)));
 }

@@ -41,7 +41,7 @@ static const Foreign FOREIGN[] = {
     {"version https://git-lfs", "a Git LFS pointer; fetch the file with `git lfs pull`", true},
 };
 
-static const char *complaint_about(Field line, Field previous) {
+static const char *complaint_about(TextField line, TextField previous) {
     bool is_first = previous.length == 0;
     for (size_t i = 0; i < COUNT_OF(FOREIGN); i++) {
         if ((is_first || !FOREIGN[i].only_first) && field_starts_with(line, FOREIGN[i].opening)) {
@@ -64,8 +64,8 @@ static const char *complaint_about(Field line, Field previous) {
 
 bool check_not_foreign(Scanner *head) {
     Scanner scanner = *head;
-    Field previous = {.text = ""};
-    Field line;
+    TextField previous = {.text = ""};
+    TextField line;
     for (int lines = 0; lines <= MAX_TITLE_LINES && scanner_next_line(&scanner, &line);) {
         if (line.length == 0 || strchr("#%/", line.text[0])) {
             continue;
@@ -144,7 +144,7 @@ bool check_not_binary(Scanner *head, const char *bytes, size_t length) {
     }
     const char *kind = NULL;
     for (size_t i = 0; i < COUNT_OF(BINARY); i++) {
-        if (field_starts_with((Field){(char *)bytes, length, BARE}, BINARY[i].opening)) {
+        if (field_starts_with((TextField){(char *)bytes, length, BARE}, BINARY[i].opening)) {
             kind = BINARY[i].complaint;
         }
     }

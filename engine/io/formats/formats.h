@@ -33,10 +33,10 @@ void pass_opening_comments(Scanner *head);
 /* The rest serves the formats that declare their sizes. */
 
 /* The dialect of the line that gives the sizes, which is then the whole file's. */
-Dialect declared_dialect(const Loader *loader, Field line);
+Dialect declared_dialect(const Loader *loader, TextField line);
 
 /* Reads a size that may be at most `limit`. */
-bool scan_size(Scanner *scanner, Field field, const char *name, uint64_t limit, uint64_t *size);
+bool scan_size(Scanner *scanner, TextField field, const char *name, uint64_t limit, uint64_t *size);
 
 /* Sets the loader's shape. */
 void declare_shape(Loader *loader, uint64_t rows, uint64_t cols);

@@ -29,7 +29,7 @@ static void read_filled_row(const Sample *sample, int row, Record *record) {
 }
 
 /* Where a row's ids would be, if it had no header above it. */
-static void guess_ids(const Sample *sample, const Record *record, Field ids[SIDE_COUNT]) {
+static void guess_ids(const Sample *sample, const Record *record, TextField ids[SIDE_COUNT]) {
     const char *given[SIDE_COUNT] = {sample->options->source, sample->options->target};
     int columns[SIDE_COUNT];
     for (Side side = 0; side < SIDE_COUNT; side++) {
@@ -43,10 +43,10 @@ static void guess_ids(const Sample *sample, const Record *record, Field ids[SIDE
     }
 }
 
-static bool appears_below(const Sample *sample, int row, const Field ids[SIDE_COUNT]) {
+static bool appears_below(const Sample *sample, int row, const TextField ids[SIDE_COUNT]) {
     Record record;
     for (int below = row + 1; below < sample->count; below++) {
-        Field others[SIDE_COUNT];
+        TextField others[SIDE_COUNT];
         sample_row(sample, below, &record);
         guess_ids(sample, &record, others);
         if (fields_equal(ids[0], others[0]) && fields_equal(ids[1], others[1]) &&
@@ -64,7 +64,7 @@ static bool appears_below(const Sample *sample, int row, const Field ids[SIDE_CO
 
 static bool is_data(const Sample *sample, int row) {
     Record record;
-    Field ids[SIDE_COUNT];
+    TextField ids[SIDE_COUNT];
     sample_row(sample, row, &record);
     guess_ids(sample, &record, ids);
     return (is_figure(ids[0]) && (is_figure(ids[1]) || ids[1].length == 0)) ||
@@ -127,7 +127,7 @@ static bool is_mostly_numbers(const Sample *sample, int row, int column) {
     return 2 * numbers_below(sample, row, column) > sample->count - row - 1;
 }
 
-static Field without_last_digits(Field field) {
+static TextField without_last_digits(TextField field) {
     while (field.length > 0 && isdigit((unsigned char)field.text[field.length - 1])) {
         field.length--;
     }
@@ -267,7 +267,7 @@ static bool choose_ids(TextFile *file, const Record *first, Layout *layout) {
 }
 
 /* As $5 and 5% are. */
-static bool is_marked_figure(Field field) {
+static bool is_marked_figure(TextField field) {
     while (field.length > 0 && !isalnum((unsigned char)field.text[field.length - 1])) {
         field.length--;
     }
@@ -284,7 +284,7 @@ static int unnamed_weight(const Sample *sample, int row, const Record *first,
     int after_ids = (int)max_u64(layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) + 1;
     bool ids_lead =
         first_filled(first, layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) >= after_ids;
-    Field third = record_field(first, after_ids);
+    TextField third = record_field(first, after_ids);
     bool numeric = field_is_numeric(third) || is_marked_figure(third) ||
                    is_mostly_numbers(sample, row, after_ids);
     return ids_lead && numeric && !is_name_of_time(record_field(&layout->names, after_ids))
@@ -302,8 +302,8 @@ static void name_row_names(Record *names) {
 
 static int count_fields_allowed(const TextFile *file, const Record *first, const Layout *layout) {
     const char *source = file->loader->options->source;
-    bool is_in_doubt = layout->has_row_names && !(source && isdigit((unsigned char)source[0]));
-    bool may_be_ragged = (loader_ignores_weights(file->loader) && !is_in_doubt) ||
+    bool is_ambiguous = layout->has_row_names && !(source && isdigit((unsigned char)source[0]));
+    bool may_be_ragged = (loader_ignores_weights(file->loader) && !is_ambiguous) ||
                          (!layout->has_header && file->head.dialect.delimiter != ',' &&
                           (first->count > 2 || layout->weight != NO_COLUMN));
     return may_be_ragged ? MAX_COLUMNS : (int)max_u64(first->count, layout_fields_used(layout));
@@ -348,7 +348,7 @@ static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout
     return true;
 }
 
-static void note_doubts(const Sample *sample, int row, Layout *layout) {
+static void note_ambiguities(const Sample *sample, int row, Layout *layout) {
     Record record;
     int numeric = 0;
     int whole = 0;
@@ -361,7 +361,7 @@ static void note_doubts(const Sample *sample, int row, Layout *layout) {
         sample_row(sample, row, &record);
         numeric += field_is_numeric(record_field(&record, layout->ids[SIDE_ROWS])) &&
                    field_is_numeric(record_field(&record, layout->ids[SIDE_COLS]));
-        Field weight = record_field(&record, layout->weight);
+        TextField weight = record_field(&record, layout->weight);
         const char *point = memchr(weight.text, '.', weight.length);
         whole += !point;
         grouped += point && weight.text + weight.length - point == 4 && point > weight.text &&
@@ -377,7 +377,7 @@ static void note_doubts(const Sample *sample, int row, Layout *layout) {
 
 /* A column named time may be how long an edge takes. */
 static bool may_hold_weights(const Layout *layout, int column) {
-    Field name = record_field(&layout->names, column);
+    TextField name = record_field(&layout->names, column);
     return column != layout->ids[SIDE_ROWS] && column != layout->ids[SIDE_COLS] &&
            !(column == 0 && (layout->has_index || layout->has_row_names)) &&
            !is_name_of_key(name) && (!is_name_of_time(name) || field_is(name, "time"));
@@ -411,7 +411,7 @@ static void find_header(Loader *loader, const Sample *sample, int row, Choice gi
         layout->skips_row = given != CHOICE_NO;
     } else if (!named_above && !is_data(sample, row)) {
         layout->skips_row = is_likely_header(sample, row);
-        loader->doubtful_line = layout->skips_row ? 0 : sample_line(sample, row);
+        loader->possible_header_line = layout->skips_row ? 0 : sample_line(sample, row);
     }
     if (!layout->skips_row) {
         return;
@@ -455,9 +455,9 @@ bool choose_layout(TextFile *file, bool headless, Layout *layout) {
     if (!choose_columns(file, &sample, layout->has_header ? row : first_edge, layout)) {
         return false;
     }
-    note_doubts(&sample, first_edge, layout);
+    note_ambiguities(&sample, first_edge, layout);
     layout->unread_numbers = find_unread_numbers(&sample, first_edge, layout);
     believe_names(file, &sample, first_edge, layout);
     return headless || (check_shape(file, &sample, row, layout) &&
-                        doubt_ends(file, &sample, first_edge, layout));
+                        check_ends(file, &sample, first_edge, layout));
 }

@@ -46,8 +46,8 @@ bool check_shape(TextFile *file, const Sample *sample, int row, Layout *layout);
 /* After parsing: refuses a first row that counts the vertices and the other rows. */
 bool check_first_row_is_edge(TextFile *file, const Layout *layout, const Record *first);
 
-/* If other columns are likelier to be the ends, refuses the file or sets the loader's doubt. */
-bool doubt_ends(TextFile *file, const Sample *sample, int first_edge, const Layout *layout);
+/* If other columns are likelier to be the ends, refuses the file or sets the loader's ambiguity. */
+bool check_ends(TextFile *file, const Sample *sample, int first_edge, const Layout *layout);
 
 /* Takes up what the header says besides where the columns are. */
 void believe_names(TextFile *file, const Sample *sample, int first_edge, Layout *layout);
@@ -75,18 +75,18 @@ int column_of_weights(const Record *names);
 bool has_complex_weights(const Record *names);
 
 /* As userId and movieId are, in either order. */
-bool are_names_of_two_kinds(Field a, Field b);
+bool are_names_of_two_kinds(TextField a, TextField b);
 
 /* Whether the name holds a word such as `from`, as from_account does. */
-bool name_hints_at(Field name, Side side);
+bool name_hints_at(TextField name, Side side);
 
-bool is_name_of_time(Field name);
+bool is_name_of_time(TextField name);
 
 /* A data frame's index has an empty name, or the one that pandas then gives it. */
-bool is_name_of_index(Field name);
+bool is_name_of_index(TextField name);
 
 /* Such as id, which may be a vertex's or the row's own. */
-bool is_name_of_key(Field name);
+bool is_name_of_key(TextField name);
 
 /* Whether the names, from this column on, are 0, 1, 2 and so on. */
 bool has_default_names(const Record *names, int from);
@@ -99,10 +99,10 @@ QuotedId column_label(const Record *names, int column);
 /* Whether the row is like `a -> b`. */
 bool has_arrow(const Record *record);
 
-bool arrow_points_back(Field arrow);
+bool arrow_points_back(TextField arrow);
 
 /* Whether the row is like `a b {'weight': 3}`, as NetworkX writes by default. */
 bool has_attributes(const Record *record);
 
 /* The weight among those attributes, or an empty field. */
-Field weight_attribute(const Record *record);
+TextField weight_attribute(const Record *record);

@@ -27,7 +27,7 @@ bool check_tags(const Loader *loader) {
 
 void pass_opening_comments(Scanner *head) {
     Scanner scanner = *head;
-    Field line;
+    TextField line;
     while (!head->dialect.no_comments && scanner_next_line(&scanner, &line) &&
            (line.length == 0 || line.text[0] == '#' || line.text[0] == '%')) {
         if (line.length == 1 || (line.length > 1 && line.text[1] == ' ')) {

@@ -22,13 +22,13 @@ static int count_fields(const Sample *sample, int row) {
     }
     FieldCursor cursor = record_cursor(&sample->before[row], &record);
     int count = 0;
-    for (Field field; cursor_next_field(&cursor, &field);) {
+    for (TextField field; cursor_next_field(&cursor, &field);) {
         count = field.length > 0 ? cursor.passed : count;
     }
     return count;
 }
 
-static bool is_cell(Field field) {
+static bool is_cell(TextField field) {
     return field.length == 0 || field_is_numeric(field) || field_is_among(field, "true false");
 }
 
@@ -52,7 +52,7 @@ static int find_cells(const Sample *sample, Choice header, Table *table) {
         sample_row(sample, ++row, &record);
     }
     sample_row(sample, row + 1, &below);
-    Field first = record_field(&record, 0);
+    TextField first = record_field(&record, 0);
     /* Labels may be numbers too, and then the corner tells. */
     bool has_numbers_as_names =
         below.count > 0 &&
@@ -116,7 +116,7 @@ static bool parse_row(const void *format, const Loader *loader, Batch *batch, Sc
                       const Record *record) {
     const Table *table = format;
     FieldCursor cursor = record_cursor(scanner, record);
-    Field field;
+    TextField field;
     if (table->has_labels[SIDE_ROWS]) {
         cursor_next_field(&cursor, &field);
         if (!loader_scan_id(loader, batch->companion, SIDE_ROWS, scanner, field)) {
@@ -183,7 +183,7 @@ static bool add_column_labels(TextFile *file, const Table *table, Batch *labels)
     Record record;
     scanner_next(&scanner, &record);
     FieldCursor cursor = record_cursor(&scanner, &record);
-    for (Field field;
+    for (TextField field;
          labels->count < table->sizes[SIDE_COLS] && cursor_next_field(&cursor, &field);) {
         if (cursor.passed == 1 && table->has_corner) {
             continue;

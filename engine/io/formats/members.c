@@ -2,22 +2,22 @@
 
 #include "engine/io/text/scanner.h"
 
-static Field last_part(const char *path, size_t length, char separator) {
+static TextField last_part(const char *path, size_t length, char separator) {
     const char *mark = memrchr(path, separator, length);
     const char *start = mark ? mark + 1 : path;
-    return (Field){(char *)start, (uint32_t)(path + length - start), BARE};
+    return (TextField){(char *)start, (uint32_t)(path + length - start), BARE};
 }
 
 /* SuiteSparse keeps the matrix in NAME/NAME.mtx, beside others such as NAME/NAME_b.mtx. */
-static bool is_named_as_folder(const char *path, Field name, Field extension) {
+static bool is_named_as_folder(const char *path, TextField name, TextField extension) {
     if (name.text == path || extension.length == name.length) {
         return false;
     }
-    Field folder = last_part(path, name.text - path - 1, '/');
-    return fields_equal(folder, (Field){name.text, name.length - extension.length - 1, BARE});
+    TextField folder = last_part(path, name.text - path - 1, '/');
+    return fields_equal(folder, (TextField){name.text, name.length - extension.length - 1, BARE});
 }
 
-static bool is_beside_the_point(const char *path, Field name, Field extension) {
+static bool is_beside_the_point(const char *path, TextField name, TextField extension) {
     static const char *const PREFIXES[] = {".",       "readme", "license", "licence",
                                            "copying", "meta.",  "ent.",    "rel."};
     for (size_t i = 0; i < COUNT_OF(PREFIXES); i++) {
@@ -30,22 +30,22 @@ static bool is_beside_the_point(const char *path, Field name, Field extension) {
 }
 
 /* Graphalytics keeps NAME.v and NAME.properties beside NAME.e. */
-static MemberKind kind_beside_edges(Field extension) {
+static MemberKind kind_beside_edges(TextField extension) {
     return field_is(extension, "v")            ? MEMBER_VERTICES
            : field_is(extension, "properties") ? MEMBER_PROPERTIES
                                                : MEMBER_OTHER;
 }
 
-static bool is_beside(Field name, Field extension, const char *edges_path) {
-    Field edges = last_part(edges_path, strlen(edges_path), '/');
+static bool is_beside(TextField name, TextField extension, const char *edges_path) {
+    TextField edges = last_part(edges_path, strlen(edges_path), '/');
     uint32_t stem = name.length - extension.length;
     return field_is(last_part(edges.text, edges.length, '.'), "e") && stem == edges.length - 1 &&
            memcmp(name.text, edges.text, stem) == 0;
 }
 
 MemberKind member_kind(const char *path, const char *wanted) {
-    Field name = last_part(path, strlen(path), '/');
-    Field extension = last_part(name.text, name.length, '.');
+    TextField name = last_part(path, strlen(path), '/');
+    TextField extension = last_part(name.text, name.length, '.');
     if (wanted) {
         bool is_wanted = strcmp(path, wanted) == 0 || strcmp(name.text, wanted) == 0;
         return is_wanted                            ? MEMBER_MAIN

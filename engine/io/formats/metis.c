@@ -32,7 +32,7 @@ static bool read_code(Scanner *head, const Record *counts, Metis *metis) {
 static bool read_counts(TextFile *file, Metis *metis) {
     Scanner *head = &file->head;
     Record counts;
-    Field line;
+    TextField line;
     int titles = 0;
     for (Scanner before = *head; scanner_next_line(head, &line); before = *head) {
         before.dialect = head->dialect = declared_dialect(file->loader, line);
@@ -56,13 +56,13 @@ static bool read_counts(TextFile *file, Metis *metis) {
     return text_file_refuse_end(file, "the line that gives the counts");
 }
 
-static bool next_filled_field(FieldCursor *cursor, Field *field) {
+static bool next_filled_field(FieldCursor *cursor, TextField *field) {
     while (cursor_next_field(cursor, field)) {
         if (field->length > 0) {
             return true;
         }
     }
-    *field = (Field){.text = ""};
+    *field = (TextField){.text = ""};
     return false;
 }
 
@@ -70,7 +70,7 @@ static bool parse_vertex(const void *format, const Loader *loader, Batch *batch,
                          const Record *record) {
     const Metis *metis = format;
     FieldCursor cursor = record_cursor(scanner, record);
-    Field field;
+    TextField field;
     uint32_t vertex = batch->records++;
     if (!batch_reserve(batch, record->width)) {
         return false;

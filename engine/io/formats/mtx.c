@@ -3,21 +3,21 @@
 
 #include "engine/io/formats/formats.h"
 
-typedef enum { VALUES_PATTERN, VALUES_INTEGER, VALUES_REAL, VALUES_COMPLEX } Values;
+typedef enum { VALUES_PATTERN, VALUES_INTEGER, VALUES_REAL, VALUES_COMPLEX } MtxField;
 typedef enum { GENERAL, SYMMETRIC, SKEW } Symmetry;
 
 typedef struct {
     bool is_array;
-    Values values;
+    MtxField values;
     Symmetry symmetry;
 } Banner;
 
 /* Moves past the banner. Comments and a title may come before it, but no numbers. */
-static bool find_banner(Scanner *scanner, Field *line, bool *titled) {
+static bool find_banner(Scanner *scanner, TextField *line, bool *titled) {
     bool is_first = true;
     for (int titles = 0; titles <= MAX_TITLE_LINES && scanner_next_line(scanner, line);) {
         if (line->length > 0 && line->text[0] == '"') {
-            *line = (Field){line->text + 1, line->length - 1, BARE};
+            *line = (TextField){line->text + 1, line->length - 1, BARE};
         }
         if (field_starts_with(*line, "%%MatrixMarket") ||
             field_starts_with(*line, "%MatrixMarket") ||
@@ -35,13 +35,13 @@ static bool find_banner(Scanner *scanner, Field *line, bool *titled) {
 }
 
 static bool looks_like_mtx(Scanner head) {
-    Field line;
+    TextField line;
     bool titled = false;
     return find_banner(&head, &line, &titled);
 }
 
 /* Takes the next word off a line that a spreadsheet may have split or quoted. */
-static Field take_word(Field *line) {
+static TextField take_word(TextField *line) {
     const char *separators = " \t,;|\"\xc2\xa0"; /* The last two make a no-break space. */
     uint32_t begin = 0;
     while (begin < line->length && strchr(separators, line->text[begin])) {
@@ -51,12 +51,12 @@ static Field take_word(Field *line) {
     while (end < line->length && !strchr(separators, line->text[end])) {
         end++;
     }
-    Field word = {line->text + begin, end - begin, BARE};
-    *line = (Field){line->text + end, line->length - end, BARE};
+    TextField word = {line->text + begin, end - begin, BARE};
+    *line = (TextField){line->text + end, line->length - end, BARE};
     return word;
 }
 
-static bool take_choice(Scanner *head, Field *line, const char *choices, Field *word) {
+static bool take_choice(Scanner *head, TextField *line, const char *choices, TextField *word) {
     *word = take_word(line);
     return field_is_among(*word, choices) ||
            scanner_refuse(head, STATUS_BAD_FILE,
@@ -64,11 +64,11 @@ static bool take_choice(Scanner *head, Field *line, const char *choices, Field *
                           word->length > 0 ? field_quote(*word).text : "nothing", choices);
 }
 
-static bool read_banner(Scanner *head, Field line, Banner *banner) {
-    Field object;
-    Field layout;
-    Field values;
-    Field symmetry;
+static bool read_banner(Scanner *head, TextField line, Banner *banner) {
+    TextField object;
+    TextField layout;
+    TextField values;
+    TextField symmetry;
     if (!field_is_among(take_word(&line), "%%MatrixMarket %MatrixMarket")) {
         return scanner_refuse(head, STATUS_BAD_FILE,
                               "a banner must start with %%%%MatrixMarket; if this is an edge list, "
@@ -129,12 +129,12 @@ static bool apply_banner(TextFile *file, const Banner *banner) {
 
 static bool next_size_line(TextFile *file, Record *record) {
     Scanner *head = &file->head;
-    Field line;
+    TextField line;
     for (Scanner before = *head; scanner_next_line(head, &line); before = *head) {
         head->dialect = declared_dialect(file->loader, line);
         before.dialect = head->dialect;
         before.end = head->at;
-        Field first = take_word(&line);
+        TextField first = take_word(&line);
         if (first.length > 0 && first.text[0] != '%' && scanner_next(&before, record)) {
             return true;
         }
@@ -342,7 +342,7 @@ static bool check_sizes_not_commented(TextFile *file) {
 static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
     Scanner past_banner = file->head;
     Record sizes;
-    Field line;
+    TextField line;
     bool titled = false;
     if (!find_banner(&past_banner, &line, &titled)) {
         if (!next_size_line(file, &sizes)) {

@@ -44,7 +44,7 @@ static inline bool is_part_of_number(char c) {
 
 typedef struct {
     uint64_t ids[SIDE_COUNT];
-    Field weight;
+    TextField weight;
 } Line;
 
 /* Returns where the next line starts, or NULL if this one is not plain. */
@@ -55,7 +55,7 @@ static inline char *read_line(char *at, char delimiter, bool weighted, Line *lin
         return NULL;
     }
     if (weighted) {
-        line->weight = (Field){.text = ++at};
+        line->weight = (TextField){.text = ++at};
         while (line->weight.length < MOST_WEIGHT_BYTES && is_part_of_number(*at) &&
                *at != delimiter) {
             line->weight.length++;

@@ -11,18 +11,18 @@ static void split_words(const char *begin, const char *end, const char *between,
             at++;
         }
         if (at > word) {
-            words->fields[words->count++] = (Field){(char *)word, at - word, BARE};
+            words->fields[words->count++] = (TextField){(char *)word, at - word, BARE};
         }
     }
 }
 
 /* A spreadsheet saves a comment as any other row: in quotes, or with its words in cells. A row of
  * ids such as "#sym","#tea" has no space after its mark, and is not taken for one of those. */
-static bool read_comment(Field line, Record *words) {
+static bool read_comment(TextField line, Record *words) {
     static const char BETWEEN_CELLS[] = " \t,;\"";
     const char *end = line.text + line.length;
     bool is_quoted = field_starts_with(line, "\"");
-    Field text = {line.text + is_quoted, line.length - is_quoted, BARE};
+    TextField text = {line.text + is_quoted, line.length - is_quoted, BARE};
     if (!field_starts_with(text, "#") && !field_starts_with(text, "%") &&
         !field_starts_with(text, "//")) {
         return false;
@@ -35,7 +35,7 @@ static bool read_comment(Field line, Record *words) {
 
 /* Passes over blank lines and a title, but not an edge of numbers. */
 static bool next_comment(Scanner *scanner, int *titles, Record *words) {
-    Field line;
+    TextField line;
     while (scanner_next_line(scanner, &line)) {
         if (read_comment(line, words)) {
             return true;
@@ -50,8 +50,8 @@ static bool next_comment(Scanner *scanner, int *titles, Record *words) {
 
 /* As SNAP's "# Undirected graph" does, and a Matrix Market banner. */
 static bool says_undirected(const Record *words) {
-    Field first = record_field(words, 0);
-    Field noun = record_field(words, 1);
+    TextField first = record_field(words, 0);
+    TextField noun = record_field(words, 1);
     noun = field_is_among(noun, "weighted unweighted simple") ? record_field(words, 2) : noun;
     return (field_is(first, "undirected") &&
             (noun.length == 0 || field_starts_with(noun, "graph") ||
@@ -69,8 +69,8 @@ Preamble read_preamble(TextFile *file) {
     Record words;
     for (bool after_kind = false;
          !loader->dialect.no_comments && next_comment(&scanner, &titles, &words);) {
-        Field first = record_field(&words, 0);
-        Field count = after_kind ? first : record_field(&words, 3);
+        TextField first = record_field(&words, 0);
+        TextField count = after_kind ? first : record_field(&words, 3);
         if ((after_kind || field_is(record_field(&words, 2), "Edges:")) &&
             field_as_digits(count, &preamble.edges)) {
             preamble.edges_line = scanner.line;

@@ -30,7 +30,7 @@ static bool choose_fields(Loader *loader, Records *records) {
     Record names = {.count = records->header.field_count};
     for (int i = 0; i < names.count; i++) {
         char *name = records->header.fields[i].name;
-        names.fields[i] = (Field){name, strlen(name), BARE};
+        names.fields[i] = (TextField){name, strlen(name), BARE};
         loader_name_column(loader, name);
     }
     int usual_weight =

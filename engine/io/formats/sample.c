@@ -27,7 +27,7 @@ void sample_row(const Sample *sample, int row, Record *record) {
     }
 }
 
-static Field sample_field(const Sample *sample, int row, int column) {
+static TextField sample_field(const Sample *sample, int row, int column) {
     Record record;
     sample_row(sample, row, &record);
     return record_field(&record, column);
@@ -44,7 +44,7 @@ bool sample_is_digits(const Sample *sample, int row, int column) {
 }
 
 bool sample_is_distinct(const Sample *sample, int row, int column) {
-    Field seen[SAMPLE_ROWS];
+    TextField seen[SAMPLE_ROWS];
     for (int below = row; below < sample->count; below++) {
         seen[below] = sample_field(sample, below, column);
         for (int above = row; above < below; above++) {
@@ -95,6 +95,6 @@ bool record_is_digits(const Record *record, int from) {
     return from < record->count;
 }
 
-bool is_figure(Field field) {
+bool is_figure(TextField field) {
     return field.length > 0 && !isalpha((unsigned char)field.text[0]) && field_is_numeric(field);
 }

@@ -36,4 +36,4 @@ bool has_row_names(const Sample *sample, int row);
 bool record_is_digits(const Record *record, int from);
 
 /* A number, but not "Nan" or "Inf", which are likelier to be names. */
-bool is_figure(Field field);
+bool is_figure(TextField field);

@@ -9,8 +9,8 @@
 
 /* [1, 2] or (1, 2), whose brackets would become part of the ids. */
 static bool check_not_bracketed(Scanner *head, const Record *first) {
-    Field source = first->fields[0];
-    Field last = first->fields[first->count - 1];
+    TextField source = first->fields[0];
+    TextField last = first->fields[first->count - 1];
     const char *opening =
         source.length > 0 && source.quoting == BARE ? strchr("[({", source.text[0]) : NULL;
     if (!opening || !*opening) {
@@ -32,7 +32,7 @@ static bool check_not_ruled(Scanner *head, const Sample *sample, int row) {
     Record record;
     sample_row(sample, row, &record);
     bool is_rule = record.count > 0;
-    for (const Field *field = record.fields; field < record.fields + record.count; field++) {
+    for (const TextField *field = record.fields; field < record.fields + record.count; field++) {
         is_rule &= field->length == 0 || (field->length >= shortest && field->quoting == BARE &&
                                           strspn(field->text, "-=+:") >= field->length);
     }
@@ -205,7 +205,7 @@ static Lengths measure_rows(const Sample *sample, int from) {
         lengths.most = (int)max_u64(lengths.most, record.count);
         lengths.may_be_ids &= !has_attributes(&record);
         for (int column = 0; column < record.count; column++) {
-            Field field = record.fields[column];
+            TextField field = record.fields[column];
             int64_t whole = 0;
             bool is_whole = field_as_whole(field, &whole);
             bool is_vertex_with_colon =
@@ -258,7 +258,7 @@ static bool check_not_default_names(Scanner *head, const Sample *sample, int row
         bool is_text = row + 1 < sample->count;
         for (int below = row + 1; is_text && below < sample->count; below++) {
             sample_row(sample, below, &record);
-            Field id = record_field(&record, column);
+            TextField id = record_field(&record, column);
             is_text = id.length > 0 && !is_figure(id);
         }
         if (is_text) {

@@ -14,7 +14,7 @@ typedef struct {
     pthread_mutex_t lock; /* Guards the stream, the loader's list of batches, and what follows. */
     char *leftover;       /* The start of the record that the last block cut. */
     size_t leftover_length;
-} Reading;
+} TextParsing;
 
 /* Tops up a block, which has a spare byte for ending the file's last line. */
 static bool fill_block(TextFile *file, char *block, size_t *length) {
@@ -94,7 +94,7 @@ bool text_file_refuse_end(TextFile *file, const char *wanted) {
 
 /* Column the scanner at the block's last whole record, and keeps what follows for the next block.
  */
-static void cut_block(Reading *reading, Scanner *scanner, const char *block_end) {
+static void cut_block(TextParsing *reading, Scanner *scanner, const char *block_end) {
     if (!reading->file->ended) {
         scanner->end = scanner_last_boundary(*scanner);
         reading->leftover_length = block_end - scanner->end;
@@ -103,7 +103,7 @@ static void cut_block(Reading *reading, Scanner *scanner, const char *block_end)
 }
 
 /* The caller holds the lock. NULL when there is no more to do. */
-static Batch *take_block(Reading *reading, char *block, Scanner *scanner) {
+static Batch *take_block(TextParsing *reading, char *block, Scanner *scanner) {
     TextFile *file = reading->file;
     if (file->ended || file->stream->broken ||
         __atomic_load_n(&reading->stopped, __ATOMIC_RELAXED)) {
@@ -127,7 +127,7 @@ static Batch *take_block(Reading *reading, char *block, Scanner *scanner) {
     return batch;
 }
 
-static void parse_block(Reading *reading, Batch *batch, Scanner *scanner) {
+static void parse_block(TextParsing *reading, Batch *batch, Scanner *scanner) {
     const Loader *loader = reading->file->loader;
     Record record;
     uint64_t lines = count_line_ends(scanner->at, scanner->end);
@@ -149,7 +149,7 @@ static void parse_block(Reading *reading, Batch *batch, Scanner *scanner) {
     }
 }
 
-static void parse_blocks(Reading *reading, char *block) {
+static void parse_blocks(TextParsing *reading, char *block) {
     for (;;) {
         Scanner scanner;
         pthread_mutex_lock(&reading->lock);
@@ -194,8 +194,8 @@ bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
     if (!first) {
         return false;
     }
-    Reading reading = {file, parser, format, .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .leftover = leftover};
+    TextParsing reading = {file, parser, format, .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .leftover = leftover};
     file->has_plain_lines &= !file->head.dialect.delimiter_rest[0];
     Scanner scanner = file->head;
     scanner.fault = &first->fault;

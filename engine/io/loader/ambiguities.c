@@ -33,11 +33,11 @@ static bool first_id_appears_again(const Loader *loader) {
 }
 
 static bool check_first_row(const Loader *loader) {
-    return loader->doubtful_line == 0 || first_id_appears_again(loader) ||
+    return loader->possible_header_line == 0 || first_id_appears_again(loader) ||
            fail(&loader->run->error, STATUS_AMBIGUOUS,
                 "line %" PRIu64 ": it may be a header or an edge, since its ids appear nowhere "
                 "else; give header=true or header=false",
-                loader->doubtful_line);
+                loader->possible_header_line);
 }
 
 /* A vertex that is both a source and a target, or NO_INDEX. `sides` starts zeroed. */
@@ -58,8 +58,8 @@ static uint32_t find_on_both_sides(const Loader *loader, uint8_t *sides) {
 }
 
 static bool check_ends(const Loader *loader, const Ids *ids) {
-    const Error *doubt = &loader->doubt_of_ends;
-    if (!failed(doubt) && !loader->may_have_two_kinds) {
+    const Error *ambiguity = &loader->ambiguity_of_ends;
+    if (!failed(ambiguity) && !loader->may_have_two_kinds) {
         return true;
     }
     SCOPED_MEMORY uint8_t *sides = memory_zeroed(loader->run, ids->count, sizeof *sides);
@@ -68,7 +68,8 @@ static bool check_ends(const Loader *loader, const Ids *ids) {
     }
     uint32_t shared = find_on_both_sides(loader, sides);
     if (shared == NO_INDEX) {
-        return !failed(doubt) || fail(&loader->run->error, doubt->status, "%s", doubt->message);
+        return !failed(ambiguity) ||
+               fail(&loader->run->error, ambiguity->status, "%s", ambiguity->message);
     }
     return !loader->may_have_two_kinds ||
            fail(&loader->run->error, STATUS_AMBIGUOUS,
@@ -78,23 +79,23 @@ static bool check_ends(const Loader *loader, const Ids *ids) {
 }
 
 /* A spreadsheet shows 123456789012 as 1.23457E+11, and saves what it shows. */
-static bool is_rounded(Field id) {
+static bool is_rounded(TextField id) {
     const char *exponent = memmem(id.text, id.length, "E+", 2);
     const char *end = id.text + id.length;
     uint64_t power = 0;
     return exponent && field_is_numeric(id) && id.text[1] == '.' &&
-           field_as_digits((Field){(char *)exponent + 2, end - exponent - 2, BARE}, &power) &&
+           field_as_digits((TextField){(char *)exponent + 2, end - exponent - 2, BARE}, &power) &&
            power > (uint64_t)(exponent - id.text - 2) && power >= SPREADSHEET_DIGITS;
 }
 
 /* A data frame writes one column of ids as 7.0 if it has held a gap, and the other as 7. R writes
  * 100000 as 1e+05 in a column of floats. Leading zeros are not in doubt, since codes have them. */
-static bool is_respelt(Field id, int64_t *whole) {
+static bool is_respelt(TextField id, int64_t *whole) {
     return (memchr(id.text, '.', id.length) || memchr(id.text, '+', id.length)) &&
            field_as_whole(id, whole);
 }
 
-static bool is_grouped(Field id, int64_t *whole) {
+static bool is_grouped(TextField id, int64_t *whole) {
     Scalar number;
     uint64_t digits = 0;
     bool is_whole =
@@ -107,13 +108,13 @@ static bool is_grouped(Field id, int64_t *whole) {
 }
 
 /* U+FF10 to U+FF19. */
-static bool starts_with_wide_digit(Field id) {
+static bool starts_with_wide_digit(TextField id) {
     return id.length >= 3 && field_starts_with(id, "\xef\xbc") &&
            (unsigned char)id.text[2] - 0x90U < 10;
 }
 
 static bool check_number(Error *error, const Ids *ids, Id id) {
-    Field field = {(char *)id.text, id.length, BARE};
+    TextField field = {(char *)id.text, id.length, BARE};
     Id plain = {0};
     if (is_rounded(field)) {
         return fail(error, STATUS_AMBIGUOUS,
@@ -143,7 +144,7 @@ static bool check_not_all_floats(Error *error, const Ids *ids) {
     uint32_t respelt = NO_INDEX;
     for (uint32_t i = 0; i < ids->count; i++) {
         Id id = ids_get(ids, i);
-        Field field = {(char *)id.text, id.length, BARE};
+        TextField field = {(char *)id.text, id.length, BARE};
         int64_t whole = 0;
         if (!field_as_whole(field, &whole)) {
             return true;
@@ -200,19 +201,19 @@ static bool check_spellings(const Loader *loader, const Ids *ids) {
     }
     /* A file that quotes its ids says by that where each one ends. */
     bool is_quoted = loader->noted_lines[NOTE_QUOTED_ID] != 0;
-    return !loader->may_have_strays ||
+    return !loader->may_have_outliers ||
            ((is_quoted || check_delimiters(loader, ids)) &&
             (!loader->has_numbers_as_text || check_not_all_floats(error, ids)));
 }
 
-bool loader_check_doubts(Loader *loader, const Ids *row_ids, const Ids *col_ids) {
+bool loader_check_ambiguities(Loader *loader, const Ids *row_ids, const Ids *col_ids) {
     Error *error = &loader->run->error;
     if (!check_spellings(loader, row_ids) ||
         (col_ids != row_ids && !check_spellings(loader, col_ids))) {
         return false;
     }
     if (check_ends(loader, row_ids) && check_first_row(loader)) {
-        return loader->is_partial || loader_check_strays(loader, row_ids, col_ids);
+        return loader->is_partial || loader_check_outliers(loader, row_ids, col_ids);
     }
     if (!loader->is_partial || error->status != STATUS_AMBIGUOUS) {
         return false;

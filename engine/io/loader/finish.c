@@ -180,7 +180,7 @@ Graph *loader_finish(Loader *loader) {
     SCOPED_IDS *col_ids = NULL;
     bool directed = true;
     if (!choose_direction(loader, &directed) || !loader_resolve_ids(loader, &row_ids, &col_ids) ||
-        !loader_check_doubts(loader, row_ids, col_ids) || !loader_settle_zeros(loader)) {
+        !loader_check_ambiguities(loader, row_ids, col_ids) || !loader_settle_zeros(loader)) {
         return NULL;
     }
     if (loader->options->preview) {

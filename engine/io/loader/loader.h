@@ -29,16 +29,16 @@ typedef struct {
     bool text_ids[SIDE_COUNT]; /* Even if they are all digits, unless `id_type` is given. */
     bool weighted;
     Type type;
-    bool undirected;        /* Unless `directed` is given. */
-    bool mirrored;          /* Each entry stands for its transpose too, whatever `directed` says. */
-    Duplicates repeats;     /* Unless `duplicates` is given. */
-    bool is_dense_array;    /* It gives every position, so its zeros may not be meant as edges. */
-    bool lists_both_ways;   /* The file must give each edge from both of its ends. */
-    uint64_t doubtful_line; /* The first entry's, if it may be a header. */
+    bool undirected;      /* Unless `directed` is given. */
+    bool mirrored;        /* Each entry stands for its transpose too, whatever `directed` says. */
+    Duplicates repeats;   /* Unless `duplicates` is given. */
+    bool is_dense_array;  /* It gives every position, so its zeros may not be meant as edges. */
+    bool lists_both_ways; /* The file must give each edge from both of its ends. */
+    uint64_t possible_header_line; /* The first entry's, if it may be a header. */
     bool has_numbers_as_text; /* The ids are mostly numbers, but some are not plain integers. */
-    bool may_have_strays;     /* Some ids are text, and nothing says that they should be. */
+    bool may_have_outliers;   /* Some ids are text, and nothing says that they should be. */
     bool may_have_two_kinds;  /* The ends are named as users and items are. */
-    Error doubt_of_ends;      /* If set, the refusal for a file whose sources are never targets. */
+    Error ambiguity_of_ends;  /* If set, the refusal for a file whose sources are never targets. */
 
     bool is_partial; /* A preview has left the rest of the file unread. */
     Ids *more_vertices;
@@ -81,8 +81,8 @@ bool loader_resolve_ids(Loader *loader, Ids **row_ids, Ids **col_ids);
 bool loader_has_text_unasked(const Loader *loader);
 
 /* Refuses a file on what could be seen only once its ids were resolved. */
-bool loader_check_doubts(Loader *loader, const Ids *row_ids, const Ids *col_ids);
-bool loader_check_strays(const Loader *loader, const Ids *row_ids, const Ids *col_ids);
+bool loader_check_ambiguities(Loader *loader, const Ids *row_ids, const Ids *col_ids);
+bool loader_check_outliers(const Loader *loader, const Ids *row_ids, const Ids *col_ids);
 
 /* Adds a column to the preview, if there is one. */
 void loader_name_column(const Loader *loader, const char *name);
@@ -105,7 +105,8 @@ Graph *loader_finish_array(Loader *loader);
 bool loader_check_array_options(const Loader *loader);
 
 /* These read a field of the scanner's latest record into the next entry, or refuse the line. */
-bool loader_scan_id(const Loader *loader, Batch *batch, Side side, Scanner *scanner, Field field);
+bool loader_scan_id(const Loader *loader, Batch *batch, Side side, Scanner *scanner,
+                    TextField field);
 bool loader_scan_index(const Loader *loader, Batch *batch, Side side, Scanner *scanner,
-                       Field field);
-bool loader_scan_weight(const Loader *loader, Batch *batch, Scanner *scanner, Field field);
+                       TextField field);
+bool loader_scan_weight(const Loader *loader, Batch *batch, Scanner *scanner, TextField field);

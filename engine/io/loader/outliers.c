@@ -4,66 +4,66 @@
 
 #include "engine/io/loader/loader.h"
 
-enum { MOST_STRAYS = 8 };
+enum { MOST_OUTLIERS = 8 };
 
 /* The ids of one side that are not numbers, if they are few. */
 typedef struct {
     const Ids *ids;
-    uint32_t indices[MOST_STRAYS];
+    uint32_t indices[MOST_OUTLIERS];
     uint32_t count;
-} Strays;
+} Outliers;
 
-static Field text_of(const Ids *ids, uint32_t index) {
+static TextField text_of(const Ids *ids, uint32_t index) {
     Id id = ids_get(ids, index);
-    return (Field){(char *)id.text, id.length, BARE};
+    return (TextField){(char *)id.text, id.length, BARE};
 }
 
-static Strays find_strays(const Ids *ids) {
-    Strays strays = {.ids = ids};
+static Outliers find_outliers(const Ids *ids) {
+    Outliers outliers = {.ids = ids};
     for (uint32_t index = ids->kind == IDS_TEXT ? ids->count : 0; index-- > 0;) {
-        Field id = text_of(ids, index);
+        TextField id = text_of(ids, index);
         if (field_is_numeric(id) && !isalpha((unsigned char)id.text[0])) {
             continue;
         }
-        if (strays.count == MOST_STRAYS) {
-            return (Strays){.ids = ids};
+        if (outliers.count == MOST_OUTLIERS) {
+            return (Outliers){.ids = ids};
         }
-        strays.indices[strays.count++] = index;
+        outliers.indices[outliers.count++] = index;
     }
-    strays.count = 2 * strays.count <= ids->count ? strays.count : 0;
-    return strays;
+    outliers.count = 2 * outliers.count <= ids->count ? outliers.count : 0;
+    return outliers;
 }
 
-static bool is_stray(const Strays *strays, uint32_t index) {
-    for (uint32_t i = 0; i < strays->count; i++) {
-        if (strays->indices[i] == index) {
+static bool is_outlier(const Outliers *outliers, uint32_t index) {
+    for (uint32_t i = 0; i < outliers->count; i++) {
+        if (outliers->indices[i] == index) {
             return true;
         }
     }
     return false;
 }
 
-static bool name_no_vertex(const Strays *strays) {
-    for (uint32_t i = 0; i < strays->count; i++) {
-        if (!field_is_among(text_of(strays->ids, strays->indices[i]),
+static bool name_no_vertex(const Outliers *outliers) {
+    for (uint32_t i = 0; i < outliers->count; i++) {
+        if (!field_is_among(text_of(outliers->ids, outliers->indices[i]),
                             "na n/a #n/a <na> nan null (null) \\n none nil - ? . #ref! #value! "
                             "total total: sum")) {
             return false;
         }
     }
-    return strays->count > 0;
+    return outliers->count > 0;
 }
 
-/* Whether no edge joins a stray to any other id. */
-static bool stand_apart(const Loader *loader, const Strays strays[SIDE_COUNT]) {
-    if (strays[SIDE_ROWS].count == 0 || strays[SIDE_COLS].count == 0) {
+/* Whether no edge joins an outlier to any other id. */
+static bool stand_apart(const Loader *loader, const Outliers outliers[SIDE_COUNT]) {
+    if (outliers[SIDE_ROWS].count == 0 || outliers[SIDE_COLS].count == 0) {
         return false;
     }
     for (size_t i = 0; i < loader->batches.count; i++) {
         const Batch *batch = loader->batches.items[i];
         for (uint64_t entry = 0; batch_has_entries(batch) && entry < batch->count; entry++) {
-            if (is_stray(&strays[SIDE_ROWS], batch->columns[SIDE_ROWS].codes[entry]) !=
-                is_stray(&strays[SIDE_COLS], batch->columns[SIDE_COLS].codes[entry])) {
+            if (is_outlier(&outliers[SIDE_ROWS], batch->columns[SIDE_ROWS].codes[entry]) !=
+                is_outlier(&outliers[SIDE_COLS], batch->columns[SIDE_COLS].codes[entry])) {
                 return false;
             }
         }
@@ -77,14 +77,15 @@ bool loader_has_text_unasked(const Loader *loader) {
            !(start && start->col_ids->kind == IDS_TEXT);
 }
 
-bool loader_check_strays(const Loader *loader, const Ids *row_ids, const Ids *col_ids) {
-    if (!loader->may_have_strays || loader->more_vertices) {
+bool loader_check_outliers(const Loader *loader, const Ids *row_ids, const Ids *col_ids) {
+    if (!loader->may_have_outliers || loader->more_vertices) {
         return true;
     }
-    Strays strays[SIDE_COUNT] = {find_strays(row_ids)};
-    strays[SIDE_COLS] = col_ids == row_ids ? strays[SIDE_ROWS] : find_strays(col_ids);
-    const Strays *suspect = &strays[name_no_vertex(&strays[SIDE_COLS]) ? SIDE_COLS : SIDE_ROWS];
-    if (!name_no_vertex(suspect) && !stand_apart(loader, strays)) {
+    Outliers outliers[SIDE_COUNT] = {find_outliers(row_ids)};
+    outliers[SIDE_COLS] = col_ids == row_ids ? outliers[SIDE_ROWS] : find_outliers(col_ids);
+    const Outliers *suspect =
+        &outliers[name_no_vertex(&outliers[SIDE_COLS]) ? SIDE_COLS : SIDE_ROWS];
+    if (!name_no_vertex(suspect) && !stand_apart(loader, outliers)) {
         return true;
     }
     return fail(&loader->run->error, STATUS_AMBIGUOUS,

@@ -12,7 +12,7 @@ typedef struct {
     size_t sides;
     size_t count; /* Of stretches: one for each side of each batch. */
     int threads;
-} Group;
+} IdGroup;
 
 typedef struct {
     Batch *batch;
@@ -21,7 +21,7 @@ typedef struct {
     uint64_t count; /* 0 if the batch has no such side. */
 } Stretch;
 
-static Stretch stretch_of(const Group *group, size_t number) {
+static Stretch stretch_of(const IdGroup *group, size_t number) {
     Batch *batch = group->loader->batches.items[number / group->sides];
     Side side = group->first_side + number % group->sides;
     return (int)side < batch->column_count
@@ -49,7 +49,7 @@ static void index_ids(Stretch stretch, const uint64_t *marks, const uint32_t *ma
 }
 
 /* For small integers: an id's index is its place in a bitmap of those that appear. */
-static Ids *resolve_by_bitmap(const Group *group, uint64_t words) {
+static Ids *resolve_by_bitmap(const IdGroup *group, uint64_t words) {
     Run *run = group->loader->run;
     SCOPED_MEMORY uint64_t *marks = memory_zeroed(run, words, sizeof *marks);
     SCOPED_MEMORY uint32_t *marked_before = memory_allocate(run, words, sizeof *marked_before);
@@ -83,7 +83,7 @@ static Ids *resolve_by_bitmap(const Group *group, uint64_t words) {
     return ids_adopt_integers(run, integers, min_u64(count, UINT32_MAX));
 }
 
-static Ids *resolve_by_dictionary(const Group *group) {
+static Ids *resolve_by_dictionary(const IdGroup *group) {
     Run *run = group->loader->run;
     Dictionary *dictionary = group->loader->dictionaries[group->first_side];
 #pragma omp parallel for schedule(dynamic) num_threads(group->threads)
@@ -104,7 +104,7 @@ static Ids *resolve_by_dictionary(const Group *group) {
     return ids;
 }
 
-static Ids *ids_in_file(const Group *group) {
+static Ids *ids_in_file(const IdGroup *group) {
     const Loader *loader = group->loader;
     if (loader->declared) {
         return ids_range(loader->run, loader_first_id(loader),
@@ -135,7 +135,7 @@ static bool widen(Run *run, Ids **ids, Ids *more) {
 }
 
 /* The file's ids, with the others that the graph is to have, and of the kind that was asked for. */
-static Ids *ids_of_graph(const Group *group, Ids *in_file) {
+static Ids *ids_of_graph(const IdGroup *group, Ids *in_file) {
     const Loader *loader = group->loader;
     Run *run = loader->run;
     const Graph *start = loader->options->ids_from;
@@ -159,7 +159,7 @@ static Ids *ids_of_graph(const Group *group, Ids *in_file) {
     return as_text ? ids_as_text(run, ids) : ids_retain(ids);
 }
 
-static bool renumber(const Group *group, const Ids *from, const Ids *to) {
+static bool renumber(const IdGroup *group, const Ids *from, const Ids *to) {
     if (ids_equal(from, to)) {
         return true;
     }
@@ -182,8 +182,8 @@ static Ids *resolve_group(Loader *loader, Side first_side, size_t sides) {
     for (size_t i = 0; i < loader->batches.count; i++) {
         rows += loader->batches.items[i]->count;
     }
-    Group group = {loader, first_side, sides, sides * loader->batches.count,
-                   run_threads(loader->run, rows)};
+    IdGroup group = {loader, first_side, sides, sides * loader->batches.count,
+                     run_threads(loader->run, rows)};
     SCOPED_IDS *in_file = ids_in_file(&group);
     SCOPED_IDS *ids = in_file ? ids_of_graph(&group, in_file) : NULL;
     return ids && renumber(&group, in_file, ids) ? ids_retain(ids) : NULL;

@@ -5,7 +5,7 @@
 #include "engine/io/loader/loader.h"
 #include "engine/io/text/formula.h"
 
-bool loader_scan_weight(const Loader *loader, Batch *batch, Scanner *scanner, Field field) {
+bool loader_scan_weight(const Loader *loader, Batch *batch, Scanner *scanner, TextField field) {
     Scalar weight;
     if (!scan_weight(scanner, field, loader->type, loader->decimal, &weight)) {
         return false;
@@ -14,7 +14,7 @@ bool loader_scan_weight(const Loader *loader, Batch *batch, Scanner *scanner, Fi
     return true;
 }
 
-static bool check_text_id(Scanner *scanner, Field field, Side side) {
+static bool check_text_id(Scanner *scanner, TextField field, Side side) {
     if (field.length == 0) {
         return scanner_refuse(scanner, STATUS_BAD_FILE,
                               "the %s is missing; complete the line, or check `delimiter`",
@@ -31,7 +31,8 @@ static bool check_text_id(Scanner *scanner, Field field, Side side) {
                           "it is not UTF-8 text; give the file's `encoding`, such as windows-1252");
 }
 
-bool loader_scan_id(const Loader *loader, Batch *batch, Side side, Scanner *scanner, Field field) {
+bool loader_scan_id(const Loader *loader, Batch *batch, Side side, Scanner *scanner,
+                    TextField field) {
     uint64_t digits = 0;
     if (field_as_digits(field, &digits) && (field.text[0] != '0' || field.length == 1)) {
         return batch_set_id(batch, side, (Id){.integer = (int64_t)digits});
@@ -64,7 +65,7 @@ bool loader_scan_id(const Loader *loader, Batch *batch, Side side, Scanner *scan
     return batch_set_id(batch, side, id);
 }
 
-static bool refuse_index(Scanner *scanner, Field field, Side side, uint32_t size) {
+static bool refuse_index(Scanner *scanner, TextField field, Side side, uint32_t size) {
     const char *name = side == SIDE_ROWS ? "first" : "second";
     if (field.length == 0) {
         return scanner_refuse(scanner, STATUS_BAD_FILE,
@@ -77,7 +78,7 @@ static bool refuse_index(Scanner *scanner, Field field, Side side, uint32_t size
 }
 
 bool loader_scan_index(const Loader *loader, Batch *batch, Side side, Scanner *scanner,
-                       Field field) {
+                       TextField field) {
     uint32_t size = side == SIDE_ROWS ? loader->rows : loader->cols;
     uint64_t index = 0;
     if (!field_as_digits(field, &index)) {

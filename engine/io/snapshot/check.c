@@ -43,17 +43,17 @@ typedef struct {
     uint64_t entries;
     uint64_t loops;
     uint64_t imbalance; /* An entry and its mirror add hashes that cancel. */
-} Tally;
+} RowCheck;
 
-static inline void tally_entry(Tally *tally, uint32_t row, uint32_t col) {
+static inline void tally_entry(RowCheck *tally, uint32_t row, uint32_t col) {
     uint64_t hash = scramble(min_u64(row, col) << 32 | max_u64(row, col));
     tally->imbalance += row < col ? hash : row > col ? 0 - hash : 0;
     tally->loops += row == col;
     tally->entries++;
 }
 
-static Tally tally_row(const View *view, uint32_t position) {
-    Tally tally = {0};
+static RowCheck tally_row(const View *view, uint32_t position) {
+    RowCheck tally = {0};
     uint32_t row = view_row_at(view, position);
     Span span = view_stored_row(view, position);
     for (uint64_t slot = span.begin; view->bitmap && slot < span.end; slot++) {
@@ -70,9 +70,9 @@ static Tally tally_row(const View *view, uint32_t position) {
     return tally;
 }
 
-static Tally tally_entries(Run *run, const View *view) {
+static RowCheck tally_entries(Run *run, const View *view) {
     if (view->format == FORMAT_FULL || view->slots == 0) {
-        return (Tally){.entries = view->slots, .loops = view->slots > 0};
+        return (RowCheck){.entries = view->slots, .loops = view->slots > 0};
     }
     uint64_t faults = 0;
     uint64_t entries = 0;
@@ -80,13 +80,13 @@ static Tally tally_entries(Run *run, const View *view) {
     uint64_t imbalance = 0;
 #pragma omp parallel for schedule(dynamic, 1024) reduction(+ : faults, entries, loops, imbalance) num_threads(run_threads(run, view->slots))
     for (uint32_t position = 0; position < view->stored_rows; position++) {
-        Tally tally = tally_row(view, position);
+        RowCheck tally = tally_row(view, position);
         faults += tally.faults;
         entries += tally.entries;
         loops += tally.loops;
         imbalance += tally.imbalance;
     }
-    return (Tally){faults, entries, loops, imbalance};
+    return (RowCheck){faults, entries, loops, imbalance};
 }
 
 static bool labels_are_sound(Run *run, const View *view, const Ids *labels) {
@@ -110,7 +110,7 @@ bool check_stored_matrix(Run *run, Matrix *matrix, const Ids *labels) {
     if (!format_is_dense(view.format) && !rows_are_sound(run, &view)) {
         return snapshot_damaged(run, "its rows are out of order");
     }
-    Tally tally = tally_entries(run, &view);
+    RowCheck tally = tally_entries(run, &view);
     if (tally.faults > 0 || tally.entries != matrix->entries) {
         return snapshot_damaged(run, "its entries are out of order or miscounted");
     }

@@ -9,7 +9,7 @@
 
 enum { CHUNK_BYTES = 2 << 20, COMPARED_BYTES = 64 << 10 };
 
-bool stored_component(const Header *header, Component component, uint64_t *bytes) {
+bool stored_component(const SnapshotHeader *header, Component component, uint64_t *bytes) {
     Format format = STORED_FORMATS[header->format];
     bool dense = format_is_dense(format);
     uint64_t slots = dense ? header->rows * header->cols : header->entries;
@@ -32,9 +32,9 @@ bool stored_component(const Header *header, Component component, uint64_t *bytes
     }
 }
 
-uint64_t stored_bytes(const Header *header) {
-    uint64_t total =
-        sizeof(Opening) + sizeof(Header) + header->notes_bytes + 3 * (uint64_t)CHECKSUM_BYTES;
+uint64_t stored_bytes(const SnapshotHeader *header) {
+    uint64_t total = sizeof(Opening) + sizeof(SnapshotHeader) + header->notes_bytes +
+                     3 * (uint64_t)CHECKSUM_BYTES;
     for (const StoredIds *ids = header->ids; ids < header->ids + ID_SETS; ids++) {
         if (ids->kind == STORED_INTEGERS) {
             total += ids->count * sizeof(int64_t) + CHECKSUM_BYTES;

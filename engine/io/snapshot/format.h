@@ -54,9 +54,9 @@ typedef struct {
     int64_t iso_value;
     uint64_t notes_bytes;
     StoredIds ids[ID_SETS];
-} Header;
+} SnapshotHeader;
 
-static_assert(sizeof(Opening) == 12 && sizeof(Header) == 208, "neither may have padding");
+static_assert(sizeof(Opening) == 12 && sizeof(SnapshotHeader) == 208, "neither may have padding");
 
 /* The file's own numbering, which stays whatever becomes of the enums. */
 static const Format STORED_FORMATS[] = {FORMAT_SPARSE, FORMAT_HYPERSPARSE, FORMAT_BITMAP,
@@ -66,10 +66,10 @@ static const Component STORED_COMPONENTS[] = {
     COMPONENT_OFFSETS, COMPONENT_ROW_LIST, COMPONENT_BITMAP, COMPONENT_INDICES, COMPONENT_VALUES};
 
 /* Whether the file has this component, and its length. The header's numbers must be in range. */
-bool stored_component(const Header *header, Component component, uint64_t *bytes);
+bool stored_component(const SnapshotHeader *header, Component component, uint64_t *bytes);
 
 /* The size of the whole file. */
-uint64_t stored_bytes(const Header *header);
+uint64_t stored_bytes(const SnapshotHeader *header);
 
 /* A file is a series of sections: some bytes, and then their CRC-32. */
 typedef struct {

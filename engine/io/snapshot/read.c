@@ -4,14 +4,14 @@
 #include <sys/stat.h>
 
 #include "engine/device/memory.h"
-#include "engine/io/snapshot/twins.h"
+#include "engine/io/snapshot/dedup.h"
 #include "engine/matrix/build.h"
 
-/* The likenesses of a file's contents, which join the twins once all of it has proved sound. */
+/* The fingerprints of a file's contents, which join the table once all of it has proved sound. */
 typedef struct {
-    Twins *twins;
-    Likeness ids[ID_SETS];
-    Likeness components[COMPONENT_COUNT];
+    DedupTable *dedup;
+    Fingerprint ids[ID_SETS];
+    Fingerprint components[COMPONENT_COUNT];
 } Sharing;
 
 static bool read_opening(Sections *file) {
@@ -29,7 +29,7 @@ static bool read_opening(Sections *file) {
                 opening.version, SNAPSHOT_VERSION);
 }
 
-static bool ids_are_in_range(const Header *header, int set, uint64_t file_bytes) {
+static bool ids_are_in_range(const SnapshotHeader *header, int set, uint64_t file_bytes) {
     const StoredIds *ids = &header->ids[set];
     int64_t last = 0;
     if (ids->kind == STORED_AS_COLUMNS) {
@@ -46,7 +46,7 @@ static bool ids_are_in_range(const Header *header, int set, uint64_t file_bytes)
 }
 
 /* Bounds each count by the file's size, so that no length that is made from them overflows. */
-static bool header_is_in_range(const Header *header, uint64_t file_bytes) {
+static bool header_is_in_range(const SnapshotHeader *header, uint64_t file_bytes) {
     if (header->flags > ALL_FLAGS || header->format >= COUNT_OF(STORED_FORMATS) ||
         header->type >= COUNT_OF(STORED_TYPES) || header->rows > MAX_DIMENSION ||
         header->cols > MAX_DIMENSION || header->notes_bytes > MAX_NOTES_BYTES ||
@@ -65,7 +65,7 @@ static bool header_is_in_range(const Header *header, uint64_t file_bytes) {
            (slots <= file_bytes || (format == FORMAT_FULL && (header->flags & FLAG_ISO)));
 }
 
-static bool read_header(Sections *file, Header *header) {
+static bool read_header(Sections *file, SnapshotHeader *header) {
     struct stat status;
     if (!read_opening(file) || !section_read(file, header, sizeof *header)) {
         return false;
@@ -110,29 +110,29 @@ static void make_valid_bools(Run *run, uint8_t *bytes, uint64_t count) {
     }
 }
 
-static bool read_component(Sections *file, const Header *header, Component component,
+static bool read_component(Sections *file, const SnapshotHeader *header, Component component,
                            Sharing *sharing, Matrix *matrix) {
-    Likeness likeness = likeness_of_component(file, header, component);
-    sharing->components[component] = likeness;
-    const Twin *twin = twins_find_component(sharing->twins, file, likeness);
-    if (twin) {
-        matrix->components[component] = buffer_retain(twin->buffer);
+    Fingerprint fingerprint = fingerprint_of_component(file, header, component);
+    sharing->components[component] = fingerprint;
+    const DedupEntry *entry = dedup_find_component(sharing->dedup, file, fingerprint);
+    if (entry) {
+        matrix->components[component] = buffer_retain(entry->buffer);
         if (component == COMPONENT_ROW_LIST) {
-            matrix->components[COMPONENT_ROW_HASH] = buffer_retain(twin->row_hash);
+            matrix->components[COMPONENT_ROW_HASH] = buffer_retain(entry->row_hash);
         }
         return true;
     }
-    void *data = matrix_allocate(file->run, matrix, component, likeness.bytes, 1);
-    if (!section_read(file, data, likeness.bytes)) {
+    void *data = matrix_allocate(file->run, matrix, component, fingerprint.bytes, 1);
+    if (!section_read(file, data, fingerprint.bytes)) {
         return false;
     }
     if (component == COMPONENT_VALUES && matrix->type == TYPE_BOOL) {
-        make_valid_bools(file->run, data, likeness.bytes);
+        make_valid_bools(file->run, data, fingerprint.bytes);
     }
     return true;
 }
 
-static Matrix *read_matrix(Sections *file, const Header *header, const Ids *labels,
+static Matrix *read_matrix(Sections *file, const SnapshotHeader *header, const Ids *labels,
                            Sharing *sharing) {
     Run *run = file->run;
     SCOPED_MATRIX *matrix = matrix_create(run, STORED_FORMATS[header->format],
@@ -196,14 +196,15 @@ static void id_sets_release(IdSets *sets) {
     }
 }
 
-static bool read_id_sets(Sections *file, const Header *header, Sharing *sharing, IdSets *sets) {
+static bool read_id_sets(Sections *file, const SnapshotHeader *header, Sharing *sharing,
+                         IdSets *sets) {
     for (int set = 0; set < ID_SETS && !failed(&file->run->error); set++) {
         if (header->ids[set].kind == STORED_AS_COLUMNS) {
             sets->of[set] = ids_retain(sets->of[COLUMN_IDS]);
         } else if (header->ids[set].kind != STORED_NONE) {
-            sharing->ids[set] = likeness_of_ids(file, &header->ids[set]);
-            Ids *twin = twins_find_ids(sharing->twins, file, sharing->ids[set]);
-            sets->of[set] = twin ? ids_retain(twin) : read_ids(file, &header->ids[set]);
+            sharing->ids[set] = fingerprint_of_ids(file, &header->ids[set]);
+            Ids *entry = dedup_find_ids(sharing->dedup, file, sharing->ids[set]);
+            sets->of[set] = entry ? ids_retain(entry) : read_ids(file, &header->ids[set]);
         }
     }
     if (failed(&file->run->error)) {
@@ -214,29 +215,30 @@ static bool read_id_sets(Sections *file, const Header *header, Sharing *sharing,
            snapshot_damaged(file->run, "it is undirected, but its rows are not its columns");
 }
 
-static bool offer_twins(Run *run, const Header *header, const Sharing *sharing, const IdSets *sets,
-                        const Matrix *matrix) {
+static bool add_to_dedup(Run *run, const SnapshotHeader *header, const Sharing *sharing,
+                         const IdSets *sets, const Matrix *matrix) {
     bool is_offered = true;
     for (int set = 0; is_offered && set < ID_SETS; set++) {
         is_offered =
             !sets->of[set] || header->ids[set].kind == STORED_AS_COLUMNS ||
-            twins_add(run, sharing->twins, (Twin){sharing->ids[set], .ids = sets->of[set]});
+            dedup_add(run, sharing->dedup, (DedupEntry){sharing->ids[set], .ids = sets->of[set]});
     }
     for (size_t i = 0; is_offered && i < COUNT_OF(STORED_COMPONENTS); i++) {
         Component component = STORED_COMPONENTS[i];
-        Twin twin = {sharing->components[component], .buffer = matrix->components[component]};
+        DedupEntry entry = {sharing->components[component],
+                            .buffer = matrix->components[component]};
         if (component == COMPONENT_ROW_LIST) {
-            twin.row_hash = matrix->components[COMPONENT_ROW_HASH];
+            entry.row_hash = matrix->components[COMPONENT_ROW_HASH];
         }
-        is_offered = !twin.buffer || twins_add(run, sharing->twins, twin);
+        is_offered = !entry.buffer || dedup_add(run, sharing->dedup, entry);
     }
     return is_offered;
 }
 
-Graph *snapshot_read(Run *run, int descriptor, Twins *twins) {
-    Sharing sharing = {.twins = twins};
+Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup) {
+    Sharing sharing = {.dedup = dedup};
     Sections file = {.run = run, .descriptor = descriptor};
-    Header header;
+    SnapshotHeader header;
     if (!read_header(&file, &header)) {
         return NULL;
     }
@@ -248,7 +250,7 @@ Graph *snapshot_read(Run *run, int descriptor, Twins *twins) {
     }
     SCOPED_MATRIX *matrix = read_matrix(&file, &header, ids.of[LABEL_IDS], &sharing);
     SCOPED_GRAPH *graph = graph_keep(run, matrix, ids.of[ROW_IDS], ids.of[COLUMN_IDS]);
-    if (!graph || (twins && !offer_twins(run, &header, &sharing, &ids, graph->matrix))) {
+    if (!graph || (dedup && !add_to_dedup(run, &header, &sharing, &ids, graph->matrix))) {
         return NULL;
     }
     graph->labels = ids_retain(ids.of[LABEL_IDS]);

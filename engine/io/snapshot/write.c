@@ -8,14 +8,14 @@
 typedef struct {
     size_t length;
     char text[sizeof(LoadReport) + MAX_NAME_LENGTH + 96];
-} Notes;
+} SnapshotNotes;
 
-static void add_note(Notes *notes, char kind, const char *name, const char *value) {
+static void add_note(SnapshotNotes *notes, char kind, const char *name, const char *value) {
     notes->length += 1 + snprintf(notes->text + notes->length, sizeof notes->text - notes->length,
                                   "%c%s%c%s", kind, name, '\0', value);
 }
 
-static void make_notes(const Graph *graph, Notes *notes) {
+static void make_notes(const Graph *graph, SnapshotNotes *notes) {
     const LoadReport *report = &graph->load;
     notes->length = 0;
     add_note(notes, 'G', "", graph->name);
@@ -74,9 +74,9 @@ bool snapshot_can_hold(const Graph *graph, Error *error) {
                 TYPE_NAMES[type]);
 }
 
-static Header describe(const Graph *graph, const Notes *notes) {
+static SnapshotHeader describe(const Graph *graph, const SnapshotNotes *notes) {
     const Matrix *matrix = graph->matrix;
-    Header header = {
+    SnapshotHeader header = {
         .version = graph->version,
         .flags = (graph->directed ? FLAG_DIRECTED : 0) | (matrix_is_iso(matrix) ? FLAG_ISO : 0) |
                  (matrix->wide_offsets ? FLAG_WIDE_OFFSETS : 0) |
@@ -103,9 +103,9 @@ static Header describe(const Graph *graph, const Notes *notes) {
 }
 
 uint64_t snapshot_bytes(const Graph *graph) {
-    Notes notes;
+    SnapshotNotes notes;
     make_notes(graph, &notes);
-    Header header = describe(graph, &notes);
+    SnapshotHeader header = describe(graph, &notes);
     return stored_bytes(&header);
 }
 
@@ -122,9 +122,9 @@ bool snapshot_write(Run *run, const Graph *graph, int descriptor) {
     Sections file = {.run = run, .descriptor = descriptor};
     Opening opening = {.version = SNAPSHOT_VERSION};
     memcpy(opening.magic, SNAPSHOT_MAGIC, sizeof opening.magic);
-    Notes notes;
+    SnapshotNotes notes;
     make_notes(graph, &notes);
-    Header header = describe(graph, &notes);
+    SnapshotHeader header = describe(graph, &notes);
     bool done = section_write(&file, &opening, sizeof opening) &&
                 section_write(&file, &header, sizeof header) &&
                 section_write(&file, notes.text, notes.length);

@@ -2,7 +2,7 @@
 
 #include "engine/io/text/scanner.h"
 
-void field_unescape(Field *field) {
+void field_unescape(TextField *field) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < field->length; i += field->text[i] == '"' ? 2 : 1) {
         field->text[kept++] = field->text[i];
@@ -11,16 +11,16 @@ void field_unescape(Field *field) {
     field->quoting = QUOTED;
 }
 
-bool field_starts_with(Field field, const char *prefix) {
+bool field_starts_with(TextField field, const char *prefix) {
     size_t length = strlen(prefix);
     return field.length >= length && strncasecmp(field.text, prefix, length) == 0;
 }
 
-bool field_is(Field field, const char *word) {
+bool field_is(TextField field, const char *word) {
     return field.length == strlen(word) && field_starts_with(field, word);
 }
 
-bool field_is_among(Field field, const char *words) {
+bool field_is_among(TextField field, const char *words) {
     while (*words) {
         size_t length = strcspn(words, " ");
         if (length == field.length && strncasecmp(field.text, words, length) == 0) {
@@ -31,6 +31,6 @@ bool field_is_among(Field field, const char *words) {
     return false;
 }
 
-bool fields_equal(Field a, Field b) {
+bool fields_equal(TextField a, TextField b) {
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
 }

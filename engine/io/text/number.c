@@ -66,7 +66,7 @@ static size_t group_mark_width(const char *at, const char *end, char mark) {
 }
 
 /* Reads groups of digits, a decimal comma, a typeset minus and Fortran's D exponent. */
-static NumberStatus parse_respelt(Field field, Type type, bool comma, Scalar *number) {
+static NumberStatus parse_respelt(TextField field, Type type, bool comma, Scalar *number) {
     char plain[MAX_RESPELT_BYTES];
     size_t length = 0;
     const char *at = field.text;
@@ -97,7 +97,7 @@ static NumberStatus parse_respelt(Field field, Type type, bool comma, Scalar *nu
     return parse_plain(plain, plain + length, type, number);
 }
 
-NumberStatus number_parse(Field field, Type type, Decimal decimal, Scalar *number) {
+NumberStatus number_parse(TextField field, Type type, Decimal decimal, Scalar *number) {
     if (decimal == DECIMAL_COMMA) {
         return parse_respelt(field, type, true, number);
     }
@@ -114,12 +114,12 @@ NumberStatus number_parse(Field field, Type type, Decimal decimal, Scalar *numbe
     return status;
 }
 
-bool field_is_numeric(Field field) {
+bool field_is_numeric(TextField field) {
     Scalar number;
     return number_parse(field, TYPE_FP64, DECIMAL_UNSTATED, &number) != NUMBER_MALFORMED;
 }
 
-bool field_as_whole(Field field, int64_t *whole) {
+bool field_as_whole(TextField field, int64_t *whole) {
     Scalar number;
     if (parse_plain(field.text, field.text + field.length, TYPE_AUTO, &number) != NUMBER_OK ||
         !weight_cast(&number, TYPE_INT64)) {
@@ -129,7 +129,7 @@ bool field_as_whole(Field field, int64_t *whole) {
     return true;
 }
 
-static bool refuse_weight(Scanner *scanner, Field field, Type type, NumberStatus status) {
+static bool refuse_weight(Scanner *scanner, TextField field, Type type, NumberStatus status) {
     if (status == NUMBER_AMBIGUOUS) {
         return scanner_refuse(scanner, STATUS_AMBIGUOUS,
                               "the weight %s may have a decimal comma; give decimal=comma if so, "
@@ -151,7 +151,7 @@ static bool refuse_weight(Scanner *scanner, Field field, Type type, NumberStatus
                           field_quote(field).text);
 }
 
-bool scan_weight(Scanner *scanner, Field field, Type type, Decimal decimal, Scalar *weight) {
+bool scan_weight(Scanner *scanner, TextField field, Type type, Decimal decimal, Scalar *weight) {
     NumberStatus status = number_parse(field, type, decimal, weight);
     if (status != NUMBER_OK) {
         bool is_vast_flag = type == TYPE_BOOL && status == NUMBER_OVERFLOW;

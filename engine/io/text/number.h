@@ -14,16 +14,16 @@ typedef enum {
 
 /* Gives `type` if that is a float, and an fp64 if it is complex. Otherwise gives an int64 for
  * digits alone, and else an fp64. */
-NumberStatus number_parse(Field field, Type type, Decimal decimal, Scalar *number);
+NumberStatus number_parse(TextField field, Type type, Decimal decimal, Scalar *number);
 
 /* Whether the field is a number in some spelling. */
-bool field_is_numeric(Field field);
+bool field_is_numeric(TextField field);
 
 /* A whole number in any spelling: 7, +7, 007, 7.0 or 7e0. */
-bool field_as_whole(Field field, int64_t *whole);
+bool field_as_whole(TextField field, int64_t *whole);
 
 /* The common case, inline: up to 18 digits and nothing else. */
-static inline bool field_as_digits(Field field, uint64_t *value) {
+static inline bool field_as_digits(TextField field, uint64_t *value) {
     uint64_t sum = 0;
     for (uint32_t i = 0; i < field.length; i++) {
         unsigned digit = (unsigned char)field.text[i] - (unsigned)'0';
@@ -38,4 +38,4 @@ static inline bool field_as_digits(Field field, uint64_t *value) {
 
 /* Reads a weight as `type`, or for TYPE_AUTO as a bool, int64 or fp64. Refuses its line if it
  * cannot. */
-bool scan_weight(Scanner *scanner, Field field, Type type, Decimal decimal, Scalar *weight);
+bool scan_weight(Scanner *scanner, TextField field, Type type, Decimal decimal, Scalar *weight);

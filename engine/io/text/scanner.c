@@ -30,14 +30,14 @@ static inline char *skip_spaces(char *at, char delimiter) {
     return at;
 }
 
-static Field trimmed(char *begin, const char *end) {
+static TextField trimmed(char *begin, const char *end) {
     for (;;) {
         if (end > begin && (end[-1] == ' ' || end[-1] == '\t')) {
             end--;
         } else if (end - begin >= 2 && end[-2] == '\xc2' && end[-1] == '\xa0') {
             end -= 2;
         } else {
-            return (Field){begin, (uint32_t)(end - begin), BARE};
+            return (TextField){begin, (uint32_t)(end - begin), BARE};
         }
     }
 }
@@ -60,7 +60,7 @@ static inline bool is_at_delimiter(const char *at, const Dialect *dialect) {
 }
 
 /* Each scan_ function returns where its field stops: at a delimiter or a line's end. */
-static inline char *scan_plain(char *at, const Dialect *dialect, Field *field) {
+static inline char *scan_plain(char *at, const Dialect *dialect, TextField *field) {
     char *stop = at;
     if (dialect->delimiter == BLANKS) {
         while ((unsigned char)*stop > ' ' ||
@@ -93,7 +93,7 @@ uint64_t count_line_ends(const char *begin, const char *end) {
 }
 
 /* NULL if the quote is left open. */
-static char *scan_quoted(Scanner *scanner, char *opening, Field *field) {
+static char *scan_quoted(Scanner *scanner, char *opening, TextField *field) {
     const char delimiter = scanner->dialect.delimiter;
     bool escaped = false;
     char *closing = memchr(opening + 1, '"', scanner->end - opening - 1);
@@ -112,7 +112,8 @@ static char *scan_quoted(Scanner *scanner, char *opening, Field *field) {
         return lines == 0 ? scan_plain(opening, &scanner->dialect, field) : NULL;
     }
     scanner->lines_passed += lines;
-    *field = (Field){opening + 1, (uint32_t)(closing - opening - 1), escaped ? ESCAPED : QUOTED};
+    *field =
+        (TextField){opening + 1, (uint32_t)(closing - opening - 1), escaped ? ESCAPED : QUOTED};
     return stop;
 }
 
@@ -156,7 +157,8 @@ static void note_tag(Scanner *scanner, const char *mark) {
 }
 
 /* NULL if a quote is left open. */
-static inline char *scan_field(Scanner *scanner, char *at, const Dialect *dialect, Field *field) {
+static inline char *scan_field(Scanner *scanner, char *at, const Dialect *dialect,
+                               TextField *field) {
     return *at == '"' && dialect->quotes ? scan_quoted(scanner, at, field)
                                          : scan_plain(at, dialect, field);
 }
@@ -180,7 +182,7 @@ static inline char *scan_fields(Scanner *scanner, char *at, Record *record) {
             at = line_end(at);
             break;
         }
-        Field field;
+        TextField field;
         stop = at = scan_field(scanner, at, &dialect, &field);
         if (!at) {
             return NULL;
@@ -250,7 +252,7 @@ bool scanner_next(Scanner *scanner, Record *record) {
     return false;
 }
 
-bool cursor_next_field(FieldCursor *cursor, Field *field) {
+bool cursor_next_field(FieldCursor *cursor, TextField *field) {
     Scanner *scanner = &cursor->scanner;
     const Dialect *dialect = &scanner->dialect;
     if (is_line_end(*scanner->at) || is_remark(scanner->at, cursor->passed, dialect)) {
@@ -261,7 +263,7 @@ bool cursor_next_field(FieldCursor *cursor, Field *field) {
     return true;
 }
 
-bool scanner_next_line(Scanner *scanner, Field *line) {
+bool scanner_next_line(Scanner *scanner, TextField *line) {
     if (scanner->at == scanner->end) {
         return false;
     }

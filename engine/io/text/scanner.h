@@ -31,14 +31,14 @@ typedef struct {
     char *text;
     uint32_t length;
     Quoting quoting;
-} Field;
+} TextField;
 
 typedef struct {
     int count; /* Up to the last field that is not empty. */
     int width; /* With the empty fields, and those past MAX_COLUMNS. */
     bool is_comment;
     char *start;
-    Field fields[MAX_COLUMNS];
+    TextField fields[MAX_COLUMNS];
 } Record;
 
 /* What is wrong with a line. It is kept apart from the run's error until the number of lines in
@@ -76,10 +76,10 @@ static inline FieldCursor record_cursor(const Scanner *scanner, const Record *re
     return cursor;
 }
 
-bool cursor_next_field(FieldCursor *cursor, Field *field);
+bool cursor_next_field(FieldCursor *cursor, TextField *field);
 
 /* Passes the next line, whatever it holds, and gives it without the spaces around it. */
-bool scanner_next_line(Scanner *scanner, Field *line);
+bool scanner_next_line(Scanner *scanner, TextField *line);
 
 /* A scanner over the latest comment alone, after its mark. There must be one. */
 Scanner scanner_on_comment(Scanner scanner);
@@ -101,20 +101,20 @@ static inline bool scanner_failed(const Scanner *scanner) {
 bool fault_raise(Run *run, const Fault *fault, uint64_t lines_before);
 
 /* An empty field if the record is shorter. */
-static inline Field record_field(const Record *record, int column) {
-    return column >= 0 && column < record->count ? record->fields[column] : (Field){.text = ""};
+static inline TextField record_field(const Record *record, int column) {
+    return column >= 0 && column < record->count ? record->fields[column] : (TextField){.text = ""};
 }
 
 /* Undoubles the quotes, in the text itself. */
-void field_unescape(Field *field);
+void field_unescape(TextField *field);
 
 /* These three ignore letter case. `words` is separated by spaces. */
-bool field_is(Field field, const char *word);
-bool field_is_among(Field field, const char *words);
-bool field_starts_with(Field field, const char *prefix);
+bool field_is(TextField field, const char *word);
+bool field_is_among(TextField field, const char *words);
+bool field_starts_with(TextField field, const char *prefix);
 
-bool fields_equal(Field a, Field b);
+bool fields_equal(TextField a, TextField b);
 
-static inline QuotedId field_quote(Field field) {
+static inline QuotedId field_quote(TextField field) {
     return id_quote((Id){.text = field.text, .length = field.length});
 }

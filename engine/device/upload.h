@@ -11,15 +11,15 @@ typedef struct {
     Device *device;
     char *copy; /* NULL if the array stays on the host until a job reads it. */
     uint64_t sent_bytes;
-} Inflow;
+} Upload;
 
 /* `device` may be the host. It gets no copy if that would evict anything. */
-bool inflow_begin(Run *run, Inflow *inflow, Device *device, uint64_t bytes);
+bool upload_begin(Run *run, Upload *upload, Device *device, uint64_t bytes);
 
 /* The first `written_bytes` are final. */
-bool inflow_advance(Run *run, Inflow *inflow, uint64_t written_bytes);
+bool upload_advance(Run *run, Upload *upload, uint64_t written_bytes);
 
 /* A shared buffer of all the bytes. */
-Buffer *inflow_finish(Run *run, Inflow *inflow);
+Buffer *upload_finish(Run *run, Upload *upload);
 
-void inflow_free(Inflow *inflow);
+void upload_free(Upload *upload);
