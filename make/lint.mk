@@ -1,6 +1,6 @@
 # `make lint` checks format and style. `make tidy FILES=daemon/main.c` checks some C files only.
 
-.PHONY: lint format format-check layout-check tidy python-check generate generated-check
+.PHONY: lint lint-build format format-check layout-check tidy python-check generate generated-check
 
 CODE_FOLDERS := clients cuda daemon engine make proto tests
 C_FAMILY = $(foreach suffix,c h cc cu cuh,$(call sources,$(CODE_FOLDERS),*.$(suffix)))
@@ -11,6 +11,9 @@ FILES ?= $(filter-out tests/bench/%,$(filter %.c,$(C_FAMILY)))
 
 lint: lint-tools python-tools
 	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going format-check python-check generated-check tidy
+
+# What the checks need compiled.
+lint-build: $(call objects,$(FILES)) $(BUILD)/records
 
 format: lint-tools python-tools
 	clang-format -i $(C_FAMILY)

@@ -1,7 +1,7 @@
 # The test suites. docs/testing.md describes them. PYTEST_ARGS='-k spmv' goes to pytest.
 
 .PHONY: client-test devices-test nccl-test test api-test gpu-test gpu-sanitize sim-test \
-        sanitize-test unit-test
+        sanitize-build sanitize-test unit-build unit-test
 
 TEST_WORKERS ?= $(shell nproc | awk '{ print ($$1 > 8 ? 8 : $$1) }')
 SANITIZE_CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -28,8 +28,13 @@ sim-test: sim python-tools
 	SPARSED_TEST_BACKEND=gpu $(PYTEST) -n $(TEST_WORKERS) -m 'kernels or simulated'
 
 # The host's tests again, with memory errors, leaks and undefined behaviour fatal.
+SANITIZED = BUILD=$(BUILD)/sanitized NVCC= CFLAGS='$(SANITIZE_CFLAGS)'
+
 sanitize-test:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized NVCC= CFLAGS='$(SANITIZE_CFLAGS)'
+	@$(MAKE) --no-print-directory test $(SANITIZED)
+
+sanitize-build:
+	@$(MAKE) $(SUBMAKE_FLAGS) all unit-build $(SANITIZED)
 
 under_sanitizer = SPARSED_TEST_BACKEND=gpu \
     SPARSED_TEST_WRAPPER='compute-sanitizer --tool $(1) --error-exitcode 9 --require-cuda-init no' \
@@ -60,6 +65,8 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(UNIT_SUPPORT) $(PROTO_OBJECTS) 
 
 $(BUILD)/unit/test_queue: $(call objects,daemon/work/queue.c)
 $(BUILD)/unit/test_warmup: $(call objects,$(addprefix daemon/work/,workers.c queue.c warmup.c task.c))
+
+unit-build: $(UNIT_PROGRAMS)
 
 # The tests use more threads than a small machine has cores, so idle ones must not spin.
 unit-test: $(UNIT_PROGRAMS)
