@@ -73,7 +73,8 @@ static Device *device_at(Engine *engine, int64_t position, Error *error) {
     return position == HOST_POSITION ? &engine->host : &engine->devices[position];
 }
 
-static void reply_with_move(Call *call, const PrefetchTask *move, const Device *device, double total_ms) {
+static void reply_with_move(Call *call, const PrefetchTask *move, const Device *device,
+                            double total_ms) {
     Writer writer = call_reply_json(call, 200);
     write_string(&writer, "name", move->graph->name);
     write_integer(&writer, "version", move->graph->version);
