@@ -28,6 +28,7 @@ from .cases import (
     dense,
     devices,
     files,
+    frontier,
     lanes,
     mxm,
     networkx,
@@ -41,7 +42,7 @@ from .rows import NotRun, describe_peers, describe_target, figure
 
 # The peer needs the most memory for the first of these, when the daemon holds the least.
 GPU_MODULES = [spgemm, mxm, dense, spmv, arrays, alignment, residency, algorithms, scheduler, lanes]
-CPU_MODULES = [service, files, cpu, networkx]
+CPU_MODULES = [frontier, service, files, cpu, networkx]
 
 
 def parse_options():

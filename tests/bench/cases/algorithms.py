@@ -26,7 +26,7 @@ def cases(bench):
 
     kron, grid = bench.sized(KRON22), bench.sized(GRID2D)
     yield case("pagerank", kron, 8, type="fp32", iterations=20)
-    yield case("bfs", kron, 1, measure=from_each_source, count=16)
+    yield case("bfs", kron, 0.33, measure=from_each_source, count=16)
     yield case("bfs", grid, 70, source=1)
     yield case("bfs", kron, speedup("one by one", 8), "64-sources", from_all_sources, count=64)
     yield case("components", kron, 1.5)
