@@ -33,11 +33,12 @@ ENGINE_OBJECTS := $(call objects,$(call sources,engine,*.c) $(call sources,engin
 PROTO_OBJECTS := $(call objects,$(call sources,proto,*.c) $(call sources,proto,*.cc))
 DAEMON_OBJECTS := $(call objects,$(call sources,daemon,*.c) assets.c)
 CLI_OBJECTS := $(call objects,$(call sources,clients/cli,*.c))
-CUDA_SOURCES := $(call sources,cuda,*.cu)
+# The algorithms' steps are compiled for each back end, with its side of the parallel layer.
+CUDA_SOURCES := $(call sources,cuda,*.cu) $(call sources,engine/algorithms,*.cc)
 
 ifneq ($(and $(NVCC),$(CUDA_SOURCES)),)
 CUDA_HOME ?= $(abspath $(dir $(realpath $(NVCC)))..)
-GPU_OBJECTS := $(call objects,$(CUDA_SOURCES))
+GPU_OBJECTS := $(call objects,$(addprefix gpu/,$(CUDA_SOURCES)))
 GPU_LDLIBS := -L$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt
 else
 GPU_OBJECTS := $(call objects,cuda/absent.c)
@@ -72,11 +73,12 @@ $(BUILD)/obj/%.c.o: %.c
 
 $(BUILD)/obj/%.cc.o: %.cc
 	@mkdir -p $(@D)
-	$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) -std=c++17 -fno-exceptions $(WARNINGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+	$(CXX) $(PROJECT_CPPFLAGS) -Iengine/cpu $(CPPFLAGS) -std=c++17 -fno-exceptions -fopenmp \
+	    $(WARNINGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/%.cu.o: %.cu
+$(BUILD)/obj/gpu/%.o: %
 	@mkdir -p $(@D)
-	$(NVCC) $(PROJECT_CPPFLAGS) $(NVCCFLAGS) -MMD -MP -c $< -o $@
+	$(NVCC) $(PROJECT_CPPFLAGS) -Icuda $(NVCCFLAGS) -x cu -MMD -MP -c $< -o $@
 
 # The files built into the daemon.
 ASSETS := proto/openapi.json $(sort $(wildcard $(addprefix clients/console/*.,html js css svg)))

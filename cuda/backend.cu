@@ -1,4 +1,3 @@
-#include "cuda/algorithms/steps.cuh"
 #include "cuda/collectives/collectives.cuh"
 #include "cuda/common/semiring.cuh"
 #include "cuda/device/card.cuh"
@@ -35,6 +34,7 @@ static const Kernel KERNELS[] = {
 static Backend make_backend() {
     Backend backend = {};
     backend.name = "gpu";
+    backend.fill = cuda_fill;
     backend.filter = cuda_filter;
     backend.convert = cuda_convert;
     backend.cast = cuda_cast;
@@ -50,7 +50,6 @@ static Backend make_backend() {
     backend.top = cuda_top;
     backend.top_per_row = cuda_top_per_row;
     backend.generate = cuda_generate;
-    backend.graph = &CUDA_GRAPH_KERNELS;
     backend.ranks = cuda_rank_steps();
     return backend;
 }

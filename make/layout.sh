@@ -25,7 +25,8 @@ types)
     aliased='(template <.*> )?using '
     # The pattern's arms: a tag, the end of a typedef's body, an alias, and a plain typedef.
     defined=$(matches "^$tagged\K[A-Z]\w*(?=( : .*)? \{)|^(typedef .*)?\} \K[A-Z]\w*(?=;)|^$aliased\K[A-Z]\w*(?= =)|^typedef (?!struct|union|enum)[^(]*\b\K[A-Z]\w*(?=[;(])" "$@")
-    echo "$defined" | sort -u | awk -F: '
+    # The two sides of the parallel layer answer to the same names.
+    echo "$defined" | sed -E 's,^(cuda|engine/cpu)/parallel/[^:]*,the parallel layer,' | sort -u | awk -F: '
         $2 in first { print $2 " is defined in " first[$2] " and in " $1; status = 1 }
         { first[$2] = $1 }
         END { exit status }' >&2

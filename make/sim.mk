@@ -5,7 +5,7 @@
 SIM_OBJECTS := $(patsubst %,$(BUILD)/obj/sim/%.o,$(CUDA_SOURCES) $(wildcard tests/cuda_sim/*.cc))
 
 # nvcc includes cuda_runtime.h by itself. Kernels cast shared memory freely, and use its pragmas.
-SIM_CXXFLAGS := -std=c++17 -fopenmp -Itests/cuda_sim/include -include cuda_runtime.h \
+SIM_CXXFLAGS := -std=c++17 -fopenmp -Icuda -Itests/cuda_sim/include -include cuda_runtime.h \
                 -fno-strict-aliasing $(filter-out -Wshadow,$(WARNINGS)) -Wno-unknown-pragmas
 
 sim: $(BUILD)/sim/sparsed

@@ -8,15 +8,12 @@
 
 #include "cuda/common/engine.cuh"
 #include "cuda/device/card.cuh"
+#include "engine/parallel/array.h"
 
 constexpr int BLOCK_THREADS = 256;
 
 // A kernel's dynamic shared memory.
 extern __shared__ uint4 dynamic_shared_memory[];
-
-inline bool ok(const Run *run) {
-    return !failed(&run->error);
-}
 
 inline const Card &card_of(const Run *run) {
     return card_of(run->device);
@@ -111,7 +108,7 @@ template <class Body> bool for_each(Run *run, uint64_t count, Body body) {
     return launch(run, grid_for(run, count), for_each_kernel<Body>, count, body);
 }
 
-inline bool fill_bytes(Run *run, void *memory, int byte, uint64_t bytes) {
+inline bool cuda_fill(Run *run, void *memory, int byte, uint64_t bytes) {
     return ready(run) &&
            (bytes == 0 || cuda_check(run, cudaMemsetAsync(memory, byte, bytes, stream_of(run)),
                                      "filling memory"));
@@ -123,12 +120,6 @@ inline bool copy_on_device(Run *run, void *destination, const void *source, uint
                                      cudaMemcpyAsync(destination, source, bytes,
                                                      cudaMemcpyDeviceToDevice, stream_of(run)),
                                      "copying memory"));
-}
-
-// Waits for the stream and reads one value. Zero if the run has failed.
-template <class T> T read_back(Run *run, const T *on_device) {
-    T value = {};
-    return ok(run) && copy_to_host(run, &value, on_device, sizeof value) ? value : T{};
 }
 
 // Every `count`th item, from the `number`th: neighbours cost much the same, so slices come out

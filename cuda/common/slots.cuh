@@ -41,17 +41,3 @@ struct Slots {
     SlotView view = {};
     Array<uint32_t> hints;
 };
-
-// The values of a view of type T, iso or not.
-template <class T> struct Values {
-    const T *stored;
-    T iso;
-
-    explicit Values(const View &view)
-        : stored(static_cast<const T *>(view.values)), iso(from_scalar<T>(view.iso_value)) {
-    }
-
-    __device__ T operator[](uint64_t slot) const {
-        return stored ? stored[slot] : iso;
-    }
-};

@@ -5,6 +5,7 @@
  * final by then. A score is the sum of a vertex's dependencies on all other sources. */
 #include <math.h>
 
+#include "engine/algorithms/betweenness_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/device/memory.h"
@@ -94,8 +95,7 @@ static bool run_betweenness(Run *run, const OperationInput *input, Result *resul
     SCOPED_MEMORY uint32_t *sources = pattern ? choose_sources(run, vertices, count, seed) : NULL;
     SCOPED_MATRIX *sums = sources ? vector_create(run, TYPE_FP64, vertices) : NULL;
     if (!sums ||
-        (count > 0 &&
-         !graph_kernels(run)->sum_dependencies(run, pattern, sources, count, values_of(sums))) ||
+        (count > 0 && !RUN_STEP(sum_dependencies, run, pattern, sources, count, values_of(sums))) ||
         !check_overflow(run, sums)) {
         return false;
     }
@@ -106,7 +106,11 @@ static bool run_betweenness(Run *run, const OperationInput *input, Result *resul
 static Cost betweenness_cost(const void *arguments) {
     const BetweennessParameters *parameters = arguments;
     CostModel model = {
-        .passes = 6, .steps = 1, .vertex_bytes = 56, .repeats = source_count(parameters)};
+        .passes = 6,
+        .steps = 1,
+        .walks = fmin((double)parameters->graph.graph->matrix->rows / GPU_BATCH_VERTICES, 1),
+        .vertex_bytes = 56,
+        .repeats = source_count(parameters)};
     return algorithm_cost(&parameters->graph, model);
 }
 

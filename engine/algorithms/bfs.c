@@ -4,66 +4,77 @@
  * missing looks for a reached neighbour, and stops at the first. After level d, exactly the
  * vertices within d edges of a source are marked for it. Parents are chosen afterwards from the
  * depths, so they do not depend on the order in which the search ran. */
+#include "engine/algorithms/bfs_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/shared/traversal.h"
-#include "engine/comm/comm.h"
 
 typedef struct {
     TraversalParameters traversal;
     int64_t max_depth;
 } BfsParameters;
 
-bool search_from_some(Run *run, Matrix *matrix, int32_t max_depth, Span sources,
-                      Traversal *traversal) {
-    const GraphKernels *kernels = graph_kernels(run);
+/* Fills in the rows of the `count` sources from the `first`. */
+static bool search_from(Run *run, LevelSearch search, uint32_t first, uint32_t count,
+                        Traversal *traversal) {
+    memcpy(search.sources, traversal->sources + first, count * sizeof(uint32_t));
+    search.source_count = count;
+    search.reached = traversal_reached(traversal, first);
+    search.depths = traversal_values(traversal, first);
+    bool searched = RUN_STEP(breadth_first, run, &search, &traversal->rows->entries);
+    for (uint32_t row = 0; searched && traversal->parents && row < count; row++) {
+        uint32_t *parents = traversal_parents(traversal, first + row);
+        searched = RUN_STEP(choose_parents, run, &search, row, parents) && run_wait(run) &&
+                   run_continues(run);
+    }
+    return searched;
+}
+
+/* Each device searches the whole graph from its own sources. */
+static bool search_from_all(Run *run, LevelSearch search, Traversal *traversal) {
+    Span own = partition_tasks(run, traversal->source_count, search.forward->entries);
+    for (uint64_t first = own.begin; first < own.end; first += SEARCH_WIDTH) {
+        uint64_t count = min_u64(SEARCH_WIDTH, own.end - first);
+        if (!search_from(run, search, (uint32_t)first, (uint32_t)count, traversal)) {
+            return false;
+        }
+        run_progress_outer(run,
+                           (double)(first + count - own.begin) / (double)(own.end - own.begin));
+    }
+    size_t row_bytes = search.vertices * sizeof(int32_t);
+    return partition_gather(run, traversal_reached(traversal, 0), own, search.vertices) &&
+           partition_gather(run, traversal_values(traversal, 0), own, row_bytes) &&
+           (!traversal->parents ||
+            partition_gather(run, traversal_parents(traversal, 0), own, row_bytes)) &&
+           partition_sum(run, traversal->rows->entries, &traversal->rows->entries);
+}
+
+bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal) {
     SCOPED_MATRIX *forward = directed_form(run, matrix);
     SCOPED_MATRIX *transpose = matrix_transpose(run, forward);
     SCOPED_MATRIX *backward = matrix_as_sparse(run, transpose);
     if (!backward) {
         return false;
     }
-    for (uint32_t first = (uint32_t)sources.begin; first < sources.end; first += SEARCH_WIDTH) {
-        Search search = {
-            .forward = forward,
-            .backward = backward,
-            .source_count = (uint32_t)min_u64(SEARCH_WIDTH, sources.end - first),
-            .max_depth = max_depth,
-            .reached = traversal_reached(traversal, first),
-            .depths = traversal_values(traversal, first),
-        };
-        memcpy(search.sources, traversal->sources + first, search.source_count * sizeof(uint32_t));
-        if (!kernels->breadth_first(run, &search, &traversal->rows->entries)) {
-            return false;
-        }
-        uint32_t end = first + search.source_count;
-        for (uint32_t row = first; traversal->parents && row < end; row++) {
-            if (!kernels->choose_parents(run, forward, traversal_values(traversal, row),
-                                         traversal_parents(traversal, row)) ||
-                !run_wait(run) || !run_continues(run)) {
-                return false;
-            }
-        }
-        run_progress_outer(run,
-                           (double)(end - sources.begin) / (double)(sources.end - sources.begin));
+    LevelSearch search = {.vertices = traversal->vertices, .max_depth = max_depth};
+    if (!matrix_is_split(run, backward)) {
+        search.forward = forward;
+        search.backward = backward;
+        return search_from_all(run, search, traversal);
     }
-    return true;
-}
-
-bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal) {
-    return search_from_some(run, matrix, max_depth, (Span){0, traversal->source_count}, traversal);
+    /* Each device holds the edges into some of the vertices, and pulls every level. */
+    SCOPED_MATRIX *own_rows = partition_rows(run, backward, &search.first_vertex);
+    search.backward = own_rows;
+    return own_rows && search_from(run, search, 0, 1, traversal);
 }
 
 static bool run_bfs(Run *run, const OperationInput *input, Result *result) {
     const BfsParameters *parameters = input->parameters;
     int64_t max_depth = parameters->max_depth == NOT_GIVEN ? INT32_MAX : parameters->max_depth;
-    Searcher *search = !run->comm                            ? search_breadth_first
-                       : parameters->traversal.sources.items ? search_dealt_sources
-                                                             : search_split_graph;
     SCOPED_TRAVERSAL traversal = {0};
     return traversal_begin(run, input, TYPE_INT32, parameters->traversal.parents, &traversal) &&
-           search(run, input->matrix, (int32_t)min_u64((uint64_t)max_depth, INT32_MAX),
-                  &traversal) &&
+           search_breadth_first(run, input->matrix,
+                                (int32_t)min_u64((uint64_t)max_depth, INT32_MAX), &traversal) &&
            traversal_answer(run, input, &traversal, result);
 }
 
@@ -75,8 +86,11 @@ static Sharding bfs_sharding(const void *arguments) {
 static Cost bfs_cost(const void *arguments) {
     const BfsParameters *parameters = arguments;
     const double sources_per_pass = 8;
-    CostModel model = {.passes = 0.5, .steps = 6, .vertex_bytes = 40};
-    return traversal_cost(&parameters->traversal, model, sources_per_pass, sizeof(int32_t));
+    CostModel model = {
+        .passes = 0.5, .steps = 6, .walks = sources_per_pass / SEARCH_WIDTH, .vertex_bytes = 40};
+    Cost cost = traversal_cost(&parameters->traversal, model, sources_per_pass, sizeof(int32_t));
+    cost.most_phases = parameters->max_depth == NOT_GIVEN ? 0 : (double)parameters->max_depth + 1;
+    return cost;
 }
 
 static const Parameter PARAMETERS[] = {

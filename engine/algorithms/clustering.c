@@ -3,6 +3,7 @@
  * Neighbours are always those of the simple graph S. Undirected, each triangle joins two ordered
  * pairs. Directed, the pairs are counted by the row sums of (S D') under S, where D holds the
  * edges without their loops. */
+#include "engine/algorithms/clustering_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 
@@ -43,12 +44,8 @@ static bool run_clustering(Run *run, const OperationInput *input, Result *result
                                 : count_undirected_links(run, input->matrix);
     SCOPED_MATRIX *links = matrix_as_dense(run, counts);
     SCOPED_MATRIX *coefficients = links ? vector_create(run, TYPE_FP64, simple->rows) : NULL;
-    View links_view;
-    View simple_view;
-    return coefficients && matrix_view(run, links, READ_ENTRIES, &links_view) &&
-           matrix_view(run, simple, READ_ROWS, &simple_view) &&
-           graph_kernels(run)->clustering(run, &links_view, &simple_view,
-                                          values_of(coefficients)) &&
+    return coefficients &&
+           RUN_STEP(clustering_coefficients, run, simple, links, values_of(coefficients)) &&
            answer_by_vertex(run, input, coefficients, result);
 }
 

@@ -3,6 +3,7 @@
  * A root is only ever hung under a smaller vertex, so each tree's root is its smallest member. The
  * first edges of each row usually join most of the largest component. In a symmetric graph its
  * members then skip their other edges, since any that leaves it is also seen from the far end. */
+#include "engine/algorithms/components_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 
@@ -14,8 +15,8 @@ static bool run_components(Run *run, const OperationInput *input, Result *result
     SCOPED_MATRIX *pattern = directed_form(run, input->matrix);
     SCOPED_MATRIX *labels = pattern ? vector_create(run, TYPE_INT32, pattern->rows) : NULL;
     ComponentSizes sizes = {0};
-    if (!labels || (pattern->rows > 0 && !graph_kernels(run)->label_components(
-                                             run, pattern, values_of(labels), &sizes))) {
+    if (!labels || (pattern->rows > 0 &&
+                    !RUN_STEP(weak_components, run, pattern, values_of(labels), &sizes))) {
         return false;
     }
     result_add_scalar(result, "components", scalar_int64((int64_t)sizes.count));

@@ -2,19 +2,19 @@
  *
  * At level k, the vertices with at most k remaining neighbours are removed until none is left,
  * and their core number is k. What remains after level k is the (k + 1)-core. */
+#include "engine/algorithms/core_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 
 static bool run_core(Run *run, const OperationInput *input, Result *result) {
     SCOPED_MATRIX *simple = simple_form(run, input->matrix);
     SCOPED_MATRIX *cores = simple ? vector_create(run, TYPE_INT32, simple->rows) : NULL;
-    return cores &&
-           (simple->rows == 0 || graph_kernels(run)->core_numbers(run, simple, values_of(cores))) &&
+    return cores && (simple->rows == 0 || RUN_STEP(core_numbers, run, simple, values_of(cores))) &&
            answer_by_vertex(run, input, cores, result);
 }
 
 static Cost core_cost(const void *arguments) {
-    CostModel model = {.passes = 6, .steps = 100, .vertex_bytes = 56};
+    CostModel model = {.passes = 6, .steps = 100, .walks = 1, .vertex_bytes = 56};
     return algorithm_cost(arguments, model);
 }
 

@@ -1,6 +1,7 @@
 /* Jaccard similarity on the simple graph: the neighbours that two vertices share, over those that
  * either has. A product counts the shared ones, and the degrees give the rest. Every pair that was
  * asked for has an entry, even if it shares none. */
+#include "engine/algorithms/jaccard_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/device/memory.h"
@@ -55,11 +56,9 @@ static Matrix *two_hops_from(Run *run, const OperationInput *input, Matrix *simp
 }
 
 static Matrix *similarities(Run *run, Matrix *simple, Matrix *pairs, Matrix *common) {
-    Overlap overlap = {.common_is_lower = pairs == simple};
     SCOPED_BUFFER *values = common ? buffer_create(run, pairs->entries, sizeof(double)) : NULL;
-    if (!values || !matrix_view(run, common, READ_ENTRIES | READ_LOOKUP, &overlap.common) ||
-        !matrix_view(run, simple, READ_ROWS, &overlap.simple) ||
-        !graph_kernels(run)->jaccard(run, pairs, &overlap, buffer_data(values))) {
+    if (!values ||
+        !RUN_STEP(jaccard_coefficients, run, simple, pairs, common, buffer_data(values))) {
         return NULL;
     }
     Matrix *matrix = matrix_with_values(run, pairs, TYPE_FP64, values);

@@ -4,6 +4,7 @@
  * each lowering the counts of the edges that shared a triangle with it; when very many go, the
  * product counts afresh instead. No edge of the truss is ever removed, since it keeps its triangles
  * within the truss. */
+#include "engine/algorithms/ktruss_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 
@@ -23,7 +24,7 @@ static Matrix *support_of_all(Run *run, Matrix *simple) {
 }
 
 static bool peel_edges(Run *run, const void *peeling, bool *is_exact) {
-    return graph_kernels(run)->peel_edges(run, peeling, is_exact);
+    return RUN_STEP(peel_edges, run, peeling, is_exact);
 }
 
 /* The support that is left after peeling, or an upper bound on it. */
@@ -85,8 +86,12 @@ static bool run_ktruss(Run *run, const OperationInput *input, Result *result) {
 
 static Cost ktruss_cost(const void *arguments) {
     const KtrussParameters *parameters = arguments;
-    CostModel model = {
-        .passes = 2, .intersects_rows = true, .steps = 40, .vertex_bytes = 32, .entry_bytes = 40};
+    CostModel model = {.passes = 2,
+                       .intersects_rows = true,
+                       .steps = 40,
+                       .walks = 1,
+                       .vertex_bytes = 32,
+                       .entry_bytes = 40};
     return algorithm_cost(&parameters->graph, model);
 }
 

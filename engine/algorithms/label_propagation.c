@@ -3,6 +3,7 @@
  * Each vertex starts as its own label. In each iteration all vertices at once take the label that
  * is commonest among their neighbours, the smallest on a tie. An edge votes at both of its ends,
  * so a neighbour that is joined in both directions votes twice. */
+#include "engine/algorithms/label_propagation_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/matrix/derived.h"
@@ -39,8 +40,8 @@ static bool run_label_propagation(Run *run, const OperationInput *input, Result 
     bool changed = votes->rows > 0;
     for (int64_t done = 0; changed && done < iterations; done++) {
         if (!run_continues(run) ||
-            !graph_kernels(run)->vote_labels(run, votes, done == 0 ? NULL : values_of(labels),
-                                             values_of(next), &changed)) {
+            !RUN_STEP(vote_labels, run, votes, done == 0 ? NULL : values_of(labels),
+                      values_of(next), &changed)) {
             return false;
         }
         Matrix *spare = labels;

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "engine/algorithms/pagerank_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/matrix/derived.h"
@@ -170,16 +171,16 @@ static bool chain_open(Run *run, const OperationInput *input, Type type, Chain *
 }
 
 /* Updates the scores from what was received, which is NULL at the start, and returns the shares. */
-static Matrix *share_scores(Run *run, RankUpdate *update, Matrix *received, RankSums *sums) {
+static Matrix *share_scores(Run *run, ScoreUpdate *update, Matrix *received, double *sums) {
     update->is_first = !received;
-    update->previous = update->sums;
+    update->previous_sums = update->sums;
     update->sums = sums;
     SCOPED_MATRIX *shares = vector_create(run, update->type, update->out_weights.cols);
     if (!shares || (received && !matrix_view(run, received, READ_ENTRIES, &update->received))) {
         return NULL;
     }
     update->shares = values_of(shares);
-    return graph_kernels(run)->update_ranks(run, update) ? matrix_retain(shares) : NULL;
+    return RUN_STEP(update_scores, run, update) ? matrix_retain(shares) : NULL;
 }
 
 typedef struct {
@@ -196,16 +197,16 @@ static double progress_of(const PagerankSettings *settings, Convergence state) {
 
 static bool iterate(Run *run, const PagerankSettings *settings, const Chain *chain, Matrix *scores,
                     Convergence *state) {
-    RankUpdate update = {.type = settings->type,
-                         .damping = settings->damping,
-                         .teleport_scale = chain->teleport_scale,
-                         .ranks = values_of(scores)};
-    SCOPED_BUFFER *sums_buffer = buffer_create(run, 2, sizeof(RankSums));
+    ScoreUpdate update = {.type = settings->type,
+                          .damping = settings->damping,
+                          .teleport_scale = chain->teleport_scale,
+                          .scores = values_of(scores)};
+    SCOPED_BUFFER *sums_buffer = buffer_create(run, 2, SUM_COUNT * sizeof(double));
     if (!sums_buffer || !matrix_view(run, chain->out_weights, READ_ENTRIES, &update.out_weights) ||
         !matrix_view(run, chain->teleport, READ_ENTRIES, &update.teleport)) {
         return false;
     }
-    RankSums *sums = buffer_data(sums_buffer);
+    double *sums = buffer_data(sums_buffer);
     bool has_weights = type_is_float(chain->edges->type);
     SpmvOptions spread = {.semiring = {MONOID_PLUS, has_weights ? MULTIPLY_TIMES : MULTIPLY_SECOND},
                           .type = settings->type,
@@ -215,19 +216,20 @@ static bool iterate(Run *run, const PagerankSettings *settings, const Chain *cha
         settings->is_exact
             ? (int64_t)divide_up(ENTRIES_BETWEEN_WAITS, chain->edges->entries + chain->edges->rows)
             : 1;
-    SCOPED_MATRIX *shares = share_scores(run, &update, NULL, &sums[0]);
+    SCOPED_MATRIX *shares = share_scores(run, &update, NULL, sums);
     bool finished = false;
     while (!finished) {
         int64_t done = ++state->iterations;
         SCOPED_MATRIX *product = matrix_spmv(run, chain->edges, shares, &spread);
         SCOPED_MATRIX *received = matrix_as_dense(run, product);
         if (!received || !run_continues(run) ||
-            !matrix_replace(&shares, share_scores(run, &update, received, &sums[done % 2]))) {
+            !matrix_replace(&shares,
+                            share_scores(run, &update, received, sums + done % 2 * SUM_COUNT))) {
             return false;
         }
         finished = done == settings->iterations;
         if ((finished || done % wait_period == 0) &&
-            !read_agreed(run, &state->residual, &update.sums->residual, sizeof(double))) {
+            !read_agreed(run, &state->residual, update.sums + SUM_RESIDUAL, sizeof(double))) {
             return false;
         }
         if (!isfinite(state->residual)) {

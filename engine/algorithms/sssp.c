@@ -6,10 +6,13 @@
  * weight zero cannot make a cycle of them, and a path has the fewest edges among the shortest. */
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
+#include "engine/algorithms/bfs_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/shared/traversal.h"
+#include "engine/algorithms/sssp_steps.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
 
@@ -21,32 +24,47 @@ typedef struct {
 /* The narrowest bucket holds about this many edges of the vertex at the end of a typical edge. */
 static const double EDGES_WITHIN_BUCKET = 4;
 
-static bool sum_squared_degrees(Run *run, Matrix *matrix, const void *argument, Derived *derived) {
-    (void)argument;
-    SCOPED_MATRIX *degrees = matrix_row_lengths(run, matrix);
-    SCOPED_MATRIX *squares = matrix_ewise(run, degrees, degrees, MULTIPLY_TIMES, false, TYPE_FP64);
-    Scalar sum;
-    if (!squares || !matrix_reduce(run, squares, MONOID_PLUS, &sum)) {
+enum { WEIGHT_SAMPLES = 1024 };
+
+static int compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The range that the weights would have if all were spread as the lightest quarter is. Unlike a
+ * mean, it is not moved by outliers. */
+static bool estimate_weight_range(Run *run, Matrix *weights, double *range) {
+    double sample[WEIGHT_SAMPLES] = {0};
+    if (weights->entries > 0 && !RUN_STEP(sample_weights, run, weights, WEIGHT_SAMPLES, sample)) {
         return false;
     }
-    derived->numbers[0] = (uint64_t)scalar_to_int64(sum);
+    qsort(sample, WEIGHT_SAMPLES, sizeof *sample, compare_doubles);
+    size_t zeros = 0;
+    while (zeros + 1 < WEIGHT_SAMPLES && sample[zeros] == 0) {
+        zeros++;
+    }
+    *range = 4 * sample[zeros + (WEIGHT_SAMPLES - zeros) / 4];
     return true;
 }
 
-static bool choose_bucket_width(Run *run, Matrix *weights, double mean_weight, double *width) {
-    const Derived *squares =
-        derive(run, weights, (DerivedKey){.name = "squared_degrees"}, sum_squared_degrees, NULL);
-    if (!squares) {
+static bool choose_bucket_width(Run *run, Matrix *weights, const void *argument, Derived *derived) {
+    (void)argument;
+    SCOPED_MATRIX *degrees = matrix_row_lengths(run, weights);
+    SCOPED_MATRIX *squares = matrix_ewise(run, degrees, degrees, MULTIPLY_TIMES, false, TYPE_FP64);
+    Scalar sum;
+    double range = 0;
+    if (!squares || !matrix_reduce(run, squares, MONOID_PLUS, &sum) ||
+        !estimate_weight_range(run, weights, &range)) {
         return false;
     }
-    double degree = fmax((double)squares->numbers[0] / fmax((double)weights->entries, 1), 1);
-    *width = fmax(EDGES_WITHIN_BUCKET * 2 * mean_weight / degree, DBL_MIN);
+    double degree = fmax(sum.as.fp64 / fmax((double)weights->entries, 1), 1);
+    double width = fmin(fmax(EDGES_WITHIN_BUCKET * range / degree, DBL_MIN), DBL_MAX);
+    memcpy(derived->numbers, &width, sizeof width);
     return true;
 }
 
 static Matrix *tight_edges(Run *run, const PathSearch *search) {
     SCOPED_BUFFER *marks = buffer_create(run, search->weights->entries, sizeof(bool));
-    if (!marks || !graph_kernels(run)->mark_tight_edges(run, search, buffer_data(marks))) {
+    if (!marks || !RUN_STEP(mark_tight_edges, run, search, buffer_data(marks))) {
         return NULL;
     }
     SCOPED_MATRIX *marked = matrix_with_values(run, search->weights, TYPE_BOOL, marks);
@@ -62,15 +80,16 @@ static bool find_parents(Run *run, const PathSearch *paths, uint32_t *parents) {
         return false;
     }
     /* The tight edges reach the same vertices, so `reached` is only written again. */
-    Search search = {.forward = tight,
-                     .sources = {paths->source},
-                     .source_count = 1,
-                     .max_depth = INT32_MAX,
-                     .reached = paths->reached,
-                     .depths = buffer_data(depths)};
+    LevelSearch search = {.forward = tight,
+                          .vertices = tight->rows,
+                          .sources = {paths->source},
+                          .source_count = 1,
+                          .max_depth = INT32_MAX,
+                          .reached = paths->reached,
+                          .depths = buffer_data(depths)};
     uint64_t entries = 0;
-    return graph_kernels(run)->breadth_first(run, &search, &entries) &&
-           graph_kernels(run)->choose_parents(run, tight, search.depths, parents);
+    return RUN_STEP(breadth_first, run, &search, &entries) &&
+           RUN_STEP(choose_parents, run, &search, 0, parents);
 }
 
 static bool check_overflow(Run *run, Matrix *distances) {
@@ -93,18 +112,25 @@ static bool check_overflow(Run *run, Matrix *distances) {
 }
 
 static bool search_weighted(Run *run, Matrix *matrix, Traversal *traversal) {
-    SCOPED_MATRIX *weights = matrix_as_sparse(run, matrix);
-    PathSearch search = {.weights = weights};
+    SCOPED_MATRIX *numbers =
+        matrix_cast(run, matrix, matrix->type == TYPE_BOOL ? TYPE_INT32 : matrix->type);
+    SCOPED_MATRIX *weights = matrix_as_sparse(run, numbers);
+    const Derived *width = NULL;
     double mean_weight = 0;
-    if (!weights || !check_weights(run, weights, "graph", &mean_weight) ||
-        !choose_bucket_width(run, weights, mean_weight, &search.bucket_width)) {
+    if (weights && check_weights(run, weights, "graph", &mean_weight)) {
+        width =
+            derive(run, weights, (DerivedKey){.name = "bucket_width"}, choose_bucket_width, NULL);
+    }
+    if (!width) {
         return false;
     }
+    PathSearch search = {.weights = weights};
+    memcpy(&search.bucket_width, width->numbers, sizeof search.bucket_width);
     for (uint32_t row = 0; row < traversal->source_count; row++) {
         search.source = traversal->sources[row];
         search.reached = traversal_reached(traversal, row);
         search.distances = traversal_values(traversal, row);
-        if (!graph_kernels(run)->shortest_paths(run, &search, &traversal->rows->entries) ||
+        if (!RUN_STEP(shortest_paths, run, &search, &traversal->rows->entries) ||
             (traversal->parents &&
              !find_parents(run, &search, traversal_parents(traversal, row)))) {
             return false;
@@ -180,7 +206,7 @@ static bool check_sssp(const void *arguments, Error *error) {
 
 static Cost sssp_cost(const void *arguments) {
     const SsspParameters *parameters = arguments;
-    CostModel model = {.passes = 6, .steps = 50, .vertex_bytes = 56};
+    CostModel model = {.passes = 6, .steps = 50, .walks = 1, .vertex_bytes = 56};
     return traversal_cost(&parameters->traversal, model, 1, sizeof(int64_t));
 }
 

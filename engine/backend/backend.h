@@ -12,7 +12,6 @@
 #include "engine/matrix/filter.h"
 #include "engine/matrix/generator.h"
 
-typedef struct GraphKernels GraphKernels;
 typedef struct RankSteps RankSteps;
 
 /* An element-wise operation. Where only one operand has an entry, a union takes its value, or with
@@ -60,6 +59,7 @@ void entries_free(Entries *entries);
 struct Backend {
     const char *name; /* "cpu" or "gpu" */
 
+    bool (*fill)(Run *run, void *memory, int byte, uint64_t bytes);
     /* The entries that pass. A dense matrix gives a bitmap, any other keeps its format. */
     Matrix *(*filter)(Run *run, Matrix *matrix, const Filter *filter);
     /* To FORMAT_SPARSE from any other format, or to FORMAT_BITMAP from a compressed one. */
@@ -97,6 +97,5 @@ struct Backend {
     /* Compressed. */
     Matrix *(*generate)(Run *run, const Generator *generator);
 
-    const GraphKernels *graph; /* The algorithms' fused steps: engine/algorithms/kernels.h. */
-    const RankSteps *ranks;    /* For jobs on several devices: engine/comm/steps.h. */
+    const RankSteps *ranks; /* For jobs on several devices: engine/comm/steps.h. */
 };

@@ -25,6 +25,23 @@ PORTABLE int bits_for(uint64_t count) {
     return bits;
 }
 
+PORTABLE int count_bits(uint64_t bits) {
+#ifdef __CUDA_ARCH__
+    return __popcll(bits);
+#else
+    return __builtin_popcountll(bits);
+#endif
+}
+
+/* The position of the lowest of some bits. */
+PORTABLE int lowest_bit(uint64_t bits) {
+#ifdef __CUDA_ARCH__
+    return __ffsll((long long)bits) - 1;
+#else
+    return __builtin_ctzll(bits);
+#endif
+}
+
 /* The SplitMix64 step: a bijection whose outputs pass for independent random numbers. */
 PORTABLE uint64_t scramble(uint64_t value) {
     value += 0x9e3779b97f4a7c15U;

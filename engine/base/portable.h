@@ -24,8 +24,16 @@ typedef unsigned long long uint64_t;
 
 #ifdef __CUDACC__
 #define HOST_DEVICE __host__ __device__
+#define DEVICE __device__
 #else
 #define HOST_DEVICE
+#define DEVICE
+#endif
+
+#ifdef __CUDA_ARCH__
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL
 #endif
 
 /* Marks a header function that both back ends compile, so that they cannot disagree. */

@@ -18,6 +18,8 @@ typedef struct {
     double cpu_effort; /* Where it lies on each side's curve. */
     double gpu_effort;
     double steps;           /* Rounds that each wait for the device. */
+    double walks;           /* Of a frontier. How many phases each takes is learned. */
+    double most_phases;     /* In each; 0 for no bound. */
     uint64_t scratch_bytes; /* Beyond the operands, the result included. */
 
     bool has_query; /* The kernel that each back end picks then scales the effort. */

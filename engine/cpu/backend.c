@@ -1,5 +1,4 @@
 /* The CPU's back-end table. */
-#include "engine/algorithms/kernels.h"
 #include "engine/comm/steps.h"
 #include "engine/cpu/operations.h"
 #include "engine/cpu/semiring/kernels.h"
@@ -51,6 +50,7 @@ static const Kernel KERNELS[] = {
 
 const Backend CPU_BACKEND = {
     .name = "cpu",
+    .fill = cpu_fill,
     .filter = cpu_filter,
     .convert = cpu_convert,
     .cast = cpu_cast,
@@ -66,6 +66,5 @@ const Backend CPU_BACKEND = {
     .top = cpu_top,
     .top_per_row = cpu_top_per_row,
     .generate = cpu_generate,
-    .graph = &CPU_GRAPH_KERNELS,
     .ranks = &CPU_RANK_STEPS,
 };

@@ -5,6 +5,7 @@
 
 extern const Backend CPU_BACKEND;
 
+bool cpu_fill(Run *run, void *memory, int byte, uint64_t bytes);
 Matrix *cpu_filter(Run *run, Matrix *matrix, const Filter *filter);
 Matrix *cpu_convert(Run *run, Matrix *matrix, Format format);
 Matrix *cpu_cast(Run *run, Matrix *matrix, Type type);

@@ -92,6 +92,12 @@ bool run_wait(Run *run) {
            run->device->driver->wait(run->device, run->stream, STREAM_COMPUTE, &run->error);
 }
 
+void run_note_walk(Run *run, uint64_t phases) {
+    if (phases > __atomic_load_n(&run->longest_walk, __ATOMIC_RELAXED)) {
+        __atomic_store_n(&run->longest_walk, phases, __ATOMIC_RELAXED);
+    }
+}
+
 void run_note_kernel(Run *run, const char *name) {
     if (run->plan_depth > 0 || run->kernel_count == MAX_KERNEL_NAMES) {
         return;

@@ -37,9 +37,10 @@ typedef struct Run {
 
     double prefetch_ms;
     double plan_ms;
-    bool missed_plan;   /* A product would have gone faster with a plan that does not exist. */
-    int plan_depth;     /* Above 0 while something is being derived. */
-    int progress_depth; /* Above 0 while an algorithm, not its steps, reports progress. */
+    bool missed_plan;      /* A product would have gone faster with a plan that does not exist. */
+    int plan_depth;        /* Above 0 while something is being derived. */
+    int progress_depth;    /* Above 0 while an algorithm, not its steps, reports progress. */
+    uint64_t longest_walk; /* The most phases that a frontier has taken. Atomic. */
     const char *kernels[MAX_KERNEL_NAMES];
     int kernel_count;
     Pin *pins;
@@ -93,6 +94,8 @@ bool run_wait(Run *run);
 
 /* Adds a string literal to the job's `placement.kernel`. Plan building is left out. */
 void run_note_kernel(Run *run, const char *name);
+
+void run_note_walk(Run *run, uint64_t phases);
 
 /* How many threads are worth waking for this many simple steps; at least 1. */
 int run_threads(const Run *run, uint64_t steps);

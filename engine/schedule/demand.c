@@ -79,6 +79,13 @@ static void add_kernels(const Engine *engine, KernelQuery query, Demand *demand)
     demand->scratch_bytes += max_u64(on_host.scratch_bytes, on_device.scratch_bytes);
 }
 
+/* Those that its steps do not already pay for. */
+static double further_phases(const Cost *cost, const Usage *usage) {
+    double phases = (double)usage->longest_walk;
+    phases = cost->most_phases > 0 ? fmin(phases, cost->most_phases) : phases;
+    return fmax(cost->walks * phases - cost->steps, 0);
+}
+
 Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
     OperationCall call = job->call;
     Cost cost = call.operation->cost(call.parameters);
@@ -87,6 +94,7 @@ Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
         .cpu_effort = cost.cpu_effort,
         .gpu_effort = cost.gpu_effort,
         .steps = fmax(cost.steps, 1),
+        .further_phases = further_phases(&cost, &usage),
         .uses = 1,
         .workload = cost.workload,
         .shows_entries = job->selection.limit > 0 && !call_single_number_hint(call),

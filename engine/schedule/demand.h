@@ -17,6 +17,7 @@ typedef struct {
     double cpu_effort; /* Where the job lies on each side's curve. */
     double gpu_effort;
     double steps;           /* Rounds that each pay a device's latency. */
+    double further_phases;  /* Of a frontier, in a graph that has proved to be deep. */
     double exchanged_bytes; /* In each step, by each device, if it runs on several. */
     double uses; /* Of its main graph since that was last warmed up, this job included. */
 

@@ -9,6 +9,12 @@ static const double AGREEING_MS = 0.2;
 static const double EXCHANGING_MS_PER_BYTE = 1e3 / 50e9;
 static const double LEAST_SHARE_MS = 0.5;
 
+/* Assumed too: a frontier's phase on a GPU, and on all the cores. One core takes a small phase at
+ * no fixed cost, but with none of the others' help. */
+static const double GPU_PHASE_MS = 0.003;
+static const double CPU_PHASE_MS = 0.025;
+static const double ONE_CORE_MS_PER_ENTRY = 4e-6;
+
 static double latency_ms(const Speed *speed) {
     return curve_at(&speed->running[WORKLOAD_SPMV], 0);
 }
@@ -49,7 +55,9 @@ Estimate estimate_on_host(const Node *node, const Demand *demand) {
     Estimate estimate = {
         .prepare_ms =
             demand->is_familiar_to_host ? 0 : planning_ms(speed, demand, demand->cpu_effort),
-        .running_ms = stepping_ms(speed, demand, demand->cpu_effort),
+        .running_ms =
+            stepping_ms(speed, demand, demand->cpu_effort) +
+            fmin(demand->further_phases * CPU_PHASE_MS, demand->work * ONE_CORE_MS_PER_ENTRY),
         .scratch_bytes = demand->scratch_bytes,
         .free_bytes = node->host_free_bytes,
     };
@@ -60,7 +68,8 @@ Estimate estimate_on_host(const Node *node, const Demand *demand) {
 
 static double device_running_ms(const Node *node, const Demand *demand, int count) {
     const Speed *speed = &node->rates->gpu;
-    double ms = stepping_ms(speed, demand, demand->gpu_effort / count);
+    double ms = stepping_ms(speed, demand, demand->gpu_effort / count) +
+                demand->further_phases * GPU_PHASE_MS;
     if (demand->shows_entries) {
         ms += latency_ms(speed);
     }

@@ -61,6 +61,7 @@ Usage history_usage(History *history, const Job *job) {
     Usage usage = *find_usage(history, job_graph(job), NULL);
     const Usage *of_operation = find_usage(history, job_graph(job), job->call.operation);
     memcpy(usage.is_familiar, of_operation->is_familiar, sizeof usage.is_familiar);
+    usage.longest_walk = of_operation->longest_walk;
     pthread_mutex_unlock(&history->lock);
     return usage;
 }
@@ -80,11 +81,13 @@ static void count_job(History *history, const Job *job) {
     pthread_mutex_unlock(&history->lock);
 }
 
-static void note_success(History *history, const Run *run, const Job *job) {
+/* A job that timed out has shown a depth too. */
+static void note_run(History *history, const Run *run, const Job *job, bool is_done) {
     pthread_mutex_lock(&history->lock);
     Usage *usage = find_usage(history, job_graph(job), job->call.operation);
-    usage->is_familiar[run->device->position - HOST_POSITION] = true;
-    for (int i = 1; i < run->stream_count; i++) {
+    usage->longest_walk = max_u64(usage->longest_walk, run->longest_walk);
+    usage->is_familiar[run->device->position - HOST_POSITION] |= is_done;
+    for (int i = 1; is_done && i < run->stream_count; i++) {
         usage->is_familiar[run->streams[i]->device->position - HOST_POSITION] = true;
     }
     pthread_mutex_unlock(&history->lock);
@@ -100,9 +103,7 @@ bool history_execute(History *history, Run *run, const Job *job, Outcome *outcom
     planned.is_reused = run->is_warmup || usage.plans_at_once ||
                         (device_is_cpu(run->device) && usage.jobs >= USES_BEFORE_PLANNING);
     bool done = job_execute(run, &planned, outcome);
-    if (done) {
-        note_success(history, run, job);
-    }
+    note_run(history, run, job, done);
     return done;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     uint64_t warmups;
     bool plans_at_once;
     bool is_familiar[MAX_DEVICES + 1]; /* See usage_is_familiar. */
+    uint64_t longest_walk; /* The most phases that the job's operation has taken on the graph. */
 } Usage;
 
 /* Of the job's first operand. */

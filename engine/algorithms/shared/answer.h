@@ -1,7 +1,6 @@
 /* Making an algorithm's result. */
 #pragma once
 
-#include "engine/algorithms/kernels.h"
 #include "engine/algorithms/shared/record.h"
 
 /* A private full vector with its values unset, or NULL. */

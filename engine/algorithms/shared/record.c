@@ -20,6 +20,7 @@ Cost algorithm_cost(const Operand *graph, CostModel model) {
         .cpu_effort = work,
         .gpu_effort = work,
         .steps = repeats * model.steps,
+        .walks = ceil(repeats * model.walks),
         .scratch_bytes =
             estimated_bytes(vertices * model.vertex_bytes + entries * model.entry_bytes +
                             copies * all_entries * sizeof(uint32_t)),

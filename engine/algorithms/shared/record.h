@@ -1,7 +1,7 @@
 /* What the algorithms' records have in common. */
 #pragma once
 
-#include "engine/algorithms/algorithms.h"
+#include "engine/call/operation.h"
 
 /* An algorithm's struct starts with `Operand graph`, and its parameters with this row. The first
  * argument says how it reads the graph. */
@@ -13,6 +13,7 @@ typedef struct {
     double passes;        /* Over the entries. */
     bool intersects_rows; /* Each entry also costs about the mean row length. */
     double steps;
+    double walks; /* Of a frontier; a fraction where repetitions share one. */
     double vertex_bytes;
     double entry_bytes;
     double repeats;    /* 0 for once. */

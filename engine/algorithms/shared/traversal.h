@@ -1,7 +1,6 @@
 /* What bfs and sssp share: their sources, and a result with a row for each. */
 #pragma once
 
-#include "engine/algorithms/kernels.h"
 #include "engine/algorithms/shared/record.h"
 
 /* The struct of each starts with this, and its parameters go on from the graph with these. */
@@ -58,13 +57,4 @@ bool traversal_answer(Run *run, const OperationInput *input, const Traversal *tr
                       Result *result);
 
 /* Fills a traversal of TYPE_INT32 with depths, and with parents if it has room for them. */
-typedef bool Searcher(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal);
-Searcher search_breadth_first;
-
-/* The same for only some of its rows. */
-bool search_from_some(Run *run, Matrix *matrix, int32_t max_depth, Span sources,
-                      Traversal *traversal);
-
-/* The same in a rank: of one source, with a split matrix, and of any number. */
-Searcher search_split_graph;
-Searcher search_dealt_sources;
+bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal);

@@ -5,7 +5,7 @@
 
 typedef struct {
     bool has_colons; /* "1: 2 3" */
-} Adjacency;
+} AdjacencyReader;
 
 static bool ends_with_colon(TextField field) {
     return field.quoting == BARE && field.length > 1 && field.text[field.length - 1] == ':';
@@ -32,7 +32,7 @@ static bool check_is_one_id(const Loader *loader, Scanner *scanner, TextField fi
 
 static bool parse_neighbours(const void *format, const Loader *loader, Batch *batch,
                              Scanner *scanner, const Record *record) {
-    const Adjacency *adjacency = format;
+    const AdjacencyReader *adjacency = format;
     FieldCursor cursor = record_cursor(scanner, record);
     TextField vertex;
     TextField neighbour;
@@ -95,7 +95,7 @@ static bool read_adjacency(TextFile *file) {
 
     Record first;
     sample_row(&sample, skipped, &first);
-    Adjacency adjacency = {ends_with_colon(record_field(&first, 0))};
+    AdjacencyReader adjacency = {ends_with_colon(record_field(&first, 0))};
     loader->lists_vertices = true;
     report_delimiter(loader, &file->head.dialect);
     if (!text_file_parse(file, parse_neighbours, &adjacency)) {

@@ -1,0 +1,419 @@
+// One walk serves a single source and up to 64. They differ in their Marks, which answer in words
+// with a bit for each source:
+//   known(vertex, depth)           the sources that reached it before level `depth`
+//   missing(vertex)                those that had not reached it when the level began, at most
+//   awaited(vertex)                those that have not reached it by now
+//   arrive(vertex, bits, depth)    records them, and says if they are the first in this level
+//   arrive_alone(...)              the same, where no other thread has the vertex
+#include <parallel/frontier.h>
+
+extern "C" {
+#include "engine/algorithms/bfs_steps.h"
+}
+
+namespace {
+
+// In a pull, a thread reads this much of its vertex's row. Longer rows that still
+// lack a source are then shared out.
+constexpr int PULL_PROBES = 32;
+
+// A pull visits every vertex and may read every unexplored edge, but mostly stops early. It is
+// taken to be this many times cheaper than that.
+constexpr uint64_t PULL_ADVANTAGE = 10;
+
+// The depths are the marks.
+struct OneSource {
+    using Bits = uint32_t;
+    static constexpr bool SETTLES = false;
+
+    int32_t *depths;
+
+    // An earlier level's vertex has no neighbour left that is missing.
+    DEVICE Bits known(uint32_t vertex, int32_t depth) const {
+        return Atomics::peek(depths + vertex) == depth - 1;
+    }
+
+    DEVICE Bits missing(uint32_t vertex) const {
+        return Atomics::load(depths + vertex) == UNREACHED_DEPTH;
+    }
+
+    DEVICE Bits awaited(uint32_t vertex) const {
+        return missing(vertex);
+    }
+
+    template <class Phase>
+    DEVICE bool arrive(Phase &phase, uint32_t vertex, Bits, int32_t depth) const {
+        return phase.compare_and_swap(depths + vertex, int32_t{UNREACHED_DEPTH}, depth) ==
+               UNREACHED_DEPTH;
+    }
+
+    DEVICE void arrive_alone(uint32_t vertex, Bits, int32_t depth) const {
+        Atomics::store(depths + vertex, depth);
+    }
+};
+
+// A vertex's depths from all the sources, with bit p of each in plane p. Storing the depths
+// themselves at each level would scatter 64 writes a vertex, so they are spelt out at the end.
+struct alignas(16) DepthPlanes {
+    static constexpr int COUNT = 4;
+    static constexpr int32_t DEEP = (1 << COUNT) - 1; // This depth or more, and already stored.
+
+    uint64_t planes[COUNT];
+
+    DEVICE void set(uint64_t sources, int32_t depth) {
+        UNROLL
+        for (int plane = 0; plane < COUNT; plane++) {
+            planes[plane] |= (depth >> plane & 1) ? sources : 0;
+        }
+    }
+};
+
+// During a level `seen` is only read. A phase of its own then settles the arrivals into it.
+struct ManySources {
+    using Bits = uint64_t;
+    static constexpr bool SETTLES = true;
+
+    Bits *seen;
+    Bits *arrived;
+    DepthPlanes *planes;
+    int32_t *depths;
+    uint32_t vertices;
+
+    DEVICE Bits known(uint32_t vertex, int32_t) const {
+        return seen[vertex];
+    }
+
+    DEVICE Bits missing(uint32_t vertex) const {
+        return ~seen[vertex];
+    }
+
+    DEVICE Bits awaited(uint32_t vertex) const {
+        return ~(seen[vertex] | Atomics::load(arrived + vertex));
+    }
+
+    template <class Phase>
+    DEVICE bool arrive(Phase &phase, uint32_t vertex, Bits sources, int32_t) const {
+        return phase.fetch_or(arrived + vertex, sources) == 0;
+    }
+
+    DEVICE void arrive_alone(uint32_t vertex, Bits sources, int32_t) const {
+        arrived[vertex] = sources;
+    }
+
+    DEVICE void settle(uint32_t vertex, int32_t depth, PhaseNotes &notes) const {
+        Bits fresh = arrived[vertex];
+        if (fresh == 0) {
+            return;
+        }
+        Bits before = seen[vertex];
+        DepthPlanes own = planes[vertex];
+        own.set(fresh, depth < DepthPlanes::DEEP ? depth : DepthPlanes::DEEP);
+        arrived[vertex] = 0;
+        seen[vertex] = before | fresh;
+        planes[vertex] = own;
+        notes.bits |= fresh;
+        notes.sum += count_bits(fresh);
+        for (; depth >= DepthPlanes::DEEP && fresh != 0; fresh &= fresh - 1) {
+            depths[lowest_bit(fresh) * uint64_t{vertices} + vertex] = depth;
+        }
+    }
+
+    // Of up to GRAIN vertices from the `first`, for up to 32 of the sources.
+    DEVICE void spell_out(uint64_t first, uint32_t count, Span sources, uint8_t *reached) const {
+        uint32_t unseen[GRAIN] = {};
+        uint32_t bits[DepthPlanes::COUNT][GRAIN] = {};
+        for (uint32_t i = 0; i < count; i++) {
+            DepthPlanes own = planes[first + i];
+            unseen[i] = ~seen[first + i] >> sources.begin;
+            for (int plane = 0; plane < DepthPlanes::COUNT; plane++) {
+                bits[plane][i] = own.planes[plane] >> sources.begin;
+            }
+        }
+        for (uint32_t source = 0; source < sources.end - sources.begin; source++) {
+            int32_t found[GRAIN];
+            for (uint32_t i = 0; i < GRAIN; i++) { // With no branch, so that a CPU uses SIMD.
+                auto bit = [&](uint32_t word) -> int32_t {
+                    return word >> source & 1;
+                };
+                found[i] = bit(bits[0][i]) + 2 * bit(bits[1][i]) + 4 * bit(bits[2][i]) +
+                           8 * bit(bits[3][i]) + UNREACHED_DEPTH * bit(unseen[i]);
+            }
+            uint64_t slot = (sources.begin + source) * vertices + first;
+            for (uint32_t i = 0; i < count; i++) {
+                reached[slot + i] = found[i] != UNREACHED_DEPTH;
+                if (found[i] != DepthPlanes::DEEP) {
+                    depths[slot + i] = found[i];
+                }
+            }
+        }
+    }
+};
+
+template <class Marks> struct BreadthFirst {
+    using Bits = typename Marks::Bits;
+
+    enum Step { SEED, PUSH, PULL, PULL_LONG_ROWS, SETTLE };
+
+    struct State : WalkState {
+        Step step;
+        int32_t depth; // Of the level being found.
+        Bits active;   // The sources whose frontier is not empty.
+        uint64_t unexplored_edges;
+        uint64_t entries;
+        bool has_pushed;
+        bool has_pulled;
+    };
+
+    Marks marks;
+    LevelSearch search; // Its matrices are the host's.
+    Adjacency backward;
+    uint32_t own_vertices; // From the search's `first_vertex`.
+
+    template <class Phase> DEVICE void seed(Phase &phase, uint32_t number) const {
+        uint32_t source = search.sources[number];
+        marks.arrive_alone(source, Bits{1} << number, 0);
+        if (source - search.first_vertex < own_vertices) {
+            phase.send(source);
+        }
+    }
+
+    template <class Phase>
+    DEVICE void push(const State &state, Phase &phase, const Share &share) const {
+        Bits sources = marks.known(share.vertex, state.depth);
+        auto fresh = share.fetch([&](OutEdge edge) { return sources & marks.missing(edge.to); });
+        share.each_where([&](OutEdge edge) { return fresh[edge] != 0; },
+                         [&](OutEdge edge) {
+                             if (marks.arrive(phase, edge.to, fresh[edge], state.depth)) {
+                                 phase.send(edge.to);
+                             }
+                         });
+    }
+
+    template <class Phase>
+    DEVICE void pull_into(const State &state, Phase &phase, uint32_t vertex) const {
+        Span row = backward.of(vertex);
+        Bits wanted = state.active & marks.missing(vertex);
+        Bits found = 0;
+        const uint32_t *neighbours = backward.indices + row.begin;
+        int probes = static_cast<int>(min_u64(row.end - row.begin, PULL_PROBES));
+        for (int first = 0; first < probes && found != wanted; first += LOADS_IN_FLIGHT) {
+            UNROLL
+            for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
+                int probe = first + i < probes ? first + i : probes - 1; // Repeat, not branch.
+                found |= wanted & marks.known(read_only(neighbours + probe), state.depth);
+            }
+        }
+        if (found != 0) {
+            marks.arrive_alone(vertex, found, state.depth);
+            phase.send(vertex);
+        }
+        if (found != wanted && row.end - row.begin > PULL_PROBES) {
+            phase.send(vertex, ASIDE);
+        }
+    }
+
+    template <class Phase> DEVICE void pull(const State &state, Phase &phase) const {
+        auto may_arrive = [&](uint32_t i) {
+            Bits wanted = state.active & marks.missing(search.first_vertex + i);
+            return (wanted != 0) & (backward.length(search.first_vertex + i) > 0);
+        };
+        phase.sweep_where(own_vertices, may_arrive,
+                          [&](uint32_t i) { pull_into(state, phase, search.first_vertex + i); });
+    }
+
+    template <class Phase>
+    DEVICE void pull_long_row(const State &state, Phase &phase, const Share &share) const {
+        Bits wanted = state.active & marks.awaited(share.vertex);
+        Bits found = 0;
+        if (wanted != 0) {
+            auto known =
+                share.fetch([&](OutEdge edge) { return marks.known(edge.to, state.depth); });
+            share.each([&](OutEdge edge) { found |= known[edge]; });
+        }
+        found = share.combine(found & wanted, BitOr{});
+        if (found != 0 && share.leads() && marks.arrive(phase, share.vertex, found, state.depth)) {
+            phase.send(share.vertex);
+        }
+    }
+
+    // The queue is in no order, so a sweep of all the vertices is quicker once it is long.
+    template <class Phase> DEVICE void settle(const State &state, Phase &phase) const {
+        constexpr uint32_t SWEEP_AT_ONE_IN = 16;
+        auto visit = [&](uint32_t vertex) {
+            marks.settle(vertex, state.depth, phase.notes);
+        };
+        if (state.sent[NEXT].size.vertices() > search.vertices / SWEEP_AT_ONE_IN) {
+            phase.sweep(search.vertices, visit);
+        } else {
+            phase.each(state.sent[NEXT], visit);
+        }
+    }
+
+    template <class Phase> DEVICE void work(const State &state, Phase &phase) const {
+        switch (state.step) {
+        case SEED:
+            phase.sweep(search.source_count, [&](uint32_t number) { seed(phase, number); });
+            break;
+        case PUSH:
+            phase.expand(state.frontier, [&](const Share &share) { push(state, phase, share); });
+            break;
+        case PULL:
+            pull(state, phase);
+            break;
+        case PULL_LONG_ROWS:
+            phase.expand(state.sent[ASIDE],
+                         [&](const Share &share) { pull_long_row(state, phase, share); });
+            break;
+        case SETTLE:
+            if constexpr (Marks::SETTLES) {
+                settle(state, phase);
+            }
+        }
+    }
+
+    // Several searches share the cost of a pull but seldom let it stop early, so for them the whole
+    // graph stays unexplored.
+    DEVICE bool should_pull(const State &state) const {
+        return !search.forward || (search.backward && state.frontier.size.edges * PULL_ADVANTAGE >
+                                                          state.unexplored_edges + search.vertices);
+    }
+
+    DEVICE void finish_level(State &state, const PhaseNotes &notes) const {
+        state.frontier.take_from(state.sent[NEXT]);
+        state.sent[ASIDE].size = {};
+        const QueueSize &size = state.frontier.size;
+        if constexpr (Marks::SETTLES) {
+            state.active = notes.bits;
+            state.entries += notes.sum;
+        } else {
+            state.active = 1;
+            state.entries += size.vertices();
+            state.unexplored_edges -= size.edges;
+        }
+        // Another part of the graph may have a frontier where this one has none.
+        state.is_done = (search.forward && size.vertices() == 0) || state.depth == search.max_depth;
+        if (!state.is_done) {
+            bool pulls = should_pull(state);
+            state.depth++;
+            state.step = pulls ? PULL : PUSH;
+            state.has_pulled |= pulls;
+            state.has_pushed |= !pulls;
+        }
+    }
+
+    DEVICE void advance(State &state, const PhaseNotes &notes) const {
+        if (state.step == PULL && !state.sent[ASIDE].is_empty()) {
+            state.step = PULL_LONG_ROWS;
+        } else if (Marks::SETTLES && state.step != SETTLE) {
+            state.step = SETTLE;
+        } else {
+            finish_level(state, notes);
+        }
+    }
+};
+
+Span own_span(const LevelSearch &search) {
+    uint32_t count = search.forward ? search.vertices : search.backward->rows;
+    return {search.first_vertex, uint64_t{search.first_vertex} + count};
+}
+
+// After each level every part learns the others' depths, until a level is empty in all of them.
+template <class Driver, class State>
+bool walk_with_other_parts(Driver &driver, const LevelSearch &search, State &state,
+                           uint64_t *reached) {
+    Run *run = driver.run;
+    return run_walk(driver, state, Pace::PHASE, [&] {
+        uint64_t before = *reached;
+        if (state.sent[ASIDE].is_empty() &&
+            partition_gather(run, search.depths, own_span(search), sizeof *search.depths) &&
+            partition_sum(run, state.entries, reached)) {
+            state.is_done |= *reached == before;
+            run_progress_outer(run, static_cast<double>(*reached) / search.vertices);
+        }
+    });
+}
+
+template <class Marks>
+bool walk_levels(Run *run, const LevelSearch &search, Marks marks, uint64_t *entries) {
+    Matrix *graph = search.forward ? search.forward : search.backward;
+    Adjacency backward = adjacency_of(run, search.backward);
+    backward.first_vertex = search.first_vertex;
+    Adjacency forward = search.forward ? adjacency_of(run, graph) : backward;
+    QueueMemory memory[] = {{run, graph}, {run, graph}, {run, graph}};
+    typename BreadthFirst<Marks>::State state = {};
+    state.frontier = memory[0].queue(forward);
+    state.sent[NEXT] = memory[1].queue(forward);
+    state.sent[ASIDE] = memory[2].queue(backward);
+    state.unexplored_edges = graph->entries;
+
+    WalkDriver driver(run, BreadthFirst<Marks>{marks, search, backward, graph->rows},
+                      size_of(graph));
+    uint64_t reached = 0;
+    if (search.forward) {
+        run_walk(driver, state);
+        reached = state.entries;
+    } else {
+        walk_with_other_parts(driver, search, state, &reached);
+    }
+    if (state.has_pushed) {
+        run_note_kernel(run, "bfs_push");
+    }
+    if (state.has_pulled) {
+        run_note_kernel(run, "bfs_pull");
+    }
+    *entries += reached;
+    return ok(run);
+}
+
+bool search_from_one(Run *run, const LevelSearch &search, uint64_t *entries) {
+    int32_t *depths = search.depths;
+    uint8_t *reached = search.reached;
+    fill_bytes(run, depths, UNREACHED_DEPTH, search.vertices * sizeof *depths);
+    walk_levels(run, search, OneSource{depths}, entries);
+    return for_each(run, search.vertices, [=] DEVICE(uint64_t vertex) {
+        reached[vertex] = depths[vertex] != UNREACHED_DEPTH;
+    });
+}
+
+bool search_from_many(Run *run, const LevelSearch &search, uint64_t *entries) {
+    uint32_t vertices = search.vertices;
+    auto seen = Array<uint64_t>::zeroed(run, vertices);
+    auto arrived = Array<uint64_t>::zeroed(run, vertices);
+    auto planes = Array<DepthPlanes>::zeroed(run, vertices);
+    ManySources marks = {seen.data(), arrived.data(), planes.data(), search.depths, vertices};
+    walk_levels(run, search, marks, entries);
+    uint32_t source_count = search.source_count;
+    uint8_t *reached = search.reached;
+    auto spell_out = [=] DEVICE(uint64_t first, uint32_t count) {
+        const ManySources own = marks; // A copy that the stores cannot alias.
+        for (uint32_t source = 0; source < source_count; source += 32) {
+            own.spell_out(first, count, {source, min_u64(source + 32, source_count)}, reached);
+        }
+    };
+    return for_each_grain(run, vertices, uint64_t{vertices} * source_count, spell_out);
+}
+
+} // namespace
+
+bool STEP(breadth_first)(Run *run, const LevelSearch *search, uint64_t *entries) {
+    return search->source_count == 1 ? search_from_one(run, *search, entries)
+                                     : search_from_many(run, *search, entries);
+}
+
+bool STEP(choose_parents)(Run *run, const LevelSearch *search, uint32_t row, uint32_t *parents) {
+    const int32_t *depths = search->depths + uint64_t{row} * search->vertices;
+    for_each(run, search->vertices, [=] DEVICE(uint64_t vertex) {
+        parents[vertex] = depths[vertex] == 0 ? static_cast<uint32_t>(vertex) : NO_INDEX;
+    });
+    bool is_whole = search->forward != nullptr;
+    uint32_t first_vertex = search->first_vertex;
+    for_each_entry(run, is_whole ? search->forward : search->backward,
+                   [=] DEVICE(uint32_t i, uint32_t j, uint64_t) {
+                       uint32_t from = is_whole ? i : j;
+                       uint32_t to = is_whole ? j : first_vertex + i;
+                       if (depths[from] != UNREACHED_DEPTH && depths[to] == depths[from] + 1) {
+                           Atomics::fetch_min(parents + to, from);
+                       }
+                   });
+    return is_whole ? ok(run) : partition_gather(run, parents, own_span(*search), sizeof *parents);
+}
