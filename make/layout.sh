@@ -17,8 +17,10 @@ matches() {
 
 case $check in
 includes)
-    included=$(matches '^#include "\K[^"]+(?=/)' "$@")
-    echo "$included" | sed -E 's|(.*)/[^/]*:(.*)|\2 \1|' | tsort
+    included=$(matches '^#include ("\K[^"]+|<\Kparallel)(?=/)' "$@")
+    # <parallel/...> is either back end's side of the parallel layer.
+    echo "$included" | sed -E 's|(.*)/[^/]*:(.*)|\2 \1|' |
+        sed -E 's|^parallel (.*)|cuda/parallel \1 engine/cpu/parallel \1|' | tsort
     ;;
 types)
     tagged='(template <.*> )?(typedef )?(struct|class|union|enum( class)?) (alignas\(.*\) )?'

@@ -10,7 +10,7 @@ PYTHON_SOURCE = $(shell find clients make -name '*.py' -not -path '*/tests/*' -n
 FILES ?= $(filter-out tests/bench/%,$(filter %.c,$(C_FAMILY)))
 
 lint: lint-tools python-tools
-	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going format-check python-check generated-check tidy
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going format-check layout-check python-check generated-check tidy
 
 # What the checks need compiled.
 lint-build: $(call objects,$(FILES)) $(BUILD)/records

@@ -12,8 +12,9 @@ def check(tmp_path, name, files):
     for path, text in files.items():
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text(text + "\n")
+    roots = {path.split("/")[0] for path in files}
     return subprocess.run(
-        [SCRIPT, name, "src"], cwd=tmp_path, capture_output=True, text=True, check=False
+        [SCRIPT, name, *roots], cwd=tmp_path, capture_output=True, text=True, check=False
     )
 
 
@@ -32,6 +33,13 @@ def test_a_cycle_through_three_folders_fails(tmp_path):
     done = check(tmp_path, "includes", LAYERS | {"src/low/c.cc": '#include "src/top/a.h"'})
     assert done.returncode == 1
     assert all(folder in done.stderr for folder in ("src/low", "src/middle", "src/top"))
+
+
+def test_a_cycle_through_the_parallel_layer_fails(tmp_path):
+    files = {"src/steps/a.cc": "#include <parallel/loops.h>"}
+    assert check(tmp_path, "includes", files).returncode == 0
+    files["cuda/parallel/loops.h"] = '#include "src/steps/a.h"'
+    assert check(tmp_path, "includes", files).returncode == 1
 
 
 @pytest.mark.parametrize(
