@@ -33,8 +33,8 @@ ENGINE_OBJECTS := $(call objects,$(call sources,engine,*.c) $(call sources,engin
 PROTO_OBJECTS := $(call objects,$(call sources,proto,*.c) $(call sources,proto,*.cc))
 DAEMON_OBJECTS := $(call objects,$(call sources,daemon,*.c) assets.c)
 CLI_OBJECTS := $(call objects,$(call sources,clients/cli,*.c))
-# The algorithms' steps are compiled for each back end, with its side of the parallel layer.
-CUDA_SOURCES := $(call sources,cuda,*.cu) $(call sources,engine/algorithms,*.cc)
+# Steps are compiled for each back end, with its side of the parallel layer.
+CUDA_SOURCES := $(call sources,cuda,*.cu) $(call sources,engine,*_steps.cc)
 
 ifneq ($(and $(NVCC),$(CUDA_SOURCES)),)
 CUDA_HOME ?= $(abspath $(dir $(realpath $(NVCC)))..)

@@ -31,10 +31,21 @@ static const Kernel KERNELS[] = {
      nullptr, cuda_mxm_rows},
 };
 
+static bool copy(Run *run, void *destination, Device *from, const void *source, uint64_t bytes) {
+    if (from->ordinal == run->device->ordinal || bytes == 0) {
+        return copy_on_device(run, destination, source, bytes);
+    }
+    return ready(run) && cuda_check(run,
+                                    cudaMemcpyPeerAsync(destination, run->device->ordinal, source,
+                                                        from->ordinal, bytes, stream_of(run)),
+                                    "copying from another GPU");
+}
+
 static Backend make_backend() {
     Backend backend = {};
     backend.name = "gpu";
     backend.fill = cuda_fill;
+    backend.copy = copy;
     backend.filter = cuda_filter;
     backend.convert = cuda_convert;
     backend.cast = cuda_cast;
@@ -50,7 +61,7 @@ static Backend make_backend() {
     backend.top = cuda_top;
     backend.top_per_row = cuda_top_per_row;
     backend.generate = cuda_generate;
-    backend.ranks = cuda_rank_steps();
+    backend.between_cards = nccl_transport();
     return backend;
 }
 

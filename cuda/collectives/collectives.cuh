@@ -4,10 +4,8 @@
 #include "cuda/common/engine.cuh"
 
 extern "C" {
-#include "engine/comm/steps.h"
+#include "engine/comm/comm.h"
 }
-
-const RankSteps *cuda_rank_steps();
 
 const CommTransport *nccl_transport();
 

@@ -12,7 +12,7 @@
 #include "engine/matrix/filter.h"
 #include "engine/matrix/generator.h"
 
-typedef struct RankSteps RankSteps;
+typedef struct CommTransport CommTransport;
 
 /* An element-wise operation. Where only one operand has an entry, a union takes its value, or with
  * `fills` multiplies it by the other's fill. */
@@ -60,6 +60,8 @@ struct Backend {
     const char *name; /* "cpu" or "gpu" */
 
     bool (*fill)(Run *run, void *memory, int byte, uint64_t bytes);
+    /* From any device of this back end, the run's own included. */
+    bool (*copy)(Run *run, void *destination, Device *from, const void *source, uint64_t bytes);
     /* The entries that pass. A dense matrix gives a bitmap, any other keeps its format. */
     Matrix *(*filter)(Run *run, Matrix *matrix, const Filter *filter);
     /* To FORMAT_SPARSE from any other format, or to FORMAT_BITMAP from a compressed one. */
@@ -97,5 +99,5 @@ struct Backend {
     /* Compressed. */
     Matrix *(*generate)(Run *run, const Generator *generator);
 
-    const RankSteps *ranks; /* For jobs on several devices: engine/comm/steps.h. */
+    const CommTransport *between_cards; /* Preferred where no card is listed twice, or NULL. */
 };

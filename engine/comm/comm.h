@@ -33,7 +33,7 @@ typedef struct {
 } Gather;
 
 /* How device memory travels between ranks. */
-typedef struct {
+typedef struct CommTransport {
     const char *name;
     /* Collective, or NULL. False if it cannot serve these ranks, with the communicator's `fallback`
      * set or the run failed. */

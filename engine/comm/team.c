@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "engine/comm/steps.h"
+#include "engine/backend/backend.h"
 #include "engine/comm/threads.h"
 #include "engine/device/memory.h"
 
@@ -106,7 +106,7 @@ bool team_run(Run *run, RankWork *work, void *context, TeamReport *report) {
     if (!team || !thread_channel_open(&team->threads, run->stream_count, &run->error)) {
         return false;
     }
-    const CommTransport *between_cards = rank_steps(run)->between_cards;
+    const CommTransport *between_cards = run->device->backend->between_cards;
     team->transport = between_cards && cards_are_distinct(run) ? between_cards : &DEVICE_COPIES;
     team->work = work;
     team->context = context;

@@ -1,6 +1,6 @@
 #include "engine/comm/threads.h"
 
-#include "engine/comm/steps.h"
+#include "engine/backend/backend.h"
 
 static ThreadChannel *threads_of(const Run *run) {
     return (ThreadChannel *)run->comm->channel;
@@ -49,7 +49,7 @@ static bool gather_by_copies(Run *run, const Gather *gather) {
         for (int i = 0; i < gather->count; i++) {
             Span bytes = gather->filled[other][i];
             if (bytes.begin < bytes.end) {
-                rank_steps(run)->copy(
+                run->device->backend->copy(
                     run, gather->arrays[i] + bytes.begin, threads->exposed[other].device,
                     threads->exposed[other].arrays[i] + bytes.begin, bytes.end - bytes.begin);
             }

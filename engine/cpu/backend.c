@@ -1,5 +1,4 @@
 /* The CPU's back-end table. */
-#include "engine/comm/steps.h"
 #include "engine/cpu/operations.h"
 #include "engine/cpu/semiring/kernels.h"
 
@@ -48,9 +47,17 @@ static const Kernel KERNELS[] = {
      .mxm = cpu_mxm_rows},
 };
 
+static bool copy(Run *run, void *destination, Device *from, const void *source, uint64_t bytes) {
+    (void)run;
+    (void)from;
+    memcpy(destination, source, bytes);
+    return true;
+}
+
 const Backend CPU_BACKEND = {
     .name = "cpu",
     .fill = cpu_fill,
+    .copy = copy,
     .filter = cpu_filter,
     .convert = cpu_convert,
     .cast = cpu_cast,
@@ -66,5 +73,4 @@ const Backend CPU_BACKEND = {
     .top = cpu_top,
     .top_per_row = cpu_top_per_row,
     .generate = cpu_generate,
-    .ranks = &CPU_RANK_STEPS,
 };

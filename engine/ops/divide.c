@@ -1,6 +1,5 @@
 /* The operations that the ranks of a job divide among them. Each is collective: all ranks pass the
  * same operands, and all get the whole result. */
-#include "engine/comm/shard.h"
 #include "engine/ops/join.h"
 #include "engine/ops/operands.h"
 
@@ -22,7 +21,7 @@ static Matrix *mask_for_row_shard(Run *run, Matrix *mask, Matrix *whole, const S
         return matrix_retain(flags);
     }
     void *bytes = matrix_allocate(run, flags, COMPONENT_VALUES, rows, 1);
-    if (!bytes || !rank_steps(run)->copy(run, bytes, run->device, view.bitmap + first, rows)) {
+    if (!bytes || !run->device->backend->copy(run, bytes, run->device, view.bitmap + first, rows)) {
         return NULL;
     }
     return matrix_filter(run, flags,

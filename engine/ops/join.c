@@ -1,42 +1,29 @@
 #include "engine/ops/join.h"
 
+#include "engine/algebra/arithmetic.h"
 #include "engine/ops/ops.h"
 
-static bool view_piece(Run *run, Matrix *piece, View *view) {
-    return piece && matrix_view(run, piece, READ_ENTRIES | READ_LOOKUP, view);
-}
-
-bool vector_write(Run *run, Matrix *vector, void *values, uint8_t *present) {
-    Placing placing = {.values = values, .present = present};
-    if (!view_piece(run, vector, &placing.piece)) {
-        return false;
-    }
-    placing.shard.owned = (Span){0, vector->cols};
-    return rank_steps(run)->place(run, &placing);
-}
-
 /* A bitmap vector with a slot for each of `length` stored rows. */
-static Matrix *gather_positions(Run *run, Placing placing, uint32_t length, Monoid monoid) {
+static Matrix *gather_positions(Run *run, Matrix *piece, Placing placing, uint32_t length,
+                                Monoid monoid) {
     const Comm *comm = run->comm;
-    size_t size = type_size(placing.piece.type);
-    SCOPED_BUFFER *carry_buffer = buffer_create(run, comm->size, sizeof(Carry));
-    SCOPED_MATRIX *vector = matrix_create(run, FORMAT_BITMAP, placing.piece.type, 1, length);
-    if (!carry_buffer || !vector) {
+    size_t size = type_size(piece->type);
+    SCOPED_BUFFER *carries = buffer_create(run, comm->size, sizeof(Carry));
+    SCOPED_MATRIX *vector = matrix_create(run, FORMAT_BITMAP, piece->type, 1, length);
+    if (!carries || !vector) {
         return NULL;
     }
-    Carry *carries = buffer_data(carry_buffer);
     placing.values = matrix_allocate(run, vector, COMPONENT_VALUES, length, size);
     placing.present = matrix_allocate(run, vector, COMPONENT_BITMAP, length, 1);
-    placing.carry = &carries[comm->rank];
+    placing.carries = buffer_data(carries);
     Region regions[] = {
         region_of(placing.values, placing.shard.owned, size),
         region_of(placing.present, placing.shard.owned, 1),
-        region_of(carries, (Span){comm->rank, comm->rank + 1}, sizeof *carries),
+        region_of(placing.carries, (Span){comm->rank, comm->rank + 1}, sizeof(Carry)),
     };
-    Carrying carrying = {monoid, carries, comm->size, placing.values, placing.present};
-    bool done = placing.values && placing.present && rank_steps(run)->place(run, &placing) &&
+    bool done = RUN_STEP(place_rows, run, piece, placing) &&
                 comm_all_gather(run, regions, COUNT_OF(regions)) &&
-                rank_steps(run)->add_carries(run, &carrying, &vector->entries);
+                RUN_STEP(add_carries, run, placing, monoid, &vector->entries);
     return done ? matrix_retain(vector) : NULL;
 }
 
@@ -44,10 +31,9 @@ Matrix *join_rows(Run *run, Matrix *piece, PieceColumns columns, const Shard *sh
                   Monoid monoid) {
     Buffer *row_list = whole->components[COMPONENT_ROW_LIST];
     Placing placing = {.shard = *shard};
-    if (!view_piece(run, piece, &placing.piece)) {
+    if (!piece) {
         return NULL;
     }
-    placing.piece_entries = piece->entries;
     if (columns == BY_SHARD_ROW) {
         placing.first_position = shard->owned.begin - shard->has_head;
     } else if (whole->format == FORMAT_HYPERSPARSE) {
@@ -56,7 +42,7 @@ Matrix *join_rows(Run *run, Matrix *piece, PieceColumns columns, const Shard *sh
             return NULL;
         }
     }
-    SCOPED_MATRIX *by_position = gather_positions(run, placing, whole->stored_rows, monoid);
+    SCOPED_MATRIX *by_position = gather_positions(run, piece, placing, whole->stored_rows, monoid);
     if (whole->format != FORMAT_HYPERSPARSE) {
         return matrix_retain(by_position);
     }
@@ -64,53 +50,26 @@ Matrix *join_rows(Run *run, Matrix *piece, PieceColumns columns, const Shard *sh
     return matrix_relabel(run, by_position, &to_rows);
 }
 
-/* Writes `count` items on the device: the source's, or if it is NULL, copies of `value`. */
-static bool write_items(Run *run, char *items, const void *source, Scalar value, uint64_t count) {
-    size_t size = type_size(value.type);
-    if (source) {
-        return rank_steps(run)->copy(run, items, run->device, source, count * size);
-    }
-    for (uint64_t done = 0; done < count; done += MAX_DIMENSION) {
-        uint32_t length = (uint32_t)min_u64(count - done, MAX_DIMENSION);
-        SCOPED_MATRIX *copies = matrix_constant(run, 1, length, value);
-        if (!vector_write(run, copies, items + done * size, NULL)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Gives `joined` a component, writes these slots of it, and returns it as a region to gather. */
-static Region place_slots(Run *run, Matrix *joined, Component component, Span slots,
-                          const void *source, Scalar value) {
-    size_t size = type_size(value.type);
-    char *items = matrix_allocate(run, joined, component, matrix_slots(joined), size);
-    if (items) {
-        write_items(run, items + slots.begin * size, source, value, slots.end - slots.begin);
-    }
-    return region_of(items, slots, size);
-}
-
 Matrix *join_dense_rows(Run *run, Matrix *piece, const Shard *shard, Matrix *whole) {
-    View view;
     SCOPED_MATRIX *joined =
-        view_piece(run, piece, &view)
-            ? matrix_create(run, FORMAT_FULL, piece->type, whole->stored_rows, piece->cols)
-            : NULL;
+        piece ? matrix_create(run, FORMAT_FULL, piece->type, whole->stored_rows, piece->cols)
+              : NULL;
     if (!joined || !comm_sum(run, piece->entries, &joined->entries, NULL)) {
         return NULL;
     }
+    uint64_t count = matrix_slots(joined);
+    size_t size = type_size(piece->type);
+    joined->format = joined->entries < count ? FORMAT_BITMAP : FORMAT_FULL;
+    char *values = matrix_allocate(run, joined, COMPONENT_VALUES, count, size);
+    uint8_t *present = joined->format == FORMAT_BITMAP
+                           ? matrix_allocate(run, joined, COMPONENT_BITMAP, count, 1)
+                           : NULL;
     Span slots = {shard->owned.begin * piece->cols, shard->owned.end * piece->cols};
-    Region regions[MAX_REGIONS];
-    int count = 0;
-    regions[count++] =
-        place_slots(run, joined, COMPONENT_VALUES, slots, view.values, view.iso_value);
-    if (joined->entries < matrix_slots(joined)) {
-        joined->format = FORMAT_BITMAP;
-        regions[count++] =
-            place_slots(run, joined, COMPONENT_BITMAP, slots, view.bitmap, scalar_bool(true));
-    }
-    if (failed(&run->error) || !comm_all_gather(run, regions, count)) {
+    Region regions[] = {region_of(values, slots, size), region_of(present, slots, 1)};
+    if (failed(&run->error) ||
+        !RUN_STEP(write_slots, run, piece, values + slots.begin * size,
+                  present ? present + slots.begin : NULL) ||
+        !comm_all_gather(run, regions, present ? 2 : 1)) {
         return NULL;
     }
     if (whole->format != FORMAT_HYPERSPARSE) {
@@ -124,9 +83,7 @@ Matrix *join_entries(Run *run, Matrix *piece, const Shard *shard, Matrix *mask) 
     SCOPED_MATRIX *compressed = matrix_as_compressed(run, piece);
     SCOPED_MATRIX *product = compressed ? matrix_alias(run, mask) : NULL;
     Appending appending = {.positions = shard->owned};
-    if (!product || !view_piece(run, compressed, &appending.piece) ||
-        !matrix_view(run, mask, READ_ROWS, &appending.mask) ||
-        !comm_sum(run, piece->entries, &product->entries, &appending.first_slot)) {
+    if (!product || !comm_sum(run, piece->entries, &product->entries, &appending.first_slot)) {
         return NULL;
     }
     product->type = piece->type;
@@ -149,7 +106,7 @@ Matrix *join_entries(Run *run, Matrix *piece, const Shard *shard, Matrix *mask) 
         region_of(appending.indices, slots, sizeof(uint32_t)),
         region_of(appending.values, slots, value_size),
     };
-    bool done = !failed(&run->error) && rank_steps(run)->append(run, &appending) &&
+    bool done = RUN_STEP(append_entries, run, compressed, mask, appending) &&
                 comm_all_gather(run, regions, COUNT_OF(regions));
     return done ? matrix_retain(product) : NULL;
 }
@@ -178,7 +135,8 @@ static Matrix *vector_from(Run *run, int root, Matrix *own) {
     size_t size = type_size(own->type);
     SCOPED_MATRIX *vector = matrix_constant(run, 1, own->cols, scalar_zero(own->type));
     void *values = vector ? matrix_allocate(run, vector, COMPONENT_VALUES, own->cols, size) : NULL;
-    bool done = values && (run->comm->rank != root || vector_write(run, own, values, NULL)) &&
+    bool done = values &&
+                (run->comm->rank != root || RUN_STEP(write_slots, run, own, values, NULL)) &&
                 comm_broadcast(run, root, values, own->cols * size);
     return done ? matrix_retain(vector) : NULL;
 }

@@ -1,8 +1,12 @@
-/* Putting the shards' results together. All but vector_write are collective, and give every rank
- * the whole. A NULL piece gives NULL. */
+/* A mask's shards, and putting shards' results together. The joins are collective, and give every
+ * rank the whole. A NULL piece gives NULL. */
 #pragma once
 
-#include "engine/comm/steps.h"
+#include "engine/ops/divide_steps.h"
+
+/* A share of a compressed mask's entries that has an even share of the product's estimated work.
+ * It keeps the mask's shape and format. `b` is the right operand transposed. */
+Matrix *mask_shard(Run *run, Matrix *mask, Matrix *a, Matrix *b, Shard *shard);
 
 /* How a vector's columns stand to the rows of the matrix that was split. */
 typedef enum { BY_SHARD_ROW, BY_MATRIX_ROW } PieceColumns;
@@ -23,7 +27,3 @@ Matrix *join_scalars(Run *run, Matrix *piece, Monoid monoid);
 
 /* The sum of full vectors. */
 Matrix *join_by_adding(Run *run, Matrix *piece);
-
-/* Writes a vector of any format into device arrays, zero where it has no entry. `present` may be
- * NULL. */
-bool vector_write(Run *run, Matrix *vector, void *values, uint8_t *present);

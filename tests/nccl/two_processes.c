@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "cuda/driver.h"
+#include "engine/backend/backend.h"
 #include "engine/base/clock.h"
-#include "engine/comm/steps.h"
 #include "engine/comm/threads.h"
 #include "engine/cpu/driver.h"
 #include "engine/graph/generate.h"
@@ -161,7 +161,7 @@ static int be_rank(int number, ThreadChannel *threads, int scale) {
         printf("FAILED rank %d: %s\n", number, error.message);
         return 1;
     }
-    process.nccl = cuda_driver()->backend->ranks->between_cards;
+    process.nccl = cuda_driver()->backend->between_cards;
     check_graph(&process, (Generator){GENERATOR_KRONECKER, .scale = scale, .edge_factor = 16});
     check_graph(&process, (Generator){GENERATOR_WHEEL, .spokes = (int64_t)1 << scale});
     stream_close(&process.stream);
