@@ -1,4 +1,5 @@
-# `make generate` adds the operations to this, from their records, and writes openapi.json.
+# `make generate` makes openapi.json of this and the operations' records. It is OpenAPI, less what
+# make/generate/routes.py fills in, and with the three short forms that it describes.
 openapi: 3.1.0
 info:
   title: sparsed
@@ -13,138 +14,144 @@ servers:
 security:
   - bearer: []
   - {}
-tags:
-  - {name: graphs}
-  - {name: vectors}
-  - {name: jobs}
-  - {name: system}
+
+# The options that several routes take, in a query or in a body. Only their anchors are used.
+shared:
+  conditions: &conditions
+    - name: If-Match
+      in: header
+      description: ETags, or *. It is 412 unless the name has one of them, and implies replace.
+      schema: {type: string}
+    - name: If-None-Match
+      in: header
+      description: ETags, or *. It is 412 if the name has one of them.
+      schema: {type: string}
+  replacing: &replacing
+    replace: &replace {type: boolean, default: false, description: Else a taken name is 409.}
+    if_version: &if-version
+      type: integer
+      minimum: 0
+      description: Replaces this version, and any other is 409. A free name is at 0.
+  matrix: &matrix-options
+    <<: *replacing
+    directed: {type: boolean, description: "By default the file's word, or true."}
+    type: {$ref: "#/components/schemas/Type"}
+    storage: {$ref: "#/components/schemas/Storage"}
+    offsets: {enum: [64], description: Forces 64-bit offsets.}
+  edges: &edge-options
+    <<: *matrix-options
+    id_type: {enum: [integer, text]}
+    duplicates:
+      enum: [sum, min, max, first, last, error]
+      description: What becomes of repeated entries. Without weights, sum counts them.
+    ids_from: &ids-from {$ref: "#/components/schemas/Name", description: A graph whose vertices to start from.}
+    bipartite: {type: boolean, description: Rows and columns have their own ids.}
+    zeros: {enum: [drop, keep], description: Whether a zero is an entry.}
+    weight: {$ref: "#/components/schemas/Column"}
+  file: &file-options
+    <<: *edge-options
+    format: {enum: [mtx, edges, dimacs, vertices, metis, adjacency, matrix, npy, npz]}
+    preview: {type: boolean, description: Shows how the file reads and loads nothing.}
+    first_id:
+      enum: [0, 1]
+      description: >-
+        The id of the first vertex of a file that declares its size. By default 0 for an
+        .npz, and otherwise 1.
+    header: {type: boolean, description: Whether the first row names the columns.}
+    delimiter: {type: string, description: "Up to 4 punctuation marks, or tab, space, comma, semicolon or pipe."}
+    comments: {enum: [none, usual], description: "Whether a line that starts with #, % or // is a comment."}
+    quotes: {enum: [none, usual], description: Whether a field can be quoted.}
+    decimal: {enum: [point, comma], description: The decimal mark in weights.}
+    encoding: {type: string, default: UTF-8}
+    member: {type: string, description: The file to read from an archive.}
+    source: {$ref: "#/components/schemas/Column"}
+    target: {$ref: "#/components/schemas/Column"}
+  selection: &selection
+    top: &top {type: integer, minimum: 0, description: "The best values, ties by id."}
+    top_per_row: &top-per-row {type: integer, minimum: 1, description: The best values of each row.}
+    order: &order {enum: [desc, asc], default: desc, description: Which end is best.}
+    vertices: {type: string, description: "Only these ids or rows, separated by commas."}
+    offset: &offset {type: integer, minimum: 0, default: 0, description: Entries to pass over.}
+    limit: {type: integer, minimum: 0}
+  export: &export-options
+    format: {enum: &export-formats [json, ndjson, csv, tsv, mtx, npy, npz], default: json}
+    fill: &fill
+      anyOf: [{type: number}, {$ref: "#/components/schemas/NotFinite"}]
+      description: >-
+        The value of a vector's absent entries in npy. By default it is what absence means: infinity
+        for float distances and -1 for integer ones, the identity of a product's min, max, times or
+        land, and otherwise 0.
+    verbatim:
+      type: boolean
+      default: false
+      description: In CSV, do not put an apostrophe before text that looks like a formula.
+    records:
+      type: boolean
+      default: false
+      description: In npy, give a vector as (id, value) records, not as a dense array.
+    dense:
+      type: boolean
+      default: false
+      description: In npy, give a matrix as an array of two dimensions in id order, not as records.
+  entries: &export-query
+    <<: [*export-options, *selection]
+  files: &export-files
+    application/x-ndjson:
+      schema: {type: string, description: An object on each line.}
+    text/csv:
+      schema: {type: string}
+    text/tab-separated-values:
+      schema: {type: string}
+    text/plain:
+      schema: {type: string, description: Matrix Market.}
+    application/octet-stream:
+      schema: {type: string, format: binary, description: NumPy's .npy.}
+    application/zip:
+      schema: {type: string, format: binary, description: SciPy's .npz.}
 
 paths:
   /v1/graphs:
     get:
       operationId: listGraphs
-      tags: [graphs]
       summary: List the graphs, by name
       responses:
         "200":
           description: Their descriptions.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [graphs]
-                properties:
-                  graphs: {type: array, items: {$ref: "#/components/schemas/Graph"}}
-        <<: &problems
-          4XX: {$ref: "#/components/responses/Problem"}
-          5XX: {$ref: "#/components/responses/Problem"}
+          json:
+            required: [graphs]
+            properties:
+              graphs: {type: array, items: {$ref: "#/components/schemas/Graph"}}
     post:
       operationId: createGraph
-      tags: [graphs]
       summary: Make a graph from a generator, a list of edges, or a file in --import-dir
-      parameters:
-        - $ref: "#/components/parameters/replace"
-        - $ref: "#/components/parameters/if_version"
-        - $ref: "#/components/parameters/If-Match"
-        - $ref: "#/components/parameters/If-None-Match"
+      parameters: *conditions
+      query: *replacing
       requestBody:
         required: true
-        content:
-          application/json:
-            schema:
-              oneOf:
-                - $ref: "#/components/schemas/GraphFromGenerator"
-                - $ref: "#/components/schemas/GraphFromEdges"
-                - $ref: "#/components/schemas/GraphFromPath"
-            example: {name: wheel, generate: {kind: wheel, spokes: 10}}
+        json:
+          oneOf:
+            - $ref: "#/components/schemas/GraphFromGenerator"
+            - $ref: "#/components/schemas/GraphFromEdges"
+            - $ref: "#/components/schemas/GraphFromPath"
+        example: {name: wheel, generate: {kind: wheel, spokes: 10}}
       responses:
         "200": {$ref: "#/components/responses/Preview"}
         "201": {$ref: "#/components/responses/Graph"}
-        <<: *problems
 
   /v1/graphs/{name}:
-    parameters:
-      - $ref: "#/components/parameters/name"
     get:
       operationId: describeGraph
-      tags: [graphs]
       summary: Describe a graph
       responses:
         "200": {$ref: "#/components/responses/Graph"}
-        <<: *problems
     put:
       operationId: uploadGraph
-      tags: [graphs]
       summary: Load a graph from the body, a file
       description: >-
         Matrix Market, an edge list, DIMACS, SciPy's .npz, NumPy records or a 2-D array; plain, compressed or in
         an archive. The content tells the format.
-      parameters:
-        - $ref: "#/components/parameters/replace"
-        - name: format
-          in: query
-          schema: &file-format
-            enum: [mtx, edges, dimacs, vertices, metis, adjacency, matrix, npy, npz]
-        - $ref: "#/components/parameters/if_version"
-        - $ref: "#/components/parameters/If-Match"
-        - $ref: "#/components/parameters/If-None-Match"
-        - name: directed
-          in: query
-          schema: &directed {type: boolean, description: "By default the file's word, or true."}
-        - {name: type, in: query, schema: {$ref: "#/components/schemas/Type"}}
-        - {name: id_type, in: query, schema: &id-type {enum: [integer, text]}}
-        - name: duplicates
-          in: query
-          schema: &duplicates
-            enum: [sum, min, max, first, last, error]
-            description: What becomes of repeated entries. Without weights, sum counts them.
-        - name: preview
-          in: query
-          schema: &preview {type: boolean, description: Shows how the file reads and loads nothing.}
-        - name: first_id
-          in: query
-          schema: &first-id
-            enum: [0, 1]
-            description: >-
-              The id of the first vertex of a file that declares its size. By default 0 for an
-              .npz, and otherwise 1.
-        - name: header
-          in: query
-          schema: &header {type: boolean, description: Whether the first row names the columns.}
-        - name: delimiter
-          in: query
-          schema: &delimiter
-            type: string
-            description: Up to 4 punctuation marks, or tab, space, comma, semicolon or pipe.
-        - name: comments
-          in: query
-          schema: &comments
-            enum: [none, usual]
-            description: "Whether a line that starts with #, % or // is a comment."
-        - name: quotes
-          in: query
-          schema: &quotes {enum: [none, usual], description: Whether a field can be quoted.}
-        - name: zeros
-          in: query
-          schema: &zeros {enum: [drop, keep], description: Whether a zero is an entry.}
-        - name: decimal
-          in: query
-          schema: &decimal {enum: [point, comma], description: The decimal mark in weights.}
-        - {name: encoding, in: query, schema: &encoding {type: string, default: UTF-8}}
-        - name: member
-          in: query
-          schema: &member {type: string, description: The file to read from an archive.}
-        - {name: source, in: query, schema: {$ref: "#/components/schemas/Column"}}
-        - {name: target, in: query, schema: {$ref: "#/components/schemas/Column"}}
-        - {name: weight, in: query, schema: {$ref: "#/components/schemas/Column"}}
-        - {name: storage, in: query, schema: {$ref: "#/components/schemas/Storage"}}
-        - name: offsets
-          in: query
-          schema: &offsets {enum: [64], description: Forces 64-bit offsets.}
-        - $ref: "#/components/parameters/ids_from"
-        - name: bipartite
-          in: query
-          schema: &bipartite {type: boolean, description: Rows and columns have their own ids.}
+      parameters: *conditions
+      query: *file-options
       requestBody:
         required: true
         content:
@@ -156,176 +163,119 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Preview"}
         "201": {$ref: "#/components/responses/Graph"}
-        <<: *problems
     patch:
       operationId: patchGraph
-      tags: [graphs]
       summary: Remove and then add edges, atomically, as a new version
-      parameters: &conditions
-        - $ref: "#/components/parameters/If-Match"
-        - $ref: "#/components/parameters/If-None-Match"
+      parameters: *conditions
       requestBody:
         required: true
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties: false
-              properties:
-                add: {$ref: "#/components/schemas/Edges"}
-                remove: {$ref: "#/components/schemas/Edges"}
-                if_version: {type: integer, description: Any other version is 409.}
-            example: {add: [[1, 3]], remove: [[1, 2]]}
+        json:
+          fields:
+            add: {$ref: "#/components/schemas/Edges"}
+            remove: {$ref: "#/components/schemas/Edges"}
+            if_version: {type: integer, description: Any other version is 409.}
+        example: {add: [[1, 3]], remove: [[1, 2]]}
       responses:
         "200": {$ref: "#/components/responses/Graph"}
-        <<: *problems
     delete:
       operationId: deleteGraph
-      tags: [graphs]
       summary: Delete a graph; jobs that have it finish
       parameters: *conditions
       responses:
         "204": {description: It is gone.}
-        <<: *problems
 
   /v1/graphs/{name}/entries:
-    parameters:
-      - $ref: "#/components/parameters/name"
     get:
       operationId: exportGraph
-      tags: [graphs]
       summary: Stream a graph's entries
-      parameters: &export-parameters
-        - $ref: "#/components/parameters/format"
-        - $ref: "#/components/parameters/top"
-        - $ref: "#/components/parameters/top_per_row"
-        - $ref: "#/components/parameters/order"
-        - $ref: "#/components/parameters/vertices"
-        - $ref: "#/components/parameters/offset"
-        - $ref: "#/components/parameters/limit"
-        - $ref: "#/components/parameters/fill"
-        - $ref: "#/components/parameters/verbatim"
-        - $ref: "#/components/parameters/records"
-        - $ref: "#/components/parameters/dense"
-      responses:
+      query: *export-query
+      responses: &entries
         "200": {$ref: "#/components/responses/Entries"}
-        <<: *problems
-    post:
+    post: &export-by-body
       operationId: exportGraphByBody
-      tags: [graphs]
       summary: The same as GET, with its parameters in the body
       requestBody: {$ref: "#/components/requestBodies/Export"}
-      responses:
-        "200": {$ref: "#/components/responses/Entries"}
-        <<: *problems
+      responses: *entries
 
   /v1/graphs/{name}/vertices:
-    parameters:
-      - $ref: "#/components/parameters/name"
-      - name: side
-        in: query
-        description: Whether to list the rows' ids or the columns'.
-        schema: {enum: [rows, cols], default: rows}
+    query:
+      side: {enum: [rows, cols], default: rows, description: Whether to list the rows' ids or the columns'.}
     get:
       operationId: exportVertices
-      tags: [graphs]
       summary: Stream a graph's ids, each valued by the entries in its row or column
-      parameters: *export-parameters
-      responses:
-        "200": {$ref: "#/components/responses/Entries"}
-        <<: *problems
+      query: *export-query
+      responses: *entries
 
   /v1/graphs/{name}/profile:
-    parameters:
-      - $ref: "#/components/parameters/name"
     get:
       operationId: profileGraph
-      tags: [graphs]
       summary: Count a graph's entries by block, and its rows by degree
       responses:
         "200":
           description: The counts.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [name, version, block_rows, block_cols, blocks, max_degree, degrees]
-                properties:
-                  name: {$ref: "#/components/schemas/Name"}
-                  version: {type: integer}
-                  block_rows: {type: integer, description: Rows in a block.}
-                  block_cols: {type: integer, description: Columns in a block.}
-                  blocks: {type: array, items: {type: array, items: {type: integer}}}
-                  max_degree: {type: integer}
-                  degrees:
-                    type: array
-                    items:
-                      type: object
-                      required: [from, to, vertices]
-                      properties:
-                        from: {type: integer}
-                        to: {type: integer}
-                        vertices: {type: integer}
-        <<: *problems
+          json:
+            required: [name, version, block_rows, block_cols, blocks, max_degree, degrees]
+            properties:
+              name: {$ref: "#/components/schemas/Name"}
+              version: {type: integer}
+              block_rows: {type: integer, description: Rows in a block.}
+              block_cols: {type: integer, description: Columns in a block.}
+              blocks: {type: array, items: {type: array, items: {type: integer}}}
+              max_degree: {type: integer}
+              degrees:
+                type: array
+                items:
+                  required: [from, to, vertices]
+                  properties:
+                    from: {type: integer}
+                    to: {type: integer}
+                    vertices: {type: integer}
 
   /v1/graphs/{name}/prefetch:
-    parameters:
-      - $ref: "#/components/parameters/name"
     post:
       operationId: prefetchGraph
-      tags: [graphs]
       summary: Make a graph's components resident on a device now
       requestBody:
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties: false
-              properties:
-                components:
-                  type: array
-                  description: By default all but plan, which builds the SpMV plan.
-                  items: {enum: [offsets, row_list, row_hash, bitmap, indices, values, plan]}
-                device: {$ref: "#/components/schemas/Position"}
-                pin: {type: boolean, description: Exempts them from eviction; false ends that.}
+        json:
+          fields:
+            components:
+              type: array
+              description: By default all but plan, which builds the SpMV plan.
+              items: {enum: [offsets, row_list, row_hash, bitmap, indices, values, plan]}
+            device: {$ref: "#/components/schemas/Position"}
+            pin: {type: boolean, description: Exempts them from eviction; false ends that.}
       responses:
         "200":
           description: What was moved, and what of the graph is now on the device.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [name, version, device, prefetched, timing_ms, resident]
-                properties:
-                  name: {$ref: "#/components/schemas/Name"}
-                  version: {type: integer}
-                  device: {$ref: "#/components/schemas/Position"}
-                  prefetched: {$ref: "#/components/schemas/Prefetched"}
-                  timing_ms: {$ref: "#/components/schemas/Timing"}
-                  resident: {$ref: "#/components/schemas/Resident"}
-        <<: *problems
+          json:
+            required: [name, version, device, prefetched, timing_ms, resident]
+            properties:
+              name: {$ref: "#/components/schemas/Name"}
+              version: {type: integer}
+              device: {$ref: "#/components/schemas/Position"}
+              prefetched: {$ref: "#/components/schemas/Prefetched"}
+              timing_ms: {$ref: "#/components/schemas/Timing"}
+              resident: {$ref: "#/components/schemas/Resident"}
 
   /v1/graphs/{name}/multiply:
-    parameters:
-      - $ref: "#/components/parameters/name"
     post:
       operationId: multiplyGraph
-      tags: [graphs]
       summary: Multiply a graph by an array, keeping nothing
-      parameters:
-        - {name: transpose, in: query, schema: {type: boolean, default: false}}
-        - {name: semiring, in: query, schema: {$ref: "#/components/schemas/Semiring"}}
-        - {name: type, in: query, schema: {$ref: "#/components/schemas/Type"}}
-        - $ref: "#/components/parameters/fill"
-        - {name: deterministic, in: query, schema: {type: boolean, default: false}}
-        - name: device
-          in: query
+      query:
+        transpose: {type: boolean, default: false}
+        semiring: {$ref: "#/components/schemas/Semiring"}
+        type: {$ref: "#/components/schemas/Type"}
+        fill: *fill
+        deterministic: {type: boolean, default: false}
+        device:
+          type: string
+          pattern: "^(auto|cpu|gpu|[0-9](,[0-9]){0,7})$"
+          default: auto
           description: auto, cpu, gpu, or positions in --devices separated by commas.
-          schema: {type: string, pattern: "^(auto|cpu|gpu|[0-9](,[0-9]){0,7})$", default: auto}
-        - name: timeout
-          in: query
+        timeout:
+          type: number
+          exclusiveMinimum: 0
           description: Seconds from the body's end; by default, and at most, --max-timeout.
-          schema: {type: number, exclusiveMinimum: 0}
       requestBody:
         required: true
         description: x as .npy, in id order. It is a vector, or has a column or more.
@@ -347,55 +297,36 @@ paths:
           content:
             application/octet-stream:
               schema: {type: string, format: binary}
-        <<: *problems
 
   /v1/vectors:
     get:
       operationId: listVectors
-      tags: [vectors]
       summary: List the named vectors
       responses:
         "200":
           description: Their descriptions.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [vectors]
-                properties:
-                  vectors: {type: array, items: {$ref: "#/components/schemas/Vector"}}
-        <<: *problems
+          json:
+            required: [vectors]
+            properties:
+              vectors: {type: array, items: {$ref: "#/components/schemas/Vector"}}
 
   /v1/vectors/{name}:
-    parameters:
-      - $ref: "#/components/parameters/name"
     get:
       operationId: exportVector
-      tags: [vectors]
       summary: Stream a vector's entries
-      parameters: *export-parameters
-      responses:
-        "200": {$ref: "#/components/responses/Entries"}
-        <<: *problems
+      query: *export-query
+      responses: *entries
     post:
+      <<: *export-by-body
       operationId: exportVectorByBody
-      tags: [vectors]
-      summary: The same as GET, with its parameters in the body
-      requestBody: {$ref: "#/components/requestBodies/Export"}
-      responses:
-        "200": {$ref: "#/components/responses/Entries"}
-        <<: *problems
     put:
       operationId: uploadVector
-      tags: [vectors]
       summary: Store a vector, from JSON or a .npy file
-      parameters:
-        - $ref: "#/components/parameters/replace"
-        - $ref: "#/components/parameters/if_version"
-        - $ref: "#/components/parameters/If-Match"
-        - $ref: "#/components/parameters/If-None-Match"
-        - $ref: "#/components/parameters/ids_from"
-        - {name: type, in: query, schema: {$ref: "#/components/schemas/Type"}}
+      parameters: *conditions
+      query:
+        <<: *replacing
+        ids_from: *ids-from
+        type: {$ref: "#/components/schemas/Type"}
       requestBody:
         required: true
         content:
@@ -403,10 +334,8 @@ paths:
             schema:
               oneOf:
                 - $ref: "#/components/schemas/Values"
-                - type: object
-                  additionalProperties: false
-                  required: [values]
-                  properties:
+                - required: [values]
+                  fields:
                     ids: {$ref: "#/components/schemas/Ids"}
                     values: {$ref: "#/components/schemas/Values"}
                     type: {$ref: "#/components/schemas/Type"}
@@ -420,56 +349,39 @@ paths:
       responses:
         "201":
           description: The vector's description.
-          content:
-            application/json:
-              schema: {$ref: "#/components/schemas/Vector"}
-        <<: *problems
+          json: {$ref: "#/components/schemas/Vector"}
     delete:
       operationId: deleteVector
-      tags: [vectors]
       summary: Delete a vector
       parameters: *conditions
       responses:
         "204": {description: It is gone.}
-        <<: *problems
 
   /v1/jobs:
     get:
       operationId: listJobs
-      tags: [jobs]
       summary: List the jobs under way and then the finished ones, newest first, without results
-      parameters:
-        - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
-        - {name: limit, in: query, schema: {type: integer, minimum: 0, default: 1000}}
+      query:
+        state: {$ref: "#/components/schemas/State"}
+        limit: {type: integer, minimum: 0, default: 1000}
       responses:
         "200":
           description: The jobs.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [jobs]
-                properties:
-                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
-        <<: *problems
+          json:
+            required: [jobs]
+            properties:
+              jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
     post:
       operationId: submitJob
-      tags: [jobs]
       summary: Run a job
       description: A job that fails while this request waits answers with its error.
-      parameters:
-        - name: wait
-          in: query
+      query:
+        <<: *export-options
+        wait:
+          type: number
+          minimum: 0
           description: Seconds to wait for the job's end, up to 3600. By default 30, or with format until it ends.
-          schema: {type: number, minimum: 0}
-        - name: format
-          in: query
-          description: Answers with the entries that the job selects, as an export.
-          schema: {enum: &export-formats [json, ndjson, csv, tsv, mtx, npy, npz]}
-        - $ref: "#/components/parameters/fill"
-        - $ref: "#/components/parameters/verbatim"
-        - $ref: "#/components/parameters/records"
-        - $ref: "#/components/parameters/dense"
+        format: {enum: *export-formats, description: "Answers with the entries that the job selects, as an export."}
       requestBody: {$ref: "#/components/requestBodies/Job"}
       responses:
         "200":
@@ -479,72 +391,38 @@ paths:
             application/json:
               schema:
                 anyOf: [{$ref: "#/components/schemas/Job"}, {$ref: "#/components/schemas/Result"}]
-            <<: &export-files
-              application/x-ndjson:
-                schema: {type: string, description: An object on each line.}
-              text/csv:
-                schema: {type: string}
-              text/tab-separated-values:
-                schema: {type: string}
-              text/plain:
-                schema: {type: string, description: Matrix Market.}
-              application/octet-stream:
-                schema: {type: string, format: binary, description: NumPy's .npy.}
-              application/zip:
-                schema: {type: string, format: binary, description: SciPy's .npz.}
+            <<: *export-files
         "202":
           description: The job is still queued or running.
           headers:
             Location: {required: true, schema: {type: string}, description: Where to poll it.}
-          content:
-            application/json:
-              schema: {$ref: "#/components/schemas/Job"}
-        <<: *problems
+          json: {$ref: "#/components/schemas/Job"}
 
   /v1/jobs/{id}:
-    parameters:
-      - $ref: "#/components/parameters/id"
     get:
       operationId: pollJob
-      tags: [jobs]
       summary: Get a job, in whatever state it is
-      parameters:
-        - name: wait
-          in: query
-          description: Seconds to wait for the job's end, up to 3600.
-          schema: {type: number, minimum: 0, default: 0}
+      query:
+        wait: {type: number, minimum: 0, default: 0, description: "Seconds to wait for the job's end, up to 3600."}
       responses:
         "200": {$ref: "#/components/responses/Job"}
-        <<: *problems
     delete:
       operationId: deleteJob
-      tags: [jobs]
       summary: Cancel a job that is under way, or forget one that has ended
       responses:
         "200": {$ref: "#/components/responses/Job"}
         "204": {description: "The job had ended, and its result is freed."}
-        <<: *problems
 
   /v1/jobs/{id}/result:
-    parameters:
-      - $ref: "#/components/parameters/id"
     get:
       operationId: exportResult
-      tags: [jobs]
       summary: Stream a job's whole result
       description: The job's own top, vertices and limit do not apply here.
-      parameters: *export-parameters
-      responses:
-        "200": {$ref: "#/components/responses/Entries"}
-        <<: *problems
+      query: *export-query
+      responses: *entries
     post:
+      <<: *export-by-body
       operationId: exportResultByBody
-      tags: [jobs]
-      summary: The same as GET, with its parameters in the body
-      requestBody: {$ref: "#/components/requestBodies/Export"}
-      responses:
-        "200": {$ref: "#/components/responses/Entries"}
-        <<: *problems
 
   /v1/explain:
     post:
@@ -555,62 +433,48 @@ paths:
       responses:
         "200":
           description: The placement.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [op, versions, placement, memory_bytes]
-                properties:
-                  op: {type: string}
-                  versions: {$ref: "#/components/schemas/Versions"}
-                  placement: {$ref: "#/components/schemas/Placement"}
-                  memory_bytes: {type: integer, description: "The estimated need, inputs included."}
-        <<: *problems
+          json:
+            required: [op, versions, placement, memory_bytes]
+            properties:
+              op: {type: string}
+              versions: {$ref: "#/components/schemas/Versions"}
+              placement: {$ref: "#/components/schemas/Placement"}
+              memory_bytes: {type: integer, description: "The estimated need, inputs included."}
 
   /v1/devices:
     get:
       operationId: listDevices
-      tags: [system]
       summary: List the devices, and what is resident on each
       responses:
         "200":
           description: The devices and the host.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [memory, threads, devices, host]
-                properties:
-                  memory: {enum: [device, unified]}
-                  threads: {type: integer}
-                  devices: {type: array, items: {$ref: "#/components/schemas/Device"}}
-                  host: {$ref: "#/components/schemas/Device"}
-        <<: *problems
+          json:
+            required: [memory, threads, devices, host]
+            properties:
+              memory: {enum: [device, unified]}
+              threads: {type: integer}
+              devices: {type: array, items: {$ref: "#/components/schemas/Device"}}
+              host: {$ref: "#/components/schemas/Device"}
 
   /healthz:
     get:
       operationId: reportHealth
-      tags: [system]
       summary: Whether the daemon answers
       security: []
       responses:
         "200": {$ref: "#/components/responses/Status"}
-        <<: *problems
 
   /readyz:
     get:
       operationId: reportReadiness
-      tags: [system]
       summary: Whether the daemon admits work; 503 while it stops
       security: []
       responses:
         "200": {$ref: "#/components/responses/Status"}
-        <<: *problems
 
   /metrics:
     get:
       operationId: reportMetrics
-      tags: [system]
       summary: Metrics for Prometheus
       responses:
         "200":
@@ -618,25 +482,19 @@ paths:
           content:
             text/plain:
               schema: {type: string}
-        <<: *problems
 
   /openapi.json:
     get:
       operationId: serveContract
-      tags: [system]
       summary: This document
       responses:
         "200":
           description: OpenAPI, as JSON.
-          content:
-            application/json:
-              schema: {type: object}
-        <<: *problems
+          json: {type: object}
 
   /:
     get:
       operationId: serveConsole
-      tags: [system]
       summary: The web console
       security: []
       responses:
@@ -645,14 +503,10 @@ paths:
           content:
             text/html:
               schema: {type: string}
-        <<: *problems
 
   /console/{file}:
-    parameters:
-      - {name: file, in: path, required: true, schema: {type: string, minLength: 1}, example: main.js}
     get:
       operationId: serveConsoleFile
-      tags: [system]
       summary: One of the console's files
       security: []
       responses:
@@ -663,7 +517,6 @@ paths:
             text/css: *text
             text/javascript: *text
             image/svg+xml: *text
-        <<: *problems
 
 components:
   securitySchemes:
@@ -672,105 +525,14 @@ components:
       scheme: bearer
       description: Needed if the daemon has --token-file or --read-token-file.
 
-  parameters:
-    name: {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
-    id: {name: id, in: path, required: true, schema: {type: string, minLength: 1}}
-    replace:
-      name: replace
-      in: query
-      schema: &replace {type: boolean, default: false, description: Else a taken name is 409.}
-    if_version:
-      name: if_version
-      in: query
-      schema: &if-version
-        type: integer
-        minimum: 0
-        description: Replaces this version, and any other is 409. A free name is at 0.
-    If-Match:
-      name: If-Match
-      in: header
-      description: ETags, or *. It is 412 unless the name has one of them, and implies replace.
-      schema: {type: string}
-    If-None-Match:
-      name: If-None-Match
-      in: header
-      description: ETags, or *. It is 412 if the name has one of them.
-      schema: {type: string}
-    ids_from:
-      name: ids_from
-      in: query
-      description: A graph whose vertices to start from.
-      schema: {$ref: "#/components/schemas/Name"}
-    format:
-      name: format
-      in: query
-      schema: &format {enum: *export-formats, default: json}
-    top:
-      name: top
-      in: query
-      schema: &top {type: integer, minimum: 0, description: "The best values, ties by id."}
-    top_per_row:
-      name: top_per_row
-      in: query
-      schema: &top-per-row {type: integer, minimum: 1, description: The best values of each row.}
-    order:
-      name: order
-      in: query
-      schema: &order {enum: [desc, asc], default: desc, description: Which end is best.}
-    vertices:
-      name: vertices
-      in: query
-      description: Only these ids or rows, separated by commas.
-      schema: {type: string}
-    offset:
-      name: offset
-      in: query
-      schema: &offset {type: integer, minimum: 0, default: 0, description: Entries to pass over.}
-    limit: {name: limit, in: query, schema: {type: integer, minimum: 0}}
-    fill:
-      name: fill
-      in: query
-      description: >-
-        The value of a vector's absent entries in npy. By default it is what absence means: infinity
-        for float distances and -1 for integer ones, the identity of a product's min, max, times or
-        land, and otherwise 0.
-      schema: {anyOf: [{type: number}, {$ref: "#/components/schemas/NotFinite"}]}
-    verbatim:
-      name: verbatim
-      in: query
-      description: In CSV, do not put an apostrophe before text that looks like a formula.
-      schema: {type: boolean, default: false}
-    records:
-      name: records
-      in: query
-      description: In npy, give a vector as (id, value) records, not as a dense array.
-      schema: {type: boolean, default: false}
-    dense:
-      name: dense
-      in: query
-      description: In npy, give a matrix as an array of two dimensions in id order, not as records.
-      schema: {type: boolean, default: false}
-
   requestBodies:
     Export:
       required: true
-      content:
-        application/json:
-          schema:
-            type: object
-            additionalProperties: false
-            properties:
-              format: *format
-              top: *top
-              top_per_row: *top-per-row
-              order: *order
-              vertices: {$ref: "#/components/schemas/Ids"}
-              offset: *offset
-              limit: {type: integer, minimum: 0}
-              fill: {$ref: "#/components/schemas/Value"}
-              verbatim: {type: boolean, default: false}
-              records: {type: boolean, default: false}
-              dense: {type: boolean, default: false}
+      json:
+        fields:
+          <<: [*export-options, *selection]
+          vertices: {$ref: "#/components/schemas/Ids"}
+          fill: {$ref: "#/components/schemas/Value"}
     Job:
       required: true
       content:
@@ -779,7 +541,6 @@ components:
           example: {op: spmv, a: wheel, x: 1, top: 5}
         multipart/form-data:
           schema:
-            type: object
             required: [job]
             properties:
               job: {$ref: "#/components/schemas/JobRequest"}
@@ -795,27 +556,20 @@ components:
       description: The graph's description.
       headers:
         ETag: {required: true, schema: {type: string}, description: "It never repeats, even after a delete."}
-      content:
-        application/json:
-          schema: {$ref: "#/components/schemas/Graph"}
+      json: {$ref: "#/components/schemas/Graph"}
     Preview:
       description: With `preview`, how the start of the file reads.
-      content:
-        application/json:
-          schema:
-            type: object
-            required: [directed, type, load, columns, edges]
-            properties:
-              directed: {type: boolean}
-              type: {$ref: "#/components/schemas/Type"}
-              load: {type: object, description: As in a description.}
-              columns: {type: array, items: {type: string}}
-              edges: {$ref: "#/components/schemas/Edges"}
+      json:
+        required: [directed, type, load, columns, edges]
+        properties:
+          directed: {type: boolean}
+          type: {$ref: "#/components/schemas/Type"}
+          load: {type: object, description: As in a description.}
+          columns: {type: array, items: {type: string}}
+          edges: {$ref: "#/components/schemas/Edges"}
     Job:
       description: The job.
-      content:
-        application/json:
-          schema: {$ref: "#/components/schemas/Job"}
+      json: {$ref: "#/components/schemas/Job"}
     Entries:
       description: The entries, in the format asked for.
       content:
@@ -824,14 +578,11 @@ components:
         <<: *export-files
     Status:
       description: All is well.
-      content:
-        application/json:
-          schema:
-            type: object
-            required: [status, version]
-            properties:
-              status: {enum: [ok, ready]}
-              version: {type: string}
+      json:
+        required: [status, version]
+        properties:
+          status: {enum: [ok, ready]}
+          version: {type: string}
 
   schemas:
     Name:
@@ -853,10 +604,8 @@ components:
       description: Replies give integer ids as strings if any is beyond 2^53.
     Ids: {type: array, items: {$ref: "#/components/schemas/Id"}}
     Part:
-      type: object
-      additionalProperties: false
       required: [part]
-      properties: &part-properties
+      fields: &part-properties
         part: {type: string, description: The name of a .npy part of the multipart form.}
     JobIds:
       oneOf: [{$ref: "#/components/schemas/Ids"}, {$ref: "#/components/schemas/Part"}]
@@ -867,10 +616,8 @@ components:
         - $ref: "#/components/schemas/NotFinite"
         - {type: string, pattern: "^-?[1-9][0-9]{15,307}$", description: "In a request, an integer from 2^53 on."}
     Complex:
-      type: object
-      additionalProperties: false
       required: [re, im]
-      properties:
+      fields:
         re: {$ref: "#/components/schemas/Real"}
         im: {$ref: "#/components/schemas/Real"}
     Value:
@@ -892,85 +639,49 @@ components:
           - $ref: "#/components/schemas/Value"
 
     GraphFromGenerator:
-      type: object
-      additionalProperties: false
       required: [name, generate]
-      properties:
-        <<: &matrix-options
-          name: {$ref: "#/components/schemas/Name"}
-          replace: *replace
-          if_version: *if-version
-          directed: *directed
-          type: {$ref: "#/components/schemas/Type"}
-          storage: {$ref: "#/components/schemas/Storage"}
-          offsets: *offsets
+      fields:
+        <<: *matrix-options
+        name: {$ref: "#/components/schemas/Name"}
         device: {enum: [auto, cpu, gpu], default: auto, description: Where to generate it.}
         generate:
           description: An undirected graph with vertices from 1, the same on every back end.
           oneOf:
-            - type: object
-              additionalProperties: false
-              required: [kind, spokes]
-              properties:
+            - required: [kind, spokes]
+              fields:
                 <<: &generator-options
                   weights: {enum: [none, uniform], description: "uniform adds values in (0, 1]."}
                   type: {$ref: "#/components/schemas/Type"}
                   seed: {type: integer, minimum: 0, default: 0}
                 kind: {enum: [wheel]}
                 spokes: {type: integer, description: Vertex 1 is the hub.}
-            - type: object
-              additionalProperties: false
-              required: [kind, width]
-              properties:
+            - required: [kind, width]
+              fields:
                 <<: *generator-options
                 kind: {enum: [grid2d, grid3d]}
                 width: {type: integer}
                 self_loops: {type: boolean, default: false}
-            - type: object
-              additionalProperties: false
-              required: [kind, scale]
-              properties:
+            - required: [kind, scale]
+              fields:
                 <<: *generator-options
                 kind: {enum: [kronecker, uniform]}
                 scale: {type: integer, description: There are 2^scale vertices.}
                 edge_factor: {type: integer, default: 16}
     GraphFromEdges:
-      type: object
-      additionalProperties: false
       required: [name, edges]
-      properties:
-        <<: &edge-options
-          <<: *matrix-options
-          id_type: *id-type
-          duplicates: *duplicates
-          ids_from: {$ref: "#/components/schemas/Name"}
-          bipartite: *bipartite
-          zeros: *zeros
-          weight: {$ref: "#/components/schemas/Column"}
+      fields:
+        <<: *edge-options
+        name: {$ref: "#/components/schemas/Name"}
         edges: {$ref: "#/components/schemas/Edges"}
         vertices: {$ref: "#/components/schemas/Ids"}
     GraphFromPath:
-      type: object
-      additionalProperties: false
       required: [name, path]
-      properties:
-        <<: *edge-options
+      fields:
+        <<: *file-options
+        name: {$ref: "#/components/schemas/Name"}
         path: {type: string, description: A file inside --import-dir.}
-        format: *file-format
-        preview: *preview
-        first_id: *first-id
-        header: *header
-        delimiter: *delimiter
-        comments: *comments
-        quotes: *quotes
-        decimal: *decimal
-        encoding: *encoding
-        member: *member
-        source: {$ref: "#/components/schemas/Column"}
-        target: {$ref: "#/components/schemas/Column"}
 
     Graph:
-      type: object
       required: [name, version, rows, cols, entries, edges, directed, self_loops, type, id_type,
                  format, iso, bytes, resident, load]
       properties:
@@ -986,7 +697,6 @@ components:
           bytes: {type: integer}
           resident: {$ref: "#/components/schemas/Resident"}
           load:
-            type: object
             description: How the file was read.
             required: [warnings]
             additionalProperties: {type: [string, integer, boolean]}
@@ -998,7 +708,6 @@ components:
         directed: {type: boolean}
         self_loops: {type: integer}
     Vector:
-      type: object
       required: [name, version, size, entries, type, id_type, format, iso, bytes, resident, load]
       properties:
         <<: *description
@@ -1006,7 +715,6 @@ components:
     Resident:
       type: array
       items:
-        type: object
         required: [device, graph, version, component, bytes, derived, pinned]
         properties:
           device: {$ref: "#/components/schemas/Position"}
@@ -1017,7 +725,6 @@ components:
           derived: {type: boolean, description: "A plan, a transpose or the like."}
           pinned: {type: boolean}
     Device:
-      type: object
       required: [name, backend, budget, used, peak, prefetched_bytes, evictions, queued, running,
                  resident]
       properties:
@@ -1035,12 +742,10 @@ components:
         resident: {$ref: "#/components/schemas/Resident"}
 
     Comparison:
-      type: object
       description: Keeps the entries whose value passes.
       minProperties: 1
       maxProperties: 1
-      additionalProperties: false
-      properties:
+      fields:
         ge: &bound
           description: A value, or an id where the values are labels.
           anyOf: [{$ref: "#/components/schemas/Value"}, {$ref: "#/components/schemas/Id"}]
@@ -1052,10 +757,8 @@ components:
     GraphOperand:
       oneOf:
         - $ref: "#/components/schemas/Name"
-        - type: object
-          additionalProperties: false
-          required: [graph]
-          properties: &matrix-properties
+        - required: [graph]
+          fields: &matrix-properties
             graph: {$ref: "#/components/schemas/Name"}
             transpose: &transpose {type: boolean, default: false}
             select: &matrix-select
@@ -1064,11 +767,9 @@ components:
     MatrixOperand:
       oneOf:
         - $ref: "#/components/schemas/GraphOperand"
-        - type: object
-          description: An array of two dimensions, whose rows and columns match by position.
-          additionalProperties: false
+        - description: An array of two dimensions, whose rows and columns match by position.
           required: [part]
-          properties:
+          fields:
             <<: *part-properties
             transpose: *transpose
             select: *matrix-select
@@ -1082,24 +783,18 @@ components:
     VectorOperand:
       anyOf:
         - $ref: "#/components/schemas/PlainVector"
-        - type: object
-          additionalProperties: false
-          required: [vector]
-          properties: &named-vector-properties
+        - required: [vector]
+          fields: &named-vector-properties
             vector: {$ref: "#/components/schemas/PlainVector"}
             select: {$ref: "#/components/schemas/Comparison"}
-        - type: object
-          additionalProperties: false
-          required: [values]
-          properties: &written-vector-properties
+        - required: [values]
+          fields: &written-vector-properties
             ids: {$ref: "#/components/schemas/JobIds"}
             values:
               oneOf: [{$ref: "#/components/schemas/Values"}, {$ref: "#/components/schemas/Part"}]
             select: {$ref: "#/components/schemas/Comparison"}
-        - type: object
-          additionalProperties: false
-          required: [part]
-          properties: &sent-vector-properties
+        - required: [part]
+          fields: &sent-vector-properties
             <<: *part-properties
             select: {$ref: "#/components/schemas/Comparison"}
     Operand:
@@ -1109,10 +804,8 @@ components:
     MatrixMask:
       oneOf:
         - $ref: "#/components/schemas/Name"
-        - type: object
-          additionalProperties: false
-          required: [graph]
-          properties:
+        - required: [graph]
+          fields:
             <<:
               - *matrix-properties
               - &mask-properties
@@ -1121,20 +814,14 @@ components:
     VectorMask:
       anyOf:
         - $ref: "#/components/schemas/PlainVector"
-        - type: object
-          additionalProperties: false
-          required: [vector]
-          properties:
+        - required: [vector]
+          fields:
             <<: [*named-vector-properties, *mask-properties]
-        - type: object
-          additionalProperties: false
-          required: [values]
-          properties:
+        - required: [values]
+          fields:
             <<: [*written-vector-properties, *mask-properties]
-        - type: object
-          additionalProperties: false
-          required: [part]
-          properties:
+        - required: [part]
+          fields:
             <<: [*sent-vector-properties, *mask-properties]
     Mask:
       anyOf:
@@ -1180,7 +867,6 @@ components:
         limit: {type: integer, minimum: 0, description: "Entries that come inline: by default 1000, or top or the number of vertices if more."}
 
     Job:
-      type: object
       required: [id, op, state, progress, versions, placement, timing_ms]
       properties:
         id: {type: string, description: "Opaque, and never reused."}
@@ -1191,7 +877,6 @@ components:
         placement: {$ref: "#/components/schemas/Placement"}
         timing_ms: {$ref: "#/components/schemas/Timing"}
         stored:
-          type: object
           required: [name, kind, version]
           properties:
             name: {$ref: "#/components/schemas/Name"}
@@ -1208,7 +893,6 @@ components:
       description: The bytes copied to the device, by GRAPH.COMPONENT.
       additionalProperties: {type: integer}
     Placement:
-      type: object
       required: [backend, devices, lane, work, estimate_ms, bytes_to_move, memory_bytes, reason]
       properties:
         backend: {enum: [cpu, gpu]}
@@ -1216,7 +900,6 @@ components:
         lane: {enum: [short, long]}
         work: {type: integer}
         estimate_ms:
-          type: object
           required: [cpu]
           properties:
             cpu: {type: number}
@@ -1232,14 +915,12 @@ components:
           type: array
           description: Each device's part of a job that ran on several.
           items:
-            type: object
             required: [device, work, received_bytes]
             properties:
               device: {type: integer}
               work: {type: integer}
               received_bytes: {type: integer, description: From the other devices.}
     Timing:
-      type: object
       required: [total]
       properties:
         queue: {type: number}
@@ -1248,7 +929,6 @@ components:
         compute: {type: number, description: From resident inputs to a result on the device.}
         total: {type: number}
     Result:
-      type: object
       description: >-
         A scalar has value, a vector ids and values, and a matrix rows, cols and values. An
         operation may add columns and scalars of its own.
@@ -1268,7 +948,6 @@ components:
         name: {$ref: "#/components/schemas/Name"}
         version: {type: integer}
     Problem:
-      type: object
       description: RFC 9457 problem details.
       required: [type, title, status, code, detail]
       properties:

@@ -7,10 +7,8 @@ about, a field's `x-kind` is its ParameterKind, and a result's column has an `x-
 import json
 from typing import Any
 
-import yaml
 from records import Operation, Parameter
-
-Schema = dict[str, Any]
+from routes import Schema, read_routes
 
 LINE_WIDTH = 160
 SUGGESTED_TOP = 10
@@ -114,7 +112,7 @@ def json_lines(value: Any, indent: str = "") -> str:
 
 
 def write_contract(routes: str, operations: list[Operation]) -> str:
-    document = yaml.safe_load(routes)
+    document = read_routes(routes)
     schemas = document["components"]["schemas"]
     for operation in operations:
         name = operation.name.title().replace("_", "")
