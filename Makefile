@@ -83,12 +83,9 @@ $(BUILD)/obj/gpu/%.o: %
 # The files built into the daemon.
 ASSETS := proto/openapi.json $(sort $(wildcard $(addprefix clients/console/*.,html js css svg)))
 
-$(BUILD)/embed: make/embed.c
+$(BUILD)/assets.c: make/embed.sh $(ASSETS)
 	@mkdir -p $(@D)
-	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $< -o $@
-
-$(BUILD)/assets.c: $(BUILD)/embed $(ASSETS)
-	$(BUILD)/embed $(ASSETS) > $@
+	$^ > $@
 
 $(BUILD)/obj/assets.c.o: $(BUILD)/assets.c
 	@mkdir -p $(@D)

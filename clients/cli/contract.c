@@ -10,19 +10,20 @@ const char *text_of(const json_t *object, const char *key) {
     return text ? text : "";
 }
 
-ExitCode contract_fetch(const Invocation *invocation, HttpReply *contract) {
-    return http_send(invocation, (HttpRequest){"GET", .path = "/openapi.json"}, contract);
+json_t *contract_fetch(const Invocation *invocation) {
+    SCOPED_REPLY reply = {0};
+    http_send(invocation, (HttpRequest){"GET", .path = "/openapi.json"}, &reply);
+    return json_incref(json_object_get(json_object_get(reply.json, "components"), "schemas"));
 }
 
-json_t *contract_schema(const HttpReply *contract, const char *name) {
-    json_t *components = json_object_get(contract->json, "components");
-    return json_object_get(json_object_get(components, "schemas"), name);
+json_t *contract_members(const json_t *contract, const char *schema) {
+    return json_object_get(json_object_get(contract, schema), "properties");
 }
 
-static json_t *operation_at(const HttpReply *contract, size_t index) {
-    json_t *choices = json_object_get(contract_schema(contract, "JobRequest"), "oneOf");
+static json_t *operation_at(const json_t *contract, size_t index) {
+    json_t *choices = json_object_get(json_object_get(contract, "JobRequest"), "oneOf");
     const char *slash = strrchr(text_of(json_array_get(choices, index), "$ref"), '/');
-    return slash ? contract_schema(contract, slash + 1) : NULL;
+    return slash ? json_object_get(contract, slash + 1) : NULL;
 }
 
 static const char *name_of(json_t *operation) {
@@ -31,7 +32,7 @@ static const char *name_of(json_t *operation) {
     return name;
 }
 
-json_t *contract_operation(const HttpReply *contract, const char *name) {
+json_t *contract_operation(const json_t *contract, const char *name) {
     json_t *operation;
     for (size_t i = 0; (operation = operation_at(contract, i)); i++) {
         if (strcmp(name_of(operation), name) == 0) {
@@ -41,19 +42,15 @@ json_t *contract_operation(const HttpReply *contract, const char *name) {
     return operation;
 }
 
-static json_t *common_fields(const HttpReply *contract) {
-    return json_object_get(contract_schema(contract, "JobFields"), "properties");
-}
-
-json_t *contract_fields(const HttpReply *contract, const json_t *operation) {
+json_t *contract_fields(const json_t *contract, const json_t *operation) {
     json_t *fields = json_object();
     json_object_update(fields, json_object_get(operation, "properties"));
-    json_object_update(fields, common_fields(contract));
+    json_object_update(fields, contract_members(contract, "JobFields"));
     json_object_del(fields, "op");
     return fields;
 }
 
-static void print_operations(const HttpReply *contract) {
+static void print_operations(const json_t *contract) {
     json_t *table = json_pack("[[ss]]", "OP", "SUMMARY");
     json_t *operation;
     for (size_t i = 0; (operation = operation_at(contract, i)); i++) {
@@ -81,7 +78,7 @@ static json_t *kind_cell(const json_t *field) {
     return choices ? json_incref(choices) : json_string(*kind ? kind : text_of(field, "type"));
 }
 
-static void print_fields(const HttpReply *contract, const json_t *operation) {
+static void print_fields(const json_t *contract, const json_t *operation) {
     json_auto_t *fields = contract_fields(contract, operation);
     json_t *table = json_pack("[[ssss]]", "FIELD", "TAKES", "DEFAULT", "MEANING");
     const char *name;
@@ -100,19 +97,15 @@ static void print_fields(const HttpReply *contract, const json_t *operation) {
 
 ExitCode command_ops(const Invocation *invocation) {
     const char *name = invocation->operands[0];
-    SCOPED_REPLY contract = {0};
-    ExitCode code = contract_fetch(invocation, &contract);
-    if (code != EXIT_DONE) {
-        return code;
-    }
+    json_auto_t *contract = contract_fetch(invocation);
     if (!name) {
-        print_operations(&contract);
+        print_operations(contract);
         return EXIT_DONE;
     }
-    const json_t *operation = contract_operation(&contract, name);
+    const json_t *operation = contract_operation(contract, name);
     if (!operation) {
         return complain(EXIT_USAGE, "the daemon has no operation %s; see sparsectl ops", name);
     }
-    print_fields(&contract, operation);
+    print_fields(contract, operation);
     return EXIT_DONE;
 }

@@ -1,18 +1,14 @@
 #include "clients/cli/fields.h"
 
 #include <curl/curl.h>
-#include <stdlib.h>
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "clients/cli/contract.h"
 
 static const char *const NAMED_OPERANDS[] = {
     "graph", "matrix", "matrix_or_vector", "matrix_mask", "vector_mask", "mask", NULL};
-
-bool field_is_operand(const json_t *schema) {
-    const char *kind = text_of(schema, "x-kind");
-    return is_among(kind, NAMED_OPERANDS) || strcmp(kind, "vector") == 0;
-}
 
 static json_t *split_at_commas(const char *text) {
     json_t *list = json_array();
@@ -40,28 +36,45 @@ static json_t *parse_value(const char *kind, const char *text, json_error_t *err
     return value ? value : json_string(text);
 }
 
-ExitCode fields_to_json(Fields fields, const json_t *schemas, json_t *object) {
+void fields_to_json(Fields fields, const json_t *schemas, json_t *object) {
     for (int i = 0; i < fields.count; i++) {
         const char *equals = strchr(fields.items[i], '=');
         SCOPED_TEXT *name = allocated(strndup(fields.items[i], equals - fields.items[i]));
         if (json_object_get(object, name)) {
-            return complain(EXIT_USAGE, "%s is given twice", name);
+            quit(EXIT_USAGE, "%s is given twice", name);
         }
         const char *kind = text_of(json_object_get(schemas, name), "x-kind");
         json_error_t error = {.text = "it is not UTF-8"};
         if (json_object_set_new(object, name, parse_value(kind, equals + 1, &error)) != 0) {
             bool is_huge = json_error_code(&error) == json_error_numeric_overflow;
-            return complain(EXIT_USAGE, "cannot read %s: %s (%s)", fields.items[i], error.text,
+            quit(EXIT_USAGE, "cannot read %s: %s (%s)", fields.items[i], error.text,
                             is_huge ? "write an integer beyond 64 bits as a string"
                                     : "put JSON in single quotes");
         }
     }
-    return EXIT_DONE;
 }
 
-ExitCode plain_fields_to_json(Fields fields, const char *list, json_t *object) {
+void plain_fields_to_json(Fields fields, const char *list, json_t *object) {
     json_auto_t *schemas = list ? json_pack("{s{ss}}", list, "x-kind", "vertices") : NULL;
-    return fields_to_json(fields, schemas, object);
+    fields_to_json(fields, schemas, object);
+}
+
+void fields_take_files(json_t *job, json_t *schemas, json_t *files) {
+    const char *name;
+    json_t *schema;
+    json_object_foreach(schemas, name, schema) {
+        const char *kind = text_of(schema, "x-kind");
+        const char *text = text_of(job, name);
+        if (text[0] != '@' || !(is_among(kind, NAMED_OPERANDS) || strcmp(kind, "vector") == 0)) {
+            continue;
+        }
+        const char *path = text + 1;
+        if (access(path, R_OK) != 0) {
+            quit(EXIT_USAGE, "cannot read %s: %s", path, strerror(errno));
+        }
+        json_object_set_new(files, name, allocated(json_string(path)));
+        json_object_set_new(job, name, allocated(json_pack("{ss}", "part", name)));
+    }
 }
 
 char *fields_find(Fields fields, const char *name) {

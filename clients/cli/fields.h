@@ -8,13 +8,14 @@
 /* A value is JSON if it parses as JSON, and otherwise text. Names and ids stay text even where they
  * look like numbers, and a list may be written a,b,c: `schemas`, by field, tells which those are.
  */
-ExitCode fields_to_json(Fields fields, const json_t *schemas, json_t *object);
+void fields_to_json(Fields fields, const json_t *schemas, json_t *object);
 
 /* The same for a body with at most one list, which is named, and no names or ids. */
-ExitCode plain_fields_to_json(Fields fields, const char *list, json_t *object);
+void plain_fields_to_json(Fields fields, const char *list, json_t *object);
 
-/* Whether the schema is of a graph, a vector or a mask. */
-bool field_is_operand(const json_t *schema);
+/* Makes each operand that is a .npy file, as in x=@x.npy, name a part of a multipart form, and adds
+ * its path to `files` under that name. */
+void fields_take_files(json_t *job, json_t *schemas, json_t *files);
 
 /* The whole FIELD=VALUE argument, or NULL. */
 char *fields_find(Fields fields, const char *name);

@@ -69,10 +69,7 @@ ExitCode command_generate(const Invocation *invocation) {
         return complain(EXIT_USAGE, "the name and the kind must be UTF-8");
     }
     json_t *generator = json_object_get(body, "generate");
-    ExitCode code = plain_fields_to_json(invocation->fields, NULL, generator);
-    if (code != EXIT_DONE) {
-        return code;
-    }
+    plain_fields_to_json(invocation->fields, NULL, generator);
     for (const char *const *field = OUTER_FIELDS; *field; field++) {
         json_object_set(body, *field, json_object_get(generator, *field));
         json_object_del(generator, *field);
@@ -98,10 +95,7 @@ ExitCode command_export(const Invocation *invocation) {
 ExitCode command_prefetch(const Invocation *invocation) {
     SCOPED_TEXT *path = route("/v1/graphs/%s/prefetch", invocation->operands[0], NO_FIELDS);
     json_auto_t *body = json_object();
-    ExitCode code = plain_fields_to_json(invocation->fields, "components", body);
-    if (code != EXIT_DONE) {
-        return code;
-    }
+    plain_fields_to_json(invocation->fields, "components", body);
     return http_show(invocation, (HttpRequest){"POST", path, .body = body}, print_description);
 }
 

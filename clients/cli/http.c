@@ -3,14 +3,12 @@
 #include <arpa/inet.h>
 #include <curl/curl.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "clients/cli/display.h"
 #include "clients/cli/fields.h"
-#include "clients/cli/form.h"
 
 enum { CONNECT_SECONDS = 10, UPLOAD_BUFFER_BYTES = 1 << 20 };
 
@@ -159,6 +157,23 @@ static void set_daemon(CURL *curl, const Invocation *invocation, const char *pat
     }
 }
 
+static curl_mimepart *add_part(curl_mime *form, const char *name) {
+    curl_mimepart *part = allocated(curl_mime_addpart(form));
+    curl_mime_name(part, name);
+    return part;
+}
+
+static curl_mime *form_create(CURL *curl, const char *job, json_t *files) {
+    curl_mime *form = allocated(curl_mime_init(curl));
+    curl_mime_data(add_part(form, "job"), job, CURL_ZERO_TERMINATED);
+    const char *name;
+    json_t *path;
+    json_object_foreach(files, name, path) {
+        curl_mime_filedata(add_part(form, name), json_string_value(path));
+    }
+    return form;
+}
+
 static CURLcode perform(const Invocation *invocation, HttpRequest request, HttpTransfer *transfer) {
     CURL *curl = transfer->curl = allocated(curl_easy_init());
     set_daemon(curl, invocation, request.path);
@@ -217,7 +232,7 @@ static ExitCode report_transfer(const Invocation *invocation, CURLcode outcome, 
     }
 }
 
-ExitCode http_send(const Invocation *invocation, HttpRequest request, HttpReply *reply) {
+static ExitCode try_request(const Invocation *invocation, HttpRequest request, HttpReply *reply) {
     reply_free(reply);
     size_t length = 0;
     HttpTransfer transfer = {.download = request.download,
@@ -245,16 +260,23 @@ ExitCode http_send(const Invocation *invocation, HttpRequest request, HttpReply 
     return report_problem(reply->json, transfer.status);
 }
 
+void http_send(const Invocation *invocation, HttpRequest request, HttpReply *reply) {
+    ExitCode code = try_request(invocation, request, reply);
+    if (code != EXIT_DONE) {
+        exit(code);
+    }
+}
+
 ExitCode http_show(const Invocation *invocation, HttpRequest request, void (*print)(json_t *)) {
     SCOPED_REPLY reply = {0};
-    ExitCode code = http_send(invocation, request, &reply);
+    http_send(invocation, request, &reply);
     clear_progress();
-    if (code == EXIT_DONE && invocation->json) {
+    if (invocation->json) {
         print_reply(&reply);
-    } else if (code == EXIT_DONE && print) {
+    } else if (print) {
         print(reply.json);
     }
-    return code;
+    return EXIT_DONE;
 }
 
 static const char *default_format(const Invocation *invocation) {
@@ -273,7 +295,7 @@ static ExitCode download_to_stream(const Invocation *invocation, HttpRequest req
                                    FILE *stream) {
     SCOPED_REPLY reply = {0};
     request.download = stream;
-    return http_send(invocation, request, &reply);
+    return try_request(invocation, request, &reply);
 }
 
 /* A plain file is written aside and renamed, so that a failure leaves the old one as it was. */
@@ -309,12 +331,11 @@ static ExitCode download(const Invocation *invocation, HttpRequest request) {
 /* A URL can hold neither thousands of `vertices` nor one with a comma. */
 static ExitCode download_by_body(const Invocation *invocation, const char *path, Fields fields) {
     json_auto_t *body = json_object();
-    ExitCode code = plain_fields_to_json(fields, "vertices", body);
+    plain_fields_to_json(fields, "vertices", body);
     if (!json_object_get(body, "format")) {
         json_object_set_new(body, "format", json_string(default_format(invocation)));
     }
-    return code == EXIT_DONE ? download(invocation, (HttpRequest){"POST", path, .body = body})
-                             : code;
+    return download(invocation, (HttpRequest){"POST", path, .body = body});
 }
 
 ExitCode http_download(const Invocation *invocation, const char *pattern, const char *name,

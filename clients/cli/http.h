@@ -24,8 +24,8 @@ void reply_free(HttpReply *reply);
 
 #define SCOPED_REPLY __attribute__((cleanup(reply_free))) HttpReply
 
-/* Replaces what the reply held. */
-ExitCode http_send(const Invocation *invocation, HttpRequest request, HttpReply *reply);
+/* Replaces what the reply held, or ends the program if the request fails. */
+void http_send(const Invocation *invocation, HttpRequest request, HttpReply *reply);
 
 /* Sends the request, and prints the answer: as it is under --json, or else through `print`, if that
  * is not NULL. */

@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 bool is_among(const char *name, const char *const *names) {
@@ -24,7 +23,7 @@ ExitCode complain(ExitCode code, const char *format, ...) {
 
 void *allocated(void *memory) {
     if (!memory) {
-        exit(complain(EXIT_FAILED, "out of memory"));
+        quit(EXIT_FAILED, "out of memory");
     }
     return memory;
 }

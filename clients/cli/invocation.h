@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdlib.h>
 
 /* Scripts depend on these numbers. */
 typedef enum {
@@ -41,6 +42,9 @@ typedef struct {
 
 /* Writes one line to standard error, and returns the code. */
 ExitCode complain(ExitCode code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The same, but ends the program: for a failure that leaves nothing to undo. */
+#define quit(...) exit(complain(__VA_ARGS__))
 
 /* Returns a new allocation, or exits if it is NULL. */
 void *allocated(void *memory);

@@ -7,7 +7,6 @@
 #include "clients/cli/contract.h"
 #include "clients/cli/display.h"
 #include "clients/cli/fields.h"
-#include "clients/cli/form.h"
 #include "clients/cli/http.h"
 
 static const char JOB_ROUTE[] = "/v1/jobs/%s";
@@ -25,11 +24,6 @@ static bool has_state(const json_t *job, const char *state) {
     return strcmp(text_of(job, "state"), state) == 0;
 }
 
-/* The schema of each member of a result. A column's has a heading. */
-static json_t *result_members(const HttpReply *contract) {
-    return json_object_get(contract_schema(contract, "Result"), "properties");
-}
-
 static json_t *in_capitals(const char *text) {
     SCOPED_TEXT *capitals = format_text("%s", text);
     for (char *letter = capitals; *letter; letter++) {
@@ -38,6 +32,7 @@ static json_t *in_capitals(const char *text) {
     return json_string(capitals);
 }
 
+/* `members` has the schema of each member of a result. A column's has a heading. */
 static void print_entries(const json_t *result, json_t *members) {
     size_t count = json_array_size(json_object_get(result, "values"));
     json_t *table = json_array();
@@ -95,35 +90,33 @@ static void print_summary(const json_t *job, const json_t *members) {
             text_of(placement, "backend"), text_of(placement, "reason"));
 }
 
-static ExitCode await_end(const Invocation *invocation, HttpReply *reply) {
+static void delete_job(const Invocation *invocation, HttpReply *job) {
+    SCOPED_TEXT *path = route(JOB_ROUTE, text_of(job->json, "id"), NO_FIELDS);
+    http_send(invocation, (HttpRequest){"DELETE", .path = path}, job);
+}
+
+static void await_end(const Invocation *invocation, HttpReply *reply) {
     SCOPED_TEXT *id = format_text("%s", text_of(reply->json, "id"));
     SCOPED_TEXT *poll = route("/v1/jobs/%s?wait=0.2", id, NO_FIELDS);
-    SCOPED_TEXT *cancel = route(JOB_ROUTE, id, NO_FIELDS);
-    ExitCode code = EXIT_DONE;
-    while (code == EXIT_DONE &&
-           (has_state(reply->json, "queued") || has_state(reply->json, "running"))) {
+    while (has_state(reply->json, "queued") || has_state(reply->json, "running")) {
         if (interrupted) {
             clear_progress();
-            code = http_send(invocation, (HttpRequest){"DELETE", .path = cancel}, reply);
-            return code != EXIT_DONE ? code : complain(EXIT_CANCELLED, "cancelled job %s", id);
+            delete_job(invocation, reply);
+            quit(EXIT_CANCELLED, "cancelled job %s", id);
         }
         SCOPED_TEXT *label = format_text("%s %s", id, text_of(reply->json, "state"));
         show_progress(label, json_number_value(json_object_get(reply->json, "progress")));
-        code = http_send(invocation, (HttpRequest){"GET", .path = poll}, reply);
+        http_send(invocation, (HttpRequest){"GET", .path = poll}, reply);
     }
     clear_progress();
-    return code;
 }
 
 /* Waits for the job in the reply to end, and shows what came of it. */
-static ExitCode follow(const Invocation *invocation, const HttpReply *contract, HttpReply *reply,
+static ExitCode follow(const Invocation *invocation, const json_t *contract, HttpReply *reply,
                        Fields selection) {
-    ExitCode code = await_end(invocation, reply);
+    await_end(invocation, reply);
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
-    if (code != EXIT_DONE) {
-        return code;
-    }
     const json_t *job = reply->json;
     if (invocation->json) {
         print_reply(reply);
@@ -135,34 +128,32 @@ static ExitCode follow(const Invocation *invocation, const HttpReply *contract, 
         const json_t *problem = json_object_get(job, "error");
         return report_problem(problem, json_integer_value(json_object_get(problem, "status")));
     }
+    ExitCode code = EXIT_DONE;
     if (invocation->output) {
         code = http_download(invocation, RESULT_ROUTE, text_of(job, "id"), selection);
     } else if (!invocation->json) {
-        print_result(json_object_get(job, "result"), result_members(contract));
+        print_result(json_object_get(job, "result"), contract_members(contract, "Result"));
     }
     if (!invocation->json) {
-        print_summary(job, result_members(contract));
+        print_summary(job, contract_members(contract, "Result"));
     }
     return code;
 }
 
 /* An operation that the contract lacks is sent too, and the daemon names those that it has. */
-static ExitCode read_job(const Invocation *invocation, HttpReply *contract, json_t *job,
-                         json_t *files) {
-    ExitCode code = contract_fetch(invocation, contract);
-    if (code != EXIT_DONE) {
-        return code;
-    }
+static json_t *read_job(const Invocation *invocation, const json_t *contract, json_t *files) {
     const char *name = invocation->operands[0];
     const char *graph = invocation->operands[1];
     const json_t *operation = contract_operation(contract, name);
     json_auto_t *schemas = contract_fields(contract, operation);
+    json_t *job = json_object();
     json_object_set_new(job, "op", json_string(name));
     if (graph && operation) {
         json_object_set_new(job, text_of(operation, "x-operand"), json_string(graph));
     }
-    code = fields_to_json(invocation->fields, schemas, job);
-    return code == EXIT_DONE ? form_take_files(job, schemas, files) : code;
+    fields_to_json(invocation->fields, schemas, job);
+    fields_take_files(job, schemas, files);
+    return job;
 }
 
 /* The fields that choose entries apply to the file too. */
@@ -179,19 +170,10 @@ static Fields selection_in(Fields fields, char **chosen) {
     return (Fields){chosen, count};
 }
 
-static ExitCode forget(const Invocation *invocation, HttpReply *job) {
-    SCOPED_TEXT *path = route(JOB_ROUTE, text_of(job->json, "id"), NO_FIELDS);
-    return http_send(invocation, (HttpRequest){"DELETE", .path = path}, job);
-}
-
 ExitCode command_run(const Invocation *invocation) {
-    json_auto_t *job = json_object();
+    json_auto_t *contract = contract_fetch(invocation);
     json_auto_t *files = json_object();
-    SCOPED_REPLY contract = {0};
-    ExitCode code = read_job(invocation, &contract, job, files);
-    if (code != EXIT_DONE) {
-        return code;
-    }
+    json_auto_t *job = read_job(invocation, contract, files);
     /* The file is fetched apart, so the result must be kept until then. */
     bool is_kept_for_file =
         invocation->output && !invocation->detach && json_is_false(json_object_get(job, "keep"));
@@ -205,14 +187,14 @@ ExitCode command_run(const Invocation *invocation) {
 
     SCOPED_REPLY reply = {0};
     const char *path = invocation->detach ? "/v1/jobs?wait=0" : "/v1/jobs?wait=0.2";
-    code = http_send(invocation, (HttpRequest){"POST", path, .body = job, .files = files}, &reply);
-    if (code != EXIT_DONE) {
-        return code;
-    }
+    http_send(invocation, (HttpRequest){"POST", path, .body = job, .files = files}, &reply);
     if (!invocation->detach) {
-        code =
-            follow(invocation, &contract, &reply, selection_in(invocation->fields, (char *[8]){0}));
-        return is_kept_for_file && code == EXIT_DONE ? forget(invocation, &reply) : code;
+        ExitCode code =
+            follow(invocation, contract, &reply, selection_in(invocation->fields, (char *[8]){0}));
+        if (is_kept_for_file && code == EXIT_DONE) {
+            delete_job(invocation, &reply);
+        }
+        return code;
     }
     if (invocation->json) {
         print_reply(&reply);
@@ -223,13 +205,9 @@ ExitCode command_run(const Invocation *invocation) {
 }
 
 ExitCode command_explain(const Invocation *invocation) {
-    json_auto_t *job = json_object();
+    json_auto_t *contract = contract_fetch(invocation);
     json_auto_t *files = json_object();
-    SCOPED_REPLY contract = {0};
-    ExitCode code = read_job(invocation, &contract, job, files);
-    if (code != EXIT_DONE) {
-        return code;
-    }
+    json_auto_t *job = read_job(invocation, contract, files);
     return http_show(invocation, (HttpRequest){"POST", "/v1/explain", .body = job, .files = files},
                      print_object);
 }
@@ -256,12 +234,9 @@ ExitCode command_jobs(const Invocation *invocation) {
 ExitCode command_watch(const Invocation *invocation) {
     SCOPED_TEXT *path = route("/v1/jobs/%s?wait=0", invocation->operands[0], NO_FIELDS);
     SCOPED_REPLY reply = {0};
-    SCOPED_REPLY contract = {0};
-    ExitCode code = contract_fetch(invocation, &contract);
-    if (code == EXIT_DONE) {
-        code = http_send(invocation, (HttpRequest){"GET", .path = path}, &reply);
-    }
-    return code == EXIT_DONE ? follow(invocation, &contract, &reply, NO_FIELDS) : code;
+    json_auto_t *contract = contract_fetch(invocation);
+    http_send(invocation, (HttpRequest){"GET", .path = path}, &reply);
+    return follow(invocation, contract, &reply, NO_FIELDS);
 }
 
 ExitCode command_result(const Invocation *invocation) {

@@ -4,7 +4,6 @@
 #include <getopt.h>
 #include <jansson.h>
 #include <locale.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "clients/cli/commands.h"
@@ -85,13 +84,13 @@ static const char *setting(const char *variable, const char *standard) {
 static char *read_token(const char *path) {
     FILE *file = fopen(path, "r");
     if (!file) {
-        exit(complain(EXIT_USAGE, "cannot read %s: %s", path, strerror(errno)));
+        quit(EXIT_USAGE, "cannot read %s: %s", path, strerror(errno));
     }
     char *token = NULL;
     int words = fscanf(file, "%ms", &token);
     fclose(file);
     if (words != 1) {
-        exit(complain(EXIT_USAGE, "%s holds no token", path));
+        quit(EXIT_USAGE, "%s holds no token", path);
     }
     return token;
 }
@@ -137,7 +136,7 @@ static const char *read_options(int count, char **arguments, Invocation *invocat
             puts("sparsectl " SPARSED_VERSION);
             exit(EXIT_DONE);
         default:
-            exit(complain(EXIT_USAGE, "fields take no dashes, as in top=5; see sparsectl --help"));
+            quit(EXIT_USAGE, "fields take no dashes, as in top=5; see sparsectl --help");
         }
     }
     return token_file;

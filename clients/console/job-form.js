@@ -64,7 +64,8 @@ function control(field) {
   }
   if (kind === "choice" || kind === "graph") {
     const select = element("select", { name }, ...optionsFor(field));
-    select.value = kind === "graph" ? selectedGraph : "";
+    // Of the masks, only a product's starts as the graph: without one it can be vast.
+    select.value = kind === "graph" && schema["x-kind"] !== "mask" ? selectedGraph : "";
     return element("label", { title }, name, select);
   }
   const type = kind === "number" ? { type: "number", step: "any" } : {};

@@ -129,6 +129,10 @@ static int64_t read_upload(void *context, void *destination, size_t capacity, Er
         fail(error, STATUS_BAD_REQUEST, "the body was cut off; send it again");
         return -1;
     }
+    for (int64_t i = 0; call->may_be_stripped && i < count; i++) {
+        char byte = ((const char *)destination)[i];
+        call->may_be_stripped = byte != '\n' && byte != '\r' && byte != '\0';
+    }
     return count == PIPE_END ? 0 : count;
 }
 

@@ -35,6 +35,7 @@ typedef struct {
     Handler *handle;
     Role role; /* The least that may call it. */
     BodyKind body;
+    Kind kind; /* Of what the path names, for a handler that serves both graphs and vectors. */
     bool has_query;    /* The handler reads the query; for other routes it must be empty. */
     bool blocks;       /* The handler may compute, or wait for the disk, a worker or the client. */
     bool is_new_work;  /* Refused once the daemon is stopping. */
@@ -68,7 +69,8 @@ struct Call {
     char name[MAX_NAME_LENGTH + 2]; /* The path's variable part; cut just past what is valid. */
     json_t *query;                  /* An object of strings, or NULL. */
     Role role;
-    bool is_form;                           /* The body is labelled as curl -d labels it. */
+    /* A file that is labelled as by `curl -d`, which drops line ends and NULs, and has had none. */
+    bool may_be_stripped;
     char allowed_methods[MAX_HEADER_VALUE]; /* If the path is known, but not the method. */
 
     uint64_t body_bytes;  /* As declared, or UNKNOWN_LENGTH. */

@@ -1,4 +1,4 @@
-/* Files built into the binary by make/embed.c: the API's contract and the console. */
+/* Files built into the binary by make/embed.sh: the API's contract and the console. */
 #pragma once
 
 #include <stddef.h>

@@ -99,31 +99,12 @@ void log_event(const Log *log, bool is_error, const char *event, const LogField 
     }
 }
 
-__attribute__((format(printf, 3, 0))) static void say(const Log *log, const char *level,
-                                                      const char *format, va_list arguments) {
+void log_message(const Log *log, const char *level, const char *format, ...) {
     char message[MAX_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
     write_line(log, level, message, NULL, 0);
     log_flush();
-}
-
-void log_notice(const Log *log, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    say(log, "info", format, arguments);
-    va_end(arguments);
-}
-
-void log_warning(const Log *log, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    say(log, "warning", format, arguments);
-    va_end(arguments);
-}
-
-void log_error(const Log *log, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    say(log, "error", format, arguments);
-    va_end(arguments);
 }

@@ -8,10 +8,13 @@ typedef struct {
     bool warnings_only;
 } Log;
 
-/* Each is written at once, whatever the level. */
-void log_notice(const Log *log, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void log_warning(const Log *log, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void log_error(const Log *log, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* It is written at once, whatever the level. */
+void log_message(const Log *log, const char *level, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#define log_notice(log, ...) log_message(log, "info", __VA_ARGS__)
+#define log_warning(log, ...) log_message(log, "warning", __VA_ARGS__)
+#define log_error(log, ...) log_message(log, "error", __VA_ARGS__)
 
 /* A field has `text` or, if `is_number`, `number`. One with neither is left out. */
 typedef struct {

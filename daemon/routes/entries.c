@@ -75,18 +75,17 @@ static bool send_entries(Call *call, Export *export) {
 
 /* They come in a POST's body when `vertices` is more than a URL can hold. */
 static bool read_parameters(Call *call, Export *export) {
-    if (call->route->body == BODY_JSON) {
-        return read_export_body(&call->request, &export->selection, &export->options);
-    }
-    return read_export_query(&call->request, call->query, &export->selection, &export->options);
+    Request *request = &call->request;
+    Input input = call->route->body == BODY_JSON ? body_input(request) : query_input(request, call->query);
+    return read_export(input, &export->selection, &export->options, (FieldGroup){0});
 }
 
-static bool export_named(Call *call, Kind kind) {
+bool export_named(Call *call) {
     Export export = {.device = &call->service->engine->host};
     if (!read_parameters(call, &export)) {
         return false;
     }
-    SCOPED_GRAPH *graph = get_named(call, kind);
+    SCOPED_GRAPH *graph = get_named(call);
     if (!graph) {
         return false;
     }
@@ -97,10 +96,6 @@ static bool export_named(Call *call, Kind kind) {
     return send_entries(call, &export);
 }
 
-bool export_graph(Call *call) {
-    return export_named(call, KIND_GRAPH);
-}
-
 bool export_vertices(Call *call) {
     Export export = {.device = &call->service->engine->host};
     bool by_col = false;
@@ -108,7 +103,7 @@ bool export_vertices(Call *call) {
                              &by_col)) {
         return false;
     }
-    SCOPED_GRAPH *graph = get_named(call, KIND_GRAPH);
+    SCOPED_GRAPH *graph = get_named(call);
     if (!graph) {
         return false;
     }
@@ -123,14 +118,9 @@ bool export_vertices(Call *call) {
     return vertices && send_entries(call, &export);
 }
 
-bool export_vector(Call *call) {
-    return export_named(call, KIND_VECTOR);
-}
-
 bool export_result(Call *call) {
     Export export = {0};
-    if (!read_parameters(call, &export) ||
-        !(call->job = jobs_find(call->service->jobs, call->name, call_error(call)))) {
+    if (!read_parameters(call, &export) || !find_job(call)) {
         return false;
     }
     const JobRecord *job = call->job;

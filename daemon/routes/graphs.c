@@ -2,45 +2,18 @@
 #include "daemon/routes/routes.h"
 #include "daemon/work/generation.h"
 #include "engine/graph/patch.h"
-#include "proto/reply/preview.h"
+#include "proto/reply/description.h"
 #include "proto/request/graph.h"
 
-bool list_graphs(Call *call) {
-    return reply_with_list(call, KIND_GRAPH);
-}
-
 bool describe_graph(Call *call) {
-    SCOPED_GRAPH *graph = get_named(call, KIND_GRAPH);
+    SCOPED_GRAPH *graph = get_named(call);
     return graph && reply_with_description(call, 200, graph);
-}
-
-bool delete_graph(Call *call) {
-    return delete_named(call, KIND_GRAPH);
 }
 
 /* A preview replaces nothing, so its name may be taken. */
 static bool check_target(Call *call, const char *name, const GraphRequest *parsed) {
     Conditions conditions = call_conditions(call, parsed->replace, parsed->if_version);
     return parsed->options.preview || check_new_name(call, name, KIND_GRAPH, &conditions);
-}
-
-static bool publish_graph(Call *call, const char *name, Graph *graph, const GraphRequest *parsed) {
-    Conditions conditions = call_conditions(call, parsed->replace, parsed->if_version);
-    bool is_file = parsed->origin == ORIGIN_UPLOAD || parsed->origin == ORIGIN_PATH;
-    conditions.is_empty_file = is_file && graph && graph->matrix->entries == 0;
-    return publish(call, name, graph, &conditions);
-}
-
-/* Takes over `start`. */
-static bool reply_with_preview(Call *call, Graph *start, const Preview *preview) {
-    SCOPED_GRAPH *owned = start;
-    if (!owned || !call_finish_body(call)) {
-        return false;
-    }
-    Writer writer = call_reply_json(call, 200);
-    write_preview_members(&writer, owned, preview);
-    end_document(&writer);
-    return true;
 }
 
 static bool read_upload(Call *call, GraphRequest *parsed) {
@@ -53,30 +26,14 @@ bool check_graph_upload(Call *call) {
     return read_upload(call, &parsed);
 }
 
-/* `curl -d @FILE` drops line ends and NULs, so a form with none may be a file run into one line. */
-typedef struct {
-    ByteSource source;
-    bool may_be_stripped;
-} WatchedBody;
-
-static int64_t read_watched(void *context, void *destination, size_t capacity, Error *error) {
-    WatchedBody *body = context;
-    int64_t count = body->source.read(body->source.context, destination, capacity, error);
-    for (int64_t i = 0; body->may_be_stripped && i < count; i++) {
-        char byte = ((const char *)destination)[i];
-        body->may_be_stripped = byte != '\n' && byte != '\r' && byte != '\0';
-    }
-    return count;
-}
-
+/* A file with no line end may be one that `curl -d @FILE` has run into one line. */
 static Graph *load_body(Call *call, const LoadOptions *options) {
-    WatchedBody body = {call_body(call), call->is_form};
-    SCOPED_GRAPH *graph = graph_load(&call->run, (ByteSource){read_watched, &body}, options);
+    SCOPED_GRAPH *graph = graph_load(&call->run, call_body(call), options);
     Status status = call_error(call)->status;
     bool is_suspect = graph ? graph->load.warning_count > 0
                             : status == STATUS_BAD_FILE || status == STATUS_AMBIGUOUS ||
                                   status == STATUS_TOO_LARGE;
-    if (is_suspect && body.may_be_stripped) {
+    if (is_suspect && call->may_be_stripped) {
         error_clear(call_error(call));
         fail(call_error(call), STATUS_BAD_FILE,
              "the file has no line end, as after `curl -d @FILE`; send it with `curl -T FILE`");
@@ -85,20 +42,10 @@ static Graph *load_body(Call *call, const LoadOptions *options) {
     return graph_retain(graph);
 }
 
-bool upload_graph(Call *call) {
-    GraphRequest parsed;
-    if (!read_upload(call, &parsed)) {
-        return false;
-    }
-    parsed.options.max_unpacked_bytes = call->service->config->max_unpacked;
-    if (parsed.options.preview) {
-        return reply_with_preview(call, load_body(call, &parsed.options), parsed.options.preview);
-    }
-    return publish_graph(call, call->name, load_body(call, &parsed.options), &parsed);
-}
-
 static Graph *make_graph(Call *call, const GraphRequest *parsed) {
     switch (parsed->origin) {
+    case ORIGIN_UPLOAD:
+        return load_body(call, &parsed->options);
     case ORIGIN_GENERATE:
         return generate_graph(call->service->workers, &call->run, parsed);
     case ORIGIN_PATH:
@@ -108,17 +55,37 @@ static Graph *make_graph(Call *call, const GraphRequest *parsed) {
     }
 }
 
-bool create_graph(Call *call) {
-    GraphRequest parsed;
-    if (!read_graph_request(&call->request, call->query, &parsed) ||
-        !check_target(call, parsed.name, &parsed)) {
+static bool reply_with_preview(Call *call, const Graph *start, const Preview *preview) {
+    Writer writer = call_reply_json(call, 200);
+    write_preview_members(&writer, start, preview);
+    end_document(&writer);
+    return true;
+}
+
+static bool make_and_reply(Call *call, const char *name, GraphRequest *parsed) {
+    parsed->options.max_unpacked_bytes = call->service->config->max_unpacked;
+    SCOPED_GRAPH *graph = make_graph(call, parsed);
+    if (!graph) {
         return false;
     }
-    parsed.options.max_unpacked_bytes = call->service->config->max_unpacked;
-    if (parsed.options.preview) {
-        return reply_with_preview(call, make_graph(call, &parsed), parsed.options.preview);
+    if (parsed->options.preview) {
+        return call_finish_body(call) && reply_with_preview(call, graph, parsed->options.preview);
     }
-    return publish_graph(call, parsed.name, make_graph(call, &parsed), &parsed);
+    Conditions conditions = call_conditions(call, parsed->replace, parsed->if_version);
+    bool is_file = parsed->origin == ORIGIN_UPLOAD || parsed->origin == ORIGIN_PATH;
+    conditions.is_empty_file = is_file && graph->matrix->entries == 0;
+    return publish(call, name, graph, &conditions);
+}
+
+bool upload_graph(Call *call) {
+    GraphRequest parsed;
+    return read_upload(call, &parsed) && make_and_reply(call, call->name, &parsed);
+}
+
+bool create_graph(Call *call) {
+    GraphRequest parsed;
+    return read_graph_request(&call->request, call->query, &parsed) &&
+           check_target(call, parsed.name, &parsed) && make_and_reply(call, parsed.name, &parsed);
 }
 
 static Graph *apply_patch(Run *run, const Graph *current, const void *argument) {

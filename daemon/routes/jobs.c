@@ -25,7 +25,7 @@ static bool reply_with_job(Call *call) {
     Reply *reply = &call->reply;
     reply->status = 200;
     reply->media_type = "application/json";
-    if (!job_write_progress(call->job, &reply->body)) {
+    if (!job_write_progress(call->job, &reply->body, false)) {
         reply->borrowed = call->job->document.data;
         reply->borrowed_length = call->job->document.length;
         reply->body.failed = call->job->document.failed;
@@ -63,7 +63,7 @@ static bool reply_to_submission(Call *call) {
     if (cancel_if_abandoned(call)) {
         return false;
     }
-    if (job_write_receipt(job, &reply->body)) {
+    if (job_write_progress(job, &reply->body, true)) {
         reply->status = 202;
         reply->media_type = "application/json";
         reply_add_header(reply, "Location", "/v1/jobs/%s", job->id);
@@ -110,7 +110,7 @@ bool submit_job(Call *call) {
     return call->job != NULL;
 }
 
-static bool find_job(Call *call) {
+bool find_job(Call *call) {
     call->job = jobs_find(call->service->jobs, call->name, call_error(call));
     return call->job != NULL;
 }

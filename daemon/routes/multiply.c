@@ -106,7 +106,7 @@ bool begin_multiply(Call *call) {
     if (!read_multiply_query(&call->request, call->query, &product->parsed)) {
         return false;
     }
-    Graph *graph = get_named(call, KIND_GRAPH);
+    Graph *graph = get_named(call);
     if (!graph) {
         return false;
     }
@@ -128,7 +128,7 @@ static bool reply_with_product(Call *call) {
     Reply *reply = &call->reply;
     reply->status = 200;
     reply->media_type = EXPORT_MEDIA_TYPES[EXPORT_NPY];
-    add_shaped_header(&reply->body, number_item(y->type), shape, x->ndim);
+    add_array_header(&reply->body, number_item(y->type), shape, x->ndim);
     reply->borrowed = y->values;
     reply->borrowed_length = y->count * type_size(y->type);
     add_job_headers(reply, job);

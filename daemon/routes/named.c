@@ -3,7 +3,8 @@
 
 static const char *const COLLECTIONS[] = {[KIND_GRAPH] = "graphs", [KIND_VECTOR] = "vectors"};
 
-bool reply_with_list(Call *call, Kind kind) {
+bool list_named(Call *call) {
+    Kind kind = call->route->kind;
     CLEANUP(graph_list_free) GraphList list = {0};
     if (!catalog_list(call->service->catalog, &list, call_error(call))) {
         return false;
@@ -40,8 +41,8 @@ Conditions call_conditions(const Call *call, bool replace, int64_t if_version) {
                         .if_none_match = call->if_none_match};
 }
 
-Graph *get_named(Call *call, Kind kind) {
-    SCOPED_GRAPH *graph = catalog_get(call->service->catalog, call->name, kind, call_error(call));
+Graph *get_named(Call *call) {
+    SCOPED_GRAPH *graph = catalog_get(call->service->catalog, call->name, call->route->kind, call_error(call));
     Conditions conditions = {.if_version = NOT_GIVEN, .if_match = call->if_match};
     if (!graph || !conditions_hold(&conditions, call->name, graph, call_error(call))) {
         return NULL;
@@ -56,19 +57,18 @@ bool check_new_name(Call *call, const char *name, Kind kind, const Conditions *c
 }
 
 bool publish(Call *call, const char *name, Graph *graph, const Conditions *conditions) {
-    SCOPED_GRAPH *owned = graph;
-    if (!owned || !call_finish_body(call) ||
-        !catalog_put(call->service->catalog, &call->run, name, owned, conditions)) {
+    if (!call_finish_body(call) ||
+        !catalog_put(call->service->catalog, &call->run, name, graph, conditions)) {
         return false;
     }
-    reply_add_header(&call->reply, "Location", "/v1/%s/%s", COLLECTIONS[kind_of(owned)],
-                     owned->name);
-    add_entity_tag(&call->reply, owned);
-    return reply_with_description(call, 201, owned);
+    reply_add_header(&call->reply, "Location", "/v1/%s/%s", COLLECTIONS[kind_of(graph)],
+                     graph->name);
+    add_entity_tag(&call->reply, graph);
+    return reply_with_description(call, 201, graph);
 }
 
-bool delete_named(Call *call, Kind kind) {
+bool delete_named(Call *call) {
     call->reply.status = 204;
     Conditions conditions = call_conditions(call, false, NOT_GIVEN);
-    return catalog_delete(call->service->catalog, &call->run, call->name, kind, &conditions);
+    return catalog_delete(call->service->catalog, &call->run, call->name, call->route->kind, &conditions);
 }

@@ -7,24 +7,19 @@
 extern const Route ROUTES[];
 
 /* graphs.c */
-Handler list_graphs;
 Handler describe_graph;
 Handler check_graph_upload;
 Handler upload_graph;
 Handler create_graph;
 Handler patch_graph;
-Handler delete_graph;
 
 /* vectors.c */
-Handler list_vectors;
 Handler check_vector_upload;
 Handler upload_vector;
-Handler delete_vector;
 
 /* entries.c */
-Handler export_graph;
+Handler export_named;
 Handler export_vertices;
-Handler export_vector;
 Handler export_result;
 Handler export_own_result; /* Of call->job, which asked for it and is done. */
 
@@ -37,6 +32,7 @@ Handler list_jobs;
 Handler poll_job;
 Handler delete_job;
 Handler explain_job;
+Handler find_job; /* Sets call->job to the one that the path names. */
 
 /* For a reply that is a job's result alone: where the job ran, and how long it took. */
 void add_job_headers(Reply *reply, const JobRecord *job);
@@ -61,7 +57,8 @@ Handler serve_contract;
 Handler serve_console;
 
 /* named.c: what graphs and vectors have in common. */
-bool reply_with_list(Call *call, Kind kind);
+Handler list_named;
+Handler delete_named;
 bool reply_with_description(Call *call, unsigned status, const Graph *graph);
 void add_entity_tag(Reply *reply, const Graph *graph);
 bool check_new_name(Call *call, const char *name, Kind kind, const Conditions *conditions);
@@ -70,9 +67,7 @@ bool check_new_name(Call *call, const char *name, Kind kind, const Conditions *c
 Conditions call_conditions(const Call *call, bool replace, int64_t if_version);
 
 /* A new reference to what the path names, if it passes If-Match. Its ETag goes in the reply. */
-Graph *get_named(Call *call, Kind kind);
-bool delete_named(Call *call, Kind kind);
+Graph *get_named(Call *call);
 
-/* Puts a new graph or vector in the catalog and describes it, once the whole body has arrived.
- * Takes over the reference, and passes NULL on as a failure. */
+/* Puts a new graph or vector in the catalog and describes it, once the whole body has arrived. */
 bool publish(Call *call, const char *name, Graph *graph, const Conditions *conditions);

@@ -264,7 +264,7 @@ void job_unwatch(JobRecord *job, Watcher *watcher) {
     pthread_mutex_unlock(&job->service->jobs->lock);
 }
 
-static bool write_progress(JobRecord *job, Text *text, bool must_keep) {
+bool job_write_progress(JobRecord *job, Text *text, bool must_keep) {
     pthread_mutex_lock(&job->service->jobs->lock);
     bool is_under_way = !job->has_ended;
     if (is_under_way) {
@@ -276,14 +276,6 @@ static bool write_progress(JobRecord *job, Text *text, bool must_keep) {
     }
     pthread_mutex_unlock(&job->service->jobs->lock);
     return is_under_way;
-}
-
-bool job_write_progress(JobRecord *job, Text *text) {
-    return write_progress(job, text, false);
-}
-
-bool job_write_receipt(JobRecord *job, Text *text) {
-    return write_progress(job, text, true);
 }
 
 bool job_listing(Run *host, const JobRequest *parsed, const Result *result, const Entries *picked,

@@ -104,11 +104,9 @@ void job_forget(JobRecord *job);
 bool job_watch(JobRecord *job, Watcher *watcher);
 void job_unwatch(JobRecord *job, Watcher *watcher);
 
-/* Writes the document of a job under way. Returns false, writing nothing, if it has ended. */
-bool job_write_progress(JobRecord *job, Text *text);
-
-/* The same for a submitter who stops waiting, so the job is kept to be asked for. */
-bool job_write_receipt(JobRecord *job, Text *text);
+/* Writes the document of a job under way. Returns false, writing nothing, if it has ended.
+ * `must_keep` is for a submitter who stops waiting, so that the job is there to be asked for. */
+bool job_write_progress(JobRecord *job, Text *text, bool must_keep);
 
 /* What a job that is done exports as its reply. `picked` is what the job selected. */
 bool job_listing(Run *host, const JobRequest *parsed, const Result *result, const Entries *picked,

@@ -17,26 +17,18 @@ static void *run_io_thread(void *argument) {
     return NULL;
 }
 
-static bool start_thread(IoThread description) {
+static bool start_within(IoThread description, uint64_t limit) {
+    uint64_t *running = &description.io_threads->running;
     IoThread *io_thread = malloc(sizeof *io_thread);
-    if (!io_thread) {
-        return false;
-    }
-    *io_thread = description;
     pthread_t thread;
-    if (pthread_create(&thread, NULL, run_io_thread, io_thread) != 0) {
-        free(io_thread);
-        return false;
+    if (__atomic_add_fetch(running, 1, __ATOMIC_ACQ_REL) <= limit && io_thread) {
+        *io_thread = description;
+        if (pthread_create(&thread, NULL, run_io_thread, io_thread) == 0) {
+            pthread_detach(thread);
+            return true;
+        }
     }
-    pthread_detach(thread);
-    return true;
-}
-
-static bool start_within(IoThread io_thread, uint64_t limit) {
-    uint64_t *running = &io_thread.io_threads->running;
-    if (__atomic_add_fetch(running, 1, __ATOMIC_ACQ_REL) <= limit && start_thread(io_thread)) {
-        return true;
-    }
+    free(io_thread);
     __atomic_sub_fetch(running, 1, __ATOMIC_ACQ_REL);
     return false;
 }

@@ -39,8 +39,8 @@ size_t npy_header_bytes(const void *bytes, size_t length, Error *error);
 /* `length` may go past the header. */
 bool npy_parse_header(const void *bytes, size_t length, NpyHeader *header, Error *error);
 
-/* Fails unless the array holds numbers. `type` is the narrowest that holds them, as far as one
- * does. */
+/* Fails unless the array holds numbers. If `type` is TYPE_AUTO, it becomes the narrowest that holds
+ * them, as far as one does. */
 bool npy_number_type(NpyDtype dtype, Type *type, Error *error);
 
 /* Whether items of this dtype already are values of `type`, byte for byte. A bool never is, since

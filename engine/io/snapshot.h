@@ -1,5 +1,5 @@
 /* The file in which a graph or vector is kept on disk: versioned, checksummed, and read back with
- * no parsing. It holds all of the Graph but `uses`. Both directions need a run on the host. */
+ * no parsing. Both directions need a run on the host. */
 #pragma once
 
 #include "engine/graph/graph.h"

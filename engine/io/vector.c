@@ -4,7 +4,7 @@
 
 #include "engine/device/memory.h"
 
-bool vector_store(Run *run, Scalar value, Type type, void *values, uint64_t position) {
+static bool vector_store(Run *run, Scalar value, Type type, void *values, uint64_t position) {
     value = type == TYPE_BOOL ? scalar_cast(value, type) : value;
     if (!weight_cast(&value, type)) {
         return fail(&run->error, STATUS_INVALID,

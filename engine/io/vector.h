@@ -10,6 +10,3 @@ Graph *vector_from_array(Run *run, void *values, uint64_t count, Type type, Ids 
 /* The same with a value for each of `listed`. */
 Graph *vector_from_entries(Run *run, IdList listed, void *values, Type type, Ids *ids_from,
                            const char *format);
-
-/* Stores a value as `type`, or fails naming its position. */
-bool vector_store(Run *run, Scalar value, Type type, void *values, uint64_t position);

@@ -26,7 +26,7 @@ void add_dtype(Text *text, Item item) {
     }
 }
 
-static void add_header(Text *text, const Text *dtype, const uint64_t *shape, int ndim) {
+void add_header_of_dtype(Text *text, const Text *dtype, const uint64_t *shape, int ndim) {
     SCOPED_TEXT header = {0};
     text_add(&header, "{'descr': ");
     text_bytes(&header, dtype->data, dtype->length);
@@ -44,20 +44,10 @@ static void add_header(Text *text, const Text *dtype, const uint64_t *shape, int
     text->failed |= header.failed || dtype->failed;
 }
 
-void add_header_of_dtype(Text *text, const Text *dtype, const uint64_t *length) {
-    add_header(text, dtype, length, length ? 1 : 0);
-}
-
-void add_shaped_header(Text *text, Item item, const uint64_t *shape, int ndim) {
+void add_array_header(Text *text, Item item, const uint64_t *shape, int ndim) {
     SCOPED_TEXT dtype = {0};
     add_dtype(&dtype, item);
-    add_header(text, &dtype, shape, ndim);
-}
-
-void add_array_header(Text *text, Item item, const uint64_t *length) {
-    SCOPED_TEXT dtype = {0};
-    add_dtype(&dtype, item);
-    add_header_of_dtype(text, &dtype, length);
+    add_header_of_dtype(text, &dtype, shape, ndim);
 }
 
 void add_array_cell(Text *text, Item item, ListingCell cell) {

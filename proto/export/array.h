@@ -21,11 +21,8 @@ Item column_item(const Listing *listing, const ListingColumn *column);
 /* As NumPy spells it, in quotes. */
 void add_dtype(Text *text, Item item);
 
-/* `length` is NULL for a scalar. */
-void add_header_of_dtype(Text *text, const Text *dtype, const uint64_t *length);
-void add_array_header(Text *text, Item item, const uint64_t *length);
-
-/* For one dimension or two, row after row. */
-void add_shaped_header(Text *text, Item item, const uint64_t *shape, int ndim);
+/* A scalar has no dimensions, and an array of two goes row after row. */
+void add_array_header(Text *text, Item item, const uint64_t *shape, int ndim);
+void add_header_of_dtype(Text *text, const Text *dtype, const uint64_t *shape, int ndim);
 
 void add_array_cell(Text *text, Item item, ListingCell cell);

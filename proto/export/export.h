@@ -50,6 +50,9 @@ Exporter export_npz;
 /* The members of a job's `result`. */
 void write_result_members(Writer *writer, const Listing *listing);
 
+/* An array's item. */
+void write_id(Writer *writer, const Ids *ids, uint32_t index);
+
 /* A number as text; a complex one as its two parts, with `separator` between them. */
 void add_number_parts(Text *text, Scalar value, char separator);
 

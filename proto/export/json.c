@@ -15,6 +15,10 @@ static void write_cell(Writer *writer, const char *key, ListingCell cell, bool a
     text_char(writer->text, '"');
 }
 
+void write_id(Writer *writer, const Ids *ids, uint32_t index) {
+    write_cell(writer, NULL, cell_of_id(ids, index), ids_need_strings(ids));
+}
+
 /* The rows may be a few of the columns' ids, as a search's sources are, and must read the same. */
 static bool writes_strings(const Graph *whole, const Ids *ids) {
     if (!ids) {
@@ -35,11 +39,9 @@ static void write_column(Writer *writer, const Listing *listing, const ListingCo
 }
 
 static void write_list(Writer *writer, const Result *result) {
-    const Ids *ids = result->whole->col_ids;
-    bool as_strings = ids_need_strings(ids);
     begin_array(writer, result->list.name);
     for (uint64_t i = 0; i < result->list.count; i++) {
-        write_cell(writer, NULL, cell_of_id(ids, result->list.indices[i]), as_strings);
+        write_id(writer, result->whole->col_ids, result->list.indices[i]);
     }
     end_array(writer);
 }

@@ -16,7 +16,7 @@ static void export_records(Text *text, const Listing *listing) {
         add_dtype(&dtype, items[i]);
         text_add(&dtype, i + 1 < column_count ? "), " : ")]");
     }
-    add_header_of_dtype(text, &dtype, &listing->count);
+    add_header_of_dtype(text, &dtype, &listing->count, 1);
     for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         for (int i = 0; i < column_count; i++) {
             add_array_cell(text, items[i], cursor_cell(&cursor, &listing->columns[i]));
@@ -77,9 +77,9 @@ static void export_dense(Text *text, const Listing *listing, Scalar fill) {
     }
     const uint64_t shape[] = {whole->matrix->rows, whole->matrix->cols};
     if (graph_is_vector(whole)) {
-        add_array_header(text, item, &shape[1]);
+        add_array_header(text, item, &shape[1], 1);
     } else {
-        add_shaped_header(text, item, shape, COUNT_OF(shape));
+        add_array_header(text, item, shape, COUNT_OF(shape));
     }
 
     if (view->values && format_is_dense(view->format) && listing_is_whole(listing) &&
@@ -103,7 +103,7 @@ void export_npy(Text *text, const Listing *listing, const ExportOptions *options
     const Result *result = listing->result;
     if (!result->whole) {
         Item item = number_item(result_number(result).type);
-        add_array_header(text, item, NULL);
+        add_array_header(text, item, NULL, 0);
         add_array_cell(text, item, (ListingCell){.number = result_number(result)});
     } else if (export_is_dense(result->whole, options)) {
         bool has_fill = options->fill.type != TYPE_AUTO;

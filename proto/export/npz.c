@@ -12,7 +12,7 @@ static Text *begin_array_file(Zip *zip, const char *name, const char *suffix, It
     char file_name[32];
     snprintf(file_name, sizeof file_name, "%s%s.npy", name, suffix);
     SCOPED_TEXT header = {0};
-    add_array_header(&header, item, length);
+    add_array_header(&header, item, length, length ? 1 : 0);
     zip->member.failed |= header.failed;
     zip_begin_member(zip, file_name, header.length + (length ? *length : 1) * item.width);
     text_bytes(&zip->member, header.data, header.length);

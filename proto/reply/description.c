@@ -2,6 +2,7 @@
 
 #include "engine/backend/backend.h"
 #include "engine/matrix/derived.h"
+#include "proto/export/export.h"
 
 typedef struct {
     Writer *writer;
@@ -51,7 +52,7 @@ void write_resident_items(Writer *writer, const Device *device, const Graph *gra
     derived_visit(graph->matrix, write_derived, &inventory);
 }
 
-void write_load_report(Writer *writer, const LoadReport *report) {
+static void write_load_report(Writer *writer, const LoadReport *report) {
     begin_object(writer, "load");
     for (int i = 0; i < report->fact_count; i++) {
         const LoadFact *fact = &report->facts[i];
@@ -108,6 +109,29 @@ void write_description_members(Writer *writer, const Engine *engine, const Graph
     }
     end_array(writer);
     write_load_report(writer, &graph->load);
+}
+
+void write_preview_members(Writer *writer, const Graph *start, const Preview *preview) {
+    write_flag(writer, "directed", start->directed);
+    write_string(writer, "type", TYPE_NAMES[start->matrix->type]);
+    write_load_report(writer, &start->load);
+    begin_array(writer, "columns");
+    for (int i = 0; i < preview->column_count; i++) {
+        write_string(writer, NULL, preview->columns[i].text);
+    }
+    end_array(writer);
+    begin_array(writer, "edges");
+    for (const PreviewEdge *edge = preview->edges; edge < preview->edges + preview->edge_count;
+         edge++) {
+        begin_array(writer, NULL);
+        write_id(writer, start->row_ids, edge->row);
+        write_id(writer, start->col_ids, edge->col);
+        if (preview->weighted) {
+            write_scalar(writer, NULL, edge->weight);
+        }
+        end_array(writer);
+    }
+    end_array(writer);
 }
 
 static void write_counter(Writer *writer, const char *key, const uint64_t *counter) {

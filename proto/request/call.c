@@ -69,13 +69,13 @@ static const Field FIELDS_BY_KIND[PARAMETER_KIND_COUNT] = {
     [PARAMETER_VERTEX] = {.read = read_vertex},
     [PARAMETER_VERTICES] = {.read = read_ids},
     [PARAMETER_VERTEX_PAIRS] = {.read = read_vertex_pairs},
-    [PARAMETER_GRAPH] = {.read = read_graph_operand},
-    [PARAMETER_MATRIX] = {.read = read_matrix},
-    [PARAMETER_VECTOR] = {.read = read_vector},
-    [PARAMETER_MATRIX_OR_VECTOR] = {.read = read_matrix_or_vector},
-    [PARAMETER_MATRIX_MASK] = {.read = read_matrix_mask},
-    [PARAMETER_VECTOR_MASK] = {.read = read_vector_mask},
-    [PARAMETER_MASK] = {.read = read_matrix_or_vector_mask},
+    [PARAMETER_GRAPH] = {.read = read_operand, .takes = TAKES_MATRIX | IS_NAMED},
+    [PARAMETER_MATRIX] = {.read = read_operand, .takes = TAKES_MATRIX},
+    [PARAMETER_VECTOR] = {.read = read_operand, .takes = TAKES_VECTOR},
+    [PARAMETER_MATRIX_OR_VECTOR] = {.read = read_operand, .takes = TAKES_MATRIX | TAKES_VECTOR},
+    [PARAMETER_MATRIX_MASK] = {.read = read_operand, .takes = TAKES_MATRIX | IS_MASK},
+    [PARAMETER_VECTOR_MASK] = {.read = read_operand, .takes = TAKES_VECTOR | IS_MASK},
+    [PARAMETER_MASK] = {.read = read_operand, .takes = TAKES_MATRIX | TAKES_VECTOR | IS_MASK},
 };
 
 static Field field_of(const Parameter *parameter) {

@@ -3,8 +3,6 @@
 #include "proto/request/form.h"
 #include "proto/request/values.h"
 
-enum { TAKES_MATRIX = 1, TAKES_VECTOR = 2, IS_MASK = 4, IS_NAMED = 8 };
-
 static const char *kind_name(int takes) {
     if (!(takes & TAKES_VECTOR)) {
         return "graph";
@@ -246,7 +244,9 @@ static bool read_operand_object(const Input *input, int takes, Operand *operand)
     return read_object(input, (FieldGroup[]){source, vector, mask, {0}});
 }
 
-static bool read_operand(const Input *input, int takes, Operand *operand) {
+bool read_operand(const Input *input, void *target) {
+    Operand *operand = target;
+    int takes = input->field->takes;
     if (json_is_object(input->json) && !spells_complex(input)) {
         return read_operand_object(input, takes, operand);
     }
@@ -257,32 +257,4 @@ static bool read_operand(const Input *input, int takes, Operand *operand) {
         return read_plain_vector(input, operand);
     }
     return input_reject(input, "a graph's name, or an object with `graph`");
-}
-
-bool read_graph_operand(const Input *input, void *target) {
-    return read_operand(input, TAKES_MATRIX | IS_NAMED, target);
-}
-
-bool read_matrix(const Input *input, void *target) {
-    return read_operand(input, TAKES_MATRIX, target);
-}
-
-bool read_vector(const Input *input, void *target) {
-    return read_operand(input, TAKES_VECTOR, target);
-}
-
-bool read_matrix_or_vector(const Input *input, void *target) {
-    return read_operand(input, TAKES_MATRIX | TAKES_VECTOR, target);
-}
-
-bool read_matrix_mask(const Input *input, void *target) {
-    return read_operand(input, TAKES_MATRIX | IS_MASK, target);
-}
-
-bool read_vector_mask(const Input *input, void *target) {
-    return read_operand(input, TAKES_VECTOR | IS_MASK, target);
-}
-
-bool read_matrix_or_vector_mask(const Input *input, void *target) {
-    return read_operand(input, TAKES_MATRIX | TAKES_VECTOR | IS_MASK, target);
 }

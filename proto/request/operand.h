@@ -1,16 +1,11 @@
-/* Field readers for operands. The target is an Operand unless a comment gives another type. */
+/* Field readers for operands. The comment gives the target's type. */
 #pragma once
 
 #include "proto/request/request.h"
 
-FieldReader read_graph;         /* Graph *: a graph's name */
-FieldReader read_graph_operand; /* A stored graph, perhaps with `select` and `transpose`. */
-FieldReader read_matrix;
-FieldReader read_vector;
-FieldReader read_matrix_or_vector;
-FieldReader read_matrix_mask;
-FieldReader read_vector_mask;
-FieldReader read_matrix_or_vector_mask;
+/* A field's `takes`. IS_NAMED rules out a matrix that is a part of the form. */
+enum { TAKES_MATRIX = 1, TAKES_VECTOR = 2, IS_MASK = 4, IS_NAMED = 8 };
 
-/* Literal: an array, or {"ids", "values"}. */
-FieldReader read_literal;
+FieldReader read_operand; /* Operand */
+FieldReader read_graph;   /* Graph *: a graph's name */
+FieldReader read_literal; /* Literal: an array, or {"ids", "values"} */

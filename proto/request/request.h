@@ -83,6 +83,7 @@ struct Field {
     bool required;
     const char *const *choices; /* For read_choice. A NULL one cannot be chosen. */
     int choice_count;
+    int takes; /* For read_operand. */
 };
 
 /* Fields, ending with an empty one, and the struct that their offsets are in. */

@@ -74,7 +74,7 @@ bool read_format_query(Request *request, json_t *query, ExportOptions *options, 
     return check_dense(options, request->error);
 }
 
-static bool read_with_export_fields(Input input, Selection *selection, ExportOptions *options,
+bool read_export(Input input, Selection *selection, ExportOptions *options,
                                     FieldGroup more) {
     *selection = selection_of_all();
     *options = export_defaults();
@@ -84,20 +84,10 @@ static bool read_with_export_fields(Input input, Selection *selection, ExportOpt
            check_dense(options, input.request->error);
 }
 
-bool read_export_query(Request *request, json_t *query, Selection *selection,
-                       ExportOptions *options) {
-    return read_with_export_fields(query_input(request, query), selection, options,
-                                   (FieldGroup){0});
-}
-
-bool read_export_body(Request *request, Selection *selection, ExportOptions *options) {
-    return read_with_export_fields(body_input(request), selection, options, (FieldGroup){0});
-}
-
 bool read_vertices_query(Request *request, json_t *query, Selection *selection,
                          ExportOptions *options, bool *by_col) {
     static const char *const SIDE_NAMES[] = {[false] = "rows", [true] = "cols"};
     static const Field SIDE_FIELDS[] = {{"side", read_either, CHOICES(SIDE_NAMES)}, {0}};
-    return read_with_export_fields(query_input(request, query), selection, options,
+    return read_export(query_input(request, query), selection, options,
                                    (FieldGroup){SIDE_FIELDS, by_col});
 }

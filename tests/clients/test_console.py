@@ -104,6 +104,18 @@ def test_every_job_runs_from_its_form(visit, daemon):
         expect(page.locator("#jobs tbody tr").first).to_contain_text(f"{operation}wheeldone")
 
 
+def test_a_union_is_not_masked_unless_that_is_asked_for(visit, daemon):
+    daemon.create("first", edges=[[1, 2]])
+    daemon.create("second", edges=[[2, 1]])
+    page = visit(daemon)
+    expect(page.locator("#runner")).to_be_visible()
+    page.select_option("#operation", "ewise")
+    page.select_option("#job-form [name=b]", "second")
+    page.select_option("#job-form [name=mode]", "union")
+    press(page, "Run")
+    expect(page.locator("#outcome")).to_contain_text("2 of 2 entries")
+
+
 def test_an_answer_leaves_with_its_graph(visit, daemon):
     for name in ("first", "second"):
         daemon.create(name, edges=[[1, 2]])
@@ -158,7 +170,8 @@ def test_a_long_job_shows_progress_and_residency_and_is_cancelled(visit, daemon,
     page.fill("#job-form [name=more]", f'"iterations": {endless_job["iterations"]}, "device": [0]')
     press(page, "Run")
     expect(page.get_by_label("Job progress")).to_be_visible()
-    expect(page.locator("#devices table")).to_contain_text("meshindices")
+    card = page.locator("#devices > div").filter(has=page.get_by_label("Memory used on 0: "))
+    expect(card.locator("table")).to_contain_text("meshindices")
     press(page, "Cancel")
     expect(page.locator("#outcome dl")).to_contain_text("cancelled")
 

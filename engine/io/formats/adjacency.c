@@ -90,8 +90,7 @@ static bool read_adjacency(TextFile *file) {
     if (skipped > (header == CHOICE_YES)) {
         warn_of_title(loader, sample_line(&sample, skipped));
     }
-    file->head = sample.before[skipped];
-    file->head.fault = &file->fault;
+    move_head(file, &sample, skipped);
 
     Record first;
     sample_row(&sample, skipped, &first);

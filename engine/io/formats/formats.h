@@ -30,6 +30,12 @@ bool refuse_tag(Scanner *scanner);
 /* Moves the head past the comments that open a file, up to the last that is no tag. */
 void pass_opening_comments(Scanner *head);
 
+/* The short cut for the lines that make up most large files: two plain integers and, if the loader
+ * is weighted, a number, with one delimiter between them and nothing else. Adds entries to the
+ * batch until the scanner reaches a line of any other kind, or its end. False if a line is refused
+ * or memory runs out. */
+bool take_plain_lines(const Loader *loader, Batch *batch, Scanner *scanner);
+
 /* The rest serves the formats that declare their sizes. */
 
 /* The dialect of the line that gives the sizes, which is then the whole file's. */

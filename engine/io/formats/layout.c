@@ -397,11 +397,6 @@ static int find_unread_numbers(const Sample *sample, int row, const Layout *layo
     return NO_COLUMN;
 }
 
-static void move_head(TextFile *file, const Sample *sample, int row) {
-    file->head = sample->before[row];
-    file->head.fault = &file->fault;
-}
-
 static void find_header(Loader *loader, const Sample *sample, int row, Choice given,
                         Layout *layout) {
     bool sure = given != CHOICE_AUTO || is_surely_header(sample, row);

@@ -53,7 +53,7 @@ typedef struct {
     char listing[256];
     Ids *vertices;
     bool says_undirected;
-    NpzArrays arrays;
+    NpzArrays *arrays;
 } Archive;
 
 LoadOptions load_defaults(void) {
@@ -63,6 +63,35 @@ LoadOptions load_defaults(void) {
                          .storage = FORMAT_AUTO,
                          .first_id = NOT_GIVEN,
                          .max_unpacked_bytes = (uint64_t)1 << 40};
+}
+
+#define FILE_FORMAT_NAME(constant, name, reader) name,
+const char *const FILE_FORMAT_NAMES[FILE_FORMAT_COUNT] = {FILE_FORMAT_LIST(FILE_FORMAT_NAME)};
+
+#define FILE_FORMAT_READER(constant, name, reader) &(reader),
+static const Reader *const READERS[FILE_FORMAT_COUNT] = {FILE_FORMAT_LIST(FILE_FORMAT_READER)};
+
+/* Gives `given` unless that is FILE_AUTO, and then FILE_AUTO for text. */
+static FileFormat format_of_bytes(FileFormat given, const InputStream *peeked) {
+    for (FileFormat format = 0; given == FILE_AUTO && format < FILE_FORMAT_COUNT; format++) {
+        const Reader *reader = READERS[format];
+        if (reader->recognises_bytes &&
+            reader->recognises_bytes(peeked->peeked, peeked->peeked_end)) {
+            return format;
+        }
+    }
+    return given;
+}
+
+/* Any text that no reader recognises is taken for an edge list. */
+static FileFormat format_of_text(FileFormat given, Scanner head) {
+    for (FileFormat format = 0; given == FILE_AUTO && format < FILE_FORMAT_COUNT; format++) {
+        const Reader *reader = READERS[format];
+        if (reader->recognises_text && reader->recognises_text(head)) {
+            return format;
+        }
+    }
+    return given == FILE_AUTO ? FILE_EDGES : given;
 }
 
 static const Reader *begin_reading(const Source *source, FileFormat format) {
@@ -171,7 +200,7 @@ static bool read_graph_member(Archive *archive, const char *path, InputStream *s
 static bool visit_member(Archive *archive, const char *path, InputStream *stream) {
     MemberKind kind = member_kind(path, archive->source.loader->options->member);
     if (!archive->source.loader->options->member && npz_is_array(path, stream)) {
-        return npz_read_array(&archive->arrays, archive->source.loader->options, path, stream);
+        return npz_read_array(archive->arrays, archive->source.loader->options, path, stream);
     }
     if (kind == MEMBER_PROPERTIES) {
         return read_properties(archive, stream);
@@ -218,16 +247,13 @@ static bool read_npz(Archive *archive) {
         return false;
     }
     begin_reading(&archive->source, FILE_NPZ);
-    return npz_finish(&archive->arrays, loader);
-}
-
-static void archive_free(Archive *archive) {
-    npz_free(&archive->arrays);
+    return npz_finish(archive->arrays, loader);
 }
 
 static bool read_archive(Source source, InputStream *stream) {
     Error *error = &stream->run->error;
-    CLEANUP(archive_free) Archive archive = {.source = source};
+    CLEANUP(npz_free) NpzArrays arrays = {0};
+    Archive archive = {.source = source, .arrays = &arrays};
     archive.source.in_archive = true;
     bool done = input_unpack(stream, true, read_member, &archive);
     source.loader->more_vertices = archive.vertices;
@@ -235,7 +261,7 @@ static bool read_archive(Source source, InputStream *stream) {
     if (!done) {
         return false;
     }
-    if (archive.arrays.items[NPZ_FORMAT] || (archive.arrays.found && archive.best != MEMBER_MAIN)) {
+    if (arrays.items[NPZ_FORMAT] || (arrays.found && archive.best != MEMBER_MAIN)) {
         return read_npz(&archive);
     }
     if (archive.best == MEMBER_OTHER) {

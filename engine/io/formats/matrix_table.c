@@ -101,8 +101,7 @@ static bool choose_table(TextFile *file, Table *table) {
     } else {
         table->sizes[SIDE_COLS] = widest - table->has_labels[SIDE_ROWS];
     }
-    file->head = sample.before[first];
-    file->head.fault = &file->fault;
+    move_head(file, &sample, first);
     file->head.line = sample_line(&sample, top);
     return true;
 }

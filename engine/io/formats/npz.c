@@ -51,12 +51,10 @@ static void *read_integers(InputStream *stream, const NpyHeader *header, NpzArra
 
 static void *read_data(NpzArrays *arrays, const LoadOptions *options, InputStream *stream) {
     const NpyHeader *header = &arrays->headers[NPZ_DATA];
+    arrays->type = options_ignore_weights(options) ? TYPE_BOOL : options->type;
     if (!npy_number_type(header->dtype, &arrays->type, &stream->run->error)) {
         return NULL;
     }
-    arrays->type = options_ignore_weights(options) ? TYPE_BOOL
-                   : options->type != TYPE_AUTO    ? options->type
-                                                   : arrays->type;
     return npy_read_values(stream, header, arrays->type);
 }
 
@@ -71,7 +69,7 @@ bool npz_read_array(NpzArrays *arrays, const LoadOptions *options, const char *p
     if (!npy_read_header(stream, header)) {
         return false;
     }
-    arrays->items[array] = array == NPZ_FORMAT ? npy_read_bytes(stream, header)
+    arrays->items[array] = array == NPZ_FORMAT ? npy_read_values(stream, header, TYPE_AUTO)
                            : array == NPZ_DATA ? read_data(arrays, options, stream)
                                                : read_integers(stream, header, array);
     return arrays->items[array] != NULL;

@@ -1,4 +1,4 @@
-#include "engine/io/formats/plain_lines.h"
+#include "engine/io/formats/formats.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's low byte is its first digit");
 

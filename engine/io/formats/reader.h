@@ -19,10 +19,3 @@ typedef struct {
 #define DECLARE_READER(constant, name, reader) extern const Reader reader;
 FILE_FORMAT_LIST(DECLARE_READER)
 #undef DECLARE_READER
-
-extern const Reader *const READERS[FILE_FORMAT_COUNT];
-
-/* Each gives `given` unless that is FILE_AUTO. The first then gives FILE_AUTO for text, and the
- * second takes any text that no reader recognises for an edge list. */
-FileFormat format_of_bytes(FileFormat given, const InputStream *peeked);
-FileFormat format_of_text(FileFormat given, Scanner head);

@@ -62,12 +62,7 @@ static bool believe_dtypes(Loader *loader, const Records *records) {
     }
     loader->bipartite |=
         text_ids[SIDE_ROWS] != text_ids[SIDE_COLS] && loader->options->bipartite == CHOICE_AUTO;
-    Type own = TYPE_AUTO;
-    if (records->weight && !npy_number_type(records->weight->dtype, &own, &loader->run->error)) {
-        return false;
-    }
-    loader->type = loader->type == TYPE_AUTO ? own : loader->type;
-    return true;
+    return !records->weight || npy_number_type(records->weight->dtype, &loader->type, &loader->run->error);
 }
 
 /* `ids` is scratch, with an item for each of the records in `bytes`. */

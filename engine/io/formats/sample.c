@@ -16,6 +16,11 @@ void take_sample(const TextFile *file, Sample *sample) {
     sample->is_whole = file->ended && !scanner_next(&scanner, &record) && !scanner_failed(&scanner);
 }
 
+void move_head(TextFile *file, const Sample *sample, int row) {
+    file->head = sample->before[row];
+    file->head.fault = &file->fault;
+}
+
 void sample_row(const Sample *sample, int row, Record *record) {
     record->count = record->width = 0;
     if (row < sample->count) {

@@ -17,6 +17,9 @@ typedef struct {
 /* `sample` starts zeroed. */
 void take_sample(const TextFile *file, Sample *sample);
 
+/* Parsing will start at this row. */
+void move_head(TextFile *file, const Sample *sample, int row);
+
 /* A row past the last has no fields. An arrow between two ids comes as an empty field. */
 void sample_row(const Sample *sample, int row, Record *record);
 

@@ -3,7 +3,6 @@
 #include "engine/base/integer.h"
 #include "engine/device/memory.h"
 #include "engine/io/formats/formats.h"
-#include "engine/io/formats/plain_lines.h"
 
 typedef struct {
     TextFile *file;
@@ -92,8 +91,7 @@ bool text_file_refuse_end(TextFile *file, const char *wanted) {
                           BLOCK_BYTES);
 }
 
-/* Column the scanner at the block's last whole record, and keeps what follows for the next block.
- */
+/* Ends the scanner at the block's last whole record, and keeps the rest for the next block. */
 static void cut_block(TextParsing *reading, Scanner *scanner, const char *block_end) {
     if (!reading->file->ended) {
         scanner->end = scanner_last_boundary(*scanner);

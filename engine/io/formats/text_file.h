@@ -12,7 +12,7 @@ typedef struct {
     InputStream *stream;
     Scanner head;         /* Over the first block. Parsing goes on from where it is left. */
     Fault fault;          /* The head's. */
-    bool has_plain_lines; /* Set by a reader for which plain_lines.h's reading is right. */
+    bool has_plain_lines; /* Set by a reader for which take_plain_lines is right. */
     bool needs_whole;     /* Set by a reader that cannot stop early for a preview. */
     bool ended;
     uint64_t lines_salvaged; /* In the block that was being read when the stream broke. */

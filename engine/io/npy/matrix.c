@@ -11,12 +11,10 @@ Matrix *npy_read_matrix(InputStream *stream, const NpyHeader *header, Type type)
              header->ndim == 1 ? "; reshape it to one column, or send it as a vector" : "");
         return NULL;
     }
-    Type own = TYPE_AUTO;
-    if (!npy_number_type(header->dtype, &own, &run->error) ||
+    if (!npy_number_type(header->dtype, &type, &run->error) ||
         !array_check_shape(header->rows, header->cols, &run->error)) {
         return NULL;
     }
-    type = type == TYPE_AUTO ? own : type;
     void *values = npy_read_values(stream, header, type);
     SCOPED_BUFFER *buffer =
         values ? buffer_adopt(run, values, header->count, type_size(type)) : NULL;

@@ -71,10 +71,6 @@ void *npy_read_values(InputStream *stream, const NpyHeader *header, Type type) {
     return values;
 }
 
-void *npy_read_bytes(InputStream *stream, const NpyHeader *header) {
-    return npy_read_values(stream, header, TYPE_AUTO);
-}
-
 static int64_t read_memory(void *context, void *destination, size_t capacity, Error *unused) {
     (void)unused;
     UnreadBytes *unread = context;

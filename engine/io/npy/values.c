@@ -24,7 +24,7 @@ bool npy_number_type(NpyDtype dtype, Type *type, Error *error) {
                     "the array's dtype is not bool, integer, float or complex: it holds %s",
                     dtype.kind == 'V' ? "records" : "text");
     }
-    *type = natural_type(dtype);
+    *type = *type == TYPE_AUTO ? natural_type(dtype) : *type;
     return true;
 }
 

@@ -36,12 +36,10 @@ static Graph *vector_from_records(InputStream *stream, const NpyHeader *header, 
              "`value`");
         return NULL;
     }
-    Type own = TYPE_AUTO;
-    if (!npy_number_type(value->dtype, &own, &run->error)) {
+    if (!npy_number_type(value->dtype, &type, &run->error)) {
         return NULL;
     }
-    type = type == TYPE_AUTO ? own : type;
-    SCOPED_MEMORY char *records = npy_read_bytes(stream, header);
+    SCOPED_MEMORY char *records = npy_read_values(stream, header, TYPE_AUTO);
     SCOPED_MEMORY Id *ids = records ? memory_allocate(run, header->count, sizeof *ids) : NULL;
     IdList listed = {ids, header->count};
     if (!ids || !npy_read_ids(run, header, id, records, 0, listed)) {
@@ -69,11 +67,9 @@ Graph *vector_from_npy(Run *run, ByteSource source, Ids *ids_from, Type type) {
     if (header.field_count > 0) {
         return vector_from_records(&stream, &header, ids_from, type);
     }
-    Type own = TYPE_AUTO;
-    if (!npy_number_type(header.dtype, &own, &run->error)) {
+    if (!npy_number_type(header.dtype, &type, &run->error)) {
         return NULL;
     }
-    type = type == TYPE_AUTO ? own : type;
     void *values = npy_read_values(&stream, &header, type);
     return values ? vector_from_array(run, values, header.count, type, ids_from, "npy") : NULL;
 }

@@ -203,8 +203,8 @@ static bool read_id_sets(Sections *file, const SnapshotHeader *header, Sharing *
             sets->of[set] = ids_retain(sets->of[COLUMN_IDS]);
         } else if (header->ids[set].kind != STORED_NONE) {
             sharing->ids[set] = fingerprint_of_ids(file, &header->ids[set]);
-            Ids *entry = dedup_find_ids(sharing->dedup, file, sharing->ids[set]);
-            sets->of[set] = entry ? ids_retain(entry) : read_ids(file, &header->ids[set]);
+            Ids *known = dedup_find_ids(sharing->dedup, file, sharing->ids[set]);
+            sets->of[set] = known ? ids_retain(known) : read_ids(file, &header->ids[set]);
         }
     }
     if (failed(&file->run->error)) {
