@@ -1,5 +1,5 @@
 # `make generate` makes openapi.json of this and the operations' records. It is OpenAPI, less what
-# make/generate/routes.py fills in, and with the three short forms that it describes.
+# make/generate/routes.py fills in, and with the short forms that it describes.
 openapi: 3.1.0
 info:
   title: sparsed
@@ -118,9 +118,8 @@ paths:
         "200":
           description: Their descriptions.
           json:
-            required: [graphs]
             properties:
-              graphs: {type: array, items: {$ref: "#/components/schemas/Graph"}}
+              graphs!: {type: array, items: {$ref: "#/components/schemas/Graph"}}
     post:
       operationId: createGraph
       summary: Make a graph from a generator, a list of edges, or a file in --import-dir
@@ -214,22 +213,20 @@ paths:
         "200":
           description: The counts.
           json:
-            required: [name, version, block_rows, block_cols, blocks, max_degree, degrees]
             properties:
-              name: {$ref: "#/components/schemas/Name"}
-              version: {type: integer}
-              block_rows: {type: integer, description: Rows in a block.}
-              block_cols: {type: integer, description: Columns in a block.}
-              blocks: {type: array, items: {type: array, items: {type: integer}}}
-              max_degree: {type: integer}
-              degrees:
+              name!: {$ref: "#/components/schemas/Name"}
+              version!: {type: integer}
+              block_rows!: {type: integer, description: Rows in a block.}
+              block_cols!: {type: integer, description: Columns in a block.}
+              blocks!: {type: array, items: {type: array, items: {type: integer}}}
+              max_degree!: {type: integer}
+              degrees!:
                 type: array
                 items:
-                  required: [from, to, vertices]
                   properties:
-                    from: {type: integer}
-                    to: {type: integer}
-                    vertices: {type: integer}
+                    from!: {type: integer}
+                    to!: {type: integer}
+                    vertices!: {type: integer}
 
   /v1/graphs/{name}/prefetch:
     post:
@@ -248,14 +245,13 @@ paths:
         "200":
           description: What was moved, and what of the graph is now on the device.
           json:
-            required: [name, version, device, prefetched, timing_ms, resident]
             properties:
-              name: {$ref: "#/components/schemas/Name"}
-              version: {type: integer}
-              device: {$ref: "#/components/schemas/Position"}
-              prefetched: {$ref: "#/components/schemas/Prefetched"}
-              timing_ms: {$ref: "#/components/schemas/Timing"}
-              resident: {$ref: "#/components/schemas/Resident"}
+              name!: {$ref: "#/components/schemas/Name"}
+              version!: {type: integer}
+              device!: {$ref: "#/components/schemas/Position"}
+              prefetched!: {$ref: "#/components/schemas/Prefetched"}
+              timing_ms!: {$ref: "#/components/schemas/Timing"}
+              resident!: {$ref: "#/components/schemas/Resident"}
 
   /v1/graphs/{name}/multiply:
     post:
@@ -306,9 +302,8 @@ paths:
         "200":
           description: Their descriptions.
           json:
-            required: [vectors]
             properties:
-              vectors: {type: array, items: {$ref: "#/components/schemas/Vector"}}
+              vectors!: {type: array, items: {$ref: "#/components/schemas/Vector"}}
 
   /v1/vectors/{name}:
     get:
@@ -334,10 +329,9 @@ paths:
             schema:
               oneOf:
                 - $ref: "#/components/schemas/Values"
-                - required: [values]
-                  fields:
+                - fields:
                     ids: {$ref: "#/components/schemas/Ids"}
-                    values: {$ref: "#/components/schemas/Values"}
+                    values!: {$ref: "#/components/schemas/Values"}
                     type: {$ref: "#/components/schemas/Type"}
                     name: &from-an-export {description: An export has this. It is passed over.}
                     version: *from-an-export
@@ -368,9 +362,8 @@ paths:
         "200":
           description: The jobs.
           json:
-            required: [jobs]
             properties:
-              jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+              jobs!: {type: array, items: {$ref: "#/components/schemas/Job"}}
     post:
       operationId: submitJob
       summary: Run a job
@@ -434,12 +427,11 @@ paths:
         "200":
           description: The placement.
           json:
-            required: [op, versions, placement, memory_bytes]
             properties:
-              op: {type: string}
-              versions: {$ref: "#/components/schemas/Versions"}
-              placement: {$ref: "#/components/schemas/Placement"}
-              memory_bytes: {type: integer, description: "The estimated need, inputs included."}
+              op!: {type: string}
+              versions!: {$ref: "#/components/schemas/Versions"}
+              placement!: {$ref: "#/components/schemas/Placement"}
+              memory_bytes!: {type: integer, description: "The estimated need, inputs included."}
 
   /v1/devices:
     get:
@@ -449,12 +441,11 @@ paths:
         "200":
           description: The devices and the host.
           json:
-            required: [memory, threads, devices, host]
             properties:
-              memory: {enum: [device, unified]}
-              threads: {type: integer}
-              devices: {type: array, items: {$ref: "#/components/schemas/Device"}}
-              host: {$ref: "#/components/schemas/Device"}
+              memory!: {enum: [device, unified]}
+              threads!: {type: integer}
+              devices!: {type: array, items: {$ref: "#/components/schemas/Device"}}
+              host!: {$ref: "#/components/schemas/Device"}
 
   /healthz:
     get:
@@ -541,9 +532,8 @@ components:
           example: {op: spmv, a: wheel, x: 1, top: 5}
         multipart/form-data:
           schema:
-            required: [job]
             properties:
-              job: {$ref: "#/components/schemas/JobRequest"}
+              job!: {$ref: "#/components/schemas/JobRequest"}
             additionalProperties: {type: string, format: binary, description: NumPy's .npy.}
 
   responses:
@@ -560,13 +550,12 @@ components:
     Preview:
       description: With `preview`, how the start of the file reads.
       json:
-        required: [directed, type, load, columns, edges]
         properties:
-          directed: {type: boolean}
-          type: {$ref: "#/components/schemas/Type"}
-          load: {type: object, description: As in a description.}
-          columns: {type: array, items: {type: string}}
-          edges: {$ref: "#/components/schemas/Edges"}
+          directed!: {type: boolean}
+          type!: {$ref: "#/components/schemas/Type"}
+          load!: {type: object, description: As in a description.}
+          columns!: {type: array, items: {type: string}}
+          edges!: {$ref: "#/components/schemas/Edges"}
     Job:
       description: The job.
       json: {$ref: "#/components/schemas/Job"}
@@ -579,10 +568,9 @@ components:
     Status:
       description: All is well.
       json:
-        required: [status, version]
         properties:
-          status: {enum: [ok, ready]}
-          version: {type: string}
+          status!: {enum: [ok, ready]}
+          version!: {type: string}
 
   schemas:
     Name:
@@ -604,9 +592,8 @@ components:
       description: Replies give integer ids as strings if any is beyond 2^53.
     Ids: {type: array, items: {$ref: "#/components/schemas/Id"}}
     Part:
-      required: [part]
       fields: &part-properties
-        part: {type: string, description: The name of a .npy part of the multipart form.}
+        part!: {type: string, description: The name of a .npy part of the multipart form.}
     JobIds:
       oneOf: [{$ref: "#/components/schemas/Ids"}, {$ref: "#/components/schemas/Part"}]
     NotFinite: {enum: ["Infinity", "-Infinity", "NaN"]}
@@ -616,10 +603,9 @@ components:
         - $ref: "#/components/schemas/NotFinite"
         - {type: string, pattern: "^-?[1-9][0-9]{15,307}$", description: "In a request, an integer from 2^53 on."}
     Complex:
-      required: [re, im]
       fields:
-        re: {$ref: "#/components/schemas/Real"}
-        im: {$ref: "#/components/schemas/Real"}
+        re!: {$ref: "#/components/schemas/Real"}
+        im!: {$ref: "#/components/schemas/Real"}
     Value:
       anyOf:
         - type: boolean
@@ -639,107 +625,94 @@ components:
           - $ref: "#/components/schemas/Value"
 
     GraphFromGenerator:
-      required: [name, generate]
       fields:
         <<: *matrix-options
-        name: {$ref: "#/components/schemas/Name"}
+        name!: {$ref: "#/components/schemas/Name"}
         device: {enum: [auto, cpu, gpu], default: auto, description: Where to generate it.}
-        generate:
+        generate!:
           description: An undirected graph with vertices from 1, the same on every back end.
           oneOf:
-            - required: [kind, spokes]
-              fields:
+            - fields:
                 <<: &generator-options
                   weights: {enum: [none, uniform], description: "uniform adds values in (0, 1]."}
                   type: {$ref: "#/components/schemas/Type"}
                   seed: {type: integer, minimum: 0, default: 0}
-                kind: {enum: [wheel]}
-                spokes: {type: integer, description: Vertex 1 is the hub.}
-            - required: [kind, width]
-              fields:
+                kind!: {enum: [wheel]}
+                spokes!: {type: integer, description: Vertex 1 is the hub.}
+            - fields:
                 <<: *generator-options
-                kind: {enum: [grid2d, grid3d]}
-                width: {type: integer}
+                kind!: {enum: [grid2d, grid3d]}
+                width!: {type: integer}
                 self_loops: {type: boolean, default: false}
-            - required: [kind, scale]
-              fields:
+            - fields:
                 <<: *generator-options
-                kind: {enum: [kronecker, uniform]}
-                scale: {type: integer, description: There are 2^scale vertices.}
+                kind!: {enum: [kronecker, uniform]}
+                scale!: {type: integer, description: There are 2^scale vertices.}
                 edge_factor: {type: integer, default: 16}
     GraphFromEdges:
-      required: [name, edges]
       fields:
         <<: *edge-options
-        name: {$ref: "#/components/schemas/Name"}
-        edges: {$ref: "#/components/schemas/Edges"}
+        name!: {$ref: "#/components/schemas/Name"}
+        edges!: {$ref: "#/components/schemas/Edges"}
         vertices: {$ref: "#/components/schemas/Ids"}
     GraphFromPath:
-      required: [name, path]
       fields:
         <<: *file-options
-        name: {$ref: "#/components/schemas/Name"}
-        path: {type: string, description: A file inside --import-dir.}
+        name!: {$ref: "#/components/schemas/Name"}
+        path!: {type: string, description: A file inside --import-dir.}
 
     Graph:
-      required: [name, version, rows, cols, entries, edges, directed, self_loops, type, id_type,
-                 format, iso, bytes, resident, load]
       properties:
         <<: &description
-          name: {$ref: "#/components/schemas/Name"}
-          version: {type: integer, minimum: 1}
-          entries: {type: integer, description: "Stored: an undirected edge is two, a loop one."}
-          type: {$ref: "#/components/schemas/Type"}
-          id_type: {enum: [integer, text, none]}
-          format: {$ref: "#/components/schemas/Storage"}
+          name!: {$ref: "#/components/schemas/Name"}
+          version!: {type: integer, minimum: 1}
+          entries!: {type: integer, description: "Stored: an undirected edge is two, a loop one."}
+          type!: {$ref: "#/components/schemas/Type"}
+          id_type!: {enum: [integer, text, none]}
+          format!: {$ref: "#/components/schemas/Storage"}
           offsets: {enum: [32, 64]}
-          iso: {type: boolean, description: "All values are equal, and stored once."}
-          bytes: {type: integer}
-          resident: {$ref: "#/components/schemas/Resident"}
-          load:
+          iso!: {type: boolean, description: "All values are equal, and stored once."}
+          bytes!: {type: integer}
+          resident!: {$ref: "#/components/schemas/Resident"}
+          load!:
             description: How the file was read.
-            required: [warnings]
             additionalProperties: {type: [string, integer, boolean]}
             properties:
-              warnings: {type: array, items: {type: string}}
-        rows: {type: integer}
-        cols: {type: integer}
-        edges: {type: integer, description: Loops included.}
-        directed: {type: boolean}
-        self_loops: {type: integer}
+              warnings!: {type: array, items: {type: string}}
+        rows!: {type: integer}
+        cols!: {type: integer}
+        edges!: {type: integer, description: Loops included.}
+        directed!: {type: boolean}
+        self_loops!: {type: integer}
     Vector:
-      required: [name, version, size, entries, type, id_type, format, iso, bytes, resident, load]
       properties:
         <<: *description
-        size: {type: integer}
+        size!: {type: integer}
     Resident:
       type: array
       items:
-        required: [device, graph, version, component, bytes, derived, pinned]
         properties:
-          device: {$ref: "#/components/schemas/Position"}
-          graph: {$ref: "#/components/schemas/Name"}
-          version: {type: integer}
-          component: {type: string}
-          bytes: {type: integer}
-          derived: {type: boolean, description: "A plan, a transpose or the like."}
-          pinned: {type: boolean}
+          device!: {$ref: "#/components/schemas/Position"}
+          graph!: {$ref: "#/components/schemas/Name"}
+          version!: {type: integer}
+          component!: {type: string}
+          bytes!: {type: integer}
+          derived!: {type: boolean, description: "A plan, a transpose or the like."}
+          pinned!: {type: boolean}
     Device:
-      required: [name, backend, budget, used, peak, prefetched_bytes, evictions, queued, running,
-                 resident]
       properties:
         position: {type: integer, description: In --devices.}
         ordinal: {type: integer, description: CUDA's number for the card.}
-        name: {type: string}
-        backend: {enum: [cpu, gpu]}
-        budget: {type: integer, description: Bytes.}
-        used: {type: integer}
-        peak: {type: integer}
-        prefetched_bytes: {type: integer}
-        evictions: {type: integer}
-        queued: {type: integer}
-        running: {type: integer}
-        resident: {$ref: "#/components/schemas/Resident"}
+        name!: {type: string}
+        backend!: {enum: [cpu, gpu]}
+        budget!: {type: integer, description: Bytes.}
+        used!: {type: integer}
+        peak!: {type: integer}
+        prefetched_bytes!: {type: integer}
+        evictions!: {type: integer}
+        queued!: {type: integer}
+        running!: {type: integer}
+        resident!: {$ref: "#/components/schemas/Resident"}
 
     Comparison:
       description: Keeps the entries whose value passes.
@@ -757,9 +730,8 @@ components:
     GraphOperand:
       oneOf:
         - $ref: "#/components/schemas/Name"
-        - required: [graph]
-          fields: &matrix-properties
-            graph: {$ref: "#/components/schemas/Name"}
+        - fields: &matrix-properties
+            graph!: {$ref: "#/components/schemas/Name"}
             transpose: &transpose {type: boolean, default: false}
             select: &matrix-select
               description: Strict, and applied before the transpose.
@@ -768,7 +740,6 @@ components:
       oneOf:
         - $ref: "#/components/schemas/GraphOperand"
         - description: An array of two dimensions, whose rows and columns match by position.
-          required: [part]
           fields:
             <<: *part-properties
             transpose: *transpose
@@ -783,18 +754,15 @@ components:
     VectorOperand:
       anyOf:
         - $ref: "#/components/schemas/PlainVector"
-        - required: [vector]
-          fields: &named-vector-properties
-            vector: {$ref: "#/components/schemas/PlainVector"}
+        - fields: &named-vector-properties
+            vector!: {$ref: "#/components/schemas/PlainVector"}
             select: {$ref: "#/components/schemas/Comparison"}
-        - required: [values]
-          fields: &written-vector-properties
+        - fields: &written-vector-properties
             ids: {$ref: "#/components/schemas/JobIds"}
-            values:
+            values!:
               oneOf: [{$ref: "#/components/schemas/Values"}, {$ref: "#/components/schemas/Part"}]
             select: {$ref: "#/components/schemas/Comparison"}
-        - required: [part]
-          fields: &sent-vector-properties
+        - fields: &sent-vector-properties
             <<: *part-properties
             select: {$ref: "#/components/schemas/Comparison"}
     Operand:
@@ -804,8 +772,7 @@ components:
     MatrixMask:
       oneOf:
         - $ref: "#/components/schemas/Name"
-        - required: [graph]
-          fields:
+        - fields:
             <<:
               - *matrix-properties
               - &mask-properties
@@ -814,14 +781,11 @@ components:
     VectorMask:
       anyOf:
         - $ref: "#/components/schemas/PlainVector"
-        - required: [vector]
-          fields:
+        - fields:
             <<: [*named-vector-properties, *mask-properties]
-        - required: [values]
-          fields:
+        - fields:
             <<: [*written-vector-properties, *mask-properties]
-        - required: [part]
-          fields:
+        - fields:
             <<: [*sent-vector-properties, *mask-properties]
     Mask:
       anyOf:
@@ -867,21 +831,19 @@ components:
         limit: {type: integer, minimum: 0, description: "Entries that come inline: by default 1000, or top or the number of vertices if more."}
 
     Job:
-      required: [id, op, state, progress, versions, placement, timing_ms]
       properties:
-        id: {type: string, description: "Opaque, and never reused."}
-        op: {type: string}
-        state: {$ref: "#/components/schemas/State"}
-        progress: {type: number, minimum: 0, maximum: 1}
-        versions: {$ref: "#/components/schemas/Versions"}
-        placement: {$ref: "#/components/schemas/Placement"}
-        timing_ms: {$ref: "#/components/schemas/Timing"}
+        id!: {type: string, description: "Opaque, and never reused."}
+        op!: {type: string}
+        state!: {$ref: "#/components/schemas/State"}
+        progress!: {type: number, minimum: 0, maximum: 1}
+        versions!: {$ref: "#/components/schemas/Versions"}
+        placement!: {$ref: "#/components/schemas/Placement"}
+        timing_ms!: {$ref: "#/components/schemas/Timing"}
         stored:
-          required: [name, kind, version]
           properties:
-            name: {$ref: "#/components/schemas/Name"}
-            kind: {enum: [graph, vector]}
-            version: {type: integer}
+            name!: {$ref: "#/components/schemas/Name"}
+            kind!: {enum: [graph, vector]}
+            version!: {type: integer}
         result: {$ref: "#/components/schemas/Result"}
         error: {$ref: "#/components/schemas/Problem"}
     Versions:
@@ -893,20 +855,18 @@ components:
       description: The bytes copied to the device, by GRAPH.COMPONENT.
       additionalProperties: {type: integer}
     Placement:
-      required: [backend, devices, lane, work, estimate_ms, bytes_to_move, memory_bytes, reason]
       properties:
-        backend: {enum: [cpu, gpu]}
-        devices: {type: array, items: {type: integer}, description: Empty on the host.}
-        lane: {enum: [short, long]}
-        work: {type: integer}
-        estimate_ms:
-          required: [cpu]
+        backend!: {enum: [cpu, gpu]}
+        devices!: {type: array, items: {type: integer}, description: Empty on the host.}
+        lane!: {enum: [short, long]}
+        work!: {type: integer}
+        estimate_ms!:
           properties:
-            cpu: {type: number}
+            cpu!: {type: number}
             gpu: {type: number}
-        bytes_to_move: {type: integer}
-        memory_bytes: {type: integer}
-        reason: {type: string}
+        bytes_to_move!: {type: integer}
+        memory_bytes!: {type: integer}
+        reason!: {type: string}
         kernel: {type: string, description: "The kernels that ran, joined by +."}
         prefetched: {$ref: "#/components/schemas/Prefetched"}
         collectives: {enum: [nccl, copies], description: How several devices exchanged data.}
@@ -915,19 +875,17 @@ components:
           type: array
           description: Each device's part of a job that ran on several.
           items:
-            required: [device, work, received_bytes]
             properties:
-              device: {type: integer}
-              work: {type: integer}
-              received_bytes: {type: integer, description: From the other devices.}
+              device!: {type: integer}
+              work!: {type: integer}
+              received_bytes!: {type: integer, description: From the other devices.}
     Timing:
-      required: [total]
       properties:
         queue: {type: number}
         prefetch: {type: number}
         plan: {type: number}
         compute: {type: number, description: From resident inputs to a result on the device.}
-        total: {type: number}
+        total!: {type: number}
     Result:
       description: >-
         A scalar has value, a vector ids and values, and a matrix rows, cols and values. An
@@ -949,17 +907,16 @@ components:
         version: {type: integer}
     Problem:
       description: RFC 9457 problem details.
-      required: [type, title, status, code, detail]
       properties:
-        type: {type: string}
-        title: {type: string}
-        status: {type: integer}
-        code:
+        type!: {type: string}
+        title!: {type: string}
+        status!: {type: integer}
+        code!:
           description: Stable, for programs to test.
           enum: [bad_request, bad_json, unknown_field, bad_field, bad_file, unauthorized, forbidden,
                  not_found, method_not_allowed, conflict, cancelled, precondition_failed, too_large,
                  ambiguous_file, invalid, operand_mismatch, unknown_id, overflow, no_device, timeout,
                  queue_full, internal, device_fault, shutting_down, not_writable, out_of_memory,
                  out_of_disk]
-        detail: {type: string, description: "Names the field or the line, and the mend."}
+        detail!: {type: string, description: "Names the field or the line, and the mend."}
         job: {type: string, description: "The id of the job concerned, if any."}

@@ -48,8 +48,8 @@ void fields_to_json(Fields fields, const json_t *schemas, json_t *object) {
         if (json_object_set_new(object, name, parse_value(kind, equals + 1, &error)) != 0) {
             bool is_huge = json_error_code(&error) == json_error_numeric_overflow;
             quit(EXIT_USAGE, "cannot read %s: %s (%s)", fields.items[i], error.text,
-                            is_huge ? "write an integer beyond 64 bits as a string"
-                                    : "put JSON in single quotes");
+                 is_huge ? "write an integer beyond 64 bits as a string"
+                         : "put JSON in single quotes");
         }
     }
 }

@@ -141,7 +141,8 @@ static bool has_media_type(struct MHD_Connection *handle, const char *type) {
 
 static bool check_media_type(Call *call, struct MHD_Connection *handle) {
     BodyKind body = call->route->body;
-    call->may_be_stripped = body == BODY_FILE && call->body_bytes > 0 && has_media_type(handle, MHD_HTTP_POST_ENCODING_FORM_URLENCODED);
+    call->may_be_stripped = body == BODY_FILE && call->body_bytes > 0 &&
+                            has_media_type(handle, MHD_HTTP_POST_ENCODING_FORM_URLENCODED);
     if (body == BODY_NONE || body == BODY_JSON ||
         !has_media_type(handle, MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA)) {
         return true;

@@ -35,9 +35,9 @@ typedef struct {
     Handler *handle;
     Role role; /* The least that may call it. */
     BodyKind body;
-    Kind kind; /* Of what the path names, for a handler that serves both graphs and vectors. */
-    bool has_query;    /* The handler reads the query; for other routes it must be empty. */
-    bool blocks;       /* The handler may compute, or wait for the disk, a worker or the client. */
+    Kind kind;      /* Of what the path names, for a handler that serves both graphs and vectors. */
+    bool has_query; /* The handler reads the query; for other routes it must be empty. */
+    bool blocks;    /* The handler may compute, or wait for the disk, a worker or the client. */
     bool is_new_work;  /* Refused once the daemon is stopping. */
     Handler *precheck; /* Runs on the loop, to refuse an upload before it is sent. */
 } Route;

@@ -86,7 +86,8 @@ int64_t pipe_read(Pipe *pipe, void *destination, size_t capacity, PipeMode mode)
 
 int pipe_peek(Pipe *pipe) {
     int64_t available = await_some(pipe, content, PIPE_BLOCK);
-    return available > 0 ? (unsigned char)pipe->ring[pipe->consumed % pipe->capacity] : (int)available;
+    return available > 0 ? (unsigned char)pipe->ring[pipe->consumed % pipe->capacity]
+                         : (int)available;
 }
 
 void pipe_finish(Pipe *pipe) {

@@ -76,7 +76,8 @@ static bool send_entries(Call *call, Export *export) {
 /* They come in a POST's body when `vertices` is more than a URL can hold. */
 static bool read_parameters(Call *call, Export *export) {
     Request *request = &call->request;
-    Input input = call->route->body == BODY_JSON ? body_input(request) : query_input(request, call->query);
+    Input input =
+        call->route->body == BODY_JSON ? body_input(request) : query_input(request, call->query);
     return read_export(input, &export->selection, &export->options, (FieldGroup){0});
 }
 

@@ -42,7 +42,8 @@ Conditions call_conditions(const Call *call, bool replace, int64_t if_version) {
 }
 
 Graph *get_named(Call *call) {
-    SCOPED_GRAPH *graph = catalog_get(call->service->catalog, call->name, call->route->kind, call_error(call));
+    SCOPED_GRAPH *graph =
+        catalog_get(call->service->catalog, call->name, call->route->kind, call_error(call));
     Conditions conditions = {.if_version = NOT_GIVEN, .if_match = call->if_match};
     if (!graph || !conditions_hold(&conditions, call->name, graph, call_error(call))) {
         return NULL;
@@ -70,5 +71,6 @@ bool publish(Call *call, const char *name, Graph *graph, const Conditions *condi
 bool delete_named(Call *call) {
     call->reply.status = 204;
     Conditions conditions = call_conditions(call, false, NOT_GIVEN);
-    return catalog_delete(call->service->catalog, &call->run, call->name, call->route->kind, &conditions);
+    return catalog_delete(call->service->catalog, &call->run, call->name, call->route->kind,
+                          &conditions);
 }

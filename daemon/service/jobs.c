@@ -7,7 +7,6 @@
 #include "daemon/service/service.h"
 #include "engine/base/clock.h"
 #include "engine/device/memory.h"
-#include "proto/request/selection.h"
 
 TAILQ_HEAD(JobList, JobRecord);
 

@@ -1,8 +1,9 @@
 """Reads proto/openapi.in.yaml as OpenAPI.
 
 What holds for every route is filled in: its tag, its path's parameter, and its replies to errors.
-What has `properties` is an object. And there are three short forms:
+What has `properties` is an object. And there are these short forms:
 
+- a property whose name ends with `!` is required;
 - `fields` is `properties`, for an object that takes no others;
 - `json` is the schema of a body that is JSON alone, and may have an `example` beside it;
 - `query` gives parameters as `fields` does, so that a body and a query can share their options.
@@ -32,6 +33,14 @@ def query_parameter(name: str, schema: Schema) -> Schema:
     return {"name": name, "in": "query", **description, "schema": schema}
 
 
+def object_schema(schema: Schema) -> Schema:
+    marked = schema.pop("properties")
+    if required := [name.removesuffix("!") for name in marked if name.endswith("!")]:
+        schema["required"] = required
+    properties = {name.removesuffix("!"): value for name, value in marked.items()}
+    return {"type": "object", **schema, "properties": properties}
+
+
 def expand(node: Any) -> Any:
     """A copy with the short forms written out."""
     if isinstance(node, list):
@@ -46,7 +55,7 @@ def expand(node: Any) -> Any:
         node["content"] = {"application/json": {"schema": node.pop("json"), **example}}
     for name, schema in node.pop("query", {}).items():
         node.setdefault("parameters", []).append(query_parameter(name, schema))
-    return {"type": "object", **node} if "properties" in node else node
+    return object_schema(node) if "properties" in node else node
 
 
 def complete_path(path: str, methods: Schema) -> None:

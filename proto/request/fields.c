@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "proto/request/request.h"
 #include "proto/text/text.h"

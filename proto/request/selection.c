@@ -74,8 +74,7 @@ bool read_format_query(Request *request, json_t *query, ExportOptions *options, 
     return check_dense(options, request->error);
 }
 
-bool read_export(Input input, Selection *selection, ExportOptions *options,
-                                    FieldGroup more) {
+bool read_export(Input input, Selection *selection, ExportOptions *options, FieldGroup more) {
     *selection = selection_of_all();
     *options = export_defaults();
     return read_object(&input,
@@ -89,5 +88,5 @@ bool read_vertices_query(Request *request, json_t *query, Selection *selection,
     static const char *const SIDE_NAMES[] = {[false] = "rows", [true] = "cols"};
     static const Field SIDE_FIELDS[] = {{"side", read_either, CHOICES(SIDE_NAMES)}, {0}};
     return read_export(query_input(request, query), selection, options,
-                                   (FieldGroup){SIDE_FIELDS, by_col});
+                       (FieldGroup){SIDE_FIELDS, by_col});
 }

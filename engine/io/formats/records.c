@@ -62,7 +62,8 @@ static bool believe_dtypes(Loader *loader, const Records *records) {
     }
     loader->bipartite |=
         text_ids[SIDE_ROWS] != text_ids[SIDE_COLS] && loader->options->bipartite == CHOICE_AUTO;
-    return !records->weight || npy_number_type(records->weight->dtype, &loader->type, &loader->run->error);
+    return !records->weight ||
+           npy_number_type(records->weight->dtype, &loader->type, &loader->run->error);
 }
 
 /* `ids` is scratch, with an item for each of the records in `bytes`. */

@@ -1,6 +1,5 @@
 /* Tables that would load as an edge list, and are not one. Each is refused with the option that
  * reads it, and the one that says it is an edge list after all. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "engine/base/radix_sort.h"

@@ -1,5 +1,4 @@
 /* Graphs whose edges are written in a request. */
-#include "engine/device/memory.h"
 #include "engine/io/loader/loader.h"
 
 static bool add_weight(Loader *loader, Batch *batch, const Edge *edge) {

@@ -1,5 +1,4 @@
 /* From a loader to a graph: direction, repeats, type and storage. */
-#include <inttypes.h>
 
 #include "engine/backend/backend.h"
 #include "engine/device/memory.h"

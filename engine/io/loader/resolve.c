@@ -1,5 +1,4 @@
 /* Finding a loader's vertices, and turning its entries' ends into indices. */
-#include <inttypes.h>
 
 #include "engine/base/integer.h"
 #include "engine/device/memory.h"

@@ -15,8 +15,8 @@ bool npy_read_header(InputStream *stream, NpyHeader *header);
 /* Fails unless the stream is at its end. */
 bool npy_read_end(InputStream *stream);
 
-/* The rest of the stream as header->count values of `type`, from memory_allocate. TYPE_AUTO leaves the
- * items as they are. */
+/* The rest of the stream as header->count values of `type`, from memory_allocate. TYPE_AUTO leaves
+ * the items as they are. */
 void *npy_read_values(InputStream *stream, const NpyHeader *header, Type type);
 
 /* The rest of the stream as a full matrix. TYPE_AUTO keeps the array's own type. */

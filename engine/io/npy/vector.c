@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "engine/base/integer.h"
 #include "engine/device/memory.h"
 #include "engine/io/npy/stream.h"
 

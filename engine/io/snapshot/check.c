@@ -2,7 +2,6 @@
 #include <unistr.h>
 
 #include "engine/io/snapshot/format.h"
-#include "engine/io/text/scanner.h"
 #include "engine/matrix/view.h"
 
 static bool id_follows(const Ids *ids, uint32_t index) {
