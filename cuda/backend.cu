@@ -47,13 +47,11 @@ static Backend make_backend() {
     backend.fill = cuda_fill;
     backend.copy = copy;
     backend.filter = cuda_filter;
-    backend.convert = cuda_convert;
-    backend.cast = cuda_cast;
+    backend.compress = cuda_compress;
     backend.transpose = cuda_transpose;
     backend.relabel = cuda_relabel;
     backend.ewise = cuda_ewise;
     backend.reduce = cuda_reduce;
-    backend.row_lengths = cuda_row_lengths;
     backend.registry = {KERNELS, COUNT_OF(KERNELS)};
     backend.plan_spmv = cuda_plan_spmv;
     backend.count_triangles = cuda_count_triangles;

@@ -24,16 +24,6 @@ OwnedMatrix matrix_with_offsets(Run *run, Type type, uint32_t cols, const Array<
     return matrix;
 }
 
-void take_rows_of(const Matrix *source, Matrix *matrix) {
-    if (source->format == FORMAT_HYPERSPARSE) {
-        matrix->format = FORMAT_HYPERSPARSE;
-        matrix->rows = source->rows;
-        for (Component shared : {COMPONENT_ROW_LIST, COMPONENT_ROW_HASH}) {
-            matrix->components[shared] = buffer_retain(source->components[shared]);
-        }
-    }
-}
-
 static void hash_rows(Run *run, Matrix *matrix, const uint32_t *row_list) {
     uint64_t cells = row_hash_cells(matrix->stored_rows);
     uint32_t *table = allocate<uint32_t>(run, matrix, COMPONENT_ROW_HASH, cells);
@@ -61,8 +51,8 @@ static const uint32_t *list_rows(Run *run, Matrix *matrix, KeyLayout layout, con
 }
 
 OwnedMatrix matrix_from_keys(Run *run, KeyLayout layout, const uint64_t *keys, uint64_t count,
-                             Type type) {
-    bool listed = prefers_hypersparse(layout.rows, count);
+                             Type type, bool may_list_rows) {
+    bool listed = may_list_rows && prefers_hypersparse(layout.rows, count);
     OwnedMatrix matrix(matrix_create(run, listed ? FORMAT_HYPERSPARSE : FORMAT_SPARSE, type,
                                      layout.rows, layout.cols));
     if (!matrix) {
@@ -111,7 +101,7 @@ OwnedMatrix keep_slots(Run *run, Matrix *matrix, const View &view, const Marks &
     }
     kept->entries = marks.total;
     kept->iso_value = matrix->iso_value;
-    take_rows_of(matrix, kept.get());
+    matrix_take_rows(kept.get(), matrix);
     View source = view;
     MarkView marked = marks.view();
     OffsetWriter offsets(run, kept.get());

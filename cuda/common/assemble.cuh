@@ -47,12 +47,9 @@ struct OffsetWriter {
 OwnedMatrix matrix_with_offsets(Run *run, Type type, uint32_t cols, const Array<uint64_t> &offsets,
                                 uint64_t entries);
 
-// Gives a sparse matrix, whose rows are the stored rows of `source`, their own numbers.
-void take_rows_of(const Matrix *source, Matrix *matrix);
-
 // An iso matrix with the entries of `count` sorted, distinct keys. The caller may add values.
 OwnedMatrix matrix_from_keys(Run *run, KeyLayout layout, const uint64_t *keys, uint64_t count,
-                             Type type);
+                             Type type, bool may_list_rows = true);
 
 // Sorts distinct keys and makes them a matrix. `values` has one for each key, or is empty
 // for a matrix that is all `iso_value`.

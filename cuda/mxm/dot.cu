@@ -3,7 +3,6 @@
 
 #include "cuda/common/assemble.cuh"
 #include "cuda/mxm/mxm.cuh"
-#include "cuda/structure/structure.cuh"
 
 // A scalar's terms are spread over this many sums, so that their atomics seldom meet.
 constexpr uint64_t SCALAR_SUMS = 1 << 15;
@@ -60,15 +59,6 @@ static void reduce_into(Run *run, R ring, DotJob job, Matrix *vector) {
     });
 }
 
-// A 1 x 1 matrix, which is empty if there are no sums.
-static Matrix *total_of(Run *run, Matrix *sums, Monoid monoid) {
-    if (sums->entries == 0) {
-        return matrix_empty(run, sums->type, 1, 1);
-    }
-    Scalar total;
-    return cuda_reduce(run, sums, monoid, &total) ? matrix_constant(run, 1, 1, total) : nullptr;
-}
-
 static Matrix *reduced_product(Run *run, Matrix *mask, const DotJob &job) {
     uint64_t length =
         job.reduce == REDUCE_ROWS ? mask->stored_rows : min_u64(mask->entries, SCALAR_SUMS);
@@ -82,14 +72,6 @@ static Matrix *reduced_product(Run *run, Matrix *mask, const DotJob &job) {
             reduce_into(run, ring, job, sums.get());
         }
     });
-    if (job.reduce == REDUCE_SCALAR) {
-        return ok(run) ? total_of(run, sums.get(), job.signature.semiring.monoid) : nullptr;
-    }
-    if (mask->format == FORMAT_HYPERSPARSE && ok(run)) {
-        Relabel to_rows = {1, mask->rows, nullptr, mask->components[COMPONENT_ROW_LIST]};
-        OwnedMatrix sparse(cuda_convert(run, sums.get(), FORMAT_SPARSE));
-        return sparse ? cuda_relabel(run, sparse.get(), &to_rows) : nullptr;
-    }
     return finished(run, sums);
 }
 

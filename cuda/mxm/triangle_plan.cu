@@ -2,7 +2,6 @@
 
 #include "cuda/common/assemble.cuh"
 #include "cuda/common/slots.cuh"
-#include "cuda/structure/structure.cuh"
 
 enum { PART_LABELS, PART_ITEMS, PART_HUB_ITEM_ROWS, PART_TASKS, PART_CHUNKS };
 enum { NUMBER_HUBS, NUMBER_HUB_ITEMS, NUMBER_SHORT_ITEMS, NUMBER_STEPS, NUMBER_TASKS };
@@ -39,10 +38,9 @@ static Matrix *orient(Run *run, SlotView graph, const uint32_t *label) {
     for_each_marked(run, downward, [=] __device__(uint64_t slot, uint64_t place) {
         key[place] = layout.key(label[graph.row_of(slot)], label[graph.indices[slot]]);
     });
-    OwnedMatrix lower = matrix_from_unsorted(run, layout, std::move(keys),
-                                             Payloads(run, TYPE_BOOL, 0), scalar_bool(true));
-    bool is_listed = ok(run) && lower->format == FORMAT_HYPERSPARSE;
-    return is_listed ? cuda_convert(run, lower.get(), FORMAT_SPARSE) : finished(run, lower);
+    sort_keys(run, keys, layout.bits());
+    OwnedMatrix lower = matrix_from_keys(run, layout, keys.data(), keys.size(), TYPE_BOOL, false);
+    return finished(run, lower);
 }
 
 // A padded copy of the rows, and each row's first chunk.

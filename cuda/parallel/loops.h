@@ -27,6 +27,10 @@ template <class Body> bool for_each_grain(Run *run, uint64_t count, uint64_t, Bo
     return for_each(run, count, [=] __device__(uint64_t i) { body(i, GRAIN); });
 }
 
+template <class Term> uint64_t sum_each_grain(Run *run, uint64_t count, Term term) {
+    return sum_each(run, count, [=] __device__(uint64_t i) { return term(i, GRAIN); });
+}
+
 template <class Body> bool for_each_entry(Run *run, Matrix *compressed, Body body) {
     Slots slots(run, compressed, READ_PATTERN);
     SlotView view = slots.view;

@@ -5,9 +5,7 @@
 #include "cuda/common/engine.cuh"
 
 Matrix *cuda_filter(Run *run, Matrix *matrix, const Filter *filter);
-Matrix *cuda_convert(Run *run, Matrix *matrix, Format format);
-Matrix *cuda_cast(Run *run, Matrix *matrix, Type type);
-Matrix *cuda_row_lengths(Run *run, Matrix *matrix);
+Matrix *cuda_compress(Run *run, Matrix *bitmap);
 Matrix *cuda_transpose(Run *run, Matrix *matrix);
 Matrix *cuda_relabel(Run *run, Matrix *matrix, const Relabel *relabel);
 Matrix *cuda_ewise(Run *run, Matrix *a, Matrix *b, const Pairing *pairing);

@@ -205,7 +205,7 @@ Matrix *cuda_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascendin
         return nullptr;
     }
     kept->iso_value = matrix->iso_value;
-    take_rows_of(matrix, kept.get());
+    matrix_take_rows(kept.get(), matrix);
     with_ring_of_type(matrix->type, {}, [&](auto ring) {
         using T = typename decltype(ring)::Value;
         TopPerRow<T> job = {view,    Values<T>(view),         ascending, count, offsets.data(),

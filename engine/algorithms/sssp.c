@@ -15,6 +15,7 @@
 #include "engine/algorithms/sssp_steps.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
+#include "engine/ops/convert.h"
 
 typedef struct {
     TraversalParameters traversal;
@@ -186,11 +187,10 @@ static bool run_sssp(Run *run, const OperationInput *input, Result *result) {
                          &traversal)) {
         return false;
     }
-    bool searched = is_unweighted
-                        ? search_breadth_first(run, matrix, INT32_MAX, &traversal) &&
-                              matrix_replace(&traversal.rows,
-                                             run->device->backend->cast(run, traversal.rows, type))
-                        : search_weighted(run, matrix, &traversal);
+    bool searched =
+        is_unweighted ? search_breadth_first(run, matrix, INT32_MAX, &traversal) &&
+                            matrix_replace(&traversal.rows, convert_type(run, traversal.rows, type))
+                      : search_weighted(run, matrix, &traversal);
     return searched &&
            (!parameters->target.is_given || trace_path(run, &traversal, target, result)) &&
            traversal_answer(run, input, &traversal, result);

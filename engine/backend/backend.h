@@ -64,20 +64,15 @@ struct Backend {
     bool (*copy)(Run *run, void *destination, Device *from, const void *source, uint64_t bytes);
     /* The entries that pass. A dense matrix gives a bitmap, any other keeps its format. */
     Matrix *(*filter)(Run *run, Matrix *matrix, const Filter *filter);
-    /* To FORMAT_SPARSE from any other format, or to FORMAT_BITMAP from a compressed one. */
-    Matrix *(*convert)(Run *run, Matrix *matrix, Format format);
-    /* Of a matrix that is not iso. Shares the pattern. */
-    Matrix *(*cast)(Run *run, Matrix *matrix, Type type);
-    /* Compressed in, compressed out. A bitmap or full matrix keeps its format. */
+    /* From FORMAT_BITMAP to FORMAT_SPARSE. */
+    Matrix *(*compress)(Run *run, Matrix *bitmap);
+    /* For both: compressed in, compressed out. */
     Matrix *(*transpose)(Run *run, Matrix *matrix);
-    /* Compressed in, compressed out. Dense in gives a bitmap, or a full one if it lacks nothing. */
     Matrix *(*relabel)(Run *run, Matrix *matrix, const Relabel *relabel);
     /* Of equal shape and type; both dense or both compressed. The result has that type. */
     Matrix *(*ewise)(Run *run, Matrix *a, Matrix *b, const Pairing *pairing);
     /* The monoid's identity if there are no entries. */
     bool (*reduce)(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
-    /* A full int64 vector (1 x stored_rows): the entries in each stored row. Compressed in. */
-    Matrix *(*row_lengths)(Run *run, Matrix *matrix);
 
     Registry registry; /* The products. */
     /* Builds now what an SpMV would for a reused sparse matrix. NULL if the back end needs nothing.

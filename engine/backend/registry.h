@@ -17,8 +17,9 @@ typedef struct {
 } KeepPerRow;
 
 /* A matrix product whose operands both have the signature's input type. One that the multiply
- * ignores is iso 1. REDUCE_ROWS gives a vector (1 x a->rows) and REDUCE_SCALAR a 1 x 1 matrix, in
- * any format, with an entry only where some product exists. */
+ * ignores is iso 1. REDUCE_ROWS gives a vector with a column for each stored row: the mask's for
+ * dot products, and otherwise A's. REDUCE_SCALAR gives any matrix whose entries are still to be
+ * summed. Both are in any format, with an entry only where some product exists. */
 typedef struct {
     Matrix *a;
     Matrix *b;

@@ -25,25 +25,13 @@ static bool open_device(Device *device, uint64_t *free_bytes, Error *error) {
     return true;
 }
 
-static void close_device(Device *device) {
-    (void)device;
-}
-
-/* Work is done when an operation returns, so a stream has nothing to open or wait for. */
-static bool open_stream(Stream *stream, Error *error) {
-    (void)stream;
-    (void)error;
-    return true;
-}
-
-static void close_stream(Stream *stream) {
-    (void)stream;
-}
-
+/* Work is done when an operation returns. */
 static bool wait_for_stream(Device *device, Stream *stream, StreamRole role, Error *error) {
     (void)device;
+    (void)stream;
     (void)role;
-    return open_stream(stream, error);
+    (void)error;
+    return true;
 }
 
 static void *allocate(Device *device, Stream *stream, StreamRole role, uint64_t bytes,
@@ -85,9 +73,6 @@ const Driver *cpu_driver(void) {
         .backend = &CPU_BACKEND,
         .count_devices = count_devices,
         .open_device = open_device,
-        .close_device = close_device,
-        .open_stream = open_stream,
-        .close_stream = close_stream,
         .wait = wait_for_stream,
         .allocate = allocate,
         .free = release,

@@ -36,8 +36,7 @@ static Matrix *filter_dense(Run *run, Matrix *matrix, Filtering *filtering, Spli
     if (!draft_dense(run, &draft, FORMAT_BITMAP, matrix->rows, matrix->cols, content)) {
         return NULL;
     }
-    draft.matrix->components[COMPONENT_VALUES] =
-        buffer_retain(matrix->components[COMPONENT_VALUES]);
+    matrix_set_component(draft.matrix, COMPONENT_VALUES, matrix->components[COMPONENT_VALUES]);
     filtering->keep = draft.bitmap;
     bool done = parts_sum(run, split, test_slots, filtering, &draft.matrix->entries);
     return done ? draft_finish(&draft) : NULL;
@@ -60,4 +59,9 @@ Matrix *cpu_filter(Run *run, Matrix *matrix, const Filter *filter) {
     filtering.keep = keep;
     return keep && parts_run(run, split, test_slots, &filtering) ? assemble_kept(run, matrix, keep)
                                                                  : NULL;
+}
+
+Matrix *cpu_compress(Run *run, Matrix *bitmap) {
+    const uint8_t *present = buffer_read(run, bitmap->components[COMPONENT_BITMAP]);
+    return present ? assemble_kept(run, bitmap, present) : NULL;
 }

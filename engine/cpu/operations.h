@@ -7,13 +7,11 @@ extern const Backend CPU_BACKEND;
 
 bool cpu_fill(Run *run, void *memory, int byte, uint64_t bytes);
 Matrix *cpu_filter(Run *run, Matrix *matrix, const Filter *filter);
-Matrix *cpu_convert(Run *run, Matrix *matrix, Format format);
-Matrix *cpu_cast(Run *run, Matrix *matrix, Type type);
+Matrix *cpu_compress(Run *run, Matrix *bitmap);
 Matrix *cpu_transpose(Run *run, Matrix *matrix);
 Matrix *cpu_relabel(Run *run, Matrix *matrix, const Relabel *relabel);
 Matrix *cpu_ewise(Run *run, Matrix *a, Matrix *b, const Pairing *pairing);
 bool cpu_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
-Matrix *cpu_row_lengths(Run *run, Matrix *matrix);
 
 Matrix *cpu_mxm_dot(Run *run, const Product *product);
 Matrix *cpu_mxm_rows(Run *run, const Product *product);

@@ -1,11 +1,8 @@
-/* Sums of a whole matrix, and the lengths of its rows. */
-#include "engine/cpu/reduce.h"
-
+/* The sum of a whole matrix. */
 #include "engine/cpu/operations.h"
 #include "engine/cpu/semiring/kernels.h"
-#include "engine/cpu/support/assemble.h"
 #include "engine/cpu/support/parts.h"
-#include "engine/cpu/support/slots.h"
+#include "engine/device/memory.h"
 
 typedef struct {
     View view;
@@ -39,38 +36,4 @@ bool cpu_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum) {
     }
     *sum = values_fold(reduction.monoid, matrix->type, sums, NULL, (Span){0, split.parts});
     return true;
-}
-
-Matrix *reduce_to_matrix(Run *run, Matrix *matrix, Monoid monoid) {
-    Scalar sum;
-    SCOPED_DRAFT draft = {0};
-    if (!cpu_reduce(run, matrix, monoid, &sum) ||
-        !draft_dense(run, &draft, FORMAT_BITMAP, 1, 1, (Content){false, sum})) {
-        return NULL;
-    }
-    draft.bitmap[0] = matrix->entries > 0;
-    return draft_finish_bitmap(&draft, draft.bitmap[0]);
-}
-
-static uint64_t measure_rows(void *context, Part part) {
-    const Reduction *reduction = context;
-    int64_t *lengths = reduction->results;
-    for (uint64_t position = part.begin; position < part.end; position++) {
-        Span row = view_stored_row(&reduction->view, (uint32_t)position);
-        lengths[position] = (int64_t)span_length(row);
-    }
-    return 0;
-}
-
-Matrix *cpu_row_lengths(Run *run, Matrix *matrix) {
-    Reduction reduction = {0};
-    SCOPED_DRAFT draft = {0};
-    if (!matrix_view(run, matrix, READ_ROWS, &reduction.view) ||
-        !draft_dense(run, &draft, FORMAT_FULL, 1, matrix->stored_rows,
-                     content_valued(TYPE_INT64))) {
-        return NULL;
-    }
-    reduction.results = draft.values;
-    bool done = parts_run(run, split_items(run, matrix->stored_rows), measure_rows, &reduction);
-    return done ? draft_finish(&draft) : NULL;
 }

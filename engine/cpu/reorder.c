@@ -40,9 +40,7 @@ static uint64_t move_entries(void *context, Part part) {
     uint64_t out = move.starts ? move.starts[part.index] : 0;
     for (uint64_t slot = part.begin; slot < part.end; slot++) {
         cursor_move(&cursor, slot);
-        uint64_t key = view_present(source, slot)
-                           ? moved_key(&move, cursor.row, cursor_column(&cursor, slot))
-                           : DROPPED;
+        uint64_t key = moved_key(&move, cursor.row, source->indices[slot]);
         if (move.moved.keys && key != DROPPED) {
             move.moved.keys[out] = key;
             if (source->values) {
@@ -75,9 +73,6 @@ static Matrix *move_by_sorting(Run *run, Matrix *matrix, Reordering move) {
 }
 
 Matrix *cpu_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {
-    if (format_is_dense(matrix->format)) {
-        return relabel_dense(run, matrix, relabel);
-    }
     Reordering move = {.rows = relabel->rows, .cols = relabel->cols};
     move.row_map = relabel->row_map ? buffer_read(run, relabel->row_map) : NULL;
     move.col_map = relabel->col_map ? buffer_read(run, relabel->col_map) : NULL;
@@ -170,8 +165,7 @@ static Matrix *transpose_by_counting(Run *run, Matrix *matrix) {
         memory_zeroed(run, shares.parts * matrix->cols, sizeof *counters);
     Counting counting = {.run = run, .draft = &draft, .shares = shares.parts, .counters = counters};
     if (!counters || !matrix_view(run, matrix, READ_ENTRIES, &counting.source) ||
-        !draft_entries(run, &draft, matrix->cols, matrix->rows, entries,
-                       content_of(&counting.source)) ||
+        !draft_entries(run, &draft, matrix->cols, matrix->rows, entries, content_of(matrix)) ||
         !draft_offsets(run, &draft, NULL) || !parts_run(run, shares, count_columns, &counting)) {
         return NULL;
     }
@@ -184,9 +178,6 @@ static Matrix *transpose_by_counting(Run *run, Matrix *matrix) {
 }
 
 Matrix *cpu_transpose(Run *run, Matrix *matrix) {
-    if (format_is_dense(matrix->format)) {
-        return transpose_dense(run, matrix);
-    }
     if (matrix->cols > 0 && matrix->cols <= matrix->entries && matrix->entries <= UINT32_MAX) {
         return transpose_by_counting(run, matrix);
     }

@@ -14,7 +14,3 @@ static inline uint64_t original_slot(const View *transposed, uint64_t slot) {
 
 /* The entries that lie below the diagonal once vertex v has become vertex renamed[v]. */
 Matrix *renamed_lower_triangle(Run *run, Matrix *pattern, const uint32_t *renamed);
-
-/* cpu_transpose and cpu_relabel, for a bitmap or full matrix. */
-Matrix *transpose_dense(Run *run, Matrix *matrix);
-Matrix *relabel_dense(Run *run, Matrix *matrix, const Relabel *relabel);

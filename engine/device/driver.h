@@ -21,6 +21,7 @@ struct Driver {
     bool (*count_devices)(int *count, Error *error);
     /* Sets the device's state and name, and gives its free bytes. */
     bool (*open_device)(Device *device, uint64_t *free_bytes, Error *error);
+    /* These three are NULL where devices and streams have no state. */
     void (*close_device)(Device *device);
     bool (*open_stream)(Stream *stream, Error *error);
     void (*close_stream)(Stream *stream);

@@ -40,7 +40,9 @@ void engine_destroy(Engine *engine) {
     }
     pinned_drop_idle(engine);
     for (int i = 0; i < engine->device_count; i++) {
-        engine->devices[i].driver->close_device(&engine->devices[i]);
+        if (engine->devices[i].driver->close_device) {
+            engine->devices[i].driver->close_device(&engine->devices[i]);
+        }
     }
     pthread_cond_destroy(&engine->changed);
     pthread_mutex_destroy(&engine->lock);
@@ -79,11 +81,11 @@ void device_reserve(Device *device, uint64_t bytes) {
 
 bool stream_open(Stream *stream, Device *device, bool is_urgent, Error *error) {
     *stream = (Stream){.device = device, .is_urgent = is_urgent};
-    return device_is_host(device) || device->driver->open_stream(stream, error);
+    return !device->driver->open_stream || device->driver->open_stream(stream, error);
 }
 
 void stream_close(Stream *stream) {
-    if (stream->device && !device_is_host(stream->device)) {
+    if (stream->device && stream->device->driver->close_stream) {
         stream->device->driver->close_stream(stream);
     }
     *stream = (Stream){0};

@@ -1,7 +1,7 @@
 #include "engine/graph/generate.h"
 
 #include "engine/backend/backend.h"
-#include "engine/matrix/build.h"
+#include "engine/ops/settle.h"
 
 /* A copy on the host alone, so that the device holds only what jobs go on to read. */
 static Matrix *copy_out(Run *run, Run *host, Matrix *matrix) {

@@ -8,6 +8,7 @@
 #include "engine/graph/array_zeros.h"
 #include "engine/matrix/build.h"
 #include "engine/matrix/view.h"
+#include "engine/ops/settle.h"
 
 enum { STRETCH = 1 << 18 };
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/device/memory.h"
+#include "engine/ops/settle.h"
 
 static bool vector_store(Run *run, Scalar value, Type type, void *values, uint64_t position) {
     value = type == TYPE_BOOL ? scalar_cast(value, type) : value;

@@ -1,7 +1,7 @@
 #include "engine/job/store.h"
 
 #include "engine/graph/array_zeros.h"
-#include "engine/matrix/build.h"
+#include "engine/ops/settle.h"
 
 Matrix *spell_out_labels(Run *host, Matrix *matrix, const Ids *labels) {
     View view;

@@ -10,18 +10,24 @@ static const double SAFE_MAGNITUDE = 0x1.fffp62;
 static const double UNSAFE_MAGNITUDE = 0x1.001p63;
 static const double EXACT_IN_FP64 = 0x1p53;
 
-static bool build_magnitude(Run *run, Matrix *matrix, const void *unused, Derived *derived) {
-    (void)unused;
+/* Zero if it has no entries. */
+static bool greatest_magnitude(Run *run, Matrix *matrix, double *magnitude) {
     Scalar least;
     Scalar greatest;
     if (!matrix_reduce(run, matrix, MONOID_MIN, &least) ||
         !matrix_reduce(run, matrix, MONOID_MAX, &greatest)) {
         return false;
     }
-    int64_t low = scalar_to_int64(least);
-    int64_t high = scalar_to_int64(greatest);
-    derived->numbers[0] = max_u64(low < 0 ? 0 - (uint64_t)low : 0, high > 0 ? (uint64_t)high : 0);
+    *magnitude = fmax(fmax(-scalar_to_double(least), scalar_to_double(greatest)), 0);
     return true;
+}
+
+static bool build_magnitude(Run *run, Matrix *matrix, const void *unused, Derived *derived) {
+    (void)unused;
+    double magnitude = 0;
+    bool is_known = greatest_magnitude(run, matrix, &magnitude);
+    derived->numbers[0] = (uint64_t)magnitude;
+    return is_known;
 }
 
 /* On the host, where a graph is whole whatever the job's devices. */
@@ -154,14 +160,9 @@ static bool check_sums(Run *run, Semiring semiring, Evaluate *evaluate, const vo
                        Matrix *result) {
     SCOPED_MATRIX *estimate = evaluate(run, operands, semiring, true);
     SCOPED_MATRIX *gaps = matrix_ewise(run, estimate, result, MULTIPLY_MINUS, false, TYPE_FP64);
-    Scalar least;
-    Scalar greatest;
-    if (!matrix_reduce(run, gaps, MONOID_MIN, &least) ||
-        !matrix_reduce(run, gaps, MONOID_MAX, &greatest)) {
-        return false;
-    }
-    bool wrapped = least.as.fp64 < -SAFE_MAGNITUDE || greatest.as.fp64 > SAFE_MAGNITUDE;
-    return !wrapped || refuse(run, "a value of the result");
+    double gap = 0;
+    return greatest_magnitude(run, gaps, &gap) &&
+           (gap <= SAFE_MAGNITUDE || refuse(run, "a value of the result"));
 }
 
 bool overflow_check(Run *run, OverflowRisk risk, Semiring semiring, Evaluate *evaluate,
@@ -179,13 +180,10 @@ bool overflow_check_estimate(Run *run, Semiring semiring, Evaluate *evaluate, co
     run->progress_depth++;
     SCOPED_MATRIX *estimate = evaluate(run, operands, semiring, true);
     run->progress_depth--;
-    Scalar least;
-    Scalar greatest;
-    if (!matrix_reduce(run, estimate, MONOID_MIN, &least) ||
-        !matrix_reduce(run, estimate, MONOID_MAX, &greatest)) {
+    double magnitude = 0;
+    if (!greatest_magnitude(run, estimate, &magnitude)) {
         return false;
     }
-    double magnitude = fmax(fmax(-least.as.fp64, greatest.as.fp64), 0);
     *is_near_limit |= magnitude > SAFE_MAGNITUDE;
     return magnitude <= UNSAFE_MAGNITUDE || refuse(run, "a value of the result");
 }

@@ -2,7 +2,6 @@
 #include "engine/algebra/arithmetic.h"
 #include "engine/linear/overflow.h"
 #include "engine/linear/record.h"
-#include "engine/linear/shape.h"
 #include "engine/linear/triangle_product.h"
 
 typedef struct {
@@ -32,23 +31,6 @@ static Matrix *right_operand(Run *run, const LinearJob *job) {
     SCOPED_LABELLED selected = operand_selected(run, b, job_reads_values(job, b));
     return match_by_id(run, selected, b->transpose ? selected.row_ids : inner,
                        b->transpose ? inner : selected.col_ids, false, "b");
-}
-
-/* A shard numbers its rows afresh. */
-static bool reads_row_numbers(const LinearJob *job) {
-    return multiply_traits(job->semiring.multiply).reads & READS_I;
-}
-
-static Sharding spmv_sharding(const void *parameters) {
-    return reads_row_numbers(parameters) ? SHARDING_NONE : SHARDING_SPLIT;
-}
-
-static Sharding mxm_sharding(const void *parameters) {
-    ProductShape shape = job_product_shape(parameters);
-    if (product_form(&shape) == FORM_SPMM && !reads_row_numbers(parameters)) {
-        return SHARDING_SPLIT;
-    }
-    return shape.has_plain_mask ? SHARDING_REPLICATED : SHARDING_NONE;
 }
 
 static bool match_for_mxm(Run *run, ProductOperands *operands) {

@@ -23,4 +23,7 @@ Cost mxm_cost(const void *parameters);
 Cost spmv_cost(const void *parameters);
 Cost elementwise_cost(const void *parameters);
 
+Sharding mxm_sharding(const void *parameters);
+Sharding spmv_sharding(const void *parameters);
+
 bool linear_annotate(Run *host, const void *parameters, Graph *stored);

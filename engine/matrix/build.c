@@ -6,10 +6,10 @@
 #include <inttypes.h>
 
 #include "engine/algebra/arithmetic.h"
-#include "engine/base/integer.h"
 #include "engine/base/radix_sort.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/build_sorted.h"
+#include "engine/matrix/view.h"
 
 #define DUPLICATES_NAME(constant, name) name,
 const char *const DUPLICATES_NAMES[DUPLICATES_COUNT] = {DUPLICATES_LIST(DUPLICATES_NAME)};
@@ -78,19 +78,6 @@ static void build_free(Build *build) {
     memory_free(build->values);
 }
 
-/* Constant sizes, so that each is one move. */
-static inline void copy_value(void *to, const void *from, size_t size) {
-    if (size == 8) {
-        memcpy(to, from, 8);
-    } else if (size == 4) {
-        memcpy(to, from, 4);
-    } else if (size == 1) {
-        memcpy(to, from, 1);
-    } else {
-        memcpy(to, from, size);
-    }
-}
-
 static bool plan_buckets(Build *build) {
     const Triples *shape = build->shape;
     for (size_t i = 0; i < build->piece_count; i++) {
@@ -131,8 +118,7 @@ static inline void deal_entry(const Build *build, uint32_t row, uint32_t col, co
     build->low_rows[place] = (uint16_t)(row & ((1U << build->row_shift) - 1));
     build->cols[place] = col;
     if (values) {
-        size_t size = build->value_size;
-        copy_value(build->values + place * size, values + from * size, size);
+        value_copy(build->values, place, values, from, build->value_size);
     }
 }
 
@@ -261,7 +247,7 @@ static void keep_distinct(const Build *shared, uint32_t number, KeyArrays sorted
         build.low_rows[place] = (uint16_t)low_row;
         build.cols[place] = col;
         if (value) {
-            copy_value(build.values + place * build.value_size, value, build.value_size);
+            value_copy(build.values, place, value, 0, build.value_size);
         }
         place++;
         previous = key;
@@ -295,7 +281,7 @@ static void sort_bucket(const Build *build, uint32_t number, uint64_t *scratch) 
     for (uint64_t i = 0; size > 0 && i < count; i++) {
         data.payloads[i] = long_values ? i : 0;
         if (!long_values) {
-            copy_value(&data.payloads[i], build->values + (start + i) * size, size);
+            value_copy(&data.payloads[i], 0, build->values, start + i, size);
         }
     }
     keep_distinct(build, number, radix_sort(data, spare, count, build->row_shift + build->col_bits),

@@ -45,10 +45,8 @@ bool matrix_set_rows(Run *run, Matrix *matrix, const RowIndex *index, bool force
     bool wide = force_wide_offsets || matrix->entries > UINT32_MAX;
     matrix->wide_offsets = wide;
     matrix->stored_rows = listed ? index->count : matrix->rows;
-    for (Component component = COMPONENT_ROW_LIST; component <= COMPONENT_ROW_HASH; component++) {
-        buffer_release(matrix->components[component]);
-        matrix->components[component] = NULL;
-    }
+    matrix_set_component(matrix, COMPONENT_ROW_LIST, NULL);
+    matrix_set_component(matrix, COMPONENT_ROW_HASH, NULL);
     void *offsets = matrix_allocate(run, matrix, COMPONENT_OFFSETS,
                                     (uint64_t)matrix->stored_rows + 1, wide ? 8 : 4);
     if (!offsets) {

@@ -32,6 +32,22 @@ void *matrix_allocate(Run *run, Matrix *matrix, Component component, uint64_t co
     return matrix->components[component] ? buffer_data(matrix->components[component]) : NULL;
 }
 
+void matrix_set_component(Matrix *matrix, Component component, Buffer *buffer) {
+    Buffer *before = matrix->components[component];
+    matrix->components[component] = buffer_retain(buffer);
+    buffer_release(before);
+}
+
+void matrix_take_rows(Matrix *matrix, const Matrix *source) {
+    if (source->format == FORMAT_HYPERSPARSE) {
+        matrix->format = FORMAT_HYPERSPARSE;
+        matrix->rows = source->rows;
+        matrix->stored_rows = source->stored_rows;
+        matrix_set_component(matrix, COMPONENT_ROW_LIST, source->components[COMPONENT_ROW_LIST]);
+        matrix_set_component(matrix, COMPONENT_ROW_HASH, source->components[COMPONENT_ROW_HASH]);
+    }
+}
+
 Matrix *matrix_alias(Run *run, const Matrix *source) {
     Matrix *alias = matrix_create(run, source->format, source->type, source->rows, source->cols);
     if (!alias) {
@@ -67,8 +83,7 @@ Matrix *matrix_empty(Run *run, Type type, uint32_t rows, uint32_t cols) {
 static Matrix *alias_with_values(Run *run, const Matrix *source, Scalar iso_value, Buffer *values) {
     Matrix *alias = matrix_alias(run, source);
     if (alias) {
-        buffer_release(alias->components[COMPONENT_VALUES]);
-        alias->components[COMPONENT_VALUES] = buffer_retain(values);
+        matrix_set_component(alias, COMPONENT_VALUES, values);
         alias->origin = source->origin;
         alias->type = iso_value.type;
         alias->iso_value = iso_value;
@@ -101,6 +116,15 @@ Matrix *matrix_constant(Run *run, uint32_t rows, uint32_t cols, Scalar value) {
         matrix->iso_value = value;
     }
     return matrix;
+}
+
+Matrix *vector_create(Run *run, Type type, uint32_t length) {
+    SCOPED_MATRIX *vector = matrix_create(run, FORMAT_FULL, type, 1, length);
+    if (!vector || !matrix_allocate(run, vector, COMPONENT_VALUES, length, type_size(type))) {
+        return NULL;
+    }
+    vector->entries = length;
+    return matrix_retain(vector);
 }
 
 Matrix *matrix_pattern(Run *run, Matrix *matrix) {

@@ -72,6 +72,12 @@ Matrix *matrix_create(Run *run, Format format, Type type, uint32_t rows, uint32_
 /* Creates a component on the run's device and returns its address. */
 void *matrix_allocate(Run *run, Matrix *matrix, Component component, uint64_t count, size_t size);
 
+/* Retains the buffer. NULL leaves the matrix without that component. */
+void matrix_set_component(Matrix *matrix, Component component, Buffer *buffer);
+
+/* Gives a sparse matrix, whose rows are the stored rows of `source`, their own numbers. */
+void matrix_take_rows(Matrix *matrix, const Matrix *source);
+
 /* A private matrix with the same components and flags, for the caller to alter. */
 Matrix *matrix_alias(Run *run, const Matrix *source);
 
@@ -84,6 +90,14 @@ Matrix *matrix_with_iso(Run *run, Matrix *source, Scalar value);
 
 /* A full iso matrix, which takes no memory. */
 Matrix *matrix_constant(Run *run, uint32_t rows, uint32_t cols, Scalar value);
+
+/* A private full vector with its values unset, or NULL. */
+Matrix *vector_create(Run *run, Type type, uint32_t length);
+
+/* The address of a private matrix's values. */
+static inline void *values_of(Matrix *matrix) {
+    return buffer_data(matrix->components[COMPONENT_VALUES]);
+}
 
 /* The same entries, all true. Matrices that share a pattern return the same object, so whatever
  * is derived from it serves them all and never touches their values. */

@@ -138,6 +138,22 @@ PORTABLE Scalar view_value(const View *view, uint64_t slot) {
     return view->values ? scalar_load(view->type, view->values, slot) : view->iso_value;
 }
 
+/* On the host, for values whose type does not matter. */
+static inline void value_copy(void *to, uint64_t to_slot, const void *from, uint64_t from_slot,
+                              size_t size) {
+    char *destination = (char *)to + to_slot * size;
+    const char *source = (const char *)from + from_slot * size;
+    if (size == sizeof(uint64_t)) { /* The usual sizes are constants, and so one instruction. */
+        memcpy(destination, source, sizeof(uint64_t));
+    } else if (size == sizeof(uint32_t)) {
+        memcpy(destination, source, sizeof(uint32_t));
+    } else if (size == 1) {
+        *destination = *source;
+    } else {
+        memcpy(destination, source, size);
+    }
+}
+
 /* The slot of an entry within one row's span, or NO_SLOT. */
 PORTABLE uint64_t view_find_in(const View *view, Span row, uint32_t col) {
     if (format_is_dense(view->format)) {

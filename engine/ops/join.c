@@ -1,7 +1,8 @@
 #include "engine/ops/join.h"
 
 #include "engine/algebra/arithmetic.h"
-#include "engine/ops/ops.h"
+#include "engine/matrix/draft.h"
+#include "engine/ops/operands.h"
 
 /* A bitmap vector with a slot for each of `length` stored rows. */
 static Matrix *gather_positions(Run *run, Matrix *piece, Placing placing, uint32_t length,
@@ -9,12 +10,13 @@ static Matrix *gather_positions(Run *run, Matrix *piece, Placing placing, uint32
     const Comm *comm = run->comm;
     size_t size = type_size(piece->type);
     SCOPED_BUFFER *carries = buffer_create(run, comm->size, sizeof(Carry));
-    SCOPED_MATRIX *vector = matrix_create(run, FORMAT_BITMAP, piece->type, 1, length);
-    if (!carries || !vector) {
+    SCOPED_DRAFT draft = {0};
+    if (!carries ||
+        !draft_dense(run, &draft, FORMAT_BITMAP, 1, length, content_valued(piece->type))) {
         return NULL;
     }
-    placing.values = matrix_allocate(run, vector, COMPONENT_VALUES, length, size);
-    placing.present = matrix_allocate(run, vector, COMPONENT_BITMAP, length, 1);
+    placing.values = draft.values;
+    placing.present = draft.bitmap;
     placing.carries = buffer_data(carries);
     Region regions[] = {
         region_of(placing.values, placing.shard.owned, size),
@@ -23,13 +25,12 @@ static Matrix *gather_positions(Run *run, Matrix *piece, Placing placing, uint32
     };
     bool done = RUN_STEP(place_rows, run, piece, placing) &&
                 comm_all_gather(run, regions, COUNT_OF(regions)) &&
-                RUN_STEP(add_carries, run, placing, monoid, &vector->entries);
-    return done ? matrix_retain(vector) : NULL;
+                RUN_STEP(add_carries, run, placing, monoid, &draft.matrix->entries);
+    return done ? draft_finish(&draft) : NULL;
 }
 
 Matrix *join_rows(Run *run, Matrix *piece, PieceColumns columns, const Shard *shard, Matrix *whole,
                   Monoid monoid) {
-    Buffer *row_list = whole->components[COMPONENT_ROW_LIST];
     Placing placing = {.shard = *shard};
     if (!piece) {
         return NULL;
@@ -37,78 +38,60 @@ Matrix *join_rows(Run *run, Matrix *piece, PieceColumns columns, const Shard *sh
     if (columns == BY_SHARD_ROW) {
         placing.first_position = shard->owned.begin - shard->has_head;
     } else if (whole->format == FORMAT_HYPERSPARSE) {
-        placing.columns = buffer_read(run, row_list);
+        placing.columns = buffer_read(run, whole->components[COMPONENT_ROW_LIST]);
         if (!placing.columns) {
             return NULL;
         }
     }
     SCOPED_MATRIX *by_position = gather_positions(run, piece, placing, whole->stored_rows, monoid);
-    if (whole->format != FORMAT_HYPERSPARSE) {
-        return matrix_retain(by_position);
-    }
-    Relabel to_rows = {.rows = 1, .cols = whole->rows, .col_map = row_list};
-    return matrix_relabel(run, by_position, &to_rows);
+    return columns_by_row_number(run, by_position, whole);
 }
 
 Matrix *join_dense_rows(Run *run, Matrix *piece, const Shard *shard, Matrix *whole) {
-    SCOPED_MATRIX *joined =
-        piece ? matrix_create(run, FORMAT_FULL, piece->type, whole->stored_rows, piece->cols)
-              : NULL;
-    if (!joined || !comm_sum(run, piece->entries, &joined->entries, NULL)) {
+    uint64_t entries = 0;
+    if (!piece || !comm_sum(run, piece->entries, &entries, NULL)) {
         return NULL;
     }
-    uint64_t count = matrix_slots(joined);
+    bool is_full = entries == (uint64_t)whole->stored_rows * piece->cols;
+    SCOPED_DRAFT draft = {0};
+    if (!draft_dense(run, &draft, is_full ? FORMAT_FULL : FORMAT_BITMAP, whole->stored_rows,
+                     piece->cols, content_valued(piece->type))) {
+        return NULL;
+    }
+    draft.matrix->entries = entries;
     size_t size = type_size(piece->type);
-    joined->format = joined->entries < count ? FORMAT_BITMAP : FORMAT_FULL;
-    char *values = matrix_allocate(run, joined, COMPONENT_VALUES, count, size);
-    uint8_t *present = joined->format == FORMAT_BITMAP
-                           ? matrix_allocate(run, joined, COMPONENT_BITMAP, count, 1)
-                           : NULL;
     Span slots = {shard->owned.begin * piece->cols, shard->owned.end * piece->cols};
-    Region regions[] = {region_of(values, slots, size), region_of(present, slots, 1)};
-    if (failed(&run->error) ||
-        !RUN_STEP(write_slots, run, piece, values + slots.begin * size,
-                  present ? present + slots.begin : NULL) ||
-        !comm_all_gather(run, regions, present ? 2 : 1)) {
-        return NULL;
-    }
-    if (whole->format != FORMAT_HYPERSPARSE) {
-        return matrix_retain(joined);
-    }
-    Relabel to_rows = {whole->rows, piece->cols, .row_map = whole->components[COMPONENT_ROW_LIST]};
-    return matrix_relabel(run, joined, &to_rows);
+    Region regions[] = {region_of(draft.values, slots, size), region_of(draft.bitmap, slots, 1)};
+    bool done = RUN_STEP(write_slots, run, piece, (char *)draft.values + slots.begin * size,
+                         is_full ? NULL : draft.bitmap + slots.begin) &&
+                comm_all_gather(run, regions, is_full ? 1 : 2);
+    return done ? rows_by_row_number(run, draft.matrix, whole) : NULL;
 }
 
 Matrix *join_entries(Run *run, Matrix *piece, const Shard *shard, Matrix *mask) {
     SCOPED_MATRIX *compressed = matrix_as_compressed(run, piece);
-    SCOPED_MATRIX *product = compressed ? matrix_alias(run, mask) : NULL;
-    Appending appending = {.positions = shard->owned};
-    if (!product || !comm_sum(run, piece->entries, &product->entries, &appending.first_slot)) {
+    SCOPED_DRAFT draft = {0};
+    uint64_t entries = 0;
+    uint64_t first_slot = 0;
+    if (!compressed || !comm_sum(run, piece->entries, &entries, &first_slot) ||
+        !draft_entries(run, &draft, mask->rows, mask->cols, entries, content_valued(piece->type)) ||
+        !draft_offsets(run, &draft, mask)) {
         return NULL;
     }
-    product->type = piece->type;
-    product->iso_value = piece->iso_value;
-    product->symmetric = false;
-    product->wide_offsets = appending.wide_offsets = product->entries > UINT32_MAX;
-    size_t offset_size = product->wide_offsets ? sizeof(uint64_t) : sizeof(uint32_t);
-    size_t value_size = type_size(piece->type);
-    appending.positions.end += run->comm->rank == run->comm->size - 1;
-    appending.offsets = matrix_allocate(run, product, COMPONENT_OFFSETS,
-                                        (uint64_t)mask->stored_rows + 1, offset_size);
-    appending.indices =
-        matrix_allocate(run, product, COMPONENT_INDICES, product->entries, sizeof(uint32_t));
-    appending.values =
-        matrix_allocate(run, product, COMPONENT_VALUES, product->entries, value_size);
-
-    Span slots = {appending.first_slot, appending.first_slot + piece->entries};
+    draft.matrix->loop_free = mask->loop_free;
+    bool wide = draft.matrix->wide_offsets;
+    Span positions = shard->owned;
+    positions.end += run->comm->rank == run->comm->size - 1;
+    Span slots = {first_slot, first_slot + piece->entries};
     Region regions[] = {
-        region_of(appending.offsets, appending.positions, offset_size),
-        region_of(appending.indices, slots, sizeof(uint32_t)),
-        region_of(appending.values, slots, value_size),
+        region_of(draft.offsets, positions, wide ? sizeof(uint64_t) : sizeof(uint32_t)),
+        region_of(draft.indices, slots, sizeof(uint32_t)),
+        region_of(draft.values, slots, type_size(piece->type)),
     };
+    Appending appending = {positions, first_slot, wide, draft.offsets, draft.indices, draft.values};
     bool done = RUN_STEP(append_entries, run, compressed, mask, appending) &&
                 comm_all_gather(run, regions, COUNT_OF(regions));
-    return done ? matrix_retain(product) : NULL;
+    return done ? draft_finish(&draft) : NULL;
 }
 
 Matrix *join_scalars(Run *run, Matrix *piece, Monoid monoid) {
@@ -132,12 +115,11 @@ Matrix *join_scalars(Run *run, Matrix *piece, Monoid monoid) {
 }
 
 static Matrix *vector_from(Run *run, int root, Matrix *own) {
-    size_t size = type_size(own->type);
-    SCOPED_MATRIX *vector = matrix_constant(run, 1, own->cols, scalar_zero(own->type));
-    void *values = vector ? matrix_allocate(run, vector, COMPONENT_VALUES, own->cols, size) : NULL;
+    SCOPED_MATRIX *vector = vector_create(run, own->type, own->cols);
+    void *values = vector ? values_of(vector) : NULL;
     bool done = values &&
                 (run->comm->rank != root || RUN_STEP(write_slots, run, own, values, NULL)) &&
-                comm_broadcast(run, root, values, own->cols * size);
+                comm_broadcast(run, root, values, own->cols * type_size(own->type));
     return done ? matrix_retain(vector) : NULL;
 }
 

@@ -76,6 +76,15 @@ static bool check_result_may_fit(Run *run, const Product *product) {
                 at_least, at_least * sizeof(uint32_t), run->device->budget);
 }
 
+/* What a kernel gave, in the shape that `reduce` asks for. Its sums are by stored row of `rows`. */
+static Matrix *finish_sums(Run *run, const Product *product, Matrix *given, const Matrix *rows) {
+    if (product->reduce == REDUCE_SCALAR) {
+        return matrix_reduce_to_matrix(run, given, product->signature.semiring.monoid);
+    }
+    return product->reduce == REDUCE_ROWS ? columns_by_row_number(run, given, rows)
+                                          : matrix_retain(given);
+}
+
 static Matrix *multiply_by_rows(Run *run, Product product) {
     SCOPED_MATRIX *a = matrix_as_compressed(run, product.a);
     SCOPED_MATRIX *b = matrix_as_compressed(run, product.b);
@@ -87,12 +96,9 @@ static Matrix *multiply_by_rows(Run *run, Product product) {
     bool is_partial = false;
     product.is_partial = &is_partial;
     SCOPED_MATRIX *sums = registry_mxm(run, KERNEL_MXM_ROWS, &product);
-    if (!is_partial) {
-        return matrix_retain(sums);
-    }
-    Monoid monoid = product.signature.semiring.monoid;
-    return product.reduce == REDUCE_ROWS ? matrix_reduce_rows(run, sums, monoid)
-                                         : matrix_reduce_to_matrix(run, sums, monoid);
+    return is_partial && product.reduce == REDUCE_ROWS
+               ? matrix_reduce_rows(run, sums, product.signature.semiring.monoid)
+               : finish_sums(run, &product, sums, a);
 }
 
 /* Bitmap operands that lack nothing become full, which has the faster kernel. */
@@ -114,7 +120,8 @@ static Matrix *multiply_by_dots(Run *run, Product product, const MxmOptions *opt
     bool is_sddmm = a->format == FORMAT_FULL && b->format == FORMAT_FULL;
     if (product.reduce != REDUCE_NONE && !is_sddmm &&
         signature_sums_atomically(product.signature)) {
-        return registry_mxm(run, KERNEL_MXM_DOT, &product);
+        SCOPED_MATRIX *sums = registry_mxm(run, KERNEL_MXM_DOT, &product);
+        return finish_sums(run, &product, sums, mask);
     }
     /* The path with no atomics: keep the entries, and then add them in order. */
     product.reduce = REDUCE_NONE;
@@ -132,11 +139,7 @@ static Matrix *multiply_by_dense(Run *run, Matrix *a, Matrix *b, Signature signa
     SCOPED_MATRIX *dense = matrix_as_dense(run, b);
     Product product = {.a = rows, .b = dense, .signature = signature, .deterministic = true};
     SCOPED_MATRIX *by_position = rows && dense ? registry_mxm(run, KERNEL_SPMM, &product) : NULL;
-    if (!is_listed) {
-        return matrix_retain(by_position);
-    }
-    Relabel to_rows = {a->rows, b->cols, .row_map = a->components[COMPONENT_ROW_LIST]};
-    return matrix_relabel(run, by_position, &to_rows);
+    return rows_by_row_number(run, by_position, a);
 }
 
 /* A B is (B' A')' with the multiply flipped. `product` has B' already. */

@@ -25,20 +25,29 @@ static bool build_stored_rows(Run *run, Matrix *source, const void *unused, Deri
     rows->rows = source->stored_rows;
     rows->symmetric = false;
     rows->loop_free = false;
-    const Component dropped[] = {COMPONENT_ROW_LIST, COMPONENT_ROW_HASH};
-    for (size_t i = 0; i < COUNT_OF(dropped); i++) {
-        buffer_release(rows->components[dropped[i]]);
-        rows->components[dropped[i]] = NULL;
-    }
+    matrix_set_component(rows, COMPONENT_ROW_LIST, NULL);
+    matrix_set_component(rows, COMPONENT_ROW_HASH, NULL);
     return true;
 }
 
 Matrix *stored_rows_of(Run *run, Matrix *matrix) {
     DerivedKey key = {.name = "stored_rows"};
-    if (!matrix_is_iso(matrix)) {
-        return derive_matrix(run, matrix, key, build_stored_rows, NULL);
+    return derive_structure(run, matrix, key, build_stored_rows, NULL);
+}
+
+Matrix *columns_by_row_number(Run *run, Matrix *vector, const Matrix *matrix) {
+    if (matrix->format != FORMAT_HYPERSPARSE) {
+        return matrix_retain(vector);
     }
-    SCOPED_MATRIX *pattern = matrix_pattern(run, matrix);
-    SCOPED_MATRIX *rows = derive_matrix(run, pattern, key, build_stored_rows, NULL);
-    return rows ? matrix_with_iso(run, rows, matrix->iso_value) : NULL;
+    Relabel to_rows = {1, matrix->rows, .col_map = matrix->components[COMPONENT_ROW_LIST]};
+    return matrix_relabel(run, vector, &to_rows);
+}
+
+Matrix *rows_by_row_number(Run *run, Matrix *result, const Matrix *matrix) {
+    if (!result || matrix->format != FORMAT_HYPERSPARSE) {
+        return matrix_retain(result);
+    }
+    Relabel to_rows = {matrix->rows, result->cols,
+                       .row_map = matrix->components[COMPONENT_ROW_LIST]};
+    return matrix_relabel(run, result, &to_rows);
 }

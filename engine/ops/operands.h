@@ -23,3 +23,8 @@ Signature signature_for(Semiring semiring, Type type, bool estimate);
 
 /* A hypersparse matrix's stored rows, as a sparse matrix over the same components. Cached. */
 Matrix *stored_rows_of(Run *run, Matrix *matrix);
+
+/* The way back for a result, which has a column or a row for each row that `matrix` stores: the
+ * same with one for each row that it has. Both pass a NULL result on. */
+Matrix *columns_by_row_number(Run *run, Matrix *vector, const Matrix *matrix);
+Matrix *rows_by_row_number(Run *run, Matrix *result, const Matrix *matrix);

@@ -49,8 +49,7 @@ Matrix *mask_by_stored_row(Run *run, Matrix *matrix, Matrix *mask) {
 }
 
 static Matrix *pull_hypersparse(Run *run, Spmv spmv, Mask mask) {
-    Relabel to_rows = {
-        .rows = 1, .cols = spmv.a->rows, .col_map = spmv.a->components[COMPONENT_ROW_LIST]};
+    const Matrix *listed = spmv.a;
     SCOPED_MATRIX *rows = stored_rows_of(run, spmv.a);
     SCOPED_MATRIX *positions = mask.pattern ? mask_by_stored_row(run, spmv.a, mask.pattern) : NULL;
     if (!rows || (mask.pattern && !positions)) {
@@ -60,7 +59,7 @@ static Matrix *pull_hypersparse(Run *run, Spmv spmv, Mask mask) {
     spmv.mask = positions;
     spmv.complement = mask.complement;
     SCOPED_MATRIX *by_position = registry_spmv(run, &spmv);
-    return matrix_relabel(run, by_position, &to_rows);
+    return columns_by_row_number(run, by_position, listed);
 }
 
 static Matrix *pull(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {

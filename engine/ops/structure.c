@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/matrix/derived.h"
+#include "engine/ops/convert.h"
+#include "engine/ops/convert_steps.h"
 #include "engine/ops/ops.h"
 
 static const Backend *backend_of(const Run *run) {
@@ -24,11 +25,7 @@ Matrix *derive_structure(Run *run, Matrix *matrix, DerivedKey key, DerivedBuilde
 }
 
 static bool build_converted(Run *run, Matrix *source, const void *format, Derived *derived) {
-    derived->matrix = backend_of(run)->convert(run, source, *(const Format *)format);
-    if (derived->matrix) {
-        derived->matrix->symmetric = source->symmetric;
-        derived->matrix->loop_free = source->loop_free;
-    }
+    derived->matrix = convert_format(run, source, *(const Format *)format);
     return derived->matrix != NULL;
 }
 
@@ -63,8 +60,7 @@ Matrix *matrix_as_dense(Run *run, Matrix *matrix) {
     Matrix *full = matrix_alias(run, dense);
     if (full) {
         full->format = FORMAT_FULL;
-        buffer_release(full->components[COMPONENT_BITMAP]);
-        full->components[COMPONENT_BITMAP] = NULL;
+        matrix_set_component(full, COMPONENT_BITMAP, NULL);
     }
     return full;
 }
@@ -72,7 +68,8 @@ Matrix *matrix_as_dense(Run *run, Matrix *matrix) {
 static bool build_transpose(Run *run, Matrix *source, const void *unused, Derived *derived) {
     (void)unused;
     SCOPED_PINS(run); /* A job that iterates over the transpose may never read the source again. */
-    derived->matrix = backend_of(run)->transpose(run, source);
+    derived->matrix = format_is_dense(source->format) ? transpose_dense(run, source)
+                                                      : backend_of(run)->transpose(run, source);
     if (derived->matrix) {
         derived->matrix->loop_free = source->loop_free;
     }
@@ -157,7 +154,7 @@ Matrix *matrix_mask(Run *run, Matrix *matrix, Mask mask) {
 }
 
 static bool build_cast(Run *run, Matrix *source, const void *type, Derived *derived) {
-    derived->matrix = backend_of(run)->cast(run, source, *(const Type *)type);
+    derived->matrix = convert_type(run, source, *(const Type *)type);
     if (derived->matrix) {
         derived->matrix->symmetric = source->symmetric;
     }
@@ -177,8 +174,8 @@ Matrix *matrix_cast(Run *run, Matrix *matrix, Type type) {
 static bool build_row_lengths(Run *run, Matrix *source, const void *unused, Derived *derived) {
     (void)unused;
     SCOPED_MATRIX *sparse = matrix_as_sparse(run, source);
-    derived->matrix = sparse ? backend_of(run)->row_lengths(run, sparse) : NULL;
-    return derived->matrix != NULL;
+    derived->matrix = sparse ? vector_create(run, TYPE_INT64, sparse->rows) : NULL;
+    return derived->matrix && RUN_STEP(measure_rows, run, sparse, values_of(derived->matrix));
 }
 
 Matrix *matrix_row_lengths(Run *run, Matrix *matrix) {
@@ -194,9 +191,13 @@ static bool stays_dense(const Matrix *matrix, const Relabel *relabel) {
 }
 
 Matrix *matrix_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {
-    SCOPED_MATRIX *source =
-        stays_dense(matrix, relabel) ? matrix_retain(matrix) : matrix_as_compressed(run, matrix);
-    Matrix *result = source ? backend_of(run)->relabel(run, source, relabel) : NULL;
+    Matrix *result = NULL;
+    if (stays_dense(matrix, relabel)) {
+        result = relabel_dense(run, matrix, relabel);
+    } else {
+        SCOPED_MATRIX *compressed = matrix_as_compressed(run, matrix);
+        result = compressed ? backend_of(run)->relabel(run, compressed, relabel) : NULL;
+    }
     if (result && relabel->row_map == relabel->col_map && relabel->rows == relabel->cols) {
         result->symmetric = matrix->symmetric;
         result->loop_free = matrix->loop_free;

@@ -202,7 +202,7 @@ Matrix *cuda_mxm_rows(Run *run, const Product *product) {
     }
     OwnedMatrix result = multiply_stored_rows(run, product, operands, terms);
     if (ok(run)) {
-        take_rows_of(a, result.get());
+        matrix_take_rows(result.get(), a);
     }
     return finished(run, result);
 }

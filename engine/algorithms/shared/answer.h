@@ -3,14 +3,6 @@
 
 #include "engine/algorithms/shared/record.h"
 
-/* A private full vector with its values unset, or NULL. */
-Matrix *vector_create(Run *run, Type type, uint32_t length);
-
-/* The address of a private matrix's values. */
-static inline void *values_of(Matrix *matrix) {
-    return buffer_data(matrix->components[COMPONENT_VALUES]);
-}
-
 /* Each entry times a number, in the number's type. */
 Matrix *vector_scale(Run *run, Matrix *vector, Scalar factor);
 

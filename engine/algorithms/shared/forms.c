@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "engine/matrix/derived.h"
+#include "engine/ops/convert.h"
 
 Matrix *directed_form(Run *run, Matrix *matrix) {
     SCOPED_MATRIX *pattern = matrix_pattern(run, matrix);
@@ -53,10 +54,9 @@ typedef struct {
 
 static bool summarise_weights(Run *run, Matrix *matrix, const void *argument, Derived *derived) {
     (void)argument;
-    /* Integers would wrap. The back end's cast is not cached, so the copy is soon gone. */
+    /* Integers would wrap. The conversion is not cached, so the copy is soon gone. */
     bool is_exact = !type_is_float(matrix->type) && !matrix_is_iso(matrix);
-    SCOPED_MATRIX *reals =
-        is_exact ? run->device->backend->cast(run, matrix, TYPE_FP64) : matrix_retain(matrix);
+    SCOPED_MATRIX *reals = is_exact ? convert_type(run, matrix, TYPE_FP64) : matrix_retain(matrix);
     Scalar least = matrix->iso_value;
     Scalar sum = scalar_fp64(scalar_to_double(least) * (double)matrix->entries);
     if (!matrix_is_iso(matrix) && !(reals && matrix_reduce(run, reals, MONOID_MIN, &least) &&

@@ -69,6 +69,12 @@ template <class Body> bool for_each_grain(Run *run, uint64_t count, uint64_t ste
     });
 }
 
+template <class Term> uint64_t sum_each_grain(Run *run, uint64_t count, Term term) {
+    return sum_in_parts(run, split_steps(run, divide_up(count, GRAIN), count), [=](uint64_t i) {
+        return term(i * GRAIN, static_cast<uint32_t>(min_u64(GRAIN, count - i * GRAIN)));
+    });
+}
+
 template <class Body> bool for_each_entry(Run *run, Matrix *compressed, Body body) {
     View view = view_of(run, compressed, READ_PATTERN);
     sum_parts(run, split_items(run, view.slots), [=](Part part) {

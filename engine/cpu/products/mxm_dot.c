@@ -6,7 +6,6 @@
  * first's and are not computed again. If the rows' lengths are alike, one walk does everything. */
 #include "engine/cpu/operations.h"
 #include "engine/cpu/products/dot.h"
-#include "engine/cpu/reduce.h"
 #include "engine/cpu/reorder.h"
 #include "engine/cpu/support/assemble.h"
 #include "engine/cpu/support/parts.h"
@@ -309,8 +308,7 @@ static Matrix *reduce_product(MaskedProduct *job, Walk first) {
     if (!run_walks(job, first)) {
         return NULL;
     }
-    SCOPED_MATRIX *sums = draft_finish_bitmap(&draft, count_set(draft.bitmap, 0, cells));
-    return by_row ? assemble_by_row(run, sums, &job->mask) : reduce_to_matrix(run, sums, monoid);
+    return draft_finish_bitmap(&draft, count_set(draft.bitmap, 0, cells));
 }
 
 Matrix *cpu_mxm_dot(Run *run, const Product *product) {

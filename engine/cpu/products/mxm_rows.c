@@ -7,7 +7,6 @@
 
 #include "engine/cpu/operations.h"
 #include "engine/cpu/products/kept_row.h"
-#include "engine/cpu/reduce.h"
 #include "engine/cpu/support/assemble.h"
 #include "engine/cpu/support/slots.h"
 
@@ -262,10 +261,7 @@ static Matrix *reduce_product(Multiplication *job, const Product *product) {
         !parts_sum(run, job->split, sum_task, job, &entries)) {
         return NULL;
     }
-    SCOPED_MATRIX *sums = draft_finish_bitmap(job->draft, entries);
-    return product->reduce == REDUCE_ROWS
-               ? assemble_by_row(run, sums, a)
-               : reduce_to_matrix(run, sums, product->signature.semiring.monoid);
+    return draft_finish_bitmap(job->draft, entries);
 }
 
 Matrix *cpu_mxm_rows(Run *run, const Product *product) {

@@ -7,9 +7,9 @@
 #include "engine/cpu/operations.h"
 #include "engine/cpu/products/dot.h"
 #include "engine/cpu/reorder.h"
-#include "engine/cpu/support/assemble.h"
 #include "engine/cpu/support/parts.h"
 #include "engine/cpu/support/slots.h"
+#include "engine/cpu/support/sort.h"
 #include "engine/matrix/derived.h"
 
 enum { STEPS_PER_ENTRY = 16, PREFETCH_AHEAD = 8 };
@@ -202,18 +202,17 @@ static uint64_t restore_names(void *context, Part part) {
 static Matrix *take_census_by_vertex(TriangleCount census, Buffer *names, uint64_t *total) {
     Run *run = census.run;
     uint32_t vertices = census.lower.rows;
-    SCOPED_DRAFT draft = {0};
+    SCOPED_MATRIX *by_vertex = vector_create(run, TYPE_INT64, vertices);
     SCOPED_MEMORY int64_t *by_name = memory_zeroed(run, vertices, sizeof *by_name);
     census.by_name = by_name;
     census.names = buffer_read(run, names);
-    if (!by_name || !census.names ||
-        !draft_dense(run, &draft, FORMAT_FULL, 1, vertices, content_valued(TYPE_INT64))) {
+    if (!by_name || !census.names || !by_vertex) {
         return NULL;
     }
-    census.by_vertex = draft.values;
+    census.by_vertex = values_of(by_vertex);
     bool done = take_census(&census, total) &&
                 parts_run(run, split_items(run, vertices), restore_names, &census);
-    return done ? draft_finish(&draft) : NULL;
+    return done ? matrix_retain(by_vertex) : NULL;
 }
 
 bool cpu_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *total,

@@ -3,75 +3,6 @@
 #include "engine/cpu/support/parts.h"
 #include "engine/cpu/support/slots.h"
 
-static bool draft_values(Run *run, Draft *draft, Content content) {
-    Matrix *matrix = draft->matrix;
-    matrix->iso_value = content.iso_value;
-    if (content.valued) {
-        draft->values = matrix_allocate(run, matrix, COMPONENT_VALUES, matrix_slots(matrix),
-                                        type_size(matrix->type));
-    }
-    return !content.valued || draft->values;
-}
-
-bool draft_dense(Run *run, Draft *draft, Format format, uint32_t rows, uint32_t cols,
-                 Content content) {
-    draft->matrix = matrix_create(run, format, content.iso_value.type, rows, cols);
-    if (!draft->matrix) {
-        return false;
-    }
-    uint64_t slots = (uint64_t)rows * cols;
-    if (format == FORMAT_FULL) {
-        draft->matrix->entries = slots;
-        return draft_values(run, draft, content);
-    }
-    draft->bitmap = matrix_allocate(run, draft->matrix, COMPONENT_BITMAP, slots, 1);
-    return draft->bitmap && draft_values(run, draft, content);
-}
-
-bool draft_entries(Run *run, Draft *draft, uint32_t rows, uint32_t cols, uint64_t entries,
-                   Content content) {
-    draft->matrix = matrix_create(run, FORMAT_SPARSE, content.iso_value.type, rows, cols);
-    if (!draft->matrix) {
-        return false;
-    }
-    draft->matrix->entries = entries;
-    draft->indices =
-        matrix_allocate(run, draft->matrix, COMPONENT_INDICES, entries, sizeof(uint32_t));
-    return draft->indices && draft_values(run, draft, content);
-}
-
-bool draft_offsets(Run *run, Draft *draft, const Matrix *like) {
-    Matrix *matrix = draft->matrix;
-    if (like && like->format == FORMAT_HYPERSPARSE) {
-        matrix->format = FORMAT_HYPERSPARSE;
-        matrix->stored_rows = like->stored_rows;
-        matrix->components[COMPONENT_ROW_LIST] =
-            buffer_retain(like->components[COMPONENT_ROW_LIST]);
-        matrix->components[COMPONENT_ROW_HASH] =
-            buffer_retain(like->components[COMPONENT_ROW_HASH]);
-    }
-    matrix->wide_offsets = matrix->entries > UINT32_MAX;
-    draft->offsets =
-        matrix_allocate(run, matrix, COMPONENT_OFFSETS, (uint64_t)matrix->stored_rows + 1,
-                        matrix->wide_offsets ? sizeof(uint64_t) : sizeof(uint32_t));
-    return draft->offsets != NULL;
-}
-
-Matrix *draft_finish(Draft *draft) {
-    return matrix_retain(draft->matrix);
-}
-
-Matrix *draft_finish_bitmap(Draft *draft, uint64_t entries) {
-    Matrix *matrix = draft->matrix;
-    matrix->entries = entries;
-    if (entries == matrix_slots(matrix)) {
-        matrix->format = FORMAT_FULL;
-        buffer_release(matrix->components[COMPONENT_BITMAP]);
-        matrix->components[COMPONENT_BITMAP] = NULL;
-    }
-    return draft_finish(draft);
-}
-
 typedef struct {
     const Draft *draft;
     const uint64_t *keys;
@@ -194,7 +125,8 @@ Matrix *assemble_keyed(Run *run, const Keyed *keyed, uint32_t rows, uint32_t col
                        const View *source) {
     SCOPED_DRAFT draft = {0};
     Unpacking unpacking = {keyed, &draft, source->values};
-    bool done = draft_entries(run, &draft, rows, cols, keyed->count, content_of(source)) &&
+    Content content = {source->values != NULL, source->iso_value};
+    bool done = draft_entries(run, &draft, rows, cols, keyed->count, content) &&
                 parts_run(run, split_items(run, keyed->count), unpack_keyed, &unpacking) &&
                 draft_rows_from_keys(run, &draft, keyed->keys);
     return done ? draft_finish(&draft) : NULL;
@@ -271,32 +203,7 @@ Matrix *assemble_kept(Run *run, Matrix *matrix, const uint8_t *keep) {
     compaction.starts = starts;
     bool done = starts &&
                 draft_entries(run, &draft, matrix->rows, matrix->cols, starts[split.parts],
-                              content_of(&compaction.view)) &&
+                              content_of(matrix)) &&
                 draft_offsets(run, &draft, matrix) && parts_run(run, split, copy_kept, &compaction);
     return done ? draft_finish(&draft) : NULL;
-}
-
-Matrix *assemble_by_row(Run *run, Matrix *by_position, const View *rows) {
-    if (rows->format != FORMAT_HYPERSPARSE) {
-        return matrix_retain(by_position);
-    }
-    View view;
-    SCOPED_DRAFT draft = {0};
-    if (!matrix_view(run, by_position, READ_ENTRIES, &view) ||
-        !draft_entries(run, &draft, 1, rows->rows, by_position->entries, content_of(&view)) ||
-        !draft_offsets(run, &draft, NULL)) {
-        return NULL;
-    }
-    uint64_t out = 0;
-    for (uint32_t position = 0; position < rows->stored_rows; position++) {
-        if (view_present(&view, position)) {
-            if (view.values) {
-                value_copy(draft.values, out, view.values, position, type_size(view.type));
-            }
-            draft.indices[out++] = rows->row_list[position];
-        }
-    }
-    offset_store(draft.offsets, false, 0, 0);
-    offset_store(draft.offsets, false, 1, out);
-    return draft_finish(&draft);
 }

@@ -1,4 +1,4 @@
-/* Walking a matrix's slots, and moving values whose type does not matter. */
+/* Walking a matrix's slots. */
 #pragma once
 
 #include "engine/matrix/view.h"
@@ -46,21 +46,6 @@ static inline uint32_t cursor_column(const Cursor *cursor, uint64_t slot) {
 /* The first stored row that begins at `slot` or later; `stored_rows` if there is none. */
 static inline uint32_t first_position_from(const View *view, uint64_t slot) {
     return slot == 0 ? 0 : view_position_holding(view, slot - 1) + 1;
-}
-
-static inline void value_copy(void *to, uint64_t to_slot, const void *from, uint64_t from_slot,
-                              size_t size) {
-    char *destination = (char *)to + to_slot * size;
-    const char *source = (const char *)from + from_slot * size;
-    if (size == sizeof(uint64_t)) { /* The usual sizes are constants, and so one instruction. */
-        memcpy(destination, source, sizeof(uint64_t));
-    } else if (size == sizeof(uint32_t)) {
-        memcpy(destination, source, sizeof(uint32_t));
-    } else if (size == 1) {
-        *destination = *source;
-    } else {
-        memcpy(destination, source, size);
-    }
 }
 
 /* How many of these bytes, each 0 or 1, are set. */

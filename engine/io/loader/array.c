@@ -4,6 +4,7 @@
 #include "engine/graph/array_zeros.h"
 #include "engine/io/loader/loader.h"
 #include "engine/ops/ops.h"
+#include "engine/ops/settle.h"
 
 bool loader_check_array_options(const Loader *loader) {
     const LoadOptions *options = loader->options;

@@ -4,6 +4,7 @@
 #include "engine/device/memory.h"
 #include "engine/io/loader/loader.h"
 #include "engine/matrix/view.h"
+#include "engine/ops/settle.h"
 
 static bool choose_direction(Loader *loader, bool *directed) {
     Choice given = loader->options->directed;
