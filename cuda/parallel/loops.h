@@ -77,7 +77,7 @@ bool update_and_sum(Run *run, uint64_t count, double *totals, Fetch fetch, Apply
 
 constexpr uint64_t BATCH_VERTICES = GPU_BATCH_VERTICES;
 
-template <class Work> bool with_workers(Run *run, uint64_t, uint64_t, Work work) {
+template <class Work> bool with_workers(Run *run, uint64_t, uint64_t, uint64_t, Work work) {
     work();
     return ok(run);
 }

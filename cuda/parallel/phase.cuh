@@ -140,7 +140,7 @@ class GridPhase : public Atomics {
             if (first + lane_number() < count) {
                 visit(first + lane_number());
             }
-            make_room();
+            make_room(1);
         }
     }
 
@@ -150,16 +150,16 @@ class GridPhase : public Atomics {
         if (!accepts(count)) {
             return;
         }
-        int tests =
-            min(count / (warps() * WARP_THREADS) + 1, uint32_t{WarpScratch::MOST_LANE_TESTS});
-        uint32_t chunk = tests * WARP_THREADS;
+        uint32_t lane_tests = count / (warps() * WARP_THREADS) + 1;
+        uint32_t rounds = (lane_tests - 1) / WarpScratch::MOST_LANE_TESTS + 1;
+        uint32_t chunk = (lane_tests + rounds - 1) / rounds * WARP_THREADS; // The rounds are even.
         for (uint32_t first = warp() * chunk; first < count; first += warps() * chunk) {
             int passed = list_passed(first, min(first + chunk, count), test);
             for (int i = 0; i < passed; i += WARP_THREADS) {
                 if (i + lane_number() < passed) {
                     visit(first + scratch_.passed[i + lane_number()]);
                 }
-                make_room();
+                make_room(1);
             }
         }
     }
@@ -243,7 +243,7 @@ class GridPhase : public Atomics {
             uint32_t vertex = queue.short_rows[min(i, count - 1)];
             Span slots = i < count ? queue.rows.of(vertex) : Span{0, 0};
             visit(Share(queue.rows, vertex, slots, SHORT_ROW_LANES));
-            make_room();
+            make_room(sends_per_edge_);
         }
     }
 
@@ -278,13 +278,13 @@ class GridPhase : public Atomics {
             slots.begin += (piece - row.first_piece) * PIECE_EDGES;
             for (; slots.begin < slots.end && piece < end; slots.begin += PIECE_EDGES, piece++) {
                 visit(Share(queue.rows, row.vertex, slots, WARP_THREADS));
-                make_room();
+                make_room(sends_per_edge_);
             }
         }
     }
 
-    __device__ void make_room() {
-        deliver_above(WarpScratch::OUTBOX_CAPACITY - sends_per_edge_ * QueueShape::PIECE_EDGES);
+    __device__ void make_room(int pieces) {
+        deliver_above(WarpScratch::OUTBOX_CAPACITY - pieces * QueueShape::PIECE_EDGES);
     }
 
     __device__ void deliver_above(uint32_t most) {

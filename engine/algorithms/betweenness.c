@@ -109,7 +109,7 @@ static Cost betweenness_cost(const void *arguments) {
         .passes = 6,
         .steps = 1,
         .walks = fmin((double)parameters->graph.graph->matrix->rows / GPU_BATCH_VERTICES, 1),
-        .vertex_bytes = 56,
+        .vertex_bytes = BRANDES_VERTEX_BYTES,
         .repeats = source_count(parameters)};
     return algorithm_cost(&parameters->graph, model);
 }

@@ -87,7 +87,10 @@ struct Brandes {
     // Leaves the vertex as the next batch needs it.
     template <class Phase> DEVICE void collect(Phase &phase, uint32_t vertex) const {
         PathCounts own = counts[vertex];
-        phase.add(scores + (vertex & ((1U << copy_shift) - 1)), own.paths * own.onward);
+        double dependency = own.paths * own.onward; // NaN if the paths overflowed.
+        if (dependency != 0) {
+            phase.add(scores + (vertex & ((1U << copy_shift) - 1)), dependency);
+        }
         depths[vertex] = UNREACHED;
         counts[vertex] = {};
         leads_below[vertex] = false;
@@ -191,6 +194,7 @@ bool STEP(sum_dependencies)(Run *run, Matrix *pattern, const uint32_t *sources, 
 
     run_note_kernel(run, "brandes");
     fill_bytes(run, scores, 0, pattern->rows * sizeof *scores);
-    return with_workers(run, count, count * size_of(pattern),
+    uint64_t bytes_each = uint64_t{BRANDES_VERTEX_BYTES} * pattern->rows;
+    return with_workers(run, count, count * size_of(pattern), bytes_each,
                         [&] { add_batches(run, batches, scores); });
 }

@@ -108,14 +108,18 @@ bool update_and_sum(Run *run, uint64_t count, double *totals, Fetch fetch, Apply
 // Independent problems are not batched here: each thread takes whole ones.
 constexpr uint64_t BATCH_VERTICES = 0;
 
-template <class Work> bool with_workers(Run *run, uint64_t tasks, uint64_t steps, Work work) {
-    int threads = run_threads(run, steps);
-    if (tasks * 4 <= static_cast<uint64_t>(threads)) { // So few that it is better to share each.
+template <class Work>
+bool with_workers(Run *run, uint64_t tasks, uint64_t steps, uint64_t bytes_each, Work work) {
+    const Device *device = run->device;
+    uint64_t used = min_u64(Atomics::load(&device->used), device->budget);
+    uint64_t workers = min_u64(tasks, (device->budget - used) / max_u64(bytes_each, 1));
+    uint64_t threads = run_threads(run, steps);
+    if (workers * 4 <= threads) { // So few that it is better to share each task.
         work();
         return ok(run);
     }
 #pragma omp parallel num_threads(threads)
-    if (static_cast<uint64_t>(omp_get_thread_num()) < tasks) {
+    if (static_cast<uint64_t>(omp_get_thread_num()) < workers) {
         work();
     }
     return ok(run);

@@ -79,3 +79,14 @@ def test_many_threads_agree_with_scipy_and_with_one():
                     got.pop("values"), wanted.pop("values"), 1e-9, err_msg=op
                 )
                 assert got == wanted, op
+
+
+def test_betweenness_takes_only_the_workers_that_the_budget_has_room_for():
+    """One search needs about 3 MB."""
+    recipe = {"kind": "uniform", "scale": 16, "edge_factor": 2}
+    scores = []
+    for threads in (1, 32):
+        with Daemon("--threads", threads, "--host-memory", "24M") as daemon:
+            daemon.create("a", generate=recipe)
+            scores.append(daemon.result(op="betweenness", graph="a", samples=64)["values"])
+    np.testing.assert_allclose(*scores)
