@@ -155,7 +155,7 @@ void add_batches(Run *run, SourceBatches &batches, double *scores) {
     auto leads_below = Array<bool>::zeroed(run, slots);
     auto own_scores = Array<double>::zeroed(run, graph->rows);
     Array<QueueSize> level_sizes(run, graph->rows);
-    QueueMemory memory(run, graph, batches.copies);
+    QueueMemory memory(run, 1, graph, batches.copies);
     Brandes walk = {};
     walk.copy_shift = batches.copy_shift;
     walk.depths = depths.data();
@@ -172,7 +172,7 @@ void add_batches(Run *run, SourceBatches &batches, double *scores) {
         walk.sources = batches.sources + first;
         walk.copies = min_u64(batches.copies, batches.count - first);
         Brandes::State state = {};
-        state.sent[NEXT] = memory.queue(batches.rows);
+        state.sent[NEXT] = memory.queue(0, batches.rows);
         run_walk(WalkDriver(run, walk, size_of(graph) * walk.copies), state);
     }
     in_turn([&] { add_scores(run, graph->rows, own_scores.data(), scores); });

@@ -27,6 +27,7 @@ struct OneSource {
     static constexpr bool SETTLES = false;
 
     int32_t *depths;
+    uint8_t *reached;
 
     // An earlier level's vertex has no neighbour left that is missing.
     DEVICE Bits known(uint32_t vertex, int32_t depth) const {
@@ -43,12 +44,16 @@ struct OneSource {
 
     template <class Phase>
     DEVICE bool arrive(Phase &phase, uint32_t vertex, Bits, int32_t depth) const {
-        return phase.compare_and_swap(depths + vertex, int32_t{UNREACHED_DEPTH}, depth) ==
-               UNREACHED_DEPTH;
+        int32_t before = phase.compare_and_swap(depths + vertex, int32_t{UNREACHED_DEPTH}, depth);
+        if (before == UNREACHED_DEPTH) {
+            reached[vertex] = true;
+        }
+        return before == UNREACHED_DEPTH;
     }
 
     DEVICE void arrive_alone(uint32_t vertex, Bits, int32_t depth) const {
         Atomics::store(depths + vertex, depth);
+        reached[vertex] = true;
     }
 };
 
@@ -339,11 +344,11 @@ bool walk_levels(Run *run, const LevelSearch &search, Marks marks, uint64_t *ent
     Adjacency backward = adjacency_of(run, search.backward);
     backward.first_vertex = search.first_vertex;
     Adjacency forward = search.forward ? adjacency_of(run, graph) : backward;
-    QueueMemory memory[] = {{run, graph}, {run, graph}, {run, graph}};
+    QueueMemory memory(run, 3, graph);
     typename BreadthFirst<Marks>::State state = {};
-    state.frontier = memory[0].queue(forward);
-    state.sent[NEXT] = memory[1].queue(forward);
-    state.sent[ASIDE] = memory[2].queue(backward);
+    state.frontier = memory.queue(0, forward);
+    state.sent[NEXT] = memory.queue(1, forward);
+    state.sent[ASIDE] = memory.queue(2, backward);
     state.unexplored_edges = graph->entries;
 
     WalkDriver driver(run, BreadthFirst<Marks>{marks, search, backward, graph->rows},
@@ -369,10 +374,9 @@ bool search_from_one(Run *run, const LevelSearch &search, uint64_t *entries) {
     int32_t *depths = search.depths;
     uint8_t *reached = search.reached;
     fill_bytes(run, depths, UNREACHED_DEPTH, search.vertices * sizeof *depths);
-    walk_levels(run, search, OneSource{depths}, entries);
-    return for_each(run, search.vertices, [=] DEVICE(uint64_t vertex) {
-        reached[vertex] = depths[vertex] != UNREACHED_DEPTH;
-    });
+    fill_bytes(run, reached, false, search.vertices);
+    return walk_levels(run, search, OneSource{depths, reached}, entries) &&
+           (search.forward || partition_gather(run, reached, own_span(search), sizeof *reached));
 }
 
 bool search_from_many(Run *run, const LevelSearch &search, uint64_t *entries) {

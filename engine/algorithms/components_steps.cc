@@ -69,14 +69,14 @@ bool STEP(weak_components)(Run *run, Matrix *pattern, uint32_t *labels, Componen
     uint32_t vertices = pattern->rows;
     Adjacency rows = adjacency_of(run, pattern);
     Forest forest = {labels};
-    QueueMemory memory(run, pattern);
+    QueueMemory memory(run, 1, pattern);
     run_note_kernel(run, "union_find");
 
     join_first_edges(run, rows, vertices, forest);
     Array<uint32_t> largest = guess_largest(run, labels, vertices);
     RemainingEdges walk = {rows, forest, pattern->symmetric ? largest.data() : nullptr, vertices};
     RemainingEdges::State state = {};
-    state.sent[NEXT] = memory.queue(rows);
+    state.sent[NEXT] = memory.queue(0, rows);
     run_walk(WalkDriver(run, walk, size_of(pattern)), state);
     flatten(run, forest, vertices);
 

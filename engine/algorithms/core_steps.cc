@@ -85,12 +85,12 @@ struct CorePeeling {
 bool STEP(core_numbers)(Run *run, Matrix *simple, int32_t *cores) {
     Array<int32_t> degrees(run, simple->rows);
     CorePeeling walk = {adjacency_of(run, simple), degrees.data(), cores, simple->rows};
-    QueueMemory memory[] = {{run, simple}, {run, simple}, {run, simple}, {run, simple}};
+    QueueMemory memory(run, 4, simple);
     CorePeeling::State state = {};
-    state.frontier = memory[0].queue(walk.rows);
-    state.sent[NEXT] = memory[1].queue(walk.rows);
-    state.sent[ASIDE] = memory[2].queue(walk.rows);
-    state.waiting = memory[3].queue(walk.rows);
+    state.frontier = memory.queue(0, walk.rows);
+    state.sent[NEXT] = memory.queue(1, walk.rows);
+    state.sent[ASIDE] = memory.queue(2, walk.rows);
+    state.waiting = memory.queue(3, walk.rows);
     state.finished = -1;
 
     run_note_kernel(run, "peel");

@@ -133,11 +133,10 @@ bool STEP(peel_edges)(Run *run, const EdgePeeling *peeling, bool *is_exact) {
                        near_ends,
                        far_ends,
                        removed_in.data()};
-    QueueMemory frontier(run, edges, edges + CARRY_ROOM);
-    QueueMemory next(run, edges, edges + CARRY_ROOM);
+    QueueMemory memory(run, 2, edges, edges + CARRY_ROOM);
     EdgeRounds::State state = {};
-    state.frontier = frontier.queue(rows);
-    state.sent[NEXT] = next.queue(rows);
+    state.frontier = memory.queue(0, rows);
+    state.sent[NEXT] = memory.queue(1, rows);
     run_note_kernel(run, "peel_edges");
     run_walk(WalkDriver(run, walk, size_of(peeling->simple) * MOST_PROBES_PER_EDGE), state);
     *is_exact = state.is_exact;

@@ -6,14 +6,16 @@ extern "C" {
 
 namespace {
 
-struct ScoreInputs {
-    double out_weight;
-    double score;
-    double teleported;
-    double received;
+// In their own types, which take the fewest registers while several are in flight.
+template <class Score, class Weight> struct ScoreInputs {
+    Weight out_weight;
+    Score score;
+    Score received;
+    double teleport;
 };
 
 template <class Score, class Weight> bool update_typed(Run *run, const ScoreUpdate &update) {
+    using Inputs = ScoreInputs<Score, Weight>;
     DenseNumbers<Weight> out_weights(update.out_weights);
     DenseNumbers<double> teleport(update.teleport);
     DenseNumbers<Score> received(update.received);
@@ -27,20 +29,21 @@ template <class Score, class Weight> bool update_typed(Run *run, const ScoreUpda
     bool is_first = update.is_first;
 
     auto fetch = [=] DEVICE(uint64_t vertex) {
+        return Inputs{out_weights[vertex], is_first ? 0 : scores[vertex], received[vertex],
+                      teleport[vertex]};
+    };
+    auto apply = [=] DEVICE(uint64_t vertex, const Inputs &inputs, double *sums) {
         // Teleports carry the undamped part, and the dangling score.
         double dangling = is_first ? 0 : read_only(previous_sums + SUM_DANGLING);
-        double teleported = (1 - damping + damping * dangling) * teleport_scale;
-        return ScoreInputs{out_weights[vertex], is_first ? 0 : static_cast<double>(scores[vertex]),
-                           teleported * teleport[vertex], received[vertex]};
-    };
-    auto apply = [=] DEVICE(uint64_t vertex, const ScoreInputs &inputs, double *sums) {
-        auto score = static_cast<Score>(is_first ? equal_score
-                                                 : inputs.teleported + damping * inputs.received);
+        double teleported = (1 - damping + damping * dangling) * teleport_scale * inputs.teleport;
+        auto score =
+            static_cast<Score>(is_first ? equal_score : teleported + damping * inputs.received);
         bool is_dangling = !(inputs.out_weight > 0);
         scores[vertex] = score;
-        shares[vertex] = static_cast<Score>(is_dangling ? 0 : score / inputs.out_weight);
+        shares[vertex] =
+            static_cast<Score>(is_dangling ? 0 : score / static_cast<double>(inputs.out_weight));
         sums[SUM_DANGLING] += is_dangling ? score : 0;
-        sums[SUM_RESIDUAL] += fabs(score - inputs.score);
+        sums[SUM_RESIDUAL] += fabs(static_cast<double>(score) - inputs.score);
     };
     return update_and_sum<SUM_COUNT>(run, vertices, update.sums, fetch, apply);
 }

@@ -149,12 +149,12 @@ bool relax_buckets(Run *run, const PathSearch &search, Values<Weight> weights) {
     NearFar<Weight> walk = {weights, search.distances, sent_in_round.data(), search.source,
                             search.bucket_width};
     Adjacency rows = adjacency_of(run, graph);
-    QueueMemory memory[] = {{run, graph}, {run, graph}, {run, graph}, {run, graph}};
+    QueueMemory memory(run, 4, graph);
     typename NearFar<Weight>::State state = {};
-    state.frontier = memory[0].queue(rows);
-    state.sent[NEXT] = memory[1].queue(rows);
-    state.sent[ASIDE] = memory[2].queue(rows);
-    state.waiting = memory[3].queue(rows);
+    state.frontier = memory.queue(0, rows);
+    state.sent[NEXT] = memory.queue(1, rows);
+    state.sent[ASIDE] = memory.queue(2, rows);
+    state.waiting = memory.queue(3, rows);
     state.width = walk.narrowest;
     return run_walk(WalkDriver(run, walk, size_of(graph)), state);
 }

@@ -109,9 +109,9 @@ template <class T> struct DenseNumbers {
     explicit DenseNumbers(const View &view) : values(view), present(view.bitmap) {
     }
 
-    HOST_DEVICE double operator[](uint64_t i) const {
+    HOST_DEVICE T operator[](uint64_t i) const {
         T value = values[i];
-        return !present || present[i] ? static_cast<double>(value) : 0;
+        return !present || present[i] ? value : 0;
     }
 };
 

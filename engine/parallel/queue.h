@@ -130,23 +130,30 @@ template <class Shape> struct BasicQueue {
     }
 };
 
+// One block holds all of a walk's queues, since on a GPU an allocation takes as long as a phase.
 template <class Shape> class BasicQueueMemory {
   public:
-    BasicQueueMemory(Run *run, uint64_t short_rows, uint64_t long_rows)
-        : short_rows_(run, short_rows), long_rows_(run, long_rows) {
+    BasicQueueMemory(Run *run, int queues, uint64_t short_rows, uint64_t long_rows)
+        : long_rows_(long_rows), stride_(long_rows + divide_up(short_rows, 2)),
+          block_(run, queues * stride_) {
     }
 
-    // Room for each row of `copies` copies of a graph.
-    BasicQueueMemory(Run *run, const Matrix *graph, uint64_t copies = 1)
-        : BasicQueueMemory(run, copies * graph->rows,
+    // Each with room for every row of `copies` copies of a graph.
+    BasicQueueMemory(Run *run, int queues, const Matrix *graph, uint64_t copies = 1)
+        : BasicQueueMemory(run, queues, copies * graph->rows,
                            copies * min_u64(graph->rows, graph->entries / Shape::SHORT_ROW_EDGES)) {
     }
 
-    BasicQueue<Shape> queue(Adjacency rows) const {
-        return {rows, short_rows_.data(), long_rows_.data(), {}};
+    BasicQueue<Shape> queue(int number, Adjacency rows) const {
+        if (!block_.data()) {
+            return {};
+        }
+        QueuedRow *long_rows = block_.data() + number * stride_;
+        return {rows, reinterpret_cast<uint32_t *>(long_rows + long_rows_), long_rows, {}};
     }
 
   private:
-    Array<uint32_t> short_rows_;
-    Array<QueuedRow> long_rows_;
+    uint64_t long_rows_;
+    uint64_t stride_;
+    Array<QueuedRow> block_;
 };

@@ -92,17 +92,22 @@ template <int COUNT, class Fetch, class Apply>
 bool update_and_sum(Run *run, uint64_t count, double *totals, Fetch fetch, Apply apply) {
     constexpr uint64_t STEPS_PER_ITEM = 4; // It has several arrays to stream.
     memset(totals, 0, COUNT * sizeof *totals);
-    sum_parts(run, split_steps(run, count, count * STEPS_PER_ITEM), [=](Part part) {
+    if (!ok(run)) {
+        return false;
+    }
+    // A thread has the same items at each call, which it may still have in its cache.
+#pragma omp parallel num_threads(run_threads(run, count *STEPS_PER_ITEM)) firstprivate(fetch, apply)
+    {
         double sums[COUNT] = {};
-        for (uint64_t i = part.begin; i < part.end; i++) {
+#pragma omp for schedule(static) nowait
+        for (uint64_t i = 0; i < count; i++) {
             apply(i, fetch(i), sums);
         }
         for (int i = 0; i < COUNT; i++) {
             Atomics::add(totals + i, sums[i]);
         }
-        return 0;
-    });
-    return ok(run);
+    }
+    return true;
 }
 
 // Independent problems are not batched here: each thread takes whole ones.
