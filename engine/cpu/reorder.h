@@ -12,5 +12,6 @@ static inline uint64_t original_slot(const View *transposed, uint64_t slot) {
                                           : ((const uint64_t *)transposed->values)[slot];
 }
 
-/* The entries that lie below the diagonal once vertex v has become vertex renamed[v]. */
-Matrix *renamed_lower_triangle(Run *run, Matrix *pattern, const uint32_t *renamed);
+/* Writes each vertex's new name, by falling degree, and returns the entries that then lie below the
+ * diagonal. */
+Matrix *lower_triangle_by_degree(Run *run, Matrix *pattern, uint32_t *names);

@@ -1,7 +1,7 @@
 #include "engine/cpu/products/accumulator.h"
 
+#include "engine/cpu/sort.h"
 #include "engine/cpu/support/slots.h"
-#include "engine/cpu/support/sort.h"
 
 /* If one column in this many has an entry, reading the table through is quicker than sorting. */
 enum { CROWDED = 8 };

@@ -4,10 +4,10 @@
  * read. So the mask is walked twice: by rows, for the entries whose row of A is the longer, and
  * then by columns, for the rest. If the product is symmetric, the second walk's entries mirror the
  * first's and are not computed again. If the rows' lengths are alike, one walk does everything. */
+#include "engine/cpu/assemble.h"
 #include "engine/cpu/operations.h"
 #include "engine/cpu/products/dot.h"
 #include "engine/cpu/reorder.h"
-#include "engine/cpu/support/assemble.h"
 #include "engine/cpu/support/parts.h"
 #include "engine/cpu/support/slots.h"
 

@@ -5,9 +5,9 @@
  * one pass counts C's entries and a second writes them; a reduction needs only one. */
 #include <inttypes.h>
 
+#include "engine/cpu/assemble.h"
 #include "engine/cpu/operations.h"
 #include "engine/cpu/products/kept_row.h"
-#include "engine/cpu/support/assemble.h"
 #include "engine/cpu/support/slots.h"
 
 enum { STEPS_PER_PRODUCT = 4, PRODUCTS_PER_SEARCH = 4 };

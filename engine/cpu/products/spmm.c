@@ -1,11 +1,10 @@
 /* C = A B for a sparse A and a dense B. A's rows and slots are cut into even parts, as for an SpMV.
  * A part takes the rows that begin in it, but of a row that is longer than a part only its own
  * slots: the others leave carries, which are added in order, so every run gives the same bits. */
-#include "engine/algebra/arithmetic.h"
+#include "engine/cpu/assemble.h"
 #include "engine/cpu/operations.h"
 #include "engine/cpu/products/spmv_plan.h"
 #include "engine/cpu/semiring/kernels.h"
-#include "engine/cpu/support/assemble.h"
 
 /* A vector instruction takes several columns in one step. */
 enum { COLUMNS_PER_STEP = 4, LEAST_CUT_ROW = 1024 };
@@ -72,18 +71,6 @@ static uint64_t multiply_part(void *context, Part part) {
     return bitmap ? count_set(bitmap, cells.begin, cells.end) : span_length(cells);
 }
 
-/* A float sum made this way gathers an error at each level, and not at each term. */
-static Scalar fold_in_pairs(Signature signature, void *values, uint64_t count) {
-    for (uint64_t distance = 1; distance < count; distance *= 2) {
-        for (uint64_t i = 0; i + distance < count; i += 2 * distance) {
-            Scalar left = scalar_load(signature.output, values, i);
-            Scalar right = scalar_load(signature.output, values, i + distance);
-            scalar_store(scalar_combine(signature.semiring.monoid, left, right), values, i);
-        }
-    }
-    return scalar_load(signature.output, values, 0);
-}
-
 /* Adds the carries of these parts, which are of one row, and counts the entries that they add. */
 static bool add_to_row(const Spmm *job, Span parts, uint64_t *entries) {
     Signature signature = job->arithmetic.signature;
@@ -103,7 +90,8 @@ static bool add_to_row(const Spmm *job, Span parts, uint64_t *entries) {
             value_copy(column, i, carry->sums, col, job->value_size);
             is_present |= carry->present[col];
         }
-        Scalar sum = fold_in_pairs(signature, column, count + 1);
+        Scalar sum = values_fold(signature.semiring.monoid, signature.output, column, NULL,
+                                 (Span){0, count + 1});
         scalar_store(sum, c->values, cell);
         if (c->bitmap && is_present && !c->bitmap[cell]) {
             c->bitmap[cell] = 1;
@@ -162,5 +150,5 @@ Matrix *cpu_spmm(Run *run, const Product *product) {
         !add_carries(&job, &entries)) {
         return NULL;
     }
-    return format == FORMAT_FULL ? draft_finish(&c) : draft_finish_bitmap(&c, entries);
+    return draft_finish_bitmap(&c, entries);
 }

@@ -9,33 +9,10 @@
 #include "engine/cpu/reorder.h"
 #include "engine/cpu/support/parts.h"
 #include "engine/cpu/support/slots.h"
-#include "engine/cpu/support/sort.h"
+#include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
 
 enum { STEPS_PER_ENTRY = 16, PREFETCH_AHEAD = 8 };
-
-typedef struct {
-    View graph;
-    const Keyed *order;
-    uint32_t *names;
-} Ordering;
-
-static uint64_t list_degrees(void *context, Part part) {
-    const Ordering *ordering = context;
-    for (uint32_t vertex = (uint32_t)part.begin; vertex < part.end; vertex++) {
-        uint32_t degree = (uint32_t)view_row_length(&ordering->graph, vertex);
-        ordering->order->keys[vertex] = key_of(~degree, vertex);
-    }
-    return 0;
-}
-
-static uint64_t assign_names(void *context, Part part) {
-    const Ordering *ordering = context;
-    for (uint64_t name = part.begin; name < part.end; name++) {
-        ordering->names[key_column(ordering->order->keys[name])] = (uint32_t)name;
-    }
-    return 0;
-}
 
 /* L, and in parts[0] each vertex's name in it. */
 static bool build_triangle(Run *run, Matrix *pattern, const void *argument, Derived *derived) {
@@ -44,17 +21,7 @@ static bool build_triangle(Run *run, Matrix *pattern, const void *argument, Deri
     if (!derived->parts[0]) {
         return false;
     }
-    SCOPED_KEYED order = {0};
-    Ordering ordering = {.order = &order, .names = buffer_data(derived->parts[0])};
-    Split split = split_items(run, pattern->rows);
-    if (!matrix_view(run, pattern, READ_ROWS, &ordering.graph) ||
-        !keyed_allocate(run, &order, pattern->rows, false) ||
-        !parts_run(run, split, list_degrees, &ordering) || !keyed_sort(run, &order, KEY_ROW_BITS) ||
-        !parts_run(run, split, assign_names, &ordering)) {
-        return false;
-    }
-    keyed_free(&order);
-    derived->matrix = renamed_lower_triangle(run, pattern, ordering.names);
+    derived->matrix = lower_triangle_by_degree(run, pattern, buffer_data(derived->parts[0]));
     return derived->matrix != NULL;
 }
 
@@ -71,8 +38,6 @@ typedef struct {
     Portion *portion; /* Of the columns, or NULL for all. */
     Tables *tables;
     int64_t *by_name; /* NULL if only the total is wanted. */
-    const uint32_t *names;
-    int64_t *by_vertex;
 } TriangleCount;
 
 static const Tables *tables_for(const TriangleCount *census, int thread) {
@@ -191,28 +156,22 @@ static bool take_census(TriangleCount *census, uint64_t *total) {
     return done;
 }
 
-static uint64_t restore_names(void *context, Part part) {
-    const TriangleCount *census = context;
-    for (uint64_t vertex = part.begin; vertex < part.end; vertex++) {
-        census->by_vertex[vertex] = census->by_name[census->names[vertex]];
-    }
-    return 0;
-}
-
 static Matrix *take_census_by_vertex(TriangleCount census, Buffer *names, uint64_t *total) {
     Run *run = census.run;
     uint32_t vertices = census.lower.rows;
     SCOPED_MATRIX *by_vertex = vector_create(run, TYPE_INT64, vertices);
     SCOPED_MEMORY int64_t *by_name = memory_zeroed(run, vertices, sizeof *by_name);
     census.by_name = by_name;
-    census.names = buffer_read(run, names);
-    if (!by_name || !census.names || !by_vertex) {
+    const uint32_t *name_of = buffer_read(run, names);
+    if (!by_name || !name_of || !by_vertex || !take_census(&census, total)) {
         return NULL;
     }
-    census.by_vertex = values_of(by_vertex);
-    bool done = take_census(&census, total) &&
-                parts_run(run, split_items(run, vertices), restore_names, &census);
-    return done ? matrix_retain(by_vertex) : NULL;
+    int64_t *counts = values_of(by_vertex);
+#pragma omp parallel for num_threads(run_threads(run, vertices))
+    for (uint32_t vertex = 0; vertex < vertices; vertex++) {
+        counts[vertex] = by_name[name_of[vertex]];
+    }
+    return matrix_retain(by_vertex);
 }
 
 bool cpu_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *total,

@@ -15,8 +15,8 @@ void keyed_free(Keyed *keyed);
 
 #define SCOPED_KEYED CLEANUP(keyed_free) Keyed
 
-/* A stable parallel sort by `key & bits`. It may replace the arrays. */
-bool keyed_sort(Run *run, Keyed *keyed, uint64_t bits);
+/* A stable parallel sort by `key & bits`. It may replace the arrays, or fail the run. */
+void keyed_sort(Run *run, Keyed *keyed, uint64_t bits);
 
 /* A coordinate as a key that sorts in row-major order. */
 static inline uint64_t key_of(uint32_t row, uint32_t col) {

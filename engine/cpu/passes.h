@@ -1,0 +1,98 @@
+// C++: what the CPU's operations on structure are written in. As in the parallel layer, everything
+// here does nothing once the run has failed.
+#pragma once
+
+#include "engine/cpu/parallel/loops.h"
+
+extern "C" {
+#include "engine/cpu/assemble.h"
+#include "engine/cpu/operations.h"
+#include "engine/cpu/reorder.h"
+#include "engine/cpu/semiring/kernels.h"
+#include "engine/cpu/support/shortlist.h"
+#include "engine/matrix/build.h"
+}
+
+template <class T> T *allocate(Run *run, uint64_t count) {
+    return ok(run) ? static_cast<T *>(memory_allocate(run, count, sizeof(T))) : nullptr;
+}
+
+template <class Work> bool each_part(Run *run, Split split, Work work) {
+    sum_parts(run, split, [work](Part part) {
+        work(part);
+        return 0;
+    });
+    return ok(run);
+}
+
+// A first pass counts each part's output, so that a second knows where to write it.
+class PartStarts {
+  public:
+    template <class Count>
+    PartStarts(Run *run, Split split, Count count) : run_(run), split_(split) {
+        PartWork *call = [](void *context, Part part) -> uint64_t {
+            return Count(*static_cast<const Count *>(context))(part);
+        };
+        starts_.reset(parts_scan(run, split, call, &count));
+    }
+
+    uint64_t total() const {
+        return starts_ ? starts_[split_.parts] : 0;
+    }
+
+    // Calls `work` with each part and the span of its output.
+    template <class Work> bool each(Work work) const {
+        return each_part(run_, split_, [work, starts = starts_.get()](Part part) {
+            work(part, Span{starts[part.index], starts[part.index + 1]});
+        });
+    }
+
+  private:
+    Run *run_;
+    Split split_;
+    std::unique_ptr<uint64_t[], void (*)(void *)> starts_{nullptr, memory_free};
+};
+
+// The same where one walk serves both passes: `walk(part, emit)` calls `emit` with each item.
+template <class Walk> class Gathering : public PartStarts {
+  public:
+    Gathering(Run *run, Split split, Walk walk)
+        : PartStarts(run, split,
+                     [walk](Part part) {
+                         uint64_t count = 0;
+                         walk(part, [&](auto...) { count++; });
+                         return count;
+                     }),
+          walk_(walk) {
+    }
+
+    // Calls `store` with each item's place in the output, and then the item.
+    template <class Store> bool write(Store store) const {
+        return each([store, walk = walk_](Part part, Span out) {
+            walk(part, [&](auto... item) { store(out.begin++, item...); });
+        });
+    }
+
+  private:
+    Walk walk_;
+};
+
+// A compressed matrix of items that are a row, a column and anything else, in row-major order.
+// `value` takes the same, and is called only if the content has values.
+template <class Walk, class Value>
+Matrix *assemble_gathered(Run *run, const Gathering<Walk> &entries, uint32_t rows, uint32_t cols,
+                          Content content, Value value) {
+    SCOPED_DRAFT draft = {};
+    SCOPED_MEMORY uint64_t *keys = allocate<uint64_t>(run, entries.total());
+    if (!keys || !draft_entries(run, &draft, rows, cols, entries.total(), content)) {
+        return nullptr;
+    }
+    entries.write([=](uint64_t out, uint32_t row, uint32_t col, auto... rest) {
+        keys[out] = key_of(row, col);
+        draft.indices[out] = col;
+        if (draft.values) {
+            scalar_store(value(row, col, rest...), draft.values, out);
+        }
+    });
+    return ok(run) ? draft_finish_by_keys(run, &draft, keys) : nullptr;
+}
