@@ -13,33 +13,21 @@ typedef struct {
     OptionalId source;
 } JaccardParameters;
 
-static Matrix *build_pairs(Run *host, Ids *ids, IdList pairs, const char *field) {
-    Triples triples = {.rows = ids->count,
-                       .cols = ids->count,
-                       .count = pairs.count / 2,
-                       .type = TYPE_BOOL,
-                       .duplicates = DUPLICATES_FIRST};
-    triples.row_of = memory_allocate(host, triples.count, sizeof *triples.row_of);
-    triples.col_of = memory_allocate(host, triples.count, sizeof *triples.col_of);
-    bool found = triples.row_of && triples.col_of;
-    for (uint64_t i = 0; found && i < triples.count; i++) {
-        found = find_vertex(host, ids, pairs.items[2 * i], field, &triples.row_of[i]) &&
-                find_vertex(host, ids, pairs.items[2 * i + 1], field, &triples.col_of[i]);
-    }
-    if (!found) {
-        memory_free(triples.row_of);
-        memory_free(triples.col_of);
-        return NULL;
-    }
-    SCOPED_MATRIX *matrix = matrix_build(host, &triples, NULL);
-    return matrix && matrix_share(host, matrix) ? matrix_retain(matrix) : NULL;
-}
-
 /* A pattern with an entry for each pair of ids, built on the host whatever the run's device. */
 static Matrix *pattern_of_pairs(Run *run, Ids *ids, IdList pairs, const char *field) {
     Run host;
     run_begin_part(&host, run, &run->engine->host_stream);
-    SCOPED_MATRIX *matrix = build_pairs(&host, ids, pairs, field);
+    size_t count = pairs.count / 2;
+    Triples piece = {count, memory_allocate(&host, count, sizeof(uint32_t)),
+                     memory_allocate(&host, count, sizeof(uint32_t)), NULL};
+    bool found = piece.row_of && piece.col_of;
+    for (uint64_t i = 0; found && i < count; i++) {
+        found = find_vertex(&host, ids, pairs.items[2 * i], field, &piece.row_of[i]) &&
+                find_vertex(&host, ids, pairs.items[2 * i + 1], field, &piece.col_of[i]);
+    }
+    BuildShape shape = {ids->count, ids->count, TYPE_BOOL, .duplicates = DUPLICATES_FIRST};
+    SCOPED_MATRIX *matrix = matrix_build(&host, &shape, &piece, 1, &(BuildReport){0});
+    matrix_share(&host, matrix);
     return run_end_part(&host, run) ? matrix_retain(matrix) : NULL;
 }
 

@@ -53,3 +53,15 @@ KeyArrays radix_sort(KeyArrays data, KeyArrays spare, uint64_t count, int bits) 
     }
     return data;
 }
+
+uint64_t sort_distinct_keys(uint64_t *keys, uint64_t *spare, uint64_t count, int bits) {
+    const uint64_t *sorted =
+        radix_sort((KeyArrays){keys, NULL}, (KeyArrays){spare, NULL}, count, bits).keys;
+    uint64_t distinct = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        if (distinct == 0 || keys[distinct - 1] != sorted[i]) {
+            keys[distinct++] = sorted[i];
+        }
+    }
+    return distinct;
+}

@@ -1,5 +1,7 @@
 #include "engine/graph/edges.h"
 
+#include <inttypes.h>
+
 static const double LARGEST_EXACT = 9007199254740992.0; /* 2^53 */
 
 bool id_check_listed(Run *run, const char *field, size_t position, Id *id) {
@@ -34,4 +36,17 @@ bool weight_cast(Scalar *weight, Type type) {
                            !(type_is_inexact(weight->type) && fabs(given) >= LARGEST_EXACT);
     *weight = cast;
     return holds;
+}
+
+bool value_store(Run *run, Scalar value, Type type, void *values, uint64_t slot,
+                 uint64_t position) {
+    value = type == TYPE_BOOL ? scalar_cast(value, type) : value;
+    if (!weight_cast(&value, type)) {
+        return fail(&run->error, STATUS_INVALID,
+                    "the value at position %" PRIu64
+                    " does not fit %s; give a `type` that holds it",
+                    position, TYPE_NAMES[type]);
+    }
+    scalar_store(value, values, slot);
+    return true;
 }

@@ -22,3 +22,6 @@ bool id_check_listed(Run *run, const char *field, size_t position, Id *id);
 
 /* Casts a weight to a graph's type. False if that would lose more than a float's rounding. */
 bool weight_cast(Scalar *weight, Type type);
+
+/* Stores a number of an array as `type`, or fails naming its `position` in the whole array. */
+bool value_store(Run *run, Scalar value, Type type, void *values, uint64_t slot, uint64_t position);

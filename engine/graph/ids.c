@@ -30,9 +30,16 @@ bool id_as_integer(Id id, int64_t *integer) {
     return !has_leading_zero && parse_int64(id.text, id.length, integer) == PARSE_OK;
 }
 
-int id_compare_text(Id a, Id b) {
+static int order_of(int64_t a, int64_t b) {
+    return (a > b) - (a < b);
+}
+
+int id_compare(Id a, Id b) {
+    if (!a.text || !b.text) {
+        return order_of(a.integer, b.integer);
+    }
     int order = memcmp(a.text, b.text, min_u64(a.length, b.length));
-    return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
+    return order != 0 ? order : order_of(a.length, b.length);
 }
 
 QuotedId id_quote(Id id) {
@@ -82,18 +89,12 @@ Id ids_get(const Ids *ids, uint32_t index) {
     }
 }
 
-/* Both are text, or both integers. */
-static int compare(Id a, Id b) {
-    return a.text && b.text ? id_compare_text(a, b)
-                            : (a.integer > b.integer) - (a.integer < b.integer);
-}
-
 static uint32_t search(const Ids *ids, Id id) {
     uint32_t low = 0;
     uint32_t high = ids->count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        int order = compare(ids_get(ids, middle), id);
+        int order = id_compare(ids_get(ids, middle), id);
         if (order == 0) {
             return middle;
         }
@@ -120,10 +121,6 @@ uint32_t ids_find(const Ids *ids, Id id) {
     }
     uint64_t distance = (uint64_t)integer - (uint64_t)ids->first;
     return distance < ids->count ? (uint32_t)distance : NO_INDEX;
-}
-
-static int order_of(int64_t a, int64_t b) {
-    return (a > b) - (a < b);
 }
 
 /* Consecutive integers are always kept as a range, so sets of two kinds differ. */
@@ -161,7 +158,7 @@ static void map_stretch(const Ids *from, const Ids *to, uint32_t begin, uint32_t
     uint32_t guess = NO_INDEX;
     for (uint32_t index = begin; index < end; index++) {
         Id id = ids_get(from, index);
-        bool guessed = comparable && guess < to->count && compare(ids_get(to, guess), id) == 0;
+        bool guessed = comparable && guess < to->count && id_compare(ids_get(to, guess), id) == 0;
         map[index] = guessed ? guess : ids_find(to, id);
         guess = map[index] == NO_INDEX ? guess : map[index] + 1;
     }

@@ -49,8 +49,8 @@ Id id_as_text(Id id, IdDigits *digits);
  * leading zero, and within 64 bits. */
 bool id_as_integer(Id id, int64_t *integer);
 
-/* The order of two texts, by bytes: negative, zero or positive. */
-int id_compare_text(Id a, Id b);
+/* The order of two integers, or of two texts by their bytes: negative, zero or positive. */
+int id_compare(Id a, Id b);
 
 Ids *ids_range(Run *run, int64_t first, uint32_t count, bool declared);
 Ids *ids_by_position(Run *run, uint32_t count);

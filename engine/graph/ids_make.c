@@ -79,7 +79,7 @@ Ids *ids_from_sorted_texts(Run *run, const Id *texts, uint32_t count) {
 }
 
 static int compare_texts(const void *a, const void *b) {
-    return id_compare_text(*(const Id *)a, *(const Id *)b);
+    return id_compare(*(const Id *)a, *(const Id *)b);
 }
 
 static void merge_texts(const Id *from, uint64_t begin, uint64_t middle, uint64_t end, Id *to) {
@@ -87,7 +87,7 @@ static void merge_texts(const Id *from, uint64_t begin, uint64_t middle, uint64_
     uint64_t right = middle;
     for (uint64_t place = begin; place < end; place++) {
         bool takes_left =
-            right == end || (left < middle && id_compare_text(from[left], from[right]) <= 0);
+            right == end || (left < middle && id_compare(from[left], from[right]) <= 0);
         to[place] = from[takes_left ? left++ : right++];
     }
 }
@@ -129,7 +129,7 @@ static Ids *texts_from_list(Run *run, IdList list) {
     Id *sorted = sort_texts(run, texts, texts + list.count, list.count);
     uint64_t distinct = 0;
     for (size_t i = 0; i < list.count; i++) {
-        if (distinct == 0 || id_compare_text(sorted[distinct - 1], sorted[i]) != 0) {
+        if (distinct == 0 || id_compare(sorted[distinct - 1], sorted[i]) != 0) {
             sorted[distinct++] = sorted[i];
         }
     }
@@ -147,19 +147,12 @@ static Ids *integers_from_keys(Run *run, uint64_t *keys, uint64_t count) {
         keys[i] -= (uint64_t)least;
         used_bits |= keys[i];
     }
-    uint64_t *sorted = radix_sort((KeyArrays){.keys = keys}, (KeyArrays){.keys = keys + count},
-                                  count, 64 - __builtin_clzll(used_bits))
-                           .keys;
-    uint64_t distinct = 0;
-    for (uint64_t i = 0; i < count; i++) {
-        if (distinct == 0 || sorted[distinct - 1] != sorted[i]) {
-            sorted[distinct++] = sorted[i];
-        }
-    }
+    uint64_t distinct =
+        sort_distinct_keys(keys, keys + count, count, 64 - __builtin_clzll(used_bits));
     int64_t *integers =
         check_count(run, distinct) ? memory_allocate(run, distinct, sizeof *integers) : NULL;
     for (uint64_t i = 0; integers && i < distinct; i++) {
-        integers[i] = (int64_t)(sorted[i] + (uint64_t)least);
+        integers[i] = (int64_t)(keys[i] + (uint64_t)least);
     }
     return ids_adopt_integers(run, integers, distinct);
 }
@@ -210,10 +203,7 @@ static int next_in_merge(const Ids *a, uint32_t in_a, const Ids *b, uint32_t in_
     if (in_a == a->count || in_b == b->count) {
         return in_a == a->count ? 1 : -1;
     }
-    Id left = ids_get(a, in_a);
-    Id right = ids_get(b, in_b);
-    return a->kind == IDS_TEXT ? id_compare_text(left, right)
-                               : (left.integer > right.integer) - (left.integer < right.integer);
+    return id_compare(ids_get(a, in_a), ids_get(b, in_b));
 }
 
 /* Writes the union to whichever of `texts` and `integers` is given. */

@@ -191,8 +191,7 @@ static void place_changes(Patch *patch) {
     int64_t shift = 0;
     for (size_t i = 0; i < patch->count; i++) {
         Change change = changes[i];
-        if (i + 1 < patch->count && changes[i + 1].row == change.row &&
-            changes[i + 1].col == change.col) {
+        if (i + 1 < patch->count && compare_entries(&changes[i + 1], &change) == 0) {
             continue;
         }
         locate(patch, &change);

@@ -6,10 +6,8 @@
 
 /* A fact that is reported again replaces the earlier one. */
 static void set_fact(LoadReport *report, const char *name, LoadFact fact) {
-    int position = 0;
-    while (position < report->fact_count && strcmp(report->facts[position].name, name) != 0) {
-        position++;
-    }
+    const LoadFact *earlier = report_find(report, name);
+    int position = earlier ? (int)(earlier - report->facts) : report->fact_count;
     if (position == MAX_LOAD_FACTS) {
         return;
     }

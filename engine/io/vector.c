@@ -3,19 +3,8 @@
 #include <inttypes.h>
 
 #include "engine/device/memory.h"
+#include "engine/graph/array.h"
 #include "engine/ops/settle.h"
-
-static bool vector_store(Run *run, Scalar value, Type type, void *values, uint64_t position) {
-    value = type == TYPE_BOOL ? scalar_cast(value, type) : value;
-    if (!weight_cast(&value, type)) {
-        return fail(&run->error, STATUS_INVALID,
-                    "the value at position %" PRIu64
-                    " does not fit %s; give a `type` that holds it",
-                    position, TYPE_NAMES[type]);
-    }
-    scalar_store(value, values, position);
-    return true;
-}
 
 static Graph *finish_vector(Run *run, Matrix *matrix, Ids *ids, const char *format) {
     SCOPED_MATRIX *settled = matrix_settle(run, matrix, FORMAT_AUTO, false);
@@ -36,12 +25,7 @@ Graph *vector_from_array(Run *run, void *values, uint64_t count, Type type, Ids 
              count, ids_from->count);
         return NULL;
     }
-    SCOPED_MATRIX *matrix = buffer ? matrix_create(run, FORMAT_FULL, type, 1, count) : NULL;
-    if (!matrix) {
-        return NULL;
-    }
-    matrix->entries = count;
-    matrix->components[COMPONENT_VALUES] = buffer_retain(buffer);
+    SCOPED_MATRIX *matrix = array_matrix(run, buffer, type, 1, count);
     return finish_vector(run, matrix, ids_from, format);
 }
 
@@ -54,7 +38,7 @@ static void *typed_values(Run *run, const Literal *literal, Type *type) {
     }
     void *values = memory_allocate(run, literal->count, type_size(*type));
     for (size_t i = 0; values && i < literal->count; i++) {
-        if (!vector_store(run, literal->values[i], *type, values, i)) {
+        if (!value_store(run, literal->values[i], *type, values, i, i)) {
             memory_free(values);
             return NULL;
         }
@@ -80,15 +64,16 @@ static bool find_columns(Run *run, IdList listed, const Ids *ids, uint32_t *colu
 
 /* Takes over `values`. */
 static Matrix *place_by_id(Run *run, IdList listed, const Ids *ids, Type type, void *values) {
-    TriplePiece piece = {listed.count, memory_zeroed(run, listed.count, sizeof(uint32_t)),
-                         memory_allocate(run, listed.count, sizeof(uint32_t)), values};
+    Triples piece = {listed.count, memory_zeroed(run, listed.count, sizeof(uint32_t)),
+                     memory_allocate(run, listed.count, sizeof(uint32_t)), values};
     if (!ids || !piece.row_of || !piece.col_of || !find_columns(run, listed, ids, piece.col_of)) {
-        triple_piece_free(&piece);
+        triples_free(&piece);
         return NULL;
     }
-    Triples shape = {.rows = 1, .cols = ids->count, .type = type, .duplicates = DUPLICATES_ERROR};
+    BuildShape shape = {
+        .rows = 1, .cols = ids->count, .type = type, .duplicates = DUPLICATES_ERROR};
     BuildReport built;
-    Matrix *matrix = matrix_build_pieces(run, &shape, &piece, 1, &built);
+    Matrix *matrix = matrix_build(run, &shape, &piece, 1, &built);
     if (run->error.status == STATUS_AMBIGUOUS) {
         error_clear(&run->error);
         fail(&run->error, STATUS_INVALID, "`ids` names %s more than once",

@@ -39,8 +39,8 @@ typedef struct {
 
 typedef struct {
     Run *run;
-    const Triples *shape;
-    TriplePiece *pieces;
+    const BuildShape *shape;
+    Triples *pieces;
     size_t piece_count;
     uint64_t given;
     size_t value_size; /* 0 for a pattern. */
@@ -56,16 +56,16 @@ typedef struct {
     char *values;
 } Build;
 
-void triple_piece_free(TriplePiece *piece) {
-    memory_free(piece->row_of);
-    memory_free(piece->col_of);
-    memory_free(piece->values);
-    *piece = (TriplePiece){0};
+void triples_free(Triples *triples) {
+    memory_free(triples->row_of);
+    memory_free(triples->col_of);
+    memory_free(triples->values);
+    *triples = (Triples){0};
 }
 
 static void free_pieces(Build *build) {
     for (size_t i = 0; i < build->piece_count; i++) {
-        triple_piece_free(&build->pieces[i]);
+        triples_free(&build->pieces[i]);
     }
 }
 
@@ -79,7 +79,7 @@ static void build_free(Build *build) {
 }
 
 static bool plan_buckets(Build *build) {
-    const Triples *shape = build->shape;
+    const BuildShape *shape = build->shape;
     for (size_t i = 0; i < build->piece_count; i++) {
         build->given += build->pieces[i].count;
         build->value_size = build->pieces[i].values ? type_size(shape->type) : build->value_size;
@@ -97,10 +97,10 @@ static bool plan_buckets(Build *build) {
     return build->buckets && build->cursors;
 }
 
-typedef void Pass(const Build *build, TriplePiece piece, uint64_t begin, uint64_t end,
+typedef void Pass(const Build *build, Triples piece, uint64_t begin, uint64_t end,
                   uint64_t *cursors);
 
-static void count_entries(const Build *build, TriplePiece piece, uint64_t begin, uint64_t end,
+static void count_entries(const Build *build, Triples piece, uint64_t begin, uint64_t end,
                           uint64_t *counts) {
     const int shift = build->row_shift;
     const bool mirror = build->shape->mirror;
@@ -122,7 +122,7 @@ static inline void deal_entry(const Build *build, uint32_t row, uint32_t col, co
     }
 }
 
-static void deal_entries(const Build *shared, TriplePiece piece, uint64_t begin, uint64_t end,
+static void deal_entries(const Build *shared, Triples piece, uint64_t begin, uint64_t end,
                          uint64_t *cursors) {
     const Build build = *shared; /* A copy, which the stores below cannot alias. */
     const bool mirror = build.shape->mirror;
@@ -384,7 +384,7 @@ static bool keep_component(const Build *build, Matrix *matrix, Component compone
 }
 
 static Matrix *assemble(Build *build) {
-    const Triples *shape = build->shape;
+    const BuildShape *shape = build->shape;
     SCOPED_MATRIX *matrix =
         matrix_create(build->run, FORMAT_SPARSE, shape->type, shape->rows, shape->cols);
     if (!matrix || !index_rows(build, matrix)) {
@@ -404,12 +404,10 @@ static Matrix *assemble(Build *build) {
     return matrix_retain(matrix);
 }
 
-Matrix *matrix_build_pieces(Run *run, const Triples *shape, TriplePiece *pieces, size_t count,
-                            BuildReport *report) {
+Matrix *matrix_build(Run *run, const BuildShape *shape, Triples *pieces, size_t count,
+                     BuildReport *report) {
     CLEANUP(build_free)
     Build build = {.run = run, .shape = shape, .pieces = pieces, .piece_count = count};
-    BuildReport unwanted;
-    report = report ? report : &unwanted;
     *report = (BuildReport){0};
     if (count == 1 && piece_is_sorted(run, shape, pieces)) {
         return matrix_adopt_sorted(run, shape, pieces);
@@ -420,12 +418,4 @@ Matrix *matrix_build_pieces(Run *run, const Triples *shape, TriplePiece *pieces,
     }
     free_pieces(&build);
     return sort_buckets(&build) && report_buckets(&build, report) ? assemble(&build) : NULL;
-}
-
-Matrix *matrix_build(Run *run, Triples *triples, BuildReport *report) {
-    TriplePiece piece = {triples->count, triples->row_of, triples->col_of, triples->values};
-    triples->row_of = NULL;
-    triples->col_of = NULL;
-    triples->values = NULL;
-    return matrix_build_pieces(run, triples, &piece, 1, report);
 }

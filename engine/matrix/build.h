@@ -1,7 +1,7 @@
 /* Making matrices on the host, from loose entries. All of these need a run on the host. */
 #pragma once
 
-#include "engine/matrix/matrix.h"
+#include "engine/matrix/view.h"
 
 /* X(constant, name) */
 #define DUPLICATES_LIST(X)                                                                         \
@@ -21,21 +21,17 @@ typedef enum {
 
 extern const char *const DUPLICATES_NAMES[DUPLICATES_COUNT];
 
-/* Entries in any order. The arrays come from memory_allocate. */
+/* What is to be made of some entries. */
 typedef struct {
     uint32_t rows;
     uint32_t cols;
-    uint64_t count;
-    uint32_t *row_of;
-    uint32_t *col_of;
-    void *values; /* NULL for a pattern, which builds an iso matrix of 1. */
     Type type;
     bool mirror; /* Each entry off the diagonal also stands for its transpose. */
     Duplicates duplicates;
     /* Under DUPLICATES_AUTO, equal numbers are refused too, since their sum may be meant. An entry
      * and the mirror of its transpose still merge. */
     bool repeats_may_count;
-} Triples;
+} BuildShape;
 
 typedef struct {
     uint64_t merged; /* Entries given that repeated an earlier one. */
@@ -45,25 +41,22 @@ typedef struct {
     bool conflict_is_equal;
 } BuildReport;
 
-/* A sparse or hypersparse matrix. Frees the triples' arrays, also when it fails. Refused repeats
- * give STATUS_AMBIGUOUS, and an integer sum that overflows STATUS_INVALID. `report` may be NULL. */
-Matrix *matrix_build(Run *run, Triples *triples, BuildReport *report);
-
-/* Some entries. The arrays come from memory_allocate. */
+/* Entries in any order. The arrays come from memory_allocate. */
 typedef struct {
     uint64_t count;
     uint32_t *row_of;
     uint32_t *col_of;
-    void *values;
-} TriplePiece;
+    void *values; /* NULL for a pattern, which builds an iso matrix of 1. */
+} Triples;
 
-/* Frees the arrays and zeroes the piece. */
-void triple_piece_free(TriplePiece *piece);
+/* Frees the arrays and zeroes the rest. */
+void triples_free(Triples *triples);
 
-/* matrix_build for entries that were gathered in pieces, taken in order; `shape` gives all but the
- * entries. Either every piece with entries has values, or none has. Frees the pieces' arrays. */
-Matrix *matrix_build_pieces(Run *run, const Triples *shape, TriplePiece *pieces, size_t count,
-                            BuildReport *report);
+/* A sparse or hypersparse matrix from pieces, taken in order. Either every piece with entries has
+ * values, or none has. Frees the pieces' arrays, also when it fails or the run already has. Refused
+ * repeats give STATUS_AMBIGUOUS, and an integer sum that overflows STATUS_INVALID. */
+Matrix *matrix_build(Run *run, const BuildShape *shape, Triples *pieces, size_t count,
+                     BuildReport *report);
 
 /* The non-empty rows of a compressed matrix, in arrays from memory_allocate. */
 typedef struct {
@@ -82,3 +75,6 @@ bool matrix_set_rows(Run *run, Matrix *matrix, const RowIndex *index, bool force
 
 /* Makes `row_hash` from a hypersparse matrix's row list. */
 bool matrix_hash_rows(Run *run, Matrix *matrix, const uint32_t *row_list);
+
+/* Among the stored rows of a compressed matrix. */
+bool view_has_empty_row(const View *view);

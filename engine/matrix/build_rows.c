@@ -1,7 +1,6 @@
 /* The components that say where a compressed matrix's rows are. */
 #include "engine/device/memory.h"
 #include "engine/matrix/build.h"
-#include "engine/matrix/view.h"
 
 bool row_index_allocate(Run *run, RowIndex *index, uint32_t count) {
     index->count = count;
@@ -64,4 +63,13 @@ bool matrix_set_rows(Run *run, Matrix *matrix, const RowIndex *index, bool force
         }
     }
     return !listed || list_rows(run, matrix, index);
+}
+
+bool view_has_empty_row(const View *view) {
+    for (uint32_t position = 0; position < view->stored_rows; position++) {
+        if (view_row_length(view, position) == 0) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -5,7 +5,7 @@
 
 enum { STRETCH = 1 << 16 }; /* Entries that a thread takes at a time. */
 
-static bool stretch_ascends(const TriplePiece *piece, uint64_t begin, uint64_t end) {
+static bool stretch_ascends(const Triples *piece, uint64_t begin, uint64_t end) {
     const uint32_t *rows = piece->row_of;
     const uint32_t *cols = piece->col_of;
     uint32_t falls = 0;
@@ -15,7 +15,7 @@ static bool stretch_ascends(const TriplePiece *piece, uint64_t begin, uint64_t e
     return !falls;
 }
 
-bool piece_is_sorted(Run *run, const Triples *shape, const TriplePiece *piece) {
+bool piece_is_sorted(Run *run, const BuildShape *shape, const Triples *piece) {
     if (shape->mirror || piece->count == 0 || !run_continues(run)) {
         return false;
     }
@@ -34,7 +34,7 @@ static inline bool starts_row(const uint32_t *rows, uint64_t entry) {
     return entry == 0 || rows[entry] != rows[entry - 1];
 }
 
-static bool index_rows(Run *run, const TriplePiece *piece, RowIndex *index) {
+static bool index_rows(Run *run, const Triples *piece, RowIndex *index) {
     const uint32_t *rows = piece->row_of;
     uint64_t stretches = divide_up(piece->count, STRETCH);
     SCOPED_MEMORY uint32_t *before = memory_zeroed(run, stretches + 1, sizeof *before);
@@ -79,7 +79,7 @@ static bool adopt(Run *run, Matrix *matrix, Component component, void *items, si
     return matrix->components[component] != NULL;
 }
 
-Matrix *matrix_adopt_sorted(Run *run, const Triples *shape, TriplePiece *piece) {
+Matrix *matrix_adopt_sorted(Run *run, const BuildShape *shape, Triples *piece) {
     Format format =
         prefers_hypersparse(shape->rows, piece->count) ? FORMAT_HYPERSPARSE : FORMAT_SPARSE;
     SCOPED_MATRIX *matrix = matrix_create(run, format, shape->type, shape->rows, shape->cols);

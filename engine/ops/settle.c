@@ -4,12 +4,11 @@
 
 #include <inttypes.h>
 
-#include "engine/device/memory.h"
 #include "engine/matrix/build.h"
 #include "engine/matrix/view.h"
 #include "engine/ops/convert.h"
 
-enum { STRETCH = 1 << 16 }; /* Slots or rows that a thread takes at a time. */
+enum { STRETCH = 1 << 16 }; /* Slots that a thread takes at a time. */
 
 Format matrix_best_format(const Matrix *matrix) {
     uint64_t slots = (uint64_t)matrix->rows * matrix->cols;
@@ -55,39 +54,15 @@ static void drop_equal_values(Run *run, Matrix *matrix, const View *view) {
     }
 }
 
-static uint32_t count_filled_rows(const View *view, uint64_t begin, uint64_t end) {
-    uint32_t filled = 0;
-    for (uint64_t position = begin; position < end; position++) {
-        filled += view_offset(view, position) < view_offset(view, position + 1);
-    }
-    return filled;
-}
-
 static bool list_filled_rows(Run *run, const View *view, RowIndex *index) {
-    uint64_t stretches = divide_up(view->stored_rows, STRETCH);
-    SCOPED_MEMORY uint32_t *before = memory_zeroed(run, stretches + 1, sizeof *before);
-    if (!before) {
+    if (!row_index_allocate(run, index, min_u64(view->stored_rows, view->slots))) {
         return false;
     }
-#pragma omp parallel for num_threads(run_threads(run, view->stored_rows))
-    for (uint64_t i = 0; i < stretches; i++) {
-        before[i + 1] =
-            count_filled_rows(view, i * STRETCH, min_u64((i + 1) * STRETCH, view->stored_rows));
-    }
-    for (uint64_t i = 0; i < stretches; i++) {
-        before[i + 1] += before[i];
-    }
-    if (!row_index_allocate(run, index, before[stretches])) {
-        return false;
-    }
-#pragma omp parallel for num_threads(run_threads(run, view->stored_rows))
-    for (uint64_t i = 0; i < stretches; i++) {
-        uint32_t next = before[i];
-        for (uint32_t position = i * STRETCH; next < before[i + 1]; position++) {
-            Span span = view_stored_row(view, position);
-            index->rows[next] = view_row_at(view, position);
-            index->starts[next] = span.begin;
-            next += span.begin < span.end;
+    index->count = 0;
+    for (uint32_t position = 0; position < view->stored_rows; position++) {
+        if (view_row_length(view, position) > 0) {
+            index->rows[index->count] = view_row_at(view, position);
+            index->starts[index->count++] = view_offset(view, position);
         }
     }
     return true;
@@ -102,8 +77,7 @@ static Matrix *make_compressed(Run *run, Matrix *alias, Format format, bool wide
         return NULL;
     }
     if (format == view.format && wide == view.wide_offsets &&
-        (format == FORMAT_SPARSE ||
-         count_filled_rows(&view, 0, view.stored_rows) == view.stored_rows)) {
+        (format == FORMAT_SPARSE || !view_has_empty_row(&view))) {
         return matrix_retain(matrix);
     }
     SCOPED_ROW_INDEX index = {0};

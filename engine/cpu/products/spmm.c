@@ -5,6 +5,7 @@
 #include "engine/cpu/operations.h"
 #include "engine/cpu/products/spmv_plan.h"
 #include "engine/cpu/semiring/kernels.h"
+#include "engine/matrix/build.h"
 
 /* A vector instruction takes several columns in one step. */
 enum { COLUMNS_PER_STEP = 4, LEAST_CUT_ROW = 1024 };
@@ -117,15 +118,6 @@ static bool add_carries(const Spmm *job, uint64_t *entries) {
     return true;
 }
 
-static bool has_empty_row(const View *a) {
-    for (uint32_t row = 0; row < a->rows; row++) {
-        if (view_row_length(a, row) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 Matrix *cpu_spmm(Run *run, const Product *product) {
     SCOPED_DRAFT c = {0};
     Type type = product->signature.output;
@@ -136,7 +128,7 @@ Matrix *cpu_spmm(Run *run, const Product *product) {
     }
     job.arithmetic = arithmetic_bind(product->signature, &job.a, &job.b);
     job.loops = dense_loops(&job.arithmetic);
-    Format format = job.b.bitmap || has_empty_row(&job.a) ? FORMAT_BITMAP : FORMAT_FULL;
+    Format format = job.b.bitmap || view_has_empty_row(&job.a) ? FORMAT_BITMAP : FORMAT_FULL;
     if (!draft_dense(run, &c, format, job.a.rows, job.b.cols, content_valued(type))) {
         return NULL;
     }

@@ -44,7 +44,7 @@ void batch_list_free(BatchList *list) {
 }
 
 static bool resize_column(Run *run, Column *column, uint64_t rows) {
-    if (column->schema.kind == COLUMN_NUMBER) {
+    if (column->schema.holds_numbers) {
         Type type = column->schema.type == TYPE_AUTO ? TYPE_INT64 : column->schema.type;
         void *numbers = memory_resize(run, column->numbers, rows, type_size(type));
         column->numbers = numbers ? numbers : column->numbers;

@@ -5,14 +5,9 @@
 #include "engine/io/batch/dictionary.h"
 #include "engine/io/text/scanner.h"
 
-typedef enum {
-    COLUMN_INDEX,  /* Positions below a size that the file declares. */
-    COLUMN_ID,     /* Integers or text. */
-    COLUMN_NUMBER, /* Values of one type. */
-} ColumnKind;
-
+/* A column holds numbers, ids, or indices below a size that the file declares. */
 typedef struct {
-    ColumnKind kind;
+    bool holds_numbers;
     Dictionary *dictionary; /* For ids. Columns may share one. */
     Type type;              /* For numbers. TYPE_AUTO widens to hold those that arrive. */
 } ColumnSchema;

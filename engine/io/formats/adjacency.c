@@ -64,10 +64,9 @@ static bool parse_neighbours(const void *format, const Loader *loader, Batch *ba
 
 /* A title or a header is text above rows of integers. */
 static int count_rows_above(const Sample *sample) {
-    Record record;
     int rows = 0;
     for (int row = 0; row < sample->count; row++) {
-        sample_row(sample, row, &record);
+        Record record = *sample_row(sample, row);
         record.fields[0].length -= ends_with_colon(record.fields[0]);
         if (!is_figure(record.fields[0]) && row == rows && !record_is_digits(&record, 1)) {
             rows++;
@@ -82,8 +81,10 @@ static bool read_adjacency(TextFile *file) {
     Loader *loader = file->loader;
     choose_dialect(file);
     pass_opening_comments(&file->head);
-    Sample sample = {0};
-    take_sample(file, &sample);
+    SCOPED_SAMPLE sample;
+    if (!take_sample(file, &sample)) {
+        return false;
+    }
     Choice header = loader->options->header;
     int skipped = header == CHOICE_NO ? 0 : count_rows_above(&sample);
     skipped += header == CHOICE_YES && skipped == 0 && sample.count > 0;
@@ -92,9 +93,7 @@ static bool read_adjacency(TextFile *file) {
     }
     move_head(file, &sample, skipped);
 
-    Record first;
-    sample_row(&sample, skipped, &first);
-    AdjacencyReader adjacency = {ends_with_colon(record_field(&first, 0))};
+    AdjacencyReader adjacency = {ends_with_colon(sample_field(&sample, skipped, 0))};
     loader->lists_vertices = true;
     report_delimiter(loader, &file->head.dialect);
     if (!text_file_parse(file, parse_neighbours, &adjacency)) {

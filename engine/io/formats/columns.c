@@ -161,11 +161,9 @@ void believe_names(TextFile *file, const Sample *sample, int first_edge, Layout 
     loader->may_have_two_kinds = loader->options->bipartite == CHOICE_AUTO && !loader->bipartite &&
                                  are_names_of_two_kinds(source.name, target.name);
 
-    Record record;
     int type = column_given(names, "type");
     for (int row = first_edge; type != NO_COLUMN && row < sample->count; row++) {
-        sample_row(sample, row, &record);
-        if (field_is_among(record_field(&record, type), "directed undirected mutual")) {
+        if (field_is_among(sample_field(sample, row, type), "directed undirected mutual")) {
             layout->direction = type;
         }
     }

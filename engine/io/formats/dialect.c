@@ -109,9 +109,7 @@ void believe_header(TextFile *file, const Record *names) {
                                          field_is_among(second, "target col value value_re");
     /* An export quotes an integer only if it is text. */
     Record row;
-    Scanner ahead = file->head;
-    ahead.fault = &(Fault){0};
-    bool has_row = ahead.dialect.guards_formulas && scanner_next(&ahead, &row);
+    bool has_row = file->head.dialect.guards_formulas && scanner_peek(file->head, &row);
     for (Side side = 0; has_row && side < SIDE_COUNT; side++) {
         TextField id = record_field(&row, side);
         int64_t whole = 0;

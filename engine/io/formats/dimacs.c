@@ -16,8 +16,7 @@ static bool find_problem(Scanner *scanner, const Loader *loader, Record *record,
         before.end = scanner->at;
         before.dialect = declared_dialect(loader, line);
         before.dialect.c_comments = true;
-        before.fault = &(Fault){0};
-        if (!scanner_next(&before, record)) {
+        if (!scanner_peek(before, record)) {
             continue;
         }
         int64_t whole = 0;
@@ -60,12 +59,6 @@ static bool parse_arc(const void *format, const Loader *loader, Batch *batch, Sc
     return check_extra_fields(loader, batch, scanner, record, problem->has_weights ? 4 : 3);
 }
 
-static bool first_edge_has_weight(Scanner scanner) {
-    Record record;
-    scanner.fault = &(Fault){0};
-    return scanner_next(&scanner, &record) && field_is_numeric(record_field(&record, 3));
-}
-
 static bool read_dimacs(TextFile *file) {
     Loader *loader = file->loader;
     Scanner *head = &file->head;
@@ -90,7 +83,8 @@ static bool read_dimacs(TextFile *file) {
         warn_of_title(loader, head->line);
     }
     Problem problem = {.has_arcs = field_is(record.fields[1], "sp")};
-    problem.has_weights = problem.has_arcs || first_edge_has_weight(*head);
+    problem.has_weights = problem.has_arcs || (scanner_peek(*head, &record) &&
+                                               field_is_numeric(record_field(&record, 3)));
     declare_shape(loader, vertices, vertices);
     loader->weighted = problem.has_weights && !loader_ignores_weights(loader);
     loader->undirected = !problem.has_arcs;

@@ -1,8 +1,8 @@
 /* An edge's ends are drawn from one set of ids. If the columns that were chosen by position share
  * none, and two others do, those are the likelier ends. */
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "engine/base/radix_sort.h"
 #include "engine/device/memory.h"
 #include "engine/io/formats/layout.h"
 
@@ -39,12 +39,6 @@ static uint64_t hash_of(TextField field) {
     return field.length == 0 ? 0 : hash << 1 | is_digit;
 }
 
-static int compare_hashes(const void *left, const void *right) {
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void add_row(Survey *survey, const Record *record) {
     for (int column = 0; column < survey->count; column++) {
         ColumnStatistics *values = &survey->columns[column];
@@ -74,15 +68,13 @@ static void begin_survey(int columns, uint64_t *room, Survey *survey) {
 }
 
 static void end_survey(Survey *survey) {
+    uint64_t spare[MOST_ROWS];
     for (ColumnStatistics *values = survey->columns; values < survey->columns + survey->count;
          values++) {
-        qsort(values->hashes, survey->rows, sizeof *values->hashes, compare_hashes);
-        uint64_t previous = 0;
-        for (uint32_t i = 0; i < survey->rows; i++) {
-            uint64_t hash = values->hashes[values->distinct] = values->hashes[i];
-            values->distinct += hash != previous;
-            previous = hash;
-        }
+        values->distinct = sort_distinct_keys(values->hashes, spare, survey->rows, 64);
+        bool has_empty = values->distinct > 0 && values->hashes[0] == 0;
+        values->hashes += has_empty;
+        values->distinct -= has_empty;
     }
 }
 
@@ -283,9 +275,8 @@ static void note_ambiguous_delimiter(TextFile *file, uint64_t *room) {
 static bool check_end_values(TextFile *file, const Sample *sample, int first_edge,
                              const Layout *layout) {
     Loader *loader = file->loader;
-    Record first;
-    sample_row(sample, first_edge, &first);
-    int columns = (int)min_u64(max_u64(first.count, layout->names.count), MOST_COLUMNS);
+    int columns = (int)min_u64(max_u64(sample_row(sample, first_edge)->count, layout->names.count),
+                               MOST_COLUMNS);
     bool may_be_blanks =
         columns == 2 && file->head.dialect.delimiter != BLANKS && !loader->options->delimiter;
     if (loader->bipartite || (columns <= SIDE_COUNT && !may_be_blanks) ||

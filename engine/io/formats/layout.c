@@ -16,13 +16,11 @@ static int first_filled(const Record *record, int other_than, int nor) {
 
 /* The first row, with its gaps filled from below: one missing id must not shift the columns. */
 static void read_filled_row(const Sample *sample, int row, Record *record) {
-    Record below;
-    sample_row(sample, row, record);
+    *record = *sample_row(sample, row);
     for (row++; row < sample->count; row++) {
-        sample_row(sample, row, &below);
         for (int column = 0; column < record->count; column++) {
             if (record->fields[column].length == 0) {
-                record->fields[column] = record_field(&below, column);
+                record->fields[column] = sample_field(sample, row, column);
             }
         }
     }
@@ -44,13 +42,12 @@ static void guess_ids(const Sample *sample, const Record *record, TextField ids[
 }
 
 static bool appears_below(const Sample *sample, int row, const TextField ids[SIDE_COUNT]) {
-    Record record;
     for (int below = row + 1; below < sample->count; below++) {
         TextField others[SIDE_COUNT];
-        sample_row(sample, below, &record);
-        guess_ids(sample, &record, others);
+        const Record *record = sample_row(sample, below);
+        guess_ids(sample, record, others);
         if (fields_equal(ids[0], others[0]) && fields_equal(ids[1], others[1]) &&
-            column_usual_for(&record, SIDE_ROWS, false) != NO_COLUMN) {
+            column_usual_for(record, SIDE_ROWS, false) != NO_COLUMN) {
             continue; /* A header again, where files were joined. */
         }
         for (int pair = 0; pair < 4; pair++) {
@@ -63,10 +60,8 @@ static bool appears_below(const Sample *sample, int row, const TextField ids[SID
 }
 
 static bool is_data(const Sample *sample, int row) {
-    Record record;
     TextField ids[SIDE_COUNT];
-    sample_row(sample, row, &record);
-    guess_ids(sample, &record, ids);
+    guess_ids(sample, sample_row(sample, row), ids);
     return (is_figure(ids[0]) && (is_figure(ids[1]) || ids[1].length == 0)) ||
            appears_below(sample, row, ids);
 }
@@ -93,38 +88,30 @@ static bool is_header_of_index(const Sample *sample, int row, const Record *reco
 static bool is_surely_header(const Sample *sample, int row) {
     const LoadOptions *options = sample->options;
     const char *given[] = {options->source, options->target, options->weight};
-    Record record;
-    sample_row(sample, row, &record);
+    const Record *record = sample_row(sample, row);
     for (size_t i = 0; i < COUNT_OF(given); i++) {
         if (given[i] && given[i][strspn(given[i], "0123456789")] != '\0' &&
-            strcmp(given[i], "none") != 0 && column_given(&record, given[i]) != NO_COLUMN) {
+            strcmp(given[i], "none") != 0 && column_given(record, given[i]) != NO_COLUMN) {
             return true;
         }
     }
-    if (is_header_of_index(sample, row, &record)) {
+    if (is_header_of_index(sample, row, record)) {
         return true;
     }
     /* A title that speaks of sources and targets is wider than the rows. */
-    Record below;
-    sample_row(sample, row + 1, &below);
-    bool is_prose = sample->before[0].dialect.delimiter == BLANKS && below.count > 0 &&
-                    record.count > below.count;
-    return !is_prose && (has_usual_ends(&record, true) || (column_given(&record, "weight") >= 2 &&
-                                                           !is_figure(record_field(&record, 0))));
-}
-
-static int numbers_below(const Sample *sample, int row, int column) {
-    Record record;
-    int numbers = 0;
-    for (int below = row + 1; below < sample->count; below++) {
-        sample_row(sample, below, &record);
-        numbers += field_is_numeric(record_field(&record, column));
-    }
-    return numbers;
+    int below = sample_row(sample, row + 1)->count;
+    bool is_prose =
+        sample->before[0].dialect.delimiter == BLANKS && below > 0 && record->count > below;
+    return !is_prose && (has_usual_ends(record, true) || (column_given(record, "weight") >= 2 &&
+                                                          !is_figure(record_field(record, 0))));
 }
 
 static bool is_mostly_numbers(const Sample *sample, int row, int column) {
-    return 2 * numbers_below(sample, row, column) > sample->count - row - 1;
+    int numbers = 0;
+    for (int below = row + 1; below < sample->count; below++) {
+        numbers += field_is_numeric(sample_field(sample, below, column));
+    }
+    return 2 * numbers > sample->count - row - 1;
 }
 
 static TextField without_last_digits(TextField field) {
@@ -137,40 +124,35 @@ static TextField without_last_digits(TextField field) {
 /* For a row that is not data: whether it is text above numbers, or has likely names. */
 static bool is_likely_header(const Sample *sample, int row) {
     const int columns_tried = 8;
-    Record record;
-    Record below;
-    sample_row(sample, row, &record);
-    sample_row(sample, row + 1, &below);
+    const Record *record = sample_row(sample, row);
+    const Record *below = sample_row(sample, row + 1);
     bool above_numbers = false;
-    for (int column = 0; column < record.count; column++) {
-        if (is_figure(record.fields[column])) {
+    for (int column = 0; column < record->count; column++) {
+        if (is_figure(record->fields[column])) {
             return false;
         }
-        above_numbers |= column < columns_tried && record.fields[column].length > 0 &&
-                         field_is_numeric(record_field(&below, column)) &&
+        above_numbers |= column < columns_tried && record->fields[column].length > 0 &&
+                         field_is_numeric(record_field(below, column)) &&
                          is_mostly_numbers(sample, row, column);
     }
     /* node1 above node3 is an id. */
-    return above_numbers || (has_usual_ends(&record, false) &&
-                             !fields_equal(without_last_digits(record_field(&record, 0)),
-                                           without_last_digits(record_field(&below, 0))));
+    return above_numbers || (has_usual_ends(record, false) &&
+                             !fields_equal(without_last_digits(record_field(record, 0)),
+                                           without_last_digits(record_field(below, 0))));
 }
 
 static int filled_fields(const Sample *sample, int row) {
-    Record record;
-    sample_row(sample, row, &record);
+    const Record *record = sample_row(sample, row);
     int filled = 0;
-    for (int column = 0; column < record.count; column++) {
-        filled += record.fields[column].length > 0;
+    for (int column = 0; column < record->count; column++) {
+        filled += record->fields[column].length > 0;
     }
     return filled;
 }
 
 /* Such a row is a title, even if it shares a word with the header. */
 static bool is_unlike_header_below(const Sample *sample, int row) {
-    Record record;
-    sample_row(sample, row, &record);
-    for (int below = row + 1; !is_figure(record_field(&record, 0)) && below <= MAX_TITLE_LINES;
+    for (int below = row + 1; !is_figure(sample_field(sample, row, 0)) && below <= MAX_TITLE_LINES;
          below++) {
         if (is_surely_header(sample, below)) {
             return filled_fields(sample, below) != filled_fields(sample, row);
@@ -181,10 +163,9 @@ static bool is_unlike_header_below(const Sample *sample, int row) {
 
 /* R writes no name above the rows' own names, so its header is as narrow as a title may be. */
 static bool is_header_of_r(const Sample *sample, int row) {
-    Record record;
-    sample_row(sample, row, &record);
+    const Record *record = sample_row(sample, row);
     return has_row_names(sample, row) &&
-           (record.fields[0].quoting != BARE || has_usual_ends(&record, false) ||
+           (record->fields[0].quoting != BARE || has_usual_ends(record, false) ||
             sample->options->header == CHOICE_YES);
 }
 
@@ -204,11 +185,10 @@ static int count_title_rows(const Sample *sample, bool may_have_header) {
             break;
         }
     }
-    Record data;
-    sample_row(sample, first_data < rows ? first_data : sample->count - 1, &data);
-    bool is_clearly_apart = is_figure(record_field(&data, 0)) ||
+    int data = first_data < rows ? first_data : sample->count - 1;
+    bool is_clearly_apart = is_figure(sample_field(sample, data, 0)) ||
                             (first_data > 1 && is_likely_header(sample, first_data - 1));
-    int width = filled_fields(sample, first_data < rows ? first_data : sample->count - 1);
+    int width = filled_fields(sample, data);
     if (first_data == rows && width < SIDE_COUNT) {
         return 0; /* No table follows, so the rows themselves are at fault. */
     }
@@ -226,9 +206,7 @@ static int count_title_rows(const Sample *sample, bool may_have_header) {
 /* SNAP and NumPy name the columns in the last comment. */
 static bool names_in_comment(const Sample *sample, int row, Record *names) {
     Scanner scanner = sample->before[row + 1];
-    sample_row(sample, row, names);
-    int width = names->count;
-    names->count = 0;
+    int width = sample_row(sample, row)->count;
     if (!scanner.comment) {
         return false;
     }
@@ -349,7 +327,6 @@ static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout
 }
 
 static void note_ambiguities(const Sample *sample, int row, Layout *layout) {
-    Record record;
     int numeric = 0;
     int whole = 0;
     int grouped = 0;
@@ -358,10 +335,10 @@ static void note_ambiguities(const Sample *sample, int row, Layout *layout) {
         layout->is_digits[side] = sample_is_digits(sample, row, layout->ids[side]);
     }
     for (; row < sample->count; row++) {
-        sample_row(sample, row, &record);
-        numeric += field_is_numeric(record_field(&record, layout->ids[SIDE_ROWS])) &&
-                   field_is_numeric(record_field(&record, layout->ids[SIDE_COLS]));
-        TextField weight = record_field(&record, layout->weight);
+        const Record *record = sample_row(sample, row);
+        numeric += field_is_numeric(record_field(record, layout->ids[SIDE_ROWS])) &&
+                   field_is_numeric(record_field(record, layout->ids[SIDE_COLS]));
+        TextField weight = record_field(record, layout->weight);
         const char *point = memchr(weight.text, '.', weight.length);
         whole += !point;
         grouped += point && weight.text + weight.length - point == 4 && point > weight.text &&
@@ -384,12 +361,11 @@ static bool may_hold_weights(const Layout *layout, int column) {
 }
 
 static int find_unread_numbers(const Sample *sample, int row, const Layout *layout) {
-    Record record;
     bool is_settled = layout->weight != NO_COLUMN || sample->options->weight;
     for (; !is_settled && row < sample->count; row++) {
-        sample_row(sample, row, &record);
-        for (int column = 0; column < record.count && !has_attributes(&record); column++) {
-            if (is_marked_figure(record.fields[column]) && may_hold_weights(layout, column)) {
+        const Record *record = sample_row(sample, row);
+        for (int column = 0; column < record->count && !has_attributes(record); column++) {
+            if (is_marked_figure(record->fields[column]) && may_hold_weights(layout, column)) {
                 return column;
             }
         }
@@ -412,7 +388,7 @@ static void find_header(Loader *loader, const Sample *sample, int row, Choice gi
         return;
     }
     Record *names = &layout->names;
-    sample_row(sample, row, names);
+    *names = *sample_row(sample, row);
     layout->has_index = names->count > 2 && is_name_of_index(names->fields[0]);
     /* Counts, and pandas' default names, say nothing about the columns. */
     layout->has_header = !record_is_digits(names, layout->has_index);
@@ -422,8 +398,10 @@ static void find_header(Loader *loader, const Sample *sample, int row, Choice gi
 
 bool choose_layout(TextFile *file, bool headless, Layout *layout) {
     Loader *loader = file->loader;
-    Sample sample = {0};
-    take_sample(file, &sample);
+    SCOPED_SAMPLE sample;
+    if (!take_sample(file, &sample)) {
+        return false;
+    }
     *layout = (Layout){.ids = {0, 1},
                        .weight = NO_COLUMN,
                        .direction = NO_COLUMN,

@@ -176,16 +176,22 @@ static bool read_properties(Archive *archive, InputStream *stream) {
     return true;
 }
 
+static bool begin_again(Loader *loader) {
+    Run *run = loader->run;
+    const LoadOptions *options = loader->options;
+    loader_free(loader);
+    return loader_begin(loader, run, options);
+}
+
 static bool read_graph_member(Archive *archive, const char *path, InputStream *stream) {
     Loader *loader = archive->source.loader;
     const LoadOptions *options = loader->options;
     Error *error = &stream->run->error;
-    loader_free(loader);
     error_clear(&archive->fault);
     if (options->preview) {
         options->preview->column_count = 0;
     }
-    if (loader_begin(loader, stream->run, options) && read_source(&archive->source, stream)) {
+    if (begin_again(loader) && read_source(&archive->source, stream)) {
         report_text(&loader->report, "member", path);
         return true;
     }
@@ -238,18 +244,6 @@ static bool read_member(void *context, const char *path, InputStream *stream) {
     return done;
 }
 
-static bool read_npz(Archive *archive) {
-    Loader *loader = archive->source.loader;
-    Run *run = loader->run;
-    const LoadOptions *options = loader->options;
-    loader_free(loader);
-    if (!loader_begin(loader, run, options)) {
-        return false;
-    }
-    begin_reading(&archive->source, FILE_NPZ);
-    return npz_finish(archive->arrays, loader);
-}
-
 static bool read_archive(Source source, InputStream *stream) {
     Error *error = &stream->run->error;
     CLEANUP(npz_free) NpzArrays arrays = {0};
@@ -262,7 +256,8 @@ static bool read_archive(Source source, InputStream *stream) {
         return false;
     }
     if (arrays.items[NPZ_FORMAT] || (arrays.found && archive.best != MEMBER_MAIN)) {
-        return read_npz(&archive);
+        return begin_again(source.loader) && begin_reading(&source, FILE_NPZ) &&
+               npz_finish(&arrays, source.loader);
     }
     if (archive.best == MEMBER_OTHER) {
         return fail(error, STATUS_INVALID, "the archive holds no graph%s%s%s",

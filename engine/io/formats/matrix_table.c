@@ -1,10 +1,9 @@
 /* An adjacency matrix written out as a table, with labels above it, to its left, both or neither.
  * Entries are read by position, and take their labels once the whole table is known. */
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "engine/device/memory.h"
 #include "engine/io/formats/layout.h"
+#include "engine/matrix/indices.h"
 
 typedef struct {
     bool has_labels[SIDE_COUNT];
@@ -15,12 +14,11 @@ typedef struct {
 
 /* Up to the last field that is not empty. */
 static int count_fields(const Sample *sample, int row) {
-    Record record;
-    sample_row(sample, row, &record);
-    if (record.width <= MAX_COLUMNS) {
-        return record.count;
+    const Record *record = sample_row(sample, row);
+    if (record->width <= MAX_COLUMNS) {
+        return record->count;
     }
-    FieldCursor cursor = record_cursor(&sample->before[row], &record);
+    FieldCursor cursor = record_cursor(&sample->before[row], record);
     int count = 0;
     for (TextField field; cursor_next_field(&cursor, &field);) {
         count = field.length > 0 ? cursor.passed : count;
@@ -45,31 +43,32 @@ static bool is_row_of_cells(const Record *record) {
 
 /* Returns the first row of cells. The header, if there is one, is the row above. */
 static int find_cells(const Sample *sample, Choice header, Table *table) {
-    Record record;
-    Record below;
     int row = 0;
-    for (sample_row(sample, row, &record); row <= MAX_TITLE_LINES && !is_row_of_cells(&record);) {
-        sample_row(sample, ++row, &record);
+    while (row <= MAX_TITLE_LINES && !is_row_of_cells(sample_row(sample, row))) {
+        row++;
     }
-    sample_row(sample, row + 1, &below);
-    TextField first = record_field(&record, 0);
+    const Record *record = sample_row(sample, row);
+    const Record *below = sample_row(sample, row + 1);
+    TextField first = record_field(record, 0);
     /* Labels may be numbers too, and then the corner tells. */
     bool has_numbers_as_names =
-        below.count > 0 &&
-        (below.width == record.width + 1 || (!is_cell(first) && is_figure(below.fields[0])) ||
-         (first.length == 0 && below.fields[0].length > 0 && record.count > 1 &&
-          fields_equal(record.fields[1], below.fields[0])));
+        below->count > 0 &&
+        (below->width == record->width + 1 || (!is_cell(first) && is_figure(below->fields[0])) ||
+         (first.length == 0 && below->fields[0].length > 0 && record->count > 1 &&
+          fields_equal(record->fields[1], below->fields[0])));
     int names = row > 0 ? count_fields(sample, row - 1) : 0;
     bool has_names_above =
-        names > 0 && names <= record.width && names + 1 >= count_fields(sample, row);
+        names > 0 && names <= record->width && names + 1 >= count_fields(sample, row);
     table->has_labels[SIDE_COLS] =
         header == CHOICE_AUTO ? has_names_above || has_numbers_as_names : header == CHOICE_YES;
     return row + (table->has_labels[SIDE_COLS] && !has_names_above);
 }
 
 static bool choose_table(TextFile *file, Table *table) {
-    Sample sample = {0};
-    take_sample(file, &sample);
+    SCOPED_SAMPLE sample;
+    if (!take_sample(file, &sample)) {
+        return false;
+    }
     int first = find_cells(&sample, file->loader->options->header, table);
     if (first >= sample.count) {
         if (sample.fault.error.status != STATUS_OK) {
@@ -82,19 +81,16 @@ static bool choose_table(TextFile *file, Table *table) {
     if (top > 0) {
         warn_of_title(file->loader, sample_line(&sample, top));
     }
-    Record record;
     int widest = 0;
     for (int row = first; row < sample.count; row++) {
-        sample_row(&sample, row, &record);
         widest = (int)max_u64(widest, count_fields(&sample, row));
-        table->has_labels[SIDE_ROWS] |= row == first && !is_cell(record.fields[0]);
     }
+    table->has_labels[SIDE_ROWS] = !is_cell(sample_field(&sample, first, 0));
     if (table->has_labels[SIDE_COLS]) {
         int names = count_fields(&sample, top);
-        sample_row(&sample, top, &record);
-        bool has_named_corner = !is_cell(record.fields[0]) && is_figure(record_field(&record, 1));
-        table->has_labels[SIDE_ROWS] |=
-            widest > names || record.fields[0].length == 0 || has_named_corner;
+        TextField corner = sample_field(&sample, top, 0);
+        bool has_named_corner = !is_cell(corner) && is_figure(sample_field(&sample, top, 1));
+        table->has_labels[SIDE_ROWS] |= widest > names || corner.length == 0 || has_named_corner;
         table->has_corner = table->has_labels[SIDE_ROWS] && widest <= names;
         table->before_header = sample.before[top];
         table->sizes[SIDE_COLS] = names - table->has_corner;
@@ -229,7 +225,7 @@ static bool gather_row_labels(const Loader *loader, Batch *labels) {
 /* The dictionary's code for each position on one side. It lasts as long as `kept`. */
 static uint32_t *encode_labels(TextFile *file, const Table *table, Side side, BatchList *kept) {
     Loader *loader = file->loader;
-    ColumnSchema schema = {COLUMN_ID, loader->dictionaries[side], TYPE_AUTO};
+    ColumnSchema schema = {.dictionary = loader->dictionaries[side]};
     Batch *labels = batch_list_add(loader->run, kept, &schema, 1);
     if (!labels || !batch_reserve(labels, table->sizes[side])) {
         return NULL;
@@ -242,22 +238,13 @@ static uint32_t *encode_labels(TextFile *file, const Table *table, Side side, Ba
                                                                         : NULL;
 }
 
-static int compare_codes(const void *left, const void *right) {
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* Sorts the codes. */
 static bool check_labels(TextFile *file, const Table *table, uint32_t *const codes[SIDE_COUNT]) {
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        qsort(codes[side], table->sizes[side], sizeof(uint32_t), compare_codes);
-        for (uint64_t i = 1; i < table->sizes[side]; i++) {
-            if (codes[side][i] == codes[side][i - 1]) {
-                return scanner_refuse(&file->head, STATUS_BAD_FILE,
-                                      "two of the table's %s have the same label",
-                                      side == SIDE_ROWS ? "rows" : "columns");
-            }
+        if (sort_distinct(codes[side], table->sizes[side]) < table->sizes[side]) {
+            return scanner_refuse(&file->head, STATUS_BAD_FILE,
+                                  "two of the table's %s have the same label",
+                                  side == SIDE_ROWS ? "rows" : "columns");
         }
     }
     return file->loader->bipartite ||

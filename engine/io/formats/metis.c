@@ -37,8 +37,7 @@ static bool read_counts(TextFile *file, Metis *metis) {
     for (Scanner before = *head; scanner_next_line(head, &line); before = *head) {
         before.dialect = head->dialect = declared_dialect(file->loader, line);
         before.end = head->at;
-        before.fault = &(Fault){0};
-        if (!scanner_next(&before, &counts) ||
+        if (!scanner_peek(before, &counts) ||
             (!is_figure(counts.fields[0]) && titles++ < MAX_TITLE_LINES)) {
             continue;
         }

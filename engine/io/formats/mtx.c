@@ -40,24 +40,11 @@ static bool looks_like_mtx(Scanner head) {
     return find_banner(&head, &line, &titled);
 }
 
-/* Takes the next word off a line that a spreadsheet may have split or quoted. */
-static TextField take_word(TextField *line) {
-    const char *separators = " \t,;|\"\xc2\xa0"; /* The last two make a no-break space. */
-    uint32_t begin = 0;
-    while (begin < line->length && strchr(separators, line->text[begin])) {
-        begin++;
-    }
-    uint32_t end = begin;
-    while (end < line->length && !strchr(separators, line->text[end])) {
-        end++;
-    }
-    TextField word = {line->text + begin, end - begin, BARE};
-    *line = (TextField){line->text + end, line->length - end, BARE};
-    return word;
-}
+/* A spreadsheet may have split or quoted a line. The last two make a no-break space. */
+static const char SEPARATORS[] = " \t,;|\"\xc2\xa0";
 
 static bool take_choice(Scanner *head, TextField *line, const char *choices, TextField *word) {
-    *word = take_word(line);
+    *word = take_word(line, SEPARATORS);
     return field_is_among(*word, choices) ||
            scanner_refuse(head, STATUS_BAD_FILE,
                           "the Matrix Market banner has %s where it needs one of: %s",
@@ -69,7 +56,7 @@ static bool read_banner(Scanner *head, TextField line, Banner *banner) {
     TextField layout;
     TextField values;
     TextField symmetry;
-    if (!field_is_among(take_word(&line), "%%MatrixMarket %MatrixMarket")) {
+    if (!field_is_among(take_word(&line, SEPARATORS), "%%MatrixMarket %MatrixMarket")) {
         return scanner_refuse(head, STATUS_BAD_FILE,
                               "a banner must start with %%%%MatrixMarket; if this is an edge list, "
                               "give format=edges");
@@ -134,7 +121,7 @@ static bool next_size_line(TextFile *file, Record *record) {
         head->dialect = declared_dialect(file->loader, line);
         before.dialect = head->dialect;
         before.end = head->at;
-        TextField first = take_word(&line);
+        TextField first = take_word(&line, SEPARATORS);
         if (first.length > 0 && first.text[0] != '%' && scanner_next(&before, record)) {
             return true;
         }
@@ -285,9 +272,8 @@ static bool add_zero_diagonal(Loader *loader) {
 static bool has_both_triangles(const Loader *loader) {
     bool above = false;
     bool below = false;
-#pragma omp parallel for reduction(|                                                               \
-                                   : above, below)                                                 \
-    num_threads(run_threads(loader->run, loader_entries(loader)))
+    int threads = run_threads(loader->run, loader_entries(loader));
+#pragma omp parallel for reduction(| : above, below) num_threads(threads)
     for (size_t i = 0; i < loader->batches.count; i++) {
         const Batch *batch = loader->batches.items[i];
         const uint32_t *rows = batch->columns[SIDE_ROWS].codes;
@@ -298,12 +284,6 @@ static bool has_both_triangles(const Loader *loader) {
         }
     }
     return above && below;
-}
-
-static int fields_in_next_row(Scanner scanner) {
-    Record record;
-    scanner.fault = &(Fault){0};
-    return scanner_next(&scanner, &record) ? record.count : 0;
 }
 
 /* Refuses a coordinate file whose last comment is three numbers, which count the rows where the
@@ -348,7 +328,8 @@ static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
         if (!next_size_line(file, &sizes)) {
             return false;
         }
-        bool is_pattern = sizes.count > 2 && fields_in_next_row(file->head) == 2;
+        Record first;
+        bool is_pattern = sizes.count > 2 && scanner_peek(file->head, &first) && first.count == 2;
         *banner = (Banner){.is_array = sizes.count == 2,
                            .values = is_pattern ? VALUES_PATTERN : VALUES_REAL};
         report_warning(&file->loader->report, "there is no banner, so it was read as %s general",

@@ -3,33 +3,23 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-static void split_words(const char *begin, const char *end, const char *between, Record *words) {
-    words->count = 0;
-    for (const char *at = begin; at < end && words->count < MAX_COLUMNS; at++) {
-        const char *word = at;
-        while (at < end && !strchr(between, *at)) {
-            at++;
-        }
-        if (at > word) {
-            words->fields[words->count++] = (TextField){(char *)word, at - word, BARE};
-        }
-    }
-}
-
 /* A spreadsheet saves a comment as any other row: in quotes, or with its words in cells. A row of
  * ids such as "#sym","#tea" has no space after its mark, and is not taken for one of those. */
 static bool read_comment(TextField line, Record *words) {
     static const char BETWEEN_CELLS[] = " \t,;\"";
-    const char *end = line.text + line.length;
     bool is_quoted = field_starts_with(line, "\"");
     TextField text = {line.text + is_quoted, line.length - is_quoted, BARE};
     if (!field_starts_with(text, "#") && !field_starts_with(text, "%") &&
         !field_starts_with(text, "//")) {
         return false;
     }
-    const char *begin = text.text + strspn(text.text, "#%/");
-    bool is_tag = begin < end && !strchr(BETWEEN_CELLS, *begin);
-    split_words(begin, end, is_tag ? " \t" : BETWEEN_CELLS, words);
+    size_t marks = strspn(text.text, "#%/");
+    text = (TextField){text.text + marks, text.length - marks, BARE};
+    bool is_tag = text.length > 0 && !strchr(BETWEEN_CELLS, text.text[0]);
+    for (words->count = 0; text.length > 0 && words->count < MAX_COLUMNS;) {
+        words->fields[words->count] = take_word(&text, is_tag ? " \t" : BETWEEN_CELLS);
+        words->count += words->fields[words->count].length > 0;
+    }
     return !(is_tag && is_quoted);
 }
 

@@ -2,18 +2,30 @@
 
 #include <ctype.h>
 
+#include "engine/device/memory.h"
 #include "engine/io/formats/layout.h"
 
-void take_sample(const TextFile *file, Sample *sample) {
+bool take_sample(const TextFile *file, Sample *sample) {
     Record record;
     Scanner scanner = file->head;
     scanner.fault = &sample->fault;
-    sample->options = file->loader->options;
-    sample->before[0] = scanner;
+    *sample = (Sample){.options = file->loader->options, .before[0] = scanner};
     while (sample->count < SAMPLE_ROWS && scanner_next(&scanner, &record)) {
         sample->before[++sample->count] = scanner;
     }
     sample->is_whole = file->ended && !scanner_next(&scanner, &record) && !scanner_failed(&scanner);
+    sample->rows = memory_allocate(file->loader->run, sample->count, sizeof record);
+    for (int row = 0; sample->rows && row < sample->count; row++) {
+        scanner_peek(sample->before[row], &sample->rows[row]);
+        if (scanner.dialect.delimiter == BLANKS && has_arrow(&sample->rows[row])) {
+            sample->rows[row].fields[1].length = 0;
+        }
+    }
+    return sample->rows != NULL;
+}
+
+void sample_free(Sample *sample) {
+    memory_free(sample->rows);
 }
 
 void move_head(TextFile *file, const Sample *sample, int row) {
@@ -21,21 +33,13 @@ void move_head(TextFile *file, const Sample *sample, int row) {
     file->head.fault = &file->fault;
 }
 
-void sample_row(const Sample *sample, int row, Record *record) {
-    record->count = record->width = 0;
-    if (row < sample->count) {
-        Scanner scanner = sample->before[row];
-        scanner_next(&scanner, record);
-        if (scanner.dialect.delimiter == BLANKS && has_arrow(record)) {
-            record->fields[1].length = 0;
-        }
-    }
+const Record *sample_row(const Sample *sample, int row) {
+    static const Record NONE;
+    return row < sample->count ? &sample->rows[row] : &NONE;
 }
 
-static TextField sample_field(const Sample *sample, int row, int column) {
-    Record record;
-    sample_row(sample, row, &record);
-    return record_field(&record, column);
+TextField sample_field(const Sample *sample, int row, int column) {
+    return record_field(sample_row(sample, row), column);
 }
 
 bool sample_is_digits(const Sample *sample, int row, int column) {
@@ -49,11 +53,10 @@ bool sample_is_digits(const Sample *sample, int row, int column) {
 }
 
 bool sample_is_distinct(const Sample *sample, int row, int column) {
-    TextField seen[SAMPLE_ROWS];
     for (int below = row; below < sample->count; below++) {
-        seen[below] = sample_field(sample, below, column);
         for (int above = row; above < below; above++) {
-            if (fields_equal(seen[above], seen[below])) {
+            if (fields_equal(sample_field(sample, above, column),
+                             sample_field(sample, below, column))) {
                 return false;
             }
         }
@@ -75,16 +78,14 @@ bool sample_counts_up(const Sample *sample, int row, int column) {
 }
 
 bool has_row_names(const Sample *sample, int row) {
-    Record record;
-    sample_row(sample, row, &record);
-    int names = record.count;
+    int names = sample_row(sample, row)->count;
     bool are_quoted = true;
     for (int below = row + 1; below < sample->count; below++) {
-        sample_row(sample, below, &record);
-        if (record.count != names + 1) {
+        const Record *record = sample_row(sample, below);
+        if (record->count != names + 1) {
             return false;
         }
-        are_quoted &= record.fields[0].quoting != BARE;
+        are_quoted &= record->fields[0].quoting != BARE;
     }
     return names >= 2 && (are_quoted || sample_is_digits(sample, row + 1, 0)) &&
            sample_is_distinct(sample, row + 1, 0);

@@ -5,23 +5,27 @@
 
 enum { SAMPLE_ROWS = 128 };
 
-/* Each row is kept as a scanner that stands before it. */
 typedef struct {
     const LoadOptions *options;
     int count;
     bool is_whole; /* The file has no more rows. */
+    Record *rows;
     Scanner before[SAMPLE_ROWS + 1];
     Fault fault; /* A broken row ends the sample, and parsing will meet it again. */
 } Sample;
 
-/* `sample` starts zeroed. */
-void take_sample(const TextFile *file, Sample *sample);
+/* The sample must be freed even if this fails. */
+bool take_sample(const TextFile *file, Sample *sample);
+void sample_free(Sample *sample);
+
+#define SCOPED_SAMPLE CLEANUP(sample_free) Sample
 
 /* Parsing will start at this row. */
 void move_head(TextFile *file, const Sample *sample, int row);
 
 /* A row past the last has no fields. An arrow between two ids comes as an empty field. */
-void sample_row(const Sample *sample, int row, Record *record);
+const Record *sample_row(const Sample *sample, int row);
+TextField sample_field(const Sample *sample, int row, int column);
 
 static inline uint64_t sample_line(const Sample *sample, int row) {
     return sample->before[row + 1].line;

@@ -28,10 +28,9 @@ static bool check_not_bracketed(Scanner *head, const Record *first) {
 /* A database's shell and Markdown rule a line under the header, which would become an edge. */
 static bool check_not_ruled(Scanner *head, const Sample *sample, int row) {
     const uint32_t shortest = 3;
-    Record record;
-    sample_row(sample, row, &record);
-    bool is_rule = record.count > 0;
-    for (const TextField *field = record.fields; field < record.fields + record.count; field++) {
+    const Record *record = sample_row(sample, row);
+    bool is_rule = record->count > 0;
+    for (const TextField *field = record->fields; field < record->fields + record->count; field++) {
         is_rule &= field->length == 0 || (field->length >= shortest && field->quoting == BARE &&
                                           strspn(field->text, "-=+:") >= field->length);
     }
@@ -54,15 +53,13 @@ enum { SMALL_SQUARE = 7 };
  */
 static bool small_square_is_matrix(const Sample *sample, Corner corner, int size) {
     double cells[SMALL_SQUARE][SMALL_SQUARE] = {0};
-    Record record;
     bool is_binary = true;
     bool has_fraction_for_id = false;
     for (int row = 0; row < size; row++) {
-        sample_row(sample, corner.row + row, &record);
         for (int col = 0; col < size; col++) {
             Scalar number = scalar_fp64(0);
-            number_parse(record_field(&record, corner.column + col), TYPE_FP64, DECIMAL_POINT,
-                         &number);
+            number_parse(sample_field(sample, corner.row + row, corner.column + col), TYPE_FP64,
+                         DECIMAL_POINT, &number);
             double cell = cells[row][col] = number.as.fp64;
             is_binary &= cell == 0 || cell == 1;
             has_fraction_for_id |= corner.column + col < SIDE_COUNT && cell != floor(cell);
@@ -86,19 +83,18 @@ static bool small_square_is_matrix(const Sample *sample, Corner corner, int size
 /* The size of the square of numbers that starts at the corner, or 0. A sample may show only the top
  * of a large one. */
 static int square_size(const Sample *sample, Corner corner) {
-    Record record;
     int rows = sample->count - corner.row;
     int most = 0;
     int narrowest = INT32_MAX;
     for (int row = corner.row; row < sample->count; row++) {
-        sample_row(sample, row, &record);
-        for (int column = corner.column; column < record.count; column++) {
-            if (record.fields[column].length > 0 && !field_is_numeric(record.fields[column])) {
+        const Record *record = sample_row(sample, row);
+        for (int column = corner.column; column < record->count; column++) {
+            if (record->fields[column].length > 0 && !field_is_numeric(record->fields[column])) {
                 return 0;
             }
         }
-        most = (int)max_u64(most, record.count);
-        narrowest = (int)min_u64(narrowest, record.width);
+        most = (int)max_u64(most, record->count);
+        narrowest = (int)min_u64(narrowest, record->width);
         if (narrowest - corner.column < rows) {
             return 0;
         }
@@ -111,11 +107,9 @@ static int square_size(const Sample *sample, Corner corner) {
 
 /* Whether the header ends with the labels that start the rows. */
 static bool labels_agree(const Sample *sample, int row, const Record *header, int size) {
-    Record record;
     int skipped = header->count - size;
     for (int below = row + 1; below < sample->count; below++) {
-        sample_row(sample, below, &record);
-        if (!fields_equal(record_field(&record, 0),
+        if (!fields_equal(sample_field(sample, below, 0),
                           record_field(header, skipped + below - row - 1))) {
             return false;
         }
@@ -124,19 +118,16 @@ static bool labels_agree(const Sample *sample, int row, const Record *header, in
 }
 
 static bool is_square_table(const Sample *sample, int row, const Layout *layout) {
-    Record first;
-    Record second;
-    sample_row(sample, row, &first);
-    sample_row(sample, row + 1, &second);
+    const Record *first = sample_row(sample, row);
     bool may_have_header =
-        layout->skips_row || !is_figure(record_field(&first, 0)) || has_default_names(&first, 0);
+        layout->skips_row || !is_figure(record_field(first, 0)) || has_default_names(first, 0);
     bool may_have_labels =
-        !is_figure(record_field(&second, 0)) || layout->has_index || layout->has_row_names;
+        !is_figure(sample_field(sample, row + 1, 0)) || layout->has_index || layout->has_row_names;
     for (int top = 0; top <= may_have_header; top++) {
         for (int left = 0; left <= 1; left++) {
             Corner corner = {row + top, left};
             int size = square_size(sample, corner);
-            if (top && left && size >= 2 && labels_agree(sample, row, &first, size)) {
+            if (top && left && size >= 2 && labels_agree(sample, row, first, size)) {
                 return true;
             }
             bool is_large = size > (top || left ? SMALL_SQUARE : 4);
@@ -165,12 +156,12 @@ static bool is_like_metis(const Sample *sample, int row, const Record *first) {
     uint64_t leading = code / 100 + constraints;
     uint64_t stride = 1 + code % 10;
     uint64_t ends = 0;
-    Record record;
     for (int below = row + 1; below < sample->count && stride <= 2; below++) {
-        sample_row(sample, below, &record);
-        for (uint64_t column = leading; column < (uint64_t)record.count; column += stride, ends++) {
+        const Record *record = sample_row(sample, below);
+        for (uint64_t column = leading; column < (uint64_t)record->count;
+             column += stride, ends++) {
             uint64_t neighbour = 0;
-            if (!field_as_digits(record.fields[column], &neighbour) || neighbour - 1 >= vertices) {
+            if (!field_as_digits(record->fields[column], &neighbour) || neighbour - 1 >= vertices) {
                 return false;
             }
         }
@@ -191,28 +182,27 @@ typedef struct {
 
 static Lengths measure_rows(const Sample *sample, int from) {
     Lengths lengths = {.fewest = MAX_COLUMNS + 1, .may_be_ids = true};
-    Record record;
     bool are_numbers = false;
     for (int row = from; row < sample->count; row++) {
-        sample_row(sample, row, &record);
-        are_numbers |= row == from && is_figure(record.fields[0]);
-        if (row > from && lengths.fewest == lengths.most && record.count != lengths.most) {
+        const Record *record = sample_row(sample, row);
+        are_numbers |= row == from && is_figure(record->fields[0]);
+        if (row > from && lengths.fewest == lengths.most && record->count != lengths.most) {
             lengths.odd_row = row;
         }
-        lengths.shortest_row = record.count < lengths.fewest ? row : lengths.shortest_row;
-        lengths.fewest = (int)min_u64(lengths.fewest, record.count);
-        lengths.most = (int)max_u64(lengths.most, record.count);
-        lengths.may_be_ids &= !has_attributes(&record);
-        for (int column = 0; column < record.count; column++) {
-            TextField field = record.fields[column];
+        lengths.shortest_row = record->count < lengths.fewest ? row : lengths.shortest_row;
+        lengths.fewest = (int)min_u64(lengths.fewest, record->count);
+        lengths.most = (int)max_u64(lengths.most, record->count);
+        lengths.may_be_ids &= !has_attributes(record);
+        for (int column = 0; column < record->count; column++) {
+            TextField field = record->fields[column];
             int64_t whole = 0;
             bool is_whole = field_as_whole(field, &whole);
             bool is_vertex_with_colon =
                 column == 0 && field.length > 0 && field.text[field.length - 1] == ':';
             lengths.may_be_ids &= field.length > 0 && (is_whole || is_vertex_with_colon ||
                                                        (!are_numbers && !is_figure(field)));
-            lengths.has_repeat |= column > 0 && (fields_equal(field, record.fields[0]) ||
-                                                 fields_equal(field, record.fields[column - 1]));
+            lengths.has_repeat |= column > 0 && (fields_equal(field, record->fields[0]) ||
+                                                 fields_equal(field, record->fields[column - 1]));
             lengths.largest = max_u64(lengths.largest, is_whole ? (uint64_t)whole : UINT64_MAX);
         }
     }
@@ -252,12 +242,10 @@ static bool check_not_counts(Scanner *head, const Sample *sample, int row, const
 /* pandas names the columns 0, 1, 2 if they have no names. */
 static bool check_not_default_names(Scanner *head, const Sample *sample, int row,
                                     const Record *first) {
-    Record record;
     for (int column = 0; column < SIDE_COUNT && has_default_names(first, 0); column++) {
         bool is_text = row + 1 < sample->count;
         for (int below = row + 1; is_text && below < sample->count; below++) {
-            sample_row(sample, below, &record);
-            TextField id = record_field(&record, column);
+            TextField id = sample_field(sample, below, column);
             is_text = id.length > 0 && !is_figure(id);
         }
         if (is_text) {
@@ -319,11 +307,10 @@ static bool check_not_adjacency(TextFile *file, const Sample *sample, int row, L
 bool check_shape(TextFile *file, const Sample *sample, int row, Layout *layout) {
     const LoadOptions *options = file->loader->options;
     Scanner *head = &file->head;
-    Record first;
-    sample_row(sample, row, &first);
+    const Record *first = sample_row(sample, row);
     bool is_guessed = options->format == FILE_AUTO && layout->ends_by_position &&
                       (!options->weight || loader_ignores_weights(file->loader));
-    if (is_guessed && !check_not_bracketed(head, &first)) {
+    if (is_guessed && !check_not_bracketed(head, first)) {
         return false;
     }
     if (options->format == FILE_AUTO && !check_not_ruled(head, sample, row + 1)) {
@@ -338,13 +325,13 @@ bool check_shape(TextFile *file, const Sample *sample, int row, Layout *layout) 
             "format=edges if each row is an edge");
     }
     Lengths all = measure_rows(sample, row);
-    layout->may_be_metis = is_guessed && is_like_metis(sample, row, &first);
+    layout->may_be_metis = is_guessed && is_like_metis(sample, row, first);
     if (layout->may_be_metis && all.fewest < all.most &&
-        !(first.count == 3 && measure_rows(sample, row + 1).most == 2)) {
+        !(first->count == 3 && measure_rows(sample, row + 1).most == 2)) {
         return refuse_metis(head);
     }
-    if (layout->may_open_with_counts && (!check_not_counts(head, sample, row, &first, layout) ||
-                                         !check_not_default_names(head, sample, row, &first))) {
+    if (layout->may_open_with_counts && (!check_not_counts(head, sample, row, first, layout) ||
+                                         !check_not_default_names(head, sample, row, first))) {
         return false;
     }
     return !is_guessed || check_not_adjacency(file, sample, row + layout->skips_row, layout);
@@ -368,16 +355,7 @@ static bool sizes_fit(const Loader *loader, uint64_t rows, uint64_t cols) {
             }
         }
     }
-    if (!ids || are_within) {
-        return ids != NULL;
-    }
-    const uint64_t *sorted =
-        radix_sort((KeyArrays){ids, NULL}, (KeyArrays){ids + ends, NULL}, count, 32).keys;
-    uint64_t distinct = 0;
-    for (uint64_t i = 0; i < count; i++) {
-        distinct += i == 0 || sorted[i] != sorted[i - 1];
-    }
-    return distinct == rows;
+    return ids && (are_within || sort_distinct_keys(ids, ids + ends, count, 32) == rows);
 }
 
 bool check_first_row_is_edge(TextFile *file, const Layout *layout, const Record *first) {

@@ -41,9 +41,9 @@ static Type type_of_graph(const Loader *loader) {
 }
 
 /* Takes over a batch's entries, with weights of `type` or none. */
-static TriplePiece take_entries(const Loader *loader, Batch *batch, Type type) {
+static Triples take_entries(const Loader *loader, Batch *batch, Type type) {
     Column *columns = batch->columns;
-    TriplePiece piece = {batch->count, columns[SIDE_ROWS].codes, columns[SIDE_COLS].codes, NULL};
+    Triples piece = {batch->count, columns[SIDE_ROWS].codes, columns[SIDE_COLS].codes, NULL};
     columns[SIDE_ROWS].codes = columns[SIDE_COLS].codes = NULL;
     if (batch->column_count > WEIGHTS) {
         if (columns[WEIGHTS].schema.type == TYPE_AUTO) {
@@ -62,10 +62,10 @@ static TriplePiece take_entries(const Loader *loader, Batch *batch, Type type) {
     return piece;
 }
 
-static Matrix *build_from_batches(Loader *loader, const Triples *shape, BuildReport *built) {
+static Matrix *build_from_batches(Loader *loader, const BuildShape *shape, BuildReport *built) {
     Run *run = loader->run;
     size_t count = loader->batches.count;
-    SCOPED_MEMORY TriplePiece *pieces = memory_zeroed(run, count, sizeof *pieces);
+    SCOPED_MEMORY Triples *pieces = memory_zeroed(run, count, sizeof *pieces);
     if (!pieces) {
         return NULL;
     }
@@ -76,7 +76,7 @@ static Matrix *build_from_batches(Loader *loader, const Triples *shape, BuildRep
         }
     }
     /* If the run has failed, this only frees the pieces. */
-    return matrix_build_pieces(run, shape, pieces, count, built);
+    return matrix_build(run, shape, pieces, count, built);
 }
 
 /* Makes u-v and v-u one edge. They must be of equal weight. */
@@ -89,17 +89,18 @@ static Matrix *build_undirected(Run *run, Matrix *directed, BuildReport *built) 
         entries_free(&entries);
         return NULL;
     }
-    Triples triples = {directed->rows, directed->cols, entries.count,  entries.rows,   entries.cols,
-                       entries.values, entries.type,   .mirror = true, DUPLICATES_AUTO};
+    BuildShape shape = {directed->rows, directed->cols, entries.type, .mirror = true,
+                        DUPLICATES_AUTO};
+    Triples piece = {entries.count, entries.rows, entries.cols, entries.values};
     uint64_t merged_before = built->merged;
-    Matrix *matrix = matrix_build(run, &triples, built);
+    Matrix *matrix = matrix_build(run, &shape, &piece, 1, built);
     built->merged += merged_before;
     return matrix;
 }
 
 /* Says again, by ids, why matrix_build refused an entry's repeats. */
-static void name_conflict(const Loader *loader, const Triples *shape, Id from, Id to, bool directed,
-                          bool are_equal) {
+static void name_conflict(const Loader *loader, const BuildShape *shape, Id from, Id to,
+                          bool directed, bool are_equal) {
     Error *error = &loader->run->error;
     Status status = error->status;
     const char *arrow = directed ? "->" : "-";
@@ -134,12 +135,12 @@ static Matrix *build_matrix(Loader *loader, const Ids *row_ids, const Ids *col_i
     /* A format's rule is for repeats of one entry, and must not add u-v to v-u. */
     bool in_two_steps =
         !directed && !loader->mirrored && by_default && format_rule != DUPLICATES_AUTO;
-    Triples shape = {.rows = row_ids->count,
-                     .cols = col_ids->count,
-                     .type = type_of_graph(loader),
-                     .mirror = loader->mirrored || (!directed && !in_two_steps),
-                     .duplicates = by_default ? format_rule : loader->options->duplicates,
-                     .repeats_may_count = true};
+    BuildShape shape = {.rows = row_ids->count,
+                        .cols = col_ids->count,
+                        .type = type_of_graph(loader),
+                        .mirror = loader->mirrored || (!directed && !in_two_steps),
+                        .duplicates = by_default ? format_rule : loader->options->duplicates,
+                        .repeats_may_count = true};
     if (type_is_complex(shape.type) &&
         (shape.duplicates == DUPLICATES_MIN || shape.duplicates == DUPLICATES_MAX)) {
         fail(&run->error, STATUS_INVALID,

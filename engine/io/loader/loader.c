@@ -83,11 +83,10 @@ Batch *loader_add_batch(Loader *loader) {
     if (loader->batches.count == 0 && !loader->declared && !create_dictionaries(loader)) {
         return NULL;
     }
-    ColumnKind ends = loader->declared ? COLUMN_INDEX : COLUMN_ID;
     const ColumnSchema schema[] = {
-        [SIDE_ROWS] = {ends, loader->dictionaries[SIDE_ROWS], TYPE_AUTO},
-        [SIDE_COLS] = {ends, loader->dictionaries[SIDE_COLS], TYPE_AUTO},
-        [WEIGHTS] = {COLUMN_NUMBER, NULL, loader->type},
+        [SIDE_ROWS] = {.dictionary = loader->dictionaries[SIDE_ROWS]},
+        [SIDE_COLS] = {.dictionary = loader->dictionaries[SIDE_COLS]},
+        [WEIGHTS] = {.holds_numbers = true, .type = loader->type},
     };
     int column_count = loader->vertices_only ? 1 : SIDE_COUNT + loader->weighted;
     Batch *batch = batch_list_add(loader->run, &loader->batches, schema, column_count);

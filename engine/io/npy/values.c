@@ -1,5 +1,4 @@
 /* NumPy's numbers as ours. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "engine/graph/edges.h"
@@ -142,14 +141,9 @@ bool npy_convert(Run *run, NpyItems items, Type type, void *values) {
     for (uint64_t i = are_integers ? convert_integers(items, type, values) : 0; i < items.count;
          i++) {
         Scalar value = decode(items.dtype, bytes + i * items.stride);
-        value = type == TYPE_BOOL ? scalar_cast(value, type) : value;
-        if (!weight_cast(&value, type)) {
-            return fail(&run->error, STATUS_INVALID,
-                        "the value at position %" PRIu64
-                        " does not fit %s; give a `type` that holds it",
-                        items.first + i, TYPE_NAMES[type]);
+        if (!value_store(run, value, type, values, i, items.first + i)) {
+            return false;
         }
-        scalar_store(value, values, i);
     }
     return true;
 }

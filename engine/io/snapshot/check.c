@@ -6,11 +6,8 @@
 
 static bool id_follows(const Ids *ids, uint32_t index) {
     Id id = ids_get(ids, index);
-    if (ids->kind == IDS_INTEGER) {
-        return index == 0 || ids->integers[index - 1] < id.integer;
-    }
-    return !u8_check((const uint8_t *)id.text, id.length) &&
-           (index == 0 || id_compare_text(ids_get(ids, index - 1), id) < 0);
+    return (!id.text || !u8_check((const uint8_t *)id.text, id.length)) &&
+           (index == 0 || id_compare(ids_get(ids, index - 1), id) < 0);
 }
 
 bool check_stored_ids(Run *run, const Ids *ids) {

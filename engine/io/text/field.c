@@ -11,6 +11,20 @@ void field_unescape(TextField *field) {
     field->quoting = QUOTED;
 }
 
+TextField take_word(TextField *line, const char *separators) {
+    uint32_t begin = 0;
+    while (begin < line->length && strchr(separators, line->text[begin])) {
+        begin++;
+    }
+    uint32_t end = begin;
+    while (end < line->length && !strchr(separators, line->text[end])) {
+        end++;
+    }
+    TextField word = {line->text + begin, end - begin, BARE};
+    *line = (TextField){line->text + end, line->length - end, BARE};
+    return word;
+}
+
 bool field_starts_with(TextField field, const char *prefix) {
     size_t length = strlen(prefix);
     return field.length >= length && strncasecmp(field.text, prefix, length) == 0;

@@ -252,6 +252,13 @@ bool scanner_next(Scanner *scanner, Record *record) {
     return false;
 }
 
+bool scanner_peek(Scanner scanner, Record *record) {
+    scanner.fault = &(Fault){0};
+    bool exists = scanner_next(&scanner, record);
+    record->count = exists ? record->count : 0;
+    return exists;
+}
+
 bool cursor_next_field(FieldCursor *cursor, TextField *field) {
     Scanner *scanner = &cursor->scanner;
     const Dialect *dialect = &scanner->dialect;

@@ -63,6 +63,9 @@ typedef struct {
 /* The next record that is neither blank nor a comment. False at the end, or with a fault. */
 bool scanner_next(Scanner *scanner, Record *record);
 
+/* The same, on a copy, and silent about a fault. If there is none, the record has no fields. */
+bool scanner_peek(Scanner scanner, Record *record);
+
 /* For formats whose rows may be longer than a Record holds. */
 typedef struct {
     Scanner scanner;
@@ -107,6 +110,9 @@ static inline TextField record_field(const Record *record, int column) {
 
 /* Undoubles the quotes, in the text itself. */
 void field_unescape(TextField *field);
+
+/* Takes the next word off a line. It is empty if there is none. */
+TextField take_word(TextField *line, const char *separators);
 
 /* These three ignore letter case. `words` is separated by spaces. */
 bool field_is(TextField field, const char *word);
