@@ -24,7 +24,7 @@ bool take_sample(const TextFile *file, Sample *sample) {
     return sample->rows != NULL;
 }
 
-void sample_free(Sample *sample) {
+void sample_close(Sample *sample) {
     memory_free(sample->rows);
 }
 

@@ -14,11 +14,11 @@ typedef struct {
     Fault fault; /* A broken row ends the sample, and parsing will meet it again. */
 } Sample;
 
-/* The sample must be freed even if this fails. */
+/* The sample must be closed even if this fails. */
 bool take_sample(const TextFile *file, Sample *sample);
-void sample_free(Sample *sample);
+void sample_close(Sample *sample);
 
-#define SCOPED_SAMPLE CLEANUP(sample_free) Sample
+#define SCOPED_SAMPLE CLEANUP(sample_close) Sample
 
 /* Parsing will start at this row. */
 void move_head(TextFile *file, const Sample *sample, int row);
