@@ -9,36 +9,28 @@
 
 static const char GRAPH_ROUTE[] = "/v1/graphs/%s";
 
-static json_t *graph_table(void) {
-    return json_pack("[[sssssssss]]", "NAME", "VERSION", "ROWS", "COLS", "EDGES", "DIRECTED",
-                     "TYPE", "FORMAT", "SIZE");
-}
-
-static void add_graph(json_t *table, json_t *graph) {
-    json_t *row = pick_cells(
-        graph, NAMES("name", "version", "rows", "cols", "edges", "directed", "type", "format"));
-    json_array_append_new(row, display_bytes(json_object_get(graph, "bytes")));
-    json_array_append_new(table, row);
+static void print_graphs(json_t *listing) {
+    json_t *table = json_pack("[[sssssssss]]", "NAME", "VERSION", "ROWS", "COLS", "EDGES",
+                              "DIRECTED", "TYPE", "FORMAT", "SIZE");
+    json_t *graphs = json_object_get(listing, "graphs");
+    for (size_t i = 0; i < json_array_size(graphs); i++) {
+        json_t *graph = json_array_get(graphs, i);
+        json_t *row = pick_cells(
+            graph, NAMES("name", "version", "rows", "cols", "edges", "directed", "type", "format"));
+        json_array_append_new(row, display_bytes(json_object_get(graph, "bytes")));
+        json_array_append_new(table, row);
+    }
+    print_table(table);
 }
 
 static void print_new_graph(json_t *graph) {
-    json_t *table = graph_table();
-    add_graph(table, graph);
-    print_table(table);
+    json_auto_t *listing = json_pack("{s[O]}", "graphs", graph);
+    print_graphs(listing);
     json_t *warnings = json_object_get(json_object_get(graph, "load"), "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         SCOPED_TEXT *warning = display_text(json_array_get(warnings, i));
         fprintf(stderr, "warning: %s\n", warning);
     }
-}
-
-static void print_graphs(json_t *listing) {
-    json_t *table = graph_table();
-    json_t *graphs = json_object_get(listing, "graphs");
-    for (size_t i = 0; i < json_array_size(graphs); i++) {
-        add_graph(table, json_array_get(graphs, i));
-    }
-    print_table(table);
 }
 
 static void print_description(json_t *graph) {

@@ -280,39 +280,36 @@ ExitCode http_show(const Invocation *invocation, HttpRequest request, void (*pri
 }
 
 static const char *default_format(const Invocation *invocation) {
-    static const char *const FORMATS[] = {"csv", "tsv", "json", "ndjson",
-                                          "mtx", "npy", "npz",  NULL};
     const char *dot = invocation->output ? strrchr(invocation->output, '.') : NULL;
-    for (int i = 0; dot && FORMATS[i]; i++) {
-        if (strcasecmp(dot + 1, FORMATS[i]) == 0) {
-            return FORMATS[i];
+    const char *const *format = NAMES("csv", "tsv", "json", "ndjson", "mtx", "npy", "npz");
+    for (; dot && *format; format++) {
+        if (strcasecmp(dot + 1, *format) == 0) {
+            return *format;
         }
     }
     return invocation->json ? "json" : "csv";
 }
 
-static ExitCode download_to_stream(const Invocation *invocation, HttpRequest request,
-                                   FILE *stream) {
-    SCOPED_REPLY reply = {0};
-    request.download = stream;
-    return try_request(invocation, request, &reply);
-}
-
 /* A plain file is written aside and renamed, so that a failure leaves the old one as it was. */
-static ExitCode download_to_file(const Invocation *invocation, HttpRequest request) {
+static ExitCode download(const Invocation *invocation, HttpRequest request) {
+    SCOPED_REPLY reply = {0};
     const char *output = invocation->output;
+    if (!output) {
+        request.download = stdout;
+        return try_request(invocation, request, &reply);
+    }
     struct stat info;
     bool exists = lstat(output, &info) == 0;
     bool aside = !exists || S_ISREG(info.st_mode);
     SCOPED_TEXT *partial = format_text("%s.%d.partial", output, (int)getpid());
-    FILE *file = aside ? fopen(partial, "wbx") : fopen(output, "wb");
+    FILE *file = request.download = aside ? fopen(partial, "wbx") : fopen(output, "wb");
     if (!file) {
         return complain(EXIT_FAILED, "cannot write %s: %s", output, strerror(errno));
     }
     if (exists && aside) {
         fchmod(fileno(file), info.st_mode);
     }
-    ExitCode code = download_to_stream(invocation, request, file);
+    ExitCode code = try_request(invocation, request, &reply);
     bool closed = fclose(file) == 0;
     if (code == EXIT_DONE && (!closed || (aside && rename(partial, output) != 0))) {
         code = complain(EXIT_FAILED, "cannot write %s: %s", output, strerror(errno));
@@ -323,26 +320,17 @@ static ExitCode download_to_file(const Invocation *invocation, HttpRequest reque
     return code;
 }
 
-static ExitCode download(const Invocation *invocation, HttpRequest request) {
-    return invocation->output ? download_to_file(invocation, request)
-                              : download_to_stream(invocation, request, stdout);
-}
-
-/* A URL can hold neither thousands of `vertices` nor one with a comma. */
-static ExitCode download_by_body(const Invocation *invocation, const char *path, Fields fields) {
-    json_auto_t *body = json_object();
-    plain_fields_to_json(fields, "vertices", body);
-    if (!json_object_get(body, "format")) {
-        json_object_set_new(body, "format", json_string(default_format(invocation)));
-    }
-    return download(invocation, (HttpRequest){"POST", path, .body = body});
-}
-
 ExitCode http_download(const Invocation *invocation, const char *pattern, const char *name,
                        Fields fields) {
+    /* A URL can hold neither thousands of `vertices` nor one with a comma. */
     if (fields_find(fields, "vertices")) {
         SCOPED_TEXT *path = route(pattern, name, NO_FIELDS);
-        return download_by_body(invocation, path, fields);
+        json_auto_t *body = json_object();
+        plain_fields_to_json(fields, "vertices", body);
+        if (!json_object_get(body, "format")) {
+            json_object_set_new(body, "format", json_string(default_format(invocation)));
+        }
+        return download(invocation, (HttpRequest){"POST", path, .body = body});
     }
     SCOPED_TEXT *formatted = format_text("%s?format=%s", pattern, default_format(invocation));
     SCOPED_TEXT *path = route(fields_find(fields, "format") ? pattern : formatted, name, fields);

@@ -150,7 +150,7 @@ static void time_workload(Task *task, Run *run) {
         Job job = job_of(linear_call(&product));
         job.selection.limit = 0;
         Demand demand = job_demand(run->engine, &job, (Usage){0});
-        point->amount = run_on_host(run) ? demand.cpu_effort : demand.gpu_effort;
+        point->amount = run_on_host(run) ? demand.cost.cpu_effort : demand.cost.gpu_effort;
         if (!time_job(run, &job, &point->ms[point->count], &point->planning_ms[point->count])) {
             return;
         }

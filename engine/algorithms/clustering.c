@@ -50,10 +50,9 @@ static bool run_clustering(Run *run, const OperationInput *input, Result *result
 }
 
 static Cost clustering_cost(const void *arguments) {
-    const ClusteringParameters *parameters = arguments;
     CostModel model = {
         .passes = 0.5, .intersects_rows = true, .steps = 6, .vertex_bytes = 48, .entry_bytes = 12};
-    return algorithm_cost(&parameters->graph, model);
+    return algorithm_cost(arguments, model);
 }
 
 static const Parameter PARAMETERS[] = {

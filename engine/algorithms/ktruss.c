@@ -7,6 +7,7 @@
 #include "engine/algorithms/ktruss_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/comm/comm.h"
 
 typedef struct {
     Operand graph;
@@ -21,10 +22,6 @@ static Matrix *support_of_all(Run *run, Matrix *simple) {
     SCOPED_MATRIX *support = common_neighbours(run, simple, lower);
     SCOPED_MATRIX *zeros = support ? matrix_with_iso(run, lower, scalar_zero(TYPE_INT32)) : NULL;
     return matrix_ewise(run, support, zeros, MULTIPLY_PLUS, true, TYPE_INT32);
-}
-
-static bool peel_edges(Run *run, const void *peeling, bool *is_exact) {
-    return RUN_STEP(peel_edges, run, peeling, is_exact);
 }
 
 /* The support that is left after peeling, or an upper bound on it. */
@@ -42,7 +39,8 @@ static Matrix *remaining_support(Run *run, Matrix *edges, Matrix *lower, int32_t
         return NULL;
     }
     EdgePeeling peeling = {simple, support, least, buffer_data(remaining)};
-    bool peeled = compute_once(run, peel_edges, &peeling, remaining, is_exact);
+    bool peeled = (!run_leads(run) || RUN_STEP(peel_edges, run, &peeling, is_exact)) &&
+                  follow_leader(run, remaining, is_exact);
     return peeled ? matrix_with_values(run, support, TYPE_INT32, remaining) : NULL;
 }
 
@@ -85,14 +83,13 @@ static bool run_ktruss(Run *run, const OperationInput *input, Result *result) {
 }
 
 static Cost ktruss_cost(const void *arguments) {
-    const KtrussParameters *parameters = arguments;
     CostModel model = {.passes = 2,
                        .intersects_rows = true,
                        .steps = 40,
                        .walks = 1,
                        .vertex_bytes = 32,
                        .entry_bytes = 40};
-    return algorithm_cost(&parameters->graph, model);
+    return algorithm_cost(arguments, model);
 }
 
 static const Parameter PARAMETERS[] = {

@@ -33,13 +33,9 @@ enum { LEAST_DEFAULT_BOUND = 200 };
  * entries, to notice a cancellation. */
 static const uint64_t ENTRIES_BETWEEN_WAITS = (uint64_t)1 << 31;
 
-typedef struct {
-    Type type;
-    double damping;
-    double tolerance;
-    int64_t iterations; /* The most, or the exact count. */
-    bool is_exact;
-} PagerankSettings;
+static bool is_exact(const PagerankParameters *parameters) {
+    return parameters->iterations != NOT_GIVEN;
+}
 
 /* The scores may be off by the residual / (1 - damping), which matters as damping nears 1. */
 static double default_tolerance(Type type, double damping) {
@@ -55,19 +51,15 @@ static int64_t default_bound(double damping, double tolerance) {
     return (int64_t)fmax(enough, LEAST_DEFAULT_BOUND);
 }
 
-static PagerankSettings settings_of(const PagerankParameters *parameters) {
-    PagerankSettings settings = {
-        .type = parameters->type,
-        .damping = parameters->damping,
-        .tolerance = parameters->tolerance,
-        .is_exact = parameters->iterations != NOT_GIVEN,
-    };
+/* With a `tolerance`, and in `max_iterations` the most or the exact count. */
+static PagerankParameters with_defaults(PagerankParameters settings) {
     if (isnan(settings.tolerance)) {
         settings.tolerance = default_tolerance(settings.type, settings.damping);
     }
-    settings.iterations = settings.is_exact ? parameters->iterations : parameters->max_iterations;
-    if (settings.iterations == NOT_GIVEN) {
-        settings.iterations = default_bound(settings.damping, settings.tolerance);
+    if (is_exact(&settings)) {
+        settings.max_iterations = settings.iterations;
+    } else if (settings.max_iterations == NOT_GIVEN) {
+        settings.max_iterations = default_bound(settings.damping, settings.tolerance);
     }
     return settings;
 }
@@ -165,11 +157,6 @@ static bool open_edges(Run *run, const OperationInput *input, Type type, Chain *
     return chain->out_weights != NULL;
 }
 
-static bool chain_open(Run *run, const OperationInput *input, Type type, Chain *chain) {
-    chain->teleport = teleport_vector(run, input, &chain->teleport_scale);
-    return chain->teleport && open_edges(run, input, type, chain);
-}
-
 /* Updates the scores from what was received, which is NULL at the start, and returns the shares. */
 static Matrix *share_scores(Run *run, ScoreUpdate *update, Matrix *received, double *sums) {
     update->is_first = !received;
@@ -189,14 +176,14 @@ typedef struct {
 } Convergence;
 
 /* The residual falls at a steady rate, so its logarithm shows how much is left. */
-static double progress_of(const PagerankSettings *settings, Convergence state) {
-    double by_count = (double)state.iterations / (double)settings->iterations;
+static double progress_of(const PagerankParameters *settings, Convergence state) {
+    double by_count = (double)state.iterations / (double)settings->max_iterations;
     double by_residual = log(state.residual) / log(settings->tolerance);
-    return settings->is_exact ? by_count : fmin(fmax(by_count, by_residual), 1);
+    return is_exact(settings) ? by_count : fmin(fmax(by_count, by_residual), 1);
 }
 
-static bool iterate(Run *run, const PagerankSettings *settings, const Chain *chain, Matrix *scores,
-                    Convergence *state) {
+static bool iterate(Run *run, const PagerankParameters *settings, const Chain *chain,
+                    Matrix *scores, Convergence *state) {
     ScoreUpdate update = {.type = settings->type,
                           .damping = settings->damping,
                           .teleport_scale = chain->teleport_scale,
@@ -213,7 +200,7 @@ static bool iterate(Run *run, const PagerankSettings *settings, const Chain *cha
                           .transpose_a = true,
                           .reused = true};
     int64_t wait_period =
-        settings->is_exact
+        is_exact(settings)
             ? (int64_t)divide_up(ENTRIES_BETWEEN_WAITS, chain->edges->entries + chain->edges->rows)
             : 1;
     SCOPED_MATRIX *shares = share_scores(run, &update, NULL, sums);
@@ -227,7 +214,7 @@ static bool iterate(Run *run, const PagerankSettings *settings, const Chain *cha
                             share_scores(run, &update, received, sums + done % 2 * SUM_COUNT))) {
             return false;
         }
-        finished = done == settings->iterations;
+        finished = done == settings->max_iterations;
         if ((finished || done % wait_period == 0) &&
             !read_agreed(run, &state->residual, update.sums + SUM_RESIDUAL, sizeof(double))) {
             return false;
@@ -235,7 +222,7 @@ static bool iterate(Run *run, const PagerankSettings *settings, const Chain *cha
         if (!isfinite(state->residual)) {
             return fail_out_of_range(run, settings->type);
         }
-        finished |= !settings->is_exact && state->residual <= settings->tolerance;
+        finished |= !is_exact(settings) && state->residual <= settings->tolerance;
         run_progress_outer(run, progress_of(settings, *state));
     }
     return true;
@@ -243,8 +230,8 @@ static bool iterate(Run *run, const PagerankSettings *settings, const Chain *cha
 
 /* Only a request that sets its own bound has asked for scores that may not have settled. */
 static bool check_converged(Run *run, const PagerankParameters *parameters,
-                            const PagerankSettings *settings, Convergence state) {
-    bool has_own_bound = settings->is_exact || parameters->max_iterations != NOT_GIVEN;
+                            const PagerankParameters *settings, Convergence state) {
+    bool has_own_bound = is_exact(settings) || parameters->max_iterations != NOT_GIVEN;
     return has_own_bound || state.residual <= settings->tolerance ||
            fail(&run->error, STATUS_INVALID,
                 "tolerance: rounding in %s keeps the residual at %.3g after %" PRId64
@@ -255,9 +242,10 @@ static bool check_converged(Run *run, const PagerankParameters *parameters,
 }
 
 static bool run_pagerank(Run *run, const OperationInput *input, Result *result) {
-    PagerankSettings settings = settings_of(input->parameters);
+    PagerankParameters settings = with_defaults(*(const PagerankParameters *)input->parameters);
     CLEANUP(chain_free) Chain chain = {0};
-    if (!chain_open(run, input, settings.type, &chain)) {
+    chain.teleport = teleport_vector(run, input, &chain.teleport_scale);
+    if (!chain.teleport || !open_edges(run, input, settings.type, &chain)) {
         return false;
     }
     SCOPED_MATRIX *scores = vector_create(run, settings.type, input->matrix->rows);
@@ -286,9 +274,8 @@ static Cost pagerank_cost(const void *arguments) {
                        .steps = 2,
                        .vertex_bytes = 64,
                        .entry_bytes = 8,
-                       .repeats = parameters->iterations == NOT_GIVEN
-                                      ? typical_iterations
-                                      : (double)parameters->iterations};
+                       .repeats = is_exact(parameters) ? (double)parameters->iterations
+                                                       : typical_iterations};
     return algorithm_cost(&parameters->graph, model);
 }
 

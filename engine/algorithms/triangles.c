@@ -28,10 +28,9 @@ static const char *single_number_hint(const void *arguments) {
 }
 
 static Cost triangles_cost(const void *arguments) {
-    const TrianglesParameters *parameters = arguments;
     CostModel model = {
         .passes = 0.25, .intersects_rows = true, .steps = 4, .vertex_bytes = 32, .entry_bytes = 12};
-    return algorithm_cost(&parameters->graph, model);
+    return algorithm_cost(arguments, model);
 }
 
 static const Parameter PARAMETERS[] = {

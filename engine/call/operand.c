@@ -4,13 +4,23 @@ bool operand_is_vector(const Operand *operand) {
     return operand->kind != OPERAND_STORED || graph_is_vector(operand->graph);
 }
 
-Type operand_type(const Operand *operand) {
-    if (operand->kind == OPERAND_STORED) {
-        return operand->graph->matrix->type;
+bool operand_is_bipartite(const Operand *operand) {
+    return operand->kind == OPERAND_STORED && graph_is_bipartite(operand->graph);
+}
+
+ScalarList operand_numbers(const Operand *operand) {
+    if (operand->kind == OPERAND_NUMBER) {
+        return (ScalarList){&operand->number, 1};
     }
-    Type type = operand->kind == OPERAND_NUMBER ? operand->number.type : TYPE_BOOL;
-    for (size_t i = 0; i < operand->literal.count; i++) {
-        type = type_promote(type, operand->literal.values[i].type);
+    return (ScalarList){operand->literal.values, operand->literal.count};
+}
+
+/* A stored operand's own type, or the one that holds the numbers written for it. */
+static Type operand_type(const Operand *operand) {
+    Type type = operand->kind == OPERAND_STORED ? operand->graph->matrix->type : TYPE_BOOL;
+    ScalarList numbers = operand_numbers(operand);
+    for (size_t i = 0; i < numbers.count; i++) {
+        type = type_promote(type, numbers.items[i].type);
     }
     return type;
 }
@@ -98,7 +108,7 @@ Labelled operand_oriented(Run *run, const Operand *operand, bool values_are_read
     return orient(run, selected.matrix, operand);
 }
 
-Graph *literal_vector(Run *run, const Literal *literal, Type type) {
+static Graph *literal_vector(Run *run, const Literal *literal, Type type) {
     Run host;
     run_begin_part(&host, run, &run->engine->host_stream);
     Graph *vector = vector_from_literal(&host, literal, NULL, type);
@@ -120,19 +130,6 @@ static bool check_vector(Run *run, const Operand *operand, const char *field) {
     return true;
 }
 
-/* Over its own ids, which are those of `*vector`. A number has none. */
-static Matrix *selected_vector(Run *run, const Operand *operand, uint32_t length, Type written,
-                               bool values_are_read, Graph **vector) {
-    if (operand->kind == OPERAND_NUMBER) {
-        SCOPED_MATRIX *constant =
-            matrix_constant(run, 1, length, scalar_cast(operand->number, written));
-        return select_from(run, constant, operand->select, values_are_read);
-    }
-    *vector = operand->kind == OPERAND_STORED ? graph_retain(operand->graph)
-                                              : literal_vector(run, &operand->literal, written);
-    return *vector ? select_from(run, (*vector)->matrix, operand->select, values_are_read) : NULL;
-}
-
 typedef struct {
     Type written;
     bool values_are_read;
@@ -144,10 +141,20 @@ static Matrix *read_vector(Run *run, const Operand *operand, const char *field, 
     if (!check_vector(run, operand, field)) {
         return NULL;
     }
-    SCOPED_GRAPH *vector = NULL;
-    SCOPED_LABELLED selected = {.matrix = selected_vector(run, operand, ids->count, reading.written,
-                                                          reading.values_are_read, &vector)};
-    selected.col_ids = vector ? vector->col_ids : NULL;
+    if (operand->kind == OPERAND_NUMBER) {
+        SCOPED_MATRIX *constant =
+            matrix_constant(run, 1, ids->count, scalar_cast(operand->number, reading.written));
+        return select_from(run, constant, operand->select, reading.values_are_read);
+    }
+    SCOPED_GRAPH *vector = operand->kind == OPERAND_STORED
+                               ? graph_retain(operand->graph)
+                               : literal_vector(run, &operand->literal, reading.written);
+    if (!vector) {
+        return NULL;
+    }
+    SCOPED_LABELLED selected = {
+        select_from(run, vector->matrix, operand->select, reading.values_are_read), NULL,
+        vector->col_ids};
     return match_by_id(run, selected, NULL, ids, reading.strict, field);
 }
 

@@ -40,9 +40,15 @@ static inline void labelled_cleanup(Labelled *labelled) {
 
 bool operand_is_vector(const Operand *operand);
 bool operand_is_complex(const Operand *operand);
+bool operand_is_bipartite(const Operand *operand);
 
-/* A stored operand's own type, or the one that holds the numbers written for it. */
-Type operand_type(const Operand *operand);
+typedef struct {
+    const Scalar *items;
+    size_t count;
+} ScalarList;
+
+/* Those written for it in the request. */
+ScalarList operand_numbers(const Operand *operand);
 
 /* After `select` and `transpose`. A vector that is written in the request has `vector_length`. */
 Extent operand_extent(const Operand *operand, double vector_length);
@@ -97,9 +103,6 @@ Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids 
  * pattern, which stays NULL if there is no mask. `strict` is as for match_by_id. */
 bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, bool strict,
                   Matrix **pattern);
-
-/* Numbers written in a request, as a vector with the ids that they name, if any. */
-Graph *literal_vector(Run *run, const Literal *literal, Type type);
 
 /* The index of an id, or fails with STATUS_UNKNOWN_ID, naming `field` and the id. */
 bool find_vertex(Run *run, const Ids *ids, Id id, const char *field, uint32_t *index);

@@ -87,17 +87,11 @@ Matrix *cpu_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending
         for (uint32_t position = first_position_from(&view, part.begin); position < end;
              position++) {
             Span row = view_stored_row(&view, position);
-            bool keeps_all = span_length(row) <= count;
-            memset(keep + row.begin, keeps_all, span_length(row));
-            if (keeps_all) {
-                continue;
-            }
-            if (!best.keys && !keyed_allocate(run, &best, count, true)) {
-                break;
-            }
-            shortlist_fill({best.keys, best.payloads, count}, &view, row, ascending, &pacer);
-            for (uint64_t i = 0; i < count; i++) {
-                keep[best.payloads[i]] = 1;
+            if (span_length(row) <= count) {
+                memset(keep + row.begin, 1, span_length(row));
+            } else if (best.keys || keyed_allocate(run, &best, count, true)) {
+                shortlist_mark({best.keys, best.payloads, count}, &view, row, ascending, &pacer,
+                               keep);
             }
         }
     });

@@ -2,6 +2,8 @@
 // here does nothing once the run has failed.
 #pragma once
 
+#include <utility>
+
 #include "engine/cpu/parallel/loops.h"
 
 extern "C" {
@@ -30,14 +32,21 @@ class PartStarts {
   public:
     template <class Count>
     PartStarts(Run *run, Split split, Count count) : run_(run), split_(split) {
-        PartWork *call = [](void *context, Part part) -> uint64_t {
-            return Count(*static_cast<const Count *>(context))(part);
-        };
-        starts_.reset(parts_scan(run, split, call, &count));
+        starts_.reset(allocate<uint64_t>(run, split.parts + 1));
+        uint64_t *starts = starts_.get();
+        if (each_part(run, split, [=](Part part) { starts[part.index] = count(part); })) {
+            for (uint64_t part = 0; part < split.parts; part++) {
+                total_ += std::exchange(starts[part], total_);
+            }
+            starts[split.parts] = total_;
+        }
+        if (split.progress_to > 0) { // The second pass reports the rest.
+            split_.progress_from = std::exchange(split_.progress_to, 1);
+        }
     }
 
     uint64_t total() const {
-        return starts_ ? starts_[split_.parts] : 0;
+        return total_;
     }
 
     // Calls `work` with each part and the span of its output.
@@ -50,6 +59,7 @@ class PartStarts {
   private:
     Run *run_;
     Split split_;
+    uint64_t total_ = 0;
     std::unique_ptr<uint64_t[], void (*)(void *)> starts_{nullptr, memory_free};
 };
 

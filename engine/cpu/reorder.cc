@@ -1,7 +1,6 @@
 // Transposing and relabelling. In general the entries' new coordinates are sorted. A transpose
 // with no more columns than entries is done by counting instead, in far less memory.
 #include <numeric>
-#include <utility>
 
 #include "engine/cpu/passes.h"
 

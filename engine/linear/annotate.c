@@ -2,19 +2,16 @@
 #include "engine/graph/array_zeros.h"
 #include "engine/linear/record.h"
 
-static bool is_bipartite(const Operand *operand) {
-    return operand->kind == OPERAND_STORED && graph_is_bipartite(operand->graph);
-}
-
 /* Users and items may happen to have the same ids, so ids alone do not tell the sides apart. */
 static bool has_two_sides(const Operand *operand) {
-    return is_bipartite(operand) && ids_equal(operand->graph->row_ids, operand->graph->col_ids);
+    return operand_is_bipartite(operand) &&
+           ids_equal(operand->graph->row_ids, operand->graph->col_ids);
 }
 
 static bool keeps_two_sides(const LinearJob *job) {
     if (job->operation == &OP_EWISE) {
-        return (has_two_sides(&job->a) && is_bipartite(&job->b)) ||
-               (is_bipartite(&job->a) && has_two_sides(&job->b));
+        return (has_two_sides(&job->a) && operand_is_bipartite(&job->b)) ||
+               (operand_is_bipartite(&job->a) && has_two_sides(&job->b));
     }
     return job->operation != &OP_SPMV && job->reduce == REDUCE_NONE &&
            has_two_sides(&job->a) != has_two_sides(&job->b);

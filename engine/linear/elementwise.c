@@ -18,14 +18,11 @@ static bool own_vector_ids(Run *run, const Operand *operand, Ids **ids) {
     return true;
 }
 
-static bool has_two_kinds(const Operand *operand) {
-    return operand->kind == OPERAND_STORED && graph_is_bipartite(operand->graph);
-}
-
 static Ids *joined_ids(Run *run, const LinearJob *job, Ids *left, Ids *right, const char *left_name,
                        const char *right_name) {
     /* Only between two kinds of vertices do ids with nothing in common hint at a mistake. */
-    bool must_meet = job->mode != MODE_UNION && (has_two_kinds(&job->a) || has_two_kinds(&job->b));
+    bool must_meet =
+        job->mode != MODE_UNION && (operand_is_bipartite(&job->a) || operand_is_bipartite(&job->b));
     bool fit = must_meet ? check_joinable(run, left, right, left_name, right_name)
                          : check_same_range(run, left, right, left_name, right_name);
     return fit ? aligned_union(run, left, right) : NULL;
@@ -74,50 +71,30 @@ static bool find_result_ids(Run *run, const LinearJob *job, Ids **row_ids, Ids *
     return *col_ids != NULL;
 }
 
-typedef struct {
-    const LinearJob *job;
-    Typing typing;
-    Ids *row_ids; /* NULL for a vector. */
-    Ids *col_ids;
-    Matrix *a;
-    Matrix *b;
-    Matrix *mask;
-} EwiseOperands;
-
-static void operands_free(EwiseOperands *operands) {
-    ids_release(operands->row_ids);
-    ids_release(operands->col_ids);
-    matrix_release(operands->a);
-    matrix_release(operands->b);
-    matrix_release(operands->mask);
-}
-
-static Matrix *matched_operand(Run *run, const EwiseOperands *operands, const Operand *operand,
-                               const char *field) {
-    if (!operands->row_ids) {
-        Type written = operands->typing.written[operand == &operands->job->b];
-        return operand_vector(run, operand, field, operands->col_ids, written);
+/* `row_ids` is NULL for a vector. */
+static Matrix *matched_operand(Run *run, const Expression *operands, const Operand *operand,
+                               Ids *row_ids, Ids *col_ids) {
+    bool is_b = operand == &operands->job->b;
+    const char *field = is_b ? "b" : "a";
+    if (!row_ids) {
+        return operand_vector(run, operand, field, col_ids, operands->typing.written[is_b]);
     }
     SCOPED_LABELLED oriented =
         operand_oriented(run, operand, job_reads_values(operands->job, operand));
-    return match_by_id(run, oriented, operands->row_ids, operands->col_ids, false, field);
+    return match_by_id(run, oriented, row_ids, col_ids, false, field);
 }
 
-static bool match_operands(Run *run, EwiseOperands *operands) {
+static bool match_operands(Run *run, Expression *operands, Ids *row_ids, Ids *col_ids) {
     const LinearJob *job = operands->job;
-    if (!find_result_ids(run, job, &operands->row_ids, &operands->col_ids)) {
-        return false;
-    }
     /* The result's ids are only those that the operands happen to have, so a mask may know more. */
-    bool is_strict = has_two_kinds(&job->a) || has_two_kinds(&job->mask) ||
+    bool is_strict = operand_is_bipartite(&job->a) || operand_is_bipartite(&job->mask) ||
                      !(has_own_ids(&job->a) || has_own_ids(&job->b));
-    if (!operand_mask(run, &job->mask, operands->row_ids, operands->col_ids, is_strict,
-                      &operands->mask)) {
+    if (!operand_mask(run, &job->mask, row_ids, col_ids, is_strict, &operands->mask)) {
         return false;
     }
-    operands->a = matched_operand(run, operands, &job->a, "a");
+    operands->a = matched_operand(run, operands, &job->a, row_ids, col_ids);
     if (operands->a && job->operation == &OP_EWISE) {
-        operands->b = matched_operand(run, operands, &job->b, "b");
+        operands->b = matched_operand(run, operands, &job->b, row_ids, col_ids);
     }
     return !failed(&run->error);
 }
@@ -132,9 +109,8 @@ static Pairing pairing_of(const LinearJob *job, Multiply multiply) {
     return pairing;
 }
 
-static Matrix *combine(Run *run, const void *context, Semiring semiring, bool estimate) {
+static Matrix *combine(Run *run, const Expression *operands, Semiring semiring, bool estimate) {
     (void)estimate;
-    const EwiseOperands *operands = context;
     const LinearJob *job = operands->job;
     Type type = operands->typing.input;
     SCOPED_MATRIX *combined = job->operation == &OP_COPY
@@ -146,20 +122,23 @@ static Matrix *combine(Run *run, const void *context, Semiring semiring, bool es
 
 static bool run_elementwise(Run *run, const OperationInput *input, Result *result) {
     const LinearJob *job = input->parameters;
-    CLEANUP(operands_free) EwiseOperands operands = {.job = job, .typing = job_typing(job)};
-    Semiring semiring = operands.typing.semiring;
+    CLEANUP(expression_free) Expression operands = {job, job_typing(job), .evaluate = combine};
+    SCOPED_IDS *row_ids = NULL;
+    SCOPED_IDS *col_ids = NULL;
     OverflowRisk risk;
-    if (!match_operands(run, &operands) || !overflow_risk(run, job, &operands.typing, &risk)) {
+    if (!find_result_ids(run, job, &row_ids, &col_ids) ||
+        !match_operands(run, &operands, row_ids, col_ids) ||
+        !overflow_risk(run, job, &operands.typing, &risk)) {
         return false;
     }
-    SCOPED_MATRIX *combined = combine(run, &operands, semiring, false);
-    if (!overflow_check(run, risk, semiring, combine, &operands, combined) ||
+    SCOPED_MATRIX *combined = combine(run, &operands, operands.typing.semiring, false);
+    if (!overflow_check(run, risk, &operands, combined) ||
         !matrix_replace(&combined, matrix_keep_per_row(run, combined, job->keep))) {
         return false;
     }
     /* What is made of arrays is an array, so that it still fits any graph of its length. */
     bool has_ids = has_own_ids(&job->a) || has_own_ids(&job->b);
-    result->whole = graph_wrap(run, combined, operands.row_ids, has_ids ? operands.col_ids : NULL);
+    result->whole = graph_wrap(run, combined, row_ids, has_ids ? col_ids : NULL);
     if (!result->whole) {
         return false;
     }
@@ -198,14 +177,10 @@ const Operation OP_EWISE = {
     .name = "ewise",
     .summary = "Combines two matrices or two vectors, entry by entry.",
     .gives = "a matrix or a vector",
-    .gives_scores = true,
     .parameters = EWISE_PARAMETERS,
-    .size = sizeof(LinearJob),
-    .initial = &(const LinearJob)LINEAR_DEFAULTS(OP_EWISE),
-    .check = linear_check,
+    LINEAR_RECORD(OP_EWISE),
     .cost = elementwise_cost,
     .run = run_elementwise,
-    .annotate = linear_annotate,
 };
 
 static const Parameter COPY_PARAMETERS[] = {
@@ -216,12 +191,8 @@ const Operation OP_COPY = {
     .name = "copy",
     .summary = "The operand as selected, to read or store.",
     .gives = "a matrix or a vector",
-    .gives_scores = true,
     .parameters = COPY_PARAMETERS,
-    .size = sizeof(LinearJob),
-    .initial = &(const LinearJob)LINEAR_DEFAULTS(OP_COPY),
-    .check = linear_check,
+    LINEAR_RECORD(OP_COPY),
     .cost = elementwise_cost,
     .run = run_elementwise,
-    .annotate = linear_annotate,
 };

@@ -51,11 +51,11 @@ static double stored_magnitude(Run *run, Matrix *matrix) {
     return magnitude;
 }
 
-static double written_magnitude(const Scalar *numbers, size_t count) {
+static double written_magnitude(ScalarList numbers) {
     double magnitude = 0;
-    for (size_t i = 0; i < count; i++) {
-        bool is_integer = !type_is_inexact(numbers[i].type);
-        magnitude = fmax(magnitude, is_integer ? fabs(scalar_to_double(numbers[i])) : 0);
+    for (size_t i = 0; i < numbers.count; i++) {
+        bool is_integer = !type_is_inexact(numbers.items[i].type);
+        magnitude = fmax(magnitude, is_integer ? fabs(scalar_to_double(numbers.items[i])) : 0);
     }
     return magnitude;
 }
@@ -65,13 +65,10 @@ static double magnitude_of(Run *run, const LinearJob *job, const Operand *operan
     if (!job_reads_values(job, operand)) {
         return 0;
     }
-    double of_fill = written_magnitude(&job->fill.items[operand == &job->b], job->fill.is_given);
-    if (operand->kind == OPERAND_STORED) {
-        return fmax(of_fill, stored_magnitude(run, operand->graph->matrix));
-    }
-    return fmax(of_fill, operand->kind == OPERAND_NUMBER
-                             ? written_magnitude(&operand->number, 1)
-                             : written_magnitude(operand->literal.values, operand->literal.count));
+    ScalarList fill = {&job->fill.items[operand == &job->b], job->fill.is_given};
+    return fmax(written_magnitude(fill), operand->kind == OPERAND_STORED
+                                             ? stored_magnitude(run, operand->graph->matrix)
+                                             : written_magnitude(operand_numbers(operand)));
 }
 
 static double largest_term(Multiply multiply, double a, double b) {
@@ -144,11 +141,13 @@ static bool refuse(Run *run, const char *what) {
                 what);
 }
 
-static bool check_terms(Run *run, Multiply multiply, Evaluate *evaluate, const void *operands) {
+static bool check_terms(Run *run, const Expression *operands) {
+    Multiply multiply = operands->typing.semiring.multiply;
     Multiply wraps = multiply == MULTIPLY_TIMES  ? MULTIPLY_TIMES_WRAPS
                      : multiply == MULTIPLY_PLUS ? MULTIPLY_PLUS_WRAPS
                                                  : MULTIPLY_MINUS_WRAPS;
-    SCOPED_MATRIX *wrapped = evaluate(run, operands, (Semiring){MONOID_LOR, wraps}, false);
+    SCOPED_MATRIX *wrapped =
+        operands->evaluate(run, operands, (Semiring){MONOID_LOR, wraps}, false);
     Scalar any;
     return matrix_reduce(run, wrapped, MONOID_LOR, &any) &&
            (scalar_is_zero(any) || refuse(run, "the product, sum or difference of two values"));
@@ -156,29 +155,25 @@ static bool check_terms(Run *run, Multiply multiply, Evaluate *evaluate, const v
 
 /* A sum that wrapped is out by a multiple of 2^64, which dwarfs the estimate's rounding. An
  * estimate that is NaN met a zero after infinity, and zero is exact. */
-static bool check_sums(Run *run, Semiring semiring, Evaluate *evaluate, const void *operands,
-                       Matrix *result) {
-    SCOPED_MATRIX *estimate = evaluate(run, operands, semiring, true);
+static bool check_sums(Run *run, const Expression *operands, Matrix *result) {
+    SCOPED_MATRIX *estimate = operands->evaluate(run, operands, operands->typing.semiring, true);
     SCOPED_MATRIX *gaps = matrix_ewise(run, estimate, result, MULTIPLY_MINUS, false, TYPE_FP64);
     double gap = 0;
     return greatest_magnitude(run, gaps, &gap) &&
            (gap <= SAFE_MAGNITUDE || refuse(run, "a value of the result"));
 }
 
-bool overflow_check(Run *run, OverflowRisk risk, Semiring semiring, Evaluate *evaluate,
-                    const void *operands, Matrix *result) {
+bool overflow_check(Run *run, OverflowRisk risk, const Expression *operands, Matrix *result) {
     run->progress_depth++;
-    bool is_exact = result &&
-                    (!risk.in_terms || check_terms(run, semiring.multiply, evaluate, operands)) &&
-                    (!risk.in_sums || check_sums(run, semiring, evaluate, operands, result));
+    bool is_exact = result && (!risk.in_terms || check_terms(run, operands)) &&
+                    (!risk.in_sums || check_sums(run, operands, result));
     run->progress_depth--;
     return is_exact;
 }
 
-bool overflow_check_estimate(Run *run, Semiring semiring, Evaluate *evaluate, const void *operands,
-                             bool *is_near_limit) {
+bool overflow_check_estimate(Run *run, const Expression *operands, bool *is_near_limit) {
     run->progress_depth++;
-    SCOPED_MATRIX *estimate = evaluate(run, operands, semiring, true);
+    SCOPED_MATRIX *estimate = operands->evaluate(run, operands, operands->typing.semiring, true);
     run->progress_depth--;
     double magnitude = 0;
     if (!greatest_magnitude(run, estimate, &magnitude)) {

@@ -4,23 +4,6 @@
 #include "engine/linear/record.h"
 #include "engine/linear/triangle_product.h"
 
-typedef struct {
-    const LinearJob *job;
-    Typing typing;
-    Matrix *a;
-    Matrix *b; /* Or x. */
-    Matrix *mask;
-    KeepPerRow keep;        /* What the product itself keeps. */
-    bool goes_straight_out; /* Nothing more is done with the product. */
-    bool is_reused;
-} ProductOperands;
-
-static void operands_free(ProductOperands *operands) {
-    matrix_release(operands->a);
-    matrix_release(operands->b);
-    matrix_release(operands->mask);
-}
-
 /* B over A's column ids, and still not transposed: a masked product wants it that way. */
 static Matrix *right_operand(Run *run, const LinearJob *job) {
     const Operand *b = &job->b;
@@ -33,7 +16,7 @@ static Matrix *right_operand(Run *run, const LinearJob *job) {
                        b->transpose ? inner : selected.col_ids, false, "b");
 }
 
-static bool match_for_mxm(Run *run, ProductOperands *operands) {
+static bool match_for_mxm(Run *run, Expression *operands) {
     const LinearJob *job = operands->job;
     operands->b = right_operand(run, job);
     if (operands->b && operand_mask(run, &job->mask, operand_row_ids(&job->a),
@@ -43,7 +26,7 @@ static bool match_for_mxm(Run *run, ProductOperands *operands) {
     return operands->a != NULL;
 }
 
-static bool match_for_spmv(Run *run, ProductOperands *operands) {
+static bool match_for_spmv(Run *run, Expression *operands) {
     const LinearJob *job = operands->job;
     const Operand *a = &job->a;
     operands->b =
@@ -55,8 +38,8 @@ static bool match_for_spmv(Run *run, ProductOperands *operands) {
     return operands->a != NULL;
 }
 
-static Matrix *multiply_matrices(Run *run, const void *context, Semiring semiring, bool estimate) {
-    const ProductOperands *operands = context;
+static Matrix *multiply_matrices(Run *run, const Expression *operands, Semiring semiring,
+                                 bool estimate) {
     const LinearJob *job = operands->job;
     MxmOptions options = {
         .semiring = semiring,
@@ -72,8 +55,8 @@ static Matrix *multiply_matrices(Run *run, const void *context, Semiring semirin
     return matrix_mxm(run, operands->a, operands->b, &options);
 }
 
-static Matrix *multiply_vector(Run *run, const void *context, Semiring semiring, bool estimate) {
-    const ProductOperands *operands = context;
+static Matrix *multiply_vector(Run *run, const Expression *operands, Semiring semiring,
+                               bool estimate) {
     const LinearJob *job = operands->job;
     SpmvOptions options = {
         .semiring = semiring,
@@ -92,18 +75,16 @@ static Matrix *multiply_vector(Run *run, const void *context, Semiring semiring,
 
 /* A sum that wrapped may be among the entries that `keep` dropped. Each row's extremes settle that
  * with no more memory, unless one lies so near int64's limit that the whole product must tell. */
-static bool check_kept_product(Run *run, ProductOperands operands, OverflowRisk risk,
-                               Matrix *kept) {
-    Semiring semiring = operands.typing.semiring;
+static bool check_kept_product(Run *run, Expression operands, OverflowRisk risk, Matrix *kept) {
     operands.keep = (KeepPerRow){.count = 1};
     OverflowRisk in_terms = {.in_terms = risk.in_terms};
-    if (!overflow_check(run, in_terms, semiring, multiply_matrices, &operands, kept)) {
+    if (!overflow_check(run, in_terms, &operands, kept)) {
         return false;
     }
     bool is_near_limit = false;
     for (int side = 0; risk.in_sums && side < 2; side++) {
         operands.keep.ascending = side == 1;
-        if (!overflow_check_estimate(run, semiring, multiply_matrices, &operands, &is_near_limit)) {
+        if (!overflow_check_estimate(run, &operands, &is_near_limit)) {
             return false;
         }
     }
@@ -112,8 +93,8 @@ static bool check_kept_product(Run *run, ProductOperands operands, OverflowRisk 
     }
     operands.keep = (KeepPerRow){0};
     OverflowRisk in_sums = {.in_sums = true};
-    SCOPED_MATRIX *whole = multiply_matrices(run, &operands, semiring, false);
-    return overflow_check(run, in_sums, semiring, multiply_matrices, &operands, whole);
+    SCOPED_MATRIX *whole = multiply_matrices(run, &operands, operands.typing.semiring, false);
+    return overflow_check(run, in_sums, &operands, whole);
 }
 
 /* Positions are summed in int64, and a sum that then wraps into a narrower type changes order. */
@@ -143,7 +124,7 @@ static Ids *ids_at_positions(const LinearJob *job) {
     return job->operation == &OP_MXM ? named_side(inner, operand_row_ids(&job->b)) : inner;
 }
 
-static bool give_sum(Run *run, const ProductOperands *operands, Matrix *product, Result *result) {
+static bool give_sum(Run *run, const Expression *operands, Matrix *product, Result *result) {
     const Typing *typing = &operands->typing;
     Scalar sum;
     if (!matrix_reduce(run, product, typing->semiring.monoid, &sum)) {
@@ -159,7 +140,7 @@ static bool give_sum(Run *run, const ProductOperands *operands, Matrix *product,
     return true;
 }
 
-static bool give_whole(Run *run, const ProductOperands *operands, Matrix *product, Result *result) {
+static bool give_whole(Run *run, const Expression *operands, Matrix *product, Result *result) {
     const LinearJob *job = operands->job;
     Ids *row_ids = result_row_ids(job);
     bool is_matrix = job->operation == &OP_MXM && job->reduce == REDUCE_NONE;
@@ -182,9 +163,8 @@ static bool check_ids_can_be_given(Run *run, const LinearJob *job) {
 
 static bool run_product(Run *run, const OperationInput *input, Result *result) {
     const LinearJob *job = input->parameters;
-    CLEANUP(operands_free)
-    ProductOperands operands = {
-        .job = job, .typing = job_typing(job), .is_reused = input->is_reused};
+    CLEANUP(expression_free)
+    Expression operands = {.job = job, .typing = job_typing(job), .is_reused = input->is_reused};
     const Typing *typing = &operands.typing;
     OverflowRisk risk;
     if ((typing->gives_ids && !check_ids_can_be_given(run, job)) ||
@@ -204,13 +184,12 @@ static bool run_product(Run *run, const OperationInput *input, Result *result) {
     }
     operands.goes_straight_out =
         is_safe && job->reduce == REDUCE_NONE && !multiply_is_positional(typing->semiring.multiply);
-    Evaluate *multiply = is_mxm ? multiply_matrices : multiply_vector;
+    operands.evaluate = is_mxm ? multiply_matrices : multiply_vector;
     bool keeps_inside = cast_keeps_order(typing);
     operands.keep = keeps_inside ? job->keep : (KeepPerRow){0};
-    SCOPED_MATRIX *product = multiply(run, &operands, typing->semiring, false);
-    bool is_exact = operands.keep.count > 0
-                        ? check_kept_product(run, operands, risk, product)
-                        : overflow_check(run, risk, typing->semiring, multiply, &operands, product);
+    SCOPED_MATRIX *product = operands.evaluate(run, &operands, typing->semiring, false);
+    bool is_exact = operands.keep.count > 0 ? check_kept_product(run, operands, risk, product)
+                                            : overflow_check(run, risk, &operands, product);
     if (!is_exact || !matrix_replace(&product, matrix_cast(run, product, typing->output)) ||
         (!keeps_inside &&
          !matrix_replace(&product, matrix_keep_per_row(run, product, job->keep)))) {
@@ -261,17 +240,13 @@ const Operation OP_MXM = {
     .name = "mxm",
     .summary = "C = A B, where the mask allows.",
     .gives = "a matrix",
-    .gives_scores = true,
     .parameters = MXM_PARAMETERS,
-    .size = sizeof(LinearJob),
-    .initial = &(const LinearJob)LINEAR_DEFAULTS(OP_MXM),
+    LINEAR_RECORD(OP_MXM),
     .outputs = OUTPUTS,
-    .check = linear_check,
     .single_number_hint = single_number_hint,
     .cost = mxm_cost,
     .sharding = mxm_sharding,
     .run = run_product,
-    .annotate = linear_annotate,
 };
 
 static const Parameter SPMV_PARAMETERS[] = {
@@ -292,15 +267,11 @@ const Operation OP_SPMV = {
     .name = "spmv",
     .summary = "y = A x, where the mask allows.",
     .gives = "a vector",
-    .gives_scores = true,
     .parameters = SPMV_PARAMETERS,
-    .size = sizeof(LinearJob),
-    .initial = &(const LinearJob)LINEAR_DEFAULTS(OP_SPMV),
+    LINEAR_RECORD(OP_SPMV),
     .outputs = OUTPUTS,
-    .check = linear_check,
     .single_number_hint = single_number_hint,
     .cost = spmv_cost,
     .sharding = spmv_sharding,
     .run = run_product,
-    .annotate = linear_annotate,
 };

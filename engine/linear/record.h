@@ -13,6 +13,11 @@
             .help = "The result holds only each row's best entries by `order`, ties by id."        \
     }
 
+#define LINEAR_RECORD(record)                                                                      \
+    .gives_scores = true, .size = sizeof(LinearJob),                                               \
+    .initial = &(const LinearJob)LINEAR_DEFAULTS(record), .check = linear_check,                   \
+    .annotate = linear_annotate
+
 ParameterTest linear_reads_a;
 ParameterTest linear_reads_b;
 

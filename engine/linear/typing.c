@@ -3,18 +3,6 @@
 #include "engine/algebra/arithmetic.h"
 #include "engine/linear/record.h"
 
-typedef struct {
-    const Scalar *items;
-    size_t count;
-} ScalarList;
-
-static ScalarList numbers_of(const Operand *operand) {
-    if (operand->kind == OPERAND_NUMBER) {
-        return (ScalarList){&operand->number, 1};
-    }
-    return (ScalarList){operand->literal.values, operand->literal.count};
-}
-
 /* TYPE_AUTO stands for an operand that has no say. */
 static Type promote(Type a, Type b) {
     if (a == TYPE_AUTO || b == TYPE_AUTO) {
@@ -65,7 +53,7 @@ static Type common_type(const LinearJob *job, Type written[2]) {
     Type common = stored;
     for (size_t i = 0; i < COUNT_OF(operands); i++) {
         written[i] =
-            type_beside(numbers_of(operands[i]), job->type == TYPE_AUTO ? stored : job->type);
+            type_beside(operand_numbers(operands[i]), job->type == TYPE_AUTO ? stored : job->type);
         if (operands[i]->kind != OPERAND_STORED && job_reads_values(job, operands[i])) {
             common = promote(common, written[i]);
         }

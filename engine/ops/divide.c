@@ -160,7 +160,7 @@ bool read_agreed(Run *run, void *destination, const void *source, size_t bytes) 
     return copy_to_host(run, destination, source, bytes) && comm_agree(run, destination, bytes);
 }
 
-bool compute_once(Run *run, RacingStep *step, const void *argument, Buffer *array, bool *flag) {
-    return (!run_leads(run) || step(run, argument, flag)) && comm_agree(run, flag, sizeof *flag) &&
+bool follow_leader(Run *run, Buffer *array, bool *flag) {
+    return comm_agree(run, flag, sizeof *flag) &&
            comm_broadcast(run, 0, buffer_data(array), buffer_bytes(array));
 }

@@ -15,17 +15,13 @@ AccumulatorHint method_accumulator(Method method) {
     return method == METHOD_HASH ? ACCUMULATOR_HASH : ACCUMULATOR_AUTO;
 }
 
-Extent matrix_extent(const Matrix *matrix, bool transpose) {
-    return (Extent){
-        .format = matrix->format,
-        .rows = transpose ? matrix->cols : matrix->rows,
-        .cols = transpose ? matrix->rows : matrix->cols,
-        .entries = (double)matrix->entries,
-    };
-}
-
 static Extent transposed(Extent extent) {
     return (Extent){extent.format, extent.cols, extent.rows, extent.entries};
+}
+
+Extent matrix_extent(const Matrix *matrix, bool transpose) {
+    Extent extent = {matrix->format, matrix->rows, matrix->cols, (double)matrix->entries};
+    return transpose ? transposed(extent) : extent;
 }
 
 double even_products(Extent a, Extent b) {

@@ -97,7 +97,6 @@ bool matrix_count_triangles(Run *run, Matrix *symmetric, uint64_t *total, Matrix
  * of a job's devices get the same bits. */
 bool read_agreed(Run *run, void *destination, const void *source, size_t bytes);
 
-/* Runs a step whose outcome, an array and a flag, depends on the timing of its threads. All of a
- * job's devices get the same outcome. */
-typedef bool RacingStep(Run *run, const void *argument, bool *flag);
-bool compute_once(Run *run, RacingStep *step, const void *argument, Buffer *array, bool *flag);
+/* For a step whose outcome, an array and a flag, depends on the timing of its threads. The run that
+ * leads has taken it, and all of the job's devices get that outcome. */
+bool follow_leader(Run *run, Buffer *array, bool *flag);

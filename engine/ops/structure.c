@@ -7,10 +7,6 @@
 #include "engine/ops/convert_steps.h"
 #include "engine/ops/ops.h"
 
-static const Backend *backend_of(const Run *run) {
-    return run->device->backend;
-}
-
 Matrix *derive_structure(Run *run, Matrix *matrix, DerivedKey key, DerivedBuilder *build,
                          const void *argument) {
     if (!matrix_is_iso(matrix)) {
@@ -68,8 +64,9 @@ Matrix *matrix_as_dense(Run *run, Matrix *matrix) {
 static bool build_transpose(Run *run, Matrix *source, const void *unused, Derived *derived) {
     (void)unused;
     SCOPED_PINS(run); /* A job that iterates over the transpose may never read the source again. */
-    derived->matrix = format_is_dense(source->format) ? transpose_dense(run, source)
-                                                      : backend_of(run)->transpose(run, source);
+    derived->matrix = format_is_dense(source->format)
+                          ? transpose_dense(run, source)
+                          : run->device->backend->transpose(run, source);
     if (derived->matrix) {
         derived->matrix->loop_free = source->loop_free;
     }
@@ -84,7 +81,7 @@ Matrix *matrix_transpose(Run *run, Matrix *matrix) {
 }
 
 Matrix *matrix_filter(Run *run, Matrix *matrix, const Filter *filter) {
-    Matrix *kept = matrix ? backend_of(run)->filter(run, matrix, filter) : NULL;
+    Matrix *kept = matrix ? run->device->backend->filter(run, matrix, filter) : NULL;
     if (!kept || kept == matrix) {
         return kept;
     }
@@ -196,7 +193,7 @@ Matrix *matrix_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {
         result = relabel_dense(run, matrix, relabel);
     } else {
         SCOPED_MATRIX *compressed = matrix_as_compressed(run, matrix);
-        result = compressed ? backend_of(run)->relabel(run, compressed, relabel) : NULL;
+        result = compressed ? run->device->backend->relabel(run, compressed, relabel) : NULL;
     }
     if (result && relabel->row_map == relabel->col_map && relabel->rows == relabel->cols) {
         result->symmetric = matrix->symmetric;
@@ -210,7 +207,7 @@ Matrix *matrix_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascend
         return matrix_empty(run, matrix->type, matrix->rows, matrix->cols);
     }
     SCOPED_MATRIX *compressed = matrix_as_compressed(run, matrix);
-    return compressed ? backend_of(run)->top_per_row(run, compressed, count, ascending) : NULL;
+    return compressed ? run->device->backend->top_per_row(run, compressed, count, ascending) : NULL;
 }
 
 Matrix *matrix_keep_per_row(Run *run, Matrix *matrix, KeepPerRow keep) {

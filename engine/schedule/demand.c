@@ -55,14 +55,14 @@ static void add_usage(const Engine *engine, const Graph *graph, const Usage *usa
     }
 }
 
-static void add_sharding(OperationCall call, const Cost *cost, Demand *demand) {
+static void add_sharding(OperationCall call, Demand *demand) {
     const double usual_vectors = 7;
     double vector_bytes = operand_extent(call_first_operand(call), 0).rows * VECTOR_SLOT_BYTES;
     demand->sharding = call_sharding(call);
-    demand->shards_for_speed = !cost->shards_only_to_fit;
     demand->exchanged_bytes = vector_bytes;
-    demand->vector_bytes =
-        cost->vector_bytes ? cost->vector_bytes : estimated_bytes(usual_vectors * vector_bytes);
+    if (demand->cost.vector_bytes == 0) {
+        demand->cost.vector_bytes = estimated_bytes(usual_vectors * vector_bytes);
+    }
 }
 
 static KernelChoice ask(const Device *device, KernelQuery query) {
@@ -73,10 +73,10 @@ static KernelChoice ask(const Device *device, KernelQuery query) {
 static void add_kernels(const Engine *engine, KernelQuery query, Demand *demand) {
     KernelChoice on_host = ask(&engine->host, query);
     KernelChoice on_device = engine->device_count > 0 ? ask(&engine->devices[0], query) : on_host;
-    demand->cpu_effort *= on_host.kernel ? on_host.cost : 1;
-    demand->gpu_effort *= on_device.kernel ? on_device.cost : 1;
+    demand->cost.cpu_effort *= on_host.kernel ? on_host.cost : 1;
+    demand->cost.gpu_effort *= on_device.kernel ? on_device.cost : 1;
     demand->gpu_declines = on_device.kernel ? NULL : on_device.why_not;
-    demand->scratch_bytes += max_u64(on_host.scratch_bytes, on_device.scratch_bytes);
+    demand->cost.scratch_bytes += max_u64(on_host.scratch_bytes, on_device.scratch_bytes);
 }
 
 /* Those that its steps do not already pay for. */
@@ -90,17 +90,12 @@ Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
     OperationCall call = job->call;
     Cost cost = call.operation->cost(call.parameters);
     Demand demand = {
-        .work = cost.work,
-        .cpu_effort = cost.cpu_effort,
-        .gpu_effort = cost.gpu_effort,
-        .steps = fmax(cost.steps, 1),
+        .cost = cost,
         .further_phases = further_phases(&cost, &usage),
         .uses = 1,
-        .workload = cost.workload,
         .shows_entries = job->selection.limit > 0 && !call_single_number_hint(call),
-        .deterministic = cost.deterministic,
-        .scratch_bytes = cost.scratch_bytes,
     };
+    demand.cost.steps = fmax(cost.steps, 1);
     if (cost.has_query) {
         add_kernels(engine, cost.query, &demand);
     }
@@ -112,7 +107,7 @@ Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
     }
     if (job_graph(job)) {
         add_usage(engine, job_graph(job), &usage, &demand);
-        add_sharding(call, &cost, &demand);
+        add_sharding(call, &demand);
     }
     return demand;
 }

@@ -20,11 +20,12 @@ static double latency_ms(const Speed *speed) {
 }
 
 static double stepping_ms(const Speed *speed, const Demand *demand, double effort) {
-    return demand->steps * curve_at(&speed->running[demand->workload], effort / demand->steps);
+    return demand->cost.steps *
+           curve_at(&speed->running[demand->cost.workload], effort / demand->cost.steps);
 }
 
 static double planning_ms(const Speed *speed, const Demand *demand, double effort) {
-    return curve_at(&speed->planning[demand->workload], effort / demand->steps);
+    return curve_at(&speed->planning[demand->cost.workload], effort / demand->cost.steps);
 }
 
 static double moving_ms(const Node *node, const Demand *demand, uint64_t bytes) {
@@ -54,11 +55,11 @@ Estimate estimate_on_host(const Node *node, const Demand *demand) {
     const Speed *speed = &node->rates->cpu;
     Estimate estimate = {
         .prepare_ms =
-            demand->is_familiar_to_host ? 0 : planning_ms(speed, demand, demand->cpu_effort),
+            demand->is_familiar_to_host ? 0 : planning_ms(speed, demand, demand->cost.cpu_effort),
         .running_ms =
-            stepping_ms(speed, demand, demand->cpu_effort) +
-            fmin(demand->further_phases * CPU_PHASE_MS, demand->work * ONE_CORE_MS_PER_ENTRY),
-        .scratch_bytes = demand->scratch_bytes,
+            stepping_ms(speed, demand, demand->cost.cpu_effort) +
+            fmin(demand->further_phases * CPU_PHASE_MS, demand->cost.work * ONE_CORE_MS_PER_ENTRY),
+        .scratch_bytes = demand->cost.scratch_bytes,
         .free_bytes = node->host_free_bytes,
     };
     estimate.is_long = is_long_on(speed, &estimate);
@@ -68,13 +69,13 @@ Estimate estimate_on_host(const Node *node, const Demand *demand) {
 
 static double device_running_ms(const Node *node, const Demand *demand, int count) {
     const Speed *speed = &node->rates->gpu;
-    double ms = stepping_ms(speed, demand, demand->gpu_effort / count) +
+    double ms = stepping_ms(speed, demand, demand->cost.gpu_effort / count) +
                 demand->further_phases * GPU_PHASE_MS;
     if (demand->shows_entries) {
         ms += latency_ms(speed);
     }
     if (count > 1) {
-        ms += demand->steps * (AGREEING_MS + demand->exchanged_bytes * EXCHANGING_MS_PER_BYTE);
+        ms += demand->cost.steps * (AGREEING_MS + demand->exchanged_bytes * EXCHANGING_MS_PER_BYTE);
     }
     return ms;
 }
@@ -88,7 +89,7 @@ static void add_device(const Node *node, const Demand *demand, int device, Estim
         less(is_split ? estimate->input_bytes : residency->missing_bytes, residency->derived_bytes);
     double prepare_ms = moving_ms(node, demand, missing);
     if (!residency->is_familiar) {
-        prepare_ms += planning_ms(&node->rates->gpu, demand, demand->gpu_effort);
+        prepare_ms += planning_ms(&node->rates->gpu, demand, demand->cost.gpu_effort);
     }
     uint64_t pinned_by_others =
         less(capacity->pinned_bytes, is_split ? 0 : residency->pinned_bytes);
@@ -105,7 +106,7 @@ Estimate estimate_on_devices(const Node *node, const Demand *demand, const int *
         .device_count = count,
         .running_ms = device_running_ms(node, demand, count),
         .input_bytes = demand->input_bytes / shares,
-        .scratch_bytes = shares > 1 ? demand->vector_bytes : demand->scratch_bytes,
+        .scratch_bytes = shares > 1 ? demand->cost.vector_bytes : demand->cost.scratch_bytes,
         .free_bytes = UINT64_MAX,
     };
     for (int i = 0; i < count; i++) {
@@ -121,6 +122,7 @@ Estimate estimate_on_devices(const Node *node, const Demand *demand, const int *
 }
 
 double work_per_device(const Node *node, const Demand *demand) {
-    double step_ms = stepping_ms(&node->rates->gpu, demand, demand->gpu_effort) / demand->steps;
-    return demand->work * LEAST_SHARE_MS / step_ms;
+    double step_ms =
+        stepping_ms(&node->rates->gpu, demand, demand->cost.gpu_effort) / demand->cost.steps;
+    return demand->cost.work * LEAST_SHARE_MS / step_ms;
 }

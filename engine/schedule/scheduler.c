@@ -86,12 +86,12 @@ static int devices_wanted(const PlacementInput *input, const Estimate *single, c
         return available;
     }
     if (node->gpu_chunk > 0) {
-        return devices_for_work(demand->work, node->gpu_chunk, available);
+        return devices_for_work(demand->cost.work, node->gpu_chunk, available);
     }
-    if (demand->deterministic || !demand->shards_for_speed) {
+    if (demand->cost.deterministic || demand->cost.shards_only_to_fit) {
         return 1;
     }
-    int most = devices_for_work(demand->work, work_per_device(node, demand), available);
+    int most = devices_for_work(demand->cost.work, work_per_device(node, demand), available);
     int count = 1;
     while (count < most && has_card_of_its_own(node, devices, count)) {
         count++;
@@ -165,8 +165,8 @@ static Decision decide_automatically(const PlacementInput *input, const Estimate
     if (!fits(input, gpu)) {
         return (Decision){.why = "the job does not fit a GPU's budget"};
     }
-    if (node->gpu_chunk > 0 || demand->deterministic) {
-        bool reached = demand->work >= (node->gpu_chunk > 0 ? node->gpu_chunk : FIXED_CHUNK);
+    if (node->gpu_chunk > 0 || demand->cost.deterministic) {
+        bool reached = demand->cost.work >= (node->gpu_chunk > 0 ? node->gpu_chunk : FIXED_CHUNK);
         return (Decision){.on_devices = reached,
                           .why = reached ? "the work reaches the break-even chunk"
                                          : "the work is under the break-even chunk"};
@@ -233,11 +233,11 @@ bool schedule(const Node *node, const Demand *demand, const DeviceConstraint *co
     const Estimate *chosen = decision.on_devices ? &gpu : &cpu;
     *placement = (Placement){
         .device_count = chosen->device_count,
-        .work = (uint64_t)fmin(demand->work, 0x1p62),
+        .work = (uint64_t)fmin(demand->cost.work, 0x1p62),
         .cpu_ms = estimate_busy_ms(&cpu),
         .gpu_ms = gpu.device_count > 0 ? estimate_busy_ms(&gpu) : -1,
         .bytes_to_move = gpu.bytes_to_move,
-        .memory_bytes = demand->input_bytes + demand->scratch_bytes,
+        .memory_bytes = demand->input_bytes + demand->cost.scratch_bytes,
         .claim_bytes = chosen->missing_bytes + chosen->scratch_bytes,
         .is_long = chosen->is_long,
         .earns_prefetch = decision.earns_prefetch,

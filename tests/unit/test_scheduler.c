@@ -18,12 +18,8 @@ static void open_case(Case *c, int devices, double work) {
     *c = (Case){
         .rates = {.moving = curve_line(0, 1.0 / MEGABYTE)},
         .node = {.rates = &c->rates, .host_free_bytes = UINT64_MAX, .device_count = devices},
-        .demand = {.work = work,
-                   .cpu_effort = work,
-                   .gpu_effort = work,
-                   .steps = 1,
+        .demand = {.cost = {.work = work, .cpu_effort = work, .gpu_effort = work, .steps = 1},
                    .uses = 1,
-                   .shards_for_speed = true,
                    .input_components = 1,
                    .input_bytes = MEGABYTE},
     };
@@ -96,7 +92,7 @@ static void a_resident_graph_goes_to_the_faster_side(void **state) {
     c.demand.shows_entries = true;
     assert_placed(&c, "", "too small");
     open_case(&c, 1, 1e6);
-    c.demand.steps = 10;
+    c.demand.cost.steps = 10;
     assert_placed(&c, "", "too small");
 }
 
@@ -105,7 +101,7 @@ static void the_reason_states_the_figures(void **state) {
     Case c;
     open_case(&c, 1, 1e7);
     make_cold(&c, 2 * MEGABYTE);
-    c.demand.scratch_bytes = 5;
+    c.demand.cost.scratch_bytes = 5;
     Placement placement = place(&c);
     assert_string_equal(placement.reason,
                         "the GPU is faster: work 10000000, estimated at 10 ms on "
@@ -208,7 +204,7 @@ static void by_the_rates_only_long_work_on_separate_cards_is_sharded(void **stat
     c.node.backlog.devices[0].long_ms = 100;
     assert_placed(&c, "1", "on the GPU");
     c.node.backlog.devices[0].long_ms = 0;
-    c.demand.shards_for_speed = false;
+    c.demand.cost.shards_only_to_fit = true;
     assert_placed(&c, "0", "on the GPU");
 }
 
@@ -227,13 +223,13 @@ static void a_deterministic_job_ignores_what_changes(void **state) {
     (void)state;
     Case c;
     open_case(&c, 2, 1e9);
-    c.demand.deterministic = true;
+    c.demand.cost.deterministic = true;
     c.demand.sharding = SHARDING_SPLIT;
     c.node.backlog.devices[0].long_ms = 1e6;
     c.node.backlog.devices[1].long_ms = 1e7;
     assert_placed(&c, "0", "chunk");
     open_case(&c, 1, 1e6);
-    c.demand.deterministic = true;
+    c.demand.cost.deterministic = true;
     assert_placed(&c, "", "chunk");
 }
 
@@ -242,7 +238,7 @@ static void what_does_not_fit_is_split_or_sent_elsewhere_or_refused(void **state
     Case c;
     open_case(&c, 4, 1e11);
     make_cold(&c, 2500ULL * MEGABYTE);
-    c.demand.shards_for_speed = false;
+    c.demand.cost.shards_only_to_fit = true;
     assert_placed(&c, "", "does not fit a GPU");
     c.constraint.where = WHERE_GPU;
     assert_refused(&c, STATUS_NO_MEMORY,
@@ -253,13 +249,13 @@ static void what_does_not_fit_is_split_or_sent_elsewhere_or_refused(void **state
     assert_placed(&c, "012", "on 3 GPUs");
 
     open_case(&c, 1, 1e9);
-    c.demand.scratch_bytes = BUDGET;
+    c.demand.cost.scratch_bytes = BUDGET;
     assert_placed(&c, "", "does not fit a GPU");
     c.constraint.where = WHERE_GPU;
     assert_placed(&c, "0", "asked for a GPU");
 
     open_case(&c, 1, 10);
-    c.demand.scratch_bytes = 100;
+    c.demand.cost.scratch_bytes = 100;
     c.node.host_free_bytes = 99;
     assert_placed(&c, "0", "does not fit the host");
 }

@@ -6,39 +6,31 @@
 /* If one column in this many has an entry, reading the table through is quicker than sorting. */
 enum { CROWDED = 8 };
 
-Accumulator *accumulator_create(Run *run, const RowProduct *product) {
-    Accumulator *accumulator = memory_zeroed(run, 1, sizeof *accumulator);
+Accumulator *accumulator_create(Pool *pool, const RowProduct *product) {
+    Accumulator *accumulator = pool_zeroed(pool, 1, sizeof *accumulator);
     if (!accumulator) {
         return NULL;
     }
     uint64_t cells = product->widest_row;
     uint64_t table_size = product->is_direct ? product->b.cols : row_hash_cells((uint32_t)cells);
     accumulator->product = product;
-    accumulator->pacer.run = run;
-    accumulator->table = memory_zeroed(run, table_size, sizeof(uint32_t));
-    accumulator->columns = memory_allocate(run, cells + 1, sizeof(uint32_t));
-    accumulator->spare = memory_allocate(run, cells, sizeof(uint32_t));
+    accumulator->pacer.run = pool->run;
+    accumulator->table = pool_zeroed(pool, table_size, sizeof(uint32_t));
+    accumulator->columns = pool_allocate(pool, cells + 1, sizeof(uint32_t));
+    accumulator->spare = pool_allocate(pool, cells, sizeof(uint32_t));
     Type type = product->arithmetic.signature.output;
-    accumulator->sums = memory_allocate(run, cells, type_size(type));
+    accumulator->sums = pool_allocate(pool, cells, type_size(type));
     if (type_is_inexact(type) && product->longest_sum > PLAIN_SUM_TERMS) {
-        accumulator->lost = memory_allocate(run, cells, type_size(type));
+        accumulator->lost = pool_allocate(pool, cells, type_size(type));
     }
-    if (failed(&run->error)) {
-        accumulator_free(accumulator);
-        return NULL;
+    if (product->keep.count > 0) {
+        accumulator->whole_indices = pool_allocate(pool, cells, sizeof(uint32_t));
+        accumulator->whole_values = pool_allocate(pool, cells, type_size(type));
+        accumulator->is_kept = pool_allocate(pool, cells, 1);
+        accumulator->best.keys = pool_allocate(pool, product->keep.count, sizeof(uint64_t));
+        accumulator->best.slots = pool_allocate(pool, product->keep.count, sizeof(uint64_t));
     }
-    return accumulator;
-}
-
-void accumulator_free(Accumulator *accumulator) {
-    if (accumulator) {
-        memory_free(accumulator->table);
-        memory_free(accumulator->columns);
-        memory_free(accumulator->spare);
-        memory_free(accumulator->sums);
-        memory_free(accumulator->lost);
-        memory_free(accumulator);
-    }
+    return failed(&pool->run->error) ? NULL : accumulator;
 }
 
 /* The place in the table that has the column, or would have. */
@@ -169,11 +161,12 @@ uint32_t accumulator_count(Accumulator *accumulator, RowPiece piece) {
                          ? list_columns(accumulator, piece, accumulator->spare)
                          : accumulator->count;
     clear_table(accumulator);
-    return count;
+    uint64_t most = accumulator->product->keep.count;
+    return most > 0 ? min_u64(count, most) : count;
 }
 
-uint32_t accumulator_write(Accumulator *accumulator, RowPiece piece, uint32_t *indices,
-                           void *values) {
+static uint32_t write_all(Accumulator *accumulator, RowPiece piece, uint32_t *indices,
+                          void *values) {
     const RowProduct *product = accumulator->product;
     accumulate(accumulator, piece, values != NULL);
     uint32_t count = list_columns(accumulator, piece, indices);
@@ -190,6 +183,35 @@ uint32_t accumulator_write(Accumulator *accumulator, RowPiece piece, uint32_t *i
     }
     clear_table(accumulator);
     return count;
+}
+
+uint32_t accumulator_write(Accumulator *accumulator, RowPiece piece, uint32_t *indices,
+                           void *values) {
+    const RowProduct *product = accumulator->product;
+    if (product->keep.count == 0) {
+        return write_all(accumulator, piece, indices, values);
+    }
+    View whole = {.format = FORMAT_SPARSE,
+                  .type = product->arithmetic.signature.output,
+                  .indices = accumulator->whole_indices,
+                  .values = accumulator->whole_values};
+    uint32_t length = write_all(accumulator, piece, accumulator->whole_indices,
+                                values ? accumulator->whole_values : NULL);
+    Shortlist best = accumulator->best;
+    best.count = min_u64(length, product->keep.count);
+    if (!values) { /* All are tied. */
+        memcpy(indices, whole.indices, best.count * sizeof *indices);
+        return best.count;
+    }
+    shortlist_mark(best, &whole, (Span){0, length}, product->keep.ascending, &accumulator->pacer,
+                   accumulator->is_kept);
+    for (uint32_t slot = 0, out = 0; out < best.count; slot++) {
+        if (accumulator->is_kept[slot]) {
+            indices[out] = whole.indices[slot];
+            scalar_store(view_value(&whole, slot), values, out++);
+        }
+    }
+    return best.count;
 }
 
 uint32_t accumulator_sum(Accumulator *accumulator, RowPiece piece, Scalar *sum) {

@@ -3,8 +3,10 @@
  * as C, and otherwise by hashing. Products are added in the order of A's entries. */
 #pragma once
 
+#include "engine/backend/registry.h"
 #include "engine/cpu/semiring/kernels.h"
-#include "engine/cpu/support/parts.h"
+#include "engine/cpu/support/shortlist.h"
+#include "engine/device/pool.h"
 
 /* What every row of one product has in common. */
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
     uint32_t widest_row;  /* A bound on the columns that get a product in any one row. */
     uint64_t longest_sum; /* And on the products in any one entry. */
     bool is_direct;
+    KeepPerRow keep; /* All, unless some row may have more. */
 } RowProduct;
 
 /* The columns of one row of C that lie in a range. */
@@ -36,14 +39,18 @@ typedef struct {
     void *sums;
     void *lost; /* Beside each sum, if some may be too long to add plainly. */
     uint32_t *spare;
+
+    /* Under `keep`: room for a whole row, of which only the best entries are passed on. */
+    uint32_t *whole_indices;
+    void *whole_values;
+    uint8_t *is_kept;
+    Shortlist best;
 } Accumulator;
 
-Accumulator *accumulator_create(Run *run, const RowProduct *product);
+Accumulator *accumulator_create(Pool *pool, const RowProduct *product);
 
-/* Takes NULL. */
-void accumulator_free(Accumulator *accumulator);
-
-/* Each returns how many entries the piece has. If the run stops they give too few. */
+/* Each returns how many entries the piece has, or keeps: then it is a whole row. If the run stops
+ * they give too few. */
 uint32_t accumulator_count(Accumulator *accumulator, RowPiece piece);
 uint32_t accumulator_write(Accumulator *accumulator, RowPiece piece, uint32_t *indices,
                            void *values);

@@ -10,6 +10,7 @@
 #include "engine/cpu/reorder.h"
 #include "engine/cpu/support/parts.h"
 #include "engine/cpu/support/slots.h"
+#include "engine/device/pool.h"
 
 enum { SAMPLES = 256, LEAST_ENTRIES_PER_SAMPLE = 128, SHORT_ROW = 16, STEPS_PER_ENTRY = 16 };
 
@@ -34,6 +35,7 @@ typedef struct {
     Walk walk;
     Arithmetic arithmetic; /* With the walk's owners as the first operand. */
     Dotter **dotters;      /* One for each thread, made on first use. */
+    Pool *pool;
 } MaskedProduct;
 
 /* Products that are bound for one cell, gathered so as to touch it once. */
@@ -121,7 +123,7 @@ static Dotter *dotter_for(const MaskedProduct *job, int thread) {
     if (job->dotters[thread]) {
         return job->dotters[thread];
     }
-    Dotter *dotter = memory_zeroed(job->run, 1, sizeof *dotter);
+    Dotter *dotter = pool_zeroed(job->pool, 1, sizeof *dotter);
     if (!dotter) {
         return NULL;
     }
@@ -130,10 +132,10 @@ static Dotter *dotter_for(const MaskedProduct *job, int thread) {
     dotter->others = job->walk == WALK_COLUMNS ? &job->a : &job->b;
     dotter->arithmetic = &job->arithmetic;
     if (job->uses_marks) {
-        dotter->marks = memory_zeroed(job->run, job->a.cols, sizeof *dotter->marks);
+        dotter->marks = pool_zeroed(job->pool, job->a.cols, sizeof *dotter->marks);
     }
     if (job->uses_marks && dotter->owners->values) {
-        dotter->places = memory_allocate(job->run, job->a.cols, sizeof *dotter->places);
+        dotter->places = pool_allocate(job->pool, job->a.cols, sizeof *dotter->places);
     }
     return failed(&job->run->error) ? NULL : dotter;
 }
@@ -171,30 +173,20 @@ static uint64_t walk_part(void *context, Part part) {
     return 0;
 }
 
-static bool run_walk(MaskedProduct *job, Walk walk) {
-    Signature signature = job->product->signature;
+static bool run_walk(MaskedProduct job, Walk walk) {
+    Signature signature = job.product->signature;
     Signature flipped = signature;
     flipped.semiring.multiply = multiply_flip(signature.semiring.multiply);
-    job->walk = walk;
-    job->arithmetic = walk == WALK_COLUMNS ? arithmetic_bind(flipped, &job->b, &job->a)
-                                           : arithmetic_bind(signature, &job->a, &job->b);
-    Split split = job->split;
+    job.walk = walk;
+    job.arithmetic = walk == WALK_COLUMNS ? arithmetic_bind(flipped, &job.b, &job.a)
+                                          : arithmetic_bind(signature, &job.a, &job.b);
+    Split split = job.split;
     split.progress_from = walk == WALK_COLUMNS ? 0.5 : 0;
     split.progress_to = walk == WALK_ROWS ? 0.5 : 1;
-    job->dotters = memory_zeroed(job->run, (uint64_t)split.threads, sizeof(Dotter *));
-    if (!job->dotters) {
-        return false;
-    }
-    bool done = parts_run(job->run, split, walk_part, job);
-    for (int thread = 0; thread < split.threads; thread++) {
-        if (job->dotters[thread]) {
-            memory_free(job->dotters[thread]->marks);
-            memory_free(job->dotters[thread]->places);
-            memory_free(job->dotters[thread]);
-        }
-    }
-    memory_free(job->dotters);
-    return done;
+    SCOPED_POOL pool = {.run = job.run};
+    job.pool = &pool;
+    job.dotters = pool_zeroed(&pool, (uint64_t)split.threads, sizeof(Dotter *));
+    return job.dotters && parts_sum(job.run, split, walk_part, &job, &(uint64_t){0});
 }
 
 /* The steps that the whole product takes, judged from a sample of the mask. */
@@ -261,10 +253,10 @@ static bool run_walks(MaskedProduct *job, Walk first) {
     }
     run_note_kernel(run, first == WALK_MIRRORED ? "dot_mirrored" : "dot_by_row");
     if (first != WALK_ROWS) {
-        return run_walk(job, first);
+        return run_walk(*job, first);
     }
     run_note_kernel(run, "dot_by_column");
-    return run_walk(job, WALK_ROWS) && run_walk(job, WALK_COLUMNS);
+    return run_walk(*job, WALK_ROWS) && run_walk(*job, WALK_COLUMNS);
 }
 
 static Matrix *keep_product(MaskedProduct *job, Walk first) {

@@ -5,20 +5,14 @@
 #include "engine/cpu/operations.h"
 #include "engine/cpu/products/spmv_plan.h"
 #include "engine/cpu/semiring/kernels.h"
+#include "engine/device/pool.h"
 #include "engine/matrix/build.h"
 
 /* A vector instruction takes several columns in one step. */
 enum { COLUMNS_PER_STEP = 4, LEAST_CUT_ROW = 1024 };
 
-/* One part's sums for a row that began in an earlier part. */
 typedef struct {
-    uint64_t row;
-    void *sums; /* NULL if the part has no carry. */
-    uint8_t *present;
-} RowCarry;
-
-typedef struct {
-    Run *run;
+    Pool *pool;
     View a;
     View b;
     Arithmetic arithmetic;
@@ -29,22 +23,14 @@ typedef struct {
     Draft *c;
 } Spmm;
 
-static void spmm_free(Spmm *job) {
-    for (uint64_t part = 0; job->carries && part < job->split.parts; part++) {
-        memory_free(job->carries[part].sums);
-        memory_free(job->carries[part].present);
-    }
-    memory_free(job->carries);
-}
-
 static bool is_cut(const Spmm *job, uint64_t row) {
     return view_row_length(&job->a, row) > max_u64(job->split.part_size, LEAST_CUT_ROW);
 }
 
 static void leave_carry(const Spmm *job, uint64_t row, Span slots, RowCarry *carry) {
     carry->row = row;
-    carry->sums = memory_allocate(job->run, job->b.cols, job->value_size);
-    carry->present = memory_allocate(job->run, job->b.cols, 1);
+    carry->sums = pool_allocate(job->pool, job->b.cols, job->value_size);
+    carry->present = pool_allocate(job->pool, job->b.cols, 1);
     if (carry->sums && carry->present) {
         DenseRows rows = {{row, row + 1}, slots, carry->sums, carry->present};
         job->loops->rows(&job->arithmetic, &rows);
@@ -72,56 +58,11 @@ static uint64_t multiply_part(void *context, Part part) {
     return bitmap ? count_set(bitmap, cells.begin, cells.end) : span_length(cells);
 }
 
-/* Adds the carries of these parts, which are of one row, and counts the entries that they add. */
-static bool add_to_row(const Spmm *job, Span parts, uint64_t *entries) {
-    Signature signature = job->arithmetic.signature;
-    uint64_t count = span_length(parts);
-    SCOPED_MEMORY void *column = memory_allocate(job->run, count + 1, job->value_size);
-    if (!column) {
-        return false;
-    }
-    const Draft *c = job->c;
-    for (uint64_t col = 0; col < job->b.cols; col++) {
-        uint64_t cell = job->carries[parts.begin].row * job->b.cols + col;
-        bool is_present = false;
-        /* A sum with no term holds the identity. */
-        value_copy(column, count, c->values, cell, job->value_size);
-        for (uint64_t i = 0; i < count; i++) {
-            const RowCarry *carry = &job->carries[parts.begin + i];
-            value_copy(column, i, carry->sums, col, job->value_size);
-            is_present |= carry->present[col];
-        }
-        Scalar sum = values_fold(signature.semiring.monoid, signature.output, column, NULL,
-                                 (Span){0, count + 1});
-        scalar_store(sum, c->values, cell);
-        if (c->bitmap && is_present && !c->bitmap[cell]) {
-            c->bitmap[cell] = 1;
-            ++*entries;
-        }
-    }
-    return true;
-}
-
-static bool add_carries(const Spmm *job, uint64_t *entries) {
-    const RowCarry *carries = job->carries;
-    for (uint64_t part = 0; part < job->split.parts;) {
-        Span of_row = {part, part};
-        while (of_row.end < job->split.parts && carries[of_row.end].sums &&
-               carries[of_row.end].row == carries[part].row) {
-            of_row.end++;
-        }
-        if (of_row.end > part && !add_to_row(job, of_row, entries)) {
-            return false;
-        }
-        part = max_u64(of_row.end, part + 1);
-    }
-    return true;
-}
-
 Matrix *cpu_spmm(Run *run, const Product *product) {
     SCOPED_DRAFT c = {0};
     Type type = product->signature.output;
-    CLEANUP(spmm_free) Spmm job = {.run = run, .value_size = type_size(type), .c = &c};
+    SCOPED_POOL pool = {.run = run};
+    Spmm job = {.pool = &pool, .value_size = type_size(type), .c = &c};
     if (!matrix_view(run, product->a, READ_ENTRIES, &job.a) ||
         !matrix_view(run, product->b, READ_ENTRIES, &job.b)) {
         return NULL;
@@ -135,12 +76,12 @@ Matrix *cpu_spmm(Run *run, const Product *product) {
     uint64_t items = spmv_split(run, &job.a).items;
     job.split = split_steps(run, items, items * divide_up(job.b.cols, COLUMNS_PER_STEP));
     job.split.progress_to = 1;
-    job.carries = memory_zeroed(run, job.split.parts, sizeof *job.carries);
+    job.carries = pool_zeroed(&pool, job.split.parts, sizeof *job.carries);
     run_note_kernel(run, "spmm");
     uint64_t entries = 0;
-    if (!job.carries || !parts_sum(run, job.split, multiply_part, &job, &entries) ||
-        !add_carries(&job, &entries)) {
+    if (!job.carries || !parts_sum(run, job.split, multiply_part, &job, &entries)) {
         return NULL;
     }
-    return draft_finish_bitmap(&c, entries);
+    return finish_with_carries(run, product->signature.semiring.monoid, job.carries,
+                               job.split.parts, &c, job.b.cols, entries);
 }

@@ -8,12 +8,10 @@
 #include "engine/cpu/support/parts.h"
 #include "engine/cpu/support/slots.h"
 
-/* One for each part. */
 typedef struct {
-    uint64_t *rows;
-    void *sums;
-    uint8_t *present;
-} Carries;
+    uint64_t words[MAX_VALUE_BYTES / sizeof(uint64_t)];
+    uint8_t present;
+} CarriedSum;
 
 typedef struct {
     View a;
@@ -22,22 +20,18 @@ typedef struct {
     Pull pull; /* What all parts have in common. */
     Arithmetic arithmetic;
     Draft *y;
-    Carries carries;
+    RowCarry *carries; /* One for each part, as is the room for their sums. */
+    CarriedSum *carried;
     const uint32_t *order; /* The plan, or NULL. */
 } Pulling;
 
-static void *value_at(const Pulling *pulling, void *values, uint64_t position) {
-    return (char *)values + position * type_size(pulling->arithmetic.signature.output);
-}
-
 static void pull_carry(const Pulling *pulling, SpmvPart piece, uint64_t part) {
-    const Carries *carries = &pulling->carries;
     Pull pull = pulling->pull;
     pull.slots = piece.slots;
     pull.rows = (Span){piece.whole.begin - 1, piece.whole.begin};
-    pull.sums = value_at(pulling, carries->sums, part);
-    pull.present = &carries->present[part];
-    carries->rows[part] = pull.rows.begin;
+    pull.sums = pulling->carried[part].words;
+    pull.present = &pulling->carried[part].present;
+    pulling->carries[part] = (RowCarry){pull.rows.begin, pull.sums, pull.present};
     pulling->arithmetic.loops->pull(&pulling->arithmetic, &pull);
 }
 
@@ -46,7 +40,7 @@ static uint64_t pull_rows(const Pulling *pulling, Span rows, Span slots, const u
     pull.slots = slots;
     pull.rows = rows;
     pull.order = order ? order + rows.begin : NULL;
-    pull.sums = value_at(pulling, pulling->y->values, rows.begin);
+    pull.sums = (char *)pulling->y->values + rows.begin * type_size(pulling->y->matrix->type);
     pull.present = pulling->y->bitmap + rows.begin;
     pulling->arithmetic.loops->pull(&pulling->arithmetic, &pull);
     return count_set(pulling->y->bitmap, rows.begin, rows.end);
@@ -64,33 +58,6 @@ static uint64_t pull_part(void *context, Part part) {
         entries += pull_rows(pulling, tail, piece.slots, NULL);
     }
     return entries;
-}
-
-/* Returns how many entries they add. A row with no product holds the identity. */
-static uint64_t add_carries(const Pulling *pulling, uint64_t parts) {
-    Monoid monoid = pulling->arithmetic.signature.semiring.monoid;
-    Type type = pulling->arithmetic.signature.output;
-    const Carries *carries = &pulling->carries;
-    Draft *y = pulling->y;
-    uint64_t added = 0;
-    for (uint64_t part = 0; part < parts;) {
-        if (!carries->present[part]) {
-            part++;
-            continue;
-        }
-        uint64_t row = carries->rows[part];
-        Span of_row = {part, part};
-        while (of_row.end < parts && carries->rows[of_row.end] == row) {
-            of_row.end++;
-        }
-        Scalar carried = values_fold(monoid, type, carries->sums, carries->present, of_row);
-        Scalar sum = scalar_combine(monoid, scalar_load(type, y->values, row), carried);
-        scalar_store(sum, y->values, row);
-        added += !y->bitmap[row];
-        y->bitmap[row] = 1;
-        part = of_row.end;
-    }
-    return added;
 }
 
 static bool wants_plan(const Spmv *spmv, const Arithmetic *arithmetic) {
@@ -122,16 +89,17 @@ Matrix *cpu_spmv(Run *run, const Spmv *spmv) {
         split = split_steps(run, split.items, pulling.a.rows); /* Only the offsets are read. */
     }
     /* One block, since a small job feels each allocation. */
-    size_t carry_bytes = sizeof(uint64_t) + MAX_VALUE_BYTES + 1;
-    SCOPED_MEMORY uint64_t *carries = memory_zeroed(run, split.parts, carry_bytes);
+    SCOPED_MEMORY RowCarry *carries =
+        memory_zeroed(run, split.parts, sizeof(RowCarry) + sizeof(CarriedSum));
     if (!carries) {
         return NULL;
     }
-    uint8_t *sums = (uint8_t *)(carries + split.parts);
-    pulling.carries = (Carries){carries, sums, sums + split.parts * MAX_VALUE_BYTES};
+    pulling.carries = carries;
+    pulling.carried = (CarriedSum *)(carries + split.parts);
     uint64_t entries = 0;
     if (!parts_sum(run, split, pull_part, &pulling, &entries)) {
         return NULL;
     }
-    return draft_finish_bitmap(&y, entries + add_carries(&pulling, split.parts));
+    return finish_with_carries(run, spmv->signature.semiring.monoid, carries, split.parts, &y, 1,
+                               entries);
 }

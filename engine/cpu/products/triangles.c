@@ -9,7 +9,7 @@
 #include "engine/cpu/reorder.h"
 #include "engine/cpu/support/parts.h"
 #include "engine/cpu/support/slots.h"
-#include "engine/device/memory.h"
+#include "engine/device/pool.h"
 #include "engine/matrix/derived.h"
 
 enum { STEPS_PER_ENTRY = 16, PREFETCH_AHEAD = 8 };
@@ -32,7 +32,7 @@ typedef struct {
 } Tables;
 
 typedef struct {
-    Run *run;
+    Pool *pool;
     View lower;
     View by_column;
     Portion *portion; /* Of the columns, or NULL for all. */
@@ -43,12 +43,12 @@ typedef struct {
 static const Tables *tables_for(const TriangleCount *census, int thread) {
     Tables *tables = &census->tables[thread];
     if (!tables->marks) {
-        tables->marks = memory_zeroed(census->run, census->lower.rows, sizeof *tables->marks);
+        tables->marks = pool_zeroed(census->pool, census->lower.rows, sizeof *tables->marks);
     }
     if (census->by_name && !tables->tallies) {
-        tables->tallies = memory_zeroed(census->run, census->lower.rows, sizeof *tables->tallies);
+        tables->tallies = pool_zeroed(census->pool, census->lower.rows, sizeof *tables->tallies);
     }
-    return failed(&census->run->error) ? NULL : tables;
+    return failed(&census->pool->run->error) ? NULL : tables;
 }
 
 static void credit(const TriangleCount *census, uint32_t name, uint64_t triangles) {
@@ -139,31 +139,23 @@ static uint64_t count_part(void *context, Part part) {
     return total;
 }
 
-static bool take_census(TriangleCount *census, uint64_t *total) {
-    uint64_t entries = census->lower.slots;
-    Split split = split_steps(census->run, entries, entries * STEPS_PER_ENTRY);
+static bool take_census(Run *run, TriangleCount census, uint64_t *total) {
+    Split split = split_steps(run, census.lower.slots, census.lower.slots * STEPS_PER_ENTRY);
     split.progress_to = 1;
-    census->tables = memory_zeroed(census->run, (uint64_t)split.threads, sizeof(Tables));
-    if (!census->tables) {
-        return false;
-    }
-    bool done = parts_sum(census->run, split, count_part, census, total);
-    for (int thread = 0; thread < split.threads; thread++) {
-        memory_free(census->tables[thread].marks);
-        memory_free(census->tables[thread].tallies);
-    }
-    memory_free(census->tables);
-    return done;
+    SCOPED_POOL pool = {.run = run};
+    census.pool = &pool;
+    census.tables = pool_zeroed(&pool, (uint64_t)split.threads, sizeof(Tables));
+    return census.tables && parts_sum(run, split, count_part, &census, total);
 }
 
-static Matrix *take_census_by_vertex(TriangleCount census, Buffer *names, uint64_t *total) {
-    Run *run = census.run;
+static Matrix *take_census_by_vertex(Run *run, TriangleCount census, Buffer *names,
+                                     uint64_t *total) {
     uint32_t vertices = census.lower.rows;
     SCOPED_MATRIX *by_vertex = vector_create(run, TYPE_INT64, vertices);
     SCOPED_MEMORY int64_t *by_name = memory_zeroed(run, vertices, sizeof *by_name);
     census.by_name = by_name;
     const uint32_t *name_of = buffer_read(run, names);
-    if (!by_name || !name_of || !by_vertex || !take_census(&census, total)) {
+    if (!by_name || !name_of || !by_vertex || !take_census(run, census, total)) {
         return NULL;
     }
     int64_t *counts = values_of(by_vertex);
@@ -179,7 +171,7 @@ bool cpu_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *
     DerivedKey key = {.name = "triangle"};
     const Derived *triangle = derive(run, pattern, key, build_triangle, NULL);
     SCOPED_MATRIX *by_column = triangle ? transposed_slots(run, triangle->matrix) : NULL;
-    TriangleCount census = {.run = run, .portion = portion};
+    TriangleCount census = {.portion = portion};
     if (!by_column ||
         !matrix_view(run, triangle->matrix, READ_PATTERN | READ_LOOKUP, &census.lower) ||
         !matrix_view(run, by_column, READ_ENTRIES, &census.by_column)) {
@@ -187,8 +179,8 @@ bool cpu_count_triangles(Run *run, Matrix *pattern, Portion *portion, uint64_t *
     }
     run_note_kernel(run, "triangles_by_degree");
     if (!by_vertex) {
-        return take_census(&census, total);
+        return take_census(run, census, total);
     }
-    *by_vertex = take_census_by_vertex(census, triangle->parts[0], total);
+    *by_vertex = take_census_by_vertex(run, census, triangle->parts[0], total);
     return *by_vertex != NULL;
 }

@@ -259,12 +259,5 @@ template <class R> static const DenseLoops *loops_of(R) {
 }
 
 const DenseLoops *dense_loops(const Arithmetic *arithmetic) {
-    Signature signature = arithmetic->signature;
-#define TRY_RING(input, output, monoid, multiply)                                                  \
-    if (signature_equals(signature, {{monoid, multiply}, input, output})) {                        \
-        return loops_of(Ring<input, output, monoid, multiply>{});                                  \
-    }
-    CPU_RING_LIST(TRY_RING)
-#undef TRY_RING
-    return with_generic_ring(signature, [](auto ring) { return loops_of(ring); });
+    return with_best_ring(arithmetic->signature, [](auto ring) { return loops_of(ring); });
 }

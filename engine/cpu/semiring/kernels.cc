@@ -68,27 +68,12 @@ static void add_scaled(const Arithmetic *arithmetic, const Scaling *task) {
 template <class R>
 static const RingLoops LOOPS = {multiply_slots<R>, pull<R>, add_pairs<R>, repeat<R>, add_scaled<R>};
 
-// Null if the ring has none of its own.
-static const RingLoops *compiled_loops(Signature signature) {
-#define TRY_RING(input, output, monoid, multiply)                                                  \
-    if (signature_equals(signature, {{monoid, multiply}, input, output})) {                        \
-        return &LOOPS<Ring<input, output, monoid, multiply>>;                                      \
-    }
-    CPU_RING_LIST(TRY_RING)
-#undef TRY_RING
-    return nullptr;
-}
-
 // Under `pair` a product only counts, whatever its ring.
 bool cpu_has_compiled(Signature signature) {
-    return compiled_loops(signature) || signature.semiring.multiply == MULTIPLY_PAIR;
-}
-
-static const RingLoops *loops_for(Signature signature) {
-    const RingLoops *compiled = compiled_loops(signature);
-    return compiled
-               ? compiled
-               : with_generic_ring(signature, [](auto ring) { return &LOOPS<decltype(ring)>; });
+#define OR_IS_RING(input, output, monoid, multiply)                                                \
+    || signature_equals(signature, {{monoid, multiply}, input, output})
+    return signature.semiring.multiply == MULTIPLY_PAIR CPU_RING_LIST(OR_IS_RING);
+#undef OR_IS_RING
 }
 
 static ValueArray values_of(const View *view) {
@@ -118,7 +103,7 @@ Arithmetic arithmetic_bind(Signature signature, const View *first, const View *s
         multiply = MULTIPLY_FIRST;
     }
     arithmetic.can_stop = arithmetic.one_product_decides || monoid_can_stop(monoid);
-    arithmetic.loops = loops_for(signature);
+    arithmetic.loops = with_best_ring(signature, [](auto ring) { return &LOOPS<decltype(ring)>; });
     arithmetic.signature = signature;
     arithmetic.first_view = first;
     arithmetic.second_view = second;

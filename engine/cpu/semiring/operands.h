@@ -42,3 +42,14 @@ ALWAYS_INLINE typename R::Value sum_in_pieces(R ring, Span span, AddPiece add_pi
     }
     return total.sum;
 }
+
+// Calls `body` with the ring that is compiled for a signature, or else with a generic one.
+template <class Body> auto with_best_ring(Signature signature, Body body) {
+#define TRY_RING(input, output, monoid, multiply)                                                  \
+    if (signature_equals(signature, {{monoid, multiply}, input, output})) {                        \
+        return body(Ring<input, output, monoid, multiply>{});                                      \
+    }
+    CPU_RING_LIST(TRY_RING)
+#undef TRY_RING
+    return with_generic_ring(signature, body);
+}

@@ -2,8 +2,6 @@
 
 #include <omp.h>
 
-#include "engine/device/memory.h"
-
 enum { LEAST_PART_STEPS = 4096, MOST_PART_STEPS = 1 << 20, USUAL_PARTS = 1024 };
 
 Split split_into(uint64_t items, uint64_t parts, int threads) {
@@ -27,7 +25,6 @@ typedef struct {
     Split split;
     PartWork *work;
     void *context;
-    uint64_t *counts; /* NULL, or one for each part. */
     uint64_t next;
     uint64_t total;
 } ParallelLoop;
@@ -47,53 +44,22 @@ static void take_parts(ParallelLoop *loop, int thread) {
         }
         uint64_t begin = index * split.part_size;
         Part part = {index, begin, min_u64(begin + split.part_size, split.items), thread};
-        uint64_t count = loop->work(loop->context, part);
-        if (loop->counts) {
-            loop->counts[index] = count;
-        }
-        total += count;
+        total += loop->work(loop->context, part);
     }
     __atomic_fetch_add(&loop->total, total, __ATOMIC_RELAXED);
 }
 
-static bool run_loop(ParallelLoop *loop) {
-    if (loop->split.threads == 1) {
-        take_parts(loop, 0);
-        return !failed(&loop->run->error);
-    }
-    /* The team keeps the run's size, as run_threads explains, and any spare threads sit out. */
-#pragma omp parallel num_threads(loop->run->threads)
-    if (omp_get_thread_num() < loop->split.threads) {
-        take_parts(loop, omp_get_thread_num());
-    }
-    return !failed(&loop->run->error);
-}
-
 bool parts_sum(Run *run, Split split, PartWork *work, void *context, uint64_t *total) {
     ParallelLoop loop = {.run = run, .split = split, .work = work, .context = context};
-    bool done = run_loop(&loop);
+    if (split.threads == 1) {
+        take_parts(&loop, 0);
+    } else {
+        /* The team keeps the run's size, as run_threads explains, and any spare threads sit out. */
+#pragma omp parallel num_threads(run->threads)
+        if (omp_get_thread_num() < split.threads) {
+            take_parts(&loop, omp_get_thread_num());
+        }
+    }
     *total = loop.total;
-    return done;
-}
-
-bool parts_run(Run *run, Split split, PartWork *work, void *context) {
-    uint64_t unused = 0;
-    return parts_sum(run, split, work, context, &unused);
-}
-
-uint64_t *parts_scan(Run *run, Split split, PartWork *work, void *context) {
-    uint64_t *starts = memory_zeroed(run, split.parts + 1, sizeof *starts);
-    if (!starts) {
-        return NULL;
-    }
-    ParallelLoop loop = {.run = run, .split = split, .work = work, .context = context};
-    loop.counts = starts + 1;
-    if (!run_loop(&loop)) {
-        memory_free(starts);
-        return NULL;
-    }
-    for (uint64_t part = 0; part < split.parts; part++) {
-        starts[part + 1] += starts[part];
-    }
-    return starts;
+    return !failed(&run->error);
 }

@@ -34,13 +34,8 @@ Split split_items(const Run *run, uint64_t items);
 /* Into at most `parts` parts. */
 Split split_into(uint64_t items, uint64_t parts, int threads);
 
-bool parts_run(Run *run, Split split, PartWork *work, void *context);
-
-/* Also adds up the parts' counts. */
+/* Does every part, and adds up their counts. */
 bool parts_sum(Run *run, Split split, PartWork *work, void *context, uint64_t *total);
-
-/* For each part, the counts of those before it, and then the total. Free it with memory_free. */
-uint64_t *parts_scan(Run *run, Split split, PartWork *work, void *context);
 
 /* Polls the run from inside a part whose length has no bound. */
 typedef struct {

@@ -45,3 +45,12 @@ void shortlist_fill(Shortlist list, const View *view, Span span, bool ascending,
         }
     }
 }
+
+void shortlist_mark(Shortlist list, const View *view, Span span, bool ascending, Pacer *pacer,
+                    uint8_t *is_best) {
+    shortlist_fill(list, view, span, ascending, pacer);
+    memset(is_best + span.begin, 0, span.end - span.begin);
+    for (uint64_t i = 0; i < list.count; i++) {
+        is_best[list.slots[i]] = 1;
+    }
+}

@@ -13,3 +13,7 @@ typedef struct {
 
 /* Fills the list, which is no longer than the span has entries, with the span's best. */
 void shortlist_fill(Shortlist list, const View *view, Span span, bool ascending, Pacer *pacer);
+
+/* The same, and sets each of the span's bytes in `is_best` to whether that slot is listed. */
+void shortlist_mark(Shortlist list, const View *view, Span span, bool ascending, Pacer *pacer,
+                    uint8_t *is_best);

@@ -8,7 +8,7 @@
 
 #include "engine/base/clock.h"
 #include "engine/base/integer.h"
-#include "engine/device/memory.h"
+#include "engine/device/pool.h"
 
 enum {
     STRIPE_BITS = 8,
@@ -23,21 +23,15 @@ typedef struct {
     uint32_t place_after; /* 0 in an empty cell. */
 } HashSlot;
 
-/* Text stays where it is put, so that ids can point to it. */
-typedef struct Page {
-    struct Page *previous;
-    size_t used;
-    size_t size;
-    char text[];
-} Page;
-
 typedef struct {
     pthread_mutex_t lock;
     uint32_t count;
     uint32_t capacity; /* Of `ids`; there are twice as many cells. */
     HashSlot *cells;
     Id *ids;
-    Page *page;
+    char *free_text; /* In its latest page, which has `room` bytes left of `page_bytes`. */
+    size_t room;
+    size_t page_bytes;
     uint64_t first; /* Once closed: its first place in `indices`. */
 } Stripe;
 
@@ -45,13 +39,14 @@ struct Dictionary {
     Run *run;
     uint64_t seed; /* Differs from load to load, so that no file is always slow. */
     uint32_t *indices;
+    Pool pages; /* Text stays where it is put, so that ids can point to it. */
     Stripe stripes[STRIPES];
 };
 
 Dictionary *dictionary_create(Run *run) {
     Dictionary *dictionary = memory_zeroed(run, 1, sizeof *dictionary);
     if (dictionary) {
-        dictionary->run = run;
+        dictionary->run = dictionary->pages.run = run;
         dictionary->seed = scramble((uint64_t)(clock_ms() * 1e6));
         for (int i = 0; i < STRIPES; i++) {
             pthread_mutex_init(&dictionary->stripes[i].lock, NULL);
@@ -65,15 +60,11 @@ void dictionary_free(Dictionary *dictionary) {
         return;
     }
     for (Stripe *stripe = dictionary->stripes; stripe < dictionary->stripes + STRIPES; stripe++) {
-        while (stripe->page) {
-            Page *previous = stripe->page->previous;
-            memory_free(stripe->page);
-            stripe->page = previous;
-        }
         memory_free(stripe->cells);
         memory_free(stripe->ids);
         pthread_mutex_destroy(&stripe->lock);
     }
+    pool_free(&dictionary->pages);
     memory_free(dictionary->indices);
     memory_free(dictionary);
 }
@@ -122,24 +113,22 @@ static bool grow(Run *run, Stripe *stripe) {
     return true;
 }
 
-static bool keep_text(Run *run, Stripe *stripe, Id *id) {
-    Page *page = stripe->page;
-    if (!page || page->size - page->used < id->length) {
-        size_t size = id->length + (page ? page->size + page->size / 2 : 256);
-        page = memory_allocate(run, 1, sizeof *page + size);
-        if (!page) {
+static bool keep_text(Pool *pages, Stripe *stripe, Id *id) {
+    if (!stripe->free_text || stripe->room < id->length) {
+        stripe->room = stripe->page_bytes = id->length + max_u64(stripe->page_bytes * 3 / 2, 256);
+        stripe->free_text = pool_allocate(pages, stripe->room, 1);
+        if (!stripe->free_text) {
             return false;
         }
-        *page = (Page){.previous = stripe->page, .size = size};
-        stripe->page = page;
     }
-    id->text = memcpy(page->text + page->used, id->text, id->length);
-    page->used += id->length;
+    id->text = memcpy(stripe->free_text, id->text, id->length);
+    stripe->free_text += id->length;
+    stripe->room -= id->length;
     return true;
 }
 
-static bool find_or_add(Run *run, Stripe *stripe, Id id, uint32_t hash, uint32_t *place) {
-    if (stripe->count == stripe->capacity && !grow(run, stripe)) {
+static bool find_or_add(Pool *pages, Stripe *stripe, Id id, uint32_t hash, uint32_t *place) {
+    if (stripe->count == stripe->capacity && !grow(pages->run, stripe)) {
         return false;
     }
     uint32_t mask = 2 * stripe->capacity - 1;
@@ -150,7 +139,7 @@ static bool find_or_add(Run *run, Stripe *stripe, Id id, uint32_t hash, uint32_t
             return true;
         }
     }
-    if (id.text && !keep_text(run, stripe, &id)) {
+    if (id.text && !keep_text(pages, stripe, &id)) {
         return false;
     }
     *place = stripe->count++;
@@ -178,7 +167,7 @@ static bool encode_in_stripe(Dictionary *dictionary, uint32_t number, const Id *
             prefetch(stripe, codes[members[i + LOOKAHEAD / 2]], codes[members[i + LOOKAHEAD]]);
         }
         uint32_t place = 0;
-        done = find_or_add(dictionary->run, stripe, ids[members[i]], codes[members[i]], &place);
+        done = find_or_add(&dictionary->pages, stripe, ids[members[i]], codes[members[i]], &place);
         codes[members[i]] = place << STRIPE_BITS | number;
     }
     pthread_mutex_unlock(&stripe->lock);

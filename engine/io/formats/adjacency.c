@@ -3,10 +3,6 @@
 
 #include "engine/io/formats/sample.h"
 
-typedef struct {
-    bool has_colons; /* "1: 2 3" */
-} AdjacencyReader;
-
 static bool ends_with_colon(TextField field) {
     return field.quoting == BARE && field.length > 1 && field.text[field.length - 1] == ':';
 }
@@ -32,12 +28,12 @@ static bool check_is_one_id(const Loader *loader, Scanner *scanner, TextField fi
 
 static bool parse_neighbours(const void *format, const Loader *loader, Batch *batch,
                              Scanner *scanner, const Record *record) {
-    const AdjacencyReader *adjacency = format;
+    const bool *has_colons = format; /* "1: 2 3" */
     FieldCursor cursor = record_cursor(scanner, record);
     TextField vertex;
     TextField neighbour;
     cursor_next_field(&cursor, &vertex);
-    vertex.length -= adjacency->has_colons && ends_with_colon(vertex);
+    vertex.length -= *has_colons && ends_with_colon(vertex);
     if (vertex.quoting == ESCAPED) {
         field_unescape(&vertex);
     }
@@ -93,10 +89,10 @@ static bool read_adjacency(TextFile *file) {
     }
     move_head(file, &sample, skipped);
 
-    AdjacencyReader adjacency = {ends_with_colon(sample_field(&sample, skipped, 0))};
+    bool has_colons = ends_with_colon(sample_field(&sample, skipped, 0));
     loader->lists_vertices = true;
     report_delimiter(loader, &file->head.dialect);
-    if (!text_file_parse(file, parse_neighbours, &adjacency)) {
+    if (!text_file_parse(file, parse_neighbours, &has_colons)) {
         return false;
     }
     loader->may_have_outliers = loader_has_text_unasked(loader);

@@ -270,8 +270,7 @@ static bool read_archive(Source source, InputStream *stream) {
                     "of %s",
                     archive.listing);
     }
-    return !failed(&archive.fault) ||
-           fail(error, archive.fault.status, "%s", archive.fault.message);
+    return run_take_error(stream->run, &archive.fault);
 }
 
 static bool read_source(void *context, InputStream *stream) {

@@ -209,12 +209,6 @@ static Lengths measure_rows(const Sample *sample, int from) {
     return lengths;
 }
 
-static bool refuse_metis(Scanner *head) {
-    return scanner_refuse(head, STATUS_AMBIGUOUS,
-                          "it looks like the counts that open a METIS file; give format=metis, or "
-                          "format=edges if the file is an edge list");
-}
-
 static bool refuse_counts(Scanner *head, const Layout *layout, int fields) {
     return scanner_refuse(
         head, STATUS_AMBIGUOUS,
@@ -328,7 +322,9 @@ bool check_shape(TextFile *file, const Sample *sample, int row, Layout *layout) 
     layout->may_be_metis = is_guessed && is_like_metis(sample, row, first);
     if (layout->may_be_metis && all.fewest < all.most &&
         !(first->count == 3 && measure_rows(sample, row + 1).most == 2)) {
-        return refuse_metis(head);
+        return scanner_refuse(head, STATUS_AMBIGUOUS,
+                              "it looks like the counts that open a METIS file; give format=metis, "
+                              "or format=edges if the file is an edge list");
     }
     if (layout->may_open_with_counts && (!check_not_counts(head, sample, row, first, layout) ||
                                          !check_not_default_names(head, sample, row, first))) {

@@ -68,8 +68,7 @@ static bool check_ends(const Loader *loader, const Ids *ids) {
     }
     uint32_t shared = find_on_both_sides(loader, sides);
     if (shared == NO_INDEX) {
-        return !failed(ambiguity) ||
-               fail(&loader->run->error, ambiguity->status, "%s", ambiguity->message);
+        return run_take_error(loader->run, ambiguity);
     }
     return !loader->may_have_two_kinds ||
            fail(&loader->run->error, STATUS_AMBIGUOUS,

@@ -73,56 +73,35 @@ static Scalar decode(NpyDtype dtype, const unsigned char *bytes) {
                        scalar_to_double(decode_real(part, bytes + part.size)));
 }
 
-/* The usual case for indices and ids, many times faster than decoding each. Returns how many it
- * took, which is fewer than all if one does not fit. */
-static uint64_t convert_integers(NpyItems items, Type type, void *values) {
-    const char *bytes = items.bytes;
-    bool is_wide = items.dtype.size == sizeof(int64_t);
-    for (uint64_t i = 0; i < items.count; i++, bytes += items.stride) {
-        int32_t narrow = 0;
-        int64_t wide = 0;
-        if (is_wide) {
-            memcpy(&wide, bytes, sizeof wide);
-        } else {
-            memcpy(&narrow, bytes, sizeof narrow);
-            wide = narrow;
-        }
-        if (type == TYPE_INT64) {
-            ((int64_t *)values)[i] = wide;
-        } else if (wide == (int32_t)wide) {
-            ((int32_t *)values)[i] = (int32_t)wide;
-        } else {
+/* Returns how many it took, which is fewer than all if one does not fit. */
+static inline uint64_t convert_natives(NpyItems items, Type from, Type to, void *values) {
+    for (uint64_t i = 0; i < items.count; i++) {
+        Scalar value = scalar_zero(from);
+        memcpy(&value.as, (const char *)items.bytes + i * items.stride, type_size(from));
+        if (from == TYPE_INT64 && to == TYPE_INT32 && value.as.int64 != (int32_t)value.as.int64) {
             return i;
         }
+        scalar_store(scalar_cast(value, to), values, i);
     }
     return items.count;
 }
 
-/* The usual case for weights that are wanted in another type, or only as a pattern. Narrowing is
- * left out, since it needs a check. */
-static bool convert_floats(NpyItems items, Type type, void *values) {
-    bool is_wide = npy_is_native(items.dtype, TYPE_FP64);
-    if ((type != TYPE_BOOL && type != TYPE_FP64) ||
-        (!is_wide && !npy_is_native(items.dtype, TYPE_FP32))) {
-        return false;
+/* Indices, ids, and weights that are widened or wanted only as a pattern each get a loop of their
+ * own, many times faster than decoding. */
+__attribute__((flatten)) static uint64_t convert_usual(NpyItems items, Type type, void *values) {
+#define TRY_CONVERTING(from, to)                                                                   \
+    if (type == (to) && npy_is_native(items.dtype, from)) {                                        \
+        return convert_natives(items, from, to, values);                                           \
     }
-    const char *bytes = items.bytes;
-    for (uint64_t i = 0; i < items.count; i++, bytes += items.stride) {
-        float narrow = 0;
-        double wide = 0;
-        if (is_wide) {
-            memcpy(&wide, bytes, sizeof wide);
-        } else {
-            memcpy(&narrow, bytes, sizeof narrow);
-            wide = narrow;
-        }
-        if (type == TYPE_BOOL) {
-            ((bool *)values)[i] = wide != 0;
-        } else {
-            ((double *)values)[i] = wide;
-        }
-    }
-    return true;
+    TRY_CONVERTING(TYPE_INT32, TYPE_INT32)
+    TRY_CONVERTING(TYPE_INT32, TYPE_INT64)
+    TRY_CONVERTING(TYPE_INT64, TYPE_INT32)
+    TRY_CONVERTING(TYPE_INT64, TYPE_INT64)
+    TRY_CONVERTING(TYPE_FP32, TYPE_BOOL)
+    TRY_CONVERTING(TYPE_FP32, TYPE_FP64)
+    TRY_CONVERTING(TYPE_FP64, TYPE_BOOL)
+    TRY_CONVERTING(TYPE_FP64, TYPE_FP64)
+    return 0;
 }
 
 bool npy_convert(Run *run, NpyItems items, Type type, void *values) {
@@ -132,14 +111,7 @@ bool npy_convert(Run *run, NpyItems items, Type type, void *values) {
         memcpy(values, bytes, items.count * size);
         return true;
     }
-    if (convert_floats(items, type, values)) {
-        return true;
-    }
-    bool are_integers =
-        (type == TYPE_INT32 || type == TYPE_INT64) &&
-        (npy_is_native(items.dtype, TYPE_INT32) || npy_is_native(items.dtype, TYPE_INT64));
-    for (uint64_t i = are_integers ? convert_integers(items, type, values) : 0; i < items.count;
-         i++) {
+    for (uint64_t i = convert_usual(items, type, values); i < items.count; i++) {
         Scalar value = decode(items.dtype, bytes + i * items.stride);
         if (!value_store(run, value, type, values, i, items.first + i)) {
             return false;
