@@ -89,10 +89,12 @@ Matrix *cpu_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending
             Span row = view_stored_row(&view, position);
             if (span_length(row) <= count) {
                 memset(keep + row.begin, 1, span_length(row));
-            } else if (best.keys || keyed_allocate(run, &best, count, true)) {
-                shortlist_mark({best.keys, best.payloads, count}, &view, row, ascending, &pacer,
-                               keep);
+                continue;
             }
+            if (!best.keys && !keyed_allocate(run, &best, count, true)) {
+                break;
+            }
+            shortlist_mark({best.keys, best.payloads, count}, &view, row, ascending, &pacer, keep);
         }
     });
     return assemble_kept(run, matrix, keep);

@@ -3,8 +3,8 @@
 // Fresh pages cost more than their bytes, and threads can take them side by side.
 bool cpu_fill(Run *run, void *memory, int byte, uint64_t bytes) {
     constexpr uint64_t BYTES_PER_STEP = 32;
-    Split split = split_steps(run, bytes, bytes / BYTES_PER_STEP);
-    return bytes == 0 || each_part(run, split, [=](Part part) {
-               memset(static_cast<char *>(memory) + part.begin, byte, part.end - part.begin);
-           });
+    auto fill = [=](Part part) {
+        memset(static_cast<char *>(memory) + part.begin, byte, part.end - part.begin);
+    };
+    return bytes == 0 || each_part(run, split_steps(run, bytes, bytes / BYTES_PER_STEP), fill);
 }

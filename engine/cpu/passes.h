@@ -1,5 +1,5 @@
-// C++: what the CPU's operations on structure are written in. As in the parallel layer, everything
-// here does nothing once the run has failed.
+// C++: parallel passes as lambdas, for the CPU's own operations. As in the parallel layer, all of
+// this does nothing once the run has failed, so a chain of passes needs one check.
 #pragma once
 
 #include <utility>
