@@ -39,30 +39,37 @@ SpmvPart spmv_piece(const View *a, Part part) {
     return piece;
 }
 
+// A float sum made this way gathers an error at each level, and not at each term.
+static Scalar fold_in_pairs(Monoid monoid, Scalar *terms, uint64_t count) {
+    for (uint64_t distance = 1; distance < count; distance *= 2) {
+        for (uint64_t i = 0; i + distance < count; i += 2 * distance) {
+            terms[i] = scalar_combine(monoid, terms[i], terms[i + distance]);
+        }
+    }
+    return terms[0];
+}
+
 Matrix *finish_with_carries(Run *run, Monoid monoid, const RowCarry *carries, uint64_t parts,
                             Draft *result, uint64_t width, uint64_t entries) {
     Type type = result->matrix->type;
-    size_t size = type_size(type);
-    // The terms of one sum, and then whether each is present. The first part has no carry.
-    SCOPED_MEMORY uint8_t *terms = parts > 1 ? allocate<uint8_t>(run, parts * (size + 1)) : nullptr;
+    // The first part has no carry, which leaves room for the row's own sum.
+    SCOPED_MEMORY Scalar *terms = parts > 1 ? allocate<Scalar>(run, parts) : nullptr;
     for (uint64_t first = 1, count = 0; terms && first < parts; first += max_u64(count, 1)) {
         const RowCarry *of_row = carries + first;
-        uint8_t *present = terms + parts * size;
         count = 0;
         while (first + count < parts && of_row[count].sums && of_row[count].row == of_row->row) {
             count++;
         }
         for (uint64_t col = 0; count > 0 && col < width; col++) {
             uint64_t cell = of_row->row * width + col;
-            for (uint64_t i = 0; i < count; i++) {
-                value_copy(terms, i, of_row[i].sums, col, size);
-                present[i] = of_row[i].present[col];
+            bool is_present = false;
+            for (uint64_t i = 0; i < count; i++) { // A sum with no term holds the identity.
+                terms[i] = scalar_load(type, of_row[i].sums, col);
+                is_present |= of_row[i].present[col];
             }
-            value_copy(terms, count, result->values, cell, size);
-            present[count] = !result->bitmap || result->bitmap[cell];
-            scalar_store(values_fold(monoid, type, terms, present, {0, count + 1}), result->values,
-                         cell);
-            if (!present[count] && count_set(present, 0, count) > 0) {
+            terms[count] = scalar_load(type, result->values, cell);
+            scalar_store(fold_in_pairs(monoid, terms, count + 1), result->values, cell);
+            if (is_present && result->bitmap && !result->bitmap[cell]) {
                 result->bitmap[cell] = 1;
                 entries++;
             }
