@@ -1,8 +1,8 @@
 // Reading entries out: a range in id order, the best overall, or the best of each row.
 #include "engine/cpu/passes.h"
 
-static inline void write_entry(const Entries *entries, uint64_t out, Cursor &cursor,
-                               uint64_t slot) {
+static ALWAYS_INLINE void write_entry(const Entries *entries, uint64_t out, Cursor &cursor,
+                                      uint64_t slot) {
     cursor_move(&cursor, slot);
     entries->rows[out] = cursor.row;
     entries->cols[out] = cursor_column(&cursor, slot);

@@ -22,7 +22,7 @@ static inline Cursor cursor_on(const View *view) {
 }
 
 /* To a slot that exists and is not before the cursor's row. */
-static inline void cursor_move(Cursor *cursor, uint64_t slot) {
+static ALWAYS_INLINE void cursor_move(Cursor *cursor, uint64_t slot) {
     if (slot < cursor->span.end) {
         return;
     }
