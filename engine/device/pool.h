@@ -2,7 +2,6 @@
  * make on first use. Any thread working for the run may allocate. */
 #pragma once
 
-#include "engine/base/integer.h"
 #include "engine/device/memory.h"
 
 typedef struct {
@@ -12,7 +11,9 @@ typedef struct {
 
 enum { POOL_LINK_BYTES = 16 }; /* Which keeps a block aligned for any value. */
 
-static inline void *pool_link(Pool *pool, void *block) {
+static inline void *pool_add(Pool *pool, uint64_t count, size_t size, bool is_zeroed) {
+    count += size < POOL_LINK_BYTES ? POOL_LINK_BYTES : 1;
+    void *block = (is_zeroed ? memory_zeroed : memory_allocate)(pool->run, count, size);
     if (!block) {
         return NULL;
     }
@@ -21,13 +22,11 @@ static inline void *pool_link(Pool *pool, void *block) {
 }
 
 static inline void *pool_allocate(Pool *pool, uint64_t count, size_t size) {
-    return pool_link(pool,
-                     memory_allocate(pool->run, count + divide_up(POOL_LINK_BYTES, size), size));
+    return pool_add(pool, count, size, false);
 }
 
 static inline void *pool_zeroed(Pool *pool, uint64_t count, size_t size) {
-    return pool_link(pool,
-                     memory_zeroed(pool->run, count + divide_up(POOL_LINK_BYTES, size), size));
+    return pool_add(pool, count, size, true);
 }
 
 static inline void pool_free(Pool *pool) {

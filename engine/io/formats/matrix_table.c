@@ -260,7 +260,8 @@ static bool apply_labels(TextFile *file, const Table *table) {
     CLEANUP(batch_list_free) BatchList kept = {0};
     uint32_t *codes[SIDE_COUNT];
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        bool borrows = !table->has_labels[side] && !loader->bipartite;
+        bool borrows =
+            !table->has_labels[side] && table->has_labels[SIDE_COLS - side] && !loader->bipartite;
         codes[side] = borrows ? NULL : encode_labels(file, table, side, &kept);
         if (!borrows && !codes[side]) {
             return false;

@@ -272,8 +272,9 @@ static bool add_zero_diagonal(Loader *loader) {
 static bool has_both_triangles(const Loader *loader) {
     bool above = false;
     bool below = false;
-    int threads = run_threads(loader->run, loader_entries(loader));
-#pragma omp parallel for reduction(| : above, below) num_threads(threads)
+#pragma omp parallel for reduction(|                                                               \
+                                   : above, below)                                                 \
+    num_threads(run_threads(loader->run, loader_entries(loader)))
     for (size_t i = 0; i < loader->batches.count; i++) {
         const Batch *batch = loader->batches.items[i];
         const uint32_t *rows = batch->columns[SIDE_ROWS].codes;

@@ -73,35 +73,31 @@ static Scalar decode(NpyDtype dtype, const unsigned char *bytes) {
                        scalar_to_double(decode_real(part, bytes + part.size)));
 }
 
-/* Returns how many it took, which is fewer than all if one does not fit. */
-static inline uint64_t convert_natives(NpyItems items, Type from, Type to, void *values) {
-    for (uint64_t i = 0; i < items.count; i++) {
-        Scalar value = scalar_zero(from);
-        memcpy(&value.as, (const char *)items.bytes + i * items.stride, type_size(from));
-        if (from == TYPE_INT64 && to == TYPE_INT32 && value.as.int64 != (int32_t)value.as.int64) {
-            return i;
-        }
-        scalar_store(scalar_cast(value, to), values, i);
-    }
-    return items.count;
-}
-
-/* Indices, ids, and weights that are widened or wanted only as a pattern each get a loop of their
- * own, many times faster than decoding. */
-__attribute__((flatten)) static uint64_t convert_usual(NpyItems items, Type type, void *values) {
-#define TRY_CONVERTING(from, to)                                                                   \
+#define TRY_CONVERTING(from, from_c_type, to, to_c_type)                                           \
     if (type == (to) && npy_is_native(items.dtype, from)) {                                        \
-        return convert_natives(items, from, to, values);                                           \
+        for (const char *at = items.bytes; done < items.count; done++, at += items.stride) {       \
+            from_c_type value;                                                                     \
+            memcpy(&value, at, sizeof value);                                                      \
+            if ((to) == TYPE_INT32 && value != (to_c_type)value) {                                 \
+                break;                                                                             \
+            }                                                                                      \
+            ((to_c_type *)values)[done] = (to_c_type)value;                                        \
+        }                                                                                          \
     }
-    TRY_CONVERTING(TYPE_INT32, TYPE_INT32)
-    TRY_CONVERTING(TYPE_INT32, TYPE_INT64)
-    TRY_CONVERTING(TYPE_INT64, TYPE_INT32)
-    TRY_CONVERTING(TYPE_INT64, TYPE_INT64)
-    TRY_CONVERTING(TYPE_FP32, TYPE_BOOL)
-    TRY_CONVERTING(TYPE_FP32, TYPE_FP64)
-    TRY_CONVERTING(TYPE_FP64, TYPE_BOOL)
-    TRY_CONVERTING(TYPE_FP64, TYPE_FP64)
-    return 0;
+
+/* Indices, ids, and weights that are widened or wanted only as a pattern, many times faster than by
+ * decoding each. Returns how many it took, which is fewer than all if one does not fit. */
+static uint64_t convert_usual(NpyItems items, Type type, void *values) {
+    uint64_t done = 0;
+    TRY_CONVERTING(TYPE_INT32, int32_t, TYPE_INT32, int32_t)
+    TRY_CONVERTING(TYPE_INT32, int32_t, TYPE_INT64, int64_t)
+    TRY_CONVERTING(TYPE_INT64, int64_t, TYPE_INT32, int32_t)
+    TRY_CONVERTING(TYPE_INT64, int64_t, TYPE_INT64, int64_t)
+    TRY_CONVERTING(TYPE_FP32, float, TYPE_BOOL, bool)
+    TRY_CONVERTING(TYPE_FP32, float, TYPE_FP64, double)
+    TRY_CONVERTING(TYPE_FP64, double, TYPE_BOOL, bool)
+    TRY_CONVERTING(TYPE_FP64, double, TYPE_FP64, double)
+    return done;
 }
 
 bool npy_convert(Run *run, NpyItems items, Type type, void *values) {
