@@ -1,22 +1,37 @@
-/* Weak components, by union-find with sampling.
+/* Weak components come from union-find with sampling. The first edges of each row usually join most
+ * of the largest component. In a symmetric graph its members then skip their other edges, since any
+ * that leaves it is also seen from the far end.
  *
- * A root is only ever hung under a smaller vertex, so each tree's root is its smallest member. The
- * first edges of each row usually join most of the largest component. In a symmetric graph its
- * members then skip their other edges, since any that leaves it is also seen from the far end. */
+ * For strong ones, the vertices fall into classes, each a union of components; at first there is
+ * one. A round gives each vertex a random key, and spreads the least keys along the edges within
+ * classes, forward and then backward. A vertex that gets the same key both ways is in that key's
+ * component. The others form new classes by their two keys. */
 #include "engine/algorithms/components_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 
 typedef struct {
     Operand graph;
+    bool strong;
 } ComponentsParameters;
 
+static bool label_components(Run *run, Matrix *pattern, bool strong, uint32_t *labels,
+                             ComponentSizes *sizes) {
+    if (!strong || pattern->symmetric) {
+        return RUN_STEP(weak_components, run, pattern, labels, sizes);
+    }
+    SCOPED_MATRIX *transpose = matrix_transpose(run, pattern);
+    SCOPED_MATRIX *backward = matrix_as_sparse(run, transpose);
+    return backward && RUN_STEP(strong_components, run, pattern, backward, labels, sizes);
+}
+
 static bool run_components(Run *run, const OperationInput *input, Result *result) {
+    const ComponentsParameters *parameters = input->parameters;
     SCOPED_MATRIX *pattern = directed_form(run, input->matrix);
     SCOPED_MATRIX *labels = pattern ? vector_create(run, TYPE_INT32, pattern->rows) : NULL;
     ComponentSizes sizes = {0};
-    if (!labels || (pattern->rows > 0 &&
-                    !RUN_STEP(weak_components, run, pattern, values_of(labels), &sizes))) {
+    if (!labels || (pattern->rows > 0 && !label_components(run, pattern, parameters->strong,
+                                                           values_of(labels), &sizes))) {
         return false;
     }
     result_add_scalar(result, "components", scalar_int64((int64_t)sizes.count));
@@ -26,12 +41,17 @@ static bool run_components(Run *run, const OperationInput *input, Result *result
 
 static Cost components_cost(const void *arguments) {
     const ComponentsParameters *parameters = arguments;
-    CostModel model = {.passes = 1, .steps = 4, .vertex_bytes = 24, .is_one_sided = true};
-    return algorithm_cost(&parameters->graph, model);
+    CostModel weak = {.passes = 1, .steps = 4, .vertex_bytes = 24, .is_one_sided = true};
+    CostModel strong = {.passes = 12, .steps = 20, .walks = 4, .vertex_bytes = 56};
+    bool is_weak = !parameters->strong || (parameters->graph.graph->matrix->symmetric &&
+                                           parameters->graph.select.kind == SELECT_ALL);
+    return algorithm_cost(&parameters->graph, is_weak ? weak : strong);
 }
 
 static const Parameter PARAMETERS[] = {
-    GRAPH_PARAMETER("Read as simple."),
+    GRAPH_PARAMETER("Read as simple, or directed."),
+    PARAMETER(ComponentsParameters, strong, PARAMETER_FLAG,
+              "Two vertices belong together only if each has a directed path to the other."),
     {0},
 };
 
@@ -43,9 +63,10 @@ static const Output OUTPUTS[] = {
 
 const Operation OP_COMPONENTS = {
     .name = "components",
-    .summary = "Weak components, each labelled by its smallest id.",
+    .summary = "Weak or strong components, each labelled by its smallest id.",
     .gives = "an id by vertex",
-    .complexity = "n + m; about n if undirected with one large component",
+    .complexity =
+        "n + m; about n if undirected with one large component; up to log² n times that if strong",
     .parameters = PARAMETERS,
     .size = sizeof(ComponentsParameters),
     .outputs = OUTPUTS,

@@ -9,3 +9,5 @@ typedef struct {
 
 /* Labels each vertex with the smallest one in its component. `sizes` is on the host. */
 DECLARE_STEP(weak_components, Run *run, Matrix *pattern, uint32_t *labels, ComponentSizes *sizes);
+DECLARE_STEP(strong_components, Run *run, Matrix *forward, Matrix *backward, uint32_t *labels,
+             ComponentSizes *sizes);

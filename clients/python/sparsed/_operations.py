@@ -180,16 +180,26 @@ class Operations(ABC):
         )
 
     def components(
-        self, *, select: Any = None, transpose: bool | None = None, **fields: Any
+        self,
+        *,
+        strong: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
     ) -> Result:
-        """Weak components, each labelled by its smallest id.
+        """Weak or strong components, each labelled by its smallest id.
+
+        Args:
+            strong: Two vertices belong together only if each has a directed path to the other.
 
         Returns:
             an id by vertex.
             components: The number of components.
             largest: The vertices in the largest.
         """
-        return self._run("components", graph=self._operand(select, transpose), **fields)
+        return self._run(
+            "components", graph=self._operand(select, transpose), strong=strong, **fields
+        )
 
     def label_propagation(
         self,
