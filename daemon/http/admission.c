@@ -5,6 +5,9 @@
 
 #include "daemon/http/exchange.h"
 
+/* More than any route takes. It bounds the query's memory, which is outside the budget. */
+enum { MAX_PARAMETERS = 64 };
+
 /* Returns a copy, or NULL if the text holds a NUL or there is no memory. */
 static char *unescape(const char *text, size_t length) {
     char *copy = strndup(text, length);
@@ -102,6 +105,10 @@ static bool add_parameter(Call *call, const char *key, const char *value) {
     if (key && json_object_get(call->query, key)) {
         return fail(call_error(call), STATUS_BAD_FIELD, "the parameter `%.64s` is given twice",
                     key);
+    }
+    if (json_object_size(call->query) == MAX_PARAMETERS) {
+        return fail(call_error(call), STATUS_BAD_REQUEST, "a query may have at most %d parameters",
+                    MAX_PARAMETERS);
     }
     if (!call->query) {
         call->query = json_object();

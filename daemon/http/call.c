@@ -5,7 +5,12 @@
 #include "engine/base/clock.h"
 #include "proto/reply/problem.h"
 
-enum { UPLOAD_PIPE_BYTES = 4 << 20, DOWNLOAD_PIPE_BYTES = 1 << 20 };
+enum {
+    UPLOAD_PIPE_BYTES = 4 << 20,
+    DOWNLOAD_PIPE_BYTES = 1 << 20,
+    /* A full budget must not keep clients from seeing what fills it. */
+    UNCHARGED_REPLY_BYTES = 128 << 10,
+};
 
 static Graph *find_in_catalog(void *catalog, const char *name) {
     return catalog_find(catalog, name);
@@ -35,12 +40,26 @@ void call_destroy(Call *call) {
     json_decref(call->query);
     job_release(call->job);
     text_free(&call->reply.body);
+    charge_free(&call->reply_charge);
     pipe_destroy(&call->upload);
     pipe_destroy(&call->download);
 }
 
 bool call_is_answered(const Call *call) {
     return __atomic_load_n(&call->is_answered, __ATOMIC_ACQUIRE);
+}
+
+void call_charge_reply(Call *call) {
+    Text *body = &call->reply.body;
+    if (body->failed) {
+        fail(call_error(call), STATUS_NO_MEMORY, "the system refused memory for the reply");
+    } else if (body->length > UNCHARGED_REPLY_BYTES) {
+        text_shrink(body);
+        charge_set(&call->reply_charge, call->service->engine, body->capacity, call_error(call));
+    }
+    if (failed(call_error(call))) {
+        text_free(body);
+    }
 }
 
 static void mark_answered(Call *call) {

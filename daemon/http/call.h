@@ -82,6 +82,7 @@ struct Call {
     Run run;         /* On the host. Its error is the call's. */
     RunControl control;
     Reply reply;
+    Charge reply_charge;
 
     /* Set by call_await. The call owns the reference. */
     JobRecord *job;
@@ -104,6 +105,10 @@ void call_init(Call *call, Service *service, uint64_t body_bytes, void (*wake)(v
 void call_destroy(Call *call);
 void call_handle(Call *call); /* Runs the route's handler, or else the continuation. */
 bool call_is_answered(const Call *call);
+
+/* A reply that does not stream is held until its client has read it. This fails the call if that
+ * does not fit. */
+void call_charge_reply(Call *call);
 
 /* Fills in a zeroed reply. `job` may be NULL. */
 void reply_with_problem(Reply *reply, const Error *error, const JobRecord *job);

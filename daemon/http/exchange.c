@@ -11,7 +11,7 @@
 
 enum {
     /* A larger body takes long enough to parse that it would hold up other requests. */
-    MAX_BODY_ON_LOOP = 64 << 10,
+    MAX_BODY_ON_LOOP = SMALL_PIPE_BYTES,
     /* Clients that are still sending may miss an early reply, so this much of a refused body is
      * read and discarded first, or all of one that was admitted. */
     MAX_DISCARDED_BYTES = 256 << 20,
@@ -239,9 +239,7 @@ static enum MHD_Result answer(Exchange *exchange) {
         start_continuation(exchange);
         return MHD_YES;
     }
-    if (call->reply.body.failed) {
-        fail(call_error(call), STATUS_NO_MEMORY, "the system refused memory for the reply");
-    }
+    call_charge_reply(call);
     blame_shutdown(call);
     return failed(call_error(call)) ? send_problem(exchange, call_error(call), call->job)
                                     : send_reply(exchange, &call->reply);

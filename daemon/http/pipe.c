@@ -5,13 +5,40 @@
 
 #include "engine/base/integer.h"
 
+enum { LARGE_PIPES_ALLOWANCE = 32 << 20 };
+
+static uint64_t large_pipes_bytes; /* Atomic. */
+
 void pipe_init(Pipe *pipe, size_t capacity, void (*notify)(void *context), void *context) {
     *pipe = (Pipe){.notify = notify, .context = context, .capacity = capacity};
     pthread_mutex_init(&pipe->lock, NULL);
     pthread_cond_init(&pipe->changed, NULL);
 }
 
+static void refund_allowance(const Pipe *pipe) {
+    if (pipe->capacity > SMALL_PIPE_BYTES) {
+        __atomic_sub_fetch(&large_pipes_bytes, pipe->capacity, __ATOMIC_RELAXED);
+    }
+}
+
+static bool allocate_ring(Pipe *pipe) {
+    if (pipe->capacity > SMALL_PIPE_BYTES &&
+        __atomic_add_fetch(&large_pipes_bytes, pipe->capacity, __ATOMIC_RELAXED) >
+            LARGE_PIPES_ALLOWANCE) {
+        refund_allowance(pipe);
+        pipe->capacity = SMALL_PIPE_BYTES;
+    }
+    pipe->ring = malloc(pipe->capacity);
+    if (!pipe->ring) {
+        refund_allowance(pipe);
+    }
+    return pipe->ring != NULL;
+}
+
 void pipe_destroy(Pipe *pipe) {
+    if (pipe->ring) {
+        refund_allowance(pipe);
+    }
     free(pipe->ring);
     pthread_cond_destroy(&pipe->changed);
     pthread_mutex_destroy(&pipe->lock);
@@ -60,7 +87,7 @@ static int64_t advance(Pipe *pipe, uint64_t *counter, size_t count) {
 }
 
 int64_t pipe_write(Pipe *pipe, const void *bytes, size_t count, PipeMode mode) {
-    if (!pipe->ring && !(pipe->ring = malloc(pipe->capacity))) {
+    if (!pipe->ring && !allocate_ring(pipe)) {
         pipe_break(pipe);
     }
     int64_t available = await_some(pipe, room, mode);

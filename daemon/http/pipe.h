@@ -7,6 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Larger pipes are faster. Together they get a fixed allowance, and past it a pipe has this size.
+ */
+enum { SMALL_PIPE_BYTES = 64 << 10 };
+
 typedef struct {
     void (*notify)(void *context);
     void *context;

@@ -53,10 +53,13 @@ static bool list_entries(Call *call, Export *export, Listing *listing) {
 
 static bool send_listing(Call *call, const Listing *listing, const ExportOptions *options,
                          const char *file_name) {
-    if (!export_check(listing, options, call_error(call))) {
+    ExportFormat format = options->format;
+    SCOPED_CHARGE scratch = {0};
+    if (!export_check(listing, options, call_error(call)) ||
+        (format == EXPORT_NPZ && !charge_set(&scratch, call->service->engine,
+                                             npz_scratch_bytes(listing), call_error(call)))) {
         return false;
     }
-    ExportFormat format = options->format;
     if (format != EXPORT_JSON) {
         reply_add_header(&call->reply, "Content-Disposition", "attachment; filename=\"%s.%s\"",
                          file_name, EXPORT_NAMES[format]);

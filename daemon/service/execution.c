@@ -53,6 +53,18 @@ JobReport execution_report(const JobRecord *job) {
     };
 }
 
+typedef struct {
+    JobRecord *job;
+    Run run;
+} DocumentWriting;
+
+static bool may_document_grow(void *context, size_t capacity) {
+    DocumentWriting *writing = context;
+    Run *run = &writing->run;
+    return run_continues(run) && charge_set(&writing->job->charge, run->engine,
+                                            sizeof(JobRecord) + capacity, &run->error);
+}
+
 /* The document's end comes first, with room for the rest, since it may be too large to write. */
 static void write_result(JobRecord *job) {
     JobWork *work = &job->work;
@@ -60,13 +72,28 @@ static void write_result(JobRecord *job) {
         job->picked = work->outcome.shown;
         work->outcome.shown = (Entries){.type = job->picked.type};
     }
-    Writer writer = {.text = &job->document, .needs_comma = true};
+    DocumentWriting writing = {.job = job};
+    Run *run = &writing.run;
+    run_begin_on_host(run, job->service->engine);
+    run->control = &work->control;
+    run->deadline_ms = work->task.deadline_ms;
+
+    Text *document = &job->document;
+    document->limit = (TextLimit){may_document_grow, &writing};
+    Writer writer = {.text = document, .needs_comma = true};
     write_job_result(&writer, &work->parsed.job, &work->outcome);
     if (work->parsed.store) {
-        text_reserve(&job->document, MAX_SUMMARY_BYTES);
+        text_reserve(document, MAX_SUMMARY_BYTES);
     }
-    if (job->document.failed) {
-        fail(&work->task.error, STATUS_NO_MEMORY, "the reply does not fit; give a lower `limit`");
+    document->limit = (TextLimit){0};
+    run_end(run);
+
+    if (failed(&run->error) && run->error.status != STATUS_NO_MEMORY) {
+        work->task.error = run->error;
+    } else if (document->failed) {
+        fail(&work->task.error, STATUS_NO_MEMORY,
+             "the reply does not fit in memory; give a lower `limit`, or `?format=json`, which "
+             "streams it");
     }
 }
 
@@ -94,6 +121,8 @@ static JobReport write_summary(JobRecord *job) {
     }
     job->summary_length = summary.length;
     end_document(&(Writer){.text = document});
+    text_shrink(document);
+    charge_force(&job->charge, job->service->engine, sizeof *job + document->capacity);
     return report;
 }
 

@@ -4,23 +4,10 @@
 #include <stdlib.h>
 
 #include "daemon/service/execution.h"
+#include "daemon/service/job_table.h"
 #include "daemon/service/service.h"
 #include "engine/base/clock.h"
 #include "engine/device/memory.h"
-
-TAILQ_HEAD(JobList, JobRecord);
-
-struct Jobs {
-    Service *service;
-    uint64_t max_kept_bytes;
-    uint64_t serials;
-
-    pthread_mutex_t lock; /* Guards all below. Taken before the workers' lock, never after. */
-    void *by_id;          /* A tsearch tree, which holds a reference to each job. */
-    struct JobList unfinished;
-    struct JobList kept; /* Newest first, like `unfinished`. */
-    JobTally tally;
-};
 
 static int compare_ids(const void *a, const void *b) {
     return strcmp(a, b);
@@ -38,13 +25,15 @@ void job_release(JobRecord *job) {
         entries_free(&job->picked);
         memory_free(job->dense.values);
         text_free(&job->document);
+        charge_free(&job->charge);
         free(job);
     }
 }
 
 Jobs *jobs_create(Service *service, Error *error) {
     Jobs *jobs = calloc(1, sizeof *jobs);
-    if (!jobs) {
+    if (!jobs || !(jobs->reclaimer = reclaimer_create(service->engine, jobs_reclaim, jobs))) {
+        free(jobs);
         fail(error, STATUS_NO_MEMORY, "the system refused memory for the table of jobs");
         return NULL;
     }
@@ -64,6 +53,7 @@ static void release_node(void *job) {
 
 void jobs_destroy(Jobs *jobs) {
     if (jobs) {
+        reclaimer_destroy(jobs->reclaimer);
         tdestroy(jobs->by_id, release_node);
         pthread_mutex_destroy(&jobs->lock);
         free(jobs);
@@ -84,8 +74,7 @@ static bool list_job(Jobs *jobs, JobRecord *job, Error *error) {
     return is_listed;
 }
 
-/* The caller holds the lock, and afterwards releases the table's reference. */
-static void unlist(Jobs *jobs, JobRecord *job) {
+void jobs_unlist(Jobs *jobs, JobRecord *job) {
     tdelete(job, &jobs->by_id, compare_ids);
     job->is_listed = false;
     if (job->has_ended) {
@@ -104,7 +93,7 @@ static bool take_from_table(JobRecord *job) {
     pthread_mutex_lock(&jobs->lock);
     bool was_listed = job->is_listed;
     if (was_listed) {
-        unlist(jobs, job);
+        jobs_unlist(jobs, job);
     }
     pthread_mutex_unlock(&jobs->lock);
     return was_listed;
@@ -133,7 +122,8 @@ JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed,
     job->work.conditions = conditions ? *conditions : (Conditions){0};
     job->work.request = *request;
     *request = (Request){0};
-    if (execution_prepare(job, error) && list_job(jobs, job, error) &&
+    if (charge_set(&job->charge, jobs->service->engine, sizeof *job, error) &&
+        execution_prepare(job, error) && list_job(jobs, job, error) &&
         workers_submit(jobs->service->workers, &job->work.task, error)) {
         return job;
     }
@@ -163,34 +153,6 @@ void job_move(JobRecord *job, const Placement *placement) {
     pthread_mutex_unlock(&job->service->jobs->lock);
 }
 
-static uint64_t bytes_kept_by(const JobRecord *job) {
-    uint64_t picked_bytes =
-        job->picked.count * (2 * sizeof(uint32_t) + type_size(job->picked.type));
-    return job->document.capacity + picked_bytes + result_bytes(&job->result);
-}
-
-/* The newest result stays whatever its size, so that its client can fetch it. */
-static JobRecord *take_surplus(Jobs *jobs) {
-    const Config *config = jobs->service->config;
-    pthread_mutex_lock(&jobs->lock);
-    JobRecord *oldest = TAILQ_LAST(&jobs->kept, JobList);
-    bool is_surplus =
-        oldest && (jobs->tally.kept > config->max_results ||
-                   (jobs->tally.kept > 1 && jobs->tally.kept_bytes > jobs->max_kept_bytes) ||
-                   clock_ms() - oldest->ended_ms > config->max_result_age * 1e3);
-    if (is_surplus) {
-        unlist(jobs, oldest);
-    }
-    pthread_mutex_unlock(&jobs->lock);
-    return is_surplus ? oldest : NULL;
-}
-
-void jobs_trim(Jobs *jobs) {
-    for (JobRecord *job = take_surplus(jobs); job; job = take_surplus(jobs)) {
-        job_release(job);
-    }
-}
-
 void job_publish(JobRecord *job) {
     Jobs *jobs = job->service->jobs;
     job->ended_ms = clock_ms();
@@ -203,7 +165,7 @@ void job_publish(JobRecord *job) {
     jobs->tally.kept_bytes += job->kept_bytes;
     __atomic_store_n(&job->has_ended, true, __ATOMIC_RELEASE);
     if (job->is_transient) { /* The task's reference outlasts the table's. */
-        unlist(jobs, job);
+        jobs_unlist(jobs, job);
         __atomic_sub_fetch(&job->references, 1, __ATOMIC_RELAXED);
     }
     if (job->work.warmup) { /* Before the reply, so that its client finds it under way. */

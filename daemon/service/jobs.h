@@ -42,6 +42,7 @@ typedef struct JobRecord {
     Service *service;
     bool is_by_reader;
     JobWork work;
+    Charge charge; /* For the record and its document. */
 
     /* Fixed once job_has_ended. */
     JobState state;

@@ -37,6 +37,9 @@ static inline bool export_is_dense(const Graph *whole, const ExportOptions *opti
 /* Refuses what the format cannot hold, while an error can still be the reply. */
 bool export_check(const Listing *listing, const ExportOptions *options, Error *error);
 
+/* What an .npz of the listing takes while it is written. The other formats take nothing. */
+uint64_t npz_scratch_bytes(const Listing *listing);
+
 typedef void Exporter(Text *text, const Listing *listing, const ExportOptions *options);
 
 Exporter export_listing; /* In the format of the options, by one of those below. */

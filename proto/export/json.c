@@ -40,7 +40,7 @@ static void write_column(Writer *writer, const Listing *listing, const ListingCo
 
 static void write_list(Writer *writer, const Result *result) {
     begin_array(writer, result->list.name);
-    for (uint64_t i = 0; i < result->list.count; i++) {
+    for (uint64_t i = 0; i < result->list.count && !writer->text->failed; i++) {
         write_id(writer, result->whole->col_ids, result->list.indices[i]);
     }
     end_array(writer);

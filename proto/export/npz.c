@@ -213,6 +213,17 @@ static void add_csr_of_top(Zip *zip, const Listing *top) {
     free(order);
 }
 
+uint64_t npz_scratch_bytes(const Listing *listing) {
+    /* An order of the entries, and as much again to sort it. */
+    uint64_t bytes = listing->is_by_value ? 2 * listing->count * sizeof *listing->order : 0;
+    for (int i = 0; i < listing->column_count; i++) {
+        const ListingColumn *column = &listing->columns[i];
+        bytes =
+            max_u64(bytes, column_is_text(column) ? column->ids->count / 64 * sizeof(Shown) : 0);
+    }
+    return bytes;
+}
+
 static void add_csr_of_number(Zip *zip, Scalar value) {
     add_csr_description(zip, 1, 1);
     add_pair(zip, "indptr", 0, 1);

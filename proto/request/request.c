@@ -1,16 +1,14 @@
 #include "proto/request/request.h"
 
-#include <limits.h>
 #include <stdalign.h>
 #include <stdio.h>
 
 #include "engine/base/charconv.h"
 #include "engine/device/memory.h"
+#include "proto/request/tree.h"
 #include "proto/text/text.h"
 
-enum { FIRST_BODY_CAPACITY = 1000, UNCHARGED_BODY_BYTES = 64 << 10 };
-
-static const size_t JSON_OPTIONS = JSON_REJECT_DUPLICATES | JSON_DECODE_ANY;
+enum { FIRST_BODY_CAPACITY = 1000 };
 
 struct Allocation {
     Allocation *next;
@@ -29,19 +27,15 @@ static void *resize(Request *request, void *memory, size_t bytes) {
     return resized;
 }
 
-static void *hold_bytes(Request *request, size_t bytes) {
+void *request_allocate(Request *request, size_t count, size_t size) {
+    size_t bytes = count * size; /* The body's size bounds the count. */
     Allocation *allocation = resize(request, NULL, sizeof *allocation + bytes);
     if (!allocation) {
         return NULL;
     }
     allocation->next = request->allocations;
     request->allocations = allocation;
-    return allocation->bytes;
-}
-
-void *request_allocate(Request *request, size_t count, size_t size) {
-    void *memory = hold_bytes(request, count * size); /* The body's size bounds the count. */
-    return memory ? memset(memory, 0, count * size) : NULL;
+    return memset(allocation->bytes, 0, bytes);
 }
 
 bool refuse_large_json(Error *error) {
@@ -71,17 +65,6 @@ static bool read_all(Request *request, ByteSource source, char **text, size_t *l
         }
         *length += (size_t)count;
     }
-}
-
-/* What jansson's tree takes at most. Each of these marks begins a node or a part of one. */
-static size_t tree_bytes(const char *text, size_t length) {
-    static const uint16_t COSTS[UCHAR_MAX + 1] = {
-        ['['] = 176, ['{'] = 240, [','] = 48, [':'] = 128, ['"'] = 32};
-    size_t bytes = length;
-    for (size_t i = 0; i < length; i++) {
-        bytes += COSTS[(unsigned char)text[i]];
-    }
-    return bytes;
 }
 
 /* For what common tools write in place of JSON. */
@@ -120,8 +103,15 @@ static size_t token_length(const char *text, size_t length) {
 
 /* jansson refuses an integer beyond 64 bits. As a string it loses no digit, and serves both as an
  * id and as a value. */
-static json_t *load_with_huge_integers(const char *text, size_t length, json_error_t *problem) {
+static json_t *load_with_huge_integers(Request *request, const char *text, size_t length,
+                                       json_error_t *problem) {
+    size_t most_bytes = length + length / 8; /* Two quotes for every 19 digits. */
+    SCOPED_CHARGE charge = {0};
     SCOPED_TEXT quoted = {0};
+    if (!charge_set(&charge, request->engine, most_bytes, request->error) ||
+        !text_reserve(&quoted, most_bytes)) {
+        return NULL;
+    }
     for (size_t at = 0, count = 0; at < length; at += count) {
         count = token_length(text + at, length - at);
         int64_t integer = 0;
@@ -132,19 +122,23 @@ static json_t *load_with_huge_integers(const char *text, size_t length, json_err
             text_bytes(&quoted, text + at, count);
         }
     }
-    return quoted.failed ? NULL : json_loadb(quoted.data, quoted.length, JSON_OPTIONS, problem);
+    return tree_parse(request->engine, quoted.data, quoted.length, &request->body_charge, problem,
+                      request->error);
 }
 
 static bool parse_body(Request *request, const char *text, size_t length) {
     static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     size_t skipped = length >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     json_error_t problem;
-    request->body = json_loadb(text + skipped, length - skipped, JSON_OPTIONS, &problem);
-    if (!request->body && json_error_code(&problem) == json_error_numeric_overflow) {
-        request->body = load_with_huge_integers(text + skipped, length - skipped, &problem);
+    request->body = tree_parse(request->engine, text + skipped, length - skipped,
+                               &request->body_charge, &problem, request->error);
+    if (!request->body && !failed(request->error) &&
+        json_error_code(&problem) == json_error_numeric_overflow) {
+        request->body =
+            load_with_huge_integers(request, text + skipped, length - skipped, &problem);
     }
-    if (request->body) {
-        return true;
+    if (request->body || failed(request->error)) {
+        return request->body != NULL;
     }
     if (json_error_code(&problem) == json_error_out_of_memory) {
         return fail(request->error, STATUS_NO_MEMORY, "the body does not fit in memory");
@@ -154,10 +148,6 @@ static bool parse_body(Request *request, const char *text, size_t length) {
 }
 
 bool request_parse_body(Request *request, const char *text, size_t length) {
-    /* jansson allocates outside the budget, so untouched memory stands in for its tree. */
-    if (length > UNCHARGED_BODY_BYTES && !hold_bytes(request, tree_bytes(text, length))) {
-        return false;
-    }
     return length == 0 || parse_body(request, text, length);
 }
 
@@ -207,6 +197,7 @@ void request_free(Request *request) {
     }
     json_decref(request->body);
     request->body = NULL;
+    charge_free(&request->body_charge);
     while (request->allocations) {
         Allocation *allocation = request->allocations;
         request->allocations = allocation->next;

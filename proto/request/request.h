@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "engine/device/charge.h"
 #include "engine/job/job.h"
 
 enum {
@@ -27,6 +28,7 @@ typedef struct {
     Error *error;
 
     json_t *body;
+    Charge body_charge;
     Allocation *allocations;
     Graph *graphs[MAX_REQUEST_GRAPHS];
     int graph_count;

@@ -5,6 +5,7 @@
 
 #include "engine/base/charconv.h"
 #include "proto/request/form.h"
+#include "proto/request/tree.h"
 
 static bool is_text(const Input *input, const char *text) {
     return json_is_string(input->json) && strcasecmp(json_string_value(input->json), text) == 0;
@@ -160,9 +161,12 @@ bool read_scalar(const Input *input, void *target) {
         return true;
     }
     /* In a query, a complex number is the text of its JSON. */
-    json_auto_t *parsed =
-        input->in_query ? json_loads(json_string_value(input->json), JSON_REJECT_DUPLICATES, NULL)
-                        : NULL;
+    SCOPED_CHARGE charge = {0};
+    json_auto_t *parsed = NULL;
+    if (input->in_query) {
+        parsed = tree_parse(input->request->engine, json_string_value(input->json),
+                            json_string_length(input->json), &charge, NULL, input->request->error);
+    }
     Input object = {input->request, input->field, input->name, parsed ? parsed : input->json,
                     false};
     if (spells_complex(&object)) {

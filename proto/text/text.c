@@ -9,7 +9,12 @@
 #include "engine/base/charconv.h"
 #include "engine/base/integer.h"
 
-enum { FIRST_CAPACITY = 1000, SINK_BLOCK = 256 << 10 };
+enum {
+    FIRST_CAPACITY = 1000,
+    MOST_GROWTH = 8 << 20,
+    MOST_SPARE_BYTES = 4 << 10,
+    SINK_BLOCK = 64 << 10,
+};
 
 void text_free(Text *text) {
     free(text->data);
@@ -25,9 +30,11 @@ bool text_flush(Text *text) {
 }
 
 static bool grow(Text *text, size_t count) {
-    size_t least = text->sink.write ? SINK_BLOCK : max_u64(FIRST_CAPACITY, 2 * text->capacity);
+    size_t step = min_u64(text->capacity, MOST_GROWTH);
+    size_t least = text->sink.write ? SINK_BLOCK : max_u64(FIRST_CAPACITY, text->capacity + step);
     size_t capacity = max_u64(least, text->length + count);
-    char *data = realloc(text->data, capacity);
+    bool is_allowed = !text->limit.allows || text->limit.allows(text->limit.context, capacity);
+    char *data = is_allowed ? realloc(text->data, capacity) : NULL;
     if (!data) {
         text->failed = true;
         return false;
@@ -35,6 +42,15 @@ static bool grow(Text *text, size_t count) {
     text->data = data;
     text->capacity = capacity;
     return true;
+}
+
+void text_shrink(Text *text) {
+    bool is_worth_it = text->length > 0 && text->capacity - text->length > MOST_SPARE_BYTES;
+    char *data = is_worth_it ? realloc(text->data, text->length) : NULL;
+    if (data) {
+        text->data = data;
+        text->capacity = text->length;
+    }
 }
 
 char *text_reserve(Text *text, size_t count) {

@@ -9,18 +9,28 @@ typedef struct {
     void *context;
 } ByteSink;
 
+/* Asked before a Text grows to this capacity, and at least once for every 8 MiB. */
+typedef struct {
+    bool (*allows)(void *context, size_t capacity);
+    void *context;
+} TextLimit;
+
 typedef struct {
     char *data; /* Not terminated. */
     size_t length;
     size_t capacity;
     bool failed;
     ByteSink sink;
+    TextLimit limit;
 } Text;
 
 void text_free(Text *text);
 
 /* Room for `count` more bytes, or NULL. The caller adds what it writes to `length`. */
 char *text_reserve(Text *text, size_t count);
+
+/* Gives back the room that was not used, if it is much. */
+void text_shrink(Text *text);
 
 /* Hands what is buffered to the sink. */
 bool text_flush(Text *text);

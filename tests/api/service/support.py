@@ -63,6 +63,10 @@ def metrics_of(daemon):
     return {key.removeprefix("sparsed_"): float(value) for key, value in samples}
 
 
+def host_bytes(daemon):
+    return metrics_of(daemon)['resident_bytes{device="host"}']
+
+
 def run_to_exit(*flags, env=None):
     """A daemon that must end by itself."""
     command = [BINARY, "--devices", "none", "--listen", "127.0.0.1:0", *map(str, flags)]

@@ -106,5 +106,6 @@ def test_what_does_not_fit_the_budget_is_refused_and_refunded(serve):
     refused(daemon.http.post("/v1/jobs", content=hollow), 507, "out_of_memory")
     refused(daemon.http.get("/v1/graphs/g"), 404, "not_found")
     daemon.http.delete("/v1/graphs/wheel")
+    daemon.http.delete(f"/v1/jobs/{kept_ids(daemon)[0]}")
     eventually(lambda: metrics_of(daemon)['resident_bytes{device="host"}'] == used)
     assert daemon.result(**QUICK)["values"] == [3, 4, 5]
