@@ -7,11 +7,12 @@
 #include <unistd.h>
 
 #include "daemon/http/server.h"
+#include "daemon/process/log_queue.h"
 #include "daemon/routes/routes.h"
 #include "engine/base/clock.h"
 
 /* The stages of stopping, counted from the end of --drain-timeout. */
-enum { TICK_MS = 50, DISCONNECT_AFTER_MS = 1000, GIVE_UP_AFTER_MS = 5000 };
+enum { TICK_MS = 50, DISCONNECT_AFTER_MS = 1000, GIVE_UP_AFTER_MS = 4000 };
 
 /* After a fault the daemon stays up this long, so that clients can learn what became of jobs. */
 enum { LINGER_MS = 1000 };
@@ -80,6 +81,7 @@ static void wind_down(Loop *loop) {
     if (overdue_ms >= GIVE_UP_AFTER_MS) {
         /* All that was acknowledged is on disk already. */
         log_warning(loop->service->log, "some work ignored its cancellation; exiting without it");
+        log_queue_drain();
         _exit(failed(loop->error) ? EXIT_FAILURE : EXIT_SUCCESS);
     }
 }
@@ -108,7 +110,7 @@ static void on_tick(uv_timer_t *timer) {
     jobs_trim(loop->service->jobs);
     return_freed_memory(loop);
     notice_poison(loop);
-    log_flush();
+    log_flush(loop->service->log);
     if (loop->cancel_at_ms > 0) {
         wind_down(loop);
     }

@@ -6,6 +6,7 @@
 
 #include "daemon/http/listener.h"
 #include "daemon/loop.h"
+#include "daemon/process/log_queue.h"
 #include "daemon/service/service.h"
 
 enum { EXIT_USAGE = 2, MALLOC_ARENAS = 4 };
@@ -33,7 +34,6 @@ static void prepare_process(void) {
     /* By default there are eight a core, and each keeps the most that it ever held. With loads on
      * ever new threads, the process would creep far past its budget. */
     mallopt(M_ARENA_MAX, MALLOC_ARENAS);
-    setvbuf(stderr, NULL, _IOFBF, 0);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
@@ -82,11 +82,17 @@ int main(int argc, char **argv) {
         return EXIT_SUCCESS;
     }
     prepare_process();
-    Log log = {.as_json = config.log_as_json, .warnings_only = config.log_warnings_only};
-    if (!serve(&config, &log, &error)) {
-        log_error(&log, "%s", error.message);
+    if (!log_queue_start()) {
+        fputs("sparsed: the system refused a thread\n", stderr);
         return EXIT_FAILURE;
     }
-    log_notice(&log, "stopped");
-    return EXIT_SUCCESS;
+    Log log = {.as_json = config.log_as_json, .warnings_only = config.log_warnings_only};
+    bool has_served = serve(&config, &log, &error);
+    if (has_served) {
+        log_notice(&log, "stopped");
+    } else {
+        log_error(&log, "%s", error.message);
+    }
+    log_queue_drain();
+    return has_served ? EXIT_SUCCESS : EXIT_FAILURE;
 }

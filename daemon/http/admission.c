@@ -8,6 +8,8 @@
 /* More than any route takes. It bounds the query's memory, which is outside the budget. */
 enum { MAX_PARAMETERS = 64 };
 
+enum { MAX_AUTHORITY_LENGTH = 261 }; /* A host's name and a port. */
+
 /* Returns a copy, or NULL if the text holds a NUL or there is no memory. */
 static char *unescape(const char *text, size_t length) {
     char *copy = strndup(text, length);
@@ -19,6 +21,27 @@ static char *unescape(const char *text, size_t length) {
         return NULL;
     }
     return copy;
+}
+
+RequestTarget split_target(const char *url) {
+    static const char *const SCHEMES[] = {"http://", "https://"};
+    for (size_t i = 0; *url != '/' && i < COUNT_OF(SCHEMES); i++) {
+        if (strncasecmp(url, SCHEMES[i], strlen(SCHEMES[i])) == 0) {
+            const char *authority = url + strlen(SCHEMES[i]);
+            size_t length = strcspn(authority, "/");
+            return (RequestTarget){authority, length, authority[length] ? authority + length : "/"};
+        }
+    }
+    return (RequestTarget){.path = url};
+}
+
+static bool check_authority(Call *call, RequestTarget target) {
+    size_t length = target.authority_length;
+    return !target.authority ||
+           (length > 0 && length <= MAX_AUTHORITY_LENGTH &&
+            !memchr(target.authority, '@', length)) ||
+           fail(call_error(call), STATUS_BAD_REQUEST,
+                "the URL in the request's line must name a host, and no user");
 }
 
 typedef struct {
@@ -75,13 +98,19 @@ static const char *header(struct MHD_Connection *handle, const char *name) {
     return MHD_lookup_connection_value(handle, MHD_HEADER_KIND, name);
 }
 
-static bool check_role(Call *call, struct MHD_Connection *handle) {
+static bool check_role(Call *call, struct MHD_Connection *handle, RequestTarget target) {
     Role needed = call->route ? call->route->role : ROLE_READER;
     if (needed == ROLE_ANYONE) {
         return true;
     }
-    Credentials credentials = {header(handle, MHD_HTTP_HEADER_AUTHORIZATION),
-                               header(handle, MHD_HTTP_HEADER_HOST),
+    const char *host = header(handle, MHD_HTTP_HEADER_HOST);
+    char authority[MAX_AUTHORITY_LENGTH + 1];
+    if (target.authority) { /* It overrules Host: RFC 9112, section 3.2.2. */
+        snprintf(authority, sizeof authority, "%.*s", (int)target.authority_length,
+                 target.authority);
+        host = authority;
+    }
+    Credentials credentials = {header(handle, MHD_HTTP_HEADER_AUTHORIZATION), host,
                                header(handle, MHD_HTTP_HEADER_ORIGIN),
                                header(handle, "Sec-Fetch-Site"), header(handle, "Sec-Fetch-Dest")};
     return access_identify(&call->service->access, credentials, &call->role, call_error(call)) &&
@@ -227,9 +256,10 @@ bool check_body_size(const Call *call, uint64_t bytes, Error *error) {
 }
 
 bool admit_request(Call *call, const Route *routes, struct MHD_Connection *handle,
-                   const char *method, const char *url) {
-    PathSegment variable = find_route(call, routes, method, url);
-    if (!check_role(call, handle) || !check_route(call, method, url)) {
+                   const char *method, RequestTarget target) {
+    PathSegment variable = find_route(call, routes, method, target.path);
+    if (!check_authority(call, target) || !check_role(call, handle, target) ||
+        !check_route(call, method, target.path)) {
         return false;
     }
     const Route *route = call->route;

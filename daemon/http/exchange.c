@@ -42,7 +42,7 @@ static uint64_t declared_length(struct MHD_Connection *handle) {
     return text ? min_u64(strtoull(text, NULL, 10), INT64_MAX) : 0;
 }
 
-static Exchange *create_exchange(Connection *connection, const char *method, const char *url,
+static Exchange *create_exchange(Connection *connection, const char *method, const char *path,
                                  uint64_t body_bytes) {
     Exchange *exchange = calloc(1, sizeof *exchange);
     if (!exchange) {
@@ -57,7 +57,7 @@ static Exchange *create_exchange(Connection *connection, const char *method, con
     exchange->watcher = (Watcher){.notify = server_wake, .context = exchange};
     serial_next(&server->serials, 'r', exchange->id);
     snprintf(exchange->method, sizeof exchange->method, "%s", method);
-    snprintf(exchange->path, sizeof exchange->path, "%s", url);
+    snprintf(exchange->path, sizeof exchange->path, "%s", path);
     connection->exchange = exchange;
     server->exchange_count++;
     return exchange;
@@ -75,7 +75,9 @@ static enum MHD_Result begin(struct MHD_Connection *handle, const char *method, 
     Connection *connection =
         MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     uint64_t body_bytes = declared_length(handle);
-    Exchange *exchange = connection ? create_exchange(connection, method, url, body_bytes) : NULL;
+    RequestTarget target = split_target(url);
+    Exchange *exchange =
+        connection ? create_exchange(connection, method, target.path, body_bytes) : NULL;
     if (!exchange) {
         return MHD_NO;
     }
@@ -83,7 +85,7 @@ static enum MHD_Result begin(struct MHD_Connection *handle, const char *method, 
     exchange->is_http_1_0 = strcmp(version, MHD_HTTP_VERSION_1_0) == 0;
     connection_expect(connection, 0);
     exchange->is_admitted =
-        admit_request(&exchange->call, exchange->server->routes, handle, method, url);
+        admit_request(&exchange->call, exchange->server->routes, handle, method, target);
     if (exchange->is_admitted) {
         return MHD_YES;
     }

@@ -102,10 +102,21 @@ enum MHD_Result exchange_advance(void *server, struct MHD_Connection *handle, co
 void exchange_end(void *server, struct MHD_Connection *handle, void **state,
                   enum MHD_RequestTerminationCode reason);
 
-/* admission.c: finds the route and the role, reads the query, and checks all that the headers
+/* admission.c */
+
+/* A request's target, less its query. One in absolute form, as a proxy may send, names a host. */
+typedef struct {
+    const char *authority; /* Not terminated; NULL if the target is a path alone. */
+    size_t authority_length;
+    const char *path;
+} RequestTarget;
+
+RequestTarget split_target(const char *url);
+
+/* Finds the route and the role, reads the query, and checks all that the headers
  * allow. Fails through the call's error. */
 bool admit_request(Call *call, const Route *routes, struct MHD_Connection *handle,
-                   const char *method, const char *url);
+                   const char *method, RequestTarget target);
 uint64_t body_limit(const Call *call);
 
 /* multipart.c: sets the call's receiver. */

@@ -1,9 +1,12 @@
 #include "daemon/process/log.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
+
+#include "daemon/process/log_queue.h"
 
 enum { MAX_MESSAGE = 1024, MAX_FIELD = 512 };
 
@@ -60,7 +63,7 @@ static void add_field(const Log *log, Writer *writer, const LogField *field) {
 }
 
 static void write_line(const Log *log, const char *level, const char *message,
-                       const LogField *fields, size_t count) {
+                       const LogField *fields, size_t count, bool is_urgent) {
     char time[40];
     format_time(time, sizeof time);
     SCOPED_TEXT line = {0};
@@ -81,21 +84,23 @@ static void write_line(const Log *log, const char *level, const char *message,
     }
     text_add(&line, log->as_json ? "}\n" : "\n");
     if (!line.failed) {
-        fwrite(line.data, 1, line.length, stderr);
+        log_queue_add(line.data, line.length, is_urgent);
     }
 }
 
-void log_flush(void) {
-    fflush(stderr);
+void log_flush(const Log *log) {
+    uint64_t gap = log_queue_take_gap();
+    if (gap > 0) {
+        log_warning(log, "%" PRIu64 " lines were dropped, as standard error was not being read",
+                    gap);
+    }
+    log_queue_flush();
 }
 
 void log_event(const Log *log, bool is_error, const char *event, const LogField *fields,
                size_t count) {
-    if (is_error) {
-        write_line(log, "error", event, fields, count);
-        log_flush();
-    } else if (!log->warnings_only) {
-        write_line(log, "info", event, fields, count);
+    if (is_error || !log->warnings_only) {
+        write_line(log, is_error ? "error" : "info", event, fields, count, is_error);
     }
 }
 
@@ -105,6 +110,5 @@ void log_message(const Log *log, const char *level, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    write_line(log, level, message, NULL, 0);
-    log_flush();
+    write_line(log, level, message, NULL, 0, true);
 }

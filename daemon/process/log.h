@@ -1,4 +1,4 @@
-/* The log: one line an event on stderr, as text or JSON. Any thread may write. */
+/* The log: one line an event on stderr, as text or JSON. Any thread may write, and none waits. */
 #pragma once
 
 #include "proto/text/writer.h"
@@ -31,4 +31,4 @@ LogField log_ms(const char *key, double ms);
 /* A request or a job. It waits in a buffer for log_flush, unless it is an error. */
 void log_event(const Log *log, bool is_error, const char *event, const LogField *fields,
                size_t count);
-void log_flush(void);
+void log_flush(const Log *log);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "daemon/process/assets.h"
+#include "daemon/process/log_queue.h"
 #include "daemon/routes/routes.h"
 
 static bool reply_with_status(Call *call, const char *status) {
@@ -140,6 +141,9 @@ bool report_metrics(Call *call) {
     add_gauge(
         text, "unread_files", disk.unread_files,
         "Files in the data directory that could not be loaded at start, or were in damaged/.");
+    metrics_describe(text, "log_lines_dropped_total", "counter",
+                     "Lines lost while standard error was not being read.");
+    text_format(text, "sparsed_log_lines_dropped_total %" PRIu64 "\n", log_queue_dropped());
     add_device_families(text, service);
     metrics_write(&service->metrics, text);
     return true;

@@ -93,6 +93,20 @@ def test_what_is_not_http_is_turned_away(service, http, sent, status):
     answer(http.get("/healthz"), 200)
 
 
+def test_a_target_may_be_a_whole_url(service):
+    def reply_to(target):
+        return read_to_end(connect(service, head("GET", target, "Connection: close")))
+
+    exported = reply_to("http://localhost:7070/v1/graphs/triangle/entries?format=csv&top=1")
+    assert exported.startswith(b"HTTP/1.1 200") and exported.endswith(b"3,1,5\n")
+    assert b"/main.js" in reply_to("HTTPS://[::1]")
+    assert reply_to("http://rebound.example/v1/graphs")[9:12] == b"403", "it overrules Host"
+    assert reply_to("http:///v1/graphs")[9:12] == b"400"
+    assert reply_to("http://localhost:secret@rebound.example/v1/graphs")[9:12] == b"400"
+    eventually(lambda: "path=/v1/graphs status=400" in service.log)
+    assert "secret" not in service.log
+
+
 def test_silent_clients_are_dropped(serve):
     daemon = serve("--idle-timeout", 0.3, triangle=False)
     silent = [

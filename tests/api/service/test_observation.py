@@ -4,9 +4,12 @@ import csv
 import io
 import json
 import re
+import subprocess
+from types import SimpleNamespace
 
+import httpx
 import pytest
-from harness import ROOT, answer
+from harness import BINARY, LISTENING, ROOT, answer
 
 from .support import QUICK, connect, eventually, head, metrics_of, read_to_end, refused, start_job
 
@@ -73,6 +76,42 @@ def test_one_line_a_request_and_a_job(serve):
     (job,) = [line for line in lines if line["message"] == "job"]
     assert job["id"] == requests[1]["job"] == ran.json()["id"]
     assert (job["op"], job["graph"], job["state"]) == ("spmv", "triangle", "done")
+
+
+@pytest.fixture
+def unheard():
+    """A daemon whose log nobody has read since it started, and that has dropped some of it."""
+    command = [BINARY, "--listen=127.0.0.1:0", "--devices=none"]
+    with subprocess.Popen(command, env={}, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = next(filter(None, map(LISTENING.search, process.stderr)))[1]
+            with httpx.Client(base_url=url, trust_env=False, timeout=20) as http:
+                daemon = SimpleNamespace(url=url, http=http, process=process)
+                # Each of these bytes takes six in the log.
+                noisy = head("GET", "/" + "\x01" * 250, "Connection: close")
+                for _ in range(20):
+                    for _ in range(200):
+                        with connect(daemon, noisy) as connection:
+                            connection.settimeout(20)
+                            assert connection.recv(12) == b"HTTP/1.1 404"
+                    if metrics_of(daemon).get("log_lines_dropped_total"):
+                        break
+                else:
+                    pytest.fail("no line was dropped")
+                yield daemon
+        finally:
+            process.kill()
+
+
+def test_a_log_that_nobody_reads_holds_up_neither_requests_nor_the_exit(unheard):
+    unheard.process.terminate()
+    assert unheard.process.wait(20) == 0
+
+
+def test_the_log_says_how_much_of_it_was_lost(unheard):
+    dropped = metrics_of(unheard)["log_lines_dropped_total"]
+    warning = next(line for line in unheard.process.stderr if " warning " in line)
+    assert int(re.search(r"(\d+) lines were dropped", warning)[1]) >= dropped
 
 
 def test_the_warning_level_leaves_out_requests_and_jobs(serve):
