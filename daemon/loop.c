@@ -55,7 +55,8 @@ static void notice_poison(Loop *loop) {
 }
 
 static bool is_quiet(Loop *loop) {
-    return server_is_idle(loop->server) && jobs_tally(loop->service->jobs).unfinished == 0 &&
+    return server_is_idle(loop->server) &&
+           jobs_tally(loop->service->jobs, &loop->service->operators).unfinished == 0 &&
            io_threads_running(&loop->service->io_threads) == 0 &&
            warmups_are_over(&loop->service->warmups);
 }
@@ -107,7 +108,7 @@ static void return_freed_memory(Loop *loop) {
 static void on_tick(uv_timer_t *timer) {
     Loop *loop = timer->data;
     workers_expire(loop->service->workers);
-    jobs_trim(loop->service->jobs);
+    service_trim(loop->service);
     return_freed_memory(loop);
     notice_poison(loop);
     log_flush(loop->service->log);
@@ -130,8 +131,8 @@ static void on_hang_up(uv_signal_t *handle, int number) {
     (void)number;
     Service *service = ((Loop *)handle->data)->service;
     Error error = {0};
-    if (access_reload(&service->access, &error)) {
-        log_notice(service->log, "SIGHUP: the token files, if any, were read again");
+    if (service_reload_access(service, &error)) {
+        log_notice(service->log, "SIGHUP: the token files and teams, if any, were read again");
     } else {
         log_error(service->log, "SIGHUP: the old tokens stand: %s", error.message);
     }

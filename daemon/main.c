@@ -45,7 +45,7 @@ static void warn_of_exposure(const Listener *listener, const Config *config, con
     if (listener->is_loopback) {
         return;
     }
-    if (!config->token_file && !config->read_token_file) {
+    if (!config_has_tokens(config)) {
         log_warning(log, "there is no token, so anyone who can reach this port may do anything");
     } else if (!config->tls_cert) {
         log_warning(log, "there is no --tls-cert, so tokens cross the network as plain text");

@@ -18,14 +18,21 @@ security:
 # The options that several routes take, in a query or in a body. Only their anchors are used.
 shared:
   conditions: &conditions
-    - name: If-Match
+    - &if-match
+      name: If-Match
       in: header
       description: ETags, or *. It is 412 unless the name has one of them, and implies replace.
       schema: {type: string}
-    - name: If-None-Match
+    - &if-none-match
+      name: If-None-Match
       in: header
       description: ETags, or *. It is 412 if the name has one of them.
       schema: {type: string}
+  key: &idempotency-key
+    name: Idempotency-Key
+    in: header
+    description: A repeat by the same team gets the first one's job or reply. With another body it is 422.
+    schema: {type: string, minLength: 1, maxLength: 255}
   replacing: &replacing
     replace: &replace {type: boolean, default: false, description: Else a taken name is 409.}
     if_version: &if-version
@@ -123,7 +130,7 @@ paths:
     post:
       operationId: createGraph
       summary: Make a graph from a generator, a list of edges, or a file in --import-dir
-      parameters: *conditions
+      parameters: [*if-match, *if-none-match, *idempotency-key]
       query: *replacing
       requestBody:
         required: true
@@ -165,7 +172,7 @@ paths:
     patch:
       operationId: patchGraph
       summary: Remove and then add edges, atomically, as a new version
-      parameters: *conditions
+      parameters: [*if-match, *if-none-match, *idempotency-key]
       requestBody:
         required: true
         json:
@@ -368,6 +375,7 @@ paths:
       operationId: submitJob
       summary: Run a job
       description: A job that fails while this request waits answers with its error.
+      parameters: [*idempotency-key]
       query:
         <<: *export-options
         wait:
@@ -514,7 +522,9 @@ components:
     bearer:
       type: http
       scheme: bearer
-      description: Needed if the daemon has --token-file or --read-token-file.
+      description: >-
+        Needed if the daemon has --token-file, --read-token-file or --teams-file. A team's token may
+        use only names that start with its prefix, and sees only its team's jobs.
 
   requestBodies:
     Export:

@@ -22,6 +22,7 @@ struct Catalog {
     void *by_name; /* A tsearch tree of the graphs' `name` members. */
     size_t count;
     LIST_HEAD(, Claim) claims;
+    LIST_HEAD(, Quota) quotas;
 };
 
 static const char *const KIND_NAMES[] = {"graph", "vector"};
@@ -34,13 +35,25 @@ static Graph *graph_named(const void *name) {
     return (Graph *)((const char *)name - offsetof(Graph, name));
 }
 
+/* Needs the lock. Either graph may be NULL. */
+static void count_change(Catalog *catalog, const char *name, const Graph *before,
+                         const Graph *after) {
+    for (Quota *quota = LIST_FIRST(&catalog->quotas); quota; quota = LIST_NEXT(quota, link)) {
+        if (has_prefix(name, quota->prefix)) {
+            quota_recount_stored(quota, quota_cost(before), quota_cost(after));
+        }
+    }
+}
+
 /* Puts the graph in the place of any other of its name. The catalog's reference to that one passes
  * to the caller. */
 static bool insert(Catalog *catalog, Graph *graph, Error *error) {
     pthread_mutex_lock(&catalog->lock);
     char **node = tsearch(graph->name, &catalog->by_name, compare_names);
     if (node) {
-        catalog->count += *node == graph->name;
+        bool is_new = *node == graph->name;
+        catalog->count += is_new;
+        count_change(catalog, graph->name, is_new ? NULL : graph_named(*node), graph);
         *node = graph_retain(graph)->name;
     }
     pthread_mutex_unlock(&catalog->lock);
@@ -116,21 +129,47 @@ Graph *catalog_get(Catalog *catalog, const char *name, Kind kind, Error *error) 
     return graph_retain(graph);
 }
 
-static void collect(const void *node, VISIT visit, void *context) {
-    GraphList *list = context;
-    if (visit == postorder || visit == leaf) {
-        list->graphs[list->count++] = graph_retain(graph_named(*(char *const *)node));
+/* A walk over the names that have a prefix. */
+typedef struct {
+    const char *prefix;
+    GraphList *list; /* If set, it gets a reference to each graph. */
+    uint64_t cost;
+} Survey;
+
+static void survey_node(const void *node, VISIT visit, void *context) {
+    Survey *survey = context;
+    Graph *graph = graph_named(*(char *const *)node);
+    if ((visit != postorder && visit != leaf) || !has_prefix(graph->name, survey->prefix)) {
+        return;
+    }
+    survey->cost += quota_cost(graph);
+    if (survey->list) {
+        survey->list->graphs[survey->list->count++] = graph_retain(graph);
     }
 }
 
-bool catalog_list(Catalog *catalog, GraphList *list, Error *error) {
+bool catalog_list(Catalog *catalog, const char *prefix, GraphList *list, Error *error) {
     pthread_mutex_lock(&catalog->lock);
     *list = (GraphList){.graphs = calloc(catalog->count + 1, sizeof(Graph *))};
     if (list->graphs) {
-        twalk_r(catalog->by_name, collect, list);
+        twalk_r(catalog->by_name, survey_node, &(Survey){.prefix = prefix, .list = list});
     }
     pthread_mutex_unlock(&catalog->lock);
     return list->graphs || fail(error, STATUS_NO_MEMORY, "the system refused memory for the list");
+}
+
+void catalog_track_quota(Catalog *catalog, Quota *quota, const char *prefix) {
+    Survey survey = {.prefix = prefix};
+    pthread_mutex_lock(&catalog->lock);
+    if (!quota->is_listed) {
+        quota->is_listed = true;
+        LIST_INSERT_HEAD(&catalog->quotas, quota, link);
+    }
+    snprintf(quota->prefix, sizeof quota->prefix, "%s", prefix);
+    twalk_r(catalog->by_name, survey_node, &survey);
+    quota_recount_stored(quota, __atomic_load_n(&quota->stored_bytes, __ATOMIC_RELAXED),
+                         survey.cost);
+    pthread_mutex_unlock(&catalog->lock);
 }
 
 void graph_list_free(GraphList *list) {
@@ -210,13 +249,27 @@ static bool commit(Catalog *catalog, Run *run, const char *name, Graph *graph, G
     return true;
 }
 
+/* The growth is claimed first, so that changes to other names cannot take the same room. */
+static bool commit_within(Quota *quota, Catalog *catalog, Run *run, const char *name, Graph *graph,
+                          Graph *current) {
+    uint64_t growth = quota_cost(graph) - min_u64(quota_cost(current), quota_cost(graph));
+    if (quota && !quota_claim(quota, growth, "delete a graph, a vector or a result", &run->error)) {
+        return false;
+    }
+    bool is_committed = commit(catalog, run, name, graph, current);
+    if (quota) {
+        quota_recount(quota, growth, 0);
+    }
+    return is_committed;
+}
+
 bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph,
                  const Conditions *conditions) {
     Claim claim;
     begin_claim(catalog, &claim, name);
     SCOPED_GRAPH *current = catalog_find(catalog, name);
     bool is_put = may_displace(name, current, kind_of(graph), conditions, &run->error) &&
-                  commit(catalog, run, name, graph, current);
+                  commit_within(conditions->quota, catalog, run, name, graph, current);
     end_claim(catalog, &claim);
     return is_put;
 }
@@ -228,7 +281,7 @@ Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, const Condit
     SCOPED_GRAPH *current = catalog_get(catalog, name, KIND_GRAPH, &run->error);
     bool is_expected = current && conditions_hold(conditions, name, current, &run->error);
     SCOPED_GRAPH *next = is_expected ? revise(run, current, argument) : NULL;
-    bool is_revised = next && commit(catalog, run, name, next, current);
+    bool is_revised = next && commit_within(conditions->quota, catalog, run, name, next, current);
     end_claim(catalog, &claim);
     return is_revised ? graph_retain(next) : NULL;
 }
@@ -244,6 +297,7 @@ bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind,
         pthread_mutex_lock(&catalog->lock);
         tdelete(name, &catalog->by_name, compare_names);
         catalog->count--;
+        count_change(catalog, name, current, NULL);
         pthread_mutex_unlock(&catalog->lock);
         graph_release(current);
     }

@@ -29,8 +29,11 @@ typedef struct {
     size_t count;
 } GraphList;
 
-bool catalog_list(Catalog *catalog, GraphList *list, Error *error);
+bool catalog_list(Catalog *catalog, const char *prefix, GraphList *list, Error *error);
 void graph_list_free(GraphList *list);
+
+/* From now on, what is stored under this prefix counts against the quota, whoever stores it. */
+void catalog_track_quota(Catalog *catalog, Quota *quota, const char *prefix);
 
 /* Whether catalog_put would take the name now, so that work for a taken one need not start. */
 bool catalog_check_name(Catalog *catalog, const char *name, Kind kind, const Conditions *conditions,

@@ -2,8 +2,8 @@
  * while the change has the name to itself. */
 #pragma once
 
+#include "daemon/catalog/quota.h"
 #include "engine/base/integer.h"
-#include "engine/graph/graph.h"
 
 typedef struct {
     bool replace;
@@ -12,6 +12,7 @@ typedef struct {
     const char *if_none_match; /* The same. */
     const Graph *operand;      /* What a job read under this name, or NULL. */
     bool is_empty_file;        /* The change comes from a file that has no edge. */
+    Quota *quota;              /* What the change must fit, or NULL. */
 } Conditions;
 
 /* As it goes in the ETag header. */

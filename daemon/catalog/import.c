@@ -88,7 +88,8 @@ static int64_t read_descriptor(void *context, void *destination, size_t capacity
     return count;
 }
 
-Graph *import_graph(Run *run, const char *root, const char *path, const LoadOptions *options) {
+static Graph *import_within(Run *run, const char *root, const char *path,
+                            const LoadOptions *options) {
     if (!root) {
         fail(&run->error, STATUS_FORBIDDEN,
              "`path` needs a daemon started with --import-dir; or upload the file with PUT");
@@ -112,4 +113,21 @@ Graph *import_graph(Run *run, const char *root, const char *path, const LoadOpti
     }
     close(descriptor);
     return graph;
+}
+
+Graph *import_graph(Run *run, const char *root, const char *team, const char *path,
+                    const LoadOptions *options) {
+    if (!root || !team) {
+        return import_within(run, root, path, options);
+    }
+    char folder[PATH_MAX];
+    char own_root[PATH_MAX];
+    if (snprintf(folder, sizeof folder, "%s/%s/", root, team) >= PATH_MAX ||
+        !realpath(folder, own_root)) {
+        fail(&run->error, STATUS_FORBIDDEN,
+             "a team's `path` is read from its own folder, and --import-dir has none named \"%s\"",
+             team);
+        return NULL;
+    }
+    return import_within(run, own_root, path, options);
 }

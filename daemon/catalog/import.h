@@ -6,5 +6,7 @@
 /* The directory's real path. Free it with free. */
 char *import_root(const char *directory, Error *error);
 
-/* `path` is relative to `root`, or absolute. `root` is NULL if there is no --import-dir. */
-Graph *import_graph(Run *run, const char *root, const char *path, const LoadOptions *options);
+/* `path` is relative to `root`, or absolute. `root` is NULL if there is no --import-dir. For a
+ * team, if that is not NULL, the root is the folder of its name there. */
+Graph *import_graph(Run *run, const char *root, const char *team, const char *path,
+                    const LoadOptions *options);

@@ -113,8 +113,12 @@ static bool check_role(Call *call, struct MHD_Connection *handle, RequestTarget 
     Credentials credentials = {header(handle, MHD_HTTP_HEADER_AUTHORIZATION), host,
                                header(handle, MHD_HTTP_HEADER_ORIGIN),
                                header(handle, "Sec-Fetch-Site"), header(handle, "Sec-Fetch-Dest")};
-    return access_identify(&call->service->access, credentials, &call->role, call_error(call)) &&
-           (call->role >= needed || require_writer(call, "change graphs or vectors"));
+    if (!access_identify(&call->service->access, credentials, &call->role, &call->tenant,
+                         call_error(call))) {
+        return false;
+    }
+    memcpy(call->prefix, call->tenant->quota.prefix, sizeof call->prefix);
+    return call->role >= needed || require_writer(call, "change graphs or vectors");
 }
 
 static bool read_name(Call *call, PathSegment variable) {
@@ -127,7 +131,7 @@ static bool read_name(Call *call, PathSegment variable) {
     }
     snprintf(call->name, sizeof call->name, "%s", name);
     free(name);
-    return true;
+    return !strstr(call->route->path, "{name}") || request_may_name(&call->request, call->name);
 }
 
 static bool add_parameter(Call *call, const char *key, const char *value) {
@@ -233,6 +237,21 @@ static bool read_conditions(Call *call, struct MHD_Connection *handle) {
            read_header_list(call, handle, MHD_HTTP_HEADER_IF_NONE_MATCH, &call->if_none_match);
 }
 
+static bool read_key(Call *call, struct MHD_Connection *handle) {
+    const char *key = call->route->takes_key ? header(handle, "Idempotency-Key") : NULL;
+    if (!key) {
+        return true;
+    }
+    size_t length = strlen(key);
+    if (length == 0 || length > MAX_KEY_LENGTH) {
+        return fail(call_error(call), STATUS_BAD_REQUEST,
+                    "an Idempotency-Key must have 1 to %d bytes", MAX_KEY_LENGTH);
+    }
+    char *copy = request_allocate(&call->request, length + 1, 1);
+    call->key = copy ? memcpy(copy, key, length) : NULL;
+    return copy != NULL;
+}
+
 static bool is_upload(const Call *call) {
     const Route *route = call->route;
     return call->receiver || (route && (route->body == BODY_FILE || route->body == BODY_ARRAY));
@@ -268,5 +287,5 @@ bool admit_request(Call *call, const Route *routes, struct MHD_Connection *handl
            check_media_type(call, handle) &&
            (body_bytes == UNKNOWN_LENGTH || check_body_size(call, body_bytes, call_error(call))) &&
            read_name(call, variable) && read_query(call, handle) && read_conditions(call, handle) &&
-           (!route->precheck || route->precheck(call));
+           read_key(call, handle) && (!route->precheck || route->precheck(call));
 }

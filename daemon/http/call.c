@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "daemon/http/idempotency.h"
 #include "engine/base/clock.h"
 #include "proto/reply/problem.h"
 
@@ -17,11 +18,12 @@ static Graph *find_in_catalog(void *catalog, const char *name) {
 }
 
 void call_init(Call *call, Service *service, uint64_t body_bytes, void (*wake)(void *call)) {
-    *call = (Call){.service = service, .body_bytes = body_bytes, .wake = wake};
+    *call = (Call){
+        .service = service, .tenant = &service->operators, .body_bytes = body_bytes, .wake = wake};
     run_begin_on_host(&call->run, service->engine);
     call->run.control = &call->control;
     call->request = (Request){.engine = service->engine,
-                              .names = {find_in_catalog, service->catalog},
+                              .names = {find_in_catalog, service->catalog, call->prefix},
                               .error = call_error(call)};
     pipe_init(&call->upload, max_u64(1, min_u64(body_bytes, UPLOAD_PIPE_BYTES)), wake, call);
     pipe_init(&call->download, DOWNLOAD_PIPE_BYTES, wake, call);
@@ -38,6 +40,9 @@ void call_destroy(Call *call) {
     drop_receiver(call);
     request_free(&call->request);
     json_decref(call->query);
+    if (call->job_needs_client && !job_has_ended(call->job)) {
+        job_cancel(call->job);
+    }
     job_release(call->job);
     text_free(&call->reply.body);
     charge_free(&call->reply_charge);
@@ -114,10 +119,13 @@ static bool read_input(Call *call) {
     return !is_json || request_read_body(&call->request, call_body(call));
 }
 
+static bool handle_request(Call *call) {
+    return read_input(call) && (call->key ? handle_once(call) : call->route->handle(call));
+}
+
 void call_handle(Call *call) {
     call->run.threads = team_size(call->service);
-    if (!(call->continuation ? call->continuation(call)
-                             : read_input(call) && call->route->handle(call))) {
+    if (!(call->continuation ? call->continuation(call) : handle_request(call))) {
         fail(call_error(call), STATUS_INTERNAL, "the request failed, and gave no cause");
     }
     run_end(&call->run);
@@ -137,8 +145,8 @@ bool call_read_query(Call *call, const Field *fields, void *target) {
 
 bool require_writer(Call *call, const char *action) {
     return call->role == ROLE_WRITER ||
-           fail(call_error(call), STATUS_FORBIDDEN,
-                "a read token may not %s; use a token from --token-file", action);
+           fail(call_error(call), STATUS_FORBIDDEN, "a read token may not %s; use a token from %s",
+                action, call->tenant->team ? "the team's `tokens`" : "--token-file");
 }
 
 static int64_t read_upload(void *context, void *destination, size_t capacity, Error *error) {
@@ -147,6 +155,9 @@ static int64_t read_upload(void *context, void *destination, size_t capacity, Er
     if (count == PIPE_BROKEN) {
         fail(error, STATUS_BAD_REQUEST, "the body was cut off; send it again");
         return -1;
+    }
+    if (call->key && count > 0) {
+        digest_add(&call->body_digest, destination, (size_t)count);
     }
     for (int64_t i = 0; call->may_be_stripped && i < count; i++) {
         char byte = ((const char *)destination)[i];

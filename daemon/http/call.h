@@ -39,6 +39,7 @@ typedef struct {
     bool has_query; /* The handler reads the query; for other routes it must be empty. */
     bool blocks;    /* The handler may compute, or wait for the disk, a worker or the client. */
     bool is_new_work;  /* Refused once the daemon is stopping. */
+    bool takes_key;    /* An Idempotency-Key. Other routes are safe to repeat without one. */
     Handler *precheck; /* Runs on the loop, to refuse an upload before it is sent. */
 } Route;
 
@@ -69,6 +70,8 @@ struct Call {
     char name[MAX_NAME_LENGTH + 2]; /* The path's variable part; cut just past what is valid. */
     json_t *query;                  /* An object of strings, or NULL. */
     Role role;
+    Tenant *tenant;
+    char prefix[MAX_NAME_LENGTH + 1]; /* The tenant's, as the request arrived. */
     /* A file that is labelled as by `curl -d`, which drops line ends and NULs, and has had none. */
     bool may_be_stripped;
     char allowed_methods[MAX_HEADER_VALUE]; /* If the path is known, but not the method. */
@@ -76,6 +79,8 @@ struct Call {
     uint64_t body_bytes;  /* As declared, or UNKNOWN_LENGTH. */
     const char *if_match; /* These headers' lists, in the request's memory, or NULL. */
     const char *if_none_match;
+    const char *key;    /* The Idempotency-Key, likewise. */
+    Digest body_digest; /* Kept only if there is a key. */
     Receiver *receiver; /* Or NULL. The call owns it. */
 
     Request request; /* With the JSON body, if the route takes one. */
@@ -88,7 +93,8 @@ struct Call {
     JobRecord *job;
     double wait_until_ms;
     Handler *after_wait;
-    bool client_has_left; /* So the wait ended early. */
+    bool client_has_left;  /* So the wait ended early. */
+    bool job_needs_client; /* It is cancelled unless the whole reply goes out. */
     /* A handler on the loop may leave its reply to this, which runs on an I/O thread. */
     Handler *continuation;
 

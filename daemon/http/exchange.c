@@ -263,17 +263,19 @@ enum MHD_Result exchange_advance(void *server, struct MHD_Connection *handle, co
 
 static void record_end(const Exchange *exchange, const JobRecord *job, bool is_complete) {
     Service *service = exchange->server->service;
+    Tenant *tenant = exchange->call.tenant;
     const Route *route = exchange->call.route;
     unsigned status = exchange->status ? exchange->status : STATUS_CLIENT_LEFT;
     double ms = clock_ms() - exchange->arrived_ms;
     Labels labels = {.texts = {route ? route->method : "other", route ? route->path : "other"}};
-    metrics_record(&service->metrics, METRIC_REQUEST_SECONDS, labels, ms);
+    metrics_record(&tenant->metrics, METRIC_REQUEST_SECONDS, labels, ms);
     labels.number = status;
-    metrics_record(&service->metrics, METRIC_REQUESTS, labels, ms);
+    metrics_record(&tenant->metrics, METRIC_REQUESTS, labels, ms);
 
     LogField fields[] = {
         log_text("id", exchange->id),
         log_text("client", exchange->connection->client),
+        log_text("team", tenant->team),
         log_text("method", exchange->method),
         log_text("path", exchange->path),
         log_count("status", status),
@@ -299,6 +301,9 @@ void exchange_end(void *server, struct MHD_Connection *handle, void **state,
     JobRecord *job = call_is_answered(call) ? call->job : NULL;
     if (job && call->after_wait) {
         end_wait(exchange, true);
+    }
+    if (job && reason == MHD_REQUEST_TERMINATED_COMPLETED_OK) {
+        call->job_needs_client = false;
     }
     __atomic_store_n(&call->control.cancelled, true, __ATOMIC_RELAXED);
     pipe_break(&call->upload);

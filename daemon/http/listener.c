@@ -31,7 +31,7 @@ static bool describe(Listener *listener, const Config *config) {
 
 static bool bind_to(Listener *listener, const Config *config, const struct addrinfo *address,
                     Error *error) {
-    bool is_guarded = config->token_file || config->read_token_file || config->allow_anonymous;
+    bool is_guarded = config_has_tokens(config) || config->allow_anonymous;
     listener->is_loopback = is_loopback(address->ai_addr);
     if (!is_guarded && !listener->is_loopback) {
         return fail(error, STATUS_FORBIDDEN,

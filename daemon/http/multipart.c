@@ -37,11 +37,22 @@ static bool take(Receiver *receiver, const char *bytes, size_t count) {
            refuse_form(multipart->call);
 }
 
+/* Of the parts alone, since a client draws a new boundary for each try. */
+static void digest_form(Digest *digest, const Form *form) {
+    for (int i = 0; i < form->part_count; i++) {
+        digest_add_string(digest, form->parts[i].name);
+        digest_add(digest, form->parts[i].bytes, form->parts[i].length);
+    }
+}
+
 static bool finish(Receiver *receiver) {
     Multipart *multipart = (Multipart *)receiver;
     Call *call = multipart->call;
     bool is_whole = MHD_destroy_post_processor(multipart->parser) == MHD_YES;
     multipart->parser = NULL;
+    if (call->key) {
+        digest_form(&call->body_digest, &multipart->form);
+    }
     return is_whole && multipart->form.part_count > 0
                ? request_read_form(&call->request, &multipart->form)
                : refuse_form(call);

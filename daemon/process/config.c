@@ -78,6 +78,10 @@ static bool parse_size(const char *text, void *target) {
     return true;
 }
 
+bool config_parse_size(const char *text, uint64_t *bytes) {
+    return parse_size(text, bytes);
+}
+
 static bool parse_address(const char *text, void *target) {
     Address *address = target;
     const char *colon = strrchr(text, ':');
@@ -156,6 +160,8 @@ static const Setting SETTINGS[] = {
     {"token-file", "FILE", &PATH, AT(token_file), NULL, "Bearer tokens that may do everything"},
     {"read-token-file", "FILE", &PATH, AT(read_token_file), NULL,
      "Bearer tokens that may read and run jobs"},
+    {"teams-file", "FILE", &PATH, AT(teams_file), NULL,
+     "Teams, each with its tokens, prefix and quotas"},
     {"allow-anonymous", NULL, &SWITCH, AT(allow_anonymous), NULL,
      "Listen beyond loopback with no token"},
     {"allow-hosts", "NAMES", &NAMES, AT(allow_hosts), NULL,

@@ -34,6 +34,7 @@ typedef struct {
 
     const char *token_file;
     const char *read_token_file;
+    const char *teams_file;
     bool allow_anonymous;
     const char *allow_hosts;
     const char *tls_cert;
@@ -61,3 +62,10 @@ typedef struct {
 bool config_read(Config *config, int argc, char **argv, Error *error);
 
 void config_print_help(FILE *stream);
+
+/* As a flag takes one, such as 512M. */
+bool config_parse_size(const char *text, uint64_t *bytes);
+
+static inline bool config_has_tokens(const Config *config) {
+    return config->token_file || config->read_token_file || config->teams_file;
+}

@@ -33,14 +33,15 @@ static const double BOUNDS[] = {0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1
 
 struct Series {
     Series *next;
+    const char *team;
     Labels labels;
     uint64_t count;
     double seconds;
     uint64_t within[COUNT_OF(BOUNDS)];
 };
 
-void metrics_init(Metrics *metrics) {
-    *metrics = (Metrics){0};
+void metrics_init(Metrics *metrics, const char *team) {
+    *metrics = (Metrics){.team = team};
     pthread_mutex_init(&metrics->lock, NULL);
 }
 
@@ -77,6 +78,7 @@ void metrics_record(Metrics *metrics, Metric metric, Labels labels, double ms) {
     pthread_mutex_lock(&metrics->lock);
     Series *series = find_or_add(&metrics->series[metric], &labels);
     if (series) {
+        series->team = metrics->team;
         series->count++;
         series->seconds += ms / 1e3;
         for (size_t i = 0; i < COUNT_OF(BOUNDS); i++) {
@@ -103,6 +105,9 @@ static void begin_sample(Text *text, Metric metric, const Series *series, const 
         }
         text_char(text, '"');
     }
+    if (series->team) {
+        text_format(text, ",team=\"%s\"", series->team);
+    }
 }
 
 static void write_buckets(Text *text, Metric metric, const Series *series) {
@@ -116,19 +121,20 @@ static void write_buckets(Text *text, Metric metric, const Series *series) {
     text_format(text, "} %.6f\n", series->seconds);
 }
 
-void metrics_write(Metrics *metrics, Text *text) {
+void metrics_begin_family(Text *text, Metric metric) {
+    const char *type = FAMILIES[metric].is_histogram ? "histogram" : "counter";
+    metrics_describe(text, FAMILIES[metric].name, type, FAMILIES[metric].help);
+}
+
+void metrics_write_samples(Metrics *metrics, Text *text, Metric metric) {
+    bool is_histogram = FAMILIES[metric].is_histogram;
     pthread_mutex_lock(&metrics->lock);
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        bool is_histogram = FAMILIES[metric].is_histogram;
-        metrics_describe(text, FAMILIES[metric].name, is_histogram ? "histogram" : "counter",
-                         FAMILIES[metric].help);
-        for (const Series *series = metrics->series[metric]; series; series = series->next) {
-            if (is_histogram) {
-                write_buckets(text, metric, series);
-            }
-            begin_sample(text, metric, series, is_histogram ? "_count" : "");
-            text_format(text, "} %" PRIu64 "\n", series->count);
+    for (const Series *series = metrics->series[metric]; series; series = series->next) {
+        if (is_histogram) {
+            write_buckets(text, metric, series);
         }
+        begin_sample(text, metric, series, is_histogram ? "_count" : "");
+        text_format(text, "} %" PRIu64 "\n", series->count);
     }
     pthread_mutex_unlock(&metrics->lock);
 }

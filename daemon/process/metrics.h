@@ -1,5 +1,6 @@
 /* Counters and latency histograms, in Prometheus's text format. Any thread may record. Labels come
- * from the daemon's own tables, never from users, so they need no escaping and stay few. */
+ * from the daemon's own tables and teams, never from users, so they need no escaping and stay few.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -18,11 +19,12 @@ typedef enum {
 typedef struct Series Series;
 
 typedef struct {
+    const char *team; /* A further label of every series, or NULL. */
     pthread_mutex_t lock;
     Series *series[METRIC_COUNT];
 } Metrics;
 
-void metrics_init(Metrics *metrics);
+void metrics_init(Metrics *metrics, const char *team);
 void metrics_destroy(Metrics *metrics);
 
 enum { MAX_LABELS = 3 };
@@ -36,7 +38,9 @@ typedef struct {
 /* Counts one event; a histogram also takes its duration. */
 void metrics_record(Metrics *metrics, Metric metric, Labels labels, double ms);
 
-void metrics_write(Metrics *metrics, Text *text);
+/* A family's opening lines, and then the samples of one or more Metrics. */
+void metrics_begin_family(Text *text, Metric metric);
+void metrics_write_samples(Metrics *metrics, Text *text, Metric metric);
 
 /* The lines that open a family whose samples the caller writes. */
 void metrics_describe(Text *text, const char *name, const char *type, const char *help);

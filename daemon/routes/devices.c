@@ -27,7 +27,7 @@ bool list_devices(Call *call) {
     Service *service = call->service;
     const Engine *engine = service->engine;
     CLEANUP(graph_list_free) GraphList list = {0};
-    if (!catalog_list(service->catalog, &list, call_error(call))) {
+    if (!catalog_list(service->catalog, call->prefix, &list, call_error(call))) {
         return false;
     }
     Writer writer = call_reply_json(call, 200);
@@ -107,6 +107,7 @@ bool prefetch_graph(Call *call) {
     move.history = workers_history(service->workers);
     Task task = {.device = device,
                  .is_long = graph_bytes(graph) > MAX_SHORT_PREFETCH_BYTES,
+                 .team = call->tenant->team,
                  .control = &call->control,
                  .context = &move,
                  .perform = perform_prefetch};

@@ -24,6 +24,7 @@ static void perform_selection(Task *task, Run *run) {
 static bool pick_entries(Call *call, Export *export) {
     if (!device_is_host(export->device)) {
         Task task = {.device = export->device,
+                     .team = call->tenant->team,
                      .control = &call->control,
                      .context = export,
                      .perform = perform_selection};

@@ -47,9 +47,10 @@ static Graph *make_graph(Call *call, const GraphRequest *parsed) {
     case ORIGIN_UPLOAD:
         return load_body(call, &parsed->options);
     case ORIGIN_GENERATE:
-        return generate_graph(call->service->workers, &call->run, parsed);
+        return generate_graph(call->service->workers, &call->run, parsed, call->tenant->team);
     case ORIGIN_PATH:
-        return import_graph(&call->run, call->service->import_root, parsed->path, &parsed->options);
+        return import_graph(&call->run, call->service->import_root, call->tenant->team,
+                            parsed->path, &parsed->options);
     default:
         return graph_from_edges(&call->run, parsed->edges, parsed->vertices, &parsed->options);
     }

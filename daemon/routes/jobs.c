@@ -46,9 +46,15 @@ void add_job_headers(Reply *reply, const JobRecord *job) {
                      job->ended_ms - work->arrived_ms);
 }
 
+bool start_job(Call *call, const JobRequest *parsed, const Conditions *conditions) {
+    call->job = jobs_submit(call->service->jobs, &call->request, parsed, conditions, call->tenant,
+                            call->role == ROLE_READER, call_error(call));
+    call->job_needs_client = call->job && !parsed->store && !call->key;
+    return call->job != NULL;
+}
+
 bool cancel_if_abandoned(Call *call) {
-    const JobRequest *parsed = &call->job->work.parsed;
-    if (!call->client_has_left || parsed->keep || parsed->store || job_has_ended(call->job)) {
+    if (!call->client_has_left || !call->job_needs_client || job_has_ended(call->job)) {
         return false;
     }
     job_cancel(call->job);
@@ -84,17 +90,12 @@ static bool check_job_rights(Call *call, const JobRequest *parsed) {
            (parsed->priority <= 0 || require_writer(call, "raise `priority` above 0"));
 }
 
-bool submit_job(Call *call) {
-    bool is_exported = json_object_get(call->query, "format") != NULL;
-    double seconds = is_exported ? INFINITY : DEFAULT_WAIT_SECONDS;
-    ExportOptions export;
+static bool read_and_start_job(Call *call, const ExportOptions *export) {
     JobRequest parsed;
-    if (!read_format_query(&call->request, call->query, &export,
-                           (FieldGroup){WAIT_FIELDS, &seconds}) ||
-        !read_job_request(&call->request, is_exported ? &export : NULL, &parsed) ||
-        !check_job_rights(call, &parsed)) {
+    if (!read_job_request(&call->request, export, &parsed) || !check_job_rights(call, &parsed)) {
         return false;
     }
+    parsed.keep |= call->key != NULL; /* For a repeat to find. */
     Conditions conditions = call_conditions(call, parsed.replace, parsed.if_version);
     if (parsed.store) {
         conditions.operand = request_found(&call->request, parsed.store);
@@ -102,16 +103,25 @@ bool submit_job(Call *call) {
             return false;
         }
     }
-    call->job = jobs_submit(call->service->jobs, &call->request, &parsed, &conditions,
-                            call->role == ROLE_READER, call_error(call));
-    if (call->job) {
-        call_await(call, seconds, reply_to_submission);
+    return start_job(call, &parsed, &conditions);
+}
+
+/* A repeat comes with its job. */
+bool submit_job(Call *call) {
+    bool is_exported = json_object_get(call->query, "format") != NULL;
+    double seconds = is_exported ? INFINITY : DEFAULT_WAIT_SECONDS;
+    ExportOptions export;
+    if (!read_format_query(&call->request, call->query, &export,
+                           (FieldGroup){WAIT_FIELDS, &seconds}) ||
+        (!call->job && !read_and_start_job(call, is_exported ? &export : NULL))) {
+        return false;
     }
-    return call->job != NULL;
+    call_await(call, seconds, reply_to_submission);
+    return true;
 }
 
 bool find_job(Call *call) {
-    call->job = jobs_find(call->service->jobs, call->name, call_error(call));
+    call->job = jobs_find(call->service->jobs, call->tenant, call->name, call_error(call));
     return call->job != NULL;
 }
 
@@ -135,8 +145,11 @@ bool poll_job(Call *call) {
 }
 
 bool delete_job(Call *call) {
-    if (!find_job(call) ||
-        (!call->job->is_by_reader && !require_writer(call, "cancel or forget this job"))) {
+    if (!find_job(call)) {
+        return false;
+    }
+    bool is_fellow_readers = call->job->is_by_reader && call->job->tenant == call->tenant;
+    if (!is_fellow_readers && !require_writer(call, "cancel or forget this job")) {
         return false;
     }
     if (job_has_ended(call->job)) {
@@ -166,7 +179,7 @@ bool list_jobs(Call *call) {
     }
     Writer writer = call_reply_json(call, 200);
     begin_array(&writer, "jobs");
-    jobs_write_list(call->service->jobs, &writer, filter.state, filter.limit);
+    jobs_write_list(call->service->jobs, call->tenant, &writer, filter.state, filter.limit);
     end_array(&writer);
     end_document(&writer);
     return true;

@@ -137,10 +137,9 @@ static bool reply_with_product(Call *call) {
 
 bool multiply(Call *call) {
     const MultiplyCall *product = (const MultiplyCall *)call->receiver;
-    call->job = jobs_submit(call->service->jobs, &call->request, &product->parsed, NULL,
-                            call->role == ROLE_READER, call_error(call));
-    if (call->job) {
-        call_await(call, INFINITY, reply_with_product);
+    if (!start_job(call, &product->parsed, NULL)) {
+        return false;
     }
-    return call->job != NULL;
+    call_await(call, INFINITY, reply_with_product);
+    return true;
 }

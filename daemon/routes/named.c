@@ -6,7 +6,7 @@ static const char *const COLLECTIONS[] = {[KIND_GRAPH] = "graphs", [KIND_VECTOR]
 bool list_named(Call *call) {
     Kind kind = call->route->kind;
     CLEANUP(graph_list_free) GraphList list = {0};
-    if (!catalog_list(call->service->catalog, &list, call_error(call))) {
+    if (!catalog_list(call->service->catalog, call->prefix, &list, call_error(call))) {
         return false;
     }
     Writer writer = call_reply_json(call, 200);
@@ -38,7 +38,8 @@ Conditions call_conditions(const Call *call, bool replace, int64_t if_version) {
     return (Conditions){.replace = replace,
                         .if_version = if_version,
                         .if_match = call->if_match,
-                        .if_none_match = call->if_none_match};
+                        .if_none_match = call->if_none_match,
+                        .quota = &call->tenant->quota};
 }
 
 Graph *get_named(Call *call) {
@@ -53,7 +54,7 @@ Graph *get_named(Call *call) {
 }
 
 bool check_new_name(Call *call, const char *name, Kind kind, const Conditions *conditions) {
-    return check_name(name, "name", call_error(call)) &&
+    return check_name(name, "name", call_error(call)) && request_may_name(&call->request, name) &&
            catalog_check_name(call->service->catalog, name, kind, conditions, call_error(call));
 }
 

@@ -6,7 +6,7 @@
 
 const Route ROUTES[] = {
     {"POST", "/v1/jobs", submit_job, .role = ROLE_READER, .body = BODY_JOB, .has_query = true,
-     .is_new_work = true},
+     .is_new_work = true, .takes_key = true},
     {"POST", "/v1/graphs/{name}/multiply", multiply, .role = ROLE_READER, .body = BODY_ARRAY,
      .has_query = true, .is_new_work = true, .precheck = begin_multiply},
     {"GET", "/v1/jobs", list_jobs, .role = ROLE_READER, .has_query = true},
@@ -17,11 +17,12 @@ const Route ROUTES[] = {
     {"POST", "/v1/explain", explain_job, .role = ROLE_READER, .body = BODY_JOB},
 
     {"GET", "/v1/graphs", list_named, .role = ROLE_READER},
-    {"POST", "/v1/graphs", create_graph, CHANGES, .body = BODY_JSON, .has_query = true},
+    {"POST", "/v1/graphs", create_graph, CHANGES, .body = BODY_JSON, .has_query = true,
+     .takes_key = true},
     {"GET", "/v1/graphs/{name}", describe_graph, .role = ROLE_READER},
     {"PUT", "/v1/graphs/{name}", upload_graph, CHANGES, .body = BODY_FILE, .has_query = true,
      .precheck = check_graph_upload},
-    {"PATCH", "/v1/graphs/{name}", patch_graph, CHANGES, .body = BODY_JSON},
+    {"PATCH", "/v1/graphs/{name}", patch_graph, CHANGES, .body = BODY_JSON, .takes_key = true},
     {"DELETE", "/v1/graphs/{name}", delete_named, CHANGES},
     {"GET", "/v1/graphs/{name}/entries", export_named, EXPORTS},
     {"POST", "/v1/graphs/{name}/entries", export_named, EXPORTS_BY_BODY},

@@ -34,11 +34,14 @@ Handler delete_job;
 Handler explain_job;
 Handler find_job; /* Sets call->job to the one that the path names. */
 
+/* Sets call->job. `conditions` may be NULL if the job has no `store`. */
+bool start_job(Call *call, const JobRequest *parsed, const Conditions *conditions);
+
 /* For a reply that is a job's result alone: where the job ran, and how long it took. */
 void add_job_headers(Reply *reply, const JobRecord *job);
 
-/* Whether the wait for call->job ended because its client left. A job that is then of use to
- * nobody is cancelled, and the call fails. */
+/* Whether the wait for call->job ended because its client left. If `job_needs_client`, the job is
+ * then cancelled, and the call fails. */
 bool cancel_if_abandoned(Call *call);
 
 /* multiply.c */
@@ -49,10 +52,12 @@ Handler multiply;
 Handler list_devices;
 Handler prefetch_graph;
 
+/* metrics.c */
+Handler report_metrics;
+
 /* system.c */
 Handler report_health;
 Handler report_readiness;
-Handler report_metrics;
 Handler serve_contract;
 Handler serve_console;
 

@@ -5,6 +5,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "engine/base/integer.h"
+
 enum { MAX_SECRET_BYTES = 64 << 10, MAX_HOST_LENGTH = 255 };
 
 static const char SPACES[] = " \t\r\n";
@@ -36,6 +38,12 @@ static bool next_token(const char **token, size_t *length) {
     return *length > 0;
 }
 
+static void blank_byte_order_mark(Text *text) {
+    if (text->data && strncmp(text->data, "\xef\xbb\xbf", 3) == 0) {
+        memset(text->data, ' ', 3);
+    }
+}
+
 static bool read_tokens(const char *flag, const char *path, Text *tokens, Error *error) {
     if (!path) {
         return true;
@@ -43,9 +51,7 @@ static bool read_tokens(const char *flag, const char *path, Text *tokens, Error 
     if (!read_secret(flag, path, tokens, error) || !tokens->data) {
         return false;
     }
-    if (strncmp(tokens->data, "\xef\xbb\xbf", 3) == 0) {
-        memset(tokens->data, ' ', 3); /* A byte-order mark. */
-    }
+    blank_byte_order_mark(tokens);
     if (strlen(tokens->data) + 1 != tokens->length) {
         return fail(error, STATUS_INVALID, "%s %s must be UTF-8 text, a token a line", flag, path);
     }
@@ -55,15 +61,57 @@ static bool read_tokens(const char *flag, const char *path, Text *tokens, Error 
            fail(error, STATUS_INVALID, "%s %s holds no token; put one on a line", flag, path);
 }
 
-bool access_open(Access *access, const Config *config, Error *error) {
+static bool has_team_token(const Access *access, const Text *tokens) {
+    bool found = false;
+    const char *token = tokens->data;
+    for (size_t length = 0; token && !found && next_token(&token, &length);) {
+        found = json_object_getn(access->teams.tokens, token, length) != NULL;
+    }
+    return found;
+}
+
+static bool read_teams(Access *access, const char *path, Error *error) {
+    if (!path) {
+        return true;
+    }
+    Text *text = &access->teams_text;
+    if (!read_secret("--teams-file", path, text, error)) {
+        return false;
+    }
+    blank_byte_order_mark(text);
+    if (!teams_file_parse(&access->teams, path, text->data, error)) {
+        return false;
+    }
+    if (has_team_token(access, &access->writer_tokens) ||
+        has_team_token(access, &access->reader_tokens)) {
+        return fail(error, STATUS_INVALID,
+                    "a token in --teams-file %s is in a token file too, where it would see every "
+                    "team; remove it from one",
+                    path);
+    }
+    for (size_t i = 0; i < access->teams.count; i++) {
+        TeamEntry *entry = &access->teams.entries[i];
+        if (!(entry->tenant = tenants_find_or_add(access->operators, entry->name, error))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool access_open(Access *access, const Config *config, Tenant *operators, Error *error) {
     access->config = config;
+    access->operators = operators;
     return read_tokens("--token-file", config->token_file, &access->writer_tokens, error) &&
-           read_tokens("--read-token-file", config->read_token_file, &access->reader_tokens, error);
+           read_tokens("--read-token-file", config->read_token_file, &access->reader_tokens,
+                       error) &&
+           read_teams(access, config->teams_file, error);
 }
 
 void access_close(Access *access) {
     text_free(&access->writer_tokens);
     text_free(&access->reader_tokens);
+    text_free(&access->teams_text);
+    teams_file_free(&access->teams);
 }
 
 /* systemd copies a credential once, as the service starts. */
@@ -81,7 +129,7 @@ static bool check_is_live(const char *flag, const char *path, const Text *before
 
 bool access_reload(Access *access, Error *error) {
     Access fresh = {0};
-    bool is_read = access_open(&fresh, access->config, error);
+    bool is_read = access_open(&fresh, access->config, access->operators, error);
     if (!is_read) {
         access_close(&fresh);
         return false;
@@ -90,7 +138,9 @@ bool access_reload(Access *access, Error *error) {
     bool is_live = check_is_live("--token-file", config->token_file, &access->writer_tokens,
                                  &fresh.writer_tokens, error) &&
                    check_is_live("--read-token-file", config->read_token_file,
-                                 &access->reader_tokens, &fresh.reader_tokens, error);
+                                 &access->reader_tokens, &fresh.reader_tokens, error) &&
+                   check_is_live("--teams-file", config->teams_file, &access->teams_text,
+                                 &fresh.teams_text, error);
     access_close(access);
     *access = fresh;
     return is_live;
@@ -101,7 +151,7 @@ static bool equals_secret(const char *offered, const char *secret, size_t secret
     size_t length = strlen(offered);
     volatile size_t difference = length ^ secret_length;
     for (size_t i = 0; i < length; i++) {
-        difference |= (unsigned char)(offered[i] ^ secret[i % secret_length]);
+        difference |= (unsigned char)(offered[i] ^ secret[min_u64(i, secret_length - 1)]);
     }
     return difference == 0;
 }
@@ -115,7 +165,17 @@ static bool is_among(const char *offered, const Text *tokens) {
     return found;
 }
 
-static bool check_token(const Access *access, const char *header, Role *role, Error *error) {
+static bool is_in_list(const char *offered, const json_t *tokens) {
+    bool found = false;
+    for (size_t i = 0; i < json_array_size(tokens); i++) {
+        const json_t *token = json_array_get(tokens, i);
+        found |= equals_secret(offered, json_string_value(token), json_string_length(token));
+    }
+    return found;
+}
+
+static bool check_token(const Access *access, const char *header, Role *role, Tenant **tenant,
+                        Error *error) {
     static const char SCHEME[] = "Bearer ";
     if (!header || strncasecmp(header, SCHEME, strlen(SCHEME)) != 0) {
         return fail(error, STATUS_UNAUTHORIZED, "send the header \"Authorization: Bearer TOKEN\"");
@@ -123,6 +183,14 @@ static bool check_token(const Access *access, const char *header, Role *role, Er
     const char *offered = header + strlen(SCHEME) + strspn(header + strlen(SCHEME), " ");
     bool is_writer = is_among(offered, &access->writer_tokens);
     bool is_reader = is_among(offered, &access->reader_tokens);
+    for (size_t i = 0; i < access->teams.count; i++) {
+        const TeamEntry *team = &access->teams.entries[i];
+        bool writes = is_in_list(offered, team->tokens);
+        bool reads = is_in_list(offered, team->read_tokens);
+        *tenant = writes || reads ? team->tenant : *tenant;
+        is_writer |= writes;
+        is_reader |= reads;
+    }
     *role = is_writer ? ROLE_WRITER : ROLE_READER;
     return is_writer || is_reader ||
            fail(error, STATUS_UNAUTHORIZED, "the bearer token is not one of this daemon's");
@@ -180,9 +248,11 @@ static bool check_browser(const Config *config, Credentials credentials, Error *
            fail(error, STATUS_FORBIDDEN, "a web page from another origin may not use this daemon");
 }
 
-bool access_identify(const Access *access, Credentials credentials, Role *role, Error *error) {
-    if (access->writer_tokens.data || access->reader_tokens.data) {
-        return check_token(access, credentials.authorization, role, error);
+bool access_identify(const Access *access, Credentials credentials, Role *role, Tenant **tenant,
+                     Error *error) {
+    *tenant = access->operators;
+    if (config_has_tokens(access->config)) {
+        return check_token(access, credentials.authorization, role, tenant, error);
     }
     *role = ROLE_WRITER;
     return check_browser(access->config, credentials, error);

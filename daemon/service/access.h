@@ -2,22 +2,26 @@
 #pragma once
 
 #include "daemon/process/config.h"
+#include "daemon/service/teams_file.h"
 #include "proto/text/text.h"
 
 /* Each may do all that the one before it may. */
 typedef enum { ROLE_ANYONE, ROLE_READER, ROLE_WRITER } Role;
 
-/* The files' contents: a token a line. */
 typedef struct {
     const Config *config;
-    Text writer_tokens;
+    Tenant *operators;
+    Text writer_tokens; /* The files' contents. These two have a token a line. */
     Text reader_tokens;
+    Text teams_text;
+    TeamsFile teams;
 } Access;
 
-bool access_open(Access *access, const Config *config, Error *error);
+/* Adds a tenant for each team that has none. */
+bool access_open(Access *access, const Config *config, Tenant *operators, Error *error);
 void access_close(Access *access);
 
-/* Reads the token files again, on the loop's thread. If one cannot be read, all the old tokens
+/* Reads the files again, on the loop's thread. If one cannot be read, all the old tokens
  * stand. It also fails if one is a copy that cannot have changed. */
 bool access_reload(Access *access, Error *error);
 
@@ -30,7 +34,8 @@ typedef struct {
     const char *fetch_destination;
 } Credentials;
 
-bool access_identify(const Access *access, Credentials credentials, Role *role, Error *error);
+bool access_identify(const Access *access, Credentials credentials, Role *role, Tenant **tenant,
+                     Error *error);
 
 /* Reads a small file, such as a key, and terminates it. `flag` names it in the message. */
 bool read_secret(const char *flag, const char *path, Text *contents, Error *error);

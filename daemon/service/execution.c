@@ -105,6 +105,7 @@ static JobReport write_summary(JobRecord *job) {
         report.state = error->status == STATUS_CANCELLED ? JOB_CANCELLED : JOB_FAILED;
         report.error = error;
         text_free(&job->document);
+        entries_free(&job->picked);
     } else {
         report.state = JOB_DONE;
         report.progress = 1;
@@ -126,11 +127,11 @@ static JobReport write_summary(JobRecord *job) {
     return report;
 }
 
-static void record_end(Service *service, const JobReport *report) {
+static void record_end(const JobRecord *job, const JobReport *report) {
     const char *operation = report->job->call.operation->name;
     const char *backend = report->placement->backend;
     const char *state = JOB_STATE_NAMES[report->state];
-    Metrics *metrics = &service->metrics;
+    Metrics *metrics = &job->tenant->metrics;
     metrics_record(metrics, METRIC_JOBS, (Labels){.texts = {operation, backend, state}}, 0);
     metrics_record(metrics, METRIC_JOB_SECONDS, (Labels){.texts = {operation, backend}},
                    report->total_ms);
@@ -139,6 +140,7 @@ static void record_end(Service *service, const JobReport *report) {
     const Error *error = report->error;
     LogField fields[] = {
         log_text("id", report->id),
+        log_text("team", job->tenant->team),
         log_text("op", operation),
         log_text("graph", job_graph(report->job) ? job_graph(report->job)->name : NULL),
         log_text("state", state),
@@ -149,13 +151,13 @@ static void record_end(Service *service, const JobReport *report) {
         log_text("detail", error ? error->message : NULL),
     };
     bool is_our_fault = error && status_http(error->status) == 500;
-    log_event(service->log, is_our_fault, "job", fields, COUNT_OF(fields));
+    log_event(job->service->log, is_our_fault, "job", fields, COUNT_OF(fields));
 }
 
 static void conclude(JobRecord *job) {
     JobWork *work = &job->work;
     JobReport report = write_summary(job);
-    record_end(job->service, &report);
+    record_end(job, &report);
     job->state = report.state;
     if (report.state == JOB_DONE) {
         job->result = work->outcome.result;
@@ -221,7 +223,7 @@ static void finish_job(Task *task) {
     if (!failed(&task->error)) {
         write_result(job);
     }
-    if (failed(&task->error) || !job->work.parsed.store) {
+    if (failed(&task->error) || !job_claim_quota(job, &task->error) || !job->work.parsed.store) {
         conclude(job);
         return;
     }
@@ -246,6 +248,7 @@ bool execution_prepare(JobRecord *job, Error *error) {
     }
     double timeout = work->parsed.timeout > 0 ? work->parsed.timeout : max_timeout;
     work->task = (Task){
+        .team = job->tenant->team,
         .priority = work->parsed.priority,
         .deadline_ms = work->arrived_ms + timeout * 1e3,
         .control = &work->control,

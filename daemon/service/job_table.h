@@ -3,8 +3,6 @@
 
 #include "daemon/service/jobs.h"
 
-TAILQ_HEAD(JobList, JobRecord);
-
 struct Jobs {
     Service *service;
     uint64_t max_kept_bytes;
@@ -25,8 +23,16 @@ void jobs_unlist(Jobs *jobs, JobRecord *job);
 
 /* retention.c */
 
-/* Of a job that has ended: what forgetting it would free. */
-uint64_t bytes_kept_by(const JobRecord *job);
+/* Of a job whose document is written: what forgetting it would free. */
+uint64_t bytes_kept_by(const JobRecord *job, const Result *result);
+
+/* Both need the lock. */
+void join_kept(Jobs *jobs, JobRecord *job, uint64_t bytes);
+void leave_kept(Jobs *jobs, JobRecord *job);
+
+/* A job that failed is kept with no claim on its team's quota, so older ones make way afterwards.
+ */
+void trim_to_quota(Jobs *jobs, const JobRecord *newest);
 
 /* Forgets some results, for the sake of work that needs their memory. False if none gives way. */
 bool jobs_reclaim(void *jobs);

@@ -1,5 +1,6 @@
 #include "daemon/service/jobs.h"
 
+#include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -60,30 +61,43 @@ void jobs_destroy(Jobs *jobs) {
     }
 }
 
+static bool check_max_jobs(const Tenant *tenant, Error *error) {
+    return tenant->tally.unfinished < __atomic_load_n(&tenant->max_jobs, __ATOMIC_RELAXED) ||
+           fail(error, STATUS_QUEUE_FULL,
+                "the team has %" PRIu64 " jobs that wait or run, and `max_jobs` allows no more; "
+                "try again shortly",
+                tenant->tally.unfinished);
+}
+
 static bool list_job(Jobs *jobs, JobRecord *job, Error *error) {
     pthread_mutex_lock(&jobs->lock);
-    bool is_listed = tsearch(job, &jobs->by_id, compare_ids) ||
-                     fail(error, STATUS_NO_MEMORY, "the system refused memory for the job");
+    bool is_listed = check_max_jobs(job->tenant, error) &&
+                     (tsearch(job, &jobs->by_id, compare_ids) ||
+                      fail(error, STATUS_NO_MEMORY, "the system refused memory for the job"));
     if (is_listed) {
         job->is_listed = true;
         job_retain(job);
         TAILQ_INSERT_HEAD(&jobs->unfinished, job, link);
         jobs->tally.unfinished++;
+        job->tenant->tally.unfinished++;
     }
     pthread_mutex_unlock(&jobs->lock);
     return is_listed;
+}
+
+static void leave_unfinished(Jobs *jobs, JobRecord *job) {
+    TAILQ_REMOVE(&jobs->unfinished, job, link);
+    jobs->tally.unfinished--;
+    job->tenant->tally.unfinished--;
 }
 
 void jobs_unlist(Jobs *jobs, JobRecord *job) {
     tdelete(job, &jobs->by_id, compare_ids);
     job->is_listed = false;
     if (job->has_ended) {
-        TAILQ_REMOVE(&jobs->kept, job, link);
-        jobs->tally.kept--;
-        jobs->tally.kept_bytes -= job->kept_bytes;
+        leave_kept(jobs, job);
     } else {
-        TAILQ_REMOVE(&jobs->unfinished, job, link);
-        jobs->tally.unfinished--;
+        leave_unfinished(jobs, job);
     }
 }
 
@@ -106,7 +120,8 @@ void job_forget(JobRecord *job) {
 }
 
 JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed,
-                       const Conditions *conditions, bool is_by_reader, Error *error) {
+                       const Conditions *conditions, Tenant *tenant, bool is_by_reader,
+                       Error *error) {
     JobRecord *job = calloc(1, sizeof *job);
     if (!job) {
         fail(error, STATUS_NO_MEMORY, "the system refused memory for the job");
@@ -115,6 +130,7 @@ JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed,
     serial_next(&jobs->serials, 'j', job->id);
     job->references = 2; /* The caller's and the task's. */
     job->service = jobs->service;
+    job->tenant = tenant;
     job->is_by_reader = is_by_reader;
     job->is_transient = !parsed->keep;
     job->work.arrived_ms = clock_ms();
@@ -133,10 +149,10 @@ JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed,
     return NULL;
 }
 
-JobRecord *jobs_find(Jobs *jobs, const char *id, Error *error) {
+JobRecord *jobs_find(Jobs *jobs, const Tenant *viewer, const char *id, Error *error) {
     pthread_mutex_lock(&jobs->lock);
     JobRecord **node = tfind(id, &jobs->by_id, compare_ids);
-    JobRecord *job = node ? job_retain(*node) : NULL;
+    JobRecord *job = node && tenant_sees(viewer, (*node)->tenant) ? job_retain(*node) : NULL;
     pthread_mutex_unlock(&jobs->lock);
     if (!job) {
         fail(error, STATUS_NOT_FOUND,
@@ -153,16 +169,29 @@ void job_move(JobRecord *job, const Placement *placement) {
     pthread_mutex_unlock(&job->service->jobs->lock);
 }
 
+bool job_claim_quota(JobRecord *job, Error *error) {
+    Quota *quota = &job->tenant->quota;
+    if (quota_limit(quota) == NO_QUOTA) {
+        return true;
+    }
+    pthread_mutex_lock(&job->service->jobs->lock);
+    bool is_transient = job->is_transient;
+    pthread_mutex_unlock(&job->service->jobs->lock);
+    uint64_t bytes = is_transient ? 0 : bytes_kept_by(job, &job->work.outcome.result);
+    if (!quota_claim(quota, bytes, "give `keep: false`, or delete a graph or a result", error)) {
+        return false;
+    }
+    job->kept_bytes = bytes;
+    return true;
+}
+
 void job_publish(JobRecord *job) {
     Jobs *jobs = job->service->jobs;
     job->ended_ms = clock_ms();
-    job->kept_bytes = bytes_kept_by(job);
+    uint64_t kept_bytes = bytes_kept_by(job, &job->result);
     pthread_mutex_lock(&jobs->lock);
-    TAILQ_REMOVE(&jobs->unfinished, job, link);
-    TAILQ_INSERT_HEAD(&jobs->kept, job, link);
-    jobs->tally.unfinished--;
-    jobs->tally.kept++;
-    jobs->tally.kept_bytes += job->kept_bytes;
+    leave_unfinished(jobs, job);
+    join_kept(jobs, job, kept_bytes);
     __atomic_store_n(&job->has_ended, true, __ATOMIC_RELEASE);
     if (job->is_transient) { /* The task's reference outlasts the table's. */
         jobs_unlist(jobs, job);
@@ -179,6 +208,7 @@ void job_publish(JobRecord *job) {
     }
     pthread_mutex_unlock(&jobs->lock);
     request_free(&job->work.request);
+    trim_to_quota(jobs, job);
     job_release(job);
     jobs_trim(jobs);
 }
@@ -266,20 +296,21 @@ static bool write_if_in_state(Writer *writer, const JobRecord *job, JobState sta
     return true;
 }
 
-void jobs_write_list(Jobs *jobs, Writer *writer, JobState state, uint64_t limit) {
+void jobs_write_list(Jobs *jobs, const Tenant *viewer, Writer *writer, JobState state,
+                     uint64_t limit) {
     pthread_mutex_lock(&jobs->lock);
     const struct JobList *lists[] = {&jobs->unfinished, &jobs->kept};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (JobRecord *job = TAILQ_FIRST(lists[i]); job && limit; job = TAILQ_NEXT(job, link)) {
-            limit -= write_if_in_state(writer, job, state);
+            limit -= tenant_sees(viewer, job->tenant) && write_if_in_state(writer, job, state);
         }
     }
     pthread_mutex_unlock(&jobs->lock);
 }
 
-JobTally jobs_tally(Jobs *jobs) {
+JobTally jobs_tally(Jobs *jobs, const Tenant *viewer) {
     pthread_mutex_lock(&jobs->lock);
-    JobTally tally = jobs->tally;
+    JobTally tally = viewer->team ? viewer->tally : jobs->tally;
     pthread_mutex_unlock(&jobs->lock);
     return tally;
 }

@@ -3,6 +3,7 @@
 
 #include "daemon/catalog/conditions.h"
 #include "daemon/process/serial.h"
+#include "daemon/service/tenant.h"
 #include "daemon/work/warmup.h"
 #include "engine/job/dense.h"
 #include "engine/job/execute.h"
@@ -40,6 +41,7 @@ typedef struct JobRecord {
     char id[SERIAL_SIZE]; /* First, so that an id is a key for the record. */
     int references;
     Service *service;
+    Tenant *tenant;
     bool is_by_reader;
     JobWork work;
     Charge charge; /* For the record and its document. */
@@ -56,9 +58,10 @@ typedef struct JobRecord {
     /* Kept by jobs.c, under the table's lock. */
     bool has_ended;
     bool is_listed;
-    bool is_transient; /* It leaves the table as it ends, and so displaces no kept result. */
-    uint64_t kept_bytes;
+    bool is_transient;   /* It leaves the table as it ends, and so displaces no kept result. */
+    uint64_t kept_bytes; /* Counted in the tenant's quota. */
     TAILQ_ENTRY(JobRecord) link;
+    TAILQ_ENTRY(JobRecord) tenant_link;
     LIST_HEAD(, Watcher) watchers;
 } JobRecord;
 
@@ -68,27 +71,28 @@ void jobs_destroy(Jobs *jobs);
 /* Places the job and queues it. Takes over the request, and returns a new reference.
  * `conditions` may be NULL if it has no `store`. */
 JobRecord *jobs_submit(Jobs *jobs, Request *request, const JobRequest *parsed,
-                       const Conditions *conditions, bool is_by_reader, Error *error);
+                       const Conditions *conditions, Tenant *tenant, bool is_by_reader,
+                       Error *error);
+
+/* These three know only the jobs that `viewer` may see. */
 
 /* A new reference. */
-JobRecord *jobs_find(Jobs *jobs, const char *id, Error *error);
+JobRecord *jobs_find(Jobs *jobs, const Tenant *viewer, const char *id, Error *error);
 
 /* Array items: the summaries of the jobs under way, then of the kept ones, newest first. `state`
  * is JOB_STATE_COUNT for any. */
-void jobs_write_list(Jobs *jobs, Writer *writer, JobState state, uint64_t limit);
+void jobs_write_list(Jobs *jobs, const Tenant *viewer, Writer *writer, JobState state,
+                     uint64_t limit);
+
+JobTally jobs_tally(Jobs *jobs, const Tenant *viewer);
 
 /* Forgets the oldest results until the rest are within the limits. */
 void jobs_trim(Jobs *jobs);
 
+/* A quota's `make_room`. */
+bool jobs_make_room(void *jobs, Quota *quota);
+
 void jobs_cancel_all(Jobs *jobs);
-
-typedef struct {
-    uint64_t unfinished;
-    uint64_t kept;
-    uint64_t kept_bytes;
-} JobTally;
-
-JobTally jobs_tally(Jobs *jobs);
 
 /* Takes NULL. */
 void job_release(JobRecord *job);

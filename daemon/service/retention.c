@@ -22,30 +22,99 @@ static IdSets id_sets_of(const Graph *graph) {
 }
 
 /* Interned ids are shared, so they count for no one result. */
-uint64_t bytes_kept_by(const JobRecord *job) {
-    uint64_t bytes = job->charge.bytes + result_bytes(&job->result) +
+uint64_t bytes_kept_by(const JobRecord *job, const Result *result) {
+    uint64_t bytes = job->charge.bytes + result_bytes(result) +
                      job->picked.count * (2 * sizeof(uint32_t) + type_size(job->picked.type));
-    IdSets held = id_sets_of(job->result.whole);
+    IdSets held = id_sets_of(result->whole);
     for (int i = 0; i < ID_SETS_PER_GRAPH; i++) {
         bytes += held.sets[i] && !ids_serial(held.sets[i]) ? ids_bytes(held.sets[i]) : 0;
     }
     return bytes;
 }
 
-/* The newest result stays whatever its size, so that its client can fetch it. */
-static JobRecord *take_surplus(Jobs *jobs) {
+void join_kept(Jobs *jobs, JobRecord *job, uint64_t bytes) {
+    Tenant *tenant = job->tenant;
+    quota_recount(&tenant->quota, job->kept_bytes, bytes);
+    job->kept_bytes = bytes;
+    TAILQ_INSERT_HEAD(&jobs->kept, job, link);
+    TAILQ_INSERT_HEAD(&tenant->kept, job, tenant_link);
+    jobs->tally.kept++;
+    jobs->tally.kept_bytes += bytes;
+    tenant->tally.kept++;
+    tenant->tally.kept_bytes += bytes;
+}
+
+void leave_kept(Jobs *jobs, JobRecord *job) {
+    Tenant *tenant = job->tenant;
+    quota_recount(&tenant->quota, job->kept_bytes, 0);
+    TAILQ_REMOVE(&jobs->kept, job, link);
+    TAILQ_REMOVE(&tenant->kept, job, tenant_link);
+    jobs->tally.kept--;
+    jobs->tally.kept_bytes -= job->kept_bytes;
+    tenant->tally.kept--;
+    tenant->tally.kept_bytes -= job->kept_bytes;
+}
+
+/* The tenant that keeps the most pays, so that a busy one does not push out the others' results. */
+static JobRecord *oldest_of_largest_keeper(Jobs *jobs, bool by_bytes) {
+    Tenant *largest = &jobs->service->operators;
+    for (Tenant *tenant = tenant_next(largest); tenant; tenant = tenant_next(tenant)) {
+        bool keeps_more = by_bytes ? tenant->tally.kept_bytes > largest->tally.kept_bytes
+                                   : tenant->tally.kept > largest->tally.kept;
+        largest = keeps_more ? tenant : largest;
+    }
+    return TAILQ_LAST(&largest->kept, JobList);
+}
+
+static JobRecord *find_surplus(Jobs *jobs) {
     const Config *config = jobs->service->config;
-    pthread_mutex_lock(&jobs->lock);
     JobRecord *oldest = TAILQ_LAST(&jobs->kept, JobList);
-    bool is_surplus =
-        oldest && (jobs->tally.kept > config->max_results ||
-                   (jobs->tally.kept > 1 && jobs->tally.kept_bytes > jobs->max_kept_bytes) ||
-                   clock_ms() - oldest->ended_ms > config->max_result_age * 1e3);
-    if (is_surplus) {
+    if (oldest && clock_ms() - oldest->ended_ms > config->max_result_age * 1e3) {
+        return oldest;
+    }
+    bool are_too_many = jobs->tally.kept > config->max_results;
+    if (!are_too_many && jobs->tally.kept_bytes <= jobs->max_kept_bytes) {
+        return NULL;
+    }
+    JobRecord *surplus = oldest_of_largest_keeper(jobs, !are_too_many);
+    if (surplus != TAILQ_FIRST(&jobs->kept)) {
+        return surplus;
+    }
+    /* The newest result stays whatever its size, so that its client can fetch it. */
+    return are_too_many ? oldest : NULL;
+}
+
+static JobRecord *take_surplus(Jobs *jobs) {
+    pthread_mutex_lock(&jobs->lock);
+    JobRecord *surplus = find_surplus(jobs);
+    if (surplus) {
+        jobs_unlist(jobs, surplus);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    return surplus;
+}
+
+/* Forgets the tenant's oldest result, unless that is `except`. */
+static bool forget_oldest(Jobs *jobs, Tenant *tenant, const JobRecord *except) {
+    pthread_mutex_lock(&jobs->lock);
+    JobRecord *oldest = TAILQ_LAST(&tenant->kept, JobList);
+    oldest = oldest == except ? NULL : oldest;
+    if (oldest) {
         jobs_unlist(jobs, oldest);
     }
     pthread_mutex_unlock(&jobs->lock);
-    return is_surplus ? oldest : NULL;
+    job_release(oldest);
+    return oldest != NULL;
+}
+
+bool jobs_make_room(void *jobs, Quota *quota) {
+    return forget_oldest(jobs, (Tenant *)quota, NULL);
+}
+
+void trim_to_quota(Jobs *jobs, const JobRecord *newest) {
+    while (quota_is_exceeded(&newest->tenant->quota) &&
+           forget_oldest(jobs, newest->tenant, newest)) {
+    }
 }
 
 void jobs_trim(Jobs *jobs) {
@@ -69,7 +138,7 @@ static int compare_serials(const void *left, const void *right) {
 static bool list_live_ids(Catalog *catalog, LiveIds *live) {
     CLEANUP(graph_list_free) GraphList list = {0};
     Error ignored = {0};
-    if (!catalog_list(catalog, &list, &ignored) ||
+    if (!catalog_list(catalog, "", &list, &ignored) ||
         !(live->serials = calloc(ID_SETS_PER_GRAPH * list.count + 1, sizeof *live->serials))) {
         return false;
     }

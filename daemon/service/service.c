@@ -23,28 +23,72 @@ static bool open_workers(Service *service, Error *error) {
     return true;
 }
 
+static void apply_teams(Service *service) {
+    for (Tenant *tenant = tenant_next(&service->operators); tenant; tenant = tenant_next(tenant)) {
+        tenant->is_retired = true;
+    }
+    const TeamsFile *teams = &service->access.teams;
+    for (size_t i = 0; i < teams->count; i++) {
+        const TeamEntry *team = &teams->entries[i];
+        Quota *quota = &team->tenant->quota;
+        if (!quota->make_room) {
+            quota->make_room = jobs_make_room;
+            quota->context = service->jobs;
+        }
+        catalog_track_quota(service->catalog, quota, team->prefix);
+        __atomic_store_n(&quota->max_bytes, team->max_bytes, __ATOMIC_RELAXED);
+        __atomic_store_n(&team->tenant->max_jobs, team->max_jobs, __ATOMIC_RELAXED);
+        team->tenant->is_retired = false;
+    }
+}
+
+bool service_reload_access(Service *service, Error *error) {
+    bool is_reloaded = access_reload(&service->access, error);
+    apply_teams(service);
+    return is_reloaded;
+}
+
 bool service_open(Service *service, const Config *config, const Log *log, Error *error) {
     *service = (Service){.config = config, .log = log};
-    metrics_init(&service->metrics);
-    return access_open(&service->access, config, error) &&
-           (!config->import_dir ||
-            (service->import_root = import_root(config->import_dir, error))) &&
-           (service->engine = node_open_engine(config, log, error)) &&
-           open_workers(service, error) &&
-           (!config->unified_memory || engine_use_unified_memory(service->engine, error)) &&
-           (service->catalog = catalog_open(service->engine, config, log, error)) &&
-           (service->jobs = jobs_create(service, error));
+    tenants_init(&service->operators);
+    bool is_open =
+        access_open(&service->access, config, &service->operators, error) &&
+        (!config->import_dir || (service->import_root = import_root(config->import_dir, error))) &&
+        (service->engine = node_open_engine(config, log, error)) && open_workers(service, error) &&
+        (!config->unified_memory || engine_use_unified_memory(service->engine, error)) &&
+        (service->catalog = catalog_open(service->engine, config, log, error)) &&
+        (service->jobs = jobs_create(service, error));
+    if (is_open) {
+        apply_teams(service);
+    }
+    return is_open;
 }
 
 void service_close(Service *service) {
     workers_stop(service->workers);
     jobs_destroy(service->jobs);
     catalog_close(service->catalog);
+    tenants_destroy(&service->operators);
     workers_close(service->workers);
     engine_destroy(service->engine);
     free(service->import_root);
     access_close(&service->access);
-    metrics_destroy(&service->metrics);
+}
+
+static bool is_job_kept(void *context, const char *id) {
+    Service *service = context;
+    Error ignored = {0};
+    JobRecord *job = jobs_find(service->jobs, &service->operators, id, &ignored);
+    job_release(job);
+    return job != NULL;
+}
+
+void service_trim(Service *service) {
+    jobs_trim(service->jobs);
+    double before_ms = clock_ms() - service->config->max_result_age * 1e3;
+    for (Tenant *tenant = &service->operators; tenant; tenant = tenant_next(tenant)) {
+        receipts_expire(&tenant->receipts, before_ms, is_job_kept, service);
+    }
 }
 
 const Device *service_poisoned_device(const Service *service) {

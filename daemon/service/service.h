@@ -4,7 +4,6 @@
 #include "daemon/catalog/catalog.h"
 #include "daemon/process/config.h"
 #include "daemon/process/log.h"
-#include "daemon/process/metrics.h"
 #include "daemon/service/access.h"
 #include "daemon/service/jobs.h"
 #include "daemon/work/io_threads.h"
@@ -13,10 +12,10 @@
 typedef struct Service {
     const Config *config;
     const Log *log;
+    Tenant operators; /* The teams follow it. */
     Access access;
     char *import_root; /* --import-dir with its links resolved, or NULL. */
     Engine *engine;
-    Metrics metrics;
     Catalog *catalog;
     Workers *workers;
     Warmups warmups;
@@ -31,6 +30,12 @@ typedef struct Service {
 /* Close the service whether or not it opened. No work may be left by then. */
 bool service_open(Service *service, const Config *config, const Log *log, Error *error);
 void service_close(Service *service);
+
+/* access_reload, and then the teams' new prefixes and limits. */
+bool service_reload_access(Service *service, Error *error);
+
+/* Forgets the results and the receipts that are too old. Call it often. */
+void service_trim(Service *service);
 
 /* The first device with a fault that only a restart cures, or NULL. */
 const Device *service_poisoned_device(const Service *service);

@@ -36,10 +36,12 @@ static Device *least_busy_device(Workers *workers, Engine *engine, Where where) 
     return best;
 }
 
-static Graph *generate_on(Workers *workers, Run *host, Device *device, const GraphRequest *parsed) {
+static Graph *generate_on(Workers *workers, Run *host, Device *device, const GraphRequest *parsed,
+                          const char *team) {
     Generation generation = {.parsed = parsed};
     Task task = {.device = device,
                  .is_long = true,
+                 .team = team,
                  .control = host->control,
                  .context = &generation,
                  .perform = perform_generation};
@@ -50,7 +52,7 @@ static Graph *generate_on(Workers *workers, Run *host, Device *device, const Gra
     return generation.graph;
 }
 
-Graph *generate_graph(Workers *workers, Run *host, const GraphRequest *parsed) {
+Graph *generate_graph(Workers *workers, Run *host, const GraphRequest *parsed, const char *team) {
     uint64_t draws = 0;
     if (!generator_check(&parsed->generator, &draws, &host->error)) {
         return NULL;
@@ -61,10 +63,10 @@ Graph *generate_graph(Workers *workers, Run *host, const GraphRequest *parsed) {
         return NULL;
     }
     if (parsed->where == WHERE_GPU) {
-        return generate_on(workers, host, device, parsed);
+        return generate_on(workers, host, device, parsed, team);
     }
     if (device && parsed->where == WHERE_AUTO && draws >= LEAST_DRAWS_FOR_GPU) {
-        Graph *graph = generate_on(workers, host, device, parsed);
+        Graph *graph = generate_on(workers, host, device, parsed, team);
         if (host->error.status != STATUS_NO_MEMORY) {
             return graph;
         }

@@ -5,4 +5,4 @@
 #include "proto/request/graph.h"
 
 /* Blocks until the graph is made, on a device's worker or else in `host`, a run on the host. */
-Graph *generate_graph(Workers *workers, Run *host, const GraphRequest *parsed);
+Graph *generate_graph(Workers *workers, Run *host, const GraphRequest *parsed, const char *team);

@@ -66,16 +66,31 @@ void queue_offer_worker(TaskQueue *queue, const Device *device, bool is_long) {
     queue->resources[resource_number(device)].free_workers[is_long]++;
 }
 
+static bool are_rivals(const Task *a, const Task *b) {
+    return a->is_long == b->is_long && (resources_of(a) & resources_of(b));
+}
+
+/* The first of the team's tasks that this one goes ahead of, or NULL. */
+static Task *first_outranked(const TaskQueue *queue, const Task *task) {
+    Task *first = NULL;
+    for (Task *other = TAILQ_LAST(&queue->waiting, TaskList); other && !other->runs_alone;
+         other = TAILQ_PREV(other, TaskList, link)) {
+        if (other->team == task->team && other->priority < task->priority) {
+            first = other;
+        } else if (other->team == task->team && are_rivals(other, task)) {
+            break;
+        }
+    }
+    return first;
+}
+
 /* A task that runs again alone has waited its turn already. */
 void queue_add(TaskQueue *queue, Task *task) {
-    Task *before = task->runs_alone ? NULL : TAILQ_LAST(&queue->waiting, TaskList);
-    while (before && !before->runs_alone && before->priority < task->priority) {
-        before = TAILQ_PREV(before, TaskList, link);
-    }
-    if (before) {
-        TAILQ_INSERT_AFTER(&queue->waiting, before, task, link);
+    Task *next = task->runs_alone ? TAILQ_FIRST(&queue->waiting) : first_outranked(queue, task);
+    if (next) {
+        TAILQ_INSERT_BEFORE(next, task, link);
     } else {
-        TAILQ_INSERT_HEAD(&queue->waiting, task, link);
+        TAILQ_INSERT_TAIL(&queue->waiting, task, link);
     }
     task->is_queued = true;
     queue->waiting_count += !task->is_warmup;
@@ -139,8 +154,24 @@ static void keep_place(const TaskQueue *queue, const Task *task, Precedence *ahe
     }
 }
 
+static void pass_turn(TaskQueue *queue, const Task *started) {
+    Task *last = TAILQ_LAST(&queue->waiting, TaskList);
+    while (last && (last->team == started->team || !are_rivals(last, started))) {
+        last = TAILQ_PREV(last, TaskList, link);
+    }
+    Task *task = last ? TAILQ_PREV(last, TaskList, link) : NULL;
+    for (Task *earlier = NULL; task && !task->runs_alone; task = earlier) {
+        earlier = TAILQ_PREV(task, TaskList, link);
+        if (task->team == started->team && are_rivals(task, started)) {
+            TAILQ_REMOVE(&queue->waiting, task, link);
+            TAILQ_INSERT_AFTER(&queue->waiting, last, task, link);
+        }
+    }
+}
+
 static void start(TaskQueue *queue, Task *task, double now_ms) {
     queue_withdraw(queue, task);
+    pass_turn(queue, task);
     task->started_ms = now_ms;
     task->ran_concurrently = false;
     Task *other = NULL;

@@ -2,7 +2,10 @@
  *
  * Tasks wait in one line, by priority and then by arrival. One starts when it can have a worker and
  * its memory on all of its devices at once. It may pass those ahead of it that cannot start,
- * unless it would take what they are waiting for. */
+ * unless it would take what they are waiting for.
+ *
+ * Teams take turns: when a task starts, its team's others for the same workers go behind the other
+ * teams'. Priority takes a task only past its own team's. */
 #pragma once
 
 #include "daemon/work/task.h"

@@ -12,7 +12,7 @@ static const char *kind_name(int takes) {
 
 static bool find_stored(const Input *input, int takes, Graph **graph) {
     const char *name = NULL;
-    if (!read_string(input, &name)) {
+    if (!read_string(input, &name) || !request_may_name(input->request, name)) {
         return false;
     }
     *graph = request_find(input->request, name);

@@ -157,6 +157,18 @@ bool request_read_body(Request *request, ByteSource source) {
     return read_all(request, source, &text, &length) && request_parse_body(request, text, length);
 }
 
+static bool is_within_prefix(const Request *request, const char *name) {
+    const char *prefix = request->names.prefix;
+    return !prefix || strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+bool request_may_name(const Request *request, const char *name) {
+    return is_within_prefix(request, name) || fail(request->error, STATUS_FORBIDDEN,
+                                                   "this token's team may use only names that "
+                                                   "start with \"%s\", and \"%.128s\" does not",
+                                                   request->names.prefix, name);
+}
+
 Graph *request_found(const Request *request, const char *name) {
     for (int i = 0; i < request->graph_count; i++) {
         if (strcmp(request->graphs[i]->name, name) == 0) {
@@ -168,7 +180,7 @@ Graph *request_found(const Request *request, const char *name) {
 
 Graph *request_find(Request *request, const char *name) {
     Graph *graph = request_found(request, name);
-    if (graph || request->graph_count == MAX_REQUEST_GRAPHS) {
+    if (graph || request->graph_count == MAX_REQUEST_GRAPHS || !is_within_prefix(request, name)) {
         return graph;
     }
     graph = request->names.find(request->names.context, name);

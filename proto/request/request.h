@@ -16,6 +16,7 @@ enum {
 typedef struct {
     Graph *(*find)(void *context, const char *name);
     void *context;
+    const char *prefix; /* Of every name that the request may use. NULL or empty for any. */
 } Names;
 
 typedef struct Allocation Allocation;
@@ -44,6 +45,9 @@ bool refuse_large_json(Error *error);
 
 /* Zeroed, charged to the host's budget, and freed with the request. */
 void *request_allocate(Request *request, size_t count, size_t size);
+
+/* Refuses a name outside the prefix, whether or not anything has that name. */
+bool request_may_name(const Request *request, const char *name);
 
 /* Borrowed, or NULL. A name means one version throughout the request. */
 Graph *request_find(Request *request, const char *name);

@@ -71,7 +71,8 @@ static Graph *find_example(void *run, const char *name) {
 }
 
 Request request_on(Run *run) {
-    return (Request){.engine = run->engine, .names = {find_example, run}, .error = &run->error};
+    return (Request){
+        .engine = run->engine, .names = {find_example, run, NULL}, .error = &run->error};
 }
 
 static void export_start(Run *run, Graph *graph, const ExportOptions *options, Text *text) {

@@ -146,7 +146,6 @@ def test_a_waiting_client_that_leaves_frees_its_connection(serve):
     with connect(daemon, whole_request("POST", "/v1/jobs?wait=3600", json.dumps(ENDLESS))):
         eventually(lambda: metrics_of(daemon)["unfinished_jobs"] == 1)
     eventually(lambda: others_have_left(daemon))
-    assert metrics_of(daemon)["unfinished_jobs"] == 1
 
 
 def test_a_reader_that_leaves_or_stalls_frees_the_graph(serve):

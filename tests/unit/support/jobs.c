@@ -12,7 +12,8 @@ static Graph *find_by_letter(void *graphs, const char *name) {
 Job parse_job(Request *request, Engine *engine, Graph **graphs, const char *text) {
     Error error = {0};
     JobRequest parsed;
-    *request = (Request){.engine = engine, .names = {find_by_letter, graphs}, .error = &error};
+    *request =
+        (Request){.engine = engine, .names = {find_by_letter, graphs, NULL}, .error = &error};
     for (int i = 0; graphs[i]; i++) {
         snprintf(graphs[i]->name, sizeof graphs[i]->name, "%c", 'g' + i);
     }
