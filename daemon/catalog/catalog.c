@@ -6,6 +6,7 @@
 
 #include "daemon/catalog/disk.h"
 #include "daemon/process/serial.h"
+#include "daemon/process/waiting.h"
 
 /* A name that is being changed. */
 typedef struct Claim {
@@ -213,14 +214,19 @@ static bool is_claimed(const Catalog *catalog, const char *name) {
     return claim != NULL;
 }
 
-static void begin_claim(Catalog *catalog, Claim *claim, const char *name) {
+/* A change that is cancelled while it waits for its turn takes none. */
+static bool begin_claim(Catalog *catalog, Run *run, Claim *claim, const char *name) {
     claim->name = name;
+    bool goes_on = true;
     pthread_mutex_lock(&catalog->lock);
-    while (is_claimed(catalog, name)) {
-        pthread_cond_wait(&catalog->claim_ended, &catalog->lock);
+    while (goes_on && is_claimed(catalog, name)) {
+        goes_on = wait_while_run_continues(run, &catalog->claim_ended, &catalog->lock);
     }
-    LIST_INSERT_HEAD(&catalog->claims, claim, link);
+    if (goes_on) {
+        LIST_INSERT_HEAD(&catalog->claims, claim, link);
+    }
     pthread_mutex_unlock(&catalog->lock);
+    return goes_on;
 }
 
 static void end_claim(Catalog *catalog, Claim *claim) {
@@ -266,7 +272,9 @@ static bool commit_within(Quota *quota, Catalog *catalog, Run *run, const char *
 bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph,
                  const Conditions *conditions) {
     Claim claim;
-    begin_claim(catalog, &claim, name);
+    if (!begin_claim(catalog, run, &claim, name)) {
+        return false;
+    }
     SCOPED_GRAPH *current = catalog_find(catalog, name);
     bool is_put = may_displace(name, current, kind_of(graph), conditions, &run->error) &&
                   commit_within(conditions->quota, catalog, run, name, graph, current);
@@ -277,7 +285,9 @@ bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph,
 Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, const Conditions *conditions,
                       Reviser *revise, const void *argument) {
     Claim claim;
-    begin_claim(catalog, &claim, name);
+    if (!begin_claim(catalog, run, &claim, name)) {
+        return NULL;
+    }
     SCOPED_GRAPH *current = catalog_get(catalog, name, KIND_GRAPH, &run->error);
     bool is_expected = current && conditions_hold(conditions, name, current, &run->error);
     SCOPED_GRAPH *next = is_expected ? revise(run, current, argument) : NULL;
@@ -289,7 +299,9 @@ Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, const Condit
 bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind,
                     const Conditions *conditions) {
     Claim claim;
-    begin_claim(catalog, &claim, name);
+    if (!begin_claim(catalog, run, &claim, name)) {
+        return false;
+    }
     SCOPED_GRAPH *current = catalog_get(catalog, name, kind, &run->error);
     bool is_deleted = current && conditions_hold(conditions, name, current, &run->error) &&
                       (!catalog->disk || disk_remove(catalog->disk, current, &run->error));

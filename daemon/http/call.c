@@ -54,6 +54,11 @@ bool call_is_answered(const Call *call) {
     return __atomic_load_n(&call->is_answered, __ATOMIC_ACQUIRE);
 }
 
+bool call_take_place(Call *call, IoPool pool, Error *error) {
+    return io_place_take(&call->place, &call->service->io_threads, tenant_io_share(call->tenant),
+                         pool, error);
+}
+
 void call_charge_reply(Call *call) {
     Text *body = &call->reply.body;
     if (body->failed) {
@@ -107,7 +112,7 @@ static void end_stream(Call *call) {
  * the system refuses it a thread. So a crowd of I/O threads gets smaller teams. */
 static int team_size(const Service *service) {
     enum { FULL_TEAMS = 4 };
-    uint64_t io_threads = max_u64(io_threads_running(&service->io_threads), FULL_TEAMS);
+    uint64_t io_threads = max_u64(io_threads_working(&service->io_threads), FULL_TEAMS);
     return (int)max_u64((uint64_t)service->engine->threads * FULL_TEAMS / io_threads, 1);
 }
 
@@ -135,6 +140,7 @@ void call_handle(Call *call) {
     if (call->is_streaming) {
         end_stream(call);
     }
+    io_place_leave(&call->place);
     mark_answered(call);
 }
 
@@ -189,6 +195,12 @@ Writer call_reply_json(Call *call, unsigned status) {
 static bool write_download(void *context, const void *bytes, size_t count) {
     Call *call = context;
     if (!call->is_streaming) {
+        /* The reply to a job that is done is never refused. It keeps the place that it has. */
+        Error ignored = {0};
+        call_take_place(call, IO_EXPORT, call->continuation ? &ignored : call_error(call));
+        if (failed(call_error(call))) {
+            return false;
+        }
         call->is_streaming = true;
         mark_answered(call);
         call->wake(call);

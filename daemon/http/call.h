@@ -99,6 +99,7 @@ struct Call {
     Handler *continuation;
 
     /* Kept by call.c. */
+    IoPlace place; /* Of the thread that handles it. */
     Pipe upload;
     Pipe download;
     void (*wake)(void *call);
@@ -111,6 +112,7 @@ void call_init(Call *call, Service *service, uint64_t body_bytes, void (*wake)(v
 void call_destroy(Call *call);
 void call_handle(Call *call); /* Runs the route's handler, or else the continuation. */
 bool call_is_answered(const Call *call);
+bool call_take_place(Call *call, IoPool pool, Error *error);
 
 /* A reply that does not stream is held until its client has read it. This fails the call if that
  * does not fit. */
@@ -142,7 +144,7 @@ bool call_finish_body(Call *call);
 /* Begins a JSON reply, which the handler ends with end_document. */
 Writer call_reply_json(Call *call, unsigned status);
 
-/* A body that is sent as it is written, for a route that blocks. */
+/* A body that is sent as it is written, for a route that blocks. A long one may fail the call. */
 Text *call_reply_stream(Call *call, const char *media_type);
 
 /* The reply is left to `after`, which runs on the loop when call->job has ended or time is up.

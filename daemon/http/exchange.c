@@ -15,7 +15,7 @@ enum {
     /* Clients that are still sending may miss an early reply, so this much of a refused body is
      * read and discarded first, or all of one that was admitted. */
     MAX_DISCARDED_BYTES = 256 << 20,
-    RETRY_THREAD_MS = 20,
+    RETRY_THREAD_MS = 50,
     STATUS_CLIENT_LEFT = 499,
 };
 
@@ -83,7 +83,8 @@ static enum MHD_Result begin(struct MHD_Connection *handle, const char *method, 
     }
     *state = exchange;
     exchange->is_http_1_0 = strcmp(version, MHD_HTTP_VERSION_1_0) == 0;
-    connection_expect(connection, 0);
+    connection_expect(connection);
+    note_upload_progress(exchange, true);
     exchange->is_admitted =
         admit_request(&exchange->call, exchange->server->routes, handle, method, target);
     if (exchange->is_admitted) {
@@ -105,12 +106,26 @@ static void handle_on_io_thread(void *argument) {
     exchange_release(exchange);
 }
 
-static void start_io_thread(Exchange *exchange) {
-    exchange->has_started = true;
-    IoThreads *io_threads = &exchange->server->service->io_threads;
-    if (!io_thread_start(io_threads, handle_on_io_thread, exchange_retain(exchange),
-                         &exchange->refusal)) {
-        __atomic_sub_fetch(&exchange->references, 1, __ATOMIC_RELAXED);
+/* The call has a place for it. */
+static bool start_io_thread(Exchange *exchange, Error *error) {
+    if (io_thread_start(&exchange->server->service->io_threads, handle_on_io_thread,
+                        exchange_retain(exchange), error)) {
+        return true;
+    }
+    __atomic_sub_fetch(&exchange->references, 1, __ATOMIC_RELAXED);
+    io_place_leave(&exchange->call.place);
+    return false;
+}
+
+/* An upload waits for a place, since its client could not be told to retry until it had sent all.
+ */
+static void start_upload(Exchange *exchange) {
+    Error ignored = {0};
+    if (call_take_place(&exchange->call, IO_UPLOAD, &ignored)) {
+        exchange->has_started = true;
+        start_io_thread(exchange, &exchange->refusal);
+    } else {
+        drop_stalled_upload_for(exchange);
     }
 }
 
@@ -134,7 +149,7 @@ static size_t pass_on(Exchange *exchange, const char *data, size_t size) {
     for (size_t taken = 0; taken < size;) {
         int64_t count = pipe_write(&call->upload, data + taken, size - taken, PIPE_POLL);
         if (count == 0 && !exchange->has_started) {
-            start_io_thread(exchange);
+            start_upload(exchange);
         }
         if (count == PIPE_BROKEN || failed(&exchange->refusal)) {
             break;
@@ -157,8 +172,10 @@ static enum MHD_Result receive(Exchange *exchange, const char *data, size_t *siz
         (!exchange->is_admitted || exchange->received > body_limit(&exchange->call))) {
         return MHD_NO;
     }
+    note_upload_progress(exchange, false);
     if (*size > 0) {
-        connection_suspend(exchange->connection, 0);
+        connection_suspend(exchange->connection,
+                           exchange->has_started ? 0 : clock_ms() + RETRY_THREAD_MS);
     } else {
         connection_credit(exchange->connection, taken);
     }
@@ -188,12 +205,12 @@ static bool keeps_waiting(Exchange *exchange) {
 static void start_continuation(Exchange *exchange) {
     Call *call = &exchange->call;
     call->is_answered = false;
-    exchange->has_continuation_begun = io_thread_start_urgent(
-        &call->service->io_threads, handle_on_io_thread, exchange_retain(exchange));
+    Error ignored = {0};
+    exchange->has_continuation_begun =
+        call_take_place(call, IO_REPLY, &ignored) && start_io_thread(exchange, &ignored);
     if (exchange->has_continuation_begun) {
         connection_suspend(exchange->connection, 0);
     } else {
-        __atomic_sub_fetch(&exchange->references, 1, __ATOMIC_RELAXED);
         call->is_answered = true;
         connection_suspend(exchange->connection, clock_ms() + RETRY_THREAD_MS);
     }
@@ -213,13 +230,14 @@ static void blame_shutdown(Call *call) {
 static enum MHD_Result answer(Exchange *exchange) {
     Call *call = &exchange->call;
     pipe_finish(&call->upload);
+    exchange->has_body_ended = true;
     if (!exchange->has_started && !failed(&exchange->refusal)) {
+        exchange->has_started = true;
         bool is_large = exchange->received > MAX_BODY_ON_LOOP && call->route->body != BODY_ARRAY;
-        if (call->route->blocks || is_large) {
-            start_io_thread(exchange);
-        } else {
-            exchange->has_started = true;
+        if (!call->route->blocks && !is_large) {
             call_handle(call);
+        } else if (call_take_place(call, IO_WORK, &exchange->refusal)) {
+            start_io_thread(exchange, &exchange->refusal);
         }
     }
     if (failed(&exchange->refusal)) {
@@ -310,7 +328,7 @@ void exchange_end(void *server, struct MHD_Connection *handle, void **state,
     pipe_break(&call->download);
     record_end(exchange, job, reason == MHD_REQUEST_TERMINATED_COMPLETED_OK);
 
-    connection_expect(exchange->connection, 0);
+    connection_expect(exchange->connection);
     exchange->connection->exchange = NULL;
     exchange->connection = NULL;
     exchange->server->exchange_count--;

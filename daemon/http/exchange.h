@@ -19,6 +19,7 @@ typedef struct Connection {
     bool resets_if_cut; /* Its end is the only sign of the reply's end. */
     /* Ends a suspended connection's wait, and drops any other whose client is too slow. */
     uv_timer_t timer;
+    uint64_t credited_bytes; /* Of those that the client has acknowledged. */
     LIST_ENTRY(Connection) link;
 } Connection;
 
@@ -44,8 +45,14 @@ struct Exchange {
     bool is_http_1_0;
     bool is_admitted;
     bool has_started;
+    bool has_body_ended;
     bool has_continuation_begun;
     Watcher watcher;
+
+    /* Kept by stalls.c. */
+    uint64_t stride_start;
+    double stride_began_ms;
+    bool is_dropped;
 
     /* Under the server's lock. */
     bool is_woken;
@@ -79,8 +86,11 @@ void server_wake(void *call);
 /* Until the exchange is woken or, if it is not 0, `until_ms`. */
 void connection_suspend(Connection *connection, double until_ms);
 
-/* Gives the client the idle timeout, and the time to take `bytes` at the least rate. */
-void connection_expect(Connection *connection, uint64_t bytes);
+/* Gives the client the idle timeout. */
+void connection_expect(Connection *connection);
+
+/* For a reply that may outlast the idle timeout: the connection's timer alone judges the client. */
+void connection_allow_slow_reading(Connection *connection);
 
 /* The client has moved some bytes, which earns it time, up to the idle timeout. */
 void connection_credit(Connection *connection, uint64_t bytes);
@@ -118,6 +128,15 @@ RequestTarget split_target(const char *url);
 bool admit_request(Call *call, const Route *routes, struct MHD_Connection *handle,
                    const char *method, RequestTarget target);
 uint64_t body_limit(const Call *call);
+
+/* stalls.c */
+
+/* `has_waited_for_us` starts its clock again. */
+void note_upload_progress(Exchange *exchange, bool has_waited_for_us);
+
+/* Frees a place for an upload that waits for one, if some other has stalled. */
+void drop_stalled_upload_for(const Exchange *waiting);
+void drop_stalled_uploads_for_memory(Server *server);
 
 /* multipart.c: sets the call's receiver. */
 bool receive_multipart(Call *call, struct MHD_Connection *handle);

@@ -1,7 +1,10 @@
 /* Handing a reply to libmicrohttpd. A response holds its exchange, and so its bytes. */
 #include "daemon/http/exchange.h"
 
-enum { STREAM_BLOCK_BYTES = 128 << 10 };
+enum {
+    STREAM_BLOCK_BYTES = 128 << 10,
+    SHORT_REPLY_BYTES = 16 << 10, /* The socket takes this much at once. */
+};
 
 static const char CONTENT_POLICY[] =
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -93,7 +96,11 @@ enum MHD_Result send_reply(Exchange *exchange, Reply *reply) {
     exchange_retain(exchange);
     exchange->status = reply->status;
     add_headers(response, exchange, reply);
-    connection_expect(exchange->connection, exchange->sent);
+    connection_expect(exchange->connection);
+    if (exchange->sent > SHORT_REPLY_BYTES ||
+        (reply == &exchange->call.reply && exchange->call.is_streaming)) {
+        connection_allow_slow_reading(exchange->connection);
+    }
     enum MHD_Result queued =
         MHD_queue_response(exchange->connection->handle, reply->status, response);
     MHD_destroy_response(response);

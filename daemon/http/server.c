@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include "daemon/http/delivery.h"
 #include "daemon/http/exchange.h"
 #include "engine/base/clock.h"
 
@@ -13,6 +14,7 @@ enum {
     /* Larger uploads faster, but libmicrohttpd clears all of it after every request. */
     CONNECTION_BUFFER_BYTES = 128 << 10,
     LEAST_BYTES_PER_MS = 1,
+    MOST_IDLE_TIMEOUTS_EARNED = 5,
     SWEEP_MS = 500,
 };
 
@@ -44,7 +46,8 @@ static void on_sockets_ready(uv_poll_t *poll, int status, int events) {
 static void resume(Connection *connection) {
     if (connection && connection->is_suspended) {
         connection->is_suspended = false;
-        connection_expect(connection, 0);
+        connection_expect(connection);
+        note_upload_progress(connection->exchange, true);
         MHD_resume_connection(connection->handle);
     }
 }
@@ -90,11 +93,13 @@ static int socket_of(const Connection *connection) {
         ->connect_fd;
 }
 
+void connection_allow_slow_reading(Connection *connection) {
+    MHD_set_connection_option(connection->handle, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+}
+
 void connection_reset_if_cut(Connection *connection, bool is_on) {
     struct linger linger = {.l_onoff = is_on, .l_linger = 0};
     setsockopt(socket_of(connection), SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
-    /* libmicrohttpd's own timeout would end it cleanly. The connection's timer stands in. */
-    MHD_set_connection_option(connection->handle, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
     connection->resets_if_cut = is_on;
 }
 
@@ -131,16 +136,12 @@ static void on_sweep(uv_timer_t *timer) {
          connection = LIST_NEXT(connection, link)) {
         notice_hang_up(connection);
     }
-}
-
-static void on_connection_timer(uv_timer_t *timer) {
-    Connection *connection = timer->data;
-    if (connection->is_suspended) {
-        server_wake(connection->exchange);
-    } else {
-        connection_cut(connection);
+    if (__atomic_exchange_n(&server->service->has_refused_memory, false, __ATOMIC_RELAXED)) {
+        drop_stalled_uploads_for_memory(server);
     }
 }
+
+static void on_connection_timer(uv_timer_t *timer);
 
 static void set_timer(Connection *connection, double ms) {
     uv_timer_start(&connection->timer, on_connection_timer, (uint64_t)ceil(fmax(ms, 1)), 0);
@@ -150,13 +151,40 @@ static double idle_ms(const Connection *connection) {
     return connection->server->service->config->idle_timeout * 1e3;
 }
 
-void connection_expect(Connection *connection, uint64_t bytes) {
-    set_timer(connection, idle_ms(connection) + (double)bytes / LEAST_BYTES_PER_MS);
+/* A slow reader takes minutes to make room in the socket's megabytes of buffer, so it is judged by
+ * what it acknowledges. Even that comes in steps of 100 KB or so, each of which must earn it the
+ * time until the next. */
+static bool credit_delivery(Connection *connection) {
+    Delivery delivery = socket_delivery(socket_of(connection));
+    if (!delivery.has_more || delivery.acknowledged_bytes <= connection->credited_bytes) {
+        return false;
+    }
+    double earned_ms =
+        (double)(delivery.acknowledged_bytes - connection->credited_bytes) / LEAST_BYTES_PER_MS;
+    connection->credited_bytes = delivery.acknowledged_bytes;
+    set_timer(connection, fmin(earned_ms, MOST_IDLE_TIMEOUTS_EARNED * idle_ms(connection)));
+    return true;
+}
+
+static void on_connection_timer(uv_timer_t *timer) {
+    Connection *connection = timer->data;
+    if (connection->is_suspended) {
+        server_wake(connection->exchange);
+    } else if (!credit_delivery(connection)) {
+        connection_cut(connection);
+    }
+}
+
+void connection_expect(Connection *connection) {
+    set_timer(connection, idle_ms(connection));
 }
 
 void connection_credit(Connection *connection, uint64_t bytes) {
     double left_ms = (double)uv_timer_get_due_in(&connection->timer);
-    set_timer(connection, fmin(idle_ms(connection), left_ms + (double)bytes / LEAST_BYTES_PER_MS));
+    if (left_ms < idle_ms(connection)) {
+        set_timer(connection,
+                  fmin(idle_ms(connection), left_ms + (double)bytes / LEAST_BYTES_PER_MS));
+    }
 }
 
 void connection_suspend(Connection *connection, double until_ms) {
@@ -180,7 +208,7 @@ static Connection *open_connection(Server *server, struct MHD_Connection *handle
                connection->client, sizeof connection->client);
     uv_timer_init(server->loop, &connection->timer);
     connection->timer.data = connection;
-    connection_expect(connection, 0);
+    connection_expect(connection);
     LIST_INSERT_HEAD(&server->connections, connection, link);
     __atomic_add_fetch(&server->service->connections, 1, __ATOMIC_RELAXED);
     return connection;

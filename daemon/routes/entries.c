@@ -14,6 +14,7 @@ typedef struct {
     Selection selection;
     ExportOptions options;
     Entries picked;
+    bool is_whole; /* Known once it has been sent. */
 } Export;
 
 static void perform_selection(Task *task, Run *run) {
@@ -66,13 +67,14 @@ static bool send_listing(Call *call, const Listing *listing, const ExportOptions
                          file_name, EXPORT_NAMES[format]);
     }
     export_listing(call_reply_stream(call, EXPORT_MEDIA_TYPES[format]), listing, options);
-    return true;
+    return !failed(call_error(call));
 }
 
 static bool send_entries(Call *call, Export *export) {
     Listing listing;
     bool is_sent = list_entries(call, export, &listing) &&
                    send_listing(call, &listing, &export->options, export->file_name);
+    export->is_whole = is_sent && (!export->result->whole || listing_is_whole(&listing));
     entries_free(&export->picked);
     return is_sent;
 }
@@ -143,11 +145,17 @@ bool export_result(Call *call) {
     export.result = &job->result;
     export.device = job->work.task.device;
     export.file_name = job->id;
-    bool is_sent = send_entries(call, &export);
-    if (is_sent && !job->work.parsed.keep) {
-        job_forget(call->job);
+    job_note_fetch(call->job, FETCHED_PART);
+    if (!send_entries(call, &export)) {
+        return false;
     }
-    return is_sent;
+    if (!job->work.parsed.keep) {
+        job_forget(call->job);
+    } else {
+        bool is_all = export.is_whole && !call->reply.body.failed;
+        job_note_fetch(call->job, is_all ? FETCHED_ALL : FETCHED_PART);
+    }
+    return true;
 }
 
 bool export_own_result(Call *call) {

@@ -129,7 +129,12 @@ bool find_job(Call *call) {
 static bool reply_to_poll(Call *call) {
     const JobRequest *parsed = &call->job->work.parsed;
     reply_with_job(call);
-    if (call->reply.borrowed && !parsed->keep && !parsed->is_exported && !call->client_has_left) {
+    if (!call->reply.borrowed || parsed->is_exported || call->client_has_left) {
+        return true;
+    }
+    if (parsed->keep) {
+        job_note_fetch(call->job, FETCHED_DOCUMENT);
+    } else {
         job_forget(call->job);
     }
     return true;

@@ -188,6 +188,7 @@ static void store_and_conclude(void *argument) {
                     &work->conditions);
     }
     run_end(&run);
+    io_place_leave(&work->store_place);
     work->task.error = run.error;
     conclude(job);
 }
@@ -229,7 +230,10 @@ static void finish_job(Task *task) {
     }
     /* The worker should not wait for the disk, but it may if there is no thread to spare. */
     Error ignored = {0};
-    if (!io_thread_start(&job->service->io_threads, store_and_conclude, job, &ignored)) {
+    IoThreads *io_threads = &job->service->io_threads;
+    if (!io_place_take(&job->work.store_place, io_threads, tenant_io_share(job->tenant), IO_WORK,
+                       &ignored) ||
+        !io_thread_start(io_threads, store_and_conclude, job, &ignored)) {
         store_and_conclude(job);
     }
 }

@@ -1,4 +1,4 @@
-/* The table's insides, which jobs.c shares with retention.c. */
+/* The table's insides, which jobs.c shares with retention.c and old_ids.c. */
 #pragma once
 
 #include "daemon/service/jobs.h"
@@ -7,7 +7,6 @@ struct Jobs {
     Service *service;
     uint64_t max_kept_bytes;
     uint64_t serials;
-    Reclaimer *reclaimer;
 
     /* Guards all below. Taken before the workers' lock, never after, and never held while memory
      * is charged. */
@@ -16,6 +15,8 @@ struct Jobs {
     struct JobList unfinished;
     struct JobList kept; /* Newest first, like `unfinished`. */
     JobTally tally;
+    uint64_t ordinary_count; /* On every tenant's ordinary shelf. */
+    uint64_t ordinary_bytes;
 };
 
 /* The caller holds the lock, and afterwards releases the table's reference. */
@@ -30,9 +31,13 @@ uint64_t bytes_kept_by(const JobRecord *job, const Result *result);
 void join_kept(Jobs *jobs, JobRecord *job, uint64_t bytes);
 void leave_kept(Jobs *jobs, JobRecord *job);
 
-/* A job that failed is kept with no claim on its team's quota, so older ones make way afterwards.
- */
-void trim_to_quota(Jobs *jobs, const JobRecord *newest);
+/* Forgets results until the rest are within the limits, now that this job has been published. */
+void trim_after(Jobs *jobs, const JobRecord *newest);
 
-/* Forgets some results, for the sake of work that needs their memory. False if none gives way. */
-bool jobs_reclaim(void *jobs);
+/* old_ids.c */
+
+/* Of the ids that the result alone holds. */
+uint64_t own_ids_bytes(const Result *result);
+
+/* Forgets the results that hold the oldest ids which no graph has any more. False if none does. */
+bool forget_holders_of_old_ids(Jobs *jobs);

@@ -33,8 +33,7 @@ void job_release(JobRecord *job) {
 
 Jobs *jobs_create(Service *service, Error *error) {
     Jobs *jobs = calloc(1, sizeof *jobs);
-    if (!jobs || !(jobs->reclaimer = reclaimer_create(service->engine, jobs_reclaim, jobs))) {
-        free(jobs);
+    if (!jobs) {
         fail(error, STATUS_NO_MEMORY, "the system refused memory for the table of jobs");
         return NULL;
     }
@@ -54,7 +53,6 @@ static void release_node(void *job) {
 
 void jobs_destroy(Jobs *jobs) {
     if (jobs) {
-        reclaimer_destroy(jobs->reclaimer);
         tdestroy(jobs->by_id, release_node);
         pthread_mutex_destroy(&jobs->lock);
         free(jobs);
@@ -208,9 +206,8 @@ void job_publish(JobRecord *job) {
     }
     pthread_mutex_unlock(&jobs->lock);
     request_free(&job->work.request);
-    trim_to_quota(jobs, job);
+    trim_after(jobs, job);
     job_release(job);
-    jobs_trim(jobs);
 }
 
 bool job_has_ended(const JobRecord *job) {
@@ -260,6 +257,7 @@ bool job_write_progress(JobRecord *job, Text *text, bool must_keep) {
     bool is_under_way = !job->has_ended;
     if (is_under_way) {
         job->is_transient &= !must_keep;
+        job->is_polled = true;
         JobReport report = execution_report(job);
         Writer writer = begin_document(text);
         write_job_summary(&writer, &report);

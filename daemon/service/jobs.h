@@ -26,7 +26,8 @@ typedef struct {
     Request request;
     JobRequest parsed;
     Conditions conditions; /* Of `store`. */
-    Placement placement;   /* Under the table's lock. */
+    IoPlace store_place;
+    Placement placement; /* Under the table's lock. */
     Outcome outcome;
     Task task;
     RunControl control;
@@ -61,7 +62,10 @@ typedef struct JobRecord {
     bool is_transient;   /* It leaves the table as it ends, and so displaces no kept result. */
     uint64_t kept_bytes; /* Counted in the tenant's quota. */
     TAILQ_ENTRY(JobRecord) link;
-    TAILQ_ENTRY(JobRecord) tenant_link;
+    bool is_polled; /* A client has been told that it is under way. */
+    ShelfKind shelf;
+    double shelved_ms;
+    TAILQ_ENTRY(JobRecord) shelf_link;
     LIST_HEAD(, Watcher) watchers;
 } JobRecord;
 
@@ -86,8 +90,11 @@ void jobs_write_list(Jobs *jobs, const Tenant *viewer, Writer *writer, JobState 
 
 JobTally jobs_tally(Jobs *jobs, const Tenant *viewer);
 
-/* Forgets the oldest results until the rest are within the limits. */
-void jobs_trim(Jobs *jobs);
+/* Forgets the results that are too old, and ends the sparing of those that were not fetched. */
+void jobs_expire(Jobs *jobs);
+
+/* Forgets some results, for the sake of work that needs their memory. False if none gives way. */
+bool jobs_reclaim(Jobs *jobs);
 
 /* A quota's `make_room`. */
 bool jobs_make_room(void *jobs, Quota *quota);
@@ -104,6 +111,10 @@ bool job_succeeded(const JobRecord *job, Error *error);
 
 void job_cancel(JobRecord *job);
 void job_forget(JobRecord *job);
+
+/* What a client has just had of a job that has ended, which decides whether it is spared. */
+typedef enum { FETCHED_DOCUMENT, FETCHED_PART, FETCHED_ALL } Fetched;
+void job_note_fetch(JobRecord *job, Fetched fetched);
 
 /* Returns false, and does not list the watcher, if the job has ended. */
 bool job_watch(JobRecord *job, Watcher *watcher);

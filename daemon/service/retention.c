@@ -1,35 +1,79 @@
-/* Which finished jobs are forgotten, and when. */
-#include <stdlib.h>
-
+/* Which finished jobs are forgotten, and when.
+ *
+ * Ordinary results are held to the limits. One that a client is likely to ask for is spared for the
+ * idle timeout, on another shelf, so that other clients' jobs do not push it out. */
 #include "daemon/service/job_table.h"
 #include "daemon/service/service.h"
 #include "engine/base/clock.h"
 
-enum { ID_SETS_PER_GRAPH = 3 };
+enum {
+    /* A result is large if this many of them would not fit the limit. */
+    LARGE_RESULTS_PER_LIMIT = 16,
+    /* Up to this many on a shelf are spared whatever their size. */
+    ALWAYS_SPARED = 4,
+};
 
-/* The distinct sets that a graph refers to, and then NULLs. Takes NULL. */
-typedef struct {
-    const Ids *sets[ID_SETS_PER_GRAPH];
-} IdSets;
-
-static IdSets id_sets_of(const Graph *graph) {
-    if (!graph) {
-        return (IdSets){0};
-    }
-    const Ids *rows = graph->row_ids == graph->col_ids ? NULL : graph->row_ids;
-    const Ids *labels = graph->labels == graph->col_ids ? NULL : graph->labels;
-    return (IdSets){{graph->col_ids, rows, labels}};
+uint64_t bytes_kept_by(const JobRecord *job, const Result *result) {
+    uint64_t picked_bytes =
+        job->picked.count * (2 * sizeof(uint32_t) + type_size(job->picked.type));
+    return job->charge.bytes + picked_bytes + result_bytes(result) + own_ids_bytes(result);
 }
 
-/* Interned ids are shared, so they count for no one result. */
-uint64_t bytes_kept_by(const JobRecord *job, const Result *result) {
-    uint64_t bytes = job->charge.bytes + result_bytes(result) +
-                     job->picked.count * (2 * sizeof(uint32_t) + type_size(job->picked.type));
-    IdSets held = id_sets_of(result->whole);
-    for (int i = 0; i < ID_SETS_PER_GRAPH; i++) {
-        bytes += held.sets[i] && !ids_serial(held.sets[i]) ? ids_bytes(held.sets[i]) : 0;
+static bool is_large(const Jobs *jobs, const JobRecord *job) {
+    return job->result.whole && job->kept_bytes > jobs->max_kept_bytes / LARGE_RESULTS_PER_LIMIT;
+}
+
+static JobRecord *first_to_go(const Shelf *shelf) {
+    return TAILQ_LAST(&shelf->jobs, JobList);
+}
+
+static void shelve(Jobs *jobs, JobRecord *job, ShelfKind kind, bool goes_first) {
+    Shelf *shelf = &job->tenant->shelves[kind];
+    job->shelf = kind;
+    if (goes_first) {
+        TAILQ_INSERT_TAIL(&shelf->jobs, job, shelf_link);
+    } else {
+        TAILQ_INSERT_HEAD(&shelf->jobs, job, shelf_link);
     }
-    return bytes;
+    shelf->count++;
+    shelf->bytes += job->kept_bytes;
+    if (kind == SHELF_ORDINARY) {
+        jobs->ordinary_count++;
+        jobs->ordinary_bytes += job->kept_bytes;
+    }
+}
+
+static void unshelve(Jobs *jobs, JobRecord *job) {
+    Shelf *shelf = &job->tenant->shelves[job->shelf];
+    TAILQ_REMOVE(&shelf->jobs, job, shelf_link);
+    shelf->count--;
+    shelf->bytes -= job->kept_bytes;
+    if (job->shelf == SHELF_ORDINARY) {
+        jobs->ordinary_count--;
+        jobs->ordinary_bytes -= job->kept_bytes;
+    }
+}
+
+/* A large one goes first, or it would push out many others and then go all the same. */
+static void stop_sparing(Jobs *jobs, JobRecord *job) {
+    unshelve(jobs, job);
+    shelve(jobs, job, SHELF_ORDINARY, is_large(jobs, job));
+}
+
+/* The shelf's oldest loses its place once the newer ones alone are past the limits. */
+static bool is_crowded(const Jobs *jobs, const Shelf *shelf) {
+    return shelf->count > ALWAYS_SPARED &&
+           (shelf->count > jobs->service->config->max_results ||
+            shelf->bytes - first_to_go(shelf)->kept_bytes > jobs->max_kept_bytes);
+}
+
+static void spare(Jobs *jobs, JobRecord *job, ShelfKind kind) {
+    const Shelf *shelf = &job->tenant->shelves[kind];
+    job->shelved_ms = clock_ms();
+    shelve(jobs, job, kind, false);
+    while (is_crowded(jobs, shelf)) {
+        stop_sparing(jobs, first_to_go(shelf));
+    }
 }
 
 void join_kept(Jobs *jobs, JobRecord *job, uint64_t bytes) {
@@ -37,167 +81,141 @@ void join_kept(Jobs *jobs, JobRecord *job, uint64_t bytes) {
     quota_recount(&tenant->quota, job->kept_bytes, bytes);
     job->kept_bytes = bytes;
     TAILQ_INSERT_HEAD(&jobs->kept, job, link);
-    TAILQ_INSERT_HEAD(&tenant->kept, job, tenant_link);
     jobs->tally.kept++;
     jobs->tally.kept_bytes += bytes;
     tenant->tally.kept++;
     tenant->tally.kept_bytes += bytes;
+    if (!job->is_transient && (job->is_polled || is_large(jobs, job))) {
+        spare(jobs, job, SHELF_UNFETCHED);
+    } else {
+        shelve(jobs, job, SHELF_ORDINARY, false);
+    }
 }
 
 void leave_kept(Jobs *jobs, JobRecord *job) {
     Tenant *tenant = job->tenant;
     quota_recount(&tenant->quota, job->kept_bytes, 0);
     TAILQ_REMOVE(&jobs->kept, job, link);
-    TAILQ_REMOVE(&tenant->kept, job, tenant_link);
     jobs->tally.kept--;
     jobs->tally.kept_bytes -= job->kept_bytes;
     tenant->tally.kept--;
     tenant->tally.kept_bytes -= job->kept_bytes;
+    unshelve(jobs, job);
+}
+
+void job_note_fetch(JobRecord *job, Fetched fetched) {
+    Jobs *jobs = job->service->jobs;
+    pthread_mutex_lock(&jobs->lock);
+    bool is_all_it_waited_for =
+        fetched == FETCHED_ALL || (job->shelf == SHELF_UNFETCHED && !is_large(jobs, job));
+    if (job->is_listed && fetched == FETCHED_PART) {
+        unshelve(jobs, job);
+        spare(jobs, job, SHELF_PAGED);
+    } else if (job->is_listed && is_all_it_waited_for) {
+        stop_sparing(jobs, job);
+    }
+    pthread_mutex_unlock(&jobs->lock);
 }
 
 /* The tenant that keeps the most pays, so that a busy one does not push out the others' results. */
-static JobRecord *oldest_of_largest_keeper(Jobs *jobs, bool by_bytes) {
-    Tenant *largest = &jobs->service->operators;
-    for (Tenant *tenant = tenant_next(largest); tenant; tenant = tenant_next(tenant)) {
-        bool keeps_more = by_bytes ? tenant->tally.kept_bytes > largest->tally.kept_bytes
-                                   : tenant->tally.kept > largest->tally.kept;
-        largest = keeps_more ? tenant : largest;
+static const Shelf *fullest_shelf(const Jobs *jobs, ShelfKind kind, bool by_bytes,
+                                  uint64_t least_count) {
+    const Shelf *fullest = NULL;
+    for (const Tenant *tenant = &jobs->service->operators; tenant; tenant = tenant_next(tenant)) {
+        const Shelf *shelf = &tenant->shelves[kind];
+        if (shelf->count >= least_count &&
+            (!fullest ||
+             (by_bytes ? shelf->bytes > fullest->bytes : shelf->count > fullest->count))) {
+            fullest = shelf;
+        }
     }
-    return TAILQ_LAST(&largest->kept, JobList);
+    return fullest;
 }
 
-static JobRecord *find_surplus(Jobs *jobs) {
+/* Each of these chooses a result to forget, or NULL, under the lock. */
+typedef JobRecord *Chooser(const Jobs *jobs, const void *argument);
+
+static bool forget_chosen(Jobs *jobs, Chooser *choose, const void *argument) {
+    pthread_mutex_lock(&jobs->lock);
+    JobRecord *job = choose(jobs, argument);
+    if (job) {
+        jobs_unlist(jobs, job);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    job_release(job);
+    return job != NULL;
+}
+
+static JobRecord *choose_surplus(const Jobs *jobs, const void *unused) {
+    (void)unused;
     const Config *config = jobs->service->config;
     JobRecord *oldest = TAILQ_LAST(&jobs->kept, JobList);
     if (oldest && clock_ms() - oldest->ended_ms > config->max_result_age * 1e3) {
         return oldest;
     }
-    bool are_too_many = jobs->tally.kept > config->max_results;
-    if (!are_too_many && jobs->tally.kept_bytes <= jobs->max_kept_bytes) {
+    bool are_too_many = jobs->ordinary_count > config->max_results;
+    if (!are_too_many && jobs->ordinary_bytes <= jobs->max_kept_bytes) {
         return NULL;
     }
-    JobRecord *surplus = oldest_of_largest_keeper(jobs, !are_too_many);
-    if (surplus != TAILQ_FIRST(&jobs->kept)) {
-        return surplus;
-    }
-    /* The newest result stays whatever its size, so that its client can fetch it. */
-    return are_too_many ? oldest : NULL;
+    /* The newest result stays whatever its size. */
+    JobRecord *surplus = first_to_go(fullest_shelf(jobs, SHELF_ORDINARY, !are_too_many, 1));
+    return surplus == TAILQ_FIRST(&jobs->kept) ? NULL : surplus;
 }
 
-static JobRecord *take_surplus(Jobs *jobs) {
-    pthread_mutex_lock(&jobs->lock);
-    JobRecord *surplus = find_surplus(jobs);
-    if (surplus) {
-        jobs_unlist(jobs, surplus);
+/* A team's last unfetched result stays, as do those that it is paging through. */
+static JobRecord *choose_for_quota(const Jobs *jobs, const void *tenant) {
+    (void)jobs;
+    const Shelf *shelves = ((const Tenant *)tenant)->shelves;
+    if (shelves[SHELF_ORDINARY].count > 0) {
+        return first_to_go(&shelves[SHELF_ORDINARY]);
     }
-    pthread_mutex_unlock(&jobs->lock);
-    return surplus;
+    return shelves[SHELF_UNFETCHED].count > 1 ? first_to_go(&shelves[SHELF_UNFETCHED]) : NULL;
 }
 
-/* Forgets the tenant's oldest result, unless that is `except`. */
-static bool forget_oldest(Jobs *jobs, Tenant *tenant, const JobRecord *except) {
-    pthread_mutex_lock(&jobs->lock);
-    JobRecord *oldest = TAILQ_LAST(&tenant->kept, JobList);
-    oldest = oldest == except ? NULL : oldest;
-    if (oldest) {
-        jobs_unlist(jobs, oldest);
+/* A job that failed is kept with no claim on its team's quota, so older ones make way afterwards.
+ */
+static JobRecord *choose_after(const Jobs *jobs, const void *argument) {
+    const JobRecord *newest = argument;
+    JobRecord *job =
+        quota_is_exceeded(&newest->tenant->quota) ? choose_for_quota(jobs, newest->tenant) : NULL;
+    return job && job != newest ? job : choose_surplus(jobs, NULL);
+}
+
+/* Sparing takes the results past their limit, and that much is only lent. */
+static JobRecord *choose_for_memory(const Jobs *jobs, const void *unused) {
+    (void)unused;
+    const Shelf *shelf = fullest_shelf(jobs, SHELF_UNFETCHED, true, 2);
+    shelf = shelf ? shelf : fullest_shelf(jobs, SHELF_PAGED, true, 2);
+    return shelf && jobs->tally.kept_bytes > jobs->max_kept_bytes ? first_to_go(shelf) : NULL;
+}
+
+void trim_after(Jobs *jobs, const JobRecord *newest) {
+    while (forget_chosen(jobs, choose_after, newest)) {
     }
-    pthread_mutex_unlock(&jobs->lock);
-    job_release(oldest);
-    return oldest != NULL;
 }
 
 bool jobs_make_room(void *jobs, Quota *quota) {
-    return forget_oldest(jobs, (Tenant *)quota, NULL);
+    return forget_chosen(jobs, choose_for_quota, quota);
 }
 
-void trim_to_quota(Jobs *jobs, const JobRecord *newest) {
-    while (quota_is_exceeded(&newest->tenant->quota) &&
-           forget_oldest(jobs, newest->tenant, newest)) {
+bool jobs_reclaim(Jobs *jobs) {
+    return forget_holders_of_old_ids(jobs) || forget_chosen(jobs, choose_for_memory, NULL);
+}
+
+static void stop_sparing_before(Jobs *jobs, const Shelf *shelf, double before_ms) {
+    while (shelf->count > 0 && first_to_go(shelf)->shelved_ms < before_ms) {
+        stop_sparing(jobs, first_to_go(shelf));
     }
 }
 
-void jobs_trim(Jobs *jobs) {
-    for (JobRecord *job = take_surplus(jobs); job; job = take_surplus(jobs)) {
-        job_release(job);
-    }
-}
-
-/* The ids of all that is named, by their serials in ascending order. */
-typedef struct {
-    uint64_t *serials;
-    size_t count;
-} LiveIds;
-
-static int compare_serials(const void *left, const void *right) {
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
-static bool list_live_ids(Catalog *catalog, LiveIds *live) {
-    CLEANUP(graph_list_free) GraphList list = {0};
-    Error ignored = {0};
-    if (!catalog_list(catalog, "", &list, &ignored) ||
-        !(live->serials = calloc(ID_SETS_PER_GRAPH * list.count + 1, sizeof *live->serials))) {
-        return false;
-    }
-    for (size_t i = 0; i < list.count; i++) {
-        IdSets used = id_sets_of(list.graphs[i]);
-        for (int set = 0; set < ID_SETS_PER_GRAPH; set++) {
-            live->serials[live->count++] = ids_serial(used.sets[set]);
-        }
-    }
-    qsort(live->serials, live->count, sizeof *live->serials, compare_serials);
-    return true;
-}
-
-/* Ids that the result still holds of a version that has been replaced or deleted, or NULL. */
-static const Ids *old_ids_of(const JobRecord *job, const LiveIds *live) {
-    IdSets held = id_sets_of(job->result.whole);
-    for (int i = 0; i < ID_SETS_PER_GRAPH; i++) {
-        uint64_t serial = ids_serial(held.sets[i]);
-        if (serial != 0 && held.sets[i]->kind != IDS_RANGE &&
-            !bsearch(&serial, live->serials, live->count, sizeof serial, compare_serials)) {
-            return held.sets[i];
-        }
-    }
-    return NULL;
-}
-
-static bool holds_ids(const JobRecord *job, const Ids *ids) {
-    IdSets held = id_sets_of(job->result.whole);
-    return held.sets[0] == ids || held.sets[1] == ids || held.sets[2] == ids;
-}
-
-/* The oldest such ids are freed only once every result that holds them has gone. */
-static void take_holders_of_old_ids(Jobs *jobs, const LiveIds *live, struct JobList *taken) {
-    const Ids *old = NULL;
-    for (JobRecord *job = TAILQ_LAST(&jobs->kept, JobList), *newer = NULL; job; job = newer) {
-        newer = TAILQ_PREV(job, JobList, link);
-        old = old ? old : old_ids_of(job, live);
-        if (old && holds_ids(job, old)) {
-            jobs_unlist(jobs, job);
-            TAILQ_INSERT_TAIL(taken, job, link);
-        }
-    }
-}
-
-bool jobs_reclaim(void *context) {
-    Jobs *jobs = context;
-    LiveIds live = {0};
-    if (!list_live_ids(jobs->service->catalog, &live)) {
-        return false;
-    }
-    struct JobList taken = TAILQ_HEAD_INITIALIZER(taken);
+void jobs_expire(Jobs *jobs) {
+    double before_ms = clock_ms() - jobs->service->config->idle_timeout * 1e3;
     pthread_mutex_lock(&jobs->lock);
-    take_holders_of_old_ids(jobs, &live, &taken);
-    pthread_mutex_unlock(&jobs->lock);
-    free(live.serials);
-    bool has_freed = !TAILQ_EMPTY(&taken);
-    for (JobRecord *job = TAILQ_FIRST(&taken), *next = NULL; job; job = next) {
-        next = TAILQ_NEXT(job, link);
-        job_release(job);
+    for (Tenant *tenant = &jobs->service->operators; tenant; tenant = tenant_next(tenant)) {
+        stop_sparing_before(jobs, &tenant->shelves[SHELF_UNFETCHED], before_ms);
+        stop_sparing_before(jobs, &tenant->shelves[SHELF_PAGED], before_ms);
     }
-    return has_freed;
+    pthread_mutex_unlock(&jobs->lock);
+    while (forget_chosen(jobs, choose_surplus, NULL)) {
+    }
 }

@@ -10,8 +10,10 @@
 
 static bool open_workers(Service *service, Error *error) {
     Engine *engine = service->engine;
+    io_threads_init(&service->io_threads, engine->host.budget);
     service->workers = workers_open(engine, service->config->max_queue, error);
-    service->warmups.workers = service->workers;
+    service->warmups =
+        (Warmups){.workers = service->workers, .most_ms = service->config->max_timeout * 1e3};
     double start_ms = clock_ms();
     if (!service->workers || !calibrate(engine, service->workers, error)) {
         return false;
@@ -21,6 +23,21 @@ static bool open_workers(Service *service, Error *error) {
                    clock_ms() - start_ms);
     }
     return true;
+}
+
+static bool reclaim_memory(void *context) {
+    Service *service = context;
+    if (jobs_reclaim(service->jobs)) {
+        return true;
+    }
+    __atomic_store_n(&service->has_refused_memory, true, __ATOMIC_RELAXED);
+    return false;
+}
+
+static bool open_jobs(Service *service, Error *error) {
+    return (service->jobs = jobs_create(service, error)) &&
+           ((service->reclaimer = reclaimer_create(service->engine, reclaim_memory, service)) ||
+            fail(error, STATUS_NO_MEMORY, "the system refused memory for the table of jobs"));
 }
 
 static void apply_teams(Service *service) {
@@ -57,7 +74,7 @@ bool service_open(Service *service, const Config *config, const Log *log, Error 
         (service->engine = node_open_engine(config, log, error)) && open_workers(service, error) &&
         (!config->unified_memory || engine_use_unified_memory(service->engine, error)) &&
         (service->catalog = catalog_open(service->engine, config, log, error)) &&
-        (service->jobs = jobs_create(service, error));
+        open_jobs(service, error);
     if (is_open) {
         apply_teams(service);
     }
@@ -66,6 +83,7 @@ bool service_open(Service *service, const Config *config, const Log *log, Error 
 
 void service_close(Service *service) {
     workers_stop(service->workers);
+    reclaimer_destroy(service->reclaimer);
     jobs_destroy(service->jobs);
     catalog_close(service->catalog);
     tenants_destroy(&service->operators);
@@ -84,7 +102,7 @@ static bool is_job_kept(void *context, const char *id) {
 }
 
 void service_trim(Service *service) {
-    jobs_trim(service->jobs);
+    jobs_expire(service->jobs);
     double before_ms = clock_ms() - service->config->max_result_age * 1e3;
     for (Tenant *tenant = &service->operators; tenant; tenant = tenant_next(tenant)) {
         receipts_expire(&tenant->receipts, before_ms, is_job_kept, service);

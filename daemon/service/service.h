@@ -21,9 +21,11 @@ typedef struct Service {
     Warmups warmups;
     IoThreads io_threads;
     Jobs *jobs;
+    Reclaimer *reclaimer;
 
     /* Read and written atomically. */
     bool is_draining;
+    bool has_refused_memory; /* Since the server last looked. */
     uint64_t connections;
 } Service;
 

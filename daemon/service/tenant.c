@@ -6,7 +6,9 @@ static void init_tenant(Tenant *tenant, char *team) {
     *tenant = (Tenant){.quota.max_bytes = NO_QUOTA, .team = team, .max_jobs = NO_QUOTA};
     metrics_init(&tenant->metrics, team);
     receipts_init(&tenant->receipts);
-    TAILQ_INIT(&tenant->kept);
+    for (int kind = 0; kind < SHELF_COUNT; kind++) {
+        TAILQ_INIT(&tenant->shelves[kind].jobs);
+    }
 }
 
 static void destroy_tenant(Tenant *tenant) {

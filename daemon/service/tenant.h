@@ -5,6 +5,7 @@
 #include "daemon/catalog/quota.h"
 #include "daemon/process/metrics.h"
 #include "daemon/service/receipts.h"
+#include "daemon/work/io_threads.h"
 
 TAILQ_HEAD(JobList, JobRecord);
 
@@ -14,6 +15,20 @@ typedef struct {
     uint64_t kept_bytes;
 } JobTally;
 
+/* Where a finished job waits to be forgotten. Only the ordinary ones count against the limits. */
+typedef enum {
+    SHELF_ORDINARY,
+    SHELF_UNFETCHED, /* It is large, or its client has yet to hear that it has ended. */
+    SHELF_PAGED,     /* Part of it has been exported. */
+    SHELF_COUNT
+} ShelfKind;
+
+typedef struct {
+    struct JobList jobs; /* The last is the first to go. */
+    uint64_t count;
+    uint64_t bytes;
+} Shelf;
+
 typedef struct Tenant {
     Quota quota;       /* First, so that it leads to the rest. */
     char *team;        /* NULL for the operators. */
@@ -21,10 +36,11 @@ typedef struct Tenant {
     bool is_retired;   /* Its team has left the file. For the loop's thread alone. */
     Metrics metrics;
     Receipts receipts;
+    IoUse io_use;
 
     /* Under the lock of the table of jobs. */
     JobTally tally;
-    struct JobList kept; /* Newest first. */
+    Shelf shelves[SHELF_COUNT];
 
     struct Tenant *next; /* Atomic. The operators come first. */
 } Tenant;
@@ -37,6 +53,11 @@ Tenant *tenants_find_or_add(Tenant *operators, const char *team, Error *error);
 
 static inline Tenant *tenant_next(const Tenant *tenant) {
     return __atomic_load_n(&tenant->next, __ATOMIC_ACQUIRE);
+}
+
+/* The operators are held to no share. */
+static inline IoUse *tenant_io_share(Tenant *tenant) {
+    return tenant->team ? &tenant->io_use : NULL;
 }
 
 static inline bool tenant_sees(const Tenant *viewer, const Tenant *owner) {

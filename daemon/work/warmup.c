@@ -1,8 +1,14 @@
 #include "daemon/work/warmup.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "engine/base/clock.h"
 #include "engine/schedule/usage.h"
+
+/* A job prefetches and plans at its start, so a warmup that goes on only keeps others waiting. */
+static const double LEAST_ALLOWED_MS = 10e3;
+static const double ALLOWED_MS_PER_BYTE = 4e3 / 1e9;
 
 struct Warmup {
     Warmups *warmups;
@@ -53,8 +59,10 @@ Warmup *warmup_earned(Warmups *warmups, Engine *engine, const Job *job, const Pl
     warmup->job.store = false;
     warmup->job.selection = selection_of_all();
     warmup->job.selection.limit = 0;
+    double allowed_ms = LEAST_ALLOWED_MS + (double)placement->memory_bytes * ALLOWED_MS_PER_BYTE;
     warmup->task = (Task){
         .is_warmup = true,
+        .deadline_ms = clock_ms() + fmin(allowed_ms, warmups->most_ms),
         .control = &warmups->control,
         .context = warmup,
         .perform = perform_warmup,

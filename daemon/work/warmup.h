@@ -7,9 +7,10 @@
 
 typedef struct Warmup Warmup;
 
-/* Warmups run one at a time on each device. A zeroed one with its `workers` set is ready. */
+/* Warmups run one at a time on each device. A zeroed one with the first two set is ready. */
 typedef struct {
     Workers *workers;
+    double most_ms; /* No warmup gets longer, whatever its size. */
     RunControl control;
     bool is_under_way[MAX_DEVICES]; /* Atomic. */
 } Warmups;

@@ -22,7 +22,8 @@ void charge_free(Charge *charge);
 #define SCOPED_CHARGE CLEANUP(charge_free) Charge
 
 /* Frees host memory when nothing is left to evict. `reclaim` runs on the thread that needs the
- * memory, with no lock held, and returns false if it has nothing more to give up. */
+ * memory, with no lock held, and returns false if it has nothing more to give up. An engine has
+ * one at most. */
 typedef struct Reclaimer Reclaimer;
 
 /* NULL if there is no memory. */

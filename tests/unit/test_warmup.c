@@ -7,6 +7,7 @@
 #include "engine/linear/linear.h"
 #include "engine/schedule/usage.h"
 #include "tests/unit/support/fixture.h"
+#include "tests/unit/support/jobs.h"
 
 typedef struct {
     History *history;
@@ -58,7 +59,7 @@ static void a_graph_that_keeps_being_used_moves_in_the_background(void **state) 
     product.semiring.multiply = MULTIPLY_SECOND;
     Job job = job_of(linear_call(&product));
 
-    Warmups warmups = {.workers = workers_open(engine, 1, &run->error)};
+    Warmups warmups = {.workers = workers_open(engine, 1, &run->error), .most_ms = 1e6};
     Buffer *const *components = graph->matrix->components;
     for (int use = 1; use <= 6; use++) {
         Placement placement = serve(&warmups, engine, &job);
@@ -129,9 +130,28 @@ static void a_graph_in_use_outlasts_many_that_come_and_go(void **state) {
     history_destroy(history);
 }
 
+static void a_warmup_of_an_endless_job_ends(void **state) {
+    Run *run = fixture_run(state);
+    Generator generator = {GENERATOR_UNIFORM, .scale = 6, .edge_factor = 4, .type = TYPE_BOOL};
+    SCOPED_GRAPH *graph = graph_generate(run, &generator, FORMAT_SPARSE, false);
+    Request request;
+    Job job = parse_job(&request, run->engine, (Graph *[]){graph, NULL},
+                        "{'op':'pagerank','graph':'g','iterations':1000000000}");
+    Warmups warmups = {.workers = workers_open(run->engine, 1, &run->error), .most_ms = 20};
+    Placement placement = {.earns_prefetch = true};
+    warmup_start(warmup_earned(&warmups, run->engine, &job, &placement, false), &request);
+    for (int waits = 0; !warmups_are_over(&warmups); waits++) {
+        assert_true(waits < 20000);
+        usleep(1000);
+    }
+    workers_stop(warmups.workers);
+    workers_close(warmups.workers);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HOST_TEST(a_graph_that_keeps_being_used_moves_in_the_background),
+        HOST_TEST(a_warmup_of_an_endless_job_ends),
         HOST_TEST(each_warmup_doubles_the_uses_that_earn_a_plan),
         HOST_TEST(a_graph_in_use_outlasts_many_that_come_and_go),
     };

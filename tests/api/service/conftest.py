@@ -1,4 +1,7 @@
+import os
+import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from harness import Daemon, answer
@@ -41,3 +44,19 @@ def service(contract):
 @pytest.fixture
 def http(service):
     return service.http
+
+
+@pytest.fixture(scope="module")
+def fault_library(tmp_path_factory):
+    library = tmp_path_factory.mktemp("faults") / "faults.so"
+    source = Path(__file__).with_name("faults.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    return library
+
+
+@pytest.fixture
+def faulty(serve, fault_library, tmp_path):
+    """A daemon that has the faults of faults.c which are named by files in `tmp_path`."""
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    env = {"LD_PRELOAD": fault_library, "FAULTS": tmp_path, "ASAN_OPTIONS": sanitizer}
+    return serve("--data-dir", tmp_path / "data", env=env)

@@ -20,6 +20,9 @@ static bool is_on(const char *fault) {
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
 int fsync(int descriptor) {
+    while (is_on("endless-sync")) {
+        usleep(1000);
+    }
     struct stat status;
     if (fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode) && is_on("folder-sync")) {
         errno = EIO;

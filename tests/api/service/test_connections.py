@@ -149,7 +149,7 @@ def test_a_waiting_client_that_leaves_frees_its_connection(serve):
 
 
 def test_a_reader_that_leaves_or_stalls_frees_the_graph(serve):
-    daemon = serve("--idle-timeout", 1)
+    daemon = serve("--idle-timeout", 0.4)
     used = metrics_of(daemon)['resident_bytes{device="host"}']
     daemon.create("large", generate=LARGE)
     leaving, stalled = (connect(daemon, head("GET", "/v1/graphs/large/entries")) for _ in range(2))

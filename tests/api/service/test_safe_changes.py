@@ -1,9 +1,5 @@
 """A change happens to the version that was meant, or not at all."""
 
-import os
-import subprocess
-from pathlib import Path
-
 import pytest
 from harness import answer
 
@@ -133,22 +129,6 @@ def test_a_file_with_no_edges_replaces_none(serve, tmp_path, text):
     refused(daemon.http.post("/v1/graphs", json=by_path), 422, "invalid", "no edges")
     assert entries_of(daemon, "triangle") == TRIANGLE
     assert daemon.load("new", text)["edges"] == daemon.load("new", text, replace=True)["edges"] == 0
-
-
-@pytest.fixture(scope="module")
-def fault_library(tmp_path_factory):
-    library = tmp_path_factory.mktemp("faults") / "faults.so"
-    source = Path(__file__).with_name("faults.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
-    return library
-
-
-@pytest.fixture
-def faulty(serve, fault_library, tmp_path):
-    """A daemon that has the faults of faults.c which are named by files in `tmp_path`."""
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    env = {"LD_PRELOAD": fault_library, "FAULTS": tmp_path, "ASAN_OPTIONS": sanitizer}
-    return serve("--data-dir", tmp_path / "data", env=env)
 
 
 def test_a_change_that_cannot_be_synced_is_undone(faulty, serve, tmp_path):
