@@ -135,10 +135,10 @@ typedef struct {
     const char *prefix;
     GraphList *list; /* If set, it gets a reference to each graph. */
     uint64_t cost;
-} Survey;
+} NameSurvey;
 
 static void survey_node(const void *node, VISIT visit, void *context) {
-    Survey *survey = context;
+    NameSurvey *survey = context;
     Graph *graph = graph_named(*(char *const *)node);
     if ((visit != postorder && visit != leaf) || !has_prefix(graph->name, survey->prefix)) {
         return;
@@ -153,14 +153,14 @@ bool catalog_list(Catalog *catalog, const char *prefix, GraphList *list, Error *
     pthread_mutex_lock(&catalog->lock);
     *list = (GraphList){.graphs = calloc(catalog->count + 1, sizeof(Graph *))};
     if (list->graphs) {
-        twalk_r(catalog->by_name, survey_node, &(Survey){.prefix = prefix, .list = list});
+        twalk_r(catalog->by_name, survey_node, &(NameSurvey){.prefix = prefix, .list = list});
     }
     pthread_mutex_unlock(&catalog->lock);
     return list->graphs || fail(error, STATUS_NO_MEMORY, "the system refused memory for the list");
 }
 
 void catalog_track_quota(Catalog *catalog, Quota *quota, const char *prefix) {
-    Survey survey = {.prefix = prefix};
+    NameSurvey survey = {.prefix = prefix};
     pthread_mutex_lock(&catalog->lock);
     if (!quota->is_listed) {
         quota->is_listed = true;

@@ -248,7 +248,7 @@ static bool read_key(Call *call, struct MHD_Connection *handle) {
                     "an Idempotency-Key must have 1 to %d bytes", MAX_KEY_LENGTH);
     }
     char *copy = request_allocate(&call->request, length + 1, 1);
-    call->key = copy ? memcpy(copy, key, length) : NULL;
+    call->key = copy ? memcpy(copy, key, length + 1) : NULL;
     return copy != NULL;
 }
 

@@ -9,20 +9,20 @@ enum { ID_SETS_PER_GRAPH = 3 };
 /* The distinct sets that a graph refers to, or NULLs. Takes NULL. */
 typedef struct {
     const Ids *sets[ID_SETS_PER_GRAPH];
-} IdSets;
+} HeldIds;
 
-static IdSets id_sets_of(const Graph *graph) {
+static HeldIds id_sets_of(const Graph *graph) {
     if (!graph) {
-        return (IdSets){0};
+        return (HeldIds){0};
     }
     const Ids *rows = graph->row_ids == graph->col_ids ? NULL : graph->row_ids;
     const Ids *labels = graph->labels == graph->col_ids ? NULL : graph->labels;
-    return (IdSets){{graph->col_ids, rows, labels}};
+    return (HeldIds){{graph->col_ids, rows, labels}};
 }
 
 /* Interned ids are shared, so they count for no one result. */
 uint64_t own_ids_bytes(const Result *result) {
-    IdSets held = id_sets_of(result->whole);
+    HeldIds held = id_sets_of(result->whole);
     uint64_t bytes = 0;
     for (int i = 0; i < ID_SETS_PER_GRAPH; i++) {
         bytes += held.sets[i] && !ids_serial(held.sets[i]) ? ids_bytes(held.sets[i]) : 0;
@@ -50,7 +50,7 @@ static bool list_live_ids(Catalog *catalog, LiveIds *live) {
         return false;
     }
     for (size_t i = 0; i < list.count; i++) {
-        IdSets used = id_sets_of(list.graphs[i]);
+        HeldIds used = id_sets_of(list.graphs[i]);
         for (int set = 0; set < ID_SETS_PER_GRAPH; set++) {
             live->serials[live->count++] = ids_serial(used.sets[set]);
         }
@@ -61,10 +61,10 @@ static bool list_live_ids(Catalog *catalog, LiveIds *live) {
 
 /* Ids that the result still holds of a version that has been replaced or deleted, or NULL. */
 static const Ids *old_ids_of(const JobRecord *job, const LiveIds *live) {
-    IdSets held = id_sets_of(job->result.whole);
+    HeldIds held = id_sets_of(job->result.whole);
     for (int i = 0; i < ID_SETS_PER_GRAPH; i++) {
         uint64_t serial = ids_serial(held.sets[i]);
-        if (serial != 0 && held.sets[i]->kind != IDS_RANGE &&
+        if (held.sets[i] && serial != 0 && held.sets[i]->kind != IDS_RANGE &&
             !bsearch(&serial, live->serials, live->count, sizeof serial, compare_serials)) {
             return held.sets[i];
         }
@@ -73,7 +73,7 @@ static const Ids *old_ids_of(const JobRecord *job, const LiveIds *live) {
 }
 
 static bool holds_ids(const JobRecord *job, const Ids *ids) {
-    IdSets held = id_sets_of(job->result.whole);
+    HeldIds held = id_sets_of(job->result.whole);
     return held.sets[0] == ids || held.sets[1] == ids || held.sets[2] == ids;
 }
 
