@@ -17,7 +17,7 @@ enum { TICK_MS = 50, DISCONNECT_AFTER_MS = 1000, GIVE_UP_AFTER_MS = 4000 };
 /* After a fault the daemon stays up this long, so that clients can learn what became of jobs. */
 enum { LINGER_MS = 1000 };
 
-enum { TICKS_PER_TRIM = 5000 / TICK_MS };
+enum { TICKS_PER_TRIM = 5000 / TICK_MS, TICKS_PER_SIZE_CHECK = 100 / TICK_MS };
 
 typedef struct {
     Service *service;
@@ -31,6 +31,7 @@ typedef struct {
     double cancel_at_ms; /* 0 until it starts to drain. */
     double linger_until_ms;
     uv_work_t trim;
+    bool is_trimming;
     uint64_t ticks_since_trim;
 } Loop;
 
@@ -94,12 +95,23 @@ static void trim_heap(uv_work_t *work) {
 
 static void end_trim(uv_work_t *work, int status) {
     (void)status;
-    ((Loop *)work->data)->ticks_since_trim = 0;
+    Loop *loop = work->data;
+    loop->is_trimming = false;
+    loop->ticks_since_trim = 0;
+}
+
+static bool is_past_budget(const Loop *loop) {
+    size_t resident_bytes = 0;
+    uv_resident_set_memory(&resident_bytes);
+    return resident_bytes > loop->service->engine->host.budget;
 }
 
 /* Freed memory makes the next job faster, but malloc would keep each gap in its heap for ever. */
 static void return_freed_memory(Loop *loop) {
-    if (++loop->ticks_since_trim == TICKS_PER_TRIM) {
+    uint64_t ticks = ++loop->ticks_since_trim;
+    if (!loop->is_trimming &&
+        (ticks >= TICKS_PER_TRIM || (ticks % TICKS_PER_SIZE_CHECK == 0 && is_past_budget(loop)))) {
+        loop->is_trimming = true;
         loop->trim.data = loop;
         uv_queue_work(&loop->uv, &loop->trim, trim_heap, end_trim);
     }
