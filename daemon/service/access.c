@@ -61,11 +61,30 @@ static bool read_tokens(const char *flag, const char *path, Text *tokens, Error 
            fail(error, STATUS_INVALID, "%s %s holds no token; put one on a line", flag, path);
 }
 
-static bool has_team_token(const Access *access, const Text *tokens) {
+/* The time depends on the length of what was offered, and not on how much of it is right. */
+static bool equals_secret(const char *offered, const char *secret, size_t secret_length) {
+    size_t length = strlen(offered);
+    volatile size_t difference = length ^ secret_length;
+    for (size_t i = 0; i < length; i++) {
+        difference |= (unsigned char)(offered[i] ^ secret[min_u64(i, secret_length - 1)]);
+    }
+    return difference == 0;
+}
+
+static bool is_among(const char *offered, const Text *tokens) {
     bool found = false;
     const char *token = tokens->data;
-    for (size_t length = 0; token && !found && next_token(&token, &length);) {
-        found = json_object_getn(access->teams.tokens, token, length) != NULL;
+    for (size_t length = 0; token && next_token(&token, &length);) {
+        found |= equals_secret(offered, token, length);
+    }
+    return found;
+}
+
+static bool has_team_token(const Access *access, const Text *tokens) {
+    json_t *all = access->teams.tokens;
+    bool found = false;
+    for (void *at = json_object_iter(all); at && !found; at = json_object_iter_next(all, at)) {
+        found = is_among(json_object_iter_key(at), tokens);
     }
     return found;
 }
@@ -144,25 +163,6 @@ bool access_reload(Access *access, Error *error) {
     access_close(access);
     *access = fresh;
     return is_live;
-}
-
-/* The time depends on the length of what was offered, and not on how much of it is right. */
-static bool equals_secret(const char *offered, const char *secret, size_t secret_length) {
-    size_t length = strlen(offered);
-    volatile size_t difference = length ^ secret_length;
-    for (size_t i = 0; i < length; i++) {
-        difference |= (unsigned char)(offered[i] ^ secret[min_u64(i, secret_length - 1)]);
-    }
-    return difference == 0;
-}
-
-static bool is_among(const char *offered, const Text *tokens) {
-    bool found = false;
-    const char *token = tokens->data;
-    for (size_t length = 0; token && next_token(&token, &length);) {
-        found |= equals_secret(offered, token, length);
-    }
-    return found;
 }
 
 static bool is_in_list(const char *offered, const json_t *tokens) {

@@ -60,7 +60,7 @@ EXPORT = b"GET /v1/graphs/grid/entries?format=csv HTTP/1.0\r\n\r\n"
 
 @pytest.mark.parametrize("cause", ["stop", "crash", "silence"])
 def test_an_http_1_0_export_that_is_cut_off_does_not_look_whole(serve, cause):
-    daemon = serve("--idle-timeout", 1 if cause == "silence" else 60)
+    daemon = serve("--idle-timeout", 0.4 if cause == "silence" else 60)
     daemon.create("grid", generate={"kind": "grid2d", "width": 700})
     connection = connect(daemon, EXPORT)
     assert b" 200 " in connection.recv(100)
