@@ -9,7 +9,7 @@ LOCAL_ARCH = $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>
                      | grep -Em1 '^[0-9]+\.[0-9]+$$' | tr -d .)
 CUDA_ARCHS ?= $(or $(LOCAL_ARCH),90)
 
-PACKAGES := libuv libmicrohttpd jansson libarchive zlib
+PACKAGES := libuv libmicrohttpd jansson libarchive zlib liblzma libzstd
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
@@ -19,7 +19,7 @@ PROJECT_CFLAGS := -std=c11 -fopenmp $(WARNINGS) -Wstrict-prototypes -Wmissing-pr
                   $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
 # Static, so that daemon/main.c can set it up before it starts. With clang, set this to -fopenmp.
 OPENMP_LDLIBS ?= -l:libgomp.a -pthread -ldl
-PACKAGE_LDLIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lunistring
+PACKAGE_LDLIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lunistring -lbz2
 PROJECT_LDLIBS = $(PACKAGE_LDLIBS) $(OPENMP_LDLIBS) -lm
 # QUICK_CUDA=1 compiles the kernels many times sooner, with no optimisation, where none will run.
 NVCCFLAGS := -std=c++17 -O3 $(if $(QUICK_CUDA),-Ofc=max,-lineinfo) --extended-lambda -Xcompiler -Wall,-Wextra,-fopenmp \

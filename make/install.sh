@@ -43,9 +43,12 @@ list_needs() {
         library libuv1-dev "for the event loop" libuv
         library libmicrohttpd-dev "to serve HTTP" libmicrohttpd
         library libjansson-dev "to read and write JSON" jansson
-        library libarchive-dev "to read compressed files" libarchive
+        library libarchive-dev "to read zip and tar archives" libarchive
         need libunistring-dev "to check and write UTF-8" test -f /usr/include/unistr.h
-        library zlib1g-dev "to check gzip files" zlib
+        library zlib1g-dev "to read gzip files" zlib
+        need libbz2-dev "to read bzip2 files" test -f /usr/include/bzlib.h
+        library liblzma-dev "to read xz files" liblzma
+        library libzstd-dev "to read zstd files" libzstd
         library libcurl4-openssl-dev "for sparsectl" libcurl
         ;;
     package)

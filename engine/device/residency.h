@@ -1,5 +1,5 @@
 /* The residency table: each device's budget, and what may be evicted to stay within it.
- * For this folder and derived.c. */
+ * For this folder, derived.c and window.c. */
 #pragma once
 
 #include "engine/device/run.h"

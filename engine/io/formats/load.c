@@ -15,22 +15,22 @@ typedef struct {
     size_t offset;
     size_t length;
     const char *magic;
-    bool has_members;
+    const Codec *codec; /* NULL for an archive. */
 } Wrapping;
 
 static const Wrapping WRAPPINGS[] = {
-    {"gzip", 0, 2, "\x1f\x8b", false},
-    {"bzip2", 4, 6, "1AY&SY", false},
-    {"bzip2", 4, 6, "\x17\x72\x45\x38\x50\x90", false},
+    {"gzip", 0, 2, "\x1f\x8b", &GZIP_CODEC},
+    {"bzip2", 4, 6, "1AY&SY", &BZIP2_CODEC},
+    {"bzip2", 4, 6, "\x17\x72\x45\x38\x50\x90", &BZIP2_CODEC},
     {"xz", 0, 6,
      "\xfd"
      "7zXZ\0",
-     false},
-    {"zstd", 0, 4, "\x28\xb5\x2f\xfd", false},
-    {"zstd", 0, 4, "\x50\x2a\x4d\x18", false},
-    {"zip", 0, 4, "PK\3\4", true},
-    {"tar", 257, 6, "ustar\0", true},
-    {"tar", 257, 8, "ustar  \0", true},
+     &XZ_CODEC},
+    {"zstd", 0, 4, "\x28\xb5\x2f\xfd", &ZSTD_CODEC},
+    {"zstd", 0, 4, "\x50\x2a\x4d\x18", &ZSTD_CODEC},
+    {"zip", 0, 4, "PK\3\4", NULL},
+    {"tar", 257, 6, "ustar\0", NULL},
+    {"tar", 257, 8, "ustar  \0", NULL},
 };
 
 /* One stream to be read into a loader, and what it was found in. */
@@ -139,11 +139,6 @@ static const Wrapping *wrapping_of(const InputStream *stream) {
 
 static bool read_source(void *context, InputStream *stream);
 
-static bool read_decompressed(void *context, const char *path, InputStream *stream) {
-    (void)path;
-    return read_source(context, stream);
-}
-
 static bool read_vertex_member(Archive *archive, InputStream *stream) {
     LoadOptions options = load_defaults();
     options.comments = archive->source.loader->options->comments;
@@ -249,7 +244,7 @@ static bool read_archive(Source source, InputStream *stream) {
     CLEANUP(npz_free) NpzArrays arrays = {0};
     Archive archive = {.source = source, .arrays = &arrays};
     archive.source.in_archive = true;
-    bool done = input_unpack(stream, true, read_member, &archive);
+    bool done = input_unpack(stream, read_member, &archive);
     source.loader->more_vertices = archive.vertices;
     source.loader->undirected |= archive.says_undirected && archive.best == MEMBER_MAIN;
     if (!done) {
@@ -282,7 +277,7 @@ static bool read_source(void *context, InputStream *stream) {
     if (!wrapping) {
         return read_unwrapped(&source, stream);
     }
-    if (source.depth++ == MAX_WRAPPINGS || (wrapping->has_members && source.in_archive)) {
+    if (source.depth++ == MAX_WRAPPINGS || (!wrapping->codec && source.in_archive)) {
         return fail(&stream->run->error, STATUS_TOO_LARGE,
                     "the file is packed past the limit of %d layers and one archive; unpack it "
                     "first",
@@ -291,12 +286,8 @@ static bool read_source(void *context, InputStream *stream) {
     size_t used = strlen(source.wrappings);
     snprintf(source.wrappings + used, sizeof source.wrappings - used, "%s%s", used ? ", " : "",
              wrapping->name);
-    if (wrapping->has_members) {
-        return read_archive(source, stream);
-    }
-    return strcmp(wrapping->name, "gzip") == 0
-               ? input_gunzip(stream, read_source, &source)
-               : input_unpack(stream, false, read_decompressed, &source);
+    return wrapping->codec ? input_decompress(stream, wrapping->codec, read_source, &source)
+                           : read_archive(source, stream);
 }
 
 Graph *graph_load(Run *run, ByteSource source, const LoadOptions *options) {

@@ -34,12 +34,14 @@ bool input_drain(InputStream *stream);
 
 typedef bool InputReader(void *context, InputStream *stream);
 
+typedef struct Codec Codec;
+extern const Codec GZIP_CODEC, BZIP2_CODEC, XZ_CODEC, ZSTD_CODEC;
+
 /* Each of these hands `reader` what it makes of `outer`. */
-bool input_gunzip(InputStream *outer, InputReader *reader, void *context);
+bool input_decompress(InputStream *outer, const Codec *codec, InputReader *reader, void *context);
 bool input_decode(InputStream *outer, const char *encoding, InputReader *reader, void *context);
 
 typedef bool MemberReader(void *context, const char *path, InputStream *stream);
 
-/* Hands `reader` each regular file of a tar or zip archive, or else the one stream that bzip2, xz
- * or zstd compressed. */
-bool input_unpack(InputStream *outer, bool has_members, MemberReader *reader, void *context);
+/* Hands `reader` each regular file of a tar or zip archive. */
+bool input_unpack(InputStream *outer, MemberReader *reader, void *context);

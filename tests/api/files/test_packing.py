@@ -1,4 +1,4 @@
-"""Packed files whose fault or limit libarchive does not name."""
+"""The faults and limits of packed files."""
 
 import bz2
 import io
