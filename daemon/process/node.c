@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <uv.h>
 
@@ -37,11 +38,9 @@ static uint64_t find_number(const char *path, const char *prefix) {
     return number ? number : UINT64_MAX;
 }
 
-/* The tightest limit of this process's cgroup and those above it. Before 1.45, libuv knows only
- * version 1 of cgroups. */
-static uint64_t cgroup_memory_limit(void) {
-    uint64_t limit = uv_get_constrained_memory();
-    limit = limit ? limit : UINT64_MAX;
+/* The tightest limit that a file sets in this process's cgroup and those above it, in version 2. */
+static uint64_t cgroup_limit(const char *file, uint64_t (*read_limit)(const char *path)) {
+    uint64_t limit = UINT64_MAX;
     char group[PATH_MAX];
     if (!find_line("/proc/self/cgroup", "0::", group)) {
         return limit;
@@ -49,10 +48,44 @@ static uint64_t cgroup_memory_limit(void) {
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         *end = '\0';
         char path[PATH_MAX + 32];
-        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
-        limit = min_u64(limit, find_number(path, ""));
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", group, file);
+        limit = min_u64(limit, read_limit(path));
     }
     return limit;
+}
+
+static uint64_t read_number(const char *path) {
+    return find_number(path, "");
+}
+
+/* Before 1.45, libuv knows only version 1 of cgroups. */
+static uint64_t cgroup_memory_limit(void) {
+    uint64_t limit = uv_get_constrained_memory();
+    return min_u64(limit ? limit : UINT64_MAX, cgroup_limit("memory.max", read_number));
+}
+
+static uint64_t cores_of_quota(uint64_t quota, uint64_t period) {
+    bool is_limited = quota > 0 && quota < UINT64_MAX && period > 0 && period < UINT64_MAX;
+    return is_limited ? divide_up(quota, period) : UINT64_MAX;
+}
+
+/* The file holds a quota, or "max", and then a period. */
+static uint64_t read_cpu_max(const char *path) {
+    char line[PATH_MAX];
+    if (!find_line(path, "", line)) {
+        return UINT64_MAX;
+    }
+    char *period = NULL;
+    uint64_t quota = strtoull(line, &period, 10);
+    return cores_of_quota(quota, strtoull(period, NULL, 10));
+}
+
+/* More threads than the quota would spend it early in each period, and then all stand still. */
+static int default_threads(void) {
+    uint64_t in_version_1 = cores_of_quota(read_number("/sys/fs/cgroup/cpu/cpu.cfs_quota_us"),
+                                           read_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us"));
+    uint64_t allowed = min_u64(in_version_1, cgroup_limit("cpu.max", read_cpu_max));
+    return (int)min_u64(allowed, omp_get_num_procs());
 }
 
 static uint64_t default_host_memory(void) {
@@ -117,7 +150,7 @@ static bool add_listed_devices(Engine *engine, const Config *config, Error *erro
 Engine *node_open_engine(const Config *config, const Log *log, Error *error) {
     EngineConfig settings = {
         .host_driver = cpu_driver(),
-        .threads = (int)config->threads,
+        .threads = config->threads ? (int)config->threads : default_threads(),
         .host_memory = config->host_memory ? config->host_memory : default_host_memory(),
         .gpu_chunk = config->gpu_chunk,
     };
