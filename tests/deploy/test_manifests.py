@@ -49,6 +49,19 @@ def test_the_chart_takes_no_gpu_and_a_secret_of_ones_own(render):
     assert "emptyDir" in volumes["data"]
 
 
+def test_numbers_in_a_values_file_keep_their_digits(run, tmp_path):
+    values = {"image": {"tag": 20260101}, "args": ["--gpu-chunk", 1000000, 0.5, 'a "b"']}
+    (tmp_path / "values.yaml").write_text(yaml.safe_dump(values))
+    text = run("helm", "template", "graphs", CHART, "--values=values.yaml")
+    (container,) = pod_of({item["kind"]: item for item in yaml.safe_load_all(text)})["containers"]
+    assert container["image"] == "sparsed:20260101"
+    assert container["args"][-4:] == ["--gpu-chunk", "1000000", "0.5", 'a "b"']
+
+
+def test_an_upgrade_need_not_wait_for_a_broken_pod(render):
+    assert render()["StatefulSet"]["spec"]["podManagementPolicy"] == "Parallel"
+
+
 def test_the_daemon_takes_the_charts_flags_tokens_probes_and_scrapes(render, tmp_path):
     objects = render("gpus=0", "serviceMonitor.enabled=true")
     tokens = {

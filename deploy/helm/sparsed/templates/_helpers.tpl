@@ -3,6 +3,11 @@
 {{- ternary .Release.Name (printf "%s-sparsed" .Release.Name) (contains "sparsed" .Release.Name) | trunc 52 | trimSuffix "-" -}}
 {{- end }}
 
+{{/* A number from a values file is a float, which would print as 1e+06. */}}
+{{- define "sparsed.text" -}}
+{{- ternary (toJson .) (toString .) (kindIs "float64" .) -}}
+{{- end }}
+
 {{- define "sparsed.secret" -}}
 {{- .Values.existingSecret | default (include "sparsed.name" .) -}}
 {{- end }}

@@ -11,6 +11,8 @@ metadata:
 spec:
   # Daemons share no graphs, so a second replica would answer differently.
   replicas: 1
+  # With OrderedReady, an upgrade waits for ever on a pod that is not ready.
+  podManagementPolicy: Parallel
   serviceName: {{ include "sparsed.name" . }}
   selector:
     matchLabels:
@@ -43,7 +45,7 @@ spec:
       {{- end }}
       containers:
         - name: sparsed
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion | include "sparsed.text" }}"
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - --token-file=/run/secrets/sparsed/token
@@ -52,7 +54,7 @@ spec:
             - --devices=none
             {{- end }}
             {{- range .Values.args }}
-            - {{ quote . }}
+            - {{ include "sparsed.text" . | quote }}
             {{- end }}
           ports:
             - name: http
