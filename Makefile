@@ -5,9 +5,9 @@ BUILD ?= build
 
 # NVCC= (empty) builds a CPU-only daemon.
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc build/cuda/bin/nvcc))
-LOCAL_ARCH = $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
-                     | grep -Em1 '^[0-9]+\.[0-9]+$$' | tr -d .)
-CUDA_ARCHS ?= $(or $(LOCAL_ARCH),90)
+ifndef CUDA_ARCHS
+CUDA_ARCHS := $(if $(NVCC),$(shell make/cuda-archs.sh '$(NVCC)'))
+endif
 
 PACKAGES := libuv libmicrohttpd jansson libarchive zlib liblzma libzstd
 
@@ -67,16 +67,31 @@ $(BUILD)/sparsed: $(DAEMON_OBJECTS) $(PROTO_OBJECTS) $(GPU_OBJECTS) $(BUILD)/lib
 $(BUILD)/sparsectl: $(CLI_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs libcurl jansson)
 
-$(BUILD)/obj/%.c.o: %.c
+# These files change when the flags do, so that objects are compiled again. CXXFLAGS is not in them,
+# which lets `make sim CXXFLAGS=-O1` share the host's objects.
+FLAGS_host := $(strip $(CPPFLAGS) $(CFLAGS))
+FLAGS_gpu := $(strip $(CUDA_ARCHS) $(if $(QUICK_CUDA),quick))
+
+ifneq ($(FLAGS_host),$(file <$(BUILD)/flags/host))
+.PHONY: $(BUILD)/flags/host
+endif
+ifneq ($(FLAGS_gpu),$(file <$(BUILD)/flags/gpu))
+.PHONY: $(BUILD)/flags/gpu
+endif
+
+$(BUILD)/flags/host $(BUILD)/flags/gpu:
+	@mkdir -p $(@D) && printf '%s\n' '$(subst ','\'',$(FLAGS_$(@F)))' > $@
+
+$(BUILD)/obj/%.c.o: %.c $(BUILD)/flags/host
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/%.cc.o: %.cc
+$(BUILD)/obj/%.cc.o: %.cc $(BUILD)/flags/host
 	@mkdir -p $(@D)
 	$(CXX) $(PROJECT_CPPFLAGS) -Iengine/cpu $(CPPFLAGS) -std=c++17 -fno-exceptions -fopenmp \
 	    $(WARNINGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/gpu/%.o: %
+$(BUILD)/obj/gpu/%.o: % $(BUILD)/flags/gpu
 	@mkdir -p $(@D)
 	$(NVCC) $(PROJECT_CPPFLAGS) -Icuda $(NVCCFLAGS) -x cu -MMD -MP -c $< -o $@
 

@@ -26,7 +26,7 @@ HEALTHCHECK --start-period=5m CMD ["sparsectl", "ready"]
 ENTRYPOINT ["sparsed"]
 
 FROM nvidia/cuda:${CUDA_VERSION}-devel-ubuntu24.04 AS gpu-build
-ARG PACKAGE_ARCHS="80 89 90 100"
+ARG PACKAGE_ARCHS="75 80 89 90 100 120"
 RUN apt-get update && apt-get install -y --no-install-recommends make
 WORKDIR /src
 COPY . .
@@ -38,7 +38,8 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends /tmp/sparsed_*.deb "libnccl2=*+cuda${CUDA_VERSION%.*}" \
     && rm -rf /var/lib/apt/lists/* /tmp/sparsed_*.deb \
     && install -d -o 7070 -g 7070 /data
-ENV SPARSED_LISTEN=0.0.0.0:7070 SPARSED_DATA_DIR=/data
+# The driver compiles the kernels for a card that the package lacks, and keeps them in its cache.
+ENV SPARSED_LISTEN=0.0.0.0:7070 SPARSED_DATA_DIR=/data CUDA_CACHE_PATH=/data/cuda-cache
 USER 7070:7070
 VOLUME /data
 EXPOSE 7070

@@ -17,18 +17,19 @@ uninstall:
 	rm -rf '$(DOC_FOLDER)'
 
 # A package leaves this machine, so its kernels are compiled apart, for several kinds of card.
-PACKAGE_ARCHS ?= 80 89 90 100
+PACKAGE_ARCHS ?= 75 80 89 90 100 120
 DEB_FOLDER ?= $(BUILD)
 
 deb:
 	@make/install.sh build package
 	@$(MAKE) $(SUBMAKE_FLAGS) deb-of-build DEB_FOLDER=$(DEB_FOLDER) \
-	    $(if $(NVCC),BUILD=$(BUILD)/packaged CUDA_ARCHS='$(PACKAGE_ARCHS)')
+	    $(if $(NVCC),BUILD=$(BUILD)/packaged \
+	        CUDA_ARCHS='$(shell make/cuda-archs.sh '$(NVCC)' $(PACKAGE_ARCHS))')
 
 deb-of-build: all
 	rm -rf $(BUILD)/deb
 	@$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb PREFIX=/usr
-	deploy/debian/package.sh $(BUILD)/deb $(VERSION) $(DEB_FOLDER)
+	deploy/debian/package.sh $(BUILD)/deb $(VERSION) $(DEB_FOLDER) $(if $(NVCC),libnccl2)
 
 # Debian lacks these checkers. Without micromamba to fetch them, a test whose tool is not on the
 # PATH is skipped.

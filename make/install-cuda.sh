@@ -13,6 +13,12 @@ if [ "$driver" -lt 580 ]; then
     echo "install the CUDA toolkit that suits driver $driver, or a driver from 580 on, and try again."
     exit 0
 fi
+if ! nvidia-smi --query-gpu=compute_cap --format=csv,noheader |
+    awk '$1 + 0 >= 7.5 { found = 1 } END { exit !found }'; then
+    echo "There is a GPU but no nvcc, so the daemon will be built for the CPU alone. To use the GPU,"
+    echo "which is too old for CUDA 13, install the CUDA 12 toolkit and try again."
+    exit 0
+fi
 
 make/install.sh python
 echo "Missing: nvcc, to compile the kernels for this machine's GPU."

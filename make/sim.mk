@@ -14,7 +14,7 @@ $(BUILD)/sim/sparsed: $(DAEMON_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS) $(BUILD)
 	@mkdir -p $(@D)
 	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LDLIBS)
 
-$(BUILD)/obj/sim/%.o: %
+$(BUILD)/obj/sim/%.o: % $(BUILD)/flags/host
 	@mkdir -p $(@D)
 	$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(SIM_CXXFLAGS) $(CXXFLAGS) -MMD -MP -x c++ -c $< -o $@
 
@@ -34,7 +34,7 @@ $(BUILD)/sim/nccl_two_processes: $(NCCL_TEST_OBJECTS) $(SIM_OBJECTS) $(BUILD)/li
 UNIFIED_OBJECT := $(BUILD)/obj/sim/cuda/device/unified.cu.o
 UNIFIED_12_OBJECT := $(BUILD)/obj/sim/cuda/device/unified-cuda12.cu.o
 
-$(UNIFIED_12_OBJECT): cuda/device/unified.cu
+$(UNIFIED_12_OBJECT): cuda/device/unified.cu $(BUILD)/flags/host
 	@mkdir -p $(@D)
 	$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(SIM_CXXFLAGS) $(CXXFLAGS) -DCUDART_VERSION=12000 \
 	    -MMD -MP -x c++ -c $< -o $@

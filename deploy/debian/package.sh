@@ -1,9 +1,9 @@
 #!/bin/sh
 # Makes a Debian package of an installed tree, and puts it in a folder.
-# Usage: deploy/debian/package.sh TREE VERSION FOLDER
+# Usage: deploy/debian/package.sh TREE VERSION FOLDER [RECOMMENDS]
 set -eu
 
-tree=$(realpath "$1") version=$2 folder=$3
+tree=$(realpath "$1") version=$2 folder=$3 recommends=${4:-}
 here=$(dirname "$(realpath "$0")")
 umask 022
 
@@ -33,4 +33,7 @@ Description: graph algorithms and sparse linear algebra on GPUs, over HTTP
  The daemon keeps graphs resident on a node's GPUs, and runs on the CPU where
  there are none. The package includes sparsectl, its command-line client.
 END
+if [ -n "$recommends" ]; then
+    echo "Recommends: $recommends" >>"$tree/DEBIAN/control"
+fi
 dpkg-deb --root-owner-group --build "$tree" "$folder"

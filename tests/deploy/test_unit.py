@@ -1,4 +1,4 @@
-"""What the systemd unit does before it starts the daemon."""
+"""What the systemd unit prepares for the daemon."""
 
 import os
 import re
@@ -32,3 +32,9 @@ def test_a_snapshot_that_root_restores_becomes_the_services(run, tmp_path):
     (command,) = (line for line in AS_ROOT if "%S" in line)
     run(*command.replace("%S", str(tmp_path)).split())
     assert (restored.stat().st_uid, outside.stat().st_uid) == (SERVICE_USER, 0)
+
+
+def test_the_drivers_cache_is_where_the_daemon_may_write():
+    assert "CUDA_CACHE_PATH=%C/sparsed\n" in UNIT and "\nCacheDirectory=sparsed\n" in UNIT
+    gpu_stage = (ROOT / "deploy/Dockerfile").read_text().partition(" AS gpu\n")[2]
+    assert "CUDA_CACHE_PATH=/data/" in gpu_stage and "VOLUME /data\n" in gpu_stage

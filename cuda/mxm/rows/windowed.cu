@@ -70,7 +70,13 @@ static void for_each_slice(Run *run, const RowOperands &operands, RowBatch batch
     });
 }
 
-static __global__ void __launch_bounds__(WINDOW_THREADS, 1536 / WINDOW_THREADS)
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
+constexpr int COUNTING_THREADS = 1024; // All that one of Turing's multiprocessors holds.
+#else
+constexpr int COUNTING_THREADS = 1536;
+#endif
+
+static __global__ void __launch_bounds__(WINDOW_THREADS, COUNTING_THREADS / WINDOW_THREADS)
     count_kernel(WindowJob job, uint64_t *task_entries, uint64_t *lengths) {
     WindowTask task = job.tasks[job.task_number()];
     Window window(job.operands, job.batch, task, job.columns);
