@@ -5,8 +5,22 @@
 #include <stdlib.h>
 #include <utility>
 
+// By number, since not every CUDA 12 names them all.
+enum {
+    NVLINK_UNCORRECTABLE = 220,
+    CONTAINED = 226,
+    TENSOR_MEMORY_LEAK = 721,
+    MPS_CLIENT_TERMINATED = 810,
+    EXTERNAL_DEVICE = 911,
+};
+
 static bool poisons_process(cudaError_t status) {
-    switch (status) {
+    switch (static_cast<int>(status)) {
+    case NVLINK_UNCORRECTABLE:
+    case CONTAINED:
+    case TENSOR_MEMORY_LEAK:
+    case MPS_CLIENT_TERMINATED:
+    case EXTERNAL_DEVICE:
     case cudaErrorIllegalAddress:
     case cudaErrorAssert:
     case cudaErrorLaunchFailure:
@@ -195,7 +209,9 @@ void cuda_close_stream(Stream *stream) {
 
 bool cuda_wait(Device *device, Stream *stream, StreamRole role, Error *error) {
     if (!stream || role == STREAM_COPY) {
-        return cuda_check(device, cudaStreamSynchronize(stream_for(device, stream, role)),
+        // This thread may have queued nothing, and CUDA would then open a context on card 0.
+        return use_device(device, error) &&
+               cuda_check(device, cudaStreamSynchronize(stream_for(device, stream, role)),
                           "copying memory", error);
     }
     CudaStreams &streams = streams_of(stream);

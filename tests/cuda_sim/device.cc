@@ -121,19 +121,24 @@ cudaError_t sim::record(cudaError_t error) {
 }
 
 cudaError_t sim::health() {
+    static const long forbidden = setting("CUDA_SIM_FORBID_DEVICE", -1);
+    if (selected_device == forbidden) {
+        die("a call opened a context on card %d, which CUDA_SIM_FORBID_DEVICE forbids",
+            selected_device);
+    }
     return record(sticky_error);
 }
 
 cudaError_t sim::count_launch() {
     static const long failing = setting("CUDA_SIM_FAIL_LAUNCH", 0);
     if (++launches == failing) {
-        sticky_error = cudaErrorIllegalAddress;
+        sticky_error = cudaError_t(setting("CUDA_SIM_FAIL_WITH", cudaErrorIllegalAddress));
     }
     return health();
 }
 
 cudaError_t cudaPeekAtLastError() {
-    sim::health();
+    sim::record(sticky_error);
     return last_error;
 }
 

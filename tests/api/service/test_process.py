@@ -146,6 +146,18 @@ def test_a_gpu_that_fails_at_start_is_said_loudly(serve):
 
 @pytest.mark.simulated
 @needs_stand_in
+@pytest.mark.parametrize("number", [226, 810, 911])
+def test_other_errors_that_only_a_restart_cures(serve, number):
+    broken = {"CUDA_SIM_FAIL_LAUNCH": 3000, "CUDA_SIM_FAIL_WITH": number}
+    daemon = serve("--devices", "0", "--memory", "device", env=broken)
+    response = daemon.http.post("/v1/jobs?wait=600", json=ENDLESS | {"device": "gpu"})
+    refused(response, 500, "device_fault", f"CUDA error {number}")
+    refused(daemon.http.get("/readyz"), 503, "shutting_down", "device 0")
+    assert daemon.process.wait(PATIENCE) == 1
+
+
+@pytest.mark.simulated
+@needs_stand_in
 def test_a_poisoned_gpu_fails_its_jobs_and_ends_the_process(serve, tmp_path):
     flags = ["--devices", "0", "--memory", "device", "--data-dir", tmp_path]
     daemon = serve(*flags, env={"CUDA_SIM_FAIL_LAUNCH": 3000})
