@@ -35,10 +35,7 @@ static bool copy(Run *run, void *destination, Device *from, const void *source, 
     if (from->ordinal == run->device->ordinal || bytes == 0) {
         return copy_on_device(run, destination, source, bytes);
     }
-    return ready(run) && cuda_check(run,
-                                    cudaMemcpyPeerAsync(destination, run->device->ordinal, source,
-                                                        from->ordinal, bytes, stream_of(run)),
-                                    "copying from another GPU");
+    return copy_from_peer(run, destination, from, source, bytes);
 }
 
 static Backend make_backend() {

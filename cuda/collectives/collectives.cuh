@@ -9,5 +9,12 @@ extern "C" {
 
 const CommTransport *nccl_transport();
 
+// Lets that card read this one's pool, or copies would pass through the host. That is all that a
+// refusal costs.
+void open_pool_to(const Device *device, int peer);
+
+// For a rank, from another card, whose stream has finished writing the source.
+bool copy_from_peer(Run *run, void *destination, Device *from, const void *source, uint64_t bytes);
+
 // A card's NCCL communicators. Takes null.
 void close_links(struct Links *links);

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "cuda/collectives/nccl_library.cuh"
-#include "cuda/common/array.cuh"
+#include "cuda/collectives/trial.cuh"
 
 extern "C" {
 #include "engine/base/clock.h"
@@ -21,6 +21,7 @@ extern "C" {
 constexpr int LINKS_PER_CARD = 4;
 constexpr double PATIENCE_MS = 60e3;
 constexpr double EAGER_POLLING_MS = 5;
+constexpr char LOST_DATA[] = "NCCL lost data in a trial transfer";
 
 // One rank's end of a communicator.
 struct Link {
@@ -141,25 +142,6 @@ static Link *link_of_all(const Comm *comm, Links *links, const Greeting *greetin
     return nullptr;
 }
 
-// Lets the other cards read this one's pool, or copies would pass through the host. That is all
-// that a refusal costs.
-static void open_pool_to(Run *run, const Greeting *greetings) {
-    for (int other = 0; other < run->comm->size; other++) {
-        int peer = greetings[other].ordinal;
-        int possible = 0;
-        cudaMemAccessDesc access = {};
-        access.location.type = cudaMemLocationTypeDevice;
-        access.location.id = peer;
-        access.flags = cudaMemAccessFlagsProtReadWrite;
-        if (peer != run->device->ordinal &&
-            cudaDeviceCanAccessPeer(&possible, peer, run->device->ordinal) == cudaSuccess &&
-            possible) {
-            cudaMemPoolSetAccess(card_of(run).pool, &access, 1);
-        }
-    }
-    cudaGetLastError();
-}
-
 // Collective. Gives all ranks the first problem that any has had.
 static bool share_problem(Run *run, Error *problem) {
     char own[NOTE_BYTES];
@@ -177,18 +159,22 @@ static bool share_problem(Run *run, Error *problem) {
     return true;
 }
 
+static Span trial_part(int rank) {
+    return {rank * TRIAL_BYTES, (rank + 1) * TRIAL_BYTES};
+}
+
 // NCCL connects at the first transfer, so only that shows whether it works.
-static bool start_and_try(Run *run, Link *link, NcclId id, char *trial, Error *problem) {
-    Gather gather = {1, {trial}, {}};
+static bool start_and_try(Run *run, Link *link, NcclId id, const Trial &trial, Error *problem) {
+    Gather gather = {1, {trial.data()}, {}};
     for (int other = 0; other < link->count; other++) {
-        uint64_t byte = static_cast<uint64_t>(other);
-        gather.filled[other][0] = {byte, byte + 1};
+        gather.filled[other][0] = trial_part(other);
     }
     NcclConfig config;
     return use_device(run->device, problem) &&
            nccl_check(run, nccl().init_rank(&link->comm, link->count, id, link->number, &config),
                       problem) &&
-           await(run, link->comm, true, problem) && transfer(run, link->comm, &gather, problem);
+           await(run, link->comm, true, problem) && transfer(run, link->comm, &gather, problem) &&
+           (trial.is_whole() || fail(problem, STATUS_DEVICE_FAULT, "%s", LOST_DATA));
 }
 
 struct Invitation {
@@ -201,7 +187,7 @@ static void make_link(Run *run, Link *link) {
     Comm *comm = run->comm;
     Error problem = {};
     Invitation invitation = {};
-    auto trial = Array<char>::zeroed(run, MAX_DEVICES);
+    Trial trial(run, run->device, comm->size * TRIAL_BYTES, trial_part(comm->rank));
     if (nccl().problem[0]) {
         fail(&problem, STATUS_DEVICE_FAULT, "%s", nccl().problem);
     } else if (comm->rank == 0) {
@@ -211,7 +197,7 @@ static void make_link(Run *run, Link *link) {
     comm_agree(run, &invitation, sizeof invitation);
     *link = {invitation.tag, comm->rank, comm->size, nullptr, {}, 0};
     if (share_problem(run, &problem)) {
-        if (!start_and_try(run, link, invitation.id, trial.data(), &problem)) {
+        if (!start_and_try(run, link, invitation.id, trial, &problem)) {
             run->comm->channel->set_fault(run, true);
         }
         share_problem(run, &problem);
@@ -255,7 +241,9 @@ static bool open_link(Run *run) {
         double start = clock_ms();
         link = stalest(links);
         drop(link);
-        open_pool_to(run, greetings);
+        for (int other = 0; other < comm->size; other++) {
+            open_pool_to(run->device, greetings[other].ordinal);
+        }
         make_link(run, link);
         run->plan_ms += clock_ms() - start;
     }

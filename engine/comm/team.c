@@ -95,10 +95,14 @@ static void write_report(const Team *team, TeamReport *report) {
     const Comm *first = &team->members[0].comm;
     report->count = first->size;
     report->collectives = first->transport->name;
-    snprintf(report->fallback, sizeof report->fallback, "%s", first->fallback);
+    const char *fallback = first->fallback;
     for (int i = 0; i < report->count; i++) {
-        report->ranks[i] = team->members[i].comm.account;
+        const Comm *comm = &team->members[i].comm;
+        report->ranks[i] = comm->account;
+        /* A rank may add a reason of its own to the one that all share. */
+        fallback = strlen(comm->fallback) > strlen(fallback) ? comm->fallback : fallback;
     }
+    snprintf(report->fallback, sizeof report->fallback, "%s", fallback);
 }
 
 bool team_run(Run *run, RankWork *work, void *context, TeamReport *report) {

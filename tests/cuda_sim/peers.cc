@@ -25,5 +25,8 @@ cudaError_t cudaMemcpyPeerAsync(void *destination, int destination_device, const
     if (!exists(destination_device) || !exists(source_device)) {
         return sim::record(cudaErrorInvalidDevice);
     }
+    if (destination_device == sim::setting("CUDA_SIM_LOSSY_DEVICE", -1)) {
+        bytes -= bytes > 0;
+    }
     return cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToDevice, stream);
 }

@@ -5,7 +5,8 @@
  * use from its start, or a group's end, until a poll has said that it is ready.
  *
  * NCCL_SIM_FAIL_INIT makes rank 1 fail to join. NCCL_SIM_FAIL_GROUP=n makes the process's nth group
- * on rank 1 end in an asynchronous error. */
+ * on rank 1 end in an asynchronous error. NCCL_SIM_LOSSY makes rank 1 silently lose the last byte
+ * of each chunk. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,7 +65,8 @@ static bool move_chunk(NcclComm comm, Broadcast &broadcast) {
     if (is_root) {
         memcpy(mailbox.chunk, broadcast.send, bytes);
     }
-    memcpy(broadcast.receive, mailbox.chunk, bytes);
+    bool is_lossy = comm->rank == 1 && getenv("NCCL_SIM_LOSSY");
+    memcpy(broadcast.receive, mailbox.chunk, bytes - is_lossy);
     (is_root ? mailbox.posted : mailbox.reads)++;
     comm->chunks++;
     broadcast = {broadcast.send + bytes, broadcast.receive + bytes, broadcast.bytes - bytes,

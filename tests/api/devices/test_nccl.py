@@ -63,6 +63,24 @@ def test_copies_serve_where_nccl_does_not_start(fault, tmp_path):
             assert reason in placement["collectives_reason"]
 
 
+@pytest.mark.parametrize("lossy_card", [-1, 1])
+def test_a_path_that_loses_data_is_not_used(lossy_card):
+    with three_cards(NCCL_SIM_LOSSY=1, CUDA_SIM_LOSSY_DEVICE=lossy_card) as team:
+        load_wheel(team)
+        for _ in range(2):
+            placement = placement_of_right_answer(team, [0, 1, 2])
+            assert placement["collectives"] == "copies"
+            assert "NCCL lost data" in placement["collectives_reason"]
+            assert ("staged" in placement["collectives_reason"]) == (lossy_card == 1)
+
+
+def test_copies_are_tried_where_a_card_is_listed_twice():
+    variables = {"CUDA_SIM_DEVICES": 2, "CUDA_SIM_LOSSY_DEVICE": 0}
+    with Team("gpu", 3, devices="0,0,1", env=variables) as team:
+        load_wheel(team)
+        assert "staged" in placement_of_right_answer(team, [0, 1, 2])["collectives_reason"]
+
+
 def test_a_gpu_and_a_cpu_rank_do_not_share_a_job():
     with Team("gpu", 2, devices="0,cpu") as team:
         load_wheel(team)
