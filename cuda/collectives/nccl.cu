@@ -1,8 +1,7 @@
 // The transport over NCCL, between distinct cards.
 //
 // No call blocks: each rank polls for the end of its transfer, for an error and for word of another
-// rank's error, and on a fault they all abort their communicators. A device is in one job of
-// several ranks at a time, so its links need no lock.
+// rank's error, and on a fault they all abort their communicators.
 #include "cuda/collectives/collectives.cuh"
 
 #include <sched.h>
@@ -10,46 +9,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cuda/collectives/nccl_library.cuh"
+#include "cuda/collectives/links.cuh"
 #include "cuda/collectives/trial.cuh"
+#include "cuda/device/launch_lock.cuh"
 
 extern "C" {
 #include "engine/base/clock.h"
 }
 
-// A communicator takes about a second to make, and device memory of its own to keep.
-constexpr int LINKS_PER_CARD = 4;
 constexpr double PATIENCE_MS = 60e3;
 constexpr double EAGER_POLLING_MS = 5;
+// A start that fails may take all of PATIENCE_MS, so it is tried at jobs 1, 8, 64 and so on.
+constexpr uint64_t RETRY_FACTOR = 8;
 constexpr char LOST_DATA[] = "NCCL lost data in a trial transfer";
-
-// One rank's end of a communicator.
-struct Link {
-    uint64_t tag; // The same at all ends, and nowhere else. 0 for no link.
-    int number;
-    int count;
-    NcclComm comm;                // Null if it could not be made, which is not tried again.
-    char problem[FALLBACK_BYTES]; // Why not.
-    double last_use_ms;
-};
-
-struct Links {
-    Link all[LINKS_PER_CARD];
-};
-
-static void drop(Link *link) {
-    if (link->comm) {
-        nccl().abort(link->comm);
-    }
-    *link = {};
-}
-
-void close_links(Links *links) {
-    for (int i = 0; links && i < LINKS_PER_CARD; i++) {
-        drop(&links->all[i]);
-    }
-    free(links);
-}
 
 static bool nccl_check(const Run *run, NcclResult result, Error *error) {
     return result == NCCL_SUCCESS || result == NCCL_IN_PROGRESS ||
@@ -85,6 +57,7 @@ static bool await(Run *run, NcclComm comm, bool may_cancel, Error *error) {
 
 // NCCL's own all-gather wants equal parts, so each part is a broadcast, all in one group.
 static bool transfer(Run *run, NcclComm comm, const Gather *gather, Error *error) {
+    auto lock = lock_for_collective();
     if (!use_device(run->device, error) || !nccl_check(run, nccl().group_start(), error)) {
         return false;
     }
@@ -109,37 +82,12 @@ static bool all_gather(Run *run, const Gather *gather) {
         return true;
     }
     run->comm->channel->set_fault(run, true);
-    drop(link);
+    uint64_t tag = link->tag;
+    abort_end(link);
+    // Once the ranks have met, none is in the transfer. One that finished it has yet to abort.
+    comm_exchange(run, nullptr, nullptr, 0);
+    drop_link(run, tag);
     return false;
-}
-
-// What a rank tells the others when a job starts.
-struct Greeting {
-    uint64_t tags[LINKS_PER_CARD]; // Of the links in which it has this job's place.
-    int ordinal;
-};
-
-static bool has_tag(const Greeting &greeting, uint64_t tag) {
-    bool found = false;
-    for (uint64_t other : greeting.tags) {
-        found |= tag != 0 && other == tag;
-    }
-    return found;
-}
-
-static Link *link_of_all(const Comm *comm, Links *links, const Greeting *greetings) {
-    for (uint64_t tag : greetings[0].tags) {
-        bool is_common = true;
-        for (int other = 0; other < comm->size; other++) {
-            is_common &= has_tag(greetings[other], tag);
-        }
-        for (Link &link : links->all) {
-            if (is_common && link.tag == tag) {
-                return &link;
-            }
-        }
-    }
-    return nullptr;
 }
 
 // Collective. Gives all ranks the first problem that any has had.
@@ -163,18 +111,30 @@ static Span trial_part(int rank) {
     return {rank * TRIAL_BYTES, (rank + 1) * TRIAL_BYTES};
 }
 
-// NCCL connects at the first transfer, so only that shows whether it works.
-static bool start_and_try(Run *run, Link *link, NcclId id, const Trial &trial, Error *problem) {
-    Gather gather = {1, {trial.data()}, {}};
-    for (int other = 0; other < link->count; other++) {
-        gather.filled[other][0] = trial_part(other);
-    }
+static bool start(Run *run, Link *link, NcclId id, Error *problem) {
     NcclConfig config;
     return use_device(run->device, problem) &&
            nccl_check(run, nccl().init_rank(&link->comm, link->count, id, link->number, &config),
                       problem) &&
-           await(run, link->comm, true, problem) && transfer(run, link->comm, &gather, problem) &&
+           await(run, link->comm, true, problem);
+}
+
+// NCCL connects at the first transfer, so only that shows whether it works.
+static bool send_trial(Run *run, Link *link, const Trial &trial, Error *problem) {
+    Gather gather = {1, {trial.data()}, {}};
+    for (int other = 0; other < link->count; other++) {
+        gather.filled[other][0] = trial_part(other);
+    }
+    return transfer(run, link->comm, &gather, problem) &&
            (trial.is_whole() || fail(problem, STATUS_DEVICE_FAULT, "%s", LOST_DATA));
+}
+
+// Collective. Whether a step has worked at every rank.
+static bool worked_for_all(Run *run, bool has_worked, Error *problem) {
+    if (!has_worked) {
+        run->comm->channel->set_fault(run, true);
+    }
+    return share_problem(run, problem);
 }
 
 struct Invitation {
@@ -182,8 +142,8 @@ struct Invitation {
     uint64_t tag;
 };
 
-// Collective. Leaves a link that works, one with a problem, or none if the run has failed.
-static void make_link(Run *run, Link *link) {
+// Collective. Leaves a link that works, or one with a problem.
+static void make_link(Run *run, Link *link, uint64_t uses) {
     Comm *comm = run->comm;
     Error problem = {};
     Invitation invitation = {};
@@ -194,58 +154,44 @@ static void make_link(Run *run, Link *link) {
         nccl_check(run, nccl().get_unique_id(&invitation.id), &problem);
     }
     invitation.tag = __atomic_add_fetch(&run->engine->serials, 1, __ATOMIC_RELAXED);
-    comm_agree(run, &invitation, sizeof invitation);
-    *link = {invitation.tag, comm->rank, comm->size, nullptr, {}, 0};
-    if (share_problem(run, &problem)) {
-        if (!start_and_try(run, link, invitation.id, trial, &problem)) {
-            run->comm->channel->set_fault(run, true);
-        }
-        share_problem(run, &problem);
-        run->comm->channel->set_fault(run, false);
+    if (!comm_agree(run, &invitation, sizeof invitation)) {
+        return;
     }
-    if (failed(&problem) || !ok(run)) {
-        drop(link);
+    set_link(link, {invitation.tag, comm->rank, comm->size, nullptr, {}, uses, 0, 0});
+    if (share_problem(run, &problem) &&
+        worked_for_all(run, start(run, link, invitation.id, &problem), &problem) &&
+        worked_for_all(run, send_trial(run, link, trial, &problem), &problem)) {
+        return;
     }
-    if (failed(&problem)) {
-        *link = {invitation.tag, comm->rank, comm->size, nullptr, {}, 0};
-        snprintf(link->problem, sizeof link->problem, "%.*s", NOTE_BYTES, problem.message);
-    }
-}
-
-static Link *stalest(Links *links) {
-    Link *found = links->all;
-    for (Link &link : links->all) {
-        found = link.last_use_ms < found->last_use_ms ? &link : found;
-    }
-    return found;
+    comm->channel->set_fault(run, false);
+    abort_end(link);
+    snprintf(link->problem, sizeof link->problem, "%.*s", NOTE_BYTES,
+             failed(&problem) ? problem.message : "the job that started NCCL ended first");
+    // A path that has lost data might pass the next trial by luck.
+    link->retry_at = strcmp(link->problem, LOST_DATA) == 0 ? 0 : uses * RETRY_FACTOR;
 }
 
 static bool open_link(Run *run) {
     Comm *comm = run->comm;
-    Links *&links = card_of(run->device).links;
-    if (!links && !(links = static_cast<Links *>(calloc(1, sizeof(Links))))) {
-        return fail(&run->error, STATUS_NO_MEMORY, "the system refused memory for a device");
-    }
-    Greeting own = {{}, run->device->ordinal};
-    for (int i = 0; i < LINKS_PER_CARD; i++) {
-        const Link &link = links->all[i];
-        own.tags[i] = link.number == comm->rank && link.count == comm->size ? link.tag : 0;
-    }
+    Greeting own = {};
     Greeting greetings[MAX_DEVICES];
     ready(run);
-    if (!comm_exchange(run, &own, greetings, sizeof own)) {
+    if (!write_greeting(run, &own) || !comm_exchange(run, &own, greetings, sizeof own)) {
         return false;
     }
-    Link *link = link_of_all(comm, links, greetings);
-    if (!link) {
-        double start = clock_ms();
-        link = stalest(links);
-        drop(link);
+    Link *link = link_of_all(run, greetings);
+    uint64_t uses = link ? ++link->uses : 1;
+    if (!link || (link->retry_at != 0 && uses >= link->retry_at)) {
+        double start_ms = clock_ms();
+        link = link ? link : free_link(run);
         for (int other = 0; other < comm->size; other++) {
             open_pool_to(run->device, greetings[other].ordinal);
         }
-        make_link(run, link);
-        run->plan_ms += clock_ms() - start;
+        make_link(run, link, uses);
+        run->plan_ms += clock_ms() - start_ms;
+    }
+    if (!ok(run)) {
+        return false;
     }
     link->last_use_ms = clock_ms();
     comm->link = link;
@@ -254,9 +200,10 @@ static bool open_link(Run *run) {
 }
 
 const CommTransport *nccl_transport() {
-    // All ranks are on this node, so NCCL need not listen beyond loopback. This runs at start-up,
-    // before there are threads to race with.
-    setenv("NCCL_SOCKET_IFNAME", "lo", 0);
+    // This runs at start-up, before there are threads to race with.
+    setenv("NCCL_SOCKET_IFNAME", "lo", 0); // All ranks are on this node.
+    setenv("NCCL_RAS_ENABLE", "0", 0);     // Or it listens on port 28028, with no token.
+    setenv("NCCL_NVLS_ENABLE", "0", 0);    // Broadcasts do not use it, and its set-up can hang.
     static const CommTransport transport = {"nccl", open_link, nullptr, all_gather};
     return &transport;
 }

@@ -1,5 +1,10 @@
 // Device memory, and pinned host memory.
 #include "cuda/device/card.cuh"
+#include "cuda/device/launch_lock.cuh"
+
+static cudaError_t give_back_unused(cudaMemPool_t pool) {
+    return between_collectives([&] { return cudaMemPoolTrimTo(pool, 0); });
+}
 
 void *cuda_allocate(Device *device, Stream *stream, StreamRole role, uint64_t bytes, Error *error) {
     if (!use_device(device, error)) {
@@ -12,8 +17,8 @@ void *cuda_allocate(Device *device, Stream *stream, StreamRole role, uint64_t by
     if (status == cudaErrorMemoryAllocation) {
         // Queued frees, and pieces that the pool holds on to, may be all that is in the way.
         cudaGetLastError();
-        status = cudaDeviceSynchronize();
-        status = status == cudaSuccess ? cudaMemPoolTrimTo(pool, 0) : status;
+        status = between_collectives(cudaDeviceSynchronize);
+        status = status == cudaSuccess ? give_back_unused(pool) : status;
         status =
             status == cudaSuccess ? cudaMallocFromPoolAsync(&memory, bytes, pool, queue) : status;
     }
@@ -34,7 +39,7 @@ bool trim_pool(Device *device, Error *error) {
     const char *action = "trimming its pool";
     return cuda_check(device, cudaStreamSynchronize(card.spare.queues[STREAM_COMPUTE]), action,
                       error) &&
-           cuda_check(device, cudaMemPoolTrimTo(card.pool, 0), action, error);
+           cuda_check(device, give_back_unused(card.pool), action, error);
 }
 
 // What is freed stays in the pool. A failure is left for the allocation that needs the memory.
@@ -52,15 +57,18 @@ void cuda_reserve(Device *device, uint64_t bytes) {
 
 void *cuda_allocate_pinned(Device *device, uint64_t bytes, Error *error) {
     void *memory = nullptr;
+    auto pin = [&] {
+        return cudaHostAlloc(&memory, bytes, cudaHostAllocPortable);
+    };
     bool allocated = use_device(device, error) &&
-                     cuda_check(device, cudaHostAlloc(&memory, bytes, cudaHostAllocPortable),
-                                "pinning host memory", error);
+                     cuda_check(device, between_collectives(pin), "pinning host memory", error);
     return allocated ? memory : nullptr;
 }
 
 void cuda_free_pinned(Device *device, void *memory) {
     Error unheard = {};
     if (use_device(device, &unheard)) {
-        cuda_check(device, cudaFreeHost(memory), "unpinning host memory", &unheard);
+        cuda_check(device, between_collectives([&] { return cudaFreeHost(memory); }),
+                   "unpinning host memory", &unheard);
     }
 }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cuda/device/card.cuh"
+#include "cuda/device/launch_lock.cuh"
 
 // CUDA 13 names a processor by a location, and CUDA 12 by a number.
 #if CUDART_VERSION >= 13000
@@ -65,7 +66,8 @@ static bool check_device(Device *device, Error *error) {
 static void release(Device *device, void *memory) {
     Error unheard = {};
     if (use_device(device, &unheard)) {
-        cuda_check(device, cudaFree(memory), "freeing managed memory", &unheard);
+        cuda_check(device, between_collectives([&] { return cudaFree(memory); }),
+                   "freeing managed memory", &unheard);
     }
 }
 
@@ -73,11 +75,12 @@ static void *create(Device *device, const void *source, uint64_t bytes, Error *e
     // Advice and prefetches act on whole pages, so no two components may share one.
     uint64_t page_bytes = sysconf(_SC_PAGESIZE);
     void *memory = nullptr;
+    auto allocate = [&] {
+        return cudaMallocManaged(&memory, divide_up(bytes, page_bytes) * page_bytes,
+                                 cudaMemAttachGlobal);
+    };
     if (!use_device(device, error) ||
-        !cuda_check(device,
-                    cudaMallocManaged(&memory, divide_up(bytes, page_bytes) * page_bytes,
-                                      cudaMemAttachGlobal),
-                    "allocating managed memory", error)) {
+        !cuda_check(device, between_collectives(allocate), "allocating managed memory", error)) {
         return nullptr;
     }
     // The prefetch makes all the pages at once, where the copy would fault on each.

@@ -1,5 +1,6 @@
 #include "daemon/process/node.h"
 
+#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <omp.h>
@@ -147,7 +148,31 @@ static bool add_listed_devices(Engine *engine, const Config *config, Error *erro
     return added;
 }
 
+/* CUDA cannot be asked, since it reads its settings as it starts. */
+static bool may_use_several_cards(const DeviceList *devices) {
+    if (devices->is_all) {
+        const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+        glob_t nodes;
+        bool has_several = glob("/dev/nvidia[0-9]*", 0, NULL, &nodes) == 0 && nodes.gl_pathc > 1;
+        globfree(&nodes);
+        return has_several && (!visible || strchr(visible, ','));
+    }
+    int card = CPU_RANK;
+    for (int i = 0; i < devices->count; i++) {
+        int ordinal = devices->ordinals[i];
+        if (ordinal != CPU_RANK && card != CPU_RANK && ordinal != card) {
+            return true;
+        }
+        card = ordinal == CPU_RANK ? card : ordinal;
+    }
+    return false;
+}
+
 Engine *node_open_engine(const Config *config, const Log *log, Error *error) {
+    /* Loading a kernel at its first use waits for the card, which can deadlock a collective. */
+    if (may_use_several_cards(&config->devices)) {
+        setenv("CUDA_MODULE_LOADING", "EAGER", false);
+    }
     EngineConfig settings = {
         .host_driver = cpu_driver(),
         .threads = config->threads ? (int)config->threads : default_threads(),

@@ -204,6 +204,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int dev
 }
 
 cudaError_t cudaDeviceSynchronize() {
+    sim::wait_for_whole_card("cudaDeviceSynchronize");
     return sim::health();
 }
 

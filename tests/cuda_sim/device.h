@@ -19,6 +19,9 @@ int current_device();
 /* Counts a launch, and poisons the process if it is the one that is to fail. */
 cudaError_t count_launch();
 
+/* Aborts if a collective of the NCCL stand-in is under way, which this call could deadlock. */
+void wait_for_whole_card(const char *call);
+
 /* Keeps an error for cudaGetLastError, and returns it. */
 cudaError_t record(cudaError_t error);
 

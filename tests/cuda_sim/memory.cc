@@ -156,11 +156,13 @@ cudaError_t cudaFree(void *memory) {
 }
 
 cudaError_t cudaHostAlloc(void **memory, size_t bytes, unsigned) {
+    sim::wait_for_whole_card("cudaHostAlloc");
     *memory = malloc(bytes);
     return sim::record(*memory == nullptr ? cudaErrorMemoryAllocation : cudaSuccess);
 }
 
 cudaError_t cudaFreeHost(void *memory) {
+    sim::wait_for_whole_card("cudaFreeHost");
     free(memory);
     return sim::health();
 }

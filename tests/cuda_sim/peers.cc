@@ -1,6 +1,16 @@
 /* Every simulated card can reach every other. */
 #include "tests/cuda_sim/device.h"
 
+#include <dlfcn.h>
+
+void sim::wait_for_whole_card(const char *call) {
+    void *nccl = dlopen("libnccl.so.2", RTLD_NOW | RTLD_NOLOAD);
+    void *unfinished = nccl ? dlsym(nccl, "nccl_sim_unfinished_broadcasts") : nullptr;
+    if (unfinished && reinterpret_cast<int (*)()>(unfinished)() > 0) {
+        die("%s was called during a collective, which it can deadlock", call);
+    }
+}
+
 static bool exists(int device) {
     int count = 0;
     return cudaGetDeviceCount(&count) == cudaSuccess && device >= 0 && device < count;

@@ -4,9 +4,13 @@
  * a rank that stays away leaves the others waiting until they abort. A communicator is of no
  * use from its start, or a group's end, until a poll has said that it is ready.
  *
- * NCCL_SIM_FAIL_INIT makes rank 1 fail to join. NCCL_SIM_FAIL_GROUP=n makes the process's nth group
- * on rank 1 end in an asynchronous error. NCCL_SIM_LOSSY makes rank 1 silently lose the last byte
- * of each chunk. */
+ * It refuses to start under settings that are unsafe in the real one, or while this process has
+ * aborted some of a communicator's ends and not the rest.
+ *
+ * NCCL_SIM_FAIL_INIT=n   Rank 1 fails to join, the first n times.
+ * NCCL_SIM_FAIL_GROUP=n  The process's nth group on rank 1 ends in an asynchronous error.
+ * NCCL_SIM_LOSSY         Rank 1 silently loses the last byte of each chunk.
+ * NCCL_SIM_LATE_MS=n     Rank 1 takes this long to launch a group. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +21,9 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
+#include <map>
+#include <mutex>
+#include <string>
 
 #include "cuda/collectives/nccl_library.cuh"
 
@@ -52,7 +59,38 @@ struct ncclComm {
     std::deque<Broadcast> pending = {};
 };
 
+/* This process's ends of a communicator. */
+struct Ends {
+    int made;
+    int aborted;
+};
+
 static thread_local NcclComm grouped;
+static std::mutex ends_lock;
+static std::map<std::string, Ends> ends_by_id;
+static std::atomic<int> unfinished_broadcasts;
+
+static bool is_set_to(const char *name, const char *value) {
+    return getenv(name) && strcmp(getenv(name), value) == 0;
+}
+
+static int setting(const char *name) {
+    return getenv(name) ? atoi(getenv(name)) : 0;
+}
+
+static bool admit_end(const NcclId &id) {
+    std::lock_guard guard(ends_lock);
+    for (const auto &[name, ends] : ends_by_id) {
+        if (ends.aborted > 0 && ends.aborted < ends.made) {
+            return false;
+        }
+    }
+    Ends &ends = ends_by_id[id.bytes];
+    bool is_safe = is_set_to("NCCL_RAS_ENABLE", "0") && is_set_to("NCCL_NVLS_ENABLE", "0") &&
+                   (ends.made == 0 || is_set_to("CUDA_MODULE_LOADING", "EAGER"));
+    ends.made += is_safe;
+    return is_safe;
+}
 
 static bool move_chunk(NcclComm comm, Broadcast &broadcast) {
     Mailbox &mailbox = *comm->mailbox;
@@ -76,6 +114,11 @@ static bool move_chunk(NcclComm comm, Broadcast &broadcast) {
 
 extern "C" {
 
+/* For the CUDA stand-in. */
+int nccl_sim_unfinished_broadcasts() {
+    return unfinished_broadcasts;
+}
+
 NcclResult ncclGetUniqueId(NcclId *id) {
     static std::atomic<int> serial;
     snprintf(id->bytes, sizeof id->bytes, "/nccl-stand-in-%d-%d", getpid(), serial++);
@@ -87,8 +130,12 @@ NcclResult ncclCommInitRankConfig(NcclComm *comm, int count, NcclId id, int rank
     if (config->magic != NcclConfig().magic || config->blocking) {
         return INVALID_USAGE;
     }
-    if (rank == 1 && getenv("NCCL_SIM_FAIL_INIT")) {
+    static std::atomic<int> joins;
+    if (rank == 1 && joins++ < setting("NCCL_SIM_FAIL_INIT")) {
         return SYSTEM_ERROR;
+    }
+    if (!admit_end(id)) {
+        return INVALID_USAGE;
     }
     int file = shm_open(id.bytes, O_RDWR | O_CREAT, 0600);
     void *memory = ftruncate(file, sizeof(Mailbox)) == 0
@@ -109,6 +156,7 @@ NcclResult ncclCommGetAsyncError(NcclComm comm, NcclResult *state) {
     while (!comm->error && !comm->pending.empty() && move_chunk(comm, comm->pending.front())) {
         if (comm->pending.front().bytes == 0) {
             comm->pending.pop_front();
+            unfinished_broadcasts--;
         }
     }
     bool is_idle = comm->pending.empty() && comm->mailbox->joined == comm->count;
@@ -120,6 +168,9 @@ NcclResult ncclCommGetAsyncError(NcclComm comm, NcclResult *state) {
 }
 
 NcclResult ncclCommAbort(NcclComm comm) {
+    std::lock_guard guard(ends_lock);
+    ends_by_id[comm->id.bytes].aborted++;
+    unfinished_broadcasts -= comm->pending.size();
     shm_unlink(comm->id.bytes);
     munmap(comm->mailbox, sizeof(Mailbox));
     delete comm;
@@ -137,6 +188,7 @@ NcclResult ncclBroadcast(const void *send, void *receive, size_t count, NcclType
         return INVALID_USAGE;
     }
     grouped = comm;
+    unfinished_broadcasts++;
     comm->pending.push_back(
         {static_cast<const char *>(send), static_cast<char *>(receive), count, root});
     return NCCL_SUCCESS;
@@ -147,9 +199,11 @@ NcclResult ncclGroupEnd() {
     if (grouped) {
         grouped->polls_until_ready = POLLS_A_CALL;
     }
-    const char *failing = getenv("NCCL_SIM_FAIL_GROUP");
-    if (grouped && grouped->rank == 1 && failing && ++groups == atoi(failing)) {
-        grouped->error = REMOTE_ERROR;
+    if (grouped && grouped->rank == 1) {
+        usleep(setting("NCCL_SIM_LATE_MS") * 1000);
+        if (++groups == setting("NCCL_SIM_FAIL_GROUP")) {
+            grouped->error = REMOTE_ERROR;
+        }
     }
     return NCCL_IN_PROGRESS;
 }

@@ -1,8 +1,12 @@
 """NCCL between distinct cards, on the stand-ins for both. `make nccl-test` uses the real ones."""
 
+import io
+import json
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from harness import BINARY, PATIENCE, answer
 from team import Team
@@ -61,6 +65,48 @@ def test_copies_serve_where_nccl_does_not_start(fault, tmp_path):
             assert placement["collectives"] == "copies"
             reason = "could not be loaded" if fault == "library" else "NCCL failed on GPU 1"
             assert reason in placement["collectives_reason"]
+
+
+def test_a_start_that_failed_is_tried_again_unless_it_lost_data():
+    for fault, eighth in [("NCCL_SIM_FAIL_INIT", "nccl"), ("NCCL_SIM_LOSSY", "copies")]:
+        with three_cards(**{fault: 1}) as team:
+            load_wheel(team)
+            used = [placement_of_right_answer(team, [0, 1])["collectives"] for _ in range(8)]
+            assert used == ["copies"] * 7 + [eighth]
+
+
+def test_a_communicator_that_makes_room_is_aborted_at_every_end():
+    variables = {"CUDA_SIM_DEVICES": 4, **STAND_IN}
+    with Team("gpu", 4, devices="0,1,2,3", env=variables) as team:
+        load_wheel(team)
+        for listed in [[0, 1], [0, 2], [0, 3], [0, 1, 2], [0, 2, 3], [0, 1]]:
+            assert placement_of_right_answer(team, listed)["collectives"] == "nccl"
+
+
+def copy_array(team, length, device):
+    """The array is long enough to be held in pinned memory."""
+    array = io.BytesIO()
+    np.save(array, np.ones(length))
+    job = {"op": "copy", "a": {"part": "x"}, "device": device, "limit": 1}
+    parts = {"job": (None, json.dumps(job)), "x": array.getvalue()}
+    return answer(team.http.post("/v1/jobs", files=parts), 200)
+
+
+def test_pinning_memory_waits_for_a_collective():
+    with three_cards(NCCL_SIM_LATE_MS=200) as team, ThreadPoolExecutor() as pool:
+        load_wheel(team)
+        divided = pool.submit(placement_of_right_answer, team, [0, 1])
+        for doublings in range(5):  # Each needs a block of a new size.
+            copy_array(team, 40_000 << doublings, [2])
+        assert divided.result()["collectives"] == "nccl"
+
+
+def test_a_card_that_is_not_listed_is_left_alone():
+    variables = {"CUDA_SIM_DEVICES": 4, "CUDA_SIM_FORBID_DEVICE": 0, **STAND_IN}
+    with Team("gpu", 2, devices="2,3", env=variables) as team:
+        load_wheel(team)
+        placement_of_right_answer(team, [0, 1])
+        copy_array(team, 300_000, [1])
 
 
 @pytest.mark.parametrize("lossy_card", [-1, 1])
