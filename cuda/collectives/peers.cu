@@ -5,11 +5,11 @@
 
 #include "cuda/collectives/trial.cuh"
 
-enum Route { ROUTE_UNTRIED, ROUTE_DIRECT, ROUTE_STAGED };
+enum PeerRoute { ROUTE_UNTRIED, ROUTE_DIRECT, ROUTE_STAGED };
 
 // By the positions of the receiver and the sender. A device is in one job of several ranks at a
 // time, so its row needs no lock.
-static Route routes[MAX_DEVICES][MAX_DEVICES];
+static PeerRoute routes[MAX_DEVICES][MAX_DEVICES];
 
 void open_pool_to(const Device *device, int peer) {
     int possible = 0;
@@ -47,7 +47,7 @@ static bool copy_through_host(Run *run, char *destination, Device *from, const c
 }
 
 // Both pools are opened first, so that no later grant changes the path that was tried.
-static Route try_route(Run *run, Device *from) {
+static PeerRoute try_route(Run *run, Device *from) {
     if (!ready(run)) {
         return ROUTE_UNTRIED;
     }
@@ -71,7 +71,7 @@ static void report_staging(Comm *comm) {
 }
 
 bool copy_from_peer(Run *run, void *destination, Device *from, const void *source, uint64_t bytes) {
-    Route &route = routes[run->device->position][from->position];
+    PeerRoute &route = routes[run->device->position][from->position];
     if (route == ROUTE_UNTRIED) {
         route = try_route(run, from);
     }

@@ -8,7 +8,7 @@ typedef struct {
     const Codec *codec;
     void *state;
     Flow flow;
-    Window window;
+    UnpackWindow window;
     bool input_ended;
     Error fault; /* It is told after the bytes that came before it. */
     unsigned char input[1 << 16];
@@ -83,7 +83,7 @@ bool input_decompress(InputStream *outer, const Codec *codec, InputReader *reade
     decompressor->state = state;
     decompressor->flow.ended = true;
     decompressor->window =
-        (Window){.run = run, .method = codec->name, .table_bytes = codec->table_bytes};
+        (UnpackWindow){.run = run, .method = codec->name, .table_bytes = codec->table_bytes};
     InputStream inner = {.run = run, .source = {read_decompressed, decompressor}};
     bool done = window_fill(&decompressor->window, 0) && reader(context, &inner) &&
                 (inner.abandoned || input_drain(&inner));

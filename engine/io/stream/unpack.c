@@ -45,9 +45,9 @@ typedef struct {
     bool in_header;
     uint64_t header_bytes;
     /* libarchive keeps each of these after the member that needed it. */
-    Window headers;
-    Window windows[COUNT_OF(ZIP_METHODS)];
-    Window *window; /* The current member's, or NULL. */
+    UnpackWindow headers;
+    UnpackWindow windows[COUNT_OF(ZIP_METHODS)];
+    UnpackWindow *window; /* The current member's, or NULL. */
     char input[1 << 16];
 } Unpacker;
 
@@ -128,7 +128,7 @@ static bool open_window(Unpacker *unpacker) {
     for (size_t i = 0; format && i < COUNT_OF(ZIP_METHODS); i++) {
         const ZipMethod *method = &ZIP_METHODS[i];
         if (strstr(format, method->mark)) {
-            Window *window = unpacker->window = &unpacker->windows[i];
+            UnpackWindow *window = unpacker->window = &unpacker->windows[i];
             bool is_lzma = strcmp(method->name, "LZMA") == 0;
             window->size = is_lzma ? lzma_dictionary_bytes(unpacker) : method->window_bytes;
             window->output_bytes = 0;
@@ -219,9 +219,9 @@ bool input_unpack(InputStream *outer, MemberReader *reader, void *context) {
         return false;
     }
     unpacker->outer = outer;
-    unpacker->headers = (Window){.run = run, .method = "archive"};
+    unpacker->headers = (UnpackWindow){.run = run, .method = "archive"};
     for (size_t i = 0; i < COUNT_OF(ZIP_METHODS); i++) {
-        unpacker->windows[i] = (Window){
+        unpacker->windows[i] = (UnpackWindow){
             .run = run, .method = ZIP_METHODS[i].name, .table_bytes = ZIP_METHODS[i].table_bytes};
     }
     struct archive *archive = unpacker->archive = archive_read_new();

@@ -3,7 +3,7 @@
 #include "engine/base/integer.h"
 #include "engine/device/residency.h"
 
-bool window_fill(Window *window, uint64_t bytes) {
+bool window_fill(UnpackWindow *window, uint64_t bytes) {
     window->output_bytes += bytes;
     uint64_t wanted = window->table_bytes + min_u64(window->size, window->output_bytes);
     if (wanted <= window->charged) {
@@ -25,7 +25,7 @@ bool window_fill(Window *window, uint64_t bytes) {
     return window->charged == wanted;
 }
 
-void window_refund(Window *window) {
+void window_refund(UnpackWindow *window) {
     residency_refund(&window->run->engine->host, window->charged);
     window->charged = 0;
 }

@@ -21,11 +21,11 @@ typedef struct {
     uint64_t size;        /* It may be raised. */
     uint64_t charged;
     uint64_t output_bytes;
-} Window;
+} UnpackWindow;
 
 /* Charges for the tables, and for so much more output. */
-bool window_fill(Window *window, uint64_t bytes);
-void window_refund(Window *window);
+bool window_fill(UnpackWindow *window, uint64_t bytes);
+void window_refund(UnpackWindow *window);
 
 /* These return false. */
 bool fail_to_unpack_for_memory(Error *error);
