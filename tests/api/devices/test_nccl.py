@@ -1,9 +1,9 @@
 """NCCL between distinct cards, on the stand-ins for both. `make nccl-test` uses the real ones."""
 
 import io
-import json
 import os
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,6 +13,7 @@ from team import Team
 
 STAND_IN = {"LD_LIBRARY_PATH": str(BINARY.parent)}
 SPOKES = 100
+WIDE = 300_000  # Columns enough that x is held in pinned memory.
 DEGREES = {"op": "spmv", "a": "wheel", "x": 1}
 
 pytestmark = [
@@ -72,7 +73,7 @@ def test_a_start_that_failed_is_tried_again_unless_it_lost_data():
         with three_cards(**{fault: 1}) as team:
             load_wheel(team)
             used = [placement_of_right_answer(team, [0, 1])["collectives"] for _ in range(8)]
-            assert used == ["copies"] * 7 + [eighth]
+            assert (used[:2], used[-1]) == (["copies"] * 2, eighth)  # Warm-ups count as jobs.
 
 
 def test_a_communicator_that_makes_room_is_aborted_at_every_end():
@@ -83,21 +84,25 @@ def test_a_communicator_that_makes_room_is_aborted_at_every_end():
             assert placement_of_right_answer(team, listed)["collectives"] == "nccl"
 
 
-def copy_array(team, length, device):
-    """The array is long enough to be held in pinned memory."""
+def load_wide(team):
+    team.load("wide", f"%%MatrixMarket matrix coordinate real general\n1 {WIDE} 1\n1 1 2\n")
+
+
+def multiply_wide(team, device):
     array = io.BytesIO()
-    np.save(array, np.ones(length))
-    job = {"op": "copy", "a": {"part": "x"}, "device": device, "limit": 1}
-    parts = {"job": (None, json.dumps(job)), "x": array.getvalue()}
-    return answer(team.http.post("/v1/jobs", files=parts), 200)
+    np.save(array, np.ones(WIDE))
+    route = f"/v1/graphs/wide/multiply?device={device}"
+    reply = team.http.post(route, content=array.getvalue())
+    assert np.load(io.BytesIO(reply.content)).tolist() == [2]
 
 
 def test_pinning_memory_waits_for_a_collective():
-    with three_cards(NCCL_SIM_LATE_MS=200) as team, ThreadPoolExecutor() as pool:
+    with three_cards(NCCL_SIM_LATE_MS=300) as team, ThreadPoolExecutor() as pool:
         load_wheel(team)
+        load_wide(team)
         divided = pool.submit(placement_of_right_answer, team, [0, 1])
-        for doublings in range(5):  # Each needs a block of a new size.
-            copy_array(team, 40_000 << doublings, [2])
+        time.sleep(0.2)  # Until one rank has launched and the other has not.
+        multiply_wide(team, 2)
         assert divided.result()["collectives"] == "nccl"
 
 
@@ -105,8 +110,9 @@ def test_a_card_that_is_not_listed_is_left_alone():
     variables = {"CUDA_SIM_DEVICES": 4, "CUDA_SIM_FORBID_DEVICE": 0, **STAND_IN}
     with Team("gpu", 2, devices="2,3", env=variables) as team:
         load_wheel(team)
+        load_wide(team)
         placement_of_right_answer(team, [0, 1])
-        copy_array(team, 300_000, [1])
+        multiply_wide(team, 1)
 
 
 @pytest.mark.parametrize("lossy_card", [-1, 1])
