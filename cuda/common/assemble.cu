@@ -28,9 +28,10 @@ static void hash_rows(Run *run, Matrix *matrix, const uint32_t *row_list) {
     uint64_t cells = row_hash_cells(matrix->stored_rows);
     uint32_t *table = allocate<uint32_t>(run, matrix, COMPONENT_ROW_HASH, cells);
     uint32_t mask = static_cast<uint32_t>(cells - 1);
+    uint32_t secret = hash_secret();
     fill_bytes(run, table, 0xff, cells * sizeof *table);
     for_each(run, matrix->stored_rows, [=] __device__(uint64_t position) {
-        uint32_t cell = row_hash_start(row_list[position], mask);
+        uint32_t cell = hash_cell(row_list[position], secret, cells);
         while (atomicCAS(&table[cell], NO_INDEX, static_cast<uint32_t>(position)) != NO_INDEX) {
             cell = (cell + 1) & mask;
         }

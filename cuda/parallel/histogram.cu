@@ -55,19 +55,6 @@ bool list_pieces(Run *run, Matrix *votes, const void *, Derived *plan) {
     return ok(run);
 }
 
-// Returns the label's ballot_key so far. The greatest one returned is therefore the winner's.
-__device__ uint64_t add_votes(VoteCell *cells, uint32_t cell_count, uint32_t label,
-                              uint32_t votes) {
-    uint32_t cell = label_cell(label, cell_count);
-    for (;;) {
-        uint32_t key = atomicCAS(&cells[cell].key, 0U, label + 1);
-        if (key == 0 || key == label + 1) {
-            return ballot_key(label, atomicAdd(&cells[cell].votes, votes) + votes);
-        }
-        cell = cell + 1 == cell_count ? 0 : cell + 1;
-    }
-}
-
 struct Ballots {
     uint32_t labels[THREAD_VOTES];
     uint32_t votes[THREAD_VOTES]; // Zero past the end.
@@ -79,6 +66,19 @@ struct Election {
     const uint32_t *labels;
     uint32_t *next;
     VoteCell *hub_cells;
+
+    // Returns the label's ballot_key so far. The greatest one returned is therefore the winner's.
+    __device__ uint64_t add_votes(VoteCell *cells, uint32_t cell_count, uint32_t label,
+                                  uint32_t more) const {
+        uint32_t cell = hash_cell(label, votes.hash_secret, cell_count);
+        for (;;) {
+            uint32_t key = atomicCAS(&cells[cell].key, 0U, label + 1);
+            if (key == 0 || key == label + 1) {
+                return ballot_key(label, atomicAdd(&cells[cell].votes, more) + more);
+            }
+            cell = cell + 1 == cell_count ? 0 : cell + 1;
+        }
+    }
 
     __device__ Ballots collect(Span slots, int stride) const {
         Ballots ballots;

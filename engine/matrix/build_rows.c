@@ -25,7 +25,7 @@ bool matrix_hash_rows(Run *run, Matrix *matrix, const uint32_t *row_list) {
     uint32_t mask = (uint32_t)(cells - 1);
 #pragma omp parallel for num_threads(run_threads(run, matrix->stored_rows))
     for (uint32_t position = 0; position < matrix->stored_rows; position++) {
-        uint32_t cell = row_hash_start(row_list[position], mask);
+        uint32_t cell = hash_cell(row_list[position], hash_secret(), cells);
         while (!__atomic_compare_exchange_n(&hash[cell], &(uint32_t){NO_INDEX}, position, false,
                                             __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
             cell = (cell + 1) & mask;

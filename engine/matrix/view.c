@@ -16,6 +16,7 @@ static View assemble(const Matrix *matrix, const void *const addresses[COMPONENT
         .stored_rows = matrix->stored_rows,
         .hash_mask = hashed ? (uint32_t)(row_hash_cells(matrix->stored_rows) - 1) : 0,
         .slots = matrix_slots(matrix),
+        .hash_secret = hash_secret(),
         .wide_offsets = matrix->wide_offsets,
         .iso_value = matrix->iso_value,
         .offsets = addresses[COMPONENT_OFFSETS],

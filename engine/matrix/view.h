@@ -2,6 +2,7 @@
  * operation declares what it reads; exactly those components are prefetched and pinned. */
 #pragma once
 
+#include "engine/base/hash.h"
 #include "engine/base/integer.h"
 #include "engine/matrix/matrix.h"
 
@@ -22,6 +23,7 @@ typedef struct {
     uint32_t stored_rows;
     uint32_t hash_mask;
     uint64_t slots;
+    uint32_t hash_secret;
     bool wide_offsets;
     Scalar iso_value;
     const void *offsets;
@@ -46,13 +48,9 @@ bool component_is_read(Component component, int reads);
 View matrix_host_view(const Matrix *matrix);
 
 /* `row_hash` is an open-addressing table of positions in `row_list`, NO_INDEX where empty. It has
- * this many cells; a row is sought from row_hash_start onward. */
+ * this many cells; a row is sought from hash_cell onward. */
 PORTABLE uint64_t row_hash_cells(uint32_t stored_rows) {
     return (uint64_t)2 << bits_for(stored_rows);
-}
-
-PORTABLE uint32_t row_hash_start(uint32_t row, uint32_t hash_mask) {
-    return (uint32_t)((row * (uint64_t)0x9e3779b97f4a7c15U) >> 32) & hash_mask;
 }
 
 PORTABLE void offset_store(void *offsets, bool wide, uint64_t position, uint64_t offset) {
@@ -92,7 +90,7 @@ PORTABLE uint32_t view_position_of(const View *view, uint32_t row) {
     if (view->format != FORMAT_HYPERSPARSE) {
         return row;
     }
-    uint32_t cell = row_hash_start(row, view->hash_mask);
+    uint32_t cell = hash_cell(row, view->hash_secret, view->hash_mask + (uint64_t)1);
     while (view->row_hash[cell] != NO_INDEX && view->row_list[view->row_hash[cell]] != row) {
         cell = (cell + 1) & view->hash_mask;
     }

@@ -25,12 +25,6 @@ PORTABLE uint32_t votes_at(const View *votes, uint64_t slot) {
     return votes->values ? static_cast<const uint32_t *>(votes->values)[slot] : 1;
 }
 
-// Where the search for a label starts, in an open-addressing table of this many cells.
-PORTABLE uint32_t label_cell(uint32_t label, uint32_t cells) {
-    uint32_t hash = label * 0x9e3779b1U;
-    return static_cast<uint32_t>(uint64_t{hash} * cells >> 32);
-}
-
 // The commonest label of a sample, if it has a majority. Vertices that are their own label do not
 // count, since most of them are alone.
 PORTABLE uint32_t likely_commonest_label(const uint32_t *labels, uint32_t vertices) {

@@ -17,7 +17,7 @@ uint32_t elect(const View &votes, Span row, const uint32_t *labels, LabelVotes *
     uint64_t best = 0;
     for (uint64_t slot = row.begin; slot < row.end; slot++) {
         uint32_t label = label_of(labels, votes.indices[slot]);
-        uint32_t cell = label_cell(label, cell_count);
+        uint32_t cell = hash_cell(label, votes.hash_secret, cell_count);
         while (cells[cell].votes > 0 && cells[cell].label != label) {
             cell = cell + 1 == cell_count ? 0 : cell + 1;
         }

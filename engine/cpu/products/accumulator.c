@@ -40,7 +40,7 @@ static ALWAYS_INLINE uint32_t *find_column(const Accumulator *accumulator, bool 
     if (is_direct) {
         return &table[col];
     }
-    uint32_t place = row_hash_start(col, accumulator->hash_mask);
+    uint32_t place = hash_cell(col, accumulator->hash_secret, accumulator->hash_mask + (uint64_t)1);
     while (table[place] && accumulator->columns[table[place] - 1] != col) {
         place = (place + 1) & accumulator->hash_mask;
     }
@@ -94,6 +94,7 @@ static void accumulate(Accumulator *accumulator, RowPiece piece, bool with_value
     accumulator->count = 0;
     if (!product->is_direct) {
         uint64_t most = min_u64(piece.products, product->widest_row);
+        accumulator->hash_secret = b->hash_secret;
         accumulator->hash_mask = (uint32_t)(row_hash_cells((uint32_t)most) - 1);
     }
     Span a_row = view_stored_row(&product->a, piece.position);

@@ -33,6 +33,7 @@ typedef struct {
     const RowProduct *product;
     Pacer pacer;
     uint32_t *table; /* A column's cell plus one, or zero. */
+    uint32_t hash_secret;
     uint32_t hash_mask;
     uint32_t count;
     uint32_t *columns; /* By cell. */

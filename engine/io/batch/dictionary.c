@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "engine/base/clock.h"
+#include "engine/base/hash.h"
 #include "engine/base/integer.h"
 #include "engine/device/pool.h"
 
@@ -47,7 +47,7 @@ Dictionary *dictionary_create(Run *run) {
     Dictionary *dictionary = memory_zeroed(run, 1, sizeof *dictionary);
     if (dictionary) {
         dictionary->run = dictionary->pages.run = run;
-        dictionary->seed = scramble((uint64_t)(clock_ms() * 1e6));
+        dictionary->seed = scramble(hash_secret());
         for (int i = 0; i < STRIPES; i++) {
             pthread_mutex_init(&dictionary->stripes[i].lock, NULL);
         }

@@ -110,7 +110,7 @@ static void list_rows(Run *run, const Table *table, Matrix *matrix) {
     memset(hash, UINT8_MAX, cells * sizeof *hash);
     for (uint32_t row = 0, position = 0; row < table->rows; row++) {
         if (is_stored(table, matrix, row)) {
-            uint64_t cell = row_hash_start(row, (uint32_t)cells - 1);
+            uint64_t cell = hash_cell(row, hash_secret(), cells);
             while (hash[cell] != NO_INDEX) {
                 cell = (cell + 1) % cells;
             }
