@@ -8,6 +8,7 @@
     X(OP_BETWEENNESS)                                                                              \
     X(OP_BFS)                                                                                      \
     X(OP_SSSP)                                                                                     \
+    X(OP_DISTANCE)                                                                                 \
     X(OP_COMPONENTS)                                                                               \
     X(OP_LABEL_PROPAGATION)                                                                        \
     X(OP_CORE)                                                                                     \

@@ -4,8 +4,7 @@
 #include "engine/algorithms/jaccard_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
-#include "engine/device/memory.h"
-#include "engine/matrix/build.h"
+#include "engine/algorithms/shared/pairs.h"
 
 typedef struct {
     Operand graph;
@@ -13,30 +12,13 @@ typedef struct {
     OptionalId source;
 } JaccardParameters;
 
-/* A pattern with an entry for each pair of ids, built on the host whatever the run's device. */
-static Matrix *pattern_of_pairs(Run *run, Ids *ids, IdList pairs, const char *field) {
-    Run host;
-    run_begin_part(&host, run, &run->engine->host_stream);
-    size_t count = pairs.count / 2;
-    Triples piece = {count, memory_allocate(&host, count, sizeof(uint32_t)),
-                     memory_allocate(&host, count, sizeof(uint32_t)), NULL};
-    bool found = piece.row_of && piece.col_of;
-    for (uint64_t i = 0; found && i < count; i++) {
-        found = find_vertex(&host, ids, pairs.items[2 * i], field, &piece.row_of[i]) &&
-                find_vertex(&host, ids, pairs.items[2 * i + 1], field, &piece.col_of[i]);
-    }
-    BuildShape shape = {ids->count, ids->count, TYPE_BOOL, .duplicates = DUPLICATES_FIRST};
-    SCOPED_MATRIX *matrix = matrix_build(&host, &shape, &piece, 1, &(BuildReport){0});
-    matrix_share(&host, matrix);
-    return run_end_part(&host, run) ? matrix_retain(matrix) : NULL;
-}
-
 /* In the source's row: how many neighbours it shares with each other vertex. */
 static Matrix *two_hops_from(Run *run, const OperationInput *input, Matrix *simple) {
     const JaccardParameters *parameters = input->parameters;
     Id ends[] = {parameters->source.id, parameters->source.id};
     MxmOptions options = {.semiring = {MONOID_PLUS, MULTIPLY_PAIR}, .type = TYPE_INT32};
-    SCOPED_MATRIX *start = pattern_of_pairs(run, input->ids, (IdList){ends, 2}, "source");
+    SCOPED_MATRIX *start =
+        pattern_of_pairs(run, input->ids, (IdList){ends, 2}, "source", MISSING_ERROR);
     SCOPED_MATRIX *one_hop = matrix_mxm(run, start, simple, &options);
     SCOPED_MATRIX *two_hops = matrix_mxm(run, one_hop, simple, &options);
     SCOPED_MATRIX *others = matrix_filter(run, two_hops, &(Filter){.select.kind = SELECT_OFFDIAG});
@@ -68,7 +50,7 @@ static bool run_jaccard(Run *run, const OperationInput *input, Result *result) {
         common = two_hops_from(run, input, simple);
         pairs = matrix_retain(common);
     } else if (parameters->pairs.items) {
-        pairs = pattern_of_pairs(run, input->ids, parameters->pairs, "pairs");
+        pairs = pattern_of_pairs(run, input->ids, parameters->pairs, "pairs", MISSING_ERROR);
         common = common_neighbours(run, simple, pairs);
     } else {
         SCOPED_MATRIX *lower = matrix_select(run, simple, (Select){.kind = SELECT_LOWER});

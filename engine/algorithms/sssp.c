@@ -93,26 +93,28 @@ static bool find_parents(Run *run, const PathSearch *paths, uint32_t *parents) {
            RUN_STEP(choose_parents, run, &search, 0, parents);
 }
 
-static bool check_overflow(Run *run, Matrix *distances) {
+bool check_distance(Run *run, Scalar distance) {
     /* An overflowed integer distance reads as negative. */
-    bool is_float = type_is_float(distances->type);
-    Scalar extreme;
-    if (!matrix_reduce(run, distances, is_float ? MONOID_MAX : MONOID_MIN, &extreme)) {
-        return false;
-    }
-    if (is_float && isinf(extreme.as.fp64)) {
+    bool is_float = type_is_float(distance.type);
+    if (is_float && isinf(distance.as.fp64)) {
         return fail(&run->error, STATUS_INVALID,
                     "graph: a distance overflows fp64 or crosses an infinite weight; scale the "
                     "weights down, or leave the infinite ones out");
     }
-    if (!is_float && extreme.as.int64 < 0) {
+    if (!is_float && distance.as.int64 < 0) {
         return fail(&run->error, STATUS_INVALID,
                     "graph: a distance overflows int64; load the graph with type=fp64");
     }
     return true;
 }
 
-static bool search_weighted(Run *run, Matrix *matrix, Traversal *traversal) {
+static bool check_overflow(Run *run, Matrix *distances) {
+    Monoid monoid = type_is_float(distances->type) ? MONOID_MAX : MONOID_MIN;
+    Scalar extreme;
+    return matrix_reduce(run, distances, monoid, &extreme) && check_distance(run, extreme);
+}
+
+bool search_weighted(Run *run, Matrix *matrix, Traversal *traversal) {
     SCOPED_MATRIX *numbers =
         matrix_cast(run, matrix, matrix->type == TYPE_BOOL ? TYPE_INT32 : matrix->type);
     SCOPED_MATRIX *weights = matrix_as_sparse(run, numbers);
@@ -138,11 +140,10 @@ static bool search_weighted(Run *run, Matrix *matrix, Traversal *traversal) {
         }
         run_progress_outer(run, (row + 1.0) / traversal->source_count);
     }
-    return check_overflow(run, traversal->rows);
+    return true;
 }
 
-/* Follows the parents back from the target. */
-static bool trace_path(Run *run, const Traversal *traversal, uint32_t target, Result *result) {
+bool trace_path(Run *run, const Traversal *traversal, uint32_t target, Result *result) {
     result->list.name = "path";
     uint8_t reached = 0;
     if (!copy_to_host(run, &reached, traversal_reached(traversal, 0) + target, 1) || !reached) {
@@ -188,9 +189,10 @@ static bool run_sssp(Run *run, const OperationInput *input, Result *result) {
         return false;
     }
     bool searched =
-        is_unweighted ? search_breadth_first(run, matrix, INT32_MAX, &traversal) &&
-                            matrix_replace(&traversal.rows, convert_type(run, traversal.rows, type))
-                      : search_weighted(run, matrix, &traversal);
+        is_unweighted
+            ? search_breadth_first(run, matrix, INT32_MAX, &traversal) &&
+                  matrix_replace(&traversal.rows, convert_type(run, traversal.rows, type))
+            : search_weighted(run, matrix, &traversal) && check_overflow(run, traversal.rows);
     return searched &&
            (!parameters->target.is_given || trace_path(run, &traversal, target, result)) &&
            traversal_answer(run, input, &traversal, result);

@@ -95,11 +95,13 @@ def test_every_job_runs_from_its_form(visit, daemon):
     page = visit(daemon)
     expect(page.locator("#runner")).to_be_visible()
     operations = page.locator("#operation option").all_inner_texts()
-    assert len(operations) == 15
+    assert len(operations) == 16
     for operation in operations:
         page.select_option("#operation", operation)
-        if operation in ("bfs", "sssp"):
+        if operation in ("bfs", "sssp", "distance"):
             page.fill("#job-form [name=source]", "2")
+        if operation == "distance":
+            page.fill("#job-form [name=target]", "4")
         press(page, "Run")
         expect(page.locator("#jobs tbody tr").first).to_contain_text(f"{operation}wheeldone")
 

@@ -44,6 +44,8 @@ def test_every_job_has_a_method(graph):
     )
     assert graph.bfs("eve", max_depth=1).to_dict() == {"eve": 0, "dan": 1}
     assert graph.sssp("eve", target="cat")["path"] == ["eve", "dan", "cat"]
+    assert graph.distance("eve", "cat")["path"] == ["eve", "dan", "cat"]
+    assert graph.distance(pairs=[("eve", "cat")], direction="in").to_dict() == {("eve", "cat"): 2}
     assert set(graph.components().values) == {"ann"}
     assert list(graph.label_propagation(iterations=1).values) == ["bob", "ann", "ann", "bob", "dan"]
     assert graph.betweenness().to_dict() == pytest.approx(nx.betweenness_centrality(oracle))

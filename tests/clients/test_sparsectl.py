@@ -70,6 +70,8 @@ def test_a_job_prints_its_entries_alone_on_standard_output(ctl):
     lower = """a='{"graph":"friends","select":"lower"}'"""
     assert ctl(f"run spmv {lower} x=2 vertices=cat,eve").stdout == "ID\tVALUE\ncat\t4\neve\t2\n"
     assert '["eve", "dan"]' in ctl("run sssp friends source=eve target=dan").stderr
+    assert ctl("run distance friends source=eve target=cat").stdout == "ID\tVALUE\ncat\t2\n"
+    assert ctl("""run distance friends pairs='[["eve","cat"]]'""").stdout.endswith("eve\tcat\t2\n")
     assert json.loads(ctl("run triangles friends --json").stdout)["result"]["value"] == 2
     assert "placement.backend\tcpu\n" in ctl("explain core friends").stdout
 

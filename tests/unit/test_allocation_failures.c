@@ -220,6 +220,7 @@ static void algorithms_by_default(void **state) {
         "{'op': 'pagerank', 'graph': 'g', 'iterations': 3, 'store': 's'}",
         "{'op': 'bfs', 'graph': 'g', 'source': 3, 'store': 's'}",
         "{'op': 'sssp', 'graph': 'g', 'source': 3, 'store': 's'}",
+        "{'op': 'distance', 'graph': 'g', 'pairs': [[3, 1], [9, 2]], 'store': 's'}",
         "{'op': 'components', 'graph': 'g', 'store': 's'}",
         "{'op': 'label_propagation', 'graph': 'g', 'store': 's'}",
         "{'op': 'betweenness', 'graph': 'g', 'store': 's'}",
@@ -238,6 +239,8 @@ static void algorithms_with_options(void **state) {
          "'personalization': {" SOME_VALUES "}}"),
         "{'op': 'bfs', 'graph': 'g', 'sources': [3, 1, 9, 2], 'parents': true}",
         "{'op': 'sssp', 'graph': 'g', 'source': 3, 'target': 9, 'parents': true}",
+        ("{'op': 'distance', 'graph': 'g', 'source': 3, 'target': 9, 'weighted': true, "
+         "'direction': 'both'}"),
         "{'op': 'betweenness', 'graph': 'g', 'directed': true, 'samples': 3}",
         "{'op': 'core', 'graph': {'graph': 'g', 'select': {'gt': 0.5}, 'transpose': true}}",
         NULL,

@@ -179,6 +179,49 @@ class Operations(ABC):
             **fields,
         )
 
+    def distance(
+        self,
+        source: Id | None = None,
+        target: Id | None = None,
+        *,
+        pairs: Iterable[Sequence[Id]] | None = None,
+        weighted: bool | None = None,
+        direction: Literal["out", "in", "both"] | None = None,
+        missing: Literal["error", "skip"] | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """A shortest path from `source` to `target`, or the distance of each of `pairs`.
+
+        Args:
+            source: Where the path starts.
+            target: Where it ends.
+            pairs: In place of `source` and `target`; the result is a matrix. A repeated pair
+                appears once.
+            weighted: Adds up the edges' weights, in place of counting them.
+            direction: Follows edges forward, backward or either way. One of `out`, `in`, `both`. By
+                default `out`.
+            missing: With `skip`, a pair has no path if the graph lacks one of its ids. One of
+                `error`, `skip`. By default `error`.
+
+        Returns:
+            int64 or fp64 by pair, or for `target`.
+            path: The ids from `source` to `target`; empty if there is no path.
+            distance: The path's total weight.
+        """
+        return self._run(
+            "distance",
+            graph=self._operand(select, transpose),
+            source=source,
+            target=target,
+            pairs=pairs,
+            weighted=weighted,
+            direction=direction,
+            missing=missing,
+            **fields,
+        )
+
     def components(
         self,
         *,

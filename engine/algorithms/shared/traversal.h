@@ -58,3 +58,12 @@ bool traversal_answer(Run *run, const OperationInput *input, const Traversal *tr
 
 /* Fills a traversal of TYPE_INT32 with depths, and with parents if it has room for them. */
 bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal);
+
+/* The same with least total weights, in TYPE_INT64 or TYPE_FP64. Some may have overflowed. */
+bool search_weighted(Run *run, Matrix *matrix, Traversal *traversal);
+
+/* Fails if it has overflowed. */
+bool check_distance(Run *run, Scalar distance);
+
+/* Follows the first source's parents back from the target, and adds `path` and `distance`. */
+bool trace_path(Run *run, const Traversal *traversal, uint32_t target, Result *result);

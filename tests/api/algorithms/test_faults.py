@@ -21,6 +21,7 @@ REQUIRED = {
     "pagerank": {},
     "bfs": {"source": 1},
     "sssp": {"source": 1},
+    "distance": {"pairs": [[1, 4], [2, 3], [2, 4], [4, 1]]},
     "components": {},
     "label_propagation": {},
     "betweenness": {},

@@ -24,6 +24,7 @@ EVERY_OPERATION = [
     {"op": "ktruss", "graph": "triangle", "k": 3},
     {"op": "bfs", "graph": "triangle", "sources": [1, 2], "parents": True},
     {"op": "sssp", "graph": "triangle", "source": 1, "target": 3},
+    {"op": "distance", "graph": "triangle", "source": 1, "target": 3},
     *[{"op": op, "graph": "triangle"} for op in (*ALGORITHMS, "label_propagation", "betweenness")],
 ]
 
