@@ -5,8 +5,9 @@
 
 double pair_effort(const Matrix *graph, bool has_weights) {
     /* In a graph of small diameter the sides meet after about the root of its entries. */
-    const double effort_per_edge = has_weights ? 512 : 2;
-    return effort_per_edge * sqrt((double)graph->entries) + 1;
+    const double effort_per_edge = has_weights ? 512 : 1;
+    const double setting_out = 512;
+    return setting_out + effort_per_edge * sqrt((double)graph->entries);
 }
 
 /* The views last as long as the forms do. */
@@ -90,16 +91,15 @@ static bool find_path(PairSearch *search, uint32_t source, uint32_t target, uint
 static bool weigh_path(const PairSearch *search, uint64_t length, Type type, Scalar *distance) {
     const View *edges = &search->edges[FROM_SOURCE];
     const uint64_t each = scalar_cast(edges->iso_value, type).as.words[0];
-    uint64_t sum = 0;
+    *distance = scalar_zero(type);
     for (uint64_t i = 1; i < length; i++) {
         uint64_t weight = each;
         if (edges->values) {
             uint64_t slot = view_find(edges, search->path[i - 1], search->path[i]);
             weight = scalar_cast(view_value(edges, slot), type).as.words[0];
         }
-        sum = add_distances(sum, weight, type_is_float(type));
+        distance->as.words[0] = add_distances(distance->as.words[0], weight, type_is_float(type));
     }
-    *distance = scalar_load(type, &sum, 0);
     return check_distance(search->run, *distance);
 }
 

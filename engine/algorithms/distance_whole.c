@@ -38,7 +38,7 @@ static bool read_distance(Run *run, const Traversal *traversal, uint32_t target,
         return false;
     }
     return !reached || (copy_to_host(run, distance, distances + target, sizeof *distance) &&
-                        check_distance(run, scalar_load(type, distance, 0)));
+                        check_distance(run, (Scalar){type, .as.words = {*distance}}));
 }
 
 bool distances_over_whole_graph(Run *run, const Metric *metric, Ids *ids, const View *pairs,

@@ -248,6 +248,12 @@ static void algorithms_with_options(void **state) {
     check_jobs(state, jobs, 5);
 }
 
+/* Large enough that the search's table and heaps grow. */
+static void growing_search(void **state) {
+    check_job(state, "{'op': 'distance', 'graph': 'g', 'source': 3, 'target': 9, 'weighted': true}",
+              9);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HOST_TEST(operations),
@@ -264,6 +270,7 @@ int main(void) {
         RANK_TEST(algorithms_by_default),
         HOST_TEST(algorithms_with_options),
         RANK_TEST(algorithms_with_options),
+        HOST_TEST(growing_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
