@@ -31,7 +31,7 @@ static Matrix *edge_weights(Run *run, Matrix *matrix, bool weighted) {
 }
 
 /* The values are a vector with the target's entry, if there is a path. */
-static bool answer_path(Run *run, const OperationInput *input, const Metric *metric,
+static bool answer_path(Run *run, const OperationInput *input, const PathMetric *metric,
                         Result *result) {
     const DistanceParameters *parameters = input->parameters;
     Ids *ids = input->ids;
@@ -54,7 +54,7 @@ static bool answer_path(Run *run, const OperationInput *input, const Metric *met
     return answer_by_vertex(run, input, vector, result);
 }
 
-static bool answer_pairs(Run *run, const OperationInput *input, const Metric *metric,
+static bool answer_pairs(Run *run, const OperationInput *input, const PathMetric *metric,
                          Result *result) {
     const DistanceParameters *parameters = input->parameters;
     SCOPED_MATRIX *pairs =
@@ -84,7 +84,7 @@ static bool run_distance(Run *run, const OperationInput *input, Result *result) 
         return false;
     }
     bool is_float = type_is_float(weights->type);
-    Metric metric = {weights, parameters->direction, is_float ? TYPE_FP64 : TYPE_INT64};
+    PathMetric metric = {weights, parameters->direction, is_float ? TYPE_FP64 : TYPE_INT64};
     if (!(parameters->pairs.items ? answer_pairs : answer_path)(run, input, &metric, result)) {
         return false;
     }

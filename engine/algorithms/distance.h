@@ -10,7 +10,7 @@ typedef struct {
     Matrix *weights; /* None is negative or NaN. Iso 1 to count hops. */
     EdgeDirection direction;
     Type type; /* Of a distance. */
-} Metric;
+} PathMetric;
 
 /* Negative in either type. */
 static inline uint64_t no_distance(Type type) {
@@ -20,13 +20,13 @@ static inline uint64_t no_distance(Type type) {
 /* The two ways to measure: from both ends on the host, and over the whole graph on a device. A path
  * adds `distance` and `path` to the result, if there is one. `distances` is on the host, and has an
  * item for each entry of `pairs`. */
-bool path_from_both_ends(Run *run, const Metric *metric, uint32_t source, uint32_t target,
+bool path_from_both_ends(Run *run, const PathMetric *metric, uint32_t source, uint32_t target,
                          Result *result);
-bool distances_from_both_ends(Run *run, const Metric *metric, const View *pairs,
+bool distances_from_both_ends(Run *run, const PathMetric *metric, const View *pairs,
                               uint64_t *distances);
-bool path_over_whole_graph(Run *run, const Metric *metric, Ids *ids, uint32_t source,
+bool path_over_whole_graph(Run *run, const PathMetric *metric, Ids *ids, uint32_t source,
                            uint32_t target, Result *result);
-bool distances_over_whole_graph(Run *run, const Metric *metric, Ids *ids, const View *pairs,
+bool distances_over_whole_graph(Run *run, const PathMetric *metric, Ids *ids, const View *pairs,
                                 uint64_t *distances);
 
 /* About how many entries an SpMV reads in the time of one search from both ends. */

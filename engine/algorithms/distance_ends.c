@@ -30,7 +30,7 @@ static void search_close(OpenSearch *open) {
     matrix_release(open->forms[FROM_TARGET]);
 }
 
-static bool search_open(Run *run, const Metric *metric, OpenSearch *open) {
+static bool search_open(Run *run, const PathMetric *metric, OpenSearch *open) {
     const EdgeDirection directions[] = {metric->direction, direction_reversed(metric->direction)};
     open->search = (PairSearch){.run = run, .pacer = {.run = run}};
     for (int side = 0; side < SEARCH_ENDS; side++) {
@@ -103,7 +103,7 @@ static bool weigh_path(const PairSearch *search, uint64_t length, Type type, Sca
     return check_distance(search->run, *distance);
 }
 
-bool path_from_both_ends(Run *run, const Metric *metric, uint32_t source, uint32_t target,
+bool path_from_both_ends(Run *run, const PathMetric *metric, uint32_t source, uint32_t target,
                          Result *result) {
     CLEANUP(search_close) OpenSearch open = {0};
     uint64_t length = 0;
@@ -169,7 +169,7 @@ static bool measure_on_threads(const PairSearch *unused, PairBatch batch, int th
     return done;
 }
 
-bool distances_from_both_ends(Run *run, const Metric *metric, const View *pairs,
+bool distances_from_both_ends(Run *run, const PathMetric *metric, const View *pairs,
                               uint64_t *distances) {
     CLEANUP(search_close) OpenSearch open = {0};
     if (!search_open(run, metric, &open)) {

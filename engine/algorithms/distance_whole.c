@@ -3,7 +3,7 @@
 #include "engine/algorithms/shared/traversal.h"
 #include "engine/ops/convert.h"
 
-static bool search_all_from(Run *run, const Metric *metric, Ids *ids, uint32_t source,
+static bool search_all_from(Run *run, const PathMetric *metric, Ids *ids, uint32_t source,
                             bool with_parents, Traversal *traversal) {
     TraversalParameters parameters = {.source = {true, ids_get(ids, source)}};
     SCOPED_MATRIX *edges = followed_form(run, metric->weights, metric->direction);
@@ -20,7 +20,7 @@ static bool search_all_from(Run *run, const Metric *metric, Ids *ids, uint32_t s
            matrix_replace(&traversal->rows, convert_type(run, traversal->rows, metric->type));
 }
 
-bool path_over_whole_graph(Run *run, const Metric *metric, Ids *ids, uint32_t source,
+bool path_over_whole_graph(Run *run, const PathMetric *metric, Ids *ids, uint32_t source,
                            uint32_t target, Result *result) {
     SCOPED_TRAVERSAL traversal = {0};
     return search_all_from(run, metric, ids, source, true, &traversal) &&
@@ -41,7 +41,7 @@ static bool read_distance(Run *run, const Traversal *traversal, uint32_t target,
                         check_distance(run, (Scalar){type, .as.words = {*distance}}));
 }
 
-bool distances_over_whole_graph(Run *run, const Metric *metric, Ids *ids, const View *pairs,
+bool distances_over_whole_graph(Run *run, const PathMetric *metric, Ids *ids, const View *pairs,
                                 uint64_t *distances) {
     for (uint64_t slot = 0; slot < pairs->slots;) {
         uint32_t position = view_position_holding(pairs, slot);

@@ -212,3 +212,10 @@ def test_long_searches_stop_at_the_timeout(graph):
     for weighted in (False, True):
         request = graph.request("distance", pairs=pairs, weighted=weighted, timeout=0.05)
         assert graph.daemon.http.post("/v1/jobs", json=request).json()["code"] == "timeout"
+
+
+def test_pairs_take_turns_if_their_searches_do_not_fit_together():
+    with Daemon("--host-memory", "12M", "--threads", 4) as daemon:
+        daemon.create("g", generate={"kind": "grid2d", "width": 300, "weights": "uniform"})
+        pairs = [[v, 90001 - v] for v in range(1, 9)]
+        assert daemon.result(op="distance", graph="g", pairs=pairs, weighted=True)["count"] == 8
