@@ -1,7 +1,6 @@
 #include "engine/algorithms/shared/visits.h"
 
-#include <sys/auxv.h>
-
+#include "engine/base/hash.h"
 #include "engine/device/memory.h"
 
 enum {
@@ -11,14 +10,6 @@ enum {
     /* The table is direct if that takes no more cells than this for each visit that it can hold. */
     DIRECT_CELLS_PER_VISIT = 16,
 };
-
-/* So that nobody can choose vertices that collide. */
-static uint32_t hash_secret(void) {
-    uint64_t random[2];
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    memcpy(random, (const void *)getauxval(AT_RANDOM), sizeof random);
-    return (uint32_t)scramble(scramble(random[0]) ^ random[1]);
-}
 
 void *with_room(Run *run, void *array, uint64_t *capacity, uint64_t count, size_t size) {
     if (array && count <= *capacity) {
