@@ -162,7 +162,8 @@ static bool measure_on_threads(const PairSearch *unused, PairBatch batch, int th
     }
     batch.searches = searches;
     uint64_t count = batch.pairs->slots;
-    bool done = parts_run(unused->run, split_into(count, count, threads), measure_pairs, &batch);
+    bool done = parts_sum(unused->run, split_into(count, count, threads), measure_pairs, &batch,
+                          &(uint64_t){0});
     for (int i = 0; i < threads; i++) {
         search_free(&searches[i]);
     }

@@ -58,7 +58,7 @@ static Matrix *build_pairs(Run *host, Ids *ids, IdList pairs, const char *field,
                                      .col_of = memory_allocate(host, count, sizeof(uint32_t))}};
     Split split = split_steps(host, count, count * STEPS_PER_PAIR);
     if (!lookup.triples.row_of || !lookup.triples.col_of ||
-        !parts_run(host, split, look_up_pairs, &lookup) ||
+        !parts_sum(host, split, look_up_pairs, &lookup, &(uint64_t){0}) ||
         !drop_missing(host, &lookup, field, missing)) {
         memory_free(lookup.triples.row_of);
         memory_free(lookup.triples.col_of);
