@@ -17,6 +17,7 @@ WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
 PROJECT_CPPFLAGS := -I. -I$(BUILD) -D_GNU_SOURCE -DSPARSED_VERSION='"$(VERSION)"'
 PROJECT_CFLAGS := -std=c11 -fopenmp $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
                   $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
+PROJECT_CXXFLAGS := -Iengine/cpu -std=c++17 -fno-exceptions -fopenmp $(WARNINGS)
 # Static, so that daemon/main.c can set it up before it starts. With clang, set this to -fopenmp.
 OPENMP_LDLIBS ?= -l:libgomp.a -pthread -ldl
 PACKAGE_LDLIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lunistring -lbz2
@@ -88,8 +89,7 @@ $(BUILD)/obj/%.c.o: %.c $(BUILD)/flags/host
 
 $(BUILD)/obj/%.cc.o: %.cc $(BUILD)/flags/host
 	@mkdir -p $(@D)
-	$(CXX) $(PROJECT_CPPFLAGS) -Iengine/cpu $(CPPFLAGS) -std=c++17 -fno-exceptions -fopenmp \
-	    $(WARNINGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+	$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CXXFLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/gpu/%.o: % $(BUILD)/flags/gpu
 	@mkdir -p $(@D)

@@ -1,4 +1,4 @@
-# `make lint` checks format and style. `make tidy FILES=daemon/main.c` checks some C files only.
+# `make lint` checks format and style. `make tidy FILES=daemon/main.c` checks some files only.
 
 .PHONY: lint lint-build format format-check layout-check tidy python-check generate generated-check
 
@@ -7,7 +7,7 @@ C_FAMILY = $(foreach suffix,c h cc cu cuh,$(call sources,$(CODE_FOLDERS),*.$(suf
 PYTHON_SOURCE = $(shell find clients make -name '*.py' -not -path '*/tests/*' -not -path '*/build/*')
 
 # The benchmark's peers need headers that only `make bench` installs.
-FILES ?= $(filter-out tests/bench/%,$(filter %.c,$(C_FAMILY)))
+FILES ?= $(filter-out tests/bench/%,$(filter %.c,$(C_FAMILY))) $(call sources,engine proto,*.cc)
 
 lint: lint-tools python-tools
 	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going format-check layout-check python-check generated-check tidy
@@ -51,8 +51,9 @@ ANALYSER_NODES ?= 25000
 # generated headers that it includes.
 $(BUILD)/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy
 	@echo clang-tidy $*
-	@clang-tidy --quiet $* -- $(PROJECT_CPPFLAGS) $(PROJECT_CFLAGS) -fno-caret-diagnostics \
+	@clang-tidy --quiet $* -- $(PROJECT_CPPFLAGS) \
+	    $(if $(filter %.cc,$*),$(PROJECT_CXXFLAGS),$(PROJECT_CFLAGS)) -fno-caret-diagnostics \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES)
 	@mkdir -p $(@D) && touch $@
 
-.PRECIOUS: $(BUILD)/obj/%.c.o
+.PRECIOUS: $(BUILD)/obj/%.c.o $(BUILD)/obj/%.cc.o

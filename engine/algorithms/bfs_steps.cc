@@ -318,8 +318,7 @@ template <class Marks> struct BreadthFirst {
 };
 
 Span own_span(const LevelSearch &search) {
-    uint32_t count = search.forward ? search.vertices : search.backward->rows;
-    return {search.first_vertex, uint64_t{search.first_vertex} + count};
+    return {search.first_vertex, uint64_t{search.first_vertex} + search.backward->rows};
 }
 
 // After each level every part learns the others' depths, until a level is empty in all of them.
@@ -327,15 +326,17 @@ template <class Driver, class State>
 bool walk_with_other_parts(Driver &driver, const LevelSearch &search, State &state,
                            uint64_t *reached) {
     Run *run = driver.run;
-    return run_walk(driver, state, Pace::PHASE, [&] {
+    Span own = own_span(search);
+    bool walked = run_walk(driver, state, Pace::PHASE, [&] {
         uint64_t before = *reached;
         if (state.sent[ASIDE].is_empty() &&
-            partition_gather(run, search.depths, own_span(search), sizeof *search.depths) &&
+            partition_gather(run, search.depths, own, sizeof *search.depths) &&
             partition_sum(run, state.entries, reached)) {
             state.is_done |= *reached == before;
             run_progress_outer(run, static_cast<double>(*reached) / search.vertices);
         }
     });
+    return walked && partition_gather(run, search.reached, own, sizeof *search.reached);
 }
 
 template <class Marks>
@@ -375,8 +376,7 @@ bool search_from_one(Run *run, const LevelSearch &search, uint64_t *entries) {
     uint8_t *reached = search.reached;
     fill_bytes(run, depths, UNREACHED_DEPTH, search.vertices * sizeof *depths);
     fill_bytes(run, reached, false, search.vertices);
-    return walk_levels(run, search, OneSource{depths, reached}, entries) &&
-           (search.forward || partition_gather(run, reached, own_span(search), sizeof *reached));
+    return walk_levels(run, search, OneSource{depths, reached}, entries);
 }
 
 bool search_from_many(Run *run, const LevelSearch &search, uint64_t *entries) {

@@ -59,7 +59,7 @@ static ALWAYS_INLINE void multiply_plainly(const Arithmetic *arithmetic, Tile ti
             } else {
                 sums[i] = ring.plus(sums[i], term);
             }
-            if (bitmap) {
+            if (bitmap && present) {
                 present[i] = 1;
             }
         }
