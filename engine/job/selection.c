@@ -3,6 +3,7 @@
 #include "engine/call/operand.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/indices.h"
+#include "engine/ops/pick.h"
 
 static bool find_chosen(Run *run, const Graph *whole, const Ids *ids, Id id, uint32_t *index) {
     bool is_only_a_column = !graph_is_vector(whole) && ids_find(ids, id) == NO_INDEX &&
@@ -29,6 +30,11 @@ static Matrix *keep_vertices(Run *run, const Graph *whole, IdList vertices) {
             return NULL;
         }
     }
+    if (run_on_host(run)) {
+        IndexSet chosen = {indices, sort_distinct(indices, vertices.count)};
+        return (by_row ? pick_rows : pick_entries_of_vector)(run, whole->matrix, chosen);
+    }
+    /* A device tests every entry, which is quicker than bringing its result over. */
     SCOPED_MATRIX *pattern = pattern_of_indices(run, ids->count, indices, vertices.count);
     if (!pattern) {
         return NULL;

@@ -3,6 +3,12 @@
 
 #include "engine/matrix/matrix.h"
 
+/* Ascending and distinct. */
+typedef struct {
+    const uint32_t *items;
+    uint32_t count;
+} IndexSet;
+
 /* Sorts them and drops the repeats. Returns how many are left. */
 uint32_t sort_distinct(uint32_t *indices, size_t count);
 

@@ -54,15 +54,42 @@ static char delimiter_of(const ExportOptions *options) {
     return options->format == EXPORT_TSV ? '\t' : ',';
 }
 
-/* Such ids would load again as integers, unless they are quoted under a marked header. */
-static bool passes_for_integers(const ListingColumn *column) {
-    int64_t number = 0;
-    for (uint32_t index = 0; column_is_text(column) && index < column->ids->count; index++) {
-        if (!id_as_integer(ids_get(column->ids, index), &number)) {
-            return false;
+typedef bool CellTest(ListingCell cell);
+
+/* Of a column of text. A few selected entries are judged by their own ids, so as not to read all.
+ */
+static bool has_id_that(const Listing *listing, const ListingColumn *column, CellTest *test) {
+    if (listing->selected && listing->count < column->ids->count) {
+        for (ListingCursor cursor = listing_cursor(listing); cursor_next(&cursor);) {
+            if (test(cursor_cell(&cursor, column))) {
+                return true;
+            }
+        }
+        return false;
+    }
+    for (uint32_t index = 0; index < column->ids->count; index++) {
+        if (test(cell_of_id(column->ids, index))) {
+            return true;
         }
     }
-    return column_is_text(column) && column->ids->count > 0;
+    return false;
+}
+
+static bool is_no_integer(ListingCell cell) {
+    int64_t number = 0;
+    return !id_as_integer((Id){.text = cell.text, .length = cell.length}, &number);
+}
+
+/* Such ids would load again as integers, unless they are quoted under a marked header. Letters sort
+ * after digits, so the last id settles most sets. */
+static bool passes_for_integers(const Listing *listing, const ListingColumn *column) {
+    return column_is_text(column) && column->ids->count > 0 &&
+           !is_no_integer(cell_of_id(column->ids, column->ids->count - 1)) &&
+           !has_id_that(listing, column, is_no_integer);
+}
+
+static bool needs_vouching(ListingCell cell) {
+    return needs_guard(cell) || holds(cell, "\n") || holds(cell, "\r");
 }
 
 /* Whether the header must vouch for the file, as formula.h has it. That also tells a load to trust
@@ -70,15 +97,11 @@ static bool passes_for_integers(const ListingColumn *column) {
 static bool needs_marked_header(const Listing *listing) {
     for (int i = 0; i < listing->column_count; i++) {
         const ListingColumn *column = &listing->columns[i];
-        bool is_new = column_is_text(column) && (i == 0 || column->ids != column[-1].ids);
-        if (is_new && passes_for_integers(column)) {
+        bool is_new = column_is_text(column) &&
+                      (i == 0 || listing->selected || column->ids != column[-1].ids);
+        if (is_new && (passes_for_integers(listing, column) ||
+                       has_id_that(listing, column, needs_vouching))) {
             return true;
-        }
-        for (uint32_t index = 0; is_new && index < column->ids->count; index++) {
-            ListingCell cell = cell_of_id(column->ids, index);
-            if (needs_guard(cell) || holds(cell, "\n") || holds(cell, "\r")) {
-                return true;
-            }
         }
     }
     return false;
@@ -124,7 +147,7 @@ void export_csv(Text *text, const Listing *listing, const ExportOptions *options
     int column_count = add_header(text, listing, options);
     bool always_quoted[MAX_LISTED_COLUMNS] = {0};
     for (int i = 0; i < column_count; i++) {
-        always_quoted[i] = !options->verbatim && passes_for_integers(&listing->columns[i]);
+        always_quoted[i] = !options->verbatim && passes_for_integers(listing, &listing->columns[i]);
     }
     for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         for (int i = 0; i < column_count; i++) {

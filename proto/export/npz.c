@@ -4,6 +4,7 @@
 
 #include "proto/export/array.h"
 #include "proto/export/export.h"
+#include "proto/export/shown.h"
 #include "proto/export/zip.h"
 
 /* Starts the array NAME + SUFFIX, whose cells the caller adds. `length` is NULL for a scalar. */
@@ -42,37 +43,6 @@ static void add_numbers(Zip *zip, const char *name, const Listing *listing,
     }
 }
 
-/* Which of 64 ids a column shows, and how many it shows before them. */
-typedef struct {
-    uint64_t bits;
-    uint64_t before;
-} Shown;
-
-static bool is_shown(const Shown *shown, uint32_t index) {
-    return shown[index / 64].bits >> index % 64 & 1;
-}
-
-static uint64_t shown_before(const Shown *shown, uint32_t index) {
-    uint64_t lower = ((uint64_t)1 << index % 64) - 1;
-    return shown[index / 64].before + __builtin_popcountll(shown[index / 64].bits & lower);
-}
-
-static Shown *find_shown(const Listing *listing, const ListingColumn *column) {
-    size_t words = column->ids->count / 64 + 1;
-    Shown *shown = calloc(words, sizeof *shown);
-    if (!shown) {
-        return NULL;
-    }
-    for (ListingCursor cursor = listing_cursor(listing); cursor_next(&cursor);) {
-        uint32_t index = cursor_index(&cursor, column);
-        shown[index / 64].bits |= (uint64_t)1 << index % 64;
-    }
-    for (size_t i = 1; i < words; i++) {
-        shown[i].before = shown[i - 1].before + __builtin_popcountll(shown[i - 1].bits);
-    }
-    return shown;
-}
-
 static void add_text_table(Zip *zip, const ListingColumn *column, const Shown *shown) {
     const Ids *ids = column->ids;
     Item offset = number_item(TYPE_INT64);
@@ -80,35 +50,32 @@ static void add_text_table(Zip *zip, const ListingColumn *column, const Shown *s
     uint64_t bytes = 0;
     Text *text = begin_array_file(zip, column->name, "_offsets", offset, &offset_count);
     add_integer(text, offset, 0);
-    for (uint32_t i = 0; i < ids->count && !text->failed; i++) {
-        if (is_shown(shown, i)) {
-            bytes += ids_get(ids, i).length;
-            add_integer(text, offset, bytes);
-        }
+    for (uint32_t i = shown_from(shown, 0); i < ids->count && !text->failed;
+         i = shown_from(shown, i + 1)) {
+        bytes += ids_get(ids, i).length;
+        add_integer(text, offset, bytes);
     }
     begin_array_file(zip, column->name, "_text", (Item){.is_text = true, .width = 1}, &bytes);
-    for (uint32_t i = 0; i < ids->count && !text->failed; i++) {
-        if (is_shown(shown, i)) {
-            Id id = ids_get(ids, i);
-            text_bytes(text, id.text, id.length);
-        }
+    for (uint32_t i = shown_from(shown, 0); i < ids->count && !text->failed;
+         i = shown_from(shown, i + 1)) {
+        Id id = ids_get(ids, i);
+        text_bytes(text, id.text, id.length);
     }
 }
 
 /* Each distinct text goes once, at its own width, and the column is indices into them. */
 static void add_texts(Zip *zip, const Listing *listing, const ListingColumn *column) {
-    Shown *shown = find_shown(listing, column);
-    if (!shown) {
+    CLEANUP(shown_free) Shown shown = {0};
+    if (!shown_find(listing, column, &shown)) {
         zip->member.failed = true;
         return;
     }
     Item item = number_item(TYPE_INT32);
     Text *text = begin_array_file(zip, column->name, "", item, &listing->count);
     for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
-        add_integer(text, item, shown_before(shown, cursor_index(&cursor, column)));
+        add_integer(text, item, shown_before(&shown, cursor_index(&cursor, column)));
     }
-    add_text_table(zip, column, shown);
-    free(shown);
+    add_text_table(zip, column, &shown);
 }
 
 static void add_column(Zip *zip, const Listing *listing, const ListingColumn *column) {
@@ -218,8 +185,7 @@ uint64_t npz_scratch_bytes(const Listing *listing) {
     uint64_t bytes = listing->is_by_value ? 2 * listing->count * sizeof *listing->order : 0;
     for (int i = 0; i < listing->column_count; i++) {
         const ListingColumn *column = &listing->columns[i];
-        bytes =
-            max_u64(bytes, column_is_text(column) ? column->ids->count / 64 * sizeof(Shown) : 0);
+        bytes = max_u64(bytes, column_is_text(column) ? shown_bytes(listing, column) : 0);
     }
     return bytes;
 }
