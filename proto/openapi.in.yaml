@@ -78,6 +78,7 @@ shared:
     top_per_row: &top-per-row {type: integer, minimum: 1, description: The best values of each row.}
     order: &order {enum: [desc, asc], default: desc, description: Which end is best.}
     vertices: {type: string, description: "Only these ids or rows, separated by commas."}
+    missing: {enum: [error, skip], default: error, description: For an id in vertices that is not there.}
     offset: &offset {type: integer, minimum: 0, default: 0, description: Entries to pass over.}
     limit: {type: integer, minimum: 0}
   export: &export-options
@@ -837,6 +838,10 @@ components:
           $ref: "#/components/schemas/JobIds"
           x-kind: vertices
           description: Shows only these ids, or these rows of a matrix.
+        missing:
+          enum: [error, skip]
+          default: error
+          description: For an id in vertices, sources or pairs that the graph lacks.
         offset: *offset
         limit: {type: integer, minimum: 0, description: "Entries that come inline: by default 1000, or top or the number of vertices if more."}
 

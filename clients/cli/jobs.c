@@ -158,7 +158,8 @@ static json_t *read_job(const Invocation *invocation, const json_t *contract, js
 
 /* The fields that choose entries apply to the file too. */
 static Fields selection_in(Fields fields, char **chosen) {
-    const char *const *names = NAMES("top", "top_per_row", "order", "vertices", "offset", "limit");
+    const char *const *names =
+        NAMES("top", "top_per_row", "order", "vertices", "missing", "offset", "limit");
     /* An `order` that only chose what to keep would rank the whole file. */
     bool is_order_spent = fields_find(fields, "keep_per_row") && !fields_find(fields, "top") &&
                           !fields_find(fields, "top_per_row");

@@ -15,7 +15,6 @@ typedef struct {
     IdList pairs;
     bool weighted;
     EdgeDirection direction;
-    Missing missing;
 } DistanceParameters;
 
 /* Every edge weighs 1 unless the job is weighted. */
@@ -37,8 +36,8 @@ static bool answer_path(Run *run, const OperationInput *input, const PathMetric 
     Ids *ids = input->ids;
     uint32_t source = 0;
     uint32_t target = 0;
-    if (!find_or_skip(run, ids, parameters->source.id, "source", parameters->missing, &source) ||
-        !find_or_skip(run, ids, parameters->target.id, "target", parameters->missing, &target)) {
+    if (!find_or_skip(run, ids, parameters->source.id, "source", input->missing, &source) ||
+        !find_or_skip(run, ids, parameters->target.id, "target", input->missing, &target)) {
         return false;
     }
     result->list.name = "path";
@@ -58,7 +57,7 @@ static bool answer_pairs(Run *run, const OperationInput *input, const PathMetric
                          Result *result) {
     const DistanceParameters *parameters = input->parameters;
     SCOPED_MATRIX *pairs =
-        pattern_of_pairs(run, input->ids, parameters->pairs, "pairs", parameters->missing);
+        pattern_of_pairs(run, input->ids, parameters->pairs, "pairs", input->missing);
     SCOPED_MEMORY uint64_t *distances =
         pairs ? memory_allocate(run, pairs->entries, sizeof *distances) : NULL;
     if (!distances) {
@@ -137,9 +136,6 @@ static const Parameter PARAMETERS[] = {
     PARAMETER(DistanceParameters, weighted, PARAMETER_FLAG,
               "Adds up the edges' weights, in place of counting them."),
     DIRECTION_PARAMETER(DistanceParameters),
-    PARAMETER(DistanceParameters, missing, PARAMETER_CHOICE,
-              "With `skip`, a pair has no path if the graph lacks one of its ids.",
-              CHOICES(MISSING_NAMES), DEFAULT(MISSING_ERROR)),
     {0},
 };
 

@@ -50,7 +50,7 @@ static bool run_jaccard(Run *run, const OperationInput *input, Result *result) {
         common = two_hops_from(run, input, simple);
         pairs = matrix_retain(common);
     } else if (parameters->pairs.items) {
-        pairs = pattern_of_pairs(run, input->ids, parameters->pairs, "pairs", MISSING_ERROR);
+        pairs = pattern_of_pairs(run, input->ids, parameters->pairs, "pairs", input->missing);
         common = common_neighbours(run, simple, pairs);
     } else {
         SCOPED_MATRIX *lower = matrix_select(run, simple, (Select){.kind = SELECT_LOWER});

@@ -6,13 +6,6 @@
 #include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
 
-bool find_vertex(Run *run, const Ids *ids, Id id, const char *field, uint32_t *index) {
-    *index = ids_find(ids, id);
-    return *index != NO_INDEX ||
-           fail(&run->error, STATUS_UNKNOWN_ID, "`%s` names %s, which is not a vertex of the graph",
-                field, id_quote(id).text);
-}
-
 static bool meet_by_position(const Ids *left, const Ids *right) {
     return (left->by_position || right->by_position) && left->count == right->count;
 }

@@ -2,6 +2,7 @@
  * the operand in messages. */
 #pragma once
 
+#include "engine/call/vertices.h"
 #include "engine/io/load.h"
 #include "engine/ops/form.h"
 #include "engine/ops/ops.h"
@@ -103,6 +104,3 @@ Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids 
  * pattern, which stays NULL if there is no mask. `strict` is as for match_by_id. */
 bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, bool strict,
                   Matrix **pattern);
-
-/* The index of an id, or fails with STATUS_UNKNOWN_ID, naming `field` and the id. */
-bool find_vertex(Run *run, const Ids *ids, Id id, const char *field, uint32_t *index);

@@ -14,7 +14,8 @@ typedef struct {
      * may have no rows, and the ids of both its sides. */
     Matrix *matrix;
     Ids *ids;
-    bool is_reused; /* The first operand is used often enough to be worth a plan. */
+    bool is_reused;  /* The first operand is used often enough to be worth a plan. */
+    Missing missing; /* For the ids in a list of vertices or of pairs. */
 } OperationInput;
 
 /* All that takes `parameters` alone is quick whatever the operands' size, and reads no device. */

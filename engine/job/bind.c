@@ -24,6 +24,7 @@ static void bind_keep(KeepPerRow *keep, Selection *selection) {
 }
 
 void job_bind(Job *job) {
+    job->missing = job->selection.missing;
     FOR_EACH_PARAMETER (parameter, job->call.operation) {
         void *argument = call_argument(job->call, parameter);
         if (parameter->kind == PARAMETER_KEEP) {

@@ -61,7 +61,8 @@ static bool compute(Run *run, const Job *job, Result *result) {
     if (run->comm && call_sharding(call) == SHARDING_SPLIT) {
         run->split_origin = job_graph(job)->matrix->origin;
     }
-    OperationInput input = {.parameters = call.parameters, .is_reused = job->is_reused};
+    OperationInput input = {
+        .parameters = call.parameters, .is_reused = job->is_reused, .missing = job->missing};
     bool done = call_is_on_graph(call) ? compute_on_graph(run, call, &input, result)
                                        : call.operation->run(run, &input, result);
     return done && run_wait(run);

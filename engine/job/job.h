@@ -16,6 +16,7 @@ typedef struct {
     int devices[MAX_DEVICES]; /* For WHERE_LISTED. */
     int device_count;
     Selection selection; /* What comes inline. */
+    Missing missing;     /* For the call's ids. The selection has its own copy. */
     bool store;          /* Also make the result into a graph or vector fit for the catalog. */
     bool is_reused;      /* Its graph is used often enough to be worth a plan. */
 } Job;

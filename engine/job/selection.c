@@ -1,41 +1,46 @@
 #include "engine/job/selection.h"
 
-#include "engine/call/operand.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/indices.h"
+#include "engine/ops/ops.h"
 #include "engine/ops/pick.h"
 
-static bool find_chosen(Run *run, const Graph *whole, const Ids *ids, Id id, uint32_t *index) {
-    bool is_only_a_column = !graph_is_vector(whole) && ids_find(ids, id) == NO_INDEX &&
-                            ids_find(whole->col_ids, id) != NO_INDEX;
-    if (is_only_a_column) {
-        return fail(&run->error, STATUS_UNKNOWN_ID,
-                    "`vertices` names %s, which is a column here but not a row; it chooses a "
-                    "matrix's rows, and those of a search are its `sources`",
-                    id_quote(id).text);
-    }
-    return find_vertex(run, ids, id, "vertices", index);
-}
-
-static Matrix *keep_vertices(Run *run, const Graph *whole, IdList vertices) {
-    bool by_row = !graph_is_vector(whole);
-    Ids *own = by_row ? whole->row_ids : whole->col_ids;
-    SCOPED_IDS *ids = own ? ids_retain(own) : ids_range(run, 0, whole->matrix->cols, false);
-    SCOPED_MEMORY uint32_t *indices = memory_allocate(run, vertices.count, sizeof *indices);
-    if (!ids || !indices) {
-        return NULL;
-    }
+/* Fails if the first id that is not a row is a column, to say more than that it is unknown. */
+static bool check_names_no_column(Run *run, const Graph *whole, IdList vertices) {
     for (size_t i = 0; i < vertices.count; i++) {
-        if (!find_chosen(run, whole, ids, vertices.items[i], &indices[i])) {
-            return NULL;
+        Id id = vertices.items[i];
+        if (ids_find(whole->row_ids, id) == NO_INDEX) {
+            return ids_find(whole->col_ids, id) == NO_INDEX ||
+                   fail(&run->error, STATUS_UNKNOWN_ID,
+                        "`vertices` names %s, which is a column here but not a row; it chooses a "
+                        "matrix's rows, and those of a search are its `sources`",
+                        id_quote(id).text);
         }
     }
+    return true;
+}
+
+static Matrix *keep_vertices(Run *run, const Graph *whole, const Selection *selection) {
+    bool by_row = !graph_is_vector(whole);
+    bool may_name_column =
+        by_row && graph_is_bipartite(whole) && selection->missing == MISSING_ERROR;
+    Ids *own = by_row ? whole->row_ids : whole->col_ids;
+    SCOPED_IDS *ids = own ? ids_retain(own) : ids_range(run, 0, whole->matrix->cols, false);
+    if (!ids || (may_name_column && !check_names_no_column(run, whole, selection->vertices))) {
+        return NULL;
+    }
+    uint32_t count = 0;
+    SCOPED_MEMORY uint32_t *indices =
+        find_vertices(run, ids, selection->vertices, "vertices", selection->missing, &count);
+    if (!indices) {
+        return NULL;
+    }
     if (run_on_host(run)) {
-        IndexSet chosen = {indices, sort_distinct(indices, vertices.count)};
+        IndexSet chosen = {indices, count};
         return (by_row ? pick_rows : pick_entries_of_vector)(run, whole->matrix, chosen);
     }
     /* A device tests every entry, which is quicker than bringing its result over. */
-    SCOPED_MATRIX *pattern = pattern_of_indices(run, ids->count, indices, vertices.count);
+    SCOPED_MATRIX *pattern = pattern_of_indices(run, ids->count, indices, count);
     if (!pattern) {
         return NULL;
     }
@@ -98,9 +103,8 @@ bool result_select(Run *run, const Result *result, const Selection *selection, E
             &run->error, STATUS_INVALID,
             "complex numbers have no order, so `top`, `top_per_row` and `order` cannot rank them");
     }
-    SCOPED_MATRIX *matrix = selection->has_vertices
-                                ? keep_vertices(run, result->whole, selection->vertices)
-                                : matrix_retain(result->whole->matrix);
+    SCOPED_MATRIX *matrix = selection->has_vertices ? keep_vertices(run, result->whole, selection)
+                                                    : matrix_retain(result->whole->matrix);
     if (selection->top_per_row != NO_LIMIT) {
         matrix_replace(
             &matrix, matrix_top_per_row(run, matrix, selection->top_per_row, selection->ascending));

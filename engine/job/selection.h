@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/call/result.h"
+#include "engine/call/vertices.h"
 
 #define NO_LIMIT UINT64_MAX
 #define ALL_SORTED (NO_LIMIT - 1) /* A `top` that orders every entry. */
@@ -10,6 +11,7 @@
 typedef struct {
     bool has_vertices;
     IdList vertices;
+    Missing missing;
     uint64_t top_per_row; /* NO_LIMIT if not given. */
     uint64_t top;         /* NO_LIMIT if not given. */
     bool ascending;

@@ -36,6 +36,7 @@ const Field SELECTION_FIELDS[] = {
     {"top_per_row", read_positive, .offset = offsetof(Selection, top_per_row)},
     {"order", read_order, .offset = 0, CHOICES(ORDER_NAMES)},
     {"vertices", read_vertices, .offset = 0},
+    {"missing", read_choice, .offset = offsetof(Selection, missing), CHOICES(MISSING_NAMES)},
     {"offset", read_count, .offset = offsetof(Selection, offset)},
     {"limit", read_count, .offset = offsetof(Selection, limit)},
     {0},

@@ -187,7 +187,6 @@ class Operations(ABC):
         pairs: Iterable[Sequence[Id]] | None = None,
         weighted: bool | None = None,
         direction: Literal["out", "in", "both"] | None = None,
-        missing: Literal["error", "skip"] | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
@@ -202,8 +201,6 @@ class Operations(ABC):
             weighted: Adds up the edges' weights, in place of counting them.
             direction: Follows edges forward, backward or either way. One of `out`, `in`, `both`. By
                 default `out`.
-            missing: With `skip`, a pair has no path if the graph lacks one of its ids. One of
-                `error`, `skip`. By default `error`.
 
         Returns:
             int64 or fp64 by pair, or for `target`.
@@ -218,7 +215,6 @@ class Operations(ABC):
             pairs=pairs,
             weighted=weighted,
             direction=direction,
-            missing=missing,
             **fields,
         )
 

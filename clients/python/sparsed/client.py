@@ -119,6 +119,8 @@ class Client:
     def submit(self, op: str, **fields: Any) -> Job:
         """Starts any job, and returns at once."""
         request = to_json({name: fields.get(name) for name in (*SELECTION_FIELDS, "keep")})
+        if "vertices" not in request:
+            request.pop("missing", None)  # It was for the job's own ids, and selects nothing.
         # The entries are fetched apart, in binary, so the result is kept until then.
         body = job_body({"op": op, **fields, **request, "limit": 0, "keep": None})
         record = self._connection.call("POST", "/v1/jobs", {"wait": 0}, upload=body)

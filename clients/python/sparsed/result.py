@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import scipy.sparse
 
 _LISTING_FIELDS = ("ids", "rows", "cols", "values", *EXTRA_COLUMNS, "truncated")
-SELECTION_FIELDS = ("top", "top_per_row", "order", "vertices", "offset", "limit")
+SELECTION_FIELDS = ("top", "top_per_row", "order", "vertices", "missing", "offset", "limit")
 
 
 class Entries:

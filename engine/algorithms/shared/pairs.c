@@ -4,17 +4,6 @@
 #include "engine/device/memory.h"
 #include "engine/matrix/build.h"
 
-const char *const MISSING_NAMES[MISSING_COUNT] = {"error", "skip"};
-
-bool find_or_skip(Run *run, const Ids *ids, Id id, const char *field, Missing missing,
-                  uint32_t *index) {
-    if (missing == MISSING_ERROR) {
-        return find_vertex(run, ids, id, field, index);
-    }
-    *index = ids_find(ids, id);
-    return true;
-}
-
 typedef struct {
     const Ids *ids;
     IdList pairs;

@@ -4,7 +4,6 @@
 
 #include "engine/algorithms/shared/answer.h"
 #include "engine/device/memory.h"
-#include "engine/matrix/indices.h"
 #include "engine/ops/ops.h"
 
 bool check_traversal(const void *arguments, Error *error) {
@@ -31,20 +30,13 @@ Cost traversal_cost(const TraversalParameters *parameters, CostModel model, doub
 static bool find_sources(Run *run, const OperationInput *input, Traversal *traversal) {
     const TraversalParameters *parameters = input->parameters;
     bool is_one = parameters->source.is_given;
-    const char *field = is_one ? "source" : "sources";
-    const Id *ids = is_one ? &parameters->source.id : parameters->sources.items;
-    size_t count = is_one ? 1 : parameters->sources.count;
-    uint32_t *sources = traversal->sources = memory_allocate(run, count, sizeof *sources);
-    if (!sources) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (!find_vertex(run, input->ids, ids[i], field, &sources[i])) {
-            return false;
-        }
-    }
-    traversal->source_count = sort_distinct(sources, count);
-    return true;
+    Id source = parameters->source.id;
+    uint32_t *count = &traversal->source_count;
+    traversal->sources =
+        is_one
+            ? find_vertices(run, input->ids, (IdList){&source, 1}, "source", MISSING_ERROR, count)
+            : find_vertices(run, input->ids, parameters->sources, "sources", input->missing, count);
+    return traversal->sources != NULL;
 }
 
 bool traversal_begin(Run *run, const OperationInput *input, Type type, bool with_parents,
