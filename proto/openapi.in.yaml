@@ -388,7 +388,9 @@ paths:
       responses:
         "200":
           description: The job or, with format, its result. Only the result has the headers.
-          headers: *job-headers
+          headers:
+            X-Count: {schema: {type: integer}, description: "The result's count, unless it is one number."}
+            <<: *job-headers
           content:
             application/json:
               schema:
@@ -830,7 +832,12 @@ components:
           description: Keeps the whole result as a graph or vector of this name.
         replace: *replace
         if_version: *if-version
-        keep: {type: boolean, default: true, description: False forgets the job with its reply.}
+        keep:
+          type: boolean
+          default: true
+          description: >-
+            False forgets the job with its reply. A product with vertices, and no store or reduce,
+            then computes only those rows.
         top: *top
         top_per_row: *top-per-row
         order: *order

@@ -336,3 +336,8 @@ ExitCode http_download(const Invocation *invocation, const char *pattern, const 
     SCOPED_TEXT *path = route(fields_find(fields, "format") ? pattern : formatted, name, fields);
     return download(invocation, (HttpRequest){"GET", .path = path});
 }
+
+ExitCode http_download_job(const Invocation *invocation, const json_t *job, json_t *files) {
+    SCOPED_TEXT *path = format_text("/v1/jobs?format=%s", default_format(invocation));
+    return download(invocation, (HttpRequest){"POST", path, .body = job, .files = files});
+}

@@ -38,5 +38,8 @@ void print_reply(const HttpReply *reply);
 ExitCode http_download(const Invocation *invocation, const char *pattern, const char *name,
                        Fields fields);
 
+/* Runs a job whose reply is its result, and streams that in the same way. */
+ExitCode http_download_job(const Invocation *invocation, const json_t *job, json_t *files);
+
 /* Says what a problem document says. */
 ExitCode report_problem(const json_t *problem, long status);

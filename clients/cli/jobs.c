@@ -171,6 +171,12 @@ static Fields selection_in(Fields fields, char **chosen) {
     return (Fields){chosen, count};
 }
 
+/* If it is not kept. */
+static bool computes_few_rows(const json_t *job) {
+    return is_among(text_of(job, "op"), NAMES("mxm", "spmv")) && json_object_get(job, "vertices") &&
+           !json_object_get(job, "store") && !json_object_get(job, "reduce");
+}
+
 ExitCode command_run(const Invocation *invocation) {
     json_auto_t *contract = contract_fetch(invocation);
     json_auto_t *files = json_object();
@@ -178,6 +184,9 @@ ExitCode command_run(const Invocation *invocation) {
     /* The file is fetched apart, so the result must be kept until then. */
     bool is_kept_for_file =
         invocation->output && !invocation->detach && json_is_false(json_object_get(job, "keep"));
+    if (is_kept_for_file && computes_few_rows(job)) {
+        return http_download_job(invocation, job, files);
+    }
     if (is_kept_for_file) {
         json_object_del(job, "keep");
     }

@@ -65,6 +65,7 @@ static const char HELP_ENDING[] =
     "  sparsectl run mxm a=fb b=fb mask=fb semiring=plus_pair -o common.csv\n"
     "  sparsectl run spmv a='{\"graph\":\"fb\",\"transpose\":true}' x=1 vertices=0,107\n"
     "  sparsectl run spmv fb x=@x.npy keep=false -o y.npy\n"
+    "  sparsectl run mxm a=fb b=fb semiring=plus_pair vertices=107 top=10 keep=false\n"
     "\nExit status: 0 done, 1 refused or failed, 2 wrong usage, 3 daemon unreachable or busy,\n"
     "4 no such graph or job, 5 token missing or not enough, 130 cancelled.\n";
 

@@ -1,4 +1,6 @@
 /* The routes that send a graph's, a vector's or a result's entries. */
+#include <inttypes.h>
+
 #include "daemon/routes/routes.h"
 #include "engine/ops/ops.h"
 #include "proto/request/selection.h"
@@ -163,6 +165,9 @@ bool export_own_result(Call *call) {
     const JobRequest *parsed = &job->work.parsed;
     Listing listing;
     add_job_headers(&call->reply, job);
+    if (job->result.whole) {
+        reply_add_header(&call->reply, "X-Count", "%" PRIu64, job->result.whole->matrix->entries);
+    }
     return job_listing(&call->run, parsed, &job->result, &job->picked, &listing) &&
            send_listing(call, &listing, &parsed->export, job->id);
 }

@@ -26,6 +26,9 @@ typedef struct {
     KernelQuery query;
     bool deterministic; /* It must always go to the same side. */
 
+    /* The host copies some rows of the first operand and of the mask, so neither is moved. */
+    bool picks_rows;
+
     bool shards_only_to_fit; /* Several devices make it no faster. */
     uint64_t vector_bytes;   /* What each holds beside its shard; 0 for a few vectors of rows. */
 } Cost;

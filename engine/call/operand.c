@@ -163,7 +163,7 @@ Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids 
     return read_vector(run, operand, field, ids, (Reading){written, true, true});
 }
 
-static Matrix *counted_entries(Run *run, Matrix *mask, bool structural) {
+Matrix *mask_counted_entries(Run *run, Matrix *mask, bool structural) {
     Select nonzero = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)};
     return structural ? matrix_retain(mask) : select_from(run, mask, nonzero, false);
 }
@@ -186,7 +186,7 @@ static Matrix *matrix_mask_pattern(Run *run, const Operand *operand, Ids *row_id
         return NULL;
     }
     SCOPED_LABELLED selected = operand_selected(run, operand, !operand->structural);
-    SCOPED_MATRIX *counted = counted_entries(run, selected.matrix, operand->structural);
+    SCOPED_MATRIX *counted = mask_counted_entries(run, selected.matrix, operand->structural);
     SCOPED_LABELLED oriented = orient(run, counted, operand);
     strict =
         strict && (ids_equal(row_ids, col_ids) || !covers_result(run, oriented, row_ids, col_ids));
@@ -206,7 +206,7 @@ bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, 
             operand->structural || (operand->kind == OPERAND_STORED && operand->graph->labels);
         Reading reading = {operand_type(operand), !structural, strict};
         SCOPED_MATRIX *vector = read_vector(run, operand, "mask", col_ids, reading);
-        *pattern = counted_entries(run, vector, structural);
+        *pattern = mask_counted_entries(run, vector, structural);
     }
     return *pattern != NULL;
 }

@@ -100,6 +100,9 @@ bool check_joinable(Run *run, const Ids *left, const Ids *right, const char *lef
 /* A vector operand over exactly `ids`, selected. Numbers in the request are taken as `written`. */
 Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids *ids, Type written);
 
+/* Those of a mask's entries that count: all if it is structural, else those that are not zero. */
+Matrix *mask_counted_entries(Run *run, Matrix *mask, bool structural);
+
 /* The job's mask over a result's ids; `row_ids` is NULL for a vector. The caller releases the
  * pattern, which stays NULL if there is no mask. `strict` is as for match_by_id. */
 bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, bool strict,

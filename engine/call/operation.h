@@ -36,6 +36,8 @@ typedef struct {
     bool (*check)(const void *parameters, Error *error);
     /* How to ask for entries if the result will be a single number, else NULL. May be NULL. */
     const char *(*single_number_hint)(const void *parameters);
+    /* Says that nothing but these rows of the result will be read. May be NULL. */
+    void (*choose_rows)(void *parameters, IdList vertices);
     Cost (*cost)(const void *parameters);
     /* How it divides among several devices. NULL for not at all. */
     Sharding (*sharding)(const void *parameters);

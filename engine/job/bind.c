@@ -25,7 +25,11 @@ static void bind_keep(KeepPerRow *keep, Selection *selection) {
 
 void job_bind(Job *job) {
     job->missing = job->selection.missing;
-    FOR_EACH_PARAMETER (parameter, job->call.operation) {
+    const Operation *operation = job->call.operation;
+    if (operation->choose_rows && job->selection.has_vertices && job->is_read_once && !job->store) {
+        operation->choose_rows(job->call.parameters, job->selection.vertices);
+    }
+    FOR_EACH_PARAMETER (parameter, operation) {
         void *argument = call_argument(job->call, parameter);
         if (parameter->kind == PARAMETER_KEEP) {
             bind_keep(argument, &job->selection);

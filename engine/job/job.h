@@ -18,6 +18,7 @@ typedef struct {
     Selection selection; /* What comes inline. */
     Missing missing;     /* For the call's ids. The selection has its own copy. */
     bool store;          /* Also make the result into a graph or vector fit for the catalog. */
+    bool is_read_once;   /* Nobody is to ask for more of its result than the selection. */
     bool is_reused;      /* Its graph is used often enough to be worth a plan. */
 } Job;
 

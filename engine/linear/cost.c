@@ -1,13 +1,33 @@
 /* The work and memory of mxm, spmv, ewise and copy, and how they divide among devices. */
+#include "engine/linear/chosen_rows.h"
 #include "engine/linear/record.h"
 #include "engine/linear/typing.h"
+
+/* Whether the index of a column of A is that of a row of B, and both can be read as they lie. */
+static bool rows_of_b_are_at_hand(const LinearJob *job) {
+    const Matrix *left = job->a.graph->matrix;
+    const Matrix *right = job->b.graph->matrix;
+    return (!job->a.transpose || left->symmetric) && (!job->b.transpose || right->symmetric) &&
+           left->cols == right->rows && !format_is_dense(left->format) &&
+           right->format == FORMAT_SPARSE;
+}
+
+/* The rows of A that are multiplied. */
+static Extent left_extent(const LinearJob *job) {
+    Extent a = operand_extent(&job->a, 0);
+    if (!job->has_chosen_rows) {
+        return a;
+    }
+    return (Extent){FORMAT_HYPERSPARSE, fmin((double)job->chosen_rows.count, a.rows), a.cols,
+                    sample_chosen_rows(job, NULL).entries};
+}
 
 /* Of an mxm, once B has been matched to A's columns. Its `products` take B's rows to be equally
  * long. */
 static ProductShape job_product_shape(const LinearJob *job) {
     bool has_mask = job->mask.kind != OPERAND_NONE;
     ProductShape shape = {
-        .a = operand_extent(&job->a, 0),
+        .a = left_extent(job),
         .b = operand_extent(&job->b, 0),
         .multiply = job->semiring.multiply,
         .method = job->method,
@@ -15,6 +35,9 @@ static ProductShape job_product_shape(const LinearJob *job) {
         .mask_entries = operand_extent(&job->mask, 0).entries,
         .is_cut_down = has_mask || job->reduce != REDUCE_NONE || job->keep.count > 0,
     };
+    if (job->has_chosen_rows) {
+        shape.mask_entries *= mean_length(shape.a.rows, operand_extent(&job->a, 0).rows);
+    }
     shape.b.entries *= fmin(mean_length(shape.a.cols, shape.b.rows), 1);
     shape.b.rows = shape.a.cols;
     shape.products = even_products(shape.a, shape.b);
@@ -27,11 +50,11 @@ static double drawn_row_length(const LinearJob *job, Extent b) {
     enum { SAMPLES = 256 };
     const Matrix *left = job->a.graph->matrix;
     const Matrix *right = job->b.graph->matrix;
-    bool at_hand = (!job->a.transpose || left->symmetric) &&
-                   (!job->b.transpose || right->symmetric) && left->cols == right->rows &&
-                   !format_is_dense(left->format) && right->format == FORMAT_SPARSE;
-    if (!at_hand || left->entries == 0 || right->entries == 0) {
+    if (!rows_of_b_are_at_hand(job) || left->entries == 0 || right->entries == 0) {
         return mean_length(b.entries, b.rows);
+    }
+    if (job->has_chosen_rows) {
+        return sample_chosen_rows(job, right).drawn_length * b.entries / (double)right->entries;
     }
     View a_view = matrix_host_view(left);
     View b_view = matrix_host_view(right);
@@ -94,7 +117,7 @@ static double estimate_mxm(const LinearJob *job, double entry_bytes, Cost *cost)
     if (product_form(&shape) == FORM_ROWS) {
         shape.products = shape.a.entries * drawn_row_length(job, shape.b);
     }
-    cost->work = shape.has_plain_mask ? dot_steps(&shape) : shape.products;
+    cost->work = shape.has_plain_mask && !job->has_chosen_rows ? dot_steps(&shape) : shape.products;
     cost->query.b_format = shape.b.format;
     cost->query.inner = (uint32_t)shape.a.cols;
     ProductForm form = product_form(&shape);
@@ -121,7 +144,7 @@ static double cache_penalty(double x_bytes) {
 
 /* The rows that a mask is sure to leave out. Its zeros may leave out more. */
 static double masked_share(const LinearJob *job, Extent a) {
-    if (job->mask.kind == OPERAND_NONE) {
+    if (job->mask.kind == OPERAND_NONE || job->has_chosen_rows) {
         return 0;
     }
     double named = fmin(mean_length(operand_extent(&job->mask, a.rows).entries, a.rows), 1);
@@ -129,12 +152,13 @@ static double masked_share(const LinearJob *job, Extent a) {
 }
 
 static double estimate_spmv(const LinearJob *job, double entry_bytes, Cost *cost) {
-    Extent a = operand_extent(&job->a, 0);
+    Extent a = left_extent(job);
     Extent x = operand_extent(&job->b, a.cols);
     Multiply multiply = job->semiring.multiply;
     double result_bytes = fmin(a.rows, a.entries) * entry_bytes;
     if (spmv_pushes((uint64_t)x.entries, (uint32_t)a.cols)) {
         cost->work = x.entries * mean_length(a.entries, a.cols);
+        cost->work += job->has_chosen_rows ? a.entries : 0; /* Their transpose is not cached. */
         cost->query.operation = KERNEL_MXM_ROWS;
         cost->query.entries = (uint64_t)x.entries;
         cost->query.terms = cost->work;
@@ -164,17 +188,29 @@ static double bytes_of_entry(const Typing *typing) {
 
 typedef double ProductEstimate(const LinearJob *job, double entry_bytes, Cost *cost);
 
+/* A device waits for the copied rows, and for the counts that size each of its small steps. These
+ * are what it could have multiplied meanwhile. */
+static double effort_of_waiting(double copied_entries) {
+    const double for_steps = 1e6;
+    const double for_each_entry = 100;
+    return for_steps + for_each_entry * copied_entries;
+}
+
 static Cost product_cost(const LinearJob *job, ProductEstimate *estimate) {
+    uint64_t entries =
+        job->has_chosen_rows ? (uint64_t)left_extent(job).entries : job->a.graph->matrix->entries;
     Typing typing = job_typing(job);
     Cost cost = {
         .has_query = true,
         .query = {.signature = signature_of(typing.semiring, typing.input),
                   .format = FORMAT_SPARSE,
-                  .entries = job->a.graph->matrix->entries,
+                  .entries = entries,
                   .deterministic = job->deterministic},
         .deterministic = job->deterministic,
+        .picks_rows = job->has_chosen_rows,
     };
     cost.scratch_bytes = estimated_bytes(estimate(job, bytes_of_entry(&typing), &cost));
+    cost.gpu_effort += cost.picks_rows ? effort_of_waiting((double)entries) : 0;
     return cost;
 }
 
@@ -207,12 +243,17 @@ static bool reads_row_numbers(const LinearJob *job) {
 }
 
 Sharding spmv_sharding(const void *parameters) {
-    return reads_row_numbers(parameters) ? SHARDING_NONE : SHARDING_SPLIT;
+    const LinearJob *job = parameters;
+    return job->has_chosen_rows || reads_row_numbers(job) ? SHARDING_NONE : SHARDING_SPLIT;
 }
 
 Sharding mxm_sharding(const void *parameters) {
-    ProductShape shape = job_product_shape(parameters);
-    if (product_form(&shape) == FORM_SPMM && !reads_row_numbers(parameters)) {
+    const LinearJob *job = parameters;
+    if (job->has_chosen_rows) {
+        return SHARDING_NONE;
+    }
+    ProductShape shape = job_product_shape(job);
+    if (product_form(&shape) == FORM_SPMM && !reads_row_numbers(job)) {
         return SHARDING_SPLIT;
     }
     return shape.has_plain_mask ? SHARDING_REPLICATED : SHARDING_NONE;

@@ -23,6 +23,8 @@ typedef struct {
     EwiseMode mode;
     ValuePair fill; /* What a union takes an absent entry of `a`, and of `b`, to be. */
     bool deterministic;
+    bool has_chosen_rows; /* A product computes only `chosen_rows`. */
+    IdList chosen_rows;
 } LinearJob;
 
 #define LINEAR_DEFAULTS(record)                                                                    \
@@ -34,6 +36,12 @@ static inline OperationCall linear_call(LinearJob *job) {
 
 static inline bool job_is_product(const LinearJob *job) {
     return job->operation == &OP_MXM || job->operation == &OP_SPMV;
+}
+
+/* Where an array's positions meet a mask, the result takes the mask's ids. */
+static inline Ids *product_row_ids(const LinearJob *job) {
+    Ids *own = operand_row_ids(&job->a);
+    return operand_is_vector(&job->mask) ? own : named_side(own, operand_row_ids(&job->mask));
 }
 
 /* Whether it reads the values of `a` or `b`, and not just its pattern. */

@@ -1,5 +1,6 @@
 /* The operations mxm and spmv. */
 #include "engine/algebra/arithmetic.h"
+#include "engine/linear/chosen_rows.h"
 #include "engine/linear/overflow.h"
 #include "engine/linear/record.h"
 #include "engine/linear/triangle_product.h"
@@ -19,6 +20,9 @@ static Matrix *right_operand(Run *run, const LinearJob *job) {
 static bool match_for_mxm(Run *run, Expression *operands) {
     const LinearJob *job = operands->job;
     operands->b = right_operand(run, job);
+    if (job->has_chosen_rows) {
+        return operands->b && match_chosen_rows(run, operands);
+    }
     if (operands->b && operand_mask(run, &job->mask, operand_row_ids(&job->a),
                                     operand_col_ids(&job->b), true, &operands->mask)) {
         operands->a = operand_oriented(run, &job->a, job_reads_values(job, &job->a)).matrix;
@@ -31,6 +35,9 @@ static bool match_for_spmv(Run *run, Expression *operands) {
     const Operand *a = &job->a;
     operands->b =
         operand_vector(run, &job->b, "x", operand_col_ids(a), operands->typing.written[1]);
+    if (job->has_chosen_rows) {
+        return operands->b && match_chosen_rows(run, operands);
+    }
     if (operands->b &&
         operand_mask(run, &job->mask, NULL, operand_row_ids(a), true, &operands->mask)) {
         operands->a = operand_selected(run, a, job_reads_values(job, a)).matrix;
@@ -62,9 +69,9 @@ static Matrix *multiply_vector(Run *run, const Expression *operands, Semiring se
         .semiring = semiring,
         .type = operands->typing.input,
         .mask = {operands->mask, job->mask.complement},
-        .transpose_a = job->a.transpose,
+        .transpose_a = job->a.transpose && !job->has_chosen_rows,
         .deterministic = job->deterministic,
-        .reused = operands->is_reused,
+        .reused = operands->is_reused && !job->has_chosen_rows,
         .estimate = estimate,
         .count_later = operands->goes_straight_out,
     };
@@ -103,12 +110,6 @@ static bool cast_keeps_order(const Typing *typing) {
            !monoid_is_arithmetic(typing->semiring.monoid);
 }
 
-/* Where an array's positions meet a mask, the result takes the mask's ids. */
-static Ids *result_row_ids(const LinearJob *job) {
-    Ids *own = operand_row_ids(&job->a);
-    return operand_is_vector(&job->mask) ? own : named_side(own, operand_row_ids(&job->mask));
-}
-
 static Ids *result_col_ids(const LinearJob *job) {
     Ids *own = operand_col_ids(&job->b);
     return operand_is_vector(&job->mask) ? own : named_side(own, operand_col_ids(&job->mask));
@@ -118,7 +119,7 @@ static Ids *result_col_ids(const LinearJob *job) {
 static Ids *ids_at_positions(const LinearJob *job) {
     int reads = multiply_traits(job->semiring.multiply).reads;
     if (reads != READS_K) {
-        return reads == READS_I ? result_row_ids(job) : result_col_ids(job);
+        return reads == READS_I ? product_row_ids(job) : result_col_ids(job);
     }
     Ids *inner = operand_col_ids(&job->a);
     return job->operation == &OP_MXM ? named_side(inner, operand_row_ids(&job->b)) : inner;
@@ -142,7 +143,7 @@ static bool give_sum(Run *run, const Expression *operands, Matrix *product, Resu
 
 static bool give_whole(Run *run, const Expression *operands, Matrix *product, Result *result) {
     const LinearJob *job = operands->job;
-    Ids *row_ids = result_row_ids(job);
+    Ids *row_ids = product_row_ids(job);
     bool is_matrix = job->operation == &OP_MXM && job->reduce == REDUCE_NONE;
     result->whole = is_matrix ? graph_wrap(run, product, row_ids, result_col_ids(job))
                               : graph_wrap(run, product, NULL, row_ids);
@@ -244,6 +245,7 @@ const Operation OP_MXM = {
     LINEAR_RECORD(OP_MXM),
     .outputs = OUTPUTS,
     .single_number_hint = single_number_hint,
+    .choose_rows = product_choose_rows,
     .cost = mxm_cost,
     .sharding = mxm_sharding,
     .run = run_product,
@@ -271,6 +273,7 @@ const Operation OP_SPMV = {
     LINEAR_RECORD(OP_SPMV),
     .outputs = OUTPUTS,
     .single_number_hint = single_number_hint,
+    .choose_rows = product_choose_rows,
     .cost = spmv_cost,
     .sharding = spmv_sharding,
     .run = run_product,

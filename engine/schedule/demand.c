@@ -2,15 +2,20 @@
 
 #include "engine/matrix/derived.h"
 
-static bool reads_values_of(OperationCall call, const Graph *graph) {
+/* What the job's device reads of a graph, as READ_ flags. */
+static int reads_of(OperationCall call, const Cost *cost, const Graph *graph) {
+    int reads = 0;
     FOR_EACH_PARAMETER (parameter, call.operation) {
         const Operand *operand = call_argument(call, parameter);
-        if (parameter_is_operand(parameter) && operand->graph == graph &&
-            (call_reads_values(call, parameter) || operand->select.kind == SELECT_VALUE)) {
-            return true;
+        bool stays_on_host = cost->picks_rows && (parameter == call.operation->parameters ||
+                                                  parameter_is_mask(parameter));
+        if (parameter_is_operand(parameter) && operand->graph == graph && !stays_on_host) {
+            bool reads_values =
+                call_reads_values(call, parameter) || operand->select.kind == SELECT_VALUE;
+            reads |= reads_values ? READ_ENTRIES : READ_PATTERN;
         }
     }
-    return false;
+    return reads;
 }
 
 static void add_input(const Engine *engine, const Matrix *matrix, int reads, Demand *demand) {
@@ -102,8 +107,7 @@ Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
     Graph *inputs[MAX_CALL_INPUTS];
     int count = call_inputs(call, inputs);
     for (int i = 0; i < count; i++) {
-        int reads = reads_values_of(call, inputs[i]) ? READ_ENTRIES : READ_PATTERN;
-        add_input(engine, inputs[i]->matrix, reads, &demand);
+        add_input(engine, inputs[i]->matrix, reads_of(call, &cost, inputs[i]), &demand);
     }
     if (job_graph(job)) {
         add_usage(engine, job_graph(job), &usage, &demand);

@@ -94,8 +94,9 @@ bool read_job_request(Request *request, const ExportOptions *export, JobRequest 
         !request_check_parts_used(request)) {
         return false;
     }
-    job_bind(job);
     job->store = parsed->store != NULL;
+    job->is_read_once = !parsed->keep;
+    job_bind(job);
     if (!job->store && parsed->if_version != NOT_GIVEN) {
         return fail(request->error, STATUS_BAD_FIELD,
                     "`if_version` is the version that `store` replaces; give `store` too");

@@ -90,6 +90,14 @@ def test_results_and_graphs_go_to_files(ctl, tmp_path):
     assert ctl("export again format=mtx").stdout == ctl("export friends format=mtx").stdout
 
 
+def test_a_product_computes_only_its_vertices(ctl, client, tmp_path):
+    client.from_edges("heavy", [(1, 2, 3), (2, 3, 4), (4, 5, 1 << 40), (5, 6, 1 << 40)])
+    question = "run mxm a=heavy b=heavy vertices=1,99 missing=skip keep=false"
+    assert ctl(question).stdout.split()[-3:] == ["1", "3", "12"]
+    ctl(f"{question} -o row.csv")
+    assert ((tmp_path / "row.csv").read_text(), client.jobs()) == ("row,col,value\n1,3,12\n", [])
+
+
 def test_arrays_go_in_and_out_as_files(ctl, client, tmp_path):
     np.save(tmp_path / "x.npy", np.arange(5, dtype=np.float32))
     np.save(tmp_path / "some.npy", np.arange(5) > 0)

@@ -185,6 +185,10 @@ static void matrix_jobs(void **state) {
     const char *const jobs[] = {
         "{'op': 'mxm', 'a': 'g', 'b': 'g', 'top': 3, 'store': 's'}",
         "{'op': 'mxm', 'a': 'g', 'b': 'g', 'mask': 'h', " CHOSEN "}",
+        "{'op': 'mxm', 'a': 'g', 'b': 'g', 'mask': 'g', 'vertices': [3, 1], 'keep': false}",
+        "{'op': 'mxm', 'a': 'g', 'b': 'g', 'mask': 'h', 'vertices': [3, 1], 'keep': false}",
+        ("{'op': 'spmv', 'a': 'g', 'x': 2, 'mask': {" SOME_VALUES "}, 'vertices': [3, 1], "
+         "'keep': false}"),
         "{'op': 'ewise', 'a': 'g', 'b': {'graph': 'g', 'transpose': true}, 'mask': 'h', " CHOSEN
         "}",
         "{'op': 'copy', 'a': 'g', 'mask': 'h', 'type': 'int64', " CHOSEN "}",

@@ -27,6 +27,13 @@ DEFAULT_URL = "http://127.0.0.1:7070"
 _COMPLEX = (complex, np.complexfloating)
 
 
+def _computes_few_rows(op: str, fields: Document) -> bool:
+    """The daemon does so only for a job that it need not keep."""
+    given = {name for name, value in fields.items() if value is not None}
+    is_plain_product = op in ("mxm", "spmv") and not given & {"store", "reduce"}
+    return is_plain_product and "vertices" in given and fields.get("keep") is False
+
+
 class Client:
     """Talks to one daemon, from any number of threads and forked processes.
 
@@ -134,6 +141,8 @@ class Client:
         self, op: str, *, on_progress: Callable[[float], object] | None = None, **fields: Any
     ) -> Result:
         """Runs any job to its end. Ctrl-C cancels it."""
+        if _computes_few_rows(op, fields):
+            return Result.in_one_request(self._connection, {"op": op, **fields})
         return self.submit(op, **fields).wait(on_progress=on_progress)
 
     def explain(self, op: str, **fields: Any) -> Document:

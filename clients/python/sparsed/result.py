@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from sparsed._arrays import Columns, NpyReply, read_columns
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import to_json
+from sparsed._operands import job_body
 from sparsed._operations import EXTRA_COLUMNS
 
 if TYPE_CHECKING:
@@ -116,7 +117,13 @@ class Result(Entries):
     """
 
     def __init__(
-        self, connection: Connection, job: Document, request: Document, *, is_dense: bool = False
+        self,
+        connection: Connection,
+        job: Document,
+        request: Document,
+        *,
+        is_dense: bool = False,
+        columns: Columns | None = None,
     ) -> None:
         self.job_id: str = job["id"]
         self.placement: Document = job["placement"]
@@ -128,7 +135,9 @@ class Result(Entries):
         self._dense: NDArray[Any] | None = None
         self._csr: bytes | None = None
 
-        if "values" not in self._fields:
+        if columns is not None:
+            self.columns = columns
+        elif "values" not in self._fields:
             self.columns = {"value": np.array([self.value])}
         elif is_dense and not selection and "stored" not in job:
             self._dense = self.to_numpy()
@@ -136,6 +145,23 @@ class Result(Entries):
             _ = self.columns
         if request.get("keep") is False:
             self._take_over(route("jobs", self.job_id))
+
+    @classmethod
+    def in_one_request(cls, connection: Connection, fields: Document) -> Result:
+        """Runs a job whose reply is its selected entries, and of which nothing is kept."""
+        request = to_json({name: fields.get(name) for name in SELECTION_FIELDS})
+        query = {"format": "npz", "records": True}
+        with connection.exchange("POST", "/v1/jobs", query, job_body(fields | request)) as reply:
+            headers, columns = reply.headers, read_columns(io.BytesIO(reply.read()))
+        count = int(headers["X-Count"])
+        timings = (part.partition(";dur=") for part in headers["Server-Timing"].split(","))
+        job = {
+            "id": headers["X-Job-Id"],
+            "placement": {"backend": headers["X-Backend"], "kernel": headers.get("X-Kernel", "")},
+            "timing_ms": {step.strip(): float(ms) for step, _, ms in timings},
+            "result": {"count": count, "truncated": len(columns["value"]) < count},
+        }
+        return cls(connection, job, request, columns=columns)
 
     def __getitem__(self, field: str) -> Any:
         return self._fields[field]
