@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "engine/base/clock.h"
+#include "engine/job/compact.h"
 #include "engine/job/store.h"
 #include "engine/matrix/derived.h"
 #include "engine/ops/ops.h"
@@ -90,8 +91,9 @@ static void compute_as_rank(Run *run, void *context) {
 }
 
 static bool deliver(Run *run, const Job *job, Outcome *outcome) {
-    const Result *result = &outcome->result;
-    if (result->whole && !result_select(run, result, &job->selection, &outcome->shown)) {
+    Result *result = &outcome->result;
+    if (result->whole && !(result_compact(run, result) &&
+                           result_select(run, result, &job->selection, &outcome->shown))) {
         return false;
     }
     if (job->store) {

@@ -231,7 +231,12 @@ Cost elementwise_cost(const void *parameters) {
     const LinearJob *job = parameters;
     Typing typing = job_typing(job);
     Extent a = operand_extent(&job->a, 0);
-    Cost cost = {.work = a.entries + operand_extent(&job->b, a.cols).entries};
+    /* How many slots a number beside it stands in. */
+    double reach = job->mode == MODE_UNION ? a.cols : a.entries;
+    if (job->mask.kind != OPERAND_NONE && !job->mask.complement) {
+        reach = fmin(reach, operand_extent(&job->mask, a.cols).entries);
+    }
+    Cost cost = {.work = a.entries + operand_extent(&job->b, reach).entries};
     set_effort(&cost, WORKLOAD_SPMV, cost.work);
     cost.scratch_bytes = estimated_bytes(cost.work * bytes_of_entry(&typing));
     return cost;

@@ -84,6 +84,27 @@ static Matrix *matched_operand(Run *run, const Expression *operands, const Opera
     return match_by_id(run, oriented, row_ids, col_ids, false, field);
 }
 
+static bool has_few_entries(const Matrix *matrix) {
+    return matrix && !format_is_dense(matrix->format) &&
+           fills_few(matrix->entries, (uint64_t)matrix->rows * matrix->cols);
+}
+
+/* A number stands in every slot, and would make the other operand dense. Where few slots can reach
+ * the result, it need only stand in those. */
+static bool confine_constant(Run *run, const Expression *operands, Matrix **operand,
+                             Matrix *other) {
+    if (!*operand || (*operand)->format != FORMAT_FULL || !matrix_is_iso(*operand)) {
+        return true;
+    }
+    const LinearJob *job = operands->job;
+    Matrix *reach = job->mask.complement ? NULL : operands->mask;
+    if (job->mode == MODE_INTERSECT && has_few_entries(other)) {
+        reach = other;
+    }
+    return !has_few_entries(reach) ||
+           matrix_replace(operand, matrix_with_iso(run, reach, (*operand)->iso_value));
+}
+
 static bool match_operands(Run *run, Expression *operands, Ids *row_ids, Ids *col_ids) {
     const LinearJob *job = operands->job;
     /* The result's ids are only those that the operands happen to have, so a mask may know more. */
@@ -96,7 +117,8 @@ static bool match_operands(Run *run, Expression *operands, Ids *row_ids, Ids *co
     if (operands->a && job->operation == &OP_EWISE) {
         operands->b = matched_operand(run, operands, &job->b, row_ids, col_ids);
     }
-    return !failed(&run->error);
+    return !failed(&run->error) && confine_constant(run, operands, &operands->a, operands->b) &&
+           confine_constant(run, operands, &operands->b, operands->a);
 }
 
 static Pairing pairing_of(const LinearJob *job, Multiply multiply) {

@@ -24,6 +24,11 @@ Matrix *matrix_as_compressed(Run *run, Matrix *matrix); /* Sparse or hypersparse
 Matrix *matrix_as_dense(Run *run, Matrix *matrix);      /* Bitmap or full. */
 Matrix *matrix_row_lengths(Run *run, Matrix *matrix);   /* A full int64 vector. */
 
+/* Whether so few slots hold an entry that it pays to list the entries instead. */
+static inline bool fills_few(uint64_t entries, uint64_t slots) {
+    return entries < slots / 32;
+}
+
 /* The entries that a mask has, or with `complement` lacks. Only the mask's pattern counts. */
 typedef struct {
     Matrix *pattern; /* NULL for no mask. */
