@@ -32,6 +32,7 @@ from .cases import (
     lanes,
     mxm,
     networkx,
+    questions,
     residency,
     scheduler,
     service,
@@ -42,7 +43,7 @@ from .rows import NotRun, describe_peers, describe_target, figure
 
 # The peer needs the most memory for the first of these, when the daemon holds the least.
 GPU_MODULES = [spgemm, mxm, dense, spmv, arrays, alignment, residency, algorithms, scheduler, lanes]
-CPU_MODULES = [frontier, service, files, cpu, networkx]
+CPU_MODULES = [frontier, service, questions, files, cpu, networkx]
 
 
 def parse_options():

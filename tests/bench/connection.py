@@ -15,6 +15,10 @@ def job_request(fields):
     return head.encode() + b"\r\n\r\n" + body
 
 
+def get_request(route):
+    return f"GET {route} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+
+
 class Connection:
     def __init__(self, url):
         address = urlsplit(url)
@@ -47,11 +51,30 @@ class Connection:
             data += self._more()
         head, _, body = data.partition(b"\r\n\r\n")
         status = int(head.split(maxsplit=2)[1])
-        length = 0 if status == 204 else int(CONTENT_LENGTH.search(head)[1])
-        while len(body) < length:
-            body += self._more()
+        if length := CONTENT_LENGTH.search(head):
+            body = self._at_least(body, int(length[1]))
+        elif status != 204:
+            body = self._join_chunks(body)
         assert status in statuses, body.decode()
         return body
+
+    def _join_chunks(self, data):
+        chunks = []
+        while True:
+            while b"\r\n" not in data:
+                data += self._more()
+            line, _, data = data.partition(b"\r\n")
+            size = int(line, 16)
+            data = self._at_least(data, size + 2)
+            if size == 0:
+                return b"".join(chunks)
+            chunks.append(data[:size])
+            data = data[size + 2 :]
+
+    def _at_least(self, data, length):
+        while len(data) < length:
+            data += self._more()
+        return data
 
     def _more(self):
         data = self.socket.recv(1 << 16)
