@@ -22,6 +22,16 @@ static void copy_entry(const View *view, uint64_t slot, const Draft *draft, uint
 }
 
 static void copy_row(const View *view, Span row, const Draft *draft, uint64_t out) {
+    if (!format_is_dense(view->format)) {
+        uint64_t length = row.end - row.begin;
+        size_t size = type_size(view->type);
+        memcpy(draft->indices + out, view->indices + row.begin, length * sizeof *view->indices);
+        if (view->values) {
+            memcpy((char *)draft->values + out * size,
+                   (const char *)view->values + row.begin * size, length * size);
+        }
+        return;
+    }
     for (uint64_t slot = row.begin; slot < row.end; slot++) {
         if (view_present(view, slot)) {
             copy_entry(view, slot, draft, out++);

@@ -125,6 +125,30 @@ static void clear_table(Accumulator *accumulator) {
     }
 }
 
+/* For a mask row that is the shorter of the two: its columns are sought among the cells. One that
+ * is found is marked in a bit that no column uses, and later searches pass it as they did before.
+ */
+static uint32_t list_by_marking(const Accumulator *accumulator, Span masked, uint32_t *listed) {
+    const uint32_t mark = MAX_DIMENSION + 1;
+    const RowProduct *product = accumulator->product;
+    uint32_t *columns = accumulator->columns;
+    for (uint64_t slot = masked.begin; slot < masked.end; slot++) {
+        uint32_t found = *find_column(accumulator, product->is_direct, product->mask.indices[slot]);
+        if (found) {
+            columns[found - 1] |= mark;
+        }
+    }
+    uint32_t count = 0;
+    for (uint32_t cell = 0; cell < accumulator->count; cell++) {
+        bool is_masked = columns[cell] & mark;
+        columns[cell] &= ~mark;
+        if (is_masked != product->complement) {
+            listed[count++] = columns[cell];
+        }
+    }
+    return count;
+}
+
 /* Lists the columns that the mask lets through, and returns their number. */
 static uint32_t list_columns(const Accumulator *accumulator, RowPiece piece, uint32_t *listed) {
     const RowProduct *product = accumulator->product;
@@ -133,6 +157,9 @@ static uint32_t list_columns(const Accumulator *accumulator, RowPiece piece, uin
         return accumulator->count;
     }
     Span masked = view_row(&product->mask, view_row_at(&product->a, piece.position));
+    if (!format_is_dense(product->mask.format) && span_length(masked) <= accumulator->count) {
+        return list_by_marking(accumulator, masked, listed);
+    }
     uint32_t count = 0;
     for (uint32_t cell = 0; cell < accumulator->count; cell++) {
         uint32_t col = accumulator->columns[cell];
