@@ -224,7 +224,8 @@ def throughput(bench, recipe):
 
 def tail_beside_betweenness(daemon, reference, device):
     job = {"op": "betweenness", "graph": reference.name, "device": device, "limit": 0}
-    route = f"/v1/jobs/{answer(daemon.http.post('/v1/jobs?wait=0.5', json=job), 202)['id']}"
+    record = answer(daemon.http.post("/v1/jobs?wait=0.5", json=job), 200, 202)
+    route = f"/v1/jobs/{record['id']}"
     try:
         rate, times = ask_mix(daemon.url, reference, TAIL_SECONDS)
         state = answer(daemon.http.get(route), 200)["state"]
