@@ -41,6 +41,8 @@ JobReport execution_report(const JobRecord *job) {
     double started_ms = 0;
     __atomic_load(&work->started_ms, &started_ms, __ATOMIC_RELAXED);
     bool is_running = started_ms > 0 && !__atomic_load_n(&work->is_set_back, __ATOMIC_RELAXED);
+    double parked_ms = 0;
+    __atomic_load(&work->task.turn.parked_ms, &parked_ms, __ATOMIC_RELAXED);
     return (JobReport){
         .id = job->id,
         .state = is_running ? JOB_RUNNING : JOB_QUEUED,
@@ -48,7 +50,7 @@ JobReport execution_report(const JobRecord *job) {
         .job = &work->parsed.job,
         .request = &work->request,
         .placement = &work->placement,
-        .queue_ms = (started_ms > 0 ? started_ms : now) - work->arrived_ms,
+        .queue_ms = (started_ms > 0 ? started_ms : now) - work->arrived_ms + parked_ms,
         .total_ms = now - work->arrived_ms,
     };
 }

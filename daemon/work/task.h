@@ -29,11 +29,16 @@ struct Task {
     uint64_t kept_bytes; /* Set by `perform`: what stays on the device, as a result does. */
 
     /* Kept by queue.c and workers.c, under the workers' lock. */
-    TAILQ_ENTRY(Task) link;
-    bool is_queued;
+    TAILQ_ENTRY(Task) link; /* In the line, while it is queued or parked. */
+    TAILQ_ENTRY(Task) running_link;
+    bool is_queued; /* It has yet to start. */
+    bool is_parked; /* It has started, and waits for its next turn. */
     bool runs_alone;
     bool ran_concurrently;
-    double started_ms;
+    Turn turn;
+    double since_ms; /* When it last started, parked or resumed. */
+    double used_ms;  /* By its turns that are over. */
+    double alone_ms; /* How long `runs_alone` lasts. */
     int cores;
 };
 

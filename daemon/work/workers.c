@@ -3,12 +3,19 @@
 #include <inttypes.h>
 #include <omp.h>
 #include <semaphore.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "engine/base/clock.h"
+#include "engine/schedule/demand.h"
 
-enum { MAX_HOST_SHORT_WORKERS = 8, MAX_WORKERS = 2 * MAX_DEVICES + MAX_HOST_SHORT_WORKERS + 1 };
+/* A GPU has fewer long workers, since each stream takes pinned memory. */
+enum { HOST_LONG_WORKERS = 8, DEVICE_LONG_WORKERS = 4, MAX_HOST_SHORT_WORKERS = 8 };
+enum {
+    MAX_WORKERS =
+        (DEVICE_LONG_WORKERS + 1) * MAX_DEVICES + HOST_LONG_WORKERS + MAX_HOST_SHORT_WORKERS
+};
 
 /* Work of this length is worth a core of its own. */
 static const double MS_PER_CORE = 0.05;
@@ -21,7 +28,8 @@ typedef struct Worker {
     bool is_long;
     pthread_t thread;
     sem_t woken;
-    Task *task; /* NULL when it is woken to stop. */
+    pthread_cond_t resumed; /* Its task's threads are parked on this. */
+    Task *task;             /* NULL when it is woken to stop. */
     /* A worker on each of the task's devices, this one first. The others sleep through it. */
     struct Worker *group[MAX_DEVICES];
     int group_size;
@@ -55,10 +63,14 @@ static Worker *pop_idle(Workers *workers, int resource, bool is_long) {
     return worker;
 }
 
+static void park(void *context);
+
 static void hand_over(Workers *workers, Task *task) {
     int first = resource_number(task->device);
     Worker *leader = pop_idle(workers, first, task->is_long);
     leader->task = task;
+    task->turn.park = park;
+    task->turn.context = leader;
     leader->group[0] = leader;
     leader->group_size = 1;
     for (int resource = 0; resource < MAX_RESOURCES; resource++) {
@@ -69,12 +81,42 @@ static void hand_over(Workers *workers, Task *task) {
     sem_post(&leader->woken);
 }
 
+static void resume(Workers *workers, Task *task, double now_ms) {
+    Worker *leader = task->turn.context;
+    queue_resume(&workers->queue, task, now_ms);
+    workers->claimed_cores += task->cores;
+    pthread_cond_broadcast(&leader->resumed);
+}
+
 static void dispatch(Workers *workers) {
     double now_ms = clock_ms();
     for (Task *task = queue_start_next(&workers->queue, now_ms); task;
          task = queue_start_next(&workers->queue, now_ms)) {
-        hand_over(workers, task);
+        if (task->is_parked) {
+            resume(workers, task, now_ms);
+        } else {
+            hand_over(workers, task);
+        }
     }
+}
+
+/* The first of a task's threads or ranks to come gives up the turn for all. The others follow at
+ * their own next check, or wait for it at a barrier. */
+static void park(void *context) {
+    Worker *leader = context;
+    Workers *workers = leader->workers;
+    pthread_mutex_lock(&workers->lock);
+    Task *task = leader->task;
+    double now_ms = clock_ms();
+    if (!task->is_parked && task->turn.ends_ms > 0 && now_ms >= task->turn.ends_ms) {
+        queue_park(&workers->queue, task, now_ms);
+        workers->claimed_cores -= task->cores;
+        dispatch(workers);
+    }
+    while (task->is_parked) {
+        pthread_cond_wait(&leader->resumed, &workers->lock);
+    }
+    pthread_mutex_unlock(&workers->lock);
 }
 
 /* A host task may use the cores that are free, and is charged those that it is likely to use. */
@@ -100,7 +142,7 @@ static bool may_go_on(const Task *task, Run *run) {
         return fail(&run->error, STATUS_DEVICE_FAULT,
                     "device %d has a fault that only a restart cures", task->device->position);
     }
-    return run_continues(run);
+    return run_continues_at_once(run);
 }
 
 static void perform(Worker *worker, Task *task) {
@@ -111,6 +153,7 @@ static void perform(Worker *worker, Task *task) {
     Run run;
     run_begin(&run, &worker->stream);
     run.threads = claim_cores(worker->workers, task);
+    run.turn = task->is_long ? &task->turn : NULL;
     run.is_warmup = task->is_warmup;
     run.streams = streams;
     run.stream_count = worker->group_size;
@@ -133,7 +176,7 @@ static bool retire(Worker *worker, Task *task) {
     Workers *workers = worker->workers;
     pthread_mutex_lock(&workers->lock);
     worker->task = NULL;
-    queue_end(&workers->queue, task);
+    queue_end(&workers->queue, task, clock_ms());
     workers->finishing[resource_number(worker->stream.device)][worker->is_long]++;
     workers->claimed_cores -= task->cores;
     task->cores = 0;
@@ -144,6 +187,9 @@ static bool retire(Worker *worker, Task *task) {
         task->is_long = true;
         error_clear(&task->error);
         queue_add(&workers->queue, task);
+    }
+    if (task->is_long) {
+        dispatch(workers); /* A parked task need not wait for this one's reply. */
     }
     pthread_mutex_unlock(&workers->lock);
     return !goes_again;
@@ -220,6 +266,7 @@ static bool add_worker(Workers *workers, Device *device, bool is_long, Error *er
         return false;
     }
     sem_init(&worker->woken, 0, 0);
+    pthread_cond_init(&worker->resumed, NULL);
     if (pthread_create(&worker->thread, NULL, work, worker) != 0) {
         stream_close(&worker->stream);
         return fail(error, STATUS_NO_MEMORY, "the system refused a thread");
@@ -231,7 +278,11 @@ static bool add_worker(Workers *workers, Device *device, bool is_long, Error *er
 }
 
 static bool add_resource(Workers *workers, Device *device, uint64_t short_workers, Error *error) {
-    bool added = add_worker(workers, device, true, error);
+    int long_workers = device_is_host(device) ? HOST_LONG_WORKERS : DEVICE_LONG_WORKERS;
+    bool added = true;
+    for (int i = 0; added && i < long_workers; i++) {
+        added = add_worker(workers, device, true, error);
+    }
     for (uint64_t i = 0; added && i < short_workers; i++) {
         added = add_worker(workers, device, false, error);
     }
@@ -278,6 +329,7 @@ void workers_close(Workers *workers) {
     for (int i = 0; i < workers->count; i++) {
         stream_close(&workers->all[i].stream);
         sem_destroy(&workers->all[i].woken);
+        pthread_cond_destroy(&workers->all[i].resumed);
     }
     pthread_mutex_destroy(&workers->lock);
     history_destroy(workers->history);
@@ -334,11 +386,15 @@ bool workers_perform(Workers *workers, Task *task, Error *error) {
     return admitted && (!failed(outcome) || fail(error, outcome->status, "%s", outcome->message));
 }
 
-/* Moves a queued task that may not go on to `ended`, with its error. */
+/* Moves a queued task that may not go on to `ended`, with its error. A parked one is resumed out of
+ * turn, to find that out for itself. */
 static void withdraw_if_over(Workers *workers, Task *task, struct TaskList *ended) {
     Run probe;
     run_begin_on_host(&probe, workers->engine);
-    if (!may_go_on(task, &probe)) {
+    bool is_over = !may_go_on(task, &probe);
+    if (is_over && task->is_parked) {
+        resume(workers, task, clock_ms());
+    } else if (is_over) {
         task->error = probe.error;
         queue_withdraw(&workers->queue, task);
         TAILQ_INSERT_TAIL(ended, task, link);
@@ -358,7 +414,7 @@ void workers_cancel(Workers *workers, Task *task) {
     struct TaskList ended = TAILQ_HEAD_INITIALIZER(ended);
     __atomic_store_n(&task->control->cancelled, true, __ATOMIC_RELAXED);
     pthread_mutex_lock(&workers->lock);
-    if (task->is_queued) {
+    if (task->is_queued || task->is_parked) {
         withdraw_if_over(workers, task, &ended);
         dispatch(workers);
     }
@@ -373,18 +429,70 @@ void workers_expire(Workers *workers) {
         next = TAILQ_NEXT(task, link);
         withdraw_if_over(workers, task, &ended);
     }
+    queue_end_solitude(&workers->queue, clock_ms());
     dispatch(workers);
     queue_preempt_overruns(&workers->queue, clock_ms());
     pthread_mutex_unlock(&workers->lock);
     finish_all(&ended);
 }
 
+static Backlog backlog_of(Workers *workers, int64_t priority, double most_ms) {
+    pthread_mutex_lock(&workers->lock);
+    Backlog backlog = queue_backlog(&workers->queue, priority, most_ms, clock_ms());
+    pthread_mutex_unlock(&workers->lock);
+    return backlog;
+}
+
+static bool has_long_wait(const Backlog *backlog, const Task *task) {
+    const Device *device = task->device;
+    return (device_is_host(device) ? backlog->host : backlog->devices[device->position]).long_ms >
+           0;
+}
+
+/* A job that is free to choose takes one device rather than wait for another job's collectives. */
+static void avoid_lengthy_sharer(Workers *workers, const Job *job, const Backlog *backlog,
+                                 Placement *placement) {
+    if (placement->device_count < 2 || job->where == WHERE_LISTED ||
+        job_demand(workers->engine, job, history_usage(workers->history, job)).deterministic) {
+        return;
+    }
+    Task task = {0};
+    task_aim(&task, workers->engine, placement);
+    pthread_mutex_lock(&workers->lock);
+    bool is_kept_out = queue_has_lengthy_sharer(&workers->queue, &task);
+    pthread_mutex_unlock(&workers->lock);
+    Job on_one = *job;
+    on_one.where = WHERE_LISTED;
+    on_one.devices[0] = placement->devices[0];
+    on_one.device_count = 1;
+    Placement narrower;
+    Error ignored = {0};
+    if (is_kept_out &&
+        job_place(workers->engine, workers->history, &on_one, backlog, &narrower, &ignored)) {
+        *placement = narrower;
+        snprintf(placement->reason, sizeof placement->reason,
+                 "it takes one device, since a lengthy job is being shared among them");
+    }
+}
+
+/* Each long task that it takes turns with delays a job by about the job's own length, which only
+ * placing it tells. */
 bool workers_place(Workers *workers, const Job *job, int64_t priority, Placement *placement,
                    Error *error) {
-    pthread_mutex_lock(&workers->lock);
-    Backlog backlog = queue_backlog(&workers->queue, priority, clock_ms());
-    pthread_mutex_unlock(&workers->lock);
-    return job_place(workers->engine, workers->history, job, &backlog, placement, error);
+    Backlog backlog = backlog_of(workers, priority, LENGTHY_TURN_MS);
+    if (!job_place(workers->engine, workers->history, job, &backlog, placement, error)) {
+        return false;
+    }
+    Task task;
+    task_aim(&task, workers->engine, placement);
+    if (task.is_long && task.estimate_ms > BRIEF_TURN_MS && has_long_wait(&backlog, &task)) {
+        backlog = backlog_of(workers, priority, task.estimate_ms);
+        if (!job_place(workers->engine, workers->history, job, &backlog, placement, error)) {
+            return false;
+        }
+    }
+    avoid_lengthy_sharer(workers, job, &backlog, placement);
+    return true;
 }
 
 History *workers_history(const Workers *workers) {

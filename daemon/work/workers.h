@@ -1,7 +1,7 @@
 /* The threads that compute, and the queue in front of them.
  *
- * Each device has a long and a short worker, so that short work never waits behind long work. The
- * host has a long worker and several short ones, which all share one budget of cores. */
+ * Each device has a short worker, so that short work never waits behind long work, and several long
+ * ones, which take turns. The host has several of each, which all share one budget of cores. */
 #pragma once
 
 #include "daemon/work/queue.h"
@@ -23,7 +23,7 @@ void workers_resubmit(Workers *workers, Task *task);
 /* Submits a task that has no `finish`, and waits for it. */
 bool workers_perform(Workers *workers, Task *task, Error *error);
 
-/* A queued task finishes before this returns, and a running one at its next check. */
+/* A queued task finishes before this returns, and a started one at its next check. */
 void workers_cancel(Workers *workers, Task *task);
 
 /* Finishes the queued tasks that were cancelled, are past their deadline or lost their device,

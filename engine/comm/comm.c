@@ -103,7 +103,10 @@ bool comm_begin(Run *run, Comm *comm, CommChannel *channel, int rank,
     run_begin_part(&comm->host, run, &run->engine->host_stream);
     run->comm = comm;
     run->host = &comm->host;
-    return !transport->open || transport->open(run);
+    run->plan_depth++; /* No rank parks while the others' time to connect runs out. */
+    bool is_open = !transport->open || transport->open(run);
+    run->plan_depth--;
+    return is_open;
 }
 
 bool comm_end(Run *run) {

@@ -103,7 +103,7 @@ static void *upload_copy(Run *run, Buffer *buffer) {
     for (uint64_t done = 0; queued && done < buffer->bytes; done += UPLOAD_PIECE_BYTES) {
         uint64_t bytes = min_u64(buffer->bytes - done, UPLOAD_PIECE_BYTES);
         Transfer piece = {data + done, (char *)buffer->host + done, bytes, is_pinned};
-        queued = (done == 0 || run_continues(run)) &&
+        queued = (done == 0 || run_continues_at_once(run)) &&
                  device->driver->upload(device, run->stream, STREAM_COPY, piece, &run->error);
     }
     if (!device->driver->wait(device, run->stream, STREAM_COPY, &run->error) || !queued) {

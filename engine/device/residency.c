@@ -93,7 +93,7 @@ bool residency_await(Run *run) {
     until.tv_sec += (until.tv_nsec + AWAIT_NANOSECONDS) / second;
     until.tv_nsec = (until.tv_nsec + AWAIT_NANOSECONDS) % second;
     pthread_cond_timedwait(&run->engine->changed, &run->engine->lock, &until);
-    return run_continues(run);
+    return run_continues_at_once(run);
 }
 
 Pin *pin_find(const Run *run, const void *target) {

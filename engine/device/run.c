@@ -42,6 +42,8 @@ void pin_scope_close(const PinScope *scope) {
 void run_begin_part(Run *part, const Run *parent, Stream *stream) {
     run_begin(part, stream);
     part->control = parent->control;
+    /* A part on the host may be serving a plan of its parent's. */
+    part->turn = device_is_host(stream->device) ? NULL : parent->turn;
     part->deadline_ms = parent->deadline_ms;
     part->threads = parent->threads;
     part->is_warmup = parent->is_warmup;
@@ -60,7 +62,7 @@ bool run_take_error(Run *run, const Error *error) {
     return !failed(error) || fail(&run->error, error->status, "%s", error->message);
 }
 
-bool run_continues(Run *run) {
+bool run_continues_at_once(Run *run) {
     if (failed(&run->error)) {
         return false;
     }
@@ -73,6 +75,34 @@ bool run_continues(Run *run) {
                     "the job ran past its timeout; give a larger `timeout`");
     }
     return true;
+}
+
+static _Thread_local bool thread_is_unparkable;
+
+void thread_set_unparkable(bool is_unparkable) {
+    thread_is_unparkable = is_unparkable;
+}
+
+static bool has_ended(const Turn *turn) {
+    double ends_ms = 0;
+    __atomic_load(&turn->ends_ms, &ends_ms, __ATOMIC_RELAXED);
+    return ends_ms > 0 && clock_ms() >= ends_ms;
+}
+
+bool run_continues(Run *run) {
+    if (run->turn && has_ended(run->turn) && run->plan_depth == 0 && !thread_is_unparkable &&
+        run_continues_at_once(run)) {
+        run->turn->park(run->turn->context);
+    }
+    return run_continues_at_once(run);
+}
+
+double run_parked_ms(const Run *run) {
+    double parked_ms = 0;
+    if (run->turn) {
+        __atomic_load(&run->turn->parked_ms, &parked_ms, __ATOMIC_RELAXED);
+    }
+    return parked_ms;
 }
 
 void run_progress_outer(Run *run, double fraction) {

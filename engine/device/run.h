@@ -17,6 +17,15 @@ typedef struct {
     uint32_t progress_ppm; /* Parts per million. */
 } RunControl;
 
+/* How a run gives its devices to others for a while. The times are atomic. */
+typedef struct Turn {
+    double ends_ms;   /* On clock_ms(); 0 while nobody waits. */
+    double parked_ms; /* In all. */
+    /* Any of the run's threads may call it once the turn has ended. It returns in the next. */
+    void (*park)(void *context);
+    void *context;
+} Turn;
+
 enum { MAX_KERNEL_NAMES = 16 };
 
 typedef struct Run {
@@ -28,6 +37,7 @@ typedef struct Run {
 
     /* The caller may set these after run_begin. */
     RunControl *control;
+    Turn *turn;
     double deadline_ms; /* On clock_ms(); 0 for none. */
     int threads;        /* This run's part of the cores. */
     bool is_warmup;     /* Nobody waits for it: it is there to prefetch and plan. */
@@ -81,8 +91,17 @@ bool run_end_part(Run *part, Run *parent);
 bool run_take_error(Run *run, const Error *error);
 
 /* False, with the error set, once the run has failed, been cancelled or timed out. Any thread
- * working for the run may call it. */
+ * working for the run may call it. If the run's turn has ended, it first waits for the next, except
+ * while something is being derived, which other runs may be waiting for. */
 bool run_continues(Run *run);
+
+/* The same with no wait, for a caller that holds a lock or anything else that other runs need. */
+bool run_continues_at_once(Run *run);
+
+/* While this is set, every check by the calling thread is one at once. */
+void thread_set_unparkable(bool is_unparkable);
+
+double run_parked_ms(const Run *run);
 
 /* An operation reports with run_progress, which is silent inside an algorithm or a plan. The
  * algorithm itself reports with run_progress_outer. */

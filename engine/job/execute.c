@@ -115,7 +115,7 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     bool done =
         run_continues(run) && (has_team ? team_run(run, compute_as_rank, &execution, &outcome->team)
                                         : compute(run, job, &outcome->result));
-    outcome->compute_ms = clock_ms() - start - run->prefetch_ms - run->plan_ms;
+    outcome->compute_ms = clock_ms() - start - run->prefetch_ms - run->plan_ms - run_parked_ms(run);
     report_kernels(run, outcome);
     done = done && run_continues(run) && deliver(run, job, outcome);
 

@@ -1,4 +1,7 @@
-/* Which task starts next, on a host and three devices with a long and a short worker each. */
+/* Which task starts next, on a host and three devices with a short worker each, and one long
+ * worker or four. */
+#include <math.h>
+
 #include "daemon/work/queue.h"
 #include "tests/unit/support/fixture.h"
 
@@ -9,6 +12,7 @@ typedef struct {
     TaskQueue queue;
     Task tasks[16];
     int task_count;
+    double now_ms;
 } Scene;
 
 static int open_scene(void **state) {
@@ -27,8 +31,21 @@ static int open_scene(void **state) {
     return 0;
 }
 
+static int open_scene_with_turns(void **state) {
+    open_scene(state);
+    Scene *scene = *state;
+    for (int i = 0; i < 3 * DEVICES; i++) {
+        queue_add_worker(&scene->queue, &scene->engine.devices[i % DEVICES], true);
+    }
+    return 0;
+}
+
 static void start_all(Scene *scene) {
-    while (queue_start_next(&scene->queue, 0)) {
+    Task *task = NULL;
+    while ((task = queue_start_next(&scene->queue, scene->now_ms))) {
+        if (task->is_parked) {
+            queue_resume(&scene->queue, task, scene->now_ms);
+        }
     }
 }
 
@@ -43,7 +60,7 @@ static Task *submit(Scene *scene, int position, Task description) {
 
 static void end(Scene *scene, Task *task) {
     assert_false(task->is_queued);
-    queue_end(&scene->queue, task);
+    queue_end(&scene->queue, task, scene->now_ms);
     for (int i = 0; i <= DEVICES; i++) {
         if (task_uses(task, i)) {
             queue_offer_worker(&scene->queue, scene->queue.resources[i].device, task->is_long);
@@ -128,15 +145,134 @@ static void the_backlog_is_what_is_left_of_the_work_ahead(void **state) {
     submit(scene, 0, (Task){.is_long = true, .estimate_ms = 100});
     submit(scene, 0, (Task){.is_long = true, .estimate_ms = 7});
     submit(scene, 0, (Task){.is_long = true, .is_warmup = true});
-    Backlog backlog = queue_backlog(&scene->queue, 0, 30);
+    Backlog backlog = queue_backlog(&scene->queue, 0, INFINITY, 30);
     assert_float_equal(backlog.devices[0].long_ms, 77, 0);
     assert_float_equal(backlog.devices[0].short_ms + backlog.devices[1].long_ms, 0, 0);
-    assert_float_equal(queue_backlog(&scene->queue, 1, 30).devices[0].long_ms, 70, 0);
-    assert_float_equal(queue_backlog(&scene->queue, 1, 1000).devices[0].long_ms, 500, 0);
+    assert_float_equal(queue_backlog(&scene->queue, 1, INFINITY, 30).devices[0].long_ms, 70, 0);
+    assert_float_equal(queue_backlog(&scene->queue, 1, INFINITY, 1000).devices[0].long_ms, 500, 0);
+    assert_float_equal(queue_backlog(&scene->queue, 0, 20, 30).devices[0].long_ms, 27, 0);
     assert_int_equal(scene->queue.waiting_count, 1);
 }
 
+static const Task ENDLESS = {.is_long = true, .estimate_ms = 1e9};
+static const Task BRIEF = {.is_long = true, .estimate_ms = 25};
+
+static Task of_team(Task task, const char *team, int64_t priority) {
+    task.team = team;
+    task.priority = priority;
+    return task;
+}
+
+static bool has_turn(const Task *task) {
+    return !task->is_queued && !task->is_parked;
+}
+
+/* The task's turn has been asked for, and it runs to the end of it. */
+static void use_turn(Scene *scene, Task *task) {
+    assert_true(has_turn(task) && task->turn.ends_ms > 0);
+    scene->now_ms = task->turn.ends_ms;
+    queue_park(&scene->queue, task, scene->now_ms);
+    start_all(scene);
+}
+
+static void equals_take_turns_in_order_of_arrival_and_parked_time_is_not_used(void **state) {
+    Scene *scene = *state;
+    Task *first = submit(scene, 0, ENDLESS);
+    assert_true(first->turn.ends_ms == 0);
+    Task *second = submit(scene, 0, ENDLESS);
+    Task *brief = submit(scene, 0, BRIEF);
+    Task *order[] = {first, second, brief, first, second};
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        use_turn(scene, order[i]);
+    }
+    assert_float_equal(first->used_ms, 2 * LENGTHY_TURN_MS, 0);
+    assert_float_equal(first->turn.parked_ms, LENGTHY_TURN_MS + BRIEF_TURN_MS, 0);
+    assert_int_equal(scene->queue.waiting_count, 0);
+    end(scene, brief);
+    assert_true(has_turn(first) && second->is_parked);
+}
+
+static void priority_holds_within_a_team_and_teams_alternate(void **state) {
+    Scene *scene = *state;
+    const char *ours = "ours";
+    Task *low = submit(scene, 0, of_team(ENDLESS, ours, 0));
+    scene->now_ms = 1;
+    Task *high = submit(scene, 0, of_team(ENDLESS, ours, 1));
+    use_turn(scene, low);
+    assert_true(scene->now_ms == 1 && has_turn(high) && high->turn.ends_ms == 0);
+    Task *theirs = submit(scene, 0, of_team(ENDLESS, "theirs", -5));
+    for (int round = 0; round < 3; round++) {
+        use_turn(scene, high);
+        use_turn(scene, theirs);
+    }
+    end(scene, high);
+    use_turn(scene, low);
+    assert_true(has_turn(theirs));
+}
+
+static void lengthy_tasks_leave_workers_for_other_teams_and_for_brief_tasks(void **state) {
+    Scene *scene = *state;
+    Task *first = submit(scene, 0, ENDLESS);
+    Task *second = submit(scene, 0, ENDLESS);
+    use_turn(scene, first);
+    Task *past_share = submit(scene, 0, ENDLESS);
+    Task *theirs = submit(scene, 0, of_team(ENDLESS, "theirs", 0));
+    Task *one_too_many = submit(scene, 0, of_team(ENDLESS, "others", 0));
+    Task *brief = submit(scene, 0, BRIEF);
+    for (int turn = 0; turn < 8; turn++) {
+        for (Task *task = first; task <= brief; task++) {
+            if (has_turn(task)) {
+                use_turn(scene, task);
+                break;
+            }
+        }
+    }
+    assert_false(second->is_queued || theirs->is_queued || brief->is_queued);
+    assert_true(past_share->is_queued && one_too_many->is_queued);
+}
+
+static void a_task_that_waits_for_a_lengthy_ones_memory_holds_up_no_brief_one(void **state) {
+    Scene *scene = *state;
+    Task *endless =
+        submit(scene, 0, (Task){.is_long = true, .estimate_ms = 1e9, .claim_bytes = 300});
+    Task *large = submit(scene, 0, (Task){.is_long = true, .claim_bytes = 600});
+    Task *alone = submit(scene, 0, (Task){.is_long = true, .runs_alone = true});
+    assert_true(endless->turn.ends_ms == 0);
+    Task *brief = submit(scene, 0, (Task){.is_long = true, .claim_bytes = 400});
+    use_turn(scene, endless);
+    end(scene, brief);
+    assert_true(has_turn(endless) && large->is_queued && alone->is_queued);
+}
+
+static void a_task_that_runs_alone_lets_others_in_after_a_while(void **state) {
+    Scene *scene = *state;
+    Task *alone = submit(scene, 0, (Task){.is_long = true, .runs_alone = true, .used_ms = 500});
+    Task *other = submit(scene, 0, (Task){0});
+    for (int late = 0; late < 2; late++) {
+        queue_end_solitude(&scene->queue, 2 * 500 + LENGTHY_MS - 1 + late);
+        start_all(scene);
+        assert_true(other->is_queued == !late && alone->ran_concurrently == late);
+    }
+}
+
+static void a_task_on_several_devices_has_all_of_their_turns_or_none(void **state) {
+    Scene *scene = *state;
+    Task shared = {.is_long = true, .estimate_ms = 1e9, .partners = 1U << 1};
+    Task *left = submit(scene, 0, ENDLESS);
+    Task *right = submit(scene, 1, ENDLESS);
+    Task *both = submit(scene, 0, shared);
+    Task *rival = submit(scene, 1, (Task){.is_long = true, .partners = 1U << 2});
+    for (int round = 0; round < 2; round++) {
+        use_turn(scene, left);
+        assert_false(has_turn(left) || has_turn(both));
+        use_turn(scene, right);
+        use_turn(scene, both);
+    }
+    assert_true(rival->is_queued && queue_has_lengthy_sharer(&scene->queue, rival));
+}
+
 #define SCENE(test) cmocka_unit_test_setup(test, open_scene)
+#define TURNS(test) cmocka_unit_test_setup(test, open_scene_with_turns)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
@@ -147,6 +283,12 @@ int main(void) {
         SCENE(a_task_that_runs_alone_stops_short_work_only_at_the_last),
         SCENE(in_unified_mode_alone_means_on_all_devices),
         SCENE(the_backlog_is_what_is_left_of_the_work_ahead),
+        TURNS(equals_take_turns_in_order_of_arrival_and_parked_time_is_not_used),
+        TURNS(priority_holds_within_a_team_and_teams_alternate),
+        TURNS(lengthy_tasks_leave_workers_for_other_teams_and_for_brief_tasks),
+        TURNS(a_task_that_waits_for_a_lengthy_ones_memory_holds_up_no_brief_one),
+        TURNS(a_task_that_runs_alone_lets_others_in_after_a_while),
+        TURNS(a_task_on_several_devices_has_all_of_their_turns_or_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

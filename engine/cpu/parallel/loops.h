@@ -130,9 +130,16 @@ bool with_workers(Run *run, uint64_t tasks, uint64_t steps, uint64_t bytes_each,
     return ok(run);
 }
 
+// The lock is the whole process's, so no job may park while it has it.
 template <class Work> void in_turn(Work work) {
+    if (!omp_in_parallel()) {
+        work();
+        return;
+    }
+    thread_set_unparkable(true);
 #pragma omp critical(in_turn)
     work();
+    thread_set_unparkable(false);
 }
 
 bool elect_labels(Run *run, Matrix *votes, const uint32_t *labels, uint32_t *elected);

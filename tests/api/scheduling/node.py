@@ -72,8 +72,8 @@ class Node(Daemon):
             time.sleep(0.005)
 
     def occupy(self, graph, device):
-        """Starts a job that holds a long lane until it is cancelled, and returns its id."""
-        job_id = self.submit(**endless(graph), device=device)
+        """Starts a job that outranks other long ones until it is cancelled, and returns its id."""
+        job_id = self.submit(**endless(graph), device=device, priority=100)
         self.poll_until(job_id, lambda job: job["state"] == "running")
         return job_id
 

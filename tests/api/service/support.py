@@ -51,6 +51,11 @@ def start_running_job(daemon, **fields):
     return url
 
 
+def start_blocker(daemon, **fields):
+    """A job that gives its team's other long jobs no turn, since it outranks them."""
+    return start_running_job(daemon, priority=100, **fields)
+
+
 def entries_of(daemon, name):
     entries = answer(daemon.http.get(f"/v1/graphs/{name}/entries"), 200)
     return [list(e) for e in zip(entries["rows"], entries["cols"], entries["values"], strict=True)]

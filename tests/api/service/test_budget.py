@@ -17,8 +17,8 @@ from .support import (
     host_bytes,
     metrics_of,
     refused,
+    start_blocker,
     start_job,
-    start_running_job,
     state_of,
 )
 
@@ -83,7 +83,7 @@ def test_unfinished_bodies_share_a_fixed_allowance(serve):
 
 def test_waiting_jobs_count_their_json(serve):
     daemon = serve("--host-memory", "16M")
-    start_running_job(daemon)
+    start_blocker(daemon)
     before = host_bytes(daemon)
     # 64 KiB as text, and 1.3 MB as a tree.
     body = json.dumps(ENDLESS | {"vertices": [1] * 32_000}, separators=(",", ":"))

@@ -10,8 +10,8 @@ from .support import (
     entries_of,
     eventually,
     refused,
+    start_blocker,
     start_job,
-    start_running_job,
     state_of,
 )
 
@@ -78,7 +78,7 @@ def test_a_long_job_is_polled_cancelled_and_forgotten(service, http, name):
 def test_jobs_are_listed_newest_first_without_results(serve):
     daemon = serve()
     done = [daemon.job(**QUICK)["id"] for _ in range(2)]
-    running, queued = (url.split("/")[-1] for url in (start_running_job(daemon), start_job(daemon)))
+    running, queued = (url.split("/")[-1] for url in (start_blocker(daemon), start_job(daemon)))
 
     def listed(**params):
         jobs = answer(daemon.http.get("/v1/jobs", params=params), 200)["jobs"]
@@ -92,7 +92,7 @@ def test_jobs_are_listed_newest_first_without_results(serve):
 
 def test_a_queued_job_keeps_the_version_that_it_arrived_with(service, http, name):
     service.create(name, edges=TRIANGLE)
-    blocker = start_running_job(service)
+    blocker = start_blocker(service)
     url = start_job(service, graph=name)
     assert http.delete(f"/v1/graphs/{name}").status_code == 204
     answer(http.delete(blocker), 200)
@@ -102,7 +102,7 @@ def test_a_queued_job_keeps_the_version_that_it_arrived_with(service, http, name
 
 def test_a_higher_priority_starts_first(serve):
     daemon = serve()
-    blocker = start_running_job(daemon)
+    blocker = start_blocker(daemon)
     low, high = start_job(daemon), start_job(daemon, priority=1)
     answer(daemon.http.delete(blocker), 200)
     eventually(lambda: state_of(daemon, high) == "running")
@@ -115,7 +115,7 @@ def test_a_timeout_ends_a_running_job_and_a_queued_one(serve):
     problem = refused(daemon.http.post("/v1/jobs", json=hasty), 422, "timeout")
     failed = answer(daemon.http.get(f"/v1/jobs/{problem['job']}"), 200)
     assert (failed["state"], failed["error"]["code"]) == ("failed", "timeout")
-    start_running_job(daemon)
+    start_blocker(daemon)
     refused(daemon.http.post("/v1/jobs", json=hasty), 422, "timeout")
     too_long = QUICK | {"timeout": 101}
     refused(daemon.http.post("/v1/jobs", json=too_long), 422, "invalid", "--max-timeout")

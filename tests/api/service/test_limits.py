@@ -14,8 +14,8 @@ from .support import (
     metrics_of,
     read_to_end,
     refused,
+    start_blocker,
     start_job,
-    start_running_job,
     whole_request,
 )
 
@@ -26,7 +26,7 @@ def kept_ids(daemon):
 
 def test_a_full_queue_asks_for_a_retry(serve):
     daemon = serve("--max-queue", 2)
-    start_running_job(daemon)
+    start_blocker(daemon)
     queued = [start_job(daemon) for _ in range(2)]
     response = daemon.http.post("/v1/jobs", json=ENDLESS)
     refused(response, 429, "queue_full", "--max-queue")
@@ -39,7 +39,7 @@ def test_a_full_queue_asks_for_a_retry(serve):
 
 def test_changes_under_way_are_bounded(serve):
     daemon = serve("--devices", "cpu")
-    blocker = start_running_job(daemon, device=[0])
+    blocker = start_blocker(daemon, device=[0])
     body = {"name": "g", "replace": True, "device": "gpu"}
     body["generate"] = {"kind": "wheel", "spokes": 3}
     request = whole_request("POST", "/v1/graphs", json.dumps(body))

@@ -9,8 +9,8 @@ from .support import (
     entries_of,
     metrics_of,
     refused,
+    start_blocker,
     start_job,
-    start_running_job,
     state_of,
 )
 
@@ -86,8 +86,7 @@ def test_put_and_store_take_if_version(serve):
 def test_a_store_over_its_operand_undoes_no_change(serve, change):
     daemon = serve()
     answer(daemon.http.put(VECTOR, json=[1, 1, 1]), 201)
-    # One long job runs at a time, so the second waits for the first.
-    blocker = start_running_job(daemon)
+    blocker = start_blocker(daemon)
     job = start_job(daemon, personalization="v", iterations=20_000, store="v", replace=True)
     method, url, body, _ = CHANGES[change]
     assert daemon.http.request(method, url, **body).is_success
@@ -101,7 +100,7 @@ def test_a_store_over_its_operand_undoes_no_change(serve, change):
 def test_a_store_over_its_graph_keeps_a_patch_that_came_meanwhile(serve):
     daemon = serve()
     edges = daemon.create("g", generate={"kind": "kronecker", "scale": 14})["edges"]
-    blocker = start_running_job(daemon)
+    blocker = start_blocker(daemon)
     job = start_job(daemon, {"op": "jaccard", "graph": "g", "store": "g", "replace": True})
     answer(daemon.http.patch("/v1/graphs/g", json={"add": [[-1, -2]]}), 200)
     assert state_of(daemon, job) == "queued"

@@ -237,12 +237,15 @@ def test_a_busy_team_pushes_out_only_its_own_results(serve_teams):
 
 def test_max_jobs_and_taking_turns(serve_teams):
     daemon, fraud, ads = serve_teams(team("fraud", max_jobs=4), team("ads"))
-    blocker = start_running_job(fraud, graph="fraud.g")
+    blocker = start_running_job(fraud, graph="fraud.g", priority=10)
     f1, f3, f2 = (start_job(fraud, graph="fraud.g", priority=rank) for rank in (9, 7, 8))
     response = fraud.post("/v1/jobs", json=ENDLESS | {"graph": "fraud.g"})
     refused(response, 429, "queue_full", "`max_jobs`")
-    a2, a1 = (start_job(ads, graph="ads.g", priority=rank) for rank in (0, 100))
-    for url in (blocker, f1, a1, f2, a2, f3):
+    a1, a2 = (start_job(ads, graph="ads.g", priority=rank) for rank in (0, -1))
+    waiting = [a1, a2, blocker, f1, f2, f3]
+    eventually(lambda: state_of(daemon, a1) == "running")
+    assert [state_of(daemon, url) for url in (a2, f1, f2, f3)] == ["queued"] * 4
+    for url in waiting:
         eventually(lambda url=url: state_of(daemon, url) == "running")
         answer(daemon.http.delete(url), 200)
     start_job(fraud, graph="fraud.g")

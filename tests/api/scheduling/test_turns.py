@@ -1,0 +1,98 @@
+"""Long jobs take turns. A job that got none would wait for ever, so nothing here is timed."""
+
+import pytest
+from harness import answer
+
+from .node import Node, endless
+
+# Long by its estimate, and over in a moment.
+BRIEF = {"op": "pagerank", "graph": "small", "iterations": 400, "timeout": 30}
+EXACT = {"op": "betweenness", "graph": "large"}
+
+
+@pytest.fixture(scope="module")
+def shared_node(backend):
+    with Node(backend, "--threads", 2, "--gpu-chunk", "1e15", devices=2, budget=1 << 30) as node:
+        node.uniform("small", scale=10)
+        node.uniform("large", scale=16)
+        yield node
+
+
+@pytest.fixture
+def node(shared_node):
+    yield shared_node
+    for state in ("queued", "running"):
+        for job in answer(shared_node.http.get("/v1/jobs", params={"state": state}), 200)["jobs"]:
+            shared_node.cancel(job["id"])
+    shared_node.settle()
+
+
+def start(node, job, **fields):
+    job_id = node.submit(**job | fields)
+    node.poll_until(job_id, lambda job: job["state"] == "running")
+    return job_id
+
+
+def park(node, job_id, device):
+    """Outranks the job for good, and returns the id of the one that does."""
+    blocker = node.occupy("small", device)
+    assert node.poll(job_id)["state"] == "running"
+    return blocker
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"), [("cpu", "cpu"), ([0], [0]), ([0, 1], [1]), ([1], [0, 1])], ids=str
+)
+def test_a_long_job_finishes_beside_endless_ones(node, theirs, ours):
+    alone = node.job(**BRIEF, device=ours)
+    others = [start(node, endless("small"), device=theirs)]
+    others += [node.submit(**EXACT, device=theirs) for _ in range(10)]
+    beside = node.job(**BRIEF, device=ours)
+    assert beside["placement"]["lane"] == "long"
+    assert beside["result"]["values"] == pytest.approx(alone["result"]["values"], rel=1e-9)
+    assert {node.poll(job)["state"] for job in others} == {"running", "queued"}
+
+
+def test_a_job_that_may_choose_does_not_wait_for_anothers_collectives(backend):
+    with Node(backend, "--gpu-chunk", 1, "--drain-timeout", 0.01, devices=2) as node:
+        node.uniform("small")
+        assert len(node.explain(**BRIEF, device="gpu")["placement"]["devices"]) == 2
+        start(node, endless("small"), device=[0, 1])
+        assert len(node.job(**BRIEF, device="gpu")["placement"]["devices"]) == 1
+
+
+@pytest.mark.parametrize("device", ["cpu", [0]], ids=str)
+def test_jobs_that_share_a_plan_and_a_lock_all_finish(node, name, device):
+    node.uniform(name, scale=14)
+    job = {"op": "betweenness", "graph": name, "samples": 8, "device": device, "timeout": 30}
+    jobs = [node.submit(**job, priority=rank) for rank in range(6)]
+    first, *others = (node.outcome(job)["result"]["values"] for job in jobs)
+    assert others == [pytest.approx(first, rel=1e-9)] * 5
+
+
+@pytest.mark.parametrize("device", ["cpu", [0, 1]], ids=str)
+def test_a_parked_job_keeps_its_work_and_can_be_cancelled(node, device):
+    job_id = start(node, endless("small"), iterations=10**6, device=device)
+    progress = node.poll_until(job_id, lambda job: job["progress"] > 0)["progress"]
+    park(node, job_id, "cpu" if device == "cpu" else [1])
+    parked = node.poll(job_id, wait=0.05)["progress"]
+    assert progress <= parked == node.poll(job_id, wait=0.1)["progress"]
+    node.cancel(job_id)
+    timing = node.poll(job_id)["timing_ms"]
+    assert timing["queue"] >= 150 and timing["compute"] <= timing["total"] - 150
+
+
+def test_a_parked_job_times_out(node):
+    job_id = start(node, endless("small"), device="cpu", timeout=0.5)
+    blocker = node.occupy("small", "cpu")
+    assert node.outcome(job_id)["error"]["code"] == "timeout"
+    assert node.poll(blocker)["state"] == "running"
+
+
+def test_parked_jobs_end_with_the_drain(backend):
+    with Node(backend, "--drain-timeout", 0.01) as node:
+        node.uniform("small")
+        for device in ("cpu", [0]):
+            park(node, start(node, endless("small"), device=device), device)
+        assert node.stop() == 0
+        assert "ignored its cancellation" not in node.log
