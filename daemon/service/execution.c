@@ -3,6 +3,7 @@
 #include "daemon/service/service.h"
 #include "engine/base/clock.h"
 #include "engine/device/memory.h"
+#include "engine/job/store.h"
 #include "proto/reply/problem.h"
 
 enum { MAX_SUMMARY_BYTES = 16 << 10 };
@@ -179,13 +180,24 @@ static bool check_export(Run *run, const JobRecord *job) {
            export_check(&listing, &work->parsed.export, &run->error);
 }
 
+/* A device's worker leaves this undone, since it is all the host's work. */
+static bool make_storable(Run *run, JobWork *work) {
+    Outcome *outcome = &work->outcome;
+    if (!outcome->stored) {
+        run->deadline_ms = work->task.deadline_ms;
+        outcome->stored = result_store(run, &work->parsed.job, &outcome->result);
+        run->deadline_ms = 0;
+    }
+    return outcome->stored != NULL;
+}
+
 static void store_and_conclude(void *argument) {
     JobRecord *job = argument;
     JobWork *work = &job->work;
     Run run;
     run_begin_on_host(&run, job->service->engine);
     run.control = &work->control;
-    if (!work->parsed.is_exported || check_export(&run, job)) {
+    if (make_storable(&run, work) && (!work->parsed.is_exported || check_export(&run, job))) {
         catalog_put(job->service->catalog, &run, work->parsed.store, work->outcome.stored,
                     &work->conditions);
     }

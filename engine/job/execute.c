@@ -96,10 +96,11 @@ static bool deliver(Run *run, const Job *job, Outcome *outcome) {
                            result_select(run, result, &job->selection, &outcome->shown))) {
         return false;
     }
-    if (job->store) {
+    if (job->store && run_on_host(run)) {
         outcome->stored = result_store(run, job, result);
+        return outcome->stored != NULL;
     }
-    return !job->store || outcome->stored;
+    return true;
 }
 
 bool job_execute(Run *run, const Job *job, Outcome *outcome) {

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     Result result;
     Entries shown; /* The job's selection. It is truncated if it has fewer than `whole`. */
-    Graph *stored; /* If the job asked to store. */
+    Graph *stored; /* If the job stores, and ran on the host. Else result_store is the caller's. */
 
     Prefetch prefetched[MAX_PREFETCHES];
     int prefetch_count;

@@ -55,8 +55,11 @@ def fault_library(tmp_path_factory):
 
 
 @pytest.fixture
-def faulty(serve, fault_library, tmp_path):
-    """A daemon that has the faults of faults.c which are named by files in `tmp_path`."""
+def faulty(serve, fault_library, tmp_path, request):
+    """A daemon that has the faults of faults.c which are named by files in `tmp_path`.
+
+    An indirect parameter gives it more flags.
+    """
     sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
     env = {"LD_PRELOAD": fault_library, "FAULTS": tmp_path, "ASAN_OPTIONS": sanitizer}
-    return serve("--data-dir", tmp_path / "data", env=env)
+    return serve("--data-dir", tmp_path / "data", *getattr(request, "param", []), env=env)

@@ -40,3 +40,16 @@ void *realloc(void *memory, size_t bytes) {
     void *(*next)(void *, size_t) = dlsym(RTLD_NEXT, "realloc");
     return next(memory, bytes);
 }
+
+/* An array of 12,345 int64 values, with the engine's header. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
+void *malloc(size_t bytes) {
+    while (bytes == 12345 * 8 + 16 && is_on("endless-array")) {
+        usleep(1000);
+    }
+    static void *(*next)(size_t);
+    if (!next) {
+        next = dlsym(RTLD_NEXT, "malloc");
+    }
+    return next(bytes);
+}

@@ -123,6 +123,19 @@ def test_a_patch_whose_client_has_left_takes_no_turn(faulty, tmp_path):
     assert answer(faulty.http.get("/v1/graphs/triangle"), 200)["version"] == 2
 
 
+@pytest.mark.parametrize("faulty", [["--devices", "cpu"]], indirect=True)
+def test_a_store_leaves_its_device_before_the_hosts_work(faulty, tmp_path):
+    """That work spells out the labels as int64, and here it is stuck."""
+    assert faulty.create("wheel", generate=WHEEL | {"spokes": 12_344})["rows"] == 12_345
+    (tmp_path / "endless-array").touch()
+    url = start_job(faulty, {"op": "components", "graph": "wheel"}, device=[0], store="labels")
+    faulty.settle()
+    assert state_of(faulty, url, wait=0.1) == "running"
+    (tmp_path / "endless-array").unlink()
+    assert state_of(faulty, url, wait=60) == "done"
+    assert len(set(answer(faulty.http.get("/v1/vectors/labels"), 200)["values"])) == 1
+
+
 @pytest.mark.parametrize("is_streamed", [True, False], ids=["export", "inline"])
 def test_a_slow_but_steady_reader_is_not_cut_off(serve, is_streamed):
     daemon = serve("--idle-timeout", 0.4)
