@@ -6,11 +6,13 @@
 #include "daemon/process/node.h"
 #include "daemon/work/calibrate.h"
 #include "engine/base/clock.h"
+#include "engine/device/heap.h"
 #include "engine/device/unified.h"
 
 static bool open_workers(Service *service, Error *error) {
     Engine *engine = service->engine;
     io_threads_init(&service->io_threads, engine->host.budget);
+    heap_suit_budget(engine->host.budget);
     service->workers = workers_open(engine, service->config->max_queue, error);
     service->warmups =
         (Warmups){.workers = service->workers, .most_ms = service->config->max_timeout * 1e3};

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "engine/device/heap.h"
+
 static const long AWAIT_NANOSECONDS = 20L * 1000 * 1000;
 
 static void record_peak(Device *device, uint64_t used) {
@@ -18,6 +20,9 @@ bool residency_try_reserve(Device *device, uint64_t bytes) {
         if (__atomic_compare_exchange_n(&device->used, &used, used + bytes, true, __ATOMIC_RELAXED,
                                         __ATOMIC_RELAXED)) {
             record_peak(device, used + bytes);
+            if (device_is_host(device)) {
+                heap_make_room(device->budget, bytes);
+            }
             return true;
         }
     }

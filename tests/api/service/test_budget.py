@@ -5,6 +5,7 @@ import re
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pytest
 from harness import BINARY, answer
 
@@ -16,6 +17,7 @@ from .support import (
     head,
     host_bytes,
     metrics_of,
+    npy,
     refused,
     start_blocker,
     start_job,
@@ -29,11 +31,15 @@ STAR = "".join(f"hub {'x' * 3990}{leaf}\n" for leaf in range(400))
 SQUARE = {"op": "mxm", "a": "star", "b": "star", "limit": 10**7}
 
 
-def assert_peak_is_under(daemon, most):
+def assert_size_is_under(daemon, measure, most):
     if re.search(b"__[at]san_init", BINARY.read_bytes()):
         pytest.skip("all else held, but a sanitizer's own memory hides the resident size")
     status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    assert int(re.search(r"VmHWM:\s+(\d+)", status)[1]) << 10 < most
+    assert int(re.search(rf"{measure}:\s+(\d+)", status)[1]) << 10 < most
+
+
+def assert_peak_is_under(daemon, most):
+    assert_size_is_under(daemon, "VmHWM", most)
 
 
 def test_a_reply_that_does_not_fit_is_refused_but_can_be_streamed(serve):
@@ -113,3 +119,17 @@ def test_results_that_hold_old_ids_give_way(serve):
     assert metrics_of(daemon)["kept_results"] > 5, "only as many go as must"
     for kept, values in [(current, [3, 4, 5]), (ids[-2], [419])]:
         assert answer(daemon.http.get(f"/v1/jobs/{kept}/result"), 200)["values"] == values
+
+
+def test_a_small_budget_leaves_malloc_no_freed_arrays_to_keep(serve):
+    """Once it has freed a large array, malloc would put the smaller ones in its heap."""
+    daemon = serve("--host-memory", "64M")
+    large, small = (npy(np.arange(length)) for length in (1_000_000, 250_000))
+    for _ in range(2):
+        answer(daemon.http.put("/v1/vectors/large?replace=true", content=large), 201)
+    assert daemon.http.delete("/v1/vectors/large").status_code == 204
+    for number in range(24):
+        answer(daemon.http.put(f"/v1/vectors/v{number}", content=small), 201)
+    for number in range(22):
+        assert daemon.http.delete(f"/v1/vectors/v{number}").status_code == 204
+    assert_size_is_under(daemon, "VmRSS", host_bytes(daemon) + (2 + 15) * MIB)
