@@ -2,32 +2,22 @@
 
 import io
 import json
-import random
-import socket
-import struct
-from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from http.client import HTTPConnection
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
+from .caller import PATIENCE, Caller
 from .specimens import Specimen, job_for
-
-PATIENCE = 300  # Seconds.
 
 REPLACED = [f"replaced{number}" for number in range(4)]
 FLEETING = [f"fleeting{number}" for number in range(2)]  # These get deleted too.
 
 
-class ForgottenError(Exception):
-    """Newer results pushed a job out before its client came back for it."""
-
-
 @dataclass
 class World:
     address: tuple[str, int]
+    token: str
     specimens: list[Specimen]
     devices: list[str | list[int]]
     # The specimen behind each (name, version) of REPLACED, by whoever learns it first.
@@ -43,15 +33,13 @@ def parse_array(content: bytes) -> np.ndarray:
     return structured_to_unstructured(array) if array.dtype.names else array
 
 
-class Client:
+class Client(Caller):
     def __init__(self, world: World, number: int, seed: int):
+        super().__init__(world.address, world.token, f"{seed}/{number}")
         self.world = world
         self.name = f"own{number}"
         self.specimen = 0
-        self.rng = random.Random(f"{seed}/{number}")
-        self.connection = HTTPConnection(*world.address, timeout=PATIENCE)
-        self.counts: Counter[str] = Counter()
-        self.deeds: dict[Callable[[], None], float] = {
+        self.deeds = {
             self.ask_own: 8,
             self.ask_replaced: 8,
             self.ask_fleeting: 2,
@@ -67,26 +55,8 @@ class Client:
             self.drop_wait: 0.5,
         }
 
-    def act(self) -> None:
-        (deed,) = self.rng.choices(list(self.deeds), list(self.deeds.values()))
-        try:
-            deed()
-            self.counts[deed.__name__] += 1
-        except ForgottenError:
-            self.counts["forgotten"] += 1
-
-    def send(self, method: str, url: str, body: dict | bytes | None, *statuses: int) -> bytes:
-        self.connection.request(method, url, json.dumps(body) if isinstance(body, dict) else body)
-        response = self.connection.getresponse()
-        content = response.read()
-        if response.status == 404 and url.startswith("/v1/jobs/"):
-            raise ForgottenError
-        assert response.status in statuses, f"{method} {url}: {response.status} {content[:600]!r}"
-        self.counts["requests"] += 1
-        return content
-
-    def call(self, method: str, url: str, body: dict | bytes | None, *statuses: int) -> dict:
-        return json.loads(self.send(method, url, body, *statuses) or "{}")
+    def begin(self) -> None:
+        self.replace_own()
 
     def load(self, name: str) -> tuple[int, int]:
         """Replaces a graph with a random specimen. Returns its version and the specimen."""
@@ -162,27 +132,12 @@ class Client:
 
     def cancel(self) -> None:
         wait = self.rng.uniform(0, 0.02)
-        url = (
-            "/v1/jobs/" + self.call("POST", f"/v1/jobs?wait={wait}", self.endless_job(), 202)["id"]
-        )
-        self.send("DELETE", url, None, 200)
-        job = self.call("GET", f"{url}?wait={PATIENCE}", None, 200)
-        assert job["state"] == "cancelled", job
+        self.cancel_job(self.call("POST", f"/v1/jobs?wait={wait}", self.endless_job(), 202))
 
     def observe(self) -> None:
         url = self.rng.choice(["/metrics", "/v1/devices", "/v1/graphs", "/v1/jobs?limit=100"])
         self.send("GET", url, None, 200)
         self.send("POST", f"/v1/graphs/{self.rng.choice(FLEETING)}/prefetch", None, 200, 404)
-
-    def drop(self, request: str, body: bytes, missing: int = 0, reads: bool = False) -> None:
-        """Sends a request, short of `missing` bytes, and leaves: politely, or with a reset."""
-        head = f"{request} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
-        with socket.create_connection(self.world.address, PATIENCE) as connection:
-            connection.sendall(head.encode() + body[: len(body) - missing])
-            if reads:
-                assert connection.recv(12) == b"HTTP/1.1 200"
-            if self.rng.random() < 0.5:
-                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
 
     def drop_upload(self) -> None:
         # Repeated, it is more than the daemon buffers, so the load has begun when it is cut off.
