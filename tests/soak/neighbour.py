@@ -117,7 +117,8 @@ class Neighbour(Caller):
 
     def ask_beside_endless(self) -> None:
         device = self.rng.choice(self.world.devices)
-        exact = {"op": "betweenness", "graph": self.graph, "device": device}
+        # On several devices, it keeps out other such jobs until its timeout.
+        exact = {"op": "betweenness", "graph": self.graph, "device": device, "timeout": 3}
         endless = self.call("POST", "/v1/jobs?wait=0", exact, 202)
         for question in ("support", "distances", "ranks"):
             job = job_for(question, self.graph) | {"device": device, "keep": False}

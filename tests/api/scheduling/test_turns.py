@@ -34,10 +34,9 @@ def start(node, job, **fields):
 
 
 def park(node, job_id, device):
-    """Outranks the job for good, and returns the id of the one that does."""
-    blocker = node.occupy("small", device)
+    """Starts a job that outranks this one for good."""
+    node.occupy("small", device)
     assert node.poll(job_id)["state"] == "running"
-    return blocker
 
 
 @pytest.mark.parametrize(
@@ -75,6 +74,7 @@ def test_a_parked_job_keeps_its_work_and_can_be_cancelled(node, device):
     job_id = start(node, endless("small"), iterations=10**6, device=device)
     progress = node.poll_until(job_id, lambda job: job["progress"] > 0)["progress"]
     park(node, job_id, "cpu" if device == "cpu" else [1])
+    node.poll(job_id, wait=0.05)
     parked = node.poll(job_id, wait=0.05)["progress"]
     assert progress <= parked == node.poll(job_id, wait=0.1)["progress"]
     node.cancel(job_id)
@@ -83,10 +83,11 @@ def test_a_parked_job_keeps_its_work_and_can_be_cancelled(node, device):
 
 
 def test_a_parked_job_times_out(node):
-    job_id = start(node, endless("small"), device="cpu", timeout=0.5)
-    blocker = node.occupy("small", "cpu")
-    assert node.outcome(job_id)["error"]["code"] == "timeout"
-    assert node.poll(blocker)["state"] == "running"
+    job_id = start(node, endless("small"), device="cpu", timeout=1)
+    park(node, job_id, "cpu")
+    job = node.outcome(job_id)
+    assert job["error"]["code"] == "timeout"
+    assert job["timing_ms"]["queue"] > job["timing_ms"]["compute"]
 
 
 def test_parked_jobs_end_with_the_drain(backend):
