@@ -137,7 +137,7 @@ def find_excess(daemon: Daemon, arguments: argparse.Namespace) -> list[str]:
 def keep_acting(client: Caller, stop: threading.Event) -> None:
     try:
         client.begin()
-        while not stop.is_set():
+        while client.untried or not stop.is_set():
             client.act()
     finally:
         stop.set()

@@ -24,12 +24,15 @@ class Caller:
         self.connection = HTTPConnection(*address, timeout=PATIENCE)
         self.counts: Counter[str] = Counter()
         self.deeds: dict[Callable[[], None], float] = {}
+        self.untried: list[Callable[[], None]] = []  # These come first, and even past the end.
 
     def begin(self) -> None:
         """Loads what its deeds need, at the start of each round."""
         raise NotImplementedError
 
     def choose(self) -> Callable[[], None]:
+        if self.untried:
+            return self.untried.pop()
         return self.rng.choices(list(self.deeds), list(self.deeds.values()))[0]
 
     def act(self) -> None:

@@ -6,7 +6,6 @@ import lzma
 import struct
 import time
 import zlib
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from .caller import PATIENCE, Caller
@@ -70,10 +69,6 @@ class Neighbour(Caller):
             (self.pairs, PAIRS),
         ]:
             self.send("PUT", f"/v1/graphs/{name}?directed=false&header=false", text, 201)
-
-    def choose(self) -> Callable[[], None]:
-        """Each deed comes once at first, so that a short soak has them all."""
-        return self.untried.pop() if self.untried else super().choose()
 
     def placed(self, job: dict) -> dict:
         return job | {"device": self.rng.choice(self.world.devices)}
