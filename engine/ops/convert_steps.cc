@@ -4,11 +4,35 @@ extern "C" {
 #include "engine/ops/convert_steps.h"
 }
 
+namespace {
+
+// With both types constant, a cast is one instruction and not three switches.
+template <Type FROM, Type TO> struct Cast {
+    const void *from;
+    void *to;
+
+    DEVICE __attribute__((flatten)) void operator()(uint64_t slot) const {
+        scalar_store(scalar_cast(scalar_load(FROM, from, slot), TO), to, slot);
+    }
+};
+
+template <Type FROM> bool cast_from(Run *run, const View &view, Type type, void *values) {
+#define TYPE_CASE(constant, name, c_type, member, kind, numpy)                                     \
+    if (type == (constant)) {                                                                      \
+        for_each(run, view.slots, Cast<FROM, constant>{view.values, values});                      \
+    }
+    TYPE_LIST(TYPE_CASE)
+#undef TYPE_CASE
+    return ok(run);
+}
+
+} // namespace
+
 bool STEP(cast_values)(Run *run, Matrix *matrix, Type type, void *values) {
-    View view = view_of(run, matrix, READ_VALUES);
-    return for_each(run, view.slots, [=] DEVICE(uint64_t slot) {
-        scalar_store(scalar_cast(scalar_load(view.type, view.values, slot), type), values, slot);
-    });
+#define CAST_FROM(constant, name, c_type, member, kind, numpy) cast_from<constant>,
+    constexpr decltype(&cast_from<TYPE_BOOL>) CASTS[] = {TYPE_LIST(CAST_FROM)};
+#undef CAST_FROM
+    return CASTS[matrix->type](run, view_of(run, matrix, READ_VALUES), type, values);
 }
 
 bool STEP(measure_rows)(Run *run, Matrix *sparse, int64_t *lengths) {
