@@ -453,7 +453,7 @@ static bool has_long_wait(const Backlog *backlog, const Task *task) {
 static void avoid_lengthy_sharer(Workers *workers, const Job *job, const Backlog *backlog,
                                  Placement *placement) {
     if (placement->device_count < 2 || job->where == WHERE_LISTED ||
-        job_demand(workers->engine, job, history_usage(workers->history, job)).deterministic) {
+        job_demand(workers->engine, job, history_usage(workers->history, job)).cost.deterministic) {
         return;
     }
     Task task = {0};
