@@ -117,12 +117,32 @@ ALWAYS_INLINE T dot_slots(const Operands<R> &operands, const PullRow &row, Span 
     return dot_with_full(operands, row, slots);
 }
 
-template <PullForm FORM, class R, class T = typename R::Value>
-void pull_rows(const Arithmetic *arithmetic, const Pull *pull) {
+template <PullForm FORM, class R>
+ALWAYS_INLINE Operands<R> operands_for(const Arithmetic *arithmetic) {
     Operands<R> operands(arithmetic);
     if (FORM == PULL_PLAIN) {
         operands.first_mask = operands.second_mask = UINT64_MAX;
     }
+    return operands;
+}
+
+// Apart from the loop over the rows, where it would take the registers that short rows need.
+template <PullForm FORM, class R, class T = typename R::Value>
+__attribute__((noinline)) void pull_long_row(const Arithmetic *arithmetic, const Pull *pull,
+                                             uint64_t i) {
+    const Operands<R> operands = operands_for<FORM, R>(arithmetic);
+    PullRow row = pull_start(pull, FORM);
+    pull_select(&row, i);
+    bool found = false;
+    static_cast<T *>(pull->sums)[i] = sum_in_pieces(operands.ring, row.slots, [&](Span piece) {
+        return dot_slots<FORM>(operands, row, piece, found);
+    });
+    pull->present[i] = found;
+}
+
+template <PullForm FORM, class R, class T = typename R::Value>
+void pull_rows(const Arithmetic *arithmetic, const Pull *pull) {
+    const Operands<R> operands = operands_for<FORM, R>(arithmetic);
     PullRow row = pull_start(pull, FORM);
     T *sums = static_cast<T *>(pull->sums);
     uint8_t *present = pull->present;
@@ -130,14 +150,13 @@ void pull_rows(const Arithmetic *arithmetic, const Pull *pull) {
     for (uint64_t turn = 0, rows = span_length(pull->rows); turn < rows; turn++) {
         uint64_t i = order ? order[turn] : turn;
         pull_select(&row, i);
-        bool found = false;
-        if (operands.ring.loses_bits() && row.slots.end > row.slots.begin + PLAIN_SUM_TERMS) {
-            sums[i] = sum_in_pieces(operands.ring, row.slots, [&](Span piece) {
-                return dot_slots<FORM>(operands, row, piece, found);
-            });
-        } else {
-            sums[i] = dot_slots<FORM>(operands, row, row.slots, found);
+        if (operands.ring.loses_bits() &&
+            __builtin_expect(span_length(row.slots) > PLAIN_SUM_TERMS, false)) {
+            pull_long_row<FORM, R>(arithmetic, pull, i);
+            continue;
         }
+        bool found = false;
+        sums[i] = dot_slots<FORM>(operands, row, row.slots, found);
         present[i] = found;
     }
 }
