@@ -51,7 +51,7 @@ class Daemon:
     ranks = 1  # How many devices share each job: see team.py.
 
     def __init__(self, *flags, env=None, binary=BINARY, **client_options):
-        self._binary = binary
+        self.binary = binary
         self.flags = [str(flag) for flag in flags]
         self._env = env or {}
         self._client_options = {"timeout": PATIENCE, "trust_env": False, **client_options}
@@ -141,11 +141,11 @@ class Daemon:
     def _check_memory_mode(self):
         """A card may be shared, so it gets managed memory only when the user has said so."""
         assert (
-            not self._asks_for_unified_memory() or MEMORY == "unified" or is_stand_in(self._binary)
+            not self._asks_for_unified_memory() or MEMORY == "unified" or is_stand_in(self.binary)
         ), "only `make gpu-test MEMORY=unified` may start a real build with --memory unified"
 
     def _command(self):
-        command = [*WRAPPER, str(self._binary), *self.flags]
+        command = [*WRAPPER, str(self.binary), *self.flags]
         defaults = {"--listen": "127.0.0.1:0", "--devices": "none"}
         named = {flag.partition("=")[0] for flag in self.flags}
         for flag, value in defaults.items():

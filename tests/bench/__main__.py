@@ -17,7 +17,7 @@ import networkx as nx
 import numpy as np
 import scipy
 
-from tests.api.harness import Daemon
+from tests.api.harness import BINARY, Daemon
 
 from .bench import Bench
 from .cases import (
@@ -54,6 +54,7 @@ def parse_options():
     add("--list", action="store_true", help="name the rows and stop")
     add("--output", type=Path, default=Path("build/bench.json"))
     add("--peer", type=Path, help="the program built from cusparse_peer.cu")
+    add("--against", type=Path, metavar="BINARY", help="another build, to take turns as a peer")
     add("--devices", default="all", help="the daemon's --devices")
     add("--corpus", type=Path, default=os.environ.get("SPARSED_CORPUS") or None)
     add("--shrink", type=int, help="halve the graphs this often (default 0, or 4 with no GPU)")
@@ -102,13 +103,24 @@ def chosen_cases(bench, options):
                 yield case
 
 
-def run_on_one_daemon(options, scratch, rows):
-    """Measures the rows that are left. Returns False if one of them broke the daemon."""
-    flags = ["--devices", options.devices, "--memory", "device"]
+@contextlib.contextmanager
+def open_bench(options, scratch, binary):
+    flags = ["--devices", options.devices, "--memory", "device", "--log-level", "warning"]
     with (
-        Daemon(*flags, "--log-level", "warning", timeout=600) as daemon,
+        Daemon(*flags, binary=binary, timeout=600) as daemon,
         contextlib.closing(Bench(daemon, options, scratch)) as bench,
     ):
+        yield bench
+
+
+def run_on_one_daemon(options, scratch, rows):
+    """Measures the rows that are left. Returns False if one of them broke the daemon."""
+    with contextlib.ExitStack() as stack:
+        bench = stack.enter_context(open_bench(options, scratch, BINARY))
+        daemon, rivals = bench.daemon, {}
+        if options.against:
+            other = stack.enter_context(open_bench(options, scratch, options.against.resolve()))
+            rivals = {case.name: case for case in chosen_cases(other, options)}
         machine = describe_machine(bench)
         print(machine, flush=True)
         for case in chosen_cases(bench, options):
@@ -118,6 +130,9 @@ def run_on_one_daemon(options, scratch, rows):
                 continue
             start = time.perf_counter()
             row = measure(bench, case) | {"machine": machine}
+            if rivals and "median" in row:
+                theirs = measure(other, rivals[case.name])
+                row["peers"] |= {"the other build": theirs["median"]} if "median" in theirs else {}
             rows[case.name] = row | {"seconds": round(time.perf_counter() - start, 2)}
             print(f"{case.name:40} {summary(row)} [{rows[case.name]['seconds']} s]", flush=True)
             options.output.write_text(json.dumps(rows, indent=1) + "\n")

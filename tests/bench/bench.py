@@ -11,7 +11,7 @@ import time
 import numpy as np
 import scipy.sparse
 
-from tests.api.harness import answer
+from tests.api.harness import Daemon, answer
 
 from .connection import Connection, job_request
 from .cusparse import Cusparse
@@ -56,6 +56,10 @@ class Bench:
 
     def close(self):
         self.cusparse.close()
+
+    def start_daemon(self, *flags):
+        """Another of the same build, for a row that needs flags of its own."""
+        return Daemon(*flags, "--log-level", "warning", binary=self.daemon.binary, timeout=600)
 
     def once(self, key, make):
         if key not in self._memory:

@@ -22,7 +22,7 @@ def matrix(daemon):
     entries = made.tocoo()
     lines = map("{} {} {}".format, entries.row + 1, entries.col + 1, entries.data)
     header = f"%%MatrixMarket matrix coordinate real general\n{ROWS} {COLS} {made.nnz}\n"
-    daemon.load("multiplied", header + "\n".join(lines) + "\n")
+    daemon.load("multiplied", header + "\n".join(lines) + "\n", replace=True)
     return made
 
 

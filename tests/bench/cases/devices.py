@@ -3,7 +3,7 @@
 from functools import partial
 from types import SimpleNamespace
 
-from tests.api.harness import Daemon, answer
+from tests.api.harness import answer
 
 from ..bench import Bench, assert_close
 from ..graphs import KRON22
@@ -91,7 +91,7 @@ def measure_on_one_card(bench, recipe, count):
     has_card = any(device["backend"] == "gpu" for device in bench.devices)
     devices = ",".join([str(bench.devices[0]["ordinal"]) if has_card else "cpu"] * count)
     flags = ["--devices", devices, "--memory", "device", "--gpu-memory", CARD_BUDGET]
-    with Daemon(*flags, "--log-level", "warning", timeout=600) as daemon:
+    with bench.start_daemon(*flags) as daemon:
         options = SimpleNamespace(shrink=bench.shrink, peer=None, corpus=None)
         team = Bench(daemon, options, bench.scratch)
         rows = {"bytes": bytes_held(team, recipe)}

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 
-from tests.api.harness import Daemon, answer
+from tests.api.harness import answer
 
 from ..bench import stopwatch
 from ..graphs import KRON22
@@ -45,7 +45,7 @@ def load(bench, recipe):
     def measure():
         source, file = bench.graph(recipe), bench.scratch / f"{recipe}.mtx"
         bench.curl(f"{bench.daemon.url}/v1/graphs/{source['name']}/entries?format=mtx", "-o", file)
-        with Daemon() as daemon:
+        with bench.start_daemon() as daemon:
             idle = peak_bytes(daemon)
             ms = bench.curl(f"{daemon.url}/v1/graphs/g", "-T", file, "-o", "/dev/null")
             peak = peak_bytes(daemon) - idle

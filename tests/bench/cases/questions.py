@@ -12,7 +12,7 @@ from functools import cache, partial
 import numpy as np
 import scipy.sparse
 
-from tests.api.harness import Daemon, answer
+from tests.api.harness import answer
 
 from ..bench import repetitions, stopwatch
 from ..connection import Connection, get_request, job_request
@@ -249,6 +249,6 @@ def tail_without_gpu(bench, recipe):
     if not bench.devices:
         return tail_beside_betweenness(bench.daemon, prepare(bench, recipe), "cpu")
     reference = reference_for(bench, recipe)
-    with Daemon("--devices", "none", "--log-level", "warning", timeout=600) as daemon:
+    with bench.start_daemon("--devices", "none") as daemon:
         give_text_ids(daemon, daemon.create("numbered", generate=recipe.request()), reference)
         return tail_beside_betweenness(daemon, reference, "cpu")

@@ -4,8 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from tests.api.harness import Daemon
-
 from ..bench import assert_close
 from ..graphs import KRON20, Recipe
 from ..peers import check_values
@@ -45,7 +43,7 @@ def square(bench, subject):
 def best_of_rows(bench, recipe):
     """On a daemon that may use 4 GiB of the card."""
     flags = ["--devices", "0", "--memory", "device", "--gpu-memory", "4G"]
-    with Daemon(*flags, "--log-level", "warning", timeout=600) as daemon:
+    with bench.start_daemon(*flags) as daemon:
         daemon.create("a", generate=recipe.request())
         job = {"op": "mxm", "a": "a", "b": "a", "keep_per_row": KEPT, "limit": 0}
         records = [daemon.job(**job) for _ in range(2)]
