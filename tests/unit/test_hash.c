@@ -67,8 +67,8 @@ static Matrix *matrix_of_colliding_rows(Run *run, KnownHash *cell_of) {
 /* Rows that collided would fill one stretch of the table. */
 static void check_rows_are_spread(Run *run, KnownHash *cell_of) {
     SCOPED_MATRIX *matrix = matrix_of_colliding_rows(run, cell_of);
-    View view = {0};
-    assert_true(matrix && matrix_view(run, matrix, READ_ENTRIES | READ_LOOKUP, &view));
+    assert_non_null(matrix);
+    View view = matrix_host_view(matrix);
     assert_int_equal(view.format, FORMAT_HYPERSPARSE);
     uint32_t stretch = 0;
     for (uint32_t cell = 0; cell <= view.hash_mask; cell++) {
