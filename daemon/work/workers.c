@@ -171,6 +171,14 @@ static bool has_yielded(Task *task) {
            !__atomic_load_n(&control->cancelled, __ATOMIC_RELAXED);
 }
 
+/* Waiting for the others to end, which may take hours, is no use to an oversized task. */
+static bool may_fit_alone(Task *task) {
+    RunControl *control = task->control;
+    bool is_oversized =
+        control && __atomic_exchange_n(&control->is_oversized, false, __ATOMIC_RELAXED);
+    return task->error.status == STATUS_NO_MEMORY && task->ran_concurrently && !is_oversized;
+}
+
 /* Returns false if the task goes back to wait: for a long worker, or for its devices to itself. */
 static bool retire(Worker *worker, Task *task) {
     Workers *workers = worker->workers;
@@ -180,8 +188,7 @@ static bool retire(Worker *worker, Task *task) {
     workers->finishing[resource_number(worker->stream.device)][worker->is_long]++;
     workers->claimed_cores -= task->cores;
     task->cores = 0;
-    task->runs_alone =
-        task->error.status == STATUS_NO_MEMORY && task->ran_concurrently && !task->is_warmup;
+    task->runs_alone = may_fit_alone(task) && !task->is_warmup;
     bool goes_again = has_yielded(task) || task->runs_alone;
     if (goes_again) {
         task->is_long = true;

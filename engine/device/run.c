@@ -128,6 +128,13 @@ void run_note_walk(Run *run, uint64_t phases) {
     }
 }
 
+Error *run_oversized_error(Run *run) {
+    if (run->control) {
+        __atomic_store_n(&run->control->is_oversized, true, __ATOMIC_RELAXED);
+    }
+    return &run->error;
+}
+
 void run_note_kernel(Run *run, const char *name) {
     if (run->plan_depth > 0 || run->kernel_count == MAX_KERNEL_NAMES) {
         return;

@@ -14,6 +14,7 @@ typedef struct Comm Comm;
 typedef struct {
     bool cancelled;
     bool must_yield;       /* It stops as if cancelled, to be run again on another worker. */
+    bool is_oversized;     /* It ran out of memory, and would with its device to itself. */
     uint32_t progress_ppm; /* Parts per million. */
 } RunControl;
 
@@ -115,6 +116,9 @@ bool run_wait(Run *run);
 void run_note_kernel(Run *run, const char *name);
 
 void run_note_walk(Run *run, uint64_t phases);
+
+/* Marks a run that needs more than its device's whole budget, and returns its error to fail. */
+Error *run_oversized_error(Run *run);
 
 /* How many threads are worth waking for this many simple steps; at least 1. */
 int run_threads(const Run *run, uint64_t steps);

@@ -69,7 +69,7 @@ static bool check_result_may_fit(Run *run, const Product *product) {
     uint64_t masked = product->mask ? product->mask->entries : 0;
     uint64_t at_least = max_u64(longest, masked) - masked;
     return at_least <= room ||
-           fail(&run->error, STATUS_NO_MEMORY,
+           fail(run_oversized_error(run), STATUS_NO_MEMORY,
                 "the product has at least %" PRIu64 " entries, which need %" PRIu64
                 " bytes where the budget is %" PRIu64
                 "; give it a `mask`, `reduce` or `keep_per_row`",

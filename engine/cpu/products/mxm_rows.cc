@@ -145,7 +145,7 @@ static bool check_fits(const Multiplication *job, uint64_t entries) {
     entry_size += arithmetic->one_product_decides ? 0 : type_size(arithmetic->signature.output);
     uint64_t budget = job->run->device->budget;
     return entries <= budget / entry_size ||
-           fail(&job->run->error, STATUS_NO_MEMORY,
+           fail(run_oversized_error(job->run), STATUS_NO_MEMORY,
                 "the product has at least %" PRIu64 " entries of %" PRIu64 " bytes, and the memory "
                 "budget is %" PRIu64 " bytes; give it a `mask`, `reduce` or `keep_per_row`",
                 entries, entry_size, budget);

@@ -90,6 +90,17 @@ def test_a_parked_job_times_out(node):
     assert job["timing_ms"]["queue"] > job["timing_ms"]["compute"]
 
 
+@pytest.mark.parametrize("leaves", [5000, 3500], ids=["by its pattern", "with its values"])
+def test_a_product_that_can_never_fit_is_refused_beside_an_endless_job(backend, leaves):
+    with Node(backend, "--host-memory", "64M", "--drain-timeout", 0.01) as node:
+        node.uniform("small")
+        node.load("star", "".join(f"0 {leaf}\n" for leaf in range(1, leaves)), directed=False)
+        start(node, endless("small"), device="cpu")
+        job = node.outcome(node.submit(op="mxm", a="star", b="star", device="cpu", timeout=10))
+        assert job["error"]["code"] == "out_of_memory"
+        assert "the product has at least" in job["error"]["detail"]
+
+
 def test_parked_jobs_end_with_the_drain(backend):
     with Node(backend, "--drain-timeout", 0.01) as node:
         node.uniform("small")
