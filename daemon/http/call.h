@@ -81,6 +81,7 @@ struct Call {
     const char *if_none_match;
     const char *key;    /* The Idempotency-Key, likewise. */
     Digest body_digest; /* Kept only if there is a key. */
+    bool frees_key;     /* The handler changed nothing and made no job, so nothing is kept. */
     Receiver *receiver; /* Or NULL. The call owns it. */
 
     Request request; /* With the JSON body, if the route takes one. */

@@ -43,9 +43,10 @@ static FirstAnswer answer_of(const Call *call) {
 
 static bool handle_first(Call *call, Receipt *receipt) {
     Receipts *receipts = &call->tenant->receipts;
-    if (!call->route->handle(call)) {
+    bool is_handled = call->route->handle(call);
+    if (!is_handled || call->frees_key) {
         receipts_withdraw(receipts, receipt);
-        return false;
+        return is_handled;
     }
     FirstAnswer answer = answer_of(call);
     receipts_settle(receipts, receipt, &answer, call->service->config->max_results);

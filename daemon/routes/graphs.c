@@ -57,6 +57,7 @@ static Graph *make_graph(Call *call, const GraphRequest *parsed) {
 }
 
 static bool reply_with_preview(Call *call, const Graph *start, const Preview *preview) {
+    call->frees_key = true;
     Writer writer = call_reply_json(call, 200);
     write_preview_members(&writer, start, preview);
     end_document(&writer);

@@ -51,7 +51,7 @@ bool receipts_claim(Receipts *receipts, Run *run, const char *key, Digest digest
 /* Takes over the answer's body, and forgets the oldest receipts past `most_kept`. */
 void receipts_settle(Receipts *receipts, Receipt *receipt, FirstAnswer *answer, uint64_t most_kept);
 
-/* The request failed, and so changed nothing: its key is free again. */
+/* The request changed nothing: its key is free again. */
 void receipts_withdraw(Receipts *receipts, Receipt *receipt);
 
 /* Frees the key, if it still leads to this job. */

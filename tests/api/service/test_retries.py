@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from harness import answer
 
-from .support import ENDLESS, QUICK, connect, eventually, head, metrics_of, npy, refused
+from .support import ENDLESS, QUICK, connect, eventually, head, host_bytes, metrics_of, npy, refused
 
 
 def keyed(key):
@@ -119,3 +119,13 @@ def test_a_job_whose_client_never_learned_its_id_is_cancelled(serve):
     assert answer(retry, 202)["state"] in ("queued", "running")
     assert metrics_of(daemon)["unfinished_jobs"] == 2
     assert len(answer(daemon.http.get("/v1/jobs?state=cancelled"), 200)["jobs"]) == 1
+
+
+def test_a_preview_keeps_nothing_under_its_key(serve, tmp_path):
+    (tmp_path / "edges").write_text("".join(f"hub {'x' * 3990}{leaf}\n" for leaf in range(20)))
+    daemon = serve("--import-dir", tmp_path)
+    before = host_bytes(daemon)
+    preview = {"name": "star", "path": "edges", "preview": True}
+    for key in range(10):
+        answer(daemon.http.post("/v1/graphs", json=preview, headers=keyed(str(key))), 200)
+    eventually(lambda: host_bytes(daemon) < before + 50_000)
