@@ -39,5 +39,6 @@ void trim_after(Jobs *jobs, const JobRecord *newest);
 /* Of the ids that the result alone holds. */
 uint64_t own_ids_bytes(const Result *result);
 
-/* Forgets the results that hold the oldest ids which no graph has any more. False if none does. */
+/* Forgets the results that hold the oldest ids which no graph has any more, and spared ones last.
+ * False if none gives way. */
 bool forget_holders_of_old_ids(Jobs *jobs);

@@ -77,11 +77,21 @@ static bool holds_ids(const JobRecord *job, const Ids *ids) {
     return held.sets[0] == ids || held.sets[1] == ids || held.sets[2] == ids;
 }
 
+/* The result that a team paged last always stays, or anyone's bomb would end the paging. */
+static bool gives_way(const JobRecord *job, bool even_spared) {
+    return job->shelf == SHELF_ORDINARY ||
+           (even_spared && job != TAILQ_FIRST(&job->tenant->shelves[SHELF_PAGED].jobs));
+}
+
 /* The oldest such ids are freed only once every result that holds them has gone. */
-static void take_holders_of_old_ids(Jobs *jobs, const LiveIds *live, struct JobList *taken) {
+static void take_holders_of_old_ids(Jobs *jobs, const LiveIds *live, bool even_spared,
+                                    struct JobList *taken) {
     const Ids *old = NULL;
     for (JobRecord *job = TAILQ_LAST(&jobs->kept, JobList), *newer = NULL; job; job = newer) {
         newer = TAILQ_PREV(job, JobList, link);
+        if (!gives_way(job, even_spared)) {
+            continue;
+        }
         old = old ? old : old_ids_of(job, live);
         if (old && holds_ids(job, old)) {
             jobs_unlist(jobs, job);
@@ -97,7 +107,10 @@ bool forget_holders_of_old_ids(Jobs *jobs) {
     }
     struct JobList taken = TAILQ_HEAD_INITIALIZER(taken);
     pthread_mutex_lock(&jobs->lock);
-    take_holders_of_old_ids(jobs, &live, &taken);
+    take_holders_of_old_ids(jobs, &live, false, &taken);
+    if (TAILQ_EMPTY(&taken)) {
+        take_holders_of_old_ids(jobs, &live, true, &taken);
+    }
     pthread_mutex_unlock(&jobs->lock);
     free(live.serials);
     bool has_freed = !TAILQ_EMPTY(&taken);

@@ -121,6 +121,20 @@ def test_results_that_hold_old_ids_give_way(serve):
         assert answer(daemon.http.get(f"/v1/jobs/{kept}/result"), 200)["values"] == values
 
 
+def test_a_result_that_is_being_paged_stays_though_its_ids_are_old(serve):
+    daemon = serve("--host-memory", "24M")
+    daemon.load("star", STAR)
+    paged, unread = (daemon.job(op="copy", a="star", limit=0)["id"] for _ in range(2))
+    for number in range(20):
+        answer(daemon.http.get(f"/v1/jobs/{paged}/result?offset={number}&limit=1"), 200)
+        answer(daemon.http.patch("/v1/graphs/star", json={"add": [["hub", f"v{number}"]]}), 200)
+        daemon.job(op="spmv", a="star", x=1)
+    refused(daemon.http.get(f"/v1/jobs/{unread}"), 404, "not_found")
+    hollow = b"[" + b"{}," * 200_000 + b"{}]"
+    refused(daemon.http.post("/v1/jobs", content=hollow), 507, "out_of_memory")
+    answer(daemon.http.get(f"/v1/jobs/{paged}/result?offset=20&limit=1"), 200)
+
+
 def test_a_small_budget_leaves_malloc_no_freed_arrays_to_keep(serve):
     """Once it has freed a large array, malloc would put the smaller ones in its heap."""
     daemon = serve("--host-memory", "64M")
