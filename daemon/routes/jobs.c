@@ -194,6 +194,7 @@ bool explain_job(Call *call) {
     JobRequest parsed;
     Placement placement;
     if (!read_job_request(&call->request, NULL, &parsed) ||
+        (parsed.store && !request_may_name(&call->request, parsed.store)) ||
         !job_check(&parsed.job, call_error(call)) ||
         !workers_place(call->service->workers, &parsed.job, parsed.priority, &placement,
                        call_error(call))) {

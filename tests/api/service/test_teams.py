@@ -91,7 +91,7 @@ def requests_about(prefix):
             *({"json": job} for job in jobs + stores),
             {"files": {"job": json.dumps(jobs[0])}},
         ],
-        ("POST", "/v1/explain"): [{"json": job} for job in jobs],
+        ("POST", "/v1/explain"): [{"json": job} for job in jobs + stores],
         ("POST", "/v1/graphs"): [
             {"json": {"name": graph, "edges": [[1, 2]]}},
             {"json": {"name": graph, "edges": [[1, 2]], "replace": True}},
