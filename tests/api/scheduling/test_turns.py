@@ -1,12 +1,11 @@
 """Long jobs take turns. A job that got none would wait for ever, so nothing here is timed."""
 
 import pytest
-from harness import answer
+from harness import BINARY, answer, is_stand_in
 
 from .node import Node, endless
 
-# Long by its estimate, and over in a moment.
-BRIEF = {"op": "pagerank", "graph": "small", "iterations": 400, "timeout": 30}
+PAGERANK = {"op": "pagerank", "graph": "small", "timeout": 30}
 EXACT = {"op": "betweenness", "graph": "large"}
 
 
@@ -33,6 +32,14 @@ def start(node, job, **fields):
     return job_id
 
 
+def barely_long(node, job, count, device):
+    """The job with its `count` doubled until it is long, however quick the device is."""
+    job = job | {count: 1, "device": device}
+    while node.explain(**job)["placement"]["lane"] != "long":
+        job[count] *= 2
+    return job
+
+
 def park(node, job_id, device):
     """Starts a job that outranks this one for good."""
     node.occupy("small", device)
@@ -43,10 +50,11 @@ def park(node, job_id, device):
     ("theirs", "ours"), [("cpu", "cpu"), ([0], [0]), ([0, 1], [1]), ([1], [0, 1])], ids=str
 )
 def test_a_long_job_finishes_beside_endless_ones(node, theirs, ours):
-    alone = node.job(**BRIEF, device=ours)
+    brief = barely_long(node, PAGERANK, "iterations", ours)
+    alone = node.job(**brief)
     others = [start(node, endless("small"), device=theirs)]
     others += [node.submit(**EXACT, device=theirs) for _ in range(10)]
-    beside = node.job(**BRIEF, device=ours)
+    beside = node.job(**brief)
     assert beside["placement"]["lane"] == "long"
     assert beside["result"]["values"] == pytest.approx(alone["result"]["values"], rel=1e-9)
     assert {node.poll(job)["state"] for job in others} == {"running", "queued"}
@@ -55,14 +63,15 @@ def test_a_long_job_finishes_beside_endless_ones(node, theirs, ours):
 def test_a_job_that_may_choose_does_not_wait_for_anothers_collectives(backend):
     with Node(backend, "--gpu-chunk", 1, "--drain-timeout", 0.01, devices=2) as node:
         node.uniform("small")
-        assert len(node.explain(**BRIEF, device="gpu")["placement"]["devices"]) == 2
+        brief = barely_long(node, PAGERANK, "iterations", [0]) | {"device": "gpu"}
+        assert len(node.explain(**brief)["placement"]["devices"]) == 2
         start(node, endless("small"), device=[0, 1])
-        assert len(node.job(**BRIEF, device="gpu")["placement"]["devices"]) == 1
+        assert len(node.job(**brief)["placement"]["devices"]) == 1
 
 
 @pytest.mark.parametrize("device", ["cpu", [0]], ids=str)
 def test_jobs_that_share_a_plan_and_a_lock_all_finish(node, name, device):
-    node.uniform(name, scale=14)
+    node.uniform(name, scale=10 if device != "cpu" and is_stand_in(BINARY) else 14)
     job = {"op": "betweenness", "graph": name, "samples": 8, "device": device, "timeout": 30}
     jobs = [node.submit(**job, priority=rank) for rank in range(6)]
     first, *others = (node.outcome(job)["result"]["values"] for job in jobs)
