@@ -50,7 +50,8 @@ def http(service):
 def fault_library(tmp_path_factory):
     library = tmp_path_factory.mktemp("faults") / "faults.so"
     source = Path(__file__).with_name("faults.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    # With tail calls, LeakSanitizer still sees which allocations are the dynamic loader's own.
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
     return library
 
 
