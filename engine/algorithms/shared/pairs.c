@@ -49,8 +49,7 @@ static Matrix *build_pairs(Run *host, Ids *ids, IdList pairs, const char *field,
     if (!lookup.triples.row_of || !lookup.triples.col_of ||
         !parts_sum(host, split, look_up_pairs, &lookup, &(uint64_t){0}) ||
         !drop_missing(host, &lookup, field, missing)) {
-        memory_free(lookup.triples.row_of);
-        memory_free(lookup.triples.col_of);
+        triples_free(&lookup.triples);
         return NULL;
     }
     BuildShape shape = {ids->count, ids->count, TYPE_BOOL, .duplicates = DUPLICATES_FIRST};

@@ -1,6 +1,6 @@
 #include "engine/algorithms/shared/visits.h"
 
-#include "engine/base/hash.h"
+#include "engine/base/integer.h"
 #include "engine/device/memory.h"
 
 enum {
@@ -47,7 +47,7 @@ static bool set_limit(Run *run, Visits *visits, uint64_t limit) {
 bool visits_begin(Run *run, Visits *visits, uint32_t vertices) {
     visits->count = 0;
     visits->is_direct = false;
-    visits->secret = (uint64_t)hash_secret() << 32;
+    visits->secret = hash_secret();
     visits->vertices = vertices;
     return set_limit(run, visits, FIRST_LIMIT);
 }

@@ -2,7 +2,7 @@
  * follow their count, not the graph's. For one thread, on the host. */
 #pragma once
 
-#include "engine/base/integer.h"
+#include "engine/base/hash.h"
 #include "engine/matrix/matrix.h"
 
 enum { FROM_SOURCE, FROM_TARGET, SEARCH_ENDS };
@@ -21,7 +21,7 @@ typedef struct {
     uint32_t *cells;
     bool is_direct;
     uint32_t mask;
-    uint64_t secret;
+    uint32_t secret;
     uint32_t vertices;
     uint64_t item_capacity;
     uint64_t cell_capacity;
@@ -37,7 +37,7 @@ static inline uint32_t *visits_cell(const Visits *visits, uint32_t vertex) {
     if (visits->is_direct) {
         return &visits->cells[vertex];
     }
-    uint32_t cell = (uint32_t)scramble(visits->secret | vertex) & visits->mask;
+    uint32_t cell = hash_cell(vertex, visits->secret, visits->mask + (uint64_t)1);
     while (visits->cells[cell] != NO_INDEX && visits->items[visits->cells[cell]].vertex != vertex) {
         cell = (cell + 1) & visits->mask;
     }
