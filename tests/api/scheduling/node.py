@@ -41,6 +41,12 @@ class Node(Daemon):
         items = self.device(position)["resident"]
         return {item["graph"] for item in items if item["component"] == "indices"}
 
+    def cancel_all(self):
+        for state in ("queued", "running"):
+            for job in answer(self.http.get("/v1/jobs", params={"state": state}), 200)["jobs"]:
+                self.cancel(job["id"])
+        self.settle()
+
     def prefetch(self, graph, status=200, **request):
         return answer(self.http.post(f"/v1/graphs/{graph}/prefetch", json=request), status)
 

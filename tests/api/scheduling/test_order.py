@@ -21,10 +21,7 @@ def shared_node(backend):
 @pytest.fixture
 def node(shared_node):
     yield shared_node
-    for state in ("queued", "running"):
-        for job in answer(shared_node.http.get("/v1/jobs", params={"state": state}), 200)["jobs"]:
-            shared_node.cancel(job["id"])
-    shared_node.settle()
+    shared_node.cancel_all()
 
 
 @pytest.fixture(params=["cpu", [0]], ids=["host", "device"])

@@ -1,7 +1,7 @@
 """Long jobs take turns. A job that got none would wait for ever, so nothing here is timed."""
 
 import pytest
-from harness import BINARY, answer, is_stand_in
+from harness import BINARY, is_stand_in
 
 from .node import Node, endless
 
@@ -20,10 +20,7 @@ def shared_node(backend):
 @pytest.fixture
 def node(shared_node):
     yield shared_node
-    for state in ("queued", "running"):
-        for job in answer(shared_node.http.get("/v1/jobs", params={"state": state}), 200)["jobs"]:
-            shared_node.cancel(job["id"])
-    shared_node.settle()
+    shared_node.cancel_all()
 
 
 def start(node, job, **fields):
