@@ -64,7 +64,7 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(UNIT_SUPPORT) $(PROTO_OBJECTS) 
 	    $(PROJECT_LDLIBS) -lcmocka
 
 $(BUILD)/unit/test_queue: $(call objects,daemon/work/queue.c)
-$(BUILD)/unit/test_warmup: $(call objects,$(addprefix daemon/work/,workers.c queue.c warmup.c task.c))
+$(BUILD)/unit/test_warmup: $(call objects,$(addprefix daemon/work/,workers.c placing.c queue.c warmup.c task.c))
 
 unit-build: $(UNIT_PROGRAMS)
 

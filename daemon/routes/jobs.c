@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "daemon/routes/routes.h"
+#include "daemon/work/placing.h"
 #include "engine/job/job.h"
 #include "proto/request/selection.h"
 #include "proto/request/values.h"

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "daemon/routes/routes.h"
+#include "daemon/work/placing.h"
 #include "engine/linear/linear.h"
 #include "proto/export/array.h"
 #include "proto/request/array.h"

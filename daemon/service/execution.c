@@ -1,6 +1,7 @@
 #include "daemon/service/execution.h"
 
 #include "daemon/service/service.h"
+#include "daemon/work/placing.h"
 #include "engine/base/clock.h"
 #include "engine/device/memory.h"
 #include "engine/job/store.h"

@@ -3,12 +3,10 @@
 #include <inttypes.h>
 #include <omp.h>
 #include <semaphore.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "engine/base/clock.h"
-#include "engine/schedule/demand.h"
 
 /* A GPU has fewer long workers, since each stream takes pinned memory. */
 enum { HOST_LONG_WORKERS = 8, DEVICE_LONG_WORKERS = 4, MAX_HOST_SHORT_WORKERS = 8 };
@@ -443,63 +441,22 @@ void workers_expire(Workers *workers) {
     finish_all(&ended);
 }
 
-static Backlog backlog_of(Workers *workers, int64_t priority, double most_ms) {
+Backlog workers_backlog(Workers *workers, int64_t priority, double most_ms) {
     pthread_mutex_lock(&workers->lock);
     Backlog backlog = queue_backlog(&workers->queue, priority, most_ms, clock_ms());
     pthread_mutex_unlock(&workers->lock);
     return backlog;
 }
 
-static bool has_long_wait(const Backlog *backlog, const Task *task) {
-    const Device *device = task->device;
-    return (device_is_host(device) ? backlog->host : backlog->devices[device->position]).long_ms >
-           0;
-}
-
-/* A job that is free to choose takes one device rather than wait for another job's collectives. */
-static void avoid_lengthy_sharer(Workers *workers, const Job *job, const Backlog *backlog,
-                                 Placement *placement) {
-    if (placement->device_count < 2 || job->where == WHERE_LISTED ||
-        job_demand(workers->engine, job, history_usage(workers->history, job)).cost.deterministic) {
-        return;
-    }
-    Task task = {0};
-    task_aim(&task, workers->engine, placement);
+bool workers_have_lengthy_sharer(Workers *workers, const Task *task) {
     pthread_mutex_lock(&workers->lock);
-    bool is_kept_out = queue_has_lengthy_sharer(&workers->queue, &task);
+    bool has_sharer = queue_has_lengthy_sharer(&workers->queue, task);
     pthread_mutex_unlock(&workers->lock);
-    Job on_one = *job;
-    on_one.where = WHERE_LISTED;
-    on_one.devices[0] = placement->devices[0];
-    on_one.device_count = 1;
-    Placement narrower;
-    Error ignored = {0};
-    if (is_kept_out &&
-        job_place(workers->engine, workers->history, &on_one, backlog, &narrower, &ignored)) {
-        *placement = narrower;
-        snprintf(placement->reason, sizeof placement->reason,
-                 "it takes one device, since a lengthy job is being shared among them");
-    }
+    return has_sharer;
 }
 
-/* Each long task that it takes turns with delays a job by about the job's own length, which only
- * placing it tells. */
-bool workers_place(Workers *workers, const Job *job, int64_t priority, Placement *placement,
-                   Error *error) {
-    Backlog backlog = backlog_of(workers, priority, LENGTHY_TURN_MS);
-    if (!job_place(workers->engine, workers->history, job, &backlog, placement, error)) {
-        return false;
-    }
-    Task task;
-    task_aim(&task, workers->engine, placement);
-    if (task.is_long && task.estimate_ms > BRIEF_TURN_MS && has_long_wait(&backlog, &task)) {
-        backlog = backlog_of(workers, priority, task.estimate_ms);
-        if (!job_place(workers->engine, workers->history, job, &backlog, placement, error)) {
-            return false;
-        }
-    }
-    avoid_lengthy_sharer(workers, job, &backlog, placement);
-    return true;
+Engine *workers_engine(const Workers *workers) {
+    return workers->engine;
 }
 
 History *workers_history(const Workers *workers) {

@@ -30,9 +30,11 @@ void workers_cancel(Workers *workers, Task *task);
  * and moves to a long worker what has outstayed a short one. Call it often. */
 void workers_expire(Workers *workers);
 
-/* job_place, with the work that stands in the way of a job of this priority. */
-bool workers_place(Workers *workers, const Job *job, int64_t priority, Placement *placement,
-                   Error *error);
+/* The queue's answers, taken under its lock. */
+Backlog workers_backlog(Workers *workers, int64_t priority, double most_ms);
+bool workers_have_lengthy_sharer(Workers *workers, const Task *task);
+
+Engine *workers_engine(const Workers *workers);
 
 /* Of the jobs that they have run. */
 History *workers_history(const Workers *workers);

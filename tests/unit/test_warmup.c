@@ -1,6 +1,7 @@
 /* A graph earning its move, on real workers. The rates make a CPU rank pass for a fast device. */
 #include <unistd.h>
 
+#include "daemon/work/placing.h"
 #include "daemon/work/warmup.h"
 #include "engine/graph/generate.h"
 #include "engine/job/execute.h"
