@@ -935,7 +935,8 @@ components:
         status!: {type: integer}
         code!:
           description: Stable, for programs to test.
-          enum: [bad_request, bad_json, unknown_field, bad_field, bad_file, unauthorized, forbidden,
+          enum: [bad_request, bad_json, unknown_field, bad_field, bad_file, bad_expression,
+                 unauthorized, forbidden,
                  not_found, method_not_allowed, conflict, cancelled, precondition_failed, too_large,
                  ambiguous_file, invalid, operand_mismatch, unknown_id, overflow, no_device, timeout,
                  queue_full, internal, device_fault, shutting_down, not_writable, out_of_memory,

@@ -17,14 +17,14 @@ inline Signature as_compiled(Signature signature) {
     Multiply &multiply = signature.semiring.multiply;
     if (multiply == MULTIPLY_TIMES || multiply == MULTIPLY_FIRST || multiply == MULTIPLY_SECOND ||
         multiply == MULTIPLY_PAIR) {
-        multiply = signature.input == TYPE_BOOL ? MULTIPLY_LAND : MULTIPLY_TIMES;
+        multiply = signature.first == TYPE_BOOL ? MULTIPLY_LAND : MULTIPLY_TIMES;
     }
     return signature;
 }
 
 inline bool gpu_has_compiled(Signature signature) {
 #define TRY_RING(input, output, monoid, multiply)                                                  \
-    if (signature_equals(as_compiled(signature), {{monoid, multiply}, input, output})) {           \
+    if (signature_is(as_compiled(signature), monoid, multiply, input, output)) {                   \
         return true;                                                                               \
     }
     GPU_RING_LIST(TRY_RING)
@@ -35,7 +35,7 @@ inline bool gpu_has_compiled(Signature signature) {
 // Calls `body` with the signature's ring: compiled in, or else generic.
 template <class Body> auto with_ring(Signature signature, Body body) {
 #define TRY_RING(input, output, monoid, multiply)                                                  \
-    if (signature_equals(as_compiled(signature), {{monoid, multiply}, input, output})) {           \
+    if (signature_is(as_compiled(signature), monoid, multiply, input, output)) {                   \
         return body(Ring<input, output, monoid, multiply>{signature.semiring});                    \
     }
     GPU_RING_LIST(TRY_RING)

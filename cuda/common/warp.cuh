@@ -52,6 +52,10 @@ __device__ inline Complex shuffle_up(Complex value, int distance) {
     return {shuffle_up(value.re, distance), shuffle_up(value.im, distance)};
 }
 
+__device__ inline Complex32 shuffle_xor(Complex32 value, int distance) {
+    return {shuffle_xor(value.re, distance), shuffle_xor(value.im, distance)};
+}
+
 // Gives each lane the total of its aligned group of WIDTH lanes.
 template <int WIDTH = WARP_THREADS, class T, class Combine>
 __device__ T warp_reduce(T value, Combine combine) {

@@ -68,7 +68,8 @@ static Matrix *reduced_product(Run *run, Matrix *mask, const DotJob &job) {
         return nullptr;
     }
     with_ring_of_type(sums->type, job.signature.semiring, [&](auto ring) {
-        if constexpr (decltype(ring)::HAS_ATOMIC) {
+        using T = typename decltype(ring)::Value;
+        if constexpr (IS_BOOL<T> || (!IS_COMPLEX<T> && sizeof(T) >= sizeof(int32_t))) {
             reduce_into(run, ring, job, sums.get());
         }
     });

@@ -155,9 +155,8 @@ static Array<DotTask> cut_tasks(Run *run, Classifier classifier, const uint64_t 
 static bool is_symmetric(const Product *product) {
     const Matrix *a = product->a;
     const Matrix *b = product->b;
-    Multiply multiply = product->signature.semiring.multiply;
     return product->reduce == REDUCE_NONE && product->mask->symmetric &&
-           multiply_flip(multiply) == multiply && a->format == b->format &&
+           semiring_commutes(product->signature.semiring) && a->format == b->format &&
            memcmp(a->components, b->components, sizeof a->components) == 0;
 }
 

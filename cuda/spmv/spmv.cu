@@ -46,7 +46,8 @@ static void find_reached_rows(Run *run, View a, View x, Matrix *y) {
     x.values = x.bitmap;
     x.bitmap = nullptr;
     fill_bytes(run, present, 0, a.rows);
-    spmv_by_scan(run, {{MONOID_LOR, MULTIPLY_LAND}, TYPE_BOOL, TYPE_BOOL}, a, x, present);
+    spmv_by_scan(run, built_in_signature(MONOID_LOR, MULTIPLY_LAND, TYPE_BOOL, TYPE_BOOL), a, x,
+                 present);
 }
 
 static void set_entries(void *context, Counter count) {
@@ -193,7 +194,7 @@ Matrix *cuda_spmv_planned(Run *run, const Spmv *spmv) {
 }
 
 bool cuda_plan_spmv(Run *run, Matrix *matrix) {
-    if (plans_take(signature_of({MONOID_PLUS, MULTIPLY_TIMES}, matrix->type)) &&
+    if (plans_take(signature_of(semiring_of(MONOID_PLUS, MULTIPLY_TIMES), matrix->type)) &&
         plan_of(run, matrix, matrix->type).windows) {
         view_of(run, matrix, READ_VALUES);
     }

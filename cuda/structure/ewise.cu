@@ -114,10 +114,10 @@ template <class R> static Scalar reduce_view(Run *run, R ring, const View &view)
     return to_scalar(read_back(run, total));
 }
 
-bool cuda_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum) {
+bool cuda_reduce(Run *run, Matrix *matrix, Semiring semiring, Scalar *sum) {
     View view = view_of(run, matrix,
                         matrix->format == FORMAT_BITMAP ? READ_ROWS | READ_VALUES : READ_VALUES);
-    *sum = with_ring_of_type(matrix->type, Semiring{monoid, MULTIPLY_FIRST},
+    *sum = with_ring_of_type(matrix->type, semiring,
                              [&](auto ring) { return reduce_view(run, ring, view); });
     return ok(run);
 }

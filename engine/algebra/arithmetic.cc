@@ -1,3 +1,4 @@
+#include "engine/algebra/functions.h"
 #include "engine/algebra/ring.h"
 
 extern "C" {
@@ -12,13 +13,19 @@ Scalar scalar_combine(Monoid monoid, Scalar a, Scalar b) {
     return combine_scalars(monoid, a, b);
 }
 
+Scalar scalar_apply(Unary unary, Scalar value) {
+    return with_ring_of_type(value.type, {}, [&](auto ring) {
+        return to_scalar(apply_unary(unary, from_scalar<typename decltype(ring)::Value>(value)));
+    });
+}
+
 Scalar scalar_identity(Monoid monoid, Type type) {
-    return with_ring_of_type(type, {monoid, MULTIPLY_PAIR},
+    return with_ring_of_type(type, semiring_of(monoid, MULTIPLY_PAIR),
                              [](auto ring) { return to_scalar(ring.zero()); });
 }
 
 Scalar scalar_repeat(Monoid monoid, Scalar value, uint64_t count) {
-    return with_ring_of_type(value.type, {monoid, MULTIPLY_PAIR}, [&](auto ring) {
+    return with_ring_of_type(value.type, semiring_of(monoid, MULTIPLY_PAIR), [&](auto ring) {
         using Value = typename decltype(ring)::Value;
         return to_scalar(ring.repeat(from_scalar<Value>(value), count));
     });

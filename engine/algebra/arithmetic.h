@@ -2,10 +2,12 @@
 #pragma once
 
 #include "engine/algebra/semiring.h"
+#include "engine/algebra/unary.h"
 
 /* The operands have one type, and so has the result: a comparison gives 0 or 1. */
 Scalar scalar_multiply(Multiply multiply, Scalar a, Scalar b);
 Scalar scalar_combine(Monoid monoid, Scalar a, Scalar b);
+Scalar scalar_apply(Unary unary, Scalar value);
 
 /* What a sum starts from. */
 Scalar scalar_identity(Monoid monoid, Type type);

@@ -20,16 +20,24 @@ PORTABLE bool comparison_needs_order(Comparison comparison) {
     return comparison != COMPARE_EQ && comparison != COMPARE_NE;
 }
 
+/* Holds every integer of every type. */
+PORTABLE __int128 scalar_to_int128(Scalar integer) {
+    return integer.type == TYPE_UINT64 ? (__int128)integer.as.uint64 : scalar_to_int64(integer);
+}
+
 /* -1, 0 or 1 as an integer is below, at or above a number that is not NaN. */
-PORTABLE int order_of_integer(int64_t integer, double number) {
-    if ((double)integer != number) {
-        return (double)integer < number ? -1 : 1;
+PORTABLE int order_of_integer(Scalar integer, double number) {
+    double rounded = scalar_to_double(integer);
+    if (rounded != number) {
+        return rounded < number ? -1 : 1;
     }
-    /* Rounding made them meet, so the number is whole, and at most 2^63. */
-    if (number >= -(double)INT64_MIN) {
+    /* Rounding made them meet, so the number is whole, and at most one past the type's highest. */
+    bool is_unsigned = integer.type == TYPE_UINT64;
+    if (number >= (is_unsigned ? 0x1p64 : 0x1p63)) {
         return -1;
     }
-    return (integer > (int64_t)number) - (integer < (int64_t)number);
+    __int128 whole = is_unsigned ? (__int128)(uint64_t)number : (int64_t)number;
+    return (scalar_to_int128(integer) > whole) - (scalar_to_int128(integer) < whole);
 }
 
 /* The same for the real parts of any two scalars, exactly. */
@@ -39,12 +47,13 @@ PORTABLE int order_of_scalars(Scalar a, Scalar b) {
                (scalar_to_double(a) < scalar_to_double(b));
     }
     if (type_is_inexact(a.type)) {
-        return -order_of_integer(scalar_to_int64(b), scalar_to_double(a));
+        return -order_of_integer(b, scalar_to_double(a));
     }
     if (type_is_inexact(b.type)) {
-        return order_of_integer(scalar_to_int64(a), scalar_to_double(b));
+        return order_of_integer(a, scalar_to_double(b));
     }
-    return (scalar_to_int64(a) > scalar_to_int64(b)) - (scalar_to_int64(a) < scalar_to_int64(b));
+    return (scalar_to_int128(a) > scalar_to_int128(b)) -
+           (scalar_to_int128(a) < scalar_to_int128(b));
 }
 
 /* Exact, whatever the two types. NaN passes only `ne`. */

@@ -46,6 +46,7 @@ struct Ring {
         return convert<Value>(expression);
             MULTIPLY_LIST(MULTIPLY_CASE)
 #undef MULTIPLY_CASE
+        case MULTIPLY_OWN:
         case MULTIPLY_COUNT:
             break;
         }
@@ -54,11 +55,12 @@ struct Ring {
 
     HOST_DEVICE ALWAYS_INLINE Value plus(Value x, Value y) const {
         switch (monoid()) {
-#define MONOID_CASE(constant, name, expression, identity, terminal, idempotent, logical, atomic)   \
+#define MONOID_CASE(constant, name, expression, identity, terminal, idempotent, sums, atomic)      \
     case constant:                                                                                 \
         return convert<Value>(expression);
             MONOID_LIST(MONOID_CASE)
 #undef MONOID_CASE
+        case MONOID_OWN:
         case MONOID_COUNT:
             break;
         }
@@ -75,15 +77,33 @@ struct Ring {
             return highest_value<Value>();
         case IDENTITY_LOWEST:
             return lowest_value<Value>();
+        case IDENTITY_ALL_BITS:
+            return from_bits<Value>(UINT64_MAX);
         }
         __builtin_unreachable();
     }
 
     // Whether a sum of at least one product may stop here.
     HOST_DEVICE ALWAYS_INLINE bool is_terminal(Value sum) const {
-        Terminal terminal = monoid_traits(monoid()).terminal;
-        return terminal == TERMINAL_ALL || (terminal == TERMINAL_TRUE && is_true(sum)) ||
-               (terminal == TERMINAL_FALSE && !is_true(sum));
+        switch (monoid_traits(monoid()).terminal) {
+        case TERMINAL_NONE:
+            return false;
+        case TERMINAL_TRUE:
+            return is_true(sum);
+        case TERMINAL_FALSE:
+            return !is_true(sum);
+        case TERMINAL_ALL:
+            return true;
+        case TERMINAL_ZERO:
+            return !ROUNDS && !is_true(sum);
+        case TERMINAL_LOWEST:
+            return is_equal(sum, ROUNDS ? convert<Value>(-INFINITY) : lowest_value<Value>());
+        case TERMINAL_HIGHEST:
+            return is_equal(sum, ROUNDS ? convert<Value>(INFINITY) : highest_value<Value>());
+        case TERMINAL_ALL_BITS:
+            return is_equal(sum, from_bits<Value>(UINT64_MAX));
+        }
+        __builtin_unreachable();
     }
 
     // Whether a long sum must be compensated, or cut into short ones.
@@ -145,8 +165,9 @@ template <class Body> auto with_ring_of_type(Type type, Semiring semiring, Body 
 #define TYPE_CASE(constant, name, c_type, member, kind, numpy)                                     \
     case constant:                                                                                 \
         return body(Ring<constant>{semiring});
-        TYPE_LIST(TYPE_CASE)
+        NUMBER_TYPE_LIST(TYPE_CASE)
 #undef TYPE_CASE
+    case TYPE_RECORD:
     case TYPE_AUTO:
         break;
     }
@@ -156,7 +177,7 @@ template <class Body> auto with_ring_of_type(Type type, Semiring semiring, Body 
 // Calls `body` with a signature's generic ring. The registry has made sure that there is one.
 template <class Body> auto with_generic_ring(Signature signature, Body body) {
 #define TRY_RING(input_type, output_type)                                                          \
-    if (signature.input == (input_type) && signature.output == (output_type)) {                    \
+    if (signature.first == (input_type) && signature.output == (output_type)) {                    \
         return body(Ring<input_type, output_type>{signature.semiring});                            \
     }
     GENERIC_RING_LIST(TRY_RING)
@@ -169,9 +190,11 @@ PORTABLE Scalar multiply_scalars(Multiply multiply, Scalar x, Scalar y) {
     switch (x.type) {
 #define TYPE_CASE(constant, name, c_type, member, kind, numpy)                                     \
     case constant:                                                                                 \
-        return to_scalar(Ring<constant>{{MONOID_PLUS, multiply}}.times(x.as.member, y.as.member));
-        TYPE_LIST(TYPE_CASE)
+        return to_scalar(                                                                          \
+            Ring<constant>{semiring_of(MONOID_PLUS, multiply)}.times(x.as.member, y.as.member));
+        NUMBER_TYPE_LIST(TYPE_CASE)
 #undef TYPE_CASE
+    case TYPE_RECORD:
     case TYPE_AUTO:
         break;
     }
@@ -182,9 +205,11 @@ PORTABLE Scalar combine_scalars(Monoid monoid, Scalar x, Scalar y) {
     switch (x.type) {
 #define TYPE_CASE(constant, name, c_type, member, kind, numpy)                                     \
     case constant:                                                                                 \
-        return to_scalar(Ring<constant>{{monoid, MULTIPLY_PAIR}}.plus(x.as.member, y.as.member));
-        TYPE_LIST(TYPE_CASE)
+        return to_scalar(                                                                          \
+            Ring<constant>{semiring_of(monoid, MULTIPLY_PAIR)}.plus(x.as.member, y.as.member));
+        NUMBER_TYPE_LIST(TYPE_CASE)
 #undef TYPE_CASE
+    case TYPE_RECORD:
     case TYPE_AUTO:
         break;
     }

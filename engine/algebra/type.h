@@ -9,26 +9,56 @@ typedef struct {
     double im;
 } Complex;
 
-/* Each kind has the values of those before it. */
-typedef enum { TYPE_KIND_BOOL, TYPE_KIND_INTEGER, TYPE_KIND_FLOAT, TYPE_KIND_COMPLEX } TypeKind;
+typedef struct {
+    float re;
+    float im;
+} Complex32;
+
+enum { MAX_VALUE_BYTES = 16 };
+
+/* A value of any record type. Its RecordType says what the bytes mean, and the rest are zero. */
+typedef struct {
+    uint64_t words[MAX_VALUE_BYTES / sizeof(uint64_t)];
+} RecordBytes;
+
+/* Each kind of number has the values of those before it. */
+typedef enum {
+    TYPE_KIND_BOOL,
+    TYPE_KIND_INTEGER,
+    TYPE_KIND_FLOAT,
+    TYPE_KIND_COMPLEX,
+    TYPE_KIND_RECORD,
+} TypeKind;
 
 /* X(constant, name, C type, member of a Scalar, kind, NumPy's name). A stored bool is one byte, 0
  * or 1. Snapshots hold the constants' numbers, so a new row goes last. */
-#define TYPE_LIST(X)                                                                               \
+#define NUMBER_TYPE_LIST(X)                                                                        \
     X(TYPE_BOOL, "bool", bool, boolean, TYPE_KIND_BOOL, "|b1")                                     \
     X(TYPE_INT32, "int32", int32_t, int32, TYPE_KIND_INTEGER, "<i4")                               \
     X(TYPE_INT64, "int64", int64_t, int64, TYPE_KIND_INTEGER, "<i8")                               \
     X(TYPE_FP32, "fp32", float, fp32, TYPE_KIND_FLOAT, "<f4")                                      \
     X(TYPE_FP64, "fp64", double, fp64, TYPE_KIND_FLOAT, "<f8")                                     \
-    X(TYPE_FC64, "fc64", Complex, fc64, TYPE_KIND_COMPLEX, "<c16")
+    X(TYPE_FC64, "fc64", Complex, fc64, TYPE_KIND_COMPLEX, "<c16")                                 \
+    X(TYPE_INT8, "int8", int8_t, int8, TYPE_KIND_INTEGER, "|i1")                                   \
+    X(TYPE_INT16, "int16", int16_t, int16, TYPE_KIND_INTEGER, "<i2")                               \
+    X(TYPE_UINT8, "uint8", uint8_t, uint8, TYPE_KIND_INTEGER, "|u1")                               \
+    X(TYPE_UINT16, "uint16", uint16_t, uint16, TYPE_KIND_INTEGER, "<u2")                           \
+    X(TYPE_UINT32, "uint32", uint32_t, uint32, TYPE_KIND_INTEGER, "<u4")                           \
+    X(TYPE_UINT64, "uint64", uint64_t, uint64, TYPE_KIND_INTEGER, "<u8")                           \
+    X(TYPE_FC32, "fc32", Complex32, fc32, TYPE_KIND_COMPLEX, "<c8")
+
+/* Records are only moved, unless an expression reads them. */
+#define TYPE_LIST(X)                                                                               \
+    NUMBER_TYPE_LIST(X)                                                                            \
+    X(TYPE_RECORD, "record", RecordBytes, record, TYPE_KIND_RECORD, "|V16")
 
 #define TYPE_CONSTANT(constant, name, c_type, member, kind, numpy) constant,
 typedef enum { TYPE_LIST(TYPE_CONSTANT) TYPE_COUNT, TYPE_AUTO = TYPE_COUNT } Type;
 #undef TYPE_CONSTANT
 
-extern const char *const TYPE_NAMES[TYPE_COUNT];
+enum { NUMBER_TYPE_COUNT = TYPE_RECORD };
 
-enum { MAX_VALUE_BYTES = 16 };
+extern const char *const TYPE_NAMES[TYPE_COUNT];
 
 /* The bytes past the value are zero. */
 typedef struct {
@@ -44,7 +74,8 @@ typedef struct {
 /* The little-endian dtype, such as "<f4". */
 const char *type_numpy_name(Type type);
 
-/* The narrowest type that stands for both. A float beside an integer gives fp64. */
+/* The narrowest type that stands for both numbers. A float beside an integer gives fp64, and so
+ * does uint64 beside a signed integer. */
 Type type_promote(Type a, Type b);
 
 /* The type of an array of such values that has `fill` too: integers cannot hold NaN. */
@@ -87,6 +118,10 @@ PORTABLE bool type_is_complex(Type type) {
     return type_kind(type) == TYPE_KIND_COMPLEX;
 }
 
+PORTABLE bool type_is_unsigned(Type type) {
+    return type == TYPE_UINT8 || type == TYPE_UINT16 || type == TYPE_UINT32 || type == TYPE_UINT64;
+}
+
 /* Whether its arithmetic rounds. */
 PORTABLE bool type_is_inexact(Type type) {
     return type_is_float(type) || type_is_complex(type);
@@ -109,6 +144,12 @@ PORTABLE Scalar scalar_bool(bool value) {
 PORTABLE Scalar scalar_int64(int64_t value) {
     Scalar scalar = scalar_zero(TYPE_INT64);
     scalar.as.int64 = value;
+    return scalar;
+}
+
+PORTABLE Scalar scalar_uint64(uint64_t value) {
+    Scalar scalar = scalar_zero(TYPE_UINT64);
+    scalar.as.uint64 = value;
     return scalar;
 }
 
@@ -166,39 +207,76 @@ PORTABLE int64_t saturate(double value, int64_t low, int64_t high) {
     return value <= (double)low ? low : value >= (double)high ? high : (int64_t)value;
 }
 
-/* Of a complex number, both of these take the real part. */
+/* The same within an integer type. The low bytes of the result are that type's value. */
+PORTABLE uint64_t saturate_to(Type type, double value) {
+    uint64_t all_ones = UINT64_MAX >> (64 - 8 * type_size(type));
+    if (type_is_unsigned(type)) {
+        return value >= (double)all_ones ? all_ones : value > 0 ? (uint64_t)value : 0;
+    }
+    int64_t highest = (int64_t)(all_ones >> 1);
+    return (uint64_t)saturate(value, -highest - 1, highest);
+}
+
+/* Of a complex number, both of these take the real part. A record gives 0. */
 PORTABLE double scalar_to_double(Scalar scalar) {
     switch (scalar.type) {
     case TYPE_BOOL:
         return scalar.as.boolean;
+    case TYPE_UINT8:
+        return scalar.as.uint8;
+    case TYPE_UINT16:
+        return scalar.as.uint16;
+    case TYPE_UINT32:
+        return scalar.as.uint32;
+    case TYPE_UINT64:
+        return (double)scalar.as.uint64;
+    case TYPE_INT8:
+        return scalar.as.int8;
+    case TYPE_INT16:
+        return scalar.as.int16;
     case TYPE_INT32:
         return scalar.as.int32;
     case TYPE_INT64:
         return (double)scalar.as.int64;
     case TYPE_FP32:
+    case TYPE_FC32:
         return scalar.as.fp32;
     case TYPE_FP64:
-        return scalar.as.fp64;
     case TYPE_FC64:
-        return scalar.as.fc64.re;
+        return scalar.as.fp64;
+    case TYPE_RECORD:
     case TYPE_AUTO:
         break;
     }
     return 0;
 }
 
+/* A uint64 past int64 wraps. */
 PORTABLE int64_t scalar_to_int64(Scalar scalar) {
     switch (scalar.type) {
     case TYPE_BOOL:
         return scalar.as.boolean;
-    case TYPE_INT32:
-        return scalar.as.int32;
+    case TYPE_UINT8:
+        return scalar.as.uint8;
+    case TYPE_UINT16:
+        return scalar.as.uint16;
+    case TYPE_UINT32:
+        return scalar.as.uint32;
+    case TYPE_UINT64:
     case TYPE_INT64:
         return scalar.as.int64;
+    case TYPE_INT8:
+        return scalar.as.int8;
+    case TYPE_INT16:
+        return scalar.as.int16;
+    case TYPE_INT32:
+        return scalar.as.int32;
     case TYPE_FP32:
     case TYPE_FP64:
+    case TYPE_FC32:
     case TYPE_FC64:
         return saturate(scalar_to_double(scalar), INT64_MIN, INT64_MAX);
+    case TYPE_RECORD:
     case TYPE_AUTO:
         break;
     }
@@ -206,6 +284,9 @@ PORTABLE int64_t scalar_to_int64(Scalar scalar) {
 }
 
 PORTABLE double scalar_imaginary(Scalar scalar) {
+    if (scalar.type == TYPE_FC32) {
+        return scalar.as.fc32.im;
+    }
     return scalar.type == TYPE_FC64 ? scalar.as.fc64.im : 0;
 }
 
@@ -213,31 +294,49 @@ PORTABLE bool scalar_is_zero(Scalar scalar) {
     return scalar_to_double(scalar) == 0 && scalar_imaginary(scalar) == 0;
 }
 
+/* Rounded once: a 64-bit integer does not go by way of a double. */
+PORTABLE float scalar_to_float(Scalar scalar) {
+    if (scalar.type == TYPE_UINT64) {
+        return (float)scalar.as.uint64;
+    }
+    return scalar.type == TYPE_INT64 ? (float)scalar.as.int64 : (float)scalar_to_double(scalar);
+}
+
 /* GraphBLAS's casts: integers wrap, floats saturate, a complex number gives its real part, and
- * anything but zero is true. */
+ * anything but zero is true. A record is cast only to itself. */
 PORTABLE Scalar scalar_cast(Scalar from, Type type) {
     Scalar to = scalar_zero(type);
     switch (type) {
     case TYPE_BOOL:
         to.as.boolean = !scalar_is_zero(from);
         break;
+    case TYPE_INT8:
+    case TYPE_INT16:
     case TYPE_INT32:
-        to.as.int32 = (int32_t)(type_is_inexact(from.type)
-                                    ? saturate(scalar_to_double(from), INT32_MIN, INT32_MAX)
-                                    : scalar_to_int64(from));
-        break;
     case TYPE_INT64:
-        to.as.int64 = scalar_to_int64(from);
+    case TYPE_UINT8:
+    case TYPE_UINT16:
+    case TYPE_UINT32:
+    case TYPE_UINT64:
+        to.as.uint64 = type_is_inexact(from.type) ? saturate_to(type, scalar_to_double(from))
+                                                  : (uint64_t)scalar_to_int64(from);
+        to.as.uint64 &= UINT64_MAX >> (64 - 8 * type_size(type));
         break;
     case TYPE_FP32:
-        to.as.fp32 = from.type == TYPE_INT64 ? (float)from.as.int64 : (float)scalar_to_double(from);
+        to.as.fp32 = scalar_to_float(from);
         break;
     case TYPE_FP64:
         to.as.fp64 = scalar_to_double(from);
         break;
+    case TYPE_FC32:
+        to.as.fc32.re = scalar_to_float(from);
+        to.as.fc32.im = (float)scalar_imaginary(from);
+        break;
     case TYPE_FC64:
         to = scalar_fc64(scalar_to_double(from), scalar_imaginary(from));
         break;
+    case TYPE_RECORD:
+        return from.type == TYPE_RECORD ? from : to;
     case TYPE_AUTO:
         break;
     }
@@ -257,7 +356,7 @@ PORTABLE uint64_t scalar_sort_key(Scalar scalar, bool ascending) {
         memcpy(&key, &value, sizeof key);
         key = (key & sign) ? ~key : key | sign;
     } else {
-        key = (uint64_t)scalar_to_int64(scalar) ^ sign;
+        key = (uint64_t)scalar_to_int64(scalar) ^ (scalar.type == TYPE_UINT64 ? 0 : sign);
     }
     return ascending ? key : ~key;
 }

@@ -22,6 +22,16 @@ TYPE_LIST(TYPE_ROW)
 template <Type TYPE> using ValueOf = typename TypeRow<TYPE>::Value;
 template <class T> constexpr bool IS_FLOAT = ValueRow<T>::KIND == TYPE_KIND_FLOAT;
 template <class T> constexpr bool IS_COMPLEX = ValueRow<T>::KIND == TYPE_KIND_COMPLEX;
+template <class T> constexpr bool IS_INTEGER = ValueRow<T>::KIND == TYPE_KIND_INTEGER;
+template <class T> constexpr bool IS_BOOL = ValueRow<T>::KIND == TYPE_KIND_BOOL;
+
+template <class T> HOST_DEVICE constexpr bool is_signed_integer() {
+    if constexpr (IS_INTEGER<T>) {
+        return static_cast<T>(-1) < static_cast<T>(1);
+    } else {
+        return false;
+    }
+}
 
 template <class T> HOST_DEVICE Scalar to_scalar(T value) {
     Scalar scalar = scalar_zero(ValueRow<T>::TYPE);
@@ -36,35 +46,33 @@ template <class T> HOST_DEVICE T from_scalar(const Scalar &scalar) {
 }
 
 template <class T> HOST_DEVICE bool is_true(T x) {
-    return x != 0;
+    if constexpr (IS_COMPLEX<T>) {
+        return x.re != 0 || x.im != 0;
+    } else {
+        return x != 0;
+    }
 }
 
-PORTABLE bool is_true(Complex x) {
-    return x.re != 0 || x.im != 0;
+template <class T> HOST_DEVICE auto real_part(T x) {
+    if constexpr (IS_COMPLEX<T>) {
+        return x.re;
+    } else {
+        return x;
+    }
 }
 
-template <class T> HOST_DEVICE T real_part(T x) {
-    return x;
-}
-
-PORTABLE double real_part(Complex x) {
-    return x.re;
-}
-
-template <class T> HOST_DEVICE Complex as_complex(T x) {
-    return {static_cast<double>(x), 0};
-}
-
-PORTABLE Complex as_complex(Complex x) {
-    return x;
-}
-
-// An expression's result, as a ring's output.
+// As scalar_cast does.
 template <class To, class From> HOST_DEVICE To convert(From x) {
-    if constexpr (ValueRow<To>::KIND == TYPE_KIND_BOOL) {
+    if constexpr (IS_BOOL<To>) {
         return is_true(x);
     } else if constexpr (IS_COMPLEX<To>) {
-        return as_complex(x);
+        To z = {static_cast<decltype(z.re)>(real_part(x)), 0};
+        if constexpr (IS_COMPLEX<From>) {
+            z.im = static_cast<decltype(z.im)>(x.im);
+        }
+        return z;
+    } else if constexpr (IS_INTEGER<To> && (IS_FLOAT<From> || IS_COMPLEX<From>)) {
+        return static_cast<To>(saturate_to(ValueRow<To>::TYPE, real_part(x)));
     } else {
         return static_cast<To>(real_part(x));
     }
@@ -83,44 +91,44 @@ template <class T> HOST_DEVICE auto wrapping(T x) {
 }
 
 template <class T> HOST_DEVICE T sum_of(T x, T y) {
-    return convert<T>(wrapping(x) + wrapping(y));
+    if constexpr (IS_COMPLEX<T>) {
+        return {x.re + y.re, x.im + y.im};
+    } else {
+        return convert<T>(wrapping(x) + wrapping(y));
+    }
 }
 
 template <class T> HOST_DEVICE T difference_of(T x, T y) {
-    return convert<T>(wrapping(x) - wrapping(y));
+    if constexpr (IS_COMPLEX<T>) {
+        return {x.re - y.re, x.im - y.im};
+    } else {
+        return convert<T>(wrapping(x) - wrapping(y));
+    }
 }
 
 template <class T> HOST_DEVICE T product_of(T x, T y) {
-    return convert<T>(wrapping(x) * wrapping(y));
-}
-
-PORTABLE Complex sum_of(Complex x, Complex y) {
-    return {x.re + y.re, x.im + y.im};
-}
-
-PORTABLE Complex difference_of(Complex x, Complex y) {
-    return {x.re - y.re, x.im - y.im};
-}
-
-PORTABLE Complex product_of(Complex x, Complex y) {
-    return {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
+    if constexpr (IS_COMPLEX<T>) {
+        return {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
+    } else {
+        return convert<T>(wrapping(x) * wrapping(y));
+    }
 }
 
 template <class T> HOST_DEVICE bool is_equal(T x, T y) {
-    return x == y;
-}
-
-template <class T> HOST_DEVICE bool is_less(T x, T y) {
-    return x < y;
-}
-
-PORTABLE bool is_equal(Complex x, Complex y) {
-    return x.re == y.re && x.im == y.im;
+    if constexpr (IS_COMPLEX<T>) {
+        return x.re == y.re && x.im == y.im;
+    } else {
+        return x == y;
+    }
 }
 
 // No job may ask for the order of complex numbers. This one lets `any` choose among them.
-PORTABLE bool is_less(Complex x, Complex y) {
-    return x.re < y.re || (x.re == y.re && x.im < y.im);
+template <class T> HOST_DEVICE bool is_less(T x, T y) {
+    if constexpr (IS_COMPLEX<T>) {
+        return x.re < y.re || (x.re == y.re && x.im < y.im);
+    } else {
+        return x < y;
+    }
 }
 
 template <class T> HOST_DEVICE bool is_nan(T x) {
@@ -183,14 +191,104 @@ template <class T> HOST_DEVICE T highest_value() {
     if constexpr (IS_FLOAT<T> || IS_COMPLEX<T>) {
         return convert<T>(NAN);
     } else {
-        return convert<T>(sizeof(T) == sizeof(int64_t) ? INT64_MAX : INT32_MAX);
+        return convert<T>(UINT64_MAX >> (64 - 8 * sizeof(T) + is_signed_integer<T>()));
     }
 }
 
 template <class T> HOST_DEVICE T lowest_value() {
-    if constexpr (ValueRow<T>::KIND == TYPE_KIND_INTEGER) {
-        return -highest_value<T>() - 1;
+    if constexpr (is_signed_integer<T>()) {
+        return static_cast<T>(-highest_value<T>() - 1);
     } else {
-        return ValueRow<T>::KIND == TYPE_KIND_BOOL ? T{} : highest_value<T>();
+        return IS_FLOAT<T> || IS_COMPLEX<T> ? highest_value<T>() : T{};
     }
+}
+
+// Bitwise operators are for integers. A job that asks them of another type is refused.
+template <class T> HOST_DEVICE auto bits_of(T x) {
+    if constexpr (IS_INTEGER<T> || IS_BOOL<T>) {
+        return wrapping(x);
+    } else {
+        return uint32_t{0};
+    }
+}
+
+template <class T> HOST_DEVICE T from_bits(uint64_t bits) {
+    return convert<T>(IS_BOOL<T> ? bits & 1 : bits);
+}
+
+// Left by y, or right by -y with the sign kept. As in SuiteSparse, y is read as an int8.
+template <class T> HOST_DEVICE T shift_of(T x, T y) {
+    constexpr int WIDTH = 8 * sizeof(T);
+    int places = static_cast<int8_t>(bits_of(y)); // NOLINT(bugprone-signed-char-misuse)
+    if constexpr (!IS_INTEGER<T>) {
+        return places == 0 ? x : T{};
+    } else if (places >= 0) {
+        return places < WIDTH ? convert<T>(wrapping(x) << places) : T{};
+    } else if (-places < WIDTH) {
+        return static_cast<T>(x >> -places);
+    } else {
+        return static_cast<T>(is_less(x, T{}) ? -1 : 0);
+    }
+}
+
+// Smith's method, which does not overflow on the way.
+PORTABLE Complex complex_quotient(Complex x, Complex y) {
+    if (y.im == 0) {
+        return {x.re / y.re, x.im == 0 ? 0 : x.im / y.re};
+    }
+    if (fabs(y.re) >= fabs(y.im)) {
+        double ratio = y.im / y.re;
+        double scale = y.re + ratio * y.im;
+        return {(x.re + x.im * ratio) / scale, (x.im - x.re * ratio) / scale};
+    }
+    double ratio = y.re / y.im;
+    double scale = y.im + ratio * y.re;
+    return {(x.re * ratio + x.im) / scale, (x.im * ratio - x.re) / scale};
+}
+
+// As in SuiteSparse, an integer over zero saturates, and 0 / 0 is 0.
+template <class T> HOST_DEVICE T quotient_of(T x, T y) {
+    if constexpr (IS_COMPLEX<T>) {
+        return convert<T>(complex_quotient(convert<Complex>(x), convert<Complex>(y)));
+    } else if constexpr (IS_FLOAT<T>) {
+        return x / y;
+    } else if (y == 0) {
+        return x == 0 ? x : is_less(x, y) ? lowest_value<T>() : highest_value<T>();
+    } else if (is_signed_integer<T>() && y == static_cast<T>(-1)) {
+        return difference_of(T{}, x);
+    } else {
+        return convert<T>(x / y);
+    }
+}
+
+PORTABLE Complex complex_exp(Complex x) {
+    return {exp(x.re) * cos(x.im), x.im == 0 ? 0 : exp(x.re) * sin(x.im)};
+}
+
+PORTABLE Complex complex_log(Complex x) {
+    return {log(hypot(x.re, x.im)), atan2(x.im, x.re)};
+}
+
+// As in SuiteSparse, it is worked out in fp64, and NaN to any power is NaN.
+template <class T> HOST_DEVICE T power_of(T x, T y) {
+    if (is_nan(x) || is_nan(y)) {
+        return is_nan(x) ? x : y;
+    }
+    if constexpr (IS_COMPLEX<T>) {
+        bool is_real = x.im == 0 && y.im == 0 && (x.re >= 0 || y.re == trunc(y.re));
+        if (!is_real && is_true(y)) {
+            Complex exponent = product_of(convert<Complex>(y), complex_log(convert<Complex>(x)));
+            return convert<T>(complex_exp(exponent));
+        }
+    }
+    return convert<T>(pow(convert<double>(x), convert<double>(y)));
+}
+
+// One copy of each of these serves all of a generic kernel's unrolled loops.
+template <class T> NEVER_INLINE HOST_DEVICE T outlined_quotient_of(T x, T y) {
+    return quotient_of(x, y);
+}
+
+template <class T> NEVER_INLINE HOST_DEVICE T outlined_power_of(T x, T y) {
+    return power_of(x, y);
 }

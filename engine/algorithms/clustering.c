@@ -25,7 +25,7 @@ static Matrix *count_undirected_links(Run *run, Matrix *matrix) {
 static Matrix *count_directed_links(Run *run, Matrix *matrix, Matrix *simple) {
     SCOPED_MATRIX *pattern = directed_form(run, matrix);
     SCOPED_MATRIX *edges = without_loops(run, pattern);
-    MxmOptions options = {.semiring = {MONOID_PLUS, MULTIPLY_PAIR},
+    MxmOptions options = {.semiring = semiring_of(MONOID_PLUS, MULTIPLY_PAIR),
                           .type = TYPE_INT64,
                           .mask = {.pattern = simple},
                           .reduce = REDUCE_ROWS,

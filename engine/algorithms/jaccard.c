@@ -16,7 +16,7 @@ typedef struct {
 static Matrix *two_hops_from(Run *run, const OperationInput *input, Matrix *simple) {
     const JaccardParameters *parameters = input->parameters;
     Id ends[] = {parameters->source.id, parameters->source.id};
-    MxmOptions options = {.semiring = {MONOID_PLUS, MULTIPLY_PAIR}, .type = TYPE_INT32};
+    MxmOptions options = {.semiring = semiring_of(MONOID_PLUS, MULTIPLY_PAIR), .type = TYPE_INT32};
     SCOPED_MATRIX *start =
         pattern_of_pairs(run, input->ids, (IdList){ends, 2}, "source", MISSING_ERROR);
     SCOPED_MATRIX *one_hop = matrix_mxm(run, start, simple, &options);

@@ -195,10 +195,11 @@ static bool iterate(Run *run, const PagerankParameters *settings, const Chain *c
     }
     double *sums = buffer_data(sums_buffer);
     bool has_weights = type_is_float(chain->edges->type);
-    SpmvOptions spread = {.semiring = {MONOID_PLUS, has_weights ? MULTIPLY_TIMES : MULTIPLY_SECOND},
-                          .type = settings->type,
-                          .transpose_a = true,
-                          .reused = true};
+    SpmvOptions spread = {
+        .semiring = semiring_of(MONOID_PLUS, has_weights ? MULTIPLY_TIMES : MULTIPLY_SECOND),
+        .type = settings->type,
+        .transpose_a = true,
+        .reused = true};
     int64_t wait_period =
         is_exact(settings)
             ? (int64_t)divide_up(ENTRIES_BETWEEN_WAITS, chain->edges->entries + chain->edges->rows)

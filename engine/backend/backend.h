@@ -23,6 +23,14 @@ typedef struct {
     Scalar fill[2]; /* Of the operands' type. */
 } Pairing;
 
+/* A function of each of a's entries, and of the value in the same slot of `b`. */
+typedef struct {
+    const Function *function;
+    Matrix *a;      /* Of the function's type for x, unless it does not read x. */
+    Matrix *b;      /* Of its type for y: iso, or with a's slots. NULL if it does not read y. */
+    bool is_vector; /* Then i is an entry's place in the vector, and j is 0. */
+} Mapping;
+
 /* One rank's turn in dealing out a list of tasks, among which neighbours cost much the same. */
 typedef struct {
     uint32_t number;
@@ -71,8 +79,10 @@ struct Backend {
     Matrix *(*relabel)(Run *run, Matrix *matrix, const Relabel *relabel);
     /* Of equal shape and type; both dense or both compressed. The result has that type. */
     Matrix *(*ewise)(Run *run, Matrix *a, Matrix *b, const Pairing *pairing);
-    /* The monoid's identity if there are no entries. */
-    bool (*reduce)(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
+    /* The result has a's pattern, and the function's output type. */
+    Matrix *(*map)(Run *run, const Mapping *mapping);
+    /* By the semiring's monoid, whose identity it gives if there are no entries. */
+    bool (*reduce)(Run *run, Matrix *matrix, Semiring semiring, Scalar *sum);
 
     Registry registry; /* The products. */
     /* Builds now what an SpMV would for a reused sparse matrix. NULL if the back end needs nothing.

@@ -2,24 +2,13 @@
 
 #include "engine/backend/backend.h"
 
-static bool has_generic_ring(Signature signature) {
-#define RING_TYPES(input, output) {input, output},
-    static const Type RINGS[][2] = {GENERIC_RING_LIST(RING_TYPES)};
-    for (size_t i = 0; i < COUNT_OF(RINGS); i++) {
-        if (RINGS[i][0] == signature.input && RINGS[i][1] == signature.output) {
-            return true;
-        }
-    }
-    return false;
-}
-
 KernelChoice registry_find(const Registry *registry, const KernelQuery *query) {
     KernelChoice choice = {.why_not = "the device has no kernel for these formats and types"};
     for (size_t i = 0; i < registry->count; i++) {
         const Kernel *kernel = &registry->kernels[i];
         bool is_compiled = kernel->has_compiled && kernel->has_compiled(query->signature);
         if (kernel->operation == query->operation && (kernel->formats & 1U << query->format) &&
-            (is_compiled || has_generic_ring(query->signature)) &&
+            (is_compiled || signature_has_generic_ring(query->signature)) &&
             (!kernel->supports || kernel->supports(query, &choice.why_not))) {
             return (KernelChoice){
                 .kernel = kernel,

@@ -3,7 +3,10 @@
 
 #ifdef __CUDACC_RTC__
 /* NVRTC has no standard library. It knows size_t, memcpy and the mathematical functions itself. */
+typedef signed char int8_t;
 typedef unsigned char uint8_t;
+typedef short int16_t;
+typedef unsigned short uint16_t;
 typedef int int32_t;
 typedef unsigned int uint32_t;
 typedef long long int64_t;
@@ -13,6 +16,8 @@ typedef unsigned long long uint64_t;
 #define INT64_MAX 9223372036854775807LL
 #define INT64_MIN (-INT64_MAX - 1)
 #define UINT64_MAX 18446744073709551615ULL
+#define UINT32_MAX 4294967295U
+#define INFINITY __int_as_float(0x7f800000)
 #define NAN __int_as_float(0x7fc00000)
 #else
 #include <math.h>
@@ -41,6 +46,9 @@ typedef unsigned long long uint64_t;
 
 /* For a function whose callers pass constants, so that each gets a copy made for them. */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* For a long function that a switch in an unrolled loop would otherwise copy many times. */
+#define NEVER_INLINE __attribute__((noinline))
 
 /* Calls `function` with the variable's address when the variable leaves scope. */
 #define CLEANUP(function) __attribute__((cleanup(function)))

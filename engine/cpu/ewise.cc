@@ -37,8 +37,8 @@ static Matrix *ewise_dense(Run *run, Ewise ewise) {
                 ewise.content());
     uint64_t entries = sum_parts(run, split_items(run, ewise.a.slots), [=](Part part) {
         if (draft.values) {
-            Signature signature = {
-                {MONOID_PLUS, ewise.pairing.multiply}, ewise.a.type, ewise.a.type};
+            Signature signature =
+                built_in_signature(MONOID_PLUS, ewise.pairing.multiply, ewise.a.type, ewise.a.type);
             Arithmetic arithmetic = arithmetic_bind(signature, &ewise.a, &ewise.b);
             arithmetic.loops->multiply_slots(&arithmetic, {part.begin, part.end}, draft.values);
         }

@@ -1,7 +1,8 @@
 // The sum of a whole matrix.
 #include "engine/cpu/passes.h"
 
-bool cpu_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum) {
+bool cpu_reduce(Run *run, Matrix *matrix, Semiring semiring, Scalar *sum) {
+    Monoid monoid = semiring.monoid;
     if (matrix_is_iso(matrix)) {
         *sum = scalar_repeat(monoid, matrix->iso_value, matrix->entries);
         return true;

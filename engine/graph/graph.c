@@ -115,7 +115,19 @@ void graph_release(Graph *graph) {
     ids_release(graph->row_ids);
     ids_release(graph->col_ids);
     ids_release(graph->labels);
+    memory_free(graph->record);
     memory_free(graph);
+}
+
+bool graph_set_record(Run *run, Graph *graph, const RecordType *record) {
+    if (!record) {
+        return true;
+    }
+    graph->record = memory_allocate(run, 1, sizeof *record);
+    if (graph->record) {
+        *graph->record = *record;
+    }
+    return graph->record != NULL;
 }
 
 uint64_t graph_edges(const Graph *graph) {

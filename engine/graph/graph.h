@@ -2,6 +2,7 @@
  * immutable once other threads can see it. */
 #pragma once
 
+#include "engine/algebra/record.h"
 #include "engine/graph/ids.h"
 #include "engine/matrix/matrix.h"
 
@@ -46,6 +47,8 @@ typedef struct Graph {
     Ids *row_ids;   /* NULL for a vector. */
     Ids *col_ids;   /* A vector's ids; NULL for an array that is matched by position. */
     Ids *labels;    /* If set, the values are int32 indices into these, and stand for ids. */
+    /* For TYPE_RECORD, and else NULL: its own copy. Then `labels` are for its vertex fields. */
+    RecordType *record;
     bool directed;
     uint64_t self_loops; /* Counted by graph_create. */
     LoadReport load;
@@ -81,6 +84,13 @@ bool graph_is_bipartite(const Graph *graph);
 /* What an absent entry means: 0 unless it was set. It is kept as a fact of the report. */
 Scalar graph_fill(const Graph *graph);
 void graph_set_fill(Graph *graph, Scalar fill);
+
+/* Copies the record. A NULL one changes nothing. */
+bool graph_set_record(Run *run, Graph *graph, const RecordType *record);
+
+static inline ValueType graph_value_type(const Graph *graph) {
+    return (ValueType){graph->matrix->type, graph->record};
+}
 
 /* Host bytes of the matrix and the ids. */
 uint64_t graph_bytes(const Graph *graph);

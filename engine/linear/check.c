@@ -8,8 +8,7 @@ static bool check_positions(const LinearJob *job, Error *error) {
     if (!job_is_product(job)) {
         return fail(error, STATUS_INVALID, "`operator`: %s is for mxm and spmv", name);
     }
-    bool has_ids =
-        job->operation == &OP_MXM || multiply_traits(job->semiring.multiply).reads != READS_J;
+    bool has_ids = job->operation == &OP_MXM || semiring_reads(job->semiring) != READS_J;
     bool gives_ids = has_ids && !monoid_is_arithmetic(monoid) && !monoid_is_logical(monoid);
     return (job->type == TYPE_AUTO ? gives_ids : type_kind(job->type) == TYPE_KIND_INTEGER) ||
            fail(error, STATUS_INVALID,

@@ -60,7 +60,7 @@ static bool hand_over(Run *host, Matrix *made, Matrix **operand) {
     return *operand != NULL;
 }
 
-static bool pick_operands(Run *host, Expression *operands) {
+static bool pick_operands(Run *host, MatchedJob *operands) {
     const LinearJob *job = operands->job;
     uint32_t count = 0;
     SCOPED_MEMORY uint32_t *indices = find_vertices(host, product_row_ids(job), job->chosen_rows,
@@ -80,7 +80,7 @@ static bool pick_operands(Run *host, Expression *operands) {
                      &operands->a);
 }
 
-bool match_chosen_rows(Run *run, Expression *operands) {
+bool match_chosen_rows(Run *run, MatchedJob *operands) {
     Run host;
     run_begin_part(&host, run, &run->engine->host_stream);
     bool is_picked = pick_operands(&host, operands);

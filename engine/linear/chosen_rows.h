@@ -8,7 +8,7 @@
 void product_choose_rows(void *parameters, IdList vertices);
 
 /* Fills in `a`, already transposed, and `mask`. Ids that are not rows are passed over. */
-bool match_chosen_rows(Run *run, Expression *operands);
+bool match_chosen_rows(Run *run, MatchedJob *operands);
 
 /* Estimated from a few of the rows. */
 typedef struct {

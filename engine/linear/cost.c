@@ -154,7 +154,6 @@ static double masked_share(const LinearJob *job, Extent a) {
 static double estimate_spmv(const LinearJob *job, double entry_bytes, Cost *cost) {
     Extent a = left_extent(job);
     Extent x = operand_extent(&job->b, a.cols);
-    Multiply multiply = job->semiring.multiply;
     double result_bytes = fmin(a.rows, a.entries) * entry_bytes;
     if (spmv_pushes((uint64_t)x.entries, (uint32_t)a.cols)) {
         cost->work = x.entries * mean_length(a.entries, a.cols);
@@ -172,12 +171,12 @@ static double estimate_spmv(const LinearJob *job, double entry_bytes, Cost *cost
     cost->query.masked_share = masked_share(job, a);
     double read = fmax(a.entries * (1 - cost->query.masked_share), fmin(a.rows, a.entries));
     set_effort(cost, WORKLOAD_SPMV, read);
-    if (cost->query.x_is_full && is_constant(&job->a, multiply_reads_first(multiply)) &&
-        is_constant(&job->b, multiply_reads_second(multiply))) {
+    if (cost->query.x_is_full && is_constant(&job->a, semiring_reads_first(job->semiring)) &&
+        is_constant(&job->b, semiring_reads_second(job->semiring))) {
         cost->workload = WORKLOAD_DEGREES;
         cost->cpu_effort = fmin(a.rows, a.entries);
     } else {
-        cost->cpu_effort *= cache_penalty(a.cols * (double)type_size(cost->query.signature.input));
+        cost->cpu_effort *= cache_penalty(a.cols * (double)type_size(cost->query.signature.first));
     }
     return result_bytes;
 }
@@ -244,7 +243,7 @@ Cost elementwise_cost(const void *parameters) {
 
 /* A shard numbers its rows afresh. */
 static bool reads_row_numbers(const LinearJob *job) {
-    return multiply_traits(job->semiring.multiply).reads & READS_I;
+    return semiring_reads(job->semiring) & READS_I;
 }
 
 Sharding spmv_sharding(const void *parameters) {

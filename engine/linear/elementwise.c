@@ -72,7 +72,7 @@ static bool find_result_ids(Run *run, const LinearJob *job, Ids **row_ids, Ids *
 }
 
 /* `row_ids` is NULL for a vector. */
-static Matrix *matched_operand(Run *run, const Expression *operands, const Operand *operand,
+static Matrix *matched_operand(Run *run, const MatchedJob *operands, const Operand *operand,
                                Ids *row_ids, Ids *col_ids) {
     bool is_b = operand == &operands->job->b;
     const char *field = is_b ? "b" : "a";
@@ -91,7 +91,7 @@ static bool has_few_entries(const Matrix *matrix) {
 
 /* A number stands in every slot, and would make the other operand dense. Where few slots can reach
  * the result, it need only stand in those. */
-static bool confine_constant(Run *run, const Expression *operands, Matrix **operand,
+static bool confine_constant(Run *run, const MatchedJob *operands, Matrix **operand,
                              Matrix *other) {
     if (!*operand || (*operand)->format != FORMAT_FULL || !matrix_is_iso(*operand)) {
         return true;
@@ -105,7 +105,7 @@ static bool confine_constant(Run *run, const Expression *operands, Matrix **oper
            matrix_replace(operand, matrix_with_iso(run, reach, (*operand)->iso_value));
 }
 
-static bool match_operands(Run *run, Expression *operands, Ids *row_ids, Ids *col_ids) {
+static bool match_operands(Run *run, MatchedJob *operands, Ids *row_ids, Ids *col_ids) {
     const LinearJob *job = operands->job;
     /* The result's ids are only those that the operands happen to have, so a mask may know more. */
     bool is_strict = operand_is_bipartite(&job->a) || operand_is_bipartite(&job->mask) ||
@@ -131,7 +131,7 @@ static Pairing pairing_of(const LinearJob *job, Multiply multiply) {
     return pairing;
 }
 
-static Matrix *combine(Run *run, const Expression *operands, Semiring semiring, bool estimate) {
+static Matrix *combine(Run *run, const MatchedJob *operands, Semiring semiring, bool estimate) {
     (void)estimate;
     const LinearJob *job = operands->job;
     Type type = operands->typing.input;
@@ -144,7 +144,7 @@ static Matrix *combine(Run *run, const Expression *operands, Semiring semiring, 
 
 static bool run_elementwise(Run *run, const OperationInput *input, Result *result) {
     const LinearJob *job = input->parameters;
-    CLEANUP(expression_free) Expression operands = {job, job_typing(job), .evaluate = combine};
+    CLEANUP(matched_job_free) MatchedJob operands = {job, job_typing(job), .evaluate = combine};
     SCOPED_IDS *row_ids = NULL;
     SCOPED_IDS *col_ids = NULL;
     OverflowRisk risk;

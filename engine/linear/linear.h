@@ -28,7 +28,10 @@ typedef struct {
 } LinearJob;
 
 #define LINEAR_DEFAULTS(record)                                                                    \
-    { .operation = &(record), .semiring = {MONOID_PLUS, MULTIPLY_TIMES}, .type = TYPE_AUTO }
+    {                                                                                              \
+        .operation = &(record), .semiring = {.monoid = MONOID_PLUS, .multiply = MULTIPLY_TIMES},   \
+        .type = TYPE_AUTO                                                                          \
+    }
 
 static inline OperationCall linear_call(LinearJob *job) {
     return (OperationCall){job->operation, job};

@@ -141,13 +141,13 @@ static bool refuse(Run *run, const char *what) {
                 what);
 }
 
-static bool check_terms(Run *run, const Expression *operands) {
+static bool check_terms(Run *run, const MatchedJob *operands) {
     Multiply multiply = operands->typing.semiring.multiply;
     Multiply wraps = multiply == MULTIPLY_TIMES  ? MULTIPLY_TIMES_WRAPS
                      : multiply == MULTIPLY_PLUS ? MULTIPLY_PLUS_WRAPS
                                                  : MULTIPLY_MINUS_WRAPS;
     SCOPED_MATRIX *wrapped =
-        operands->evaluate(run, operands, (Semiring){MONOID_LOR, wraps}, false);
+        operands->evaluate(run, operands, semiring_of(MONOID_LOR, wraps), false);
     Scalar any;
     return matrix_reduce(run, wrapped, MONOID_LOR, &any) &&
            (scalar_is_zero(any) || refuse(run, "the product, sum or difference of two values"));
@@ -155,7 +155,7 @@ static bool check_terms(Run *run, const Expression *operands) {
 
 /* A sum that wrapped is out by a multiple of 2^64, which dwarfs the estimate's rounding. An
  * estimate that is NaN met a zero after infinity, and zero is exact. */
-static bool check_sums(Run *run, const Expression *operands, Matrix *result) {
+static bool check_sums(Run *run, const MatchedJob *operands, Matrix *result) {
     SCOPED_MATRIX *estimate = operands->evaluate(run, operands, operands->typing.semiring, true);
     SCOPED_MATRIX *gaps = matrix_ewise(run, estimate, result, MULTIPLY_MINUS, false, TYPE_FP64);
     double gap = 0;
@@ -163,7 +163,7 @@ static bool check_sums(Run *run, const Expression *operands, Matrix *result) {
            (gap <= SAFE_MAGNITUDE || refuse(run, "a value of the result"));
 }
 
-bool overflow_check(Run *run, OverflowRisk risk, const Expression *operands, Matrix *result) {
+bool overflow_check(Run *run, OverflowRisk risk, const MatchedJob *operands, Matrix *result) {
     run->progress_depth++;
     bool is_exact = result && (!risk.in_terms || check_terms(run, operands)) &&
                     (!risk.in_sums || check_sums(run, operands, result));
@@ -171,7 +171,7 @@ bool overflow_check(Run *run, OverflowRisk risk, const Expression *operands, Mat
     return is_exact;
 }
 
-bool overflow_check_estimate(Run *run, const Expression *operands, bool *is_near_limit) {
+bool overflow_check_estimate(Run *run, const MatchedJob *operands, bool *is_near_limit) {
     run->progress_depth++;
     SCOPED_MATRIX *estimate = operands->evaluate(run, operands, operands->typing.semiring, true);
     run->progress_depth--;

@@ -13,11 +13,11 @@ typedef struct {
 bool overflow_risk(Run *run, const LinearJob *job, const Typing *typing, OverflowRisk *risk);
 
 /* A job with its operands matched by id, which can be evaluated more than once. */
-typedef struct Expression {
+typedef struct MatchedJob {
     const LinearJob *job;
     Typing typing;
     /* The job's result under some semiring, with int64 terms summed in fp64 if `estimate`. */
-    Matrix *(*evaluate)(Run *run, const struct Expression *operands, Semiring semiring,
+    Matrix *(*evaluate)(Run *run, const struct MatchedJob *operands, Semiring semiring,
                         bool estimate);
     Matrix *a;
     Matrix *b; /* Or x. */
@@ -27,17 +27,17 @@ typedef struct Expression {
     KeepPerRow keep;        /* What the product itself keeps. */
     bool goes_straight_out; /* Nothing more is done with it. */
     bool is_reused;
-} Expression;
+} MatchedJob;
 
-static inline void expression_free(Expression *operands) {
+static inline void matched_job_free(MatchedJob *operands) {
     matrix_release(operands->a);
     matrix_release(operands->b);
     matrix_release(operands->mask);
 }
 
 /* Fails with STATUS_OVERFLOW unless `result`, from the job's own semiring, is exact. */
-bool overflow_check(Run *run, OverflowRisk risk, const Expression *operands, Matrix *result);
+bool overflow_check(Run *run, OverflowRisk risk, const MatchedJob *operands, Matrix *result);
 
 /* Fails with STATUS_OVERFLOW if an estimated sum is clearly outside int64. Sets `is_near_limit` if
  * one is too close to tell, and otherwise leaves it alone. */
-bool overflow_check_estimate(Run *run, const Expression *operands, bool *is_near_limit);
+bool overflow_check_estimate(Run *run, const MatchedJob *operands, bool *is_near_limit);

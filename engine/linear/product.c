@@ -17,7 +17,7 @@ static Matrix *right_operand(Run *run, const LinearJob *job) {
                        b->transpose ? inner : selected.col_ids, false, "b");
 }
 
-static bool match_for_mxm(Run *run, Expression *operands) {
+static bool match_for_mxm(Run *run, MatchedJob *operands) {
     const LinearJob *job = operands->job;
     operands->b = right_operand(run, job);
     if (job->has_chosen_rows) {
@@ -30,7 +30,7 @@ static bool match_for_mxm(Run *run, Expression *operands) {
     return operands->a != NULL;
 }
 
-static bool match_for_spmv(Run *run, Expression *operands) {
+static bool match_for_spmv(Run *run, MatchedJob *operands) {
     const LinearJob *job = operands->job;
     const Operand *a = &job->a;
     operands->b =
@@ -45,7 +45,7 @@ static bool match_for_spmv(Run *run, Expression *operands) {
     return operands->a != NULL;
 }
 
-static Matrix *multiply_matrices(Run *run, const Expression *operands, Semiring semiring,
+static Matrix *multiply_matrices(Run *run, const MatchedJob *operands, Semiring semiring,
                                  bool estimate) {
     const LinearJob *job = operands->job;
     MxmOptions options = {
@@ -62,7 +62,7 @@ static Matrix *multiply_matrices(Run *run, const Expression *operands, Semiring 
     return matrix_mxm(run, operands->a, operands->b, &options);
 }
 
-static Matrix *multiply_vector(Run *run, const Expression *operands, Semiring semiring,
+static Matrix *multiply_vector(Run *run, const MatchedJob *operands, Semiring semiring,
                                bool estimate) {
     const LinearJob *job = operands->job;
     SpmvOptions options = {
@@ -76,13 +76,12 @@ static Matrix *multiply_vector(Run *run, const Expression *operands, Semiring se
         .count_later = operands->goes_straight_out,
     };
     SCOPED_MATRIX *y = matrix_spmv(run, operands->a, operands->b, &options);
-    return job->reduce == REDUCE_SCALAR ? matrix_reduce_to_matrix(run, y, semiring.monoid)
-                                        : matrix_retain(y);
+    return job->reduce == REDUCE_SCALAR ? matrix_sum_to_matrix(run, y, semiring) : matrix_retain(y);
 }
 
 /* A sum that wrapped may be among the entries that `keep` dropped. Each row's extremes settle that
  * with no more memory, unless one lies so near int64's limit that the whole product must tell. */
-static bool check_kept_product(Run *run, Expression operands, OverflowRisk risk, Matrix *kept) {
+static bool check_kept_product(Run *run, MatchedJob operands, OverflowRisk risk, Matrix *kept) {
     operands.keep = (KeepPerRow){.count = 1};
     OverflowRisk in_terms = {.in_terms = risk.in_terms};
     if (!overflow_check(run, in_terms, &operands, kept)) {
@@ -117,7 +116,7 @@ static Ids *result_col_ids(const LinearJob *job) {
 
 /* The ids that a positional multiply counts along. */
 static Ids *ids_at_positions(const LinearJob *job) {
-    int reads = multiply_traits(job->semiring.multiply).reads;
+    int reads = semiring_reads(job->semiring);
     if (reads != READS_K) {
         return reads == READS_I ? product_row_ids(job) : result_col_ids(job);
     }
@@ -125,10 +124,10 @@ static Ids *ids_at_positions(const LinearJob *job) {
     return job->operation == &OP_MXM ? named_side(inner, operand_row_ids(&job->b)) : inner;
 }
 
-static bool give_sum(Run *run, const Expression *operands, Matrix *product, Result *result) {
+static bool give_sum(Run *run, const MatchedJob *operands, Matrix *product, Result *result) {
     const Typing *typing = &operands->typing;
     Scalar sum;
-    if (!matrix_reduce(run, product, typing->semiring.monoid, &sum)) {
+    if (!matrix_sum(run, product, typing->semiring, &sum)) {
         return false;
     }
     if (typing->gives_ids && product->entries == 0) {
@@ -141,7 +140,7 @@ static bool give_sum(Run *run, const Expression *operands, Matrix *product, Resu
     return true;
 }
 
-static bool give_whole(Run *run, const Expression *operands, Matrix *product, Result *result) {
+static bool give_whole(Run *run, const MatchedJob *operands, Matrix *product, Result *result) {
     const LinearJob *job = operands->job;
     Ids *row_ids = product_row_ids(job);
     bool is_matrix = job->operation == &OP_MXM && job->reduce == REDUCE_NONE;
@@ -164,8 +163,8 @@ static bool check_ids_can_be_given(Run *run, const LinearJob *job) {
 
 static bool run_product(Run *run, const OperationInput *input, Result *result) {
     const LinearJob *job = input->parameters;
-    CLEANUP(expression_free)
-    Expression operands = {.job = job, .typing = job_typing(job), .is_reused = input->is_reused};
+    CLEANUP(matched_job_free)
+    MatchedJob operands = {.job = job, .typing = job_typing(job), .is_reused = input->is_reused};
     const Typing *typing = &operands.typing;
     OverflowRisk risk;
     if ((typing->gives_ids && !check_ids_can_be_given(run, job)) ||

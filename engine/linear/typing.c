@@ -26,9 +26,9 @@ bool job_reads_values(const LinearJob *job, const Operand *operand) {
     if (operand->kind == OPERAND_NONE) {
         return false;
     }
-    Multiply multiply = job->semiring.multiply;
     return job->operation == &OP_COPY || job->mode == MODE_UNION ||
-           (operand == &job->a ? multiply_reads_first(multiply) : multiply_reads_second(multiply));
+           (operand == &job->a ? semiring_reads_first(job->semiring)
+                               : semiring_reads_second(job->semiring));
 }
 
 bool linear_reads_a(const void *parameters) {
@@ -98,7 +98,8 @@ static Type default_input(const LinearJob *job, Multiply multiply, Type common) 
 }
 
 Typing job_typing(const LinearJob *job) {
-    Typing typing = {.semiring = {monoid_of(job), job->semiring.multiply}, .input = job->type};
+    Typing typing = {.semiring = semiring_of(monoid_of(job), job->semiring.multiply),
+                     .input = job->type};
     Multiply *multiply = &typing.semiring.multiply;
     Monoid monoid = typing.semiring.monoid;
     Type common = common_type(job, typing.written);

@@ -30,13 +30,13 @@ static Matrix *mask_for_row_shard(Run *run, Matrix *mask, Matrix *whole, const S
 
 /* A shard numbers its rows afresh, so a multiply that reads their numbers needs the whole. */
 static bool divides_rows(const Run *run, const Matrix *a, Semiring semiring) {
-    return matrix_is_split(run, a) && !(multiply_traits(semiring.multiply).reads & READS_I);
+    return matrix_is_split(run, a) && !(semiring_reads(semiring) & READS_I);
 }
 
 static Matrix *spmv_by_rows(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
     Shard shard = {0};
-    SCOPED_MATRIX *whole = matrix_as_operand(
-        run->host, a, multiply_reads_first(options->semiring.multiply), options->transpose_a);
+    SCOPED_MATRIX *whole = matrix_as_operand(run->host, a, semiring_reads_first(options->semiring),
+                                             options->transpose_a);
     SCOPED_MATRIX *rows = whole ? row_shard(run, whole, false, &shard) : NULL;
     if (!rows) {
         return NULL;
@@ -73,7 +73,7 @@ Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) 
 static Matrix *spmm_by_rows(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     Shard shard = {0};
     SCOPED_MATRIX *whole =
-        matrix_as_operand(run, a, multiply_reads_first(options->semiring.multiply), false);
+        matrix_as_operand(run, a, semiring_reads_first(options->semiring), false);
     SCOPED_MATRIX *rows = whole ? row_shard(run, whole, true, &shard) : NULL;
     SCOPED_MATRIX *piece = rows ? local_spmm(run, rows, b, options) : NULL;
     if (!piece) {
@@ -87,8 +87,8 @@ static Matrix *spmm_by_rows(Run *run, Matrix *a, Matrix *b, const MxmOptions *op
 
 static Matrix *mxm_by_mask(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     Shard shard = {0};
-    SCOPED_MATRIX *right = matrix_as_operand(
-        run, b, multiply_reads_second(options->semiring.multiply), !options->transpose_b);
+    SCOPED_MATRIX *right =
+        matrix_as_operand(run, b, semiring_reads_second(options->semiring), !options->transpose_b);
     SCOPED_MATRIX *pattern = matrix_pattern(run, options->mask.pattern);
     SCOPED_MATRIX *mask = matrix_as_compressed(run, pattern);
     SCOPED_MATRIX *entries = mask_shard(run, mask, a, right, &shard);

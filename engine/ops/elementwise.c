@@ -1,5 +1,6 @@
 /* Element-wise operations and reductions. */
 #include "engine/algebra/arithmetic.h"
+#include "engine/algebra/function.h"
 #include "engine/ops/ops.h"
 
 Matrix *matrix_pair_up(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type type) {
@@ -28,32 +29,56 @@ Matrix *matrix_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_
     return matrix_pair_up(run, a, b, (Pairing){.multiply = multiply, .is_union = is_union}, type);
 }
 
-bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum) {
+Matrix *matrix_map(Run *run, Mapping mapping) {
+    if (failed(&run->error)) {
+        return NULL;
+    }
+    const Function *function = mapping.function;
+    SCOPED_MATRIX *a = function->reads & READS_X ? matrix_cast(run, mapping.a, function->x.type)
+                                                 : matrix_pattern(run, mapping.a);
+    SCOPED_MATRIX *b =
+        function->reads & READS_Y ? matrix_cast(run, mapping.b, function->y.type) : NULL;
+    mapping.a = a;
+    mapping.b = b;
+    return failed(&run->error) ? NULL : run->device->backend->map(run, &mapping);
+}
+
+bool matrix_sum(Run *run, Matrix *matrix, Semiring semiring, Scalar *sum) {
     if (!matrix) {
         return false;
     }
     if (matrix->entries == 0) {
-        *sum = scalar_empty_sum(monoid, matrix->type);
+        *sum = semiring.monoid == MONOID_OWN ? semiring.own_monoid->identity
+                                             : scalar_empty_sum(semiring.monoid, matrix->type);
         return true;
     }
-    return run->device->backend->reduce(run, matrix, monoid, sum);
+    return run->device->backend->reduce(run, matrix, semiring, sum);
 }
 
-Matrix *matrix_reduce_to_matrix(Run *run, Matrix *matrix, Monoid monoid) {
+bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum) {
+    return matrix_sum(run, matrix, semiring_of(monoid, MULTIPLY_FIRST), sum);
+}
+
+Matrix *matrix_sum_to_matrix(Run *run, Matrix *matrix, Semiring semiring) {
     Scalar sum;
-    if (!matrix_reduce(run, matrix, monoid, &sum)) {
+    if (!matrix_sum(run, matrix, semiring, &sum)) {
         return NULL;
     }
     return matrix->entries > 0 ? matrix_constant(run, 1, 1, sum)
                                : matrix_empty(run, sum.type, 1, 1);
 }
 
-Matrix *matrix_reduce_rows(Run *run, Matrix *matrix, Monoid monoid) {
+Matrix *matrix_sum_rows(Run *run, Matrix *matrix, Semiring semiring) {
     if (!matrix) {
         return NULL;
     }
     SCOPED_MATRIX *ones = matrix_constant(run, 1, matrix->cols, scalar_bool(true));
-    SpmvOptions options = {
-        .semiring = {monoid, MULTIPLY_FIRST}, .type = matrix->type, .deterministic = true};
+    SpmvOptions options = {.semiring = semiring_with_multiply(semiring, MULTIPLY_FIRST),
+                           .type = matrix->type,
+                           .deterministic = true};
     return matrix_spmv(run, matrix, ones, &options);
+}
+
+Matrix *matrix_reduce_rows(Run *run, Matrix *matrix, Monoid monoid) {
+    return matrix_sum_rows(run, matrix, semiring_of(monoid, MULTIPLY_FIRST));
 }

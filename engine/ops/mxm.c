@@ -6,7 +6,7 @@
 /* Each row of A draws on some rows of B. Combines their lengths with the monoid, and adds that up
  * over A's rows. */
 static bool sum_drawn_rows(Run *run, Matrix *a, Matrix *b, Monoid monoid, uint64_t *total) {
-    SpmvOptions options = {.semiring = {monoid, MULTIPLY_SECOND}, .type = TYPE_INT64};
+    SpmvOptions options = {.semiring = semiring_of(monoid, MULTIPLY_SECOND), .type = TYPE_INT64};
     run->plan_depth++; /* Its kernels are no part of the product. */
     SCOPED_MATRIX *lengths = matrix_row_lengths(run, b);
     SCOPED_MATRIX *by_row = matrix_spmv(run, a, lengths, &options);
@@ -79,7 +79,7 @@ static bool check_result_may_fit(Run *run, const Product *product) {
 /* What a kernel gave, in the shape that `reduce` asks for. Its sums are by stored row of `rows`. */
 static Matrix *finish_sums(Run *run, const Product *product, Matrix *given, const Matrix *rows) {
     if (product->reduce == REDUCE_SCALAR) {
-        return matrix_reduce_to_matrix(run, given, product->signature.semiring.monoid);
+        return matrix_sum_to_matrix(run, given, product->signature.semiring);
     }
     return product->reduce == REDUCE_ROWS ? columns_by_row_number(run, given, rows)
                                           : matrix_retain(given);
@@ -144,8 +144,7 @@ static Matrix *multiply_by_dense(Run *run, Matrix *a, Matrix *b, Signature signa
 
 /* A B is (B' A')' with the multiply flipped. `product` has B' already. */
 static Matrix *multiply_dense_by(Run *run, Product product) {
-    Signature flipped = product.signature;
-    flipped.semiring.multiply = multiply_flip(flipped.semiring.multiply);
+    Signature flipped = signature_flip(product.signature);
     SCOPED_MATRIX *dense = matrix_transpose(run, product.a);
     SCOPED_MATRIX *sparse = matrix_as_sparse(run, product.b);
     SCOPED_MATRIX *transposed = multiply_by_dense(run, sparse, dense, flipped);
@@ -153,12 +152,11 @@ static Matrix *multiply_dense_by(Run *run, Product product) {
 }
 
 Matrix *local_spmm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
-    Multiply multiply = options->semiring.multiply;
     Signature signature = signature_for(options->semiring, options->type, options->estimate);
     SCOPED_MATRIX *left =
-        typed_operand(run, a, multiply_reads_first(multiply), false, signature.input);
-    SCOPED_MATRIX *right = typed_operand(run, b, multiply_reads_second(multiply),
-                                         options->transpose_b, signature.input);
+        typed_operand(run, a, semiring_reads_first(options->semiring), false, signature.first);
+    SCOPED_MATRIX *right = typed_operand(run, b, semiring_reads_second(options->semiring),
+                                         options->transpose_b, signature.second);
     return multiply_by_dense(run, left, right, signature);
 }
 
@@ -173,7 +171,7 @@ Matrix *matrix_cut_down(Run *run, Matrix *product, const MxmOptions *options) {
     case REDUCE_ROWS:
         return sum_rows(run, product, options->semiring.monoid);
     case REDUCE_SCALAR:
-        return matrix_reduce_to_matrix(run, product, options->semiring.monoid);
+        return matrix_sum_to_matrix(run, product, options->semiring);
     case REDUCE_NONE:
         break;
     }
@@ -209,13 +207,12 @@ Matrix *local_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     if (!choose_form(run, a, b, options, &form)) {
         return NULL;
     }
-    Multiply multiply = options->semiring.multiply;
     Signature signature = signature_for(options->semiring, options->type, options->estimate);
     bool by_columns_of_b = form == FORM_DOTS || form == FORM_SPMM_TRANSPOSED;
     SCOPED_MATRIX *left =
-        typed_operand(run, a, multiply_reads_first(multiply), false, signature.input);
-    SCOPED_MATRIX *right = typed_operand(run, b, multiply_reads_second(multiply),
-                                         options->transpose_b != by_columns_of_b, signature.input);
+        typed_operand(run, a, semiring_reads_first(options->semiring), false, signature.first);
+    SCOPED_MATRIX *right = typed_operand(run, b, semiring_reads_second(options->semiring),
+                                         options->transpose_b != by_columns_of_b, signature.second);
     SCOPED_MATRIX *mask = matrix_pattern(run, options->mask.pattern);
     if (!left || !right || (options->mask.pattern && !mask)) {
         return NULL;

@@ -11,7 +11,8 @@ Matrix *typed_operand(Run *run, Matrix *matrix, bool values_are_read, bool trans
 }
 
 Signature signature_for(Semiring semiring, Type type, bool estimate) {
-    return estimate ? (Signature){semiring, TYPE_INT64, TYPE_FP64} : signature_of(semiring, type);
+    return estimate ? (Signature){semiring, TYPE_INT64, TYPE_INT64, TYPE_FP64}
+                    : signature_of(semiring, type);
 }
 
 static bool build_stored_rows(Run *run, Matrix *source, const void *unused, Derived *derived) {

@@ -45,13 +45,21 @@ Matrix *matrix_keep_per_row(Run *run, Matrix *matrix, KeepPerRow keep);
 Matrix *matrix_pair_up(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type type);
 Matrix *matrix_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union, Type type);
 
-/* With no entries: the monoid's identity, taken as infinity for a float's min and max. */
-bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
+/* Operands are cast to the function's types first. */
+Matrix *matrix_map(Run *run, Mapping mapping);
+
+/* By the semiring's monoid. With no entries: its identity, but infinity for a float's min and max.
+ */
+bool matrix_sum(Run *run, Matrix *matrix, Semiring semiring, Scalar *sum);
 
 /* The same as a 1 x 1 matrix, which is empty if this one is. */
-Matrix *matrix_reduce_to_matrix(Run *run, Matrix *matrix, Monoid monoid);
+Matrix *matrix_sum_to_matrix(Run *run, Matrix *matrix, Semiring semiring);
 
 /* A vector with an entry for each row that has one. */
+Matrix *matrix_sum_rows(Run *run, Matrix *matrix, Semiring semiring);
+
+/* The same by a built-in monoid. */
+bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);
 Matrix *matrix_reduce_rows(Run *run, Matrix *matrix, Monoid monoid);
 
 /* A product's operand. One that the multiply ignores is read as a pattern. */

@@ -5,7 +5,7 @@
 /* A x is x' A' with the multiply flipped, which reads only the rows of A' that x names. */
 static Matrix *push(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
     MxmOptions flipped = {
-        .semiring = {options->semiring.monoid, multiply_flip(options->semiring.multiply)},
+        .semiring = semiring_flip(options->semiring),
         .type = options->type,
         .transpose_b = !options->transpose_a,
         .estimate = options->estimate,
@@ -40,7 +40,7 @@ Matrix *mask_by_stored_row(Run *run, Matrix *matrix, Matrix *mask) {
     SCOPED_MATRIX *pattern = matrix_pattern(run, matrix);
     SCOPED_MATRIX *picker =
         derive_matrix(run, pattern, (DerivedKey){.name = "row_picker"}, build_row_picker, NULL);
-    SpmvOptions options = {.semiring = {MONOID_ANY, MULTIPLY_PAIR}, .type = TYPE_BOOL};
+    SpmvOptions options = {.semiring = semiring_of(MONOID_ANY, MULTIPLY_PAIR), .type = TYPE_BOOL};
     run->plan_depth++; /* Its kernels are no part of the product. */
     SCOPED_MATRIX *picked = matrix_spmv(run, picker, mask, &options);
     run->plan_depth--;
@@ -63,17 +63,16 @@ static Matrix *pull_hypersparse(Run *run, Spmv spmv, Mask mask) {
 }
 
 static Matrix *pull(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
-    Multiply multiply = options->semiring.multiply;
     Signature signature = signature_for(options->semiring, options->type, options->estimate);
-    Type type = signature.input;
-    SCOPED_MATRIX *matrix =
-        typed_operand(run, a, multiply_reads_first(multiply), options->transpose_a, type);
+    SCOPED_MATRIX *matrix = typed_operand(run, a, semiring_reads_first(options->semiring),
+                                          options->transpose_a, signature.first);
     /* A hypersparse matrix is pulled by its stored rows, whose numbers are not the rows' own. */
     if (matrix && matrix->format == FORMAT_HYPERSPARSE &&
-        (multiply_traits(multiply).reads & READS_I)) {
+        (semiring_reads(options->semiring) & READS_I)) {
         return push(run, a, x, options);
     }
-    SCOPED_MATRIX *typed = typed_operand(run, x, multiply_reads_second(multiply), false, type);
+    SCOPED_MATRIX *typed =
+        typed_operand(run, x, semiring_reads_second(options->semiring), false, signature.second);
     SCOPED_MATRIX *vector = matrix_as_dense(run, typed);
     if (!matrix || !vector) {
         return NULL;

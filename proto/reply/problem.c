@@ -7,6 +7,7 @@
     X(STATUS_BAD_JSON, "bad_json", 400, "The body is not valid JSON")                              \
     X(STATUS_UNKNOWN_FIELD, "unknown_field", 400, "Unknown field or parameter")                    \
     X(STATUS_BAD_FIELD, "bad_field", 400, "A field is missing or malformed")                       \
+    X(STATUS_BAD_EXPRESSION, "bad_expression", 400, "An expression is at fault")                   \
     X(STATUS_BAD_FILE, "bad_file", 400, "The file is broken")                                      \
     X(STATUS_UNAUTHORIZED, "unauthorized", 401, "A valid token is needed")                         \
     X(STATUS_FORBIDDEN, "forbidden", 403, "Not allowed")                                           \

@@ -51,8 +51,8 @@ static Matrix *multiply(Run *run, const Inputs *in) {
     const Mask masks[] = {{NULL, false}, {in->b, false}, {in->b, true}};
     Matrix *product = NULL;
     for (size_t i = 0; i < COUNT_OF(masks) * 3; i++) {
-        MxmOptions options = {
-            {MONOID_MIN, MULTIPLY_PLUS}, TYPE_INT32, masks[i / 3], .reduce = i % 3};
+        MxmOptions options = {semiring_of(MONOID_MIN, MULTIPLY_PLUS), TYPE_INT32, masks[i / 3],
+                              .reduce = i % 3};
         if (!matrix_replace(&product, matrix_mxm(run, in->a, in->b, &options))) {
             break;
         }
@@ -61,7 +61,8 @@ static Matrix *multiply(Run *run, const Inputs *in) {
 }
 
 static Matrix *multiply_vector(Run *run, const Inputs *in) {
-    SpmvOptions options = {{MONOID_PLUS, MULTIPLY_TIMES}, TYPE_FP64, .mask = {in->x, true}};
+    SpmvOptions options = {semiring_of(MONOID_PLUS, MULTIPLY_TIMES), TYPE_FP64,
+                           .mask = {in->x, true}};
     SCOPED_MATRIX *y = matrix_spmv(run, in->a, in->x, &options);
     return y ? matrix_reduce_rows(run, in->a, MONOID_PLUS) : NULL;
 }

@@ -39,14 +39,15 @@ static void vast_dimensions_need_no_vast_memory(void **state) {
     SCOPED_SAMPLE x = sample_in(run, &random, sparse, TYPE_INT64, 1, SIZE, 50);
     SCOPED_MATRIX *vast = spread_out(run, a.matrix);
     for (int variant = 0; variant < 6; variant++) {
-        MxmOptions options = {{MONOID_PLUS, MULTIPLY_TIMES}, TYPE_INT64, .reduce = variant % 2};
+        MxmOptions options = {semiring_of(MONOID_PLUS, MULTIPLY_TIMES), TYPE_INT64,
+                              .reduce = variant % 2};
         options.mask = (Mask){variant < 2 ? NULL : a.matrix, variant >= 4};
         SCOPED_MATRIX *expected = matrix_mxm(run, a.matrix, a.matrix, &options);
         options.mask.pattern = variant < 2 ? NULL : vast;
         SCOPED_MATRIX *product = matrix_mxm(run, vast, vast, &options);
         assert_is_spread_from(run, product, expected);
     }
-    SpmvOptions options = {{MONOID_MIN, MULTIPLY_MINUS}, .type = TYPE_INT64};
+    SpmvOptions options = {semiring_of(MONOID_MIN, MULTIPLY_MINUS), .type = TYPE_INT64};
     SCOPED_MATRIX *vast_x = spread_out(run, x.matrix);
     SCOPED_MATRIX *expected = matrix_spmv(run, a.matrix, x.matrix, &options);
     SCOPED_MATRIX *y = matrix_spmv(run, vast, vast_x, &options);
@@ -66,7 +67,8 @@ static void a_result_that_cannot_fit_is_refused_before_it_is_counted(void **stat
     RunControl control = {0};
     SCOPED_MATRIX *a = wheel(run, 100000);
     run->control = &control;
-    Product product = {a, a, .signature = {{MONOID_PLUS, MULTIPLY_TIMES}, a->type, a->type}};
+    Product product = {
+        a, a, .signature = built_in_signature(MONOID_PLUS, MULTIPLY_TIMES, a->type, a->type)};
     assert_null(registry_mxm(run, KERNEL_MXM_ROWS, &product));
     assert_failed_with(run, STATUS_NO_MEMORY, "`mask`");
     assert_int_equal(control.progress_ppm, 0);
@@ -78,7 +80,7 @@ static void a_fused_reduction_needs_no_room_for_the_product(void **state) {
     RunControl control = {0};
     run->device->budget = 2 * MEGABYTE;
     SCOPED_MATRIX *a = wheel(run, SPOKES);
-    MxmOptions options = {{MONOID_PLUS, MULTIPLY_PAIR}, .type = TYPE_INT64};
+    MxmOptions options = {semiring_of(MONOID_PLUS, MULTIPLY_PAIR), .type = TYPE_INT64};
     assert_null(matrix_mxm(run, a, a, &options));
     assert_failed_with(run, STATUS_NO_MEMORY, "`reduce`");
 
@@ -95,7 +97,8 @@ static void a_fused_reduction_needs_no_room_for_the_product(void **state) {
 static void long_products_stop_at_their_deadline(void **state) {
     Run *run = fixture_run(state);
     SCOPED_MATRIX *a = wheel(run, 200000);
-    MxmOptions options = {{MONOID_PLUS, MULTIPLY_PAIR}, TYPE_INT64, .reduce = REDUCE_ROWS};
+    MxmOptions options = {semiring_of(MONOID_PLUS, MULTIPLY_PAIR), TYPE_INT64,
+                          .reduce = REDUCE_ROWS};
     run->deadline_ms = clock_ms() + 50;
     assert_null(matrix_mxm(run, a, a, &options));
     assert_failed_with(run, STATUS_TIMEOUT, "timeout");

@@ -149,7 +149,7 @@ static void any_gives_one_of_the_products(void **state) {
     SCOPED_MATRIX *a = matrix_parse(run, TYPE_INT32, "-5 -5 .; . . 4; . . .");
     SCOPED_MATRIX *x = matrix_parse(run, TYPE_INT32, "2 2 3");
     SCOPED_TABLE expected = table_parse(TYPE_INT32, "-10 12 .");
-    Semiring any_times = {MONOID_ANY, MULTIPLY_TIMES};
+    Semiring any_times = semiring_of(MONOID_ANY, MULTIPLY_TIMES);
     SCOPED_MATRIX *y = matrix_spmv(run, a, x, &(SpmvOptions){any_times, .type = TYPE_INT32});
     assert_matrix_equals(run, y, &expected, "spmv");
     for (int masked = 0; masked < 2; masked++) {
@@ -165,7 +165,7 @@ static void min_passes_over_nan(void **state) {
     SCOPED_MATRIX *a = matrix_parse(run, TYPE_FP32, "nan 3 nan; 4 nan 2; nan . nan; inf nan .");
     SCOPED_MATRIX *x = matrix_parse(run, TYPE_FP32, "1 1 1");
     SCOPED_TABLE expected = table_parse(TYPE_FP32, "4 3 nan inf");
-    SpmvOptions options = {{MONOID_MIN, MULTIPLY_PLUS}, .type = TYPE_FP32};
+    SpmvOptions options = {semiring_of(MONOID_MIN, MULTIPLY_PLUS), .type = TYPE_FP32};
     SCOPED_MATRIX *y = matrix_spmv(run, a, x, &options);
     assert_matrix_equals(run, y, &expected, "min_plus");
 }
@@ -188,7 +188,8 @@ static void spmv_gives_the_same_bits_with_any_threads_or_plan(void **state) {
     for (size_t i = 0; i < COUNT_OF(generators); i++) {
         SCOPED_MATRIX *a = run->device->backend->generate(run, &generators[i]);
         SCOPED_MATRIX *x = uneven_vector(run, a->cols);
-        SpmvOptions options = {{MONOID_PLUS, MULTIPLY_TIMES}, TYPE_FP32, .deterministic = true};
+        SpmvOptions options = {semiring_of(MONOID_PLUS, MULTIPLY_TIMES), TYPE_FP32,
+                               .deterministic = true};
         run->threads = 1;
         SCOPED_MATRIX *first = matrix_spmv(run, a, x, &options);
         SCOPED_TABLE expected = table_from_matrix(run, first);

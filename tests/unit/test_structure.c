@@ -154,7 +154,7 @@ static void check_ewise(Run *run, Random *random, const Sample *a, const char *l
 static void check_reductions(Run *run, Random *random, const Sample *a, const char *label) {
     const Table *table = &a->table;
     Monoid monoid = random_semiring(random, table->type).monoid;
-    if (type_is_complex(table->type) && semiring_needs_order((Semiring){monoid, MULTIPLY_FIRST})) {
+    if (type_is_complex(table->type) && semiring_needs_order(semiring_of(monoid, MULTIPLY_FIRST))) {
         monoid = MONOID_PLUS;
     }
     SCOPED_TABLE row_sums = reference_reduce(table, monoid, REDUCE_ROWS);

@@ -93,7 +93,8 @@ static KeyedTerms add_runs(Run *run, const KeyedTerms &terms, Type type, Monoid 
     rows.wide_offsets = true;
     rows.offsets = offset;
     rows.values = terms.values.data();
-    spmv_by_scan(run, {{monoid, MULTIPLY_FIRST}, type, type}, rows, ones, sums.values.data());
+    spmv_by_scan(run, built_in_signature(monoid, MULTIPLY_FIRST, type, type), rows, ones,
+                 sums.values.data());
     return sums;
 }
 

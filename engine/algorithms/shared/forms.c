@@ -92,7 +92,7 @@ bool check_weights(Run *run, Matrix *matrix, const char *field, double *mean) {
 }
 
 Matrix *common_neighbours(Run *run, Matrix *simple, Matrix *pairs) {
-    MxmOptions options = {.semiring = {MONOID_PLUS, MULTIPLY_PAIR},
+    MxmOptions options = {.semiring = semiring_of(MONOID_PLUS, MULTIPLY_PAIR),
                           .type = TYPE_INT32,
                           .mask = {.pattern = pairs},
                           .transpose_b = true};

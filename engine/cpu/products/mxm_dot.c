@@ -175,8 +175,7 @@ static uint64_t walk_part(void *context, Part part) {
 
 static bool run_walk(MaskedProduct job, Walk walk) {
     Signature signature = job.product->signature;
-    Signature flipped = signature;
-    flipped.semiring.multiply = multiply_flip(signature.semiring.multiply);
+    Signature flipped = signature_flip(signature);
     job.walk = walk;
     job.arithmetic = walk == WALK_COLUMNS ? arithmetic_bind(flipped, &job.b, &job.a)
                                           : arithmetic_bind(signature, &job.a, &job.b);
@@ -218,9 +217,10 @@ static bool is_symmetric(const Product *product) {
     const Matrix *b = product->b;
     bool same_entries = a->format == b->format && a->rows == b->rows &&
                         memcmp(a->components, b->components, sizeof a->components) == 0;
-    Multiply multiply = product->signature.semiring.multiply;
-    return product->mask->symmetric && same_entries && !multiply_is_positional(multiply) &&
-           (matrix_is_iso(a) || multiply_flip(multiply) == multiply);
+    Semiring semiring = product->signature.semiring;
+    return product->mask->symmetric && same_entries &&
+           !(semiring_reads(semiring) & READS_POSITION) &&
+           (matrix_is_iso(a) || semiring_commutes(semiring));
 }
 
 /* Sets the split, and returns the first walk. */

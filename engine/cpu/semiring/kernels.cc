@@ -71,7 +71,7 @@ static const RingLoops LOOPS = {multiply_slots<R>, pull<R>, add_pairs<R>, repeat
 // Under `pair` a product only counts, whatever its ring.
 bool cpu_has_compiled(Signature signature) {
 #define OR_IS_RING(input, output, monoid, multiply)                                                \
-    || signature_equals(signature, {{monoid, multiply}, input, output})
+    || signature_is(signature, monoid, multiply, input, output)
     return signature.semiring.multiply == MULTIPLY_PAIR CPU_RING_LIST(OR_IS_RING);
 #undef OR_IS_RING
 }

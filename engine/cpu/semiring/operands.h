@@ -46,7 +46,7 @@ ALWAYS_INLINE typename R::Value sum_in_pieces(R ring, Span span, AddPiece add_pi
 // Calls `body` with the ring that is compiled for a signature, or else with a generic one.
 template <class Body> auto with_best_ring(Signature signature, Body body) {
 #define TRY_RING(input, output, monoid, multiply)                                                  \
-    if (signature_equals(signature, {{monoid, multiply}, input, output})) {                        \
+    if (signature_is(signature, monoid, multiply, input, output)) {                                \
         return body(Ring<input, output, monoid, multiply>{});                                      \
     }
     CPU_RING_LIST(TRY_RING)

@@ -3,7 +3,7 @@
 
 // Calls `body` with a ring that has `plus` compiled in, if that is the monoid.
 template <class Body> static auto with_monoid(Monoid monoid, Type type, Body body) {
-    return with_ring_of_type(type, {monoid, MULTIPLY_FIRST}, [&](auto ring) {
+    return with_ring_of_type(type, semiring_of(monoid, MULTIPLY_FIRST), [&](auto ring) {
         constexpr Type TYPE = ValueRow<typename decltype(ring)::Value>::TYPE;
         return monoid == MONOID_PLUS ? body(Ring<TYPE, TYPE, MONOID_PLUS>{ring.semiring})
                                      : body(ring);

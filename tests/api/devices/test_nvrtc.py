@@ -13,7 +13,7 @@ KERNEL = b"""
 extern "C" __global__ void kernel(Word<long long> *sum, Complex *z, bool *less, float x) {
     Ring<TYPE_BOOL, TYPE_INT64, MONOID_MIN, MULTIPLY_SECONDI> positions = {};
     atomic_plus(positions, sum, positions.times(true, true, {0, threadIdx.x, 0}));
-    Ring<TYPE_FC64> complex = {{MONOID_PLUS, MULTIPLY_TIMES}};
+    Ring<TYPE_FC64> complex = {semiring_of(MONOID_PLUS, MULTIPLY_TIMES)};
     z[0] = complex.plus(z[0], complex.times(z[1], z[2]));
     *less = Ring<TYPE_FP32, TYPE_BOOL, MONOID_LOR, MULTIPLY_LT>{}.times(x, 1);
 }

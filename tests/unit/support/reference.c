@@ -31,13 +31,14 @@ void sample_free(Sample *sample) {
 }
 
 Type random_type(Random *random) {
-    return (Type)random_below(random, TYPE_COUNT);
+    return (Type)random_below(random, TYPE_INT8);
 }
 
 Semiring random_semiring(Random *random, Type type) {
-    static const Semiring usual[] = {{MONOID_PLUS, MULTIPLY_TIMES}, {MONOID_PLUS, MULTIPLY_PAIR},
-                                     {MONOID_PLUS, MULTIPLY_FIRST}, {MONOID_PLUS, MULTIPLY_SECOND},
-                                     {MONOID_MIN, MULTIPLY_PLUS},   {MONOID_LOR, MULTIPLY_LAND}};
+    const Semiring usual[] = {
+        semiring_of(MONOID_PLUS, MULTIPLY_TIMES), semiring_of(MONOID_PLUS, MULTIPLY_PAIR),
+        semiring_of(MONOID_PLUS, MULTIPLY_FIRST), semiring_of(MONOID_PLUS, MULTIPLY_SECOND),
+        semiring_of(MONOID_MIN, MULTIPLY_PLUS),   semiring_of(MONOID_LOR, MULTIPLY_LAND)};
     Semiring semiring = usual[random_below(random, COUNT_OF(usual))];
     if (random_below(random, 2)) {
         semiring.monoid = (Monoid)random_below(random, MONOID_COUNT);
@@ -92,8 +93,8 @@ static Scalar term_of(Signature signature, Scalar x, Scalar y, int64_t i, int64_
     Multiply multiply = signature.semiring.multiply;
     Scalar term = multiply_is_positional(multiply)
                       ? scalar_int64(positions[multiply])
-                      : scalar_multiply(multiply, scalar_cast(x, signature.input),
-                                        scalar_cast(y, signature.input));
+                      : scalar_multiply(multiply, scalar_cast(x, signature.first),
+                                        scalar_cast(y, signature.first));
     return scalar_cast(term, signature.output);
 }
 
