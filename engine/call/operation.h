@@ -3,6 +3,7 @@
  * tables from it. */
 #pragma once
 
+#include "engine/backend/need.h"
 #include "engine/call/cost.h"
 #include "engine/call/parameter.h"
 #include "engine/call/result.h"
@@ -39,6 +40,9 @@ typedef struct {
     /* Says that nothing but these rows of the result will be read. May be NULL. */
     void (*choose_rows)(void *parameters, IdList vertices);
     Cost (*cost)(const void *parameters);
+    /* Names the products, mappings and sums that it will run, beside its cost's query. It is asked
+     * after `check`. The operands' `select` functions are its to name too. May be NULL. */
+    void (*list_needs)(const void *parameters, NeedVisitor visitor);
     /* How it divides among several devices. NULL for not at all. */
     Sharding (*sharding)(const void *parameters);
     /* Fills in a zeroed result, which the caller frees on failure. */
