@@ -136,6 +136,7 @@ const Operation OP_BETWEENNESS = {
     .gives_scores = true,
     .parameters = PARAMETERS,
     .size = sizeof(BetweennessParameters),
+    .foresee = foresee_scores,
     .cost = betweenness_cost,
     .run = run_betweenness,
 };

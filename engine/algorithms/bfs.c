@@ -83,6 +83,10 @@ static Sharding bfs_sharding(const void *arguments) {
     return parameters->traversal.sources.items ? SHARDING_REPLICATED : SHARDING_SPLIT;
 }
 
+static Foresight foresee_bfs(const void *arguments) {
+    return foresee_traversal(arguments, TYPE_INT32);
+}
+
 static Cost bfs_cost(const void *arguments) {
     const BfsParameters *parameters = arguments;
     const double sources_per_pass = 8;
@@ -118,6 +122,7 @@ const Operation OP_BFS = {
     .outputs = OUTPUTS,
     .check = check_traversal,
     .sharding = bfs_sharding,
+    .foresee = foresee_bfs,
     .cost = bfs_cost,
     .run = run_bfs,
 };

@@ -71,6 +71,7 @@ const Operation OP_CLUSTERING = {
     .parameters = PARAMETERS,
     .size = sizeof(ClusteringParameters),
     .sharding = always_replicated,
+    .foresee = foresee_scores,
     .cost = clustering_cost,
     .run = run_clustering,
 };

@@ -70,6 +70,7 @@ const Operation OP_COMPONENTS = {
     .parameters = PARAMETERS,
     .size = sizeof(ComponentsParameters),
     .outputs = OUTPUTS,
+    .foresee = foresee_labels,
     .cost = components_cost,
     .run = run_components,
 };

@@ -13,6 +13,10 @@ static bool run_core(Run *run, const OperationInput *input, Result *result) {
            answer_by_vertex(run, input, cores, result);
 }
 
+static Foresight foresee_core(const void *arguments) {
+    return foresee_by_vertex(arguments, TYPE_INT32);
+}
+
 static Cost core_cost(const void *arguments) {
     CostModel model = {.passes = 6, .steps = 100, .walks = 1, .vertex_bytes = 56};
     return algorithm_cost(arguments, model);
@@ -31,6 +35,7 @@ const Operation OP_CORE = {
     .gives_scores = true,
     .parameters = PARAMETERS,
     .size = sizeof(Operand),
+    .foresee = foresee_core,
     .cost = core_cost,
     .run = run_core,
 };

@@ -110,6 +110,13 @@ static bool distance_is_weighted(const void *arguments) {
     return parameters->weighted;
 }
 
+static Foresight foresee_distance(const void *arguments) {
+    const DistanceParameters *parameters = arguments;
+    Type type = parameters->weighted ? distance_type(&parameters->graph) : TYPE_INT64;
+    return (parameters->pairs.items ? foresee_by_pair : foresee_by_vertex)(&parameters->graph,
+                                                                           type);
+}
+
 static Cost distance_cost(const void *arguments) {
     /* What a device could have read while it waits for the steps of one search. */
     const double waiting_effort = 1e7;
@@ -155,6 +162,7 @@ const Operation OP_DISTANCE = {
     .size = sizeof(DistanceParameters),
     .outputs = OUTPUTS,
     .check = check_ends,
+    .foresee = foresee_distance,
     .cost = distance_cost,
     .run = run_distance,
 };

@@ -72,6 +72,10 @@ static Sharding jaccard_sharding(const void *arguments) {
     return parameters->source.is_given ? SHARDING_NONE : SHARDING_REPLICATED;
 }
 
+static Foresight foresee_jaccard(const void *arguments) {
+    return foresee_by_pair(arguments, TYPE_FP64);
+}
+
 static Cost jaccard_cost(const void *arguments) {
     const JaccardParameters *parameters = arguments;
     const Matrix *matrix = parameters->graph.graph->matrix;
@@ -106,6 +110,7 @@ const Operation OP_JACCARD = {
     .size = sizeof(JaccardParameters),
     .check = check_jaccard,
     .sharding = jaccard_sharding,
+    .foresee = foresee_jaccard,
     .cost = jaccard_cost,
     .run = run_jaccard,
 };

@@ -82,6 +82,10 @@ static bool run_ktruss(Run *run, const OperationInput *input, Result *result) {
     return answer_by_pair(run, input, truss, result);
 }
 
+static Foresight foresee_ktruss(const void *arguments) {
+    return foresee_by_pair(arguments, TYPE_INT32);
+}
+
 static Cost ktruss_cost(const void *arguments) {
     CostModel model = {.passes = 2,
                        .intersects_rows = true,
@@ -114,6 +118,7 @@ const Operation OP_KTRUSS = {
     .size = sizeof(KtrussParameters),
     .outputs = OUTPUTS,
     .sharding = always_replicated,
+    .foresee = foresee_ktruss,
     .cost = ktruss_cost,
     .run = run_ktruss,
 };

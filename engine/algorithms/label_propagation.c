@@ -76,6 +76,7 @@ const Operation OP_LABEL_PROPAGATION = {
     .complexity = "n + m an iteration",
     .parameters = PARAMETERS,
     .size = sizeof(LabelPropagationParameters),
+    .foresee = foresee_labels,
     .cost = label_propagation_cost,
     .run = run_label_propagation,
 };

@@ -268,6 +268,11 @@ static bool is_weighted(const void *arguments) {
 
 static const char *const SCORE_TYPES[TYPE_COUNT] = {[TYPE_FP32] = "fp32", [TYPE_FP64] = "fp64"};
 
+static Foresight foresee_pagerank(const void *arguments) {
+    const PagerankParameters *parameters = arguments;
+    return foresee_by_vertex(&parameters->graph, parameters->type);
+}
+
 static Cost pagerank_cost(const void *arguments) {
     const PagerankParameters *parameters = arguments;
     const double typical_iterations = 50;
@@ -322,6 +327,7 @@ const Operation OP_PAGERANK = {
     .size = sizeof(PagerankParameters),
     .outputs = OUTPUTS,
     .sharding = always_split,
+    .foresee = foresee_pagerank,
     .cost = pagerank_cost,
     .run = run_pagerank,
 };

@@ -206,6 +206,10 @@ static bool check_sssp(const void *arguments, Error *error) {
                  "target: a path needs one `source`; with `sources`, ask for `parents`"));
 }
 
+static Foresight foresee_sssp(const void *arguments) {
+    return foresee_traversal(arguments, distance_type(arguments));
+}
+
 static Cost sssp_cost(const void *arguments) {
     const SsspParameters *parameters = arguments;
     CostModel model = {.passes = 6, .steps = 50, .walks = 1, .vertex_bytes = 56};
@@ -239,6 +243,7 @@ const Operation OP_SSSP = {
     .size = sizeof(SsspParameters),
     .outputs = OUTPUTS,
     .check = check_sssp,
+    .foresee = foresee_sssp,
     .cost = sssp_cost,
     .run = run_sssp,
 };

@@ -27,6 +27,12 @@ static const char *single_number_hint(const void *arguments) {
     return parameters->per_vertex ? NULL : "set `per_vertex` to true";
 }
 
+static Foresight foresee_triangles(const void *arguments) {
+    const TrianglesParameters *parameters = arguments;
+    return parameters->per_vertex ? foresee_by_vertex(&parameters->graph, TYPE_INT64)
+                                  : foresee_scalar(TYPE_INT64);
+}
+
 static Cost triangles_cost(const void *arguments) {
     CostModel model = {
         .passes = 0.25, .intersects_rows = true, .steps = 4, .vertex_bytes = 32, .entry_bytes = 12};
@@ -56,6 +62,7 @@ const Operation OP_TRIANGLES = {
     .outputs = OUTPUTS,
     .single_number_hint = single_number_hint,
     .sharding = always_replicated,
+    .foresee = foresee_triangles,
     .cost = triangles_cost,
     .run = run_triangles,
 };

@@ -5,6 +5,7 @@
 
 #include "engine/backend/need.h"
 #include "engine/call/cost.h"
+#include "engine/call/foresight.h"
 #include "engine/call/parameter.h"
 #include "engine/call/result.h"
 
@@ -39,13 +40,20 @@ typedef struct {
     const char *(*single_number_hint)(const void *parameters);
     /* Says that nothing but these rows of the result will be read. May be NULL. */
     void (*choose_rows)(void *parameters, IdList vertices);
+    /* Describes its result, after `check`. NULL if that is like its first operand. In a program,
+     * this, `check`, `cost` and `list_needs` are also given operands that have a type, ids and
+     * sizes but no entries to read. */
+    Foresight (*foresee)(const void *parameters);
+    /* The type that it takes an operand's written numbers in. NULL or TYPE_AUTO for their own. */
+    Type (*written_type)(const void *parameters, const Operand *operand);
     Cost (*cost)(const void *parameters);
     /* Names the products, mappings and sums that it will run, beside its cost's query. It is asked
      * after `check`. The operands' `select` functions are its to name too. May be NULL. */
     void (*list_needs)(const void *parameters, NeedVisitor visitor);
     /* How it divides among several devices. NULL for not at all. */
     Sharding (*sharding)(const void *parameters);
-    /* Fills in a zeroed result, which the caller frees on failure. */
+    /* Fills in a zeroed result, which the caller frees on failure. An operand that is a program's
+     * local has a private matrix, which only this run's device can read. */
     bool (*run)(Run *run, const OperationInput *input, Result *result);
     /* Passes on what it knows of the operands to a result that is being stored. May be NULL. */
     bool (*annotate)(Run *host, const void *parameters, Graph *stored);

@@ -201,6 +201,7 @@ const Operation OP_EWISE = {
     .gives = "a matrix or a vector",
     .parameters = EWISE_PARAMETERS,
     LINEAR_RECORD(OP_EWISE),
+    .foresee = foresee_elementwise,
     .cost = elementwise_cost,
     .run = run_elementwise,
 };
@@ -215,6 +216,7 @@ const Operation OP_COPY = {
     .gives = "a matrix or a vector",
     .parameters = COPY_PARAMETERS,
     LINEAR_RECORD(OP_COPY),
+    .foresee = foresee_elementwise,
     .cost = elementwise_cost,
     .run = run_elementwise,
 };

@@ -30,7 +30,13 @@ static bool build_magnitude(Run *run, Matrix *matrix, const void *unused, Derive
     return is_known;
 }
 
-/* On the host, where a graph is whole whatever the job's devices. */
+static double cached_magnitude(Run *run, Matrix *matrix) {
+    const Derived *derived =
+        derive(run, matrix, (DerivedKey){.name = "magnitude"}, build_magnitude, NULL);
+    return derived ? (double)derived->numbers[0] : 0;
+}
+
+/* On the host, where a graph is whole whatever the job's devices. A local stays where it is. */
 static double stored_magnitude(Run *run, Matrix *matrix) {
     if (type_is_inexact(matrix->type)) {
         return 0;
@@ -41,11 +47,12 @@ static double stored_magnitude(Run *run, Matrix *matrix) {
     if (matrix->type == TYPE_BOOL) {
         return 1;
     }
+    if (!matrix->shared) {
+        return cached_magnitude(run, matrix);
+    }
     Run host;
     run_begin_part(&host, run, &run->engine->host_stream);
-    const Derived *derived =
-        derive(&host, matrix, (DerivedKey){.name = "magnitude"}, build_magnitude, NULL);
-    double magnitude = derived ? (double)derived->numbers[0] : 0;
+    double magnitude = cached_magnitude(&host, matrix);
     run->plan_ms += host.plan_ms;
     run_end_part(&host, run);
     return magnitude;

@@ -16,12 +16,16 @@
 #define LINEAR_RECORD(record)                                                                      \
     .gives_scores = true, .size = sizeof(LinearJob),                                               \
     .initial = &(const LinearJob)LINEAR_DEFAULTS(record), .check = linear_check,                   \
-    .annotate = linear_annotate
+    .written_type = linear_written_type, .annotate = linear_annotate
 
 ParameterTest linear_reads_a;
 ParameterTest linear_reads_b;
 
 bool linear_check(const void *parameters, Error *error);
+
+Foresight foresee_product(const void *parameters);
+Foresight foresee_elementwise(const void *parameters);
+Type linear_written_type(const void *parameters, const Operand *operand);
 
 /* By the kernels that will run them. */
 Cost mxm_cost(const void *parameters);

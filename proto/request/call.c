@@ -1,5 +1,6 @@
 #include "proto/request/call.h"
 
+#include "proto/request/local.h"
 #include "proto/request/operand.h"
 #include "proto/request/values.h"
 
@@ -24,21 +25,19 @@ static bool read_keep(const Input *input, void *target) {
 
 static bool read_value_pair(const Input *input, void *target) {
     ValuePair *pair = target;
-    size_t count = json_array_size(input->json);
-    if (count != COUNT_OF(pair->items)) {
+    if (json_array_size(input->json) != COUNT_OF(pair->items)) {
         return input_reject(input, "two numbers");
     }
-    const Scalar *items = read_array(input, read_scalar, sizeof *items, &count);
-    if (items) {
-        *pair = (ValuePair){true, {items[0], items[1]}};
-    }
-    return items != NULL;
+    pair->is_given = true;
+    return read_items(input, read_scalar, sizeof *pair->items, pair->items);
 }
 
 static bool read_vertex(const Input *input, void *target) {
     OptionalId *vertex = target;
     vertex->is_given = true;
-    return read_id(input, &vertex->id);
+    return names_known_local(input)
+               ? read_local(input, (Reference){.kind = REFERENCE_VERTEX}, &vertex->id)
+               : read_id(input, &vertex->id);
 }
 
 static bool read_vertex_pair(const Input *input, void *target) {

@@ -138,19 +138,24 @@ static void reject_item(const Input *array, size_t index, FieldReader *read_item
     read_item(&item, target);
 }
 
+bool read_items(const Input *array, FieldReader *read_item, size_t size, void *items) {
+    for (size_t i = 0; i < json_array_size(array->json); i++) {
+        Input item = input_item(array, i);
+        void *target = (char *)items + i * size;
+        if (!read_item(&item, target)) {
+            reject_item(array, i, read_item, target);
+            return false;
+        }
+    }
+    return true;
+}
+
 void *read_array(const Input *input, FieldReader *read_item, size_t size, size_t *count) {
     if (!json_is_array(input->json)) {
         input_reject(input, "an array");
         return NULL;
     }
     *count = json_array_size(input->json);
-    char *items = request_allocate(input->request, *count, size);
-    for (size_t i = 0; items && i < *count; i++) {
-        Input item = input_item(input, i);
-        if (!read_item(&item, items + i * size)) {
-            reject_item(input, i, read_item, items + i * size);
-            return NULL;
-        }
-    }
-    return items;
+    void *items = request_allocate(input->request, *count, size);
+    return items && read_items(input, read_item, size, items) ? items : NULL;
 }

@@ -1,6 +1,7 @@
 #include "proto/request/operand.h"
 
 #include "proto/request/form.h"
+#include "proto/request/local.h"
 #include "proto/request/values.h"
 
 static const char *kind_name(int takes) {
@@ -10,7 +11,17 @@ static const char *kind_name(int takes) {
     return takes & TAKES_MATRIX ? "graph or vector" : "vector";
 }
 
+static bool read_local_operand(const Input *input, ReferenceKind kind, int takes, void *target) {
+    Reference reference = {kind, .takes_matrix = takes & TAKES_MATRIX,
+                           .takes_vector = takes & TAKES_VECTOR};
+    return read_local(input, reference, target);
+}
+
+/* A local leaves *graph NULL. */
 static bool find_stored(const Input *input, int takes, Graph **graph) {
+    if (names_local(input)) {
+        return read_local_operand(input, REFERENCE_GRAPH, takes, graph);
+    }
     const char *name = NULL;
     if (!read_string(input, &name) || !request_may_name(input->request, name)) {
         return false;
@@ -33,7 +44,8 @@ bool read_graph(const Input *input, void *target) {
 
 static bool read_stored(const Input *input, int takes, Operand *operand) {
     operand->kind = OPERAND_STORED;
-    return find_stored(input, takes, &operand->graph);
+    return names_local(input) ? read_local_operand(input, REFERENCE_OPERAND, takes, operand)
+                              : find_stored(input, takes, &operand->graph);
 }
 
 static bool read_named_matrix(const Input *input, void *target) {

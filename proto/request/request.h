@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct Allocation Allocation;
 typedef struct Form Form;
+typedef struct LocalReader LocalReader;
 
 /* Owns all that the typed structs point to. Start with the first three fields set. */
 typedef struct {
@@ -35,7 +36,8 @@ typedef struct {
     int graph_count;
     Graph *arrays[MAX_REQUEST_ARRAYS]; /* Vectors that came with the request. */
     int array_count;
-    Form *form; /* Borrowed while the body is read, if it came in one. */
+    Form *form;          /* Borrowed while the body is read, if it came in one. */
+    LocalReader *locals; /* Borrowed while a step of a program is read. */
 } Request;
 
 /* Reads and parses the body. A body of no bytes leaves it NULL. */
@@ -118,3 +120,6 @@ bool input_reject(const Input *input, const char *expected);
 
 /* Reads each item of an array into a new array of items of `size` bytes. */
 void *read_array(const Input *input, FieldReader *read_item, size_t size, size_t *count);
+
+/* The same into `items`, which has room for them all. */
+bool read_items(const Input *array, FieldReader *read_item, size_t size, void *items);

@@ -5,6 +5,7 @@
 
 #include "engine/base/charconv.h"
 #include "proto/request/form.h"
+#include "proto/request/local.h"
 #include "proto/request/tree.h"
 
 static bool is_text(const Input *input, const char *text) {
@@ -87,6 +88,9 @@ static bool read_at_least(const Input *input, int64_t least, const char *expecte
 }
 
 bool read_integer(const Input *input, void *target) {
+    if (names_local(input)) {
+        return read_local(input, (Reference){.kind = REFERENCE_INTEGER}, target);
+    }
     return read_at_least(input, NOT_GIVEN + 1, "a whole number", target);
 }
 
@@ -95,10 +99,16 @@ bool read_count(const Input *input, void *target) {
 }
 
 bool read_positive(const Input *input, void *target) {
+    if (names_local(input)) {
+        return read_local(input, (Reference){.kind = REFERENCE_COUNT}, target);
+    }
     return read_at_least(input, 1, "a whole number, 1 or more", target);
 }
 
 bool read_real(const Input *input, void *target) {
+    if (names_local(input)) {
+        return read_local(input, (Reference){.kind = REFERENCE_REAL}, target);
+    }
     Scalar number;
     if (!as_number(input, &number) || !isfinite(scalar_to_double(number))) {
         return input_reject(input, "a number");
@@ -152,6 +162,9 @@ bool spells_complex(const Input *input) {
 }
 
 bool read_scalar(const Input *input, void *target) {
+    if (names_local(input)) {
+        return read_local(input, (Reference){.kind = REFERENCE_SCALAR}, target);
+    }
     Scalar *scalar = target;
     if (as_any_real(input, scalar)) {
         return true;

@@ -26,3 +26,25 @@ Cost algorithm_cost(const Operand *graph, CostModel model) {
                             copies * all_entries * sizeof(uint32_t)),
     };
 }
+
+Foresight foresee_by_vertex(const Operand *graph, Type type) {
+    return foresee_vector(operand_col_ids(graph), type);
+}
+
+Foresight foresee_by_pair(const Operand *graph, Type type) {
+    return foresee_like(graph, (ValueType){.type = type});
+}
+
+Foresight foresee_scores(const void *parameters) {
+    return foresee_by_vertex(parameters, TYPE_FP64);
+}
+
+Foresight foresee_labels(const void *parameters) {
+    Foresight labels = foresee_by_vertex(parameters, TYPE_INT32);
+    labels.labels = labels.col_ids;
+    return labels;
+}
+
+Type distance_type(const Operand *graph) {
+    return type_is_float(graph->graph->matrix->type) ? TYPE_FP64 : TYPE_INT64;
+}

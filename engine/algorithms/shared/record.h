@@ -22,3 +22,13 @@ typedef struct {
 } CostModel;
 
 Cost algorithm_cost(const Operand *graph, CostModel model);
+
+/* Results over the graph's vertices, and over pairs of them with as many entries as it has. */
+Foresight foresee_by_vertex(const Operand *graph, Type type);
+Foresight foresee_by_pair(const Operand *graph, Type type);
+
+Foresight foresee_scores(const void *parameters); /* fp64 by vertex */
+Foresight foresee_labels(const void *parameters); /* An id by vertex */
+
+/* What sums of the graph's weights are kept in. */
+Type distance_type(const Operand *graph);

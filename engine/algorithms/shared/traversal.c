@@ -16,6 +16,16 @@ bool check_traversal(const void *arguments, Error *error) {
            fail(error, STATUS_INVALID, "sources: the list is empty; give one id or more");
 }
 
+Foresight foresee_traversal(const TraversalParameters *parameters, Type type) {
+    Foresight rows = foresee_by_vertex(&parameters->graph, type);
+    if (parameters->sources.items) {
+        rows.kind = RESULT_MATRIX;
+        rows.extent.rows = (double)parameters->sources.count;
+        rows.extent.entries *= rows.extent.rows;
+    }
+    return rows;
+}
+
 Cost traversal_cost(const TraversalParameters *parameters, CostModel model, double sources_per_pass,
                     double value_bytes) {
     double sources = fmax((double)parameters->sources.count, 1);

@@ -29,6 +29,8 @@ typedef struct {
 
 bool check_traversal(const void *arguments, Error *error);
 
+Foresight foresee_traversal(const TraversalParameters *parameters, Type type);
+
 /* `model` is of one pass, which serves `sources_per_pass`. A result's value has `value_bytes`. */
 Cost traversal_cost(const TraversalParameters *parameters, CostModel model, double sources_per_pass,
                     double value_bytes);
