@@ -267,7 +267,7 @@ paths:
       summary: Multiply a graph by an array, keeping nothing
       query:
         transpose: {type: boolean, default: false}
-        semiring: {$ref: "#/components/schemas/Semiring"}
+        semiring: {$ref: "#/components/schemas/SemiringName"}
         type: {$ref: "#/components/schemas/Type"}
         fill: *fill
         deterministic: {type: boolean, default: false}
@@ -804,12 +804,75 @@ components:
       anyOf:
         - $ref: "#/components/schemas/MatrixMask"
         - $ref: "#/components/schemas/VectorMask"
-    Semiring:
+    SemiringName:
       type: string
       default: plus_times
-      pattern: "^(plus|times|min|max|any|lor|land|lxor)_(times|plus|minus|min|max|first|second|pair|land|lor|eq|ne|lt|le|gt|ge|(first|second)[ij]1?)$"
+      pattern: "^(plus|times|min|max|any|lor|land|lxor|eq|bor|band|bxor|bxnor)_(times|plus|r?minus|r?div|pow|min|max|first|second|pair|land|lor|lxor|bor|band|bxor|bxnor|bshift|(is)?(eq|ne|lt|le|gt|ge)|(first|second)[ij]1?)$"
+    Semiring:
+      oneOf:
+        - {$ref: "#/components/schemas/SemiringName"}
+        - type: object
+          additionalProperties: false
+          required: [monoid, multiply]
+          properties:
+            monoid: {$ref: "#/components/schemas/Monoid"}
+            multiply:
+              oneOf:
+                - {$ref: "#/components/schemas/Operator"}
+                - enum: [firsti, firstj, secondi, secondj, firsti1, firstj1, secondi1, secondj1]
+    ValueType:
+      oneOf:
+        - {$ref: "#/components/schemas/Type"}
+        - type: object
+          additionalProperties: false
+          required: [record]
+          properties:
+            record:
+              description: Each field's name, and its type or vertex. They take at most 16 bytes.
+              type: array
+              minItems: 1
+              maxItems: 16
+              items: {type: array, minItems: 2, maxItems: 2, items: {type: string}}
+    ExpressionText: {type: string, maxLength: 4096}
+    Expression:
+      type: object
+      additionalProperties: false
+      required: [expr]
+      properties:
+        expr: {$ref: "#/components/schemas/ExpressionText"}
     Operator:
-      enum: [times, plus, minus, min, max, first, second, pair, land, lor, eq, ne, lt, le, gt, ge]
+      oneOf:
+        - enum: [times, plus, minus, rminus, div, rdiv, pow, min, max, first, second, pair, land, lor, lxor,
+                 bor, band, bxor, bxnor, bshift, eq, ne, lt, le, gt, ge, iseq, isne, islt, isle, isgt, isge]
+        - {$ref: "#/components/schemas/Expression"}
+    UnaryOperator:
+      oneOf:
+        - enum: [identity, abs, ainv, minv, one, lnot, bnot, popcount, floor, ceil, round, sqrt, exp, log,
+                 log1p, tanh, isnan]
+        - {$ref: "#/components/schemas/Expression"}
+    Monoid:
+      oneOf:
+        - enum: [plus, times, min, max, any, lor, land, lxor, eq, bor, band, bxor, bxnor]
+        - type: object
+          additionalProperties: false
+          required: [expr, identity]
+          properties:
+            expr: {$ref: "#/components/schemas/ExpressionText"}
+            identity: &monoid-value
+              description: A number, or a record's fields by name.
+              anyOf: [{$ref: "#/components/schemas/Value"}, {$ref: "#/components/schemas/Arguments"}]
+            terminal: *monoid-value
+        - type: object
+          additionalProperties: false
+          minProperties: 1
+          maxProperties: 1
+          properties:
+            min_by: &monoid-keys {type: array, minItems: 1, maxItems: 16, items: {type: string}}
+            max_by: *monoid-keys
+    Arguments:
+      type: object
+      maxProperties: 64
+      additionalProperties: {$ref: "#/components/schemas/Value"}
 
     JobRequest: {oneOf: []}
     JobFields:

@@ -28,12 +28,18 @@ function describeField(name, schema, required) {
   return { name, required, options, schema, kind: options ? "choice" : (control ?? "json") };
 }
 
+// Where a field takes a name from a list or an object, the form offers the names.
+function resolve(schema, schemas) {
+  const whole = { ...schemas[schema.$ref?.split("/").pop()], ...schema };
+  return { enum: whole.oneOf && resolve(whole.oneOf[0], schemas).enum, ...whole };
+}
+
 // A form has an operation's own fields, and of those that every job has, the three most used.
 function describeOperation({ properties, required, "x-operand": operand }, schemas) {
   const common = schemas.JobFields.properties;
   const own = Object.entries(properties)
     .filter(([name]) => name !== "op" && name !== operand && !(name in common))
-    .map(([name, schema]) => [name, { ...schemas[schema.$ref?.split("/").pop()], ...schema }]);
+    .map(([name, schema]) => [name, resolve(schema, schemas)]);
   const fields = [
     ...own,
     ["top", { ...common.top, ...properties.top, "x-kind": "integer" }],

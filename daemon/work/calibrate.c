@@ -109,7 +109,7 @@ static LinearJob sample_product(Workload workload, Graph *graph, Graph *vector) 
     job.a = (Operand){.kind = OPERAND_STORED, .graph = graph};
     job.b = (Operand){.kind = OPERAND_STORED, .graph = vector};
     if (workload != WORKLOAD_SPMV) {
-        job.semiring.multiply = MULTIPLY_PAIR;
+        job.semiring.multiply.name = MULTIPLY_PAIR;
     }
     if (workload == WORKLOAD_MXM) {
         job.operation = &OP_MXM;

@@ -26,6 +26,8 @@ static void set_default(const Parameter *parameter, void *member) {
         *(double *)member = is_set ? number : NAN;
     } else if (parameter->kind == PARAMETER_TYPE) {
         *(Type *)member = is_set ? (Type)number : TYPE_AUTO;
+    } else if (parameter->kind == PARAMETER_VALUE_TYPE) {
+        *(ValueType *)member = (ValueType){TYPE_AUTO, NULL};
     } else if (parameter->kind == PARAMETER_CHOICE) {
         *(int *)member = (int)number;
     }
@@ -41,6 +43,15 @@ void call_set_defaults(OperationCall call) {
     FOR_EACH_PARAMETER (parameter, operation) {
         set_default(parameter, call_argument(call, parameter));
     }
+}
+
+Arguments *call_arguments(OperationCall call) {
+    FOR_EACH_PARAMETER (parameter, call.operation) {
+        if (parameter->kind == PARAMETER_ARGUMENTS) {
+            return call_argument(call, parameter);
+        }
+    }
+    return NULL;
 }
 
 bool call_reads_values(OperationCall call, const Parameter *parameter) {

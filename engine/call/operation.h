@@ -86,6 +86,10 @@ static inline bool call_is_on_graph(OperationCall call) {
     return call.operation->parameters->kind == PARAMETER_GRAPH;
 }
 
+/* The numbers that its expressions may name, or NULL if it takes none. To give a call more of them,
+ * copy its struct and point this at a longer list. */
+Arguments *call_arguments(OperationCall call);
+
 /* Whether the call reads an operand's values, and not just its pattern. */
 bool call_reads_values(OperationCall call, const Parameter *parameter);
 

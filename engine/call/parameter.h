@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "engine/call/operand.h"
+#include "engine/call/operator.h"
 
 /* X(constant, name). Each comment gives the member's type, and what it holds if the parameter has
  * no default and the request leaves it out. */
@@ -14,8 +15,12 @@
     X(PARAMETER_REAL, "real")                 /* double; NaN */                                    \
     X(PARAMETER_CHOICE, "choice")             /* An enum: a position in `choices`; 0 */            \
     X(PARAMETER_TYPE, "type")                 /* Type, which `choices` may narrow; TYPE_AUTO */    \
-    X(PARAMETER_OPERATOR, "operator")         /* Multiply */                                       \
-    X(PARAMETER_SEMIRING, "semiring")         /* Semiring */                                       \
+    X(PARAMETER_VALUE_TYPE, "value_type")     /* ValueType, which may be a record; TYPE_AUTO */    \
+    X(PARAMETER_OPERATOR, "operator")         /* WrittenBinary; as `initial` has it */             \
+    X(PARAMETER_UNARY, "unary")               /* WrittenUnary; the same */                         \
+    X(PARAMETER_MONOID, "monoid")             /* WrittenMonoid; the same */                        \
+    X(PARAMETER_SEMIRING, "semiring")         /* WrittenSemiring; the same */                      \
+    X(PARAMETER_ARGUMENTS, "arguments")       /* Arguments; none */                                \
     X(PARAMETER_KEEP, "keep")                 /* KeepPerRow, in the job's `order`; all */          \
     X(PARAMETER_VALUE_PAIR, "value_pair")     /* ValuePair */                                      \
     X(PARAMETER_VERTEX, "vertex")             /* OptionalId */                                     \
@@ -67,6 +72,7 @@ typedef struct {
     int choice_count;
 
     bool required;
+    bool has_no_default;         /* Of an operator: its `is_given` decides whether it applies. */
     bool implied_by_selection;   /* A flag that `top` or `vertices` sets. */
     ParameterTest *reads_values; /* Of an operand other than a mask. NULL reads the pattern. */
 

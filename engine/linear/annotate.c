@@ -20,7 +20,7 @@ static bool keeps_two_sides(const LinearJob *job) {
 static void inherit_unread_numbers(const LinearJob *job, Graph *stored) {
     bool is_copy = job->operation == &OP_COPY && job->a.kind == OPERAND_STORED;
     const LoadFact *column = is_copy ? report_find(&job->a.graph->load, UNREAD_NUMBERS_FACT) : NULL;
-    if (column && job->type == TYPE_AUTO) {
+    if (column && job->type.type == TYPE_AUTO) {
         report_text(&stored->load, UNREAD_NUMBERS_FACT, column->text);
     }
 }

@@ -29,7 +29,7 @@ static ProductShape job_product_shape(const LinearJob *job) {
     ProductShape shape = {
         .a = left_extent(job),
         .b = operand_extent(&job->b, 0),
-        .multiply = job->semiring.multiply,
+        .multiply = job->semiring.multiply.name,
         .method = job->method,
         .has_plain_mask = has_mask && !job->mask.complement,
         .mask_entries = operand_extent(&job->mask, 0).entries,
@@ -171,8 +171,8 @@ static double estimate_spmv(const LinearJob *job, double entry_bytes, Cost *cost
     cost->query.masked_share = masked_share(job, a);
     double read = fmax(a.entries * (1 - cost->query.masked_share), fmin(a.rows, a.entries));
     set_effort(cost, WORKLOAD_SPMV, read);
-    if (cost->query.x_is_full && is_constant(&job->a, semiring_reads_first(job->semiring)) &&
-        is_constant(&job->b, semiring_reads_second(job->semiring))) {
+    if (cost->query.x_is_full && is_constant(&job->a, linear_reads_a(job)) &&
+        is_constant(&job->b, linear_reads_b(job))) {
         cost->workload = WORKLOAD_DEGREES;
         cost->cpu_effort = fmin(a.rows, a.entries);
     } else {
@@ -198,7 +198,8 @@ static double effort_of_waiting(double copied_entries) {
 static Cost product_cost(const LinearJob *job, ProductEstimate *estimate) {
     uint64_t entries =
         job->has_chosen_rows ? (uint64_t)left_extent(job).entries : job->a.graph->matrix->entries;
-    Typing typing = job_typing(job);
+    Typing typing;
+    checked_job_typing(job, &typing);
     Cost cost = {
         .has_query = true,
         .query = {.signature = signature_of(typing.semiring, typing.input),
@@ -228,7 +229,8 @@ Cost spmv_cost(const void *parameters) {
 
 Cost elementwise_cost(const void *parameters) {
     const LinearJob *job = parameters;
-    Typing typing = job_typing(job);
+    Typing typing;
+    checked_job_typing(job, &typing);
     Extent a = operand_extent(&job->a, 0);
     /* How many slots a number beside it stands in. */
     double reach = job->mode == MODE_UNION ? a.cols : a.entries;
@@ -243,7 +245,7 @@ Cost elementwise_cost(const void *parameters) {
 
 /* A shard numbers its rows afresh. */
 static bool reads_row_numbers(const LinearJob *job) {
-    return semiring_reads(job->semiring) & READS_I;
+    return binary_reads(job->semiring.multiply) & READS_I;
 }
 
 Sharding spmv_sharding(const void *parameters) {

@@ -123,11 +123,11 @@ static bool match_operands(Run *run, MatchedJob *operands, Ids *row_ids, Ids *co
 
 static Pairing pairing_of(const LinearJob *job, Multiply multiply) {
     Pairing pairing = {.multiply = multiply, .fill = {job->fill.items[0], job->fill.items[1]}};
-    pairing.fills =
-        job->mode == MODE_UNION && (job->fill.is_given || job->semiring.multiply == MULTIPLY_MINUS);
+    pairing.fills = job->mode == MODE_UNION &&
+                    (job->fill.is_given || union_fills_zero(job->semiring.multiply.name));
     /* A value that is only passed through cannot wrap, so a check leaves it out. */
     pairing.is_union =
-        job->mode == MODE_UNION && (pairing.fills || multiply == job->semiring.multiply);
+        job->mode == MODE_UNION && (pairing.fills || multiply == job->semiring.multiply.name);
     return pairing;
 }
 
@@ -144,11 +144,12 @@ static Matrix *combine(Run *run, const MatchedJob *operands, Semiring semiring, 
 
 static bool run_elementwise(Run *run, const OperationInput *input, Result *result) {
     const LinearJob *job = input->parameters;
-    CLEANUP(matched_job_free) MatchedJob operands = {job, job_typing(job), .evaluate = combine};
+    CLEANUP(matched_job_free) MatchedJob operands = {job, .evaluate = combine};
     SCOPED_IDS *row_ids = NULL;
     SCOPED_IDS *col_ids = NULL;
     OverflowRisk risk;
-    if (!find_result_ids(run, job, &row_ids, &col_ids) ||
+    if (!job_typing(job, &operands.typing, &run->error) ||
+        !find_result_ids(run, job, &row_ids, &col_ids) ||
         !match_operands(run, &operands, row_ids, col_ids) ||
         !overflow_risk(run, job, &operands.typing, &risk)) {
         return false;
@@ -165,7 +166,8 @@ static bool run_elementwise(Run *run, const OperationInput *input, Result *resul
         return false;
     }
     graph_set_fill(result->whole, typing_fill(job, &operands.typing));
-    if (job->operation == &OP_COPY && job->type == TYPE_AUTO && job->a.kind == OPERAND_STORED) {
+    if (job->operation == &OP_COPY && job->type.type == TYPE_AUTO &&
+        job->a.kind == OPERAND_STORED) {
         result->whole->labels = ids_retain(job->a.graph->labels);
         if (report_has_flag(&job->a.graph->load, LABELS_FACT)) {
             report_flag(&result->whole->load, LABELS_FACT, true);
@@ -192,6 +194,7 @@ static const Parameter EWISE_PARAMETERS[] = {
               "In a union, what stands for an absent entry of `a` and of `b`."),
     MASK_PARAMETER(PARAMETER_MASK),
     TYPE_PARAMETER,
+    ARGS_PARAMETER,
     {0},
 };
 

@@ -3,12 +3,14 @@
 #include "engine/linear/typing.h"
 
 static ValueType output_of(const LinearJob *job) {
-    return (ValueType){.type = job_typing(job).output};
+    Typing typing;
+    checked_job_typing(job, &typing);
+    return typing_value_type(&typing);
 }
 
 /* The ids that a positional multiply counts along. */
 static Ids *labels_of(const LinearJob *job) {
-    int reads = semiring_reads(job->semiring);
+    int reads = binary_reads(job->semiring.multiply);
     if (reads == READS_I) {
         return operand_row_ids(&job->a);
     }
@@ -35,8 +37,10 @@ static Foresight foresee_matrix_product(const LinearJob *job) {
 
 Foresight foresee_product(const void *parameters) {
     const LinearJob *job = parameters;
-    bool gives_ids = job_typing(job).gives_ids;
-    ValueType type = output_of(job);
+    Typing typing;
+    checked_job_typing(job, &typing);
+    bool gives_ids = typing.gives_ids;
+    ValueType type = typing_value_type(&typing);
     if (job->reduce == REDUCE_SCALAR) {
         return (Foresight){.kind = RESULT_SCALAR,
                            .type = gives_ids ? (ValueType){.type = TYPE_INT64} : type};
@@ -59,7 +63,8 @@ static const Operand *shaping_operand(const LinearJob *job) {
 
 Foresight foresee_elementwise(const void *parameters) {
     const LinearJob *job = parameters;
-    if (job->operation == &OP_COPY && job->type == TYPE_AUTO && job->a.kind == OPERAND_STORED) {
+    if (job->operation == &OP_COPY && job->type.type == TYPE_AUTO &&
+        job->a.kind == OPERAND_STORED) {
         return foresee_operand(&job->a);
     }
     if (job->reduce == REDUCE_SCALAR) {
@@ -73,6 +78,7 @@ Type linear_written_type(const void *parameters, const Operand *operand) {
     if (operand != &job->a && operand != &job->b) {
         return TYPE_AUTO;
     }
-    Typing typing = job_typing(job);
+    Typing typing;
+    checked_job_typing(job, &typing);
     return job->operation == &OP_COPY ? typing.input : typing.written[operand == &job->b];
 }

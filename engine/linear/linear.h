@@ -15,8 +15,9 @@ typedef struct {
     Operand a;
     Operand b; /* Also spmv's `x`. */
     Operand mask;
-    Semiring semiring; /* ewise's `operator` is its multiply. */
-    Type type;
+    WrittenSemiring semiring; /* ewise's `operator` is its multiply. */
+    Arguments args;
+    ValueType type;
     Reduce reduce;
     Method method;
     KeepPerRow keep;
@@ -29,8 +30,11 @@ typedef struct {
 
 #define LINEAR_DEFAULTS(record)                                                                    \
     {                                                                                              \
-        .operation = &(record), .semiring = {.monoid = MONOID_PLUS, .multiply = MULTIPLY_TIMES},   \
-        .type = TYPE_AUTO                                                                          \
+        .operation = &(record), .semiring = {{.name = MONOID_PLUS}, {.name = MULTIPLY_TIMES}},     \
+        .type = {                                                                                  \
+            TYPE_AUTO,                                                                             \
+            NULL                                                                                   \
+        }                                                                                          \
     }
 
 static inline OperationCall linear_call(LinearJob *job) {

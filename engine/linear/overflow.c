@@ -107,24 +107,14 @@ static double most_terms(const LinearJob *job) {
     return a_entries * fmin(b_entries, job->b.transpose ? b->rows : b->cols);
 }
 
-/* Whether the answer turns on the last digit of the operands. */
-static bool gives_truth_values(const Typing *typing) {
-    Multiply multiply = typing->semiring.multiply;
-    return multiply_is_comparison(multiply) ||
-           (monoid_is_logical(typing->semiring.monoid) &&
-            multiply_traits(multiply).gives == GIVES_ARITHMETIC);
-}
-
 bool overflow_risk(Run *run, const LinearJob *job, const Typing *typing, OverflowRisk *risk) {
     *risk = (OverflowRisk){0};
-    bool may_round = job->type == TYPE_AUTO && type_size(typing->input) > sizeof(float) &&
-                     type_is_inexact(typing->input) && gives_truth_values(typing);
-    if (!typing->is_checked && !may_round) {
+    if (!typing->is_checked && !typing->may_round) {
         return true;
     }
     double a = magnitude_of(run, job, &job->a);
     double b = magnitude_of(run, job, &job->b);
-    if (may_round && fmax(a, b) >= EXACT_IN_FP64) {
+    if (typing->may_round && fmax(a, b) >= EXACT_IN_FP64) {
         return fail(&run->error, STATUS_OVERFLOW,
                     "an integer of 2^53 or more would be rounded to meet a float; give the `type` "
                     "to compare them in");

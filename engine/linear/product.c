@@ -116,7 +116,7 @@ static Ids *result_col_ids(const LinearJob *job) {
 
 /* The ids that a positional multiply counts along. */
 static Ids *ids_at_positions(const LinearJob *job) {
-    int reads = semiring_reads(job->semiring);
+    int reads = binary_reads(job->semiring.multiply);
     if (reads != READS_K) {
         return reads == READS_I ? product_row_ids(job) : result_col_ids(job);
     }
@@ -164,10 +164,11 @@ static bool check_ids_can_be_given(Run *run, const LinearJob *job) {
 static bool run_product(Run *run, const OperationInput *input, Result *result) {
     const LinearJob *job = input->parameters;
     CLEANUP(matched_job_free)
-    MatchedJob operands = {.job = job, .typing = job_typing(job), .is_reused = input->is_reused};
+    MatchedJob operands = {.job = job, .is_reused = input->is_reused};
     const Typing *typing = &operands.typing;
     OverflowRisk risk;
-    if ((typing->gives_ids && !check_ids_can_be_given(run, job)) ||
+    if (!job_typing(job, &operands.typing, &run->error) ||
+        (typing->gives_ids && !check_ids_can_be_given(run, job)) ||
         !overflow_risk(run, job, typing, &risk)) {
         return false;
     }
@@ -211,7 +212,8 @@ static const char *const SPMV_REDUCTIONS[] = {[REDUCE_SCALAR] = "scalar"};
     PARAMETER(LinearJob, a, PARAMETER_MATRIX, "The matrix A.", .required = true,                   \
               .reads_values = linear_reads_a)
 #define SEMIRING_PARAMETER                                                                         \
-    PARAMETER(LinearJob, semiring, PARAMETER_SEMIRING, "MONOID_MULTIPLY, such as `min_plus`.")
+    PARAMETER(LinearJob, semiring, PARAMETER_SEMIRING,                                             \
+              "MONOID_MULTIPLY, such as `min_plus`, or a `monoid` and a `multiply`.")
 #define DETERMINISTIC_PARAMETER                                                                    \
     PARAMETER(LinearJob, deterministic, PARAMETER_FLAG, "The same bits on every run.")
 
@@ -226,6 +228,7 @@ static const Parameter MXM_PARAMETERS[] = {
     MASK_PARAMETER(PARAMETER_MATRIX_MASK),
     SEMIRING_PARAMETER,
     TYPE_PARAMETER,
+    ARGS_PARAMETER,
     PARAMETER(LinearJob, reduce, PARAMETER_CHOICE,
               "Sums each row, or all, with the semiring's monoid.", CHOICES(MXM_REDUCTIONS)),
     PARAMETER(LinearJob, method, PARAMETER_CHOICE,
@@ -259,6 +262,7 @@ static const Parameter SPMV_PARAMETERS[] = {
     MASK_PARAMETER(PARAMETER_VECTOR_MASK),
     SEMIRING_PARAMETER,
     TYPE_PARAMETER,
+    ARGS_PARAMETER,
     PARAMETER(LinearJob, reduce, PARAMETER_CHOICE, "Sums all with the semiring's monoid.",
               CHOICES(SPMV_REDUCTIONS)),
     DETERMINISTIC_PARAMETER,

@@ -6,7 +6,9 @@
 #define MASK_PARAMETER(kind)                                                                       \
     PARAMETER(LinearJob, mask, kind, "Only where this has an entry that is not zero.")
 #define TYPE_PARAMETER                                                                             \
-    PARAMETER(LinearJob, type, PARAMETER_TYPE, "By default one that keeps the answer right.")
+    PARAMETER(LinearJob, type, PARAMETER_VALUE_TYPE, "By default one that keeps the answer right.")
+#define ARGS_PARAMETER                                                                             \
+    PARAMETER(LinearJob, args, PARAMETER_ARGUMENTS, "Named numbers, for expressions.")
 #define KEEP_PARAMETER                                                                             \
     {                                                                                              \
         "keep_per_row", PARAMETER_KEEP, offsetof(LinearJob, keep),                                 \

@@ -11,11 +11,11 @@ static bool is_loopless_part_of(const Operand *operand, const Graph *graph) {
 
 bool is_triangle_product(const LinearJob *job, Type type) {
     if (job->operation != &OP_MXM || job->reduce != REDUCE_SCALAR ||
-        job->semiring.monoid != MONOID_PLUS || type == TYPE_BOOL || job->mask.complement ||
+        job->semiring.monoid.name != MONOID_PLUS || type == TYPE_BOOL || job->mask.complement ||
         job->a.kind != OPERAND_STORED) {
         return false;
     }
-    Multiply multiply = job->semiring.multiply;
+    Multiply multiply = job->semiring.multiply.name;
     if (multiply_is_positional(multiply) || multiply_is_comparison(multiply)) {
         return false;
     }
@@ -61,7 +61,7 @@ bool triangle_product_sum(Run *run, const LinearJob *job, Type type, Scalar *sum
     }
     uint64_t products = triangles * visits_per_triangle(job);
     Scalar value = scalar_cast(matrix->iso_value, type);
-    Scalar product = scalar_multiply(job->semiring.multiply, value, value);
+    Scalar product = scalar_multiply(job->semiring.multiply.name, value, value);
     Scalar count = scalar_cast(scalar_int64((int64_t)products), type);
     *sum = products ? scalar_multiply(MULTIPLY_TIMES, count, product) : scalar_zero(type);
     return true;

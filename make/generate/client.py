@@ -13,8 +13,12 @@ ANNOTATIONS = {
     "integer": "int",
     "real": "float",
     "type": "str",
-    "operator": "str",
-    "semiring": "str",
+    "value_type": "str | Mapping[str, Any]",
+    "operator": "str | Mapping[str, Any]",
+    "unary": "str | Mapping[str, Any]",
+    "monoid": "str | Mapping[str, Any]",
+    "semiring": "str | Mapping[str, Any]",
+    "arguments": "Mapping[str, complex]",
     "keep": "int",
     "value_pair": "Sequence[complex]",
     "vertex": "Id",
@@ -27,7 +31,7 @@ MODULE = '''"""A method for each operation. `make generate` writes this file fro
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:

@@ -26,6 +26,9 @@ static json_t *number_or_null(OptionalNumber optional) {
 
 /* NULL if it has none. `member` is as the defaults left it. */
 static json_t *default_of(const Parameter *parameter, const void *member) {
+    if (parameter->required || parameter->has_no_default) {
+        return NULL;
+    }
     switch (parameter->kind) {
     case PARAMETER_FLAG:
         return json_boolean(*(const bool *)member);
@@ -34,10 +37,14 @@ static json_t *default_of(const Parameter *parameter, const void *member) {
     case PARAMETER_TYPE:
         return parameter->by_default.is_set ? json_string(TYPE_NAMES[*(const Type *)member]) : NULL;
     case PARAMETER_OPERATOR:
-        return json_string(MULTIPLY_NAMES[*(const Multiply *)member]);
+        return json_string(binary_title(*(const WrittenBinary *)member));
+    case PARAMETER_UNARY:
+        return json_string(UNARY_NAMES[((const WrittenUnary *)member)->name]);
+    case PARAMETER_MONOID:
+        return json_string(monoid_title(*(const WrittenMonoid *)member));
     case PARAMETER_SEMIRING:
-        return json_sprintf("%s_%s", MONOID_NAMES[((const Semiring *)member)->monoid],
-                            MULTIPLY_NAMES[((const Semiring *)member)->multiply]);
+        return json_sprintf("%s_%s", monoid_title(((const WrittenSemiring *)member)->monoid),
+                            binary_title(((const WrittenSemiring *)member)->multiply));
     default:
         return number_or_null(parameter->by_default);
     }

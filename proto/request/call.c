@@ -2,20 +2,12 @@
 
 #include "proto/request/local.h"
 #include "proto/request/operand.h"
+#include "proto/request/operator.h"
 #include "proto/request/values.h"
 
-bool read_semiring(const Input *input, void *target) {
-    const char *name = json_string_value(input->json);
-    if (name && semiring_parse(name, target)) {
-        return true;
-    }
-    SCOPED_TEXT expected = {0};
-    text_add(&expected, "MONOID_MULTIPLY, such as plus_times, where MONOID is ");
-    list_choices(&expected, MONOID_NAMES, MONOID_COUNT);
-    text_add(&expected, " and MULTIPLY is ");
-    list_choices(&expected, MULTIPLY_NAMES, MULTIPLY_COUNT);
-    text_char(&expected, '\0');
-    return input_reject(input, expected.failed ? "a semiring's name" : expected.data);
+static bool read_value_type(const Input *input, void *target) {
+    ValueType *type = target;
+    return read_choice(input, &type->type);
 }
 
 static bool read_keep(const Input *input, void *target) {
@@ -60,8 +52,16 @@ static const Field FIELDS_BY_KIND[PARAMETER_KIND_COUNT] = {
     [PARAMETER_INTEGER] = {.read = read_integer},
     [PARAMETER_REAL] = {.read = read_real},
     [PARAMETER_CHOICE] = {.read = read_choice},
-    [PARAMETER_TYPE] = {.read = read_choice, CHOICES(TYPE_NAMES)},
-    [PARAMETER_OPERATOR] = {.read = read_choice, CHOICES(MULTIPLY_NAMES)},
+    [PARAMETER_TYPE] = {.read = read_choice,
+                        .choices = TYPE_NAMES,
+                        .choice_count = NUMBER_TYPE_COUNT},
+    [PARAMETER_VALUE_TYPE] = {.read = read_value_type,
+                              .choices = TYPE_NAMES,
+                              .choice_count = NUMBER_TYPE_COUNT},
+    [PARAMETER_OPERATOR] = {.read = read_binary},
+    [PARAMETER_UNARY] = {.read = read_unary},
+    [PARAMETER_MONOID] = {.read = read_monoid},
+    [PARAMETER_ARGUMENTS] = {.read = read_arguments},
     [PARAMETER_SEMIRING] = {.read = read_semiring},
     [PARAMETER_KEEP] = {.read = read_keep},
     [PARAMETER_VALUE_PAIR] = {.read = read_value_pair},

@@ -3,8 +3,6 @@
 
 #include "proto/request/request.h"
 
-FieldReader read_semiring; /* Semiring */
-
 /* Reads an object that has `op`, that operation's parameters, and the fields of two more groups.
  * The request owns the call's struct. */
 bool read_call(const Input *input, OperationCall *call, FieldGroup more, FieldGroup last);

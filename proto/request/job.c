@@ -5,6 +5,7 @@
 #include "engine/linear/linear.h"
 #include "proto/request/call.h"
 #include "proto/request/form.h"
+#include "proto/request/operator.h"
 #include "proto/request/selection.h"
 #include "proto/request/values.h"
 
@@ -112,8 +113,9 @@ bool read_job_request(Request *request, const ExportOptions *export, JobRequest 
 bool read_multiply_query(Request *request, json_t *query, JobRequest *parsed) {
     static const Field PRODUCT_FIELDS[] = {
         {"transpose", read_flag, IN_PRODUCT(a.transpose)},
-        {"semiring", read_semiring, IN_PRODUCT(semiring)},
-        {"type", read_choice, IN_PRODUCT(type), CHOICES(TYPE_NAMES)},
+        {"semiring", read_semiring_name, IN_PRODUCT(semiring)},
+        {"type", read_choice, IN_PRODUCT(type.type), .choices = TYPE_NAMES,
+         .choice_count = NUMBER_TYPE_COUNT},
         {"deterministic", read_flag, IN_PRODUCT(deterministic)},
         {0},
     };

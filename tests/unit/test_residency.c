@@ -71,7 +71,7 @@ static void a_pattern_read_never_moves_values(void **state) {
     const Buffer *values = graph->matrix->components[COMPONENT_VALUES];
     LinearJob job = LINEAR_DEFAULTS(OP_MXM);
     job.a = job.b = job.mask = (Operand){OPERAND_STORED, graph, .structural = true};
-    job.semiring.multiply = MULTIPLY_PAIR;
+    job.semiring.multiply.name = MULTIPLY_PAIR;
     assert_int_equal(count_prefetches(run, &job), 2);
     assert_int_equal(count_prefetches(run, &job), 0);
     job.a.select.kind = job.mask.select.kind = SELECT_LOWER;
@@ -79,7 +79,7 @@ static void a_pattern_read_never_moves_values(void **state) {
     assert_int_equal(count_prefetches(run, &job), 0);
     assert_false(buffer_is_resident(values, run->device));
 
-    job.semiring.multiply = MULTIPLY_TIMES;
+    job.semiring.multiply.name = MULTIPLY_TIMES;
     assert_int_equal(count_prefetches(run, &job), 1);
     assert_true(buffer_is_resident(values, run->device));
 }
@@ -285,7 +285,7 @@ static double sum_of_product(Run *run, Graph *graph) {
     LinearJob job = LINEAR_DEFAULTS(OP_SPMV);
     job.a = (Operand){OPERAND_STORED, graph, .select.kind = SELECT_LOWER, .transpose = true};
     job.b = (Operand){OPERAND_NUMBER, .number = scalar_int64(3)};
-    job.type = TYPE_FP32;
+    job.type.type = TYPE_FP32;
     job.reduce = REDUCE_SCALAR;
     Job whole = job_of(linear_call(&job));
     whole.is_reused = true;

@@ -57,7 +57,7 @@ static void a_graph_that_keeps_being_used_moves_in_the_background(void **state) 
     LinearJob product = LINEAR_DEFAULTS(OP_SPMV);
     product.a = (Operand){.kind = OPERAND_STORED, .graph = graph};
     product.b = (Operand){.kind = OPERAND_NUMBER, .number = scalar_int64(1)};
-    product.semiring.multiply = MULTIPLY_SECOND;
+    product.semiring.multiply.name = MULTIPLY_SECOND;
     Job job = job_of(linear_call(&product));
 
     Warmups warmups = {.workers = workers_open(engine, 1, &run->error), .most_ms = 1e6};

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -354,8 +354,9 @@ class Operations(ABC):
         b: Any,
         *,
         mask: Any = None,
-        semiring: str | None = None,
-        type: str | None = None,
+        semiring: str | Mapping[str, Any] | None = None,
+        type: str | Mapping[str, Any] | None = None,
+        args: Mapping[str, complex] | None = None,
         reduce: Literal["rows", "scalar"] | None = None,
         method: Literal["auto", "dot", "gustavson", "hash", "saxpy"] | None = None,
         deterministic: bool | None = None,
@@ -369,8 +370,10 @@ class Operations(ABC):
         Args:
             b: The matrix B: a graph, or an array with a row for each column of A in id order.
             mask: Only where this has an entry that is not zero.
-            semiring: MONOID_MULTIPLY, such as `min_plus`. By default `plus_times`.
+            semiring: MONOID_MULTIPLY, such as `min_plus`, or a `monoid` and a `multiply`. By
+                default `plus_times`.
             type: By default one that keeps the answer right.
+            args: Named numbers, for expressions.
             reduce: Sums each row, or all, with the semiring's monoid. One of `rows`, `scalar`.
             method: A hint of how to multiply, which does not change the answer. One of `auto`,
                 `dot`, `gustavson`, `hash`, `saxpy`. By default `auto`.
@@ -388,6 +391,7 @@ class Operations(ABC):
             mask=mask,
             semiring=semiring,
             type=type,
+            args=args,
             reduce=reduce,
             method=method,
             deterministic=deterministic,
@@ -400,8 +404,9 @@ class Operations(ABC):
         x: Any,
         *,
         mask: Any = None,
-        semiring: str | None = None,
-        type: str | None = None,
+        semiring: str | Mapping[str, Any] | None = None,
+        type: str | Mapping[str, Any] | None = None,
+        args: Mapping[str, complex] | None = None,
         reduce: Literal["scalar"] | None = None,
         deterministic: bool | None = None,
         select: Any = None,
@@ -413,8 +418,10 @@ class Operations(ABC):
         Args:
             x: The vector x: a number for every entry, an array in id order, or values by id.
             mask: Only where this has an entry that is not zero.
-            semiring: MONOID_MULTIPLY, such as `min_plus`. By default `plus_times`.
+            semiring: MONOID_MULTIPLY, such as `min_plus`, or a `monoid` and a `multiply`. By
+                default `plus_times`.
             type: By default one that keeps the answer right.
+            args: Named numbers, for expressions.
             reduce: Sums all with the semiring's monoid. One of `scalar`.
             deterministic: The same bits on every run.
 
@@ -429,6 +436,7 @@ class Operations(ABC):
             mask=mask,
             semiring=semiring,
             type=type,
+            args=args,
             reduce=reduce,
             deterministic=deterministic,
             **fields,
@@ -439,10 +447,11 @@ class Operations(ABC):
         b: Any,
         *,
         mode: Literal["intersect", "union"] | None = None,
-        operator: str | None = None,
+        operator: str | Mapping[str, Any] | None = None,
         fill: Sequence[complex] | None = None,
         mask: Any = None,
-        type: str | None = None,
+        type: str | Mapping[str, Any] | None = None,
+        args: Mapping[str, complex] | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
@@ -457,6 +466,7 @@ class Operations(ABC):
             fill: In a union, what stands for an absent entry of `a` and of `b`.
             mask: Only where this has an entry that is not zero.
             type: By default one that keeps the answer right.
+            args: Named numbers, for expressions.
 
         Returns:
             a matrix or a vector.
@@ -470,6 +480,7 @@ class Operations(ABC):
             fill=fill,
             mask=mask,
             type=type,
+            args=args,
             **fields,
         )
 
@@ -477,7 +488,7 @@ class Operations(ABC):
         self,
         *,
         mask: Any = None,
-        type: str | None = None,
+        type: str | Mapping[str, Any] | None = None,
         keep_per_row: int | None = None,
         select: Any = None,
         transpose: bool | None = None,

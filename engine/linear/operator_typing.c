@@ -1,0 +1,241 @@
+#include "engine/linear/operator_typing.h"
+
+OperandValues values_of_operand(const Operand *operand) {
+    if (operand->kind == OPERAND_STORED) {
+        return values_of_type(graph_value_type(operand->graph));
+    }
+    return (OperandValues){.stored.type = TYPE_AUTO, .numbers = operand_numbers(operand)};
+}
+
+static bool is_integer(Type type) {
+    return type_kind(type) == TYPE_KIND_INTEGER;
+}
+
+/* TYPE_AUTO stands for an operand that has no say. Two integers stay integers. */
+static Type promote(Type a, Type b) {
+    if (a == TYPE_AUTO || b == TYPE_AUTO) {
+        return a == TYPE_AUTO ? b : a;
+    }
+    Type both = type_promote(a, b);
+    return is_integer(a) && is_integer(b) && !is_integer(both) ? TYPE_INT64 : both;
+}
+
+/* The other operand's type if that holds every number exactly, and else the type as written. */
+static Type type_beside(ScalarList numbers, Type other) {
+    Type written = TYPE_BOOL;
+    TypeKind kind = TYPE_KIND_BOOL;
+    bool all_fit = other != TYPE_AUTO && other != TYPE_BOOL && other != TYPE_RECORD;
+    for (size_t i = 0; i < numbers.count; i++) {
+        Type type = numbers.items[i].type;
+        kind = type_kind(type) > kind ? type_kind(type) : kind;
+        written = type_promote(written, type == TYPE_UINT64 ? TYPE_FP64 : type);
+        all_fit = all_fit && scalar_fits(numbers.items[i], other);
+    }
+    return all_fit && kind <= type_kind(other) ? other : written;
+}
+
+/* What the operands' values are, as far as an operator reads them. TYPE_AUTO where it does not. */
+typedef struct {
+    Type operands[2];
+    Type fill;
+} ReadTypes;
+
+static ReadTypes read_types(const OperatorUse *use, int reads, Type written[2]) {
+    const OperandValues *operands[] = {&use->x, &use->y};
+    bool is_read[] = {use->is_union || reads & READS_X, use->is_union || reads & READS_Y};
+    ReadTypes types = {{TYPE_AUTO, TYPE_AUTO}, TYPE_AUTO};
+    Type stored = TYPE_AUTO;
+    for (int side = 0; side < 2; side++) {
+        Type type = operands[side]->stored.type;
+        stored = is_read[side] && type != TYPE_RECORD ? promote(stored, type) : stored;
+    }
+    bool has_number_type = use->type.type != TYPE_AUTO && use->type.type != TYPE_RECORD;
+    for (int side = 0; side < 2; side++) {
+        const OperandValues *operand = operands[side];
+        written[side] = type_beside(operand->numbers, has_number_type ? use->type.type : stored);
+        if (is_read[side]) {
+            bool is_written = operand->stored.type == TYPE_AUTO;
+            types.operands[side] = is_written ? written[side] : operand->stored.type;
+        }
+    }
+    types.fill = use->fill.count > 0 ? type_beside(use->fill, stored) : TYPE_AUTO;
+    return types;
+}
+
+static bool reads_type(const ReadTypes *types, Type type) {
+    return types->operands[0] == type || types->operands[1] == type || types->fill == type;
+}
+
+/* The type that holds all the values which are read. */
+static Type common_type(const ReadTypes *types) {
+    Type common = promote(promote(types->operands[0], types->operands[1]), types->fill);
+    return common == TYPE_AUTO ? TYPE_BOOL : common;
+}
+
+/* A position that is shown as an id counts from nowhere. */
+static Multiply from_zero(Multiply multiply) {
+    int reads = multiply_traits(multiply).reads;
+    return reads == READS_I   ? MULTIPLY_FIRSTI
+           : reads == READS_K ? MULTIPLY_SECONDI
+                              : MULTIPLY_SECONDJ;
+}
+
+static Type default_input(Semiring semiring, Type common) {
+    Monoid monoid = semiring.monoid;
+    Gives gives = multiply_traits(semiring.multiply).gives;
+    if (multiply_is_comparison(semiring.multiply)) {
+        return common;
+    }
+    if (monoid_is_logical(monoid) && (gives == GIVES_LOGIC || gives == GIVES_OPERAND)) {
+        return TYPE_BOOL;
+    }
+    if (type_is_inexact(common)) {
+        /* fp32 stops counting at 2^24. */
+        bool counts = (gives == GIVES_LOGIC || gives == GIVES_RANK) && monoid == MONOID_PLUS;
+        return counts ? type_promote(common, TYPE_FP64) : common;
+    }
+    if (gives == GIVES_QUOTIENT) {
+        return TYPE_FP64;
+    }
+    bool grows = gives == GIVES_ARITHMETIC || monoid_is_arithmetic(monoid) ||
+                 (semiring.multiply == MULTIPLY_BSHIFT && common != TYPE_UINT64);
+    return common == TYPE_BOOL || grows ? TYPE_INT64 : common;
+}
+
+/* Whether the answer turns on the last digit of the operands. */
+static bool needs_every_digit(Semiring semiring) {
+    Gives gives = multiply_traits(semiring.multiply).gives;
+    return multiply_is_comparison(semiring.multiply) || gives == GIVES_RANK ||
+           semiring.multiply == MULTIPLY_POW ||
+           (monoid_is_logical(semiring.monoid) && gives == GIVES_ARITHMETIC);
+}
+
+static void choose_default_types(const ReadTypes *types, Typing *typing) {
+    Semiring *semiring = &typing->semiring;
+    if (monoid_is_logical(semiring->monoid) && semiring->multiply == MULTIPLY_TIMES) {
+        semiring->multiply = MULTIPLY_LAND; /* Which cannot wrap or underflow to zero. */
+    }
+    typing->gives_ids = multiply_is_positional(semiring->multiply);
+    semiring->multiply = typing->gives_ids ? from_zero(semiring->multiply) : semiring->multiply;
+    Type input = typing->input = default_input(*semiring, common_type(types));
+
+    Gives gives = multiply_traits(semiring->multiply).gives;
+    bool sums_values = gives == GIVES_OPERAND || gives == GIVES_EXTREME || gives == GIVES_BITS;
+    bool sums_grow = semiring->monoid == MONOID_PLUS || semiring->monoid == MONOID_TIMES;
+    typing->is_checked =
+        input == TYPE_INT64 && (gives == GIVES_ARITHMETIC || (sums_values && sums_grow));
+    typing->narrows_uint64 =
+        input == TYPE_INT64 && gives != GIVES_LOGIC && reads_type(types, TYPE_UINT64);
+    typing->may_round = (input == TYPE_FP64 || input == TYPE_FC64) && needs_every_digit(*semiring);
+}
+
+static bool check_positions(Semiring semiring, const OperatorUse *use, Error *error) {
+    const char *name = MULTIPLY_NAMES[semiring.multiply];
+    Monoid monoid = semiring.monoid;
+    if (!(use->positions & READS_K)) {
+        return fail(error, STATUS_INVALID, "`%s`: %s is for mxm and spmv", use->field, name);
+    }
+    bool gives_ids = monoid_traits(monoid).sums == SUMS_CHOICE;
+    return (use->type.type == TYPE_AUTO ? gives_ids : is_integer(use->type.type)) ||
+           fail(error, STATUS_INVALID,
+                "`%s`: %s%s%s computes with positions in id order, so it needs an integer `type`",
+                use->field, monoid == MONOID_OWN ? "" : MONOID_NAMES[monoid],
+                monoid == MONOID_OWN ? "" : "_", name);
+}
+
+static bool refuse_bits(const char *field, const char *name, Type type, Error *error) {
+    return fail(error, STATUS_INVALID,
+                "`%s`: %s works on the bits of integers, and these values are %s", field, name,
+                TYPE_NAMES[type]);
+}
+
+static bool type_built_in_multiply(const OperatorUse *use, const ReadTypes *types, Typing *typing,
+                                   Error *error) {
+    Semiring *semiring = &typing->semiring;
+    if (reads_type(types, TYPE_RECORD) || use->type.type == TYPE_RECORD) {
+        return fail(error, STATUS_INVALID,
+                    "`%s`: %s needs numbers, not records; an expression can read their fields",
+                    use->field, MULTIPLY_NAMES[semiring->multiply]);
+    }
+    bool is_positional = multiply_is_positional(semiring->multiply);
+    if (is_positional && !check_positions(*semiring, use, error)) {
+        return false;
+    }
+    typing->input = use->type.type;
+    if (use->type.type == TYPE_AUTO) {
+        choose_default_types(types, typing);
+    }
+    typing->output = signature_of(*semiring, typing->input).output;
+    if (is_positional && !monoid_is_logical(semiring->monoid)) {
+        typing->output = typing->gives_ids ? TYPE_INT32 : use->type.type;
+    } else if (is_positional) {
+        typing->output = TYPE_BOOL;
+    }
+    if (type_is_complex(typing->input) && semiring_needs_order(*semiring)) {
+        return refuse_complex(use->field, error);
+    }
+    return multiply_traits(semiring->multiply).gives != GIVES_BITS || is_integer(typing->input) ||
+           refuse_bits(use->field, MULTIPLY_NAMES[semiring->multiply], typing->input, error);
+}
+
+static bool check_monoid_fits(const OperatorUse *use, const Typing *typing, Error *error) {
+    Monoid monoid = typing->semiring.monoid;
+    return monoid_traits(monoid).sums != SUMS_BITS || is_integer(typing->output) ||
+           refuse_bits(use->field, MONOID_NAMES[monoid], typing->output, error);
+}
+
+static void begin_typing(Typing *typing, Monoid monoid, Multiply multiply) {
+    /* The functions are large, and are read only once they have been compiled. */
+    memset(typing, 0, offsetof(Typing, own_multiply));
+    typing->semiring = semiring_of(monoid, multiply);
+}
+
+bool type_semiring(WrittenSemiring semiring, const OperatorUse *use, Typing *typing, Error *error) {
+    begin_typing(typing, semiring.monoid.name, semiring.multiply.name);
+    ReadTypes types = read_types(use, binary_reads(semiring.multiply), typing->written);
+    return type_built_in_multiply(use, &types, typing, error) &&
+           check_monoid_fits(use, typing, error);
+}
+
+/* It sums nothing, which is as harmless as `any`. */
+bool type_binary(WrittenBinary binary, const OperatorUse *use, Typing *typing, Error *error) {
+    return type_semiring((WrittenSemiring){monoid_named(MONOID_ANY), binary}, use, typing, error);
+}
+
+bool type_monoid(WrittenMonoid monoid, const OperatorUse *use, Typing *typing, Error *error) {
+    WrittenSemiring semiring = {monoid, binary_named(MULTIPLY_FIRST)};
+    return type_semiring(semiring, use, typing, error);
+}
+
+bool type_copy(const OperatorUse *use, Typing *typing, Error *error) {
+    begin_typing(typing, MONOID_ANY, MULTIPLY_FIRST);
+    ValueType own = {read_types(use, READS_X, typing->written).operands[0], use->x.stored.record};
+    if (own.type == TYPE_BOOL && use->x.stored.type == TYPE_AUTO) {
+        own.type = TYPE_INT64;
+    }
+    ValueType asked = use->type.type == TYPE_AUTO ? own : use->type;
+    typing->input = typing->output = asked.type;
+    typing->record = asked.record;
+    bool can_cast = own.record && asked.record ? record_equals(own.record, asked.record)
+                                               : own.record == asked.record;
+    return can_cast || fail(error, STATUS_INVALID,
+                            "`type`: a record is cast only to itself; an expression can make one, "
+                            "or read its fields");
+}
+
+bool check_monoid_laws(const Typing *typing, const char *field, Error *error) {
+    return typing->semiring.monoid != MONOID_OWN ||
+           fail(error, STATUS_INVALID, "`%s` must be a built-in monoid", field);
+}
+
+bool check_union_needs_no_fill(const Typing *typing, Error *error) {
+    Multiply multiply = typing->semiring.multiply;
+    Gives gives = multiply_traits(multiply).gives;
+    bool needs_fill = multiply_is_comparison(multiply) || gives == GIVES_RANK ||
+                      gives == GIVES_QUOTIENT || multiply == MULTIPLY_BSHIFT;
+    return !needs_fill ||
+           fail(error, STATUS_INVALID,
+                "a union with %s needs `fill`: what an absent entry of `a` and of `b` is, such as "
+                "[0, 0]",
+                MULTIPLY_NAMES[multiply]);
+}
