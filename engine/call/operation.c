@@ -62,7 +62,7 @@ bool call_reads_values(OperationCall call, const Parameter *parameter) {
     return parameter->reads_values && parameter->reads_values(call.parameters);
 }
 
-int call_inputs(OperationCall call, Graph *inputs[MAX_CALL_INPUTS]) {
+static int list_inputs(OperationCall call, Graph *inputs[MAX_CALL_INPUTS]) {
     int count = 0;
     FOR_EACH_PARAMETER (parameter, call.operation) {
         const Operand *operand = call_argument(call, parameter);
@@ -77,6 +77,29 @@ int call_inputs(OperationCall call, Graph *inputs[MAX_CALL_INPUTS]) {
     return count;
 }
 
+const Composition *call_composition(OperationCall call) {
+    return call.operation->composition ? call.operation->composition(call.parameters) : NULL;
+}
+
+Graph *call_input(OperationCall call, int index) {
+    const Composition *composition = call_composition(call);
+    if (composition) {
+        return index < composition->input_count ? composition->inputs[index].graph : NULL;
+    }
+    Graph *inputs[MAX_CALL_INPUTS];
+    return index < list_inputs(call, inputs) ? inputs[index] : NULL;
+}
+
+Graph *call_subject(OperationCall call) {
+    return call.operation->composition ? call_input(call, 0) : call_first_operand(call)->graph;
+}
+
+int call_reads(OperationCall call, const Parameter *parameter) {
+    const Operand *operand = call_argument(call, parameter);
+    bool reads_values = call_reads_values(call, parameter) || operand->select.kind == SELECT_VALUE;
+    return reads_values ? READ_ENTRIES : READ_PATTERN;
+}
+
 const char *call_single_number_hint(OperationCall call) {
     const Operation *operation = call.operation;
     return operation->single_number_hint ? operation->single_number_hint(call.parameters) : NULL;
@@ -84,4 +107,24 @@ const char *call_single_number_hint(OperationCall call) {
 
 Sharding call_sharding(OperationCall call) {
     return call.operation->sharding ? call.operation->sharding(call.parameters) : SHARDING_NONE;
+}
+
+static bool run_on_graph(Run *run, OperationCall call, OperationInput *input, Result *result) {
+    const Operand *operand = call_first_operand(call);
+    bool is_whole = operand->select.kind == SELECT_ALL && !operand->transpose;
+    SCOPED_LABELLED graph = operand_oriented(
+        run, operand, is_whole || call_reads_values(call, call.operation->parameters));
+    input->matrix = graph.matrix;
+    input->ids = graph.col_ids;
+    /* The method reports its own progress, in place of its products'. */
+    run->progress_depth++;
+    bool done = graph.matrix && call.operation->run(run, input, result);
+    run->progress_depth--;
+    return done;
+}
+
+bool call_run(Run *run, OperationCall call, OperationInput input, Result *result) {
+    input.parameters = call.parameters;
+    return call_is_on_graph(call) ? run_on_graph(run, call, &input, result)
+                                  : call.operation->run(run, &input, result);
 }

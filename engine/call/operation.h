@@ -20,6 +20,19 @@ typedef struct {
     Missing missing; /* For the ids in a list of vertices or of pairs. */
 } OperationInput;
 
+typedef struct {
+    Graph *graph;
+    int reads; /* A sum of READ_ flags. */
+} CallInput;
+
+/* What the scheduler must know of a call that is made of others. */
+typedef struct {
+    CallInput *inputs; /* Distinct, the largest first. */
+    int input_count;
+    Cost *parts; /* Each for all the times that it is expected to run. */
+    int part_count;
+} Composition;
+
 /* All that takes `parameters` alone is quick whatever the operands' size, and reads no device. */
 typedef struct {
     const char *name;
@@ -50,13 +63,16 @@ typedef struct {
     /* Names the products, mappings and sums that it will run, beside its cost's query. It is asked
      * after `check`. The operands' `select` functions are its to name too. May be NULL. */
     void (*list_needs)(const void *parameters, NeedVisitor visitor);
+    /* NULL but for a program, which has no operands of its own. */
+    const Composition *(*composition)(const void *parameters);
     /* How it divides among several devices. NULL for not at all. */
     Sharding (*sharding)(const void *parameters);
     /* Fills in a zeroed result, which the caller frees on failure. An operand that is a program's
      * local has a private matrix, which only this run's device can read. */
     bool (*run)(Run *run, const OperationInput *input, Result *result);
-    /* Passes on what it knows of the operands to a result that is being stored. May be NULL. */
-    bool (*annotate)(Run *host, const void *parameters, Graph *stored);
+    /* Passes on what it knows of the operands to a result that is to be an operand in turn. It
+     * reads no entries. May be NULL. */
+    void (*annotate)(const void *parameters, Graph *stored);
 } Operation;
 
 Sharding always_split(const void *parameters);
@@ -93,9 +109,24 @@ Arguments *call_arguments(OperationCall call);
 /* Whether the call reads an operand's values, and not just its pattern. */
 bool call_reads_values(OperationCall call, const Parameter *parameter);
 
-/* The distinct stored graphs and vectors that a call reads. Returns how many. */
-enum { MAX_CALL_INPUTS = 4 };
-int call_inputs(OperationCall call, Graph *inputs[MAX_CALL_INPUTS]);
+/* The READ_ flags of what it reads of an operand, its `select` included. */
+int call_reads(OperationCall call, const Parameter *parameter);
+
+enum { MAX_CALL_INPUTS = 8 }; /* The operands of one operation. */
+
+/* The distinct stored graphs and vectors that a call reads, and then NULL. */
+Graph *call_input(OperationCall call, int index);
+
+/* The graph or vector that the call is about, or NULL if that was written in the request. */
+Graph *call_subject(OperationCall call);
+
+const Composition *call_composition(OperationCall call);
+
+/* Refuses a call that its fields and its operands' kinds make impossible. It reads no entries. */
+bool call_check(OperationCall call, Error *error);
+
+/* Of a call that is checked. It fills in the input's parameters, matrix and ids. */
+bool call_run(Run *run, OperationCall call, OperationInput input, Result *result);
 
 const char *call_single_number_hint(OperationCall call);
 Sharding call_sharding(OperationCall call);

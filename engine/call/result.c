@@ -12,7 +12,7 @@ bool result_add_column(Run *run, Result *result, const Output *output, Matrix *m
     if (result->column_count == MAX_EXTRA_COLUMNS) {
         return fail(&run->error, STATUS_INTERNAL, "the result has no room for `%s`", output->name);
     }
-    if (!matrix || !matrix_share(run, matrix)) {
+    if (!matrix || !(run->keeps_private || matrix_share(run, matrix))) {
         return false;
     }
     result->columns[result->column_count++] = (NamedColumn){output, matrix_retain(matrix)};

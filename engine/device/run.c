@@ -13,6 +13,7 @@ void run_begin(Run *run, Stream *stream) {
     *run = (Run){.engine = engine, .device = stream->device, .stream = stream};
     run->serial = __atomic_add_fetch(&engine->serials, 1, __ATOMIC_RELAXED);
     run->threads = engine->threads;
+    run->progress_share = 1;
 }
 
 void run_begin_on_host(Run *run, Engine *engine) {
@@ -39,6 +40,14 @@ void pin_scope_close(const PinScope *scope) {
     }
 }
 
+int pin_scope_count(const PinScope *scope) {
+    int count = 0;
+    for (const Pin *pin = scope->run->pins; pin != scope->older; pin = pin->next) {
+        count++;
+    }
+    return count;
+}
+
 void run_begin_part(Run *part, const Run *parent, Stream *stream) {
     run_begin(part, stream);
     part->control = parent->control;
@@ -48,6 +57,8 @@ void run_begin_part(Run *part, const Run *parent, Stream *stream) {
     part->threads = parent->threads;
     part->is_warmup = parent->is_warmup;
     part->progress_depth = parent->progress_depth + 1;
+    part->progress_start = parent->progress_start;
+    part->progress_share = parent->progress_share;
 }
 
 bool run_end_part(Run *part, Run *parent) {
@@ -107,7 +118,8 @@ double run_parked_ms(const Run *run) {
 
 void run_progress_outer(Run *run, double fraction) {
     if (run->control && fraction >= 0 && fraction <= 1) {
-        __atomic_store_n(&run->control->progress_ppm, (uint32_t)(fraction * 1e6), __ATOMIC_RELAXED);
+        double of_job = run->progress_start + fraction * run->progress_share;
+        __atomic_store_n(&run->control->progress_ppm, (uint32_t)(of_job * 1e6), __ATOMIC_RELAXED);
     }
 }
 

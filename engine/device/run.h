@@ -51,6 +51,9 @@ typedef struct Run {
     bool missed_plan;      /* A product would have gone faster with a plan that does not exist. */
     int plan_depth;        /* Above 0 while something is being derived. */
     int progress_depth;    /* Above 0 while an algorithm, not its steps, reports progress. */
+    double progress_start; /* The stretch of the job that a report is about: a program's step. */
+    double progress_share;
+    bool keeps_private;    /* Results are a program's locals, which no other run will read. */
     uint64_t longest_walk; /* The most phases that a frontier has taken. Atomic. */
     const char *kernels[MAX_KERNEL_NAMES];
     int kernel_count;
@@ -79,6 +82,8 @@ typedef struct {
 } PinScope;
 
 void pin_scope_close(const PinScope *scope);
+
+int pin_scope_count(const PinScope *scope);
 
 /* Until the end of the block. */
 #define SCOPED_PINS(run) CLEANUP(pin_scope_close) const PinScope pin_scope = {(run), (run)->pins}

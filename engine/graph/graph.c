@@ -46,8 +46,8 @@ static bool is_symmetric(Run *run, const View *view) {
 }
 
 Graph *graph_wrap(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids) {
-    Graph *graph =
-        matrix && matrix_share(run, matrix) ? memory_zeroed(run, 1, sizeof *graph) : NULL;
+    bool is_ready = matrix && (run->keeps_private || matrix_share(run, matrix));
+    Graph *graph = is_ready ? memory_zeroed(run, 1, sizeof *graph) : NULL;
     if (graph) {
         graph->references = 1;
         graph->matrix = matrix_retain(matrix);

@@ -38,3 +38,19 @@ void job_bind(Job *job) {
         }
     }
 }
+
+static bool check_single_number(const Job *job, Error *error) {
+    const char *hint = call_single_number_hint(job->call);
+    if (hint && job->store) {
+        return fail(error, STATUS_INVALID,
+                    "the result is a single number, so there is nothing to `store`; %s", hint);
+    }
+    return !hint || !job->selection.has_vertices ||
+           fail(error, STATUS_INVALID,
+                "the result is a single number, so `vertices` has nothing to choose from; to "
+                "reduce over some vertices alone, give a `mask`");
+}
+
+bool job_check(const Job *job, Error *error) {
+    return call_check(job->call, error) && check_single_number(job, error);
+}

@@ -43,38 +43,19 @@ static void report_kernels(const Run *run, Outcome *outcome) {
     }
 }
 
-static bool compute_on_graph(Run *run, OperationCall call, OperationInput *input, Result *result) {
-    const Operand *operand = call_first_operand(call);
-    bool is_whole = operand->select.kind == SELECT_ALL && !operand->transpose;
-    SCOPED_LABELLED graph = operand_oriented(
-        run, operand, is_whole || call_reads_values(call, call.operation->parameters));
-    input->matrix = graph.matrix;
-    input->ids = graph.col_ids;
-    /* The method reports its own progress, in place of its products'. */
-    run->progress_depth++;
-    bool done = graph.matrix && call.operation->run(run, input, result);
-    run->progress_depth--;
-    return done;
-}
-
 static bool compute(Run *run, const Job *job, Result *result) {
     OperationCall call = job->call;
     if (run->comm && call_sharding(call) == SHARDING_SPLIT) {
         run->split_origin = job_graph(job)->matrix->origin;
     }
-    OperationInput input = {
-        .parameters = call.parameters, .is_reused = job->is_reused, .missing = job->missing};
-    bool done = call_is_on_graph(call) ? compute_on_graph(run, call, &input, result)
-                                       : call.operation->run(run, &input, result);
-    return done && run_wait(run);
+    OperationInput input = {.is_reused = job->is_reused, .missing = job->missing};
+    return call_run(run, call, input, result) && run_wait(run);
 }
 
 typedef struct {
     const Job *job;
     Result *result;
-    Graph *inputs[MAX_CALL_INPUTS];
-    Moved moved[MAX_CALL_INPUTS];
-    int input_count;
+    Moved moved[MAX_CALL_INPUTS]; /* By a team. A program, which has more inputs, has no team. */
 } Execution;
 
 /* Every rank ends with the whole result, and the first one's is kept. */
@@ -84,8 +65,8 @@ static void compute_as_rank(Run *run, void *context) {
     Result spare = {0};
     compute(run, job, run_leads(run) ? execution->result : &spare);
     result_free(&spare);
-    for (int i = 0; i < execution->input_count; i++) {
-        const Graph *input = execution->inputs[i];
+    const Graph *input = NULL;
+    for (int i = 0; (input = call_input(job->call, i)); i++) {
         count_moved(run, input, input == job_graph(job), &execution->moved[i]);
     }
 }
@@ -109,7 +90,6 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
         return false;
     }
     Execution execution = {.job = job, .result = &outcome->result};
-    execution.input_count = call_inputs(job->call, execution.inputs);
 
     double start = clock_ms();
     bool has_team = run->stream_count > 1 && call_sharding(job->call) != SHARDING_NONE;
@@ -122,11 +102,13 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
 
     outcome->prefetch_ms = run->prefetch_ms;
     outcome->plan_ms = run->plan_ms;
-    for (int i = 0; i < execution.input_count; i++) {
+    const Graph *input = NULL;
+    for (int i = 0; (input = call_input(job->call, i)); i++) {
+        Moved moved = has_team ? execution.moved[i] : (Moved){0};
         if (!has_team) {
-            count_moved(run, execution.inputs[i], false, &execution.moved[i]);
+            count_moved(run, input, false, &moved);
         }
-        report_prefetches(execution.inputs[i], &execution.moved[i], outcome);
+        report_prefetches(input, &moved, outcome);
     }
     return done;
 }

@@ -31,7 +31,6 @@ void job_bind(Job *job);
 /* Refuses a job that its fields and its operands' kinds make impossible. It reads no entries. */
 bool job_check(const Job *job, Error *error);
 
-/* The graph or vector that the job is about, or NULL if that was written in the request. */
 static inline Graph *job_graph(const Job *job) {
-    return call_first_operand(job->call)->graph;
+    return call_subject(job->call);
 }

@@ -24,6 +24,18 @@ static bool is_undirected(const Graph *stored) {
            ids_equal(stored->row_ids, stored->col_ids);
 }
 
+static bool inherit_array_zeros(Run *host, OperationCall call, Graph *stored) {
+    FOR_EACH_PARAMETER (parameter, call.operation) {
+        const Operand *operand = call_argument(call, parameter);
+        if (parameter_is_operand(parameter) && !parameter_is_mask(parameter) &&
+            !graph_has_array_zeros(stored) &&
+            !graph_inherit_array_zeros(host, stored, operand->graph)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
     const Operation *operation = job->call.operation;
     bool integer_labels = whole->labels && whole->labels->kind != IDS_TEXT;
@@ -41,8 +53,10 @@ static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
                            : report_has_flag(&whole->load, LABELS_FACT)) {
             report_flag(&stored->load, LABELS_FACT, true);
         }
-        if (!graph_inherit_array_zeros(host, stored, job_graph(job)) ||
-            (operation->annotate && !operation->annotate(host, job->call.parameters, stored))) {
+        if (operation->annotate) {
+            operation->annotate(job->call.parameters, stored);
+        }
+        if (!inherit_array_zeros(host, job->call, stored)) {
             graph_release(stored);
             return NULL;
         }

@@ -1,5 +1,4 @@
 /* What a stored result inherits from its operands. */
-#include "engine/graph/array_zeros.h"
 #include "engine/linear/record.h"
 
 /* Users and items may happen to have the same ids, so ids alone do not tell the sides apart. */
@@ -25,14 +24,13 @@ static void inherit_unread_numbers(const LinearJob *job, Graph *stored) {
     }
 }
 
-bool linear_annotate(Run *host, const void *parameters, Graph *stored) {
+void linear_annotate(const void *parameters, Graph *stored) {
     const LinearJob *job = parameters;
     /* What comes of a directed graph is directed, even if it happens to be symmetric. */
-    stored->directed = stored->directed || job->a.graph->directed;
+    stored->directed = stored->directed || (job->a.graph && job->a.graph->directed);
     if (keeps_two_sides(job)) {
         stored->directed = true;
         report_flag(&stored->load, "bipartite", true);
     }
     inherit_unread_numbers(job, stored);
-    return graph_has_array_zeros(stored) || graph_inherit_array_zeros(host, stored, job->b.graph);
 }

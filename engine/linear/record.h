@@ -37,4 +37,4 @@ Cost elementwise_cost(const void *parameters);
 Sharding mxm_sharding(const void *parameters);
 Sharding spmv_sharding(const void *parameters);
 
-bool linear_annotate(Run *host, const void *parameters, Graph *stored);
+void linear_annotate(const void *parameters, Graph *stored);

@@ -79,6 +79,8 @@ static Derived *derive_privately(Run *run, Matrix *source, DerivedKey key, Deriv
                                  const void *argument) {
     DerivedEntry *entry = find_entry(source, run->device, key);
     if (entry) {
+        unlink_entry(entry); /* So that derived_trim finds the stalest last. */
+        link_entry(entry);
         return &entry->content;
     }
     entry = new_entry(run, source, key);
@@ -330,6 +332,21 @@ static void let_go_of_entry(DerivedEntry *entry, void *device) {
 
 void derived_let_go(Run *run, const Matrix *source) {
     visit_all(source, let_go_of_entry, run->device);
+}
+
+void derived_trim(Matrix *source) {
+    for (; source && !source->shared; source = source->pattern) {
+        DerivedEntry **link = &source->derived;
+        for (int kept = 0; *link && kept < ITEMS_PER_MATRIX; kept++) {
+            derived_trim((*link)->content.matrix);
+            link = &(*link)->next;
+        }
+        while (*link) {
+            DerivedEntry *stale = *link;
+            *link = stale->next;
+            destroy_entry(stale);
+        }
+    }
 }
 
 void derived_drop_all(Matrix *source) {

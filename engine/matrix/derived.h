@@ -46,5 +46,8 @@ bool derived_hold_used(Run *run);
 /* Ends that for all that is derived from the matrix on the run's device. */
 void derived_let_go(Run *run, const Matrix *source);
 
+/* Holds a private matrix to the number of items that a shared one keeps. None may be in use. */
+void derived_trim(Matrix *source);
+
 /* For matrix.c: forgets all that is derived from a matrix that no other run is using. */
 void derived_drop_all(Matrix *source);

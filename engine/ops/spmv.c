@@ -94,7 +94,8 @@ static Matrix *pull(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) 
     }
     spmv.mask = mask;
     spmv.complement = options->mask.complement;
-    spmv.count_later = options->count_later;
+    /* A program's next step reads the count before anything has waited. */
+    spmv.count_later = options->count_later && !run->keeps_private;
     return registry_spmv(run, &spmv);
 }
 

@@ -10,9 +10,7 @@ static int reads_of(OperationCall call, const Cost *cost, const Graph *graph) {
         bool stays_on_host = cost->picks_rows && (parameter == call.operation->parameters ||
                                                   parameter_is_mask(parameter));
         if (parameter_is_operand(parameter) && operand->graph == graph && !stays_on_host) {
-            bool reads_values =
-                call_reads_values(call, parameter) || operand->select.kind == SELECT_VALUE;
-            reads |= reads_values ? READ_ENTRIES : READ_PATTERN;
+            reads |= call_reads(call, parameter);
         }
     }
     return reads;
@@ -84,6 +82,18 @@ static void add_kernels(const Engine *engine, KernelQuery query, Demand *demand)
     demand->cost.scratch_bytes += max_u64(on_host.scratch_bytes, on_device.scratch_bytes);
 }
 
+/* The whole's cost has the part's already, but not what its kernels make of that. */
+static void add_kernels_of_part(const Engine *engine, const Cost *part, Demand *demand) {
+    Demand alone = {.cost = *part};
+    if (part->has_query) {
+        add_kernels(engine, part->query, &alone);
+    }
+    demand->cost.cpu_effort += alone.cost.cpu_effort - part->cpu_effort;
+    demand->cost.gpu_effort += alone.cost.gpu_effort - part->gpu_effort;
+    demand->cost.scratch_bytes = max_u64(demand->cost.scratch_bytes, alone.cost.scratch_bytes);
+    demand->gpu_declines = demand->gpu_declines ? demand->gpu_declines : alone.gpu_declines;
+}
+
 /* Those that its steps do not already pay for. */
 static double further_phases(const Cost *cost, const Usage *usage) {
     double phases = (double)usage->longest_walk;
@@ -104,13 +114,19 @@ Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
     if (cost.has_query) {
         add_kernels(engine, cost.query, &demand);
     }
-    Graph *inputs[MAX_CALL_INPUTS];
-    int count = call_inputs(call, inputs);
-    for (int i = 0; i < count; i++) {
-        add_input(engine, inputs[i]->matrix, reads_of(call, &cost, inputs[i]), &demand);
+    const Composition *composition = call_composition(call);
+    for (int i = 0; composition && i < composition->part_count; i++) {
+        add_kernels_of_part(engine, &composition->parts[i], &demand);
+    }
+    const Graph *input = NULL;
+    for (int i = 0; (input = call_input(call, i)); i++) {
+        int reads = composition ? composition->inputs[i].reads : reads_of(call, &cost, input);
+        add_input(engine, input->matrix, reads, &demand);
     }
     if (job_graph(job)) {
         add_usage(engine, job_graph(job), &usage, &demand);
+    }
+    if (job_graph(job) && !composition) {
         add_sharding(call, &demand);
     }
     return demand;

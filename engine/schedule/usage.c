@@ -72,11 +72,10 @@ bool usage_earns_plan(Usage usage) {
 }
 
 static void count_job(History *history, const Job *job) {
-    Graph *inputs[MAX_CALL_INPUTS];
-    int count = call_inputs(job->call, inputs);
+    const Graph *input = NULL;
     pthread_mutex_lock(&history->lock);
-    for (int i = 0; i < count; i++) {
-        find_usage(history, inputs[i], NULL)->jobs++;
+    for (int i = 0; (input = call_input(job->call, i)); i++) {
+        find_usage(history, input, NULL)->jobs++;
     }
     pthread_mutex_unlock(&history->lock);
 }

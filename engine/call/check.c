@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/call/operation.h"
 #include "engine/graph/array_zeros.h"
-#include "engine/job/job.h"
 
 static bool check_range(const Parameter *parameter, double number, Error *error) {
     OptionalNumber least = parameter->at_least;
@@ -102,25 +102,12 @@ static bool check_argument(OperationCall call, const Parameter *parameter, Error
             check_select(argument, error));
 }
 
-static bool check_single_number(const Job *job, Error *error) {
-    const char *hint = call_single_number_hint(job->call);
-    if (hint && job->store) {
-        return fail(error, STATUS_INVALID,
-                    "the result is a single number, so there is nothing to `store`; %s", hint);
-    }
-    return !hint || !job->selection.has_vertices ||
-           fail(error, STATUS_INVALID,
-                "the result is a single number, so `vertices` has nothing to choose from; to "
-                "reduce over some vertices alone, give a `mask`");
-}
-
-bool job_check(const Job *job, Error *error) {
-    const Operation *operation = job->call.operation;
+bool call_check(OperationCall call, Error *error) {
+    const Operation *operation = call.operation;
     FOR_EACH_PARAMETER (parameter, operation) {
-        if (!check_argument(job->call, parameter, error)) {
+        if (!check_argument(call, parameter, error)) {
             return false;
         }
     }
-    return (!operation->check || operation->check(job->call.parameters, error)) &&
-           check_single_number(job, error);
+    return !operation->check || operation->check(call.parameters, error);
 }
