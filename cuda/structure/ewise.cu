@@ -1,4 +1,4 @@
-// Element-wise union and intersection.
+// The union or intersection of compressed matrices.
 #include "cuda/common/assemble.cuh"
 #include "cuda/common/slots.cuh"
 #include "cuda/structure/structure.cuh"
@@ -12,25 +12,6 @@ static __device__ Scalar joined_value(const Pairing &pairing, const View &a, uin
         return a_slot == NO_SLOT ? y : x;
     }
     return multiply_scalars(pairing.multiply, x, y);
-}
-
-static OwnedMatrix join_dense(Run *run, Matrix *left, Matrix *right, Pairing pairing) {
-    View a = view_of(run, left, READ_ENTRIES);
-    View b = view_of(run, right, READ_ENTRIES);
-    OwnedMatrix joined(matrix_create(run, FORMAT_BITMAP, left->type, left->rows, left->cols));
-    uint8_t *bitmap = allocate<uint8_t>(run, joined.get(), COMPONENT_BITMAP, a.slots);
-    void *values = allocate_values(run, joined.get());
-    uint64_t entries = sum_each(run, a.slots, [=] __device__(uint64_t slot) {
-        bool in_a = view_present(&a, slot);
-        bool in_b = view_present(&b, slot);
-        scalar_store(joined_value(pairing, a, in_a ? slot : NO_SLOT, b, in_b ? slot : NO_SLOT),
-                     values, slot);
-        return bitmap[slot] = pairing.is_union ? in_a || in_b : in_a && in_b;
-    });
-    if (joined) {
-        joined->entries = entries;
-    }
-    return joined;
 }
 
 static __device__ uint64_t find_same(const SlotView &from, uint64_t slot, const View &in) {
@@ -76,8 +57,6 @@ static OwnedMatrix join_compressed(Run *run, Matrix *left, Matrix *right, Pairin
 }
 
 Matrix *cuda_ewise(Run *run, Matrix *a, Matrix *b, const Pairing *pairing) {
-    run_note_kernel(run, "ewise");
-    auto join = format_is_dense(a->format) ? join_dense : join_compressed;
-    OwnedMatrix joined = join(run, a, b, *pairing);
+    OwnedMatrix joined = join_compressed(run, a, b, *pairing);
     return finished(run, joined);
 }

@@ -21,6 +21,10 @@ typedef struct {
     bool is_union;
     bool fills;
     Scalar fill[2]; /* Of the operands' type. */
+
+    /* For matrix_pair_up, in place of `multiply`. A back end never gets one. */
+    const Function *function;
+    bool is_vector; /* As in a Mapping. */
 } Pairing;
 
 /* A function of each of a's entries, and of the value in the same slot of `b`. */
@@ -77,7 +81,7 @@ struct Backend {
     /* For both: compressed in, compressed out. */
     Matrix *(*transpose)(Run *run, Matrix *matrix);
     Matrix *(*relabel)(Run *run, Matrix *matrix, const Relabel *relabel);
-    /* Of equal shape and type; both dense or both compressed. The result has that type. */
+    /* Compressed, of equal shape and of one type of number. The result has that type. */
     Matrix *(*ewise)(Run *run, Matrix *a, Matrix *b, const Pairing *pairing);
     /* The result has a's pattern, and the function's output type. */
     Matrix *(*map)(Run *run, const Mapping *mapping);

@@ -1,5 +1,5 @@
-// Element-wise union and intersection. Dense operands line up slot by slot. Compressed ones are
-// merged as two sorted lists of coordinates, cut at even steps through the longer list.
+// The union or intersection of compressed matrices. They are merged as two sorted lists of
+// coordinates, cut at even steps through the longer list.
 #include "engine/cpu/passes.h"
 
 constexpr uint64_t PAST_THE_END = UINT64_MAX;
@@ -29,35 +29,6 @@ struct Ewise {
         return stays_iso ? Content{false, both} : content_valued(both.type);
     }
 };
-
-static Matrix *ewise_dense(Run *run, Ewise ewise) {
-    bool both_full = ewise.a.format == FORMAT_FULL && ewise.b.format == FORMAT_FULL;
-    SCOPED_DRAFT draft = {};
-    draft_dense(run, &draft, both_full ? FORMAT_FULL : FORMAT_BITMAP, ewise.a.rows, ewise.a.cols,
-                ewise.content());
-    uint64_t entries = sum_parts(run, split_items(run, ewise.a.slots), [=](Part part) {
-        if (draft.values) {
-            Signature signature =
-                built_in_signature(MONOID_PLUS, ewise.pairing.multiply, ewise.a.type, ewise.a.type);
-            Arithmetic arithmetic = arithmetic_bind(signature, &ewise.a, &ewise.b);
-            arithmetic.loops->multiply_slots(&arithmetic, {part.begin, part.end}, draft.values);
-        }
-        if (!draft.bitmap) {
-            return part.end - part.begin;
-        }
-        for (uint64_t slot = part.begin; slot < part.end; slot++) {
-            bool in_a = view_present(&ewise.a, slot);
-            bool in_b = view_present(&ewise.b, slot);
-            draft.bitmap[slot] = ewise.pairing.is_union ? in_a | in_b : in_a & in_b;
-            if (ewise.pairing.is_union && draft.values && in_a != in_b) {
-                Scalar value = ewise.value(in_a ? slot : NO_SLOT, in_b ? slot : NO_SLOT);
-                scalar_store(value, draft.values, slot);
-            }
-        }
-        return count_set(draft.bitmap, part.begin, part.end);
-    });
-    return ok(run) ? draft_finish_bitmap(&draft, entries) : nullptr;
-}
 
 // The first slot of `view` that is not before the longer operand's slot `cut`.
 static uint64_t matching_cut(const View *view, const View *longer, uint64_t cut) {
@@ -129,10 +100,5 @@ static Matrix *ewise_compressed(Run *run, Ewise ewise) {
 
 Matrix *cpu_ewise(Run *run, Matrix *a, Matrix *b, const Pairing *pairing) {
     Ewise ewise = {view_of(run, a, READ_ENTRIES), view_of(run, b, READ_ENTRIES), *pairing};
-    if (!ok(run)) {
-        return nullptr;
-    }
-    bool is_dense = format_is_dense(a->format);
-    run_note_kernel(run, is_dense ? "ewise_dense" : "ewise_merge");
-    return is_dense ? ewise_dense(run, ewise) : ewise_compressed(run, ewise);
+    return ok(run) ? ewise_compressed(run, ewise) : nullptr;
 }

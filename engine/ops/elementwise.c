@@ -1,32 +1,19 @@
-/* Element-wise operations and reductions. */
+/* Functions of each entry, and reductions. */
 #include "engine/algebra/arithmetic.h"
 #include "engine/algebra/function.h"
-#include "engine/ops/ops.h"
+#include "engine/ops/slots_steps.h"
 
-Matrix *matrix_pair_up(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type type) {
-    SCOPED_MATRIX *left = matrix_cast(run, a, type);
-    SCOPED_MATRIX *right = matrix_cast(run, b, type);
-    if (!left || !right) {
-        return NULL;
+Matrix *matrix_apply(Run *run, Matrix *matrix, Unary unary) {
+    if (!matrix || unary == UNARY_IDENTITY) {
+        return matrix_retain(matrix);
     }
-    /* Beside a dense operand, the other can afford to be dense too. */
-    if (format_is_dense(left->format) != format_is_dense(right->format) &&
-        !(matrix_replace(&left, matrix_as_dense(run, left)) &&
-          matrix_replace(&right, matrix_as_dense(run, right)))) {
-        return NULL;
+    run_note_kernel(run, "apply");
+    if (matrix_is_iso(matrix) || unary == UNARY_ONE) {
+        return matrix_with_iso(run, matrix, scalar_apply(unary, matrix->iso_value));
     }
-    pairing.fill[0] = scalar_cast(pairing.fill[0], type);
-    pairing.fill[1] = scalar_cast(pairing.fill[1], type);
-    SCOPED_MATRIX *result = run->device->backend->ewise(run, left, right, &pairing);
-    if (result) {
-        result->symmetric = a->symmetric && b->symmetric;
-        result->loop_free = a->loop_free && b->loop_free;
-    }
-    return matrix_cast(run, result, multiply_is_comparison(pairing.multiply) ? TYPE_BOOL : type);
-}
-
-Matrix *matrix_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union, Type type) {
-    return matrix_pair_up(run, a, b, (Pairing){.multiply = multiply, .is_union = is_union}, type);
+    SCOPED_BUFFER *values = buffer_create(run, matrix_slots(matrix), type_size(matrix->type));
+    bool done = values && RUN_STEP(apply_to_values, run, matrix, unary, buffer_data(values));
+    return done ? matrix_with_values(run, matrix, matrix->type, values) : NULL;
 }
 
 Matrix *matrix_map(Run *run, Mapping mapping) {
@@ -77,6 +64,11 @@ Matrix *matrix_sum_rows(Run *run, Matrix *matrix, Semiring semiring) {
                            .type = matrix->type,
                            .deterministic = true};
     return matrix_spmv(run, matrix, ones, &options);
+}
+
+Matrix *matrix_sum_cols(Run *run, Matrix *matrix, Semiring semiring) {
+    SCOPED_MATRIX *transposed = matrix_transpose(run, matrix);
+    return matrix_sum_rows(run, transposed, semiring);
 }
 
 Matrix *matrix_reduce_rows(Run *run, Matrix *matrix, Monoid monoid) {

@@ -6,6 +6,7 @@
  * the triangle count divide their work among them: divide.c. */
 #pragma once
 
+#include "engine/algebra/unary.h"
 #include "engine/backend/backend.h"
 #include "engine/matrix/derived.h"
 #include "engine/ops/form.h"
@@ -36,14 +37,37 @@ typedef struct {
 } Mask;
 
 Matrix *matrix_mask(Run *run, Matrix *matrix, Mask mask);
+/* The entries at which `flags`, of the same shape, has a value other than zero. */
+Matrix *matrix_where(Run *run, Matrix *matrix, Matrix *flags);
 Matrix *matrix_filter(Run *run, Matrix *matrix, const Filter *filter);
 Matrix *matrix_relabel(Run *run, Matrix *matrix, const Relabel *relabel);
 Matrix *matrix_top_per_row(Run *run, Matrix *matrix, uint64_t count, bool ascending);
 Matrix *matrix_keep_per_row(Run *run, Matrix *matrix, KeepPerRow keep);
 
-/* Operands, and fills, are cast to `type` first. A comparison gives bool. */
+/* Operands, and fills, are cast to `type` first, or to the types of the pairing's function. A
+ * comparison gives bool. Records take a function, `first` or `second`. */
 Matrix *matrix_pair_up(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type type);
 Matrix *matrix_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_union, Type type);
+
+/* Where an entry (i, j) finds its value: at (i, j) of a matrix, or at i or j of a vector. */
+typedef enum { LOOKUP_ENTRY, LOOKUP_ROW, LOOKUP_COL } Lookup;
+
+/* The entries of `pattern` with the values of `source`. Where that has none they get `fill`, or if
+ * it is NULL any value of the type. */
+Matrix *matrix_values_at(Run *run, Matrix *pattern, Matrix *source, Lookup lookup,
+                         const Scalar *fill);
+
+/* The same from a vector, without the entries for which it has no value. */
+Matrix *matrix_broadcast(Run *run, Matrix *pattern, Matrix *vector, Lookup lookup);
+
+/* How many entries were added, removed or given another value. NaN is the same as NaN. */
+bool matrix_count_changes(Run *run, Matrix *before, Matrix *after, uint64_t *changes);
+
+/* The sum of the products of two full matrices' values, in fp32 or fp64, in one pass. */
+bool matrix_inner_product(Run *run, Matrix *a, Matrix *b, Type type, Scalar *sum);
+
+/* In the matrix's own type. */
+Matrix *matrix_apply(Run *run, Matrix *matrix, Unary unary);
 
 /* Operands are cast to the function's types first. */
 Matrix *matrix_map(Run *run, Mapping mapping);
@@ -55,8 +79,9 @@ bool matrix_sum(Run *run, Matrix *matrix, Semiring semiring, Scalar *sum);
 /* The same as a 1 x 1 matrix, which is empty if this one is. */
 Matrix *matrix_sum_to_matrix(Run *run, Matrix *matrix, Semiring semiring);
 
-/* A vector with an entry for each row that has one. */
+/* A vector with an entry for each row, or column, that has one. */
 Matrix *matrix_sum_rows(Run *run, Matrix *matrix, Semiring semiring);
+Matrix *matrix_sum_cols(Run *run, Matrix *matrix, Semiring semiring);
 
 /* The same by a built-in monoid. */
 bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);

@@ -87,7 +87,8 @@ Matrix *matrix_filter(Run *run, Matrix *matrix, const Filter *filter) {
     }
     SelectKind kind = filter->select.kind;
     bool one_sided = kind == SELECT_LOWER || kind == SELECT_UPPER;
-    bool even_pattern = !filter->pattern || (filter->pattern->symmetric && !filter->by_row);
+    bool even_pattern =
+        !filter->pattern || (filter->pattern->symmetric && !filter->by_row && !filter->by_col);
     kept->symmetric = matrix->symmetric && !one_sided && even_pattern;
     kept->loop_free = matrix->loop_free || one_sided || kind == SELECT_OFFDIAG;
     return kept;
@@ -129,8 +130,10 @@ static Matrix *select_by_value(Run *run, Matrix *matrix, Select select) {
 }
 
 Matrix *matrix_select(Run *run, Matrix *matrix, Select select) {
-    static const char *const names[] = {
-        [SELECT_LOWER] = "lower", [SELECT_UPPER] = "upper", [SELECT_OFFDIAG] = "offdiag"};
+    static const char *const names[] = {[SELECT_LOWER] = "lower",
+                                        [SELECT_UPPER] = "upper",
+                                        [SELECT_OFFDIAG] = "offdiag",
+                                        [SELECT_DIAG] = "diag"};
     if (!matrix || select.kind == SELECT_ALL ||
         (select.kind == SELECT_OFFDIAG && matrix->loop_free)) {
         return matrix_retain(matrix);
@@ -148,6 +151,12 @@ Matrix *matrix_mask(Run *run, Matrix *matrix, Mask mask) {
     }
     return matrix_filter(run, matrix,
                          &(Filter){.pattern = mask.pattern, .complement = mask.complement});
+}
+
+Matrix *matrix_where(Run *run, Matrix *matrix, Matrix *flags) {
+    Filter nonzero = {.select = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)}};
+    SCOPED_MATRIX *raised = matrix_filter(run, flags, &nonzero);
+    return raised ? matrix_mask(run, matrix, (Mask){.pattern = raised}) : NULL;
 }
 
 static bool build_cast(Run *run, Matrix *source, const void *type, Derived *derived) {
