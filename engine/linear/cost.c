@@ -29,7 +29,7 @@ static ProductShape job_product_shape(const LinearJob *job) {
     ProductShape shape = {
         .a = left_extent(job),
         .b = operand_extent(&job->b, 0),
-        .multiply = job->semiring.multiply.name,
+        .reads = binary_reads(job->semiring.multiply),
         .method = job->method,
         .has_plain_mask = has_mask && !job->mask.complement,
         .mask_entries = operand_extent(&job->mask, 0).entries,
@@ -248,14 +248,21 @@ static bool reads_row_numbers(const LinearJob *job) {
     return binary_reads(job->semiring.multiply) & READS_I;
 }
 
+/* The shards' sums are joined by built-in monoids alone. */
+static bool can_divide(const LinearJob *job) {
+    Typing typing;
+    checked_job_typing(job, &typing);
+    return !job->has_chosen_rows && typing.semiring.monoid != MONOID_OWN;
+}
+
 Sharding spmv_sharding(const void *parameters) {
     const LinearJob *job = parameters;
-    return job->has_chosen_rows || reads_row_numbers(job) ? SHARDING_NONE : SHARDING_SPLIT;
+    return !can_divide(job) || reads_row_numbers(job) ? SHARDING_NONE : SHARDING_SPLIT;
 }
 
 Sharding mxm_sharding(const void *parameters) {
     const LinearJob *job = parameters;
-    if (job->has_chosen_rows) {
+    if (!can_divide(job)) {
         return SHARDING_NONE;
     }
     ProductShape shape = job_product_shape(job);

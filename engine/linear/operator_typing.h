@@ -51,6 +51,10 @@ static inline ValueType typing_value_type(const Typing *typing) {
     return (ValueType){typing->output, typing->record};
 }
 
+static inline bool typing_needs_magnitudes(const Typing *typing) {
+    return typing->is_checked || typing->narrows_uint64 || typing->may_round;
+}
+
 /* Each of these fails if the operators and the types do not go together. */
 
 /* A product's. */

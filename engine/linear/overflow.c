@@ -2,87 +2,28 @@
 
 #include <math.h>
 
-#include "engine/matrix/derived.h"
-#include "engine/ops/ops.h"
+#include "engine/linear/magnitude.h"
 
-/* A little under 2^63, since the bounds are rounded. */
-static const double SAFE_MAGNITUDE = 0x1.fffp62;
 static const double UNSAFE_MAGNITUDE = 0x1.001p63;
-static const double EXACT_IN_FP64 = 0x1p53;
 
-/* Zero if it has no entries. */
-static bool greatest_magnitude(Run *run, Matrix *matrix, double *magnitude) {
-    Scalar least;
-    Scalar greatest;
-    if (!matrix_reduce(run, matrix, MONOID_MIN, &least) ||
-        !matrix_reduce(run, matrix, MONOID_MAX, &greatest)) {
+/* Finds the greatest among the integers that the job reads of an operand, or takes in its place. */
+static bool check_operand(Run *run, const LinearJob *job, const Typing *typing,
+                          const Operand *operand, double *magnitude) {
+    *magnitude = 0;
+    if (!job_reads_values(job, operand)) {
+        return true;
+    }
+    bool is_b = operand == &job->b;
+    Matrix *stored = operand->graph ? operand->graph->matrix : NULL;
+    uint64_t own = written_magnitude(operand_numbers(operand));
+    if (stored && !integer_magnitude(run, stored, &own)) {
         return false;
     }
-    *magnitude = fmax(fmax(-scalar_to_double(least), scalar_to_double(greatest)), 0);
-    return true;
-}
-
-static bool build_magnitude(Run *run, Matrix *matrix, const void *unused, Derived *derived) {
-    (void)unused;
-    double magnitude = 0;
-    bool is_known = greatest_magnitude(run, matrix, &magnitude);
-    derived->numbers[0] = (uint64_t)magnitude;
-    return is_known;
-}
-
-static double cached_magnitude(Run *run, Matrix *matrix) {
-    const Derived *derived =
-        derive(run, matrix, (DerivedKey){.name = "magnitude"}, build_magnitude, NULL);
-    return derived ? (double)derived->numbers[0] : 0;
-}
-
-/* On the host, where a graph is whole whatever the job's devices. A local stays where it is. */
-static double stored_magnitude(Run *run, Matrix *matrix) {
-    if (type_is_inexact(matrix->type)) {
-        return 0;
-    }
-    if (matrix_is_iso(matrix)) {
-        return fabs(scalar_to_double(matrix->iso_value));
-    }
-    if (matrix->type == TYPE_BOOL) {
-        return 1;
-    }
-    if (!matrix->shared) {
-        return cached_magnitude(run, matrix);
-    }
-    Run host;
-    run_begin_part(&host, run, &run->engine->host_stream);
-    double magnitude = cached_magnitude(&host, matrix);
-    run->plan_ms += host.plan_ms;
-    run_end_part(&host, run);
-    return magnitude;
-}
-
-static double written_magnitude(ScalarList numbers) {
-    double magnitude = 0;
-    for (size_t i = 0; i < numbers.count; i++) {
-        bool is_integer = !type_is_inexact(numbers.items[i].type);
-        magnitude = fmax(magnitude, is_integer ? fabs(scalar_to_double(numbers.items[i])) : 0);
-    }
-    return magnitude;
-}
-
-/* The greatest among the integers that the job reads of an operand, or takes in its place. */
-static double magnitude_of(Run *run, const LinearJob *job, const Operand *operand) {
-    if (!job_reads_values(job, operand)) {
-        return 0;
-    }
-    ScalarList fill = {&job->fill.items[operand == &job->b], job->fill.is_given};
-    return fmax(written_magnitude(fill), operand->kind == OPERAND_STORED
-                                             ? stored_magnitude(run, operand->graph->matrix)
-                                             : written_magnitude(operand_numbers(operand)));
-}
-
-static double largest_term(Multiply multiply, double a, double b) {
-    if (multiply_traits(multiply).gives != GIVES_ARITHMETIC) {
-        return fmax(a, b);
-    }
-    return multiply == MULTIPLY_TIMES ? a * b : a + b;
+    const Scalar *fill = &job->fill.items[is_b];
+    uint64_t of_fill = written_magnitude((ScalarList){fill, job->fill.is_given});
+    *magnitude = (double)max_u64(own, of_fill);
+    return check_cast_is_exact(run, typing, stored ? stored->type : typing->written[is_b], own) &&
+           check_cast_is_exact(run, typing, fill->type, of_fill);
 }
 
 /* At most how many terms meet in one sum. */
@@ -109,15 +50,14 @@ static double most_terms(const LinearJob *job) {
 
 bool overflow_risk(Run *run, const LinearJob *job, const Typing *typing, OverflowRisk *risk) {
     *risk = (OverflowRisk){0};
-    if (!typing->is_checked && !typing->may_round) {
+    if (!typing_needs_magnitudes(typing)) {
         return true;
     }
-    double a = magnitude_of(run, job, &job->a);
-    double b = magnitude_of(run, job, &job->b);
-    if (typing->may_round && fmax(a, b) >= EXACT_IN_FP64) {
-        return fail(&run->error, STATUS_OVERFLOW,
-                    "an integer of 2^53 or more would be rounded to meet a float; give the `type` "
-                    "to compare them in");
+    double a = 0;
+    double b = 0;
+    if (!check_operand(run, job, typing, &job->a, &a) ||
+        !check_operand(run, job, typing, &job->b, &b)) {
+        return false;
     }
     if (typing->is_checked) {
         Semiring semiring = typing->semiring;
@@ -125,39 +65,20 @@ bool overflow_risk(Run *run, const LinearJob *job, const Typing *typing, Overflo
         risk->in_terms =
             term > SAFE_MAGNITUDE && multiply_traits(semiring.multiply).gives == GIVES_ARITHMETIC;
         risk->in_sums =
-            term > 1 && monoid_is_arithmetic(semiring.monoid) &&
-            (semiring.monoid == MONOID_TIMES || term * most_terms(job) > SAFE_MAGNITUDE);
+            job_is_product(job) && sums_may_wrap(semiring.monoid, term, most_terms(job));
     }
-    return !failed(&run->error);
-}
-
-static bool refuse(Run *run, const char *what) {
-    return fail(&run->error, STATUS_OVERFLOW,
-                "%s does not fit int64; give `type`: \"fp64\" to round it, or \"int64\" to let it "
-                "wrap",
-                what);
+    return true;
 }
 
 static bool check_terms(Run *run, const MatchedJob *operands) {
-    Multiply multiply = operands->typing.semiring.multiply;
-    Multiply wraps = multiply == MULTIPLY_TIMES  ? MULTIPLY_TIMES_WRAPS
-                     : multiply == MULTIPLY_PLUS ? MULTIPLY_PLUS_WRAPS
-                                                 : MULTIPLY_MINUS_WRAPS;
-    SCOPED_MATRIX *wrapped =
-        operands->evaluate(run, operands, semiring_of(MONOID_LOR, wraps), false);
-    Scalar any;
-    return matrix_reduce(run, wrapped, MONOID_LOR, &any) &&
-           (scalar_is_zero(any) || refuse(run, "the product, sum or difference of two values"));
+    Semiring test = semiring_of(MONOID_LOR, wrap_test_of(operands->typing.semiring.multiply));
+    SCOPED_MATRIX *wrapped = operands->evaluate(run, operands, test, false);
+    return check_none_wrapped(run, wrapped);
 }
 
-/* A sum that wrapped is out by a multiple of 2^64, which dwarfs the estimate's rounding. An
- * estimate that is NaN met a zero after infinity, and zero is exact. */
 static bool check_sums(Run *run, const MatchedJob *operands, Matrix *result) {
     SCOPED_MATRIX *estimate = operands->evaluate(run, operands, operands->typing.semiring, true);
-    SCOPED_MATRIX *gaps = matrix_ewise(run, estimate, result, MULTIPLY_MINUS, false, TYPE_FP64);
-    double gap = 0;
-    return greatest_magnitude(run, gaps, &gap) &&
-           (gap <= SAFE_MAGNITUDE || refuse(run, "a value of the result"));
+    return check_sums_agree(run, estimate, result);
 }
 
 bool overflow_check(Run *run, OverflowRisk risk, const MatchedJob *operands, Matrix *result) {
@@ -177,5 +98,5 @@ bool overflow_check_estimate(Run *run, const MatchedJob *operands, bool *is_near
         return false;
     }
     *is_near_limit |= magnitude > SAFE_MAGNITUDE;
-    return magnitude <= UNSAFE_MAGNITUDE || refuse(run, "a value of the result");
+    return magnitude <= UNSAFE_MAGNITUDE || refuse_large_result(run);
 }

@@ -16,7 +16,8 @@ bool is_triangle_product(const LinearJob *job, Type type) {
         return false;
     }
     Multiply multiply = job->semiring.multiply.name;
-    if (multiply_is_positional(multiply) || multiply_is_comparison(multiply)) {
+    if (multiply == MULTIPLY_OWN || multiply_is_positional(multiply) ||
+        multiply_is_comparison(multiply)) {
         return false;
     }
     const Graph *graph = job->a.graph;

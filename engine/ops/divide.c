@@ -28,9 +28,14 @@ static Matrix *mask_for_row_shard(Run *run, Matrix *mask, Matrix *whole, const S
                          &(Filter){.select = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)}});
 }
 
+/* The shards' sums are joined by built-in monoids alone. */
+static bool can_join(Semiring semiring) {
+    return semiring.monoid != MONOID_OWN;
+}
+
 /* A shard numbers its rows afresh, so a multiply that reads their numbers needs the whole. */
 static bool divides_rows(const Run *run, const Matrix *a, Semiring semiring) {
-    return matrix_is_split(run, a) && !(semiring_reads(semiring) & READS_I);
+    return matrix_is_split(run, a) && can_join(semiring) && !(semiring_reads(semiring) & READS_I);
 }
 
 static Matrix *spmv_by_rows(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
@@ -119,7 +124,8 @@ Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
         return NULL;
     }
     bool by_rows = divides_rows(run, a, options->semiring);
-    bool by_mask = run_divides(run) && options->mask.pattern && !options->mask.complement;
+    bool by_mask = run_divides(run) && can_join(options->semiring) && options->mask.pattern &&
+                   !options->mask.complement;
     run->local_depth++;
     Matrix *product = by_rows   ? spmm_by_rows(run, a, b, options)
                       : by_mask ? mxm_by_mask(run, a, b, options)

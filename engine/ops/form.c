@@ -73,8 +73,7 @@ ProductForm product_form(const ProductShape *shape) {
         return FORM_DOTS;
     }
     /* An SpMM takes a hypersparse matrix's stored rows, whose numbers are not the rows' own. */
-    int reads = multiply_traits(shape->multiply).reads;
-    bool loses_rows = a.format == FORMAT_HYPERSPARSE && (reads & READS_I);
+    bool loses_rows = a.format == FORMAT_HYPERSPARSE && (shape->reads & READS_I);
     if (!loses_rows && spmm_pays(shape, a, b)) {
         return FORM_SPMM;
     }

@@ -41,7 +41,7 @@ static inline double mean_length(double entries, double lines) {
 typedef struct {
     Extent a;
     Extent b;
-    Multiply multiply;
+    int reads; /* The multiply's READS_ flags. */
     Method method;
     bool has_plain_mask;
     double mask_entries;

@@ -97,7 +97,7 @@ static Matrix *multiply_by_rows(Run *run, Product product) {
     product.is_partial = &is_partial;
     SCOPED_MATRIX *sums = registry_mxm(run, KERNEL_MXM_ROWS, &product);
     return is_partial && product.reduce == REDUCE_ROWS
-               ? matrix_reduce_rows(run, sums, product.signature.semiring.monoid)
+               ? matrix_sum_rows(run, sums, product.signature.semiring)
                : finish_sums(run, &product, sums, a);
 }
 
@@ -161,15 +161,15 @@ Matrix *local_spmm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
 }
 
 /* In the product's own type, where a logical monoid alone would give bool. */
-static Matrix *sum_rows(Run *run, Matrix *product, Monoid monoid) {
-    SCOPED_MATRIX *sums = matrix_reduce_rows(run, product, monoid);
+static Matrix *sum_rows(Run *run, Matrix *product, Semiring semiring) {
+    SCOPED_MATRIX *sums = matrix_sum_rows(run, product, semiring);
     return sums ? matrix_cast(run, sums, product->type) : NULL;
 }
 
 Matrix *matrix_cut_down(Run *run, Matrix *product, const MxmOptions *options) {
     switch (options->reduce) {
     case REDUCE_ROWS:
-        return sum_rows(run, product, options->semiring.monoid);
+        return sum_rows(run, product, options->semiring);
     case REDUCE_SCALAR:
         return matrix_sum_to_matrix(run, product, options->semiring);
     case REDUCE_NONE:
@@ -184,7 +184,7 @@ static bool choose_form(Run *run, Matrix *a, Matrix *b, const MxmOptions *option
     ProductShape shape = {
         .a = matrix_extent(a, false),
         .b = matrix_extent(b, options->transpose_b),
-        .multiply = options->semiring.multiply,
+        .reads = semiring_reads(options->semiring),
         .method = options->method,
         .has_plain_mask = mask && !options->mask.complement,
         .mask_entries = mask ? (double)mask->entries : 0,
