@@ -1,4 +1,5 @@
-// C++: the operators of unary.h, for the C type of each Type. It compiles under NVRTC.
+// C++: the operators of unary.h and the rest of what an expression's code calls, for the C type of
+// each Type. It compiles under NVRTC.
 #pragma once
 
 #include "engine/algebra/values.h"
@@ -99,4 +100,46 @@ template <class T> HOST_DEVICE ALWAYS_INLINE T apply_unary(Unary unary, T x) {
         break;
     }
     __builtin_unreachable();
+}
+
+// With the sign of x, as in C. An integer's remainder by zero is zero.
+template <class T> HOST_DEVICE T remainder_of(T x, T y) {
+    if constexpr (IS_FLOAT<T>) {
+        return fmod(x, y);
+    } else {
+        bool divides_all = y == 0 || (is_signed_integer<T>() && y == static_cast<T>(-1));
+        return divides_all ? T{} : static_cast<T>(x % y);
+    }
+}
+
+// A count past any type's width shifts out as much as that width does.
+PORTABLE int64_t shift_count(int64_t places) {
+    return places < -64 ? -64 : places > 64 ? 64 : places;
+}
+
+// SplitMix64's finaliser.
+PORTABLE uint64_t scrambled(uint64_t bits) {
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9ULL;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebULL;
+    return bits ^ bits >> 31;
+}
+
+// The nth of a seed's numbers in [0, 1). It has no more bits than T holds, so never rounds to 1.
+template <class T> HOST_DEVICE T random_of(int64_t seed, int64_t n) {
+    constexpr uint64_t STEP = 0x9e3779b97f4a7c15ULL;
+    constexpr int DIGITS = sizeof(T) == sizeof(float) ? 24 : 53;
+    uint64_t bits = scrambled(scrambled(wrapping(seed) + STEP) + (wrapping(n) + 1) * STEP);
+    return static_cast<T>(static_cast<int64_t>(bits >> (64 - DIGITS))) / (1LL << DIGITS);
+}
+
+template <class T> HOST_DEVICE T field_of(const RecordBytes &record, uint32_t offset) {
+    T value;
+    memcpy(&value, reinterpret_cast<const char *>(&record) + offset, sizeof value);
+    return value;
+}
+
+template <class T>
+HOST_DEVICE RecordBytes with_field(RecordBytes record, uint32_t offset, T value) {
+    memcpy(reinterpret_cast<char *>(&record) + offset, &value, sizeof value);
+    return record;
 }

@@ -50,5 +50,6 @@ bool expression_compile(const Expression *expression, const ExpressionScope *sco
 Scalar function_evaluate(const Function *function, Scalar x, Scalar y, const uint32_t at[3]);
 
 /* Prints the body of `Output f(X x, Y y, Position at, const RecordBytes *arguments)` as snprintf
- * does: C++ over values.h, in which no name is the client's. Equal code gives equal text. */
+ * does: C++ over functions.h, in which no name is the client's. Equal code gives equal text.
+ * `arguments` holds the `as` of each of the function's. */
 size_t function_print(const Function *function, char *text, size_t capacity);

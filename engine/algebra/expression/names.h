@@ -1,0 +1,13 @@
+/* What an expression's names stand for. Every name that `let` does not bind is looked up here. */
+#pragma once
+
+#include "engine/algebra/expression/syntax.h"
+
+typedef struct {
+    const Argument *argument; /* NULL for an input. */
+    FunctionInput input;
+} Meaning;
+
+/* For a NODE_NAME. */
+bool name_look_up(const Expression *expression, const SyntaxNode *node,
+                  const ExpressionScope *scope, Meaning *meaning, Error *error);
