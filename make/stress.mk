@@ -89,7 +89,8 @@ BENCH_PEER := $(if $(NVCC),$(BUILD)/cusparse_peer)
 $(BUILD)/cusparse_peer: tests/bench/cusparse_peer.cu $(wildcard tests/bench/peer/*.cuh) \
                         engine/matrix/generator.h
 	@mkdir -p $(@D)
-	$(NVCC) $(PROJECT_CPPFLAGS) $(NVCCFLAGS) $< -o $@ -lcusparse -Xlinker -rpath=$(CUDA_HOME)/lib64
+	$(NVCC) $(PROJECT_CPPFLAGS) $(NVCCFLAGS) $< -o $@ -lcusparse -lcublas \
+	    -Xlinker -rpath=$(CUDA_HOME)/lib64
 
 bench: demo-tools python-tools
 	@$(MAKE) $(SUBMAKE_FLAGS) bench-run

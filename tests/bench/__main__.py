@@ -27,11 +27,13 @@ from .cases import (
     cpu,
     dense,
     devices,
+    expressions,
     files,
     frontier,
     lanes,
     mxm,
     networkx,
+    programs,
     questions,
     residency,
     scheduler,
@@ -42,8 +44,9 @@ from .cases import (
 from .rows import NotRun, describe_peers, describe_target, figure
 
 # The peer needs the most memory for the first of these, when the daemon holds the least.
-GPU_MODULES = [spgemm, mxm, dense, spmv, arrays, alignment, residency, algorithms, scheduler, lanes]
-CPU_MODULES = [frontier, service, questions, files, cpu, networkx]
+GPU_MODULES = [spgemm, mxm, dense, spmv, arrays, alignment, residency, algorithms, programs]
+GPU_MODULES += [scheduler, lanes]
+CPU_MODULES = [expressions, frontier, service, questions, files, cpu, networkx]
 
 
 def parse_options():

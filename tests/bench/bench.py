@@ -66,6 +66,9 @@ class Bench:
             self._memory[key] = make()
         return self._memory[key]
 
+    def serial(self):
+        return next(self._serials)
+
     def sized(self, recipe):
         return recipe.shrunk(self.shrink)
 
@@ -212,7 +215,7 @@ class Bench:
         return self._connection
 
     def _generate(self, recipe):
-        name = f"{recipe}-{recipe.values}-{next(self._serials)}"
+        name = f"{recipe}-{recipe.values}-{self.serial()}"
         self._generated.add(name)
         self.load_ms[name], graph = stopwatch(
             lambda: self.daemon.create(name, generate=recipe.request())

@@ -10,6 +10,7 @@ from .rows import NotRun
 # Each product's algorithms and layouts. The quickest of them is cuSPARSE's time.
 VARIANTS = {
     "spmv": ["csr 1", "csr 2", "sell 32"],
+    "solve": ["csr 1", "csr 2", "sell 32"],
     "spmm": ["csr 1", "csr 2", "csr 3"],
     "sddmm": ["transposed", "by-column"],
     "spgemm": ["csr 1", "csr 2", "csr 3"],

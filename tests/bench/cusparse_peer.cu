@@ -10,6 +10,7 @@
  *   spmm WIDTH csr NUMBER
  *   sddmm WIDTH transposed|by-column
  *   spgemm csr NUMBER
+ *   solve DIAGONAL ITERATIONS csr|sell NUMBER
  *   save FIRST COUNT PATH              writes some of the last product's values
  *   drop                               frees A and that product
  *
@@ -18,6 +19,7 @@
 #include <sstream>
 
 #include "tests/bench/peer/dense.cuh"
+#include "tests/bench/peer/solver.cuh"
 #include "tests/bench/peer/spgemm.cuh"
 #include "tests/bench/peer/spmv.cuh"
 #include "tests/bench/peer/triangles.cuh"
@@ -118,6 +120,14 @@ static std::string multiply(cusparseHandle_t handle, Held &held, const std::stri
     if (task == "spgemm") {
         next(words);
         return keep(spgemm(handle, held.a, next<int>(words)), held.fp32_product);
+    }
+    if (task == "solve") {
+        float diagonal = next<float>(words);
+        int iterations = next<int>(words);
+        std::string layout = next(words);
+        return keep(
+            conjugate_gradient(handle, held.a, diagonal, iterations, layout, next<int>(words)),
+            held.fp32_product);
     }
     throw std::runtime_error("there is no such command");
 }

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from tests.api.harness import ROOT
+from tests.api.harness import ROOT, answer
 
 from ..bench import assert_close, repetitions, stopwatch
 from ..connection import Connection, job_request
@@ -107,12 +107,17 @@ def fixed_cost(bench):
     return row
 
 
+def evictions(bench):
+    return answer(bench.daemon.http.get("/v1/devices"), 200)["devices"][0]["evictions"]
+
+
 def never_deleting(bench, recipe):
     job, graph = spmv_job(bench, recipe)
     planned_graph(bench, recipe)
     deleting, record = bench.time(job, graph, "")
     wanted = bench.vector_of(record)
     request = job_request(job | {"limit": 0})
+    evictions_before = evictions(bench)
     with contextlib.closing(Connection(bench.daemon.url)) as connection:
         exchanges = [stopwatch(partial(connection.exchange, request)) for _ in range(KEPT_RESULTS)]
         records = [json.loads(body) for _, body in exchanges]
@@ -124,5 +129,8 @@ def never_deleting(bench, recipe):
         "the same job",
         peers={"deleted": deleting.median},
         wall_ms=statistics.median(ms for ms, _ in exchanges),
-        details={"deleted_wall_ms": deleting.wall_ms},
+        details={
+            "deleted_wall_ms": deleting.wall_ms,
+            "evictions": evictions(bench) - evictions_before,
+        },
     )

@@ -5,31 +5,42 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/scan.h>
 
+#include <functional>
+
 #include "tests/bench/peer/matrix.cuh"
 
+/* A matrix in some layout, with the algorithm for it. */
+struct LaidOut {
+    cusparseSpMatDescr_t matrix;
+    cusparseSpMVAlg_t algorithm;
+};
+
+/* Preprocesses y = A x, and returns a function that queues it. */
 template <typename T>
-static Timed<T> time_spmv(cusparseHandle_t handle, const DeviceCsr &a, cusparseSpMatDescr_t matrix,
-                          cusparseSpMVAlg_t algorithm) {
-    const T one = 1;
-    const T zero = 0;
-    device_vector<T> x = input_values<T>(a.cols);
-    device_vector<T> y(a.rows);
+static auto prepare_spmv(cusparseHandle_t handle, LaidOut a, device_vector<T> &x,
+                         device_vector<T> &y) {
     cusparseDnVecDescr_t in, out;
-    require(cusparseCreateDnVec(&in, a.cols, address(x), TYPE_OF<T>));
+    require(cusparseCreateDnVec(&in, x.size(), address(x), TYPE_OF<T>));
     auto owned_in = owned(in, cusparseDestroyDnVec);
-    require(cusparseCreateDnVec(&out, a.rows, address(y), TYPE_OF<T>));
+    require(cusparseCreateDnVec(&out, y.size(), address(y), TYPE_OF<T>));
     auto owned_out = owned(out, cusparseDestroyDnVec);
 
-    auto call = [&](auto function, auto last) {
-        return function(handle, PLAIN, &one, matrix, in, &zero, out, TYPE_OF<T>, algorithm, last);
+    auto call = [=](auto function, auto last) {
+        const T one = 1;
+        const T zero = 0;
+        return function(handle, PLAIN, &one, a.matrix, owned_in.get(), &zero, owned_out.get(),
+                        TYPE_OF<T>, a.algorithm, last);
     };
     size_t bytes = 0;
     require(call(cusparseSpMV_bufferSize, &bytes));
-    device_vector<char> scratch(bytes + 1);
-    require_if_supported(call(cusparseSpMV_preprocess, address(scratch)));
-    double ms = median_ms([&] { require(call(cusparseSpMV, address(scratch))); });
-    return {ms, std::move(y)};
+    auto scratch = std::make_shared<device_vector<char>>(bytes + 1);
+    require_if_supported(call(cusparseSpMV_preprocess, address(*scratch)));
+    return [=] {
+        require(call(cusparseSpMV, address(*scratch)));
+    };
 }
+
+template <typename T> using Timing = std::function<Timed<T>(LaidOut)>;
 
 /* Where each slice of rows starts, when its rows are padded to the longest. */
 static device_vector<int64_t> slice_starts(DeviceCsr &a, int height) {
@@ -49,8 +60,7 @@ static device_vector<int64_t> slice_starts(DeviceCsr &a, int height) {
 
 /* Sliced ELL: a slice is stored by column, and its padding has the column -1. */
 template <typename T>
-static Timed<T> time_sliced_ell(cusparseHandle_t handle, DeviceCsr &a, const T *values,
-                                int height) {
+static Timed<T> as_sliced_ell(DeviceCsr &a, const T *values, int height, const Timing<T> &time) {
     device_vector<int64_t> wide_starts = slice_starts(a, height);
     const int64_t padded = wide_starts.back();
     if (padded > std::min<int64_t>(2 * a.columns.size(), INT32_MAX)) {
@@ -77,13 +87,12 @@ static Timed<T> time_sliced_ell(cusparseHandle_t handle, DeviceCsr &a, const T *
     require(cusparseCreateSlicedEll(&matrix, a.rows, a.cols, a.columns.size(), padded, height,
                                     start_of, to_columns, to_values, INDEX, INDEX, FROM_ZERO,
                                     TYPE_OF<T>));
-    return time_spmv<T>(handle, a, owned(matrix, cusparseDestroySpMat).get(),
-                        CUSPARSE_SPMV_SELL_ALG1);
+    return time({owned(matrix, cusparseDestroySpMat).get(), CUSPARSE_SPMV_SELL_ALG1});
 }
 
 /* BSR, for a matrix that consists of full square blocks. Each is stored by row. */
 template <typename T>
-static Timed<T> time_blocks(cusparseHandle_t handle, DeviceCsr &a, const T *values, int side) {
+static Timed<T> as_blocks(DeviceCsr &a, const T *values, int side, const Timing<T> &time) {
     const int area = side * side;
     device_vector<int> block_offsets(a.rows / side + 1), block_columns(a.columns.size() / area);
     device_vector<T> block_values(a.columns.size());
@@ -108,11 +117,23 @@ static Timed<T> time_blocks(cusparseHandle_t handle, DeviceCsr &a, const T *valu
     require(cusparseCreateBsr(&matrix, a.rows / side, a.cols / side, block_columns.size(), side,
                               side, address(block_offsets), to_columns, to_values, INDEX, INDEX,
                               FROM_ZERO, TYPE_OF<T>, CUSPARSE_ORDER_ROW));
-    return time_spmv<T>(handle, a, owned(matrix, cusparseDestroySpMat).get(),
-                        CUSPARSE_SPMV_BSR_ALG1);
+    return time({owned(matrix, cusparseDestroySpMat).get(), CUSPARSE_SPMV_BSR_ALG1});
 }
 
 /* `number` is CSR's algorithm, a slice's height or a block's side. */
+template <typename T>
+static Timed<T> in_layout(DeviceCsr &a, T *values, const std::string &layout, int number,
+                          const Timing<T> &time) {
+    if (layout == "sell") {
+        return as_sliced_ell(a, values, number, time);
+    }
+    if (layout == "bsr") {
+        return as_blocks(a, values, number, time);
+    }
+    return time({describe_csr(a, values).get(),
+                 number == 1 ? CUSPARSE_SPMV_CSR_ALG1 : CUSPARSE_SPMV_CSR_ALG2});
+}
+
 template <typename T>
 static Timed<T> spmv(cusparseHandle_t handle, DeviceCsr &a, bool weighted,
                      const std::string &layout, int number) {
@@ -120,12 +141,10 @@ static Timed<T> spmv(cusparseHandle_t handle, DeviceCsr &a, bool weighted,
     if (weighted) {
         thrust::copy(a.weights.begin(), a.weights.end(), values.begin());
     }
-    if (layout == "sell") {
-        return time_sliced_ell(handle, a, address(values), number);
-    }
-    if (layout == "bsr") {
-        return time_blocks(handle, a, address(values), number);
-    }
-    return time_spmv<T>(handle, a, describe_csr(a, address(values)).get(),
-                        number == 1 ? CUSPARSE_SPMV_CSR_ALG1 : CUSPARSE_SPMV_CSR_ALG2);
+    return in_layout<T>(a, address(values), layout, number, [&](LaidOut laid_out) {
+        device_vector<T> x = input_values<T>(a.cols);
+        device_vector<T> y(a.rows);
+        double ms = median_ms(prepare_spmv(handle, laid_out, x, y));
+        return Timed<T>{ms, std::move(y)};
+    });
 }
