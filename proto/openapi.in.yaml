@@ -42,7 +42,7 @@ shared:
   matrix: &matrix-options
     <<: *replacing
     directed: {type: boolean, description: "By default the file's word, or true."}
-    type: {$ref: "#/components/schemas/Type"}
+    type: {$ref: "#/components/schemas/LoadType"}
     storage: {$ref: "#/components/schemas/Storage"}
     offsets: {enum: [64], description: Forces 64-bit offsets.}
   edges: &edge-options
@@ -329,7 +329,9 @@ paths:
       query:
         <<: *replacing
         ids_from: *ids-from
-        type: {$ref: "#/components/schemas/Type"}
+        type:
+          description: A record type is the text of its JSON.
+          anyOf: [{$ref: "#/components/schemas/LoadType"}, {type: string, pattern: "^\\{"}]
       requestBody:
         required: true
         content:
@@ -339,8 +341,11 @@ paths:
                 - $ref: "#/components/schemas/Values"
                 - fields:
                     ids: {$ref: "#/components/schemas/Ids"}
-                    values!: {$ref: "#/components/schemas/Values"}
-                    type: {$ref: "#/components/schemas/Type"}
+                    values!:
+                      oneOf:
+                        - $ref: "#/components/schemas/Values"
+                        - $ref: "#/components/schemas/RecordValues"
+                    type: {$ref: "#/components/schemas/ValueType"}
                     name: &from-an-export {description: An export has this. It is passed over.}
                     version: *from-an-export
                     count: *from-an-export
@@ -591,7 +596,11 @@ components:
       pattern: "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$"
       description: Graphs and vectors share one namespace.
       examples: [wheel]
-    Type: {enum: [bool, int32, int64, fp32, fp64, fc64]}
+    Type:
+      enum: [bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, fp32, fp64, fc32, fc64]
+    LoadType:
+      description: declared keeps the type that the file names, which a load may otherwise widen.
+      oneOf: [{$ref: "#/components/schemas/Type"}, {enum: [declared]}]
     Storage: {enum: [sparse, hypersparse, bitmap, full]}
     State: {enum: [queued, running, done, failed, cancelled]}
     Column:
@@ -680,7 +689,7 @@ components:
           name!: {$ref: "#/components/schemas/Name"}
           version!: {type: integer, minimum: 1}
           entries!: {type: integer, description: "Stored: an undirected edge is two, a loop one."}
-          type!: {$ref: "#/components/schemas/Type"}
+          type!: {$ref: "#/components/schemas/ValueType"}
           id_type!: {enum: [integer, text, none]}
           format!: {$ref: "#/components/schemas/Storage"}
           offsets: {enum: [32, 64]}
@@ -773,7 +782,11 @@ components:
         - fields: &written-vector-properties
             ids: {$ref: "#/components/schemas/JobIds"}
             values!:
-              oneOf: [{$ref: "#/components/schemas/Values"}, {$ref: "#/components/schemas/Part"}]
+              oneOf:
+                - $ref: "#/components/schemas/Values"
+                - $ref: "#/components/schemas/Part"
+                - $ref: "#/components/schemas/RecordValues"
+            type: {$ref: "#/components/schemas/ValueType"}
             select: {$ref: "#/components/schemas/Comparison"}
         - fields: &sent-vector-properties
             <<: *part-properties
@@ -820,6 +833,14 @@ components:
               oneOf:
                 - {$ref: "#/components/schemas/Operator"}
                 - enum: [firsti, firstj, secondi, secondj, firsti1, firstj1, secondi1, secondj1]
+    RecordValues:
+      description: An array for each field of a record. A vertex is its id, or null for none.
+      type: object
+      minProperties: 1
+      additionalProperties:
+        type: array
+        items:
+          anyOf: [{type: [number, boolean, string, "null"]}, {$ref: "#/components/schemas/Complex"}]
     ValueType:
       oneOf:
         - {$ref: "#/components/schemas/Type"}
@@ -977,16 +998,18 @@ components:
         operation may add columns and scalars of its own.
       properties:
         count: {type: integer, description: The whole result's entries.}
-        type: {$ref: "#/components/schemas/Type"}
+        type: {$ref: "#/components/schemas/ValueType"}
         ids: {$ref: "#/components/schemas/Ids", x-heading: id}
         rows: {$ref: "#/components/schemas/Ids", x-heading: row}
         cols: {$ref: "#/components/schemas/Ids", x-heading: col}
         values:
           x-heading: value
-          type: array
           description: Ids where the values are labels, and then there is no type.
-          items:
-            anyOf: [{type: [number, boolean, string]}, {$ref: "#/components/schemas/Complex"}]
+          oneOf:
+            - type: array
+              items:
+                anyOf: [{type: [number, boolean, string]}, {$ref: "#/components/schemas/Complex"}]
+            - $ref: "#/components/schemas/RecordValues"
         truncated: {type: boolean, description: Fewer than count entries are shown.}
         name: {$ref: "#/components/schemas/Name"}
         version: {type: integer}

@@ -24,10 +24,10 @@ static Graph *read_vector_body(Call *call, const VectorRequest *parsed) {
     if (!request_read_body(&call->request, call_body(call))) {
         return NULL;
     }
-    Type type = parsed->type;
+    ValueType type = parsed->type;
     Literal literal = {0};
     return read_vector_json(&call->request, &type, &literal)
-               ? vector_from_literal(&call->run, &literal, ids, type)
+               ? vector_from_literal(&call->run, &literal, ids, type.type)
                : NULL;
 }
 

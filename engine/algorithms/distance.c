@@ -17,18 +17,6 @@ typedef struct {
     EdgeDirection direction;
 } DistanceParameters;
 
-/* Every edge weighs 1 unless the job is weighted. */
-static Matrix *edge_weights(Run *run, Matrix *matrix, bool weighted) {
-    if (!weighted) {
-        return directed_form(run, matrix);
-    }
-    SCOPED_MATRIX *numbers =
-        matrix_cast(run, matrix, matrix->type == TYPE_BOOL ? TYPE_INT32 : matrix->type);
-    SCOPED_MATRIX *weights = matrix_as_sparse(run, numbers);
-    double mean = 0;
-    return weights && check_weights(run, weights, "graph", &mean) ? matrix_retain(weights) : NULL;
-}
-
 /* The values are a vector with the target's entry, if there is a path. */
 static bool answer_path(Run *run, const OperationInput *input, const PathMetric *metric,
                         Result *result) {
@@ -78,7 +66,8 @@ static bool answer_pairs(Run *run, const OperationInput *input, const PathMetric
 
 static bool run_distance(Run *run, const OperationInput *input, Result *result) {
     const DistanceParameters *parameters = input->parameters;
-    SCOPED_MATRIX *weights = edge_weights(run, input->matrix, parameters->weighted);
+    SCOPED_MATRIX *weights =
+        (parameters->weighted ? lengths_form : directed_form)(run, input->matrix);
     if (!weights) {
         return false;
     }

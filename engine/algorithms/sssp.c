@@ -115,15 +115,9 @@ static bool check_overflow(Run *run, Matrix *distances) {
 }
 
 bool search_weighted(Run *run, Matrix *matrix, Traversal *traversal) {
-    SCOPED_MATRIX *numbers =
-        matrix_cast(run, matrix, matrix->type == TYPE_BOOL ? TYPE_INT32 : matrix->type);
-    SCOPED_MATRIX *weights = matrix_as_sparse(run, numbers);
-    const Derived *width = NULL;
-    double mean_weight = 0;
-    if (weights && check_weights(run, weights, "graph", &mean_weight)) {
-        width =
-            derive(run, weights, (DerivedKey){.name = "bucket_width"}, choose_bucket_width, NULL);
-    }
+    SCOPED_MATRIX *weights = lengths_form(run, matrix);
+    DerivedKey key = {.name = "bucket_width"};
+    const Derived *width = weights ? derive(run, weights, key, choose_bucket_width, NULL) : NULL;
     if (!width) {
         return false;
     }

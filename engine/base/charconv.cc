@@ -22,6 +22,10 @@ size_t format_int64(char *destination, int64_t value) {
     return format(destination, value);
 }
 
+size_t format_uint64(char *destination, uint64_t value) {
+    return format(destination, value);
+}
+
 size_t format_fp32(char *destination, float value) {
     return format(destination, value);
 }
@@ -31,6 +35,10 @@ size_t format_fp64(char *destination, double value) {
 }
 
 ParseStatus parse_int64(const char *text, size_t length, int64_t *value) {
+    return parse(text, length, value);
+}
+
+ParseStatus parse_uint64(const char *text, size_t length, uint64_t *value) {
     return parse(text, length, value);
 }
 

@@ -20,18 +20,23 @@ bool id_check_listed(Run *run, const char *field, size_t position, Id *id) {
                 "`%s[%zu]` has an id that is empty or holds a null character", field, position);
 }
 
+static bool stays_finite(double given, double cast) {
+    return isfinite(cast) || !isfinite(given);
+}
+
 bool weight_cast(Scalar *weight, Type type) {
     if (weight->type == type) {
         return true;
     }
-    if (scalar_imaginary(*weight) != 0) {
+    if (scalar_imaginary(*weight) != 0 && !type_is_complex(type)) {
         return false;
     }
     double given = scalar_to_double(*weight);
     Scalar cast = scalar_cast(*weight, type);
     /* From 2^53 on, a float may not be the integer that was written. */
     bool holds = type_is_inexact(type)
-                     ? isfinite(scalar_to_double(cast)) || !isfinite(given)
+                     ? stays_finite(given, scalar_to_double(cast)) &&
+                           stays_finite(scalar_imaginary(*weight), scalar_imaginary(cast))
                      : scalar_fits(*weight, type) &&
                            !(type_is_inexact(weight->type) && fabs(given) >= LARGEST_EXACT);
     *weight = cast;

@@ -132,7 +132,7 @@ static bool list_changes(Patch *patch, EdgeList add, EdgeList remove) {
     }
     for (size_t i = 0; i < add.count; i++) {
         Scalar value = add.items[i].has_weight ? add.items[i].weight : scalar_bool(true);
-        bool exact = type_is_inexact(value.type) || scalar_fits(value, type);
+        bool exact = type_is_inexact(type_as_written(value)) || scalar_fits(value, type);
         if (!exact || !weight_cast(&value, type)) {
             return fail(&patch->run->error, STATUS_INVALID,
                         "the weight of `add[%zu]` does not fit the graph's type, %s; load the "
@@ -379,7 +379,7 @@ static bool check_positions_stay(Run *run, const Ids *before, const Ids *after) 
 }
 
 Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove) {
-    if (graph_is_vector(graph) || graph->labels) {
+    if (graph_is_vector(graph) || graph->labels || graph->record) {
         fail(&run->error, STATUS_INVALID, "only a graph of numbers can be patched");
         return NULL;
     }

@@ -33,6 +33,13 @@ extern const char *const FILE_FORMAT_NAMES[FILE_FORMAT_COUNT];
 #endif
 enum { MAX_COLUMNS = 1024 };
 
+/* As a load's type: the one that the file itself names, where TYPE_AUTO might widen it. */
+#define TYPE_DECLARED ((Type)(TYPE_AUTO + 1))
+
+static inline bool type_is_given(Type type) {
+    return type != TYPE_AUTO && type != TYPE_DECLARED;
+}
+
 typedef enum { CHOICE_AUTO, CHOICE_NO, CHOICE_YES } Choice;
 typedef enum { ID_TYPE_AUTO, ID_TYPE_INTEGER, ID_TYPE_TEXT } IdType;
 
@@ -95,13 +102,20 @@ Graph *graph_load(Run *run, ByteSource source, const LoadOptions *options);
 
 Graph *graph_from_edges(Run *run, EdgeList edges, IdList vertices, const LoadOptions *options);
 
-/* A vector written in a request. Each number is a bool, int64, fp64 or fc64 scalar. */
+/* A vector written in a request. Each number is a bool, int64, fp64 or fc64 scalar, or a uint64 if
+ * it is past int64. */
 typedef struct {
     Scalar *values;
     size_t count;
     Id *ids; /* One for each value, or NULL for an array in id order. */
+
+    /* If set, the values are such records, and `vertices` has what their vertex fields name: for
+     * each of those fields in turn, an id for each value. An empty text names none. */
+    const RecordType *record;
+    Id *vertices;
 } Literal;
 
-/* Named vectors. `ids_from` (or NULL) gives an array its ids; `type` may be TYPE_AUTO. */
+/* Named vectors. `ids_from` (or NULL) gives an array its ids; `type` may be TYPE_AUTO or
+ * TYPE_DECLARED. A literal of records has its own. */
 Graph *vector_from_literal(Run *run, const Literal *literal, Ids *ids_from, Type type);
-Graph *vector_from_npy(Run *run, ByteSource source, Ids *ids_from, Type type);
+Graph *vector_from_npy(Run *run, ByteSource source, Ids *ids_from, ValueType type);

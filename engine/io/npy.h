@@ -5,7 +5,11 @@
 #include "engine/io/load.h"
 
 /* No .npy file is shorter than its opening, which says how long its header is. */
-enum { NPY_OPENING_BYTES = 12, NPY_MAX_HEADER_BYTES = 10012, NPY_MAX_FIELDS = 8 };
+enum {
+    NPY_OPENING_BYTES = 12,
+    NPY_MAX_HEADER_BYTES = 10012,
+    NPY_MAX_FIELDS = MAX_RECORD_FIELDS + 2
+};
 
 typedef struct {
     char kind; /* NumPy's: b, i, u, f or c for numbers, S or U for text, and V for a record. */
@@ -39,13 +43,16 @@ size_t npy_header_bytes(const void *bytes, size_t length, Error *error);
 /* `length` may go past the header. */
 bool npy_parse_header(const void *bytes, size_t length, NpyHeader *header, Error *error);
 
-/* Fails unless the array holds numbers. If `type` is TYPE_AUTO, it becomes the narrowest that holds
- * them, as far as one does. */
+/* Fails unless the array holds numbers. TYPE_DECLARED becomes the dtype's own type, and TYPE_AUTO
+ * the narrowest of bool, int32, int64, fp32, fp64 and fc64 that holds it, as far as one does. */
 bool npy_number_type(NpyDtype dtype, Type *type, Error *error);
 
 /* Whether items of this dtype already are values of `type`, byte for byte. A bool never is, since
  * its byte may be other than 0 or 1. */
 bool npy_is_native(NpyDtype dtype, Type type);
+
+/* One number, at any alignment. */
+Scalar npy_decode(NpyDtype dtype, const void *item);
 
 /* Numbers in memory, at any alignment. `first` is the position of the first, for messages. */
 typedef struct {
@@ -67,9 +74,10 @@ const NpyField *npy_field(const NpyHeader *header, const char *name);
 bool npy_read_ids(Run *run, const NpyHeader *header, const NpyField *field, char *records,
                   uint64_t first, IdList ids);
 
-/* A named vector with a copy of a whole file's values. `ids_from` may be NULL; TYPE_AUTO keeps the
- * array's own type. Needs a run on the host. */
-Graph *vector_from_npy_bytes(Run *run, const void *bytes, size_t length, Ids *ids_from, Type type);
+/* A named vector with a copy of a whole file's values. `ids_from` may be NULL. Beside a type that
+ * is not given, `type.record` serves only an array of records. Needs a run on the host. */
+Graph *vector_from_npy_bytes(Run *run, const void *bytes, size_t length, Ids *ids_from,
+                             ValueType type);
 
-/* The same for an array of two dimensions, as one job's operand. */
+/* The same for an array of two dimensions, as one job's operand, in its own type. */
 Graph *matrix_from_npy_bytes(Run *run, const void *bytes, size_t length);

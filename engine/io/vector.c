@@ -4,6 +4,7 @@
 
 #include "engine/device/memory.h"
 #include "engine/graph/array.h"
+#include "engine/io/records.h"
 #include "engine/ops/settle.h"
 
 static Graph *finish_vector(Run *run, Matrix *matrix, Ids *ids, const char *format) {
@@ -30,10 +31,10 @@ Graph *vector_from_array(Run *run, void *values, uint64_t count, Type type, Ids 
 }
 
 static void *typed_values(Run *run, const Literal *literal, Type *type) {
-    if (*type == TYPE_AUTO) {
+    if (!type_is_given(*type)) {
         *type = literal->count > 0 ? TYPE_BOOL : TYPE_FP64;
         for (size_t i = 0; i < literal->count; i++) {
-            *type = literal->values[i].type > *type ? literal->values[i].type : *type;
+            *type = type_promote(*type, type_as_written(literal->values[i]));
         }
     }
     void *values = memory_allocate(run, literal->count, type_size(*type));
@@ -90,6 +91,9 @@ Graph *vector_from_entries(Run *run, IdList listed, void *values, Type type, Ids
 }
 
 Graph *vector_from_literal(Run *run, const Literal *literal, Ids *ids_from, Type type) {
+    if (literal->record) {
+        return vector_of_records(run, literal, ids_from, NULL, "json");
+    }
     void *values = typed_values(run, literal, &type);
     if (!values) {
         return NULL;

@@ -32,6 +32,11 @@ static bool copy_out(Run *run, Matrix *matrix, Scalar fill, Dense *dense) {
 }
 
 bool result_to_dense(Run *run, const Graph *whole, Scalar fill, Dense *dense) {
+    if (whole->record) {
+        return fail(&run->error, STATUS_INVALID,
+                    "the result's values are records, and the reply is an array of numbers; run "
+                    "it as a job, and export that");
+    }
     fill = fill.type == TYPE_AUTO ? graph_fill(whole) : fill;
     if (!whole->labels) {
         return copy_out(run, whole->matrix, fill, dense);

@@ -98,6 +98,12 @@ static bool look_up_columns(Run *run, const Result *result, Entries *entries) {
 bool result_select(Run *run, const Result *result, const Selection *selection, Entries *entries) {
     *entries = (Entries){0};
     bool sorts = selection->top != NO_LIMIT || selection->top_per_row != NO_LIMIT;
+    if (sorts && result->whole->record) {
+        return fail(&run->error, STATUS_INVALID,
+                    "records have no order, so `top`, `top_per_row` and `order` cannot rank them; "
+                    "take one field with an `apply` job, such as {\"expr\": \"x.%s\"}",
+                    result->whole->record->fields[0].name);
+    }
     if (sorts && type_is_complex(result->whole->matrix->type)) {
         return fail(
             &run->error, STATUS_INVALID,

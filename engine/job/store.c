@@ -38,7 +38,7 @@ static bool inherit_array_zeros(Run *host, OperationCall call, Graph *stored) {
 
 static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
     const Operation *operation = job->call.operation;
-    bool integer_labels = whole->labels && whole->labels->kind != IDS_TEXT;
+    bool integer_labels = whole->labels && whole->labels->kind != IDS_TEXT && !whole->record;
     SCOPED_MATRIX *matrix = integer_labels ? spell_out_labels(host, whole->matrix, whole->labels)
                                            : matrix_retain(whole->matrix);
     SCOPED_MATRIX *settled = matrix ? matrix_settle(host, matrix, FORMAT_AUTO, false) : NULL;
@@ -56,7 +56,8 @@ static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
         if (operation->annotate) {
             operation->annotate(job->call.parameters, stored);
         }
-        if (!inherit_array_zeros(host, job->call, stored)) {
+        if (!graph_set_record(host, stored, whole->record) ||
+            !inherit_array_zeros(host, job->call, stored)) {
             graph_release(stored);
             return NULL;
         }

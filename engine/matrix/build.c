@@ -180,10 +180,13 @@ static bool same_value(Scalar a, Scalar b) {
 }
 
 static bool sum_overflows(Scalar a, Scalar b) {
-    int32_t narrow = 0;
-    int64_t wide = 0;
-    return (a.type == TYPE_INT32 && __builtin_add_overflow(a.as.int32, b.as.int32, &narrow)) ||
-           (a.type == TYPE_INT64 && __builtin_add_overflow(a.as.int64, b.as.int64, &wide));
+    if (a.type == TYPE_UINT64) {
+        return a.as.uint64 > UINT64_MAX - b.as.uint64;
+    }
+    int64_t sum = 0;
+    return type_kind(a.type) == TYPE_KIND_INTEGER &&
+           (__builtin_add_overflow(scalar_to_int64(a), scalar_to_int64(b), &sum) ||
+            (a.type != TYPE_INT64 && !scalar_fits(scalar_int64(sum), a.type)));
 }
 
 /* Folds a repeat into the value kept at `place`. */

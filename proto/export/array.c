@@ -9,7 +9,7 @@ enum { PREAMBLE_BYTES = 10, HEADER_ALIGNMENT = 64 };
 Item column_item(const Listing *listing, const ListingColumn *column) {
     if (!column_is_text(column)) {
         bool is_number = column_has_values(column) && !column->ids;
-        return number_item(is_number ? column_matrix(listing, column)->type : TYPE_INT64);
+        return number_item(is_number ? column_type(listing, column) : TYPE_INT64);
     }
     Item item = {.is_text = true, .width = 1};
     for (ListingCursor cursor = listing_cursor(listing); cursor_next(&cursor);) {

@@ -61,7 +61,8 @@ typedef bool CellTest(ListingCell cell);
 static bool has_id_that(const Listing *listing, const ListingColumn *column, CellTest *test) {
     if (listing->selected && listing->count < column->ids->count) {
         for (ListingCursor cursor = listing_cursor(listing); cursor_next(&cursor);) {
-            if (test(cursor_cell(&cursor, column))) {
+            ListingCell cell = cursor_cell(&cursor, column);
+            if (!cell.is_null && test(cell)) {
                 return true;
             }
         }
@@ -116,17 +117,25 @@ static void add_value_name(Text *text, const char *name, Type type, char delimit
     }
 }
 
-/* A graph's columns are named so that the file loads again as it is. Returns their number. */
+const char *column_heading(const Listing *listing, const ListingColumn *column,
+                           const ExportOptions *options) {
+    static const char *const GRAPH_NAMES[] = {
+        [COLUMN_ROW] = "source", [COLUMN_COL] = "target", [COLUMN_VALUE] = "weight"};
+    bool is_edge_list = (options->format == EXPORT_CSV || options->format == EXPORT_TSV) &&
+                        options->is_stored && !graph_is_vector(listing->result->whole);
+    return is_edge_list && column->kind <= COLUMN_VALUE ? GRAPH_NAMES[column->kind] : column->name;
+}
+
+/* Returns the number of columns. */
 static int add_header(Text *text, const Listing *listing, const ExportOptions *options) {
     const Graph *whole = listing->result->whole;
-    static const char *const GRAPH_NAMES[MAX_LISTED_COLUMNS] = {"source", "target", "weight"};
     bool is_graph = options->is_stored && !graph_is_vector(whole);
     int count = is_graph && is_unweighted(whole) ? 2 : listing->column_count;
     bool is_marked = !options->verbatim && needs_marked_header(listing);
     for (int i = 0; i < count; i++) {
-        const char *name = is_graph ? GRAPH_NAMES[i] : listing->columns[i].name;
+        const char *name = column_heading(listing, &listing->columns[i], options);
         if (column_has_values(&listing->columns[i])) {
-            add_value_name(text, name, column_matrix(listing, &listing->columns[i])->type,
+            add_value_name(text, name, column_type(listing, &listing->columns[i]),
                            delimiter_of(options));
         } else {
             text_format(text, is_marked && i == 0 ? "\"%s\"" : "%s", name);
@@ -154,7 +163,7 @@ void export_csv(Text *text, const Listing *listing, const ExportOptions *options
             ListingCell cell = cursor_cell(&cursor, &listing->columns[i]);
             if (cell.text) {
                 add_text_cell(text, cell, options->verbatim, always_quoted[i]);
-            } else {
+            } else if (!cell.is_null) {
                 add_number_parts(text, cell.number, delimiter_of(options));
             }
             text_char(text, i + 1 < column_count ? delimiter_of(options) : '\n');

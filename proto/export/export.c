@@ -35,10 +35,70 @@ static bool check_dense(const Listing *listing, Error *error) {
                 matrix->rows, matrix->cols, MAX_DENSE_CELLS);
 }
 
+static bool check_headings(const Listing *listing, const ExportOptions *options, Error *error) {
+    const RecordType *record = listing->result->whole->record;
+    for (int i = 0; i < listing->column_count; i++) {
+        const char *heading = column_heading(listing, &listing->columns[i], options);
+        if (!listing->columns[i].field && record_find(record, heading, strlen(heading))) {
+            return fail(error, STATUS_INVALID,
+                        "the record has a field `%s`, and format=%s has another column of that "
+                        "name; rename the field, or give format=json",
+                        heading, EXPORT_NAMES[options->format]);
+        }
+    }
+    return true;
+}
+
+/* NumPy has no null, so -1 stands for no vertex. */
+static bool check_nulls_stand_out(const Listing *listing, const ListingColumn *column,
+                                  Error *error) {
+    if (!column->field || !column->ids || column_is_text(column) ||
+        ids_find(column->ids, (Id){.integer = -1}) == NO_INDEX) {
+        return true;
+    }
+    for (ListingCursor cursor = listing_cursor(listing); cursor_next(&cursor);) {
+        if (cursor_index(&cursor, column) == NO_INDEX) {
+            return fail(
+                error, STATUS_INVALID,
+                "some `%s` is no vertex, which NumPy's formats write as -1, and -1 is an id "
+                "here; give format=json or csv",
+                column->name);
+        }
+    }
+    return true;
+}
+
+static bool check_records(const Listing *listing, const ExportOptions *options, Error *error) {
+    const Matrix *matrix = listing->result->whole->matrix;
+    if (options->format == EXPORT_MTX || (options->format == EXPORT_NPZ && !options->records)) {
+        return fail(error, STATUS_INVALID,
+                    "these values are records, which %s cannot hold; give format=json, csv or npy, "
+                    "or npz with records=true",
+                    options->format == EXPORT_MTX ? "Matrix Market" : "a SciPy matrix");
+    }
+    if (options->dense && options->fill.type == TYPE_AUTO &&
+        listing->count < (uint64_t)matrix->rows * matrix->cols) {
+        return fail(error, STATUS_INVALID,
+                    "these values are records, and some are absent; give a `fill` for their "
+                    "numbers, or leave out `dense`");
+    }
+    bool is_numpy = options->format == EXPORT_NPY || options->format == EXPORT_NPZ;
+    for (int i = 0; is_numpy && i < listing->column_count; i++) {
+        if (!check_nulls_stand_out(listing, &listing->columns[i], error)) {
+            return false;
+        }
+    }
+    return options->format == EXPORT_JSON || options->dense ||
+           check_headings(listing, options, error);
+}
+
 bool export_check(const Listing *listing, const ExportOptions *options, Error *error) {
     const Graph *whole = listing->result->whole;
     if (!whole) {
         return true;
+    }
+    if (whole->record && !check_records(listing, options, error)) {
+        return false;
     }
     if (options->format == EXPORT_NPZ && !options->records && whole->labels &&
         whole->labels->kind == IDS_TEXT) {
@@ -63,9 +123,9 @@ void add_number_parts(Text *text, Scalar value, char separator) {
         text_number(text, value);
         return;
     }
-    text_number(text, scalar_fp64(scalar_to_double(value)));
+    text_number(text, complex_part(value, false));
     text_char(text, separator);
-    text_number(text, scalar_fp64(scalar_imaginary(value)));
+    text_number(text, complex_part(value, true));
 }
 
 bool is_unweighted(const Graph *graph) {

@@ -31,7 +31,7 @@ typedef struct {
 /* Whether the export is an array with a cell for every position. */
 static inline bool export_is_dense(const Graph *whole, const ExportOptions *options) {
     return options->format == EXPORT_NPY && !options->records &&
-           (options->dense || graph_is_vector(whole));
+           (options->dense || (graph_is_vector(whole) && !whole->record));
 }
 
 /* Refuses what the format cannot hold, while an error can still be the reply. */
@@ -52,6 +52,13 @@ Exporter export_npz;
 
 /* The members of a job's `result`. */
 void write_result_members(Writer *writer, const Listing *listing);
+
+/* A number's name, or a record as a request spells it. */
+void write_value_type(Writer *writer, const char *key, ValueType type);
+
+/* The CSV of a stored graph names its columns so that the file loads again as it is. */
+const char *column_heading(const Listing *listing, const ListingColumn *column,
+                           const ExportOptions *options);
 
 /* An array's item. */
 void write_id(Writer *writer, const Ids *ids, uint32_t index);

@@ -1,6 +1,12 @@
+#include "engine/io/records.h"
 #include "proto/export/export.h"
 
 static void write_cell(Writer *writer, const char *key, ListingCell cell, bool as_string) {
+    if (cell.is_null) {
+        write_key(writer, key);
+        text_add(writer->text, "null");
+        return;
+    }
     if (!as_string) {
         write_scalar(writer, key, cell.number);
         return;
@@ -38,6 +44,37 @@ static void write_column(Writer *writer, const Listing *listing, const ListingCo
     end_array(writer);
 }
 
+static void write_columns(Writer *writer, const Listing *listing) {
+    const RecordType *record = listing->result->whole->record;
+    for (int i = 0; i < listing->column_count; i++) {
+        const ListingColumn *column = &listing->columns[i];
+        if (record && column->field == &record->fields[0]) {
+            begin_object(writer, "values");
+        }
+        write_column(writer, listing, column);
+        if (record && column->field == &record->fields[record->count - 1]) {
+            end_object(writer);
+        }
+    }
+}
+
+void write_value_type(Writer *writer, const char *key, ValueType type) {
+    if (!type.record) {
+        write_string(writer, key, TYPE_NAMES[type.type]);
+        return;
+    }
+    begin_object(writer, key);
+    begin_array(writer, "record");
+    for (int i = 0; i < type.record->count; i++) {
+        begin_array(writer, NULL);
+        write_string(writer, NULL, type.record->fields[i].name);
+        write_string(writer, NULL, field_type_name(&type.record->fields[i]));
+        end_array(writer);
+    }
+    end_array(writer);
+    end_object(writer);
+}
+
 static void write_list(Writer *writer, const Result *result) {
     begin_array(writer, result->list.name);
     for (uint64_t i = 0; i < result->list.count && !writer->text->failed; i++) {
@@ -59,12 +96,10 @@ void write_result_members(Writer *writer, const Listing *listing) {
     }
     const Matrix *matrix = result->whole->matrix;
     write_count(writer, "count", matrix->entries);
-    if (!result->whole->labels) {
-        write_string(writer, "type", TYPE_NAMES[matrix->type]);
+    if (!result->whole->labels || result->whole->record) {
+        write_value_type(writer, "type", graph_value_type(result->whole));
     }
-    for (int i = 0; i < listing->column_count; i++) {
-        write_column(writer, listing, &listing->columns[i]);
-    }
+    write_columns(writer, listing);
     write_flag(writer, "truncated", !listing_is_whole(listing));
 }
 

@@ -4,6 +4,19 @@ static void add_column(Listing *listing, ListingColumn column) {
     listing->columns[listing->column_count++] = column;
 }
 
+static void add_value_columns(Listing *listing, const Graph *whole) {
+    if (!whole->record) {
+        add_column(listing, (ListingColumn){COLUMN_VALUE, "value", "values", .ids = whole->labels});
+        return;
+    }
+    for (int i = 0; i < whole->record->count; i++) {
+        const RecordField *field = &whole->record->fields[i];
+        const Ids *ids = field->is_vertex ? whole->labels : NULL;
+        add_column(listing,
+                   (ListingColumn){COLUMN_FIELD, field->name, field->name, ids, .field = field});
+    }
+}
+
 static Listing empty_listing(const Result *result) {
     Listing listing = {.result = result};
     const Graph *whole = result->whole;
@@ -16,11 +29,12 @@ static Listing empty_listing(const Result *result) {
         add_column(&listing, (ListingColumn){COLUMN_ROW, "row", "rows", .ids = whole->row_ids});
         add_column(&listing, (ListingColumn){COLUMN_COL, "col", "cols", .ids = whole->col_ids});
     }
-    add_column(&listing, (ListingColumn){COLUMN_VALUE, "value", "values", .ids = whole->labels});
+    add_value_columns(&listing, whole);
     for (int i = 0; i < result->column_count; i++) {
         const Output *output = result->columns[i].output;
         const Ids *ids = output->kind == OUTPUT_VERTEX_COLUMN ? whole->col_ids : NULL;
-        add_column(&listing, (ListingColumn){COLUMN_EXTRA, output->heading, output->name, ids, i});
+        add_column(&listing,
+                   (ListingColumn){COLUMN_EXTRA, output->heading, output->name, ids, .extra = i});
     }
     return listing;
 }
@@ -121,7 +135,17 @@ bool cursor_next(ListingCursor *cursor) {
 /* An array that was given no ids is numbered from 0. */
 ListingCell cell_of_id(const Ids *ids, uint32_t index) {
     Id id = ids ? ids_get(ids, index) : (Id){.integer = index};
-    return (ListingCell){id.text, id.length, scalar_int64(id.integer)};
+    return (ListingCell){id.text, id.length, .number = scalar_int64(id.integer)};
+}
+
+ListingCell null_cell(void) {
+    return (ListingCell){.number = scalar_int64(-1), .is_null = true};
+}
+
+/* An expression can put any number there, such as a monoid's identity. */
+static uint32_t vertex_in_field(const ListingCursor *cursor, const ListingColumn *column) {
+    uint32_t index = record_get(column->field, cursor->value).as.uint32;
+    return index < (column->ids ? column->ids->count : MAX_DIMENSION) ? index : NO_INDEX;
 }
 
 uint32_t cursor_index(const ListingCursor *cursor, const ListingColumn *column) {
@@ -130,6 +154,8 @@ uint32_t cursor_index(const ListingCursor *cursor, const ListingColumn *column) 
         return cursor->row;
     case COLUMN_COL:
         return cursor->col;
+    case COLUMN_FIELD:
+        return vertex_in_field(cursor, column);
     case COLUMN_EXTRA:
         return (uint32_t)cursor->extras[column->extra].as.int32;
     default:
@@ -144,5 +170,9 @@ ListingCell cursor_cell(const ListingCursor *cursor, const ListingColumn *column
     if (column->kind == COLUMN_EXTRA && !column->ids) {
         return (ListingCell){.number = cursor->extras[column->extra]};
     }
-    return cell_of_id(column->ids, cursor_index(cursor, column));
+    if (column->kind == COLUMN_FIELD && !column->field->is_vertex) {
+        return (ListingCell){.number = record_get(column->field, cursor->value)};
+    }
+    uint32_t index = cursor_index(cursor, column);
+    return index == NO_INDEX ? null_cell() : cell_of_id(column->ids, index);
 }

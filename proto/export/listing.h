@@ -4,9 +4,10 @@
 
 #include "engine/job/selection.h"
 
-typedef enum { COLUMN_ROW, COLUMN_COL, COLUMN_VALUE, COLUMN_EXTRA } ListingColumnKind;
+typedef enum { COLUMN_ROW, COLUMN_COL, COLUMN_VALUE, COLUMN_FIELD, COLUMN_EXTRA } ListingColumnKind;
 
-enum { MAX_LISTED_COLUMNS = COLUMN_EXTRA + MAX_EXTRA_COLUMNS };
+/* Records have a column for each field, in place of their value. */
+enum { MAX_LISTED_COLUMNS = COLUMN_VALUE + MAX_RECORD_FIELDS + MAX_EXTRA_COLUMNS };
 
 typedef struct {
     ListingColumnKind kind;
@@ -14,10 +15,11 @@ typedef struct {
     const char *plural; /* "ids" */
     const Ids *ids;     /* What the column's indices stand for; NULL for plain numbers. */
     int extra;          /* Which of the result's other columns it is. */
+    const RecordField *field;
 } ListingColumn;
 
 static inline bool column_has_values(const ListingColumn *column) {
-    return column->kind == COLUMN_VALUE || column->kind == COLUMN_EXTRA;
+    return column->kind != COLUMN_ROW && column->kind != COLUMN_COL;
 }
 
 static inline bool column_is_text(const ListingColumn *column) {
@@ -47,10 +49,13 @@ bool listing_of_range(Run *run, const Result *result, uint64_t offset, uint64_t 
                       Listing *listing);
 
 /* Of a column that has values. */
-static inline const Matrix *column_matrix(const Listing *listing, const ListingColumn *column) {
+static inline Type column_type(const Listing *listing, const ListingColumn *column) {
     const Result *result = listing->result;
-    return column->kind == COLUMN_EXTRA ? result->columns[column->extra].matrix
-                                        : result->whole->matrix;
+    if (column->field) {
+        return column->field->type;
+    }
+    return column->kind == COLUMN_EXTRA ? result->columns[column->extra].matrix->type
+                                        : result->whole->matrix->type;
 }
 
 static inline bool listing_is_whole(const Listing *listing) {
@@ -78,10 +83,13 @@ typedef struct {
     const char *text;
     size_t length;
     Scalar number;
+    bool is_null; /* A record's field that names no vertex. Its number is -1. */
 } ListingCell;
+
+ListingCell null_cell(void);
 
 ListingCell cell_of_id(const Ids *ids, uint32_t index);
 
-/* For a column of ids: the entry's position among them. */
+/* For a column of ids: the entry's position among them, or NO_INDEX if it is null. */
 uint32_t cursor_index(const ListingCursor *cursor, const ListingColumn *column);
 ListingCell cursor_cell(const ListingCursor *cursor, const ListingColumn *column);

@@ -2,14 +2,43 @@
  * are values that stand for vertices. */
 #include <inttypes.h>
 
+#include "engine/io/graphblas_names.h"
 #include "proto/export/export.h"
 
-static const char *field_name(Type type) {
+/* The standard's `integer` is read as int64, and SciPy has a name for what is larger. */
+static const char *field_name(Type type, bool is_unsigned) {
+    if (is_unsigned) {
+        return "unsigned-integer";
+    }
     return type_is_complex(type) ? "complex" : type_is_float(type) ? "real" : "integer";
 }
 
+static bool is_past_int64(Scalar value) {
+    return value.type == TYPE_UINT64 && value.as.uint64 > INT64_MAX;
+}
+
+static bool has_value_past_int64(const Listing *listing) {
+    bool may_have = listing->result->whole->matrix->type == TYPE_UINT64;
+    for (ListingCursor cursor = listing_cursor(listing); may_have && cursor_next(&cursor);) {
+        if (is_past_int64(cursor.value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* For a type that the banner's field does not imply. */
+static void add_type_line(Text *text, Type type) {
+    if (type != TYPE_INT64 && type != TYPE_FP64 && type != TYPE_FC64) {
+        text_format(text, "%%%%GraphBLAS type %s\n", GRAPHBLAS_TYPE_NAMES[type]);
+    }
+}
+
 static void export_scalar(Text *text, Scalar value) {
-    text_format(text, "%%%%MatrixMarket matrix array %s general\n1 1\n", field_name(value.type));
+    text_format(text, "%%%%MatrixMarket matrix array %s general\n",
+                field_name(value.type, is_past_int64(value)));
+    add_type_line(text, value.type);
+    text_add(text, "1 1\n");
     add_number_parts(text, value, ' ');
     text_char(text, '\n');
 }
@@ -38,13 +67,16 @@ void export_mtx(Text *text, const Listing *listing, const ExportOptions *options
     bool is_symmetric = options->is_stored && !is_vector && !whole->directed && matrix->symmetric &&
                         listing_is_whole(listing);
     text_format(text, "%%%%MatrixMarket matrix coordinate %s %s\n",
-                is_pattern ? "pattern" : field_name(matrix->type),
+                is_pattern ? "pattern" : field_name(matrix->type, has_value_past_int64(listing)),
                 is_symmetric ? "symmetric" : "general");
+    bool has_labels = whole->labels || report_has_flag(&whole->load, LABELS_FACT);
+    if (!is_pattern && !has_labels) {
+        add_type_line(text, matrix->type);
+    }
     text_format(text, "%" PRIu32 " %" PRIu32 " %" PRIu64 "\n",
                 is_vector ? matrix->cols : matrix->rows, is_vector ? 1 : matrix->cols,
                 is_symmetric ? graph_edges(whole) : listing->count);
 
-    bool has_labels = whole->labels || report_has_flag(&whole->load, LABELS_FACT);
     for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         if (is_symmetric && cursor.col > cursor.row) {
             continue;

@@ -5,17 +5,24 @@
 
 enum { BLOCK_SLOTS = 8192 };
 
+static void add_structured_dtype(Text *dtype, const ListingColumn *columns, const Item *items,
+                                 int count) {
+    text_char(dtype, '[');
+    for (int i = 0; i < count; i++) {
+        text_format(dtype, "('%s', ", columns[i].name);
+        add_dtype(dtype, items[i]);
+        text_add(dtype, i + 1 < count ? "), " : ")]");
+    }
+}
+
 static void export_records(Text *text, const Listing *listing) {
     Item items[MAX_LISTED_COLUMNS];
-    SCOPED_TEXT dtype = {0};
     int column_count = listing->column_count;
-    text_char(&dtype, '[');
     for (int i = 0; i < column_count; i++) {
         items[i] = column_item(listing, &listing->columns[i]);
-        text_format(&dtype, "('%s', ", listing->columns[i].name);
-        add_dtype(&dtype, items[i]);
-        text_add(&dtype, i + 1 < column_count ? "), " : ")]");
     }
+    SCOPED_TEXT dtype = {0};
+    add_structured_dtype(&dtype, listing->columns, items, column_count);
     add_header_of_dtype(text, &dtype, &listing->count, 1);
     for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
         for (int i = 0; i < column_count; i++) {
@@ -67,35 +74,48 @@ static void add_dense_values(Text *text, const View *view, Scalar fill) {
     }
 }
 
+static ListingCell absent_cell(const ListingColumn *column, Scalar fill) {
+    return column->field && column->field->is_vertex ? null_cell() : (ListingCell){.number = fill};
+}
+
 static void export_dense(Text *text, const Listing *listing, Scalar fill) {
     const Graph *whole = listing->result->whole;
     const View *view = &listing->view;
-    ListingColumn values = {.kind = COLUMN_VALUE, .ids = whole->labels};
-    Item item = column_item(listing, &values);
-    if (!item.is_text) {
-        item = number_item(type_with_fill(item.type, fill));
+    int ndim = graph_is_vector(whole) ? 1 : 2;
+    const ListingColumn *columns = &listing->columns[ndim]; /* Those after the ids. */
+    int column_count = whole->record ? whole->record->count : 1;
+    Item items[MAX_RECORD_FIELDS] = {0};
+    for (int i = 0; i < column_count; i++) {
+        items[i] = column_item(listing, &columns[i]);
+        if (!items[i].is_text) {
+            items[i] =
+                number_item(type_with_fill(items[i].type, absent_cell(&columns[i], fill).number));
+        }
+    }
+    SCOPED_TEXT dtype = {0};
+    if (whole->record) {
+        add_structured_dtype(&dtype, columns, items, column_count);
+    } else {
+        add_dtype(&dtype, items[0]);
     }
     const uint64_t shape[] = {whole->matrix->rows, whole->matrix->cols};
-    if (graph_is_vector(whole)) {
-        add_array_header(text, item, &shape[1], 1);
-    } else {
-        add_array_header(text, item, shape, COUNT_OF(shape));
-    }
+    add_header_of_dtype(text, &dtype, &shape[COUNT_OF(shape) - ndim], ndim);
 
     if (view->values && format_is_dense(view->format) && listing_is_whole(listing) &&
-        !whole->labels && item.type == view->type) {
+        !whole->labels && items[0].type == view->type) {
         add_dense_values(text, view, fill);
         return;
     }
     ListingCursor cursor = listing_cursor(listing);
     bool has_entry = cursor_next(&cursor);
     for (uint64_t index = 0; index < shape[0] * shape[1] && !text->failed; index++) {
-        if (has_entry && cursor.row * shape[1] + cursor.col == index) {
-            add_array_cell(text, item, cursor_cell(&cursor, &values));
-            has_entry = cursor_next(&cursor);
-        } else {
-            add_array_cell(text, item, (ListingCell){.number = fill});
+        bool is_present = has_entry && cursor.row * shape[1] + cursor.col == index;
+        for (int i = 0; i < column_count; i++) {
+            add_array_cell(text, items[i],
+                           is_present ? cursor_cell(&cursor, &columns[i])
+                                      : absent_cell(&columns[i], fill));
         }
+        has_entry = is_present ? cursor_next(&cursor) : has_entry;
     }
 }
 

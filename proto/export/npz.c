@@ -10,7 +10,7 @@
 /* Starts the array NAME + SUFFIX, whose cells the caller adds. `length` is NULL for a scalar. */
 static Text *begin_array_file(Zip *zip, const char *name, const char *suffix, Item item,
                               const uint64_t *length) {
-    char file_name[32];
+    char file_name[MAX_FIELD_NAME_LENGTH + sizeof "_offsets.npy"];
     snprintf(file_name, sizeof file_name, "%s%s.npy", name, suffix);
     SCOPED_TEXT header = {0};
     add_array_header(&header, item, length, length ? 1 : 0);
@@ -73,7 +73,12 @@ static void add_texts(Zip *zip, const Listing *listing, const ListingColumn *col
     Item item = number_item(TYPE_INT32);
     Text *text = begin_array_file(zip, column->name, "", item, &listing->count);
     for (ListingCursor cursor = listing_cursor(listing); !text->failed && cursor_next(&cursor);) {
-        add_integer(text, item, shown_before(&shown, cursor_index(&cursor, column)));
+        uint32_t index = cursor_index(&cursor, column);
+        if (index == NO_INDEX) {
+            add_array_cell(text, item, null_cell());
+        } else {
+            add_integer(text, item, shown_before(&shown, index));
+        }
     }
     add_text_table(zip, column, &shown);
 }

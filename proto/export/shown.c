@@ -25,7 +25,8 @@ static bool list_indices(const Listing *listing, const ListingColumn *column, Sh
     }
     size_t count = 0;
     for (ListingCursor cursor = listing_cursor(listing); cursor_next(&cursor);) {
-        shown->listed[count++] = cursor_index(&cursor, column);
+        shown->listed[count] = cursor_index(&cursor, column);
+        count += shown->listed[count] != NO_INDEX;
     }
     shown->listed_count = sort_distinct(shown->listed, count);
     return true;
@@ -39,7 +40,9 @@ static bool mark_indices(const Listing *listing, const ListingColumn *column, Sh
     }
     for (ListingCursor cursor = listing_cursor(listing); cursor_next(&cursor);) {
         uint32_t index = cursor_index(&cursor, column);
-        words[index / 64].bits |= (uint64_t)1 << index % 64;
+        if (index != NO_INDEX) {
+            words[index / 64].bits |= (uint64_t)1 << index % 64;
+        }
     }
     for (uint64_t i = 1; i < count; i++) {
         words[i].before = words[i - 1].before + __builtin_popcountll(words[i - 1].bits);

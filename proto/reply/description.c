@@ -95,7 +95,7 @@ void write_description_members(Writer *writer, const Engine *engine, const Graph
         write_flag(writer, "directed", graph->directed);
         write_count(writer, "self_loops", graph->self_loops);
     }
-    write_string(writer, "type", TYPE_NAMES[matrix->type]);
+    write_value_type(writer, "type", graph_value_type(graph));
     write_string(writer, "id_type", id_type_name(graph));
     write_string(writer, "format", FORMAT_NAMES[matrix->format]);
     if (!format_is_dense(matrix->format)) {

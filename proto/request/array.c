@@ -25,7 +25,7 @@ bool array_take_header(Run *run, ArrayReader *reader, const char **bytes, size_t
         return length > 0;
     }
     reader->pending_bytes = 0;
-    reader->type = TYPE_AUTO;
+    reader->type = TYPE_DECLARED;
     reader->has_header = npy_parse_header(reader->pending, length, &reader->header, &run->error) &&
                          npy_number_type(reader->header.dtype, &reader->type, &run->error);
     return reader->has_header;

@@ -5,11 +5,6 @@
 #include "proto/request/operator.h"
 #include "proto/request/values.h"
 
-static bool read_value_type(const Input *input, void *target) {
-    ValueType *type = target;
-    return read_choice(input, &type->type);
-}
-
 static bool read_keep(const Input *input, void *target) {
     KeepPerRow *keep = target;
     return read_positive(input, &keep->count);
@@ -52,12 +47,8 @@ static const Field FIELDS_BY_KIND[PARAMETER_KIND_COUNT] = {
     [PARAMETER_INTEGER] = {.read = read_integer},
     [PARAMETER_REAL] = {.read = read_real},
     [PARAMETER_CHOICE] = {.read = read_choice},
-    [PARAMETER_TYPE] = {.read = read_choice,
-                        .choices = TYPE_NAMES,
-                        .choice_count = NUMBER_TYPE_COUNT},
-    [PARAMETER_VALUE_TYPE] = {.read = read_value_type,
-                              .choices = TYPE_NAMES,
-                              .choice_count = NUMBER_TYPE_COUNT},
+    [PARAMETER_TYPE] = {.read = read_number_type},
+    [PARAMETER_VALUE_TYPE] = {.read = read_value_type},
     [PARAMETER_OPERATOR] = {.read = read_binary},
     [PARAMETER_UNARY] = {.read = read_unary},
     [PARAMETER_MONOID] = {.read = read_monoid},
@@ -124,7 +115,9 @@ bool read_call(const Input *input, OperationCall *call, FieldGroup more, FieldGr
         fields[i] = field_of(&parameters[i]);
     }
     call_set_defaults(*call);
+    Input within = *input;
+    within.call = input->json;
     return read_object(
-        input,
+        &within,
         (FieldGroup[]){{fields, call->parameters}, {OP_FIELDS, &call->operation}, more, last, {0}});
 }

@@ -4,6 +4,7 @@
 
 #include "engine/device/memory.h"
 #include "engine/io/npy.h"
+#include "proto/request/records.h"
 #include "proto/request/values.h"
 
 static const char JOB_PART[] = "job";
@@ -121,14 +122,14 @@ static bool end_run(Run *run, const Input *input) {
 
 static bool read_part_array(const Input *input, bool is_matrix, Graph **target) {
     const FormPart *part = use_part(input);
-    if (!part) {
+    ValueType type = {TYPE_DECLARED, NULL};
+    if (!part || !read_record_of_call(input, &type.record)) {
         return false;
     }
     Run run;
     run_begin_on_host(&run, input->request->engine);
-    Graph *array = is_matrix
-                       ? matrix_from_npy_bytes(&run, part->bytes, part->length)
-                       : vector_from_npy_bytes(&run, part->bytes, part->length, NULL, TYPE_AUTO);
+    Graph *array = is_matrix ? matrix_from_npy_bytes(&run, part->bytes, part->length)
+                             : vector_from_npy_bytes(&run, part->bytes, part->length, NULL, type);
     end_run(&run, input);
     *target = request_keep_array(input->request, array, part->name);
     return *target != NULL;
@@ -151,7 +152,8 @@ static bool convert_ids(Run *run, Request *request, const FormPart *part, IdList
         return fail(&run->error, STATUS_INVALID,
                     "ids in a part must be one row of integers; write text ids in the JSON");
     }
-    SCOPED_GRAPH *vector = vector_from_npy_bytes(run, part->bytes, part->length, NULL, TYPE_INT64);
+    SCOPED_GRAPH *vector =
+        vector_from_npy_bytes(run, part->bytes, part->length, NULL, (ValueType){TYPE_INT64, NULL});
     View view;
     if (!vector || !matrix_view(run, vector->matrix, READ_VALUES, &view)) {
         return false;
@@ -176,6 +178,11 @@ bool read_part_ids(const Input *input, void *target) {
 }
 
 static Graph *place_values(Run *run, Matrix *array, IdList ids) {
+    if (array->type == TYPE_RECORD) {
+        fail(&run->error, STATUS_INVALID,
+             "a part of records has its ids in a field `id`; drop `ids`");
+        return NULL;
+    }
     SCOPED_MEMORY Scalar *values = memory_allocate(run, ids.count, sizeof *values);
     View view;
     if (!values || !matrix_view(run, array, READ_VALUES, &view)) {

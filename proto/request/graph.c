@@ -3,6 +3,7 @@
 #include "engine/base/charconv.h"
 #include "proto/request/job.h"
 #include "proto/request/operand.h"
+#include "proto/request/records.h"
 #include "proto/request/values.h"
 
 #define IN_REQUEST(member) .offset = offsetof(GraphRequest, member)
@@ -68,7 +69,7 @@ static const char *const WEIGHTS_NAMES[] = {[false] = "none", [true] = "uniform"
 static const Field GENERATOR_FIELDS[] = {
     {"kind", read_choice, IN_GENERATOR(kind), .required = true, CHOICES(GENERATOR_NAMES)},
     {"weights", read_either, IN_GENERATOR(weighted), CHOICES(WEIGHTS_NAMES)},
-    {"type", read_choice, IN_GENERATOR(type), CHOICES(TYPE_NAMES)},
+    {"type", read_number_type, IN_GENERATOR(type)},
     {"seed", read_count, IN_GENERATOR(seed)},
     {0},
 };
@@ -125,7 +126,7 @@ static const Field REPLACE_FIELDS[] = {
 
 static const Field MATRIX_OPTIONS[] = {
     {"directed", read_yes_no, IN_OPTIONS(directed)},
-    {"type", read_choice, IN_OPTIONS(type), CHOICES(TYPE_NAMES)},
+    {"type", read_load_type, IN_OPTIONS(type)},
     {"storage", read_choice, IN_OPTIONS(storage), CHOICES(FORMAT_NAMES)},
     {"offsets", read_offset_width, IN_OPTIONS(wide_offsets)},
     {0},
@@ -199,6 +200,9 @@ static bool settle_generator(GraphRequest *parsed, Error *error) {
     Type *type = &parsed->generator.type;
     if (parsed->options.directed == CHOICE_YES) {
         return fail(error, STATUS_INVALID, "`generate` makes undirected graphs; drop `directed`");
+    }
+    if (parsed->options.type == TYPE_DECLARED) {
+        return fail(error, STATUS_INVALID, "`generate` has no file to declare a `type`; name one");
     }
     if (*type == TYPE_AUTO) {
         *type = parsed->options.type;
@@ -281,29 +285,43 @@ bool read_prefetch_request(Request *request, PrefetchRequest *parsed) {
     return !input.json || read_object(&input, (FieldGroup[]){{PREFETCH_FIELDS, parsed}, {0}});
 }
 
+static bool read_vector_type(const Input *input, void *target) {
+    const char *text = json_string_value(input->json);
+    return text && *text != '{' ? read_load_type(input, &((ValueType *)target)->type)
+                                : read_value_type(input, target);
+}
+
 static const Field VECTOR_FIELDS[] = {
     {"replace", read_flag, .offset = offsetof(VectorRequest, replace)},
     {"if_version", read_count, .offset = offsetof(VectorRequest, if_version)},
     {"ids_from", read_graph, .offset = offsetof(VectorRequest, ids_from)},
-    {"type", read_choice, .offset = offsetof(VectorRequest, type), CHOICES(TYPE_NAMES)},
+    {"type", read_vector_type, .offset = offsetof(VectorRequest, type)},
     {0},
 };
 
 bool read_vector_query(Request *request, json_t *query, VectorRequest *parsed) {
-    *parsed = (VectorRequest){.if_version = NOT_GIVEN, .type = TYPE_AUTO};
+    *parsed = (VectorRequest){.if_version = NOT_GIVEN, .type.type = TYPE_AUTO};
     Input input = query_input(request, query);
     return read_object(&input, (FieldGroup[]){{VECTOR_FIELDS, parsed}, {0}});
 }
 
-bool read_vector_json(Request *request, Type *type, Literal *literal) {
-    static const Field TYPE_FIELD = {.name = "type", .read = read_choice, CHOICES(TYPE_NAMES)};
+bool read_vector_json(Request *request, ValueType *type, Literal *literal) {
+    static const Field TYPE_FIELD = {.name = "type", .read = read_vector_type};
     static const char *const EXPORTED[] = {"name", "version", "count", "type", "truncated"};
     Input input = body_input(request);
-    if (*type == TYPE_AUTO && input_has(&input, "type") && !read_field(&input, &TYPE_FIELD, type)) {
+    if (!type_is_given(type->type) && !read_field(&input, &TYPE_FIELD, type)) {
         return false;
     }
     for (size_t i = 0; i < COUNT_OF(EXPORTED); i++) {
         json_object_del(input.json, EXPORTED[i]);
+    }
+    if (spells_records(&input) && (type->record || !type_is_given(type->type))) {
+        return read_record_literal(&input, type->record, (FieldGroup){0}, (FieldGroup){0}, literal);
+    }
+    if (spells_records(&input) || type->record) {
+        return fail(request->error, STATUS_BAD_FIELD,
+                    "a record `type` goes with `values` that have an array for each field, as in "
+                    "{\"dist\": [0.5], \"hops\": [1]}, and any other `type` with one array");
     }
     return read_literal(&input, literal);
 }

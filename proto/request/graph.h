@@ -46,11 +46,11 @@ typedef struct {
     bool replace;
     int64_t if_version; /* Or NOT_GIVEN. */
     Graph *ids_from;    /* Or NULL. */
-    Type type;
+    ValueType type;
 } VectorRequest;
 
 /* PUT /v1/vectors/{name} */
 bool read_vector_query(Request *request, json_t *query, VectorRequest *parsed);
 
 /* Its body, if that is JSON. A vector's own export will do, and then gives the type. */
-bool read_vector_json(Request *request, Type *type, Literal *literal);
+bool read_vector_json(Request *request, ValueType *type, Literal *literal);

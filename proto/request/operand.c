@@ -2,6 +2,7 @@
 
 #include "proto/request/form.h"
 #include "proto/request/local.h"
+#include "proto/request/records.h"
 #include "proto/request/values.h"
 
 static const char *kind_name(int takes) {
@@ -162,6 +163,10 @@ static bool is_name(const Input *input) {
 /* An array from a part is like a named vector, in that it has a type of its own. */
 static bool read_written_vector(const Input *input, Operand *operand, FieldGroup more,
                                 FieldGroup mask) {
+    if (spells_records(input)) {
+        operand->kind = OPERAND_STORED;
+        return read_record_operand(input, more, mask, &operand->graph);
+    }
     LiteralParts parts = {.literal = &operand->literal};
     operand->kind = OPERAND_LITERAL;
     if (!read_object(input, (FieldGroup[]){{LITERAL_FIELDS, &parts}, more, mask, {0}}) ||

@@ -80,6 +80,7 @@ typedef struct {
     const char *name; /* For messages, as in "mask.select". Empty for the body or query itself. */
     json_t *json;
     bool in_query; /* Every value is then a string. */
+    json_t *call;  /* The job or step that it is a part of, or NULL. */
 } Input;
 
 typedef bool FieldReader(const Input *input, void *target);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "engine/base/charconv.h"
+#include "engine/io/records.h"
 #include "proto/request/form.h"
 #include "proto/request/local.h"
 #include "proto/request/tree.h"
@@ -62,6 +63,11 @@ static bool as_number(const Input *input, Scalar *number) {
         PARSE_OK) {
         return true;
     }
+    *number = scalar_uint64(0);
+    if (parse_uint64(json_string_value(json), json_string_length(json), &number->as.uint64) ==
+        PARSE_OK) {
+        return true;
+    }
     *number = scalar_fp64(0);
     return parse_fp64(json_string_value(json), json_string_length(json), &number->as.fp64) ==
            PARSE_OK;
@@ -75,7 +81,7 @@ static bool as_integer(const Input *input, int64_t *integer) {
     }
     *integer = scalar_to_int64(number);
     return number.type == TYPE_INT64 ||
-           (fabs(number.as.fp64) < 0x1p53 && number.as.fp64 == (double)*integer);
+           (fabs(scalar_to_double(number)) < 0x1p53 && number.as.fp64 == (double)*integer);
 }
 
 static bool read_at_least(const Input *input, int64_t least, const char *expected, void *target) {
@@ -161,6 +167,18 @@ bool spells_complex(const Input *input) {
     return input_has(input, "re") || input_has(input, "im");
 }
 
+/* In a query, an object is the text of its JSON. The caller frees what that is parsed into. */
+static Input as_json(const Input *input, json_t **parsed, Charge *charge) {
+    Input object = *input;
+    if (input->in_query) {
+        *parsed = tree_parse(input->request->engine, json_string_value(input->json),
+                             json_string_length(input->json), charge, NULL, input->request->error);
+    }
+    object.json = *parsed ? *parsed : input->json;
+    object.in_query = false;
+    return object;
+}
+
 bool read_scalar(const Input *input, void *target) {
     if (names_local(input)) {
         return read_local(input, (Reference){.kind = REFERENCE_SCALAR}, target);
@@ -173,15 +191,9 @@ bool read_scalar(const Input *input, void *target) {
         *scalar = scalar_bool(json_is_true(input->json));
         return true;
     }
-    /* In a query, a complex number is the text of its JSON. */
     SCOPED_CHARGE charge = {0};
     json_auto_t *parsed = NULL;
-    if (input->in_query) {
-        parsed = tree_parse(input->request->engine, json_string_value(input->json),
-                            json_string_length(input->json), &charge, NULL, input->request->error);
-    }
-    Input object = {input->request, input->field, input->name, parsed ? parsed : input->json,
-                    false};
+    Input object = as_json(input, &parsed, &charge);
     if (spells_complex(&object)) {
         return read_complex(&object, scalar);
     }
@@ -222,6 +234,73 @@ bool read_choice(const Input *input, void *target) {
     list_choices(&expected, field->choices, field->choice_count);
     text_char(&expected, '\0');
     return input_reject(input, expected.failed ? "a known name" : expected.data);
+}
+
+/* `others` goes on from the list of names, in the message. */
+static bool read_type_name(const Input *input, const char *others, Type *type) {
+    bool is_vertex = false;
+    if (json_is_string(input->json) &&
+        field_type_named(json_string_value(input->json), type, &is_vertex) && !is_vertex) {
+        return true;
+    }
+    SCOPED_TEXT expected = {0};
+    list_choices(&expected, TYPE_NAMES, NUMBER_TYPE_COUNT);
+    text_format(&expected, "%s%c", others, '\0');
+    return input_reject(input, expected.failed ? "a type's name" : expected.data);
+}
+
+bool read_number_type(const Input *input, void *target) {
+    return read_type_name(input, "", target);
+}
+
+bool read_load_type(const Input *input, void *target) {
+    *(Type *)target = TYPE_DECLARED;
+    return is_text(input, "declared") || read_type_name(input, ", declared", target);
+}
+
+static bool read_record_field(const Input *input, RecordType *record) {
+    const char *name = json_string_value(json_array_get(input->json, 0));
+    Input named = input_item(input, 1);
+    if (json_array_size(input->json) != 2 || !name) {
+        return input_reject(input, "fields, each a name and a type, as in [[\"dist\", \"fp64\"]]");
+    }
+    Type type = TYPE_AUTO;
+    bool is_vertex = is_text(&named, "vertex");
+    return (is_vertex || read_type_name(&named, ", vertex", &type)) &&
+           record_add_field(record, name, type, is_vertex, input->request->error);
+}
+
+static bool read_record_fields(const Input *input, void *target) {
+    if (!json_is_array(input->json)) {
+        return input_reject(input, "an array of fields, as in [[\"dist\", \"fp64\"]]");
+    }
+    for (size_t i = 0; i < json_array_size(input->json); i++) {
+        Input field = input_item(input, i);
+        if (!read_record_field(&field, target)) {
+            return false;
+        }
+    }
+    return record_finish(target, input->request->error);
+}
+
+bool read_record_type(const Input *input, void *target) {
+    static const Field FIELDS[] = {{"record", read_record_fields, .required = true}, {0}};
+    SCOPED_CHARGE charge = {0};
+    json_auto_t *parsed = NULL;
+    Input object = as_json(input, &parsed, &charge);
+    RecordType *record = request_allocate(input->request, 1, sizeof *record);
+    *(const RecordType **)target = record;
+    return record && read_object(&object, (FieldGroup[]){{FIELDS, record}, {0}});
+}
+
+bool read_value_type(const Input *input, void *target) {
+    ValueType *type = target;
+    *type = (ValueType){.type = TYPE_RECORD};
+    if (json_is_object(input->json) ||
+        (input->in_query && *json_string_value(input->json) == '{')) {
+        return read_record_type(input, &type->record);
+    }
+    return read_type_name(input, ", or {\"record\": [[\"dist\", \"fp64\"], ...]}", &type->type);
 }
 
 bool read_either(const Input *input, void *target) {

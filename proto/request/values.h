@@ -19,6 +19,12 @@ FieldReader read_either;   /* bool: whether it is the second of the field's two 
 FieldReader read_id;       /* Id */
 FieldReader read_ids;      /* IdList: an array or a part; in a query, separated by commas */
 
+FieldReader read_number_type; /* Type, by its name */
+FieldReader read_load_type;   /* Type: the same, or TYPE_DECLARED */
+FieldReader
+    read_record_type; /* const RecordType *, the request's: {"record": [[name, type], ...]} */
+FieldReader read_value_type; /* ValueType: a number's name, or a record */
+
 /* Whether it is a string that stands for a number: one that is not finite, or a large integer. */
 bool spells_number(const json_t *json);
 

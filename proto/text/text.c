@@ -110,7 +110,18 @@ static void add_finite_float(Text *text, Scalar value) {
     }
 }
 
+static void add_unsigned(Text *text, uint64_t value) {
+    char *end = text_reserve(text, MAX_NUMBER_LENGTH);
+    if (end) {
+        text->length += format_uint64(end, value);
+    }
+}
+
 void text_number(Text *text, Scalar value) {
+    if (value.type == TYPE_UINT64) {
+        add_unsigned(text, value.as.uint64);
+        return;
+    }
     if (!type_is_float(value.type)) {
         text_integer(text, scalar_to_int64(value));
         return;
@@ -123,6 +134,11 @@ void text_number(Text *text, Scalar value) {
     } else {
         text_add(text, number > 0 ? "Infinity" : "-Infinity");
     }
+}
+
+Scalar complex_part(Scalar value, bool imaginary) {
+    Scalar part = scalar_fp64(imaginary ? scalar_imaginary(value) : scalar_to_double(value));
+    return value.type == TYPE_FC32 ? scalar_cast(part, TYPE_FP32) : part;
 }
 
 static void add_escaped_ascii(Text *text, char character) {

@@ -42,6 +42,9 @@ void text_integer(Text *text, int64_t value);
 /* A bool is 0 or 1. A float always looks like one: 2.0, 1e+30, Infinity, -Infinity or NaN. */
 void text_number(Text *text, Scalar value);
 
+/* As a float of the same precision, which has no more digits than it needs. */
+Scalar complex_part(Scalar value, bool imaginary);
+
 /* A JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void text_quoted(Text *text, const char *bytes, size_t count);
 

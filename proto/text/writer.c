@@ -88,8 +88,8 @@ void write_scalar(Writer *writer, const char *key, Scalar value) {
         write_flag(writer, key, value.as.boolean);
     } else if (type_is_complex(value.type)) {
         begin_object(writer, key);
-        write_real(writer, "re", scalar_fp64(value.as.fc64.re));
-        write_real(writer, "im", scalar_fp64(value.as.fc64.im));
+        write_real(writer, "re", complex_part(value, false));
+        write_real(writer, "im", complex_part(value, true));
         end_object(writer);
     } else {
         write_real(writer, key, value);

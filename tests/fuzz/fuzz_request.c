@@ -25,7 +25,7 @@ static void put_vector(Run *run, Request *request, json_t *query) {
     if (read_vector_query(request, query, &parsed) &&
         read_vector_json(request, &parsed.type, &literal)) {
         Ids *ids = parsed.ids_from ? parsed.ids_from->col_ids : NULL;
-        examine(run, vector_from_literal(run, &literal, ids, parsed.type));
+        examine(run, vector_from_literal(run, &literal, ids, parsed.type.type));
     }
 }
 

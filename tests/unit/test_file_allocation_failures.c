@@ -161,7 +161,8 @@ static bool attempt_npy(Run *run, const void *context) {
     static const char FILE[] = "\x93NUMPY\1\0\x1e\0{'descr':'|i1','shape':(3,)} \n\1\2\3";
     Bytes bytes = {FILE, sizeof FILE - 1};
     faults_begin();
-    return released(vector_from_npy(run, (ByteSource){read_bytes, &bytes}, NULL, TYPE_AUTO));
+    return released(
+        vector_from_npy(run, (ByteSource){read_bytes, &bytes}, NULL, (ValueType){TYPE_AUTO, NULL}));
 }
 
 static void requests_and_vectors(void **state) {

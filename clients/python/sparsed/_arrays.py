@@ -15,10 +15,17 @@ Columns = dict[str, NDArray[Any]]
 
 DTYPES = {
     "bool": np.dtype(np.bool_),
+    "int8": np.dtype(np.int8),
+    "int16": np.dtype(np.int16),
     "int32": np.dtype(np.int32),
     "int64": np.dtype(np.int64),
+    "uint8": np.dtype(np.uint8),
+    "uint16": np.dtype(np.uint16),
+    "uint32": np.dtype(np.uint32),
+    "uint64": np.dtype(np.uint64),
     "fp32": np.dtype(np.float32),
     "fp64": np.dtype(np.float64),
+    "fc32": np.dtype(np.complex64),
     "fc64": np.dtype(np.complex128),
 }
 
@@ -39,6 +46,28 @@ def as_numbers(values: Any) -> NDArray[Any]:
     if array.dtype.kind not in "biufc":
         raise TypeError(f"the values must be numbers of up to 64 bits, not of dtype {array.dtype}")
     return array
+
+
+def type_name(dtype: np.dtype[Any]) -> str | None:
+    """The daemon's type for numbers of this dtype, if it has one."""
+    return next((name for name, own in DTYPES.items() if dtype == own), None)
+
+
+def is_structured(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.names is not None
+
+
+def fields_of(records: NDArray[Any]) -> Columns:
+    return {name: records[name] for name in records.dtype.names or ()}
+
+
+def as_structured(columns: Columns) -> NDArray[Any]:
+    """With no padding between the fields."""
+    dtype = [(name, column.dtype) for name, column in columns.items()]
+    records = np.empty(next(iter(columns.values())).shape, dtype)
+    for name, column in columns.items():
+        records[name] = column
+    return records
 
 
 def is_dense_matrix(value: Any) -> bool:
@@ -111,6 +140,7 @@ class NpyReply:
 
 def _texts(indices: NDArray[Any], offsets: NDArray[Any], text: bytes) -> NDArray[Any]:
     distinct = [text[start:end].decode() for start, end in pairwise(offsets.tolist())]
+    distinct.append("")  # The index -1 is a record's field that names no vertex.
     is_short = np.diff(offsets).max(initial=0) <= WIDEST_STRING
     column: NDArray[Any] = np.array(distinct, dtype=str if is_short else object)[indices]
     return column
@@ -120,7 +150,8 @@ def read_columns(file: IO[bytes]) -> Columns:
     """An export in the format `npz`, with `records`."""
     with np.load(file) as archive:
         arrays = dict(archive)
-    for name in [name.removesuffix("_text") for name in arrays if name.endswith("_text")]:
+    texts = [name for name in arrays if {f"{name}_offsets", f"{name}_text"} <= arrays.keys()]
+    for name in texts:
         offsets, text = arrays.pop(f"{name}_offsets"), arrays.pop(f"{name}_text")
         arrays[name] = _texts(arrays[name], offsets, text.tobytes())
     return arrays

@@ -5,7 +5,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from sparsed._arrays import DTYPES
+from sparsed._arrays import type_name
 
 Options = dict[str, Any]
 
@@ -57,7 +57,9 @@ def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
         implied["id_type"] = "text"
     elif all(map(_is_whole, ends)):
         implied["id_type"] = "integer"
-    if weights is not None and options.get("duplicates") != "sum":
+    if weights is not None and options.get("type") == "declared":
+        options["type"] = _own_type(weights)
+    elif weights is not None and options.get("duplicates") != "sum":
         implied["type"] = _narrow_type(weights)
     if is_named:
         # Bare if it can be, so that no row of quoted ids is taken for the header again. Never half
@@ -193,7 +195,11 @@ def _is_whole(column: Any) -> bool:
     return bool(column.dtype.kind == "i")
 
 
+def _own_type(column: Any) -> str | None:
+    return type_name(getattr(column.dtype, "numpy_dtype", column.dtype))
+
+
 def _narrow_type(column: Any) -> str | None:
     """The daemon reads any other column as int64 or fp64."""
-    dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
-    return next((name for name in ("bool", "int32", "fp32") if dtype == DTYPES[name]), None)
+    name = _own_type(column)
+    return name if name in ("bool", "int32", "fp32") else None

@@ -9,11 +9,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsed._arrays import DTYPES, WIDEST_STRING, as_numbers, is_dense_matrix, npy_blocks
+from sparsed._arrays import (
+    DTYPES,
+    WIDEST_STRING,
+    as_numbers,
+    as_structured,
+    fields_of,
+    is_dense_matrix,
+    is_structured,
+    npy_blocks,
+    type_name,
+)
 from sparsed._connection import Document, json_body
 from sparsed._encoding import is_instance, is_sparse, to_json
 from sparsed._operations import OPERAND_FIELDS
 from sparsed._transport import Block, Body
+
+# What a load widens the other dtypes to.
+_USUAL_TYPES = ("bool", "int32", "int64", "fp32", "fp64", "fc64")
 
 
 def has_ids(value: Any) -> bool:
@@ -41,6 +54,26 @@ def is_integer_array(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "iu"
 
 
+def _as_values(values: Any) -> NDArray[Any]:
+    if not is_structured(values):
+        return as_numbers(values)
+    fields = fields_of(values).items()
+    return as_structured({name: _without_objects(field) for name, field in fields})
+
+
+def _without_objects(column: NDArray[Any]) -> NDArray[Any]:
+    return np.array(column.tolist()) if column.dtype.hasobject else column
+
+
+def _with_ids(records: NDArray[Any], ids: Any) -> NDArray[Any]:
+    """A structured array has its ids in a field of their own."""
+    if ids is None:
+        return records
+    if len(ids) != len(records):
+        raise ValueError(f"there are {len(ids)} ids for {len(records)} records")
+    return as_structured({"id": np.asarray(ids), **fields_of(records)})
+
+
 class _Parts:
     def __init__(self) -> None:
         self.arrays: dict[str, NDArray[Any]] = {}
@@ -54,6 +87,9 @@ class _Parts:
         fields = dict(value)
         if has_ids(fields.get("vector")):
             fields |= to_vector(fields.pop("vector"))
+        if is_structured(fields.get("values")):
+            records = _with_ids(fields.pop("values"), fields.pop("ids", None))
+            return fields | self._numbers(name, records)
         for key in fields.keys() & {"vector", "values"}:
             fields[key] = self._numbers(name, fields[key])
         if is_dense_matrix(fields.get("graph")):
@@ -66,7 +102,7 @@ class _Parts:
         """A list stays JSON, whose numbers have no type of their own."""
         if not hasattr(value, "__array__") or np.ndim(value) == 0:
             return value
-        self.arrays[name] = as_numbers(value)
+        self.arrays[name] = _as_values(value)
         return {"part": name}
 
 
@@ -93,19 +129,23 @@ def _are_digits(ids: Any) -> bool:
     return len(ids) > 0 and all(isinstance(id, str) and id.lstrip("-").isdecimal() for id in ids)
 
 
-def vector_body(values: Any) -> tuple[Body, Document]:
+def vector_body(values: Any, is_declared: bool) -> tuple[Body, Document]:
     """A vector to store, and the options that keep its dtype."""
     vector = to_vector(values)
     if not isinstance(vector, Mapping):
-        return Body.of(*npy_blocks(as_numbers(vector))), {}
+        return Body.of(*npy_blocks(_as_values(vector))), {}
+    if is_structured(vector.get("values")):
+        return vector_body(_with_ids(vector["values"], vector.get("ids")), is_declared)
+    if isinstance(vector.get("values"), Mapping):
+        return json_body(vector), {}
     if not isinstance(vector.get("values"), np.ndarray) and not _are_digits(vector.get("ids", [])):
         return json_body(vector), {}
     numbers, ids = as_numbers(vector["values"]), _as_record_ids(vector.get("ids", []))
     if ids is not None and ids.shape == numbers.shape:
-        records = np.empty(len(ids), [("id", ids.dtype), ("value", numbers.dtype)])
-        records["id"], records["value"] = ids, numbers
-        return Body.of(*npy_blocks(records)), {}
-    fitting = (name for name, dtype in DTYPES.items() if np.can_cast(numbers.dtype, dtype))
+        return Body.of(*npy_blocks(as_structured({"id": ids, "value": numbers}))), {}
+    if is_declared:
+        return json_body({"type": type_name(numbers.dtype), **vector}), {}
+    fitting = (name for name in _USUAL_TYPES if np.can_cast(numbers.dtype, DTYPES[name]))
     return json_body(vector), {"type": None if numbers.dtype == np.uint64 else next(fitting, None)}
 
 

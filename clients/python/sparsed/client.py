@@ -114,7 +114,7 @@ class Client:
 
     def load_vector(self, name: str, values: Any, **options: Any) -> Vector:
         """Stores a dict or a Series by its ids, or an array in the id order of `ids_from`."""
-        body, implied = vector_body(values)
+        body, implied = vector_body(values, options.get("type") == "declared")
         path = route("vectors", name)
         description = self._connection.call("PUT", path, implied | options, upload=body)
         return Vector(self._connection, description)

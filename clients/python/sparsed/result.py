@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsed._arrays import Columns, NpyReply, read_columns
+from sparsed._arrays import Columns, NpyReply, as_structured, read_columns
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import to_json
 from sparsed._operands import job_body
@@ -40,9 +40,13 @@ class Entries:
         """Arrays named `id` and `value`, or `row`, `col` and `value`, and any that a job adds."""
         return read_columns(self._download(format="npz", records=True))
 
-    @property
+    @cached_property
     def values(self) -> NDArray[Any]:
-        return self.columns["value"]
+        """Records are a structured array, and each of their fields is also among `columns`."""
+        if not self._holds_records():
+            return self.columns["value"]
+        ids = ("row", "col") if next(iter(self.columns)) == "row" else ("id",)
+        return as_structured({name: self.columns[name] for name in self.columns if name not in ids})
 
     @property
     def ids(self) -> NDArray[Any]:
@@ -96,6 +100,16 @@ class Entries:
             complete.seek(0)
             with open(path, "wb") as file:
                 shutil.copyfileobj(complete, file)
+
+    def _holds_records(self) -> bool:
+        """A record may have a field named `value`, so only the type tells if there are others."""
+        names = self.columns.keys() - {"id", "row", "col"}
+        if "value" not in names or len(names) == 1:
+            return "value" not in names
+        return isinstance(self._type(), dict)
+
+    def _type(self) -> Any:
+        return self._connection.call("GET", self._path, {"limit": 0}).get("type")
 
     def _download_csr(self) -> io.BytesIO:
         return self._download(format="npz")
@@ -159,7 +173,7 @@ class Result(Entries):
             "id": headers["X-Job-Id"],
             "placement": {"backend": headers["X-Backend"], "kernel": headers.get("X-Kernel", "")},
             "timing_ms": {step.strip(): float(ms) for step, _, ms in timings},
-            "result": {"count": count, "truncated": len(columns["value"]) < count},
+            "result": {"count": count, "truncated": len(next(iter(columns.values()))) < count},
         }
         return cls(connection, job, request, columns=columns)
 
@@ -188,8 +202,13 @@ class Result(Entries):
     def _download_csr(self) -> io.BytesIO:
         return io.BytesIO(self._csr) if self._csr else super()._download_csr()
 
+    def _type(self) -> Any:
+        return self._fields.get("type")
+
     def _take_over(self, job_path: str) -> None:
         try:
+            if self._holds_records():
+                return
             if "row" in self.columns:
                 self._csr = self._download_csr().getvalue()
             elif "id" in self.columns and not self._selection and self._dense is None:

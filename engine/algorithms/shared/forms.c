@@ -91,6 +91,31 @@ bool check_weights(Run *run, Matrix *matrix, const char *field, double *mean) {
     return true;
 }
 
+static Type type_of_lengths(Type type) {
+    if (type == TYPE_UINT32 || type == TYPE_UINT64) {
+        return TYPE_INT64;
+    }
+    return type_size(type) < sizeof(int32_t) ? TYPE_INT32 : type;
+}
+
+Matrix *lengths_form(Run *run, Matrix *matrix) {
+    SCOPED_MATRIX *numbers =
+        matrix ? matrix_cast(run, matrix, type_of_lengths(matrix->type)) : NULL;
+    SCOPED_MATRIX *weights = matrix_as_sparse(run, numbers);
+    double mean = 0;
+    if (weights && check_weights(run, weights, "graph", &mean)) {
+        return matrix_retain(weights);
+    }
+    /* One past int64 has wrapped to a negative. */
+    if (weights && matrix->type == TYPE_UINT64 && run->error.status == STATUS_INVALID) {
+        error_clear(&run->error);
+        fail(&run->error, STATUS_INVALID,
+             "graph: a weight is past int64, in which distances are added up; load the graph with "
+             "type=fp64");
+    }
+    return NULL;
+}
+
 Matrix *common_neighbours(Run *run, Matrix *simple, Matrix *pairs) {
     MxmOptions options = {.semiring = semiring_of(MONOID_PLUS, MULTIPLY_PAIR),
                           .type = TYPE_INT32,

@@ -22,5 +22,9 @@ Matrix *add_transpose(Run *run, Matrix *matrix, Type type);
  * or NaN, saying that `field` needs it not to be. */
 bool check_weights(Run *run, Matrix *matrix, const char *field, double *mean);
 
+/* The edges with weights that a search can add up: int32, int64, fp32 or fp64, and none negative.
+ */
+Matrix *lengths_form(Run *run, Matrix *matrix);
+
 /* For each entry of `pairs`, how many neighbours its two vertices share; no entry for none. */
 Matrix *common_neighbours(Run *run, Matrix *simple, Matrix *pairs);

@@ -55,6 +55,20 @@ static Type type_named(TextField name) {
                                                                  : TYPE_AUTO;
 }
 
+static Type type_declared(TextField name) {
+    static const char *const NEO4J_NAMES[NUMBER_TYPE_COUNT] = {
+        [TYPE_BOOL] = "boolean", [TYPE_INT8] = "byte",          [TYPE_INT16] = "short",
+        [TYPE_INT32] = "int",    [TYPE_INT64] = "long integer", [TYPE_FP32] = "float",
+        [TYPE_FP64] = "double"};
+    TextField given = split_name(name).type;
+    for (int type = 0; type < NUMBER_TYPE_COUNT; type++) {
+        if (NEO4J_NAMES[type] && field_is_among(given, NEO4J_NAMES[type])) {
+            return (Type)type;
+        }
+    }
+    return TYPE_AUTO;
+}
+
 static int column_among(const Record *names, const char *words) {
     for (int column = 0; column < names->count; column++) {
         TextField type = split_name(names->fields[column]).type;
@@ -151,7 +165,9 @@ void believe_names(TextFile *file, const Sample *sample, int first_edge, Layout 
     Loader *loader = file->loader;
     const Record *names = &layout->names;
     if (loader->type == TYPE_AUTO) {
-        loader->type = type_named(record_field(names, layout->weight));
+        TextField name = record_field(names, layout->weight);
+        loader->type =
+            loader->options->type == TYPE_DECLARED ? type_declared(name) : type_named(name);
     }
     TypedName source = split_name(record_field(names, layout->ids[SIDE_ROWS]));
     TypedName target = split_name(record_field(names, layout->ids[SIDE_COLS]));

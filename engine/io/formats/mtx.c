@@ -2,15 +2,19 @@
 #include <inttypes.h>
 
 #include "engine/io/formats/formats.h"
+#include "engine/io/graphblas_names.h"
 
 typedef enum { VALUES_PATTERN, VALUES_INTEGER, VALUES_REAL, VALUES_COMPLEX } MtxField;
-typedef enum { GENERAL, SYMMETRIC, SKEW } Symmetry;
+typedef enum { GENERAL, SYMMETRIC, SKEW, HERMITIAN } Symmetry;
 
 typedef struct {
     bool is_array;
     MtxField values;
     Symmetry symmetry;
+    Type type; /* Of its values, unless `type` is given. TYPE_AUTO for a plain pattern. */
 } Banner;
+
+static const Type FIELD_TYPES[] = {TYPE_AUTO, TYPE_INT64, TYPE_FP64, TYPE_FC64};
 
 /* Moves past the banner. Comments and a title may come before it, but no numbers. */
 static bool find_banner(Scanner *scanner, TextField *line, bool *titled) {
@@ -51,7 +55,7 @@ static bool take_choice(Scanner *head, TextField *line, const char *choices, Tex
                           word->length > 0 ? field_quote(*word).text : "nothing", choices);
 }
 
-static bool read_banner(Scanner *head, TextField line, Banner *banner) {
+static bool read_banner(Scanner *head, TextField line, bool keeps_type, Banner *banner) {
     TextField object;
     TextField layout;
     TextField values;
@@ -78,16 +82,61 @@ static bool read_banner(Scanner *head, TextField line, Banner *banner) {
                      : field_is(values, "complex")           ? VALUES_COMPLEX
                      : field_is_among(values, "real double") ? VALUES_REAL
                                                              : VALUES_INTEGER;
+    bool is_hermitian = field_is(symmetry, "hermitian") && banner->values == VALUES_COMPLEX;
     banner->symmetry = field_is(symmetry, "general")          ? GENERAL
                        : field_is(symmetry, "skew-symmetric") ? SKEW
+                       : is_hermitian                         ? HERMITIAN
                                                               : SYMMETRIC;
+    bool is_unsigned = keeps_type && field_is(values, "unsigned-integer");
+    banner->type = is_unsigned ? TYPE_UINT64 : FIELD_TYPES[banner->values];
     return !(banner->is_array && banner->values == VALUES_PATTERN) ||
            scanner_refuse(head, STATUS_BAD_FILE, "an array cannot be a pattern; use coordinate");
 }
 
-static bool apply_banner(TextFile *file, const Banner *banner) {
+/* Besides C's names, there are int8, GrB_INT8 and GxB_FC32. */
+static Type type_named(TextField name) {
+    TextField bare = name;
+    if (field_starts_with(name, "GrB_") || field_starts_with(name, "GxB_")) {
+        bare = (TextField){name.text + strlen("GrB_"), name.length - strlen("GrB_"), BARE};
+    }
+    for (int type = 0; type < NUMBER_TYPE_COUNT; type++) {
+        if (field_is(name, GRAPHBLAS_TYPE_NAMES[type]) || field_is(bare, TYPE_NAMES[type])) {
+            return (Type)type;
+        }
+    }
+    return TYPE_AUTO;
+}
+
+/* Looks among the comments below the banner for "%%GraphBLAS type int8_t" or "%%GraphBLAS
+ * GrB_INT8". */
+static bool read_type_line(Scanner head, Banner *banner) {
+    TextField line;
+    while (scanner_next_line(&head, &line) && (line.length == 0 || line.text[0] == '%')) {
+        if (!field_is(take_word(&line, " \t"), "%%GraphBLAS")) {
+            continue;
+        }
+        TextField name = take_word(&line, " \t");
+        if (field_is(name, "type")) {
+            name = take_word(&line, "\t");
+            while (name.length > 0 && name.text[0] == ' ') {
+                name = (TextField){name.text + 1, name.length - 1, BARE};
+            }
+        } else if (type_named(name) == TYPE_AUTO) {
+            continue;
+        }
+        banner->type = type_named(name);
+        return banner->type != TYPE_AUTO ||
+               scanner_refuse(&head, STATUS_INVALID,
+                              "it declares the type %s, which sparsed lacks; give another `type`",
+                              field_quote(name).text);
+    }
+    return true;
+}
+
+static void apply_banner(TextFile *file, Banner *banner) {
     static const char *const VALUE_NAMES[] = {"pattern", "integer", "real", "complex"};
-    static const char *const SYMMETRY_NAMES[] = {"general", "symmetric", "skew-symmetric"};
+    static const char *const SYMMETRY_NAMES[] = {"general", "symmetric", "skew-symmetric",
+                                                 "hermitian"};
     Loader *loader = file->loader;
     bool has_values = banner->values != VALUES_PATTERN;
     bool keeps_values = has_values && !loader_ignores_weights(loader);
@@ -97,21 +146,18 @@ static bool apply_banner(TextFile *file, const Banner *banner) {
         loader->weighted = true;
         loader->type = TYPE_BOOL;
     }
-    if (keeps_values && banner->values == VALUES_COMPLEX) {
-        return scanner_refuse(
-            &file->head, STATUS_INVALID,
-            "complex values are not read from Matrix Market; save the matrix with "
-            "scipy.sparse.save_npz, or give weight=none to load the pattern alone");
+    if (loader->type == TYPE_AUTO && !loader_ignores_weights(loader)) {
+        loader->type = banner->type;
     }
-    if (loader->weighted && loader->type == TYPE_AUTO) {
-        loader->type = banner->values == VALUES_INTEGER ? TYPE_INT64 : TYPE_FP64;
+    if (banner->symmetry == HERMITIAN && !(keeps_values && type_is_complex(loader->type))) {
+        banner->symmetry =
+            SYMMETRIC; /* All that is kept of a value is the same in its conjugate. */
     }
     loader->mirrored = banner->symmetry == SYMMETRIC || (banner->symmetry == SKEW && !keeps_values);
     loader->undirected = banner->symmetry == SYMMETRIC;
     report_text(&loader->report, "layout", banner->is_array ? "array" : "coordinate");
     report_text(&loader->report, "field", VALUE_NAMES[banner->values]);
     report_text(&loader->report, "symmetry", SYMMETRY_NAMES[banner->symmetry]);
-    return true;
 }
 
 static bool next_size_line(TextFile *file, Record *record) {
@@ -147,23 +193,71 @@ static bool read_sizes(TextFile *file, const Banner *banner, const Record *recor
             "a symmetric matrix must be square, but this is %" PRIu64 " by %" PRIu64, rows, cols);
     }
     if (banner->is_array) {
-        *entries = banner->symmetry == GENERAL     ? rows * cols
-                   : banner->symmetry == SYMMETRIC ? rows * (rows + 1) / 2
-                                                   : rows * (rows + 1) / 2 - rows;
+        *entries = banner->symmetry == GENERAL ? rows * cols
+                   : banner->symmetry == SKEW  ? rows * (rows + 1) / 2 - rows
+                                               : rows * (rows + 1) / 2;
     }
     declare_shape(file->loader, rows, cols);
     return true;
 }
 
-/* The weight of the entry across the diagonal, in a skew-symmetric matrix. It is real. */
-static bool negate(Scalar *weight) {
-    if (type_is_inexact(weight->type)) {
-        *weight = scalar_cast(scalar_fp64(-scalar_to_double(*weight)), weight->type);
+/* Makes it the weight of the entry across the diagonal. False if its type cannot hold that. */
+static bool reflect(Scalar *weight, Symmetry symmetry) {
+    Type type = weight->type;
+    if (type_is_inexact(type)) {
+        double real = scalar_to_double(*weight);
+        *weight = scalar_cast(
+            scalar_fc64(symmetry == SKEW ? -real : real, 0 - scalar_imaginary(*weight)), type);
         return true;
     }
-    int64_t value = scalar_to_int64(*weight);
-    *weight = scalar_cast(scalar_int64((int64_t)(0 - (uint64_t)value)), weight->type);
-    return value != (weight->type == TYPE_INT32 ? INT32_MIN : INT64_MIN);
+    if (type == TYPE_BOOL || type_is_unsigned(type)) {
+        return type == TYPE_BOOL || scalar_is_zero(*weight);
+    }
+    Scalar negated = scalar_int64((int64_t)(0 - (uint64_t)scalar_to_int64(*weight)));
+    *weight = scalar_cast(negated, type);
+    return negated.as.int64 != INT64_MIN && scalar_to_int64(*weight) == negated.as.int64;
+}
+
+static bool scan_complex(const Loader *loader, Scanner *scanner, const Record *record, int column,
+                         Scalar *weight) {
+    Type type = loader->type;
+    Scalar imaginary;
+    TextField second = record_field(record, column + 1);
+    if (!scan_weight(scanner, record_field(record, column), type, loader->decimal, weight)) {
+        return false;
+    }
+    if (second.length == 0) {
+        return scanner_refuse(scanner, STATUS_BAD_FILE,
+                              "the imaginary part is missing; the file may be cut off");
+    }
+    if (!scan_weight(scanner, second, type_is_complex(type) || type == TYPE_BOOL ? type : TYPE_FP64,
+                     loader->decimal, &imaginary)) {
+        return false;
+    }
+    if (type_is_complex(type) || type == TYPE_BOOL) {
+        *weight =
+            scalar_cast(scalar_fc64(scalar_to_double(*weight), scalar_to_double(imaginary)), type);
+        return true;
+    }
+    return scalar_is_zero(imaginary) ||
+           scanner_refuse(scanner, STATUS_INVALID,
+                          "the weight is complex, so it does not fit %s; give type=fc64",
+                          TYPE_NAMES[type]);
+}
+
+static bool parse_weight(const Banner *banner, const Loader *loader, Batch *batch, Scanner *scanner,
+                         const Record *record, int column) {
+    Scalar weight;
+    if (!(banner->values == VALUES_COMPLEX ? scan_complex(loader, scanner, record, column, &weight)
+                                           : scan_weight(scanner, record_field(record, column),
+                                                         loader->type, loader->decimal, &weight))) {
+        return false;
+    }
+    batch_set_number(batch, WEIGHTS, weight);
+    return banner->symmetry != SKEW || reflect(&weight, SKEW) ||
+           scanner_refuse(scanner, STATUS_BAD_FILE,
+                          "the weight overflows %s when it is negated; give type=fp64",
+                          TYPE_NAMES[loader->type]);
 }
 
 static bool parse_entry(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,
@@ -175,23 +269,11 @@ static bool parse_entry(const void *format, const Loader *loader, Batch *batch, 
          !loader_scan_index(loader, batch, SIDE_COLS, scanner, record_field(record, 1)))) {
         return false;
     }
-    if (loader->weighted) {
-        if (!loader_scan_weight(loader, batch, scanner, record_field(record, indices))) {
-            return false;
-        }
-        Scalar weight = scalar_load(loader->type, batch->columns[WEIGHTS].numbers, batch->count);
-        /* Of a complex number, only whether it is zero is read. */
-        if (banner->values == VALUES_COMPLEX && !weight.as.boolean &&
-            !loader_scan_weight(loader, batch, scanner, record_field(record, indices + 1))) {
-            return false;
-        }
-        if (banner->symmetry == SKEW && !negate(&weight)) {
-            return scanner_refuse(scanner, STATUS_BAD_FILE,
-                                  "the weight overflows when it is negated; give type=fp64");
-        }
+    if (loader->weighted && !parse_weight(banner, loader, batch, scanner, record, indices)) {
+        return false;
     }
     batch->count++;
-    int used = indices + (banner->values != VALUES_PATTERN);
+    int used = indices + (banner->values != VALUES_PATTERN) + (banner->values == VALUES_COMPLEX);
     return record->count <= used || check_extra_fields(loader, batch, scanner, record, used);
 }
 
@@ -235,7 +317,7 @@ static void add_entry(const Loader *loader, Batch *batch, uint32_t row, uint32_t
     batch->count++;
 }
 
-static bool add_negated_mirrors(Loader *loader) {
+static bool add_reflections(Loader *loader, Symmetry symmetry) {
     size_t given = loader->batches.count;
     for (size_t i = 0; i < given; i++) {
         Batch *mirror = loader_add_batch(loader);
@@ -250,7 +332,7 @@ static bool add_negated_mirrors(Loader *loader) {
             uint32_t source = batch->columns[SIDE_ROWS].codes[entry];
             uint32_t target = batch->columns[SIDE_COLS].codes[entry];
             Scalar weight = scalar_load(loader->type, batch->columns[WEIGHTS].numbers, entry);
-            if (source != target && negate(&weight)) {
+            if (source != target && reflect(&weight, symmetry)) {
                 add_entry(loader, loader->batches.items[given + i], target, source, weight);
             }
         }
@@ -333,16 +415,23 @@ static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
         bool is_pattern = sizes.count > 2 && scanner_peek(file->head, &first) && first.count == 2;
         *banner = (Banner){.is_array = sizes.count == 2,
                            .values = is_pattern ? VALUES_PATTERN : VALUES_REAL};
+        banner->type = FIELD_TYPES[banner->values];
         report_warning(&file->loader->report, "there is no banner, so it was read as %s general",
                        is_pattern ? "pattern" : "real");
-        return apply_banner(file, banner) && read_sizes(file, banner, &sizes, entries);
+        apply_banner(file, banner);
+        return read_sizes(file, banner, &sizes, entries);
     }
     file->head = past_banner;
     if (titled) {
         warn_of_title(file->loader, file->head.line);
     }
-    return read_banner(&file->head, line, banner) && apply_banner(file, banner) &&
-           (banner->is_array || check_sizes_not_commented(file)) && next_size_line(file, &sizes) &&
+    bool keeps_type = file->loader->options->type == TYPE_DECLARED;
+    if (!read_banner(&file->head, line, keeps_type, banner) ||
+        (keeps_type && !read_type_line(file->head, banner))) {
+        return false;
+    }
+    apply_banner(file, banner);
+    return (banner->is_array || check_sizes_not_commented(file)) && next_size_line(file, &sizes) &&
            read_sizes(file, banner, &sizes, entries);
 }
 
@@ -353,7 +442,8 @@ static bool read_mtx(TextFile *file) {
     if (!read_head(file, &banner, &entries)) {
         return false;
     }
-    file->has_plain_lines = !banner.is_array && banner.symmetry != SKEW;
+    file->has_plain_lines =
+        !banner.is_array && banner.symmetry != SKEW && banner.values != VALUES_COMPLEX;
     if (!text_file_parse(file, parse_entry, &banner) ||
         !check_declared(loader, entries, file->head.line)) {
         return false;
@@ -366,9 +456,9 @@ static bool read_mtx(TextFile *file) {
         loader->repeats = DUPLICATES_AUTO;
     }
     if (banner.symmetry != SKEW) {
-        return true;
+        return banner.symmetry != HERMITIAN || add_reflections(loader, HERMITIAN);
     }
-    return (loader->mirrored || add_negated_mirrors(loader)) &&
+    return (loader->mirrored || add_reflections(loader, SKEW)) &&
            (!banner.is_array || add_zero_diagonal(loader));
 }
 

@@ -62,8 +62,11 @@ static bool believe_dtypes(Loader *loader, const Records *records) {
     }
     loader->bipartite |=
         text_ids[SIDE_ROWS] != text_ids[SIDE_COLS] && loader->options->bipartite == CHOICE_AUTO;
-    return !records->weight ||
-           npy_number_type(records->weight->dtype, &loader->type, &loader->run->error);
+    if (!records->weight) {
+        return true;
+    }
+    loader->type = loader->options->type;
+    return npy_number_type(records->weight->dtype, &loader->type, &loader->run->error);
 }
 
 /* `ids` is scratch, with an item for each of the records in `bytes`. */
@@ -104,7 +107,7 @@ static bool read_records(Loader *loader, InputStream *stream) {
     }
     if (header->field_count == 0) {
         if (loader_check_array_options(loader)) {
-            loader->array = npy_read_matrix(stream, header, loader->type);
+            loader->array = npy_read_matrix(stream, header, loader->options->type);
         }
         return loader->array != NULL;
     }

@@ -67,7 +67,7 @@ static void write_report(Loader *loader, const Ids *row_ids, const Ids *col_ids)
     report_flag(report, "bipartite",
                 loader->options->bipartite == CHOICE_YES || !ids_equal(row_ids, col_ids));
     if (type_kind(array->type) == TYPE_KIND_INTEGER && array->cols == 2 && array->rows > 2 &&
-        !loader->options->ids_from && loader->options->type == TYPE_AUTO) {
+        !loader->options->ids_from && !type_is_given(loader->options->type)) {
         report_warning(report, "the array was loaded as a matrix of two columns; if its rows are "
                                "edges, send them as records of row and col, or as CSV");
     }

@@ -11,7 +11,11 @@ static bool add_weight(Loader *loader, Batch *batch, const Edge *edge) {
     if (!loader->weighted) {
         return true;
     }
-    Scalar weight = loader->type == TYPE_BOOL ? scalar_cast(edge->weight, TYPE_BOOL) : edge->weight;
+    Scalar weight = edge->weight;
+    if (loader->type == TYPE_BOOL || loader->type == TYPE_AUTO) {
+        weight =
+            scalar_cast(weight, loader->type == TYPE_BOOL ? TYPE_BOOL : type_as_written(weight));
+    }
     if (loader->type != TYPE_AUTO && !weight_cast(&weight, loader->type)) {
         return fail(error, STATUS_INVALID,
                     "the weight of `edges[%zu]` does not fit %s; give a `type` that holds it",

@@ -46,7 +46,7 @@ bool loader_begin(Loader *loader, Run *run, const LoadOptions *options) {
     *loader = (Loader){
         .run = run,
         .options = options,
-        .type = options->type,
+        .type = options_given_type(options),
         .dialect = {.quotes = options->quotes != CHOICE_NO,
                     .no_comments = options->comments == CHOICE_NO},
         .repeats = DUPLICATES_AUTO,

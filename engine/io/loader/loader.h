@@ -68,6 +68,11 @@ static inline int64_t loader_first_id(const Loader *loader) {
 
 uint64_t loader_entries(const Loader *loader);
 
+/* TYPE_AUTO if it is left to the file. */
+static inline Type options_given_type(const LoadOptions *options) {
+    return type_is_given(options->type) ? options->type : TYPE_AUTO;
+}
+
 bool options_ignore_weights(const LoadOptions *options);
 
 static inline bool loader_ignores_weights(const Loader *loader) {

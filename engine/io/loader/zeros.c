@@ -35,7 +35,7 @@ static void drop_weights(Loader *loader) {
         }
     }
     loader->weighted = false;
-    loader->type = loader->options->type;
+    loader->type = options_given_type(loader->options);
 }
 
 bool loader_settle_zeros(Loader *loader) {

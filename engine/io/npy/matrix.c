@@ -32,6 +32,6 @@ Graph *matrix_from_npy_bytes(Run *run, const void *bytes, size_t length) {
     InputStream stream = {.run = run, .source = source_of_bytes(&unread)};
     NpyHeader header = {0};
     SCOPED_MATRIX *matrix =
-        npy_read_header(&stream, &header) ? npy_read_matrix(&stream, &header, TYPE_AUTO) : NULL;
+        npy_read_header(&stream, &header) ? npy_read_matrix(&stream, &header, TYPE_DECLARED) : NULL;
     return array_operand(run, matrix);
 }

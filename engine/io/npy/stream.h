@@ -19,8 +19,13 @@ bool npy_read_end(InputStream *stream);
  * the items as they are. */
 void *npy_read_values(InputStream *stream, const NpyHeader *header, Type type);
 
-/* The rest of the stream as a full matrix. TYPE_AUTO keeps the array's own type. */
+/* The rest of the stream as a full matrix. `type` is as for npy_number_type. */
 Matrix *npy_read_matrix(InputStream *stream, const NpyHeader *header, Type type);
+
+/* A vector of records from a structured array, whose items are in `items`. Each field but `id` is
+ * one of the record's. With no `record`, their dtypes give it, and text is a vertex. */
+Graph *npy_record_vector(Run *run, const NpyHeader *header, char *items, IdList listed,
+                         Ids *ids_from, Ids *own, const RecordType *record);
 
 typedef struct {
     const char *bytes;

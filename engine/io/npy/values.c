@@ -4,17 +4,27 @@
 #include "engine/graph/edges.h"
 #include "engine/io/npy.h"
 
-static Type natural_type(NpyDtype dtype) {
+/* Half precision is read as single. */
+static Type declared_type(NpyDtype dtype) {
+    static const Type SIGNED[] = {TYPE_INT8, TYPE_INT16, TYPE_INT32, TYPE_INT64};
+    static const Type UNSIGNED[] = {TYPE_UINT8, TYPE_UINT16, TYPE_UINT32, TYPE_UINT64};
     switch (dtype.kind) {
     case 'b':
         return TYPE_BOOL;
     case 'c':
-        return TYPE_FC64;
+        return dtype.size == sizeof(Complex) ? TYPE_FC64 : TYPE_FC32;
     case 'f':
-        return dtype.size == 8 ? TYPE_FP64 : TYPE_FP32;
+        return dtype.size == sizeof(double) ? TYPE_FP64 : TYPE_FP32;
     default:
+        return (dtype.kind == 'u' ? UNSIGNED : SIGNED)[__builtin_ctz(dtype.size)];
+    }
+}
+
+static Type widened_type(NpyDtype dtype) {
+    if (dtype.kind == 'i' || dtype.kind == 'u') {
         return dtype.size + (dtype.kind == 'u') <= 4 ? TYPE_INT32 : TYPE_INT64;
     }
+    return dtype.kind == 'c' ? TYPE_FC64 : declared_type(dtype);
 }
 
 bool npy_number_type(NpyDtype dtype, Type *type, Error *error) {
@@ -23,12 +33,14 @@ bool npy_number_type(NpyDtype dtype, Type *type, Error *error) {
                     "the array's dtype is not bool, integer, float or complex: it holds %s",
                     dtype.kind == 'V' ? "records" : "text");
     }
-    *type = *type == TYPE_AUTO ? natural_type(dtype) : *type;
+    if (!type_is_given(*type)) {
+        *type = *type == TYPE_AUTO ? widened_type(dtype) : declared_type(dtype);
+    }
     return true;
 }
 
 bool npy_is_native(NpyDtype dtype, Type type) {
-    return strchr("ifc", dtype.kind) && !dtype.big_endian && natural_type(dtype) == type &&
+    return strchr("iufc", dtype.kind) && !dtype.big_endian && declared_type(dtype) == type &&
            dtype.size == type_size(type);
 }
 
@@ -50,7 +62,7 @@ static Scalar decode_real(NpyDtype dtype, const unsigned char *bytes) {
         return scalar_bool(bits != 0);
     }
     if (dtype.kind == 'u') {
-        return bits > INT64_MAX ? scalar_fp64((double)bits) : scalar_int64((int64_t)bits);
+        return bits > INT64_MAX ? scalar_uint64(bits) : scalar_int64((int64_t)bits);
     }
     if (dtype.kind == 'i') {
         uint64_t sign = (uint64_t)1 << (8 * dtype.size - 1) % 64;
@@ -59,12 +71,13 @@ static Scalar decode_real(NpyDtype dtype, const unsigned char *bytes) {
     if (dtype.size == 2) {
         return scalar_fp64(from_half(bits));
     }
-    Scalar real = scalar_zero(natural_type(dtype));
+    Scalar real = scalar_zero(declared_type(dtype));
     real.as.int64 = (int64_t)bits;
     return real;
 }
 
-static Scalar decode(NpyDtype dtype, const unsigned char *bytes) {
+Scalar npy_decode(NpyDtype dtype, const void *item) {
+    const unsigned char *bytes = item;
     if (dtype.kind != 'c') {
         return decode_real(dtype, bytes);
     }
@@ -108,7 +121,7 @@ bool npy_convert(Run *run, NpyItems items, Type type, void *values) {
         return true;
     }
     for (uint64_t i = convert_usual(items, type, values); i < items.count; i++) {
-        Scalar value = decode(items.dtype, bytes + i * items.stride);
+        Scalar value = npy_decode(items.dtype, bytes + i * items.stride);
         if (!value_store(run, value, type, values, i, items.first + i)) {
             return false;
         }

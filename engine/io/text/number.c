@@ -23,16 +23,17 @@ static bool round_tiny(const char *begin, const char *end, double *value) {
 static NumberStatus parse_real(const char *begin, const char *end, Type type, Scalar *number) {
     float single = 0;
     double value = 0;
-    ParseStatus status = type == TYPE_FP32 ? parse_fp32(begin, end - begin, &single)
-                                           : parse_fp64(begin, end - begin, &value);
+    bool is_single = type == TYPE_FP32 || type == TYPE_FC32;
+    ParseStatus status = is_single ? parse_fp32(begin, end - begin, &single)
+                                   : parse_fp64(begin, end - begin, &value);
     if (status == PARSE_MALFORMED) {
         return NUMBER_MALFORMED;
     }
-    value = type == TYPE_FP32 ? single : value;
+    value = is_single ? single : value;
     if (status == PARSE_OUT_OF_RANGE && !round_tiny(begin, end, &value)) {
         return NUMBER_OVERFLOW;
     }
-    *number = type == TYPE_FP32 ? scalar_cast(scalar_fp64(value), type) : scalar_fp64(value);
+    *number = is_single ? scalar_cast(scalar_fp64(value), TYPE_FP32) : scalar_fp64(value);
     return NUMBER_OK;
 }
 
@@ -45,6 +46,10 @@ static NumberStatus parse_plain(const char *begin, const char *end, Type type, S
         return parse_real(begin, end, type, number);
     }
     *number = scalar_int64(integer);
+    if (status == PARSE_OUT_OF_RANGE && type == TYPE_UINT64) {
+        *number = scalar_uint64(0);
+        status = parse_uint64(begin, end - begin, &number->as.uint64);
+    }
     return status == PARSE_OK ? NUMBER_OK : NUMBER_OVERFLOW;
 }
 
@@ -129,6 +134,17 @@ bool field_as_whole(TextField field, int64_t *whole) {
     return true;
 }
 
+static const char *advice_on_overflow(TextField field, Type type) {
+    uint64_t natural = 0;
+    if (!type_is_inexact(type) && parse_uint64(field.text, field.length, &natural) == PARSE_OK) {
+        return "; type=uint64 holds it exactly, and type=fp64 holds the most";
+    }
+    if (type == TYPE_FP64 || type == TYPE_FC64) {
+        return "";
+    }
+    return type == TYPE_FC32 ? "; type=fc64 holds the most" : "; type=fp64 holds the most";
+}
+
 static bool refuse_weight(Scanner *scanner, TextField field, Type type, NumberStatus status) {
     if (status == NUMBER_AMBIGUOUS) {
         return scanner_refuse(scanner, STATUS_AMBIGUOUS,
@@ -139,8 +155,7 @@ static bool refuse_weight(Scanner *scanner, TextField field, Type type, NumberSt
     if (status == NUMBER_OVERFLOW) {
         return scanner_refuse(
             scanner, STATUS_BAD_FILE, "the weight %s overflows %s%s", field_quote(field).text,
-            type == TYPE_AUTO ? "its type" : TYPE_NAMES[type],
-            type == TYPE_FP64 || type == TYPE_FC64 ? "" : "; type=fp64 holds the most");
+            type == TYPE_AUTO ? "its type" : TYPE_NAMES[type], advice_on_overflow(field, type));
     }
     if (field.length == 0) {
         return scanner_refuse(scanner, STATUS_BAD_FILE,

@@ -12,8 +12,8 @@ typedef enum {
     NUMBER_AMBIGUOUS, /* It has separators, and the decimal mark is not stated. */
 } NumberStatus;
 
-/* Gives `type` if that is a float, and an fp64 if it is complex. Otherwise gives an int64 for
- * digits alone, and else an fp64. */
+/* Gives `type` if that is a float, and its parts' type if it is complex. Otherwise gives an int64
+ * for digits alone, or for TYPE_UINT64 a uint64 past that, and else an fp64. */
 NumberStatus number_parse(TextField field, Type type, Decimal decimal, Scalar *number);
 
 /* Whether the field is a number in some spelling. */

@@ -78,13 +78,44 @@ def test_the_text_formats_carry_both_parts(loader):
     assert [json.loads(line)["value"] for line in loader.export("ndjson").splitlines()] == written
 
 
-def test_text_with_complex_values_is_refused(loader):
+def test_csv_with_complex_values_is_refused(loader):
     loader.describe(npz(MATRIX))
-    files = [loader.export(format) for format in ("mtx", "csv")]
-    for data in files:
-        assert "complex" in loader.refusal(data, 422)
-        assert "complex" in loader.refusal(data, 422, type="fc64")
-        assert loader.describe(data, weight="none")["entries"] == MATRIX.nnz
+    data = loader.export("csv")
+    assert "complex" in loader.refusal(data, 422)
+    assert "complex" in loader.refusal(data, 422, type="fc64")
+    assert loader.describe(data, weight="none")["entries"] == MATRIX.nnz
+
+
+@pytest.mark.parametrize("layout", [np.asarray, scipy.sparse.coo_array])
+@pytest.mark.parametrize(
+    ("symmetry", "whole"),
+    [
+        ("general", DENSE * np.array([1, 2, 3j])),
+        ("symmetric", DENSE + DENSE.T),
+        ("skew-symmetric", DENSE * 1j - DENSE.T * 1j + np.triu(DENSE) - np.triu(DENSE).T),
+        ("hermitian", np.triu(DENSE) + np.triu(DENSE).conj().T + np.eye(3)),
+    ],
+)
+def test_matrix_market_as_scipy_writes_it(loader, layout, symmetry, whole):
+    file = io.BytesIO()
+    scipy.io.mmwrite(file, layout(whole), symmetry=symmetry)
+    for options, type in [({}, "fc64"), ({"type": "fc32"}, "fc32")]:
+        described = loader.describe(file.getvalue(), **options)
+        assert (described["type"], described["load"]["symmetry"]) == (type, symmetry)
+        assert described["directed"] == (symmetry != "symmetric")
+        assert described["load"]["warnings"] == []
+        assert dense_of(loader) == whole.tolist()
+        assert loader.read() == loader(loader.export("mtx"), type="declared")
+
+
+def test_matrix_market_keeps_both_parts_or_refuses(loader):
+    head = "%%MatrixMarket matrix coordinate complex hermitian\n2 2 1\n"
+    assert "does not fit fp64" in loader.refusal(head + "2 1 1 2\n", 422, type="fp64")
+    assert "imaginary part is missing" in loader.refusal(head + "2 1 1\n", 400)
+    assert "overflows fc32" in loader.refusal(head + "2 1 1 1e39\n", 400, type="fc32")
+    assert loader(head + "2 1 3 0\n", type="int8").entries == {(1, 2): 3, (2, 1): 3}
+    assert loader(head + "2 1 0 2\n", type="bool").entries == {(1, 2): True, (2, 1): True}
+    assert not loader(head + "2 1 1 2\n", weight="none").directed
 
 
 def test_a_single_number_in_each_format(daemon, name):
