@@ -17,13 +17,19 @@ def matrix_files(corpus, *verdicts):
     return [(row, (corpus / "mtx" / row["file"]).read_bytes()) for row in rows]
 
 
+def as_number(value):
+    if isinstance(value, dict):
+        return complex(float(value["re"]), float(value["im"]))
+    return float(value) if isinstance(value, str) else value
+
+
 def assert_as_recorded(graph, row, with_values=True):
     assert f"{len(graph.rows)}x{len(graph.cols)}" == row["shape"], row["file"]
     entries = int(row["entries_after_mirroring"]) - int(row["duplicates"])
     assert len(graph.entries) == entries, row["file"]
     if with_values:
-        total = sum(float(v) if isinstance(v, str) else v for v in graph.entries.values())
-        assert total == pytest.approx(float(row["value_sum"]), nan_ok=True), row["file"]
+        total = sum(map(as_number, graph.entries.values()))
+        assert total == pytest.approx(complex(row["value_sum"]), nan_ok=True), row["file"]
 
 
 def test_valid_and_lenient_matrices_load(loader, corpus):
@@ -47,9 +53,9 @@ def test_invalid_matrices_are_refused_with_their_line(loader, corpus):
         assert re.match(r"line \d+: ", loader.refusal(data, 400, 413, 422)), row["file"]
 
 
-def test_complex_matrices_load_only_as_patterns(loader, corpus):
+def test_complex_matrices_load_whole_and_as_patterns(loader, corpus):
     for row, data in matrix_files(corpus, "valid-complex"):
-        assert re.search("complex.*weight=none", loader.refusal(data, 422)), row["file"]
+        assert_as_recorded(loader(data), row)
         assert_as_recorded(loader(data, weight="none"), row, with_values=False)
 
 
@@ -57,13 +63,12 @@ def test_matrices_on_which_readers_differ_get_the_documented_choice(loader, corp
     for row, data in matrix_files(corpus, "policy"):
         if " vector " in row["first_line"]:
             assert "vector" in loader.refusal(data, 422)
-        elif " complex " in row["first_line"]:
-            assert "complex" in loader.refusal(data, 422)
         elif row["note"].startswith("value beyond double"):
-            assert "overflows fp64" in loader.refusal(data, 400)
+            assert re.search("overflows (fp64|fc64)", loader.refusal(data, 400))
         elif "%%GraphBLAS" in row["note"]:
             assert "fp64" in loader.refusal(data, 400)
             assert max(map(float, loader(data, type="fp64").entries.values())) > 2**63
+            assert row["file"].endswith(f"_{loader(data, type='declared').type}.mtx")
         elif row["note"].startswith("no banner"):
             with_banner = row["file"].replace("_noheader", "").replace("0067", "0067_jumbled")
             assert loader(data, format="mtx") == loader(corpus / "mtx" / with_banner)
@@ -71,6 +76,7 @@ def test_matrices_on_which_readers_differ_get_the_documented_choice(loader, corp
             graph = loader(data)
             assert_as_recorded(graph, row)
             assert graph.load["duplicates"] == 1 and "summed" in graph.warnings
+            assert_as_recorded(loader(data, type="declared"), row, "bool" not in row["file"])
 
 
 def test_real_graphs_need_no_option_but_direction(loader, corpus):
