@@ -50,7 +50,7 @@ FUZZED_SOURCES := $(call sources,engine/io proto/request proto/export,*.c) proto
 FUZZED_OBJECTS := $(patsubst %,$(BUILD)/fuzz/obj/%.o,$(FUZZED_SOURCES) tests/fuzz/harness.c)
 UNFUZZED_OBJECTS := $(filter-out $(call objects,$(FUZZED_SOURCES)),$(PROTO_OBJECTS))
 
-FUZZ_SEEDS_snapshot := tests/data/version-1
+FUZZ_SEEDS_snapshot := tests/data/version-1 tests/data/version-2
 
 .PRECIOUS: $(BUILD)/fuzz/obj/%.c.o $(BUILD)/fuzz/bin/%
 

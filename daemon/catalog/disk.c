@@ -222,9 +222,6 @@ static bool put_in_place(const Disk *disk, const Graph *graph, Error *error) {
 }
 
 bool disk_save(Disk *disk, Run *run, const Graph *graph, bool replaces) {
-    if (!snapshot_can_hold(graph, &run->error)) {
-        return false;
-    }
     int folder = disk->folders[kind_of(graph)];
     FileName final = file_name(graph->name, SNAPSHOT);
     FileName partial = file_name(graph->name, PARTIAL);

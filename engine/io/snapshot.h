@@ -4,9 +4,6 @@
 
 #include "engine/graph/graph.h"
 
-/* Refuses a graph of a type that the file cannot hold. The next two need one that passes. */
-bool snapshot_can_hold(const Graph *graph, Error *error);
-
 /* The size of the file that snapshot_write makes. */
 uint64_t snapshot_bytes(const Graph *graph);
 
@@ -21,6 +18,6 @@ typedef struct {
 
 void dedup_free(DedupTable *dedup);
 
-/* A damaged file is STATUS_BAD_FILE; one from a newer format is STATUS_CONFLICT. `dedup` may be
- * NULL. */
+/* A damaged file is STATUS_BAD_FILE; one that needs a newer release is STATUS_CONFLICT. `dedup` may
+ * be NULL. */
 Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup);

@@ -110,7 +110,9 @@ bool check_stored_matrix(Run *run, Matrix *matrix, const Ids *labels) {
     if (tally.faults > 0 || tally.entries != matrix->entries) {
         return snapshot_damaged(run, "its entries are out of order or miscounted");
     }
-    if (labels && matrix->entries > 0 && !labels_are_sound(run, &view, labels)) {
+    /* A record's field may hold any position, and one past its labels is no vertex. */
+    if (labels && view.type != TYPE_RECORD && matrix->entries > 0 &&
+        !labels_are_sound(run, &view, labels)) {
         return snapshot_damaged(run, "a value is not one of its labels");
     }
     /* These are only short cuts, so a wrong one costs the short cut and not the graph. */

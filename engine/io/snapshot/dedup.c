@@ -9,31 +9,28 @@ static int compare_fingerprints(const void *a, const void *b) {
     return memcmp(a, b, sizeof(Fingerprint));
 }
 
-static uint64_t ids_first_bytes(uint64_t kind, uint64_t count) {
-    return (count + (kind == STORED_TEXTS)) * sizeof(uint64_t);
-}
-
-Fingerprint fingerprint_of_ids(const Sections *file, const StoredIds *stored) {
-    uint64_t bytes = ids_first_bytes(stored->kind, stored->count);
+Fingerprint fingerprint_of_ids(const SnapshotFile *file, const SnapshotHeader *header, int set) {
+    const StoredIds *stored = &header->ids[set];
+    const Place *places = &header->places[array_of_ids(set)];
     return (Fingerprint){
         .kind = COMPONENT_COUNT + (COUNT_OF_POSITIONS + 1) * stored->kind +
                 min_u64(stored->declared, COUNT_OF_POSITIONS),
-        .bytes = bytes,
-        .mark = stored->kind == STORED_RANGE ? (uint64_t)stored->first
-                : stored->kind == STORED_INTEGERS
-                    ? section_checksum(file, 0, bytes)
-                    : section_checksum(file, bytes + CHECKSUM_BYTES, stored->text_bytes),
+        .bytes = stored->count * sizeof(uint64_t),
+        .mark = stored->kind == STORED_RANGE
+                    ? (uint64_t)stored->first
+                    : block_checksum(file, places[stored->kind == STORED_TEXTS]),
     };
 }
 
-/* Values match only in their own type, since not every byte is a bool. */
-Fingerprint fingerprint_of_component(const Sections *file, const SnapshotHeader *header,
-                                     Component component) {
-    Fingerprint fingerprint = {.kind = component |
-                                       (component == COMPONENT_VALUES ? header->type << 8 : 0)};
-    stored_component(header, component, &fingerprint.bytes);
-    fingerprint.mark = section_checksum(file, 0, fingerprint.bytes);
-    return fingerprint;
+/* Values match only in their own type, and with their bools in the same places, since not every
+ * byte is a bool. */
+Fingerprint fingerprint_of_component(const SnapshotFile *file, const SnapshotHeader *header,
+                                     int array) {
+    Component component = STORED_COMPONENTS[array - ARRAY_FIRST_COMPONENT];
+    uint64_t type = (uint64_t)header->type << 8 | (uint64_t)bool_bytes(header) << 16;
+    Place place = header->places[array];
+    return (Fingerprint){component | (component == COMPONENT_VALUES ? type : 0), place.bytes,
+                         block_checksum(file, place)};
 }
 
 static DedupEntry *first_alike(const DedupTable *dedup, Fingerprint fingerprint) {
@@ -42,31 +39,28 @@ static DedupEntry *first_alike(const DedupTable *dedup, Fingerprint fingerprint)
     return node ? *node : NULL;
 }
 
-static bool pass_ids(Sections *file, const Ids *ids, uint64_t bytes) {
+static bool holds_ids(const SnapshotFile *file, const Place *places, const Ids *ids) {
     if (ids->kind != IDS_TEXT) {
-        return ids->kind == IDS_RANGE || section_pass(file, ids->integers, bytes);
+        return ids->kind == IDS_RANGE || block_holds(file, places[0], ids->integers);
     }
-    Sections ahead = *file;
-    if (!section_pass(&ahead, ids->text_offsets, bytes) ||
-        !section_pass(&ahead, ids->text, ids->text_offsets[ids->count])) {
-        return false;
-    }
-    *file = ahead;
-    return true;
+    return places[1].bytes == ids->text_offsets[ids->count] &&
+           block_holds(file, places[0], ids->text_offsets) &&
+           block_holds(file, places[1], ids->text);
 }
 
-Ids *dedup_find_ids(const DedupTable *dedup, Sections *file, Fingerprint fingerprint) {
+Ids *dedup_find_ids(const DedupTable *dedup, const SnapshotFile *file, const Place *places,
+                    Fingerprint fingerprint) {
     const DedupEntry *entry = first_alike(dedup, fingerprint);
-    while (entry && !pass_ids(file, entry->ids, fingerprint.bytes)) {
+    while (entry && !holds_ids(file, places, entry->ids)) {
         entry = entry->next;
     }
     return entry ? entry->ids : NULL;
 }
 
-const DedupEntry *dedup_find_component(const DedupTable *dedup, Sections *file,
-                                       Fingerprint fingerprint) {
+const DedupEntry *dedup_find_component(const DedupTable *dedup, const SnapshotFile *file,
+                                       Place place, Fingerprint fingerprint) {
     const DedupEntry *entry = first_alike(dedup, fingerprint);
-    while (entry && !section_pass(file, buffer_host_data(entry->buffer), fingerprint.bytes)) {
+    while (entry && !block_holds(file, place, buffer_host_data(entry->buffer))) {
         entry = entry->next;
     }
     return entry;

@@ -1,5 +1,5 @@
-/* Finding, among the snapshots read so far, the array or the ids that a file holds next. A match is
- * compared byte for byte and read past, with no memory taken for it. */
+/* Finding, among the snapshots read so far, an array or the ids that a file holds. A match is
+ * compared byte for byte, with no memory taken for it. */
 #pragma once
 
 #include "engine/io/snapshot.h"
@@ -9,7 +9,7 @@
 typedef struct {
     uint64_t kind;
     uint64_t bytes;
-    uint64_t mark; /* The first section's checksum, or the first id of a range. */
+    uint64_t mark; /* The last array's checksum, or the first id of a range. */
 } Fingerprint;
 
 typedef struct DedupEntry {
@@ -20,15 +20,16 @@ typedef struct DedupEntry {
     struct DedupEntry *next;
 } DedupEntry;
 
-/* Of what the file holds next. */
-Fingerprint fingerprint_of_ids(const Sections *file, const StoredIds *stored);
-Fingerprint fingerprint_of_component(const Sections *file, const SnapshotHeader *header,
-                                     Component component);
+/* `array` is a component's. */
+Fingerprint fingerprint_of_ids(const SnapshotFile *file, const SnapshotHeader *header, int set);
+Fingerprint fingerprint_of_component(const SnapshotFile *file, const SnapshotHeader *header,
+                                     int array);
 
-/* NULL if there is none, or `dedup` is. Both lend what they find. */
-Ids *dedup_find_ids(const DedupTable *dedup, Sections *file, Fingerprint fingerprint);
-const DedupEntry *dedup_find_component(const DedupTable *dedup, Sections *file,
-                                       Fingerprint fingerprint);
+/* NULL if there is none, or `dedup` is. Both lend what they find. Ids have two places. */
+Ids *dedup_find_ids(const DedupTable *dedup, const SnapshotFile *file, const Place *places,
+                    Fingerprint fingerprint);
+const DedupEntry *dedup_find_component(const DedupTable *dedup, const SnapshotFile *file,
+                                       Place place, Fingerprint fingerprint);
 
 /* Retains what the entry points to. */
 bool dedup_add(Run *run, DedupTable *dedup, DedupEntry entry);

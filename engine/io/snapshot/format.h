@@ -1,5 +1,5 @@
-/* Version 1 of the snapshot file, as docs/storage.md describes it. Nothing here may change: a
- * different layout is a new version, and this one must stay readable. */
+/* What the versions of the snapshot file share, as docs/storage.md describes them. Nothing that a
+ * file holds may change its layout or its number: every version must stay readable. */
 #pragma once
 
 #include <assert.h>
@@ -10,7 +10,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
               "arrays are written as they lie in memory");
 
 #define SNAPSHOT_MAGIC "SPARSED\n"
-enum { SNAPSHOT_VERSION = 1, MAX_NOTES_BYTES = 1 << 20, CHECKSUM_BYTES = 4 };
+enum { SNAPSHOT_VERSION = 2, MAX_NOTES_BYTES = 1 << 20, CHECKSUM_BYTES = 4 };
 
 /* The same in every version. */
 typedef struct {
@@ -41,51 +41,82 @@ typedef struct {
 
 enum { COLUMN_IDS, ROW_IDS, LABEL_IDS, ID_SETS };
 
+/* Where some bytes lie in the file. Their checksum follows them. None lie at 0. */
+typedef struct {
+    uint64_t offset;
+    uint64_t bytes;
+} Place;
+
+/* The arrays that a file may have, in the order in which it has them. Ids have two for each set. */
+enum {
+    ARRAY_NOTES,
+    ARRAY_FIRST_IDS,
+    ARRAY_FIRST_COMPONENT = ARRAY_FIRST_IDS + 2 * ID_SETS,
+    STORED_COMPONENT_COUNT = 5,
+    ARRAY_COUNT = ARRAY_FIRST_COMPONENT + STORED_COMPONENT_COUNT,
+};
+
+/* The integers, or the positions of the texts. The texts themselves are the next array. */
+static inline int array_of_ids(int set) {
+    return ARRAY_FIRST_IDS + 2 * set;
+}
+
+/* What a file of any version says about its graph, and where it has the arrays. */
 typedef struct {
     int64_t version;
     uint64_t flags;
     uint64_t format; /* A position in STORED_FORMATS. */
-    uint64_t type;   /* A position in STORED_TYPES. */
     uint64_t rows;
     uint64_t cols;
     uint64_t stored_rows;
     uint64_t entries;
     uint64_t self_loops;
-    int64_t iso_value;
     uint64_t notes_bytes;
+    Type type;
+    RecordBytes iso_value;
+    RecordType record; /* Of no fields, unless the values are records. */
     StoredIds ids[ID_SETS];
+    Place places[ARRAY_COUNT];
 } SnapshotHeader;
 
-static_assert(sizeof(Opening) == 12 && sizeof(SnapshotHeader) == 208, "neither may have padding");
+static_assert(sizeof(Opening) == 12 && sizeof(StoredIds) == 40, "neither may have padding");
 
 /* The file's own numbering, which stays whatever becomes of the enums. */
 static const Format STORED_FORMATS[] = {FORMAT_SPARSE, FORMAT_HYPERSPARSE, FORMAT_BITMAP,
                                         FORMAT_FULL};
-static const Type STORED_TYPES[] = {TYPE_BOOL, TYPE_INT32, TYPE_INT64, TYPE_FP32, TYPE_FP64};
-static const Component STORED_COMPONENTS[] = {
+static const Component STORED_COMPONENTS[STORED_COMPONENT_COUNT] = {
     COMPONENT_OFFSETS, COMPONENT_ROW_LIST, COMPONENT_BITMAP, COMPONENT_INDICES, COMPONENT_VALUES};
 
-/* Whether the file has this component, and its length. The header's numbers must be in range. */
-bool stored_component(const SnapshotHeader *header, Component component, uint64_t *bytes);
+/* Bounds each count by the file's size, so that no length that is made from them overflows. */
+bool header_is_in_range(const SnapshotHeader *header, uint64_t file_bytes);
 
-/* The size of the whole file. */
-uint64_t stored_bytes(const SnapshotHeader *header);
+/* Whether the file has this array, and its length. The header must be in range. */
+bool stored_array(const SnapshotHeader *header, int array, uint64_t *bytes);
 
-/* A file is a series of sections: some bytes, and then their CRC-32. */
+/* A bit for each byte of a value that is a bool, and so must be 0 or 1. */
+uint32_t bool_bytes(const SnapshotHeader *header);
+
+/* A file is a series of blocks: some bytes, and then their CRC-32. */
 typedef struct {
     Run *run;
     int descriptor;
-    uint64_t offset;
-} Sections;
+    uint64_t offset; /* Of the next block, for those that go in order. */
+} SnapshotFile;
 
-bool section_write(Sections *file, const void *data, uint64_t bytes);
-bool section_read(Sections *file, void *data, uint64_t bytes);
+bool block_write(SnapshotFile *file, const void *data, uint64_t bytes);
+bool block_read(SnapshotFile *file, void *data, uint64_t bytes);
+bool block_read_at(const SnapshotFile *file, Place place, void *data);
 
-/* The checksum that the file gives for a section of `bytes` that starts `ahead` bytes on. */
-uint32_t section_checksum(const Sections *file, uint64_t ahead, uint64_t bytes);
+/* The checksum that the file gives for a block. */
+uint32_t block_checksum(const SnapshotFile *file, Place place);
 
-/* Moves past the next section if it holds just these bytes, and returns whether it did. */
-bool section_pass(Sections *file, const void *data, uint64_t bytes);
+/* Whether the block holds just these bytes. */
+bool block_holds(const SnapshotFile *file, Place place, const void *data);
+
+/* Each reads on from the opening. The header that it gives is in range, and each of its places is
+ * within the file and as long as stored_array says. */
+bool read_version_1_header(SnapshotFile *file, uint64_t file_bytes, SnapshotHeader *header);
+bool read_version_2_header(SnapshotFile *file, uint64_t file_bytes, SnapshotHeader *header);
 
 /* Fails with STATUS_BAD_FILE. */
 bool snapshot_damaged(Run *run, const char *reason);

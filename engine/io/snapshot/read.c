@@ -14,71 +14,29 @@ typedef struct {
     Fingerprint components[COMPONENT_COUNT];
 } Sharing;
 
-static bool read_opening(Sections *file) {
+static bool read_header(SnapshotFile *file, SnapshotHeader *header) {
     Opening opening;
-    if (!section_read(file, &opening, sizeof opening)) {
+    struct stat status;
+    if (!block_read(file, &opening, sizeof opening)) {
         return false;
     }
     if (memcmp(opening.magic, SNAPSHOT_MAGIC, sizeof opening.magic) != 0 || opening.version == 0) {
         return snapshot_damaged(file->run, "it does not open as one");
     }
-    return opening.version <= SNAPSHOT_VERSION ||
-           fail(&file->run->error, STATUS_CONFLICT,
-                "the snapshot has format version %" PRIu32 ", and this release reads up to %d; "
-                "use a newer release",
-                opening.version, SNAPSHOT_VERSION);
-}
-
-static bool ids_are_in_range(const SnapshotHeader *header, int set, uint64_t file_bytes) {
-    const StoredIds *ids = &header->ids[set];
-    int64_t last = 0;
-    if (ids->kind == STORED_AS_COLUMNS) {
-        return set != COLUMN_IDS && header->ids[COLUMN_IDS].kind != STORED_NONE &&
-               (set == LABEL_IDS || header->rows == header->cols);
-    }
-    if (ids->kind == STORED_NONE) {
-        return set == LABEL_IDS || (header->rows == 1 && header->ids[ROW_IDS].kind == STORED_NONE);
-    }
-    return ids->kind <= STORED_TEXTS && ids->count <= MAX_DIMENSION &&
-           ids->text_bytes <= file_bytes &&
-           (set == LABEL_IDS || ids->count == (set == ROW_IDS ? header->rows : header->cols)) &&
-           (ids->count == 0 || !__builtin_add_overflow(ids->first, ids->count - 1, &last));
-}
-
-/* Bounds each count by the file's size, so that no length that is made from them overflows. */
-static bool header_is_in_range(const SnapshotHeader *header, uint64_t file_bytes) {
-    if (header->flags > ALL_FLAGS || header->format >= COUNT_OF(STORED_FORMATS) ||
-        header->type >= COUNT_OF(STORED_TYPES) || header->rows > MAX_DIMENSION ||
-        header->cols > MAX_DIMENSION || header->notes_bytes > MAX_NOTES_BYTES ||
-        header->self_loops > header->entries || header->version < 0) {
-        return false;
-    }
-    for (int set = 0; set < ID_SETS; set++) {
-        if (!ids_are_in_range(header, set, file_bytes)) {
-            return false;
-        }
-    }
-    Format format = STORED_FORMATS[header->format];
-    uint64_t slots = format_is_dense(format) ? header->rows * header->cols : header->entries;
-    return (format == FORMAT_HYPERSPARSE ? header->stored_rows <= header->rows
-                                         : header->stored_rows == header->rows) &&
-           (slots <= file_bytes || (format == FORMAT_FULL && (header->flags & FLAG_ISO)));
-}
-
-static bool read_header(Sections *file, SnapshotHeader *header) {
-    struct stat status;
-    if (!read_opening(file) || !section_read(file, header, sizeof *header)) {
-        return false;
+    if (opening.version > SNAPSHOT_VERSION) {
+        return fail(&file->run->error, STATUS_CONFLICT,
+                    "the snapshot has format version %" PRIu32 ", and this release reads up to %d; "
+                    "use a newer release",
+                    opening.version, SNAPSHOT_VERSION);
     }
     if (fstat(file->descriptor, &status) != 0) {
         return fail(&file->run->error, STATUS_INTERNAL, "cannot find the snapshot's size");
     }
-    return (header_is_in_range(header, status.st_size) &&
-            stored_bytes(header) == (uint64_t)status.st_size) ||
-           snapshot_damaged(file->run, "its size is not what its header says");
+    return opening.version == 1 ? read_version_1_header(file, status.st_size, header)
+                                : read_version_2_header(file, status.st_size, header);
 }
 
-static Ids *read_ids(Sections *file, const StoredIds *stored) {
+static Ids *read_ids(const SnapshotFile *file, const StoredIds *stored, const Place *places) {
     Run *run = file->run;
     SCOPED_IDS *ids = ids_range(run, stored->first, stored->count, stored->declared != 0);
     if (!ids) {
@@ -89,13 +47,13 @@ static Ids *read_ids(Sections *file, const StoredIds *stored) {
     if (stored->kind == STORED_INTEGERS) {
         ids->kind = IDS_INTEGER;
         ids->integers = memory_allocate(run, stored->count, sizeof *ids->integers);
-        section_read(file, ids->integers, stored->count * sizeof *ids->integers);
+        block_read_at(file, places[0], ids->integers);
     } else if (stored->kind == STORED_TEXTS) {
         ids->kind = IDS_TEXT;
         ids->text_offsets = memory_allocate(run, stored->count + 1, sizeof(uint64_t));
         ids->text = memory_allocate(run, stored->text_bytes, 1);
-        if (section_read(file, ids->text_offsets, (stored->count + 1) * sizeof(uint64_t)) &&
-            section_read(file, ids->text, stored->text_bytes) &&
+        if (block_read_at(file, places[0], ids->text_offsets) &&
+            block_read_at(file, places[1], ids->text) &&
             ids->text_offsets[stored->count] != stored->text_bytes) {
             snapshot_damaged(run, "the ids do not fill their text");
         }
@@ -103,18 +61,25 @@ static Ids *read_ids(Sections *file, const StoredIds *stored) {
     return !failed(&run->error) && check_stored_ids(run, ids) ? ids_retain(ids) : NULL;
 }
 
-static void make_valid_bools(Run *run, uint8_t *bytes, uint64_t count) {
+static void make_valid_bools(Run *run, const SnapshotHeader *header, uint8_t *values,
+                             uint64_t count) {
+    size_t size = type_size(header->type);
+    for (uint32_t bools = bool_bytes(header); bools != 0; bools &= bools - 1) {
+        uint8_t *first = values + __builtin_ctz(bools);
 #pragma omp parallel for num_threads(run_threads(run, count))
-    for (uint64_t i = 0; i < count; i++) {
-        bytes[i] = bytes[i] != 0;
+        for (uint64_t i = 0; i < count; i++) {
+            first[i * size] = first[i * size] != 0;
+        }
     }
 }
 
-static bool read_component(Sections *file, const SnapshotHeader *header, Component component,
+static bool read_component(const SnapshotFile *file, const SnapshotHeader *header, int array,
                            Sharing *sharing, Matrix *matrix) {
-    Fingerprint fingerprint = fingerprint_of_component(file, header, component);
+    Component component = STORED_COMPONENTS[array - ARRAY_FIRST_COMPONENT];
+    Place place = header->places[array];
+    Fingerprint fingerprint = fingerprint_of_component(file, header, array);
     sharing->components[component] = fingerprint;
-    const DedupEntry *entry = dedup_find_component(sharing->dedup, file, fingerprint);
+    const DedupEntry *entry = dedup_find_component(sharing->dedup, file, place, fingerprint);
     if (entry) {
         matrix->components[component] = buffer_retain(entry->buffer);
         if (component == COMPONENT_ROW_LIST) {
@@ -122,21 +87,21 @@ static bool read_component(Sections *file, const SnapshotHeader *header, Compone
         }
         return true;
     }
-    void *data = matrix_allocate(file->run, matrix, component, fingerprint.bytes, 1);
-    if (!section_read(file, data, fingerprint.bytes)) {
+    void *data = matrix_allocate(file->run, matrix, component, place.bytes, 1);
+    if (!block_read_at(file, place, data)) {
         return false;
     }
-    if (component == COMPONENT_VALUES && matrix->type == TYPE_BOOL) {
-        make_valid_bools(file->run, data, fingerprint.bytes);
+    if (component == COMPONENT_VALUES) {
+        make_valid_bools(file->run, header, data, matrix_slots(matrix));
     }
     return true;
 }
 
-static Matrix *read_matrix(Sections *file, const SnapshotHeader *header, const Ids *labels,
-                           Sharing *sharing) {
+static Matrix *read_matrix(const SnapshotFile *file, const SnapshotHeader *header,
+                           const Ids *labels, Sharing *sharing) {
     Run *run = file->run;
-    SCOPED_MATRIX *matrix = matrix_create(run, STORED_FORMATS[header->format],
-                                          STORED_TYPES[header->type], header->rows, header->cols);
+    SCOPED_MATRIX *matrix = matrix_create(run, STORED_FORMATS[header->format], header->type,
+                                          header->rows, header->cols);
     if (!matrix) {
         return NULL;
     }
@@ -146,13 +111,13 @@ static Matrix *read_matrix(Sections *file, const SnapshotHeader *header, const I
     matrix->symmetric = header->flags & FLAG_SYMMETRIC;
     matrix->loop_free = header->flags & FLAG_LOOP_FREE;
     if (header->flags & FLAG_ISO) {
-        int64_t bits = matrix->type == TYPE_BOOL ? header->iso_value != 0 : header->iso_value;
-        memcpy(&matrix->iso_value.as, &bits, type_size(matrix->type));
+        RecordBytes value = header->iso_value;
+        make_valid_bools(run, header, (uint8_t *)&value, 1);
+        memcpy(&matrix->iso_value.as, &value, type_size(matrix->type));
     }
-    for (size_t i = 0; i < COUNT_OF(STORED_COMPONENTS); i++) {
-        uint64_t bytes = 0;
-        if (stored_component(header, STORED_COMPONENTS[i], &bytes) &&
-            !read_component(file, header, STORED_COMPONENTS[i], sharing, matrix)) {
+    for (int array = ARRAY_FIRST_COMPONENT; array < ARRAY_COUNT; array++) {
+        if (header->places[array].offset != 0 &&
+            !read_component(file, header, array, sharing, matrix)) {
             return NULL;
         }
     }
@@ -196,15 +161,16 @@ static void id_sets_release(IdSets *sets) {
     }
 }
 
-static bool read_id_sets(Sections *file, const SnapshotHeader *header, Sharing *sharing,
+static bool read_id_sets(const SnapshotFile *file, const SnapshotHeader *header, Sharing *sharing,
                          IdSets *sets) {
     for (int set = 0; set < ID_SETS && !failed(&file->run->error); set++) {
         if (header->ids[set].kind == STORED_AS_COLUMNS) {
             sets->of[set] = ids_retain(sets->of[COLUMN_IDS]);
         } else if (header->ids[set].kind != STORED_NONE) {
-            sharing->ids[set] = fingerprint_of_ids(file, &header->ids[set]);
-            Ids *known = dedup_find_ids(sharing->dedup, file, sharing->ids[set]);
-            sets->of[set] = known ? ids_retain(known) : read_ids(file, &header->ids[set]);
+            const Place *places = &header->places[array_of_ids(set)];
+            sharing->ids[set] = fingerprint_of_ids(file, header, set);
+            Ids *known = dedup_find_ids(sharing->dedup, file, places, sharing->ids[set]);
+            sets->of[set] = known ? ids_retain(known) : read_ids(file, &header->ids[set], places);
         }
     }
     if (failed(&file->run->error)) {
@@ -237,20 +203,22 @@ static bool add_to_dedup(Run *run, const SnapshotHeader *header, const Sharing *
 
 Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup) {
     Sharing sharing = {.dedup = dedup};
-    Sections file = {.run = run, .descriptor = descriptor};
-    SnapshotHeader header;
+    SnapshotFile file = {.run = run, .descriptor = descriptor};
+    SnapshotHeader header = {0};
     if (!read_header(&file, &header)) {
         return NULL;
     }
     SCOPED_MEMORY char *notes = memory_zeroed(run, header.notes_bytes + 2, 1);
     CLEANUP(id_sets_release) IdSets ids = {0};
-    if (!section_read(&file, notes, header.notes_bytes) ||
+    if (!block_read_at(&file, header.places[ARRAY_NOTES], notes) ||
         !read_id_sets(&file, &header, &sharing, &ids)) {
         return NULL;
     }
     SCOPED_MATRIX *matrix = read_matrix(&file, &header, ids.of[LABEL_IDS], &sharing);
     SCOPED_GRAPH *graph = graph_keep(run, matrix, ids.of[ROW_IDS], ids.of[COLUMN_IDS]);
-    if (!graph || (dedup && !add_to_dedup(run, &header, &sharing, &ids, graph->matrix))) {
+    if (!graph ||
+        !graph_set_record(run, graph, header.type == TYPE_RECORD ? &header.record : NULL) ||
+        (dedup && !add_to_dedup(run, &header, &sharing, &ids, graph->matrix))) {
         return NULL;
     }
     graph->labels = ids_retain(ids.of[LABEL_IDS]);

@@ -1,8 +1,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/io/records.h"
 #include "engine/io/snapshot.h"
-#include "engine/io/snapshot/format.h"
+#include "engine/io/snapshot/version_2.h"
 
 /* The name and the report, as pairs of terminated strings. */
 typedef struct {
@@ -56,24 +57,6 @@ static StoredIds describe_ids(const Graph *graph, int set) {
     };
 }
 
-/* Past the end of STORED_TYPES if it is not among them. */
-static size_t stored_type(Type type) {
-    size_t position = 0;
-    while (position < COUNT_OF(STORED_TYPES) && STORED_TYPES[position] != type) {
-        position++;
-    }
-    return position;
-}
-
-bool snapshot_can_hold(const Graph *graph, Error *error) {
-    Type type = graph->matrix->type;
-    return stored_type(type) < COUNT_OF(STORED_TYPES) ||
-           fail(error, STATUS_INVALID,
-                "values of the type %s cannot be kept in the data directory; send them with each "
-                "job, or use a daemon with no --data-dir",
-                TYPE_NAMES[type]);
-}
-
 static SnapshotHeader describe(const Graph *graph, const SnapshotNotes *notes) {
     const Matrix *matrix = graph->matrix;
     SnapshotHeader header = {
@@ -82,7 +65,7 @@ static SnapshotHeader describe(const Graph *graph, const SnapshotNotes *notes) {
                  (matrix->wide_offsets ? FLAG_WIDE_OFFSETS : 0) |
                  (matrix->symmetric ? FLAG_SYMMETRIC : 0) |
                  (matrix->loop_free ? FLAG_LOOP_FREE : 0),
-        .type = stored_type(matrix->type),
+        .type = matrix->type,
         .rows = matrix->rows,
         .cols = matrix->cols,
         .stored_rows = matrix->stored_rows,
@@ -102,41 +85,90 @@ static SnapshotHeader describe(const Graph *graph, const SnapshotNotes *notes) {
     return header;
 }
 
+static uint64_t section_bytes(uint64_t body_bytes) {
+    return sizeof(SectionHeading) + body_bytes + 2 * (uint64_t)CHECKSUM_BYTES;
+}
+
 uint64_t snapshot_bytes(const Graph *graph) {
     SnapshotNotes notes;
     make_notes(graph, &notes);
     SnapshotHeader header = describe(graph, &notes);
-    return stored_bytes(&header);
+    uint64_t total =
+        sizeof(Opening) + CHECKSUM_BYTES + section_bytes(sizeof(MatrixSection)) + section_bytes(0);
+    if (graph->record) {
+        total += section_bytes(graph->record->count * sizeof(StoredField));
+    }
+    for (int array = 0; array < ARRAY_COUNT; array++) {
+        uint64_t bytes = 0;
+        total += stored_array(&header, array, &bytes) ? section_bytes(bytes) : 0;
+    }
+    return total;
 }
 
-static bool write_ids(Sections *file, const StoredIds *stored, const Ids *ids) {
-    if (stored->kind == STORED_INTEGERS) {
-        return section_write(file, ids->integers, stored->count * sizeof *ids->integers);
+static bool write_section(SnapshotFile *file, int section, const void *body, uint64_t bytes) {
+    SectionHeading heading = {.index = SECTIONS[section].index, .bytes = bytes};
+    snprintf(heading.name, sizeof heading.name, "%s", SECTIONS[section].name);
+    return block_write(file, &heading, sizeof heading) && block_write(file, body, bytes);
+}
+
+static bool write_matrix_section(SnapshotFile *file, const SnapshotHeader *header) {
+    MatrixSection matrix = {
+        .version = header->version,
+        .flags = header->flags,
+        .format = header->format,
+        .rows = header->rows,
+        .cols = header->cols,
+        .stored_rows = header->stored_rows,
+        .entries = header->entries,
+        .self_loops = header->self_loops,
+        .iso_value = header->iso_value,
+    };
+    snprintf(matrix.type, sizeof matrix.type, "%s", TYPE_NAMES[header->type]);
+    memcpy(matrix.ids, header->ids, sizeof matrix.ids);
+    return write_section(file, SECTION_MATRIX, &matrix, sizeof matrix);
+}
+
+static bool write_record_section(SnapshotFile *file, const RecordType *record) {
+    StoredField fields[MAX_RECORD_FIELDS] = {0};
+    for (int i = 0; i < record->count; i++) {
+        const RecordField *field = &record->fields[i];
+        snprintf(fields[i].name, sizeof fields[i].name, "%s", field->name);
+        snprintf(fields[i].type, sizeof fields[i].type, "%s", field_type_name(field));
+        fields[i].offset = field->offset;
     }
-    return stored->kind != STORED_TEXTS ||
-           (section_write(file, ids->text_offsets, (stored->count + 1) * sizeof(uint64_t)) &&
-            section_write(file, ids->text, stored->text_bytes));
+    return write_section(file, SECTION_RECORD, fields, record->count * sizeof *fields);
+}
+
+/* Of an array other than the notes. It may fail the run. */
+static const void *array_data(Run *run, const Graph *graph, int array) {
+    if (array >= ARRAY_FIRST_COMPONENT) {
+        Component component = STORED_COMPONENTS[array - ARRAY_FIRST_COMPONENT];
+        return buffer_read(run, graph->matrix->components[component]);
+    }
+    int set = (array - ARRAY_FIRST_IDS) / 2;
+    const Ids *ids = id_set(graph, set);
+    if (ids->kind == IDS_INTEGER) {
+        return ids->integers;
+    }
+    return array == array_of_ids(set) ? (const void *)ids->text_offsets : ids->text;
 }
 
 bool snapshot_write(Run *run, const Graph *graph, int descriptor) {
-    Sections file = {.run = run, .descriptor = descriptor};
+    SnapshotFile file = {.run = run, .descriptor = descriptor};
     Opening opening = {.version = SNAPSHOT_VERSION};
     memcpy(opening.magic, SNAPSHOT_MAGIC, sizeof opening.magic);
     SnapshotNotes notes;
     make_notes(graph, &notes);
     SnapshotHeader header = describe(graph, &notes);
-    bool done = section_write(&file, &opening, sizeof opening) &&
-                section_write(&file, &header, sizeof header) &&
-                section_write(&file, notes.text, notes.length);
-    for (int set = 0; done && set < ID_SETS; set++) {
-        done = write_ids(&file, &header.ids[set], id_set(graph, set));
-    }
-    for (size_t i = 0; done && i < COUNT_OF(STORED_COMPONENTS); i++) {
+    bool done = block_write(&file, &opening, sizeof opening) &&
+                write_matrix_section(&file, &header) &&
+                (!graph->record || write_record_section(&file, graph->record));
+    for (int array = 0; done && array < ARRAY_COUNT; array++) {
         uint64_t bytes = 0;
-        if (stored_component(&header, STORED_COMPONENTS[i], &bytes)) {
-            const void *data = buffer_read(run, graph->matrix->components[STORED_COMPONENTS[i]]);
-            done = data && section_write(&file, data, bytes);
+        if (stored_array(&header, array, &bytes)) {
+            const void *data = array == ARRAY_NOTES ? notes.text : array_data(run, graph, array);
+            done = !failed(&run->error) && write_section(&file, array, data, bytes);
         }
     }
-    return done;
+    return done && write_section(&file, SECTION_END, "", 0);
 }

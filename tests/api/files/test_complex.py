@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
-from harness import Daemon, answer
+from harness import answer
 
-from .loader import Loader
 from .test_arrays import npy, npz
 
 # The real parts are equal and the pattern is symmetric, so only the imaginary parts tell.
@@ -186,26 +185,3 @@ def test_arrays_as_operands(daemon, loader, name, dtype, order):
     job = json.dumps({"op": "spmv", "a": name, "x": {"part": "x"}})
     reply = daemon.http.post("/v1/jobs?format=npy", files={"job": (None, job), "x": npy(x[:, 0])})
     assert np.array_equal(np.load(io.BytesIO(reply.content)), DENSE @ x[:, 0])
-
-
-def test_a_data_directory_refuses_the_type_and_keeps_what_it_had(tmp_path):
-    def stored():
-        return {path: path.read_bytes() for path in tmp_path.glob("*/*")}
-
-    with Daemon("--data-dir", tmp_path) as daemon:
-        graph = Loader(daemon, "g")("1 2 5\n")
-        put_vector(daemon, "v", np.arange(2))
-        before = stored()
-        copy = {"op": "copy", "a": "g", "type": "fc64"}
-        for reply in [
-            daemon.http.put("/v1/graphs/g?replace=true", content=npz(MATRIX)),
-            daemon.http.put("/v1/graphs/new", content=npz(MATRIX)),
-            daemon.http.put("/v1/vectors/v?replace=true", content=npy(DENSE[0])),
-            daemon.http.post("/v1/jobs", json={**copy, "store": "new"}),
-        ]:
-            assert "fc64 cannot be kept in the data directory" in answer(reply, 422)["detail"]
-        assert len(before) == 2 and stored() == before
-        assert Loader(daemon, "g").read() == graph
-        assert daemon.http.get("/v1/graphs/new").status_code == 404
-        assert get_array(daemon, "/v1/vectors/v").tolist() == [0, 1]
-        assert daemon.result(**copy)["type"] == "fc64"

@@ -180,7 +180,9 @@ def test_stores_that_share_arrays_fit_the_same_budget_after_a_restart(durable, r
 
 def test_a_damaged_file_is_not_mistaken_for_its_sound_twin(durable, restart, tmp_path):
     data = (tmp_path / "graphs" / "triangle.snapshot").read_bytes()
-    (tmp_path / "graphs" / "twin.snapshot").write_bytes(data[:-9] + b"?" + data[-8:])
+    in_values = data.rindex(b"end") - 9
+    twin = data[:in_values] + b"?" + data[in_values + 1 :]
+    (tmp_path / "graphs" / "twin.snapshot").write_bytes(twin)
     assert "twin.snapshot is damaged" in restart(durable).log
 
 
