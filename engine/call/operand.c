@@ -44,7 +44,7 @@ Extent operand_extent(const Operand *operand, double vector_length) {
 }
 
 bool check_is_numeric(const Operand *operand, const char *field, Error *error) {
-    return operand->kind != OPERAND_STORED || !operand->graph->labels ||
+    return operand->kind != OPERAND_STORED || !operand->graph->labels || operand->graph->record ||
            fail(error, STATUS_MISMATCH,
                 "`%s`: the values of \"%s\" are text ids, not numbers; use it as a `mask`, or "
                 "number them with a `copy` job and \"type\": \"int64\"",

@@ -1,10 +1,14 @@
 #include "engine/call/operator.h"
 
 int binary_reads(WrittenBinary binary) {
-    return multiply_traits(binary.name).reads;
+    return binary.expression ? expression_reads(binary.expression)
+                             : multiply_traits(binary.name).reads;
 }
 
 int unary_reads(WrittenUnary unary) {
+    if (unary.expression) {
+        return expression_reads(unary.expression);
+    }
     return unary.name == UNARY_ONE ? READS_NOTHING : READS_X;
 }
 

@@ -28,6 +28,7 @@ typedef struct {
 /* An expression, or else `min_by` or `max_by`. */
 typedef struct {
     const Expression *expression;
+    const char *text; /* Of that expression. */
     WrittenValue identity;
     WrittenValue terminal;
 

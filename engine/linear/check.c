@@ -1,15 +1,31 @@
 /* Refusing a job that its operators and its operands' types make impossible. */
+#include "engine/linear/positions.h"
 #include "engine/linear/record.h"
-#include "engine/linear/typing.h"
 
-/* y = A x has one column, which has no id. */
-static bool check_column_has_id(const LinearJob *job, const Typing *typing, Error *error) {
-    return !typing->gives_ids || job->operation == &OP_MXM ||
-           semiring_reads(typing->semiring) != READS_J ||
+static bool check_ids_can_be_given(const LinearJob *job, const Typing *typing, Error *error) {
+    const Ids *ids = product_labels(job, typing);
+    if (!ids) {
+        return fail(error, STATUS_INVALID,
+                    "`semiring`: %s_%s computes with positions in id order, so it needs an integer "
+                    "`type`",
+                    monoid_title(job->semiring.monoid), binary_title(job->semiring.multiply));
+    }
+    return job->reduce != REDUCE_SCALAR || ids->kind != IDS_TEXT ||
            fail(error, STATUS_INVALID,
-                "`semiring`: %s_%s computes with positions in id order, so it needs an integer "
-                "`type`",
-                monoid_title(job->semiring.monoid), binary_title(job->semiring.multiply));
+                "`reduce` gives a number, and these ids are text; give \"type\": \"int64\" for a "
+                "position in id order");
+}
+
+static bool check_product(const LinearJob *job, const Typing *typing, Error *error) {
+    if (typing->record && job->reduce == REDUCE_SCALAR) {
+        return fail(error, STATUS_INVALID,
+                    "\"reduce\": \"scalar\" gives a number, and these values are records");
+    }
+    return (!typing->gives_ids || check_ids_can_be_given(job, typing, error)) &&
+           (!typing->record ||
+            check_vertex_sources(&typing->own_multiply, product_position_ids(job), "semiring",
+                                 error)) &&
+           check_monoid_laws(typing, "semiring.monoid", error);
 }
 
 static bool check_fill(const LinearJob *job, const Typing *typing, Error *error) {
@@ -57,8 +73,7 @@ bool linear_check(const void *parameters, Error *error) {
     const LinearJob *job = parameters;
     Typing typing;
     return check_shapes(job, error) && job_typing(job, &typing, error) &&
-           check_column_has_id(job, &typing, error) &&
-           check_monoid_laws(&typing, "semiring.monoid", error) &&
+           (!job_is_product(job) || check_product(job, &typing, error)) &&
            check_fill(job, &typing, error) && check_keep(job, &typing, error) &&
            check_values_read(job, error);
 }

@@ -105,6 +105,8 @@ static double estimate_spmm(const ProductShape *shape, bool is_transposed, doubl
     double width = is_transposed ? shape->a.rows : shape->b.cols;
     double slots = width * (is_transposed ? shape->b.cols : spmm_rows(shape->a));
     cost->query.operation = KERNEL_SPMM;
+    cost->query.signature =
+        is_transposed ? signature_flip(cost->query.signature) : cost->query.signature;
     set_effort(cost, WORKLOAD_SPMV,
                width * (is_transposed ? shape->b.entries : shape->a.entries) + slots);
     /* A slot has a presence byte in place of a column. Transposing copies A and the result. */
@@ -159,6 +161,7 @@ static double estimate_spmv(const LinearJob *job, double entry_bytes, Cost *cost
         cost->work = x.entries * mean_length(a.entries, a.cols);
         cost->work += job->has_chosen_rows ? a.entries : 0; /* Their transpose is not cached. */
         cost->query.operation = KERNEL_MXM_ROWS;
+        cost->query.signature = signature_flip(cost->query.signature);
         cost->query.entries = (uint64_t)x.entries;
         cost->query.terms = cost->work;
         set_effort(cost, WORKLOAD_SPMV, cost->work);
@@ -171,12 +174,12 @@ static double estimate_spmv(const LinearJob *job, double entry_bytes, Cost *cost
     cost->query.masked_share = masked_share(job, a);
     double read = fmax(a.entries * (1 - cost->query.masked_share), fmin(a.rows, a.entries));
     set_effort(cost, WORKLOAD_SPMV, read);
-    if (cost->query.x_is_full && is_constant(&job->a, linear_reads_a(job)) &&
-        is_constant(&job->b, linear_reads_b(job))) {
+    if (cost->query.x_is_full && !semiring_is_own(cost->query.signature.semiring) &&
+        is_constant(&job->a, linear_reads_a(job)) && is_constant(&job->b, linear_reads_b(job))) {
         cost->workload = WORKLOAD_DEGREES;
         cost->cpu_effort = fmin(a.rows, a.entries);
     } else {
-        cost->cpu_effort *= cache_penalty(a.cols * (double)type_size(cost->query.signature.first));
+        cost->cpu_effort *= cache_penalty(a.cols * (double)type_size(cost->query.signature.second));
     }
     return result_bytes;
 }
@@ -195,33 +198,87 @@ static double effort_of_waiting(double copied_entries) {
     return for_steps + for_each_entry * copied_entries;
 }
 
-static Cost product_cost(const LinearJob *job, ProductEstimate *estimate) {
+/* Its query points into the typing. */
+static Cost typed_product_cost(const LinearJob *job, const Typing *typing) {
+    ProductEstimate *estimate = job->operation == &OP_MXM ? estimate_mxm : estimate_spmv;
     uint64_t entries =
         job->has_chosen_rows ? (uint64_t)left_extent(job).entries : job->a.graph->matrix->entries;
-    Typing typing;
-    checked_job_typing(job, &typing);
     Cost cost = {
         .has_query = true,
-        .query = {.signature = signature_of(typing.semiring, typing.input),
+        .query = {.signature = signature_of(typing->semiring, typing->input),
                   .format = FORMAT_SPARSE,
                   .entries = entries,
                   .deterministic = job->deterministic},
         .deterministic = job->deterministic,
         .picks_rows = job->has_chosen_rows,
     };
-    cost.scratch_bytes = estimated_bytes(estimate(job, bytes_of_entry(&typing), &cost));
+    cost.scratch_bytes = estimated_bytes(estimate(job, bytes_of_entry(typing), &cost));
     cost.gpu_effort += cost.picks_rows ? effort_of_waiting((double)entries) : 0;
     return cost;
 }
 
+/* The CPU's time for a term of a semiring that it interprets, where a built-in one takes 1. */
+static double interpreter_penalty(Semiring semiring) {
+    const double for_batching = 1.5;
+    const double for_each_instruction = 0.15;
+    int length = (semiring.own_multiply ? semiring.own_multiply->length : 0) +
+                 (semiring.own_monoid ? semiring.own_monoid->plus.length : 0);
+    return for_batching + for_each_instruction * length;
+}
+
+/* A cost outlives the job's functions. A GPU compiles them into the kernels of a built-in ring of
+ * their width, so the query is of that. */
+static Cost product_cost(const LinearJob *job) {
+    Typing typing;
+    checked_job_typing(job, &typing);
+    Cost cost = typed_product_cost(job, &typing);
+    if (semiring_is_own(typing.semiring)) {
+        size_t size = type_size(typing.output);
+        Type like = size <= sizeof(float)    ? TYPE_FP32
+                    : size <= sizeof(double) ? TYPE_FP64
+                                             : TYPE_FC64;
+        cost.query.signature = built_in_signature(MONOID_PLUS, MULTIPLY_TIMES, like, like);
+        cost.cpu_effort *= interpreter_penalty(typing.semiring);
+    }
+    return cost;
+}
+
+/* A program's local may be pushed in one pass and pulled in the next. */
+static void need_both_directions(NeedVisitor visitor, KernelQuery query) {
+    query.operation = query.operation == KERNEL_SPMV ? KERNEL_MXM_ROWS : KERNEL_SPMV;
+    query.signature = signature_flip(query.signature);
+    need_product(visitor, &query);
+}
+
+void list_product_needs(const void *parameters, NeedVisitor visitor) {
+    const LinearJob *job = parameters;
+    Typing typing;
+    checked_job_typing(job, &typing);
+    if (signature_has_generic_ring(signature_of(typing.semiring, typing.input))) {
+        return;
+    }
+    KernelQuery query = typed_product_cost(job, &typing).query;
+    need_product(visitor, &query);
+    if (job->operation == &OP_SPMV && job->b.graph && !job->b.graph->matrix->shared) {
+        need_both_directions(visitor, query);
+    }
+    if (job->reduce != REDUCE_NONE) {
+        KernelQuery sums = {
+            .operation = KERNEL_SPMV,
+            .signature = signature_of(semiring_with_multiply(typing.semiring, MULTIPLY_FIRST),
+                                      typing.output)};
+        need_product(visitor, &sums);
+    }
+}
+
 Cost mxm_cost(const void *parameters) {
-    return product_cost(parameters, estimate_mxm);
+    return product_cost(parameters);
 }
 
 Cost spmv_cost(const void *parameters) {
     const LinearJob *job = parameters;
     Extent a = operand_extent(&job->a, 0);
-    Cost cost = product_cost(job, estimate_spmv);
+    Cost cost = product_cost(job);
     cost.vector_bytes =
         estimated_bytes(4 * VECTOR_SLOT_BYTES * fmin(fmax(a.rows, a.cols), a.entries));
     return cost;

@@ -1,20 +1,11 @@
 /* The results of the products, ewise and copy, as far as they are known before they run. */
+#include "engine/linear/positions.h"
 #include "engine/linear/record.h"
-#include "engine/linear/typing.h"
 
 static ValueType output_of(const LinearJob *job) {
     Typing typing;
     checked_job_typing(job, &typing);
     return typing_value_type(&typing);
-}
-
-/* The ids that a positional multiply counts along. */
-static Ids *labels_of(const LinearJob *job) {
-    int reads = binary_reads(job->semiring.multiply);
-    if (reads == READS_I) {
-        return operand_row_ids(&job->a);
-    }
-    return operand_col_ids(reads == READS_K ? &job->a : &job->b);
 }
 
 static Foresight foresee_matrix_product(const LinearJob *job) {
@@ -49,7 +40,7 @@ Foresight foresee_product(const void *parameters) {
     Foresight product =
         is_matrix ? foresee_matrix_product(job) : foresee_vector(product_row_ids(job), type.type);
     product.type = type;
-    product.labels = gives_ids ? labels_of(job) : NULL;
+    product.labels = product_labels(job, &typing);
     return product;
 }
 

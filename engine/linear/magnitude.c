@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "engine/algebra/expression/code.h"
 #include "engine/matrix/derived.h"
 
 static const uint64_t EXACT_IN_FP64 = (uint64_t)1 << 53;
@@ -103,6 +104,71 @@ double largest_term(Multiply multiply, double a, double b) {
         return multiply == MULTIPLY_BSHIFT ? 0x1p63 : 2 * fmax(a, b) + 1;
     }
     return fmax(a, b);
+}
+
+static double bound_of_binary(Binary binary, double a, double b) {
+    if (binary == BINARY_PLUS || binary == BINARY_MINUS) {
+        return a + b;
+    }
+    if (binary == BINARY_TIMES) {
+        return a == 0 || b == 0 ? 0 : a * b;
+    }
+    Rule rule = BINARY_TRAITS[binary].rule;
+    return rule == RULE_EXTREME || rule == RULE_MODULO ? fmax(a, b)
+           : rule == RULE_BITS                         ? 2 * fmax(a, b) + 1
+                                                       : INFINITY;
+}
+
+static double bound_of(const Function *function, const Instruction *instruction,
+                       const double inputs[2], const double *bounds) {
+    double operands[3] = {0};
+    for (int i = 0; i < opcode_operand_count(instruction->opcode); i++) {
+        operands[i] = bounds[instruction->operands[i]];
+    }
+    Scalar constant = scalar_zero(instruction->type);
+    switch ((Opcode)instruction->opcode) {
+    case OPCODE_INPUT:
+        return instruction->detail <= INPUT_Y ? inputs[instruction->detail] : MAX_DIMENSION;
+    case OPCODE_CONSTANT:
+        memcpy(&constant.as, instruction->operands, sizeof instruction->operands);
+        return (double)scalar_magnitude(constant);
+    case OPCODE_ARGUMENT:
+        return (double)scalar_magnitude(function->arguments[instruction->detail]);
+    case OPCODE_CAST:
+        return operands[0];
+    case OPCODE_UNARY:
+        return instruction->detail == UNARY_ABS || instruction->detail == UNARY_AINV ? operands[0]
+                                                                                     : INFINITY;
+    case OPCODE_BINARY:
+        return bound_of_binary(instruction->detail, operands[0], operands[1]);
+    case OPCODE_CHOOSE:
+        return fmax(operands[1], operands[2]);
+    case OPCODE_GET_FIELD:
+    case OPCODE_SET_FIELD:
+        break;
+    }
+    return INFINITY;
+}
+
+double largest_result(const Function *function, double x, double y) {
+    double bounds[MAX_INSTRUCTIONS];
+    double largest = INFINITY;
+    for (int i = 0; i < function->length; i++) {
+        const Instruction *instruction = &function->code[i];
+        Type type = instruction->type;
+        /* A signed integer that wraps grows no larger, but a small negative one is a large unsigned
+         * one. Nothing is known of floats. */
+        bool is_bounded =
+            is_whole(type) && (!type_is_unsigned(type) || instruction->opcode < OPCODE_CAST);
+        double limit = type == TYPE_BOOL ? 1
+                       : is_whole(type)  ? ldexp(1, 8 * (int)type_size(type))
+                                         : INFINITY;
+        bounds[i] = is_bounded
+                        ? fmin(limit, bound_of(function, instruction, (double[]){x, y}, bounds))
+                        : limit;
+        largest = i == function->result ? bounds[i] : largest;
+    }
+    return largest;
 }
 
 bool sums_may_wrap(Monoid monoid, double term, double count) {

@@ -21,6 +21,9 @@ bool check_cast_is_exact(Run *run, const Typing *typing, Type type, uint64_t mag
 /* At most what a built-in multiply gives for operands of these magnitudes. */
 double largest_term(Multiply multiply, double a, double b);
 
+/* The same for a function that gives integers. */
+double largest_result(const Function *function, double x, double y);
+
 /* Whether so many terms of this magnitude may leave int64. */
 bool sums_may_wrap(Monoid monoid, double term, double count);
 

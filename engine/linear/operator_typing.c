@@ -1,5 +1,9 @@
 #include "engine/linear/operator_typing.h"
 
+#include "engine/algebra/expression/code.h"
+#include "engine/linear/monoid_laws.h"
+#include "engine/linear/own_monoid.h"
+
 OperandValues values_of_operand(const Operand *operand) {
     if (operand->kind == OPERAND_STORED) {
         return values_of_type(graph_value_type(operand->graph));
@@ -149,14 +153,15 @@ static bool refuse_bits(const char *field, const char *name, Type type, Error *e
                 TYPE_NAMES[type]);
 }
 
+static bool refuse_record_cast(Error *error) {
+    return fail(error, STATUS_INVALID,
+                "`type`: a record is cast only to itself; an expression can make one, or read its "
+                "fields");
+}
+
 static bool type_built_in_multiply(const OperatorUse *use, const ReadTypes *types, Typing *typing,
                                    Error *error) {
     Semiring *semiring = &typing->semiring;
-    if (reads_type(types, TYPE_RECORD) || use->type.type == TYPE_RECORD) {
-        return fail(error, STATUS_INVALID,
-                    "`%s`: %s needs numbers, not records; an expression can read their fields",
-                    use->field, MULTIPLY_NAMES[semiring->multiply]);
-    }
     bool is_positional = multiply_is_positional(semiring->multiply);
     if (is_positional && !check_positions(*semiring, use, error)) {
         return false;
@@ -165,11 +170,13 @@ static bool type_built_in_multiply(const OperatorUse *use, const ReadTypes *type
     if (use->type.type == TYPE_AUTO) {
         choose_default_types(types, typing);
     }
-    typing->output = signature_of(*semiring, typing->input).output;
-    if (is_positional && !monoid_is_logical(semiring->monoid)) {
-        typing->output = typing->gives_ids ? TYPE_INT32 : use->type.type;
-    } else if (is_positional) {
+    /* A monoid of one's own is given the terms that `plus` would be. */
+    Monoid monoid = semiring->monoid == MONOID_OWN ? MONOID_PLUS : semiring->monoid;
+    typing->output = signature_of(semiring_of(monoid, semiring->multiply), typing->input).output;
+    if (is_positional && monoid_is_logical(monoid)) {
         typing->output = TYPE_BOOL;
+    } else if (is_positional) {
+        typing->output = typing->gives_ids ? TYPE_INT32 : use->type.type;
     }
     if (type_is_complex(typing->input) && semiring_needs_order(*semiring)) {
         return refuse_complex(use->field, error);
@@ -178,10 +185,127 @@ static bool type_built_in_multiply(const OperatorUse *use, const ReadTypes *type
            refuse_bits(use->field, MULTIPLY_NAMES[semiring->multiply], typing->input, error);
 }
 
-static bool check_monoid_fits(const OperatorUse *use, const Typing *typing, Error *error) {
-    Monoid monoid = typing->semiring.monoid;
+static ValueType operand_type(const OperandValues *operand, Type written) {
+    return operand->stored.type == TYPE_AUTO ? (ValueType){written, NULL} : operand->stored;
+}
+
+static ExpressionScope multiply_scope(const OperatorUse *use, const Typing *typing) {
+    ExpressionScope scope =
+        scope_of_use(use, READS_BOTH | use->positions, operand_type(&use->x, typing->written[0]),
+                     operand_type(&use->y, typing->written[1]));
+    scope.output = use->type.record ? use->type : scope.output;
+    return scope;
+}
+
+static void take_own_multiply(Typing *typing) {
+    typing->semiring.multiply = MULTIPLY_OWN;
+    typing->semiring.own_multiply = &typing->own_multiply;
+    typing->input = typing->output = typing->own_multiply.output.type;
+    typing->record = typing->own_multiply.output.record;
+}
+
+/* The only built-in multiplies that mean anything for records pass one of them on. */
+static bool type_multiply_of_records(const OperatorUse *use, Typing *typing, Error *error) {
+    Multiply multiply = typing->semiring.multiply;
+    ExpressionScope scope = multiply_scope(use, typing);
+    const RecordType *passed = multiply == MULTIPLY_FIRST    ? scope.x.record
+                               : multiply == MULTIPLY_SECOND ? scope.y.record
+                                                             : NULL;
+    if (!passed) {
+        return fail(error, STATUS_INVALID,
+                    "`%s`: %s works on numbers, not records; an expression can read a record's "
+                    "fields, and make one",
+                    use->field, MULTIPLY_NAMES[multiply]);
+    }
+    if (use->type.type != TYPE_AUTO &&
+        (!use->type.record || !record_equals(use->type.record, passed))) {
+        return refuse_record_cast(error);
+    }
+    return compile_text(multiply == MULTIPLY_FIRST ? "x" : "y", use->field, &scope,
+                        &typing->own_multiply, error);
+}
+
+/* Sets `output` to the type of the terms. */
+static bool type_multiply(WrittenBinary multiply, const OperatorUse *use, Typing *typing,
+                          Error *error) {
+    ReadTypes types = read_types(use, binary_reads(multiply), typing->written);
+    if (!multiply.expression && !reads_type(&types, TYPE_RECORD) && !use->type.record) {
+        return type_built_in_multiply(use, &types, typing, error);
+    }
+    ExpressionScope scope = multiply_scope(use, typing);
+    if (multiply.expression
+            ? !expression_compile(multiply.expression, &scope, &typing->own_multiply, error)
+            : !type_multiply_of_records(use, typing, error)) {
+        return false;
+    }
+    take_own_multiply(typing);
+    return true;
+}
+
+/* What a built-in monoid sums a function's results in. */
+static Type summed_type(Monoid monoid, Type terms, Type asked) {
+    if (monoid_is_logical(monoid)) {
+        return TYPE_BOOL;
+    }
+    bool grows = terms == TYPE_BOOL
+                     ? asked != TYPE_BOOL
+                     : asked == TYPE_AUTO && is_integer(terms) && terms != TYPE_UINT64;
+    return grows && monoid_is_arithmetic(monoid) ? TYPE_INT64 : terms;
+}
+
+static bool type_own_monoid(const WrittenOwnMonoid *written, const OperatorUse *use, Typing *typing,
+                            Error *error) {
+    OperatorUse of_monoid = *use;
+    of_monoid.field = use->positions & READS_K ? "semiring.monoid" : use->field;
+    if (!bind_own_monoid(written, &of_monoid, typing_value_type(typing), &typing->own_monoid,
+                         error)) {
+        return false;
+    }
+    typing->semiring.monoid = MONOID_OWN;
+    typing->semiring.own_monoid = &typing->own_monoid;
+    typing->output = typing->own_monoid.plus.output.type;
+    return true;
+}
+
+/* Sets `output` to the type of the sums. */
+static bool type_sums(WrittenMonoid written, const OperatorUse *use, Typing *typing, Error *error) {
+    static const WrittenOwnMonoid BY_EVERY_FIELD = {0};
+    Monoid monoid = written.name;
+    if (written.own || (typing->record && monoid == MONOID_ANY)) {
+        return type_own_monoid(written.own ? written.own : &BY_EVERY_FIELD, use, typing, error);
+    }
+    if (typing->record) {
+        return fail(error, STATUS_INVALID,
+                    "`%s`: %s works on numbers, not records; their monoid is an expression, "
+                    "`min_by`, `max_by` or any",
+                    use->field, MONOID_NAMES[monoid]);
+    }
+    if (typing->semiring.multiply == MULTIPLY_OWN) {
+        typing->output = summed_type(monoid, typing->output, use->type.type);
+    }
+    if (type_is_complex(typing->output) && (monoid == MONOID_MIN || monoid == MONOID_MAX)) {
+        return refuse_complex(use->field, error);
+    }
     return monoid_traits(monoid).sums != SUMS_BITS || is_integer(typing->output) ||
            refuse_bits(use->field, MONOID_NAMES[monoid], typing->output, error);
+}
+
+/* Has an expression give its terms in the type of their sums. It wraps as its author chose, but a
+ * built-in monoid's sums are held to be exact. */
+static bool fit_terms_to_sums(const Expression *expression, const OperatorUse *use, Typing *typing,
+                              Error *error) {
+    Monoid monoid = typing->semiring.monoid;
+    typing->is_checked = use->type.type == TYPE_AUTO && is_integer(typing->output) &&
+                         (monoid == MONOID_PLUS || monoid == MONOID_TIMES);
+    ExpressionScope scope = multiply_scope(use, typing);
+    scope.output = typing_value_type(typing);
+    if (typing->output != typing->own_multiply.output.type &&
+        !expression_compile(expression, &scope, &typing->own_multiply, error)) {
+        return false;
+    }
+    scope.output = (ValueType){TYPE_FP64, NULL};
+    return !typing->is_checked ||
+           expression_compile(expression, &scope, &typing->own_estimate, error);
 }
 
 static void begin_typing(Typing *typing, Monoid monoid, Multiply multiply) {
@@ -192,19 +316,41 @@ static void begin_typing(Typing *typing, Monoid monoid, Multiply multiply) {
 
 bool type_semiring(WrittenSemiring semiring, const OperatorUse *use, Typing *typing, Error *error) {
     begin_typing(typing, semiring.monoid.name, semiring.multiply.name);
-    ReadTypes types = read_types(use, binary_reads(semiring.multiply), typing->written);
-    return type_built_in_multiply(use, &types, typing, error) &&
-           check_monoid_fits(use, typing, error);
+    const Expression *expression = semiring.multiply.expression;
+    return type_multiply(semiring.multiply, use, typing, error) &&
+           type_sums(semiring.monoid, use, typing, error) &&
+           (!expression || fit_terms_to_sums(expression, use, typing, error));
+}
+
+/* Whether a function's results are like its operands, and if so compiles it for them. */
+static bool close_function(const Expression *expression, const OperatorUse *use, Typing *typing) {
+    ExpressionScope scope = multiply_scope(use, typing);
+    ValueType output = typing_value_type(typing);
+    bool is_verdict =
+        output.type == TYPE_BOOL && (scope.x.type != TYPE_BOOL || scope.y.type != TYPE_BOOL);
+    scope.offers = READS_BOTH;
+    scope.x = scope.y = scope.output = output;
+    Error ignored = {0};
+    return !is_verdict &&
+           expression_compile(expression, &scope, &typing->own_monoid.plus, &ignored);
 }
 
 /* It sums nothing, which is as harmless as `any`. */
 bool type_binary(WrittenBinary binary, const OperatorUse *use, Typing *typing, Error *error) {
-    return type_semiring((WrittenSemiring){monoid_named(MONOID_ANY), binary}, use, typing, error);
+    begin_typing(typing, MONOID_ANY, binary.name);
+    if (!type_multiply(binary, use, typing, error)) {
+        return false;
+    }
+    typing->is_closed = binary.expression && use->is_union && use->fill.count == 0 &&
+                        close_function(binary.expression, use, typing);
+    return true;
 }
 
 bool type_monoid(WrittenMonoid monoid, const OperatorUse *use, Typing *typing, Error *error) {
     WrittenSemiring semiring = {monoid, binary_named(MULTIPLY_FIRST)};
-    return type_semiring(semiring, use, typing, error);
+    bool is_typed = type_semiring(semiring, use, typing, error);
+    typing->semiring = semiring_with_multiply(typing->semiring, MULTIPLY_FIRST);
+    return is_typed;
 }
 
 bool type_copy(const OperatorUse *use, Typing *typing, Error *error) {
@@ -218,24 +364,41 @@ bool type_copy(const OperatorUse *use, Typing *typing, Error *error) {
     typing->record = asked.record;
     bool can_cast = own.record && asked.record ? record_equals(own.record, asked.record)
                                                : own.record == asked.record;
-    return can_cast || fail(error, STATUS_INVALID,
-                            "`type`: a record is cast only to itself; an expression can make one, "
-                            "or read its fields");
+    return can_cast || refuse_record_cast(error);
 }
 
 bool check_monoid_laws(const Typing *typing, const char *field, Error *error) {
     return typing->semiring.monoid != MONOID_OWN ||
-           fail(error, STATUS_INVALID, "`%s` must be a built-in monoid", field);
+           check_is_monoid(&typing->own_monoid, field, error);
+}
+
+static bool picks_operand(const Function *function) {
+    bool computes = false;
+    for (int i = 1; i < function->length; i++) {
+        computes |= function->code[i].opcode != OPCODE_CAST;
+    }
+    return !computes && function->reads & READS_BOTH && function->code[0].opcode == OPCODE_INPUT;
+}
+
+/* Passing one side through takes the absent one to be the identity, which suits a monoid's
+ * function. It also suits one that only picks an operand, as `first` does. */
+static bool function_passes_through(const Typing *typing) {
+    const Function *function = &typing->own_multiply;
+    Error fault = {0};
+    return picks_operand(function) ||
+           (typing->is_closed &&
+            check_commutes_and_associates(&typing->own_monoid.plus, "", &fault));
 }
 
 bool check_union_needs_no_fill(const Typing *typing, Error *error) {
     Multiply multiply = typing->semiring.multiply;
     Gives gives = multiply_traits(multiply).gives;
     bool needs_fill = multiply_is_comparison(multiply) || gives == GIVES_RANK ||
-                      gives == GIVES_QUOTIENT || multiply == MULTIPLY_BSHIFT;
+                      gives == GIVES_QUOTIENT || multiply == MULTIPLY_BSHIFT ||
+                      (gives == GIVES_OWN && !function_passes_through(typing));
     return !needs_fill ||
            fail(error, STATUS_INVALID,
                 "a union with %s needs `fill`: what an absent entry of `a` and of `b` is, such as "
                 "[0, 0]",
-                MULTIPLY_NAMES[multiply]);
+                gives == GIVES_OWN ? "this expression" : MULTIPLY_NAMES[multiply]);
 }

@@ -43,8 +43,13 @@ typedef struct {
     bool narrows_uint64; /* It reads a uint64 in int64, so the value has to fit. */
     bool may_round;      /* It reads integers in fp64, and their last digit matters. */
 
+    /* An element-wise function can be applied to its own results, as `own_monoid.plus`. */
+    bool is_closed;
+
     Function own_multiply;
     OwnMonoid own_monoid;
+    Function
+        own_estimate; /* The multiply with an fp64 result, if that is a function and checked. */
 } Typing;
 
 static inline ValueType typing_value_type(const Typing *typing) {

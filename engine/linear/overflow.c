@@ -61,7 +61,9 @@ bool overflow_risk(Run *run, const LinearJob *job, const Typing *typing, Overflo
     }
     if (typing->is_checked) {
         Semiring semiring = typing->semiring;
-        double term = largest_term(semiring.multiply, a, b);
+        double term = semiring.multiply == MULTIPLY_OWN
+                          ? largest_result(semiring.own_multiply, a, b)
+                          : largest_term(semiring.multiply, a, b);
         risk->in_terms =
             term > SAFE_MAGNITUDE && multiply_traits(semiring.multiply).gives == GIVES_ARITHMETIC;
         risk->in_sums =
@@ -76,8 +78,15 @@ static bool check_terms(Run *run, const MatchedJob *operands) {
     return check_none_wrapped(run, wrapped);
 }
 
+static Matrix *estimate_sums(Run *run, const MatchedJob *operands) {
+    Semiring semiring = operands->typing.semiring;
+    bool is_own = semiring.multiply == MULTIPLY_OWN;
+    semiring.own_multiply = is_own ? &operands->typing.own_estimate : NULL;
+    return operands->evaluate(run, operands, semiring, !is_own);
+}
+
 static bool check_sums(Run *run, const MatchedJob *operands, Matrix *result) {
-    SCOPED_MATRIX *estimate = operands->evaluate(run, operands, operands->typing.semiring, true);
+    SCOPED_MATRIX *estimate = estimate_sums(run, operands);
     return check_sums_agree(run, estimate, result);
 }
 
@@ -91,7 +100,7 @@ bool overflow_check(Run *run, OverflowRisk risk, const MatchedJob *operands, Mat
 
 bool overflow_check_estimate(Run *run, const MatchedJob *operands, bool *is_near_limit) {
     run->progress_depth++;
-    SCOPED_MATRIX *estimate = operands->evaluate(run, operands, operands->typing.semiring, true);
+    SCOPED_MATRIX *estimate = estimate_sums(run, operands);
     run->progress_depth--;
     double magnitude = 0;
     if (!greatest_magnitude(run, estimate, &magnitude)) {

@@ -2,6 +2,7 @@
 #include "engine/algebra/arithmetic.h"
 #include "engine/linear/chosen_rows.h"
 #include "engine/linear/overflow.h"
+#include "engine/linear/positions.h"
 #include "engine/linear/record.h"
 #include "engine/linear/triangle_product.h"
 
@@ -103,25 +104,32 @@ static bool check_kept_product(Run *run, MatchedJob operands, OverflowRisk risk,
     return overflow_check(run, in_sums, &operands, whole);
 }
 
+static bool needs_no_cast(const Typing *typing) {
+    return typing->output == signature_of(typing->semiring, typing->input).output;
+}
+
 /* Positions are summed in int64, and a sum that then wraps into a narrower type changes order. */
 static bool cast_keeps_order(const Typing *typing) {
-    return typing->output == signature_of(typing->semiring, typing->input).output ||
-           !monoid_is_arithmetic(typing->semiring.monoid);
+    Sums sums = monoid_traits(typing->semiring.monoid).sums;
+    return needs_no_cast(typing) || sums == SUMS_LOGIC ||
+           (sums == SUMS_CHOICE && type_size(typing->output) >= sizeof(int32_t));
 }
 
-static Ids *result_col_ids(const LinearJob *job) {
-    Ids *own = operand_col_ids(&job->b);
-    return operand_is_vector(&job->mask) ? own : named_side(own, operand_col_ids(&job->mask));
-}
-
-/* The ids that a positional multiply counts along. */
-static Ids *ids_at_positions(const LinearJob *job) {
-    int reads = binary_reads(job->semiring.multiply);
-    if (reads != READS_K) {
-        return reads == READS_I ? product_row_ids(job) : result_col_ids(job);
+static bool match_operands(Run *run, MatchedJob *operands, Ids **labels) {
+    const LinearJob *job = operands->job;
+    const Typing *typing = &operands->typing;
+    if (!(job->operation == &OP_MXM ? match_for_mxm(run, operands)
+                                    : match_for_spmv(run, operands))) {
+        return false;
     }
-    Ids *inner = operand_col_ids(&job->a);
-    return job->operation == &OP_MXM ? named_side(inner, operand_row_ids(&job->b)) : inner;
+    if (typing->semiring.multiply != MULTIPLY_OWN) {
+        *labels = ids_retain(product_labels(job, typing));
+        return true;
+    }
+    const Graph *graphs[] = {job->a.graph, job->b.graph};
+    Matrix **matrices[] = {&operands->a, &operands->b};
+    return match_vertex_fields(run, &typing->own_multiply, product_position_ids(job), graphs,
+                               matrices, labels);
 }
 
 static bool give_sum(Run *run, const MatchedJob *operands, Matrix *product, Result *result) {
@@ -134,31 +142,25 @@ static bool give_sum(Run *run, const MatchedJob *operands, Matrix *product, Resu
         sum = scalar_empty_sum(typing->semiring.monoid, TYPE_INT64);
     } else if (typing->gives_ids) {
         uint32_t position = (uint32_t)sum.as.int32;
-        sum = scalar_int64(ids_get(ids_at_positions(operands->job), position).integer);
+        sum = scalar_int64(ids_get(product_labels(operands->job, typing), position).integer);
     }
     result_add_scalar(result, "value", sum);
     return true;
 }
 
-static bool give_whole(Run *run, const MatchedJob *operands, Matrix *product, Result *result) {
+static bool give_whole(Run *run, const MatchedJob *operands, Matrix *product, Ids *labels,
+                       Result *result) {
     const LinearJob *job = operands->job;
-    Ids *row_ids = product_row_ids(job);
+    PositionIds at = product_position_ids(job);
     bool is_matrix = job->operation == &OP_MXM && job->reduce == REDUCE_NONE;
-    result->whole = is_matrix ? graph_wrap(run, product, row_ids, result_col_ids(job))
-                              : graph_wrap(run, product, NULL, row_ids);
+    result->whole =
+        is_matrix ? graph_wrap(run, product, at.i, at.j) : graph_wrap(run, product, NULL, at.i);
     if (!result->whole) {
         return false;
     }
     graph_set_fill(result->whole, typing_fill(job, &operands->typing));
-    result->whole->labels = operands->typing.gives_ids ? ids_retain(ids_at_positions(job)) : NULL;
-    return true;
-}
-
-static bool check_ids_can_be_given(Run *run, const LinearJob *job) {
-    return job->reduce != REDUCE_SCALAR || ids_at_positions(job)->kind != IDS_TEXT ||
-           fail(&run->error, STATUS_INVALID,
-                "`reduce` gives a number, and these ids are text; give \"type\": \"int64\" for a "
-                "position in id order");
+    result->whole->labels = ids_retain(labels);
+    return graph_set_record(run, result->whole, operands->typing.record);
 }
 
 static bool run_product(Run *run, const OperationInput *input, Result *result) {
@@ -168,7 +170,6 @@ static bool run_product(Run *run, const OperationInput *input, Result *result) {
     const Typing *typing = &operands.typing;
     OverflowRisk risk;
     if (!job_typing(job, &operands.typing, &run->error) ||
-        (typing->gives_ids && !check_ids_can_be_given(run, job)) ||
         !overflow_risk(run, job, typing, &risk)) {
         return false;
     }
@@ -179,13 +180,12 @@ static bool run_product(Run *run, const OperationInput *input, Result *result) {
         result_add_scalar(result, "value", sum);
         return is_summed;
     }
-    bool is_mxm = job->operation == &OP_MXM;
-    if (!(is_mxm ? match_for_mxm(run, &operands) : match_for_spmv(run, &operands))) {
+    SCOPED_IDS *labels = NULL;
+    if (!match_operands(run, &operands, &labels)) {
         return false;
     }
-    operands.goes_straight_out =
-        is_safe && job->reduce == REDUCE_NONE && !multiply_is_positional(typing->semiring.multiply);
-    operands.evaluate = is_mxm ? multiply_matrices : multiply_vector;
+    operands.goes_straight_out = is_safe && job->reduce == REDUCE_NONE && needs_no_cast(typing);
+    operands.evaluate = job->operation == &OP_MXM ? multiply_matrices : multiply_vector;
     bool keeps_inside = cast_keeps_order(typing);
     operands.keep = keeps_inside ? job->keep : (KeepPerRow){0};
     SCOPED_MATRIX *product = operands.evaluate(run, &operands, typing->semiring, false);
@@ -197,7 +197,7 @@ static bool run_product(Run *run, const OperationInput *input, Result *result) {
         return false;
     }
     return job->reduce == REDUCE_SCALAR ? give_sum(run, &operands, product, result)
-                                        : give_whole(run, &operands, product, result);
+                                        : give_whole(run, &operands, product, labels, result);
 }
 
 static const char *single_number_hint(const void *parameters) {
@@ -250,6 +250,7 @@ const Operation OP_MXM = {
     .choose_rows = product_choose_rows,
     .foresee = foresee_product,
     .cost = mxm_cost,
+    .list_needs = list_product_needs,
     .sharding = mxm_sharding,
     .run = run_product,
 };
@@ -280,6 +281,7 @@ const Operation OP_SPMV = {
     .choose_rows = product_choose_rows,
     .foresee = foresee_product,
     .cost = spmv_cost,
+    .list_needs = list_product_needs,
     .sharding = spmv_sharding,
     .run = run_product,
 };

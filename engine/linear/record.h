@@ -34,6 +34,8 @@ Cost mxm_cost(const void *parameters);
 Cost spmv_cost(const void *parameters);
 Cost elementwise_cost(const void *parameters);
 
+void list_product_needs(const void *parameters, NeedVisitor visitor);
+
 Sharding mxm_sharding(const void *parameters);
 Sharding spmv_sharding(const void *parameters);
 

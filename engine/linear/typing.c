@@ -51,6 +51,9 @@ Scalar typing_fill(const LinearJob *job, const Typing *typing) {
     if (job->operation == &OP_COPY && job->a.kind == OPERAND_STORED) {
         return graph_fill(job->a.graph);
     }
+    if (monoid == MONOID_OWN) {
+        return typing->own_monoid.identity;
+    }
     return monoid == MONOID_ANY
                ? scalar_int64(0)
                : scalar_empty_sum(monoid, typing->gives_ids ? TYPE_INT64 : typing->output);

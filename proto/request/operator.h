@@ -3,6 +3,7 @@
 
 #include "proto/request/request.h"
 
+FieldReader read_expression;    /* const Expression *, from {"expr": "..."} */
 FieldReader read_binary;        /* WrittenBinary */
 FieldReader read_unary;         /* WrittenUnary */
 FieldReader read_monoid;        /* WrittenMonoid */
