@@ -895,6 +895,52 @@ components:
       maxProperties: 64
       additionalProperties: {$ref: "#/components/schemas/Value"}
 
+    Local: {type: string, pattern: "^\\$[A-Za-z_][A-Za-z0-9_]{0,61}$"}
+    Steps: {type: array, minItems: 1, maxItems: 256, items: {$ref: "#/components/schemas/Step"}}
+    Step:
+      description: A scalar's formula, a loop, or any other job with let.
+      oneOf:
+        - fields:
+            let!: {$ref: "#/components/schemas/Local"}
+            expr!: {$ref: "#/components/schemas/ExpressionText"}
+        - fields:
+            repeat!: {type: integer, minimum: 1, description: The most passes.}
+            until: &until
+              $ref: "#/components/schemas/ExpressionText"
+              description: Tested after each pass. It may use count($v) and changed($v).
+            steps!: {$ref: "#/components/schemas/Steps"}
+        - fields:
+            each!: {$ref: "#/components/schemas/Local"}
+            in!:
+              type: array
+              minItems: 1
+              maxItems: 4096
+              items:
+                anyOf: [{$ref: "#/components/schemas/Name"}, {$ref: "#/components/schemas/Value"}]
+            until: *until
+            steps!: {$ref: "#/components/schemas/Steps"}
+    Program:
+      description: Runs steps and loops as one job, with locals that stay on the device.
+      fields:
+        op!: {enum: [program]}
+        steps!:
+          $ref: "#/components/schemas/Steps"
+          x-kind: steps
+          description: At most 256 in all, with loops nested 4 deep.
+        return:
+          $ref: "#/components/schemas/Local"
+          x-kind: name
+          description: The local that is the result; by default that of the last let.
+        report:
+          type: array
+          maxItems: 64
+          items: {$ref: "#/components/schemas/ExpressionText"}
+          description: Scalar locals, or expressions over them, to give beside the result.
+        args:
+          $ref: "#/components/schemas/Arguments"
+          x-kind: arguments
+          description: Named numbers for every expression in the program.
+
     JobRequest: {oneOf: []}
     JobFields:
       description: The fields that every job takes.
@@ -1011,6 +1057,18 @@ components:
                 anyOf: [{type: [number, boolean, string]}, {$ref: "#/components/schemas/Complex"}]
             - $ref: "#/components/schemas/RecordValues"
         truncated: {type: boolean, description: Fewer than count entries are shown.}
+        loops:
+          type: array
+          description: A program's loops, in the order of its text.
+          items:
+            properties:
+              step!: {type: string, examples: ["steps[4]"]}
+              iterations!: {type: integer, description: "Its passes, in all the times that it ran."}
+              converged!: {type: boolean, description: Whether until ended it each time.}
+        report:
+          type: object
+          description: The value of each item of a program's report.
+          additionalProperties: {$ref: "#/components/schemas/Value"}
         name: {$ref: "#/components/schemas/Name"}
         version: {type: integer}
     Problem:

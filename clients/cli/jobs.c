@@ -8,6 +8,7 @@
 #include "clients/cli/display.h"
 #include "clients/cli/fields.h"
 #include "clients/cli/http.h"
+#include "clients/cli/program.h"
 
 static const char JOB_ROUTE[] = "/v1/jobs/%s";
 static const char RESULT_ROUTE[] = "/v1/jobs/%s/result";
@@ -148,16 +149,21 @@ static json_t *read_job(const Invocation *invocation, const json_t *contract, js
     json_auto_t *schemas = contract_fields(contract, operation);
     json_t *job = json_object();
     json_object_set_new(job, "op", json_string(name));
-    if (graph && operation) {
+    bool is_program = strcmp(name, "program") == 0;
+    if (graph && operation && !is_program) {
         json_object_set_new(job, text_of(operation, "x-operand"), json_string(graph));
     }
     fields_to_json(invocation->fields, schemas, job);
+    if (is_program) {
+        program_take_parts(job, schemas, files);
+        program_add_file(job, graph);
+    }
     fields_take_files(job, schemas, files);
     return job;
 }
 
-/* The fields that choose entries apply to the file too. */
-static Fields selection_in(Fields fields, char **chosen) {
+/* The fields that choose entries apply to the file too, also those from a program's file. */
+static Fields selection_in(Fields fields, const json_t *job, char **chosen, json_t *keeper) {
     const char *const *names =
         NAMES("top", "top_per_row", "order", "vertices", "missing", "offset", "limit");
     /* An `order` that only chose what to keep would rank the whole file. */
@@ -165,7 +171,8 @@ static Fields selection_in(Fields fields, char **chosen) {
                           !fields_find(fields, "top_per_row");
     int count = 0;
     for (; *names; names++) {
-        chosen[count] = fields_find(fields, *names);
+        char *typed = fields_find(fields, *names);
+        chosen[count] = typed ? typed : program_field(job, *names, keeper);
         count += chosen[count] && !(is_order_spent && strcmp(*names, "order") == 0);
     }
     return (Fields){chosen, count};
@@ -199,8 +206,10 @@ ExitCode command_run(const Invocation *invocation) {
     const char *path = invocation->detach ? "/v1/jobs?wait=0" : "/v1/jobs?wait=0.2";
     http_send(invocation, (HttpRequest){"POST", path, .body = job, .files = files}, &reply);
     if (!invocation->detach) {
-        ExitCode code =
-            follow(invocation, contract, &reply, selection_in(invocation->fields, (char *[8]){0}));
+        json_auto_t *texts = json_array();
+        char *chosen[8] = {0};
+        ExitCode code = follow(invocation, contract, &reply,
+                               selection_in(invocation->fields, job, chosen, texts));
         if (is_kept_for_file && code == EXIT_DONE) {
             delete_job(invocation, &reply);
         }

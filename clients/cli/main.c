@@ -66,6 +66,8 @@ static const char HELP_ENDING[] =
     "  sparsectl run spmv a='{\"graph\":\"fb\",\"transpose\":true}' x=1 vertices=0,107\n"
     "  sparsectl run spmv fb x=@x.npy keep=false -o y.npy\n"
     "  sparsectl run mxm a=fb b=fb semiring=plus_pair vertices=107 top=10 keep=false\n"
+    "  sparsectl run program cg.json args='{\"tolerance\":1e-20}' b=@b.npy -o x.npy\n"
+    "\nA program's file stands where a graph would; - is standard input.\n"
     "\nExit status: 0 done, 1 refused or failed, 2 wrong usage, 3 daemon unreachable or busy,\n"
     "4 no such graph or job, 5 token missing or not enough, 130 cancelled.\n";
 

@@ -51,7 +51,9 @@ function describeOperation({ properties, required, "x-operand": operand }, schem
 
 export function offerOperations(schemas) {
   const listed = schemas.JobRequest.oneOf.map(({ $ref }) => schemas[$ref.split("/").pop()]);
-  operations = Object.fromEntries(listed.map((schema) => describeOperation(schema, schemas)));
+  // A program is about no one graph, and has no form.
+  const withForms = listed.filter((schema) => "x-operand" in schema);
+  operations = Object.fromEntries(withForms.map((schema) => describeOperation(schema, schemas)));
   const names = Object.keys(operations);
   byId("operation").replaceChildren(...names.map((name) => element("option", {}, name)));
 }

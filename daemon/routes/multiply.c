@@ -108,10 +108,9 @@ bool begin_multiply(Call *call) {
         return false;
     }
     Graph *graph = get_named(call);
-    if (!graph) {
+    if (!graph || !request_keep_graph(&call->request, graph)) {
         return false;
     }
-    call->request.graphs[call->request.graph_count++] = graph;
     LinearJob *parameters = product->parsed.job.call.parameters;
     parameters->a.graph = graph;
     reply_add_header(&call->reply, "X-Graph-Version", "%" PRId64, graph->version);

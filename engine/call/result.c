@@ -33,5 +33,7 @@ void result_free(Result *result) {
         matrix_release(result->columns[i].matrix);
     }
     memory_free(result->list.indices);
+    memory_free(result->program.loops);
+    memory_free(result->program.report);
     *result = (Result){0};
 }

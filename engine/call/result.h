@@ -45,6 +45,23 @@ typedef struct {
 } NamedList;
 
 typedef struct {
+    const char *step;
+    uint64_t iterations; /* In all the times that the loop ran. */
+    bool converged;      /* `until` ended it each time. */
+} LoopAccount;
+
+/* What a program says beside its result. The arrays are from memory_allocate, and NULL for any
+ * other operation. Their names last only as long as the request. */
+typedef struct {
+    LoopAccount *loops;
+    int loop_count;
+    NamedScalar *report;
+    int report_count;
+    bool is_directed; /* As its steps' `annotate` would have it stored. */
+    bool has_two_sides;
+} ProgramAccount;
+
+typedef struct {
     /* The entries with their `values`, or NULL. It stays where it was computed; reading it from a
      * run on the host brings it over. */
     Graph *whole;
@@ -53,6 +70,7 @@ typedef struct {
     NamedScalar scalars[MAX_RESULT_SCALARS];
     int scalar_count;
     NamedList list;
+    ProgramAccount program;
 } Result;
 
 void result_add_scalar(Result *result, const char *name, Scalar value);

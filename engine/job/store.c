@@ -24,7 +24,20 @@ static bool is_undirected(const Graph *stored) {
            ids_equal(stored->row_ids, stored->col_ids);
 }
 
+static void inherit_from_program(const ProgramAccount *account, Graph *stored) {
+    stored->directed = stored->directed || account->is_directed;
+    if (account->has_two_sides) {
+        report_flag(&stored->load, "bipartite", true);
+    }
+}
+
 static bool inherit_array_zeros(Run *host, OperationCall call, Graph *stored) {
+    const Composition *composition = call_composition(call);
+    for (int i = 0; composition && i < composition->input_count; i++) {
+        if (graph_has_array_zeros(composition->inputs[i].graph)) {
+            return graph_inherit_array_zeros(host, stored, composition->inputs[i].graph);
+        }
+    }
     FOR_EACH_PARAMETER (parameter, call.operation) {
         const Operand *operand = call_argument(call, parameter);
         if (parameter_is_operand(parameter) && !parameter_is_mask(parameter) &&
@@ -36,7 +49,8 @@ static bool inherit_array_zeros(Run *host, OperationCall call, Graph *stored) {
     return true;
 }
 
-static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
+static Graph *store_on_host(Run *host, const Job *job, const Result *result) {
+    const Graph *whole = result->whole;
     const Operation *operation = job->call.operation;
     bool integer_labels = whole->labels && whole->labels->kind != IDS_TEXT && !whole->record;
     SCOPED_MATRIX *matrix = integer_labels ? spell_out_labels(host, whole->matrix, whole->labels)
@@ -56,6 +70,7 @@ static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
         if (operation->annotate) {
             operation->annotate(job->call.parameters, stored);
         }
+        inherit_from_program(&result->program, stored);
         if (!graph_set_record(host, stored, whole->record) ||
             !inherit_array_zeros(host, job->call, stored)) {
             graph_release(stored);
@@ -68,7 +83,7 @@ static Graph *store_on_host(Run *host, const Job *job, const Graph *whole) {
 Graph *result_store(Run *run, const Job *job, const Result *result) {
     Run host;
     run_begin_part(&host, run, &run->engine->host_stream);
-    Graph *stored = store_on_host(&host, job, result->whole);
+    Graph *stored = store_on_host(&host, job, result);
     run_end_part(&host, run);
     return stored;
 }

@@ -8,13 +8,14 @@
 
 /* Each comment gives what is written. */
 typedef enum {
-    REFERENCE_OPERAND, /* An Operand's `graph`, or its `number` for a scalar */
-    REFERENCE_GRAPH,   /* Graph * */
-    REFERENCE_SCALAR,  /* Scalar */
-    REFERENCE_INTEGER, /* int64_t */
-    REFERENCE_COUNT,   /* uint64_t, from 1 */
-    REFERENCE_REAL,    /* double */
-    REFERENCE_VERTEX,  /* Id */
+    REFERENCE_OPERAND,  /* An Operand's `graph`, or its `number` for a scalar */
+    REFERENCE_GRAPH,    /* Graph * */
+    REFERENCE_SCALAR,   /* Scalar */
+    REFERENCE_INTEGER,  /* int64_t */
+    REFERENCE_COUNT,    /* uint64_t, from 1 */
+    REFERENCE_REAL,     /* double */
+    REFERENCE_VERTEX,   /* Id */
+    REFERENCE_ARGUMENT, /* The Scalar of one of the call's own `args`, whose index is the offset */
 } ReferenceKind;
 
 enum { MAX_REFERENCE_FIELD = 40 };

@@ -1,21 +1,19 @@
 """proto/openapi.json: the hand-written routes, with a schema for each operation.
 
 The console and sparsectl read these extensions: an operation's `x-operand` is the field that it is
-about, a field's `x-kind` is its ParameterKind, and a result's column has an `x-heading`.
+about, which a program lacks, a field's `x-kind` is its ParameterKind, and a result's column has an
+`x-heading`.
 """
 
 import json
 from typing import Any
 
+from programs import add_programs
 from records import Operation, Parameter
-from routes import Schema, read_routes
+from routes import Schema, read_routes, reference
 
 LINE_WIDTH = 160
 SUGGESTED_TOP = 10
-
-
-def reference(name: str) -> Schema:
-    return {"$ref": f"#/components/schemas/{name}"}
 
 
 def pair_of(name: str) -> Schema:
@@ -124,5 +122,6 @@ def write_contract(routes: str, operations: list[Operation]) -> str:
             raise ValueError(f"{operation.name}: there is already a schema named {name}")
         schemas[name] = operation_schema(operation, schemas["JobFields"]["properties"])
         schemas["JobRequest"]["oneOf"].append(reference(name))
+    add_programs(schemas)
     schemas["Result"]["properties"] |= output_schemas(operations)
     return json_lines(document) + "\n"

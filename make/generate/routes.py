@@ -28,6 +28,10 @@ PATH_PARAMETERS: dict[str, Schema] = {
 PROBLEMS = {status: {"$ref": "#/components/responses/Problem"} for status in ("4XX", "5XX")}
 
 
+def reference(name: str) -> Schema:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
 def query_parameter(name: str, schema: Schema) -> Schema:
     description = {"description": schema.pop("description")} if "description" in schema else {}
     return {"name": name, "in": "query", **description, "schema": schema}

@@ -105,9 +105,29 @@ void write_job_summary(Writer *writer, const JobReport *report) {
     }
 }
 
+static void write_program_account(Writer *writer, const ProgramAccount *account) {
+    begin_array(writer, "loops");
+    for (int i = 0; i < account->loop_count; i++) {
+        begin_object(writer, NULL);
+        write_string(writer, "step", account->loops[i].step);
+        write_count(writer, "iterations", account->loops[i].iterations);
+        write_flag(writer, "converged", account->loops[i].converged);
+        end_object(writer);
+    }
+    end_array(writer);
+    begin_object(writer, "report");
+    for (int i = 0; i < account->report_count; i++) {
+        write_scalar(writer, account->report[i].name, account->report[i].value);
+    }
+    end_object(writer);
+}
+
 void write_job_result(Writer *writer, const Job *job, const Outcome *outcome) {
     Listing listing = listing_of_selected(&outcome->result, &job->selection, &outcome->shown);
     begin_object(writer, "result");
+    if (outcome->result.program.loops) {
+        write_program_account(writer, &outcome->result.program);
+    }
     write_result_members(writer, &listing);
     end_object(writer);
 }

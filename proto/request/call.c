@@ -92,6 +92,7 @@ static bool read_operation(const Input *input, void *target) {
     for (int i = 0; OPERATIONS[i]; i++) {
         text_format(&expected, "%s%s", i ? ", " : "one of ", OPERATIONS[i]->name);
     }
+    text_add(&expected, input->request->locals ? "" : ", program");
     text_char(&expected, '\0');
     return input_reject(input, expected.failed ? "an operation's name" : expected.data);
 }

@@ -6,6 +6,7 @@
 #include "proto/request/call.h"
 #include "proto/request/form.h"
 #include "proto/request/operator.h"
+#include "proto/request/program.h"
 #include "proto/request/selection.h"
 #include "proto/request/values.h"
 
@@ -90,8 +91,9 @@ bool read_job_request(Request *request, const ExportOptions *export, JobRequest 
     if (export) {
         job->selection = selection_of_all();
     }
-    if (!read_call(&input, &job->call, (FieldGroup){COMMON_FIELDS, parsed},
-                   (FieldGroup){SELECTION_FIELDS, &job->selection}) ||
+    if (!(is_program(&input) ? read_program
+                             : read_call)(&input, &job->call, (FieldGroup){COMMON_FIELDS, parsed},
+                                          (FieldGroup){SELECTION_FIELDS, &job->selection}) ||
         !request_check_parts_used(request)) {
         return false;
     }

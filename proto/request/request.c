@@ -178,21 +178,47 @@ Graph *request_found(const Request *request, const char *name) {
     return NULL;
 }
 
+/* Only a program names more than one call can. */
+static bool make_room_for_graph(Request *request) {
+    size_t count = (size_t)request->graph_count;
+    if (count == MAX_REQUEST_GRAPHS) {
+        return fail(request->error, STATUS_INVALID, "a job may name at most %d graphs and vectors",
+                    MAX_REQUEST_GRAPHS);
+    }
+    if (count != 0 && count != MAX_CALL_INPUTS) {
+        return true;
+    }
+    Graph **graphs = request_allocate(request, count == 0 ? MAX_CALL_INPUTS : MAX_REQUEST_GRAPHS,
+                                      sizeof(Graph *));
+    for (size_t i = 0; graphs && i < count; i++) {
+        graphs[i] = request->graphs[i];
+    }
+    request->graphs = graphs ? graphs : request->graphs;
+    return graphs != NULL;
+}
+
+bool request_keep_graph(Request *request, Graph *graph) {
+    if (!make_room_for_graph(request)) {
+        graph_release(graph);
+        return false;
+    }
+    request->graphs[request->graph_count++] = graph;
+    return true;
+}
+
 Graph *request_find(Request *request, const char *name) {
     Graph *graph = request_found(request, name);
-    if (graph || request->graph_count == MAX_REQUEST_GRAPHS || !is_within_prefix(request, name)) {
+    if (graph || !is_within_prefix(request, name)) {
         return graph;
     }
     graph = request->names.find(request->names.context, name);
-    if (graph) {
-        request->graphs[request->graph_count++] = graph;
-    }
-    return graph;
+    return graph && request_keep_graph(request, graph) ? graph : NULL;
 }
 
 Graph *request_keep_array(Request *request, Graph *vector, const char *name) {
     if (vector && request->array_count == MAX_REQUEST_ARRAYS) {
-        fail(request->error, STATUS_TOO_LARGE, "the job has too many arrays");
+        fail(request->error, STATUS_TOO_LARGE, "a job may use its form's arrays at most %d times",
+             MAX_REQUEST_ARRAYS);
         graph_release(vector);
         return NULL;
     }
@@ -207,6 +233,9 @@ void request_free(Request *request) {
     while (request->array_count > 0) {
         graph_release(request->arrays[--request->array_count]);
     }
+    while (request->graph_count > 0) {
+        graph_release(request->graphs[--request->graph_count]);
+    }
     json_decref(request->body);
     request->body = NULL;
     charge_free(&request->body_charge);
@@ -214,9 +243,6 @@ void request_free(Request *request) {
         Allocation *allocation = request->allocations;
         request->allocations = allocation->next;
         memory_free(allocation);
-    }
-    while (request->graph_count > 0) {
-        graph_release(request->graphs[--request->graph_count]);
     }
 }
 

@@ -6,11 +6,7 @@
 #include "engine/device/charge.h"
 #include "engine/job/job.h"
 
-enum {
-    MAX_JSON_BYTES = 64 << 20,
-    MAX_REQUEST_GRAPHS = 8,
-    MAX_REQUEST_ARRAYS = 2 * MAX_CALL_INPUTS
-};
+enum { MAX_JSON_BYTES = 64 << 20, MAX_REQUEST_GRAPHS = 2048, MAX_REQUEST_ARRAYS = 64 };
 
 /* `find` returns a new reference to the graph or vector of that name, or NULL. */
 typedef struct {
@@ -32,7 +28,7 @@ typedef struct {
     json_t *body;
     Charge body_charge;
     Allocation *allocations;
-    Graph *graphs[MAX_REQUEST_GRAPHS];
+    Graph **graphs;
     int graph_count;
     Graph *arrays[MAX_REQUEST_ARRAYS]; /* Vectors that came with the request. */
     int array_count;
@@ -54,7 +50,10 @@ bool request_may_name(const Request *request, const char *name);
 /* Borrowed, or NULL. A name means one version throughout the request. */
 Graph *request_find(Request *request, const char *name);
 
-/* The same, but only if the request has asked for that name before. */
+/* Takes over a graph that the request names, also when it fails. */
+bool request_keep_graph(Request *request, Graph *graph);
+
+/* The same as request_find, but only if the request has asked for that name before. */
 Graph *request_found(const Request *request, const char *name);
 
 /* Takes over a vector that came with the request, names it for messages, and lends it back.

@@ -34,7 +34,7 @@ static Placement serve(Warmups *warmups, Engine *engine, Job *job) {
     Warmup *warmup = warmup_earned(warmups, engine, job, &placement, false);
     if (warmup) {
         assert_null(warmup_earned(warmups, engine, job, &placement, false));
-        Request request = {.graphs = {graph_retain(job_graph(job))}, .graph_count = 1};
+        Request request = {0};
         warmup_start(warmup, &request);
     }
     while (!warmups_are_over(warmups)) {

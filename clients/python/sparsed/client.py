@@ -145,6 +145,12 @@ class Client:
             return Result.in_one_request(self._connection, {"op": op, **fields})
         return self.submit(op, **fields).wait(on_progress=on_progress)
 
+    def program(
+        self, steps: Iterable[Document], *, return_: str | None = None, **fields: Any
+    ) -> Result:
+        """Runs a program's steps as one job. It also takes `report`, `args` and job fields."""
+        return self.run("program", steps=steps, **{"return": return_} | fields)
+
     def explain(self, op: str, **fields: Any) -> Document:
         """Where a job would run and the memory that it would need, without running it."""
         return self._connection.call("POST", "/v1/explain", upload=job_body({"op": op, **fields}))

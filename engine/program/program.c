@@ -1,0 +1,45 @@
+/* The record of a program. */
+#include "engine/program/program.h"
+
+#include <stdio.h>
+
+#include "engine/program/liveness.h"
+#include "engine/program/run.h"
+#include "engine/program/survey.h"
+
+bool blame_step(const ProgramStep *step, Error *error) {
+    char message[sizeof error->message];
+    memcpy(message, error->message, sizeof message);
+    snprintf(error->message, sizeof error->message, "%s: %.*s", step->path,
+             (int)(sizeof message - sizeof step->path - sizeof ": "), message);
+    return false;
+}
+
+bool program_prepare(Program *program, Error *error) {
+    program_trace_locals(program);
+    return program_survey(program, error);
+}
+
+static const char *single_number_hint(const void *parameters) {
+    const Program *program = parameters;
+    return program->returns_scalar ? "`return` a vector or a matrix, and `report` the number"
+                                   : NULL;
+}
+
+static const Composition *composition_of(const void *parameters) {
+    const Program *program = parameters;
+    return &program->composition;
+}
+
+static const Parameter NO_PARAMETERS[] = {{0}};
+
+const Operation OP_PROGRAM = {
+    .name = "program",
+    .parameters = NO_PARAMETERS,
+    .size = sizeof(Program),
+    .single_number_hint = single_number_hint,
+    .cost = program_cost,
+    .list_needs = program_list_needs,
+    .composition = composition_of,
+    .run = program_run,
+};

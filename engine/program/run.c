@@ -1,0 +1,215 @@
+/* Running a program on one stream. Its locals are private, so they are neither pinned nor waited
+ * for, and are freed in the stream's order. */
+#include "engine/program/run.h"
+
+#include "engine/device/memory.h"
+#include "engine/program/bind.h"
+#include "engine/program/value.h"
+
+/* What a steady loop reads stays pinned, since giving pins back waits for the stream. */
+enum { MOST_PINS = 64 };
+
+typedef struct {
+    Frame *frame;
+    Result *returned; /* Of the step that last set that local. */
+    LoopAccount *loops;
+    PinScope pins;
+    const Graph *subject; /* If the job's history says that it is worth a plan. */
+    int list_depth;       /* Of `each` loops. */
+} Machine;
+
+/* A stretch of the job's progress. */
+typedef struct {
+    double start;
+    double share;
+} Stretch;
+
+static Stretch part_of(Stretch whole, uint64_t part, uint64_t parts) {
+    double share = whole.share / (double)parts;
+    return (Stretch){whole.start + (double)part * share, share};
+}
+
+static void enter_stretch(Run *run, Stretch stretch) {
+    run->progress_start = stretch.start;
+    run->progress_share = stretch.share;
+    run_progress_outer(run, 0);
+}
+
+static void trim_operands(Frame *frame, const ProgramStep *step) {
+    for (int i = 0; i < step->reference_count; i++) {
+        const Graph *graph = frame->locals[step->references[i].local].graph;
+        if (graph) {
+            derived_trim(graph->matrix);
+        }
+    }
+}
+
+static void keep_if_returned(Machine *machine, const ProgramStep *step, Result *result) {
+    if (step->local == machine->frame->program->returned) {
+        result_free(machine->returned);
+        *machine->returned = *result;
+        *result = (Result){0};
+    }
+}
+
+static bool run_call(Machine *machine, const ProgramStep *step) {
+    Frame *frame = machine->frame;
+    OperationCall call;
+    if ((call_is_on_graph(step->call) && !settle_array_zeros(frame, step)) ||
+        !frame_bind(frame, step, &call)) {
+        return false;
+    }
+    OperationInput input = {
+        .is_reused =
+            step->is_reused || (machine->subject && call_subject(call) == machine->subject),
+        .missing = step->missing,
+    };
+    CLEANUP(result_free) Result result = {0};
+    Local value;
+    if (!call_run(frame->run, call, input, &result) ||
+        !local_from_result(frame, step, call, &result, &value)) {
+        return false;
+    }
+    trim_operands(frame, step);
+    frame_set(frame, step->local, value);
+    keep_if_returned(machine, step, &result);
+    return true;
+}
+
+static bool run_formula(Machine *machine, const ProgramStep *step) {
+    Frame *frame = machine->frame;
+    Scalar number;
+    if (!frame_evaluate(frame, &step->formula, &number)) {
+        return false;
+    }
+    frame_set(frame, step->local, local_from_number(frame, step, number));
+    Result result = {0};
+    result_add_scalar(&result, "value", number);
+    keep_if_returned(machine, step, &result);
+    return true;
+}
+
+/* A step that prefetched or planned has waited for the stream already, and may have pinned much. */
+static bool run_assignment(Machine *machine, const ProgramStep *step) {
+    Run *run = machine->frame->run;
+    const Pin *newest = run->pins;
+    double preparing_ms = run->prefetch_ms + run->plan_ms;
+    if (!run_continues(run) || !(step->kind == STEP_CALL ? run_call : run_formula)(machine, step)) {
+        return blame_step(step, &run->error);
+    }
+    if (run->pins != newest && (run->prefetch_ms + run->plan_ms != preparing_ms ||
+                                pin_scope_count(&machine->pins) > MOST_PINS)) {
+        pin_scope_close(&machine->pins);
+    }
+    return !failed(&run->error) || blame_step(step, &run->error);
+}
+
+static bool run_list(Machine *machine, StepList steps, Stretch stretch);
+
+/* A warm-up is there to prefetch and plan, which takes one look at each graph. */
+static uint64_t passes_of(const Machine *machine, const ProgramStep *loop) {
+    bool is_outer_list = loop->kind == STEP_EACH && machine->list_depth == 0;
+    return machine->frame->run->is_warmup && !is_outer_list ? 1 : loop->passes;
+}
+
+static bool run_loop(Machine *machine, const ProgramStep *loop, Stretch stretch) {
+    Frame *frame = machine->frame;
+    LoopAccount *account = &machine->loops[loop->loop_number];
+    bool is_first_time = account->iterations == 0;
+    uint64_t passes = passes_of(machine, loop);
+    Scalar is_over = scalar_bool(false);
+    machine->list_depth += loop->kind == STEP_EACH;
+    for (uint64_t pass = 0; pass < passes && scalar_is_zero(is_over); pass++) {
+        if (loop->kind == STEP_EACH) {
+            frame_set_item(frame, loop->local, &loop->items[pass]);
+        }
+        if (!run_list(machine, loop->body, part_of(stretch, pass, passes))) {
+            return false;
+        }
+        account->iterations++;
+        if (loop->formula.expression && !frame_evaluate(frame, &loop->formula, &is_over)) {
+            return blame_step(loop, &frame->run->error);
+        }
+    }
+    machine->list_depth -= loop->kind == STEP_EACH;
+    account->step = loop->path;
+    account->converged = (is_first_time || account->converged) && !scalar_is_zero(is_over);
+    return true;
+}
+
+static bool run_list(Machine *machine, StepList steps, Stretch stretch) {
+    Frame *frame = machine->frame;
+    for (size_t i = 0; i < steps.count; i++) {
+        const ProgramStep *step = &steps.items[i];
+        Stretch own = part_of(stretch, i, steps.count);
+        enter_stretch(frame->run, own);
+        if (!(step_is_loop(step) ? run_loop(machine, step, own) : run_assignment(machine, step))) {
+            return false;
+        }
+        frame_keep_only(frame, step->live_after);
+        if (machine->returned->whole && !locals_have(&frame->held, frame->program->returned)) {
+            result_free(machine->returned);
+        }
+    }
+    return true;
+}
+
+static bool write_report(Frame *frame, ProgramAccount *account) {
+    const Program *program = frame->program;
+    for (size_t i = 0; i < program->report_count; i++) {
+        account->report[i].name = program->report[i].text;
+        if (!frame_evaluate(frame, &program->report[i], &account->report[i].value)) {
+            return false;
+        }
+    }
+    const Graph *graph = frame->locals[program->returned].graph;
+    account->is_directed = graph && graph->directed;
+    account->has_two_sides = graph && report_has_flag(&graph->load, "bipartite");
+    return true;
+}
+
+static bool run_steps(Run *run, const OperationInput *input, ProgramAccount *account,
+                      Result *result) {
+    const Program *program = input->parameters;
+    const Composition *composition = &program->composition;
+    SCOPED_FRAME frame = {0};
+    Machine machine = {
+        .frame = &frame,
+        .returned = result,
+        .loops = account->loops,
+        .pins = {run, run->pins},
+        .subject =
+            input->is_reused && composition->input_count > 0 ? composition->inputs->graph : NULL,
+    };
+    return frame_begin(&frame, run, program) &&
+           run_list(&machine, program->steps, (Stretch){0, 1}) && write_report(&frame, account);
+}
+
+static bool share_result(Run *run, const Result *result) {
+    for (int i = 0; i < result->column_count; i++) {
+        if (!matrix_share(run, result->columns[i].matrix)) {
+            return false;
+        }
+    }
+    return !result->whole || matrix_share(run, result->whole->matrix);
+}
+
+bool program_run(Run *run, const OperationInput *input, Result *result) {
+    const Program *program = input->parameters;
+    ProgramAccount account = {
+        .loops = memory_zeroed(run, (uint64_t)program->loop_count, sizeof(LoopAccount)),
+        .loop_count = program->loop_count,
+        .report = memory_zeroed(run, program->report_count, sizeof(NamedScalar)),
+        .report_count = (int)program->report_count,
+    };
+    run->keeps_private = true;
+    bool done = !failed(&run->error) && run_steps(run, input, &account, result);
+    run->keeps_private = false;
+    result->program = account;
+    if (done && !result->whole && !program->returns_scalar) {
+        return fail(&run->error, STATUS_MISMATCH,
+                    "`return`: %s is a scalar after some passes and not after others",
+                    program->names[program->returned].plain);
+    }
+    return done && share_result(run, result);
+}

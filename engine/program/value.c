@@ -1,0 +1,172 @@
+#include "engine/program/value.h"
+
+#include "engine/graph/array_zeros.h"
+#include "engine/program/value_steps.h"
+
+static bool build_id_table(Run *run, Matrix *anchor, const void *argument, Derived *derived) {
+    (void)anchor;
+    const Ids *ids = argument;
+    derived->parts[0] = buffer_from_host(run, ids->integers, ids->count, sizeof *ids->integers);
+    return derived->parts[0] != NULL;
+}
+
+static const int64_t *id_table(Run *run, Ids *ids) {
+    SCOPED_IDS *interned = ids_intern(run, ids);
+    DerivedKey key = {.name = "id_table"};
+    const Derived *table =
+        interned ? derive(run, interned->anchor, key, build_id_table, interned) : NULL;
+    return table ? buffer_read(run, table->parts[0]) : NULL;
+}
+
+static Matrix *spell_labels(Run *run, Matrix *positions, Ids *labels) {
+    if (positions->entries == 0) {
+        return matrix_with_iso(run, positions, scalar_int64(0));
+    }
+    if (matrix_is_iso(positions)) {
+        Id id = ids_get(labels, (uint32_t)positions->iso_value.as.int32);
+        return matrix_with_iso(run, positions, scalar_int64(id.integer));
+    }
+    const int64_t *table = labels->kind == IDS_INTEGER ? id_table(run, labels) : NULL;
+    SCOPED_BUFFER *ids = buffer_create(run, matrix_slots(positions), sizeof(int64_t));
+    if (failed(&run->error) ||
+        !RUN_STEP(spell_positions, run, positions, table, labels->first, buffer_data(ids))) {
+        return NULL;
+    }
+    return matrix_with_values(run, positions, TYPE_INT64, ids);
+}
+
+void describe_local(const Frame *frame, const ProgramStep *step, OperationCall call, Graph *graph) {
+    memcpy(graph->name, frame->program->names[step->local].plain, MAX_LOCAL_NAME_LENGTH + 1);
+    /* Whether it is symmetric is only asked if it is stored. */
+    graph->directed = graph_is_vector(graph);
+    if (call.operation->annotate) {
+        call.operation->annotate(call.parameters, graph);
+    }
+}
+
+/* With interned ids, matching them is comparing pointers, and a map between two sets is kept. */
+static Graph *as_operand(Run *run, const Graph *whole, bool is_read) {
+    bool is_spelled = is_read && labels_are_spelled(whole->labels, whole->matrix->type);
+    SCOPED_MATRIX *matrix =
+        is_spelled ? spell_labels(run, whole->matrix, whole->labels) : matrix_retain(whole->matrix);
+    SCOPED_IDS *rows = ids_intern(run, whole->row_ids);
+    SCOPED_IDS *cols = ids_intern(run, whole->col_ids);
+    SCOPED_GRAPH *graph = failed(&run->error) ? NULL : graph_wrap(run, matrix, rows, cols);
+    if (!graph || !graph_set_record(run, graph, whole->record)) {
+        return NULL;
+    }
+    graph->labels = is_spelled ? NULL : ids_retain(whole->labels);
+    graph->load.fact_count = whole->load.fact_count;
+    memcpy(graph->load.facts, whole->load.facts, (size_t)whole->load.fact_count * sizeof(LoadFact));
+    if (is_spelled && cols && ids_equal(whole->labels, cols)) {
+        report_flag(&graph->load, LABELS_FACT, true);
+    }
+    return graph_retain(graph);
+}
+
+static bool reads_array_zeros(const Frame *frame, const ProgramStep *step, OperationCall call) {
+    bool has_zeros = false;
+    FOR_EACH_PARAMETER (parameter, call.operation) {
+        if (!parameter_is_operand(parameter) || parameter_is_mask(parameter)) {
+            continue;
+        }
+        const Graph *graph = ((const Operand *)call_argument(call, parameter))->graph;
+        has_zeros |= graph && graph_has_array_zeros(graph);
+        for (int i = 0; graph && i < step->reference_count; i++) {
+            const Local *local = &frame->locals[step->references[i].local];
+            has_zeros |= local->graph == graph && local->may_have_array_zeros;
+        }
+    }
+    return has_zeros;
+}
+
+static int64_t entries_of(const Local *local) {
+    return local->graph ? (int64_t)local->graph->matrix->entries : 1;
+}
+
+static bool have_same_shape(const Graph *a, const Graph *b) {
+    return graph_is_vector(a) == graph_is_vector(b) && !a->labels == !b->labels &&
+           (a->matrix->type == TYPE_RECORD) == (b->matrix->type == TYPE_RECORD) &&
+           (a->col_ids && b->col_ids ? true : a->matrix->cols == b->matrix->cols);
+}
+
+/* The entries that one of the two lacks, or that differ. */
+static bool compare_with_last(Run *run, const Local *last, Local *local) {
+    const Graph *graph = local->graph;
+    if (!last || !last->graph || !have_same_shape(last->graph, graph)) {
+        local->changed = entries_of(local) + (last ? entries_of(last) : 0);
+        return true;
+    }
+    Labelled old = {last->graph->matrix, last->graph->row_ids, last->graph->col_ids};
+    SCOPED_MATRIX *matched =
+        old.col_ids && graph->col_ids
+            ? match_by_id(run, old, graph->row_ids, graph->col_ids, false, "let")
+            : matrix_retain(old.matrix);
+    uint64_t changes = 0;
+    if (!matched || !matrix_count_changes(run, matched, graph->matrix, &changes)) {
+        return false;
+    }
+    local->changed = (int64_t)(changes + old.matrix->entries - matched->entries);
+    return true;
+}
+
+static bool count_changes(Frame *frame, const ProgramStep *step, const Result *result,
+                          Local *local) {
+    for (int i = 0; i < result->scalar_count; i++) {
+        if (strcmp(result->scalars[i].name, "changed") == 0) {
+            local->changed = scalar_to_int64(result->scalars[i].value);
+            return true;
+        }
+    }
+    return compare_with_last(frame->run, frame_get(frame, step->local), local);
+}
+
+Local local_from_number(Frame *frame, const ProgramStep *step, Scalar number) {
+    const Local *last = frame_get(frame, step->local);
+    bool is_same = last && !last->graph && last->number.type == number.type &&
+                   scalar_same_bits(last->number, number);
+    return (Local){.number = number, .changed = !is_same};
+}
+
+bool local_from_result(Frame *frame, const ProgramStep *step, OperationCall call,
+                       const Result *result, Local *local) {
+    const Program *program = frame->program;
+    if (!result->whole) {
+        *local = local_from_number(frame, step, result_number(result));
+        return true;
+    }
+    bool is_watched = locals_have(&program->watched, step->local);
+    bool is_read = is_watched || locals_have(&program->operands, step->local);
+    SCOPED_GRAPH *graph = as_operand(frame->run, result->whole, is_read);
+    if (!graph) {
+        return false;
+    }
+    describe_local(frame, step, call, graph);
+    *local = (Local){
+        .graph = graph,
+        .may_have_array_zeros = !graph_is_vector(graph) && reads_array_zeros(frame, step, call),
+    };
+    if (is_watched && !count_changes(frame, step, result, local)) {
+        return false;
+    }
+    graph_retain(graph);
+    return true;
+}
+
+bool settle_array_zeros(Frame *frame, const ProgramStep *step) {
+    for (int i = 0; i < step->reference_count; i++) {
+        Local *local = &frame->locals[step->references[i].local];
+        if (!local->may_have_array_zeros) {
+            continue;
+        }
+        Filter is_zero = {
+            .select = {.kind = SELECT_VALUE, .comparison = COMPARE_EQ, .bound = scalar_int64(0)}};
+        SCOPED_MATRIX *zeros = matrix_filter(frame->run, local->graph->matrix, &is_zero);
+        if (!zeros) {
+            return false;
+        }
+        report_flag(&local->graph->load, ARRAY_ZEROS_FACT, zeros->entries > 0);
+        local->may_have_array_zeros = false;
+    }
+    return true;
+}
