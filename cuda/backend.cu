@@ -49,7 +49,7 @@ static Backend make_backend() {
     backend.relabel = cuda_relabel;
     backend.ewise = cuda_ewise;
     backend.reduce = cuda_reduce;
-    backend.registry = {KERNELS, COUNT_OF(KERNELS)};
+    backend.registry = {KERNELS, COUNT_OF(KERNELS), false};
     backend.plan_spmv = cuda_plan_spmv;
     backend.count_triangles = cuda_count_triangles;
     backend.entries = cuda_entries;

@@ -109,6 +109,7 @@ typedef struct {
 typedef struct {
     const Kernel *kernels;
     size_t count;
+    bool interprets; /* Its kernels take every signature, with or without a ring. */
 } Registry;
 
 typedef struct {

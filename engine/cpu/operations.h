@@ -11,6 +11,7 @@ Matrix *cpu_compress(Run *run, Matrix *bitmap);
 Matrix *cpu_transpose(Run *run, Matrix *matrix);
 Matrix *cpu_relabel(Run *run, Matrix *matrix, const Relabel *relabel);
 Matrix *cpu_ewise(Run *run, Matrix *a, Matrix *b, const Pairing *pairing);
+Matrix *cpu_map(Run *run, const Mapping *mapping);
 bool cpu_reduce(Run *run, Matrix *matrix, Semiring semiring, Scalar *sum);
 
 Matrix *cpu_mxm_dot(Run *run, const Product *product);

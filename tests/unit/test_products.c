@@ -21,7 +21,7 @@ static Shape small_shape(Random *random) {
 
 static void assert_product(Run *run, Matrix *result, const Table *whole, const MxmOptions *options,
                            uint64_t seed) {
-    SCOPED_TABLE sums = reference_reduce(whole, options->semiring.monoid, options->reduce);
+    SCOPED_TABLE sums = reference_reduce(whole, options->semiring, options->reduce);
     assert_matrix_equals(run, result, options->reduce == REDUCE_NONE ? whole : &sums,
                          case_label(seed).text);
 }
@@ -79,6 +79,37 @@ static void products_shared_among_threads(void **state) {
     static const char *const kernels[] = {"dot_by_row", "dot_by_column", "rows_direct",
                                           "rows_hash"};
     assert_kernels_ran(fixture_run(state), kernels, COUNT_OF(kernels));
+}
+
+/* A sparse matrix times a dense one, and masked products of two full ones. */
+static void products_with_dense_operands(void **state) {
+    static const Shape shapes[] = {
+        {9, 12, 3, 30}, {6, 9, 300, 50}, {3, 2600, 17, 70}, {3, 2600, 2, 70}};
+    Run *run = fixture_run(state);
+    for (uint64_t seed = 0; seed < 160; seed++) {
+        Random random = {seed};
+        Shape shape = shapes[seed % COUNT_OF(shapes)];
+        MxmOptions options = {.type = random_type(&random)};
+        options.semiring = random_semiring(&random, options.type);
+        bool is_sampled = random_below(&random, 3) == 0;
+        Layout left = {.format = is_sampled ? FORMAT_FULL : FORMAT_SPARSE};
+        Layout right = {.format =
+                            is_sampled || random_below(&random, 3) ? FORMAT_FULL : FORMAT_BITMAP};
+        SCOPED_SAMPLE a =
+            sample_in(run, &random, left, options.type, shape.rows, shape.inner, shape.percent);
+        SCOPED_SAMPLE b = sample_in(run, &random, right, options.type, shape.inner, shape.cols, 80);
+        SCOPED_SAMPLE mask = sample_in(run, &random, (Layout){.format = FORMAT_SPARSE}, TYPE_BOOL,
+                                       shape.rows, shape.cols, 40);
+        SCOPED_TABLE expected =
+            reference_multiply(&a.table, &b.table, options.semiring, options.type);
+        if (is_sampled) {
+            options.mask.pattern = mask.matrix;
+            reference_mask(&expected, &mask.table, false);
+        }
+        SCOPED_MATRIX *result = matrix_mxm(run, a.matrix, b.matrix, &options);
+        assert_product(run, result, &expected, &options, seed);
+    }
+    assert_kernels_ran(run, (const char *const[]){"spmm", "sddmm"}, 2);
 }
 
 static void symmetric_products(void **state) {
@@ -203,6 +234,28 @@ static void spmv_gives_the_same_bits_with_any_threads_or_plan(void **state) {
     assert_kernels_ran(run, kernels, COUNT_OF(kernels));
 }
 
+/* Added plainly in fp32, a million tenths would be 1% too much. */
+static void long_sums_of_an_own_multiply_keep_their_digits(void **state) {
+    enum { TERMS = 1000000 };
+    Run *run = fixture_run(state);
+    ValueType fp32 = {TYPE_FP32, NULL};
+    Function tenth = own_function("k < 0 ? x : 0.1", fp32, fp32, fp32);
+    SCOPED_MATRIX *ones = matrix_constant(run, 1, TERMS, scalar_cast(scalar_int64(1), TYPE_FP32));
+    SCOPED_MATRIX *row = matrix_as_sparse(run, ones);
+    Semiring semiring = {MONOID_PLUS, MULTIPLY_OWN, .own_multiply = &tenth};
+    SCOPED_MATRIX *cell = matrix_parse(run, TYPE_BOOL, "1");
+    MxmOptions masked = {semiring, TYPE_FP32, {cell, false}, .transpose_b = true};
+    SCOPED_MATRIX *column = matrix_transpose(run, row);
+    Matrix *sums[] = {matrix_spmv(run, row, ones, &(SpmvOptions){semiring, .type = TYPE_FP32}),
+                      matrix_mxm(run, row, row, &masked),
+                      matrix_mxm(run, row, column, &(MxmOptions){semiring, .type = TYPE_FP32})};
+    for (size_t i = 0; i < COUNT_OF(sums); i++) {
+        SCOPED_TABLE sum = table_from_matrix(run, sums[i]);
+        assert_true(fabs(scalar_to_double(sum.cells[0].value) / (TERMS / 10.0) - 1) < 2e-6);
+        matrix_release(sums[i]);
+    }
+}
+
 static bool is_edge(const Table *graph, uint32_t u, uint32_t v) {
     return u != v && table_at(graph, u, v)->present;
 }
@@ -246,6 +299,7 @@ int main(void) {
         HOST_TEST(small_products),
         RANK_TEST(small_products),
         HOST_TEST(products_shared_among_threads),
+        HOST_TEST(products_with_dense_operands),
         HOST_TEST(symmetric_products),
         HOST_TEST(small_spmvs),
         RANK_TEST(small_spmvs),
@@ -253,6 +307,7 @@ int main(void) {
         HOST_TEST(any_gives_one_of_the_products),
         HOST_TEST(min_passes_over_nan),
         HOST_TEST(spmv_gives_the_same_bits_with_any_threads_or_plan),
+        HOST_TEST(long_sums_of_an_own_multiply_keep_their_digits),
         HOST_TEST(triangles),
         RANK_TEST(triangles),
     };

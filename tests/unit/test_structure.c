@@ -54,7 +54,8 @@ static void check_transpose(Run *run, Random *random, const Sample *a, const cha
 
 static void check_filter(Run *run, Random *random, const Sample *a, const char *label) {
     const Table *table = &a->table;
-    Filter filter = {.select = {(SelectKind)random_below(random, 5), COMPARE_GE, scalar_int64(1)}};
+    Filter filter = {.select = {(SelectKind)random_below(random, SELECT_EXPRESSION), COMPARE_GE,
+                                scalar_int64(1)}};
     bool is_complex = type_is_complex(table->type);
     filter.select.comparison = is_complex ? COMPARE_NE : COMPARE_GE;
     filter.complement = random_below(random, 2);
@@ -72,6 +73,7 @@ static void check_filter(Run *run, Random *random, const Sample *a, const char *
         const bool selected[] = {[SELECT_ALL] = true,
                                  [SELECT_LOWER] = col<row, [SELECT_UPPER] = col> row,
                                  [SELECT_OFFDIAG] = col != row,
+                                 [SELECT_DIAG] = col == row,
                                  [SELECT_VALUE] = passes};
         bool in_mask = mask.table.cells[filter.by_row ? row : i].present;
         cell.present &=
@@ -123,10 +125,10 @@ static void check_ewise(Run *run, Random *random, const Sample *a, const char *l
     if (multiply_is_positional(multiply)) {
         multiply = MULTIPLY_MINUS;
     }
-    Pairing pairing = {multiply,
-                       random_below(random, 2),
-                       random_below(random, 2),
-                       {scalar_cast(scalar_int64(3), type), scalar_zero(type)}};
+    Pairing pairing = {.multiply = multiply,
+                       .fill = {scalar_cast(scalar_int64(3), type), scalar_zero(type)}};
+    pairing.is_union = random_below(random, 2);
+    pairing.fills = random_below(random, 2);
     Layout layout = layout_random(random);
     if (!format_is_dense(a->matrix->format) && random_below(random, 4) > 0) {
         layout.format = random_below(random, 2) ? FORMAT_SPARSE : FORMAT_HYPERSPARSE;
@@ -151,20 +153,45 @@ static void check_ewise(Run *run, Random *random, const Sample *a, const char *l
     assert_matrix_equals(run, result, &expected, label);
 }
 
+static void check_map(Run *run, Random *random, const Sample *a, const char *label) {
+    static const char *const TEXTS[] = {"x * x + 1",    "7",        "x + 0.5 * y", "y",
+                                        "1000 * i + j", "x ? j : y"};
+    const Table *table = &a->table;
+    Function function =
+        own_function(TEXTS[random_below(random, COUNT_OF(TEXTS))], (ValueType){table->type, NULL},
+                     (ValueType){TYPE_FP64, NULL}, (ValueType){TYPE_AUTO, NULL});
+    bool y_is_x = random_below(random, 2);
+    SCOPED_MATRIX *number = matrix_constant(run, table->rows, table->cols, scalar_fp64(3));
+    bool is_vector = table->rows == 1 && random_below(random, 2);
+    SCOPED_TABLE expected = table_empty(function.output.type, table->rows, table->cols);
+    for (size_t i = 0; i < cell_count(table); i++) {
+        Cell cell = table->cells[i];
+        uint32_t col = (uint32_t)(i % table->cols);
+        uint32_t at[3] = {is_vector ? col : (uint32_t)(i / table->cols), 0, is_vector ? 0 : col};
+        Scalar y = y_is_x ? scalar_cast(cell.value, TYPE_FP64) : scalar_fp64(3);
+        expected.cells[i] = (Cell){cell.present, function_evaluate(&function, cell.value, y, at)};
+    }
+    SCOPED_MATRIX *mapped =
+        matrix_map(run, (Mapping){&function, a->matrix, y_is_x ? a->matrix : number, is_vector});
+    assert_matrix_equals(run, mapped, &expected, label);
+}
+
 static void check_reductions(Run *run, Random *random, const Sample *a, const char *label) {
     const Table *table = &a->table;
-    Monoid monoid = random_semiring(random, table->type).monoid;
-    if (type_is_complex(table->type) && semiring_needs_order(semiring_of(monoid, MULTIPLY_FIRST))) {
-        monoid = MONOID_PLUS;
+    Monoid monoid = random_built_in_semiring(random, table->type).monoid;
+    Semiring semiring = semiring_of(monoid, MULTIPLY_FIRST);
+    if (random_below(random, 3) == 0 ||
+        (type_is_complex(table->type) && semiring_needs_order(semiring))) {
+        semiring = random_own_monoid(random, table->type);
     }
-    SCOPED_TABLE row_sums = reference_reduce(table, monoid, REDUCE_ROWS);
-    table_cast(&row_sums, monoid_is_logical(monoid) ? TYPE_BOOL : table->type);
-    SCOPED_MATRIX *by_row = matrix_reduce_rows(run, a->matrix, monoid);
+    SCOPED_TABLE row_sums = reference_reduce(table, semiring, REDUCE_ROWS);
+    table_cast(&row_sums, monoid_is_logical(semiring.monoid) ? TYPE_BOOL : table->type);
+    SCOPED_MATRIX *by_row = matrix_sum_rows(run, a->matrix, semiring);
     assert_matrix_equals(run, by_row, &row_sums, label);
 
-    SCOPED_TABLE total = reference_reduce(table, monoid, REDUCE_SCALAR);
+    SCOPED_TABLE total = reference_reduce(table, semiring, REDUCE_SCALAR);
     Scalar sum;
-    assert_true(matrix_reduce(run, a->matrix, monoid, &sum));
+    assert_true(matrix_sum(run, a->matrix, semiring, &sum));
     if (total.cells[0].present) {
         SCOPED_MATRIX *as_matrix = matrix_constant(run, 1, 1, sum);
         assert_matrix_equals(run, as_matrix, &total, label);
@@ -265,6 +292,10 @@ static void unions_and_intersections(void **state) {
     for_random_matrices(state, check_ewise);
 }
 
+static void maps(void **state) {
+    for_random_matrices(state, check_map);
+}
+
 static void reductions(void **state) {
     for_random_matrices(state, check_reductions);
 }
@@ -312,6 +343,7 @@ int main(void) {
         RANK_TEST(transposes),
         HOST_TEST(filters),
         RANK_TEST(relabellings),
+        HOST_TEST(maps),
         HOST_TEST(reductions),
         RANK_TEST(unions_and_intersections),
         HOST_TEST(tops_of_rows),

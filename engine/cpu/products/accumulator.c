@@ -255,7 +255,7 @@ uint32_t accumulator_sum(Accumulator *accumulator, RowPiece piece, Scalar *sum) 
         }
     }
     Signature signature = product->arithmetic.signature;
-    *sum = values_fold(signature.semiring.monoid, signature.output, accumulator->sums, NULL,
+    *sum = values_fold(&signature.semiring, signature.output, accumulator->sums, NULL,
                        (Span){0, count});
     clear_table(accumulator);
     return count;

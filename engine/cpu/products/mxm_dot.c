@@ -45,12 +45,12 @@ typedef struct {
     Scalar sum;
 } Subtotal;
 
-static Monoid monoid_of(const MaskedProduct *job) {
-    return job->product->signature.semiring.monoid;
+static const Semiring *semiring_of_job(const MaskedProduct *job) {
+    return &job->product->signature.semiring;
 }
 
 static void add_to_cell(const MaskedProduct *job, uint64_t cell, const Scalar *term) {
-    values_add_atomically(monoid_of(job), job->sums, cell, term);
+    values_add_atomically(semiring_of_job(job), job->sums, cell, term);
     __atomic_store_n(&job->present[cell], 1, __ATOMIC_RELAXED);
 }
 
@@ -67,7 +67,7 @@ static void subtotal_add(const MaskedProduct *job, Subtotal *subtotal, uint64_t 
         subtotal_flush(job, subtotal);
     }
     if (subtotal->present) {
-        scalar_add_to(monoid_of(job), &subtotal->sum, term);
+        scalar_add_to(semiring_of_job(job), &subtotal->sum, term);
     } else {
         *subtotal = (Subtotal){cell, true, *term};
     }
@@ -282,7 +282,6 @@ static Matrix *keep_product(MaskedProduct *job, Walk first) {
 
 static Matrix *reduce_product(MaskedProduct *job, Walk first) {
     Run *run = job->run;
-    Monoid monoid = monoid_of(job);
     Type type = job->product->signature.output;
     bool by_row = job->product->reduce == REDUCE_ROWS;
     uint32_t cells = by_row ? job->mask.stored_rows : (uint32_t)job->split.parts;
@@ -290,7 +289,7 @@ static Matrix *reduce_product(MaskedProduct *job, Walk first) {
     if (!draft_dense(run, &draft, FORMAT_BITMAP, 1, cells, content_valued(type))) {
         return NULL;
     }
-    Scalar identity = scalar_identity(monoid, type);
+    Scalar identity = sum_identity(semiring_of_job(job), type);
     for (uint32_t cell = 0; cell < cells; cell++) {
         scalar_store(identity, draft.values, cell);
     }

@@ -82,6 +82,6 @@ Matrix *cpu_spmm(Run *run, const Product *product) {
     if (!job.carries || !parts_sum(run, job.split, multiply_part, &job, &entries)) {
         return NULL;
     }
-    return finish_with_carries(run, product->signature.semiring.monoid, job.carries,
-                               job.split.parts, &c, job.b.cols, entries);
+    return finish_with_carries(run, &product->signature.semiring, job.carries, job.split.parts, &c,
+                               job.b.cols, entries);
 }

@@ -62,7 +62,7 @@ static uint64_t pull_part(void *context, Part part) {
 
 static bool wants_plan(const Spmv *spmv, const Arithmetic *arithmetic) {
     return spmv->reused && spmv->a->format == FORMAT_SPARSE && !arithmetic->is_constant &&
-           !monoid_can_stop(spmv->signature.semiring.monoid);
+           !arithmetic->is_batched && !monoid_can_stop(spmv->signature.semiring.monoid);
 }
 
 Matrix *cpu_spmv(Run *run, const Spmv *spmv) {
@@ -100,6 +100,6 @@ Matrix *cpu_spmv(Run *run, const Spmv *spmv) {
     if (!parts_sum(run, split, pull_part, &pulling, &entries)) {
         return NULL;
     }
-    return finish_with_carries(run, spmv->signature.semiring.monoid, carries, split.parts, &y, 1,
+    return finish_with_carries(run, &spmv->signature.semiring, carries, split.parts, &y, 1,
                                entries);
 }

@@ -40,17 +40,17 @@ SpmvPart spmv_piece(const View *a, Part part) {
 }
 
 // A float sum made this way gathers an error at each level, and not at each term.
-static Scalar fold_in_pairs(Monoid monoid, Scalar *terms, uint64_t count) {
+static Scalar fold_in_pairs(const Semiring *semiring, Scalar *terms, uint64_t count) {
     for (uint64_t distance = 1; distance < count; distance *= 2) {
         for (uint64_t i = 0; i + distance < count; i += 2 * distance) {
-            terms[i] = scalar_combine(monoid, terms[i], terms[i + distance]);
+            scalar_add_to(semiring, &terms[i], &terms[i + distance]);
         }
     }
     return terms[0];
 }
 
-Matrix *finish_with_carries(Run *run, Monoid monoid, const RowCarry *carries, uint64_t parts,
-                            Draft *result, uint64_t width, uint64_t entries) {
+Matrix *finish_with_carries(Run *run, const Semiring *semiring, const RowCarry *carries,
+                            uint64_t parts, Draft *result, uint64_t width, uint64_t entries) {
     Type type = result->matrix->type;
     // The first part has no carry, which leaves room for the row's own sum.
     SCOPED_MEMORY Scalar *terms = parts > 1 ? allocate<Scalar>(run, parts) : nullptr;
@@ -68,7 +68,7 @@ Matrix *finish_with_carries(Run *run, Monoid monoid, const RowCarry *carries, ui
                 is_present |= of_row[i].present[col];
             }
             terms[count] = scalar_load(type, result->values, cell);
-            scalar_store(fold_in_pairs(monoid, terms, count + 1), result->values, cell);
+            scalar_store(fold_in_pairs(semiring, terms, count + 1), result->values, cell);
             if (is_present && result->bitmap && !result->bitmap[cell]) {
                 result->bitmap[cell] = 1;
                 entries++;

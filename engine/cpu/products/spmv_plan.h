@@ -29,8 +29,8 @@ typedef struct {
 
 /* Adds the parts' carries, in order, to a dense result with `width` sums for each row of A. It has
  * `entries` without them. */
-Matrix *finish_with_carries(Run *run, Monoid monoid, const RowCarry *carries, uint64_t parts,
-                            Draft *result, uint64_t width, uint64_t entries);
+Matrix *finish_with_carries(Run *run, const Semiring *semiring, const RowCarry *carries,
+                            uint64_t parts, Draft *result, uint64_t width, uint64_t entries);
 
 /* A matrix that fits the cache loses most of its time in mispredicting where each row ends. Its
  * plan takes nearby rows of equal length together: it orders each piece's whole rows, counted from

@@ -2,6 +2,7 @@
 // keeps in vector registers.
 #include <type_traits>
 
+#include "engine/cpu/semiring/batch.h"
 #include "engine/cpu/semiring/operands.h"
 
 extern "C" {
@@ -259,5 +260,8 @@ template <class R> static const DenseLoops *loops_of(R) {
 }
 
 const DenseLoops *dense_loops(const Arithmetic *arithmetic) {
+    if (arithmetic->is_batched) {
+        return &BATCHED_DENSE_LOOPS;
+    }
     return with_best_ring(arithmetic->signature, [](auto ring) { return loops_of(ring); });
 }

@@ -1,12 +1,5 @@
+#include "engine/cpu/semiring/batch.h"
 #include "engine/cpu/semiring/pull.h"
-
-template <class R, class T = typename R::Value>
-static void multiply_slots(const Arithmetic *arithmetic, Span span, void *products) {
-    const Operands<R> operands(arithmetic);
-    for (uint64_t slot = span.begin; slot < span.end; slot++) {
-        static_cast<T *>(products)[slot] = operands.product(slot, slot, {});
-    }
-}
 
 template <class R, class T = typename R::Value>
 static bool add_pairs(const Arithmetic *arithmetic, const Pairs *pairs, uint32_t count,
@@ -65,14 +58,15 @@ static void add_scaled(const Arithmetic *arithmetic, const Scaling *task) {
     }
 }
 
-template <class R>
-static const RingLoops LOOPS = {multiply_slots<R>, pull<R>, add_pairs<R>, repeat<R>, add_scaled<R>};
+template <class R> static const RingLoops LOOPS = {pull<R>, add_pairs<R>, repeat<R>, add_scaled<R>};
 
 // Under `pair` a product only counts, whatever its ring.
 bool cpu_has_compiled(Signature signature) {
 #define OR_IS_RING(input, output, monoid, multiply)                                                \
     || signature_is(signature, monoid, multiply, input, output)
-    return signature.semiring.multiply == MULTIPLY_PAIR CPU_RING_LIST(OR_IS_RING);
+    bool counts =
+        signature.semiring.multiply == MULTIPLY_PAIR && signature.semiring.monoid != MONOID_OWN;
+    return counts CPU_RING_LIST(OR_IS_RING);
 #undef OR_IS_RING
 }
 
@@ -89,10 +83,13 @@ Arithmetic arithmetic_bind(Signature signature, const View *first, const View *s
     Monoid monoid = signature.semiring.monoid;
     Multiply &multiply = signature.semiring.multiply;
     Arithmetic arithmetic = {};
-    arithmetic.is_constant = !first->values && !second->values && !multiply_is_positional(multiply);
+    // A monoid of one's own is quicker to run on a batch of terms than to count them with.
+    arithmetic.is_constant = !first->values && !second->values && monoid != MONOID_OWN &&
+                             !(semiring_reads(signature.semiring) & READS_POSITION);
     if (arithmetic.is_constant) {
-        Scalar product = scalar_multiply(multiply, first->iso_value, second->iso_value);
-        arithmetic.constant = scalar_cast(product, signature.output);
+        arithmetic.constant = scalar_zero(signature.output);
+        batch_multiply(signature, {{&first->iso_value.as, &second->iso_value.as}}, 1,
+                       &arithmetic.constant.as);
         arithmetic.one_product_decides = monoid_traits(monoid).is_idempotent;
         // `pair` has no loops of its own. Of two ones, it is `times`.
         bool counts = multiply == MULTIPLY_PAIR && is_all_ones(first) && is_all_ones(second);
@@ -103,12 +100,16 @@ Arithmetic arithmetic_bind(Signature signature, const View *first, const View *s
         multiply = MULTIPLY_FIRST;
     }
     arithmetic.can_stop = arithmetic.one_product_decides || monoid_can_stop(monoid);
-    arithmetic.loops = with_best_ring(signature, [](auto ring) { return &LOOPS<decltype(ring)>; });
+    arithmetic.is_batched = !signature_has_generic_ring(signature);
+    auto loops_of = [](auto ring) {
+        return &LOOPS<decltype(ring)>;
+    };
+    arithmetic.loops = arithmetic.is_batched ? &BATCHED_LOOPS : with_best_ring(signature, loops_of);
     arithmetic.signature = signature;
     arithmetic.first_view = first;
     arithmetic.second_view = second;
     arithmetic.first = values_of(first);
     arithmetic.second = values_of(second);
-    arithmetic.identity = scalar_identity(monoid, signature.output);
+    arithmetic.identity = sum_identity(&signature.semiring, signature.output);
     return arithmetic;
 }

@@ -40,6 +40,7 @@ typedef struct {
     ValueArray first;
     ValueArray second;
     Scalar identity;
+    bool is_batched; /* No ring has its types and operators, so it takes the loops of batch.h. */
     /* Every product is `constant`, as under `pair`, so a sum needs only their number. */
     bool is_constant;
     Scalar constant;
@@ -47,7 +48,7 @@ typedef struct {
     bool can_stop;            /* For that reason, or at a terminal value. */
 } Arithmetic;
 
-/* The views were opened with READ_VALUES, have the input type, and outlive the result. */
+/* The views were opened with READ_VALUES, have the input types, and outlive the result. */
 Arithmetic arithmetic_bind(Signature signature, const View *first, const View *second);
 
 bool cpu_has_compiled(Signature signature);
@@ -117,8 +118,6 @@ typedef struct {
 const DenseLoops *dense_loops(const Arithmetic *arithmetic);
 
 struct RingLoops {
-    /* Multiplies the operands slot by slot. */
-    void (*multiply_slots)(const Arithmetic *arithmetic, Span span, void *products);
     void (*pull)(const Arithmetic *arithmetic, const Pull *pull);
     /* Adds at least one product to the sum, and returns whether further ones can change it. */
     bool (*add_pairs)(const Arithmetic *arithmetic, const Pairs *pairs, uint32_t count,
@@ -128,11 +127,17 @@ struct RingLoops {
     void (*add_scaled)(const Arithmetic *arithmetic, const Scaling *scaling);
 };
 
+/* These take any monoid, and ignore the semiring's multiply. */
+
+Scalar sum_identity(const Semiring *semiring, Type type);
+Scalar sum_of_copies(const Semiring *semiring, Scalar value, uint64_t count);
+
 /* The sum of some values; of those that are `present`, unless it is NULL. */
-Scalar values_fold(Monoid monoid, Type type, const void *values, const uint8_t *present, Span span);
+Scalar values_fold(const Semiring *semiring, Type type, const void *values, const uint8_t *present,
+                   Span span);
 
 /* Only where signature_sums_atomically. */
-void values_add_atomically(Monoid monoid, void *sums, uint64_t cell, const Scalar *term);
+void values_add_atomically(const Semiring *semiring, void *sums, uint64_t cell, const Scalar *term);
 
 /* Adds a term of its type to a sum that no other thread has. */
-void scalar_add_to(Monoid monoid, Scalar *sum, const Scalar *term);
+void scalar_add_to(const Semiring *semiring, Scalar *sum, const Scalar *term);

@@ -33,12 +33,15 @@ template <class R> struct Operands {
 };
 
 // Calls `add_piece` with each piece of a span that is short enough to be summed plainly, and adds
-// up what it returns.
+// up what it returns as far as a terminal value. The monoid is not `any`.
 template <class R, class AddPiece>
 ALWAYS_INLINE typename R::Value sum_in_pieces(R ring, Span span, AddPiece add_piece) {
     Total<R> total(ring);
     for (uint64_t begin = span.begin; begin < span.end; begin += PLAIN_SUM_TERMS) {
         total.add(add_piece(Span{begin, min_u64(begin + PLAIN_SUM_TERMS, span.end)}));
+        if (ring.is_terminal(total.sum)) {
+            break;
+        }
     }
     return total.sum;
 }

@@ -147,11 +147,15 @@ void pull_rows(const Arithmetic *arithmetic, const Pull *pull) {
     T *sums = static_cast<T *>(pull->sums);
     uint8_t *present = pull->present;
     const uint32_t *order = pull->order;
+    // A terminal value that seldom comes is looked for once a piece.
+    Monoid monoid = operands.ring.monoid();
+    bool cuts_long_rows =
+        operands.ring.loses_bits() ||
+        (monoid_traits(monoid).terminal != TERMINAL_NONE && !monoid_can_stop(monoid));
     for (uint64_t turn = 0, rows = span_length(pull->rows); turn < rows; turn++) {
         uint64_t i = order ? order[turn] : turn;
         pull_select(&row, i);
-        if (operands.ring.loses_bits() &&
-            __builtin_expect(span_length(row.slots) > PLAIN_SUM_TERMS, false)) {
+        if (cuts_long_rows && __builtin_expect(span_length(row.slots) > PLAIN_SUM_TERMS, false)) {
             pull_long_row<FORM, R>(arithmetic, pull, i);
             continue;
         }

@@ -1,5 +1,10 @@
 // Sums of values that are already there, which need a monoid and no multiply.
+#include "engine/cpu/semiring/batch.h"
 #include "engine/cpu/semiring/operands.h"
+
+extern "C" {
+#include "engine/algebra/expression/expression.h"
+}
 
 // Calls `body` with a ring that has `plus` compiled in, if that is the monoid.
 template <class Body> static auto with_monoid(Monoid monoid, Type type, Body body) {
@@ -8,6 +13,152 @@ template <class Body> static auto with_monoid(Monoid monoid, Type type, Body bod
         return monoid == MONOID_PLUS ? body(Ring<TYPE, TYPE, MONOID_PLUS>{ring.semiring})
                                      : body(ring);
     });
+}
+
+// The same with `min` and `max` too.
+template <class Body> static void with_usual_monoid(Monoid monoid, Type type, Body body) {
+    with_monoid(monoid, type, [&](auto ring) {
+        constexpr Type TYPE = ValueRow<typename decltype(ring)::Value>::TYPE;
+        if (monoid == MONOID_MIN) {
+            body(Ring<TYPE, TYPE, MONOID_MIN>{ring.semiring});
+        } else if (monoid == MONOID_MAX) {
+            body(Ring<TYPE, TYPE, MONOID_MAX>{ring.semiring});
+        } else {
+            body(ring);
+        }
+    });
+}
+
+Scalar sum_identity(const Semiring *semiring, Type type) {
+    return semiring->monoid == MONOID_OWN ? semiring->own_monoid->identity
+                                          : scalar_identity(semiring->monoid, type);
+}
+
+bool sum_is_terminal(const Semiring &semiring, const Scalar &sum) {
+    if (semiring.monoid == MONOID_OWN) {
+        const OwnMonoid *own = semiring.own_monoid;
+        return own->has_terminal && scalar_same_bits(sum, own->terminal);
+    }
+    return with_ring_of_type(sum.type, semiring, [&](auto ring) {
+        return ring.is_terminal(from_scalar<typename decltype(ring)::Value>(sum));
+    });
+}
+
+// Each pass folds every segment's second half onto its first, so that the function is run on many
+// values at a time.
+static void sum_own_segments(const Function *plus, char *terms, const uint32_t *ends,
+                             uint32_t count, void *sums) {
+    struct Segment {
+        uint32_t begin;
+        uint32_t length;
+    };
+    size_t size = type_size(plus->output.type);
+    uint32_t begins[BATCH];
+    Segment unfinished[BATCH];
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        begins[i] = i == 0 ? 0 : ends[i - 1];
+        unfinished[left] = {begins[i], ends[i] - begins[i]};
+        left += unfinished[left].length > 1;
+    }
+    while (left > 0) {
+        uint32_t firsts[BATCH / 2];
+        uint32_t seconds[BATCH / 2];
+        uint32_t pairs = 0;
+        uint32_t still_left = 0;
+        for (uint32_t i = 0; i < left; i++) {
+            Segment segment = unfinished[i];
+            uint32_t kept = (segment.length + 1) / 2;
+            for (uint32_t term = kept; term < segment.length; term++) {
+                firsts[pairs] = segment.begin + term - kept;
+                seconds[pairs++] = segment.begin + term;
+            }
+            unfinished[still_left] = {segment.begin, kept};
+            still_left += kept > 1;
+        }
+        left = still_left;
+        ValueBatch xs;
+        ValueBatch ys;
+        ValueBatch folded;
+        values_gather(terms, size, firsts, pairs, &xs);
+        values_gather(terms, size, seconds, pairs, &ys);
+        FunctionInputs inputs = {{&xs, &ys}};
+        function_run(plus, &inputs, pairs, &folded);
+        values_scatter(&folded, size, firsts, pairs, terms);
+    }
+    values_gather(terms, size, begins, count, sums);
+}
+
+// Four running sums, so that no addition waits for the one before it.
+template <class R, class T>
+static ALWAYS_INLINE T sum_in_lanes(R ring, const T *term, const T *end) {
+    constexpr int LANES = 4;
+    T sum = ring.zero();
+    if (!IS_COMPLEX<T> && end - term >= 2 * LANES) {
+        T sums[LANES] = {sum, sum, sum, sum};
+        for (; end - term >= LANES; term += LANES) {
+#pragma GCC unroll 4
+            for (int lane = 0; lane < LANES; lane++) {
+                sums[lane] = ring.plus(sums[lane], term[lane]);
+            }
+        }
+        sum = ring.plus(ring.plus(sums[0], sums[1]), ring.plus(sums[2], sums[3]));
+    }
+    for (; term < end; term++) {
+        sum = ring.plus(sum, *term);
+    }
+    return sum;
+}
+
+void batch_sum_segments(const Semiring &semiring, Type type, void *terms, const uint32_t *ends,
+                        uint32_t count, void *sums) {
+    if (semiring.monoid == MONOID_OWN) {
+        sum_own_segments(&semiring.own_monoid->plus, static_cast<char *>(terms), ends, count, sums);
+        return;
+    }
+    with_usual_monoid(semiring.monoid, type, [=](auto ring) {
+        using T = typename decltype(ring)::Value;
+        const T *first = static_cast<const T *>(terms);
+        for (uint32_t i = 0, begin = 0; i < count; begin = ends[i++]) {
+            static_cast<T *>(sums)[i] = sum_in_lanes(ring, first + begin, first + ends[i]);
+        }
+    });
+}
+
+template <class R, class T>
+static void add_each(R ring, const T *terms, uint32_t count, T *sums, T *lost) {
+    if (ring.loses_bits() && lost) {
+        for (uint32_t i = 0; i < count; i++) {
+            ring.accumulate(sums[i], lost[i], terms[i]);
+        }
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        sums[i] = ring.plus(sums[i], terms[i]);
+    }
+}
+
+void batch_add(const Semiring &semiring, Type type, const void *terms, uint32_t count, void *sums,
+               void *lost) {
+    if (semiring.monoid == MONOID_OWN) {
+        ValueBatch totals;
+        FunctionInputs inputs = {{sums, terms}};
+        function_run(&semiring.own_monoid->plus, &inputs, count, &totals);
+        memcpy(sums, &totals, count * type_size(type));
+        return;
+    }
+    with_usual_monoid(semiring.monoid, type, [=](auto ring) {
+        using T = typename decltype(ring)::Value;
+        add_each(ring, static_cast<const T *>(terms), count, static_cast<T *>(sums),
+                 static_cast<T *>(lost));
+    });
+}
+
+bool batch_sum(const Semiring &semiring, void *terms, uint32_t count, RunningSum *running) {
+    Scalar sum = scalar_zero(running->sum.type);
+    batch_sum_segments(semiring, sum.type, terms, &count, 1, &sum.as);
+    batch_add(semiring, sum.type, &sum.as, 1, &running->sum.as, &running->lost.as);
+    return !sum_is_terminal(semiring, running->sum);
 }
 
 template <class R, class T>
@@ -24,9 +175,31 @@ static T fold_plainly(R ring, const T *values, const uint8_t *present, Span span
     return sum;
 }
 
-Scalar values_fold(Monoid monoid, Type type, const void *values, const uint8_t *present,
+static Scalar fold_own(const Semiring &semiring, Type type, const void *values,
+                       const uint8_t *present, Span span) {
+    RunningSum running = {semiring.own_monoid->identity, scalar_zero(type)};
+    for (uint64_t begin = span.begin; begin < span.end; begin += BATCH) {
+        uint64_t slots[BATCH];
+        uint32_t count = 0;
+        for (uint64_t slot = begin; slot < min_u64(begin + BATCH, span.end); slot++) {
+            slots[count] = slot;
+            count += !present || present[slot];
+        }
+        ValueBatch terms;
+        values_gather(values, type_size(type), slots, count, &terms);
+        if (count > 0 && !batch_sum(semiring, &terms, count, &running)) {
+            break;
+        }
+    }
+    return running.sum;
+}
+
+Scalar values_fold(const Semiring *semiring, Type type, const void *values, const uint8_t *present,
                    Span span) {
-    return with_monoid(monoid, type, [&](auto ring) {
+    if (semiring->monoid == MONOID_OWN) {
+        return fold_own(*semiring, type, values, present, span);
+    }
+    return with_monoid(semiring->monoid, type, [&](auto ring) {
         auto fold = [&](Span piece) {
             using T = typename decltype(ring)::Value;
             return fold_plainly(ring, static_cast<const T *>(values), present, piece);
@@ -35,26 +208,61 @@ Scalar values_fold(Monoid monoid, Type type, const void *values, const uint8_t *
     });
 }
 
-void values_add_atomically(Monoid monoid, void *sums, uint64_t cell, const Scalar *term) {
-    with_monoid(monoid, term->type, [&](auto ring) {
-        using T = typename decltype(ring)::Value;
-        if constexpr (decltype(ring)::HAS_ATOMIC) {
-            T *sum = static_cast<T *>(sums) + cell;
-            T seen;
-            T next;
-            __atomic_load(sum, &seen, __ATOMIC_RELAXED);
-            do {
-                next = ring.plus(seen, from_scalar<T>(*term));
-            } while (!__atomic_compare_exchange(sum, &seen, &next, true, __ATOMIC_RELAXED,
-                                                __ATOMIC_RELAXED));
-        }
-    });
-}
-
-void scalar_add_to(Monoid monoid, Scalar *sum, const Scalar *term) {
-    with_monoid(monoid, term->type, [&](auto ring) {
+void scalar_add_to(const Semiring *semiring, Scalar *sum, const Scalar *term) {
+    if (semiring->monoid == MONOID_OWN) {
+        *sum = function_evaluate(&semiring->own_monoid->plus, *sum, *term, nullptr);
+        return;
+    }
+    with_monoid(semiring->monoid, term->type, [&](auto ring) {
         using T = typename decltype(ring)::Value;
         T total = ring.plus(from_scalar<T>(*sum), from_scalar<T>(*term));
         memcpy(&sum->as, &total, sizeof total);
+    });
+}
+
+Scalar sum_of_copies(const Semiring *semiring, Scalar value, uint64_t count) {
+    if (semiring->monoid != MONOID_OWN) {
+        return scalar_repeat(semiring->monoid, value, count);
+    }
+    Scalar sum = semiring->own_monoid->identity;
+    for (; count > 0; count /= 2) {
+        if (count % 2) {
+            scalar_add_to(semiring, &sum, &value);
+        }
+        scalar_add_to(semiring, &value, &value);
+    }
+    return sum;
+}
+
+template <class T, class Add> static void update_atomically(T *sum, Add add) {
+    if constexpr (sizeof(T) <= MAX_ATOMIC_BYTES) {
+        T seen;
+        T next;
+        __atomic_load(sum, &seen, __ATOMIC_RELAXED);
+        do {
+            next = add(seen);
+        } while (!__atomic_compare_exchange(sum, &seen, &next, true, __ATOMIC_RELAXED,
+                                            __ATOMIC_RELAXED));
+    }
+}
+
+void values_add_atomically(const Semiring *semiring, void *sums, uint64_t cell,
+                           const Scalar *term) {
+    if (semiring->monoid == MONOID_OWN) {
+        with_size(type_size(term->type), [&](auto sized) {
+            using Bits = typename decltype(sized)::Bits;
+            update_atomically(static_cast<Bits *>(sums) + cell, [&](Bits seen) {
+                Scalar sum = scalar_zero(term->type);
+                memcpy(&sum.as, &seen, sizeof seen);
+                scalar_add_to(semiring, &sum, term);
+                return from_scalar<Bits>(sum);
+            });
+        });
+        return;
+    }
+    with_monoid(semiring->monoid, term->type, [&](auto ring) {
+        using T = typename decltype(ring)::Value;
+        update_atomically(static_cast<T *>(sums) + cell,
+                          [&](T seen) { return ring.plus(seen, from_scalar<T>(*term)); });
     });
 }

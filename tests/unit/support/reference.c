@@ -31,10 +31,10 @@ void sample_free(Sample *sample) {
 }
 
 Type random_type(Random *random) {
-    return (Type)random_below(random, TYPE_INT8);
+    return (Type)random_below(random, NUMBER_TYPE_COUNT);
 }
 
-Semiring random_semiring(Random *random, Type type) {
+Semiring random_built_in_semiring(Random *random, Type type) {
     const Semiring usual[] = {
         semiring_of(MONOID_PLUS, MULTIPLY_TIMES), semiring_of(MONOID_PLUS, MULTIPLY_PAIR),
         semiring_of(MONOID_PLUS, MULTIPLY_FIRST), semiring_of(MONOID_PLUS, MULTIPLY_SECOND),
@@ -45,31 +45,45 @@ Semiring random_semiring(Random *random, Type type) {
         semiring.multiply = (Multiply)random_below(random, MULTIPLY_COUNT);
     }
     Monoid monoid = semiring.monoid;
-    if (monoid == MONOID_ANY || (monoid == MONOID_TIMES && type_is_inexact(type))) {
+    Gives gives = multiply_traits(semiring.multiply).gives;
+    bool rounds = monoid == MONOID_TIMES || (monoid == MONOID_PLUS && gives == GIVES_QUOTIENT);
+    if (monoid == MONOID_ANY || (rounds && type_is_inexact(type))) {
         semiring.monoid = MONOID_MAX;
     }
-    if (type_is_complex(type) && semiring_needs_order(semiring)) {
+    bool needs_bits = monoid_traits(monoid).sums == SUMS_BITS || gives == GIVES_BITS;
+    if ((type_is_complex(type) && semiring_needs_order(semiring)) ||
+        (type_is_inexact(type) && needs_bits)) {
         semiring = usual[0];
     }
     return semiring;
 }
 
-static Scalar combine(Monoid monoid, Scalar a, Scalar b) {
-    static const Multiply operators[MONOID_COUNT] = {
-        [MONOID_PLUS] = MULTIPLY_PLUS, [MONOID_TIMES] = MULTIPLY_TIMES, [MONOID_MIN] = MULTIPLY_MIN,
-        [MONOID_MAX] = MULTIPLY_MAX,   [MONOID_ANY] = MULTIPLY_FIRST,   [MONOID_LOR] = MULTIPLY_LOR,
-        [MONOID_LAND] = MULTIPLY_LAND};
-    if (monoid == MONOID_LXOR) {
-        bool differ = scalar_is_zero(a) != scalar_is_zero(b);
-        return scalar_cast(scalar_bool(differ), a.type);
-    }
-    return scalar_multiply(operators[monoid], a, b);
+Semiring random_semiring(Random *random, Type type) {
+    return random_below(random, 3) ? random_built_in_semiring(random, type)
+                                   : random_own_semiring(random, type);
 }
 
-void cell_add(Cell *sum, Monoid monoid, Scalar term) {
+static Scalar combine(Semiring semiring, Scalar a, Scalar b) {
+    static const Multiply operators[MONOID_COUNT] = {
+        [MONOID_PLUS] = MULTIPLY_PLUS, [MONOID_TIMES] = MULTIPLY_TIMES,
+        [MONOID_MIN] = MULTIPLY_MIN,   [MONOID_MAX] = MULTIPLY_MAX,
+        [MONOID_ANY] = MULTIPLY_FIRST, [MONOID_LOR] = MULTIPLY_LOR,
+        [MONOID_LAND] = MULTIPLY_LAND, [MONOID_LXOR] = MULTIPLY_LXOR,
+        [MONOID_BOR] = MULTIPLY_BOR,   [MONOID_BAND] = MULTIPLY_BAND,
+        [MONOID_BXOR] = MULTIPLY_BXOR, [MONOID_BXNOR] = MULTIPLY_BXNOR};
+    if (semiring.monoid == MONOID_OWN) {
+        return function_evaluate(&semiring.own_monoid->plus, a, b, NULL);
+    }
+    if (semiring.monoid == MONOID_EQ) {
+        return scalar_cast(scalar_bool(scalar_is_zero(a) == scalar_is_zero(b)), a.type);
+    }
+    return scalar_multiply(operators[semiring.monoid], a, b);
+}
+
+void cell_add(Cell *sum, Semiring semiring, Scalar term) {
     if (sum->present) {
-        term = combine(monoid, sum->value, term);
-    } else if (monoid_is_logical(monoid)) {
+        term = combine(semiring, sum->value, term);
+    } else if (monoid_is_logical(semiring.monoid)) {
         term = scalar_cast(scalar_cast(term, TYPE_BOOL), term.type);
     }
     *sum = (Cell){true, term};
@@ -91,10 +105,14 @@ static Scalar term_of(Signature signature, Scalar x, Scalar y, int64_t i, int64_
         [MULTIPLY_SECONDJ] = j,      [MULTIPLY_FIRSTI1] = i + 1, [MULTIPLY_FIRSTJ1] = k + 1,
         [MULTIPLY_SECONDI1] = k + 1, [MULTIPLY_SECONDJ1] = j + 1};
     Multiply multiply = signature.semiring.multiply;
-    Scalar term = multiply_is_positional(multiply)
-                      ? scalar_int64(positions[multiply])
-                      : scalar_multiply(multiply, scalar_cast(x, signature.first),
-                                        scalar_cast(y, signature.first));
+    x = scalar_cast(x, signature.first);
+    y = scalar_cast(y, signature.second);
+    if (multiply == MULTIPLY_OWN) {
+        const uint32_t at[3] = {(uint32_t)i, (uint32_t)k, (uint32_t)j};
+        return function_evaluate(signature.semiring.own_multiply, x, y, at);
+    }
+    Scalar term = multiply_is_positional(multiply) ? scalar_int64(positions[multiply])
+                                                   : scalar_multiply(multiply, x, y);
     return scalar_cast(term, signature.output);
 }
 
@@ -107,7 +125,7 @@ Table reference_multiply(const Table *a, const Table *b, Semiring semiring, Type
             for (uint32_t j = 0; left->present && j < b->cols; j++) {
                 const Cell *right = table_at(b, k, j);
                 if (right->present) {
-                    cell_add(table_at(&product, i, j), semiring.monoid,
+                    cell_add(table_at(&product, i, j), semiring,
                              term_of(signature, left->value, right->value, i, k, j));
                 }
             }
@@ -116,13 +134,13 @@ Table reference_multiply(const Table *a, const Table *b, Semiring semiring, Type
     return product;
 }
 
-Table reference_reduce(const Table *table, Monoid monoid, Reduce reduce) {
+Table reference_reduce(const Table *table, Semiring semiring, Reduce reduce) {
     Table sums = table_empty(table->type, 1, reduce == REDUCE_ROWS ? table->rows : 1);
     for (uint32_t row = 0; row < table->rows; row++) {
         for (uint32_t col = 0; col < table->cols; col++) {
             const Cell *cell = table_at(table, row, col);
             if (cell->present) {
-                cell_add(&sums.cells[reduce == REDUCE_ROWS ? row : 0], monoid, cell->value);
+                cell_add(&sums.cells[reduce == REDUCE_ROWS ? row : 0], semiring, cell->value);
             }
         }
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/ops/ops.h"
-#include "tests/unit/support/table.h"
+#include "tests/unit/support/own.h"
 
 /* One matrix in both forms. */
 typedef struct {
@@ -27,15 +27,19 @@ void sample_free(Sample *sample);
 
 Type random_type(Random *random);
 
-/* One whose sums come out the same in any order: `any` is left out, and so is `times` on floats. */
+/* One whose sums come out the same in any order: `any` is left out, and so are `times` and sums of
+ * fractions among floats. */
+Semiring random_built_in_semiring(Random *random, Type type);
+
+/* That, or one time in three random_own_semiring. */
 Semiring random_semiring(Random *random, Type type);
 
 /* Adds a term to a sum, which it starts if it is absent. */
-void cell_add(Cell *sum, Monoid monoid, Scalar term);
+void cell_add(Cell *sum, Semiring semiring, Scalar term);
 
 Table reference_transpose(const Table *table);
 Table reference_multiply(const Table *a, const Table *b, Semiring semiring, Type type);
-Table reference_reduce(const Table *table, Monoid monoid, Reduce reduce);
+Table reference_reduce(const Table *table, Semiring semiring, Reduce reduce);
 void reference_mask(Table *table, const Table *mask, bool complement);
 
 /* A label for assert_matrix_equals: case_label(seed).text */

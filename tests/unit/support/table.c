@@ -211,6 +211,9 @@ static bool same_cell(Cell a, Cell b) {
     if (!a.present || !b.present) {
         return a.present == b.present;
     }
+    if (a.value.type == TYPE_RECORD) {
+        return scalar_same_bits(a.value, b.value);
+    }
     double x = scalar_to_double(a.value);
     double y = scalar_to_double(b.value);
     return (isnan(x) && isnan(y)) ||
