@@ -170,9 +170,10 @@ static void requests_and_vectors(void **state) {
     LoadOptions options = load_defaults();
     Scalar values[] = {scalar_int64(1), scalar_fp64(0.5), scalar_int64(3)};
     fail_each_allocation(run, "edges", attempt_edges, &options);
-    fail_each_allocation(run, "array", attempt_literal, &(Literal){values, COUNT_OF(values), NULL});
+    fail_each_allocation(run, "array", attempt_literal,
+                         &(Literal){.values = values, .count = COUNT_OF(values)});
     fail_each_allocation(run, "ids and values", attempt_literal,
-                         &(Literal){values, COUNT_OF(values), ID_LIST});
+                         &(Literal){values, COUNT_OF(values), .ids = ID_LIST});
     fail_each_allocation(run, "npy", attempt_npy, NULL);
 }
 
@@ -189,6 +190,29 @@ static bool attempt_snapshot(Run *run, const void *graph) {
     bool done = snapshot_write(run, graph, file) && released(snapshot_read(run, file, NULL));
     close(file);
     return done;
+}
+
+static bool attempt_structured_npy(Run *run, const void *context) {
+    (void)context;
+    static const char FILE[] = "\x93NUMPY\1\0\x42\0"
+                               "{'descr':[('id','|i1'),('n','|u1'),('to','|S1')],'shape':(2,)}   \n"
+                               "\1\7a\2\7b";
+    Bytes bytes = {FILE, sizeof FILE - 1};
+    faults_begin();
+    return released(
+        vector_from_npy(run, (ByteSource){read_bytes, &bytes}, NULL, (ValueType){TYPE_AUTO, NULL}));
+}
+
+static void vectors_of_records(void **state) {
+    Run *run = fixture_run(state);
+    RecordType record = {{{"parent", TYPE_INT32, .is_vertex = true}}, 1};
+    Scalar values[COUNT_OF(ID_LIST)] = {0};
+    Literal literal = {values, COUNT_OF(values), ID_LIST, &record, ID_LIST};
+    fail_each_allocation(run, "literal", attempt_literal, &literal);
+    fail_each_allocation(run, "npy", attempt_structured_npy, NULL);
+    SCOPED_GRAPH *vector = vector_from_literal(run, &literal, NULL, TYPE_RECORD);
+    assert_succeeded(run);
+    fail_each_allocation(run, "snapshot", attempt_snapshot, vector);
 }
 
 static void patches_and_snapshots(void **state) {
@@ -208,6 +232,7 @@ int main(void) {
         HOST_TEST(archives),
         HOST_TEST(several_blocks),
         HOST_TEST(requests_and_vectors),
+        HOST_TEST(vectors_of_records),
         HOST_TEST(patches_and_snapshots),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

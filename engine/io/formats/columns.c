@@ -103,9 +103,13 @@ int column_of_weights(const Record *names) {
     return column_among(names, has_letters ? "weights edgeweight w" : "weights edgeweight");
 }
 
-bool has_complex_weights(const Record *names) {
-    return column_among(names, "weightre valuere") != NO_COLUMN &&
-           column_among(names, "weightim valueim") != NO_COLUMN;
+void find_complex_weights(Layout *layout) {
+    int real = column_among(&layout->names, "weightre valuere");
+    int imaginary = column_among(&layout->names, "weightim valueim");
+    if (real != NO_COLUMN && imaginary != NO_COLUMN) {
+        layout->weight = real;
+        layout->imaginary = imaginary;
+    }
 }
 
 bool are_names_of_two_kinds(TextField a, TextField b) {
@@ -164,7 +168,9 @@ QuotedId column_label(const Record *names, int column) {
 void believe_names(TextFile *file, const Sample *sample, int first_edge, Layout *layout) {
     Loader *loader = file->loader;
     const Record *names = &layout->names;
-    if (loader->type == TYPE_AUTO) {
+    if (loader->type == TYPE_AUTO && layout->imaginary != NO_COLUMN) {
+        loader->type = TYPE_FC64;
+    } else if (loader->type == TYPE_AUTO) {
         TextField name = record_field(names, layout->weight);
         loader->type =
             loader->options->type == TYPE_DECLARED ? type_declared(name) : type_named(name);

@@ -91,6 +91,22 @@ static bool settle_direction(Loader *loader) {
                 undirected, directed);
 }
 
+static bool parse_weight(const Layout *layout, const Loader *loader, Batch *batch, Scanner *scanner,
+                         const Record *record) {
+    TextField field =
+        layout->has_attributes ? weight_attribute(record) : record_field(record, layout->weight);
+    if (layout->imaginary == NO_COLUMN) {
+        return loader_scan_weight(loader, batch, scanner, field);
+    }
+    Scalar weight;
+    if (!scan_complex_weight(scanner, field, record_field(record, layout->imaginary), loader->type,
+                             loader->decimal, &weight)) {
+        return false;
+    }
+    batch_set_number(batch, WEIGHTS, weight);
+    return true;
+}
+
 static bool parse_edge(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,
                        const Record *record) {
     const Layout *layout = format;
@@ -117,9 +133,7 @@ static bool parse_edge(const void *format, const Loader *loader, Batch *batch, S
             return false;
         }
     }
-    TextField weight =
-        layout->has_attributes ? weight_attribute(record) : record_field(record, layout->weight);
-    if (loader->weighted && !loader_scan_weight(loader, batch, scanner, weight)) {
+    if (loader->weighted && !parse_weight(layout, loader, batch, scanner, record)) {
         return false;
     }
     if (layout->direction != NO_COLUMN) {
@@ -154,8 +168,9 @@ static void report_layout(Loader *loader, const Layout *layout, const Dialect *d
     for (int column = has_arrow(columns) ? 2 : 0; column < count; column++) {
         size_t used = strlen(unused);
         if (column != layout->ids[SIDE_ROWS] && column != layout->ids[SIDE_COLS] &&
-            column != layout->weight && column != layout->direction &&
-            !(column == 0 && layout->has_index) && columns->fields[column].length > 0) {
+            column != layout->weight && column != layout->imaginary &&
+            column != layout->direction && !(column == 0 && layout->has_index) &&
+            columns->fields[column].length > 0) {
             snprintf(unused + used, sizeof unused - used, "%s%s", used > 0 ? ", " : "",
                      column_label(&layout->names, column).text);
         }
@@ -253,7 +268,8 @@ static bool read_edges(TextFile *file) {
     layout.direction = layout.has_arrows ? 1 : layout.direction;
     loader->weighted = layout.weight != NO_COLUMN || layout.has_attributes;
     file->has_plain_lines = layout.ids[SIDE_ROWS] == 0 && layout.ids[SIDE_COLS] == 1 &&
-                            (!loader->weighted || layout.weight == 2);
+                            (!loader->weighted || layout.weight == 2) &&
+                            layout.imaginary == NO_COLUMN;
     report_layout(loader, &layout, &file->head.dialect, &first);
     file->head.dialect.keeps_tags = loader->options->comments == CHOICE_AUTO;
     if (!text_file_parse(file, parse_edge, &layout)) {

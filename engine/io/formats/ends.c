@@ -110,7 +110,8 @@ static bool may_hold_ids(const Survey *survey, const Layout *layout, int column)
     TextField name = record_field(&layout->names, column);
     const ColumnStatistics *values = &survey->columns[column];
     return (values->has_text || !values->has_fraction) && !is_name_of_time(name) &&
-           !(name.length > 0 && column == layout->weight) && !(column == 0 && layout->has_index);
+           !(name.length > 0 && column == layout->weight) && column != layout->imaginary &&
+           !(column == 0 && layout->has_index);
 }
 
 /* Ratings and small weights equal some ids by chance. They count only if they vary as ids do.

@@ -305,18 +305,22 @@ static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout
     if (layout->has_index) {
         first.fields[0].length = 0;
     }
-    if (!given && has_complex_weights(&layout->names)) {
-        return scanner_refuse(&file->head, STATUS_INVALID,
-                              "complex weights are not read from text; export the matrix as npz "
-                              "or npy, or give `weight` as one column or none");
-    }
     layout->weight = given ? NO_COLUMN : column_of_weights(&layout->names);
+    if (!given) {
+        find_complex_weights(layout);
+    }
     if (given && !loader_ignores_weights(file->loader) &&
         !find_column(&file->head, &layout->names, "weight", given, &layout->weight)) {
         return false;
     }
     if (!choose_ids(file, &first, layout)) {
         return false;
+    }
+    if (layout->imaginary == layout->ids[SIDE_ROWS] ||
+        layout->imaginary == layout->ids[SIDE_COLS]) {
+        return scanner_refuse(&file->head, STATUS_AMBIGUOUS,
+                              "an end of the edges would be the weight's imaginary part; give "
+                              "`source` and `target` as other columns");
     }
     if (!given && !layout->has_header && layout->weight == NO_COLUMN) {
         layout->weight = unnamed_weight(sample, row, &first, layout);
@@ -404,6 +408,7 @@ bool choose_layout(TextFile *file, bool headless, Layout *layout) {
     }
     *layout = (Layout){.ids = {0, 1},
                        .weight = NO_COLUMN,
+                       .imaginary = NO_COLUMN,
                        .direction = NO_COLUMN,
                        .unread_numbers = NO_COLUMN,
                        .most_fields = MAX_COLUMNS};

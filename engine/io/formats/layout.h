@@ -9,6 +9,7 @@ enum { NO_COLUMN = -1 };
 typedef struct {
     int ids[SIDE_COUNT]; /* The columns of the source and the target. */
     int weight;
+    int imaginary;   /* Beside a weight that is a real part. */
     int direction;   /* Gephi's Type, which is Directed or Undirected. */
     int most_fields; /* A row with more is refused, since its fields may have been split wrongly. */
     bool skips_row;  /* The first row is no edge. */
@@ -33,7 +34,7 @@ typedef struct {
 
 static inline int layout_fields_used(const Layout *layout) {
     return (int)max_u64(max_u64(layout->ids[SIDE_ROWS], layout->ids[SIDE_COLS]) + 1,
-                        layout->weight + 1);
+                        max_u64(layout->weight + 1, layout->imaginary + 1));
 }
 
 /* Moves the head past the title and the header. `headless` is for formats that never have one. */
@@ -71,8 +72,8 @@ bool has_usual_ends(const Record *names, bool surely);
  * NO_COLUMN. */
 int column_of_weights(const Record *names);
 
-/* As a CSV export names their two columns. */
-bool has_complex_weights(const Record *names);
+/* Sets the weight's two columns, if there are both as a CSV export names them. */
+void find_complex_weights(Layout *layout);
 
 /* As userId and movieId are, in either order. */
 bool are_names_of_two_kinds(TextField a, TextField b);

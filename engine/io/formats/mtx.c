@@ -1,136 +1,12 @@
 /* Matrix Market: a banner, a line of sizes, and then an entry or an array's value on each line. */
 #include <inttypes.h>
 
-#include "engine/io/formats/formats.h"
-#include "engine/io/graphblas_names.h"
-
-typedef enum { VALUES_PATTERN, VALUES_INTEGER, VALUES_REAL, VALUES_COMPLEX } MtxField;
-typedef enum { GENERAL, SYMMETRIC, SKEW, HERMITIAN } Symmetry;
-
-typedef struct {
-    bool is_array;
-    MtxField values;
-    Symmetry symmetry;
-    Type type; /* Of its values, unless `type` is given. TYPE_AUTO for a plain pattern. */
-} Banner;
-
-static const Type FIELD_TYPES[] = {TYPE_AUTO, TYPE_INT64, TYPE_FP64, TYPE_FC64};
-
-/* Moves past the banner. Comments and a title may come before it, but no numbers. */
-static bool find_banner(Scanner *scanner, TextField *line, bool *titled) {
-    bool is_first = true;
-    for (int titles = 0; titles <= MAX_TITLE_LINES && scanner_next_line(scanner, line);) {
-        if (line->length > 0 && line->text[0] == '"') {
-            *line = (TextField){line->text + 1, line->length - 1, BARE};
-        }
-        if (field_starts_with(*line, "%%MatrixMarket") ||
-            field_starts_with(*line, "%MatrixMarket") ||
-            (is_first && field_starts_with(*line, "%%"))) {
-            *titled = titles > 0;
-            return true;
-        }
-        if (line->length > 0 && line->text[0] >= '0' && line->text[0] <= '9' && titles > 0) {
-            return false;
-        }
-        is_first &= line->length == 0;
-        titles += line->length > 0 && !strchr("%#,;", line->text[0]);
-    }
-    return false;
-}
+#include "engine/io/formats/mtx_banner.h"
 
 static bool looks_like_mtx(Scanner head) {
     TextField line;
     bool titled = false;
     return find_banner(&head, &line, &titled);
-}
-
-/* A spreadsheet may have split or quoted a line. The last two make a no-break space. */
-static const char SEPARATORS[] = " \t,;|\"\xc2\xa0";
-
-static bool take_choice(Scanner *head, TextField *line, const char *choices, TextField *word) {
-    *word = take_word(line, SEPARATORS);
-    return field_is_among(*word, choices) ||
-           scanner_refuse(head, STATUS_BAD_FILE,
-                          "the Matrix Market banner has %s where it needs one of: %s",
-                          word->length > 0 ? field_quote(*word).text : "nothing", choices);
-}
-
-static bool read_banner(Scanner *head, TextField line, bool keeps_type, Banner *banner) {
-    TextField object;
-    TextField layout;
-    TextField values;
-    TextField symmetry;
-    if (!field_is_among(take_word(&line, SEPARATORS), "%%MatrixMarket %MatrixMarket")) {
-        return scanner_refuse(head, STATUS_BAD_FILE,
-                              "a banner must start with %%%%MatrixMarket; if this is an edge list, "
-                              "give format=edges");
-    }
-    if (!take_choice(head, &line, "matrix vector", &object) ||
-        !take_choice(head, &line, "coordinate array", &layout) ||
-        !take_choice(head, &line, "real double integer unsigned-integer pattern complex",
-                     &values) ||
-        !take_choice(head, &line, "general symmetric skew-symmetric hermitian", &symmetry)) {
-        return false;
-    }
-    if (field_is(object, "vector")) {
-        return scanner_refuse(head, STATUS_INVALID,
-                              "the file holds a vector, not a matrix; save it as a matrix of one "
-                              "column, or upload it as a vector in JSON or .npy");
-    }
-    banner->is_array = field_is(layout, "array");
-    banner->values = field_is(values, "pattern")             ? VALUES_PATTERN
-                     : field_is(values, "complex")           ? VALUES_COMPLEX
-                     : field_is_among(values, "real double") ? VALUES_REAL
-                                                             : VALUES_INTEGER;
-    bool is_hermitian = field_is(symmetry, "hermitian") && banner->values == VALUES_COMPLEX;
-    banner->symmetry = field_is(symmetry, "general")          ? GENERAL
-                       : field_is(symmetry, "skew-symmetric") ? SKEW
-                       : is_hermitian                         ? HERMITIAN
-                                                              : SYMMETRIC;
-    bool is_unsigned = keeps_type && field_is(values, "unsigned-integer");
-    banner->type = is_unsigned ? TYPE_UINT64 : FIELD_TYPES[banner->values];
-    return !(banner->is_array && banner->values == VALUES_PATTERN) ||
-           scanner_refuse(head, STATUS_BAD_FILE, "an array cannot be a pattern; use coordinate");
-}
-
-/* Besides C's names, there are int8, GrB_INT8 and GxB_FC32. */
-static Type type_named(TextField name) {
-    TextField bare = name;
-    if (field_starts_with(name, "GrB_") || field_starts_with(name, "GxB_")) {
-        bare = (TextField){name.text + strlen("GrB_"), name.length - strlen("GrB_"), BARE};
-    }
-    for (int type = 0; type < NUMBER_TYPE_COUNT; type++) {
-        if (field_is(name, GRAPHBLAS_TYPE_NAMES[type]) || field_is(bare, TYPE_NAMES[type])) {
-            return (Type)type;
-        }
-    }
-    return TYPE_AUTO;
-}
-
-/* Looks among the comments below the banner for "%%GraphBLAS type int8_t" or "%%GraphBLAS
- * GrB_INT8". */
-static bool read_type_line(Scanner head, Banner *banner) {
-    TextField line;
-    while (scanner_next_line(&head, &line) && (line.length == 0 || line.text[0] == '%')) {
-        if (!field_is(take_word(&line, " \t"), "%%GraphBLAS")) {
-            continue;
-        }
-        TextField name = take_word(&line, " \t");
-        if (field_is(name, "type")) {
-            name = take_word(&line, "\t");
-            while (name.length > 0 && name.text[0] == ' ') {
-                name = (TextField){name.text + 1, name.length - 1, BARE};
-            }
-        } else if (type_named(name) == TYPE_AUTO) {
-            continue;
-        }
-        banner->type = type_named(name);
-        return banner->type != TYPE_AUTO ||
-               scanner_refuse(&head, STATUS_INVALID,
-                              "it declares the type %s, which sparsed lacks; give another `type`",
-                              field_quote(name).text);
-    }
-    return true;
 }
 
 static void apply_banner(TextFile *file, Banner *banner) {
@@ -218,39 +94,15 @@ static bool reflect(Scalar *weight, Symmetry symmetry) {
     return negated.as.int64 != INT64_MIN && scalar_to_int64(*weight) == negated.as.int64;
 }
 
-static bool scan_complex(const Loader *loader, Scanner *scanner, const Record *record, int column,
-                         Scalar *weight) {
-    Type type = loader->type;
-    Scalar imaginary;
-    TextField second = record_field(record, column + 1);
-    if (!scan_weight(scanner, record_field(record, column), type, loader->decimal, weight)) {
-        return false;
-    }
-    if (second.length == 0) {
-        return scanner_refuse(scanner, STATUS_BAD_FILE,
-                              "the imaginary part is missing; the file may be cut off");
-    }
-    if (!scan_weight(scanner, second, type_is_complex(type) || type == TYPE_BOOL ? type : TYPE_FP64,
-                     loader->decimal, &imaginary)) {
-        return false;
-    }
-    if (type_is_complex(type) || type == TYPE_BOOL) {
-        *weight =
-            scalar_cast(scalar_fc64(scalar_to_double(*weight), scalar_to_double(imaginary)), type);
-        return true;
-    }
-    return scalar_is_zero(imaginary) ||
-           scanner_refuse(scanner, STATUS_INVALID,
-                          "the weight is complex, so it does not fit %s; give type=fc64",
-                          TYPE_NAMES[type]);
-}
-
 static bool parse_weight(const Banner *banner, const Loader *loader, Batch *batch, Scanner *scanner,
                          const Record *record, int column) {
     Scalar weight;
-    if (!(banner->values == VALUES_COMPLEX ? scan_complex(loader, scanner, record, column, &weight)
-                                           : scan_weight(scanner, record_field(record, column),
-                                                         loader->type, loader->decimal, &weight))) {
+    if (!(banner->values == VALUES_COMPLEX
+              ? scan_complex_weight(scanner, record_field(record, column),
+                                    record_field(record, column + 1), loader->type, loader->decimal,
+                                    &weight)
+              : scan_weight(scanner, record_field(record, column), loader->type, loader->decimal,
+                            &weight))) {
         return false;
     }
     batch_set_number(batch, WEIGHTS, weight);
@@ -415,7 +267,7 @@ static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
         bool is_pattern = sizes.count > 2 && scanner_peek(file->head, &first) && first.count == 2;
         *banner = (Banner){.is_array = sizes.count == 2,
                            .values = is_pattern ? VALUES_PATTERN : VALUES_REAL};
-        banner->type = FIELD_TYPES[banner->values];
+        banner->type = is_pattern ? TYPE_AUTO : TYPE_FP64;
         report_warning(&file->loader->report, "there is no banner, so it was read as %s general",
                        is_pattern ? "pattern" : "real");
         apply_banner(file, banner);
@@ -426,8 +278,7 @@ static bool read_head(TextFile *file, Banner *banner, uint64_t *entries) {
         warn_of_title(file->loader, file->head.line);
     }
     bool keeps_type = file->loader->options->type == TYPE_DECLARED;
-    if (!read_banner(&file->head, line, keeps_type, banner) ||
-        (keeps_type && !read_type_line(file->head, banner))) {
+    if (!read_banner(&file->head, line, keeps_type, banner)) {
         return false;
     }
     apply_banner(file, banner);

@@ -184,3 +184,27 @@ bool scan_weight(Scanner *scanner, TextField field, Type type, Decimal decimal, 
                "the weight %s does not fit %s; give a `type` that holds it, such as fp64",
                field_quote(field).text, TYPE_NAMES[type]);
 }
+
+bool scan_complex_weight(Scanner *scanner, TextField real, TextField imaginary, Type type,
+                         Decimal decimal, Scalar *weight) {
+    bool reads_both = type_is_complex(type) || type == TYPE_BOOL;
+    Scalar second;
+    if (!scan_weight(scanner, real, type, decimal, weight)) {
+        return false;
+    }
+    if (imaginary.length == 0) {
+        return scanner_refuse(scanner, STATUS_BAD_FILE,
+                              "the imaginary part is missing; the file may be cut off");
+    }
+    if (!scan_weight(scanner, imaginary, reads_both ? type : TYPE_FP64, decimal, &second)) {
+        return false;
+    }
+    if (reads_both) {
+        *weight =
+            scalar_cast(scalar_fc64(scalar_to_double(*weight), scalar_to_double(second)), type);
+    }
+    return reads_both || scalar_is_zero(second) ||
+           scanner_refuse(scanner, STATUS_INVALID,
+                          "the weight is complex, so it does not fit %s; give type=fc64",
+                          TYPE_NAMES[type]);
+}

@@ -39,3 +39,7 @@ static inline bool field_as_digits(TextField field, uint64_t *value) {
 /* Reads a weight as `type`, or for TYPE_AUTO as a bool, int64 or fp64. Refuses its line if it
  * cannot. */
 bool scan_weight(Scanner *scanner, TextField field, Type type, Decimal decimal, Scalar *weight);
+
+/* The same from its two parts. `type` is not TYPE_AUTO. */
+bool scan_complex_weight(Scanner *scanner, TextField real, TextField imaginary, Type type,
+                         Decimal decimal, Scalar *weight);

@@ -77,12 +77,19 @@ def test_the_text_formats_carry_both_parts(loader):
     assert [json.loads(line)["value"] for line in loader.export("ndjson").splitlines()] == written
 
 
-def test_csv_with_complex_values_is_refused(loader):
-    loader.describe(npz(MATRIX))
-    data = loader.export("csv")
-    assert "complex" in loader.refusal(data, 422)
-    assert "complex" in loader.refusal(data, 422, type="fc64")
+@pytest.mark.parametrize("format", ["csv", "tsv"])
+def test_two_columns_load_as_complex_weights(loader, format):
+    graph = loader(npz(MATRIX))
+    data = loader.export(format)
+    again = loader(data)
+    assert again == graph and again.warnings == ""
+    assert loader.describe(data, type="fc32")["type"] == "fc32"
+    assert dense_of(loader) == DENSE.tolist()
+    assert "does not fit fp64" in loader.refusal(data, 422, type="fp64")
     assert loader.describe(data, weight="none")["entries"] == MATRIX.nnz
+    short = "source,target,weight_re,weight_im\n1,2,3\n" + "2,1,3,4\n" * 20
+    assert "imaginary part is missing" in loader.refusal(short, 400)
+    assert "`source`" in loader.refusal("value_im,a,b,value_re\n1,2,3,4\n", 422)
 
 
 @pytest.mark.parametrize("layout", [np.asarray, scipy.sparse.coo_array])
