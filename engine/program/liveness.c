@@ -69,6 +69,9 @@ static bool first_operand_varies(const ProgramStep *step, const LocalSet *varyin
 /* `loop` is the innermost around them, or NULL. */
 static void note_reuse(Program *program, StepList steps, const ProgramStep *loop) {
     LocalSet varying = loop ? locals_set_by(loop) : (LocalSet){0};
+    if (loop && loop->kind == STEP_EACH && loop->is_in_loop) {
+        locals_remove(&varying, loop->local); /* Each of its graphs comes round again. */
+    }
     for (size_t i = 0; i < steps.count; i++) {
         ProgramStep *step = &steps.items[i];
         step->is_in_loop = loop != NULL;

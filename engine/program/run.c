@@ -14,8 +14,8 @@ typedef struct {
     Result *returned; /* Of the step that last set that local. */
     LoopAccount *loops;
     PinScope pins;
-    const Graph *subject; /* If the job's history says that it is worth a plan. */
-    int list_depth;       /* Of `each` loops. */
+    bool is_reused; /* The job's history says that its graphs are worth plans. */
+    int list_depth; /* Of `each` loops. */
 } Machine;
 
 /* A stretch of the job's progress. */
@@ -59,9 +59,9 @@ static bool run_call(Machine *machine, const ProgramStep *step) {
         !frame_bind(frame, step, &call)) {
         return false;
     }
+    const Graph *subject = call_subject(call);
     OperationInput input = {
-        .is_reused =
-            step->is_reused || (machine->subject && call_subject(call) == machine->subject),
+        .is_reused = step->is_reused || (machine->is_reused && subject && subject->matrix->shared),
         .missing = step->missing,
     };
     CLEANUP(result_free) Result result = {0};
@@ -171,15 +171,13 @@ static bool write_report(Frame *frame, ProgramAccount *account) {
 static bool run_steps(Run *run, const OperationInput *input, ProgramAccount *account,
                       Result *result) {
     const Program *program = input->parameters;
-    const Composition *composition = &program->composition;
     SCOPED_FRAME frame = {0};
     Machine machine = {
         .frame = &frame,
         .returned = result,
         .loops = account->loops,
         .pins = {run, run->pins},
-        .subject =
-            input->is_reused && composition->input_count > 0 ? composition->inputs->graph : NULL,
+        .is_reused = input->is_reused,
     };
     return frame_begin(&frame, run, program) &&
            run_list(&machine, program->steps, (Stretch){0, 1}) && write_report(&frame, account);

@@ -44,24 +44,43 @@ void describe_local(const Frame *frame, const ProgramStep *step, OperationCall c
     }
 }
 
-/* With interned ids, matching them is comparing pointers, and a map between two sets is kept. */
-static Graph *as_operand(Run *run, const Graph *whole, bool is_read) {
-    bool is_spelled = is_read && labels_are_spelled(whole->labels, whole->matrix->type);
-    SCOPED_MATRIX *matrix =
-        is_spelled ? spell_labels(run, whole->matrix, whole->labels) : matrix_retain(whole->matrix);
-    SCOPED_IDS *rows = ids_intern(run, whole->row_ids);
-    SCOPED_IDS *cols = ids_intern(run, whole->col_ids);
-    SCOPED_GRAPH *graph = failed(&run->error) ? NULL : graph_wrap(run, matrix, rows, cols);
-    if (!graph || !graph_set_record(run, graph, whole->record)) {
+static Graph *copy_graph(Run *run, const Graph *whole) {
+    SCOPED_GRAPH *copy = graph_wrap(run, whole->matrix, whole->row_ids, whole->col_ids);
+    if (!copy || !graph_set_record(run, copy, whole->record)) {
         return NULL;
     }
-    graph->labels = is_spelled ? NULL : ids_retain(whole->labels);
-    graph->load.fact_count = whole->load.fact_count;
-    memcpy(graph->load.facts, whole->load.facts, (size_t)whole->load.fact_count * sizeof(LoadFact));
-    if (is_spelled && cols && ids_equal(whole->labels, cols)) {
+    copy->labels = ids_retain(whole->labels);
+    copy->load = whole->load;
+    return graph_retain(copy);
+}
+
+/* Matching interned ids is comparing pointers, and a map between two sets of them is kept. */
+static bool intern(Run *run, Ids **ids) {
+    if (*ids && ids_serial(*ids) == 0) {
+        SCOPED_IDS *own = *ids;
+        *ids = ids_intern(run, own);
+    }
+    return !failed(&run->error);
+}
+
+static bool spell_graph(Run *run, Graph *graph) {
+    SCOPED_IDS *labels = graph->labels;
+    graph->labels = NULL;
+    if (graph->col_ids && ids_equal(labels, graph->col_ids)) {
         report_flag(&graph->load, LABELS_FACT, true);
     }
-    return graph_retain(graph);
+    return matrix_replace(&graph->matrix, spell_labels(run, graph->matrix, labels));
+}
+
+/* The result's own graph, unless that is to be returned as the step gave it. */
+static Graph *as_operand(Run *run, Graph *whole, bool is_read, bool is_returned) {
+    bool is_spelled = is_read && labels_are_spelled(whole->labels, whole->matrix->type);
+    bool is_shared = __atomic_load_n(&whole->references, __ATOMIC_RELAXED) > 1;
+    bool must_stay = is_shared || (is_returned && (is_spelled || !graph_is_vector(whole)));
+    SCOPED_GRAPH *graph = must_stay ? copy_graph(run, whole) : graph_retain(whole);
+    bool is_ready = graph && intern(run, &graph->row_ids) && intern(run, &graph->col_ids) &&
+                    (!is_spelled || spell_graph(run, graph));
+    return is_ready ? graph_retain(graph) : NULL;
 }
 
 static bool reads_array_zeros(const Frame *frame, const ProgramStep *step, OperationCall call) {
@@ -87,7 +106,7 @@ static int64_t entries_of(const Local *local) {
 static bool have_same_shape(const Graph *a, const Graph *b) {
     return graph_is_vector(a) == graph_is_vector(b) && !a->labels == !b->labels &&
            (a->matrix->type == TYPE_RECORD) == (b->matrix->type == TYPE_RECORD) &&
-           (a->col_ids && b->col_ids ? true : a->matrix->cols == b->matrix->cols);
+           ((a->col_ids && b->col_ids) || a->matrix->cols == b->matrix->cols);
 }
 
 /* The entries that one of the two lacks, or that differ. */
@@ -137,7 +156,8 @@ bool local_from_result(Frame *frame, const ProgramStep *step, OperationCall call
     }
     bool is_watched = locals_have(&program->watched, step->local);
     bool is_read = is_watched || locals_have(&program->operands, step->local);
-    SCOPED_GRAPH *graph = as_operand(frame->run, result->whole, is_read);
+    SCOPED_GRAPH *graph =
+        as_operand(frame->run, result->whole, is_read, step->local == program->returned);
     if (!graph) {
         return false;
     }
