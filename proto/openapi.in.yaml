@@ -240,7 +240,7 @@ paths:
     post:
       operationId: prefetchGraph
       summary: Make a graph's components resident on a device now
-      requestBody:
+      requestBody: &prefetch-body
         json:
           fields:
             components:
@@ -249,7 +249,7 @@ paths:
               items: {enum: [offsets, row_list, row_hash, bitmap, indices, values, plan]}
             device: {$ref: "#/components/schemas/Position"}
             pin: {type: boolean, description: Exempts them from eviction; false ends that.}
-      responses:
+      responses: &prefetch-responses
         "200":
           description: What was moved, and what of the graph is now on the device.
           json:
@@ -363,6 +363,13 @@ paths:
       parameters: *conditions
       responses:
         "204": {description: It is gone.}
+
+  /v1/vectors/{name}/prefetch:
+    post:
+      operationId: prefetchVector
+      summary: Make a vector resident on a device now
+      requestBody: *prefetch-body
+      responses: *prefetch-responses
 
   /v1/jobs:
     get:
@@ -737,7 +744,7 @@ components:
         resident!: {$ref: "#/components/schemas/Resident"}
 
     Comparison:
-      description: Keeps the entries whose value passes.
+      description: Keeps the entries whose value passes, or for which an expression of x, i and j is true.
       minProperties: 1
       maxProperties: 1
       fields:
@@ -749,6 +756,7 @@ components:
         lt: *bound
         eq: *bound
         ne: *bound
+        expr: {$ref: "#/components/schemas/ExpressionText"}
     GraphOperand:
       oneOf:
         - $ref: "#/components/schemas/Name"
@@ -757,7 +765,7 @@ components:
             transpose: &transpose {type: boolean, default: false}
             select: &matrix-select
               description: Strict, and applied before the transpose.
-              oneOf: [{enum: [lower, upper, offdiag]}, {$ref: "#/components/schemas/Comparison"}]
+              oneOf: [{enum: [lower, upper, offdiag, diag]}, {$ref: "#/components/schemas/Comparison"}]
     MatrixOperand:
       oneOf:
         - $ref: "#/components/schemas/GraphOperand"
@@ -766,6 +774,13 @@ components:
             <<: *part-properties
             transpose: *transpose
             select: *matrix-select
+        - $ref: "#/components/schemas/VectorAsMatrix"
+    VectorAsMatrix:
+      description: A diagonal matrix, or in ewise every row or every column of the graph beside it.
+      type: object
+      required: [as]
+      properties:
+        as: {enum: [row, column, diagonal]}
     PlainVector:
       description: A name, a number for every entry, or an array in id order.
       anyOf:
@@ -791,6 +806,11 @@ components:
         - fields: &sent-vector-properties
             <<: *part-properties
             select: {$ref: "#/components/schemas/Comparison"}
+        - description: A full vector whose values are its own ids.
+          fields: &vertices-properties
+            vertices!: {$ref: "#/components/schemas/Name"}
+            side: {enum: [rows, cols], description: Of a bipartite graph.}
+            select: {$ref: "#/components/schemas/Comparison"}
     Operand:
       anyOf:
         - $ref: "#/components/schemas/MatrixOperand"
@@ -804,6 +824,7 @@ components:
               - &mask-properties
                 structural: {type: boolean, default: false, description: Zero entries count too.}
                 complement: {type: boolean, default: false}
+        - $ref: "#/components/schemas/VectorAsMatrix"
     VectorMask:
       anyOf:
         - $ref: "#/components/schemas/PlainVector"
@@ -813,6 +834,8 @@ components:
             <<: [*written-vector-properties, *mask-properties]
         - fields:
             <<: [*sent-vector-properties, *mask-properties]
+        - fields:
+            <<: [*vertices-properties, *mask-properties]
     Mask:
       anyOf:
         - $ref: "#/components/schemas/MatrixMask"
@@ -890,6 +913,8 @@ components:
           properties:
             min_by: &monoid-keys {type: array, minItems: 1, maxItems: 16, items: {type: string}}
             max_by: *monoid-keys
+    Accumulator:
+      anyOf: [{$ref: "#/components/schemas/Operator"}, {$ref: "#/components/schemas/Monoid"}]
     Arguments:
       type: object
       maxProperties: 64

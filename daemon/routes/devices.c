@@ -98,7 +98,8 @@ bool prefetch_graph(Call *call) {
         (move.parsed.hold != HOLD_UNCHANGED && !require_writer(call, "`pin` or unpin"))) {
         return false;
     }
-    SCOPED_GRAPH *graph = catalog_get(service->catalog, call->name, KIND_GRAPH, call_error(call));
+    SCOPED_GRAPH *graph =
+        catalog_get(service->catalog, call->name, call->route->kind, call_error(call));
     Device *device = device_at(service->engine, move.parsed.device, call_error(call));
     if (!graph || !device) {
         return false;

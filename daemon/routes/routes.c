@@ -37,6 +37,8 @@ const Route ROUTES[] = {
     {"PUT", "/v1/vectors/{name}", upload_vector, CHANGES, .body = BODY_FILE, .has_query = true,
      .precheck = check_vector_upload},
     {"DELETE", "/v1/vectors/{name}", delete_named, CHANGES, .kind = KIND_VECTOR},
+    {"POST", "/v1/vectors/{name}/prefetch", prefetch_graph, .role = ROLE_READER, .body = BODY_JSON,
+     .blocks = true, .is_new_work = true, .kind = KIND_VECTOR},
 
     {"GET", "/v1/devices", list_devices, .role = ROLE_READER},
     {"GET", "/metrics", report_metrics, .role = ROLE_READER},

@@ -74,7 +74,7 @@ static bool check_algorithm_operand(OperationCall call, const Parameter *paramet
                     operand->graph->record->fields[0].name);
     }
     if (is_graph && (!check_is_graph(operand->graph, call.operation->name, error) ||
-                     ((is_weighed || operand->select.kind == SELECT_VALUE) &&
+                     ((is_weighed || select_reads_values(operand)) &&
                       !check_weights_were_read(operand->graph, error)))) {
         return false;
     }
@@ -85,6 +85,9 @@ static bool check_algorithm_operand(OperationCall call, const Parameter *paramet
 
 static bool check_select(const Operand *operand, Error *error) {
     Select select = operand->select;
+    if (select.kind == SELECT_EXPRESSION) {
+        return check_select_expression(operand, error);
+    }
     bool orders = select.kind == SELECT_VALUE && comparison_needs_order(select.comparison);
     if (orders && (operand_is_complex(operand) || type_is_complex(select.bound.type))) {
         return refuse_complex("select", error);
@@ -106,7 +109,7 @@ static bool check_argument(OperationCall call, const Parameter *parameter, Error
     }
     return !parameter_is_operand(parameter) ||
            ((!call_is_on_graph(call) || check_algorithm_operand(call, parameter, error)) &&
-            check_select(argument, error));
+            check_diagonal(argument, parameter->name, error) && check_select(argument, error));
 }
 
 bool call_check(OperationCall call, Error *error) {

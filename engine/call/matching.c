@@ -80,7 +80,7 @@ static const Derived *derive_alignment(Run *run, Alignment alignment) {
     return derive(run, alignment.from->anchor, key, build_alignment, &alignment);
 }
 
-static Buffer *map_between(Run *run, const Ids *from, const Ids *to) {
+Buffer *ids_alignment(Run *run, const Ids *from, const Ids *to) {
     Alignment alignment = {from, to};
     if (is_lasting(alignment)) {
         const Derived *cached = derive_alignment(run, alignment);
@@ -120,9 +120,9 @@ typedef struct {
 static bool build_moved(Run *run, Matrix *source, const void *argument, Derived *derived) {
     const Move *move = argument;
     SCOPED_BUFFER *row_map =
-        moves(move->rows) ? map_between(run, move->rows.from, move->rows.to) : NULL;
+        moves(move->rows) ? ids_alignment(run, move->rows.from, move->rows.to) : NULL;
     SCOPED_BUFFER *col_map =
-        moves(move->cols) ? map_between(run, move->cols.from, move->cols.to) : NULL;
+        moves(move->cols) ? ids_alignment(run, move->cols.from, move->cols.to) : NULL;
     Relabel relabel = {move->rows.to ? move->rows.to->count : 1, move->cols.to->count, row_map,
                        col_map};
     derived->matrix = failed(&run->error) ? NULL : matrix_relabel(run, source, &relabel);

@@ -1,7 +1,11 @@
 #include "engine/call/operand.h"
 
+#include "engine/call/id_values.h"
+#include "engine/ops/index.h"
+
 bool operand_is_vector(const Operand *operand) {
-    return operand->kind != OPERAND_STORED || graph_is_vector(operand->graph);
+    return operand->kind != OPERAND_STORED ||
+           (graph_is_vector(operand->graph) && operand->as != AS_DIAGONAL);
 }
 
 bool operand_is_bipartite(const Operand *operand) {
@@ -25,6 +29,28 @@ static Type operand_type(const Operand *operand) {
     return type;
 }
 
+ValueType operand_value_type(const Operand *operand) {
+    return operand->kind == OPERAND_STORED ? graph_value_type(operand->graph)
+                                           : (ValueType){operand_type(operand), NULL};
+}
+
+bool check_not_broadcast(const Operand *operand, const char *field, Error *error) {
+    return !operand_is_broadcast(operand) ||
+           fail(error, STATUS_INVALID,
+                "`%s`: a vector `as` a row or a column takes the entries of a graph, so it stands "
+                "only beside one in ewise",
+                field);
+}
+
+bool check_diagonal(const Operand *operand, const char *field, Error *error) {
+    return operand->as != AS_DIAGONAL ||
+           (operand->kind == OPERAND_STORED && operand->graph->col_ids) ||
+           fail(error, STATUS_INVALID,
+                "`%s`: a diagonal needs a vector that has ids; ewise with {\"vertices\": ...} and "
+                "the operator first gives it some",
+                field);
+}
+
 bool operand_is_complex(const Operand *operand) {
     return type_is_complex(operand_type(operand));
 }
@@ -39,6 +65,12 @@ Extent operand_extent(const Operand *operand, double vector_length) {
     const Matrix *matrix = operand->graph->matrix;
     bool halved = operand->select.kind == SELECT_LOWER || operand->select.kind == SELECT_UPPER;
     Extent extent = matrix_extent(matrix, operand->transpose);
+    if (operand->as == AS_DIAGONAL) {
+        return (Extent){FORMAT_SPARSE, extent.cols, extent.cols, extent.entries};
+    }
+    if (operand->select.kind == SELECT_DIAG) {
+        extent.entries = fmin(extent.entries, fmin(extent.rows, extent.cols));
+    }
     extent.entries /= halved ? 2 : 1;
     return extent;
 }
@@ -59,7 +91,8 @@ bool refuse_complex(const char *field, Error *error) {
 }
 
 Ids *operand_row_ids(const Operand *operand) {
-    return operand->transpose ? operand->graph->col_ids : operand->graph->row_ids;
+    return operand->transpose || operand->as == AS_DIAGONAL ? operand->graph->col_ids
+                                                            : operand->graph->row_ids;
 }
 
 Ids *operand_col_ids(const Operand *operand) {
@@ -73,8 +106,29 @@ static Matrix *select_from(Run *run, Matrix *matrix, Select select, bool values_
     return values_are_read ? matrix_retain(selected) : matrix_pattern(run, selected);
 }
 
+static Matrix *selected_entries(Run *run, Matrix *matrix, const Operand *operand,
+                                bool values_are_read) {
+    if (operand->select.kind != SELECT_EXPRESSION) {
+        return select_from(run, matrix, operand->select, values_are_read);
+    }
+    bool keep_values = values_are_read || select_reads_values(operand);
+    SCOPED_MATRIX *source = matrix_as_operand(run, matrix, keep_values, false);
+    SCOPED_MATRIX *selected = select_by_expression(run, operand, source);
+    return matrix_as_operand(run, selected, values_are_read, false);
+}
+
+/* Of the operand's graph, or of one that is made of its literal. */
+static Matrix *selected_of_graph(Run *run, const Graph *graph, const Operand *operand,
+                                 bool values_are_read) {
+    bool needs_ids = operand->is_vertices && (values_are_read || select_reads_values(operand));
+    SCOPED_MATRIX *whole =
+        needs_ids ? ids_as_vector(run, graph->col_ids) : matrix_retain(graph->matrix);
+    return whole ? selected_entries(run, whole, operand, values_are_read) : NULL;
+}
+
 static bool select_is_triangle(Select select) {
-    return select.kind != SELECT_ALL && select.kind != SELECT_VALUE;
+    return select.kind != SELECT_ALL && select.kind != SELECT_VALUE &&
+           select.kind != SELECT_EXPRESSION;
 }
 
 /* Whether row i and column i have the same id wherever both exist. */
@@ -88,12 +142,16 @@ static bool positions_compare_as_ids(const Graph *graph) {
 Labelled operand_selected(Run *run, const Operand *operand, bool values_are_read) {
     const Graph *graph = operand->graph;
     Labelled labelled = {NULL, graph->row_ids, graph->col_ids};
+    if (operand->as == AS_DIAGONAL) {
+        SCOPED_MATRIX *vector = selected_of_graph(run, graph, operand, values_are_read);
+        return (Labelled){vector_as_diagonal(run, vector), graph->col_ids, graph->col_ids};
+    }
     if (select_is_triangle(operand->select) && !positions_compare_as_ids(graph)) {
         SCOPED_LABELLED source = labelled;
         source.matrix = matrix_as_operand(run, graph->matrix, values_are_read, false);
         labelled.matrix = select_by_id(run, source, operand->select);
     } else {
-        labelled.matrix = select_from(run, graph->matrix, operand->select, values_are_read);
+        labelled.matrix = selected_of_graph(run, graph, operand, values_are_read);
     }
     return labelled;
 }
@@ -144,7 +202,7 @@ static Matrix *read_vector(Run *run, const Operand *operand, const char *field, 
     if (operand->kind == OPERAND_NUMBER) {
         SCOPED_MATRIX *constant =
             matrix_constant(run, 1, ids->count, scalar_cast(operand->number, reading.written));
-        return select_from(run, constant, operand->select, reading.values_are_read);
+        return selected_entries(run, constant, operand, reading.values_are_read);
     }
     SCOPED_GRAPH *vector = operand->kind == OPERAND_STORED
                                ? graph_retain(operand->graph)
@@ -152,15 +210,19 @@ static Matrix *read_vector(Run *run, const Operand *operand, const char *field, 
     if (!vector) {
         return NULL;
     }
-    SCOPED_LABELLED selected = {
-        select_from(run, vector->matrix, operand->select, reading.values_are_read), NULL,
-        vector->col_ids};
+    SCOPED_LABELLED selected = {selected_of_graph(run, vector, operand, reading.values_are_read),
+                                NULL, vector->col_ids};
     return match_by_id(run, selected, NULL, ids, reading.strict, field);
 }
 
 Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids *ids,
                        Type written) {
     return read_vector(run, operand, field, ids, (Reading){written, true, true});
+}
+
+Matrix *operand_entries(Run *run, const Operand *operand, const char *field, Ids *ids,
+                        bool strict) {
+    return read_vector(run, operand, field, ids, (Reading){operand_type(operand), false, strict});
 }
 
 Matrix *mask_counted_entries(Run *run, Matrix *mask, bool structural) {
@@ -179,14 +241,21 @@ static bool covers_result(Run *run, Labelled mask, Ids *row_ids, Ids *col_ids) {
     return both && both->count == mask.row_ids->count;
 }
 
+/* No text is a zero, not even the label at position 0, and nor is a record. */
+static bool counts_every_entry(const Operand *mask) {
+    return mask->structural || mask->is_vertices ||
+           (mask->kind == OPERAND_STORED && (mask->graph->labels || mask->graph->record));
+}
+
 static Matrix *matrix_mask_pattern(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids,
                                    bool strict) {
     if (operand_is_vector(operand)) {
         fail(&run->error, STATUS_MISMATCH, "`mask` must be a graph, since the result is a matrix");
         return NULL;
     }
-    SCOPED_LABELLED selected = operand_selected(run, operand, !operand->structural);
-    SCOPED_MATRIX *counted = mask_counted_entries(run, selected.matrix, operand->structural);
+    bool structural = counts_every_entry(operand);
+    SCOPED_LABELLED selected = operand_selected(run, operand, !structural);
+    SCOPED_MATRIX *counted = mask_counted_entries(run, selected.matrix, structural);
     SCOPED_LABELLED oriented = orient(run, counted, operand);
     strict =
         strict && (ids_equal(row_ids, col_ids) || !covers_result(run, oriented, row_ids, col_ids));
@@ -201,9 +270,7 @@ bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, 
     if (row_ids) {
         *pattern = matrix_mask_pattern(run, operand, row_ids, col_ids, strict);
     } else {
-        /* No text is a zero, not even the label at position 0. */
-        bool structural =
-            operand->structural || (operand->kind == OPERAND_STORED && operand->graph->labels);
+        bool structural = counts_every_entry(operand);
         Reading reading = {operand_type(operand), !structural, strict};
         SCOPED_MATRIX *vector = read_vector(run, operand, "mask", col_ids, reading);
         *pattern = mask_counted_entries(run, vector, structural);

@@ -2,6 +2,8 @@
  * the operand in messages. */
 #pragma once
 
+#include "engine/algebra/expression/expression.h"
+#include "engine/backend/need.h"
 #include "engine/call/vertices.h"
 #include "engine/io/load.h"
 #include "engine/ops/form.h"
@@ -12,14 +14,23 @@ typedef enum {
     OPERAND_STORED,  /* `graph`: a graph or a named vector. */
     OPERAND_NUMBER,  /* `number`: a vector with it in every entry. */
     OPERAND_LITERAL, /* `literal` */
+    OPERAND_IDS,     /* `ids`: a list of them, for PARAMETER_MEMBERS. */
 } OperandKind;
+
+/* How a vector stands for a matrix: as every row, as every column, or as the diagonal. */
+typedef enum { AS_VECTOR, AS_ROW, AS_COLUMN, AS_DIAGONAL } VectorRole;
 
 typedef struct {
     OperandKind kind;
     Graph *graph;
     Scalar number;
     Literal literal;
-    Select select; /* Applied before the transpose. */
+    Select select;          /* Applied before the transpose. */
+    const Expression *test; /* For SELECT_EXPRESSION, with the call's `arguments`. */
+    Arguments arguments;
+    IdList ids;
+    VectorRole as;
+    bool is_vertices; /* Its values are its ids. `graph` is only their vertices_outline. */
     bool transpose;
     bool structural; /* Masks only. */
     bool complement; /* Masks only. */
@@ -39,9 +50,31 @@ static inline void labelled_cleanup(Labelled *labelled) {
 
 #define SCOPED_LABELLED CLEANUP(labelled_cleanup) Labelled
 
+/* A row or a column still counts as one, and a diagonal does not. */
 bool operand_is_vector(const Operand *operand);
 bool operand_is_complex(const Operand *operand);
 bool operand_is_bipartite(const Operand *operand);
+
+static inline bool operand_is_broadcast(const Operand *operand) {
+    return operand->as == AS_ROW || operand->as == AS_COLUMN;
+}
+
+bool check_not_broadcast(const Operand *operand, const char *field, Error *error);
+bool check_diagonal(const Operand *operand, const char *field, Error *error);
+
+/* A stored operand's own, or the one that holds the numbers written for it. */
+ValueType operand_value_type(const Operand *operand);
+
+static inline bool select_reads_values(const Operand *operand) {
+    return operand->select.kind == SELECT_VALUE || (operand->select.kind == SELECT_EXPRESSION &&
+                                                    (expression_reads(operand->test) & READS_X));
+}
+
+bool check_select_expression(const Operand *operand, Error *error);
+void list_select_needs(const Operand *operand, NeedVisitor visitor);
+
+/* The entries of the operand's own matrix that its expression keeps. */
+Matrix *select_by_expression(Run *run, const Operand *operand, Matrix *matrix);
 
 typedef struct {
     const Scalar *items;
@@ -85,6 +118,9 @@ static inline Ids *named_side(Ids *side, Ids *other) {
     return side->by_position ? other : side;
 }
 
+/* For each of `from`, its index in `to` or NO_INDEX, on the run's device. */
+Buffer *ids_alignment(Run *run, const Ids *from, const Ids *to);
+
 /* The ids that either side has. */
 Ids *aligned_union(Run *run, Ids *a, Ids *b);
 
@@ -99,6 +135,9 @@ bool check_joinable(Run *run, const Ids *left, const Ids *right, const char *lef
 
 /* A vector operand over exactly `ids`, selected. Numbers in the request are taken as `written`. */
 Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids *ids, Type written);
+
+/* The same with only its pattern read. `strict` is as for match_by_id. */
+Matrix *operand_entries(Run *run, const Operand *operand, const char *field, Ids *ids, bool strict);
 
 /* Those of a mask's entries that count: all if it is structural, else those that are not zero. */
 Matrix *mask_counted_entries(Run *run, Matrix *mask, bool structural);

@@ -54,10 +54,18 @@ Arguments *call_arguments(OperationCall call) {
     return NULL;
 }
 
+void call_share_arguments(OperationCall call, Arguments arguments) {
+    FOR_EACH_PARAMETER (parameter, call.operation) {
+        if (parameter_is_operand(parameter)) {
+            ((Operand *)call_argument(call, parameter))->arguments = arguments;
+        }
+    }
+}
+
 bool call_reads_values(OperationCall call, const Parameter *parameter) {
     const Operand *operand = call_argument(call, parameter);
     if (parameter_is_mask(parameter)) {
-        return !operand->structural;
+        return !operand->structural && parameter->kind != PARAMETER_MEMBERS;
     }
     return parameter->reads_values && parameter->reads_values(call.parameters);
 }
@@ -96,7 +104,7 @@ Graph *call_subject(OperationCall call) {
 
 int call_reads(OperationCall call, const Parameter *parameter) {
     const Operand *operand = call_argument(call, parameter);
-    bool reads_values = call_reads_values(call, parameter) || operand->select.kind == SELECT_VALUE;
+    bool reads_values = call_reads_values(call, parameter) || select_reads_values(operand);
     return reads_values ? READ_ENTRIES : READ_PATTERN;
 }
 

@@ -16,8 +16,9 @@ typedef struct {
      * may have no rows, and the ids of both its sides. */
     Matrix *matrix;
     Ids *ids;
-    bool is_reused;  /* The first operand is used often enough to be worth a plan. */
-    Missing missing; /* For the ids in a list of vertices or of pairs. */
+    bool is_reused;       /* The first operand is used often enough to be worth a plan. */
+    Missing missing;      /* For the ids in a list of vertices or of pairs. */
+    bool ignores_changes; /* Nobody reads the result's `changed`, so it need not be counted. */
 } OperationInput;
 
 typedef struct {
@@ -105,6 +106,9 @@ static inline bool call_is_on_graph(OperationCall call) {
 /* The numbers that its expressions may name, or NULL if it takes none. To give a call more of them,
  * copy its struct and point this at a longer list. */
 Arguments *call_arguments(OperationCall call);
+
+/* Hands those numbers to its operands' `select` expressions. It must follow any change to them. */
+void call_share_arguments(OperationCall call, Arguments arguments);
 
 /* Whether the call reads an operand's values, and not just its pattern. */
 bool call_reads_values(OperationCall call, const Parameter *parameter);

@@ -48,6 +48,17 @@ typedef struct {
     WrittenBinary multiply;
 } WrittenSemiring;
 
+/* Any operator of two values. For a monoid of one's own, `binary` has only the name MULTIPLY_OWN.
+ */
+typedef struct {
+    WrittenBinary binary;
+    WrittenMonoid monoid;
+} WrittenAccum;
+
+static inline bool accum_is_given(WrittenAccum accum) {
+    return accum.binary.is_given || accum.monoid.is_given;
+}
+
 static inline WrittenBinary binary_named(Multiply name) {
     return (WrittenBinary){.name = name};
 }

@@ -19,6 +19,7 @@
     X(PARAMETER_OPERATOR, "operator")         /* WrittenBinary; as `initial` has it */             \
     X(PARAMETER_UNARY, "unary")               /* WrittenUnary; the same */                         \
     X(PARAMETER_MONOID, "monoid")             /* WrittenMonoid; the same */                        \
+    X(PARAMETER_ACCUM, "accum")               /* WrittenAccum; not given */                        \
     X(PARAMETER_SEMIRING, "semiring")         /* WrittenSemiring; the same */                      \
     X(PARAMETER_ARGUMENTS, "arguments")       /* Arguments; none */                                \
     X(PARAMETER_KEEP, "keep")                 /* KeepPerRow, in the job's `order`; all */          \
@@ -33,7 +34,8 @@
     X(PARAMETER_MATRIX_OR_VECTOR, "matrix_or_vector")                                              \
     X(PARAMETER_MATRIX_MASK, "matrix_mask")                                                        \
     X(PARAMETER_VECTOR_MASK, "vector_mask")                                                        \
-    X(PARAMETER_MASK, "mask")
+    X(PARAMETER_MASK, "mask")                                                                      \
+    X(PARAMETER_MEMBERS, "members") /* A list of ids, or a vector's entries */
 
 #define PARAMETER_KIND_CONSTANT(constant, name) constant,
 typedef enum { PARAMETER_KIND_LIST(PARAMETER_KIND_CONSTANT) PARAMETER_KIND_COUNT } ParameterKind;

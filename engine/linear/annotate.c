@@ -8,16 +8,23 @@ static bool has_two_sides(const Operand *operand) {
 }
 
 static bool keeps_two_sides(const LinearJob *job) {
-    if (job->operation == &OP_EWISE) {
+    if (has_two_sides(&job->into)) {
+        return true;
+    }
+    if (job->operation == &OP_EWISE && !operand_is_vector(&job->a) && !operand_is_vector(&job->b)) {
         return (has_two_sides(&job->a) && operand_is_bipartite(&job->b)) ||
                (operand_is_bipartite(&job->a) && has_two_sides(&job->b));
     }
-    return job->operation != &OP_SPMV && job->reduce == REDUCE_NONE &&
-           has_two_sides(&job->a) != has_two_sides(&job->b);
+    return has_two_sides(&job->a) != has_two_sides(&job->b);
+}
+
+static bool is_directed_graph(const Operand *operand) {
+    return operand->graph && !graph_is_vector(operand->graph) && operand->graph->directed;
 }
 
 static void inherit_unread_numbers(const LinearJob *job, Graph *stored) {
-    bool is_copy = job->operation == &OP_COPY && job->a.kind == OPERAND_STORED;
+    bool is_copy = (job->operation == &OP_COPY || job->operation == &OP_EXTRACT) &&
+                   job->a.kind == OPERAND_STORED;
     const LoadFact *column = is_copy ? report_find(&job->a.graph->load, UNREAD_NUMBERS_FACT) : NULL;
     if (column && job->type.type == TYPE_AUTO) {
         report_text(&stored->load, UNREAD_NUMBERS_FACT, column->text);
@@ -27,8 +34,9 @@ static void inherit_unread_numbers(const LinearJob *job, Graph *stored) {
 void linear_annotate(const void *parameters, Graph *stored) {
     const LinearJob *job = parameters;
     /* What comes of a directed graph is directed, even if it happens to be symmetric. */
-    stored->directed = stored->directed || (job->a.graph && job->a.graph->directed);
-    if (keeps_two_sides(job)) {
+    stored->directed = stored->directed || is_directed_graph(&job->into) ||
+                       is_directed_graph(operand_is_vector(&job->a) ? &job->b : &job->a);
+    if (!graph_is_vector(stored) && keeps_two_sides(job)) {
         stored->directed = true;
         report_flag(&stored->load, "bipartite", true);
     }

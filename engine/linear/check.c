@@ -1,4 +1,5 @@
 /* Refusing a job that its operators and its operands' types make impossible. */
+#include "engine/linear/labels.h"
 #include "engine/linear/positions.h"
 #include "engine/linear/record.h"
 
@@ -28,7 +29,7 @@ static bool check_product(const LinearJob *job, const Typing *typing, Error *err
            check_monoid_laws(typing, "semiring.monoid", error);
 }
 
-static bool check_fill(const LinearJob *job, const Typing *typing, Error *error) {
+bool check_fill(const LinearJob *job, const Typing *typing, Error *error) {
     if (job->mode != MODE_UNION) {
         return !job->fill.is_given ||
                fail(error, STATUS_INVALID, "`fill` is for \"mode\": \"union\"");
@@ -36,7 +37,7 @@ static bool check_fill(const LinearJob *job, const Typing *typing, Error *error)
     return job->fill.is_given || check_union_needs_no_fill(typing, error);
 }
 
-static bool check_keep(const LinearJob *job, const Typing *typing, Error *error) {
+bool check_keep(const LinearJob *job, const Typing *typing, Error *error) {
     if (job->keep.count == 0) {
         return true;
     }
@@ -57,23 +58,14 @@ static bool check_is_matrix(const Operand *operand, const char *field, Error *er
 }
 
 static bool check_shapes(const LinearJob *job, Error *error) {
-    return (!job_is_product(job) || check_is_matrix(&job->a, "a", error)) &&
+    return check_is_matrix(&job->a, "a", error) &&
            (job->operation != &OP_MXM || check_is_matrix(&job->b, "b", error));
-}
-
-/* A copy computes nothing, so it may move labels. */
-static bool check_values_read(const LinearJob *job, Error *error) {
-    const char *second = job->operation == &OP_SPMV ? "x" : "b";
-    return job->operation == &OP_COPY ||
-           ((!linear_reads_a(job) || check_is_numeric(&job->a, "a", error)) &&
-            (!linear_reads_b(job) || check_is_numeric(&job->b, second, error)));
 }
 
 bool linear_check(const void *parameters, Error *error) {
     const LinearJob *job = parameters;
     Typing typing;
     return check_shapes(job, error) && job_typing(job, &typing, error) &&
-           (!job_is_product(job) || check_product(job, &typing, error)) &&
-           check_fill(job, &typing, error) && check_keep(job, &typing, error) &&
-           check_values_read(job, error);
+           check_product(job, &typing, error) && check_keep(job, &typing, error) &&
+           check_labels(job, &typing, error) && check_into(job, error);
 }

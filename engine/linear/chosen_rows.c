@@ -5,7 +5,7 @@
 
 void product_choose_rows(void *parameters, IdList vertices) {
     LinearJob *job = parameters;
-    if (job->reduce != REDUCE_NONE) {
+    if (job->reduce != REDUCE_NONE || job->into.kind != OPERAND_NONE) {
         return;
     }
     job->has_chosen_rows = true;

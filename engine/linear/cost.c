@@ -1,4 +1,4 @@
-/* The work and memory of mxm, spmv, ewise and copy, and how they divide among devices. */
+/* The work and memory of mxm and spmv, and how they divide among devices. */
 #include "engine/linear/chosen_rows.h"
 #include "engine/linear/record.h"
 #include "engine/linear/typing.h"
@@ -134,7 +134,8 @@ static double estimate_mxm(const LinearJob *job, double entry_bytes, Cost *cost)
 
 static bool is_constant(const Operand *operand, bool values_are_read) {
     return !values_are_read || operand->kind == OPERAND_NUMBER ||
-           (operand->kind == OPERAND_STORED && matrix_is_iso(operand->graph->matrix));
+           (operand->kind == OPERAND_STORED && !operand->is_vertices &&
+            matrix_is_iso(operand->graph->matrix));
 }
 
 /* The rates are measured with an x that the CPU's caches mostly hold. A longer one misses. */
@@ -240,7 +241,7 @@ static Cost product_cost(const LinearJob *job) {
         cost.query.signature = built_in_signature(MONOID_PLUS, MULTIPLY_TIMES, like, like);
         cost.cpu_effort *= interpreter_penalty(typing.semiring);
     }
-    return cost;
+    return cost_with_into(job, cost);
 }
 
 /* A program's local may be pushed in one pass and pulled in the next. */
@@ -254,6 +255,7 @@ void list_product_needs(const void *parameters, NeedVisitor visitor) {
     const LinearJob *job = parameters;
     Typing typing;
     checked_job_typing(job, &typing);
+    list_shared_needs(job, visitor);
     if (signature_has_generic_ring(signature_of(typing.semiring, typing.input))) {
         return;
     }
@@ -284,22 +286,6 @@ Cost spmv_cost(const void *parameters) {
     return cost;
 }
 
-Cost elementwise_cost(const void *parameters) {
-    const LinearJob *job = parameters;
-    Typing typing;
-    checked_job_typing(job, &typing);
-    Extent a = operand_extent(&job->a, 0);
-    /* How many slots a number beside it stands in. */
-    double reach = job->mode == MODE_UNION ? a.cols : a.entries;
-    if (job->mask.kind != OPERAND_NONE && !job->mask.complement) {
-        reach = fmin(reach, operand_extent(&job->mask, a.cols).entries);
-    }
-    Cost cost = {.work = a.entries + operand_extent(&job->b, reach).entries};
-    set_effort(&cost, WORKLOAD_SPMV, cost.work);
-    cost.scratch_bytes = estimated_bytes(cost.work * bytes_of_entry(&typing));
-    return cost;
-}
-
 /* A shard numbers its rows afresh. */
 static bool reads_row_numbers(const LinearJob *job) {
     return binary_reads(job->semiring.multiply) & READS_I;
@@ -309,7 +295,10 @@ static bool reads_row_numbers(const LinearJob *job) {
 static bool can_divide(const LinearJob *job) {
     Typing typing;
     checked_job_typing(job, &typing);
-    return !job->has_chosen_rows && typing.semiring.monoid != MONOID_OWN;
+    /* No device holds the whole of a split matrix, as these would need. */
+    bool needs_whole = job->a.as == AS_DIAGONAL || job->a.select.kind == SELECT_EXPRESSION ||
+                       job->into.graph == job->a.graph;
+    return !job->has_chosen_rows && !needs_whole && typing.semiring.monoid != MONOID_OWN;
 }
 
 Sharding spmv_sharding(const void *parameters) {

@@ -1,200 +1,253 @@
-/* The operations ewise and copy. */
-#include "engine/linear/overflow.h"
+/* The operation ewise. */
+#include "engine/linear/exact.h"
+#include "engine/linear/labels.h"
 #include "engine/linear/record.h"
+#include "engine/linear/sums.h"
 
-static bool has_own_ids(const Operand *operand) {
-    return operand->kind == OPERAND_STORED ? operand->graph->col_ids != NULL
-                                           : operand->literal.ids != NULL;
+/* A number or a vector that takes the entries of the matrix beside it. */
+static bool spreads_over(const Operand *operand, const Operand *other) {
+    return !operand_is_vector(other) &&
+           (operand->kind == OPERAND_NUMBER || operand_is_broadcast(operand));
 }
 
-/* Leaves *ids NULL for a number, or an array that is matched by position. */
-static bool own_vector_ids(Run *run, const Operand *operand, Ids **ids) {
-    if (operand->kind == OPERAND_STORED) {
-        *ids = ids_retain(operand->graph->col_ids);
-    } else if (operand->kind == OPERAND_LITERAL && operand->literal.ids) {
-        *ids = ids_from_list(run, (IdList){operand->literal.ids, operand->literal.count});
-        return *ids != NULL;
-    }
-    return true;
+static bool has_spread_operand(const LinearJob *job) {
+    return spreads_over(&job->a, &job->b) || spreads_over(&job->b, &job->a);
 }
 
-static Ids *joined_ids(Run *run, const LinearJob *job, Ids *left, Ids *right, const char *left_name,
-                       const char *right_name) {
-    /* Only between two kinds of vertices do ids with nothing in common hint at a mistake. */
-    bool must_meet =
-        job->mode != MODE_UNION && (operand_is_bipartite(&job->a) || operand_is_bipartite(&job->b));
-    bool fit = must_meet ? check_joinable(run, left, right, left_name, right_name)
-                         : check_same_range(run, left, right, left_name, right_name);
-    return fit ? aligned_union(run, left, right) : NULL;
+static bool check_shapes(const LinearJob *job, Error *error) {
+    if (has_spread_operand(job)) {
+        return job->mode != MODE_UNION ||
+               fail(error, STATUS_INVALID,
+                    "a number or a broadcast beside a matrix touches its stored entries only, so "
+                    "`mode` cannot be union");
+    }
+    return check_not_broadcast(&job->a, "a", error) && check_not_broadcast(&job->b, "b", error) &&
+           (operand_is_vector(&job->a) == operand_is_vector(&job->b) ||
+            fail(error, STATUS_MISMATCH,
+                 "`a` and `b` must be two graphs or two vectors; beside a graph, give a "
+                 "number, or a vector `as` a row, a column or a diagonal"));
 }
 
-/* Arrays with no ids of their own are numbered from 0, as they are exported. */
-static Ids *positional_ids(Run *run, const LinearJob *job) {
-    const Operand *array = job->a.kind == OPERAND_NUMBER ? &job->b : &job->a;
-    if (array->kind == OPERAND_STORED || array->kind == OPERAND_LITERAL) {
-        uint64_t length =
-            array->kind == OPERAND_STORED ? array->graph->matrix->cols : array->literal.count;
-        return ids_range(run, 0, (uint32_t)length, false);
-    }
-    fail(&run->error, STATUS_INVALID, "a number alone has no vertices; name a vector or a graph");
-    return NULL;
+static bool type_sum_of(const LinearJob *job, const Typing *terms, Typing *sum, Error *error) {
+    return type_sum(job, values_of_type(typing_value_type(terms)), sum, error);
 }
 
-static Ids *vector_result_ids(Run *run, const LinearJob *job) {
-    SCOPED_IDS *left = NULL;
-    SCOPED_IDS *right = NULL;
-    if (!own_vector_ids(run, &job->a, &left) || !own_vector_ids(run, &job->b, &right)) {
-        return NULL;
+static bool check_ewise_sum(const LinearJob *job, const Typing *typing, Error *error) {
+    if (job->to == SUM_NONE) {
+        return !job->semiring.monoid.is_given ||
+               fail(error, STATUS_INVALID, "`monoid` is for `reduce`");
     }
-    if (left && right) {
-        return joined_ids(run, job, left, right, "the ids of `a`", "those of `b`");
-    }
-    return left || right ? ids_retain(left ? left : right) : positional_ids(run, job);
+    Typing sum;
+    bool is_vector = operand_is_vector(&job->a) && operand_is_vector(&job->b);
+    return type_sum_of(job, typing, &sum, error) && check_sum(job, is_vector, &sum, error);
 }
 
-static bool find_result_ids(Run *run, const LinearJob *job, Ids **row_ids, Ids **col_ids) {
-    const Operand *a = &job->a;
-    const Operand *b = job->operation == &OP_COPY ? a : &job->b;
-    if (operand_is_vector(a) != operand_is_vector(b)) {
-        return fail(&run->error, STATUS_MISMATCH, "`a` and `b` must be two graphs or two vectors");
-    }
-    if (operand_is_vector(a)) {
-        *col_ids = vector_result_ids(run, job);
-        return *col_ids != NULL;
-    }
-    *row_ids = joined_ids(run, job, operand_row_ids(a), operand_row_ids(b), "the rows of `a`",
-                          "the rows of `b`");
-    if (*row_ids) {
-        *col_ids = joined_ids(run, job, operand_col_ids(a), operand_col_ids(b),
-                              "the columns of `a`", "the columns of `b`");
-    }
-    return *col_ids != NULL;
+static bool check_ewise(const void *parameters, Error *error) {
+    const LinearJob *job = parameters;
+    Typing typing;
+    return check_shapes(job, error) && job_typing(job, &typing, error) &&
+           check_fill(job, &typing, error) && check_labels(job, &typing, error) &&
+           check_ewise_sum(job, &typing, error) && check_into(job, error);
 }
 
-/* `row_ids` is NULL for a vector. */
-static Matrix *matched_operand(Run *run, const MatchedJob *operands, const Operand *operand,
-                               Ids *row_ids, Ids *col_ids) {
-    bool is_b = operand == &operands->job->b;
-    const char *field = is_b ? "b" : "a";
-    if (!row_ids) {
-        return operand_vector(run, operand, field, col_ids, operands->typing.written[is_b]);
-    }
-    SCOPED_LABELLED oriented =
-        operand_oriented(run, operand, job_reads_values(operands->job, operand));
-    return match_by_id(run, oriented, row_ids, col_ids, false, field);
+/* The operand whose kind and ids the result takes. */
+static const Operand *shaping_operand(const LinearJob *job) {
+    bool b_says_more = (operand_is_vector(&job->a) && !operand_is_vector(&job->b)) ||
+                       (!job->a.graph && job->b.graph) ||
+                       (job->a.kind == OPERAND_NUMBER && job->b.kind == OPERAND_LITERAL);
+    return b_says_more ? &job->b : &job->a;
 }
 
-static bool has_few_entries(const Matrix *matrix) {
-    return matrix && !format_is_dense(matrix->format) &&
-           fills_few(matrix->entries, (uint64_t)matrix->rows * matrix->cols);
+static Foresight foresee_ewise(const void *parameters) {
+    const LinearJob *job = parameters;
+    Typing typing;
+    checked_job_typing(job, &typing);
+    Foresight made = foresee_like(shaping_operand(job), typing_value_type(&typing));
+    made.labels = typing_function(&typing) ? likely_labels(job, typing_function(&typing), &made)
+                                           : inherited_labels(job, &typing);
+    Typing sum;
+    Error ignored = {0};
+    bool is_summed = job->to != SUM_NONE && type_sum_of(job, &typing, &sum, &ignored);
+    return foresee_into(job, is_summed ? foresee_sum(job, made, &sum) : made);
 }
 
-/* A number stands in every slot, and would make the other operand dense. Where few slots can reach
- * the result, it need only stand in those. */
-static bool confine_constant(Run *run, const MatchedJob *operands, Matrix **operand,
-                             Matrix *other) {
-    if (!*operand || (*operand)->format != FORMAT_FULL || !matrix_is_iso(*operand)) {
-        return true;
+static Cost ewise_cost(const void *parameters) {
+    const LinearJob *job = parameters;
+    Typing typing;
+    checked_job_typing(job, &typing);
+    const Operand *shape = shaping_operand(job);
+    Extent first = operand_extent(shape, 0);
+    /* How many slots a number beside it stands in. */
+    double reach = job->mode == MODE_UNION ? first.cols : first.entries;
+    if (job->mask.kind != OPERAND_NONE && !job->mask.complement) {
+        reach = fmin(reach, operand_extent(&job->mask, first.cols).entries);
     }
-    const LinearJob *job = operands->job;
-    Matrix *reach = job->mask.complement ? NULL : operands->mask;
-    if (job->mode == MODE_INTERSECT && has_few_entries(other)) {
-        reach = other;
-    }
-    return !has_few_entries(reach) ||
-           matrix_replace(operand, matrix_with_iso(run, reach, (*operand)->iso_value));
+    const Operand *other = shape == &job->a ? &job->b : &job->a;
+    double work = first.entries +
+                  (operand_is_broadcast(other) ? reach : operand_extent(other, reach).entries);
+    return cost_with_into(job, cost_of_pass(work, work, typing.output));
 }
 
-static bool match_operands(Run *run, MatchedJob *operands, Ids *row_ids, Ids *col_ids) {
-    const LinearJob *job = operands->job;
-    /* The result's ids are only those that the operands happen to have, so a mask may know more. */
-    bool is_strict = operand_is_bipartite(&job->a) || operand_is_bipartite(&job->mask) ||
-                     !(has_own_ids(&job->a) || has_own_ids(&job->b));
-    if (!operand_mask(run, &job->mask, row_ids, col_ids, is_strict, &operands->mask)) {
+static void list_ewise_needs(const void *parameters, NeedVisitor visitor) {
+    const LinearJob *job = parameters;
+    Typing typing;
+    checked_job_typing(job, &typing);
+    if (typing_function(&typing)) {
+        need_map(visitor, typing_function(&typing));
+    }
+    Typing sum;
+    Error ignored = {0};
+    if (job->to != SUM_NONE && type_sum_of(job, &typing, &sum, &ignored)) {
+        need_sum(visitor, sum.semiring, sum.output);
+    }
+    list_shared_needs(job, visitor);
+}
+
+/* The operands over the result's ids. */
+typedef struct {
+    Matrix *sides[2];
+} Pair;
+
+static void pair_cleanup(Pair *pair) {
+    matrix_release(pair->sides[0]);
+    matrix_release(pair->sides[1]);
+}
+
+#define SCOPED_PAIR CLEANUP(pair_cleanup) Pair
+
+static Named side_of(const LinearJob *job, int side) {
+    return side == 0 ? (Named){&job->a, "a"} : (Named){&job->b, "b"};
+}
+
+static bool match_side(Run *run, const LinearJob *job, const Typing *typing, const Frame *frame,
+                       int side, Pair *pair) {
+    Named named = side_of(job, side);
+    pair->sides[side] = frame_operand(run, frame, named, typing->written[side],
+                                      job_reads_values(job, named.operand));
+    return pair->sides[side] != NULL;
+}
+
+static bool mask_side(Run *run, Mask mask, int side, Pair *pair) {
+    return matrix_replace(&pair->sides[side], matrix_within(run, pair->sides[side], mask));
+}
+
+static bool match_spread(Run *run, const LinearJob *job, const Typing *typing, const Frame *frame,
+                         Mask mask, Pair *pair) {
+    int spread = spreads_over(&job->b, &job->a);
+    int whole = !spread;
+    if (!match_side(run, job, typing, frame, whole, pair) || !mask_side(run, mask, whole, pair)) {
         return false;
     }
-    operands->a = matched_operand(run, operands, &job->a, row_ids, col_ids);
-    if (operands->a && job->operation == &OP_EWISE) {
-        operands->b = matched_operand(run, operands, &job->b, row_ids, col_ids);
+    Named named = side_of(job, spread);
+    bool is_column = named.operand->as == AS_COLUMN;
+    SCOPED_MATRIX *vector =
+        operand_vector(run, named.operand, named.field, is_column ? frame->row_ids : frame->col_ids,
+                       typing->written[spread]);
+    pair->sides[spread] =
+        matrix_broadcast(run, pair->sides[whole], vector, is_column ? LOOKUP_ROW : LOOKUP_COL);
+    return pair->sides[spread] != NULL;
+}
+
+/* The mask goes first, so that nothing is computed, or refused, that it would drop. */
+static bool match_alike(Run *run, const LinearJob *job, const Typing *typing, const Frame *frame,
+                        Mask mask, Pair *pair) {
+    if (!match_side(run, job, typing, frame, 0, pair) ||
+        !match_side(run, job, typing, frame, 1, pair)) {
+        return false;
     }
-    return !failed(&run->error) && confine_constant(run, operands, &operands->a, operands->b) &&
-           confine_constant(run, operands, &operands->b, operands->a);
+    int smaller = matrix_slots(pair->sides[1]) < matrix_slots(pair->sides[0]);
+    return mask_side(run, mask, smaller, pair) &&
+           (job->mode != MODE_UNION || mask_side(run, mask, !smaller, pair));
 }
 
-static Pairing pairing_of(const LinearJob *job, Multiply multiply) {
-    Pairing pairing = {.multiply = multiply, .fill = {job->fill.items[0], job->fill.items[1]}};
-    pairing.fills = job->mode == MODE_UNION &&
-                    (job->fill.is_given || union_fills_zero(job->semiring.multiply.name));
-    /* A value that is only passed through cannot wrap, so a check leaves it out. */
-    pairing.is_union =
-        job->mode == MODE_UNION && (pairing.fills || multiply == job->semiring.multiply.name);
-    return pairing;
+static bool match_pair(Run *run, const LinearJob *job, const Typing *typing, Frame *frame,
+                       Pair *pair) {
+    bool is_spread = has_spread_operand(job);
+    bool has_frame = is_spread ? frame_of(run, side_of(job, operand_is_vector(&job->a)), frame)
+                               : frame_of_both(run, side_of(job, 0), side_of(job, 1),
+                                               job->mode != MODE_UNION, frame);
+    SCOPED_MATRIX *pattern = NULL;
+    if (!has_frame || !frame_mask(run, frame, &job->mask, &pattern)) {
+        return false;
+    }
+    Mask mask = {pattern, job->mask.complement};
+    return (is_spread ? match_spread : match_alike)(run, job, typing, frame, mask, pair);
 }
 
-static Matrix *combine(Run *run, const MatchedJob *operands, Semiring semiring, bool estimate) {
-    (void)estimate;
-    const LinearJob *job = operands->job;
-    Type type = operands->typing.input;
-    SCOPED_MATRIX *combined = job->operation == &OP_COPY
-                                  ? matrix_cast(run, operands->a, type)
-                                  : matrix_pair_up(run, operands->a, operands->b,
-                                                   pairing_of(job, semiring.multiply), type);
-    return matrix_mask(run, combined, (Mask){operands->mask, job->mask.complement});
+static Pairing pairing_of(const LinearJob *job, const Typing *typing, const Frame *frame) {
+    bool is_union = job->mode == MODE_UNION;
+    return (Pairing){
+        .multiply = typing->semiring.multiply,
+        .is_union = is_union,
+        .fills = is_union && (job->fill.is_given || union_fills_zero(typing->semiring.multiply)),
+        .fill = {job->fill.items[0], job->fill.items[1]},
+        .function = typing_function(typing),
+        .is_vector = !frame->row_ids,
+    };
 }
 
-static bool run_elementwise(Run *run, const OperationInput *input, Result *result) {
+static bool answer_with_entries(Run *run, const LinearJob *job, const Typing *typing,
+                                const Frame *frame, Matrix *entries, Ids *labels, Result *result) {
+    if (job->to == SUM_NONE) {
+        return frame_answer(run, frame, entries, typing->record, labels, result);
+    }
+    Typing sum;
+    return entries && type_sum_of(job, typing, &sum, &run->error) &&
+           answer_with_sum(run, job, frame, entries, &sum, &(Operand){0}, labels, result);
+}
+
+static bool is_full(const Matrix *matrix) {
+    return format_is_dense(matrix->format) && matrix->entries == matrix_slots(matrix);
+}
+
+static bool is_inner_product(const LinearJob *job, const Typing *typing, const Pair *pair) {
+    return job->to == SUM_SCALAR && job->semiring.monoid.name == MONOID_PLUS &&
+           typing->semiring.multiply == MULTIPLY_TIMES && type_is_float(typing->input) &&
+           is_full(pair->sides[0]) && is_full(pair->sides[1]);
+}
+
+static bool run_ewise(Run *run, const OperationInput *input, Result *result) {
     const LinearJob *job = input->parameters;
-    CLEANUP(matched_job_free) MatchedJob operands = {job, .evaluate = combine};
-    SCOPED_IDS *row_ids = NULL;
-    SCOPED_IDS *col_ids = NULL;
-    OverflowRisk risk;
-    if (!job_typing(job, &operands.typing, &run->error) ||
-        !find_result_ids(run, job, &row_ids, &col_ids) ||
-        !match_operands(run, &operands, row_ids, col_ids) ||
-        !overflow_risk(run, job, &operands.typing, &risk)) {
+    Typing typing;
+    SCOPED_FRAME frame = {0};
+    SCOPED_PAIR pair = {0};
+    SCOPED_IDS *labels = NULL;
+    if (!job_typing(job, &typing, &run->error) || !match_pair(run, job, &typing, &frame, &pair) ||
+        !match_labels(run, job, &typing, &frame, &pair.sides[0], &pair.sides[1], &labels)) {
         return false;
     }
-    SCOPED_MATRIX *combined = combine(run, &operands, operands.typing.semiring, false);
-    if (!overflow_check(run, risk, &operands, combined) ||
-        !matrix_replace(&combined, matrix_keep_per_row(run, combined, job->keep))) {
-        return false;
+    Matrix *a = pair.sides[0];
+    Matrix *b = pair.sides[1];
+    if (is_inner_product(job, &typing, &pair)) {
+        Scalar sum;
+        bool is_summed = matrix_inner_product(run, a, b, typing.input, &sum);
+        result_add_scalar(result, "value", sum);
+        return is_summed;
     }
-    /* What is made of arrays is an array, so that it still fits any graph of its length. */
-    bool has_ids = has_own_ids(&job->a) || has_own_ids(&job->b);
-    result->whole = graph_wrap(run, combined, row_ids, has_ids ? col_ids : NULL);
-    if (!result->whole) {
-        return false;
-    }
-    graph_set_fill(result->whole, typing_fill(job, &operands.typing));
-    if (job->operation == &OP_COPY && job->type.type == TYPE_AUTO &&
-        job->a.kind == OPERAND_STORED) {
-        result->whole->labels = ids_retain(job->a.graph->labels);
-        if (report_has_flag(&job->a.graph->load, LABELS_FACT)) {
-            report_flag(&result->whole->load, LABELS_FACT, true);
-        }
-    }
-    return true;
+    SCOPED_MATRIX *combined = exact_pair_up(run, a, b, pairing_of(job, &typing, &frame), &typing);
+    return answer_with_entries(run, job, &typing, &frame, combined, labels, result) &&
+           write_into(run, input, result);
 }
 
 static const char *const MODE_NAMES[] = {[MODE_INTERSECT] = "intersect", [MODE_UNION] = "union"};
 
-#define A_PARAMETER                                                                                \
-    PARAMETER(LinearJob, a, PARAMETER_MATRIX_OR_VECTOR, "A matrix or a vector.", .required = true, \
-              .reads_values = linear_reads_a)
-
 static const Parameter EWISE_PARAMETERS[] = {
-    A_PARAMETER,
-    PARAMETER(LinearJob, b, PARAMETER_MATRIX_OR_VECTOR, "Another of the same kind.",
+    ENTRIES_PARAMETER,
+    PARAMETER(LinearJob, b, PARAMETER_MATRIX_OR_VECTOR,
+              "Another of the same kind, a number, or a vector `as` a row or a column.",
               .required = true, .reads_values = linear_reads_b),
     PARAMETER(LinearJob, mode, PARAMETER_CHOICE, "Where both have an entry, or where either has.",
               CHOICES(MODE_NAMES)),
-    {"operator", PARAMETER_OPERATOR, offsetof(LinearJob, semiring.multiply),
-     .help = "Combines two values."},
+    OPERATOR_PARAMETER,
     PARAMETER(LinearJob, fill, PARAMETER_VALUE_PAIR,
               "In a union, what stands for an absent entry of `a` and of `b`."),
     MASK_PARAMETER(PARAMETER_MASK),
     TYPE_PARAMETER,
     ARGS_PARAMETER,
+    {"reduce", PARAMETER_CHOICE, offsetof(LinearJob, to),
+     .help = "Sums each row, each column or all of the result by `monoid`.", CHOICES(SUM_NAMES)},
+    MONOID_PARAMETER,
+    INTO_PARAMETERS(PARAMETER_MATRIX_OR_VECTOR),
     {0},
 };
 
@@ -203,23 +256,13 @@ const Operation OP_EWISE = {
     .summary = "Combines two matrices or two vectors, entry by entry.",
     .gives = "a matrix or a vector",
     .parameters = EWISE_PARAMETERS,
-    LINEAR_RECORD(OP_EWISE),
-    .foresee = foresee_elementwise,
-    .cost = elementwise_cost,
-    .run = run_elementwise,
-};
-
-static const Parameter COPY_PARAMETERS[] = {
-    A_PARAMETER, MASK_PARAMETER(PARAMETER_MASK), TYPE_PARAMETER, KEEP_PARAMETER, {0},
-};
-
-const Operation OP_COPY = {
-    .name = "copy",
-    .summary = "The operand as selected, to read or store.",
-    .gives = "a matrix or a vector",
-    .parameters = COPY_PARAMETERS,
-    LINEAR_RECORD(OP_COPY),
-    .foresee = foresee_elementwise,
-    .cost = elementwise_cost,
-    .run = run_elementwise,
+    LINEAR_STRUCT(OP_EWISE),
+    .outputs = SUM_OUTPUTS,
+    .check = check_ewise,
+    .single_number_hint = sum_number_hint,
+    .foresee = foresee_ewise,
+    .written_type = linear_written_type,
+    .cost = ewise_cost,
+    .list_needs = list_ewise_needs,
+    .run = run_ewise,
 };

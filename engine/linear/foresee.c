@@ -1,12 +1,6 @@
-/* The results of the products, ewise and copy, as far as they are known before they run. */
+/* The results of the products, as far as they are known before they run. */
 #include "engine/linear/positions.h"
 #include "engine/linear/record.h"
-
-static ValueType output_of(const LinearJob *job) {
-    Typing typing;
-    checked_job_typing(job, &typing);
-    return typing_value_type(&typing);
-}
 
 static Foresight foresee_matrix_product(const LinearJob *job) {
     Extent a = operand_extent(&job->a, 0);
@@ -41,27 +35,7 @@ Foresight foresee_product(const void *parameters) {
         is_matrix ? foresee_matrix_product(job) : foresee_vector(product_row_ids(job), type.type);
     product.type = type;
     product.labels = product_labels(job, &typing);
-    return product;
-}
-
-/* The operand whose kind and ids the result takes. */
-static const Operand *shaping_operand(const LinearJob *job) {
-    bool b_says_more = (operand_is_vector(&job->a) && !operand_is_vector(&job->b)) ||
-                       (!job->a.graph && job->b.graph) ||
-                       (job->a.kind == OPERAND_NUMBER && job->b.kind == OPERAND_LITERAL);
-    return b_says_more ? &job->b : &job->a;
-}
-
-Foresight foresee_elementwise(const void *parameters) {
-    const LinearJob *job = parameters;
-    if (job->operation == &OP_COPY && job->type.type == TYPE_AUTO &&
-        job->a.kind == OPERAND_STORED) {
-        return foresee_operand(&job->a);
-    }
-    if (job->reduce == REDUCE_SCALAR) {
-        return (Foresight){.kind = RESULT_SCALAR, .type = output_of(job)};
-    }
-    return foresee_like(shaping_operand(job), output_of(job));
+    return foresee_into(job, product);
 }
 
 Type linear_written_type(const void *parameters, const Operand *operand) {
@@ -71,5 +45,5 @@ Type linear_written_type(const void *parameters, const Operand *operand) {
     }
     Typing typing;
     checked_job_typing(job, &typing);
-    return job->operation == &OP_COPY ? typing.input : typing.written[operand == &job->b];
+    return typing.written[operand == &job->b];
 }

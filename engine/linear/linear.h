@@ -4,9 +4,15 @@
 #include "engine/call/operation.h"
 #include "engine/ops/form.h"
 
-#define LINEAR_LIST(X) X(OP_MXM) X(OP_SPMV) X(OP_EWISE) X(OP_COPY)
+#define LINEAR_LIST(X)                                                                             \
+    X(OP_MXM)                                                                                      \
+    X(OP_SPMV)                                                                                     \
+    X(OP_EWISE) X(OP_COPY) X(OP_APPLY) X(OP_REDUCE) X(OP_EXTRACT) X(OP_ASSIGN) X(OP_KRONECKER)
 
-extern const Operation OP_MXM, OP_SPMV, OP_EWISE, OP_COPY;
+extern const Operation OP_MXM, OP_SPMV, OP_EWISE, OP_COPY, OP_APPLY, OP_REDUCE, OP_EXTRACT,
+    OP_ASSIGN, OP_KRONECKER;
+
+typedef enum { SUM_NONE, SUM_ROWS, SUM_COLS, SUM_SCALAR, SUM_COUNT } SumTo;
 
 typedef enum { MODE_INTERSECT, MODE_UNION } EwiseMode;
 
@@ -26,6 +32,17 @@ typedef struct {
     bool deterministic;
     bool has_chosen_rows; /* A product computes only `chosen_rows`. */
     IdList chosen_rows;
+
+    WrittenUnary unary; /* apply's `operator`. */
+    SumTo to;           /* Also ewise's `reduce`. Both sum by the semiring's monoid. */
+    Operand rows;
+    Operand cols;
+    Operand index;
+
+    Operand into;
+    WrittenAccum accum;
+    bool clear;
+    bool ignores_into; /* For foresee_made alone. */
 } LinearJob;
 
 #define LINEAR_DEFAULTS(record)                                                                    \

@@ -1,5 +1,7 @@
 #include "engine/linear/positions.h"
 
+#include "engine/linear/labels.h"
+
 PositionIds product_position_ids(const LinearJob *job) {
     PositionIds at = {product_row_ids(job), operand_col_ids(&job->a), NULL};
     if (job->operation == &OP_MXM) {
@@ -17,7 +19,7 @@ Ids *product_labels(const LinearJob *job, const Typing *typing) {
         return reads == READS_K ? at.k : reads == READS_I ? at.i : at.j;
     }
     const Graph *graphs[] = {job->a.graph, job->b.graph};
-    return record_has_vertices(typing->record)
+    return typing_function(typing) && record_has_vertices(typing->record)
                ? likely_vertex_ids(&typing->own_multiply, at, graphs)
-               : NULL;
+               : inherited_labels(job, typing);
 }

@@ -158,7 +158,7 @@ static bool give_whole(Run *run, const MatchedJob *operands, Matrix *product, Id
     if (!result->whole) {
         return false;
     }
-    graph_set_fill(result->whole, typing_fill(job, &operands->typing));
+    graph_set_fill(result->whole, typing_fill(&operands->typing));
     result->whole->labels = ids_retain(labels);
     return graph_set_record(run, result->whole, operands->typing.record);
 }
@@ -184,7 +184,8 @@ static bool run_product(Run *run, const OperationInput *input, Result *result) {
     if (!match_operands(run, &operands, &labels)) {
         return false;
     }
-    operands.goes_straight_out = is_safe && job->reduce == REDUCE_NONE && needs_no_cast(typing);
+    operands.goes_straight_out = is_safe && job->reduce == REDUCE_NONE &&
+                                 job->into.kind == OPERAND_NONE && needs_no_cast(typing);
     operands.evaluate = job->operation == &OP_MXM ? multiply_matrices : multiply_vector;
     bool keeps_inside = cast_keeps_order(typing);
     operands.keep = keeps_inside ? job->keep : (KeepPerRow){0};
@@ -197,7 +198,8 @@ static bool run_product(Run *run, const OperationInput *input, Result *result) {
         return false;
     }
     return job->reduce == REDUCE_SCALAR ? give_sum(run, &operands, product, result)
-                                        : give_whole(run, &operands, product, labels, result);
+                                        : give_whole(run, &operands, product, labels, result) &&
+                                              write_into(run, input, result);
 }
 
 static const char *single_number_hint(const void *parameters) {
@@ -217,9 +219,6 @@ static const char *const SPMV_REDUCTIONS[] = {[REDUCE_SCALAR] = "scalar"};
 #define DETERMINISTIC_PARAMETER                                                                    \
     PARAMETER(LinearJob, deterministic, PARAMETER_FLAG, "The same bits on every run.")
 
-static const Output OUTPUTS[] = {
-    {"value", OUTPUT_NUMBER, .help = "The sum, if `reduce` is `scalar`."}, {0}};
-
 static const Parameter MXM_PARAMETERS[] = {
     A_PARAMETER,
     PARAMETER(LinearJob, b, PARAMETER_MATRIX,
@@ -236,6 +235,7 @@ static const Parameter MXM_PARAMETERS[] = {
               CHOICES(METHOD_NAMES)),
     DETERMINISTIC_PARAMETER,
     KEEP_PARAMETER,
+    INTO_PARAMETERS(PARAMETER_MATRIX_OR_VECTOR),
     {0},
 };
 
@@ -245,7 +245,7 @@ const Operation OP_MXM = {
     .gives = "a matrix",
     .parameters = MXM_PARAMETERS,
     LINEAR_RECORD(OP_MXM),
-    .outputs = OUTPUTS,
+    .outputs = SUM_OUTPUTS,
     .single_number_hint = single_number_hint,
     .choose_rows = product_choose_rows,
     .foresee = foresee_product,
@@ -267,6 +267,7 @@ static const Parameter SPMV_PARAMETERS[] = {
     PARAMETER(LinearJob, reduce, PARAMETER_CHOICE, "Sums all with the semiring's monoid.",
               CHOICES(SPMV_REDUCTIONS)),
     DETERMINISTIC_PARAMETER,
+    INTO_PARAMETERS(PARAMETER_VECTOR),
     {0},
 };
 
@@ -276,7 +277,7 @@ const Operation OP_SPMV = {
     .gives = "a vector",
     .parameters = SPMV_PARAMETERS,
     LINEAR_RECORD(OP_SPMV),
-    .outputs = OUTPUTS,
+    .outputs = SUM_OUTPUTS,
     .single_number_hint = single_number_hint,
     .choose_rows = product_choose_rows,
     .foresee = foresee_product,

@@ -5,8 +5,9 @@
 
 static bool is_loopless_part_of(const Operand *operand, const Graph *graph) {
     SelectKind kind = operand->select.kind;
-    return operand->kind == OPERAND_STORED && operand->graph == graph && kind != SELECT_VALUE &&
-           (kind != SELECT_ALL || graph->matrix->loop_free);
+    bool has_no_loops = kind == SELECT_LOWER || kind == SELECT_UPPER || kind == SELECT_OFFDIAG ||
+                        (kind == SELECT_ALL && graph->matrix->loop_free);
+    return operand->kind == OPERAND_STORED && operand->graph == graph && has_no_loops;
 }
 
 bool is_triangle_product(const LinearJob *job, Type type) {

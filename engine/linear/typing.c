@@ -7,7 +7,7 @@ bool job_reads_values(const LinearJob *job, const Operand *operand) {
     if (operand->kind == OPERAND_NONE) {
         return false;
     }
-    return job->operation == &OP_COPY || job->mode == MODE_UNION ||
+    return job->mode == MODE_UNION ||
            binary_reads(job->semiring.multiply) & (operand == &job->a ? READS_X : READS_Y);
 }
 
@@ -32,9 +32,6 @@ bool job_typing(const LinearJob *job, Typing *typing, Error *error) {
         .is_union = job->mode == MODE_UNION,
         .fill = {job->fill.items, job->fill.is_given ? COUNT_OF(job->fill.items) : 0},
     };
-    if (job->operation == &OP_COPY) {
-        return type_copy(&use, typing, error);
-    }
     return job_is_product(job) ? type_semiring(job->semiring, &use, typing, error)
                                : type_binary(job->semiring.multiply, &use, typing, error);
 }
@@ -46,14 +43,8 @@ void checked_job_typing(const LinearJob *job, Typing *typing) {
     }
 }
 
-Scalar typing_fill(const LinearJob *job, const Typing *typing) {
+Scalar typing_fill(const Typing *typing) {
     Monoid monoid = typing->semiring.monoid;
-    if (job->operation == &OP_COPY && job->a.kind == OPERAND_STORED) {
-        return graph_fill(job->a.graph);
-    }
-    if (monoid == MONOID_OWN) {
-        return typing->own_monoid.identity;
-    }
     return monoid == MONOID_ANY
                ? scalar_int64(0)
                : scalar_empty_sum(monoid, typing->gives_ids ? TYPE_INT64 : typing->output);

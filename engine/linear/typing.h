@@ -11,4 +11,4 @@ bool job_typing(const LinearJob *job, Typing *typing, Error *error);
 void checked_job_typing(const LinearJob *job, Typing *typing);
 
 /* What a dense export shows for an entry that the job's result lacks. */
-Scalar typing_fill(const LinearJob *job, const Typing *typing);
+Scalar typing_fill(const Typing *typing);

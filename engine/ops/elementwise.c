@@ -66,11 +66,6 @@ Matrix *matrix_sum_rows(Run *run, Matrix *matrix, Semiring semiring) {
     return matrix_spmv(run, matrix, ones, &options);
 }
 
-Matrix *matrix_sum_cols(Run *run, Matrix *matrix, Semiring semiring) {
-    SCOPED_MATRIX *transposed = matrix_transpose(run, matrix);
-    return matrix_sum_rows(run, transposed, semiring);
-}
-
 Matrix *matrix_reduce_rows(Run *run, Matrix *matrix, Monoid monoid) {
     return matrix_sum_rows(run, matrix, semiring_of(monoid, MULTIPLY_FIRST));
 }

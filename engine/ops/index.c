@@ -53,9 +53,8 @@ static Matrix *entry_to_each_row(Run *run, Matrix *vector, Buffer *columns, uint
     return matrix_retain(matrix);
 }
 
-Matrix *vector_scatter(Run *run, Matrix *source, Matrix *positions, uint32_t length,
-                       Semiring semiring) {
-    SCOPED_MATRIX *placed = source ? matrix_mask(run, source, (Mask){.pattern = positions}) : NULL;
+Matrix *vector_spread(Run *run, Matrix *source, Matrix *positions, uint32_t rows) {
+    SCOPED_MATRIX *placed = matrix_within(run, source, (Mask){.pattern = positions});
     SCOPED_MATRIX *listed = positions ? matrix_as_compressed(run, placed) : NULL;
     SCOPED_BUFFER *targets = listed ? buffer_create(run, listed->entries, sizeof(int32_t)) : NULL;
     if (!targets) {
@@ -67,8 +66,8 @@ Matrix *vector_scatter(Run *run, Matrix *source, Matrix *positions, uint32_t len
     if (!columns || !RUN_STEP(gather_values, run, columns, positions, buffer_data(targets), NULL)) {
         return NULL;
     }
-    SCOPED_MATRIX *by_source = entry_to_each_row(run, listed, targets, length);
-    return matrix_sum_cols(run, by_source, semiring);
+    SCOPED_MATRIX *by_source = entry_to_each_row(run, listed, targets, rows);
+    return matrix_transpose(run, by_source);
 }
 
 static bool build_diagonal(Run *run, Matrix *vector, const void *unused, Derived *derived) {

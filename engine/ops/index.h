@@ -15,10 +15,9 @@ Matrix *vector_positions_among(Run *run, Matrix *numbers, Matrix *sorted, int64_
 /* w[i] = source[positions[i]], where both have an entry. Every position lies within `source`. */
 Matrix *vector_gather(Run *run, Matrix *source, Matrix *positions);
 
-/* w[positions[i]] = source[i], where both have an entry. Values that meet are summed by the
- * semiring's monoid, with the same bits on every run. */
-Matrix *vector_scatter(Run *run, Matrix *source, Matrix *positions, uint32_t length,
-                       Semiring semiring);
+/* A matrix whose row positions[i] has source[i], wherever both have an entry. Its columns keep the
+ * order of i, so summing its rows scatters the values, with the same bits on every run. */
+Matrix *vector_spread(Run *run, Matrix *source, Matrix *positions, uint32_t rows);
 
 /* Cached. */
 Matrix *vector_as_diagonal(Run *run, Matrix *vector);

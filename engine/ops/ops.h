@@ -37,6 +37,9 @@ typedef struct {
 } Mask;
 
 Matrix *matrix_mask(Run *run, Matrix *matrix, Mask mask);
+/* The same in time that grows with the mask, if that has few entries and the matrix is dense. */
+Matrix *matrix_within(Run *run, Matrix *matrix, Mask mask);
+
 /* The entries at which `flags`, of the same shape, has a value other than zero. */
 Matrix *matrix_where(Run *run, Matrix *matrix, Matrix *flags);
 Matrix *matrix_filter(Run *run, Matrix *matrix, const Filter *filter);
@@ -79,9 +82,8 @@ bool matrix_sum(Run *run, Matrix *matrix, Semiring semiring, Scalar *sum);
 /* The same as a 1 x 1 matrix, which is empty if this one is. */
 Matrix *matrix_sum_to_matrix(Run *run, Matrix *matrix, Semiring semiring);
 
-/* A vector with an entry for each row, or column, that has one. */
+/* A vector with an entry for each row that has one. */
 Matrix *matrix_sum_rows(Run *run, Matrix *matrix, Semiring semiring);
-Matrix *matrix_sum_cols(Run *run, Matrix *matrix, Semiring semiring);
 
 /* The same by a built-in monoid. */
 bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum);

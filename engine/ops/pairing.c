@@ -188,6 +188,19 @@ Matrix *matrix_ewise(Run *run, Matrix *a, Matrix *b, Multiply multiply, bool is_
     return matrix_pair_up(run, a, b, (Pairing){.multiply = multiply, .is_union = is_union}, type);
 }
 
+Matrix *matrix_within(Run *run, Matrix *matrix, Mask mask) {
+    if (mask.pattern && !mask.complement && lacks_nothing(mask.pattern)) {
+        return matrix_retain(matrix);
+    }
+    if (!matrix || !mask.pattern || mask.complement || !format_is_dense(matrix->format) ||
+        format_is_dense(mask.pattern->format) ||
+        !fills_few(mask.pattern->entries, matrix_slots(matrix))) {
+        return matrix_mask(run, matrix, mask);
+    }
+    SCOPED_MATRIX *pattern = joined_pattern(run, mask.pattern, matrix, false);
+    return matrix_values_at(run, pattern, matrix, LOOKUP_ENTRY, NULL);
+}
+
 Matrix *matrix_broadcast(Run *run, Matrix *pattern, Matrix *vector, Lookup lookup) {
     if (!vector) {
         return NULL;

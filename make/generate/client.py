@@ -17,6 +17,7 @@ ANNOTATIONS = {
     "operator": "str | Mapping[str, Any]",
     "unary": "str | Mapping[str, Any]",
     "monoid": "str | Mapping[str, Any]",
+    "accum": "str | Mapping[str, Any]",
     "semiring": "str | Mapping[str, Any]",
     "arguments": "Mapping[str, complex]",
     "keep": "int",

@@ -29,6 +29,7 @@ PARAMETER_SCHEMAS: dict[str, Schema] = {
     "operator": reference("Operator"),
     "unary": reference("UnaryOperator"),
     "monoid": reference("Monoid"),
+    "accum": reference("Accumulator"),
     "arguments": reference("Arguments"),
     "semiring": reference("Semiring"),
     "keep": {"type": "integer", "minimum": 1},
@@ -43,6 +44,7 @@ PARAMETER_SCHEMAS: dict[str, Schema] = {
     "matrix_mask": reference("MatrixMask"),
     "vector_mask": reference("VectorMask"),
     "mask": reference("Mask"),
+    "members": {"anyOf": [reference("JobIds"), reference("VectorOperand")]},
 }
 
 OUTPUT_SCHEMAS: dict[str, Schema] = {

@@ -52,6 +52,7 @@ static const Field FIELDS_BY_KIND[PARAMETER_KIND_COUNT] = {
     [PARAMETER_OPERATOR] = {.read = read_binary},
     [PARAMETER_UNARY] = {.read = read_unary},
     [PARAMETER_MONOID] = {.read = read_monoid},
+    [PARAMETER_ACCUM] = {.read = read_accum},
     [PARAMETER_ARGUMENTS] = {.read = read_arguments},
     [PARAMETER_SEMIRING] = {.read = read_semiring},
     [PARAMETER_KEEP] = {.read = read_keep},
@@ -66,6 +67,7 @@ static const Field FIELDS_BY_KIND[PARAMETER_KIND_COUNT] = {
     [PARAMETER_MATRIX_MASK] = {.read = read_operand, .takes = TAKES_MATRIX | IS_MASK},
     [PARAMETER_VECTOR_MASK] = {.read = read_operand, .takes = TAKES_VECTOR | IS_MASK},
     [PARAMETER_MASK] = {.read = read_operand, .takes = TAKES_MATRIX | TAKES_VECTOR | IS_MASK},
+    [PARAMETER_MEMBERS] = {.read = read_members, .takes = TAKES_VECTOR},
 };
 
 static Field field_of(const Parameter *parameter) {
@@ -118,7 +120,11 @@ bool read_call(const Input *input, OperationCall *call, FieldGroup more, FieldGr
     call_set_defaults(*call);
     Input within = *input;
     within.call = input->json;
-    return read_object(
+    bool is_read = read_object(
         &within,
         (FieldGroup[]){{fields, call->parameters}, {OP_FIELDS, &call->operation}, more, last, {0}});
+    if (is_read && call_arguments(*call)) {
+        call_share_arguments(*call, *call_arguments(*call));
+    }
+    return is_read;
 }

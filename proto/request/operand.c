@@ -1,7 +1,9 @@
 #include "proto/request/operand.h"
 
+#include "engine/call/id_values.h"
 #include "proto/request/form.h"
 #include "proto/request/local.h"
+#include "proto/request/operator.h"
 #include "proto/request/records.h"
 #include "proto/request/values.h"
 
@@ -85,6 +87,13 @@ static bool read_bound(const Input *input, void *target) {
 static bool read_comparison(const Input *input, void *target) {
     Operand *operand = target;
     Select *select = &operand->select;
+    if (input_has(input, "expr")) {
+        WrittenUnary test = {0};
+        select->kind = SELECT_EXPRESSION;
+        bool is_read = read_unary(input, &test);
+        operand->test = test.expression;
+        return is_read;
+    }
     for (int i = 0; json_object_size(input->json) == 1 && i < COMPARISON_COUNT; i++) {
         if (input_has(input, COMPARISON_NAMES[i])) {
             select->kind = SELECT_VALUE;
@@ -93,7 +102,8 @@ static bool read_comparison(const Input *input, void *target) {
             return read_field(input, &bound, operand);
         }
     }
-    return input_reject(input, "one comparison, such as {\"ge\": 2}, by ge, gt, le, lt, eq or ne");
+    return input_reject(
+        input, "one comparison, such as {\"ge\": 2}, by ge, gt, le, lt, eq or ne; or `expr`");
 }
 
 static bool read_select(const Input *input, void *target) {
@@ -203,8 +213,10 @@ static bool read_plain_vector(const Input *input, void *target) {
     return read_literal(input, &operand->literal);
 }
 
-static const char *const SELECT_NAMES[] = {
-    [SELECT_LOWER] = "lower", [SELECT_UPPER] = "upper", [SELECT_OFFDIAG] = "offdiag"};
+static const char *const SELECT_NAMES[] = {[SELECT_LOWER] = "lower",
+                                           [SELECT_UPPER] = "upper",
+                                           [SELECT_OFFDIAG] = "offdiag",
+                                           [SELECT_DIAG] = "diag"};
 
 static const Field NAMED_MATRIX_FIELDS[] = {{"graph", read_named_matrix, .required = true}, {0}};
 
@@ -221,10 +233,123 @@ static const Field MATRIX_FIELDS[] = {
 
 static const Field NAMED_VECTOR_FIELDS[] = {{"vector", read_plain_vector, .required = true}, {0}};
 
+static const char *const ROLE_NAMES[] = {
+    [AS_ROW] = "row", [AS_COLUMN] = "column", [AS_DIAGONAL] = "diagonal"};
+static const char *const MATRIX_ROLE_NAMES[] = {[AS_DIAGONAL] = "diagonal"};
+
 static const Field VECTOR_FIELDS[] = {
     {"select", read_comparison, .offset = 0},
     {0},
 };
+
+/* Where a matrix is taken too, a vector may stand for one. */
+static const Field ROLE_FIELDS[] = {
+    {"select", read_comparison, .offset = 0},
+    {"as", read_choice, .offset = offsetof(Operand, as), CHOICES(ROLE_NAMES)},
+    {0},
+};
+
+static const Field DIAGONAL_FIELDS[] = {
+    {"select", read_comparison, .offset = 0},
+    {"as", read_choice, .offset = offsetof(Operand, as), CHOICES(MATRIX_ROLE_NAMES)},
+    {0},
+};
+
+static const Field *vector_fields(int takes) {
+    if (!(takes & TAKES_MATRIX)) {
+        return VECTOR_FIELDS;
+    }
+    return (takes & TAKES_VECTOR) && !(takes & IS_MASK) ? ROLE_FIELDS : DIAGONAL_FIELDS;
+}
+
+/* Ends a run that has made a vector for the request. */
+static Graph *keep_made(const Input *input, Run *run, Graph *vector, const char *name) {
+    run_end(run);
+    if (failed(&run->error)) {
+        fail(input->request->error, run->error.status, "`%s`: %s", input->name, run->error.message);
+    }
+    return request_keep_array(input->request, vector, name);
+}
+
+typedef enum { SIDE_OF_BOTH, SIDE_OF_ROWS, SIDE_OF_COLS } VertexSide;
+
+typedef struct {
+    Graph *graph;
+    VertexSide side;
+} VertexSet;
+
+static bool read_vertex_source(const Input *input, void *target) {
+    return names_local(input) ? input_reject(input, "the name of a stored graph or vector")
+                              : find_stored(input, TAKES_MATRIX | TAKES_VECTOR, target);
+}
+
+static const char *const SIDE_NAMES[] = {[SIDE_OF_ROWS] = "rows", [SIDE_OF_COLS] = "cols"};
+
+static const Field VERTEX_SOURCE_FIELDS[] = {
+    {"vertices", read_vertex_source, .offset = offsetof(VertexSet, graph), .required = true},
+    {"side", read_choice, .offset = offsetof(VertexSet, side), CHOICES(SIDE_NAMES)},
+    {0},
+};
+
+static bool pass_over(const Input *input, void *target) {
+    (void)input;
+    (void)target;
+    return true;
+}
+
+/* The outline comes first, since a `select` finds its bound among the labels. */
+static bool read_vertices(const Input *input, Operand *operand, FieldGroup more, FieldGroup mask) {
+    static const Field READ_ALREADY[] = {
+        {"vertices", pass_over, .offset = 0}, {"side", pass_over, .offset = 0}, {0}};
+    VertexSet set = {0};
+    if (!read_field(input, &VERTEX_SOURCE_FIELDS[0], &set) ||
+        !read_field(input, &VERTEX_SOURCE_FIELDS[1], &set)) {
+        return false;
+    }
+    Ids *ids =
+        set.side == SIDE_OF_ROWS && set.graph->row_ids ? set.graph->row_ids : set.graph->col_ids;
+    if (!ids || (set.side == SIDE_OF_BOTH && graph_is_bipartite(set.graph))) {
+        return fail(input->request->error, STATUS_INVALID, "`%s`: \"%s\" %s", input->name,
+                    set.graph->name,
+                    ids ? "has two kinds of vertices; give `side`: rows or cols"
+                        : "is an array, with no ids");
+    }
+    Run run;
+    run_begin_on_host(&run, input->request->engine);
+    operand->kind = OPERAND_STORED;
+    operand->is_vertices = true;
+    operand->graph = keep_made(input, &run, vertices_outline(&run, ids), set.graph->name);
+    return operand->graph &&
+           read_object(input, (FieldGroup[]){{READ_ALREADY, NULL}, more, mask, {0}});
+}
+
+/* A matrix has ids on both sides, so an array's diagonal gets some that match by position. */
+static bool settle_diagonal(const Input *input, Operand *operand) {
+    bool is_written = operand->kind == OPERAND_LITERAL;
+    if (operand->as != AS_DIAGONAL ||
+        !(is_written || (operand->graph && !operand->graph->col_ids))) {
+        return true;
+    }
+    Run run;
+    run_begin_on_host(&run, input->request->engine);
+    SCOPED_GRAPH *vector = is_written
+                               ? vector_from_literal(&run, &operand->literal, NULL, TYPE_AUTO)
+                               : graph_retain(operand->graph);
+    SCOPED_IDS *positions =
+        vector && !vector->col_ids ? ids_by_position(&run, vector->matrix->cols) : NULL;
+    Graph *with_ids =
+        vector && (vector->col_ids || positions)
+            ? graph_wrap(&run, vector->matrix, NULL, positions ? positions : vector->col_ids)
+            : NULL;
+    if (with_ids) {
+        with_ids->labels = ids_retain(vector->labels);
+        graph_set_record(&run, with_ids, vector->record);
+    }
+    operand->kind = OPERAND_STORED;
+    operand->literal = (Literal){0};
+    operand->graph = keep_made(input, &run, with_ids, vector ? vector->name : "");
+    return !failed(input->request->error);
+}
 
 static const Field MASK_FIELDS[] = {
     {"structural", read_flag, .offset = offsetof(Operand, structural)},
@@ -234,10 +359,12 @@ static const Field MASK_FIELDS[] = {
 
 static bool read_operand_object(const Input *input, int takes, Operand *operand) {
     FieldGroup mask = {takes & IS_MASK ? MASK_FIELDS : NULL, operand};
-    FieldGroup vector = {VECTOR_FIELDS, operand};
+    FieldGroup vector = {vector_fields(takes), operand};
     bool is_literal = input_has(input, "values") || input_has(input, "ids");
-    bool looks_like_vector = is_literal || input_has(input, "vector") || input_has(input, "part");
-    if (!(takes & TAKES_VECTOR) || ((takes & TAKES_MATRIX) && !looks_like_vector)) {
+    bool looks_like_vector = is_literal || input_has(input, "vector") || input_has(input, "part") ||
+                             input_has(input, "vertices");
+    bool may_be_vector = (takes & TAKES_VECTOR) || (input_has(input, "as") && !(takes & IS_NAMED));
+    if (!may_be_vector || ((takes & TAKES_MATRIX) && !looks_like_vector)) {
         bool is_part =
             !(takes & IS_NAMED) && input_has(input, "part") && !input_has(input, "graph");
         FieldGroup source = {is_part ? PART_MATRIX_FIELDS : NAMED_MATRIX_FIELDS, operand};
@@ -249,6 +376,9 @@ static bool read_operand_object(const Input *input, int takes, Operand *operand)
                     "`%s` must be a vector, so as an object it needs `vector`, a name; `ids` "
                     "and `values`, two arrays; or `part`, a part of a multipart form",
                     input->name);
+    }
+    if (input_has(input, "vertices")) {
+        return read_vertices(input, operand, vector, mask);
     }
     if (is_literal) {
         return read_written_vector(input, operand, vector, mask);
@@ -265,7 +395,7 @@ bool read_operand(const Input *input, void *target) {
     Operand *operand = target;
     int takes = input->field->takes;
     if (json_is_object(input->json) && !spells_complex(input)) {
-        return read_operand_object(input, takes, operand);
+        return read_operand_object(input, takes, operand) && settle_diagonal(input, operand);
     }
     if (is_name(input)) {
         return read_stored(input, takes, operand);
@@ -274,4 +404,15 @@ bool read_operand(const Input *input, void *target) {
         return read_plain_vector(input, operand);
     }
     return input_reject(input, "a graph's name, or an object with `graph`");
+}
+
+bool read_members(const Input *input, void *target) {
+    Operand *operand = target;
+    if (json_is_array(input->json) || input_has(input, "part")) {
+        operand->kind = OPERAND_IDS;
+        return read_ids(input, &operand->ids);
+    }
+    bool is_vector = json_is_object(input->json) ? !spells_complex(input) : is_name(input);
+    return is_vector ? read_operand(input, operand)
+                     : input_reject(input, "a list of ids, or a vector");
 }

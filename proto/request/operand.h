@@ -7,5 +7,6 @@
 enum { TAKES_MATRIX = 1, TAKES_VECTOR = 2, IS_MASK = 4, IS_NAMED = 8 };
 
 FieldReader read_operand; /* Operand */
+FieldReader read_members; /* The same: a list of ids, or a vector */
 FieldReader read_graph;   /* Graph *: a graph's name */
 FieldReader read_literal; /* Literal: an array, or {"ids", "values"} */

@@ -157,6 +157,20 @@ bool read_monoid(const Input *input, void *target) {
     return own && read_own_monoid(input, own);
 }
 
+bool read_accum(const Input *input, void *target) {
+    WrittenAccum *accum = target;
+    if (input_has(input, "identity") || input_has(input, "min_by") || input_has(input, "max_by")) {
+        accum->binary.name = MULTIPLY_OWN;
+        return read_monoid(input, &accum->monoid);
+    }
+    const char *name = json_string_value(input->json);
+    if (name && strcmp(name, MONOID_NAMES[MONOID_ANY]) == 0) {
+        accum->binary = (WrittenBinary){.name = MULTIPLY_SECOND, .is_given = true};
+        return true;
+    }
+    return read_binary(input, &accum->binary);
+}
+
 bool read_semiring_name(const Input *input, void *target) {
     const char *name = json_string_value(input->json);
     Semiring semiring;

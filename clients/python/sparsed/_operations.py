@@ -11,7 +11,18 @@ if TYPE_CHECKING:
 
 Id = int | str
 
-OPERAND_FIELDS = ("a", "b", "graph", "mask", "personalization", "x")
+OPERAND_FIELDS = (
+    "a",
+    "b",
+    "cols",
+    "graph",
+    "index",
+    "into",
+    "mask",
+    "personalization",
+    "rows",
+    "x",
+)
 EXTRA_COLUMNS = ("parents",)
 
 
@@ -361,6 +372,9 @@ class Operations(ABC):
         method: Literal["auto", "dot", "gustavson", "hash", "saxpy"] | None = None,
         deterministic: bool | None = None,
         keep_per_row: int | None = None,
+        into: Any = None,
+        accum: str | Mapping[str, Any] | None = None,
+        clear: bool | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
@@ -379,10 +393,14 @@ class Operations(ABC):
                 `dot`, `gustavson`, `hash`, `saxpy`. By default `auto`.
             deterministic: The same bits on every run.
             keep_per_row: The result holds only each row's best entries by `order`, ties by id.
+            into: What the result is written into, under the mask. It is only read.
+            accum: Combines a value x of `into` with the result's y.
+            clear: Drops the entries of `into` that the mask rules out.
 
         Returns:
             a matrix.
             value: The sum, if `reduce` is `scalar`.
+            changed: The entries of `into` that were added, removed or given another value.
         """
         return self._run(
             "mxm",
@@ -396,6 +414,9 @@ class Operations(ABC):
             method=method,
             deterministic=deterministic,
             keep_per_row=keep_per_row,
+            into=into,
+            accum=accum,
+            clear=clear,
             **fields,
         )
 
@@ -409,6 +430,9 @@ class Operations(ABC):
         args: Mapping[str, complex] | None = None,
         reduce: Literal["scalar"] | None = None,
         deterministic: bool | None = None,
+        into: Any = None,
+        accum: str | Mapping[str, Any] | None = None,
+        clear: bool | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
@@ -424,10 +448,14 @@ class Operations(ABC):
             args: Named numbers, for expressions.
             reduce: Sums all with the semiring's monoid. One of `scalar`.
             deterministic: The same bits on every run.
+            into: What the result is written into, under the mask. It is only read.
+            accum: Combines a value x of `into` with the result's y.
+            clear: Drops the entries of `into` that the mask rules out.
 
         Returns:
             a vector.
             value: The sum, if `reduce` is `scalar`.
+            changed: The entries of `into` that were added, removed or given another value.
         """
         return self._run(
             "spmv",
@@ -439,6 +467,9 @@ class Operations(ABC):
             args=args,
             reduce=reduce,
             deterministic=deterministic,
+            into=into,
+            accum=accum,
+            clear=clear,
             **fields,
         )
 
@@ -452,6 +483,11 @@ class Operations(ABC):
         mask: Any = None,
         type: str | Mapping[str, Any] | None = None,
         args: Mapping[str, complex] | None = None,
+        reduce: Literal["rows", "cols", "scalar"] | None = None,
+        monoid: str | Mapping[str, Any] | None = None,
+        into: Any = None,
+        accum: str | Mapping[str, Any] | None = None,
+        clear: bool | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
@@ -459,7 +495,7 @@ class Operations(ABC):
         """Combines two matrices or two vectors, entry by entry.
 
         Args:
-            b: Another of the same kind.
+            b: Another of the same kind, a number, or a vector `as` a row or a column.
             mode: Where both have an entry, or where either has. One of `intersect`, `union`. By
                 default `intersect`.
             operator: Combines two values. By default `times`.
@@ -467,9 +503,17 @@ class Operations(ABC):
             mask: Only where this has an entry that is not zero.
             type: By default one that keeps the answer right.
             args: Named numbers, for expressions.
+            reduce: Sums each row, each column or all of the result by `monoid`. One of `rows`,
+                `cols`, `scalar`.
+            monoid: How values are summed. By default `plus`.
+            into: What the result is written into, under the mask. It is only read.
+            accum: Combines a value x of `into` with the result's y.
+            clear: Drops the entries of `into` that the mask rules out.
 
         Returns:
             a matrix or a vector.
+            value: The sum, if `reduce` is `scalar`.
+            changed: The entries of `into` that were added, removed or given another value.
         """
         return self._run(
             "ewise",
@@ -481,6 +525,11 @@ class Operations(ABC):
             mask=mask,
             type=type,
             args=args,
+            reduce=reduce,
+            monoid=monoid,
+            into=into,
+            accum=accum,
+            clear=clear,
             **fields,
         )
 
@@ -490,6 +539,10 @@ class Operations(ABC):
         mask: Any = None,
         type: str | Mapping[str, Any] | None = None,
         keep_per_row: int | None = None,
+        into: Any = None,
+        accum: str | Mapping[str, Any] | None = None,
+        clear: bool | None = None,
+        args: Mapping[str, complex] | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
@@ -500,9 +553,14 @@ class Operations(ABC):
             mask: Only where this has an entry that is not zero.
             type: By default one that keeps the answer right.
             keep_per_row: The result holds only each row's best entries by `order`, ties by id.
+            into: What the result is written into, under the mask. It is only read.
+            accum: Combines a value x of `into` with the result's y.
+            clear: Drops the entries of `into` that the mask rules out.
+            args: Named numbers, for expressions.
 
         Returns:
             a matrix or a vector.
+            changed: The entries of `into` that were added, removed or given another value.
         """
         return self._run(
             "copy",
@@ -510,5 +568,239 @@ class Operations(ABC):
             mask=mask,
             type=type,
             keep_per_row=keep_per_row,
+            into=into,
+            accum=accum,
+            clear=clear,
+            args=args,
+            **fields,
+        )
+
+    def apply(
+        self,
+        operator: str | Mapping[str, Any],
+        *,
+        mask: Any = None,
+        into: Any = None,
+        accum: str | Mapping[str, Any] | None = None,
+        clear: bool | None = None,
+        type: str | Mapping[str, Any] | None = None,
+        args: Mapping[str, complex] | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """A function of each entry.
+
+        Args:
+            operator: A function of the value x. An expression may also read its row i and column j.
+            mask: Only where this has an entry that is not zero.
+            into: What the result is written into, under the mask. It is only read.
+            accum: Combines a value x of `into` with the result's y.
+            clear: Drops the entries of `into` that the mask rules out.
+            type: By default one that keeps the answer right.
+            args: Named numbers, for expressions.
+
+        Returns:
+            a matrix or a vector.
+            changed: The entries of `into` that were added, removed or given another value.
+        """
+        return self._run(
+            "apply",
+            a=self._operand(select, transpose),
+            operator=operator,
+            mask=mask,
+            into=into,
+            accum=accum,
+            clear=clear,
+            type=type,
+            args=args,
+            **fields,
+        )
+
+    def reduce(
+        self,
+        *,
+        monoid: str | Mapping[str, Any] | None = None,
+        to: Literal["rows", "cols", "scalar"] | None = None,
+        mask: Any = None,
+        into: Any = None,
+        accum: str | Mapping[str, Any] | None = None,
+        clear: bool | None = None,
+        type: str | Mapping[str, Any] | None = None,
+        args: Mapping[str, complex] | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """Sums each row, each column or all of the entries by a monoid.
+
+        Args:
+            monoid: How values are summed. By default `plus`.
+            to: One value for each row, for each column, or in all. One of `rows`, `cols`, `scalar`.
+                By default `scalar`.
+            mask: The rows or columns to sum; for `scalar`, the entries.
+            into: What the result is written into, under the mask. It is only read.
+            accum: Combines a value x of `into` with the result's y.
+            clear: Drops the entries of `into` that the mask rules out.
+            type: By default one that keeps the answer right.
+            args: Named numbers, for expressions.
+
+        Returns:
+            a vector.
+            value: The sum, if `to` is `scalar`.
+            changed: The entries of `into` that were added, removed or given another value.
+        """
+        return self._run(
+            "reduce",
+            a=self._operand(select, transpose),
+            monoid=monoid,
+            to=to,
+            mask=mask,
+            into=into,
+            accum=accum,
+            clear=clear,
+            type=type,
+            args=args,
+            **fields,
+        )
+
+    def extract(
+        self,
+        *,
+        rows: Any = None,
+        cols: Any = None,
+        index: Any = None,
+        mask: Any = None,
+        into: Any = None,
+        accum: str | Mapping[str, Any] | None = None,
+        clear: bool | None = None,
+        type: str | Mapping[str, Any] | None = None,
+        args: Mapping[str, complex] | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """Some rows and columns with their ids, or a vector's values by an index.
+
+        Args:
+            rows: Only these rows, or ids of a vector: a list, or a vector's entries.
+            cols: Only these columns.
+            index: A vector of ids: w[i] = a[index[i]].
+            mask: Only where this has an entry that is not zero.
+            into: What the result is written into, under the mask. It is only read.
+            accum: Combines a value x of `into` with the result's y.
+            clear: Drops the entries of `into` that the mask rules out.
+            type: By default one that keeps the answer right.
+            args: Named numbers, for expressions.
+
+        Returns:
+            a matrix or a vector.
+            changed: The entries of `into` that were added, removed or given another value.
+        """
+        return self._run(
+            "extract",
+            a=self._operand(select, transpose),
+            rows=rows,
+            cols=cols,
+            index=index,
+            mask=mask,
+            into=into,
+            accum=accum,
+            clear=clear,
+            type=type,
+            args=args,
+            **fields,
+        )
+
+    def assign(
+        self,
+        a: Any,
+        *,
+        rows: Any = None,
+        cols: Any = None,
+        index: Any = None,
+        mask: Any = None,
+        accum: str | Mapping[str, Any] | None = None,
+        clear: bool | None = None,
+        type: str | Mapping[str, Any] | None = None,
+        args: Mapping[str, complex] | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """Writes a number or an operand into part of another, or scatters by an index.
+
+        Args:
+            a: A number, or an operand of the same kind.
+            rows: Only these rows, or ids of a vector: a list, or a vector's entries.
+            cols: Only these columns.
+            index: A vector of ids: into[index[i]] = a[i].
+            mask: Only where this has an entry that is not zero.
+            accum: Combines a value x of `into` with the result's y.
+            clear: Drops the entries of `into` that the mask rules out.
+            type: By default one that keeps the answer right.
+            args: Named numbers, for expressions.
+
+        Returns:
+            a matrix or a vector.
+            changed: The entries of `into` that were added, removed or given another value.
+        """
+        return self._run(
+            "assign",
+            into=self._operand(select, transpose),
+            a=a,
+            rows=rows,
+            cols=cols,
+            index=index,
+            mask=mask,
+            accum=accum,
+            clear=clear,
+            type=type,
+            args=args,
+            **fields,
+        )
+
+    def kronecker(
+        self,
+        b: Any,
+        *,
+        operator: str | Mapping[str, Any] | None = None,
+        mask: Any = None,
+        into: Any = None,
+        accum: str | Mapping[str, Any] | None = None,
+        clear: bool | None = None,
+        type: str | Mapping[str, Any] | None = None,
+        args: Mapping[str, complex] | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Result:
+        """The Kronecker product of two matrices, with ids from 1.
+
+        Args:
+            b: The matrix B, which each block is made of.
+            operator: Combines two values. By default `times`.
+            mask: Only where this has an entry that is not zero.
+            into: What the result is written into, under the mask. It is only read.
+            accum: Combines a value x of `into` with the result's y.
+            clear: Drops the entries of `into` that the mask rules out.
+            type: By default one that keeps the answer right.
+            args: Named numbers, for expressions.
+
+        Returns:
+            a matrix.
+            changed: The entries of `into` that were added, removed or given another value.
+        """
+        return self._run(
+            "kronecker",
+            a=self._operand(select, transpose),
+            b=b,
+            operator=operator,
+            mask=mask,
+            into=into,
+            accum=accum,
+            clear=clear,
+            type=type,
+            args=args,
             **fields,
         )

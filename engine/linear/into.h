@@ -1,0 +1,55 @@
+/* Writing an operation's result T into `into`: C<mask> = accum(C, T), as GraphBLAS does. Each of
+ * these passes over a job that has no `into`. */
+#pragma once
+
+#include "engine/linear/typing.h"
+
+/* A matrix's mask has done its work before the rows are summed, and has no say in the write. */
+static inline bool mask_rules_write(const LinearJob *job) {
+    bool is_summed =
+        job->reduce != REDUCE_NONE || (job->operation == &OP_EWISE && job->to != SUM_NONE);
+    return job->mask.kind != OPERAND_NONE && !is_summed;
+}
+
+/* What an assignment with no `accum` takes out of `into` before it writes. */
+typedef struct {
+    Matrix *rows;    /* Vectors whose entries are the rows, and the columns, that it reaches. */
+    Matrix *cols;    /* NULL for all. A vector's places are its columns. */
+    bool is_covered; /* T has an entry wherever it reaches, so nothing need be taken out. */
+} Region;
+
+Matrix *matrix_in_region(Run *run, Matrix *matrix, Region region);
+
+/* Replaces the result's `whole`, which is T under the mask, and adds `changed`. */
+bool write_into(Run *run, const OperationInput *input, Result *result);
+bool write_into_region(Run *run, const OperationInput *input, Region region, Result *result);
+
+/* After the operation's own checks. */
+bool check_into(const LinearJob *job, Error *error);
+
+/* What the operation gives before it is written. */
+Foresight foresee_made(const LinearJob *job);
+
+/* These take what holds of T. */
+Foresight foresee_into(const LinearJob *job, Foresight made);
+Cost cost_with_into(const LinearJob *job, Cost cost);
+
+void list_into_needs(const LinearJob *job, NeedVisitor visitor);
+
+/* How values of `into` meet those of T. */
+typedef struct {
+    Typing typing;
+    const Function *function; /* Points into `typing`. NULL for a built-in operator. */
+    ValueType output;
+    Ids *labels;     /* Borrowed. */
+    bool reads_into; /* Otherwise nothing of it stays, and the result is T. */
+} Accumulation;
+
+bool type_accumulation(const LinearJob *job, ValueType made, Ids *labels, Accumulation *plan,
+                       Error *error);
+
+/* Whether values of this type and labels are positions of integer ids. They are spelled out as
+ * int64 before they meet others. */
+static inline bool holds_integer_labels(ValueType type, const Ids *labels) {
+    return labels && labels->kind != IDS_TEXT && type.type != TYPE_RECORD;
+}
