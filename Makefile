@@ -34,13 +34,17 @@ ENGINE_OBJECTS := $(call objects,$(call sources,engine,*.c) $(call sources,engin
 PROTO_OBJECTS := $(call objects,$(call sources,proto,*.c) $(call sources,proto,*.cc))
 DAEMON_OBJECTS := $(call objects,$(call sources,daemon,*.c) assets.c)
 CLI_OBJECTS := $(call objects,$(call sources,clients/cli,*.c))
+COMPILER_OBJECTS := $(call objects,$(call sources,cuda/compiler,*.c) kernel_headers.c)
 # Steps are compiled for each back end, with its side of the parallel layer.
 CUDA_SOURCES := $(call sources,cuda,*.cu) $(call sources,engine,*_steps.cc)
 
 ifneq ($(and $(NVCC),$(CUDA_SOURCES)),)
 CUDA_HOME ?= $(abspath $(dir $(realpath $(NVCC)))..)
-GPU_OBJECTS := $(call objects,$(addprefix gpu/,$(CUDA_SOURCES)))
-GPU_LDLIBS := -L$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt
+GPU_OBJECTS := $(call objects,$(addprefix gpu/,$(CUDA_SOURCES))) $(COMPILER_OBJECTS)
+# Where NVRTC is sought first. It loads a library of its own in turn, which a RUNPATH would not reach.
+CUDA_RPATH ?= $(CUDA_HOME)/lib64
+GPU_LDLIBS := -L$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt \
+              $(if $(CUDA_RPATH),-Xlinker --disable-new-dtags -Xlinker -rpath=$(CUDA_RPATH))
 else
 GPU_OBJECTS := $(call objects,cuda/absent.c)
 endif
@@ -100,9 +104,19 @@ ASSETS := proto/openapi.json $(sort $(wildcard $(addprefix clients/console/*.,ht
 
 $(BUILD)/assets.c: make/embed.sh $(ASSETS)
 	@mkdir -p $(@D)
-	$^ > $@
+	$< daemon/process/assets.h 'Asset ASSETS' '*/' $(ASSETS) > $@
 
-$(BUILD)/obj/assets.c.o: $(BUILD)/assets.c
+# What the kernels that are compiled at run time may include.
+KERNEL_HEADERS := $(call sources,cuda/kernels,*.cuh) engine/parallel/values.h \
+                  $(addprefix engine/algebra/,functions.h ring.h semiring.h type.h unary.h values.h) \
+                  $(addprefix engine/base/,hash.h integer.h portable.h) \
+                  $(addprefix engine/matrix/,format.h reading.h)
+
+$(BUILD)/kernel_headers.c: make/embed.sh $(KERNEL_HEADERS)
+	@mkdir -p $(@D)
+	$< cuda/compiler/nvrtc.h 'KernelHeader KERNEL_HEADERS' '' $(KERNEL_HEADERS) > $@
+
+$(call objects,assets.c kernel_headers.c): $(BUILD)/obj/%.o: $(BUILD)/%
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CPPFLAGS) $(CFLAGS) -c $< -o $@
 

@@ -3,6 +3,7 @@
 #include "cuda/device/card.cuh"
 #include "cuda/mxm/dot_plan.cuh"
 #include "cuda/mxm/mxm.cuh"
+#include "cuda/needs.cuh"
 #include "cuda/spmv/spmv.cuh"
 #include "cuda/structure/structure.cuh"
 
@@ -48,19 +49,22 @@ static Backend make_backend() {
     backend.transpose = cuda_transpose;
     backend.relabel = cuda_relabel;
     backend.ewise = cuda_ewise;
+    backend.map = cuda_map;
     backend.reduce = cuda_reduce;
-    backend.registry = {KERNELS, COUNT_OF(KERNELS), false};
+    backend.registry = {KERNELS, COUNT_OF(KERNELS), true};
     backend.plan_spmv = cuda_plan_spmv;
     backend.count_triangles = cuda_count_triangles;
     backend.entries = cuda_entries;
     backend.top = cuda_top;
     backend.top_per_row = cuda_top_per_row;
     backend.generate = cuda_generate;
+    backend.compiler = &CUDA_COMPILER;
     backend.between_cards = nccl_transport();
     return backend;
 }
 
 static void close_device(Device *device) {
+    compiler_stop(device->engine);
     cudaSetDevice(device->ordinal);
     close_links(card_of(device).links);
     cuda_close_device(device);

@@ -1,12 +1,16 @@
 #!/bin/sh
-# Prints the C source of daemon/process/assets.h's table, for the files named on the command line.
+# Prints the C source of a table of files: each one's name, bytes and length.
+# Usage: make/embed.sh HEADER DECLARATION PREFIX FILE...   A name is a path without that prefix.
 set -eu
 
-echo '#include "daemon/process/assets.h"'
-echo 'const Asset ASSETS[] = {'
+echo "#include \"$1\""
+echo "const $2[] = {"
+prefix=$3
+shift 3
 for path; do
     length=$(wc -c <"$path")
-    echo "{\"${path##*/}\", \"\""
+    # shellcheck disable=SC2295 # The prefix is a pattern.
+    echo "{\"${path##$prefix}\", \"\""
     od -An -v -to1 "$path" | sed 's/ /\\/g; s/.*/"&"/'
     echo ", $length},"
 done

@@ -2,7 +2,8 @@
 
 .PHONY: sim memory-test
 
-SIM_OBJECTS := $(patsubst %,$(BUILD)/obj/sim/%.o,$(CUDA_SOURCES) $(wildcard tests/cuda_sim/*.cc))
+SIM_OBJECTS := $(patsubst %,$(BUILD)/obj/sim/%.o,$(CUDA_SOURCES) $(wildcard tests/cuda_sim/*.cc)) \
+               $(COMPILER_OBJECTS)
 
 # nvcc includes cuda_runtime.h by itself. Kernels cast shared memory freely, and use its pragmas.
 SIM_CXXFLAGS := -std=c++17 -fopenmp -Icuda -Itests/cuda_sim/include -include cuda_runtime.h \

@@ -58,6 +58,8 @@ $(BUILD)/unit/%: OPENMP_LDLIBS := -fopenmp
 
 .SECONDARY: $(call objects,$(call sources,tests/unit,*.c))
 
+$(BUILD)/unit/test_nvrtc: $(COMPILER_OBJECTS)
+
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(UNIT_SUPPORT) $(PROTO_OBJECTS) $(BUILD)/libengine.a
 	@mkdir -p $(@D)
 	$(CXX) $(CFLAGS) $(LDFLAGS) $(UNIT_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \

@@ -4,33 +4,6 @@
 #include "cuda/common/marks.cuh"
 #include "cuda/common/payloads.cuh"
 
-// Packs (row, column) into one number that sorts in row-major order, in as few bits as will do.
-struct KeyLayout {
-    uint32_t rows;
-    uint32_t cols;
-    int col_bits;
-
-    KeyLayout(uint32_t row_count, uint32_t col_count)
-        : rows(row_count), cols(col_count), col_bits(bits_for(col_count)) {
-    }
-
-    int bits() const {
-        return bits_for(rows) + col_bits;
-    }
-
-    __device__ uint64_t key(uint64_t row, uint32_t col) const {
-        return row << col_bits | col;
-    }
-
-    __device__ uint32_t row(uint64_t key) const {
-        return static_cast<uint32_t>(key >> col_bits);
-    }
-
-    __device__ uint32_t col(uint64_t key) const {
-        return static_cast<uint32_t>(key & ((uint64_t{1} << col_bits) - 1));
-    }
-};
-
 // Allocates `offsets` for the matrix's stored rows, as wide as its entries need.
 struct OffsetWriter {
     OffsetWriter(Run *run, Matrix *matrix);

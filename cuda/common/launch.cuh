@@ -8,12 +8,8 @@
 
 #include "cuda/common/engine.cuh"
 #include "cuda/device/card.cuh"
+#include "cuda/kernels/threads.cuh"
 #include "engine/parallel/array.h"
-
-constexpr int BLOCK_THREADS = 256;
-
-// A kernel's dynamic shared memory.
-extern __shared__ uint4 dynamic_shared_memory[];
 
 inline const Card &card_of(const Run *run) {
     return card_of(run->device);
@@ -89,14 +85,6 @@ inline Grid grid_for(const Run *run, uint64_t threads_wanted) {
                     BLOCKS_PER_MULTIPROCESSOR * card_of(run).multiprocessors)};
 }
 
-__device__ inline uint64_t thread_number() {
-    return static_cast<uint64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
-}
-
-__device__ inline uint64_t thread_count() {
-    return static_cast<uint64_t>(gridDim.x) * blockDim.x;
-}
-
 template <class Body> __global__ void for_each_kernel(uint64_t count, Body body) {
     for (uint64_t i = thread_number(); i < count; i += thread_count()) {
         body(i);
@@ -121,18 +109,6 @@ inline bool copy_on_device(Run *run, void *destination, const void *source, uint
                                                      cudaMemcpyDeviceToDevice, stream_of(run)),
                                      "copying memory"));
 }
-
-// Every `count`th item, from the `number`th: neighbours cost much the same, so slices come out
-// even.
-struct Slice {
-    uint32_t number;
-    uint32_t count;
-
-    // For items that are better taken in runs.
-    Span share_of(uint64_t items) const {
-        return {items * number / count, items * (number + 1) / count};
-    }
-};
 
 // Queues long work in slices of some 20 ms, between which the job can be cancelled and other
 // streams get their turn. `steps` is about how many indices the work reads in all.

@@ -3,22 +3,7 @@
 
 #include "cuda/common/primitives.cuh"
 #include "cuda/common/warp.cuh"
-
-// The device's side of Marks.
-struct MarkView {
-    const uint32_t *words;
-    const uint64_t *before_word;
-
-    __device__ bool has(uint64_t i) const {
-        return words[i / WARP_THREADS] >> (i % WARP_THREADS) & 1;
-    }
-
-    // How many numbers below `i` are marked. `i` may be the end of the range.
-    __device__ uint64_t before(uint64_t i) const {
-        uint32_t earlier = words[i / WARP_THREADS] & lanes_before(i % WARP_THREADS);
-        return before_word[i / WARP_THREADS] + __popc(earlier);
-    }
-};
+#include "cuda/kernels/sorting.cuh"
 
 struct Marks {
     Array<uint32_t> words;

@@ -3,29 +3,7 @@
 #pragma once
 
 #include "cuda/common/array.cuh"
-
-// The device's side of Payloads.
-struct PayloadView {
-    Type type;
-    uint64_t *words; // Null if there are no values.
-    void *wide;
-
-    __device__ void set(uint64_t i, Scalar value) const {
-        words[i] = wide ? i : value.as.words[0];
-        if (wide) {
-            scalar_store(value, wide, i);
-        }
-    }
-
-    __device__ Scalar get(uint64_t i) const {
-        if (wide) {
-            return scalar_load(type, wide, words[i]);
-        }
-        Scalar value = scalar_zero(type);
-        value.as.words[0] = words[i];
-        return value;
-    }
-};
+#include "cuda/kernels/sorting.cuh"
 
 struct Payloads {
     Type type;

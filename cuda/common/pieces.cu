@@ -1,6 +1,7 @@
 #include "cuda/common/pieces.cuh"
 
 #include "cuda/common/marks.cuh"
+#include "cuda/common/semiring.cuh"
 
 enum { PART_LONG_ROWS, PART_LONG_ROW_OF_PIECE };
 enum { NUMBER_LONG_ROWS, NUMBER_PARTIALS };
@@ -89,4 +90,14 @@ Pieces ordered_pieces_of(Run *run, Matrix *matrix) {
     const Derived *cached = derive_from_pattern(run, matrix, {"piece_order", {}}, build_order);
     pieces.order = cached ? read_as<uint32_t>(run, cached->parts[0]) : nullptr;
     return ok(run) ? pieces : Pieces{};
+}
+
+bool join_pieces(Run *run, const Signature &signature, const Pieces &pieces, uint32_t width,
+                 DenseSums partials, DenseSums sums) {
+    if (pieces.long_row_count == 0) {
+        return ok(run);
+    }
+    auto kernel = sums_kernel(run, TEMPLATE_JOIN, signature, INSTANCE(join_kernel<R>));
+    Grid grid = grid_for(run, uint64_t{pieces.long_row_count} * width * WARP_THREADS);
+    return kernel.launch(run, grid, pieces, width, partials, sums);
 }

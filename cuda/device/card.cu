@@ -151,6 +151,7 @@ static bool describe(Device *device, uint64_t *free_bytes, Error *error) {
         return false;
     }
     snprintf(device->name, sizeof device->name, "%.63s", properties.name);
+    card_of(device).architecture = 10 * properties.major + properties.minor;
     card_of(device).multiprocessors = properties.multiProcessorCount;
     card_of(device).shared_bytes = properties.sharedMemPerBlockOptin;
     *free_bytes = free_now;

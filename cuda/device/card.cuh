@@ -37,6 +37,7 @@ struct CudaStreams {
 };
 
 struct Card {
+    int architecture; // 90 for compute capability 9.0.
     int multiprocessors;
     size_t shared_bytes; // The most that one block may ask for.
     cudaMemPool_t pool;

@@ -37,11 +37,23 @@ static Matrix *kept_product(Run *run, Matrix *mask, DotJob job) {
     return finished(run, product);
 }
 
-template <class R, class T = typename R::Value>
-static void reduce_into(Run *run, R ring, DotJob job, Matrix *vector) {
-    Array<Word<T>> sums(run, vector->cols);
-    Word<T> *words = sums.data();
-    Word<T> zero = empty_sum(ring);
+static uint64_t empty_word(const Signature &signature) {
+    if (signature.semiring.monoid == MONOID_OWN) {
+        return signature.semiring.own_monoid->identity.as.uint64;
+    }
+    return with_ring_of_type(signature.output, signature.semiring, [](auto ring) -> uint64_t {
+        if constexpr (decltype(ring)::HAS_ATOMIC) {
+            return empty_sum(ring);
+        } else {
+            return 0;
+        }
+    });
+}
+
+template <class W> static void reduce_into(Run *run, DotJob job, Matrix *vector) {
+    Array<W> sums(run, vector->cols);
+    W *words = sums.data();
+    auto zero = static_cast<W>(empty_word(job.signature));
     uint8_t *found = allocate<uint8_t>(run, vector, COMPONENT_BITMAP, vector->cols);
     for_each(run, vector->cols, [=] __device__(uint64_t i) {
         words[i] = zero;
@@ -52,27 +64,28 @@ static void reduce_into(Run *run, R ring, DotJob job, Matrix *vector) {
     job.sum_count = vector->cols;
     run_buckets(run, job);
 
-    T *values = static_cast<T *>(allocate_values(run, vector));
+    void *values = allocate_values(run, vector);
+    Type type = vector->type;
     vector->entries = sum_each(run, vector->cols, [=] __device__(uint64_t i) {
-        values[i] = from_word<T>(words[i]);
+        Scalar sum = scalar_zero(type);
+        sum.as.words[0] = words[i]; // A narrower value is its word's low bytes.
+        scalar_store(sum, values, i);
         return found[i];
     });
 }
 
 static Matrix *reduced_product(Run *run, Matrix *mask, const DotJob &job) {
-    uint64_t length =
-        job.reduce == REDUCE_ROWS ? mask->stored_rows : min_u64(mask->entries, SCALAR_SUMS);
+    uint64_t length = job.is_by_row ? mask->stored_rows : min_u64(mask->entries, SCALAR_SUMS);
     OwnedMatrix sums(
         matrix_create(run, FORMAT_BITMAP, job.signature.output, 1, static_cast<uint32_t>(length)));
     if (!sums) {
         return nullptr;
     }
-    with_ring_of_type(sums->type, job.signature.semiring, [&](auto ring) {
-        using T = typename decltype(ring)::Value;
-        if constexpr (IS_BOOL<T> || (!IS_COMPLEX<T> && sizeof(T) >= sizeof(int32_t))) {
-            reduce_into(run, ring, job, sums.get());
-        }
-    });
+    if (word_size(sums->type) == sizeof(uint32_t)) {
+        reduce_into<uint32_t>(run, job, sums.get());
+    } else {
+        reduce_into<uint64_t>(run, job, sums.get());
+    }
     return finished(run, sums);
 }
 
@@ -84,15 +97,16 @@ bool cuda_mxm_dot_supports(const KernelQuery *query, const char **why) {
 Matrix *cuda_mxm_dot(Run *run, const Product *product) {
     DotJob job = {};
     job.signature = product->signature;
-    job.reduce = product->reduce;
+    job.reduces = product->reduce != REDUCE_NONE;
+    job.is_by_row = product->reduce == REDUCE_ROWS;
     job.a = view_of(run, product->a, READ_ENTRIES | READ_LOOKUP);
     job.b = view_of(run, product->b, READ_ENTRIES | READ_LOOKUP);
-    job.mask = view_of(run, product->mask,
-                       job.reduce == REDUCE_ROWS ? READ_PATTERN | READ_LOOKUP : READ_PATTERN);
+    job.mask =
+        view_of(run, product->mask, job.is_by_row ? READ_PATTERN | READ_LOOKUP : READ_PATTERN);
     job.plan = dot_plan(run, product);
     if (!ok(run)) {
         return nullptr;
     }
-    return job.reduce == REDUCE_NONE ? kept_product(run, product->mask, job)
-                                     : reduced_product(run, product->mask, job);
+    return job.reduces ? reduced_product(run, product->mask, job)
+                       : kept_product(run, product->mask, job);
 }

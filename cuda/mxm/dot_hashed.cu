@@ -1,77 +1,6 @@
-// Tasks that share a row of middling length. Its table is hashed, and so small that several blocks
-// share a multiprocessor, and hide each other's waits.
-#include "cuda/mxm/dot_task.cuh"
+#include "cuda/kernels/mxm/dot_hashed.cuh"
 
-constexpr uint32_t HASHED_CELLS = 4 * LONGEST_HASHED_ROW;
-
-template <class T> using HashedState = TaskState<T, HASHED_TASK_ITEMS>;
-
-// Linear probing, never more than a quarter full.
-struct HashedRow {
-    uint32_t *columns;
-    uint16_t *places; // In the row. Null unless its values are read.
-    uint64_t first_slot;
-    uint32_t last_cell;
-
-    __device__ uint32_t home_of(uint32_t col) const {
-        constexpr uint32_t GOLDEN_RATIO = 0x9e3779b1;
-        return col * GOLDEN_RATIO >> 16 & last_cell;
-    }
-
-    __device__ void fill(const uint32_t *indices, Span row) const {
-        for (uint32_t cell = threadIdx.x; cell <= last_cell; cell += blockDim.x) {
-            columns[cell] = NO_INDEX;
-        }
-        __syncthreads();
-        for (uint32_t place = threadIdx.x; place < length_of(row); place += blockDim.x) {
-            uint32_t col = indices[row.begin + place];
-            uint32_t cell = home_of(col);
-            while (atomicCAS(&columns[cell], NO_INDEX, col) != NO_INDEX) {
-                cell = (cell + 1) & last_cell;
-            }
-            if (places) {
-                places[cell] = static_cast<uint16_t>(place);
-            }
-        }
-    }
-
-    __device__ uint32_t has(uint32_t col) const {
-        uint32_t cell = home_of(col);
-        uint32_t held = columns[cell];
-        while (held != col && held != NO_INDEX) {
-            cell = (cell + 1) & last_cell;
-            held = columns[cell];
-        }
-        return held == col;
-    }
-
-    __device__ uint64_t slot_of(uint32_t col) const {
-        if (!places) {
-            return first_slot;
-        }
-        uint32_t cell = home_of(col);
-        while (columns[cell] != col) {
-            cell = (cell + 1) & last_cell;
-        }
-        return first_slot + places[cell];
-    }
-};
-
-template <class R, class T = typename R::Value>
-static __global__ void __launch_bounds__(HASHED_TASK_ITEMS, 4)
-    hashed_row_kernel(Dot<R> dot, Slice slice, bool has_places) {
-    auto state = reinterpret_cast<HashedState<T> *>(dynamic_shared_memory);
-    DotTask task = dot.plan.hashed_tasks[uint64_t{blockIdx.x} * slice.count + slice.number];
-    TaskRunner<R, HashedState<T>> runner(dot, task, *state);
-    auto columns = reinterpret_cast<uint32_t *>(state + 1);
-    uint32_t roomy = 1U << bits_for(16 * length_of(runner.shared));
-    HashedRow table = {columns,
-                       has_places ? reinterpret_cast<uint16_t *>(columns + HASHED_CELLS) : nullptr,
-                       runner.shared.begin, min(roomy, uint32_t{HASHED_CELLS}) - 1};
-    table.fill(runner.sides.shared_indices, runner.shared);
-    runner.stream_past(table, runner.shared);
-    runner.deliver();
-}
+#include "cuda/mxm/dot.cuh"
 
 void queue_hashed_rows(Run *run, const DotJob &job, Slice slice) {
     uint64_t blocks = (job.plan.hashed_task_count + slice.count - 1 - slice.number) / slice.count;
@@ -81,10 +10,8 @@ void queue_hashed_rows(Run *run, const DotJob &job, Slice slice) {
     run_note_kernel(run, "dot_hashed_row");
     bool has_places = job.a.values || job.b.values;
     size_t table_bytes = HASHED_CELLS * (sizeof(uint32_t) + (has_places ? sizeof(uint16_t) : 0));
-    with_ring(job.signature, [&](auto ring) {
-        using R = decltype(ring);
-        Grid grid = {blocks, HASHED_TASK_ITEMS,
-                     sizeof(HashedState<typename R::Value>) + table_bytes};
-        launch(run, grid, hashed_row_kernel<R>, Dot<R>(job, ring), slice, has_places);
-    });
+    Grid grid = {blocks, HASHED_TASK_ITEMS,
+                 size_holding<HashedState>(job.signature.output) + table_bytes};
+    ring_kernel(run, TEMPLATE_DOT_HASHED, job.signature, INSTANCE(hashed_row_kernel<R>))
+        .launch(run, grid, job, slice, has_places);
 }

@@ -2,40 +2,7 @@
 #include "cuda/spmv/spmv.cuh"
 
 #include "cuda/common/nonempty.cuh"
-#include "cuda/common/semiring.cuh"
-
-// A warp for each row of a bitmap or full matrix.
-template <class R, class In = typename R::Input, class T = typename R::Value>
-static __global__ void dense_kernel(R ring, View a, Values<In> a_values, View x,
-                                    Values<In> x_values, T *y, uint8_t *present) {
-    for (uint64_t row = warp_number(); row < a.rows; row += warp_count()) {
-        Total<R> total(ring);
-        bool found = false;
-        for (uint32_t col = lane_number(); col < a.cols && !(found && ring.is_terminal(total.sum));
-             col += WARP_THREADS) {
-            uint64_t slot = row * a.cols + col;
-            if (view_present(&a, slot) && view_present(&x, col)) {
-                Position at = {static_cast<uint32_t>(row), col, 0};
-                total.add(ring.times(a_values[slot], x_values[col], at));
-                found = true;
-            }
-        }
-        T sum = warp_reduce(total.sum, ring);
-        found = __any_sync(ALL_LANES, found);
-        if (lane_number() == 0) {
-            y[row] = sum;
-            present[row] = found;
-        }
-    }
-}
-
-template <class R, class In = typename R::Input, class T = typename R::Value>
-static void multiply_dense(Run *run, R ring, const View &a, const View &x, Matrix *y) {
-    T *values = static_cast<T *>(allocate_values(run, y));
-    uint8_t *present = allocate<uint8_t>(run, y, COMPONENT_BITMAP, a.rows);
-    launch(run, grid_for(run, uint64_t{a.rows} * WARP_THREADS), dense_kernel<R>, ring, a,
-           Values<In>(a), x, Values<In>(x), values, present);
-}
+#include "cuda/kernels/spmv/dense.cuh"
 
 // With a bitmap x, y's pattern is itself a product: A's pattern times x's bitmap.
 static void find_reached_rows(Run *run, View a, View x, Matrix *y) {
@@ -96,8 +63,10 @@ Matrix *cuda_spmv_dense(Run *run, const Spmv *spmv) {
         return nullptr;
     }
     run_note_kernel(run, "spmv_dense");
-    with_generic_ring(spmv->signature,
-                      [&](auto ring) { multiply_dense(run, ring, a, x, y.get()); });
+    auto kernel = generic_kernel(run, TEMPLATE_DENSE, spmv->signature, INSTANCE(dense_kernel<R>));
+    void *values = allocate_values(run, y.get());
+    uint8_t *present = allocate<uint8_t>(run, y.get(), COMPONENT_BITMAP, a.rows);
+    kernel.launch(run, grid_for(run, uint64_t{a.rows} * WARP_THREADS), a, x, values, present);
     count_entries(run, spmv, y.get());
     return finished(run, y);
 }
@@ -134,8 +103,12 @@ static bool plan_exists(Run *run, Matrix *a, Type sums) {
     return tile_plan_exists(run, a, sums) || window_plan_exists(run, a);
 }
 
-static bool plans_take(Signature signature) {
-    return with_generic_ring(signature, [](auto ring) { return SUITS_PLANS<decltype(ring)>; });
+bool plans_take(Signature signature) {
+    // The generic ring that gives positions counts comparisons of bools too.
+    bool is_generic_for_positions = signature_has_generic_ring(signature) &&
+                                    signature.first == TYPE_BOOL && signature.output == TYPE_INT64;
+    return type_size(signature.output) <= MAX_ATOMIC_BYTES && !is_generic_for_positions &&
+           !(semiring_reads(signature.semiring) & READS_POSITION);
 }
 
 static Matrix *multiply_sparse(Run *run, const Spmv *spmv, SpmvPlan plan) {

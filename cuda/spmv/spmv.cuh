@@ -1,6 +1,9 @@
 // y = A x on the GPU.
 #pragma once
 
+#include <type_traits>
+
+#include "cuda/common/semiring.cuh"
 #include "cuda/common/slots.cuh"
 
 // The registry's entries: for a bitmap or full matrix, for a sparse one under a selective mask, for
@@ -24,8 +27,12 @@ bool spmv_by_allowed_rows(Run *run, const Spmv *spmv, Matrix *y);
 // indices are not read if x is full and iso. An absent entry of x adds nothing.
 bool spmv_by_scan(Run *run, Signature signature, const View &a, const View &x, void *y);
 
-// A tile's cell is added to atomically, and neither layout knows an entry's row.
-template <class R> constexpr bool SUITS_PLANS = R::HAS_ATOMIC && !R::NEEDS_POSITIONS;
+// A tile's cell is added to atomically, and neither layout knows an entry's row. The second gives a
+// launcher some ring that exists anyway in place of one that it is never asked for.
+bool plans_take(Signature signature);
+template <class R>
+using Planned =
+    std::conditional_t<R::HAS_ATOMIC && !R::NEEDS_POSITIONS, R, BuiltInRing<TYPE_BOOL, TYPE_BOOL>>;
 
 // The two layouts, each cached. Null if the run has failed or the matrix does not suit it: windows
 // need locality, and tiles would be mostly padding in a very thin matrix.

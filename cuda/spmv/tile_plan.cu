@@ -20,10 +20,6 @@ struct TileShape {
 constexpr TileShape SCATTERED_TILE = {192 << 10, MAX_TILE_THREADS};
 constexpr TileShape LOCAL_TILE = {16 << 10, MAX_TILE_THREADS / 4};
 
-static size_t cell_bytes(Type type) {
-    return max_u64(type_size(type), sizeof(unsigned));
-}
-
 // Whether most rows end near where the row before them does.
 static bool is_like_a_mesh(Run *run, View a) {
     constexpr uint32_t NEAR = 16;
@@ -376,12 +372,12 @@ static OwnedMatrix plan_owner(Run *run, Matrix *a) {
 }
 
 static DerivedKey plan_key(Type sums) {
-    return {"spmv_plan", {cell_bytes(sums)}};
+    return {"spmv_plan", {word_size(sums)}};
 }
 
 const Derived *tile_plan(Run *run, Matrix *a, Type sums) {
     OwnedMatrix owner = plan_owner(run, a);
-    size_t cell_size = cell_bytes(sums);
+    size_t cell_size = word_size(sums);
     const Derived *plan =
         owner ? derive(run, owner.get(), plan_key(sums), build_plan, &cell_size) : nullptr;
     return plan && plan->parts[PART_ENTRIES] ? plan : nullptr;

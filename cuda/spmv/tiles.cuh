@@ -12,24 +12,8 @@
 //   different banks. A panel's last group is padded with entries that add to spare cells.
 #pragma once
 
-#include "cuda/common/atomic.cuh"
 #include "cuda/common/semiring.cuh"
-
-constexpr int PANEL_BITS = 16;
-constexpr uint32_t PANEL_MASK = (1U << PANEL_BITS) - 1;
-constexpr int LANE_ENTRIES = 4;
-constexpr int GROUP_ENTRIES = LANE_ENTRIES * WARP_THREADS;
-constexpr int SPARE_CELLS = WARP_THREADS;
-constexpr int MAX_TILE_THREADS = 1024;
-
-// A tile ends where the next begins; a last item closes the list.
-struct TileStart {
-    uint32_t cell;
-    uint32_t row; // The first whose cells start here or later.
-    uint32_t group;
-    uint16_t carried; // The first cells, which are the rest of a row from an earlier tile.
-    bool is_uneven;   // Some row has no cell, or several.
-};
+#include "cuda/kernels/spmv/tiles.cuh"
 
 enum TilePart {
     PART_TILES,

@@ -1,143 +1,26 @@
-// The SpMV kernel for the layout in windows.cuh.
 #include "cuda/spmv/windows.cuh"
 
 #include "cuda/spmv/spmv.cuh"
 
-template <class T> struct WindowInput {
-    const StepWindow *windows;
-    const uint16_t *codes;
-    const uint8_t *row_ends;
-    const uint32_t *far_columns;
-    const uint8_t *nonempty;
-    Values<T> a_values;
-    Values<T> x;
-    uint64_t entries;
-    Strips strips;
-    bool looks_back; // A strip sums the step before it again, which saves adding carries.
-};
-
-struct CodedStep {
-    StepWindow window;
-    Pack<uint32_t, LANE_TERMS / 2> code_pairs;
-    unsigned ends;
-
-    template <class T> __device__ CodedStep(const WindowInput<T> &input, uint32_t step) {
-        uint64_t lane = uint64_t{step} * WARP_THREADS + lane_number();
-        window = input.windows[step];
-        code_pairs = stream_pack<LANE_TERMS / 2>(
-            reinterpret_cast<const uint32_t *>(input.codes + lane * LANE_TERMS));
-        ends = input.row_ends[lane];
-    }
-
-    __device__ uint32_t code(int i) const {
-        return code_pairs.item[i / 2] >> (i % 2 * 16) & UINT16_MAX;
-    }
-};
-
-static __device__ void decode(const CodedStep &step, const uint32_t *far_columns,
-                              uint32_t (&cols)[LANE_TERMS]) {
-#pragma unroll
-    for (int i = 0; i < LANE_TERMS; i++) {
-        cols[i] = step.window.first_column + step.code(i);
-    }
-    if (step.window.first_far != NO_INDEX) {
-        const uint32_t *far = far_columns + step.window.first_far;
-#pragma unroll
-        for (int i = 0; i < LANE_TERMS; i++) {
-            if (step.code(i) >= WINDOW_COLUMNS) {
-                cols[i] = far[step.code(i) - WINDOW_COLUMNS];
-            }
-        }
-    }
-}
-
-template <class R, class T>
-static __device__ void write_rows(R ring, StepWindow window, const uint8_t *nonempty, const T *sums,
-                                  T *y) {
-    if (!nonempty) {
-#pragma unroll 1
-        for (uint32_t i = lane_number(); i < window.end_row - window.first_row; i += WARP_THREADS) {
-            y[window.first_row + i] = sums[i];
-        }
-        return;
-    }
-#pragma unroll 1
-    for (uint32_t first = window.first_row; first < window.end_row; first += WARP_THREADS) {
-        uint32_t row = first + lane_number();
-        bool has_sum = row < window.end_row && nonempty[row];
-        unsigned lanes = __ballot_sync(ALL_LANES, has_sum);
-        if (row < window.end_row) {
-            y[row] = has_sum ? sums[__popc(lanes & lanes_before(lane_number()))] : ring.zero();
-        }
-        sums += __popc(lanes);
-    }
-}
-
-template <class R, class T = typename R::Value, class In = typename R::Input>
-static __global__ void __launch_bounds__(STRIP_THREADS, 1)
-    window_kernel(R ring, WindowInput<In> input, T *y, Partial<T> *carries) {
-    if (warp_number() >= input.strips.count) {
-        return;
-    }
-    RowSums<R> sums = {ring, own_shared_memory<StepScratch<T>>()};
-    uint32_t first = input.strips.first_step();
-    uint32_t end = input.strips.end_step();
-    uint32_t number = input.looks_back && first > 0 ? first - 1 : first;
-    CodedStep next(input, number);
-    for (; number < end; number++) {
-        CodedStep step = next;
-        In values[LANE_TERMS];
-        uint32_t cols[LANE_TERMS];
-        In x[LANE_TERMS];
-        stream_values(input.a_values, input.entries, number, values);
-        decode(step, input.far_columns, cols);
-        gather(input.x, cols, x);
-        next = CodedStep(input, min(number + 1, end - 1));
-        T terms[LANE_TERMS];
-#pragma unroll
-        for (int i = 0; i < LANE_TERMS; i++) {
-            terms[i] = ring.times(values[i], x[i]);
-        }
-        sums.add_step(terms, step.ends);
-        if (number >= first) {
-            write_rows(ring, step.window, input.nonempty, sums.scratch.sums, y);
-        }
-    }
-    if (carries && lane_number() == 0) {
-        bool is_last = end == input.strips.steps;
-        carries[warp_number()] = {is_last ? NO_INDEX : next.window.end_row, sums.open};
-    }
-}
-
-template <class R, class T = typename R::Value, class In = typename R::Input>
-static bool run_windows(Run *run, R ring, const Derived *plan, Matrix *a, const View &x, T *y) {
-    Strips strips(run, a->entries, sizeof(StepScratch<T>));
-    WindowInput<In> input = {
+bool spmv_by_windows(Run *run, Signature signature, const Derived *plan, Matrix *a, const View &x,
+                     void *y) {
+    auto kernel =
+        ring_kernel(run, TEMPLATE_WINDOWS, signature, INSTANCE(window_kernel<Planned<R>>));
+    auto [strips, grid] = cut_strips(run, a->entries, size_holding<StepScratch>(signature.output));
+    WindowInput input = {
         read_as<StepWindow>(run, plan->parts[PART_WINDOWS]),
         read_as<uint16_t>(run, plan->parts[PART_CODES]),
         read_as<uint8_t>(run, plan->parts[PART_ROW_ENDS]),
         read_as<uint32_t>(run, plan->parts[PART_FAR_COLUMNS]),
         read_as<uint8_t>(run, plan->parts[PART_NONEMPTY]),
-        Values<In>(view_of(run, a, READ_VALUES)),
-        Values<In>(x),
+        values_in(view_of(run, a, READ_VALUES)),
+        values_in(x),
         a->entries,
         strips,
         plan->numbers[NUMBER_LONG_ROWS] == 0,
     };
     bool has_carries = strips.count > 1 && !input.looks_back;
-    auto carries = has_carries ? Array<Partial<T>>(run, strips.count) : Array<Partial<T>>();
-    return launch(run, strips.grid, window_kernel<R>, ring, input, y, carries.data()) &&
-           add_carries(run, ring, carries, y);
-}
-
-bool spmv_by_windows(Run *run, Signature signature, const Derived *plan, Matrix *a, const View &x,
-                     void *y) {
-    return with_ring(signature, [&](auto ring) {
-        using R = decltype(ring);
-        if constexpr (SUITS_PLANS<R>) {
-            return run_windows(run, ring, plan, a, x, static_cast<typename R::Value *>(y));
-        } else {
-            return fail(&run->error, STATUS_INTERNAL, "the window kernel lacks this ring");
-        }
-    });
+    Carries carries = has_carries ? Carries(run, strips.count) : Carries();
+    return kernel.launch(run, grid, input, RowResults{y, carries.data()}) &&
+           add_carries(run, signature, carries, y);
 }

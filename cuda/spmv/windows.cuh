@@ -7,16 +7,8 @@
 // every matrix of a pattern, in every type.
 #pragma once
 
-#include "cuda/spmv/row_sums.cuh"
-
-constexpr uint32_t WINDOW_COLUMNS = (1 << 16) - STEP_ENTRIES; // The codes from here on are far.
-
-struct alignas(16) StepWindow {
-    uint32_t first_column;
-    uint32_t first_far; // NO_INDEX if every column is in the window.
-    uint32_t first_row; // The step writes these rows: those that end in it, and the empty ones
-    uint32_t end_row;   // that follow them.
-};
+#include "cuda/kernels/spmv/windows.cuh"
+#include "cuda/spmv/shares.cuh"
 
 using LaneCodes = Pack<uint16_t, LANE_TERMS>;
 

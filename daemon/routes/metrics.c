@@ -3,6 +3,7 @@
 
 #include "daemon/process/log_queue.h"
 #include "daemon/routes/routes.h"
+#include "engine/schedule/kernels.h"
 
 static void add_gauge(Text *text, const char *name, uint64_t value, const char *help) {
     metrics_describe(text, name, "gauge", help);
@@ -51,6 +52,22 @@ static void add_device_families(Text *text, Service *service) {
     }
 }
 
+static void add_counter(Text *text, const char *name, uint64_t value, const char *help) {
+    metrics_describe(text, name, "counter", help);
+    text_format(text, "sparsed_%s %" PRIu64 "\n", name, value);
+}
+
+static void add_compiler_families(Text *text, const Compiler *compiler) {
+    CompilerCounts counts = compiler ? compiler->count() : (CompilerCounts){0};
+    add_counter(text, "kernels_compiled_total", counts.compiled, "GPU kernels made at run time.");
+    add_counter(text, "kernel_failures_total", counts.failed,
+                "Those that did not compile or load.");
+    metrics_describe(text, "compile_seconds_total", "counter", "Time that all of those took.");
+    text_format(text, "sparsed_compile_seconds_total %.3f\n", counts.compiling_ms / 1e3);
+    add_gauge(text, "waiting_compiles", counts.waiting, "Kernels that wait to be compiled.");
+    add_gauge(text, "cached_kernels", counts.cached, "Run-time kernels that are kept.");
+}
+
 static void add_node_families(Text *text, Service *service) {
     DiskUse disk = catalog_disk_use(service->catalog);
     add_gauge(text, "connections", __atomic_load_n(&service->connections, __ATOMIC_RELAXED),
@@ -59,9 +76,9 @@ static void add_node_families(Text *text, Service *service) {
     add_gauge(
         text, "unread_files", disk.unread_files,
         "Files in the data directory that could not be loaded at start, or were in damaged/.");
-    metrics_describe(text, "log_lines_dropped_total", "counter",
-                     "Lines lost while standard error was not being read.");
-    text_format(text, "sparsed_log_lines_dropped_total %" PRIu64 "\n", log_queue_dropped());
+    add_counter(text, "log_lines_dropped_total", log_queue_dropped(),
+                "Lines lost while standard error was not being read.");
+    add_compiler_families(text, engine_compiler(service->engine));
     add_device_families(text, service);
 }
 

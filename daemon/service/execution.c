@@ -5,6 +5,7 @@
 #include "engine/base/clock.h"
 #include "engine/device/memory.h"
 #include "engine/job/store.h"
+#include "engine/schedule/kernels.h"
 #include "proto/reply/problem.h"
 
 enum { MAX_SUMMARY_BYTES = 16 << 10 };
@@ -211,7 +212,9 @@ static void store_and_conclude(void *argument) {
 static bool retry_on_host(JobRecord *job) {
     JobWork *work = &job->work;
     Task *task = &work->task;
-    if (task->error.status != STATUS_NO_MEMORY || work->parsed.job.where != WHERE_AUTO ||
+    bool lacked_room = task->error.status == STATUS_NO_MEMORY;
+    bool lacked_kernel = task->error.status == STATUS_NO_DEVICE;
+    if (!(lacked_room || lacked_kernel) || work->parsed.job.where != WHERE_AUTO ||
         device_is_host(task->device)) {
         return false;
     }
@@ -223,7 +226,8 @@ static bool retry_on_host(JobRecord *job) {
         return false;
     }
     snprintf(placement.reason, sizeof placement.reason,
-             "it did not fit device %d, so it ran again on the CPU: %.240s", task->device->position,
+             "it %s device %d, so it ran again on the CPU: %.240s",
+             lacked_room ? "did not fit" : "had no kernel on", task->device->position,
              task->error.message);
     job_move(job, &placement);
     task_aim(task, job->service->engine, &placement);
@@ -253,6 +257,19 @@ static void finish_job(Task *task) {
     }
 }
 
+/* A job that stays on the host neither waits for its kernels nor fails for want of them. */
+static bool request_kernels(JobRecord *job, Error *error) {
+    JobWork *work = &job->work;
+    Engine *engine = job->service->engine;
+    if (work->placement.device_count > 0) {
+        return call_request_kernels(engine, work->parsed.job.call, &work->task.ticket, error);
+    }
+    uint64_t ticket = 0;
+    Error ignored = {0};
+    call_request_kernels(engine, work->parsed.job.call, &ticket, &ignored);
+    return true;
+}
+
 bool execution_prepare(JobRecord *job, Error *error) {
     JobWork *work = &job->work;
     double max_timeout = job->service->config->max_timeout;
@@ -276,5 +293,5 @@ bool execution_prepare(JobRecord *job, Error *error) {
         .finish = finish_job,
     };
     task_aim(&work->task, job->service->engine, &work->placement);
-    return true;
+    return !work->placement.wants_kernels || request_kernels(job, error);
 }

@@ -51,6 +51,10 @@ static bool is_lengthy(const Task *task) {
     return task->is_long && fmax(task->estimate_ms, task->used_ms) > LENGTHY_MS;
 }
 
+static bool awaits_kernels(const TaskQueue *queue, const Task *task) {
+    return task->ticket > queue->served_ticket;
+}
+
 static double used_by(const Task *started, double now_ms) {
     return started->used_ms + (started->is_parked ? 0 : now_ms - started->since_ms);
 }
@@ -323,7 +327,7 @@ Task *queue_start_next(TaskQueue *queue, double now_ms) {
     ResourceSet promised_turns = 0;
     Task *task = NULL;
     TAILQ_FOREACH(task, &queue->waiting, link) {
-        if (!task->is_parked && !is_within_share(queue, task)) {
+        if (awaits_kernels(queue, task) || (!task->is_parked && !is_within_share(queue, task))) {
             continue;
         }
         if (!task->is_parked &&
@@ -382,7 +386,7 @@ void queue_preempt_overruns(const TaskQueue *queue, double now_ms) {
     ResourceSet wanted = 0;
     const Task *task = NULL;
     TAILQ_FOREACH(task, &queue->waiting, link) {
-        wanted |= task->is_long ? 0 : resources_of(task);
+        wanted |= task->is_long || awaits_kernels(queue, task) ? 0 : resources_of(task);
     }
     TAILQ_FOREACH(task, &queue->running, running_link) {
         int resource = resource_number(task->device);
@@ -424,7 +428,7 @@ Backlog queue_backlog(const TaskQueue *queue, int64_t priority, double most_ms, 
         add_wait(queue, task, delay_by(task, left_ms, priority, most_ms), &backlog);
     }
     TAILQ_FOREACH(task, &queue->waiting, link) {
-        if (task->is_queued && task->priority >= priority) {
+        if (task->is_queued && task->priority >= priority && !awaits_kernels(queue, task)) {
             add_wait(queue, task, delay_by(task, task->estimate_ms, priority, most_ms), &backlog);
         }
     }

@@ -35,6 +35,7 @@ typedef struct {
     struct TaskList waiting;
     struct TaskList running;
     uint64_t waiting_count; /* Warmups and parked tasks left out. */
+    uint64_t served_ticket; /* The compiler's. */
 } TaskQueue;
 
 static inline int resource_number(const Device *device) {

@@ -17,6 +17,7 @@ struct Task {
     double estimate_ms;
     uint64_t claim_bytes; /* The memory that it expects to add on each of its devices. */
     double deadline_ms;   /* 0 for none. */
+    uint64_t ticket;      /* The compiler's. It takes no worker until that has been served. */
     RunControl *control;
     void *context;
 

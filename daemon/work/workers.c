@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "engine/base/clock.h"
+#include "engine/schedule/kernels.h"
 
 /* A GPU has fewer long workers, since each stream takes pinned memory. */
 enum { HOST_LONG_WORKERS = 8, DEVICE_LONG_WORKERS = 4, MAX_HOST_SHORT_WORKERS = 8 };
@@ -294,6 +295,14 @@ static bool add_resource(Workers *workers, Device *device, uint64_t short_worker
     return added;
 }
 
+static void on_compiled(void *context) {
+    Workers *workers = context;
+    pthread_mutex_lock(&workers->lock);
+    workers->queue.served_ticket = engine_compiler(workers->engine)->served();
+    dispatch(workers);
+    pthread_mutex_unlock(&workers->lock);
+}
+
 Workers *workers_open(Engine *engine, uint64_t max_queued, Error *error) {
     Workers *workers = calloc(1, sizeof *workers);
     History *history = workers ? history_create() : NULL;
@@ -317,10 +326,16 @@ Workers *workers_open(Engine *engine, uint64_t max_queued, Error *error) {
         workers_close(workers);
         return NULL;
     }
+    if (engine_compiler(engine)) {
+        engine_compiler(engine)->listen(on_compiled, workers);
+    }
     return workers;
 }
 
 void workers_stop(Workers *workers) {
+    if (workers && engine_compiler(workers->engine)) {
+        engine_compiler(workers->engine)->listen(NULL, NULL);
+    }
     for (int i = 0; workers && i < workers->count; i++) {
         sem_post(&workers->all[i].woken);
         pthread_join(workers->all[i].thread, NULL);

@@ -194,7 +194,8 @@ PORTABLE Scalar multiply_scalars(Multiply multiply, Scalar x, Scalar y) {
             Ring<constant>{semiring_of(MONOID_PLUS, multiply)}.times(x.as.member, y.as.member));
         NUMBER_TYPE_LIST(TYPE_CASE)
 #undef TYPE_CASE
-    case TYPE_RECORD:
+    case TYPE_RECORD: // It has only `first` and `second`.
+        return multiply == MULTIPLY_SECOND ? y : x;
     case TYPE_AUTO:
         break;
     }

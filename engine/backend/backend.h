@@ -8,6 +8,7 @@
 #pragma once
 
 #include "engine/algebra/semiring.h"
+#include "engine/backend/compiler.h"
 #include "engine/backend/registry.h"
 #include "engine/matrix/filter.h"
 #include "engine/matrix/generator.h"
@@ -108,5 +109,6 @@ struct Backend {
     /* Compressed. */
     Matrix *(*generate)(Run *run, const Generator *generator);
 
+    const Compiler *compiler;           /* NULL if all its kernels are compiled in. */
     const CommTransport *between_cards; /* Preferred where no card is listed twice, or NULL. */
 };

@@ -32,6 +32,9 @@ static inline void need_map(NeedVisitor visitor, const Function *function) {
     visitor.visit(visitor.context, &need);
 }
 
+/* The product whose sums are those of its first operand's values, by the semiring's monoid. */
+Signature sums_signature(Semiring semiring, Type type);
+
 /* A sum of values of this type by the semiring's monoid: of a whole matrix, or of its rows or
  * columns. It is an SpMV's need, since that compiles the monoid's own kernels too. */
 void need_sum(NeedVisitor visitor, Semiring semiring, Type type);

@@ -8,7 +8,8 @@ KernelChoice registry_find(const Registry *registry, const KernelQuery *query) {
         const Kernel *kernel = &registry->kernels[i];
         bool is_compiled = kernel->has_compiled && kernel->has_compiled(query->signature);
         if (kernel->operation == query->operation && (kernel->formats & 1U << query->format) &&
-            (is_compiled || registry->interprets || signature_has_generic_ring(query->signature)) &&
+            (is_compiled || registry->takes_every_ring ||
+             signature_has_generic_ring(query->signature)) &&
             (!kernel->supports || kernel->supports(query, &choice.why_not))) {
             return (KernelChoice){
                 .kernel = kernel,

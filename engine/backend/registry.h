@@ -109,7 +109,7 @@ typedef struct {
 typedef struct {
     const Kernel *kernels;
     size_t count;
-    bool interprets; /* Its kernels take every signature, with or without a ring. */
+    bool takes_every_ring; /* It interprets or compiles those that have no generic kernels. */
 } Registry;
 
 typedef struct {

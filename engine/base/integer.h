@@ -1,7 +1,5 @@
 #pragma once
 
-#include <stdint.h>
-
 #include "engine/base/portable.h"
 
 PORTABLE uint64_t min_u64(uint64_t a, uint64_t b) {

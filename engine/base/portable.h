@@ -17,6 +17,7 @@ typedef unsigned long long uint64_t;
 #define INT64_MIN (-INT64_MAX - 1)
 #define UINT64_MAX 18446744073709551615ULL
 #define UINT32_MAX 4294967295U
+#define UINT16_MAX 65535
 #define INFINITY __int_as_float(0x7f800000)
 #define NAN __int_as_float(0x7fc00000)
 #else

@@ -65,7 +65,7 @@ const Backend CPU_BACKEND = {
     .ewise = cpu_ewise,
     .map = cpu_map,
     .reduce = cpu_reduce,
-    .registry = {KERNELS, COUNT_OF(KERNELS), .interprets = true},
+    .registry = {KERNELS, COUNT_OF(KERNELS), .takes_every_ring = true},
     .plan_spmv = cpu_plan_spmv,
     .count_triangles = cpu_count_triangles,
     .entries = cpu_entries,

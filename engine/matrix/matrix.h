@@ -12,14 +12,9 @@
 
 #include "engine/algebra/type.h"
 #include "engine/device/buffer.h"
+#include "engine/matrix/format.h"
 
 /* X(constant, name) */
-#define FORMAT_LIST(X)                                                                             \
-    X(FORMAT_SPARSE, "sparse")                                                                     \
-    X(FORMAT_HYPERSPARSE, "hypersparse")                                                           \
-    X(FORMAT_BITMAP, "bitmap")                                                                     \
-    X(FORMAT_FULL, "full")
-
 #define COMPONENT_LIST(X)                                                                          \
     X(COMPONENT_OFFSETS, "offsets")                                                                \
     X(COMPONENT_ROW_LIST, "row_list")                                                              \
@@ -29,16 +24,12 @@
     X(COMPONENT_VALUES, "values")
 
 #define MATRIX_CONSTANT(constant, name) constant,
-typedef enum { FORMAT_LIST(MATRIX_CONSTANT) FORMAT_COUNT, FORMAT_AUTO = FORMAT_COUNT } Format;
 typedef enum { COMPONENT_LIST(MATRIX_CONSTANT) COMPONENT_COUNT } Component;
 #undef MATRIX_CONSTANT
 
-extern const char *const FORMAT_NAMES[FORMAT_COUNT];
 extern const char *const COMPONENT_NAMES[COMPONENT_COUNT];
 
 #define MAX_DIMENSION ((uint32_t)INT32_MAX)
-#define NO_INDEX UINT32_MAX
-#define NO_SLOT UINT64_MAX
 
 typedef struct DerivedEntry DerivedEntry;
 
@@ -115,10 +106,6 @@ uint64_t matrix_bytes(const Matrix *matrix);
 /* Whether a list of non-empty rows is the better way to hold this many entries. */
 static inline bool prefers_hypersparse(uint32_t rows, uint64_t entries) {
     return rows > 1024 && entries < rows / 16;
-}
-
-PORTABLE bool format_is_dense(Format format) {
-    return format == FORMAT_BITMAP || format == FORMAT_FULL;
 }
 
 static inline bool matrix_is_iso(const Matrix *matrix) {

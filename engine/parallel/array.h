@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "engine/algebra/ring.h"
+#include "engine/parallel/values.h"
 
 extern "C" {
 #include "engine/backend/backend.h"
@@ -86,20 +87,6 @@ inline View view_of(Run *run, Matrix *matrix, int reads) {
     View view = {};
     return matrix && ok(run) && matrix_view(run, matrix, reads, &view) ? view : View{};
 }
-
-// The values of a view of type T, iso or not.
-template <class T> struct Values {
-    const T *stored;
-    T iso;
-
-    explicit Values(const View &view)
-        : stored(static_cast<const T *>(view.values)), iso(from_scalar<T>(view.iso_value)) {
-    }
-
-    HOST_DEVICE T operator[](uint64_t slot) const {
-        return stored ? stored[slot] : iso;
-    }
-};
 
 // A dense vector of type T, in which an absent entry is zero.
 template <class T> struct DenseNumbers {

@@ -1,6 +1,7 @@
 #include "engine/schedule/demand.h"
 
 #include "engine/matrix/derived.h"
+#include "engine/schedule/kernels.h"
 
 /* What the job's device reads of a graph, as READ_ flags. */
 static int reads_of(OperationCall call, const Cost *cost, const Graph *graph) {
@@ -94,6 +95,15 @@ static void add_kernels_of_part(const Engine *engine, const Cost *part, Demand *
     demand->gpu_declines = demand->gpu_declines ? demand->gpu_declines : alone.gpu_declines;
 }
 
+static void add_readiness(const Engine *engine, OperationCall call, Demand *demand) {
+    const char *why = NULL;
+    Readiness readiness = call_readiness(engine, call, &demand->cost, &why);
+    demand->lacks_kernels = readiness == KERNELS_TO_COMPILE;
+    if (readiness == KERNELS_UNAVAILABLE) {
+        demand->gpu_declines = why;
+    }
+}
+
 /* Those that its steps do not already pay for. */
 static double further_phases(const Cost *cost, const Usage *usage) {
     double phases = (double)usage->longest_walk;
@@ -117,6 +127,9 @@ Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
     const Composition *composition = call_composition(call);
     for (int i = 0; composition && i < composition->part_count; i++) {
         add_kernels_of_part(engine, &composition->parts[i], &demand);
+    }
+    if (job->where != WHERE_CPU) {
+        add_readiness(engine, call, &demand);
     }
     const Graph *input = NULL;
     for (int i = 0; (input = call_input(call, i)); i++) {

@@ -19,6 +19,7 @@ typedef struct {
     double uses; /* Of its main graph since that was last warmed up, this job included. */
 
     const char *gpu_declines; /* NULL, or why the devices have no kernel for it. */
+    bool lacks_kernels;       /* They will have, once some are compiled. */
     Sharding sharding;
     bool shows_entries; /* Which takes a device one more round. */
     bool is_familiar_to_host;

@@ -27,6 +27,9 @@ typedef struct {
     bool is_long;          /* It belongs on a long worker. */
     bool earns_prefetch;   /* It stays on the host, and is worth warming up on `earned_device`. */
     int earned_device;
+    /* Its GPU kernels are to be compiled: before it starts if it has devices, else for next time.
+     */
+    bool wants_kernels;
     char reason[320];
 } Placement;
 

@@ -121,6 +121,7 @@ static Estimate best_on_devices(const PlacementInput *input) {
 typedef struct {
     bool on_devices;
     bool earns_prefetch;
+    bool wants_kernels;
     const char *why;
 } Decision;
 
@@ -190,6 +191,20 @@ static Decision decide(const PlacementInput *input, const Estimate *cpu, const E
     }
 }
 
+/* A job that is free to choose does not wait for a compile, unless the host will not do. */
+static Decision allow_for_compiling(const PlacementInput *input, const Estimate *cpu,
+                                    Decision decision) {
+    const Demand *demand = input->demand;
+    if (!demand->lacks_kernels || !(decision.on_devices || decision.earns_prefetch)) {
+        return decision;
+    }
+    if (input->constraint->where == WHERE_AUTO && !demand->cost.deterministic && fits(input, cpu)) {
+        return (Decision){.wants_kernels = true, .why = "its GPU kernels are not compiled yet"};
+    }
+    decision.wants_kernels = true;
+    return decision;
+}
+
 static bool check_devices_can_run(const PlacementInput *input, const Estimate *gpu, Error *error) {
     if (gpu->device_count == 0) {
         return fail(error, STATUS_NO_DEVICE,
@@ -226,7 +241,7 @@ bool schedule(const Node *node, const Demand *demand, const DeviceConstraint *co
     PlacementInput input = {node, demand, constraint};
     Estimate cpu = estimate_on_host(node, demand);
     Estimate gpu = best_on_devices(&input);
-    Decision decision = decide(&input, &cpu, &gpu);
+    Decision decision = allow_for_compiling(&input, &cpu, decide(&input, &cpu, &gpu));
     if (decision.on_devices && !check_devices_can_run(&input, &gpu, error)) {
         return false;
     }
@@ -242,6 +257,7 @@ bool schedule(const Node *node, const Demand *demand, const DeviceConstraint *co
         .is_long = chosen->is_long,
         .earns_prefetch = decision.earns_prefetch,
         .earned_device = gpu.devices[0],
+        .wants_kernels = decision.wants_kernels,
     };
     memcpy(placement->devices, chosen->devices, sizeof placement->devices);
     explain(decision.why, &gpu, placement);

@@ -1,26 +1,10 @@
 // A batch of rows with no accumulator: write out every term, sort them by place, and add up the
 // runs. It takes any ring and gives the same bits on every run. With a thread for each term, not
 // even a single long row unbalances it.
+#include "cuda/kernels/rows/expand.cuh"
+
 #include "cuda/mxm/rows/rows.cuh"
 #include "cuda/spmv/spmv.cuh"
-
-struct Term {
-    uint32_t position; // Of A's row.
-    uint32_t col;
-    uint64_t a_slot;
-    uint64_t b_slot;
-};
-
-static __device__ Term find_term(const RowOperands &operands, RowBatch batch, uint64_t number) {
-    const SlotView &a = operands.a;
-    number += batch.terms.begin;
-    uint64_t a_slot = lower_bound_u64(operands.terms_before, view_offset(&a, batch.rows.begin),
-                                      view_offset(&a, batch.rows.end), number + 1) -
-                      1;
-    uint64_t b_slot =
-        view_row(&operands.b, a.indices[a_slot]).begin + number - operands.terms_before[a_slot];
-    return {a.position_of_slot(a_slot), operands.b.indices[b_slot], a_slot, b_slot};
-}
 
 // Entries in order of their keys.
 struct KeyedTerms {
@@ -28,20 +12,6 @@ struct KeyedTerms {
     Array<char> values;
     uint64_t count = 0;
 };
-
-template <class R, class In = typename R::Input>
-static void write_terms(Run *run, R ring, RowOperands operands, RowBatch batch, const Marks &kept,
-                        KeyLayout layout, uint64_t *keys, PayloadView values) {
-    Values<In> a_values(operands.a);
-    Values<In> b_values(operands.b);
-    for_each_marked(run, kept, [=] __device__(uint64_t number, uint64_t index) {
-        Term term = find_term(operands, batch, number);
-        Position at = {view_row_at(&operands.a, term.position), operands.a.indices[term.a_slot],
-                       term.col};
-        keys[index] = layout.key(term.position - batch.rows.begin, term.col);
-        values.set(index, to_scalar(ring.times(a_values[term.a_slot], b_values[term.b_slot], at)));
-    });
-}
 
 static KeyedTerms sorted_terms(Run *run, RowOperands operands, RowBatch batch, KeyLayout layout) {
     Marks kept = mark(run, batch.terms.end - batch.terms.begin, [=] __device__(uint64_t number) {
@@ -55,9 +25,9 @@ static KeyedTerms sorted_terms(Run *run, RowOperands operands, RowBatch batch, K
     Array<uint64_t> keys(run, kept.total);
     Type type = operands.signature.output;
     Payloads payloads(run, type, kept.total);
-    with_generic_ring(operands.signature, [&](auto ring) {
-        write_terms(run, ring, operands, batch, kept, layout, keys.data(), payloads.view());
-    });
+    generic_kernel(run, TEMPLATE_ROWS_EXPAND, operands.signature, INSTANCE(term_kernel<R>))
+        .launch(run, grid_for(run, kept.total ? kept.range : 0), operands, batch,
+                TermOutput{kept.view(), layout, keys.data(), payloads.view()});
     sort_pairs(run, keys, payloads.words, layout.bits());
     Array<char> values(run, kept.total * type_size(type));
     store_payloads(run, payloads, values.data());
@@ -65,7 +35,7 @@ static KeyedTerms sorted_terms(Run *run, RowOperands operands, RowBatch batch, K
 }
 
 // The runs of equal keys are the rows of a matrix, and their sums its product with ones.
-static KeyedTerms add_runs(Run *run, const KeyedTerms &terms, Type type, Monoid monoid) {
+static KeyedTerms add_runs(Run *run, const KeyedTerms &terms, Type type, Semiring semiring) {
     const uint64_t *key = terms.keys.data();
     uint64_t count = terms.count;
     Marks starts = mark(run, count + 1, [=] __device__(uint64_t i) {
@@ -93,8 +63,7 @@ static KeyedTerms add_runs(Run *run, const KeyedTerms &terms, Type type, Monoid 
     rows.wide_offsets = true;
     rows.offsets = offset;
     rows.values = terms.values.data();
-    spmv_by_scan(run, built_in_signature(monoid, MULTIPLY_FIRST, type, type), rows, ones,
-                 sums.values.data());
+    spmv_by_scan(run, sums_signature(semiring, type), rows, ones, sums.values.data());
     return sums;
 }
 
@@ -103,7 +72,7 @@ OwnedMatrix expand_rows(Run *run, const RowOperands &operands, RowBatch batch) {
     KeyLayout layout(static_cast<uint32_t>(batch.row_count()), operands.b.cols);
     Type type = operands.signature.output;
     KeyedTerms sums = add_runs(run, sorted_terms(run, operands, batch, layout), type,
-                               operands.signature.semiring.monoid);
+                               operands.signature.semiring);
     const uint64_t *keys = sums.keys.data();
     uint64_t count = sums.count;
     Array<uint64_t> offsets(run, batch.row_count() + 1);

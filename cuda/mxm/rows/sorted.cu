@@ -1,19 +1,15 @@
 // Short rows. A team of threads sorts a row's terms by column in its registers, and notes their
 // order. That does not depend on the ring. A second kernel multiplies in that order, and sums each
 // run of one column with no atomics.
+#include "cuda/kernels/rows/sorted.cuh"
+
 #include <algorithm>
 
-#include "cuda/common/pack.cuh"
+#include "cuda/kernels/pack.cuh"
 #include "cuda/mxm/rows/rows.cuh"
 
 constexpr int THREAD_TERMS = LEAST_SORTED;
 static_assert(MOST_SORTED == THREAD_TERMS * BLOCK_THREADS, "the largest team is a block");
-
-// A term is noted as its entry's place in A's row, above its entry's place in B's, above a bit that
-// marks the last term of a column.
-constexpr int B_PLACE_BITS = 12;
-constexpr uint32_t NO_TERM = UINT32_MAX;
-static_assert(MOST_SORTED == 1 << B_PLACE_BITS, "a row of B may hold all the terms");
 
 // A key is a column above the term's number, and all ones where there is no term.
 template <class Key> struct SortingGroup {
@@ -212,90 +208,13 @@ void order_terms(Run *run, const RowOperands &operands, RowBatch batch, SortedRo
     }
 }
 
-template <class R> struct OrderedSums {
-    R ring;
-    View a;
-    View b;
-    Values<typename R::Input> a_values;
-    Values<typename R::Input> b_values;
-    uint64_t first_position;
-    SortedRows sorted;
-    RowOutput output;
-    int lanes; // For each row.
-};
-
-template <class R, class T = typename R::Value>
-static __global__ void __launch_bounds__(BLOCK_THREADS) ordered_sum_kernel(OrderedSums<R> job) {
-    R ring = job.ring;
-    int lane = threadIdx.x % job.lanes;
-    int first_lane = lane_number() - lane;
-    uint64_t item = uint64_t{blockIdx.x} * (BLOCK_THREADS / job.lanes) + threadIdx.x / job.lanes;
-    bool has_row = item < job.sorted.count;
-    item = has_row ? item : 0;
-    uint32_t row = job.sorted.rows[item];
-    auto position = static_cast<uint32_t>(job.first_position + row);
-    uint64_t a_begin = view_offset(&job.a, position);
-    uint64_t out = job.output.offsets[row];
-    auto left = has_row ? static_cast<uint32_t>(job.output.offsets[row + 1] - out) : 0;
-    uint32_t capacity = LEAST_SORTED << job.sorted.size_class;
-    const uint32_t *order = job.sorted.order + item * capacity + lane;
-
-    Total<R> open(ring); // The column that earlier turns began.
-    uint32_t next_note = __ldcs(order);
-    for (uint32_t next = job.lanes; __any_sync(ALL_LANES, left > 0); next += job.lanes) {
-        uint32_t note = left > 0 ? next_note : NO_TERM;
-        next_note = next < capacity ? __ldcs(order + next) : NO_TERM;
-        uint32_t col = 0;
-        T sum = ring.zero();
-        if (note != NO_TERM) {
-            uint64_t a_slot = a_begin + (note >> (B_PLACE_BITS + 1));
-            uint32_t k = job.a.indices[a_slot];
-            uint64_t b_slot =
-                view_offset(&job.b, view_position_of(&job.b, k)) + (note >> 1) % MOST_SORTED;
-            col = job.b.indices[b_slot];
-            uint32_t i = R::NEEDS_POSITIONS ? view_row_at(&job.a, position) : 0;
-            sum = ring.times(job.a_values[a_slot], job.b_values[b_slot], {i, k, col});
-        }
-        bool is_last = note != NO_TERM && note % 2;
-        unsigned lasts = __ballot_sync(ALL_LANES, is_last) >> first_lane &
-                         ALL_LANES >> (WARP_THREADS - job.lanes);
-        unsigned earlier = lasts & lanes_before(lane);
-        int reach = note == NO_TERM ? 0 : lane - (WARP_THREADS - __clz(static_cast<int>(earlier)));
-        for (int distance = 1; __any_sync(ALL_LANES, distance <= reach); distance *= 2) {
-            T before = shuffle_up(sum, distance);
-            sum = distance <= reach ? ring.plus(before, sum) : sum;
-        }
-        if (is_last) {
-            job.output.indices[out + __popc(earlier)] = col;
-            static_cast<T *>(job.output.values)[out + __popc(earlier)] =
-                earlier ? sum : ring.plus(open.sum, sum);
-        }
-        T unfinished = shuffle(is_last ? ring.zero() : sum, first_lane + job.lanes - 1);
-        open = lasts ? Total<R>(ring) : open;
-        open.add(unfinished);
-        out += __popc(lasts);
-        left -= __popc(lasts);
-    }
-}
-
 void sum_ordered_terms(Run *run, const RowOperands &operands, RowBatch batch, SortedRows rows,
                        RowOutput output) {
     constexpr int TURNS = 8;
     constexpr int LEAST_LANES = 4;
     int lanes = std::clamp(static_cast<int>(LEAST_SORTED << rows.size_class) / TURNS, LEAST_LANES,
                            WARP_THREADS);
-    with_ring(operands.signature, [&](auto ring) {
-        using R = decltype(ring);
-        using In = typename R::Input;
-        OrderedSums<R> job = {ring,
-                              operands.a,
-                              operands.b,
-                              Values<In>(operands.a),
-                              Values<In>(operands.b),
-                              batch.rows.begin,
-                              rows,
-                              output,
-                              lanes};
-        launch(run, Grid{divide_up(rows.count * lanes, BLOCK_THREADS)}, ordered_sum_kernel<R>, job);
-    });
+    OrderedSums job = {operands.a, operands.b, batch.rows.begin, rows, output, lanes};
+    ring_kernel(run, TEMPLATE_ROWS_SORTED, operands.signature, INSTANCE(ordered_sum_kernel<R>))
+        .launch(run, Grid{divide_up(rows.count * lanes, BLOCK_THREADS)}, job);
 }

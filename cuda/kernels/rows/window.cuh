@@ -2,8 +2,7 @@
 // memory of the columns that they reach.
 #pragma once
 
-#include "cuda/mxm/dot_plan.cuh"
-#include "cuda/mxm/rows/rows.cuh"
+#include "cuda/kernels/rows/rows.cuh"
 
 constexpr int WINDOW_THREADS = 512;
 constexpr int WINDOW_WARPS = WINDOW_THREADS / WARP_THREADS;

@@ -5,8 +5,8 @@
 // The terms are then turned through shared memory, so that each lane sums eight consecutive ones.
 #pragma once
 
-#include "cuda/common/pack.cuh"
-#include "cuda/spmv/carry.cuh"
+#include "cuda/kernels/pack.cuh"
+#include "cuda/kernels/spmv/carry.cuh"
 
 constexpr int LANE_TERMS = 8;
 constexpr int STEP_ENTRIES = LANE_TERMS * WARP_THREADS;
@@ -170,20 +170,6 @@ struct Strips {
     uint32_t steps;
     uint32_t steps_each;
     uint32_t count;
-    Grid grid;
-
-    Strips(const Run *run, uint64_t entries, size_t warp_bytes)
-        : steps(static_cast<uint32_t>(divide_up(entries, STEP_ENTRIES))) {
-        const Card &card = card_of(run);
-        uint64_t most_warps =
-            min_u64(STRIP_THREADS / WARP_THREADS, dynamic_shared_limit(card) / warp_bytes);
-        uint64_t warps = min_u64(most_warps, divide_up(steps, card.multiprocessors));
-        warps = max_u64(warps, min_u64(steps, BLOCK_THREADS / WARP_THREADS));
-        steps_each = static_cast<uint32_t>(divide_up(steps, warps * card.multiprocessors));
-        count = static_cast<uint32_t>(divide_up(steps, steps_each));
-        grid = {divide_up(count, warps), static_cast<int>(warps * WARP_THREADS),
-                warps * warp_bytes};
-    }
 
     __device__ uint32_t first_step() const {
         return static_cast<uint32_t>(warp_number()) * steps_each;

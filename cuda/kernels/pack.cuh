@@ -1,9 +1,7 @@
 // Neighbouring values that are loaded and stored with one instruction.
 #pragma once
 
-#include <type_traits>
-
-#include "cuda/common/slots.cuh"
+#include "cuda/kernels/threads.cuh"
 
 template <class T, int COUNT>
 struct alignas(sizeof(T) * COUNT < sizeof(uint4) ? sizeof(T) * COUNT : sizeof(uint4)) Pack {
@@ -11,7 +9,15 @@ struct alignas(sizeof(T) * COUNT < sizeof(uint4) ? sizeof(T) * COUNT : sizeof(ui
 };
 
 // As many as the widest load takes, but no more than a thread has registers to sum.
-template <class T> constexpr int PACK_ITEMS = sizeof(T) < 4 ? 4 : sizeof(uint4) / sizeof(T);
+HOST_DEVICE constexpr int pack_items(size_t size) {
+    return size < 4 ? 4 : static_cast<int>(sizeof(uint4) / size);
+}
+
+template <class T> constexpr int PACK_ITEMS = pack_items(sizeof(T));
+
+// For packs of two types that are to have one length.
+template <class T, class U>
+constexpr int COMMON_PACK_ITEMS = pack_items(sizeof(T) > sizeof(U) ? sizeof(T) : sizeof(U));
 
 // A pack of several needs stored values, and a slot that is a multiple of COUNT.
 template <int COUNT, class T>
@@ -25,7 +31,7 @@ __device__ Pack<T, COUNT> load_pack(const Values<T> &values, uint64_t slot) {
 
 // These three are for values that are used once, and should not push anything out of the cache.
 template <class T> __device__ T stream_item(const T *item) {
-    if constexpr (sizeof(T) == 1 || std::is_class_v<T>) {
+    if constexpr (sizeof(T) == 1 || __is_class(T)) {
         return *item;
     } else {
         return __ldcs(item);

@@ -3,7 +3,7 @@
 // gives the shared row's `slot_of` one that it has.
 #pragma once
 
-#include "cuda/mxm/dot.cuh"
+#include "cuda/kernels/mxm/dot.cuh"
 
 constexpr uint32_t LONGEST_FOR_GROUP = 128; // A longer item takes a whole warp.
 constexpr int GROUP_LANES = 8;
@@ -18,36 +18,62 @@ template <class T, int ITEMS> struct alignas(sizeof(uint4)) TaskState {
     uint32_t next_short_item;
 };
 
-// The two operands as the task sees them.
-template <class T> struct DotSides {
+// The two operands as the task sees them. Values of one type are put in the order shared, streamed,
+// which spares each load a choice. Otherwise they stay in the order A, B.
+template <class R> struct DotSides {
+    using First = typename R::First;
+    using Second = typename R::Second;
+    static constexpr bool IS_ALIKE = IS_SAME<First, Second>;
+
     const uint32_t *shared_indices;
     const uint32_t *streamed_indices;
-    Values<T> shared_values;
-    Values<T> streamed_values;
+    Values<First> left_values;
+    Values<Second> right_values;
     bool shares_b;
     uint32_t shared_row;
     const DotItem *items;
 
-    template <class R>
     __device__ DotSides(const Dot<R> &dot, DotTask task)
         : shared_indices(task.row_is_of_b ? dot.b.indices : dot.a.indices),
           streamed_indices(task.row_is_of_b ? dot.a.indices : dot.b.indices),
-          shared_values(task.row_is_of_b ? dot.b_values : dot.a_values),
-          streamed_values(task.row_is_of_b ? dot.a_values : dot.b_values),
-          shares_b(task.row_is_of_b), shared_row(task.row), items(dot.plan.items + task.begin) {
+          left_values(dot.a_values), right_values(dot.b_values), shares_b(task.row_is_of_b),
+          shared_row(task.row), items(dot.plan.items + task.begin) {
+        if constexpr (IS_ALIKE) {
+            left_values = shares_b ? dot.b_values : dot.a_values;
+            right_values = shares_b ? dot.a_values : dot.b_values;
+        }
+    }
+
+    __device__ bool left_is_shared() const {
+        return IS_ALIKE || !shares_b;
+    }
+
+    __device__ First a_of(First left, Second right) const {
+        if constexpr (IS_ALIKE) {
+            return shares_b ? right : left;
+        } else {
+            return left;
+        }
+    }
+
+    __device__ Second b_of(First left, Second right) const {
+        if constexpr (IS_ALIKE) {
+            return shares_b ? left : right;
+        } else {
+            return right;
+        }
     }
 };
 
-template <class R, class In>
-__device__ Sum<R> start_sum(R ring, const DotSides<In> &sides, uint32_t item) {
+template <class R> __device__ Sum<R> start_sum(R ring, const DotSides<R> &sides, uint32_t item) {
     uint32_t streamed_row = R::NEEDS_POSITIONS ? sides.items[item].row : 0;
     return sides.shares_b ? Sum<R>(ring, streamed_row, sides.shared_row)
                           : Sum<R>(ring, sides.shared_row, streamed_row);
 }
 
 // With no values to read, every product is the same and it is enough to count them.
-template <int LANES, class R, class T, class Table>
-__device__ void stream_pattern(const DotSides<T> &sides, const Table &table, uint64_t begin,
+template <int LANES, class R, class Table>
+__device__ void stream_pattern(const DotSides<R> &sides, const Table &table, uint64_t begin,
                                uint32_t length, Sum<R> &sum) {
     const uint32_t *cols = sides.streamed_indices + begin;
     constexpr int LOADS_IN_FLIGHT = 8;
@@ -64,25 +90,26 @@ __device__ void stream_pattern(const DotSides<T> &sides, const Table &table, uin
         }
     }
     if (matches > 0) {
-        T shared = sides.shared_values.iso;
-        T streamed = sides.streamed_values.iso;
-        R ring = sum.ring;
-        sum.add(ring.repeat(
-            sides.shares_b ? ring.times(streamed, shared) : ring.times(shared, streamed), matches));
+        auto left = sides.left_values.iso;
+        auto right = sides.right_values.iso;
+        auto term = sum.ring.times(sides.a_of(left, right), sides.b_of(left, right));
+        sum.add(sum.ring.repeat(term, matches));
     }
 }
 
-template <int LANES, class R, class T, class Table>
-__device__ void stream_values(const DotSides<T> &sides, const Table &table, uint64_t begin,
+template <int LANES, class R, class Table>
+__device__ void stream_values(const DotSides<R> &sides, const Table &table, uint64_t begin,
                               uint32_t length, Sum<R> &sum) {
     const uint32_t *cols = sides.streamed_indices + begin;
     constexpr int LOADS_IN_FLIGHT = 4;
+    using First = typename R::First;
+    using Second = typename R::Second;
     for (uint32_t base = threadIdx.x % LANES; base < length && !sum.is_final();
          base += LOADS_IN_FLIGHT * LANES) {
         uint32_t col[LOADS_IN_FLIGHT];
         bool matches[LOADS_IN_FLIGHT];
-        T shared[LOADS_IN_FLIGHT];
-        T streamed[LOADS_IN_FLIGHT];
+        First left[LOADS_IN_FLIGHT];
+        Second right[LOADS_IN_FLIGHT];
 #pragma unroll
         for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
             col[i] = base + i * LANES < length ? cols[base + i * LANES] : NO_INDEX;
@@ -90,24 +117,27 @@ __device__ void stream_values(const DotSides<T> &sides, const Table &table, uint
 #pragma unroll
         for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
             matches[i] = col[i] != NO_INDEX && table.has(col[i]);
-            shared[i] = matches[i] ? sides.shared_values[table.slot_of(col[i])] : T{};
-            streamed[i] = matches[i] ? sides.streamed_values[begin + base + i * LANES] : T{};
+            auto slot = [&](bool is_shared) {
+                return is_shared ? table.slot_of(col[i]) : begin + base + i * LANES;
+            };
+            left[i] = matches[i] ? sides.left_values[slot(sides.left_is_shared())] : First{};
+            right[i] = matches[i] ? sides.right_values[slot(!sides.left_is_shared())] : Second{};
         }
 #pragma unroll
         for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
             if (matches[i]) {
-                sum.add_product(sides.shares_b ? streamed[i] : shared[i],
-                                sides.shares_b ? shared[i] : streamed[i], col[i]);
+                sum.add_product(sides.a_of(left[i], right[i]), sides.b_of(left[i], right[i]),
+                                col[i]);
             }
         }
     }
 }
 
 // A warp claims an item for each of its groups at a time, since their lengths differ widely.
-template <int LANES, class R, class In, class Table, class State>
-__device__ void stream_items(R ring, const DotSides<In> &sides, const Table &table, uint32_t begin,
+template <int LANES, class R, class Table, class State>
+__device__ void stream_items(R ring, const DotSides<R> &sides, const Table &table, uint32_t begin,
                              uint32_t end, uint32_t *claimed, State &state) {
-    bool valued = sides.shared_values.stored || sides.streamed_values.stored || R::NEEDS_POSITIONS;
+    bool valued = sides.left_values.stored || sides.right_values.stored || R::NEEDS_POSITIONS;
     while (true) {
         uint32_t first = lane_number() == 0 ? atomicAdd(claimed, WARP_THREADS / LANES) : 0;
         first = begin + shuffle(first, 0);
@@ -134,7 +164,7 @@ __device__ void stream_items(R ring, const DotSides<In> &sides, const Table &tab
 template <class R, class State> struct TaskRunner {
     const Dot<R> &dot;
     State &state;
-    DotSides<typename R::Input> sides;
+    DotSides<R> sides;
     uint32_t count;
     DotItem item;
     Span shared;

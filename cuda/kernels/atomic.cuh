@@ -1,5 +1,4 @@
-// Adding to a sum that other threads add to as well, for a ring that HAS_ATOMIC. Like the ring,
-// this header compiles under NVRTC.
+// Adding to a sum that other threads add to as well, for a ring that HAS_ATOMIC.
 #pragma once
 
 #include "engine/algebra/ring.h"
@@ -14,12 +13,16 @@ template <> struct WordOfSize<8> {
     using Signed = long long;
 };
 
-// A value as the word that atomics work on. A bool takes four bytes.
+// A value as the word that atomics work on. A narrower one takes four bytes.
 template <class T> using Word = typename WordOfSize<sizeof(T)>::Unsigned;
 
+PORTABLE size_t word_size(Type type) {
+    return type_size(type) < sizeof(unsigned) ? sizeof(unsigned) : type_size(type);
+}
+
 template <class T> __host__ __device__ Word<T> to_word(T value) {
-    if constexpr (ValueRow<T>::KIND == TYPE_KIND_BOOL) {
-        return value;
+    if constexpr (sizeof(T) < sizeof(Word<T>)) {
+        return static_cast<Word<T>>(value);
     } else {
         Word<T> word;
         memcpy(&word, &value, sizeof word);
@@ -28,8 +31,8 @@ template <class T> __host__ __device__ Word<T> to_word(T value) {
 }
 
 template <class T> __host__ __device__ T from_word(Word<T> word) {
-    if constexpr (ValueRow<T>::KIND == TYPE_KIND_BOOL) {
-        return word != 0;
+    if constexpr (sizeof(T) < sizeof(Word<T>)) {
+        return static_cast<T>(word);
     } else {
         T value;
         memcpy(&value, &word, sizeof value);
@@ -53,7 +56,9 @@ template <class T> __device__ void atomic_extreme(bool seeks_least, Word<T> *sum
     if (value != value) {
         return;
     }
-    if (IS_FLOAT<T> && signed_word < 0) {
+    if (!IS_FLOAT<T> && !is_signed_integer<T>()) {
+        seeks_least ? atomicMin(sum, word) : atomicMax(sum, word);
+    } else if (IS_FLOAT<T> && signed_word < 0) {
         seeks_least ? atomicMax(sum, word) : atomicMin(sum, word);
     } else {
         seeks_least ? atomicMin(signed_sum, signed_word) : atomicMax(signed_sum, signed_word);
@@ -77,14 +82,14 @@ template <class R, class T> __device__ void atomic_by_swapping(R ring, Word<T> *
 
 template <class R, class T = typename R::Value>
 __device__ void atomic_plus(R ring, Word<T> *sum, T value) {
-    Monoid monoid = ring.monoid();
-    Atomic atomic = monoid_traits(monoid).atomic;
-    if constexpr (ValueRow<T>::KIND == TYPE_KIND_BOOL) {
-        if (monoid == MONOID_LXOR) {
-            atomicXor(sum, to_word(value));
-        } else if (value != ring.zero()) { // Every other monoid is decided by one such value.
-            atomicExch(sum, to_word(value));
+    Atomic atomic = monoid_traits(ring.monoid()).atomic;
+    if constexpr (IS_BOOL<T>) {
+        // In any monoid of bools, the value that is not the identity decides a sum or flips it.
+        if (value != ring.zero()) {
+            ring.plus(value, value) == value ? atomicExch(sum, to_word(value)) : atomicXor(sum, 1U);
         }
+    } else if constexpr (IS_COMPLEX<T>) {
+        atomic_by_swapping(ring, sum, value);
     } else if (atomic == ATOMIC_ADD) {
         if constexpr (IS_FLOAT<T>) {
             atomicAdd(reinterpret_cast<T *>(sum), value);

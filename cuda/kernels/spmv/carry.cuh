@@ -2,7 +2,7 @@
 // writes its part to y; each other leaves a carry, which this fix-up adds.
 #pragma once
 
-#include "cuda/common/semiring.cuh"
+#include "cuda/kernels/ring.cuh"
 
 // Some of one row's sum. The row is NO_INDEX where there is none, or it is not known.
 template <class T> struct Partial {
@@ -10,9 +10,18 @@ template <class T> struct Partial {
     T sum;
 };
 
+struct RowResults {
+    void *y;
+    void *carries; // Partial sums. Null where no row straddles.
+};
+
 // A warp for each carry; the first of a row's adds them all, in a fixed order.
-template <class R, class T = typename R::Value>
-__global__ void add_carries_kernel(R ring, const Partial<T> *carries, uint64_t count, T *y) {
+template <class R>
+__global__ void add_carries_kernel(RING_PARAMETERS parameters, RowResults results, uint64_t count) {
+    using T = typename R::Value;
+    R ring(parameters);
+    const auto *carries = static_cast<const Partial<T> *>(results.carries);
+    T *y = static_cast<T *>(results.y);
     for (uint64_t first = warp_number(); first < count; first += warp_count()) {
         uint32_t row = carries[first].row;
         if (row == NO_INDEX || (first > 0 && carries[first - 1].row == row)) {
@@ -28,10 +37,4 @@ __global__ void add_carries_kernel(R ring, const Partial<T> *carries, uint64_t c
             y[row] = ring.plus(y[row], sum);
         }
     }
-}
-
-template <class R, class T = typename R::Value>
-bool add_carries(Run *run, R ring, const Array<Partial<T>> &carries, T *y) {
-    return launch(run, grid_for(run, carries.size() * WARP_THREADS), add_carries_kernel<R>, ring,
-                  carries.data(), carries.size(), y);
 }
