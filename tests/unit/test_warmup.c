@@ -149,10 +149,31 @@ static void a_warmup_of_an_endless_job_ends(void **state) {
     workers_close(warmups.workers);
 }
 
+static void a_warmup_of_a_program_looks_at_each_graph_once(void **state) {
+    Run *run = fixture_run(state);
+    Generator generator = {GENERATOR_UNIFORM, .scale = 6, .edge_factor = 4, .type = TYPE_BOOL};
+    SCOPED_GRAPH *graph = graph_generate(run, &generator, FORMAT_SPARSE, false);
+    CLEANUP(request_free) Request request;
+    Job job = parse_job(&request, run->engine, (Graph *[]){graph, NULL},
+                        "{'op':'program','steps':[{'repeat':1000,'steps':["
+                        "{'each':'$g','in':['g','g','g'],'steps':["
+                        "{'each':'$x','in':[1,2],'steps':["
+                        "{'let':'$y','op':'spmv','a':'$g','x':'$x'}]}]}]}]}");
+    run->is_warmup = true;
+    Outcome outcome;
+    assert_true(job_execute(run, &job, &outcome));
+    const LoopAccount *loops = outcome.result.program.loops;
+    assert_int_equal(loops[0].iterations, 1);
+    assert_int_equal(loops[1].iterations, 3);
+    assert_int_equal(loops[2].iterations, 3);
+    outcome_free(&outcome);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HOST_TEST(a_graph_that_keeps_being_used_moves_in_the_background),
         HOST_TEST(a_warmup_of_an_endless_job_ends),
+        HOST_TEST(a_warmup_of_a_program_looks_at_each_graph_once),
         HOST_TEST(each_warmup_doubles_the_uses_that_earn_a_plan),
         HOST_TEST(a_graph_in_use_outlasts_many_that_come_and_go),
     };

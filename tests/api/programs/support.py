@@ -1,4 +1,6 @@
-from harness import answer
+import json
+
+from harness import ROOT, answer
 
 ROADS = [[10, 20, 4], [20, 30, 1], [10, 30, 7], [30, 50, 2], [50, 10, 3], [70, 80, 5]]
 FOREVER = 10**15
@@ -40,3 +42,9 @@ def plain(result):
 def put_vector(daemon, name, values, ids=None, **options):
     body = {"values": list(values)} | ({"ids": list(ids)} if ids else {})
     answer(daemon.http.put(f"/v1/vectors/{name}", json=body, params=options), 201)
+
+
+def manual_example():
+    """Conjugate gradient, for the matrix "L" and the vector "b"."""
+    page = (ROOT / "docs" / "programs.md").read_text()
+    return json.loads(page.partition("```json")[2].partition("```")[0])
