@@ -41,9 +41,29 @@ static Scalar furthest_from_zero(const Ids *ids) {
     return scalar_int64(least < 0 && -(least + 1) >= greatest ? least : greatest);
 }
 
-Graph *vertices_outline(Run *host, Ids *ids) {
-    SCOPED_MATRIX *constant = matrix_constant(host, 1, ids->count, furthest_from_zero(ids));
-    Graph *outline = graph_wrap(host, constant, NULL, ids);
+Graph *vector_with_ids(Run *run, Graph *vector) {
+    if (!vector || vector->col_ids) {
+        return graph_retain(vector);
+    }
+    SCOPED_IDS *positions = ids_by_position(run, vector->matrix->cols);
+    SCOPED_GRAPH *with_ids = positions ? graph_wrap(run, vector->matrix, NULL, positions) : NULL;
+    if (!with_ids || !graph_set_record(run, with_ids, vector->record)) {
+        return NULL;
+    }
+    with_ids->labels = ids_retain(vector->labels);
+    return graph_retain(with_ids);
+}
+
+Graph *vertices_outline(Run *run, const Graph *source, VertexSide side) {
+    Ids *ids = side == SIDE_OF_ROWS && source->row_ids ? source->row_ids : source->col_ids;
+    if (!ids || (side == SIDE_OF_BOTH && graph_is_bipartite(source))) {
+        fail(&run->error, STATUS_INVALID, "\"%s\" %s", source->name,
+             ids ? "has two kinds of vertices; give `side`: rows or cols"
+                 : "is an array, with no ids");
+        return NULL;
+    }
+    SCOPED_MATRIX *constant = matrix_constant(run, 1, ids->count, furthest_from_zero(ids));
+    Graph *outline = graph_wrap(run, constant, NULL, ids);
     if (outline && ids->kind == IDS_TEXT) {
         outline->labels = ids_retain(ids);
     } else if (outline) {

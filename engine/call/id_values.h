@@ -7,9 +7,14 @@
  * is kept with an interned set. */
 Matrix *ids_as_vector(Run *run, const Ids *ids);
 
+typedef enum { SIDE_OF_BOTH, SIDE_OF_ROWS, SIDE_OF_COLS } VertexSide;
+
 /* What describes that vector without making it: one value, the id of the greatest magnitude,
  * stands for all. It is the `graph` of an operand that `is_vertices`. */
-Graph *vertices_outline(Run *host, Ids *ids);
+Graph *vertices_outline(Run *run, const Graph *source, VertexSide side);
+
+/* A matrix has ids on both sides, so the diagonal of an array needs some that match by position. */
+Graph *vector_with_ids(Run *run, Graph *vector);
 
 /* Positions among integer `labels`, as the int64 ids that stand there. */
 Matrix *labels_spelled_out(Run *run, Matrix *matrix, Ids *labels);

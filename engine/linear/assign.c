@@ -50,6 +50,14 @@ static bool type_values(const LinearJob *job, Typing *typing, Error *error) {
     return true;
 }
 
+static Type assign_written_type(const void *parameters, const Operand *operand) {
+    const LinearJob *job = parameters;
+    Typing typing;
+    Error ignored = {0};
+    return operand == &job->a && type_values(job, &typing, &ignored) ? typing.written[0]
+                                                                     : TYPE_AUTO;
+}
+
 static bool type_duplicates(const LinearJob *job, const Typing *values, Typing *sum, Error *error) {
     WrittenMonoid monoid = monoid_of_accum(job->accum);
     OperatorUse use = {.field = "accum",
@@ -279,6 +287,7 @@ const Operation OP_ASSIGN = {
     LINEAR_STRUCT(OP_ASSIGN),
     .outputs = INTO_OUTPUTS,
     .check = check_assign,
+    .written_type = assign_written_type,
     .foresee = foresee_assign,
     .cost = one_pass_cost,
     .list_needs = list_assign_needs,

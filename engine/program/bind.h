@@ -1,7 +1,7 @@
 /* Writing the locals' values into a step's call. */
 #pragma once
 
-#include "engine/program/frame.h"
+#include "engine/program/state.h"
 
-/* The call is checked, and good until a local changes or the frame binds or evaluates again. */
-bool frame_bind(Frame *frame, const ProgramStep *step, OperationCall *call);
+/* The call is checked, and good until a local changes or the state binds or evaluates again. */
+bool state_bind(ProgramState *state, const ProgramStep *step, OperationCall *call);

@@ -3,13 +3,12 @@
  * only stored operands and plain numbers. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "engine/call/id_values.h"
 
 /* Each comment gives what is written. */
 typedef enum {
     REFERENCE_OPERAND,  /* An Operand's `graph`, or its `number` for a scalar */
-    REFERENCE_GRAPH,    /* Graph * */
+    REFERENCE_VERTICES, /* An Operand's `graph`: the outline of the local's ids on `side` */
     REFERENCE_SCALAR,   /* Scalar */
     REFERENCE_INTEGER,  /* int64_t */
     REFERENCE_COUNT,    /* uint64_t, from 1 */
@@ -26,5 +25,6 @@ typedef struct {
     size_t offset; /* In the operation's own struct. */
     bool takes_matrix;
     bool takes_vector;
+    VertexSide side;
     char field[MAX_REFERENCE_FIELD];
 } Reference;

@@ -11,7 +11,7 @@
 enum { MOST_PASSES = 16, MOST_VISITS = 4096 };
 
 typedef struct {
-    Frame *frame;
+    ProgramState *state;
     CallVisitor visitor;
     int visits;
 } Rehearsal;
@@ -39,8 +39,7 @@ static Graph *stand_in(Run *run, Foresight foreseen) {
     SCOPED_MATRIX *matrix =
         hollow_matrix(run, extent, is_spelled ? TYPE_INT64 : foreseen.type.type);
     SCOPED_IDS *rows = is_matrix ? ids_or_range(run, foreseen.row_ids, extent.rows) : NULL;
-    SCOPED_IDS *cols =
-        is_matrix ? ids_or_range(run, foreseen.col_ids, extent.cols) : ids_retain(foreseen.col_ids);
+    SCOPED_IDS *cols = ids_or_range(run, foreseen.col_ids, extent.cols);
     SCOPED_GRAPH *graph = failed(&run->error) ? NULL : graph_wrap(run, matrix, rows, cols);
     if (!graph || !graph_set_record(run, graph, foreseen.type.record)) {
         return NULL;
@@ -64,49 +63,49 @@ static Local foreseen_scalar(Type type) {
 }
 
 static bool rehearse_call(Rehearsal *rehearsal, const ProgramStep *step) {
-    Frame *frame = rehearsal->frame;
+    ProgramState *state = rehearsal->state;
     OperationCall call;
-    if (!frame_bind(frame, step, &call)) {
+    if (!state_bind(state, step, &call)) {
         return false;
     }
-    rehearsal->visitor.visit(rehearsal->visitor.context, frame, step, call);
+    rehearsal->visitor.visit(rehearsal->visitor.context, state, step, call);
     Foresight foreseen = foresee(call);
     if (foreseen.kind == RESULT_SCALAR) {
-        frame_set(frame, step->local, foreseen_scalar(foreseen.type.type));
+        state_set(state, step->local, foreseen_scalar(foreseen.type.type));
         return true;
     }
     /* Estimates of a matrix that is multiplied by itself would compound, where a real loop prunes.
      */
-    const Local *before = frame_get(frame, step->local);
+    const Local *before = state_get(state, step->local);
     if (step->is_in_loop && before && before->graph && foreseen.kind == RESULT_MATRIX &&
         !format_is_dense(foreseen.extent.format)) {
         foreseen.extent.entries =
             fmin(foreseen.extent.entries,
                  fmax((double)before->graph->matrix->entries, foreseen.extent.rows));
     }
-    Graph *graph = stand_in(frame->run, foreseen);
+    Graph *graph = stand_in(state->run, foreseen);
     if (graph) {
-        describe_local(frame, step, call, graph);
-        frame_set(frame, step->local, (Local){.graph = graph});
+        describe_local(state, step, call, graph);
+        state_set(state, step->local, (Local){.graph = graph});
     }
     return graph != NULL;
 }
 
-static bool rehearse_formula(Frame *frame, const ProgramStep *step) {
+static bool rehearse_formula(ProgramState *state, const ProgramStep *step) {
     Scalar value;
-    if (!frame_evaluate(frame, &step->formula, &value)) {
+    if (!state_evaluate(state, &step->formula, &value)) {
         return false;
     }
-    frame_set(frame, step->local, foreseen_scalar(value.type));
+    state_set(state, step->local, foreseen_scalar(value.type));
     return true;
 }
 
 /* Of all that the next pass depends on. Sizes count roughly, so that a frontier can fill up. */
-static uint64_t state_digest(const Frame *frame) {
+static uint64_t state_digest(const ProgramState *state) {
     uint64_t digest = 0;
-    LocalSet held = frame->held;
+    LocalSet held = state->held;
     for (int number = locals_take(&held); number != NO_LOCAL; number = locals_take(&held)) {
-        const Local *local = &frame->locals[number];
+        const Local *local = &state->locals[number];
         const Graph *graph = local->graph;
         digest = local_digest(digest + (uint64_t)number, local);
         if (graph) {
@@ -123,23 +122,23 @@ static uint64_t state_digest(const Frame *frame) {
 static bool rehearse_list(Rehearsal *rehearsal, StepList steps);
 
 static bool rehearse_pass(Rehearsal *rehearsal, const ProgramStep *loop) {
-    Frame *frame = rehearsal->frame;
+    ProgramState *state = rehearsal->state;
     Scalar ignored;
     return rehearse_list(rehearsal, loop->body) &&
-           (!loop->formula.expression || frame_evaluate(frame, &loop->formula, &ignored) ||
-            blame_step(loop, &frame->run->error));
+           (!loop->formula.expression || state_evaluate(state, &loop->formula, &ignored) ||
+            blame_step(loop, &state->run->error));
 }
 
 static bool rehearse_loop(Rehearsal *rehearsal, const ProgramStep *loop) {
-    Frame *frame = rehearsal->frame;
+    ProgramState *state = rehearsal->state;
     uint64_t passes = loop->kind == STEP_EACH ? loop->passes : min_u64(loop->passes, MOST_PASSES);
     uint64_t last = 0;
     for (uint64_t pass = 0; pass < passes && (pass == 0 || rehearsal->visits < MOST_VISITS);
          pass++) {
         if (loop->kind == STEP_EACH) {
-            frame_set_item(frame, loop->local, &loop->items[pass]);
+            state_set_item(state, loop->local, &loop->items[pass]);
         }
-        uint64_t digest = state_digest(frame);
+        uint64_t digest = state_digest(state);
         if ((pass == 0 || digest != last) && !rehearse_pass(rehearsal, loop)) {
             return false;
         }
@@ -149,7 +148,7 @@ static bool rehearse_loop(Rehearsal *rehearsal, const ProgramStep *loop) {
 }
 
 static bool rehearse_list(Rehearsal *rehearsal, StepList steps) {
-    Frame *frame = rehearsal->frame;
+    ProgramState *state = rehearsal->state;
     for (size_t i = 0; i < steps.count; i++) {
         const ProgramStep *step = &steps.items[i];
         rehearsal->visits++;
@@ -158,18 +157,18 @@ static bool rehearse_list(Rehearsal *rehearsal, StepList steps) {
                 return false;
             }
         } else if (!(step->kind == STEP_CALL ? rehearse_call(rehearsal, step)
-                                             : rehearse_formula(frame, step))) {
-            return blame_step(step, &frame->run->error);
+                                             : rehearse_formula(state, step))) {
+            return blame_step(step, &state->run->error);
         }
-        frame_keep_only(frame, step->live_after);
+        state_keep_only(state, step->live_after);
     }
     return true;
 }
 
-static bool rehearse_report(Frame *frame) {
+static bool rehearse_report(ProgramState *state) {
     Scalar ignored;
-    for (size_t i = 0; i < frame->program->report_count; i++) {
-        if (!frame_evaluate(frame, &frame->program->report[i], &ignored)) {
+    for (size_t i = 0; i < state->program->report_count; i++) {
+        if (!state_evaluate(state, &state->program->report[i], &ignored)) {
             return false;
         }
     }
@@ -177,13 +176,13 @@ static bool rehearse_report(Frame *frame) {
 }
 
 /* An expression knows only the names of numbers, so it calls that of a vector unknown. */
-static void explain_unknown_name(const Frame *frame, Error *error) {
-    LocalSet held = error->status == STATUS_BAD_EXPRESSION ? frame->held : (LocalSet){0};
+static void explain_unknown_name(const ProgramState *state, Error *error) {
+    LocalSet held = error->status == STATUS_BAD_EXPRESSION ? state->held : (LocalSet){0};
     for (int local = locals_take(&held); local != NO_LOCAL; local = locals_take(&held)) {
-        const LocalNames *names = &frame->program->names[local];
+        const LocalNames *names = &state->program->names[local];
         char quoted[sizeof names->plain + 2];
         snprintf(quoted, sizeof quoted, "'%s'", names->plain);
-        if (frame->locals[local].graph && strstr(error->message, quoted)) {
+        if (state->locals[local].graph && strstr(error->message, quoted)) {
             size_t length = strlen(error->message);
             snprintf(error->message + length, sizeof error->message - length,
                      "; it is no scalar, so `reduce` it first, or use %s", names->count);
@@ -193,17 +192,17 @@ static void explain_unknown_name(const Frame *frame, Error *error) {
 
 static bool rehearse_whole(Run *host, const Program *program, CallVisitor visitor,
                            bool *returns_scalar) {
-    SCOPED_FRAME frame = {0};
-    if (!frame_begin(&frame, host, program)) {
+    SCOPED_STATE state = {0};
+    if (!state_begin(&state, host, program)) {
         return false;
     }
-    frame.is_rehearsal = true;
-    if (!rehearse_list(&(Rehearsal){&frame, visitor, 0}, program->steps) ||
-        !rehearse_report(&frame)) {
-        explain_unknown_name(&frame, &host->error);
+    state.is_rehearsal = true;
+    if (!rehearse_list(&(Rehearsal){&state, visitor, 0}, program->steps) ||
+        !rehearse_report(&state)) {
+        explain_unknown_name(&state, &host->error);
         return false;
     }
-    *returns_scalar = !frame.locals[program->returned].graph;
+    *returns_scalar = !state.locals[program->returned].graph;
     return true;
 }
 

@@ -2,11 +2,12 @@
  * that has the kind, type, ids and sizes foreseen for it, and no entries. */
 #pragma once
 
-#include "engine/program/frame.h"
+#include "engine/program/state.h"
 
 /* Sees each call at least once, and again whenever its operands may have changed. */
 typedef struct {
-    void (*visit)(void *context, const Frame *frame, const ProgramStep *step, OperationCall call);
+    void (*visit)(void *context, const ProgramState *state, const ProgramStep *step,
+                  OperationCall call);
     void *context;
 } CallVisitor;
 

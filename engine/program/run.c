@@ -10,7 +10,7 @@
 enum { MOST_PINS = 64 };
 
 typedef struct {
-    Frame *frame;
+    ProgramState *state;
     Result *returned; /* Of the step that last set that local. */
     LoopAccount *loops;
     PinScope pins;
@@ -35,9 +35,9 @@ static void enter_stretch(Run *run, Stretch stretch) {
     run_progress_outer(run, 0);
 }
 
-static void trim_operands(Frame *frame, const ProgramStep *step) {
+static void trim_operands(ProgramState *state, const ProgramStep *step) {
     for (int i = 0; i < step->reference_count; i++) {
-        const Graph *graph = frame->locals[step->references[i].local].graph;
+        const Graph *graph = state->locals[step->references[i].local].graph;
         if (graph) {
             derived_trim(graph->matrix);
         }
@@ -45,7 +45,7 @@ static void trim_operands(Frame *frame, const ProgramStep *step) {
 }
 
 static void keep_if_returned(Machine *machine, const ProgramStep *step, Result *result) {
-    if (step->local == machine->frame->program->returned) {
+    if (step->local == machine->state->program->returned) {
         result_free(machine->returned);
         *machine->returned = *result;
         *result = (Result){0};
@@ -53,36 +53,39 @@ static void keep_if_returned(Machine *machine, const ProgramStep *step, Result *
 }
 
 static bool run_call(Machine *machine, const ProgramStep *step) {
-    Frame *frame = machine->frame;
+    ProgramState *state = machine->state;
     OperationCall call;
-    if ((call_is_on_graph(step->call) && !settle_array_zeros(frame, step)) ||
-        !frame_bind(frame, step, &call)) {
+    if ((call_is_on_graph(step->call) && !settle_array_zeros(state, step)) ||
+        !state_bind(state, step, &call)) {
         return false;
     }
     const Graph *subject = call_subject(call);
     OperationInput input = {
         .is_reused = step->is_reused || (machine->is_reused && subject && subject->matrix->shared),
         .missing = step->missing,
+        .ignores_changes = step->local != state->program->returned &&
+                           !locals_have(&state->program->watched, step->local),
     };
     CLEANUP(result_free) Result result = {0};
     Local value;
-    if (!call_run(frame->run, call, input, &result) ||
-        !local_from_result(frame, step, call, &result, &value)) {
+    if (!call_run(state->run, call, input, &result) ||
+        !local_from_result(state, step, call, &result, &value)) {
         return false;
     }
-    trim_operands(frame, step);
-    frame_set(frame, step->local, value);
+    state_unbind(state);
+    trim_operands(state, step);
+    state_set(state, step->local, value);
     keep_if_returned(machine, step, &result);
     return true;
 }
 
 static bool run_formula(Machine *machine, const ProgramStep *step) {
-    Frame *frame = machine->frame;
+    ProgramState *state = machine->state;
     Scalar number;
-    if (!frame_evaluate(frame, &step->formula, &number)) {
+    if (!state_evaluate(state, &step->formula, &number)) {
         return false;
     }
-    frame_set(frame, step->local, local_from_number(frame, step, number));
+    state_set(state, step->local, local_from_number(state, step, number));
     Result result = {0};
     result_add_scalar(&result, "value", number);
     keep_if_returned(machine, step, &result);
@@ -91,7 +94,7 @@ static bool run_formula(Machine *machine, const ProgramStep *step) {
 
 /* A step that prefetched or planned has waited for the stream already, and may have pinned much. */
 static bool run_assignment(Machine *machine, const ProgramStep *step) {
-    Run *run = machine->frame->run;
+    Run *run = machine->state->run;
     const Pin *newest = run->pins;
     double preparing_ms = run->prefetch_ms + run->plan_ms;
     if (!run_continues(run) || !(step->kind == STEP_CALL ? run_call : run_formula)(machine, step)) {
@@ -109,11 +112,11 @@ static bool run_list(Machine *machine, StepList steps, Stretch stretch);
 /* A warm-up is there to prefetch and plan, which takes one look at each graph. */
 static uint64_t passes_of(const Machine *machine, const ProgramStep *loop) {
     bool is_outer_list = loop->kind == STEP_EACH && machine->list_depth == 0;
-    return machine->frame->run->is_warmup && !is_outer_list ? 1 : loop->passes;
+    return machine->state->run->is_warmup && !is_outer_list ? 1 : loop->passes;
 }
 
 static bool run_loop(Machine *machine, const ProgramStep *loop, Stretch stretch) {
-    Frame *frame = machine->frame;
+    ProgramState *state = machine->state;
     LoopAccount *account = &machine->loops[loop->loop_number];
     bool is_first_time = account->iterations == 0;
     uint64_t passes = passes_of(machine, loop);
@@ -121,14 +124,14 @@ static bool run_loop(Machine *machine, const ProgramStep *loop, Stretch stretch)
     machine->list_depth += loop->kind == STEP_EACH;
     for (uint64_t pass = 0; pass < passes && scalar_is_zero(is_over); pass++) {
         if (loop->kind == STEP_EACH) {
-            frame_set_item(frame, loop->local, &loop->items[pass]);
+            state_set_item(state, loop->local, &loop->items[pass]);
         }
         if (!run_list(machine, loop->body, part_of(stretch, pass, passes))) {
             return false;
         }
         account->iterations++;
-        if (loop->formula.expression && !frame_evaluate(frame, &loop->formula, &is_over)) {
-            return blame_step(loop, &frame->run->error);
+        if (loop->formula.expression && !state_evaluate(state, &loop->formula, &is_over)) {
+            return blame_step(loop, &state->run->error);
         }
     }
     machine->list_depth -= loop->kind == STEP_EACH;
@@ -138,31 +141,31 @@ static bool run_loop(Machine *machine, const ProgramStep *loop, Stretch stretch)
 }
 
 static bool run_list(Machine *machine, StepList steps, Stretch stretch) {
-    Frame *frame = machine->frame;
+    ProgramState *state = machine->state;
     for (size_t i = 0; i < steps.count; i++) {
         const ProgramStep *step = &steps.items[i];
         Stretch own = part_of(stretch, i, steps.count);
-        enter_stretch(frame->run, own);
+        enter_stretch(state->run, own);
         if (!(step_is_loop(step) ? run_loop(machine, step, own) : run_assignment(machine, step))) {
             return false;
         }
-        frame_keep_only(frame, step->live_after);
-        if (machine->returned->whole && !locals_have(&frame->held, frame->program->returned)) {
+        state_keep_only(state, step->live_after);
+        if (machine->returned->whole && !locals_have(&state->held, state->program->returned)) {
             result_free(machine->returned);
         }
     }
     return true;
 }
 
-static bool write_report(Frame *frame, ProgramAccount *account) {
-    const Program *program = frame->program;
+static bool write_report(ProgramState *state, ProgramAccount *account) {
+    const Program *program = state->program;
     for (size_t i = 0; i < program->report_count; i++) {
         account->report[i].name = program->report[i].text;
-        if (!frame_evaluate(frame, &program->report[i], &account->report[i].value)) {
+        if (!state_evaluate(state, &program->report[i], &account->report[i].value)) {
             return false;
         }
     }
-    const Graph *graph = frame->locals[program->returned].graph;
+    const Graph *graph = state->locals[program->returned].graph;
     account->is_directed = graph && graph->directed;
     account->has_two_sides = graph && report_has_flag(&graph->load, "bipartite");
     return true;
@@ -171,16 +174,16 @@ static bool write_report(Frame *frame, ProgramAccount *account) {
 static bool run_steps(Run *run, const OperationInput *input, ProgramAccount *account,
                       Result *result) {
     const Program *program = input->parameters;
-    SCOPED_FRAME frame = {0};
+    SCOPED_STATE state = {0};
     Machine machine = {
-        .frame = &frame,
+        .state = &state,
         .returned = result,
         .loops = account->loops,
         .pins = {run, run->pins},
         .is_reused = input->is_reused,
     };
-    return frame_begin(&frame, run, program) &&
-           run_list(&machine, program->steps, (Stretch){0, 1}) && write_report(&frame, account);
+    return state_begin(&state, run, program) &&
+           run_list(&machine, program->steps, (Stretch){0, 1}) && write_report(&state, account);
 }
 
 static bool share_result(Run *run, const Result *result) {

@@ -22,12 +22,12 @@ static void add_input(Composition *composition, Graph *graph, int reads) {
     }
 }
 
-static double bytes_of_locals(const Frame *frame) {
+static double bytes_of_locals(const ProgramState *state) {
     double bytes = 0;
-    LocalSet held = frame->held;
+    LocalSet held = state->held;
     for (int local = locals_take(&held); local != NO_LOCAL; local = locals_take(&held)) {
         const Matrix *matrix =
-            frame->locals[local].graph ? frame->locals[local].graph->matrix : NULL;
+            state->locals[local].graph ? state->locals[local].graph->matrix : NULL;
         if (matrix && !matrix->shared) {
             size_t index_bytes = format_is_dense(matrix->format) ? 1 : sizeof(uint32_t);
             bytes += (double)matrix->entries * (double)(type_size(matrix->type) + index_bytes);
@@ -37,12 +37,12 @@ static double bytes_of_locals(const Frame *frame) {
 }
 
 /* A step is priced by its dearest visit. */
-static void price_call(void *context, const Frame *frame, const ProgramStep *step,
+static void price_call(void *context, const ProgramState *state, const ProgramStep *step,
                        OperationCall call) {
     Composition *composition = context;
     Cost *part = &composition->parts[step->number];
     Cost cost = call.operation->cost(call.parameters);
-    cost.scratch_bytes = estimated_bytes((double)cost.scratch_bytes + bytes_of_locals(frame));
+    cost.scratch_bytes = estimated_bytes((double)cost.scratch_bytes + bytes_of_locals(state));
     uint64_t peak_bytes = max_u64(part->scratch_bytes, cost.scratch_bytes);
     if (cost.work >= part->work) {
         *part = cost;
@@ -120,9 +120,9 @@ Cost program_cost(const void *parameters) {
     return total;
 }
 
-static void list_needs_of_call(void *context, const Frame *frame, const ProgramStep *step,
+static void list_needs_of_call(void *context, const ProgramState *state, const ProgramStep *step,
                                OperationCall call) {
-    (void)frame;
+    (void)state;
     (void)step;
     const NeedVisitor *visitor = context;
     Cost cost = call.operation->cost(call.parameters);

@@ -1,42 +1,11 @@
 #include "engine/program/value.h"
 
+#include "engine/call/id_values.h"
 #include "engine/graph/array_zeros.h"
-#include "engine/program/value_steps.h"
 
-static bool build_id_table(Run *run, Matrix *anchor, const void *argument, Derived *derived) {
-    (void)anchor;
-    const Ids *ids = argument;
-    derived->parts[0] = buffer_from_host(run, ids->integers, ids->count, sizeof *ids->integers);
-    return derived->parts[0] != NULL;
-}
-
-static const int64_t *id_table(Run *run, Ids *ids) {
-    SCOPED_IDS *interned = ids_intern(run, ids);
-    DerivedKey key = {.name = "id_table"};
-    const Derived *table =
-        interned ? derive(run, interned->anchor, key, build_id_table, interned) : NULL;
-    return table ? buffer_read(run, table->parts[0]) : NULL;
-}
-
-static Matrix *spell_labels(Run *run, Matrix *positions, Ids *labels) {
-    if (positions->entries == 0) {
-        return matrix_with_iso(run, positions, scalar_int64(0));
-    }
-    if (matrix_is_iso(positions)) {
-        Id id = ids_get(labels, (uint32_t)positions->iso_value.as.int32);
-        return matrix_with_iso(run, positions, scalar_int64(id.integer));
-    }
-    const int64_t *table = labels->kind == IDS_INTEGER ? id_table(run, labels) : NULL;
-    SCOPED_BUFFER *ids = buffer_create(run, matrix_slots(positions), sizeof(int64_t));
-    if (failed(&run->error) ||
-        !RUN_STEP(spell_positions, run, positions, table, labels->first, buffer_data(ids))) {
-        return NULL;
-    }
-    return matrix_with_values(run, positions, TYPE_INT64, ids);
-}
-
-void describe_local(const Frame *frame, const ProgramStep *step, OperationCall call, Graph *graph) {
-    memcpy(graph->name, frame->program->names[step->local].plain, MAX_LOCAL_NAME_LENGTH + 1);
+void describe_local(const ProgramState *state, const ProgramStep *step, OperationCall call,
+                    Graph *graph) {
+    memcpy(graph->name, state->program->names[step->local].plain, MAX_LOCAL_NAME_LENGTH + 1);
     /* Whether it is symmetric is only asked if it is stored. */
     graph->directed = graph_is_vector(graph);
     if (call.operation->annotate) {
@@ -69,7 +38,8 @@ static bool spell_graph(Run *run, Graph *graph) {
     if (graph->col_ids && ids_equal(labels, graph->col_ids)) {
         report_flag(&graph->load, LABELS_FACT, true);
     }
-    return matrix_replace(&graph->matrix, spell_labels(run, graph->matrix, labels));
+    return intern(run, &labels) &&
+           matrix_replace(&graph->matrix, labels_spelled_out(run, graph->matrix, labels));
 }
 
 /* The result's own graph, unless that is to be returned as the step gave it. */
@@ -83,7 +53,8 @@ static Graph *as_operand(Run *run, Graph *whole, bool is_read, bool is_returned)
     return is_ready ? graph_retain(graph) : NULL;
 }
 
-static bool reads_array_zeros(const Frame *frame, const ProgramStep *step, OperationCall call) {
+static bool reads_array_zeros(const ProgramState *state, const ProgramStep *step,
+                              OperationCall call) {
     bool has_zeros = false;
     FOR_EACH_PARAMETER (parameter, call.operation) {
         if (!parameter_is_operand(parameter) || parameter_is_mask(parameter)) {
@@ -92,7 +63,7 @@ static bool reads_array_zeros(const Frame *frame, const ProgramStep *step, Opera
         const Graph *graph = ((const Operand *)call_argument(call, parameter))->graph;
         has_zeros |= graph && graph_has_array_zeros(graph);
         for (int i = 0; graph && i < step->reference_count; i++) {
-            const Local *local = &frame->locals[step->references[i].local];
+            const Local *local = &state->locals[step->references[i].local];
             has_zeros |= local->graph == graph && local->may_have_array_zeros;
         }
     }
@@ -129,7 +100,7 @@ static bool compare_with_last(Run *run, const Local *last, Local *local) {
     return true;
 }
 
-static bool count_changes(Frame *frame, const ProgramStep *step, const Result *result,
+static bool count_changes(ProgramState *state, const ProgramStep *step, const Result *result,
                           Local *local) {
     for (int i = 0; i < result->scalar_count; i++) {
         if (strcmp(result->scalars[i].name, "changed") == 0) {
@@ -137,51 +108,51 @@ static bool count_changes(Frame *frame, const ProgramStep *step, const Result *r
             return true;
         }
     }
-    return compare_with_last(frame->run, frame_get(frame, step->local), local);
+    return compare_with_last(state->run, state_get(state, step->local), local);
 }
 
-Local local_from_number(Frame *frame, const ProgramStep *step, Scalar number) {
-    const Local *last = frame_get(frame, step->local);
+Local local_from_number(ProgramState *state, const ProgramStep *step, Scalar number) {
+    const Local *last = state_get(state, step->local);
     bool is_same = last && !last->graph && last->number.type == number.type &&
                    scalar_same_bits(last->number, number);
     return (Local){.number = number, .changed = !is_same};
 }
 
-bool local_from_result(Frame *frame, const ProgramStep *step, OperationCall call,
+bool local_from_result(ProgramState *state, const ProgramStep *step, OperationCall call,
                        const Result *result, Local *local) {
-    const Program *program = frame->program;
+    const Program *program = state->program;
     if (!result->whole) {
-        *local = local_from_number(frame, step, result_number(result));
+        *local = local_from_number(state, step, result_number(result));
         return true;
     }
     bool is_watched = locals_have(&program->watched, step->local);
     bool is_read = is_watched || locals_have(&program->operands, step->local);
     SCOPED_GRAPH *graph =
-        as_operand(frame->run, result->whole, is_read, step->local == program->returned);
+        as_operand(state->run, result->whole, is_read, step->local == program->returned);
     if (!graph) {
         return false;
     }
-    describe_local(frame, step, call, graph);
+    describe_local(state, step, call, graph);
     *local = (Local){
         .graph = graph,
-        .may_have_array_zeros = !graph_is_vector(graph) && reads_array_zeros(frame, step, call),
+        .may_have_array_zeros = !graph_is_vector(graph) && reads_array_zeros(state, step, call),
     };
-    if (is_watched && !count_changes(frame, step, result, local)) {
+    if (is_watched && !count_changes(state, step, result, local)) {
         return false;
     }
     graph_retain(graph);
     return true;
 }
 
-bool settle_array_zeros(Frame *frame, const ProgramStep *step) {
+bool settle_array_zeros(ProgramState *state, const ProgramStep *step) {
     for (int i = 0; i < step->reference_count; i++) {
-        Local *local = &frame->locals[step->references[i].local];
+        Local *local = &state->locals[step->references[i].local];
         if (!local->may_have_array_zeros) {
             continue;
         }
         Filter is_zero = {
             .select = {.kind = SELECT_VALUE, .comparison = COMPARE_EQ, .bound = scalar_int64(0)}};
-        SCOPED_MATRIX *zeros = matrix_filter(frame->run, local->graph->matrix, &is_zero);
+        SCOPED_MATRIX *zeros = matrix_filter(state->run, local->graph->matrix, &is_zero);
         if (!zeros) {
             return false;
         }

@@ -14,17 +14,7 @@ static const char *kind_name(int takes) {
     return takes & TAKES_MATRIX ? "graph or vector" : "vector";
 }
 
-static bool read_local_operand(const Input *input, ReferenceKind kind, int takes, void *target) {
-    Reference reference = {kind, .takes_matrix = takes & TAKES_MATRIX,
-                           .takes_vector = takes & TAKES_VECTOR};
-    return read_local(input, reference, target);
-}
-
-/* A local leaves *graph NULL. */
 static bool find_stored(const Input *input, int takes, Graph **graph) {
-    if (names_local(input)) {
-        return read_local_operand(input, REFERENCE_GRAPH, takes, graph);
-    }
     const char *name = NULL;
     if (!read_string(input, &name) || !request_may_name(input->request, name)) {
         return false;
@@ -45,9 +35,12 @@ bool read_graph(const Input *input, void *target) {
     return find_stored(input, TAKES_MATRIX, target);
 }
 
+/* A local leaves its `graph` NULL. */
 static bool read_stored(const Input *input, int takes, Operand *operand) {
     operand->kind = OPERAND_STORED;
-    return names_local(input) ? read_local_operand(input, REFERENCE_OPERAND, takes, operand)
+    Reference reference = {REFERENCE_OPERAND, .takes_matrix = takes & TAKES_MATRIX,
+                           .takes_vector = takes & TAKES_VECTOR};
+    return names_local(input) ? read_local(input, reference, operand)
                               : find_stored(input, takes, &operand->graph);
 }
 
@@ -271,59 +264,44 @@ static Graph *keep_made(const Input *input, Run *run, Graph *vector, const char 
     return request_keep_array(input->request, vector, name);
 }
 
-typedef enum { SIDE_OF_BOTH, SIDE_OF_ROWS, SIDE_OF_COLS } VertexSide;
-
 typedef struct {
-    Graph *graph;
+    Operand *operand;
     VertexSide side;
 } VertexSet;
 
 static bool read_vertex_source(const Input *input, void *target) {
-    return names_local(input) ? input_reject(input, "the name of a stored graph or vector")
-                              : find_stored(input, TAKES_MATRIX | TAKES_VECTOR, target);
+    const VertexSet *set = target;
+    if (names_local(input)) {
+        Reference reference = {REFERENCE_VERTICES, .takes_matrix = true, .takes_vector = true,
+                               .side = set->side};
+        return read_local(input, reference, set->operand);
+    }
+    Graph *source = NULL;
+    if (!find_stored(input, TAKES_MATRIX | TAKES_VECTOR, &source)) {
+        return false;
+    }
+    Run run;
+    run_begin_on_host(&run, input->request->engine);
+    set->operand->graph =
+        keep_made(input, &run, vertices_outline(&run, source, set->side), source->name);
+    return set->operand->graph != NULL;
 }
 
 static const char *const SIDE_NAMES[] = {[SIDE_OF_ROWS] = "rows", [SIDE_OF_COLS] = "cols"};
 
-static const Field VERTEX_SOURCE_FIELDS[] = {
-    {"vertices", read_vertex_source, .offset = offsetof(VertexSet, graph), .required = true},
-    {"side", read_choice, .offset = offsetof(VertexSet, side), CHOICES(SIDE_NAMES)},
-    {0},
-};
-
-static bool pass_over(const Input *input, void *target) {
-    (void)input;
-    (void)target;
-    return true;
-}
-
-/* The outline comes first, since a `select` finds its bound among the labels. */
+/* The outline comes before a `select`, which finds its bound among the labels. */
 static bool read_vertices(const Input *input, Operand *operand, FieldGroup more, FieldGroup mask) {
-    static const Field READ_ALREADY[] = {
-        {"vertices", pass_over, .offset = 0}, {"side", pass_over, .offset = 0}, {0}};
-    VertexSet set = {0};
-    if (!read_field(input, &VERTEX_SOURCE_FIELDS[0], &set) ||
-        !read_field(input, &VERTEX_SOURCE_FIELDS[1], &set)) {
-        return false;
-    }
-    Ids *ids =
-        set.side == SIDE_OF_ROWS && set.graph->row_ids ? set.graph->row_ids : set.graph->col_ids;
-    if (!ids || (set.side == SIDE_OF_BOTH && graph_is_bipartite(set.graph))) {
-        return fail(input->request->error, STATUS_INVALID, "`%s`: \"%s\" %s", input->name,
-                    set.graph->name,
-                    ids ? "has two kinds of vertices; give `side`: rows or cols"
-                        : "is an array, with no ids");
-    }
-    Run run;
-    run_begin_on_host(&run, input->request->engine);
+    static const Field FIELDS[] = {
+        {"side", read_choice, .offset = offsetof(VertexSet, side), CHOICES(SIDE_NAMES)},
+        {"vertices", read_vertex_source, .offset = 0, .required = true},
+        {0},
+    };
+    VertexSet set = {operand, SIDE_OF_BOTH};
     operand->kind = OPERAND_STORED;
     operand->is_vertices = true;
-    operand->graph = keep_made(input, &run, vertices_outline(&run, ids), set.graph->name);
-    return operand->graph &&
-           read_object(input, (FieldGroup[]){{READ_ALREADY, NULL}, more, mask, {0}});
+    return read_object(input, (FieldGroup[]){{FIELDS, &set}, more, mask, {0}});
 }
 
-/* A matrix has ids on both sides, so an array's diagonal gets some that match by position. */
 static bool settle_diagonal(const Input *input, Operand *operand) {
     bool is_written = operand->kind == OPERAND_LITERAL;
     if (operand->as != AS_DIAGONAL ||
@@ -335,16 +313,7 @@ static bool settle_diagonal(const Input *input, Operand *operand) {
     SCOPED_GRAPH *vector = is_written
                                ? vector_from_literal(&run, &operand->literal, NULL, TYPE_AUTO)
                                : graph_retain(operand->graph);
-    SCOPED_IDS *positions =
-        vector && !vector->col_ids ? ids_by_position(&run, vector->matrix->cols) : NULL;
-    Graph *with_ids =
-        vector && (vector->col_ids || positions)
-            ? graph_wrap(&run, vector->matrix, NULL, positions ? positions : vector->col_ids)
-            : NULL;
-    if (with_ids) {
-        with_ids->labels = ids_retain(vector->labels);
-        graph_set_record(&run, with_ids, vector->record);
-    }
+    Graph *with_ids = vector_with_ids(&run, vector);
     operand->kind = OPERAND_STORED;
     operand->literal = (Literal){0};
     operand->graph = keep_made(input, &run, with_ids, vector ? vector->name : "");

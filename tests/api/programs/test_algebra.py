@@ -108,7 +108,6 @@ def test_every_operation_reads_locals_as_it_does_stored_operands(run, alone, roa
         (let("$w", "copy", a={"vertices": "$n"}), "$n is a scalar"),
         (let("$w", "ewise", a="$m", b={"vector": "$m", "as": "row"}), "$m is a matrix"),
         (let("$w", "spmv", a="$m", x=1, into="$m"), "into"),
-        (let("$w", "spmv", a="$m", x=1, into="$n"), "into"),
         (let("$w", "spmv", a="$sum", x=1), "$sum is a scalar"),
         (let("$w", "spmv", a="$rows", x=1), "$rows is a vector"),
     ],
@@ -124,3 +123,24 @@ def test_kinds_are_checked_beforehand(daemon, roads, step, words):
     response = daemon.http.post("/v1/explain", json=job)
     assert response.status_code in (400, 422)
     refused(response, response.status_code, response.json()["code"], "steps[4]: ", words)
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        {"op": "copy", "a": [True, False, True]},
+        {"op": "copy", "a": []},
+        {"op": "ewise", "a": "$v", "b": [1, 2, 3]},
+        {"op": "ewise", "a": "$v", "b": [0.1, 2, 3], "mask": [1, 0, 1]},
+        {"op": "ewise", "a": {"ids": [1, 2], "values": [4, 5]}, "b": {"ids": [2], "values": [0.5]}},
+        {"op": "apply", "a": [1, -2, 3], "operator": "abs"},
+        {"op": "apply", "a": "$v", "operator": "ainv", "into": [1, 2, 3], "accum": "plus"},
+        {"op": "reduce", "a": [True, True], "to": "scalar"},
+        {"op": "assign", "into": "$v", "a": [7, 8, 9], "index": [2, 0, 1]},
+        {"op": "extract", "a": [7, 8, 9], "index": [2, 2]},
+        {"op": "copy", "a": {"vector": "$v", "as": "diagonal"}},
+    ],
+)
+def test_a_written_vector_means_the_same_in_a_loop(run, job):
+    start, step = let("$v", "copy", a=[1, 2, 3], type="fp32"), {"let": "$w"} | job
+    assert plain(run(start, repeat(2, step))) == plain(run(start, step))

@@ -1,5 +1,5 @@
 /* The state of a program that is being rehearsed or run: its locals, and its calls with the locals
- * written into them. Errors go to the frame's run. */
+ * written into them. Errors go to the state's run. */
 #pragma once
 
 #include "engine/program/program.h"
@@ -26,27 +26,32 @@ typedef struct {
     LocalSet held;
     BoundCall *calls; /* By the step's number. */
     Argument *arguments;
-} Frame;
+    Graph *lent[MAX_CALL_INPUTS]; /* Made of locals for the call that is bound. */
+    int lent_count;
+} ProgramState;
 
-bool frame_begin(Frame *frame, Run *run, const Program *program);
-void frame_free(Frame *frame);
+bool state_begin(ProgramState *state, Run *run, const Program *program);
+void state_free(ProgramState *state);
 
-#define SCOPED_FRAME CLEANUP(frame_free) Frame
+#define SCOPED_STATE CLEANUP(state_free) ProgramState
+
+/* Lets go of what was made for the call that is bound. */
+void state_unbind(ProgramState *state);
 
 /* Takes over the value's graph. */
-void frame_set(Frame *frame, int local, Local value);
-void frame_set_item(Frame *frame, int local, const ListedItem *item);
-void frame_keep_only(Frame *frame, LocalSet live);
+void state_set(ProgramState *state, int local, Local value);
+void state_set_item(ProgramState *state, int local, const ListedItem *item);
+void state_keep_only(ProgramState *state, LocalSet live);
 
 /* NULL if it is not set. */
-Local *frame_get(Frame *frame, int local);
+Local *state_get(ProgramState *state, int local);
 
 /* A step's own `args`, then the locals that it mentions, then the program's. They last until the
  * next such list is made. */
-bool frame_arguments(Frame *frame, Arguments own, LocalSet mentions, Arguments *arguments);
+bool state_arguments(ProgramState *state, Arguments own, LocalSet mentions, Arguments *arguments);
 
 /* In a rehearsal, a value of the right type. */
-bool frame_evaluate(Frame *frame, const Formula *formula, Scalar *value);
+bool state_evaluate(ProgramState *state, const Formula *formula, Scalar *value);
 
-/* Adds to a digest what the checks of a call ask about a local, but for its ids. */
+/* Adds to a digest a local's kind and type, and what sort of ids it has. */
 uint64_t local_digest(uint64_t digest, const Local *local);

@@ -1,12 +1,12 @@
-#include "engine/program/frame.h"
+#include "engine/program/state.h"
 
 #include "engine/base/integer.h"
 #include "engine/device/memory.h"
 
-bool frame_begin(Frame *frame, Run *run, const Program *program) {
+bool state_begin(ProgramState *state, Run *run, const Program *program) {
     uint64_t locals = (uint64_t)program->local_count;
     uint64_t arguments = program->most_step_args + 2 * locals + program->args.count;
-    *frame = (Frame){
+    *state = (ProgramState){
         .program = program,
         .run = run,
         .locals = memory_zeroed(run, locals, sizeof(Local)),
@@ -16,40 +16,47 @@ bool frame_begin(Frame *frame, Run *run, const Program *program) {
     return !failed(&run->error);
 }
 
-void frame_free(Frame *frame) {
-    frame_keep_only(frame, (LocalSet){0});
-    for (int i = 0; frame->calls && i < frame->program->step_count; i++) {
-        memory_free(frame->calls[i].parameters);
+void state_unbind(ProgramState *state) {
+    while (state->lent_count > 0) {
+        graph_release(state->lent[--state->lent_count]);
+    }
+}
+
+void state_free(ProgramState *state) {
+    state_unbind(state);
+    state_keep_only(state, (LocalSet){0});
+    for (int i = 0; state->calls && i < state->program->step_count; i++) {
+        memory_free(state->calls[i].parameters);
         for (int operand = 0; operand < MAX_CALL_INPUTS; operand++) {
-            graph_release(frame->calls[i].literals[operand]);
+            graph_release(state->calls[i].literals[operand]);
         }
     }
-    memory_free(frame->locals);
-    memory_free(frame->calls);
-    memory_free(frame->arguments);
+    memory_free(state->locals);
+    memory_free(state->calls);
+    memory_free(state->arguments);
 }
 
-void frame_set(Frame *frame, int local, Local value) {
-    graph_release(frame->locals[local].graph);
-    frame->locals[local] = value;
-    locals_add(&frame->held, local);
+void state_set(ProgramState *state, int local, Local value) {
+    graph_release(state->locals[local].graph);
+    state->locals[local] = value;
+    locals_add(&state->held, local);
 }
 
-void frame_set_item(Frame *frame, int local, const ListedItem *item) {
-    frame_set(frame, local, (Local){.graph = graph_retain(item->graph), .number = item->number});
+void state_set_item(ProgramState *state, int local, const ListedItem *item) {
+    state_set(state, local, (Local){.graph = graph_retain(item->graph), .number = item->number});
 }
 
-void frame_keep_only(Frame *frame, LocalSet live) {
-    LocalSet dead = locals_without(frame->held, live);
-    frame->held = locals_without(frame->held, dead);
+void state_keep_only(ProgramState *state, LocalSet live) {
+    LocalSet dead = locals_without(state->held, live);
+    state->held = locals_without(state->held, dead);
     for (int local = locals_take(&dead); local != NO_LOCAL; local = locals_take(&dead)) {
-        graph_release(frame->locals[local].graph);
-        frame->locals[local].graph = NULL;
+        graph_release(state->locals[local].graph);
+        state->locals[local].graph = NULL;
     }
 }
 
-Local *frame_get(Frame *frame, int local) {
-    return locals_have(&frame->held, local) ? &frame->locals[local] : NULL;
+Local *state_get(ProgramState *state, int local) {
+    return locals_have(&state->held, local) ? &state->locals[local] : NULL;
 }
 
 static Argument *add_arguments(Argument *end, Arguments more) {
@@ -70,27 +77,27 @@ static Argument *add_local(Argument *end, const LocalNames *names, const Local *
     return end;
 }
 
-bool frame_arguments(Frame *frame, Arguments own, LocalSet mentions, Arguments *arguments) {
-    const Program *program = frame->program;
-    Argument *end = add_arguments(frame->arguments, own);
+bool state_arguments(ProgramState *state, Arguments own, LocalSet mentions, Arguments *arguments) {
+    const Program *program = state->program;
+    Argument *end = add_arguments(state->arguments, own);
     for (int local = locals_take(&mentions); local != NO_LOCAL; local = locals_take(&mentions)) {
-        const Local *value = frame_get(frame, local);
+        const Local *value = state_get(state, local);
         if (!value) {
-            return fail(&frame->run->error, STATUS_INTERNAL, "%s was freed too soon",
+            return fail(&state->run->error, STATUS_INTERNAL, "%s was freed too soon",
                         program->names[local].plain);
         }
         end = add_local(end, &program->names[local], value);
     }
     end = add_arguments(end, program->args);
-    *arguments = (Arguments){frame->arguments, (size_t)(end - frame->arguments)};
+    *arguments = (Arguments){state->arguments, (size_t)(end - state->arguments)};
     return true;
 }
 
-bool frame_evaluate(Frame *frame, const Formula *formula, Scalar *value) {
+bool state_evaluate(ProgramState *state, const Formula *formula, Scalar *value) {
     ExpressionScope scope = {.type = TYPE_AUTO, .output = {TYPE_AUTO, NULL}};
     Function function;
-    if (!frame_arguments(frame, (Arguments){0}, formula->mentions, &scope.arguments) ||
-        !expression_compile(formula->expression, &scope, &function, &frame->run->error)) {
+    if (!state_arguments(state, (Arguments){0}, formula->mentions, &scope.arguments) ||
+        !expression_compile(formula->expression, &scope, &function, &state->run->error)) {
         return false;
     }
     const uint32_t nowhere[3] = {0};
@@ -98,14 +105,18 @@ bool frame_evaluate(Frame *frame, const Formula *formula, Scalar *value) {
     return true;
 }
 
+static uint64_t ids_digest(uint64_t digest, const Ids *ids) {
+    return scramble(digest + (!ids ? 1 : ids->kind == IDS_TEXT ? 2 : 3));
+}
+
 uint64_t local_digest(uint64_t digest, const Local *local) {
     const Graph *graph = local->graph;
     if (!graph) {
         return scramble(digest + local->number.type + 1);
     }
-    uint64_t traits = (uint64_t)graph->matrix->type << 3 | (uint64_t)graph_is_vector(graph) << 2 |
-                      (uint64_t)(graph->labels != NULL) << 1 | (graph->col_ids != NULL);
-    digest = scramble(scramble(digest + 1) + traits);
+    digest = scramble(scramble(digest + 1) + graph->matrix->type);
+    digest =
+        ids_digest(ids_digest(ids_digest(digest, graph->row_ids), graph->col_ids), graph->labels);
     for (int i = 0; graph->record && i < graph->record->count; i++) {
         const RecordField *field = &graph->record->fields[i];
         digest = scramble(digest + 2 * (uint64_t)field->type + field->is_vertex);
