@@ -8,17 +8,20 @@ from records import Operation, Parameter
 
 DOCSTRING_WIDTH = 92
 
+# An operation's first parameter among these may be given by position.
+LEADING = ("semiring", "operator", "monoid")
+
 ANNOTATIONS = {
     "flag": "bool",
     "integer": "int",
     "real": "float",
     "type": "str",
-    "value_type": "str | Mapping[str, Any]",
-    "operator": "str | Mapping[str, Any]",
-    "unary": "str | Mapping[str, Any]",
-    "monoid": "str | Mapping[str, Any]",
-    "accum": "str | Mapping[str, Any]",
-    "semiring": "str | Mapping[str, Any]",
+    "value_type": "ValueType",
+    "operator": "Operator | Monoid",
+    "unary": "Operator",
+    "monoid": "Operator | Monoid",
+    "accum": "Operator | Monoid",
+    "semiring": "str | Semiring | Mapping[str, Any]",
     "arguments": "Mapping[str, complex]",
     "keep": "int",
     "value_pair": "Sequence[complex]",
@@ -33,19 +36,23 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 if TYPE_CHECKING:
-    from sparsed.result import Result
+    from sparsed.algebra import Monoid, Operator, Semiring, ValueType
 
 Id = int | str
+Outcome = TypeVar("Outcome")
 
 OPERAND_FIELDS = {operands}
 EXTRA_COLUMNS = {columns}
+MATRIX_ALGORITHMS = {matrix_algorithms}
 
 
-class Operations(ABC):
+class Operations(ABC, Generic[Outcome]):
     """Each method runs a job on this matrix, after `select` and `transpose`, and waits for it.
+
+    On a program's value it adds a step instead.
 
     The arguments are the HTTP API's fields, and None leaves a field at the daemon's default. Each
     also takes the fields of every job, such as `device`, `store` and `top`, and `on_progress`.
@@ -55,7 +62,7 @@ class Operations(ABC):
     def _operand(self, select: Any, transpose: bool | None) -> Any: ...
 
     @abstractmethod
-    def _run(self, op: str, **fields: Any) -> Result: ...
+    def _run(self, op: str, **fields: Any) -> Outcome: ...
 
 {methods}'''
 
@@ -88,22 +95,25 @@ def method(operation: Operation) -> str:
     operand, *others = operation.parameters
     required = [p for p in others if p.required]
     positional = [p for p in others if p.positional and not p.required]
+    positional += [p for p in others if p.name in LEADING and p not in required + positional][:1]
     named = [p for p in others if p not in required + positional]
     signature = ["self", *map(declaration, required + positional), "*", *map(declaration, named)]
     signature += ["select: Any = None", "transpose: bool | None = None", "**fields: Any"]
     arguments = [f'"{operation.name}"', f"{operand.name}=self._operand(select, transpose)"]
     arguments += [*(f"{p.name}={p.name}" for p in others), "**fields"]
     body = f"{docstring(operation)}\nreturn self._run({', '.join(arguments)})\n"
-    head = f"def {operation.name}({', '.join(signature)}) -> Result:\n"
+    head = f"def {operation.name}({', '.join(signature)}) -> Outcome:\n"
     return textwrap.indent(head + textwrap.indent(body, " " * 4), " " * 4)
 
 
 def write_client(operations: list[Operation]) -> str:
     operands = {p.name for operation in operations for p in operation.parameters if p.is_operand}
     columns = {o.name for operation in operations for o in operation.outputs if o.heading}
+    by_pair = [o.name for o in operations if "by pair" in o.gives or "by edge" in o.gives]
     source = MODULE.format(
         operands=tuple(sorted(operands)),
         columns=tuple(sorted(columns)),
+        matrix_algorithms=tuple(sorted(by_pair)),
         methods="\n".join(map(method, operations)),
     )
     formatter = [sys.executable, "-m", "ruff", "format", "-"]

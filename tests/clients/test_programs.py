@@ -46,7 +46,7 @@ def test_a_bad_program_says_where(ctl):
 
 def test_python_runs_plain_steps(client):
     steps = [*COUNTING, {"let": "$v", "op": "ewise", "a": [1, 2], "b": "$n"}]
-    assert client.program(steps).values.tolist() == [4, 8]
-    result = client.program(steps, return_="$n", report=["count($v)"])
+    assert client.run("program", steps=steps).values.tolist() == [4, 8]
+    result = client.run("program", steps=steps, report=["count($v)"], **{"return": "$n"})
     assert (result["value"], result["report"]) == (4, {"count($v)": 2})
     assert result["loops"] == [{"step": "steps[1]", "iterations": 4, "converged": True}]

@@ -5,6 +5,8 @@ graph = sparsed.Client().load("friends", "friends.csv", directed=False)
 graph.spmv(1, top=5).to_dict()
 """
 
+from sparsed import fn
+from sparsed.algebra import Monoid, Record, Semiring
 from sparsed.client import Client
 from sparsed.errors import (
     CancelledError,
@@ -17,8 +19,10 @@ from sparsed.errors import (
     NotFoundError,
     UnavailableError,
 )
+from sparsed.expression import Expression, trace
 from sparsed.graph import Graph, Transpose
 from sparsed.job import Job
+from sparsed.program import Program
 from sparsed.result import Entries, Result
 from sparsed.vector import Vector
 
@@ -31,14 +35,21 @@ __all__ = [
     "DeniedError",
     "Entries",
     "Error",
+    "Expression",
     "Graph",
     "InvalidRequestError",
     "Job",
     "LoadWarning",
+    "Monoid",
     "NoRoomError",
     "NotFoundError",
+    "Program",
+    "Record",
     "Result",
+    "Semiring",
     "Transpose",
     "UnavailableError",
     "Vector",
+    "fn",
+    "trace",
 ]

@@ -23,6 +23,7 @@ from sparsed._arrays import (
 from sparsed._connection import Document, json_body
 from sparsed._encoding import is_instance, is_sparse, to_json
 from sparsed._operations import OPERAND_FIELDS
+from sparsed._operators import with_text
 from sparsed._transport import Block, Body
 
 # What a load widens the other dtypes to.
@@ -32,7 +33,7 @@ _USUAL_TYPES = ("bool", "int32", "int64", "fp32", "fp64", "fc64")
 def has_ids(value: Any) -> bool:
     """Whether it gives a vector's values by id: a dict of numbers, a Series or a result."""
     if isinstance(value, Mapping):
-        given = (value.get(key, 0) for key in ("graph", "vector", "values"))
+        given = (value.get(key, 0) for key in ("graph", "vector", "values", "vertices", "part"))
         return all(isinstance(item, Number | np.bool_) for item in given)
     return is_instance(value, "pandas", "Series") or is_instance(value, "sparsed.result", "Entries")
 
@@ -77,6 +78,7 @@ def _with_ids(records: NDArray[Any], ids: Any) -> NDArray[Any]:
 class _Parts:
     def __init__(self) -> None:
         self.arrays: dict[str, NDArray[Any]] = {}
+        self._sent: dict[int, tuple[str, Any]] = {}  # By id(), which holding the object reserves.
 
     def operand(self, name: str, value: Any) -> Any:
         if is_sparse(value):
@@ -102,17 +104,39 @@ class _Parts:
         """A list stays JSON, whose numbers have no type of their own."""
         if not hasattr(value, "__array__") or np.ndim(value) == 0:
             return value
-        self.arrays[name] = _as_values(value)
-        return {"part": name}
+        if id(value) not in self._sent:
+            part = f"{name}{len(self.arrays)}" if name in self.arrays else name
+            self.arrays[part] = _as_values(value)
+            self._sent[id(value)] = part, value
+        return {"part": self._sent[id(value)][0]}
+
+
+def _spelled(fields: Mapping[str, Any], parts: _Parts, args: Document) -> Document:
+    """A job, or a step of a program."""
+    spelled = dict(fields)
+    for name, value in fields.items():
+        if name in OPERAND_FIELDS:
+            spelled[name] = parts.operand(name, value)
+        elif name == "steps" and isinstance(value, list | tuple):
+            spelled[name] = [
+                _spelled(step, parts, args) if isinstance(step, Mapping) else step for step in value
+            ]
+    return with_text(spelled, args)
+
+
+def job_document(fields: Document) -> tuple[Document, dict[str, NDArray[Any]]]:
+    """The job, and its parts by name."""
+    parts = _Parts()
+    args: Document = {}
+    job = _spelled(fields, parts, args)
+    if args:
+        job["args"] = args | dict(job.get("args") or {})
+    return job, parts.arrays
 
 
 def job_body(fields: Document) -> Body:
-    parts = _Parts()
-    job = dict(fields)
-    for name, value in fields.items():
-        if name in OPERAND_FIELDS:
-            job[name] = parts.operand(name, value)
-    return _multipart(job, parts.arrays) if parts.arrays else json_body(job)
+    job, arrays = job_document(fields)
+    return _multipart(job, arrays) if arrays else json_body(job)
 
 
 def _as_record_ids(ids: Any) -> NDArray[Any] | None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 if TYPE_CHECKING:
-    from sparsed.result import Result
+    from sparsed.algebra import Monoid, Operator, Semiring, ValueType
 
 Id = int | str
+Outcome = TypeVar("Outcome")
 
 OPERAND_FIELDS = (
     "a",
@@ -24,10 +25,13 @@ OPERAND_FIELDS = (
     "x",
 )
 EXTRA_COLUMNS = ("parents",)
+MATRIX_ALGORITHMS = ("distance", "jaccard", "ktruss")
 
 
-class Operations(ABC):
+class Operations(ABC, Generic[Outcome]):
     """Each method runs a job on this matrix, after `select` and `transpose`, and waits for it.
+
+    On a program's value it adds a step instead.
 
     The arguments are the HTTP API's fields, and None leaves a field at the daemon's default. Each
     also takes the fields of every job, such as `device`, `store` and `top`, and `on_progress`.
@@ -37,7 +41,7 @@ class Operations(ABC):
     def _operand(self, select: Any, transpose: bool | None) -> Any: ...
 
     @abstractmethod
-    def _run(self, op: str, **fields: Any) -> Result: ...
+    def _run(self, op: str, **fields: Any) -> Outcome: ...
 
     def pagerank(
         self,
@@ -52,7 +56,7 @@ class Operations(ABC):
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """PageRank: scores that sum to 1.
 
         Args:
@@ -97,7 +101,7 @@ class Operations(ABC):
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """Betweenness centrality, exact unless it has `samples`.
 
         Args:
@@ -130,7 +134,7 @@ class Operations(ABC):
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """The depth of each vertex that is reached.
 
         Args:
@@ -164,7 +168,7 @@ class Operations(ABC):
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """The least total weight to each vertex that is reached.
 
         Args:
@@ -201,7 +205,7 @@ class Operations(ABC):
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """A shortest path from `source` to `target`, or the distance of each of `pairs`.
 
         Args:
@@ -236,7 +240,7 @@ class Operations(ABC):
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """Weak or strong components, each labelled by its smallest id.
 
         Args:
@@ -258,7 +262,7 @@ class Operations(ABC):
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """A community label for each vertex, by Graphalytics' CDLP.
 
         Args:
@@ -274,7 +278,7 @@ class Operations(ABC):
             **fields,
         )
 
-    def core(self, *, select: Any = None, transpose: bool | None = None, **fields: Any) -> Result:
+    def core(self, *, select: Any = None, transpose: bool | None = None, **fields: Any) -> Outcome:
         """The core number of each vertex.
 
         Returns:
@@ -289,7 +293,7 @@ class Operations(ABC):
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """The triangles of the simple graph.
 
         Args:
@@ -311,7 +315,7 @@ class Operations(ABC):
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """The local clustering coefficient of each vertex.
 
         Args:
@@ -326,7 +330,7 @@ class Operations(ABC):
 
     def ktruss(
         self, k: int, *, select: Any = None, transpose: bool | None = None, **fields: Any
-    ) -> Result:
+    ) -> Outcome:
         """The edges in at least k - 2 triangles of such edges, valued by their triangles.
 
         Args:
@@ -346,7 +350,7 @@ class Operations(ABC):
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """The similarity of `pairs`, of a `source` to its two-hop neighbours, or of every edge.
 
         Args:
@@ -363,22 +367,22 @@ class Operations(ABC):
     def mxm(
         self,
         b: Any,
+        semiring: str | Semiring | Mapping[str, Any] | None = None,
         *,
         mask: Any = None,
-        semiring: str | Mapping[str, Any] | None = None,
-        type: str | Mapping[str, Any] | None = None,
+        type: ValueType | None = None,
         args: Mapping[str, complex] | None = None,
         reduce: Literal["rows", "scalar"] | None = None,
         method: Literal["auto", "dot", "gustavson", "hash", "saxpy"] | None = None,
         deterministic: bool | None = None,
         keep_per_row: int | None = None,
         into: Any = None,
-        accum: str | Mapping[str, Any] | None = None,
+        accum: Operator | Monoid | None = None,
         clear: bool | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """C = A B, where the mask allows.
 
         Args:
@@ -423,20 +427,20 @@ class Operations(ABC):
     def spmv(
         self,
         x: Any,
+        semiring: str | Semiring | Mapping[str, Any] | None = None,
         *,
         mask: Any = None,
-        semiring: str | Mapping[str, Any] | None = None,
-        type: str | Mapping[str, Any] | None = None,
+        type: ValueType | None = None,
         args: Mapping[str, complex] | None = None,
         reduce: Literal["scalar"] | None = None,
         deterministic: bool | None = None,
         into: Any = None,
-        accum: str | Mapping[str, Any] | None = None,
+        accum: Operator | Monoid | None = None,
         clear: bool | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """y = A x, where the mask allows.
 
         Args:
@@ -476,22 +480,22 @@ class Operations(ABC):
     def ewise(
         self,
         b: Any,
+        operator: Operator | Monoid | None = None,
         *,
         mode: Literal["intersect", "union"] | None = None,
-        operator: str | Mapping[str, Any] | None = None,
         fill: Sequence[complex] | None = None,
         mask: Any = None,
-        type: str | Mapping[str, Any] | None = None,
+        type: ValueType | None = None,
         args: Mapping[str, complex] | None = None,
         reduce: Literal["rows", "cols", "scalar"] | None = None,
-        monoid: str | Mapping[str, Any] | None = None,
+        monoid: Operator | Monoid | None = None,
         into: Any = None,
-        accum: str | Mapping[str, Any] | None = None,
+        accum: Operator | Monoid | None = None,
         clear: bool | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """Combines two matrices or two vectors, entry by entry.
 
         Args:
@@ -537,16 +541,16 @@ class Operations(ABC):
         self,
         *,
         mask: Any = None,
-        type: str | Mapping[str, Any] | None = None,
+        type: ValueType | None = None,
         keep_per_row: int | None = None,
         into: Any = None,
-        accum: str | Mapping[str, Any] | None = None,
+        accum: Operator | Monoid | None = None,
         clear: bool | None = None,
         args: Mapping[str, complex] | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """The operand as selected, to read or store.
 
         Args:
@@ -577,18 +581,18 @@ class Operations(ABC):
 
     def apply(
         self,
-        operator: str | Mapping[str, Any],
+        operator: Operator,
         *,
         mask: Any = None,
         into: Any = None,
-        accum: str | Mapping[str, Any] | None = None,
+        accum: Operator | Monoid | None = None,
         clear: bool | None = None,
-        type: str | Mapping[str, Any] | None = None,
+        type: ValueType | None = None,
         args: Mapping[str, complex] | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """A function of each entry.
 
         Args:
@@ -619,19 +623,19 @@ class Operations(ABC):
 
     def reduce(
         self,
+        monoid: Operator | Monoid | None = None,
         *,
-        monoid: str | Mapping[str, Any] | None = None,
         to: Literal["rows", "cols", "scalar"] | None = None,
         mask: Any = None,
         into: Any = None,
-        accum: str | Mapping[str, Any] | None = None,
+        accum: Operator | Monoid | None = None,
         clear: bool | None = None,
-        type: str | Mapping[str, Any] | None = None,
+        type: ValueType | None = None,
         args: Mapping[str, complex] | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """Sums each row, each column or all of the entries by a monoid.
 
         Args:
@@ -672,14 +676,14 @@ class Operations(ABC):
         index: Any = None,
         mask: Any = None,
         into: Any = None,
-        accum: str | Mapping[str, Any] | None = None,
+        accum: Operator | Monoid | None = None,
         clear: bool | None = None,
-        type: str | Mapping[str, Any] | None = None,
+        type: ValueType | None = None,
         args: Mapping[str, complex] | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """Some rows and columns with their ids, or a vector's values by an index.
 
         Args:
@@ -720,14 +724,14 @@ class Operations(ABC):
         cols: Any = None,
         index: Any = None,
         mask: Any = None,
-        accum: str | Mapping[str, Any] | None = None,
+        accum: Operator | Monoid | None = None,
         clear: bool | None = None,
-        type: str | Mapping[str, Any] | None = None,
+        type: ValueType | None = None,
         args: Mapping[str, complex] | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """Writes a number or an operand into part of another, or scatters by an index.
 
         Args:
@@ -763,18 +767,18 @@ class Operations(ABC):
     def kronecker(
         self,
         b: Any,
+        operator: Operator | Monoid | None = None,
         *,
-        operator: str | Mapping[str, Any] | None = None,
         mask: Any = None,
         into: Any = None,
-        accum: str | Mapping[str, Any] | None = None,
+        accum: Operator | Monoid | None = None,
         clear: bool | None = None,
-        type: str | Mapping[str, Any] | None = None,
+        type: ValueType | None = None,
         args: Mapping[str, complex] | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
-    ) -> Result:
+    ) -> Outcome:
         """The Kronecker product of two matrices, with ids from 1.
 
         Args:

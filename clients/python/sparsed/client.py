@@ -19,6 +19,7 @@ from sparsed._transport import Body
 from sparsed.errors import LoadWarning
 from sparsed.graph import Graph
 from sparsed.job import Job
+from sparsed.program import Program
 from sparsed.result import SELECTION_FIELDS, Result
 from sparsed.vector import Vector
 
@@ -145,11 +146,9 @@ class Client:
             return Result.in_one_request(self._connection, {"op": op, **fields})
         return self.submit(op, **fields).wait(on_progress=on_progress)
 
-    def program(
-        self, steps: Iterable[Document], *, return_: str | None = None, **fields: Any
-    ) -> Result:
-        """Runs a program's steps as one job. It also takes `report`, `args` and job fields."""
-        return self.run("program", steps=steps, **{"return": return_} | fields)
+    def program(self) -> Program:
+        """An empty program, whose steps will run as one job."""
+        return Program(self)
 
     def explain(self, op: str, **fields: Any) -> Document:
         """Where a job would run and the memory that it would need, without running it."""

@@ -12,6 +12,7 @@ from sparsed._arrays import DTYPES, NpyReply, as_numbers, npy_blocks
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import Named
 from sparsed._operations import Id
+from sparsed._operators import select_before_transpose
 from sparsed._transport import Body
 from sparsed.products import Products
 from sparsed.result import Entries, Result
@@ -129,9 +130,7 @@ class Transpose(Products, dict[str, Any]):  # type: ignore[misc]  # `copy` is th
         return self._graph
 
     def _operand(self, select: Any, transpose: bool | None) -> Any:
-        if select in ("lower", "upper"):  # The daemon selects before it transposes.
-            select = "upper" if select == "lower" else "lower"
-        return self._graph._operand(select, not transpose)
+        return self._graph._operand(select_before_transpose(select), not transpose)
 
     def _run(self, op: str, **fields: Any) -> Result:
         return self._graph._run(op, **fields)

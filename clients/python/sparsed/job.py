@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from sparsed._connection import Connection, Document, route
-from sparsed.errors import NotFoundError, error_for
+from sparsed.errors import Error, NotFoundError, error_for
 from sparsed.result import Result
 
 _POLL_SECONDS = 0.25
@@ -24,6 +24,7 @@ class Job:
         self._request = request
         self._is_dense = is_dense
         self._path = route("jobs", self.id)
+        self._annotate: Callable[[Error], None] | None = None  # A program's adds the Python line.
 
     def __repr__(self) -> str:
         return f"<Job {self.id}: {self.record['op']}, {self.state}, {self.progress:.0%}>"
@@ -66,7 +67,10 @@ class Job:
             self.cancel()
             raise
         if self.state != "done":
-            raise error_for(self.record["error"])
+            error = error_for(self.record["error"])
+            if self._annotate:
+                self._annotate(error)
+            raise error
         if "result" not in self.record:
             self.refresh()
         return Result(self._connection, self.record, self._request, is_dense=self._is_dense)

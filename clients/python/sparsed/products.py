@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sparsed._arithmetic import Arithmetic
 from sparsed._encoding import Named, is_instance, is_sparse
 from sparsed._operands import has_ids
 from sparsed._operations import Operations
 
+if TYPE_CHECKING:
+    from sparsed.result import Result  # noqa: F401
 
-class Products(Operations):
+
+class Products(Operations["Result"]):
     """A matrix on the daemon. `scipy.sparse.linalg.aslinearoperator` takes one as it is."""
 
     ndim = 2
@@ -60,6 +64,8 @@ class Products(Operations):
 
     def __matmul__(self, other: Any) -> Any:
         """With an array it gives an array, and with another graph a Result."""
+        if isinstance(other, Arithmetic):
+            return NotImplemented  # A program's value makes the product a step.
         return self.mxm(other) if isinstance(other, Products) else self.matvec(other)
 
     def __rmatmul__(self, other: Any) -> NDArray[Any]:

@@ -27,6 +27,14 @@ _LISTING_FIELDS = ("ids", "rows", "cols", "values", *EXTRA_COLUMNS, "truncated")
 SELECTION_FIELDS = ("top", "top_per_row", "order", "vertices", "missing", "offset", "limit")
 
 
+def _from_json(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return float(value) if isinstance(value, str) else value
+    if value.keys() == {"re", "im"}:
+        return complex(float(value["re"]), float(value["im"]))
+    return value  # A record.
+
+
 class Entries:
     """The entries of a vector or a matrix on the daemon."""
 
@@ -189,10 +197,18 @@ class Result(Entries):
         """The number that a reduction or a count gave."""
         if "value" not in self._fields:
             raise AttributeError("this result is not one number: use values or to_dict()")
-        value = self._fields["value"]
-        if isinstance(value, dict):
-            return complex(float(value["re"]), float(value["im"]))
-        return float(value) if isinstance(value, str) else value
+        return _from_json(self._fields["value"])
+
+    @property
+    def loops(self) -> list[Document]:
+        """A program's loops in the order of its text, each with `iterations` and `converged`."""
+        return list(self._fields.get("loops", []))
+
+    @property
+    def report(self) -> Document:
+        """The scalars that a program reported, by name and with no `$`."""
+        reported = self._fields.get("report", {}).items()
+        return {name.removeprefix("$"): _from_json(value) for name, value in reported}
 
     def to_numpy(self, fill: complex | None = None) -> NDArray[Any]:
         if self._dense is not None and (fill is None or self._dense.size == self["count"]):
