@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "clients/cli/contract.h"
+#include "clients/cli/parse.h"
 
 static const char *const NAMED_OPERANDS[] = {
     "graph", "matrix", "matrix_or_vector", "matrix_mask", "vector_mask", "mask", NULL};
@@ -26,7 +27,7 @@ static json_t *split_at_commas(const char *text) {
 static json_t *parse_value(const char *kind, const char *text, json_error_t *error) {
     const size_t flags = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES;
     if (strspn(text, "{[\"") > 0) {
-        return json_loads(text, flags, error);
+        return parse_json(text, flags, error);
     }
     if (strcmp(kind, "vertices") == 0) {
         return split_at_commas(text);

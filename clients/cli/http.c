@@ -9,6 +9,7 @@
 
 #include "clients/cli/display.h"
 #include "clients/cli/fields.h"
+#include "clients/cli/parse.h"
 
 enum { CONNECT_SECONDS = 10, UPLOAD_BUFFER_BYTES = 1 << 20 };
 
@@ -243,7 +244,7 @@ static ExitCode try_request(const Invocation *invocation, HttpRequest request, H
         outcome = ask_why(invocation, request, &transfer, outcome);
     }
     fclose(transfer.reply);
-    reply->json = json_loadb(allocated(reply->text), length, JSON_ALLOW_NUL, NULL);
+    reply->json = parse_json(allocated(reply->text), JSON_ALLOW_NUL, NULL);
     if (outcome == CURLE_OK && transfer.status < 300 && (reply->json || length == 0)) {
         return EXIT_DONE;
     }

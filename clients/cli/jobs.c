@@ -33,9 +33,21 @@ static json_t *in_capitals(const char *text) {
     return json_string(capitals);
 }
 
+static size_t shown_count(const json_t *result) {
+    return json_array_size(
+        json_object_get(result, json_object_get(result, "ids") ? "ids" : "rows"));
+}
+
+static void add_column(json_t *table, const char *heading, const json_t *column) {
+    json_array_append_new(json_array_get(table, 0), in_capitals(heading));
+    for (size_t i = 0; i < json_array_size(column); i++) {
+        json_array_append(json_array_get(table, i + 1), json_array_get(column, i));
+    }
+}
+
 /* `members` has the schema of each member of a result. A column's has a heading. */
 static void print_entries(const json_t *result, json_t *members) {
-    size_t count = json_array_size(json_object_get(result, "values"));
+    size_t count = shown_count(result);
     json_t *table = json_array();
     for (size_t line = 0; line <= count; line++) {
         json_array_append_new(table, json_array());
@@ -45,12 +57,14 @@ static void print_entries(const json_t *result, json_t *members) {
     json_object_foreach(members, name, member) {
         const char *heading = text_of(member, "x-heading");
         json_t *column = json_object_get(result, name);
-        if (!*heading || !column) {
-            continue;
-        }
-        json_array_append_new(json_array_get(table, 0), in_capitals(heading));
-        for (size_t i = 0; i < count; i++) {
-            json_array_append(json_array_get(table, i + 1), json_array_get(column, i));
+        if (*heading && json_is_array(column)) {
+            add_column(table, heading, column);
+        } else if (*heading) { /* Records have an array for each field. */
+            const char *field;
+            json_t *values;
+            json_object_foreach(column, field, values) {
+                add_column(table, field, values);
+            }
         }
     }
     print_table(table);
@@ -66,8 +80,7 @@ static void print_result(const json_t *result, json_t *members) {
     print_entries(result, members);
     if (json_is_true(json_object_get(result, "truncated"))) {
         fprintf(stderr, "Showing %zu of %lld entries; -o FILE writes them all.\n",
-                json_array_size(json_object_get(result, "values")),
-                json_integer_value(json_object_get(result, "count")));
+                shown_count(result), json_integer_value(json_object_get(result, "count")));
     }
 }
 

@@ -27,13 +27,14 @@ const showList = whenChanged((graphs, selectedName) => {
 function showFacts(graph) {
   const isSquare = graph.rows === graph.cols;
   const { warnings, ...reading } = graph.load;
+  const type = graph.type.record?.map((field) => field.join(" ")).join(", ") ?? graph.type;
   const facts = definitions({
     [isSquare ? "Vertices" : "Size"]: isSquare
       ? formatCount(graph.rows)
       : `${formatCount(graph.rows)} × ${formatCount(graph.cols)}`,
     Edges: `${formatCount(graph.edges)}, ${graph.directed ? "directed" : "undirected"}`,
     Loops: formatCount(graph.self_loops),
-    Values: graph.iso ? `${graph.type}, all equal` : graph.type,
+    Values: graph.iso ? `${type}, all equal` : type,
     Storage: `${graph.format}, ${formatBytes(graph.bytes)}`,
     Version: graph.version,
   });

@@ -42,16 +42,21 @@ function entriesPanel({ id, op, result }) {
   if (!result.values) {
     return [element("p", { className: "total" }, formatValue(result.value))];
   }
-  const names = Object.keys(columns).filter((name) => name in result);
-  const rows = result.values
+  // Records have an array for each field.
+  const shown = Object.keys(columns)
+    .filter((name) => name in result)
+    .flatMap((name) =>
+      Array.isArray(result[name]) ? [[columns[name], result[name]]] : Object.entries(result[name]),
+    );
+  const rows = (result.ids ?? result.rows)
     .slice(0, MAX_SHOWN_ENTRIES)
-    .map((_, index) => names.map((name) => formatValue(result[name][index])));
+    .map((_, index) => shown.map(([, values]) => formatValue(values[index] ?? "")));
   const choices = FORMATS.map((name) => element("option", {}, name));
   const format = element("select", { ariaLabel: "Format" }, ...choices);
   const save = () =>
     download(`v1/jobs/${id}/result?format=${format.value}`, `${op}.${format.value}`);
   return [
-    element("div", { className: "entries" }, table(names.map((name) => columns[name]), rows)),
+    element("div", { className: "entries" }, table(shown.map(([heading]) => heading), rows)),
     element(
       "div",
       { className: "heading" },

@@ -207,6 +207,20 @@ def test_complex_values_are_shown_as_sums(visit, daemon):
     expect(page.locator("#outcome td")).to_have_text(["1", "2", "1-0.5i", "2", "1", "0+NaNi"])
 
 
+def test_records_have_a_column_for_each_field(visit, daemon):
+    daemon.create("g", edges=[[1, 2, 0.5]])
+    type = {"record": [["dist", "fp64"], ["to", "vertex"]]}
+    operator = {"expr": "{dist: x, to: j}"}
+    daemon.job(op="apply", a="g", operator=operator, type=type, store="g", replace=True)
+    page = visit(daemon)
+    expect(page.locator("#facts")).to_contain_text("dist fp64, to vertex")
+    page.select_option("#operation", "copy")
+    page.fill("#job-form [name=top]", "")
+    press(page, "Run")
+    expect(page.locator("#outcome th")).to_have_text(["Row", "Column", "dist", "to"])
+    expect(page.locator("#outcome td")).to_have_text(["1", "2", "0.5", "2"])
+
+
 def test_the_form_has_the_contracts_fields_and_defaults(visit, daemon):
     daemon.create("g", edges=[[1, 2], [2, 3]])
     page = visit(daemon)

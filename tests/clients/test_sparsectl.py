@@ -48,6 +48,14 @@ def ctl(daemon, environment, friends):
     return shell
 
 
+def test_unsigned_values_and_records_are_shown_in_full(ctl):
+    largest = str(2**64 - 1)
+    assert ctl(f"run copy a=[{largest}] type=uint64").stdout == f"ID\tVALUE\n0\t{largest}\n"
+    records = {"ids": ["a"], "values": {"dist": [1.5], "parent": ["b"]}}
+    shown = ctl(f"run copy 'a={json.dumps(records)}'").stdout
+    assert shown == "ID\tDIST\tPARENT\na\t1.5\tb\n"
+
+
 def test_graphs_are_listed_described_and_deleted(ctl):
     ctl("generate 2024 wheel spokes=5 storage=bitmap")
     rows = [line.split("\t") for line in ctl("list").stdout.splitlines()]
