@@ -6,8 +6,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from harness import answer
+from harness import Daemon, answer
 
+from .loader import Loader
 from .test_arrays import npy
 
 TYPE = {"record": [["hops", "int32"], ["dist", "fp64"], ["parent", "vertex"]]}
@@ -157,3 +158,30 @@ def test_an_algorithm_refuses_them(daemon, name, put):
     for vector in (f"{name}-v", paths(IDS["integers"])):
         job = {"op": "pagerank", "graph": name, "personalization": vector}
         assert "are records" in answer(daemon.http.post("/v1/jobs", json=job), 422)["detail"]
+
+
+def test_a_matrix_of_them_is_stored_and_exported(tmp_path):
+    semiring = {
+        "multiply": {"expr": "{hops: 2, dist: x + y, parent: k}"},
+        "monoid": {"min_by": ["dist", "hops", "parent"]},
+    }
+    with Daemon("--data-dir", tmp_path) as daemon:
+        daemon.create("g", edges=[[5, 7, 0.5], [7, 9, 2], [9, 5, 4]])
+        daemon.job(op="mxm", a="g", b="g", semiring=semiring, type=TYPE, store="two")
+    with Daemon("--data-dir", tmp_path) as daemon:
+        two = Loader(daemon, "two")
+        assert answer(daemon.http.get(two.route), 200)["type"] == TYPE
+        rows = "5,9,2,2.5,7\n7,5,2,6.0,9\n9,7,2,4.5,5\n"
+        assert two.export("csv").decode() == "source,target,hops,dist,parent\n" + rows
+        assert np.load(io.BytesIO(two.export("npy")))[0].tolist() == (5, 9, 2, 2.5, 7)
+        dense = np.load(io.BytesIO(two.export("npy", dense=True, fill=0)))
+        assert dense["parent"].tolist() == [[-1, -1, 7], [9, -1, -1], [-1, 5, -1]]
+        for reply, words in [
+            (
+                daemon.http.post("/v1/jobs", json={"op": "bfs", "graph": "two", "source": 5}),
+                "records",
+            ),
+            (daemon.http.post(f"{two.route}/multiply", content=npy(np.ones(3))), "records"),
+            (daemon.http.patch(two.route, json={"add": [[5, 5]]}), "graph of numbers"),
+        ]:
+            assert words in answer(reply, 422)["detail"]

@@ -221,3 +221,20 @@ def test_a_weight_past_int64_is_no_distance(daemon, loader, name):
     loader.describe(f"1 2 {LARGEST}\n2 3 1\n", type="uint64")
     reply = daemon.http.post("/v1/jobs", json={"op": "sssp", "graph": name, "source": 1})
     assert "past int64" in answer(reply, 422)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("type", "monoid", "identity"),
+    [
+        ("uint64", "min", LARGEST),
+        ("int16", "max", -(2**15)),
+        ("fc32", "times", 1),
+        ("fp64", {"expr": "x + y - 0.5", "identity": 0.5}, 0.5),
+    ],
+)
+def test_a_stored_product_fills_its_gaps_with_the_identity(daemon, name, type, monoid, identity):
+    daemon.create(name, edges=[[1, 2, 3]])
+    semiring = {"multiply": "times", "monoid": monoid}
+    daemon.job(op="spmv", a=name, x=1, semiring=semiring, type=type, store=f"{name}-y")
+    reply = daemon.http.get(f"/v1/vectors/{name}-y", params={"format": "npy"})
+    assert np.load(io.BytesIO(reply.content)).tolist() == [3, identity]

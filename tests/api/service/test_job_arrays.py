@@ -38,7 +38,7 @@ def listed(http):
 
 @pytest.mark.parametrize(
     ("dtype", "kept"),
-    [("?", "bool"), ("u1", "int32"), (">i8", "int64"), ("f4", "fp32"), ("f8", "fp64")],
+    [("?", "bool"), ("u1", "uint8"), (">i8", "int64"), ("f4", "fp32"), ("f8", "fp64")],
 )
 def test_a_part_keeps_its_dtype(http, dtype, kept):
     result = result_of(http, {"op": "copy", "a": X}, x=npy([1, 0, 1], dtype))
