@@ -45,6 +45,9 @@ void checked_job_typing(const LinearJob *job, Typing *typing) {
 
 Scalar typing_fill(const Typing *typing) {
     Monoid monoid = typing->semiring.monoid;
+    if (monoid == MONOID_OWN) {
+        return typing->own_monoid.identity;
+    }
     return monoid == MONOID_ANY
                ? scalar_int64(0)
                : scalar_empty_sum(monoid, typing->gives_ids ? TYPE_INT64 : typing->output);
