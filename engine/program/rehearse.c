@@ -57,9 +57,10 @@ static Foresight foresee(OperationCall call) {
                         : foresee_like(first, (ValueType){TYPE_FP64, NULL});
 }
 
+/* A number takes the type beside it if that holds it, and a computed fp64 seldom fits fp32. */
 static Local foreseen_scalar(Type type) {
-    Scalar one = type == TYPE_RECORD ? scalar_zero(type) : scalar_cast(scalar_int64(1), type);
-    return (Local){.number = one, .is_foreseen = true};
+    Scalar typical = scalar_fp64(type_is_inexact(type) ? 0.1 : 1);
+    return (Local){.number = scalar_cast(typical, type), .is_foreseen = true};
 }
 
 static bool rehearse_call(Rehearsal *rehearsal, const ProgramStep *step) {

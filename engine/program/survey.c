@@ -131,6 +131,8 @@ static void list_needs_of_call(void *context, const ProgramState *state, const P
     }
     if (call.operation->list_needs) {
         call.operation->list_needs(call.parameters, *visitor);
+    } else {
+        list_select_needs(call_first_operand(call), *visitor);
     }
 }
 
