@@ -139,7 +139,7 @@ template <class T> HOST_DEVICE bool is_finite(T x) {
     return !is_nan(difference_of(x, x));
 }
 
-// Both pass over NaN. A GPU does that in one instruction.
+// Both pass over NaN. A GPU does that in one instruction, and a CPU with no branch on the order.
 template <class T> HOST_DEVICE T lesser_of(T x, T y) {
 #ifdef __CUDA_ARCH__
     if constexpr (IS_FLOAT<T>) {
@@ -147,7 +147,8 @@ template <class T> HOST_DEVICE T lesser_of(T x, T y) {
     } else
 #endif
     {
-        return is_less(y, x) || is_nan(x) ? y : x;
+        T lesser = is_less(y, x) ? y : x;
+        return is_nan(x) ? y : lesser;
     }
 }
 
@@ -158,7 +159,8 @@ template <class T> HOST_DEVICE T greater_of(T x, T y) {
     } else
 #endif
     {
-        return is_less(x, y) || is_nan(x) ? y : x;
+        T greater = is_less(x, y) ? y : x;
+        return is_nan(x) ? y : greater;
     }
 }
 
@@ -234,7 +236,7 @@ template <class T> HOST_DEVICE T shift_of(T x, T y) {
 // Smith's method, which does not overflow on the way.
 PORTABLE Complex complex_quotient(Complex x, Complex y) {
     if (y.im == 0) {
-        return {x.re / y.re, x.im == 0 ? 0 : x.im / y.re};
+        return {x.re / y.re, x.im / y.re};
     }
     if (fabs(y.re) >= fabs(y.im)) {
         double ratio = y.im / y.re;
@@ -262,7 +264,11 @@ template <class T> HOST_DEVICE T quotient_of(T x, T y) {
 }
 
 PORTABLE Complex complex_exp(Complex x) {
-    return {exp(x.re) * cos(x.im), x.im == 0 ? 0 : exp(x.re) * sin(x.im)};
+    double size = exp(x.re);
+    if (size == 0 || x.im == 0) { // Zero has no angle, so one that is not finite does no harm.
+        return {size, 0};
+    }
+    return {size * cos(x.im), size * sin(x.im)};
 }
 
 PORTABLE Complex complex_log(Complex x) {

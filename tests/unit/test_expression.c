@@ -102,6 +102,8 @@ static const Example EXAMPLES[] = {
     {"floor(x) + ceil(x) + round(y)", TYPE_FP64, TYPE_AUTO, 1.5, -2.5, TYPE_FP64, 0},
     {"isnan(x / y) && min(nan, 1) == 1", TYPE_FP32, TYPE_AUTO, 0, 0, TYPE_BOOL, 1},
     {"abs(sqrt(x) + y)", TYPE_FC32, TYPE_AUTO, -9, 4, TYPE_FP32, 5},
+    {"abs(pow(x, 1 + sqrt(y)))", TYPE_FC64, TYPE_AUTO, 0, -1, TYPE_FP64, 0},
+    {"isnan(x / y)", TYPE_FC64, TYPE_AUTO, 1, 0, TYPE_BOOL, 1},
     {"exp(0) + log(1) + log1p(0) + tanh(x)", TYPE_FP32, TYPE_AUTO, 0, 0, TYPE_FP32, 1},
 };
 

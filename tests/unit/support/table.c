@@ -207,6 +207,10 @@ Table table_from_matrix(Run *run, Matrix *matrix) {
     return table;
 }
 
+static bool same_number(double x, double y) {
+    return x == y || (isnan(x) && isnan(y));
+}
+
 static bool same_cell(Cell a, Cell b) {
     if (!a.present || !b.present) {
         return a.present == b.present;
@@ -214,11 +218,9 @@ static bool same_cell(Cell a, Cell b) {
     if (a.value.type == TYPE_RECORD) {
         return scalar_same_bits(a.value, b.value);
     }
-    double x = scalar_to_double(a.value);
-    double y = scalar_to_double(b.value);
-    return (isnan(x) && isnan(y)) ||
-           (x == y && scalar_to_int64(a.value) == scalar_to_int64(b.value) &&
-            scalar_imaginary(a.value) == scalar_imaginary(b.value));
+    return same_number(scalar_to_double(a.value), scalar_to_double(b.value)) &&
+           scalar_to_int64(a.value) == scalar_to_int64(b.value) &&
+           same_number(scalar_imaginary(a.value), scalar_imaginary(b.value));
 }
 
 void assert_matrix_equals(Run *run, Matrix *matrix, const Table *expected, const char *label) {
