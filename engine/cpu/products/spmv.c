@@ -62,7 +62,7 @@ static uint64_t pull_part(void *context, Part part) {
 
 static bool wants_plan(const Spmv *spmv, const Arithmetic *arithmetic) {
     return spmv->reused && spmv->a->format == FORMAT_SPARSE && !arithmetic->is_constant &&
-           !arithmetic->is_batched && !monoid_can_stop(spmv->signature.semiring.monoid);
+           arithmetic->is_compiled && !monoid_can_stop(spmv->signature.semiring.monoid);
 }
 
 Matrix *cpu_spmv(Run *run, const Spmv *spmv) {

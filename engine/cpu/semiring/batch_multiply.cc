@@ -8,6 +8,7 @@ template <class R>
 static void multiply_each(R ring, FunctionInputs factors, uint32_t count, void *out) {
     const auto *xs = static_cast<const typename R::Input *>(factors.arrays[INPUT_X]);
     const auto *ys = static_cast<const typename R::Input *>(factors.arrays[INPUT_Y]);
+#pragma omp simd if (!R::IS_GENERIC)
     for (uint32_t i = 0; i < count; i++) {
         static_cast<typename R::Value *>(out)[i] = ring.times(xs[i], ys[i]);
     }

@@ -1,6 +1,7 @@
-// The loops for signatures that have no ring: operators of one's own, and the rarer types. Operands
-// are gathered into a batch, across rows where those are short. The batch is multiplied, and its
-// products are summed by segments. Nothing here is compiled for more than the values' sizes.
+// The loops for any signature: operators of one's own, the rarer types, and much of the generic
+// rings' work. Operands are gathered into a batch, across rows where those are short. The batch is
+// multiplied, and its products are summed by segments. Nothing here is compiled for more than the
+// values' sizes.
 #include <utility>
 
 #include "engine/cpu/semiring/batch.h"
@@ -107,8 +108,10 @@ class SegmentedSums {
             last_ = {scalar_load(type_, &sums, count_ - 1), scalar_zero(type_)};
         }
         values_scatter(&sums, size_, cells_, count_, sums_);
-        for (uint32_t i = 0; present_ && i < count_; i++) {
-            present_[cells_[i]] = 1;
+        if (uint8_t *present = present_) {
+            for (uint32_t i = 0, count = count_; i < count; i++) {
+                present[cells_[i]] = 1;
+            }
         }
         count_ = filled_ = 0;
         return !sum_is_terminal(semiring_, last_.sum);
@@ -208,6 +211,14 @@ void pull_with_tests(const Arithmetic *arithmetic, const Pull *pull) {
     dots.flush();
 }
 
+// The hardware's prefetcher loses a stream that is read in bursts.
+ALWAYS_INLINE void read_ahead(const void *items, uint64_t first, size_t size) {
+    constexpr size_t LINE_BYTES = 64;
+    for (size_t offset = 0; offset < BATCH * size; offset += LINE_BYTES) {
+        __builtin_prefetch(static_cast<const char *>(value_at(items, first, size)) + offset);
+    }
+}
+
 // For a sparse A, a full x and no mask: every slot has a product, so A is read in place.
 void pull_every_slot(const Arithmetic *arithmetic, const Pull *pull) {
     const View a = *pull->a;
@@ -230,6 +241,10 @@ void pull_every_slot(const Arithmetic *arithmetic, const Pull *pull) {
             sums.end_segment(row - pull->rows.begin, row_end);
             filled = row_end;
             row += filled < count;
+        }
+        read_ahead(a.indices, slot + BATCH, sizeof *a.indices);
+        if (a.values) {
+            read_ahead(a.values, slot + BATCH, type_size(a.type));
         }
         factors.take_first_from(slot, count);
         factors.gather_second(a.indices + slot, count);

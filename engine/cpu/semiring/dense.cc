@@ -1,5 +1,5 @@
-// The loops of SpMM and SDDMM. A compiled ring's are written over fixed widths, which the compiler
-// keeps in vector registers.
+// The loops of SpMM and SDDMM for the compiled rings. They are written over fixed widths, which the
+// compiler keeps in vector registers.
 #include <type_traits>
 
 #include "engine/cpu/semiring/batch.h"
@@ -18,7 +18,7 @@ constexpr uint64_t LINES_AHEAD = 48;
 // Whether a ring is worth vectors. Its values lie in an array, since iso ones take the plain loops.
 template <class R>
 constexpr bool USES_VECTORS =
-    !R::IS_GENERIC && !IS_COMPLEX<typename R::Value> && !std::is_same_v<typename R::Value, bool>;
+    !IS_COMPLEX<typename R::Value> && !std::is_same_v<typename R::Value, bool>;
 
 static ALWAYS_INLINE void fetch(const void *start, uint64_t bytes) {
     for (uint64_t offset = 0; offset < bytes; offset += LINE_BYTES) {
@@ -260,8 +260,7 @@ template <class R> static const DenseLoops *loops_of(R) {
 }
 
 const DenseLoops *dense_loops(const Arithmetic *arithmetic) {
-    if (arithmetic->is_batched) {
-        return &BATCHED_DENSE_LOOPS;
-    }
-    return with_best_ring(arithmetic->signature, [](auto ring) { return loops_of(ring); });
+    const DenseLoops *compiled = with_compiled_ring<DenseLoops>(
+        arithmetic->signature, [](auto ring) { return loops_of(ring); });
+    return compiled ? compiled : &BATCHED_DENSE_LOOPS;
 }

@@ -1,4 +1,3 @@
-#include "engine/cpu/semiring/batch.h"
 #include "engine/cpu/semiring/pull.h"
 
 template <class R, class T = typename R::Value>
@@ -30,6 +29,12 @@ static void repeat(const Arithmetic *arithmetic, uint64_t count, Scalar *sum) {
 
 template <class R, class T = typename R::Value>
 static void add_scaled(const Arithmetic *arithmetic, const Scaling *task) {
+    // From this length on, a batch costs less than choosing the operators for each term.
+    constexpr uint64_t LONG_ROW = 16;
+    if (R::IS_GENERIC && span_length(task->second) >= LONG_ROW) {
+        BATCHED_LOOPS.add_scaled(arithmetic, task);
+        return;
+    }
     const Operands<R> operands(arithmetic);
     const Scaling scaling = *task;
     R ring = operands.ring;
@@ -100,11 +105,16 @@ Arithmetic arithmetic_bind(Signature signature, const View *first, const View *s
         multiply = MULTIPLY_FIRST;
     }
     arithmetic.can_stop = arithmetic.one_product_decides || monoid_can_stop(monoid);
-    arithmetic.is_batched = !signature_has_generic_ring(signature);
     auto loops_of = [](auto ring) {
         return &LOOPS<decltype(ring)>;
     };
-    arithmetic.loops = arithmetic.is_batched ? &BATCHED_LOOPS : with_best_ring(signature, loops_of);
+    arithmetic.loops = with_compiled_ring<RingLoops>(signature, loops_of);
+    arithmetic.is_compiled = arithmetic.loops != nullptr;
+    if (!arithmetic.is_compiled) {
+        arithmetic.loops = signature_has_generic_ring(signature)
+                               ? with_generic_ring(signature, loops_of)
+                               : &BATCHED_LOOPS;
+    }
     arithmetic.signature = signature;
     arithmetic.first_view = first;
     arithmetic.second_view = second;

@@ -1,5 +1,6 @@
-/* The loops that compute with values, compiled once for each ring. Everything that only follows
- * patterns is written once, elsewhere, and hands these its work in batches. */
+/* The loops that compute with values, compiled once for each ring, or for no ring in batch.h.
+ * Everything that only follows patterns is written once, elsewhere, and hands these its work in
+ * batches. */
 #pragma once
 
 #include "engine/algebra/arithmetic.h"
@@ -40,7 +41,7 @@ typedef struct {
     ValueArray first;
     ValueArray second;
     Scalar identity;
-    bool is_batched; /* No ring has its types and operators, so it takes the loops of batch.h. */
+    bool is_compiled; /* Its ring is in CPU_RING_LIST. */
     /* Every product is `constant`, as under `pair`, so a sum needs only their number. */
     bool is_constant;
     Scalar constant;

@@ -32,6 +32,29 @@ template <class R> struct Operands {
     }
 };
 
+template <class R> ALWAYS_INLINE bool starts_from_nan(R ring) {
+    Identity identity = monoid_traits(ring.monoid()).identity;
+    return R::ROUNDS && (identity == IDENTITY_HIGHEST || identity == IDENTITY_LOWEST);
+}
+
+// For a sum that is not NaN: then a float's min and max are one instruction.
+template <class R, class T> ALWAYS_INLINE T add_to_number(R ring, T sum, T term) {
+    if (ring.monoid() == MONOID_MIN) {
+        return is_less(term, sum) ? term : sum;
+    }
+    if (ring.monoid() == MONOID_MAX) {
+        return is_less(sum, term) ? term : sum;
+    }
+    return ring.plus(sum, term);
+}
+
+// What such a sum starts from: infinity, where the identity is NaN. If it ends there, its terms may
+// all have been NaN, and must be added again from the identity.
+template <class R, class T = typename R::Value> ALWAYS_INLINE T first_number(R ring) {
+    float infinity = ring.monoid() == MONOID_MIN ? INFINITY : -INFINITY;
+    return starts_from_nan(ring) ? convert<T>(infinity) : ring.zero();
+}
+
 // Calls `add_piece` with each piece of a span that is short enough to be summed plainly, and adds
 // up what it returns as far as a terminal value. The monoid is not `any`.
 template <class R, class AddPiece>
@@ -46,13 +69,13 @@ ALWAYS_INLINE typename R::Value sum_in_pieces(R ring, Span span, AddPiece add_pi
     return total.sum;
 }
 
-// Calls `body` with the ring that is compiled for a signature, or else with a generic one.
-template <class Body> auto with_best_ring(Signature signature, Body body) {
+// What `body` gives for the ring that is compiled for a signature, or null if none is.
+template <class Loops, class Body> const Loops *with_compiled_ring(Signature signature, Body body) {
 #define TRY_RING(input, output, monoid, multiply)                                                  \
     if (signature_is(signature, monoid, multiply, input, output)) {                                \
         return body(Ring<input, output, monoid, multiply>{});                                      \
     }
     CPU_RING_LIST(TRY_RING)
 #undef TRY_RING
-    return with_generic_ring(signature, body);
+    return nullptr;
 }

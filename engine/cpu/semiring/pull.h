@@ -1,27 +1,12 @@
 // C++: the SpMV loops, for any ring.
 #pragma once
 
+#include "engine/cpu/semiring/batch.h"
 #include "engine/cpu/semiring/operands.h"
 
 extern "C" {
 #include "engine/cpu/semiring/gather.h"
 #include "engine/cpu/semiring/pull_row.h"
-}
-
-template <class R> ALWAYS_INLINE bool starts_from_nan(R ring) {
-    Identity identity = monoid_traits(ring.monoid()).identity;
-    return R::ROUNDS && (identity == IDENTITY_HIGHEST || identity == IDENTITY_LOWEST);
-}
-
-// For a sum that is not NaN: then a float's min and max are one instruction.
-template <class R, class T> ALWAYS_INLINE T add_to_number(R ring, T sum, T term) {
-    if (ring.monoid() == MONOID_MIN) {
-        return is_less(term, sum) ? term : sum;
-    }
-    if (ring.monoid() == MONOID_MAX) {
-        return is_less(sum, term) ? term : sum;
-    }
-    return ring.plus(sum, term);
 }
 
 // Some slots of any row, times any vector. Sets `found` if there was a product.
@@ -86,18 +71,12 @@ ALWAYS_INLINE T dot_in_lanes(const Operands<R> &operands, const PullRow &row, Sp
     return sum;
 }
 
-// Some slots of a sparse row, times a full vector. A float's min or max starts from infinity
-// instead of NaN, and looks again in the rare case that it ends there, since all the products may
-// have been NaN.
+// Some slots of a sparse row, times a full vector.
 template <class R, class T = typename R::Value>
 ALWAYS_INLINE T dot_with_full(const Operands<R> &operands, const PullRow &row, Span slots) {
     R ring = operands.ring;
     if (!monoid_can_stop(ring.monoid())) {
-        T start = ring.zero();
-        if constexpr (R::ROUNDS) {
-            float infinity = ring.monoid() == MONOID_MIN ? INFINITY : -INFINITY;
-            start = starts_from_nan(ring) ? convert<T>(infinity) : start;
-        }
+        T start = first_number(ring);
         T sum = dot_in_lanes(operands, row, slots, start);
         if (!starts_from_nan(ring) || !is_equal(sum, start)) {
             return sum;
@@ -181,14 +160,20 @@ void pull_constant(const Arithmetic *arithmetic, const Pull *pull) {
     }
 }
 
-// A generic ring's time goes on choosing its operators, so it has no loop for the plain form.
+// A generic ring chooses its operators for each term. Batches are quicker, unless sums stop early.
 template <class R> void pull(const Arithmetic *arithmetic, const Pull *task) {
     PullForm form = pull_form(arithmetic, task);
     if (arithmetic->is_constant) {
         pull_constant<R>(arithmetic, task);
+    } else if constexpr (R::IS_GENERIC) {
+        if (!arithmetic->can_stop) {
+            BATCHED_LOOPS.pull(arithmetic, task);
+        } else {
+            pull_rows<PULL_ANY, R>(arithmetic, task);
+        }
     } else if (form == PULL_ANY) {
         pull_rows<PULL_ANY, R>(arithmetic, task);
-    } else if (form == PULL_SPARSE || R::IS_GENERIC) {
+    } else if (form == PULL_SPARSE) {
         pull_rows<PULL_SPARSE, R>(arithmetic, task);
     } else if (!pull_by_gathering(arithmetic, task)) {
         pull_rows<PULL_PLAIN, R>(arithmetic, task);

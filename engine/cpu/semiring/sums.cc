@@ -15,13 +15,13 @@ template <class Body> static auto with_monoid(Monoid monoid, Type type, Body bod
     });
 }
 
-// The same with `min` and `max` too.
+// The same with `min` and `max` too, which stands for `any`.
 template <class Body> static void with_usual_monoid(Monoid monoid, Type type, Body body) {
     with_monoid(monoid, type, [&](auto ring) {
         constexpr Type TYPE = ValueRow<typename decltype(ring)::Value>::TYPE;
         if (monoid == MONOID_MIN) {
             body(Ring<TYPE, TYPE, MONOID_MIN>{ring.semiring});
-        } else if (monoid == MONOID_MAX) {
+        } else if (monoid == MONOID_MAX || monoid == MONOID_ANY) {
             body(Ring<TYPE, TYPE, MONOID_MAX>{ring.semiring});
         } else {
             body(ring);
@@ -44,6 +44,21 @@ bool sum_is_terminal(const Semiring &semiring, const Scalar &sum) {
     });
 }
 
+// Folds a segment in half while that alone is enough work for a call. Returns its new length.
+static ALWAYS_INLINE uint32_t shorten_segment(const Function *plus, char *terms, uint32_t length) {
+    constexpr uint32_t LONG_SEGMENT = 24;
+    while (length >= LONG_SEGMENT) {
+        size_t size = type_size(plus->output.type);
+        uint32_t pairs = length / 2;
+        length -= pairs;
+        ValueBatch folded;
+        FunctionInputs inputs = {{terms, terms + length * size}};
+        function_run(plus, &inputs, pairs, &folded);
+        memcpy(terms, &folded, pairs * size);
+    }
+    return length;
+}
+
 // Each pass folds every segment's second half onto its first, so that the function is run on many
 // values at a time.
 static void sum_own_segments(const Function *plus, char *terms, const uint32_t *ends,
@@ -58,7 +73,8 @@ static void sum_own_segments(const Function *plus, char *terms, const uint32_t *
     uint32_t left = 0;
     for (uint32_t i = 0; i < count; i++) {
         begins[i] = i == 0 ? 0 : ends[i - 1];
-        unfinished[left] = {begins[i], ends[i] - begins[i]};
+        uint32_t length = shorten_segment(plus, terms + begins[i] * size, ends[i] - begins[i]);
+        unfinished[left] = {begins[i], length};
         left += unfinished[left].length > 1;
     }
     while (left > 0) {
@@ -89,25 +105,42 @@ static void sum_own_segments(const Function *plus, char *terms, const uint32_t *
     values_gather(terms, size, begins, count, sums);
 }
 
-// Four running sums, so that no addition waits for the one before it.
 template <class R, class T>
-static ALWAYS_INLINE T sum_in_lanes(R ring, const T *term, const T *end) {
-    constexpr int LANES = 4;
+static T fold_plainly(R ring, const T *values, const uint8_t *present, Span span) {
     T sum = ring.zero();
-    if (!IS_COMPLEX<T> && end - term >= 2 * LANES) {
-        T sums[LANES] = {sum, sum, sum, sum};
-        for (; end - term >= LANES; term += LANES) {
-#pragma GCC unroll 4
-            for (int lane = 0; lane < LANES; lane++) {
-                sums[lane] = ring.plus(sums[lane], term[lane]);
+    for (uint64_t slot = span.begin; slot < span.end; slot++) {
+        if (!present || present[slot]) {
+            sum = ring.plus(sum, values[slot]);
+            if (ring.is_terminal(sum)) {
+                break;
             }
         }
-        sum = ring.plus(ring.plus(sums[0], sums[1]), ring.plus(sums[2], sums[3]));
-    }
-    for (; term < end; term++) {
-        sum = ring.plus(sum, *term);
     }
     return sum;
+}
+
+// Four running sums, so that no addition waits for the one before it.
+template <class R, class T> static ALWAYS_INLINE T sum_in_lanes(R ring, const T *terms, Span span) {
+    constexpr int LANES = 4;
+    T start = first_number(ring);
+    T sum = start;
+    uint64_t slot = span.begin;
+    if (!IS_COMPLEX<T> && span_length(span) / LANES >= 2) {
+        T sums[LANES] = {start, start, start, start};
+        for (; slot + LANES <= span.end; slot += LANES) {
+#pragma GCC unroll 4
+            for (int lane = 0; lane < LANES; lane++) {
+                sums[lane] = add_to_number(ring, sums[lane], terms[slot + lane]);
+            }
+        }
+        sum = add_to_number(ring, add_to_number(ring, sums[0], sums[1]),
+                            add_to_number(ring, sums[2], sums[3]));
+    }
+    for (; slot < span.end; slot++) {
+        sum = add_to_number(ring, sum, terms[slot]);
+    }
+    bool may_be_nan = starts_from_nan(ring) && is_equal(sum, start);
+    return may_be_nan ? fold_plainly(ring, terms, nullptr, span) : sum;
 }
 
 void batch_sum_segments(const Semiring &semiring, Type type, void *terms, const uint32_t *ends,
@@ -120,7 +153,7 @@ void batch_sum_segments(const Semiring &semiring, Type type, void *terms, const 
         using T = typename decltype(ring)::Value;
         const T *first = static_cast<const T *>(terms);
         for (uint32_t i = 0, begin = 0; i < count; begin = ends[i++]) {
-            static_cast<T *>(sums)[i] = sum_in_lanes(ring, first + begin, first + ends[i]);
+            static_cast<T *>(sums)[i] = sum_in_lanes(ring, first, {begin, ends[i]});
         }
     });
 }
@@ -133,6 +166,7 @@ static void add_each(R ring, const T *terms, uint32_t count, T *sums, T *lost) {
         }
         return;
     }
+#pragma omp simd
     for (uint32_t i = 0; i < count; i++) {
         sums[i] = ring.plus(sums[i], terms[i]);
     }
@@ -159,20 +193,6 @@ bool batch_sum(const Semiring &semiring, void *terms, uint32_t count, RunningSum
     batch_sum_segments(semiring, sum.type, terms, &count, 1, &sum.as);
     batch_add(semiring, sum.type, &sum.as, 1, &running->sum.as, &running->lost.as);
     return !sum_is_terminal(semiring, running->sum);
-}
-
-template <class R, class T>
-static T fold_plainly(R ring, const T *values, const uint8_t *present, Span span) {
-    T sum = ring.zero();
-    for (uint64_t slot = span.begin; slot < span.end; slot++) {
-        if (!present || present[slot]) {
-            sum = ring.plus(sum, values[slot]);
-            if (ring.is_terminal(sum)) {
-                break;
-            }
-        }
-    }
-    return sum;
 }
 
 static Scalar fold_own(const Semiring &semiring, Type type, const void *values,
