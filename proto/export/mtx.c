@@ -29,7 +29,8 @@ static bool has_value_past_int64(const Listing *listing) {
 
 /* For a type that the banner's field does not imply. */
 static void add_type_line(Text *text, Type type) {
-    if (type != TYPE_INT64 && type != TYPE_FP64 && type != TYPE_FC64) {
+    bool is_implied = type == TYPE_INT64 || type == TYPE_FP64 || type == TYPE_FC64;
+    if (!is_implied && type < COUNT_OF(GRAPHBLAS_TYPE_NAMES)) {
         text_format(text, "%%%%GraphBLAS type %s\n", GRAPHBLAS_TYPE_NAMES[type]);
     }
 }

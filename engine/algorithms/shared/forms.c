@@ -99,8 +99,10 @@ static Type type_of_lengths(Type type) {
 }
 
 Matrix *lengths_form(Run *run, Matrix *matrix) {
-    SCOPED_MATRIX *numbers =
-        matrix ? matrix_cast(run, matrix, type_of_lengths(matrix->type)) : NULL;
+    if (!matrix) {
+        return NULL;
+    }
+    SCOPED_MATRIX *numbers = matrix_cast(run, matrix, type_of_lengths(matrix->type));
     SCOPED_MATRIX *weights = matrix_as_sparse(run, numbers);
     double mean = 0;
     if (weights && check_weights(run, weights, "graph", &mean)) {
