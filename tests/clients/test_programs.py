@@ -1,9 +1,11 @@
 """Programs from sparsectl and from Python."""
 
 import json
+import subprocess
 
 import numpy as np
 import pytest
+from harness import ROOT
 from test_sparsectl import Shell
 
 SCALING = [
@@ -50,3 +52,13 @@ def test_python_runs_plain_steps(client):
     result = client.run("program", steps=steps, report=["count($v)"], **{"return": "$n"})
     assert (result["value"], result["report"]) == (4, {"count($v)": 2})
     assert result["loops"] == [{"step": "steps[1]", "iterations": 4, "converged": True}]
+
+
+def test_an_example_runs_as_it_is_from_each_client(ctl, client, daemon, environment):
+    client.from_edges("g", [("b", "a"), ("d", "c"), ("b", "e")], directed=False)
+    file = ROOT / "examples" / "programs" / "fastsv.json"
+    labels = ["a", "a", "c", "c", "a"]
+    assert ctl(f"run program {file}").stdout.split()[3::2] == labels
+    assert client.run(**json.loads(file.read_text())).values.tolist() == labels
+    curl = ["curl", "-sS", f"{daemon.url}/v1/jobs", "-d", f"@{file}"]
+    assert json.loads(subprocess.check_output(curl, env=environment))["result"]["values"] == labels

@@ -83,6 +83,9 @@ class _Parts:
     def operand(self, name: str, value: Any) -> Any:
         if is_sparse(value):
             raise TypeError(f"`{name}` is a SciPy matrix: load it, and pass the graph")
+        if name in ("rows", "cols") and hasattr(value, "__array__") and not has_ids(value):
+            ids = np.asarray(value)
+            return self._numbers(name, ids) if is_integer_array(ids) else ids
         value = to_vector(value)
         if not isinstance(value, Mapping):
             return self._numbers(name, value)

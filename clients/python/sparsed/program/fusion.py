@@ -1,5 +1,6 @@
 """Joins a step to the only one that reads its result, so that `x << x + a * p` is one step."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -24,15 +25,17 @@ _MOST_FUSED_NODES = 30
 _OUTPUT_FIELDS = {"mask", "into", "accum", "clear"}
 _TAKE_OUTPUT_FIELDS = ("mxm", "spmv", "ewise", "apply", "copy", "extract", "kronecker")
 
-# These need no compiling, and the daemon refuses an integer that overflows in one.
-_COMMUTATIVE = {"+": "plus", "*": "times", "min": "min", "max": "max"}
-_BUILT_IN = _COMMUTATIVE | {"-": "minus"}
+# These need no compiling, take text ids as values, and refuse an integer that overflows.
+_COMMUTATIVE = {"+": "plus", "*": "times", "min": "min", "max": "max", "==": "eq", "!=": "ne"}
+_BUILT_IN = _COMMUTATIVE | {"-": "minus", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
 def _built_in(formula: Formula) -> Document | None:
     """A float stays in an expression, where it does not widen fp32."""
     tree = formula.tree
     if len(tree.operands) != 2 or tree.label not in _BUILT_IN:
+        return None
+    if formula.is_union and tree.label not in ("+", "-"):
         return None
     a, b = (operand.label for operand in tree.operands)
     if tree.label in _COMMUTATIVE and a != formula.arrays[0]:
@@ -63,14 +66,26 @@ def fields_of(formula: Formula) -> Document:
     return _built_in(formula) or written
 
 
+def _is_scale(tree: Node) -> bool:
+    """A scalar or an arg is taken to be one."""
+    if tree.form == "literal":
+        return bool(math.isfinite(tree.label) and tree.label != 0)
+    return tree.form == "arg" or (tree.form == "local" and tree.label.kind == "scalar")
+
+
 def _keeps_zero(tree: Node) -> bool:
     """Whether the 0 that stands for an absent entry comes through as 0."""
-    if tree.form == "local":
-        return bool(tree.label.kind != "scalar")
-    if (tree.form, tree.label) == ("infix", "*"):
-        return any(map(_keeps_zero, tree.operands))
-    scales = (tree.form, tree.label) in (("infix", "/"), ("prefix", "-"), ("call", "abs"))
-    return scales and _keeps_zero(tree.operands[0])
+    match tree.form, tree.label, tree.operands:
+        case "local", reference, _:
+            return bool(reference.kind != "scalar")
+        case "infix", "*", (left, right):
+            factors = [factor for factor in (left, right) if not _is_scale(factor)]
+            return bool(factors) and all(map(_keeps_zero, factors))
+        case "infix", "/", (left, right):
+            return _keeps_zero(left) and _is_scale(right)
+        case ("prefix", "-", (operand,)) | ("call", "abs", (operand,)):
+            return _keeps_zero(operand)
+    return False
 
 
 def _keeps_pattern(inner: Formula, outer: Formula) -> bool:

@@ -4,6 +4,7 @@ Python has no hook on `=`, so the caller's variables are compared before and aft
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from numbers import Number
 from types import ModuleType
 from typing import Any
@@ -30,8 +31,9 @@ def _members(name: str, holder: Any) -> Iterator[tuple[str, Any]]:
     elif issubclass(kind, list | tuple) and len(holder) <= _LONGEST_SEARCHED:
         yield from ((f"{name}[{place}]", item) for place, item in enumerate(holder))
     elif kind.__dictoffset__ and not issubclass(kind, type | ModuleType | Arithmetic):
-        attributes = object.__getattribute__(holder, "__dict__")
-        yield from ((f"{name}.{key}", item) for key, item in list(attributes.items()))
+        with suppress(AttributeError):
+            attributes = list(object.__getattribute__(holder, "__dict__").items())
+            yield from ((f"{name}.{key}", item) for key, item in attributes)
 
 
 class Bindings:

@@ -56,7 +56,7 @@ def _kind_of_result(op: str, fields: Document) -> Kind:
     if op == "triangles" and not fields.get("per_vertex"):
         return "scalar"
     if op == "distance" and "pairs" not in fields:
-        return "scalar"
+        return "vector"
     is_matrix = op in ("mxm", "kronecker", *MATRIX_ALGORITHMS) or "sources" in fields
     return "matrix" if is_matrix else "vector"
 

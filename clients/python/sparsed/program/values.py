@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
 
 from sparsed._arithmetic import Arithmetic, Build, Infix, combine, term_of
 from sparsed._connection import Document
@@ -232,7 +235,9 @@ def _side(ids: Any) -> Any:
         return None
     if isinstance(ids, Value):
         return {"vector": ids}
-    return [ids] if isinstance(ids, str) or not hasattr(ids, "__iter__") else list(ids)
+    if isinstance(ids, str) or not isinstance(ids, Iterable):
+        return [ids]
+    return ids if isinstance(ids, np.ndarray) else list(ids)
 
 
 @dataclass(frozen=True, eq=False)
@@ -274,7 +279,7 @@ class Statement(Arithmetic):
     _priority = 2
 
     def __repr__(self) -> str:
-        return "<a program's step>"
+        return ""  # An interactive session shows the value of every statement.
 
     def _as_term(self) -> NoReturn:
         raise TypeError("`<<` binds more tightly than comparisons, & and |: write `v << (a > b)`")
