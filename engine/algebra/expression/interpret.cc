@@ -17,7 +17,7 @@ constexpr uint64_t BATCH_VALUES = 256;
 constexpr size_t REGISTER_FILE_BYTES = 32768;
 
 // One instruction's arrays.
-struct Batch {
+struct StepArrays {
     const void *operands[3];
     void *results;
     uint64_t count;
@@ -39,7 +39,7 @@ template <class Body> void with_number_type(int type, Body body) {
 template <class T> using Stored = std::conditional_t<IS_BOOL<T>, uint8_t, T>;
 
 template <class Result, class X, class Y, class Operator>
-ALWAYS_INLINE void each_pair(const Batch &batch, Operator apply) {
+ALWAYS_INLINE void each_pair(const StepArrays &batch, Operator apply) {
     const auto *xs = static_cast<const Stored<X> *>(batch.operands[0]);
     const auto *ys = static_cast<const Stored<Y> *>(batch.operands[1]);
     auto *results = static_cast<Stored<Result> *>(batch.results);
@@ -57,7 +57,7 @@ ALWAYS_INLINE void each_pair(const Batch &batch, Operator apply) {
 }
 
 template <class Result, class X, class Operator>
-ALWAYS_INLINE void each_value(Batch batch, Operator apply) {
+ALWAYS_INLINE void each_value(StepArrays batch, Operator apply) {
     batch.operands[1] = batch.operands[0];
     each_pair<Result, X, X>(batch, [=](X x, X) { return apply(x); });
 }
@@ -94,13 +94,13 @@ constexpr bool rule_compares(Rule rule) {
 }
 
 template <Rule RULE, class T, class Operator>
-ALWAYS_INLINE void each_pair_by_rule(const Batch &batch, Operator apply) {
+ALWAYS_INLINE void each_pair_by_rule(const StepArrays &batch, Operator apply) {
     using X = std::conditional_t<RULE == RULE_RANDOM, int64_t, T>;
     using Y = std::conditional_t<RULE == RULE_SHIFT, int64_t, X>;
     each_pair<std::conditional_t<rule_compares(RULE), bool, T>, X, Y>(batch, apply);
 }
 
-template <class T> NEVER_INLINE void run_binary(Binary binary, const Batch &batch) {
+template <class T> NEVER_INLINE void run_binary(Binary binary, const StepArrays &batch) {
     switch (binary) {
 #define BINARY_CASE(constant, spelling, precedence, rule, expression)                              \
     case constant:                                                                                 \
@@ -115,7 +115,7 @@ template <class T> NEVER_INLINE void run_binary(Binary binary, const Batch &batc
     }
 }
 
-template <class T> NEVER_INLINE void run_unary(Unary unary, const Batch &batch) {
+template <class T> NEVER_INLINE void run_unary(Unary unary, const StepArrays &batch) {
     constexpr bool ROUNDS = IS_FLOAT<T> || IS_COMPLEX<T>;
     switch (unary) {
 #define UNARY_CASE(constant, name, expression, gives)                                              \
@@ -131,7 +131,7 @@ template <class T> NEVER_INLINE void run_unary(Unary unary, const Batch &batch) 
     }
 }
 
-template <class Bits> void run_choose(const Batch &batch) {
+template <class Bits> void run_choose(const StepArrays &batch) {
     const auto *conditions = static_cast<const uint8_t *>(batch.operands[0]);
     const auto *ifs = static_cast<const Bits *>(batch.operands[1]);
     const auto *elses = static_cast<const Bits *>(batch.operands[2]);
@@ -151,14 +151,14 @@ template <class Bits> void run_choose(const Batch &batch) {
     }
 }
 
-template <class Bits> void run_get_field(uint32_t offset, const Batch &batch) {
+template <class Bits> void run_get_field(uint32_t offset, const StepArrays &batch) {
     const auto *records = static_cast<const RecordBytes *>(batch.operands[0]);
     for (uint64_t i = 0, count = batch.count; i < count; i++) {
         static_cast<Bits *>(batch.results)[i] = field_of<Bits>(records[i], offset);
     }
 }
 
-template <class Bits> void run_set_field(uint32_t offset, const Batch &batch) {
+template <class Bits> void run_set_field(uint32_t offset, const StepArrays &batch) {
     const auto *fields = static_cast<const Bits *>(batch.operands[1]);
     char *first = static_cast<char *>(batch.results) + offset;
     memcpy(batch.results, batch.operands[0], batch.count * sizeof(RecordBytes));
@@ -167,7 +167,8 @@ template <class Bits> void run_set_field(uint32_t offset, const Batch &batch) {
     }
 }
 
-void run_instruction(const Function *function, const Instruction &instruction, const Batch &batch) {
+void run_instruction(const Function *function, const Instruction &instruction,
+                     const StepArrays &batch) {
     auto type = static_cast<Type>(instruction.type);
     auto operand_type = [&](int operand) {
         return static_cast<Type>(function->code[instruction.operands[operand]].type);
@@ -209,7 +210,7 @@ void run_instruction(const Function *function, const Instruction &instruction, c
 } // namespace
 
 void numbers_cast(Type from, const void *numbers, uint64_t count, Type to, void *results) {
-    Batch batch = {{numbers}, results, count};
+    StepArrays batch = {{numbers}, results, count};
     with_number_type(from, [&](auto source) {
         with_number_type(to, [&](auto target) {
             each_value<decltype(target), decltype(source)>(batch, [](auto x) { return x; });
@@ -252,10 +253,10 @@ void function_run(const Function *function, const FunctionInputs *inputs, uint64
                 continue;
             }
             bool is_output = place == function->result && !instruction.is_uniform;
-            Batch batch = {{},
-                           is_output ? output
-                                     : registers + instruction.home * width * function->widest,
-                           instruction.is_uniform ? 1 : length};
+            StepArrays batch = {{},
+                                is_output ? output
+                                          : registers + instruction.home * width * function->widest,
+                                instruction.is_uniform ? 1 : length};
             for (int i = 0; i < opcode_operand_count(opcode); i++) {
                 batch.operands[i] = values[function->code[instruction.operands[i]].home];
             }

@@ -22,70 +22,71 @@ typedef struct {
     char *text;
     size_t capacity;
     size_t length; /* May pass the capacity. */
-} Listing;
+} Printout;
 
-__attribute__((format(printf, 2, 3))) static void print(Listing *listing, const char *format, ...) {
-    size_t room = listing->length < listing->capacity ? listing->capacity - listing->length : 0;
+__attribute__((format(printf, 2, 3))) static void print(Printout *printout, const char *format,
+                                                        ...) {
+    size_t room = printout->length < printout->capacity ? printout->capacity - printout->length : 0;
     va_list arguments;
     va_start(arguments, format);
-    listing->length +=
-        (size_t)vsnprintf(room ? listing->text + listing->length : NULL, room, format, arguments);
+    printout->length +=
+        (size_t)vsnprintf(room ? printout->text + printout->length : NULL, room, format, arguments);
     va_end(arguments);
 }
 
 /* An operator's expression is over x, y and T, so it gets a block in which they are its own. */
-static void print_operator(Listing *listing, const Instruction *instruction, int place) {
+static void print_operator(Printout *printout, const Instruction *instruction, int place) {
     bool is_binary = instruction->opcode == OPCODE_BINARY;
-    print(listing, ";\n{ using T = %s; auto x = v%d; ", C_TYPES[instruction->type],
+    print(printout, ";\n{ using T = %s; auto x = v%d; ", C_TYPES[instruction->type],
           instruction->operands[0]);
     if (is_binary) {
-        print(listing, "auto y = v%d; ", instruction->operands[1]);
+        print(printout, "auto y = v%d; ", instruction->operands[1]);
     }
-    print(listing, "v%d = convert<T>(%s); }\n", place,
+    print(printout, "v%d = convert<T>(%s); }\n", place,
           (is_binary ? BINARY_SOURCES : UNARY_SOURCES)[instruction->detail]);
 }
 
-static void print_instruction(Listing *listing, const Instruction *instruction, int place) {
+static void print_instruction(Printout *printout, const Instruction *instruction, int place) {
     const char *type = C_TYPES[instruction->type];
     const uint16_t *operands = instruction->operands;
     int detail = instruction->detail;
     uint64_t bits = 0;
-    print(listing, "%s v%d", type, place);
+    print(printout, "%s v%d", type, place);
     switch ((Opcode)instruction->opcode) {
     case OPCODE_INPUT:
-        print(listing, " = %s;\n", INPUT_SOURCES[detail]);
+        print(printout, " = %s;\n", INPUT_SOURCES[detail]);
         break;
     case OPCODE_CONSTANT:
         memcpy(&bits, operands, sizeof bits);
-        print(listing, " = field_of<%s>(RecordBytes{{0x%" PRIx64 "ULL, 0}}, 0);\n", type, bits);
+        print(printout, " = field_of<%s>(RecordBytes{{0x%" PRIx64 "ULL, 0}}, 0);\n", type, bits);
         break;
     case OPCODE_ARGUMENT:
-        print(listing, " = field_of<%s>(arguments[%d], 0);\n", type, detail);
+        print(printout, " = field_of<%s>(arguments[%d], 0);\n", type, detail);
         break;
     case OPCODE_CAST:
-        print(listing, " = convert<%s>(v%d);\n", type, operands[0]);
+        print(printout, " = convert<%s>(v%d);\n", type, operands[0]);
         break;
     case OPCODE_UNARY:
     case OPCODE_BINARY:
-        print_operator(listing, instruction, place);
+        print_operator(printout, instruction, place);
         break;
     case OPCODE_GET_FIELD:
-        print(listing, " = field_of<%s>(v%d, %d);\n", type, operands[0], detail);
+        print(printout, " = field_of<%s>(v%d, %d);\n", type, operands[0], detail);
         break;
     case OPCODE_SET_FIELD:
-        print(listing, " = with_field(v%d, %d, v%d);\n", operands[0], detail, operands[1]);
+        print(printout, " = with_field(v%d, %d, v%d);\n", operands[0], detail, operands[1]);
         break;
     case OPCODE_CHOOSE:
-        print(listing, " = v%d ? v%d : v%d;\n", operands[0], operands[1], operands[2]);
+        print(printout, " = v%d ? v%d : v%d;\n", operands[0], operands[1], operands[2]);
         break;
     }
 }
 
 size_t function_print(const Function *function, char *text, size_t capacity) {
-    Listing listing = {text, capacity, 0};
+    Printout printout = {text, capacity, 0};
     for (int place = 0; place < function->length; place++) {
-        print_instruction(&listing, &function->code[place], place);
+        print_instruction(&printout, &function->code[place], place);
     }
-    print(&listing, "return v%d;\n", function->result);
-    return listing.length;
+    print(&printout, "return v%d;\n", function->result);
+    return printout.length;
 }

@@ -22,7 +22,7 @@ static bool suits_single_precision(const Scalar *literal) {
     return literal->type == TYPE_FP64 && isnormal(scalar_to_float(*literal));
 }
 
-static Type join_typed(Typing a, Typing b, Type chosen) {
+static Type join_typed(TermType a, TermType b, Type chosen) {
     Type type = type_promote(a.type, b.type);
     if (!is_integer(a.type) || !is_integer(b.type) || is_integer(type)) {
         return type;
@@ -30,7 +30,7 @@ static Type join_typed(Typing a, Typing b, Type chosen) {
     return a.is_position || b.is_position ? TYPE_UINT64 : chosen;
 }
 
-static Type join_weak(Typing typed, Typing weak, Type chosen, bool wraps) {
+static Type join_weak(TermType typed, TermType weak, Type chosen, bool wraps) {
     if (type_is_inexact(typed.type)) {
         bool keeps = typed.type == chosen || suits_single_precision(weak.literal);
         Type type = keeps ? typed.type : weak_type(typed.type);
@@ -45,17 +45,17 @@ static Type join_weak(Typing typed, Typing weak, Type chosen, bool wraps) {
     return fits || wraps ? typed.type : join_typed(typed, weak, chosen);
 }
 
-Typing typing_join(Typing a, Typing b, Type chosen, bool wraps) {
+TermType typing_join(TermType a, TermType b, Type chosen, bool wraps) {
     if (a.type == TYPE_BOOL || b.type == TYPE_BOOL) {
-        Typing other = a.type == TYPE_BOOL ? b : a;
-        return (Typing){.type = other.type, .is_weak = other.is_weak};
+        TermType other = a.type == TYPE_BOOL ? b : a;
+        return (TermType){.type = other.type, .is_weak = other.is_weak};
     }
     if (a.is_weak && b.is_weak) {
         bool are_integers = is_integer(a.type) && is_integer(b.type);
         Type type = are_integers && a.type != b.type ? TYPE_UINT64 : type_promote(a.type, b.type);
-        return (Typing){.type = type, .is_weak = true};
+        return (TermType){.type = type, .is_weak = true};
     }
-    return (Typing){.type = a.is_weak   ? join_weak(b, a, chosen, wraps)
-                            : b.is_weak ? join_weak(a, b, chosen, wraps)
-                                        : join_typed(a, b, chosen)};
+    return (TermType){.type = a.is_weak   ? join_weak(b, a, chosen, wraps)
+                              : b.is_weak ? join_weak(a, b, chosen, wraps)
+                                          : join_typed(a, b, chosen)};
 }

@@ -10,7 +10,7 @@ typedef struct {
     bool is_weak;
     bool is_position;      /* So never negative. */
     const Scalar *literal; /* Its value if the text gives it, or NULL. */
-} Typing;
+} TermType;
 
 /* What an operand of this type is computed in when the job names none. */
 Type default_operand_type(Type stored);
@@ -20,4 +20,4 @@ Type weak_type(Type type);
 
 /* `chosen` is the job's type or TYPE_AUTO. With `wraps`, an integer that is too wide may be cut,
  * since the result is the same. TYPE_AUTO if no integer type holds both. */
-Typing typing_join(Typing a, Typing b, Type chosen, bool wraps);
+TermType typing_join(TermType a, TermType b, Type chosen, bool wraps);

@@ -16,7 +16,7 @@ namespace {
 constexpr uint64_t LONG_DENSE_ROW = 16;
 
 // What a batch's multiply reads, with room for whatever is not read in place.
-struct Factors {
+struct BatchFactors {
     const Arithmetic *arithmetic;
     int reads;
     FunctionInputs inputs = {};
@@ -27,7 +27,7 @@ struct Factors {
     uint32_t js[BATCH];
     ValueBatch products;
 
-    explicit Factors(const Arithmetic *of_product)
+    explicit BatchFactors(const Arithmetic *of_product)
         : arithmetic(of_product), reads(semiring_reads(of_product->signature.semiring)) {
         inputs = {{&xs, &ys, is, ks, js}};
     }
@@ -131,8 +131,8 @@ class SegmentedSums {
     RunningSum last_ = {};
 };
 
-// A pair of slots that may both be present.
-struct Term {
+// A slot of each operand, which give a product if both are present.
+struct SlotPair {
     uint64_t first;
     uint64_t second;
     uint32_t k;
@@ -146,14 +146,14 @@ class Dots {
         : factors_(arithmetic), sums_(arithmetic, cells, sums, present) {
     }
 
-    // C[i,j], which goes to `cell`, has a Term for each of the steps.
+    // C[i,j], which goes to `cell`, has a SlotPair for each of the steps.
     template <class TermAt>
     ALWAYS_INLINE void add(uint64_t cell, uint32_t i, uint32_t j, Span steps, TermAt term_at) {
         while (steps.begin < steps.end) {
             uint32_t begin = count_;
             uint32_t count = count_;
             for (; steps.begin < steps.end && count < BATCH; steps.begin++) {
-                Term term = term_at(steps.begin);
+                SlotPair term = term_at(steps.begin);
                 firsts_[count] = term.first;
                 seconds_[count] = term.second;
                 factors_.ks[count] = term.k;
@@ -180,7 +180,7 @@ class Dots {
     }
 
   private:
-    Factors factors_;
+    BatchFactors factors_;
     SegmentedSums sums_;
     uint32_t count_ = 0;
     uint64_t firsts_[BATCH];
@@ -205,7 +205,7 @@ void pull_with_tests(const Arithmetic *arithmetic, const Pull *pull) {
         pull_select(&row, number);
         dots.add(number, row.index, 0, row.slots, [&](uint64_t slot) {
             uint64_t col = pull_column(&row, slot);
-            return Term{slot, col, static_cast<uint32_t>(col), pull_meets(&row, slot, col)};
+            return SlotPair{slot, col, static_cast<uint32_t>(col), pull_meets(&row, slot, col)};
         });
     }
     dots.flush();
@@ -222,7 +222,7 @@ ALWAYS_INLINE void read_ahead(const void *items, uint64_t first, size_t size) {
 // For a sparse A, a full x and no mask: every slot has a product, so A is read in place.
 void pull_every_slot(const Arithmetic *arithmetic, const Pull *pull) {
     const View a = *pull->a;
-    Factors factors(arithmetic);
+    BatchFactors factors(arithmetic);
     SegmentedSums sums(arithmetic, span_length(pull->rows), pull->sums, pull->present);
     if (factors.reads & READS_J) {
         position_repeated(0, BATCH, factors.js);
@@ -265,7 +265,7 @@ void pull(const Arithmetic *arithmetic, const Pull *task) {
 
 bool add_pairs(const Arithmetic *arithmetic, const Pairs *pairs, uint32_t count,
                RunningSum *running) {
-    Factors factors(arithmetic);
+    BatchFactors factors(arithmetic);
     factors.gather_first(pairs->first, count);
     factors.gather_second(pairs->second, count);
     for (uint32_t i = 0; (factors.reads & READS_POSITION) && i < count; i++) {
@@ -288,7 +288,7 @@ void add_scaled(const Arithmetic *arithmetic, const Scaling *scaling) {
     Span fresh = scaling->fresh;
     values_spread(&arithmetic->identity.as, size, span_length(fresh),
                   value_at(scaling->sums, fresh.begin, size));
-    Factors factors(arithmetic);
+    BatchFactors factors(arithmetic);
     factors.repeat_first(scaling->row, scaling->first, count);
     factors.take_second_from(scaling->second.begin, count);
     factors.inputs.arrays[INPUT_J] = arithmetic->second_view->indices + scaling->second.begin;
@@ -318,7 +318,7 @@ void scale_dense_rows(const Arithmetic *arithmetic, uint32_t row, Span slots, vo
     size_t size = type_size(type);
     uint32_t cols = arithmetic->second_view->cols;
     bool is_long = slots.begin + PLAIN_SUM_TERMS < slots.end;
-    Factors factors(arithmetic);
+    BatchFactors factors(arithmetic);
     ValueBatch lost;
     values_spread(&arithmetic->identity.as, size, cols, sums);
     for (uint32_t col = 0; col < cols; col += BATCH) {
@@ -345,7 +345,7 @@ void dot_dense_columns(const Arithmetic *arithmetic, const DenseRows *task) {
         for (uint32_t col = 0; col < b->cols; col++) {
             dots.add(cell++, static_cast<uint32_t>(row), col, slots, [&](uint64_t slot) {
                 uint64_t second = uint64_t{indices[slot]} * b->cols + col;
-                return Term{slot, second, indices[slot], view_present(b, second)};
+                return SlotPair{slot, second, indices[slot], !b->bitmap || b->bitmap[second]};
             });
         }
     }
@@ -376,7 +376,7 @@ void multiply_dots(const Arithmetic *arithmetic, const DenseDots *task) {
         uint64_t first = task->row * cols;
         uint64_t second = task->others[cell] * cols;
         dots.add(cell, task->row, task->others[cell], {0, cols}, [=](uint64_t k) {
-            return Term{first + k, second + k, static_cast<uint32_t>(k), true};
+            return SlotPair{first + k, second + k, static_cast<uint32_t>(k), true};
         });
     }
     dots.flush();
