@@ -236,6 +236,17 @@ def test_conjugate_gradient(example, rng):
 
 
 @needs_nvrtc
+@pytest.mark.parametrize(("right", "expected"), [(11, [3, -1]), (0, [0, 0])])
+@pytest.mark.parametrize("example", [integer_ids], indirect=True)
+def test_conjugate_gradient_takes_integers_and_gaps(example, right, expected):
+    example.ids = example.ids[:2]
+    example.graph("A", np.array([[4, 1], [1, 3]]), directed=False)
+    example.vector("b", [0], [right])
+    result = example.run("conjugate_gradient")
+    assert result["values"] == pytest.approx(expected) and result["loops"][0]["converged"]
+
+
+@needs_nvrtc
 def test_fastrp(example, rng):
     graph = random_graph(rng, 500)
     projection = rng.choice([-(3**0.5), 0, 3**0.5], (VERTICES, 16), p=[1 / 6, 2 / 3, 1 / 6])
