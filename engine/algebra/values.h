@@ -221,7 +221,7 @@ template <class T> HOST_DEVICE T from_bits(uint64_t bits) {
 // Left by y, or right by -y with the sign kept. As in SuiteSparse, y is read as an int8.
 template <class T> HOST_DEVICE T shift_of(T x, T y) {
     constexpr int WIDTH = 8 * sizeof(T);
-    int places = static_cast<int8_t>(bits_of(y)); // NOLINT(bugprone-signed-char-misuse,cert-str34-c)
+    int places = static_cast<int8_t>(bits_of(y)); // NOLINT(*-signed-char-misuse,cert-str34-c)
     if constexpr (!IS_INTEGER<T>) {
         return places == 0 ? x : T{};
     } else if (places >= 0) {

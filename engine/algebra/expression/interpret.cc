@@ -27,7 +27,7 @@ template <class Body> void with_number_type(int type, Body body) {
     switch (type) {
 #define TYPE_CASE(constant, name, c_type, member, kind, numpy)                                     \
     case constant:                                                                                 \
-        return body(c_type{});
+        return body(ValueOf<constant>{});
         NUMBER_TYPE_LIST(TYPE_CASE)
 #undef TYPE_CASE
     default:
