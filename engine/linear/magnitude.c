@@ -96,7 +96,7 @@ bool check_cast_is_exact(Run *run, const Typing *typing, Type type, uint64_t mag
     if (typing->may_round && magnitude >= EXACT_IN_FP64) {
         return fail(&run->error, STATUS_OVERFLOW,
                     "an integer of 2^53 or more would be rounded to meet a float; give the `type` "
-                    "to compare them in");
+                    "to compute in");
     }
     return !typing->narrows_uint64 || type != TYPE_UINT64 || magnitude <= INT64_MAX ||
            fail(&run->error, STATUS_OVERFLOW,
