@@ -1,5 +1,7 @@
 """A daemon with several devices that runs each job on all of them."""
 
+import re
+
 from harness import MEMORY, Daemon
 
 DIVIDED = {"spmv", "pagerank", "bfs", "triangles", "clustering", "ktruss"}
@@ -7,6 +9,13 @@ DIVIDED = {"spmv", "pagerank", "bfs", "triangles", "clustering", "ktruss"}
 
 def is_divided(job):
     """Whether several devices share such a job."""
+    if isinstance(job.get("semiring"), dict):
+        monoid, multiply = job["semiring"]["monoid"], job["semiring"]["multiply"]
+        sums_records = monoid == "any" and isinstance(job.get("type"), dict)
+        if isinstance(monoid, dict) or sums_records:
+            return False  # The shards' sums are joined by built-in monoids alone.
+        if job["op"] == "spmv" and re.search(r"\bi\b", str(multiply)):
+            return False
     if job["op"] == "mxm":
         mask = job.get("mask")
         return mask is not None and not (isinstance(mask, dict) and mask.get("complement"))

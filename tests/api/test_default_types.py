@@ -183,3 +183,70 @@ def test_written_vectors_may_share_no_id(run, ours, theirs):
     assert run(op="ewise", a=a, b=b)["count"] == 0
     copy = run(op="copy", a=a, mask={"vector": b, "complement": True})
     assert (copy["ids"], copy["values"]) == (ours, [3, 4])
+
+
+def put_array(daemon, name, values, dtype):
+    route = f"/v1/vectors/{name}"
+    answer(
+        daemon.http.put(route, content=npy(np.array(values, dtype)), params={"type": "declared"}),
+        201,
+    )
+    return name
+
+
+def test_uint64_is_exact_or_refused(daemon, run, refusal, name):
+    large = put_array(daemon, f"{name}-large", [2**64 - 1, 2**63 + 1], np.uint64)
+    small = put_array(daemon, f"{name}-small", [2**53 + 1, 3], np.uint64)
+    signed = put_array(daemon, f"{name}-signed", [-2, 4], np.int8)
+    exact = {"op": "ewise", "a": small, "b": signed}
+    assert typed(run(**exact, operator="plus")) == ("int64", [2**53 - 1, 7])
+    assert typed(run(**exact, operator="max")) == ("int64", [2**53 + 1, 4])
+    assert typed(run(op="ewise", a=large, b=str(2**63 + 2), operator="min")) == (
+        "uint64",
+        [2**63 + 2, 2**63 + 1],
+    )
+    for b, operator in [(1, "times"), (signed, "max"), (signed, "lt"), (-1, "min"), (0.5, "islt")]:
+        assert "`type`" in refusal(op="ewise", a=large, b=b, operator=operator)
+
+
+def test_narrow_integers_grow_and_quotients_are_floats(daemon, run, name):
+    a = put_array(daemon, name, [200, 7], np.uint8)
+    for operator, b, wanted in [
+        ("plus", 100, ("int64", [300, 107])),
+        ("rminus", 1, ("int64", [-199, -6])),
+        ("bshift", 2, ("int64", [800, 28])),
+        ("div", 2, ("fp64", [100, 3.5])),
+        ("pow", -1, ("fp64", [1 / 200, 1 / 7])),
+        ("band", 12, ("uint8", [8, 4])),
+        ("isgt", 7, ("uint8", [1, 0])),
+    ]:
+        assert typed(run(op="ewise", a=a, b=b, operator=operator)) == wanted
+
+
+def test_a_union_needs_fill_where_one_side_cannot_pass(run, refusal):
+    union = {"op": "ewise", "mode": "union", "a": {"ids": [1], "values": [8]}}
+    union["b"] = {"ids": [1, 2], "values": [2, 5]}
+    for operator in ["div", "rdiv", "pow", "bshift", "iseq", "islt"]:
+        assert "`fill`" in refusal(**union, operator=operator)
+    for expression in ["x - y", "x == y", "x + y + i"]:
+        assert "`fill`" in refusal(**union, operator={"expr": expression})
+    assert run(**union, operator="div", fill=[1, 1])["values"] == [4, 0.2]
+    assert run(**union, operator="rminus")["values"] == [-6, 5]
+    assert run(**union, operator="band")["values"] == [0, 5]
+
+
+@pytest.mark.parametrize(
+    ("semiring", "type_", "absent"),
+    [
+        ("band_first", "uint8", 255),
+        ("bxnor_first", "int16", -1),
+        ("min_first", "uint64", 2**64 - 1),
+        ("eq_first", "bool", True),
+        ({"multiply": "first", "monoid": {"expr": "2 * x * y", "identity": 0.5}}, "fp64", 0.5),
+    ],
+)
+def test_an_absent_sum_is_its_monoids_identity(daemon, name, semiring, type_, absent):
+    daemon.load(name, "1 2 3\n")
+    job = {"op": "spmv", "a": name, "x": 1, "semiring": semiring, "type": type_, "device": "cpu"}
+    array = dense(daemon.http.post("/v1/jobs?format=npy", json=job))
+    assert array.tolist() == [type(absent)(3), absent]

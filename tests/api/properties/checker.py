@@ -11,7 +11,7 @@ import scipy.sparse
 from harness import answer
 
 from . import oracle
-from .data import Data, Literal
+from .data import DTYPES, Data, Literal
 
 DEFAULT_LIMIT = 1000
 
@@ -156,7 +156,7 @@ class Checker:
             options["offsets"] = 64
         if self.naming != "numbered":
             options["header"] = False
-        if data.type == "fc64":
+        if data.type.startswith("fc"):
             graph = self.daemon.load(name, npz(data), first_id=1, **options)
         else:
             graph = self.daemon.load(name, self._file(data), **options)
@@ -196,8 +196,8 @@ def written(value):
 
 def number(value, type_):
     """A value from JSON, which must be written as its type is."""
-    if type_ == "fc64":
-        return complex(float(value["re"]), float(value["im"]))
+    if type_.startswith("fc"):
+        return DTYPES[type_](complex(float(value["re"]), float(value["im"]))).item()
     if type_.startswith("fp"):
         assert not isinstance(value, bool), f"{value!r} is not a float"
         return float(np.float32(value)) if type_ == "fp32" else float(value)

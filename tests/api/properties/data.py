@@ -6,6 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 TYPES = ["bool", "int32", "int64", "fp32", "fp64"]
+UNSIGNED_TYPES = ["uint8", "uint16", "uint32", "uint64"]
+# A GPU has no kernels for these until NVRTC makes them. The fixture `types` knows if it can.
+RARE_TYPES = ["int8", "int16", *UNSIGNED_TYPES, "fc32"]
+ALL_TYPES = [*TYPES, "fc64", *RARE_TYPES]
 DTYPES = {
     "bool": np.bool_,
     "int32": np.int32,
@@ -13,12 +17,19 @@ DTYPES = {
     "fp32": np.float32,
     "fp64": np.float64,
     "fc64": np.complex128,
-}
+    "fc32": np.complex64,
+} | {type_: np.dtype(type_).type for type_ in RARE_TYPES if "int" in type_}
 FORMATS = ["sparse", "hypersparse", "bitmap", "full"]
 LOGICAL_MONOIDS = ["lor", "land", "lxor"]
 MONOIDS = ["plus", "times", "min", "max", "any", *LOGICAL_MONOIDS]
 MULTIPLIES = ["times", "plus", "minus", "min", "max", "first", "second", "pair", "land", "lor"]
 COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
+RANKS = [f"is{comparison}" for comparison in COMPARISONS]
+QUOTIENTS = ["div", "rdiv", "pow"]
+BITWISE_MONOIDS = ["bor", "band", "bxor", "bxnor"]
+BITWISE = [*BITWISE_MONOIDS, "bshift"]
+ALL_MONOIDS = [*MONOIDS, "eq", *BITWISE_MONOIDS]
+ALL_MULTIPLIES = [*MULTIPLIES, *COMPARISONS, "rminus", "lxor", *RANKS, *QUOTIENTS, *BITWISE]
 POSITIONS = [
     f"{side}{axis}{base}" for side in ("first", "second") for axis in "ij" for base in ("", "1")
 ]
@@ -62,18 +73,32 @@ class Literal(Data):
     form: str = "pairs"
 
 
+def takes(type_, monoid, multiply):
+    """Whether a job may compute with these operators in this type."""
+    is_integer = "int" in type_
+    if multiply in BITWISE and not is_integer:
+        return False
+    if monoid in BITWISE_MONOIDS and (not is_integer or multiply in COMPARISONS):
+        return False
+    orders = multiply.removeprefix("is") in ("min", "max", "lt", "le", "gt", "ge")
+    orders |= monoid in ("min", "max") and multiply not in COMPARISONS
+    return not (orders and type_.startswith("fc"))
+
+
 def palette(type_, semiring="plus_times", side="a"):
     """Values, zero among them, whose results are exact in any order of summation."""
     monoid, multiply = semiring.split("_")
     if type_ == "bool":
         return [True, True, False]
+    if type_ in UNSIGNED_TYPES:
+        return [0, 1, 2, 5, 200]
     if monoid == "times":  # Every product is 1 or -1, so no length of row can overflow.
         return [0] if side == "b" and multiply in ("plus", "minus") else [1, 1, -1]
     if monoid == "any":  # The oracle lists every choice, one product for each pair of values.
         return [2, -1, 0]
     if type_.startswith("int"):
         return [-3, -1, 0, 1, 2, 5]
-    if type_ == "fc64":
+    if type_.startswith("fc"):
         return [1j, 2 - 1j, 0j, -1 + 0j, 0.5 + 3j]
     return [-2.5, -1, 0, 0.5, 1, 3]
 

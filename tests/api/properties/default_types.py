@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from .data import COMPARISONS, DTYPES, LOGICAL_MONOIDS, Literal
+from .data import COMPARISONS, DTYPES, LOGICAL_MONOIDS, QUOTIENTS, RANKS, Literal
 
-KINDS = {"bool": 0, "int32": 1, "int64": 1, "fp32": 2, "fp64": 2, "fc64": 3}
-ARITHMETIC = ["times", "plus", "minus"]
+KINDS = {type_: "bifc".index(np.dtype(DTYPES[type_]).kind.replace("u", "i")) for type_ in DTYPES}
+ARITHMETIC = ["times", "plus", "minus", "rminus"]
+LOGIC = ["land", "lor", "lxor", "pair"]
+BOOL_MONOIDS = [*LOGICAL_MONOIDS, "eq"]
 
 
 def operators(job):
@@ -32,19 +34,23 @@ def input_type(job, operands):
     common = common_type(operands if job.get("mode") == "union" else read)
     if multiply in COMPARISONS:
         return common
-    if monoid in LOGICAL_MONOIDS and multiply not in ("plus", "minus", "min", "max"):
+    if monoid in BOOL_MONOIDS and multiply in (*LOGIC, "first", "second", "times"):
         return "bool"
-    if monoid == "plus" and multiply in ("land", "lor") and common == "fp32":
+    if KINDS[common] > 1:
+        counts = monoid == "plus" and multiply in (*LOGIC, *RANKS)
+        return promote(common, "fp64") if counts else common
+    if multiply in QUOTIENTS:
         return "fp64"
     grows = multiply in ARITHMETIC or monoid in ARITHMETIC
-    return "int64" if common == "bool" or (grows and common == "int32") else common
+    grows |= multiply == "bshift" and common != "uint64"
+    return "int64" if common == "bool" or grows else common
 
 
 def output_type(job, type_):
     monoid, multiply = operators(job)
     if multiply in COMPARISONS:
         return "int64" if monoid in ARITHMETIC else "bool"
-    return "bool" if monoid in LOGICAL_MONOIDS else type_
+    return "bool" if monoid in BOOL_MONOIDS else type_
 
 
 def common_type(operands):
@@ -75,5 +81,10 @@ def holds(type_, value):
 
 
 def promote(a, b):
-    narrow, wide = sorted([a, b], key=list(KINDS).index)
-    return "fp64" if KINDS[narrow] == 1 and KINDS[wide] == 2 else wide
+    """NumPy's rule, but an integer beside a float gives 64 bits, and two integers an integer."""
+    kinds = {KINDS[a], KINDS[b]}
+    if 1 in kinds and max(kinds) > 1:
+        return "fp64" if max(kinds) == 2 else "fc64"
+    dtype = np.promote_types(DTYPES[a], DTYPES[b])
+    both = next(type_ for type_ in DTYPES if DTYPES[type_] == dtype)
+    return "int64" if kinds == {1} and both == "fp64" else both

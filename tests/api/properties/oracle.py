@@ -7,13 +7,15 @@ import math
 
 import graphblas as gb
 
-from .data import COMPARISONS, Data
+from .data import COMPARISONS, MONOIDS, MULTIPLIES, POSITIONS, Data
 from .default_types import input_type, is_positional, operators, output_type
 
 gb.ss.config["nthreads"] = 1
 
 # GraphBLAS defines arithmetic on bool as these, and names its built-in semirings after them.
 ON_BOOL = {"plus": "lor", "times": "land", "minus": "lxor", "min": "land", "max": "lor"}
+ON_BOOL |= {"rminus": "lxor", "div": "first", "rdiv": "second", "pow": "ge"}
+ON_BOOL |= {f"is{comparison}": comparison for comparison in COMPARISONS}
 POSITION_SELECTS = {"lower": ("tril", -1), "upper": ("triu", 1), "offdiag": ("offdiag", 0)}
 
 
@@ -58,7 +60,8 @@ def parts(operand):
 
 
 def named(namespace, type_, *names):
-    name = "_".join(ON_BOOL.get(name, name) if type_ == "bool" else name for name in names)
+    aliases = ON_BOOL if type_ == "bool" else {"div": "cdiv"}
+    name = "_".join(aliases.get(name, name) for name in names)
     return getattr(namespace.ss if is_positional(names[-1]) else namespace, name)[type_.upper()]
 
 
@@ -93,7 +96,7 @@ def combined(job, type_, a, b):
     operator = named(gb.binary, type_, job["operator"])
     if job["mode"] == "intersect":
         return a.ewise_mult(b, operator)
-    if "fill" in job or job["operator"] == "minus":
+    if "fill" in job or job["operator"] in ("minus", "rminus"):
         fills = (gb.Scalar.from_value(fill, a.dtype) for fill in job.get("fill", [0, 0]))
         return a.ewise_union(b, operator, *fills)
     return a.ewise_add(b, operator)
@@ -109,7 +112,7 @@ def products(job, type_, a, b, mask):
 
     output = output_type(job, type_)
     adder = named(gb.monoid, output, monoid)
-    if output == type_ and multiply not in COMPARISONS:
+    if output == type_ and monoid in MONOIDS and multiply in (*MULTIPLIES, *POSITIONS):
         semiring = named(gb.semiring, type_, monoid, multiply)
         results = [semiring(left @ right).new(mask=mask) for left, right in pairs]
     else:

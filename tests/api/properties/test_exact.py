@@ -13,11 +13,18 @@ import pytest
 from harness import answer
 
 from .checker import number
-from .data import COMPARISONS, DTYPES, LOGICAL_MONOIDS, TYPES, Data, literal, matrix, vector
+from .data import COMPARISONS, DTYPES, RANKS, Data, literal, matrix, vector
+from .default_types import BOOL_MONOIDS
 
 FP32, FP64 = np.finfo(np.float32), np.finfo(np.float64)
 LIMITS = {
     "bool": [True, False],
+    "int8": [127, -128, 12, -12],
+    "int16": [32767, -32768, 182, 256],
+    "uint8": [255, 128, 16],
+    "uint16": [65535, 32768, 256],
+    "uint32": [2**32 - 1, 2**31, 2**24 + 1, 3037000500],
+    "uint64": [2**64 - 1, 2**63, 2**63 - 1, 2**53 + 1, 2**32, 7, 100],
     "int32": [2**31 - 1, -(2**31), 2**24 + 1, 46341, 65536],
     "int64": [2**63 - 1, -(2**63), 2**62, -(2**62), 2**53 + 1, 2**32, 3037000499, 3037000500],
     "fp32": [float(v) for v in (FP32.max, FP32.smallest_subnormal, 1 + FP32.eps, 2**24, 2**31)],
@@ -27,6 +34,9 @@ MULTIPLIES = {
     "times": operator.mul,
     "plus": operator.add,
     "minus": operator.sub,
+    "rminus": lambda a, b: b - a,
+    "div": operator.truediv,
+    "rdiv": lambda a, b: b / a,
     "min": min,
     "max": max,
     "first": lambda a, _: a,
@@ -34,7 +44,9 @@ MULTIPLIES = {
     "pair": lambda *_: 1,
     "land": lambda a, b: bool(a and b),
     "lor": lambda a, b: bool(a or b),
-} | {name: getattr(operator, name) for name in COMPARISONS}
+    "lxor": lambda a, b: bool(a) != bool(b),
+} | {name: getattr(operator, name.removeprefix("is")) for name in COMPARISONS + RANKS}
+DIVISIONS = ["div", "rdiv"]
 MONOIDS = {
     "plus": sum,
     "times": math.prod,
@@ -43,19 +55,29 @@ MONOIDS = {
     "lor": any,
     "land": all,
     "lxor": lambda terms: sum(map(bool, terms)) % 2,
+    "eq": lambda terms: sum(not term for term in terms) % 2 == 0,
 }
 SIZE = 4
-JOBS_A_MULTIPLY = 12
+JOBS_A_MULTIPLY = 7
 
 
-def draw(rng, rank, types):
+def draw(rng, rank, types, zeros=True):
     type_ = rng.choice(types)
-    values = [*rng.sample(LIMITS[type_], 2), *([] if type_ == "bool" else [0, 1, -1])]
-    values = [DTYPES[type_](value).item() for value in values]
+    small = {"b": [], "u": [0, 1]}.get(type_[0], [0, 1, -1])
+    values = [*rng.sample(LIMITS[type_], 2), *small]
+    values = [DTYPES[type_](value).item() for value in values if value or zeros]
     if rank == 2:
         return matrix(rng, (SIZE, SIZE), type_, values, density=0.7)
     data = vector(rng, SIZE, type_, values, density=1)
-    return literal(data, rng.choice(["pairs", "array"])) if rng.random() < 0.5 else data
+    is_written = rng.random() < 0.5 and type_ != "uint64"  # A number past int64 is read as fp64.
+    return literal(data, rng.choice(["pairs", "array"])) if is_written else data
+
+
+def draw_pair(rng, rank, types, multiply):
+    """Rationals cannot be divided by zero, and a quotient of floats leaves their range early."""
+    if multiply in DIVISIONS:
+        types = [type_ for type_ in types if "fp" not in type_]
+    return (draw(rng, each, types, zeros=multiply not in DIVISIONS) for each in (2, rank))
 
 
 def product_pairs(job):
@@ -80,7 +102,7 @@ class Exact:
         self.operands = [value for pair in pairs for value in pair]
         self.terms = [MULTIPLIES[multiply](Fraction(a), Fraction(b)) for a, b in pairs]
         self.value = MONOIDS[monoid](self.terms)
-        cancels = multiply in ("plus", "minus")
+        cancels = multiply in ("plus", "minus", "rminus")
         self.scale = sum(abs(Fraction(v)) for v in (self.operands if cancels else self.terms))
 
     def leaves_int64(self):
@@ -101,16 +123,20 @@ class Exact:
 def is_verdict_on_mixed_numbers(monoid, multiply, operands):
     values = [value for data in operands for value in data.entries.values()]
     return (
-        (multiply in COMPARISONS or monoid in LOGICAL_MONOIDS)
+        (multiply in COMPARISONS + RANKS or monoid in BOOL_MONOIDS)
         and any(data.type.startswith("fp") for data in operands)
         and any(isinstance(value, int) and abs(value) >= 2**53 for value in values)
     )
 
 
+def holds_large_uint64(data):
+    return data.type == "uint64" and not all(map(fits_int64, data.entries.values()))
+
+
 def assert_wide_enough(type_, multiply, operands):
     """No integer becomes a float, and no value an fp32, unless the other operand is one."""
     read = {"first": operands[:1], "second": operands[1:], "pair": []}.get(multiply, operands)
-    if type_.startswith("fp"):
+    if type_.startswith("fp") and multiply not in DIVISIONS:
         assert any(data.type.startswith("fp") for data in read)
     if type_ == "fp32":
         values = [value for data in read for value in data.entries.values()]
@@ -127,6 +153,7 @@ def judge(check, job, monoid, multiply, pairs):
     if reply.status_code == 422:
         assert "`type`" in reply.json()["detail"], story
         overflows = any(entry.leaves_int64() for entry in wanted.values())
+        overflows |= any(map(holds_large_uint64, operands))
         assert overflows or is_verdict_on_mixed_numbers(monoid, multiply, operands), story
         return "refused"
 
@@ -148,13 +175,15 @@ def judge(check, job, monoid, multiply, pairs):
 
 @pytest.mark.parametrize("op", ["spmv", "mxm"])
 @pytest.mark.parametrize("monoid", MONOIDS)
-def test_products(check, rng, op, monoid):
+def test_products(check, rng, types, op, monoid):
     # A product of many floats leaves their range in some orders and not in others.
-    types = TYPES[:3] if monoid == "times" else TYPES
+    types = [t for t in types if t in LIMITS and not (monoid == "times" and "fp" in t)]
+    multiplies = [m for m in MULTIPLIES if not (monoid == "times" and m in DIVISIONS)]
     outcomes = Counter()
-    for multiply in list(MULTIPLIES) * JOBS_A_MULTIPLY:
-        job = {"op": op, "a": draw(rng, 2, types), "semiring": f"{monoid}_{multiply}"}
-        job |= {"x": draw(rng, 1, types)} if op == "spmv" else {"b": draw(rng, 2, types)}
+    for multiply in multiplies * JOBS_A_MULTIPLY:
+        a, b = draw_pair(rng, 1 if op == "spmv" else 2, types, multiply)
+        job = {"op": op, "a": a, "x" if op == "spmv" else "b": b}
+        job["semiring"] = f"{monoid}_{multiply}"
         if op == "mxm" and rng.random() < 0.5:
             job["mask"] = {"graph": draw(rng, 2, ["bool"]), "structural": True}
         if rng.random() < 0.3:
@@ -166,9 +195,10 @@ def test_products(check, rng, op, monoid):
 @pytest.mark.parametrize("mode", ["intersect", "union"])
 def test_elementwise(check, rng, mode):
     outcomes = Counter()
-    multiplies = ["plus", "minus"] if mode == "union" else list(MULTIPLIES)
+    multiplies = ["plus", "minus", "rminus"] if mode == "union" else list(MULTIPLIES)
     for _ in range(JOBS_A_MULTIPLY * len(MULTIPLIES)):
-        a, b, multiply = draw(rng, 2, TYPES), draw(rng, 2, TYPES), rng.choice(multiplies)
+        multiply = rng.choice(multiplies)
+        a, b = draw_pair(rng, 2, list(LIMITS), multiply)
         keys = (operator.or_ if mode == "union" else operator.and_)(a.entries.keys(), b.entries)
         pairs = {key: [(a.entries.get(key, 0), b.entries.get(key, 0))] for key in keys}
         job = {"op": "ewise", "a": a, "b": b, "mode": mode, "operator": multiply}
