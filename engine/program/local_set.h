@@ -12,15 +12,15 @@ typedef struct {
 } LocalSet;
 
 static inline bool locals_have(const LocalSet *set, int local) {
-    return set->words[local / 64] >> (local % 64) & 1;
+    return set->words[local / 64] >> ((unsigned)local % 64) & 1;
 }
 
 static inline void locals_add(LocalSet *set, int local) {
-    set->words[local / 64] |= (uint64_t)1 << (local % 64);
+    set->words[local / 64] |= (uint64_t)1 << ((unsigned)local % 64);
 }
 
 static inline void locals_remove(LocalSet *set, int local) {
-    set->words[local / 64] &= ~((uint64_t)1 << (local % 64));
+    set->words[local / 64] &= ~((uint64_t)1 << ((unsigned)local % 64));
 }
 
 static inline LocalSet locals_union(LocalSet a, LocalSet b) {

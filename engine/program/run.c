@@ -22,16 +22,16 @@ typedef struct {
 typedef struct {
     double start;
     double share;
-} Stretch;
+} ProgressSpan;
 
-static Stretch part_of(Stretch whole, uint64_t part, uint64_t parts) {
+static ProgressSpan part_of(ProgressSpan whole, uint64_t part, uint64_t parts) {
     double share = whole.share / (double)parts;
-    return (Stretch){whole.start + (double)part * share, share};
+    return (ProgressSpan){whole.start + (double)part * share, share};
 }
 
-static void enter_stretch(Run *run, Stretch stretch) {
-    run->progress_start = stretch.start;
-    run->progress_share = stretch.share;
+static void enter_span(Run *run, ProgressSpan span) {
+    run->progress_start = span.start;
+    run->progress_share = span.share;
     run_progress_outer(run, 0);
 }
 
@@ -107,7 +107,7 @@ static bool run_assignment(Machine *machine, const ProgramStep *step) {
     return !failed(&run->error) || blame_step(step, &run->error);
 }
 
-static bool run_list(Machine *machine, StepList steps, Stretch stretch);
+static bool run_list(Machine *machine, StepList steps, ProgressSpan span);
 
 /* A warm-up is there to prefetch and plan, which takes one look at each graph. */
 static uint64_t passes_of(const Machine *machine, const ProgramStep *loop) {
@@ -115,7 +115,7 @@ static uint64_t passes_of(const Machine *machine, const ProgramStep *loop) {
     return machine->state->run->is_warmup && !is_outer_list ? 1 : loop->passes;
 }
 
-static bool run_loop(Machine *machine, const ProgramStep *loop, Stretch stretch) {
+static bool run_loop(Machine *machine, const ProgramStep *loop, ProgressSpan span) {
     ProgramState *state = machine->state;
     LoopAccount *account = &machine->loops[loop->loop_number];
     bool is_first_time = account->iterations == 0;
@@ -126,7 +126,7 @@ static bool run_loop(Machine *machine, const ProgramStep *loop, Stretch stretch)
         if (loop->kind == STEP_EACH) {
             state_set_item(state, loop->local, &loop->items[pass]);
         }
-        if (!run_list(machine, loop->body, part_of(stretch, pass, passes))) {
+        if (!run_list(machine, loop->body, part_of(span, pass, passes))) {
             return false;
         }
         account->iterations++;
@@ -140,12 +140,12 @@ static bool run_loop(Machine *machine, const ProgramStep *loop, Stretch stretch)
     return true;
 }
 
-static bool run_list(Machine *machine, StepList steps, Stretch stretch) {
+static bool run_list(Machine *machine, StepList steps, ProgressSpan span) {
     ProgramState *state = machine->state;
     for (size_t i = 0; i < steps.count; i++) {
         const ProgramStep *step = &steps.items[i];
-        Stretch own = part_of(stretch, i, steps.count);
-        enter_stretch(state->run, own);
+        ProgressSpan own = part_of(span, i, steps.count);
+        enter_span(state->run, own);
         if (!(step_is_loop(step) ? run_loop(machine, step, own) : run_assignment(machine, step))) {
             return false;
         }
@@ -183,7 +183,8 @@ static bool run_steps(Run *run, const OperationInput *input, ProgramAccount *acc
         .is_reused = input->is_reused,
     };
     return state_begin(&state, run, program) &&
-           run_list(&machine, program->steps, (Stretch){0, 1}) && write_report(&state, account);
+           run_list(&machine, program->steps, (ProgressSpan){0, 1}) &&
+           write_report(&state, account);
 }
 
 static bool share_result(Run *run, const Result *result) {
