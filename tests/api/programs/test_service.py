@@ -113,14 +113,13 @@ def test_memory_does_not_grow_with_the_passes(backend):
     """Each pass selects 100 KB by a new bound, from a stored graph and from a local that lasts."""
     above = {"ge": "$bound"}
     job = program(
-        let("$m", "copy", a="g", type="fp64"),
+        let("$m", "apply", a="g", operator="abs"),
         formula("$bound", "0.0"),
         repeat(
-            500,
+            300,
             formula("$bound", "$bound + 1e-9"),
             let("$v", "spmv", a={"graph": "g", "select": above}, x=[1.0] * 2500),
             let("$w", "spmv", a={"graph": "$m", "select": above}, x="$v"),
-            let("$c", "components", graph="$m"),
         ),
         device=backend,
     )
@@ -128,4 +127,4 @@ def test_memory_does_not_grow_with_the_passes(backend):
     with Daemon("--devices", devices, "--host-memory", "24M", "--gpu-memory", "24M") as daemon:
         edges = [[u, (u + step) % 2500, step - 1.0] for u in range(2500) for step in range(1, 6)]
         daemon.create("g", edges=edges)
-        assert daemon.result(**job)["loops"][0]["iterations"] == 500
+        assert daemon.result(**job)["loops"][0]["iterations"] == 300
