@@ -36,6 +36,7 @@ FROM nvidia/cuda:${CUDA_VERSION}-base-ubuntu24.04 AS gpu
 COPY --from=gpu-build /src/build/sparsed_*.deb /tmp/
 RUN apt-get update \
     && apt-get install -y --no-install-recommends /tmp/sparsed_*.deb "libnccl2=*+cuda${CUDA_VERSION%.*}" \
+        "cuda-nvrtc-$(echo "${CUDA_VERSION%.*}" | tr . -)" \
     && rm -rf /var/lib/apt/lists/* /tmp/sparsed_*.deb \
     && install -d -o 7070 -g 7070 /data
 # The driver compiles the kernels for a card that the package lacks, and keeps them in its cache.

@@ -23,13 +23,17 @@ DEB_FOLDER ?= $(BUILD)
 deb:
 	@make/install.sh build package
 	@$(MAKE) $(SUBMAKE_FLAGS) deb-of-build DEB_FOLDER=$(DEB_FOLDER) \
-	    $(if $(NVCC),BUILD=$(BUILD)/packaged \
+	    $(if $(NVCC),BUILD=$(BUILD)/packaged CUDA_RPATH= \
 	        CUDA_ARCHS='$(shell make/cuda-archs.sh '$(NVCC)' $(PACKAGE_ARCHS))')
+
+# NVIDIA's package of the NVRTC that goes with this nvcc, such as cuda-nvrtc-13-0.
+NVRTC_PACKAGE = $(shell '$(NVCC)' --version | sed -En 's/.*release ([0-9]+)\.([0-9]+).*/cuda-nvrtc-\1-\2/p')
+GPU_RECOMMENDS = libnccl2, $(NVRTC_PACKAGE)
 
 deb-of-build: all
 	rm -rf $(BUILD)/deb
 	@$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb PREFIX=/usr
-	deploy/debian/package.sh $(BUILD)/deb $(VERSION) $(DEB_FOLDER) $(if $(NVCC),libnccl2)
+	deploy/debian/package.sh $(BUILD)/deb $(VERSION) $(DEB_FOLDER) $(if $(NVCC),'$(GPU_RECOMMENDS)')
 
 # Debian lacks these checkers. Without micromamba to fetch them, a test whose tool is not on the
 # PATH is skipped.

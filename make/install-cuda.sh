@@ -22,10 +22,10 @@ fi
 
 make/install.sh python
 echo "Missing: nvcc, to compile the kernels for this machine's GPU."
-echo "Installing CUDA 13.0's compiler and libraries from PyPI into build/cuda (about 550 MB)."
+echo "Installing CUDA 13.0's compiler and libraries from PyPI into build/cuda (about 750 MB)."
 python3 -m venv build/cuda-wheels
 build/cuda-wheels/bin/python -m pip install --quiet --disable-pip-version-check \
-    'cuda-toolkit[nvcc,nvvm,crt,cccl,cudart,cusparse]==13.0.2'
+    'cuda-toolkit[nvcc,nvvm,crt,cccl,cudart,cusparse,nvrtc]==13.0.2'
 
 # The wheels lack the names under which a toolkit's libraries are linked.
 toolkit=$(cd build && echo cuda-wheels/lib/python3*/site-packages/nvidia/cu13)

@@ -53,7 +53,7 @@ def test_the_package_names_its_libraries_and_its_unit_is_sound(run, installed):
     control = (installed / "DEBIAN/control").read_text()
     assert all(name in control for name in ("libuv1", "libmicrohttpd", "libcurl"))
     has_cuda = b"libnccl.so.2" in (installed / "usr/bin/sparsed").read_bytes()
-    assert ("Recommends: libnccl2" in control) == has_cuda
+    assert ("Recommends: libnccl2, cuda-nvrtc-" in control) == has_cuda
     unit = installed / "usr/lib/systemd/system/sparsed.service"
     unit.write_text(unit.read_text().replace("=/usr/bin/sparsed", f"={installed}/usr/bin/sparsed"))
     assert run("systemd-analyze", "verify", "--recursive-errors=no", unit) == ""
