@@ -16,6 +16,11 @@ Graph *vertices_outline(Run *run, const Graph *source, VertexSide side);
 /* A matrix has ids on both sides, so the diagonal of an array needs some that match by position. */
 Graph *vector_with_ids(Run *run, Graph *vector);
 
+/* Whether values are positions of integer ids, which are spelled out before they meet others. */
+static inline bool labels_are_spelled(const Ids *labels, Type type) {
+    return labels && labels->kind != IDS_TEXT && type != TYPE_RECORD;
+}
+
 /* Positions among integer `labels`, as the int64 ids that stand there. */
 Matrix *labels_spelled_out(Run *run, Matrix *matrix, Ids *labels);
 

@@ -192,8 +192,7 @@ static Matrix *places_named(Run *run, Matrix *positions, uint32_t length) {
 static Matrix *pick_one_each(Run *run, const LinearJob *job, Matrix *values, Matrix *positions,
                              uint32_t length) {
     Multiply accum = job->accum.binary.is_given ? job->accum.binary.name : MULTIPLY_COUNT;
-    SCOPED_MATRIX *counting = vector_counting(run, TYPE_INT32, 0, values->cols);
-    SCOPED_MATRIX *sources = matrix_values_at(run, values, counting, LOOKUP_ENTRY, NULL);
+    SCOPED_MATRIX *sources = vector_own_positions(run, values);
     SCOPED_MATRIX *by_place = vector_spread(run, sources, positions, length);
     SCOPED_MATRIX *winners =
         matrix_reduce_rows(run, by_place, accum == MULTIPLY_FIRST ? MONOID_MIN : MONOID_MAX);

@@ -31,7 +31,7 @@ static Matrix *spared_entries(Run *run, Matrix *into, Region region, Mask mask) 
 static Matrix *matched_values(Run *run, const Frame *frame, Named named, Type written) {
     SCOPED_MATRIX *matched = frame_operand(run, frame, named, written, true);
     const Graph *graph = named.operand->graph;
-    return graph && holds_integer_labels(graph_value_type(graph), graph->labels)
+    return graph && labels_are_spelled(graph->labels, graph->matrix->type)
                ? labels_spelled_out(run, matched, graph->labels)
                : matrix_retain(matched);
 }

@@ -47,9 +47,3 @@ typedef struct {
 
 bool type_accumulation(const LinearJob *job, ValueType made, Ids *labels, Accumulation *plan,
                        Error *error);
-
-/* Whether values of this type and labels are positions of integer ids. They are spelled out as
- * int64 before they meet others. */
-static inline bool holds_integer_labels(ValueType type, const Ids *labels) {
-    return labels && labels->kind != IDS_TEXT && type.type != TYPE_RECORD;
-}

@@ -1,4 +1,5 @@
 /* What is known of a write into `into` before it runs: its types, its faults and its cost. */
+#include "engine/call/id_values.h"
 #include "engine/linear/into.h"
 #include "engine/linear/labels.h"
 
@@ -9,7 +10,7 @@ typedef struct {
 } Side;
 
 static Side side_of(OperandValues values, Ids *labels) {
-    return holds_integer_labels(values.stored, labels)
+    return labels_are_spelled(labels, values.stored.type)
                ? (Side){values_of_type((ValueType){TYPE_INT64, NULL}), NULL}
                : (Side){values, labels};
 }

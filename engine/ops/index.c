@@ -36,6 +36,14 @@ Matrix *vector_gather(Run *run, Matrix *source, Matrix *positions) {
     return found ? matrix_where(run, gathered, flags) : matrix_retain(gathered);
 }
 
+Matrix *vector_own_positions(Run *run, Matrix *vector) {
+    SCOPED_MATRIX *pattern = matrix_pattern(run, vector);
+    SCOPED_MATRIX *listed = matrix_as_compressed(run, pattern);
+    return listed
+               ? matrix_with_values(run, listed, TYPE_INT32, listed->components[COMPONENT_INDICES])
+               : NULL;
+}
+
 /* A row for each entry of a compressed vector, with its value in the column that `columns` has. */
 static Matrix *entry_to_each_row(Run *run, Matrix *vector, Buffer *columns, uint32_t cols) {
     uint32_t rows = (uint32_t)vector->entries;
@@ -60,9 +68,7 @@ Matrix *vector_spread(Run *run, Matrix *source, Matrix *positions, uint32_t rows
     if (!targets) {
         return NULL;
     }
-    /* A vector's columns are the positions at which to read `positions`. */
-    SCOPED_MATRIX *columns =
-        matrix_with_values(run, listed, TYPE_INT32, listed->components[COMPONENT_INDICES]);
+    SCOPED_MATRIX *columns = vector_own_positions(run, listed);
     if (!columns || !RUN_STEP(gather_values, run, columns, positions, buffer_data(targets), NULL)) {
         return NULL;
     }

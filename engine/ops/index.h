@@ -12,6 +12,9 @@ Matrix *vector_counting(Run *run, Type type, int64_t first, uint32_t length);
 Matrix *vector_positions_among(Run *run, Matrix *numbers, Matrix *sorted, int64_t first,
                                uint32_t count);
 
+/* w[i] = i, where the vector has an entry. It is compressed. */
+Matrix *vector_own_positions(Run *run, Matrix *vector);
+
 /* w[i] = source[positions[i]], where both have an entry. Every position lies within `source`. */
 Matrix *vector_gather(Run *run, Matrix *source, Matrix *positions);
 

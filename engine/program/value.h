@@ -2,12 +2,8 @@
  * where it is. */
 #pragma once
 
+#include "engine/call/id_values.h"
 #include "engine/program/state.h"
-
-/* Integer labels become the values themselves, so that later steps can compute with them. */
-static inline bool labels_are_spelled(const Ids *labels, Type type) {
-    return labels && labels->kind != IDS_TEXT && type != TYPE_RECORD;
-}
 
 /* Gives the step's own graph its name, and what it inherits from the call's operands. */
 void describe_local(const ProgramState *state, const ProgramStep *step, OperationCall call,

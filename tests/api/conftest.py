@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import MEMORY, Daemon
+from harness import MEMORY, Daemon, is_stand_in
 from team import Team
 
 BACKEND = os.environ.get("SPARSED_TEST_BACKEND", "cpu")
@@ -51,6 +51,14 @@ def backend(daemon):
     assert job["placement"]["backend"] == BACKEND, job["placement"]
     daemon.http.delete("/v1/graphs/backend-probe").raise_for_status()
     return BACKEND
+
+
+@pytest.fixture
+def compiling_backend(daemon, backend):
+    """The back end, for a test that runs an expression over entries."""
+    if backend == "gpu" and is_stand_in(daemon.binary):
+        pytest.skip("the CUDA stand-in has no NVRTC")
+    return backend
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import functools
 
 import pytest
-from harness import is_stand_in
 
 
 @pytest.fixture
@@ -16,11 +15,3 @@ def run(daemon, backend):
 def alone(daemon, backend):
     """Runs a job that is no program."""
     return functools.partial(daemon.result, device=backend)
-
-
-@pytest.fixture
-def compiling_backend(daemon, backend):
-    """The back end, for a test that runs an expression over entries."""
-    if backend == "gpu" and is_stand_in(daemon.binary):
-        pytest.skip("the CUDA stand-in has no NVRTC")
-    return backend

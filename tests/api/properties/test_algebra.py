@@ -51,6 +51,11 @@ def check(daemon, backend, name):
     checker.clean_up()
 
 
+def with_quick(choices, quick):
+    """Marks one of a test's cases for the stand-in and the sanitizer."""
+    return [pytest.param(one, marks=[pytest.mark.kernels] * (one == quick)) for one in choices]
+
+
 def draw(rng, shape, type_=None, **options):
     if len(shape) == 2:
         return matrix(rng, shape, type_, **options)
@@ -78,7 +83,7 @@ def any_index(rng, size, targets, *, distinct=False):
     return Data((size,), "int64", {(i,): value for i, value in zip(places, values, strict=True)})
 
 
-@pytest.mark.parametrize("storage", FORMATS)
+@pytest.mark.parametrize("storage", with_quick(FORMATS, "bitmap"))
 def test_every_kind_of_write(check, rng, storage):
     shape = (6, 7)
     into = matrix(rng, shape, "int32", storage=storage, density=0.5)
@@ -105,7 +110,7 @@ def test_every_operation_writes_into(check, rng, type_):
         check(op="kronecker", a=some(2, 3), b=some(3, 2), **any_write(rng, (6, 6), type_))
 
 
-@pytest.mark.parametrize("type_", [*NUMBER_TYPES, "int8", "uint16"])
+@pytest.mark.parametrize("type_", with_quick([*NUMBER_TYPES, "int8", "uint16"], "fp32"))
 def test_apply(check, rng, type_):
     is_float = type_.startswith("fp")
     operators = ["identity", "abs", "ainv", "minv", "one", "lnot"]
@@ -127,7 +132,7 @@ def test_reduce(check, rng, storage):
         check(op="reduce", a=a, to=to, monoid=monoid, mask=mask, type=type_)
 
 
-@pytest.mark.parametrize("type_", NUMBER_TYPES)
+@pytest.mark.parametrize("type_", with_quick(NUMBER_TYPES, "fp32"))
 def test_dot_products(check, rng, type_):
     for size, density in [(1, 1), (300, 0.5), (5000, 1)]:
         a, b = (vector(rng, size, type_, density=density, iso=False) for _ in range(2))
@@ -136,7 +141,7 @@ def test_dot_products(check, rng, type_):
         check(op="ewise", a=a, b=b, operator="plus", reduce="scalar", monoid="max")
 
 
-@pytest.mark.parametrize("storage", FORMATS)
+@pytest.mark.parametrize("storage", with_quick(FORMATS, "bitmap"))
 def test_numbers_broadcasts_and_diagonals(check, rng, storage):
     shape = (6, 8)
     for other, flipped in itertools.product(["number", "row", "column"], [False, True]):
@@ -164,6 +169,7 @@ def test_extract_and_assign(check, rng, shape):
         check(op="assign", a=rng.choice([a, 3, 0.5]), **chosen, **any_write(rng, shape))
 
 
+@pytest.mark.kernels
 def test_gather_and_scatter(check, rng):
     for accum in [None, None, None, "plus", "min", "max", "times", "first", "second"]:
         index = any_index(rng, 40, 90, distinct=accum is None)
@@ -172,7 +178,7 @@ def test_gather_and_scatter(check, rng):
         check(op="assign", a=draw(rng, (40,)), index=index, **write)
 
 
-@pytest.mark.parametrize("storage", FORMATS)
+@pytest.mark.parametrize("storage", with_quick(FORMATS, "bitmap"))
 def test_kronecker(check, rng, storage):
     for other, operator in zip(FORMATS, ["times", "minus", "first", "min"], strict=True):
         a = any_way_round(rng, matrix(rng, (4, 3), storage=storage, density=0.5))
@@ -201,6 +207,7 @@ def test_operands_with_ids_of_their_own(check, rng, naming):
         check(op="assign", into=full, a=some(20), index=index, accum="min")
 
 
+@pytest.mark.kernels
 def test_work_follows_the_entries_and_not_the_shape(check):
     corners = {(0, HUGE - 1): 2, (HUGE - 1, 5): 3, (7, 7): 4}
     a, into = (
