@@ -74,9 +74,9 @@ bool check_all_pairs_exact(Run *run, Matrix *a, Matrix *b, const Typing *typing)
     return true;
 }
 
-typedef Matrix *Summing(Run *run, Matrix *matrix, Semiring semiring);
+typedef Matrix *SumsOfMatrix(Run *run, Matrix *matrix, Semiring semiring);
 
-static Matrix *sum_exactly(Run *run, Matrix *matrix, const Typing *typing, Summing *summing) {
+static Matrix *sum_exactly(Run *run, Matrix *matrix, const Typing *typing, SumsOfMatrix *summing) {
     double term = 0;
     if (!check_operand(run, matrix, true, typing, &term)) {
         return NULL;

@@ -86,10 +86,10 @@ static Scalar add(const Function *plus, Scalar x, Scalar y) {
 /* A value as a message shows it, cut short if it is long. */
 typedef struct {
     char text[80];
-} Shown;
+} QuotedValue;
 
-static Shown show_number(Scalar number) {
-    Shown shown;
+static QuotedValue show_number(Scalar number) {
+    QuotedValue shown;
     if (number.type == TYPE_UINT64) {
         snprintf(shown.text, sizeof shown.text, "%" PRIu64, number.as.uint64);
     } else if (!type_is_inexact(number.type)) {
@@ -101,11 +101,11 @@ static Shown show_number(Scalar number) {
     return shown;
 }
 
-static Shown show(ValueType type, Scalar value) {
+static QuotedValue show(ValueType type, Scalar value) {
     if (!type.record) {
         return show_number(value);
     }
-    Shown shown;
+    QuotedValue shown;
     size_t length = 0;
     for (int i = 0; i < type.record->count && length < sizeof shown.text; i++) {
         const RecordField *field = &type.record->fields[i];
@@ -120,9 +120,9 @@ static Shown show(ValueType type, Scalar value) {
 typedef struct {
     Scalar values[SAMPLES];
     Scalar sums[SAMPLES][SAMPLES];
-} Table;
+} SampleSums;
 
-static void fill_table(const Function *plus, Table *table) {
+static void fill_table(const Function *plus, SampleSums *table) {
     for (int a = 0; a < SAMPLES; a++) {
         table->values[a] = sample(plus->output, a);
     }
@@ -133,8 +133,8 @@ static void fill_table(const Function *plus, Table *table) {
     }
 }
 
-static bool check_pair(const Function *plus, const Table *table, int a, int b, const char *field,
-                       Error *error) {
+static bool check_pair(const Function *plus, const SampleSums *table, int a, int b,
+                       const char *field, Error *error) {
     ValueType type = plus->output;
     return agree(type, table->sums[a][b], table->sums[b][a]) ||
            fail(error, STATUS_INVALID,
@@ -144,7 +144,7 @@ static bool check_pair(const Function *plus, const Table *table, int a, int b, c
                 type.record ? "; `min_by` and `max_by` settle every tie" : "");
 }
 
-static bool check_triple(const Function *plus, const Table *table, int a, int b, int c,
+static bool check_triple(const Function *plus, const SampleSums *table, int a, int b, int c,
                          const char *field, Error *error) {
     ValueType type = plus->output;
     if (!is_finite(type, table->sums[a][b]) || !is_finite(type, table->sums[b][c])) {
@@ -161,7 +161,7 @@ static bool check_triple(const Function *plus, const Table *table, int a, int b,
 }
 
 bool check_commutes_and_associates(const Function *plus, const char *field, Error *error) {
-    Table table;
+    SampleSums table;
     fill_table(plus, &table);
     bool holds = true;
     for (int a = 0; a < SAMPLES; a++) {
@@ -216,7 +216,7 @@ bool check_is_monoid(const OwnMonoid *monoid, const char *field, Error *error) {
 static bool identity_leaves_sums(const OwnMonoid *monoid) {
     const Function *plus = &monoid->plus;
     ValueType type = plus->output;
-    Table table;
+    SampleSums table;
     fill_table(plus, &table);
     bool leaves = true;
     for (int a = 0; a < SAMPLES; a++) {

@@ -31,9 +31,10 @@ ExpressionScope scope_of_use(const OperatorUse *use, int offers, ValueType x, Va
 typedef struct {
     char text[MAX_EXPRESSION_BYTES + 2];
     size_t length;
-} Source;
+} ExpressionText;
 
-__attribute__((format(printf, 2, 3))) static void append(Source *source, const char *format, ...) {
+__attribute__((format(printf, 2, 3))) static void append(ExpressionText *source, const char *format,
+                                                         ...) {
     va_list arguments;
     va_start(arguments, format);
     size_t room = sizeof source->text - source->length;
@@ -43,7 +44,8 @@ __attribute__((format(printf, 2, 3))) static void append(Source *source, const c
 }
 
 /* If the records differ in this field, whether y comes first. NaN comes last. */
-static void append_comparison(Source *source, const RecordField *field, bool takes_greatest) {
+static void append_comparison(ExpressionText *source, const RecordField *field,
+                              bool takes_greatest) {
     const char *name = field->name;
     char before = takes_greatest ? '>' : '<';
     if (type_is_float(field->type)) {
@@ -56,7 +58,7 @@ static void append_comparison(Source *source, const RecordField *field, bool tak
 
 /* The keys, and then the other fields, so that no tie is left to the order of the terms. */
 static bool write_choice(const WrittenOwnMonoid *written, const char *field_name,
-                         const RecordType *record, Source *source, Error *error) {
+                         const RecordType *record, ExpressionText *source, Error *error) {
     bool is_compared[MAX_RECORD_FIELDS] = {0};
     append(source, "(");
     for (size_t i = 0; i < written->key_count + record->count; i++) {
@@ -95,7 +97,7 @@ static bool bind_choice(const WrittenOwnMonoid *written, const char *field, Valu
         record_set(each, &monoid->identity,
                    scalar_identity(written->takes_greatest ? MONOID_MAX : MONOID_MIN, each->type));
     }
-    Source source;
+    ExpressionText source;
     source.length = 0;
     ExpressionScope scope = {READS_BOTH, terms, terms, .type = TYPE_AUTO, .output = terms};
     return write_choice(written, field, terms.record, &source, error) &&
@@ -136,7 +138,7 @@ static bool bind_value(const WrittenValue *written, const char *field, const cha
                 name);
 }
 
-static void append_test(Source *source, const char *operand, const RecordField *field,
+static void append_test(ExpressionText *source, const char *operand, const RecordField *field,
                         Scalar value) {
     const char *dot = field ? "." : "";
     const char *name = field ? field->name : "";
@@ -152,7 +154,8 @@ static void append_test(Source *source, const char *operand, const RecordField *
     }
 }
 
-static void append_is_identity(Source *source, const char *operand, const OwnMonoid *monoid) {
+static void append_is_identity(ExpressionText *source, const char *operand,
+                               const OwnMonoid *monoid) {
     const RecordType *record = monoid->plus.output.record;
     if (!record) {
         append_test(source, operand, NULL, monoid->identity);
@@ -166,7 +169,7 @@ static void append_is_identity(Source *source, const char *operand, const OwnMon
 
 static bool guard_identity(const WrittenOwnMonoid *written, const char *field,
                            const ExpressionScope *scope, OwnMonoid *monoid, Error *error) {
-    Source source;
+    ExpressionText source;
     source.length = 0;
     append_is_identity(&source, "x", monoid);
     append(&source, " ? y : ");
