@@ -221,10 +221,11 @@ static Cost typed_product_cost(const LinearJob *job, const Typing *typing) {
 /* The CPU's time for a term of a semiring that it interprets, where a built-in one takes 1. */
 static double interpreter_penalty(Semiring semiring) {
     const double for_batching = 1.5;
-    const double for_each_instruction = 0.15;
-    int length = (semiring.own_multiply ? semiring.own_multiply->length : 0) +
-                 (semiring.own_monoid ? semiring.own_monoid->plus.length : 0);
-    return for_batching + for_each_instruction * length;
+    const double in_multiply = 0.4; /* For each instruction. */
+    const double in_monoid = 1.4;   /* Short rows make short batches. */
+    return for_batching +
+           (semiring.own_multiply ? in_multiply * semiring.own_multiply->length : 0) +
+           (semiring.own_monoid ? in_monoid * semiring.own_monoid->plus.length : 0);
 }
 
 /* A cost outlives the job's functions. A GPU compiles them into the kernels of a built-in ring of
