@@ -24,14 +24,16 @@ const currentFields = () => operations[operation()].fields;
 
 function describeField(name, schema, required) {
   const control = Object.keys(CONTROLS).find((key) => CONTROLS[key].includes(schema["x-kind"]));
-  const options = schema.enum && ["", ...schema.enum.filter((value) => value !== schema.default)];
+  const others = schema.enum?.filter((value) => value !== schema.default);
+  const options = others && (required ? others : ["", ...others]);
   return { name, required, options, schema, kind: options ? "choice" : (control ?? "json") };
 }
 
 // Where a field takes a name from a list or an object, the form offers the names.
 function resolve(schema, schemas) {
   const whole = { ...schemas[schema.$ref?.split("/").pop()], ...schema };
-  return { enum: whole.oneOf && resolve(whole.oneOf[0], schemas).enum, ...whole };
+  const forms = whole.oneOf ?? whole.anyOf;
+  return { enum: forms && resolve(forms[0], schemas).enum, ...whole };
 }
 
 // A form has an operation's own fields, and of those that every job has, the three most used.
@@ -72,8 +74,9 @@ function control(field) {
   }
   if (kind === "choice" || kind === "graph") {
     const select = element("select", { name }, ...optionsFor(field));
-    // Of the masks, only a product's starts as the graph: without one it can be vast.
-    select.value = kind === "graph" && schema["x-kind"] !== "mask" ? selectedGraph : "";
+    // Of the optional operands, only a product's mask starts as the graph: it can be vast without.
+    const takesGraph = kind === "graph" && (required || schema["x-kind"] === "matrix_mask");
+    select.value = takesGraph ? selectedGraph : select.options[0]?.value;
     return element("label", { title }, name, select);
   }
   const type = kind === "number" ? { type: "number", step: "any" } : {};

@@ -88,6 +88,12 @@ static bool check_select(const Operand *operand, Error *error) {
     if (select.kind == SELECT_EXPRESSION) {
         return check_select_expression(operand, error);
     }
+    if (select.kind == SELECT_VALUE && operand_value_type(operand).record) {
+        return fail(error, STATUS_INVALID,
+                    "`select`: these values are records, so it needs an expression, such as "
+                    "{\"expr\": \"x.%s > 0\"}",
+                    operand->graph->record->fields[0].name);
+    }
     bool orders = select.kind == SELECT_VALUE && comparison_needs_order(select.comparison);
     if (orders && (operand_is_complex(operand) || type_is_complex(select.bound.type))) {
         return refuse_complex("select", error);

@@ -34,5 +34,8 @@ Matrix *select_by_expression(Run *run, const Operand *operand, Matrix *matrix) {
         return NULL;
     }
     SCOPED_MATRIX *passes = matrix_map(run, (Mapping){&function, matrix, NULL, is_vector});
+    if (passes && matrix->symmetric && !(function.reads & READS_POSITION)) {
+        passes->symmetric = true;
+    }
     return matrix_where(run, matrix, passes);
 }

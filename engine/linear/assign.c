@@ -35,7 +35,8 @@ static bool type_values(const LinearJob *job, Typing *typing, Error *error) {
     if (!type_moved(job, typing, error)) {
         return false;
     }
-    if (job->a.kind == OPERAND_STORED || job->type.type != TYPE_AUTO) {
+    if (job->a.kind == OPERAND_STORED || job->type.type != TYPE_AUTO ||
+        operand_value_type(&job->into).record) {
         return true;
     }
     OperatorUse use = {.field = "a",

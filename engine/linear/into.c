@@ -69,21 +69,22 @@ static Ids *match_records(Run *run, const Write *write, const Frame *frame, cons
                           Matrix **into, Matrix **made) {
     const Function *function = write->plan.function;
     const Graph *graphs[] = {write->job->into.graph, whole};
+    Ids *labels[] = {operand_labels(&write->job->into), whole->labels};
     PositionIds at = entry_position_ids(frame->row_ids, frame->col_ids);
     SCOPED_IDS *ids = NULL;
     if (function && (vertex_sources(function) & READS_POSITION)) {
         bool is_clear = check_vertex_sources(function, at, "accum", &run->error);
         ids = is_clear ? ids_retain(likely_vertex_ids(function, at, graphs)) : NULL;
-    } else if (graphs[0]->labels && whole->labels) {
-        ids = aligned_union(run, whole->labels, graphs[0]->labels);
+    } else if (labels[0] && labels[1]) {
+        ids = aligned_union(run, labels[1], labels[0]);
     } else {
         return ids_retain(write->plan.labels);
     }
     Matrix **sides[] = {into, made};
     for (int side = 0; ids && side < 2; side++) {
-        if (graphs[side]->labels) {
+        if (labels[side]) {
             matrix_replace(sides[side], relabel_vertex_fields(run, *sides[side], whole->record,
-                                                              graphs[side]->labels, ids));
+                                                              labels[side], ids));
         }
     }
     return ids_retain(ids);
@@ -103,12 +104,12 @@ bool write_into_region(Run *run, const OperationInput *input, Region region, Res
     result->whole = NULL;
     Operand own = {.kind = OPERAND_STORED, .graph = whole};
     Named named_into = {&job->into, "into"};
-    Named named_made = {&own, "the result"};
+    Named named_made = {&own, "result"};
     SCOPED_FRAME frame = {0};
     SCOPED_MATRIX *mask = NULL;
     Write write;
     if (!type_accumulation(job, graph_value_type(whole), whole->labels, &write.plan, &run->error) ||
-        !frame_of_both(run, named_into, named_made, false, &frame)) {
+        !frame_of_both(run, named_made, named_into, false, &frame)) {
         return false;
     }
     bool needs_mask =

@@ -47,6 +47,8 @@ static bool type_named(Multiply multiply, OperatorUse use, Accumulation *plan, E
     if (!type_binary(binary_named(multiply), &use, &plan->typing, error)) {
         return false;
     }
+    /* An entry that is only passed on must keep its value, also beside floats. */
+    plan->typing.may_round |= use.type.type == TYPE_AUTO && type_is_inexact(plan->typing.input);
     plan->output = typing_value_type(&plan->typing);
     return true;
 }
@@ -137,6 +139,8 @@ bool type_accumulation(const LinearJob *job, ValueType made_type, Ids *labels, A
                        .positions = READS_I | READS_J,
                        .is_union = true};
     plan->function = NULL;
+    plan->output = made_type;
+    plan->typing.written[0] = TYPE_AUTO;
     plan->reads_into = accum_is_given(accum) || job->operation == &OP_ASSIGN ||
                        (mask_rules_write(job) && !job->clear);
     Multiply named = accum_is_given(accum) && !is_own ? accum.binary.name : MULTIPLY_SECOND;

@@ -62,9 +62,12 @@ static inline bool job_is_product(const LinearJob *job) {
     return job->operation == &OP_MXM || job->operation == &OP_SPMV;
 }
 
-/* Where an array's positions meet a mask, the result takes the mask's ids. */
+/* Where an array's positions meet a mask, or its diagonal a graph, the result takes their ids. */
 static inline Ids *product_row_ids(const LinearJob *job) {
     Ids *own = operand_row_ids(&job->a);
+    if (job->a.as == AS_DIAGONAL && !operand_is_vector(&job->b)) {
+        own = named_side(own, operand_row_ids(&job->b));
+    }
     return operand_is_vector(&job->mask) ? own : named_side(own, operand_row_ids(&job->mask));
 }
 

@@ -6,7 +6,8 @@ PositionIds product_position_ids(const LinearJob *job) {
     PositionIds at = {product_row_ids(job), operand_col_ids(&job->a), NULL};
     if (job->operation == &OP_MXM) {
         at.k = named_side(at.k, operand_row_ids(&job->b));
-        at.j = operand_col_ids(&job->b);
+        at.j = job->b.as == AS_DIAGONAL ? named_side(operand_col_ids(&job->b), at.k)
+                                        : operand_col_ids(&job->b);
         at.j = operand_is_vector(&job->mask) ? at.j : named_side(at.j, operand_col_ids(&job->mask));
     }
     return at;

@@ -16,6 +16,9 @@ def is_divided(job):
             return False  # The shards' sums are joined by built-in monoids alone.
         if job["op"] == "spmv" and re.search(r"\bi\b", str(multiply)):
             return False
+    a = job.get("a")
+    if isinstance(a, dict) and ("as" in a or "expr" in a.get("select", ())):
+        return False  # It is made on the device, whole.
     if job["op"] == "mxm":
         mask = job.get("mask")
         return mask is not None and not (isinstance(mask, dict) and mask.get("complement"))

@@ -95,7 +95,7 @@ def test_every_job_runs_from_its_form(visit, daemon):
     page = visit(daemon)
     expect(page.locator("#runner")).to_be_visible()
     operations = page.locator("#operation option").all_inner_texts()
-    assert len(operations) == 16
+    assert len(operations) == 21
     for operation in operations:
         page.select_option("#operation", operation)
         if operation in ("bfs", "sssp", "distance"):

@@ -96,6 +96,7 @@ def test_overflow_is_refused_unless_it_is_masked_or_typed(run, refused, daemon, 
         {"op": "assign", "into": [0], "a": [MAX, 1], "index": [0, 0], "accum": "plus"},
         {"op": "reduce", "a": name, "to": "rows"},
         {"op": "reduce", "a": [MAX, 1]},
+        {"op": "copy", "a": [0.5, 0.5], "into": [MAX, 1], "mask": [0, 1]},
         {"op": "ewise", "a": [2**31] * 2, "b": [2**31] * 2, "reduce": "scalar"},
         {"op": "ewise", "a": name, "b": 2},
         {"op": "apply", "a": [-MAX - 1], "operator": "abs"},
@@ -159,6 +160,12 @@ def test_parents_are_written_into_ids(run, daemon, name, ids):
     assert (result["entries"], result["changed"]) == ({a: a, b: a, c: b}, 2)
 
 
+def test_the_diagonal_of_an_array_takes_the_ids_that_it_meets(run, roads):
+    scale = {"vector": [1, 10, 100, 1000, 10000], "as": "diagonal"}
+    assert run(op="mxm", a=roads, b=scale)["entries"]["b", "c"] == 200
+    assert run(op="mxm", a=scale, b=roads)["entries"]["b", "c"] == 20
+
+
 def test_unknown_ids_are_refused_or_skipped(run, refused, roads):
     values = by_id({1: 10, 5: 50})
     for job, entries in [
@@ -174,7 +181,10 @@ def test_unknown_ids_are_refused_or_skipped(run, refused, roads):
 
 def test_jobs_that_make_no_sense_are_refused(refused, roads):
     names, row = {"vertices": roads}, {"vector": [1] * 5, "as": "row"}
+    records = {"values": {"dist": [1], "parent": [None]}, "type": PATH}
     for job, words in [
+        ({"op": "copy", "a": records | {"select": {"ge": 0}}}, "needs an expression"),
+        ({"op": "assign", "into": records, "a": 1}, "records of one type"),
         ({"op": "copy", "a": roads, "accum": "plus"}, "needs `into`"),
         ({"op": "copy", "a": roads, "into": [1]}, "must be a graph"),
         ({"op": "copy", "a": roads, "into": roads, "keep_per_row": 1}, "do not go together"),
@@ -195,10 +205,10 @@ def test_jobs_that_make_no_sense_are_refused(refused, roads):
         ({"op": "extract", "a": [1], "cols": [0]}, "chosen by `rows`"),
         ({"op": "assign", "into": [1], "a": [1, 2], "index": [0, 0]}, "`accum` must say"),
         ({"op": "assign", "into": roads, "a": [1]}, "as `into` is"),
-        ({"op": "mxm", "a": roads, "b": {"vector": 1, "as": "diagonal"}}, "not a vector|has ids"),
+        ({"op": "mxm", "a": roads, "b": {"vector": 1, "as": "diagonal"}}, "has ids"),
     ]:
         message = refused(422, **job)
-        assert any(part in message for part in words.split("|")), (job, message)
+        assert words in message, (job, message)
 
 
 def test_a_kronecker_product_past_the_limit_is_refused(refused, daemon, name):
