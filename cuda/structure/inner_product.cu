@@ -7,7 +7,7 @@ extern "C" {
 #include "engine/ops/slots_steps.h"
 }
 
-using Summing = Ring<TYPE_FP64, TYPE_FP64, MONOID_PLUS, MULTIPLY_TIMES>;
+using BlockSumming = Ring<TYPE_FP64, TYPE_FP64, MONOID_PLUS, MULTIPLY_TIMES>;
 
 constexpr int TERMS_IN_FLIGHT = 8;
 constexpr uint64_t MAX_BLOCKS = 1024;
@@ -15,7 +15,7 @@ constexpr uint64_t MAX_BLOCKS = 1024;
 template <class T>
 static __global__ void inner_product_kernel(Values<T> a, Values<T> b, uint64_t count,
                                             double *block_sums) {
-    Total<Summing> total(Summing{});
+    Total<BlockSumming> total(BlockSumming{});
     uint64_t stride = thread_count();
     for (uint64_t first = thread_number(); first < count; first += TERMS_IN_FLIGHT * stride) {
         T x[TERMS_IN_FLIGHT];
@@ -48,7 +48,7 @@ template <class T> static double inner_product(Run *run, const View &a, const Vi
     bool done = launch(run, grid, inner_product_kernel<T>, Values<T>(a), Values<T>(b), a.slots,
                        sums.data()) &&
                 copy_to_host(run, on_host, sums.data(), grid.blocks * sizeof(double));
-    Total<Summing> total(Summing{});
+    Total<BlockSumming> total(BlockSumming{});
     for (uint64_t block = 0; done && block < grid.blocks; block++) {
         total.add(on_host[block]);
     }

@@ -5,12 +5,12 @@ extern "C" {
 #include "engine/ops/slots_steps.h"
 }
 
-using Summing = Ring<TYPE_FP64, TYPE_FP64, MONOID_PLUS, MULTIPLY_TIMES>;
+using PartSumming = Ring<TYPE_FP64, TYPE_FP64, MONOID_PLUS, MULTIPLY_TIMES>;
 
 // Several sums at once keep the adder busy. Each is short, and they are added with compensation.
 template <class T> static double sum_of_part(Values<T> a, Values<T> b, Part part) {
     constexpr uint64_t LANES = 8;
-    Total total(Summing{});
+    Total total(PartSumming{});
     uint64_t slot = part.begin;
     for (; slot + PLAIN_SUM_TERMS <= part.end; slot += PLAIN_SUM_TERMS) {
         double sums[LANES] = {};
@@ -40,7 +40,7 @@ bool inner_product_on_cpu(Run *run, Matrix *a, Matrix *b, double *sum) {
                                ? sum_of_part(Values<float>(left), Values<float>(right), part)
                                : sum_of_part(Values<double>(left), Values<double>(right), part);
     });
-    Total total(Summing{});
+    Total total(PartSumming{});
     for (uint64_t part = 0; done && part < split.parts; part++) {
         total.add(sums[part]);
     }

@@ -144,7 +144,7 @@ static bool find_frame(Run *run, const LinearJob *job, Frame *frame) {
 }
 
 /* Every place in the chosen rows and columns, as the Kronecker product of a column and a row. */
-static Matrix *region_pattern(Run *run, Region region, uint32_t rows, uint32_t cols) {
+static Matrix *region_pattern(Run *run, WriteRegion region, uint32_t rows, uint32_t cols) {
     SCOPED_MATRIX *down =
         region.rows ? matrix_retain(region.rows) : matrix_constant(run, 1, rows, scalar_bool(true));
     SCOPED_MATRIX *across =
@@ -156,7 +156,7 @@ static Matrix *region_pattern(Run *run, Region region, uint32_t rows, uint32_t c
     return matrix_spread_factors(run, &column, &across) ? matrix_retain(across) : NULL;
 }
 
-static Matrix *number_in_region(Run *run, const Frame *frame, Scalar number, Region region,
+static Matrix *number_in_region(Run *run, const Frame *frame, Scalar number, WriteRegion region,
                                 Mask mask) {
     uint32_t rows = frame->row_ids ? frame->row_ids->count : 1;
     uint32_t cols = frame->col_ids->count;
@@ -172,7 +172,7 @@ static Matrix *number_in_region(Run *run, const Frame *frame, Scalar number, Reg
 }
 
 static Matrix *values_in_region(Run *run, const LinearJob *job, const Frame *frame, Type written,
-                                Region *region, Mask mask) {
+                                WriteRegion *region, Mask mask) {
     if (job->a.kind == OPERAND_NUMBER && job->a.select.kind == SELECT_ALL) {
         region->is_covered = true;
         return number_in_region(run, frame, scalar_cast(job->a.number, written), *region, mask);
@@ -211,7 +211,7 @@ static Matrix *pick_one_each(Run *run, const LinearJob *job, Matrix *values, Mat
 
 /* Replaces `typing` if values are summed. */
 static Matrix *scattered(Run *run, const OperationInput *input, const Frame *frame, Typing *typing,
-                         Region *region) {
+                         WriteRegion *region) {
     const LinearJob *job = input->parameters;
     Named a = {&job->a, "a"};
     SCOPED_FRAME own = {0};

@@ -106,33 +106,33 @@ static void list_ewise_needs(const void *parameters, NeedVisitor visitor) {
 /* The operands over the result's ids. */
 typedef struct {
     Matrix *sides[2];
-} Pair;
+} MatchedPair;
 
-static void pair_cleanup(Pair *pair) {
+static void pair_cleanup(MatchedPair *pair) {
     matrix_release(pair->sides[0]);
     matrix_release(pair->sides[1]);
 }
 
-#define SCOPED_PAIR CLEANUP(pair_cleanup) Pair
+#define SCOPED_PAIR CLEANUP(pair_cleanup) MatchedPair
 
 static Named side_of(const LinearJob *job, int side) {
     return side == 0 ? (Named){&job->a, "a"} : (Named){&job->b, "b"};
 }
 
 static bool match_side(Run *run, const LinearJob *job, const Typing *typing, const Frame *frame,
-                       int side, Pair *pair) {
+                       int side, MatchedPair *pair) {
     Named named = side_of(job, side);
     pair->sides[side] = frame_operand(run, frame, named, typing->written[side],
                                       job_reads_values(job, named.operand));
     return pair->sides[side] != NULL;
 }
 
-static bool mask_side(Run *run, Mask mask, int side, Pair *pair) {
+static bool mask_side(Run *run, Mask mask, int side, MatchedPair *pair) {
     return matrix_replace(&pair->sides[side], matrix_within(run, pair->sides[side], mask));
 }
 
 static bool match_spread(Run *run, const LinearJob *job, const Typing *typing, const Frame *frame,
-                         Mask mask, Pair *pair) {
+                         Mask mask, MatchedPair *pair) {
     int spread = spreads_over(&job->b, &job->a);
     int whole = !spread;
     if (!match_side(run, job, typing, frame, whole, pair) || !mask_side(run, mask, whole, pair)) {
@@ -150,7 +150,7 @@ static bool match_spread(Run *run, const LinearJob *job, const Typing *typing, c
 
 /* The mask goes first, so that nothing is computed, or refused, that it would drop. */
 static bool match_alike(Run *run, const LinearJob *job, const Typing *typing, const Frame *frame,
-                        Mask mask, Pair *pair) {
+                        Mask mask, MatchedPair *pair) {
     if (!match_side(run, job, typing, frame, 0, pair) ||
         !match_side(run, job, typing, frame, 1, pair)) {
         return false;
@@ -161,7 +161,7 @@ static bool match_alike(Run *run, const LinearJob *job, const Typing *typing, co
 }
 
 static bool match_pair(Run *run, const LinearJob *job, const Typing *typing, Frame *frame,
-                       Pair *pair) {
+                       MatchedPair *pair) {
     bool is_spread = has_spread_operand(job);
     bool has_frame = is_spread ? frame_of(run, side_of(job, operand_is_vector(&job->a)), frame)
                                : frame_of_both(run, side_of(job, 0), side_of(job, 1),
@@ -200,7 +200,7 @@ static bool is_full(const Matrix *matrix) {
     return format_is_dense(matrix->format) && matrix->entries == matrix_slots(matrix);
 }
 
-static bool is_inner_product(const LinearJob *job, const Typing *typing, const Pair *pair) {
+static bool is_inner_product(const LinearJob *job, const Typing *typing, const MatchedPair *pair) {
     return job->to == SUM_SCALAR && job->semiring.monoid.name == MONOID_PLUS &&
            typing->semiring.multiply == MULTIPLY_TIMES && type_is_float(typing->input) &&
            is_full(pair->sides[0]) && is_full(pair->sides[1]);

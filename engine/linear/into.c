@@ -5,7 +5,7 @@
 #include "engine/linear/frame.h"
 #include "engine/linear/labels.h"
 
-Matrix *matrix_in_region(Run *run, Matrix *matrix, Region region) {
+Matrix *matrix_in_region(Run *run, Matrix *matrix, WriteRegion region) {
     Filter in_rows = {.pattern = region.rows, .by_row = true};
     Filter in_cols = {.pattern = region.cols, .by_col = true};
     SCOPED_MATRIX *rows =
@@ -14,7 +14,7 @@ Matrix *matrix_in_region(Run *run, Matrix *matrix, Region region) {
 }
 
 /* The entries of `into` that a write with no `accum` leaves, but for those that T replaces. */
-static Matrix *spared_entries(Run *run, Matrix *into, Region region, Mask mask) {
+static Matrix *spared_entries(Run *run, Matrix *into, WriteRegion region, Mask mask) {
     if (region.is_covered) {
         return matrix_retain(into);
     }
@@ -39,7 +39,7 @@ static Matrix *matched_values(Run *run, const Frame *frame, Named named, Type wr
 typedef struct {
     const LinearJob *job;
     Accumulation plan;
-    Region region;
+    WriteRegion region;
     Mask mask;
     bool is_vector;
 } Write;
@@ -95,7 +95,7 @@ static Scalar written_fill(const LinearJob *job, const Graph *made) {
     return scalar_is_zero(own) ? graph_fill(made) : own;
 }
 
-bool write_into_region(Run *run, const OperationInput *input, Region region, Result *result) {
+bool write_into_region(Run *run, const OperationInput *input, WriteRegion region, Result *result) {
     const LinearJob *job = input->parameters;
     if (job->into.kind == OPERAND_NONE) {
         return true;
@@ -140,5 +140,5 @@ bool write_into_region(Run *run, const OperationInput *input, Region region, Res
 }
 
 bool write_into(Run *run, const OperationInput *input, Result *result) {
-    return write_into_region(run, input, (Region){0}, result);
+    return write_into_region(run, input, (WriteRegion){0}, result);
 }

@@ -16,13 +16,13 @@ typedef struct {
     Matrix *rows;    /* Vectors whose entries are the rows, and the columns, that it reaches. */
     Matrix *cols;    /* NULL for all. A vector's places are its columns. */
     bool is_covered; /* T has an entry wherever it reaches, so nothing need be taken out. */
-} Region;
+} WriteRegion;
 
-Matrix *matrix_in_region(Run *run, Matrix *matrix, Region region);
+Matrix *matrix_in_region(Run *run, Matrix *matrix, WriteRegion region);
 
 /* Replaces the result's `whole`, which is T under the mask, and adds `changed`. */
 bool write_into(Run *run, const OperationInput *input, Result *result);
-bool write_into_region(Run *run, const OperationInput *input, Region region, Result *result);
+bool write_into_region(Run *run, const OperationInput *input, WriteRegion region, Result *result);
 
 /* After the operation's own checks. */
 bool check_into(const LinearJob *job, Error *error);

@@ -7,12 +7,12 @@
 typedef struct {
     OperandValues values;
     Ids *labels;
-} Side;
+} WriteSide;
 
-static Side side_of(OperandValues values, Ids *labels) {
+static WriteSide side_of(OperandValues values, Ids *labels) {
     return labels_are_spelled(labels, values.stored.type)
-               ? (Side){values_of_type((ValueType){TYPE_INT64, NULL}), NULL}
-               : (Side){values, labels};
+               ? (WriteSide){values_of_type((ValueType){TYPE_INT64, NULL}), NULL}
+               : (WriteSide){values, labels};
 }
 
 /* A comparison that gave bool would make bools of the values that it only passes on. */
@@ -107,7 +107,7 @@ static bool type_records(ValueType into, ValueType made, Multiply multiply, Accu
                 MULTIPLY_NAMES[multiply]);
 }
 
-static bool join_labels(const LinearJob *job, Side into, Side made, Accumulation *plan,
+static bool join_labels(const LinearJob *job, WriteSide into, WriteSide made, Accumulation *plan,
                         Error *error) {
     plan->labels = into.labels ? into.labels : made.labels;
     if (into.labels && made.labels && !plan->output.record &&
@@ -127,8 +127,8 @@ static bool join_labels(const LinearJob *job, Side into, Side made, Accumulation
 
 bool type_accumulation(const LinearJob *job, ValueType made_type, Ids *labels, Accumulation *plan,
                        Error *error) {
-    Side into = side_of(values_of_operand(&job->into), operand_labels(&job->into));
-    Side made = side_of(values_of_type(made_type), labels);
+    WriteSide into = side_of(values_of_operand(&job->into), operand_labels(&job->into));
+    WriteSide made = side_of(values_of_type(made_type), labels);
     WrittenAccum accum = job->accum;
     bool is_own = accum.binary.name == MULTIPLY_OWN;
     OperatorUse use = {.field = accum_is_given(accum) ? "accum" : "into",

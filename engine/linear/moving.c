@@ -66,7 +66,7 @@ bool check_choice(const LinearJob *job, Named whole, Error *error) {
                 whole.field);
 }
 
-bool find_region(Run *run, const OperationInput *input, const Frame *frame, Region *region) {
+bool find_region(Run *run, const OperationInput *input, const Frame *frame, WriteRegion *region) {
     const LinearJob *job = input->parameters;
     if (!frame->row_ids) {
         return operand_members(run, &job->rows, "rows", frame->col_ids, input->missing,

@@ -56,7 +56,7 @@ bool STEP(gather_values)(Run *run, Matrix *positions, Matrix *source, void *valu
 }
 
 // The products of a row of A with all of B come before those of its next row.
-bool STEP(kronecker_rows)(Run *run, const Factors *factors, bool wide, void *offsets,
+bool STEP(kronecker_rows)(Run *run, const KroneckerFactors *factors, bool wide, void *offsets,
                           uint32_t *row_numbers) {
     View a = view_of(run, factors->a, READ_ROWS | READ_LOOKUP);
     View b = view_of(run, factors->b, READ_ROWS | READ_LOOKUP);
@@ -77,8 +77,8 @@ bool STEP(kronecker_rows)(Run *run, const Factors *factors, bool wide, void *off
     });
 }
 
-bool STEP(kronecker_entries)(Run *run, const Factors *factors, uint32_t *indices, void *a_values,
-                             void *b_values) {
+bool STEP(kronecker_entries)(Run *run, const KroneckerFactors *factors, uint32_t *indices,
+                             void *a_values, void *b_values) {
     View a = view_of(run, factors->a, READ_ENTRIES);
     View b = view_of(run, factors->b, READ_ENTRIES);
     return for_each(run, a.slots * b.slots, [=] DEVICE(uint64_t slot) {

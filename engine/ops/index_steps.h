@@ -23,11 +23,11 @@ typedef struct {
     Matrix *b;
     Matrix *a_rows;
     Matrix *b_rows;
-} Factors;
+} KroneckerFactors;
 
-DECLARE_STEP(kronecker_rows, Run *run, const Factors *factors, bool wide, void *offsets,
+DECLARE_STEP(kronecker_rows, Run *run, const KroneckerFactors *factors, bool wide, void *offsets,
              uint32_t *row_numbers);
 
 /* Each entry's column, and its factors' values. Either array of values may be NULL. */
-DECLARE_STEP(kronecker_entries, Run *run, const Factors *factors, uint32_t *indices, void *a_values,
-             void *b_values);
+DECLARE_STEP(kronecker_entries, Run *run, const KroneckerFactors *factors, uint32_t *indices,
+             void *a_values, void *b_values);

@@ -20,7 +20,7 @@ static Matrix *with_values_of(Run *run, Matrix *pattern, const Matrix *factor, B
                   : matrix_with_iso(run, pattern, factor->iso_value);
 }
 
-static Matrix *product_pattern(Run *run, const Factors *factors, Buffer *a_values,
+static Matrix *product_pattern(Run *run, const KroneckerFactors *factors, Buffer *a_values,
                                Buffer *b_values) {
     const Matrix *a = factors->a;
     const Matrix *b = factors->b;
@@ -56,7 +56,7 @@ bool matrix_spread_factors(Run *run, Matrix **a, Matrix **b) {
     run_note_kernel(run, "kronecker");
     SCOPED_BUFFER *a_values = room_for_values(run, left, left->entries * right->entries);
     SCOPED_BUFFER *b_values = room_for_values(run, right, left->entries * right->entries);
-    Factors factors = {left, right, left_rows, right_rows};
+    KroneckerFactors factors = {left, right, left_rows, right_rows};
     SCOPED_MATRIX *pattern =
         failed(&run->error) ? NULL : product_pattern(run, &factors, a_values, b_values);
     return pattern && matrix_replace(a, with_values_of(run, pattern, left, a_values)) &&
