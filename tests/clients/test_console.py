@@ -102,6 +102,7 @@ def test_every_job_runs_from_its_form(visit, daemon):
             page.fill("#job-form [name=source]", "2")
         if operation == "distance":
             page.fill("#job-form [name=target]", "4")
+        assert ('"into"' in page.locator("#curl").inner_text()) == (operation == "assign")
         press(page, "Run")
         expect(page.locator("#jobs tbody tr").first).to_contain_text(f"{operation}wheeldone")
 
