@@ -775,12 +775,6 @@ components:
             transpose: *transpose
             select: *matrix-select
         - $ref: "#/components/schemas/VectorAsMatrix"
-    VectorAsMatrix:
-      description: A diagonal matrix, or in ewise every row or every column of the graph beside it.
-      type: object
-      required: [as]
-      properties:
-        as: {enum: [row, column, diagonal]}
     PlainVector:
       description: A name, a number for every entry, or an array in id order.
       anyOf:
@@ -824,7 +818,7 @@ components:
               - &mask-properties
                 structural: {type: boolean, default: false, description: Zero entries count too.}
                 complement: {type: boolean, default: false}
-        - $ref: "#/components/schemas/VectorAsMatrix"
+        - $ref: "#/components/schemas/DiagonalMask"
     VectorMask:
       anyOf:
         - $ref: "#/components/schemas/PlainVector"
@@ -836,6 +830,27 @@ components:
             <<: [*sent-vector-properties, *mask-properties]
         - fields:
             <<: [*vertices-properties, *mask-properties]
+    VectorAsMatrix:
+      description: A diagonal matrix, or in ewise every row or every column of the graph beside it.
+      anyOf:
+        - fields:
+            <<: [*named-vector-properties, &role {as!: {enum: [row, column, diagonal]}}]
+        - fields:
+            <<: [*written-vector-properties, *role]
+        - fields:
+            <<: [*sent-vector-properties, *role]
+        - fields:
+            <<: [*vertices-properties, *role]
+    DiagonalMask:
+      anyOf:
+        - fields:
+            <<: [*named-vector-properties, *mask-properties, &diagonal {as!: {enum: [diagonal]}}]
+        - fields:
+            <<: [*written-vector-properties, *mask-properties, *diagonal]
+        - fields:
+            <<: [*sent-vector-properties, *mask-properties, *diagonal]
+        - fields:
+            <<: [*vertices-properties, *mask-properties, *diagonal]
     Mask:
       anyOf:
         - $ref: "#/components/schemas/MatrixMask"
