@@ -10,6 +10,8 @@ import pytest
 import scipy.sparse
 from harness import answer, is_stand_in
 
+from .data import COMPARISONS, MULTIPLIES, POSITIONS
+
 pytestmark = pytest.mark.kernels
 
 # One row for each way of intersecting two, and enough short ones to be worth sharing the others.
@@ -20,9 +22,12 @@ SCATTERED = 12_000
 VALUES = [-3, -1, 0, 1, 1, 2, 3, 5, 100]
 FULL_VALUES = [value for value in VALUES if value != 0]
 
-INTEGER_MULTIPLIES = """times plus minus rminus div rdiv pow min max first second pair land lor lxor
-    bor band bxor bxnor bshift iseq isne islt isle isgt isge eq ne lt le gt ge""".split()
-POSITIONS = "firsti firstj secondi secondj firsti1 firstj1 secondi1 secondj1".split()
+INTEGER_MULTIPLIES = [
+    *MULTIPLIES,
+    *COMPARISONS,
+    *(f"is{comparison}" for comparison in COMPARISONS),
+    *("rminus", "div", "rdiv", "pow", "lxor", "bor", "band", "bxor", "bxnor", "bshift"),
+]
 BIT_MONOIDS = ["bor", "band", "bxor", "bxnor"]
 RARE_INTEGERS = ["int8", "int16", "uint8", "uint16", "uint32", "uint64"]
 
@@ -181,10 +186,12 @@ class Shapes:
         return set(on_gpu["placement"]["kernel"].split("+"))
 
     def check(self, fields, declining):
+        gives_scalars = fields["type"] != PATH
+        jobs = [pair for pair in self.jobs if gives_scalars or pair[1].get("reduce") != "scalar"]
         # Side by side, so that their kernels are compiled side by side.
-        with ThreadPoolExecutor(len(self.jobs)) as pool:
-            ran = list(pool.map(self.compare, [job | fields for _, job in self.jobs]))
-        for (kernels, job), names in zip(self.jobs, ran, strict=True):
+        with ThreadPoolExecutor(len(jobs)) as pool:
+            ran = list(pool.map(self.compare, [job | fields for _, job in jobs]))
+        for (kernels, job), names in zip(jobs, ran, strict=True):
             assert kernels - declining <= names, job | fields
 
 
@@ -225,3 +232,24 @@ def test_apply(shapes, text, type_):
     for a in (shapes.a, shapes.x, "rings-narrow"):
         job = {"op": "apply", "a": a, "operator": {"expr": text}, "type": type_}
         assert "map" in shapes.compare(job)
+
+
+def test_records_are_operands_and_move_whole(shapes):
+    fields, _ = OWN_RINGS["record"]
+    shapes.daemon.job(**mxm(shapes.a, "rings-thin"), **fields, store="rings-paths", device="cpu")
+    shapes.daemon.job(**spmv(shapes.a, shapes.x), **fields, store="rings-ends", device="cpu")
+    mask = shapes.sparse("some", [30] * ROWS, 100)
+    paths = {"graph": "rings-paths", "transpose": True}
+    step = {"expr": "{dist: x + y.dist, hops: y.hops + 1, via: k}"}
+    onward = {"semiring": fields["semiring"] | {"multiply": step}, "type": PATH}
+    for job in (
+        spmv("rings-mask", "rings-ends", **onward),
+        spmv({"graph": shapes.a, "transpose": True}, "rings-ends", **onward),
+        mxm("rings-mask", "rings-paths", **onward),
+        mxm("rings-mask", "rings-paths", **onward, mask=mask, method="dot"),
+        {"op": "copy", "a": paths},
+        {"op": "copy", "a": {"graph": "rings-paths", "select": "lower"}},
+        {"op": "ewise", "a": paths, "b": paths, "operator": "second"},
+        {"op": "apply", "a": paths, "operator": {"expr": "x.dist + x.via"}},
+    ):
+        shapes.compare(job)
