@@ -8,11 +8,12 @@ struct WindowJob {
     RowOperands operands;
     RowBatch batch;
     const WindowTask *tasks;
+    const uint32_t *order;
     uint32_t columns; // In a window.
     Slice slice;
 
     __device__ uint64_t task_number() const {
-        return uint64_t{blockIdx.x} * slice.count + slice.number;
+        return order[uint64_t{blockIdx.x} * slice.count + slice.number];
     }
 };
 

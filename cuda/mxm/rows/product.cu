@@ -9,10 +9,25 @@
 constexpr uint64_t MOST_SCRATCH_BYTES = uint64_t{8} << 30;
 constexpr uint64_t BUDGET_PER_SCRATCH = 4;
 constexpr uint64_t EXPANDED_TERM_BYTES = 64;
+constexpr uint64_t KEPT_ENTRY_BYTES = 64; // The widest, while the stack of batches is growing.
 constexpr uint64_t SORTED_TERM_BYTES = 2 * sizeof(uint32_t); // A class is at worst half full.
 
 static uint64_t batch_bytes(uint64_t budget) {
     return min_u64(MOST_SCRATCH_BYTES, budget / BUDGET_PER_SCRATCH);
+}
+
+// Each batch ends with the card half idle, so a product whose result stays small takes half of
+// what is free. A deterministic one does not, since where a batch ends can change its bits.
+static uint64_t batch_limit(const Run *run, const Product *product) {
+    uint64_t budget = run->device->budget;
+    uint64_t used = min_u64(__atomic_load_n(&run->device->used, __ATOMIC_RELAXED), budget);
+    uint64_t spare = (budget - used) / 2;
+    uint64_t kept = product->a->stored_rows * min_u64(product->keep.count, product->b->cols);
+    bool stays_small = kept > 0 && kept <= spare / KEPT_ENTRY_BYTES;
+    if (!stays_small || product->deterministic) {
+        return batch_bytes(budget);
+    }
+    return max_u64(batch_bytes(budget), min_u64(spare, MOST_SCRATCH_BYTES));
 }
 
 uint64_t cuda_mxm_rows_scratch_bytes(const KernelQuery *query) {
@@ -159,7 +174,7 @@ static OwnedMatrix multiply_stored_rows(Run *run, const Product *product,
     };
 
     uint64_t rows = operands.a.stored_rows;
-    uint64_t limit = batch_bytes(run->device->budget);
+    uint64_t limit = batch_limit(run, product);
     if (terms <= limit / cost.most_for_term()) {
         return multiply({{0, rows}, {0, terms}});
     }

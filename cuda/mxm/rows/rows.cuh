@@ -18,6 +18,7 @@ constexpr uint32_t WINDOW_COLUMNS = 1 << 17;
 
 struct WindowTasks {
     Array<WindowTask> tasks;
+    Array<uint32_t> order; // In which they start.
     Array<uint64_t> entries_before;
 };
 

@@ -38,6 +38,29 @@ static Array<WindowTask> list_tasks(Run *run, RowOperands operands, RowBatch bat
     return tasks;
 }
 
+// Blocks start in this order, so that a launch does not end waiting for a long task begun late.
+static Array<uint32_t> longest_first(Run *run, RowOperands operands, RowBatch batch,
+                                     const Array<WindowTask> &tasks) {
+    constexpr int KEY_BITS = 8;
+    constexpr uint64_t LAST_KEY = (1 << KEY_BITS) - 1;
+    constexpr double TERMS_PER_KEY = 1 << 13;
+    Array<uint32_t> keys(run, tasks.size());
+    Array<uint32_t> order(run, tasks.size());
+    uint32_t *key = keys.data();
+    uint32_t *number = order.data();
+    const WindowTask *task = tasks.data();
+    for_each(run, tasks.size(), [=] __device__(uint64_t i) {
+        double share = static_cast<double>(task[i].end - task[i].begin) / operands.b.cols;
+        double terms =
+            share * static_cast<double>(operands.terms_of_row(batch.rows.begin + task[i].row));
+        key[i] = static_cast<uint32_t>(
+            LAST_KEY - min_u64(static_cast<uint64_t>(terms / TERMS_PER_KEY), LAST_KEY));
+        number[i] = static_cast<uint32_t>(i);
+    });
+    sort_pairs(run, keys, order, KEY_BITS);
+    return order;
+}
+
 // No wider than the matrix, and leaving room for cells.
 static uint32_t window_columns(const Run *run, uint32_t cols) {
     uint32_t columns = WINDOW_COLUMNS;
@@ -51,11 +74,13 @@ static uint32_t window_columns(const Run *run, uint32_t cols) {
 
 template <class Queue>
 static void for_each_slice(Run *run, const RowOperands &operands, RowBatch batch,
-                           const Array<WindowTask> &tasks, Queue queue) {
-    WindowJob job = {operands, batch, tasks.data(), window_columns(run, operands.b.cols), {}};
+                           const WindowTasks &all, Queue queue) {
+    WindowJob job = {
+        operands, batch, all.tasks.data(), all.order.data(), window_columns(run, operands.b.cols),
+        {}};
     in_slices(run, (batch.terms.end - batch.terms.begin) * STEPS_PER_TERM, [&](Slice slice) {
         job.slice = slice;
-        uint64_t blocks = (tasks.size() + slice.count - 1 - slice.number) / slice.count;
+        uint64_t blocks = (all.tasks.size() + slice.count - 1 - slice.number) / slice.count;
         queue(Grid{blocks, WINDOW_THREADS, Window::bytes(job.columns)}, job);
     });
 }
@@ -86,10 +111,11 @@ WindowTasks count_by_windows(Run *run, const RowOperands &operands, RowBatch bat
         return {};
     }
     run_note_kernel(run, "rows_window");
-    WindowTasks all = {list_tasks(run, operands, batch, rows, count), {}};
+    WindowTasks all = {list_tasks(run, operands, batch, rows, count), {}, {}};
+    all.order = longest_first(run, operands, batch, all.tasks);
     all.entries_before = Array<uint64_t>(run, all.tasks.size());
     run->progress_depth++;
-    for_each_slice(run, operands, batch, all.tasks, [&](Grid grid, const WindowJob &job) {
+    for_each_slice(run, operands, batch, all, [&](Grid grid, const WindowJob &job) {
         launch(run, grid, count_kernel, job, all.entries_before.data(), lengths);
     });
     run->progress_depth--;
@@ -119,7 +145,7 @@ void sum_by_windows(Run *run, const RowOperands &operands, RowBatch batch, const
     if (all.tasks.size() == 0) {
         return;
     }
-    for_each_slice(run, operands, batch, all.tasks, [&](Grid grid, const WindowJob &job) {
+    for_each_slice(run, operands, batch, all, [&](Grid grid, const WindowJob &job) {
         queue_sums(run, grid, job, all, output);
     });
 }
