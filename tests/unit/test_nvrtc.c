@@ -74,13 +74,28 @@ static bool suits(KernelTemplate kernel, const Signature *ring) {
            (!needs_atomic || type_size(ring->output) <= MAX_ATOMIC_BYTES);
 }
 
-static void every_kernel_compiles(void **state) {
-    (void)state;
+static void open_or_skip(void) {
     const char *problem = nvrtc_open(CUDA_MAJOR_VERSION);
     if (problem) {
         print_message("%s\n", problem);
         skip();
     }
+}
+
+static bool compiles(KernelTemplate kernel, const Signature *ring, Error *error) {
+    char *source = kernel_source(kernel, ring);
+    Cubin cubin = {0};
+    bool has_kernel = source &&
+                      nvrtc_compile(source, template_instance(kernel), H100, &cubin, error) &&
+                      strstr(cubin.symbol, "_kernel");
+    cubin_free(&cubin);
+    free(source);
+    return has_kernel;
+}
+
+static void every_kernel_compiles(void **state) {
+    (void)state;
+    open_or_skip();
     Signature rings[RING_COUNT];
     list_rings(rings);
     int rings_each = getenv("SPARSED_EVERY_RING") ? RING_COUNT : 1;
@@ -94,18 +109,42 @@ static void every_kernel_compiles(void **state) {
                 continue;
             }
             tried++;
-            char *source = kernel_source(kernel, ring);
-            Cubin cubin;
-            if (source && nvrtc_compile(source, template_instance(kernel), H100, &cubin, &error)) {
-                has_compiled[kernel] = strstr(cubin.symbol, "_kernel") != NULL;
-                cubin_free(&cubin);
-            }
-            free(source);
+            has_compiled[kernel] = compiles(kernel, ring, &error);
         }
     }
     assert_string_equal(error.message, "");
     for (int kernel = 0; kernel < TEMPLATE_COUNT; kernel++) {
         assert_true(has_compiled[kernel]);
+    }
+}
+
+#define ARITHMETIC                                                                                 \
+    "x * y / (x - y) + -x + pow(x, y) + abs(x) + (x == y) + (x != y) + !x + (x && y || x)"
+#define ORDER "+ min(x, y) + max(x, y) + x % y + (x < y) + (x <= y) + (x > y) + (x >= y ? i : j)"
+#define ROUNDING "+ floor(x) + ceil(x) + round(x) + isnan(x)"
+#define ANALYSIS "+ sqrt(x) + exp(x) + log(x) + log1p(x) + tanh(x)"
+#define BITS "+ (x & y | x ^ ~y) + (x << y) + (x >> y) + popcount(x)"
+
+static void every_operator_of_an_expression_compiles(void **state) {
+    (void)state;
+    open_or_skip();
+    const struct {
+        Type type;
+        const char *text;
+    } expressions[] = {
+        {TYPE_INT8, ARITHMETIC ORDER ROUNDING BITS},
+        {TYPE_UINT64, ARITHMETIC ORDER BITS "+ uint8(fp32(x))"},
+        {TYPE_FP32, ARITHMETIC ORDER ROUNDING ANALYSIS "+ random(i, j) + inf + nan"},
+        {TYPE_FC32, ARITHMETIC ROUNDING ANALYSIS},
+    };
+    for (size_t i = 0; i < COUNT_OF(expressions); i++) {
+        Type type = expressions[i].type;
+        Function function = function_of(expressions[i].text, type, type, type, 0);
+        Signature signature = map_signature(&function);
+        Error error = {0};
+        if (!compiles(TEMPLATE_MAP, &signature, &error)) {
+            fail_msg("%s: %s", TYPE_NAMES[type], error.message);
+        }
     }
 }
 
@@ -134,6 +173,7 @@ static void arguments_and_a_rare_types_operators_need_no_kernel_of_their_own(voi
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kernel_compiles),
+        cmocka_unit_test(every_operator_of_an_expression_compiles),
         cmocka_unit_test(arguments_and_a_rare_types_operators_need_no_kernel_of_their_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
