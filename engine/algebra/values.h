@@ -275,6 +275,22 @@ PORTABLE Complex complex_log(Complex x) {
     return {log(hypot(x.re, x.im)), atan2(x.im, x.re)};
 }
 
+// A GPU's pow may fall just short of a whole number, which a cast would then cut to the one below.
+PORTABLE double power_of_integers(double x, double y) {
+    double estimate = pow(x, y);
+    if (fabs(x) <= 1) {
+        return rint(estimate);
+    }
+    if (y < 0 || fabs(estimate) >= 0x1.fffffffp63) {
+        return estimate;
+    }
+    uint64_t magnitude = 1;
+    for (int factors = static_cast<int>(y); factors > 0; factors--) {
+        magnitude *= static_cast<uint64_t>(fabs(x));
+    }
+    return copysign(static_cast<double>(magnitude), estimate);
+}
+
 // As in SuiteSparse, it is worked out in fp64, and NaN to any power is NaN.
 template <class T> HOST_DEVICE T power_of(T x, T y) {
     if (is_nan(x) || is_nan(y)) {
@@ -287,7 +303,14 @@ template <class T> HOST_DEVICE T power_of(T x, T y) {
             return convert<T>(complex_exp(exponent));
         }
     }
-    return convert<T>(pow(convert<double>(x), convert<double>(y)));
+#ifdef __CUDA_ARCH__
+    if constexpr (IS_INTEGER<T>) {
+        return convert<T>(power_of_integers(convert<double>(x), convert<double>(y)));
+    } else
+#endif
+    {
+        return convert<T>(pow(convert<double>(x), convert<double>(y)));
+    }
 }
 
 // One copy of each of these serves all of a generic kernel's unrolled loops.
