@@ -38,7 +38,7 @@ bool check_not_broadcast(const Operand *operand, const char *field, Error *error
     return !operand_is_broadcast(operand) ||
            fail(error, STATUS_INVALID,
                 "`%s`: a vector `as` a row or a column takes the entries of a graph, so it stands "
-                "only beside one in ewise",
+                "only beside one in ewise, or there as a column beside a row",
                 field);
 }
 
@@ -241,8 +241,7 @@ static bool covers_result(Run *run, Labelled mask, Ids *row_ids, Ids *col_ids) {
     return both && both->count == mask.row_ids->count;
 }
 
-/* No text is a zero, not even the label at position 0, and nor is a record. */
-static bool counts_every_entry(const Operand *mask) {
+bool mask_counts_every_entry(const Operand *mask) {
     return mask->structural || mask->is_vertices ||
            (mask->kind == OPERAND_STORED && (mask->graph->labels || mask->graph->record));
 }
@@ -253,7 +252,7 @@ static Matrix *matrix_mask_pattern(Run *run, const Operand *operand, Ids *row_id
         fail(&run->error, STATUS_MISMATCH, "`mask` must be a graph, since the result is a matrix");
         return NULL;
     }
-    bool structural = counts_every_entry(operand);
+    bool structural = mask_counts_every_entry(operand);
     SCOPED_LABELLED selected = operand_selected(run, operand, !structural);
     SCOPED_MATRIX *counted = mask_counted_entries(run, selected.matrix, structural);
     SCOPED_LABELLED oriented = orient(run, counted, operand);
@@ -270,7 +269,7 @@ bool operand_mask(Run *run, const Operand *operand, Ids *row_ids, Ids *col_ids, 
     if (row_ids) {
         *pattern = matrix_mask_pattern(run, operand, row_ids, col_ids, strict);
     } else {
-        bool structural = counts_every_entry(operand);
+        bool structural = mask_counts_every_entry(operand);
         Reading reading = {operand_type(operand), !structural, strict};
         SCOPED_MATRIX *vector = read_vector(run, operand, "mask", col_ids, reading);
         *pattern = mask_counted_entries(run, vector, structural);

@@ -139,6 +139,9 @@ Matrix *operand_vector(Run *run, const Operand *operand, const char *field, Ids 
 /* The same with only its pattern read. `strict` is as for match_by_id. */
 Matrix *operand_entries(Run *run, const Operand *operand, const char *field, Ids *ids, bool strict);
 
+/* No text is a zero, not even the label at position 0, and nor is a record. */
+bool mask_counts_every_entry(const Operand *mask);
+
 /* Those of a mask's entries that count: all if it is structural, else those that are not zero. */
 Matrix *mask_counted_entries(Run *run, Matrix *mask, bool structural);
 

@@ -9,6 +9,7 @@ typedef struct {
     Type input;   /* What a named operator computes in. */
     ValueType output;
     bool is_checked; /* It negates integers, which must fit int64. */
+    bool gives_ids;  /* It takes a vertex field out of records. */
     Function function;
 } Application;
 
@@ -71,14 +72,16 @@ static bool type_expression(const LinearJob *job, ValueType own, Application *pl
     if (!gives_own && !expression_compile(expression, &scope, &plan->function, error)) {
         return false;
     }
-    plan->output = plan->function.output;
+    plan->gives_ids = job->type.type == TYPE_AUTO && operand_labels(&job->a) &&
+                      picks_vertex_field(&plan->function);
+    plan->output = plan->gives_ids ? (ValueType){TYPE_INT32, NULL} : plan->function.output;
     return true;
 }
 
 static bool type_apply(const LinearJob *job, Application *plan, Error *error) {
     ValueType own = operand_value_type(&job->a);
     plan->written = own.type;
-    plan->is_checked = false;
+    plan->is_checked = plan->gives_ids = false;
     return job->unary.expression ? type_expression(job, own, plan, error)
                                  : type_named(job, own.type, plan, error);
 }
@@ -106,7 +109,8 @@ static Foresight foresee_apply(const void *parameters) {
     }
     Foresight made = foresee_like(&job->a, plan.output);
     if (job->unary.expression) {
-        made.labels = likely_labels(job, &plan.function, &made);
+        made.labels =
+            plan.gives_ids ? operand_labels(&job->a) : likely_labels(job, &plan.function, &made);
     }
     return foresee_into(job, made);
 }
@@ -140,6 +144,33 @@ static Matrix *apply_named(Run *run, Matrix *values, Unary unary, const Applicat
     return matrix_cast(run, applied, plan->output.type);
 }
 
+/* A field that names no vertex leaves no entry. */
+static bool answer_with_ids(Run *run, const Frame *frame, Matrix *positions, Ids *labels,
+                            Result *result) {
+    Filter from_first = {.select = {SELECT_VALUE, COMPARE_GE, scalar_int64(0)}};
+    Filter to_last = {.select = {SELECT_VALUE, COMPARE_LT, scalar_int64(labels->count)}};
+    SCOPED_MATRIX *named = matrix_cast(run, positions, TYPE_INT32);
+    if (!matrix_replace(&named, matrix_filter(run, named, &from_first)) ||
+        !matrix_replace(&named, matrix_filter(run, named, &to_last)) ||
+        !frame_answer(run, frame, named, NULL, labels, result)) {
+        return false;
+    }
+    graph_set_fill(result->whole, scalar_int64(-1));
+    return true;
+}
+
+static bool answer_with_function(Run *run, const LinearJob *job, const Application *plan,
+                                 const Frame *frame, Matrix **values, Result *result) {
+    const Function *function = &plan->function;
+    SCOPED_IDS *labels = NULL;
+    if (!plan->gives_ids && !match_entry_fields(run, job, function, frame, values, NULL, &labels)) {
+        return false;
+    }
+    SCOPED_MATRIX *applied = matrix_map(run, (Mapping){function, *values, NULL, !frame->row_ids});
+    return plan->gives_ids ? answer_with_ids(run, frame, applied, operand_labels(&job->a), result)
+                           : frame_answer(run, frame, applied, plan->output.record, labels, result);
+}
+
 static bool run_apply(Run *run, const OperationInput *input, Result *result) {
     const LinearJob *job = input->parameters;
     Named a = {&job->a, "a"};
@@ -152,17 +183,15 @@ static bool run_apply(Run *run, const OperationInput *input, Result *result) {
     }
     SCOPED_MATRIX *matched = frame_operand(run, &frame, a, plan.written, apply_reads_a(job));
     SCOPED_MATRIX *values = matrix_within(run, matched, (Mask){mask, job->mask.complement});
-    const Function *function = job->unary.expression ? &plan.function : NULL;
-    SCOPED_IDS *labels = NULL;
-    if (!values ||
-        (function && !match_entry_fields(run, job, function, &frame, &values, NULL, &labels))) {
+    if (!values) {
         return false;
     }
-    SCOPED_MATRIX *applied =
-        function ? matrix_map(run, (Mapping){function, values, NULL, !frame.row_ids})
-                 : apply_named(run, values, job->unary.name, &plan);
-    return frame_answer(run, &frame, applied, plan.output.record, labels, result) &&
-           write_into(run, input, result);
+    if (job->unary.expression) {
+        return answer_with_function(run, job, &plan, &frame, &values, result) &&
+               write_into(run, input, result);
+    }
+    SCOPED_MATRIX *applied = apply_named(run, values, job->unary.name, &plan);
+    return frame_answer(run, &frame, applied, NULL, NULL, result) && write_into(run, input, result);
 }
 
 static const Parameter PARAMETERS[] = {

@@ -143,34 +143,6 @@ static bool find_frame(Run *run, const LinearJob *job, Frame *frame) {
                          frame);
 }
 
-/* Every place in the chosen rows and columns, as the Kronecker product of a column and a row. */
-static Matrix *region_pattern(Run *run, WriteRegion region, uint32_t rows, uint32_t cols) {
-    SCOPED_MATRIX *down =
-        region.rows ? matrix_retain(region.rows) : matrix_constant(run, 1, rows, scalar_bool(true));
-    SCOPED_MATRIX *across =
-        region.cols ? matrix_retain(region.cols) : matrix_constant(run, 1, cols, scalar_bool(true));
-    if (rows == 1 && !region.rows) {
-        return matrix_retain(across);
-    }
-    SCOPED_MATRIX *column = matrix_transpose(run, down);
-    return matrix_spread_factors(run, &column, &across) ? matrix_retain(across) : NULL;
-}
-
-static Matrix *number_in_region(Run *run, const Frame *frame, Scalar number, WriteRegion region,
-                                Mask mask) {
-    uint32_t rows = frame->row_ids ? frame->row_ids->count : 1;
-    uint32_t cols = frame->col_ids->count;
-    SCOPED_MATRIX *places = NULL;
-    if (mask.pattern && !mask.complement) {
-        places = matrix_in_region(run, mask.pattern, region);
-    } else {
-        SCOPED_MATRIX *all = region.rows || region.cols ? region_pattern(run, region, rows, cols)
-                                                        : matrix_constant(run, rows, cols, number);
-        places = matrix_mask(run, all, mask);
-    }
-    return places ? matrix_with_iso(run, places, number) : NULL;
-}
-
 static Matrix *values_in_region(Run *run, const LinearJob *job, const Frame *frame, Type written,
                                 WriteRegion *region, Mask mask) {
     if (job->a.kind == OPERAND_NUMBER && job->a.select.kind == SELECT_ALL) {

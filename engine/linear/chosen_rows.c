@@ -10,9 +10,9 @@ void product_choose_rows(void *parameters, IdList vertices) {
     }
     job->has_chosen_rows = true;
     job->chosen_rows = vertices;
-    /* Dot products would need all of a sparse B transposed. */
+    /* Dot products would need all of a sparse B transposed. The job is not checked yet. */
     if (job->operation == &OP_MXM && job->method == METHOD_AUTO &&
-        !format_is_dense(job->b.graph->matrix->format)) {
+        !format_is_dense(operand_extent(&job->b, 0).format)) {
         job->method = METHOD_SAXPY;
     }
 }
@@ -37,8 +37,9 @@ static Matrix *rows_of_matrix_mask(Run *host, const LinearJob *job, IndexSet row
     Ids *col_ids = operand_col_ids(&job->b);
     if (!operand_is_vector(mask) && ids_equal(operand_row_ids(mask), row_ids) &&
         ids_equal(operand_col_ids(mask), col_ids)) {
-        SCOPED_MATRIX *picked = rows_of_operand(host, *mask, !mask->structural, rows);
-        return mask_counted_entries(host, picked, mask->structural);
+        bool structural = mask_counts_every_entry(mask);
+        SCOPED_MATRIX *picked = rows_of_operand(host, *mask, !structural, rows);
+        return mask_counted_entries(host, picked, structural);
     }
     SCOPED_MATRIX *matched = NULL;
     return operand_mask(host, mask, row_ids, col_ids, true, &matched)

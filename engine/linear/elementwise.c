@@ -1,32 +1,9 @@
 /* The operation ewise. */
 #include "engine/linear/exact.h"
 #include "engine/linear/labels.h"
+#include "engine/linear/pair.h"
 #include "engine/linear/record.h"
 #include "engine/linear/sums.h"
-
-/* A number or a vector that takes the entries of the matrix beside it. */
-static bool spreads_over(const Operand *operand, const Operand *other) {
-    return !operand_is_vector(other) &&
-           (operand->kind == OPERAND_NUMBER || operand_is_broadcast(operand));
-}
-
-static bool has_spread_operand(const LinearJob *job) {
-    return spreads_over(&job->a, &job->b) || spreads_over(&job->b, &job->a);
-}
-
-static bool check_shapes(const LinearJob *job, Error *error) {
-    if (has_spread_operand(job)) {
-        return job->mode != MODE_UNION ||
-               fail(error, STATUS_INVALID,
-                    "a number or a broadcast beside a matrix touches its stored entries only, so "
-                    "`mode` cannot be union");
-    }
-    return check_not_broadcast(&job->a, "a", error) && check_not_broadcast(&job->b, "b", error) &&
-           (operand_is_vector(&job->a) == operand_is_vector(&job->b) ||
-            fail(error, STATUS_MISMATCH,
-                 "`a` and `b` must be two graphs or two vectors; beside a graph, give a "
-                 "number, or a vector `as` a row, a column or a diagonal"));
-}
 
 static bool type_sum_of(const LinearJob *job, const Typing *terms, Typing *sum, Error *error) {
     return type_sum(job, values_of_type(typing_value_type(terms)), sum, error);
@@ -38,31 +15,24 @@ static bool check_ewise_sum(const LinearJob *job, const Typing *typing, Error *e
                fail(error, STATUS_INVALID, "`monoid` is for `reduce`");
     }
     Typing sum;
-    bool is_vector = operand_is_vector(&job->a) && operand_is_vector(&job->b);
+    bool is_vector = foresee_pair(job).kind == RESULT_VECTOR;
     return type_sum_of(job, typing, &sum, error) && check_sum(job, is_vector, &sum, error);
 }
 
 static bool check_ewise(const void *parameters, Error *error) {
     const LinearJob *job = parameters;
     Typing typing;
-    return check_shapes(job, error) && job_typing(job, &typing, error) &&
+    return check_pair(job, error) && job_typing(job, &typing, error) &&
            check_fill(job, &typing, error) && check_labels(job, &typing, error) &&
            check_ewise_sum(job, &typing, error) && check_into(job, error);
-}
-
-/* The operand whose kind and ids the result takes. */
-static const Operand *shaping_operand(const LinearJob *job) {
-    bool b_says_more = (operand_is_vector(&job->a) && !operand_is_vector(&job->b)) ||
-                       (!job->a.graph && job->b.graph) ||
-                       (job->a.kind == OPERAND_NUMBER && job->b.kind == OPERAND_LITERAL);
-    return b_says_more ? &job->b : &job->a;
 }
 
 static Foresight foresee_ewise(const void *parameters) {
     const LinearJob *job = parameters;
     Typing typing;
     checked_job_typing(job, &typing);
-    Foresight made = foresee_like(shaping_operand(job), typing_value_type(&typing));
+    Foresight made = foresee_pair(job);
+    made.type = typing_value_type(&typing);
     made.labels = typing_function(&typing) ? likely_labels(job, typing_function(&typing), &made)
                                            : inherited_labels(job, &typing);
     Typing sum;
@@ -75,16 +45,7 @@ static Cost ewise_cost(const void *parameters) {
     const LinearJob *job = parameters;
     Typing typing;
     checked_job_typing(job, &typing);
-    const Operand *shape = shaping_operand(job);
-    Extent first = operand_extent(shape, 0);
-    /* How many slots a number beside it stands in. */
-    double reach = job->mode == MODE_UNION ? first.cols : first.entries;
-    if (job->mask.kind != OPERAND_NONE && !job->mask.complement) {
-        reach = fmin(reach, operand_extent(&job->mask, first.cols).entries);
-    }
-    const Operand *other = shape == &job->a ? &job->b : &job->a;
-    double work = first.entries +
-                  (operand_is_broadcast(other) ? reach : operand_extent(other, reach).entries);
+    double work = pair_entries(job);
     return cost_with_into(job, cost_of_pass(work, work, typing.output));
 }
 
@@ -101,77 +62,6 @@ static void list_ewise_needs(const void *parameters, NeedVisitor visitor) {
         need_sum(visitor, sum.semiring, sum.output);
     }
     list_shared_needs(job, visitor);
-}
-
-/* The operands over the result's ids. */
-typedef struct {
-    Matrix *sides[2];
-} MatchedPair;
-
-static void pair_cleanup(MatchedPair *pair) {
-    matrix_release(pair->sides[0]);
-    matrix_release(pair->sides[1]);
-}
-
-#define SCOPED_PAIR CLEANUP(pair_cleanup) MatchedPair
-
-static Named side_of(const LinearJob *job, int side) {
-    return side == 0 ? (Named){&job->a, "a"} : (Named){&job->b, "b"};
-}
-
-static bool match_side(Run *run, const LinearJob *job, const Typing *typing, const Frame *frame,
-                       int side, MatchedPair *pair) {
-    Named named = side_of(job, side);
-    pair->sides[side] = frame_operand(run, frame, named, typing->written[side],
-                                      job_reads_values(job, named.operand));
-    return pair->sides[side] != NULL;
-}
-
-static bool mask_side(Run *run, Mask mask, int side, MatchedPair *pair) {
-    return matrix_replace(&pair->sides[side], matrix_within(run, pair->sides[side], mask));
-}
-
-static bool match_spread(Run *run, const LinearJob *job, const Typing *typing, const Frame *frame,
-                         Mask mask, MatchedPair *pair) {
-    int spread = spreads_over(&job->b, &job->a);
-    int whole = !spread;
-    if (!match_side(run, job, typing, frame, whole, pair) || !mask_side(run, mask, whole, pair)) {
-        return false;
-    }
-    Named named = side_of(job, spread);
-    bool is_column = named.operand->as == AS_COLUMN;
-    SCOPED_MATRIX *vector =
-        operand_vector(run, named.operand, named.field, is_column ? frame->row_ids : frame->col_ids,
-                       typing->written[spread]);
-    pair->sides[spread] =
-        matrix_broadcast(run, pair->sides[whole], vector, is_column ? LOOKUP_ROW : LOOKUP_COL);
-    return pair->sides[spread] != NULL;
-}
-
-/* The mask goes first, so that nothing is computed, or refused, that it would drop. */
-static bool match_alike(Run *run, const LinearJob *job, const Typing *typing, const Frame *frame,
-                        Mask mask, MatchedPair *pair) {
-    if (!match_side(run, job, typing, frame, 0, pair) ||
-        !match_side(run, job, typing, frame, 1, pair)) {
-        return false;
-    }
-    int smaller = matrix_slots(pair->sides[1]) < matrix_slots(pair->sides[0]);
-    return mask_side(run, mask, smaller, pair) &&
-           (job->mode != MODE_UNION || mask_side(run, mask, !smaller, pair));
-}
-
-static bool match_pair(Run *run, const LinearJob *job, const Typing *typing, Frame *frame,
-                       MatchedPair *pair) {
-    bool is_spread = has_spread_operand(job);
-    bool has_frame = is_spread ? frame_of(run, side_of(job, operand_is_vector(&job->a)), frame)
-                               : frame_of_both(run, side_of(job, 0), side_of(job, 1),
-                                               job->mode != MODE_UNION, frame);
-    SCOPED_MATRIX *pattern = NULL;
-    if (!has_frame || !frame_mask(run, frame, &job->mask, &pattern)) {
-        return false;
-    }
-    Mask mask = {pattern, job->mask.complement};
-    return (is_spread ? match_spread : match_alike)(run, job, typing, frame, mask, pair);
 }
 
 static Pairing pairing_of(const LinearJob *job, const Typing *typing, const Frame *frame) {
@@ -196,14 +86,10 @@ static bool answer_with_entries(Run *run, const LinearJob *job, const Typing *ty
            answer_with_sum(run, job, frame, entries, &sum, &(Operand){0}, labels, result);
 }
 
-static bool is_full(const Matrix *matrix) {
-    return format_is_dense(matrix->format) && matrix->entries == matrix_slots(matrix);
-}
-
 static bool is_inner_product(const LinearJob *job, const Typing *typing, const MatchedPair *pair) {
     return job->to == SUM_SCALAR && job->semiring.monoid.name == MONOID_PLUS &&
            typing->semiring.multiply == MULTIPLY_TIMES && type_is_float(typing->input) &&
-           is_full(pair->sides[0]) && is_full(pair->sides[1]);
+           has_every_entry(pair->sides[0]) && has_every_entry(pair->sides[1]);
 }
 
 static bool run_ewise(Run *run, const OperationInput *input, Result *result) {

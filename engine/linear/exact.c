@@ -16,6 +16,11 @@ static bool check_operand(Run *run, Matrix *matrix, bool is_read, const Typing *
     return is_exact;
 }
 
+bool check_values_survive(Run *run, Matrix *matrix, const Typing *typing) {
+    double magnitude = 0;
+    return check_operand(run, matrix, true, typing, &magnitude);
+}
+
 static bool terms_may_wrap(const Typing *typing, const double magnitudes[2]) {
     return typing->is_checked &&
            largest_term(typing->semiring.multiply, magnitudes[0], magnitudes[1]) > SAFE_MAGNITUDE;

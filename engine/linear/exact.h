@@ -14,3 +14,6 @@ bool check_all_pairs_exact(Run *run, Matrix *a, Matrix *b, const Typing *typing)
 /* matrix_sum and matrix_sum_rows, by type_monoid's semiring. */
 bool exact_sum(Run *run, Matrix *matrix, const Typing *typing, Scalar *sum);
 Matrix *exact_sum_rows(Run *run, Matrix *matrix, const Typing *typing);
+
+/* Refuses integers that the cast to the typing's type would change. */
+bool check_values_survive(Run *run, Matrix *matrix, const Typing *typing);

@@ -90,6 +90,22 @@ bool frame_of(Run *run, Named only, Frame *frame) {
     return frame_of_both(run, only, only, false, frame);
 }
 
+bool frame_of_sides(Run *run, Named down, Named along, Frame *frame) {
+    SCOPED_FRAME rows = {0};
+    SCOPED_FRAME cols = {0};
+    if (!frame_of(run, down, &rows) || !frame_of(run, along, &cols)) {
+        return false;
+    }
+    frame->row_ids =
+        rows.has_ids ? ids_retain(rows.col_ids) : ids_by_position(run, rows.col_ids->count);
+    frame->col_ids =
+        cols.has_ids ? ids_retain(cols.col_ids) : ids_range(run, 0, cols.col_ids->count, true);
+    frame->has_ids = true;
+    frame->is_bipartite =
+        frame->row_ids && frame->col_ids && !ids_equal(frame->row_ids, frame->col_ids);
+    return frame->row_ids && frame->col_ids;
+}
+
 Matrix *frame_operand(Run *run, const Frame *frame, Named named, Type written, bool is_read) {
     if (!frame->row_ids) {
         return operand_vector(run, named.operand, named.field, frame->col_ids, written);

@@ -27,6 +27,10 @@ typedef struct {
 bool frame_of_both(Run *run, Named left, Named right, bool must_meet, Frame *frame);
 bool frame_of(Run *run, Named only, Frame *frame);
 
+/* A matrix with a row for each id of one vector, and a column for each of another. Where those are
+ * arrays, it is numbered as an uploaded array is. */
+bool frame_of_sides(Run *run, Named down, Named along, Frame *frame);
+
 /* Numbers in the request are taken as `written`. Values that are not read may be left out. */
 Matrix *frame_operand(Run *run, const Frame *frame, Named named, Type written, bool is_read);
 

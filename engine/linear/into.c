@@ -5,14 +5,6 @@
 #include "engine/linear/frame.h"
 #include "engine/linear/labels.h"
 
-Matrix *matrix_in_region(Run *run, Matrix *matrix, WriteRegion region) {
-    Filter in_rows = {.pattern = region.rows, .by_row = true};
-    Filter in_cols = {.pattern = region.cols, .by_col = true};
-    SCOPED_MATRIX *rows =
-        region.rows ? matrix_filter(run, matrix, &in_rows) : matrix_retain(matrix);
-    return region.cols ? matrix_filter(run, rows, &in_cols) : matrix_retain(rows);
-}
-
 /* The entries of `into` that a write with no `accum` leaves, but for those that T replaces. */
 static Matrix *spared_entries(Run *run, Matrix *into, WriteRegion region, Mask mask) {
     if (region.is_covered) {
@@ -59,9 +51,13 @@ static Matrix *written_values(Run *run, const Write *write, Matrix *into, Matrix
                        .is_union = true,
                        .function = plan->function,
                        .is_vector = write->is_vector};
-    return plan->function || plan->output.record
+    if (!plan->function && !plan->output.record) {
+        return exact_pair_up(run, kept, made, pairing, &plan->typing);
+    }
+    return check_values_survive(run, kept, &plan->typing) &&
+                   check_values_survive(run, made, &plan->typing)
                ? matrix_pair_up(run, kept, made, pairing, plan->output.type)
-               : exact_pair_up(run, kept, made, pairing, &plan->typing);
+               : NULL;
 }
 
 /* Brings the vertex fields of both sides' records to one set of ids, which it returns. */
@@ -90,9 +86,11 @@ static Ids *match_records(Run *run, const Write *write, const Frame *frame, cons
     return ids_retain(ids);
 }
 
-static Scalar written_fill(const LinearJob *job, const Graph *made) {
-    Scalar own = job->into.graph ? graph_fill(job->into.graph) : scalar_int64(0);
-    return scalar_is_zero(own) ? graph_fill(made) : own;
+/* What an absent entry meant in `into`, or else in T. Where they are added up, it is nothing. */
+static Scalar written_fill(const LinearJob *job, const Graph *made, Type type) {
+    Scalar own = job->into.graph ? fill_as_type(job->into.graph, type) : scalar_int64(0);
+    bool adds = accum_is_given(job->accum) && job->accum.binary.name == MULTIPLY_PLUS;
+    return scalar_is_zero(own) && !adds ? fill_as_type(made, type) : own;
 }
 
 bool write_into_region(Run *run, const OperationInput *input, WriteRegion region, Result *result) {
@@ -134,7 +132,7 @@ bool write_into_region(Run *run, const OperationInput *input, WriteRegion region
         !frame_answer(run, &frame, written, write.plan.output.record, labels, result)) {
         return false;
     }
-    graph_set_fill(result->whole, written_fill(job, whole));
+    graph_set_fill(result->whole, written_fill(job, whole, written->type));
     result_add_scalar(result, "changed", scalar_int64((int64_t)changed));
     return true;
 }

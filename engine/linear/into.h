@@ -2,6 +2,7 @@
  * these passes over a job that has no `into`. */
 #pragma once
 
+#include "engine/linear/region.h"
 #include "engine/linear/typing.h"
 
 /* A matrix's mask has done its work before the rows are summed, and has no say in the write. */
@@ -10,15 +11,6 @@ static inline bool mask_rules_write(const LinearJob *job) {
         job->reduce != REDUCE_NONE || (job->operation == &OP_EWISE && job->to != SUM_NONE);
     return job->mask.kind != OPERAND_NONE && !is_summed;
 }
-
-/* What an assignment with no `accum` takes out of `into` before it writes. */
-typedef struct {
-    Matrix *rows;    /* Vectors whose entries are the rows, and the columns, that it reaches. */
-    Matrix *cols;    /* NULL for all. A vector's places are its columns. */
-    bool is_covered; /* T has an entry wherever it reaches, so nothing need be taken out. */
-} WriteRegion;
-
-Matrix *matrix_in_region(Run *run, Matrix *matrix, WriteRegion region);
 
 /* Replaces the result's `whole`, which is T under the mask, and adds `changed`. */
 bool write_into(Run *run, const OperationInput *input, Result *result);

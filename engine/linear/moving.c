@@ -33,7 +33,7 @@ bool answer_with_moved(Run *run, const LinearJob *job, const Frame *frame, Matri
     }
     const Graph *source = job->a.graph;
     if (source) {
-        graph_set_fill(result->whole, graph_fill(source));
+        graph_set_fill(result->whole, fill_as_type(source, typing->output));
     }
     if (source && job->type.type == TYPE_AUTO && job->index.kind == OPERAND_NONE &&
         report_has_flag(&source->load, LABELS_FACT)) {

@@ -20,13 +20,6 @@ bool answer_with_moved(Run *run, const LinearJob *job, const Frame *frame, Matri
 /* Of `rows`, `cols` and `index`. `whole` is the operand that they choose from. */
 bool check_choice(const LinearJob *job, Named whole, Error *error);
 
-static inline void region_cleanup(WriteRegion *region) {
-    matrix_release(region->rows);
-    matrix_release(region->cols);
-}
-
-#define SCOPED_REGION CLEANUP(region_cleanup) WriteRegion
-
 /* The job's `rows` and `cols` among the frame's ids. */
 bool find_region(Run *run, const OperationInput *input, const Frame *frame, WriteRegion *region);
 

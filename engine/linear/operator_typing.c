@@ -347,6 +347,9 @@ bool type_binary(WrittenBinary binary, const OperatorUse *use, Typing *typing, E
 }
 
 bool type_monoid(WrittenMonoid monoid, const OperatorUse *use, Typing *typing, Error *error) {
+    if (use->type.record && !use->x.stored.record) {
+        return refuse_record_cast(error);
+    }
     WrittenSemiring semiring = {monoid, binary_named(MULTIPLY_FIRST)};
     bool is_typed = type_semiring(semiring, use, typing, error);
     typing->semiring = semiring_with_multiply(typing->semiring, MULTIPLY_FIRST);

@@ -52,3 +52,19 @@ Scalar typing_fill(const Typing *typing) {
                ? scalar_int64(0)
                : scalar_empty_sum(monoid, typing->gives_ids ? TYPE_INT64 : typing->output);
 }
+
+Scalar fill_as_type(const Graph *graph, Type type) {
+    static const Monoid EXTREMES[] = {MONOID_MIN, MONOID_MAX};
+    Scalar fill = graph_fill(graph);
+    Type own = graph->matrix->type;
+    if (type_kind(own) != TYPE_KIND_INTEGER || graph->labels || scalar_is_zero(fill) ||
+        !scalar_fits(fill, own) || !(type_kind(type) == TYPE_KIND_INTEGER || type_is_float(type))) {
+        return fill;
+    }
+    for (size_t i = 0; i < COUNT_OF(EXTREMES); i++) {
+        if (scalar_same_bits(scalar_cast(fill, own), scalar_empty_sum(EXTREMES[i], own))) {
+            return scalar_empty_sum(EXTREMES[i], type);
+        }
+    }
+    return fill;
+}

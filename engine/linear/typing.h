@@ -12,3 +12,6 @@ void checked_job_typing(const LinearJob *job, Typing *typing);
 
 /* What a dense export shows for an entry that the job's result lacks. */
 Scalar typing_fill(const Typing *typing);
+
+/* A graph's fill once its values are of another type. An integer's limit stands for an infinity. */
+Scalar fill_as_type(const Graph *graph, Type type);

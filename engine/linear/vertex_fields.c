@@ -78,6 +78,17 @@ int vertex_sources(const Function *function) {
     return sources;
 }
 
+bool picks_vertex_field(const Function *function) {
+    const Instruction *widened = &function->code[function->result];
+    if (widened->opcode != OPCODE_CAST || widened->type != TYPE_INT64) {
+        return false;
+    }
+    const Instruction *read = &function->code[widened->operands[0]];
+    return read->opcode == OPCODE_GET_FIELD &&
+           function->code[read->operands[0]].opcode == OPCODE_INPUT &&
+           is_vertex_at(function->x.record, read->detail);
+}
+
 /* The ids of the first of these positions that has any. */
 static Ids *ids_of_positions(PositionIds at, int positions) {
     return positions & READS_K && at.k   ? at.k

@@ -17,6 +17,9 @@ bool record_has_vertices(const RecordType *record); /* Takes NULL. */
  * operands whose vertex fields it reads or passes on. */
 int vertex_sources(const Function *function);
 
+/* Whether its result is just a vertex field of x. */
+bool picks_vertex_field(const Function *function);
+
 /* Refuses a function that would put positions in two sets of ids into vertex fields. */
 bool check_vertex_sources(const Function *function, PositionIds at, const char *field,
                           Error *error);

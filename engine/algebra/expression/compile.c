@@ -102,6 +102,7 @@ static bool read_argument(Translator *translator, const Argument *argument, Subt
     }
     TermType typing = {.is_weak = !argument->is_typed || translator->chosen != TYPE_AUTO};
     typing.type = typing.is_weak ? weak_type(type) : default_operand_type(type);
+    typing.is_negative = typing.type == TYPE_INT64 && scalar_to_int64(argument->value) < 0;
     function->argument_count += place == function->argument_count;
     function->arguments[place] = scalar_cast(argument->value, typing.type);
     translator->arguments[place] = argument;

@@ -39,9 +39,10 @@ static Type join_weak(TermType typed, TermType weak, Type chosen, bool wraps) {
     if (type_is_inexact(weak.type)) {
         return weak.type;
     }
-    /* An argument's value has no say, so only a 64-bit type is taken to hold it. */
-    bool fits = weak.literal ? scalar_fits(*weak.literal, typed.type)
-                             : typed.type == TYPE_UINT64 || typed.type == weak.type;
+    /* An argument's size has no say, so only a 64-bit type is taken to hold it. */
+    bool fits = weak.literal
+                    ? scalar_fits(*weak.literal, typed.type)
+                    : (typed.type == TYPE_UINT64 && !weak.is_negative) || typed.type == weak.type;
     return fits || wraps ? typed.type : join_typed(typed, weak, chosen);
 }
 

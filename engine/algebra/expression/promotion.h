@@ -9,6 +9,7 @@ typedef struct {
      * is held in its kind's widest type, and takes the type of what it meets. */
     bool is_weak;
     bool is_position;      /* So never negative. */
+    bool is_negative;      /* Known of an integer argument. */
     const Scalar *literal; /* Its value if the text gives it, or NULL. */
 } TermType;
 

@@ -166,6 +166,59 @@ def test_the_diagonal_of_an_array_takes_the_ids_that_it_meets(run, roads):
     assert run(op="mxm", a=scale, b=roads)["entries"]["b", "c"] == 20
 
 
+def test_a_column_beside_a_row_gives_every_pair(run, refused, roads, name):
+    column = {"vector": by_id({"a": 1, "c": 2, "d": 3}), "as": "column", "select": {"ne": 3}}
+    row = {"vector": by_id({"b": 10, "c": 20}), "as": "row"}
+    differences = {("a", "b"): 9, ("a", "c"): 19, ("c", "b"): 8, ("c", "c"): 18}
+    assert run(op="ewise", a=row, b=column, operator="minus")["entries"] == differences
+    assert run(op="ewise", a=column, b=row, operator="rminus")["entries"] == differences
+    assert run(op="ewise", a=column, b=row, reduce="cols")["entries"] == {"b": 30, "c": 60}
+    ones = {"vertices": roads, "as": "column"}
+    weights = {"vector": by_id(dict(zip("abcde", range(5), strict=True))), "as": "row"}
+    job = {"op": "ewise", "a": ones, "b": weights, "operator": "second"}
+    assert run(**job, mask=roads)["values"] == [1, 2, 2, 4]
+    assert run(**job, mask={"graph": roads, "complement": True})["count"] == 21
+    assert "cannot be union" in refused(422, **job, mode="union")
+    assert "only beside one" in refused(422, op="ewise", a=row, b=row)
+    assert refused(422, op="ewise", a=column, b=row | {"vector": [MAX]}).startswith("overflow")
+
+
+def test_a_program_makes_a_dense_matrix_of_two_arrays(run, roads):
+    column, row = {"vector": [1, 2, 3, 4, 5], "as": "column"}, {"vector": [1, 10], "as": "row"}
+    steps = [
+        {"let": "$x", "op": "ewise", "a": column, "b": row},
+        {"let": "$y", "op": "mxm", "a": roads, "b": "$x"},
+    ]
+    sums = {"a": 17, "b": 6, "d": 20}
+    wanted = {(i, j): total * 10**j for i, total in sums.items() for j in (0, 1)}
+    assert run(op="program", steps=steps, **{"return": "$y"})["entries"] == wanted
+
+
+def test_a_few_rows_under_a_mask_of_text_ids(run, refused, daemon, name):
+    daemon.load(name, "a b 1\nb c 2\na c 5\n", header=False, directed=False)
+    square = {"op": "mxm", "a": name, "b": name}
+    assert "a" in run(**square, semiring="min_secondi", store=f"{name}-m")["values"]
+    few = {"mask": f"{name}-m", "vertices": ["b"], "keep": False}
+    assert run(**square, **few)["values"] == [10, 5, 5]
+    assert "has ids" in refused(422, **square | few | {"b": {"vector": 2, "as": "diagonal"}})
+
+
+def test_absence_keeps_its_meaning_in_another_type(run, daemon, backend, roads, name):
+    run(op="reduce", a=roads, to="rows", monoid="min", type="int32", store=f"{name}-least")
+    least = {"op": "copy", "a": f"{name}-least"}
+    for fields, absent in [
+        ({}, 2**31 - 1),
+        ({"type": "int64"}, MAX),
+        ({"type": "fp32"}, math.inf),
+        ({"into": by_id({"a": 0.5}), "accum": "min"}, math.inf),
+        ({"a": by_id({"a": 1}), "into": f"{name}-least", "accum": "times"}, MAX),
+        ({"into": by_id({"a": 7}), "accum": "plus"}, 0),
+    ]:
+        job = least | fields | {"device": backend}
+        reply = daemon.http.post("/v1/jobs", params={"format": "npy"}, json=job)
+        assert np.load(io.BytesIO(reply.content))[2] == absent, fields
+
+
 def test_unknown_ids_are_refused_or_skipped(run, refused, roads):
     values = by_id({1: 10, 5: 50})
     for job, entries in [
@@ -257,6 +310,38 @@ class TestExpressions:
             {"let": "$a", "op": "copy", "a": {"graph": roads, "select": {"expr": "x == $top"}}},
         ]
         assert run(op="program", steps=steps, **{"return": "$a"})["values"] == [5]
+
+    def test_an_accum_rounds_no_integer_that_it_passes_on(self, run, refused, typed):
+        write = {"op": "copy", "mask": [0, 1]}
+        halves = write | {"a": [0.5, 0.5], "into": [2**53 + 1, 1]}
+        large = write | {"a": [1, 1], "into": typed([str(2**64 - 1), 1], "uint64")}
+        for job in [
+            halves | {"accum": {"expr": "x + y"}},
+            halves | {"accum": {"expr": "x + y", "identity": 0}},
+            write | {"a": [1, 1], "into": [2**53 + 1, 1], "accum": {"expr": "x + 0.5 * y"}},
+            large | {"a": [-1, -1], "accum": {"expr": "int64(x) + y"}},
+        ]:
+            assert refused(422, **job).startswith("overflow"), job
+        assert run(**halves, accum={"expr": "x + y"}, type="fp64")["values"] == [2**53, 1.5]
+
+    def test_a_negative_argument_is_no_uint64(self, run, refused, typed):
+        job = {"op": "apply", "a": typed([5, 3], "uint64")}
+        above = job | {"operator": {"expr": "x > least"}}
+        assert run(**above, args={"least": 4})["values"] == [True, False]
+        assert "signed integer" in refused(400, **above, args={"least": -1})
+        assert run(**above, args={"least": -1}, type="int64")["values"] == [True, True]
+        assert run(**job, operator={"expr": "x + step"}, args={"step": -1})["values"] == [4, 2]
+
+    @pytest.mark.parametrize("ids", ["abc", (10, 20, 30)])
+    def test_a_vertex_field_alone_gives_ids(self, run, ids):
+        a, b, c = ids
+        values = {"dist": [0, 1, 2], "parent": [None, a, b]}
+        paths = {"ids": list(ids), "values": values, "type": PATH}
+        parents = {"op": "apply", "a": paths, "operator": {"expr": "x.parent"}}
+        assert run(**parents)["entries"] == {b: a, c: b}
+        assert run(**parents, type="int64")["values"] == [-1, 0, 1]
+        steps = [{"let": "$p", **parents}, {"let": "$g", "op": "extract", "a": "$p", "index": "$p"}]
+        assert run(op="program", steps=steps, **{"return": "$g"})["entries"] == {c: a}
 
     def test_records(self, run, roads, name):
         edge = {"expr": "{dist: x, parent: i}"}
