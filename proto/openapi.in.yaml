@@ -943,11 +943,15 @@ components:
         - fields:
             let!: {$ref: "#/components/schemas/Local"}
             expr!: {$ref: "#/components/schemas/ExpressionText"}
+            checked: &checked
+              type: boolean
+              description: An integer that wraps in the step's expr, until or operator is an error.
         - fields:
             repeat!: {type: integer, minimum: 1, description: The most passes.}
             until: &until
               $ref: "#/components/schemas/ExpressionText"
               description: Tested after each pass. It may use count($v) and changed($v).
+            checked: *checked
             steps!: {$ref: "#/components/schemas/Steps"}
         - fields:
             each!: {$ref: "#/components/schemas/Local"}
@@ -958,6 +962,7 @@ components:
               items:
                 anyOf: [{$ref: "#/components/schemas/Name"}, {$ref: "#/components/schemas/Value"}]
             until: *until
+            checked: *checked
             steps!: {$ref: "#/components/schemas/Steps"}
     Program:
       description: Runs steps and loops as one job, with locals that stay on the device.

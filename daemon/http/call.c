@@ -5,6 +5,7 @@
 #include "daemon/http/idempotency.h"
 #include "engine/base/clock.h"
 #include "proto/reply/problem.h"
+#include "proto/request/job.h"
 
 enum {
     UPLOAD_PIPE_BYTES = 4 << 20,
@@ -24,7 +25,8 @@ void call_init(Call *call, Service *service, uint64_t body_bytes, void (*wake)(v
     call->run.control = &call->control;
     call->request = (Request){.engine = service->engine,
                               .names = {find_in_catalog, service->catalog, call->prefix},
-                              .error = call_error(call)};
+                              .error = call_error(call),
+                              .control = &call->control};
     pipe_init(&call->upload, max_u64(1, min_u64(body_bytes, UPLOAD_PIPE_BYTES)), wake, call);
     pipe_init(&call->download, DOWNLOAD_PIPE_BYTES, wake, call);
 }
@@ -117,11 +119,20 @@ static int team_size(const Service *service) {
 }
 
 static bool read_input(Call *call) {
+    if (call->has_read_input) {
+        return !failed(call_error(call));
+    }
+    call->has_read_input = true;
     if (call->receiver) {
         return call->receiver->finish(call->receiver);
     }
     bool is_json = call->route->body == BODY_JSON || call->route->body == BODY_JOB;
     return !is_json || request_read_body(&call->request, call_body(call));
+}
+
+bool call_is_quick(Call *call) {
+    return call->route->body != BODY_JOB || !read_input(call) ||
+           !job_is_slow_to_check(&call->request);
 }
 
 static bool handle_request(Call *call) {

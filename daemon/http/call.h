@@ -1,7 +1,8 @@
 /* A call is one request and its reply, as a route's handler sees it.
  *
- * A handler runs on the event loop, unless its route blocks or its body is large: then it gets an
- * I/O thread. It fills in the reply and returns true, or sets the error and returns false. */
+ * A handler runs on the event loop, unless its route blocks, its body is large or its job is slow
+ * to check: then it gets an I/O thread. It fills in the reply and returns true, or sets the error
+ * and returns false. */
 #pragma once
 
 #include "daemon/http/pipe.h"
@@ -106,12 +107,15 @@ struct Call {
     void (*wake)(void *call);
     bool is_answered; /* Atomic. The reply is ready or, if it streams, has begun. */
     bool is_streaming;
+    bool has_read_input;
 };
 
 /* For the server. `wake` is called on any thread when the call can make progress. */
 void call_init(Call *call, Service *service, uint64_t body_bytes, void (*wake)(void *call));
 void call_destroy(Call *call);
 void call_handle(Call *call); /* Runs the route's handler, or else the continuation. */
+/* Reads a small body that has arrived, to tell whether the handler may run on the loop. */
+bool call_is_quick(Call *call);
 bool call_is_answered(const Call *call);
 bool call_take_place(Call *call, IoPool pool, Error *error);
 

@@ -234,7 +234,7 @@ static enum MHD_Result answer(Exchange *exchange) {
     if (!exchange->has_started && !failed(&exchange->refusal)) {
         exchange->has_started = true;
         bool is_large = exchange->received > MAX_BODY_ON_LOOP && call->route->body != BODY_ARRAY;
-        if (!call->route->blocks && !is_large) {
+        if (!call->route->blocks && !is_large && call_is_quick(call)) {
             call_handle(call);
         } else if (call_take_place(call, IO_WORK, &exchange->refusal)) {
             start_io_thread(exchange, &exchange->refusal);

@@ -20,8 +20,8 @@ void io_threads_init(IoThreads *io_threads, uint64_t host_budget) {
 }
 
 bool io_place_take(IoPlace *place, IoThreads *io_threads, IoUse *team, IoPool pool, Error *error) {
-    static const char *const USERS[IO_POOL_COUNT] = {"loads, changes and exports", "uploads",
-                                                     "long exports", "replies"};
+    static const char *const USERS[IO_POOL_COUNT] = {"loads, changes, checks and exports",
+                                                     "uploads", "long exports", "replies"};
     IoPlace next = {io_threads, team, pool};
     uint64_t limit = io_threads->limits[pool];
     uint64_t all = __atomic_fetch_add(&io_threads->use.taken[pool], 1, __ATOMIC_RELAXED);

@@ -16,9 +16,10 @@ typedef struct {
      * may have no rows, and the ids of both its sides. */
     Matrix *matrix;
     Ids *ids;
-    bool is_reused;       /* The first operand is used often enough to be worth a plan. */
-    Missing missing;      /* For the ids in a list of vertices or of pairs. */
-    bool ignores_changes; /* Nobody reads the result's `changed`, so it need not be counted. */
+    bool is_reused;        /* The first operand is used often enough to be worth a plan. */
+    Missing missing;       /* For the ids in a list of vertices or of pairs. */
+    bool ignores_changes;  /* Nobody reads the result's `changed`, so it need not be counted. */
+    bool refuses_wrapping; /* Of integers, in the expression of ewise or apply. */
 } OperationInput;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "engine/linear/labels.h"
 #include "engine/linear/magnitude.h"
 #include "engine/linear/record.h"
+#include "engine/linear/wrap_test.h"
 
 typedef struct {
     Type written; /* What numbers in the request are taken as. */
@@ -171,6 +172,19 @@ static bool answer_with_function(Run *run, const LinearJob *job, const Applicati
                            : frame_answer(run, frame, applied, plan->output.record, labels, result);
 }
 
+static bool check_map_does_not_wrap(Run *run, Mapping mapping) {
+    if (!function_may_wrap(mapping.function)) {
+        return true;
+    }
+    Function test;
+    if (!function_wrap_test(mapping.function, &test, &run->error)) {
+        return false;
+    }
+    mapping.function = &test;
+    SCOPED_MATRIX *verdicts = matrix_map(run, mapping);
+    return check_no_verdict(run, verdicts);
+}
+
 static bool run_apply(Run *run, const OperationInput *input, Result *result) {
     const LinearJob *job = input->parameters;
     Named a = {&job->a, "a"};
@@ -188,6 +202,9 @@ static bool run_apply(Run *run, const OperationInput *input, Result *result) {
     }
     if (job->unary.expression) {
         return answer_with_function(run, job, &plan, &frame, &values, result) &&
+               (!input->refuses_wrapping ||
+                check_map_does_not_wrap(run,
+                                        (Mapping){&plan.function, values, NULL, !frame.row_ids})) &&
                write_into(run, input, result);
     }
     SCOPED_MATRIX *applied = apply_named(run, values, job->unary.name, &plan);

@@ -4,6 +4,7 @@
 #include "engine/linear/pair.h"
 #include "engine/linear/record.h"
 #include "engine/linear/sums.h"
+#include "engine/linear/wrap_test.h"
 
 static bool type_sum_of(const LinearJob *job, const Typing *terms, Typing *sum, Error *error) {
     return type_sum(job, values_of_type(typing_value_type(terms)), sum, error);
@@ -92,6 +93,18 @@ static bool is_inner_product(const LinearJob *job, const Typing *typing, const M
            has_every_entry(pair->sides[0]) && has_every_entry(pair->sides[1]);
 }
 
+static bool check_pairs_do_not_wrap(Run *run, const MatchedPair *pair, Pairing pairing) {
+    Function test;
+    if (!function_wrap_test(pairing.function, &test, &run->error)) {
+        return false;
+    }
+    pairing.function = &test;
+    pairing.is_union = pairing.fills; /* A value that is only passed through cannot wrap. */
+    SCOPED_MATRIX *verdicts =
+        matrix_pair_up(run, pair->sides[0], pair->sides[1], pairing, TYPE_BOOL);
+    return check_no_verdict(run, verdicts);
+}
+
 static bool run_ewise(Run *run, const OperationInput *input, Result *result) {
     const LinearJob *job = input->parameters;
     Typing typing;
@@ -110,7 +123,12 @@ static bool run_ewise(Run *run, const OperationInput *input, Result *result) {
         result_add_scalar(result, "value", sum);
         return is_summed;
     }
-    SCOPED_MATRIX *combined = exact_pair_up(run, a, b, pairing_of(job, &typing, &frame), &typing);
+    Pairing pairing = pairing_of(job, &typing, &frame);
+    if (input->refuses_wrapping && pairing.function && function_may_wrap(pairing.function) &&
+        !check_pairs_do_not_wrap(run, &pair, pairing)) {
+        return false;
+    }
+    SCOPED_MATRIX *combined = exact_pair_up(run, a, b, pairing, &typing);
     return answer_with_entries(run, job, &typing, &frame, combined, labels, result) &&
            write_into(run, input, result);
 }

@@ -21,7 +21,7 @@ static bool is_taken(const Reference *reference, const Local *local) {
         return graph_is_vector(local->graph) ? reference->takes_vector : reference->takes_matrix;
     }
     /* A number stands for a vector that has it in every entry. */
-    return reference->kind == REFERENCE_OPERAND ? reference->takes_vector
+    return reference->kind == REFERENCE_OPERAND ? reference->takes_vector && !reference->lists_ids
                                                 : reference->kind != REFERENCE_VERTICES;
 }
 

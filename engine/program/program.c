@@ -15,9 +15,9 @@ bool blame_step(const ProgramStep *step, Error *error) {
     return false;
 }
 
-bool program_prepare(Program *program, Error *error) {
+bool program_prepare(Program *program, RunControl *control, Error *error) {
     program_trace_locals(program);
-    return program_survey(program, error);
+    return program_survey(program, control, error);
 }
 
 static const char *single_number_hint(const void *parameters) {

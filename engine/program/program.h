@@ -50,8 +50,10 @@ struct ProgramStep {
     StepKind kind;
     int number; /* In the order of the text. */
     char path[STEP_PATH_SIZE];
-    int local;       /* That of `let` or `each`, or NO_LOCAL. */
-    Formula formula; /* Its `expr`, or its `until`. */
+    int local;             /* That of `let` or `each`, or NO_LOCAL. */
+    Formula formula;       /* Its `expr`, or its `until`. */
+    bool is_checked;       /* Integers in that, or in its `operator`, must not wrap. */
+    uint64_t check_effort; /* Where a plain step's is 1. */
 
     OperationCall call;
     Missing missing;
@@ -100,8 +102,8 @@ static inline size_t program_most_inputs(const Program *program) {
     return (size_t)program->step_count * MAX_CALL_INPUTS + program->item_count;
 }
 
-/* Checks and prices a program that has just been read. */
-bool program_prepare(Program *program, Error *error);
+/* Checks and prices a program that has just been read. `control` may be NULL. */
+bool program_prepare(Program *program, RunControl *control, Error *error);
 
 /* Puts the step's path before the error's message, and returns false. */
 bool blame_step(const ProgramStep *step, Error *error);

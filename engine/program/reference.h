@@ -25,6 +25,7 @@ typedef struct {
     size_t offset; /* In the operation's own struct. */
     bool takes_matrix;
     bool takes_vector;
+    bool lists_ids; /* A number would stand for all of them, which nobody means. */
     VertexSide side;
     char field[MAX_REFERENCE_FIELD];
 } Reference;

@@ -7,13 +7,13 @@
 #include "engine/program/value.h"
 
 /* Locals that swap types never settle, and loops multiply. Past these bounds a loop is rehearsed no
- * further, and its steps are checked as they run. */
-enum { MOST_PASSES = 16, MOST_VISITS = 4096 };
+ * further than its first pass, and the later ones are checked as they run. */
+enum { MOST_PASSES = 16, MOST_EFFORT = 4096 };
 
 typedef struct {
     ProgramState *state;
     CallVisitor visitor;
-    int visits;
+    uint64_t effort;
 } Rehearsal;
 
 static Ids *ids_or_range(Run *run, Ids *ids, double count) {
@@ -94,7 +94,7 @@ static bool rehearse_call(Rehearsal *rehearsal, const ProgramStep *step) {
 
 static bool rehearse_formula(ProgramState *state, const ProgramStep *step) {
     Scalar value;
-    if (!state_evaluate(state, &step->formula, &value)) {
+    if (!state_evaluate(state, &step->formula, false, &value)) {
         return false;
     }
     state_set(state, step->local, foreseen_scalar(value.type));
@@ -126,7 +126,7 @@ static bool rehearse_pass(Rehearsal *rehearsal, const ProgramStep *loop) {
     ProgramState *state = rehearsal->state;
     Scalar ignored;
     return rehearse_list(rehearsal, loop->body) &&
-           (!loop->formula.expression || state_evaluate(state, &loop->formula, &ignored) ||
+           (!loop->formula.expression || state_evaluate(state, &loop->formula, false, &ignored) ||
             blame_step(loop, &state->run->error));
 }
 
@@ -134,7 +134,7 @@ static bool rehearse_loop(Rehearsal *rehearsal, const ProgramStep *loop) {
     ProgramState *state = rehearsal->state;
     uint64_t passes = loop->kind == STEP_EACH ? loop->passes : min_u64(loop->passes, MOST_PASSES);
     uint64_t last = 0;
-    for (uint64_t pass = 0; pass < passes && (pass == 0 || rehearsal->visits < MOST_VISITS);
+    for (uint64_t pass = 0; pass < passes && (pass == 0 || rehearsal->effort < MOST_EFFORT);
          pass++) {
         if (loop->kind == STEP_EACH) {
             state_set_item(state, loop->local, &loop->items[pass]);
@@ -152,7 +152,10 @@ static bool rehearse_list(Rehearsal *rehearsal, StepList steps) {
     ProgramState *state = rehearsal->state;
     for (size_t i = 0; i < steps.count; i++) {
         const ProgramStep *step = &steps.items[i];
-        rehearsal->visits++;
+        rehearsal->effort += step->check_effort;
+        if (!run_continues(state->run)) {
+            return false;
+        }
         if (step_is_loop(step)) {
             if (!rehearse_loop(rehearsal, step)) {
                 return false;
@@ -169,7 +172,7 @@ static bool rehearse_list(Rehearsal *rehearsal, StepList steps) {
 static bool rehearse_report(ProgramState *state) {
     Scalar ignored;
     for (size_t i = 0; i < state->program->report_count; i++) {
-        if (!state_evaluate(state, &state->program->report[i], &ignored)) {
+        if (!state_evaluate(state, &state->program->report[i], false, &ignored)) {
             return false;
         }
     }
@@ -207,10 +210,11 @@ static bool rehearse_whole(Run *host, const Program *program, CallVisitor visito
     return true;
 }
 
-bool program_rehearse(const Program *program, CallVisitor visitor, bool *returns_scalar,
-                      Error *error) {
+bool program_rehearse(const Program *program, RunControl *control, CallVisitor visitor,
+                      bool *returns_scalar, Error *error) {
     Run host;
     run_begin_on_host(&host, program->engine);
+    host.control = control;
     host.keeps_private = true;
     bool is_sound = rehearse_whole(&host, program, visitor, returns_scalar);
     run_end(&host);

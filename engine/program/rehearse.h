@@ -11,5 +11,5 @@ typedef struct {
     void *context;
 } CallVisitor;
 
-bool program_rehearse(const Program *program, CallVisitor visitor, bool *returns_scalar,
-                      Error *error);
+bool program_rehearse(const Program *program, RunControl *control, CallVisitor visitor,
+                      bool *returns_scalar, Error *error);

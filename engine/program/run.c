@@ -63,6 +63,7 @@ static bool run_call(Machine *machine, const ProgramStep *step) {
     OperationInput input = {
         .is_reused = step->is_reused || (machine->is_reused && subject && subject->matrix->shared),
         .missing = step->missing,
+        .refuses_wrapping = step->is_checked,
         .ignores_changes = step->local != state->program->returned &&
                            !locals_have(&state->program->watched, step->local),
     };
@@ -82,7 +83,7 @@ static bool run_call(Machine *machine, const ProgramStep *step) {
 static bool run_formula(Machine *machine, const ProgramStep *step) {
     ProgramState *state = machine->state;
     Scalar number;
-    if (!state_evaluate(state, &step->formula, &number)) {
+    if (!state_evaluate(state, &step->formula, step->is_checked, &number)) {
         return false;
     }
     state_set(state, step->local, local_from_number(state, step, number));
@@ -130,7 +131,8 @@ static bool run_loop(Machine *machine, const ProgramStep *loop, ProgressSpan spa
             return false;
         }
         account->iterations++;
-        if (loop->formula.expression && !state_evaluate(state, &loop->formula, &is_over)) {
+        if (loop->formula.expression &&
+            !state_evaluate(state, &loop->formula, loop->is_checked, &is_over)) {
             return blame_step(loop, &state->run->error);
         }
     }
@@ -161,7 +163,7 @@ static bool write_report(ProgramState *state, ProgramAccount *account) {
     const Program *program = state->program;
     for (size_t i = 0; i < program->report_count; i++) {
         account->report[i].name = program->report[i].text;
-        if (!state_evaluate(state, &program->report[i], &account->report[i].value)) {
+        if (!state_evaluate(state, &program->report[i], false, &account->report[i].value)) {
             return false;
         }
     }

@@ -2,6 +2,7 @@
 
 #include "engine/base/integer.h"
 #include "engine/device/memory.h"
+#include "engine/linear/wrap_test.h"
 
 bool state_begin(ProgramState *state, Run *run, const Program *program) {
     uint64_t locals = (uint64_t)program->local_count;
@@ -93,16 +94,27 @@ bool state_arguments(ProgramState *state, Arguments own, LocalSet mentions, Argu
     return true;
 }
 
-bool state_evaluate(ProgramState *state, const Formula *formula, Scalar *value) {
+static Scalar value_of(const Function *function) {
+    const uint32_t nowhere[3] = {0};
+    return function_evaluate(function, scalar_bool(false), scalar_bool(false), nowhere);
+}
+
+static bool check_does_not_wrap(const Function *function, Error *error) {
+    Function test;
+    return function_wrap_test(function, &test, error) &&
+           (scalar_is_zero(value_of(&test)) || refuse_wrapping(error));
+}
+
+bool state_evaluate(ProgramState *state, const Formula *formula, bool is_checked, Scalar *value) {
     ExpressionScope scope = {.type = TYPE_AUTO, .output = {TYPE_AUTO, NULL}};
     Function function;
     if (!state_arguments(state, (Arguments){0}, formula->mentions, &scope.arguments) ||
         !expression_compile(formula->expression, &scope, &function, &state->run->error)) {
         return false;
     }
-    const uint32_t nowhere[3] = {0};
-    *value = function_evaluate(&function, scalar_bool(false), scalar_bool(false), nowhere);
-    return true;
+    *value = value_of(&function);
+    return !is_checked || !function_may_wrap(&function) ||
+           check_does_not_wrap(&function, &state->run->error);
 }
 
 static uint64_t ids_digest(uint64_t digest, const Ids *ids) {

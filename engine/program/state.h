@@ -50,8 +50,9 @@ Local *state_get(ProgramState *state, int local);
  * next such list is made. */
 bool state_arguments(ProgramState *state, Arguments own, LocalSet mentions, Arguments *arguments);
 
-/* In a rehearsal, a value of the right type. */
-bool state_evaluate(ProgramState *state, const Formula *formula, Scalar *value);
+/* In a rehearsal, a value of the right type. If it is checked, an integer that wraps is an error.
+ */
+bool state_evaluate(ProgramState *state, const Formula *formula, bool is_checked, Scalar *value);
 
 /* Adds to a digest a local's kind and type, and what sort of ids it has. */
 uint64_t local_digest(uint64_t digest, const Local *local);

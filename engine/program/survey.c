@@ -1,5 +1,6 @@
 #include "engine/program/survey.h"
 
+#include "engine/linear/wrap_test.h"
 #include "engine/program/rehearse.h"
 
 /* A loop with `until` seldom reaches its bound, which is often a huge number that means "enough".
@@ -36,6 +37,16 @@ static double bytes_of_locals(const ProgramState *state) {
     return bytes;
 }
 
+/* One that is lent has a stored graph's matrix, but goes with its step. */
+static bool outlasts_rehearsal(const ProgramState *state, const Graph *graph) {
+    for (int i = 0; i < state->lent_count; i++) {
+        if (state->lent[i] == graph) {
+            return false;
+        }
+    }
+    return graph && graph->matrix->shared;
+}
+
 /* A step is priced by its dearest visit. */
 static void price_call(void *context, const ProgramState *state, const ProgramStep *step,
                        OperationCall call) {
@@ -50,7 +61,7 @@ static void price_call(void *context, const ProgramState *state, const ProgramSt
     part->scratch_bytes = peak_bytes;
     FOR_EACH_PARAMETER (parameter, call.operation) {
         const Operand *operand = call_argument(call, parameter);
-        if (parameter_is_operand(parameter) && operand->graph && operand->graph->matrix->shared) {
+        if (parameter_is_operand(parameter) && outlasts_rehearsal(state, operand->graph)) {
             add_input(composition, operand->graph, call_reads(call, parameter));
         }
     }
@@ -87,11 +98,11 @@ static void count_passes(Composition *composition, StepList steps, double times)
     }
 }
 
-bool program_survey(Program *program, Error *error) {
+bool program_survey(Program *program, RunControl *control, Error *error) {
     Composition *composition = &program->composition;
     composition->part_count = program->step_count;
     CallVisitor pricing = {price_call, composition};
-    if (!program_rehearse(program, pricing, &program->returns_scalar, error)) {
+    if (!program_rehearse(program, control, pricing, &program->returns_scalar, error)) {
         return false;
     }
     count_passes(composition, program->steps, 1);
@@ -120,19 +131,30 @@ Cost program_cost(const void *parameters) {
     return total;
 }
 
+static void need_with_wrap_test(void *context, const Need *need) {
+    const NeedVisitor *visitor = context;
+    visitor->visit(visitor->context, need);
+    Function test;
+    Error ignored = {0};
+    if (need->kind == NEED_MAP && function_may_wrap(need->function) &&
+        function_wrap_test(need->function, &test, &ignored)) {
+        need_map(*visitor, &test);
+    }
+}
+
 static void list_needs_of_call(void *context, const ProgramState *state, const ProgramStep *step,
                                OperationCall call) {
     (void)state;
-    (void)step;
-    const NeedVisitor *visitor = context;
+    NeedVisitor visitor =
+        step->is_checked ? (NeedVisitor){need_with_wrap_test, context} : *(NeedVisitor *)context;
     Cost cost = call.operation->cost(call.parameters);
     if (cost.has_query) {
-        need_product(*visitor, &cost.query);
+        need_product(visitor, &cost.query);
     }
     if (call.operation->list_needs) {
-        call.operation->list_needs(call.parameters, *visitor);
+        call.operation->list_needs(call.parameters, visitor);
     } else {
-        list_select_needs(call_first_operand(call), *visitor);
+        list_select_needs(call_first_operand(call), visitor);
     }
 }
 
@@ -141,6 +163,6 @@ static void list_needs_of_call(void *context, const ProgramState *state, const P
 void program_list_needs(const void *parameters, NeedVisitor visitor) {
     bool returns_scalar = false;
     Error ignored = {0};
-    program_rehearse(parameters, (CallVisitor){list_needs_of_call, &visitor}, &returns_scalar,
+    program_rehearse(parameters, NULL, (CallVisitor){list_needs_of_call, &visitor}, &returns_scalar,
                      &ignored);
 }

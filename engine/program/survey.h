@@ -4,7 +4,7 @@
 #include "engine/program/program.h"
 
 /* Rehearses the program, and fills in `composition` and `returns_scalar`. */
-bool program_survey(Program *program, Error *error);
+bool program_survey(Program *program, RunControl *control, Error *error);
 
 Cost program_cost(const void *parameters);
 void program_list_needs(const void *parameters, NeedVisitor visitor);

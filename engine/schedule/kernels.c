@@ -55,15 +55,23 @@ typedef struct {
     uint64_t ticket;
 } KernelOrder;
 
+static bool has_full_queue(const Compiler *compiler) {
+    return compiler->count().waiting >= MAX_WAITING_COMPILES;
+}
+
+/* A program may need thousands. Those that are left out are compiled as its steps reach them. */
 static void order_need(void *context, const Need *need) {
     KernelOrder *order = context;
     Device *device = order->device;
+    if (has_full_queue(device->backend->compiler)) {
+        return;
+    }
     order->ticket = max_u64(order->ticket, device->backend->compiler->request(device, need));
 }
 
 bool call_request_kernels(Engine *engine, OperationCall call, uint64_t *ticket, Error *error) {
     KernelOrder order = {&engine->devices[compiling_position(engine)], 0};
-    if (engine_compiler(engine)->count().waiting >= MAX_WAITING_COMPILES) {
+    if (has_full_queue(engine_compiler(engine))) {
         return fail(error, STATUS_QUEUE_FULL,
                     "%d GPU kernels or more are waiting to be compiled; try again shortly, or use "
                     "`device` \"auto\"",

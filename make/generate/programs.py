@@ -8,6 +8,7 @@ from routes import Schema, reference
 REPLACEABLE = {"Name", "Value"}
 WRITTEN_OUT = {"Values", "Monoid"}
 NUMBER_KINDS = {"integer", "real", "keep"}
+CHECKED = {"ewise", "apply"}
 
 
 def or_local(schema: Schema) -> Schema:
@@ -46,6 +47,8 @@ def step_schema(job: Schema, schemas: Schema) -> Schema:
     own = {name: field for name, field in job["properties"].items() if name not in common}
     kept = ["missing", "order"] if "keep_per_row" in own else ["missing"]
     properties = {"let": reference("Local")} | with_locals(own, schemas)
+    if own["op"]["enum"][0] in CHECKED:
+        properties["checked"] = schemas["Step"]["oneOf"][0]["properties"]["checked"]
     return {
         "type": "object",
         "additionalProperties": False,

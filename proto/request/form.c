@@ -126,6 +126,13 @@ static bool read_part_array(const Input *input, bool is_matrix, Graph **target) 
     if (!part || !read_record_of_call(input, &type.record)) {
         return false;
     }
+    if (input->request->form->array_uses++ == MAX_ARRAY_USES) {
+        return fail(
+            input->request->error, STATUS_TOO_LARGE,
+            "a job may use its form's arrays at most %d times; `copy` one into a local, and "
+            "use that",
+            MAX_ARRAY_USES);
+    }
     Run run;
     run_begin_on_host(&run, input->request->engine);
     Graph *array = is_matrix ? matrix_from_npy_bytes(&run, part->bytes, part->length)

@@ -3,7 +3,7 @@
 
 #include "proto/request/request.h"
 
-enum { MAX_PARTS = 16, MAX_PART_NAME = 64 };
+enum { MAX_PARTS = 16, MAX_PART_NAME = 64, MAX_ARRAY_USES = 64 };
 
 typedef struct {
     char name[MAX_PART_NAME + 1];
@@ -17,6 +17,7 @@ typedef struct {
 struct Form {
     FormPart parts[MAX_PARTS];
     int part_count;
+    int array_uses; /* Each makes a copy. */
 };
 
 /* Takes the next bytes of the part with this name, `offset` bytes into it. */

@@ -10,6 +10,8 @@
 #include "proto/request/selection.h"
 #include "proto/request/values.h"
 
+enum { MOST_QUICK_EFFORT = 4 };
+
 #define IN_PRODUCT(member) .offset = offsetof(LinearJob, member)
 
 const char *const WHERE_NAMES[WHERE_LISTED] = {
@@ -78,6 +80,11 @@ static void plan_export(JobRequest *parsed, const ExportOptions *export) {
     if (selection_is_range(selection)) {
         selection->limit = 0;
     }
+}
+
+bool job_is_slow_to_check(Request *request) {
+    Input input = body_input(request);
+    return is_program(&input) || check_effort(input.json) > MOST_QUICK_EFFORT;
 }
 
 bool read_job_request(Request *request, const ExportOptions *export, JobRequest *parsed) {

@@ -32,6 +32,9 @@ typedef struct {
 
 extern const char *const WHERE_NAMES[WHERE_LISTED];
 
+/* Whether checking and placing the body's job may take more than a millisecond or so. */
+bool job_is_slow_to_check(Request *request);
+
 /* `export` is NULL unless the reply is to be the result as a file. */
 bool read_job_request(Request *request, const ExportOptions *export, JobRequest *parsed);
 

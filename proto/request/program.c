@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "engine/linear/linear.h"
 #include "proto/request/call.h"
 #include "proto/request/operand.h"
 #include "proto/request/operator.h"
@@ -11,6 +12,22 @@
 bool is_program(const Input *input) {
     const char *name = json_string_value(json_object_get(input->json, "op"));
     return name && strcmp(name, OP_PROGRAM.name) == 0;
+}
+
+/* A monoid's expression is evaluated on hundreds of samples, and written values are read for their
+ * type. */
+static uint64_t further_effort(json_t *value) {
+    enum { TEXT_BYTES_PER_EFFORT = 32, ITEMS_PER_EFFORT = 2048 };
+    uint64_t effort = json_string_length(json_object_get(value, "expr")) / TEXT_BYTES_PER_EFFORT +
+                      json_array_size(value) / ITEMS_PER_EFFORT;
+    for (void *item = json_object_iter(value); item; item = json_object_iter_next(value, item)) {
+        effort += further_effort(json_object_iter_value(item));
+    }
+    return effort;
+}
+
+uint64_t check_effort(json_t *call) {
+    return 1 + further_effort(call);
 }
 
 typedef struct {
@@ -30,6 +47,9 @@ static bool read_later(const Input *input, void *target) {
     (void)target;
     return true;
 }
+
+#define CHECKED_FIELD                                                                              \
+    { "checked", read_flag, .offset = offsetof(ProgramStep, is_checked) }
 
 static bool read_formula(ProgramReader *reader, const Input *input, const char *field,
                          Formula *formula) {
@@ -55,8 +75,10 @@ static bool read_let(ProgramReader *reader, const Input *input, ProgramStep *ste
 }
 
 static bool read_formula_step(ProgramReader *reader, const Input *input, ProgramStep *step) {
-    static const Field FIELDS[] = {
-        {"let", read_later, .required = true}, {"expr", read_later, .required = true}, {0}};
+    static const Field FIELDS[] = {{"let", read_later, .required = true},
+                                   {"expr", read_later, .required = true},
+                                   CHECKED_FIELD,
+                                   {0}};
     step->kind = STEP_FORMULA;
     Input text = member_of(input, "expr");
     return read_object(input, (FieldGroup[]){{FIELDS, step}, {0}}) &&
@@ -116,6 +138,7 @@ static bool read_call_step(ProgramReader *reader, const Input *input, ProgramSte
     static const Field FIELDS[] = {
         {"let", read_later, .required = true},
         {"missing", read_choice, .offset = offsetof(ProgramStep, missing), CHOICES(MISSING_NAMES)},
+        CHECKED_FIELD,
         {0},
     };
     if (is_program(input)) {
@@ -132,6 +155,11 @@ static bool read_call_step(ProgramReader *reader, const Input *input, ProgramSte
     input->request->locals = NULL;
     if (!is_read) {
         return false;
+    }
+    const Operation *operation = step->call.operation;
+    if (step->is_checked && operation != &OP_EWISE && operation != &OP_APPLY) {
+        return fail(input->request->error, STATUS_BAD_FIELD,
+                    "`checked` is for `expr`, `until`, and the `operator` of ewise and apply");
     }
     set_order(step->call, ascending);
     return keep_references(reader, step) &&
@@ -165,8 +193,10 @@ static bool read_loop_head(ProgramReader *reader, const Input *input, ProgramSte
         {"repeat", read_positive, offsetof(ProgramStep, passes), .required = true}, {0}};
     static const Field EACH_FIELDS[] = {
         {"each", read_later, .required = true}, {"in", read_list, .required = true}, {0}};
-    static const Field FIELDS[] = {
-        {"steps", read_later, .required = true}, {"until", read_later, .required = false}, {0}};
+    static const Field FIELDS[] = {{"steps", read_later, .required = true},
+                                   {"until", read_later, .required = false},
+                                   CHECKED_FIELD,
+                                   {0}};
     bool is_each = input_has(input, "each") || input_has(input, "in");
     loop->kind = is_each ? STEP_EACH : STEP_REPEAT;
     loop->loop_number = reader->locals.program->loop_count++;
@@ -231,6 +261,7 @@ static bool read_steps(ProgramReader *reader, const Input *owner, const ProgramS
         ProgramStep *step = &steps->items[i];
         step->number = reader->steps_read++;
         step->local = NO_LOCAL;
+        step->check_effort = check_effort(json_array_get(list.json, i));
         write_path(step, loop, i);
         Input item = {.request = owner->request, .name = "", .json = json_array_get(list.json, i)};
         if (!read_step(reader, &item, step)) {
@@ -312,7 +343,8 @@ static bool prepare(Request *request, Program *program) {
     composition->inputs =
         request_allocate(request, program_most_inputs(program), sizeof(CallInput));
     composition->parts = request_allocate(request, (size_t)program->step_count, sizeof(Cost));
-    return composition->inputs && composition->parts && program_prepare(program, request->error);
+    return composition->inputs && composition->parts &&
+           program_prepare(program, request->control, request->error);
 }
 
 bool read_program(const Input *input, OperationCall *call, FieldGroup more, FieldGroup last) {

@@ -90,6 +90,15 @@ static bool place_reference(OperationCall call, const void *target, Reference *r
     return false;
 }
 
+static bool is_list_of_ids(OperationCall call, const void *target) {
+    FOR_EACH_PARAMETER (parameter, call.operation) {
+        if (parameter->kind == PARAMETER_MEMBERS && call_argument(call, parameter) == target) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool refer_to_local(LocalReader *reader, const Input *input, Reference reference,
                            void *target) {
     ProgramLocals *locals = (ProgramLocals *)reader;
@@ -101,6 +110,7 @@ static bool refer_to_local(LocalReader *reader, const Input *input, Reference re
         step->reference_count == MAX_STEP_REFERENCES) {
         return input_reject(input, "written out, since a local cannot stand here");
     }
+    reference.lists_ids = is_list_of_ids(step->call, target);
     snprintf(reference.field, sizeof reference.field, "%s", input->name);
     locals->references[step->reference_count++] = reference;
     return true;

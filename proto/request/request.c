@@ -15,6 +15,11 @@ struct Allocation {
     alignas(max_align_t) char bytes[];
 };
 
+struct KeptArray {
+    KeptArray *next;
+    Graph *vector;
+};
+
 /* Like memory_resize, for a caller with no run. */
 static void *resize(Request *request, void *memory, size_t bytes) {
     Run run;
@@ -216,22 +221,20 @@ Graph *request_find(Request *request, const char *name) {
 }
 
 Graph *request_keep_array(Request *request, Graph *vector, const char *name) {
-    if (vector && request->array_count == MAX_REQUEST_ARRAYS) {
-        fail(request->error, STATUS_TOO_LARGE, "a job may use its form's arrays at most %d times",
-             MAX_REQUEST_ARRAYS);
+    KeptArray *kept = vector ? request_allocate(request, 1, sizeof *kept) : NULL;
+    if (!kept) {
         graph_release(vector);
         return NULL;
     }
-    if (vector) {
-        snprintf(vector->name, sizeof vector->name, "%s", name);
-        request->arrays[request->array_count++] = vector;
-    }
+    snprintf(vector->name, sizeof vector->name, "%s", name);
+    *kept = (KeptArray){request->arrays, vector};
+    request->arrays = kept;
     return vector;
 }
 
 void request_free(Request *request) {
-    while (request->array_count > 0) {
-        graph_release(request->arrays[--request->array_count]);
+    for (; request->arrays; request->arrays = request->arrays->next) {
+        graph_release(request->arrays->vector);
     }
     while (request->graph_count > 0) {
         graph_release(request->graphs[--request->graph_count]);

@@ -6,7 +6,7 @@
 #include "engine/device/charge.h"
 #include "engine/job/job.h"
 
-enum { MAX_JSON_BYTES = 64 << 20, MAX_REQUEST_GRAPHS = 2048, MAX_REQUEST_ARRAYS = 64 };
+enum { MAX_JSON_BYTES = 64 << 20, MAX_REQUEST_GRAPHS = 2048 };
 
 /* `find` returns a new reference to the graph or vector of that name, or NULL. */
 typedef struct {
@@ -17,21 +17,22 @@ typedef struct {
 
 typedef struct Allocation Allocation;
 typedef struct Form Form;
+typedef struct KeptArray KeptArray;
 typedef struct LocalReader LocalReader;
 
-/* Owns all that the typed structs point to. Start with the first three fields set. */
+/* Owns all that the typed structs point to. Start with the first group of fields set. */
 typedef struct {
     Engine *engine;
     Names names;
     Error *error;
+    RunControl *control; /* Stops a long check. Borrowed while the body is read, or NULL. */
 
     json_t *body;
     Charge body_charge;
     Allocation *allocations;
     Graph **graphs;
     int graph_count;
-    Graph *arrays[MAX_REQUEST_ARRAYS]; /* Vectors that came with the request. */
-    int array_count;
+    KeptArray *arrays;   /* Vectors that came with the request, or were made for it. */
     Form *form;          /* Borrowed while the body is read, if it came in one. */
     LocalReader *locals; /* Borrowed while a step of a program is read. */
 } Request;

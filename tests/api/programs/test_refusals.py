@@ -51,6 +51,8 @@ BAD_STEPS = [
         "must be a matrix, but $v is a vector",
     ),
     (let("$w", "spmv", a="$n", x=1), 422, "operand_mismatch", "$n is a scalar"),
+    (let("$w", "extract", a=G, rows="$n"), 422, "operand_mismatch", "$n is a scalar"),
+    (let("$w", "assign", into=G, a=1, cols={"vector": "$n"}), 422, "operand_mismatch", "a scalar"),
     (let("$w", "spmv", a=G, x="$m"), 422, "operand_mismatch", "$m is a matrix"),
     (let("$w", "spmv", a=G, x=1, mask="$m"), 422, "operand_mismatch", "`mask`"),
     (let("$w", "ktruss", graph=G, k="$v"), 422, "operand_mismatch", "`k` must be a number"),
@@ -64,6 +66,7 @@ BAD_STEPS = [
         "operand_mismatch",
         "text ids",
     ),
+    (let("$w", "spmv", a=G, x=1, checked=True), 400, "bad_field", "`checked` is for"),
     (formula("$w", "1 +"), 400, "bad_expression", "column 4"),
     (formula("$w", "1 + $w"), 400, "bad_expression", "column 5: $w is not set yet"),
     (formula("$w", "$v + 1"), 400, "bad_expression", "or use count($v)"),
@@ -180,6 +183,13 @@ def test_types_that_never_settle_are_checked_in_bounded_time(daemon):
         loop = repeat(FOREVER, *swap, each("$g", [1, 2, 3], NUMBER), loop)
     job = program(VECTOR, let("$z", "copy", a=COMPLEX), loop)
     answer(daemon.http.post("/v1/explain", json=job), 200)
+
+
+def test_every_step_is_checked_however_much_came_before(daemon):
+    long = each("$i", list(range(4000)), NUMBER, NUMBER)
+    bad = repeat(2, each("$g", [SIDES], let("$c", "core", graph="$g")))
+    start = "steps[2].steps[0].steps[0]: "
+    check_refused(daemon, program(ENDLESS, long, bad), 422, "invalid", start, SIDES)
 
 
 @pytest.mark.parametrize(

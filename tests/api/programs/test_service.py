@@ -1,10 +1,11 @@
 """A program as a job: rights, versions, progress, turns, its price and its memory."""
 
 import json
+import select
 
 import pytest
 from harness import Daemon, answer
-from service.support import eventually, refused, start_job, state_of
+from service.support import connect, eventually, refused, start_job, state_of, whole_request
 
 from .support import FOREVER, ROADS, each, formula, let, program, repeat
 
@@ -31,11 +32,24 @@ def test_tokens_and_teams(tmp_path):
         refused(post("red-read", own, store="red.v"), 403, "forbidden")
         refused(post("red-write", own, store="blue.v"), 403, "forbidden")
         for other in ("blue.g", "blue.nonesuch"):
-            for step in (own | {"a": other}, own | {"mask": other}, each("$g", [other], own)):
+            fields = ("a", "x", "mask", "into")
+            for step in (
+                *(own | {field: other} for field in fields),
+                own | {"x": {"vertices": other}},
+                own | {"a": {"vector": other, "as": "diagonal"}},
+                let("$w", "extract", a="$v", index=other),
+                let("$w", "extract", a="red.g", rows={"vector": other}),
+                let("$w", "assign", into="red.g", a=1, cols=other),
+                each("$g", [other], own),
+            ):
                 for route in ("/v1/jobs", "/v1/explain"):
                     response = post("red-write", repeat(1, own, step), route=route)
                     refused(response, 403, "forbidden", "steps[0].steps[1]: ")
         assert answer(post("red-write", own, store="red.v"), 200)["stored"]["name"] == "red.v"
+        for vector, body in (("blue.v", {"device": 0}), ("red.v", {"device": 0, "pin": True})):
+            route = f"/v1/vectors/{vector}/prefetch"
+            response = daemon.http.post(route, json=body, headers=bearer("red-read"))
+            refused(response, 403, "forbidden")
 
 
 def test_a_program_keeps_the_versions_that_it_arrived_with():
@@ -91,6 +105,20 @@ def test_a_loop_times_out(daemon, spinning):
     problem = daemon.http.post("/v1/jobs", json=spinning | {"timeout": 0.3}).json()
     assert problem["code"] == "timeout"
     assert problem["detail"].startswith("steps[1].steps[0].steps[0]: ")
+
+
+def test_others_are_served_while_a_program_is_checked(daemon, name):
+    """On the event loop, the check would be answered before anything that came after it."""
+    daemon.create(name, edges=[[1, 2, 0.5]])
+    monoid = {"expr": f"x + y + 0 * ({' + '.join(['tanh(x*y)'] * 20)})", "identity": 0}
+    step = let("$v", "spmv", a=name, x=1, semiring={"multiply": "times", "monoid": monoid})
+    body = json.dumps(program(*[step] * 150))
+    assert len(body) < 64 << 10
+    with connect(daemon, whole_request("POST", "/v1/explain", body)) as checking:
+        for _ in range(3):
+            daemon.http.get("/healthz").raise_for_status()
+        assert not select.select([checking], [], [], 0)[0]
+        assert checking.recv(12) == b"HTTP/1.1 200"
 
 
 def test_the_price_follows_steps_and_bounds(daemon, name):

@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 from harness import answer
-from service.support import array_of, npy
+from service.support import array_of, npy, refused
 
-from .support import ROADS, by_id, each, formula, let, plain, program, repeat, returning
+from .support import ROADS, by_id, each, formula, let, plain, program, put_vector, repeat, returning
 
 
 @pytest.fixture
@@ -258,3 +258,47 @@ def test_steps_take_the_parts_of_a_form(daemon, backend, name):
     matrix = np.array([[0, 2, 0], [0, 0, 3], [5, 0, 0]])
     result = answer(daemon.http.post("/v1/jobs", files=files), 200)["result"]
     assert result["values"] == (matrix @ (matrix @ x + x) + x).tolist()
+
+
+def test_a_listed_array_is_a_diagonal(daemon, backend, name):
+    put_vector(daemon, name, [4, 5])
+    step = let("$m", "copy", a={"vector": "$d", "as": "diagonal"})
+    job = daemon.job(**program(each("$d", [name] * 3, step), device=backend))
+    assert (job["versions"], job["result"]["values"]) == ({name: 1}, [4, 5])
+
+
+def test_every_step_may_name_a_graphs_vertices(daemon, run, name):
+    daemon.create(name, edges=[[3, 8]])
+    assert run(*[let("$v", "copy", a={"vertices": name})] * 256)["values"] == [3, 8]
+
+
+@pytest.mark.parametrize(
+    ("text", "fits", "value", "wraps"),
+    [
+        ("x + 1", 2**63 - 2, 2**63 - 1, 2**63 - 1),
+        ("-2 - x", 2**63 - 2, -(2**63), 2**63 - 1),
+        ("x * x - x * x", 3037000499, 0, 3037000500),
+        ("abs(x - 1)", 2 - 2**63, 2**63 - 1, 1 - 2**63),
+        ("uint64(x) - 1", 1, 0, 0),
+    ],
+)
+def test_a_checked_step_refuses_integers_that_wrap(
+    daemon, compiling_backend, text, fits, value, wraps
+):
+    backend = compiling_backend
+
+    def steps(number):
+        operator = {"expr": text}
+        other = {"ids": [2], "values": [1]}
+        sparse = {"a": {"ids": [1], "values": [number]}, "operator": operator}
+        yield let("$v", "apply", **sparse)
+        yield let("$v", "ewise", **sparse, b=other, mode="union", fill=[1, 0])
+        yield formula("$v", f"let x = int64({number}) in {text}")
+
+    for step in steps(fits):
+        result = daemon.result(**program(step | {"checked": True}, device=backend))
+        assert int(result["value"] if "expr" in step else result["values"][0]) == value
+    for step in steps(wraps):
+        daemon.result(**program(step, device=backend))
+        job = program(step | {"checked": True}, device=backend)
+        refused(daemon.http.post("/v1/jobs", json=job), 422, "overflow", "steps[0]: ")
