@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "clients/cli/contract.h"
+#include "clients/cli/parse.h"
 
 static json_t *load_program(const char *path) {
     bool is_piped = strcmp(path, "-") == 0;
@@ -13,11 +14,18 @@ static json_t *load_program(const char *path) {
     if (!file) {
         quit(EXIT_USAGE, "cannot read %s: %s", path, strerror(errno));
     }
-    json_error_t error;
-    json_t *program = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
+    SCOPED_TEXT *text = NULL;
+    size_t capacity = 0;
+    ssize_t length = getdelim(&text, &capacity, '\0', file);
+    if (length < 0 || !feof(file)) {
+        quit(EXIT_USAGE, "cannot read %s: %s", path,
+             ferror(file) ? strerror(errno) : "it is empty, or is not UTF-8 text");
+    }
     if (!is_piped) {
         fclose(file);
     }
+    json_error_t error;
+    json_t *program = parse_json(text, JSON_REJECT_DUPLICATES, &error);
     if (!program) {
         quit(EXIT_USAGE, "%s, line %d, column %d: %s", is_piped ? "standard input" : path,
              error.line, error.column, error.text);

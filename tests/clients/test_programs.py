@@ -62,3 +62,8 @@ def test_an_example_runs_as_it_is_from_each_client(ctl, client, daemon, environm
     assert client.run(**json.loads(file.read_text())).values.tolist() == labels
     curl = ["curl", "-sS", f"{daemon.url}/v1/jobs", "-d", f"@{file}"]
     assert json.loads(subprocess.check_output(curl, env=environment))["result"]["values"] == labels
+
+
+def test_a_file_may_have_an_integer_past_int64(ctl):
+    job = {"steps": [{"let": "$n", "expr": "uint64(key) >> 60"}], "args": {"key": 2**64 - 1}}
+    assert ctl("run program -", typed=json.dumps(job)).stdout == "15\n"
