@@ -58,7 +58,7 @@ def test_conjugate_gradient(client, p):
     assert 1 < looser.loops[0]["iterations"] < result.loops[0]["iterations"]
     body = steps_of(p, x)[-1]["steps"]
     operations = [step.get("op") for step in body if "op" in step]
-    assert operations == ["spmv", "ewise", "ewise", "ewise", "ewise", "ewise"]
+    assert operations == ["spmv", "ewise", *["apply", "ewise"] * 2, "ewise", "apply", "ewise"]
 
 
 def test_bfs_levels_and_parents(client, p):
@@ -169,11 +169,11 @@ def test_parts_are_read_and_written(client, p):
 
 
 def test_a_scaled_sum_is_one_step(offline):
-    x, y, alpha = offline.vector("x"), offline.vector("y"), offline.scalar(2)
-    x << x + alpha * y
-    assert steps_of(offline, x)[2:] == [
-        {"let": "$v1", "op": "ewise", "a": "$v1", "b": "y", "operator": {"expr": "x + $s2 * y"}}
-        | {"mode": "union", "fill": [0, 0]}
+    x, y = offline.vector("x"), offline.vector("y")
+    x << x + 0.5 * y
+    assert steps_of(offline, x)[1:] == [
+        {"let": "$v1", "op": "ewise", "a": "$v1", "b": "y", "operator": {"expr": "x + 0.5 * y"}}
+        | {"checked": True, "mode": "union", "fill": [0, 0]}
     ]
 
 
@@ -213,6 +213,65 @@ def test_a_sum_keeps_an_entry_that_its_other_term_lacks(client):
         p = client.program()
         total = p.vector({1: 5.0, 2: 5.0}) + term(p.vector({2: 1.0}))
         assert p.run(total).to_dict()[1] == 5
+
+
+@pytest.mark.parametrize("scale", [np.inf, np.nan])
+def test_a_scale_that_is_not_finite_meets_only_the_entries_that_there_are(p, scale):
+    x, d = p.vector({1: 5.0, 2: 5.0, 3: 5.0}), p.vector({2: 1.0, 3: 0.0})
+    for total in (x + p.scalar(scale) * d, x + d * fn.arg("a", scale), x + d / p.scalar(1 / scale)):
+        np.testing.assert_equal(p.run(total).values, [5, scale, np.nan])
+
+
+def until_square(p, s):
+    with p.repeat(1) as loop:
+        s += 0
+        loop.until(s * s > 0)
+    return s
+
+
+@pytest.mark.parametrize(
+    ("build", "of_three"),
+    [
+        (lambda p, v, s: v * v + 1, 10),
+        (lambda p, v, s: v * s, 9),
+        (lambda p, v, s: v * v * 0.5, 4.5),
+        (lambda p, v, s: v * v > 0, True),
+        (lambda p, v, s: v.dup() - v * 2**40, 3 - 3 * 2**40),
+        (lambda p, v, s: s * s, 9),
+        (lambda p, v, s: until_square(p, s), 3),
+    ],
+)
+def test_integers_are_exact_or_refused(client, build, of_three):
+    def answer(number):
+        p = client.program()
+        value = build(p, p.vector({1: number}), p.scalar(number))
+        return p.run(value).value if value.kind == "scalar" else p.run(value).to_dict()[1]
+
+    assert answer(3) == of_three
+    with pytest.raises(sparsed.InvalidRequestError) as caught:
+        answer(2**32)
+    assert caught.value.code == "overflow"
+
+
+def test_a_joined_step_keeps_widths_and_positions(p):
+    v = p.vector({5: 100, 7: 1})
+    assert p.run(fn.int8(v) * 3).to_dict() == {5: 300, 7: 3}
+    assert p.run((v * fn.i) * p.vector({1: 1, 5: 1, 7: 1})).to_dict() == {5: 0, 7: 1}
+
+
+def test_a_sum_with_a_sparse_row_keeps_the_matrixs_entries(client, p):
+    A = p.matrix(client.from_edges("g", [(1, 2, 10), (2, 3, 20)]))
+    bias = p.vector({2: 1})
+    assert p.run(A + bias.as_row()).to_dict() == {(1, 2): 11, (2, 3): 20}
+    assert p.run(bias.as_row() - A).to_dict() == {(1, 2): -9, (2, 3): -20}
+    assert p.run(A.T - bias.as_column()).to_dict() == {(2, 1): 9, (3, 2): 20}
+    assert p.run(A * bias.as_row()).to_dict() == {(1, 2): 10}
+
+
+def test_changed_counts_against_the_value_that_was_updated(p):
+    v, other = p.vector({1: 1, 2: 2}), p.vector({1: 7, 2: 7})
+    v << other.copy(into=other, accum="min")
+    assert p.run(v.changed).value == 2
 
 
 def test_an_array_is_sent_once_and_not_changed(p):

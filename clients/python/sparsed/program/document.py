@@ -6,7 +6,7 @@ from typing import Any
 
 from sparsed._connection import Document
 from sparsed._syntax import Node
-from sparsed.program.fusion import fields_of, fuse, written_once
+from sparsed.program.fusion import fields_of, fuse, overflow_check, written_once
 from sparsed.program.sites import Site
 from sparsed.program.steps import (
     Call,
@@ -67,8 +67,10 @@ class Script:
             return self._loop(step, path)
         if isinstance(step, Call):
             fields = step.fields
+        elif step.arrays:
+            fields = fields_of(step)
         else:
-            fields = fields_of(step) if step.arrays else {"expr": step.tree}
+            fields = {"expr": step.tree, **overflow_check(step.tree)}
         return {"let": self._name(step.target), **self._named(fields)}
 
     def _loop(self, loop: Repetition, path: str) -> Document:
@@ -76,6 +78,7 @@ class Script:
         *body, last = loop.steps
         if isinstance(last, Formula) and last.target is loop.until and body:
             self.sites[path] += last.sites
+            head = head | overflow_check(last.tree)
             steps, until = self._list(body, f"{path}."), self._named(last.tree)
         else:
             steps, until = self._list(loop.steps, f"{path}."), loop.until and self._name(loop.until)

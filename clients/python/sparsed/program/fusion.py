@@ -1,4 +1,4 @@
-"""Joins a step to the only one that reads its result, so that `x << x + a * p` is one step."""
+"""Joins a step to the only one that reads its result, so that `x << x + 2 * p` is one step."""
 
 import math
 from collections import Counter
@@ -30,6 +30,18 @@ _COMMUTATIVE = {"+": "plus", "*": "times", "min": "min", "max": "max", "==": "eq
 _BUILT_IN = _COMMUTATIVE | {"-": "minus", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
+_MAY_WRAP = {("infix", "+"), ("infix", "-"), ("infix", "*"), ("prefix", "-"), ("call", "abs")}
+
+# Arithmetic on one of these stays narrow within an expression, and is 64-bit in a later step.
+_NARROW_CASTS = {"int8", "int16", "int32", "uint8", "uint16", "uint32"}
+
+
+def overflow_check(tree: Node) -> Document:
+    """The field that keeps an expression's integers from wrapping, unless it can have none."""
+    inner = (node for node in nodes_of(tree) if node.operands and node.gives != "float")
+    return {"checked": True} if any((n.form, n.label) in _MAY_WRAP for n in inner) else {}
+
+
 def _built_in(formula: Formula) -> Document | None:
     """A float stays in an expression, where it does not widen fp32."""
     tree = formula.tree
@@ -58,19 +70,18 @@ def fields_of(formula: Formula) -> Document:
     def as_symbol(leaf: Node) -> Node:
         return Node("name", "xy"[arrays.index(leaf.label)]) if leaf.label in arrays else leaf
 
-    operator = {"expr": rewrite(formula.tree, lambda reference: reference, as_symbol)}
+    expression = rewrite(formula.tree, lambda reference: reference, as_symbol)
+    operator = {"operator": {"expr": expression}, **overflow_check(formula.tree)}
     if len(arrays) == 1:
-        return _built_in(formula) or {"op": "apply", "a": arrays[0], "operator": operator}
+        return _built_in(formula) or {"op": "apply", "a": arrays[0], **operator}
     union = {"mode": "union", "fill": [0, 0]} if formula.is_union else {}
-    written = {"op": "ewise", "a": arrays[0], "b": arrays[1], "operator": operator, **union}
+    written = {"op": "ewise", "a": arrays[0], "b": arrays[1], **operator, **union}
     return _built_in(formula) or written
 
 
 def _is_scale(tree: Node) -> bool:
-    """A scalar or an arg is taken to be one."""
-    if tree.form == "literal":
-        return bool(math.isfinite(tree.label) and tree.label != 0)
-    return tree.form == "arg" or (tree.form == "local" and tree.label.kind == "scalar")
+    """A scalar or an arg is not, since an infinity or a NaN would make 0 into NaN."""
+    return bool(tree.form == "literal" and math.isfinite(tree.label) and tree.label != 0)
 
 
 def _keeps_zero(tree: Node) -> bool:
@@ -97,9 +108,18 @@ def _keeps_pattern(inner: Formula, outer: Formula) -> bool:
     return not inner.is_union
 
 
+def _keeps_values(inner: Formula, outer: Formula) -> bool:
+    """Whether `inner` would compute the same. Another operand's ids may move its positions."""
+    if inner.tree.form == "call" and inner.tree.label in _NARROW_CASTS:
+        return False
+    return len(outer.arrays) <= 1 or all(node.form != "name" for node in nodes_of(inner.tree))
+
+
 def _nested(inner: Formula, outer: Formula) -> Formula | None:
     """A scalar is not put into an array's step, where it would be computed for each entry."""
-    if bool(inner.arrays) != bool(outer.arrays) or not _keeps_pattern(inner, outer):
+    if bool(inner.arrays) != bool(outer.arrays):
+        return None
+    if not _keeps_pattern(inner, outer) or not _keeps_values(inner, outer):
         return None
     result = Reference(inner.target)
     tree = substitute(outer.tree, lambda leaf: inner.tree if leaf.label == result else leaf)
@@ -123,6 +143,10 @@ def _with_output(first: Call | Formula, second: Call) -> Call | None:
     return Call(second.target, fields | dict(sorted(output.items())), first.sites + second.sites)
 
 
+def _is_same(operand: object, reference: Reference) -> bool:
+    return isinstance(operand, Reference) and operand == reference
+
+
 def _joined(first: Call | Formula, second: Call | Formula) -> Call | Formula | None:
     if not all(read.is_plain for read in second.reads if read.local is first.target):
         return None
@@ -132,7 +156,9 @@ def _joined(first: Call | Formula, second: Call | Formula) -> Call | Formula | N
         return replace(first, target=second.target, sites=first.sites + second.sites)
     if isinstance(first, Formula):
         return _nested(first, second)
-    is_move = second.tree.form == "local"
+    # A step with `into` counts its changes against that, and not against its target's old value.
+    target = Reference(second.target)
+    is_move = second.tree.form == "local" and _is_same(first.fields.get("into", target), target)
     return Call(second.target, first.fields, first.sites + second.sites) if is_move else None
 
 

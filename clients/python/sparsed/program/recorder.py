@@ -130,9 +130,18 @@ class Recorder:
         if arrays and arrays[0].is_broadcast:
             raise TypeError("as_row() and as_column() need a matrix beside them")
         if is_union and any(reference.is_broadcast for reference in arrays):
-            is_union = False
+            return self._with_broadcast(tree, matrix=arrays[0])
         value = self.new_value(arrays[0].kind if arrays else "scalar", tree.gives == "bool")
         self.add(Formula(value._reference.local, tree, (here(),), is_union and len(arrays) > 1))
+        return value
+
+    def _with_broadcast(self, tree: Node, matrix: Reference) -> Value:
+        """A sum or the like, which keeps the matrix's entries where the vector has none."""
+        alone = Value(self, matrix)
+        is_subtracted = tree.label == "-" and tree.operands[1].label == matrix
+        fields = {"into": -alone if is_subtracted else alone, "accum": "second"}
+        value = self.call("copy", {"a": self.formula(tree), **fields}, "matrix")
+        value._reference.local.is_bool = tree.gives == "bool"
         return value
 
     def call(self, op: str, given: Document, kind: Kind | None = None) -> Value:
