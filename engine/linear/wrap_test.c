@@ -7,7 +7,7 @@
 static const double LEAST_GAP = 0x1p62;
 
 /* The most instructions that the test of one operation adds, with the final comparison. */
-enum { TEST_LENGTH = 9 };
+enum { TEST_LENGTH = 11 };
 
 static bool may_wrap(const Instruction *instruction) {
     if (instruction->type != TYPE_INT64 && instruction->type != TYPE_UINT64) {
@@ -17,7 +17,8 @@ static bool may_wrap(const Instruction *instruction) {
         return instruction->detail == UNARY_AINV || instruction->detail == UNARY_ABS;
     }
     return instruction->opcode == OPCODE_BINARY &&
-           BINARY_TRAITS[instruction->detail].rule == RULE_WRAPPING;
+           (BINARY_TRAITS[instruction->detail].rule == RULE_WRAPPING ||
+            instruction->detail == BINARY_LEFT);
 }
 
 bool function_may_wrap(const Function *function) {
@@ -38,11 +39,21 @@ static uint16_t emit_real(Function *test, Opcode opcode, int detail, uint16_t a,
     return emit(test, (Instruction){opcode, (uint8_t)detail, TYPE_FP64, .operands = {a, b}});
 }
 
+static uint16_t emit_constant(Function *test, double value) {
+    Instruction constant = {OPCODE_CONSTANT, .type = TYPE_FP64};
+    memcpy(constant.operands, &value, sizeof value);
+    return emit(test, constant);
+}
+
 static uint16_t emit_gap(Function *test, uint16_t place) {
     Instruction operation = test->code[place];
     uint16_t reals[2] = {0};
     for (int i = 0; i < opcode_operand_count(operation.opcode); i++) {
         reals[i] = emit_real(test, OPCODE_CAST, 0, operation.operands[i], 0);
+    }
+    if (operation.opcode == OPCODE_BINARY && operation.detail == BINARY_LEFT) {
+        reals[1] = emit_real(test, OPCODE_BINARY, BINARY_POW, emit_constant(test, 2), reals[1]);
+        operation.detail = BINARY_TIMES;
     }
     uint16_t estimate = emit_real(test, operation.opcode, operation.detail, reals[0], reals[1]);
     uint16_t result = emit_real(test, OPCODE_CAST, 0, place, 0);
@@ -69,19 +80,18 @@ bool function_wrap_test(const Function *function, Function *test, Error *error) 
         widest =
             widest < 0 ? gap : emit_real(test, OPCODE_BINARY, BINARY_MAX, (uint16_t)widest, gap);
     }
-    Instruction bound = {OPCODE_CONSTANT, .type = TYPE_FP64};
-    memcpy(bound.operands, &LEAST_GAP, sizeof LEAST_GAP);
     Instruction comparison = {OPCODE_BINARY, BINARY_GT, TYPE_BOOL,
-                              .operands = {(uint16_t)widest, emit(test, bound)}};
+                              .operands = {(uint16_t)widest, emit_constant(test, LEAST_GAP)}};
     test->result = emit(test, comparison);
     test->output = (ValueType){TYPE_BOOL, NULL};
     return function_assign_registers(test) || refuse_length(error);
 }
 
 bool refuse_wrapping(Error *error) {
-    return fail(error, STATUS_OVERFLOW,
-                "an integer sum, difference or product does not fit its 64 bits; cast an operand "
-                "to fp64 to round it");
+    return fail(
+        error, STATUS_OVERFLOW,
+        "an integer sum, difference, product or shift does not fit its 64 bits; cast an operand "
+        "to fp64 to round it");
 }
 
 bool check_no_verdict(Run *run, Matrix *verdicts) {

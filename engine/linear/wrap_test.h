@@ -4,7 +4,7 @@
 #include "engine/algebra/function.h"
 #include "engine/ops/ops.h"
 
-/* Whether it adds, subtracts, multiplies or negates such integers. */
+/* Whether it adds, subtracts, multiplies, negates or shifts left such integers. */
 bool function_may_wrap(const Function *function);
 
 /* Of a function that may wrap. The test has the same operands, and is true where it does. */

@@ -237,6 +237,7 @@ def until_square(p, s):
         (lambda p, v, s: v * v * 0.5, 4.5),
         (lambda p, v, s: v * v > 0, True),
         (lambda p, v, s: v.dup() - v * 2**40, 3 - 3 * 2**40),
+        (lambda p, v, s: 1 << v, 8),
         (lambda p, v, s: s * s, 9),
         (lambda p, v, s: until_square(p, s), 3),
     ],

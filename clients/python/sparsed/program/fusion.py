@@ -30,7 +30,7 @@ _COMMUTATIVE = {"+": "plus", "*": "times", "min": "min", "max": "max", "==": "eq
 _BUILT_IN = _COMMUTATIVE | {"-": "minus", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
-_MAY_WRAP = {("infix", "+"), ("infix", "-"), ("infix", "*"), ("prefix", "-"), ("call", "abs")}
+_MAY_WRAP = {"+", "-", "*", "<<", "abs"}
 
 # Arithmetic on one of these stays narrow within an expression, and is 64-bit in a later step.
 _NARROW_CASTS = {"int8", "int16", "int32", "uint8", "uint16", "uint32"}
@@ -39,7 +39,7 @@ _NARROW_CASTS = {"int8", "int16", "int32", "uint8", "uint16", "uint32"}
 def overflow_check(tree: Node) -> Document:
     """The field that keeps an expression's integers from wrapping, unless it can have none."""
     inner = (node for node in nodes_of(tree) if node.operands and node.gives != "float")
-    return {"checked": True} if any((n.form, n.label) in _MAY_WRAP for n in inner) else {}
+    return {"checked": True} if any(node.label in _MAY_WRAP for node in inner) else {}
 
 
 def _built_in(formula: Formula) -> Document | None:
