@@ -8,6 +8,7 @@
 
 #include "daemon/http/server.h"
 #include "daemon/process/log_queue.h"
+#include "daemon/process/signals.h"
 #include "daemon/routes/routes.h"
 #include "engine/base/clock.h"
 
@@ -25,9 +26,9 @@ typedef struct {
     Error *error;
     uv_loop_t uv;
     uv_timer_t tick;
-    uv_signal_t terminate;
-    uv_signal_t interrupt;
-    uv_signal_t hang_up;
+    uv_async_t terminate;
+    uv_async_t interrupt;
+    uv_async_t hang_up;
     double cancel_at_ms; /* 0 until it starts to drain. */
     double linger_until_ms;
     uv_work_t trim;
@@ -72,6 +73,7 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 static void wind_down(Loop *loop) {
     double overdue_ms = clock_ms() - loop->cancel_at_ms;
     if (is_quiet(loop) && clock_ms() >= loop->linger_until_ms) {
+        signals_listen(NULL, NULL);
         server_stop(loop->server);
         uv_walk(&loop->uv, close_handle, NULL);
         return;
@@ -130,17 +132,16 @@ static void on_tick(uv_timer_t *timer) {
 }
 
 /* A second signal ends the wait for running work. */
-static void on_signal(uv_signal_t *handle, int number) {
+static void on_signal(uv_async_t *handle) {
     Loop *loop = handle->data;
     double seconds = loop->cancel_at_ms > 0 ? 0 : loop->service->config->drain_timeout;
     drain_until(loop, clock_ms() + seconds * 1e3);
     log_notice(loop->service->log, "%s: admitting no more work, and stopping within %g seconds",
-               number == SIGTERM ? "SIGTERM" : "SIGINT", seconds);
+               handle == &loop->terminate ? "SIGTERM" : "SIGINT", seconds);
     wind_down(loop);
 }
 
-static void on_hang_up(uv_signal_t *handle, int number) {
-    (void)number;
+static void on_hang_up(uv_async_t *handle) {
     Service *service = ((Loop *)handle->data)->service;
     Error error = {0};
     if (service_reload_access(service, &error)) {
@@ -150,16 +151,16 @@ static void on_hang_up(uv_signal_t *handle, int number) {
     }
 }
 
-static void watch_signal(Loop *loop, uv_signal_t *handle, uv_signal_cb react, int number) {
-    uv_signal_init(&loop->uv, handle);
-    handle->data = loop;
-    uv_signal_start(handle, react, number);
+static void pass_signal(void *context, int number) {
+    Loop *loop = context;
+    uv_async_send(number == SIGTERM  ? &loop->terminate
+                  : number == SIGINT ? &loop->interrupt
+                                     : &loop->hang_up);
 }
 
-void set_stop_signals(void (*handler)(int number)) {
-    signal(SIGTERM, handler);
-    signal(SIGINT, handler);
-    signal(SIGHUP, SIG_IGN);
+static void watch_signal(Loop *loop, uv_async_t *handle, uv_async_cb react) {
+    uv_async_init(&loop->uv, handle, react);
+    handle->data = loop;
 }
 
 bool loop_run(Service *service, const Listener *listener, Error *error) {
@@ -172,15 +173,15 @@ bool loop_run(Service *service, const Listener *listener, Error *error) {
     }
     loop.server = server_start(service, ROUTES, listener, &loop.uv, error);
     if (loop.server) {
-        watch_signal(&loop, &loop.terminate, on_signal, SIGTERM);
-        watch_signal(&loop, &loop.interrupt, on_signal, SIGINT);
-        watch_signal(&loop, &loop.hang_up, on_hang_up, SIGHUP);
+        watch_signal(&loop, &loop.terminate, on_signal);
+        watch_signal(&loop, &loop.interrupt, on_signal);
+        watch_signal(&loop, &loop.hang_up, on_hang_up);
+        signals_listen(pass_signal, &loop);
         uv_timer_init(&loop.uv, &loop.tick);
         loop.tick.data = &loop;
         uv_timer_start(&loop.tick, on_tick, TICK_MS, TICK_MS);
         log_notice(service->log, "sparsed " SPARSED_VERSION " is listening on %s", listener->url);
         uv_run(&loop.uv, UV_RUN_DEFAULT);
-        set_stop_signals(SIG_IGN); /* A late one must not change the exit status. */
         server_free(loop.server);
     }
     uv_loop_close(&loop.uv);

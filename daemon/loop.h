@@ -4,8 +4,5 @@
 #include "daemon/http/listener.h"
 #include "daemon/service/service.h"
 
-/* For the times before and after the loop, which handles the signals while it runs. */
-void set_stop_signals(void (*handler)(int number));
-
 /* Returns once no work is left. False if it could not start, or a device's fault ended it. */
 bool loop_run(Service *service, const Listener *listener, Error *error);

@@ -7,6 +7,7 @@
 #include "daemon/http/listener.h"
 #include "daemon/loop.h"
 #include "daemon/process/log_queue.h"
+#include "daemon/process/signals.h"
 #include "daemon/service/service.h"
 
 enum { EXIT_USAGE = 2, MALLOC_ARENAS = 4 };
@@ -20,14 +21,7 @@ __attribute__((constructor(101))) static void shorten_idle_spinning(void) {
     }
 }
 
-/* Until it serves there is nothing to drain, and a restore may be left at any point. */
-static void stop_at_once(int number) {
-    (void)number;
-    _exit(EXIT_SUCCESS);
-}
-
 static void prepare_process(void) {
-    set_stop_signals(stop_at_once);
     /* A dropped connection and a file past its limit are errors to report, not reasons to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -82,7 +76,7 @@ int main(int argc, char **argv) {
         return EXIT_SUCCESS;
     }
     prepare_process();
-    if (!log_queue_start()) {
+    if (!signals_start() || !log_queue_start()) {
         fputs("sparsed: the system refused a thread\n", stderr);
         return EXIT_FAILURE;
     }

@@ -32,7 +32,7 @@ inline bool gpu_has_compiled(Signature signature) {
     }
     GPU_RING_LIST(TRY_RING)
 #undef TRY_RING
-    return semiring_is_own(signature.semiring);
+    return semiring_needs_own_kernel(signature.semiring);
 }
 
 RingParameters ring_parameters(const Semiring &semiring);

@@ -50,7 +50,7 @@ static bool print_code(FILE *source, const char *name, const Function *function)
 }
 
 /* Built-in operators alone are read at run time, so that one kernel serves all of a type's. Beside
- * an operator of one's own, which needs a kernel for itself anyway, they are fixed. */
+ * an operator that needs a kernel for itself anyway, they are fixed. */
 static bool print_sums(FILE *source, const Signature *signature) {
     Semiring semiring = signature->semiring;
     if (semiring.monoid == MONOID_OWN) {
@@ -59,7 +59,7 @@ static bool print_sums(FILE *source, const Signature *signature) {
         return printed;
     }
     fprintf(source, "using RingSums = BuiltInSums<Type(%d), Monoid(%d)>;\n", signature->output,
-            semiring_is_own(semiring) ? semiring.monoid : MONOID_COUNT);
+            semiring_needs_own_kernel(semiring) ? semiring.monoid : MONOID_COUNT);
     return true;
 }
 
@@ -77,10 +77,10 @@ static bool print_products(FILE *source, const Signature *signature) {
     if (signature->first == TYPE_RECORD) {
         fprintf(source, "using RingProducts = RecordProducts<Multiply(%d)>;\n", semiring.multiply);
     } else {
-        fprintf(source,
-                "using RingProducts = BuiltInProducts<Type(%d), Type(%d), Multiply(%d), %s>;\n",
-                signature->first, signature->output,
-                semiring_is_own(semiring) ? semiring.multiply : MULTIPLY_COUNT, positions);
+        fprintf(
+            source, "using RingProducts = BuiltInProducts<Type(%d), Type(%d), Multiply(%d), %s>;\n",
+            signature->first, signature->output,
+            semiring_needs_own_kernel(semiring) ? semiring.multiply : MULTIPLY_COUNT, positions);
     }
     return true;
 }

@@ -72,7 +72,7 @@ __device__ Word<T> swap_in_sum(R ring, Word<T> *sum, Word<T> expected, T value) 
 }
 
 template <class R, class T> __device__ void atomic_by_swapping(R ring, Word<T> *sum, T value) {
-    Word<T> found = empty_sum(ring);
+    Word<T> found = *static_cast<volatile Word<T> *>(sum);
     Word<T> expected;
     do {
         expected = found;
@@ -104,13 +104,13 @@ __device__ void atomic_plus(R ring, Word<T> *sum, T value) {
 }
 
 // Adds to two sums in shared memory. A float addition there is a loop of load and compare-and-swap,
-// so the first attempts at both are overlapped.
+// as is a monoid of one's own, so the first attempts at both are overlapped.
 template <class R, class T = typename R::Value>
 __device__ void atomic_plus_two(R ring, Word<T> *first_sum, T first, Word<T> *second_sum,
                                 T second) {
     bool has_first = false;
     bool has_second = false;
-    if (IS_FLOAT<T> && ring.monoid() == MONOID_PLUS) {
+    if ((IS_FLOAT<T> && ring.monoid() == MONOID_PLUS) || ring.monoid() == MONOID_OWN) {
         Word<T> first_seen = *static_cast<volatile Word<T> *>(first_sum);
         Word<T> second_seen = *static_cast<volatile Word<T> *>(second_sum);
         has_first = swap_in_sum(ring, first_sum, first_seen, first) == first_seen;

@@ -45,7 +45,7 @@ struct BuiltInProducts {
 
     __device__ ALWAYS_INLINE ValueOf<OUTPUT> times(First x, Second y, Position at) const {
         Ring<INPUT, OUTPUT, MONOID_PLUS, MULTIPLY> ring = {semiring_of(MONOID_PLUS, multiply)};
-        return ring.times(x, y, at);
+        return ring.template times<!IS_GENERIC>(x, y, at);
     }
 };
 

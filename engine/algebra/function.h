@@ -22,7 +22,8 @@ struct Function {
     ValueType x; /* An operand that it does not read is a bool. */
     ValueType y;
     ValueType output;
-    int reads; /* A sum of READS_ flags. */
+    int reads;     /* A sum of READS_ flags. */
+    bool commutes; /* Its code shows that x and y may be swapped. */
 
     /* The named numbers that it reads. Its code does not depend on their values. */
     Scalar arguments[MAX_FUNCTION_ARGUMENTS];

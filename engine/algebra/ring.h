@@ -39,11 +39,15 @@ struct Ring {
         return FIXED_MULTIPLY == MULTIPLY_COUNT ? semiring.multiply : FIXED_MULTIPLY;
     }
 
+    template <bool HAS_QUOTIENTS = true>
     HOST_DEVICE ALWAYS_INLINE Value times(Input x, Input y, Position at = {}) const {
         switch (multiply()) {
 #define MULTIPLY_CASE(constant, name, expression, reads, gives, flipped)                           \
     case constant:                                                                                 \
-        return convert<Value>(expression);
+        if constexpr (HAS_QUOTIENTS || (gives) != GIVES_QUOTIENT) {                                \
+            return convert<Value>(expression);                                                     \
+        }                                                                                          \
+        break;
             MULTIPLY_LIST(MULTIPLY_CASE)
 #undef MULTIPLY_CASE
         case MULTIPLY_OWN:

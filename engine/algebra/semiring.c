@@ -44,8 +44,9 @@ Semiring semiring_flip(Semiring semiring) {
 }
 
 bool semiring_commutes(Semiring semiring) {
-    return semiring.multiply != MULTIPLY_OWN &&
-           semiring_flip(semiring).multiply == semiring.multiply;
+    return semiring.multiply == MULTIPLY_OWN
+               ? semiring.own_multiply->commutes
+               : semiring_flip(semiring).multiply == semiring.multiply;
 }
 
 static int swap_flags(int flags, int one, int other) {
@@ -76,6 +77,10 @@ bool multiply_is_positional(Multiply multiply) {
 bool multiply_is_comparison(Multiply multiply) {
     Gives gives = multiply_traits(multiply).gives;
     return gives == GIVES_EQUALITY || gives == GIVES_ORDER;
+}
+
+bool semiring_needs_own_kernel(Semiring semiring) {
+    return semiring_is_own(semiring) || multiply_traits(semiring.multiply).gives == GIVES_QUOTIENT;
 }
 
 bool semiring_needs_order(Semiring semiring) {
@@ -118,7 +123,7 @@ bool signature_has_generic_ring(Signature signature) {
     static const Type RINGS[][2] = {GENERIC_RING_LIST(RING_TYPES)};
     for (size_t i = 0; i < COUNT_OF(RINGS); i++) {
         if (RINGS[i][0] == signature.first && RINGS[i][1] == signature.output) {
-            return !semiring_is_own(signature.semiring);
+            return !semiring_needs_own_kernel(signature.semiring);
         }
     }
     return false;

@@ -256,6 +256,10 @@ bool semiring_reads_second(Semiring semiring);
 bool multiply_is_positional(Multiply multiply);
 bool multiply_is_comparison(Multiply multiply);
 
+/* Whether no generic ring has its operators. Division and powers are so long that they would take
+ * half as many registers again in each of a GPU's generic kernels. */
+bool semiring_needs_own_kernel(Semiring semiring);
+
 /* Whether it asks which of two values is the greater, as it cannot of complex ones. */
 bool semiring_needs_order(Semiring semiring);
 

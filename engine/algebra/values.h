@@ -303,14 +303,14 @@ template <class T> HOST_DEVICE T power_of(T x, T y) {
             return convert<T>(complex_exp(exponent));
         }
     }
+    double base = convert<double>(x);
+    double exponent = convert<double>(y);
 #ifdef __CUDA_ARCH__
-    if constexpr (IS_INTEGER<T>) {
-        return convert<T>(power_of_integers(convert<double>(x), convert<double>(y)));
-    } else
-#endif
-    {
-        return convert<T>(pow(convert<double>(x), convert<double>(y)));
+    if (base == trunc(base) && exponent == trunc(exponent) && (IS_INTEGER<T> || exponent >= 0)) {
+        return convert<T>(power_of_integers(base, exponent));
     }
+#endif
+    return convert<T>(pow(base, exponent));
 }
 
 // One copy of each of these serves all of a generic kernel's unrolled loops.

@@ -216,7 +216,8 @@ def test_narrow_integers_grow_and_quotients_are_floats(daemon, run, name):
         ("rminus", 1, ("int64", [-199, -6])),
         ("bshift", 2, ("int64", [800, 28])),
         ("div", 2, ("fp64", [100, 3.5])),
-        ("pow", -1, ("fp64", [1 / 200, 1 / 7])),
+        ("pow", 3, ("fp64", [200**3, 7**3])),
+        ("pow", -1, ("fp64", pytest.approx([1 / 200, 1 / 7], rel=2**-51))),  # CUDA's own bound.
         ("band", 12, ("uint8", [8, 4])),
         ("isgt", 7, ("uint8", [1, 0])),
     ]:

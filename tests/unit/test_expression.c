@@ -291,12 +291,36 @@ static void batches_agree_with_single_values(void **state) {
     }
 }
 
+static bool commutes(const char *text) {
+    ExpressionScope scope = {.offers = READS_BOTH | READS_POSITION,
+                             .x = {.type = TYPE_FP32},
+                             .y = {.type = TYPE_FP32},
+                             .type = TYPE_AUTO,
+                             .output = {.type = TYPE_AUTO}};
+    return compiled(text, scope).commutes;
+}
+
+static void only_functions_that_commute_are_said_to(void **state) {
+    (void)state;
+    const char *const symmetric[] = {"x * y", "exp(x) + exp(y) + 1", "min(x, y) / max(y, x)",
+                                     "x * 2 + y * 2", "x > 0 && y > 0"};
+    const char *const others[] = {"x - y",     "x * 2 + y * 3", "x * y * x", "x < y", "x * y + i",
+                                  "pow(x, y)", "x > 0 ? x : y", "x + 1 + y", "x"};
+    for (size_t i = 0; i < COUNT_OF(symmetric); i++) {
+        assert_true(commutes(symmetric[i]));
+    }
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        assert_false(commutes(others[i]));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(examples_have_their_types_and_values),
         cmocka_unit_test(records_are_read_and_built),
         cmocka_unit_test(faults_name_their_column),
         cmocka_unit_test(limits_are_exact),
+        cmocka_unit_test(only_functions_that_commute_are_said_to),
         cmocka_unit_test(an_arguments_value_leaves_the_code_alone),
         cmocka_unit_test(random_numbers_are_even_and_follow_the_seed),
         cmocka_unit_test(batches_agree_with_single_values),

@@ -6,11 +6,14 @@
 // Merges until `steps` columns have been passed. A match counts as two.
 template <class R>
 static __device__ void merge(const Dot<R> &dot, Span left, Span right, int64_t steps, Sum<R> &sum) {
-    while (steps > 0 && left.begin < left.end && right.begin < right.end && !sum.is_final()) {
+    while (steps > 0 && left.begin < left.end && right.begin < right.end) {
         uint32_t a_col = dot.a.indices[left.begin];
         uint32_t b_col = dot.b.indices[right.begin];
         if (a_col == b_col) {
             sum.add_product(dot.a_values[left.begin], dot.b_values[right.begin], a_col);
+            if (sum.is_final()) {
+                return;
+            }
         }
         left.begin += a_col <= b_col;
         right.begin += b_col <= a_col;

@@ -78,6 +78,10 @@ static inline int opcode_operand_count(Opcode opcode) {
 
 enum { MAX_REGISTERS = UINT8_MAX + 1 };
 
+/* Whether finished code is the same with x and y swapped, but for the order of the operands of
+ * operators that commute. It may miss one that does, such as a long one. */
+bool function_commutes(const Function *function);
+
 /* Settles what the interpreter needs of finished code: uniform values, and registers. An
  * instruction's register is none of its operands'. False if there are too few. */
 bool function_assign_registers(Function *function);

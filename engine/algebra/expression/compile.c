@@ -400,6 +400,7 @@ static bool compile_result(Translator *translator, Subterm result) {
     }
     function->output = output;
     function->result = cast(translator, result, typed(output.type)).place;
+    function->commutes = !translator->is_too_long && function_commutes(function);
     return (!translator->is_too_long && function_assign_registers(function)) ||
            refuse(translator, "ends an expression that is too long to compile");
 }
