@@ -2,14 +2,17 @@
 answers in mxm and spmv on the CPU."""
 
 import collections
+import contextlib
+import http.client
 import io
 import itertools
+import json
 
 import graphblas as gb
 import numpy as np
 import pytest
 import scipy.sparse
-from harness import answer
+from harness import PATIENCE, answer
 from properties.data import COMPARISONS, DTYPES
 from suitesparse_graphblas import ffi, lib
 
@@ -118,18 +121,29 @@ def upload(daemon, name, a, b, x):
     answer(daemon.http.put(route, content=file.getvalue(), params={"type": "declared"}), 201)
 
 
-def sparsed_product(daemon, semiring, job):
+@pytest.fixture
+def connection(daemon):
+    """httpx would take longer over each of the 3,106 requests than the daemon does."""
+    address = daemon.http.base_url
+    with contextlib.closing(
+        http.client.HTTPConnection(address.host, address.port, PATIENCE)
+    ) as opened:
+        yield opened
+
+
+def sparsed_product(connection, semiring, job):
     job = job | {
         "semiring": f"{semiring.monoid}_{semiring.multiply}",
         "type": semiring.type,
         "device": "cpu",
         "keep": False,
     }
-    reply = daemon.http.post(
-        "/v1/jobs", params={"format": "npy", "records": job["op"] == "spmv"}, json=job
-    )
-    assert reply.status_code == 200, (job, reply.text)
-    entries = np.load(io.BytesIO(reply.content))
+    records = "true" if job["op"] == "spmv" else "false"
+    connection.request("POST", f"/v1/jobs?format=npy&records={records}", json.dumps(job).encode())
+    reply = connection.getresponse()
+    content = reply.read()
+    assert reply.status == 200, (job, content)
+    entries = np.load(io.BytesIO(content))
     *indices, values = (entries[field] for field in entries.dtype.names)
     return (indices[0] * 3 + indices[1] if job["op"] == "mxm" else indices[0]), values
 
@@ -140,7 +154,7 @@ def test_suitesparse_lists_1553():
 
 
 @pytest.mark.parametrize("type_", DTYPES)
-def test_each_agrees(daemon, name, type_):
+def test_each_agrees(daemon, connection, name, type_):
     a, b, x = operands(type_)
     x = np.array(x, DTYPES[type_])
     upload(daemon, name, a, b, x)
@@ -154,7 +168,7 @@ def test_each_agrees(daemon, name, type_):
         if semiring.type != type_:
             continue
         story = (job["op"], semiring.monoid, semiring.multiply)
-        places, values = sparsed_product(daemon, semiring, job)
+        places, values = sparsed_product(connection, semiring, job)
         wanted_places, wanted = suitesparse_product(semiring, whole, right)
         assert values.dtype == wanted.dtype and np.array_equal(places, wanted_places), story
         is_right = agree(values, wanted)
