@@ -73,6 +73,10 @@ Graph *vertices_outline(Run *run, const Graph *source, VertexSide side) {
 }
 
 Matrix *labels_spelled_out(Run *run, Matrix *matrix, Ids *labels) {
+    if (matrix && labels->kind == IDS_RANGE) {
+        SCOPED_MATRIX *first = matrix_with_iso(run, matrix, scalar_int64(labels->first));
+        return matrix_ewise(run, matrix, first, MULTIPLY_PLUS, false, TYPE_INT64);
+    }
     SCOPED_MATRIX *ids = matrix ? ids_as_vector(run, labels) : NULL;
     return vector_gather(run, ids, matrix);
 }

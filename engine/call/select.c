@@ -1,5 +1,6 @@
 /* An operand's `select` by an expression. The outcome is not cached, since `args` may change. */
 #include "engine/call/operand.h"
+#include "engine/call/vertex_fields.h"
 
 static bool compile_select(const Operand *operand, ValueType values, Function *function,
                            Error *error) {
@@ -27,13 +28,28 @@ void list_select_needs(const Operand *operand, NeedVisitor visitor) {
     }
 }
 
+/* A vertex field that may meet i or j must count along the same ids. */
+static Matrix *tested_values(Run *run, const Graph *graph, const Function *function,
+                             Matrix *matrix) {
+    SCOPED_MATRIX *values = matrix_retain(matrix);
+    SCOPED_IDS *labels = NULL;
+    if (graph && function->reads & READS_POSITION &&
+        !match_vertex_fields(run, function, entry_position_ids(graph->row_ids, graph->col_ids),
+                             (const Graph *[]){graph, NULL}, (Matrix * *[]){&values, NULL},
+                             &labels)) {
+        return NULL;
+    }
+    return matrix_retain(values);
+}
+
 Matrix *select_by_expression(Run *run, const Operand *operand, Matrix *matrix) {
     Function function;
     bool is_vector = !operand->graph || graph_is_vector(operand->graph);
     if (!matrix || !compile_select(operand, operand_value_type(operand), &function, &run->error)) {
         return NULL;
     }
-    SCOPED_MATRIX *passes = matrix_map(run, (Mapping){&function, matrix, NULL, is_vector});
+    SCOPED_MATRIX *values = tested_values(run, operand->graph, &function, matrix);
+    SCOPED_MATRIX *passes = matrix_map(run, (Mapping){&function, values, NULL, is_vector});
     if (passes && matrix->symmetric && !(function.reads & READS_POSITION)) {
         passes->symmetric = true;
     }

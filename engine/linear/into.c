@@ -68,7 +68,7 @@ static Ids *match_records(Run *run, const Write *write, const Frame *frame, cons
     Ids *labels[] = {operand_labels(&write->job->into), whole->labels};
     PositionIds at = entry_position_ids(frame->row_ids, frame->col_ids);
     SCOPED_IDS *ids = NULL;
-    if (function && (vertex_sources(function) & READS_POSITION)) {
+    if (function && function->reads & READS_POSITION) {
         bool is_clear = check_vertex_sources(function, at, "accum", &run->error);
         ids = is_clear ? ids_retain(likely_vertex_ids(function, at, graphs)) : NULL;
     } else if (labels[0] && labels[1]) {

@@ -2,9 +2,9 @@
  * order, so an operator that only chooses or compares values may read them. */
 #pragma once
 
+#include "engine/call/vertex_fields.h"
 #include "engine/linear/frame.h"
 #include "engine/linear/typing.h"
-#include "engine/linear/vertex_fields.h"
 
 static inline Ids *operand_labels(const Operand *operand) {
     return operand->kind == OPERAND_STORED ? operand->graph->labels : NULL;
@@ -21,12 +21,8 @@ bool check_labels(const LinearJob *job, const Typing *typing, Error *error);
 /* Those that such a job's result takes over from its operands, or NULL. */
 Ids *inherited_labels(const LinearJob *job, const Typing *typing);
 
-/* What i and j count along in an element-wise function. */
-static inline PositionIds entry_position_ids(Ids *row_ids, Ids *col_ids) {
-    return row_ids ? (PositionIds){row_ids, NULL, col_ids} : (PositionIds){col_ids, NULL, NULL};
-}
-
-/* Those of the records that such a function gives, as far as they are known before it runs. */
+/* Those of the records that an element-wise function gives, as far as they are known before it
+ * runs. */
 Ids *likely_labels(const LinearJob *job, const Function *function, const Foresight *result);
 
 /* match_vertex_fields for such a function of `a` and `b`. */

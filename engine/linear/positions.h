@@ -1,8 +1,8 @@
 /* The ids that a product's positions stand for. */
 #pragma once
 
+#include "engine/call/vertex_fields.h"
 #include "engine/linear/typing.h"
-#include "engine/linear/vertex_fields.h"
 
 /* y = A x has one column, which has no id. */
 PositionIds product_position_ids(const LinearJob *job);

@@ -306,7 +306,7 @@ static bool choose_columns(TextFile *file, const Sample *sample, int row, Layout
         first.fields[0].length = 0;
     }
     layout->weight = given ? NO_COLUMN : column_of_weights(&layout->names);
-    if (!given) {
+    if (!given && layout->weight == NO_COLUMN) {
         find_complex_weights(layout);
     }
     if (given && !loader_ignores_weights(file->loader) &&

@@ -87,6 +87,8 @@ def test_two_columns_load_as_complex_weights(loader, format):
     assert dense_of(loader) == DENSE.tolist()
     assert "does not fit fp64" in loader.refusal(data, 422, type="fp64")
     assert loader.describe(data, weight="none")["entries"] == MATRIX.nnz
+    both = "source,target,weight_re,weight_im,weight\n1,2,3,4,5\n"
+    assert loader.describe(both)["type"] == "int64"
     short = "source,target,weight_re,weight_im\n1,2,3\n" + "2,1,3,4\n" * 20
     assert "imaginary part is missing" in loader.refusal(short, 400)
     assert "`source`" in loader.refusal("value_im,a,b,value_re\n1,2,3,4\n", 422)

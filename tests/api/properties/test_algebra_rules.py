@@ -160,6 +160,15 @@ def test_parents_are_written_into_ids(run, daemon, name, ids):
     assert (result["entries"], result["changed"]) == ({a: a, b: a, c: b}, 2)
 
 
+def test_parents_among_very_many_ids(run, daemon, name):
+    last = 2**31 - 1
+    daemon.load(
+        name, f"%%MatrixMarket matrix coordinate pattern general\n{last} {last} 1\n5 {last}\n"
+    )
+    job = {"op": "spmv", "a": name, "x": by_id({last: 1}), "semiring": "min_secondi"}
+    assert run(**job, into=by_id({9: 9}), accum="first")["entries"] == {5: last, 9: 9}
+
+
 def test_the_diagonal_of_an_array_takes_the_ids_that_it_meets(run, roads):
     scale = {"vector": [1, 10, 100, 1000, 10000], "as": "diagonal"}
     assert run(op="mxm", a=roads, b=scale)["entries"]["b", "c"] == 200
@@ -342,6 +351,16 @@ class TestExpressions:
         assert run(**parents, type="int64")["values"] == [-1, 0, 1]
         steps = [{"let": "$p", **parents}, {"let": "$g", "op": "extract", "a": "$p", "index": "$p"}]
         assert run(op="program", steps=steps, **{"return": "$g"})["entries"] == {c: a}
+
+    def test_a_vertex_field_meets_positions_by_id(self, run, name):
+        """The fields count along 20 and 30, and i along 10, 20 and 30."""
+        paths = {"ids": [20, 30], "values": {"dist": [7, 8], "parent": [20, 30]}, "type": PATH}
+        run(op="extract", a=paths, index=by_id({10: 20, 20: 20, 30: 30}), store=name)
+        roots = {"vector": name, "select": {"expr": "x.parent == i"}}
+        assert run(op="copy", a=roots)["ids"] == [20, 30]
+        marked = {"expr": "{dist: x.parent == i, parent: y.parent}"}
+        written = run(op="copy", a=name, into=name, accum=marked)["values"]
+        assert written == {"dist": [0, 1, 1], "parent": [20, 20, 30]}
 
     def test_records(self, run, roads, name):
         edge = {"expr": "{dist: x, parent: i}"}

@@ -11,6 +11,11 @@ typedef struct {
     Ids *j;
 } PositionIds;
 
+/* What i and j count along in an element-wise function. */
+static inline PositionIds entry_position_ids(Ids *row_ids, Ids *col_ids) {
+    return row_ids ? (PositionIds){row_ids, NULL, col_ids} : (PositionIds){col_ids, NULL, NULL};
+}
+
 bool record_has_vertices(const RecordType *record); /* Takes NULL. */
 
 /* The READS_ flags of the positions that reach a vertex field of the function's result, and of the

@@ -1,4 +1,4 @@
-#include "engine/linear/vertex_fields.h"
+#include "engine/call/vertex_fields.h"
 
 #include "engine/algebra/expression/code.h"
 #include "engine/device/memory.h"
