@@ -15,6 +15,9 @@ static bool keeps_two_sides(const LinearJob *job) {
         return (has_two_sides(&job->a) && operand_is_bipartite(&job->b)) ||
                (operand_is_bipartite(&job->a) && has_two_sides(&job->b));
     }
+    if (job->operation == &OP_KRONECKER) {
+        return has_two_sides(&job->a) || has_two_sides(&job->b);
+    }
     return has_two_sides(&job->a) != has_two_sides(&job->b);
 }
 

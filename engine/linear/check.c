@@ -2,6 +2,7 @@
 #include "engine/linear/labels.h"
 #include "engine/linear/positions.h"
 #include "engine/linear/record.h"
+#include "engine/linear/union_typing.h"
 
 static bool check_ids_can_be_given(const LinearJob *job, const Typing *typing, Error *error) {
     const Ids *ids = product_labels(job, typing);

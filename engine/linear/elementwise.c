@@ -4,6 +4,7 @@
 #include "engine/linear/pair.h"
 #include "engine/linear/record.h"
 #include "engine/linear/sums.h"
+#include "engine/linear/union_typing.h"
 #include "engine/linear/wrap_test.h"
 
 static bool type_sum_of(const LinearJob *job, const Typing *terms, Typing *sum, Error *error) {

@@ -157,7 +157,7 @@ bool type_accumulation(const LinearJob *job, ValueType made_type, Ids *labels, A
         Type type = plan->output.type = plan->function->output.type;
         bool is_default = job->type.type == TYPE_AUTO && !plan->output.record;
         plan->typing.may_round = is_default && type_is_inexact(type);
-        plan->typing.narrows_uint64 = is_default && type == TYPE_INT64;
+        plan->typing.narrows_uint64 = is_default && type == TYPE_INT64 && use_has_uint64(&use);
     }
     return true;
 }

@@ -1,8 +1,8 @@
 #include "engine/linear/operator_typing.h"
 
-#include "engine/algebra/expression/code.h"
 #include "engine/linear/monoid_laws.h"
 #include "engine/linear/own_monoid.h"
+#include "engine/linear/union_typing.h"
 
 OperandValues values_of_operand(const Operand *operand) {
     if (operand->kind == OPERAND_STORED) {
@@ -15,8 +15,7 @@ static bool is_integer(Type type) {
     return type_kind(type) == TYPE_KIND_INTEGER;
 }
 
-/* TYPE_AUTO stands for an operand that has no say. Two integers stay integers. */
-static Type promote(Type a, Type b) {
+Type common_type_of(Type a, Type b) {
     if (a == TYPE_AUTO || b == TYPE_AUTO) {
         return a == TYPE_AUTO ? b : a;
     }
@@ -51,7 +50,7 @@ static ReadTypes read_types(const OperatorUse *use, int reads, Type written[2]) 
     Type stored = TYPE_AUTO;
     for (int side = 0; side < 2; side++) {
         Type type = operands[side]->stored.type;
-        stored = is_read[side] && type != TYPE_RECORD ? promote(stored, type) : stored;
+        stored = is_read[side] && type != TYPE_RECORD ? common_type_of(stored, type) : stored;
     }
     bool has_number_type = use->type.type != TYPE_AUTO && use->type.type != TYPE_RECORD;
     for (int side = 0; side < 2; side++) {
@@ -72,7 +71,8 @@ static bool reads_type(const ReadTypes *types, Type type) {
 
 /* The type that holds all the values which are read. */
 static Type common_type(const ReadTypes *types) {
-    Type common = promote(promote(types->operands[0], types->operands[1]), types->fill);
+    Type common =
+        common_type_of(common_type_of(types->operands[0], types->operands[1]), types->fill);
     return common == TYPE_AUTO ? TYPE_BOOL : common;
 }
 
@@ -185,14 +185,22 @@ static bool type_built_in_multiply(const OperatorUse *use, const ReadTypes *type
            refuse_bits(use->field, MULTIPLY_NAMES[semiring->multiply], typing->input, error);
 }
 
-static ValueType operand_type(const OperandValues *operand, Type written) {
-    return operand->stored.type == TYPE_AUTO ? (ValueType){written, NULL} : operand->stored;
+/* What a function reads x or y as. A union's fill stands in for it, so that must fit too. */
+static ValueType operand_type(const OperatorUse *use, const Typing *typing, int side) {
+    ValueType own = side == 0 ? use->x.stored : use->y.stored;
+    own.type = own.type == TYPE_AUTO ? typing->written[side] : own.type;
+    if (use->fill.count == 0 || own.record || scalar_fits(use->fill.items[side], own.type)) {
+        return own;
+    }
+    Type of_fill = type_beside((ScalarList){&use->fill.items[side], 1}, own.type);
+    bool has_number_type = use->type.type != TYPE_AUTO && !use->type.record;
+    return has_number_type ? use->type : (ValueType){common_type_of(own.type, of_fill), NULL};
 }
 
-static ExpressionScope multiply_scope(const OperatorUse *use, const Typing *typing) {
+ExpressionScope multiply_scope(const OperatorUse *use, const Typing *typing) {
     ExpressionScope scope =
-        scope_of_use(use, READS_BOTH | use->positions, operand_type(&use->x, typing->written[0]),
-                     operand_type(&use->y, typing->written[1]));
+        scope_of_use(use, READS_BOTH | use->positions, operand_type(use, typing, 0),
+                     operand_type(use, typing, 1));
     scope.output = use->type.record ? use->type : scope.output;
     return scope;
 }
@@ -322,28 +330,12 @@ bool type_semiring(WrittenSemiring semiring, const OperatorUse *use, Typing *typ
            (!expression || fit_terms_to_sums(expression, use, typing, error));
 }
 
-/* Whether a function's results are like its operands, and if so compiles it for them. */
-static bool close_function(const Expression *expression, const OperatorUse *use, Typing *typing) {
-    ExpressionScope scope = multiply_scope(use, typing);
-    ValueType output = typing_value_type(typing);
-    bool is_verdict =
-        output.type == TYPE_BOOL && (scope.x.type != TYPE_BOOL || scope.y.type != TYPE_BOOL);
-    scope.offers = READS_BOTH;
-    scope.x = scope.y = scope.output = output;
-    Error ignored = {0};
-    return !is_verdict &&
-           expression_compile(expression, &scope, &typing->own_monoid.plus, &ignored);
-}
-
 /* It sums nothing, which is as harmless as `any`. */
 bool type_binary(WrittenBinary binary, const OperatorUse *use, Typing *typing, Error *error) {
     begin_typing(typing, MONOID_ANY, binary.name);
-    if (!type_multiply(binary, use, typing, error)) {
-        return false;
-    }
-    typing->is_closed = binary.expression && use->is_union && use->fill.count == 0 &&
-                        close_function(binary.expression, use, typing);
-    return true;
+    return type_multiply(binary, use, typing, error) &&
+           (!use->is_union || typing->semiring.multiply != MULTIPLY_OWN ||
+            fit_function_to_union(binary.expression, use, typing, error));
 }
 
 bool type_monoid(WrittenMonoid monoid, const OperatorUse *use, Typing *typing, Error *error) {
@@ -373,35 +365,4 @@ bool type_copy(const OperatorUse *use, Typing *typing, Error *error) {
 bool check_monoid_laws(const Typing *typing, const char *field, Error *error) {
     return typing->semiring.monoid != MONOID_OWN ||
            check_is_monoid(&typing->own_monoid, field, error);
-}
-
-static bool picks_operand(const Function *function) {
-    bool computes = false;
-    for (int i = 1; i < function->length; i++) {
-        computes |= function->code[i].opcode != OPCODE_CAST;
-    }
-    return !computes && function->reads & READS_BOTH && function->code[0].opcode == OPCODE_INPUT;
-}
-
-/* Passing one side through takes the absent one to be the identity, which suits a monoid's
- * function. It also suits one that only picks an operand, as `first` does. */
-static bool function_passes_through(const Typing *typing) {
-    const Function *function = &typing->own_multiply;
-    Error fault = {0};
-    return picks_operand(function) ||
-           (typing->is_closed &&
-            check_commutes_and_associates(&typing->own_monoid.plus, "", &fault));
-}
-
-bool check_union_needs_no_fill(const Typing *typing, Error *error) {
-    Multiply multiply = typing->semiring.multiply;
-    Gives gives = multiply_traits(multiply).gives;
-    bool needs_fill = multiply_is_comparison(multiply) || gives == GIVES_RANK ||
-                      gives == GIVES_QUOTIENT || multiply == MULTIPLY_BSHIFT ||
-                      (gives == GIVES_OWN && !function_passes_through(typing));
-    return !needs_fill ||
-           fail(error, STATUS_INVALID,
-                "a union with %s needs `fill`: what an absent entry of `a` and of `b` is, such as "
-                "[0, 0]",
-                gives == GIVES_OWN ? "this expression" : MULTIPLY_NAMES[multiply]);
 }

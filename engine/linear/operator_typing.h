@@ -30,6 +30,10 @@ typedef struct {
     ScalarList fill; /* Of a union, if it is given. */
 } OperatorUse;
 
+static inline bool use_has_uint64(const OperatorUse *use) {
+    return use->x.stored.type == TYPE_UINT64 || use->y.stored.type == TYPE_UINT64;
+}
+
 /* `semiring` points into it, so a copy must not outlive the original. */
 typedef struct {
     Semiring semiring; /* The written one, or one with the same meaning. */
@@ -60,6 +64,12 @@ static inline bool typing_needs_magnitudes(const Typing *typing) {
     return typing->is_checked || typing->narrows_uint64 || typing->may_round;
 }
 
+/* TYPE_AUTO stands for an operand that has no say. Two integers stay integers. */
+Type common_type_of(Type a, Type b);
+
+/* What an expression that stands for the multiply is compiled in, once `written` is known. */
+ExpressionScope multiply_scope(const OperatorUse *use, const Typing *typing);
+
 /* Each of these fails if the operators and the types do not go together. */
 
 /* A product's. */
@@ -74,14 +84,6 @@ bool type_monoid(WrittenMonoid monoid, const OperatorUse *use, Typing *typing, E
 /* x's values as they are, or cast to `type`. */
 bool type_copy(const OperatorUse *use, Typing *typing, Error *error);
 
-/* The next two are for an operation's `check` alone, since they try one's own operators on sample
+/* For an operation's `check` alone, since it tries a monoid of one's own on sample
  * values. A built-in monoid passes. */
 bool check_monoid_laws(const Typing *typing, const char *field, Error *error);
-
-/* Refuses a union with no `fill` if passing one side through would be wrong. */
-bool check_union_needs_no_fill(const Typing *typing, Error *error);
-
-/* Whether a union with no `fill` takes an absent entry as 0. */
-static inline bool union_fills_zero(Multiply multiply) {
-    return multiply == MULTIPLY_MINUS || multiply == MULTIPLY_RMINUS;
-}

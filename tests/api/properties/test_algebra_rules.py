@@ -273,6 +273,12 @@ def test_jobs_that_make_no_sense_are_refused(refused, roads):
         assert words in message, (job, message)
 
 
+def test_a_kronecker_product_keeps_two_kinds_of_vertices_apart(run, daemon, name):
+    daemon.load(name, "1 2\n2 1\n", header=False, bipartite=True)
+    run(op="kronecker", a=name, b=name, store=f"{name}-k")
+    assert answer(daemon.http.get(f"/v1/graphs/{name}-k"), 200)["load"]["bipartite"]
+
+
 def test_a_kronecker_product_past_the_limit_is_refused(refused, daemon, name):
     daemon.load(name, "%%MatrixMarket matrix coordinate pattern general\n50000 3 1\n1 1\n")
     assert "2500000000 rows" in refused(413, op="kronecker", a=name, b=name)
@@ -332,6 +338,27 @@ class TestExpressions:
         ]:
             assert refused(422, **job).startswith("overflow"), job
         assert run(**halves, accum={"expr": "x + y"}, type="fp64")["values"] == [2**53, 1.5]
+
+    def test_a_union_cuts_down_no_fill_and_no_lone_value(self, run, refused, daemon, name):
+        for suffix, ids in (("a", [1, 2]), ("b", [2, 3])):
+            body = {"ids": ids, "values": [200, 100]}
+            answer(daemon.http.put(f"/v1/vectors/{name}{suffix}?type=uint8", json=body), 201)
+        union = {"op": "ewise", "a": f"{name}a", "b": f"{name}b", "mode": "union"}
+        for fields, values in [
+            ({"fill": [1000, -1]}, [201, -100, 900]),
+            ({"fill": ["Infinity", 0.5]}, [199.5, -100, "Infinity"]),
+            ({"fill": [1000, 0.5], "type": "fp32"}, [199.5, -100, 900]),
+        ]:
+            assert run(**union, operator={"expr": "x - y"}, **fields)["values"] == values
+        left = union | {"operator": {"expr": "x"}}
+        assert run(**left | {"b": by_id({3: 0.5})})["values"] == [200, 100, 0.5]
+        answer(daemon.http.put(f"/v1/vectors/{name}?type=uint64", json=by_id({4: 2**63})), 201)
+        assert refused(422, **left | {"b": name}).startswith("overflow")
+        assert refused(422, **left | {"a": name}, fill=[-1, 0]).startswith("overflow")
+        records = {"ids": [1], "values": {"dist": [1], "parent": [None]}, "type": PATH}
+        assert "records of one type" in refused(422, **left | {"a": records})
+        assert "records of one type" in refused(422, **left | {"b": records})
+        assert "gives numbers" in refused(422, **left | {"a": records}, fill=[5, 5])
 
     def test_a_negative_argument_is_no_uint64(self, run, refused, typed):
         job = {"op": "apply", "a": typed([5, 3], "uint64")}
