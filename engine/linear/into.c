@@ -39,7 +39,9 @@ typedef struct {
 static Matrix *written_values(Run *run, const Write *write, Matrix *into, Matrix *made) {
     const Accumulation *plan = &write->plan;
     if (!plan->reads_into) {
-        return matrix_cast(run, made, plan->output.type);
+        return check_values_survive(run, made, &plan->typing)
+                   ? matrix_cast(run, made, plan->output.type)
+                   : NULL;
     }
     /* What `clear` drops could not wrap, since T has no entry there. So it may go first. */
     SCOPED_MATRIX *kept =

@@ -89,7 +89,7 @@ def test_unary_operators_are_right_by_default(run, typed):
     assert run(op="apply", a=[{"re": 3, "im": 4}], operator="abs")["values"] == [5]
 
 
-def test_overflow_is_refused_unless_it_is_masked_or_typed(run, refused, daemon, name):
+def test_overflow_is_refused_unless_it_is_masked_or_typed(run, refused, typed, daemon, name):
     daemon.load(name, f"1 1 {MAX}\n1 2 1\n2 1 -1\n", header=False)
     for job in [
         {"op": "copy", "a": [1], "into": [MAX], "accum": "plus"},
@@ -97,6 +97,8 @@ def test_overflow_is_refused_unless_it_is_masked_or_typed(run, refused, daemon, 
         {"op": "reduce", "a": name, "to": "rows"},
         {"op": "reduce", "a": [MAX, 1]},
         {"op": "copy", "a": [0.5, 0.5], "into": [MAX, 1], "mask": [0, 1]},
+        {"op": "copy", "a": [MAX], "into": [0.5]},
+        {"op": "copy", "a": typed([2**63], "uint64"), "into": [-1]},
         {"op": "ewise", "a": [2**31] * 2, "b": [2**31] * 2, "reduce": "scalar"},
         {"op": "ewise", "a": name, "b": 2},
         {"op": "apply", "a": [-MAX - 1], "operator": "abs"},
