@@ -108,6 +108,17 @@ int call_reads(OperationCall call, const Parameter *parameter) {
     return reads_values ? READ_ENTRIES : READ_PATTERN;
 }
 
+void call_list_needs(OperationCall call, const Cost *cost, NeedVisitor visitor) {
+    if (cost->has_query) {
+        need_product(visitor, &cost->query);
+    }
+    if (call.operation->list_needs) {
+        call.operation->list_needs(call.parameters, visitor);
+    } else {
+        list_select_needs(call_first_operand(call), visitor);
+    }
+}
+
 const char *call_single_number_hint(OperationCall call) {
     const Operation *operation = call.operation;
     return operation->single_number_hint ? operation->single_number_hint(call.parameters) : NULL;

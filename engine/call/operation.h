@@ -117,6 +117,9 @@ bool call_reads_values(OperationCall call, const Parameter *parameter);
 /* The READ_ flags of what it reads of an operand, its `select` included. */
 int call_reads(OperationCall call, const Parameter *parameter);
 
+/* All that the call foresees asking of a compiler. `cost` is its own. */
+void call_list_needs(OperationCall call, const Cost *cost, NeedVisitor visitor);
+
 enum { MAX_CALL_INPUTS = 8 }; /* The operands of one operation. */
 
 /* The distinct stored graphs and vectors that a call reads, and then NULL. */

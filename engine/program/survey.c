@@ -148,14 +148,7 @@ static void list_needs_of_call(void *context, const ProgramState *state, const P
     NeedVisitor visitor =
         step->is_checked ? (NeedVisitor){need_with_wrap_test, context} : *(NeedVisitor *)context;
     Cost cost = call.operation->cost(call.parameters);
-    if (cost.has_query) {
-        need_product(visitor, &cost.query);
-    }
-    if (call.operation->list_needs) {
-        call.operation->list_needs(call.parameters, visitor);
-    } else {
-        list_select_needs(call_first_operand(call), visitor);
-    }
+    call_list_needs(call, &cost, visitor);
 }
 
 /* It has been rehearsed before, so it can only fail for want of memory. What is then left out is

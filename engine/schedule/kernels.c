@@ -17,15 +17,6 @@ const Compiler *engine_compiler(const Engine *engine) {
     return position < 0 ? NULL : engine->devices[position].backend->compiler;
 }
 
-static void visit_needs(OperationCall call, const Cost *cost, NeedVisitor visitor) {
-    if (cost->has_query) {
-        need_product(visitor, &cost->query);
-    }
-    if (call.operation->list_needs) {
-        call.operation->list_needs(call.parameters, visitor);
-    }
-}
-
 typedef struct {
     const Device *device;
     Readiness worst;
@@ -46,7 +37,7 @@ Readiness call_readiness(const Engine *engine, OperationCall call, const Cost *c
         return KERNELS_READY;
     }
     KernelSurvey survey = {&engine->devices[position], KERNELS_READY, why};
-    visit_needs(call, cost, (NeedVisitor){survey_need, &survey});
+    call_list_needs(call, cost, (NeedVisitor){survey_need, &survey});
     return survey.worst;
 }
 
@@ -78,7 +69,7 @@ bool call_request_kernels(Engine *engine, OperationCall call, uint64_t *ticket, 
                     MAX_WAITING_COMPILES);
     }
     Cost cost = call.operation->cost(call.parameters);
-    visit_needs(call, &cost, (NeedVisitor){order_need, &order});
+    call_list_needs(call, &cost, (NeedVisitor){order_need, &order});
     *ticket = order.ticket;
     return true;
 }

@@ -52,6 +52,9 @@ def test_without_nvrtc_auto_takes_the_cpu_and_gpu_is_refused(node):
         problem = answer(node.http.post("/v1/jobs", json=refused | {"device": "gpu"}), 422)
         assert problem["code"] == "no_device" and "NVRTC" in problem["detail"]
 
+    chosen = {"graph": "g", "select": {"expr": "i < j"}}
+    assert "NVRTC" in node.explain(op="pagerank", graph=chosen)["placement"]["reason"]
+
     # Nothing foresees this one's kernel.
     job = node.job(op="reduce", a="g", to="rows", monoid="max", type="uint8")
     assert job["placement"]["backend"] == "cpu" and "NVRTC" in job["placement"]["reason"]
