@@ -35,7 +35,7 @@ static Matrix *tested_values(Run *run, const Graph *graph, const Function *funct
     SCOPED_IDS *labels = NULL;
     if (graph && function->reads & READS_POSITION &&
         !match_vertex_fields(run, function, entry_position_ids(graph->row_ids, graph->col_ids),
-                             (const Graph *[]){graph, NULL}, (Matrix * *[]){&values, NULL},
+                             false, (const Graph *[]){graph, NULL}, (Matrix * *[]){&values, NULL},
                              &labels)) {
         return NULL;
     }

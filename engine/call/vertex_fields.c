@@ -152,9 +152,9 @@ static Ids *ids_holding_labels(Run *run, PositionIds at, Ids *x_labels, Ids *y_l
     return ids_retain(all && ids_equal(all, own) ? own : both);
 }
 
-bool match_vertex_fields(Run *run, const Function *function, PositionIds at,
+bool match_vertex_fields(Run *run, const Function *function, PositionIds at, bool is_union,
                          const Graph *const graphs[2], Matrix **matrices[2], Ids **labels) {
-    int sources = vertex_sources(function);
+    int sources = vertex_sources(function) | (is_union && function->output.record ? READS_BOTH : 0);
     bool gives_vertices = record_has_vertices(function->output.record);
     if (!gives_vertices && !(sources & READS_BOTH)) {
         return true;

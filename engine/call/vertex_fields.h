@@ -35,8 +35,8 @@ Ids *likely_vertex_ids(const Function *function, PositionIds at, const Graph *co
 
 /* Re-matches the vertex fields of x and y, whose matrices came of `graphs`, where the function
  * needs that. Sets `labels` to a new reference if its result has vertex fields. A graph is NULL for
- * an operand that is not stored. */
-bool match_vertex_fields(Run *run, const Function *function, PositionIds at,
+ * an operand that is not stored. A union passes both on, whatever the function reads. */
+bool match_vertex_fields(Run *run, const Function *function, PositionIds at, bool is_union,
                          const Graph *const graphs[2], Matrix **matrices[2], Ids **labels);
 
 /* The same records, with vertex fields that count along other ids. Fails if one names a vertex that

@@ -60,7 +60,8 @@ bool match_entry_fields(Run *run, const LinearJob *job, const Function *function
     Matrix **matrices[] = {a, b};
     PositionIds at = entry_position_ids(frame->row_ids, frame->col_ids);
     return check_vertex_sources(function, at, "operator", &run->error) &&
-           match_vertex_fields(run, function, at, graphs, matrices, labels);
+           match_vertex_fields(run, function, at, job->mode == MODE_UNION, graphs, matrices,
+                               labels);
 }
 
 bool match_labels(Run *run, const LinearJob *job, const Typing *typing, const Frame *frame,

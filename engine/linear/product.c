@@ -128,7 +128,7 @@ static bool match_operands(Run *run, MatchedJob *operands, Ids **labels) {
     }
     const Graph *graphs[] = {job->a.graph, job->b.graph};
     Matrix **matrices[] = {&operands->a, &operands->b};
-    return match_vertex_fields(run, &typing->own_multiply, product_position_ids(job), graphs,
+    return match_vertex_fields(run, &typing->own_multiply, product_position_ids(job), false, graphs,
                                matrices, labels);
 }
 

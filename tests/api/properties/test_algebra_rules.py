@@ -391,6 +391,14 @@ class TestExpressions:
         written = run(op="copy", a=name, into=name, accum=marked)["values"]
         assert written == {"dist": [0, 1, 1], "parent": [20, 20, 30]}
 
+    def test_a_union_keeps_the_vertices_of_lone_records(self, run):
+        a = {"ids": ["a", "b"], "values": {"dist": [1, 2], "parent": ["z", "a"]}, "type": PATH}
+        b = {"ids": ["b", "c"], "values": {"dist": [1, 2], "parent": ["m", "c"]}, "type": PATH}
+        total = {"expr": "{dist: x.dist + y.dist, parent: -1}"}
+        for operator, shared in [("first", "a"), ("second", "m"), (total, None)]:
+            union = run(op="ewise", a=a, b=b, mode="union", operator=operator)
+            assert union["values"]["parent"] == ["z", shared, "c"]
+
     def test_records(self, run, roads, name):
         edge = {"expr": "{dist: x, parent: i}"}
         run(op="apply", a=roads, operator=edge, type=PATH, store=f"{name}-e")
