@@ -25,6 +25,7 @@ READER_MAY_CALL = {
     ("POST", "/v1/jobs"): 200,
     ("POST", "/v1/explain"): 200,
     ("POST", "/v1/graphs/{name}/prefetch"): 200,
+    ("POST", "/v1/vectors/{name}/prefetch"): 200,
     ("POST", "/v1/graphs/{name}/multiply"): 200,
 }
 WRITER_ALONE_MAY_CALL = {

@@ -83,6 +83,10 @@ def requests_about(prefix):
         own | {"mask": {"vector": vector}},
         {"op": "mxm", "a": "ads.g", "b": graph},
         {"op": "pagerank", "graph": graph},
+        own | {"into": vector},
+        own | {"x": {"vertices": graph}},
+        {"op": "extract", "a": "ads.g", "rows": vector},
+        {"op": "program", "steps": [{"each": "$g", "in": [graph], "steps": [own | {"let": "$v"}]}]},
     ]
     stores = [own | {"store": vector, "replace": replace} for replace in (False, True)]
     edges = {"content": "1 2\n"}
@@ -108,6 +112,7 @@ def requests_about(prefix):
         ("POST", "/v1/graphs/{name}/prefetch"): [{"json": {"pin": True}}],
         ("POST", "/v1/graphs/{name}/multiply"): [{"content": npy([1, 2, 3])}],
         ("POST", "/v1/vectors/{name}"): [{"json": {}}],
+        ("POST", "/v1/vectors/{name}/prefetch"): [{"json": {"pin": True}}],
         ("PUT", "/v1/vectors/{name}"): [
             {"json": [1], "params": {"replace": True}},
             {"json": [1, 2, 3], "params": {"ids_from": graph}, "name": "ads.new"},
