@@ -194,7 +194,7 @@ static Matrix *scattered(Run *run, const OperationInput *input, const Frame *fra
     SCOPED_MATRIX *whole = positions ? frame_operand(run, &own, a, typing->written[0], true) : NULL;
     SCOPED_MATRIX *values = matrix_within(run, whole, (Mask){.pattern = positions});
     uint32_t length = frame->col_ids->count;
-    if (!values) {
+    if (!positions || !values) {
         return NULL;
     }
     if (sums_duplicates(job)) {

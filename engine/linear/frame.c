@@ -91,15 +91,15 @@ bool frame_of(Run *run, Named only, Frame *frame) {
 }
 
 bool frame_of_sides(Run *run, Named down, Named along, Frame *frame) {
-    SCOPED_FRAME rows = {0};
-    SCOPED_FRAME cols = {0};
-    if (!frame_of(run, down, &rows) || !frame_of(run, along, &cols)) {
+    SCOPED_IDS *rows = vector_ids(run, &(Meeting){down, down, false});
+    SCOPED_IDS *cols = rows ? vector_ids(run, &(Meeting){along, along, false}) : NULL;
+    if (!cols) {
         return false;
     }
     frame->row_ids =
-        rows.has_ids ? ids_retain(rows.col_ids) : ids_by_position(run, rows.col_ids->count);
+        has_own_ids(down.operand) ? ids_retain(rows) : ids_by_position(run, rows->count);
     frame->col_ids =
-        cols.has_ids ? ids_retain(cols.col_ids) : ids_range(run, 0, cols.col_ids->count, true);
+        has_own_ids(along.operand) ? ids_retain(cols) : ids_range(run, 0, cols->count, true);
     frame->has_ids = true;
     frame->is_bipartite =
         frame->row_ids && frame->col_ids && !ids_equal(frame->row_ids, frame->col_ids);
