@@ -29,9 +29,11 @@ static void repeat(const Arithmetic *arithmetic, uint64_t count, Scalar *sum) {
 
 template <class R, class T = typename R::Value>
 static void add_scaled(const Arithmetic *arithmetic, const Scaling *task) {
-    // From this length on, a batch costs less than choosing the operators for each term.
+    // From this length on, a batch costs less than choosing the operators for each term. It gains
+    // nothing where the products are bools or positions.
     constexpr uint64_t LONG_ROW = 16;
-    if (R::IS_GENERIC && span_length(task->second) >= LONG_ROW) {
+    constexpr bool BATCHES = R::IS_GENERIC && std::is_same_v<typename R::Input, T>;
+    if (BATCHES && span_length(task->second) >= LONG_ROW) {
         BATCHED_LOOPS.add_scaled(arithmetic, task);
         return;
     }

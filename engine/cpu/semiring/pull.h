@@ -168,8 +168,10 @@ template <class R> void pull(const Arithmetic *arithmetic, const Pull *task) {
     } else if constexpr (R::IS_GENERIC) {
         if (!arithmetic->can_stop) {
             BATCHED_LOOPS.pull(arithmetic, task);
-        } else {
+        } else if (form == PULL_ANY) {
             pull_rows<PULL_ANY, R>(arithmetic, task);
+        } else {
+            pull_rows<PULL_SPARSE, R>(arithmetic, task);
         }
     } else if (form == PULL_ANY) {
         pull_rows<PULL_ANY, R>(arithmetic, task);
