@@ -222,7 +222,7 @@ static Cost typed_product_cost(const LinearJob *job, const Typing *typing) {
 static double interpreter_penalty(Semiring semiring) {
     const double for_batching = 1.5;
     const double in_multiply = 0.4; /* For each instruction. */
-    const double in_monoid = 1.4;   /* Short rows make short batches. */
+    const double in_monoid = 0.5;   /* Its operands are gathered first. */
     return for_batching +
            (semiring.own_multiply ? in_multiply * semiring.own_multiply->length : 0) +
            (semiring.own_monoid ? in_monoid * semiring.own_monoid->plus.length : 0);

@@ -21,6 +21,14 @@ inline const void *value_at(const void *values, uint64_t position, size_t size) 
     return static_cast<const char *>(values) + position * size;
 }
 
+constexpr uint64_t LINE_BYTES = 64;
+
+ALWAYS_INLINE void fetch(const void *start, uint64_t bytes) {
+    for (uint64_t offset = 0; offset < bytes; offset += LINE_BYTES) {
+        __builtin_prefetch(static_cast<const char *>(start) + offset);
+    }
+}
+
 template <class Index>
 void values_gather(const void *values, size_t size, const Index *slots, uint32_t count, void *out) {
     with_size(size, [=](auto sized) {
@@ -82,6 +90,10 @@ inline const uint32_t *positions_from(uint32_t first, uint32_t count, uint32_t *
 // Multiplies what the signature reads of `factors`, and gives products of its output type.
 void batch_multiply(const Signature &signature, FunctionInputs factors, uint32_t count,
                     void *products);
+
+// The most that batch_sum_segments takes. Only a monoid of one's own is given more than a batch.
+constexpr uint32_t MAX_HELD_TERMS = 8 * BATCH;
+constexpr uint32_t MAX_HELD_SEGMENTS = 2 * BATCH;
 
 // Sums each of `count` runs of terms, of which none is empty: the first starts at 0, and each at
 // the end of the one before. The terms may be overwritten.

@@ -2,6 +2,7 @@
 // rings' work. Operands are gathered into a batch, across rows where those are short. The batch is
 // multiplied, and its products are summed by segments. Nothing here is compiled for more than the
 // values' sizes.
+#include <algorithm>
 #include <utility>
 
 #include "engine/cpu/semiring/batch.h"
@@ -12,8 +13,8 @@ extern "C" {
 
 namespace {
 
-// A dense operand's row is read in place if it is this long, and is otherwise gathered with others.
-constexpr uint64_t LONG_DENSE_ROW = 16;
+// A dense operand's row is copied whole if it is this long, and is otherwise gathered slot by slot.
+constexpr uint64_t LONG_DENSE_ROW = 8;
 
 // What a batch's multiply reads, with room for whatever is not read in place.
 struct BatchFactors {
@@ -67,20 +68,26 @@ struct BatchFactors {
         }
     }
 
+    void multiply(uint32_t count, void *out) const {
+        batch_multiply(arithmetic->signature, inputs, count, out);
+    }
+
     void *multiply(uint32_t count) {
-        batch_multiply(arithmetic->signature, inputs, count, &products);
+        multiply(count, &products);
         return &products;
     }
 };
 
 // Sums each segment of a batch's products into a cell of the result. A cell's segments follow one
-// another, so only a batch's first can go on with a sum that has begun.
+// another, so only a batch's first can go on with a sum that has begun. A monoid of one's own is
+// run across segments, so several batches are held for it.
 class SegmentedSums {
   public:
     // Every cell starts as the identity, and absent if `present` is not NULL.
     SegmentedSums(const Arithmetic *arithmetic, uint64_t cells, void *sums, uint8_t *present)
         : semiring_(arithmetic->signature.semiring), type_(arithmetic->signature.output),
-          size_(type_size(type_)), sums_(sums), present_(present) {
+          size_(type_size(type_)), sums_(sums), present_(present),
+          holds_(semiring_.monoid == MONOID_OWN && !semiring_.own_monoid->has_terminal) {
         values_spread(&arithmetic->identity.as, size_, cells, sums);
         if (present) {
             memset(present, 0, cells);
@@ -89,6 +96,7 @@ class SegmentedSums {
 
     // The batch's products since the last segment, if there are any, belong to this cell.
     ALWAYS_INLINE void end_segment(uint64_t cell, uint32_t end) {
+        end += held_terms_;
         cells_[count_] = cell;
         ends_[count_] = end;
         count_ += end > filled_;
@@ -96,25 +104,44 @@ class SegmentedSums {
     }
 
     // Ends a batch that is not empty. Returns whether more products can change its last sum.
-    bool add(void *products) {
-        ValueBatch sums;
-        batch_sum_segments(semiring_, type_, products, ends_, count_, &sums);
+    bool add(const BatchFactors &factors) {
+        factors.multiply(filled_ - held_terms_, value_at(terms_, held_terms_, size_));
+        if (uint32_t seam = held_segments_; seam > 0 && cells_[seam] == cells_[seam - 1]) {
+            std::copy(cells_ + seam, cells_ + count_, cells_ + seam - 1);
+            std::copy(ends_ + seam, ends_ + count_, ends_ + seam - 1);
+            count_--;
+        }
+        held_terms_ = filled_;
+        held_segments_ = count_;
+        if (holds_ && filled_ + BATCH <= MAX_HELD_TERMS && count_ + BATCH <= MAX_HELD_SEGMENTS) {
+            return true;
+        }
+        finish();
+        return !sum_is_terminal(semiring_, last_.sum);
+    }
+
+    // Sums whatever is held.
+    void finish() {
+        if (count_ == 0) {
+            return;
+        }
+        RecordBytes sums[MAX_HELD_SEGMENTS];
+        batch_sum_segments(semiring_, type_, terms_, ends_, count_, sums);
         if (cells_[0] == last_cell_) {
-            batch_add(semiring_, type_, &sums, 1, &last_.sum.as, &last_.lost.as);
-            memcpy(&sums, &last_.sum.as, size_);
+            batch_add(semiring_, type_, sums, 1, &last_.sum.as, &last_.lost.as);
+            memcpy(sums, &last_.sum.as, size_);
         }
         if (cells_[count_ - 1] != last_cell_) {
             last_cell_ = cells_[count_ - 1];
-            last_ = {scalar_load(type_, &sums, count_ - 1), scalar_zero(type_)};
+            last_ = {scalar_load(type_, sums, count_ - 1), scalar_zero(type_)};
         }
-        values_scatter(&sums, size_, cells_, count_, sums_);
+        values_scatter(sums, size_, cells_, count_, sums_);
         if (uint8_t *present = present_) {
             for (uint32_t i = 0, count = count_; i < count; i++) {
                 present[cells_[i]] = 1;
             }
         }
-        count_ = filled_ = 0;
-        return !sum_is_terminal(semiring_, last_.sum);
+        count_ = filled_ = held_terms_ = held_segments_ = 0;
     }
 
   private:
@@ -123,10 +150,14 @@ class SegmentedSums {
     size_t size_;
     void *sums_;
     uint8_t *present_;
+    bool holds_;
     uint32_t count_ = 0;
     uint32_t filled_ = 0;
-    uint32_t ends_[BATCH + 1];
-    uint64_t cells_[BATCH + 1];
+    uint32_t held_terms_ = 0;
+    uint32_t held_segments_ = 0;
+    uint32_t ends_[MAX_HELD_SEGMENTS + 1];
+    uint64_t cells_[MAX_HELD_SEGMENTS + 1];
+    alignas(64) char terms_[MAX_HELD_TERMS * MAX_VALUE_BYTES];
     uint64_t last_cell_ = NO_SLOT;
     RunningSum last_ = {};
 };
@@ -171,15 +202,20 @@ class Dots {
         }
     }
 
+    void finish() {
+        flush();
+        sums_.finish();
+    }
+
+  private:
     // Returns whether more products can change the last sum.
     bool flush() {
         uint32_t count = std::exchange(count_, 0);
         factors_.gather_first(firsts_, count);
         factors_.gather_second(seconds_, count);
-        return count == 0 || sums_.add(factors_.multiply(count));
+        return count == 0 || sums_.add(factors_);
     }
 
-  private:
     BatchFactors factors_;
     SegmentedSums sums_;
     uint32_t count_ = 0;
@@ -208,15 +244,12 @@ void pull_with_tests(const Arithmetic *arithmetic, const Pull *pull) {
             return SlotPair{slot, col, static_cast<uint32_t>(col), pull_meets(&row, slot, col)};
         });
     }
-    dots.flush();
+    dots.finish();
 }
 
 // The hardware's prefetcher loses a stream that is read in bursts.
 ALWAYS_INLINE void read_ahead(const void *items, uint64_t first, size_t size) {
-    constexpr size_t LINE_BYTES = 64;
-    for (size_t offset = 0; offset < BATCH * size; offset += LINE_BYTES) {
-        __builtin_prefetch(static_cast<const char *>(value_at(items, first, size)) + offset);
-    }
+    fetch(value_at(items, first, size), BATCH * size);
 }
 
 // For a sparse A, a full x and no mask: every slot has a product, so A is read in place.
@@ -249,8 +282,9 @@ void pull_every_slot(const Arithmetic *arithmetic, const Pull *pull) {
         factors.take_first_from(slot, count);
         factors.gather_second(a.indices + slot, count);
         factors.inputs.arrays[INPUT_K] = a.indices + slot;
-        slot = sums.add(factors.multiply(count)) ? slot + count : view_offset(&a, row + 1);
+        slot = sums.add(factors) ? slot + count : view_offset(&a, row + 1);
     }
+    sums.finish();
 }
 
 void pull(const Arithmetic *arithmetic, const Pull *task) {
@@ -312,28 +346,120 @@ Span slots_of_row(const Arithmetic *arithmetic, const DenseRows *task, uint64_t 
     return {max_u64(slots.begin, task->slots.begin), min_u64(slots.end, task->slots.end)};
 }
 
-// Each entry of a row of A times a full B's row, a batch of columns at a time.
-void scale_dense_rows(const Arithmetic *arithmetic, uint32_t row, Span slots, void *sums) {
-    Type type = arithmetic->signature.output;
-    size_t size = type_size(type);
-    uint32_t cols = arithmetic->second_view->cols;
-    bool is_long = slots.begin + PLAIN_SUM_TERMS < slots.end;
-    BatchFactors factors(arithmetic);
-    ValueBatch lost;
-    values_spread(&arithmetic->identity.as, size, cols, sums);
-    for (uint32_t col = 0; col < cols; col += BATCH) {
-        auto count = static_cast<uint32_t>(min_u64(BATCH, cols - col));
-        memset(&lost, 0, is_long ? count * size : 0);
-        positions_from(col, factors.reads & READS_J ? count : 0, factors.js);
-        for (uint64_t slot = slots.begin; slot < slots.end; slot++) {
-            uint64_t k = arithmetic->first_view->indices[slot];
-            factors.repeat_first(row, slot, count);
-            factors.take_second_from(k * cols + col, count);
-            batch_add(arithmetic->signature.semiring, type, factors.multiply(count), count,
-                      value_at(sums, col, size), is_long ? &lost : nullptr);
-        }
+// Consecutive values of an operand, into a batch from the place `at` on.
+ALWAYS_INLINE void copy_run(const View *view, size_t size, uint64_t slot, uint32_t count,
+                            ValueBatch *batch, uint32_t at) {
+    if (view->values) {
+        memcpy(value_at(batch, at, size), value_at(view->values, slot, size), count * size);
+    } else {
+        values_spread(&view->iso_value.as, size, count, value_at(batch, at, size));
     }
 }
+
+ALWAYS_INLINE void fetch_run(const View *view, size_t size, uint64_t slot, uint32_t count) {
+    if (view->values) {
+        fetch(value_at(view->values, slot, size), count * size);
+    }
+}
+
+// A dense operand's rows are read at random, so each is asked for this many values early.
+constexpr uint32_t VALUES_AHEAD = 2 * BATCH;
+
+// Rows of A times a range of a full B's columns. A batch has several entries of a row, each against
+// that range of its row of B.
+class ScaledRows {
+  public:
+    ScaledRows(const Arithmetic *arithmetic, uint32_t col, uint32_t width)
+        : factors_(arithmetic), signature_(arithmetic->signature), a_(arithmetic->first_view),
+          b_(arithmetic->second_view), col_(col), width_(width), depth_(BATCH / width),
+          size_(type_size(signature_.output)) {
+        for (uint32_t i = 0; (factors_.reads & READS_J) && i < depth_; i++) {
+            positions_from(col, width, factors_.js + i * width);
+        }
+    }
+
+    // The slots are not none.
+    void sum(uint32_t row, Span slots, void *sums) {
+        uint64_t end = min_u64(slots.begin + PLAIN_SUM_TERMS, slots.end);
+        memcpy(sums, sum_plainly(row, {slots.begin, end}), width_ * size_);
+        ValueBatch lost;
+        memset(&lost, 0, end < slots.end ? width_ * size_ : 0);
+        for (uint64_t begin = end; begin < slots.end; begin += PLAIN_SUM_TERMS) {
+            Span piece = {begin, min_u64(begin + PLAIN_SUM_TERMS, slots.end)};
+            batch_add(signature_.semiring, signature_.output, sum_plainly(row, piece), width_, sums,
+                      &lost);
+        }
+    }
+
+  private:
+    // Batches are added onto the first, which is then folded in half down to one entry's width.
+    const void *sum_plainly(uint32_t row, Span slots) {
+        uint32_t entries = load(row, slots);
+        factors_.multiply(entries * width_, &partial_);
+        for (slots.begin += entries; slots.begin < slots.end; slots.begin += depth_) {
+            uint32_t more = load(row, slots);
+            add(factors_.multiply(more * width_), more);
+        }
+        while (entries > 1) {
+            uint32_t pairs = entries / 2;
+            entries -= pairs;
+            add(value_at(&partial_, entries * width_, size_), pairs);
+        }
+        return &partial_;
+    }
+
+    void add(const void *terms, uint32_t entries) {
+        batch_add(signature_.semiring, signature_.output, terms, entries * width_, &partial_,
+                  nullptr);
+    }
+
+    // Takes as many of the slots as fit in a batch, and returns how many.
+    uint32_t load(uint32_t row, Span slots) {
+        auto entries = static_cast<uint32_t>(min_u64(span_length(slots), depth_));
+        uint32_t width = width_;
+        if (factors_.reads & READS_X) {
+            with_size(type_size(a_->type), [&](auto sized) {
+                using Bits = typename decltype(sized)::Bits;
+                ValueArray values = factors_.arithmetic->first;
+                for (uint32_t i = 0; i < entries; i++) {
+                    Bits x =
+                        static_cast<const Bits *>(values.items)[(slots.begin + i) & values.mask];
+                    auto *xs = reinterpret_cast<Bits *>(&factors_.xs) + i * width;
+#pragma omp simd
+                    for (uint32_t col = 0; col < width; col++) {
+                        xs[col] = x;
+                    }
+                }
+            });
+        }
+        size_t size = type_size(b_->type);
+        uint32_t ahead = VALUES_AHEAD / width;
+        for (uint32_t i = 0; (factors_.reads & READS_Y) && i < entries; i++) {
+            uint64_t slot = slots.begin + i;
+            fetch_run(b_, size, start_in_b(min_u64(slot + ahead, a_->slots - 1)), width);
+            copy_run(b_, size, start_in_b(slot), width, &factors_.ys, i * width);
+        }
+        for (uint32_t i = 0; (factors_.reads & (READS_I | READS_K)) && i < entries; i++) {
+            position_repeated(row, width, factors_.is + i * width);
+            position_repeated(a_->indices[slots.begin + i], width, factors_.ks + i * width);
+        }
+        return entries;
+    }
+
+    uint64_t start_in_b(uint64_t slot) const {
+        return uint64_t{a_->indices[slot]} * b_->cols + col_;
+    }
+
+    BatchFactors factors_;
+    const Signature &signature_;
+    const View *a_;
+    const View *b_;
+    uint32_t col_;
+    uint32_t width_;
+    uint32_t depth_; // The entries of A in a full batch.
+    size_t size_;
+    ValueBatch partial_;
+};
 
 void dot_dense_columns(const Arithmetic *arithmetic, const DenseRows *task) {
     const View *b = arithmetic->second_view;
@@ -349,7 +475,7 @@ void dot_dense_columns(const Arithmetic *arithmetic, const DenseRows *task) {
             });
         }
     }
-    dots.flush();
+    dots.finish();
 }
 
 void multiply_rows(const Arithmetic *arithmetic, const DenseRows *task) {
@@ -358,18 +484,70 @@ void multiply_rows(const Arithmetic *arithmetic, const DenseRows *task) {
         dot_dense_columns(arithmetic, task);
         return;
     }
-    for (uint64_t row = task->rows.begin; row < task->rows.end; row++) {
-        Span slots = slots_of_row(arithmetic, task, row);
-        uint64_t first = (row - task->rows.begin) * b->cols;
-        scale_dense_rows(arithmetic, static_cast<uint32_t>(row), slots,
-                         value_at(task->sums, first, type_size(arithmetic->signature.output)));
-        if (task->present) {
-            memset(task->present + first, slots.begin < slots.end, b->cols);
+    size_t size = type_size(arithmetic->signature.output);
+    for (uint32_t col = 0; col < b->cols; col += BATCH) {
+        auto width = static_cast<uint32_t>(min_u64(BATCH, b->cols - col));
+        ScaledRows scaled(arithmetic, col, width);
+        for (uint64_t row = task->rows.begin; row < task->rows.end; row++) {
+            Span slots = slots_of_row(arithmetic, task, row);
+            uint64_t first = (row - task->rows.begin) * b->cols + col;
+            void *sums = value_at(task->sums, first, size);
+            if (slots.begin < slots.end) {
+                scaled.sum(static_cast<uint32_t>(row), slots, sums);
+            } else {
+                values_spread(&arithmetic->identity.as, size, width, sums);
+            }
+            if (task->present) {
+                memset(task->present + first, slots.begin < slots.end, width);
+            }
         }
     }
 }
 
+// The two rows of each dot product are copied into the batch, after those of the one before.
+void multiply_long_dots(const Arithmetic *arithmetic, const DenseDots *task) {
+    const View *a = arithmetic->first_view;
+    const View *b = arithmetic->second_view;
+    size_t a_size = type_size(a->type);
+    size_t b_size = type_size(b->type);
+    uint64_t cols = b->cols;
+    uint64_t ahead = divide_up(VALUES_AHEAD, cols);
+    BatchFactors factors(arithmetic);
+    SegmentedSums sums(arithmetic, task->count, task->sums, nullptr);
+    uint32_t filled = 0;
+    for (uint64_t cell = 0; cell < task->count; cell++) {
+        if (cell + ahead < task->known) {
+            fetch_run(b, b_size, task->others[cell + ahead] * cols, min_u64(cols, BATCH));
+        }
+        for (uint64_t k = 0; k < cols;) {
+            auto count = static_cast<uint32_t>(min_u64(cols - k, BATCH - filled));
+            copy_run(a, a_size, task->row * cols + k, count, &factors.xs, filled);
+            copy_run(b, b_size, task->others[cell] * cols + k, count, &factors.ys, filled);
+            if (factors.reads & READS_POSITION) {
+                position_repeated(task->row, count, factors.is + filled);
+                positions_from(static_cast<uint32_t>(k), count, factors.ks + filled);
+                position_repeated(task->others[cell], count, factors.js + filled);
+            }
+            k += count;
+            filled += count;
+            sums.end_segment(cell, filled);
+            if (filled == BATCH) {
+                k = sums.add(factors) ? k : cols;
+                filled = 0;
+            }
+        }
+    }
+    if (filled > 0) {
+        sums.add(factors);
+    }
+    sums.finish();
+}
+
 void multiply_dots(const Arithmetic *arithmetic, const DenseDots *task) {
+    if (arithmetic->second_view->cols >= LONG_DENSE_ROW) {
+        multiply_long_dots(arithmetic, task);
+        return;
+    }
     uint64_t cols = arithmetic->second_view->cols;
     Dots dots(arithmetic, task->count, task->sums, nullptr);
     for (uint64_t cell = 0; cell < task->count; cell++) {
@@ -379,7 +557,7 @@ void multiply_dots(const Arithmetic *arithmetic, const DenseDots *task) {
             return SlotPair{first + k, second + k, static_cast<uint32_t>(k), true};
         });
     }
-    dots.flush();
+    dots.finish();
 }
 
 } // namespace

@@ -9,8 +9,6 @@ extern "C" {
 #include "engine/cpu/support/slots.h"
 }
 
-constexpr uint64_t LINE_BYTES = 64;
-
 // Rows of the dense operand are read at random, so this many of its cache lines are asked for
 // early.
 constexpr uint64_t LINES_AHEAD = 48;
@@ -19,12 +17,6 @@ constexpr uint64_t LINES_AHEAD = 48;
 template <class R>
 constexpr bool USES_VECTORS =
     !IS_COMPLEX<typename R::Value> && !std::is_same_v<typename R::Value, bool>;
-
-static ALWAYS_INLINE void fetch(const void *start, uint64_t bytes) {
-    for (uint64_t offset = 0; offset < bytes; offset += LINE_BYTES) {
-        __builtin_prefetch(static_cast<const char *>(start) + offset);
-    }
-}
 
 // Some of the slots of a row of A, times a range of B's columns.
 struct Tile {

@@ -44,65 +44,61 @@ bool sum_is_terminal(const Semiring &semiring, const Scalar &sum) {
     });
 }
 
-// Folds a segment in half while that alone is enough work for a call. Returns its new length.
-static ALWAYS_INLINE uint32_t shorten_segment(const Function *plus, char *terms, uint32_t length) {
-    constexpr uint32_t LONG_SEGMENT = 24;
-    while (length >= LONG_SEGMENT) {
+// Folds a segment in half until it is no longer than `longest`. Returns its new length.
+static ALWAYS_INLINE uint32_t shorten_segment(const Function *plus, char *terms, uint32_t length,
+                                              uint32_t longest) {
+    while (length > longest) {
         size_t size = type_size(plus->output.type);
         uint32_t pairs = length / 2;
         length -= pairs;
-        ValueBatch folded;
+        RecordBytes folded[MAX_HELD_TERMS / 2];
         FunctionInputs inputs = {{terms, terms + length * size}};
-        function_run(plus, &inputs, pairs, &folded);
-        memcpy(terms, &folded, pairs * size);
+        function_run(plus, &inputs, pairs, folded);
+        memcpy(terms, folded, pairs * size);
     }
     return length;
 }
 
-// Each pass folds every segment's second half onto its first, so that the function is run on many
-// values at a time.
+// The segments are summed side by side, so that the function is run on many values at a time: each
+// step adds one more term of every segment that has one. The longest come first, so those that are
+// left are always a prefix.
 static void sum_own_segments(const Function *plus, char *terms, const uint32_t *ends,
                              uint32_t count, void *sums) {
-    struct Segment {
-        uint32_t begin;
-        uint32_t length;
-    };
+    constexpr uint32_t MOST_STEPS = 32;
     size_t size = type_size(plus->output.type);
-    uint32_t begins[BATCH];
-    Segment unfinished[BATCH];
-    uint32_t left = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        begins[i] = i == 0 ? 0 : ends[i - 1];
-        uint32_t length = shorten_segment(plus, terms + begins[i] * size, ends[i] - begins[i]);
-        unfinished[left] = {begins[i], length};
-        left += unfinished[left].length > 1;
+    uint32_t steps = min_u64(count, MOST_STEPS); // For few segments, halving takes fewer calls.
+    uint32_t lengths[MAX_HELD_SEGMENTS];
+    uint32_t longer_than[MOST_STEPS + 1] = {};
+    for (uint32_t i = 0, begin = 0; i < count; begin = ends[i++]) {
+        lengths[i] = shorten_segment(plus, terms + begin * size, ends[i] - begin, steps);
+        longer_than[lengths[i] - 1]++;
     }
-    while (left > 0) {
-        uint32_t firsts[BATCH / 2];
-        uint32_t seconds[BATCH / 2];
-        uint32_t pairs = 0;
-        uint32_t still_left = 0;
-        for (uint32_t i = 0; i < left; i++) {
-            Segment segment = unfinished[i];
-            uint32_t kept = (segment.length + 1) / 2;
-            for (uint32_t term = kept; term < segment.length; term++) {
-                firsts[pairs] = segment.begin + term - kept;
-                seconds[pairs++] = segment.begin + term;
-            }
-            unfinished[still_left] = {segment.begin, kept};
-            still_left += kept > 1;
+    for (uint32_t length = steps; length > 0; length--) {
+        longer_than[length - 1] += longer_than[length];
+    }
+    uint32_t places[MOST_STEPS + 1];
+    uint32_t segments[MAX_HELD_SEGMENTS];
+    uint32_t begins[MAX_HELD_SEGMENTS];
+    memcpy(places, longer_than, sizeof places);
+    for (uint32_t i = 0, begin = 0; i < count; begin = ends[i++]) {
+        uint32_t place = places[lengths[i]]++;
+        segments[place] = i;
+        begins[place] = begin;
+    }
+    RecordBytes totals[2][MAX_HELD_SEGMENTS];
+    RecordBytes next_terms[MAX_HELD_SEGMENTS];
+    values_gather(terms, size, begins, count, totals[1]);
+    for (uint32_t step = 1;; step++) {
+        uint32_t left = longer_than[step];
+        values_scatter(value_at(totals[step % 2], left, size), size, segments + left,
+                       longer_than[step - 1] - left, sums);
+        if (left == 0) {
+            return;
         }
-        left = still_left;
-        ValueBatch xs;
-        ValueBatch ys;
-        ValueBatch folded;
-        values_gather(terms, size, firsts, pairs, &xs);
-        values_gather(terms, size, seconds, pairs, &ys);
-        FunctionInputs inputs = {{&xs, &ys}};
-        function_run(plus, &inputs, pairs, &folded);
-        values_scatter(&folded, size, firsts, pairs, terms);
+        values_gather(terms + step * size, size, begins, left, next_terms);
+        FunctionInputs inputs = {{totals[step % 2], next_terms}};
+        function_run(plus, &inputs, left, totals[(step + 1) % 2]);
     }
-    values_gather(terms, size, begins, count, sums);
 }
 
 template <class R, class T>

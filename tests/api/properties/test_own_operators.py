@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from harness import answer
 
-from .data import FORMATS, Data, any_way_round, matrix, operand, vector
+from .data import FORMATS, Data, any_way_round, from_keys, matrix, operand, rows_of_lengths, vector
 
 pytestmark = pytest.mark.usefixtures("needs_compiler")
 
@@ -113,6 +113,47 @@ def test_a_long_row_of_one_value_is_summed_by_the_own_monoid(check):
     job = {"op": "spmv", "a": a, "x": 1, "semiring": {"multiply": "times", "monoid": LOG_SUM_EXP}}
     assert run(check, **job)["values"] == pytest.approx([0.5 + math.log(3000)])
     assert run(check, **job, reduce="scalar")["value"] == pytest.approx(0.5 + math.log(3000))
+
+
+SKEWED = {"expr": "x - 2 * y + 1000 * i + 10 * k + j"}
+OWN_PLUS = {"expr": "x + y", "identity": 0}
+
+
+def assert_skewed_sums(check, job, terms, monoid):
+    result = run(check, **job, semiring={"multiply": SKEWED, "monoid": monoid}, limit=10**6)
+    assert entries_of(result) == {
+        key: sum(x - 2 * y + 1000 * i + 10 * k + j for x, y, i, k, j in some)
+        for key, some in terms.items()
+    }
+
+
+@pytest.mark.parametrize("density", [0.5, 1])
+def test_rows_of_every_length_are_summed_side_by_side(check, rng, density):
+    lengths = [1, 2] * 300 + [*range(70), 255, 256, 257, 0, 2100, 3]
+    a = from_keys(rng, (len(lengths), 2100), rows_of_lengths(rng, lengths, 2100), "int64")
+    x = vector(rng, 2100, "int64", density=density, iso=False)
+    terms = collections.defaultdict(list)
+    for (i, k), value in a.entries.items():
+        if (k,) in x.entries:
+            terms[(i,)].append((value, x.entries[(k,)], i, k, 0))
+    assert_skewed_sums(check, {"op": "spmv", "a": a, "x": x}, terms, OWN_PLUS)
+
+
+@pytest.mark.parametrize("width", [8, 50, 300])
+def test_dense_rows_share_a_batch_or_span_several(check, rng, width):
+    lengths = [0, 1, 7, 12] + [300] * (width == 8)
+    inner = max(lengths)
+    a = from_keys(rng, (len(lengths), inner), rows_of_lengths(rng, lengths, inner), "fp64")
+    b = matrix(rng, (inner, width), "fp64", storage="full", iso=False)
+    left = matrix(rng, (2, width), "fp64", storage="full", iso=width == 50)
+    right = matrix(rng, (width, 9), "fp64", storage="full", iso=False)
+    mask = matrix(rng, (2, 9), "bool", [True], storage="sparse", density=0.8)
+    for job, terms in [
+        ({"a": a, "b": b}, terms_of(a, b)),
+        ({"a": left, "b": right, "mask": mask}, terms_of(left, right, mask)),
+    ]:
+        for monoid in ("plus", OWN_PLUS):
+            assert_skewed_sums(check, job | {"op": "mxm"}, terms, monoid)
 
 
 def test_a_terminal_changes_no_answer_and_absence_is_the_identity(check, rng):

@@ -38,9 +38,9 @@ def cases(bench):
 
     for recipe in (KRON18, KRON22):
         kron = bench.sized(recipe).having("fp32")
-        yield case(
-            f"cpu/spmv/{kron}", partial(spmv_job, bench, kron, device="cpu"), OWN_MULTIPLY, 3
-        )
+        job = partial(spmv_job, bench, kron, device="cpu")
+        yield case(f"cpu/spmv/{kron}", job, OWN_MULTIPLY, 3)
+        yield case(f"cpu/spmv/{kron}/monoid", job, OWN_BOTH, 3)
         job = partial(apply_job, bench, kron)
         yield case(f"cpu/apply/{kron}", job, {"operator": {"expr": "-x"}}, 3)
 
