@@ -4,6 +4,7 @@
 #include "engine/cpu/assemble.h"
 #include "engine/cpu/operations.h"
 #include "engine/cpu/products/spmv_plan.h"
+#include "engine/cpu/products/whole_rows.h"
 #include "engine/cpu/semiring/kernels.h"
 #include "engine/device/pool.h"
 #include "engine/matrix/build.h"
@@ -63,9 +64,18 @@ Matrix *cpu_spmm(Run *run, const Product *product) {
     Type type = product->signature.output;
     SCOPED_POOL pool = {.run = run};
     Spmm job = {.pool = &pool, .value_size = type_size(type), .c = &c};
-    if (!matrix_view(run, product->a, READ_ENTRIES, &job.a) ||
+    /* Reading all of B's bitmap pays if A has about as many entries as B has rows. */
+    bool looks = product->b->format == FORMAT_BITMAP && product->a->entries >= product->b->rows / 8;
+    SCOPED_MATRIX *on_whole_rows =
+        looks ? entries_on_whole_rows(run, product->a, product->b) : NULL;
+    if (failed(&run->error) ||
+        !matrix_view(run, on_whole_rows ? on_whole_rows : product->a, READ_ENTRIES, &job.a) ||
         !matrix_view(run, product->b, READ_ENTRIES, &job.b)) {
         return NULL;
+    }
+    if (on_whole_rows) {
+        job.b.format = FORMAT_FULL;
+        job.b.bitmap = NULL;
     }
     job.arithmetic = arithmetic_bind(product->signature, &job.a, &job.b);
     job.loops = dense_loops(&job.arithmetic);

@@ -150,3 +150,13 @@ def test_sddmm_under_a_mask_of_any_format(check, rng, storage):
         mask = pattern(rng, (7, 9), storage=storage)
         check(op="mxm", a=any_way_round(rng, a), b=any_way_round(rng, b), mask=mask)
         check.ran_everywhere("sddmm")
+
+
+@pytest.mark.parametrize("semiring", ["plus_times", "max_minus", "plus_pair"])
+def test_a_dense_operand_that_lacks_whole_rows(check, rng, semiring):
+    """Some rows of A meet only absent rows of B, and so have no entries."""
+    keys = list(itertools.product(range(0, 12, 2), range(20)))
+    b = from_keys(rng, (12, 20), keys, "fp32", storage="bitmap")
+    for meets in ([(0, 1), (0, 3), (1, 0), (1, 5), (2, 2), (2, 4)], [(0, 0), (1, 2), (2, 10)]):
+        check(op="mxm", a=from_keys(rng, (3, 12), meets, "fp32"), b=b, semiring=semiring)
+    check.ran_everywhere("spmm")
