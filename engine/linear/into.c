@@ -62,6 +62,18 @@ static Matrix *written_values(Run *run, const Write *write, Matrix *into, Matrix
                : NULL;
 }
 
+/* An `accum` with no `clear` changes nothing outside T, so if T is small only that is compared. */
+static bool count_changes(Run *run, const LinearJob *job, Matrix *into, Matrix *made,
+                          Matrix *written, uint64_t *changed) {
+    bool is_local = device_is_cpu(run->device) && accum_is_given(job->accum) && !job->clear &&
+                    into->type == written->type && !format_is_dense(made->format) &&
+                    fills_few(made->entries, matrix_slots(into));
+    Mask reach = {.pattern = is_local ? made : NULL};
+    SCOPED_MATRIX *before = matrix_within(run, into, reach);
+    SCOPED_MATRIX *after = matrix_within(run, written, reach);
+    return matrix_count_changes(run, before, after, changed);
+}
+
 /* Brings the vertex fields of both sides' records to one set of ids, which it returns. */
 static Ids *match_records(Run *run, const Write *write, const Frame *frame, const Graph *whole,
                           Matrix **into, Matrix **made) {
@@ -130,7 +142,7 @@ bool write_into_region(Run *run, const OperationInput *input, WriteRegion region
     SCOPED_MATRIX *written = failed(&run->error) ? NULL : written_values(run, &write, into, made);
     uint64_t changed = 0;
     if (!written ||
-        !(input->ignores_changes || matrix_count_changes(run, into, written, &changed)) ||
+        !(input->ignores_changes || count_changes(run, job, into, made, written, &changed)) ||
         !frame_answer(run, &frame, written, write.plan.output.record, labels, result)) {
         return false;
     }

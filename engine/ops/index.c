@@ -1,6 +1,7 @@
 /* Vectors whose values are positions: gathering and scattering by them. */
 #include "engine/ops/index.h"
 
+#include "engine/ops/dense_slots.h"
 #include "engine/ops/index_steps.h"
 
 Matrix *vector_counting(Run *run, Type type, int64_t first, uint32_t length) {
@@ -19,6 +20,12 @@ Matrix *vector_positions_among(Run *run, Matrix *numbers, Matrix *sorted, int64_
     return done ? matrix_with_values(run, wide, TYPE_INT32, positions) : NULL;
 }
 
+static bool gather(Run *run, Matrix *positions, Matrix *source, void *values, uint8_t *found) {
+    return is_dense_on_cpu(run, source)
+               ? cpu_gather_dense(run, positions, source, values, found)
+               : RUN_STEP(gather_values, run, positions, source, values, found);
+}
+
 Matrix *vector_gather(Run *run, Matrix *source, Matrix *positions) {
     if (!source || !positions) {
         return NULL;
@@ -27,8 +34,8 @@ Matrix *vector_gather(Run *run, Matrix *source, Matrix *positions) {
     uint64_t slots = matrix_slots(positions);
     SCOPED_BUFFER *values = buffer_create(run, slots, type_size(source->type));
     SCOPED_BUFFER *found = source->entries < source->cols ? buffer_create(run, slots, 1) : NULL;
-    if (failed(&run->error) || !RUN_STEP(gather_values, run, positions, source, buffer_data(values),
-                                         found ? buffer_data(found) : NULL)) {
+    if (failed(&run->error) ||
+        !gather(run, positions, source, buffer_data(values), found ? buffer_data(found) : NULL)) {
         return NULL;
     }
     SCOPED_MATRIX *gathered = matrix_with_values(run, positions, source->type, values);
@@ -69,7 +76,7 @@ Matrix *vector_spread(Run *run, Matrix *source, Matrix *positions, uint32_t rows
         return NULL;
     }
     SCOPED_MATRIX *columns = vector_own_positions(run, listed);
-    if (!columns || !RUN_STEP(gather_values, run, columns, positions, buffer_data(targets), NULL)) {
+    if (!columns || !gather(run, columns, positions, buffer_data(targets), NULL)) {
         return NULL;
     }
     SCOPED_MATRIX *by_source = entry_to_each_row(run, listed, targets, rows);

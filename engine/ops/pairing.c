@@ -4,6 +4,8 @@
 #include "engine/algebra/arithmetic.h"
 #include "engine/algebra/function.h"
 #include "engine/matrix/draft.h"
+#include "engine/ops/convert_steps.h"
+#include "engine/ops/dense_slots.h"
 #include "engine/ops/slots_steps.h"
 
 /* Whether slot s stands for the same row and column in both. */
@@ -42,8 +44,13 @@ Matrix *matrix_values_at(Run *run, Matrix *pattern, Matrix *source, Lookup looku
                                         source->components[COMPONENT_VALUES]);
     }
     SCOPED_BUFFER *values = buffer_create(run, matrix_slots(pattern), type_size(source->type));
-    bool done = values &&
-                RUN_STEP(look_up_values, run, pattern, source, lookup, absent, buffer_data(values));
+    if (!values) {
+        return NULL;
+    }
+    void *out = buffer_data(values);
+    bool done = is_dense_on_cpu(run, source)
+                    ? cpu_look_up_dense(run, pattern, source, lookup, absent, out)
+                    : RUN_STEP(look_up_values, run, pattern, source, lookup, absent, out);
     return done ? matrix_with_values(run, pattern, source->type, values) : NULL;
 }
 
@@ -128,7 +135,16 @@ static Matrix *with_lone_values(Run *run, Matrix *joined, Matrix *a, Matrix *b) 
         return matrix_retain(joined);
     }
     SCOPED_BUFFER *values = buffer_create(run, matrix_slots(joined), type_size(joined->type));
-    bool done = values && RUN_STEP(pass_through, run, joined, left, right, buffer_data(values));
+    if (values && is_dense_on_cpu(run, joined)) {
+        matrix_replace(&left, matrix_as_dense(run, left));
+        matrix_replace(&right, matrix_as_dense(run, right));
+    }
+    if (!values || !left || !right) {
+        return NULL;
+    }
+    bool done = is_dense_on_cpu(run, joined)
+                    ? cpu_pass_through_dense(run, joined, left, right, buffer_data(values))
+                    : RUN_STEP(pass_through, run, joined, left, right, buffer_data(values));
     return done ? matrix_with_values(run, joined, joined->type, values) : NULL;
 }
 
@@ -164,6 +180,50 @@ static Matrix *pair_by_merge(Run *run, Matrix *a, Matrix *b, Pairing pairing) {
     return matrix_cast(run, merged, output_of(&pairing, a->type));
 }
 
+static Matrix *pair_whole(Run *run, Matrix *a, Matrix *b, Pairing pairing) {
+    bool merges = !pairing.function && a->type != TYPE_RECORD && !format_is_dense(a->format) &&
+                  !format_is_dense(b->format) && !have_same_slots(a, b);
+    return merges ? pair_by_merge(run, a, b, pairing) : pair_by_pattern(run, a, b, &pairing);
+}
+
+/* Whether their union is best made by writing `few` over a dense copy of `many`. A vector that a
+ * loop fills up becomes dense on the way. */
+static bool is_patch_of(const Matrix *few, const Matrix *many) {
+    enum { SLOTS_PER_ENTRY = 8 };
+    bool is_crowded = many->rows == 1 && many->entries > many->cols / SLOTS_PER_ENTRY;
+    return !format_is_dense(few->format) && !matrix_is_iso(many) &&
+           (format_is_dense(many->format) || is_crowded) &&
+           fills_few(few->entries, (uint64_t)many->rows * many->cols);
+}
+
+/* A copy of a dense matrix that has values, with the entries of `patch`, of which some are new. */
+static Matrix *patched_copy(Run *run, Matrix *dense, Matrix *patch, uint64_t added) {
+    const Backend *backend = run->device->backend;
+    SCOPED_DRAFT draft = {0};
+    View from;
+    bool done =
+        matrix_view(run, dense, READ_ENTRIES, &from) &&
+        draft_dense(run, &draft, FORMAT_BITMAP, dense->rows, dense->cols, content_of(dense)) &&
+        (from.bitmap ? backend->copy(run, draft.bitmap, run->device, from.bitmap, from.slots)
+                     : backend->fill(run, draft.bitmap, 1, from.slots)) &&
+        backend->copy(run, draft.values, run->device, from.values,
+                      from.slots * type_size(dense->type)) &&
+        RUN_STEP(spread_entries, run, patch, draft.bitmap, draft.values);
+    return done ? draft_finish_bitmap(&draft, dense->entries + added) : NULL;
+}
+
+/* A union with no fills, in which the operator is run only where the lesser operand has entries. */
+static Matrix *pair_by_patch(Run *run, Matrix *a, Matrix *b, Pairing pairing) {
+    bool b_is_patch = is_patch_of(b, a);
+    Matrix *few = b_is_patch ? b : a;
+    SCOPED_MATRIX *many = matrix_as_dense(run, b_is_patch ? a : b);
+    SCOPED_MATRIX *met = matrix_within(run, many, (Mask){.pattern = few});
+    SCOPED_MATRIX *patch =
+        met ? pair_whole(run, b_is_patch ? met : a, b_is_patch ? b : met, pairing) : NULL;
+    SCOPED_MATRIX *rest = patch ? matrix_cast(run, many, patch->type) : NULL;
+    return rest ? patched_copy(run, rest, patch, few->entries - met->entries) : NULL;
+}
+
 Matrix *matrix_pair_up(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type type) {
     SCOPED_MATRIX *left = pairing.function ? matrix_retain(a) : matrix_cast(run, a, type);
     SCOPED_MATRIX *right = pairing.function ? matrix_retain(b) : matrix_cast(run, b, type);
@@ -171,10 +231,10 @@ Matrix *matrix_pair_up(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type typ
         return NULL;
     }
     run_note_kernel(run, "ewise");
-    bool merges = !pairing.function && type != TYPE_RECORD && !format_is_dense(a->format) &&
-                  !format_is_dense(b->format) && !have_same_slots(a, b);
-    Matrix *result = merges ? pair_by_merge(run, left, right, pairing)
-                            : pair_by_pattern(run, left, right, &pairing);
+    bool patches = device_is_cpu(run->device) && pairing.is_union && !pairing.fills &&
+                   (is_patch_of(b, a) || is_patch_of(a, b));
+    Matrix *result =
+        patches ? pair_by_patch(run, left, right, pairing) : pair_whole(run, left, right, pairing);
     /* A matrix that others hold, such as an operand, keeps the flags that it has. */
     if (result && __atomic_load_n(&result->references, __ATOMIC_RELAXED) == 1) {
         bool reads_places = pairing.function && (pairing.function->reads & READS_POSITION);
@@ -192,13 +252,35 @@ Matrix *matrix_within(Run *run, Matrix *matrix, Mask mask) {
     if (mask.pattern && !mask.complement && lacks_nothing(mask.pattern)) {
         return matrix_retain(matrix);
     }
-    if (!matrix || !mask.pattern || mask.complement || !format_is_dense(matrix->format) ||
-        format_is_dense(mask.pattern->format) ||
+    if (!matrix || !mask.pattern || mask.complement || format_is_dense(mask.pattern->format) ||
         !fills_few(mask.pattern->entries, matrix_slots(matrix))) {
         return matrix_mask(run, matrix, mask);
     }
-    SCOPED_MATRIX *pattern = joined_pattern(run, mask.pattern, matrix, false);
+    SCOPED_MATRIX *wanted = matrix_pattern(run, mask.pattern);
+    SCOPED_MATRIX *held = matrix_pattern(run, matrix);
+    SCOPED_MATRIX *pattern = !held ? NULL
+                             : lacks_nothing(held)
+                                 ? matrix_retain(wanted)
+                                 : matrix_mask(run, wanted, (Mask){.pattern = held});
     return matrix_values_at(run, pattern, matrix, LOOKUP_ENTRY, NULL);
+}
+
+Matrix *matrix_where(Run *run, Matrix *matrix, Matrix *flags) {
+    if (!matrix || !flags) {
+        return NULL;
+    }
+    if (device_is_cpu(run->device) && !format_is_dense(matrix->format) &&
+        have_same_slots(matrix, flags) && flags->type == TYPE_BOOL && !matrix_is_iso(flags)) {
+        Matrix *kept = cpu_keep_flagged(run, matrix, flags);
+        if (kept) {
+            kept->symmetric = matrix->symmetric && flags->symmetric;
+            kept->loop_free = matrix->loop_free;
+        }
+        return kept;
+    }
+    Filter nonzero = {.select = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)}};
+    SCOPED_MATRIX *raised = matrix_filter(run, flags, &nonzero);
+    return raised ? matrix_mask(run, matrix, (Mask){.pattern = raised}) : NULL;
 }
 
 Matrix *matrix_broadcast(Run *run, Matrix *pattern, Matrix *vector, Lookup lookup) {
@@ -210,7 +292,9 @@ Matrix *matrix_broadcast(Run *run, Matrix *pattern, Matrix *vector, Lookup looku
         .pattern = vector, .by_row = lookup == LOOKUP_ROW, .by_col = lookup == LOOKUP_COL};
     SCOPED_MATRIX *reached =
         lacks_nothing(vector) ? matrix_retain(slots) : matrix_filter(run, slots, &has_value);
-    return matrix_values_at(run, reached, vector, lookup, NULL);
+    /* Where nothing was dropped, the operator that follows finds the same slots on both sides. */
+    bool is_whole = reached && reached->entries == slots->entries;
+    return matrix_values_at(run, is_whole ? slots : reached, vector, lookup, NULL);
 }
 
 bool matrix_count_changes(Run *run, Matrix *before, Matrix *after, uint64_t *changes) {
@@ -219,8 +303,11 @@ bool matrix_count_changes(Run *run, Matrix *before, Matrix *after, uint64_t *cha
     }
     bool before_is_smaller = matrix_slots(before) < matrix_slots(after);
     uint64_t agreement = 0;
-    bool done = RUN_STEP(count_agreement, run, before_is_smaller ? before : after,
-                         before_is_smaller ? after : before, &agreement);
+    bool is_by_slot = device_is_cpu(run->device) && have_same_slots(before, after) &&
+                      before->type == after->type && !type_is_complex(before->type);
+    bool done = is_by_slot ? cpu_count_agreement_by_slot(run, before, after, &agreement)
+                           : RUN_STEP(count_agreement, run, before_is_smaller ? before : after,
+                                      before_is_smaller ? after : before, &agreement);
     *changes = before->entries + after->entries - agreement;
     return done;
 }

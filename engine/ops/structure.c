@@ -153,12 +153,6 @@ Matrix *matrix_mask(Run *run, Matrix *matrix, Mask mask) {
                          &(Filter){.pattern = mask.pattern, .complement = mask.complement});
 }
 
-Matrix *matrix_where(Run *run, Matrix *matrix, Matrix *flags) {
-    Filter nonzero = {.select = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)}};
-    SCOPED_MATRIX *raised = matrix_filter(run, flags, &nonzero);
-    return raised ? matrix_mask(run, matrix, (Mask){.pattern = raised}) : NULL;
-}
-
 static bool build_cast(Run *run, Matrix *source, const void *type, Derived *derived) {
     derived->matrix = convert_type(run, source, *(const Type *)type);
     if (derived->matrix) {

@@ -95,6 +95,24 @@ def test_every_kind_of_write(check, rng, storage):
         check(op="copy", a=a, into=into, mask=written_mask, accum=accum, clear=clear)
 
 
+@pytest.mark.parametrize("shape", [(400,), (20, 20)])
+def test_a_few_entries_meet_many(check, rng, shape):
+    """The many are copied, and only the few go through the operator, on whichever side they are."""
+    everywhere = list(itertools.product(*map(range, shape)))
+    for count, storage in [(400, "full"), (200, "bitmap"), (200, "sparse")]:
+        many = Data(
+            shape, "int32", {key: rng.randrange(4) for key in rng.sample(everywhere, count)}
+        )
+        few = Data(shape, "int32", {key: rng.randrange(4) for key in rng.sample(everywhere, 5)})
+        if len(shape) == 2:
+            many.storage, few.storage = storage, rng.choice(["sparse", "hypersparse"])
+        for accum in ("minus", "first", "second"):
+            check(op="copy", a=few, into=many, accum=accum)
+            check(op="copy", a=many, into=few, accum=accum)
+        check(op="copy", a=few, into=many, accum="plus", mask=operand(few), clear=True)
+        check(op="ewise", a=few, b=many, operator="minus", mode="union")
+
+
 @pytest.mark.parametrize("type_", [None, *TYPES])
 def test_every_operation_writes_into(check, rng, type_):
     def some(*shape):
