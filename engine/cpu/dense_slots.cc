@@ -12,13 +12,13 @@ extern "C" {
 namespace {
 
 // A view's values and bitmap. Where it stores none, a mask of zero reads one item for every slot.
-template <class T> struct Slots {
+template <class T> struct StoredSlots {
     const T *values;
     uint64_t value_mask;
     const uint8_t *bitmap;
     uint64_t bitmap_mask;
 
-    explicit Slots(const View &view)
+    explicit StoredSlots(const View &view)
         : values(static_cast<const T *>(view.values ? view.values : &view.iso_value.as)),
           value_mask(view.values ? UINT64_MAX : 0), bitmap(view.bitmap ? view.bitmap : &PRESENT),
           bitmap_mask(view.bitmap ? UINT64_MAX : 0) {
@@ -38,7 +38,7 @@ template <class T> struct Slots {
 template <class Bits>
 void look_up_part(const View &pattern, const View &source, Lookup lookup, Bits fill, Part part,
                   Bits *out) {
-    const Slots<Bits> from(source);
+    const StoredSlots<Bits> from(source);
     const uint32_t *indices = pattern.indices;
     Cursor cursor = cursor_on(&pattern);
     for (uint64_t slot = part.begin; slot < part.end;) {
@@ -66,9 +66,10 @@ template <class T> bool is_same_value(T x, T y) {
 }
 
 template <class T> uint64_t count_agreement(Run *run, const View &a, const View &b) {
-    return sum_each(run, a.slots, [left = Slots<T>(a), right = Slots<T>(b)](uint64_t slot) {
-        return (left.has(slot) & right.has(slot)) << is_same_value(left[slot], right[slot]);
-    });
+    return sum_each(
+        run, a.slots, [left = StoredSlots<T>(a), right = StoredSlots<T>(b)](uint64_t slot) {
+            return (left.has(slot) & right.has(slot)) << is_same_value(left[slot], right[slot]);
+        });
 }
 
 } // namespace
@@ -91,8 +92,8 @@ bool cpu_gather_dense(Run *run, Matrix *positions, Matrix *source, void *values,
     View view = view_of(run, source, READ_ENTRIES);
     return with_size(type_size(source->type), [&](auto sized) {
         using Bits = typename decltype(sized)::Bits;
-        const Slots<uint32_t> wanted(places);
-        const Slots<Bits> from(view);
+        const StoredSlots<uint32_t> wanted(places);
+        const StoredSlots<Bits> from(view);
         return for_each(run, places.slots, [=, length = view.cols](uint64_t slot) {
             uint32_t position = wanted[slot]; // An absent slot's may be anything.
             bool exists = position < length && from.has(position);
@@ -109,9 +110,9 @@ bool cpu_pass_through_dense(Run *run, Matrix *joined, Matrix *a, Matrix *b, void
                     view_of(run, b, READ_ENTRIES)};
     return with_size(type_size(joined->type), [&](auto sized) {
         using Bits = typename decltype(sized)::Bits;
-        const Slots<Bits> both(views[0]);
-        const Slots<Bits> left(views[1]);
-        const Slots<Bits> right(views[2]);
+        const StoredSlots<Bits> both(views[0]);
+        const StoredSlots<Bits> left(views[1]);
+        const StoredSlots<Bits> right(views[2]);
         return for_each(run, views[0].slots, [=](uint64_t slot) {
             const Bits *choices[] = {&both[slot], &left[slot], &right[slot], &both[slot]};
             static_cast<Bits *>(values)[slot] = *choices[left.has(slot) + 2 * right.has(slot)];

@@ -65,6 +65,9 @@ static Matrix *written_values(Run *run, const Write *write, Matrix *into, Matrix
 /* An `accum` with no `clear` changes nothing outside T, so if T is small only that is compared. */
 static bool count_changes(Run *run, const LinearJob *job, Matrix *into, Matrix *made,
                           Matrix *written, uint64_t *changed) {
+    if (!into || !made) {
+        return false;
+    }
     bool is_local = device_is_cpu(run->device) && accum_is_given(job->accum) && !job->clear &&
                     into->type == written->type && !format_is_dense(made->format) &&
                     fills_few(made->entries, matrix_slots(into));
