@@ -1,6 +1,7 @@
 // Adding to a sum that other threads add to as well, for a ring that HAS_ATOMIC.
 #pragma once
 
+#include "cuda/kernels/warp.cuh"
 #include "engine/algebra/ring.h"
 
 template <size_t BYTES> struct WordOfSize {
@@ -71,6 +72,11 @@ __device__ Word<T> swap_in_sum(R ring, Word<T> *sum, Word<T> expected, T value) 
     return atomicCAS(sum, expected, to_word(ring.plus(from_word<T>(expected), value)));
 }
 
+template <class R, class T> __device__ bool try_to_add(R ring, Word<T> *sum, T value) {
+    Word<T> seen = *static_cast<volatile Word<T> *>(sum);
+    return swap_in_sum(ring, sum, seen, value) == seen;
+}
+
 template <class R, class T> __device__ void atomic_by_swapping(R ring, Word<T> *sum, T value) {
     Word<T> found = *static_cast<volatile Word<T> *>(sum);
     Word<T> expected;
@@ -103,8 +109,8 @@ __device__ void atomic_plus(R ring, Word<T> *sum, T value) {
     }
 }
 
-// Adds to two sums in shared memory. A float addition there is a loop of load and compare-and-swap,
-// as is a monoid of one's own, so the first attempts at both are overlapped.
+// Adds to two sums in shared memory; the whole warp must call it. A float addition there is a loop
+// of load and compare-and-swap, so the first attempts at both are overlapped.
 template <class R, class T = typename R::Value>
 __device__ void atomic_plus_two(R ring, Word<T> *first_sum, T first, Word<T> *second_sum,
                                 T second) {
@@ -115,6 +121,15 @@ __device__ void atomic_plus_two(R ring, Word<T> *first_sum, T first, Word<T> *se
         Word<T> second_seen = *static_cast<volatile Word<T> *>(second_sum);
         has_first = swap_in_sum(ring, first_sum, first_seen, first) == first_seen;
         has_second = swap_in_sum(ring, second_sum, second_seen, second) == second_seen;
+    }
+    if (ring.monoid() == MONOID_OWN) {
+        // Lanes that left a loop of their own one by one would go on apart, at a fraction of the
+        // speed.
+        while (__any_sync(ALL_LANES, !has_first || !has_second)) {
+            has_first = has_first || try_to_add(ring, first_sum, first);
+            has_second = has_second || try_to_add(ring, second_sum, second);
+        }
+        return;
     }
     if (!has_first) {
         atomic_plus(ring, first_sum, first);

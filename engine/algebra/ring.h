@@ -39,12 +39,19 @@ struct Ring {
         return FIXED_MULTIPLY == MULTIPLY_COUNT ? semiring.multiply : FIXED_MULTIPLY;
     }
 
-    template <bool HAS_QUOTIENTS = true>
+    // Whether a GPU's generic kernel can be asked for such a multiply. Each that it leaves out
+    // makes the others quicker.
+    static HOST_DEVICE constexpr bool is_generic_on_gpu(Gives gives) {
+        return gives != GIVES_QUOTIENT && (gives != GIVES_POSITION || NEEDS_POSITIONS) &&
+               (gives != GIVES_BITS || !IS_FLOAT<Input>);
+    }
+
+    template <bool HAS_EVERY_MULTIPLY = true>
     HOST_DEVICE ALWAYS_INLINE Value times(Input x, Input y, Position at = {}) const {
         switch (multiply()) {
 #define MULTIPLY_CASE(constant, name, expression, reads, gives, flipped)                           \
     case constant:                                                                                 \
-        if constexpr (HAS_QUOTIENTS || (gives) != GIVES_QUOTIENT) {                                \
+        if constexpr (HAS_EVERY_MULTIPLY || is_generic_on_gpu(gives)) {                            \
             return convert<Value>(expression);                                                     \
         }                                                                                          \
         break;

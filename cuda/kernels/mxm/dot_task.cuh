@@ -104,7 +104,9 @@ __device__ void stream_values(const DotSides<R> &sides, const Table &table, uint
     constexpr int LOADS_IN_FLIGHT = 4;
     using First = typename R::First;
     using Second = typename R::Second;
-    for (uint32_t base = threadIdx.x % LANES; base < length && !sum.is_final();
+    // Where sums seldom end early, a generic ring's test of each would cost more than it saves.
+    bool may_stop = !R::IS_GENERIC || monoid_can_stop(sum.ring.monoid());
+    for (uint32_t base = threadIdx.x % LANES; base < length && !(may_stop && sum.is_final());
          base += LOADS_IN_FLIGHT * LANES) {
         uint32_t col[LOADS_IN_FLIGHT];
         bool matches[LOADS_IN_FLIGHT];

@@ -1,13 +1,10 @@
-import os
-import subprocess
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 from harness import Daemon, answer
 
 from .conformance import Contract
-from .support import TRIANGLE
+from .support import TRIANGLE, preloading
 
 # These need tools and time of their own: `make contract-test` names them.
 collect_ignore = ["outside_tools"]
@@ -48,11 +45,7 @@ def http(service):
 
 @pytest.fixture(scope="module")
 def fault_library(tmp_path_factory):
-    library = tmp_path_factory.mktemp("faults") / "faults.so"
-    source = Path(__file__).with_name("faults.c")
-    # With tail calls, LeakSanitizer still sees which allocations are the dynamic loader's own.
-    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
-    return library
+    return preloading("faults.c", tmp_path_factory.mktemp("faults"))
 
 
 @pytest.fixture
@@ -61,6 +54,5 @@ def faulty(serve, fault_library, tmp_path, request):
 
     An indirect parameter gives it more flags.
     """
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    env = {"LD_PRELOAD": fault_library, "FAULTS": tmp_path, "ASAN_OPTIONS": sanitizer}
+    env = fault_library | {"FAULTS": tmp_path}
     return serve("--data-dir", tmp_path / "data", *getattr(request, "param", []), env=env)

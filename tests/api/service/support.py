@@ -1,10 +1,12 @@
 """What the service's tests share."""
 
 import io
+import os
 import socket
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -78,6 +80,16 @@ def run_to_exit(*flags, env=None):
     return subprocess.run(
         command, env=env or {}, capture_output=True, text=True, timeout=PATIENCE, check=False
     )
+
+
+def preloading(source, folder):
+    """Builds a C file of this folder, and returns the environment that preloads it."""
+    library = (folder / source).with_suffix(".so")
+    # With tail calls, LeakSanitizer still sees which allocations are the dynamic loader's own.
+    command = ["cc", "-O2", "-shared", "-fPIC", "-o", library, Path(__file__).with_name(source)]
+    subprocess.run([*command, "-ldl"], check=True)
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return {"LD_PRELOAD": library, "ASAN_OPTIONS": sanitizer}
 
 
 def head(method, target, *headers):

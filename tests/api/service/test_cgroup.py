@@ -1,22 +1,17 @@
 """The defaults that follow the daemon's cgroup."""
 
 import os
-import subprocess
-from pathlib import Path
 
 import pytest
 
-from .support import eventually
+from .support import eventually, preloading
 
 CORES = len(os.sched_getaffinity(0))
 
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
-    built = tmp_path_factory.mktemp("cgroup") / "cgroup.so"
-    source = Path(__file__).with_name("cgroup.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", built, source, "-ldl"], check=True)
-    return built
+    return preloading("cgroup.c", tmp_path_factory.mktemp("cgroup"))
 
 
 @pytest.mark.skipif(CORES < 2, reason="no quota is below one core")
@@ -37,8 +32,6 @@ def test_the_thread_count_follows_the_cpu_quota(serve, library, tmp_path, files,
     for name, text in (files | {"proc/self/cgroup": "0::/pod/app"}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    env = {"LD_PRELOAD": library, "CGROUP_ROOT": tmp_path, "ASAN_OPTIONS": sanitizer}
-    daemon = serve(*flags, env=env)
+    daemon = serve(*flags, env=library | {"CGROUP_ROOT": tmp_path})
     eventually(lambda: "host: " in daemon.log)
     assert f"host: {threads} threads" in daemon.log

@@ -18,6 +18,7 @@ from .support import (
     eventually,
     head,
     metrics_of,
+    preloading,
     read_to_end,
     refused,
     run_to_exit,
@@ -121,6 +122,14 @@ def test_sigterm_during_the_start_is_a_clean_stop(tmp_path):
     with subprocess.Popen(command, env={}) as starting, open(tmp_path / "token", "w"):
         starting.terminate()
         assert starting.wait(PATIENCE) == 0
+
+
+@pytest.mark.parametrize("env", [{}, {"EARLY_THREAD": 1}], ids=["handler", "thread"])
+def test_a_library_does_not_take_sigterm_away(serve, tmp_path, env):
+    daemon = serve(env=preloading("signals.c", tmp_path) | env)
+    answer(daemon.http.get("/v1/graphs"), 200)
+    assert daemon.stop() == 0
+    assert "SIGTERM: admitting no more work" in daemon.log
 
 
 def test_a_second_signal_ends_the_drain(serve):
