@@ -9,6 +9,7 @@
 #define GPU_RING_LIST(X)                                                                           \
     X(TYPE_FP32, TYPE_FP32, MONOID_PLUS, MULTIPLY_TIMES)                                           \
     X(TYPE_FP64, TYPE_FP64, MONOID_PLUS, MULTIPLY_TIMES)                                           \
+    X(TYPE_INT32, TYPE_INT32, MONOID_PLUS, MULTIPLY_TIMES)                                         \
     X(TYPE_INT64, TYPE_INT64, MONOID_PLUS, MULTIPLY_TIMES)                                         \
     X(TYPE_FP32, TYPE_FP32, MONOID_MIN, MULTIPLY_PLUS)                                             \
     X(TYPE_BOOL, TYPE_BOOL, MONOID_LOR, MULTIPLY_LAND)
