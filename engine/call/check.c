@@ -66,12 +66,13 @@ static bool check_algorithm_operand(OperationCall call, const Parameter *paramet
     const Operand *operand = call_argument(call, parameter);
     bool is_graph = parameter->kind == PARAMETER_GRAPH;
     bool is_weighed = call_reads_values(call, parameter);
-    if ((is_graph || is_weighed) && operand->graph && operand->graph->record) {
+    const RecordType *record = operand_value_type(operand).record;
+    if ((is_graph || is_weighed) && record) {
         return fail(error, STATUS_INVALID,
                     "%s: the values of '%s' are records, and %s takes numbers; store one field "
                     "with an `apply` job, such as {\"expr\": \"x.%s\"}",
                     parameter->name, operand->graph->name, call.operation->name,
-                    operand->graph->record->fields[0].name);
+                    record->fields[0].name);
     }
     if (is_graph && (!check_is_graph(operand->graph, call.operation->name, error) ||
                      ((is_weighed || select_reads_values(operand)) &&

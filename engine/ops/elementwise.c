@@ -35,8 +35,8 @@ bool matrix_sum(Run *run, Matrix *matrix, Semiring semiring, Scalar *sum) {
         return false;
     }
     if (matrix->entries == 0) {
-        *sum = semiring.monoid == MONOID_OWN ? semiring.own_monoid->identity
-                                             : scalar_empty_sum(semiring.monoid, matrix->type);
+        *sum = semiring.own_monoid ? semiring.own_monoid->identity
+                                   : scalar_empty_sum(semiring.monoid, matrix->type);
         return true;
     }
     return run->device->backend->reduce(run, matrix, semiring, sum);

@@ -67,11 +67,12 @@ def section(rows, prefix):
 def overview(rows):
     machines = {}
     for name, row in rows.items():
-        machines.setdefault(row["machine"], {})[name.partition("/")[0]] = None
-    lines = [
-        f"Measured on {machine}" + (f" ({', '.join(names)})." if len(machines) > 1 else ".")
-        for machine, names in machines.items()
-    ]
+        machines.setdefault(row["machine"], []).append(name)
+    usual, *others = sorted(machines, key=lambda machine: -len(machines[machine]))
+    lines = [f"Measured on {usual}."]
+    for machine in others:
+        groups = dict.fromkeys("/".join(name.split("/")[:2]) for name in machines[machine])
+        lines.append(f"Only {', '.join(f'`{group}`' for group in groups)} ran on {machine}.")
     verdicts = [meets_target(row) for row in rows.values()]
     if judged := len(verdicts) - verdicts.count(None):
         lines.append(f"{verdicts.count(True)} of the {judged} rows with a target meet it.")

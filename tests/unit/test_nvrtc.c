@@ -165,8 +165,10 @@ static void arguments_and_a_rare_types_operators_need_no_kernel_of_their_own(voi
     assert_same_source(map_signature(&one), signature_flip(map_signature(&one)), false);
 
     Signature least = signature_of(semiring_of(MONOID_MIN, MULTIPLY_PLUS), TYPE_UINT8);
-    assert_same_source(least, signature_of(semiring_of(MONOID_BOR, MULTIPLY_DIV), TYPE_UINT8),
+    assert_same_source(least, signature_of(semiring_of(MONOID_BOR, MULTIPLY_BAND), TYPE_UINT8),
                        true);
+    assert_same_source(least, signature_of(semiring_of(MONOID_MIN, MULTIPLY_DIV), TYPE_UINT8),
+                       false);
     assert_same_source(least, signature_of(least.semiring, TYPE_INT8), false);
 }
 

@@ -4,7 +4,7 @@ import pytest
 from harness import Daemon, answer
 
 from .conformance import Contract
-from .support import TRIANGLE, preloading, preloading
+from .support import TRIANGLE, preloading
 
 # These need tools and time of their own: `make contract-test` names them.
 collect_ignore = ["outside_tools"]
