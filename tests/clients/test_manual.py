@@ -86,7 +86,7 @@ def test_the_readme(follow, tmp_path, friends, capsys):
     shutil.copy(friends, tmp_path / REAL_GRAPH)
     friends.rename(tmp_path / "edges.csv")
     outputs = follow("README.md")
-    assert sum('"state":"done"' in output for output in outputs) == 3
+    assert sum('"state":"done"' in output for output in outputs) == 4
     assert outputs[-1].startswith("ID\tVALUE\neve\t")
     assert capsys.readouterr().out.startswith("{'eve': ")
 
