@@ -252,12 +252,17 @@ Scalar sum_of_copies(const Semiring *semiring, Scalar value, uint64_t count) {
 
 template <class T, class Add> static void update_atomically(T *sum, Add add) {
     if constexpr (sizeof(T) <= MAX_ATOMIC_BYTES) {
-        T seen;
-        T next;
-        __atomic_load(sum, &seen, __ATOMIC_RELAXED);
+        // An fc32's type promises less alignment than its arrays have, and an atomic needs.
+        struct alignas(sizeof(T)) Aligned {
+            T value;
+        };
+        auto *cell = reinterpret_cast<Aligned *>(sum);
+        Aligned seen;
+        Aligned next;
+        __atomic_load(cell, &seen, __ATOMIC_RELAXED);
         do {
-            next = add(seen);
-        } while (!__atomic_compare_exchange(sum, &seen, &next, true, __ATOMIC_RELAXED,
+            next.value = add(seen.value);
+        } while (!__atomic_compare_exchange(cell, &seen, &next, true, __ATOMIC_RELAXED,
                                             __ATOMIC_RELAXED));
     }
 }
