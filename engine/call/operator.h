@@ -63,10 +63,6 @@ static inline WrittenBinary binary_named(Multiply name) {
     return (WrittenBinary){.name = name};
 }
 
-static inline WrittenMonoid monoid_named(Monoid name) {
-    return (WrittenMonoid){.name = name};
-}
-
 /* The READS_ flags of what it reads. */
 int binary_reads(WrittenBinary binary);
 int unary_reads(WrittenUnary unary);

@@ -16,8 +16,8 @@ static uint64_t batch_bytes(uint64_t budget) {
     return min_u64(MOST_SCRATCH_BYTES, budget / BUDGET_PER_SCRATCH);
 }
 
-// Each batch ends with the card half idle, so a product whose result stays small takes half of
-// what is free. A deterministic one does not, since where a batch ends can change its bits.
+// Fewer, larger batches are quicker, so a product whose result stays small takes half of what is
+// free. A deterministic one does not, since where a batch ends can change its bits.
 static uint64_t batch_limit(const Run *run, const Product *product) {
     uint64_t budget = run->device->budget;
     uint64_t used = min_u64(__atomic_load_n(&run->device->used, __ATOMIC_RELAXED), budget);
