@@ -39,6 +39,8 @@ build/promtool/usr/bin/promtool:
 
 FUZZ ?= $(patsubst fuzz_%.c,%,$(notdir $(wildcard tests/fuzz/fuzz_*.c)))
 FUZZ_SECONDS ?= 600
+# 0 takes a new seed each time.
+FUZZ_SEED ?= 0
 FUZZ_CC ?= clang
 FUZZ_CFLAGS ?= -O1 -g
 FUZZ_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -76,7 +78,7 @@ fuzz-run-%: $(BUILD)/fuzz/bin/%
 	@mkdir -p $(BUILD)/fuzz/corpus/$*
 	@$< $(BUILD)/fuzz/corpus/$* $(or $(FUZZ_SEEDS_$*),tests/fuzz/seeds/$*) \
 	    -dict=tests/fuzz/words.dict -max_len=2048 -timeout=25 -rss_limit_mb=1024 -max_total_time=$(FUZZ_SECONDS) \
-	    -artifact_prefix=$(BUILD)/fuzz/$*- >$(BUILD)/fuzz/$*.log 2>&1 \
+	    -seed=$(FUZZ_SEED) -artifact_prefix=$(BUILD)/fuzz/$*- >$(BUILD)/fuzz/$*.log 2>&1 \
 	    || { tail -n 60 $(BUILD)/fuzz/$*.log; exit 1; }
 	@echo "$*: $$(tail -n 1 $(BUILD)/fuzz/$*.log)"
 

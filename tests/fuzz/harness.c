@@ -109,26 +109,30 @@ void examine(Run *run, Graph *graph) {
     }
 }
 
+/* Verbatim exports are compared, since another's quotes depend on vertices that have no edge, and
+ * those are not in the file. */
 void require_round_trip(Run *run, Graph *graph) {
     ExportOptions csv = {.format = EXPORT_CSV, .is_stored = true};
-    SCOPED_TEXT first = {0};
-    SCOPED_TEXT second = {0};
+    ExportOptions verbatim = {.format = EXPORT_CSV, .is_stored = true, .verbatim = true};
+    SCOPED_TEXT file = {0};
+    SCOPED_TEXT before = {0};
+    SCOPED_TEXT after = {0};
     if (graph->matrix->entries == 0 || graph->matrix->entries > MOST_EXPORTED_ENTRIES ||
         graph->row_ids->kind != graph->col_ids->kind) {
         return;
     }
-    export_start(run, graph, &csv, &first);
-    if (first.length > MAX_LINE_BYTES) {
+    export_start(run, graph, &csv, &file);
+    if (file.length > MAX_LINE_BYTES) {
         return;
     }
     LoadOptions options = load_defaults();
     options.type = graph->matrix->type;
     options.id_type = graph->row_ids->kind == IDS_TEXT ? ID_TYPE_TEXT : ID_TYPE_AUTO;
-    text_char(&first, '\0');
-    SCOPED_GRAPH *again = load_text(run, first.data, &options);
-    export_start(run, again, &csv, &second);
-    text_char(&second, '\0');
-    REQUIRE(strcmp(first.data, second.data) == 0);
+    text_char(&file, '\0');
+    SCOPED_GRAPH *again = load_text(run, file.data, &options);
+    export_start(run, graph, &verbatim, &before);
+    export_start(run, again, &verbatim, &after);
+    REQUIRE(before.length == after.length && memcmp(before.data, after.data, after.length) == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
