@@ -110,6 +110,10 @@ PORTABLE TypeKind type_kind(Type type) {
     return TYPE_KIND_BOOL;
 }
 
+PORTABLE bool type_is_integer(Type type) {
+    return type_kind(type) == TYPE_KIND_INTEGER;
+}
+
 PORTABLE bool type_is_float(Type type) {
     return type_kind(type) == TYPE_KIND_FLOAT;
 }

@@ -11,16 +11,12 @@ OperandValues values_of_operand(const Operand *operand) {
     return (OperandValues){.stored.type = TYPE_AUTO, .numbers = operand_numbers(operand)};
 }
 
-static bool is_integer(Type type) {
-    return type_kind(type) == TYPE_KIND_INTEGER;
-}
-
 Type common_type_of(Type a, Type b) {
     if (a == TYPE_AUTO || b == TYPE_AUTO) {
         return a == TYPE_AUTO ? b : a;
     }
     Type both = type_promote(a, b);
-    return is_integer(a) && is_integer(b) && !is_integer(both) ? TYPE_INT64 : both;
+    return type_is_integer(a) && type_is_integer(b) && !type_is_integer(both) ? TYPE_INT64 : both;
 }
 
 /* The other operand's type if that holds every number exactly, and else the type as written. */
@@ -140,7 +136,7 @@ static bool check_positions(Semiring semiring, const OperatorUse *use, Error *er
         return fail(error, STATUS_INVALID, "`%s`: %s is for mxm and spmv", use->field, name);
     }
     bool gives_ids = monoid_traits(monoid).sums == SUMS_CHOICE;
-    return (use->type.type == TYPE_AUTO ? gives_ids : is_integer(use->type.type)) ||
+    return (use->type.type == TYPE_AUTO ? gives_ids : type_is_integer(use->type.type)) ||
            fail(error, STATUS_INVALID,
                 "`%s`: %s%s%s computes with positions in id order, so it needs an integer `type`",
                 use->field, monoid == MONOID_OWN ? "" : MONOID_NAMES[monoid],
@@ -181,7 +177,8 @@ static bool type_built_in_multiply(const OperatorUse *use, const ReadTypes *type
     if (type_is_complex(typing->input) && semiring_needs_order(*semiring)) {
         return refuse_complex(use->field, error);
     }
-    return multiply_traits(semiring->multiply).gives != GIVES_BITS || is_integer(typing->input) ||
+    return multiply_traits(semiring->multiply).gives != GIVES_BITS ||
+           type_is_integer(typing->input) ||
            refuse_bits(use->field, MULTIPLY_NAMES[semiring->multiply], typing->input, error);
 }
 
@@ -257,7 +254,7 @@ static Type summed_type(Monoid monoid, Type terms, Type asked) {
     }
     bool grows = terms == TYPE_BOOL
                      ? asked != TYPE_BOOL
-                     : asked == TYPE_AUTO && is_integer(terms) && terms != TYPE_UINT64;
+                     : asked == TYPE_AUTO && type_is_integer(terms) && terms != TYPE_UINT64;
     return grows && monoid_is_arithmetic(monoid) ? TYPE_INT64 : terms;
 }
 
@@ -294,7 +291,7 @@ static bool type_sums(WrittenMonoid written, const OperatorUse *use, Typing *typ
     if (type_is_complex(typing->output) && (monoid == MONOID_MIN || monoid == MONOID_MAX)) {
         return refuse_complex(use->field, error);
     }
-    return monoid_traits(monoid).sums != SUMS_BITS || is_integer(typing->output) ||
+    return monoid_traits(monoid).sums != SUMS_BITS || type_is_integer(typing->output) ||
            refuse_bits(use->field, MONOID_NAMES[monoid], typing->output, error);
 }
 
@@ -303,7 +300,7 @@ static bool type_sums(WrittenMonoid written, const OperatorUse *use, Typing *typ
 static bool fit_terms_to_sums(const Expression *expression, const OperatorUse *use, Typing *typing,
                               Error *error) {
     Monoid monoid = typing->semiring.monoid;
-    typing->is_checked = use->type.type == TYPE_AUTO && is_integer(typing->output) &&
+    typing->is_checked = use->type.type == TYPE_AUTO && type_is_integer(typing->output) &&
                          (monoid == MONOID_PLUS || monoid == MONOID_TIMES);
     ExpressionScope scope = multiply_scope(use, typing);
     scope.output = typing_value_type(typing);

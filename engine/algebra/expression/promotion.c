@@ -10,10 +10,6 @@ Type weak_type(Type type) {
                                  : default_operand_type(type);
 }
 
-static bool is_integer(Type type) {
-    return type_kind(type) == TYPE_KIND_INTEGER;
-}
-
 /* A fraction may be rounded, but not to zero or infinity. */
 static bool suits_single_precision(const Scalar *literal) {
     if (!literal || scalar_fits(*literal, TYPE_FP32)) {
@@ -24,7 +20,7 @@ static bool suits_single_precision(const Scalar *literal) {
 
 static Type join_typed(TermType a, TermType b, Type chosen) {
     Type type = type_promote(a.type, b.type);
-    if (!is_integer(a.type) || !is_integer(b.type) || is_integer(type)) {
+    if (!type_is_integer(a.type) || !type_is_integer(b.type) || type_is_integer(type)) {
         return type;
     }
     return a.is_position || b.is_position ? TYPE_UINT64 : chosen;
@@ -52,7 +48,7 @@ TermType typing_join(TermType a, TermType b, Type chosen, bool wraps) {
         return (TermType){.type = other.type, .is_weak = other.is_weak};
     }
     if (a.is_weak && b.is_weak) {
-        bool are_integers = is_integer(a.type) && is_integer(b.type);
+        bool are_integers = type_is_integer(a.type) && type_is_integer(b.type);
         Type type = are_integers && a.type != b.type ? TYPE_UINT64 : type_promote(a.type, b.type);
         return (TermType){.type = type, .is_weak = true};
     }
