@@ -2,6 +2,7 @@
 
 #include "engine/device/memory.h"
 #include "engine/device/unified.h"
+#include "engine/graph/table.h"
 #include "engine/matrix/view.h"
 
 static uint64_t count_loops(Run *run, const View *view) {
@@ -115,6 +116,7 @@ void graph_release(Graph *graph) {
     ids_release(graph->row_ids);
     ids_release(graph->col_ids);
     ids_release(graph->labels);
+    table_release(graph->table);
     memory_free(graph->record);
     memory_free(graph);
 }
@@ -141,7 +143,7 @@ bool graph_is_bipartite(const Graph *graph) {
 }
 
 uint64_t graph_bytes(const Graph *graph) {
-    uint64_t bytes = matrix_bytes(graph->matrix);
+    uint64_t bytes = graph->table ? table_bytes(graph->table) : matrix_bytes(graph->matrix);
     if (graph->col_ids) {
         bytes += ids_bytes(graph->col_ids);
     }

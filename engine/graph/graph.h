@@ -49,6 +49,7 @@ typedef struct Graph {
     Ids *labels;    /* If set, the values are int32 indices into these, and stand for ids. */
     /* For TYPE_RECORD, and else NULL: its own copy. Then `labels` are for its vertex fields. */
     RecordType *record;
+    struct Table *table; /* If set, it is only the catalog's holder for this table. */
     bool directed;
     uint64_t self_loops; /* Counted by graph_create. */
     LoadReport load;
@@ -92,11 +93,15 @@ static inline ValueType graph_value_type(const Graph *graph) {
     return (ValueType){graph->matrix->type, graph->record};
 }
 
-/* Host bytes of the matrix and the ids. */
+/* Host bytes of the matrix and the ids, or of the table. */
 uint64_t graph_bytes(const Graph *graph);
 
+static inline bool graph_is_table(const Graph *graph) {
+    return graph->table != NULL;
+}
+
 static inline bool graph_is_vector(const Graph *graph) {
-    return !graph->row_ids;
+    return !graph->row_ids && !graph->table;
 }
 
 static inline void graph_cleanup(Graph **variable) {

@@ -1,0 +1,23 @@
+/* A change to a stored graph or table. It stands alone: applied to the same version it always gives
+ * the same next one, so it is also what the log keeps. */
+#pragma once
+
+#include "engine/graph/graph.h"
+#include "engine/matrix/build.h"
+
+/* Each part is an ordinary small graph, which a snapshot can hold, or NULL. */
+typedef struct {
+    Graph *added;          /* Edges over their own ids, or a table of rows to append. */
+    Graph *removed;        /* The same for edges that go, which they do first. */
+    Duplicates duplicates; /* For an added edge that is already there. */
+} Change;
+
+/* The next version, with no name yet. It needs a run on the host. */
+Graph *change_apply(Run *run, const Graph *current, const Change *change);
+
+static inline void change_cleanup(Change *change) {
+    graph_release(change->added);
+    graph_release(change->removed);
+}
+
+#define SCOPED_CHANGE CLEANUP(change_cleanup) Change

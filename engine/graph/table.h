@@ -1,0 +1,65 @@
+/* A table: rows with named, typed columns. Immutable and reference-counted.
+ *
+ * Its rows are a series of segments, so an append copies none of the rows before it and leaves them
+ * resident. In a segment each column is a vector of its own, so a job prefetches only the columns
+ * that it reads. The catalog holds a table as a Graph whose `table` is set. */
+#pragma once
+
+#include "engine/graph/graph.h"
+
+enum { MAX_COLUMN_NAME_BYTES = 255 };
+
+typedef enum {
+    HOLDS_NUMBERS, /* Or bools. */
+    HOLDS_TEXT,    /* As int32 indices into each segment's dictionary. */
+    HOLDS_TIMES,   /* As int64 ticks since 1970 in UTC. */
+} ColumnContent;
+
+typedef struct {
+    char name[MAX_COLUMN_NAME_BYTES + 1];
+    ColumnContent content;
+    Type type;                /* Of the stored values. */
+    int64_t ticks_per_second; /* Of times: 1, 10^3, 10^6 or 10^9. */
+    bool has_zone;            /* Of times: the file gave one, so an export says UTC. */
+} ColumnSchema;
+
+typedef struct {
+    Matrix *values;  /* A shared vector: full, or a bitmap in which a null is absent. Never iso. */
+    Ids *dictionary; /* Of text: IDS_TEXT and interned, so indices are in the order of the bytes. */
+} TableColumn;
+
+typedef struct {
+    uint32_t rows;        /* At least 1. */
+    TableColumn *columns; /* In the order of the schema. */
+} TableSegment;
+
+typedef struct Table {
+    int references;
+    uint64_t rows;
+    int column_count;
+    ColumnSchema *schema;
+    int segment_count; /* 0 for no rows. */
+    TableSegment *segments;
+} Table;
+
+/* With a copy of the schema, and `segment_count` segments of zeroed columns. The caller fills them
+ * in and sets `rows`; the table releases whatever they have by then. */
+Table *table_create(Run *run, const ColumnSchema *schema, int column_count, int segment_count);
+
+/* Both take NULL. */
+Table *table_retain(Table *table);
+void table_release(Table *table);
+
+/* The position of the column with this name, or -1. */
+int table_find_column(const Table *table, const char *name, size_t length);
+
+uint64_t table_bytes(const Table *table);
+
+/* For the catalog. Its matrix is empty, and it has no ids. Retains the table. */
+Graph *graph_of_table(Run *run, Table *table);
+
+static inline void table_cleanup(Table **variable) {
+    table_release(*variable);
+}
+
+#define SCOPED_TABLE CLEANUP(table_cleanup) Table
