@@ -18,6 +18,14 @@ class Subject:
         self.description = self.daemon.create(self.name, replace=True, **fields)
         return self
 
+    def mirror(self, twin):
+        """Loads one of twins.py's graphs, or any other of NetworkX's, and returns it."""
+        weighted = twin.graph.get("weighted", any("weight" in e[2] for e in twin.edges.data()))
+        edges = twin.edges(data="weight") if weighted else twin.edges
+        storage = twin.graph.get("storage", {})
+        self.create(edges=list(edges), vertices=list(twin), directed=twin.is_directed(), **storage)
+        return twin
+
     def request(self, op, **fields):
         return {"op": op, "graph": self.name, "device": self.backend, **fields}
 
