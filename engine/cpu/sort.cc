@@ -1,4 +1,5 @@
 
+#include "engine/cpu/parallel/sorting.h"
 #include "engine/cpu/passes.h"
 
 enum { NARROW_DIGIT = 8, WIDE_DIGIT = 11, WIDE_DIGIT_FROM = 1 << 16, INSERTION_SORT_UP_TO = 32 };
@@ -30,7 +31,9 @@ static uint64_t bits_to_sort(Run *run, Split split, const uint64_t *keys, uint64
     return descents > 0 ? varying & bits : 0;
 }
 
-void keyed_sort(Run *run, Keyed *keyed, uint64_t bits) {
+// `make_spare` is called only if there is anything to sort. The two may end up swapped.
+template <class MakeSpare>
+static void radix_sort(Run *run, Keyed *keyed, Keyed &to, uint64_t bits, MakeSpare make_spare) {
     int threads = run_threads(run, keyed->count);
     Split split = split_into(keyed->count, max_u64(threads, keyed->count >> 21), threads);
     uint64_t left = bits_to_sort(run, split, keyed->keys, bits);
@@ -40,8 +43,7 @@ void keyed_sort(Run *run, Keyed *keyed, uint64_t bits) {
     uint64_t buckets = 1 << (keyed->count < WIDE_DIGIT_FROM ? NARROW_DIGIT : WIDE_DIGIT);
     // For each part and bucket: a count, and then where its next key goes.
     SCOPED_MEMORY uint64_t *table = allocate<uint64_t>(run, split.parts * buckets);
-    SCOPED_KEYED to = {};
-    keyed_allocate(run, &to, keyed->count, keyed->payloads != nullptr);
+    make_spare();
     while (left != 0 && ok(run)) {
         const Keyed from = *keyed;
         int shift = lowest_bit(left);
@@ -71,6 +73,35 @@ void keyed_sort(Run *run, Keyed *keyed, uint64_t bits) {
         std::swap(*keyed, to);
         left &= ~(mask << shift);
     }
+}
+
+void keyed_sort(Run *run, Keyed *keyed, uint64_t bits) {
+    SCOPED_KEYED spare = {};
+    radix_sort(run, keyed, spare, bits,
+               [&] { keyed_allocate(run, &spare, keyed->count, keyed->payloads != nullptr); });
+}
+
+// With no buffer, `values` stands for none.
+bool openmp::sort_pairs(Run *run, Array<uint64_t> &keys, Array<uint64_t> &values, int bits) {
+    Keyed keyed = {keys.size(), keys.data(), values.data()};
+    Keyed spare = {};
+    Array<uint64_t> spare_keys;
+    Array<uint64_t> spare_values;
+    radix_sort(run, &keyed, spare, bits < 64 ? (uint64_t{1} << bits) - 1 : UINT64_MAX, [&] {
+        spare_keys = Array<uint64_t>(run, keyed.count);
+        spare_values = keyed.payloads ? Array<uint64_t>(run, keyed.count) : Array<uint64_t>();
+        spare = {keyed.count, spare_keys.data(), spare_values.data()};
+    });
+    if (keyed.keys != keys.data()) {
+        std::swap(keys, spare_keys);
+        std::swap(values, spare_values);
+    }
+    return ok(run);
+}
+
+bool openmp::sort_keys(Run *run, Array<uint64_t> &keys, int bits) {
+    Array<uint64_t> none;
+    return sort_pairs(run, keys, none, bits);
 }
 
 static void insertion_sort(uint32_t *indices, uint32_t count) {
