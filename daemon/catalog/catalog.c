@@ -236,13 +236,21 @@ static void end_claim(Catalog *catalog, Claim *claim) {
     pthread_mutex_unlock(&catalog->lock);
 }
 
-/* The caller has claimed the name, and holds a reference to `current` if there is one. */
-static bool commit(Catalog *catalog, Run *run, const char *name, Graph *graph, Graph *current) {
+static bool save(Disk *disk, Run *run, const Graph *graph, const Graph *current,
+                 const Change *change) {
+    return change ? disk_save_change(disk, run, graph, change)
+                  : disk_save(disk, run, graph, current != NULL);
+}
+
+/* The caller has claimed the name, and holds a reference to `current` if there is one. `change` is
+ * what made the graph of that, or NULL. */
+static bool commit(Catalog *catalog, Run *run, const char *name, Graph *graph, Graph *current,
+                   const Change *change) {
     snprintf(graph->name, sizeof graph->name, "%s", name);
     graph->version = current ? current->version + 1 : 1;
     graph->stamp = serial_number(&catalog->stamps);
     if (!run_continues(run) ||
-        (catalog->disk && !disk_save(catalog->disk, run, graph, current != NULL))) {
+        (catalog->disk && !save(catalog->disk, run, graph, current, change))) {
         return false;
     }
     if (!insert(catalog, graph, &run->error)) { /* Only a new name can fail. */
@@ -257,12 +265,12 @@ static bool commit(Catalog *catalog, Run *run, const char *name, Graph *graph, G
 
 /* The growth is claimed first, so that changes to other names cannot take the same room. */
 static bool commit_within(Quota *quota, Catalog *catalog, Run *run, const char *name, Graph *graph,
-                          Graph *current) {
+                          Graph *current, const Change *change) {
     uint64_t growth = quota_cost(graph) - min_u64(quota_cost(current), quota_cost(graph));
     if (quota && !quota_claim(quota, growth, "delete a graph, a vector or a result", &run->error)) {
         return false;
     }
-    bool is_committed = commit(catalog, run, name, graph, current);
+    bool is_committed = commit(catalog, run, name, graph, current, change);
     if (quota) {
         quota_recount(quota, growth, 0);
     }
@@ -277,21 +285,22 @@ bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph,
     }
     SCOPED_GRAPH *current = catalog_find(catalog, name);
     bool is_put = may_displace(name, current, kind_of(graph), conditions, &run->error) &&
-                  commit_within(conditions->quota, catalog, run, name, graph, current);
+                  commit_within(conditions->quota, catalog, run, name, graph, current, NULL);
     end_claim(catalog, &claim);
     return is_put;
 }
 
-Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, const Conditions *conditions,
-                      Reviser *revise, const void *argument) {
+Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, Kind kind,
+                      const Conditions *conditions, const Change *change) {
     Claim claim;
     if (!begin_claim(catalog, run, &claim, name)) {
         return NULL;
     }
-    SCOPED_GRAPH *current = catalog_get(catalog, name, KIND_GRAPH, &run->error);
+    SCOPED_GRAPH *current = catalog_get(catalog, name, kind, &run->error);
     bool is_expected = current && conditions_hold(conditions, name, current, &run->error);
-    SCOPED_GRAPH *next = is_expected ? revise(run, current, argument) : NULL;
-    bool is_revised = next && commit_within(conditions->quota, catalog, run, name, next, current);
+    SCOPED_GRAPH *next = is_expected ? change_apply(run, current, change) : NULL;
+    bool is_revised =
+        next && commit_within(conditions->quota, catalog, run, name, next, current, change);
     end_claim(catalog, &claim);
     return is_revised ? graph_retain(next) : NULL;
 }

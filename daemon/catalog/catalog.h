@@ -5,7 +5,7 @@
 #include "daemon/catalog/conditions.h"
 #include "daemon/process/config.h"
 #include "daemon/process/log.h"
-#include "engine/graph/graph.h"
+#include "engine/graph/change.h"
 
 typedef struct Catalog Catalog;
 
@@ -45,10 +45,9 @@ bool catalog_check_name(Catalog *catalog, const char *name, Kind kind, const Con
 bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph,
                  const Conditions *conditions);
 
-/* Replaces a graph with what `revise` makes of it, and returns a reference to that. */
-typedef Graph *Reviser(Run *run, const Graph *current, const void *argument);
-Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, const Conditions *conditions,
-                      Reviser *revise, const void *argument);
+/* Applies a change to the current version, and returns a reference to the next. */
+Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, Kind kind,
+                      const Conditions *conditions, const Change *change);
 
 bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind,
                     const Conditions *conditions);

@@ -243,6 +243,11 @@ bool disk_save(Disk *disk, Run *run, const Graph *graph, bool replaces) {
     return true;
 }
 
+bool disk_save_change(Disk *disk, Run *run, const Graph *next, const Change *change) {
+    (void)change;
+    return disk_save(disk, run, next, true);
+}
+
 bool disk_remove(Disk *disk, const Graph *graph, Error *error) {
     int folder = disk->folders[kind_of(graph)];
     FileName file = file_name(graph->name, SNAPSHOT);

@@ -24,6 +24,8 @@ bool disk_restore(Disk *disk, Engine *engine, const Log *log, Acceptor *accept, 
 
 /* Unless it `replaces` a graph that is being served, it overwrites no file. */
 bool disk_save(Disk *disk, Run *run, const Graph *graph, bool replaces);
+/* `next` is what the change made of the version that is being served. */
+bool disk_save_change(Disk *disk, Run *run, const Graph *next, const Change *change);
 bool disk_remove(Disk *disk, const Graph *graph, Error *error);
 
 /* Writes a byte in each folder, to see whether it can. */

@@ -1,7 +1,6 @@
 #include "daemon/catalog/import.h"
 #include "daemon/routes/routes.h"
 #include "daemon/work/generation.h"
-#include "engine/graph/patch.h"
 #include "proto/reply/description.h"
 #include "proto/request/graph.h"
 
@@ -88,24 +87,4 @@ bool create_graph(Call *call) {
     GraphRequest parsed;
     return read_graph_request(&call->request, call->query, &parsed) &&
            check_target(call, parsed.name, &parsed) && make_and_reply(call, parsed.name, &parsed);
-}
-
-static Graph *apply_patch(Run *run, const Graph *current, const void *argument) {
-    const PatchRequest *patch = argument;
-    return graph_patch(run, current, patch->add, patch->remove);
-}
-
-bool patch_graph(Call *call) {
-    PatchRequest patch;
-    if (!read_patch_request(&call->request, &patch)) {
-        return false;
-    }
-    Conditions conditions = call_conditions(call, true, patch.if_version);
-    SCOPED_GRAPH *graph = catalog_revise(call->service->catalog, &call->run, call->name,
-                                         &conditions, apply_patch, &patch);
-    if (!graph) {
-        return false;
-    }
-    add_entity_tag(&call->reply, graph);
-    return reply_with_description(call, 200, graph);
 }

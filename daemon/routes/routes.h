@@ -11,7 +11,12 @@ Handler describe_graph;
 Handler check_graph_upload;
 Handler upload_graph;
 Handler create_graph;
+
+/* changes.c */
 Handler patch_graph;
+
+/* Applies a change to what the path names, once the whole body has arrived, and describes that. */
+bool publish_change(Call *call, const Conditions *conditions, const Change *change);
 
 /* vectors.c */
 Handler check_vector_upload;

@@ -5,7 +5,8 @@
 #include "engine/graph/graph.h"
 #include "engine/matrix/build.h"
 
-/* Each part is an ordinary small graph, which a snapshot can hold, or NULL. */
+/* Each part is an ordinary small graph, which a snapshot can hold, or NULL. Those for an undirected
+ * graph are undirected, and added edges have the graph's type. */
 typedef struct {
     Graph *added;          /* Edges over their own ids, or a table of rows to append. */
     Graph *removed;        /* The same for edges that go, which they do first. */
@@ -14,6 +15,12 @@ typedef struct {
 
 /* The next version, with no name yet. It needs a run on the host. */
 Graph *change_apply(Run *run, const Graph *current, const Change *change);
+
+/* Whether the graph can be patched, and by this rule. */
+bool change_check_graph(Run *run, const Graph *graph, Duplicates duplicates);
+
+/* Fails the run for an edge whose weights add up to what the type does not hold. */
+bool change_refuse_sum(Run *run, Id from, Id to, Type type);
 
 static inline void change_cleanup(Change *change) {
     graph_release(change->added);

@@ -6,6 +6,7 @@
 
 #include "engine/device/memory.h"
 #include "engine/graph/array_zeros.h"
+#include "engine/graph/edges.h"
 #include "engine/matrix/build.h"
 #include "engine/matrix/view.h"
 #include "engine/ops/settle.h"
@@ -22,7 +23,7 @@ typedef struct {
     uint64_t slot; /* The old entry's, or that of the one after where it would be. */
     bool replaces; /* There is an old entry. */
     int64_t shift; /* Entries gained by the changes before this one. */
-} Change;
+} Edit;
 
 /* The rows or the columns. */
 typedef struct {
@@ -37,8 +38,8 @@ typedef struct {
     bool is_bipartite;
     Axis rows;
     Axis cols;
-    View old;        /* Compressed. */
-    Change *changes; /* One more stands at the end, with the last shift. */
+    View old;      /* Compressed. */
+    Edit *changes; /* One more stands at the end, with the last shift. */
     size_t count;
     uint64_t added;
     uint64_t removed;
@@ -111,7 +112,7 @@ static void list_change(Patch *patch, const Edge *edge, bool adds, Scalar value)
     if (source == NO_INDEX || target == NO_INDEX) {
         return;
     }
-    Change change = {
+    Edit change = {
         .row = source, .col = target, .turn = patch->count, .adds = adds, .value = value};
     patch->changes[patch->count++] = change;
     if (!patch->graph->directed) {
@@ -123,7 +124,7 @@ static void list_change(Patch *patch, const Edge *edge, bool adds, Scalar value)
 
 static bool list_changes(Patch *patch, EdgeList add, EdgeList remove) {
     Type type = patch->graph->matrix->type;
-    patch->changes = memory_allocate(patch->run, add.count + remove.count + 1, 2 * sizeof(Change));
+    patch->changes = memory_allocate(patch->run, add.count + remove.count + 1, 2 * sizeof(Edit));
     if (!patch->changes) {
         return false;
     }
@@ -145,8 +146,8 @@ static bool list_changes(Patch *patch, EdgeList add, EdgeList remove) {
 }
 
 static int compare_entries(const void *left, const void *right) {
-    const Change *a = left;
-    const Change *b = right;
+    const Edit *a = left;
+    const Edit *b = right;
     if (a->row != b->row) {
         return a->row < b->row ? -1 : 1;
     }
@@ -154,8 +155,8 @@ static int compare_entries(const void *left, const void *right) {
 }
 
 static int compare_changes(const void *left, const void *right) {
-    const Change *a = left;
-    const Change *b = right;
+    const Edit *a = left;
+    const Edit *b = right;
     int order = compare_entries(a, b);
     return order != 0 ? order : (a->turn > b->turn) - (a->turn < b->turn);
 }
@@ -166,7 +167,7 @@ static uint32_t old_bound(const Axis *axis, uint32_t index) {
                      : min_u64(index, axis->old_ids->count);
 }
 
-static void locate(const Patch *patch, Change *change) {
+static void locate(const Patch *patch, Edit *change) {
     const View *old = &patch->old;
     uint32_t position = old_bound(&patch->rows, change->row);
     if (old->format == FORMAT_HYPERSPARSE) {
@@ -185,12 +186,12 @@ static void locate(const Patch *patch, Change *change) {
 
 /* Sorts the changes, and keeps those that stand and do something. */
 static void place_changes(Patch *patch) {
-    Change *changes = patch->changes;
+    Edit *changes = patch->changes;
     qsort(changes, patch->count, sizeof *changes, compare_changes);
     size_t kept = 0;
     int64_t shift = 0;
     for (size_t i = 0; i < patch->count; i++) {
-        Change change = changes[i];
+        Edit change = changes[i];
         if (i + 1 < patch->count && compare_entries(&changes[i + 1], &change) == 0) {
             continue;
         }
@@ -207,14 +208,13 @@ static void place_changes(Patch *patch) {
         kept += change.adds || change.replaces;
     }
     patch->count = kept;
-    changes[kept] = (Change){.row = NO_INDEX, .slot = UINT64_MAX, .shift = shift};
+    changes[kept] = (Edit){.row = NO_INDEX, .slot = UINT64_MAX, .shift = shift};
 }
 
 static bool changes_are_mirrored(const Patch *patch) {
-    for (const Change *change = patch->changes; change->row != NO_INDEX; change++) {
-        const Change *mirror =
-            bsearch(&(Change){.row = change->col, .col = change->row}, patch->changes, patch->count,
-                    sizeof *mirror, compare_entries);
+    for (const Edit *change = patch->changes; change->row != NO_INDEX; change++) {
+        const Edit *mirror = bsearch(&(Edit){.row = change->col, .col = change->row},
+                                     patch->changes, patch->count, sizeof *mirror, compare_entries);
         if (!mirror || mirror->adds != change->adds ||
             !scalar_same_bits(mirror->value, change->value)) {
             return false;
@@ -254,7 +254,7 @@ static void copy_stretch(const Patch *patch, uint64_t begin, uint64_t end, uint3
             high = middle;
         }
     }
-    for (const Change *next = &patch->changes[low]; begin < end; next++) {
+    for (const Edit *next = &patch->changes[low]; begin < end; next++) {
         uint64_t stop = min_u64(next->slot, end);
         if (begin < stop) {
             copy_slots(patch, begin, stop, next->shift, indices, values);
@@ -265,7 +265,7 @@ static void copy_stretch(const Patch *patch, uint64_t begin, uint64_t end, uint3
 
 static bool needs_values(const Patch *patch) {
     for (size_t i = 0; i < patch->count; i++) {
-        const Change *change = &patch->changes[i];
+        const Edit *change = &patch->changes[i];
         if (change->adds && !scalar_same_bits(change->value, patch->old.iso_value)) {
             return true;
         }
@@ -287,7 +287,7 @@ static bool write_entries(const Patch *patch, Matrix *matrix) {
     for (uint64_t begin = 0; begin < patch->old.slots; begin += STRETCH) {
         copy_stretch(patch, begin, min_u64(begin + STRETCH, patch->old.slots), indices, values);
     }
-    for (const Change *change = patch->changes; change->row != NO_INDEX; change++) {
+    for (const Edit *change = patch->changes; change->row != NO_INDEX; change++) {
         if (change->adds) {
             indices[change->slot + change->shift] = change->col;
         }
@@ -307,7 +307,7 @@ static bool write_rows(const Patch *patch, Matrix *matrix, bool wide) {
         return false;
     }
     index.count = 0;
-    const Change *next = patch->changes;
+    const Edit *next = patch->changes;
     for (uint32_t position = 0; position < old->stored_rows || next->row != NO_INDEX;) {
         uint32_t old_row = position < old->stored_rows
                                ? renumbered(&patch->rows, view_row_at(old, position))
@@ -378,7 +378,7 @@ static bool check_positions_stay(Run *run, const Ids *before, const Ids *after) 
                 "load it with `ids_from`");
 }
 
-Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove) {
+static Graph *patch_by_lists(Run *run, const Graph *graph, EdgeList add, EdgeList remove) {
     if (graph_is_vector(graph) || graph->labels || graph->record) {
         fail(&run->error, STATUS_INVALID, "only a graph of numbers can be patched");
         return NULL;
@@ -402,4 +402,30 @@ Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove) 
     report_number(&next->load, "added", (int64_t)patch.added);
     report_number(&next->load, "removed", (int64_t)patch.removed);
     return graph_inherit_array_zeros(run, next, graph) ? graph_retain(next) : NULL;
+}
+
+static EdgeList list_edges(Run *run, const Graph *part) {
+    View view;
+    if (!part || !matrix_view(run, part->matrix, READ_ENTRIES, &view)) {
+        return (EdgeList){0};
+    }
+    EdgeList list = {memory_allocate(run, part->matrix->entries, sizeof(Edge)), 0};
+    for (uint64_t slot = 0; list.items && slot < view.slots; slot++) {
+        if (view_present(&view, slot)) {
+            uint32_t row = view_row_at(&view, view_position_holding(&view, slot));
+            list.items[list.count++] = (Edge){ids_get(part->row_ids, row),
+                                              ids_get(part->col_ids, view_column(&view, slot)),
+                                              true, view_value(&view, slot)};
+        }
+    }
+    return list;
+}
+
+Graph *graph_patch(Run *run, const Graph *graph, const Change *change) {
+    EdgeList add = list_edges(run, change->added);
+    EdgeList remove = list_edges(run, change->removed);
+    Graph *next = failed(&run->error) ? NULL : patch_by_lists(run, graph, add, remove);
+    memory_free(add.items);
+    memory_free(remove.items);
+    return next;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/graph/edges.h"
-#include "engine/graph/graph.h"
+#include "engine/graph/change.h"
 
-/* The next version of a graph. Removes first. */
-Graph *graph_patch(Run *run, const Graph *graph, EdgeList add, EdgeList remove);
+/* change_apply for a graph, once the change is known to suit it. */
+Graph *graph_patch(Run *run, const Graph *graph, const Change *change);

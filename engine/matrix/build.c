@@ -4,6 +4,7 @@
 #include "engine/matrix/build.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "engine/algebra/arithmetic.h"
 #include "engine/base/radix_sort.h"
@@ -189,6 +190,35 @@ static bool sum_overflows(Scalar a, Scalar b) {
             (a.type != TYPE_INT64 && !scalar_fits(scalar_int64(sum), a.type)));
 }
 
+static bool float_sum_is_lost(double a, double b, double sum) {
+    if (!isfinite(sum)) {
+        return isfinite(a) && isfinite(b);
+    }
+    bool are_counts = a == trunc(a) && b == trunc(b) && fabs(sum) < 0x1p63;
+    return are_counts && (sum - a != b || sum - b != a);
+}
+
+static Scalar merged_value(Duplicates rule, Scalar kept, Scalar later) {
+    static const Multiply OPERATORS[DUPLICATES_COUNT] = {
+        [DUPLICATES_SUM] = MULTIPLY_PLUS,    [DUPLICATES_MIN] = MULTIPLY_MIN,
+        [DUPLICATES_MAX] = MULTIPLY_MAX,     [DUPLICATES_FIRST] = MULTIPLY_FIRST,
+        [DUPLICATES_LAST] = MULTIPLY_SECOND,
+    };
+    return scalar_multiply(OPERATORS[rule], kept, later);
+}
+
+bool duplicates_merge(Duplicates rule, Scalar *kept, Scalar later) {
+    Scalar earlier = *kept;
+    *kept = merged_value(rule, earlier, later);
+    if (rule != DUPLICATES_SUM || !type_is_inexact(later.type)) {
+        return rule != DUPLICATES_SUM || !sum_overflows(earlier, later);
+    }
+    return !float_sum_is_lost(scalar_to_double(earlier), scalar_to_double(later),
+                              scalar_to_double(*kept)) &&
+           !float_sum_is_lost(scalar_imaginary(earlier), scalar_imaginary(later),
+                              scalar_imaginary(*kept));
+}
+
 /* Folds a repeat into the value kept at `place`. */
 static Status merge_repeat(const Build *build, uint64_t place, const void *repeat) {
     Duplicates rule = build->shape->duplicates;
@@ -201,15 +231,11 @@ static Status merge_repeat(const Build *build, uint64_t place, const void *repea
     if (rule == DUPLICATES_AUTO) {
         return same_value(kept, later) ? STATUS_OK : STATUS_AMBIGUOUS;
     }
-    if (rule == DUPLICATES_SUM && sum_overflows(kept, later)) {
+    if (!duplicates_merge(rule, &kept, later) &&
+        (build->shape->sums_are_checked || !type_is_inexact(kept.type))) {
         return STATUS_INVALID;
     }
-    static const Multiply OPERATORS[DUPLICATES_COUNT] = {
-        [DUPLICATES_SUM] = MULTIPLY_PLUS,    [DUPLICATES_MIN] = MULTIPLY_MIN,
-        [DUPLICATES_MAX] = MULTIPLY_MAX,     [DUPLICATES_FIRST] = MULTIPLY_FIRST,
-        [DUPLICATES_LAST] = MULTIPLY_SECOND,
-    };
-    scalar_store(scalar_multiply(OPERATORS[rule], kept, later), build->values, place);
+    scalar_store(kept, build->values, place);
     return STATUS_OK;
 }
 

@@ -21,6 +21,10 @@ typedef enum {
 
 extern const char *const DUPLICATES_NAMES[DUPLICATES_COUNT];
 
+/* Folds a repeat into the value that is kept, by a rule that gives one. False if a sum overflows,
+ * or if one of whole numbers is rounded, as a count in fp32 would be from 2^24 on. */
+bool duplicates_merge(Duplicates rule, Scalar *kept, Scalar later);
+
 /* What is to be made of some entries. */
 typedef struct {
     uint32_t rows;
@@ -31,6 +35,7 @@ typedef struct {
     /* Under DUPLICATES_AUTO, equal numbers are refused too, since their sum may be meant. An entry
      * and the mirror of its transpose still merge. */
     bool repeats_may_count;
+    bool sums_are_checked; /* Those of floats too, as by duplicates_merge. */
 } BuildShape;
 
 typedef struct {

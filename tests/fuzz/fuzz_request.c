@@ -1,5 +1,5 @@
 /* A request: a letter for its route, a line of parameters, and then a JSON body. */
-#include "engine/graph/patch.h"
+#include "engine/graph/change_list.h"
 #include "proto/request/graph.h"
 #include "proto/request/job.h"
 #include "proto/request/selection.h"
@@ -14,8 +14,13 @@ static void create_graph(Run *run, Request *request, json_t *query) {
 
 static void patch_graph(Run *run, Request *request, const char *name) {
     PatchRequest parsed;
-    if (read_patch_request(request, &parsed)) {
-        examine(run, graph_patch(run, request_find(request, name), parsed.add, parsed.remove));
+    SCOPED_CHANGE change = {0};
+    if (!read_patch_request(request, &parsed)) {
+        return;
+    }
+    const Graph *graph = request_find(request, name);
+    if (change_from_lists(run, graph, parsed.add, parsed.remove, DUPLICATES_LAST, &change)) {
+        examine(run, change_apply(run, graph, &change));
     }
 }
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "engine/base/integer.h"
-#include "engine/graph/patch.h"
+#include "engine/graph/change_list.h"
 #include "engine/io/load.h"
 #include "engine/io/snapshot.h"
 #include "tests/unit/support/faults.h"
@@ -179,8 +179,10 @@ static void requests_and_vectors(void **state) {
 
 static bool attempt_patch(Run *run, const void *graph) {
     faults_begin();
-    return released(
-        graph_patch(run, graph, (EdgeList){EDGE_LIST, 2}, (EdgeList){EDGE_LIST + 2, 1}));
+    SCOPED_CHANGE change = {0};
+    return change_from_lists(run, graph, (EdgeList){EDGE_LIST, 2}, (EdgeList){EDGE_LIST + 2, 1},
+                             DUPLICATES_LAST, &change) &&
+           released(change_apply(run, graph, &change));
 }
 
 static bool attempt_snapshot(Run *run, const void *graph) {
