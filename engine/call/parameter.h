@@ -12,6 +12,7 @@
 #define PARAMETER_KIND_LIST(X)                                                                     \
     X(PARAMETER_FLAG, "flag")                 /* bool; false */                                    \
     X(PARAMETER_INTEGER, "integer")           /* int64_t; NOT_GIVEN */                             \
+    X(PARAMETER_INTEGERS, "integers")         /* IntegerList; NULL items */                        \
     X(PARAMETER_REAL, "real")                 /* double; NaN */                                    \
     X(PARAMETER_CHOICE, "choice")             /* An enum: a position in `choices`; 0 */            \
     X(PARAMETER_TYPE, "type")                 /* Type, which `choices` may narrow; TYPE_AUTO */    \
@@ -50,6 +51,11 @@ typedef struct {
     bool is_given;
     Scalar items[2];
 } ValuePair;
+
+typedef struct {
+    int64_t *items;
+    size_t count;
+} IntegerList;
 
 typedef struct {
     bool is_set;

@@ -1,3 +1,4 @@
+#include <numeric>
 
 #include "engine/cpu/parallel/sorting.h"
 #include "engine/cpu/passes.h"
@@ -102,6 +103,16 @@ bool openmp::sort_pairs(Run *run, Array<uint64_t> &keys, Array<uint64_t> &values
 bool openmp::sort_keys(Run *run, Array<uint64_t> &keys, int bits) {
     Array<uint64_t> none;
     return sort_pairs(run, keys, none, bits);
+}
+
+bool openmp::exclusive_sum(Run *run, uint64_t *values, uint64_t count) {
+    PartStarts starts(run, split_items(run, count), [=](Part part) {
+        return std::accumulate(values + part.begin, values + part.end, uint64_t{0});
+    });
+    return starts.each([=](Part part, Span sums) {
+        std::exclusive_scan(values + part.begin, values + part.end, values + part.begin,
+                            sums.begin);
+    });
 }
 
 static void insertion_sort(uint32_t *indices, uint32_t count) {

@@ -14,6 +14,7 @@ LEADING = ("semiring", "operator", "monoid")
 ANNOTATIONS = {
     "flag": "bool",
     "integer": "int",
+    "integers": "Sequence[int]",
     "real": "float",
     "type": "str",
     "value_type": "ValueType",

@@ -23,6 +23,7 @@ def pair_of(name: str) -> Schema:
 PARAMETER_SCHEMAS: dict[str, Schema] = {
     "flag": {"type": "boolean"},
     "integer": {"type": "integer"},
+    "integers": {"type": "array", "items": {"type": "integer"}},
     "real": {"type": "number"},
     "type": reference("Type"),
     "value_type": reference("ValueType"),

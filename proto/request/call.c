@@ -10,6 +10,12 @@ static bool read_keep(const Input *input, void *target) {
     return read_positive(input, &keep->count);
 }
 
+static bool read_integers(const Input *input, void *target) {
+    IntegerList *list = target;
+    list->items = read_array(input, read_integer, sizeof *list->items, &list->count);
+    return list->items != NULL;
+}
+
 static bool read_value_pair(const Input *input, void *target) {
     ValuePair *pair = target;
     if (json_array_size(input->json) != COUNT_OF(pair->items)) {
@@ -45,6 +51,7 @@ static bool read_vertex_pairs(const Input *input, void *target) {
 static const Field FIELDS_BY_KIND[PARAMETER_KIND_COUNT] = {
     [PARAMETER_FLAG] = {.read = read_flag},
     [PARAMETER_INTEGER] = {.read = read_integer},
+    [PARAMETER_INTEGERS] = {.read = read_integers},
     [PARAMETER_REAL] = {.read = read_real},
     [PARAMETER_CHOICE] = {.read = read_choice},
     [PARAMETER_TYPE] = {.read = read_number_type},

@@ -7,6 +7,7 @@
 
 inline namespace openmp {
 
+bool exclusive_sum(Run *run, uint64_t *values, uint64_t count);
 bool sort_keys(Run *run, Array<uint64_t> &keys, int bits);
 bool sort_pairs(Run *run, Array<uint64_t> &keys, Array<uint64_t> &values, int bits);
 
