@@ -1,5 +1,7 @@
 #include "engine/graph/table.h"
 
+#include <stdio.h>
+
 #include "engine/device/memory.h"
 
 Table *table_create(Run *run, const ColumnSchema *schema, int column_count, int segment_count) {
@@ -50,8 +52,13 @@ void table_release(Table *table) {
 }
 
 int table_find_column(const Table *table, const char *name, size_t length) {
-    for (int column = 0; column < table->column_count; column++) {
-        const char *own = table->schema[column].name;
+    return schema_find_column(table->schema, table->column_count, name, length);
+}
+
+int schema_find_column(const ColumnSchema *schema, int column_count, const char *name,
+                       size_t length) {
+    for (int column = 0; column < column_count; column++) {
+        const char *own = schema[column].name;
         if (strlen(own) == length && memcmp(own, name, length) == 0) {
             return column;
         }
@@ -69,6 +76,58 @@ uint64_t table_bytes(const Table *table) {
         }
     }
     return bytes;
+}
+
+Matrix *column_create(Run *run, Type type, uint32_t rows, uint32_t nulls) {
+    SCOPED_MATRIX *vector = vector_create(run, type, rows);
+    if (!vector || (nulls > 0 && !matrix_allocate(run, vector, COMPONENT_BITMAP, rows, 1))) {
+        return NULL;
+    }
+    vector->format = nulls > 0 ? FORMAT_BITMAP : FORMAT_FULL;
+    vector->entries = rows - nulls;
+    return matrix_retain(vector);
+}
+
+void column_set_present(Matrix *vector, uint32_t first_row, const uint8_t *present, uint32_t rows) {
+    if (vector->format != FORMAT_BITMAP) {
+        return;
+    }
+    uint8_t *bitmap = (uint8_t *)buffer_data(vector->components[COMPONENT_BITMAP]) + first_row;
+    if (present) {
+        memcpy(bitmap, present, rows);
+    } else {
+        memset(bitmap, 1, rows);
+    }
+}
+
+bool column_keep(Run *run, TableColumn *column, Matrix *values, Ids *dictionary) {
+    SCOPED_GRAPH *kept = graph_keep(run, values, NULL, dictionary);
+    if (kept) {
+        *column = (TableColumn){matrix_retain(kept->matrix), ids_retain(kept->col_ids)};
+    }
+    return kept != NULL;
+}
+
+const char *column_type_name(const ColumnSchema *column) {
+    return column->content == HOLDS_TEXT    ? "text"
+           : column->content == HOLDS_TIMES ? "timestamp"
+                                            : TYPE_NAMES[column->type];
+}
+
+const char *column_unit_name(const ColumnSchema *column) {
+    int64_t ticks = column->ticks_per_second;
+    return ticks == 1 ? "s" : ticks == 1000 ? "ms" : ticks == 1000000 ? "us" : "ns";
+}
+
+ColumnTypeText column_full_type(const ColumnSchema *column) {
+    ColumnTypeText type;
+    if (column->content == HOLDS_TIMES) {
+        snprintf(type.text, sizeof type.text, "timestamp[%s%s]", column_unit_name(column),
+                 column->has_zone ? ", UTC" : "");
+    } else {
+        snprintf(type.text, sizeof type.text, "%s", column_type_name(column));
+    }
+    return type;
 }
 
 Graph *graph_of_table(Run *run, Table *table) {

@@ -24,8 +24,10 @@ typedef struct {
 } ColumnSchema;
 
 typedef struct {
-    Matrix *values;  /* A shared vector: full, or a bitmap in which a null is absent. Never iso. */
-    Ids *dictionary; /* Of text: IDS_TEXT and interned, so indices are in the order of the bytes. */
+    Matrix *values; /* A shared vector: full, or a bitmap in which a null is absent. Never iso. */
+    /* Of text: IDS_TEXT and interned, so indices are in the order of the bytes. Unlike a vertex's
+     * id, a text may be empty, or longer than MAX_ID_BYTES. */
+    Ids *dictionary;
 } TableColumn;
 
 typedef struct {
@@ -52,8 +54,35 @@ void table_release(Table *table);
 
 /* The position of the column with this name, or -1. */
 int table_find_column(const Table *table, const char *name, size_t length);
+int schema_find_column(const ColumnSchema *schema, int column_count, const char *name,
+                       size_t length);
 
 uint64_t table_bytes(const Table *table);
+
+/* The rows of both. `added` must have the same columns, in any order. It needs a run on the host,
+ * as do the three that follow. */
+Table *table_append(Run *run, const Table *table, const Table *added);
+
+/* A private vector for a column of a segment. The caller sets its values and which are present. */
+Matrix *column_create(Run *run, Type type, uint32_t rows, uint32_t nulls);
+
+/* For so many rows of such a vector. `present` is NULL if they all are. */
+void column_set_present(Matrix *vector, uint32_t first_row, const uint8_t *present, uint32_t rows);
+
+/* Shares the vector, interns the dictionary if there is one, and retains both in `column`. */
+bool column_keep(Run *run, TableColumn *column, Matrix *values, Ids *dictionary);
+
+/* "text", "timestamp", or the name of a number's type. */
+const char *column_type_name(const ColumnSchema *column);
+
+/* Of times: "s", "ms", "us" or "ns". */
+const char *column_unit_name(const ColumnSchema *column);
+
+/* For messages, with a time's unit and zone. */
+typedef struct {
+    char text[32];
+} ColumnTypeText;
+ColumnTypeText column_full_type(const ColumnSchema *column);
 
 /* For the catalog. Its matrix is empty, and it has no ids. Retains the table. */
 Graph *graph_of_table(Run *run, Table *table);

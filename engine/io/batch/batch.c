@@ -3,7 +3,7 @@
 #include "engine/base/integer.h"
 #include "engine/device/memory.h"
 
-Batch *batch_list_add(Run *run, BatchList *list, const ColumnSchema *schema, int column_count) {
+Batch *batch_list_add(Run *run, BatchList *list, const BatchSchema *schema, int column_count) {
     if (list->count == list->capacity) {
         size_t capacity = 2 * list->capacity + 8;
         Batch **items = memory_resize(run, list->items, capacity, sizeof(Batch *));

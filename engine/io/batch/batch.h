@@ -10,10 +10,10 @@ typedef struct {
     bool holds_numbers;
     Dictionary *dictionary; /* For ids. Columns may share one. */
     Type type;              /* For numbers. TYPE_AUTO widens to hold those that arrive. */
-} ColumnSchema;
+} BatchSchema;
 
 typedef struct {
-    ColumnSchema schema;
+    BatchSchema schema;
 
     /* Indices; or the ids themselves while each fits, and else the dictionary's codes. */
     uint32_t *codes;
@@ -62,7 +62,7 @@ typedef struct {
 } BatchList;
 
 /* Appends a batch with no room yet. One thread at a time. */
-Batch *batch_list_add(Run *run, BatchList *list, const ColumnSchema *schema, int column_count);
+Batch *batch_list_add(Run *run, BatchList *list, const BatchSchema *schema, int column_count);
 void batch_list_free(BatchList *list);
 
 /* To fill a batch: reserve room; for each row, set its columns and add 1 to `count`; close it. */

@@ -206,7 +206,7 @@ bool dictionary_encode(Dictionary *dictionary, const Id *ids, uint64_t count, ui
     return true;
 }
 
-Ids *dictionary_close(Dictionary *dictionary) {
+static Ids *close_as(Dictionary *dictionary, bool is_text) {
     Run *run = dictionary->run;
     uint64_t count = 0;
     for (int i = 0; i < STRIPES; i++) {
@@ -225,7 +225,8 @@ Ids *dictionary_close(Dictionary *dictionary) {
             all[stripe->first + place] = stripe->ids[place];
         }
     }
-    Ids *ids = ids_from_list(run, (IdList){all, count});
+    SCOPED_IDS *found = ids_from_list(run, (IdList){all, count});
+    Ids *ids = found && is_text ? ids_as_text(run, found) : ids_retain(found);
     if (ids) {
 #pragma omp parallel for num_threads(run_threads(run, count))
         for (uint64_t i = 0; i < count; i++) {
@@ -233,6 +234,14 @@ Ids *dictionary_close(Dictionary *dictionary) {
         }
     }
     return ids;
+}
+
+Ids *dictionary_close(Dictionary *dictionary) {
+    return close_as(dictionary, false);
+}
+
+Ids *dictionary_close_as_text(Dictionary *dictionary) {
+    return close_as(dictionary, true);
 }
 
 void dictionary_decode(const Dictionary *dictionary, uint32_t *codes, uint64_t count) {

@@ -14,5 +14,8 @@ bool dictionary_encode(Dictionary *dictionary, const Id *ids, uint64_t count, ui
 /* All the ids, in order. No more may be encoded afterwards. */
 Ids *dictionary_close(Dictionary *dictionary);
 
+/* The same, as text even if each could be an integer. */
+Ids *dictionary_close_as_text(Dictionary *dictionary);
+
 /* Replaces codes by indices into what dictionary_close returned. */
 void dictionary_decode(const Dictionary *dictionary, uint32_t *codes, uint64_t count);

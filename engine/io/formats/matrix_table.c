@@ -225,7 +225,7 @@ static bool gather_row_labels(const Loader *loader, Batch *labels) {
 /* The dictionary's code for each position on one side. It lasts as long as `kept`. */
 static uint32_t *encode_labels(TextFile *file, const Table *table, Side side, BatchList *kept) {
     Loader *loader = file->loader;
-    ColumnSchema schema = {.dictionary = loader->dictionaries[side]};
+    BatchSchema schema = {.dictionary = loader->dictionaries[side]};
     Batch *labels = batch_list_add(loader->run, kept, &schema, 1);
     if (!labels || !batch_reserve(labels, table->sizes[side])) {
         return NULL;

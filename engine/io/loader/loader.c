@@ -83,7 +83,7 @@ Batch *loader_add_batch(Loader *loader) {
     if (loader->batches.count == 0 && !loader->declared && !create_dictionaries(loader)) {
         return NULL;
     }
-    const ColumnSchema schema[] = {
+    const BatchSchema schema[] = {
         [SIDE_ROWS] = {.dictionary = loader->dictionaries[SIDE_ROWS]},
         [SIDE_COLS] = {.dictionary = loader->dictionaries[SIDE_COLS]},
         [WEIGHTS] = {.holds_numbers = true, .type = loader->type},
