@@ -1,11 +1,5 @@
-/* The data directory:
- *   lock                      held by the daemon that uses the directory
- *   graphs/NAME.snapshot      one file a graph
- *   vectors/NAME.snapshot     one file a vector
- *   damaged/                  files that failed their checks, kept for the operator
- * A file is written as NAME.partial, synced and renamed, so a crash leaves the old version or the
- * new one. Until the rename is synced the old one is also NAME.previous, to go back to. The caller
- * sees to it that changes to one name take turns. */
+/* Keeps what the catalog holds in the data directory. The caller sees to it that changes to one
+ * name take turns. */
 #pragma once
 
 #include "daemon/catalog/catalog.h"

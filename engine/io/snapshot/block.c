@@ -43,7 +43,8 @@ static bool transfer_and_sum(const SnapshotFile *file, bool writing, char *data,
     if (!sums) {
         return false;
     }
-#pragma omp parallel for schedule(dynamic) num_threads(run_threads(file->run, bytes / 128))
+#pragma omp parallel for schedule(dynamic) if (!file->is_live)                                     \
+    num_threads(run_threads(file->run, bytes / 128))
     for (uint64_t chunk = 0; chunk < chunks; chunk++) {
         uint64_t begin = chunk * CHUNK_BYTES;
         uint64_t length = min_u64(CHUNK_BYTES, bytes - begin);

@@ -4,7 +4,7 @@
 
 #include <assert.h>
 
-#include "engine/graph/graph.h"
+#include "engine/io/snapshot.h"
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
               "arrays are written as they lie in memory");
@@ -101,6 +101,7 @@ typedef struct {
     Run *run;
     int descriptor;
     uint64_t offset; /* Of the next block, for those that go in order. */
+    bool is_live;    /* Others may be copying it, so it grows byte by byte and never has a hole. */
 } SnapshotFile;
 
 bool block_write(SnapshotFile *file, const void *data, uint64_t bytes);
@@ -113,8 +114,13 @@ uint32_t block_checksum(const SnapshotFile *file, Place place);
 /* Whether the block holds just these bytes. */
 bool block_holds(const SnapshotFile *file, Place place, const void *data);
 
-/* Each reads on from the opening. The header that it gives is in range, and each of its places is
- * within the file and as long as stored_array says. */
+/* A graph from its opening to its `end`, at the file's offset, which each moves past it. Nothing
+ * at or beyond `limit` is part of it. */
+bool write_contents(SnapshotFile *file, const Graph *graph);
+Graph *read_contents(SnapshotFile *file, uint64_t limit, DedupTable *dedup);
+
+/* Each reads on from the opening to the end of the contents. The header that it gives is in range,
+ * and each of its places is within the file and as long as stored_array says. */
 bool read_version_1_header(SnapshotFile *file, uint64_t file_bytes, SnapshotHeader *header);
 bool read_version_2_header(SnapshotFile *file, uint64_t file_bytes, SnapshotHeader *header);
 

@@ -14,9 +14,8 @@ typedef struct {
     Fingerprint components[COMPONENT_COUNT];
 } Sharing;
 
-static bool read_header(SnapshotFile *file, SnapshotHeader *header) {
+static bool read_header(SnapshotFile *file, uint64_t limit, SnapshotHeader *header) {
     Opening opening;
-    struct stat status;
     if (!block_read(file, &opening, sizeof opening)) {
         return false;
     }
@@ -29,11 +28,8 @@ static bool read_header(SnapshotFile *file, SnapshotHeader *header) {
                     "use a newer release",
                     opening.version, SNAPSHOT_VERSION);
     }
-    if (fstat(file->descriptor, &status) != 0) {
-        return fail(&file->run->error, STATUS_INTERNAL, "cannot find the snapshot's size");
-    }
-    return opening.version == 1 ? read_version_1_header(file, status.st_size, header)
-                                : read_version_2_header(file, status.st_size, header);
+    return opening.version == 1 ? read_version_1_header(file, limit, header)
+                                : read_version_2_header(file, limit, header);
 }
 
 static Ids *read_ids(const SnapshotFile *file, const StoredIds *stored, const Place *places) {
@@ -201,20 +197,20 @@ static bool add_to_dedup(Run *run, const SnapshotHeader *header, const Sharing *
     return is_offered;
 }
 
-Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup) {
+Graph *read_contents(SnapshotFile *file, uint64_t limit, DedupTable *dedup) {
+    Run *run = file->run;
     Sharing sharing = {.dedup = dedup};
-    SnapshotFile file = {.run = run, .descriptor = descriptor};
     SnapshotHeader header = {0};
-    if (!read_header(&file, &header)) {
+    if (!read_header(file, limit, &header)) {
         return NULL;
     }
     SCOPED_MEMORY char *notes = memory_zeroed(run, header.notes_bytes + 2, 1);
     CLEANUP(id_sets_release) IdSets ids = {0};
-    if (!block_read_at(&file, header.places[ARRAY_NOTES], notes) ||
-        !read_id_sets(&file, &header, &sharing, &ids)) {
+    if (!block_read_at(file, header.places[ARRAY_NOTES], notes) ||
+        !read_id_sets(file, &header, &sharing, &ids)) {
         return NULL;
     }
-    SCOPED_MATRIX *matrix = read_matrix(&file, &header, ids.of[LABEL_IDS], &sharing);
+    SCOPED_MATRIX *matrix = read_matrix(file, &header, ids.of[LABEL_IDS], &sharing);
     SCOPED_GRAPH *graph = graph_keep(run, matrix, ids.of[ROW_IDS], ids.of[COLUMN_IDS]);
     if (!graph ||
         !graph_set_record(run, graph, header.type == TYPE_RECORD ? &header.record : NULL) ||
@@ -226,5 +222,20 @@ Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup) {
     graph->self_loops = header.self_loops;
     graph->version = header.version;
     apply_notes(graph, notes, notes + header.notes_bytes);
+    return graph_retain(graph);
+}
+
+Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup) {
+    SnapshotFile file = {.run = run, .descriptor = descriptor};
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) {
+        fail(&run->error, STATUS_INTERNAL, "cannot find the snapshot's size");
+        return NULL;
+    }
+    SCOPED_GRAPH *graph = read_contents(&file, status.st_size, dedup);
+    if (graph && file.offset != (uint64_t)status.st_size) {
+        snapshot_damaged(run, "it goes on after its end");
+        return NULL;
+    }
     return graph_retain(graph);
 }

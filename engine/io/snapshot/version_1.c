@@ -54,7 +54,10 @@ bool read_version_1_header(SnapshotFile *file, uint64_t file_bytes, SnapshotHead
         .iso_value = {{fixed.iso_value, 0}},
     };
     memcpy(header->ids, fixed.ids, sizeof fixed.ids);
-    return (header_is_in_range(header, file_bytes) &&
-            place_arrays(header, file->offset) == file_bytes) ||
-           snapshot_damaged(file->run, "its size is not what its header says");
+    if (!header_is_in_range(header, file_bytes) ||
+        place_arrays(header, file->offset) != file_bytes) {
+        return snapshot_damaged(file->run, "its size is not what its header says");
+    }
+    file->offset = file_bytes;
+    return true;
 }

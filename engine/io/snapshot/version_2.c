@@ -132,7 +132,7 @@ static bool arrays_match(const SnapshotHeader *header) {
 
 bool read_version_2_header(SnapshotFile *file, uint64_t file_bytes, SnapshotHeader *header) {
     Place places[SECTION_COUNT] = {0};
-    while (file->offset < file_bytes) {
+    while (file->offset < file_bytes && places[SECTION_END].offset == 0) {
         if (!pass_section(file, file_bytes, places)) {
             return false;
         }

@@ -153,22 +153,26 @@ static const void *array_data(Run *run, const Graph *graph, int array) {
     return array == array_of_ids(set) ? (const void *)ids->text_offsets : ids->text;
 }
 
-bool snapshot_write(Run *run, const Graph *graph, int descriptor) {
-    SnapshotFile file = {.run = run, .descriptor = descriptor};
+bool write_contents(SnapshotFile *file, const Graph *graph) {
+    Run *run = file->run;
     Opening opening = {.version = SNAPSHOT_VERSION};
     memcpy(opening.magic, SNAPSHOT_MAGIC, sizeof opening.magic);
     SnapshotNotes notes;
     make_notes(graph, &notes);
     SnapshotHeader header = describe(graph, &notes);
-    bool done = block_write(&file, &opening, sizeof opening) &&
-                write_matrix_section(&file, &header) &&
-                (!graph->record || write_record_section(&file, graph->record));
+    bool done = block_write(file, &opening, sizeof opening) &&
+                write_matrix_section(file, &header) &&
+                (!graph->record || write_record_section(file, graph->record));
     for (int array = 0; done && array < ARRAY_COUNT; array++) {
         uint64_t bytes = 0;
         if (stored_array(&header, array, &bytes)) {
             const void *data = array == ARRAY_NOTES ? notes.text : array_data(run, graph, array);
-            done = !failed(&run->error) && write_section(&file, array, data, bytes);
+            done = !failed(&run->error) && write_section(file, array, data, bytes);
         }
     }
-    return done && write_section(&file, SECTION_END, "", 0);
+    return done && write_section(file, SECTION_END, "", 0);
+}
+
+bool snapshot_write(Run *run, const Graph *graph, int descriptor) {
+    return write_contents(&(SnapshotFile){.run = run, .descriptor = descriptor}, graph);
 }

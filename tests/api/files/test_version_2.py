@@ -110,16 +110,18 @@ def test_sections_that_are_new_missing_or_damaged(tmp_path):
         return join((name, body.replace(old, new), *rest) for name, body, *rest in parts)
 
     whole = join(parts)
-    opened = {"optional": join([(b"hint", b"x", 1), *parts]), "reversed": join(parts[::-1])}
+    opened = {
+        "optional": join([(b"hint", b"x", 1), *parts]),
+    }
+    opened["reversed"] = join([*parts[-2::-1], parts[-1]])
     newer = {
         "section `table`": join([(b"table", b"x"), parts[-1]]),
-        "section `log`": whole + section(b"log", b"x")[:-2],
-        "section `values` (number 1)": join([*parts, (b"values", b"", 0, 1)]),
+        "section `values` (number 1)": join([(b"values", b"", 0, 1), *parts]),
         "type `tensor`": replaced(b"record", b"tensor"),
         "type `fp16`": replaced(b"fp64", b"fp16"),
     }
     damaged = [join(parts[:i] + parts[i + 1 :]) for i in range(len(parts))]
-    damaged += [join([*parts, part]) for part in parts]
+    damaged += [join([part, *parts]) for part in parts]
     damaged += [whole[:i] + bytes([whole[i] ^ 4]) + whole[i + 1 :] for i in range(0, len(whole), 7)]
     damaged += [whole[:i] for i in range(0, len(whole), 37)]
     damaged += [whole + b"\0", replaced(b"dist", b"seen"), replaced(b"fp64", b"fc64")]

@@ -1,0 +1,223 @@
+#include "daemon/catalog/directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char PROBE[] = ".probe" PARTIAL; /* No name starts with a dot. */
+
+const char *const FOLDERS[KIND_ANY] = {[KIND_GRAPH] = "graphs", [KIND_VECTOR] = "vectors"};
+
+FileName file_name(const char *name, const char *suffix) {
+    FileName file;
+    snprintf(file.text, sizeof file.text, "%s%s", name, suffix);
+    return file;
+}
+
+bool directory_fail(const Directory *directory, const char *action, const char *name,
+                    Error *error) {
+    Status status = errno == ENOSPC || errno == EDQUOT ? STATUS_NO_SPACE : STATUS_INTERNAL;
+    return fail(error, status, "cannot %s %s in the data directory %s: %m", action, name,
+                directory->path);
+}
+
+static int open_folder(int parent, const char *name) {
+    if (mkdirat(parent, name, FOLDER_MODE) != 0 && errno != EEXIST) {
+        return -1;
+    }
+    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* The directory's own lock cannot be removed, and the file's reaches other machines over NFS. */
+static bool take_lock(Directory *directory, Error *error) {
+    directory->lock = openat(directory->root, "lock", O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
+    if (directory->lock >= 0 && flock(directory->root, LOCK_EX | LOCK_NB) == 0 &&
+        flock(directory->lock, LOCK_EX | LOCK_NB) == 0) {
+        return true;
+    }
+    if (errno == EWOULDBLOCK) {
+        return fail(error, STATUS_CONFLICT,
+                    "another sparsed is using the data directory %s; stop it or choose another",
+                    directory->path);
+    }
+    return directory_fail(directory, "take", "the lock", error);
+}
+
+/* The directory may be new, so its own entry must reach the disk too. */
+static bool sync_root(const Directory *directory) {
+    int parent = openat(directory->root, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (parent >= 0) {
+        fsync(parent);
+        close(parent);
+    }
+    return fsync(directory->root) == 0;
+}
+
+bool directory_open(Directory *directory, const char *path, uint64_t max_bytes, Error *error) {
+    *directory =
+        (Directory){.path = path, .lock = -1, .max_bytes = max_bytes ? max_bytes : UINT64_MAX};
+    for (Kind kind = 0; kind < KIND_ANY; kind++) {
+        directory->folders[kind] = -1;
+    }
+    directory->root = open_folder(AT_FDCWD, directory->path);
+    if (directory->root < 0) {
+        return fail(error, STATUS_INVALID, "cannot use --data-dir %s: %m", directory->path);
+    }
+    if (!take_lock(directory, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++) {
+        directory->folders[i] = open_folder(directory->root, FOLDERS[i]);
+        if (directory->folders[i] < 0) {
+            return directory_fail(directory, "open", FOLDERS[i], error);
+        }
+    }
+    return sync_root(directory) || directory_fail(directory, "sync", "the folders", error);
+}
+
+static void close_if_open(int descriptor) {
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+}
+
+void directory_close(Directory *directory) {
+    for (Kind kind = 0; kind < KIND_ANY; kind++) {
+        close_if_open(directory->folders[kind]);
+    }
+    close_if_open(directory->lock);
+    close_if_open(directory->root);
+}
+
+uint64_t file_bytes(int folder, const char *file) {
+    struct stat status;
+    return fstatat(folder, file, &status, 0) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+void directory_refund(Directory *directory, uint64_t bytes) {
+    __atomic_sub_fetch(&directory->bytes, bytes, __ATOMIC_RELAXED);
+}
+
+bool directory_charge(Directory *directory, uint64_t bytes, Error *error) {
+    uint64_t before = __atomic_fetch_add(&directory->bytes, bytes, __ATOMIC_RELAXED);
+    if (before + bytes <= directory->max_bytes) {
+        return true;
+    }
+    directory_refund(directory, bytes);
+    return fail(error, STATUS_NO_SPACE,
+                "it needs %" PRIu64 " bytes of disk, and %" PRIu64 " of --max-disk's %" PRIu64
+                " are in use; delete a graph or raise the limit",
+                bytes, before, directory->max_bytes);
+}
+
+bool directory_check_absent(const Directory *directory, const char *file, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++) {
+        if (faccessat(directory->folders[i], file, F_OK, 0) == 0) {
+            return fail(error, STATUS_CONFLICT,
+                        "the data directory has a %s/%s that was not loaded (the log says why); "
+                        "choose another name, or have that file moved away",
+                        FOLDERS[i], file);
+        }
+    }
+    return true;
+}
+
+bool directory_check_in_place(const Directory *directory, Kind kind, Error *error) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", directory->path, FOLDERS[kind]);
+    struct stat named;
+    struct stat held;
+    return (stat(path, &named) == 0 && fstat(directory->folders[kind], &held) == 0 &&
+            named.st_dev == held.st_dev && named.st_ino == held.st_ino) ||
+           fail(error, STATUS_NOT_WRITABLE,
+                "the data directory's %s/ is no longer where it was at start; put it back, or "
+                "restart the daemon",
+                FOLDERS[kind]);
+}
+
+/* Syncs a change to a name's file, or else undoes it, so that a restart finds what is served. */
+static bool sync_or_undo(const Directory *directory, const Graph *graph, bool had_file,
+                         Error *error) {
+    int folder = directory->folders[kind_of(graph)];
+    FileName final = file_name(graph->name, SNAPSHOT);
+    FileName previous = file_name(graph->name, PREVIOUS);
+    if (fsync(folder) == 0) {
+        unlinkat(folder, previous.text, 0);
+        return true;
+    }
+    int cause = errno;
+    bool is_undone = (had_file ? renameat(folder, previous.text, folder, final.text)
+                               : unlinkat(folder, final.text, 0)) == 0;
+    fsync(folder);
+    errno = cause;
+    return directory_fail(directory, is_undone ? "sync" : "sync, nor undo, the change to",
+                          final.text, error);
+}
+
+/* Returns whether the name has a file. */
+static bool keep_previous(int folder, const char *name) {
+    FileName previous = file_name(name, PREVIOUS);
+    unlinkat(folder, previous.text, 0);
+    return linkat(folder, file_name(name, SNAPSHOT).text, folder, previous.text, 0) == 0 ||
+           errno != ENOENT;
+}
+
+bool directory_put_in_place(const Directory *directory, const Graph *graph, const char *partial,
+                            Error *error) {
+    if (!directory_check_in_place(directory, kind_of(graph), error)) {
+        return false;
+    }
+    int folder = directory->folders[kind_of(graph)];
+    bool had_file = keep_previous(folder, graph->name);
+    if (renameat(folder, partial, folder, file_name(graph->name, SNAPSHOT).text) != 0) {
+        directory_fail(directory, "rename", partial, error);
+        unlinkat(folder, file_name(graph->name, PREVIOUS).text, 0);
+        return false;
+    }
+    return sync_or_undo(directory, graph, had_file, error);
+}
+
+bool directory_remove(Directory *directory, const Graph *graph, Error *error) {
+    int folder = directory->folders[kind_of(graph)];
+    FileName file = file_name(graph->name, SNAPSHOT);
+    uint64_t bytes = file_bytes(folder, file.text);
+    if (!directory_check_in_place(directory, kind_of(graph), error)) {
+        return false;
+    }
+    bool had_file = renameat(folder, file.text, folder, file_name(graph->name, PREVIOUS).text) == 0;
+    if (!had_file && errno != ENOENT) {
+        return directory_fail(directory, "delete", file.text, error);
+    }
+    if (!sync_or_undo(directory, graph, had_file, error)) {
+        return false;
+    }
+    directory_refund(directory, bytes);
+    return true;
+}
+
+/* Anyone may ask, so the message leaves out the directory's path. */
+static bool probe_folder(const Directory *directory, Kind kind, Error *error) {
+    int folder = directory->folders[kind];
+    int descriptor = openat(folder, PROBE, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE);
+    bool is_written = (descriptor >= 0 && write(descriptor, "\n", 1) == 1) ||
+                      fail(error, STATUS_NOT_WRITABLE,
+                           "cannot write in the data directory's %s/: %m", FOLDERS[kind]);
+    if (descriptor >= 0) {
+        close(descriptor);
+        unlinkat(folder, PROBE, 0);
+    }
+    return is_written;
+}
+
+bool directory_check_writable(const Directory *directory, Error *error) {
+    for (Kind kind = KIND_GRAPH; kind < KIND_ANY; kind++) {
+        if (!directory_check_in_place(directory, kind, error) ||
+            !probe_folder(directory, kind, error)) {
+            return false;
+        }
+    }
+    return true;
+}

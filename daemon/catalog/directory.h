@@ -1,0 +1,65 @@
+/* The data directory:
+ *   lock                      held by the daemon that uses the directory
+ *   graphs/NAME.snapshot      one file a graph, and likewise a folder for each other kind
+ *   damaged/                  files that failed their checks, kept for the operator
+ * A file is written as a .partial, synced and renamed, so a crash leaves the old version or the new
+ * one. Until the rename is synced the old one is also NAME.previous, to go back to. The caller sees
+ * to it that changes to one name take turns. */
+#pragma once
+
+#include <limits.h>
+
+#include "daemon/catalog/catalog.h"
+
+#define SNAPSHOT ".snapshot"
+#define PARTIAL ".partial"
+#define PREVIOUS ".previous"
+
+enum { FOLDER_MODE = 0750, FILE_MODE = 0640 };
+
+extern const char *const FOLDERS[KIND_ANY];
+
+typedef struct {
+    const char *path;
+    int root;
+    int lock;
+    int folders[KIND_ANY];
+    uint64_t max_bytes;
+    uint64_t bytes; /* Atomic. Counts files that are still being written. */
+} Directory;
+
+typedef struct {
+    char text[NAME_MAX + 1];
+} FileName;
+
+FileName file_name(const char *name, const char *suffix);
+
+/* 0 if there is no such file. */
+uint64_t file_bytes(int folder, const char *file);
+
+/* Makes what is missing, and takes the lock. `max_bytes` is 0 for no ceiling. It must be closed
+ * also if this fails. */
+bool directory_open(Directory *directory, const char *path, uint64_t max_bytes, Error *error);
+void directory_close(Directory *directory);
+
+/* Fails with the cause that errno gives. */
+bool directory_fail(const Directory *directory, const char *action, const char *name, Error *error);
+
+/* Counts bytes against the ceiling. */
+bool directory_charge(Directory *directory, uint64_t bytes, Error *error);
+void directory_refund(Directory *directory, uint64_t bytes);
+
+/* That no folder has such a file. */
+bool directory_check_absent(const Directory *directory, const char *file, Error *error);
+
+/* What is written to a folder that has been moved or replaced is not there at the next start. */
+bool directory_check_in_place(const Directory *directory, Kind kind, Error *error);
+
+/* Writes a byte in each folder, to see whether it can. */
+bool directory_check_writable(const Directory *directory, Error *error);
+
+/* Makes a synced file in the graph's folder the graph's own. */
+bool directory_put_in_place(const Directory *directory, const Graph *graph, const char *partial,
+                            Error *error);
+
+bool directory_remove(Directory *directory, const Graph *graph, Error *error);

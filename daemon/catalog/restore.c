@@ -1,0 +1,123 @@
+#include "daemon/catalog/restore.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "engine/io/snapshot.h"
+#include "proto/request/request.h"
+
+static const char DAMAGED[] = "damaged";
+
+/* Whether `file` is a valid name followed by `suffix`. */
+static bool split_name(const char *file, const char *suffix, FileName *name) {
+    const char *dot = strrchr(file, '.');
+    if (!dot || strcmp(dot, suffix) != 0) {
+        return false;
+    }
+    snprintf(name->text, sizeof name->text, "%.*s", (int)(dot - file), file);
+    return name_is_valid(name->text);
+}
+
+/* The file's name is the graph's, so that a copied file is a second graph. */
+static bool restore_file(const Restore *restore, DedupTable *dedup, Run *run, Kind kind,
+                         const char *file, const char *name) {
+    int descriptor = openat(restore->directory->folders[kind], file, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return directory_fail(restore->directory, "open", file, &run->error);
+    }
+    SCOPED_GRAPH *graph = snapshot_read(run, descriptor, dedup);
+    close(descriptor);
+    if (!graph) {
+        return false;
+    }
+    if (kind_of(graph) != kind) {
+        return fail(&run->error, STATUS_CONFLICT, "it belongs in %s/", FOLDERS[kind_of(graph)]);
+    }
+    snprintf(graph->name, sizeof graph->name, "%.*s", MAX_NAME_LENGTH, name);
+    return restore->accept(restore->context, graph, &run->error);
+}
+
+static bool set_aside(const Directory *directory, Kind kind, const char *file,
+                      char path[PATH_MAX]) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    snprintf(path, PATH_MAX, "%s/%s.%lld.%09ld", DAMAGED, file, (long long)now.tv_sec, now.tv_nsec);
+    mkdirat(directory->root, DAMAGED, FOLDER_MODE);
+    return renameat(directory->folders[kind], file, directory->root, path) == 0;
+}
+
+static void restore_or_report(Restore *restore, DedupTable *dedup, Kind kind, const char *file,
+                              const char *name) {
+    Directory *directory = restore->directory;
+    Run run;
+    run_begin_on_host(&run, restore->engine);
+    bool is_restored = restore_file(restore, dedup, &run, kind, file, name);
+    run_end(&run);
+    char path[PATH_MAX];
+    if (run.error.status == STATUS_BAD_FILE && set_aside(directory, kind, file, path)) {
+        log_error(restore->log, "%s/%s is damaged, and was moved to %s/%s: %s", FOLDERS[kind], file,
+                  directory->path, path, run.error.message);
+    } else if (!is_restored) {
+        restore->unread_files++;
+        log_error(restore->log, "%s/%s was not loaded, and is left alone: %s", FOLDERS[kind], file,
+                  run.error.message);
+    }
+    directory->bytes += file_bytes(directory->folders[kind], file);
+}
+
+static bool restore_folder(Restore *restore, DedupTable *dedup, Kind kind, Error *error) {
+    int folder = restore->directory->folders[kind];
+    struct dirent **entries = NULL;
+    int count = scandirat(folder, ".", &entries, NULL, alphasort);
+    if (count < 0) {
+        return directory_fail(restore->directory, "list", FOLDERS[kind], error);
+    }
+    for (int i = 0; i < count; i++) {
+        const char *file = entries[i]->d_name;
+        FileName name;
+        if (split_name(file, SNAPSHOT, &name)) {
+            restore_or_report(restore, dedup, kind, file, name.text);
+        } else if (split_name(file, PARTIAL, &name) || split_name(file, PREVIOUS, &name)) {
+            unlinkat(folder, file, 0); /* Left by a change that was under way. */
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
+}
+
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
+}
+
+/* They count at every start, until someone has dealt with them. */
+static void report_damaged(Restore *restore) {
+    const Directory *directory = restore->directory;
+    struct dirent **entries = NULL;
+    int count = scandirat(directory->root, DAMAGED, &entries, is_visible, NULL);
+    for (int i = 0; i < count; i++) {
+        free(entries[i]);
+    }
+    free(entries);
+    if (count > 0) {
+        restore->unread_files += (uint64_t)count;
+        log_error(
+            restore->log,
+            "%s/%s holds %d of the stored files; restore each from a backup, and delete it there",
+            directory->path, DAMAGED, count);
+    }
+}
+
+bool restore_directory(Restore *restore, Error *error) {
+    CLEANUP(dedup_free) DedupTable dedup = {0};
+    bool is_read = true;
+    for (Kind kind = 0; is_read && kind < KIND_ANY; kind++) {
+        is_read = restore_folder(restore, &dedup, kind, error);
+    }
+    report_damaged(restore);
+    return is_read;
+}
