@@ -95,6 +95,12 @@ static void release_node(void *name) {
     graph_release(graph_named(name));
 }
 
+void catalog_stop(Catalog *catalog) {
+    if (catalog && catalog->disk) {
+        disk_stop_folding(catalog->disk);
+    }
+}
+
 void catalog_close(Catalog *catalog) {
     if (catalog) {
         tdestroy(catalog->by_name, release_node);
@@ -236,8 +242,7 @@ static void end_claim(Catalog *catalog, Claim *claim) {
     pthread_mutex_unlock(&catalog->lock);
 }
 
-static bool save(Disk *disk, Run *run, const Graph *graph, const Graph *current,
-                 const Change *change) {
+static bool save(Disk *disk, Run *run, Graph *graph, const Graph *current, const Change *change) {
     return change ? disk_save_change(disk, run, graph, change)
                   : disk_save(disk, run, graph, current != NULL);
 }

@@ -19,6 +19,9 @@ static inline Kind kind_of(const Graph *graph) {
 Catalog *catalog_open(Engine *engine, const Config *config, const Log *log, Error *error);
 void catalog_close(Catalog *catalog);
 
+/* Ends its work in the background, which takes memory as any run does. Both take NULL. */
+void catalog_stop(Catalog *catalog);
+
 /* New references. catalog_find gives NULL for a free name; catalog_get fails. */
 Graph *catalog_find(Catalog *catalog, const char *name);
 Graph *catalog_get(Catalog *catalog, const char *name, Kind kind, Error *error);
@@ -57,6 +60,9 @@ bool catalog_check_writable(Catalog *catalog, Error *error);
 
 typedef struct {
     uint64_t bytes;
+    uint64_t log_bytes; /* Among those. */
+    uint64_t folds;
+    uint64_t fold_failures;
     uint64_t unread_files; /* Too new or too large at start, or in damaged/. */
 } DiskUse;
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char PROBE[] = ".probe" PARTIAL; /* No name starts with a dot. */
+static const char PROBE[] = ".probe" PARTIAL;
 
 const char *const FOLDERS[KIND_ANY] = {[KIND_GRAPH] = "graphs", [KIND_VECTOR] = "vectors"};
 
@@ -74,11 +74,15 @@ bool directory_open(Directory *directory, const char *path, uint64_t max_bytes, 
         if (directory->folders[i] < 0) {
             return directory_fail(directory, "open", FOLDERS[i], error);
         }
+        /* A crash may have come between a rename and its sync, and records are about to follow. */
+        if (!directory_sync(directory, directory->folders[i], FOLDERS[i], error)) {
+            return false;
+        }
     }
     return sync_root(directory) || directory_fail(directory, "sync", "the folders", error);
 }
 
-static void close_if_open(int descriptor) {
+void close_if_open(int descriptor) {
     if (descriptor >= 0) {
         close(descriptor);
     }
@@ -95,6 +99,19 @@ void directory_close(Directory *directory) {
 uint64_t file_bytes(int folder, const char *file) {
     struct stat status;
     return fstatat(folder, file, &status, 0) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+int directory_create(const Directory *directory, Kind kind, const char *file, Error *error) {
+    int descriptor =
+        openat(directory->folders[kind], file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, FILE_MODE);
+    if (descriptor < 0) {
+        directory_fail(directory, "create", file, error);
+    }
+    return descriptor;
+}
+
+bool directory_sync(const Directory *directory, int descriptor, const char *file, Error *error) {
+    return fsync(descriptor) == 0 || directory_fail(directory, "sync", file, error);
 }
 
 void directory_refund(Directory *directory, uint64_t bytes) {

@@ -14,6 +14,7 @@
 #define SNAPSHOT ".snapshot"
 #define PARTIAL ".partial"
 #define PREVIOUS ".previous"
+#define FOLDED ".fold" PARTIAL /* What a fold writes. No name starts with a dot. */
 
 enum { FOLDER_MODE = 0750, FILE_MODE = 0640 };
 
@@ -25,7 +26,8 @@ typedef struct {
     int lock;
     int folders[KIND_ANY];
     uint64_t max_bytes;
-    uint64_t bytes; /* Atomic. Counts files that are still being written. */
+    uint64_t bytes;     /* Atomic. Counts files that are still being written. */
+    uint64_t log_bytes; /* Atomic. The part of them that is records. */
 } Directory;
 
 typedef struct {
@@ -37,6 +39,8 @@ FileName file_name(const char *name, const char *suffix);
 /* 0 if there is no such file. */
 uint64_t file_bytes(int folder, const char *file);
 
+void close_if_open(int descriptor);
+
 /* Makes what is missing, and takes the lock. `max_bytes` is 0 for no ceiling. It must be closed
  * also if this fails. */
 bool directory_open(Directory *directory, const char *path, uint64_t max_bytes, Error *error);
@@ -44,6 +48,10 @@ void directory_close(Directory *directory);
 
 /* Fails with the cause that errno gives. */
 bool directory_fail(const Directory *directory, const char *action, const char *name, Error *error);
+
+/* An empty file to write, or -1. */
+int directory_create(const Directory *directory, Kind kind, const char *file, Error *error);
+bool directory_sync(const Directory *directory, int descriptor, const char *file, Error *error);
 
 /* Counts bytes against the ceiling. */
 bool directory_charge(Directory *directory, uint64_t bytes, Error *error);

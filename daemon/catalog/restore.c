@@ -2,12 +2,12 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "engine/io/snapshot.h"
 #include "proto/request/request.h"
 
 static const char DAMAGED[] = "damaged";
@@ -22,6 +22,23 @@ static bool split_name(const char *file, const char *suffix, FileName *name) {
     return name_is_valid(name->text);
 }
 
+static void report_tail(const Restore *restore, const Graph *graph, const char *file,
+                        const SnapshotLog *log) {
+    const char *folder = FOLDERS[kind_of(graph)];
+    if (log->tail == TAIL_CUT_OFF) {
+        log_warning(restore->log,
+                    "%s/%s ends in part of a record, as after a crash or a copy during a change; "
+                    "that part is dropped, which leaves version %" PRId64,
+                    folder, file, graph->version);
+    } else if (log->tail == TAIL_UNREADABLE) {
+        log_error(restore->log,
+                  "%s/%s ends in a record that cannot be read; it is dropped, which leaves version "
+                  "%" PRId64 ". Unless the machine stopped during that change, the file was "
+                  "damaged and the change is lost",
+                  folder, file, graph->version);
+    }
+}
+
 /* The file's name is the graph's, so that a copied file is a second graph. */
 static bool restore_file(const Restore *restore, DedupTable *dedup, Run *run, Kind kind,
                          const char *file, const char *name) {
@@ -29,7 +46,8 @@ static bool restore_file(const Restore *restore, DedupTable *dedup, Run *run, Ki
     if (descriptor < 0) {
         return directory_fail(restore->directory, "open", file, &run->error);
     }
-    SCOPED_GRAPH *graph = snapshot_read(run, descriptor, dedup);
+    SnapshotLog log;
+    SCOPED_GRAPH *graph = snapshot_read(run, descriptor, dedup, &log);
     close(descriptor);
     if (!graph) {
         return false;
@@ -38,7 +56,8 @@ static bool restore_file(const Restore *restore, DedupTable *dedup, Run *run, Ki
         return fail(&run->error, STATUS_CONFLICT, "it belongs in %s/", FOLDERS[kind_of(graph)]);
     }
     snprintf(graph->name, sizeof graph->name, "%.*s", MAX_NAME_LENGTH, name);
-    return restore->accept(restore->context, graph, &run->error);
+    report_tail(restore, graph, file, &log);
+    return restore->accept(restore->context, graph, &log, &run->error);
 }
 
 static bool set_aside(const Directory *directory, Kind kind, const char *file,
@@ -53,12 +72,15 @@ static bool set_aside(const Directory *directory, Kind kind, const char *file,
 static void restore_or_report(Restore *restore, DedupTable *dedup, Kind kind, const char *file,
                               const char *name) {
     Directory *directory = restore->directory;
+    uint64_t bytes = file_bytes(directory->folders[kind], file);
+    directory->bytes += bytes;
     Run run;
     run_begin_on_host(&run, restore->engine);
     bool is_restored = restore_file(restore, dedup, &run, kind, file, name);
     run_end(&run);
     char path[PATH_MAX];
     if (run.error.status == STATUS_BAD_FILE && set_aside(directory, kind, file, path)) {
+        directory_refund(directory, bytes);
         log_error(restore->log, "%s/%s is damaged, and was moved to %s/%s: %s", FOLDERS[kind], file,
                   directory->path, path, run.error.message);
     } else if (!is_restored) {
@@ -66,7 +88,6 @@ static void restore_or_report(Restore *restore, DedupTable *dedup, Kind kind, co
         log_error(restore->log, "%s/%s was not loaded, and is left alone: %s", FOLDERS[kind], file,
                   run.error.message);
     }
-    directory->bytes += file_bytes(directory->folders[kind], file);
 }
 
 static bool restore_folder(Restore *restore, DedupTable *dedup, Kind kind, Error *error) {
@@ -81,7 +102,8 @@ static bool restore_folder(Restore *restore, DedupTable *dedup, Kind kind, Error
         FileName name;
         if (split_name(file, SNAPSHOT, &name)) {
             restore_or_report(restore, dedup, kind, file, name.text);
-        } else if (split_name(file, PARTIAL, &name) || split_name(file, PREVIOUS, &name)) {
+        } else if (split_name(file, PARTIAL, &name) || split_name(file, PREVIOUS, &name) ||
+                   strcmp(file, FOLDED) == 0) {
             unlinkat(folder, file, 0); /* Left by a change that was under way. */
         }
         free(entries[i]);

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "daemon/catalog/directory.h"
+#include "engine/io/snapshot.h"
 
 typedef struct {
     Directory *directory;
     Engine *engine;
     const Log *log;
-    bool (*accept)(void *context, Graph *graph, Error *error);
+    bool (*accept)(void *context, Graph *graph, const SnapshotLog *log, Error *error);
     void *context;
     uint64_t unread_files; /* Counted as it goes. */
 } Restore;

@@ -73,6 +73,11 @@ static void add_node_families(Text *text, Service *service) {
     add_gauge(text, "connections", __atomic_load_n(&service->connections, __ATOMIC_RELAXED),
               "Open connections.");
     add_gauge(text, "disk_bytes", disk.bytes, "Size of the graphs and vectors on disk.");
+    add_gauge(text, "change_log_bytes", disk.log_bytes,
+              "The part of that which is logs of changes.");
+    add_counter(text, "folds_total", disk.folds, "Files rewritten to fold their logs in.");
+    add_counter(text, "fold_failures_total", disk.fold_failures,
+                "Folds that failed, and left the log as it was.");
     add_gauge(
         text, "unread_files", disk.unread_files,
         "Files in the data directory that could not be loaded at start, or were in damaged/.");

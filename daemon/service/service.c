@@ -84,6 +84,7 @@ bool service_open(Service *service, const Config *config, const Log *log, Error 
 }
 
 void service_close(Service *service) {
+    catalog_stop(service->catalog);
     workers_stop(service->workers);
     reclaimer_destroy(service->reclaimer);
     jobs_destroy(service->jobs);

@@ -1,14 +1,22 @@
 /* The file in which a graph or vector is kept on disk: versioned, checksummed, and read back with
- * no parsing. Both directions need a run on the host. */
+ * no parsing. Its contents are followed by a log, with a record for each later change. Both
+ * directions need a run on the host. */
 #pragma once
 
-#include "engine/graph/graph.h"
+#include "engine/graph/change.h"
 
 /* The size of the file that snapshot_write makes. */
 uint64_t snapshot_bytes(const Graph *graph);
 
 /* Writes to an empty file, and does not sync. A full disk is STATUS_NO_SPACE. */
 bool snapshot_write(Run *run, const Graph *graph, int descriptor);
+
+uint64_t snapshot_record_bytes(const Change *change);
+
+/* Writes at `offset`, where the log ends, the change that gave `next`. It does not sync, and if it
+ * fails, some of the record may be there. */
+bool snapshot_append(Run *run, const Change *change, const Graph *next, int descriptor,
+                     uint64_t offset);
 
 /* The arrays and ids of the snapshots read so far. Graphs that shared these when they were stored
  * must share them again, or they would outgrow the memory that held them. A zeroed one is empty. */
@@ -18,6 +26,21 @@ typedef struct {
 
 void dedup_free(DedupTable *dedup);
 
-/* A damaged file is STATUS_BAD_FILE; one that needs a newer release is STATUS_CONFLICT. `dedup` may
- * be NULL. */
-Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup);
+/* What follows a log's last whole record. */
+typedef enum {
+    TAIL_NONE,
+    TAIL_CUT_OFF,    /* As a crash leaves it, or a copy that was taken during an append. */
+    TAIL_UNREADABLE, /* As a power failure may leave it, but so may damage to the last record. */
+} LogTail;
+
+typedef struct {
+    bool takes_records; /* Not in version 1, nor of a vector. */
+    uint64_t begin;     /* Where the contents end. */
+    uint64_t end;       /* Of the last whole record. */
+    uint64_t records;
+    LogTail tail;
+} SnapshotLog;
+
+/* The graph as its last whole record leaves it. A damaged file is STATUS_BAD_FILE; one that needs a
+ * newer release is STATUS_CONFLICT. `dedup` and `log` may be NULL. */
+Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup, SnapshotLog *log);

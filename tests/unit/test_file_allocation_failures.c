@@ -189,7 +189,7 @@ static bool attempt_snapshot(Run *run, const void *graph) {
     int file = memfd_create("snapshot", 0);
     assert_true(file >= 0);
     faults_begin();
-    bool done = snapshot_write(run, graph, file) && released(snapshot_read(run, file, NULL));
+    bool done = snapshot_write(run, graph, file) && released(snapshot_read(run, file, NULL, NULL));
     close(file);
     return done;
 }

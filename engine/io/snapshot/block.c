@@ -111,3 +111,18 @@ bool block_holds(const SnapshotFile *file, Place place, const void *data) {
     }
     return is_same;
 }
+
+bool file_has_bytes(const SnapshotFile *file, uint64_t begin, uint64_t end, const void *data,
+                    size_t bytes) {
+    char stretch[COMPARED_BYTES];
+    for (uint64_t at = begin; at < end; at += sizeof stretch - bytes) {
+        uint64_t length = min_u64(sizeof stretch, end - at);
+        if (!transfer(file, false, stretch, length, at)) {
+            return false;
+        }
+        if (memmem(stretch, length, data, bytes)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -108,6 +108,10 @@ bool block_write(SnapshotFile *file, const void *data, uint64_t bytes);
 bool block_read(SnapshotFile *file, void *data, uint64_t bytes);
 bool block_read_at(const SnapshotFile *file, Place place, void *data);
 
+/* Whether these few bytes lie anywhere between `begin` and `end`. It may fail the run. */
+bool file_has_bytes(const SnapshotFile *file, uint64_t begin, uint64_t end, const void *data,
+                    size_t bytes);
+
 /* The checksum that the file gives for a block. */
 uint32_t block_checksum(const SnapshotFile *file, Place place);
 

@@ -1,7 +1,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "engine/device/memory.h"
 #include "engine/io/snapshot/dedup.h"
@@ -212,9 +211,11 @@ Graph *read_contents(SnapshotFile *file, uint64_t limit, DedupTable *dedup) {
     }
     SCOPED_MATRIX *matrix = read_matrix(file, &header, ids.of[LABEL_IDS], &sharing);
     SCOPED_GRAPH *graph = graph_keep(run, matrix, ids.of[ROW_IDS], ids.of[COLUMN_IDS]);
+    /* The table would hold on to arrays that a log replaces. */
+    bool is_shared = dedup && file->offset == limit;
     if (!graph ||
         !graph_set_record(run, graph, header.type == TYPE_RECORD ? &header.record : NULL) ||
-        (dedup && !add_to_dedup(run, &header, &sharing, &ids, graph->matrix))) {
+        (is_shared && !add_to_dedup(run, &header, &sharing, &ids, graph->matrix))) {
         return NULL;
     }
     graph->labels = ids_retain(ids.of[LABEL_IDS]);
@@ -222,20 +223,5 @@ Graph *read_contents(SnapshotFile *file, uint64_t limit, DedupTable *dedup) {
     graph->self_loops = header.self_loops;
     graph->version = header.version;
     apply_notes(graph, notes, notes + header.notes_bytes);
-    return graph_retain(graph);
-}
-
-Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup) {
-    SnapshotFile file = {.run = run, .descriptor = descriptor};
-    struct stat status;
-    if (fstat(descriptor, &status) != 0) {
-        fail(&run->error, STATUS_INTERNAL, "cannot find the snapshot's size");
-        return NULL;
-    }
-    SCOPED_GRAPH *graph = read_contents(&file, status.st_size, dedup);
-    if (graph && file.offset != (uint64_t)status.st_size) {
-        snapshot_damaged(run, "it goes on after its end");
-        return NULL;
-    }
     return graph_retain(graph);
 }

@@ -4,13 +4,19 @@
 
 #include "engine/io/records.h"
 
-/* A name from the file, as it can stand in a log. */
-static const char *printable(char *name, size_t capacity) {
+const char *printable(char *name, size_t capacity) {
     name[capacity - 1] = '\0';
     for (char *at = name; *at; at++) {
         *at = (char)(*at >= ' ' && *at <= '~' ? *at : '?');
     }
     return name;
+}
+
+bool refuse_section(Run *run, SectionHeading heading) {
+    return fail(&run->error, STATUS_CONFLICT,
+                "the snapshot has a section `%s` (number %" PRIu32
+                ") that this release cannot read; use a newer release",
+                printable(heading.name, sizeof heading.name), heading.index);
 }
 
 static int section_of(const SectionHeading *heading) {
@@ -28,14 +34,11 @@ static bool pass_section(SnapshotFile *file, uint64_t file_bytes, Place places[S
     if (!block_read(file, &heading, sizeof heading)) {
         return false;
     }
-    const char *name = printable(heading.name, sizeof heading.name);
+    printable(heading.name, sizeof heading.name);
     int section = section_of(&heading);
     bool is_known = section < SECTION_COUNT && heading.flags <= SECTION_OPTIONAL;
     if (!is_known && !(section == SECTION_COUNT && heading.flags & SECTION_OPTIONAL)) {
-        return fail(&file->run->error, STATUS_CONFLICT,
-                    "the snapshot has a section `%s` (number %" PRIu32
-                    ") that this release cannot read; use a newer release",
-                    name, heading.index);
+        return refuse_section(file->run, heading);
     }
     Place body = {file->offset, heading.bytes};
     if (body.bytes > file_bytes || body.offset + body.bytes + CHECKSUM_BYTES > file_bytes) {

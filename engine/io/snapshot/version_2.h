@@ -42,6 +42,12 @@ static_assert(sizeof(SectionHeading) == 32 && sizeof(MatrixSection) == 216 &&
               "none may have padding");
 static_assert(MAX_FIELD_NAME_LENGTH + 1 == STORED_FIELD_NAME_BYTES, "a field's name must fit");
 
+/* A name from the file, as it can stand in a log. */
+const char *printable(char *name, size_t capacity);
+
+/* Fails with STATUS_CONFLICT. */
+bool refuse_section(Run *run, SectionHeading heading);
+
 /* The arrays' sections come first in this numbering, as format.h has them. */
 enum { SECTION_MATRIX = ARRAY_COUNT, SECTION_RECORD, SECTION_END, SECTION_COUNT };
 

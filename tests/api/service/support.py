@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
-from harness import BINARY, PATIENCE, answer
+from harness import BINARY, PATIENCE, ROOT, answer
 
 TRIANGLE = [[1, 2, 3], [2, 3, 4], [3, 1, 5]]
 
@@ -80,6 +80,14 @@ def run_to_exit(*flags, env=None):
     return subprocess.run(
         command, env=env or {}, capture_output=True, text=True, timeout=PATIENCE, check=False
     )
+
+
+def manuals_backup(data, backups):
+    """The command that docs/operations.md gives, for these directories."""
+    page = (ROOT / "docs" / "operations.md").read_text()
+    recipe = page.partition("## Backing up")[2].split("```")[1].removeprefix("text")
+    recipe = recipe.replace("/var/lib/sparsed", str(data))
+    return ["sh", "-ec", recipe.replace("/backup/sparsed", str(backups))]
 
 
 def preloading(source, folder):

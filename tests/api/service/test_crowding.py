@@ -107,10 +107,10 @@ def test_an_array_that_stalls_gives_its_memory_to_a_retry(serve):
 
 def test_a_patch_whose_client_has_left_takes_no_turn(faulty, tmp_path):
     patch = whole_request("PATCH", "/v1/graphs/triangle", "{}")
-    files = set((tmp_path / "data").rglob("*"))
+    (tmp_path / "syncs").touch()
     (tmp_path / "endless-sync").touch()
     first = connect(faulty, patch)
-    eventually(lambda: set((tmp_path / "data").rglob("*")) != files)
+    eventually((tmp_path / "syncs").read_text)
     daemon_process = psutil.Process(faulty.process.pid)
     threads = daemon_process.num_threads()
     abandoned = [connect(faulty, patch) for _ in range(20)]

@@ -7,9 +7,9 @@ import subprocess
 import zlib
 
 import pytest
-from harness import ROOT, answer
+from harness import answer
 
-from .support import QUICK, TRIANGLE, entries_of, metrics_of, refused, run_to_exit
+from .support import QUICK, TRIANGLE, entries_of, manuals_backup, metrics_of, refused, run_to_exit
 
 WHEEL = {"name": "triangle", "replace": True, "generate": {"kind": "wheel", "spokes": 5000}}
 
@@ -95,16 +95,13 @@ def test_a_damaged_file_is_set_aside_and_the_rest_serve(durable, restart, tmp_pa
 
 def test_the_manuals_backup_outlasts_damage(durable, restart, tmp_path, tmp_path_factory):
     backups = tmp_path_factory.mktemp("backups")
-    page = (ROOT / "docs" / "operations.md").read_text()
-    recipe = page.partition("## Backing up")[2].split("```")[1].removeprefix("text")
-    recipe = recipe.replace("/var/lib/sparsed", str(tmp_path))
-    back_up = ["sh", "-ec", recipe.replace("/backup/sparsed", str(backups))]
+    back_up = manuals_backup(tmp_path, backups)
 
     subprocess.run(back_up, check=True)
     answer(durable.http.patch("/v1/graphs/triangle", json={"add": [[1, 2, 9]]}), 200)
     subprocess.run(back_up, check=True)
     path = tmp_path / "graphs" / "triangle.snapshot"
-    path.write_bytes(path.read_bytes()[:-1])
+    path.write_bytes(path.read_bytes()[:100])
     daemon = restart(durable)
     subprocess.run(back_up, check=True)
 
@@ -194,8 +191,11 @@ def test_a_full_disk_leaves_the_old_version(durable, restart, tmp_path, shortage
     used = metrics_of(daemon)["disk_bytes"]
     many = [[0, vertex, vertex] for vertex in range(2000)]
     store = {"op": "copy", "a": "triangle", "store": "triangle", "replace": True}
-    changes = [("POST", "/v1/graphs", WHEEL), ("PATCH", "/v1/graphs/triangle", {"add": many})]
-    changes += [("POST", "/v1/jobs", store)] if shortage == "disk" else []
+    patch = ("PATCH", "/v1/graphs/triangle", {"add": many})
+    changes = [
+        ("POST", "/v1/graphs", WHEEL),
+        ("POST", "/v1/jobs", store) if shortage == "disk" else patch,
+    ]
     for method, url, body in changes:
         if shortage == "disk":
             (tmp_path / "graphs" / "triangle.partial").symlink_to("/dev/full")

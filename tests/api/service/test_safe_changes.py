@@ -135,7 +135,7 @@ def test_a_change_that_cannot_be_synced_is_undone(faulty, serve, tmp_path):
     before, used = catalog_of(faulty), metrics_of(faulty)["disk_bytes"]
     (tmp_path / "folder-sync").touch()
     new = ("PUT", "/v1/graphs/new", {"content": "1 2\n"}, None)
-    for method, url, body, _ in [new, *CHANGES.values()]:
+    for method, url, body, _ in [new, *CHANGES.values()]:  # The patch follows an undone rename.
         refused(faulty.http.request(method, url, **body), 500, "internal", "cannot sync")
     assert (catalog_of(faulty), metrics_of(faulty)["disk_bytes"]) == (before, used)
     assert faulty.stop() == 0
