@@ -19,7 +19,7 @@ race-test:
 	    CFLAGS='-O1 -g -fsanitize=thread' ARGS='--seconds 40 --clients 16 --devices cpu,cpu $(ARGS)'
 
 crash-test: all python-tools
-	SPARSED_TEST_CRASHES=100 $(PYTEST) -s tests/api/service/test_crashes.py
+	SPARSED_TEST_CRASHES=1000 $(PYTEST) -s tests/api/service/test_crashes.py
 
 PROMTOOL ?= $(or $(shell command -v promtool),build/promtool/usr/bin/promtool)
 

@@ -57,9 +57,11 @@ class Bench:
     def close(self):
         self.cusparse.close()
 
-    def start_daemon(self, *flags):
+    def start_daemon(self, *flags, **options):
         """Another of the same build, for a row that needs flags of its own."""
-        return Daemon(*flags, "--log-level", "warning", binary=self.daemon.binary, timeout=600)
+        return Daemon(
+            *flags, "--log-level", "warning", binary=self.daemon.binary, timeout=600, **options
+        )
 
     def once(self, key, make):
         if key not in self._memory:

@@ -1,4 +1,4 @@
-"""kill -9 in the midst of changes. `make crash-test` runs a hundred rounds."""
+"""kill -9 in the midst of changes. `make crash-test` runs a thousand rounds."""
 
 import os
 import random
@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 from harness import PATIENCE, Daemon, answer
 
-from .support import entries_of
+from .support import entries_of, metrics_of
+from .tearing import tear_tail
 
 ROUNDS = int(os.environ.get("SPARSED_TEST_CRASHES", "6"))
 SEED = os.environ.get("SPARSED_TEST_SEED", "")
@@ -35,7 +36,8 @@ class Owner:
             while True:
                 changes = [self.load, self.put_vector]
                 if self.known[self.graph]:
-                    changes += [self.patch, self.store_graph, self.store_vector, self.delete]
+                    changes += [self.store_graph, self.store_vector, self.delete]
+                    changes += [self.patch] * 12
                 change = self.rng.choice(changes)
                 change(http)
                 self.counts[change.__name__] += 1
@@ -57,8 +59,12 @@ class Owner:
         draw = self.rng.randrange
         return {(draw(300), draw(300)): draw(1, 100) for _ in range(count)}
 
+    def ballast(self):
+        """Texts that now and then make a record large, so that logs are often folded."""
+        return [f"{'x' * 4000}{i}" for i in range(self.rng.choice([0, 0, 80]))]
+
     def load(self, http):
-        edges = self.random_edges(self.rng.choice([10, 300, 2000]))
+        edges = self.random_edges(self.rng.choice([10, 300, 1000]))
         text = "".join(f"{u} {v} {weight}\n" for (u, v), weight in edges.items())
         # Among ten random rows, the weights may look more like ids than an end does.
         url = self.graph + "?replace=1&source=1&target=2"
@@ -67,7 +73,11 @@ class Owner:
     def patch(self, http):
         edges, added = self.known[self.graph][1], self.random_edges(5)
         removed = list(edges)[:5]
-        body = {"remove": removed, "add": [[*edge, weight] for edge, weight in added.items()]}
+        absent = [[text, "y"] for text in self.ballast()]
+        body = {
+            "remove": removed + absent,
+            "add": [[*edge, weight] for edge, weight in added.items()],
+        }
         patched = {edge: weight for edge, weight in edges.items() if edge not in removed} | added
         self.attempt(self.graph, patched, lambda: http.patch(self.graph, json=body))
 
@@ -95,6 +105,12 @@ class Owner:
         url = self.rng.choice([url for url, state in self.known.items() if state])
         self.attempt(url, None, lambda: http.delete(url))
 
+    def tear_tails(self, directory):
+        for url in [self.graph]:
+            path = directory / f"{url.removeprefix('/v1/')}.snapshot"
+            if self.known[url] and path.exists():
+                self.counts[tear_tail(path, self.known[url][0], self.rng)] += 1
+
     def check(self, found):
         for url, acknowledged in self.known.items():
             state = found.pop(url, None)
@@ -118,7 +134,8 @@ def everything_in(daemon):
 
 def check_recovery(daemon, owners, directory):
     found = everything_in(daemon)
-    files = {str(path.relative_to(directory)) for path in directory.glob("*/*")}
+    # A fold may be under way again, but nothing else.
+    files = {str(path.relative_to(directory)) for path in directory.glob("*/[!.]*")}
     assert files == {url.removeprefix("/v1/") + ".snapshot" for url in found}
     for owner in owners:
         owner.check(found)
@@ -126,29 +143,40 @@ def check_recovery(daemon, owners, directory):
 
 
 def crash_during_changes(daemon, owners, delay):
+    """Returns how many folds were done shortly before the end."""
     under_way = threading.Event()
     with ThreadPoolExecutor(len(owners)) as pool:
         changing = [pool.submit(o.change_until_killed, daemon.http, under_way) for o in owners]
         under_way.wait(PATIENCE)
         time.sleep(delay)
+        metrics = metrics_of(daemon)
         daemon.process.kill()
         assert daemon.process.wait() == -9, daemon.log[-4000:]
         for each in changing:
             each.result()
+    assert metrics["fold_failures_total"] == 0, daemon.log[-4000:]
+    return int(metrics["folds_total"])
 
 
 def test_a_crash_loses_nothing_acknowledged_and_leaves_nothing_half_made(tmp_path):
     rng = random.Random(SEED)
-    owners = [Owner(number) for number in range(6)]
-    half_written = 0
+    owners = [Owner(number) for number in range(3)]
+    events = Counter()
     for _ in range(ROUNDS):
         with Daemon("--data-dir", tmp_path, verify=False) as daemon:
             check_recovery(daemon, owners, tmp_path)
-            crash_during_changes(daemon, owners, delay=rng.uniform(0, 0.2))
-        half_written += any(tmp_path.glob("*/*.partial"))
+            events["folds"] += crash_during_changes(daemon, owners, delay=rng.uniform(0, 0.15))
+        events["crashes in a write"] += any(tmp_path.glob("*/[!.]*.partial"))
+        events["crashes in a fold"] += any(tmp_path.glob("*/.fold.partial"))
+        for owner in owners:
+            owner.tear_tails(tmp_path)
     with Daemon("--data-dir", tmp_path, verify=False) as daemon:
         check_recovery(daemon, owners, tmp_path)
 
-    counts = sum((owner.counts for owner in owners), Counter())
-    print(f"{ROUNDS} crashes, {half_written} of them while a file was written: {dict(counts)}")
-    assert counts.total() >= ROUNDS
+    counts = sum((owner.counts for owner in owners), events)
+    print(f"{ROUNDS} crashes: {dict(counts)}")
+    assert counts["patch"] > 0
+    if ROUNDS >= 100:
+        assert all(
+            counts[event] for event in ("folds", "crashes in a fold", "unanswered record torn")
+        )

@@ -1,6 +1,8 @@
 """Loading a large Matrix Market file, and patching a graph."""
 
 import re
+import shutil
+import subprocess
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 
-from tests.api.harness import answer
+from tests.api.harness import ROOT, answer
 
 from ..bench import stopwatch
 from ..graphs import KRON22
@@ -32,6 +34,9 @@ def cases(bench):
     for name, cost in [("time", "ms"), ("memory", "peak_bytes")]:
         yield Case(f"files/tenfold-{name}", partial(tenfold, bench, kron, cost), {"at_most": 12})
     yield Case(f"files/patch/{kron}", partial(patch, bench, kron), {"at_most": 300})
+    for cost, unit, most in [("syncs", "syncs", 1), ("written", "KiB", 256)]:
+        measure = partial(durable_patch, bench, kron, cost, unit)
+        yield Case(f"files/durable-patch-{cost}/{kron}", measure, {"at_most": most})
 
 
 def peak_bytes(daemon):
@@ -97,3 +102,45 @@ def patch(bench, recipe):
                 counts.append(answer(response, 200)["edges"])
             assert counts[0] - counts[1] == len({frozenset(edge) for edge in edges})
     return Row(times, "the change in the number of edges")
+
+
+def sync_counter(folder):
+    """The environment in which a daemon adds a byte to the file `syncs` for each sync."""
+    source, library = ROOT / "tests/api/service/faults.c", folder / "faults.so"
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    return {"LD_PRELOAD": library, "FAULTS": folder}
+
+
+def durable_patch_costs(bench, recipe):
+    """What each of six patches does to a data directory, as seen from outside the daemon."""
+    folder = bench.scratch / "durable"
+    folder.mkdir()
+    file, tally = folder / "data/graphs/g.snapshot", folder / "syncs"
+    costs = {"syncs": [], "written": [], "ms": []}
+    with bench.start_daemon("--data-dir", folder / "data", env=sync_counter(folder)) as daemon:
+        rows = daemon.create("g", generate=recipe.request())["rows"]
+        for seed in range(6):
+            edges = np.random.default_rng(seed).integers(1, rows, (PATCH_EDGES, 2)).tolist()
+            tally.write_text("")
+            before = file.stat()
+            ms, response = stopwatch(
+                partial(daemon.http.patch, "/v1/graphs/g", json={"add": edges})
+            )
+            after = file.stat()
+            kept_bytes = before.st_size if after.st_ino == before.st_ino else 0
+            costs["written"].append((after.st_size - kept_bytes) / 1024)
+            costs["syncs"].append(tally.stat().st_size)
+            costs["ms"].append(ms)
+        daemon.process.kill()
+        daemon.process.wait()
+    with bench.start_daemon("--data-dir", folder / "data") as daemon:
+        restored, patched = answer(daemon.http.get("/v1/graphs/g"), 200), answer(response, 200)
+        assert (restored["version"], restored["entries"]) == (7, patched["entries"])
+    shutil.rmtree(folder)
+    return costs
+
+
+def durable_patch(bench, recipe, cost, unit):
+    costs = bench.once(("durable patch", recipe), partial(durable_patch_costs, bench, recipe))
+    checked = "the version and its number of entries after kill -9"
+    return Row(costs[cost], checked, unit, wall_ms=float(np.median(costs["ms"])))
