@@ -64,15 +64,33 @@ shared:
       description: >-
         The id of the first vertex of a file that declares its size. By default 0 for an
         .npz, and otherwise 1.
-    header: {type: boolean, description: Whether the first row names the columns.}
-    delimiter: {type: string, description: "Up to 4 punctuation marks, or tab, space, comma, semicolon or pipe."}
-    comments: {enum: [none, usual], description: "Whether a line that starts with #, % or // is a comment."}
-    quotes: {enum: [none, usual], description: Whether a field can be quoted.}
+    header: &header {type: boolean, description: Whether the first row names the columns.}
+    delimiter: &delimiter {type: string, description: "Up to 4 punctuation marks, or tab, space, comma, semicolon or pipe."}
+    comments: &comments {enum: [none, usual], description: "Whether a line that starts with #, % or // is a comment."}
+    quotes: &quotes {enum: [none, usual], description: Whether a field can be quoted.}
     decimal: {enum: [point, comma], description: The decimal mark in weights.}
-    encoding: {type: string, default: UTF-8}
-    member: {type: string, description: The file to read from an archive.}
+    encoding: &encoding {type: string, default: UTF-8}
+    member: &member {type: string, description: The file to read from an archive.}
     source: {$ref: "#/components/schemas/Column"}
     target: {$ref: "#/components/schemas/Column"}
+  rows: &table-file-options
+    format: {enum: [csv], description: By default the content tells it.}
+    header: *header
+    delimiter: *delimiter
+    comments: *comments
+    quotes: *quotes
+    encoding: *encoding
+    decimal: {enum: [point, comma], description: The decimal mark in numbers.}
+    member: *member
+    date_order: {enum: [dmy, mdy, ymd], description: How to read a date such as 03/04/2024.}
+    "null": {type: string, description: Text that stands for a null in every column.}
+  table: &table-options
+    <<: [*replacing, *table-file-options]
+    types:
+      type: string
+      description: >-
+        The types of some of a CSV file's columns, as in zip:text,amount:fp32, or as the text of a
+        JSON object.
   selection: &selection
     top: &top {type: integer, minimum: 0, description: "The best values, ties by id."}
     top_per_row: &top-per-row {type: integer, minimum: 1, description: The best values of each row.}
@@ -89,7 +107,7 @@ shared:
         The value of a vector's absent entries in npy. By default it is what absence means: infinity
         for float distances and -1 for integer ones, the identity of a product's min, max, times or
         land, and otherwise 0.
-    verbatim:
+    verbatim: &verbatim
       type: boolean
       default: false
       description: In CSV, do not put an apostrophe before text that looks like a formula.
@@ -371,6 +389,107 @@ paths:
       requestBody: *prefetch-body
       responses: *prefetch-responses
 
+  /v1/tables:
+    get:
+      operationId: listTables
+      summary: List the tables, by name
+      responses:
+        "200":
+          description: Their descriptions.
+          json:
+            properties:
+              tables!: {type: array, items: {$ref: "#/components/schemas/Table"}}
+    post:
+      operationId: importTable
+      summary: Load a table from a file in --import-dir
+      parameters: [*if-match, *if-none-match, *idempotency-key]
+      query: *replacing
+      requestBody:
+        required: true
+        json:
+          fields:
+            <<: *table-options
+            name!: {$ref: "#/components/schemas/Name"}
+            path!: {type: string}
+            types:
+              description: The types of some of a CSV file's columns, by their names.
+              oneOf:
+                - {type: object, additionalProperties: {$ref: "#/components/schemas/ColumnType"}}
+                - {type: string}
+        example: {name: payments, path: payments.csv}
+      responses:
+        "201": {$ref: "#/components/responses/Table"}
+
+  /v1/tables/{name}:
+    get:
+      operationId: describeTable
+      summary: Describe a table
+      responses:
+        "200": {$ref: "#/components/responses/Table"}
+    put:
+      operationId: uploadTable
+      summary: Load a table from the body, a file
+      parameters: *conditions
+      query: *table-options
+      requestBody:
+        required: true
+        content: &table-file
+          text/csv:
+            schema: {type: string}
+            example: "from,to,amount\nann,bob,2.5\n"
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        "201": {$ref: "#/components/responses/Table"}
+    delete:
+      operationId: deleteTable
+      summary: Delete a table; jobs that have it finish
+      parameters: *conditions
+      responses:
+        "204": {description: It is gone.}
+
+  /v1/tables/{name}/rows:
+    get:
+      operationId: exportRows
+      summary: Stream a table's rows
+      query:
+        format: {enum: [json, ndjson, csv, tsv], default: json}
+        verbatim: *verbatim
+        offset: {type: integer, minimum: 0, default: 0, description: Rows to pass over.}
+        limit: {type: integer, minimum: 0}
+        columns: {type: string, description: "Only these, in this order, separated by commas."}
+      responses:
+        "200":
+          description: The rows, in the format asked for.
+          content:
+            application/json:
+              schema:
+                properties:
+                  name!: {$ref: "#/components/schemas/Name"}
+                  version!: {type: integer}
+                  count!: {type: integer, description: The table's rows.}
+                  truncated!: {type: boolean, description: More rows follow these.}
+                  columns!: {type: array, items: {$ref: "#/components/schemas/TableColumn"}}
+                  rows!: {type: array, items: {type: array}}
+            application/x-ndjson:
+              schema: {type: string, description: An object on each line.}
+            text/csv:
+              schema: {type: string}
+            text/tab-separated-values:
+              schema: {type: string}
+    post:
+      operationId: appendRows
+      summary: Append a file's rows, atomically, as a new version
+      parameters: *conditions
+      query:
+        <<: *table-file-options
+        if_version: {type: integer, minimum: 0, description: Any other version is 409.}
+        path: {type: string, description: "A file in --import-dir, in place of the body."}
+      requestBody:
+        content: *table-file
+      responses:
+        "200": {$ref: "#/components/responses/Table"}
+
   /v1/jobs:
     get:
       operationId: listJobs
@@ -572,6 +691,11 @@ components:
       headers:
         ETag: {required: true, schema: {type: string}, description: "It never repeats, even after a delete."}
       json: {$ref: "#/components/schemas/Graph"}
+    Table:
+      description: The table's description.
+      headers:
+        ETag: {required: true, schema: {type: string}}
+      json: {$ref: "#/components/schemas/Table"}
     Preview:
       description: With `preview`, how the start of the file reads.
       json:
@@ -601,7 +725,7 @@ components:
     Name:
       type: string
       pattern: "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$"
-      description: Graphs and vectors share one namespace.
+      description: Graphs, vectors and tables share one namespace.
       examples: [wheel]
     Type:
       enum: [bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, fp32, fp64, fc32, fc64]
@@ -703,7 +827,7 @@ components:
           iso!: {type: boolean, description: "All values are equal, and stored once."}
           bytes!: {type: integer}
           resident!: {$ref: "#/components/schemas/Resident"}
-          load!:
+          load!: &load
             description: How the file was read.
             additionalProperties: {type: [string, integer, boolean]}
             properties:
@@ -717,6 +841,25 @@ components:
       properties:
         <<: *description
         size!: {type: integer}
+    ColumnType:
+      enum: [bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, fp32, fp64, text, timestamp]
+    TableColumn:
+      properties:
+        name!: {type: string}
+        type!: {$ref: "#/components/schemas/ColumnType"}
+        unit: {enum: [s, ms, us, ns], description: Of a timestamp.}
+        zone: {enum: [UTC], description: Of a timestamp whose file gave a zone.}
+        nulls: {type: integer, description: In a description.}
+    Table:
+      properties:
+        name!: {$ref: "#/components/schemas/Name"}
+        version!: {type: integer, minimum: 1}
+        rows!: {type: integer}
+        columns!: {type: array, items: {$ref: "#/components/schemas/TableColumn"}}
+        segments!: {type: integer, description: The runs of rows that it is kept in.}
+        bytes!: {type: integer}
+        resident!: {$ref: "#/components/schemas/Resident"}
+        load!: *load
     Resident:
       type: array
       items:
@@ -724,6 +867,7 @@ components:
           device!: {$ref: "#/components/schemas/Position"}
           graph!: {$ref: "#/components/schemas/Name"}
           version!: {type: integer}
+          column: {type: string, description: Of a table.}
           component!: {type: string}
           bytes!: {type: integer}
           derived!: {type: boolean, description: "A plan, a transpose or the like."}

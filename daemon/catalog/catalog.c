@@ -26,7 +26,7 @@ struct Catalog {
     LIST_HEAD(, Quota) quotas;
 };
 
-static const char *const KIND_NAMES[] = {"graph", "vector"};
+static const char *const KIND_NAMES[] = {"graph", "vector", "table"};
 
 static int compare_names(const void *a, const void *b) {
     return strcmp(a, b);
@@ -87,7 +87,8 @@ Catalog *catalog_open(Engine *engine, const Config *config, const Log *log, Erro
         catalog_close(catalog);
         return NULL;
     }
-    log_notice(log, "restored %zu graphs and vectors from %s", catalog->count, config->data_dir);
+    log_notice(log, "restored %zu graphs, vectors and tables from %s", catalog->count,
+               config->data_dir);
     return catalog;
 }
 

@@ -1,5 +1,5 @@
-/* The named graphs and vectors, which share one namespace. Reading never waits for the disk. With a
- * data directory, a change is on disk before anyone can see it. */
+/* The named graphs, vectors and tables, which share one namespace. Reading never waits for the
+ * disk. With a data directory, a change is on disk before anyone can see it. */
 #pragma once
 
 #include "daemon/catalog/conditions.h"
@@ -9,10 +9,10 @@
 
 typedef struct Catalog Catalog;
 
-typedef enum { KIND_GRAPH, KIND_VECTOR, KIND_ANY } Kind;
+typedef enum { KIND_GRAPH, KIND_VECTOR, KIND_TABLE, KIND_ANY } Kind;
 
 static inline Kind kind_of(const Graph *graph) {
-    return graph_is_vector(graph) ? KIND_VECTOR : KIND_GRAPH;
+    return graph_is_table(graph) ? KIND_TABLE : graph_is_vector(graph) ? KIND_VECTOR : KIND_GRAPH;
 }
 
 /* Restores all that the data directory holds. */

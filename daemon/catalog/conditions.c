@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/graph/table.h"
+
 EntityTag entity_tag(const Graph *graph) {
     EntityTag tag;
     snprintf(tag.text, sizeof tag.text, "\"%" PRId64 "-%016" PRIx64 "\"", graph->version,
@@ -62,6 +64,12 @@ bool conditions_hold(const Conditions *conditions, const char *name, const Graph
                     "\"%s\" was %s while the job ran on its version %" PRId64
                     ", and to `store` over it would undo that; run the job again",
                     name, current ? "changed" : "deleted", conditions->operand->version);
+    }
+    if (conditions->is_empty_file && current && current->table && current->table->rows > 0) {
+        return fail(error, STATUS_INVALID,
+                    "the file has no rows, so it does not replace \"%s\", which has %" PRIu64
+                    "; if that is meant, delete the table first",
+                    name, current->table->rows);
     }
     if (conditions->is_empty_file && current && current->matrix->entries > 0) {
         return fail(error, STATUS_INVALID,

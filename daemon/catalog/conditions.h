@@ -11,7 +11,7 @@ typedef struct {
     const char *if_match;      /* The header's list of tags, or NULL. */
     const char *if_none_match; /* The same. */
     const Graph *operand;      /* What a job read under this name, or NULL. */
-    bool is_empty_file;        /* The change comes from a file that has no edge. */
+    bool is_empty_file;        /* The change comes from a file that has no edge or row. */
     Quota *quota;              /* What the change must fit, or NULL. */
 } Conditions;
 

@@ -9,7 +9,8 @@
 
 static const char PROBE[] = ".probe" PARTIAL;
 
-const char *const FOLDERS[KIND_ANY] = {[KIND_GRAPH] = "graphs", [KIND_VECTOR] = "vectors"};
+const char *const FOLDERS[KIND_ANY] = {
+    [KIND_GRAPH] = "graphs", [KIND_VECTOR] = "vectors", [KIND_TABLE] = "tables"};
 
 FileName file_name(const char *name, const char *suffix) {
     FileName file;

@@ -88,8 +88,8 @@ static int64_t read_descriptor(void *context, void *destination, size_t capacity
     return count;
 }
 
-static Graph *import_within(Run *run, const char *root, const char *path,
-                            const LoadOptions *options) {
+static Graph *import_within(Run *run, const char *root, const char *path, FileLoader *load,
+                            const void *options) {
     if (!root) {
         fail(&run->error, STATUS_FORBIDDEN,
              "`path` needs a daemon started with --import-dir; or upload the file with PUT");
@@ -107,7 +107,7 @@ static Graph *import_within(Run *run, const char *root, const char *path,
     struct stat status;
     Graph *graph = NULL;
     if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
-        graph = graph_load(run, (ByteSource){read_descriptor, &descriptor}, options);
+        graph = load(run, (ByteSource){read_descriptor, &descriptor}, options);
     } else {
         fail(&run->error, STATUS_INVALID, "`path`: \"%.200s\" is not a regular file", path);
     }
@@ -115,10 +115,10 @@ static Graph *import_within(Run *run, const char *root, const char *path,
     return graph;
 }
 
-Graph *import_graph(Run *run, const char *root, const char *team, const char *path,
-                    const LoadOptions *options) {
+Graph *import_file(Run *run, const char *root, const char *team, const char *path, FileLoader *load,
+                   const void *options) {
     if (!root || !team) {
-        return import_within(run, root, path, options);
+        return import_within(run, root, path, load, options);
     }
     char folder[PATH_MAX];
     char own_root[PATH_MAX];
@@ -129,5 +129,5 @@ Graph *import_graph(Run *run, const char *root, const char *team, const char *pa
              team);
         return NULL;
     }
-    return import_within(run, own_root, path, options);
+    return import_within(run, own_root, path, load, options);
 }

@@ -118,7 +118,7 @@ static bool check_role(Call *call, struct MHD_Connection *handle, RequestTarget 
         return false;
     }
     memcpy(call->prefix, call->tenant->quota.prefix, sizeof call->prefix);
-    return call->role >= needed || require_writer(call, "change graphs or vectors");
+    return call->role >= needed || require_writer(call, "change graphs, vectors or tables");
 }
 
 static bool read_name(Call *call, PathSegment variable) {

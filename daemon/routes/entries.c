@@ -55,6 +55,14 @@ static bool list_entries(Call *call, Export *export, Listing *listing) {
     return true;
 }
 
+Text *begin_export(Call *call, ExportFormat format, const char *file_name) {
+    if (format != EXPORT_JSON) {
+        reply_add_header(&call->reply, "Content-Disposition", "attachment; filename=\"%s.%s\"",
+                         file_name, EXPORT_NAMES[format]);
+    }
+    return call_reply_stream(call, EXPORT_MEDIA_TYPES[format]);
+}
+
 static bool send_listing(Call *call, const Listing *listing, const ExportOptions *options,
                          const char *file_name) {
     ExportFormat format = options->format;
@@ -64,11 +72,7 @@ static bool send_listing(Call *call, const Listing *listing, const ExportOptions
                                              npz_scratch_bytes(listing), call_error(call)))) {
         return false;
     }
-    if (format != EXPORT_JSON) {
-        reply_add_header(&call->reply, "Content-Disposition", "attachment; filename=\"%s.%s\"",
-                         file_name, EXPORT_NAMES[format]);
-    }
-    export_listing(call_reply_stream(call, EXPORT_MEDIA_TYPES[format]), listing, options);
+    export_listing(begin_export(call, format, file_name), listing, options);
     return !failed(call_error(call));
 }
 

@@ -4,11 +4,6 @@
 #include "proto/reply/description.h"
 #include "proto/request/graph.h"
 
-bool describe_graph(Call *call) {
-    SCOPED_GRAPH *graph = get_named(call);
-    return graph && reply_with_description(call, 200, graph);
-}
-
 /* A preview replaces nothing, so its name may be taken. */
 static bool check_target(Call *call, const char *name, const GraphRequest *parsed) {
     Conditions conditions = call_conditions(call, parsed->replace, parsed->if_version);
@@ -25,20 +20,14 @@ bool check_graph_upload(Call *call) {
     return read_upload(call, &parsed);
 }
 
-/* A file with no line end may be one that `curl -d @FILE` has run into one line. */
+static Graph *load_graph(Run *run, ByteSource source, const void *options) {
+    return graph_load(run, source, options);
+}
+
 static Graph *load_body(Call *call, const LoadOptions *options) {
     SCOPED_GRAPH *graph = graph_load(&call->run, call_body(call), options);
-    Status status = call_error(call)->status;
-    bool is_suspect = graph ? graph->load.warning_count > 0
-                            : status == STATUS_BAD_FILE || status == STATUS_AMBIGUOUS ||
-                                  status == STATUS_TOO_LARGE;
-    if (is_suspect && call->may_be_stripped) {
-        error_clear(call_error(call));
-        fail(call_error(call), STATUS_BAD_FILE,
-             "the file has no line end, as after `curl -d @FILE`; send it with `curl -T FILE`");
-        return NULL;
-    }
-    return graph_retain(graph);
+    bool is_suspect = !graph || graph->load.warning_count > 0;
+    return check_line_ends(call, is_suspect) ? graph_retain(graph) : NULL;
 }
 
 static Graph *make_graph(Call *call, const GraphRequest *parsed) {
@@ -48,8 +37,8 @@ static Graph *make_graph(Call *call, const GraphRequest *parsed) {
     case ORIGIN_GENERATE:
         return generate_graph(call->service->workers, &call->run, parsed, call->tenant->team);
     case ORIGIN_PATH:
-        return import_graph(&call->run, call->service->import_root, call->tenant->team,
-                            parsed->path, &parsed->options);
+        return import_file(&call->run, call->service->import_root, call->tenant->team, parsed->path,
+                           load_graph, &parsed->options);
     default:
         return graph_from_edges(&call->run, parsed->edges, parsed->vertices, &parsed->options);
     }

@@ -145,9 +145,9 @@ bool report_metrics(Call *call) {
     if (!catalog_list(service->catalog, call->prefix, &list, call_error(call))) {
         return false;
     }
-    uint64_t vectors = 0;
+    uint64_t named[KIND_ANY] = {0};
     for (size_t i = 0; i < list.count; i++) {
-        vectors += graph_is_vector(list.graphs[i]);
+        named[kind_of(list.graphs[i])]++;
     }
     JobTally tally = jobs_tally(service->jobs, call->tenant);
 
@@ -156,8 +156,9 @@ bool report_metrics(Call *call) {
     Text *text = &call->reply.body;
     metrics_describe(text, "build_info", "gauge", "The daemon's version.");
     text_add(text, "sparsed_build_info{version=\"" SPARSED_VERSION "\"} 1\n");
-    add_gauge(text, "graphs", list.count - vectors, "Named graphs.");
-    add_gauge(text, "vectors", vectors, "Named vectors.");
+    add_gauge(text, "graphs", named[KIND_GRAPH], "Named graphs.");
+    add_gauge(text, "vectors", named[KIND_VECTOR], "Named vectors.");
+    add_gauge(text, "tables", named[KIND_TABLE], "Named tables.");
     add_gauge(text, "unfinished_jobs", tally.unfinished, "Jobs that are queued or running.");
     add_gauge(text, "kept_results", tally.kept, "Finished jobs that are still kept.");
     add_gauge(text, "kept_result_bytes", tally.kept_bytes, "Memory that their results take.");

@@ -1,7 +1,8 @@
 #include "daemon/routes/routes.h"
 #include "proto/reply/description.h"
 
-static const char *const COLLECTIONS[] = {[KIND_GRAPH] = "graphs", [KIND_VECTOR] = "vectors"};
+static const char *const COLLECTIONS[] = {
+    [KIND_GRAPH] = "graphs", [KIND_VECTOR] = "vectors", [KIND_TABLE] = "tables"};
 
 bool list_named(Call *call) {
     Kind kind = call->route->kind;
@@ -21,6 +22,11 @@ bool list_named(Call *call) {
     end_array(&writer);
     end_document(&writer);
     return true;
+}
+
+bool describe_named(Call *call) {
+    SCOPED_GRAPH *graph = get_named(call);
+    return graph && reply_with_description(call, 200, graph);
 }
 
 bool reply_with_description(Call *call, unsigned status, const Graph *graph) {
@@ -56,6 +62,18 @@ Graph *get_named(Call *call) {
 bool check_new_name(Call *call, const char *name, Kind kind, const Conditions *conditions) {
     return check_name(name, "name", call_error(call)) && request_may_name(&call->request, name) &&
            catalog_check_name(call->service->catalog, name, kind, conditions, call_error(call));
+}
+
+bool check_line_ends(Call *call, bool is_suspect) {
+    Error *error = call_error(call);
+    bool is_misread = error->status == STATUS_OK || error->status == STATUS_BAD_FILE ||
+                      error->status == STATUS_AMBIGUOUS || error->status == STATUS_TOO_LARGE;
+    if (!is_suspect || !is_misread || !call->may_be_stripped) {
+        return true;
+    }
+    error_clear(error);
+    return fail(error, STATUS_BAD_FILE,
+                "the file has no line end, as after `curl -d @FILE`; send it with `curl -T FILE`");
 }
 
 bool publish(Call *call, const char *name, Graph *graph, const Conditions *conditions) {

@@ -7,7 +7,6 @@
 extern const Route ROUTES[];
 
 /* graphs.c */
-Handler describe_graph;
 Handler check_graph_upload;
 Handler upload_graph;
 Handler create_graph;
@@ -22,11 +21,22 @@ bool publish_change(Call *call, const Conditions *conditions, const Change *chan
 Handler check_vector_upload;
 Handler upload_vector;
 
+/* tables.c */
+Handler check_table_upload;
+Handler upload_table;
+Handler import_table;
+Handler check_append;
+Handler append_rows;
+Handler export_rows;
+
 /* entries.c */
 Handler export_named;
 Handler export_vertices;
 Handler export_result;
 Handler export_own_result; /* Of call->job, which asked for it and is done. */
+
+/* Starts a reply that is a file in this format. */
+Text *begin_export(Call *call, ExportFormat format, const char *file_name);
 
 /* profile.c */
 Handler profile_graph;
@@ -66,7 +76,8 @@ Handler report_readiness;
 Handler serve_contract;
 Handler serve_console;
 
-/* named.c: what graphs and vectors have in common. */
+/* named.c: what graphs, vectors and tables have in common. */
+Handler describe_named;
 Handler list_named;
 Handler delete_named;
 bool reply_with_description(Call *call, unsigned status, const Graph *graph);
@@ -78,6 +89,10 @@ Conditions call_conditions(const Call *call, bool replace, int64_t if_version);
 
 /* A new reference to what the path names, if it passes If-Match. Its ETag goes in the reply. */
 Graph *get_named(Call *call);
+
+/* After a body that failed to load, or is suspect for another reason: fails the call if it may be a
+ * file that `curl -d @FILE` has run into one line. */
+bool check_line_ends(Call *call, bool is_suspect);
 
 /* Puts a new graph or vector in the catalog and describes it, once the whole body has arrived. */
 bool publish(Call *call, const char *name, Graph *graph, const Conditions *conditions);

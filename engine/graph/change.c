@@ -1,6 +1,7 @@
 #include "engine/graph/change.h"
 
 #include "engine/graph/patch.h"
+#include "engine/graph/table.h"
 
 bool change_check_graph(Run *run, const Graph *graph, Duplicates duplicates) {
     Type type = graph->matrix->type;
@@ -40,7 +41,24 @@ static bool check_suits(Run *run, const Graph *graph, const Change *change) {
                 "read; send it again");
 }
 
+/* The report is then the added file's, so that its warnings are seen. */
+static Graph *with_rows_appended(Run *run, const Graph *current, const Change *change) {
+    if (!change->added || !graph_is_table(change->added) || change->removed) {
+        fail(&run->error, STATUS_INVALID, "a table can only have rows appended");
+        return NULL;
+    }
+    SCOPED_TABLE *table = table_append(run, current->table, change->added->table);
+    Graph *next = graph_of_table(run, table);
+    if (next) {
+        next->load = change->added->load;
+    }
+    return next;
+}
+
 Graph *change_apply(Run *run, const Graph *current, const Change *change) {
+    if (graph_is_table(current)) {
+        return with_rows_appended(run, current, change);
+    }
     return change_check_graph(run, current, change->duplicates) && check_suits(run, current, change)
                ? graph_patch(run, current, change)
                : NULL;

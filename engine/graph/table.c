@@ -114,6 +114,20 @@ const char *column_type_name(const ColumnSchema *column) {
                                             : TYPE_NAMES[column->type];
 }
 
+bool column_set_type(ColumnSchema *column, const char *name) {
+    for (Type type = 0; type < (Type)NUMBER_TYPE_COUNT; type++) {
+        if (strcmp(name, TYPE_NAMES[type]) == 0) {
+            column->content = HOLDS_NUMBERS;
+            column->type = type;
+            return true;
+        }
+    }
+    bool is_text = strcmp(name, "text") == 0;
+    column->content = is_text ? HOLDS_TEXT : HOLDS_TIMES;
+    column->type = is_text ? TYPE_INT32 : TYPE_INT64;
+    return is_text || strcmp(name, "timestamp") == 0;
+}
+
 const char *column_unit_name(const ColumnSchema *column) {
     int64_t ticks = column->ticks_per_second;
     return ticks == 1 ? "s" : ticks == 1000 ? "ms" : ticks == 1000000 ? "us" : "ns";

@@ -75,6 +75,9 @@ bool column_keep(Run *run, TableColumn *column, Matrix *values, Ids *dictionary)
 /* "text", "timestamp", or the name of a number's type. */
 const char *column_type_name(const ColumnSchema *column);
 
+/* Sets the content and type by such a name. False if it is none. */
+bool column_set_type(ColumnSchema *column, const char *name);
+
 /* Of times: "s", "ms", "us" or "ns". */
 const char *column_unit_name(const ColumnSchema *column);
 

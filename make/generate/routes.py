@@ -16,7 +16,7 @@ import yaml
 
 Schema = dict[str, Any]
 
-COLLECTIONS = ["graphs", "vectors", "jobs"]
+COLLECTIONS = ["graphs", "vectors", "tables", "jobs"]
 OTHER_TAG = "system"
 
 PATH_PARAMETERS: dict[str, Schema] = {

@@ -20,7 +20,7 @@ static bool holds(ListingCell cell, const char *part) {
 
 /* Also quotes what a reader might take for another separator, a comment, padding (a no-break space
  * or a byte-order mark), or the header again. */
-static bool needs_quotes(ListingCell cell) {
+bool csv_needs_quotes(ListingCell cell) {
     for (size_t i = 0; i < cell.length; i++) {
         if (is_one_of(cell.text[i], ",\"\r\n\t;|#% ")) {
             return true;
@@ -31,8 +31,7 @@ static bool needs_quotes(ListingCell cell) {
            (cell.length == strlen("source") && (holds(cell, "source") || holds(cell, "target")));
 }
 
-static void add_text_cell(Text *text, ListingCell cell, bool verbatim, bool always_quoted) {
-    bool is_quoted = always_quoted || needs_quotes(cell);
+void csv_add_text(Text *text, ListingCell cell, bool verbatim, bool is_quoted) {
     if (is_quoted) {
         text_char(text, '"');
     }
@@ -89,7 +88,7 @@ static bool passes_for_integers(const Listing *listing, const ListingColumn *col
            !has_id_that(listing, column, is_no_integer);
 }
 
-static bool needs_vouching(ListingCell cell) {
+bool csv_needs_vouching(ListingCell cell) {
     return needs_guard(cell) || holds(cell, "\n") || holds(cell, "\r");
 }
 
@@ -101,7 +100,7 @@ static bool needs_marked_header(const Listing *listing) {
         bool is_new = column_is_text(column) &&
                       (i == 0 || listing->selected || column->ids != column[-1].ids);
         if (is_new && (passes_for_integers(listing, column) ||
-                       has_id_that(listing, column, needs_vouching))) {
+                       has_id_that(listing, column, csv_needs_vouching))) {
             return true;
         }
     }
@@ -162,7 +161,8 @@ void export_csv(Text *text, const Listing *listing, const ExportOptions *options
         for (int i = 0; i < column_count; i++) {
             ListingCell cell = cursor_cell(&cursor, &listing->columns[i]);
             if (cell.text) {
-                add_text_cell(text, cell, options->verbatim, always_quoted[i]);
+                csv_add_text(text, cell, options->verbatim,
+                             always_quoted[i] || csv_needs_quotes(cell));
             } else if (!cell.is_null) {
                 add_number_parts(text, cell.number, delimiter_of(options));
             }

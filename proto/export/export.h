@@ -60,6 +60,13 @@ void write_value_type(Writer *writer, const char *key, ValueType type);
 const char *column_heading(const Listing *listing, const ListingColumn *column,
                            const ExportOptions *options);
 
+/* A cell of text in a CSV file. Unless `verbatim`, a formula gets a guard. */
+void csv_add_text(Text *text, ListingCell cell, bool verbatim, bool is_quoted);
+bool csv_needs_quotes(ListingCell cell);
+
+/* Whether the text gets a guard or has a line break, so that the header must be marked. */
+bool csv_needs_vouching(ListingCell cell);
+
 /* An array's item. */
 void write_id(Writer *writer, const Ids *ids, uint32_t index);
 

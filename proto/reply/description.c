@@ -2,12 +2,13 @@
 
 #include "engine/backend/backend.h"
 #include "engine/matrix/derived.h"
-#include "proto/export/export.h"
+#include "proto/export/table.h"
 
 typedef struct {
     Writer *writer;
     const Device *device;
     const Graph *graph;
+    const char *column; /* Of a table, or NULL. */
 } Inventory;
 
 void write_position(Writer *writer, const char *key, const Device *device) {
@@ -25,6 +26,9 @@ static void write_item(const Inventory *inventory, const char *name, uint64_t by
     write_position(writer, "device", inventory->device);
     write_string(writer, "graph", inventory->graph->name);
     write_integer(writer, "version", inventory->graph->version);
+    if (inventory->column) {
+        write_string(writer, "column", inventory->column);
+    }
     write_string(writer, "component", name);
     write_count(writer, "bytes", bytes);
     write_flag(writer, "derived", derived);
@@ -40,16 +44,30 @@ static void write_derived(void *context, const Device *device, const char *name,
     }
 }
 
-void write_resident_items(Writer *writer, const Device *device, const Graph *graph) {
-    Inventory inventory = {writer, device, graph};
+static void write_matrix_items(Inventory *inventory, Matrix *matrix) {
     for (int i = 0; i < COMPONENT_COUNT; i++) {
-        const Buffer *buffer = graph->matrix->components[i];
-        if (buffer && buffer_is_resident(buffer, device)) {
-            write_item(&inventory, COMPONENT_NAMES[i], buffer_bytes(buffer), false,
-                       buffer_is_held(buffer, device));
+        const Buffer *buffer = matrix->components[i];
+        if (buffer && buffer_is_resident(buffer, inventory->device)) {
+            write_item(inventory, COMPONENT_NAMES[i], buffer_bytes(buffer), false,
+                       buffer_is_held(buffer, inventory->device));
         }
     }
-    derived_visit(graph->matrix, write_derived, &inventory);
+    derived_visit(matrix, write_derived, inventory);
+}
+
+void write_resident_items(Writer *writer, const Device *device, const Graph *graph) {
+    Inventory inventory = {writer, device, graph, NULL};
+    const Table *table = graph->table;
+    if (!table) {
+        write_matrix_items(&inventory, graph->matrix);
+        return;
+    }
+    for (int column = 0; column < table->column_count; column++) {
+        inventory.column = table->schema[column].name;
+        for (int segment = 0; segment < table->segment_count; segment++) {
+            write_matrix_items(&inventory, table->segments[segment].columns[column].values);
+        }
+    }
 }
 
 static void write_load_report(Writer *writer, const LoadReport *report) {
@@ -80,10 +98,25 @@ static const char *id_type_name(const Graph *graph) {
     return has_text_rows || graph->col_ids->kind == IDS_TEXT ? "text" : "integer";
 }
 
-void write_description_members(Writer *writer, const Engine *engine, const Graph *graph) {
+static void write_table_members(Writer *writer, const Table *table) {
+    write_count(writer, "rows", table->rows);
+    begin_array(writer, "columns");
+    for (int column = 0; column < table->column_count; column++) {
+        uint64_t nulls = table->rows;
+        for (int segment = 0; segment < table->segment_count; segment++) {
+            nulls -= table->segments[segment].columns[column].values->entries;
+        }
+        begin_object(writer, NULL);
+        write_column_members(writer, &table->schema[column]);
+        write_count(writer, "nulls", nulls);
+        end_object(writer);
+    }
+    end_array(writer);
+    write_integer(writer, "segments", table->segment_count);
+}
+
+static void write_matrix_members(Writer *writer, const Graph *graph) {
     const Matrix *matrix = graph->matrix;
-    write_string(writer, "name", graph->name);
-    write_integer(writer, "version", graph->version);
     if (graph_is_vector(graph)) {
         write_count(writer, "size", matrix->cols);
         write_count(writer, "entries", matrix->entries);
@@ -102,6 +135,16 @@ void write_description_members(Writer *writer, const Engine *engine, const Graph
         write_integer(writer, "offsets", matrix->wide_offsets ? 64 : 32);
     }
     write_flag(writer, "iso", matrix_is_iso(matrix));
+}
+
+void write_description_members(Writer *writer, const Engine *engine, const Graph *graph) {
+    write_string(writer, "name", graph->name);
+    write_integer(writer, "version", graph->version);
+    if (graph_is_table(graph)) {
+        write_table_members(writer, graph->table);
+    } else {
+        write_matrix_members(writer, graph);
+    }
     write_count(writer, "bytes", graph_bytes(graph));
     begin_array(writer, "resident");
     for (int i = 0; i < engine->device_count; i++) {

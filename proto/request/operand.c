@@ -25,6 +25,11 @@ static bool find_stored(const Input *input, int takes, Graph **graph) {
                     "`%s`: there is no %s named \"%.128s\"; GET /v1/%s lists them", input->name,
                     kind_name(takes), name, takes & TAKES_MATRIX ? "graphs" : "vectors");
     }
+    if (graph_is_table(*graph)) {
+        return fail(input->request->error, STATUS_MISMATCH,
+                    "`%s` must be a %s, but \"%s\" is a table; a `project` job makes one of it",
+                    input->name, kind_name(takes), name);
+    }
     int kind = graph_is_vector(*graph) ? TAKES_VECTOR : TAKES_MATRIX;
     return (takes & kind) ||
            fail(input->request->error, STATUS_MISMATCH, "`%s` must be a %s, but \"%s\" is a %s",

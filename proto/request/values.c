@@ -167,8 +167,7 @@ bool spells_complex(const Input *input) {
     return input_has(input, "re") || input_has(input, "im");
 }
 
-/* In a query, an object is the text of its JSON. The caller frees what that is parsed into. */
-static Input as_json(const Input *input, json_t **parsed, Charge *charge) {
+Input input_as_json(const Input *input, json_t **parsed, Charge *charge) {
     Input object = *input;
     if (input->in_query) {
         *parsed = tree_parse(input->request->engine, json_string_value(input->json),
@@ -193,7 +192,7 @@ bool read_scalar(const Input *input, void *target) {
     }
     SCOPED_CHARGE charge = {0};
     json_auto_t *parsed = NULL;
-    Input object = as_json(input, &parsed, &charge);
+    Input object = input_as_json(input, &parsed, &charge);
     if (spells_complex(&object)) {
         return read_complex(&object, scalar);
     }
@@ -287,7 +286,7 @@ bool read_record_type(const Input *input, void *target) {
     static const Field FIELDS[] = {{"record", read_record_fields, .required = true}, {0}};
     SCOPED_CHARGE charge = {0};
     json_auto_t *parsed = NULL;
-    Input object = as_json(input, &parsed, &charge);
+    Input object = input_as_json(input, &parsed, &charge);
     RecordType *record = request_allocate(input->request, 1, sizeof *record);
     *(const RecordType **)target = record;
     return record && read_object(&object, (FieldGroup[]){{FIELDS, record}, {0}});

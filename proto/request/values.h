@@ -31,6 +31,9 @@ bool spells_number(const json_t *json);
 /* Whether it is an object with `re` or `im`. */
 bool spells_complex(const Input *input);
 
+/* In a query, an object is the text of its JSON. The caller frees what that is parsed into. */
+Input input_as_json(const Input *input, json_t **parsed, Charge *charge);
+
 /* The first two items of an array. */
 bool read_id_pair(const Input *input, Id *first, Id *second);
 

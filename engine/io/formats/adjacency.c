@@ -91,7 +91,7 @@ static bool read_adjacency(TextFile *file) {
 
     bool has_colons = ends_with_colon(sample_field(&sample, skipped, 0));
     loader->lists_vertices = true;
-    report_delimiter(loader, &file->head.dialect);
+    report_delimiter(&loader->report, &file->head.dialect);
     if (!text_file_parse(file, parse_neighbours, &has_colons)) {
         return false;
     }

@@ -81,7 +81,7 @@ static Dialect likeliest_dialect(Scanner head, Dialect given) {
     return best;
 }
 
-void choose_dialect(TextFile *file) {
+Dialect pass_separator_line(TextFile *file) {
     Dialect dialect = file->loader->dialect;
     Scanner past_first = file->head;
     TextField line;
@@ -92,13 +92,18 @@ void choose_dialect(TextFile *file) {
             dialect.delimiter = line.text[4];
         }
     }
+    return dialect;
+}
+
+void choose_dialect(TextFile *file) {
+    Dialect dialect = pass_separator_line(file);
     file->head.dialect = dialect.delimiter ? dialect : likeliest_dialect(file->head, dialect);
 }
 
-void report_delimiter(Loader *loader, const Dialect *dialect) {
+void report_delimiter(LoadReport *report, const Dialect *dialect) {
     char delimiter[MAX_DELIMITER_BYTES + 1] = {dialect->delimiter};
     memcpy(delimiter + 1, dialect->delimiter_rest, MAX_DELIMITER_BYTES);
-    report_text(&loader->report, "delimiter", dialect->delimiter == BLANKS ? "space" : delimiter);
+    report_text(report, "delimiter", dialect->delimiter == BLANKS ? "space" : delimiter);
 }
 
 void believe_header(TextFile *file, const Record *names) {

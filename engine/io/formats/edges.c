@@ -146,7 +146,7 @@ static bool parse_edge(const void *format, const Loader *loader, Batch *batch, S
 static void report_layout(Loader *loader, const Layout *layout, const Dialect *dialect,
                           const Record *first) {
     LoadReport *report = &loader->report;
-    report_delimiter(loader, dialect);
+    report_delimiter(&loader->report, dialect);
     report_flag(report, "header", layout->skips_row);
     report_text(report, "source", column_label(&layout->names, layout->ids[SIDE_ROWS]).text);
     report_text(report, "target", column_label(&layout->names, layout->ids[SIDE_COLS]).text);

@@ -12,10 +12,14 @@ bool check_not_foreign(Scanner *head);
 /* The same for what is not text at all, or not UTF-8, going by its first bytes. */
 bool check_not_binary(Scanner *head, const char *bytes, size_t length);
 
-/* Sets the head's dialect, and moves it past a spreadsheet's `sep=` line. */
+/* Moves the head past a spreadsheet's `sep=` line. Returns the dialect that the line and the
+ * options give, whose delimiter may be 0. */
+Dialect pass_separator_line(TextFile *file);
+
+/* The same, and sets the head's dialect to the likeliest for edges. */
 void choose_dialect(TextFile *file);
 
-void report_delimiter(Loader *loader, const Dialect *dialect);
+void report_delimiter(LoadReport *report, const Dialect *dialect);
 
 /* If the header marks an export, takes up its guards on formulas and the kind of its ids. */
 void believe_header(TextFile *file, const Record *names);

@@ -7,39 +7,13 @@
 #include "engine/io/formats/members.h"
 #include "engine/io/formats/npz.h"
 #include "engine/io/formats/reader.h"
-
-enum { MAX_WRAPPINGS = 4 };
-
-typedef struct {
-    const char *name;
-    size_t offset;
-    size_t length;
-    const char *magic;
-    const Codec *codec; /* NULL for an archive. */
-} Wrapping;
-
-static const Wrapping WRAPPINGS[] = {
-    {"gzip", 0, 2, "\x1f\x8b", &GZIP_CODEC},
-    {"bzip2", 4, 6, "1AY&SY", &BZIP2_CODEC},
-    {"bzip2", 4, 6, "\x17\x72\x45\x38\x50\x90", &BZIP2_CODEC},
-    {"xz", 0, 6,
-     "\xfd"
-     "7zXZ\0",
-     &XZ_CODEC},
-    {"zstd", 0, 4, "\x28\xb5\x2f\xfd", &ZSTD_CODEC},
-    {"zstd", 0, 4, "\x50\x2a\x4d\x18", &ZSTD_CODEC},
-    {"zip", 0, 4, "PK\3\4", NULL},
-    {"tar", 257, 6, "ustar\0", NULL},
-    {"tar", 257, 8, "ustar  \0", NULL},
-};
+#include "engine/io/stream/wrapping.h"
 
 /* One stream to be read into a loader, and what it was found in. */
 typedef struct {
     Loader *loader;
     FileFormat format;
-    int depth;
-    char wrappings[48];
-    bool in_archive;
+    Wrappings wrappings;
 } Source;
 
 /* An archive is read once, from start to end, so its first candidate is parsed before it is known
@@ -99,7 +73,7 @@ static const Reader *begin_reading(const Source *source, FileFormat format) {
     loader->first_id = READERS[format]->first_id;
     loader->repeats = READERS[format]->repeats;
     report_text(&loader->report, "format", FILE_FORMAT_NAMES[format]);
-    report_text(&loader->report, "compression", source->depth ? source->wrappings : "none");
+    report_text(&loader->report, "compression", wrappings_text(&source->wrappings));
     return READERS[format];
 }
 
@@ -115,9 +89,8 @@ static bool read_text(void *context, InputStream *stream) {
 
 static bool read_unwrapped(Source *source, InputStream *stream) {
     const LoadOptions *options = source->loader->options;
-    if (options->member && !source->in_archive) {
-        return fail(&stream->run->error, STATUS_INVALID,
-                    "`member` is given, but the file is not a zip or tar archive");
+    if (!wrappings_check_member(&source->wrappings, options->member, &stream->run->error)) {
+        return false;
     }
     source->format = format_of_bytes(source->format, stream);
     if (source->format != FILE_AUTO && READERS[source->format]->read_bytes) {
@@ -125,16 +98,6 @@ static bool read_unwrapped(Source *source, InputStream *stream) {
     }
     return options->encoding ? input_decode(stream, options->encoding, read_text, source)
                              : read_text(source, stream);
-}
-
-static const Wrapping *wrapping_of(const InputStream *stream) {
-    for (const Wrapping *known = WRAPPINGS; known < WRAPPINGS + COUNT_OF(WRAPPINGS); known++) {
-        if (stream->peeked_end >= known->offset + known->length &&
-            memcmp(stream->peeked + known->offset, known->magic, known->length) == 0) {
-            return known;
-        }
-    }
-    return NULL;
 }
 
 static bool read_source(void *context, InputStream *stream);
@@ -243,7 +206,6 @@ static bool read_archive(Source source, InputStream *stream) {
     Error *error = &stream->run->error;
     CLEANUP(npz_free) NpzArrays arrays = {0};
     Archive archive = {.source = source, .arrays = &arrays};
-    archive.source.in_archive = true;
     bool done = input_unpack(stream, read_member, &archive);
     source.loader->more_vertices = archive.vertices;
     source.loader->undirected |= archive.says_undirected && archive.best == MEMBER_MAIN;
@@ -277,15 +239,9 @@ static bool read_source(void *context, InputStream *stream) {
     if (!wrapping) {
         return read_unwrapped(&source, stream);
     }
-    if (source.depth++ == MAX_WRAPPINGS || (!wrapping->codec && source.in_archive)) {
-        return fail(&stream->run->error, STATUS_TOO_LARGE,
-                    "the file is packed past the limit of %d layers and one archive; unpack it "
-                    "first",
-                    MAX_WRAPPINGS);
+    if (!wrappings_add(&source.wrappings, wrapping, &stream->run->error)) {
+        return false;
     }
-    size_t used = strlen(source.wrappings);
-    snprintf(source.wrappings + used, sizeof source.wrappings - used, "%s%s", used ? ", " : "",
-             wrapping->name);
     return wrapping->codec ? input_decompress(stream, wrapping->codec, read_source, &source)
                            : read_archive(source, stream);
 }

@@ -298,7 +298,7 @@ static bool read_table(TextFile *file) {
     loader->weighted = true;
     file->needs_whole = true;
     loader->type = loader_ignores_weights(loader) ? TYPE_BOOL : loader->type;
-    report_delimiter(loader, &file->head.dialect);
+    report_delimiter(&loader->report, &file->head.dialect);
     report_flag(&loader->report, "header", table.has_labels[SIDE_COLS]);
     if (!text_file_parse(file, parse_row, &table) || !check_tags(loader) ||
         !number_rows(file, &table)) {

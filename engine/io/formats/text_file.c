@@ -6,11 +6,10 @@
 
 typedef struct {
     TextFile *file;
-    RecordParser *parser;
-    const void *format;
+    BlockReader reader;
     bool stopped; /* Atomic. */
 
-    pthread_mutex_t lock; /* Guards the stream, the loader's list of batches, and what follows. */
+    pthread_mutex_t lock; /* Guards the stream, the reader's `add`, and what follows. */
     char *leftover;       /* The start of the record that the last block cut. */
     size_t leftover_length;
 } TextParsing;
@@ -31,8 +30,7 @@ static bool fill_block(TextFile *file, char *block, size_t *length) {
     return true;
 }
 
-/* Says how far the text had come when its packing or encoding turned out to be broken. */
-static bool locate_break(TextFile *file, uint64_t lines_before) {
+bool text_file_locate_break(TextFile *file, uint64_t lines_before) {
     Run *run = file->loader->run;
     Fault fault = {file->lines_salvaged + 1, run->error};
     if (fault.error.status == STATUS_BAD_FILE) {
@@ -65,7 +63,7 @@ bool text_file_open(TextFile *file, Loader *loader, InputStream *stream) {
     char *block = memory_allocate(loader->run, BLOCK_BYTES + 1, 1);
     file->first_block = block;
     if (!block || !fill_block(file, block, &file->first_length)) {
-        return locate_break(file, 0);
+        return text_file_locate_break(file, 0);
     }
     file->head = (Scanner){.at = block,
                            .end = end_of_lines(file, block, file->first_length),
@@ -101,7 +99,7 @@ static void cut_block(TextParsing *reading, Scanner *scanner, const char *block_
 }
 
 /* The caller holds the lock. NULL when there is no more to do. */
-static Batch *take_block(TextParsing *reading, char *block, Scanner *scanner) {
+static void *take_block(TextParsing *reading, char *block, Scanner *scanner) {
     TextFile *file = reading->file;
     if (file->ended || file->stream->broken ||
         __atomic_load_n(&reading->stopped, __ATOMIC_RELAXED)) {
@@ -109,40 +107,26 @@ static Batch *take_block(TextParsing *reading, char *block, Scanner *scanner) {
     }
     size_t length = reading->leftover_length;
     memcpy(block, reading->leftover, length);
-    Batch *batch = fill_block(file, block, &length) ? loader_add_batch(file->loader) : NULL;
-    if (!batch) {
+    Fault *fault = NULL;
+    BlockReader reader = reading->reader;
+    void *part = fill_block(file, block, &length) ? reader.add(reader.context, &fault) : NULL;
+    if (!part) {
         return NULL;
     }
     *scanner = (Scanner){.at = block,
                          .end = end_of_lines(file, block, length),
                          .dialect = file->head.dialect,
-                         .fault = &batch->fault};
+                         .fault = fault};
     cut_block(reading, scanner, block + length);
     if (!file->ended && scanner->end == block) {
         refuse_endless(scanner);
         __atomic_store_n(&reading->stopped, true, __ATOMIC_RELAXED);
     }
-    return batch;
+    return part;
 }
 
-static void parse_block(TextParsing *reading, Batch *batch, Scanner *scanner) {
-    const Loader *loader = reading->file->loader;
-    Record record;
-    uint64_t lines = count_line_ends(scanner->at, scanner->end);
-    batch->lines = scanner->lines_passed + lines;
-    bool going = batch_reserve(batch, lines) &&
-                 (!batch->companion || batch_reserve(batch->companion, lines));
-    while (going && (!reading->file->has_plain_lines || take_plain_lines(loader, batch, scanner)) &&
-           scanner_next(scanner, &record)) {
-        bool is_one_line = scanner->lines_passed == scanner->line;
-        going = (is_one_line || check_quotes(loader, scanner, &record)) &&
-                reading->parser(reading->format, loader, batch, scanner, &record);
-    }
-    if (!scanner->dialect.keeps_tags) {
-        batch_note(batch, NOTE_TAGGED_COMMENT, scanner->tagged_line);
-    }
-    if (!going || scanner_failed(scanner) || !batch_close(batch) ||
-        (batch->companion && !batch_close(batch->companion))) {
+static void parse_block(TextParsing *reading, void *part, Scanner *scanner) {
+    if (!reading->reader.parse(reading->reader.context, part, scanner)) {
         __atomic_store_n(&reading->stopped, true, __ATOMIC_RELAXED);
     }
 }
@@ -151,13 +135,78 @@ static void parse_blocks(TextParsing *reading, char *block) {
     for (;;) {
         Scanner scanner;
         pthread_mutex_lock(&reading->lock);
-        Batch *batch = take_block(reading, block, &scanner);
+        void *part = take_block(reading, block, &scanner);
         pthread_mutex_unlock(&reading->lock);
-        if (!batch) {
+        if (!part) {
             return;
         }
-        parse_block(reading, batch, &scanner);
+        parse_block(reading, part, &scanner);
     }
+}
+
+void text_file_read_blocks(TextFile *file, BlockReader reader) {
+    Run *run = file->loader->run;
+    SCOPED_MEMORY char *leftover = memory_allocate(run, file->ended ? 0 : BLOCK_BYTES, 1);
+    Fault *fault = NULL;
+    void *first = leftover ? reader.add(reader.context, &fault) : NULL;
+    if (!first) {
+        return;
+    }
+    TextParsing reading = {file, reader, .lock = PTHREAD_MUTEX_INITIALIZER, .leftover = leftover};
+    Scanner scanner = file->head;
+    scanner.fault = fault;
+    scanner.tagged_line = 0;
+    cut_block(&reading, &scanner, file->first_block + file->first_length);
+    /* The first block stays as it is to the end, since the format may point into its header. */
+    bool stops_early = !file->ended && file->loader->options->preview && !file->needs_whole;
+    file->loader->is_partial = file->stream->abandoned = stops_early;
+    bool has_more = !file->ended && !stops_early;
+#pragma omp parallel num_threads(has_more ? run_threads(run, UINT32_MAX) : 1)
+    {
+#pragma omp single nowait
+        parse_block(&reading, first, &scanner);
+        char *block = has_more ? memory_allocate(run, BLOCK_BYTES + 1, 1) : NULL;
+        if (block) {
+            parse_blocks(&reading, block);
+        }
+        memory_free(block);
+    }
+    pthread_mutex_destroy(&reading.lock);
+}
+
+typedef struct {
+    TextFile *file;
+    RecordParser *parser;
+    const void *format;
+} EntryParsing;
+
+static void *add_batch(void *context, Fault **fault) {
+    const EntryParsing *parsing = context;
+    Batch *batch = loader_add_batch(parsing->file->loader);
+    *fault = batch ? &batch->fault : NULL;
+    return batch;
+}
+
+static bool parse_batch(void *context, void *part, Scanner *scanner) {
+    const EntryParsing *parsing = context;
+    const Loader *loader = parsing->file->loader;
+    Batch *batch = part;
+    Record record;
+    uint64_t lines = count_line_ends(scanner->at, scanner->end);
+    batch->lines = scanner->lines_passed + lines;
+    bool going = batch_reserve(batch, lines) &&
+                 (!batch->companion || batch_reserve(batch->companion, lines));
+    while (going && (!parsing->file->has_plain_lines || take_plain_lines(loader, batch, scanner)) &&
+           scanner_next(scanner, &record)) {
+        bool is_one_line = scanner->lines_passed == scanner->line;
+        going = (is_one_line || check_quotes(loader, scanner, &record)) &&
+                parsing->parser(parsing->format, loader, batch, scanner, &record);
+    }
+    if (!scanner->dialect.keeps_tags) {
+        batch_note(batch, NOTE_TAGGED_COMMENT, scanner->tagged_line);
+    }
+    return going && !scanner_failed(scanner) && batch_close(batch) &&
+           (!batch->companion || batch_close(batch->companion));
 }
 
 static void gather_notes(Loader *loader, const Batch *batch) {
@@ -182,37 +231,12 @@ static bool gather_batches(TextFile *file) {
         loader->lines += batch->lines;
     }
     report_number(&loader->report, "lines", (int64_t)loader->lines);
-    return run_continues(loader->run) || locate_break(file, loader->lines);
+    return run_continues(loader->run) || text_file_locate_break(file, loader->lines);
 }
 
 bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
-    Run *run = file->loader->run;
-    SCOPED_MEMORY char *leftover = memory_allocate(run, file->ended ? 0 : BLOCK_BYTES, 1);
-    Batch *first = leftover ? loader_add_batch(file->loader) : NULL;
-    if (!first) {
-        return false;
-    }
-    TextParsing reading = {file, parser, format, .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .leftover = leftover};
+    EntryParsing parsing = {file, parser, format};
     file->has_plain_lines &= !file->head.dialect.delimiter_rest[0];
-    Scanner scanner = file->head;
-    scanner.fault = &first->fault;
-    scanner.tagged_line = 0;
-    cut_block(&reading, &scanner, file->first_block + file->first_length);
-    /* The first block stays as it is to the end, since the format may point into its header. */
-    bool stops_early = !file->ended && file->loader->options->preview && !file->needs_whole;
-    file->loader->is_partial = file->stream->abandoned = stops_early;
-    bool has_more = !file->ended && !stops_early;
-#pragma omp parallel num_threads(has_more ? run_threads(run, UINT32_MAX) : 1)
-    {
-#pragma omp single nowait
-        parse_block(&reading, first, &scanner);
-        char *block = has_more ? memory_allocate(run, BLOCK_BYTES + 1, 1) : NULL;
-        if (block) {
-            parse_blocks(&reading, block);
-        }
-        memory_free(block);
-    }
-    pthread_mutex_destroy(&reading.lock);
+    text_file_read_blocks(file, (BlockReader){add_batch, parse_batch, &parsing});
     return gather_batches(file);
 }

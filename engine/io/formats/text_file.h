@@ -27,6 +27,22 @@ void text_file_close(TextFile *file);
 /* For a head that has run out before `wanted` was found. */
 bool text_file_refuse_end(TextFile *file, const char *wanted);
 
+typedef struct {
+    /* Makes what a block is read into, or fails the run, and says where the block's fault is to go.
+     * One thread at a time calls it, in the order of the file. */
+    void *(*add)(void *context, Fault **fault);
+    /* Many threads call it at once. The text lasts until it returns; false ends the reading. */
+    bool (*parse)(void *context, void *part, Scanner *scanner);
+    void *context;
+} BlockReader;
+
+/* From the head on. It leaves any failure in the run or in the blocks' faults. */
+void text_file_read_blocks(TextFile *file, BlockReader reader);
+
+/* For a run that has failed: if the text's packing or encoding is broken, says at which line.
+ * Returns false. */
+bool text_file_locate_break(TextFile *file, uint64_t lines_before);
+
 /* Adds a record's entries to the batch, which has room for one from each line, or refuses the line.
  * Many threads call it at once. */
 typedef bool RecordParser(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,

@@ -1,6 +1,5 @@
 /* From the fields of a text file to ids, indices and weights. */
 #include <inttypes.h>
-#include <unistr.h>
 
 #include "engine/io/loader/loader.h"
 #include "engine/io/text/formula.h"
@@ -25,10 +24,7 @@ static bool check_text_id(Scanner *scanner, TextField field, Side side) {
                               "the id %s is longer than the limit of %d bytes",
                               field_quote(field).text, MAX_ID_BYTES);
     }
-    return (!u8_check((const uint8_t *)field.text, field.length) &&
-            !memchr(field.text, 0, field.length)) ||
-           scanner_refuse(scanner, STATUS_BAD_FILE,
-                          "it is not UTF-8 text; give the file's `encoding`, such as windows-1252");
+    return check_utf8(scanner, field);
 }
 
 bool loader_scan_id(const Loader *loader, Batch *batch, Side side, Scanner *scanner,

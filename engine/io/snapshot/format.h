@@ -77,6 +77,8 @@ typedef struct {
     RecordType record; /* Of no fields, unless the values are records. */
     StoredIds ids[ID_SETS];
     Place places[ARRAY_COUNT];
+    Place table; /* These two are the sections of a table's holder. */
+    Place segments;
 } SnapshotHeader;
 
 static_assert(sizeof(Opening) == 12 && sizeof(StoredIds) == 40, "neither may have padding");
@@ -130,6 +132,9 @@ bool read_version_2_header(SnapshotFile *file, uint64_t file_bytes, SnapshotHead
 
 /* Fails with STATUS_BAD_FILE. */
 bool snapshot_damaged(Run *run, const char *reason);
+
+/* Ids have two places. */
+Ids *read_stored_ids(const SnapshotFile *file, const StoredIds *stored, const Place *places);
 
 /* These check what a checksum cannot: that what was read keeps its own rules. */
 bool check_stored_ids(Run *run, const Ids *ids);

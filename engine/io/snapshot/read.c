@@ -4,6 +4,7 @@
 
 #include "engine/device/memory.h"
 #include "engine/io/snapshot/dedup.h"
+#include "engine/io/snapshot/table.h"
 #include "engine/matrix/build.h"
 
 /* The fingerprints of a file's contents, which join the table once all of it has proved sound. */
@@ -31,7 +32,7 @@ static bool read_header(SnapshotFile *file, uint64_t limit, SnapshotHeader *head
                                 : read_version_2_header(file, limit, header);
 }
 
-static Ids *read_ids(const SnapshotFile *file, const StoredIds *stored, const Place *places) {
+Ids *read_stored_ids(const SnapshotFile *file, const StoredIds *stored, const Place *places) {
     Run *run = file->run;
     SCOPED_IDS *ids = ids_range(run, stored->first, stored->count, stored->declared != 0);
     if (!ids) {
@@ -165,7 +166,8 @@ static bool read_id_sets(const SnapshotFile *file, const SnapshotHeader *header,
             const Place *places = &header->places[array_of_ids(set)];
             sharing->ids[set] = fingerprint_of_ids(file, header, set);
             Ids *known = dedup_find_ids(sharing->dedup, file, places, sharing->ids[set]);
-            sets->of[set] = known ? ids_retain(known) : read_ids(file, &header->ids[set], places);
+            sets->of[set] =
+                known ? ids_retain(known) : read_stored_ids(file, &header->ids[set], places);
         }
     }
     if (failed(&file->run->error)) {
@@ -217,6 +219,12 @@ Graph *read_contents(SnapshotFile *file, uint64_t limit, DedupTable *dedup) {
         !graph_set_record(run, graph, header.type == TYPE_RECORD ? &header.record : NULL) ||
         (is_shared && !add_to_dedup(run, &header, &sharing, &ids, graph->matrix))) {
         return NULL;
+    }
+    if (header.table.offset != 0 || header.segments.offset != 0) {
+        graph->table = read_table_sections(file, &header);
+        if (!graph->table) {
+            return NULL;
+        }
     }
     graph->labels = ids_retain(ids.of[LABEL_IDS]);
     graph->directed = header.flags & FLAG_DIRECTED;

@@ -37,7 +37,10 @@ static bool pass_section(SnapshotFile *file, uint64_t file_bytes, Place places[S
     printable(heading.name, sizeof heading.name);
     int section = section_of(&heading);
     bool is_known = section < SECTION_COUNT && heading.flags <= SECTION_OPTIONAL;
-    if (!is_known && !(section == SECTION_COUNT && heading.flags & SECTION_OPTIONAL)) {
+    bool is_column =
+        places[SECTION_SEGMENTS].offset != 0 && strcmp(heading.name, COLUMN_SECTION) == 0;
+    if (!is_known && !is_column &&
+        !(section == SECTION_COUNT && heading.flags & SECTION_OPTIONAL)) {
         return refuse_section(file->run, heading);
     }
     Place body = {file->offset, heading.bytes};
@@ -54,7 +57,7 @@ static bool pass_section(SnapshotFile *file, uint64_t file_bytes, Place places[S
     return true;
 }
 
-static bool refuse_type(Run *run, const char *name) {
+bool refuse_type(Run *run, const char *name) {
     return fail(&run->error, STATUS_CONFLICT,
                 "the snapshot has the type `%s`, which this release lacks; use a newer release",
                 name);
@@ -107,6 +110,8 @@ static bool read_matrix_section(const SnapshotFile *file, const Place places[SEC
         .self_loops = matrix.self_loops,
         .notes_bytes = places[ARRAY_NOTES].bytes,
         .iso_value = matrix.iso_value,
+        .table = places[SECTION_TABLE],
+        .segments = places[SECTION_SEGMENTS],
     };
     memcpy(header->ids, matrix.ids, sizeof matrix.ids);
     memcpy(header->places, places, sizeof header->places);

@@ -45,11 +45,26 @@ static_assert(MAX_FIELD_NAME_LENGTH + 1 == STORED_FIELD_NAME_BYTES, "a field's n
 /* A name from the file, as it can stand in a log. */
 const char *printable(char *name, size_t capacity);
 
-/* Fails with STATUS_CONFLICT. */
+/* Both fail with STATUS_CONFLICT. */
 bool refuse_section(Run *run, SectionHeading heading);
+bool refuse_type(Run *run, const char *name);
+
+/* With its heading and checksums. */
+uint64_t section_bytes(uint64_t body_bytes);
+bool write_section(SnapshotFile *file, int section, const void *body, uint64_t bytes);
+
+/* A table has many of this name, after its `segments`. */
+#define COLUMN_SECTION "column"
 
 /* The arrays' sections come first in this numbering, as format.h has them. */
-enum { SECTION_MATRIX = ARRAY_COUNT, SECTION_RECORD, SECTION_END, SECTION_COUNT };
+enum {
+    SECTION_MATRIX = ARRAY_COUNT,
+    SECTION_RECORD,
+    SECTION_TABLE,
+    SECTION_SEGMENTS,
+    SECTION_END,
+    SECTION_COUNT
+};
 
 static const struct {
     const char *name;
@@ -69,5 +84,7 @@ static const struct {
     {"values", 0},
     [SECTION_MATRIX] = {"matrix", 0},
     [SECTION_RECORD] = {"record", 0},
+    [SECTION_TABLE] = {"table", 0},
+    [SECTION_SEGMENTS] = {"segments", 0},
     [SECTION_END] = {"end", 0},
 };

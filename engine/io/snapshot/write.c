@@ -3,7 +3,7 @@
 
 #include "engine/io/records.h"
 #include "engine/io/snapshot.h"
-#include "engine/io/snapshot/version_2.h"
+#include "engine/io/snapshot/table.h"
 
 /* The name and the report, as pairs of terminated strings. */
 typedef struct {
@@ -85,7 +85,7 @@ static SnapshotHeader describe(const Graph *graph, const SnapshotNotes *notes) {
     return header;
 }
 
-static uint64_t section_bytes(uint64_t body_bytes) {
+uint64_t section_bytes(uint64_t body_bytes) {
     return sizeof(SectionHeading) + body_bytes + 2 * (uint64_t)CHECKSUM_BYTES;
 }
 
@@ -95,6 +95,9 @@ uint64_t snapshot_bytes(const Graph *graph) {
     SnapshotHeader header = describe(graph, &notes);
     uint64_t total =
         sizeof(Opening) + CHECKSUM_BYTES + section_bytes(sizeof(MatrixSection)) + section_bytes(0);
+    if (graph->table) {
+        total += table_sections_bytes(graph->table);
+    }
     if (graph->record) {
         total += section_bytes(graph->record->count * sizeof(StoredField));
     }
@@ -105,7 +108,7 @@ uint64_t snapshot_bytes(const Graph *graph) {
     return total;
 }
 
-static bool write_section(SnapshotFile *file, int section, const void *body, uint64_t bytes) {
+bool write_section(SnapshotFile *file, int section, const void *body, uint64_t bytes) {
     SectionHeading heading = {.index = SECTIONS[section].index, .bytes = bytes};
     snprintf(heading.name, sizeof heading.name, "%s", SECTIONS[section].name);
     return block_write(file, &heading, sizeof heading) && block_write(file, body, bytes);
@@ -170,7 +173,8 @@ bool write_contents(SnapshotFile *file, const Graph *graph) {
             done = !failed(&run->error) && write_section(file, array, data, bytes);
         }
     }
-    return done && write_section(file, SECTION_END, "", 0);
+    return done && (!graph->table || write_table_sections(file, graph->table)) &&
+           write_section(file, SECTION_END, "", 0);
 }
 
 bool snapshot_write(Run *run, const Graph *graph, int descriptor) {

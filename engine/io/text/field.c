@@ -1,4 +1,5 @@
 #include <strings.h>
+#include <unistr.h>
 
 #include "engine/io/text/scanner.h"
 
@@ -9,6 +10,13 @@ void field_unescape(TextField *field) {
     }
     field->length = kept;
     field->quoting = QUOTED;
+}
+
+bool check_utf8(Scanner *scanner, TextField field) {
+    return (!u8_check((const uint8_t *)field.text, field.length) &&
+            !memchr(field.text, 0, field.length)) ||
+           scanner_refuse(scanner, STATUS_BAD_FILE,
+                          "it is not UTF-8 text; give the file's `encoding`, such as windows-1252");
 }
 
 TextField take_word(TextField *line, const char *separators) {

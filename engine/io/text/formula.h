@@ -24,3 +24,13 @@ static inline bool text_is_guarded(const char *text, size_t length) {
     }
     return guards > 0 && text_starts_as_formula(text + guards, length - guards);
 }
+
+/* Quotes round such a column's name are no mark. */
+static inline bool name_needs_quotes(const char *name, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        if (strchr(",;|\t\"\r\n", name[i])) {
+            return true;
+        }
+    }
+    return length == 0 || name[0] == ' ' || name[length - 1] == ' ';
+}

@@ -111,6 +111,9 @@ static inline TextField record_field(const Record *record, int column) {
 /* Undoubles the quotes, in the text itself. */
 void field_unescape(TextField *field);
 
+/* Refuses the line if the field is not UTF-8, or has a null character. */
+bool check_utf8(Scanner *scanner, TextField field);
+
 /* Takes the next word off a line. It is empty if there is none. */
 TextField take_word(TextField *line, const char *separators);
 

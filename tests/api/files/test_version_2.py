@@ -115,7 +115,7 @@ def test_sections_that_are_new_missing_or_damaged(tmp_path):
     }
     opened["reversed"] = join([*parts[-2::-1], parts[-1]])
     newer = {
-        "section `table`": join([(b"table", b"x"), parts[-1]]),
+        "section `cube`": join([(b"cube", b"x"), parts[-1]]),
         "section `values` (number 1)": join([(b"values", b"", 0, 1), *parts]),
         "type `tensor`": replaced(b"record", b"tensor"),
         "type `fp16`": replaced(b"fp64", b"fp16"),
