@@ -194,6 +194,25 @@ static bool attempt_snapshot(Run *run, const void *graph) {
     return done;
 }
 
+/* A record that there is no memory to read must not pass for a torn tail. */
+static bool attempt_log(Run *run, const void *context) {
+    const Graph *graph = context;
+    int file = memfd_create("snapshot", 0);
+    assert_true(file >= 0);
+    faults_begin();
+    SCOPED_CHANGE change = {0};
+    SnapshotLog log;
+    bool done = change_from_lists(run, graph, (EdgeList){EDGE_LIST, 2},
+                                  (EdgeList){EDGE_LIST + 2, 1}, DUPLICATES_LAST, &change) &&
+                snapshot_write(run, graph, file) &&
+                snapshot_append(run, &change, &(Graph){.version = graph->version + 1}, file,
+                                snapshot_bytes(graph)) &&
+                released(snapshot_read(run, file, NULL, &log));
+    close(file);
+    assert_true(!done || log.records == 1);
+    return done;
+}
+
 static bool attempt_structured_npy(Run *run, const void *context) {
     (void)context;
     static const char FILE[] = "\x93NUMPY\1\0\x42\0"
@@ -224,6 +243,9 @@ static void patches_and_snapshots(void **state) {
         assert_succeeded(run);
         fail_each_allocation(run, FILES[i], attempt_patch, graph);
         fail_each_allocation(run, FILES[i], attempt_snapshot, graph);
+        if (i == 0) {
+            fail_each_allocation(run, FILES[i], attempt_log, graph);
+        }
     }
 }
 

@@ -314,7 +314,8 @@ def test_backups_that_are_taken_while_patches_arrive_restore(faulty, serve, data
     backups.mkdir()
     commands = [
         manuals_backup(data, backups),
-        ["sh", "-ec", f"rsync -a --delete --exclude '*.partial' {data}/ {backups}/mirror/"],
+        # As 0.1.0's manual had it. 24 is for a file that went meanwhile, as a .previous does.
+        ["sh", "-ec", f"rsync -a --exclude '*.partial' {data}/ {backups}/mirror/ || [ $? = 24 ]"],
         ["sh", "-ec", f"cp {data}/graphs/triangle.snapshot {backups}"],
         ["sh", "-ec", f"tar -cC {data} graphs/triangle.snapshot | tar -xC {backups}"],
     ]

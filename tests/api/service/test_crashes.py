@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 from harness import PATIENCE, Daemon, answer
 
-from .support import entries_of, metrics_of
+from .support import entries_of, eventually, metrics_of
 from .tearing import tear_tail
 
 ROUNDS = int(os.environ.get("SPARSED_TEST_CRASHES", "6"))
@@ -18,7 +18,7 @@ SEED = os.environ.get("SPARSED_TEST_SEED", "")
 
 
 class Owner:
-    """Changes one graph and one vector, and knows what each may hold after a crash.
+    """Changes a graph, a vector and a table, and knows what each may hold after a crash.
 
     `known` has each one's (version, entries) as acknowledged, or None if it does not exist.
     `pending` is the change that was sent but not answered: it may have happened, or not.
@@ -27,17 +27,20 @@ class Owner:
     def __init__(self, number):
         self.rng = random.Random(f"{SEED}{number}")
         self.graph, self.vector = f"/v1/graphs/g{number}", f"/v1/vectors/v{number}"
-        self.known = {self.graph: None, self.vector: None}
+        self.table = f"/v1/tables/t{number}"
+        self.known = {self.graph: None, self.vector: None, self.table: None}
         self.pending = {}
         self.counts = Counter()
 
     def change_until_killed(self, http, under_way):
         try:
             while True:
-                changes = [self.load, self.put_vector]
+                changes = [self.load, self.put_vector, self.load_table]
                 if self.known[self.graph]:
                     changes += [self.store_graph, self.store_vector, self.delete]
                     changes += [self.patch] * 12
+                if self.known[self.table]:
+                    changes += [self.append] * 8
                 change = self.rng.choice(changes)
                 change(http)
                 self.counts[change.__name__] += 1
@@ -61,7 +64,7 @@ class Owner:
 
     def ballast(self):
         """Texts that now and then make a record large, so that logs are often folded."""
-        return [f"{'x' * 4000}{i}" for i in range(self.rng.choice([0, 0, 80]))]
+        return [f"{'x' * 4000}{i}" for i in range(self.rng.choice([0, 0, 0, 80]))]
 
     def load(self, http):
         edges = self.random_edges(self.rng.choice([10, 300, 1000]))
@@ -80,6 +83,20 @@ class Owner:
         }
         patched = {edge: weight for edge, weight in edges.items() if edge not in removed} | added
         self.attempt(self.graph, patched, lambda: http.patch(self.graph, json=body))
+
+    def random_rows(self):
+        notes = ["short", "", *self.ballast()]
+        rows = [[self.rng.randrange(1000), note or None] for note in notes]
+        return rows, "n,note\n" + "".join(f"{n},{note or ''}\n" for n, note in rows)
+
+    def load_table(self, http):
+        rows, text = self.random_rows()
+        self.attempt(self.table, rows, lambda: http.put(self.table + "?replace=1", content=text))
+
+    def append(self, http):
+        rows, text = self.random_rows()
+        appended = self.known[self.table][1] + rows
+        self.attempt(self.table, appended, lambda: http.post(self.table + "/rows", content=text))
 
     def store(self, http, url, entries, **job):
         job |= {"store": url.split("/")[-1], "replace": True, "limit": 0}
@@ -106,7 +123,7 @@ class Owner:
         self.attempt(url, None, lambda: http.delete(url))
 
     def tear_tails(self, directory):
-        for url in [self.graph]:
+        for url in (self.graph, self.table):
             path = directory / f"{url.removeprefix('/v1/')}.snapshot"
             if self.known[url] and path.exists():
                 self.counts[tear_tail(path, self.known[url][0], self.rng)] += 1
@@ -129,14 +146,16 @@ def everything_in(daemon):
         url = f"/v1/vectors/{vector['name']}"
         entries = answer(daemon.http.get(url), 200)
         found[url] = (vector["version"], dict(zip(entries["ids"], entries["values"], strict=True)))
+    for table in answer(daemon.http.get("/v1/tables"), 200)["tables"]:
+        url = f"/v1/tables/{table['name']}"
+        found[url] = (table["version"], answer(daemon.http.get(f"{url}/rows"), 200)["rows"])
     return found
 
 
 def check_recovery(daemon, owners, directory):
     found = everything_in(daemon)
-    # A fold may be under way again, but nothing else.
-    files = {str(path.relative_to(directory)) for path in directory.glob("*/[!.]*")}
-    assert files == {url.removeprefix("/v1/") + ".snapshot" for url in found}
+    files = {directory / f"{url.removeprefix('/v1/')}.snapshot" for url in found}
+    eventually(lambda: set(directory.glob("*/*")) == files)  # A fold may have begun again.
     for owner in owners:
         owner.check(found)
     assert found == {}
@@ -175,8 +194,9 @@ def test_a_crash_loses_nothing_acknowledged_and_leaves_nothing_half_made(tmp_pat
 
     counts = sum((owner.counts for owner in owners), events)
     print(f"{ROUNDS} crashes: {dict(counts)}")
-    assert counts["patch"] > 0
+    assert counts.total() >= ROUNDS
     if ROUNDS >= 100:
         assert all(
-            counts[event] for event in ("folds", "crashes in a fold", "unanswered record torn")
+            counts[event]
+            for event in ("patch", "append", "folds", "crashes in a fold", "unanswered record torn")
         )
