@@ -5,6 +5,9 @@
 
 #define ALGORITHM_LIST(X)                                                                          \
     X(OP_PAGERANK)                                                                                 \
+    X(OP_EIGENVECTOR)                                                                              \
+    X(OP_KATZ)                                                                                     \
+    X(OP_HITS)                                                                                     \
     X(OP_BETWEENNESS)                                                                              \
     X(OP_BFS)                                                                                      \
     X(OP_SSSP)                                                                                     \

@@ -5,6 +5,7 @@ import re
 from harness import MEMORY, Daemon
 
 DIVIDED = {"spmv", "pagerank", "bfs", "triangles", "clustering", "ktruss"}
+DIVIDED |= {"eigenvector", "katz", "hits"}
 
 
 def is_divided(job):

@@ -15,6 +15,7 @@ Outcome = TypeVar("Outcome")
 OPERAND_FIELDS = (
     "a",
     "b",
+    "beta",
     "cols",
     "graph",
     "index",
@@ -24,7 +25,7 @@ OPERAND_FIELDS = (
     "rows",
     "x",
 )
-EXTRA_COLUMNS = ("parents",)
+EXTRA_COLUMNS = ("hubs", "parents")
 MATRIX_ALGORITHMS = ("distance", "jaccard", "ktruss")
 
 
@@ -88,6 +89,116 @@ class Operations(ABC, Generic[Outcome]):
             weighted=weighted,
             personalization=personalization,
             type=type,
+            **fields,
+        )
+
+    def eigenvector(
+        self,
+        *,
+        weighted: bool | None = None,
+        tolerance: float | None = None,
+        max_iterations: int | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """Eigenvector centrality: scores whose squares sum to 1.
+
+        Args:
+            weighted: An edge counts as its weight, in place of 1.
+            tolerance: Stops once `residual` is no more than this. At least 0. By default 1e-10.
+            max_iterations: Stops here, and gives the scores as they are. Without it, scores that
+                have not converged after 3000 are refused. At least 1.
+
+        Returns:
+            fp64 by vertex.
+            iterations: The iterations that ran.
+            converged: Whether `residual` is within the tolerance.
+            residual: How far the scores are from solving their equation, over their length (L2).
+        """
+        return self._run(
+            "eigenvector",
+            graph=self._operand(select, transpose),
+            weighted=weighted,
+            tolerance=tolerance,
+            max_iterations=max_iterations,
+            **fields,
+        )
+
+    def katz(
+        self,
+        *,
+        weighted: bool | None = None,
+        tolerance: float | None = None,
+        max_iterations: int | None = None,
+        alpha: float | None = None,
+        beta: Any = None,
+        normalized: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """Katz centrality: the walks into each vertex, with longer ones counting for less.
+
+        Args:
+            weighted: An edge counts as its weight, in place of 1.
+            tolerance: Stops once `residual` is no more than this. At least 0. By default 1e-10.
+            max_iterations: Stops here, and gives the scores as they are. Without it, scores that
+                have not converged after 3000 are refused. At least 1.
+            alpha: What each edge multiplies a walk's worth by. At least 0. By default 0.1.
+            beta: What each vertex has to begin with: a number or a vector, in which absent vertices
+                get 0. By default 1.
+            normalized: Scales the scores so that their squares sum to 1. By default true.
+
+        Returns:
+            fp64 by vertex.
+            iterations: The iterations that ran.
+            converged: Whether `residual` is within the tolerance.
+            residual: How far the scores are from solving their equation, over their length (L2).
+        """
+        return self._run(
+            "katz",
+            graph=self._operand(select, transpose),
+            weighted=weighted,
+            tolerance=tolerance,
+            max_iterations=max_iterations,
+            alpha=alpha,
+            beta=beta,
+            normalized=normalized,
+            **fields,
+        )
+
+    def hits(
+        self,
+        *,
+        weighted: bool | None = None,
+        tolerance: float | None = None,
+        max_iterations: int | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """HITS: each vertex's score as an authority and as a hub. Each kind sums to 1.
+
+        Args:
+            weighted: An edge counts as its weight, in place of 1.
+            tolerance: Stops once `residual` is no more than this. At least 0. By default 1e-10.
+            max_iterations: Stops here, and gives the scores as they are. Without it, scores that
+                have not converged after 3000 are refused. At least 1.
+
+        Returns:
+            fp64 by vertex, with `hubs`.
+            hub: Each vertex's score as a hub.
+            iterations: The iterations that ran.
+            converged: Whether `residual` is within the tolerance.
+            residual: How far the scores are from solving their equation, over their length (L2).
+        """
+        return self._run(
+            "hits",
+            graph=self._operand(select, transpose),
+            weighted=weighted,
+            tolerance=tolerance,
+            max_iterations=max_iterations,
             **fields,
         )
 
