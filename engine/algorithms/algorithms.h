@@ -18,6 +18,7 @@
     X(OP_TRIANGLES)                                                                                \
     X(OP_CLUSTERING)                                                                               \
     X(OP_KTRUSS)                                                                                   \
+    X(OP_SIMILARITY)                                                                               \
     X(OP_JACCARD)
 
 #define DECLARE_ALGORITHM(record) extern const Operation record;

@@ -4,6 +4,8 @@
  * with the transpose, which reads no values if the graph is unweighted, and one fused update. The
  * score of a vertex with no way out is spread as the teleports are, so the scores always sum to 1.
  */
+#include "engine/algorithms/pagerank.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -11,18 +13,8 @@
 #include "engine/algorithms/pagerank_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
-
-typedef struct {
-    Operand graph;
-    double damping;
-    double tolerance;
-    int64_t max_iterations;
-    int64_t iterations;
-    bool weighted;
-    Operand personalization;
-    Type type;
-} PagerankParameters;
 
 static const double DEFAULT_TOLERANCE = 1e-9;
 static const double DEFAULT_FP32_TOLERANCE = 1e-6;
@@ -32,10 +24,6 @@ enum { LEAST_DEFAULT_BOUND = 200 };
 /* A fixed count of iterations needs no residual, so it waits for the device only after this many
  * entries, to notice a cancellation. */
 static const uint64_t ENTRIES_BETWEEN_WAITS = (uint64_t)1 << 31;
-
-static bool is_exact(const PagerankParameters *parameters) {
-    return parameters->iterations != NOT_GIVEN;
-}
 
 /* The scores may be off by the residual / (1 - damping), which matters as damping nears 1. */
 static double default_tolerance(Type type, double damping) {
@@ -56,7 +44,7 @@ static PagerankParameters with_defaults(PagerankParameters settings) {
     if (isnan(settings.tolerance)) {
         settings.tolerance = default_tolerance(settings.type, settings.damping);
     }
-    if (is_exact(&settings)) {
+    if (has_exact_iterations(&settings)) {
         settings.max_iterations = settings.iterations;
     } else if (settings.max_iterations == NOT_GIVEN) {
         settings.max_iterations = default_bound(settings.damping, settings.tolerance);
@@ -123,18 +111,9 @@ static bool check_fits_fp32(Run *run, Matrix *weights, const void *argument, Der
            (least.as.fp64 >= FLT_MIN || fail_out_of_range(run, TYPE_FP32));
 }
 
-/* The graph as the iterations read it. */
-typedef struct {
-    Matrix *edges;
-    Matrix *out_weights;
-    Matrix *teleport;
-    double teleport_scale;
-} Chain;
-
 static void chain_free(Chain *chain) {
     matrix_release(chain->edges);
     matrix_release(chain->out_weights);
-    matrix_release(chain->teleport);
 }
 
 static bool open_edges(Run *run, const OperationInput *input, Type type, Chain *chain) {
@@ -170,27 +149,22 @@ static Matrix *share_scores(Run *run, ScoreUpdate *update, Matrix *received, dou
     return RUN_STEP(update_scores, run, update) ? matrix_retain(shares) : NULL;
 }
 
-typedef struct {
-    int64_t iterations;
-    double residual;
-} Convergence;
-
 /* The residual falls at a steady rate, so its logarithm shows how much is left. */
-static double progress_of(const PagerankParameters *settings, Convergence state) {
+double pagerank_progress(const PagerankParameters *settings, Convergence state) {
     double by_count = (double)state.iterations / (double)settings->max_iterations;
     double by_residual = log(state.residual) / log(settings->tolerance);
-    return is_exact(settings) ? by_count : fmin(fmax(by_count, by_residual), 1);
+    return has_exact_iterations(settings) ? by_count : fmin(fmax(by_count, by_residual), 1);
 }
 
 static bool iterate(Run *run, const PagerankParameters *settings, const Chain *chain,
-                    Matrix *scores, Convergence *state) {
+                    Matrix *teleport, double teleport_scale, Matrix *scores, Convergence *state) {
     ScoreUpdate update = {.type = settings->type,
                           .damping = settings->damping,
-                          .teleport_scale = chain->teleport_scale,
+                          .teleport_scale = teleport_scale,
                           .scores = values_of(scores)};
     SCOPED_BUFFER *sums_buffer = buffer_create(run, 2, SUM_COUNT * sizeof(double));
     if (!sums_buffer || !matrix_view(run, chain->out_weights, READ_ENTRIES, &update.out_weights) ||
-        !matrix_view(run, chain->teleport, READ_ENTRIES, &update.teleport)) {
+        !matrix_view(run, teleport, READ_ENTRIES, &update.teleport)) {
         return false;
     }
     double *sums = buffer_data(sums_buffer);
@@ -201,7 +175,7 @@ static bool iterate(Run *run, const PagerankParameters *settings, const Chain *c
         .transpose_a = true,
         .reused = true};
     int64_t wait_period =
-        is_exact(settings)
+        has_exact_iterations(settings)
             ? (int64_t)divide_up(ENTRIES_BETWEEN_WAITS, chain->edges->entries + chain->edges->rows)
             : 1;
     SCOPED_MATRIX *shares = share_scores(run, &update, NULL, sums);
@@ -223,8 +197,8 @@ static bool iterate(Run *run, const PagerankParameters *settings, const Chain *c
         if (!isfinite(state->residual)) {
             return fail_out_of_range(run, settings->type);
         }
-        finished |= !is_exact(settings) && state->residual <= settings->tolerance;
-        run_progress_outer(run, progress_of(settings, *state));
+        finished |= !has_exact_iterations(settings) && state->residual <= settings->tolerance;
+        run_progress_outer(run, pagerank_progress(settings, *state));
     }
     return true;
 }
@@ -232,7 +206,7 @@ static bool iterate(Run *run, const PagerankParameters *settings, const Chain *c
 /* Only a request that sets its own bound has asked for scores that may not have settled. */
 static bool check_converged(Run *run, const PagerankParameters *parameters,
                             const PagerankParameters *settings, Convergence state) {
-    bool has_own_bound = is_exact(settings) || parameters->max_iterations != NOT_GIVEN;
+    bool has_own_bound = has_exact_iterations(settings) || parameters->max_iterations != NOT_GIVEN;
     return has_own_bound || state.residual <= settings->tolerance ||
            fail(&run->error, STATUS_INVALID,
                 "tolerance: rounding in %s keeps the residual at %.3g after %" PRId64
@@ -242,23 +216,89 @@ static bool check_converged(Run *run, const PagerankParameters *parameters,
                 settings->type == TYPE_FP32 ? ", use \"type\": \"fp64\"" : "");
 }
 
+static bool is_pushed(const PagerankParameters *parameters) {
+    return !isnan(parameters->epsilon);
+}
+
+static bool report_convergence(Run *run, const OperationInput *input,
+                               const PagerankParameters *settings, Convergence state,
+                               Result *result) {
+    result_add_scalar(result, "iterations", scalar_int64(state.iterations));
+    result_add_scalar(result, "converged", scalar_bool(state.residual <= settings->tolerance));
+    if (!is_pushed(settings)) {
+        result_add_scalar(result, "residual", scalar_fp64(state.residual));
+    }
+    return isfinite(state.residual) ? check_converged(run, input->parameters, settings, state)
+                                    : fail_out_of_range(run, settings->type);
+}
+
+static bool rank_vertices(Run *run, const OperationInput *input, const PagerankParameters *settings,
+                          Result *result) {
+    double scale = 0;
+    SCOPED_MATRIX *teleport = teleport_vector(run, input, &scale);
+    CLEANUP(chain_free) Chain chain = {0};
+    if (!teleport || !open_edges(run, input, settings->type, &chain)) {
+        return false;
+    }
+    SCOPED_MATRIX *scores = vector_create(run, settings->type, input->matrix->rows);
+    Convergence state = {0};
+    return scores &&
+           (scores->cols == 0 || iterate(run, settings, &chain, teleport, scale, scores, &state)) &&
+           report_convergence(run, input, settings, state, result) &&
+           answer_by_vertex(run, input, scores, result);
+}
+
+static bool rank_from_sources(Run *run, const OperationInput *input,
+                              const PagerankParameters *settings, Result *result) {
+    uint32_t count = 0;
+    SCOPED_MEMORY uint32_t *sources =
+        find_vertices(run, input->ids, settings->sources, "sources", input->missing, &count);
+    SCOPED_IDS *row_ids = sources ? ids_subset(run, input->ids, sources, count) : NULL;
+    CLEANUP(chain_free) Chain chain = {0};
+    if (!row_ids ||
+        !open_edges(run, input, is_pushed(settings) ? TYPE_FP64 : settings->type, &chain)) {
+        return false;
+    }
+    Convergence state = {0};
+    SCOPED_MATRIX *rows = (is_pushed(settings) ? push_rows : iterate_rows)(
+        run, settings, &chain, (IndexSet){sources, count}, &state);
+    if (!rows || !report_convergence(run, input, settings, state, result)) {
+        return false;
+    }
+    result->whole = graph_wrap(run, rows, row_ids, input->ids);
+    return result->whole != NULL;
+}
+
 static bool run_pagerank(Run *run, const OperationInput *input, Result *result) {
     PagerankParameters settings = with_defaults(*(const PagerankParameters *)input->parameters);
-    CLEANUP(chain_free) Chain chain = {0};
-    chain.teleport = teleport_vector(run, input, &chain.teleport_scale);
-    if (!chain.teleport || !open_edges(run, input, settings.type, &chain)) {
-        return false;
+    return settings.sources.items ? rank_from_sources(run, input, &settings, result)
+                                  : rank_vertices(run, input, &settings, result);
+}
+
+static bool check_pagerank(const void *arguments, Error *error) {
+    const PagerankParameters *parameters = arguments;
+    if (!parameters->sources.items) {
+        return (!is_pushed(parameters) && parameters->keep_per_row.count == 0) ||
+               fail(error, STATUS_INVALID, "%s: it needs `sources`, which each get a row",
+                    is_pushed(parameters) ? "epsilon" : "keep_per_row");
     }
-    SCOPED_MATRIX *scores = vector_create(run, settings.type, input->matrix->rows);
-    Convergence state = {0};
-    if (!scores || (scores->cols > 0 && !iterate(run, &settings, &chain, scores, &state)) ||
-        !check_converged(run, input->parameters, &settings, state)) {
-        return false;
+    if (parameters->personalization.kind != OPERAND_NONE) {
+        return fail(error, STATUS_BAD_FIELD,
+                    "sources: give `sources` for a row each, or `personalization` for one vector, "
+                    "not both");
     }
-    result_add_scalar(result, "iterations", scalar_int64(state.iterations));
-    result_add_scalar(result, "converged", scalar_bool(state.residual <= settings.tolerance));
-    result_add_scalar(result, "residual", scalar_fp64(state.residual));
-    return answer_by_vertex(run, input, scores, result);
+    return parameters->sources.count > 0 ||
+           fail(error, STATUS_INVALID, "sources: the list is empty; give one id or more");
+}
+
+static Sharding pagerank_sharding(const void *parameters) {
+    return is_pushed(parameters) ? SHARDING_NONE : SHARDING_SPLIT;
+}
+
+double kept_entries(const PagerankParameters *parameters, double reached) {
+    double most = (double)parameters->keep_per_row.count;
+    return fmin((double)parameters->sources.count, parameters->graph.graph->matrix->rows) *
+           (most > 0 ? fmin(most, reached) : reached);
 }
 
 static bool is_weighted(const void *arguments) {
@@ -270,18 +310,27 @@ static const char *const SCORE_TYPES[TYPE_COUNT] = {[TYPE_FP32] = "fp32", [TYPE_
 
 static Foresight foresee_pagerank(const void *arguments) {
     const PagerankParameters *parameters = arguments;
-    return foresee_by_vertex(&parameters->graph, parameters->type);
+    Foresight scores = foresee_by_vertex(&parameters->graph, parameters->type);
+    if (parameters->sources.items) {
+        double vertices = scores.extent.cols;
+        scores.kind = RESULT_MATRIX;
+        scores.extent = (Extent){FORMAT_SPARSE, (double)parameters->sources.count, vertices,
+                                 kept_entries(parameters, vertices)};
+    }
+    return scores;
 }
 
 static Cost pagerank_cost(const void *arguments) {
     const PagerankParameters *parameters = arguments;
     const double typical_iterations = 50;
-    CostModel model = {.passes = 1,
-                       .steps = 2,
-                       .vertex_bytes = 64,
-                       .entry_bytes = 8,
-                       .repeats = is_exact(parameters) ? (double)parameters->iterations
-                                                       : typical_iterations};
+    double iterations =
+        has_exact_iterations(parameters) ? (double)parameters->iterations : typical_iterations;
+    if (parameters->sources.items) {
+        return is_pushed(parameters) ? pushed_rows_cost(parameters)
+                                     : iterated_rows_cost(parameters, iterations);
+    }
+    CostModel model = {
+        .passes = 1, .steps = 2, .vertex_bytes = 64, .entry_bytes = 8, .repeats = iterations};
     return algorithm_cost(&parameters->graph, model);
 }
 
@@ -305,6 +354,16 @@ static const Parameter PARAMETERS[] = {
               "Where to jump: values that are not negative, scaled to sum to 1. Absent vertices "
               "get 0. By default even.",
               .reads_values = always),
+    PARAMETER(PagerankParameters, sources, PARAMETER_VERTICES,
+              "In place of `personalization`; the result is a matrix with a row for each distinct "
+              "one, whose walker always jumps to it."),
+    PARAMETER(PagerankParameters, epsilon, PARAMETER_REAL,
+              "With `sources`, approximates each row from the edges near its source, whatever "
+              "`tolerance` and the counts of iterations say.",
+              AT_LEAST(1e-15)),
+    PARAMETER(
+        PagerankParameters, keep_per_row, PARAMETER_KEEP,
+        "With `sources`, the result holds only each row's best entries by `order`, ties by id."),
     PARAMETER(PagerankParameters, type, PARAMETER_TYPE, "fp32 is faster.", DEFAULT(TYPE_FP64),
               CHOICES(SCORE_TYPES)),
     {0},
@@ -313,20 +372,23 @@ static const Parameter PARAMETERS[] = {
 static const Output OUTPUTS[] = {
     {"iterations", OUTPUT_INTEGER, .help = "The iterations that ran."},
     {"converged", OUTPUT_FLAG, .help = "Whether `residual` is within the tolerance."},
-    {"residual", OUTPUT_NUMBER, .help = "The last iteration's change to the scores, in all."},
+    {"residual", OUTPUT_NUMBER,
+     .help = "The last iteration's change to the scores, in all; with `sources`, the worst row's. "
+             "Absent with `epsilon`."},
     {0},
 };
 
 const Operation OP_PAGERANK = {
     .name = "pagerank",
     .summary = "PageRank: scores that sum to 1.",
-    .gives = "fp64 or fp32 by vertex",
-    .complexity = "n + m an iteration",
+    .gives = "fp64 or fp32 by vertex, or by source and vertex",
+    .complexity = "n + m an iteration and source; about 1 / `epsilon` a source with that",
     .gives_scores = true,
     .parameters = PARAMETERS,
     .size = sizeof(PagerankParameters),
     .outputs = OUTPUTS,
-    .sharding = always_split,
+    .check = check_pagerank,
+    .sharding = pagerank_sharding,
     .foresee = foresee_pagerank,
     .cost = pagerank_cost,
     .run = run_pagerank,

@@ -24,3 +24,43 @@ typedef struct {
 } ScoreUpdate;
 
 DECLARE_STEP(update_scores, Run *run, const ScoreUpdate *update);
+
+typedef struct {
+    double dangling;
+    double residual;
+} ColumnSums;
+
+/* A batch of sources, each with a column. */
+typedef struct {
+    double damping;
+    const uint32_t *sources;
+    Matrix *out_weights; /* A dense fp64 vector. */
+    /* Private, full, and fp32 or fp64: each score divided by its vertex's out-weight, if that is
+     * above zero. */
+    Matrix *shares;
+    ColumnSums *sums;
+    bool measures; /* The residuals are wanted. */
+} ColumnUpdate;
+
+/* The first puts each column's whole score on its source. The last turns the shares into scores. */
+DECLARE_STEP(start_columns, Run *run, const ColumnUpdate *update);
+DECLARE_STEP(update_columns, Run *run, const ColumnUpdate *update, Matrix *received);
+DECLARE_STEP(finish_columns, Run *run, const ColumnUpdate *update);
+
+/* The steps of a push take compressed fp64 matrices with a row for each source, and write a value
+ * for each of their slots. */
+typedef struct {
+    double damping;
+    double threshold;    /* The residual that may stay, for each unit of out-weight. */
+    Matrix *out_weights; /* A dense fp64 vector. */
+} PushRule;
+
+/* Each residual goes to one of the arrays, and the other gets zero. */
+DECLARE_STEP(split_residuals, Run *run, const PushRule *rule, Matrix *residuals, double *due,
+             double *rest);
+
+/* What goes along each unit of weight. *terms, on the host, is how many edges that takes. */
+DECLARE_STEP(share_residuals, Run *run, const PushRule *rule, Matrix *due, Matrix *edges,
+             double *shares, uint64_t *terms);
+
+DECLARE_STEP(score_arrivals, Run *run, const PushRule *rule, Matrix *arrived, double *scores);

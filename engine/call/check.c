@@ -36,8 +36,9 @@ static bool check_type(const Operation *operation, const Parameter *parameter, T
                 operation->name, allowed, TYPE_NAMES[type]);
 }
 
-static bool check_is_graph(const Graph *graph, const char *operation, Error *error) {
-    if (graph_is_bipartite(graph)) {
+static bool check_is_graph(const Graph *graph, const Parameter *parameter, const char *operation,
+                           Error *error) {
+    if (graph_is_bipartite(graph) && !parameter->may_be_bipartite) {
         return fail(error, STATUS_INVALID,
                     "graph: %s needs a square matrix whose rows and columns are the same vertices, "
                     "but the %" PRIu32 " rows and %" PRIu32 " columns of '%s' have ids of their "
@@ -74,7 +75,7 @@ static bool check_algorithm_operand(OperationCall call, const Parameter *paramet
                     parameter->name, operand->graph->name, call.operation->name,
                     record->fields[0].name);
     }
-    if (is_graph && (!check_is_graph(operand->graph, call.operation->name, error) ||
+    if (is_graph && (!check_is_graph(operand->graph, parameter, call.operation->name, error) ||
                      ((is_weighed || select_reads_values(operand)) &&
                       !check_weights_were_read(operand->graph, error)))) {
         return false;

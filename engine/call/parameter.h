@@ -80,8 +80,9 @@ typedef struct {
     int choice_count;
 
     bool required;
-    bool has_no_default;         /* Of an operator: its `is_given` decides whether it applies. */
-    bool implied_by_selection;   /* A flag that `top` or `vertices` sets. */
+    bool has_no_default;       /* Of an operator: its `is_given` decides whether it applies. */
+    bool implied_by_selection; /* A flag that `top` or `vertices` sets. */
+    bool may_be_bipartite;     /* Of a graph: its rows and columns need not be the same vertices. */
     ParameterTest *reads_values; /* Of an operand other than a mask. NULL reads the pattern. */
 
     bool positional;     /* Clients take it without its name, as they do a required one. */

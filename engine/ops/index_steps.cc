@@ -99,3 +99,20 @@ bool STEP(kronecker_entries)(Run *run, const KroneckerFactors *factors, uint32_t
         }
     });
 }
+
+bool STEP(copy_rows)(Run *run, const RowCopy *given, const Draft *draft) {
+    View view = view_of(run, given->source, READ_ENTRIES);
+    RowCopy copy = *given;
+    Draft to = *draft;
+    bool wide = draft->matrix->wide_offsets;
+    for_each(run, copy.rows.end - copy.rows.begin + 1, [=] DEVICE(uint64_t i) {
+        uint64_t before = view_offset(&view, copy.rows.begin + i) - copy.slots.begin;
+        offset_store(to.offsets, wide, copy.to_row + i, copy.to_slot + before);
+    });
+    return for_each(run, copy.slots.end - copy.slots.begin, [=] DEVICE(uint64_t i) {
+        to.indices[copy.to_slot + i] = view.indices[copy.slots.begin + i];
+        if (to.values) {
+            scalar_store(view_value(&view, copy.slots.begin + i), to.values, copy.to_slot + i);
+        }
+    });
+}

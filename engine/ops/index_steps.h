@@ -1,7 +1,8 @@
-/* The loops of index.c and kronecker.c. */
+/* The loops of index.c, kronecker.c and rows.c. */
 #pragma once
 
 #include "engine/backend/backend.h"
+#include "engine/matrix/draft.h"
 #include "engine/parallel/step.h"
 
 /* first, first + 1, ..., as int32 or int64. */
@@ -31,3 +32,14 @@ DECLARE_STEP(kronecker_rows, Run *run, const KroneckerFactors *factors, bool wid
 /* Each entry's column, and its factors' values. Either array of values may be NULL. */
 DECLARE_STEP(kronecker_entries, Run *run, const KroneckerFactors *factors, uint32_t *indices,
              void *a_values, void *b_values);
+
+/* Some rows of a sparse matrix, with their slots, and where they go. */
+typedef struct {
+    Matrix *source;
+    Span rows;
+    Span slots;
+    uint64_t to_row;
+    uint64_t to_slot;
+} RowCopy;
+
+DECLARE_STEP(copy_rows, Run *run, const RowCopy *copy, const Draft *draft);

@@ -25,6 +25,8 @@ def is_divided(job):
         return mask is not None and not (isinstance(mask, dict) and mask.get("complement"))
     if job["op"] == "spmv" and "firsti" in str(job.get("semiring")):
         return False  # A shard numbers its rows afresh.
+    if job["op"] == "pagerank" and "epsilon" in job:
+        return False
     return job["op"] in DIVIDED or (job["op"] == "jaccard" and "source" not in job)
 
 

@@ -26,7 +26,7 @@ OPERAND_FIELDS = (
     "x",
 )
 EXTRA_COLUMNS = ("hubs", "parents")
-MATRIX_ALGORITHMS = ("distance", "jaccard", "ktruss")
+MATRIX_ALGORITHMS = ("distance", "jaccard", "ktruss", "similarity")
 
 
 class Operations(ABC, Generic[Outcome]):
@@ -53,6 +53,9 @@ class Operations(ABC, Generic[Outcome]):
         iterations: int | None = None,
         weighted: bool | None = None,
         personalization: Any = None,
+        sources: Iterable[Id] | None = None,
+        epsilon: float | None = None,
+        keep_per_row: int | None = None,
         type: Literal["fp32", "fp64"] | None = None,
         select: Any = None,
         transpose: bool | None = None,
@@ -71,13 +74,20 @@ class Operations(ABC, Generic[Outcome]):
             weighted: Chooses edges in proportion to their weights.
             personalization: Where to jump: values that are not negative, scaled to sum to 1. Absent
                 vertices get 0. By default even.
+            sources: In place of `personalization`; the result is a matrix with a row for each
+                distinct one, whose walker always jumps to it.
+            epsilon: With `sources`, approximates each row from the edges near its source, whatever
+                `tolerance` and the counts of iterations say. At least 1e-15.
+            keep_per_row: With `sources`, the result holds only each row's best entries by `order`,
+                ties by id.
             type: fp32 is faster. One of `fp32`, `fp64`. By default `fp64`.
 
         Returns:
-            fp64 or fp32 by vertex.
+            fp64 or fp32 by vertex, or by source and vertex.
             iterations: The iterations that ran.
             converged: Whether `residual` is within the tolerance.
-            residual: The last iteration's change to the scores, in all.
+            residual: The last iteration's change to the scores, in all; with `sources`, the worst
+                row's. Absent with `epsilon`.
         """
         return self._run(
             "pagerank",
@@ -88,6 +98,9 @@ class Operations(ABC, Generic[Outcome]):
             iterations=iterations,
             weighted=weighted,
             personalization=personalization,
+            sources=sources,
+            epsilon=epsilon,
+            keep_per_row=keep_per_row,
             type=type,
             **fields,
         )
@@ -452,6 +465,50 @@ class Operations(ABC, Generic[Outcome]):
             edges: The truss's edges, each counted once.
         """
         return self._run("ktruss", graph=self._operand(select, transpose), k=k, **fields)
+
+    def similarity(
+        self,
+        *,
+        metric: Literal["jaccard", "overlap", "sorensen", "cosine", "adamic_adar", "common"]
+        | None = None,
+        side: Literal["rows", "cols"] | None = None,
+        weighted: bool | None = None,
+        sources: Iterable[Id] | None = None,
+        pairs: Iterable[Sequence[Id]] | None = None,
+        unlinked: bool | None = None,
+        keep_per_row: int | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """How alike the neighbours of two vertices are, for each pair that shares one.
+
+        Args:
+            metric: How a pair is scored. One of `jaccard`, `overlap`, `sorensen`, `cosine`,
+                `adamic_adar`, `common`. By default `jaccard`.
+            side: Compares rows by where their edges go, or columns by where theirs come from. One
+                of `rows`, `cols`. By default `rows`.
+            weighted: With cosine, compares the vectors of weights.
+            sources: Only these vertices get a row. By default all.
+            pairs: In place of `sources`, only these pairs. A repeated pair appears once.
+            unlinked: Leaves out the pairs that an edge joins, in either direction.
+            keep_per_row: The result holds only each row's best entries by `order`, ties by id.
+
+        Returns:
+            fp64 or int64 by pair.
+        """
+        return self._run(
+            "similarity",
+            graph=self._operand(select, transpose),
+            metric=metric,
+            side=side,
+            weighted=weighted,
+            sources=sources,
+            pairs=pairs,
+            unlinked=unlinked,
+            keep_per_row=keep_per_row,
+            **fields,
+        )
 
     def jaccard(
         self,

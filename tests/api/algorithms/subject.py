@@ -1,5 +1,7 @@
 """A loaded graph to put questions to, with the answers as dictionaries."""
 
+import itertools
+
 import pytest
 from harness import answer
 
@@ -68,3 +70,11 @@ def close_to(expected, tolerance=1e-9):
 
 def edge_list(edges):
     return "".join(" ".join(map(str, edge)) + "\n" for edge in edges)
+
+
+def best_of_rows(entries, count, order="desc"):
+    """What `keep_per_row` leaves of a matrix's values by (row, column)."""
+    sign = 1 if order == "asc" else -1
+    ranked = sorted(entries, key=lambda pair: (pair[0], sign * entries[pair], pair[1]))
+    rows = itertools.groupby(ranked, key=lambda pair: pair[0])
+    return {pair: entries[pair] for _, row in rows for pair in itertools.islice(row, count)}

@@ -1,0 +1,133 @@
+/* PageRank personalised to each of many sources. A batch of them iterates together as the columns
+ * of a dense matrix, so that one SpMM reads the edges for all. */
+#include "engine/algorithms/pagerank.h"
+#include "engine/algorithms/pagerank_steps.h"
+#include "engine/comm/comm.h"
+#include "engine/matrix/draft.h"
+#include "engine/ops/rows.h"
+
+/* Wider batches make an SpMM no quicker for each column. */
+enum { BATCH_ROW_BYTES = 256, WIDEST_BATCH = BATCH_ROW_BYTES / sizeof(float) };
+
+/* At the end a score is held three times: as it is, transposed with a flag, and with its index. */
+static uint64_t bytes_of_slot(Type type) {
+    return 3 * type_size(type) + 1 + sizeof(uint32_t);
+}
+
+static bool choose_width(Run *run, Type type, uint32_t vertices, uint32_t *width) {
+    *width = BATCH_ROW_BYTES / type_size(type);
+    while (*width > 1 && bytes_of_slot(type) * vertices * *width > run->device->budget / 2) {
+        *width /= 2;
+    }
+    return comm_agree(run, width, sizeof *width);
+}
+
+static bool read_residual(Run *run, const ColumnUpdate *update, double *residual) {
+    ColumnSums sums[WIDEST_BATCH];
+    uint32_t width = update->shares->cols;
+    if (!read_agreed(run, sums, update->sums, width * sizeof *sums)) {
+        return false;
+    }
+    *residual = 0;
+    for (uint32_t column = 0; column < width && !isnan(*residual); column++) {
+        *residual = sums[column].residual <= *residual ? *residual : sums[column].residual;
+    }
+    return true;
+}
+
+typedef struct {
+    const PagerankParameters *settings;
+    Matrix *incoming;
+    Matrix *out_weights;
+    IndexSet sources;
+} RowsJob;
+
+static bool iterate_batch(Run *run, const RowsJob *job, Span batch, ColumnUpdate *update,
+                          Convergence *state) {
+    const PagerankParameters *settings = job->settings;
+    MxmOptions spread = {
+        .semiring = semiring_of(MONOID_PLUS, settings->weighted ? MULTIPLY_TIMES : MULTIPLY_SECOND),
+        .type = settings->type};
+    for (bool finished = false; !finished;) {
+        finished = ++state->iterations == settings->max_iterations;
+        update->measures = finished || !has_exact_iterations(settings);
+        SCOPED_MATRIX *product = matrix_mxm(run, job->incoming, update->shares, &spread);
+        SCOPED_MATRIX *received = matrix_as_dense(run, product);
+        if (!received || !RUN_STEP(update_columns, run, update, received) ||
+            !(update->measures ? read_residual(run, update, &state->residual) : run_wait(run))) {
+            return false;
+        }
+        finished |= update->measures && !(state->residual > settings->tolerance);
+        double done = pagerank_progress(settings, *state) * (double)(batch.end - batch.begin);
+        run_progress_outer(run, ((double)batch.begin + done) / job->sources.count);
+        if (!run_continues(run)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static Matrix *scores_of_batch(Run *run, const RowsJob *job, Span batch, Convergence *state) {
+    uint32_t width = (uint32_t)(batch.end - batch.begin);
+    SCOPED_BUFFER *sources =
+        buffer_from_host(run, job->sources.items + batch.begin, width, sizeof(uint32_t));
+    SCOPED_BUFFER *sums = sources ? buffer_create(run, width, sizeof(ColumnSums)) : NULL;
+    SCOPED_DRAFT shares = {0};
+    if (!sums || !draft_dense(run, &shares, FORMAT_FULL, job->incoming->rows, width,
+                              content_valued(job->settings->type))) {
+        return NULL;
+    }
+    ColumnUpdate update = {.damping = job->settings->damping,
+                           .sources = buffer_data(sources),
+                           .out_weights = job->out_weights,
+                           .shares = shares.matrix,
+                           .sums = buffer_data(sums)};
+    bool is_done = RUN_STEP(start_columns, run, &update) &&
+                   iterate_batch(run, job, batch, &update, state) &&
+                   RUN_STEP(finish_columns, run, &update);
+    return is_done ? matrix_transpose(run, shares.matrix) : NULL;
+}
+
+Matrix *iterate_rows(Run *run, const PagerankParameters *settings, const Chain *chain,
+                     IndexSet sources, Convergence *state) {
+    SCOPED_MATRIX *transpose = matrix_transpose(run, chain->edges);
+    SCOPED_MATRIX *incoming = matrix_as_sparse(run, transpose);
+    SCOPED_MATRIX *out_weights = incoming ? matrix_cast(run, chain->out_weights, TYPE_FP64) : NULL;
+    uint32_t width = 0;
+    if (!out_weights || !choose_width(run, settings->type, incoming->rows, &width)) {
+        return NULL;
+    }
+    RowsJob job = {settings, incoming, out_weights, sources};
+    Filter is_reached = {.select = {SELECT_VALUE, COMPARE_GT, scalar_fp64(0)}};
+    SCOPED_ROW_STACK stack = {0};
+    for (uint64_t first = 0; first < sources.count && isfinite(state->residual); first += width) {
+        Convergence own = {0};
+        Span batch = {first, min_u64(first + width, sources.count)};
+        SCOPED_MATRIX *scores = scores_of_batch(run, &job, batch, &own);
+        SCOPED_MATRIX *reached = matrix_filter(run, scores, &is_reached);
+        SCOPED_MATRIX *kept = matrix_keep_per_row(run, reached, settings->keep_per_row);
+        if (!row_stack_push(run, &stack, kept)) {
+            return NULL;
+        }
+        state->iterations = own.iterations > state->iterations ? own.iterations : state->iterations;
+        state->residual = own.residual <= state->residual ? state->residual : own.residual;
+    }
+    return row_stack_join(run, &stack, settings->type, incoming->rows);
+}
+
+Cost iterated_rows_cost(const PagerankParameters *parameters, double iterations) {
+    const double of_an_spmv = 0.3; /* What a column of an SpMM takes. */
+    double vertices = parameters->graph.graph->matrix->rows;
+    double sources = fmax(fmin((double)parameters->sources.count, vertices), 1);
+    double width = fmin(sources, (double)BATCH_ROW_BYTES / (double)type_size(parameters->type));
+    CostModel model = {.passes = fmax(width * of_an_spmv, 1),
+                       .steps = 2,
+                       .vertex_bytes = 16 + width * (double)bytes_of_slot(parameters->type),
+                       .repeats = iterations * ceil(sources / width)};
+    Cost cost = algorithm_cost(&parameters->graph, model);
+    double result_bytes = kept_entries(parameters, vertices) * kept_entry_bytes(parameters);
+    cost.scratch_bytes = estimated_bytes((double)cost.scratch_bytes + result_bytes);
+    cost.vector_bytes = estimated_bytes(vertices * model.vertex_bytes + result_bytes);
+    cost.shards_only_to_fit = true; /* Every iteration would exchange the whole batch. */
+    return cost;
+}
