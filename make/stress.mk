@@ -48,7 +48,7 @@ FUZZ_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 # Only what reads or writes users' bytes is built again; the rest comes from the ordinary build.
 FUZZED_SOURCES := $(call sources,engine/algebra/expression engine/io engine/program proto/request proto/export,*.c) \
                   proto/text/text.c \
-                  $(wildcard engine/graph/ids*.c engine/matrix/build*.c) \
+                  $(wildcard engine/graph/ids*.c engine/graph/table*.c engine/matrix/build*.c) \
                   engine/graph/change_list.c engine/graph/edges.c engine/graph/patch.c engine/ops/settle.c
 FUZZED_OBJECTS := $(patsubst %,$(BUILD)/fuzz/obj/%.o,$(FUZZED_SOURCES) tests/fuzz/harness.c)
 UNFUZZED_OBJECTS := $(filter-out $(call objects,$(FUZZED_SOURCES)),$(PROTO_OBJECTS))

@@ -82,6 +82,7 @@ shared:
     encoding: *encoding
     decimal: {enum: [point, comma], description: The decimal mark in numbers.}
     member: *member
+    skip_lines: {type: integer, minimum: 0, description: "Lines above the table, such as a title."}
     date_order: {enum: [dmy, mdy, ymd], description: How to read a date such as 03/04/2024.}
     "null": {type: string, description: Text that stands for a null in every column.}
   table: &table-options
@@ -480,7 +481,7 @@ paths:
     post:
       operationId: appendRows
       summary: Append a file's rows, atomically, as a new version
-      parameters: *conditions
+      parameters: [*if-match, *if-none-match, *idempotency-key]
       query:
         <<: *table-file-options
         if_version: {type: integer, minimum: 0, description: Any other version is 409.}

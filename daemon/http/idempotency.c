@@ -31,7 +31,8 @@ static FirstAnswer answer_of(const Call *call) {
         memcpy(answer.job, call->job->id, sizeof answer.job);
         return answer;
     }
-    FirstAnswer answer = {.has_changed = true, .status = reply->status};
+    FirstAnswer answer = {
+        .has_changed = true, .file_digest = call->body_digest, .status = reply->status};
     snprintf(answer.location, sizeof answer.location, "%.*s", (int)sizeof answer.location - 1,
              header_value(reply, "Location"));
     snprintf(answer.entity_tag, sizeof answer.entity_tag, "%.*s", (int)sizeof answer.entity_tag - 1,
@@ -61,6 +62,13 @@ static bool refuse_lost(Call *call, const FirstAnswer *first) {
 }
 
 static bool repeat_reply(Call *call, const FirstAnswer *first) {
+    if (call->route->body == BODY_FILE &&
+        !(call_finish_body(call) &&
+          check_same_request(first->file_digest, call->body_digest, call_error(call)))) {
+        Text unsent = first->body;
+        text_free(&unsent);
+        return false;
+    }
     Reply *reply = &call->reply;
     *reply =
         (Reply){.status = first->status, .media_type = "application/json", .body = first->body};

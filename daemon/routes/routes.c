@@ -49,7 +49,7 @@ const Route ROUTES[] = {
     {"DELETE", "/v1/tables/{name}", delete_named, CHANGES, .kind = KIND_TABLE},
     {"GET", "/v1/tables/{name}/rows", export_rows, EXPORTS, .kind = KIND_TABLE},
     {"POST", "/v1/tables/{name}/rows", append_rows, CHANGES, .body = BODY_FILE, .has_query = true,
-     .precheck = check_append},
+     .takes_key = true, .precheck = check_append},
 
     {"GET", "/v1/devices", list_devices, .role = ROLE_READER},
     {"GET", "/metrics", report_metrics, .role = ROLE_READER},

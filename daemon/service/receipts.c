@@ -31,8 +31,12 @@ void digest_add_string(Digest *digest, const char *string) {
     digest_add(digest, string, strlen(string) + 1);
 }
 
-static bool digests_equal(Digest a, Digest b) {
-    return a.crc == b.crc && a.adler == b.adler && a.length == b.length;
+bool check_same_request(Digest first, Digest second, Error *error) {
+    return (first.crc == second.crc && first.adler == second.adler &&
+            first.length == second.length) ||
+           fail(error, STATUS_INVALID,
+                "this Idempotency-Key was sent with another route, query or body; give each "
+                "request a key of its own");
 }
 
 static int compare_keys(const void *a, const void *b) {
@@ -89,10 +93,7 @@ static const Receipt *find_or_add(Receipts *receipts, Run *run, Receipt *fresh) 
                  "the system refused memory for the Idempotency-Key");
             return NULL;
         }
-        if (!digests_equal((*node)->digest, fresh->digest)) {
-            fail(&run->error, STATUS_INVALID,
-                 "this Idempotency-Key was sent with another route, query or body; give each "
-                 "request a key of its own");
+        if (!check_same_request((*node)->digest, fresh->digest, &run->error)) {
             return NULL;
         }
         if (*node == fresh || (*node)->is_settled) {

@@ -20,10 +20,14 @@ typedef struct {
 void digest_add(Digest *digest, const void *bytes, size_t count);
 void digest_add_string(Digest *digest, const char *string);
 
+/* Fails if a key's second request is not like its first. */
+bool check_same_request(Digest first, Digest second, Error *error);
+
 /* A job, or else a reply. */
 typedef struct {
     char job[SERIAL_SIZE]; /* Or empty. */
     bool has_changed;      /* Or may have, so that it must not be done twice. */
+    Digest file_digest;    /* Of a file, which is read only after its key has been claimed. */
     unsigned status;
     char location[160];
     char entity_tag[48];

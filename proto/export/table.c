@@ -158,8 +158,15 @@ static bool passes_for_no_text(ListingCell cell) {
                .fits != 0;
 }
 
-static bool would_be_misread(ListingCell cell) {
-    return csv_needs_vouching(cell) || passes_for_no_text(cell);
+static ListingCell name_of(const ShownColumn *column) {
+    return (ListingCell){.text = column->schema->name, .length = strlen(column->schema->name)};
+}
+
+/* A load leaves out a row that repeats the header. */
+static bool would_be_misread(const ShownColumn *column, ListingCell cell) {
+    ListingCell name = name_of(column);
+    return csv_needs_vouching(cell) || passes_for_no_text(cell) ||
+           (cell.length == name.length && memcmp(cell.text, name.text, name.length) == 0);
 }
 
 /* Goes through the rows or the dictionary, whichever is shorter. */
@@ -167,36 +174,37 @@ static bool has_text_to_vouch_for(const ShownColumn *column, PagePart part) {
     bool is_found = false;
     if (column->texts->count < part.end - part.begin) {
         for (uint32_t index = 0; !is_found && index < column->texts->count; index++) {
-            is_found = would_be_misread(cell_of_id(column->texts, index));
+            is_found = would_be_misread(column, cell_of_id(column->texts, index));
         }
         return is_found;
     }
     for (uint32_t row = part.begin; !is_found && row < part.end; row++) {
-        is_found = view_present(&column->view, row) && would_be_misread(text_at(column, row));
+        is_found =
+            view_present(&column->view, row) && would_be_misread(column, text_at(column, row));
     }
     return is_found;
-}
-
-static ListingCell name_of(const ShownColumn *column) {
-    return (ListingCell){.text = column->schema->name, .length = strlen(column->schema->name)};
 }
 
 /* Whether the header must vouch for the file, as formula.h has it. That also tells a load that what
  * is quoted is text. */
 static bool needs_marked_header(const RowWriter *rows) {
     for (int i = 0; i < rows->page->column_count; i++) {
-        if (would_be_misread(name_of(&rows->columns[i]))) {
+        ListingCell name = name_of(&rows->columns[i]);
+        if (csv_needs_vouching(name) || passes_for_no_text(name)) {
             return true;
         }
     }
+    bool ends_in_nulls = false; /* Which a load would take for a spreadsheet's empty rows. */
     for (PagePart part = {0}; open_next_part(rows, &part);) {
+        ends_in_nulls = true;
         for (int i = 0; i < rows->page->column_count; i++) {
+            ends_in_nulls &= !view_present(&rows->columns[i].view, part.end - 1);
             if (rows->columns[i].texts && has_text_to_vouch_for(&rows->columns[i], part)) {
                 return true;
             }
         }
     }
-    return false;
+    return ends_in_nulls;
 }
 
 static void add_csv_header(const RowWriter *rows, char delimiter) {

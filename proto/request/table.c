@@ -92,6 +92,7 @@ static const Field FILE_FIELDS[] = {
     {"encoding", read_string, IN_FILE(encoding)},
     {"decimal", read_string, IN_FILE(decimal)},
     {"member", read_string, IN_FILE(member)},
+    {"skip_lines", read_count, IN_REQUEST(options.skip_lines)},
     {"date_order", read_choice, IN_REQUEST(options.date_order), CHOICES(DATE_ORDER_NAMES)},
     {"null", read_string, IN_REQUEST(options.null)},
     {0},

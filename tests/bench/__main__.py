@@ -25,6 +25,7 @@ from .cases import (
     alignment,
     arrays,
     cpu,
+    csv_tables,
     dense,
     devices,
     expressions,
@@ -46,7 +47,7 @@ from .rows import NotRun, describe_peers, describe_target, figure
 # The peer needs the most memory for the first of these, when the daemon holds the least.
 GPU_MODULES = [spgemm, mxm, dense, spmv, arrays, alignment, residency, algorithms, programs]
 GPU_MODULES += [scheduler, lanes]
-CPU_MODULES = [expressions, frontier, service, questions, files, cpu, networkx]
+CPU_MODULES = [expressions, frontier, service, questions, files, csv_tables, cpu, networkx]
 
 
 def parse_options():

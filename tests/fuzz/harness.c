@@ -5,7 +5,7 @@
 
 #include "engine/cpu/driver.h"
 #include "engine/io/snapshot/format.h"
-#include "proto/export/export.h"
+#include "proto/export/table.h"
 
 enum { HOST_BYTES = 32 << 20, READ_BYTES = 300, MOST_EXPORTED_ENTRIES = 64 };
 
@@ -85,11 +85,44 @@ static void export_start(Run *run, Graph *graph, const ExportOptions *options, T
     REQUIRE(!text->failed);
 }
 
+void export_rows(Run *run, const Graph *holder, ExportFormat format, Text *text) {
+    const Table *table = holder->table;
+    TablePage page = {holder, table, .count = table->rows, .column_count = table->column_count};
+    for (int column = 0; column < table->column_count; column++) {
+        page.columns[column] = column;
+    }
+    REQUIRE(export_table(run, text, &page, &(ExportOptions){.format = format}) && !text->failed);
+}
+
+static void examine_table(Run *run, const Graph *holder) {
+    const Table *table = holder->table;
+    uint64_t rows = 0;
+    for (int i = 0; i < table->segment_count; i++) {
+        const TableSegment *segment = &table->segments[i];
+        rows += segment->rows;
+        for (int place = 0; place < table->column_count; place++) {
+            TableColumn column = segment->columns[place];
+            REQUIRE(column.values->cols == segment->rows && segment->rows > 0);
+            REQUIRE(!column.dictionary || check_stored_ids(run, column.dictionary));
+            REQUIRE(check_stored_matrix(run, column.values, column.dictionary));
+        }
+    }
+    REQUIRE(rows == table->rows);
+    for (ExportFormat format = EXPORT_JSON; format <= EXPORT_TSV; format++) {
+        SCOPED_TEXT text = {0};
+        export_rows(run, holder, format, &text);
+    }
+}
+
 void examine(Run *run, Graph *graph) {
     SCOPED_GRAPH *owned = graph;
     REQUIRE(!owned == failed(&run->error));
     if (!owned) {
         REQUIRE(run->error.message[0] && run->error.status != STATUS_INTERNAL);
+        return;
+    }
+    if (graph_is_table(owned)) {
+        examine_table(run, owned);
         return;
     }
     Matrix *matrix = owned->matrix;

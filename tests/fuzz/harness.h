@@ -1,6 +1,7 @@
 /* What the fuzz targets share. A target fails by aborting. */
 #pragma once
 
+#include "proto/export/export.h"
 #include "proto/request/request.h"
 
 typedef struct {
@@ -29,6 +30,9 @@ Request request_on(Run *run);
 /* Takes what a reader returned, and releases it. NULL must come with a reason that blames the
  * input. A graph must keep its format's rules, and is exported in each format. */
 void examine(Run *run, Graph *graph);
+
+/* All of a table. */
+void export_rows(Run *run, const Graph *holder, ExportFormat format, Text *text);
 
 /* Requires that the graph's CSV loads as the same entries. */
 void require_round_trip(Run *run, Graph *graph);

@@ -11,6 +11,7 @@
 #include "engine/graph/change_list.h"
 #include "engine/io/load.h"
 #include "engine/io/snapshot.h"
+#include "engine/io/table/load.h"
 #include "tests/unit/support/faults.h"
 
 typedef struct {
@@ -249,6 +250,35 @@ static void patches_and_snapshots(void **state) {
     }
 }
 
+static Graph *load_table(Run *run, const char *text) {
+    Bytes bytes = bytes_of(text);
+    TableOptions options = table_load_defaults();
+    return table_load(run, (ByteSource){read_bytes, &bytes}, &options);
+}
+
+static bool attempt_table(Run *run, const void *text) {
+    faults_begin();
+    return released(load_table(run, text));
+}
+
+static bool attempt_append(Run *run, const void *holders) {
+    Graph *const *parts = holders;
+    faults_begin();
+    return released(change_apply(run, parts[0], &(Change){.added = parts[1]}));
+}
+
+static void tables(void **state) {
+    static const char TABLE[] = "who,n,at\nann,1,2024-03-01\n,,\n7,2,\n";
+    Run *run = fixture_run(state);
+    fail_each_allocation(run, "table", attempt_table, TABLE);
+    fail_each_allocation(run, "no rows", attempt_table, "who,n\n");
+    SCOPED_GRAPH *table = load_table(run, TABLE);
+    SCOPED_GRAPH *added = load_table(run, "who,n,at\nbo,3,2024-03-02\ncy,4,2024-03-03\n");
+    assert_succeeded(run);
+    fail_each_allocation(run, "append", attempt_append, (Graph *[]){table, added});
+    fail_each_allocation(run, "snapshot", attempt_snapshot, table);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HOST_TEST(each_format),
@@ -258,6 +288,7 @@ int main(void) {
         HOST_TEST(requests_and_vectors),
         HOST_TEST(vectors_of_records),
         HOST_TEST(patches_and_snapshots),
+        HOST_TEST(tables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,8 +18,12 @@ typedef struct {
     uint64_t line; /* 0 for none. */
 } Witness;
 
+enum { SAMPLED_VALUES = 16 };
+
 typedef struct {
     Spelling spelling;
+    int sampled; /* The first values, which show whether text comes as a surprise. */
+    int sampled_words;
     bool has_fields;  /* That are not empty. */
     Witness first;    /* The first value. */
     Witness misfit;   /* The one that left the column no type but text. */

@@ -1,4 +1,5 @@
 /* A CSV file's delimiter, and its columns' names. */
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "engine/device/memory.h"
@@ -85,17 +86,90 @@ static void pass_preamble(Csv *csv, Scanner *head, Scanner rows) {
     }
 }
 
-static void choose_table_dialect(Csv *csv, TextFile *file) {
+static bool refuse_title(Scanner *head, uint64_t lines) {
+    head->line = lines + 1;
+    return scanner_refuse(head, STATUS_AMBIGUOUS,
+                          "it may be the header, below a title; give skip_lines=%" PRIu64
+                          " if so, or header=true if the first line is",
+                          lines);
+}
+
+static bool may_have_title(const Csv *csv) {
+    return csv->options->file.header == CHOICE_AUTO && csv->options->skip_lines == 0;
+}
+
+/* For a first line that no delimiter splits: refuses it if one splits all the lines further down.
+ */
+static bool check_single_column(const Csv *csv, Scanner *head, Scanner below) {
+    TextField line;
+    for (int i = 0; may_have_title(csv) && i < MAX_TITLE_LINES && scanner_next_line(&below, &line);
+         i++) {
+        char delimiter = likeliest_delimiter(below);
+        if (delimiter && delimiter != BLANKS) {
+            Shape shape = shape_with(below, delimiter);
+            return shape.rows == 0 || shape.regular < shape.rows ||
+                   refuse_title(head, below.lines_passed);
+        }
+    }
+    return true;
+}
+
+static int count_filled(const Record *record, int from) {
+    int filled = 0;
+    for (int column = from; column < record->count; column++) {
+        filled += record->fields[column].length > 0;
+    }
+    return filled;
+}
+
+static bool has_only_words(const Record *record) {
+    for (int column = 0; column < record->count; column++) {
+        Spelling spelling = spelling_of(record->fields[column]);
+        if (spelling.fits && (spelling.seen & SEEN_VALUE)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A spreadsheet pads a title with empty fields. The header is then a full row of words, above a row
+ * that has more than words. The first column is left out, as an index has no name. */
+static bool check_padded_title(const Csv *csv, Scanner *head) {
+    Scanner below = *head;
+    Record record;
+    below.fault = &(Fault){0};
+    int full = csv->width - 1;
+    if (!may_have_title(csv) || count_filled(csv->first_row, 1) == full) {
+        return true;
+    }
+    for (int i = 0; i < MAX_TITLE_LINES && scanner_next(&below, &record) && has_only_words(&record);
+         i++) {
+        if (count_filled(&record, 1) == full) {
+            return !scanner_peek(below, &record) || has_only_words(&record) ||
+                   refuse_title(head, below.line - 1);
+        }
+    }
+    return true;
+}
+
+static bool choose_table_dialect(Csv *csv, TextFile *file) {
     Choice comments = csv->options->file.comments;
     Scanner *head = &file->head;
     head->dialect = pass_separator_line(file);
+    TextField line;
+    while (head->lines_passed < csv->options->skip_lines && scanner_next_line(head, &line)) {
+    }
     head->dialect.no_comments = comments != CHOICE_YES;
     Scanner rows = comments == CHOICE_AUTO ? past_hashed_lines(*head) : *head;
     if (!head->dialect.delimiter) {
         char delimiter = likeliest_delimiter(rows.at < rows.end ? rows : *head);
+        if (!delimiter && !check_single_column(csv, head, rows)) {
+            return false;
+        }
         head->dialect.delimiter = (char)(delimiter ? delimiter : ',');
     }
     pass_preamble(csv, head, rows);
+    return true;
 }
 
 /* As formula.h has it. A single quoted name may be from a file that quotes everything. */
@@ -243,15 +317,17 @@ static bool read_first_row(Csv *csv, TextFile *file) {
         return true;
     }
     believe_mark(csv);
+    if (!check_padded_title(csv, &file->head)) {
+        return false;
+    }
     return file->head.lines_passed == file->head.line ||
            check_quotes(csv->loader, &file->head, first);
 }
 
 bool csv_read_head(Csv *csv, TextFile *file) {
-    if (!check_not_foreign(&file->head)) {
+    if (!check_not_foreign(&file->head) || !choose_table_dialect(csv, file)) {
         return false;
     }
-    choose_table_dialect(csv, file);
     csv->dialect = file->head.dialect;
     if (!read_first_row(csv, file)) {
         return false;

@@ -42,7 +42,7 @@ static bool check_width(const Csv *csv, Scanner *scanner, const Record *record) 
     }
     const char *advice = *record->start == '#' ? "if it is a comment, give comments=usual"
                          : is_short            ? "the file may be cut off, or need `delimiter`"
-                         : csv->width == 1     ? "if the first line is a title, remove it"
+                         : csv->width == 1     ? "if the first line is a title, give `skip_lines`"
                                                : "quote a field that holds the delimiter";
     return scanner_refuse(scanner, STATUS_BAD_FILE, "it has %d field%s, and the %s has %d; %s",
                           record->width, record->width == 1 ? "" : "s",
@@ -84,8 +84,12 @@ static void survey_field(ColumnSurvey *survey, Spelling spelling, Witness witnes
         survey->doubtful = witness;
     }
     survey->spelling = spelling_join(survey->spelling, spelling);
-    if (!survey->spelling.fits) {
+    if (!survey->spelling.fits && !survey->misfit.line) {
         survey->misfit = witness;
+    }
+    if (survey->sampled < SAMPLED_VALUES && (spelling.seen & SEEN_VALUE)) {
+        survey->sampled++;
+        survey->sampled_words += !spelling.fits;
     }
 }
 
@@ -100,7 +104,8 @@ static bool survey_row(const Csv *csv, CsvBlock *block, Scanner *scanner, const 
         TextField field = record->fields[column];
         ColumnSurvey *survey = &block->columns[column];
         survey->has_fields |= field.length > 0;
-        if (survey->spelling.fits && !is_null_anywhere(csv, field)) {
+        bool is_open = survey->spelling.fits || survey->sampled < SAMPLED_VALUES;
+        if (is_open && !is_null_anywhere(csv, field)) {
             survey_field(survey, spelling_in_column(csv, column, field),
                          (Witness){field, scanner->line});
         }
@@ -164,6 +169,8 @@ static void add_survey(ColumnSurvey *all, const ColumnSurvey *next, uint64_t lin
     all->has_fields |= next->has_fields;
     if (!all->first.line) {
         all->first = after_lines(next->first, lines_before);
+        all->sampled = next->sampled;
+        all->sampled_words = next->sampled_words;
     }
     if (!all->doubtful.line) {
         all->doubtful = after_lines(next->doubtful, lines_before);

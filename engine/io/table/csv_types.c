@@ -110,7 +110,7 @@ static bool settle_column(Csv *csv, int column, unsigned marks) {
         schema->has_zone = seen & SEEN_ZONE;
     }
     Witness misfit = own->survey.misfit;
-    if (schema->content == HOLDS_TEXT && misfit.line > own->survey.first.line &&
+    if (misfit.line > 0 && 2 * own->survey.sampled_words < own->survey.sampled && !own->has_type &&
         !csv->quotes_mean_text) {
         report_warning(csv->report, "the column \"%.60s\" is text, because line %" PRIu64 " has %s",
                        schema->name, misfit.line, field_quote(misfit.field).text);

@@ -1,4 +1,6 @@
 /* A CSV file's fields as values of their columns' types. */
+#include <math.h>
+
 #include "engine/io/table/csv.h"
 
 static bool read_bool(TextField field, Scalar *value) {
@@ -28,7 +30,8 @@ static bool would_be_inferred(TextField field, Type type) {
 static bool read_number(const Csv *csv, int column, TextField field, Scalar *value) {
     Type type = csv->schema[column].type;
     Decimal decimal = csv->columns[column].decimal == DECIMAL_COMMA ? DECIMAL_COMMA : DECIMAL_POINT;
-    return number_parse(field, type, decimal, value) == NUMBER_OK && weight_cast(value, type) &&
+    return number_parse(field, type, decimal, value) == NUMBER_OK &&
+           !isnan(scalar_to_double(*value)) && weight_cast(value, type) &&
            (!csv->options->like || would_be_inferred(field, type));
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     LoadOptions file;
     TableFormat format;
     GivenTypes types;
+    uint64_t skip_lines;
     DateOrder date_order;
     const char *null;  /* Text that is a null in every column, or NULL. */
     const Table *like; /* The table that the rows are to join, whose types a CSV file takes. */

@@ -14,6 +14,9 @@ enum {
     FIRST_SHORT_YEAR = 1969, /* As POSIX has it, 69 is this, and 68 is 2068. */
 };
 
+static const int64_t START_OF_YEAR_1 = -62135596800;
+static const int64_t START_OF_YEAR_10000 = 253402300800;
+
 static const char *const MONTHS[] = {"january",  "february", "march",  "april",     "may",
                                      "june",     "july",     "august", "september", "october",
                                      "november", "december", NULL};
@@ -282,8 +285,12 @@ bool moment_parse(TextField field, Moment *moment) {
     }
     for (int order = 0; order < DATE_ORDER_COUNT; order++) {
         moment->seconds[order] += seconds;
+        if (moment->seconds[order] < START_OF_YEAR_1 ||
+            moment->seconds[order] >= START_OF_YEAR_10000) {
+            moment->orders &= ~(1U << order); /* Its zone has moved it out of four digits. */
+        }
     }
-    return cursor.at == cursor.end;
+    return cursor.at == cursor.end && moment->orders != 0;
 }
 
 bool moment_as_ticks(const Moment *moment, DateOrder order, int64_t ticks_per_second,

@@ -75,6 +75,17 @@ def test_changes_obey_their_conditions(service, http, name):
     assert http.delete(table.route).status_code == 204
 
 
+def test_an_append_that_is_sent_again_counts_once(service, http, name):
+    table, key = Table(service, name), {"Idempotency-Key": name}
+    table.load(PAYMENTS)
+    answer(table.append("other\n1\n", key), 422)
+    first, again = table.append(PAYMENTS, key), table.append(PAYMENTS, key)
+    assert (again.text, again.headers["etag"]) == (first.text, first.headers["etag"])
+    refused(table.append(PAYMENTS.replace("ann", "eve"), key), 422, "invalid", "another")
+    assert len(table.rows()) == 4
+    assert http.delete(table.route).status_code == 204
+
+
 def test_a_file_that_curl_ran_into_one_line_is_refused(http):
     as_form = {"Content-Type": "application/x-www-form-urlencoded"}
     response = http.put("/v1/tables/t", content=PAYMENTS.replace("\n", ""), headers=as_form)

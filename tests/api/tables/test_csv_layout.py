@@ -81,6 +81,18 @@ def test_a_first_line_that_may_be_a_row_is_not_lost(table):
     assert list(table.read("# of items,who\n1,ann\n")) == ["# of items", "who"]
 
 
+@pytest.mark.parametrize("title", ["Payments\n", "Payments;;\n;;\n", "People;;Money\n"])
+def test_a_title_is_not_taken_for_the_header(table, title):
+    text, lines = title + WAYS["semicolons"], title.count("\n")
+    assert f"skip_lines={lines} " in table.refusal(text, 422)
+    assert table.read(text, skip_lines=lines) == COLUMNS
+
+
+def test_a_stray_word_among_numbers_is_pointed_out(table):
+    described = table.load("who,n\n,kg\n7,1\nann,2\nbob,3\n")
+    assert described["load"]["warnings"] == ['the column "n" is text, because line 2 has "kg"']
+
+
 def test_empty_and_repeated_names_are_numbered(table):
     described = table.load(',a,a,a_3,"say ""b"""\n0,1,2,3,4\n')
     assert list(table.columns()) == ["column_1", "a", "a_8", "a_3", 'say "b"']

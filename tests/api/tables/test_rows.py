@@ -113,6 +113,11 @@ def test_an_export_loads_again_as_it_was(table, texts, format):
     assert table.read(table.export(format).content) == before
 
 
+def test_an_export_keeps_its_last_rows_of_nulls(table):
+    before = table.read("a,b\n1,2\nNA,NA\n")
+    assert table.read(table.export("csv").content) == before
+
+
 def test_an_export_tells_empty_text_from_a_null(table):
     text = '"a",b\n"",1\n,\n'
     assert table.read(text)["a"] == ("text", ["", None])
