@@ -12,6 +12,12 @@
     X(OP_BFS)                                                                                      \
     X(OP_SSSP)                                                                                     \
     X(OP_DISTANCE)                                                                                 \
+    X(OP_PATHS)                                                                                    \
+    X(OP_CYCLES)                                                                                   \
+    X(OP_TOPOLOGICAL)                                                                              \
+    X(OP_SPANNING_FOREST)                                                                          \
+    X(OP_RANDOM_WALKS)                                                                             \
+    X(OP_SAMPLE)                                                                                   \
     X(OP_COMPONENTS)                                                                               \
     X(OP_LABEL_PROPAGATION)                                                                        \
     X(OP_CORE)                                                                                     \

@@ -49,11 +49,12 @@ static bool search_from_all(Run *run, LevelSearch search, Traversal *traversal) 
            partition_sum(run, traversal->rows->entries, &traversal->rows->entries);
 }
 
-bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal) {
-    SCOPED_MATRIX *forward = directed_form(run, matrix);
-    SCOPED_MATRIX *transpose = matrix_transpose(run, forward);
-    SCOPED_MATRIX *backward = matrix_as_sparse(run, transpose);
-    if (!backward) {
+bool search_in_direction(Run *run, Matrix *matrix, EdgeDirection direction, int32_t max_depth,
+                         Traversal *traversal) {
+    SCOPED_MATRIX *pattern = directed_form(run, matrix);
+    SCOPED_MATRIX *forward = followed_form(run, pattern, direction);
+    SCOPED_MATRIX *backward = followed_form(run, pattern, direction_reversed(direction));
+    if (!forward || !backward) {
         return false;
     }
     LevelSearch search = {.vertices = traversal->vertices, .max_depth = max_depth};
@@ -68,13 +69,17 @@ bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal
     return own_rows && search_from(run, search, 0, 1, traversal);
 }
 
+bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal) {
+    return search_in_direction(run, matrix, DIRECTION_OUT, max_depth, traversal);
+}
+
 static bool run_bfs(Run *run, const OperationInput *input, Result *result) {
     const BfsParameters *parameters = input->parameters;
     int64_t max_depth = parameters->max_depth == NOT_GIVEN ? INT32_MAX : parameters->max_depth;
     SCOPED_TRAVERSAL traversal = {0};
     return traversal_begin(run, input, TYPE_INT32, parameters->traversal.parents, &traversal) &&
-           search_breadth_first(run, input->matrix,
-                                (int32_t)min_u64((uint64_t)max_depth, INT32_MAX), &traversal) &&
+           search_in_direction(run, input->matrix, parameters->traversal.direction,
+                               (int32_t)min_u64((uint64_t)max_depth, INT32_MAX), &traversal) &&
            traversal_answer(run, input, &traversal, result);
 }
 
@@ -98,12 +103,13 @@ static Cost bfs_cost(const void *arguments) {
 }
 
 static const Parameter PARAMETERS[] = {
-    GRAPH_PARAMETER("Read as directed."),
+    GRAPH_PARAMETER("Read as `direction` says."),
     SOURCE_PARAMETER,
     SOURCES_PARAMETER,
     PARAMETER(BfsParameters, max_depth, PARAMETER_INTEGER, "Goes no farther than this.",
               AT_LEAST(0)),
     PARENTS_PARAMETER,
+    DIRECTION_PARAMETER(TraversalParameters),
     {0},
 };
 

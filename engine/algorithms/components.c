@@ -2,13 +2,11 @@
  * of the largest component. In a symmetric graph its members then skip their other edges, since any
  * that leaves it is also seen from the far end.
  *
- * For strong ones, the vertices fall into classes, each a union of components; at first there is
- * one. A round gives each vertex a random key, and spreads the least keys along the edges within
- * classes, forward and then backward. A vertex that gets the same key both ways is in that key's
- * component. The others form new classes by their two keys. */
+ * strong.c finds the strong ones. */
 #include "engine/algorithms/components_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/algorithms/strong.h"
 
 typedef struct {
     Operand graph;
@@ -22,7 +20,8 @@ static bool label_components(Run *run, Matrix *pattern, bool strong, uint32_t *l
     }
     SCOPED_MATRIX *transpose = matrix_transpose(run, pattern);
     SCOPED_MATRIX *backward = matrix_as_sparse(run, transpose);
-    return backward && RUN_STEP(strong_components, run, pattern, backward, labels, sizes);
+    return backward && label_strong_components(run, pattern, backward, labels) &&
+           RUN_STEP(measure_components, run, labels, pattern->rows, sizes);
 }
 
 static bool run_components(Run *run, const OperationInput *input, Result *result) {
@@ -42,7 +41,7 @@ static bool run_components(Run *run, const OperationInput *input, Result *result
 static Cost components_cost(const void *arguments) {
     const ComponentsParameters *parameters = arguments;
     CostModel weak = {.passes = 1, .steps = 4, .vertex_bytes = 24, .is_one_sided = true};
-    CostModel strong = {.passes = 12, .steps = 20, .walks = 4, .vertex_bytes = 56};
+    CostModel strong = {.passes = 4, .steps = 20, .walks = 4, .vertex_bytes = 64, .entry_bytes = 8};
     bool is_weak = !parameters->strong || (parameters->graph.graph->matrix->symmetric &&
                                            parameters->graph.select.kind == SELECT_ALL);
     return algorithm_cost(&parameters->graph, is_weak ? weak : strong);
@@ -65,8 +64,7 @@ const Operation OP_COMPONENTS = {
     .name = "components",
     .summary = "Weak or strong components, each labelled by its smallest id.",
     .gives = "an id by vertex",
-    .complexity =
-        "n + m; about n if undirected with one large component; up to log² n times that if strong",
+    .complexity = "n + m; about n if undirected with one large component",
     .parameters = PARAMETERS,
     .size = sizeof(ComponentsParameters),
     .outputs = OUTPUTS,

@@ -9,5 +9,7 @@ typedef struct {
 
 /* Labels each vertex with the smallest one in its component. `sizes` is on the host. */
 DECLARE_STEP(weak_components, Run *run, Matrix *pattern, uint32_t *labels, ComponentSizes *sizes);
-DECLARE_STEP(strong_components, Run *run, Matrix *forward, Matrix *backward, uint32_t *labels,
+
+/* Of any such labels. */
+DECLARE_STEP(measure_components, Run *run, const uint32_t *labels, uint32_t vertices,
              ComponentSizes *sizes);

@@ -20,6 +20,7 @@
 typedef struct {
     TraversalParameters traversal;
     OptionalId target;
+    bool negative;
 } SsspParameters;
 
 /* The narrowest bucket holds about this many edges of the vertex at the end of a typical edge. */
@@ -168,6 +169,26 @@ bool trace_path(Run *run, const Traversal *traversal, uint32_t target, Result *r
     return true;
 }
 
+/* `direction` keeps the lighter of two opposite edges, which must not hide a weight that is NaN. */
+static bool search_by_weight(Run *run, const OperationInput *input, Traversal *traversal) {
+    const SsspParameters *parameters = input->parameters;
+    WeightSummary summary = {0};
+    if (parameters->negative && !(check_weights_are_numbers(run, input->matrix) &&
+                                  summarise_weights(run, input->matrix, &summary))) {
+        return false;
+    }
+    bool is_signed = summary.least < 0;
+    SCOPED_MATRIX *weights =
+        is_signed ? matrix_retain(input->matrix) : lengths_form(run, input->matrix);
+    SCOPED_MATRIX *followed = followed_form(run, weights, parameters->traversal.direction);
+    if (!followed) {
+        return false;
+    }
+    return is_signed
+               ? search_signed(run, followed, input->ids, traversal)
+               : search_weighted(run, followed, traversal) && check_overflow(run, traversal->rows);
+}
+
 static bool run_sssp(Run *run, const OperationInput *input, Result *result) {
     const SsspParameters *parameters = input->parameters;
     Matrix *matrix = input->matrix;
@@ -183,13 +204,19 @@ static bool run_sssp(Run *run, const OperationInput *input, Result *result) {
         return false;
     }
     bool searched =
-        is_unweighted
-            ? search_breadth_first(run, matrix, INT32_MAX, &traversal) &&
-                  matrix_replace(&traversal.rows, convert_type(run, traversal.rows, type))
-            : search_weighted(run, matrix, &traversal) && check_overflow(run, traversal.rows);
-    return searched &&
-           (!parameters->target.is_given || trace_path(run, &traversal, target, result)) &&
-           traversal_answer(run, input, &traversal, result);
+        is_unweighted ? search_in_direction(run, matrix, parameters->traversal.direction, INT32_MAX,
+                                            &traversal) &&
+                            matrix_replace(&traversal.rows, convert_type(run, traversal.rows, type))
+                      : search_by_weight(run, input, &traversal);
+    if (!searched ||
+        (parameters->target.is_given && !trace_path(run, &traversal, target, result)) ||
+        !traversal_answer(run, input, &traversal, result)) {
+        return false;
+    }
+    if (parameters->negative) { /* -1 could be a distance. */
+        graph_set_fill(result->whole, scalar_fp64(INFINITY));
+    }
+    return true;
 }
 
 static bool check_sssp(const void *arguments, Error *error) {
@@ -206,17 +233,23 @@ static Foresight foresee_sssp(const void *arguments) {
 
 static Cost sssp_cost(const void *arguments) {
     const SsspParameters *parameters = arguments;
-    CostModel model = {.passes = 6, .steps = 50, .walks = 1, .vertex_bytes = 56};
+    CostModel model = {
+        .passes = parameters->negative ? 20 : 6, .steps = 50, .walks = 1, .vertex_bytes = 56};
+    model.entry_bytes = parameters->traversal.direction == DIRECTION_BOTH ? 24 : 0;
+    model.entry_bytes += parameters->negative ? sizeof(int64_t) : 0;
     return traversal_cost(&parameters->traversal, model, 1, sizeof(int64_t));
 }
 
 static const Parameter PARAMETERS[] = {
-    GRAPH_PARAMETER("Read as directed, with its weights.", .reads_values = always),
+    GRAPH_PARAMETER("Read as `direction` says, with its weights.", .reads_values = always),
     SOURCE_PARAMETER,
     SOURCES_PARAMETER,
     PARAMETER(SsspParameters, target, PARAMETER_VERTEX,
               "With one `source`, adds `path` and `distance`."),
     PARENTS_PARAMETER,
+    DIRECTION_PARAMETER(TraversalParameters),
+    PARAMETER(SsspParameters, negative, PARAMETER_FLAG,
+              "Allows negative weights. A negative cycle that a source reaches is 422."),
     {0},
 };
 
@@ -232,7 +265,7 @@ const Operation OP_SSSP = {
     .name = "sssp",
     .summary = "The least total weight to each vertex that is reached.",
     .gives = "int64 or fp64 by vertex",
-    .complexity = "usually a few times n + m, for each source",
+    .complexity = "usually a few times n + m, for each source; with `negative`, n m at worst",
     .parameters = PARAMETERS,
     .size = sizeof(SsspParameters),
     .outputs = OUTPUTS,

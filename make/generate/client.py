@@ -110,7 +110,8 @@ def method(operation: Operation) -> str:
 def write_client(operations: list[Operation]) -> str:
     operands = {p.name for operation in operations for p in operation.parameters if p.is_operand}
     columns = {o.name for operation in operations for o in operation.outputs if o.heading}
-    by_pair = [o.name for o in operations if "by pair" in o.gives or "by edge" in o.gives]
+    matrices = ("by pair", "by edge", "list of paths")
+    by_pair = [o.name for o in operations if any(words in o.gives for words in matrices)]
     source = MODULE.format(
         operands=tuple(sorted(operands)),
         columns=tuple(sorted(columns)),

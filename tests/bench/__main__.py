@@ -37,6 +37,7 @@ from .cases import (
     programs,
     questions,
     residency,
+    routes,
     scheduler,
     service,
     spgemm,
@@ -48,6 +49,7 @@ from .rows import NotRun, describe_peers, describe_target, figure
 GPU_MODULES = [spgemm, mxm, dense, spmv, arrays, alignment, residency, algorithms, programs]
 GPU_MODULES += [scheduler, lanes]
 CPU_MODULES = [expressions, frontier, service, questions, files, csv_tables, cpu, networkx]
+CPU_MODULES += [routes]
 
 
 def parse_options():

@@ -128,7 +128,7 @@ class Bench:
         entries = self.download(f"/v1/graphs/{graph['name']}/entries")
         rows, cols, *weights = (entries[column] for column in entries.dtype.names)
         size = graph["rows"]
-        ids = () if self.is_generated(graph) else np.unique(rows)
+        ids = () if self.is_generated(graph) else np.union1d(rows, cols)
         if len(ids) < size:  # Only a graph whose ids count from 1 can have isolated vertices.
             rows, cols = rows - 1, cols - 1
         else:

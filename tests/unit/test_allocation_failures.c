@@ -226,6 +226,12 @@ static void algorithms_by_default(void **state) {
         "{'op': 'bfs', 'graph': 'g', 'source': 3, 'store': 's'}",
         "{'op': 'sssp', 'graph': 'g', 'source': 3, 'store': 's'}",
         "{'op': 'distance', 'graph': 'g', 'pairs': [[3, 1], [9, 2]], 'store': 's'}",
+        "{'op': 'paths', 'graph': 'g', 'source': 3, 'target': 9, 'max_count': 5, 'store': 's'}",
+        "{'op': 'cycles', 'graph': 'g', 'max_length': 3, 'max_count': 5}",
+        "{'op': 'topological', 'graph': {'graph': 'g', 'select': 'upper'}}",
+        "{'op': 'spanning_forest', 'graph': 'g', 'store': 's'}",
+        "{'op': 'random_walks', 'graph': 'g', 'length': 3, 'weighted': true, 'store': 's'}",
+        "{'op': 'sample', 'graph': 'g', 'sources': [3], 'fanout': [2, -1]}",
         "{'op': 'components', 'graph': 'g', 'store': 's'}",
         "{'op': 'label_propagation', 'graph': 'g', 'store': 's'}",
         "{'op': 'betweenness', 'graph': 'g', 'store': 's'}",
@@ -246,6 +252,9 @@ static void algorithms_with_options(void **state) {
         "{'op': 'sssp', 'graph': 'g', 'source': 3, 'target': 9, 'parents': true}",
         ("{'op': 'distance', 'graph': 'g', 'source': 3, 'target': 9, 'weighted': true, "
          "'direction': 'both'}"),
+        ("{'op': 'sample', 'graph': 'g', 'sources': [3], 'fanout': [2, 2], 'weighted': true, "
+         "'direction': 'both'}"),
+        "{'op': 'components', 'graph': 'g', 'strong': true}",
         "{'op': 'betweenness', 'graph': 'g', 'directed': true, 'samples': 3}",
         "{'op': 'core', 'graph': {'graph': 'g', 'select': {'gt': 0.5}, 'transpose': true}}",
         NULL,

@@ -26,7 +26,17 @@ OPERAND_FIELDS = (
     "x",
 )
 EXTRA_COLUMNS = ("hubs", "parents")
-MATRIX_ALGORITHMS = ("distance", "jaccard", "ktruss", "similarity")
+MATRIX_ALGORITHMS = (
+    "cycles",
+    "distance",
+    "jaccard",
+    "ktruss",
+    "paths",
+    "random_walks",
+    "sample",
+    "similarity",
+    "spanning_forest",
+)
 
 
 class Operations(ABC, Generic[Outcome]):
@@ -255,6 +265,7 @@ class Operations(ABC, Generic[Outcome]):
         sources: Iterable[Id] | None = None,
         max_depth: int | None = None,
         parents: bool | None = None,
+        direction: Literal["out", "in", "both"] | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
@@ -267,6 +278,8 @@ class Operations(ABC, Generic[Outcome]):
                 in id order.
             max_depth: Goes no farther than this. At least 0.
             parents: Adds the column `parents`.
+            direction: Follows edges forward, backward or either way. One of `out`, `in`, `both`. By
+                default `out`.
 
         Returns:
             int32 by vertex.
@@ -279,6 +292,7 @@ class Operations(ABC, Generic[Outcome]):
             sources=sources,
             max_depth=max_depth,
             parents=parents,
+            direction=direction,
             **fields,
         )
 
@@ -289,6 +303,8 @@ class Operations(ABC, Generic[Outcome]):
         sources: Iterable[Id] | None = None,
         target: Id | None = None,
         parents: bool | None = None,
+        direction: Literal["out", "in", "both"] | None = None,
+        negative: bool | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
@@ -301,6 +317,9 @@ class Operations(ABC, Generic[Outcome]):
                 in id order.
             target: With one `source`, adds `path` and `distance`.
             parents: Adds the column `parents`.
+            direction: Follows edges forward, backward or either way. One of `out`, `in`, `both`. By
+                default `out`.
+            negative: Allows negative weights. A negative cycle that a source reaches is 422.
 
         Returns:
             int64 or fp64 by vertex.
@@ -315,6 +334,8 @@ class Operations(ABC, Generic[Outcome]):
             sources=sources,
             target=target,
             parents=parents,
+            direction=direction,
+            negative=negative,
             **fields,
         )
 
@@ -354,6 +375,204 @@ class Operations(ABC, Generic[Outcome]):
             pairs=pairs,
             weighted=weighted,
             direction=direction,
+            **fields,
+        )
+
+    def paths(
+        self,
+        source: Id,
+        target: Id,
+        *,
+        max_length: int | None = None,
+        max_count: int | None = None,
+        direction: Literal["out", "in", "both"] | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """The simple paths from `source` to `target`, the shortest first.
+
+        Args:
+            source: Where the paths start.
+            target: Where they end.
+            max_length: The most edges in a path. By default any number. At least 0.
+            max_count: Lists no more than this many. At least 0. By default 10000.
+            direction: Follows edges forward, backward or either way. One of `out`, `in`, `both`. By
+                default `out`.
+
+        Returns:
+            a list of paths.
+            paths: The number of rows.
+            complete: Whether all of up to `max_length` are listed.
+        """
+        return self._run(
+            "paths",
+            graph=self._operand(select, transpose),
+            source=source,
+            target=target,
+            max_length=max_length,
+            max_count=max_count,
+            direction=direction,
+            **fields,
+        )
+
+    def cycles(
+        self,
+        max_length: int | None = None,
+        *,
+        source: Id | None = None,
+        max_count: int | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """The simple cycles of up to `max_length` edges, each once, the shortest first.
+
+        Args:
+            max_length: The most edges in a cycle. At least 1 and below 9. By default 8.
+            source: Only the cycles through this vertex, each starting there.
+            max_count: Lists no more than this many. At least 0. By default 10000.
+
+        Returns:
+            a list of paths.
+            paths: The number of rows.
+            complete: Whether all of up to `max_length` are listed.
+        """
+        return self._run(
+            "cycles",
+            graph=self._operand(select, transpose),
+            max_length=max_length,
+            source=source,
+            max_count=max_count,
+            **fields,
+        )
+
+    def topological(
+        self,
+        *,
+        direction: Literal["out", "in", "both"] | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """Each vertex's level from 0, so that every edge leads to a higher one.
+
+        Args:
+            direction: Follows edges forward, backward or either way. One of `out`, `in`, `both`. By
+                default `out`.
+
+        Returns:
+            int32 by vertex.
+            levels: The number of levels.
+        """
+        return self._run(
+            "topological", graph=self._operand(select, transpose), direction=direction, **fields
+        )
+
+    def spanning_forest(
+        self,
+        *,
+        maximum: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """The lightest or heaviest edges that keep each weak component connected.
+
+        Args:
+            maximum: Finds the heaviest forest, in place of the lightest.
+
+        Returns:
+            its weight by edge.
+            weight: The forest's total weight, each edge counted once.
+            edges: The forest's edges, each counted once.
+        """
+        return self._run(
+            "spanning_forest", graph=self._operand(select, transpose), maximum=maximum, **fields
+        )
+
+    def random_walks(
+        self,
+        sources: Iterable[Id] | None = None,
+        *,
+        per_source: int | None = None,
+        length: int | None = None,
+        weighted: bool | None = None,
+        p: float | None = None,
+        q: float | None = None,
+        direction: Literal["out", "in", "both"] | None = None,
+        seed: int | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """Random walks: uniform, by weight, or as node2vec takes them.
+
+        Args:
+            sources: Where the walks start, in this order and with any repeats. By default every
+                vertex.
+            per_source: How many walks start from each, in consecutive rows. At least 1. By default
+                1.
+            length: The steps in a walk. At least 0. By default 80.
+            weighted: Chooses edges in proportion to their weights.
+            p: Divides the chance of a step back to the previous vertex. Above 0. By default 1.
+            q: Divides the chance of a step to any other vertex that the previous one has no edge
+                to. Above 0. By default 1.
+            direction: Follows edges forward, backward or either way. One of `out`, `in`, `both`. By
+                default `out`.
+            seed: Another seed gives other walks.
+
+        Returns:
+            a list of paths.
+            paths: The number of rows.
+        """
+        return self._run(
+            "random_walks",
+            graph=self._operand(select, transpose),
+            sources=sources,
+            per_source=per_source,
+            length=length,
+            weighted=weighted,
+            p=p,
+            q=q,
+            direction=direction,
+            seed=seed,
+            **fields,
+        )
+
+    def sample(
+        self,
+        sources: Iterable[Id],
+        fanout: Sequence[int],
+        *,
+        weighted: bool | None = None,
+        direction: Literal["out", "in", "both"] | None = None,
+        seed: int | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """Edges sampled around some vertices, valued by their hop from 1.
+
+        Args:
+            sources: Where the first hop starts.
+            fanout: For each of up to 64 hops, how many neighbours a vertex samples; -1 is all.
+            weighted: Draws each neighbour from those left, in proportion to its edge's weight.
+            direction: Follows edges forward, backward or either way. One of `out`, `in`, `both`. By
+                default `out`.
+            seed: Another seed gives another sample.
+
+        Returns:
+            int32 by edge.
+        """
+        return self._run(
+            "sample",
+            graph=self._operand(select, transpose),
+            sources=sources,
+            fanout=fanout,
+            weighted=weighted,
+            direction=direction,
+            seed=seed,
             **fields,
         )
 

@@ -134,6 +134,7 @@ class Client:
         record = self._connection.call("POST", "/v1/jobs", {"wait": 0}, upload=body)
         has_array = op == "mxm" and any(is_dense_matrix(fields.get(side)) for side in "ab")
         is_dense = has_array and fields.get("mask") is None and fields.get("keep_per_row") is None
+        is_dense |= op == "random_walks"
         if fields.get("keep_per_row") is not None and not request.keys() & {"top", "top_per_row"}:
             request.pop("order", None)  # It chose what to keep, and asks for no ranking.
         return Job(self._connection, record, request, is_dense=is_dense)

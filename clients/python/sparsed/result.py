@@ -6,6 +6,7 @@ import io
 import os
 import shutil
 import tempfile
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -94,6 +95,25 @@ class Entries:
                 return self.values.copy()
             return dense.read()
 
+    def to_paths(self) -> list[NDArray[Any]]:
+        """The ids along each path, of a list of paths."""
+        starts = np.flatnonzero(np.diff(self.columns["row"], prepend=-1))
+        return np.split(self.values, starts)[1:]
+
+    def to_edge_index(self, first: Iterable[Any] = ()) -> tuple[NDArray[Any], NDArray[np.int64]]:
+        """A matrix's vertices, and its entries as two rows of positions among those.
+
+        That is PyTorch Geometric's `n_id` and `edge_index`. The vertices of `first`, such as a
+        sample's sources, come first and in their order.
+        """
+        rows, cols = self.columns["row"], self.columns["col"]
+        leading = np.array(list(first))
+        ends = np.concatenate([leading, rows, cols] if leading.size else [rows, cols])
+        ids, first_places, places = np.unique(ends, return_index=True, return_inverse=True)
+        order = np.argsort(first_places)
+        positions = np.argsort(order).astype(np.int64)
+        return ids[order], positions[places[leading.size :]].reshape(2, -1)
+
     def to_scipy(self) -> scipy.sparse.csr_array:
         """Rows and columns are in the order of Graph.vertices(). A vector is a column."""
         import scipy.sparse
@@ -135,7 +155,8 @@ class Result(Entries):
     `columns` and the views built on it are fetched as the job ends, unless it stored its result.
     to_numpy, to_scipy and save ask the daemon again, so use them while it still keeps the job.
     With `keep=False` the job is then deleted, so the plain to_numpy() of a vector and to_scipy()
-    of a matrix are fetched first. A product with an array fetches to_numpy() in place of `columns`.
+    of a matrix are fetched first. Walks, and a product with an array, fetch to_numpy() in place of
+    `columns`.
     """
 
     def __init__(

@@ -47,12 +47,7 @@ Matrix *simple_form(Run *run, Matrix *matrix) {
     return without_loops(run, undirected);
 }
 
-typedef struct {
-    double least;
-    double sum;
-} WeightSummary;
-
-static bool summarise_weights(Run *run, Matrix *matrix, const void *argument, Derived *derived) {
+static bool build_weight_summary(Run *run, Matrix *matrix, const void *argument, Derived *derived) {
     (void)argument;
     /* Integers would wrap. The conversion is not cached, so the copy is soon gone. */
     bool is_exact = !type_is_float(matrix->type) && !matrix_is_iso(matrix);
@@ -68,18 +63,43 @@ static bool summarise_weights(Run *run, Matrix *matrix, const void *argument, De
     return true;
 }
 
+bool summarise_weights(Run *run, Matrix *matrix, WeightSummary *summary) {
+    *summary = (WeightSummary){0};
+    if (matrix->entries == 0) {
+        return true;
+    }
+    const Derived *derived =
+        derive(run, matrix, (DerivedKey){.name = "weight_summary"}, build_weight_summary, NULL);
+    if (derived) {
+        memcpy(summary, derived->numbers, sizeof *summary);
+    }
+    return derived != NULL;
+}
+
+bool check_weights_are_numbers(Run *run, Matrix *matrix) {
+    WeightSummary summary = {0};
+    if (!type_is_float(matrix->type) || !summarise_weights(run, matrix, &summary) ||
+        !isnan(summary.sum)) {
+        return !failed(&run->error);
+    }
+    /* Two infinities can also add up to NaN. */
+    Filter is_number = {.select = {SELECT_VALUE, COMPARE_GE, scalar_fp64(-INFINITY)}};
+    SCOPED_MATRIX *numbers = matrix_filter(run, matrix, &is_number);
+    return numbers && (numbers->entries == matrix->entries ||
+                       fail(&run->error, STATUS_INVALID,
+                            "graph: a weight is not a number; leave such entries out with "
+                            "\"select\": {\"expr\": \"x == x\"}"));
+}
+
 bool check_weights(Run *run, Matrix *matrix, const char *field, double *mean) {
     *mean = 1;
     if (matrix->entries == 0) {
         return true;
     }
-    const Derived *derived =
-        derive(run, matrix, (DerivedKey){.name = "weight_summary"}, summarise_weights, NULL);
-    if (!derived) {
+    WeightSummary summary;
+    if (!summarise_weights(run, matrix, &summary)) {
         return false;
     }
-    WeightSummary summary;
-    memcpy(&summary, derived->numbers, sizeof summary);
     if (summary.least < 0 || isnan(summary.sum)) {
         return fail(&run->error, STATUS_INVALID,
                     "%s: a weight is %s (%g), and every weight must be zero or more; leave such "

@@ -18,6 +18,17 @@ Matrix *without_loops(Run *run, Matrix *matrix);
 /* A + A' in `type`, marked symmetric. Not cached, and compressed but not always sparse. */
 Matrix *add_transpose(Run *run, Matrix *matrix, Type type);
 
+typedef struct {
+    double least;
+    double sum;
+} WeightSummary;
+
+/* Cached. Both are 0 for a matrix with no entries. */
+bool summarise_weights(Run *run, Matrix *matrix, WeightSummary *summary);
+
+/* Fails with STATUS_INVALID if a weight is NaN. */
+bool check_weights_are_numbers(Run *run, Matrix *matrix);
+
 /* The mean of a matrix's values, 1 if it has none. Fails with STATUS_INVALID if one is negative
  * or NaN, saying that `field` needs it not to be. */
 bool check_weights(Run *run, Matrix *matrix, const char *field, double *mean);

@@ -1,7 +1,7 @@
 /* What bfs and sssp share: their sources, and a result with a row for each. */
 #pragma once
 
-#include "engine/algorithms/shared/record.h"
+#include "engine/algorithms/shared/direction.h"
 
 /* The struct of each starts with this, and its parameters go on from the graph with these. */
 typedef struct {
@@ -9,6 +9,7 @@ typedef struct {
     OptionalId source;
     IdList sources;
     bool parents;
+    EdgeDirection direction;
 } TraversalParameters;
 
 #define SOURCE_PARAMETER                                                                           \
@@ -61,8 +62,16 @@ bool traversal_answer(Run *run, const OperationInput *input, const Traversal *tr
 /* Fills a traversal of TYPE_INT32 with depths, and with parents if it has room for them. */
 bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal);
 
+/* The same in any direction. */
+bool search_in_direction(Run *run, Matrix *matrix, EdgeDirection direction, int32_t max_depth,
+                         Traversal *traversal);
+
 /* The same with least total weights, in TYPE_INT64 or TYPE_FP64. Some may have overflowed. */
 bool search_weighted(Run *run, Matrix *matrix, Traversal *traversal);
+
+/* The same where weights may be negative. It fails at an overflow, or a negative cycle, which it
+ * names. The traversal need have no room for parents. */
+bool search_signed(Run *run, Matrix *matrix, const Ids *ids, Traversal *traversal);
 
 /* Fails if it has overflowed. */
 bool check_distance(Run *run, Scalar distance);

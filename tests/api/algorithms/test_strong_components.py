@@ -1,13 +1,13 @@
 """Strong components, held to SciPy."""
 
+import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
 from scipy.sparse import csgraph
 
-from .subject import keyed
-
-pytestmark = pytest.mark.kernels
+from .shapes import chain_of_cycles, small_components
+from .subject import edge_list, keyed
 
 VERTICES = 600
 STEPS = np.arange(VERTICES - 1)
@@ -34,6 +34,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("shape", SHAPES)
 def test_each_vertex_gets_the_smallest_id_of_its_component(graph, shape):
     ends = SHAPES[shape](np.random.default_rng(1))
@@ -51,3 +52,18 @@ def test_each_vertex_gets_the_smallest_id_of_its_component(graph, shape):
 def test_an_undirected_graphs_components_are_strong(graph):
     graph.create(edges=[[1, 2], [2, 3], [4, 5]], directed=False)
     assert graph.values("components", strong=True) == {1: 1, 2: 1, 3: 1, 4: 4, 5: 4}
+
+
+def test_twins(graph, twin):
+    parts = nx.strongly_connected_components(twin.to_directed())
+    wanted = {vertex: min(part) for part in parts for vertex in part}
+    assert graph.values("components", strong=True) == wanted
+
+
+@pytest.mark.kernels
+def test_many_components_are_left_to_the_host_only_if_deep(graph, backend):
+    for make, finisher in [(small_components, "key_spreading"), (chain_of_cycles, "host_tarjan")]:
+        graph.load(edge_list(make(9000)), directed=True)
+        job = graph.job("components", strong=True)
+        assert keyed(job["result"]) == {vertex: vertex - vertex % 3 for vertex in range(9000)}
+        assert job["placement"]["kernel"].endswith(finisher if backend == "gpu" else "host_tarjan")

@@ -144,6 +144,8 @@ QUESTIONS = [
     ("pagerank", {"weighted": True, "tolerance": 1e-3}),
     ("bfs", {"parents": True}),
     ("bfs", {"max_depth": 1}),
+    ("bfs", {"direction": "in", "parents": True}),
+    ("bfs", {"direction": "both"}),
     ("bfs", {"sources": [1, 2, 3, 4, 5], "parents": True}),
 ]
 

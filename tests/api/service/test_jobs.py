@@ -25,6 +25,10 @@ EVERY_OPERATION = [
     {"op": "bfs", "graph": "triangle", "sources": [1, 2], "parents": True},
     {"op": "sssp", "graph": "triangle", "source": 1, "target": 3},
     {"op": "distance", "graph": "triangle", "source": 1, "target": 3},
+    {"op": "paths", "graph": "triangle", "source": 1, "target": 3},
+    {"op": "topological", "graph": {"graph": "triangle", "select": "upper"}},
+    {"op": "sample", "graph": "triangle", "sources": [1], "fanout": [1, -1]},
+    *[{"op": op, "graph": "triangle"} for op in ("cycles", "spanning_forest", "random_walks")],
     *[{"op": op, "graph": "triangle"} for op in (*ALGORITHMS, "label_propagation", "betweenness")],
 ]
 
