@@ -5,16 +5,25 @@
 PREFIX ?= /usr/local
 UNIT_FILE = $(DESTDIR)$(PREFIX)/lib/systemd/system/sparsed.service
 DOC_FOLDER = $(DESTDIR)$(PREFIX)/share/doc/sparsed
+MODULE_FOLDER = $(DESTDIR)$(PREFIX)/lib/sparsed/arrow
 
-install: all
+# ARROW= (empty) leaves out Parquet and Arrow, and so needs no Python.
+ARROW ?= arrow-module
+
+install: all $(ARROW)
 	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(BUILD)/sparsed $(BUILD)/sparsectl
 	sed 's|@PREFIX@|$(PREFIX)|' deploy/systemd/sparsed.service.in | install -D -m 644 /dev/stdin '$(UNIT_FILE)'
 	install -D -m 644 -t '$(DOC_FOLDER)' README.md LICENSE
 	install -D -m 644 -t '$(DOC_FOLDER)/docs' $(wildcard docs/*.*)
+ifneq ($(ARROW),)
+	rm -rf '$(MODULE_FOLDER)'
+	install -D -m 644 -t '$(MODULE_FOLDER)' $(ARROW_FOLDER)/module.so $(ARROW_FOLDER)/lib*.so.*
+	install -D -m 644 -t '$(DOC_FOLDER)/arrow' $(ARROW_FOLDER)/LICENSE.txt $(ARROW_FOLDER)/NOTICE.txt
+endif
 
 uninstall:
 	rm -f '$(DESTDIR)$(PREFIX)/bin/sparsed' '$(DESTDIR)$(PREFIX)/bin/sparsectl' '$(UNIT_FILE)'
-	rm -rf '$(DOC_FOLDER)'
+	rm -rf '$(DOC_FOLDER)' '$(DESTDIR)$(PREFIX)/lib/sparsed'
 
 # A package leaves this machine, so its kernels are compiled apart, for several kinds of card.
 PACKAGE_ARCHS ?= 75 80 89 90 100 120
@@ -23,14 +32,14 @@ DEB_FOLDER ?= $(BUILD)
 deb:
 	@make/install.sh build package
 	@$(MAKE) $(SUBMAKE_FLAGS) deb-of-build DEB_FOLDER=$(DEB_FOLDER) \
-	    $(if $(NVCC),BUILD=$(BUILD)/packaged CUDA_RPATH= \
+	    $(if $(NVCC),BUILD=$(BUILD)/packaged ARROW_FOLDER=$(ARROW_FOLDER) CUDA_RPATH= \
 	        CUDA_ARCHS='$(shell make/cuda-archs.sh '$(NVCC)' $(PACKAGE_ARCHS))')
 
 # NVIDIA's package of the NVRTC that goes with this nvcc, such as cuda-nvrtc-13-0.
 NVRTC_PACKAGE = $(shell '$(NVCC)' --version | sed -En 's/.*release ([0-9]+)\.([0-9]+).*/cuda-nvrtc-\1-\2/p')
 GPU_RECOMMENDS = libnccl2, $(NVRTC_PACKAGE)
 
-deb-of-build: all
+deb-of-build: all $(ARROW)
 	rm -rf $(BUILD)/deb
 	@$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb PREFIX=/usr
 	deploy/debian/package.sh $(BUILD)/deb $(VERSION) $(DEB_FOLDER) $(if $(NVCC),'$(GPU_RECOMMENDS)')

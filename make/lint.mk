@@ -2,7 +2,7 @@
 
 .PHONY: lint lint-build format format-check layout-check tidy python-check generate generated-check
 
-CODE_FOLDERS := clients cuda daemon engine make proto tests
+CODE_FOLDERS := clients cuda daemon engine make modules proto tests
 C_FAMILY = $(foreach suffix,c h cc cu cuh,$(call sources,$(CODE_FOLDERS),*.$(suffix)))
 PYTHON_SOURCE = $(shell find clients make -name '*.py' -not -path '*/tests/*' -not -path '*/build/*')
 
@@ -23,7 +23,7 @@ format-check:
 	@echo clang-format: $(words $(C_FAMILY)) files
 	@clang-format --dry-run --Werror $(C_FAMILY)
 
-PRODUCT_FOLDERS := clients/cli cuda daemon engine proto
+PRODUCT_FOLDERS := clients/cli cuda daemon engine modules proto
 
 layout-check: python-tools
 	$(PYTHON) -m pytest -q tests/lint

@@ -18,17 +18,25 @@ build-tools demo-tools test-tools lint-tools:
 	@make/install.sh $(GROUPS)
 	@$(if $(filter-out file,$(origin NVCC))$(NVCC),,make/install-cuda.sh)
 
-python-tools: $(if $(filter $(VENV)/bin/python,$(PYTHON)),$(VENV)/installed)
+USES_VENV := $(filter $(VENV)/bin/python,$(PYTHON))
+VENV_INSTALL := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile
 
-$(VENV)/installed: requirements.txt
+python-tools: $(if $(USES_VENV),$(VENV)/installed)
+
+$(VENV)/has-pyarrow: requirements.txt
 	@make/install.sh python
-	@echo "Installing requirements.txt into $(VENV), for the tests, linters and benchmark."
+	@echo "Installing pyarrow into $(VENV), for its libraries that read Parquet and Arrow."
 	python3 -m venv $(VENV)
-	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile -r requirements.txt
+	$(VENV_INSTALL) --constraint requirements.txt pyarrow
+	@touch $@
+
+$(VENV)/installed: $(VENV)/has-pyarrow
+	@echo "Installing requirements.txt into $(VENV), for the tests, linters and benchmark."
+	$(VENV_INSTALL) -r requirements.txt
 	@touch $@
 
 BUILD_QUIETLY = +@echo "Building into $(BUILD)/. The first time takes a few minutes, or ten with CUDA on two cores."; \
-                $(MAKE) $(SUBMAKE_FLAGS) --silent all
+                $(MAKE) $(SUBMAKE_FLAGS) --silent all arrow-module
 
 # ARGS holds the daemon's flags: make run ARGS='--data-dir graphs'
 run: build-tools

@@ -12,7 +12,7 @@ SIM_CXXFLAGS := -std=c++17 -fopenmp -Icuda -Itests/cuda_sim/include -include cud
 sim: $(BUILD)/sim/sparsed
 
 $(BUILD)/sim/sparsed: $(DAEMON_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS) $(BUILD)/libengine.a
-	@mkdir -p $(@D)
+	@mkdir -p $(@D) && $(link_arrow_folder)
 	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LDLIBS)
 
 $(BUILD)/obj/sim/%.o: % $(BUILD)/flags/host

@@ -24,7 +24,7 @@ crash-test: all python-tools
 PROMTOOL ?= $(or $(shell command -v promtool),build/promtool/usr/bin/promtool)
 
 # SPARSED_TEST_EXAMPLES=500 SPARSED_TEST_PHASES=examples,coverage,fuzzing is the long form.
-contract-test: all python-tools $(PROMTOOL)
+contract-test: all arrow-module python-tools $(PROMTOOL)
 	PROMTOOL=$(abspath $(PROMTOOL)) $(PYTEST) -s tests/api/service/outside_tools
 
 # Unpacked, not installed: Debian 12 has it only in a package that would start a server.
@@ -98,7 +98,7 @@ $(BUILD)/cusparse_peer: tests/bench/cusparse_peer.cu $(wildcard tests/bench/peer
 bench: demo-tools python-tools
 	@$(MAKE) $(SUBMAKE_FLAGS) bench-run
 
-bench-run: all $(BENCH_PEER)
+bench-run: all arrow-module $(BENCH_PEER)
 	SPARSED_BINARY=$(BUILD)/sparsed $(PYTHON) -m tests.bench --output $(BUILD)/bench.json \
 	    $(addprefix --peer ,$(BENCH_PEER)) $(ARGS)
 

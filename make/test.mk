@@ -12,23 +12,23 @@ PYTEST = SPARSED_BINARY=$(TESTED) SPARSED_TEST_MEMORY=$(TESTED_MEMORY) \
          $(PYTHON) -m pytest -q $(PYTEST_ARGS)
 
 test: test-tools
-	@$(MAKE) $(SUBMAKE_FLAGS) python-tools all unit-test
+	@$(MAKE) $(SUBMAKE_FLAGS) python-tools all arrow-module unit-test
 	@$(MAKE) --no-print-directory api-test
 
-api-test: all python-tools
+api-test: all arrow-module python-tools
 	$(PYTEST) -n $(TEST_WORKERS)
 
 gpu-test: test-tools python-tools
-	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@$(MAKE) $(SUBMAKE_FLAGS) all arrow-module
 	SPARSED_TEST_BACKEND=gpu $(PYTEST) -n $(TEST_WORKERS) -m backend --maxfail 20
 
 # The quick subset that reaches every kernel, on the stand-in for the CUDA runtime.
 sim-test: TESTED := $(BUILD)/sim/sparsed
-sim-test: sim python-tools
+sim-test: sim arrow-module python-tools
 	SPARSED_TEST_BACKEND=gpu $(PYTEST) -n $(TEST_WORKERS) -m 'kernels or simulated'
 
 # The host's tests again, with memory errors, leaks and undefined behaviour fatal.
-SANITIZED = BUILD=$(BUILD)/sanitized NVCC= CFLAGS='$(SANITIZE_CFLAGS)'
+SANITIZED = BUILD=$(BUILD)/sanitized ARROW_FOLDER=$(ARROW_FOLDER) NVCC= CFLAGS='$(SANITIZE_CFLAGS)'
 
 sanitize-test:
 	@$(MAKE) --no-print-directory test $(SANITIZED)
@@ -41,7 +41,7 @@ under_sanitizer = SPARSED_TEST_BACKEND=gpu \
     $(PYTEST) -n $(TEST_WORKERS) -m $(2)
 
 gpu-sanitize: test-tools python-tools
-	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@$(MAKE) $(SUBMAKE_FLAGS) all arrow-module
 	$(call under_sanitizer,memcheck,kernels)
 	$(call under_sanitizer,racecheck,'kernels and not further')
 
@@ -106,6 +106,6 @@ $(PYTHON_CLIENT)/installed: $(wildcard $(addprefix clients/python/,*.* sparsed/*
 	$(PIP) wheel --no-deps --wheel-dir $(@D) $(@D)/source
 	$(PIP) install --no-deps --target $@ $(@D)/sparsed-*.whl
 
-client-test: all python-tools $(PYTHON_CLIENT)/installed
+client-test: all arrow-module python-tools $(PYTHON_CLIENT)/installed
 	@make/install.sh demo browser
 	PYTHONPATH=$(abspath $(PYTHON_CLIENT))/installed $(PYTEST) -n $(TEST_WORKERS) tests/clients

@@ -57,7 +57,7 @@ shared:
     weight: {$ref: "#/components/schemas/Column"}
   file: &file-options
     <<: *edge-options
-    format: {enum: [mtx, edges, dimacs, vertices, metis, adjacency, matrix, npy, npz]}
+    format: {enum: [mtx, edges, dimacs, vertices, metis, adjacency, matrix, npy, npz, parquet, arrow]}
     preview: {type: boolean, description: Shows how the file reads and loads nothing.}
     first_id:
       enum: [0, 1]
@@ -70,7 +70,7 @@ shared:
     quotes: &quotes {enum: [none, usual], description: Whether a field can be quoted.}
     decimal: {enum: [point, comma], description: The decimal mark in weights.}
     encoding: &encoding {type: string, default: UTF-8}
-    member: &member {type: string, description: The file to read from an archive.}
+    member: &member {type: string, description: "The file, or the folder of parts, to read from an archive."}
     source: {$ref: "#/components/schemas/Column"}
     target: {$ref: "#/components/schemas/Column"}
   rows: &table-file-options
@@ -101,7 +101,12 @@ shared:
     offset: &offset {type: integer, minimum: 0, default: 0, description: Entries to pass over.}
     limit: {type: integer, minimum: 0}
   export: &export-options
-    format: {enum: &export-formats [json, ndjson, csv, tsv, mtx, npy, npz], default: json}
+    format:
+      enum: &export-formats [json, ndjson, csv, tsv, mtx, npy, npz, parquet, arrow, arrows]
+      default: json
+      description: >-
+        arrow is Arrow's file, or Feather, and arrows its stream. With no format, Accept may
+        choose one of these or parquet.
     fill: &fill
       anyOf: [{type: number}, {$ref: "#/components/schemas/NotFinite"}]
       description: >-
@@ -135,6 +140,10 @@ shared:
       schema: {type: string, format: binary, description: NumPy's .npy.}
     application/zip:
       schema: {type: string, format: binary, description: SciPy's .npz.}
+    application/vnd.apache.parquet: &columnar-file
+      schema: {type: string, format: binary}
+    application/vnd.apache.arrow.file: *columnar-file
+    application/vnd.apache.arrow.stream: *columnar-file
 
 paths:
   /v1/graphs:
@@ -174,8 +183,8 @@ paths:
       operationId: uploadGraph
       summary: Load a graph from the body, a file
       description: >-
-        Matrix Market, an edge list, DIMACS, SciPy's .npz, NumPy records or a 2-D array; plain, compressed or in
-        an archive. The content tells the format.
+        Matrix Market, an edge list, Parquet, Arrow, DIMACS, SciPy's .npz, NumPy records or a 2-D
+        array; plain, compressed or in an archive. The content tells the format.
       parameters: *conditions
       query: *file-options
       requestBody:
@@ -343,7 +352,7 @@ paths:
       operationId: exportVectorByBody
     put:
       operationId: uploadVector
-      summary: Store a vector, from JSON or a .npy file
+      summary: Store a vector, from JSON, or a .npy, Parquet or Arrow file
       parameters: *conditions
       query:
         <<: *replacing

@@ -282,7 +282,8 @@ ExitCode http_show(const Invocation *invocation, HttpRequest request, void (*pri
 
 static const char *default_format(const Invocation *invocation) {
     const char *dot = invocation->output ? strrchr(invocation->output, '.') : NULL;
-    const char *const *format = NAMES("csv", "tsv", "json", "ndjson", "mtx", "npy", "npz");
+    const char *const *format =
+        NAMES("csv", "tsv", "json", "ndjson", "mtx", "npy", "npz", "parquet", "arrow", "arrows");
     for (; dot && *format; format++) {
         if (strcasecmp(dot + 1, *format) == 0) {
             return *format;

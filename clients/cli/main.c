@@ -56,7 +56,7 @@ static const char HELP_ENDING[] =
     "  --cacert FILE      Certificates to trust for https (SPARSED_CACERT)\n"
     "  --json             Print the daemon's JSON in place of tables\n"
     "  -o, --output FILE  Write the whole result or graph in the format of its suffix:\n"
-    "                     .csv, .tsv, .json, .ndjson, .mtx, .npy or .npz\n"
+    "                     .csv, .tsv, .json, .ndjson, .mtx, .npy, .npz, .parquet or .arrow\n"
     "  --detach           Print the job's id, and leave it running\n"
     "  -h, --help, --version\n"
     "\nFields and options are the HTTP API's, under the same names:\n"

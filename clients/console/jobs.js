@@ -14,7 +14,7 @@ import {
 } from "./dom.js";
 
 const NOT_FACTS = ["value", "count", "type", "truncated"];
-const FORMATS = ["csv", "tsv", "json", "ndjson", "mtx", "npy", "npz"];
+const FORMATS = ["csv", "tsv", "json", "ndjson", "mtx", "npy", "npz", "parquet", "arrow"];
 const MAX_SHOWN_ENTRIES = 1000;
 
 // Headings by member. The contract has those that operations add.

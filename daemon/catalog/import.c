@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/catalog/folder.h"
+
 char *import_root(const char *directory, Error *error) {
     char with_slash[PATH_MAX];
     snprintf(with_slash, sizeof with_slash, "%s/", directory); /* So that a file is refused. */
@@ -80,12 +82,15 @@ static int open_resolved(char *resolved) {
     return descriptor;
 }
 
-static int64_t read_descriptor(void *context, void *destination, size_t capacity, Error *error) {
-    ssize_t count = TEMP_FAILURE_RETRY(read(*(int *)context, destination, capacity));
-    if (count < 0) {
-        fail(error, STATUS_BAD_FILE, "`path`: the file cannot be read: %m");
+/* Takes over the descriptor. */
+static bool open_files(Run *run, int descriptor, const char *path, OpenFiles *files) {
+    struct stat status;
+    if (fstat(descriptor, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
+        return S_ISDIR(status.st_mode) ? open_folder(run, descriptor, files)
+                                       : files_add(run, files, "", descriptor, status.st_size);
     }
-    return count;
+    close(descriptor);
+    return fail(&run->error, STATUS_INVALID, "`path`: \"%.200s\" is not a regular file", path);
 }
 
 static Graph *import_within(Run *run, const char *root, const char *path, FileLoader *load,
@@ -104,15 +109,8 @@ static Graph *import_within(Run *run, const char *root, const char *path, FileLo
         fail(&run->error, STATUS_FORBIDDEN, "`path`: cannot open \"%.200s\": %m", path);
         return NULL;
     }
-    struct stat status;
-    Graph *graph = NULL;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
-        graph = load(run, (ByteSource){read_descriptor, &descriptor}, options);
-    } else {
-        fail(&run->error, STATUS_INVALID, "`path`: \"%.200s\" is not a regular file", path);
-    }
-    close(descriptor);
-    return graph;
+    SCOPED_FILES files = {0};
+    return open_files(run, descriptor, path, &files) ? load(run, source_of_files(&files), options) : NULL;
 }
 
 Graph *import_file(Run *run, const char *root, const char *team, const char *path, FileLoader *load,

@@ -287,5 +287,6 @@ bool admit_request(Call *call, const Route *routes, struct MHD_Connection *handl
            check_media_type(call, handle) &&
            (body_bytes == UNKNOWN_LENGTH || check_body_size(call, body_bytes, call_error(call))) &&
            read_name(call, variable) && read_query(call, handle) && read_conditions(call, handle) &&
+           read_header_list(call, handle, MHD_HTTP_HEADER_ACCEPT, &call->request.accept) &&
            read_key(call, handle) && (!route->precheck || route->precheck(call));
 }

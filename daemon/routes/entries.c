@@ -3,6 +3,7 @@
 
 #include "daemon/routes/routes.h"
 #include "engine/ops/ops.h"
+#include "proto/export/columnar.h"
 #include "proto/request/selection.h"
 
 /* A page of up to this many entries is picked where the result lies; for more, it all comes over.
@@ -60,6 +61,7 @@ Text *begin_export(Call *call, ExportFormat format, const char *file_name) {
         reply_add_header(&call->reply, "Content-Disposition", "attachment; filename=\"%s.%s\"",
                          file_name, EXPORT_NAMES[format]);
     }
+    reply_add_header(&call->reply, "Vary", "Accept");
     return call_reply_stream(call, EXPORT_MEDIA_TYPES[format]);
 }
 
@@ -68,11 +70,16 @@ static bool send_listing(Call *call, const Listing *listing, const ExportOptions
     ExportFormat format = options->format;
     SCOPED_CHARGE scratch = {0};
     if (!export_check(listing, options, call_error(call)) ||
+        (export_is_columnar(format) && !check_columnar_export(format, call_error(call))) ||
         (format == EXPORT_NPZ && !charge_set(&scratch, call->service->engine,
                                              npz_scratch_bytes(listing), call_error(call)))) {
         return false;
     }
-    export_listing(begin_export(call, format, file_name), listing, options);
+    Text *body = begin_export(call, format, file_name);
+    if (export_is_columnar(format)) {
+        return export_columnar(&call->run, body, listing, options);
+    }
+    export_listing(body, listing, options);
     return !failed(call_error(call));
 }
 

@@ -16,7 +16,9 @@
     X(FILE_ADJACENCY, "adjacency", ADJACENCY_READER)                                               \
     X(FILE_MATRIX, "matrix", MATRIX_READER)                                                        \
     X(FILE_NPY, "npy", NPY_READER)                                                                 \
-    X(FILE_NPZ, "npz", NPZ_READER)
+    X(FILE_NPZ, "npz", NPZ_READER)                                                                 \
+    X(FILE_PARQUET, "parquet", PARQUET_READER)                                                     \
+    X(FILE_ARROW, "arrow", ARROW_READER)
 
 #define FILE_FORMAT_CONSTANT(constant, name, reader) constant,
 typedef enum {

@@ -120,7 +120,8 @@ const char *column_heading(const Listing *listing, const ListingColumn *column,
                            const ExportOptions *options) {
     static const char *const GRAPH_NAMES[] = {
         [COLUMN_ROW] = "source", [COLUMN_COL] = "target", [COLUMN_VALUE] = "weight"};
-    bool is_edge_list = (options->format == EXPORT_CSV || options->format == EXPORT_TSV) &&
+    bool is_edge_list = (options->format == EXPORT_CSV || options->format == EXPORT_TSV ||
+                         export_is_columnar(options->format)) &&
                         options->is_stored && !graph_is_vector(listing->result->whole);
     return is_edge_list && column->kind <= COLUMN_VALUE ? GRAPH_NAMES[column->kind] : column->name;
 }

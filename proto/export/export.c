@@ -5,8 +5,11 @@
 static const uint64_t MAX_DENSE_CELLS = (uint64_t)1 << 36;
 
 const char *const EXPORT_NAMES[EXPORT_COUNT] = {
-    [EXPORT_JSON] = "json", [EXPORT_NDJSON] = "ndjson", [EXPORT_CSV] = "csv", [EXPORT_TSV] = "tsv",
-    [EXPORT_MTX] = "mtx",   [EXPORT_NPY] = "npy",       [EXPORT_NPZ] = "npz",
+    [EXPORT_JSON] = "json",   [EXPORT_NDJSON] = "ndjson",
+    [EXPORT_CSV] = "csv",     [EXPORT_TSV] = "tsv",
+    [EXPORT_MTX] = "mtx",     [EXPORT_NPY] = "npy",
+    [EXPORT_NPZ] = "npz",     [EXPORT_PARQUET] = "parquet",
+    [EXPORT_ARROW] = "arrow", [EXPORT_ARROW_STREAM] = "arrows",
 };
 
 const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT] = {
@@ -17,6 +20,9 @@ const char *const EXPORT_MEDIA_TYPES[EXPORT_COUNT] = {
     [EXPORT_MTX] = "text/plain; charset=utf-8",
     [EXPORT_NPY] = "application/octet-stream",
     [EXPORT_NPZ] = "application/zip",
+    [EXPORT_PARQUET] = "application/vnd.apache.parquet",
+    [EXPORT_ARROW] = "application/vnd.apache.arrow.file",
+    [EXPORT_ARROW_STREAM] = "application/vnd.apache.arrow.stream",
 };
 
 static bool check_dense(const Listing *listing, Error *error) {

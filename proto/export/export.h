@@ -13,6 +13,9 @@ typedef enum {
     EXPORT_MTX,
     EXPORT_NPY,
     EXPORT_NPZ,
+    EXPORT_PARQUET,
+    EXPORT_ARROW,
+    EXPORT_ARROW_STREAM,
     EXPORT_COUNT
 } ExportFormat;
 
@@ -28,6 +31,10 @@ typedef struct {
     bool is_stored; /* A named graph or vector, not a job's result. */
 } ExportOptions;
 
+static inline bool export_is_columnar(ExportFormat format) {
+    return format == EXPORT_PARQUET || format == EXPORT_ARROW || format == EXPORT_ARROW_STREAM;
+}
+
 /* Whether the export is an array with a cell for every position. */
 static inline bool export_is_dense(const Graph *whole, const ExportOptions *options) {
     return options->format == EXPORT_NPY && !options->records &&
@@ -42,7 +49,7 @@ uint64_t npz_scratch_bytes(const Listing *listing);
 
 typedef void Exporter(Text *text, const Listing *listing, const ExportOptions *options);
 
-Exporter export_listing; /* In the format of the options, by one of those below. */
+Exporter export_listing; /* By one of those below. The columnar formats have their own. */
 Exporter export_json;
 Exporter export_ndjson;
 Exporter export_csv; /* And TSV. */

@@ -27,6 +27,7 @@ typedef struct {
     Error *error;
     RunControl *control; /* Stops a long check. Borrowed while the body is read, or NULL. */
 
+    const char *accept; /* The Accept header's list, in the request's memory, or NULL. */
     json_t *body;
     Charge body_charge;
     Allocation *allocations;

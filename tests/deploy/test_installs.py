@@ -4,6 +4,7 @@ import json
 import sys
 
 import harness
+import psutil
 import pytest
 from harness import BINARY, ROOT, Daemon
 
@@ -34,7 +35,7 @@ def daemon(installed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(harness, "BINARY", installed / "usr/bin/sparsed")
     (tmp_path / "friends.csv").write_text(FRIENDS)
-    with Daemon() as started:
+    with Daemon(binary=installed / "usr/bin/sparsed") as started:
         yield started
 
 
@@ -47,6 +48,16 @@ def test_the_main_job_runs_from_the_debian_package(run, installed, daemon):
     assert json.loads(common)["result"]["value"] == 12
     assert json.loads(sparsectl("run spmv g x=1 --json"))["result"]["values"] == [2, 3, 3, 3, 1]
     assert "<title>sparsed</title>" in daemon.http.get("/").text
+
+
+def test_the_package_carries_the_arrow_module_and_its_notices(installed, daemon):
+    edges = daemon.load("g", FRIENDS)["edges"]
+    parquet = daemon.http.get("/v1/graphs/g/entries?format=parquet").content
+    assert daemon.load("copy", parquet)["edges"] == edges
+    mapped = {region.path for region in psutil.Process(daemon.process.pid).memory_maps()}
+    libraries = [path for path in mapped if "/libarrow" in path or "/libparquet" in path]
+    assert [path.startswith(str(installed)) for path in libraries] == [True, True]
+    assert "Apache Arrow" in (installed / "usr/share/doc/sparsed/arrow/NOTICE.txt").read_text()
 
 
 def test_the_package_names_its_libraries_and_its_unit_is_sound(run, installed):

@@ -131,7 +131,7 @@ void examine(Run *run, Graph *graph) {
     REQUIRE(!owned->row_ids || check_stored_ids(run, owned->row_ids));
     REQUIRE(!owned->col_ids || check_stored_ids(run, owned->col_ids));
     REQUIRE(check_stored_matrix(run, matrix, owned->labels));
-    for (ExportFormat format = 0; format < EXPORT_COUNT; format++) {
+    for (ExportFormat format = 0; !export_is_columnar(format); format++) {
         ExportOptions options = {.format = format,
                                  .fill = scalar_int64(0),
                                  .records =

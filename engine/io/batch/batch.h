@@ -41,6 +41,7 @@ typedef struct Batch {
     Run *run;
     uint64_t count;
     uint64_t capacity;
+    uint64_t position; /* For a reader that adds batches out of order, and then sorts them. */
 
     /* About the text that it was read from. */
     bool is_first;

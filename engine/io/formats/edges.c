@@ -143,11 +143,8 @@ static bool parse_edge(const void *format, const Loader *loader, Batch *batch, S
     return true;
 }
 
-static void report_layout(Loader *loader, const Layout *layout, const Dialect *dialect,
-                          const Record *first) {
+void report_columns(Loader *loader, const Layout *layout, const Record *first) {
     LoadReport *report = &loader->report;
-    report_delimiter(&loader->report, dialect);
-    report_flag(report, "header", layout->skips_row);
     report_text(report, "source", column_label(&layout->names, layout->ids[SIDE_ROWS]).text);
     report_text(report, "target", column_label(&layout->names, layout->ids[SIDE_COLS]).text);
     report_text(report, "weight",
@@ -270,7 +267,9 @@ static bool read_edges(TextFile *file) {
     file->has_plain_lines = layout.ids[SIDE_ROWS] == 0 && layout.ids[SIDE_COLS] == 1 &&
                             (!loader->weighted || layout.weight == 2) &&
                             layout.imaginary == NO_COLUMN;
-    report_layout(loader, &layout, &file->head.dialect, &first);
+    report_delimiter(&loader->report, &file->head.dialect);
+    report_flag(&loader->report, "header", layout.skips_row);
+    report_columns(loader, &layout, &first);
     file->head.dialect.keeps_tags = loader->options->comments == CHOICE_AUTO;
     if (!text_file_parse(file, parse_edge, &layout)) {
         return false;

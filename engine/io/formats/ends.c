@@ -1,12 +1,13 @@
 /* An edge's ends are drawn from one set of ids. If the columns that were chosen by position share
  * none, and two others do, those are the likelier ends. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "engine/base/radix_sort.h"
 #include "engine/device/memory.h"
 #include "engine/io/formats/layout.h"
 
-enum { MOST_ROWS = 4096, MOST_COLUMNS = 16, LONG_NUMBER_BYTES = 5 };
+enum { LONG_NUMBER_BYTES = 5 };
 
 typedef struct {
     uint64_t *hashes; /* Of its fields, with 0 for an empty one; in the end sorted, each once. */
@@ -19,8 +20,9 @@ typedef struct {
 typedef struct {
     uint32_t rows;
     int count;
-    ColumnStatistics columns[MOST_COLUMNS];
-    uint32_t alike[MOST_COLUMNS][MOST_COLUMNS]; /* Rows in which two columns are the same. */
+    ColumnStatistics columns[SURVEYED_COLUMNS];
+    uint32_t alike[SURVEYED_COLUMNS]
+                  [SURVEYED_COLUMNS]; /* Rows in which two columns are the same. */
 } Survey;
 
 typedef struct {
@@ -58,17 +60,17 @@ static void add_row(Survey *survey, const Record *record) {
     survey->rows++;
 }
 
-/* `room` holds MOST_ROWS hashes for each column. */
+/* `room` holds SURVEYED_ROWS hashes for each column. */
 static void begin_survey(int columns, uint64_t *room, Survey *survey) {
     *survey = (Survey){.count = columns};
     for (int column = 0; column < columns; column++) {
-        survey->columns[column] =
-            (ColumnStatistics){.hashes = room + (size_t)column * MOST_ROWS, .shortest = UINT32_MAX};
+        survey->columns[column] = (ColumnStatistics){
+            .hashes = room + (size_t)column * SURVEYED_ROWS, .shortest = UINT32_MAX};
     }
 }
 
 static void end_survey(Survey *survey) {
-    uint64_t spare[MOST_ROWS];
+    uint64_t spare[SURVEYED_ROWS];
     for (ColumnStatistics *values = survey->columns; values < survey->columns + survey->count;
          values++) {
         values->distinct = sort_distinct_keys(values->hashes, spare, survey->rows, 64);
@@ -146,7 +148,7 @@ static uint64_t score_pair(const Survey *survey, const Layout *layout, int sourc
                                     : count_shared(a, b, true);
     bool is_named = name_hints_at(record_field(&layout->names, source), SIDE_ROWS) &&
                     name_hints_at(record_field(&layout->names, target), SIDE_COLS);
-    const uint64_t above_any_count = (uint64_t)2 * MOST_ROWS * MOST_ROWS;
+    const uint64_t above_any_count = (uint64_t)2 * SURVEYED_ROWS * SURVEYED_ROWS;
     return shared * (a->distinct + b->distinct - shared) +
            (is_named && !past_key ? above_any_count : 0);
 }
@@ -182,11 +184,14 @@ static bool are_one_set(const Survey *survey, Pair pair) {
 static bool report_ambiguity(Error *ambiguity, uint64_t line, const Layout *layout, Pair pair,
                              const char *reason) {
     const Record *names = &layout->names;
+    char place[32] = ""; /* Parquet has no lines. */
+    if (line > 0) {
+        snprintf(place, sizeof place, "line %" PRIu64 ": ", line);
+    }
     return fail(ambiguity, STATUS_AMBIGUOUS,
-                "line %" PRIu64
-                ": %s, and two columns look like an edge's ends; give source=%.60s&target=%.60s "
+                "%s%s, and two columns look like an edge's ends; give source=%.60s&target=%.60s "
                 "if they are, or else name the right columns as `source` and `target`",
-                line, reason, column_label(names, pair.source).text,
+                place, reason, column_label(names, pair.source).text,
                 column_label(names, pair.target).text);
 }
 
@@ -256,7 +261,7 @@ static void note_ambiguous_delimiter(TextFile *file, uint64_t *room) {
     uint32_t rows = 0;
     bool blanks_would_do = scanner.dialect.delimiter == '\t';
     begin_survey(3, room, &survey);
-    for (; rows < MOST_ROWS && scanner_next(&scanner, &record); rows++) {
+    for (; rows < SURVEYED_ROWS && scanner_next(&scanner, &record); rows++) {
         blanks_would_do &= record.fields[0].quoting == BARE;
         if (split_at_space(&record)) {
             add_row(&survey, &record);
@@ -277,7 +282,7 @@ static bool check_end_values(TextFile *file, const Sample *sample, int first_edg
                              const Layout *layout) {
     Loader *loader = file->loader;
     int columns = (int)min_u64(max_u64(sample_row(sample, first_edge)->count, layout->names.count),
-                               MOST_COLUMNS);
+                               SURVEYED_COLUMNS);
     bool may_be_blanks =
         columns == 2 && file->head.dialect.delimiter != BLANKS && !loader->options->delimiter;
     if (loader->bipartite || (columns <= SIDE_COUNT && !may_be_blanks) ||
@@ -285,7 +290,7 @@ static bool check_end_values(TextFile *file, const Sample *sample, int first_edg
         return true;
     }
     SCOPED_MEMORY uint64_t *room =
-        memory_allocate(loader->run, (uint64_t)(columns + 1) * MOST_ROWS, sizeof *room);
+        memory_allocate(loader->run, (uint64_t)(columns + 1) * SURVEYED_ROWS, sizeof *room);
     if (!room) {
         return false;
     }
@@ -294,7 +299,7 @@ static bool check_end_values(TextFile *file, const Sample *sample, int first_edg
     bool counts_up = layout->ids[SIDE_ROWS] == 0 && sample_counts_up(sample, first_edge, 0);
     bool has_key = counts_up && is_name_of_key(record_field(&layout->names, 0));
     if (counts_up && layout->names.count == 0 && columns > SIDE_COUNT) {
-        take_survey(file->head, columns, MOST_ROWS, room, &survey);
+        take_survey(file->head, columns, SURVEYED_ROWS, room, &survey);
         has_key = follows_row_numbers(&survey);
     }
     if (!has_key && ends_overlap(&survey, layout)) {
@@ -304,7 +309,7 @@ static bool check_end_values(TextFile *file, const Sample *sample, int first_edg
         note_ambiguous_delimiter(file, room);
         return true;
     }
-    take_survey(file->head, columns, MOST_ROWS, room, &survey);
+    take_survey(file->head, columns, SURVEYED_ROWS, room, &survey);
     Pair pair = likeliest_pair(&survey, layout, has_key);
     if (pair.score == 0) {
         return true;

@@ -83,6 +83,8 @@ bool check_not_foreign(Scanner *head) {
 static const Foreign BINARY[] = {
     {"PAR1", "Parquet", true},
     {"ARROW1", "Arrow or Feather", true},
+    {"PARE", "encrypted Parquet", true},
+    {"FEA1", "version 1 of Feather", true},
     {"\x89HDF", "HDF5", true},
     {"MATLAB ", "a MATLAB file", true},
     {"SQLite format", "an SQLite database", true},
@@ -148,8 +150,9 @@ bool check_not_binary(Scanner *head, const char *bytes, size_t length) {
             kind = BINARY[i].complaint;
         }
     }
-    return scanner_refuse(head, STATUS_BAD_FILE,
-                          "the file is binary, not text%s%s; save the graph as CSV, Matrix Market "
-                          "or SciPy's .npz",
-                          kind ? ", and looks like " : "", kind ? kind : "");
+    return scanner_refuse(
+        head, STATUS_BAD_FILE,
+        "the file is binary, not text%s%s; save the graph as CSV, Parquet, Matrix Market "
+        "or SciPy's .npz",
+        kind ? ", and looks like " : "", kind ? kind : "");
 }

@@ -357,7 +357,7 @@ static void note_ambiguities(const Sample *sample, int row, Layout *layout) {
 }
 
 /* A column named time may be how long an edge takes. */
-static bool may_hold_weights(const Layout *layout, int column) {
+bool may_hold_weights(const Layout *layout, int column) {
     TextField name = record_field(&layout->names, column);
     return column != layout->ids[SIDE_ROWS] && column != layout->ids[SIDE_COLS] &&
            !(column == 0 && (layout->has_index || layout->has_row_names)) &&
@@ -400,18 +400,38 @@ static void find_header(Loader *loader, const Sample *sample, int row, Choice gi
     layout->has_row_names = layout->has_header && has_row_names(sample, row);
 }
 
+static Layout usual_layout(void) {
+    return (Layout){.ids = {0, 1},
+                    .weight = NO_COLUMN,
+                    .imaginary = NO_COLUMN,
+                    .direction = NO_COLUMN,
+                    .unread_numbers = NO_COLUMN,
+                    .most_fields = MAX_COLUMNS};
+}
+
+bool choose_named_layout(TextFile *file, const Record *names, Layout *layout) {
+    SCOPED_SAMPLE sample;
+    if (!take_sample(file, &sample)) {
+        return false;
+    }
+    *layout = usual_layout();
+    layout->names = *names;
+    layout->has_header = true;
+    layout->has_index = names->count > 2 && is_name_of_index(names->fields[0]);
+    if (!choose_columns(file, &sample, 0, layout)) {
+        return false;
+    }
+    believe_names(file, &sample, sample.count, layout);
+    return check_ends(file, &sample, 0, layout);
+}
+
 bool choose_layout(TextFile *file, bool headless, Layout *layout) {
     Loader *loader = file->loader;
     SCOPED_SAMPLE sample;
     if (!take_sample(file, &sample)) {
         return false;
     }
-    *layout = (Layout){.ids = {0, 1},
-                       .weight = NO_COLUMN,
-                       .imaginary = NO_COLUMN,
-                       .direction = NO_COLUMN,
-                       .unread_numbers = NO_COLUMN,
-                       .most_fields = MAX_COLUMNS};
+    *layout = usual_layout();
     if (sample.count == 0) {
         return true;
     }

@@ -6,6 +6,11 @@
 
 enum { NO_COLUMN = -1 };
 
+/* How much of a file check_ends looks at. */
+enum { SURVEYED_ROWS = 4096, SURVEYED_COLUMNS = 16 };
+
+#define VERTEX_COLUMN_NAMES "id ids vertex vertices node nodes name vertex_id node_id nodeid"
+
 typedef struct {
     int ids[SIDE_COUNT]; /* The columns of the source and the target. */
     int weight;
@@ -39,6 +44,18 @@ static inline int layout_fields_used(const Layout *layout) {
 
 /* Moves the head past the title and the header. `headless` is for formats that never have one. */
 bool choose_layout(TextFile *file, bool headless, Layout *layout);
+
+/* The same for columns that have these names, and whose first rows, if any, are at the head. */
+bool choose_named_layout(TextFile *file, const Record *names, Layout *layout);
+
+/* Reports which columns were chosen, and which left out. `first` is the first edge's row. */
+void report_columns(Loader *loader, const Layout *layout, const Record *first);
+
+/* Whether the column, going by its name, may hold weights that were not asked for. */
+bool may_hold_weights(const Layout *layout, int column);
+
+/* Readies the loader for a list of vertices. */
+bool begin_vertices(Loader *loader);
 
 /* Refuses a file that is probably no edge list, naming what it may be. `row` is the first below
  * the title. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "engine/io/formats/columnar.h"
 #include "engine/io/formats/members.h"
 #include "engine/io/formats/npz.h"
 #include "engine/io/formats/reader.h"
@@ -28,6 +29,7 @@ typedef struct {
     Ids *vertices;
     bool says_undirected;
     NpzArrays *arrays;
+    FileParts *parts;
 } Archive;
 
 LoadOptions load_defaults(void) {
@@ -91,6 +93,9 @@ static bool read_unwrapped(Source *source, InputStream *stream) {
     const LoadOptions *options = source->loader->options;
     if (!wrappings_check_member(&source->wrappings, options->member, &stream->run->error)) {
         return false;
+    }
+    if (format_may_be_columnar(source->format) && stream_is_columnar(stream)) {
+        source->format = FILE_PARQUET;
     }
     source->format = format_of_bytes(source->format, stream);
     if (source->format != FILE_AUTO && READERS[source->format]->read_bytes) {
@@ -161,10 +166,29 @@ static bool read_graph_member(Archive *archive, const char *path, InputStream *s
     return true;
 }
 
+static void list_member(Archive *archive, const char *path) {
+    size_t used = strlen(archive->listing);
+    snprintf(archive->listing + used, sizeof archive->listing - used, "%s%s", used ? ", " : "",
+             path);
+}
+
 static bool visit_member(Archive *archive, const char *path, InputStream *stream) {
     MemberKind kind = member_kind(path, archive->source.loader->options->member);
     if (!archive->source.loader->options->member && npz_is_array(path, stream)) {
         return npz_read_array(archive->arrays, archive->source.loader->options, path, stream);
+    }
+    size_t parts_before = archive->parts->count;
+    bool is_part = false;
+    if (format_may_be_columnar(archive->source.format) &&
+        !parts_offer(archive->parts, stream, path, archive->source.loader->options->member,
+                     &is_part)) {
+        return false;
+    }
+    if (is_part) {
+        if (parts_before == 0 && archive->parts->count > 0) {
+            list_member(archive, path);
+        }
+        return true;
     }
     if (kind == MEMBER_PROPERTIES) {
         return read_properties(archive, stream);
@@ -174,9 +198,7 @@ static bool visit_member(Archive *archive, const char *path, InputStream *stream
                     "the file is a spreadsheet workbook; save the sheet as CSV");
     }
     if (kind != MEMBER_OTHER || archive->source.loader->options->member) {
-        size_t used = strlen(archive->listing);
-        snprintf(archive->listing + used, sizeof archive->listing - used, "%s%s", used ? ", " : "",
-                 path);
+        list_member(archive, path);
     }
     if (kind == MEMBER_VERTICES) {
         return read_vertex_member(archive, stream);
@@ -205,7 +227,8 @@ static bool read_member(void *context, const char *path, InputStream *stream) {
 static bool read_archive(Source source, InputStream *stream) {
     Error *error = &stream->run->error;
     CLEANUP(npz_free) NpzArrays arrays = {0};
-    Archive archive = {.source = source, .arrays = &arrays};
+    SCOPED_PARTS parts = {0};
+    Archive archive = {.source = source, .arrays = &arrays, .parts = &parts};
     bool done = input_unpack(stream, read_member, &archive);
     source.loader->more_vertices = archive.vertices;
     source.loader->undirected |= archive.says_undirected && archive.best == MEMBER_MAIN;
@@ -216,12 +239,15 @@ static bool read_archive(Source source, InputStream *stream) {
         return begin_again(source.loader) && begin_reading(&source, FILE_NPZ) &&
                npz_finish(&arrays, source.loader);
     }
+    if (parts.count > 0 && archive.best == MEMBER_OTHER) {
+        return begin_reading(&source, FILE_PARQUET) && read_columnar_parts(source.loader, &parts);
+    }
     if (archive.best == MEMBER_OTHER) {
         return fail(error, STATUS_INVALID, "the archive holds no graph%s%s%s",
                     source.loader->options->member ? " by the name in `member`" : "",
                     archive.listing[0] ? "; its files are " : "", archive.listing);
     }
-    if (archive.rivals > 0) {
+    if (archive.rivals > 0 || (parts.count > 0 && archive.best == MEMBER_CANDIDATE)) {
         return fail(error, STATUS_AMBIGUOUS,
                     "the archive holds several files that may be the graph; give `member` as one "
                     "of %s",

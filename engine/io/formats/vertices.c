@@ -17,7 +17,7 @@ static bool is_header(const Loader *loader, const Record *record) {
         return column_given(record, source) != NO_COLUMN;
     }
     return field_is_among(record_field(record, source ? column_given(record, source) : 0),
-                          "id ids vertex vertices node nodes name vertex_id node_id nodeid");
+                          VERTEX_COLUMN_NAMES);
 }
 
 static bool only_integers_follow(Scanner scanner, int column) {
@@ -63,12 +63,19 @@ static void pass_header(TextFile *file, Record *names) {
     }
 }
 
+bool begin_vertices(Loader *loader) {
+    loader->bipartite = false;
+    loader->vertices_only = true;
+    return loader->options->bipartite != CHOICE_YES ||
+           fail(&loader->run->error, STATUS_INVALID,
+                "a list of vertices has one side, so it cannot be `bipartite`");
+}
+
 static bool read_vertices(TextFile *file) {
     Loader *loader = file->loader;
     const LoadOptions *options = loader->options;
-    if (options->bipartite == CHOICE_YES) {
-        return fail(&loader->run->error, STATUS_INVALID,
-                    "a list of vertices has one side, so it cannot be `bipartite`");
+    if (!begin_vertices(loader)) {
+        return false;
     }
     file->head.dialect = loader->dialect;
     file->head.dialect.delimiter = WHOLE_LINE;
@@ -87,8 +94,6 @@ static bool read_vertices(TextFile *file) {
          !find_column(&file->head, &names, "source", options->source, &column))) {
         return false;
     }
-    loader->bipartite = false;
-    loader->vertices_only = true;
     report_flag(&loader->report, "header", names.count > 0);
     believe_header(file, &names);
     return text_file_parse(file, parse_vertex, &column) && check_tags(loader);

@@ -1,0 +1,83 @@
+#include "engine/io/arrow/library.h"
+
+#include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "engine/device/memory.h"
+
+#define SPELL(symbol) #symbol
+#define NAME_OF(symbol) SPELL(symbol)
+
+/* Set once. The module is never unloaded. */
+static const ArrowModule *module;
+static char why_absent[256];
+
+/* It is installed in lib/ beside bin/, and built beside the daemon. */
+static void load_module(void) {
+    char program[PATH_MAX] = "";
+    char path[PATH_MAX + 32];
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0) {
+        snprintf(why_absent, sizeof why_absent, "the daemon cannot find its own folder: %m");
+        return;
+    }
+    const char *folder = dirname(program);
+    const char *name = strrchr(folder, '/');
+    bool is_installed = name && strcmp(name, "/bin") == 0;
+    snprintf(path, sizeof path, "%s/%sarrow/module.so", folder,
+             is_installed ? "../lib/sparsed/" : "");
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    module = library ? dlsym(library, NAME_OF(ARROW_MODULE_SYMBOL)) : NULL;
+    if (!module) {
+        snprintf(why_absent, sizeof why_absent, "%s", dlerror());
+    }
+}
+
+const char *container_name(ArrowContainer container) {
+    return container == CONTAINER_PARQUET ? "Parquet" : "Arrow";
+}
+
+const ArrowModule *arrow_module(ArrowContainer container, Error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_module);
+    if (!module) {
+        fail(error, STATUS_INVALID,
+             "%s needs the Arrow module, which this daemon lacks; use CSV, or build the module "
+             "with `make arrow-module` and restart the daemon (%s)",
+             container_name(container), why_absent);
+    }
+    return module;
+}
+
+bool arrow_refuse_damage(const ArrowClient *client, const char *reason) {
+    const char *path = client->path;
+    return fail(&client->run->error, STATUS_BAD_FILE,
+                "%.150s%sthe %s file is damaged or cut off: %.250s", path ? path : "",
+                path ? ": " : "", container_name(client->container), reason);
+}
+
+static void *allocate(void *context, uint64_t bytes) {
+    const ArrowClient *client = context;
+    return memory_allocate(client->run, bytes, 1);
+}
+
+static void complain(void *context, bool is_out_of_memory, const char *reason) {
+    const ArrowClient *client = context;
+    Error *error = &client->run->error;
+    const char *name = container_name(client->container);
+    if (is_out_of_memory) {
+        fail(error, STATUS_NO_MEMORY, "the system has no room for the %s file%s%.250s", name,
+             reason[0] ? ": " : "", reason);
+    } else if (client->is_writing) {
+        fail(error, STATUS_INTERNAL, "the %s file cannot be written: %.250s", name, reason);
+    } else {
+        arrow_refuse_damage(client, reason);
+    }
+}
+
+ArrowHost arrow_host(ArrowClient *client) {
+    return (ArrowHost){client, allocate, memory_free, complain};
+}
