@@ -74,7 +74,7 @@ shared:
     source: {$ref: "#/components/schemas/Column"}
     target: {$ref: "#/components/schemas/Column"}
   rows: &table-file-options
-    format: {enum: [csv], description: By default the content tells it.}
+    format: {enum: [csv, parquet, arrow], description: By default the content tells it.}
     header: *header
     delimiter: *delimiter
     comments: *comments
@@ -463,7 +463,7 @@ paths:
       operationId: exportRows
       summary: Stream a table's rows
       query:
-        format: {enum: [json, ndjson, csv, tsv], default: json}
+        format: {enum: [json, ndjson, csv, tsv, parquet, arrow, arrows], default: json}
         verbatim: *verbatim
         offset: {type: integer, minimum: 0, default: 0, description: Rows to pass over.}
         limit: {type: integer, minimum: 0}
@@ -481,6 +481,9 @@ paths:
                   truncated!: {type: boolean, description: More rows follow these.}
                   columns!: {type: array, items: {$ref: "#/components/schemas/TableColumn"}}
                   rows!: {type: array, items: {type: array}}
+            application/vnd.apache.parquet: *columnar-file
+            application/vnd.apache.arrow.file: *columnar-file
+            application/vnd.apache.arrow.stream: *columnar-file
             application/x-ndjson:
               schema: {type: string, description: An object on each line.}
             text/csv:

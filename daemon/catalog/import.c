@@ -110,7 +110,8 @@ static Graph *import_within(Run *run, const char *root, const char *path, FileLo
         return NULL;
     }
     SCOPED_FILES files = {0};
-    return open_files(run, descriptor, path, &files) ? load(run, source_of_files(&files), options) : NULL;
+    return open_files(run, descriptor, path, &files) ? load(run, source_of_files(&files), options)
+                                                     : NULL;
 }
 
 Graph *import_file(Run *run, const char *root, const char *team, const char *path, FileLoader *load,

@@ -1,5 +1,6 @@
 #include "daemon/catalog/import.h"
 #include "daemon/routes/routes.h"
+#include "proto/export/columnar.h"
 #include "proto/request/table.h"
 
 static Graph *load_table(Run *run, ByteSource source, const void *options) {
@@ -90,6 +91,12 @@ bool export_rows(Call *call) {
     if (!holder || !choose_page(&call->request, &parsed, holder, &page)) {
         return false;
     }
-    Text *text = begin_export(call, parsed.options.format, holder->name);
+    ExportFormat format = parsed.options.format;
+    if (export_is_columnar(format)) {
+        return check_columnar_export(format, call_error(call)) &&
+               export_table_columnar(&call->run, begin_export(call, format, holder->name), &page,
+                                     format);
+    }
+    Text *text = begin_export(call, format, holder->name);
     return export_table(&call->run, text, &page, &parsed.options) && !failed(call_error(call));
 }

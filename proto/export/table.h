@@ -29,5 +29,7 @@ bool page_next_part(const TablePage *page, PagePart *part);
 /* As JSON, NDJSON, CSV or TSV. It fails only before it has written anything. */
 bool export_table(Run *run, Text *text, const TablePage *page, const ExportOptions *options);
 
+bool export_table_columnar(Run *run, Text *text, const TablePage *page, ExportFormat format);
+
 /* The members that describe a column. */
 void write_column_members(Writer *writer, const ColumnSchema *column);

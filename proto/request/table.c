@@ -1,5 +1,6 @@
 #include "proto/request/table.h"
 
+#include "proto/request/accept.h"
 #include "proto/request/values.h"
 
 #define IN_REQUEST(member) .offset = offsetof(TableRequest, member)
@@ -148,8 +149,13 @@ bool read_append_query(Request *request, json_t *query, TableRequest *parsed) {
     return read_object(&input, (FieldGroup[]){{APPEND_FIELDS, parsed}, {FILE_FIELDS, parsed}, {0}});
 }
 
-static const char *const ROWS_FORMAT_NAMES[EXPORT_COUNT] = {
-    [EXPORT_JSON] = "json", [EXPORT_NDJSON] = "ndjson", [EXPORT_CSV] = "csv", [EXPORT_TSV] = "tsv"};
+static const char *const ROWS_FORMAT_NAMES[EXPORT_COUNT] = {[EXPORT_JSON] = "json",
+                                                            [EXPORT_NDJSON] = "ndjson",
+                                                            [EXPORT_CSV] = "csv",
+                                                            [EXPORT_TSV] = "tsv",
+                                                            [EXPORT_PARQUET] = "parquet",
+                                                            [EXPORT_ARROW] = "arrow",
+                                                            [EXPORT_ARROW_STREAM] = "arrows"};
 
 static const Field ROWS_FIELDS[] = {
     {"format", read_choice, .offset = offsetof(RowsRequest, options.format),
@@ -164,7 +170,8 @@ static const Field ROWS_FIELDS[] = {
 bool read_rows_query(Request *request, json_t *query, RowsRequest *parsed) {
     Input input = query_input(request, query);
     *parsed =
-        (RowsRequest){.options = {.format = EXPORT_JSON, .is_stored = true}, .limit = UINT64_MAX};
+        (RowsRequest){.options = {.format = format_accepted(request->accept), .is_stored = true},
+                      .limit = UINT64_MAX};
     return read_object(&input, (FieldGroup[]){{ROWS_FIELDS, parsed}, {0}});
 }
 

@@ -1,6 +1,7 @@
 #include "engine/io/table/builder.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistr.h>
 
 #include "engine/device/memory.h"
@@ -17,6 +18,7 @@ typedef struct {
 struct TableBatch {
     TableBuilder *builder;
     uint32_t rows;
+    uint64_t position;
     int segment;
     uint32_t first_row; /* In its segment. */
     BatchColumn columns[];
@@ -30,8 +32,6 @@ struct TableBuilder {
     TableBatch **batches;
     size_t batch_count;
     size_t batch_capacity;
-    int segment_count;
-    uint32_t last_segment_rows;
 };
 
 static bool is_utf8(const char *text, size_t length) {
@@ -131,7 +131,7 @@ static bool make_room_for_batch(TableBuilder *builder) {
     return batches != NULL;
 }
 
-TableBatch *table_builder_add(TableBuilder *builder, uint64_t rows) {
+TableBatch *table_builder_insert(TableBuilder *builder, uint64_t rows, uint64_t position) {
     Run *run = builder->run;
     if (rows > MAX_DIMENSION) {
         fail(&run->error, STATUS_TOO_LARGE, "a batch may have at most %" PRIu32 " rows",
@@ -143,18 +143,15 @@ TableBatch *table_builder_add(TableBuilder *builder, uint64_t rows) {
     if (!batch) {
         return NULL;
     }
-    if (rows > 0 &&
-        (builder->segment_count == 0 || builder->last_segment_rows + rows > MAX_DIMENSION)) {
-        builder->segment_count++;
-        builder->last_segment_rows = 0;
-    }
     batch->builder = builder;
     batch->rows = rows;
-    batch->segment = builder->segment_count - 1;
-    batch->first_row = builder->last_segment_rows;
-    builder->last_segment_rows += rows;
+    batch->position = position;
     builder->batches[builder->batch_count++] = batch;
     return batch;
+}
+
+TableBatch *table_builder_add(TableBuilder *builder, uint64_t rows) {
+    return table_builder_insert(builder, rows, builder->batch_count);
 }
 
 static bool is_present(const ColumnRows *rows, uint32_t row) {
@@ -311,10 +308,36 @@ static bool finish_column(TableBuilder *builder, Table *table, int column) {
     return true;
 }
 
+static int compare_positions(const void *a, const void *b) {
+    uint64_t left = (*(TableBatch *const *)a)->position;
+    uint64_t right = (*(TableBatch *const *)b)->position;
+    return (left > right) - (left < right);
+}
+
+/* Gives each batch its place, and returns the number of segments. */
+static int place_batches(TableBuilder *builder) {
+    if (builder->batch_count > 0) {
+        qsort(builder->batches, builder->batch_count, sizeof(TableBatch *), compare_positions);
+    }
+    int segments = 0;
+    uint64_t rows = 0; /* In the last. */
+    for (size_t i = 0; i < builder->batch_count; i++) {
+        TableBatch *batch = builder->batches[i];
+        if (batch->rows > 0 && (segments == 0 || rows + batch->rows > MAX_DIMENSION)) {
+            segments++;
+            rows = 0;
+        }
+        batch->segment = segments - 1;
+        batch->first_row = rows;
+        rows += batch->rows;
+    }
+    return segments;
+}
+
 Table *table_builder_finish(TableBuilder *builder) {
     Run *run = builder->run;
     SCOPED_TABLE *table =
-        table_create(run, builder->schema, builder->column_count, builder->segment_count);
+        table_create(run, builder->schema, builder->column_count, place_batches(builder));
     if (!table) {
         return NULL;
     }

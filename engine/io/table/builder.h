@@ -23,6 +23,10 @@ void table_builder_free(TableBuilder *builder);
 /* The next rows of the table. One thread at a time. The builder owns the batch. */
 TableBatch *table_builder_add(TableBuilder *builder, uint64_t rows);
 
+/* The same for a reader that takes rows out of order. The batches end up in the order of their
+ * positions, which must differ. */
+TableBatch *table_builder_insert(TableBuilder *builder, uint64_t rows, uint64_t position);
+
 /* Each column of each batch is set once, by any thread. */
 bool table_batch_set(TableBatch *batch, int column, ColumnRows rows);
 

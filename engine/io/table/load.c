@@ -5,9 +5,11 @@
 
 #include "engine/io/formats/members.h"
 #include "engine/io/stream/wrapping.h"
+#include "engine/io/table/columnar.h"
 #include "engine/io/table/csv.h"
 
-const char *const TABLE_FORMAT_NAMES[TABLE_FORMAT_COUNT] = {[TABLE_CSV] = "csv"};
+const char *const TABLE_FORMAT_NAMES[TABLE_FORMAT_COUNT] = {
+    [TABLE_CSV] = "csv", [TABLE_PARQUET] = "parquet", [TABLE_ARROW] = "arrow"};
 
 typedef struct {
     const TableOptions *options;
@@ -17,7 +19,8 @@ typedef struct {
 
     /* Of an archive. */
     uint64_t unpacked;
-    int candidates;
+    FileParts parts;
+    int candidates; /* The parts count as one. */
     char listing[256];
     Error fault; /* Why the first candidate could not be read. */
 } TableLoad;
@@ -44,10 +47,21 @@ static const char *marked_encoding(const InputStream *stream) {
     return is_marked ? "utf-16" : NULL;
 }
 
+static bool read_parts(TableLoad *load, Run *run, FileParts *parts) {
+    load->table = table_from_parts(run, parts, load->options, &load->report);
+    report_text(&load->report, "compression", wrappings_text(&load->wrappings));
+    return load->table != NULL;
+}
+
 static bool read_unwrapped(TableLoad *load, InputStream *stream) {
     const LoadOptions *options = &load->options->file;
     if (!wrappings_check_member(&load->wrappings, options->member, &stream->run->error)) {
         return false;
+    }
+    TableFormat format = load->options->format;
+    if (format == TABLE_AUTO ? stream_is_columnar(stream) : format != TABLE_CSV) {
+        SCOPED_PARTS parts = {0};
+        return parts_add(&parts, stream, "") && read_parts(load, stream->run, &parts);
     }
     report_text(&load->report, "format", TABLE_FORMAT_NAMES[TABLE_CSV]);
     report_text(&load->report, "compression", wrappings_text(&load->wrappings));
@@ -67,12 +81,20 @@ static bool visit_member(TableLoad *load, const char *path, InputStream *stream)
         return fail(error, STATUS_BAD_FILE,
                     "the file is a spreadsheet workbook; save the sheet as CSV");
     }
-    bool is_candidate = kind == MEMBER_MAIN || kind == MEMBER_CANDIDATE;
+    bool had_parts = load->parts.count > 0;
+    bool is_part = false;
+    input_peek(stream);
+    if (load->options->format != TABLE_CSV &&
+        !parts_offer(&load->parts, stream, path, wanted, &is_part)) {
+        return false;
+    }
+    bool is_candidate = is_part ? !had_parts && load->parts.count > 0
+                                : kind == MEMBER_MAIN || kind == MEMBER_CANDIDATE;
     if (is_candidate || wanted) {
         size_t used = strlen(load->listing);
         snprintf(load->listing + used, sizeof load->listing - used, "%s%s", used ? ", " : "", path);
     }
-    if (!is_candidate || load->candidates++ > 0) {
+    if (!is_candidate || load->candidates++ > 0 || is_part) {
         return true;
     }
     if (read_source(load, stream)) {
@@ -113,7 +135,8 @@ static bool read_archive(TableLoad *load, InputStream *stream) {
             "the archive holds several files that may be the table; give `member` as one of %s",
             load->listing);
     }
-    return run_take_error(stream->run, &load->fault);
+    return load->parts.count > 0 ? read_parts(load, stream->run, &load->parts)
+                                 : run_take_error(stream->run, &load->fault);
 }
 
 static bool read_source(void *context, InputStream *stream) {
@@ -134,6 +157,7 @@ static bool read_source(void *context, InputStream *stream) {
 Graph *table_load(Run *run, ByteSource source, const TableOptions *options) {
     TableLoad load = {.options = options};
     bool is_read = read_source(&load, &(InputStream){.run = run, .source = source});
+    parts_free(&load.parts);
     SCOPED_TABLE *table = load.table;
     if (is_read && !table) {
         fail(&run->error, STATUS_BAD_FILE, "the file unpacks to nothing");

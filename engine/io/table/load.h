@@ -5,7 +5,13 @@
 #include "engine/io/load.h"
 #include "engine/io/text/time.h"
 
-typedef enum { TABLE_CSV, TABLE_FORMAT_COUNT, TABLE_AUTO = TABLE_FORMAT_COUNT } TableFormat;
+typedef enum {
+    TABLE_CSV,
+    TABLE_PARQUET,
+    TABLE_ARROW,
+    TABLE_FORMAT_COUNT,
+    TABLE_AUTO = TABLE_FORMAT_COUNT
+} TableFormat;
 
 extern const char *const TABLE_FORMAT_NAMES[TABLE_FORMAT_COUNT];
 

@@ -1,7 +1,9 @@
 """Parquet and Arrow files, as the usual tools write them from an Arrow table."""
 
 import io
+import tarfile
 import tempfile
+import zipfile
 from pathlib import Path
 
 import duckdb
@@ -57,3 +59,32 @@ READERS = {
     "arrow": lambda data: pa.ipc.open_file(data).read_all(),
     "arrows": lambda data: pa.ipc.open_stream(data).read_all(),
 }
+
+
+def edges(source, target=None, **more):
+    return {"source": source, "target": source[::-1] if target is None else target, **more}
+
+
+def write_parts(folder):
+    """As Spark leaves them. Returns their rows."""
+    table = pa.table(edges([1, 2, 3, 4], day=[1, 1, 2, 10], kind=["a/b", "c", "c", "a/b"]))
+    pq.write_to_dataset(table, folder, ["day", "kind"])
+    (folder / "_SUCCESS").touch()
+    (folder / "._SUCCESS.crc").write_bytes(b"crc\0")
+    (folder / "README.md").write_text("Edges.")
+    (folder / "_temporary").mkdir()
+    (folder / "_temporary" / "part-0.parquet").write_bytes(parquet(edges([8, 9])))
+    return table
+
+
+def packed(folder, kind):
+    def write(file):
+        if kind == "tar":
+            with tarfile.open(fileobj=file, mode="w:gz") as archive:
+                archive.add(folder, folder.name)
+        else:
+            with zipfile.ZipFile(file, "w") as archive:
+                for path in folder.rglob("*"):
+                    archive.write(path, path.relative_to(folder.parent))
+
+    return written(write)

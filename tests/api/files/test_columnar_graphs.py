@@ -3,9 +3,7 @@
 import gzip
 import random
 import shutil
-import tarfile
 import uuid
-import zipfile
 from decimal import Decimal
 
 import numpy as np
@@ -15,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from harness import BINARY, Daemon, answer
 
-from .columnar import WRITERS, by_duckdb, ipc, parquet, stream, written
+from .columnar import WRITERS, by_duckdb, edges, ipc, packed, parquet, stream, write_parts, written
 from .loader import read_graph
 
 NUMBERS = pa.table(
@@ -33,10 +31,6 @@ NAMES = pa.table(
 
 def csv(table):
     return pa.table(table).to_pandas().to_csv(index=False)
-
-
-def edges(source, target=None, **more):
-    return {"source": source, "target": source[::-1] if target is None else target, **more}
 
 
 @pytest.mark.parametrize("writer", WRITERS)
@@ -290,31 +284,6 @@ def test_a_changed_byte_never_harms_the_daemon(loader):
             answer(reply, 200, 201, 400, 413, 422, 507)
 
 
-def write_parts(folder):
-    """As Spark leaves them. Returns their rows."""
-    table = pa.table(edges([1, 2, 3, 4], day=[1, 1, 2, 10], kind=["a/b", "c", "c", "a/b"]))
-    pq.write_to_dataset(table, folder, ["day", "kind"])
-    (folder / "_SUCCESS").touch()
-    (folder / "._SUCCESS.crc").write_bytes(b"crc\0")
-    (folder / "README.md").write_text("Edges.")
-    (folder / "_temporary").mkdir()
-    (folder / "_temporary" / "part-0.parquet").write_bytes(parquet(edges([8, 9])))
-    return table
-
-
-def packed(folder, kind):
-    def write(file):
-        if kind == "tar":
-            with tarfile.open(fileobj=file, mode="w:gz") as archive:
-                archive.add(folder, folder.name)
-        else:
-            with zipfile.ZipFile(file, "w") as archive:
-                for path in folder.rglob("*"):
-                    archive.write(path, path.relative_to(folder.parent))
-
-    return written(write)
-
-
 @pytest.mark.parametrize("kind", ["tar", "zip"])
 def test_an_archive_of_parts_is_one_graph(loader, tmp_path, kind):
     table = write_parts(tmp_path / "edges")
@@ -348,6 +317,9 @@ def test_files_and_folders_are_read_from_the_import_folder(loader, tmp_path):
             assert read_graph(daemon, write.__name__) == loader(csv(NAMES))
         daemon.create("g", path="edges", weight="day")
         assert read_graph(daemon, "g") == reference
+
+        table = daemon.http.post("/v1/tables", json={"name": "t", "path": "edges"})
+        assert answer(table, 201)["rows"] == 4
 
         odd = folder / "day=2" / "kind=c" / "odd.parquet"
         for data, status, words in [
