@@ -24,6 +24,7 @@ from .cases import (
     algorithms,
     alignment,
     arrays,
+    columnar,
     cpu,
     csv_tables,
     dense,
@@ -48,7 +49,17 @@ from .rows import NotRun, describe_peers, describe_target, figure
 # The peer needs the most memory for the first of these, when the daemon holds the least.
 GPU_MODULES = [spgemm, mxm, dense, spmv, arrays, alignment, residency, algorithms, programs]
 GPU_MODULES += [scheduler, lanes]
-CPU_MODULES = [expressions, frontier, service, questions, files, csv_tables, cpu, networkx]
+CPU_MODULES = [
+    expressions,
+    frontier,
+    service,
+    questions,
+    files,
+    columnar,
+    csv_tables,
+    cpu,
+    networkx,
+]
 CPU_MODULES += [routes]
 
 
