@@ -67,7 +67,9 @@ int schema_find_column(const ColumnSchema *schema, int column_count, const char 
 }
 
 uint64_t table_bytes(const Table *table) {
-    uint64_t bytes = 0;
+    /* With what each column takes however few its rows are, which a wide table makes count. */
+    uint64_t bytes =
+        table->column_count * (sizeof(ColumnSchema) + table->segment_count * sizeof(Matrix));
     for (int segment = 0; segment < table->segment_count; segment++) {
         const TableColumn *columns = table->segments[segment].columns;
         for (int column = 0; column < table->column_count; column++) {

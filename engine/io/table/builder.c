@@ -206,6 +206,20 @@ static bool encode_texts(TableBatch *batch, int column, const ColumnRows *rows, 
     return true;
 }
 
+static bool keep_nulls(const TableBatch *batch, BatchColumn *own, const uint8_t *present) {
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        own->nulls += !present[row];
+    }
+    if (own->nulls == 0) {
+        return true;
+    }
+    own->present = memory_allocate(batch->builder->run, batch->rows, 1);
+    if (own->present) {
+        memcpy(own->present, present, batch->rows);
+    }
+    return own->present != NULL;
+}
+
 bool table_batch_set(TableBatch *batch, int column, ColumnRows rows) {
     if (batch->rows == 0) {
         return true;
@@ -214,16 +228,9 @@ bool table_batch_set(TableBatch *batch, int column, ColumnRows rows) {
     const ColumnSchema *schema = &batch->builder->schema[column];
     BatchColumn *own = &batch->columns[column];
     size_t size = type_size(schema->type);
-    for (uint32_t row = 0; rows.present && row < batch->rows; row++) {
-        own->nulls += !rows.present[row];
-    }
     own->values = memory_allocate(run, batch->rows, size);
-    own->present = own->nulls > 0 ? memory_allocate(run, batch->rows, 1) : NULL;
-    if (!own->values || (own->nulls > 0 && !own->present)) {
+    if (!own->values || (rows.present && !keep_nulls(batch, own, rows.present))) {
         return false;
-    }
-    if (own->present) {
-        memcpy(own->present, rows.present, batch->rows);
     }
     if (schema->content == HOLDS_TEXT) {
         return encode_texts(batch, column, &rows, own->values);

@@ -12,6 +12,9 @@ from .support import QUICK, TRIANGLE, entries_of, eventually, npy, refused, run_
 
 WRITE_TOKEN, READ_TOKEN = "write-3f9c0b7a", "read-81d2e6f4"
 
+ROWS = "who,n\nann,1\n"
+NAMES = {"vectors": "vector", "tables": "table"}
+
 OPEN = {"/", "/console/{file}", "/healthz", "/readyz"}
 
 # Written out, so that a new route fails the walk until someone has decided who may call it.
@@ -35,6 +38,10 @@ WRITER_ALONE_MAY_CALL = {
     ("DELETE", "/v1/graphs/{name}"): 204,
     ("PUT", "/v1/vectors/{name}"): 201,
     ("DELETE", "/v1/vectors/{name}"): 204,
+    ("POST", "/v1/tables"): 201,
+    ("PUT", "/v1/tables/{name}"): 201,
+    ("POST", "/v1/tables/{name}/rows"): 200,
+    ("DELETE", "/v1/tables/{name}"): 204,
     ("DELETE", "/v1/jobs/{id}"): 204,
 }
 BODIES = {
@@ -46,6 +53,9 @@ BODIES = {
     ("PUT", "/v1/graphs/{name}"): {"content": "1 2\n2 3\n", "params": {"replace": True}},
     ("PATCH", "/v1/graphs/{name}"): {"json": {"remove": [[1, 2]]}},
     ("PUT", "/v1/vectors/{name}"): {"json": [1], "params": {"replace": True}},
+    ("POST", "/v1/tables"): {"json": {"name": "imported", "path": "rows.csv"}},
+    ("PUT", "/v1/tables/{name}"): {"content": ROWS, "params": {"replace": True}},
+    ("POST", "/v1/tables/{name}/rows"): {"content": ROWS},
 }
 
 
@@ -59,7 +69,9 @@ def guarded(serve, tmp_path):
     (tmp_path / "write").write_text(WRITE_TOKEN + "\n")
     (tmp_path / "read").write_text(READ_TOKEN + "\n")
     flags = ["--token-file", tmp_path / "write", "--read-token-file", tmp_path / "read"]
-    return serve(*flags, headers=bearer(WRITE_TOKEN))
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files" / "rows.csv").write_text(ROWS)
+    return serve(*flags, "--import-dir", tmp_path / "files", headers=bearer(WRITE_TOKEN))
 
 
 @pytest.fixture
@@ -68,10 +80,11 @@ def walk(contract):
 
     def send_all(daemon, headers):
         daemon.job(**QUICK, store="vector", replace=True)
+        answer(daemon.http.put("/v1/tables/table?replace=true", content=ROWS), 201)
         job_id = daemon.job(**QUICK)["id"]
         statuses = {}
         for route in sorted(contract.operations(), key=lambda route: route[0] == "DELETE"):
-            name = "vector" if "vectors" in route[1] else "triangle"
+            name = next((NAMES[kind] for kind in NAMES if kind in route[1]), "triangle")
             url = route[1].format(name=name, id=job_id, file="main.js")
             request = daemon.http.build_request(route[0], url, **BODIES.get(route, {}))
             request.headers.pop("authorization", None)

@@ -1,5 +1,6 @@
 """proto/openapi.json and the manual say what the code does."""
 
+import json
 import re
 
 import pytest
@@ -17,9 +18,7 @@ def known_names(response):
 
 
 def test_the_served_contract_is_the_file(contract, http):
-    import yaml
-
-    assert contract.document == yaml.safe_load((ROOT / "proto" / "openapi.json").read_text())
+    assert contract.document == json.loads((ROOT / "proto" / "openapi.json").read_text())
     assert contract.document["info"]["version"] == answer(http.get("/healthz"), 200)["version"]
 
 

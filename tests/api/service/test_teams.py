@@ -74,7 +74,7 @@ def serve_teams(serve, tmp_path):
 
 def requests_about(prefix):
     """For each route that takes a body or a name in its query, all the ways to name a thing."""
-    graph, vector = f"{prefix}g", f"{prefix}v"
+    graph, vector, table = f"{prefix}g", f"{prefix}v", f"{prefix}t"
     own = {"op": "spmv", "a": "ads.g", "x": 1}
     jobs = [
         own | {"a": graph},
@@ -117,6 +117,12 @@ def requests_about(prefix):
             {"json": [1], "params": {"replace": True}},
             {"json": [1, 2, 3], "params": {"ids_from": graph}, "name": "ads.new"},
         ],
+        ("POST", "/v1/tables"): [
+            {"json": {"name": table, "path": "edges", "replace": True}},
+            {"json": {"name": "ads.new", "path": f"../{prefix[:-1]}/edges"}},
+        ],
+        ("PUT", "/v1/tables/{name}"): [{"content": "n\n2\n", "params": {"replace": True}}],
+        ("POST", "/v1/tables/{name}/rows"): [{"content": "n\n2\n"}],
         ("POST", "/v1/jobs/{id}/result"): [{"json": {}}],
     }
 
@@ -128,7 +134,8 @@ def walk(contract, member, prefix, job_id):
     for (method, path), operation in contract.operations().items():
         variants = listed[method, path] if "requestBody" in operation else [{}]
         for options in variants:
-            name = options.pop("name", prefix + ("v" if "vectors" in path else "g"))
+            letter = "v" if "vectors" in path else "t" if "tables" in path else "g"
+            name = options.pop("name", prefix + letter)
             url = path.format(name=name, id=job_id, file="main.js")
             replies.append((method, path, member.request(method, url, **options)))
     return replies
@@ -144,10 +151,17 @@ def test_another_teams_token_learns_and_changes_nothing(serve_teams, contract, t
     done = fraud.job(**QUICK | {"a": "fraud.g", "store": "fraud.v"})["id"]
     running = start_running_job(Member(daemon, "fraud-write"), graph="fraud.g", device="cpu")
     answer(fraud.post("/v1/graphs/fraud.g/prefetch"), 200)
+    answer(fraud.put("/v1/tables/fraud.t", content="n\n1\n"), 201)
     daemon.job(**QUICK)
 
     def holdings():
-        urls = ["/v1/graphs", "/v1/vectors", "/v1/vectors/fraud.v", f"/v1/jobs/{done}"]
+        urls = [
+            "/v1/graphs",
+            "/v1/tables",
+            "/v1/vectors",
+            "/v1/vectors/fraud.v",
+            f"/v1/jobs/{done}",
+        ]
         return [answer(daemon.http.get(url), 200) for url in urls], state_of(fraud, running)
 
     before = holdings()
@@ -167,9 +181,9 @@ def test_another_teams_token_learns_and_changes_nothing(serve_teams, contract, t
             assert set(reply.headers) == set(control.headers)
     assert holdings() == before
 
-    counts = ["graphs", "vectors", "unfinished_jobs", "kept_results", "kept_result_bytes"]
+    counts = ["graphs", "vectors", "tables", "unfinished_jobs", "kept_results", "kept_result_bytes"]
     metrics = metrics_of(stranger)
-    assert [metrics.pop(name) for name in counts] == [1, 0, 0, 0, 0]
+    assert [metrics.pop(name) for name in counts] == [1, 0, 0, 0, 0, 0]
     assert all('team="ads"' in key or key.startswith("build_info") for key in metrics)
 
 
