@@ -15,6 +15,7 @@ install: all $(ARROW)
 	sed 's|@PREFIX@|$(PREFIX)|' deploy/systemd/sparsed.service.in | install -D -m 644 /dev/stdin '$(UNIT_FILE)'
 	install -D -m 644 -t '$(DOC_FOLDER)' README.md LICENSE
 	install -D -m 644 -t '$(DOC_FOLDER)/docs' $(wildcard docs/*.*)
+	install -D -m 644 -t '$(DOC_FOLDER)/docs/guides' $(wildcard docs/guides/*)
 ifneq ($(ARROW),)
 	rm -rf '$(MODULE_FOLDER)'
 	install -D -m 644 -t '$(MODULE_FOLDER)' $(ARROW_FOLDER)/module.so $(ARROW_FOLDER)/lib*.so.*

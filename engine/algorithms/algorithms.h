@@ -19,7 +19,12 @@
     X(OP_RANDOM_WALKS)                                                                             \
     X(OP_SAMPLE)                                                                                   \
     X(OP_COMPONENTS)                                                                               \
+    X(OP_LEIDEN)                                                                                   \
+    X(OP_MODULARITY)                                                                               \
     X(OP_LABEL_PROPAGATION)                                                                        \
+    X(OP_LAYOUT)                                                                                   \
+    X(OP_SUBGRAPH)                                                                                 \
+    X(OP_DEGREE)                                                                                   \
     X(OP_CORE)                                                                                     \
     X(OP_TRIANGLES)                                                                                \
     X(OP_CLUSTERING)                                                                               \

@@ -4,13 +4,14 @@
  *
  * strong.c finds the strong ones. */
 #include "engine/algorithms/components_steps.h"
-#include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/algorithms/shared/groups.h"
 #include "engine/algorithms/strong.h"
 
 typedef struct {
     Operand graph;
     bool strong;
+    bool sizes;
 } ComponentsParameters;
 
 static bool label_components(Run *run, Matrix *pattern, bool strong, uint32_t *labels,
@@ -35,7 +36,11 @@ static bool run_components(Run *run, const OperationInput *input, Result *result
     }
     result_add_scalar(result, "components", scalar_int64((int64_t)sizes.count));
     result_add_scalar(result, "largest", scalar_int64((int64_t)sizes.largest));
-    return answer_with_labels(run, input, labels, result);
+    return answer_with_groups(run, input, labels, parameters->sizes, result);
+}
+
+static Foresight foresee_components(const void *arguments) {
+    return foresee_groups(arguments, ((const ComponentsParameters *)arguments)->sizes);
 }
 
 static Cost components_cost(const void *arguments) {
@@ -51,6 +56,7 @@ static const Parameter PARAMETERS[] = {
     GRAPH_PARAMETER("Read as simple, or directed."),
     PARAMETER(ComponentsParameters, strong, PARAMETER_FLAG,
               "Two vertices belong together only if each has a directed path to the other."),
+    SIZES_PARAMETER(ComponentsParameters),
     {0},
 };
 
@@ -68,7 +74,7 @@ const Operation OP_COMPONENTS = {
     .parameters = PARAMETERS,
     .size = sizeof(ComponentsParameters),
     .outputs = OUTPUTS,
-    .foresee = foresee_labels,
+    .foresee = foresee_components,
     .cost = components_cost,
     .run = run_components,
 };

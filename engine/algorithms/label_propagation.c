@@ -4,13 +4,14 @@
  * is commonest among their neighbours, the smallest on a tie. An edge votes at both of its ends,
  * so a neighbour that is joined in both directions votes twice. */
 #include "engine/algorithms/label_propagation_steps.h"
-#include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/algorithms/shared/groups.h"
 #include "engine/matrix/derived.h"
 
 typedef struct {
     Operand graph;
     int64_t iterations;
+    bool sizes;
 } LabelPropagationParameters;
 
 static bool build_votes(Run *run, Matrix *pattern, const void *argument, Derived *derived) {
@@ -38,7 +39,8 @@ static bool run_label_propagation(Run *run, const OperationInput *input, Result 
         return false;
     }
     bool changed = votes->rows > 0;
-    for (int64_t done = 0; changed && done < iterations; done++) {
+    int64_t done = 0;
+    for (; changed && done < iterations; done++) {
         if (!run_continues(run) ||
             !RUN_STEP(vote_labels, run, votes, done == 0 ? NULL : values_of(labels),
                       values_of(next), &changed)) {
@@ -49,7 +51,13 @@ static bool run_label_propagation(Run *run, const OperationInput *input, Result 
         next = spare;
         run_progress_outer(run, (double)(done + 1) / (double)iterations);
     }
-    return answer_with_labels(run, input, labels, result);
+    result_add_scalar(result, "iterations", scalar_int64(done));
+    result_add_scalar(result, "converged", scalar_bool(!changed));
+    return answer_with_groups(run, input, labels, parameters->sizes, result);
+}
+
+static Foresight foresee_label_propagation(const void *arguments) {
+    return foresee_groups(arguments, ((const LabelPropagationParameters *)arguments)->sizes);
 }
 
 static Cost label_propagation_cost(const void *arguments) {
@@ -66,6 +74,13 @@ static const Parameter PARAMETERS[] = {
     GRAPH_PARAMETER("Read in both directions."),
     PARAMETER(LabelPropagationParameters, iterations, PARAMETER_INTEGER,
               "How many times all vertices vote.", DEFAULT(10), AT_LEAST(1)),
+    SIZES_PARAMETER(LabelPropagationParameters),
+    {0},
+};
+
+static const Output OUTPUTS[] = {
+    {"iterations", OUTPUT_INTEGER, .help = "The iterations that ran."},
+    {"converged", OUTPUT_FLAG, .help = "Whether the last of them changed no label."},
     {0},
 };
 
@@ -76,7 +91,8 @@ const Operation OP_LABEL_PROPAGATION = {
     .complexity = "n + m an iteration",
     .parameters = PARAMETERS,
     .size = sizeof(LabelPropagationParameters),
-    .foresee = foresee_labels,
+    .outputs = OUTPUTS,
+    .foresee = foresee_label_propagation,
     .cost = label_propagation_cost,
     .run = run_label_propagation,
 };

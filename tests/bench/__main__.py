@@ -32,6 +32,7 @@ from .cases import (
     expressions,
     files,
     frontier,
+    groups,
     lanes,
     mxm,
     networkx,
@@ -60,7 +61,7 @@ CPU_MODULES = [
     cpu,
     networkx,
 ]
-CPU_MODULES += [routes]
+CPU_MODULES += [groups, routes]
 
 
 def parse_options():

@@ -96,6 +96,11 @@ def test_the_tutorial(follow, tmp_path, corpus):
     assert follow("docs/tutorial.md")
 
 
+def test_the_communities_guide(follow, tmp_path, corpus):
+    shutil.copy(corpus / "real" / REAL_GRAPH, tmp_path)
+    follow("docs/guides/communities.md")
+
+
 @pytest.mark.parametrize("page", ["docs/semirings.md", "docs/clients.md"])
 def test_a_page_of_examples(follow, page):
     assert follow(page)

@@ -234,6 +234,11 @@ static void algorithms_by_default(void **state) {
         "{'op': 'sample', 'graph': 'g', 'sources': [3], 'fanout': [2, -1]}",
         "{'op': 'components', 'graph': 'g', 'store': 's'}",
         "{'op': 'label_propagation', 'graph': 'g', 'store': 's'}",
+        "{'op': 'leiden', 'graph': 'g', 'weighted': true, 'sizes': true, 'store': 's'}",
+        "{'op': 'modularity', 'graph': 'g', 'labels': 1.5}",
+        "{'op': 'layout', 'graph': 'g', 'iterations': 2, 'store': 's'}",
+        "{'op': 'subgraph', 'graph': 'g', 'source': 3, 'store': 's'}",
+        "{'op': 'degree', 'graph': 'g', 'weighted': true, 'store': 's'}",
         "{'op': 'betweenness', 'graph': 'g', 'store': 's'}",
         NULL,
     };

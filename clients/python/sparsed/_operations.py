@@ -20,7 +20,9 @@ OPERAND_FIELDS = (
     "graph",
     "index",
     "into",
+    "labels",
     "mask",
+    "members",
     "personalization",
     "rows",
     "x",
@@ -580,6 +582,7 @@ class Operations(ABC, Generic[Outcome]):
         self,
         *,
         strong: bool | None = None,
+        sizes: bool | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
@@ -588,6 +591,7 @@ class Operations(ABC, Generic[Outcome]):
 
         Args:
             strong: Two vertices belong together only if each has a directed path to the other.
+            sizes: Gives each group's size by its label, in place of the labels.
 
         Returns:
             an id by vertex.
@@ -595,13 +599,89 @@ class Operations(ABC, Generic[Outcome]):
             largest: The vertices in the largest.
         """
         return self._run(
-            "components", graph=self._operand(select, transpose), strong=strong, **fields
+            "components",
+            graph=self._operand(select, transpose),
+            strong=strong,
+            sizes=sizes,
+            **fields,
+        )
+
+    def leiden(
+        self,
+        *,
+        resolution: float | None = None,
+        weighted: bool | None = None,
+        seed: int | None = None,
+        refine: bool | None = None,
+        sizes: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """Connected communities of high modularity, each labelled by its smallest id.
+
+        Args:
+            resolution: Above 1 favours smaller communities, and below 1 larger. At least 0 and
+                below 1000000000000000. By default 1.
+            weighted: Adds up the edges' weights, in place of counting them.
+            seed: Chooses the order in which vertices move.
+            refine: False gives the Louvain method, which is quicker and a little worse. By default
+                true.
+            sizes: Gives each group's size by its label, in place of the labels.
+
+        Returns:
+            an id by vertex.
+            modularity: That of the communities, at this `resolution`.
+            communities: The number of communities.
+            largest: The vertices in the largest.
+        """
+        return self._run(
+            "leiden",
+            graph=self._operand(select, transpose),
+            resolution=resolution,
+            weighted=weighted,
+            seed=seed,
+            refine=refine,
+            sizes=sizes,
+            **fields,
+        )
+
+    def modularity(
+        self,
+        labels: Any,
+        *,
+        resolution: float | None = None,
+        weighted: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """How well given labels divide the graph into communities.
+
+        Args:
+            labels: A number or an id for every vertex. Those with the same one are a group.
+            resolution: Above 1 favours smaller communities, and below 1 larger. At least 0 and
+                below 1000000000000000. By default 1.
+            weighted: Adds up the edges' weights, in place of counting them.
+
+        Returns:
+            `value`.
+            value: The modularity.
+        """
+        return self._run(
+            "modularity",
+            graph=self._operand(select, transpose),
+            labels=labels,
+            resolution=resolution,
+            weighted=weighted,
+            **fields,
         )
 
     def label_propagation(
         self,
         *,
         iterations: int | None = None,
+        sizes: bool | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
@@ -610,14 +690,109 @@ class Operations(ABC, Generic[Outcome]):
 
         Args:
             iterations: How many times all vertices vote. At least 1. By default 10.
+            sizes: Gives each group's size by its label, in place of the labels.
 
         Returns:
             an id by vertex.
+            iterations: The iterations that ran.
+            converged: Whether the last of them changed no label.
         """
         return self._run(
             "label_propagation",
             graph=self._operand(select, transpose),
             iterations=iterations,
+            sizes=sizes,
+            **fields,
+        )
+
+    def layout(
+        self,
+        *,
+        iterations: int | None = None,
+        seed: int | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """A place in the plane for each vertex, by ForceAtlas2.
+
+        Args:
+            iterations: How many times all vertices move. At least 1. By default 200.
+            seed: Chooses where they start.
+
+        Returns:
+            two columns of fp32 by vertex.
+        """
+        return self._run(
+            "layout",
+            graph=self._operand(select, transpose),
+            iterations=iterations,
+            seed=seed,
+            **fields,
+        )
+
+    def subgraph(
+        self,
+        members: Any = None,
+        *,
+        source: Id | None = None,
+        sources: Iterable[Id] | None = None,
+        radius: int | None = None,
+        direction: Literal["out", "in", "both"] | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """Some vertices, or a neighbourhood, with all the edges among them.
+
+        Args:
+            members: A list of ids, or a vector whose entries are the vertices.
+            source: In place of `members`: this vertex and those around it.
+            sources: The same for several.
+            radius: Takes in each vertex within this many edges of those. By default 1, or 0 with
+                `members`. At least 0.
+            direction: Follows edges forward, backward or either way. One of `out`, `in`, `both`. By
+                default `out`.
+
+        Returns:
+            a graph.
+            members: The subgraph's vertices, with or without an edge.
+        """
+        return self._run(
+            "subgraph",
+            graph=self._operand(select, transpose),
+            members=members,
+            source=source,
+            sources=sources,
+            radius=radius,
+            direction=direction,
+            **fields,
+        )
+
+    def degree(
+        self,
+        *,
+        direction: Literal["out", "in", "both"] | None = None,
+        weighted: bool | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """The number of edges at each vertex, or their total weight.
+
+        Args:
+            direction: In a directed graph, counts the edges that leave, those that arrive, or both.
+                One of `out`, `in`, `both`. By default `both`.
+            weighted: Adds up the edges' weights, in place of counting them.
+
+        Returns:
+            int64 or fp64 by vertex.
+        """
+        return self._run(
+            "degree",
+            graph=self._operand(select, transpose),
+            direction=direction,
+            weighted=weighted,
             **fields,
         )
 

@@ -32,3 +32,16 @@ Matrix *followed_form(Run *run, Matrix *matrix, EdgeDirection direction) {
     }
     return derive_matrix(run, sparse, (DerivedKey){.name = "lighter_way"}, build_lighter_way, NULL);
 }
+
+bool find_undirected(Run *run, const OperationInput *input, bool *is_undirected) {
+    const Operand *operand = input->parameters;
+    *is_undirected = !operand->graph->directed;
+    if (!*is_undirected || input->matrix->symmetric) {
+        return true;
+    }
+    SCOPED_MATRIX *transpose = matrix_transpose(run, input->matrix);
+    uint64_t changes = 0;
+    bool compared = transpose && matrix_count_changes(run, input->matrix, transpose, &changes);
+    *is_undirected = changes == 0;
+    return compared;
+}

@@ -22,3 +22,7 @@ static inline EdgeDirection direction_reversed(EdgeDirection direction) {
 /* A form, as in forms.h, whose rows have the edges that lead on from each vertex, with their
  * weights. Where it may follow either of two edges, it has the lighter. */
 Matrix *followed_form(Run *run, Matrix *matrix, EdgeDirection direction);
+
+/* Whether the graph, as selected, is undirected. A program's local is if it would be once stored.
+ */
+bool find_undirected(Run *run, const OperationInput *input, bool *is_undirected);

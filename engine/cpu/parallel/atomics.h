@@ -1,6 +1,8 @@
 // Access to memory that other threads use too, on the CPU: see engine/parallel/README.md.
 #pragma once
 
+#include <stdint.h>
+
 inline namespace openmp {
 
 struct Atomics {
@@ -39,6 +41,10 @@ struct Atomics {
     template <class T> static T fetch_or(T *address, T bits) {
         T before = load(address);
         return (bits & ~before) == 0 ? before : __atomic_fetch_or(address, bits, __ATOMIC_RELAXED);
+    }
+
+    static void add(uint64_t *address, uint64_t term) {
+        __atomic_fetch_add(address, term, __ATOMIC_RELAXED);
     }
 
     static void add(double *address, double term) {

@@ -28,6 +28,9 @@ REQUIRED = {
     "sample": {"sources": [1], "fanout": [2, 2]},
     "components": {},
     "label_propagation": {},
+    "leiden": {},
+    "subgraph": {"source": 2},
+    "degree": {},
     "betweenness": {},
 }
 
@@ -312,6 +315,7 @@ def test_selection_and_explain(graph, op):
 ENDLESS = [
     ("pagerank", {"iterations": 10**12}),
     ("label_propagation", {"iterations": 10**12}),  # The two colours of a grid swap for ever.
+    ("layout", {"iterations": 10**12}),
     ("betweenness", {}),
 ]
 
