@@ -8,6 +8,7 @@
     X(OP_EIGENVECTOR)                                                                              \
     X(OP_KATZ)                                                                                     \
     X(OP_HITS)                                                                                     \
+    X(OP_CLOSENESS)                                                                                \
     X(OP_BETWEENNESS)                                                                              \
     X(OP_BFS)                                                                                      \
     X(OP_SSSP)                                                                                     \

@@ -2,12 +2,18 @@
  *
  * From each source, a breadth-first search counts the shortest paths to every vertex. Then, from
  * the deepest level back, each vertex's dependency is gathered from the level below it, which is
- * final by then. A score is the sum of a vertex's dependencies on all other sources. */
+ * final by then. A score is the sum of a vertex's dependencies on all other sources.
+ *
+ * With weights, the distances are found first, and a vertex's level is the most edges of a shortest
+ * path to it. */
+#include <float.h>
 #include <math.h>
 
 #include "engine/algorithms/betweenness_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/algorithms/shared/pivots.h"
+#include "engine/algorithms/shared/traversal.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/indices.h"
 
@@ -17,25 +23,9 @@ typedef struct {
     int64_t seed;
     bool normalized;
     bool directed;
+    bool weighted;
+    bool edges;
 } BetweennessParameters;
-
-/* All vertices, shuffled so far that the first `count` are an even sample. */
-static uint32_t *choose_sources(Run *run, uint32_t vertices, uint32_t count, uint64_t seed) {
-    uint32_t *sources = memory_allocate(run, vertices, sizeof *sources);
-    if (!sources) {
-        return NULL;
-    }
-    for (uint32_t vertex = 0; vertex < vertices; vertex++) {
-        sources[vertex] = vertex;
-    }
-    for (uint32_t i = 0; count < vertices && i < count; i++) {
-        uint32_t other = i + (uint32_t)(scramble(scramble(seed) + i) % (vertices - i));
-        uint32_t chosen = sources[other];
-        sources[other] = sources[i];
-        sources[i] = chosen;
-    }
-    return sources;
-}
 
 /* A vertex's sum is over the sources other than itself, so it is scaled from that many to all. */
 static double scale_of(const BetweennessParameters *parameters, double vertices,
@@ -76,67 +66,134 @@ static bool check_overflow(Run *run, Matrix *scores) {
                 "does in a large grid; run betweenness on a smaller part of the graph");
 }
 
-static uint32_t source_count(const BetweennessParameters *parameters) {
-    uint32_t vertices = parameters->graph.graph->matrix->rows;
-    return parameters->samples == NOT_GIVEN
-               ? vertices
-               : (uint32_t)min_u64((uint64_t)parameters->samples, vertices);
+/* Sums of the weights' whole multiples of the quantum are exact in fp64. Two paths tie if they
+ * differ by no more than their weights' own rounding, and by far less than any one weight. */
+static bool choose_precision(Run *run, Matrix *weights, Type given, PathLengths *lengths) {
+    SCOPED_MATRIX *between = without_loops(run, weights);
+    double mean = 0;
+    Scalar lightest;
+    if (!matrix_reduce(run, between, MONOID_MIN, &lightest) ||
+        !check_weights(run, weights, "weighted", &mean)) {
+        return false;
+    }
+    if (lightest.as.fp64 == 0) {
+        return fail(
+            &run->error, STATUS_INVALID,
+            "weighted: an edge has weight zero, so the shortest paths over it cannot be "
+            "counted; give it a small weight, or leave it out with \"select\": {\"gt\": 0}");
+    }
+    double longest = 2 * fmax(mean * (double)weights->entries, DBL_MIN);
+    if (!isfinite(longest)) {
+        return fail(
+            &run->error, STATUS_INVALID,
+            "weighted: the sum of the weights overflows fp64; scale them down, or leave the "
+            "infinite ones out");
+    }
+    lengths->quantum = ldexp(1, ilogb(longest) + 1 - DBL_MANT_DIG);
+    lengths->relative_tolerance = type_is_float(given) ? 4 * DBL_EPSILON : 0;
+    lengths->most_tolerance = lightest.as.fp64 / 1024;
+    return bucket_width_of(run, weights, &lengths->bucket_width);
+}
+
+/* A loop lies on no shortest path, so it need not be removed. */
+static Matrix *searched_form(Run *run, const OperationInput *input, PathLengths *lengths) {
+    const BetweennessParameters *parameters = input->parameters;
+    if (!parameters->weighted) {
+        return (parameters->directed ? directed_form : undirected_form)(run, input->matrix);
+    }
+    SCOPED_MATRIX *weights = real_lengths_form(
+        run, input->matrix, parameters->directed ? DIRECTION_OUT : DIRECTION_BOTH);
+    return weights && choose_precision(run, weights, input->matrix->type, lengths)
+               ? matrix_retain(weights)
+               : NULL;
+}
+
+/* An edge's sum is over all the sources, and without `directed` over both of its directions. */
+static Matrix *scores_of_edges(Run *run, const BetweennessParameters *parameters, uint32_t count,
+                               Matrix *sums) {
+    double vertices = sums->rows;
+    double sources = fmax(count, 1);
+    double scale = parameters->normalized ? 1 / (sources * fmax(vertices - 1, 1))
+                                          : vertices / sources / (parameters->directed ? 1 : 2);
+    SCOPED_MATRIX *factors = matrix_with_iso(run, sums, scalar_fp64(scale));
+    SCOPED_MATRIX *scaled = matrix_ewise(run, sums, factors, MULTIPLY_TIMES, false, TYPE_FP64);
+    return parameters->directed ? matrix_retain(scaled) : add_transpose(run, scaled, TYPE_FP64);
 }
 
 static bool run_betweenness(Run *run, const OperationInput *input, Result *result) {
     const BetweennessParameters *parameters = input->parameters;
     uint32_t vertices = input->matrix->rows;
-    uint32_t count = source_count(parameters);
-    uint64_t seed = (uint64_t)parameters->seed;
-
-    /* A loop lies on no shortest path, so it need not be removed. */
-    SCOPED_MATRIX *pattern = parameters->directed ? directed_form(run, input->matrix)
-                                                  : undirected_form(run, input->matrix);
-    SCOPED_MEMORY uint32_t *sources = pattern ? choose_sources(run, vertices, count, seed) : NULL;
-    SCOPED_MATRIX *sums = sources ? vector_create(run, TYPE_FP64, vertices) : NULL;
-    if (!sums ||
-        (count > 0 && !RUN_STEP(sum_dependencies, run, pattern, sources, count, values_of(sums))) ||
-        !check_overflow(run, sums)) {
+    uint32_t count = pivot_count(&parameters->graph, parameters->samples);
+    PathLengths lengths = {0};
+    SCOPED_MATRIX *graph = searched_form(run, input, &lengths);
+    SCOPED_MEMORY uint32_t *sources =
+        graph ? choose_pivots(run, vertices, count, (uint64_t)parameters->seed) : NULL;
+    SCOPED_BUFFER *values =
+        sources ? buffer_create(run, parameters->edges ? graph->entries : vertices, sizeof(double))
+                : NULL;
+    DependencySum search = {graph, parameters->weighted ? &lengths : NULL, sources, count,
+                            parameters->edges};
+    if (!values || (count > 0 && !RUN_STEP(sum_dependencies, run, &search, buffer_data(values)))) {
         return false;
     }
-    SCOPED_MATRIX *scores = scale_sums(run, parameters, sums, sources, count);
-    return answer_by_vertex(run, input, scores, result);
+    SCOPED_MATRIX *slots = parameters->edges ? matrix_retain(graph)
+                                             : matrix_constant(run, 1, vertices, scalar_fp64(0));
+    SCOPED_MATRIX *sums = slots ? matrix_with_values(run, slots, TYPE_FP64, values) : NULL;
+    if (!check_overflow(run, sums)) {
+        return false;
+    }
+    SCOPED_MATRIX *scores = parameters->edges ? scores_of_edges(run, parameters, count, sums)
+                                              : scale_sums(run, parameters, sums, sources, count);
+    return (parameters->edges ? answer_by_pair : answer_by_vertex)(run, input, scores, result);
+}
+
+static bool is_weighted(const void *arguments) {
+    const BetweennessParameters *parameters = arguments;
+    return parameters->weighted;
+}
+
+static Foresight foresee_betweenness(const void *arguments) {
+    const BetweennessParameters *parameters = arguments;
+    return (parameters->edges ? foresee_by_pair : foresee_by_vertex)(&parameters->graph, TYPE_FP64);
 }
 
 static Cost betweenness_cost(const void *arguments) {
     const BetweennessParameters *parameters = arguments;
+    double walks = parameters->weighted ? 4 : 1;
     CostModel model = {
-        .passes = 6,
+        .passes = parameters->weighted ? 20 : 6,
         .steps = 1,
-        .walks = fmin((double)parameters->graph.graph->matrix->rows / GPU_BATCH_VERTICES, 1),
-        .vertex_bytes = BRANDES_VERTEX_BYTES,
-        .repeats = source_count(parameters)};
+        .walks =
+            walks * fmin((double)parameters->graph.graph->matrix->rows / GPU_BATCH_VERTICES, 1),
+        .vertex_bytes = parameters->weighted ? WEIGHTED_BRANDES_VERTEX_BYTES : BRANDES_VERTEX_BYTES,
+        .entry_bytes = (parameters->weighted ? 24 : 0) + (parameters->edges ? 48 : 0),
+        .repeats = pivot_count(&parameters->graph, parameters->samples)};
     return algorithm_cost(&parameters->graph, model);
 }
 
 static const Parameter PARAMETERS[] = {
-    GRAPH_PARAMETER("Read as simple, or directed."),
-    PARAMETER(BetweennessParameters, samples, PARAMETER_INTEGER,
-              "Estimates from this many sources. By default all, and n or more is exact.",
-              AT_LEAST(1)),
-    PARAMETER(BetweennessParameters, seed, PARAMETER_INTEGER,
-              "Chooses the same sources on every back end.", DEFAULT(0)),
+    GRAPH_PARAMETER("Read as simple, or directed.", .reads_values = is_weighted),
+    PIVOT_PARAMETERS(BetweennessParameters),
     PARAMETER(BetweennessParameters, normalized, PARAMETER_FLAG, "Divides by the number of pairs.",
               DEFAULT(true)),
     PARAMETER(BetweennessParameters, directed, PARAMETER_FLAG,
               "Follows edges forward only, and counts ordered pairs."),
+    PARAMETER(BetweennessParameters, weighted, PARAMETER_FLAG,
+              "An edge's length is its weight, which must be above zero."),
+    PARAMETER(BetweennessParameters, edges, PARAMETER_FLAG,
+              "Scores the edges in place of the vertices; the result is a matrix."),
     {0},
 };
 
 const Operation OP_BETWEENNESS = {
     .name = "betweenness",
     .summary = "Betweenness centrality, exact unless it has `samples`.",
-    .gives = "fp64 by vertex",
+    .gives = "fp64 by vertex, or by edge",
     .complexity = "n + m for each source",
     .gives_scores = true,
     .parameters = PARAMETERS,
     .size = sizeof(BetweennessParameters),
-    .foresee = foresee_scores,
+    .foresee = foresee_betweenness,
     .cost = betweenness_cost,
     .run = run_betweenness,
 };

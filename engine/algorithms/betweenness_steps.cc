@@ -1,6 +1,11 @@
-// A batch of sources searches as many copies of the graph at once, so that a small graph fills a
-// GPU too. The levels' queues lie end to end, and are read again in reverse.
-#include <parallel/frontier.h>
+// The levels' queues lie end to end, and are read again in reverse. Searches by edges and by
+// weights differ in their Levels, which say which edges lie on shortest paths:
+//   start(source), clear(item)
+//   descend(depth, phase, share, follow)   calls `follow` with each such edge out of the frontier,
+//                                          and sends the items of the next level
+//   leads_below(depth, from, edge)         whether it is one, once all levels are found
+#include "engine/algorithms/shared/near_far.h"
+#include "engine/algorithms/shared/source_batches.h"
 
 extern "C" {
 #include "engine/algorithms/betweenness_steps.h"
@@ -8,7 +13,125 @@ extern "C" {
 
 namespace {
 
-constexpr uint32_t UNREACHED = UINT32_MAX;
+struct LevelsByEdges {
+    static constexpr uint32_t UNREACHED = UINT32_MAX;
+
+    uint32_t *depths;
+
+    DEVICE void start(uint32_t source) const {
+        depths[source] = 0;
+    }
+
+    template <class Phase, class Follow>
+    DEVICE void descend(uint32_t above, Phase &phase, const Share &share, Follow follow) const {
+        uint32_t below = above + 1;
+        auto depth = share.fetch([&](OutEdge edge) { return phase.load(depths + edge.to); });
+        share.each_where([&](OutEdge edge) { return depth[edge] >= below; },
+                         [&](OutEdge edge) {
+                             follow(edge);
+                             if (depth[edge] == UNREACHED &&
+                                 phase.exchange(depths + edge.to, below) != below) {
+                                 phase.send(edge.to);
+                             }
+                         });
+    }
+
+    DEVICE bool leads_below(uint32_t depth, uint32_t, OutEdge edge) const {
+        return depths[edge.to] > depth;
+    }
+
+    DEVICE void clear(uint32_t item) const {
+        depths[item] = UNREACHED;
+    }
+};
+
+// One double would lose a weight of 1e-23 beside one of 1, so a distance has two parts. The coarse
+// one is the least sum of the weights rounded down to the quantum, and is exact. The fine one is
+// the least sum of what each edge adds beyond the rise in the coarse part, which is never negative.
+struct CoarseLengths {
+    using Weight = double;
+
+    Values<double> weights;
+    double quantum;
+
+    DEVICE double of_slot(uint64_t slot) const {
+        return floor(weights[slot] / quantum) * quantum;
+    }
+
+    DEVICE double of(uint32_t, OutEdge edge) const {
+        return of_slot(edge.slot);
+    }
+};
+
+struct FineLengths {
+    using Weight = double;
+
+    Values<double> weights;
+    uint64_t *coarse;
+    double longest; // Of a shortest path's fine part.
+
+    DEVICE double of(uint32_t from, OutEdge edge) const {
+        double fall = distance_as_double(coarse[from]) - distance_as_double(coarse[edge.to]);
+        double length = fall + weights[edge.slot];
+        return length <= longest ? length : INFINITY;
+    }
+};
+
+// Of an item's edges on shortest paths. Both count down from UINT32_MAX.
+struct Arrivals {
+    uint32_t expected;
+    uint32_t so_far;
+};
+
+struct LevelsByWeights {
+    FineLengths lengths;
+    uint64_t *fine; // Null if rounding to the quantum changes no weight.
+    Arrivals *arrivals;
+    double relative_tolerance;
+    double most_tolerance;
+
+    DEVICE bool leads_below(uint32_t, uint32_t from, OutEdge edge) const {
+        double slack = lengths.of(from, edge);
+        if (slack > lengths.longest || from == edge.to) {
+            return false;
+        }
+        double distance = distance_as_double(lengths.coarse[edge.to]);
+        if (fine) {
+            slack = distance_as_double(fine[from]) + slack - distance_as_double(fine[edge.to]);
+            distance += distance_as_double(fine[edge.to]);
+        }
+        return slack <= fmin(relative_tolerance * distance, most_tolerance);
+    }
+
+    DEVICE void start(uint32_t) const {
+    }
+
+    // As a flood's visitor, it counts what each item is to expect.
+    template <class Phase> DEVICE bool arrives(Phase &phase, uint32_t from, OutEdge edge) const {
+        return leads_below(0, from, edge) &&
+               phase.count_down(&arrivals[edge.to].expected, 0U) == UINT32_MAX;
+    }
+
+    template <class Phase, class Follow>
+    DEVICE void descend(uint32_t, Phase &phase, const Share &share, Follow follow) const {
+        share.each_where([&](OutEdge edge) { return leads_below(0, share.vertex, edge); },
+                         [&](OutEdge edge) {
+                             follow(edge);
+                             Arrivals *own = arrivals + edge.to;
+                             if (phase.count_down(&own->so_far, 0U) - 1 == own->expected) {
+                                 phase.send(edge.to);
+                             }
+                         });
+    }
+
+    DEVICE void clear(uint32_t item) const {
+        lengths.coarse[item] = UNREACHED_DISTANCE;
+        arrivals[item] = {UINT32_MAX, UINT32_MAX};
+        if (fine) {
+            fine[item] = UNREACHED_DISTANCE;
+        }
+    }
+};
 
 // What is kept for one vertex and one source.
 struct alignas(16) PathCounts {
@@ -20,7 +143,7 @@ struct alignas(16) PathCounts {
     }
 };
 
-struct Brandes {
+template <class Levels> struct Brandes {
     enum Step { SEED, DESCEND, ASCEND, COLLECT };
 
     struct State : WalkState {
@@ -29,18 +152,16 @@ struct Brandes {
         QueueSize reached;
     };
 
-    const uint32_t *sources;
-    uint32_t copies;
-    int copy_shift;
-    uint32_t *depths;
+    Levels levels;
+    SourceBatch batch;
     PathCounts *counts;
     bool *leads_below; // Most vertices do not, and need no second visit.
     QueueSize *level_sizes;
     double *scores;
+    bool by_edge;
 
-    template <class Phase> DEVICE void seed(Phase &phase, uint32_t copy) const {
-        uint32_t source = copy << copy_shift | sources[copy];
-        depths[source] = 0;
+    template <class Phase> DEVICE void seed(Phase &phase, uint32_t source) const {
+        levels.start(source);
         counts[source].paths = 1;
         phase.send(source);
     }
@@ -48,36 +169,38 @@ struct Brandes {
     template <class Phase>
     DEVICE void descend(const State &state, Phase &phase, const Share &share) const {
         double paths = counts[share.vertex].paths;
-        uint32_t below = state.depth + 1;
         bool has_edge_below = false;
-        auto depth = share.fetch([&](OutEdge edge) { return phase.load(depths + edge.to); });
-        share.each_where([&](OutEdge edge) { return depth[edge] >= below; },
-                         [&](OutEdge edge) {
-                             has_edge_below = true;
-                             phase.add(&counts[edge.to].paths, paths);
-                             if (depth[edge] == UNREACHED &&
-                                 phase.exchange(depths + edge.to, below) != below) {
-                                 phase.send(edge.to);
-                             }
-                         });
+        levels.descend(state.depth, phase, share, [&](OutEdge edge) {
+            has_edge_below = true;
+            phase.add(&counts[edge.to].paths, paths);
+        });
         if (has_edge_below) {
             Atomics::store(leads_below + share.vertex, true);
         }
     }
 
-    DEVICE double credit_from_below(const State &state, const Share &share) const {
-        auto is_below = share.fetch([&](OutEdge edge) { return depths[edge.to] > state.depth; });
+    template <class Phase>
+    DEVICE double credit_from_below(const State &state, Phase &phase, const Share &share) const {
+        auto is_below = share.fetch(
+            [&](OutEdge edge) { return levels.leads_below(state.depth, share.vertex, edge); });
         auto below = share.fetch(
             [&](OutEdge edge) { return is_below[edge] ? counts[edge.to] : PathCounts{}; });
+        double paths = by_edge ? counts[share.vertex].paths : 0;
         double credit = 0;
         share.each_where([&](OutEdge edge) { return is_below[edge]; },
-                         [&](OutEdge edge) { credit += below[edge].credit_per_path(); });
+                         [&](OutEdge edge) {
+                             double of_edge = below[edge].credit_per_path();
+                             credit += of_edge;
+                             if (by_edge) {
+                                 phase.add(scores + edge.slot, paths * of_edge);
+                             }
+                         });
         return credit;
     }
 
     template <class Phase>
     DEVICE void ascend(const State &state, Phase &phase, const Share &share) const {
-        double own = leads_below[share.vertex] ? credit_from_below(state, share) : 0;
+        double own = leads_below[share.vertex] ? credit_from_below(state, phase, share) : 0;
         double onward = share.combine(own, Plus{});
         if (onward != 0 && share.leads()) {
             phase.add(&counts[share.vertex].onward, onward);
@@ -85,21 +208,21 @@ struct Brandes {
     }
 
     // Leaves the vertex as the next batch needs it.
-    template <class Phase> DEVICE void collect(Phase &phase, uint32_t vertex) const {
-        PathCounts own = counts[vertex];
+    template <class Phase> DEVICE void collect(Phase &phase, uint32_t item) const {
+        PathCounts own = counts[item];
         double dependency = own.paths * own.onward; // NaN if the paths overflowed.
-        if (dependency != 0) {
-            phase.add(scores + (vertex & ((1U << copy_shift) - 1)), dependency);
+        if (by_edge ? !(dependency < INFINITY) : dependency != 0) {
+            phase.add(scores + (by_edge ? 0 : batch.vertex_of(item)), dependency);
         }
-        depths[vertex] = UNREACHED;
-        counts[vertex] = {};
-        leads_below[vertex] = false;
+        levels.clear(item);
+        counts[item] = {};
+        leads_below[item] = false;
     }
 
     template <class Phase> DEVICE void work(const State &state, Phase &phase) const {
         switch (state.step) {
         case SEED:
-            phase.sweep(copies, [&](uint32_t copy) { seed(phase, copy); });
+            phase.sweep(batch.count, [&](uint32_t number) { seed(phase, batch[number]); });
             break;
         case DESCEND:
             phase.expand(state.frontier, [&](const Share &share) { descend(state, phase, share); });
@@ -108,11 +231,12 @@ struct Brandes {
             phase.expand(state.frontier, [&](const Share &share) { ascend(state, phase, share); });
             break;
         case COLLECT:
-            phase.each(state.frontier, [&](uint32_t vertex) { collect(phase, vertex); });
+            phase.each(state.frontier, [&](uint32_t item) { collect(phase, item); });
         }
     }
 
     DEVICE void advance(State &state, const PhaseNotes &) const {
+        uint32_t top = by_edge ? 0 : 1; // The sources have no dependency, but their edges have.
         state.is_done = state.step == COLLECT;
         if (!state.sent[NEXT].is_empty()) {
             state.depth += state.step == DESCEND;
@@ -121,10 +245,10 @@ struct Brandes {
             state.sent[NEXT].move_past();
             state.reached.add(state.frontier.size);
             level_sizes[state.depth] = state.frontier.size;
-        } else if (state.depth > 1) { // Nothing lies below the deepest level.
+        } else if (state.depth > top) { // Nothing lies below the deepest level.
             state.step = ASCEND;
             state.frontier.move_back(level_sizes[--state.depth]);
-        } else if (!state.is_done) { // The sources have no dependency.
+        } else if (!state.is_done) {
             state.step = COLLECT;
             state.frontier = state.sent[NEXT];
             state.frontier.move_back(state.reached);
@@ -132,69 +256,103 @@ struct Brandes {
     }
 };
 
-struct SourceBatches {
-    Matrix *graph;
-    Adjacency rows;
-    const uint32_t *sources;
-    uint64_t count;
-    uint64_t copies; // The most in a batch.
-    int copy_shift;
-    uint64_t taken;
+// One worker's memory for counting paths.
+class PathCounter {
+  public:
+    PathCounter(Run *run, const SourceBatches &batches, bool by_edge, double *scores)
+        : run_(run), batches_(batches), by_edge_(by_edge), scores_(scores),
+          counts_(Array<PathCounts>::zeroed(run, batches.slots)),
+          leads_below_(Array<bool>::zeroed(run, batches.slots)),
+          level_sizes_(run, batches.graph->rows), memory_(run, 1, batches.graph, batches.copies) {
+    }
+
+    Queue queue() const {
+        return memory_.queue(0, batches_.rows);
+    }
+
+    // Returns how many items it reached.
+    template <class Levels> uint32_t add_scores(Levels levels, SourceBatch batch) {
+        Brandes<Levels> walk = {
+            levels,  batch,   counts_.data(), leads_below_.data(), level_sizes_.data(),
+            scores_, by_edge_};
+        typename Brandes<Levels>::State state = {};
+        state.sent[NEXT] = queue();
+        run_walk(WalkDriver(run_, walk, batches_.size_of_walk(batch)), state);
+        return state.reached.vertices();
+    }
+
+  private:
+    Run *run_;
+    const SourceBatches &batches_;
+    bool by_edge_;
+    double *scores_;
+    Array<PathCounts> counts_;
+    Array<bool> leads_below_;
+    Array<QueueSize> level_sizes_;
+    QueueMemory memory_;
 };
 
-void add_scores(Run *run, uint32_t vertices, const double *more, double *scores) {
-    for_each(run, vertices, [=] DEVICE(uint64_t vertex) { scores[vertex] += more[vertex]; });
+void search_by_edges(Run *run, SourceBatches &batches, PathCounter &counter) {
+    auto depths = Array<uint32_t>::filled_with_byte(run, batches.slots, 0xff);
+    for (SourceBatch batch = {}; batches.take(run, batch);) {
+        counter.add_scores(LevelsByEdges{depths.data()}, batch);
+    }
 }
 
-// One worker's part.
-void add_batches(Run *run, SourceBatches &batches, double *scores) {
-    Matrix *graph = batches.graph;
-    uint64_t slots = ((batches.copies - 1) << batches.copy_shift) + graph->rows;
-    auto depths = Array<uint32_t>::filled_with_byte(run, slots, 0xff);
-    auto counts = Array<PathCounts>::zeroed(run, slots);
-    auto leads_below = Array<bool>::zeroed(run, slots);
-    auto own_scores = Array<double>::zeroed(run, graph->rows);
-    Array<QueueSize> level_sizes(run, graph->rows);
-    QueueMemory memory(run, 1, graph, batches.copies);
-    Brandes walk = {};
-    walk.copy_shift = batches.copy_shift;
-    walk.depths = depths.data();
-    walk.counts = counts.data();
-    walk.leads_below = leads_below.data();
-    walk.level_sizes = level_sizes.data();
-    walk.scores = own_scores.data();
-    while (ok(run)) {
-        uint64_t first = __atomic_fetch_add(&batches.taken, batches.copies, __ATOMIC_RELAXED);
-        if (first >= batches.count) {
-            break;
+void search_by_weights(Run *run, SourceBatches &batches, const PathLengths &lengths,
+                       CoarseLengths rounded, bool has_fine_part, PathCounter &counter) {
+    auto coarse = Array<uint64_t>::filled_with_byte(run, batches.slots, 0xff);
+    auto fine = Array<uint64_t>::filled_with_byte(run, has_fine_part ? batches.slots : 0, 0xff);
+    auto arrivals = Array<Arrivals>::filled_with_byte(run, batches.slots, 0xff);
+    NearFarSearch buckets(run, batches.graph, batches.rows, batches.copies, batches.slots,
+                          lengths.bucket_width);
+    constexpr double QUANTA_FOR_TIES = 8;
+    double longest = lengths.quantum * (batches.graph->rows + QUANTA_FOR_TIES);
+    LevelsByWeights levels = {{rounded.weights, coarse.data(), longest},
+                              has_fine_part ? fine.data() : nullptr,
+                              arrivals.data(),
+                              lengths.relative_tolerance,
+                              lengths.most_tolerance};
+    for (SourceBatch batch = {}; batches.take(run, batch);) {
+        buckets.find(rounded, batch, coarse.data());
+        if (has_fine_part) {
+            buckets.find(levels.lengths, batch, fine.data());
         }
-        run_progress_outer(run, static_cast<double>(first) / batches.count);
-        walk.sources = batches.sources + first;
-        walk.copies = min_u64(batches.copies, batches.count - first);
-        Brandes::State state = {};
-        state.sent[NEXT] = memory.queue(0, batches.rows);
-        run_walk(WalkDriver(run, walk, size_of(graph) * walk.copies), state);
+        uint32_t reached = flood(run, batches, batch, counter.queue(), levels);
+        // A weight that even the fine part loses can make a cycle, whose vertices wait for ever.
+        if (counter.add_scores(levels, batch) != reached && ok(run)) {
+            fail(&run->error, STATUS_INVALID,
+                 "weighted: a weight is too small beside the length of a path to be told from "
+                 "zero; keep the weights within about 25 powers of ten of each other");
+        }
     }
-    in_turn([&] { add_scores(run, graph->rows, own_scores.data(), scores); });
+}
+
+bool rounds_a_weight(Run *run, CoarseLengths rounded, uint64_t entries) {
+    return sum_each(run, entries, [=] DEVICE(uint64_t slot) {
+               return rounded.of_slot(slot) != rounded.weights[slot];
+           }) > 0;
 }
 
 } // namespace
 
-bool STEP(sum_dependencies)(Run *run, Matrix *pattern, const uint32_t *sources, uint32_t count,
-                            double *scores) {
-    OwnedBuffer on_device(buffer_from_host(run, sources, count, sizeof *sources));
-    SourceBatches batches = {};
-    batches.graph = pattern;
-    batches.rows = adjacency_of(run, pattern);
-    batches.sources = read_as<uint32_t>(run, on_device.get());
-    batches.count = count;
-    batches.copy_shift = bits_for(pattern->rows);
-    batches.copies = min_u64(max_u64(BATCH_VERTICES >> batches.copy_shift, 1), count);
-    batches.rows.vertex_mask = (1U << batches.copy_shift) - 1;
+bool STEP(sum_dependencies)(Run *run, const DependencySum *search, double *scores) {
+    Matrix *graph = search->graph;
+    const PathLengths *lengths = search->lengths;
+    SourceBatches batches(run, graph, search->sources, search->source_count, 1);
+    CoarseLengths rounded = {Values<double>(view_of(run, lengths ? graph : nullptr, READ_VALUES)),
+                             lengths ? lengths->quantum : 1};
+    bool has_fine_part = lengths && rounds_a_weight(run, rounded, graph->entries);
 
     run_note_kernel(run, "brandes");
-    fill_bytes(run, scores, 0, pattern->rows * sizeof *scores);
-    uint64_t bytes_each = uint64_t{BRANDES_VERTEX_BYTES} * pattern->rows;
-    return with_workers(run, count, count * size_of(pattern), bytes_each,
-                        [&] { add_batches(run, batches, scores); });
+    uint64_t vertex_bytes = lengths ? WEIGHTED_BRANDES_VERTEX_BYTES : BRANDES_VERTEX_BYTES;
+    uint64_t count = search->by_edge ? graph->entries : graph->rows;
+    return batches.sum_over_workers(run, vertex_bytes, scores, count, [&](double *own) {
+        PathCounter counter(run, batches, search->by_edge, own);
+        if (lengths) {
+            search_by_weights(run, batches, *lengths, rounded, has_fine_part, counter);
+        } else {
+            search_by_edges(run, batches, counter);
+        }
+    });
 }

@@ -115,15 +115,21 @@ static bool check_overflow(Run *run, Matrix *distances) {
     return matrix_reduce(run, distances, monoid, &extreme) && check_distance(run, extreme);
 }
 
+bool bucket_width_of(Run *run, Matrix *weights, double *width) {
+    DerivedKey key = {.name = "bucket_width"};
+    const Derived *chosen = weights ? derive(run, weights, key, choose_bucket_width, NULL) : NULL;
+    if (chosen) {
+        memcpy(width, chosen->numbers, sizeof *width);
+    }
+    return chosen != NULL;
+}
+
 bool search_weighted(Run *run, Matrix *matrix, Traversal *traversal) {
     SCOPED_MATRIX *weights = lengths_form(run, matrix);
-    DerivedKey key = {.name = "bucket_width"};
-    const Derived *width = weights ? derive(run, weights, key, choose_bucket_width, NULL) : NULL;
-    if (!width) {
+    PathSearch search = {.weights = weights};
+    if (!bucket_width_of(run, weights, &search.bucket_width)) {
         return false;
     }
-    PathSearch search = {.weights = weights};
-    memcpy(&search.bucket_width, width->numbers, sizeof search.bucket_width);
     for (uint32_t row = 0; row < traversal->source_count; row++) {
         search.source = traversal->sources[row];
         search.reached = traversal_reached(traversal, row);

@@ -29,6 +29,7 @@ OPERAND_FIELDS = (
 )
 EXTRA_COLUMNS = ("hubs", "parents")
 MATRIX_ALGORITHMS = (
+    "betweenness",
     "cycles",
     "distance",
     "jaccard",
@@ -227,6 +228,39 @@ class Operations(ABC, Generic[Outcome]):
             **fields,
         )
 
+    def closeness(
+        self,
+        *,
+        harmonic: bool | None = None,
+        weighted: bool | None = None,
+        samples: int | None = None,
+        seed: int | None = None,
+        select: Any = None,
+        transpose: bool | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """Closeness or harmonic centrality, exact unless it has `samples`.
+
+        Args:
+            harmonic: Gives the sum of 1 / distance in its place.
+            weighted: An edge's length is its weight.
+            samples: Estimates from this many sources. By default all, and n or more is exact. At
+                least 1.
+            seed: Chooses the same sources on every back end.
+
+        Returns:
+            fp64 by vertex.
+        """
+        return self._run(
+            "closeness",
+            graph=self._operand(select, transpose),
+            harmonic=harmonic,
+            weighted=weighted,
+            samples=samples,
+            seed=seed,
+            **fields,
+        )
+
     def betweenness(
         self,
         *,
@@ -234,6 +268,8 @@ class Operations(ABC, Generic[Outcome]):
         seed: int | None = None,
         normalized: bool | None = None,
         directed: bool | None = None,
+        weighted: bool | None = None,
+        edges: bool | None = None,
         select: Any = None,
         transpose: bool | None = None,
         **fields: Any,
@@ -246,9 +282,11 @@ class Operations(ABC, Generic[Outcome]):
             seed: Chooses the same sources on every back end.
             normalized: Divides by the number of pairs. By default true.
             directed: Follows edges forward only, and counts ordered pairs.
+            weighted: An edge's length is its weight, which must be above zero.
+            edges: Scores the edges in place of the vertices; the result is a matrix.
 
         Returns:
-            fp64 by vertex.
+            fp64 by vertex, or by edge.
         """
         return self._run(
             "betweenness",
@@ -257,6 +295,8 @@ class Operations(ABC, Generic[Outcome]):
             seed=seed,
             normalized=normalized,
             directed=directed,
+            weighted=weighted,
+            edges=edges,
             **fields,
         )
 

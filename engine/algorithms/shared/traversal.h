@@ -76,5 +76,8 @@ bool search_signed(Run *run, Matrix *matrix, const Ids *ids, Traversal *traversa
 /* Fails if it has overflowed. */
 bool check_distance(Run *run, Scalar distance);
 
+/* The narrowest range of distances that is worth a round of its own. Cached. */
+bool bucket_width_of(Run *run, Matrix *weights, double *width);
+
 /* Follows the first source's parents back from the target, and adds `path` and `distance`. */
 bool trace_path(Run *run, const Traversal *traversal, uint32_t target, Result *result);

@@ -57,6 +57,8 @@ def _kind_of_result(op: str, fields: Document) -> Kind:
         return "scalar"
     if op == "distance" and "pairs" not in fields:
         return "vector"
+    if op == "betweenness" and not fields.get("edges"):
+        return "vector"
     is_matrix = op in ("mxm", "kronecker", *MATRIX_ALGORITHMS) or "sources" in fields
     return "matrix" if is_matrix else "vector"
 

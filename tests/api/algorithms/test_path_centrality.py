@@ -1,0 +1,156 @@
+"""Closeness, and betweenness with weights and of edges."""
+
+import itertools
+import random
+from fractions import Fraction
+
+import networkx as nx
+import pytest
+from harness import Daemon
+
+from .shapes import small_components
+from .subject import Subject, close_to, edge_list
+from .twins import WHOLE, random_twin
+
+
+def as_searched(twin, directed):
+    """Without `directed`, the lighter of two opposite edges counts."""
+    if directed:
+        return twin.to_directed()
+    lighter = nx.Graph()
+    lighter.add_nodes_from(twin)
+    lighter.add_edges_from(sorted(twin.edges.data(), key=lambda edge: -edge[2]["weight"]))
+    return lighter
+
+
+def by_entry(scores, directed):
+    return scores if directed else scores | {(v, u): score for (u, v), score in scores.items()}
+
+
+def check_betweenness(graph, twin, weight, directed=False, normalized=True):
+    fields = {"weighted": bool(weight), "directed": directed, "normalized": normalized}
+    searched = as_searched(twin, directed)
+    expected = nx.betweenness_centrality(searched, None, normalized, weight)
+    assert graph.values("betweenness", **fields) == close_to(expected)
+    expected = nx.edge_betweenness_centrality(searched, None, normalized, weight)
+    assert graph.values("betweenness", edges=True, **fields) == close_to(
+        by_entry(expected, directed)
+    )
+
+
+def test_closeness(graph, twin):
+    for weight in (None, "weight"):
+        expected = nx.closeness_centrality(twin, distance=weight)
+        assert graph.values("closeness", weighted=bool(weight)) == close_to(expected)
+        expected = nx.harmonic_centrality(twin, distance=weight)
+        assert graph.values("closeness", weighted=bool(weight), harmonic=True) == close_to(expected)
+
+
+def test_betweenness(graph, twin):
+    has_zero = any(weight == 0 and u != v for u, v, weight in twin.edges(data="weight"))
+    for directed, normalized in [(False, True), (True, False)]:
+        check_betweenness(graph, twin, None, directed, not normalized)
+        if has_zero:
+            assert "weight zero" in graph.refusal("betweenness", weighted=True, directed=directed)
+        else:
+            check_betweenness(graph, twin, "weight", directed, normalized)
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [
+        ["1", "2", "1e-23"],
+        ["0.1", "0.2", "0.3", "0.7"],
+        ["1e-23", "2e-23", "3e-23"],
+        ["1/3", "1/2", "1/6", "1"],
+        ["0.1", "0.4", "1e-23", "2e-23"],
+        ["1", "2", "3", "1e18"],
+    ],
+    ids=",".join,
+)
+@pytest.mark.parametrize("directed", [False, True])
+def test_weighted_betweenness_is_that_of_exact_fractions(graph, weights, directed):
+    twin = random_twin(12, 21, 2, directed=directed, weights=[Fraction(w) for w in weights])
+    edges = [(u, v, float(weight)) for u, v, weight in twin.edges(data="weight")]
+    graph.create(edges=edges, vertices=list(twin), directed=directed)
+    check_betweenness(graph, twin, "weight", directed)
+
+
+def test_weights_that_cannot_be_added_up_are_refused(graph):
+    graph.create(edges=[(1, 2, 0.1), (2, 3, 1e-200), (3, 4, 1e3)], directed=False)
+    assert "told from zero" in graph.refusal("betweenness", weighted=True)
+    for op in ("betweenness", "closeness"):
+        graph.create(edges=[(1, 2, 1e308), (2, 3, 1e308)])
+        assert "fp64" in graph.refusal(op, weighted=True)
+        graph.create(edges=[(1, 2, -1), (2, 1, 1)])
+        assert "negative" in graph.refusal(op, weighted=True)
+
+
+@pytest.mark.kernels
+def test_searches_from_a_hub_and_through_a_tiny_weight(graph):
+    twin = nx.wheel_graph(20)
+    generator = random.Random(3)
+    for edge in twin.edges.values():
+        edge["weight"] = generator.choice([Fraction(1), Fraction(2), Fraction("1e-23")])
+    graph.create(edges=[(u, v, float(w)) for u, v, w in twin.edges(data="weight")], directed=False)
+    check_betweenness(graph, twin, "weight")
+    for weight in (None, "weight"):
+        expected = nx.closeness_centrality(twin, distance=weight)
+        assert graph.values("closeness", weighted=bool(weight)) == close_to(expected)
+
+
+def test_each_on_an_awkward_shape(graph, shape):
+    twin = nx.Graph()
+    twin.add_weighted_edges_from((u, v, 1 + (u + v) % 3) for u, v in shape(70).tolist())
+    graph.mirror(twin)
+    assert graph.values("closeness") == close_to(nx.closeness_centrality(twin))
+    check_betweenness(graph, twin, "weight")
+
+
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_estimates_are_those_of_some_sources(graph, weight):
+    twin = nx.gnm_random_graph(7, 16, seed=3, directed=True)
+    nx.set_edge_attributes(twin, dict(zip(twin.edges, itertools.cycle(WHOLE))), "weight")
+    graph.mirror(twin)
+    fields = {"samples": 3, "seed": 5, "weighted": bool(weight)}
+    harmonic = graph.values("closeness", harmonic=True, **fields)
+
+    def harmonic_from(sources):
+        sums = nx.harmonic_centrality(twin, distance=weight, sources=sources)
+        return {v: total * 6 / len(set(sources) - {v}) for v, total in sums.items()}
+
+    choices = itertools.combinations(twin, 3)
+    (sources,) = [some for some in choices if harmonic_from(some) == close_to(harmonic)]
+    lengths = dict(nx.shortest_path_length(twin, weight=weight))
+    for v, score in graph.values("closeness", **fields).items():
+        others = set(sources) - {v}
+        found = [lengths[u][v] for u in others if v in lengths[u]]
+        assert score == close_to(len(found) ** 2 / (sum(found) or 1) / len(others))
+
+    class Chosen(random.Random):
+        def sample(self, population, k):
+            return sources
+
+    expected = nx.edge_betweenness_centrality(twin, 3, False, weight, Chosen())
+    fields |= {"edges": True, "directed": True, "normalized": False}
+    assert graph.values("betweenness", **fields) == close_to(expected)
+
+
+def test_many_threads_agree_with_one():
+    """With few sources the threads share each search, and with many they take whole ones."""
+    recipe = {"kind": "kronecker", "scale": 13, "weights": "uniform", "type": "fp64"}
+    jobs = [{"op": "betweenness", "weighted": True, "edges": True, "samples": k} for k in (1, 4)]
+    jobs += [{"op": "closeness", "samples": k} for k in (64, 200)]
+    jobs += [{"op": "closeness", "weighted": True, "samples": 1}]
+    answers = []
+    for threads in (1, 4):
+        with Daemon("--threads", threads) as daemon:
+            daemon.create("g", generate=recipe)
+            answers.append([daemon.result(graph="g", top=200, **job)["values"] for job in jobs])
+            subject = Subject(daemon, "cpu", "parts")
+            subject.load(edge_list(small_components(30_000)), directed=False)
+            for weighted in (False, True):
+                least = subject.result("closeness", weighted=weighted, top=1, order="asc")
+                assert least["values"] == close_to([2 / 29_999])
+    for alone, shared in zip(*answers, strict=True):
+        assert shared == close_to(alone)
