@@ -6,7 +6,8 @@
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 
-enum { DEFAULT_BOUND = 3000 };
+/* So many iterations must divide the residual by so much. */
+enum { STRETCH = 1000, LEAST_GAIN = 4 };
 
 /* A smaller residual is only rounding, and points nowhere. */
 static const double LEAST_RESIDUAL = 1e-15;
@@ -16,17 +17,15 @@ bool spectral_is_weighted(const void *arguments) {
     return parameters->weighted;
 }
 
-static int64_t bound_of(const SpectralParameters *parameters) {
-    return parameters->max_iterations == NOT_GIVEN ? DEFAULT_BOUND : parameters->max_iterations;
-}
-
 Cost spectral_cost(const SpectralParameters *parameters, double products_per_iteration) {
     const double typical_iterations = 50;
+    double bound =
+        parameters->max_iterations == NOT_GIVEN ? INFINITY : (double)parameters->max_iterations;
     CostModel model = {.passes = products_per_iteration,
                        .steps = 5 + products_per_iteration,
                        .vertex_bytes = 80,
                        .entry_bytes = parameters->weighted ? 16 : 8,
-                       .repeats = fmin(typical_iterations, (double)bound_of(parameters))};
+                       .repeats = fmin(typical_iterations, bound)};
     return algorithm_cost(&parameters->graph, model);
 }
 
@@ -47,7 +46,8 @@ static bool fail_out_of_range(Run *run) {
 
 bool spectral_begin(Run *run, const OperationInput *input, SpectralSearch *search) {
     const SpectralParameters *parameters = input->parameters;
-    *search = (SpectralSearch){.parameters = parameters, .mean_weight = 1};
+    *search = (SpectralSearch){
+        .parameters = parameters, .mean_weight = 1, .least_residual = 1, .residual_to_beat = 1};
     if (!parameters->weighted) {
         return matrix_replace(&search->edges, directed_form(run, input->matrix));
     }
@@ -76,15 +76,28 @@ bool sum_over_edges(Run *run, const SpectralSearch *search, Matrix *x, bool inco
     return BLEND(run, sums, {factor, dense});
 }
 
+/* Without a bound, the search goes on for as long as it gains ground. */
+static bool is_at_bound(SpectralSearch *search) {
+    int64_t bound = search->parameters->max_iterations;
+    search->least_residual = fmin(search->least_residual, search->residual);
+    if (bound != NOT_GIVEN || search->iterations == 0 || search->iterations % STRETCH != 0) {
+        return search->iterations == bound;
+    }
+    bool has_stalled = search->least_residual * LEAST_GAIN > search->residual_to_beat;
+    search->residual_to_beat = search->least_residual;
+    return has_stalled;
+}
+
 bool spectral_goes_on(Run *run, SpectralSearch *search, double residual) {
     double goal = fmax(search->parameters->tolerance, LEAST_RESIDUAL);
-    int64_t bound = bound_of(search->parameters);
     search->residual = residual;
-    if (!isfinite(residual) || residual <= goal || search->iterations == bound) {
+    if (!isfinite(residual) || residual <= goal || is_at_bound(search)) {
         return false;
     }
-    double by_count = (double)search->iterations++ / (double)bound;
-    run_progress_outer(run, fmin(fmax(by_count, log(residual) / log(goal)), 1));
+    int64_t bound = search->parameters->max_iterations;
+    double by_count = bound == NOT_GIVEN ? 0 : (double)search->iterations / (double)bound;
+    search->iterations++;
+    run_progress_outer(run, fmin(fmax(by_count, log(search->least_residual) / log(goal)), 1));
     return run_continues(run);
 }
 

@@ -21,8 +21,8 @@ ParameterTest spectral_is_weighted;
         PARAMETER(SpectralParameters, tolerance, PARAMETER_REAL,                                   \
                   "Stops once `residual` is no more than this.", DEFAULT(1e-10), AT_LEAST(0)),     \
         PARAMETER(SpectralParameters, max_iterations, PARAMETER_INTEGER,                           \
-                  "Stops here, and gives the scores as they are. Without it, scores that have "    \
-                  "not converged after 3000 are refused.",                                         \
+                  "Stops here, and gives the scores as they are. Without it, the job is refused "  \
+                  "once 1000 iterations no longer divide `residual` by 4.",                        \
                   AT_LEAST(1))
 
 #define SPECTRAL_OUTPUTS                                                                           \
@@ -58,6 +58,8 @@ typedef struct {
     double mean_weight;
     int64_t iterations;
     double residual;
+    double least_residual;
+    double residual_to_beat; /* The least when this stretch of iterations began. */
 } SpectralSearch;
 
 bool spectral_begin(Run *run, const OperationInput *input, SpectralSearch *search);

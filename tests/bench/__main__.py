@@ -38,6 +38,7 @@ from .cases import (
     networkx,
     programs,
     questions,
+    ranking,
     residency,
     routes,
     scheduler,
@@ -61,7 +62,7 @@ CPU_MODULES = [
     cpu,
     networkx,
 ]
-CPU_MODULES += [groups, routes]
+CPU_MODULES += [groups, ranking, routes]
 
 
 def parse_options():

@@ -106,6 +106,18 @@ def test_a_page_of_examples(follow, page):
     assert follow(page)
 
 
+def test_the_recommendations_guide(follow, daemon, capsys):
+    follow("docs/guides/recommendations.md")
+    nearest, *lines = capsys.readouterr().out.splitlines()
+    assert nearest.count("'item-7-") == 6
+    assert daemon.result(op="copy", a="nearest", limit=0)["count"] == 10 * 1000
+    suggested = [line.split()[:2] for line in lines]
+    assert [user for user, _ in suggested] == sorted(["user-7", "user-8", "user-47"] * 3)
+    for user, item in suggested:
+        assert item.startswith(f"item-{int(user.removeprefix('user-')) % 40}-")
+        assert item not in daemon.result(op="copy", a="bought", vertices=[user])["cols"]
+
+
 def test_the_algorithms_page(daemon, environment):
     """Its commands span lines, so they run as one script."""
     script = "".join(text for _, text in blocks("docs/algorithms.md", "sh"))

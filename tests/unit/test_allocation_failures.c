@@ -267,6 +267,24 @@ static void algorithms_with_options(void **state) {
     check_jobs(state, jobs, 5);
 }
 
+static void centrality_and_similarity(void **state) {
+    const char *const jobs[] = {
+        "{'op': 'eigenvector', 'graph': 'g', 'max_iterations': 1}",
+        "{'op': 'katz', 'graph': 'g', 'beta': 2, 'max_iterations': 1}",
+        "{'op': 'hits', 'graph': 'g', 'weighted': true, 'max_iterations': 1}",
+        "{'op': 'pagerank', 'graph': 'g', 'sources': [3, 9], 'iterations': 1, 'keep_per_row': 2}",
+        "{'op': 'pagerank', 'graph': 'g', 'sources': [3, 9], 'epsilon': 0.05, 'damping': 0.3}",
+        "{'op': 'similarity', 'graph': 'g', 'sources': [3, 9], 'unlinked': true}",
+        "{'op': 'similarity', 'graph': 'g', 'metric': 'adamic_adar', 'pairs': [[3, 1], [9, 2]]}",
+        "{'op': 'similarity', 'graph': 'g', 'metric': 'cosine', 'weighted': true}",
+        "{'op': 'closeness', 'graph': 'g'}",
+        "{'op': 'closeness', 'graph': 'g', 'weighted': true, 'samples': 2}",
+        "{'op': 'betweenness', 'graph': 'g', 'weighted': true, 'edges': true, 'samples': 2}",
+        NULL,
+    };
+    check_jobs(state, jobs, 5);
+}
+
 /* Large enough that the search's table and heaps grow. */
 static void growing_search(void **state) {
     check_job(state, "{'op': 'distance', 'graph': 'g', 'source': 3, 'target': 9, 'weighted': true}",
@@ -289,6 +307,7 @@ int main(void) {
         RANK_TEST(algorithms_by_default),
         HOST_TEST(algorithms_with_options),
         RANK_TEST(algorithms_with_options),
+        HOST_TEST(centrality_and_similarity),
         HOST_TEST(growing_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -133,8 +133,8 @@ class Operations(ABC, Generic[Outcome]):
         Args:
             weighted: An edge counts as its weight, in place of 1.
             tolerance: Stops once `residual` is no more than this. At least 0. By default 1e-10.
-            max_iterations: Stops here, and gives the scores as they are. Without it, scores that
-                have not converged after 3000 are refused. At least 1.
+            max_iterations: Stops here, and gives the scores as they are. Without it, the job is
+                refused once 1000 iterations no longer divide `residual` by 4. At least 1.
 
         Returns:
             fp64 by vertex.
@@ -169,8 +169,8 @@ class Operations(ABC, Generic[Outcome]):
         Args:
             weighted: An edge counts as its weight, in place of 1.
             tolerance: Stops once `residual` is no more than this. At least 0. By default 1e-10.
-            max_iterations: Stops here, and gives the scores as they are. Without it, scores that
-                have not converged after 3000 are refused. At least 1.
+            max_iterations: Stops here, and gives the scores as they are. Without it, the job is
+                refused once 1000 iterations no longer divide `residual` by 4. At least 1.
             alpha: What each edge multiplies a walk's worth by. At least 0. By default 0.1.
             beta: What each vertex has to begin with: a number or a vector, in which absent vertices
                 get 0. By default 1.
@@ -209,8 +209,8 @@ class Operations(ABC, Generic[Outcome]):
         Args:
             weighted: An edge counts as its weight, in place of 1.
             tolerance: Stops once `residual` is no more than this. At least 0. By default 1e-10.
-            max_iterations: Stops here, and gives the scores as they are. Without it, scores that
-                have not converged after 3000 are refused. At least 1.
+            max_iterations: Stops here, and gives the scores as they are. Without it, the job is
+                refused once 1000 iterations no longer divide `residual` by 4. At least 1.
 
         Returns:
             fp64 by vertex, with `hubs`.

@@ -317,12 +317,17 @@ ENDLESS = [
     ("label_propagation", {"iterations": 10**12}),  # The two colours of a grid swap for ever.
     ("layout", {"iterations": 10**12}),
     ("betweenness", {}),
+    ("betweenness", {"weighted": True, "edges": True}),
+    ("closeness", {}),
+    ("katz", {"alpha": 0.2660444431, "max_iterations": 10**12}),  # Just below its limit.
+    ("pagerank", {"sources": [1, 2], "iterations": 10**12}),
+    ("pagerank", {"sources": [1, 2], "epsilon": 1e-15, "damping": 1 - 1e-12}),
 ]
 
 
 @pytest.mark.parametrize(("op", "fields"), ENDLESS)
 def test_cancellation(graph, op, fields):
-    graph.create(generate={"kind": "grid2d", "width": 400 if op == "betweenness" else 8})
+    graph.create(generate={"kind": "grid2d", "width": 400 if op.endswith("ness") else 8})
     http = graph.daemon.http
     job = answer(http.post("/v1/jobs?wait=0", json=graph.request(op, **fields)), 202)
     location = f"/v1/jobs/{job['id']}"

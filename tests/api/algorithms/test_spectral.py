@@ -84,6 +84,14 @@ def test_scores_that_have_not_converged_are_given_only_if_asked_for(graph):
         assert "have not converged" in graph.refusal(op, tolerance=0)
 
 
+def test_a_slow_search_goes_on_while_it_gains_ground(graph):
+    def ring_with_a_chord(size):
+        return graph.load(edge_list([*long_path(size), (size - 1, 0), (0, 2)]))
+
+    assert ring_with_a_chord(40).result("eigenvector")["iterations"] > 2000
+    assert "after 2000 iterations" in ring_with_a_chord(400).refusal("eigenvector")
+
+
 @pytest.mark.parametrize("directed", [False, True])
 def test_katz_names_the_limit_of_an_alpha_that_is_too_large(graph, directed):
     clique = nx.complete_graph(21, nx.DiGraph if directed else nx.Graph)

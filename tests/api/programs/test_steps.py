@@ -44,6 +44,14 @@ JOBS = [
     {"op": "ktruss", "k": 3},
     {"op": "jaccard"},
     {"op": "betweenness"},
+    {"op": "betweenness", "weighted": True, "edges": True},
+    {"op": "closeness", "weighted": True},
+    {"op": "eigenvector", "max_iterations": 5},
+    {"op": "katz", "alpha": 0.01, "weighted": True},
+    {"op": "hits", "max_iterations": 2},
+    {"op": "pagerank", "sources": [10, 70], "iterations": 3},
+    {"op": "pagerank", "sources": [10, 70], "epsilon": 0.05, "keep_per_row": 2},
+    {"op": "similarity", "side": "cols", "keep_per_row": 1},
 ]
 
 
