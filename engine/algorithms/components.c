@@ -21,7 +21,7 @@ static bool label_components(Run *run, Matrix *pattern, bool strong, uint32_t *l
     }
     SCOPED_MATRIX *transpose = matrix_transpose(run, pattern);
     SCOPED_MATRIX *backward = matrix_as_sparse(run, transpose);
-    return backward && label_strong_components(run, pattern, backward, labels) &&
+    return backward && label_strong_components(run, pattern, backward, labels, 1) &&
            RUN_STEP(measure_components, run, labels, pattern->rows, sizes);
 }
 

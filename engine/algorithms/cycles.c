@@ -19,7 +19,7 @@ static Matrix *edges_within_components(Run *run, Matrix *forward, Matrix *backwa
         return matrix_retain(forward);
     }
     SCOPED_MATRIX *labels = vector_create(run, TYPE_INT32, forward->rows);
-    if (!labels || !label_strong_components(run, forward, backward, values_of(labels))) {
+    if (!labels || !label_strong_components(run, forward, backward, values_of(labels), 0.2)) {
         return NULL;
     }
     SCOPED_MATRIX *from = matrix_broadcast(run, forward, labels, LOOKUP_ROW);

@@ -55,7 +55,7 @@ static bool run_spanning_forest(Run *run, const OperationInput *input, Result *r
         return false;
     }
     SCOPED_MATRIX *edges = forest_edges(run, weights, parameters->maximum);
-    Scalar weight;
+    Scalar weight = {0};
     if (!edges || !total_weight(run, edges, &weight)) {
         return false;
     }

@@ -87,13 +87,11 @@ Array<TreeLink> list_links(Run *run, Matrix *weights, RankedEdges ranked, const 
                         roots[row] != roots[col];
     });
     Marks marks = mark(run, weights->entries, [=] DEVICE(uint64_t slot) { return is_link[slot]; });
-    MarkView marked = marks.view();
     Array<TreeLink> links(run, marks.total);
     TreeLink *out = links.data();
-    for_each_entry(run, weights, [=] DEVICE(uint32_t row, uint32_t col, uint64_t slot) {
-        if (marked.has(slot)) {
-            out[marked.before(slot)] = {{roots[row], roots[col]}, ranked.rank(slot)};
-        }
+    for_each_marked(run, marks, [=] DEVICE(uint64_t slot, uint64_t place) {
+        uint32_t row = view_position_holding(&ranked.view, slot);
+        out[place] = {{roots[row], roots[ranked.view.indices[slot]]}, ranked.rank(slot)};
     });
     return links;
 }

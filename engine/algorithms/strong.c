@@ -61,7 +61,8 @@ static bool close_largest(Run *run, const StrongSearch *search) {
            RUN_STEP(close_around_pivot, run, search, &depths);
 }
 
-bool label_strong_components(Run *run, Matrix *forward, Matrix *backward, uint32_t *labels) {
+bool label_strong_components(Run *run, Matrix *forward, Matrix *backward, uint32_t *labels,
+                             double progress_share) {
     StrongSearch search = {forward, backward, labels};
     if (forward->rows == 0) {
         return true;
@@ -71,6 +72,7 @@ bool label_strong_components(Run *run, Matrix *forward, Matrix *backward, uint32
         !close_largest(run, &search)) {
         return false;
     }
+    run_progress_outer(run, progress_share / 2);
     return (device_is_cpu(run->device) || RUN_STEP(close_by_keys, run, &search)) &&
            RUN_STEP(close_on_host, run, &search) && RUN_STEP(relabel_by_smallest, run, &search);
 }

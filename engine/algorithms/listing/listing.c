@@ -1,13 +1,37 @@
 #include "engine/algorithms/listing/listing.h"
 
 #include "engine/algorithms/listing/blocks.h"
+#include "engine/algorithms/listing/hubs.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/device/memory.h"
+
+typedef struct {
+    Matrix *forward;
+    Matrix *backward;
+} BothWays;
+
+static void both_ways_free(BothWays *edges) {
+    matrix_release(edges->forward);
+    matrix_release(edges->backward);
+}
+
+static bool set_edges(Run *run, BothWays *edges, Matrix *pattern) {
+    SCOPED_MATRIX *transpose = matrix_transpose(run, pattern);
+    return transpose && matrix_replace(&edges->forward, directed_form(run, pattern)) &&
+           matrix_replace(&edges->backward, directed_form(run, transpose));
+}
+
+static bool open_views(Run *host, const BothWays *edges, SearchedGraph *graph) {
+    return matrix_view(host, edges->forward, READ_PATTERN, &graph->forward) &&
+           matrix_view(host, edges->backward, READ_PATTERN, &graph->backward);
+}
 
 typedef struct {
     Run *host;
     PathRequest request;
     SearchedGraph graph;
+    BothWays between;        /* For one source: the edges without the dead ends. */
+    uint32_t *least_lengths; /* Of a path through each vertex, or NULL. */
     PathSearcher *searchers; /* One for each thread, begun when it is first needed. */
     int threads;
     PathList list;
@@ -18,6 +42,8 @@ static void lister_free(PathLister *lister) {
         path_searcher_free(&lister->searchers[i]);
     }
     memory_free(lister->searchers);
+    both_ways_free(&lister->between);
+    memory_free(lister->least_lengths);
     path_list_free(&lister->list);
 }
 
@@ -83,15 +109,45 @@ static void list_all_cycles(PathLister *lister, Span lengths) {
     }
 }
 
+/* From now on it searches `kept`: the edges among the vertices that the map has. */
+static bool search_within(PathLister *lister, const BothWays *edges, Buffer *map, BothWays *kept) {
+    Run *host = lister->host;
+    Relabel relabel = {edges->forward->rows, edges->forward->cols, map, map};
+    SCOPED_MATRIX *within = map ? matrix_relabel(host, edges->forward, &relabel) : NULL;
+    return set_edges(host, kept, within) && open_views(host, kept, &lister->graph);
+}
+
+/* Leaves out the vertices that only paths of `too_long` edges or more can pass. */
+static bool search_nearby(PathLister *lister, uint64_t too_long, BothWays *kept) {
+    uint32_t vertices = lister->graph.forward.rows;
+    SCOPED_BUFFER *map = buffer_create(lister->host, vertices, sizeof(uint32_t));
+    if (!map) {
+        return false;
+    }
+    uint32_t *places = buffer_data(map);
+    PathSearcher *searcher = lister->searchers;
+    for (uint32_t vertex = 0; vertex < vertices; vertex++) {
+        uint32_t least = lister->least_lengths[vertex];
+        places[vertex] = least < too_long ? vertex : NO_INDEX;
+        if (least >= too_long) {
+            searcher->next_length = min_u64(searcher->next_length, least);
+        }
+    }
+    return search_within(lister, &lister->between, map, kept);
+}
+
+static void list_from_source(PathLister *lister, Span lengths) {
+    CLEANUP(both_ways_free) BothWays nearby = {0};
+    PathSearcher *searcher = searcher_of(lister, 0);
+    if (searcher && (!lister->least_lengths || search_nearby(lister, lengths.end, &nearby))) {
+        PathQuery query = {lister->request.source, lister->request.target, .lengths = lengths};
+        search_paths(searcher, query, &lister->list);
+    }
+}
+
 /* Adds the paths of some lengths. Returns the fewest edges that a longer one may have. */
 static uint64_t list_lengths(PathLister *lister, Span lengths) {
-    const PathRequest *request = &lister->request;
-    if (request->source == NO_INDEX) {
-        list_all_cycles(lister, lengths);
-    } else if (searcher_of(lister, 0)) {
-        PathQuery query = {request->source, request->target, .lengths = lengths};
-        search_paths(lister->searchers, query, &lister->list);
-    }
+    (lister->request.source == NO_INDEX ? list_all_cycles : list_from_source)(lister, lengths);
     uint64_t next = UINT64_MAX;
     for (int i = 0; i < lister->threads; i++) {
         if (lister->searchers[i].graph) {
@@ -135,34 +191,16 @@ static bool list_shortest_first(Run *run, PathLister *lister) {
     return !failed(&lister->host->error);
 }
 
-typedef struct {
-    Matrix *forward;
-    Matrix *backward;
-} BothWays;
-
-static void both_ways_free(BothWays *edges) {
-    matrix_release(edges->forward);
-    matrix_release(edges->backward);
-}
-
-static bool set_edges(Run *run, BothWays *edges, Matrix *pattern) {
-    SCOPED_MATRIX *transpose = matrix_transpose(run, pattern);
-    return transpose && matrix_replace(&edges->forward, directed_form(run, pattern)) &&
-           matrix_replace(&edges->backward, directed_form(run, transpose));
-}
-
-static bool open_views(Run *host, const BothWays *edges, SearchedGraph *graph) {
-    return matrix_view(host, edges->forward, READ_PATTERN, &graph->forward) &&
-           matrix_view(host, edges->backward, READ_PATTERN, &graph->backward);
-}
-
-static bool drop_dead_ends(PathLister *lister, const BothWays *edges, BothWays *kept) {
+static bool drop_dead_ends(PathLister *lister, const BothWays *edges) {
     Run *host = lister->host;
-    SCOPED_BUFFER *map =
-        map_vertices_between(host, &lister->graph, lister->request.source, lister->request.target);
-    Relabel relabel = {edges->forward->rows, edges->forward->cols, map, map};
-    SCOPED_MATRIX *between = map ? matrix_relabel(host, edges->forward, &relabel) : NULL;
-    return set_edges(host, kept, between) && open_views(host, kept, &lister->graph);
+    uint32_t source = lister->request.source;
+    uint32_t target = lister->request.target;
+    SCOPED_BUFFER *map = map_vertices_between(host, &lister->graph, source, target);
+    if (!search_within(lister, edges, map, &lister->between)) {
+        return false;
+    }
+    lister->least_lengths = bound_lengths_by_hubs(host, &lister->graph, source, target);
+    return !failed(&host->error);
 }
 
 /* Long paths would fill the memory well before there were `max_count` of them. */
@@ -177,7 +215,6 @@ static Matrix *list_on_host(Run *run, Run *host, const BothWays *edges, PathRequ
                             bool *is_complete) {
     bool is_sweep = request.source == NO_INDEX;
     int threads = is_sweep ? run_threads(host, edges->forward->entries * request.max_length) : 1;
-    CLEANUP(both_ways_free) BothWays kept = {0};
     CLEANUP(lister_free)
     PathLister lister = {.host = host,
                          .request = request,
@@ -186,8 +223,7 @@ static Matrix *list_on_host(Run *run, Run *host, const BothWays *edges, PathRequ
                          .threads = threads,
                          .list.room = room_for(&request)};
     if (!lister.searchers || !open_views(host, edges, &lister.graph) ||
-        (!is_sweep && !drop_dead_ends(&lister, edges, &kept)) ||
-        !list_shortest_first(run, &lister)) {
+        (!is_sweep && !drop_dead_ends(&lister, edges)) || !list_shortest_first(run, &lister)) {
         return NULL;
     }
     if (is_sweep) {

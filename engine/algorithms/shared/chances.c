@@ -1,6 +1,7 @@
 #include "engine/algorithms/shared/chances.h"
 
 #include "engine/algorithms/shared/forms.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 
 static bool build_both_ways(Run *run, Matrix *weights, const void *argument, Derived *derived) {
@@ -59,19 +60,42 @@ Matrix *chances_form(Run *run, Matrix *matrix, EdgeDirection direction, bool wei
     return matrix_as_sparse(run, kept);
 }
 
+typedef struct {
+    const Ids *ids;
+    const Id *sources;
+    uint32_t *indices;
+} SourceLookup;
+
+/* Returns how many are missing. */
+static uint64_t look_up_sources(void *context, Part part) {
+    const SourceLookup *lookup = context;
+    uint64_t missing = 0;
+    for (uint64_t i = part.begin; i < part.end; i++) {
+        lookup->indices[i] = ids_find(lookup->ids, lookup->sources[i]);
+        missing += lookup->indices[i] == NO_INDEX;
+    }
+    return missing;
+}
+
 Buffer *find_listed_sources(Run *run, const OperationInput *input, IdList sources,
                             uint64_t *count) {
+    enum { STEPS_PER_SOURCE = 8 };
     SCOPED_MEMORY uint32_t *indices = memory_allocate(run, sources.count, sizeof *indices);
-    if (!indices) {
+    SourceLookup lookup = {input->ids, sources.items, indices};
+    Split split = split_steps(run, sources.count, sources.count * STEPS_PER_SOURCE);
+    uint64_t missing = 0;
+    if (!indices || !parts_sum(run, split, look_up_sources, &lookup, &missing)) {
         return NULL;
     }
-    *count = 0;
-    for (size_t i = 0; i < sources.count; i++) {
-        uint32_t *index = &indices[*count];
-        if (!find_or_skip(run, input->ids, sources.items[i], "sources", input->missing, index)) {
+    /* In order, so that an error names the first id that is missing. */
+    for (size_t i = 0, kept = 0; missing > 0 && i < sources.count; i++) {
+        if (indices[i] != NO_INDEX) {
+            indices[kept++] = indices[i];
+        } else if (input->missing == MISSING_ERROR) {
+            find_vertex(run, input->ids, sources.items[i], "sources", &indices[i]);
             return NULL;
         }
-        *count += *index != NO_INDEX;
     }
+    *count = sources.count - missing;
     return buffer_from_host(run, indices, *count, sizeof *indices);
 }

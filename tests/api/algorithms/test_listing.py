@@ -123,3 +123,22 @@ def test_awkward_shapes(graph, shape):
     assert all(nx.is_simple_path(twin, path) for path in listed)
     assert bool(listed) == nx.has_path(twin, source, target)
     assert not listed or len(listed[0]) == len(nx.shortest_path(twin, source, target))
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS // 3))
+def test_around_huge_hubs(graph, seed):
+    """Each pass leaves out the vertices that are near both ends only through one hub."""
+    generator = random.Random(seed)
+    twin = nx.gnm_random_graph(700, 900, seed, directed=seed % 2 == 0)
+    for hub in (0, 1):
+        spokes = generator.sample(range(700), 400)
+        twin.add_edges_from((hub, end) for end in spokes)
+        twin.add_edges_from((start, hub) for start in spokes[::3])
+    graph.mirror(twin)
+    source, target = [spoke for spoke in spokes[::3] if spoke > 1][:2]
+    for count in (20, ALL):
+        check_paths(graph, twin, source, target, count, max_length=4)
+    lasts = [last for last in twin if twin.has_edge(last, source)]
+    around = nx.all_simple_paths(twin, source, lasts, 3)
+    wanted = shortest_first(path for path in around if twin.is_directed() or path[1] < path[-1])
+    assert paths_of(graph.result("cycles", source=source, max_length=4)) == wanted
