@@ -27,8 +27,10 @@ types)
     aliased='(template <.*> )?using '
     # The pattern's arms: a tag, the end of a typedef's body, an alias, and a plain typedef.
     defined=$(matches "^$tagged\K[A-Z]\w*(?=( : .*)? \{)|^(typedef .*)?\} \K[A-Z]\w*(?=;)|^$aliased\K[A-Z]\w*(?= =)|^typedef (?!struct|union|enum)[^(]*\b\K[A-Z]\w*(?=[;(])" "$@")
-    # The two sides of the parallel layer answer to the same names.
-    echo "$defined" | sed -E 's,^(cuda|engine/cpu)/parallel/[^:]*,the parallel layer,' | sort -u | awk -F: '
+    # The two sides of the parallel layer answer to the same names. CUDA's side lends its marks from
+    # cuda/common, whose device half is in cuda/kernels.
+    sides='(cuda|engine/cpu)/parallel/[^:]*|cuda/common/marks\.cuh|cuda/kernels/sorting\.cuh'
+    echo "$defined" | sed -E "s,^($sides),the parallel layer," | sort -u | awk -F: '
         $2 in first { print $2 " is defined in " first[$2] " and in " $1; status = 1 }
         { first[$2] = $1 }
         END { exit status }' >&2

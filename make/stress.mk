@@ -46,7 +46,7 @@ FUZZ_CFLAGS ?= -O1 -g
 FUZZ_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # Only what reads or writes users' bytes is built again; the rest comes from the ordinary build.
-FUZZED_SOURCES := $(call sources,engine/algebra/expression engine/io engine/program proto/request proto/export,*.c) \
+FUZZED_SOURCES := $(call sources,engine/algebra/expression engine/io engine/program engine/project proto/request proto/export,*.c) \
                   proto/text/text.c \
                   $(wildcard engine/graph/ids*.c engine/graph/table*.c engine/matrix/build*.c) \
                   engine/graph/change_list.c engine/graph/edges.c engine/graph/patch.c engine/ops/settle.c

@@ -1198,6 +1198,7 @@ components:
             name!: {$ref: "#/components/schemas/Name"}
             kind!: {enum: [graph, vector]}
             version!: {type: integer}
+        warnings: {type: array, items: {type: string}, description: "Sentences, such as one that counts the rows left out."}
         result: {$ref: "#/components/schemas/Result"}
         error: {$ref: "#/components/schemas/Problem"}
     Versions:
@@ -1206,7 +1207,7 @@ components:
       additionalProperties: {type: integer}
     Prefetched:
       type: object
-      description: The bytes copied to the device, by GRAPH.COMPONENT.
+      description: The bytes copied to the device, by GRAPH.COMPONENT or TABLE.COLUMN.
       additionalProperties: {type: integer}
     Placement:
       properties:

@@ -29,10 +29,12 @@ static json_t *parse_value(const char *kind, const char *text, json_error_t *err
     if (strspn(text, "{[\"") > 0) {
         return parse_json(text, flags, error);
     }
-    if (strcmp(kind, "vertices") == 0) {
+    if (is_among(kind, NAMES("vertices", "columns"))) {
         return split_at_commas(text);
     }
-    bool is_text = is_among(kind, NAMED_OPERANDS) || is_among(kind, NAMES("name", "vertex"));
+    bool is_text =
+        is_among(kind, NAMED_OPERANDS) ||
+        is_among(kind, NAMES("name", "vertex", "table", "column", "row_formula", "vertex_source"));
     json_t *value = is_text ? NULL : json_loads(text, flags, NULL);
     return value ? value : json_string(text);
 }

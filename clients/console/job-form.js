@@ -53,8 +53,8 @@ function describeOperation({ properties, required, "x-operand": operand }, schem
 
 export function offerOperations(schemas) {
   const listed = schemas.JobRequest.oneOf.map(({ $ref }) => schemas[$ref.split("/").pop()]);
-  // A program is about no one graph, and has no form.
-  const withForms = listed.filter((schema) => "x-operand" in schema);
+  // A program is about no one graph, nor is a job on a table, so they have no form.
+  const withForms = listed.filter((schema) => (schema["x-operand"] ?? "table") !== "table");
   operations = Object.fromEntries(withForms.map((schema) => describeOperation(schema, schemas)));
   const names = Object.keys(operations);
   byId("operation").replaceChildren(...names.map((name) => element("option", {}, name)));

@@ -104,8 +104,26 @@ Graph *call_subject(OperationCall call) {
 
 int call_reads(OperationCall call, const Parameter *parameter) {
     const Operand *operand = call_argument(call, parameter);
+    if (parameter->kind == PARAMETER_TABLE || parameter->kind == PARAMETER_VERTEX_SOURCE) {
+        return 0;
+    }
     bool reads_values = call_reads_values(call, parameter) || select_reads_values(operand);
     return reads_values ? READ_ENTRIES : READ_PATTERN;
+}
+
+void call_visit_columns(OperationCall call, const Graph *input, ColumnVisitor *visit,
+                        void *context) {
+    const Table *table = input->table;
+    if (!table || !call.operation->mark_columns) {
+        return;
+    }
+    ColumnSet columns = {0};
+    call.operation->mark_columns(call.parameters, input, &columns);
+    for (int column = 0; column < table->column_count; column++) {
+        for (int segment = 0; columns.has[column] && segment < table->segment_count; segment++) {
+            visit(context, column, table->segments[segment].columns[column].values);
+        }
+    }
 }
 
 void call_list_needs(OperationCall call, const Cost *cost, NeedVisitor visitor) {

@@ -65,6 +65,8 @@ typedef struct {
     /* Names the products, mappings and sums that it will run, beside its cost's query. It is asked
      * after `check`. The operands' `select` functions are its to name too. May be NULL. */
     void (*list_needs)(const void *parameters, NeedVisitor visitor);
+    /* Adds the columns that it reads of this table. NULL if it reads no table. */
+    void (*mark_columns)(const void *parameters, const Graph *table, ColumnSet *columns);
     /* NULL but for a program, which has no operands of its own. */
     const Composition *(*composition)(const void *parameters);
     /* How it divides among several devices. NULL for not at all. */
@@ -116,6 +118,11 @@ bool call_reads_values(OperationCall call, const Parameter *parameter);
 
 /* The READ_ flags of what it reads of an operand, its `select` included. */
 int call_reads(OperationCall call, const Parameter *parameter);
+
+/* Visits each segment's part of each column that it reads of an input, if that is a table. */
+typedef void ColumnVisitor(void *context, int column, const Matrix *values);
+void call_visit_columns(OperationCall call, const Graph *input, ColumnVisitor *visit,
+                        void *context);
 
 /* All that the call foresees asking of a compiler. `cost` is its own. */
 void call_list_needs(OperationCall call, const Cost *cost, NeedVisitor visitor);

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "engine/call/columns.h"
 #include "engine/call/operand.h"
 #include "engine/call/operator.h"
 
@@ -28,11 +29,16 @@
     X(PARAMETER_VERTEX, "vertex")             /* OptionalId */                                     \
     X(PARAMETER_VERTICES, "vertices")         /* IdList; NULL items */                             \
     X(PARAMETER_VERTEX_PAIRS, "vertex_pairs") /* The same, with two ids for each pair */           \
+    X(PARAMETER_COLUMN, "column")             /* RowFormula, with no expression; NULL text */      \
+    X(PARAMETER_COLUMNS, "columns")           /* ListedColumns; NULL items */                      \
+    X(PARAMETER_ROW_FORMULA, "row_formula")   /* RowFormula; NULL text */                          \
     /* The rest are an Operand; OPERAND_NONE. A graph's rows and columns are the same vertices. */ \
     X(PARAMETER_GRAPH, "graph")                                                                    \
     X(PARAMETER_MATRIX, "matrix")                                                                  \
     X(PARAMETER_VECTOR, "vector")                                                                  \
     X(PARAMETER_MATRIX_OR_VECTOR, "matrix_or_vector")                                              \
+    X(PARAMETER_TABLE, "table")                                                                    \
+    X(PARAMETER_VERTEX_SOURCE, "vertex_source") /* A name. Only its ids are read */                \
     X(PARAMETER_MATRIX_MASK, "matrix_mask")                                                        \
     X(PARAMETER_VECTOR_MASK, "vector_mask")                                                        \
     X(PARAMETER_MASK, "mask")                                                                      \

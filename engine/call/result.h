@@ -61,6 +61,12 @@ typedef struct {
     bool has_two_sides;
 } ProgramAccount;
 
+enum { MAX_RESULT_WARNINGS = 8 };
+
+typedef struct {
+    char text[256];
+} Warning;
+
 typedef struct {
     /* The entries with their `values`, or NULL. It stays where it was computed; reading it from a
      * run on the host brings it over. */
@@ -71,9 +77,15 @@ typedef struct {
     int scalar_count;
     NamedList list;
     ProgramAccount program;
+    Warning *warnings; /* From memory_allocate. */
+    int warning_count;
 } Result;
 
 void result_add_scalar(Result *result, const char *name, Scalar value);
+
+/* Adds a sentence for the reply, unless the result has it already, or has no room. */
+bool result_warn(Run *run, Result *result, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* Retains the matrix, and returns false for a NULL one. */
 bool result_add_column(Run *run, Result *result, const Output *output, Matrix *matrix);

@@ -2,10 +2,11 @@
 #include "engine/algorithms/algorithms.h"
 #include "engine/job/job.h"
 #include "engine/linear/linear.h"
+#include "engine/project/project.h"
 
 #define OPERATION_ADDRESS(record) &(record),
-const Operation *const OPERATIONS[] = {ALGORITHM_LIST(OPERATION_ADDRESS)
-                                           LINEAR_LIST(OPERATION_ADDRESS) NULL};
+const Operation *const OPERATIONS[] = {ALGORITHM_LIST(OPERATION_ADDRESS) LINEAR_LIST(
+    OPERATION_ADDRESS) OPERATION_ADDRESS(OP_PROJECT) NULL};
 
 enum { DEFAULT_INLINE_ENTRIES = 1000 };
 

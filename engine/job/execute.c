@@ -35,6 +35,32 @@ static void report_prefetches(const Graph *graph, const Moved *moved, Outcome *o
     }
 }
 
+typedef struct {
+    const Run *run;
+    const Graph *graph;
+    Outcome *outcome;
+    int last_column; /* That of the outcome's last prefetch, or -1. */
+} ColumnReport;
+
+static void report_column(void *context, int column, const Matrix *values) {
+    ColumnReport *report = context;
+    Outcome *outcome = report->outcome;
+    uint64_t bytes = 0;
+    for (int i = 0; i < COMPONENT_COUNT; i++) {
+        const Buffer *part = values->components[i];
+        bytes += part && buffer_was_prefetched(report->run, part) ? buffer_bytes(part) : 0;
+    }
+    if (bytes > 0 && column != report->last_column && outcome->prefetch_count < MAX_PREFETCHES) {
+        Prefetch *prefetch = &outcome->prefetched[outcome->prefetch_count++];
+        snprintf(prefetch->name, sizeof prefetch->name, "%s.%.62s", report->graph->name,
+                 report->graph->table->schema[column].name);
+        report->last_column = column;
+    }
+    if (column == report->last_column) {
+        outcome->prefetched[outcome->prefetch_count - 1].bytes += bytes;
+    }
+}
+
 static void report_kernels(const Run *run, Outcome *outcome) {
     size_t length = 0;
     for (int i = 0; i < run->kernel_count && length < sizeof outcome->kernel; i++) {
@@ -109,6 +135,8 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
             count_moved(run, input, false, &moved);
         }
         report_prefetches(input, &moved, outcome);
+        call_visit_columns(job->call, input, report_column,
+                           &(ColumnReport){run, input, outcome, -1});
     }
     return done;
 }

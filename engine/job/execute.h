@@ -7,7 +7,7 @@
 enum { MAX_PREFETCHES = 32 };
 
 typedef struct {
-    char name[MAX_NAME_LENGTH + 16]; /* "fb.indices" */
+    char name[MAX_NAME_LENGTH + 64]; /* "fb.indices", or a table's column as "tx.amount" */
     uint64_t bytes;
 } Prefetch;
 

@@ -34,14 +34,14 @@ static void inherit_from_program(const ProgramAccount *account, Graph *stored) {
 static bool inherit_array_zeros(Run *host, OperationCall call, Graph *stored) {
     const Composition *composition = call_composition(call);
     for (int i = 0; composition && i < composition->input_count; i++) {
-        if (graph_has_array_zeros(composition->inputs[i].graph)) {
+        if (composition->inputs[i].reads && graph_has_array_zeros(composition->inputs[i].graph)) {
             return graph_inherit_array_zeros(host, stored, composition->inputs[i].graph);
         }
     }
     FOR_EACH_PARAMETER (parameter, call.operation) {
         const Operand *operand = call_argument(call, parameter);
         if (parameter_is_operand(parameter) && !parameter_is_mask(parameter) &&
-            !graph_has_array_zeros(stored) &&
+            call_reads(call, parameter) != 0 && !graph_has_array_zeros(stored) &&
             !graph_inherit_array_zeros(host, stored, operand->graph)) {
             return false;
         }
@@ -62,6 +62,9 @@ static Graph *store_on_host(Run *host, const Job *job, const Result *result) {
         stored->directed = !is_undirected(stored);
         report_text(&stored->load, "format", "stored");
         report_text(&stored->load, "op", operation->name);
+        for (int i = 0; i < result->warning_count; i++) {
+            report_warning(&stored->load, "%s", result->warnings[i].text);
+        }
         graph_set_fill(stored, graph_fill(whole));
         if (integer_labels ? ids_equal(whole->labels, whole->col_ids)
                            : report_has_flag(&whole->load, LABELS_FACT)) {

@@ -31,6 +31,20 @@ static const Composition *composition_of(const void *parameters) {
     return &program->composition;
 }
 
+static void mark_columns_of_steps(StepList steps, const Graph *table, ColumnSet *columns) {
+    for (const ProgramStep *step = steps.items; step < steps.items + steps.count; step++) {
+        if (step_is_loop(step)) {
+            mark_columns_of_steps(step->body, table, columns);
+        } else if (step->kind == STEP_CALL && step->call.operation->mark_columns) {
+            step->call.operation->mark_columns(step->call.parameters, table, columns);
+        }
+    }
+}
+
+static void mark_columns(const void *parameters, const Graph *table, ColumnSet *columns) {
+    mark_columns_of_steps(((const Program *)parameters)->steps, table, columns);
+}
+
 static const Parameter NO_PARAMETERS[] = {{0}};
 
 const Operation OP_PROGRAM = {
@@ -40,6 +54,7 @@ const Operation OP_PROGRAM = {
     .single_number_hint = single_number_hint,
     .cost = program_cost,
     .list_needs = program_list_needs,
+    .mark_columns = mark_columns,
     .composition = composition_of,
     .run = program_run,
 };

@@ -12,6 +12,7 @@ enum { MOST_PINS = 64 };
 typedef struct {
     ProgramState *state;
     Result *returned; /* Of the step that last set that local. */
+    Result *said;     /* Only its warnings: those of every step. */
     LoopAccount *loops;
     PinScope pins;
     bool is_reused; /* The job's history says that its graphs are worth plans. */
@@ -52,6 +53,16 @@ static void keep_if_returned(Machine *machine, const ProgramStep *step, Result *
     }
 }
 
+static bool keep_warnings(Machine *machine, const ProgramStep *step, const Result *result) {
+    for (int i = 0; i < result->warning_count; i++) {
+        if (!result_warn(machine->state->run, machine->said, "%s: %s", step->path,
+                         result->warnings[i].text)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool run_call(Machine *machine, const ProgramStep *step) {
     ProgramState *state = machine->state;
     OperationCall call;
@@ -69,7 +80,7 @@ static bool run_call(Machine *machine, const ProgramStep *step) {
     };
     CLEANUP(result_free) Result result = {0};
     Local value;
-    if (!call_run(state->run, call, input, &result) ||
+    if (!call_run(state->run, call, input, &result) || !keep_warnings(machine, step, &result) ||
         !local_from_result(state, step, call, &result, &value)) {
         return false;
     }
@@ -177,16 +188,22 @@ static bool run_steps(Run *run, const OperationInput *input, ProgramAccount *acc
                       Result *result) {
     const Program *program = input->parameters;
     SCOPED_STATE state = {0};
+    Result said = {0};
     Machine machine = {
         .state = &state,
         .returned = result,
+        .said = &said,
         .loops = account->loops,
         .pins = {run, run->pins},
         .is_reused = input->is_reused,
     };
-    return state_begin(&state, run, program) &&
-           run_list(&machine, program->steps, (ProgressSpan){0, 1}) &&
-           write_report(&state, account);
+    bool done = state_begin(&state, run, program) &&
+                run_list(&machine, program->steps, (ProgressSpan){0, 1}) &&
+                write_report(&state, account);
+    memory_free(result->warnings);
+    result->warnings = said.warnings;
+    result->warning_count = said.warning_count;
+    return done;
 }
 
 static bool share_result(Run *run, const Result *result) {

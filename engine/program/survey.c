@@ -8,6 +8,10 @@
 static const double USUAL_PASSES = 32;
 static const double MOST_WORK = 0x1p62;
 
+static uint64_t entry_bytes(const Graph *graph) {
+    return graph->table ? table_bytes(graph->table) : matrix_bytes(graph->matrix);
+}
+
 static void add_input(Composition *composition, Graph *graph, int reads) {
     CallInput *inputs = composition->inputs;
     int position = 0;
@@ -17,7 +21,7 @@ static void add_input(Composition *composition, Graph *graph, int reads) {
     composition->input_count += position == composition->input_count;
     CallInput input = {graph, inputs[position].reads | reads};
     inputs[position] = input;
-    if (matrix_bytes(graph->matrix) > matrix_bytes(inputs[0].graph->matrix)) {
+    if (entry_bytes(graph) > entry_bytes(inputs[0].graph)) {
         inputs[position] = inputs[0];
         inputs[0] = input;
     }

@@ -57,7 +57,8 @@ static bool reads_array_zeros(const ProgramState *state, const ProgramStep *step
                               OperationCall call) {
     bool has_zeros = false;
     FOR_EACH_PARAMETER (parameter, call.operation) {
-        if (!parameter_is_operand(parameter) || parameter_is_mask(parameter)) {
+        if (!parameter_is_operand(parameter) || parameter_is_mask(parameter) ||
+            call_reads(call, parameter) == 0) {
             continue;
         }
         const Graph *graph = ((const Operand *)call_argument(call, parameter))->graph;

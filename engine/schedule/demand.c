@@ -35,6 +35,17 @@ static void add_input(const Engine *engine, const Matrix *matrix, int reads, Dem
     }
 }
 
+typedef struct {
+    const Engine *engine;
+    Demand *demand;
+} ColumnTally;
+
+static void add_column(void *context, int column, const Matrix *values) {
+    (void)column;
+    const ColumnTally *tally = context;
+    add_input(tally->engine, values, READ_ENTRIES, tally->demand);
+}
+
 static void add_derived(void *residencies, const Device *device, const char *name, uint64_t bytes,
                         bool held) {
     (void)name;
@@ -135,6 +146,7 @@ Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
     for (int i = 0; (input = call_input(call, i)); i++) {
         int reads = composition ? composition->inputs[i].reads : reads_of(call, &cost, input);
         add_input(engine, input->matrix, reads, &demand);
+        call_visit_columns(call, input, add_column, &(ColumnTally){engine, &demand});
     }
     if (job_graph(job)) {
         add_usage(engine, job_graph(job), &usage, &demand);

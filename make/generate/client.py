@@ -26,6 +26,9 @@ ANNOTATIONS = {
     "arguments": "Mapping[str, complex]",
     "keep": "int",
     "value_pair": "Sequence[complex]",
+    "column": "str",
+    "columns": "Iterable[str]",
+    "row_formula": "str",
     "vertex": "Id",
     "vertices": "Iterable[Id]",
     "vertex_pairs": "Iterable[Sequence[Id]]",
@@ -65,7 +68,18 @@ class Operations(ABC, Generic[Outcome]):
     @abstractmethod
     def _run(self, op: str, **fields: Any) -> Outcome: ...
 
-{methods}'''
+{methods}
+
+class TableOperations(ABC, Generic[Outcome]):
+    """Each method runs a job on a table, and waits for it. On a program it adds a step instead.
+
+    The arguments are as for Operations.
+    """
+
+    @abstractmethod
+    def _run(self, op: str, **fields: Any) -> Outcome: ...
+
+{table_methods}'''
 
 
 def declaration(parameter: Parameter) -> str:
@@ -83,7 +97,7 @@ def section(title: str, entries: list[str]) -> str:
 def docstring(operation: Operation) -> str:
     arguments = [
         f"{p.name}: {p.meaning}" + (f" By default {p.default_text}." if p.default else "")
-        for p in operation.parameters[1:]
+        for p in operation.parameters[0 if operation.is_on_table else 1 :]
     ]
     results = [f"{operation.gives}."]
     results += [f"{output.heading or output.name}: {output.help}" for output in operation.outputs]
@@ -99,8 +113,14 @@ def method(operation: Operation) -> str:
     positional += [p for p in others if p.name in LEADING and p not in required + positional][:1]
     named = [p for p in others if p not in required + positional]
     signature = ["self", *map(declaration, required + positional), "*", *map(declaration, named)]
-    signature += ["select: Any = None", "transpose: bool | None = None", "**fields: Any"]
-    arguments = [f'"{operation.name}"', f"{operand.name}=self._operand(select, transpose)"]
+    if operation.is_on_table:
+        signature.insert(1, declaration(operand))
+        subject = operand.name
+    else:
+        signature += ["select: Any = None", "transpose: bool | None = None"]
+        subject = "self._operand(select, transpose)"
+    signature.append("**fields: Any")
+    arguments = [f'"{operation.name}"', f"{operand.name}={subject}"]
     arguments += [*(f"{p.name}={p.name}" for p in others), "**fields"]
     body = f"{docstring(operation)}\nreturn self._run({', '.join(arguments)})\n"
     head = f"def {operation.name}({', '.join(signature)}) -> Outcome:\n"
@@ -116,7 +136,8 @@ def write_client(operations: list[Operation]) -> str:
         operands=tuple(sorted(operands)),
         columns=tuple(sorted(columns)),
         matrix_algorithms=tuple(sorted(by_pair)),
-        methods="\n".join(map(method, operations)),
+        methods="\n".join(method(o) for o in operations if not o.is_on_table),
+        table_methods="\n".join(method(o) for o in operations if o.is_on_table),
     )
     formatter = [sys.executable, "-m", "ruff", "format", "-"]
     return subprocess.check_output(formatter, input=source, text=True)

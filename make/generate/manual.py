@@ -52,9 +52,14 @@ def write_algorithms_page(page: str, operations: list[Operation]) -> str:
     return fill_in(page, "algorithms", table(["`op`", "The graph", "Result", "Work"], overview))
 
 
+def write_project_page(page: str, operations: list[Operation]) -> str:
+    (project,) = (operation for operation in operations if operation.is_on_table)
+    return fill_in(page, project.name, field_table(project.parameters))
+
+
 def write_api_page(page: str, operations: list[Operation]) -> str:
     paragraphs = []
-    for operation in (operation for operation in operations if not operation.is_algorithm):
+    for operation in (o for o in operations if not (o.is_algorithm or o.is_on_table)):
         paragraphs += [f"**`{operation.name}`.** {operation.summary}"]
         paragraphs += [field_table(operation.parameters), output_table(operation)]
     return fill_in(page, "linear algebra", *paragraphs)

@@ -58,6 +58,10 @@ class Operation:
     def is_algorithm(self) -> bool:
         return self.parameters[0].kind == "graph"
 
+    @property
+    def is_on_table(self) -> bool:
+        return self.parameters[0].kind == "table"
+
 
 def read_operations(text: str) -> list[Operation]:
     records = json.loads(text)

@@ -88,6 +88,14 @@ static void write_stored(Writer *writer, const Graph *stored) {
     end_object(writer);
 }
 
+static void write_warnings(Writer *writer, const Result *result) {
+    begin_array(writer, "warnings");
+    for (int i = 0; i < result->warning_count; i++) {
+        write_string(writer, NULL, result->warnings[i].text);
+    }
+    end_array(writer);
+}
+
 void write_job_summary(Writer *writer, const JobReport *report) {
     write_string(writer, "id", report->id);
     write_string(writer, "op", report->job->call.operation->name);
@@ -102,6 +110,9 @@ void write_job_summary(Writer *writer, const JobReport *report) {
         end_object(writer);
     } else if (report->outcome && report->outcome->stored) {
         write_stored(writer, report->outcome->stored);
+    }
+    if (!report->error && report->outcome && report->outcome->result.warning_count > 0) {
+        write_warnings(writer, &report->outcome->result);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "proto/request/call.h"
 
+#include "proto/request/columns.h"
 #include "proto/request/local.h"
 #include "proto/request/operand.h"
 #include "proto/request/operator.h"
@@ -67,10 +68,15 @@ static const Field FIELDS_BY_KIND[PARAMETER_KIND_COUNT] = {
     [PARAMETER_VERTEX] = {.read = read_vertex},
     [PARAMETER_VERTICES] = {.read = read_ids},
     [PARAMETER_VERTEX_PAIRS] = {.read = read_vertex_pairs},
+    [PARAMETER_COLUMN] = {.read = read_column},
+    [PARAMETER_COLUMNS] = {.read = read_columns},
+    [PARAMETER_ROW_FORMULA] = {.read = read_row_formula},
     [PARAMETER_GRAPH] = {.read = read_operand, .takes = TAKES_MATRIX | IS_NAMED},
     [PARAMETER_MATRIX] = {.read = read_operand, .takes = TAKES_MATRIX},
     [PARAMETER_VECTOR] = {.read = read_operand, .takes = TAKES_VECTOR},
     [PARAMETER_MATRIX_OR_VECTOR] = {.read = read_operand, .takes = TAKES_MATRIX | TAKES_VECTOR},
+    [PARAMETER_TABLE] = {.read = read_table_operand},
+    [PARAMETER_VERTEX_SOURCE] = {.read = read_named_operand},
     [PARAMETER_MATRIX_MASK] = {.read = read_operand, .takes = TAKES_MATRIX | IS_MASK},
     [PARAMETER_VECTOR_MASK] = {.read = read_operand, .takes = TAKES_VECTOR | IS_MASK},
     [PARAMETER_MASK] = {.read = read_operand, .takes = TAKES_MATRIX | TAKES_VECTOR | IS_MASK},

@@ -53,6 +53,28 @@ static bool read_named_matrix(const Input *input, void *target) {
     return read_stored(input, TAKES_MATRIX, target);
 }
 
+bool read_named_operand(const Input *input, void *target) {
+    return read_stored(input, TAKES_MATRIX | TAKES_VECTOR, target);
+}
+
+bool read_table_operand(const Input *input, void *target) {
+    Operand *operand = target;
+    const char *name = NULL;
+    if (!read_string(input, &name) || !request_may_name(input->request, name)) {
+        return false;
+    }
+    operand->kind = OPERAND_STORED;
+    operand->graph = request_find(input->request, name);
+    if (!operand->graph) {
+        return fail(input->request->error, STATUS_NOT_FOUND,
+                    "`%s`: there is no table named \"%.128s\"; GET /v1/tables lists them",
+                    input->name, name);
+    }
+    return graph_is_table(operand->graph) ||
+           fail(input->request->error, STATUS_MISMATCH, "`%s` must be a table, but \"%s\" is a %s",
+                input->name, name, graph_is_vector(operand->graph) ? "vector" : "graph");
+}
+
 #define COMPARISON_NAME(constant, name) name,
 static const char *const COMPARISON_NAMES[] = {COMPARISON_LIST(COMPARISON_NAME)};
 

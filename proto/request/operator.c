@@ -6,14 +6,9 @@
 
 enum { MAX_ARGUMENTS = 64, MAX_ARGUMENT_NAME_LENGTH = 63 };
 
-typedef struct {
-    const Expression *expression;
-    const char *text;
-} Parsed;
-
-static bool read_text(const Input *input, void *target) {
-    Parsed *parsed = target;
-    if (!read_string(input, &parsed->text)) {
+bool read_expression_text(const Input *input, void *target) {
+    const char *text = NULL;
+    if (!read_string(input, &text)) {
         return false;
     }
     /* The expression keeps its field's name, for the faults that only its operands reveal. */
@@ -24,18 +19,15 @@ static bool read_text(const Input *input, void *target) {
         return false;
     }
     memcpy(name, input->name, name_size);
-    parsed->expression = expression;
-    return expression_parse(parsed->text, json_string_length(input->json), name, expression,
+    *(const Expression **)target = expression;
+    return expression_parse(text, json_string_length(input->json), name, expression,
                             input->request->error);
 }
 
-static const Field EXPRESSION_FIELDS[] = {{"expr", read_text, .required = true}, {0}};
+static const Field EXPRESSION_FIELDS[] = {{"expr", read_expression_text, .required = true}, {0}};
 
 bool read_expression(const Input *input, void *target) {
-    Parsed parsed = {0};
-    bool is_read = read_object(input, (FieldGroup[]){{EXPRESSION_FIELDS, &parsed}, {0}});
-    *(const Expression **)target = parsed.expression;
-    return is_read;
+    return read_object(input, (FieldGroup[]){{EXPRESSION_FIELDS, target}, {0}});
 }
 
 /* Sets an enum to the position of the input among `names`. */
@@ -138,12 +130,10 @@ static bool read_own_monoid(const Input *input, WrittenOwnMonoid *monoid) {
                           {0}};
         return read_object(input, (FieldGroup[]){{fields, monoid}, {0}});
     }
-    Parsed parsed = {0};
-    bool is_read = read_object(
-        input, (FieldGroup[]){{EXPRESSION_FIELDS, &parsed}, {VALUE_FIELDS, monoid}, {0}});
-    monoid->expression = parsed.expression;
-    monoid->text = parsed.text;
-    return is_read;
+    monoid->text = json_string_value(json_object_get(input->json, "expr"));
+    return read_object(
+        input,
+        (FieldGroup[]){{EXPRESSION_FIELDS, &monoid->expression}, {VALUE_FIELDS, monoid}, {0}});
 }
 
 bool read_monoid(const Input *input, void *target) {

@@ -14,12 +14,16 @@ bool is_program(const Input *input) {
     return name && strcmp(name, OP_PROGRAM.name) == 0;
 }
 
+static uint64_t effort_of_text(json_t *object, const char *key) {
+    enum { TEXT_BYTES_PER_EFFORT = 32 };
+    return json_string_length(json_object_get(object, key)) / TEXT_BYTES_PER_EFFORT;
+}
+
 /* A monoid's expression is evaluated on hundreds of samples, and written values are read for their
  * type. */
 static uint64_t further_effort(json_t *value) {
-    enum { TEXT_BYTES_PER_EFFORT = 32, ITEMS_PER_EFFORT = 2048 };
-    uint64_t effort = json_string_length(json_object_get(value, "expr")) / TEXT_BYTES_PER_EFFORT +
-                      json_array_size(value) / ITEMS_PER_EFFORT;
+    enum { ITEMS_PER_EFFORT = 2048 };
+    uint64_t effort = effort_of_text(value, "expr") + json_array_size(value) / ITEMS_PER_EFFORT;
     for (void *item = json_object_iter(value); item; item = json_object_iter_next(value, item)) {
         effort += further_effort(json_object_iter_value(item));
     }
@@ -27,7 +31,9 @@ static uint64_t further_effort(json_t *value) {
 }
 
 uint64_t check_effort(json_t *call) {
-    return 1 + further_effort(call);
+    return 1 + further_effort(call) + effort_of_text(call, "where") +
+           effort_of_text(call, "weight") + effort_of_text(call, "value") +
+           json_array_size(json_object_get(call, "values"));
 }
 
 typedef struct {

@@ -131,9 +131,23 @@ static bool follows_changed(const char *text, const char *name) {
     return end >= strlen(word) && strncmp(text + end - strlen(word), word, strlen(word)) == 0;
 }
 
+/* The next dollar sign that is in no quotes, or NULL. */
+static const char *next_mention(const char *text) {
+    for (char quote = '\0'; *text; text++) {
+        if (quote) {
+            quote = *text == quote ? '\0' : quote;
+        } else if (*text == '$') {
+            return text;
+        } else if (strchr(EXPRESSION_QUOTES, *text)) {
+            quote = *text;
+        }
+    }
+    return NULL;
+}
+
 bool locals_scan_text(ProgramLocals *locals, const char *field, const char *text,
                       LocalSet *mentions) {
-    for (const char *name = strchr(text, '$'); name; name = strchr(name + 1, '$')) {
+    for (const char *name = next_mention(text); name; name = next_mention(name + 1)) {
         size_t length = name_length(name);
         int local = find_local(locals->program, name, length);
         if (local == NO_LOCAL) {
@@ -164,6 +178,14 @@ static bool scan_value(ProgramLocals *locals, const char *field, json_t *value,
 }
 
 bool locals_scan_step(ProgramLocals *locals, json_t *step, LocalSet *mentions) {
+    OperationCall call = locals->step->call;
+    FOR_EACH_PARAMETER (parameter, call.operation) {
+        const RowFormula *formula = call_argument(call, parameter);
+        if (parameter->kind == PARAMETER_ROW_FORMULA && formula->expression &&
+            !locals_scan_text(locals, parameter->name, formula->text, mentions)) {
+            return false;
+        }
+    }
     for (void *item = json_object_iter(step); item; item = json_object_iter_next(step, item)) {
         if (!scan_value(locals, json_object_iter_key(item), json_object_iter_value(item),
                         mentions)) {

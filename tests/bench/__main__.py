@@ -37,6 +37,7 @@ from .cases import (
     mxm,
     networkx,
     programs,
+    project,
     questions,
     ranking,
     residency,
@@ -59,6 +60,7 @@ CPU_MODULES = [
     files,
     columnar,
     csv_tables,
+    project,
     cpu,
     networkx,
 ]

@@ -5,6 +5,7 @@
 
 #include "engine/cpu/driver.h"
 #include "engine/io/snapshot/format.h"
+#include "engine/io/table/load.h"
 #include "proto/export/table.h"
 
 enum { HOST_BYTES = 32 << 20, READ_BYTES = 300, MOST_EXPORTED_ENTRIES = 64 };
@@ -56,7 +57,23 @@ Graph *load_text(Run *run, const char *text, const LoadOptions *options) {
     return graph;
 }
 
+static Graph *example_table(Run *run) {
+    static const char ROWS[] = "from,to,n,unit price,ok,ts\n"
+                               "a,b,1,0.5,true,2024-03-01T09:30:00.250\n"
+                               "b,,-9223372036854775808,,false,1969-12-31\n"
+                               "a,b,,-2,,\n";
+    Bytes bytes = {(const uint8_t *)ROWS, sizeof ROWS - 1};
+    TableOptions options = table_load_defaults();
+    Graph *table = table_load(run, source_of(&bytes), &options);
+    REQUIRE(table != NULL);
+    memcpy(table->name, "tx", sizeof "tx");
+    return table;
+}
+
 static Graph *find_example(void *run, const char *name) {
+    if (strcmp(name, "tx") == 0) {
+        return example_table(run);
+    }
     LoadOptions options = load_defaults();
     if (strcmp(name, "g") == 0) {
         return load_text(run, "1 2 5\n2 3 6\n3 1 7\n9 9 8\n", &options);

@@ -24,7 +24,8 @@ json_t *take_query(Bytes *input);
 /* Loads a file that must be sound. */
 Graph *load_text(Run *run, const char *text, const LoadOptions *options);
 
-/* A request that knows the graphs `g` (integer ids) and `t` (text ids), and the vector `v`. */
+/* A request that knows the graphs `g` (integer ids) and `t` (text ids), the vector `v` and the
+ * table `tx`. */
 Request request_on(Run *run);
 
 /* Takes what a reader returned, and releases it. NULL must come with a reason that blames the

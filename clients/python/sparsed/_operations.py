@@ -18,6 +18,7 @@ OPERAND_FIELDS = (
     "beta",
     "cols",
     "graph",
+    "ids_from",
     "index",
     "into",
     "labels",
@@ -25,6 +26,7 @@ OPERAND_FIELDS = (
     "members",
     "personalization",
     "rows",
+    "table",
     "x",
 )
 EXTRA_COLUMNS = ("hubs", "parents")
@@ -1406,6 +1408,76 @@ class Operations(ABC, Generic[Outcome]):
             into=into,
             accum=accum,
             clear=clear,
+            type=type,
+            args=args,
+            **fields,
+        )
+
+
+class TableOperations(ABC, Generic[Outcome]):
+    """Each method runs a job on a table, and waits for it. On a program it adds a step instead.
+
+    The arguments are as for Operations.
+    """
+
+    @abstractmethod
+    def _run(self, op: str, **fields: Any) -> Outcome: ...
+
+    def project(
+        self,
+        table: Any,
+        source: str | None = None,
+        target: str | None = None,
+        weight: str | None = None,
+        *,
+        id: str | None = None,
+        value: str | None = None,
+        values: Iterable[str] | None = None,
+        where: str | None = None,
+        duplicates: Literal["sum", "min", "max", "first", "last", "error"] | None = None,
+        directed: bool | None = None,
+        bipartite: bool | None = None,
+        ids_from: Any = None,
+        type: str | None = None,
+        args: Mapping[str, complex] | None = None,
+        **fields: Any,
+    ) -> Outcome:
+        """A table's chosen rows as a graph, a vector or a dense matrix.
+
+        Args:
+            table: The table.
+            source: For a graph: the column of each edge's source.
+            target: For a graph: the column of each edge's target.
+            weight: For a graph: a column, or an expression over the columns.
+            id: For a vector or a dense matrix: the column of ids.
+            value: For a vector: a column, or an expression over the columns.
+            values: For a dense matrix: its columns, in order.
+            where: An expression over the columns, which chooses the rows.
+            duplicates: How the rows of one edge or id merge. With no weight or value, `sum` counts
+                them. One of `sum`, `min`, `max`, `first`, `last`, `error`. By default `sum`.
+            directed: If false, u-v and v-u are one edge. By default true.
+            bipartite: Sources and targets have their own ids, as users and items do.
+            ids_from: A graph or a vector, whose vertices the result has too.
+            type: What values are computed in. By default one that keeps the answer right.
+            args: Named numbers, for expressions.
+
+        Returns:
+            a matrix or a vector.
+        """
+        return self._run(
+            "project",
+            table=table,
+            source=source,
+            target=target,
+            weight=weight,
+            id=id,
+            value=value,
+            values=values,
+            where=where,
+            duplicates=duplicates,
+            directed=directed,
+            bipartite=bipartite,
+            ids_from=ids_from,
             type=type,
             args=args,
             **fields,

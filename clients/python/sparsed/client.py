@@ -15,6 +15,7 @@ from sparsed._arrays import as_numbers, is_dense_matrix, npy_blocks
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import is_instance, to_json
 from sparsed._operands import job_body, vector_body
+from sparsed._operations import TableOperations
 from sparsed._transport import Body
 from sparsed.errors import LoadWarning
 from sparsed.graph import Graph
@@ -35,7 +36,7 @@ def _computes_few_rows(op: str, fields: Document) -> bool:
     return is_plain_product and "vertices" in given and fields.get("keep") is False
 
 
-class Client:
+class Client(TableOperations[Result]):
     """Talks to one daemon, from any number of threads and forked processes.
 
     The arguments default to SPARSED_URL, SPARSED_TOKEN and SPARSED_CACERT, as for sparsectl.
@@ -177,6 +178,9 @@ class Client:
         for warning in description["load"]["warnings"]:
             warnings.warn(f"{description['name']}: {warning}", LoadWarning, stacklevel=4)
         return self._handle(description)
+
+    def _run(self, op: str, **fields: Any) -> Result:
+        return self.run(op, **fields)
 
     def _upload(self, name: str, file: Body, options: Document) -> Graph:
         path = route("graphs", name)

@@ -46,6 +46,10 @@ class LoadWarning(UserWarning):
     """A graph was loaded, but something in its file deserves a look."""
 
 
+class JobWarning(UserWarning):
+    """A job gave its result, but something deserves a look, such as rows that it left out."""
+
+
 _BY_STATUS: dict[int, type[Error]] = {
     400: InvalidRequestError,
     401: DeniedError,

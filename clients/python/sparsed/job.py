@@ -2,11 +2,12 @@
 
 import math
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 
 from sparsed._connection import Connection, Document, route
-from sparsed.errors import Error, NotFoundError, error_for
+from sparsed.errors import Error, JobWarning, NotFoundError, error_for
 from sparsed.result import Result
 
 _POLL_SECONDS = 0.25
@@ -73,6 +74,8 @@ class Job:
             raise error
         if "result" not in self.record:
             self.refresh()
+        for warning in self.record.get("warnings", ()):
+            warnings.warn(warning, JobWarning, stacklevel=2)
         return Result(self._connection, self.record, self._request, is_dense=self._is_dense)
 
     def _await_end(self, timeout: float, on_progress: Callable[[float], object] | None) -> None:

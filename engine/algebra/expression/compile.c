@@ -1,37 +1,16 @@
 /* Gives each node of a syntax tree its type and its instructions. */
 #include "engine/algebra/expression/names.h"
-#include "engine/algebra/expression/promotion.h"
+#include "engine/algebra/expression/translator.h"
 
-/* A node's value. */
-typedef struct {
-    int place; /* Of its instruction. */
-    TermType typing;
-    const RecordType *record;
-    uint32_t fields_set; /* In a record literal: a bit for each field so far. */
-} Subterm;
-
-typedef struct {
-    const Expression *expression;
-    const ExpressionScope *scope;
-    Function *function;
-    Error *error;
-    Type chosen;            /* The job's number type, or TYPE_AUTO. */
-    Type usual;             /* That, or the default type of the operands that are read, or bool. */
-    const SyntaxNode *node; /* The one being compiled. */
-    bool is_too_long;
-    Subterm inputs[INPUT_COUNT]; /* Those in the function's `reads`. */
-    const Argument *arguments[MAX_FUNCTION_ARGUMENTS];
-} Translator;
-
-static bool refuse(const Translator *translator, const char *complaint) {
+bool refuse_node(const Translator *translator, const char *complaint) {
     const Expression *expression = translator->expression;
     Excerpt where = translator->node->excerpt;
     return expression_fail(expression, where, translator->error, "'%.*s' %s",
                            QUOTED(expression, where), complaint);
 }
 
-static Subterm emit(Translator *translator, Opcode opcode, int detail, TermType typing,
-                    const Subterm *operands) {
+Subterm emit_term(Translator *translator, Opcode opcode, int detail, TermType typing,
+                  const Subterm *operands) {
     Function *function = translator->function;
     if (function->length == MAX_INSTRUCTIONS) {
         translator->is_too_long = true;
@@ -46,19 +25,15 @@ static Subterm emit(Translator *translator, Opcode opcode, int detail, TermType 
     return (Subterm){.place = function->length++, .typing = typing};
 }
 
-static TermType typed(Type type) {
-    return (TermType){.type = type};
-}
-
-static Subterm emit_constant(Translator *translator, Scalar value) {
-    Subterm term = emit(translator, OPCODE_CONSTANT, 0, typed(value.type), NULL);
+Subterm emit_scalar(Translator *translator, Scalar value) {
+    Subterm term = emit_term(translator, OPCODE_CONSTANT, 0, typed(value.type), NULL);
     memcpy(translator->function->code[term.place].operands, &value.as, sizeof(uint64_t));
     return term;
 }
 
-static Subterm cast(Translator *translator, Subterm term, TermType typing) {
+Subterm cast_term(Translator *translator, Subterm term, TermType typing) {
     if (term.typing.type != typing.type) {
-        return emit(translator, OPCODE_CAST, 0, typing, &term);
+        return emit_term(translator, OPCODE_CAST, 0, typing, &term);
     }
     term.typing = typing;
     return term;
@@ -70,27 +45,28 @@ static ValueType stored_operand(const ExpressionScope *scope, FunctionInput inpu
 
 static Subterm read_input(Translator *translator, FunctionInput input) {
     if (input != INPUT_X && input != INPUT_Y) {
-        Subterm position = emit(translator, OPCODE_INPUT, (int)input, typed(TYPE_UINT32), NULL);
-        return cast(translator, position, (TermType){.type = TYPE_INT64, .is_position = true});
+        Subterm position =
+            emit_term(translator, OPCODE_INPUT, (int)input, typed(TYPE_UINT32), NULL);
+        return cast_term(translator, position, (TermType){.type = TYPE_INT64, .is_position = true});
     }
     /* It is read as stored and cast here, which spares a cast copy of the whole matrix. */
     ValueType stored = stored_operand(translator->scope, input);
     *(input == INPUT_X ? &translator->function->x : &translator->function->y) = stored;
-    Subterm operand = emit(translator, OPCODE_INPUT, (int)input, typed(stored.type), NULL);
+    Subterm operand = emit_term(translator, OPCODE_INPUT, (int)input, typed(stored.type), NULL);
     if (stored.type == TYPE_RECORD) {
         operand.record = stored.record;
         return operand;
     }
     bool is_chosen = translator->chosen != TYPE_AUTO;
-    return cast(translator, operand,
-                typed(is_chosen ? translator->chosen : default_operand_type(stored.type)));
+    return cast_term(translator, operand,
+                     typed(is_chosen ? translator->chosen : default_operand_type(stored.type)));
 }
 
 static bool read_argument(Translator *translator, const Argument *argument, Subterm *term) {
     Function *function = translator->function;
     Type type = argument->value.type;
     if (type == TYPE_RECORD) {
-        return refuse(translator, "is a record, and not a number");
+        return refuse_node(translator, "is a record, and not a number");
     }
     int place = 0;
     while (place < function->argument_count && translator->arguments[place] != argument) {
@@ -106,7 +82,7 @@ static bool read_argument(Translator *translator, const Argument *argument, Subt
     function->argument_count += place == function->argument_count;
     function->arguments[place] = scalar_cast(argument->value, typing.type);
     translator->arguments[place] = argument;
-    *term = emit(translator, OPCODE_ARGUMENT, place, typing, NULL);
+    *term = emit_term(translator, OPCODE_ARGUMENT, place, typing, NULL);
     return true;
 }
 
@@ -129,12 +105,12 @@ static bool compile_name(Translator *translator, Subterm *term) {
 
 static bool check_number(const Translator *translator, Subterm term) {
     return term.typing.type != TYPE_RECORD ||
-           refuse(translator, "takes a number, and not a record: name one of its fields");
+           refuse_node(translator, "takes a number, and not a record: name one of its fields");
 }
 
 static bool check_integer(const Translator *translator, Type type) {
     return !type_is_inexact(type) ||
-           refuse(translator, "takes integers: cast to one, as in int64(x)");
+           refuse_node(translator, "takes integers: cast to one, as in int64(x)");
 }
 
 /* In arithmetic a bool is 0 or 1, of whatever type it meets next. */
@@ -170,22 +146,22 @@ static bool compile_unary(Translator *translator, Unary unary, Subterm operand, 
     } else if (unary == UNARY_AINV || gives == UNARY_BITS) {
         typing = as_number(typing);
     }
-    operand = cast(translator, operand, typing);
-    *term = emit(translator, OPCODE_UNARY, (int)unary, typing, &operand);
+    operand = cast_term(translator, operand, typing);
+    *term = emit_term(translator, OPCODE_UNARY, (int)unary, typing, &operand);
     if (gives == UNARY_BOOL) {
         typing = typed(TYPE_BOOL);
     } else if (gives == UNARY_MAGNITUDE && type_is_complex(typing.type)) {
         typing.type = typing.type == TYPE_FC32 ? TYPE_FP32 : TYPE_FP64;
     }
-    *term = cast(translator, *term, typing);
+    *term = cast_term(translator, *term, typing);
     return true;
 }
 
 static bool join(const Translator *translator, Subterm a, Subterm b, bool wraps, TermType *typing) {
     *typing = typing_join(a.typing, b.typing, translator->chosen, wraps);
     return typing->type != TYPE_AUTO ||
-           refuse(translator,
-                  "has a uint64 and a signed integer: cast one, or give the job a type");
+           refuse_node(translator,
+                       "has a uint64 and a signed integer: cast one, or give the job a type");
 }
 
 /* What both operands are cast to, under a rule that has them meet. */
@@ -204,7 +180,7 @@ static bool operand_typing(const Translator *translator, Rule rule, Subterm a, S
     }
     bool needs_order = rule == RULE_MODULO || rule == RULE_EXTREME || rule == RULE_ORDER;
     if (needs_order && type_is_complex(typing->type)) {
-        return refuse(translator, "takes real numbers, since complex ones have no order");
+        return refuse_node(translator, "takes real numbers, since complex ones have no order");
     }
     return rule != RULE_BITS || check_integer(translator, typing->type);
 }
@@ -236,9 +212,9 @@ static bool compile_binary(Translator *translator, Binary binary, Subterm a, Sub
     }
     if (is_valid) {
         Subterm operands[2];
-        operands[0] = cast(translator, a, first);
-        operands[1] = cast(translator, b, second);
-        *term = emit(translator, OPCODE_BINARY, (int)binary, result, operands);
+        operands[0] = cast_term(translator, a, first);
+        operands[1] = cast_term(translator, b, second);
+        *term = emit_term(translator, OPCODE_BINARY, (int)binary, result, operands);
     }
     return is_valid;
 }
@@ -251,30 +227,31 @@ static bool compile_choice(Translator *translator, Subterm condition, Subterm a,
     }
     if (a.record || b.record) {
         if (!a.record || !b.record || !record_equals(a.record, b.record)) {
-            return refuse(translator, "chooses between two numbers, or two records of one type");
+            return refuse_node(translator,
+                               "chooses between two numbers, or two records of one type");
         }
     } else if (!join(translator, a, b, false, &typing)) {
         return false;
     }
     Subterm operands[3];
-    operands[0] = cast(translator, condition, typed(TYPE_BOOL));
-    operands[1] = cast(translator, a, typing);
-    operands[2] = cast(translator, b, typing);
-    *term = emit(translator, OPCODE_CHOOSE, 0, typing, operands);
+    operands[0] = cast_term(translator, condition, typed(TYPE_BOOL));
+    operands[1] = cast_term(translator, a, typing);
+    operands[2] = cast_term(translator, b, typing);
+    *term = emit_term(translator, OPCODE_CHOOSE, 0, typing, operands);
     term->record = a.record;
     return true;
 }
 
 static const RecordField *find_field(const Translator *translator, Subterm owner) {
     if (!owner.record) {
-        refuse(translator, "is asked of a number, which has no fields");
+        refuse_node(translator, "is asked of a number, which has no fields");
         return NULL;
     }
     Excerpt name = translator->node->excerpt;
     const RecordField *field =
         record_find(owner.record, translator->expression->text + name.start, name.length);
     if (!field) {
-        refuse(translator, "is not a field of the record");
+        refuse_node(translator, "is not a field of the record");
     }
     return field;
 }
@@ -282,8 +259,9 @@ static const RecordField *find_field(const Translator *translator, Subterm owner
 static bool compile_get_field(Translator *translator, Subterm owner, Subterm *term) {
     const RecordField *field = find_field(translator, owner);
     if (field) {
-        *term = emit(translator, OPCODE_GET_FIELD, (int)field->offset, typed(field->type), &owner);
-        *term = cast(translator, *term, typed(default_operand_type(field->type)));
+        *term =
+            emit_term(translator, OPCODE_GET_FIELD, (int)field->offset, typed(field->type), &owner);
+        *term = cast_term(translator, *term, typed(default_operand_type(field->type)));
     }
     return field != NULL;
 }
@@ -296,10 +274,11 @@ static bool compile_set_field(Translator *translator, Subterm owner, Subterm val
     const RecordType *record = owner.record;
     uint32_t bit = 1U << (field - record->fields);
     if (owner.fields_set & bit) {
-        return refuse(translator, "is given twice");
+        return refuse_node(translator, "is given twice");
     }
-    Subterm operands[2] = {owner, cast(translator, value, typed(field->type))};
-    *term = emit(translator, OPCODE_SET_FIELD, (int)field->offset, typed(TYPE_RECORD), operands);
+    Subterm operands[2] = {owner, cast_term(translator, value, typed(field->type))};
+    *term =
+        emit_term(translator, OPCODE_SET_FIELD, (int)field->offset, typed(TYPE_RECORD), operands);
     term->record = record;
     term->fields_set = owner.fields_set | bit;
     int unset = __builtin_ctz(~term->fields_set);
@@ -317,26 +296,27 @@ static bool compile_record(Translator *translator, Subterm *term) {
         type = scope->offers & 1 << input ? stored_operand(scope, input) : type;
     }
     if (type.type != TYPE_RECORD) {
-        return refuse(translator, "starts a record, which needs a record type as the job's type");
+        return refuse_node(translator,
+                           "starts a record, which needs a record type as the job's type");
     }
-    *term = emit_constant(translator, scalar_zero(TYPE_RECORD));
+    *term = emit_scalar(translator, scalar_zero(TYPE_RECORD));
     term->record = type.record;
     return true;
 }
 
-static bool compile_node(Translator *translator, const Subterm *terms, Subterm *term) {
+bool compile_node(Translator *translator, const Subterm *terms, Subterm *term) {
     const SyntaxNode *node = translator->node;
     const int *children = node->children;
     switch (node->kind) {
     case NODE_LITERAL:
-        *term = emit_constant(translator, node->literal);
+        *term = emit_scalar(translator, node->literal);
         term->typing.is_weak = true;
         term->typing.literal = &node->literal;
         return true;
     case NODE_NAME:
         return compile_name(translator, term);
     case NODE_CAST:
-        *term = cast(translator, terms[children[0]], typed((Type)node->detail));
+        *term = cast_term(translator, terms[children[0]], typed((Type)node->detail));
         return check_number(translator, terms[children[0]]);
     case NODE_UNARY:
         return compile_unary(translator, (Unary)node->detail, terms[children[0]], term);
@@ -352,6 +332,11 @@ static bool compile_node(Translator *translator, const Subterm *terms, Subterm *
         return compile_set_field(translator, terms[children[0]], terms[children[1]], term);
     case NODE_RECORD:
         return compile_record(translator, term);
+    case NODE_TEXT:
+    case NODE_TIME:
+    case NODE_IS_NULL:
+        return expression_fail(translator->expression, node->excerpt, translator->error,
+                               "text, time() and isnull() are for a table's columns, in `project`");
     }
     __builtin_unreachable();
 }
@@ -373,7 +358,7 @@ static Type usual_type(const Translator *translator) {
 }
 
 /* A comparison gives a bool under any `type`, as a built-in one does. */
-static Type natural_output(const Translator *translator, TermType result) {
+Type natural_output(const Translator *translator, TermType result) {
     if (result.type == TYPE_BOOL || result.type == TYPE_RECORD) {
         return result.type;
     }
@@ -392,29 +377,36 @@ static bool compile_result(Translator *translator, Subterm result) {
         output = (ValueType){natural_output(translator, result.typing), result.record};
     }
     if (output.type != TYPE_RECORD && result.record) {
-        return refuse(translator, "gives a record where a number is needed");
+        return refuse_node(translator, "gives a record where a number is needed");
     }
     if (output.type == TYPE_RECORD &&
         (!result.record || !record_equals(result.record, output.record))) {
-        return refuse(translator, "does not give a record of the job's type");
+        return refuse_node(translator, "does not give a record of the job's type");
     }
     function->output = output;
-    function->result = cast(translator, result, typed(output.type)).place;
+    function->result = cast_term(translator, result, typed(output.type)).place;
     function->commutes = !translator->is_too_long && function_commutes(function);
     return (!translator->is_too_long && function_assign_registers(function)) ||
-           refuse(translator, "ends an expression that is too long to compile");
+           refuse_node(translator, "ends an expression that is too long to compile");
 }
 
-bool expression_compile(const Expression *expression, const ExpressionScope *scope,
-                        Function *function, Error *error) {
+Translator translator_begin(const Expression *expression, const ExpressionScope *scope,
+                            Function *function, Error *error) {
     Translator translator = {
         .expression = expression, .scope = scope, .function = function, .error = error};
     translator.chosen = scope->type == TYPE_RECORD ? TYPE_AUTO : scope->type;
-    translator.usual = usual_type(&translator);
+    translator.usual = translator.chosen == TYPE_AUTO ? TYPE_BOOL : translator.chosen;
     function->x = function->y = (ValueType){TYPE_BOOL, NULL};
     function->reads = READS_NOTHING;
     function->argument_count = 0;
     function->length = 0;
+    return translator;
+}
+
+bool expression_compile(const Expression *expression, const ExpressionScope *scope,
+                        Function *function, Error *error) {
+    Translator translator = translator_begin(expression, scope, function, error);
+    translator.usual = usual_type(&translator);
     Subterm terms[MAX_SYNTAX_NODES];
     for (int i = 0; i < expression->count; i++) {
         translator.node = &expression->nodes[i];

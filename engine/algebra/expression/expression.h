@@ -7,6 +7,9 @@
 
 enum { MAX_EXPRESSION_BYTES = 4096, MAX_EXPRESSION_NODES = 256, MAX_EXPRESSION_DEPTH = 32 };
 
+/* Of a text, and of a column's name. */
+#define EXPRESSION_QUOTES "'`"
+
 /* A syntax tree, which borrows its text. */
 typedef struct Expression Expression;
 

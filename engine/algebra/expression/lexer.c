@@ -39,6 +39,29 @@ static size_t name_length(const char *text, size_t rest) {
     return length;
 }
 
+/* Inside, a quote is written twice. 0 if it is never closed. */
+static size_t quoted_length(const char *text, size_t rest) {
+    for (size_t i = 1; i < rest; i++) {
+        if (text[i] == text[0] && (++i == rest || text[i] != text[0])) {
+            return i;
+        }
+    }
+    return 0;
+}
+
+size_t excerpt_unquote(const Expression *expression, Excerpt excerpt, char *bytes) {
+    const char *text = expression->text + excerpt.start;
+    if (!is_among(text[0], EXPRESSION_QUOTES)) {
+        memcpy(bytes, text, excerpt.length);
+        return excerpt.length;
+    }
+    size_t length = 0;
+    for (int i = 1; i < excerpt.length - 1; i += text[i] == text[0] ? 2 : 1) {
+        bytes[length++] = text[i];
+    }
+    return length;
+}
+
 /* 0 if no symbol starts here. */
 static size_t symbol_length(const char *text, size_t rest) {
     bool is_pair = rest > 1 && ((text[1] == '=' && is_among(text[0], "=!<>")) ||
@@ -96,11 +119,22 @@ bool lexeme_advance(const Expression *expression, size_t length, Lexeme *lexeme,
                                QUOTED(expression, *excerpt),
                                status == PARSE_MALFORMED ? "not a number" : "out of range");
     }
+    if (is_among(text[0], EXPRESSION_QUOTES)) {
+        lexeme->kind = text[0] == '`' ? LEXEME_NAME : LEXEME_TEXT;
+        excerpt->length = (uint16_t)quoted_length(text, rest);
+        return excerpt->length > 0 ||
+               expression_fail(expression, *excerpt, error, "this %c is never closed", text[0]);
+    }
     bool is_name = is_word_character(text[0]) || text[0] == '$';
     lexeme->kind = is_name ? LEXEME_NAME : LEXEME_SYMBOL;
     excerpt->length = (uint16_t)(is_name ? name_length(text, rest) : symbol_length(text, rest));
     if (excerpt->length > 0) {
         return true;
+    }
+    if (text[0] == '"') {
+        return expression_fail(expression, *excerpt, error,
+                               "unexpected character '\"': text goes in single quotes, and a "
+                               "column's name in backquotes");
     }
     if (text[0] > ' ' && text[0] <= '~') {
         return expression_fail(expression, *excerpt, error, "unexpected character '%c'", text[0]);

@@ -3,7 +3,8 @@
 
 #include "engine/algebra/expression/syntax.h"
 
-typedef enum { LEXEME_END, LEXEME_NUMBER, LEXEME_NAME, LEXEME_SYMBOL } LexemeKind;
+/* The excerpt of a text, or of a name in backquotes, has its quotes. */
+typedef enum { LEXEME_END, LEXEME_NUMBER, LEXEME_NAME, LEXEME_TEXT, LEXEME_SYMBOL } LexemeKind;
 
 typedef struct {
     LexemeKind kind;

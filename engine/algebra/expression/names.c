@@ -35,13 +35,20 @@ static bool is_spelled(const Expression *expression, const SyntaxNode *node, con
            strcmp(name + prefix + 1 + length, ")") == 0;
 }
 
+const Argument *argument_named(const Expression *expression, const SyntaxNode *node,
+                               Arguments arguments) {
+    for (size_t i = 0; i < arguments.count; i++) {
+        if (is_spelled(expression, node, arguments.items[i].name)) {
+            return &arguments.items[i];
+        }
+    }
+    return NULL;
+}
+
 bool name_look_up(const Expression *expression, const SyntaxNode *node,
                   const ExpressionScope *scope, Meaning *meaning, Error *error) {
-    *meaning = (Meaning){NULL, input_named(expression, node)};
-    for (size_t i = 0; i < scope->arguments.count && !meaning->argument; i++) {
-        const Argument *argument = &scope->arguments.items[i];
-        meaning->argument = is_spelled(expression, node, argument->name) ? argument : NULL;
-    }
+    *meaning = (Meaning){argument_named(expression, node, scope->arguments),
+                         input_named(expression, node)};
     bool is_offered = meaning->input != INPUT_COUNT && (scope->offers & 1 << meaning->input);
     if (is_offered != (meaning->argument != NULL)) {
         return true;

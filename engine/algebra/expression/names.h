@@ -8,6 +8,8 @@ typedef struct {
     FunctionInput input;
 } Meaning;
 
-/* For a NODE_NAME. */
+/* Both are for a NODE_NAME. The first gives NULL if no argument has the name. */
+const Argument *argument_named(const Expression *expression, const SyntaxNode *node,
+                               Arguments arguments);
 bool name_look_up(const Expression *expression, const SyntaxNode *node,
                   const ExpressionScope *scope, Meaning *meaning, Error *error);

@@ -140,12 +140,27 @@ static int parse_probe(ExpressionParser *parser, Probe probe) {
     return is_read ? add_node(parser, node) : NO_NODE;
 }
 
+static int parse_time(ExpressionParser *parser) {
+    SyntaxNode node = {.kind = NODE_TIME, .excerpt = parser->next.excerpt};
+    if (parser->next.kind != LEXEME_TEXT) {
+        fail_expecting(parser, "", "a time in single quotes");
+        return NO_NODE;
+    }
+    return advance(parser) && expect(parser, ")") ? add_node(parser, node) : NO_NODE;
+}
+
 /* From after its opening parenthesis. */
 static int parse_call(ExpressionParser *parser, Excerpt name) {
     const Expression *expression = parser->expression;
     int probe = find_word(expression, name, PROBE_NAMES, PROBE_COUNT);
     if (probe >= 0) {
         return parse_probe(parser, (Probe)probe);
+    }
+    if (excerpt_is(expression, name, "time")) {
+        return parse_time(parser);
+    }
+    if (excerpt_is(expression, name, "isnull")) {
+        return add_parent(parser, NODE_IS_NULL, 0, name, parse_until(parser, ")"));
     }
     int type = find_word(expression, name, TYPE_NAMES, NUMBER_TYPE_COUNT);
     if (type >= 0) {
@@ -236,6 +251,10 @@ static int parse_primary(ExpressionParser *parser) {
     Lexeme first = parser->next;
     if (first.kind == LEXEME_NUMBER) {
         return advance(parser) ? add_literal(parser, first.excerpt, first.number) : NO_NODE;
+    }
+    if (first.kind == LEXEME_TEXT) {
+        SyntaxNode text = {.kind = NODE_TEXT, .excerpt = first.excerpt};
+        return advance(parser) ? add_node(parser, text) : NO_NODE;
     }
     if (next_is(parser, "let")) {
         return parse_let(parser);

@@ -26,6 +26,10 @@ typedef enum {
     NODE_GET_FIELD, /* Its excerpt is the field's name, as is the next one's. */
     NODE_SET_FIELD, /* A record so far, and a number. `detail` is whether it is the last. */
     NODE_RECORD,    /* A record's opening brace. */
+    /* These are for a table's rows alone. */
+    NODE_TEXT,
+    NODE_TIME, /* Its excerpt is the text in time('...'). */
+    NODE_IS_NULL,
 } NodeKind;
 
 typedef struct {
@@ -56,6 +60,10 @@ static inline bool excerpt_is(const Expression *expression, Excerpt excerpt, con
     return excerpt.length > 0 && word[0] == text[0] && strlen(word) == excerpt.length &&
            memcmp(text, word, excerpt.length) == 0;
 }
+
+/* Writes a name or a text without its quotes, and returns its length. `bytes` has room for
+ * MAX_EXPRESSION_BYTES. */
+size_t excerpt_unquote(const Expression *expression, Excerpt excerpt, char *bytes);
 
 /* The arguments of "%.*s", for no more of an excerpt than a message has room for. */
 #define QUOTED(expression, excerpt)                                                                \

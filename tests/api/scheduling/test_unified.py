@@ -9,6 +9,7 @@ import httpx
 import numpy as np
 import pytest
 from harness import BINARY, Daemon, is_stand_in
+from project.against_pandas import check_against_pandas
 
 from .crowd import run_crowd, two_of_five
 from .node import ROOM_FOR_TWO, Node, row_sums
@@ -59,6 +60,11 @@ def test_dense_operands_are_prefetched_and_evicted(kernel):
             assert record["result"] == node.result(**job, device="cpu")
             node.http.delete(f"/v1/jobs/{record['id']}").raise_for_status()
         assert node.device()["evictions"] > 0
+
+
+def test_projections_agree_with_pandas():
+    with unified() as node:
+        check_against_pandas(node, "t", [0], seed=2, jobs=12)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from sparsed._arithmetic import checked_name
 from sparsed._connection import Document
 from sparsed._encoding import Named, to_json
 from sparsed._operands import job_document
+from sparsed._operations import TableOperations
 from sparsed._syntax import Node
 from sparsed.errors import Error
 from sparsed.job import Job
@@ -97,7 +98,7 @@ def _kind_of_item(item: Any, of_names: Kind) -> Kind:
     )
 
 
-class Program:
+class Program(TableOperations[Value]):
     """Records steps, and sends nothing until run(). It can be run again, with other `args`."""
 
     def __init__(self, client: Client) -> None:
@@ -173,6 +174,9 @@ class Program:
         """The job that run() would send. An array is in it only as the name of its part."""
         job, _ = job_document({"op": "program", **self._script(result, report).fields, **fields})
         return json.dumps(to_json(job), indent=2)
+
+    def _run(self, op: str, **fields: Any) -> Value:
+        return self._recorder.call(op, fields)
 
     def _script(self, result: Value, report: Mapping[str, Value] | None) -> Script:
         if len(self._recorder.blocks) > 1:

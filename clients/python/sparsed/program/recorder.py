@@ -53,6 +53,8 @@ def _kind_of_result(op: str, fields: Document) -> Kind:
     if op in _LIKE_THEIR_OPERANDS:
         kinds = [_kind_of_operand(fields.get(name)) for name in ("into", "a", "b")]
         return "matrix" if "matrix" in kinds else "vector"
+    if op == "project":
+        return "vector" if "id" in fields and "values" not in fields else "matrix"
     if op == "triangles" and not fields.get("per_vertex"):
         return "scalar"
     if op == "distance" and "pairs" not in fields:

@@ -1,0 +1,65 @@
+"""project on a daemon with devices, tokens and cancellation."""
+
+import numpy as np
+from harness import Daemon, answer
+from scheduling.node import Node
+
+from .against_pandas import check_against_pandas
+from .support import entries_of, frame_of, load_table
+
+ROWS = 1000
+
+
+def wide_frame():
+    numbers = np.arange(ROWS)
+    return frame_of(
+        a=("Int64", numbers % 10),
+        b=("Int32", numbers % 7),
+        ts=("Int64", numbers),
+        unread=("Float64", numbers),
+        note=("string", [None] + ["x"] * (ROWS - 1)),
+    )
+
+
+def test_only_the_columns_that_are_named_are_priced_and_prefetched(backend):
+    job = {"op": "project", "table": "t", "source": "a", "target": "b", "where": "ts < 50"}
+    with Node(backend) as node:
+        load_table(node, "t", wide_frame(), cuts=[900])
+        assert node.explain(**job, device=[0])["placement"]["bytes_to_move"] == 20 * ROWS
+        moved = node.job(**job, device=[0])["placement"]["prefetched"]
+        assert moved == {"t.a": 8 * ROWS, "t.b": 4 * ROWS, "t.ts": 8 * ROWS}
+        assert node.explain(**job, device=[0])["placement"]["bytes_to_move"] == 0
+        steps = [{"repeat": 2, "steps": [job | {"let": "$g", "where": "isnull(note)"}]}]
+        placement = node.explain(op="program", steps=steps, device=[0])["placement"]
+        assert placement["bytes_to_move"] == 4 * ROWS + 900
+        assert node.job(**job | {"where": "ts > 70"}, device=[0])["placement"]["prefetched"] == {}
+
+
+def test_several_devices_may_be_listed(backend):
+    with Node(backend, devices=2) as node:
+        check_against_pandas(node, "t", [0, 1], seed=1, jobs=4)
+
+
+def test_a_read_token_projects_but_stores_nothing(tmp_path):
+    for letter in "wr":
+        (tmp_path / letter).write_text(letter * 16)
+    with Daemon("--token-file", tmp_path / "w", "--read-token-file", tmp_path / "r") as daemon:
+        daemon.http.headers["Authorization"] = f"Bearer {'w' * 16}"
+        load_table(daemon, "t", wide_frame())
+        daemon.http.headers["Authorization"] = f"Bearer {'r' * 16}"
+        window = {"op": "project", "table": "t", "source": "a", "target": "b", "where": "ts < 2"}
+        steps = [window | {"let": "$g"}, {"let": "$d", "op": "spmv", "a": "$g", "x": 1}]
+        assert entries_of(daemon.result(op="program", steps=steps)) == {"0": 1, "1": 1}
+        answer(daemon.http.post("/v1/jobs", json=window | {"store": "g"}), 403)
+
+
+def test_a_cancelled_job_frees_what_it_took(backend):
+    step = {"let": "$g", "op": "project", "table": "t", "id": "a", "values": ["ts"] * 1000}
+    with Node(backend) as node:
+        load_table(node, "t", wide_frame())
+        job_id = node.submit(op="program", steps=[{"repeat": 10**6, "steps": [step]}], device=[0])
+        node.poll_until(job_id, lambda job: job["state"] == "running")
+        node.cancel(job_id)
+        node.http.delete("/v1/tables/t").raise_for_status()
+        node.http.delete(f"/v1/jobs/{job_id}")
+        node.wait_until_empty()
