@@ -106,6 +106,10 @@ def test_a_page_of_examples(follow, page):
     assert follow(page)
 
 
+def test_the_networkx_page(follow):
+    follow("docs/networkx.md")
+
+
 def test_the_recommendations_guide(follow, daemon, capsys):
     follow("docs/guides/recommendations.md")
     nearest, *lines = capsys.readouterr().out.splitlines()
@@ -145,5 +149,5 @@ def test_the_recipe_for_one_component_ranks_it_alone(daemon, environment, prefix
 
 
 def test_every_networkx_function_is_documented():
-    page = (ROOT / "docs" / "clients.md").read_text()
+    page = (ROOT / "docs" / "networkx.md").read_text()
     assert [name for name in get_info()["functions"] if f"`{name}`" not in page] == []
