@@ -49,7 +49,8 @@ FUZZ_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZED_SOURCES := $(call sources,engine/algebra/expression engine/io engine/program engine/project proto/request proto/export,*.c) \
                   proto/text/text.c \
                   $(wildcard engine/graph/ids*.c engine/graph/table*.c engine/matrix/build*.c) \
-                  engine/graph/change_list.c engine/graph/edges.c engine/graph/patch.c engine/ops/settle.c
+                  engine/graph/change_list.c engine/graph/edges.c engine/graph/edits.c engine/graph/patch.c \
+                  engine/ops/settle.c
 FUZZED_OBJECTS := $(patsubst %,$(BUILD)/fuzz/obj/%.o,$(FUZZED_SOURCES) tests/fuzz/harness.c)
 UNFUZZED_OBJECTS := $(filter-out $(call objects,$(FUZZED_SOURCES)),$(PROTO_OBJECTS))
 

@@ -47,16 +47,15 @@ shared:
     offsets: {enum: [64], description: Forces 64-bit offsets.}
   edges: &edge-options
     <<: *matrix-options
-    id_type: {enum: [integer, text]}
+    id_type: &id-type {enum: [integer, text]}
     duplicates:
       enum: [sum, min, max, first, last, error]
       description: What becomes of repeated entries. Without weights, sum counts them.
     ids_from: &ids-from {$ref: "#/components/schemas/Name", description: A graph whose vertices to start from.}
     bipartite: {type: boolean, description: Rows and columns have their own ids.}
-    zeros: {enum: [drop, keep], description: Whether a zero is an entry.}
+    zeros: &zeros {enum: [drop, keep], description: Whether a zero is an entry.}
     weight: {$ref: "#/components/schemas/Column"}
-  file: &file-options
-    <<: *edge-options
+  reading: &reading-options
     format: {enum: [mtx, edges, dimacs, vertices, metis, adjacency, matrix, npy, npz, parquet, arrow]}
     preview: {type: boolean, description: Shows how the file reads and loads nothing.}
     first_id:
@@ -73,6 +72,12 @@ shared:
     member: &member {type: string, description: "The file, or the folder of parts, to read from an archive."}
     source: {$ref: "#/components/schemas/Column"}
     target: {$ref: "#/components/schemas/Column"}
+  file: &file-options
+    <<: [*edge-options, *reading-options]
+  patch: &patch-duplicates
+    enum: [last, sum, min, max]
+    default: last
+    description: What becomes of an added edge that is already there, or is given twice.
   rows: &table-file-options
     format: {enum: [csv, parquet, arrow], description: By default the content tells it.}
     header: *header
@@ -208,6 +213,7 @@ paths:
           fields:
             add: {$ref: "#/components/schemas/Edges"}
             remove: {$ref: "#/components/schemas/Edges"}
+            duplicates: *patch-duplicates
             if_version: {type: integer, description: Any other version is 409.}
         example: {add: [[1, 3]], remove: [[1, 2]]}
       responses:
@@ -218,6 +224,33 @@ paths:
       parameters: *conditions
       responses:
         "204": {description: It is gone.}
+
+  /v1/graphs/{name}/edges:
+    post:
+      operationId: addEdges
+      summary: Add the edges of the body, a file, atomically, as a new version
+      description: The file is read as in a load, with the graph's type, direction and sides.
+      parameters: [*if-match, *if-none-match, *idempotency-key]
+      query:
+        <<: *reading-options
+        duplicates: *patch-duplicates
+        if_version: {type: integer, minimum: 0, description: Any other version is 409.}
+        id_type: *id-type
+        weight: {$ref: "#/components/schemas/Column"}
+        zeros: *zeros
+      requestBody:
+        required: true
+        content:
+          text/plain:
+            schema: {type: string}
+            example: "1 3\n3 4\n"
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        "200":
+          description: The new version, or with preview how the file reads.
+          json:
+            anyOf: [{$ref: "#/components/schemas/Graph"}, {$ref: "#/components/schemas/Preview"}]
 
   /v1/graphs/{name}/entries:
     get:
@@ -711,13 +744,7 @@ components:
       json: {$ref: "#/components/schemas/Table"}
     Preview:
       description: With `preview`, how the start of the file reads.
-      json:
-        properties:
-          directed!: {type: boolean}
-          type!: {$ref: "#/components/schemas/Type"}
-          load!: {type: object, description: As in a description.}
-          columns!: {type: array, items: {type: string}}
-          edges!: {$ref: "#/components/schemas/Edges"}
+      json: {$ref: "#/components/schemas/Preview"}
     Job:
       description: The job.
       json: {$ref: "#/components/schemas/Job"}
@@ -827,6 +854,13 @@ components:
         name!: {$ref: "#/components/schemas/Name"}
         path!: {type: string, description: A file inside --import-dir.}
 
+    Preview:
+      properties:
+        directed!: {type: boolean}
+        type!: {$ref: "#/components/schemas/Type"}
+        load!: {type: object, description: As in a description.}
+        columns!: {type: array, items: {type: string}}
+        edges!: {$ref: "#/components/schemas/Edges"}
     Graph:
       properties:
         <<: &description

@@ -24,7 +24,7 @@ static Graph *load_graph(Run *run, ByteSource source, const void *options) {
     return graph_load(run, source, options);
 }
 
-static Graph *load_body(Call *call, const LoadOptions *options) {
+Graph *load_body(Call *call, const LoadOptions *options) {
     SCOPED_GRAPH *graph = graph_load(&call->run, call_body(call), options);
     bool is_suspect = !graph || graph->load.warning_count > 0;
     return check_line_ends(call, is_suspect) ? graph_retain(graph) : NULL;
@@ -44,7 +44,7 @@ static Graph *make_graph(Call *call, const GraphRequest *parsed) {
     }
 }
 
-static bool reply_with_preview(Call *call, const Graph *start, const Preview *preview) {
+bool reply_with_preview(Call *call, const Graph *start, const Preview *preview) {
     call->frees_key = true;
     Writer writer = call_reply_json(call, 200);
     write_preview_members(&writer, start, preview);

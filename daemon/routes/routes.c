@@ -23,6 +23,8 @@ const Route ROUTES[] = {
     {"PUT", "/v1/graphs/{name}", upload_graph, CHANGES, .body = BODY_FILE, .has_query = true,
      .precheck = check_graph_upload},
     {"PATCH", "/v1/graphs/{name}", patch_graph, CHANGES, .body = BODY_JSON, .takes_key = true},
+    {"POST", "/v1/graphs/{name}/edges", add_edges_of_file, CHANGES, .body = BODY_FILE,
+     .has_query = true, .takes_key = true, .precheck = check_added_edges},
     {"DELETE", "/v1/graphs/{name}", delete_named, CHANGES},
     {"GET", "/v1/graphs/{name}/entries", export_named, EXPORTS},
     {"POST", "/v1/graphs/{name}/entries", export_named, EXPORTS_BY_BODY},

@@ -10,9 +10,13 @@ extern const Route ROUTES[];
 Handler check_graph_upload;
 Handler upload_graph;
 Handler create_graph;
+Graph *load_body(Call *call, const LoadOptions *options);
+bool reply_with_preview(Call *call, const Graph *start, const Preview *preview);
 
 /* changes.c */
 Handler patch_graph;
+Handler check_added_edges;
+Handler add_edges_of_file;
 
 /* Applies a change to what the path names, once the whole body has arrived, and describes that. */
 bool publish_change(Call *call, const Conditions *conditions, const Change *change);

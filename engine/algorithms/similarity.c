@@ -205,7 +205,7 @@ static Extent compared_extent(const SimilarityParameters *parameters) {
 static double sampled_coincidence(const SimilarityParameters *parameters) {
     enum { SAMPLES = 512 };
     const Matrix *matrix = parameters->graph.graph->matrix;
-    if (!matrix->shared || format_is_dense(matrix->format) || matrix->entries == 0) {
+    if (!matrix_is_on_host(matrix) || format_is_dense(matrix->format) || matrix->entries == 0) {
         return 0;
     }
     bool is_row = parameters->graph.transpose != (parameters->side == COMPARES_COLS);

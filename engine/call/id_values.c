@@ -14,13 +14,18 @@ static Matrix *vector_from_host(Run *run, Type type, const void *values, uint32_
     return vector;
 }
 
+static Matrix *integers_as_vector(Run *run, const Ids *ids) {
+    SCOPED_IDS *flat = ids_flatten(run, (Ids *)ids);
+    return flat ? vector_from_host(run, TYPE_INT64, flat->integers, flat->count) : NULL;
+}
+
 static bool build_ids(Run *run, Matrix *anchor, const void *argument, Derived *derived) {
     (void)anchor;
     const Ids *ids = argument;
-    derived->matrix =
-        ids->kind == IDS_INTEGER ? vector_from_host(run, TYPE_INT64, ids->integers, ids->count)
-        : ids->kind == IDS_RANGE ? vector_counting(run, TYPE_INT64, ids->first, ids->count)
-                                 : vector_counting(run, TYPE_INT32, 0, ids->count);
+    derived->matrix = ids->kind == IDS_INTEGER ? integers_as_vector(run, ids)
+                      : ids->kind == IDS_RANGE
+                          ? vector_counting(run, TYPE_INT64, ids->first, ids->count)
+                          : vector_counting(run, TYPE_INT32, 0, ids->count);
     return derived->matrix != NULL;
 }
 

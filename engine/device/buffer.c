@@ -140,6 +140,12 @@ void buffer_release(Buffer *buffer) {
     if (!buffer || __atomic_sub_fetch(&buffer->references, 1, __ATOMIC_ACQ_REL) > 0) {
         return;
     }
+    if (buffer->recipe) {
+        buffer->recipe->release(buffer->recipe);
+    }
+    if (buffer_leave_to_keepers(buffer)) {
+        return;
+    }
     if (buffer->is_unified) {
         unified_free(buffer);
     }

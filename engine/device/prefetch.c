@@ -7,7 +7,22 @@
 /* Between such pieces an upload can be cancelled. */
 static const uint64_t UPLOAD_PIECE_BYTES = 256 << 20;
 
-/* Gives a shared buffer its host copy. Until it has one, its only copy cannot be evicted. */
+/* Until a buffer with no recipe has a host copy, its only copy cannot be evicted. */
+static void *download_copy(Run *run, Buffer *buffer) {
+    Device *device = run->engine->devices;
+    while (!buffer_is_resident(buffer, device)) {
+        device++;
+    }
+    void *host = memory_allocate(run, buffer->bytes, 1);
+    Transfer transfer = {host, buffer->copies[device->position].data, buffer->bytes, false};
+    if (host && !device->driver->download(device, NULL, transfer, &run->error)) {
+        memory_free(host);
+        return NULL;
+    }
+    return host;
+}
+
+/* Gives a shared buffer its host copy. */
 static bool bring_to_host(Run *run, Buffer *buffer) {
     Engine *engine = run->engine;
     if (buffer_host_data(buffer)) {
@@ -22,20 +37,10 @@ static bool bring_to_host(Run *run, Buffer *buffer) {
         return arrived;
     }
     buffer->host_loading = true;
-    int position = 0;
-    while (!buffer->copies[position].data) {
-        position++;
-    }
-    const void *source = buffer->copies[position].data;
     pthread_mutex_unlock(&engine->lock);
 
-    Device *device = &engine->devices[position];
-    void *host = memory_allocate(run, buffer->bytes, 1);
-    Transfer transfer = {host, source, buffer->bytes, false};
-    if (host && !device->driver->download(device, NULL, transfer, &run->error)) {
-        memory_free(host);
-        host = NULL;
-    }
+    void *host = buffer->recipe ? buffer_make(run, buffer, &engine->host_stream)
+                                : download_copy(run, buffer);
 
     pthread_mutex_lock(&engine->lock);
     __atomic_store_n(&buffer->host, host, __ATOMIC_RELEASE);
@@ -50,7 +55,7 @@ static bool bring_to_host(Run *run, Buffer *buffer) {
 static bool evict_copy(Run *run, Resident *resident) {
     Copy *copy = (Copy *)resident;
     Buffer *buffer = copy->buffer;
-    if (!buffer->host && buffer_retain_if_alive(buffer)) {
+    if (!buffer->host && !buffer->recipe && buffer_retain_if_alive(buffer)) {
         pthread_mutex_unlock(&run->engine->lock);
         bool saved = bring_to_host(run, buffer);
         buffer_release(buffer);
@@ -113,11 +118,16 @@ static void *upload_copy(Run *run, Buffer *buffer) {
     return data;
 }
 
-static void *prefetch_copy(Run *run, Buffer *buffer) {
+/* Sets *was_sent unless the copy was made on the device. */
+static void *prefetch_copy(Run *run, Buffer *buffer, bool *was_sent) {
     double start = clock_ms();
-    void *data = copy_is_unified(buffer, run->device) ? unified_prefetch(run, buffer)
-                                                      : upload_copy(run, buffer);
-    if (data) {
+    void *data = buffer->recipe ? buffer_make(run, buffer, run->stream) : NULL;
+    if (!data && !(buffer->recipe && failed(&run->error))) {
+        data = copy_is_unified(buffer, run->device) ? unified_prefetch(run, buffer)
+                                                    : upload_copy(run, buffer);
+        *was_sent = data != NULL;
+    }
+    if (*was_sent) {
         __atomic_add_fetch(&run->device->prefetched_bytes, buffer->bytes, __ATOMIC_RELAXED);
     }
     run->prefetch_ms += clock_ms() - start;
@@ -133,11 +143,12 @@ static bool make_resident(Run *run, Buffer *buffer) {
     if (!copy->moving && !copy->data) {
         copy->moving = true;
         pthread_mutex_unlock(&engine->lock);
-        void *data = prefetch_copy(run, buffer);
+        bool was_sent = false;
+        void *data = prefetch_copy(run, buffer, &was_sent);
         pthread_mutex_lock(&engine->lock);
         __atomic_store_n(&copy->data, data, __ATOMIC_RELAXED);
         copy->moving = false;
-        __atomic_store_n(&copy->prefetched_by, data ? run->serial : 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&copy->prefetched_by, was_sent ? run->serial : 0, __ATOMIC_RELAXED);
         pthread_cond_broadcast(&engine->changed);
     }
     bool resident = copy->data && !copy->moving;

@@ -2,6 +2,7 @@
 
 #include "engine/device/memory.h"
 #include "engine/device/unified.h"
+#include "engine/graph/revision.h"
 #include "engine/graph/table.h"
 #include "engine/matrix/view.h"
 
@@ -116,6 +117,7 @@ void graph_release(Graph *graph) {
     ids_release(graph->row_ids);
     ids_release(graph->col_ids);
     ids_release(graph->labels);
+    revision_release(graph->revision);
     table_release(graph->table);
     memory_free(graph->record);
     memory_free(graph);

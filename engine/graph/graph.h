@@ -49,7 +49,9 @@ typedef struct Graph {
     Ids *labels;    /* If set, the values are int32 indices into these, and stand for ids. */
     /* For TYPE_RECORD, and else NULL: its own copy. Then `labels` are for its vertex fields. */
     RecordType *record;
-    struct Table *table; /* If set, it is only the catalog's holder for this table. */
+    struct Table *table;       /* If set, it is only the catalog's holder for this table. */
+    struct Revision *revision; /* If it is a patched version: what its matrix is merged from. */
+    uint64_t first_stamp;      /* And the stamp of the version that its patches began with. */
     bool directed;
     uint64_t self_loops; /* Counted by graph_create. */
     LoadReport load;
@@ -95,6 +97,11 @@ static inline ValueType graph_value_type(const Graph *graph) {
 
 /* Host bytes of the matrix and the ids, or of the table. */
 uint64_t graph_bytes(const Graph *graph);
+
+/* The same for all the versions that patches make of a graph. */
+static inline uint64_t graph_first_stamp(const Graph *graph) {
+    return graph->first_stamp ? graph->first_stamp : graph->stamp;
+}
 
 static inline bool graph_is_table(const Graph *graph) {
     return graph->table != NULL;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/base/integer.h"
+#include "engine/base/insertions.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/matrix.h"
 
@@ -64,20 +64,42 @@ Ids *ids_retain(Ids *ids) {
     return ids;
 }
 
-void ids_release(Ids *ids) {
+static bool drop_reference(Ids *ids) {
     if (!ids || __atomic_sub_fetch(&ids->references, 1, __ATOMIC_ACQ_REL) > 0) {
-        return;
+        return false;
     }
     if (ids->anchor) {
         ids_forget(ids);
     }
+    return true;
+}
+
+static void free_flat(Ids *ids) {
     memory_free(ids->integers);
     memory_free(ids->text_offsets);
     memory_free(ids->text);
     memory_free(ids);
 }
 
-Id ids_get(const Ids *ids, uint32_t index) {
+void ids_release(Ids *ids) {
+    if (!drop_reference(ids)) {
+        return;
+    }
+    if (!ids->base) {
+        free_flat(ids);
+        return;
+    }
+    Ids *flat_sets[] = {ids->base, ids->added, ids->twin};
+    for (size_t i = 0; i < COUNT_OF(flat_sets); i++) {
+        if (drop_reference(flat_sets[i])) {
+            free_flat(flat_sets[i]);
+        }
+    }
+    memory_free(ids->added_at);
+    memory_free(ids);
+}
+
+static Id get_flat(const Ids *ids, uint32_t index) {
     switch (ids->kind) {
     case IDS_RANGE:
         return (Id){.integer = ids->first + index};
@@ -89,25 +111,43 @@ Id ids_get(const Ids *ids, uint32_t index) {
     }
 }
 
-static uint32_t search(const Ids *ids, Id id) {
+static Insertions insertions_of(const Ids *ids) {
+    return (Insertions){ids->added_at, ids->added->count};
+}
+
+Id ids_get(const Ids *ids, uint32_t index) {
+    if (!ids->base) {
+        return get_flat(ids, index);
+    }
+    uint32_t below = insertions_below(insertions_of(ids), index);
+    bool is_added = below < ids->added->count && ids->added_at[below] == index;
+    return is_added ? get_flat(ids->added, below) : get_flat(ids->base, index - below);
+}
+
+static uint32_t count_below_flat(const Ids *ids, Id id) {
     uint32_t low = 0;
-    uint32_t high = ids->count;
-    while (low < high) {
+    for (uint32_t high = ids->count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        int order = id_compare(ids_get(ids, middle), id);
-        if (order == 0) {
-            return middle;
-        }
-        if (order < 0) {
+        if (id_compare(get_flat(ids, middle), id) < 0) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    return NO_INDEX;
+    return low;
 }
 
-uint32_t ids_find(const Ids *ids, Id id) {
+uint32_t ids_count_below(const Ids *ids, Id id) {
+    return ids->base ? count_below_flat(ids->base, id) + count_below_flat(ids->added, id)
+                     : count_below_flat(ids, id);
+}
+
+static uint32_t search(const Ids *ids, Id id) {
+    uint32_t index = count_below_flat(ids, id);
+    return index < ids->count && id_compare(get_flat(ids, index), id) == 0 ? index : NO_INDEX;
+}
+
+static uint32_t find_flat(const Ids *ids, Id id) {
     if (ids->kind == IDS_TEXT) {
         IdDigits digits;
         return search(ids, id_as_text(id, &digits));
@@ -123,6 +163,33 @@ uint32_t ids_find(const Ids *ids, Id id) {
     return distance < ids->count ? (uint32_t)distance : NO_INDEX;
 }
 
+uint32_t ids_find(const Ids *ids, Id id) {
+    if (!ids->base) {
+        return find_flat(ids, id);
+    }
+    uint32_t index = find_flat(ids->base, id);
+    if (index != NO_INDEX) {
+        return insertions_renumber(insertions_of(ids), index);
+    }
+    index = find_flat(ids->added, id);
+    return index == NO_INDEX ? NO_INDEX : ids->added_at[index];
+}
+
+static bool have_same_arrays(const Ids *a, const Ids *b) {
+    if (a->kind != b->kind || a->count != b->count) {
+        return false;
+    }
+    if (a->kind == IDS_RANGE) {
+        return a->first == b->first;
+    }
+    if (a->kind == IDS_INTEGER) {
+        return memcmp(a->integers, b->integers, a->count * sizeof *a->integers) == 0;
+    }
+    size_t offsets_bytes = ((size_t)a->count + 1) * sizeof *a->text_offsets;
+    return memcmp(a->text_offsets, b->text_offsets, offsets_bytes) == 0 &&
+           memcmp(a->text, b->text, a->text_offsets[a->count]) == 0;
+}
+
 /* Consecutive integers are always kept as a range, so sets of two kinds differ. */
 int ids_compare(const Ids *a, const Ids *b) {
     if (a == b || a->count != b->count || a->count == 0) {
@@ -131,15 +198,14 @@ int ids_compare(const Ids *a, const Ids *b) {
     if (a->kind != b->kind) {
         return order_of(a->kind, b->kind);
     }
-    if (a->kind == IDS_RANGE) {
-        return order_of(a->first, b->first);
+    if (a->base == b->base && have_same_arrays(a->base ? a->added : a, b->base ? b->added : b)) {
+        return 0;
     }
-    if (a->kind == IDS_INTEGER) {
-        return memcmp(a->integers, b->integers, a->count * sizeof *a->integers);
+    int order = 0;
+    for (uint32_t index = 0; order == 0 && index < a->count; index++) {
+        order = id_compare(ids_get(a, index), ids_get(b, index));
     }
-    int order =
-        memcmp(a->text_offsets, b->text_offsets, ((size_t)a->count + 1) * sizeof *a->text_offsets);
-    return order != 0 ? order : memcmp(a->text, b->text, a->text_offsets[a->count]);
+    return order;
 }
 
 bool ids_equal(const Ids *a, const Ids *b) {
@@ -186,6 +252,15 @@ bool ids_need_strings(const Ids *ids) {
                               ids_get(ids, ids->count - 1).integer > largest_exact);
 }
 
+uint64_t ids_text_bytes(const Ids *ids) {
+    if (ids->kind != IDS_TEXT) {
+        return 0;
+    }
+    return ids->base ? ids->base->text_offsets[ids->base->count] +
+                           ids->added->text_offsets[ids->added->count]
+                     : ids->text_offsets[ids->count];
+}
+
 uint64_t ids_bytes(const Ids *ids) {
     switch (ids->kind) {
     case IDS_RANGE:
@@ -193,7 +268,6 @@ uint64_t ids_bytes(const Ids *ids) {
     case IDS_INTEGER:
         return ids->count * sizeof *ids->integers;
     default:
-        return ((uint64_t)ids->count + 1) * sizeof *ids->text_offsets +
-               ids->text_offsets[ids->count];
+        return ((uint64_t)ids->count + 1) * sizeof *ids->text_offsets + ids_text_bytes(ids);
     }
 }

@@ -32,6 +32,14 @@ typedef struct Ids {
     int64_t *integers;      /* IDS_INTEGER */
     uint64_t *text_offsets; /* IDS_TEXT: count + 1 positions in `text`. */
     char *text;
+    /* A set from ids_insert may have none of those three arrays, but be two other sets, with
+     * `added_at` for the indices of the second. Whoever reads the arrays calls ids_flatten first,
+     * unless the set was flat when the reader interned it. */
+    struct Ids *base;
+    struct Ids *added;
+    uint32_t *added_at;
+    uint64_t copied;  /* How many added ids this set and its forerunners have had in all. */
+    struct Ids *twin; /* An equal flat set that was interned after it, and lends it the arrays. */
     /* Set once, atomically, when it is interned: an empty matrix for derive() to keep the set's
      * alignments with. */
     struct Matrix *anchor;
@@ -74,6 +82,13 @@ Ids *ids_subset(Run *run, const Ids *ids, const uint32_t *indices, uint32_t coun
 /* The ids that either side has; text if either is. A side that holds them all is retained. */
 Ids *ids_union(Run *run, Ids *a, Ids *b);
 
+/* The union with ids that `old` lacks, as a rule in time that does not grow with `old`. They are
+ * integers if those of `old` are. `at` gets the index of each in the union, ascending. */
+Ids *ids_insert(Run *run, Ids *old, Ids *fresh, uint32_t *at);
+
+/* The same ids, with their arrays. Takes NULL. */
+Ids *ids_flatten(Run *run, Ids *ids);
+
 /* The engine's one object for these ids, which may be the same one. Takes NULL. */
 Ids *ids_intern(Run *run, Ids *ids);
 
@@ -92,6 +107,14 @@ Id ids_get(const Ids *ids, uint32_t index);
 /* The index of an id, or UINT32_MAX. The integer 7 and the text "7" find each other. */
 uint32_t ids_find(const Ids *ids, Id id);
 
+/* How many ids come before this one, which is text if they are. */
+uint32_t ids_count_below(const Ids *ids, Id id);
+
+/* About what one search costs, for run_threads. */
+static inline uint64_t ids_search_steps(const Ids *ids) {
+    return ids->kind == IDS_RANGE ? 2 : 64;
+}
+
 /* Constant time for interned sets and for ranges. */
 bool ids_equal(const Ids *a, const Ids *b);
 
@@ -104,7 +127,9 @@ uint32_t *ids_map(Run *run, const Ids *from, const Ids *to);
 /* Whether JSON must give these ids as strings: they are text, or one is beyond 2^53. */
 bool ids_need_strings(const Ids *ids);
 
+/* As a flat set: all of its bytes, and those of its texts alone. */
 uint64_t ids_bytes(const Ids *ids);
+uint64_t ids_text_bytes(const Ids *ids);
 
 /* An id as it is quoted in a message, cut short if it is long: id_quote(id).text */
 typedef struct {

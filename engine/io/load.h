@@ -76,7 +76,8 @@ typedef struct {
     Duplicates duplicates;
     Format storage;
     bool wide_offsets;
-    int64_t first_id; /* Of a file that declares its size: 0, 1 or NOT_GIVEN. */
+    bool is_for_patch; /* Sums are checked as a patch's are, and unread numbers always noted. */
+    int64_t first_id;  /* Of a file that declares its size: 0, 1 or NOT_GIVEN. */
     const char *delimiter;
     const char *encoding;
     const char *decimal; /* "point" or "comma": the mark in weights that have separators. */

@@ -107,7 +107,7 @@ RowSample sample_chosen_rows(const LinearJob *job, const Matrix *b) {
     const Matrix *a = job->a.graph->matrix;
     IdList rows = job->chosen_rows;
     Extent whole = operand_extent(&job->a, 0);
-    if (job->a.transpose && !a->symmetric) {
+    if ((job->a.transpose && !a->symmetric) || !matrix_is_on_host(a)) {
         double entries = (double)rows.count * mean_length(whole.entries, whole.rows);
         return (RowSample){.entries = fmin(entries, whole.entries)};
     }

@@ -9,7 +9,7 @@ static bool rows_of_b_are_at_hand(const LinearJob *job) {
     const Matrix *right = job->b.graph->matrix;
     return (!job->a.transpose || left->symmetric) && (!job->b.transpose || right->symmetric) &&
            left->cols == right->rows && !format_is_dense(left->format) &&
-           right->format == FORMAT_SPARSE && left->shared && right->shared;
+           right->format == FORMAT_SPARSE && matrix_is_on_host(left) && matrix_is_on_host(right);
 }
 
 /* The rows of A that are multiplied. */

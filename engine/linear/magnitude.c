@@ -58,15 +58,6 @@ static bool cached_magnitude(Run *run, Matrix *matrix, uint64_t *magnitude) {
     return run_end_part(&host, run) && derived;
 }
 
-/* What a device derived from a graph is shared too, and is measured where it is. */
-static bool is_on_host(const Matrix *matrix) {
-    bool is_there = matrix->shared;
-    for (int i = 0; is_there && i < COMPONENT_COUNT; i++) {
-        is_there = !matrix->components[i] || buffer_host_data(matrix->components[i]);
-    }
-    return is_there;
-}
-
 bool integer_magnitude(Run *run, Matrix *matrix, uint64_t *magnitude) {
     *magnitude = 0;
     if (!is_whole(matrix->type) || matrix->entries == 0) {
@@ -80,8 +71,9 @@ bool integer_magnitude(Run *run, Matrix *matrix, uint64_t *magnitude) {
         *magnitude = matrix->type == TYPE_BOOL ? 1 : UINT16_MAX;
         return true;
     }
-    return is_on_host(matrix) ? cached_magnitude(run, matrix, magnitude)
-                              : measure(run, matrix, magnitude);
+    /* What a device derived or merged is shared too, and is measured where it is. */
+    return matrix_is_on_host(matrix) ? cached_magnitude(run, matrix, magnitude)
+                                     : measure(run, matrix, magnitude);
 }
 
 uint64_t written_magnitude(ScalarList numbers) {

@@ -46,6 +46,14 @@ bool matrix_view(Run *run, Matrix *matrix, int reads, View *view) {
     return true;
 }
 
+bool matrix_is_on_host(const Matrix *matrix) {
+    bool is_there = matrix->shared;
+    for (int i = 0; is_there && i < COMPONENT_COUNT; i++) {
+        is_there = !matrix->components[i] || buffer_host_data(matrix->components[i]);
+    }
+    return is_there;
+}
+
 View matrix_host_view(const Matrix *matrix) {
     const void *addresses[COMPONENT_COUNT] = {0};
     for (int i = 0; i < COMPONENT_COUNT; i++) {

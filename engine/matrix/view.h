@@ -18,7 +18,10 @@ enum {
 bool matrix_view(Run *run, Matrix *matrix, int reads, View *view);
 bool component_is_read(Component component, int reads);
 
-/* Everything, from the host copies, with no run. For a graph's matrix, which always has them. */
+/* Whether every component has a host copy. A graph's do, unless a patch has left them deferred. */
+bool matrix_is_on_host(const Matrix *matrix);
+
+/* Everything, from those copies, with no run. */
 View matrix_host_view(const Matrix *matrix);
 
 /* On the host, for values whose type does not matter. */

@@ -1,5 +1,6 @@
 #include "engine/schedule/demand.h"
 
+#include "engine/device/recipe.h"
 #include "engine/matrix/derived.h"
 #include "engine/schedule/kernels.h"
 
@@ -17,6 +18,16 @@ static int reads_of(OperationCall call, const Cost *cost, const Graph *graph) {
     return reads;
 }
 
+static void add_missing(const Buffer *component, const Device *device, DeviceResidency *residency) {
+    uint64_t delta_bytes = 0;
+    residency->missing_bytes += buffer_bytes(component);
+    if (buffer_can_be_made(component, device, &delta_bytes)) {
+        residency->merged_bytes += buffer_bytes(component);
+        /* The components mostly share one. */
+        residency->delta_bytes = max_u64(residency->delta_bytes, delta_bytes);
+    }
+}
+
 static void add_input(const Engine *engine, const Matrix *matrix, int reads, Demand *demand) {
     for (int i = 0; i < COMPONENT_COUNT; i++) {
         const Buffer *component = matrix->components[i];
@@ -26,10 +37,13 @@ static void add_input(const Engine *engine, const Matrix *matrix, int reads, Dem
         uint64_t bytes = buffer_bytes(component);
         demand->input_components++;
         demand->input_bytes += bytes;
+        demand->unmerged_bytes += buffer_is_deferred(component) ? bytes : 0;
         for (int position = 0; position < engine->device_count; position++) {
             const Device *device = &engine->devices[position];
             DeviceResidency *residency = &demand->residencies[position];
-            residency->missing_bytes += buffer_is_resident(component, device) ? 0 : bytes;
+            if (!buffer_is_resident(component, device)) {
+                add_missing(component, device, residency);
+            }
             residency->pinned_bytes += buffer_is_held(component, device) ? bytes : 0;
         }
     }
@@ -58,15 +72,16 @@ static void add_derived(void *residencies, const Device *device, const char *nam
 
 static void add_usage(const Engine *engine, const Graph *graph, const Usage *usage,
                       Demand *demand) {
-    demand->uses += (double)usage->jobs;
+    demand->uses += (double)usage->uses;
     demand->is_familiar_to_host = usage_is_familiar(usage, &engine->host);
     derived_visit(graph->matrix, add_derived, demand->residencies);
     for (int position = 0; position < engine->device_count; position++) {
         DeviceResidency *residency = &demand->residencies[position];
         bool has_run = usage_is_familiar(usage, &engine->devices[position]);
         residency->derived_bytes = has_run ? residency->derived_bytes : 0;
-        residency->is_familiar = has_run && (residency->derived_bytes > 0 ||
-                                             residency->missing_bytes < demand->input_bytes);
+        residency->is_familiar =
+            has_run && (residency->derived_bytes > 0 ||
+                        residency->missing_bytes - residency->merged_bytes < demand->input_bytes);
     }
 }
 

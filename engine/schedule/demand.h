@@ -6,6 +6,9 @@
 /* What one device has, or lacks, of the job's inputs. */
 typedef struct {
     uint64_t missing_bytes;
+    /* Of those, what it can merge from an older version, and the deltas that it needs for that. */
+    uint64_t merged_bytes;
+    uint64_t delta_bytes;
     uint64_t pinned_bytes;
     /* Plans and shards from earlier jobs of its kind, which it reads in place of the graph. */
     uint64_t derived_bytes;
@@ -26,6 +29,7 @@ typedef struct {
 
     int input_components;
     uint64_t input_bytes;
+    uint64_t unmerged_bytes; /* Of those, what the host has yet to merge. */
     DeviceResidency residencies[MAX_DEVICES];
 } Demand;
 

@@ -15,6 +15,10 @@ static const double GPU_PHASE_MS = 0.003;
 static const double CPU_PHASE_MS = 0.025;
 static const double ONE_CORE_MS_PER_ENTRY = 4e-6;
 
+/* Assumed too: merging a patched component, which is mostly copying it into fresh memory. */
+static const double GPU_MERGING_MS_PER_BYTE = 1e3 / 500e9;
+static const double CPU_MERGING_MS_PER_BYTE = 1e3 / 10e9;
+
 static double latency_ms(const Speed *speed) {
     return curve_at(&speed->running[WORKLOAD_SPMV], 0);
 }
@@ -55,7 +59,8 @@ Estimate estimate_on_host(const Node *node, const Demand *demand) {
     const Speed *speed = &node->rates->cpu;
     Estimate estimate = {
         .prepare_ms =
-            demand->is_familiar_to_host ? 0 : planning_ms(speed, demand, demand->cost.cpu_effort),
+            (double)demand->unmerged_bytes * CPU_MERGING_MS_PER_BYTE +
+            (demand->is_familiar_to_host ? 0 : planning_ms(speed, demand, demand->cost.cpu_effort)),
         .running_ms =
             stepping_ms(speed, demand, demand->cost.cpu_effort) +
             fmin(demand->further_phases * CPU_PHASE_MS, demand->cost.work * ONE_CORE_MS_PER_ENTRY),
@@ -87,14 +92,19 @@ static void add_device(const Node *node, const Demand *demand, int device, Estim
     bool is_split = estimate->device_count > 1 && demand->sharding == SHARDING_SPLIT;
     uint64_t missing =
         less(is_split ? estimate->input_bytes : residency->missing_bytes, residency->derived_bytes);
-    double prepare_ms = moving_ms(node, demand, missing);
+    uint64_t merged = is_split ? 0 : min_u64(residency->merged_bytes, missing);
+    uint64_t sent = missing - merged;
+    uint64_t moved = sent + (merged > 0 ? residency->delta_bytes : 0);
+    uint64_t merged_by_host = sent > 0 ? less(demand->unmerged_bytes, merged) : 0;
+    double prepare_ms = moving_ms(node, demand, moved) + (double)merged * GPU_MERGING_MS_PER_BYTE +
+                        (double)merged_by_host * CPU_MERGING_MS_PER_BYTE;
     if (!residency->is_familiar) {
         prepare_ms += planning_ms(&node->rates->gpu, demand, demand->cost.gpu_effort);
     }
     uint64_t pinned_by_others =
         less(capacity->pinned_bytes, is_split ? 0 : residency->pinned_bytes);
     estimate->prepare_ms = fmax(estimate->prepare_ms, prepare_ms);
-    estimate->bytes_to_move += missing;
+    estimate->bytes_to_move += moved;
     estimate->missing_bytes = max_u64(estimate->missing_bytes, missing);
     estimate->free_bytes = min_u64(estimate->free_bytes, less(capacity->budget, pinned_by_others));
 }

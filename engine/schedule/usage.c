@@ -6,7 +6,8 @@
 enum { USES_BEFORE_PLANNING = 3, MAX_DOUBLINGS = 5, HISTORY_SETS = 1024, HISTORY_WAYS = 8 };
 
 /* A graph has one entry for its counts, with no operation, and one for each operation that has run
- * on it, which says where. */
+ * on it, which says where. A patched version has an entry for its own counts, and shares the rest.
+ */
 typedef struct {
     uint64_t stamp;
     const Operation *operation;
@@ -38,28 +39,37 @@ void history_destroy(History *history) {
 }
 
 /* Under the lock, and valid until the next call. A new entry replaces its set's stalest. */
-static Usage *find_usage(History *history, const Graph *graph, const Operation *operation) {
-    if (!graph || graph->stamp == 0) {
+static Usage *find_usage(History *history, uint64_t stamp, const Operation *operation) {
+    if (stamp == 0) {
         history->scratch = (Usage){0};
         return &history->scratch;
     }
-    HistoryEntry *set = history->sets[scramble(graph->stamp ^ (uintptr_t)operation) % HISTORY_SETS];
+    HistoryEntry *set = history->sets[scramble(stamp ^ (uintptr_t)operation) % HISTORY_SETS];
     HistoryEntry *stalest = set;
     for (HistoryEntry *entry = set; entry < set + HISTORY_WAYS; entry++) {
-        if (entry->stamp == graph->stamp && entry->operation == operation) {
+        if (entry->stamp == stamp && entry->operation == operation) {
             entry->last_use = ++history->clock;
             return &entry->usage;
         }
         stalest = entry->last_use < stalest->last_use ? entry : stalest;
     }
-    *stalest = (HistoryEntry){graph->stamp, operation, .last_use = ++history->clock};
+    *stalest = (HistoryEntry){stamp, operation, .last_use = ++history->clock};
     return &stalest->usage;
+}
+
+static Usage *of_version(History *history, const Graph *graph) {
+    return find_usage(history, graph ? graph->stamp : 0, NULL);
+}
+
+static Usage *of_graph(History *history, const Graph *graph, const Operation *operation) {
+    return find_usage(history, graph ? graph_first_stamp(graph) : 0, operation);
 }
 
 Usage history_usage(History *history, const Job *job) {
     pthread_mutex_lock(&history->lock);
-    Usage usage = *find_usage(history, job_graph(job), NULL);
-    const Usage *of_operation = find_usage(history, job_graph(job), job->call.operation);
+    Usage usage = *of_version(history, job_graph(job));
+    usage.uses = of_graph(history, job_graph(job), NULL)->uses;
+    const Usage *of_operation = of_graph(history, job_graph(job), job->call.operation);
     memcpy(usage.is_familiar, of_operation->is_familiar, sizeof usage.is_familiar);
     usage.longest_walk = of_operation->longest_walk;
     pthread_mutex_unlock(&history->lock);
@@ -75,7 +85,8 @@ static void count_job(History *history, const Job *job) {
     const Graph *input = NULL;
     pthread_mutex_lock(&history->lock);
     for (int i = 0; (input = call_input(job->call, i)); i++) {
-        find_usage(history, input, NULL)->jobs++;
+        of_version(history, input)->jobs++;
+        of_graph(history, input, NULL)->uses++;
     }
     pthread_mutex_unlock(&history->lock);
 }
@@ -83,7 +94,7 @@ static void count_job(History *history, const Job *job) {
 /* A job that timed out has shown a depth too. */
 static void note_run(History *history, const Run *run, const Job *job, bool is_done) {
     pthread_mutex_lock(&history->lock);
-    Usage *usage = find_usage(history, job_graph(job), job->call.operation);
+    Usage *usage = of_graph(history, job_graph(job), job->call.operation);
     usage->longest_walk = max_u64(usage->longest_walk, run->longest_walk);
     usage->is_familiar[run->device->position - HOST_POSITION] |= is_done;
     for (int i = 1; is_done && i < run->stream_count; i++) {
@@ -108,7 +119,8 @@ bool history_execute(History *history, Run *run, const Job *job, Outcome *outcom
 
 void history_note_warmup(History *history, const Graph *graph) {
     pthread_mutex_lock(&history->lock);
-    Usage *usage = find_usage(history, graph, NULL);
+    of_graph(history, graph, NULL)->uses = 0;
+    Usage *usage = of_version(history, graph);
     usage->jobs = 0;
     usage->warmups++;
     pthread_mutex_unlock(&history->lock);
@@ -116,6 +128,6 @@ void history_note_warmup(History *history, const Graph *graph) {
 
 void history_ask_for_plans(History *history, const Graph *graph) {
     pthread_mutex_lock(&history->lock);
-    find_usage(history, graph, NULL)->plans_at_once = true;
+    of_version(history, graph)->plans_at_once = true;
     pthread_mutex_unlock(&history->lock);
 }

@@ -16,9 +16,13 @@ History *history_create(void);
 void history_destroy(History *history);
 
 typedef struct {
+    /* Of one version, since a plan serves no other. */
     uint64_t jobs; /* Of any operation, since the last warmup. */
     uint64_t warmups;
     bool plans_at_once;
+
+    /* These outlast patches, as the graph's place on a device does. */
+    uint64_t uses;                     /* Jobs since the last warmup. */
     bool is_familiar[MAX_DEVICES + 1]; /* See usage_is_familiar. */
     uint64_t longest_walk; /* The most phases that the job's operation has taken on the graph. */
 } Usage;

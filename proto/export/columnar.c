@@ -97,7 +97,7 @@ static const int64_t *integer_ids(Pool *pool, const Ids *ids, const uint32_t *in
     int64_t *integers = pool_allocate(pool, count, sizeof *integers);
     if (integers && ids && ids->kind == IDS_INTEGER) {
         for (uint64_t i = 0; i < count; i++) {
-            integers[i] = indices[i] < ids->count ? ids->integers[indices[i]] : 0;
+            integers[i] = indices[i] < ids->count ? ids_get(ids, indices[i]).integer : 0;
         }
     } else if (integers) {
         uint64_t first = ids ? ids->first : 0;

@@ -227,15 +227,39 @@ bool read_graph_request(Request *request, json_t *query, GraphRequest *parsed) {
            (!generates || settle_generator(parsed, request->error));
 }
 
+static const char *const PATCH_RULES[] = {[DUPLICATES_SUM] = "sum",
+                                          [DUPLICATES_MIN] = "min",
+                                          [DUPLICATES_MAX] = "max",
+                                          [DUPLICATES_LAST] = "last"};
+
+/* The graph settles the other options of a load. */
+static const Field ADDED_FILE_OPTIONS[] = {
+    {"duplicates", read_choice, IN_OPTIONS(duplicates), CHOICES(PATCH_RULES)},
+    {"if_version", read_count, IN_REQUEST(if_version)},
+    {"id_type", read_choice, IN_OPTIONS(id_type), CHOICES(ID_TYPE_NAMES)},
+    {"weight", read_column, IN_OPTIONS(weight)},
+    {"zeros", read_choice, IN_OPTIONS(zeros), CHOICES(ZEROS_NAMES)},
+    {0},
+};
+
+bool read_edges_query(Request *request, json_t *query, GraphRequest *parsed) {
+    *parsed = (GraphRequest){.if_version = NOT_GIVEN, .options = load_defaults()};
+    parsed->options.duplicates = DUPLICATES_LAST;
+    Input input = query_input(request, query);
+    return read_object(&input,
+                       (FieldGroup[]){{ADDED_FILE_OPTIONS, parsed}, {FILE_OPTIONS, parsed}, {0}});
+}
+
 static const Field PATCH_FIELDS[] = {
     {"add", read_edges, .offset = offsetof(PatchRequest, add)},
     {"remove", read_edges, .offset = offsetof(PatchRequest, remove)},
+    {"duplicates", read_choice, .offset = offsetof(PatchRequest, duplicates), CHOICES(PATCH_RULES)},
     {"if_version", read_integer, .offset = offsetof(PatchRequest, if_version)},
     {0},
 };
 
 bool read_patch_request(Request *request, PatchRequest *parsed) {
-    *parsed = (PatchRequest){.if_version = NOT_GIVEN};
+    *parsed = (PatchRequest){.duplicates = DUPLICATES_LAST, .if_version = NOT_GIVEN};
     Input input = body_input(request);
     return read_object(&input, (FieldGroup[]){{PATCH_FIELDS, parsed}, {0}});
 }

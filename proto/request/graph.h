@@ -29,10 +29,14 @@ bool read_graph_request(Request *request, json_t *query, GraphRequest *parsed);
 typedef struct {
     EdgeList add;
     EdgeList remove;
+    Duplicates duplicates;
     int64_t if_version; /* Or NOT_GIVEN. */
 } PatchRequest;
 
 bool read_patch_request(Request *request, PatchRequest *parsed);
+
+/* POST /v1/graphs/{name}/edges */
+bool read_edges_query(Request *request, json_t *query, GraphRequest *parsed);
 
 typedef struct {
     unsigned components; /* As graph_prefetch takes them. */

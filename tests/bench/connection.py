@@ -9,10 +9,13 @@ from urllib.parse import urlsplit
 CONTENT_LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
 
 
-def job_request(fields):
-    body = json.dumps(fields).encode()
-    head = f"POST /v1/jobs?wait=300 HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}"
+def body_request(method, route, body):
+    head = f"{method} {route} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}"
     return head.encode() + b"\r\n\r\n" + body
+
+
+def job_request(fields):
+    return body_request("POST", "/v1/jobs?wait=300", json.dumps(fields).encode())
 
 
 def get_request(route):

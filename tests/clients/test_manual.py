@@ -101,7 +101,7 @@ def test_the_communities_guide(follow, tmp_path, corpus):
     follow("docs/guides/communities.md")
 
 
-@pytest.mark.parametrize("page", ["docs/semirings.md", "docs/clients.md"])
+@pytest.mark.parametrize("page", ["docs/semirings.md", "docs/changes.md", "docs/clients.md"])
 def test_a_page_of_examples(follow, page):
     assert follow(page)
 

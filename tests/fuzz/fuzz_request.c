@@ -19,7 +19,7 @@ static void patch_graph(Run *run, Request *request, const char *name) {
         return;
     }
     const Graph *graph = request_find(request, name);
-    if (change_from_lists(run, graph, parsed.add, parsed.remove, DUPLICATES_LAST, &change)) {
+    if (change_from_lists(run, graph, parsed.add, parsed.remove, parsed.duplicates, &change)) {
         examine(run, change_apply(run, graph, &change));
     }
 }

@@ -154,8 +154,9 @@ void report_columns(Loader *loader, const Layout *layout, const Record *first) {
     for (int column = 0; column < (int)max_u64(layout->names.count, first->count); column++) {
         loader_name_column(loader, column_label(&layout->names, column).text);
     }
-    if (layout->unread_numbers != NO_COLUMN && !loader->weighted && loader->type == TYPE_AUTO &&
-        loader->options->duplicates != DUPLICATES_SUM) {
+    bool asks_for_ones = loader->type != TYPE_AUTO || loader->options->duplicates == DUPLICATES_SUM;
+    if (layout->unread_numbers != NO_COLUMN && !loader->weighted &&
+        (!asks_for_ones || loader->options->is_for_patch)) {
         report_text(report, UNREAD_NUMBERS_FACT,
                     column_label(&layout->names, layout->unread_numbers).text);
     }

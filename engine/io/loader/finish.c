@@ -140,7 +140,8 @@ static Matrix *build_matrix(Loader *loader, const Ids *row_ids, const Ids *col_i
                         .type = type_of_graph(loader),
                         .mirror = loader->mirrored || (!directed && !in_two_steps),
                         .duplicates = by_default ? format_rule : loader->options->duplicates,
-                        .repeats_may_count = true};
+                        .repeats_may_count = true,
+                        .sums_are_checked = loader->options->is_for_patch};
     if (type_is_complex(shape.type) &&
         (shape.duplicates == DUPLICATES_MIN || shape.duplicates == DUPLICATES_MAX)) {
         fail(&run->error, STATUS_INVALID,

@@ -37,7 +37,7 @@ static void make_notes(const Graph *graph, SnapshotNotes *notes) {
     }
 }
 
-static const Ids *id_set(const Graph *graph, int set) {
+static Ids *id_set(const Graph *graph, int set) {
     return set == COLUMN_IDS ? graph->col_ids : set == ROW_IDS ? graph->row_ids : graph->labels;
 }
 
@@ -53,7 +53,7 @@ static StoredIds describe_ids(const Graph *graph, int set) {
         .count = ids->count,
         .declared = ids->by_position ? COUNT_OF_POSITIONS : ids->declared,
         .first = ids->kind == IDS_RANGE ? ids->first : 0,
-        .text_bytes = ids->kind == IDS_TEXT ? ids->text_offsets[ids->count] : 0,
+        .text_bytes = ids_text_bytes(ids),
     };
 }
 
@@ -142,16 +142,17 @@ static bool write_record_section(SnapshotFile *file, const RecordType *record) {
     return write_section(file, SECTION_RECORD, fields, record->count * sizeof *fields);
 }
 
-/* Of an array other than the notes. It may fail the run. */
-static const void *array_data(Run *run, const Graph *graph, int array) {
+/* Of an array other than the notes. It may fail the run. `flat` holds each set of ids that has been
+ * asked for. */
+static const void *array_data(Run *run, const Graph *graph, int array, Ids *flat[ID_SETS]) {
     if (array >= ARRAY_FIRST_COMPONENT) {
         Component component = STORED_COMPONENTS[array - ARRAY_FIRST_COMPONENT];
         return buffer_read(run, graph->matrix->components[component]);
     }
     int set = (array - ARRAY_FIRST_IDS) / 2;
-    const Ids *ids = id_set(graph, set);
-    if (ids->kind == IDS_INTEGER) {
-        return ids->integers;
+    const Ids *ids = flat[set] = flat[set] ? flat[set] : ids_flatten(run, id_set(graph, set));
+    if (!ids || ids->kind == IDS_INTEGER) {
+        return ids ? ids->integers : NULL;
     }
     return array == array_of_ids(set) ? (const void *)ids->text_offsets : ids->text;
 }
@@ -166,12 +167,17 @@ bool write_contents(SnapshotFile *file, const Graph *graph) {
     bool done = block_write(file, &opening, sizeof opening) &&
                 write_matrix_section(file, &header) &&
                 (!graph->record || write_record_section(file, graph->record));
+    Ids *flat[ID_SETS] = {0};
     for (int array = 0; done && array < ARRAY_COUNT; array++) {
         uint64_t bytes = 0;
         if (stored_array(&header, array, &bytes)) {
-            const void *data = array == ARRAY_NOTES ? notes.text : array_data(run, graph, array);
+            const void *data =
+                array == ARRAY_NOTES ? notes.text : array_data(run, graph, array, flat);
             done = !failed(&run->error) && write_section(file, array, data, bytes);
         }
+    }
+    for (int set = 0; set < ID_SETS; set++) {
+        ids_release(flat[set]);
     }
     return done && (!graph->table || write_table_sections(file, graph->table)) &&
            write_section(file, SECTION_END, "", 0);

@@ -13,6 +13,7 @@ from project.against_pandas import check_against_pandas
 
 from .crowd import run_crowd, two_of_five
 from .node import ROOM_FOR_TWO, Node, row_sums
+from .patching import SHAPES, run_series
 
 pytestmark = pytest.mark.skipif(
     not is_stand_in(BINARY), reason="needs the CUDA stand-in: make memory-test"
@@ -142,6 +143,12 @@ def test_a_graph_is_managed_wherever_it_comes_from(tmp_path, make):
         assert "was not prefetched" in node.log
     with unified("--data-dir", tmp_path) as node:
         assert sums(node, "g", "gpu") == sums(node, "g", "cpu")
+
+
+def test_any_series_of_patches_gives_a_fresh_load():
+    with unified() as node:
+        for shape in SHAPES[1::3]:
+            run_series(node, "g", shape, rounds=6)
 
 
 def test_managed_memory_counts_against_the_hosts_budget():

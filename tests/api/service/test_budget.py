@@ -107,13 +107,18 @@ def test_a_query_has_a_bounded_number_of_parameters(http):
     refused(http.get(f"/v1/jobs?{query}"), 400, "bad_request", "64 parameters")
 
 
+def reload_with_new_ids(daemon, count):
+    """A patch would share the old ids."""
+    daemon.load("star", STAR + "".join(f"hub v{number}\n" for number in range(count)), replace=True)
+
+
 def test_results_that_hold_old_ids_give_way(serve):
     daemon = serve("--host-memory", "24M")
     current = daemon.job(**QUICK)["id"]
     daemon.load("star", STAR)
     ids = []
     for number in range(20):
-        answer(daemon.http.patch("/v1/graphs/star", json={"add": [["hub", f"v{number}"]]}), 200)
+        reload_with_new_ids(daemon, number + 1)
         ids.append(daemon.job(op="spmv", a="star", x=1)["id"])
     refused(daemon.http.get(f"/v1/jobs/{ids[0]}"), 404, "not_found")
     assert metrics_of(daemon)["kept_results"] > 5, "only as many go as must"
@@ -127,7 +132,7 @@ def test_a_result_that_is_being_paged_stays_though_its_ids_are_old(serve):
     paged, unread = (daemon.job(op="copy", a="star", limit=0)["id"] for _ in range(2))
     for number in range(20):
         answer(daemon.http.get(f"/v1/jobs/{paged}/result?offset={number}&limit=1"), 200)
-        answer(daemon.http.patch("/v1/graphs/star", json={"add": [["hub", f"v{number}"]]}), 200)
+        reload_with_new_ids(daemon, number + 1)
         daemon.job(op="spmv", a="star", x=1)
     refused(daemon.http.get(f"/v1/jobs/{unread}"), 404, "not_found")
     hollow = b"[" + b"{}," * 200_000 + b"{}]"

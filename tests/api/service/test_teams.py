@@ -108,6 +108,7 @@ def requests_about(prefix):
             edges | {"params": {"ids_from": graph}, "name": "ads.new"},
         ],
         ("PATCH", "/v1/graphs/{name}"): [{"json": {"remove": [[1, 2]]}}],
+        ("POST", "/v1/graphs/{name}/edges"): [edges],
         ("POST", "/v1/graphs/{name}/entries"): [{"json": {}}],
         ("POST", "/v1/graphs/{name}/prefetch"): [{"json": {"pin": True}}],
         ("POST", "/v1/graphs/{name}/multiply"): [{"content": npy([1, 2, 3])}],

@@ -1,4 +1,4 @@
-"""Loading a large Matrix Market file, and patching a graph."""
+"""Loading a large Matrix Market file, and what a patch writes."""
 
 import re
 import shutil
@@ -15,8 +15,7 @@ from tests.api.harness import ROOT, answer
 from ..bench import stopwatch
 from ..graphs import KRON22
 from ..rows import Case, Row
-
-PATCH_EDGES = 1000
+from .changes import PATCH_EDGES
 
 
 @dataclass
@@ -33,7 +32,6 @@ def cases(bench):
     yield Case(f"files/load-memory/{kron}", partial(load_memory, bench, kron), {"at_most": 4})
     for name, cost in [("time", "ms"), ("memory", "peak_bytes")]:
         yield Case(f"files/tenfold-{name}", partial(tenfold, bench, kron, cost), {"at_most": 12})
-    yield Case(f"files/patch/{kron}", partial(patch, bench, kron), {"at_most": 300})
     for cost, unit, most in [("syncs", "syncs", 1), ("written", "KiB", 256)]:
         measure = partial(durable_patch, bench, kron, cost, unit)
         yield Case(f"files/durable-patch-{cost}/{kron}", measure, {"at_most": most})
@@ -82,26 +80,6 @@ def tenfold(bench, recipe, cost):
     growth = getattr(large, cost) / getattr(small, cost)
     entries_growth = large.graph["entries"] / small.graph["entries"]
     return Row([growth * 10 / entries_growth], "the exported graph", "x")
-
-
-def patch(bench, recipe):
-    """Adds random edges and removes them again, three times over."""
-    times = []
-    with bench.fresh_graph(recipe) as graph:
-        route = f"/v1/graphs/{graph['name']}"
-        for seed in range(3):
-            edges = (
-                np.random.default_rng(seed).integers(1, graph["rows"], (PATCH_EDGES, 2)).tolist()
-            )
-            counts = []
-            for change in ("add", "remove"):
-                ms, response = stopwatch(
-                    partial(bench.daemon.http.patch, route, json={change: edges})
-                )
-                times.append(ms)
-                counts.append(answer(response, 200)["edges"])
-            assert counts[0] - counts[1] == len({frozenset(edge) for edge in edges})
-    return Row(times, "the change in the number of edges")
 
 
 def sync_counter(folder):

@@ -1,0 +1,281 @@
+/* A change's edges are given the next version's indices, sorted, and looked up in the current one.
+ * Nothing here takes time that grows with the graph, but for its searches. */
+#include "engine/graph/edits.h"
+
+#include "engine/base/radix_sort.h"
+#include "engine/device/memory.h"
+#include "engine/ops/ops.h"
+
+enum { STEPS_PER_LOOKUP = 64, PART_KEYS = 128 };
+
+/* The key of a removal that names a vertex which the graph lacks. */
+static const uint64_t NO_KEY = UINT64_MAX;
+
+/* The payload of a removal's key. That of an addition is its slot in the change. */
+static const uint64_t REMOVAL = NO_SLOT;
+
+void edits_free(Edits *edits) {
+    ids_release(edits->rows.ids);
+    ids_release(edits->cols.ids);
+    memory_free(edits->rows.inserted_at);
+    memory_free(edits->cols.inserted_at);
+    memory_free(edits->edits);
+    memory_free(edits->values);
+}
+
+/* For each id of one side of a change, its index in the graph or NO_INDEX. */
+typedef struct {
+    const Ids *ids;
+    uint32_t *indices;
+} SideMap;
+
+typedef struct {
+    SideMap rows;
+    SideMap cols; /* It may share the rows' indices. */
+} PartMap;
+
+static void part_map_free(PartMap *map) {
+    memory_free(map->cols.indices == map->rows.indices ? NULL : map->cols.indices);
+    memory_free(map->rows.indices);
+}
+
+static SideMap map_side(Run *run, const Ids *ids, const Ids *to) {
+    uint32_t *indices = memory_allocate(run, ids->count, sizeof *indices);
+    uint32_t count = indices ? ids->count : 0;
+#pragma omp parallel for num_threads(run_threads(run, count *ids_search_steps(to)))
+    for (uint32_t i = 0; i < count; i++) {
+        indices[i] = ids_find(to, ids_get(ids, i));
+    }
+    return (SideMap){ids, indices};
+}
+
+static bool map_part(Run *run, const Graph *part, const Ids *rows, const Ids *cols, bool has_sides,
+                     PartMap *map) {
+    if (part) {
+        map->rows = map_side(run, part->row_ids, rows);
+        map->cols = part->row_ids == part->col_ids && !has_sides
+                        ? map->rows
+                        : map_side(run, part->col_ids, cols);
+    }
+    return !failed(&run->error);
+}
+
+/* Lists the ids that were not found if `items` is given, and counts them. */
+static size_t list_unknown(const SideMap *sides, int side_count, Id *items) {
+    size_t count = 0;
+    for (const SideMap *side = sides; side < sides + side_count; side++) {
+        for (uint32_t i = 0; side->ids && i < side->ids->count; i++) {
+            if (side->indices[i] == NO_INDEX && items) {
+                items[count] = ids_get(side->ids, i);
+            }
+            count += side->indices[i] == NO_INDEX;
+        }
+    }
+    return count;
+}
+
+/* With one more, an array's rows would become ids, and meet other graphs out of step. */
+static bool check_positions_stay(Run *run, const Ids *old, const Axis *axis) {
+    return !old->by_position || axis->inserted.count == 0 ||
+           fail(&run->error, STATUS_INVALID,
+                "the graph is an array whose rows match by position, so a patch cannot add one; "
+                "load it with `ids_from`");
+}
+
+static bool check_may_join(Run *run, const Ids *old, IdList unknown) {
+    for (size_t i = 0; old->kind != IDS_TEXT && old->count > 0 && i < unknown.count; i++) {
+        int64_t integer = 0;
+        if (!id_as_integer(unknown.items[i], &integer)) {
+            return fail(&run->error, STATUS_INVALID,
+                        "an edge has the id %s, but the graph's ids are integers; load it with "
+                        "id_type=text to mix them",
+                        id_quote(unknown.items[i]).text);
+        }
+    }
+    return true;
+}
+
+static void renumber_side(Run *run, SideMap side, const Axis *axis) {
+#pragma omp parallel for num_threads(run_threads(run, side.ids->count *ids_search_steps(axis->ids)))
+    for (uint32_t i = 0; i < side.ids->count; i++) {
+        side.indices[i] = side.indices[i] == NO_INDEX
+                              ? ids_find(axis->ids, ids_get(side.ids, i))
+                              : insertions_renumber(axis->inserted, side.indices[i]);
+    }
+}
+
+/* Takes in the ids that these sides did not find, and maps the sides to the grown axis. */
+static bool grow_axis(Run *run, Ids *old, const SideMap *sides, int side_count, Axis *axis) {
+    size_t count = list_unknown(sides, side_count, NULL);
+    if (count == 0) {
+        axis->ids = ids_retain(old);
+        return true;
+    }
+    SCOPED_MEMORY Id *items = memory_allocate(run, count, sizeof *items);
+    IdList unknown = {items, items ? list_unknown(sides, side_count, items) : 0};
+    SCOPED_IDS *fresh =
+        items && check_may_join(run, old, unknown) ? ids_from_list(run, unknown) : NULL;
+    axis->inserted_at = fresh ? memory_allocate(run, fresh->count, sizeof(uint32_t)) : NULL;
+    axis->ids = axis->inserted_at ? ids_insert(run, old, fresh, axis->inserted_at) : NULL;
+    if (!axis->ids) {
+        return false;
+    }
+    axis->inserted = (Insertions){axis->inserted_at, fresh->count};
+    for (int i = 0; i < side_count; i++) {
+        renumber_side(run, sides[i], axis);
+    }
+    return true;
+}
+
+static bool grow_axes(Run *run, const Graph *graph, bool has_sides, PartMap added, Edits *edits) {
+    if (has_sides) {
+        return grow_axis(run, graph->row_ids, &added.rows, 1, &edits->rows) &&
+               grow_axis(run, graph->col_ids, &added.cols, 1, &edits->cols);
+    }
+    SideMap both[] = {added.rows, added.cols};
+    int side_count = added.cols.indices == added.rows.indices ? 1 : 2;
+    if (!grow_axis(run, graph->row_ids, both, side_count, &edits->rows)) {
+        return false;
+    }
+    edits->cols = (Axis){.ids = ids_retain(edits->rows.ids), .inserted = edits->rows.inserted};
+    return true;
+}
+
+static void list_keys(Run *run, const View *part, PartMap map, bool removes, KeyArrays listed) {
+#pragma omp parallel for schedule(dynamic, 4096) num_threads(run_threads(run, part->slots))
+    for (uint32_t position = 0; position < part->stored_rows; position++) {
+        uint32_t row = map.rows.indices[view_row_at(part, position)];
+        Span span = view_stored_row(part, position);
+        for (uint64_t slot = span.begin; slot < span.end; slot++) {
+            uint32_t col = map.cols.indices[part->indices[slot]];
+            listed.keys[slot] = row == NO_INDEX || col == NO_INDEX ? NO_KEY : entry_key(row, col);
+            listed.payloads[slot] = removes ? REMOVAL : slot;
+        }
+    }
+}
+
+/* The sorted keys of a change, in which a removal comes before an addition of the same entry. */
+typedef struct {
+    KeyArrays sorted;
+    uint64_t count;
+    View added;
+    Duplicates duplicates;
+} ChangeKeys;
+
+/* Leaves an edit with neither entry where nothing changes. False for a sum that cannot be kept. */
+static bool resolve_key(const ChangeKeys *change, uint64_t i, DeltaSearch *current, Edits *edits) {
+    const uint64_t *keys = change->sorted.keys;
+    Edit *edit = &edits->edits[i];
+    *edit = (Edit){.row = (uint32_t)(keys[i] >> 32), .col = (uint32_t)keys[i]};
+    if (keys[i] == NO_KEY || (i + 1 < change->count && keys[i + 1] == keys[i])) {
+        return true;
+    }
+    FoundEntry found =
+        delta_search(current, edits->rows.inserted, edits->cols.inserted, edit->row, edit->col);
+    uint64_t payload = change->sorted.payloads[i];
+    bool adds = payload != REMOVAL;
+    Scalar value = adds ? view_value(&change->added, payload) : scalar_zero(current->base->type);
+    bool was_removed = i > 0 && keys[i - 1] == keys[i];
+    if (adds && found.exists && !was_removed) {
+        Scalar given = value;
+        value = found.value;
+        if (!duplicates_merge(change->duplicates, &value, given)) {
+            return false;
+        }
+    }
+    if (!(adds && found.exists && scalar_same_bits(value, found.value))) {
+        edit->slot = found.slot;
+        edit->had_entry = found.exists;
+        edit->has_entry = adds;
+        scalar_store(value, edits->values, i);
+    }
+    return true;
+}
+
+static bool resolve_keys(Run *run, const ChangeKeys *change, const DeltaSearch *current,
+                         Edits *edits) {
+    uint64_t refused = UINT64_MAX;
+#pragma omp parallel for schedule(dynamic) reduction(min                                           \
+                                                     : refused)                                    \
+    num_threads(run_threads(run, change->count *STEPS_PER_LOOKUP))
+    for (uint64_t begin = 0; begin < change->count; begin += PART_KEYS) {
+        DeltaSearch search = *current;
+        for (uint64_t i = begin; i < min_u64(begin + PART_KEYS, change->count); i++) {
+            refused = resolve_key(change, i, &search, edits) ? refused : min_u64(refused, i);
+        }
+    }
+    if (refused == UINT64_MAX) {
+        return run_continues(run);
+    }
+    const Edit *edit = &edits->edits[refused];
+    return change_refuse_sum(run, ids_get(edits->rows.ids, edit->row),
+                             ids_get(edits->cols.ids, edit->col), current->base->type);
+}
+
+/* Keeps the edits that do something, and gives them their shifts. */
+static void close_up(const Graph *graph, uint64_t listed, Edits *edits) {
+    size_t value_size = type_size(graph->matrix->type);
+    int64_t shift = 0;
+    for (uint64_t i = 0; i < listed; i++) {
+        Edit edit = edits->edits[i];
+        if (!edit.had_entry && !edit.has_entry) {
+            continue;
+        }
+        int gain = (int)edit.has_entry - (int)edit.had_entry;
+        bool counts_as_edge = graph->directed || edit.col <= edit.row;
+        edits->added += counts_as_edge && gain > 0;
+        edits->removed += counts_as_edge && gain < 0;
+        edits->loops_gained += edit.row == edit.col ? gain : 0;
+        edit.shift = shift;
+        shift += gain;
+        if (edits->count < i) {
+            value_copy(edits->values, edits->count, edits->values, i, value_size);
+        }
+        edits->edits[edits->count++] = edit;
+    }
+    edits->edits[edits->count] = closing_edit(shift);
+}
+
+/* Leaves the view empty if there is no such part. */
+static bool open_part(Run *run, const Graph *part, Matrix **compressed, View *view) {
+    *compressed = part ? matrix_as_compressed(run, part->matrix) : NULL;
+    return !part || (*compressed && matrix_view(run, *compressed, READ_ENTRIES, view));
+}
+
+bool edits_of_change(Run *run, const Graph *graph, const Change *change, const DeltaSearch *current,
+                     Edits *edits) {
+    bool has_sides = graph_is_bipartite(graph);
+    CLEANUP(part_map_free) PartMap added_map = {0};
+    CLEANUP(part_map_free) PartMap removed_map = {0};
+    SCOPED_MATRIX *added = NULL;
+    SCOPED_MATRIX *removed = NULL;
+    View removals = {0};
+    ChangeKeys keys = {.duplicates = change->duplicates};
+    if (!map_part(run, change->added, graph->row_ids, graph->col_ids, has_sides, &added_map) ||
+        !grow_axes(run, graph, has_sides, added_map, edits) ||
+        !check_positions_stay(run, graph->row_ids, &edits->rows) ||
+        !check_positions_stay(run, graph->col_ids, &edits->cols) ||
+        !map_part(run, change->removed, edits->rows.ids, edits->cols.ids, has_sides,
+                  &removed_map) ||
+        !open_part(run, change->added, &added, &keys.added) ||
+        !open_part(run, change->removed, &removed, &removals)) {
+        return false;
+    }
+    uint64_t count = keys.count = removals.slots + keys.added.slots;
+    SCOPED_MEMORY uint64_t *room = memory_allocate(run, count, 4 * sizeof *room);
+    edits->edits = memory_allocate(run, count + 1, sizeof(Edit));
+    edits->values = memory_allocate(run, count, type_size(graph->matrix->type));
+    if (failed(&run->error)) {
+        return false;
+    }
+    KeyArrays listed = {room, room + count};
+    list_keys(run, &removals, removed_map, true, listed);
+    list_keys(run, &keys.added, added_map, false,
+              (KeyArrays){listed.keys + removals.slots, listed.payloads + removals.slots});
+    keys.sorted = radix_sort(listed, (KeyArrays){room + 2 * count, room + 3 * count}, count, 64);
+    if (!resolve_keys(run, &keys, current, edits)) {
+        return false;
+    }
+    close_up(graph, count, edits);
+    return true;
+}

@@ -1,0 +1,28 @@
+/* What a change does to a graph's vertices, and to each of its entries. For patch.c. */
+#pragma once
+
+#include "engine/graph/change.h"
+#include "engine/matrix/delta_search.h"
+
+/* The rows or the columns of the next version. */
+typedef struct {
+    Ids *ids;
+    uint32_t *inserted_at;
+    Insertions inserted; /* The same, with its count. */
+} Axis;
+
+typedef struct {
+    Axis rows;
+    Axis cols;
+    uint64_t count; /* Only edits that change something. */
+    Edit *edits;
+    void *values;
+    uint64_t added; /* Edges. */
+    uint64_t removed;
+    int64_t loops_gained;
+} Edits;
+
+/* `current` searches the graph's matrix. The caller frees `edits`, which starts zeroed. */
+bool edits_of_change(Run *run, const Graph *graph, const Change *change, const DeltaSearch *current,
+                     Edits *edits);
+void edits_free(Edits *edits);

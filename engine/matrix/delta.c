@@ -1,0 +1,260 @@
+#include "engine/matrix/delta.h"
+
+#include "engine/device/memory.h"
+
+enum { PART_EDITS = 8192, STEPS_PER_EDIT = 4 };
+
+Delta *delta_retain(Delta *delta) {
+    if (delta) {
+        __atomic_add_fetch(&delta->references, 1, __ATOMIC_RELAXED);
+    }
+    return delta;
+}
+
+void delta_release(Delta *delta) {
+    while (delta && __atomic_sub_fetch(&delta->references, 1, __ATOMIC_ACQ_REL) == 0) {
+        Delta *earlier = delta->earlier;
+        buffer_release(delta->edits);
+        buffer_release(delta->values);
+        buffer_release(delta->rows);
+        buffer_release(delta->cols);
+        memory_free(delta);
+        delta = earlier;
+    }
+}
+
+static size_t value_size_of(const DeltaView *view) {
+    return type_size(view->origin.iso_value.type);
+}
+
+/* The arrays of a delta that is being made. */
+typedef struct {
+    Edit *edits;
+    void *values;
+    uint32_t *rows;
+    uint32_t *cols;
+} DeltaArrays;
+
+/* No other run can see the buffer until its delta is done, so it is shared before it is filled. */
+static void *allocate_array(Run *run, Buffer **buffer, uint64_t count, size_t size) {
+    *buffer = buffer_create(run, count, size);
+    void *data = *buffer ? buffer_data(*buffer) : NULL;
+    return buffer_share(run, *buffer) ? data : NULL;
+}
+
+/* With the origin and the counts of `shape`. */
+static Delta *allocate_delta(Run *run, DeltaView shape, DeltaArrays *arrays) {
+    SCOPED_DELTA *delta = memory_zeroed(run, 1, sizeof *delta);
+    if (!delta) {
+        return NULL;
+    }
+    delta->references = 1;
+    *arrays = (DeltaArrays){
+        .edits = allocate_array(run, &delta->edits, shape.count + 1, sizeof(Edit)),
+        .values = allocate_array(run, &delta->values, shape.count, value_size_of(&shape)),
+    };
+    if (shape.rows.count > 0) {
+        arrays->rows = allocate_array(run, &delta->rows, shape.rows.count, sizeof(uint32_t));
+    }
+    if (shape.cols.count > 0) {
+        arrays->cols = allocate_array(run, &delta->cols, shape.cols.count, sizeof(uint32_t));
+    }
+    delta->host = (DeltaView){shape.origin,
+                              shape.count,
+                              arrays->edits,
+                              arrays->values,
+                              {arrays->rows, shape.rows.count},
+                              {arrays->cols, shape.cols.count}};
+    return failed(&run->error) ? NULL : delta_retain(delta);
+}
+
+Delta *delta_create(Run *run, const DeltaView *view) {
+    DeltaArrays arrays;
+    Delta *delta = allocate_delta(run, *view, &arrays);
+    if (delta) {
+        memcpy(arrays.edits, view->edits, (view->count + 1) * sizeof(Edit));
+        memcpy(arrays.values, view->values, view->count * value_size_of(view));
+        insertions_join((Insertions){0}, view->rows, arrays.rows);
+        insertions_join((Insertions){0}, view->cols, arrays.cols);
+    }
+    return delta;
+}
+
+/* A place in the edits of two deltas, and in those that are joined of them. */
+typedef struct {
+    uint64_t earlier;
+    uint64_t later;
+    uint64_t joined;
+} JoinPlace;
+
+static Edit renumbered(Edit edit, const DeltaView *by) {
+    edit.row = insertions_renumber(by->rows, edit.row);
+    edit.col = insertions_renumber(by->cols, edit.col);
+    return edit;
+}
+
+static uint64_t key_of(Edit edit) {
+    return entry_key(edit.row, edit.col);
+}
+
+/* How many edits come before the key, once they are renumbered. */
+static uint64_t edits_below(const DeltaView *delta, const DeltaView *by, uint64_t key) {
+    uint64_t low = 0;
+    for (uint64_t high = delta->count; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        if (key_of(renumbered(delta->edits[middle], by)) < key) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+/* The parts are even in the longer of the two. */
+static JoinPlace start_of_part(const DeltaView *earlier, const DeltaView *later, uint64_t part) {
+    uint64_t first = part * PART_EDITS;
+    if (part == 0) {
+        return (JoinPlace){0};
+    }
+    if (first >= max_u64(earlier->count, later->count)) {
+        return (JoinPlace){.earlier = earlier->count, .later = later->count};
+    }
+    uint64_t key = key_of(earlier->count > later->count ? renumbered(earlier->edits[first], later)
+                                                        : later->edits[first]);
+    const DeltaView unchanged = {0};
+    return (JoinPlace){.earlier = edits_below(earlier, later, key),
+                       .later = edits_below(later, &unchanged, key)};
+}
+
+/* Returns how many edits the part leaves, and writes them if there are arrays. */
+static uint64_t join_part(DeltaView earlier, DeltaView later, JoinPlace at, JoinPlace end,
+                          DeltaArrays arrays) {
+    size_t value_size = value_size_of(&later);
+    uint64_t count = 0;
+    while (at.earlier < end.earlier || at.later < end.later) {
+        Edit first = earlier.edits[at.earlier];
+        Edit second = later.edits[at.later];
+        first = at.earlier < earlier.count ? renumbered(first, &later) : first;
+        bool takes_first = key_of(first) <= key_of(second);
+        bool takes_second = key_of(second) <= key_of(first);
+        Edit joined = takes_first ? first : second;
+        joined.slot = takes_first ? first.slot : second.slot - (uint64_t)first.shift;
+        joined.has_entry = takes_second ? second.has_entry : first.has_entry;
+        joined.shift = first.shift + second.shift;
+        bool matters = joined.had_entry || joined.has_entry;
+        if (matters && arrays.edits) {
+            arrays.edits[at.joined + count] = joined;
+            value_copy(arrays.values, at.joined + count,
+                       takes_second ? later.values : earlier.values,
+                       takes_second ? at.later : at.earlier, value_size);
+        }
+        count += matters;
+        at.earlier += takes_first;
+        at.later += takes_second;
+    }
+    return count;
+}
+
+/* Of the two themselves, whatever they lie on. */
+static Delta *join(Run *run, const DeltaView *earlier, const DeltaView *later) {
+    uint64_t parts = divide_up(max_u64(earlier->count, later->count), PART_EDITS);
+    SCOPED_MEMORY JoinPlace *starts = memory_allocate(run, parts + 1, sizeof *starts);
+    if (!starts) {
+        return NULL;
+    }
+    int threads = run_threads(run, (earlier->count + later->count) * STEPS_PER_EDIT);
+    starts[0] = (JoinPlace){0};
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (uint64_t part = 0; part < parts; part++) {
+        JoinPlace end = start_of_part(earlier, later, part + 1);
+        end.joined =
+            join_part(*earlier, *later, start_of_part(earlier, later, part), end, (DeltaArrays){0});
+        starts[part + 1] = end;
+    }
+    for (uint64_t part = 0; part < parts; part++) {
+        starts[part + 1].joined += starts[part].joined;
+    }
+    DeltaView shape = {.origin = earlier->origin,
+                       .count = starts[parts].joined,
+                       .rows.count = earlier->rows.count + later->rows.count,
+                       .cols.count = earlier->cols.count + later->cols.count};
+    DeltaArrays arrays;
+    Delta *joined = allocate_delta(run, shape, &arrays);
+    if (!joined) {
+        return NULL;
+    }
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (uint64_t part = 0; part < parts; part++) {
+        join_part(*earlier, *later, starts[part], starts[part + 1], arrays);
+    }
+    arrays.edits[shape.count] =
+        closing_edit(earlier->edits[earlier->count].shift + later->edits[later->count].shift);
+    insertions_join(earlier->rows, later->rows, arrays.rows);
+    insertions_join(earlier->cols, later->cols, arrays.cols);
+    return joined;
+}
+
+/* Never 0, so that empty deltas are joined too. */
+static uint64_t own_size(const Delta *delta) {
+    return 1 + delta->host.count + delta->host.rows.count + delta->host.cols.count;
+}
+
+static bool join_below(Run *run, Delta **top, const Delta *below) {
+    Delta *joined = join(run, &below->host, &(*top)->host);
+    delta_release(*top);
+    *top = joined;
+    return joined != NULL;
+}
+
+Delta *delta_push(Run *run, Delta *stack, Delta *delta) {
+    SCOPED_DELTA *top = delta_retain(delta);
+    for (; stack && own_size(stack) < 2 * own_size(top); stack = stack->earlier) {
+        if (!join_below(run, &top, stack)) {
+            return NULL;
+        }
+    }
+    if (!stack) {
+        return delta_retain(top);
+    }
+    Delta *pushed = memory_allocate(run, 1, sizeof *pushed);
+    if (pushed) {
+        *pushed = (Delta){.references = 1,
+                          .earlier = delta_retain(stack),
+                          .host = top->host,
+                          .edits = buffer_retain(top->edits),
+                          .values = buffer_retain(top->values),
+                          .rows = buffer_retain(top->rows),
+                          .cols = buffer_retain(top->cols)};
+    }
+    return pushed;
+}
+
+Delta *delta_flatten(Run *run, Delta *stack) {
+    Delta *flat = delta_retain(stack);
+    for (const Delta *below = stack->earlier; flat && below; below = below->earlier) {
+        join_below(run, &flat, below);
+    }
+    return flat;
+}
+
+uint64_t delta_size(const Delta *stack) {
+    uint64_t size = 0;
+    for (; stack; stack = stack->earlier) {
+        size += own_size(stack);
+    }
+    return size;
+}
+
+uint64_t delta_bytes(const Delta *stack) {
+    return stack ? delta_size(stack) * (sizeof(Edit) + value_size_of(&stack->host)) : 0;
+}
+
+bool delta_view(Run *run, const Delta *delta, bool reads_values, DeltaView *view) {
+    *view = delta->host;
+    view->edits = buffer_read(run, delta->edits);
+    view->values = reads_values ? buffer_read(run, delta->values) : NULL;
+    view->rows.at = delta->rows ? buffer_read(run, delta->rows) : NULL;
+    view->cols.at = delta->cols ? buffer_read(run, delta->cols) : NULL;
+    return !failed(&run->error);
+}
