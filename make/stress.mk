@@ -55,6 +55,8 @@ FUZZED_OBJECTS := $(patsubst %,$(BUILD)/fuzz/obj/%.o,$(FUZZED_SOURCES) tests/fuz
 UNFUZZED_OBJECTS := $(filter-out $(call objects,$(FUZZED_SOURCES)),$(PROTO_OBJECTS))
 
 FUZZ_SEEDS_snapshot := tests/data/version-1 tests/data/version-2
+# Room for several records.
+FUZZ_BYTES_snapshot := 8192
 
 .PRECIOUS: $(BUILD)/fuzz/obj/%.c.o $(BUILD)/fuzz/bin/%
 
@@ -78,7 +80,7 @@ fuzz-run: $(addprefix fuzz-run-,$(FUZZ))
 fuzz-run-%: $(BUILD)/fuzz/bin/%
 	@mkdir -p $(BUILD)/fuzz/corpus/$*
 	@$< $(BUILD)/fuzz/corpus/$* $(or $(FUZZ_SEEDS_$*),tests/fuzz/seeds/$*) \
-	    -dict=tests/fuzz/words.dict -max_len=2048 -timeout=25 -rss_limit_mb=1024 -max_total_time=$(FUZZ_SECONDS) \
+	    -dict=tests/fuzz/words.dict -max_len=$(or $(FUZZ_BYTES_$*),2048) -timeout=25 -rss_limit_mb=1024 -max_total_time=$(FUZZ_SECONDS) \
 	    -seed=$(FUZZ_SEED) -artifact_prefix=$(BUILD)/fuzz/$*- >$(BUILD)/fuzz/$*.log 2>&1 \
 	    || { tail -n 60 $(BUILD)/fuzz/$*.log; exit 1; }
 	@echo "$*: $$(tail -n 1 $(BUILD)/fuzz/$*.log)"

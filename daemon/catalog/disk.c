@@ -118,8 +118,8 @@ static bool offer_and_track(void *context, Graph *graph, const SnapshotLog *log,
     }
     TrackedFile *tracked = track(offer->disk, graph);
     if (tracked && logged_file_adopt(&tracked->file, log)) {
-        folding_count(&offer->disk->folding, &tracked->ticket, graph, log->records,
-                      log->end - log->begin);
+        folding_count(&offer->disk->folding, &tracked->ticket, graph,
+                      (LogGrowth){log->records, log->rebuilds, log->end - log->begin});
     }
     return true;
 }
@@ -189,7 +189,8 @@ bool disk_save_change(Disk *disk, Run *run, Graph *next, const Change *change) {
     if (!tracked || !logged_file_append(&tracked->file, run, change, next)) {
         return !failed(&run->error) && disk_save(disk, run, next, true);
     }
-    folding_count(&disk->folding, &tracked->ticket, next, 1, snapshot_record_bytes(change));
+    folding_count(&disk->folding, &tracked->ticket, next,
+                  (LogGrowth){1, change_rebuilt(next), snapshot_record_bytes(change)});
     return true;
 }
 

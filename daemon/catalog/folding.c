@@ -2,12 +2,18 @@
 
 #include "engine/base/integer.h"
 
-/* A record takes some time to replay however small it is, so it counts as this much more. */
-enum { RECORD_DEBT = 16 << 10, LEAST_DEBT_TO_FOLD = 512 << 10 };
+enum { RECORD_DEBT = 16 << 10, LEAST_DEBT_TO_FOLD = 512 << 10, MOST_REBUILDS = 256 };
 
 /* In proportion to the graph, so that folds write a bounded multiple of what changes do. */
-static bool is_due(const FoldTicket *ticket, const Graph *graph) {
-    return ticket->debt >= max_u64(graph_bytes(graph) / 2, LEAST_DEBT_TO_FOLD);
+static uint64_t debt_to_fold(const Graph *graph) {
+    return max_u64(graph_bytes(graph) / 2, LEAST_DEBT_TO_FOLD);
+}
+
+/* A record takes some time to replay however small it is. One that rebuilds the graph takes time in
+ * proportion to that, so their number is bounded, or a start would take quadratic time. */
+static uint64_t debt_of(LogGrowth growth, const Graph *graph) {
+    return growth.bytes + growth.records * RECORD_DEBT +
+           growth.rebuilds * (debt_to_fold(graph) / MOST_REBUILDS);
 }
 
 void folding_init(Folding *folding) {
@@ -94,12 +100,11 @@ void folding_stop(Folding *folding) {
     }
 }
 
-void folding_count(Folding *folding, FoldTicket *ticket, Graph *graph, uint64_t records,
-                   uint64_t bytes) {
+void folding_count(Folding *folding, FoldTicket *ticket, Graph *graph, LogGrowth growth) {
     pthread_mutex_lock(&folding->lock);
-    ticket->debt += records * RECORD_DEBT + bytes;
+    ticket->debt += debt_of(growth, graph);
     Graph *earlier = ticket->graph;
-    if (earlier || is_due(ticket, graph)) {
+    if (earlier || ticket->debt >= debt_to_fold(graph)) {
         ticket->graph = graph_retain(graph);
         ticket->position = ticket->file->appended;
     }

@@ -38,9 +38,14 @@ bool folding_start(Folding *folding, Engine *engine, const Log *log, Error *erro
 /* Abandons the fold that is under way, and begins no more. */
 void folding_stop(Folding *folding);
 
-/* The log has gained these records, and now gives `graph`. For the thread that appended them. */
-void folding_count(Folding *folding, FoldTicket *ticket, Graph *graph, uint64_t records,
-                   uint64_t bytes);
+typedef struct {
+    uint64_t records;
+    uint64_t rebuilds; /* Those of them for which change_rebuilt holds. */
+    uint64_t bytes;
+} LogGrowth;
+
+/* The log has grown, and now gives `graph`. For the thread that appended to it. */
+void folding_count(Folding *folding, FoldTicket *ticket, Graph *graph, LogGrowth growth);
 
 /* Once it returns, the file is neither queued nor being folded, and its debt is forgotten. */
 void folding_cancel(Folding *folding, FoldTicket *ticket);

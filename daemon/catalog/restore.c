@@ -90,26 +90,71 @@ static void restore_or_report(Restore *restore, DedupTable *dedup, Kind kind, co
     }
 }
 
-static bool restore_folder(Restore *restore, DedupTable *dedup, Kind kind, Error *error) {
-    int folder = restore->directory->folders[kind];
-    struct dirent **entries = NULL;
-    int count = scandirat(folder, ".", &entries, NULL, alphasort);
-    if (count < 0) {
-        return directory_fail(restore->directory, "list", FOLDERS[kind], error);
+typedef struct {
+    const char *file;
+    uint64_t replayed_bytes; /* The size of its contents if it has a log, or else 0. */
+} Stored;
+
+static uint64_t replayed_bytes(const Restore *restore, int folder, const char *file) {
+    int descriptor = openat(folder, file, O_RDONLY | O_CLOEXEC);
+    Run run;
+    run_begin_on_host(&run, restore->engine);
+    uint64_t bytes = descriptor >= 0 ? snapshot_find_log(&run, descriptor) : 0;
+    run_end(&run);
+    close_if_open(descriptor);
+    return bytes;
+}
+
+/* A replay may need room for two versions, as the changes did. With the largest first, each has as
+ * much room as it had then, however full the budget has become since. */
+static int compare_stored(const void *left, const void *right) {
+    const Stored *a = left;
+    const Stored *b = right;
+    if (a->replayed_bytes != b->replayed_bytes) {
+        return a->replayed_bytes > b->replayed_bytes ? -1 : 1;
     }
+    return strcmp(a->file, b->file);
+}
+
+static bool restore_entries(Restore *restore, DedupTable *dedup, Kind kind, struct dirent **entries,
+                            int count, Error *error) {
+    int folder = restore->directory->folders[kind];
+    Stored *stored = calloc(count + 1, sizeof *stored);
+    if (!stored) {
+        return fail(error, STATUS_NO_MEMORY, "the system refused memory for a list of files");
+    }
+    size_t stored_count = 0;
+    FileName name;
     for (int i = 0; i < count; i++) {
         const char *file = entries[i]->d_name;
-        FileName name;
         if (split_name(file, SNAPSHOT, &name)) {
-            restore_or_report(restore, dedup, kind, file, name.text);
+            stored[stored_count++] = (Stored){file, replayed_bytes(restore, folder, file)};
         } else if (split_name(file, PARTIAL, &name) || split_name(file, PREVIOUS, &name) ||
                    strcmp(file, FOLDED) == 0) {
             unlinkat(folder, file, 0); /* Left by a change that was under way. */
         }
+    }
+    qsort(stored, stored_count, sizeof *stored, compare_stored);
+    for (size_t i = 0; i < stored_count; i++) {
+        split_name(stored[i].file, SNAPSHOT, &name);
+        restore_or_report(restore, dedup, kind, stored[i].file, name.text);
+    }
+    free(stored);
+    return true;
+}
+
+static bool restore_folder(Restore *restore, DedupTable *dedup, Kind kind, Error *error) {
+    struct dirent **entries = NULL;
+    int count = scandirat(restore->directory->folders[kind], ".", &entries, NULL, NULL);
+    if (count < 0) {
+        return directory_fail(restore->directory, "list", FOLDERS[kind], error);
+    }
+    bool is_read = restore_entries(restore, dedup, kind, entries, count, error);
+    for (int i = 0; i < count; i++) {
         free(entries[i]);
     }
     free(entries);
-    return true;
+    return is_read;
 }
 
 static int is_visible(const struct dirent *entry) {

@@ -1,5 +1,6 @@
 #include "engine/graph/change.h"
 
+#include "engine/device/recipe.h"
 #include "engine/graph/patch.h"
 #include "engine/graph/table.h"
 
@@ -62,4 +63,9 @@ Graph *change_apply(Run *run, const Graph *current, const Change *change) {
     return change_check_graph(run, current, change->duplicates) && check_suits(run, current, change)
                ? graph_patch(run, current, change)
                : NULL;
+}
+
+bool change_rebuilt(const Graph *next) {
+    const Buffer *indices = next->matrix->components[COMPONENT_INDICES];
+    return !graph_is_table(next) && !(indices && buffer_is_deferred(indices));
 }

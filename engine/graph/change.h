@@ -16,6 +16,10 @@ typedef struct {
 /* The next version, with no name yet. It needs a run on the host. */
 Graph *change_apply(Run *run, const Graph *current, const Change *change);
 
+/* Of a version that change_apply has just returned: whether it took a pass over all the entries,
+ * and so has arrays of its own. */
+bool change_rebuilt(const Graph *next);
+
 /* Whether the graph can be patched, and by this rule. */
 bool change_check_graph(Run *run, const Graph *graph, Duplicates duplicates);
 

@@ -22,6 +22,7 @@ bool snapshot_append(Run *run, const Change *change, const Graph *next, int desc
  * must share them again, or they would outgrow the memory that held them. A zeroed one is empty. */
 typedef struct {
     void *by_fingerprint;
+    struct DedupEntry *latest;
 } DedupTable;
 
 void dedup_free(DedupTable *dedup);
@@ -38,8 +39,12 @@ typedef struct {
     uint64_t begin;     /* Where the contents end. */
     uint64_t end;       /* Of the last whole record. */
     uint64_t records;
+    uint64_t rebuilds; /* Those of them for which change_rebuilt holds. */
     LogTail tail;
 } SnapshotLog;
+
+/* Where a file's log begins, from its headings alone. 0 if it has none, or cannot be read. */
+uint64_t snapshot_find_log(Run *run, int descriptor);
 
 /* The graph as its last whole record leaves it. A damaged file is STATUS_BAD_FILE; one that needs a
  * newer release is STATUS_CONFLICT. `dedup` and `log` may be NULL. */

@@ -51,7 +51,7 @@ static bool holds_ids(const SnapshotFile *file, const Place *places, const Ids *
 Ids *dedup_find_ids(const DedupTable *dedup, const SnapshotFile *file, const Place *places,
                     Fingerprint fingerprint) {
     const DedupEntry *entry = first_alike(dedup, fingerprint);
-    while (entry && !holds_ids(file, places, entry->ids)) {
+    while (entry && !(entry->ids && holds_ids(file, places, entry->ids))) {
         entry = entry->next;
     }
     return entry ? entry->ids : NULL;
@@ -60,7 +60,7 @@ Ids *dedup_find_ids(const DedupTable *dedup, const SnapshotFile *file, const Pla
 const DedupEntry *dedup_find_component(const DedupTable *dedup, const SnapshotFile *file,
                                        Place place, Fingerprint fingerprint) {
     const DedupEntry *entry = first_alike(dedup, fingerprint);
-    while (entry && !block_holds(file, place, buffer_host_data(entry->buffer))) {
+    while (entry && !(entry->buffer && block_holds(file, place, buffer_host_data(entry->buffer)))) {
         entry = entry->next;
     }
     return entry;
@@ -85,18 +85,33 @@ bool dedup_add(Run *run, DedupTable *dedup, DedupEntry entry) {
     }
     added->next = *node == added ? NULL : *node;
     *node = added;
+    added->earlier = dedup->latest;
+    dedup->latest = added;
     ids_retain(added->ids);
     buffer_retain(added->buffer);
     buffer_retain(added->row_hash);
     return true;
 }
 
+static void empty_entry(DedupEntry *entry) {
+    ids_release(entry->ids);
+    buffer_release(entry->buffer);
+    buffer_release(entry->row_hash);
+    entry->ids = NULL;
+    entry->buffer = NULL;
+    entry->row_hash = NULL;
+}
+
+void dedup_forget_since(DedupTable *dedup, DedupEntry *mark) {
+    for (; dedup && dedup->latest != mark; dedup->latest = dedup->latest->earlier) {
+        empty_entry(dedup->latest);
+    }
+}
+
 static void free_alike(void *first) {
     for (DedupEntry *entry = first, *next = NULL; entry; entry = next) {
         next = entry->next;
-        ids_release(entry->ids);
-        buffer_release(entry->buffer);
-        buffer_release(entry->row_hash);
+        empty_entry(entry);
         free(entry);
     }
 }

@@ -16,8 +16,9 @@ typedef struct DedupEntry {
     Fingerprint fingerprint; /* First, so that it is a key for the rest. */
     Ids *ids;
     Buffer *buffer;
-    Buffer *row_hash; /* Of a row list. */
-    struct DedupEntry *next;
+    Buffer *row_hash;           /* Of a row list. */
+    struct DedupEntry *next;    /* With the same fingerprint. */
+    struct DedupEntry *earlier; /* In the order of adding. */
 } DedupEntry;
 
 /* `array` is a component's. */
@@ -33,3 +34,6 @@ const DedupEntry *dedup_find_component(const DedupTable *dedup, const SnapshotFi
 
 /* Retains what the entry points to. */
 bool dedup_add(Run *run, DedupTable *dedup, DedupEntry entry);
+
+/* Lets go of what was added since `mark` was the latest. `dedup` may be NULL. */
+void dedup_forget_since(DedupTable *dedup, DedupEntry *mark);

@@ -125,6 +125,8 @@ bool block_holds(const SnapshotFile *file, Place place, const void *data);
 bool write_contents(SnapshotFile *file, const Graph *graph);
 Graph *read_contents(SnapshotFile *file, uint64_t limit, DedupTable *dedup);
 
+bool read_opening_and_header(SnapshotFile *file, uint64_t limit, SnapshotHeader *header);
+
 /* Each reads on from the opening to the end of the contents. The header that it gives is in range,
  * and each of its places is within the file and as long as stored_array says. */
 bool read_version_1_header(SnapshotFile *file, uint64_t file_bytes, SnapshotHeader *header);

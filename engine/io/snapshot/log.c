@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "engine/io/snapshot/dedup.h"
 #include "engine/io/snapshot/version_2.h"
 
 typedef struct {
@@ -52,6 +53,8 @@ typedef struct {
     SnapshotFile file;
     uint64_t file_bytes;
     SnapshotLog log;
+    DedupTable *dedup;
+    DedupEntry *before_file; /* The table's latest entry that is another file's. */
 } LogReader;
 
 static bool read_duplicates(Run *run, ChangeSection *section, Duplicates *duplicates) {
@@ -177,14 +180,18 @@ static bool replay(LogReader *reader, Graph **graph) {
         *graph = next;
         log->end = reader->file.offset;
         log->records++;
+        if (change_rebuilt(next)) {
+            log->rebuilds++;
+            dedup_forget_since(reader->dedup, reader->before_file);
+        }
     }
     return !failed(&reader->file.run->error);
 }
 
-static Graph *read_first_version(LogReader *reader, DedupTable *dedup) {
+static Graph *read_first_version(LogReader *reader) {
     SnapshotFile *file = &reader->file;
     SCOPED_PINS(file->run);
-    SCOPED_GRAPH *graph = read_contents(file, reader->file_bytes, dedup);
+    SCOPED_GRAPH *graph = read_contents(file, reader->file_bytes, reader->dedup);
     Opening opening;
     if (!graph || !block_read_at(file, (Place){0, sizeof opening}, &opening)) {
         return NULL;
@@ -197,15 +204,29 @@ static Graph *read_first_version(LogReader *reader, DedupTable *dedup) {
     return graph_retain(graph);
 }
 
+uint64_t snapshot_find_log(Run *run, int descriptor) {
+    SnapshotFile file = {.run = run, .descriptor = descriptor};
+    SnapshotHeader header = {0};
+    struct stat status;
+    bool has_log = fstat(descriptor, &status) == 0 &&
+                   read_opening_and_header(&file, status.st_size, &header) &&
+                   file.offset < (uint64_t)status.st_size;
+    return has_log ? file.offset : 0;
+}
+
 Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup, SnapshotLog *log) {
     struct stat status;
     if (fstat(descriptor, &status) != 0) {
         fail(&run->error, STATUS_INTERNAL, "cannot find the snapshot's size");
         return NULL;
     }
-    LogReader reader = {{.run = run, .descriptor = descriptor}, .file_bytes = status.st_size};
-    SCOPED_GRAPH *graph = read_first_version(&reader, dedup);
+    LogReader reader = {{.run = run, .descriptor = descriptor},
+                        .file_bytes = status.st_size,
+                        .dedup = dedup,
+                        .before_file = dedup ? dedup->latest : NULL};
+    SCOPED_GRAPH *graph = read_first_version(&reader);
     if (!graph || !replay(&reader, &graph)) {
+        dedup_forget_since(dedup, reader.before_file);
         return NULL;
     }
     if (log) {

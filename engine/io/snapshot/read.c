@@ -14,7 +14,7 @@ typedef struct {
     Fingerprint components[COMPONENT_COUNT];
 } Sharing;
 
-static bool read_header(SnapshotFile *file, uint64_t limit, SnapshotHeader *header) {
+bool read_opening_and_header(SnapshotFile *file, uint64_t limit, SnapshotHeader *header) {
     Opening opening;
     if (!block_read(file, &opening, sizeof opening)) {
         return false;
@@ -202,7 +202,7 @@ Graph *read_contents(SnapshotFile *file, uint64_t limit, DedupTable *dedup) {
     Run *run = file->run;
     Sharing sharing = {.dedup = dedup};
     SnapshotHeader header = {0};
-    if (!read_header(file, limit, &header)) {
+    if (!read_opening_and_header(file, limit, &header)) {
         return NULL;
     }
     SCOPED_MEMORY char *notes = memory_zeroed(run, header.notes_bytes + 2, 1);
@@ -213,11 +213,9 @@ Graph *read_contents(SnapshotFile *file, uint64_t limit, DedupTable *dedup) {
     }
     SCOPED_MATRIX *matrix = read_matrix(file, &header, ids.of[LABEL_IDS], &sharing);
     SCOPED_GRAPH *graph = graph_keep(run, matrix, ids.of[ROW_IDS], ids.of[COLUMN_IDS]);
-    /* The table would hold on to arrays that a log replaces. */
-    bool is_shared = dedup && file->offset == limit;
     if (!graph ||
         !graph_set_record(run, graph, header.type == TYPE_RECORD ? &header.record : NULL) ||
-        (is_shared && !add_to_dedup(run, &header, &sharing, &ids, graph->matrix))) {
+        (dedup && !add_to_dedup(run, &header, &sharing, &ids, graph->matrix))) {
         return NULL;
     }
     if (header.table.offset != 0 || header.segments.offset != 0) {

@@ -1,5 +1,6 @@
 """The log of changes at the end of a graph's file, and its folding."""
 
+import itertools
 import os
 import random
 import resource
@@ -88,9 +89,9 @@ def test_each_version_is_replayed_as_it_was_served(faulty, reopen, data):
     faulty.create("g", edges=[["ann", "bob", 1.5]], directed=False)
     states = []
     for patch in [
-        {"add": [["bob", "ann", 2], ["cy", "al", 0.1]]},
-        {"add": [["ann", "bob", 9], ["cy", "al", -1]]},
-        {"add": [["al", "cy", 4]], "remove": [["bob", "ann"]]},
+        {"add": [["bob", "ann", 2], ["cy", "al", 0.1]], "duplicates": "sum"},
+        {"add": [["ann", "bob", 9], ["cy", "al", -1]], "duplicates": "min"},
+        {"add": [["al", "cy", 4]], "duplicates": "max", "remove": [["bob", "ann"]]},
         {},
         {"add": [["al", "cy", 2], ["zoë", "zoë", 7]]},
     ]:
@@ -230,6 +231,26 @@ def test_a_version_1_file_is_rewritten_only_when_it_changes(serve, reopen, data)
         assert (metrics_of(daemon)["change_log_bytes"] > 0) == has_log
     assert state_of(daemon, "patched") == state_of(reopen(daemon), "patched")
     assert untouched == {path: path.read_bytes() for path in untouched}
+
+
+def test_what_filled_the_budget_fits_it_after_a_restart(serve, data):
+    flags = ["--data-dir", data, "--host-memory", "24M"]
+    daemon = serve(*flags, triangle=False)
+    grid = {"kind": "grid2d", "width": 300, "weights": "uniform"}
+    daemon.create("y-rebuilt", generate=grid, storage="hypersparse")
+    daemon.create("z", generate=grid | {"seed": 1, "width": 301})
+    copies = [f"z{number}" for number in range(6)]
+    for name in copies:
+        daemon.job(op="copy", a="z", store=name, limit=0)
+    for name in [*copies, "y-rebuilt", "y-rebuilt"]:
+        answer(daemon.http.patch(f"/v1/graphs/{name}", json={"remove": [[1, 2]]}), 200)
+    for number in itertools.count():
+        filler = {"name": f"a{number}", "generate": grid | {"width": 100 + number}}
+        if not daemon.http.post("/v1/graphs", json=filler).is_success:
+            break
+    graphs = answer(daemon.http.get("/v1/graphs"), 200)
+    assert daemon.stop() == 0
+    assert answer(serve(*flags, triangle=False).http.get("/v1/graphs"), 200) == graphs
 
 
 @pytest.fixture
