@@ -25,14 +25,14 @@ static bool choose_width(Run *run, Type type, uint32_t vertices, uint32_t *width
 static bool read_residual(Run *run, const ColumnUpdate *update, double *residual) {
     ColumnSums sums[WIDEST_BATCH];
     uint32_t width = update->shares->cols;
-    if (!read_agreed(run, sums, update->sums, width * sizeof *sums)) {
+    if (!copy_to_host(run, sums, update->sums, width * sizeof *sums)) {
         return false;
     }
     *residual = 0;
     for (uint32_t column = 0; column < width && !isnan(*residual); column++) {
         *residual = sums[column].residual <= *residual ? *residual : sums[column].residual;
     }
-    return true;
+    return comm_agree(run, residual, sizeof *residual);
 }
 
 typedef struct {

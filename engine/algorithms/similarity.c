@@ -78,8 +78,10 @@ static bool build_rarities(Run *run, Matrix *pattern, const void *transpose, Der
     SCOPED_MATRIX *lengths = matrix_ewise(run, counts, twos, MULTIPLY_MAX, false, TYPE_FP64);
     SCOPED_MATRIX *logarithms = matrix_apply(run, lengths, UNARY_LOG);
     SCOPED_MATRIX *worths = matrix_apply(run, logarithms, UNARY_MINV);
-    derived->matrix = matrix_values_at(run, pattern, worths, LOOKUP_COL, NULL);
-    return derived->matrix != NULL;
+    SCOPED_MATRIX *valued = matrix_values_at(run, pattern, worths, LOOKUP_COL, NULL);
+    /* The matrix itself would hold a reference to the pattern. */
+    derived->parts[0] = valued ? buffer_retain(valued->components[COMPONENT_VALUES]) : NULL;
+    return valued != NULL;
 }
 
 static bool open_weights(Run *run, Matrix *matrix, Neighbourhoods *all) {
@@ -106,8 +108,9 @@ static bool open_pattern(Run *run, Matrix *matrix, Neighbourhoods *all) {
     }
     DerivedKey key = {.name = "rarities"};
     all->product = (MxmOptions){semiring_of(MONOID_PLUS, MULTIPLY_FIRST), .type = TYPE_FP64};
-    return matrix_replace(&all->rows,
-                          derive_matrix(run, all->rows, key, build_rarities, all->transpose));
+    const Derived *rarities = derive(run, all->rows, key, build_rarities, all->transpose);
+    return rarities && matrix_replace(&all->rows, matrix_with_values(run, all->rows, TYPE_FP64,
+                                                                     rarities->parts[0]));
 }
 
 static bool open_neighbourhoods(Run *run, const OperationInput *input, Neighbourhoods *all) {

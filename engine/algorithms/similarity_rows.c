@@ -154,6 +154,28 @@ static Span next_batch(const RowComparison *job, uint64_t first) {
     return (Span){first, end};
 }
 
+/* Ranking a row can take several passes over its scores, so one pass first drops most entries. */
+static Matrix *contenders_of(Run *run, const PairScoring *scoring, Matrix *sums, KeepPerRow keep) {
+    const uint64_t least_entries_for_each_kept = 16;
+    if (!sums || keep.count == 0 ||
+        sums->entries / sums->rows / least_entries_for_each_kept < keep.count) {
+        return matrix_retain(sums);
+    }
+    SCOPED_MATRIX *sparse = matrix_as_sparse(run, sums);
+    SCOPED_BUFFER *marks = sparse ? buffer_create(run, sparse->entries, sizeof(bool)) : NULL;
+    if (!marks || !RUN_STEP(mark_contenders, run, scoring, sparse, keep, buffer_data(marks))) {
+        return NULL;
+    }
+    SCOPED_MATRIX *flags = matrix_with_values(run, sparse, TYPE_BOOL, marks);
+    if (device_is_cpu(run->device)) {
+        return matrix_where(run, sparse, flags);
+    }
+    /* On a GPU that would search for every entry, and this only for the few that stay. */
+    Filter is_marked = {.select = {SELECT_VALUE, COMPARE_NE, scalar_bool(false)}};
+    SCOPED_MATRIX *marked = matrix_filter(run, flags, &is_marked);
+    return matrix_values_at(run, marked, sparse, LOOKUP_ENTRY, NULL);
+}
+
 static Matrix *score_batch(Run *run, const RowComparison *job, Span batch, double own_score) {
     bool is_short = takes_shortcut(job, batch.begin);
     PairScoring scoring = job->all->scoring;
@@ -171,6 +193,7 @@ static Matrix *score_batch(Run *run, const RowComparison *job, Span batch, doubl
     options.mask = (Mask){links, links != NULL};
     SCOPED_MATRIX *sums =
         matrix_mxm(run, rows, is_short ? job->shortcut.transpose : job->all->transpose, &options);
+    matrix_replace(&sums, contenders_of(run, &scoring, sums, job->all->keep));
     return scores_of_sums(run, &scoring, sums);
 }
 
@@ -188,6 +211,7 @@ static bool begin_comparison(Run *run, RowComparison *job) {
     IndexSet sources = job->sources;
     job->batch_entries = min_u64(device_is_cpu(run->device) ? MOST_CPU_ENTRIES : MOST_GPU_ENTRIES,
                                  run->device->budget / 2 / BATCH_ENTRY_BYTES);
+    job->batch_entries /= all->product.type == TYPE_FP64 ? 2 : 1; /* Its sums are wider. */
     if (sources.items) {
         job->sources_on_device =
             buffer_from_host(run, sources.items, sources.count, sizeof(uint32_t));

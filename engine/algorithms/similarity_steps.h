@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/backend/registry.h"
 #include "engine/parallel/step.h"
 
 typedef enum {
@@ -37,6 +38,10 @@ typedef struct {
 
 /* For each slot of a compressed int32 or fp64 matrix of sums over shared neighbours. */
 DECLARE_STEP(score_pairs, Run *run, const PairScoring *scoring, Matrix *sums, double *scores);
+
+/* For each slot of a sparse one, false only if it is not among its row's best. */
+DECLARE_STEP(mark_contenders, Run *run, const PairScoring *scoring, Matrix *sums, KeepPerRow keep,
+             bool *contends);
 
 /* Fills in the hubs' arrays, with every vertex left out. A vertex's group is its `joined`, and
  * within a group a lower key never gives a lower score. */

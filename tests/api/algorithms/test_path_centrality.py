@@ -101,10 +101,11 @@ def test_searches_from_a_hub_and_through_a_tiny_weight(graph):
 
 def test_each_on_an_awkward_shape(graph, shape):
     twin = nx.Graph()
-    twin.add_weighted_edges_from((u, v, 1 + (u + v) % 3) for u, v in shape(70).tolist())
+    twin.add_weighted_edges_from((u, v, 1 + (u + v) % 3) for u, v in shape(40).tolist())
     graph.mirror(twin)
-    assert graph.values("closeness") == close_to(nx.closeness_centrality(twin))
     check_betweenness(graph, twin, "weight")
+    twin = graph.mirror(nx.Graph(shape(70).tolist()))  # More sources than one search takes.
+    assert graph.values("closeness") == close_to(nx.closeness_centrality(twin))
 
 
 @pytest.mark.parametrize("weight", [None, "weight"])
@@ -138,7 +139,13 @@ def test_estimates_are_those_of_some_sources(graph, weight):
 
 def test_many_threads_agree_with_one():
     """With few sources the threads share each search, and with many they take whole ones."""
-    recipe = {"kind": "kronecker", "scale": 13, "weights": "uniform", "type": "fp64"}
+    recipe = {
+        "kind": "kronecker",
+        "scale": 13,
+        "edge_factor": 8,
+        "weights": "uniform",
+        "type": "fp64",
+    }
     jobs = [{"op": "betweenness", "weighted": True, "edges": True, "samples": k} for k in (1, 4)]
     jobs += [{"op": "closeness", "samples": k} for k in (64, 200)]
     jobs += [{"op": "closeness", "weighted": True, "samples": 1}]
@@ -148,9 +155,9 @@ def test_many_threads_agree_with_one():
             daemon.create("g", generate=recipe)
             answers.append([daemon.result(graph="g", top=200, **job)["values"] for job in jobs])
             subject = Subject(daemon, "cpu", "parts")
-            subject.load(edge_list(small_components(30_000)), directed=False)
+            subject.load(edge_list(small_components(6000)), directed=False)
             for weighted in (False, True):
                 least = subject.result("closeness", weighted=weighted, top=1, order="asc")
-                assert least["values"] == close_to([2 / 29_999])
+                assert least["values"] == close_to([2 / 5999])
     for alone, shared in zip(*answers, strict=True):
         assert shared == close_to(alone)

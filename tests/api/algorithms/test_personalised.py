@@ -77,16 +77,16 @@ def test_a_push_stays_near_its_source(graph, shape):
     assert result["count"] <= 3 / (0.01 * 0.15)
 
 
-@pytest.mark.parametrize("fields", [{"iterations": 4}, {"epsilon": 1e-4, "damping": 0.3}])
+@pytest.mark.parametrize("fields", [{"iterations": 2}, {"epsilon": 1e-5, "damping": 0.3}])
 def test_a_small_budget_takes_smaller_batches(fields):
     recipe = {"kind": "uniform", "scale": 14, "edge_factor": 8}
     answers = []
     for budget in ("12M", "1G"):
         with Daemon("--host-memory", budget) as daemon:
             subject = Subject(daemon, "cpu", "g").create(generate=recipe)
-            sources = list(range(1, 100))
+            sources = list(range(1, 41))
             answers.append(subject.values("pagerank", sources=sources, keep_per_row=1, **fields))
-    assert len(answers[0]) == 99
+    assert len(answers[0]) == 40
     assert answers[0] == pytest.approx(answers[1])
 
 

@@ -116,6 +116,17 @@ def test_hubs_do_not_change_which_are_kept(graph, way, hubs, unlinked):
 
 
 @pytest.mark.kernels
+@pytest.mark.parametrize("order", ["desc", "asc"])
+def test_long_rows_are_thinned_before_they_are_ranked(graph, order):
+    twin = nx.gnp_random_graph(80, 0.3, seed=1)
+    graph.mirror(twin)
+    pairs = [(u, v) for u in range(6) for v in twin if u != v]
+    whole = {(u, v): score for u, v, score in nx.jaccard_coefficient(twin, pairs) if score}
+    kept = graph.values("similarity", sources=list(range(6)), keep_per_row=2, order=order)
+    assert kept == best_of_rows(whole, 2, order)
+
+
+@pytest.mark.kernels
 def test_items_of_one_very_heavy_user(graph):
     edges = [("heavy", item) for item in range(150)] + [("ann", 7), ("ann", 140), ("bob", 140)]
     graph.create(edges=edges, bipartite=True)

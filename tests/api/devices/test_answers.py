@@ -142,7 +142,7 @@ QUESTIONS = [
     ("jaccard", {"pairs": [[1, 2], [9, 4], [4, 4]]}),
     ("pagerank", {"iterations": 4}),
     ("pagerank", {"weighted": True, "tolerance": 1e-3}),
-    ("pagerank", {"sources": [1, 2, 3, 4, 5], "iterations": 2, "weighted": True}),
+    ("pagerank", {"sources": list(range(1, 33)), "iterations": 2, "weighted": True}),
     ("eigenvector", {"max_iterations": 2}),
     ("katz", {"max_iterations": 2, "weighted": True}),
     ("hits", {"max_iterations": 1}),
