@@ -301,6 +301,21 @@ double kept_entries(const PagerankParameters *parameters, double reached) {
            (most > 0 ? fmin(most, reached) : reached);
 }
 
+bool stack_rows(Run *run, const PagerankParameters *settings, RowStack *stack, Matrix *batch,
+                uint32_t sources) {
+    const double doubt = 4; /* The later sources may reach fewer vertices. */
+    if (!row_stack_push(run, stack, batch)) {
+        return false;
+    }
+    double to_come = (double)stack->entries / stack->rows * (sources - stack->rows);
+    double least_bytes = ((double)stack->entries + to_come / doubt) * kept_entry_bytes(settings);
+    return to_come == 0 || least_bytes <= (double)run->device->budget ||
+           fail(run_oversized_error(run), STATUS_NO_MEMORY,
+                "the rows would have about %.2g entries, which do not fit the budget of %" PRIu64
+                " bytes; give `keep_per_row`, or fewer `sources`",
+                (double)stack->entries + to_come, run->device->budget);
+}
+
 static bool is_weighted(const void *arguments) {
     const PagerankParameters *parameters = arguments;
     return parameters->weighted;

@@ -3,6 +3,7 @@
 
 #include "engine/algorithms/shared/record.h"
 #include "engine/matrix/indices.h"
+#include "engine/ops/rows.h"
 
 typedef struct {
     Operand graph;
@@ -42,6 +43,10 @@ Matrix *iterate_rows(Run *run, const PagerankParameters *settings, const Chain *
                      IndexSet sources, Convergence *state);
 Matrix *push_rows(Run *run, const PagerankParameters *settings, const Chain *chain,
                   IndexSet sources, Convergence *state);
+
+/* Adds a batch, or fails if the rows so far show that those of all the sources cannot fit. */
+bool stack_rows(Run *run, const PagerankParameters *settings, RowStack *stack, Matrix *batch,
+                uint32_t sources);
 
 /* With `iterations` as it is expected to be. */
 Cost iterated_rows_cost(const PagerankParameters *parameters, double iterations);

@@ -177,7 +177,8 @@ Matrix *push_rows(Run *run, const PagerankParameters *settings, const Chain *cha
                          (uint32_t)min_u64(size, sources.count - stack.rows)};
         CLEANUP(push_batch_free) PushBatch batch = {0};
         if (!push_batch(run, &job, some, &batch) ||
-            (!is_too_large(&job, &batch) && !row_stack_push(run, &stack, batch.finished))) {
+            (!is_too_large(&job, &batch) &&
+             !stack_rows(run, settings, &stack, batch.finished, sources.count))) {
             return NULL;
         }
         double growth = (double)job.most_entries / 2 / fmax((double)batch.peak_entries, 1);

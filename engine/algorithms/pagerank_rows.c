@@ -7,7 +7,11 @@
 #include "engine/ops/rows.h"
 
 /* Wider batches make an SpMM no quicker for each column. */
-enum { BATCH_ROW_BYTES = 256, WIDEST_BATCH = BATCH_ROW_BYTES / sizeof(float) };
+enum { WIDEST_BATCH = 64 };
+
+static uint32_t widest_batch(Type type) {
+    return type == TYPE_FP32 ? WIDEST_BATCH : WIDEST_BATCH / 2;
+}
 
 /* At the end a score is held three times: as it is, transposed with a flag, and with its index. */
 static uint64_t bytes_of_slot(Type type) {
@@ -15,7 +19,7 @@ static uint64_t bytes_of_slot(Type type) {
 }
 
 static bool choose_width(Run *run, Type type, uint32_t vertices, uint32_t *width) {
-    *width = BATCH_ROW_BYTES / type_size(type);
+    *width = widest_batch(type);
     while (*width > 1 && bytes_of_slot(type) * vertices * *width > run->device->budget / 2) {
         *width /= 2;
     }
@@ -106,7 +110,7 @@ Matrix *iterate_rows(Run *run, const PagerankParameters *settings, const Chain *
         SCOPED_MATRIX *scores = scores_of_batch(run, &job, batch, &own);
         SCOPED_MATRIX *reached = matrix_filter(run, scores, &is_reached);
         SCOPED_MATRIX *kept = matrix_keep_per_row(run, reached, settings->keep_per_row);
-        if (!row_stack_push(run, &stack, kept)) {
+        if (!stack_rows(run, settings, &stack, kept, sources.count)) {
             return NULL;
         }
         state->iterations = own.iterations > state->iterations ? own.iterations : state->iterations;
@@ -119,7 +123,7 @@ Cost iterated_rows_cost(const PagerankParameters *parameters, double iterations)
     const double of_an_spmv = 0.3; /* What a column of an SpMM takes. */
     double vertices = parameters->graph.graph->matrix->rows;
     double sources = fmax(fmin((double)parameters->sources.count, vertices), 1);
-    double width = fmin(sources, (double)BATCH_ROW_BYTES / (double)type_size(parameters->type));
+    double width = fmin(sources, widest_batch(parameters->type));
     CostModel model = {.passes = fmax(width * of_an_spmv, 1),
                        .steps = 2,
                        .vertex_bytes = 16 + width * (double)bytes_of_slot(parameters->type),

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from harness import Daemon
 
+from .shapes import star
 from .subject import Subject, best_of_rows, edge_list, keyed
 from .twins import WHOLE, random_twin
 
@@ -88,6 +89,14 @@ def test_a_small_budget_takes_smaller_batches(fields):
             answers.append(subject.values("pagerank", sources=sources, keep_per_row=1, **fields))
     assert len(answers[0]) == 40
     assert answers[0] == pytest.approx(answers[1])
+
+
+@pytest.mark.parametrize("fields", [{"iterations": 2}, {"epsilon": 1e-4, "damping": 0.3}])
+def test_rows_that_cannot_fit_are_refused_after_a_batch(fields):
+    with Daemon("--host-memory", "8M") as daemon:
+        subject = Subject(daemon, "cpu", "g").load(edge_list(star(2000)), directed=False)
+        refusal = subject.refusal("pagerank", 507, sources=list(range(1, 2000)), **fields)
+        assert "about 4e+06 entries" in refusal
 
 
 def test_rows_are_stored_under_their_sources(graph):

@@ -142,7 +142,7 @@ def check_rows(bench, record, sources, wanted, **tolerance):
 
 
 def personalised(bench):
-    sources = spread_sources(bench, PEER_SOURCES >> min(bench.shrink, 1))
+    sources = spread_sources(bench, PEER_SOURCES // 2)
 
     def one_by_one(graph):
         return [graph.personalized_pagerank(reset_vertices=source) for source in sources]
