@@ -13,9 +13,9 @@ HubTables plan_hub_tables(Run *run, Adjacency rows, uint32_t row_count) {
     if (piece_count == 0) {
         return tables;
     }
-    tables.pieces = Array<RowPiece>(run, piece_count);
+    tables.pieces = Array<TallyPiece>(run, piece_count);
     auto totals = Array<uint64_t>::zeroed(run, COUNTS);
-    RowPiece *pieces = tables.pieces.data();
+    TallyPiece *pieces = tables.pieces.data();
     uint64_t *taken = totals.data();
     for_each(run, row_count, [=] __device__(uint64_t row) {
         auto vertex = static_cast<uint32_t>(row);

@@ -38,7 +38,7 @@ struct HubCell {
     uint64_t weight;
 };
 
-struct RowPiece {
+struct TallyPiece {
     uint32_t vertex;
     uint32_t number; // Within the row.
     uint64_t table;  // A hub's first cell, which is for its own label; the table follows.
@@ -46,7 +46,7 @@ struct RowPiece {
 
 struct TallyKernel {
     WeightedRows matrix;
-    const RowPiece *hub_pieces;
+    const TallyPiece *hub_pieces;
     uint64_t hub_piece_count;
     HubCell *hub_cells;
 
@@ -124,7 +124,7 @@ struct TallyKernel {
 
     // By a whole warp.
     template <class Voter>
-    __device__ void judge_piece(const Voter &voter, RowPiece piece, PieceCell *cells) const {
+    __device__ void judge_piece(const Voter &voter, TallyPiece piece, PieceCell *cells) const {
         auto row = voter.row(piece.vertex);
         Span slots = matrix.rows.of(piece.vertex);
         auto length = static_cast<uint32_t>(slots.end - slots.begin);
@@ -161,10 +161,10 @@ struct TallyKernel {
     // What an item leaves for its warp, whose vertex is NO_INDEX if that is nothing. The hubs'
     // pieces come first, being the longest.
     template <class Voter>
-    __device__ RowPiece start_item(const Voter &voter, uint64_t item, uint64_t positions) const {
-        const RowPiece none = {NO_INDEX, 0, 0};
+    __device__ TallyPiece start_item(const Voter &voter, uint64_t item, uint64_t positions) const {
+        const TallyPiece none = {NO_INDEX, 0, 0};
         if (item < hub_piece_count) {
-            RowPiece piece = hub_pieces[item];
+            TallyPiece piece = hub_pieces[item];
             return voter.takes_part(piece.vertex) ? piece : none;
         }
         uint64_t position = item - hub_piece_count;
@@ -177,7 +177,7 @@ struct TallyKernel {
             *voter.verdict(vertex) = judge_short_row(voter.row(vertex), slots);
             return none;
         }
-        return slots.end - slots.begin <= TALLY_PIECE_ENTRIES ? RowPiece{vertex, 0, 0} : none;
+        return slots.end - slots.begin <= TALLY_PIECE_ENTRIES ? TallyPiece{vertex, 0, 0} : none;
     }
 };
 
@@ -188,7 +188,7 @@ __global__ void tally_kernel(const __grid_constant__ TallyKernel tally,
     __shared__ PieceCell cells[BLOCK_THREADS / WARP_THREADS][tally_cells_for(TALLY_PIECE_ENTRIES)];
     for (uint64_t first = warp_number(); first < tally.hub_piece_count + positions;
          first += thread_count()) {
-        RowPiece piece = tally.start_item(voter, first + lane_number() * warp_count(), positions);
+        TallyPiece piece = tally.start_item(voter, first + lane_number() * warp_count(), positions);
         for (unsigned left = __ballot_sync(ALL_LANES, piece.vertex != NO_INDEX); left != 0;
              left &= left - 1) {
             tally.judge_piece(voter, shuffle(piece, lowest_bit(left)),
@@ -198,7 +198,7 @@ __global__ void tally_kernel(const __grid_constant__ TallyKernel tally,
 }
 
 struct HubTables {
-    Array<RowPiece> pieces;
+    Array<TallyPiece> pieces;
     Array<HubCell> cells;
 };
 

@@ -44,7 +44,7 @@ static Foresight foresee_layout(const void *arguments) {
 
 static Cost layout_cost(const void *arguments) {
     const double cell_bytes = 86;
-    const double work_per_cell = 20;
+    const double work_per_cell = 80;
     const LayoutParameters *parameters = arguments;
     double side = layout_grid_side(parameters->graph.graph->matrix->rows);
     CostModel model = {.passes = 8,

@@ -10,31 +10,32 @@
 
 #include <parallel/loops.h>
 
+// NOLINTNEXTLINE(cert-dcl59-cpp): each back end needs a copy of its own.
 namespace {
 
 // As a complex number, a body of mass m at b has the field m / (z - b), whose conjugate is the
 // push.
-struct Point {
+struct Planar {
     float x;
     float y;
 
-    DEVICE Point operator+(Point other) const {
+    DEVICE Planar operator+(Planar other) const {
         return {x + other.x, y + other.y};
     }
 
-    DEVICE Point operator-(Point other) const {
+    DEVICE Planar operator-(Planar other) const {
         return {x - other.x, y - other.y};
     }
 
-    DEVICE Point operator*(float factor) const {
+    DEVICE Planar operator*(float factor) const {
         return {x * factor, y * factor};
     }
 
-    DEVICE Point operator*(Point other) const {
+    DEVICE Planar operator*(Planar other) const {
         return {x * other.x - y * other.y, x * other.y + y * other.x};
     }
 
-    DEVICE Point conjugate() const {
+    DEVICE Planar conjugate() const {
         return {x, -y};
     }
 
@@ -48,33 +49,33 @@ struct Point {
 };
 
 struct Body {
-    Point centre;
+    Planar centre;
     float mass;
     float spread; // The mean squared distance from the centre, in the finest grid.
 
-    DEVICE Point push_at(Point place) const {
+    DEVICE Planar push_at(Planar place) const {
         constexpr float LEAST_SQUARED = 1e-6F;
-        Point away = place - centre;
+        Planar away = place - centre;
         return away * (mass / (away.squared() + spread + LEAST_SQUARED));
     }
 };
 
 // The first terms of a field's Taylor series about a cell's centre of mass.
-struct Series {
-    Point constant;
-    Point linear;
-    Point quadratic;
+struct Expansion {
+    Planar constant;
+    Planar linear;
+    Planar quadratic;
 
-    DEVICE void add(const Body &source, Point centre) {
-        Point away = centre - source.centre;
-        Point inverse = away.conjugate() * (1 / away.squared());
-        Point term = inverse * source.mass;
+    DEVICE void add(const Body &source, Planar centre) {
+        Planar away = centre - source.centre;
+        Planar inverse = away.conjugate() * (1 / away.squared());
+        Planar term = inverse * source.mass;
         constant = constant + term;
         linear = linear - term * inverse;
         quadratic = quadratic + term * inverse * inverse;
     }
 
-    DEVICE Series shifted(Point by) const {
+    DEVICE Expansion shifted(Planar by) const {
         return {constant + (linear + quadratic * by) * by, linear + quadratic * by * 2, quadratic};
     }
 };
@@ -96,18 +97,18 @@ struct CellSums {
         double across = static_cast<double>(x) * each;
         double down = static_cast<double>(y) * each;
         double spread = static_cast<double>(squares) * each - across * across - down * down;
-        Point centre = {static_cast<float>(column + (across + 0.5) / STEPS),
-                        static_cast<float>(row + (down + 0.5) / STEPS)};
+        Planar centre = {static_cast<float>(column + (across + 0.5) / STEPS),
+                         static_cast<float>(row + (down + 0.5) / STEPS)};
         return {centre, static_cast<float>(mass),
                 static_cast<float>(fmax(spread, 0.0) / (STEPS * STEPS))};
     }
 };
 
-struct Field {
+struct Repulsion {
     uint32_t side; // Of the finest grid.
     CellSums *sums;
-    Body *bodies;   // For all the grids, the coarsest first.
-    Series *series; // The same, but only for cells that have mass.
+    Body *bodies;      // For all the grids, the coarsest first.
+    Expansion *series; // The same, but only for cells that have mass.
 
     static HOST_DEVICE uint64_t cells_before(uint64_t grid_side) {
         return grid_side * grid_side / 3;
@@ -123,7 +124,7 @@ struct Field {
         CellSums sums;
     };
 
-    DEVICE Spot spot_of(Point place, uint64_t mass) const {
+    DEVICE Spot spot_of(Planar place, uint64_t mass) const {
         constexpr uint32_t STEPS = CellSums::STEPS;
         auto steps = [&](float coordinate) {
             float inside = fminf(fmaxf(coordinate, 0), static_cast<float>(side));
@@ -138,7 +139,7 @@ struct Field {
                 {mass, mass * x, mass * y, mass * (x * x + y * y)}};
     }
 
-    DEVICE void deposit(Point place, uint64_t mass) const {
+    DEVICE void deposit(Planar place, uint64_t mass) const {
         Spot spot = spot_of(place, mass);
         CellSums *cell = sums + uint64_t{spot.row} * side + spot.column;
         Atomics::add(&cell->mass, spot.sums.mass);
@@ -177,7 +178,7 @@ struct Field {
         if (own.mass == 0) {
             return;
         }
-        Series field = {};
+        Expansion field = {};
         if (grid_side > COARSEST_SIDE) {
             uint64_t parent = cell_at(grid_side / 2, column / 2, row / 2);
             field = series[parent].shifted(own.centre - bodies[parent].centre);
@@ -196,10 +197,10 @@ struct Field {
     }
 
     // On each unit of the mass of a vertex that was deposited, from all the others.
-    DEVICE Point push_on(Point place, uint64_t mass) const {
+    DEVICE Planar push_on(Planar place, uint64_t mass) const {
         Spot spot = spot_of(place, mass);
         uint64_t own = cell_at(side, spot.column, spot.row);
-        Point push = series[own].shifted(place - bodies[own].centre).constant.conjugate();
+        Planar push = series[own].shifted(place - bodies[own].centre).constant.conjugate();
         Span columns = around(spot.column, 1, side);
         Span rows = around(spot.row, 1, side);
         for (uint32_t y = rows.begin; y < rows.end; y++) {
@@ -218,15 +219,15 @@ struct Field {
 };
 
 // Once every vertex is deposited.
-inline bool solve_field(Run *run, Field field) {
+inline bool solve_field(Run *run, Repulsion field) {
     constexpr uint64_t STEPS_PER_CELL = 32;
-    for (uint32_t side = field.side; side >= Field::COARSEST_SIDE; side /= 2) {
+    for (uint32_t side = field.side; side >= Repulsion::COARSEST_SIDE; side /= 2) {
         for_each(run, uint64_t{side} * side, [=] DEVICE(uint64_t i) {
             auto cell = static_cast<uint32_t>(i);
             field.gather(side, cell % side, cell / side);
         });
     }
-    for (uint32_t side = Field::COARSEST_SIDE; side <= field.side; side *= 2) {
+    for (uint32_t side = Repulsion::COARSEST_SIDE; side <= field.side; side *= 2) {
         uint64_t cells = uint64_t{side} * side;
         for_each_grain(
             run, cells, STEPS_PER_CELL * cells, [=] DEVICE(uint64_t first, uint32_t count) {

@@ -12,16 +12,16 @@ constexpr float GRAVITY = 1;
 constexpr float PULL_STEPS = 1 << 20; // To a unit of force.
 
 // The sum of a vertex's attractions, in integers so that their order does not matter. They wrap.
-struct Pull {
+struct Attraction {
     uint64_t x;
     uint64_t y;
 };
 
 // The greatest coordinate, without its sign. Its bits are inverted, so that a minimum finds it.
-struct Reach {
+struct DrawingReach {
     uint32_t *inverted;
 
-    DEVICE void include(Point position) const {
+    DEVICE void include(Planar position) const {
         float reach = fmaxf(fmaxf(fabsf(position.x), fabsf(position.y)), 1);
         uint32_t bits = 0;
         memcpy(&bits, &reach, sizeof bits);
@@ -40,10 +40,10 @@ struct Reach {
 
 struct Drawing {
     View graph;
-    Point *positions;
-    Pull *pulls; // Zero between iterations.
-    Reach reach;
-    Field field;
+    Planar *positions;
+    Attraction *pulls; // Zero between iterations.
+    DrawingReach reach;
+    Repulsion field;
 
     DEVICE uint64_t mass_of(uint64_t vertex) const {
         return view_row_length(&graph, vertex) + 1;
@@ -53,15 +53,15 @@ struct Drawing {
         return static_cast<float>(field.side) / (2 * reach.value());
     }
 
-    DEVICE Point in_grid(Point position) const {
-        return (position + Point{reach.value(), reach.value()}) * cells_per_unit();
+    DEVICE Planar in_grid(Planar position) const {
+        return (position + Planar{reach.value(), reach.value()}) * cells_per_unit();
     }
 
     DEVICE void attract(uint32_t vertex, Span slots) const {
-        Point position = positions[vertex];
-        Point sum = {};
+        Planar position = positions[vertex];
+        Planar sum = {};
         for (uint64_t slot = slots.begin; slot < slots.end; slot++) {
-            Point toward = positions[graph.indices[slot]] - position;
+            Planar toward = positions[graph.indices[slot]] - position;
             float distance = toward.length();
             sum = sum + toward * (distance > 0 ? logf(1 + distance) / distance : 0);
         }
@@ -70,20 +70,20 @@ struct Drawing {
     }
 
     // The force on each unit of a vertex's mass.
-    DEVICE Point acceleration_of(uint64_t vertex) const {
-        Point position = positions[vertex];
+    DEVICE Planar acceleration_of(uint64_t vertex) const {
+        Planar position = positions[vertex];
         uint64_t mass = mass_of(vertex);
-        Point push = field.push_on(in_grid(position), mass) * (REPULSION * cells_per_unit());
-        Point fall = position * (-GRAVITY / fmaxf(position.length(), 1));
-        Point pull = {static_cast<float>(static_cast<int64_t>(pulls[vertex].x)),
-                      static_cast<float>(static_cast<int64_t>(pulls[vertex].y))};
+        Planar push = field.push_on(in_grid(position), mass) * (REPULSION * cells_per_unit());
+        Planar fall = position * (-GRAVITY / fmaxf(position.length(), 1));
+        Planar pull = {static_cast<float>(static_cast<int64_t>(pulls[vertex].x)),
+                       static_cast<float>(static_cast<int64_t>(pulls[vertex].y))};
         return push + fall + pull * (1 / (PULL_STEPS * static_cast<float>(mass)));
     }
 
     // The longest step is `heat` times the reach. A vertex takes it if all its edges are that long
     // and pull the same way.
     DEVICE void move(uint64_t vertex, float heat) const {
-        Point acceleration = acceleration_of(vertex);
+        Planar acceleration = acceleration_of(vertex);
         float strongest = fmaxf(GRAVITY + logf(1 + reach.value()), acceleration.length());
         positions[vertex] = positions[vertex] + acceleration * (heat * reach.value() / strongest);
         pulls[vertex] = {};
@@ -102,8 +102,8 @@ bool scatter(Run *run, Drawing drawing, uint64_t seed) {
     auto total_mass = static_cast<float>(drawing.graph.slots + drawing.graph.rows);
     for_each(run, drawing.graph.rows, [=] DEVICE(uint64_t vertex) {
         uint64_t bits = scramble(scramble(seed) + vertex);
-        Point drawn = {static_cast<float>(static_cast<int32_t>(bits)),
-                       static_cast<float>(static_cast<int32_t>(bits >> 32))};
+        Planar drawn = {static_cast<float>(static_cast<int32_t>(bits)),
+                        static_cast<float>(static_cast<int32_t>(bits >> 32))};
         drawing.positions[vertex] = drawn * (total_mass * 0x1p-31F);
     });
     return measure_reach(run, drawing);
@@ -112,7 +112,7 @@ bool scatter(Run *run, Drawing drawing, uint64_t seed) {
 bool iterate(Run *run, Drawing drawing, float heat) {
     constexpr uint64_t STEPS_PER_VERTEX = 32;
     uint32_t vertices = drawing.graph.rows;
-    Field field = drawing.field;
+    Repulsion field = drawing.field;
     fill_bytes(run, field.sums, 0, uint64_t{field.side} * field.side * sizeof *field.sums);
     for_each(run, vertices, [=] DEVICE(uint64_t vertex) {
         field.deposit(drawing.in_grid(drawing.positions[vertex]), drawing.mass_of(vertex));
@@ -141,12 +141,12 @@ bool STEP(force_atlas)(Run *run, Matrix *simple, uint64_t iterations, uint64_t s
     uint32_t vertices = simple->rows;
     uint32_t side = layout_grid_side(vertices);
     Array<CellSums> sums(run, uint64_t{side} * side);
-    Array<Body> bodies(run, Field::cells_before(2 * uint64_t{side}));
-    Array<Series> series(run, bodies.size());
-    auto pulls = Array<Pull>::zeroed(run, vertices);
+    Array<Body> bodies(run, Repulsion::cells_before(2 * uint64_t{side}));
+    Array<Expansion> series(run, bodies.size());
+    auto pulls = Array<Attraction>::zeroed(run, vertices);
     Array<uint32_t> reach(run, 1);
     Drawing drawing = {view_of(run, simple, READ_PATTERN),
-                       reinterpret_cast<Point *>(positions),
+                       reinterpret_cast<Planar *>(positions),
                        pulls.data(),
                        {reach.data()},
                        {side, sums.data(), bodies.data(), series.data()}};

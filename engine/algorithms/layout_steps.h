@@ -2,7 +2,8 @@
 
 #include "engine/parallel/step.h"
 
-/* The cells along one side of the finest grid: a power of two, with a few cells for each vertex. */
+/* The cells along one side of the finest grid: a power of two, with two to eight cells for each
+ * vertex. */
 static inline uint32_t layout_grid_side(uint64_t vertices) {
     enum { LEAST_BITS = 3, MOST_BITS = 13 };
     uint64_t bits = (uint64_t)(bits_for(vertices) + 2) / 2;

@@ -128,10 +128,10 @@ static bool climb(Run *run, Level level, bool refines, Buffer *communities) {
 typedef struct {
     CommunitySizes sizes;
     double modularity;
-} Outcome;
+} Division;
 
 static bool find_communities(Run *run, const LeidenParameters *parameters, const Network *network,
-                             Buffer *communities, Outcome *outcome) {
+                             Buffer *communities, Division *outcome) {
     const double least_gain = 1e-5; /* For another pass. */
     uint32_t *labels = buffer_data(communities);
     int passes = passes_for(parameters, network->links->entries);
@@ -170,7 +170,7 @@ static bool run_leiden(Run *run, const OperationInput *input, Result *result) {
     SCOPED_NETWORK network = {0};
     SCOPED_MATRIX *labels =
         network_open(run, input, &network) ? vector_create(run, TYPE_INT32, vertices) : NULL;
-    Outcome outcome = {{vertices, vertices > 0}, 0};
+    Division outcome = {{vertices, vertices > 0}, 0};
     if (!labels || !RUN_STEP(number_vertices, run, vertices, values_of(labels)) ||
         (network.total > 0 && !find_communities(run, parameters, &network,
                                                 labels->components[COMPONENT_VALUES], &outcome))) {
@@ -189,9 +189,9 @@ static Foresight foresee_leiden(const void *arguments) {
 static Cost leiden_cost(const void *arguments) {
     const LeidenParameters *parameters = arguments;
     uint64_t entries = parameters->modularity.graph.graph->matrix->entries;
-    /* A dozen sweeps and the products between levels, each several times an SpMV's work. */
-    CostModel model = {.passes = 100,
-                       .steps = 300,
+    /* A dozen sweeps and the products between levels, each many times an SpMV's work. */
+    CostModel model = {.passes = 400,
+                       .steps = 1000,
                        .vertex_bytes = 96,
                        .entry_bytes = 40,
                        .repeats = passes_for(parameters, entries)};

@@ -15,7 +15,7 @@ constexpr int MOST_SWEEPS = 20;     // Vertices of one batch could swap places f
 
 // One of the turns in which a sweep visits the vertices. Of each BATCHES consecutive vertices it
 // has one, so no list of them is needed.
-struct Batch {
+struct VertexBatch {
     uint64_t seed;
     uint32_t number;
     uint32_t vertices;
@@ -53,7 +53,7 @@ struct Partition {
     const uint32_t *bounds; // The communities that groups stay within, or null.
     double penalty;         // The resolution over the total strength.
     Verdict *verdicts;      // By position in the batch, and zero between batches.
-    Batch batch;
+    VertexBatch batch;
 
     // One vertex's choices.
     struct Row {

@@ -12,11 +12,20 @@ constexpr int WEIGHT_BITS = 60;
 struct LinkWeights {
     View view;
 
-    DEVICE uint64_t at(uint32_t row, uint64_t slot) const {
-        if (view.values) {
-            return static_cast<const uint64_t *>(view.values)[slot];
+    // Of the entries whose columns pass the test.
+    template <class Test> DEVICE uint64_t sum(uint32_t row, Span slots, Test passes) const {
+        const auto *weights = static_cast<const uint64_t *>(view.values);
+        uint64_t total = 0;
+        if (weights) {
+            for (uint64_t slot = slots.begin; slot < slots.end; slot++) {
+                total += passes(view.indices[slot]) * weights[slot];
+            }
+            return total;
         }
-        return view.indices[slot] == row ? 2 : 1;
+        for (uint64_t slot = slots.begin; slot < slots.end; slot++) {
+            total += passes(view.indices[slot]) * (1 + (view.indices[slot] == row));
+        }
+        return total;
     }
 };
 
@@ -65,8 +74,8 @@ bool STEP(label_by_value)(Run *run, Matrix *vector, uint32_t *labels) {
     return for_each(run, vector->cols, [=] DEVICE(uint64_t number) {
         auto vertex = static_cast<uint32_t>(number);
         uint64_t value = values[vertex];
-        for (uint64_t cell = scramble(value ^ secret) % cell_count;;
-             cell = (cell + 1) % cell_count) {
+        for (uint64_t cell = (scramble(value ^ secret) >> 32) * cell_count >> 32;;
+             cell = cell + 1 == cell_count ? 0 : cell + 1) {
             uint32_t first = Atomics::load(cells + cell);
             first = first == NO_INDEX ? Atomics::compare_and_swap(cells + cell, NO_INDEX, vertex)
                                       : first;
@@ -93,12 +102,15 @@ bool STEP(scale_weights)(Run *run, Matrix *weights, double greatest, bool double
 
 bool STEP(sum_strengths)(Run *run, Matrix *links, uint64_t *strengths, uint64_t *total) {
     LinkWeights weights = {view_of(run, links, READ_ENTRIES)};
+    if (matrix_is_iso(links) && links->loop_free) {
+        *total = links->entries;
+        return for_each(run, links->rows, [=] DEVICE(uint64_t vertex) {
+            strengths[vertex] = view_row_length(&weights.view, vertex);
+        });
+    }
     fill_bytes(run, strengths, 0, links->rows * sizeof *strengths);
     *total = sum_each_stretch(run, weights.view, [=] DEVICE(uint32_t row, Span slots) {
-        uint64_t sum = 0;
-        for (uint64_t slot = slots.begin; slot < slots.end; slot++) {
-            sum += weights.at(row, slot);
-        }
+        uint64_t sum = weights.sum(row, slots, [](uint32_t) { return true; });
         Atomics::add(strengths + row, sum);
         return sum;
     });
@@ -110,11 +122,8 @@ bool STEP(measure_groups)(Run *run, Matrix *links, const uint64_t *strengths, ui
     constexpr double ONE = 0x1p62;
     LinkWeights weights = {view_of(run, links, READ_ENTRIES)};
     uint64_t inside = sum_each_stretch(run, weights.view, [=] DEVICE(uint32_t row, Span slots) {
-        uint64_t sum = 0;
-        for (uint64_t slot = slots.begin; slot < slots.end; slot++) {
-            sum += labels[weights.view.indices[slot]] == labels[row] ? weights.at(row, slot) : 0;
-        }
-        return sum;
+        uint32_t own = labels[row];
+        return weights.sum(row, slots, [=](uint32_t col) { return labels[col] == own; });
     });
     auto group_totals = Array<uint64_t>::zeroed(run, links->rows);
     uint64_t *totals = group_totals.data();

@@ -4,7 +4,7 @@
 
 #include <parallel/loops.h>
 
-constexpr uint64_t STRETCH_SLOTS = 16; // For each number of a grain.
+constexpr uint64_t STRETCH_SLOTS = GRAIN > 1 ? 4 : 16; // For each number of a grain.
 
 template <class Term>
 DEVICE uint64_t sum_stretches_of(const View &view, uint64_t first, uint32_t count, Term term) {

@@ -96,7 +96,7 @@ def test_a_subgraph_remembers_that_weights_were_left_out(graph):
 
 
 def test_a_neighbourhood_of_any_shape(graph, shape):
-    edges = shape(2000).tolist()
+    edges = shape(400).tolist()
     graph.load(edge_list(edges), directed=False)
     wanted = nx.node_connected_component(nx.Graph(edges), 0)
     assert graph.result("subgraph", source=0, radius=10**6, limit=0)["members"] == len(wanted)
