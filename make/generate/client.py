@@ -130,7 +130,7 @@ def method(operation: Operation) -> str:
 def write_client(operations: list[Operation]) -> str:
     operands = {p.name for operation in operations for p in operation.parameters if p.is_operand}
     columns = {o.name for operation in operations for o in operation.outputs if o.heading}
-    matrices = ("by pair", "by edge", "list of paths")
+    matrices = ("by pair", "by edge", "list of paths", "a graph", "two columns")
     by_pair = [o.name for o in operations if any(words in o.gives for words in matrices)]
     source = MODULE.format(
         operands=tuple(sorted(operands)),

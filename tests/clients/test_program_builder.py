@@ -156,6 +156,17 @@ def test_algorithms_are_steps(client, p, friends):
     assert p.run(A[np.array(["eve"]), :]).to_dict() == {("eve", "dan"): True}
 
 
+def test_a_community_is_found_and_measured_in_one_program(client, p):
+    edges = [(1, 2), (2, 3), (3, 1), (3, 7), (7, 8), (8, 9), (9, 7)]
+    A = p.matrix(client.from_edges("g", edges, directed=False))
+    labels = A.leiden()
+    part = A.subgraph(labels.select(lambda x: x == 7))
+    result = p.run((part + part).degree(weighted=True), {"twice": 2 * A.modularity(labels)})
+    assert result.to_dict() == {7: 4, 8: 4, 9: 4}
+    assert result.report == pytest.approx({"twice": 5 / 7})
+    assert p.run(part @ part.layout()).to_numpy().shape == (3, 2)
+
+
 def test_parts_are_read_and_written(client, p):
     v = p.vector({1: 10, 4: 40, 6: 60})
     v[[4]] = 0

@@ -36,11 +36,13 @@ MATRIX_ALGORITHMS = (
     "distance",
     "jaccard",
     "ktruss",
+    "layout",
     "paths",
     "random_walks",
     "sample",
     "similarity",
     "spanning_forest",
+    "subgraph",
 )
 
 

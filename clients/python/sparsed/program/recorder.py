@@ -55,7 +55,7 @@ def _kind_of_result(op: str, fields: Document) -> Kind:
         return "matrix" if "matrix" in kinds else "vector"
     if op == "project":
         return "vector" if "id" in fields and "values" not in fields else "matrix"
-    if op == "triangles" and not fields.get("per_vertex"):
+    if op == "modularity" or (op == "triangles" and not fields.get("per_vertex")):
         return "scalar"
     if op == "distance" and "pairs" not in fields:
         return "vector"
