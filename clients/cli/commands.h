@@ -4,12 +4,16 @@
 #include "clients/cli/invocation.h"
 
 ExitCode command_load(const Invocation *invocation);
+ExitCode command_append(const Invocation *invocation);
 ExitCode command_generate(const Invocation *invocation);
 ExitCode command_list(const Invocation *invocation);
 ExitCode command_describe(const Invocation *invocation);
 ExitCode command_export(const Invocation *invocation);
 ExitCode command_prefetch(const Invocation *invocation);
 ExitCode command_delete(const Invocation *invocation);
+
+ExitCode command_load_table(const Invocation *invocation);
+ExitCode command_tables(const Invocation *invocation);
 
 ExitCode command_ops(const Invocation *invocation);
 ExitCode command_run(const Invocation *invocation);

@@ -1,11 +1,9 @@
 /* The commands on graphs. */
-#include <errno.h>
-#include <string.h>
-
 #include "clients/cli/commands.h"
 #include "clients/cli/display.h"
 #include "clients/cli/fields.h"
 #include "clients/cli/http.h"
+#include "clients/cli/tables.h"
 
 static const char GRAPH_ROUTE[] = "/v1/graphs/%s";
 
@@ -26,11 +24,7 @@ static void print_graphs(json_t *listing) {
 static void print_new_graph(json_t *graph) {
     json_auto_t *listing = json_pack("{s[O]}", "graphs", graph);
     print_graphs(listing);
-    json_t *warnings = json_object_get(json_object_get(graph, "load"), "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        SCOPED_TEXT *warning = display_text(json_array_get(warnings, i));
-        fprintf(stderr, "warning: %s\n", warning);
-    }
+    print_load_warnings(graph);
 }
 
 static void print_description(json_t *graph) {
@@ -41,16 +35,14 @@ static void print_description(json_t *graph) {
 }
 
 ExitCode command_load(const Invocation *invocation) {
-    const char *file_name = invocation->operands[1];
-    FILE *file = strcmp(file_name, "-") == 0 ? stdin : fopen(file_name, "rb");
-    if (!file) {
-        return complain(EXIT_USAGE, "cannot read %s: %s", file_name, strerror(errno));
+    return http_upload(invocation, "PUT", GRAPH_ROUTE, print_new_graph);
+}
+
+ExitCode command_append(const Invocation *invocation) {
+    if (names_a_table(invocation)) {
+        return append_to_table(invocation);
     }
-    SCOPED_TEXT *path = route(GRAPH_ROUTE, invocation->operands[0], invocation->fields);
-    ExitCode code =
-        http_show(invocation, (HttpRequest){"PUT", path, .upload = file}, print_new_graph);
-    fclose(file);
-    return code;
+    return http_upload(invocation, "POST", "/v1/graphs/%s/edges", print_new_graph);
 }
 
 ExitCode command_generate(const Invocation *invocation) {
@@ -75,11 +67,17 @@ ExitCode command_list(const Invocation *invocation) {
 }
 
 ExitCode command_describe(const Invocation *invocation) {
+    if (names_a_table(invocation)) {
+        return describe_table(invocation);
+    }
     SCOPED_TEXT *path = route(GRAPH_ROUTE, invocation->operands[0], NO_FIELDS);
     return http_show(invocation, (HttpRequest){"GET", .path = path}, print_description);
 }
 
 ExitCode command_export(const Invocation *invocation) {
+    if (names_a_table(invocation)) {
+        return export_table(invocation);
+    }
     return http_download(invocation, "/v1/graphs/%s/entries", invocation->operands[0],
                          invocation->fields);
 }
@@ -92,6 +90,9 @@ ExitCode command_prefetch(const Invocation *invocation) {
 }
 
 ExitCode command_delete(const Invocation *invocation) {
+    if (names_a_table(invocation)) {
+        return delete_table(invocation);
+    }
     SCOPED_TEXT *path = route(GRAPH_ROUTE, invocation->operands[0], NO_FIELDS);
     return http_show(invocation, (HttpRequest){"DELETE", .path = path}, NULL);
 }

@@ -280,6 +280,31 @@ ExitCode http_show(const Invocation *invocation, HttpRequest request, void (*pri
     return EXIT_DONE;
 }
 
+ExitCode http_upload(const Invocation *invocation, const char *method, const char *pattern,
+                     void (*print)(json_t *)) {
+    const char *file_name = invocation->operands[1];
+    FILE *file = strcmp(file_name, "-") == 0 ? stdin : fopen(file_name, "rb");
+    if (!file) {
+        return complain(EXIT_USAGE, "cannot read %s: %s", file_name, strerror(errno));
+    }
+    SCOPED_TEXT *path = route(pattern, invocation->operands[0], invocation->fields);
+    ExitCode code = http_show(invocation, (HttpRequest){method, path, .upload = file}, print);
+    fclose(file);
+    return code;
+}
+
+bool http_finds(const Invocation *invocation, const char *path) {
+    SCOPED_TEXT *ignored = NULL;
+    size_t length = 0;
+    HttpTransfer transfer = {.reply = allocated(open_memstream(&ignored, &length))};
+    CURLcode outcome = perform(invocation, (HttpRequest){"GET", .path = path}, &transfer);
+    fclose(transfer.reply);
+    if (outcome != CURLE_OK) {
+        exit(report_transfer(invocation, outcome, transfer.error));
+    }
+    return transfer.status == 200;
+}
+
 static const char *default_format(const Invocation *invocation) {
     const char *dot = invocation->output ? strrchr(invocation->output, '.') : NULL;
     const char *const *format =

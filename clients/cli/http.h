@@ -31,6 +31,14 @@ void http_send(const Invocation *invocation, HttpRequest request, HttpReply *rep
  * is not NULL. */
 ExitCode http_show(const Invocation *invocation, HttpRequest request, void (*print)(json_t *));
 
+/* The same for the file that the second operand names, where - is standard input. The first operand
+ * and the fields go into `pattern`, as for route(). */
+ExitCode http_upload(const Invocation *invocation, const char *method, const char *pattern,
+                     void (*print)(json_t *));
+
+/* Whether the daemon has this path. It ends the program only if the daemon does not answer. */
+bool http_finds(const Invocation *invocation, const char *path);
+
 void print_reply(const HttpReply *reply);
 
 /* Streams a graph or a result to --output or to standard output, in the format that the fields or

@@ -24,16 +24,21 @@ typedef struct {
 
 static const Command COMMANDS[] = {
     {"load", command_load, 2, 0, TAKES_FIELDS, "NAME FILE [OPTION=VALUE...]",
-     "Load a file; - is standard input"},
+     "Load a graph; - is standard input"},
+    {"load-table", command_load_table, 2, 0, TAKES_FIELDS, "NAME FILE [OPTION=VALUE...]",
+     "Load a table"},
+    {"append", command_append, 2, 0, TAKES_FIELDS, "NAME FILE [OPTION=VALUE...]",
+     "Add a file to a graph or a table"},
     {"generate", command_generate, 2, 0, TAKES_FIELDS, "NAME KIND [FIELD=VALUE...]",
      "Make a synthetic graph"},
     {"list", command_list, 0, 0, 0, "", "List the graphs"},
-    {"describe", command_describe, 1, 0, 0, "NAME", "Show a graph and how it was read"},
+    {"tables", command_tables, 0, 0, 0, "", "List the tables"},
+    {"describe", command_describe, 1, 0, 0, "NAME", "Show a graph or a table"},
     {"export", command_export, 1, 0, TAKES_FIELDS | TAKES_OUTPUT, "NAME [OPTION=VALUE...]",
-     "Write a graph's entries"},
+     "Write a graph or a table"},
     {"prefetch", command_prefetch, 1, 0, TAKES_FIELDS, "NAME [FIELD=VALUE...]",
      "Move a graph to a device now"},
-    {"delete", command_delete, 1, 0, 0, "NAME", "Delete a graph"},
+    {"delete", command_delete, 1, 0, 0, "NAME", "Delete a graph or a table"},
     {"ops", command_ops, 0, 1, 0, "[OP]", "List the daemon's operations, or one's fields"},
     {"run", command_run, 1, 1, TAKES_FIELDS | TAKES_OUTPUT | TAKES_DETACH,
      "OP [GRAPH] [FIELD=VALUE...]", "Run a job; Ctrl-C cancels it"},
@@ -66,15 +71,16 @@ static const char HELP_ENDING[] =
     "  sparsectl run spmv a='{\"graph\":\"fb\",\"transpose\":true}' x=1 vertices=0,107\n"
     "  sparsectl run spmv fb x=@x.npy keep=false -o y.npy\n"
     "  sparsectl run mxm a=fb b=fb semiring=plus_pair vertices=107 top=10 keep=false\n"
+    "  sparsectl run project payments source=from target=to where='amount > 100' store=big\n"
     "  sparsectl run program cg.json args='{\"tolerance\":1e-20}' b=@b.npy -o x.npy\n"
     "\nA program's file stands where a graph would; - is standard input.\n"
     "\nExit status: 0 done, 1 refused or failed, 2 wrong usage, 3 daemon unreachable or busy,\n"
-    "4 no such graph or job, 5 token missing or not enough, 130 cancelled.\n";
+    "4 no such name or job, 5 token missing or not enough, 130 cancelled.\n";
 
 static void print_help(FILE *stream) {
     fputs("Usage: sparsectl COMMAND [ARGUMENT...] [--OPTION...]\n\nCommands:\n", stream);
     for (const Command *command = COMMANDS; command->name; command++) {
-        fprintf(stream, "  %-8s %-28s %s\n", command->name, command->usage, command->summary);
+        fprintf(stream, "  %-10s %-28s %s\n", command->name, command->usage, command->summary);
     }
     fputs(HELP_ENDING, stream);
 }

@@ -225,3 +225,26 @@ def test_a_list_is_typed_and_a_further_column_is_shown(ctl):
     run = ctl("run bfs friends sources=eve max_depth=1 parents=true store=2024")
     assert run.stdout == "ROW\tCOL\tVALUE\tPARENT\neve\tdan\t1\teve\neve\teve\t0\teve\n"
     assert "parents" not in run.stderr
+
+
+def test_a_table_is_loaded_appended_to_projected_and_deleted(ctl, friends):
+    (friends.parent / "pay.csv").write_text("from,to,amount\nann,bob,2.5\nbob,cat,\n")
+    loaded = ctl("load-table pay pay.csv").stdout.splitlines()
+    assert loaded[1].startswith("pay\t1\t2\t3\t")
+    assert loaded[-1] == "amount\tfp64\t1"
+    ctl("append pay -", typed="to,from,amount\nbob,ann,4\n")
+    assert ctl("tables").stdout.splitlines()[1].startswith("pay\t2\t3\t3\t")
+    assert "pay" not in ctl("list").stdout
+    assert "from\ttext\t0" in ctl("describe pay").stdout
+    assert ctl("export pay columns=to offset=1").stdout.split() == ["to", "cat", "bob"]
+    projected = ctl("run project pay source=from target=to weight=amount")
+    assert projected.stdout.splitlines()[1:] == ["ann\tbob\t6.5"]
+    assert "left out" in projected.stderr
+    ctl("delete pay")
+    ctl("describe pay", status=4)
+
+
+def test_appending_to_a_graph_adds_edges(ctl):
+    ctl("append friends -", typed="source,target\neve,fay\n")
+    assert json.loads(ctl("describe friends --json").stdout)["edges"] == 7
+    ctl("append nothing friends.csv", status=4)
