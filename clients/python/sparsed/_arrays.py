@@ -138,12 +138,15 @@ class NpyReply:
         return np.array(texts, dtype=object if self.is_wide_text else str).reshape(self.shape)
 
 
-def _texts(indices: NDArray[Any], offsets: NDArray[Any], text: bytes) -> NDArray[Any]:
-    distinct = [text[start:end].decode() for start, end in pairwise(offsets.tolist())]
-    distinct.append("")  # The index -1 is a record's field that names no vertex.
-    is_short = np.diff(offsets).max(initial=0) <= WIDEST_STRING
-    column: NDArray[Any] = np.array(distinct, dtype=str if is_short else object)[indices]
+def as_texts(indices: NDArray[Any], distinct: list[str]) -> NDArray[Any]:
+    """The index -1 is a record's field that names no vertex."""
+    is_short = max(map(len, map(str.encode, distinct)), default=0) <= WIDEST_STRING
+    column: NDArray[Any] = np.array([*distinct, ""], dtype=str if is_short else object)[indices]
     return column
+
+
+def _texts(indices: NDArray[Any], offsets: NDArray[Any], text: bytes) -> NDArray[Any]:
+    return as_texts(indices, [text[a:b].decode() for a, b in pairwise(offsets.tolist())])
 
 
 def read_columns(file: IO[bytes]) -> Columns:

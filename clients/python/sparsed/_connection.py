@@ -26,6 +26,7 @@ def json_body(document: Mapping[str, Any]) -> Body:
 class Connection:
     def __init__(self, url: str, token: str | None, certificates: str | None) -> None:
         self.url = url if "://" in url else f"http://{url}"
+        self.lacks_arrow = False  # Set once the daemon has said so.
         self._settings = self.url, token, certificates
         self._transport = Transport(*self._settings)
 

@@ -6,6 +6,7 @@ from typing import IO, Any
 import numpy as np
 
 from sparsed._arrays import type_name
+from sparsed._arrow import write_stream
 
 Options = dict[str, Any]
 
@@ -27,7 +28,7 @@ _USUAL_NAMES = {
 }
 
 
-def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
+def write_frame(frame: Any, file: IO[bytes], options: Options, may_use_arrow: bool) -> Options:
     """The options may name columns by their labels. Returns those with which to load the file."""
     options = {name: value for name, value in options.items() if value is not None}
     if options.get("format") == "matrix":
@@ -61,6 +62,9 @@ def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
         options["type"] = _own_type(weights)
     elif weights is not None and options.get("duplicates") != "sum":
         implied["type"] = _narrow_type(weights)
+    if may_use_arrow and _reads_alike_as_arrow(frame, ends, weights, implied | options):
+        write_stream(frame, file)
+        return implied | options
     if is_named:
         # Bare if it can be, so that no row of quoted ids is taken for the header again. Never half
         # quoted, which marks one of the daemon's own exports.
@@ -69,6 +73,39 @@ def write_frame(frame: Any, file: IO[bytes], options: Options) -> Options:
         frame.head(0).to_csv(file, index=False, quoting=quoting)
     frame.to_csv(file, index=False, header=False, quoting=csv.QUOTE_NONNUMERIC)
     return implied | options
+
+
+def _reads_alike_as_arrow(frame: Any, ends: list[Any], weights: Any, options: Options) -> bool:
+    """Whether the graph will be the one that CSV gives, in which any value may be read as any."""
+    labels = list(frame.columns)
+    if not frame.columns.is_unique or not all(str(label).isidentifier() for label in labels):
+        return False
+    # The daemon may take these for weights, or for each edge's direction.
+    has_other_role = {"weights", "edgeweight", "w", "value", "type"} & {
+        _plain(label) for label in labels if weights is None or label != weights.name
+    }
+    has_plain_weights = weights is None or (
+        weights.dtype.name in ("int64", "float64") or _own_type(weights) == options.get("type")
+    )
+    return bool(
+        not has_other_role
+        and options["header"] is True
+        and options.get("format") == "edges"
+        and all(end.dtype.kind == "i" or _has_only_strings(end) for end in ends)
+        and has_plain_weights
+        and (weights is None or weights.dtype.kind in "biuf")
+        and all(
+            frame[label].dtype.kind in "biufM" or _has_only_strings(frame[label])
+            for label in labels
+        )
+    )
+
+
+def _has_only_strings(column: Any) -> bool:
+    from pandas.api.types import infer_dtype
+
+    values = column.cat.categories if column.dtype == "category" else column
+    return bool(infer_dtype(values) == "string")
 
 
 def _write_adjacency(frame: Any, file: IO[bytes]) -> Options:

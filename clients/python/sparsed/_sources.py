@@ -47,10 +47,10 @@ def body_of_file(file: IO[bytes]) -> Body:
     return Body(_exactly(file, status.st_size), status.st_size)
 
 
-def write_table(source: Any, file: IO[bytes], options: Options) -> Options:
+def write_table(source: Any, file: IO[bytes], options: Options, may_use_arrow: bool) -> Options:
     """Returns the options with which to load the file."""
     if is_instance(source, "pandas", "DataFrame"):
-        return write_frame(source, file, options)
+        return write_frame(source, file, options, may_use_arrow)
     if is_sparse(source):
         _write_matrix(source, file)
         return options

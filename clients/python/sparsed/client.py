@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsed import _sources
+from sparsed import _arrow, _sources
 from sparsed._arrays import as_numbers, is_dense_matrix, npy_blocks
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import is_instance, to_json
@@ -88,9 +88,15 @@ class Client(TableOperations[Result]):
             return self._upload(name, Body.of(*npy_blocks(as_numbers(source))), options)
         if is_instance(source, "networkx", "Graph"):
             return self._load_networkx(name, source, options)
-        with tempfile.TemporaryFile() as file:
-            options = _sources.write_table(source, file, options)
-            return self._upload(name, _sources.body_of_file(file), options)
+
+        def upload(may_use_arrow: bool) -> Document:
+            with tempfile.TemporaryFile() as file:
+                query = _sources.write_table(source, file, options, may_use_arrow)
+                body = _sources.body_of_file(file)
+                return self._connection.call("PUT", route("graphs", name), query, upload=body)
+
+        rows = len(source) if is_instance(source, "pandas", "DataFrame") else 0
+        return self._load_by(upload, rows)
 
     def from_edges(self, name: str, edges: Iterable[Sequence[Any]], **options: Any) -> Graph:
         """Makes a small graph of (u, v) or (u, v, weight). `vertices` adds those with no edge."""
@@ -185,6 +191,9 @@ class Client(TableOperations[Result]):
     def _upload(self, name: str, file: Body, options: Document) -> Graph:
         path = route("graphs", name)
         return self._announce(self._connection.call("PUT", path, options, upload=file))
+
+    def _load_by(self, upload: Callable[[bool], Document], rows: int) -> Graph:
+        return self._announce(_arrow.with_arrow_if_possible(self._connection, rows, upload))
 
     def _load_networkx(self, name: str, graph: Any, options: Document) -> Graph:
         from sparsed.networkx.faithful import has_own_adjacency

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sparsed import _arrow
 from sparsed._arrays import Columns, NpyReply, as_structured, read_columns
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import to_json
@@ -47,7 +48,8 @@ class Entries:
     @cached_property
     def columns(self) -> Columns:
         """Arrays named `id` and `value`, or `row`, `col` and `value`, and any that a job adds."""
-        return read_columns(self._download(format="npz", records=True))
+        rows = self._rows_for_arrow()
+        return _arrow.with_arrow_if_possible(self._connection, rows, self._fetch_columns)
 
     @cached_property
     def values(self) -> NDArray[Any]:
@@ -128,6 +130,16 @@ class Entries:
             complete.seek(0)
             with open(path, "wb") as file:
                 shutil.copyfileobj(complete, file)
+
+    def _rows_for_arrow(self) -> int:
+        """The number of entries, if it is known and Arrow gives them as NumPy does; or else 0."""
+        return 0
+
+    def _fetch_columns(self, as_arrow: bool) -> Columns:
+        if not as_arrow:
+            return read_columns(self._download(format="npz", records=True))
+        with self._connection.export(self._path, self._selection | {"format": "arrows"}) as reply:
+            return _arrow.read_stream(reply)
 
     def _holds_records(self) -> bool:
         """A record may have a field named `value`, so only the type tells if there are others."""
@@ -235,6 +247,10 @@ class Result(Entries):
         if self._dense is not None and (fill is None or self._dense.size == self["count"]):
             return self._dense.copy()
         return super().to_numpy(fill)
+
+    def _rows_for_arrow(self) -> int:
+        is_plain = isinstance(self._type(), str) and self._type() not in ("fc32", "fc64")
+        return int(self._fields["count"]) if is_plain and not self._selection else 0
 
     def _download_csr(self) -> io.BytesIO:
         return io.BytesIO(self._csr) if self._csr else super()._download_csr()

@@ -71,9 +71,22 @@ def time_scipy(file):
     return ms, matrix.nnz
 
 
+class Blocks:
+    """Reads each block straight into a buffer for pyarrow, as the Python client does."""
+
+    closed = False
+
+    def __init__(self, reply):
+        self.reply = reply
+
+    def read(self, size):
+        block = pa.allocate_buffer(size)
+        return block[: self.reply.readinto(memoryview(block).cast("B"))]
+
+
 def fetch_frame(url):
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as reply:
-        return pa.ipc.open_stream(reply).read_pandas()
+        return pa.ipc.open_stream(Blocks(reply)).read_pandas()
 
 
 def result(bench, recipe):
