@@ -110,6 +110,11 @@ def test_the_networkx_page(follow):
     follow("docs/networkx.md")
 
 
+@pytest.mark.parametrize("page", ["fraud", "features"])
+def test_a_guide_that_makes_its_own_data(follow, page):
+    follow(f"docs/guides/{page}.md")
+
+
 def test_the_recommendations_guide(follow, daemon, capsys):
     follow("docs/guides/recommendations.md")
     nearest, *lines = capsys.readouterr().out.splitlines()

@@ -25,6 +25,7 @@ from sparsed.graph import Graph, Transpose
 from sparsed.job import Job
 from sparsed.program import Program
 from sparsed.result import Entries, Result
+from sparsed.table import Table
 from sparsed.vector import Vector
 
 __version__ = "0.1.0"
@@ -49,6 +50,7 @@ __all__ = [
     "Record",
     "Result",
     "Semiring",
+    "Table",
     "Transpose",
     "UnavailableError",
     "Vector",

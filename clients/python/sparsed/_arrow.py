@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from sparsed._arrays import Columns, as_texts
 from sparsed._connection import Connection
+from sparsed._encoding import is_instance
 from sparsed._transport import Reply
 from sparsed.errors import Error
 
@@ -33,11 +34,31 @@ def with_arrow_if_possible(
 
 
 def write_stream(frame: Any, file: IO[bytes]) -> None:
+    """A pandas frame's columns, without its index."""
     import pyarrow as pa
 
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    with pa.ipc.new_stream(file, table.schema) as writer:
-        writer.write_table(table)
+    _write_batches(pa.Table.from_pandas(frame, preserve_index=False).to_reader(), file)
+
+
+def write_rows(frame: Any, file: IO[bytes]) -> None:
+    """A frame of any library. The named levels of a pandas index become its first columns."""
+    if is_instance(frame, "polars", "DataFrame"):
+        frame.write_ipc_stream(file)
+    elif is_instance(frame, "pandas", "DataFrame"):
+        levels = [name for name in frame.index.names if name is not None and name not in frame]
+        write_stream(frame.reset_index(levels) if levels else frame, file)
+    else:
+        import pyarrow as pa
+
+        _write_batches(pa.RecordBatchReader.from_stream(frame), file)
+
+
+def _write_batches(batches: Any, file: IO[bytes]) -> None:
+    import pyarrow as pa
+
+    with pa.ipc.new_stream(file, batches.schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
 
 
 class _Blocks:

@@ -1,8 +1,12 @@
 """The API of one daemon: requests in, JSON or bytes out, and refusals as exceptions."""
 
 import json
+import os
+import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
 
@@ -71,6 +75,14 @@ class Connection:
         with self.export(path, parameters) as reply:
             while block := reply.read(_BLOCK_BYTES):
                 file.write(block)
+
+    def save(self, path: str, options: Mapping[str, Any], target: str | os.PathLike[str]) -> None:
+        """Writes an export in the format of the target's suffix, once all of it has come."""
+        with tempfile.TemporaryFile() as complete:
+            self.download(path, {"format": Path(target).suffix[1:].lower(), **options}, complete)
+            complete.seek(0)
+            with open(target, "wb") as file:
+                shutil.copyfileobj(complete, file)
 
     @contextmanager
     def exchange(

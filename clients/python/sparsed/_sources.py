@@ -1,14 +1,17 @@
-"""Writes in-memory graphs as files that the daemon reads."""
+"""Writes in-memory graphs and tables as files that the daemon reads."""
 
 import codecs
 import csv
 import os
 import stat
+import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from numbers import Integral
 from typing import IO, Any
 
+from sparsed._arrow import write_rows
 from sparsed._encoding import is_instance, is_sparse
 from sparsed._frames import Options, write_frame
 from sparsed._transport import Body
@@ -47,6 +50,35 @@ def body_of_file(file: IO[bytes]) -> Body:
     return Body(_exactly(file, status.st_size), status.st_size)
 
 
+def is_file(source: Any) -> bool:
+    is_open = hasattr(source, "read") and callable(source.read)
+    return is_open or isinstance(source, str | os.PathLike | bytes)
+
+
+def is_columnar(source: Any) -> bool:
+    """A Polars frame, or anything else that gives Arrow's stream, such as a DuckDB relation."""
+    return hasattr(source, "__arrow_c_stream__") or is_instance(source, "polars", "DataFrame")
+
+
+@contextmanager
+def body_of_rows(source: Any) -> Iterator[Body]:
+    """A path, a file's bytes, an open file, or a frame with its own types."""
+    if is_instance(source, "pandas", "DataFrame") or is_columnar(source):
+        with tempfile.TemporaryFile() as file:
+            write_rows(source, file)
+            yield body_of_file(file)
+    elif isinstance(source, str | os.PathLike):
+        with open(os.path.expanduser(source), "rb") as file:
+            yield body_of_file(file)
+    elif is_file(source):
+        yield Body.of(source) if isinstance(source, bytes) else body_of_stream(source)
+    else:
+        raise TypeError(
+            f"cannot take rows from a {type(source).__name__}: give a path, bytes, a file, a pandas"
+            " or Polars frame, or an Arrow table"
+        )
+
+
 def write_table(source: Any, file: IO[bytes], options: Options, may_use_arrow: bool) -> Options:
     """Returns the options with which to load the file."""
     if is_instance(source, "pandas", "DataFrame"):
@@ -56,7 +88,7 @@ def write_table(source: Any, file: IO[bytes], options: Options, may_use_arrow: b
         return options
     raise TypeError(
         f"cannot load a {type(source).__name__}: give a path, bytes, a file, a SciPy sparse matrix,"
-        " a 2-D array, a pandas frame or a NetworkX graph, or pass pairs to from_edges()"
+        " a 2-D array, a pandas or Polars frame or a NetworkX graph, or pass pairs to from_edges()"
     )
 
 

@@ -3,7 +3,6 @@
 import os
 import tempfile
 import uuid
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -17,11 +16,12 @@ from sparsed._encoding import is_instance, to_json
 from sparsed._operands import job_body, vector_body
 from sparsed._operations import TableOperations
 from sparsed._transport import Body
-from sparsed.errors import LoadWarning
+from sparsed.errors import warn_of_load
 from sparsed.graph import Graph
 from sparsed.job import Job
 from sparsed.program import Program
 from sparsed.result import SELECTION_FIELDS, Result
+from sparsed.table import Table
 from sparsed.vector import Vector
 
 DEFAULT_URL = "http://127.0.0.1:7070"
@@ -72,16 +72,13 @@ class Client(TableOperations[Result]):
         """Uploads a graph. The options are the HTTP API's, such as `directed` and `replace`.
 
         `source` is a path, a file's bytes, a binary file, a SciPy matrix (whose vertices are its
-        indices), a pandas frame or NumPy records with a row an edge, or a NetworkX graph. An array
-        of two dimensions is a full matrix, whose rows match by position or take `ids_from`'s ids.
+        indices), a frame or NumPy records with a row an edge, or a NetworkX graph. An array of two
+        dimensions is a full matrix, whose rows match by position or take `ids_from`'s ids.
         """
-        if isinstance(source, str | os.PathLike):
-            with open(os.path.expanduser(source), "rb") as file:
-                return self._upload(name, _sources.body_of_file(file), options)
-        if isinstance(source, bytes):
-            return self._upload(name, Body.of(source), options)
-        if hasattr(source, "read") and callable(source.read):
-            return self._upload(name, _sources.body_of_stream(source), options)
+        is_pandas = is_instance(source, "pandas", "DataFrame")
+        if not is_pandas and (_sources.is_columnar(source) or _sources.is_file(source)):
+            with _sources.body_of_rows(source) as body:
+                return self._upload(name, body, options)
         if isinstance(source, np.ndarray) and source.dtype.names:
             return self._upload(name, Body.of(*npy_blocks(np.ascontiguousarray(source))), options)
         if is_dense_matrix(source):
@@ -95,8 +92,7 @@ class Client(TableOperations[Result]):
                 body = _sources.body_of_file(file)
                 return self._connection.call("PUT", route("graphs", name), query, upload=body)
 
-        rows = len(source) if is_instance(source, "pandas", "DataFrame") else 0
-        return self._load_by(upload, rows)
+        return self._load_by(upload, len(source) if is_pandas else 0)
 
     def from_edges(self, name: str, edges: Iterable[Sequence[Any]], **options: Any) -> Graph:
         """Makes a small graph of (u, v) or (u, v, weight). `vertices` adds those with no edge."""
@@ -130,6 +126,31 @@ class Client(TableOperations[Result]):
     def vector(self, name: str) -> Vector:
         description = self._connection.call("GET", route("vectors", name), {"limit": 0})
         return Vector(self._connection, description)
+
+    def load_table(self, name: str, source: Any, /, **options: Any) -> Table:
+        """Uploads a table. The options are the HTTP API's, such as `types` and `replace`.
+
+        `source` is a CSV, Parquet or Arrow file, as a path, bytes or an open file. It may also be
+        a pandas or Polars frame or an Arrow table, whose columns keep their types.
+        """
+        with _sources.body_of_rows(source) as body:
+            description = self._connection.call("PUT", route("tables", name), options, upload=body)
+        warn_of_load(description, stacklevel=2)
+        return Table(self, self._connection, description)
+
+    def import_table(self, name: str, path: str, **options: Any) -> Table:
+        """Loads a file, or a folder of parts, that lies in the daemon's --import-dir."""
+        request = {"name": name, "path": path, **options}
+        description = self._connection.call("POST", "/v1/tables", body=request)
+        warn_of_load(description, stacklevel=2)
+        return Table(self, self._connection, description)
+
+    def table(self, name: str) -> Table:
+        return Table(self, self._connection, self._connection.call("GET", route("tables", name)))
+
+    def tables(self) -> list[Table]:
+        listed = self._connection.call("GET", "/v1/tables")["tables"]
+        return [Table(self, self._connection, description) for description in listed]
 
     def submit(self, op: str, **fields: Any) -> Job:
         """Starts any job, and returns at once."""
@@ -181,8 +202,7 @@ class Client(TableOperations[Result]):
         return self._announce(self._connection.call("POST", "/v1/graphs", body=request))
 
     def _announce(self, description: Document) -> Graph:
-        for warning in description["load"]["warnings"]:
-            warnings.warn(f"{description['name']}: {warning}", LoadWarning, stacklevel=4)
+        warn_of_load(description, stacklevel=4)
         return self._handle(description)
 
     def _run(self, op: str, **fields: Any) -> Result:

@@ -1,5 +1,6 @@
 """The exceptions. Each carries the daemon's own message."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -23,7 +24,7 @@ class DeniedError(Error):
 
 
 class NotFoundError(Error):
-    """There is no such graph, vector or job."""
+    """There is no such graph, vector, table or job."""
 
 
 class ConflictError(Error):
@@ -43,7 +44,7 @@ class UnavailableError(Error):
 
 
 class LoadWarning(UserWarning):
-    """A graph was loaded, but something in its file deserves a look."""
+    """A file was loaded, but something in it deserves a look."""
 
 
 class JobWarning(UserWarning):
@@ -65,6 +66,11 @@ _BY_STATUS: dict[int, type[Error]] = {
     504: UnavailableError,
     507: NoRoomError,
 }
+
+
+def warn_of_load(description: Mapping[str, Any], stacklevel: int) -> None:
+    for warning in description["load"]["warnings"]:
+        warnings.warn(f"{description['name']}: {warning}", LoadWarning, stacklevel=stacklevel + 1)
 
 
 def error_for(problem: Mapping[str, Any]) -> Error:

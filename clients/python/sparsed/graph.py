@@ -13,7 +13,9 @@ from sparsed._connection import Connection, Document, route
 from sparsed._encoding import Named
 from sparsed._operations import Id
 from sparsed._operators import select_before_transpose
+from sparsed._sources import body_of_rows
 from sparsed._transport import Body
+from sparsed.errors import warn_of_load
 from sparsed.products import Products
 from sparsed.result import Entries, Result
 
@@ -74,10 +76,19 @@ class Graph(Named, Products):
         add: Iterable[Sequence[Any]] | None = None,
         remove: Iterable[Sequence[Id]] | None = None,
         if_version: int | None = None,
+        duplicates: Literal["last", "sum", "min", "max"] | None = None,
     ) -> Graph:
         """Removes (u, v) edges and adds (u, v) or (u, v, weight) ones, as one new version."""
-        change = {"add": add, "remove": remove, "if_version": if_version}
+        change = {"add": add, "remove": remove, "if_version": if_version, "duplicates": duplicates}
         self.description = self._connection.call("PATCH", self._path, body=change)
+        return self
+
+    def add_edges(self, source: Any, /, **options: Any) -> Graph:
+        """Adds the edges of a file or a frame, as one new version. The options are the API's."""
+        with body_of_rows(source) as body:
+            path = f"{self._path}/edges"
+            self.description = self._connection.call("POST", path, options, upload=body)
+        warn_of_load(self.description, stacklevel=2)
         return self
 
     def prefetch(

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import io
 import os
-import shutil
-import tempfile
 from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +20,7 @@ from sparsed._operations import EXTRA_COLUMNS
 
 if TYPE_CHECKING:
     import pandas
+    import polars
     import scipy.sparse
 
 _LISTING_FIELDS = ("ids", "rows", "cols", "values", *EXTRA_COLUMNS, "truncated")
@@ -97,6 +95,12 @@ class Entries:
                 return self.values.copy()
             return dense.read()
 
+    def to_polars(self) -> polars.DataFrame:
+        """`columns` as a frame."""
+        import polars
+
+        return polars.DataFrame(self.columns)
+
     def to_paths(self) -> list[NDArray[Any]]:
         """The ids along each path, of a list of paths."""
         starts = np.flatnonzero(np.diff(self.columns["row"], prepend=-1))
@@ -124,12 +128,7 @@ class Entries:
 
     def save(self, path: str | os.PathLike[str], **options: Any) -> None:
         """Writes the format that the suffix names. If the download fails, the path is untouched."""
-        query = {"format": Path(path).suffix[1:].lower(), **self._selection, **options}
-        with tempfile.TemporaryFile() as complete:
-            self._connection.download(self._path, query, complete)
-            complete.seek(0)
-            with open(path, "wb") as file:
-                shutil.copyfileobj(complete, file)
+        self._connection.save(self._path, self._selection | options, path)
 
     def _rows_for_arrow(self) -> int:
         """The number of entries, if it is known and Arrow gives them as NumPy does; or else 0."""
