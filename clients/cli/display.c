@@ -124,8 +124,8 @@ void print_object(json_t *object) {
     print_table(rows);
 }
 
-void print_load_warnings(const json_t *description) {
-    json_t *warnings = json_object_get(json_object_get(description, "load"), "warnings");
+void print_warnings(const json_t *owner) {
+    json_t *warnings = json_object_get(owner, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         SCOPED_TEXT *warning = display_text(json_array_get(warnings, i));
         fprintf(stderr, "warning: %s\n", warning);

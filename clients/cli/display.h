@@ -22,8 +22,8 @@ void print_table(json_t *rows);
 /* An object's fields, one a line. */
 void print_object(json_t *object);
 
-/* Those in a description, on standard error. */
-void print_load_warnings(const json_t *description);
+/* The `warnings` of a job or a load, on standard error. */
+void print_warnings(const json_t *owner);
 
 /* A table of resident components, if there are any. */
 void print_resident(const json_t *items);

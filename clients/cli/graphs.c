@@ -24,7 +24,7 @@ static void print_graphs(json_t *listing) {
 static void print_new_graph(json_t *graph) {
     json_auto_t *listing = json_pack("{s[O]}", "graphs", graph);
     print_graphs(listing);
-    print_load_warnings(graph);
+    print_warnings(json_object_get(graph, "load"));
 }
 
 static void print_description(json_t *graph) {

@@ -98,6 +98,7 @@ static void print_summary(const json_t *job, const json_t *members) {
             fprintf(stderr, "%s: %s\n", key, text);
         }
     }
+    print_warnings(job);
     const json_t *placement = json_object_get(job, "placement");
     fprintf(stderr, "Job %s took %.2f ms on the %s: %s\n", text_of(job, "id"),
             json_number_value(json_object_get(json_object_get(job, "timing_ms"), "total")),

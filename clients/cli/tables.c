@@ -36,7 +36,7 @@ static void print_columns(const json_t *columns) {
 static void print_new_version(json_t *table) {
     json_auto_t *listing = json_pack("{s[O]}", "tables", table);
     print_tables(listing);
-    print_load_warnings(table);
+    print_warnings(json_object_get(table, "load"));
 }
 
 static void print_new_table(json_t *table) {

@@ -96,6 +96,15 @@ bool request_check_parts_used(const Request *request) {
     return true;
 }
 
+bool names_matrix_part(const Input *input) {
+    const char *name = json_string_value(json_object_get(input->json, "part"));
+    const FormPart *part = name ? find_part(input->request->form, name) : NULL;
+    NpyHeader header;
+    Error ignored = {0}; /* The part's reader meets it again. */
+    return part && npy_parse_header(part->bytes, part->length, &header, &ignored) &&
+           header.ndim == 2;
+}
+
 static FormPart *use_part(const Input *input) {
     const char *name = NULL;
     if (!read_string(input, &name)) {

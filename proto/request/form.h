@@ -31,6 +31,9 @@ bool request_read_form(Request *request, Form *form);
 /* Fails if the form has a part that the job does not name. */
 bool request_check_parts_used(const Request *request);
 
+/* Whether this object is {"part": "x"} for an array of two dimensions. */
+bool names_matrix_part(const Input *input);
+
 /* The readers below take a name, the value of `part` in {"part": "x"}. */
 FieldReader read_part_vector; /* Graph *, which the request owns. It keeps the array's type. */
 FieldReader read_part_matrix; /* The same, of two dimensions. */

@@ -357,7 +357,10 @@ static bool read_operand_object(const Input *input, int takes, Operand *operand)
     FieldGroup mask = {takes & IS_MASK ? MASK_FIELDS : NULL, operand};
     FieldGroup vector = {vector_fields(takes), operand};
     bool is_literal = input_has(input, "values") || input_has(input, "ids");
-    bool looks_like_vector = is_literal || input_has(input, "vector") || input_has(input, "part") ||
+    bool is_matrix_part =
+        (takes & TAKES_MATRIX) && !input_has(input, "as") && names_matrix_part(input);
+    bool looks_like_vector = is_literal || input_has(input, "vector") ||
+                             (input_has(input, "part") && !is_matrix_part) ||
                              input_has(input, "vertices");
     bool may_be_vector = (takes & TAKES_VECTOR) || (input_has(input, "as") && !(takes & IS_NAMED));
     if (!may_be_vector || ((takes & TAKES_MATRIX) && !looks_like_vector)) {

@@ -199,3 +199,12 @@ def test_a_result_that_is_not_kept_is_fetched_first(client, graph, dense):
     assert vector.ids.tolist() == [0, 2, 3]
     assert np.array_equal(vector.to_numpy(), dense.sum(axis=1))
     assert np.array_equal(matrix.to_scipy().toarray(), dense @ dense.T)
+
+
+@pytest.mark.parametrize("shape", [(3, 2), (3, 1), (1, 3)])
+def test_an_array_of_two_dimensions_is_a_matrix_wherever_one_is_taken(client, shape):
+    array = np.arange(1.0, 1 + np.prod(shape)).reshape(shape)
+    doubled = client.run("ewise", a=array, b=array, operator="plus").to_numpy()
+    np.testing.assert_array_equal(doubled, 2 * array, strict=True)
+    sums = client.run("reduce", a=array, to="rows").to_numpy()
+    np.testing.assert_array_equal(sums, array.sum(axis=1), strict=True)
