@@ -62,6 +62,7 @@ void write_resident_items(Writer *writer, const Device *device, const Graph *gra
         write_matrix_items(&inventory, graph->matrix);
         return;
     }
+    derived_visit(graph->matrix, write_derived, &inventory);
     for (int column = 0; column < table->column_count; column++) {
         inventory.column = table->schema[column].name;
         for (int segment = 0; segment < table->segment_count; segment++) {

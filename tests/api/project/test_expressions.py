@@ -52,6 +52,12 @@ def test_nulls(table):
     assert table.entries(id="n", value="ok ? 7 : a") == {"0": 1, "1": 7}
 
 
+def test_an_expression_need_name_no_column(table):
+    table.load(n=("Int64", [4, 4, 6]))
+    assert table.entries(id="n", value="0.5", where="true") == {"4": 1, "6": 0.5}
+    assert table.chosen("1 > 2") == []
+
+
 def test_nan_is_a_number(table):
     table.load(**numbered(a=("Float64", [0.0, 4.0])))
     assert table.chosen("isnull(a / a)") == []

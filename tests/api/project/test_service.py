@@ -35,6 +35,17 @@ def test_only_the_columns_that_are_named_are_priced_and_prefetched(backend):
         assert node.job(**job | {"where": "ts > 70"}, device=[0])["placement"]["prefetched"] == {}
 
 
+def test_the_order_of_texts_is_kept_until_the_table_changes(backend):
+    job = {"op": "project", "table": "t", "source": "a", "target": "b", "device": [0]}
+    with Node(backend) as node:
+        load_table(node, "t", frame_of(a=("string", ["m", "n"]), b=("string", ["n", "z"])))
+        assert node.job(**job)["timing_ms"]["plan"] > 0
+        assert node.job(**job, where="a < b")["timing_ms"]["plan"] == 0
+        assert "t.text order" in node.resident()
+        answer(node.http.post("/v1/tables/t/rows", content="a,b\nk,m\n"), 200)
+        assert entries_of(node.result(**job)) == {("k", "m"): 1, ("m", "n"): 1, ("n", "z"): 1}
+
+
 def test_several_devices_may_be_listed(backend):
     with Node(backend, devices=2) as node:
         check_against_pandas(node, "t", [0, 1], seed=1, jobs=4)
