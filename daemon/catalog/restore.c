@@ -93,7 +93,7 @@ static void restore_or_report(Restore *restore, DedupTable *dedup, Kind kind, co
 typedef struct {
     const char *file;
     uint64_t replayed_bytes; /* The size of its contents if it has a log, or else 0. */
-} Stored;
+} ListedFile;
 
 static uint64_t replayed_bytes(const Restore *restore, int folder, const char *file) {
     int descriptor = openat(folder, file, O_RDONLY | O_CLOEXEC);
@@ -108,8 +108,8 @@ static uint64_t replayed_bytes(const Restore *restore, int folder, const char *f
 /* A replay may need room for two versions, as the changes did. With the largest first, each has as
  * much room as it had then, however full the budget has become since. */
 static int compare_stored(const void *left, const void *right) {
-    const Stored *a = left;
-    const Stored *b = right;
+    const ListedFile *a = left;
+    const ListedFile *b = right;
     if (a->replayed_bytes != b->replayed_bytes) {
         return a->replayed_bytes > b->replayed_bytes ? -1 : 1;
     }
@@ -119,7 +119,7 @@ static int compare_stored(const void *left, const void *right) {
 static bool restore_entries(Restore *restore, DedupTable *dedup, Kind kind, struct dirent **entries,
                             int count, Error *error) {
     int folder = restore->directory->folders[kind];
-    Stored *stored = calloc(count + 1, sizeof *stored);
+    ListedFile *stored = calloc(count + 1, sizeof *stored);
     if (!stored) {
         return fail(error, STATUS_NO_MEMORY, "the system refused memory for a list of files");
     }
@@ -128,7 +128,7 @@ static bool restore_entries(Restore *restore, DedupTable *dedup, Kind kind, stru
     for (int i = 0; i < count; i++) {
         const char *file = entries[i]->d_name;
         if (split_name(file, SNAPSHOT, &name)) {
-            stored[stored_count++] = (Stored){file, replayed_bytes(restore, folder, file)};
+            stored[stored_count++] = (ListedFile){file, replayed_bytes(restore, folder, file)};
         } else if (split_name(file, PARTIAL, &name) || split_name(file, PREVIOUS, &name) ||
                    strcmp(file, FOLDED) == 0) {
             unlinkat(folder, file, 0); /* Left by a change that was under way. */

@@ -107,6 +107,10 @@ static void end_at_unreadable_record(LogReader *reader, bool is_last) {
 static void end_at_unreadable_section(LogReader *reader) {
     Error *error = &reader->file.run->error;
     error_clear(error);
+    if (reader->file_bytes - reader->log.end < CHANGE_SECTION_BYTES) {
+        reader->log.tail = TAIL_CUT_OFF;
+        return;
+    }
     bool has_later = file_has_bytes(&reader->file, reader->log.end + 1, reader->file_bytes,
                                     &CHANGE_HEADING, sizeof CHANGE_HEADING);
     if (!failed(error)) {
@@ -118,10 +122,6 @@ static void end_at_unreadable_section(LogReader *reader) {
 static bool read_record(LogReader *reader, ChangeSection *section, Change *change) {
     SnapshotFile *file = &reader->file;
     const Error *error = &file->run->error;
-    if (reader->file_bytes - file->offset < CHANGE_SECTION_BYTES) {
-        reader->log.tail = TAIL_CUT_OFF;
-        return false;
-    }
     if (!read_change_section(file, section)) {
         if (error->status == STATUS_BAD_FILE) {
             end_at_unreadable_section(reader);
@@ -147,7 +147,7 @@ static bool read_record(LogReader *reader, ChangeSection *section, Change *chang
 static Graph *replay_record(LogReader *reader, const Graph *current) {
     Run *run = reader->file.run;
     SCOPED_PINS(run); /* So that the versions on the way do not pile up. */
-    ChangeSection section;
+    ChangeSection section = {0};
     SCOPED_CHANGE change = {0};
     if (!read_record(reader, &section, &change)) {
         return NULL;

@@ -5,7 +5,7 @@ import shutil
 from harness import Daemon, answer
 
 from .loader import read_graph
-from .test_version_2 import FOLDER
+from .test_version_2 import FOLDER, section
 
 # Each graph as it is made, its patches, and its entries after them.
 GRAPHS = {
@@ -87,3 +87,13 @@ def test_what_is_logged_today_opens_whole(tmp_path):
         store_examples(daemon)
     with Daemon("--data-dir", tmp_path) as daemon:
         assert_has_examples(daemon)
+
+
+def test_a_newer_record_is_not_taken_for_a_torn_tail(tmp_path):
+    path = tmp_path / "graphs" / "newer.snapshot"
+    path.parent.mkdir()
+    newer = (FOLDER / "graphs/log-sides.snapshot").read_bytes() + section(b"rename", b"x")
+    path.write_bytes(newer)
+    with Daemon("--data-dir", tmp_path) as daemon:
+        assert "left alone: the snapshot has a section `rename`" in daemon.log
+    assert path.read_bytes() == newer
