@@ -3,6 +3,9 @@
 
 .PHONY: arrow-module seek-pyarrow
 
+# ARROW= (empty) makes run, demo, install and deb do without it, and so without Python.
+ARROW ?= arrow-module
+
 ARROW_FOLDER ?= $(BUILD)/arrow
 # Apart from CFLAGS, so that every kind of build can share one module.
 ARROW_CXXFLAGS ?= -O1

@@ -7,9 +7,6 @@ UNIT_FILE = $(DESTDIR)$(PREFIX)/lib/systemd/system/sparsed.service
 DOC_FOLDER = $(DESTDIR)$(PREFIX)/share/doc/sparsed
 MODULE_FOLDER = $(DESTDIR)$(PREFIX)/lib/sparsed/arrow
 
-# ARROW= (empty) leaves out Parquet and Arrow, and so needs no Python.
-ARROW ?= arrow-module
-
 install: all $(ARROW)
 	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(BUILD)/sparsed $(BUILD)/sparsectl
 	sed 's|@PREFIX@|$(PREFIX)|' deploy/systemd/sparsed.service.in | install -D -m 644 /dev/stdin '$(UNIT_FILE)'

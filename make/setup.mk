@@ -36,7 +36,7 @@ $(VENV)/installed: $(VENV)/has-pyarrow
 	@touch $@
 
 BUILD_QUIETLY = +@echo "Building into $(BUILD)/. The first time takes a few minutes, or ten with CUDA on two cores."; \
-                $(MAKE) $(SUBMAKE_FLAGS) --silent all arrow-module
+                $(MAKE) $(SUBMAKE_FLAGS) --silent all $(ARROW)
 
 # ARGS holds the daemon's flags: make run ARGS='--data-dir graphs'
 run: build-tools

@@ -36,4 +36,5 @@ END
 if [ -n "$recommends" ]; then
     echo "Recommends: $recommends" >>"$tree/DEBIAN/control"
 fi
-dpkg-deb --root-owner-group --build "$tree" "$folder"
+# xz takes many times as long over Arrow's libraries.
+dpkg-deb -Zgzip -z6 --root-owner-group --build "$tree" "$folder"

@@ -137,6 +137,10 @@ static void read_piece(Scanning *scanning, ScanPiece *piece) {
         return;
     }
     choose_fields(scanning, piece->part, &choice);
+    if (choice.count == 0) {
+        fail(&scanning->dataset->run->error, STATUS_INVALID,
+             "the file has no column of numbers, text or timestamps");
+    }
     while (goes_on(scanning)) {
         struct ArrowArray rows;
         pthread_mutex_lock(&piece->lock);

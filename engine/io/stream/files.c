@@ -65,8 +65,19 @@ bool path_is_hidden(const char *path) {
     return false;
 }
 
+static bool has_name(const char *path, const char *wanted) {
+    for (const char *name = path; *name; name += strspn(name, "/")) {
+        size_t length = strcspn(name, "/");
+        if (length == strlen(wanted) && memcmp(name, wanted, length) == 0) {
+            return true;
+        }
+        name += length;
+    }
+    return false;
+}
+
 bool check_not_table_log(const char *path, Error *error) {
-    return (!strstr(path, "_delta_log") && !strstr(path, ".hoodie")) ||
+    return (!has_name(path, "_delta_log") && !has_name(path, ".hoodie")) ||
            fail(error, STATUS_INVALID,
                 "the folder is a Delta Lake or Hudi table, whose parts may hold rows that were "
                 "deleted; write the table out as plain Parquet");

@@ -295,6 +295,11 @@ def test_an_archive_of_parts_is_one_graph(loader, tmp_path, kind):
     assert "`member`" in loader.refusal(packed(tmp_path / "edges", kind), 422)
 
 
+def test_a_name_that_only_resembles_a_table_log_s_is_a_part(loader, tmp_path):
+    (tmp_path / "shop.hoodies.parquet").write_bytes(parquet(NUMBERS))
+    assert loader(packed(tmp_path, "zip")) == loader(csv(NUMBERS))
+
+
 def test_a_compressed_file_is_unpacked(loader):
     assert loader(gzip.compress(parquet(NUMBERS))) == loader(csv(NUMBERS))
 
