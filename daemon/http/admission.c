@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "daemon/http/exchange.h"
+#include "proto/request/accept.h"
 
 /* More than any route takes. It bounds the query's memory, which is outside the budget. */
 enum { MAX_PARAMETERS = 64 };
@@ -283,10 +284,10 @@ bool admit_request(Call *call, const Route *routes, struct MHD_Connection *handl
     }
     const Route *route = call->route;
     uint64_t body_bytes = call->body_bytes;
+    call->request.accepted = format_accepted(header(handle, MHD_HTTP_HEADER_ACCEPT));
     return (!route->is_new_work || service_check_ready(call->service, call_error(call))) &&
            check_media_type(call, handle) &&
            (body_bytes == UNKNOWN_LENGTH || check_body_size(call, body_bytes, call_error(call))) &&
            read_name(call, variable) && read_query(call, handle) && read_conditions(call, handle) &&
-           read_header_list(call, handle, MHD_HTTP_HEADER_ACCEPT, &call->request.accept) &&
            read_key(call, handle) && (!route->precheck || route->precheck(call));
 }

@@ -5,6 +5,7 @@
 
 #include "engine/device/charge.h"
 #include "engine/job/job.h"
+#include "proto/export/export.h"
 
 enum { MAX_JSON_BYTES = 64 << 20, MAX_REQUEST_GRAPHS = 2048 };
 
@@ -25,9 +26,9 @@ typedef struct {
     Engine *engine;
     Names names;
     Error *error;
-    RunControl *control; /* Stops a long check. Borrowed while the body is read, or NULL. */
+    RunControl *control;   /* Stops a long check. Borrowed while the body is read, or NULL. */
+    ExportFormat accepted; /* By the Accept header, for an export that names no format. */
 
-    const char *accept; /* The Accept header's list, in the request's memory, or NULL. */
     json_t *body;
     Charge body_charge;
     Allocation *allocations;

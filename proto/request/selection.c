@@ -1,6 +1,5 @@
 #include "proto/request/selection.h"
 
-#include "proto/request/accept.h"
 #include "proto/request/values.h"
 
 /* So that each of a vector's `vertices` is shown, unless `limit` says otherwise. */
@@ -79,7 +78,7 @@ bool read_format_query(Request *request, json_t *query, ExportOptions *options, 
 bool read_export(Input input, Selection *selection, ExportOptions *options, FieldGroup more) {
     *selection = selection_of_all();
     *options = export_defaults();
-    options->format = format_accepted(input.request->accept);
+    options->format = input.request->accepted;
     return read_object(&input,
                        (FieldGroup[]){
                            {EXPORT_FIELDS, options}, {SELECTION_FIELDS, selection}, more, {0}}) &&

@@ -1,6 +1,5 @@
 #include "proto/request/table.h"
 
-#include "proto/request/accept.h"
 #include "proto/request/values.h"
 
 #define IN_REQUEST(member) .offset = offsetof(TableRequest, member)
@@ -169,9 +168,8 @@ static const Field ROWS_FIELDS[] = {
 
 bool read_rows_query(Request *request, json_t *query, RowsRequest *parsed) {
     Input input = query_input(request, query);
-    *parsed =
-        (RowsRequest){.options = {.format = format_accepted(request->accept), .is_stored = true},
-                      .limit = UINT64_MAX};
+    *parsed = (RowsRequest){.options = {.format = request->accepted, .is_stored = true},
+                            .limit = UINT64_MAX};
     return read_object(&input, (FieldGroup[]){{ROWS_FIELDS, parsed}, {0}});
 }
 

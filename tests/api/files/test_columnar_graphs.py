@@ -218,6 +218,19 @@ def test_a_preview_has_the_columns_and_the_first_edges(loader):
     assert loader.daemon.http.get(loader.route).status_code == 404
 
 
+@pytest.mark.parametrize("write", [parquet, stream])
+def test_a_file_s_edges_are_added_as_its_csv_s_are(loader, write):
+    def after_adding(data):
+        loader("source,target,weight\n1,5,10\n8,9,1\n", type="int32")
+        reply = loader.daemon.http.post(f"{loader.route}/edges?duplicates=sum", content=data)
+        answer(reply, 200)
+        return loader.read()
+
+    graph = after_adding(write(NUMBERS.set_column(2, "weight", [[3, 4, -1, 7, 2]])))
+    assert (graph.entries[1, 5], graph.entries[8, 9]) == (14, 1)
+    assert after_adding(write(NUMBERS)) == after_adding(csv(NUMBERS))
+
+
 def test_a_file_with_no_rows_is_an_empty_graph(loader):
     for data in (parquet(NUMBERS[:0]), stream(NUMBERS[:0])):
         assert loader(data).entries == {}
