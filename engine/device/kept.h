@@ -16,7 +16,7 @@ KeptCopy kept_copy_retain(KeptCopy copy);
 void kept_copy_release(KeptCopy copy);
 
 /* The address, pinned as by buffer_read. NULL with no error if the device has no such copy. */
-const void *kept_copy_read(Run *run, KeptCopy copy);
+const void *kept_copy_read(Run *run, KeptCopy kept);
 
 /* Whether anything still refers to the buffer, and so may yet bring it to the device. */
 bool kept_copy_may_arrive(KeptCopy copy);

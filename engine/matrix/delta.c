@@ -65,7 +65,7 @@ static Delta *allocate_delta(Run *run, DeltaView shape, DeltaArrays *arrays) {
                               arrays->values,
                               {arrays->rows, shape.rows.count},
                               {arrays->cols, shape.cols.count}};
-    return failed(&run->error) ? NULL : delta_retain(delta);
+    return arrays->edits && arrays->values && !failed(&run->error) ? delta_retain(delta) : NULL;
 }
 
 Delta *delta_create(Run *run, const DeltaView *view) {
@@ -156,6 +156,10 @@ static uint64_t join_part(DeltaView earlier, DeltaView later, JoinPlace at, Join
     return count;
 }
 
+static int threads_to_join(const Run *run, const DeltaView *earlier, const DeltaView *later) {
+    return run_threads(run, (earlier->count + later->count) * STEPS_PER_EDIT);
+}
+
 /* Of the two themselves, whatever they lie on. */
 static Delta *join(Run *run, const DeltaView *earlier, const DeltaView *later) {
     uint64_t parts = divide_up(max_u64(earlier->count, later->count), PART_EDITS);
@@ -163,9 +167,8 @@ static Delta *join(Run *run, const DeltaView *earlier, const DeltaView *later) {
     if (!starts) {
         return NULL;
     }
-    int threads = run_threads(run, (earlier->count + later->count) * STEPS_PER_EDIT);
     starts[0] = (JoinPlace){0};
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
+#pragma omp parallel for schedule(dynamic) num_threads(threads_to_join(run, earlier, later))
     for (uint64_t part = 0; part < parts; part++) {
         JoinPlace end = start_of_part(earlier, later, part + 1);
         end.joined =
@@ -184,7 +187,7 @@ static Delta *join(Run *run, const DeltaView *earlier, const DeltaView *later) {
     if (!joined) {
         return NULL;
     }
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
+#pragma omp parallel for schedule(dynamic) num_threads(threads_to_join(run, earlier, later))
     for (uint64_t part = 0; part < parts; part++) {
         join_part(*earlier, *later, starts[part], starts[part + 1], arrays);
     }

@@ -3,6 +3,7 @@
 
 #include "daemon/work/placing.h"
 #include "daemon/work/warmup.h"
+#include "engine/graph/change.h"
 #include "engine/graph/generate.h"
 #include "engine/job/execute.h"
 #include "engine/linear/linear.h"
@@ -131,6 +132,27 @@ static void a_graph_in_use_outlasts_many_that_come_and_go(void **state) {
     history_destroy(history);
 }
 
+static void uses_outlast_a_patch_and_a_plan_is_earned_anew(void **state) {
+    Run *run = fixture_run(state);
+    SCOPED_GRAPH *graph = small_wheel(run);
+    graph->stamp = 1;
+    LinearJob copy;
+    Job job = copy_of(graph, &copy);
+    History *history = history_create();
+    for (int i = 0; i < 3; i++) {
+        use(history, run, &job);
+    }
+    assert_true(usage_earns_plan(history_usage(history, &job)));
+    SCOPED_GRAPH *patched = change_apply(run, graph, &(Change){.duplicates = DUPLICATES_LAST});
+    patched->stamp = 2;
+    job = copy_of(patched, &copy);
+    Usage usage = history_usage(history, &job);
+    assert_int_equal(usage.uses, 3);
+    assert_true(usage_is_familiar(&usage, run->device));
+    assert_false(usage_earns_plan(usage));
+    history_destroy(history);
+}
+
 static void a_warmup_of_an_endless_job_ends(void **state) {
     Run *run = fixture_run(state);
     Generator generator = {GENERATOR_UNIFORM, .scale = 6, .edge_factor = 4, .type = TYPE_BOOL};
@@ -175,6 +197,7 @@ int main(void) {
         HOST_TEST(a_warmup_of_an_endless_job_ends),
         HOST_TEST(a_warmup_of_a_program_looks_at_each_graph_once),
         HOST_TEST(each_warmup_doubles_the_uses_that_earn_a_plan),
+        HOST_TEST(uses_outlast_a_patch_and_a_plan_is_earned_anew),
         HOST_TEST(a_graph_in_use_outlasts_many_that_come_and_go),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
