@@ -47,20 +47,20 @@ typedef struct {
     int column;
     const Table *added;
     int added_column;
-} Series;
+} SegmentRun;
 
 static const TableSegment *segment_at(const Table *table, const Table *added, int position) {
     return position < table->segment_count ? &table->segments[position]
                                            : &added->segments[position - table->segment_count];
 }
 
-static const TableColumn *piece_at(const Series *series, int position) {
+static const TableColumn *piece_at(const SegmentRun *series, int position) {
     int column = position < series->table->segment_count ? series->column : series->added_column;
     return &segment_at(series->table, series->added, position)->columns[column];
 }
 
 /* From the last, so that the longest is copied only once. */
-static Ids *unite_dictionaries(Run *run, const Series *series, int begin, int end) {
+static Ids *unite_dictionaries(Run *run, const SegmentRun *series, int begin, int end) {
     Ids *all = ids_retain(piece_at(series, end - 1)->dictionary);
     for (int position = end - 2; all && position >= begin; position--) {
         SCOPED_IDS *later = all;
@@ -90,7 +90,8 @@ static bool copy_piece(Run *run, const TableColumn *piece, const Ids *texts, Mat
     return map != NULL;
 }
 
-static bool join_pieces(Run *run, const Series *series, int begin, int end, TableColumn *column) {
+static bool join_pieces(Run *run, const SegmentRun *series, int begin, int end,
+                        TableColumn *column) {
     const ColumnSchema *schema = &series->table->schema[series->column];
     uint32_t rows = 0;
     uint32_t entries = 0;
@@ -146,7 +147,7 @@ Table *table_append(Run *run, const Table *table, const Table *added) {
     }
     int kept = last == end - 1 ? end : last;
     for (int column = 0; column < table->column_count; column++) {
-        Series series = {table, column, added, find_same_name(added, &table->schema[column])};
+        SegmentRun series = {table, column, added, find_same_name(added, &table->schema[column])};
         for (int position = 0; position < kept; position++) {
             const TableColumn *piece = piece_at(&series, position);
             next->segments[position].columns[column] =

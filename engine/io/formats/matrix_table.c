@@ -10,7 +10,7 @@ typedef struct {
     bool has_corner;       /* The header has a field above the rows' labels. */
     Scanner before_header; /* If there is one. */
     uint64_t sizes[SIDE_COUNT];
-} Table;
+} MatrixTable;
 
 /* Up to the last field that is not empty. */
 static int count_fields(const Sample *sample, int row) {
@@ -42,7 +42,7 @@ static bool is_row_of_cells(const Record *record) {
 }
 
 /* Returns the first row of cells. The header, if there is one, is the row above. */
-static int find_cells(const Sample *sample, Choice header, Table *table) {
+static int find_cells(const Sample *sample, Choice header, MatrixTable *table) {
     int row = 0;
     while (row <= MAX_TITLE_LINES && !is_row_of_cells(sample_row(sample, row))) {
         row++;
@@ -64,7 +64,7 @@ static int find_cells(const Sample *sample, Choice header, Table *table) {
     return row + (table->has_labels[SIDE_COLS] && !has_names_above);
 }
 
-static bool choose_table(TextFile *file, Table *table) {
+static bool choose_table(TextFile *file, MatrixTable *table) {
     SCOPED_SAMPLE sample;
     if (!take_sample(file, &sample)) {
         return false;
@@ -102,14 +102,14 @@ static bool choose_table(TextFile *file, Table *table) {
     return true;
 }
 
-static bool refuse_width(Scanner *scanner, const Table *table, const Record *record) {
+static bool refuse_width(Scanner *scanner, const MatrixTable *table, const Record *record) {
     return scanner_refuse(scanner, STATUS_BAD_FILE, "it has %d fields where the table has %" PRIu64,
                           record->width, table->sizes[SIDE_COLS] + table->has_labels[SIDE_ROWS]);
 }
 
 static bool parse_row(const void *format, const Loader *loader, Batch *batch, Scanner *scanner,
                       const Record *record) {
-    const Table *table = format;
+    const MatrixTable *table = format;
     FieldCursor cursor = record_cursor(scanner, record);
     TextField field;
     if (table->has_labels[SIDE_ROWS]) {
@@ -146,7 +146,7 @@ static bool parse_row(const void *format, const Loader *loader, Batch *batch, Sc
 }
 
 /* Each batch has numbered its rows from 0. */
-static bool number_rows(TextFile *file, Table *table) {
+static bool number_rows(TextFile *file, MatrixTable *table) {
     Loader *loader = file->loader;
     uint64_t rows = 0;
     for (size_t i = 0; i < loader->batches.count; i++) {
@@ -172,7 +172,7 @@ static bool number_rows(TextFile *file, Table *table) {
                               : "");
 }
 
-static bool add_column_labels(TextFile *file, const Table *table, Batch *labels) {
+static bool add_column_labels(TextFile *file, const MatrixTable *table, Batch *labels) {
     Scanner scanner = table->before_header;
     scanner.fault = &file->fault;
     Record record;
@@ -223,7 +223,8 @@ static bool gather_row_labels(const Loader *loader, Batch *labels) {
 }
 
 /* The dictionary's code for each position on one side. It lasts as long as `kept`. */
-static uint32_t *encode_labels(TextFile *file, const Table *table, Side side, BatchList *kept) {
+static uint32_t *encode_labels(TextFile *file, const MatrixTable *table, Side side,
+                               BatchList *kept) {
     Loader *loader = file->loader;
     BatchSchema schema = {.dictionary = loader->dictionaries[side]};
     Batch *labels = batch_list_add(loader->run, kept, &schema, 1);
@@ -239,7 +240,8 @@ static uint32_t *encode_labels(TextFile *file, const Table *table, Side side, Ba
 }
 
 /* Sorts the codes. */
-static bool check_labels(TextFile *file, const Table *table, uint32_t *const codes[SIDE_COUNT]) {
+static bool check_labels(TextFile *file, const MatrixTable *table,
+                         uint32_t *const codes[SIDE_COUNT]) {
     for (Side side = 0; side < SIDE_COUNT; side++) {
         if (sort_distinct(codes[side], table->sizes[side]) < table->sizes[side]) {
             return scanner_refuse(&file->head, STATUS_BAD_FILE,
@@ -255,7 +257,7 @@ static bool check_labels(TextFile *file, const Table *table, uint32_t *const cod
                           "different things, or header=false if the columns are the rows in order");
 }
 
-static bool apply_labels(TextFile *file, const Table *table) {
+static bool apply_labels(TextFile *file, const MatrixTable *table) {
     Loader *loader = file->loader;
     CLEANUP(batch_list_free) BatchList kept = {0};
     uint32_t *codes[SIDE_COUNT];
@@ -286,7 +288,7 @@ static bool apply_labels(TextFile *file, const Table *table) {
 
 static bool read_table(TextFile *file) {
     Loader *loader = file->loader;
-    Table table = {0};
+    MatrixTable table = {0};
     choose_dialect(file);
     pass_opening_comments(&file->head);
     if (!choose_table(file, &table)) {

@@ -26,18 +26,18 @@ static const char *const WEEKDAYS[] = {"monday", "tuesday",  "wednesday", "thurs
 typedef struct {
     const char *at;
     const char *end;
-} Cursor;
+} TimeCursor;
 
 typedef struct {
     int value;
     int digits;
 } Figure;
 
-static bool at_digit(const Cursor *cursor) {
+static bool at_digit(const TimeCursor *cursor) {
     return cursor->at < cursor->end && (unsigned)(*cursor->at - '0') <= 9;
 }
 
-static size_t count_letters(const Cursor *cursor) {
+static size_t count_letters(const TimeCursor *cursor) {
     const char *at = cursor->at;
     while (at < cursor->end && (unsigned)((*at | ' ') - 'a') < 26) {
         at++;
@@ -46,7 +46,7 @@ static size_t count_letters(const Cursor *cursor) {
 }
 
 /* Passes one of these characters and returns it, or 0. */
-static char take_mark(Cursor *cursor, const char *marks) {
+static char take_mark(TimeCursor *cursor, const char *marks) {
     for (; cursor->at < cursor->end && *marks; marks++) {
         if (*cursor->at == *marks) {
             return *cursor->at++;
@@ -55,7 +55,7 @@ static char take_mark(Cursor *cursor, const char *marks) {
     return 0;
 }
 
-static bool take_text(Cursor *cursor, const char *text) {
+static bool take_text(TimeCursor *cursor, const char *text) {
     size_t length = strlen(text);
     bool is_there =
         (size_t)(cursor->end - cursor->at) >= length && strncasecmp(cursor->at, text, length) == 0;
@@ -63,12 +63,12 @@ static bool take_text(Cursor *cursor, const char *text) {
     return is_there;
 }
 
-static void pass_marks(Cursor *cursor, const char *marks) {
+static void pass_marks(TimeCursor *cursor, const char *marks) {
     while (take_mark(cursor, marks)) {
     }
 }
 
-static Figure take_figure(Cursor *cursor, int most_digits) {
+static Figure take_figure(TimeCursor *cursor, int most_digits) {
     Figure figure = {0};
     for (; figure.digits < most_digits && at_digit(cursor); figure.digits++) {
         figure.value = 10 * figure.value + (*cursor->at++ - '0');
@@ -77,7 +77,7 @@ static Figure take_figure(Cursor *cursor, int most_digits) {
 }
 
 /* A name or its first three or more letters. Returns its number from 1, or 0. */
-static int take_name(Cursor *cursor, const char *const *names) {
+static int take_name(TimeCursor *cursor, const char *const *names) {
     size_t length = count_letters(cursor);
     for (int i = 0; length >= 3 && names[i]; i++) {
         if (strncasecmp(cursor->at, names[i], length) == 0) {
@@ -122,7 +122,7 @@ static bool set_date(Moment *moment, Figure year, Figure month, Figure day) {
     return moment->orders != 0;
 }
 
-static bool take_fraction(Cursor *cursor, Moment *moment) {
+static bool take_fraction(TimeCursor *cursor, Moment *moment) {
     Figure fraction = take_figure(cursor, 9);
     moment->nanoseconds = fraction.value;
     for (int digit = fraction.digits; digit < 9; digit++) {
@@ -133,8 +133,8 @@ static bool take_fraction(Cursor *cursor, Moment *moment) {
 }
 
 /* Turns an hour before AM or PM into one from 0 to 23. */
-static bool take_half_of_day(Cursor *cursor, int *hour) {
-    Cursor ahead = *cursor;
+static bool take_half_of_day(TimeCursor *cursor, int *hour) {
+    TimeCursor ahead = *cursor;
     pass_marks(&ahead, " ");
     take_text(&ahead, "\xe2\x80\xaf"); /* The narrow space that Java and browsers put here. */
     char half = take_mark(&ahead, "aApP");
@@ -148,8 +148,8 @@ static bool take_half_of_day(Cursor *cursor, int *hour) {
 }
 
 /* A zone's name other than these may mean several, as IST and CST do. */
-static bool take_zone(Cursor *cursor, Moment *moment, int *seconds) {
-    Cursor ahead = *cursor;
+static bool take_zone(TimeCursor *cursor, Moment *moment, int *seconds) {
+    TimeCursor ahead = *cursor;
     pass_marks(&ahead, " ");
     bool is_named = take_mark(&ahead, "zZ") || take_text(&ahead, "UTC") || take_text(&ahead, "GMT");
     char sign = take_mark(&ahead, "+-");
@@ -171,7 +171,7 @@ static bool take_zone(Cursor *cursor, Moment *moment, int *seconds) {
 }
 
 /* Gives the seconds since midnight in UTC. A compact time has no colons. */
-static bool take_time_of_day(Cursor *cursor, Moment *moment, bool is_compact, int *seconds) {
+static bool take_time_of_day(TimeCursor *cursor, Moment *moment, bool is_compact, int *seconds) {
     Figure hour = take_figure(cursor, 2);
     if (hour.digits == 0 || !(take_mark(cursor, ":") || is_compact)) {
         return false;
@@ -192,7 +192,7 @@ static bool take_time_of_day(Cursor *cursor, Moment *moment, bool is_compact, in
     return take_zone(cursor, moment, seconds);
 }
 
-static void pass_ordinal(Cursor *cursor) {
+static void pass_ordinal(TimeCursor *cursor) {
     if (count_letters(cursor) == 2 &&
         field_is_among((TextField){(char *)cursor->at, 2, BARE}, "st nd rd th")) {
         cursor->at += 2;
@@ -200,7 +200,7 @@ static void pass_ordinal(Cursor *cursor) {
 }
 
 /* March 1, 2024, and C's Mar  1 12:00:00 2024. */
-static bool take_month_first(Cursor *cursor, Moment *moment, int *seconds) {
+static bool take_month_first(TimeCursor *cursor, Moment *moment, int *seconds) {
     Figure month = {take_name(cursor, MONTHS), 2};
     if (month.value == 0) {
         return false;
@@ -209,7 +209,7 @@ static bool take_month_first(Cursor *cursor, Moment *moment, int *seconds) {
     Figure day = take_figure(cursor, 4);
     pass_ordinal(cursor);
     pass_marks(cursor, " ,-/");
-    Cursor ahead = *cursor;
+    TimeCursor ahead = *cursor;
     if (take_figure(&ahead, 2).digits == 2 && take_mark(&ahead, ":")) {
         if (!take_time_of_day(cursor, moment, false, seconds)) {
             return false;
@@ -221,7 +221,7 @@ static bool take_month_first(Cursor *cursor, Moment *moment, int *seconds) {
 }
 
 /* 1 March 2024, 01-Mar-24 and 2024-Mar-01, from after the first figure. */
-static bool take_month_second(Cursor *cursor, Moment *moment, Figure first) {
+static bool take_month_second(TimeCursor *cursor, Moment *moment, Figure first) {
     pass_ordinal(cursor);
     pass_marks(cursor, " .-/");
     Figure month = {take_name(cursor, MONTHS), 2};
@@ -231,7 +231,7 @@ static bool take_month_second(Cursor *cursor, Moment *moment, Figure first) {
                              : set_date(moment, last, month, first);
 }
 
-static bool take_figure_first(Cursor *cursor, Moment *moment, bool *is_compact) {
+static bool take_figure_first(TimeCursor *cursor, Moment *moment, bool *is_compact) {
     Figure first = take_figure(cursor, 4);
     *is_compact = at_digit(cursor);
     if (*is_compact) {
@@ -264,7 +264,7 @@ static bool take_figure_first(Cursor *cursor, Moment *moment, bool *is_compact) 
 
 bool moment_parse(TextField field, Moment *moment) {
     *moment = (Moment){0};
-    Cursor cursor = {field.text, field.text + field.length};
+    TimeCursor cursor = {field.text, field.text + field.length};
     if (take_name(&cursor, WEEKDAYS)) {
         pass_marks(&cursor, " .,");
     }
