@@ -186,7 +186,7 @@ bool export_columnar(Run *run, Text *text, const Listing *listing, const ExportO
         bool is_pattern = options->is_stored && !graph_is_vector(whole) && is_unweighted(whole);
         writer.listed_count = is_pattern ? 2 : listing->column_count;
     }
-    for (int i = 0; i < writer.listed_count; i++) {
+    for (int i = 0; whole && i < writer.listed_count; i++) {
         const ListingColumn *column = &listing->columns[i];
         const char *name = column_heading(listing, column, options);
         if (shows_ids(column)) {

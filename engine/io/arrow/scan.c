@@ -21,6 +21,7 @@ typedef struct {
     ScanPiece *pieces;
     size_t piece_count;
     size_t next_piece; /* Atomic. */
+    int threads;
     bool has_enough;
 } Scanning;
 
@@ -201,7 +202,8 @@ bool dataset_scan(const Dataset *dataset, const DatasetScan *scan) {
     }
     scanning.pieces = pieces;
     uint64_t rows = list_pieces(&scanning);
-#pragma omp parallel num_threads(scan->in_order || scan->first_rows ? 1 : run_threads(run, rows))
+    scanning.threads = scan->in_order || scan->first_rows ? 1 : run_threads(run, rows);
+#pragma omp parallel num_threads(scanning.threads)
     read_pieces(&scanning);
     for (size_t i = 0; i < scanning.piece_count; i++) {
         end_piece(&scanning, &pieces[i]);

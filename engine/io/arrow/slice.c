@@ -51,7 +51,7 @@ bool slice_integer_ids(const RowSlice *slice, const ColumnCells *cells, const in
     }
     uint64_t row = min_u64(cells_convert(cells, TYPE_INT64, widened), first_rounded_single(cells));
     *integers = row == cells->count ? widened : NULL;
-    return *integers || type == TYPE_UINT64 ||
+    return row == cells->count || type == TYPE_UINT64 ||
            slice_refuse(slice, row, cells, STATUS_INVALID,
                         "is an id, but is a float that is not whole or may have been rounded; save "
                         "the ids as integers or as text");
@@ -90,9 +90,11 @@ Id *slice_ids(const RowSlice *slice, const ColumnCells *cells, bool must_be_inte
     if (!slice_integer_ids(slice, cells, &integers)) {
         return NULL;
     }
-    Id *ids = integers       ? pool_allocate(slice->scratch, cells->count, sizeof *ids)
-              : cells->texts ? cells->texts
-                             : spell_unsigned(slice, cells);
+    Id *ids = cells->texts;
+    if (cells->numbers) {
+        ids = integers ? pool_allocate(slice->scratch, cells->count, sizeof *ids)
+                       : spell_unsigned(slice, cells);
+    }
     for (uint64_t row = 0; ids && row < cells->count; row++) {
         int64_t integer = integers ? integers[row] : 0;
         if (integers || id_as_integer(ids[row], &integer) ||

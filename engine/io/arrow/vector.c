@@ -108,11 +108,12 @@ static bool keep_ids(VectorRows *rows, const RowSlice *slice, const ColumnCells 
 static bool take_rows(void *context, const RowSlice *slice) {
     VectorRows *rows = context;
     const ColumnCells *real = slice->columns;
-    const ColumnCells *imaginary = rows->columns.imaginary < 0 ? NULL : real + 1;
+    bool is_complex = rows->columns.imaginary >= 0;
+    const ColumnCells *imaginary = is_complex ? &slice->columns[1] : NULL;
     if (!make_room(slice->scratch->run, rows, slice->count) ||
         !slice_numbers(slice, real, imaginary, rows->type,
                        rows->values + rows->count * type_size(rows->type)) ||
-        (rows->columns.id >= 0 && !keep_ids(rows, slice, real + (imaginary ? 2 : 1)))) {
+        (rows->columns.id >= 0 && !keep_ids(rows, slice, &slice->columns[1 + is_complex]))) {
         return false;
     }
     if (real->present && rows->columns.id < 0 && !rows->ids_from) {
