@@ -8,7 +8,8 @@ export const token = {
   forget: () => sessionStorage.removeItem("token"),
 };
 
-export const graphPath = (name) => `v1/graphs/${encodeURIComponent(name)}`;
+// `kind` is "graph", "vector" or "table".
+export const pathOf = (kind, name) => `v1/${kind}s/${encodeURIComponent(name)}`;
 
 // A 64-bit integer that a double would round keeps its digits, as text.
 function parse(text) {

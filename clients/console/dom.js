@@ -18,6 +18,8 @@ export function table(headings, rows) {
   );
 }
 
+export const listItems = (texts = []) => texts.map((text) => element("li", {}, text));
+
 // The children of a <dl>, leaving out the terms that have no value.
 export function definitions(terms) {
   return Object.entries(terms)
@@ -48,6 +50,9 @@ export async function reporting(id, action) {
 }
 
 export const formatCount = (count) => count.toLocaleString("en-US");
+
+export const counted = (count, one, many = `${one}s`) =>
+  `${formatCount(count)} ${count === 1 ? one : many}`;
 
 export const formatTime = (ms) =>
   ms >= 1000 ? `${(ms / 1000).toFixed(1)} s` : `${Number(ms.toPrecision(3))} ms`;

@@ -2,31 +2,34 @@
 
 import { token } from "./api.js";
 import { byId, element, reporting, whenChanged } from "./dom.js";
+import { control, describeField, encode, optionsFor } from "./job-fields.js";
 
-// How a field of each kind is entered. Any other is JSON, or else text.
-const CONTROLS = {
-  flag: ["flag"],
-  number: ["integer", "real", "keep"],
-  text: ["vertex", "name", "semiring"],
-  list: ["vertices"],
-  graph: ["graph", "matrix", "matrix_or_vector", "matrix_mask", "mask"],
+// The fields of `project` that belong to each kind of result, and those that it must have.
+const SHAPES = {
+  graph: ["source", "target", "weight", "directed", "bipartite"],
+  vector: ["id", "value"],
+  matrix: ["id", "values"],
 };
+const NEEDED_BY_SHAPE = ["source", "target", "id", "values"];
 
-// By name, each with the `operand` that takes the selected graph, and its other `fields`.
+// By name, each with the `operand` that takes the selected graph or table, and its other `fields`.
 let operations = {};
 
 const form = byId("job-form");
-let selectedGraph;
-let graphNames = [];
+let selected = {};
+let names;
 
-const operation = () => byId("operation").value;
-const currentFields = () => operations[operation()].fields;
+const operation = () => (selected.kind === "table" ? "project" : byId("operation").value);
 
-function describeField(name, schema, required) {
-  const control = Object.keys(CONTROLS).find((key) => CONTROLS[key].includes(schema["x-kind"]));
-  const others = schema.enum?.filter((value) => value !== schema.default);
-  const options = others && (required ? others : ["", ...others]);
-  return { name, required, options, schema, kind: options ? "choice" : (control ?? "json") };
+function currentFields() {
+  const { fields } = operations[operation()];
+  if (selected.kind !== "table") {
+    return fields;
+  }
+  const shaped = Object.values(SHAPES).flat();
+  return fields
+    .filter(({ name }) => !shaped.includes(name) || SHAPES[byId("shape").value].includes(name))
+    .map((field) => ({ ...field, required: NEEDED_BY_SHAPE.includes(field.name) }));
 }
 
 // Where a field takes a name from a list or an object, the form offers the names.
@@ -46,66 +49,29 @@ function describeOperation({ properties, required, "x-operand": operand }, schem
     ...own,
     ["top", { ...common.top, ...properties.top, "x-kind": "integer" }],
     ["device", { ...common.device, ...common.device.oneOf[0] }],
-    ["store", common.store],
+    ["store", { ...common.store, "x-kind": "name" }],
   ].map(([name, schema]) => describeField(name, schema, required.includes(name)));
   return [properties.op.enum[0], { operand, fields }];
 }
 
 export function offerOperations(schemas) {
   const listed = schemas.JobRequest.oneOf.map(({ $ref }) => schemas[$ref.split("/").pop()]);
-  // A program is about no one graph, nor is a job on a table, so they have no form.
-  const withForms = listed.filter((schema) => (schema["x-operand"] ?? "table") !== "table");
+  // A program is about no one graph or table, so it has no form.
+  const withForms = listed.filter((schema) => schema["x-operand"]);
   operations = Object.fromEntries(withForms.map((schema) => describeOperation(schema, schemas)));
-  const names = Object.keys(operations);
-  byId("operation").replaceChildren(...names.map((name) => element("option", {}, name)));
-}
-
-function optionsFor({ kind, options, required, schema }) {
-  const values = kind === "graph" ? [...(required ? [] : [""]), ...graphNames] : options;
-  return values.map((value) => element("option", { value }, value || (schema.default ?? "none")));
-}
-
-function control(field) {
-  const { name, kind, required, schema } = field;
-  const title = schema.description;
-  if (kind === "flag") {
-    const box = element("input", { name, type: "checkbox", checked: schema.default });
-    return element("label", { className: "flag", title }, box, name);
-  }
-  if (kind === "choice" || kind === "graph") {
-    const select = element("select", { name }, ...optionsFor(field));
-    // Of the optional operands, only a product's mask starts as the graph: it can be vast without.
-    const takesGraph = kind === "graph" && (required || schema["x-kind"] === "matrix_mask");
-    select.value = takesGraph ? selectedGraph : select.options[0]?.value;
-    return element("label", { title }, name, select);
-  }
-  const type = kind === "number" ? { type: "number", step: "any" } : {};
-  const [value, placeholder] = [schema.examples?.[0] ?? "", schema.default ?? ""];
-  const input = element("input", { name, value, required, placeholder, ...type });
-  return element("label", { title }, name, input);
-}
-
-// What was typed as JSON is sent as it was typed, so that no long integer is rounded.
-function encode({ name, kind, schema }) {
-  const { value, checked } = form.elements.namedItem(name);
-  if (kind === "flag") {
-    return checked === schema.default ? "" : String(checked);
-  }
-  const isJson = kind === "json" ? /^\s*[-\d[{"]/.test(value) : kind === "list" && value[0] === "[";
-  if (value === "" || isJson) {
-    return value;
-  }
-  if (kind === "list") {
-    return JSON.stringify(value.split(",").map((item) => item.trim()));
-  }
-  return JSON.stringify(kind === "number" ? Number(value) : value);
+  const group = (label, operands) => {
+    const members = Object.keys(operations).filter((op) => operands.includes(operations[op].operand));
+    return element("optgroup", { label }, ...members.map((op) => element("option", {}, op)));
+  };
+  byId("operation").replaceChildren(group("Algorithms", ["graph"]), group("Linear algebra", ["a", "into"]));
 }
 
 function jobBody() {
+  const encoded = (field) => encode(field, form.elements.namedItem(field.name), names);
   const members = [
     ["op", JSON.stringify(operation())],
-    [operations[operation()].operand, JSON.stringify(selectedGraph)],
-    ...currentFields().map((field) => [field.name, encode(field)]),
+    [operations[operation()].operand, JSON.stringify(selected.name)],
+    ...currentFields().map((field) => [field.name, encoded(field)]),
   ];
   const given = members.filter(([, value]) => value).map(([name, value]) => `"${name}":${value}`);
   const more = form.elements.more.value.trim().replace(/^\{(.*)\}$/, "$1");
@@ -120,27 +86,41 @@ function showCurl() {
 }
 
 function showFields() {
+  const isTable = selected.kind === "table";
   const more = element("input", { name: "more", placeholder: '"order": "asc"' });
+  byId("run-title").textContent = isTable ? "Project the table" : "Run a job";
+  byId("operation").parentElement.hidden = isTable;
+  byId("shape").parentElement.hidden = !isTable;
   byId("job-fields").replaceChildren(
-    ...currentFields().map(control),
+    ...currentFields().map((field) => control(field, names, selected.name)),
     element("label", {}, "more fields, as JSON", more),
   );
+  if (isTable && byId("shape").value === "graph") {
+    form.elements.namedItem("target").selectedIndex = Math.min(1, names.columns.length - 1);
+  }
   showCurl();
 }
 
-export const offerGraphs = whenChanged((selected, names) => {
-  const isAnotherGraph = selected !== selectedGraph;
-  selectedGraph = selected;
-  graphNames = names;
-  byId("runner").hidden = !selected;
-  if (isAnotherGraph) {
+// `subject` has the selected graph's or table's `name`, `kind` and `columns`.
+export const offerOperands = whenChanged((subject, graphs, vectors) => {
+  const isAnother = JSON.stringify(subject) !== JSON.stringify(selected);
+  const suggestions = (values) => values.map((value) => element("option", { value }));
+  selected = subject;
+  names = { graphs, vectors, columns: subject.columns ?? [] };
+  byId("runner").hidden = !selected.name;
+  byId("vector-names").replaceChildren(...suggestions(vectors));
+  byId("column-names").replaceChildren(...suggestions(names.columns));
+  if (!selected.name) {
+    return;
+  }
+  if (isAnother) {
     showFields();
     return;
   }
   for (const field of currentFields().filter(({ kind }) => kind === "graph")) {
     const select = form.elements.namedItem(field.name);
     const kept = select.value;
-    select.replaceChildren(...optionsFor(field));
+    select.replaceChildren(...optionsFor(field, names));
     select.value = kept;
   }
 });
@@ -148,6 +128,7 @@ export const offerGraphs = whenChanged((selected, names) => {
 // `onSubmit` takes the job's JSON text.
 export function setUpJobForm(onSubmit) {
   byId("operation").oninput = showFields;
+  byId("shape").oninput = showFields;
   form.oninput = showCurl;
   form.onsubmit = (event) => {
     event.preventDefault();

@@ -8,6 +8,7 @@ import {
   formatBytes,
   formatCount,
   formatTime,
+  listItems,
   reporting,
   table,
   whenChanged,
@@ -112,7 +113,8 @@ function showJob(job) {
     outcome.lastChild.replaceWith(report);
   } else {
     outcome.dataset.job = job.id;
-    outcome.replaceChildren(element("div", {}, ...statePanel(job)), report);
+    const warnings = element("ul", { className: "warnings" }, ...listItems(job.warnings));
+    outcome.replaceChildren(element("div", {}, warnings, ...statePanel(job)), report);
   }
 }
 

@@ -1,6 +1,6 @@
 // Loading a file, or a sample graph.
 
-import { graphPath, request } from "./api.js";
+import { pathOf, request } from "./api.js";
 import { byId, reporting } from "./dom.js";
 
 const SAMPLE = { name: "sample", generate: { kind: "kronecker", scale: 14 } };
@@ -8,6 +8,12 @@ const SAMPLE = { name: "sample", generate: { kind: "kronecker", scale: 14 } };
 const form = byId("load");
 const invitation = byId("file-name").textContent;
 let chosenFile = null;
+
+const kind = () => form.elements.kind.value;
+
+function showKind() {
+  form.elements.directed.parentElement.hidden = kind() === "table";
+}
 
 function nameFor(file) {
   const stem = file.name.replace(/^out\./, "").split(".")[0];
@@ -17,6 +23,7 @@ function nameFor(file) {
 function choose(file) {
   chosenFile = file;
   form.reset();
+  showKind();
   form.hidden = !file;
   byId("file").value = "";
   byId("file-name").textContent = file?.name ?? invitation;
@@ -34,7 +41,7 @@ function loadQuery() {
     const [name, ...value] = option.split("=");
     query.append(name, value.join("="));
   }
-  if (directed.value) {
+  if (directed.value && kind() === "graph") {
     query.append("directed", directed.value);
   }
   if (replace.checked) {
@@ -46,7 +53,7 @@ function loadQuery() {
 async function upload() {
   const progress = byId("load-progress");
   const button = form.querySelector("button");
-  const path = `${graphPath(form.elements.name.value.trim())}?${loadQuery()}`;
+  const path = `${pathOf(kind(), form.elements.name.value.trim())}?${loadQuery()}`;
   const onProgress = (fraction) => (progress.value = fraction);
   progress.value = 0;
   progress.hidden = false;
@@ -77,6 +84,7 @@ function acceptDrops() {
 export function setUpLoading(onLoaded) {
   const loading = (action) => reporting("load-error", async () => onLoaded(await action()));
   acceptDrops();
+  form.elements.kind.onchange = showKind;
   byId("file").onchange = (event) => choose(event.target.files[0]);
   byId("sample").onclick = () =>
     loading(() => request("POST", "v1/graphs", { body: JSON.stringify(SAMPLE) }));

@@ -1,15 +1,17 @@
 // Joins the panels, and keeps them in step with the daemon.
 
 import { request, token } from "./api.js";
+import { select, setUpCatalog, showCatalog } from "./catalog.js";
 import { showDevices } from "./devices.js";
 import { byId, whenChanged } from "./dom.js";
-import { selectGraph, setUpGraphs, showGraphs } from "./graphs.js";
-import { offerGraphs, offerOperations, setUpJobForm } from "./job-form.js";
+import { showGraph } from "./graphs.js";
+import { offerOperands, offerOperations, setUpJobForm } from "./job-form.js";
 import { clearOutcome, learnColumns, setUpJobs, showJobs, startJob } from "./jobs.js";
 import { setUpLoading } from "./load.js";
+import { showTable } from "./tables.js";
 
 const POLL_MS = 2000;
-const JOBS_PATH = "v1/jobs?limit=15";
+const POLLED = ["v1/graphs", "v1/tables", "v1/vectors", "v1/devices", "v1/jobs?limit=15"];
 
 let latestRefresh = 0;
 let hasContract = false;
@@ -39,21 +41,28 @@ async function readContract() {
   }
 }
 
+function showSelected(selected, graphs, vectors) {
+  const namesOf = (items) => items?.map(({ name }) => name);
+  const { name, kind, columns } = selected ?? {};
+  noteSelection(name);
+  showGraph(kind === "graph" ? selected : undefined);
+  showTable(kind === "table" ? selected : undefined);
+  offerOperands({ name, kind, columns: namesOf(columns) }, namesOf(graphs), namesOf(vectors));
+}
+
 async function refresh() {
   const serial = ++latestRefresh;
   try {
     if (!hasContract) {
       await readContract();
     }
-    const [{ graphs }, node, { jobs }] = await Promise.all(
-      ["v1/graphs", "v1/devices", JOBS_PATH].map((path) => request("GET", path)),
+    const [{ graphs }, { tables }, { vectors }, node, { jobs }] = await Promise.all(
+      POLLED.map((path) => request("GET", path)),
     );
     if (serial !== latestRefresh) {
       return;
     }
-    const selected = showGraphs(graphs);
-    noteSelection(selected);
-    offerGraphs(selected, graphs.map((graph) => graph.name));
+    showSelected(showCatalog(graphs, tables), graphs, vectors);
     showDevices(node);
     showJobs(jobs);
     showStatus(summarise(node), false, false);
@@ -83,11 +92,11 @@ byId("sign-out").onclick = () => {
   location.reload();
 };
 
-setUpLoading((graph) => {
-  selectGraph(graph.name);
+setUpLoading(({ name }) => {
+  select(name);
   refresh();
 });
-setUpGraphs(refresh);
+setUpCatalog(refresh);
 setUpJobs(refresh);
 setUpJobForm(startJob);
 poll();

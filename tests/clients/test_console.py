@@ -1,6 +1,7 @@
 """The console, in Chromium, against a real daemon."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -90,21 +91,68 @@ def test_from_a_dropped_file_to_its_pagerank(visit, daemon, friends, environment
     assert scipy.sparse.load_npz(download.value.path()).sum() == pytest.approx(1)
 
 
+NEEDED_FIELDS = {
+    "bfs": {"source": "2"},
+    "sssp": {"source": "2"},
+    "distance": {"pairs": "[[2, 4]]"},
+    "paths": {"source": "2", "target": "4"},
+    "random_walks": {"length": "3"},
+    "sample": {"sources": "2, 3"},
+    "modularity": {"labels": "2024"},
+    "subgraph": {"members": "1, 2, 3"},
+}
+
+
 def test_every_job_runs_from_its_form(visit, daemon):
     daemon.create("wheel", generate={"kind": "wheel", "spokes": 5})
+    daemon.create("chain", edges=[[1, 2], [2, 3], [3, 4]])
+    daemon.job(op="components", graph="wheel", store="2024")
     page = visit(daemon)
-    expect(page.locator("#runner")).to_be_visible()
-    operations = page.locator("#operation option").all_inner_texts()
-    assert len(operations) == 21
+    page.select_option("#operation", "topological")
+    press(page, "Run")
+    expect(page.locator("#outcome")).to_contain_text("topological on chain")
+    page.locator("#graphs").get_by_text("wheel").click()
+    expect(page.locator("#graph-name")).to_have_text("wheel")
+    operations = page.locator("#operation option").all_text_contents()
+    assert len(operations) == 37
+    operations.remove("topological")
     for operation in operations:
         page.select_option("#operation", operation)
-        if operation in ("bfs", "sssp", "distance"):
-            page.fill("#job-form [name=source]", "2")
-        if operation == "distance":
-            page.fill("#job-form [name=target]", "4")
+        for name, value in NEEDED_FIELDS.get(operation, {}).items():
+            page.fill(f"#job-form [name={name}]", value)
         assert ('"into"' in page.locator("#curl").inner_text()) == (operation == "assign")
-        press(page, "Run")
-        expect(page.locator("#jobs tbody tr").first).to_contain_text(f"{operation}wheeldone")
+        page.press("#job-form [name=more]", "Enter")
+        done = re.compile(f"{operation} on .*wheel.*done")
+        expect(page.locator("#outcome dl")).to_contain_text(done)
+
+
+def test_a_table_is_loaded_projected_and_deleted(visit, daemon):
+    page = visit(daemon)
+    rows = f"from,to,{MARKUP}\nann,{MARKUP},9007199254740993\nbob,cy,\nann,cy,1\n"
+    drop(page, "pay.csv", rows)
+    page.select_option("#load [name=kind]", "table")
+    press(page, "Load")
+    expect(page.locator("#tables")).to_have_text("pay3 rows")
+    headings = ["fromtext", "totext", f"{MARKUP}int64, 1 null"]
+    expect(page.locator("#table-rows th")).to_have_text(headings)
+    first_rows = [f"ann{MARKUP}9007199254740993", "bobcynull", "anncy1"]
+    expect(page.locator("#table-rows tbody tr")).to_have_text(first_rows)
+
+    page.fill("#job-form [name=weight]", MARKUP)
+    page.fill("#job-form [name=store]", "paid")
+    press(page, "Run")
+    expect(page.locator("#outcome .warnings")).to_contain_text("null")
+    expect(page.locator("#graphs")).to_have_text("paid2 edges")
+    page.select_option("#shape", "vector")
+    page.fill("#job-form [name=where]", "to == 'cy'")
+    press(page, "Run")
+    expect(page.locator("#outcome td")).to_have_text(["ann", "1", "bob", "1"])
+    assert page.locator("main img").count() == 0
+
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Delete")
+    expect(page.locator("#tables")).to_be_hidden()
+    expect(page.locator("#graph-name")).to_have_text("paid")
 
 
 def test_a_union_is_not_masked_unless_that_is_asked_for(visit, daemon):
