@@ -14,6 +14,7 @@
 #include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/shared/pivots.h"
 #include "engine/algorithms/shared/traversal.h"
+#include "engine/call/vertices.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/indices.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     Operand graph;
     int64_t samples;
     int64_t seed;
+    IdList sources;
     bool normalized;
     bool directed;
     bool weighted;
@@ -30,7 +32,7 @@ typedef struct {
 /* A vertex's sum is over the sources other than itself, so it is scaled from that many to all. */
 static double scale_of(const BetweennessParameters *parameters, double vertices,
                        double other_sources) {
-    if (vertices <= 2 || other_sources == 0) {
+    if (vertices <= 2 || other_sources <= 0) {
         return 0;
     }
     if (parameters->normalized) {
@@ -120,14 +122,24 @@ static Matrix *scores_of_edges(Run *run, const BetweennessParameters *parameters
     return parameters->directed ? matrix_retain(scaled) : add_transpose(run, scaled, TYPE_FP64);
 }
 
+/* For memory_free. */
+static uint32_t *choose_sources(Run *run, const OperationInput *input, uint32_t *count) {
+    const BetweennessParameters *parameters = input->parameters;
+    if (parameters->sources.items) {
+        return find_vertices(run, input->ids, parameters->sources, "sources", input->missing,
+                             count);
+    }
+    *count = pivot_count(&parameters->graph, parameters->samples);
+    return choose_pivots(run, input->matrix->rows, *count, (uint64_t)parameters->seed);
+}
+
 static bool run_betweenness(Run *run, const OperationInput *input, Result *result) {
     const BetweennessParameters *parameters = input->parameters;
     uint32_t vertices = input->matrix->rows;
-    uint32_t count = pivot_count(&parameters->graph, parameters->samples);
+    uint32_t count = 0;
     PathLengths lengths = {0};
     SCOPED_MATRIX *graph = searched_form(run, input, &lengths);
-    SCOPED_MEMORY uint32_t *sources =
-        graph ? choose_pivots(run, vertices, count, (uint64_t)parameters->seed) : NULL;
+    SCOPED_MEMORY uint32_t *sources = graph ? choose_sources(run, input, &count) : NULL;
     SCOPED_BUFFER *values =
         sources ? buffer_create(run, parameters->edges ? graph->entries : vertices, sizeof(double))
                 : NULL;
@@ -139,12 +151,21 @@ static bool run_betweenness(Run *run, const OperationInput *input, Result *resul
     SCOPED_MATRIX *slots = parameters->edges ? matrix_retain(graph)
                                              : matrix_constant(run, 1, vertices, scalar_fp64(0));
     SCOPED_MATRIX *sums = slots ? matrix_with_values(run, slots, TYPE_FP64, values) : NULL;
-    if (!check_overflow(run, sums)) {
+    if (!sums || !check_overflow(run, sums)) {
         return false;
     }
     SCOPED_MATRIX *scores = parameters->edges ? scores_of_edges(run, parameters, count, sums)
                                               : scale_sums(run, parameters, sums, sources, count);
     return (parameters->edges ? answer_by_pair : answer_by_vertex)(run, input, scores, result);
+}
+
+static bool check_betweenness(const void *arguments, Error *error) {
+    const BetweennessParameters *parameters = arguments;
+    if (parameters->sources.items && parameters->samples != NOT_GIVEN) {
+        return fail(error, STATUS_BAD_FIELD, "sources: give `sources` or `samples`, not both");
+    }
+    return !parameters->sources.items || parameters->sources.count > 0 ||
+           fail(error, STATUS_INVALID, "sources: the list is empty; give one id or more");
 }
 
 static bool is_weighted(const void *arguments) {
@@ -159,6 +180,8 @@ static Foresight foresee_betweenness(const void *arguments) {
 
 static Cost betweenness_cost(const void *arguments) {
     const BetweennessParameters *parameters = arguments;
+    int64_t samples =
+        parameters->sources.items ? (int64_t)parameters->sources.count : parameters->samples;
     double walks = parameters->weighted ? 4 : 1;
     CostModel model = {
         .passes = parameters->weighted ? 20 : 6,
@@ -167,13 +190,15 @@ static Cost betweenness_cost(const void *arguments) {
             walks * fmin((double)parameters->graph.graph->matrix->rows / GPU_BATCH_VERTICES, 1),
         .vertex_bytes = parameters->weighted ? WEIGHTED_BRANDES_VERTEX_BYTES : BRANDES_VERTEX_BYTES,
         .entry_bytes = (parameters->weighted ? 24 : 0) + (parameters->edges ? 48 : 0),
-        .repeats = pivot_count(&parameters->graph, parameters->samples)};
+        .repeats = pivot_count(&parameters->graph, samples)};
     return algorithm_cost(&parameters->graph, model);
 }
 
 static const Parameter PARAMETERS[] = {
     GRAPH_PARAMETER("Read as simple, or directed.", .reads_values = is_weighted),
     PIVOT_PARAMETERS(BetweennessParameters),
+    PARAMETER(BetweennessParameters, sources, PARAMETER_VERTICES,
+              "In place of `samples`, estimates from these sources. A repeated one counts once."),
     PARAMETER(BetweennessParameters, normalized, PARAMETER_FLAG, "Divides by the number of pairs.",
               DEFAULT(true)),
     PARAMETER(BetweennessParameters, directed, PARAMETER_FLAG,
@@ -187,12 +212,13 @@ static const Parameter PARAMETERS[] = {
 
 const Operation OP_BETWEENNESS = {
     .name = "betweenness",
-    .summary = "Betweenness centrality, exact unless it has `samples`.",
+    .summary = "Betweenness centrality, exact unless it has `samples` or `sources`.",
     .gives = "fp64 by vertex, or by edge",
     .complexity = "n + m for each source",
     .gives_scores = true,
     .parameters = PARAMETERS,
     .size = sizeof(BetweennessParameters),
+    .check = check_betweenness,
     .foresee = foresee_betweenness,
     .cost = betweenness_cost,
     .run = run_betweenness,

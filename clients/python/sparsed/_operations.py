@@ -270,6 +270,7 @@ class Operations(ABC, Generic[Outcome]):
         *,
         samples: int | None = None,
         seed: int | None = None,
+        sources: Iterable[Id] | None = None,
         normalized: bool | None = None,
         directed: bool | None = None,
         weighted: bool | None = None,
@@ -278,12 +279,14 @@ class Operations(ABC, Generic[Outcome]):
         transpose: bool | None = None,
         **fields: Any,
     ) -> Outcome:
-        """Betweenness centrality, exact unless it has `samples`.
+        """Betweenness centrality, exact unless it has `samples` or `sources`.
 
         Args:
             samples: Estimates from this many sources. By default all, and n or more is exact. At
                 least 1.
             seed: Chooses the same sources on every back end.
+            sources: In place of `samples`, estimates from these sources. A repeated one counts
+                once.
             normalized: Divides by the number of pairs. By default true.
             directed: Follows edges forward only, and counts ordered pairs.
             weighted: An edge's length is its weight, which must be above zero.
@@ -297,6 +300,7 @@ class Operations(ABC, Generic[Outcome]):
             graph=self._operand(select, transpose),
             samples=samples,
             seed=seed,
+            sources=sources,
             normalized=normalized,
             directed=directed,
             weighted=weighted,

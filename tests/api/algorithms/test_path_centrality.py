@@ -56,6 +56,19 @@ def test_betweenness(graph, twin):
             check_betweenness(graph, twin, "weight", directed, normalized)
 
 
+def test_betweenness_from_named_sources(graph):
+    twin = graph.mirror(random_twin(12, 21, 2, directed=False))
+    sources = random.Random(1).sample(list(twin), 4)
+    expected = nx.betweenness_centrality(twin, 4, seed=1)
+    assert graph.values("betweenness", sources=sources * 2) == close_to(expected)
+    expected = by_entry(nx.edge_betweenness_centrality(twin, 4, seed=1), directed=False)
+    assert graph.values("betweenness", sources=sources, edges=True) == close_to(expected)
+    assert graph.values("betweenness", sources=[999], missing="skip") == dict.fromkeys(twin, 0)
+    assert "999" in graph.refusal("betweenness", sources=[999])
+    assert "empty" in graph.refusal("betweenness", sources=[])
+    assert "not both" in graph.refusal("betweenness", 400, sources=sources, samples=2)
+
+
 @pytest.mark.parametrize(
     "weights",
     [
