@@ -8,6 +8,7 @@ from pathlib import Path
 from client import write_client
 from contract import write_contract
 from manual import write_algorithms_page, write_api_page, write_project_page
+from networkx_page import write_networkx_page
 from records import Operation, read_operations
 
 ROUTES = Path("proto/openapi.in.yaml")
@@ -15,6 +16,7 @@ CONTRACT = Path("proto/openapi.json")
 CLIENT = Path("clients/python/sparsed/_operations.py")
 ALGORITHMS_PAGE = Path("docs/algorithms.md")
 API_PAGE = Path("docs/api.md")
+NETWORKX_PAGE = Path("docs/networkx.md")
 PROJECT_PAGE = Path("docs/project.md")
 
 
@@ -24,6 +26,7 @@ def generated_files(operations: list[Operation]) -> dict[Path, str]:
         CLIENT: write_client(operations),
         ALGORITHMS_PAGE: write_algorithms_page(ALGORITHMS_PAGE.read_text(), operations),
         API_PAGE: write_api_page(API_PAGE.read_text(), operations),
+        NETWORKX_PAGE: write_networkx_page(NETWORKX_PAGE.read_text()),
         PROJECT_PAGE: write_project_page(PROJECT_PAGE.read_text(), operations),
     }
 

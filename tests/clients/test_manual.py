@@ -10,7 +10,6 @@ import shutil
 import subprocess
 
 import pytest
-from _sparsed_networkx_info import get_info
 from harness import BINARY, PATIENCE, ROOT
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -151,8 +150,3 @@ def test_the_recipe_for_one_component_ranks_it_alone(daemon, environment, prefix
     subprocess.run(["bash", "-ec", script], env=environment, capture_output=True, check=True)
     ranks = daemon.result(op="copy", a="ranks")["values"]
     assert ranks == pytest.approx([0.198, 0.282, 0.521, 0, 0], abs=1e-3)
-
-
-def test_every_networkx_function_is_documented():
-    page = (ROOT / "docs" / "networkx.md").read_text()
-    assert [name for name in get_info()["functions"] if f"`{name}`" not in page] == []

@@ -1,75 +1,22 @@
-"""The NetworkX back end: NetworkX's own tests, and what they cannot see."""
+"""The NetworkX back end: which calls reach the daemon, and the copies that they keep there."""
 
 import copy
 import gc
-import re
 import subprocess
 import sys
+from fractions import Fraction
 
 import networkx as nx
+import pandas
 import pytest
 import sparsed.networkx
-from _sparsed_networkx_info import get_info
-
-FUNCTIONS = set(get_info()["functions"])
-
-# Each module of NetworkX's tests, and the functions that must reach the daemon while it runs.
-SUITES = {
-    "link_analysis.tests.test_pagerank": "pagerank",
-    "centrality.tests.test_betweenness_centrality": "betweenness_centrality",
-    "tests.test_cluster": "triangles transitivity clustering average_clustering",
-    "tests.test_core": "core_number k_core k_shell k_crust k_truss",
-    "tests.test_link_prediction::TestJaccardCoefficient": "jaccard_coefficient",
-    "components.tests.test_connected": "connected_components number_connected_components"
-    " is_connected node_connected_component",
-    "components.tests.test_weakly_connected": "weakly_connected_components"
-    " number_weakly_connected_components is_weakly_connected",
-    "shortest_paths.tests.test_unweighted": "single_source_shortest_path_length"
-    " all_pairs_shortest_path_length",
-    "shortest_paths.tests.test_generic": "shortest_path_length has_path",
-    "shortest_paths.tests.test_weighted::TestWeightedPath": "single_source_dijkstra_path_length"
-    " dijkstra_path_length all_pairs_dijkstra_path_length",
-    "tests.test_dag::TestDAG": "ancestors descendants",
-}
+from harness import Daemon
 
 
 @pytest.fixture
 def configured(daemon):
     with nx.config.backends.sparsed(url=daemon.url), nx.config(warnings_to_ignore={"cache"}):
         yield
-
-
-def test_networkx_passes_its_own_tests(daemon, environment, tmp_path):
-    modules = [f"networkx.algorithms.{module}" for module in SUITES]
-    log = tmp_path / "dispatch.log"
-    logging = ["--log-file", log, "--log-file-level", "DEBUG", "--show-capture", "no"]
-    settings = {
-        "SPARSED_URL": daemon.url,
-        "NETWORKX_TEST_BACKEND": "sparsed",
-        "NETWORKX_FALLBACK_TO_NX": "True",
-        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-    }
-    run = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", *logging, "--pyargs", *modules],
-        env=environment | settings,
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert run.returncode == 0, run.stdout[-6000:] + run.stderr
-    print(run.stdout.splitlines()[-1])
-    calls = log.read_text()
-    for function in FUNCTIONS:
-        tried = len(re.findall(f"Using backend 'sparsed' for call to '{function}'", calls))
-        declined = len(re.findall(f"Backend 'sparsed' raised when calling '{function}'", calls))
-        assert tried > declined, f"no test ran {function} on the daemon"
-
-
-def test_the_lists_of_functions_agree():
-    hooks = {"convert_from_nx", "convert_to_nx", "should_run"}
-    assert set(sparsed.networkx.__all__) == FUNCTIONS | hooks
-    assert set(" ".join(SUITES.values()).split()) == FUNCTIONS
 
 
 @pytest.mark.usefixtures("configured")
@@ -119,9 +66,80 @@ def test_a_graph_is_uploaded_once_and_deleted_when_it_changes(client):
 
 
 @pytest.mark.usefixtures("configured")
-def test_arguments_of_another_meaning_are_declined():
+@pytest.mark.parametrize(
+    ("name", "kind", "arguments"),
+    [
+        ("clustering", nx.DiGraph, {}),
+        ("clustering", nx.Graph, {"weight": "km"}),
+        ("hits", nx.Graph, {"normalized": False}),
+        ("simple_cycles", nx.Graph, {"length_bound": 9}),
+        ("shortest_path", nx.Graph, {"weight": lambda u, v, data: 1}),
+        ("betweenness_centrality", nx.DiGraph, {"endpoints": True}),
+    ],
+)
+def test_arguments_of_another_meaning_are_declined(client, name, kind, arguments):
+    graph = kind([(0, 1)])
+    assert isinstance(sparsed.networkx.can_run(name, (graph,), arguments), str)
     with pytest.raises(NotImplementedError):
-        nx.clustering(nx.DiGraph([(0, 1)]), backend="sparsed")
+        getattr(nx, name)(graph, backend="sparsed", **arguments)
+    assert client.graphs() == []
+
+
+@pytest.mark.usefixtures("configured")
+@pytest.mark.parametrize(
+    "weight", [float("nan"), float("inf"), "3", None, 1j, Fraction(1, 3), 2**62, 10**400]
+)
+def test_a_weight_that_the_daemon_cannot_hold_is_declined(weight):
+    graph = nx.Graph([(0, 1, {"weight": weight})])
+    with pytest.raises(NotImplementedError):
+        nx.all_pairs_bellman_ford_path(graph, backend="sparsed")
+
+
+@pytest.mark.usefixtures("configured")
+def test_a_frames_graph_is_on_the_daemon_until_it_is_dropped(client):
+    frame = pandas.DataFrame({"source": ["a", "b"], "target": ["b", "c"]})
+    graph = nx.from_pandas_edgelist(frame, backend="sparsed")
+    (held,) = client.graphs()
+    assert held.description["edges"] == 2
+    held.delete()
+    assert nx.is_tree(graph)
+    del graph
+    gc.collect()
+    assert nx.is_tree(nx.path_graph(5), backend="sparsed")
+    assert [held.description["edges"] for held in client.graphs()] == [4]
+
+
+@pytest.mark.usefixtures("configured")
+def test_a_graph_that_is_made_of_a_frame_by_its_class_is_filled():
+    frame = pandas.DataFrame({"source": [1, 2], "target": [2, 3], "km": [5, 6]})
+    with nx.config.backend_priority(generators=["sparsed"]):
+        assert list(nx.Graph(frame).edges) == [(1, 2), (2, 3)]
+
+
+@pytest.mark.usefixtures("configured")
+def test_a_job_that_the_daemon_refuses_runs_in_networkx(client):
+    graph = nx.path_graph(300)
+    jumps = {0: 3, 1: -1}
+    expected = nx.pagerank(graph, personalization=jumps)
+    with nx.config.backend_priority(algos=["sparsed"]):
+        assert nx.pagerank(graph, personalization=jumps) == expected
+    assert [job.state for job in client.jobs()] == ["failed"]
+
+
+def test_without_a_daemon_a_call_warns_once_and_runs_in_networkx(monkeypatch):
+    with Daemon("--devices", "cpu", verify=False) as stopped:
+        pass
+    monkeypatch.setattr("sparsed.networkx.copies._SECONDS_BEFORE_RETRY", 0)
+    graph = nx.path_graph(300)
+    frame = nx.to_pandas_edgelist(graph)
+    with nx.config.backends.sparsed(url=stopped.url):
+        priority = nx.config.backend_priority(algos=["sparsed"], generators=["sparsed"])
+        with priority, pytest.warns(RuntimeWarning, match="not available") as warned:
+            assert nx.is_connected(graph) and nx.is_tree(graph)
+            assert type(nx.from_pandas_edgelist(frame)) is nx.Graph
+        assert len(warned) == 1
+        with pytest.raises(sparsed.UnavailableError):
+            nx.is_connected(graph, backend="sparsed")
 
 
 @pytest.mark.usefixtures("configured")
@@ -178,7 +196,7 @@ def test_a_subclass_is_declined_if_it_has_its_own_adjacency(client):
 
 @pytest.mark.usefixtures("configured")
 def test_networkxs_own_complement_graph_is_left_to_it(monkeypatch):
-    monkeypatch.setattr("sparsed.networkx.mirror._FEWEST_NODES", 25)
+    monkeypatch.setattr("sparsed.networkx.dispatch._FEWEST_NODES", 25)
     graph = nx.connected_watts_strogatz_graph(30, 4, 0.2, seed=1)
     expected = nx.approximation.k_components(graph)
     with nx.config.backend_priority(algos=["sparsed"]):

@@ -5,7 +5,7 @@ from typing import Any
 
 import networkx as nx
 
-_KINDS = (nx.MultiDiGraph, nx.MultiGraph, nx.DiGraph, nx.Graph)
+KINDS = (nx.MultiDiGraph, nx.MultiGraph, nx.DiGraph, nx.Graph)
 
 # What NetworkX's algorithms see a graph through.
 _READERS = (
@@ -23,9 +23,9 @@ def _definition(kind: type, name: str) -> Any:
 def has_own_adjacency(graph: Any) -> bool:
     """Such a subclass, like a complement graph, shows other edges than those that it stores."""
     kind = type(graph)
-    if kind in _KINDS:
+    if kind in KINDS:
         return False
-    base = next((base for base in _KINDS if isinstance(graph, base)), None)
+    base = next((base for base in KINDS if isinstance(graph, base)), None)
     return base is None or any(
         _definition(kind, name) is not _definition(base, name) for name in _READERS.split()
     )
