@@ -309,6 +309,15 @@ bool STEP(merge_groups)(Run *run, const RowGroups *groups, const uint64_t *value
     return ok(run);
 }
 
+bool STEP(count_long_words)(Run *run, const uint64_t *words, uint64_t count, bool is_signed,
+                            uint64_t *long_words) {
+    *long_words = sum_each(run, count, [=] DEVICE(uint64_t i) -> uint64_t {
+        uint64_t magnitude = is_signed && words[i] >> 63 ? 0 - words[i] : words[i];
+        return magnitude > uint64_t{1} << 53;
+    });
+    return ok(run);
+}
+
 bool STEP(assemble_groups)(Run *run, const RowGroups *groups, const uint64_t *merged, Type type,
                            Content content, Matrix **matrix) {
     const IndexPairs &pairs = groups->pairs;

@@ -49,6 +49,10 @@ typedef struct {
 DECLARE_STEP(merge_groups, Run *run, const RowGroups *groups, const uint64_t *values,
              MergeRule *rule, uint64_t *merged);
 
+/* Counts the words of integers that are past 2^53, which fp64 may round. */
+DECLARE_STEP(count_long_words, Run *run, const uint64_t *words, uint64_t count, bool is_signed,
+             uint64_t *long_words);
+
 /* A sparse matrix with an entry for each group, and its mirror if the pairs are undirected.
  * `merged` has words of `type`, and is read only if the content is valued. */
 DECLARE_STEP(assemble_groups, Run *run, const RowGroups *groups, const uint64_t *merged, Type type,

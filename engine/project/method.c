@@ -150,6 +150,23 @@ static Matrix *make_sparse(Run *run, const Grouping *grouping) {
     return matrix;
 }
 
+/* Integers become floats beside a column of those, or as uint64 beside int64. */
+static bool check_not_rounded(Run *run, const Grouping *grouping, uint32_t column, Type type,
+                              Type stored, Buffer *merged) {
+    const Projection *job = grouping->job;
+    if (job->type != TYPE_AUTO || !type_is_integer(type) || !type_is_float(stored)) {
+        return true;
+    }
+    uint64_t count = 0;
+    return RUN_STEP(count_long_words, run, buffer_data(merged), grouping->groups->count,
+                    type != TYPE_UINT64, &count) &&
+           (count == 0 ||
+            fail(&run->error, STATUS_OVERFLOW,
+                 "values: '%.64s' has an integer past 2^53, which the matrix's floats may round; "
+                 "leave the column out, or give `type` fp64 to round it",
+                 value_formulas(job).items[column].text));
+}
+
 /* An id that only `ids_from` has gets no entries. */
 static Matrix *make_dense(Run *run, const Grouping *grouping) {
     const Projection *job = grouping->job;
@@ -174,6 +191,7 @@ static Matrix *make_dense(Run *run, const Grouping *grouping) {
         Type type = TYPE_AUTO;
         SCOPED_BUFFER *merged = merge_values(run, grouping, column, &type);
         if (!merged ||
+            !check_not_rounded(run, grouping, column, type, draft.matrix->type, merged) ||
             !RUN_STEP(scatter_groups, run, groups, buffer_data(merged), type, &draft, width,
                       column) ||
             !reach(run, GROUPED + (1 - GROUPED) * column / width)) {

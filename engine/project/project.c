@@ -2,6 +2,7 @@
 #include "engine/project/project.h"
 
 #include "engine/project/method.h"
+#include "engine/project/sample.h"
 
 static bool check_fields(const Projection *job, Error *error) {
     const char *of_graph = job->source.text   ? "source"
@@ -35,8 +36,11 @@ static bool check_end(const Projection *job, const RowFormula *end, const char *
     const ColumnSchema *column = &job->table.graph->table->schema[end->column];
     return !end->text || column->content == HOLDS_TEXT ||
            (column->content == HOLDS_NUMBERS && type_is_integer(column->type)) ||
-           fail(error, STATUS_MISMATCH, "%s: ids are integers or text, but the column '%s' is %s",
-                field, column->name, column_type_name(column));
+           fail(error, STATUS_MISMATCH, "%s: ids are integers or text, but the column '%s' is %s%s",
+                field, column->name, column_type_name(column),
+                type_is_float(column->type)
+                    ? "; if its numbers are whole, load the table with `types` making it int64"
+                    : "");
 }
 
 static bool has_ids(const Ids *side) {
@@ -85,11 +89,8 @@ static Ids *likely_ids(const Projection *job, int side) {
     return likely;
 }
 
-/* How many rows `where` chooses is not known, so it is taken to choose them all. */
-static Foresight foresee_projection(const void *parameters) {
+static Foresight foresee_of_rows(const Projection *job, double rows) {
     const double usual_rows_per_vertex = 16;
-    const Projection *job = parameters;
-    double rows = (double)job->table.graph->table->rows;
     Error ignored = {0};
     Type type = TYPE_FP64;
     projection_type(job, &type, &ignored);
@@ -112,25 +113,34 @@ static Foresight foresee_projection(const void *parameters) {
     return made;
 }
 
+static Foresight foresee_projection(const void *parameters) {
+    return foresee_of_rows(parameters, estimate_chosen_rows(parameters));
+}
+
 static Cost projection_cost(const void *parameters) {
-    /* Assumed, not measured: a row's sort and merge, against an entry of an SpMV. */
+    /* Assumed, not measured: a chosen row's sort and merge, against an entry of an SpMV. Testing a
+     * row counts as one. */
     const double effort_per_row = 16;
     const double waits = 6;
+    /* A row's verdict, and its share of the marks. */
+    const double bytes_per_test = 1.5;
     /* At the peak: the row's number, and for each end its id and the four words of a sort. */
     const double bytes_per_row = 8;
     const double bytes_per_end = 40;
     const Projection *job = parameters;
-    double rows = (double)job->table.graph->table->rows;
-    double effort = rows * (effort_per_row + (double)job->values.count);
+    double tested = job->where.text ? (double)job->table.graph->table->rows : 0;
+    double rows = estimate_chosen_rows(job);
+    double effort = tested + rows * (effort_per_row + (double)job->values.count);
     double row_bytes = bytes_per_row + bytes_per_end * (makes_graph(job) ? 2 : 1);
-    double dense_bytes = job->values.items ? foresee_projection(job).extent.entries : 0;
+    double slots = job->values.items ? foresee_of_rows(job, rows).extent.entries : 0;
+    double bytes = tested * bytes_per_test + rows * row_bytes + slots * VECTOR_SLOT_BYTES;
     return (Cost){
         .work = effort,
         .workload = WORKLOAD_SPMV,
         .cpu_effort = effort,
         .gpu_effort = effort,
         .steps = waits,
-        .scratch_bytes = estimated_bytes(rows * row_bytes + dense_bytes * VECTOR_SLOT_BYTES),
+        .scratch_bytes = estimated_bytes(bytes),
     };
 }
 

@@ -1,5 +1,6 @@
 /* One order for the texts of two columns, whose segments each have a dictionary of their own. It is
- * derived from the table, so it is worked out once for each version and device. */
+ * worked out once for each version and device. The order of the earlier segments outlasts an
+ * append, so that only the texts of the latest rows are compared again. */
 #pragma once
 
 #include "engine/graph/table.h"

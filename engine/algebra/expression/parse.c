@@ -48,6 +48,23 @@ static bool next_is(const ExpressionParser *parser, const char *word) {
     return excerpt_is(parser->expression, parser->next.excerpt, word);
 }
 
+/* For what SQL and Python would write. */
+static const char *advice_on(const Expression *expression, Excerpt found) {
+    static const char *const ADVICE[][3] = {
+        {"=", "=", "; write == to compare"},
+        {"and", "AND", "; write &&"},
+        {"or", "OR", "; write ||"},
+        {"in", "IN", "; join comparisons with ||"},
+    };
+    for (size_t i = 0; i < COUNT_OF(ADVICE); i++) {
+        if (excerpt_is(expression, found, ADVICE[i][0]) ||
+            excerpt_is(expression, found, ADVICE[i][1])) {
+            return ADVICE[i][2];
+        }
+    }
+    return "";
+}
+
 static bool fail_expecting(ExpressionParser *parser, const char *quote, const char *wanted) {
     const Expression *expression = parser->expression;
     Excerpt found = parser->next.excerpt;
@@ -55,8 +72,9 @@ static bool fail_expecting(ExpressionParser *parser, const char *quote, const ch
         return expression_fail(expression, found, parser->error, "expected %s%s%s before the end",
                                quote, wanted, quote);
     }
-    return expression_fail(expression, found, parser->error, "expected %s%s%s but found '%.*s'",
-                           quote, wanted, quote, QUOTED(expression, found));
+    return expression_fail(expression, found, parser->error, "expected %s%s%s but found '%.*s'%s",
+                           quote, wanted, quote, QUOTED(expression, found),
+                           advice_on(expression, found));
 }
 
 static bool expect(ExpressionParser *parser, const char *word) {

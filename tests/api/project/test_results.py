@@ -128,6 +128,16 @@ def test_duplicates_error_names_the_edge(table):
     assert " - " in failure(table, **rule, where="amount > 1", directed=False)["detail"]
 
 
+def test_a_dense_matrix_rounds_no_integer_unasked(table):
+    table.load(
+        who=("Int64", [1, 2]), n=("Int64", [-(2**53), -(2**53) - 1]), x=("Float64", [0.5, 1])
+    )
+    job = {"id": "who", "values": ["x", "n"]}
+    assert "'n' has an integer past 2^53" in failure(table, **job)["detail"]
+    assert table.entries(**job, where="who == 1") == {("1", "0"): 0.5, ("1", "1"): -(2**53)}
+    assert table.entries(**job, type="fp64")["2", "1"] == -(2**53)
+
+
 def test_an_empty_text_is_no_id(table):
     rows = '"who",n\n"",1\n"ann",2\n'
     answer(table.daemon.http.put(f"/v1/tables/{table.name}", content=rows), 201)
@@ -140,6 +150,9 @@ def test_an_empty_text_is_no_id(table):
     [
         ({"source": "payer", "target": "payer2"}, 422, "no column 'payer2' (the table has 'payer'"),
         ({"id": "rate"}, 422, "ids are integers or text, but the column 'rate' is fp32"),
+        ({"id": "rate"}, 422, "load the table with `types` making it int64"),
+        ({"id": "payer", "where": "rate = 1"}, 400, "write == to compare"),
+        ({"id": "payer", "where": "(rate > 1 AND rate < 2)"}, 400, "write &&"),
         ({"id": "payer", "value": "payee"}, 422, "a number, and not the text column 'payee'"),
         ({"id": "payer", "values": ["rate", "payee"]}, 422, "the text column 'payee'"),
         ({"id": "payer", "values": ["rate", "age"]}, 422, "`values[1]`"),

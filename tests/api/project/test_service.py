@@ -1,8 +1,10 @@
 """project on a daemon with devices, tokens and cancellation."""
 
+from collections import Counter
+
 import numpy as np
 from harness import Daemon, answer
-from scheduling.node import Node
+from scheduling.node import MIB, Node
 
 from .against_pandas import check_against_pandas
 from .support import entries_of, frame_of, load_table
@@ -35,7 +37,7 @@ def test_only_the_columns_that_are_named_are_priced_and_prefetched(backend):
         assert node.job(**job | {"where": "ts > 70"}, device=[0])["placement"]["prefetched"] == {}
 
 
-def test_the_order_of_texts_is_kept_until_the_table_changes(backend):
+def test_the_order_of_texts_is_kept(backend):
     job = {"op": "project", "table": "t", "source": "a", "target": "b", "device": [0]}
     with Node(backend) as node:
         load_table(node, "t", frame_of(a=("string", ["m", "n"]), b=("string", ["n", "z"])))
@@ -44,6 +46,52 @@ def test_the_order_of_texts_is_kept_until_the_table_changes(backend):
         assert "t.text order" in node.resident()
         answer(node.http.post("/v1/tables/t/rows", content="a,b\nk,m\n"), 200)
         assert entries_of(node.result(**job)) == {("k", "m"): 1, ("m", "n"): 1, ("n", "z"): 1}
+
+
+def orders(node):
+    items = node.device()["resident"]
+    return [(item.get("column"), item["bytes"]) for item in items if item["derived"]]
+
+
+def test_the_order_of_earlier_texts_is_extended_by_each_append(backend):
+    rng = np.random.default_rng(1)
+    job = {"op": "project", "table": "t", "source": "a", "target": "b", "device": [0]}
+    pairs = [(f"n{2 * number}", f"n{4 * number}") for number in range(100)]
+    with Node(backend) as node:
+        load_table(
+            node,
+            "t",
+            frame_of(a=("string", [a for a, _ in pairs]), b=("string", [b for _, b in pairs])),
+        )
+        node.job(**job)
+        (kept,) = orders(node)
+        batches = [[("a", "z"), ("n0", "n1")], [("n2", "n2")]]
+        batches += [
+            [(f"n{a}", f"n{b}") for a, b in rng.integers(400, size=(2, 2))] for _ in range(6)
+        ]
+        for batch in batches:
+            rows = "".join(f"{a},{b}\n" for a, b in batch)
+            answer(node.http.post("/v1/tables/t/rows", content="a,b\n" + rows), 200)
+            pairs += batch
+            chosen = entries_of(node.result(**job, where="a <= b"))
+            assert list(chosen.items()) == sorted(Counter(p for p in pairs if p[0] <= p[1]).items())
+            if batch is batches[0]:
+                assert kept in orders(node) and len(orders(node)) == 2
+
+
+def test_a_job_is_priced_by_the_rows_that_it_chooses(backend):
+    rows = 1 << 17
+    text = "a,ts\n" + "".join(f"{row % 8},{row}\n" for row in range(rows))
+    job = {"op": "project", "table": "t", "source": "a", "target": "a"}
+    with Node(backend, budget=5 * MIB) as node:
+        answer(node.http.put("/v1/tables/t", content=text), 201)
+
+        def scratch(where):
+            return node.explain(**job, where=where)["memory_bytes"] - 16 * rows
+
+        for where, share in [("ts >= 130000", 0.01), ("ts % 8 == 0", 0.125), ("ts >= 0", 1)]:
+            assert 0.8 * share <= scratch(f"a >= 0 && {where}") / (88 * rows) <= share + 0.08
+        assert sum(entries_of(node.result(**job, where="ts < 999", device=[0])).values()) == 999
 
 
 def test_several_devices_may_be_listed(backend):
