@@ -87,6 +87,7 @@ shared:
     encoding: *encoding
     decimal: {enum: [point, comma], description: The decimal mark in numbers.}
     member: *member
+    columns: {type: string, description: "Only these, in this order, separated by commas."}
     skip_lines: {type: integer, minimum: 0, description: "Lines above the table, such as a title."}
     date_order: {enum: [dmy, mdy, ymd], description: How to read a date such as 03/04/2024.}
     "null": {type: string, description: Text that stands for a null in every column.}
@@ -454,6 +455,11 @@ paths:
             <<: *table-options
             name!: {$ref: "#/components/schemas/Name"}
             path!: {type: string}
+            columns:
+              description: Only these, in this order.
+              oneOf:
+                - {type: array, items: {type: string}, minItems: 1}
+                - {type: string}
             types:
               description: The types of some of a CSV file's columns, by their names.
               oneOf:

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "engine/base/integer.h"
 #include "engine/device/memory.h"
 
 Table *table_create(Run *run, const ColumnSchema *schema, int column_count, int segment_count) {
@@ -64,6 +65,50 @@ int schema_find_column(const ColumnSchema *schema, int column_count, const char 
         }
     }
     return -1;
+}
+
+/* A name may hold commas itself, so the longest that the list starts with is taken. */
+static int take_column(const ColumnSchema *schema, int column_count, const char **list) {
+    int found = -1;
+    size_t longest = 0;
+    for (int column = 0; column < column_count; column++) {
+        size_t length = strlen(schema[column].name);
+        if (length > longest && strncmp(*list, schema[column].name, length) == 0 &&
+            ((*list)[length] == ',' || (*list)[length] == '\0')) {
+            found = column;
+            longest = length;
+        }
+    }
+    *list += longest;
+    return found;
+}
+
+int schema_choose_columns(const ColumnSchema *schema, int column_count, const char *owner,
+                          const char *list, int *chosen, Error *error) {
+    int count = 0;
+    do {
+        int column = take_column(schema, column_count, &list);
+        if (column < 0) {
+            fail(error, STATUS_INVALID, "`columns`: the %s has no column \"%.*s\"", owner,
+                 (int)min_u64(strcspn(list, ","), MAX_COLUMN_NAME_BYTES), list);
+            return 0;
+        }
+        for (int i = 0; i < count; i++) {
+            if (chosen[i] == column) {
+                fail(error, STATUS_INVALID, "`columns` has \"%s\" twice", schema[column].name);
+                return 0;
+            }
+        }
+        chosen[count++] = column;
+    } while (*list++ == ',');
+    return count;
+}
+
+bool refuse_extra_column(Error *error, const char *name) {
+    return fail(error, STATUS_MISMATCH,
+                "the file has a column \"%s\", and the table has none of that name; to leave it "
+                "out, list the others in `columns`",
+                name);
 }
 
 uint64_t table_bytes(const Table *table) {

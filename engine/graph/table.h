@@ -57,6 +57,14 @@ int table_find_column(const Table *table, const char *name, size_t length);
 int schema_find_column(const ColumnSchema *schema, int column_count, const char *name,
                        size_t length);
 
+/* Reads the option `columns`, which has names with commas between them, into their positions.
+ * Returns how many, or 0 if it fails. `owner` is "table" or "file". */
+int schema_choose_columns(const ColumnSchema *schema, int column_count, const char *owner,
+                          const char *list, int *chosen, Error *error);
+
+/* For a file that is to be appended. */
+bool refuse_extra_column(Error *error, const char *name);
+
 uint64_t table_bytes(const Table *table);
 
 /* The rows of both. `added` must have the same columns, in any order. It needs a run on the host,

@@ -22,9 +22,7 @@ static bool check_same_schema(Run *run, const Table *table, const Table *added) 
         const ColumnSchema *theirs = &added->schema[column];
         int own = find_same_name(table, theirs);
         if (own < 0) {
-            return fail(&run->error, STATUS_MISMATCH,
-                        "the file has a column \"%s\", and the table has none of that name",
-                        theirs->name);
+            return refuse_extra_column(&run->error, theirs->name);
         }
         if (!has_same_type(&table->schema[own], theirs)) {
             return fail(&run->error, STATUS_MISMATCH,

@@ -81,6 +81,29 @@ static bool read_types(const Input *input, void *target) {
     return done;
 }
 
+/* Names with commas between them. An array of names becomes such a list. */
+static bool read_column_list(const Input *input, void *target) {
+    size_t count = json_array_size(input->json);
+    if (count == 0) {
+        return read_string(input, target);
+    }
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = json_string_value(json_array_get(input->json, i));
+        if (!name) {
+            return input_reject(input, "the names of columns");
+        }
+        bytes += strlen(name) + 1;
+    }
+    char *end = request_allocate(input->request, bytes, 1);
+    *(const char **)target = end;
+    for (size_t i = 0; end && i < count; i++) {
+        end = stpcpy(end, json_string_value(json_array_get(input->json, i)));
+        *end++ = i + 1 < count ? ',' : '\0';
+    }
+    return end != NULL;
+}
+
 static const char *const USUAL_NAMES[] = {[CHOICE_NO] = "none", [CHOICE_YES] = "usual"};
 
 static const Field FILE_FIELDS[] = {
@@ -92,6 +115,7 @@ static const Field FILE_FIELDS[] = {
     {"encoding", read_string, IN_FILE(encoding)},
     {"decimal", read_string, IN_FILE(decimal)},
     {"member", read_string, IN_FILE(member)},
+    {"columns", read_column_list, IN_REQUEST(options.columns)},
     {"skip_lines", read_count, IN_REQUEST(options.skip_lines)},
     {"date_order", read_choice, IN_REQUEST(options.date_order), CHOICES(DATE_ORDER_NAMES)},
     {"null", read_string, IN_REQUEST(options.null)},
@@ -173,40 +197,6 @@ bool read_rows_query(Request *request, json_t *query, RowsRequest *parsed) {
     return read_object(&input, (FieldGroup[]){{ROWS_FIELDS, parsed}, {0}});
 }
 
-/* A name may hold commas itself, so the longest that the list starts with is taken. */
-static int take_column(const Table *table, const char **list) {
-    int found = -1;
-    size_t longest = 0;
-    for (int column = 0; column < table->column_count; column++) {
-        size_t length = strlen(table->schema[column].name);
-        if (length > longest && strncmp(*list, table->schema[column].name, length) == 0 &&
-            ((*list)[length] == ',' || (*list)[length] == '\0')) {
-            found = column;
-            longest = length;
-        }
-    }
-    *list += longest;
-    return found;
-}
-
-static bool choose_columns(const char *list, TablePage *page, Error *error) {
-    bool is_chosen[MAX_COLUMNS] = {0};
-    do {
-        int column = take_column(page->table, &list);
-        if (column < 0) {
-            return fail(error, STATUS_INVALID, "`columns`: the table has no column \"%.*s\"",
-                        (int)min_u64(strcspn(list, ","), MAX_COLUMN_NAME_BYTES), list);
-        }
-        if (is_chosen[column]) {
-            return fail(error, STATUS_INVALID, "`columns` has \"%s\" twice",
-                        page->table->schema[column].name);
-        }
-        is_chosen[column] = true;
-        page->columns[page->column_count++] = column;
-    } while (*list++ == ',');
-    return true;
-}
-
 bool choose_page(Request *request, const RowsRequest *parsed, const Graph *holder,
                  TablePage *page) {
     const Table *table = holder->table;
@@ -216,7 +206,9 @@ bool choose_page(Request *request, const RowsRequest *parsed, const Graph *holde
                         .offset = offset,
                         .count = min_u64(parsed->limit, table->rows - offset)};
     if (parsed->columns) {
-        return choose_columns(parsed->columns, page, request->error);
+        page->column_count = schema_choose_columns(table->schema, table->column_count, "table",
+                                                   parsed->columns, page->columns, request->error);
+        return page->column_count > 0;
     }
     for (; page->column_count < table->column_count; page->column_count++) {
         page->columns[page->column_count] = page->column_count;

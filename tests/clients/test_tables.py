@@ -60,6 +60,13 @@ def test_a_result_joins_back_with_one_merge(client, ids):
     assert sorted(joined["value"]) == [1, 2, 2]
 
 
+def test_columns_leaves_out_what_arrow_cannot_hold(client):
+    frame = pd.DataFrame({"mixed": [1, "x"], "a": [1, 2], "b": ["y", "z"]})
+    table = client.load_table("t", frame, columns=["b", "a"])
+    table.append(pl.DataFrame({"a": [3], "b": ["w"], "odd": [object()]}), columns=["a", "b"])
+    assert table.to_polars().rows() == [("y", 1), ("z", 2), ("w", 3)]
+
+
 def test_a_table_takes_files_and_frames_and_is_listed(client, tmp_path):
     table = client.load_table("t", b"a,b\n1,x\n")
     table.append(io.StringIO("b,a\ny,2\n")).append(pl.DataFrame({"a": [3], "b": ["z"]}))

@@ -61,8 +61,15 @@ def is_columnar(source: Any) -> bool:
 
 
 @contextmanager
-def body_of_rows(source: Any) -> Iterator[Body]:
-    """A path, a file's bytes, an open file, or a frame with its own types."""
+def body_of_rows(source: Any, columns: Any = None) -> Iterator[Body]:
+    """A path, a file's bytes, an open file, or a frame with its own types.
+
+    A frame's columns that a list of `columns` leaves out are not sent: Arrow may not hold them.
+    """
+    is_frame = any(is_instance(source, library, "DataFrame") for library in ("pandas", "polars"))
+    if is_frame and isinstance(columns, list | tuple):
+        wanted = {str(name) for name in columns}
+        source = source[[name for name in source.columns if str(name) in wanted] or source.columns]
     if is_instance(source, "pandas", "DataFrame") or is_columnar(source):
         with tempfile.TemporaryFile() as file:
             write_rows(source, file)

@@ -133,7 +133,7 @@ class Client(TableOperations[Result]):
         `source` is a CSV, Parquet or Arrow file, as a path, bytes or an open file. It may also be
         a pandas or Polars frame or an Arrow table, whose columns keep their types.
         """
-        with _sources.body_of_rows(source) as body:
+        with _sources.body_of_rows(source, options.get("columns")) as body:
             description = self._connection.call("PUT", route("tables", name), options, upload=body)
         warn_of_load(description, stacklevel=2)
         return Table(self, self._connection, description)

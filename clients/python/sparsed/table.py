@@ -46,7 +46,7 @@ class Table(Named):
 
     def append(self, source: Any, /, **options: Any) -> Table:
         """Adds all of the rows as one new version. `source` is as for Client.load_table."""
-        with body_of_rows(source) as body:
+        with body_of_rows(source, options.get("columns")) as body:
             path = f"{self._path}/rows"
             self.description = self._connection.call("POST", path, options, upload=body)
         warn_of_load(self.description, stacklevel=2)

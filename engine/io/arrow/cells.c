@@ -105,8 +105,9 @@ static bool decode_texts(Pool *pool, const Decoding *decoding, ColumnCells *cell
 }
 
 /* False for a whole decimal that is past int64. */
-static bool decode_number(const Decoding *decoding, int64_t slot, Type type, void *numbers,
+static bool decode_number(const Decoding *decoding, int64_t slot, ColumnCells *cells, void *numbers,
                           uint64_t row) {
+    Type type = cells->column->type;
     const CellLayout *layout = decoding->layout;
     const char *items = decoding->values->buffers[VALUES];
     size_t size = layout->item.size;
@@ -118,7 +119,8 @@ static bool decode_number(const Decoding *decoding, int64_t slot, Type type, voi
     } else if (layout->encoding == ENCODING_DECIMALS && type == TYPE_INT64) {
         return decimal_as_integer(item, size, (int64_t *)numbers + row);
     } else if (layout->encoding == ENCODING_DECIMALS) {
-        ((double *)numbers)[row] = decimal_as_double(item, size, layout->scale);
+        ((double *)numbers)[row] =
+            decimal_as_double(item, size, layout->scale, &cells->has_rounded);
     } else if (size == type_size(type)) {
         value_copy(numbers, row, items, slot, size);
     } else {
@@ -138,7 +140,7 @@ static bool decode_numbers(Pool *pool, const Decoding *decoding, ColumnCells *ce
     void *numbers = pool_zeroed(pool, cells->count, type_size(type));
     for (uint64_t row = 0; numbers && row < cells->count; row++) {
         int64_t slot = slot_of_row(decoding, row);
-        if (slot >= 0 && !decode_number(decoding, slot, type, numbers, row)) {
+        if (slot >= 0 && !decode_number(decoding, slot, cells, numbers, row)) {
             return fail(&pool->run->error, STATUS_INVALID,
                         "the column \"%s\" has a whole decimal that is past int64; save the column "
                         "as text or as floats",

@@ -39,6 +39,7 @@ typedef struct {
     const uint8_t *present; /* NULL if there are no nulls. */
     const void *numbers;    /* Of the column's type; times too. */
     Id *texts;
+    bool has_rounded; /* Some decimal had more digits than its float. */
 } ColumnCells;
 
 /* Fills in cells whose `column` and `count` are set. They last as long as the array and the pool.

@@ -206,18 +206,17 @@ bool column_counts_rows(const DatasetColumn *column) {
            stored->start == 0 && stored->step == 1;
 }
 
-bool dataset_check_readable(const Dataset *dataset, int column) {
+bool dataset_check_readable(const Dataset *dataset, int column, const char *advice) {
     const DatasetColumn *own = &dataset->columns[column];
-    return !is_unread(own) ||
-           fail(&dataset->run->error, STATUS_INVALID,
-                "the column \"%s\" holds %s, which are not read; leave it out of the file, or save "
-                "it as numbers, text or timestamps",
-                own->schema.name, own->stored.layout.description);
+    return !is_unread(own) || fail(&dataset->run->error, STATUS_INVALID,
+                                   "the column \"%s\" holds %s, which are not read; %s, or save it "
+                                   "as numbers, text or timestamps",
+                                   own->schema.name, own->stored.layout.description, advice);
 }
 
 bool dataset_check_numbers(const Dataset *dataset, int column, const char *use) {
     const ColumnSchema *own = &dataset->columns[column].schema;
-    return dataset_check_readable(dataset, column) &&
+    return dataset_check_readable(dataset, column, "choose another") &&
            (own->content == HOLDS_NUMBERS ||
             fail(&dataset->run->error, STATUS_INVALID,
                  "the column \"%s\" holds %s, but %s must be numbers", own->name,
@@ -229,7 +228,7 @@ bool dataset_check_numbers(const Dataset *dataset, int column, const char *use) 
 
 bool dataset_check_ids(const Dataset *dataset, int column) {
     const ColumnSchema *own = &dataset->columns[column].schema;
-    return dataset_check_readable(dataset, column) &&
+    return dataset_check_readable(dataset, column, "choose another") &&
            ((own->content != HOLDS_TIMES && own->type != TYPE_BOOL) ||
             fail(&dataset->run->error, STATUS_INVALID,
                  "the column \"%s\" holds %s, but ids must be integers or text", own->name,

@@ -75,8 +75,8 @@ static inline bool column_is_unnamed_index(const DatasetColumn *column) {
 /* Whether it is an index that pandas made up, counting the rows from 0. */
 bool column_counts_rows(const DatasetColumn *column);
 
-/* Refuses a column that cannot be read, saying what it holds. */
-bool dataset_check_readable(const Dataset *dataset, int column);
+/* Refuses a column that cannot be read, saying what it holds and how to do without it. */
+bool dataset_check_readable(const Dataset *dataset, int column, const char *advice);
 
 /* The same for one that does not hold numbers; or that holds neither numbers nor text. `use`
  * says what it would be used as. */

@@ -9,4 +9,4 @@
 bool decimal_as_integer(const void *bytes, size_t size, int64_t *integer);
 
 /* The nearest double, which is what the decimal would give as text. */
-double decimal_as_double(const void *bytes, size_t size, int scale);
+double decimal_as_double(const void *bytes, size_t size, int scale, bool *has_rounded);

@@ -10,6 +10,8 @@ typedef struct {
     int columns[MAX_COLUMNS]; /* The dataset's, for each of the table's. */
     ColumnSchema *schema;
     int column_count;
+    bool is_append;
+    bool has_rounded[MAX_COLUMNS]; /* Some decimal of the table's column. Atomic. */
 
     pthread_mutex_t lock; /* Guards the builder's list of batches. */
     TableBuilder *builder;
@@ -41,18 +43,6 @@ static bool take_given_type(Run *run, const DatasetColumn *column, const ColumnS
     return true;
 }
 
-/* Rows that join a table keep their own types, for the append to compare, but for what a file
- * cannot say: the type of nulls and of a folder's key, and a unit that Parquet lacks. */
-static void suit_table(const DatasetColumn *column, const ColumnSchema *wanted,
-                       ColumnSchema *schema) {
-    bool is_key = column->stored.storage == STORED_IN_PATH;
-    if (has_only_nulls(column) || (is_key && wanted->content == HOLDS_TEXT)) {
-        *schema = *wanted;
-    } else if (schema->content == HOLDS_TIMES && wanted->content == HOLDS_TIMES) {
-        schema->ticks_per_second = wanted->ticks_per_second;
-    }
-}
-
 /* A frame's row numbers would make its filtered rows another schema than its whole. */
 static bool leaves_out(const DatasetColumn *column, LoadReport *report) {
     bool is_left_out = column_is_unnamed_index(column) && column->schema.content == HOLDS_NUMBERS &&
@@ -76,32 +66,54 @@ static bool add_column(TableScan *scan, int position, const TableOptions *option
     scan->columns[scan->column_count++] = position;
     *schema = column->schema;
     const Table *like = options->like;
-    const ColumnSchema *wanted =
-        like ? find_named(like->schema, like->column_count, schema->name) : NULL;
+    if (like) {
+        const ColumnSchema *wanted = find_named(like->schema, like->column_count, schema->name);
+        if (!wanted) {
+            return refuse_extra_column(&run->error, schema->name);
+        }
+        *schema = *wanted;
+    }
     const ColumnSchema *given =
         find_named(options->types.items, options->types.count, schema->name);
-    if (wanted) {
-        suit_table(column, wanted, schema);
-    }
-    return dataset_check_readable(scan->dataset, position) &&
+    return dataset_check_readable(scan->dataset, position, "list the others in `columns`") &&
            (!given || take_given_type(run, column, given, schema));
 }
 
-static bool choose_schema(TableScan *scan, const TableOptions *options, LoadReport *report) {
+static bool add_listed_columns(TableScan *scan, const TableOptions *options) {
     const Dataset *dataset = scan->dataset;
     for (int i = 0; i < dataset->column_count; i++) {
-        if (!leaves_out(&dataset->columns[i], report) && !add_column(scan, i, options)) {
+        scan->schema[i] = dataset->columns[i].schema;
+    }
+    int listed[MAX_COLUMNS];
+    int count = schema_choose_columns(scan->schema, dataset->column_count, "file", options->columns,
+                                      listed, &dataset->run->error);
+    for (int i = 0; i < count; i++) {
+        if (!add_column(scan, listed[i], options)) {
             return false;
         }
     }
-    for (int i = 0; i < options->types.count; i++) {
-        const char *name = options->types.items[i].name;
-        if (!find_named(scan->schema, scan->column_count, name)) {
-            return fail(&dataset->run->error, STATUS_INVALID,
-                        "`types`: the file has no column \"%s\"", name);
+    return count > 0;
+}
+
+static bool add_all_columns(TableScan *scan, const TableOptions *options, LoadReport *report) {
+    for (int i = 0; i < scan->dataset->column_count; i++) {
+        if (!leaves_out(&scan->dataset->columns[i], report) && !add_column(scan, i, options)) {
+            return false;
         }
     }
     return true;
+}
+
+static bool choose_schema(TableScan *scan, const TableOptions *options, LoadReport *report) {
+    for (int i = 0; i < options->types.count; i++) {
+        const char *name = options->types.items[i].name;
+        if (dataset_find(scan->dataset, name) < 0) {
+            return fail(&scan->dataset->run->error, STATUS_INVALID,
+                        "`types`: the file has no column \"%s\"", name);
+        }
+    }
+    return options->columns ? add_listed_columns(scan, options)
+                            : add_all_columns(scan, options, report);
 }
 
 /* Returns the first row that the other unit does not hold exactly, or the count. */
@@ -119,8 +131,20 @@ static uint64_t convert_times(const ColumnCells *cells, int64_t ticks_per_second
     return cells->count;
 }
 
-static const void *numbers_as(const RowSlice *slice, const ColumnCells *cells,
-                              const ColumnSchema *schema) {
+/* `types` asks for a float to be rounded, and an append does not. */
+static uint64_t convert_numbers(const TableScan *scan, const ColumnCells *cells, Type type,
+                                void *numbers) {
+    uint64_t fitting = cells_convert(cells, type, numbers);
+    for (uint64_t row = 0; scan->is_append && type_is_float(type) && row < fitting; row++) {
+        if (!scalar_fits(scalar_load(cells->column->type, cells->numbers, row), type)) {
+            return row;
+        }
+    }
+    return fitting;
+}
+
+static const void *numbers_as(const TableScan *scan, const RowSlice *slice,
+                              const ColumnCells *cells, const ColumnSchema *schema) {
     bool is_time = schema->content == HOLDS_TIMES;
     if (is_time ? schema->ticks_per_second == cells->column->ticks_per_second
                 : schema->type == cells->column->type) {
@@ -131,29 +155,52 @@ static const void *numbers_as(const RowSlice *slice, const ColumnCells *cells,
         return NULL;
     }
     uint64_t row = is_time ? convert_times(cells, schema->ticks_per_second, numbers)
-                           : cells_convert(cells, schema->type, numbers);
-    char fault[64];
-    snprintf(fault, sizeof fault, "does not fit %s", column_full_type(schema).text);
-    return row == cells->count || slice_refuse(slice, row, cells, STATUS_INVALID, fault) ? numbers
-                                                                                         : NULL;
+                           : convert_numbers(scan, cells, schema->type, numbers);
+    char fault[160];
+    snprintf(fault, sizeof fault, "does not fit %s%s", column_full_type(schema).text,
+             scan->is_append ? " exactly; convert the column, or load the table with a wider type"
+                             : "");
+    Status status = scan->is_append ? STATUS_MISMATCH : STATUS_INVALID;
+    return row == cells->count || slice_refuse(slice, row, cells, status, fault) ? numbers : NULL;
 }
 
-static bool set_column(const TableScan *scan, const RowSlice *slice, int column,
-                       TableBatch *batch) {
+/* Whether the values of one can become those of the other. */
+static bool is_same_kind(const TableScan *scan, const ColumnSchema *a, const ColumnSchema *b) {
+    return a->content == b->content &&
+           (!scan->is_append || (a->type == TYPE_BOOL) == (b->type == TYPE_BOOL));
+}
+
+/* Cells of another kind will do if they are a key that is to be text, or are all null: pandas takes
+ * a column with no values for floats. */
+static bool change_kind(const TableScan *scan, const RowSlice *slice, int column,
+                        ColumnCells *cells) {
+    const ColumnSchema *schema = &scan->schema[column];
+    const Id *key = &slice->part->columns[scan->columns[column]].key;
+    bool has_values = !cells->present || memchr(cells->present, 1, cells->count);
+    if (has_values && !(key->text && schema->content == HOLDS_TEXT)) {
+        return fail(&scan->dataset->run->error, STATUS_MISMATCH,
+                    "the column \"%s\" is %s in the file, but %s in the table; convert it, or send "
+                    "the rows as CSV, which is read with the table's types",
+                    schema->name, column_type_name(cells->column), column_type_name(schema));
+    }
+    *cells = (ColumnCells){.column = schema, .count = slice->count};
+    return cells_repeat(slice->scratch, has_values ? key : NULL, cells);
+}
+
+static bool set_column(TableScan *scan, const RowSlice *slice, int column, TableBatch *batch) {
     const ColumnSchema *schema = &scan->schema[column];
     ColumnCells cells = slice->columns[column];
-    if (cells.column->content != schema->content) { /* Only nulls, or a key that is to be text. */
-        const Id *key = &slice->part->columns[scan->columns[column]].key;
-        cells = (ColumnCells){.column = schema, .count = slice->count};
-        if (!cells_repeat(slice->scratch, key->text ? key : NULL, &cells)) {
-            return false;
-        }
+    if (!is_same_kind(scan, cells.column, schema) && !change_kind(scan, slice, column, &cells)) {
+        return false;
+    }
+    if (cells.has_rounded) {
+        __atomic_store_n(&scan->has_rounded[column], true, __ATOMIC_RELAXED);
     }
     ColumnRows rows = {.present = cells.present};
     if (schema->content == HOLDS_TEXT) {
         rows.texts = (IdList){cells.texts, cells.count};
     } else {
-        rows.values = numbers_as(slice, &cells, schema);
+        rows.values = numbers_as(scan, slice, &cells, schema);
     }
     return (rows.texts.items || rows.values) && table_batch_set(batch, column, rows);
 }
@@ -179,7 +226,10 @@ Table *table_from_parts(Run *run, FileParts *parts, const TableOptions *options,
     }
     dataset_report(&dataset, report);
     SCOPED_MEMORY ColumnSchema *schema = memory_allocate(run, dataset.column_count, sizeof *schema);
-    TableScan rows = {.dataset = &dataset, .schema = schema, .lock = PTHREAD_MUTEX_INITIALIZER};
+    TableScan rows = {.dataset = &dataset,
+                      .schema = schema,
+                      .is_append = options->like != NULL,
+                      .lock = PTHREAD_MUTEX_INITIALIZER};
     SCOPED_TABLE_BUILDER *builder = schema && choose_schema(&rows, options, report)
                                         ? table_builder_create(run, schema, rows.column_count)
                                         : NULL;
@@ -187,5 +237,13 @@ Table *table_from_parts(Run *run, FileParts *parts, const TableOptions *options,
     DatasetScan scan = {rows.columns, rows.column_count, take_rows, .context = &rows};
     bool is_read = builder && dataset_scan(&dataset, &scan);
     pthread_mutex_destroy(&rows.lock);
+    for (int column = 0; is_read && column < rows.column_count; column++) {
+        if (rows.has_rounded[column]) {
+            report_warning(report,
+                           "the column \"%.60s\" has decimals with more digits than fp64 holds, "
+                           "which were rounded; save it as text or integers to keep them",
+                           schema[column].name);
+        }
+    }
     return is_read ? table_builder_finish(builder) : NULL;
 }

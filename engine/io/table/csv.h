@@ -43,8 +43,9 @@ typedef struct {
 } CsvBlock;
 
 typedef struct {
-    bool is_unnamed; /* The header, if there is one, leaves it empty. */
-    bool has_type;   /* From the options, not from its fields. */
+    bool is_unnamed;  /* The header, if there is one, leaves it empty. */
+    bool is_left_out; /* By `columns`. */
+    bool has_type;    /* From the options, not from its fields. */
     ColumnSurvey survey;
     Decimal decimal;
     DateOrder date_order;
@@ -65,6 +66,8 @@ typedef struct {
     int column_count; /* Without the last ones, if they have neither a name nor a value. */
     ColumnSchema *schema;
     CsvColumn *columns;
+    int kept[MAX_COLUMNS]; /* The file's column for each of the table's. */
+    int kept_count;
 
     CsvBlock **blocks;
     size_t block_count;

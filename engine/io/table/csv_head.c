@@ -243,7 +243,7 @@ static bool name_columns(Csv *csv, Scanner *head) {
             !copy_name(csv, head, record_field(csv->first_row, column), schema->name)) {
             return false;
         }
-        if (!csv->has_header && like && column < like->column_count) {
+        if (!csv->has_header && like && !csv->options->columns && column < like->column_count) {
             *schema = like->schema[column];
         }
         csv->columns[column].is_unnamed = schema->name[0] == '\0';
@@ -254,9 +254,30 @@ static bool name_columns(Csv *csv, Scanner *head) {
     return true;
 }
 
+/* The others count as text, so that nothing in them is in doubt. */
+static bool choose_columns(Csv *csv) {
+    const char *list = csv->options->columns;
+    csv->kept_count = list ? schema_choose_columns(csv->schema, csv->width, "file", list, csv->kept,
+                                                   &csv->run->error)
+                           : csv->width;
+    for (int column = 0; column < csv->width; column++) {
+        csv->columns[column].is_left_out = true;
+    }
+    for (int i = 0; i < csv->kept_count; i++) {
+        csv->kept[i] = list ? csv->kept[i] : i;
+        csv->columns[csv->kept[i]].is_left_out = false;
+    }
+    for (int column = 0; column < csv->width; column++) {
+        if (csv->columns[column].is_left_out) {
+            csv->columns[column].has_type = column_set_type(&csv->schema[column], "text");
+        }
+    }
+    return csv->kept_count > 0;
+}
+
 static int give_type(Csv *csv, const ColumnSchema *given) {
     int column = schema_find_column(csv->schema, csv->width, given->name, strlen(given->name));
-    if (column >= 0) {
+    if (column >= 0 && !csv->columns[column].is_left_out) {
         csv->schema[column] = *given;
         csv->columns[column].has_type = true;
     }
@@ -287,9 +308,7 @@ static bool take_types_of(Csv *csv, const Table *like) {
     }
     for (int column = 0; column < csv->width; column++) {
         if (!csv->columns[column].has_type && !csv->columns[column].is_unnamed) {
-            return fail(&csv->run->error, STATUS_MISMATCH,
-                        "the file has a column \"%s\", and the table has none of that name",
-                        csv->schema[column].name);
+            return refuse_extra_column(&csv->run->error, csv->schema[column].name);
         }
     }
     return true;
@@ -339,6 +358,6 @@ bool csv_read_head(Csv *csv, TextFile *file) {
     csv->schema = memory_zeroed(csv->run, csv->width, sizeof *csv->schema);
     csv->columns = memory_zeroed(csv->run, csv->width, sizeof *csv->columns);
     const Table *like = csv->options->like;
-    return csv->schema && csv->columns && name_columns(csv, &file->head) &&
+    return csv->schema && csv->columns && name_columns(csv, &file->head) && choose_columns(csv) &&
            (like ? take_types_of(csv, like) : take_given_types(csv));
 }

@@ -233,18 +233,19 @@ static Id text_of(const Csv *csv, TextField field) {
 
 static bool store_row(const Csv *csv, Scanner *scanner, const Record *record, const Cells *cells,
                       uint64_t row) {
-    for (int column = 0; column < csv->column_count; column++) {
+    for (int i = 0; i < csv->kept_count; i++) {
+        int column = csv->kept[i];
         TextField field = record->fields[column];
         bool is_text = csv->schema[column].content == HOLDS_TEXT;
         bool is_null = is_null_anywhere(csv, field) ||
                        (!is_text && (field.length == 0 || is_null_word(field)));
-        cells[column].present[row] = !is_null;
+        cells[i].present[row] = !is_null;
         if (is_null) {
             continue;
         }
         if (is_text) {
-            ((Id *)cells[column].values)[row] = text_of(csv, field);
-        } else if (!csv_store_value(csv, column, scanner, field, cells[column].values, row)) {
+            ((Id *)cells[i].values)[row] = text_of(csv, field);
+        } else if (!csv_store_value(csv, column, scanner, field, cells[i].values, row)) {
             return false;
         }
     }
@@ -252,13 +253,13 @@ static bool store_row(const Csv *csv, Scanner *scanner, const Record *record, co
 }
 
 static Cells *allocate_cells(const Csv *csv, Pool *pool, uint64_t rows) {
-    Cells *cells = pool_allocate(pool, csv->column_count, sizeof *cells);
-    for (int column = 0; cells && column < csv->column_count; column++) {
-        const ColumnSchema *schema = &csv->schema[column];
-        cells[column].present = pool_allocate(pool, rows, 1);
-        cells[column].values = pool_allocate(
+    Cells *cells = pool_allocate(pool, csv->kept_count, sizeof *cells);
+    for (int i = 0; cells && i < csv->kept_count; i++) {
+        const ColumnSchema *schema = &csv->schema[csv->kept[i]];
+        cells[i].present = pool_allocate(pool, rows, 1);
+        cells[i].values = pool_allocate(
             pool, rows, schema->content == HOLDS_TEXT ? sizeof(Id) : type_size(schema->type));
-        if (!cells[column].present || !cells[column].values) {
+        if (!cells[i].present || !cells[i].values) {
             return NULL;
         }
     }
@@ -275,21 +276,29 @@ static bool fill_batch(const Csv *csv, CsvBlock *block) {
         done = next_row(csv, block, &scanner, &record) &&
                store_row(csv, &scanner, &record, cells, row);
     }
-    for (int column = 0; done && column < csv->column_count; column++) {
-        ColumnRows rows = {.present = cells[column].present};
-        if (csv->schema[column].content == HOLDS_TEXT) {
-            rows.texts = (IdList){cells[column].values, block->rows};
+    for (int i = 0; done && i < csv->kept_count; i++) {
+        ColumnRows rows = {.present = cells[i].present};
+        if (csv->schema[csv->kept[i]].content == HOLDS_TEXT) {
+            rows.texts = (IdList){cells[i].values, block->rows};
         } else {
-            rows.values = cells[column].values;
+            rows.values = cells[i].values;
         }
-        done = table_batch_set(block->batch, column, rows);
+        done = table_batch_set(block->batch, i, rows);
     }
     return done;
 }
 
+static TableBuilder *create_builder(const Csv *csv) {
+    SCOPED_MEMORY ColumnSchema *schema = memory_allocate(csv->run, csv->kept_count, sizeof *schema);
+    for (int i = 0; schema && i < csv->kept_count; i++) {
+        schema[i] = csv->schema[csv->kept[i]];
+    }
+    return schema ? table_builder_create(csv->run, schema, csv->kept_count) : NULL;
+}
+
 Table *csv_build(Csv *csv) {
     Run *run = csv->run;
-    SCOPED_TABLE_BUILDER *builder = table_builder_create(run, csv->schema, csv->column_count);
+    SCOPED_TABLE_BUILDER *builder = create_builder(csv);
     for (size_t i = 0; !failed(&run->error) && i < csv->block_count; i++) {
         csv->blocks[i]->batch = table_builder_add(builder, csv->blocks[i]->rows);
     }

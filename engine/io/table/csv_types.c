@@ -152,7 +152,10 @@ static void drop_last_empty_columns(Csv *csv) {
 }
 
 bool csv_settle_types(Csv *csv) {
-    drop_last_empty_columns(csv);
+    if (!csv->options->columns) {
+        drop_last_empty_columns(csv);
+        csv->kept_count = csv->column_count;
+    }
     unsigned marks = marks_in_use(csv);
     bool is_settled = check_header_is_no_row(csv);
     for (int column = 0; is_settled && column < csv->column_count; column++) {

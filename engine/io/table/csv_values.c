@@ -39,7 +39,8 @@ static const char *advice_on(const Csv *csv, int column) {
     if (csv->schema[column].content == HOLDS_TIMES && csv->options->date_order != DATE_AUTO) {
         return "; check `date_order`";
     }
-    return csv->options->like ? "" : "; if it stands for no value, give it as `null`";
+    return csv->options->like ? "; to keep such values, load the table with other `types`"
+                              : "; if it stands for no value, give it as `null`";
 }
 
 bool csv_store_value(const Csv *csv, int column, Scanner *scanner, TextField field, void *values,

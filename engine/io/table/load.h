@@ -27,11 +27,12 @@ typedef struct {
      * `member` and `max_unpacked_bytes`. */
     LoadOptions file;
     TableFormat format;
+    const char *columns; /* Those to keep, with commas between them, or NULL for all. */
     GivenTypes types;
     uint64_t skip_lines;
     DateOrder date_order;
     const char *null;  /* Text that is a null in every column, or NULL. */
-    const Table *like; /* The table that the rows are to join, whose types a CSV file takes. */
+    const Table *like; /* The table that the rows are to join, whose types they take. */
 } TableOptions;
 
 TableOptions table_load_defaults(void);

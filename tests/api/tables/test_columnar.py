@@ -126,6 +126,60 @@ def test_an_append_with_another_schema_changes_nothing(table):
     assert answer(table.append(parquet({"at": [None], "n": [None]})), 200)["rows"] == 2
 
 
+def test_an_append_takes_any_width_that_holds_its_values(table):
+    table.load("n,x,memo,at\n1,0.5,a,2024-03-01\n", types="n:int32")
+    noon = pd.Timestamp("2024-03-01 13:00+01:00")
+    batch = pd.DataFrame({"n": [2, None], "x": [3, 2**53], "memo": np.nan, "at": noon})
+    answer(table.append(batch.to_parquet()), 200)
+    narrow = {"n": pa.array([3], "uint8"), "x": pa.array([0.25], "float32"), "memo": ["b"]}
+    answer(table.append(ipc(narrow | {"at": pa.array([None], "float64")})), 200)
+    answer(table.append(pd.DataFrame({name: [] for name in batch}).to_parquet()), 200)
+    before = table.columns()
+    assert before["n"] == ("int32", [1, 2, None, 3])
+    assert before["x"] == ("fp64", [0.5, 3, 2**53, 0.25])
+    assert before["memo"] == ("text", ["a", None, None, "b"])
+    assert read(table)["at"][1].as_py() == datetime.datetime(2024, 3, 1, 12)
+    for change, words in [
+        ({"n": [2**31]}, 'its "n" does not fit int32 exactly'),
+        ({"n": [float("nan")]}, 'its "n" does not fit int32 exactly'),
+        ({"x": [2**53 + 1]}, 'its "x" does not fit fp64 exactly'),
+        ({"n": [True]}, '"n" is bool in the file, but int32'),
+        ({"memo": [7]}, '"memo" is int64 in the file, but text'),
+        ({"at": ["2024-03-01"]}, "send the rows as CSV"),
+    ]:
+        refused = table.append(ipc(narrow | {"at": [NOON]} | change))
+        assert words in answer(refused, 422)["detail"]
+    assert table.columns() == before
+
+
+def test_columns_chooses_among_a_file_s(table):
+    data = parquet({"tags": [[1]], "a,b": [1], "wait": [datetime.timedelta(1)], "c": ["x"]})
+    assert "`columns`" in table.refusal(data, 422)
+    assert 'the file has no column "d"' in table.refusal(data, 422, columns="c,d")
+    table.load(data, columns="c,a,b", types="c:text")
+    assert "`columns`" in answer(table.append(data), 422)["detail"]
+    answer(table.append(data, columns="a,b,c"), 200)
+    answer(table.append('when,"a,b",c\n01/02/2024,2,y\n', columns="c,a,b"), 200)
+    expected = [("c", ("text", ["x", "x", "y"])), ("a,b", ("int64", [1, 1, 2]))]
+    assert list(table.columns().items()) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "is_rounded"),
+    [
+        ("12.340000000000000000", False),
+        ("0.300000000000000040", False),
+        ("-1234567890123456.5", False),
+        ("9007199254740993.00", True),
+        ("1.123456789012345678", True),
+    ],
+)
+def test_a_decimal_that_loses_digits_is_named(table, text, is_rounded):
+    report = table.load(parquet({"price": [Decimal(text)]}))["load"]
+    assert ("more digits" in str(report.get("warnings"))) == is_rounded
+    assert table.rows() == [[float(text)]]
+
+
 @pytest.mark.parametrize(
     ("column", "status", "words"),
     [

@@ -129,3 +129,13 @@ def test_spaces_part_columns_but_not_names(table):
 )
 def test_a_broken_file_is_refused(table, data, status, words):
     assert words in table.refusal(data, status)
+
+
+def test_columns_keeps_some_and_leaves_the_rest_unread(table):
+    rows = "01/02/2024,7,x\n03/04/2024,8,y\n"
+    kept = table.read("when,n,name\n" + rows, columns="name,n")
+    assert list(kept.items()) == [("name", ("text", ["x", "y"])), ("n", ("int64", [7, 8]))]
+    assert '"n" twice' in table.refusal("when,n,name\n" + rows, 422, columns="n,n")
+    table.load(rows, header=False, columns="column_2")
+    assert table.append(rows, header=False, columns="column_2").status_code == 200
+    assert table.rows() == [[7], [8], [7], [8]]
