@@ -1328,5 +1328,5 @@ components:
                  ambiguous_file, invalid, operand_mismatch, unknown_id, overflow, no_device, timeout,
                  queue_full, internal, device_fault, shutting_down, not_writable, out_of_memory,
                  out_of_disk]
-        detail!: {type: string, description: "Names the field or the line, and the mend."}
+        detail!: {type: string, description: "Names the field or the line, and says how to fix it."}
         job: {type: string, description: "The id of the job concerned, if any."}
