@@ -28,6 +28,7 @@ static Ids *unite_dictionaries(Run *run, const TextOrder *order, uint64_t begin,
 /* The order of the first so many segments, on the host. */
 typedef struct {
     uint64_t dictionaries;
+    uint64_t position_count;
     uint32_t count; /* Of its distinct texts. */
     uint32_t *ranks;
     uint32_t *positions;
@@ -50,6 +51,7 @@ static bool read_earlier(Run *run, const OrderScope *scope, EarlierOrder *earlie
     const Derived *derived = derive_settled(run, scope->order, scope->settled);
     if (derived) {
         earlier->dictionaries = (uint64_t)scope->settled * scope->order->sides;
+        earlier->position_count = scope->order->starts[earlier->dictionaries];
         earlier->count = (uint32_t)(buffer_bytes(derived->parts[1]) / sizeof(uint32_t));
         earlier->ranks = buffer_copy_out(run, derived->parts[0]);
         earlier->positions = buffer_copy_out(run, derived->parts[1]);
@@ -123,7 +125,7 @@ static bool build_order(Run *run, Matrix *source, const void *argument, Derived 
     if (!moved || !ranks || !positions) {
         return false;
     }
-    for (uint64_t position = 0; position < order->starts[earlier.dictionaries]; position++) {
+    for (uint64_t position = 0; position < earlier.position_count; position++) {
         ranks[position] = moved[earlier.ranks[position]];
     }
     for (uint32_t rank = 0; rank < earlier.count; rank++) {
