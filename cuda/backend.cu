@@ -53,6 +53,7 @@ static Backend make_backend() {
     backend.reduce = cuda_reduce;
     backend.registry = {KERNELS, COUNT_OF(KERNELS), true};
     backend.plan_spmv = cuda_plan_spmv;
+    backend.planned_panel_entries = cuda_planned_panel_entries;
     backend.count_triangles = cuda_count_triangles;
     backend.entries = cuda_entries;
     backend.top = cuda_top;

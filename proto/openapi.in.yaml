@@ -1261,6 +1261,9 @@ components:
             gpu: {type: number}
         bytes_to_move!: {type: integer}
         memory_bytes!: {type: integer}
+        streamed_bytes!:
+          type: integer
+          description: What went to the device in panels. Until the job has ended, an estimate.
         reason!: {type: string}
         kernel: {type: string, description: "The kernels that ran, joined by +."}
         prefetched: {$ref: "#/components/schemas/Prefetched"}

@@ -145,9 +145,20 @@ Matrix *cuda_spmv_scan(Run *run, const Spmv *spmv) {
     return multiply_sparse(run, spmv, {});
 }
 
+// Building tiles takes about 40 bytes an entry for a moment. The scan kernel needs none.
+constexpr uint64_t PLANNING_BYTES = 48;
+
+// A panel's launch must keep the card busy for much longer than the host takes to start the next.
+uint64_t cuda_planned_panel_entries(const Device *device, uint64_t entries) {
+    constexpr uint64_t MOST_ENTRIES = 1 << 28;
+    constexpr uint64_t LEAST_FOR_A_MULTIPROCESSOR = 1 << 17;
+    uint64_t plannable = device->budget / PLANNING_BYTES;
+    uint64_t in_panel = min_u64(plannable / 4, MOST_ENTRIES);
+    bool pays = in_panel >= LEAST_FOR_A_MULTIPROCESSOR * card_of(device).multiprocessors;
+    return entries > plannable && pays ? in_panel : 0;
+}
+
 bool cuda_spmv_can_plan(const KernelQuery *query, const char **why) {
-    // Building tiles takes about 40 bytes an entry for a moment. The scan kernel needs none.
-    constexpr uint64_t PLANNING_BYTES = 48;
     *why = "the planned kernels need a full x, an atomic, room to plan, and any order of sums";
     return query->x_is_full && !query->deterministic && plans_take(query->signature) &&
            query->entries <= query->budget / PLANNING_BYTES;

@@ -16,6 +16,7 @@ bool cuda_spmv_is_selective(const KernelQuery *query, const char **why);
 bool cuda_spmv_can_plan(const KernelQuery *query, const char **why);
 
 bool cuda_plan_spmv(Run *run, Matrix *matrix);
+uint64_t cuda_planned_panel_entries(const Device *device, uint64_t entries);
 
 // Gives y its values and its bitmap, with the same bits on every run.
 bool spmv_by_allowed_rows(Run *run, const Spmv *spmv, Matrix *y);

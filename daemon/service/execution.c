@@ -21,6 +21,7 @@ static void perform_job(Task *task, Run *run) {
     __atomic_store(&work->started_ms, &now, __ATOMIC_RELAXED);
     __atomic_store_n(&work->is_set_back, false, __ATOMIC_RELAXED);
     Dense *dense = &((JobRecord *)task->context)->dense;
+    work->parsed.job.panels = work->placement.panels;
     const JobRequest *parsed = &work->parsed;
     History *history = workers_history(((JobRecord *)task->context)->service->workers);
     if (!history_execute(history, run, &parsed->job, &work->outcome) ||
@@ -35,7 +36,8 @@ static void perform_job(Task *task, Run *run) {
     __atomic_store_n(&work->is_set_back, may_go_again, __ATOMIC_RELAXED);
     work->missed_plan = run->missed_plan;
     const Graph *whole = work->outcome.result.whole;
-    task->kept_bytes = whole && work->parsed.keep ? matrix_bytes(whole->matrix) : 0;
+    bool is_streamed = work->outcome.streamed_bytes > 0; /* Its result may be on the host. */
+    task->kept_bytes = whole && work->parsed.keep && !is_streamed ? matrix_bytes(whole->matrix) : 0;
 }
 
 JobReport execution_report(const JobRecord *job) {
@@ -209,6 +211,12 @@ static void store_and_conclude(void *argument) {
     conclude(job);
 }
 
+static void resubmit(JobRecord *job, const Placement *placement) {
+    job_move(job, placement);
+    task_aim(&job->work.task, job->service->engine, placement);
+    workers_resubmit(job->service->workers, &job->work.task);
+}
+
 static bool retry_on_host(JobRecord *job) {
     JobWork *work = &job->work;
     Task *task = &work->task;
@@ -229,15 +237,37 @@ static bool retry_on_host(JobRecord *job) {
              "it %s device %d, so it ran again on the CPU: %.240s",
              lacked_room ? "did not fit" : "had no kernel on", task->device->position,
              task->error.message);
-    job_move(job, &placement);
-    task_aim(task, job->service->engine, &placement);
-    workers_resubmit(job->service->workers, task);
+    resubmit(job, &placement);
+    return true;
+}
+
+/* Later jobs like it then stream from the start. One that may go to the host does so this time. */
+static bool retry_in_panels(JobRecord *job) {
+    JobWork *work = &job->work;
+    Task *task = &work->task;
+    Workers *workers = job->service->workers;
+    if (task->error.status != STATUS_NO_MEMORY || work->placement.device_count != 1 ||
+        work->placement.panels.panel_bytes > 0) {
+        return false;
+    }
+    history_note_outgrown(workers_history(workers), &work->parsed.job, work->placement.fullness);
+    Placement placement;
+    Error ignored = {0};
+    if (work->parsed.job.where == WHERE_AUTO ||
+        !workers_place(workers, &work->parsed.job, task->priority, &placement, &ignored) ||
+        placement.panels.panel_bytes == 0) {
+        return false;
+    }
+    snprintf(placement.reason, sizeof placement.reason,
+             "it did not fit device %d, so it ran again in panels: %.240s", task->device->position,
+             task->error.message);
+    resubmit(job, &placement);
     return true;
 }
 
 static void finish_job(Task *task) {
     JobRecord *job = task->context;
-    if (retry_on_host(job)) {
+    if (retry_in_panels(job) || retry_on_host(job)) {
         return;
     }
     if (!failed(&task->error)) {

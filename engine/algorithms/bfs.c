@@ -4,10 +4,12 @@
  * missing looks for a reached neighbour, and stops at the first. After level d, exactly the
  * vertices within d edges of a source are marked for it. Parents are chosen afterwards from the
  * depths, so they do not depend on the order in which the search ran. */
+#include "engine/algorithms/bfs_panels.h"
 #include "engine/algorithms/bfs_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/shared/traversal.h"
+#include "engine/ops/panels.h"
 
 typedef struct {
     TraversalParameters traversal;
@@ -57,6 +59,9 @@ bool search_in_direction(Run *run, Matrix *matrix, EdgeDirection direction, int3
     if (!forward || !backward) {
         return false;
     }
+    if (matrix_is_streamed(run, forward)) {
+        return search_in_panels(run, forward, backward, max_depth, traversal);
+    }
     LevelSearch search = {.vertices = traversal->vertices, .max_depth = max_depth};
     if (!matrix_is_split(run, backward)) {
         search.forward = forward;
@@ -99,6 +104,14 @@ static Cost bfs_cost(const void *arguments) {
         .passes = 0.5, .steps = 6, .walks = sources_per_pass / SEARCH_WIDTH, .vertex_bytes = 40};
     Cost cost = traversal_cost(&parameters->traversal, model, sources_per_pass, sizeof(int32_t));
     cost.most_phases = parameters->max_depth == NOT_GIVEN ? 0 : (double)parameters->max_depth + 1;
+    const double sweeps_per_source = 1.5;
+    double sources = fmax((double)parameters->traversal.sources.count, 1);
+    bool parents = parameters->traversal.parents;
+    /* Offsets both ways and two lists of vertices, beside each source's depths, flags and parents.
+     */
+    cost.panels =
+        in_row_panels(&parameters->traversal.graph, sources * (sweeps_per_source + parents),
+                      16 + sources * (parents ? 9 : 5));
     return cost;
 }
 

@@ -52,7 +52,9 @@ static bool run_clustering(Run *run, const OperationInput *input, Result *result
 static Cost clustering_cost(const void *arguments) {
     CostModel model = {
         .passes = 0.5, .intersects_rows = true, .steps = 6, .vertex_bytes = 48, .entry_bytes = 12};
-    return algorithm_cost(arguments, model);
+    Cost cost = algorithm_cost(arguments, model);
+    cost.panels = triangles_in_panels(arguments, true);
+    return cost;
 }
 
 static const Parameter PARAMETERS[] = {

@@ -14,10 +14,32 @@ typedef struct {
     bool sizes;
 } ComponentsParameters;
 
+typedef struct {
+    bool is_symmetric;
+    uint32_t *labels;
+} Joining;
+
+static bool join_edges(Run *run, const Panel *panel, void *context) {
+    const Joining *joining = context;
+    return RUN_STEP(join_panel, run, panel, joining->is_symmetric, joining->labels);
+}
+
+/* One sweep, with no sampling: every panel has to be sent anyway. */
+static bool label_in_panels(Run *run, Matrix *pattern, uint32_t *labels, ComponentSizes *sizes) {
+    SCOPED_PANELS panels = {0};
+    return panels_open(run, pattern, VECTOR_SCRATCH, &panels) &&
+           RUN_STEP(plant_forest, run, labels, pattern->rows) &&
+           panels_sweep(run, &panels, join_edges, &(Joining){pattern->symmetric, labels}) &&
+           RUN_STEP(flatten_forest, run, labels, pattern->rows) &&
+           RUN_STEP(measure_components, run, labels, pattern->rows, sizes);
+}
+
 static bool label_components(Run *run, Matrix *pattern, bool strong, uint32_t *labels,
                              ComponentSizes *sizes) {
     if (!strong || pattern->symmetric) {
-        return RUN_STEP(weak_components, run, pattern, labels, sizes);
+        return matrix_is_streamed(run, pattern)
+                   ? label_in_panels(run, pattern, labels, sizes)
+                   : RUN_STEP(weak_components, run, pattern, labels, sizes);
     }
     SCOPED_MATRIX *transpose = matrix_transpose(run, pattern);
     SCOPED_MATRIX *backward = matrix_as_sparse(run, transpose);
@@ -49,7 +71,11 @@ static Cost components_cost(const void *arguments) {
     CostModel strong = {.passes = 4, .steps = 20, .walks = 4, .vertex_bytes = 64, .entry_bytes = 8};
     bool is_weak = !parameters->strong || (parameters->graph.graph->matrix->symmetric &&
                                            parameters->graph.select.kind == SELECT_ALL);
-    return algorithm_cost(&parameters->graph, is_weak ? weak : strong);
+    Cost cost = algorithm_cost(&parameters->graph, is_weak ? weak : strong);
+    if (is_weak) {
+        cost.panels = in_row_panels(&parameters->graph, 1, weak.vertex_bytes);
+    }
+    return cost;
 }
 
 static const Parameter PARAMETERS[] = {

@@ -89,6 +89,29 @@ bool STEP(weak_components)(Run *run, Matrix *pattern, uint32_t *labels, Componen
     return count_components(run, labels, vertices, largest, sizes);
 }
 
+bool STEP(plant_forest)(Run *run, uint32_t *labels, uint32_t vertices) {
+    run_note_kernel(run, "union_find");
+    return for_each(run, vertices, [=] DEVICE(uint64_t vertex) {
+        labels[vertex] = static_cast<uint32_t>(vertex);
+    });
+}
+
+bool STEP(join_panel)(Run *run, const Panel *rows, bool is_symmetric, uint32_t *labels) {
+    Panel panel = *rows;
+    Forest forest = {labels};
+    return for_each_entry(run, panel.matrix, [=] DEVICE(uint32_t row, uint32_t to, uint64_t) {
+        uint32_t from = panel_row(&panel, row);
+        if (!is_symmetric || to < from) {
+            forest.join(from, to);
+        }
+    });
+}
+
+bool STEP(flatten_forest)(Run *run, uint32_t *labels, uint32_t vertices) {
+    flatten(run, Forest{labels}, vertices);
+    return ok(run);
+}
+
 bool STEP(measure_components)(Run *run, const uint32_t *labels, uint32_t vertices,
                               ComponentSizes *sizes) {
     return count_components(run, labels, vertices, guess_largest(run, labels, vertices), sizes);

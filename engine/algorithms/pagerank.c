@@ -346,7 +346,14 @@ static Cost pagerank_cost(const void *arguments) {
     }
     CostModel model = {
         .passes = 1, .steps = 2, .vertex_bytes = 64, .entry_bytes = 8, .repeats = iterations};
-    return algorithm_cost(&parameters->graph, model);
+    Cost cost = algorithm_cost(&parameters->graph, model);
+    /* Scores, what they receive, two rounds of shares, out-weights, and a personalization. */
+    bool is_even = parameters->personalization.kind == OPERAND_NONE;
+    double vertex_bytes =
+        4 * (double)type_size(parameters->type) + (is_even ? 1 : 3) * VECTOR_SLOT_BYTES;
+    cost.panels = in_row_panels(&parameters->graph, iterations, vertex_bytes);
+    cost.panels.reuses_plan = true;
+    return cost;
 }
 
 static const Parameter PARAMETERS[] = {

@@ -133,5 +133,9 @@ Cost iterated_rows_cost(const PagerankParameters *parameters, double iterations)
     cost.scratch_bytes = estimated_bytes((double)cost.scratch_bytes + result_bytes);
     cost.vector_bytes = estimated_bytes(vertices * model.vertex_bytes + result_bytes);
     cost.shards_only_to_fit = true; /* Every iteration would exchange the whole batch. */
+    /* A batch is narrowed until it takes half of the budget. */
+    cost.panels = in_row_panels(&parameters->graph, model.repeats, 16);
+    cost.panels.held_bytes += estimated_bytes(result_bytes);
+    cost.panels.budget_share = 0.5;
     return cost;
 }

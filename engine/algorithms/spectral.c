@@ -26,7 +26,11 @@ Cost spectral_cost(const SpectralParameters *parameters, double products_per_ite
                        .vertex_bytes = 80,
                        .entry_bytes = parameters->weighted ? 16 : 8,
                        .repeats = fmin(typical_iterations, bound)};
-    return algorithm_cost(&parameters->graph, model);
+    Cost cost = algorithm_cost(&parameters->graph, model);
+    cost.panels =
+        in_row_panels(&parameters->graph, model.repeats * model.passes, model.vertex_bytes);
+    cost.panels.reuses_plan = true;
+    return cost;
 }
 
 bool blend_terms(Run *run, Blend *blend, const BlendTerm terms[BLEND_TERMS]) {

@@ -36,7 +36,10 @@ static Foresight foresee_triangles(const void *arguments) {
 static Cost triangles_cost(const void *arguments) {
     CostModel model = {
         .passes = 0.25, .intersects_rows = true, .steps = 4, .vertex_bytes = 32, .entry_bytes = 12};
-    return algorithm_cost(arguments, model);
+    const TrianglesParameters *parameters = arguments;
+    Cost cost = algorithm_cost(arguments, model);
+    cost.panels = triangles_in_panels(&parameters->graph, parameters->per_vertex);
+    return cost;
 }
 
 static const Parameter PARAMETERS[] = {

@@ -93,6 +93,9 @@ struct Backend {
     /* Builds now what an SpMV would for a reused sparse matrix. NULL if the back end needs nothing.
      */
     bool (*plan_spmv)(Run *run, Matrix *matrix);
+    /* NULL, or if such a plan of so many entries is too large to build whole on the device, the
+     * entries of a panel that is worth planning by itself. Otherwise 0. */
+    uint64_t (*planned_panel_entries)(const Device *device, uint64_t entries);
     /* The triangles of a symmetric sparse pattern, loops ignored, counted in degree order. If
      * `by_vertex` is not NULL it receives a full int64 vector of each vertex's triangles. With
      * a `portion`, only those that its tasks find. */

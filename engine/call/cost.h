@@ -12,6 +12,21 @@ typedef enum {
     SHARDING_REPLICATED, /* Each device holds all the inputs, and does its share of the work. */
 } Sharding;
 
+/* How a job can run on a device that does not hold its graph: engine/ops/panels.h. */
+typedef enum {
+    PANELS_NONE,
+    PANELS_OF_ROWS,  /* It sweeps its first operand. */
+    PANELS_IN_PAIRS, /* It sweeps one operand for each panel of the others. All are streamed. */
+} PanelKind;
+
+typedef struct {
+    PanelKind kind;
+    double sweeps;       /* Over the graph's bytes; in pairs, for each panel of them. */
+    uint64_t held_bytes; /* Beside the panels and the other operands, the result included. */
+    double budget_share; /* It holds this part of the device's budget too. */
+    bool reuses_plan;    /* It multiplies by the graph often enough to build an SpMV plan. */
+} PanelCost;
+
 typedef struct {
     double work;       /* In entries read, so that it compares with an SpMV's. */
     Workload workload; /* Which of the measured curves times it. */
@@ -31,6 +46,7 @@ typedef struct {
 
     bool shards_only_to_fit; /* Several devices make it no faster. */
     uint64_t vector_bytes;   /* What each holds beside its shard; 0 for a few vectors of rows. */
+    PanelCost panels;
 } Cost;
 
 /* A value and its presence byte. */

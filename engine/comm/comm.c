@@ -119,6 +119,6 @@ bool comm_end(Run *run) {
     run_end(run->host);
     run->comm = NULL;
     run->host = NULL;
-    run->split_origin = 0;
+    run->split_origins[0] = 0;
     return done;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "engine/device/driver.h"
 #include "engine/device/pinned.h"
 #include "engine/device/residency.h"
 
@@ -85,9 +86,15 @@ void *memory_resize(Run *run, void *memory, uint64_t count, size_t size) {
 }
 
 void *memory_for_transfers(Run *run, Device *device, uint64_t bytes) {
-    if (!pinning_pays(device, bytes)) {
-        return memory_allocate(run, bytes, 1);
-    }
+    return pinning_pays(device, bytes) ? memory_pinned(run, device, bytes)
+                                       : memory_allocate(run, bytes, 1);
+}
+
+bool device_pins_memory(const Device *device) {
+    return device->driver->allocate_pinned != NULL;
+}
+
+void *memory_pinned(Run *run, Device *device, uint64_t bytes) {
     BlockHeader *memory = pinned_take(run, device, bytes);
     if (memory) {
         memory[-1] = (BlockHeader){NULL, bytes};

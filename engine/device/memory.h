@@ -13,6 +13,11 @@ void *memory_resize(Run *run, void *memory, uint64_t count, size_t size);
 
 /* For bytes on their way to or from a device: pinned, where that pays. It cannot be resized. */
 void *memory_for_transfers(Run *run, Device *device, uint64_t bytes);
+
+/* The same of any size, always pinned, for a device that pins memory. */
+bool device_pins_memory(const Device *device);
+void *memory_pinned(Run *run, Device *device, uint64_t bytes);
+
 bool memory_is_pinned(const void *memory);
 
 /* Takes NULL. Needs no run, so memory may outlive the run that allocated it. */

@@ -9,6 +9,7 @@
 
 typedef struct Pin Pin;
 typedef struct Comm Comm;
+typedef struct Streaming Streaming;
 
 /* The part of a run that other threads may touch, with __atomic loads and stores. */
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct Turn {
     void *context;
 } Turn;
 
-enum { MAX_KERNEL_NAMES = 16 };
+enum { MAX_KERNEL_NAMES = 16, MAX_SPLIT_GRAPHS = 3 };
 
 typedef struct Run {
     Engine *engine;
@@ -59,11 +60,12 @@ typedef struct Run {
     int kernel_count;
     Pin *pins;
 
-    /* Set while the run is one of a job's several. */
-    Comm *comm;
-    struct Run *host;      /* Works on the whole of a graph that the devices hold in shards. */
-    uint64_t split_origin; /* That graph's Matrix.origin, or 0. */
-    int local_depth;       /* Above 0 inside an operation that has been divided already. */
+    Comm *comm;           /* Set while the run is one of a job's several. */
+    Streaming *streaming; /* Set while its graphs pass through the device in panels. */
+    /* With either, this works on the whole of the graphs that the device has only parts of. */
+    struct Run *host;
+    uint64_t split_origins[MAX_SPLIT_GRAPHS]; /* Their Matrix.origin, or 0. */
+    int local_depth; /* Above 0 inside an operation that has been divided already. */
 } Run;
 
 /* A NULL stream is not allowed; use run_begin_on_host for work that needs no device. */

@@ -7,6 +7,7 @@
 #include "engine/job/store.h"
 #include "engine/matrix/derived.h"
 #include "engine/ops/ops.h"
+#include "engine/ops/panels.h"
 
 /* The bytes of each of a graph's components that went to the job's devices. */
 typedef struct {
@@ -72,7 +73,7 @@ static void report_kernels(const Run *run, Outcome *outcome) {
 static bool compute(Run *run, const Job *job, Result *result) {
     OperationCall call = job->call;
     if (run->comm && call_sharding(call) == SHARDING_SPLIT) {
-        run->split_origin = job_graph(job)->matrix->origin;
+        run->split_origins[0] = job_graph(job)->matrix->origin;
     }
     OperationInput input = {.is_reused = job->is_reused, .missing = job->missing};
     return call_run(run, call, input, result) && run_wait(run);
@@ -110,6 +111,23 @@ static bool deliver(Run *run, const Job *job, Outcome *outcome) {
     return true;
 }
 
+/* A product that the device could not hold has been left on the host. */
+static bool deliver_where_it_is(Run *run, const Job *job, Outcome *outcome) {
+    const Graph *whole = outcome->result.whole;
+    if (whole && !graph_is_vector(whole) && matrix_is_streamed(run, whole->matrix)) {
+        return deliver(run->host, job, outcome);
+    }
+    return deliver(run, job, outcome);
+}
+
+static void split_streamed_graphs(Run *run, const Job *job) {
+    OperationCall call = job->call;
+    run->split_origins[0] = job_graph(job)->matrix->origin;
+    for (int i = 1; job->panels.in_pairs && i < MAX_SPLIT_GRAPHS && call_input(call, i); i++) {
+        run->split_origins[i] = call_input(call, i)->matrix->origin;
+    }
+}
+
 bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     *outcome = (Outcome){0};
     if (!job_check(job, &run->error)) {
@@ -117,15 +135,25 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     }
     Execution execution = {.job = job, .result = &outcome->result};
 
+    Streaming streaming;
+    streaming_begin(run, &streaming, job->panels);
+    if (run->streaming) {
+        split_streamed_graphs(run, job);
+    }
+
     double start = clock_ms();
     bool has_team = run->stream_count > 1 && call_sharding(job->call) != SHARDING_NONE;
     bool done =
         run_continues(run) && (has_team ? team_run(run, compute_as_rank, &execution, &outcome->team)
                                         : compute(run, job, &outcome->result));
-    outcome->compute_ms = clock_ms() - start - run->prefetch_ms - run->plan_ms - run_parked_ms(run);
+    double on_host_ms = run->streaming ? run->host->prefetch_ms + run->host->plan_ms : 0;
+    outcome->compute_ms =
+        clock_ms() - start - run->prefetch_ms - run->plan_ms - on_host_ms - run_parked_ms(run);
     report_kernels(run, outcome);
-    done = done && run_continues(run) && deliver(run, job, outcome);
+    done = done && run_continues(run) && deliver_where_it_is(run, job, outcome);
+    streaming_end(run);
 
+    outcome->streamed_bytes = streaming.sent_bytes;
     outcome->prefetch_ms = run->prefetch_ms;
     outcome->plan_ms = run->plan_ms;
     const Graph *input = NULL;

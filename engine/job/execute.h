@@ -20,6 +20,7 @@ typedef struct {
     int prefetch_count;
     char kernel[256]; /* The kernels that ran, joined by "+". */
     TeamReport team;
+    uint64_t streamed_bytes;
     double prefetch_ms;
     double plan_ms;
     double compute_ms;

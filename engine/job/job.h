@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/call/operation.h"
+#include "engine/device/streaming.h"
 #include "engine/job/selection.h"
 
 /* Every operation, ending with NULL. */
@@ -20,6 +21,7 @@ typedef struct {
     bool store;          /* Also make the result into a graph or vector fit for the catalog. */
     bool is_read_once;   /* Nobody is to ask for more of its result than the selection. */
     bool is_reused;      /* Its graph is used often enough to be worth a plan. */
+    PanelLayout panels;  /* From its placement. */
 } Job;
 
 /* A job of that call, with its other fields at their defaults. */

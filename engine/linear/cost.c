@@ -1,6 +1,7 @@
 /* The work and memory of mxm and spmv, and how they divide among devices. */
 #include "engine/linear/chosen_rows.h"
 #include "engine/linear/record.h"
+#include "engine/linear/triangle_product.h"
 #include "engine/linear/typing.h"
 
 /* Whether the index of a column of A is that of a row of B, and both can be read as they lie. */
@@ -274,8 +275,52 @@ void list_product_needs(const void *parameters, NeedVisitor visitor) {
     }
 }
 
+static bool is_plainly_stored(const Operand *operand) {
+    return operand->kind == OPERAND_STORED && operand->as != AS_DIAGONAL &&
+           operand->select.kind != SELECT_EXPRESSION;
+}
+
+/* A streamed graph is never whole on the device, as another operand of the job would need it. */
+static PanelCost in_row_panels(const LinearJob *job, Sharding sharding, double held_bytes) {
+    const Graph *a = job->a.graph;
+    bool streams = sharding == SHARDING_SPLIT && job->b.graph != a && job->mask.graph != a;
+    return (PanelCost){.kind = streams ? PANELS_OF_ROWS : PANELS_NONE,
+                       .sweeps = 1,
+                       .held_bytes = estimated_bytes(held_bytes)};
+}
+
+/* Pairs of panels have an offset for every row, which must not dwarf the entries. */
+static bool has_mostly_empty_rows(const LinearJob *job) {
+    Extent a = operand_extent(&job->a, 0);
+    Extent b = operand_extent(&job->b, 0);
+    return fmax(a.rows, b.cols) > a.entries + b.entries + operand_extent(&job->mask, 0).entries;
+}
+
+/* Both sides of a pair are numbered afresh, and its result may be on the host alone. */
+static PanelCost in_pairs_of_panels(const LinearJob *job) {
+    Typing typing;
+    checked_job_typing(job, &typing);
+    bool streams = is_plainly_stored(&job->a) && is_plainly_stored(&job->b) &&
+                   is_plainly_stored(&job->mask) && job->into.kind == OPERAND_NONE &&
+                   !has_mostly_empty_rows(job) &&
+                   !(semiring_reads(typing.semiring) & (READS_I | READS_J));
+    double rows = job->reduce == REDUCE_NONE ? 0 : operand_extent(&job->a, 0).rows;
+    return (PanelCost){.kind = streams ? PANELS_IN_PAIRS : PANELS_NONE,
+                       .sweeps = is_triangle_product(job, typing.input) ? 1.0 / 8 : 1,
+                       .held_bytes =
+                           estimated_bytes(rows * (double)(type_size(typing.output) + 1))};
+}
+
 Cost mxm_cost(const void *parameters) {
-    return product_cost(parameters);
+    const LinearJob *job = parameters;
+    Cost cost = product_cost(job);
+    Sharding sharding = mxm_sharding(job);
+    /* An SpMM's whole result is made before anything cuts it down. */
+    double copies = job->mask.kind == OPERAND_NONE && job->reduce == REDUCE_NONE ? 1 : 2;
+    cost.panels = sharding == SHARDING_REPLICATED
+                      ? in_pairs_of_panels(job)
+                      : in_row_panels(job, sharding, copies * (double)cost.scratch_bytes);
+    return cost;
 }
 
 Cost spmv_cost(const void *parameters) {
@@ -284,6 +329,7 @@ Cost spmv_cost(const void *parameters) {
     Cost cost = product_cost(job);
     cost.vector_bytes =
         estimated_bytes(4 * VECTOR_SLOT_BYTES * fmin(fmax(a.rows, a.cols), a.entries));
+    cost.panels = in_row_panels(job, spmv_sharding(job), (double)cost.vector_bytes);
     return cost;
 }
 

@@ -72,8 +72,8 @@ bool integer_magnitude(Run *run, Matrix *matrix, uint64_t *magnitude) {
         return true;
     }
     /* What a device derived or merged is shared too, and is measured where it is. */
-    return matrix_is_on_host(matrix) ? cached_magnitude(run, matrix, magnitude)
-                                     : measure(run, matrix, magnitude);
+    bool is_for_host = matrix_is_on_host(matrix) || matrix_is_split(run, matrix);
+    return is_for_host ? cached_magnitude(run, matrix, magnitude) : measure(run, matrix, magnitude);
 }
 
 uint64_t written_magnitude(ScalarList numbers) {

@@ -125,7 +125,7 @@ static DerivedEntry *take_surplus(Matrix *source, const Device *device) {
     int count = 0;
     DerivedEntry *stalest = NULL;
     for (DerivedEntry *entry = source->derived; entry; entry = entry->next) {
-        if (entry->device != device) {
+        if (entry->device != device || strcmp(entry->key.name, PANEL_ITEM) == 0) {
             continue;
         }
         count++;
@@ -346,6 +346,12 @@ void derived_trim(Matrix *source) {
             *link = stale->next;
             destroy_entry(stale);
         }
+    }
+}
+
+void derived_forget(Matrix *source) {
+    for (; source && !source->shared; source = source->pattern) {
+        derived_drop_all(source);
     }
 }
 

@@ -11,6 +11,9 @@ typedef struct {
     uint64_t details[4];
 } DerivedKey;
 
+/* The name of the items that each hold some of a matrix's rows. It may have any number of them. */
+#define PANEL_ITEM "panel"
+
 enum { DERIVED_PARTS = 8, DERIVED_NUMBERS = 16 };
 
 /* A builder fills in what it needs. The cache releases the contents, also after a failure. The
@@ -48,6 +51,9 @@ void derived_let_go(Run *run, const Matrix *source);
 
 /* Holds a private matrix to the number of items that a shared one keeps. None may be in use. */
 void derived_trim(Matrix *source);
+
+/* Drops all the items of a private matrix and its pattern. None may be in use. */
+void derived_forget(Matrix *source);
 
 /* For matrix.c: forgets all that is derived from a matrix that no other run is using. */
 void derived_drop_all(Matrix *source);

@@ -112,10 +112,14 @@ static inline bool matrix_is_iso(const Matrix *matrix) {
     return !matrix->components[COMPONENT_VALUES];
 }
 
-/* Whether the run's device is to hold only a shard of it. What is derived from such a matrix is
- * built on the host, and is split too. */
+/* Whether the run's device is to hold only a shard of it, or some panels. What is derived from such
+ * a matrix is built on the host, and is split too. */
 static inline bool matrix_is_split(const Run *run, const Matrix *matrix) {
-    return run_divides(run) && matrix->origin == run->split_origin &&
+    bool is_of_split_graph = false;
+    for (int i = 0; i < MAX_SPLIT_GRAPHS; i++) {
+        is_of_split_graph |= matrix->origin == run->split_origins[i];
+    }
+    return is_of_split_graph && run->local_depth == 0 && run->plan_depth == 0 &&
            (matrix->shared || matrix_is_iso(matrix));
 }
 

@@ -1,7 +1,8 @@
 /* The operations that the ranks of a job divide among them. Each is collective: all ranks pass the
- * same operands, and all get the whole result. */
+ * same operands, and all get the whole result. A job that streams divides them into panels. */
 #include "engine/ops/join.h"
 #include "engine/ops/operands.h"
+#include "engine/ops/streamed.h"
 
 /* A vector mask over the rows of `whole`, as a dense pattern over those of its shard. The mask's
  * bytes for these rows are read as bools, and selecting the true ones counts them. */
@@ -68,6 +69,9 @@ Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) 
     if (!a || !x) {
         return NULL;
     }
+    if (matrix_is_streamed(run, a)) {
+        return streamed_spmv(run, a, x, options);
+    }
     bool divides = divides_rows(run, a, options->semiring);
     run->local_depth++;
     Matrix *y = divides ? spmv_by_rows(run, a, x, options) : local_spmv(run, a, x, options);
@@ -119,9 +123,21 @@ static Matrix *mxm_by_mask(Run *run, Matrix *a, Matrix *b, const MxmOptions *opt
     return matrix_keep_per_row(run, whole, options->keep);
 }
 
+static bool takes_pairs_of_panels(const Run *run, const Matrix *a, const Matrix *b, Mask mask) {
+    return run->streaming && run->streaming->layout.in_pairs && mask.pattern && !mask.complement &&
+           (matrix_is_split(run, a) || matrix_is_split(run, b) ||
+            matrix_is_split(run, mask.pattern));
+}
+
 Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     if (!a || !b) {
         return NULL;
+    }
+    if (takes_pairs_of_panels(run, a, b, options->mask)) {
+        return streamed_masked_mxm(run, a, b, options);
+    }
+    if (matrix_is_streamed(run, a)) {
+        return streamed_spmm(run, a, b, options);
     }
     bool by_rows = divides_rows(run, a, options->semiring);
     bool by_mask = run_divides(run) && can_join(options->semiring) && options->mask.pattern &&
@@ -153,6 +169,9 @@ static bool triangles_by_tasks(Run *run, Matrix *pattern, uint64_t *total, Matri
 bool matrix_count_triangles(Run *run, Matrix *symmetric, uint64_t *total, Matrix **by_vertex) {
     SCOPED_MATRIX *pattern = matrix_pattern(run, symmetric);
     SCOPED_MATRIX *sparse = matrix_as_sparse(run, pattern);
+    if (sparse && matrix_is_streamed(run, sparse)) {
+        return streamed_triangles(run, sparse, total, by_vertex);
+    }
     bool divides = run_divides(run);
     run->local_depth++;
     bool counted = sparse && (divides ? triangles_by_tasks(run, sparse, total, by_vertex)

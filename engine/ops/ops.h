@@ -3,7 +3,8 @@
  * check. Those marked "cached" keep their result with the operand (engine/matrix/derived.h).
  *
  * In a job on several devices each runs the same calls and gets the whole results. The products and
- * the triangle count divide their work among them: divide.c. */
+ * the triangle count divide their work among them: divide.c. They also stream a graph that one
+ * device cannot hold: panels.h. */
 #pragma once
 
 #include "engine/algebra/unary.h"

@@ -137,6 +137,18 @@ static double further_phases(const Cost *cost, const Usage *usage) {
     return fmax(cost->walks * phases - cost->steps, 0);
 }
 
+static void add_planning(const Engine *engine, OperationCall call, Demand *demand) {
+    const Operand *operand = call_first_operand(call);
+    const Matrix *matrix = operand->graph->matrix;
+    const Device *device = &engine->devices[0];
+    demand->is_symmetric = matrix->symmetric && operand->select.kind == SELECT_ALL;
+    if (engine->device_count > 0 && device->backend->planned_panel_entries && matrix->entries > 0) {
+        demand->planned_panel_bytes =
+            device->backend->planned_panel_entries(device, matrix->entries) *
+            (demand->streamed_bytes / matrix->entries);
+    }
+}
+
 Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
     OperationCall call = job->call;
     Cost cost = call.operation->cost(call.parameters);
@@ -144,6 +156,7 @@ Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
         .cost = cost,
         .further_phases = further_phases(&cost, &usage),
         .uses = 1,
+        .outgrown_fullness = usage.outgrown_fullness,
         .shows_entries = job->selection.limit > 0 && !call_single_number_hint(call),
     };
     demand.cost.steps = fmax(cost.steps, 1);
@@ -160,7 +173,11 @@ Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
     const Graph *input = NULL;
     for (int i = 0; (input = call_input(call, i)); i++) {
         int reads = composition ? composition->inputs[i].reads : reads_of(call, &cost, input);
+        uint64_t before = demand.input_bytes;
         add_input(engine, input->matrix, reads, &demand);
+        if (i == 0 || cost.panels.kind == PANELS_IN_PAIRS) {
+            demand.streamed_bytes += demand.input_bytes - before;
+        }
         call_visit_columns(call, input, add_column, &(ColumnTally){engine, &demand});
     }
     if (job_graph(job)) {
@@ -168,6 +185,11 @@ Demand job_demand(const Engine *engine, const Job *job, Usage usage) {
     }
     if (job_graph(job) && !composition) {
         add_sharding(call, &demand);
+    } else {
+        demand.cost.panels = (PanelCost){0};
+    }
+    if (demand.cost.panels.reuses_plan) {
+        add_planning(engine, call, &demand);
     }
     return demand;
 }

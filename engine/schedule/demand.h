@@ -31,6 +31,12 @@ typedef struct {
     uint64_t input_bytes;
     uint64_t unmerged_bytes; /* Of those, what the host has yet to merge. */
     DeviceResidency residencies[MAX_DEVICES];
+
+    uint64_t streamed_bytes; /* Of the inputs, those that would go in panels. */
+    /* If its graph's plan is too large to build whole, the size of a panel to plan. Else 0. */
+    uint64_t planned_panel_bytes;
+    bool is_symmetric; /* As the job reads it, so in panels the host need not transpose it. */
+    double outgrown_fullness; /* See Usage. */
 } Demand;
 
 Demand job_demand(const Engine *engine, const Job *job, Usage usage);

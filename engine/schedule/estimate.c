@@ -19,7 +19,7 @@ static const double ONE_CORE_MS_PER_ENTRY = 4e-6;
 static const double GPU_MERGING_MS_PER_BYTE = 1e3 / 500e9;
 static const double CPU_MERGING_MS_PER_BYTE = 1e3 / 10e9;
 
-static double latency_ms(const Speed *speed) {
+double latency_ms(const Speed *speed) {
     return curve_at(&speed->running[WORKLOAD_SPMV], 0);
 }
 
@@ -41,8 +41,8 @@ static double moving_ms(const Node *node, const Demand *demand, uint64_t bytes) 
     return components * curve_at(&node->rates->moving, (double)bytes / components);
 }
 
-static uint64_t less(uint64_t bytes, uint64_t taken) {
-    return bytes - min_u64(bytes, taken);
+double host_merging_ms(const Demand *demand) {
+    return (double)demand->unmerged_bytes * CPU_MERGING_MS_PER_BYTE;
 }
 
 /* A device that is slow to answer, such as one shared with other processes, has short jobs too. */
@@ -59,7 +59,7 @@ Estimate estimate_on_host(const Node *node, const Demand *demand) {
     const Speed *speed = &node->rates->cpu;
     Estimate estimate = {
         .prepare_ms =
-            (double)demand->unmerged_bytes * CPU_MERGING_MS_PER_BYTE +
+            host_merging_ms(demand) +
             (demand->is_familiar_to_host ? 0 : planning_ms(speed, demand, demand->cost.cpu_effort)),
         .running_ms =
             stepping_ms(speed, demand, demand->cost.cpu_effort) +
@@ -72,7 +72,7 @@ Estimate estimate_on_host(const Node *node, const Demand *demand) {
     return estimate;
 }
 
-static double device_running_ms(const Node *node, const Demand *demand, int count) {
+double device_running_ms(const Node *node, const Demand *demand, int count) {
     const Speed *speed = &node->rates->gpu;
     double ms = stepping_ms(speed, demand, demand->cost.gpu_effort / count) +
                 demand->further_phases * GPU_PHASE_MS;

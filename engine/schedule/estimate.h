@@ -1,4 +1,4 @@
-/* What a job would cost on the host, or on some set of devices. For scheduler.c. */
+/* What a job would cost on the host, or on some set of devices. For this folder. */
 #pragma once
 
 #include "engine/schedule/scheduler.h"
@@ -15,10 +15,24 @@ typedef struct {
     uint64_t missing_bytes;
     uint64_t free_bytes; /* Once all that can be evicted is gone. */
     bool is_long;
+    PanelLayout panels;
+    uint64_t streamed_bytes;
 } Estimate;
 
 Estimate estimate_on_host(const Node *node, const Demand *demand);
 Estimate estimate_on_devices(const Node *node, const Demand *demand, const int *devices, int count);
+
+/* Has no devices if the job's vectors leave no room for panels. */
+Estimate estimate_streamed(const Node *node, const Demand *demand, int device);
+
+/* The parts that the estimates share. */
+double latency_ms(const Speed *speed);
+double host_merging_ms(const Demand *demand);
+double device_running_ms(const Node *node, const Demand *demand, int count);
+
+static inline uint64_t less(uint64_t bytes, uint64_t taken) {
+    return bytes - min_u64(bytes, taken);
+}
 
 /* The work that is worth a device of its own, when a job could use several. */
 double work_per_device(const Node *node, const Demand *demand);

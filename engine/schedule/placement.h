@@ -24,8 +24,11 @@ typedef struct {
     uint64_t bytes_to_move;
     uint64_t memory_bytes; /* The estimated need, inputs included. */
     uint64_t claim_bytes;  /* What it adds to the memory in use, in each place where it runs. */
-    bool is_long;          /* It belongs on a long worker. */
-    bool earns_prefetch;   /* It stays on the host, and is worth warming up on `earned_device`. */
+    double fullness;       /* Of the room on its devices, the part that it is estimated to need. */
+    PanelLayout panels;    /* How the devices would stream it, even if it stays on the host. */
+    uint64_t streamed_bytes; /* Estimated. */
+    bool is_long;            /* It belongs on a long worker. */
+    bool earns_prefetch;     /* It stays on the host, and is worth warming up on `earned_device`. */
     int earned_device;
     /* Its GPU kernels are to be compiled: before it starts if it has devices, else for next time.
      */

@@ -118,11 +118,58 @@ static Estimate best_on_devices(const PlacementInput *input) {
     return best;
 }
 
+static double fullness(const Estimate *estimate) {
+    return (double)(estimate->input_bytes + estimate->scratch_bytes) /
+           fmax((double)estimate->free_bytes, 1);
+}
+
+static bool streams(const Estimate *estimate) {
+    return estimate->panels.panel_bytes > 0;
+}
+
+static Estimate best_streamed(const PlacementInput *input) {
+    Estimate best = {0};
+    for (int device = 0; device < input->node->device_count; device++) {
+        if (input->constraint->allowed[device]) {
+            Estimate estimate = estimate_streamed(input->node, input->demand, device);
+            bool is_best =
+                streams(&estimate) && (!streams(&best) || is_better(input, &estimate, &best));
+            best = is_best ? estimate : best;
+        }
+    }
+    return best;
+}
+
+/* A graph goes in panels if the job does not fit, or if that gives it a plan at no other cost. */
+static Estimate resident_or_streamed(const PlacementInput *input, Estimate resident) {
+    const Demand *demand = input->demand;
+    if (resident.device_count == 0 || demand->cost.panels.kind == PANELS_NONE) {
+        return resident;
+    }
+    bool has_failed =
+        demand->outgrown_fullness > 0 && fullness(&resident) >= demand->outgrown_fullness;
+    bool is_too_large = !fits(input, &resident) || (resident.device_count == 1 && has_failed);
+    bool lacks_plan =
+        resident.device_count == 1 && demand->planned_panel_bytes > 0 && demand->is_symmetric;
+    if (!is_too_large && !lacks_plan) {
+        return resident;
+    }
+    Estimate streamed = best_streamed(input);
+    return streams(&streamed) && (is_too_large || streamed.panels.plans) ? streamed : resident;
+}
+
+static const char *why_not_streamed(const Demand *demand) {
+    return demand->cost.panels.kind == PANELS_NONE
+               ? "no job of its kind can be streamed"
+               : "its vectors leave no room to stream the graph";
+}
+
 typedef struct {
     bool on_devices;
     bool earns_prefetch;
     bool wants_kernels;
     const char *why;
+    const char *further; /* NULL, or a second clause. */
 } Decision;
 
 /* Rent or buy: the graph moves once its jobs have lost as much time as a warmup takes. */
@@ -153,6 +200,25 @@ static Decision decide_by_time(const Demand *demand, const Estimate *cpu, const 
     return (Decision){.why = "the job is too small for the GPU to pay"};
 }
 
+static Decision decide_for_streaming(const PlacementInput *input, const Estimate *cpu,
+                                     const Estimate *gpu) {
+    Decision decision = {.why = "the job does not fit a GPU's budget"};
+    if (input->demand->cost.deterministic) {
+        decision.further = "a deterministic job streams only if it asks for a GPU";
+    } else if (!fits(input, cpu)) {
+        decision.on_devices = true;
+        decision.further = "it does not fit the host's, so it streams";
+    } else if (estimate_total_ms(gpu) < estimate_total_ms(cpu)) {
+        decision.on_devices = true;
+        decision.further = "streaming will finish before the CPU would";
+    } else {
+        decision.earns_prefetch = gpu->running_ms < cpu->running_ms &&
+                                  decide_for_cold_graph(input->demand, cpu, gpu).earns_prefetch;
+        decision.further = "the CPU will finish before streaming would";
+    }
+    return decision;
+}
+
 static Decision decide_automatically(const PlacementInput *input, const Estimate *cpu,
                                      const Estimate *gpu) {
     const Node *node = input->node;
@@ -164,7 +230,11 @@ static Decision decide_automatically(const PlacementInput *input, const Estimate
         return (Decision){.why = demand->gpu_declines};
     }
     if (!fits(input, gpu)) {
-        return (Decision){.why = "the job does not fit a GPU's budget"};
+        return (Decision){.why = "the job does not fit a GPU's budget",
+                          .further = why_not_streamed(demand)};
+    }
+    if (streams(gpu) && !gpu->panels.plans) {
+        return decide_for_streaming(input, cpu, gpu);
     }
     if (node->gpu_chunk > 0 || demand->cost.deterministic) {
         bool reached = demand->cost.work >= (node->gpu_chunk > 0 ? node->gpu_chunk : FIXED_CHUNK);
@@ -217,30 +287,35 @@ static bool check_devices_can_run(const PlacementInput *input, const Estimate *g
     return fits(input, gpu) ||
            fail(error, STATUS_NO_MEMORY,
                 "the job's inputs need %" PRIu64 " bytes on a device, where at most %" PRIu64
-                " are free; use `device` \"auto\", unpin a graph, or raise --gpu-memory",
-                gpu->input_bytes, gpu->free_bytes);
+                " are free, and %s; use `device` \"auto\", unpin a graph, or raise --gpu-memory",
+                gpu->input_bytes, gpu->free_bytes, why_not_streamed(input->demand));
 }
 
-static void explain(const char *why, const Estimate *gpu, Placement *placement) {
+static void explain(Decision decision, const Estimate *gpu, Placement *placement) {
     char where[16] = "the GPU";
     if (gpu->device_count > 1) {
         snprintf(where, sizeof where, "%d GPUs", gpu->device_count);
     }
     char gpu_side[96] = "";
-    if (gpu->device_count > 0) {
+    if (streams(gpu)) {
+        snprintf(gpu_side, sizeof gpu_side, " and %.3g ms on the GPU, with %" PRIu64 " bytes to %s",
+                 placement->gpu_ms, gpu->streamed_bytes,
+                 gpu->panels.plans ? "move and plan in panels" : "stream");
+    } else if (gpu->device_count > 0) {
         snprintf(gpu_side, sizeof gpu_side, " and %.3g ms on %s, with %" PRIu64 " bytes to move",
                  placement->gpu_ms, where, placement->bytes_to_move);
     }
     snprintf(placement->reason, sizeof placement->reason,
-             "%s: work %" PRIu64 ", estimated at %.3g ms on the CPU%s", why, placement->work,
-             placement->cpu_ms, gpu_side);
+             "%s%s%s: work %" PRIu64 ", estimated at %.3g ms on the CPU%s", decision.why,
+             decision.further ? ", and " : "", decision.further ? decision.further : "",
+             placement->work, placement->cpu_ms, gpu_side);
 }
 
 bool schedule(const Node *node, const Demand *demand, const DeviceConstraint *constraint,
               Placement *placement, Error *error) {
     PlacementInput input = {node, demand, constraint};
     Estimate cpu = estimate_on_host(node, demand);
-    Estimate gpu = best_on_devices(&input);
+    Estimate gpu = resident_or_streamed(&input, best_on_devices(&input));
     Decision decision = allow_for_compiling(&input, &cpu, decide(&input, &cpu, &gpu));
     if (decision.on_devices && !check_devices_can_run(&input, &gpu, error)) {
         return false;
@@ -252,14 +327,18 @@ bool schedule(const Node *node, const Demand *demand, const DeviceConstraint *co
         .cpu_ms = estimate_busy_ms(&cpu),
         .gpu_ms = gpu.device_count > 0 ? estimate_busy_ms(&gpu) : -1,
         .bytes_to_move = gpu.bytes_to_move,
-        .memory_bytes = demand->input_bytes + demand->cost.scratch_bytes,
+        .memory_bytes = streams(chosen) ? chosen->input_bytes
+                                        : demand->input_bytes + demand->cost.scratch_bytes,
         .claim_bytes = chosen->missing_bytes + chosen->scratch_bytes,
+        .fullness = fullness(chosen),
+        .panels = gpu.panels,
+        .streamed_bytes = chosen->streamed_bytes,
         .is_long = chosen->is_long,
         .earns_prefetch = decision.earns_prefetch,
         .earned_device = gpu.devices[0],
         .wants_kernels = decision.wants_kernels,
     };
     memcpy(placement->devices, chosen->devices, sizeof placement->devices);
-    explain(decision.why, &gpu, placement);
+    explain(decision, &gpu, placement);
     return true;
 }

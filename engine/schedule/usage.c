@@ -72,6 +72,7 @@ Usage history_usage(History *history, const Job *job) {
     const Usage *of_operation = of_graph(history, job_graph(job), job->call.operation);
     memcpy(usage.is_familiar, of_operation->is_familiar, sizeof usage.is_familiar);
     usage.longest_walk = of_operation->longest_walk;
+    usage.outgrown_fullness = of_operation->outgrown_fullness;
     pthread_mutex_unlock(&history->lock);
     return usage;
 }
@@ -115,6 +116,17 @@ bool history_execute(History *history, Run *run, const Job *job, Outcome *outcom
     bool done = job_execute(run, &planned, outcome);
     note_run(history, run, job, done);
     return done;
+}
+
+void history_note_outgrown(History *history, const Job *job, double fullness) {
+    const double least_fullness = 0.25; /* Below it, the graph's size was not the cause. */
+    pthread_mutex_lock(&history->lock);
+    Usage *usage = of_graph(history, job_graph(job), job->call.operation);
+    if (fullness >= least_fullness &&
+        (usage->outgrown_fullness == 0 || fullness < usage->outgrown_fullness)) {
+        usage->outgrown_fullness = fullness;
+    }
+    pthread_mutex_unlock(&history->lock);
 }
 
 void history_note_warmup(History *history, const Graph *graph) {

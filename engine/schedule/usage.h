@@ -25,6 +25,8 @@ typedef struct {
     uint64_t uses;                     /* Jobs since the last warmup. */
     bool is_familiar[MAX_DEVICES + 1]; /* See usage_is_familiar. */
     uint64_t longest_walk; /* The most phases that the job's operation has taken on the graph. */
+    /* 0, or the least Placement.fullness at which that operation has run out of memory. */
+    double outgrown_fullness;
 } Usage;
 
 /* Of the job's first operand. */
@@ -44,3 +46,6 @@ void history_note_warmup(History *history, const Graph *graph);
 
 /* From now on the graph's jobs build their plans themselves. */
 void history_ask_for_plans(History *history, const Graph *graph);
+
+/* The job has run out of memory with its device to itself. */
+void history_note_outgrown(History *history, const Job *job, double fullness);

@@ -59,6 +59,8 @@ static void write_placement(Writer *writer, const Placement *placement, const Ou
     end_object(writer);
     write_count(writer, "bytes_to_move", placement->bytes_to_move);
     write_count(writer, "memory_bytes", placement->memory_bytes);
+    write_count(writer, "streamed_bytes",
+                outcome ? outcome->streamed_bytes : placement->streamed_bytes);
     write_string(writer, "reason", placement->reason);
     if (outcome) {
         write_string(writer, "kernel", outcome->kernel);

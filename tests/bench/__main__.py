@@ -47,6 +47,7 @@ from .cases import (
     service,
     spgemm,
     spmv,
+    streaming,
 )
 from .rows import NotRun, describe_peers, describe_target, figure
 
@@ -119,7 +120,7 @@ def summary(row):
 
 
 def chosen_cases(bench, options):
-    for module in [devices, *(GPU_MODULES if bench.devices else []), *CPU_MODULES]:
+    for module in [streaming, devices, *(GPU_MODULES if bench.devices else []), *CPU_MODULES]:
         for case in module.cases(bench):
             skipped = options.skip and re.search(options.skip, case.name)
             if re.search(options.only, case.name) and not skipped:

@@ -94,6 +94,17 @@ static double copy_rate() {
     return 2 * double(bytes) / ms / 1e6;
 }
 
+static double pinned_rate() {
+    const size_t bytes = size_t(1) << 30;
+    device_vector<char> to(bytes);
+    void *from = nullptr;
+    require(cudaMallocHost(&from, bytes));
+    double ms = median_ms(
+        [&] { require(cudaMemcpyAsync(address(to), from, bytes, cudaMemcpyHostToDevice)); });
+    require(cudaFreeHost(from));
+    return double(bytes) / ms / 1e6;
+}
+
 static std::string multiply(cusparseHandle_t handle, Held &held, const std::string &task,
                             std::istream &words) {
     held.fp32_product = device_vector<float>();
@@ -137,6 +148,9 @@ static std::string obey(cusparseHandle_t handle, Held &held, std::istream &words
     std::string task = next(words);
     if (task == "copy") {
         return field("gb_per_s", copy_rate());
+    }
+    if (task == "pinned") {
+        return field("gb_per_s", pinned_rate());
     }
     if (task == "triangles") {
         return field("triangles", count_triangles(next_generator(words)));

@@ -133,6 +133,7 @@ typedef struct {
     const char *job; /* On "g", and perhaps the smaller "h". */
     int scale;
     bool directed;
+    PanelLayout panels;
 } JobCase;
 
 static Graph *make_graph(Run *host, int scale, bool directed) {
@@ -158,9 +159,11 @@ static bool attempt_job(Run *run, const void *context) {
     assert_succeeded(&host);
     Request request;
     Job job = parse_job(&request, run->engine, (Graph *[]){graph, smaller, NULL}, test->job);
+    job.panels = test->panels;
     faults_begin();
     Outcome outcome;
     bool done = job_execute(run, &job, &outcome);
+    assert_true(!done || (outcome.streamed_bytes > 0) == (job.panels.panel_bytes > 0));
     outcome_free(&outcome);
     request_free(&request);
     return done;
@@ -168,7 +171,7 @@ static bool attempt_job(Run *run, const void *context) {
 
 static void check_job(void **state, const char *job, int scale) {
     for (int directed = 0; directed < 2; directed++) {
-        JobCase test = {job, scale, directed};
+        JobCase test = {job, scale, directed, {0}};
         fail_each_allocation(fixture_run(state), job, attempt_job, &test);
     }
 }
@@ -204,6 +207,24 @@ static void matrix_jobs(void **state) {
 static void summed_products(void **state) {
     check_job(state, "{'op': 'mxm', 'semiring': 'plus_minus', " SUMMED "}", 9);
     check_job(state, "{'op': 'mxm', 'semiring': 'plus_pair', " SUMMED "}", 9);
+}
+
+/* In a few panels, of which the first is kept. */
+static void streamed_jobs(void **state) {
+    const PanelLayout rows = {.panel_bytes = 400, .kept_bytes = 400};
+    const PanelLayout pairs = {.panel_bytes = 800, .kept_bytes = 800, .in_pairs = true};
+    const JobCase cases[] = {
+        {"{'op': 'spmv', 'a': 'g', 'x': 2, 'mask': {" SOME_VALUES "}}", 5, true, rows},
+        {"{'op': 'pagerank', 'graph': 'g', 'iterations': 2}", 5, true, rows},
+        {"{'op': 'pagerank', 'graph': 'g', 'iterations': 1, 'sources': [3]}", 5, false, rows},
+        {"{'op': 'bfs', 'graph': 'g', 'source': 3, 'parents': true}", 5, false, rows},
+        {"{'op': 'components', 'graph': 'g'}", 5, true, rows},
+        {"{'op': 'triangles', 'graph': 'g'}", 5, true, pairs},
+        {"{'op': 'mxm', 'a': 'g', 'b': 'g', 'mask': 'h', 'top': 3, 'store': 's'}", 4, false, pairs},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        fail_each_allocation(fixture_run(state), cases[i].job, attempt_job, &cases[i]);
+    }
 }
 
 static void vector_jobs(void **state) {
@@ -303,6 +324,7 @@ int main(void) {
         RANK_TEST(summed_products),
         HOST_TEST(vector_jobs),
         RANK_TEST(vector_jobs),
+        RANK_TEST(streamed_jobs),
         HOST_TEST(algorithms_by_default),
         RANK_TEST(algorithms_by_default),
         HOST_TEST(algorithms_with_options),

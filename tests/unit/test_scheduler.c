@@ -281,8 +281,58 @@ static void a_node_with_no_device_has_only_the_cpu(void **state) {
     assert_refused(&c, STATUS_NO_DEVICE, "has none");
 }
 
+/* Two and a half times the budget, with vectors of a tenth of it. */
+static void open_streamed_case(Case *c, double work, double sweeps) {
+    open_case(c, 1, work);
+    make_cold(c, 2500ULL * MEGABYTE);
+    c->demand.streamed_bytes = c->demand.input_bytes;
+    c->demand.cost.panels = (PanelCost){PANELS_OF_ROWS, sweeps, .held_bytes = BUDGET / 10};
+}
+
+static void streaming_is_weighed_against_the_cpu(void **state) {
+    (void)state;
+    Case c;
+    open_streamed_case(&c, 1e9, 1);
+    assert_placed(&c, "", "the CPU will finish before streaming would");
+    open_streamed_case(&c, 1e10, 1);
+    assert_placed(&c, "0", "streaming will finish before the CPU would");
+    c.demand.cost.deterministic = true;
+    assert_placed(&c, "", "a deterministic job streams only if it asks");
+    c.demand.cost.panels.held_bytes = BUDGET;
+    assert_placed(&c, "", "no room to stream");
+}
+
+static void a_streamed_job_claims_its_vectors_and_the_panels_in_flight(void **state) {
+    (void)state;
+    Case c;
+    open_streamed_case(&c, 1e12, 10);
+    Placement placement = place(&c);
+    uint64_t kept = placement.panels.kept_bytes;
+    assert_int_equal(placement.claim_bytes, BUDGET / 10 + 4 * placement.panels.panel_bytes);
+    assert_int_equal(placement.claim_bytes + kept, BUDGET);
+    assert_int_equal(placement.streamed_bytes, kept + 10 * (c.demand.input_bytes - kept));
+    assert_true(placement.panels.pins);
+}
+
+static void a_graph_that_fits_goes_in_panels_only_for_a_plan(void **state) {
+    (void)state;
+    Case c;
+    open_streamed_case(&c, 1e12, 10);
+    make_cold(&c, BUDGET / 5);
+    c.demand.streamed_bytes = BUDGET / 5;
+    c.demand.is_symmetric = true;
+    assert_int_equal(place(&c).panels.panel_bytes, 0);
+    c.demand.planned_panel_bytes = 20ULL * MEGABYTE;
+    assert_placed(&c, "0", "plan in panels");
+    c.demand.is_symmetric = false;
+    assert_int_equal(place(&c).panels.panel_bytes, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(streaming_is_weighed_against_the_cpu),
+        cmocka_unit_test(a_streamed_job_claims_its_vectors_and_the_panels_in_flight),
+        cmocka_unit_test(a_graph_that_fits_goes_in_panels_only_for_a_plan),
         cmocka_unit_test(a_curve_is_level_then_straight_then_goes_on),
         cmocka_unit_test(a_resident_graph_goes_to_the_faster_side),
         cmocka_unit_test(the_reason_states_the_figures),

@@ -27,6 +27,22 @@ Cost algorithm_cost(const Operand *graph, CostModel model) {
     };
 }
 
+PanelCost in_row_panels(const Operand *graph, double sweeps, double vertex_bytes) {
+    return (PanelCost){
+        .kind = graph->select.kind == SELECT_EXPRESSION ? PANELS_NONE : PANELS_OF_ROWS,
+        .sweeps = sweeps,
+        .held_bytes = estimated_bytes(graph->graph->matrix->rows * vertex_bytes),
+    };
+}
+
+/* The total needs half of the entries, and half of the pairs of their panels. */
+PanelCost triangles_in_panels(const Operand *graph, bool by_vertex) {
+    PanelCost cost =
+        in_row_panels(graph, by_vertex ? 1 : 1.0 / 8, by_vertex ? 32 : VECTOR_SLOT_BYTES);
+    cost.kind = cost.kind == PANELS_NONE ? PANELS_NONE : PANELS_IN_PAIRS;
+    return cost;
+}
+
 Foresight foresee_by_vertex(const Operand *graph, Type type) {
     return foresee_vector(operand_col_ids(graph), type);
 }

@@ -23,6 +23,12 @@ typedef struct {
 
 Cost algorithm_cost(const Operand *graph, CostModel model);
 
+/* For an algorithm that can stream its graph, and holds `vertex_bytes` beside the panels. */
+PanelCost in_row_panels(const Operand *graph, double sweeps, double vertex_bytes);
+
+/* The same for one that counts triangles, in all or by vertex. */
+PanelCost triangles_in_panels(const Operand *graph, bool by_vertex);
+
 /* Results over the graph's vertices, and over pairs of them with as many entries as it has. */
 Foresight foresee_by_vertex(const Operand *graph, Type type);
 Foresight foresee_by_pair(const Operand *graph, Type type);

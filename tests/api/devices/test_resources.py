@@ -138,14 +138,15 @@ def test_a_graph_too_large_for_one_device(backend):
             {"op": "spmv", "a": lower, "x": {"ids": [7], "values": [2]}},
             {"op": "pagerank", "graph": "g", "weighted": True, "type": "fp32", "iterations": 3},
         ]:
-            answer(team.http.post("/v1/jobs", json=fields | {"device": [0]}), 507)
-            on_host, chosen = (
+            on_host, chosen, on_one = (
                 answer(team.http.post("/v1/jobs", json=fields | {"device": device}), 200)
-                for device in ("cpu", "gpu")
+                for device in ("cpu", "gpu", [0])
             )
             assert len(chosen["placement"]["devices"]) > 1
-            assert chosen["result"]["ids"] == on_host["result"]["ids"]
-            assert chosen["result"]["values"] == pytest.approx(on_host["result"]["values"], 1e-4)
+            assert on_one["placement"]["streamed_bytes"] > 0
+            for result in (chosen["result"], on_one["result"]):
+                assert result["ids"] == on_host["result"]["ids"]
+                assert result["values"] == pytest.approx(on_host["result"]["values"], 1e-4)
         assert all(device["peak"] <= budget for device in devices_of(team))
 
 

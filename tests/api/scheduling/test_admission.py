@@ -42,17 +42,19 @@ def test_a_pinned_graph_stays_until_it_is_unpinned(node):
     assert use(node, "a")["placement"]["prefetched"] != {}
 
 
-def test_pins_that_leave_no_room_refuse_a_gpu_job_and_send_auto_to_the_cpu(node):
+def test_pins_that_leave_no_room_stream_a_job_or_refuse_it_and_send_auto_to_the_cpu(node):
     needed = sum(node.prefetch("c", device=0)["prefetched"].values())
     for graph in "ab":
         node.prefetch(graph, device=0, pin=True)
     pinned = sum(item["bytes"] for item in node.device()["resident"] if item["pinned"])
+    whole = {"op": "apply", "a": "c", "operator": "abs"}
     for route in ("/v1/jobs", "/v1/explain"):
-        problem = answer(node.http.post(route, json=row_sums("c") | {"device": "gpu"}), 507)
+        problem = answer(node.http.post(route, json=whole | {"device": "gpu"}), 507)
         assert problem["code"] == "out_of_memory"
         figures = [int(figure) for figure in re.findall(r"\d+", problem["detail"])]
         assert figures == [needed, node.device()["budget"] - pinned]
-    placement = node.job(**row_sums("c"))["placement"]
+    assert use(node, "c")["placement"]["streamed_bytes"] > 0
+    placement = node.job(**whole)["placement"]
     assert placement["devices"] == [] and "does not fit" in placement["reason"]
     assert use(node, "a")["placement"]["devices"] == [0]
 
