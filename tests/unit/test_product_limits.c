@@ -88,7 +88,7 @@ static void a_fused_reduction_needs_no_room_for_the_product(void **state) {
     run->control = &control;
     run->threads = 1;
     SCOPED_MATRIX *sum = matrix_mxm(run, a, a, &options);
-    SCOPED_TABLE total = table_from_matrix(run, sum);
+    SCOPED_CELL_TABLE total = table_from_matrix(run, sum);
     /* The walks of two steps: each vertex's degree, squared. */
     assert_int_equal(total.cells[0].value.as.int64, SPOKES * SPOKES + SPOKES * 3 * 3);
     assert_true(control.progress_ppm > 500000);

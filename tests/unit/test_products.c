@@ -19,9 +19,9 @@ static Shape small_shape(Random *random) {
     return shape;
 }
 
-static void assert_product(Run *run, Matrix *result, const Table *whole, const MxmOptions *options,
-                           uint64_t seed) {
-    SCOPED_TABLE sums = reference_reduce(whole, options->semiring, options->reduce);
+static void assert_product(Run *run, Matrix *result, const CellTable *whole,
+                           const MxmOptions *options, uint64_t seed) {
+    SCOPED_CELL_TABLE sums = reference_reduce(whole, options->semiring, options->reduce);
     assert_matrix_equals(run, result, options->reduce == REDUCE_NONE ? whole : &sums,
                          case_label(seed).text);
 }
@@ -37,8 +37,8 @@ static void check_mxm(Run *run, Random *random, Shape shape, uint64_t seed) {
         sample_random(run, random, options.type, options.transpose_b ? shape.cols : shape.inner,
                       options.transpose_b ? shape.inner : shape.cols, shape.percent);
     SCOPED_SAMPLE mask = sample_random(run, random, TYPE_INT32, shape.rows, shape.cols, 40);
-    SCOPED_TABLE b_transposed = reference_transpose(&b.table);
-    SCOPED_TABLE expected = reference_multiply(
+    SCOPED_CELL_TABLE b_transposed = reference_transpose(&b.table);
+    SCOPED_CELL_TABLE expected = reference_multiply(
         &a.table, options.transpose_b ? &b_transposed : &b.table, options.semiring, options.type);
     uint32_t masking = random_below(random, 4);
     if (masking > 0) {
@@ -100,7 +100,7 @@ static void products_with_dense_operands(void **state) {
         SCOPED_SAMPLE b = sample_in(run, &random, right, options.type, shape.inner, shape.cols, 80);
         SCOPED_SAMPLE mask = sample_in(run, &random, (Layout){.format = FORMAT_SPARSE}, TYPE_BOOL,
                                        shape.rows, shape.cols, 40);
-        SCOPED_TABLE expected =
+        SCOPED_CELL_TABLE expected =
             reference_multiply(&a.table, &b.table, options.semiring, options.type);
         if (is_sampled) {
             options.mask.pattern = mask.matrix;
@@ -124,8 +124,8 @@ static void symmetric_products(void **state) {
         SCOPED_SAMPLE mask =
             sample_symmetric(run, &random, layout_random(&random), TYPE_BOOL, size, 40);
         options.mask.pattern = mask.matrix;
-        SCOPED_TABLE transposed = reference_transpose(&a.table);
-        SCOPED_TABLE expected =
+        SCOPED_CELL_TABLE transposed = reference_transpose(&a.table);
+        SCOPED_CELL_TABLE expected =
             reference_multiply(&a.table, &transposed, options.semiring, options.type);
         reference_mask(&expected, &mask.table, false);
         SCOPED_MATRIX *result = matrix_mxm(run, a.matrix, a.matrix, &options);
@@ -146,11 +146,11 @@ static void check_spmv(Run *run, Random *random, Shape shape, uint64_t seed) {
     uint32_t x_percent = x_percents[random_below(random, COUNT_OF(x_percents))];
     SCOPED_SAMPLE x = sample_random(run, random, random_type(random), 1, shape.inner, x_percent);
     SCOPED_SAMPLE mask = sample_random(run, random, TYPE_BOOL, 1, shape.rows, 50);
-    SCOPED_TABLE a_transposed = reference_transpose(&a.table);
-    SCOPED_TABLE column = reference_transpose(&x.table);
-    SCOPED_TABLE product = reference_multiply(options.transpose_a ? &a_transposed : &a.table,
-                                              &column, options.semiring, options.type);
-    SCOPED_TABLE expected = reference_transpose(&product);
+    SCOPED_CELL_TABLE a_transposed = reference_transpose(&a.table);
+    SCOPED_CELL_TABLE column = reference_transpose(&x.table);
+    SCOPED_CELL_TABLE product = reference_multiply(options.transpose_a ? &a_transposed : &a.table,
+                                                   &column, options.semiring, options.type);
+    SCOPED_CELL_TABLE expected = reference_transpose(&product);
     if (random_below(random, 2)) {
         options.mask = (Mask){mask.matrix, random_below(random, 2)};
         reference_mask(&expected, &mask.table, options.mask.complement);
@@ -179,7 +179,7 @@ static void any_gives_one_of_the_products(void **state) {
     Run *run = fixture_run(state);
     SCOPED_MATRIX *a = matrix_parse(run, TYPE_INT32, "-5 -5 .; . . 4; . . .");
     SCOPED_MATRIX *x = matrix_parse(run, TYPE_INT32, "2 2 3");
-    SCOPED_TABLE expected = table_parse(TYPE_INT32, "-10 12 .");
+    SCOPED_CELL_TABLE expected = table_parse(TYPE_INT32, "-10 12 .");
     Semiring any_times = semiring_of(MONOID_ANY, MULTIPLY_TIMES);
     SCOPED_MATRIX *y = matrix_spmv(run, a, x, &(SpmvOptions){any_times, .type = TYPE_INT32});
     assert_matrix_equals(run, y, &expected, "spmv");
@@ -195,7 +195,7 @@ static void min_passes_over_nan(void **state) {
     Run *run = fixture_run(state);
     SCOPED_MATRIX *a = matrix_parse(run, TYPE_FP32, "nan 3 nan; 4 nan 2; nan . nan; inf nan .");
     SCOPED_MATRIX *x = matrix_parse(run, TYPE_FP32, "1 1 1");
-    SCOPED_TABLE expected = table_parse(TYPE_FP32, "4 3 nan inf");
+    SCOPED_CELL_TABLE expected = table_parse(TYPE_FP32, "4 3 nan inf");
     SpmvOptions options = {semiring_of(MONOID_MIN, MULTIPLY_PLUS), .type = TYPE_FP32};
     SCOPED_MATRIX *y = matrix_spmv(run, a, x, &options);
     assert_matrix_equals(run, y, &expected, "min_plus");
@@ -203,7 +203,7 @@ static void min_passes_over_nan(void **state) {
 
 /* Sums of these values depend on their order. */
 static Matrix *uneven_vector(Run *run, uint32_t size) {
-    SCOPED_TABLE table = table_empty(TYPE_FP32, 1, size);
+    SCOPED_CELL_TABLE table = table_empty(TYPE_FP32, 1, size);
     for (uint32_t i = 0; i < size; i++) {
         table.cells[i] = (Cell){true, scalar_cast(scalar_fp64(1.0 / (i % 97 + 1)), TYPE_FP32)};
     }
@@ -223,7 +223,7 @@ static void spmv_gives_the_same_bits_with_any_threads_or_plan(void **state) {
                                .deterministic = true};
         run->threads = 1;
         SCOPED_MATRIX *first = matrix_spmv(run, a, x, &options);
-        SCOPED_TABLE expected = table_from_matrix(run, first);
+        SCOPED_CELL_TABLE expected = table_from_matrix(run, first);
         for (run->threads = 2; run->threads < 6; run->threads++) {
             options.reused = run->threads % 2;
             SCOPED_MATRIX *y = matrix_spmv(run, a, x, &options);
@@ -250,17 +250,17 @@ static void long_sums_of_an_own_multiply_keep_their_digits(void **state) {
                       matrix_mxm(run, row, row, &masked),
                       matrix_mxm(run, row, column, &(MxmOptions){semiring, .type = TYPE_FP32})};
     for (size_t i = 0; i < COUNT_OF(sums); i++) {
-        SCOPED_TABLE sum = table_from_matrix(run, sums[i]);
+        SCOPED_CELL_TABLE sum = table_from_matrix(run, sums[i]);
         assert_true(fabs(scalar_to_double(sum.cells[0].value) / (TERMS / 10.0) - 1) < 2e-6);
         matrix_release(sums[i]);
     }
 }
 
-static bool is_edge(const Table *graph, uint32_t u, uint32_t v) {
+static bool is_edge(const CellTable *graph, uint32_t u, uint32_t v) {
     return u != v && table_at(graph, u, v)->present;
 }
 
-static int64_t triangles_through(const Table *graph, uint32_t u) {
+static int64_t triangles_through(const CellTable *graph, uint32_t u) {
     int64_t count = 0;
     for (uint32_t v = 0; v < graph->rows; v++) {
         for (uint32_t w = 0; is_edge(graph, u, v) && w < v; w++) {
@@ -278,7 +278,7 @@ static void triangles(void **state) {
         uint32_t size = sizes[seed % COUNT_OF(sizes)];
         SCOPED_SAMPLE graph =
             sample_symmetric(run, &random, layout_random(&random), TYPE_FP32, size, 30);
-        SCOPED_TABLE expected = table_empty(TYPE_INT64, 1, size);
+        SCOPED_CELL_TABLE expected = table_empty(TYPE_INT64, 1, size);
         int64_t corners = 0;
         for (uint32_t u = 0; u < size; u++) {
             expected.cells[u] = (Cell){true, scalar_int64(triangles_through(&graph.table, u))};

@@ -24,7 +24,7 @@ static void for_random_matrices(void **state, Check *check) {
     }
 }
 
-static size_t cell_count(const Table *table) {
+static size_t cell_count(const CellTable *table) {
     return (size_t)table->rows * table->cols;
 }
 
@@ -36,7 +36,7 @@ static void check_conversions(Run *run, Random *random, const Sample *a, const c
     assert_matrix_equals(run, dense, &a->table, label);
     assert_true(format_is_dense(dense->format));
 
-    SCOPED_TABLE expected = table_empty(random_type(random), a->table.rows, a->table.cols);
+    SCOPED_CELL_TABLE expected = table_empty(random_type(random), a->table.rows, a->table.cols);
     for (size_t i = 0; i < cell_count(&expected); i++) {
         Cell cell = a->table.cells[i];
         expected.cells[i] = (Cell){cell.present, scalar_cast(cell.value, expected.type)};
@@ -47,13 +47,13 @@ static void check_conversions(Run *run, Random *random, const Sample *a, const c
 
 static void check_transpose(Run *run, Random *random, const Sample *a, const char *label) {
     (void)random;
-    SCOPED_TABLE expected = reference_transpose(&a->table);
+    SCOPED_CELL_TABLE expected = reference_transpose(&a->table);
     SCOPED_MATRIX *transposed = matrix_transpose(run, a->matrix);
     assert_matrix_equals(run, transposed, &expected, label);
 }
 
 static void check_filter(Run *run, Random *random, const Sample *a, const char *label) {
-    const Table *table = &a->table;
+    const CellTable *table = &a->table;
     Filter filter = {.select = {(SelectKind)random_below(random, SELECT_EXPRESSION), COMPARE_GE,
                                 scalar_int64(1)}};
     bool is_complex = type_is_complex(table->type);
@@ -63,7 +63,7 @@ static void check_filter(Run *run, Random *random, const Sample *a, const char *
     SCOPED_SAMPLE mask = sample_random(run, random, TYPE_BOOL, filter.by_row ? 1 : table->rows,
                                        filter.by_row ? table->rows : table->cols, 50);
     filter.pattern = random_below(random, 2) ? mask.matrix : NULL;
-    SCOPED_TABLE expected = table_empty(table->type, table->rows, table->cols);
+    SCOPED_CELL_TABLE expected = table_empty(table->type, table->rows, table->cols);
     for (size_t i = 0; i < cell_count(table); i++) {
         size_t row = i / table->cols;
         size_t col = i % table->cols;
@@ -99,13 +99,13 @@ static uint32_t *random_map(Run *run, Random *random, uint32_t count, Buffer **b
 }
 
 static void check_relabel(Run *run, Random *random, const Sample *a, const char *label) {
-    const Table *table = &a->table;
+    const CellTable *table = &a->table;
     SCOPED_BUFFER *row_buffer = NULL;
     SCOPED_BUFFER *col_buffer = NULL;
     uint32_t *row_map = random_map(run, random, table->rows, &row_buffer);
     uint32_t *col_map = random_map(run, random, table->cols, &col_buffer);
     Relabel relabel = {table->rows + 1, table->cols + 1, row_buffer, col_buffer};
-    SCOPED_TABLE expected = table_empty(table->type, relabel.rows, relabel.cols);
+    SCOPED_CELL_TABLE expected = table_empty(table->type, relabel.rows, relabel.cols);
     for (size_t i = 0; i < cell_count(table); i++) {
         uint32_t row = row_map[i / table->cols];
         uint32_t col = col_map[i % table->cols];
@@ -134,7 +134,7 @@ static void check_ewise(Run *run, Random *random, const Sample *a, const char *l
         layout.format = random_below(random, 2) ? FORMAT_SPARSE : FORMAT_HYPERSPARSE;
     }
     SCOPED_SAMPLE b = sample_in(run, random, layout, type, a->table.rows, a->table.cols, 50);
-    SCOPED_TABLE expected = table_empty(type, a->table.rows, a->table.cols);
+    SCOPED_CELL_TABLE expected = table_empty(type, a->table.rows, a->table.cols);
     for (size_t i = 0; i < cell_count(&expected); i++) {
         Cell left = a->table.cells[i];
         Cell right = b.table.cells[i];
@@ -156,14 +156,14 @@ static void check_ewise(Run *run, Random *random, const Sample *a, const char *l
 static void check_map(Run *run, Random *random, const Sample *a, const char *label) {
     static const char *const TEXTS[] = {"x * x + 1",    "7",        "x + 0.5 * y", "y",
                                         "1000 * i + j", "x ? j : y"};
-    const Table *table = &a->table;
+    const CellTable *table = &a->table;
     Function function =
         own_function(TEXTS[random_below(random, COUNT_OF(TEXTS))], (ValueType){table->type, NULL},
                      (ValueType){TYPE_FP64, NULL}, (ValueType){TYPE_AUTO, NULL});
     bool y_is_x = random_below(random, 2);
     SCOPED_MATRIX *number = matrix_constant(run, table->rows, table->cols, scalar_fp64(3));
     bool is_vector = table->rows == 1 && random_below(random, 2);
-    SCOPED_TABLE expected = table_empty(function.output.type, table->rows, table->cols);
+    SCOPED_CELL_TABLE expected = table_empty(function.output.type, table->rows, table->cols);
     for (size_t i = 0; i < cell_count(table); i++) {
         Cell cell = table->cells[i];
         uint32_t col = (uint32_t)(i % table->cols);
@@ -177,19 +177,19 @@ static void check_map(Run *run, Random *random, const Sample *a, const char *lab
 }
 
 static void check_reductions(Run *run, Random *random, const Sample *a, const char *label) {
-    const Table *table = &a->table;
+    const CellTable *table = &a->table;
     Monoid monoid = random_built_in_semiring(random, table->type).monoid;
     Semiring semiring = semiring_of(monoid, MULTIPLY_FIRST);
     if (random_below(random, 3) == 0 ||
         (type_is_complex(table->type) && semiring_needs_order(semiring))) {
         semiring = random_own_monoid(random, table->type);
     }
-    SCOPED_TABLE row_sums = reference_reduce(table, semiring, REDUCE_ROWS);
+    SCOPED_CELL_TABLE row_sums = reference_reduce(table, semiring, REDUCE_ROWS);
     table_cast(&row_sums, monoid_is_logical(semiring.monoid) ? TYPE_BOOL : table->type);
     SCOPED_MATRIX *by_row = matrix_sum_rows(run, a->matrix, semiring);
     assert_matrix_equals(run, by_row, &row_sums, label);
 
-    SCOPED_TABLE total = reference_reduce(table, semiring, REDUCE_SCALAR);
+    SCOPED_CELL_TABLE total = reference_reduce(table, semiring, REDUCE_SCALAR);
     Scalar sum;
     assert_true(matrix_sum(run, a->matrix, semiring, &sum));
     if (total.cells[0].present) {
@@ -197,9 +197,9 @@ static void check_reductions(Run *run, Random *random, const Sample *a, const ch
         assert_matrix_equals(run, as_matrix, &total, label);
     }
 
-    SCOPED_TABLE counts = table_empty(TYPE_INT64, 1, table->rows);
+    SCOPED_CELL_TABLE counts = table_empty(TYPE_INT64, 1, table->rows);
     for (uint32_t row = 0; row < table->rows; row++) {
-        Table one_row = {1, table->cols, table->type, table_at(table, row, 0)};
+        CellTable one_row = {1, table->cols, table->type, table_at(table, row, 0)};
         counts.cells[row] = (Cell){true, scalar_int64((int64_t)table_entries(&one_row))};
     }
     SCOPED_MATRIX *lengths = matrix_row_lengths(run, a->matrix);
@@ -207,7 +207,7 @@ static void check_reductions(Run *run, Random *random, const Sample *a, const ch
 }
 
 /* Lists the present cells from `begin` to `end`: best first, or in id order if `direction` is 0. */
-static size_t *list_cells(const Table *table, size_t begin, size_t end, int direction) {
+static size_t *list_cells(const CellTable *table, size_t begin, size_t end, int direction) {
     size_t *cells = calloc(end - begin + 1, sizeof *cells);
     assert_non_null(cells);
     size_t count = 0;
@@ -222,7 +222,7 @@ static size_t *list_cells(const Table *table, size_t begin, size_t end, int dire
     return cells;
 }
 
-static void assert_entries(Entries *entries, const Table *table, const size_t *cells) {
+static void assert_entries(Entries *entries, const CellTable *table, const size_t *cells) {
     for (uint64_t i = 0; i < entries->count; i++) {
         assert_int_equal((size_t)entries->rows[i] * table->cols + entries->cols[i], cells[i]);
         assert_int_equal(scalar_to_int64(scalar_load(table->type, entries->values, i)),
@@ -256,13 +256,14 @@ static void check_reading(Run *run, Random *random, const Sample *a, const char 
 }
 
 static void check_top_per_row(Run *run, Random *random, const Sample *a, const char *label) {
-    const Table *table = &a->table;
+    const CellTable *table = &a->table;
     uint32_t count = random_below(random, 8);
     bool ascending = random_below(random, 2);
-    SCOPED_TABLE expected = table_empty(table->type, table->rows, table->cols);
+    SCOPED_CELL_TABLE expected = table_empty(table->type, table->rows, table->cols);
     for (size_t begin = 0; begin < cell_count(table); begin += table->cols) {
         size_t *cells = list_cells(table, begin, begin + table->cols, ascending ? 1 : -1);
-        uint64_t length = table_entries(&(Table){1, table->cols, .cells = table->cells + begin});
+        uint64_t length =
+            table_entries(&(CellTable){1, table->cols, .cells = table->cells + begin});
         for (uint64_t i = 0; i < min_u64(count, length); i++) {
             expected.cells[cells[i]] = table->cells[cells[i]];
         }
@@ -321,7 +322,7 @@ static void generators_give_their_draws_both_ways(void **state) {
     for (const Generator *generator = generators; generator < generators + COUNT_OF(generators);
          generator++) {
         uint32_t size = (uint32_t)generator_vertices(generator);
-        SCOPED_TABLE expected = table_empty(generator->type, size, size);
+        SCOPED_CELL_TABLE expected = table_empty(generator->type, size, size);
         for (uint64_t number = 0; number < generator_draws(generator); number++) {
             Draw draw = generator_draw(generator, number);
             if (draw.from != NO_INDEX) {

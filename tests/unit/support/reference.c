@@ -7,7 +7,7 @@
 
 Sample sample_in(Run *run, Random *random, Layout layout, Type type, uint32_t rows, uint32_t cols,
                  uint32_t percent) {
-    Table table = table_random(random, type, rows, cols, percent, layout);
+    CellTable table = table_random(random, type, rows, cols, percent, layout);
     return (Sample){table, table_to_matrix(run, &table, layout)};
 }
 
@@ -18,7 +18,7 @@ Sample sample_random(Run *run, Random *random, Type type, uint32_t rows, uint32_
 
 Sample sample_symmetric(Run *run, Random *random, Layout layout, Type type, uint32_t size,
                         uint32_t percent) {
-    Table table = table_random(random, type, size, size, percent, layout);
+    CellTable table = table_random(random, type, size, size, percent, layout);
     table_mirror(&table);
     Sample sample = {table, table_to_matrix(run, &table, layout)};
     sample.matrix->symmetric = true;
@@ -89,8 +89,8 @@ void cell_add(Cell *sum, Semiring semiring, Scalar term) {
     *sum = (Cell){true, term};
 }
 
-Table reference_transpose(const Table *table) {
-    Table transposed = table_empty(table->type, table->cols, table->rows);
+CellTable reference_transpose(const CellTable *table) {
+    CellTable transposed = table_empty(table->type, table->cols, table->rows);
     for (uint32_t i = 0; i < table->rows; i++) {
         for (uint32_t j = 0; j < table->cols; j++) {
             *table_at(&transposed, j, i) = *table_at(table, i, j);
@@ -116,9 +116,9 @@ static Scalar term_of(Signature signature, Scalar x, Scalar y, int64_t i, int64_
     return scalar_cast(term, signature.output);
 }
 
-Table reference_multiply(const Table *a, const Table *b, Semiring semiring, Type type) {
+CellTable reference_multiply(const CellTable *a, const CellTable *b, Semiring semiring, Type type) {
     Signature signature = signature_of(semiring, type);
-    Table product = table_empty(signature.output, a->rows, b->cols);
+    CellTable product = table_empty(signature.output, a->rows, b->cols);
     for (uint32_t i = 0; i < a->rows; i++) {
         for (uint32_t k = 0; k < a->cols; k++) {
             const Cell *left = table_at(a, i, k);
@@ -134,8 +134,8 @@ Table reference_multiply(const Table *a, const Table *b, Semiring semiring, Type
     return product;
 }
 
-Table reference_reduce(const Table *table, Semiring semiring, Reduce reduce) {
-    Table sums = table_empty(table->type, 1, reduce == REDUCE_ROWS ? table->rows : 1);
+CellTable reference_reduce(const CellTable *table, Semiring semiring, Reduce reduce) {
+    CellTable sums = table_empty(table->type, 1, reduce == REDUCE_ROWS ? table->rows : 1);
     for (uint32_t row = 0; row < table->rows; row++) {
         for (uint32_t col = 0; col < table->cols; col++) {
             const Cell *cell = table_at(table, row, col);
@@ -147,7 +147,7 @@ Table reference_reduce(const Table *table, Semiring semiring, Reduce reduce) {
     return sums;
 }
 
-void reference_mask(Table *table, const Table *mask, bool complement) {
+void reference_mask(CellTable *table, const CellTable *mask, bool complement) {
     for (size_t i = 0; i < (size_t)table->rows * table->cols; i++) {
         table->cells[i].present &= mask->cells[i].present != complement;
     }

@@ -6,7 +6,7 @@
 
 /* One matrix in both forms. */
 typedef struct {
-    Table table;
+    CellTable table;
     Matrix *matrix;
 } Sample;
 
@@ -37,10 +37,10 @@ Semiring random_semiring(Random *random, Type type);
 /* Adds a term to a sum, which it starts if it is absent. */
 void cell_add(Cell *sum, Semiring semiring, Scalar term);
 
-Table reference_transpose(const Table *table);
-Table reference_multiply(const Table *a, const Table *b, Semiring semiring, Type type);
-Table reference_reduce(const Table *table, Semiring semiring, Reduce reduce);
-void reference_mask(Table *table, const Table *mask, bool complement);
+CellTable reference_transpose(const CellTable *table);
+CellTable reference_multiply(const CellTable *a, const CellTable *b, Semiring semiring, Type type);
+CellTable reference_reduce(const CellTable *table, Semiring semiring, Reduce reduce);
+void reference_mask(CellTable *table, const CellTable *mask, bool complement);
 
 /* A label for assert_matrix_equals: case_label(seed).text */
 typedef struct {

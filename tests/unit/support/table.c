@@ -3,14 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-Table table_empty(Type type, uint32_t rows, uint32_t cols) {
-    Table table = {rows, cols, type, calloc((size_t)rows * cols + 1, sizeof(Cell))};
+CellTable table_empty(Type type, uint32_t rows, uint32_t cols) {
+    CellTable table = {rows, cols, type, calloc((size_t)rows * cols + 1, sizeof(Cell))};
     assert_non_null(table.cells);
     return table;
 }
 
-Table table_parse(Type type, const char *text) {
-    Table table = table_empty(type, 1, (uint32_t)strlen(text));
+CellTable table_parse(Type type, const char *text) {
+    CellTable table = table_empty(type, 1, (uint32_t)strlen(text));
     uint32_t count = 0;
     for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
         char *end = NULL;
@@ -27,18 +27,18 @@ Table table_parse(Type type, const char *text) {
     return table;
 }
 
-void table_cast(Table *table, Type type) {
+void table_cast(CellTable *table, Type type) {
     table->type = type;
     for (size_t i = 0; i < (size_t)table->rows * table->cols; i++) {
         table->cells[i].value = scalar_cast(table->cells[i].value, type);
     }
 }
 
-void table_free(Table *table) {
+void table_free(CellTable *table) {
     free(table->cells);
 }
 
-uint64_t table_entries(const Table *table) {
+uint64_t table_entries(const CellTable *table) {
     uint64_t entries = 0;
     for (size_t i = 0; i < (size_t)table->rows * table->cols; i++) {
         entries += table->cells[i].present;
@@ -64,9 +64,9 @@ static Scalar random_value(Random *random, Type type) {
     return scalar_cast(scalar_fc64(re, im), type);
 }
 
-Table table_random(Random *random, Type type, uint32_t rows, uint32_t cols, uint32_t percent,
-                   Layout layout) {
-    Table table = table_empty(type, rows, cols);
+CellTable table_random(Random *random, Type type, uint32_t rows, uint32_t cols, uint32_t percent,
+                       Layout layout) {
+    CellTable table = table_empty(type, rows, cols);
     Scalar iso_value = random_value(random, type);
     for (uint32_t row = 0; row < rows; row++) {
         uint32_t kind = rows == 1 ? UINT32_MAX : random_below(random, 16);
@@ -81,7 +81,7 @@ Table table_random(Random *random, Type type, uint32_t rows, uint32_t cols, uint
     return table;
 }
 
-void table_mirror(Table *table) {
+void table_mirror(CellTable *table) {
     for (uint32_t i = 0; i < table->rows; i++) {
         for (uint32_t j = 0; j < i; j++) {
             *table_at(table, j, i) = *table_at(table, i, j);
@@ -95,15 +95,16 @@ static void *allocate(Run *run, Matrix *matrix, Component component, uint64_t co
     return memset(data, 0, count * size);
 }
 
-static uint32_t row_length(const Table *table, uint32_t row) {
-    return (uint32_t)table_entries(&(Table){1, table->cols, table->type, table_at(table, row, 0)});
+static uint32_t row_length(const CellTable *table, uint32_t row) {
+    return (uint32_t)table_entries(
+        &(CellTable){1, table->cols, table->type, table_at(table, row, 0)});
 }
 
-static bool is_stored(const Table *table, const Matrix *matrix, uint32_t row) {
+static bool is_stored(const CellTable *table, const Matrix *matrix, uint32_t row) {
     return matrix->format == FORMAT_SPARSE || row % 5 == 3 || row_length(table, row) > 0;
 }
 
-static void list_rows(Run *run, const Table *table, Matrix *matrix) {
+static void list_rows(Run *run, const CellTable *table, Matrix *matrix) {
     uint64_t cells = row_hash_cells(matrix->stored_rows);
     uint32_t *list = allocate(run, matrix, COMPONENT_ROW_LIST, matrix->stored_rows, sizeof *list);
     uint32_t *hash = allocate(run, matrix, COMPONENT_ROW_HASH, cells, sizeof *hash);
@@ -120,7 +121,7 @@ static void list_rows(Run *run, const Table *table, Matrix *matrix) {
     }
 }
 
-static void write_rows(Run *run, const Table *table, Matrix *matrix) {
+static void write_rows(Run *run, const CellTable *table, Matrix *matrix) {
     matrix->stored_rows = 0;
     for (uint32_t row = 0; row < table->rows; row++) {
         matrix->stored_rows += is_stored(table, matrix, row);
@@ -138,7 +139,7 @@ static void write_rows(Run *run, const Table *table, Matrix *matrix) {
     }
 }
 
-Matrix *table_to_matrix(Run *run, const Table *table, Layout layout) {
+Matrix *table_to_matrix(Run *run, const CellTable *table, Layout layout) {
     Matrix *matrix = matrix_create(run, layout.format, table->type, table->rows, table->cols);
     assert_non_null(matrix);
     bool dense = format_is_dense(layout.format);
@@ -174,11 +175,11 @@ Matrix *table_to_matrix(Run *run, const Table *table, Layout layout) {
 }
 
 Matrix *matrix_parse(Run *run, Type type, const char *text) {
-    SCOPED_TABLE table = table_parse(type, text);
+    SCOPED_CELL_TABLE table = table_parse(type, text);
     return table_to_matrix(run, &table, (Layout){.format = FORMAT_SPARSE});
 }
 
-static void read_row(const View *view, uint32_t position, Table *table) {
+static void read_row(const View *view, uint32_t position, CellTable *table) {
     uint32_t row = view_row_at(view, position);
     assert_true(row < view->rows && view_position_of(view, row) == position);
     assert_true(position == 0 || view_row_at(view, position - 1) < row);
@@ -191,7 +192,7 @@ static void read_row(const View *view, uint32_t position, Table *table) {
     }
 }
 
-Table table_from_matrix(Run *run, Matrix *matrix) {
+CellTable table_from_matrix(Run *run, Matrix *matrix) {
     assert_succeeded(run);
     assert_non_null(matrix);
     View view;
@@ -199,7 +200,7 @@ Table table_from_matrix(Run *run, Matrix *matrix) {
     assert_int_equal(view_offset(&view, 0), 0);
     assert_int_equal(view_offset(&view, view.stored_rows), view.slots);
     assert_true(view.values || view.iso_value.type == view.type);
-    Table table = table_empty(matrix->type, matrix->rows, matrix->cols);
+    CellTable table = table_empty(matrix->type, matrix->rows, matrix->cols);
     for (uint32_t position = 0; position < view.stored_rows; position++) {
         read_row(&view, position, &table);
     }
@@ -223,8 +224,8 @@ static bool same_cell(Cell a, Cell b) {
            same_number(scalar_imaginary(a.value), scalar_imaginary(b.value));
 }
 
-void assert_matrix_equals(Run *run, Matrix *matrix, const Table *expected, const char *label) {
-    Table actual = table_from_matrix(run, matrix);
+void assert_matrix_equals(Run *run, Matrix *matrix, const CellTable *expected, const char *label) {
+    CellTable actual = table_from_matrix(run, matrix);
     if (actual.rows != expected->rows || actual.cols != expected->cols ||
         actual.type != expected->type) {
         fail_msg("%s: got %u x %u %s, expected %u x %u %s", label, actual.rows, actual.cols,

@@ -15,23 +15,23 @@ typedef struct {
     uint32_t cols;
     Type type;
     Cell *cells;
-} Table;
+} CellTable;
 
-Table table_empty(Type type, uint32_t rows, uint32_t cols);
+CellTable table_empty(Type type, uint32_t rows, uint32_t cols);
 
 /* Rows end with ';' or the text, and '.' is an absent entry: "1 . 2; . . 3". */
-Table table_parse(Type type, const char *text);
+CellTable table_parse(Type type, const char *text);
 
-void table_cast(Table *table, Type type);
-void table_free(Table *table);
+void table_cast(CellTable *table, Type type);
+void table_free(CellTable *table);
 
-#define SCOPED_TABLE CLEANUP(table_free) Table
+#define SCOPED_CELL_TABLE CLEANUP(table_free) CellTable
 
-static inline Cell *table_at(const Table *table, uint32_t row, uint32_t col) {
+static inline Cell *table_at(const CellTable *table, uint32_t row, uint32_t col) {
     return &table->cells[(size_t)row * table->cols + col];
 }
 
-uint64_t table_entries(const Table *table);
+uint64_t table_entries(const CellTable *table);
 
 /* A seeded stream of numbers. */
 typedef struct {
@@ -51,20 +51,20 @@ Layout layout_random(Random *random);
 
 /* About `percent` of the cells are present, but some rows are empty and some nearly full; all
  * cells are if the layout is full. Values lie in -2..2, so that sums are exact in any order. */
-Table table_random(Random *random, Type type, uint32_t rows, uint32_t cols, uint32_t percent,
-                   Layout layout);
+CellTable table_random(Random *random, Type type, uint32_t rows, uint32_t cols, uint32_t percent,
+                       Layout layout);
 
 /* Copies the lower triangle over the upper. */
-void table_mirror(Table *table);
+void table_mirror(CellTable *table);
 
 /* A private matrix on the run's device. A hypersparse one also lists some of its empty rows. */
-Matrix *table_to_matrix(Run *run, const Table *table, Layout layout);
+Matrix *table_to_matrix(Run *run, const CellTable *table, Layout layout);
 
 /* A sparse matrix, written as for table_parse. */
 Matrix *matrix_parse(Run *run, Type type, const char *text);
 
 /* Also checks that the matrix keeps its format's rules. */
-Table table_from_matrix(Run *run, Matrix *matrix);
+CellTable table_from_matrix(Run *run, Matrix *matrix);
 
 /* `label` says which case this is, should it fail. */
-void assert_matrix_equals(Run *run, Matrix *matrix, const Table *expected, const char *label);
+void assert_matrix_equals(Run *run, Matrix *matrix, const CellTable *expected, const char *label);
