@@ -13,6 +13,10 @@ export const pathOf = (kind, name) => `v1/${kind}s/${encodeURIComponent(name)}`;
 
 // A 64-bit integer that a double would round keeps its digits, as text.
 function parse(text) {
+  // A reviver makes parsing many times slower.
+  if (!/[^.\d]\d{16}/.test(text)) {
+    return JSON.parse(text);
+  }
   return JSON.parse(text, (key, value, context) => {
     const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
     return isRounded && context ? context.source : value;
@@ -20,13 +24,14 @@ function parse(text) {
 }
 
 function failure(status, text) {
-  let message = `The server answered with status ${status}.`;
+  let problem = {};
   try {
-    message = JSON.parse(text).detail ?? message;
+    problem = JSON.parse(text);
   } catch {
     // A proxy's error page is not JSON.
   }
-  return Object.assign(new Error(message), { status });
+  const message = problem.detail ?? `The server answered with status ${status}.`;
+  return Object.assign(new Error(message), { status, code: problem.code });
 }
 
 // XMLHttpRequest, because fetch reports no upload progress.
@@ -55,6 +60,28 @@ function send(method, path, { body, onProgress }) {
 export async function request(method, path, options = {}) {
   const text = await (await send(method, path, options))?.text();
   return text ? parse(text) : null;
+}
+
+export const post = (path, fields) => request("POST", path, { body: JSON.stringify(fields) });
+
+export const isLive = (job) => job.state === "queued" || job.state === "running";
+
+// Runs a job to its end. The watch's `signal` cancels it, and `onProgress` follows it.
+export async function runJob(fields, { signal, onProgress }) {
+  signal.throwIfAborted();
+  let job = await post("v1/jobs?wait=0.5", fields);
+  while (isLive(job)) {
+    if (signal.aborted) {
+      await request("DELETE", `v1/jobs/${job.id}`);
+      signal.throwIfAborted();
+    }
+    onProgress(job.progress);
+    job = await request("GET", `v1/jobs/${job.id}?wait=0.5`);
+  }
+  if (job.error) {
+    throw new Error(job.error.detail);
+  }
+  return job;
 }
 
 // A plain link would not carry the token.

@@ -1,14 +1,36 @@
-// Each device's memory, and what is resident on it.
+// Each device's memory, and what is resident on it, summed by graph.
 
 import { byId, element, formatBytes, table, whenChanged } from "./dom.js";
 
-function residentRow({ graph, component, bytes, pinned }) {
-  return [graph, pinned ? `${component}, pinned` : component, formatBytes(bytes)];
+// The graphs whose components are shown, by device and name. They stay open while the figures change.
+const opened = new Set();
+
+const total = (parts) => parts.reduce((sum, { bytes }) => sum + bytes, 0);
+
+function componentRow({ column, component, bytes, pinned }) {
+  const name = column === undefined ? component : `${column}: ${component}`;
+  return [pinned ? `${name}, pinned` : name, formatBytes(bytes)];
+}
+
+function graphDetails(position, parts) {
+  const { graph } = parts[0];
+  const id = `resident:${position}:${graph}`;
+  const size = `${parts.some(({ pinned }) => pinned) ? "pinned, " : ""}${formatBytes(total(parts))}`;
+  const details = element(
+    "details",
+    { open: opened.has(id), ontoggle: () => (details.open ? opened.add(id) : opened.delete(id)) },
+    element("summary", { id }, graph, element("small", {}, size)),
+    table(["Component", "Size"], parts.map(componentRow)),
+  );
+  return details;
 }
 
 function devicePanel({ position, name, used, budget, resident = [] }) {
   const title = position === undefined ? "Host" : `${position}: ${name}`;
-  const panel = element(
+  const byGraph = new Map(resident.map(({ graph }) => [graph, []]));
+  resident.forEach((part) => byGraph.get(part.graph).push(part));
+  const largestFirst = [...byGraph.values()].sort((one, other) => total(other) - total(one));
+  return element(
     "div",
     {},
     element(
@@ -18,13 +40,12 @@ function devicePanel({ position, name, used, budget, resident = [] }) {
       element("small", {}, `${formatBytes(used)} of ${formatBytes(budget)}`),
     ),
     element("progress", { value: used / budget, ariaLabel: `Memory used on ${title}` }),
+    ...largestFirst.map((parts) => graphDetails(position, parts)),
   );
-  if (resident.length > 0) {
-    panel.append(table(["Graph", "Resident", "Size"], resident.map(residentRow)));
-  }
-  return panel;
 }
 
 export const showDevices = whenChanged((node) => {
+  const focused = byId("devices").querySelector(":focus")?.id;
   byId("devices").replaceChildren(...[node.host, ...node.devices].map(devicePanel));
+  byId(focused)?.focus({ preventScroll: true });
 });

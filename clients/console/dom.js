@@ -20,6 +20,10 @@ export function table(headings, rows) {
 
 export const listItems = (texts = []) => texts.map((text) => element("li", {}, text));
 
+// How a file was read, as load options are written.
+export const readingOf = (load) =>
+  Object.entries(load).map(([name, value]) => element("code", {}, `${name}=${value}`));
+
 // The children of a <dl>, leaving out the terms that have no value.
 export function definitions(terms) {
   return Object.entries(terms)
@@ -47,6 +51,19 @@ export async function reporting(id, action) {
   } catch (error) {
     byId(id).textContent = error.message;
   }
+}
+
+export function actionButton(className, label, action) {
+  return element("button", { className, onclick: () => reporting("job-error", action) }, label);
+}
+
+export function formatValue(value, digits = 7) {
+  if (value?.im !== undefined) {
+    const imaginary = formatValue(value.im);
+    return `${formatValue(value.re)}${imaginary.startsWith("-") ? "" : "+"}${imaginary}i`;
+  }
+  const isFraction = typeof value === "number" && !Number.isInteger(value);
+  return String(isFraction ? Number(value.toPrecision(digits)) : value);
 }
 
 export const formatCount = (count) => count.toLocaleString("en-US");

@@ -1,7 +1,7 @@
 // The panel for the selected graph.
 
 import { pathOf, request } from "./api.js";
-import { byId, definitions, element, formatBytes, formatCount, listItems, reporting, whenChanged } from "./dom.js";
+import { byId, definitions, formatBytes, formatCount, listItems, readingOf, reporting, whenChanged } from "./dom.js";
 import { drawDegrees, drawSparsity } from "./plots.js";
 
 let shown;
@@ -22,9 +22,7 @@ function showFacts(graph) {
   });
   byId("graph-name").textContent = graph.name;
   byId("facts").replaceChildren(...facts);
-  byId("reading").replaceChildren(
-    ...Object.entries(reading).map(([name, value]) => element("code", {}, `${name}=${value}`)),
-  );
+  byId("reading").replaceChildren(...readingOf(reading));
   byId("warnings").replaceChildren(...listItems(warnings));
 }
 

@@ -1,18 +1,28 @@
 // Loading a file, or a sample graph.
 
-import { pathOf, request } from "./api.js";
+import { pathOf, post, request } from "./api.js";
 import { byId, reporting } from "./dom.js";
+import { PICKERS, clearPreview, preview, showStart } from "./preview.js";
 
 const SAMPLE = { name: "sample", generate: { kind: "kronecker", scale: 14 } };
 
 const form = byId("load");
-const invitation = byId("file-name").textContent;
 let chosenFile = null;
 
 const kind = () => form.elements.kind.value;
+const targetPath = () => pathOf(kind(), form.elements.name.value.trim());
 
-function showKind() {
-  form.elements.directed.parentElement.hidden = kind() === "table";
+// The daemon previews only a graph.
+function showChoices() {
+  const isTable = kind() === "table";
+  byId("graph-choices").hidden = isTable;
+  byId("load-error").textContent = "";
+  form.elements.options.placeholder = isTable ? "types=zip:text date_order=dmy" : "duplicates=sum";
+  if (isTable) {
+    clearPreview();
+  } else {
+    preview(chosenFile, targetPath(), loadQuery());
+  }
 }
 
 function nameFor(file) {
@@ -23,26 +33,30 @@ function nameFor(file) {
 function choose(file) {
   chosenFile = file;
   form.reset();
-  showKind();
-  form.hidden = !file;
+  clearPreview();
+  byId("loading").hidden = !file;
   byId("file").value = "";
-  byId("file-name").textContent = file?.name ?? invitation;
   if (file) {
+    byId("file-name").textContent = file.name;
     form.elements.name.value = nameFor(file);
+    showStart(file);
+    showChoices();
     form.querySelector("button").focus();
   }
 }
 
 // Options are written as in a query, or with spaces between them. A value may hold spaces too.
 function loadQuery() {
-  const { directed, options, replace } = form.elements;
+  const { options, replace } = form.elements;
   const query = new URLSearchParams();
   for (const option of options.value.trim().split(/[\s&]+(?=\w+=)/).filter(Boolean)) {
     const [name, ...value] = option.split("=");
     query.append(name, value.join("="));
   }
-  if (directed.value && kind() === "graph") {
-    query.append("directed", directed.value);
+  for (const name of kind() === "graph" ? ["directed", ...PICKERS] : []) {
+    if (form.elements[name].value) {
+      query.set(name, form.elements[name].value);
+    }
   }
   if (replace.checked) {
     query.append("replace", "true");
@@ -53,15 +67,19 @@ function loadQuery() {
 async function upload() {
   const progress = byId("load-progress");
   const button = form.querySelector("button");
-  const path = `${pathOf(kind(), form.elements.name.value.trim())}?${loadQuery()}`;
+  const path = `${targetPath()}?${loadQuery()}`;
   const onProgress = (fraction) => (progress.value = fraction);
   progress.value = 0;
   progress.hidden = false;
   button.disabled = true;
   try {
-    const graph = await request("PUT", path, { body: chosenFile, onProgress });
+    const loaded = await request("PUT", path, { body: chosenFile, onProgress });
     choose(null);
-    return graph;
+    return loaded;
+  } catch (error) {
+    // The preview may have said the same.
+    byId("preview-error").textContent = "";
+    throw error;
   } finally {
     progress.hidden = true;
     button.disabled = false;
@@ -82,14 +100,14 @@ function acceptDrops() {
 }
 
 export function setUpLoading(onLoaded) {
-  const loading = (action) => reporting("load-error", async () => onLoaded(await action()));
+  const loading = (errorId, action) => reporting(errorId, async () => onLoaded(await action()));
   acceptDrops();
-  form.elements.kind.onchange = showKind;
+  form.onchange = showChoices;
   byId("file").onchange = (event) => choose(event.target.files[0]);
-  byId("sample").onclick = () =>
-    loading(() => request("POST", "v1/graphs", { body: JSON.stringify(SAMPLE) }));
+  byId("load-cancel").onclick = () => choose(null);
+  byId("sample").onclick = () => loading("sample-error", () => post("v1/graphs", SAMPLE));
   form.onsubmit = (event) => {
     event.preventDefault();
-    loading(upload);
+    loading("load-error", upload);
   };
 }

@@ -4,10 +4,12 @@ import { request, token } from "./api.js";
 import { select, setUpCatalog, showCatalog } from "./catalog.js";
 import { showDevices } from "./devices.js";
 import { byId, whenChanged } from "./dom.js";
+import { forgetPicture, setUpExplore, showExplore } from "./explore.js";
 import { showGraph } from "./graphs.js";
 import { offerOperands, offerOperations, setUpJobForm } from "./job-form.js";
-import { clearOutcome, learnColumns, setUpJobs, showJobs, startJob } from "./jobs.js";
+import { clearOutcome, setUpJobs, showJobs, startJob } from "./jobs.js";
 import { setUpLoading } from "./load.js";
+import { learnColumns } from "./result.js";
 import { showTable } from "./tables.js";
 
 const POLL_MS = 2000;
@@ -46,6 +48,7 @@ function showSelected(selected, graphs, vectors) {
   const { name, kind, columns } = selected ?? {};
   noteSelection(name);
   showGraph(kind === "graph" ? selected : undefined);
+  showExplore(kind === "graph" ? selected : undefined, namesOf(vectors));
   showTable(kind === "table" ? selected : undefined);
   offerOperands({ name, kind, columns: namesOf(columns) }, namesOf(graphs), namesOf(vectors));
 }
@@ -93,10 +96,12 @@ byId("sign-out").onclick = () => {
 };
 
 setUpLoading(({ name }) => {
+  forgetPicture();
   select(name);
   refresh();
 });
 setUpCatalog(refresh);
+setUpExplore();
 setUpJobs(refresh);
 setUpJobForm(startJob);
 poll();

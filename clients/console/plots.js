@@ -1,9 +1,9 @@
-// The sparsity picture and the degree plot.
+// The sparsity picture, the degree plot and histograms.
 
-import { formatCount } from "./dom.js";
+import { formatCount, formatValue } from "./dom.js";
 
 const PLOT = { left: 40, right: 372, top: 8, bottom: 190 };
-const MAX_DEGREE_LABELS = 8;
+const MAX_LABELS = 8;
 
 const abbreviate = new Intl.NumberFormat("en-US", { notation: "compact" }).format;
 
@@ -41,33 +41,59 @@ function gridLine(count, y) {
   ];
 }
 
-function bar({ from, to, vertices }, x, y, width) {
-  const range = from === to ? from : `${formatCount(from)} to ${formatCount(to)}`;
-  const title = shape("title", {}, `Degree ${range}: ${formatCount(vertices)}`);
-  return shape("rect", { x: x + 1, y, width: width - 2, height: PLOT.bottom - y }, title);
-}
-
-// Each bin is twice as wide as the last, and the counts' axis is logarithmic too.
-export function drawDegrees(svg, bins) {
-  const decades = Math.ceil(Math.log10(Math.max(10, ...bins.map((bin) => bin.vertices))));
-  const floor = -0.3; // Below log(1), so that a single vertex has a bar.
+// Each bin has a `count`, a `label` for the axis and a `title`. The counts' axis is logarithmic.
+function drawBars(svg, bins, labels) {
+  const decades = Math.ceil(Math.log10(Math.max(10, ...bins.map((bin) => bin.count))));
+  const floor = -0.3; // Below log(1), so that a count of one has a bar.
   const heightOf = (count) =>
     PLOT.bottom - ((Math.log10(count) - floor) / (decades - floor)) * (PLOT.bottom - PLOT.top);
-  const width = (PLOT.right - PLOT.left) / Math.max(bins.length, MAX_DEGREE_LABELS);
-  const labelStep = Math.ceil(bins.length / MAX_DEGREE_LABELS);
+  const width = (PLOT.right - PLOT.left) / Math.max(bins.length, MAX_LABELS);
+  const labelStep = Math.ceil(bins.length / labels);
 
   svg.replaceChildren();
   for (let decade = 0; decade <= decades; decade++) {
     svg.append(...gridLine(10 ** decade, heightOf(10 ** decade)));
   }
-  bins.forEach((bin, index) => {
-    const x = PLOT.left + index * width;
-    if (bin.vertices > 0) {
-      svg.append(bar(bin, x, heightOf(bin.vertices), width));
+  bins.forEach(({ count, label, title }, index) => {
+    const [x, y] = [PLOT.left + index * width, heightOf(count)];
+    if (count > 0) {
+      const box = { x: x + 1, y, width: width - 2, height: PLOT.bottom - y };
+      svg.append(shape("rect", box, shape("title", {}, `${title}: ${formatCount(count)}`)));
     }
     if (index % labelStep === 0) {
-      const place = { x: x + width / 2, y: PLOT.bottom + 15, "text-anchor": "middle" };
-      svg.append(shape("text", place, abbreviate(bin.from)));
+      svg.append(shape("text", { x: x + width / 2, y: PLOT.bottom + 15, "text-anchor": "middle" }, label));
     }
   });
+}
+
+const range = (from, to, format) => (from === to ? format(from) : `${format(from)} to ${format(to)}`);
+
+// Each bin is twice as wide as the last.
+export function drawDegrees(svg, bins) {
+  const bar = ({ from, to, vertices }) => ({
+    count: vertices,
+    label: abbreviate(from),
+    title: `Degree ${range(from, to, formatCount)}`,
+  });
+  drawBars(svg, bins.map(bar), MAX_LABELS);
+}
+
+function shortNumber(number) {
+  const size = Math.abs(number);
+  if (size !== 0 && (size < 0.001 || size >= 1e15)) {
+    return number.toExponential(1);
+  }
+  return size >= 10_000 ? abbreviate(number) : formatValue(number, size >= 100 ? 4 : 2);
+}
+
+// Each bin has `from`, `to` and `count`.
+export function drawHistogram(bins) {
+  const svg = shape("svg", { class: "bars", role: "img", "aria-label": "Histogram", viewBox: "0 0 380 210" });
+  const bar = ({ from, to, count }) => ({
+    count,
+    label: shortNumber(from),
+    title: range(from, to, (number) => formatValue(number, 3)),
+  });
+  drawBars(svg, bins.map(bar), 6);
+  return svg;
 }

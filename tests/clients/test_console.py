@@ -1,12 +1,16 @@
 """The console, in Chromium, against a real daemon."""
 
 import json
+import math
 import re
 import shutil
 import subprocess
 
+import numpy
 import pytest
 import scipy.sparse
+import sparsed
+from harness import Daemon
 from playwright.sync_api import expect, sync_playwright
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -222,7 +226,10 @@ def test_a_long_job_shows_progress_and_residency_and_is_cancelled(visit, daemon,
     press(page, "Run")
     expect(page.get_by_label("Job progress")).to_be_visible()
     card = page.locator("#devices > div").filter(has=page.get_by_label("Memory used on 0: "))
-    expect(card.locator("table")).to_contain_text("meshindices")
+    expect(card.locator("summary")).to_have_text([re.compile(r"^mesh[\d.]+ KiB$")])
+    expect(card.locator("table")).to_be_hidden()
+    card.locator("summary").press("Enter")
+    expect(card.get_by_role("cell", name="indices", exact=True)).to_be_visible()
     press(page, "Cancel")
     expect(page.locator("#outcome dl")).to_contain_text("cancelled")
 
@@ -283,3 +290,178 @@ def test_the_form_has_the_contracts_fields_and_defaults(visit, daemon):
     press(page, "Run")
     expect(page.locator("#outcome th")).to_have_text(["Row", "Column", "Value", "Parent"])
     expect(page.locator("#outcome tbody tr")).to_have_text(["2202", "2312", "3303"])
+
+
+def test_a_preview_stores_nothing_and_its_pickers_choose_the_columns(visit, daemon):
+    page = visit(daemon)
+    drop(page, "pay.csv", f"when,who,whom,{MARKUP}\n2024-01-01,a,<b>,5\n2024-01-02,<b>,c,7\n")
+    expect(page.locator("#preview-error")).to_contain_text("source")
+    expect(page.locator("#preview-text")).to_contain_text(MARKUP)
+    page.select_option("#load [name=source]", "whom")
+    page.select_option("#load [name=target]", "who")
+    expect(page.locator("#preview-edges tbody tr")).to_have_text(["<b>a", "c<b>"])
+    expect(page.locator("#preview-warnings")).to_contain_text("<img src=x")
+    page.select_option("#load [name=weight]", MARKUP)
+    expect(page.locator("#preview-edges tbody tr")).to_have_text(["<b>a5", "c<b>7"])
+    assert page.request.get(f"{daemon.url}/v1/graphs").json() == {"graphs": []}
+    assert page.locator("main img, main b").count() == 0
+
+    press(page, "Load")
+    expect(page.locator("#graph-name")).to_have_text("pay")
+    entries = page.request.get(f"{daemon.url}/v1/graphs/pay/entries").json()
+    assert (entries["rows"], entries["values"]) == (["<b>", "c"], [5, 7])
+
+
+def test_a_file_that_cannot_be_read_from_its_start_is_previewed_whole(visit, daemon, tmp_path):
+    ends = numpy.arange(600_000)
+    matrix = scipy.sparse.coo_array((ends + 7, (ends, ends)))
+    scipy.sparse.save_npz(tmp_path / "long.npz", matrix, compressed=False)
+    page = visit(daemon)
+    page.set_input_files("#file", tmp_path / "long.npz")
+    expect(page.locator("#preview-edges tbody tr").first).to_have_text("007")
+    expect(page.locator("#preview-text")).to_be_hidden()
+
+
+def find(page, vertex):
+    page.fill("#find", vertex)
+    page.press("#find", "Enter")
+    expect(page.locator("#inspector h3")).to_have_text(vertex)
+
+
+def settle(page):
+    expect(page.locator("#explore-busy")).to_be_hidden()
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+
+
+def place_of(picture, vertex):
+    return picture.evaluate("(picture, id) => picture.placeOf(id)", vertex)
+
+
+def colour_of(picture, vertex):
+    """The red, green, blue and opacity that the canvas shows at a vertex's centre."""
+    script = """(picture, {x, y}) =>
+        [...picture.canvas.getContext("2d").getImageData(x, y, 1, 1).data]"""
+    return picture.evaluate(script, place_of(picture, vertex))
+
+
+def test_a_read_token_explores_by_pointer_and_by_keyboard(visit, tmp_path):
+    (tmp_path / "write").write_text("write-0123456789abcdef")
+    (tmp_path / "read").write_text("read-0123456789abcdef")
+    flags = ["--token-file", tmp_path / "write", "--read-token-file", tmp_path / "read"]
+    with Daemon(*flags, verify=False) as daemon:
+        with sparsed.Client(daemon.url, token="write-0123456789abcdef") as client:
+            (tmp_path / "g.tsv").write_text(
+                f"source\ttarget\na, b\t{MARKUP}\nc\t{MARKUP}\nc\td\nd\te\n"
+            )
+            client.load("g", tmp_path / "g.tsv")
+        page = visit(daemon)
+        page.get_by_label("Token").fill("read-0123456789abcdef")
+        press(page, "Sign in")
+        picture, caption = page.locator("#picture"), page.locator("#picture-caption")
+        find(page, "a, b")
+        expect(caption).to_have_text("2 vertices and 1 edge.")
+        settle(page)
+        picture.click(position=place_of(picture, MARKUP))
+        expect(caption).to_have_text("3 vertices and 2 edges.")
+        expect(page.locator("#inspector h3")).to_have_text(MARKUP)
+        settle(page)
+
+        page.locator("#inspector").get_by_role("button", name="c", exact=True).press("Enter")
+        expect(page.locator("#inspector h3")).to_be_focused()
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        expect(caption).to_have_text("4 vertices and 3 edges.")
+        settle(page)
+        expect(page.locator("#legend li")).not_to_have_count(0)
+        expect(page.locator("#explore-error")).to_be_hidden()
+
+        page.fill("#find", "<b>nobody</b>")
+        press(page, "Find")
+        expect(page.locator("#explore-error")).to_contain_text("<b>nobody</b>")
+        assert page.locator("main img, main b").count() == 0
+
+
+def test_long_ids_stay_exact_in_a_picture(visit, daemon):
+    ids = [str(2**53 + step) for step in range(3)]
+    daemon.create("g", edges=[[ids[0], ids[1]], [ids[1], ids[2]]])
+    page = visit(daemon)
+    find(page, ids[1])
+    expect(page.locator("#inspector li")).to_have_text([ids[0], ids[2]])
+
+
+def test_a_hub_is_expanded_a_part_at_a_time(visit, daemon):
+    daemon.create("wheel", generate={"kind": "wheel", "spokes": 1_000_001})
+    page = visit(daemon)
+    expect(page.locator("#explore-note")).to_contain_text("100,000 vertices")
+    expect(page.locator("#draw-whole")).to_be_disabled()
+    page.locator("#suggestions button").first.click()
+    expect(page.locator("#picture-caption")).to_contain_text("51 vertices")
+    expect(page.locator("#inspector")).to_contain_text("999,951 edges")
+    press(page, "Expand")
+    expect(page.locator("#picture-caption")).to_contain_text("101 vertices")
+
+
+def test_a_whole_graph_is_coloured_by_a_result_and_moves(visit, daemon):
+    triangle, pair = [["a", "b"], ["b", MARKUP], [MARKUP, "a"]], [["x", "y"]]
+    daemon.create("g", edges=triangle + pair, directed=False)
+    daemon.job(op="bfs", graph="g", source="a", store="depth")
+    page = visit(daemon)
+    picture = page.locator("#picture")
+    page.select_option("#operation", "components")
+    press(page, "Run")
+    expect(page.locator("#outcome .answer")).to_contain_text("2 components")
+    expect(page.locator("#outcome .sizes li")).to_have_text([f"{MARKUP}3", "x2"])
+    press(page, "Colour by this")
+    expect(page.locator("#picture-caption")).to_have_text("5 vertices and 4 edges.")
+    expect(page.locator("#legend li")).to_have_text([f"{MARKUP}(3)", "x(2)"])
+    settle(page)
+    assert colour_of(picture, "a") == colour_of(picture, "b") != colour_of(picture, "x")
+
+    page.select_option("#colour-by", "vector:depth")
+    expect(page.locator("#legend li")).to_have_text(["01", "no finite value"])
+    settle(page)
+    assert colour_of(picture, "a") != colour_of(picture, "b") == colour_of(picture, MARKUP)
+
+    def length():
+        return math.dist(*(place_of(picture, vertex).values() for vertex in "ax"))
+
+    before, fitted = place_of(picture, "a"), length()
+    picture.locator("canvas").press("ArrowLeft")
+    assert place_of(picture, "a")["x"] == pytest.approx(before["x"] + 60)
+    page.keyboard.press("+")
+    assert length() == pytest.approx(1.5 * fitted)
+    page.keyboard.press("0")
+    picture.drag_to(picture, source_position={"x": 5, "y": 5}, target_position={"x": 5, "y": 45})
+    assert place_of(picture, "a")["y"] == pytest.approx(before["y"] + 40)
+    assert page.locator("main img").count() == 0
+
+
+def test_paths_cycles_and_subgraphs_are_drawn_and_scores_charted(visit, daemon):
+    daemon.create("g", edges=[["a", MARKUP], [MARKUP, "c"], ["c", "a"], ["c", "d"], ["a", "c"]])
+    page = visit(daemon)
+    answer, caption = page.locator("#outcome .answer"), page.locator("#outcome figcaption")
+
+    def run(operation, **fields):
+        page.select_option("#operation", operation)
+        for name, value in fields.items():
+            page.fill(f"#job-form [name={name}]", value)
+        page.press("#job-form [name=more]", "Enter")
+
+    run("distance", source=MARKUP, target="d")
+    expect(answer.locator("strong")).to_have_text([f"{MARKUP} → c → d", "2"])
+    expect(caption).to_contain_text("3 vertices and 2 edges")
+    settle(page)
+    assert colour_of(page.locator("#outcome graph-picture"), "c")[3] == 255
+    press(page, "Explore from here")
+    expect(page.locator("#picture-caption")).to_have_text("3 vertices and 2 edges.")
+    run("distance", source="d", target="a")
+    expect(answer).to_have_text("There is no path")
+
+    run("cycles", source="a")
+    expect(page.locator(".routes label")).to_have_text(["a → c → a", f"a → {MARKUP} → c → a"])
+    expect(caption).to_contain_text("3 vertices and 4 edges")
+    assert page.locator("main img").count() == 0
+    run("subgraph", members="a, c")
+    expect(caption).to_contain_text("2 vertices and 2 edges")
+    run("degree", top="1")
+    expect(page.locator("#outcome rect title")).to_have_text(["1: 1", "2: 1", "3: 1", "4: 1"])
