@@ -1,23 +1,27 @@
-"""The main job, from the packages alone: the .deb's daemon, and the installed Python client."""
+"""The main job and a Parquet load, from the packages alone: the .deb and the Python client."""
 
 import json
 import sys
 
 import harness
 import psutil
+import pyarrow.csv
+import pyarrow.parquet
 import pytest
 from harness import BINARY, ROOT, Daemon
 
 FRIENDS = "source,target\nann,bob\nann,cat\nbob,cat\nbob,dan\ncat,dan\ndan,eve\n"
 
 PROGRAM = """
-import importlib.resources, json, sparsed
+import importlib.resources, json, sparsed, tqdm
 graph = sparsed.Client().load("friends", "friends.csv", directed=False)
+from_parquet = sparsed.Client().load("copy", "friends.parquet", directed=False)
 print(json.dumps({
     "file": sparsed.__file__,
     "typed": (importlib.resources.files("sparsed") / "py.typed").is_file(),
     "common": graph.mxm(graph, mask=graph, semiring="plus_pair", reduce="scalar").value,
     "degrees": graph.spmv(1).values.tolist(),
+    "from_parquet": from_parquet.spmv(1).to_dict(),
 }))
 """
 
@@ -35,15 +39,17 @@ def daemon(installed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(harness, "BINARY", installed / "usr/bin/sparsed")
     (tmp_path / "friends.csv").write_text(FRIENDS)
+    pyarrow.parquet.write_table(pyarrow.csv.read_csv("friends.csv"), "friends.parquet")
     with Daemon(binary=installed / "usr/bin/sparsed") as started:
         yield started
 
 
-def test_the_main_job_runs_from_the_debian_package(run, installed, daemon):
+@pytest.mark.parametrize("file", ["friends.csv", "friends.parquet"])
+def test_the_main_job_runs_from_the_debian_package(run, installed, daemon, file):
     def sparsectl(line):
         return run(installed / "usr/bin/sparsectl", *line.split(), SPARSED_URL=daemon.url)
 
-    sparsectl("load g friends.csv directed=false")
+    sparsectl(f"load g {file} directed=false")
     common = sparsectl("run mxm a=g b=g mask=g semiring=plus_pair reduce=scalar --json")
     assert json.loads(common)["result"]["value"] == 12
     assert json.loads(sparsectl("run spmv g x=1 --json"))["result"]["values"] == [2, 3, 3, 3, 1]
@@ -85,4 +91,5 @@ def test_the_main_job_runs_through_the_installed_client(run, daemon, tmp_path, o
 
     answer = json.loads(run(python, "-c", PROGRAM, SPARSED_URL=daemon.url))
     assert answer.pop("file").startswith(str(tmp_path / "venv"))
+    assert answer.pop("from_parquet") == {"ann": 2, "bob": 3, "cat": 3, "dan": 3, "eve": 1}
     assert answer == {"typed": True, "common": 12, "degrees": [2, 3, 3, 3, 1]}

@@ -6,6 +6,7 @@ graph.spmv(1, top=5).to_dict()
 """
 
 from sparsed import fn
+from sparsed._tasks import run_async
 from sparsed.algebra import Monoid, Record, Semiring
 from sparsed.client import Client
 from sparsed.errors import (
@@ -23,6 +24,7 @@ from sparsed.errors import (
 from sparsed.expression import Expression, trace
 from sparsed.graph import Graph, Transpose
 from sparsed.job import Job
+from sparsed.preview import Preview
 from sparsed.program import Program
 from sparsed.result import Entries, Result
 from sparsed.table import Table
@@ -46,6 +48,7 @@ __all__ = [
     "Monoid",
     "NoRoomError",
     "NotFoundError",
+    "Preview",
     "Program",
     "Record",
     "Result",
@@ -55,5 +58,6 @@ __all__ = [
     "UnavailableError",
     "Vector",
     "fn",
+    "run_async",
     "trace",
 ]

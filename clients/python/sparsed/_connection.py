@@ -1,22 +1,32 @@
 """The API of one daemon: requests in, JSON or bytes out, and refusals as exceptions."""
 
 import json
+import math
 import os
+import random
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
 
 from sparsed._encoding import to_json, to_query
+from sparsed._progress import Progress, showing
+from sparsed._tasks import pause
 from sparsed._transport import Body, Reply, Transport
 from sparsed.errors import UnavailableError, error_for
 
 Document = dict[str, Any]
 
 _BLOCK_BYTES = 1 << 20
+# A queue of quick jobs has room again long before the second that Retry-After asks for.
+_FIRST_PAUSE_SECONDS = 0.01
+_LONGEST_PAUSE_SECONDS = 1.0
+_JITTER = random.SystemRandom()  # Leaves the caller's seeded numbers as they are.
 
 
 def route(collection: str, name: str) -> str:
@@ -28,11 +38,20 @@ def json_body(document: Mapping[str, Any]) -> Body:
 
 
 class Connection:
-    def __init__(self, url: str, token: str | None, certificates: str | None) -> None:
+    def __init__(
+        self,
+        url: str,
+        token: str | None,
+        certificates: str | None,
+        shows_progress: bool = False,
+        busy_timeout: float = 0,
+    ) -> None:
         self.url = url if "://" in url else f"http://{url}"
         self.lacks_arrow = False  # Set once the daemon has said so.
-        self._settings = self.url, token, certificates
-        self._transport = Transport(*self._settings)
+        self.shows_progress = shows_progress
+        self._busy_timeout = busy_timeout
+        self._settings = self.url, token, certificates, shows_progress, busy_timeout
+        self._transport = Transport(self.url, token, certificates)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Handles go to and from worker processes, each of which connects for itself."""
@@ -49,9 +68,10 @@ class Connection:
         *,
         body: Mapping[str, Any] | None = None,
         upload: Body | None = None,
+        patience: float | None = None,
     ) -> Document:
         content = upload if body is None else json_body(body)
-        with self.exchange(method, path, query, content) as reply:
+        with self.exchange(method, path, query, content, patience) as reply:
             text = reply.read()
         try:
             document: Document = json.loads(text or "{}")
@@ -60,14 +80,29 @@ class Connection:
             raise UnavailableError(detail, "unreachable") from None
         return document
 
+    def load(
+        self, name: str, method: str, path: str, query: Mapping[str, Any] | None, body: Body
+    ) -> Document:
+        """As call(), with a progress bar."""
+        is_file = body.media_type != "application/json"
+        progress = Progress(f"loading {name}", body.length if is_file else None, is_bytes=is_file)
+
+        def count(sent: int) -> None:
+            progress.done = sent
+
+        with showing(progress, self.shows_progress):
+            return self.call(method, path, query, upload=replace(body, on_sent=count))
+
     @contextmanager
-    def export(self, path: str, parameters: Mapping[str, Any]) -> Iterator[Reply]:
+    def export(
+        self, path: str, parameters: Mapping[str, Any], patience: float | None = None
+    ) -> Iterator[Reply]:
         """A URL can hold neither thousands of `vertices` nor one with a comma."""
         parameters = to_json(parameters)
         if isinstance(parameters.get("vertices"), list):
-            exchange = self.exchange("POST", path, None, json_body(parameters))
+            exchange = self.exchange("POST", path, None, json_body(parameters), patience)
         else:
-            exchange = self.exchange("GET", path, parameters, None)
+            exchange = self.exchange("GET", path, parameters, None, patience)
         with exchange as reply:
             yield reply
 
@@ -86,14 +121,37 @@ class Connection:
 
     @contextmanager
     def exchange(
-        self, method: str, path: str, query: Mapping[str, Any] | None, body: Body | None
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, Any] | None,
+        body: Body | None,
+        patience: float | None = None,
     ) -> Iterator[Reply]:
-        with self._transport.exchange(method, path + to_query(query or {}), body) as reply:
-            if 200 <= reply.status < 300:
-                yield reply
-                return
-            problem = self._problem_in(reply)
-        raise error_for(problem)
+        """While the daemon's queue is full it asks again, for `patience` seconds at most."""
+        target = path + to_query(query or {})
+        # The daemon drops the work of a client that leaves. A submitted job is cancelled by its id.
+        may_hang_up = body is not None and "wait" not in (query or {})
+        can_repeat = body is None or isinstance(body.blocks, Sequence)
+        started, delay = time.monotonic(), _FIRST_PAUSE_SECONDS
+        with ExitStack() as bar:
+            while True:
+                with self._transport.exchange(method, target, body, may_hang_up) as reply:
+                    if 200 <= reply.status < 300:
+                        bar.close()
+                        yield reply
+                        return
+                    problem = self._problem_in(reply)
+                if problem.get("code") != "queue_full" or not can_repeat:
+                    raise error_for(problem)
+                left = min(self._busy_timeout, math.inf if patience is None else patience)
+                left -= time.monotonic() - started
+                if left <= 0:
+                    raise error_for(problem)
+                if delay == _FIRST_PAUSE_SECONDS:
+                    bar.enter_context(showing(Progress("the daemon is busy"), self.shows_progress))
+                pause(min(delay * _JITTER.uniform(0.5, 1), left))
+                delay = min(2 * delay, _LONGEST_PAUSE_SECONDS)
 
     def _problem_in(self, reply: Reply) -> Document:
         """A proxy in front of the daemon answers in its own words."""

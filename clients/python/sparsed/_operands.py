@@ -47,7 +47,9 @@ def to_vector(value: Any) -> Any:
     if is_instance(value, "pandas", "Series"):
         return {"ids": value.index.to_numpy(), "values": value.to_numpy()}
     if "id" not in value.columns:
-        raise TypeError("only a vector's result is an operand: `store` a matrix, and give its name")
+        raise TypeError(
+            "only a vector's result is an operand: `store` a matrix, and give `result.stored`"
+        )
     return {"ids": value.ids, "values": value.values}
 
 
@@ -75,6 +77,15 @@ def _with_ids(records: NDArray[Any], ids: Any) -> NDArray[Any]:
     return as_structured({"id": np.asarray(ids), **fields_of(records)})
 
 
+def _numbered(labels: Document) -> Document:
+    """Labels that are texts, as a graph of text ids gives, become numbers from 1."""
+    values = labels["values"]
+    if len(values) == 0 or not all(isinstance(value, str) for value in values):
+        return labels
+    numbers: dict[str, int] = {}
+    return labels | {"values": np.array([numbers.setdefault(v, len(numbers) + 1) for v in values])}
+
+
 class _Parts:
     def __init__(self) -> None:
         self.arrays: dict[str, NDArray[Any]] = {}
@@ -86,6 +97,9 @@ class _Parts:
         if name in ("rows", "cols") and hasattr(value, "__array__") and not has_ids(value):
             ids = np.asarray(value)
             return self._numbers(name, ids) if is_integer_array(ids) else ids
+        is_result = is_instance(value, "sparsed.result", "Entries")
+        if (name == "labels" and has_ids(value)) or (name in ("mask", "members") and is_result):
+            value = _numbered(to_vector(value))
         value = to_vector(value)
         if not isinstance(value, Mapping):
             return self._numbers(name, value)
@@ -120,6 +134,8 @@ def _spelled(fields: Mapping[str, Any], parts: _Parts, args: Document) -> Docume
     for name, value in fields.items():
         if name in OPERAND_FIELDS:
             spelled[name] = parts.operand(name, value)
+        elif name in ("where", "weight", "value") and fields.get("table") and callable(value):
+            raise TypeError(f'`{name}` is text that names the columns, such as "amount > 100"')
         elif name == "steps" and isinstance(value, list | tuple):
             spelled[name] = [
                 _spelled(step, parts, args) if isinstance(step, Mapping) else step for step in value

@@ -5,13 +5,17 @@ import csv
 import os
 import stat
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from numbers import Integral
 from typing import IO, Any
 
-from sparsed._arrow import write_rows
+import numpy as np
+
+from sparsed._arrays import as_numbers, is_dense_matrix, npy_blocks
+from sparsed._arrow import with_arrow_if_possible, write_rows
+from sparsed._connection import Connection, Document
 from sparsed._encoding import is_instance, is_sparse
 from sparsed._frames import Options, write_frame
 from sparsed._transport import Body
@@ -70,6 +74,8 @@ def body_of_rows(source: Any, columns: Any = None) -> Iterator[Body]:
     if is_frame and isinstance(columns, list | tuple):
         wanted = {str(name) for name in columns}
         source = source[[name for name in source.columns if str(name) in wanted] or source.columns]
+    if any(is_instance(source, library, "Series") for library in ("pandas", "polars")):
+        raise TypeError("a Series is one column: make it a frame with to_frame() or reset_index()")
     if is_instance(source, "pandas", "DataFrame") or is_columnar(source):
         with tempfile.TemporaryFile() as file:
             write_rows(source, file)
@@ -84,6 +90,27 @@ def body_of_rows(source: Any, columns: Any = None) -> Iterator[Body]:
             f"cannot take rows from a {type(source).__name__}: give a path, bytes, a file, a pandas"
             " or Polars frame, or an Arrow table"
         )
+
+
+def send_edges(
+    connection: Connection, source: Any, options: Options, send: Callable[[Body, Options], Document]
+) -> Document:
+    """Gives `send` a file, a frame, an array or a SciPy matrix as a body, with its options."""
+    is_pandas = is_instance(source, "pandas", "DataFrame")
+    if not is_pandas and (is_columnar(source) or is_file(source)):
+        with body_of_rows(source) as body:
+            return send(body, options)
+    if isinstance(source, np.ndarray) and source.dtype.names:
+        return send(Body.of(*npy_blocks(np.ascontiguousarray(source))), options)
+    if is_dense_matrix(source):
+        return send(Body.of(*npy_blocks(as_numbers(source))), options)
+
+    def write_and_send(may_use_arrow: bool) -> Document:
+        with tempfile.TemporaryFile() as file:
+            query = write_table(source, file, options, may_use_arrow)
+            return send(body_of_file(file), query)
+
+    return with_arrow_if_possible(connection, len(source) if is_pandas else 0, write_and_send)
 
 
 def write_table(source: Any, file: IO[bytes], options: Options, may_use_arrow: bool) -> Options:

@@ -6,8 +6,8 @@ import re
 import ssl
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, IncompleteRead
@@ -15,6 +15,7 @@ from multiprocessing.connection import wait as wait_until_readable
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from sparsed._proxy import proxy_for
+from sparsed._tasks import hanging_up_if_cancelled
 from sparsed.errors import UnavailableError
 
 Block = bytes | memoryview
@@ -28,6 +29,7 @@ _ASK_FIRST_BYTES = 64 << 20
 _ASK_SECONDS = 1
 # Copying this much costs less than waking the daemon once more.
 _JOINED_BYTES = 256 << 10
+_COUNTED_BYTES = 8 << 20
 _REFUSAL = re.compile(rb"HTTP/\S+ [2-5]")
 
 
@@ -36,6 +38,7 @@ class Body:
     blocks: Iterable[Block]
     length: int | None = None
     media_type: str = "application/octet-stream"
+    on_sent: Callable[[int], object] | None = None  # Gets the number of bytes so far.
 
     @classmethod
     def of(cls, *blocks: Block, media_type: str = media_type) -> "Body":
@@ -99,7 +102,8 @@ class Transport:
             raise ValueError(f"{url!r} is not an http:// or https:// address")
         self._address = daemon.hostname, daemon.port or (443 if daemon.scheme == "https" else 80)
         self._prefix = daemon.path.rstrip("/")
-        self._failures = _Failures(url)
+        without_password = daemon._replace(netloc=daemon.netloc.rpartition("@")[2]).geturl()
+        self._failures = _Failures(without_password)  # Its messages get saved in notebooks.
         self._headers = _credentials("Authorization", daemon)
         if token:
             self._headers["Authorization"] = f"Bearer {token.strip()}"
@@ -119,15 +123,18 @@ class Transport:
                 self._idle.pop()[0].close()
 
     @contextmanager
-    def exchange(self, method: str, target: str, body: Body | None) -> Iterator[Reply]:
+    def exchange(
+        self, method: str, target: str, body: Body | None, may_hang_up: bool = False
+    ) -> Iterator[Reply]:
         """The connection is kept if the reply is read to its end."""
         connection = self._take_idle() or self._connect()
         response, is_kept = None, False
         try:
-            if body is None or (body.length is not None and body.length < _ASK_FIRST_BYTES):
-                response = self._send_at_once(connection, method, target, body)
-            else:
-                response = self._send_if_wanted(connection, method, target, body)
+            with hanging_up_if_cancelled(connection.sock) if may_hang_up else nullcontext():
+                if body is None or (body.length is not None and body.length < _ASK_FIRST_BYTES):
+                    response = self._send_at_once(connection, method, target, body)
+                else:
+                    response = self._send_if_wanted(connection, method, target, body)
             yield Reply(response, self._failures)
             is_kept = response.isclosed() and connection.sock is not None
         finally:
@@ -247,13 +254,21 @@ def _chunks(blocks: Iterable[Block]) -> Iterator[bytes]:
     yield b"0\r\n\r\n"
 
 
+def _pieces(blocks: Iterable[Block]) -> Iterator[memoryview]:
+    for block in blocks:
+        for start in range(0, len(block), _COUNTED_BYTES):
+            yield memoryview(block)[start : start + _COUNTED_BYTES]
+
+
 def _send_body(connection: HTTPConnection, body: Body) -> int:
     """Returns how many bytes were offered."""
     offered = 0
-    for block in _chunks(body.blocks) if body.length is None else body.blocks:
+    for block in _pieces(_chunks(body.blocks) if body.length is None else body.blocks):
         offered += len(block)
         try:
             connection.sock.sendall(block)
         except OSError:  # A server that stops reading may have said why, so its reply is read.
             break
+        if body.on_sent:
+            body.on_sent(offered)
     return offered

@@ -5,20 +5,23 @@ import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, Literal, overload
 
 import numpy as np
 
-from sparsed import _arrow, _sources
-from sparsed._arrays import as_numbers, is_dense_matrix, npy_blocks
-from sparsed._connection import Connection, Document, route
+from sparsed import _sources
+from sparsed._arrays import is_dense_matrix
+from sparsed._connection import Connection, Document, json_body, route
 from sparsed._encoding import is_instance, to_json
 from sparsed._operands import job_body, vector_body
 from sparsed._operations import TableOperations
+from sparsed._tasks import pause
 from sparsed._transport import Body
 from sparsed.errors import warn_of_load
 from sparsed.graph import Graph
 from sparsed.job import Job
+from sparsed.preview import Preview
 from sparsed.program import Program
 from sparsed.result import SELECTION_FIELDS, Result
 from sparsed.table import Table
@@ -40,7 +43,9 @@ class Client(TableOperations[Result]):
     """Talks to one daemon, from any number of threads and forked processes.
 
     The arguments default to SPARSED_URL, SPARSED_TOKEN and SPARSED_CACERT, as for sparsectl.
-    `cacert` is a file of certificates to trust for https.
+    `cacert` is a file of certificates to trust for https. `progress=False`, or SPARSED_PROGRESS=0,
+    turns off the bars that long work shows on a terminal. A request waits up to `busy_timeout`
+    seconds for room in the daemon's queue.
     """
 
     def __init__(
@@ -48,11 +53,16 @@ class Client(TableOperations[Result]):
         url: str | None = None,
         token: str | None = None,
         cacert: str | os.PathLike[str] | None = None,
+        *,
+        progress: bool | None = None,
+        busy_timeout: float = 3600,
     ) -> None:
         self._connection = Connection(
             url or os.environ.get("SPARSED_URL") or DEFAULT_URL,
             token or os.environ.get("SPARSED_TOKEN"),
             os.fspath(cacert or os.environ.get("SPARSED_CACERT", "")) or None,
+            os.environ.get("SPARSED_PROGRESS") != "0" if progress is None else progress,
+            busy_timeout,
         )
         self.url = self._connection.url
 
@@ -68,47 +78,55 @@ class Client(TableOperations[Result]):
     def close(self) -> None:
         self._connection.close()
 
-    def load(self, name: str, source: Any, /, **options: Any) -> Graph:
+    @overload
+    def load(
+        self, name: str, source: Any, /, *, preview: Literal[True], **options: Any
+    ) -> Preview: ...
+
+    @overload
+    def load(
+        self, name: str, source: Any, /, *, preview: Literal[False] = False, **options: Any
+    ) -> Graph: ...
+
+    def load(self, name: str, source: Any, /, *, preview: bool = False, **options: Any) -> Any:
         """Uploads a graph. The options are the HTTP API's, such as `directed` and `replace`.
 
         `source` is a path, a file's bytes, a binary file, a SciPy matrix (whose vertices are its
         indices), a frame or NumPy records with a row an edge, or a NetworkX graph. An array of two
         dimensions is a full matrix, whose rows match by position or take `ids_from`'s ids.
+        With `preview=True` nothing is loaded, and a Preview says how the source reads.
         """
-        is_pandas = is_instance(source, "pandas", "DataFrame")
-        if not is_pandas and (_sources.is_columnar(source) or _sources.is_file(source)):
-            with _sources.body_of_rows(source) as body:
-                return self._upload(name, body, options)
-        if isinstance(source, np.ndarray) and source.dtype.names:
-            return self._upload(name, Body.of(*npy_blocks(np.ascontiguousarray(source))), options)
-        if is_dense_matrix(source):
-            return self._upload(name, Body.of(*npy_blocks(as_numbers(source))), options)
+        options["preview"] = preview or None
         if is_instance(source, "networkx", "Graph"):
-            return self._load_networkx(name, source, options)
-
-        def upload(may_use_arrow: bool) -> Document:
-            with tempfile.TemporaryFile() as file:
-                query = _sources.write_table(source, file, options, may_use_arrow)
-                body = _sources.body_of_file(file)
-                return self._connection.call("PUT", route("graphs", name), query, upload=body)
-
-        return self._load_by(upload, len(source) if is_pandas else 0)
+            reply = self._load_networkx(name, source, options)
+        else:
+            reply = _sources.send_edges(self._connection, source, options, partial(self._put, name))
+        return Preview(reply) if preview else self._announce(reply)
 
     def from_edges(self, name: str, edges: Iterable[Sequence[Any]], **options: Any) -> Graph:
         """Makes a small graph of (u, v) or (u, v, weight). `vertices` adds those with no edge."""
-        request = to_json({"name": name, "edges": edges, **options})
-        if _sources.has_only_text_ids(request):
-            request.setdefault("id_type", "text")
-        return self._create(request)
+        return self._announce(self._create_of_edges(name, edges, options))
 
-    def import_file(self, name: str, path: str, **options: Any) -> Graph:
+    @overload
+    def import_file(
+        self, name: str, path: str, *, preview: Literal[True], **options: Any
+    ) -> Preview: ...
+
+    @overload
+    def import_file(
+        self, name: str, path: str, *, preview: Literal[False] = False, **options: Any
+    ) -> Graph: ...
+
+    def import_file(self, name: str, path: str, *, preview: bool = False, **options: Any) -> Any:
         """Loads a file that lies in the daemon's --import-dir."""
-        return self._create({"name": name, "path": path, **options})
+        reply = self._create({"name": name, "path": path, "preview": preview or None, **options})
+        return Preview(reply) if preview else self._announce(reply)
 
     def generate(self, name: str, kind: str, **fields: Any) -> Graph:
         """Makes a `wheel`, `grid2d`, `grid3d`, `kronecker` or `uniform` graph."""
         outer = {key: fields.pop(key, None) for key in ("replace", "device", "storage", "offsets")}
-        return self._create({"name": name, "generate": {"kind": kind, **fields}, **outer})
+        request = {"name": name, "generate": {"kind": kind, **fields}, **outer}
+        return self._announce(self._create(request))
 
     def graph(self, name: str) -> Graph:
         return self._handle(self._connection.call("GET", route("graphs", name)))
@@ -120,12 +138,16 @@ class Client(TableOperations[Result]):
         """Stores a dict or a Series by its ids, or an array in the id order of `ids_from`."""
         body, implied = vector_body(values, options.get("type") == "declared")
         path = route("vectors", name)
-        description = self._connection.call("PUT", path, implied | options, upload=body)
+        description = self._connection.load(name, "PUT", path, implied | options, body)
         return Vector(self._connection, description)
 
     def vector(self, name: str) -> Vector:
         description = self._connection.call("GET", route("vectors", name), {"limit": 0})
         return Vector(self._connection, description)
+
+    def vectors(self) -> list[Vector]:
+        listed = self._connection.call("GET", "/v1/vectors")["vectors"]
+        return [Vector(self._connection, description) for description in listed]
 
     def load_table(self, name: str, source: Any, /, **options: Any) -> Table:
         """Uploads a table. The options are the HTTP API's, such as `types` and `replace`.
@@ -134,14 +156,14 @@ class Client(TableOperations[Result]):
         a pandas or Polars frame or an Arrow table, whose columns keep their types.
         """
         with _sources.body_of_rows(source, options.get("columns")) as body:
-            description = self._connection.call("PUT", route("tables", name), options, upload=body)
+            description = self._connection.load(name, "PUT", route("tables", name), options, body)
         warn_of_load(description, stacklevel=2)
         return Table(self, self._connection, description)
 
     def import_table(self, name: str, path: str, **options: Any) -> Table:
         """Loads a file, or a folder of parts, that lies in the daemon's --import-dir."""
         request = {"name": name, "path": path, **options}
-        description = self._connection.call("POST", "/v1/tables", body=request)
+        description = self._connection.load(name, "POST", "/v1/tables", None, json_body(request))
         warn_of_load(description, stacklevel=2)
         return Table(self, self._connection, description)
 
@@ -153,26 +175,29 @@ class Client(TableOperations[Result]):
         return [Table(self, self._connection, description) for description in listed]
 
     def submit(self, op: str, **fields: Any) -> Job:
-        """Starts any job, and returns at once."""
+        """Starts any job, and returns as soon as the daemon's queue has taken it."""
+        pause()  # A cancelled task starts no further job.
         request = to_json({name: fields.get(name) for name in (*SELECTION_FIELDS, "keep")})
         if "vertices" not in request:
             request.pop("missing", None)  # It was for the job's own ids, and selects nothing.
         # The entries are fetched apart, in binary, so the result is kept until then.
         body = job_body({"op": op, **fields, **request, "limit": 0, "keep": None})
-        record = self._connection.call("POST", "/v1/jobs", {"wait": 0}, upload=body)
+        record = self._connection.call(
+            "POST", "/v1/jobs", {"wait": 0}, upload=body, patience=fields.get("timeout")
+        )
         has_array = op == "mxm" and any(is_dense_matrix(fields.get(side)) for side in "ab")
         is_dense = has_array and fields.get("mask") is None and fields.get("keep_per_row") is None
         is_dense |= op == "random_walks"
         if fields.get("keep_per_row") is not None and not request.keys() & {"top", "top_per_row"}:
             request.pop("order", None)  # It chose what to keep, and asks for no ranking.
-        return Job(self._connection, record, request, is_dense=is_dense)
+        return Job(self, self._connection, record, request, is_dense=is_dense)
 
     def run(
         self, op: str, *, on_progress: Callable[[float], object] | None = None, **fields: Any
     ) -> Result:
         """Runs any job to its end. Ctrl-C cancels it."""
         if _computes_few_rows(op, fields):
-            return Result.in_one_request(self._connection, {"op": op, **fields})
+            return Result.in_one_request(self, self._connection, {"op": op, **fields})
         return self.submit(op, **fields).wait(on_progress=on_progress)
 
     def program(self) -> Program:
@@ -185,11 +210,11 @@ class Client(TableOperations[Result]):
 
     def job(self, job_id: str) -> Job:
         record = self._connection.call("GET", route("jobs", job_id), {"wait": 0})
-        return Job(self._connection, record, {})
+        return Job(self, self._connection, record, {})
 
     def jobs(self) -> list[Job]:
         records = self._connection.call("GET", "/v1/jobs")["jobs"]
-        return [Job(self._connection, record, {}) for record in records]
+        return [Job(self, self._connection, record, {}) for record in records]
 
     def devices(self) -> Document:
         """The host and each device, with its budget and what is resident on it."""
@@ -198,24 +223,29 @@ class Client(TableOperations[Result]):
     def _handle(self, description: Document) -> Graph:
         return Graph(self, self._connection, description)
 
-    def _create(self, request: Document) -> Graph:
-        return self._announce(self._connection.call("POST", "/v1/graphs", body=request))
+    def _create(self, request: Document) -> Document:
+        body = json_body(request)
+        return self._connection.load(request["name"], "POST", "/v1/graphs", None, body)
+
+    def _create_of_edges(
+        self, name: str, edges: Iterable[Sequence[Any]], options: Document
+    ) -> Document:
+        request = to_json({"name": name, "edges": edges, **options})
+        if _sources.has_only_text_ids(request):
+            request.setdefault("id_type", "text")
+        return self._create(request)
 
     def _announce(self, description: Document) -> Graph:
-        warn_of_load(description, stacklevel=4)
+        warn_of_load(description, stacklevel=3)
         return self._handle(description)
 
     def _run(self, op: str, **fields: Any) -> Result:
         return self.run(op, **fields)
 
-    def _upload(self, name: str, file: Body, options: Document) -> Graph:
-        path = route("graphs", name)
-        return self._announce(self._connection.call("PUT", path, options, upload=file))
+    def _put(self, name: str, file: Body, options: Document) -> Document:
+        return self._connection.load(name, "PUT", route("graphs", name), options, file)
 
-    def _load_by(self, upload: Callable[[bool], Document], rows: int) -> Graph:
-        return self._announce(_arrow.with_arrow_if_possible(self._connection, rows, upload))
-
-    def _load_networkx(self, name: str, graph: Any, options: Document) -> Graph:
+    def _load_networkx(self, name: str, graph: Any, options: Document) -> Document:
         from sparsed.networkx.faithful import has_own_adjacency
 
         if has_own_adjacency(graph):
@@ -234,11 +264,11 @@ class Client(TableOperations[Result]):
         if is_complex or graph.number_of_edges() == 0:  # CSV can hold neither.
             ids = {node: node if id_type == "integer" else str(node) for node in graph}
             listed = [(ids[u], ids[v], value) for u, v, value in edges]
-            return self.from_edges(name, listed, vertices=ids.values(), **options)
+            return self._create_of_edges(name, listed, {"vertices": ids.values(), **options})
         isolated = [node for node, degree in graph.degree() if degree == 0]
         with self._holding_vertices(isolated, id_type) as holder, tempfile.TemporaryFile() as file:
             options = _sources.write_edges(edges, file, weighted) | {"ids_from": holder} | options
-            return self._upload(name, _sources.body_of_file(file), options)
+            return self._put(name, _sources.body_of_file(file), options)
 
     @contextmanager
     def _holding_vertices(self, vertices: list[Any], id_type: str) -> Iterator[Graph | None]:
@@ -249,7 +279,8 @@ class Client(TableOperations[Result]):
         with tempfile.TemporaryFile() as file:
             options = _sources.write_edges(((v, v) for v in vertices), file, weighted=False)
             body = _sources.body_of_file(file)
-            holder = self._upload(f"tmp-{uuid.uuid4().hex}", body, options | {"id_type": id_type})
+            name = f"tmp-{uuid.uuid4().hex}"
+            holder = self._handle(self._put(name, body, options | {"id_type": id_type}))
         try:
             yield holder
         finally:

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sparsed._arrays import DTYPES, NpyReply, as_numbers, npy_blocks
 from sparsed._connection import Connection, Document, route
-from sparsed._encoding import Named
+from sparsed._encoding import Named, is_instance
+from sparsed._html import card
 from sparsed._operations import Id
 from sparsed._operators import select_before_transpose
-from sparsed._sources import body_of_rows
+from sparsed._sources import is_file, send_edges
 from sparsed._transport import Body
-from sparsed.errors import warn_of_load
+from sparsed.errors import Error, warn_of_load
+from sparsed.preview import Preview
 from sparsed.products import Products
 from sparsed.result import Entries, Result
 
@@ -40,6 +43,19 @@ class Graph(Named, Products):
         kind = "directed" if self.description["directed"] else "undirected"
         rows, cols = self.shape
         return f"<Graph {self.name}: {rows} x {cols}, {self.description['edges']} {kind} edges>"
+
+    def _repr_html_(self) -> str:
+        now = self.description
+        with suppress(Error):
+            now = self._connection.call("GET", self._path, patience=0)
+        is_square = now["rows"] == now["cols"] and not now["load"].get("bipartite")
+        sides = (
+            {"vertices": now["rows"]} if is_square else {"rows": now["rows"], "cols": now["cols"]}
+        )
+        facts = {
+            name: now[name] for name in ("edges", "directed", "type", "id_type", "bytes", "version")
+        }
+        return card(f"Graph {self.name}", sides | facts, self.entries()._head)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -83,11 +99,36 @@ class Graph(Named, Products):
         self.description = self._connection.call("PATCH", self._path, body=change)
         return self
 
-    def add_edges(self, source: Any, /, **options: Any) -> Graph:
-        """Adds the edges of a file or a frame, as one new version. The options are the API's."""
-        with body_of_rows(source) as body:
-            path = f"{self._path}/edges"
-            self.description = self._connection.call("POST", path, options, upload=body)
+    @overload
+    def add_edges(self, source: Any, /, *, preview: Literal[True], **options: Any) -> Preview: ...
+
+    @overload
+    def add_edges(
+        self, source: Any, /, *, preview: Literal[False] = False, **options: Any
+    ) -> Graph: ...
+
+    def add_edges(self, source: Any, /, *, preview: bool = False, **options: Any) -> Any:
+        """Adds edges as one new version. `source` and the options are as for Client.load.
+
+        A list of (u, v) or (u, v, weight) is a patch. With `preview=True` nothing changes.
+        """
+        is_listed = isinstance(source, list | tuple | Set | Iterator) and not is_file(source)
+        if is_listed and preview:
+            raise TypeError("a list of edges has no preview: only a file or a frame has")
+        if is_listed:
+            return self.patch(add=source, **options)
+        if is_instance(source, "networkx", "Graph"):
+            raise TypeError('give a NetworkX graph\'s edges, as list(G.edges(data="weight"))')
+
+        def send(body: Body, query: Document) -> Document:
+            # The graph has its type, whatever a frame's dtype implies.
+            query = query | {"type": options.get("type"), "preview": preview or None}
+            return self._connection.load(self.name, "POST", f"{self._path}/edges", query, body)
+
+        reply = send_edges(self._connection, source, options, send)
+        if preview:
+            return Preview(reply)
+        self.description = reply
         warn_of_load(self.description, stacklevel=2)
         return self
 
@@ -116,7 +157,8 @@ class Graph(Named, Products):
 
     def _multiply(self, x: ArrayLike, options: Document) -> NDArray[Any]:
         body = Body.of(*npy_blocks(as_numbers(x)))
-        with self._connection.exchange("POST", f"{self._path}/multiply", options, body) as reply:
+        path, timeout = f"{self._path}/multiply", options.get("timeout")
+        with self._connection.exchange("POST", path, options, body, timeout) as reply:
             return NpyReply(reply).read()
 
 

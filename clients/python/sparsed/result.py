@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from sparsed import _arrow
 from sparsed._arrays import Columns, NpyReply, as_structured, read_columns
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import to_json
+from sparsed._html import SHOWN_COLUMNS, SHOWN_ROWS, Head, card
 from sparsed._operands import job_body
 from sparsed._operations import EXTRA_COLUMNS
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import pandas
     import polars
     import scipy.sparse
+
+    from sparsed.client import Client
 
 _LISTING_FIELDS = ("ids", "rows", "cols", "values", *EXTRA_COLUMNS, "truncated")
 SELECTION_FIELDS = ("top", "top_per_row", "order", "vertices", "missing", "offset", "limit")
@@ -42,20 +44,32 @@ class Entries:
         self._connection = connection
         self._path = path
         self._selection = to_json(selection)
+        # Before Python 3.12, cached_property would let only one thread fetch at a time.
+        self._columns: Columns | None = None
+        self._values: NDArray[Any] | None = None
 
-    @cached_property
+    def __repr__(self) -> str:
+        return f"<Entries of {self._path}>"
+
+    def _repr_html_(self) -> str:
+        return card("Entries", {}, self._head)
+
+    @property
     def columns(self) -> Columns:
         """Arrays named `id` and `value`, or `row`, `col` and `value`, and any that a job adds."""
-        rows = self._rows_for_arrow()
-        return _arrow.with_arrow_if_possible(self._connection, rows, self._fetch_columns)
+        if self._columns is None:
+            rows = self._rows_for_arrow()
+            self._columns = _arrow.with_arrow_if_possible(
+                self._connection, rows, self._fetch_columns
+            )
+        return self._columns
 
-    @cached_property
+    @property
     def values(self) -> NDArray[Any]:
         """Records are a structured array, and each of their fields is also among `columns`."""
-        if not self._holds_records():
-            return self.columns["value"]
-        ids = ("row", "col") if next(iter(self.columns)) == "row" else ("id",)
-        return as_structured({name: self.columns[name] for name in self.columns if name not in ids})
+        if self._values is None:
+            self._values = self._as_records() if self._holds_records() else self.columns["value"]
+        return self._values
 
     @property
     def ids(self) -> NDArray[Any]:
@@ -130,6 +144,15 @@ class Entries:
         """Writes the format that the suffix names. If the download fails, the path is untouched."""
         self._connection.save(self._path, self._selection | options, path)
 
+    def _head(self) -> Head:
+        """Fetches only the rows that are shown, unless all of them are here already."""
+        if self._columns is not None:
+            return Head.of(self.columns)
+        limit = min(self._selection.get("limit", SHOWN_ROWS + 1), SHOWN_ROWS + 1)
+        query = self._selection | {"format": "npz", "records": True, "limit": limit}
+        with self._connection.export(self._path, query, patience=0) as reply:
+            return Head.of(read_columns(io.BytesIO(reply.read())))
+
     def _rows_for_arrow(self) -> int:
         """The number of entries, if it is known and Arrow gives them as NumPy does; or else 0."""
         return 0
@@ -139,6 +162,10 @@ class Entries:
             return read_columns(self._download(format="npz", records=True))
         with self._connection.export(self._path, self._selection | {"format": "arrows"}) as reply:
             return _arrow.read_stream(reply)
+
+    def _as_records(self) -> NDArray[Any]:
+        ids = ("row", "col") if next(iter(self.columns)) == "row" else ("id",)
+        return as_structured({name: self.columns[name] for name in self.columns if name not in ids})
 
     def _holds_records(self) -> bool:
         """A record may have a field named `value`, so only the type tells if there are others."""
@@ -172,6 +199,7 @@ class Result(Entries):
 
     def __init__(
         self,
+        client: Client,
         connection: Connection,
         job: Document,
         request: Document,
@@ -183,6 +211,10 @@ class Result(Entries):
         self.placement: Document = job["placement"]
         self.timing_ms: dict[str, float] = job["timing_ms"]
         self._fields: Document = job["result"]
+        self._client = client
+        self._op: str = job["op"]
+        self._stored: Document | None = job.get("stored")
+        self._warnings: list[str] = job.get("warnings", [])
         selection = {name: request[name] for name in SELECTION_FIELDS if name in request}
         path = f"{route('jobs', self.job_id)}/result"
         super().__init__(connection, path, selection)
@@ -190,9 +222,9 @@ class Result(Entries):
         self._csr: bytes | None = None
 
         if columns is not None:
-            self.columns = columns
+            self._columns = columns
         elif "values" not in self._fields:
-            self.columns = {"value": np.array([self.value])}
+            self._columns = {"value": np.array([self.value])}
         elif is_dense and not selection and "stored" not in job:
             self._dense = self.to_numpy()
         elif "vertices" in request or "stored" not in job:
@@ -201,28 +233,47 @@ class Result(Entries):
             self._take_over(route("jobs", self.job_id))
 
     @classmethod
-    def in_one_request(cls, connection: Connection, fields: Document) -> Result:
+    def in_one_request(cls, client: Client, connection: Connection, fields: Document) -> Result:
         """Runs a job whose reply is its selected entries, and of which nothing is kept."""
         request = to_json({name: fields.get(name) for name in SELECTION_FIELDS})
         query = {"format": "npz", "records": True}
-        with connection.exchange("POST", "/v1/jobs", query, job_body(fields | request)) as reply:
+        body = job_body(fields | request)
+        with connection.exchange("POST", "/v1/jobs", query, body, fields.get("timeout")) as reply:
             headers, columns = reply.headers, read_columns(io.BytesIO(reply.read()))
         count = int(headers["X-Count"])
         timings = (part.partition(";dur=") for part in headers["Server-Timing"].split(","))
         job = {
             "id": headers["X-Job-Id"],
+            "op": fields["op"],
             "placement": {"backend": headers["X-Backend"], "kernel": headers.get("X-Kernel", "")},
             "timing_ms": {step.strip(): float(ms) for step, _, ms in timings},
             "result": {"count": count, "truncated": len(next(iter(columns.values()))) < count},
         }
-        return cls(connection, job, request, columns=columns)
+        return cls(client, connection, job, request, columns=columns)
 
     def __getitem__(self, field: str) -> Any:
         return self._fields[field]
 
     def __repr__(self) -> str:
-        shown = {name: value for name, value in self._fields.items() if name not in _LISTING_FIELDS}
-        return f"<Result of {self.job_id} on the {self.placement['backend']}: {shown}>"
+        return f"<Result of {self.job_id} on the {self.placement['backend']}: {self._facts()}>"
+
+    def _repr_html_(self) -> str:
+        facts = self._facts() | {
+            "stored as": self._stored and self._stored["name"],
+            "ran on": self.placement["backend"],
+            "took": f"{self.timing_ms['total']:,.1f} ms",
+        }
+        head = None if "value" in self._fields and "values" not in self._fields else self._head
+        return card(f"Result of {self._op}", facts, head, self._warnings)
+
+    @property
+    def stored(self) -> Any:
+        """The Graph or the Vector that the job's `store` named, as it is now."""
+        if not self._stored:
+            raise AttributeError('this result was not stored: run its job with store="NAME"')
+        name = self._stored["name"]
+        is_vector = self._stored["kind"] == "vector"
+        return self._client.vector(name) if is_vector else self._client.graph(name)
 
     @property
     def value(self) -> Any:
@@ -247,6 +298,15 @@ class Result(Entries):
             return self._dense.copy()
         return super().to_numpy(fill)
 
+    def _facts(self) -> Document:
+        return {name: value for name, value in self._fields.items() if name not in _LISTING_FIELDS}
+
+    def _head(self) -> Head:
+        if self._dense is None or self._dense.ndim != 2:
+            return super()._head()
+        corner = self._dense[: SHOWN_ROWS + 1, : SHOWN_COLUMNS + 1]
+        return Head(range(corner.shape[1]), corner.tolist())
+
     def _rows_for_arrow(self) -> int:
         is_plain = isinstance(self._type(), str) and self._type() not in ("fc32", "fc64")
         return int(self._fields["count"]) if is_plain and not self._selection else 0
@@ -262,7 +322,8 @@ class Result(Entries):
             if self._holds_records():
                 return
             if "row" in self.columns:
-                self._csr = self._download_csr().getvalue()
+                has_text = self.values.dtype.kind in "UO"  # As paths have, and SciPy cannot.
+                self._csr = None if has_text else self._download_csr().getvalue()
             elif "id" in self.columns and not self._selection and self._dense is None:
                 self._dense = self.to_numpy()
         finally:

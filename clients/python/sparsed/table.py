@@ -5,12 +5,14 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import Named
+from sparsed._html import SHOWN_ROWS, Head, card
 from sparsed._sources import body_of_rows
-from sparsed.errors import warn_of_load
+from sparsed.errors import Error, warn_of_load
 
 if TYPE_CHECKING:
     import pandas
@@ -35,6 +37,14 @@ class Table(Named):
         columns = ", ".join(f"{name} {kind}" for name, kind in self.types.items())
         return f"<Table {self.name}: {self.description['rows']} rows of {columns}>"
 
+    def _repr_html_(self) -> str:
+        now = self.description
+        with suppress(Error):
+            now = self._connection.call("GET", self._path, patience=0)
+        shape = {"rows": now["rows"], "columns": len(now["columns"])}
+        facts = shape | {"bytes": now["bytes"], "version": now["version"]}
+        return card(f"Table {self.name}", facts, self._head)
+
     @property
     def types(self) -> dict[str, str]:
         """Each column's type by its name, in the table's order."""
@@ -48,7 +58,7 @@ class Table(Named):
         """Adds all of the rows as one new version. `source` is as for Client.load_table."""
         with body_of_rows(source, options.get("columns")) as body:
             path = f"{self._path}/rows"
-            self.description = self._connection.call("POST", path, options, upload=body)
+            self.description = self._connection.load(self.name, "POST", path, options, body)
         warn_of_load(self.description, stacklevel=2)
         return self
 
@@ -92,6 +102,12 @@ class Table(Named):
 
     def delete(self) -> None:
         self._connection.call("DELETE", self._path)
+
+    def _head(self) -> Head:
+        query = {"limit": SHOWN_ROWS + 1}
+        page = self._connection.call("GET", f"{self._path}/rows", query, patience=0)
+        names, types = ([column[key] for column in page["columns"]] for key in ("name", "type"))
+        return Head(names, page["rows"], types)
 
     def _download(self, columns: Iterable[str] | None, page: Document) -> io.BytesIO:
         buffer = io.BytesIO()

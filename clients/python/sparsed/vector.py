@@ -1,9 +1,12 @@
 """A handle on a named vector."""
 
+from contextlib import suppress
 from typing import Any
 
 from sparsed._connection import Connection, Document, route
 from sparsed._encoding import Named
+from sparsed._html import card
+from sparsed.errors import Error
 from sparsed.result import Entries
 
 
@@ -17,6 +20,17 @@ class Vector(Named):
 
     def __repr__(self) -> str:
         return f"<Vector {self.name}>"
+
+    def _repr_html_(self) -> str:
+        now: Document = {}
+        with suppress(Error):
+            now = self._connection.call("GET", self._path, {"limit": 0}, patience=0)
+        facts = {
+            "entries": now.get("count"),
+            "type": now.get("type"),
+            "version": now.get("version"),
+        }
+        return card(f"Vector {self.name}", facts, self.entries()._head)
 
     def entries(self, **selection: Any) -> Entries:
         """All of them, or those that `top`, `vertices`, `offset` and `limit` choose."""

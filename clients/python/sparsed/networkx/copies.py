@@ -53,7 +53,7 @@ def daemon_answers() -> bool:
 
 def store_copy(client: Client, owner: object, matrix: Any, **options: Any) -> Graph:
     """The copy lasts as long as its owner."""
-    copy = client.load(f"networkx-{uuid.uuid4().hex}", matrix, **options)
+    copy: Graph = client.load(f"networkx-{uuid.uuid4().hex}", matrix, **options)
     _owners[copy] = weakref.ref(owner)
     return copy
 
