@@ -15,7 +15,6 @@
 #include "engine/algorithms/shared/pivots.h"
 #include "engine/algorithms/shared/traversal.h"
 #include "engine/call/vertices.h"
-#include "engine/device/memory.h"
 #include "engine/matrix/indices.h"
 
 typedef struct {
@@ -55,17 +54,6 @@ static Matrix *scale_sums(Run *run, const BetweennessParameters *parameters, Mat
     SCOPED_MATRIX *usual = matrix_constant(run, 1, vertices, of_other);
     SCOPED_MATRIX *scales = matrix_ewise(run, own, usual, MULTIPLY_FIRST, true, TYPE_FP64);
     return matrix_ewise(run, sums, scales, MULTIPLY_TIMES, false, TYPE_FP64);
-}
-
-static bool check_overflow(Run *run, Matrix *scores) {
-    Scalar sum;
-    if (!matrix_reduce(run, scores, MONOID_PLUS, &sum)) {
-        return false;
-    }
-    return isfinite(sum.as.fp64) ||
-           fail(&run->error, STATUS_INVALID,
-                "graph: the number of shortest paths between two vertices overflows fp64, as it "
-                "does in a large grid; run betweenness on a smaller part of the graph");
 }
 
 /* Sums of the weights' whole multiples of the quantum are exact in fp64. Two paths tie if they
@@ -122,40 +110,82 @@ static Matrix *scores_of_edges(Run *run, const BetweennessParameters *parameters
     return parameters->directed ? matrix_retain(scaled) : add_transpose(run, scaled, TYPE_FP64);
 }
 
-/* For memory_free. */
-static uint32_t *choose_sources(Run *run, const OperationInput *input, uint32_t *count) {
-    const BetweennessParameters *parameters = input->parameters;
-    if (parameters->sources.items) {
-        return find_vertices(run, input->ids, parameters->sources, "sources", input->missing,
-                             count);
+/* The ordered pairs that the edge from a vertex to its parent lies between, in one direction. */
+static double pairs_across(const TreeVertex *vertex) {
+    return (double)vertex->size * (vertex->component_size - vertex->size);
+}
+
+/* A vertex lies on the paths from each of its children's trees to the rest of its component. If it
+ * is not a root, the only others are those that come down to those trees from its parent. */
+static bool unfold_vertices(Run *run, const Trees *trees, double *sums) {
+    (void)run;
+    for (uint32_t i = 0; i < trees->folded_count; i++) {
+        const TreeVertex *own = &trees->vertices[trees->folded[i]];
+        sums[trees->folded[i]] = (own->size - 1.0) * (own->component_size - own->size);
     }
-    *count = pivot_count(&parameters->graph, parameters->samples);
-    return choose_pivots(run, input->matrix->rows, *count, (uint64_t)parameters->seed);
+    for (uint32_t i = 0; i < trees->folded_count; i++) {
+        const TreeVertex *own = &trees->vertices[trees->folded[i]];
+        sums[own->parent] += pairs_across(own) - own->size;
+    }
+    return true;
+}
+
+static bool unfold_edges(Run *run, const Trees *trees, double *sums) {
+    (void)run;
+    for (uint32_t i = 0; i < trees->folded_count; i++) {
+        const TreeVertex *own = &trees->vertices[trees->folded[i]];
+        sums[own->slot] = pairs_across(own);
+        sums[view_find(&trees->graph, own->parent, trees->folded[i])] = pairs_across(own);
+    }
+    return true;
+}
+
+/* Of the dependencies on the pivots, by vertex or by edge. */
+static Matrix *sum_over_pivots(Run *run, const DependencySum *search, const Trees *trees) {
+    Matrix *graph = search->graph;
+    SCOPED_MATRIX *slots = search->by_edge ? matrix_retain(graph)
+                                           : matrix_constant(run, 1, graph->rows, scalar_fp64(0));
+    SCOPED_BUFFER *sums = slots ? buffer_create(run, slots->entries, sizeof(double)) : NULL;
+    if (!sums) {
+        return NULL;
+    }
+    bool is_summed =
+        slots->entries == 0 || search->sources.count == 0
+            ? run->device->backend->fill(run, buffer_data(sums), 0, buffer_bytes(sums))
+            : RUN_STEP(sum_dependencies, run, search, buffer_data(sums)) &&
+                  unfold_sums(run, trees, search->by_edge ? unfold_edges : unfold_vertices, &sums);
+    return is_summed ? matrix_with_values(run, slots, TYPE_FP64, sums) : NULL;
+}
+
+static SearchSources choose_sources(Run *run, const OperationInput *input) {
+    const BetweennessParameters *parameters = input->parameters;
+    if (!parameters->sources.items) {
+        return sample_pivots(run, &parameters->graph, parameters->samples, parameters->seed);
+    }
+    SearchSources named = {0};
+    named.vertices = find_vertices(run, input->ids, parameters->sources, "sources", input->missing,
+                                   &named.count);
+    return named;
 }
 
 static bool run_betweenness(Run *run, const OperationInput *input, Result *result) {
     const BetweennessParameters *parameters = input->parameters;
-    uint32_t vertices = input->matrix->rows;
-    uint32_t count = 0;
+    CLEANUP(pivots_free) Pivots pivots = {.sample = choose_sources(run, input)};
+    uint32_t count = pivots.sample.count;
     PathLengths lengths = {0};
-    SCOPED_MATRIX *graph = searched_form(run, input, &lengths);
-    SCOPED_MEMORY uint32_t *sources = graph ? choose_sources(run, input, &count) : NULL;
-    SCOPED_BUFFER *values =
-        sources ? buffer_create(run, parameters->edges ? graph->entries : vertices, sizeof(double))
-                : NULL;
-    DependencySum search = {graph, parameters->weighted ? &lengths : NULL, sources, count,
+    SCOPED_MATRIX *graph = pivots.sample.vertices ? searched_form(run, input, &lengths) : NULL;
+    if (!graph || !fold_pivots(run, graph, &pivots)) {
+        return false;
+    }
+    DependencySum search = {graph, parameters->weighted ? &lengths : NULL, searched_pivots(&pivots),
                             parameters->edges};
-    if (!values || (count > 0 && !RUN_STEP(sum_dependencies, run, &search, buffer_data(values)))) {
+    SCOPED_MATRIX *sums = sum_over_pivots(run, &search, &pivots.trees);
+    if (!sums) {
         return false;
     }
-    SCOPED_MATRIX *slots = parameters->edges ? matrix_retain(graph)
-                                             : matrix_constant(run, 1, vertices, scalar_fp64(0));
-    SCOPED_MATRIX *sums = slots ? matrix_with_values(run, slots, TYPE_FP64, values) : NULL;
-    if (!sums || !check_overflow(run, sums)) {
-        return false;
-    }
-    SCOPED_MATRIX *scores = parameters->edges ? scores_of_edges(run, parameters, count, sums)
-                                              : scale_sums(run, parameters, sums, sources, count);
+    SCOPED_MATRIX *scores = parameters->edges
+                                ? scores_of_edges(run, parameters, count, sums)
+                                : scale_sums(run, parameters, sums, pivots.sample.vertices, count);
     return (parameters->edges ? answer_by_pair : answer_by_vertex)(run, input, scores, result);
 }
 
@@ -188,7 +218,8 @@ static Cost betweenness_cost(const void *arguments) {
         .steps = 1,
         .walks =
             walks * fmin((double)parameters->graph.graph->matrix->rows / GPU_BATCH_VERTICES, 1),
-        .vertex_bytes = parameters->weighted ? WEIGHTED_BRANDES_VERTEX_BYTES : BRANDES_VERTEX_BYTES,
+        .vertex_bytes =
+            24 + (parameters->weighted ? WEIGHTED_BRANDES_VERTEX_BYTES : BRANDES_VERTEX_BYTES),
         .entry_bytes = (parameters->weighted ? 24 : 0) + (parameters->edges ? 48 : 0),
         .repeats = pivot_count(&parameters->graph, samples)};
     return algorithm_cost(&parameters->graph, model);

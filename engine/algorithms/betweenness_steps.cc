@@ -135,11 +135,23 @@ struct LevelsByWeights {
 
 // What is kept for one vertex and one source.
 struct alignas(16) PathCounts {
-    double paths;  // The shortest paths from the source.
-    double onward; // The sum of credit_per_path over the vertices that those paths go on to.
+    double paths;        // The shortest paths from the source.
+    uint64_t dependency; // In fixed point, so that the order of its terms does not matter.
+};
 
-    DEVICE double credit_per_path() const {
-        return 1 / paths + onward;
+// Where the dependencies go.
+struct Scores {
+    ExactSums sums;
+    bool by_edge;
+    uint64_t one; // In fixed point. A dependency is below the number of vertices.
+    double unit;  // 1 / one
+    bool *has_overflowed;
+
+    // An edge's part of the paths that end at the vertex below it or go on from there, in fixed
+    // point.
+    DEVICE double credit(double paths, PathCounts below) const {
+        double part = paths / below.paths; // NaN if the paths overflowed.
+        return part <= 1 ? part * static_cast<int64_t>(one + below.dependency) : 0;
     }
 };
 
@@ -157,8 +169,13 @@ template <class Levels> struct Brandes {
     PathCounts *counts;
     bool *leads_below; // Most vertices do not, and need no second visit.
     QueueSize *level_sizes;
-    double *scores;
-    bool by_edge;
+    Scores scores;
+
+    template <class Phase>
+    DEVICE void add_score(Phase &phase, uint32_t item, uint64_t place, double credit) const {
+        scores.sums.add(phase, place,
+                        credit * batch.multiplicity(batch.source_of(item)) * scores.unit);
+    }
 
     template <class Phase> DEVICE void seed(Phase &phase, uint32_t source) const {
         levels.start(source);
@@ -180,19 +197,19 @@ template <class Levels> struct Brandes {
     }
 
     template <class Phase>
-    DEVICE double credit_from_below(const State &state, Phase &phase, const Share &share) const {
+    DEVICE uint64_t credit_from_below(const State &state, Phase &phase, const Share &share) const {
         auto is_below = share.fetch(
             [&](OutEdge edge) { return levels.leads_below(state.depth, share.vertex, edge); });
         auto below = share.fetch(
             [&](OutEdge edge) { return is_below[edge] ? counts[edge.to] : PathCounts{}; });
-        double paths = by_edge ? counts[share.vertex].paths : 0;
-        double credit = 0;
+        double paths = counts[share.vertex].paths;
+        uint64_t credit = 0;
         share.each_where([&](OutEdge edge) { return is_below[edge]; },
                          [&](OutEdge edge) {
-                             double of_edge = below[edge].credit_per_path();
-                             credit += of_edge;
-                             if (by_edge) {
-                                 phase.add(scores + edge.slot, paths * of_edge);
+                             double of_edge = scores.credit(paths, below[edge]);
+                             credit += static_cast<int64_t>(of_edge);
+                             if (scores.by_edge) {
+                                 add_score(phase, share.vertex, edge.slot, of_edge);
                              }
                          });
         return credit;
@@ -200,19 +217,21 @@ template <class Levels> struct Brandes {
 
     template <class Phase>
     DEVICE void ascend(const State &state, Phase &phase, const Share &share) const {
-        double own = leads_below[share.vertex] ? credit_from_below(state, phase, share) : 0;
-        double onward = share.combine(own, Plus{});
-        if (onward != 0 && share.leads()) {
-            phase.add(&counts[share.vertex].onward, onward);
+        uint64_t own = leads_below[share.vertex] ? credit_from_below(state, phase, share) : 0;
+        uint64_t credit = share.combine(own, Plus{});
+        if (credit != 0 && share.leads()) {
+            phase.add(&counts[share.vertex].dependency, credit);
         }
     }
 
     // Leaves the vertex as the next batch needs it.
     template <class Phase> DEVICE void collect(Phase &phase, uint32_t item) const {
         PathCounts own = counts[item];
-        double dependency = own.paths * own.onward; // NaN if the paths overflowed.
-        if (by_edge ? !(dependency < INFINITY) : dependency != 0) {
-            phase.add(scores + (by_edge ? 0 : batch.vertex_of(item)), dependency);
+        if (own.paths == INFINITY) {
+            Atomics::store(scores.has_overflowed, true);
+        }
+        if (!scores.by_edge && own.dependency != 0) {
+            add_score(phase, item, batch.vertex_of(item), static_cast<int64_t>(own.dependency));
         }
         levels.clear(item);
         counts[item] = {};
@@ -236,7 +255,8 @@ template <class Levels> struct Brandes {
     }
 
     DEVICE void advance(State &state, const PhaseNotes &) const {
-        uint32_t top = by_edge ? 0 : 1; // The sources have no dependency, but their edges have.
+        // The sources have no dependency, but their edges have.
+        uint32_t top = scores.by_edge ? 0 : 1;
         state.is_done = state.step == COLLECT;
         if (!state.sent[NEXT].is_empty()) {
             state.depth += state.step == DESCEND;
@@ -259,8 +279,8 @@ template <class Levels> struct Brandes {
 // One worker's memory for counting paths.
 class PathCounter {
   public:
-    PathCounter(Run *run, const SourceBatches &batches, bool by_edge, double *scores)
-        : run_(run), batches_(batches), by_edge_(by_edge), scores_(scores),
+    PathCounter(Run *run, const SourceBatches &batches, Scores scores)
+        : run_(run), batches_(batches), scores_(scores),
           counts_(Array<PathCounts>::zeroed(run, batches.slots)),
           leads_below_(Array<bool>::zeroed(run, batches.slots)),
           level_sizes_(run, batches.graph->rows), memory_(run, 1, batches.graph, batches.copies) {
@@ -273,8 +293,7 @@ class PathCounter {
     // Returns how many items it reached.
     template <class Levels> uint32_t add_scores(Levels levels, SourceBatch batch) {
         Brandes<Levels> walk = {
-            levels,  batch,   counts_.data(), leads_below_.data(), level_sizes_.data(),
-            scores_, by_edge_};
+            levels, batch, counts_.data(), leads_below_.data(), level_sizes_.data(), scores_};
         typename Brandes<Levels>::State state = {};
         state.sent[NEXT] = queue();
         run_walk(WalkDriver(run_, walk, batches_.size_of_walk(batch)), state);
@@ -284,8 +303,7 @@ class PathCounter {
   private:
     Run *run_;
     const SourceBatches &batches_;
-    bool by_edge_;
-    double *scores_;
+    Scores scores_;
     Array<PathCounts> counts_;
     Array<bool> leads_below_;
     Array<QueueSize> level_sizes_;
@@ -339,7 +357,7 @@ bool rounds_a_weight(Run *run, CoarseLengths rounded, uint64_t entries) {
 bool STEP(sum_dependencies)(Run *run, const DependencySum *search, double *scores) {
     Matrix *graph = search->graph;
     const PathLengths *lengths = search->lengths;
-    SourceBatches batches(run, graph, search->sources, search->source_count, 1);
+    SourceBatches batches(run, graph, search->sources, 1);
     CoarseLengths rounded = {Values<double>(view_of(run, lengths ? graph : nullptr, READ_VALUES)),
                              lengths ? lengths->quantum : 1};
     bool has_fine_part = lengths && rounds_a_weight(run, rounded, graph->entries);
@@ -347,12 +365,24 @@ bool STEP(sum_dependencies)(Run *run, const DependencySum *search, double *score
     run_note_kernel(run, "brandes");
     uint64_t vertex_bytes = lengths ? WEIGHTED_BRANDES_VERTEX_BYTES : BRANDES_VERTEX_BYTES;
     uint64_t count = search->by_edge ? graph->entries : graph->rows;
-    return batches.sum_over_workers(run, vertex_bytes, scores, count, [&](double *own) {
-        PathCounter counter(run, batches, search->by_edge, own);
+    SumFormat format = SumFormat::holding(static_cast<double>(graph->rows) * graph->rows,
+                                          DBL_EPSILON, search->sources.count);
+    uint64_t one = uint64_t{1} << (62 - bits_for(graph->rows));
+    auto has_overflowed = Array<bool>::zeroed(run, 1);
+    batches.sum_over_workers(run, vertex_bytes, format, scores, count, [&](ExactSums own) {
+        PathCounter counter(
+            run, batches,
+            {own, search->by_edge, one, 1 / static_cast<double>(one), has_overflowed.data()});
         if (lengths) {
             search_by_weights(run, batches, *lengths, rounded, has_fine_part, counter);
         } else {
             search_by_edges(run, batches, counter);
         }
     });
+    if (read_back(run, has_overflowed.data())) {
+        fail(&run->error, STATUS_INVALID,
+             "graph: the number of shortest paths between two vertices overflows fp64, as it "
+             "does in a large grid; run betweenness on a smaller part of the graph");
+    }
+    return ok(run);
 }

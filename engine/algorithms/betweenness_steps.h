@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/algorithms/shared/trees.h"
 #include "engine/parallel/step.h"
 
 /* The scratch of one search, at most. */
@@ -15,13 +16,11 @@ typedef struct {
 
 typedef struct {
     Matrix *graph;
-    const PathLengths
-        *lengths;            /* NULL to count edges. Else the weights are fp64, and above zero. */
-    const uint32_t *sources; /* On the host. */
-    uint32_t source_count;
+    /* NULL to count edges. Else the weights are fp64, and above zero. */
+    const PathLengths *lengths;
+    SearchSources sources;
     bool by_edge;
 } DependencySum;
 
-/* The sum of Brandes' dependencies on the sources, for each vertex or each slot. A path count that
- * overflows leaves a score that is not finite. */
+/* The sum of Brandes' dependencies on the sources, for each vertex or each slot. */
 DECLARE_STEP(sum_dependencies, Run *run, const DependencySum *search, double *scores);

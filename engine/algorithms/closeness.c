@@ -28,23 +28,83 @@ static bool check_overflow(Run *run, Matrix *scores) {
                 "the weights closer to 1, and leave the infinite ones out");
 }
 
+static bool measure_lengths(Run *run, ClosenessSearch *search) {
+    search->shortest = 1;
+    search->longest = search->graph->rows;
+    if (!search->is_weighted) {
+        return true;
+    }
+    SCOPED_MATRIX *positive = entries_above_zero(run, search->graph);
+    Scalar lightest;
+    double heaviest = 0;
+    if (!matrix_reduce(run, positive, MONOID_MIN, &lightest) ||
+        !heaviest_weight(run, search->graph, &heaviest)) {
+        return false;
+    }
+    if (heaviest > 0) {
+        search->shortest = lightest.as.fp64;
+        search->longest *= heaviest;
+    }
+    return bucket_width_of(run, search->graph, &search->bucket_width);
+}
+
+static double length_to_parent(const Trees *trees, uint32_t vertex) {
+    return scalar_to_double(view_value(&trees->graph, trees->vertices[vertex].slot));
+}
+
+static double *totals_of(double *totals, uint32_t vertex) {
+    return totals + (uint64_t)vertex * TOTALS_PER_VERTEX;
+}
+
+/* A root's sum lacks the way from each vertex of its component to that vertex's own root. A step
+ * down a tree comes nearer to the vertices below it, and goes as far from all the others. */
+static bool unfold_distances(Run *run, const Trees *trees, double *totals) {
+    SCOPED_MEMORY double *to_roots = memory_zeroed(run, trees->graph.rows, sizeof *to_roots);
+    if (!to_roots) {
+        return false;
+    }
+    for (uint32_t i = 0; i < trees->folded_count; i++) {
+        const TreeVertex *own = &trees->vertices[trees->folded[i]];
+        to_roots[own->component] += length_to_parent(trees, trees->folded[i]) * own->size;
+    }
+    for (uint32_t vertex = 0; vertex < trees->graph.rows; vertex++) {
+        const TreeVertex *own = &trees->vertices[vertex];
+        totals_of(totals, vertex)[SOURCES_REACHING] = own->component_size - 1;
+        totals_of(totals, vertex)[SUM_OF_TERMS] += to_roots[own->component];
+    }
+    for (uint32_t i = trees->folded_count; i > 0; i--) {
+        uint32_t vertex = trees->folded[i - 1];
+        const TreeVertex *own = &trees->vertices[vertex];
+        double change = length_to_parent(trees, vertex) * (own->component_size - 2.0 * own->size);
+        totals_of(totals, vertex)[SUM_OF_TERMS] =
+            totals_of(totals, own->parent)[SUM_OF_TERMS] + change;
+    }
+    return true;
+}
+
+static bool score_vertices(Run *run, const ClosenessParameters *parameters, Matrix *graph,
+                           Matrix *scores) {
+    ClosenessSearch search = {graph, parameters->weighted, .is_harmonic = parameters->harmonic};
+    CLEANUP(pivots_free)
+    Pivots pivots = {
+        .sample = sample_pivots(run, &parameters->graph, parameters->samples, parameters->seed)};
+    SCOPED_BUFFER *totals =
+        buffer_create(run, (uint64_t)graph->rows * TOTALS_PER_VERTEX, sizeof(double));
+    return pivots.sample.vertices && totals && measure_lengths(run, &search) &&
+           (search.is_harmonic || fold_pivots(run, graph, &pivots)) &&
+           RUN_STEP(total_distances, run, &search, searched_pivots(&pivots), buffer_data(totals)) &&
+           unfold_sums(run, &pivots.trees, unfold_distances, &totals) &&
+           RUN_STEP(score_closeness, run, &search, pivots.sample, buffer_data(totals),
+                    values_of(scores));
+}
+
 static bool run_closeness(Run *run, const OperationInput *input, Result *result) {
     const ClosenessParameters *parameters = input->parameters;
-    uint32_t vertices = input->matrix->rows;
-    uint32_t count = pivot_count(&parameters->graph, parameters->samples);
     SCOPED_MATRIX *graph = parameters->weighted
                                ? real_lengths_form(run, input->matrix, DIRECTION_OUT)
                                : directed_form(run, input->matrix);
-    SCOPED_MEMORY uint32_t *sources =
-        graph ? choose_pivots(run, vertices, count, (uint64_t)parameters->seed) : NULL;
-    SCOPED_MATRIX *scores = sources ? vector_create(run, TYPE_FP64, vertices) : NULL;
-    ClosenessSearch search = {.graph = graph,
-                              .is_weighted = parameters->weighted,
-                              .is_harmonic = parameters->harmonic,
-                              .sources = sources,
-                              .source_count = count};
-    return scores && (!search.is_weighted || bucket_width_of(run, graph, &search.bucket_width)) &&
-           (count == 0 || RUN_STEP(score_closeness, run, &search, values_of(scores))) &&
+    SCOPED_MATRIX *scores = graph ? vector_create(run, TYPE_FP64, graph->rows) : NULL;
+    return scores && (graph->rows == 0 || score_vertices(run, parameters, graph, scores)) &&
            check_overflow(run, scores) && answer_by_vertex(run, input, scores, result);
 }
 
@@ -61,7 +121,8 @@ static Cost closeness_cost(const void *arguments) {
         .passes = 8,
         .steps = 1,
         .walks = parameters->weighted ? 2 * share : share,
-        .vertex_bytes = CLOSENESS_VERTEX_BYTES + 48,
+        .vertex_bytes =
+            CLOSENESS_VERTEX_BYTES + (parameters->weighted || parameters->harmonic ? 80 : 48),
         .entry_bytes = parameters->weighted ? sizeof(double) : 0,
         .repeats = parameters->weighted ? sources : ceil(sources / CLOSENESS_SOURCES_PER_SEARCH),
         .is_one_sided = true};

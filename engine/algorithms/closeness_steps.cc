@@ -7,24 +7,29 @@ extern "C" {
 
 namespace {
 
-// For each vertex, over the sources other than itself.
-enum { SOURCES_REACHING, SUM_OF_TERMS, TOTALS_PER_VERTEX };
-
 struct DistanceTotals {
-    double *totals;
+    ExactSums sums;
     bool is_harmonic;
 
     template <class Phase>
     DEVICE void add(Phase &phase, uint32_t vertex, double sources, double distance) const {
-        double *own = totals + uint64_t{vertex} * TOTALS_PER_VERTEX;
+        uint64_t own = uint64_t{vertex} * TOTALS_PER_VERTEX;
         if (!is_harmonic) {
-            phase.add(own + SOURCES_REACHING, sources);
-            phase.add(own + SUM_OF_TERMS, sources * distance);
+            sums.add(phase, own + SOURCES_REACHING, sources);
+            sums.add(phase, own + SUM_OF_TERMS, sources * distance);
         } else if (distance > 0) {
-            phase.add(own + SUM_OF_TERMS, sources / distance);
+            sums.add(phase, own + SUM_OF_TERMS, sources / distance);
         }
     }
 };
+
+SumFormat format_of_totals(const ClosenessSearch &search, uint32_t sources) {
+    double least_term = search.is_harmonic ? 1 / search.longest : search.shortest;
+    double greatest_term = search.is_harmonic ? 1 / search.shortest : search.longest;
+    bool are_whole = !search.is_weighted && !search.is_harmonic;
+    return SumFormat::holding(fmax(greatest_term, 1) * search.graph->rows,
+                              are_whole ? 1 : fmin(least_term * DBL_EPSILON / 2, 1), sources);
+}
 
 // Breadth-first from 64 sources in each copy, as the bits of a word. No depth is stored, and what
 // has been reached is kept aside, to be cleared.
@@ -46,6 +51,19 @@ struct SharedLevels {
         phase.send(batch[number]);
     }
 
+    // How many vertices those of a copy's sources stand for.
+    DEVICE uint32_t multiplicity(uint32_t item, uint64_t sources) const {
+        uint32_t first = batch.source_of(item);
+        if (first >= batch.with_trees) {
+            return count_bits(sources);
+        }
+        uint32_t total = 0;
+        for (; sources != 0; sources &= sources - 1) {
+            total += batch.multiplicity(first + lowest_bit(sources));
+        }
+        return total;
+    }
+
     template <class Phase>
     DEVICE void settle(const State &state, Phase &phase, uint32_t item) const {
         uint64_t fresh = arrived[item];
@@ -56,7 +74,7 @@ struct SharedLevels {
             phase.send(item, ASIDE);
         }
         if (state.depth > 0) {
-            totals.add(phase, batch.vertex_of(item), count_bits(fresh), state.depth);
+            totals.add(phase, batch.vertex_of(item), multiplicity(item, fresh), state.depth);
         }
     }
 
@@ -129,7 +147,8 @@ struct DistanceCollector {
         }
         uint64_t distance = phase.exchange(distances + edge.to, uint64_t{UNREACHED_DISTANCE});
         if (distance != UNREACHED_DISTANCE) {
-            totals.add(phase, batch.vertex_of(edge.to), 1, distance_as_double(distance));
+            totals.add(phase, batch.vertex_of(edge.to),
+                       batch.multiplicity(batch.source_of(edge.to)), distance_as_double(distance));
         }
         return distance != UNREACHED_DISTANCE;
     }
@@ -148,45 +167,49 @@ void total_by_weights(Run *run, SourceBatches &batches, StoredLengths<double> le
     }
 }
 
+} // namespace
+
+bool STEP(total_distances)(Run *run, const ClosenessSearch *search, SearchSources sources,
+                           double *totals) {
+    Matrix *graph = search->graph;
+    SourceBatches batches(run, graph, sources,
+                          search->is_weighted ? 1 : CLOSENESS_SOURCES_PER_SEARCH);
+    View weights = view_of(run, search->is_weighted ? graph : nullptr, READ_VALUES);
+    auto work = [&](ExactSums own) {
+        if (search->is_weighted) {
+            total_by_weights(run, batches, {Values<double>(weights)}, search->bucket_width,
+                             {own, search->is_harmonic});
+        } else {
+            total_by_edges(run, batches, {own, search->is_harmonic});
+        }
+    };
+    run_note_kernel(run, search->is_weighted ? "near_far" : "bfs_push");
+    return batches.sum_over_workers(run, CLOSENESS_VERTEX_BYTES,
+                                    format_of_totals(*search, sources.count), totals,
+                                    uint64_t{graph->rows} * TOTALS_PER_VERTEX, work);
+}
+
 // A vertex's mean over the sources other than itself stands for all the other vertices.
-bool score_totals(Run *run, SourceBatch all, uint32_t vertices, DistanceTotals totals,
-                  double *scores) {
+bool STEP(score_closeness)(Run *run, const ClosenessSearch *search, SearchSources sample,
+                           const double *totals, double *scores) {
+    uint32_t vertices = search->graph->rows;
+    uint32_t count = sample.count;
+    bool is_harmonic = search->is_harmonic;
+    OwnedBuffer on_device(buffer_from_host(run, sample.vertices, count, sizeof(uint32_t)));
+    const uint32_t *sources = read_as<uint32_t>(run, on_device.get());
     auto marks = Array<bool>::zeroed(run, vertices);
     bool *is_source = marks.data();
-    for_each(run, all.count, [=] DEVICE(uint64_t i) { is_source[all.sources[i]] = true; });
+    for_each(run, count, [=] DEVICE(uint64_t i) { is_source[sources[i]] = true; });
     return for_each(run, vertices, [=] DEVICE(uint64_t vertex) {
-        double others = all.count - (is_source[vertex] ? 1 : 0);
-        double reaching = totals.totals[vertex * TOTALS_PER_VERTEX + SOURCES_REACHING];
-        double sum = totals.totals[vertex * TOTALS_PER_VERTEX + SUM_OF_TERMS];
+        double others = count - (is_source[vertex] ? 1 : 0);
+        double reaching = totals[vertex * TOTALS_PER_VERTEX + SOURCES_REACHING];
+        double sum = totals[vertex * TOTALS_PER_VERTEX + SUM_OF_TERMS];
         if (sum == 0 || sum == INFINITY) {
             scores[vertex] = sum;
-        } else if (totals.is_harmonic) {
+        } else if (is_harmonic) {
             scores[vertex] = sum * ((vertices - 1) / others);
         } else {
             scores[vertex] = reaching / sum * (reaching / others);
         }
     });
-}
-
-} // namespace
-
-bool STEP(score_closeness)(Run *run, const ClosenessSearch *search, double *scores) {
-    Matrix *graph = search->graph;
-    SourceBatches batches(run, graph, search->sources, search->source_count,
-                          search->is_weighted ? 1 : CLOSENESS_SOURCES_PER_SEARCH);
-    View weights = view_of(run, search->is_weighted ? graph : nullptr, READ_VALUES);
-    Array<double> totals(run, uint64_t{graph->rows} * TOTALS_PER_VERTEX);
-
-    run_note_kernel(run, search->is_weighted ? "near_far" : "bfs_push");
-    batches.sum_over_workers(
-        run, CLOSENESS_VERTEX_BYTES, totals.data(), totals.size(), [&](double *own) {
-            if (search->is_weighted) {
-                total_by_weights(run, batches, {Values<double>(weights)}, search->bucket_width,
-                                 {own, search->is_harmonic});
-            } else {
-                total_by_edges(run, batches, {own, search->is_harmonic});
-            }
-        });
-    return score_totals(run, batches.all(), graph->rows, {totals.data(), search->is_harmonic},
-                        scores);
 }

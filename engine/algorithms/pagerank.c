@@ -43,6 +43,7 @@ static int64_t default_bound(double damping, double tolerance) {
 static PagerankParameters with_defaults(PagerankParameters settings) {
     if (isnan(settings.tolerance)) {
         settings.tolerance = default_tolerance(settings.type, settings.damping);
+        settings.rounding_tolerance = DEFAULT_MOST_ERROR * (1 - settings.damping);
     }
     if (has_exact_iterations(&settings)) {
         settings.max_iterations = settings.iterations;
@@ -103,9 +104,8 @@ static bool build_out_weights(Run *run, Matrix *weights, const void *argument, D
 static bool check_fits_fp32(Run *run, Matrix *weights, const void *argument, Derived *derived) {
     (void)argument;
     (void)derived;
-    Filter is_positive = {.select = {SELECT_VALUE, COMPARE_GT, scalar_fp64(0)}};
     SCOPED_MATRIX *sums = matrix_reduce_rows(run, weights, MONOID_PLUS);
-    SCOPED_MATRIX *positive = matrix_filter(run, sums, &is_positive);
+    SCOPED_MATRIX *positive = entries_above_zero(run, sums);
     Scalar least;
     return matrix_reduce(run, positive, MONOID_MIN, &least) &&
            (least.as.fp64 >= FLT_MIN || fail_out_of_range(run, TYPE_FP32));
@@ -149,6 +149,17 @@ static Matrix *share_scores(Run *run, ScoreUpdate *update, Matrix *received, dou
     return RUN_STEP(update_scores, run, update) ? matrix_retain(shares) : NULL;
 }
 
+/* Each iteration multiplies the residual by `damping` or less, until only rounding is left. At a
+ * hub, fp32 leaves more than the default tolerance, and no further iteration would help. */
+void pagerank_note_residual(const PagerankParameters *settings, Convergence *state,
+                            double residual) {
+    bool has_stalled = !has_exact_iterations(settings) && state->iterations > 1 &&
+                       residual > state->residual * (1 + settings->damping) / 2;
+    state->residual = residual;
+    state->has_converged = residual <= settings->tolerance ||
+                           (has_stalled && residual <= settings->rounding_tolerance);
+}
+
 /* The residual falls at a steady rate, so its logarithm shows how much is left. */
 double pagerank_progress(const PagerankParameters *settings, Convergence state) {
     double by_count = (double)state.iterations / (double)settings->max_iterations;
@@ -190,14 +201,17 @@ static bool iterate(Run *run, const PagerankParameters *settings, const Chain *c
             return false;
         }
         finished = done == settings->max_iterations;
-        if ((finished || done % wait_period == 0) &&
-            !read_agreed(run, &state->residual, update.sums + SUM_RESIDUAL, sizeof(double))) {
-            return false;
+        if (finished || done % wait_period == 0) {
+            double residual = 0;
+            if (!read_agreed(run, &residual, update.sums + SUM_RESIDUAL, sizeof residual)) {
+                return false;
+            }
+            pagerank_note_residual(settings, state, residual);
         }
         if (!isfinite(state->residual)) {
             return fail_out_of_range(run, settings->type);
         }
-        finished |= !has_exact_iterations(settings) && state->residual <= settings->tolerance;
+        finished |= !has_exact_iterations(settings) && state->has_converged;
         run_progress_outer(run, pagerank_progress(settings, *state));
     }
     return true;
@@ -207,7 +221,7 @@ static bool iterate(Run *run, const PagerankParameters *settings, const Chain *c
 static bool check_converged(Run *run, const PagerankParameters *parameters,
                             const PagerankParameters *settings, Convergence state) {
     bool has_own_bound = has_exact_iterations(settings) || parameters->max_iterations != NOT_GIVEN;
-    return has_own_bound || state.residual <= settings->tolerance ||
+    return has_own_bound || state.has_converged ||
            fail(&run->error, STATUS_INVALID,
                 "tolerance: rounding in %s keeps the residual at %.3g after %" PRId64
                 " iterations, above %g; raise `tolerance`%s, or give `max_iterations` to take "
@@ -224,7 +238,7 @@ static bool report_convergence(Run *run, const OperationInput *input,
                                const PagerankParameters *settings, Convergence state,
                                Result *result) {
     result_add_scalar(result, "iterations", scalar_int64(state.iterations));
-    result_add_scalar(result, "converged", scalar_bool(state.residual <= settings->tolerance));
+    result_add_scalar(result, "converged", scalar_bool(state.has_converged));
     if (!is_pushed(settings)) {
         result_add_scalar(result, "residual", scalar_fp64(state.residual));
     }
@@ -241,7 +255,7 @@ static bool rank_vertices(Run *run, const OperationInput *input, const PagerankP
         return false;
     }
     SCOPED_MATRIX *scores = vector_create(run, settings->type, input->matrix->rows);
-    Convergence state = {0};
+    Convergence state = {.has_converged = true};
     return scores &&
            (scores->cols == 0 || iterate(run, settings, &chain, teleport, scale, scores, &state)) &&
            report_convergence(run, input, settings, state, result) &&
@@ -259,7 +273,7 @@ static bool rank_from_sources(Run *run, const OperationInput *input,
         !open_edges(run, input, is_pushed(settings) ? TYPE_FP64 : settings->type, &chain)) {
         return false;
     }
-    Convergence state = {0};
+    Convergence state = {.has_converged = true};
     SCOPED_MATRIX *rows = (is_pushed(settings) ? push_rows : iterate_rows)(
         run, settings, &chain, (IndexSet){sources, count}, &state);
     if (!rows || !report_convergence(run, input, settings, state, result)) {
@@ -393,7 +407,9 @@ static const Parameter PARAMETERS[] = {
 
 static const Output OUTPUTS[] = {
     {"iterations", OUTPUT_INTEGER, .help = "The iterations that ran."},
-    {"converged", OUTPUT_FLAG, .help = "Whether `residual` is within the tolerance."},
+    {"converged", OUTPUT_FLAG,
+     .help =
+         "Whether `residual` is within the tolerance, or by default as low as rounding allows."},
     {"residual", OUTPUT_NUMBER,
      .help = "The last iteration's change to the scores, in all; with `sources`, the worst row's. "
              "Absent with `epsilon`."},

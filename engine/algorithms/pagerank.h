@@ -17,6 +17,7 @@ typedef struct {
     double epsilon;
     KeepPerRow keep_per_row;
     Type type;
+    double rounding_tolerance; /* Not a field: see pagerank_note_residual. */
 } PagerankParameters;
 
 static inline bool has_exact_iterations(const PagerankParameters *parameters) {
@@ -32,7 +33,12 @@ typedef struct {
 typedef struct {
     int64_t iterations;
     double residual;
+    bool has_converged;
 } Convergence;
+
+/* Takes the latest iteration's residual, and judges it. */
+void pagerank_note_residual(const PagerankParameters *settings, Convergence *state,
+                            double residual);
 
 /* Of the part of the work that is done, from 0 to 1. */
 double pagerank_progress(const PagerankParameters *settings, Convergence state);

@@ -6,6 +6,7 @@
  * residuals, and in an undirected graph that is at most epsilon times the vertex's own degree. */
 #include "engine/algorithms/pagerank.h"
 #include "engine/algorithms/pagerank_steps.h"
+#include "engine/algorithms/shared/forms.h"
 #include "engine/ops/rows.h"
 
 enum { FIRST_BATCH = 256, ENTRY_BYTES = 64 };
@@ -43,7 +44,7 @@ static Matrix *add_up(Run *run, Matrix *a, Matrix *b, Type type) {
 
 static Matrix *above_zero(Run *run, Matrix *pattern, Buffer *values) {
     SCOPED_MATRIX *all = matrix_with_values(run, pattern, TYPE_FP64, values);
-    return matrix_filter(run, all, &(Filter){.select = {SELECT_VALUE, COMPARE_GT, scalar_fp64(0)}});
+    return entries_above_zero(run, all);
 }
 
 /* Gives the residuals that are to go on, and leaves zeros in their place. */
@@ -133,25 +134,12 @@ static bool push_batch(Run *run, const PushJob *job, IndexSet sources, PushBatch
     return !failed(&run->error);
 }
 
-static bool find_heaviest(Run *run, Matrix *weights, const void *argument, Derived *derived) {
-    (void)argument;
-    Scalar heaviest = scalar_fp64(0);
-    bool is_found = matrix_reduce(run, weights, MONOID_MAX, &heaviest);
-    memcpy(derived->numbers, &heaviest.as.fp64, sizeof(double));
-    return is_found;
-}
-
 /* Weights above 1 are scaled down, so that the bound holds by the count of a vertex's edges too. */
 static bool choose_threshold(Run *run, const PagerankParameters *settings, Matrix *edges,
                              double *threshold) {
     double heaviest = 1;
-    if (settings->weighted) {
-        DerivedKey key = {.name = "heaviest_weight"};
-        const Derived *found = derive(run, edges, key, find_heaviest, NULL);
-        if (!found) {
-            return false;
-        }
-        memcpy(&heaviest, found->numbers, sizeof heaviest);
+    if (settings->weighted && !heaviest_weight(run, edges, &heaviest)) {
+        return false;
     }
     *threshold = settings->epsilon / fmax(heaviest, 1);
     return true;

@@ -2,6 +2,7 @@
  * of a dense matrix, so that one SpMM reads the edges for all. */
 #include "engine/algorithms/pagerank.h"
 #include "engine/algorithms/pagerank_steps.h"
+#include "engine/algorithms/shared/forms.h"
 #include "engine/comm/comm.h"
 #include "engine/matrix/draft.h"
 #include "engine/ops/rows.h"
@@ -26,17 +27,22 @@ static bool choose_width(Run *run, Type type, uint32_t vertices, uint32_t *width
     return comm_agree(run, width, sizeof *width);
 }
 
-static bool read_residual(Run *run, const ColumnUpdate *update, double *residual) {
+static bool measure_batch(Run *run, const PagerankParameters *settings, const ColumnUpdate *update,
+                          Convergence *state) {
     ColumnSums sums[WIDEST_BATCH];
     uint32_t width = update->shares->cols;
     if (!copy_to_host(run, sums, update->sums, width * sizeof *sums)) {
         return false;
     }
-    *residual = 0;
-    for (uint32_t column = 0; column < width && !isnan(*residual); column++) {
-        *residual = sums[column].residual <= *residual ? *residual : sums[column].residual;
+    double worst = 0;
+    for (uint32_t column = 0; column < width && !isnan(worst); column++) {
+        worst = sums[column].residual <= worst ? worst : sums[column].residual;
     }
-    return comm_agree(run, residual, sizeof *residual);
+    if (!comm_agree(run, &worst, sizeof worst)) {
+        return false;
+    }
+    pagerank_note_residual(settings, state, worst);
+    return true;
 }
 
 typedef struct {
@@ -58,10 +64,10 @@ static bool iterate_batch(Run *run, const RowsJob *job, Span batch, ColumnUpdate
         SCOPED_MATRIX *product = matrix_mxm(run, job->incoming, update->shares, &spread);
         SCOPED_MATRIX *received = matrix_as_dense(run, product);
         if (!received || !RUN_STEP(update_columns, run, update, received) ||
-            !(update->measures ? read_residual(run, update, &state->residual) : run_wait(run))) {
+            !(update->measures ? measure_batch(run, settings, update, state) : run_wait(run))) {
             return false;
         }
-        finished |= update->measures && !(state->residual > settings->tolerance);
+        finished |= update->measures && (state->has_converged || isnan(state->residual));
         double done = pagerank_progress(settings, *state) * (double)(batch.end - batch.begin);
         run_progress_outer(run, ((double)batch.begin + done) / job->sources.count);
         if (!run_continues(run)) {
@@ -102,19 +108,19 @@ Matrix *iterate_rows(Run *run, const PagerankParameters *settings, const Chain *
         return NULL;
     }
     RowsJob job = {settings, incoming, out_weights, sources};
-    Filter is_reached = {.select = {SELECT_VALUE, COMPARE_GT, scalar_fp64(0)}};
     SCOPED_ROW_STACK stack = {0};
     for (uint64_t first = 0; first < sources.count && isfinite(state->residual); first += width) {
         Convergence own = {0};
         Span batch = {first, min_u64(first + width, sources.count)};
         SCOPED_MATRIX *scores = scores_of_batch(run, &job, batch, &own);
-        SCOPED_MATRIX *reached = matrix_filter(run, scores, &is_reached);
+        SCOPED_MATRIX *reached = entries_above_zero(run, scores);
         SCOPED_MATRIX *kept = matrix_keep_per_row(run, reached, settings->keep_per_row);
         if (!stack_rows(run, settings, &stack, kept, sources.count)) {
             return NULL;
         }
         state->iterations = own.iterations > state->iterations ? own.iterations : state->iterations;
         state->residual = own.residual <= state->residual ? state->residual : own.residual;
+        state->has_converged &= own.has_converged;
     }
     return row_stack_join(run, &stack, settings->type, incoming->rows);
 }

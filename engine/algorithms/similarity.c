@@ -40,8 +40,7 @@ static Matrix *sparse_transpose(Run *run, Matrix *matrix) {
 /* A row whose divisor is zero stays as it is. */
 static Matrix *divide_rows(Run *run, Matrix *matrix, Matrix *divisors) {
     Scalar one = scalar_fp64(1);
-    Filter is_positive = {.select = {SELECT_VALUE, COMPARE_GT, scalar_fp64(0)}};
-    SCOPED_MATRIX *positive = matrix_filter(run, divisors, &is_positive);
+    SCOPED_MATRIX *positive = entries_above_zero(run, divisors);
     SCOPED_MATRIX *by_entry = matrix_values_at(run, matrix, positive, LOOKUP_ROW, &one);
     return matrix_ewise(run, matrix, by_entry, MULTIPLY_DIV, false, TYPE_FP64);
 }

@@ -102,7 +102,8 @@ class Operations(ABC, Generic[Outcome]):
         Returns:
             fp64 or fp32 by vertex, or by source and vertex.
             iterations: The iterations that ran.
-            converged: Whether `residual` is within the tolerance.
+            converged: Whether `residual` is within the tolerance, or by default as low as rounding
+                allows.
             residual: The last iteration's change to the scores, in all; with `sources`, the worst
                 row's. Absent with `epsilon`.
         """

@@ -12,19 +12,6 @@ static bool build_both_ways(Run *run, Matrix *weights, const void *argument, Der
     return derived->matrix != NULL;
 }
 
-static bool find_extremes(Run *run, Matrix *weights, const void *argument, Derived *derived) {
-    (void)argument;
-    Scalar least;
-    Scalar most;
-    if (!matrix_reduce(run, weights, MONOID_MIN, &least) ||
-        !matrix_reduce(run, weights, MONOID_MAX, &most)) {
-        return false;
-    }
-    derived->numbers[0] = scalar_to_double(least) == 0;
-    derived->numbers[1] = scalar_to_double(most) == INFINITY;
-    return true;
-}
-
 static Matrix *weights_to_follow(Run *run, Matrix *matrix, EdgeDirection direction) {
     SCOPED_MATRIX *sparse = matrix_as_sparse(run, matrix);
     if (!sparse || !check_weights(run, sparse, "graph", &(double){0})) {
@@ -42,21 +29,21 @@ Matrix *chances_form(Run *run, Matrix *matrix, EdgeDirection direction, bool wei
         return followed_form(run, pattern, direction);
     }
     SCOPED_MATRIX *weights = weights_to_follow(run, matrix, direction);
-    DerivedKey key = {.name = "weight_extremes"};
-    const Derived *extremes = weights ? derive(run, weights, key, find_extremes, NULL) : NULL;
-    if (!extremes) {
+    WeightSummary summary;
+    double heaviest = 0;
+    if (!weights || !summarise_weights(run, weights, &summary) ||
+        !heaviest_weight(run, weights, &heaviest)) {
         return NULL;
     }
-    bool has_zero = extremes->numbers[0];
-    bool has_infinity = extremes->numbers[1];
-    if (has_infinity) {
+    if (heaviest == INFINITY) {
         fail(&run->error, STATUS_INVALID,
              "graph: a weight is infinite, so it gives no probability; leave such entries out "
              "with `select`");
         return NULL;
     }
     Select nonzero = {SELECT_VALUE, COMPARE_NE, scalar_int64(0)};
-    SCOPED_MATRIX *kept = has_zero ? matrix_select(run, weights, nonzero) : matrix_retain(weights);
+    SCOPED_MATRIX *kept =
+        summary.least == 0 ? matrix_select(run, weights, nonzero) : matrix_retain(weights);
     return matrix_as_sparse(run, kept);
 }
 

@@ -15,6 +15,11 @@ Matrix *without_loops(Run *run, Matrix *matrix) {
     return matrix_as_sparse(run, selected);
 }
 
+Matrix *entries_above_zero(Run *run, Matrix *matrix) {
+    return matrix_filter(run, matrix,
+                         &(Filter){.select = {SELECT_VALUE, COMPARE_GT, scalar_fp64(0)}});
+}
+
 Matrix *add_transpose(Run *run, Matrix *matrix, Type type) {
     SCOPED_MATRIX *transpose = matrix_transpose(run, matrix);
     SCOPED_MATRIX *sum = matrix_ewise(run, matrix, transpose, MULTIPLY_PLUS, true, type);
@@ -72,6 +77,24 @@ bool summarise_weights(Run *run, Matrix *matrix, WeightSummary *summary) {
         derive(run, matrix, (DerivedKey){.name = "weight_summary"}, build_weight_summary, NULL);
     if (derived) {
         memcpy(summary, derived->numbers, sizeof *summary);
+    }
+    return derived != NULL;
+}
+
+static bool find_heaviest(Run *run, Matrix *matrix, const void *argument, Derived *derived) {
+    (void)argument;
+    Scalar greatest = scalar_fp64(0);
+    bool is_found = matrix->entries == 0 || matrix_reduce(run, matrix, MONOID_MAX, &greatest);
+    double heaviest = scalar_to_double(greatest);
+    memcpy(derived->numbers, &heaviest, sizeof heaviest);
+    return is_found;
+}
+
+bool heaviest_weight(Run *run, Matrix *matrix, double *heaviest) {
+    const Derived *derived =
+        derive(run, matrix, (DerivedKey){.name = "heaviest_weight"}, find_heaviest, NULL);
+    if (derived) {
+        memcpy(heaviest, derived->numbers, sizeof *heaviest);
     }
     return derived != NULL;
 }

@@ -15,6 +15,9 @@ Matrix *simple_form(Run *run, Matrix *matrix);
 
 Matrix *without_loops(Run *run, Matrix *matrix);
 
+/* Not cached, and in the matrix's own kind of format. */
+Matrix *entries_above_zero(Run *run, Matrix *matrix);
+
 /* A + A' in `type`, marked symmetric. Not cached, and compressed but not always sparse. */
 Matrix *add_transpose(Run *run, Matrix *matrix, Type type);
 
@@ -25,6 +28,9 @@ typedef struct {
 
 /* Cached. Both are 0 for a matrix with no entries. */
 bool summarise_weights(Run *run, Matrix *matrix, WeightSummary *summary);
+
+/* Cached. 0 for a matrix with no entries. */
+bool heaviest_weight(Run *run, Matrix *matrix, double *heaviest);
 
 /* Fails with STATUS_INVALID if a weight is NaN. */
 bool check_weights_are_numbers(Run *run, Matrix *matrix);

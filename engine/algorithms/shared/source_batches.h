@@ -5,6 +5,12 @@
 
 #include <parallel/frontier.h>
 
+#include "engine/algorithms/shared/exact_sums.h"
+
+extern "C" {
+#include "engine/algorithms/shared/trees.h"
+}
+
 inline namespace STEP(searches) {
 
     // The items of a walk are vertices, with their copy in the high bits.
@@ -13,6 +19,8 @@ inline namespace STEP(searches) {
         uint32_t count;
         uint32_t per_copy;
         int copy_shift;
+        const uint32_t *tree_sizes; // See SearchSources.
+        uint32_t with_trees;
 
         DEVICE uint32_t operator[](uint32_t number) const {
             return number / per_copy << copy_shift | sources[number];
@@ -20,6 +28,16 @@ inline namespace STEP(searches) {
 
         DEVICE uint32_t vertex_of(uint32_t item) const {
             return item & ((1U << copy_shift) - 1);
+        }
+
+        // The number of the first source that searches the item's copy.
+        DEVICE uint32_t source_of(uint32_t item) const {
+            return (item >> copy_shift) * per_copy;
+        }
+
+        // How many vertices a source stands for.
+        DEVICE uint32_t multiplicity(uint32_t number) const {
+            return number < with_trees ? tree_sizes[number] : 1;
         }
     };
 
@@ -31,21 +49,23 @@ inline namespace STEP(searches) {
         uint64_t copies; // The most in a batch.
         uint64_t slots;  // For an array by item.
 
-        // The sources are on the host.
-        SourceBatches(Run *run, Matrix *of_graph, const uint32_t *sources, uint32_t count,
-                      uint32_t per_copy)
+        SourceBatches(Run *run, Matrix *of_graph, SearchSources sources, uint32_t per_copy)
             : graph(of_graph), rows(adjacency_of(run, graph)),
-              on_device_(buffer_from_host(run, sources, count, sizeof *sources)),
-              all_{read_as<uint32_t>(run, on_device_.get()), count, per_copy,
-                   bits_for(graph->rows)} {
-            copies =
-                min_u64(max_u64(BATCH_VERTICES >> all_.copy_shift, 1), divide_up(count, per_copy));
+              vertices_(buffer_from_host(run, sources.vertices, sources.count, sizeof(uint32_t))),
+              tree_sizes_(sources.with_trees > 0
+                              ? buffer_from_host(run, sources.tree_sizes, sources.with_trees,
+                                                 sizeof(uint32_t))
+                              : nullptr),
+              all_{read_as<uint32_t>(run, vertices_.get()),
+                   sources.count,
+                   per_copy,
+                   bits_for(graph->rows),
+                   read_as<uint32_t>(run, tree_sizes_.get()),
+                   sources.with_trees} {
+            copies = min_u64(max_u64(BATCH_VERTICES >> all_.copy_shift, 1),
+                             divide_up(sources.count, per_copy));
             slots = ((copies - 1) << all_.copy_shift) + graph->rows;
             rows.vertex_mask = (1U << all_.copy_shift) - 1;
-        }
-
-        const SourceBatch &all() const {
-            return all_;
         }
 
         // False once none is left, or the run has failed.
@@ -59,6 +79,9 @@ inline namespace STEP(searches) {
             batch = all_;
             batch.sources += first;
             batch.count = min_u64(most, all_.count - first);
+            uint64_t trees_before = min_u64(first, all_.with_trees);
+            batch.tree_sizes += trees_before;
+            batch.with_trees -= trees_before;
             return true;
         }
 
@@ -67,26 +90,39 @@ inline namespace STEP(searches) {
             return size_of(graph) * divide_up(batch.count, batch.per_copy);
         }
 
-        // Each worker adds to zeroed sums of its own, and `totals` gets the sum of those.
+        // Each worker adds to `count` sums of its own, and `totals` gets the sum of those.
         template <class Work>
-        bool sum_over_workers(Run *run, uint64_t vertex_bytes, double *totals, uint64_t count,
-                              Work work) {
+        bool sum_over_workers(Run *run, uint64_t vertex_bytes, SumFormat format, double *totals,
+                              uint64_t count, Work work) {
             uint64_t tasks = divide_up(all_.count, all_.per_copy);
-            uint64_t bytes_each = vertex_bytes * graph->rows + count * sizeof *totals;
-            fill_bytes(run, totals, 0, count * sizeof *totals);
-            return with_workers(run, tasks, tasks * size_of(graph), bytes_each, [&] {
-                auto own = Array<double>::zeroed(run, count);
-                work(own.data());
-                in_turn([&] { add_to(run, totals, own.data(), count); });
+            uint64_t parts = count * format.parts;
+            uint64_t bytes_each = vertex_bytes * graph->rows + parts * sizeof(double);
+            Array<double> joined;
+            with_workers(run, tasks, tasks * size_of(graph), bytes_each, [&] {
+                auto own = Array<double>::zeroed(run, parts);
+                work(ExactSums{format, own.data()});
+                in_turn([&] { join(run, joined, own); });
             });
+            return write_totals(run, {format, joined.data()}, totals, count);
         }
 
-        static void add_to(Run *run, double *totals, const double *more, uint64_t count) {
-            for_each(run, count, [=] DEVICE(uint64_t i) { totals[i] += more[i]; });
+        static void join(Run *run, Array<double> &joined, Array<double> &own) {
+            double *sums = joined.data();
+            const double *more = own.data();
+            if (sums) {
+                for_each(run, own.size(), [=] DEVICE(uint64_t i) { sums[i] += more[i]; });
+            } else {
+                joined = std::move(own);
+            }
+        }
+
+        static bool write_totals(Run *run, ExactSums sums, double *totals, uint64_t count) {
+            return for_each(run, count, [=] DEVICE(uint64_t i) { totals[i] = sums.total(i); });
         }
 
       private:
-        OwnedBuffer on_device_;
+        OwnedBuffer vertices_;
+        OwnedBuffer tree_sizes_;
         SourceBatch all_;
         uint64_t taken_ = 0;
     };

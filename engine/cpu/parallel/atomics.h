@@ -89,7 +89,7 @@ struct Unshared {
         return exchange(address, *address | bits);
     }
 
-    static void add(double *address, double term) {
+    template <class T> static void add(T *address, T term) {
         *address += term;
     }
 

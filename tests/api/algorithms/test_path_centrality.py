@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 from harness import Daemon
 
-from .shapes import small_components
+from .shapes import long_path, small_components, star
 from .subject import Subject, close_to, edge_list
 from .twins import WHOLE, random_twin
 
@@ -90,7 +90,7 @@ def test_weighted_betweenness_is_that_of_exact_fractions(graph, weights, directe
 
 
 def test_weights_that_cannot_be_added_up_are_refused(graph):
-    graph.create(edges=[(1, 2, 0.1), (2, 3, 1e-200), (3, 4, 1e3)], directed=False)
+    graph.create(edges=[(1, 2, 0.1), (2, 3, 1e-200), (3, 4, 1e3), (4, 1, 1e3)], directed=False)
     assert "told from zero" in graph.refusal("betweenness", weighted=True)
     for op in ("betweenness", "closeness"):
         graph.create(edges=[(1, 2, 1e308), (2, 3, 1e308)])
@@ -105,6 +105,7 @@ def test_searches_from_a_hub_and_through_a_tiny_weight(graph):
     generator = random.Random(3)
     for edge in twin.edges.values():
         edge["weight"] = generator.choice([Fraction(1), Fraction(2), Fraction("1e-23")])
+    twin.add_weighted_edges_from([(3, 20, 1), (20, 21, 2), (20, 22, 1), (7, 23, 2)])  # Two trees.
     graph.create(edges=[(u, v, float(w)) for u, v, w in twin.edges(data="weight")], directed=False)
     check_betweenness(graph, twin, "weight")
     for weight in (None, "weight"):
@@ -119,6 +120,38 @@ def test_each_on_an_awkward_shape(graph, shape):
     check_betweenness(graph, twin, "weight")
     twin = graph.mirror(nx.Graph(shape(70).tolist()))  # More sources than one search takes.
     assert graph.values("closeness") == close_to(nx.closeness_centrality(twin))
+
+
+def test_trees_that_hang_from_cycles_or_stand_alone(graph):
+    """More roots have a tree than one search takes."""
+    generator = random.Random(1)
+    twin = nx.cycle_graph(70)
+    twin.add_edges_from((vertex, vertex + 70) for vertex in range(66))
+    twin.add_edges_from((generator.randrange(125, vertex), vertex) for vertex in range(136, 145))
+    twin.add_edges_from([(150, 151), (152, 153), (153, 154), (153, 153), (140, 140), (155, 155)])
+    twin = nx.relabel_nodes(
+        twin, dict(zip(twin, generator.sample(list(twin), len(twin)), strict=True))
+    )
+    nx.set_edge_attributes(twin, {edge: generator.randint(1, 3) for edge in twin.edges}, "weight")
+    graph.mirror(twin)
+    check_betweenness(graph, twin, None, directed=True)
+    for weight in (None, "weight"):
+        expected = nx.closeness_centrality(twin, distance=weight)
+        assert graph.values("closeness", weighted=bool(weight)) == close_to(expected)
+
+
+@pytest.mark.parametrize(("tree", "middle"), [(long_path, 50_000), (star, 0)])
+def test_exact_scores_of_a_large_tree(graph, tree, middle):
+    graph.load(edge_list(tree(100_001).tolist()), directed=False)
+    pairs, distances = (50_000**2, 50_000 * 50_001) if middle else (50_000 * 99_999, 100_000)
+    assert graph.values("betweenness", normalized=False, top=1) == close_to({middle: pairs})
+    assert graph.values("closeness", top=1) == close_to({middle: 100_000 / distances})
+
+
+def test_distances_far_apart_in_size_keep_their_digits(graph):
+    graph.create(edges=[(1, 2, 1e-200), (3, 4, 3e250), (5, 6, 0.1), (5, 7, 0.1), (6, 7, 1e308)])
+    scores = graph.values("closeness", weighted=True, harmonic=True, vertices=[2, 4, 6])
+    assert scores == {2: 1 / 1e-200, 4: 1 / 3e250, 6: 10}
 
 
 @pytest.mark.parametrize("weight", [None, "weight"])
@@ -150,7 +183,7 @@ def test_estimates_are_those_of_some_sources(graph, weight):
     assert graph.values("betweenness", **fields) == close_to(expected)
 
 
-def test_many_threads_agree_with_one():
+def test_many_threads_give_the_same_digits_as_one():
     """With few sources the threads share each search, and with many they take whole ones."""
     recipe = {
         "kind": "kronecker",
@@ -160,8 +193,9 @@ def test_many_threads_agree_with_one():
         "type": "fp64",
     }
     jobs = [{"op": "betweenness", "weighted": True, "edges": True, "samples": k} for k in (1, 4)]
-    jobs += [{"op": "closeness", "samples": k} for k in (64, 200)]
-    jobs += [{"op": "closeness", "weighted": True, "samples": 1}]
+    jobs += [{"op": "betweenness", "samples": k} for k in (1, 12)]
+    jobs += [{"op": "closeness", "harmonic": True, "samples": k} for k in (64, 200)]
+    jobs += [{"op": "closeness", "weighted": True, "samples": k} for k in (1, 6)]
     answers = []
     for threads in (1, 4):
         with Daemon("--threads", threads) as daemon:
@@ -173,4 +207,4 @@ def test_many_threads_agree_with_one():
                 least = subject.result("closeness", weighted=weighted, top=1, order="asc")
                 assert least["values"] == close_to([2 / 5999])
     for alone, shared in zip(*answers, strict=True):
-        assert shared == close_to(alone)
+        assert shared == alone

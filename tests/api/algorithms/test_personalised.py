@@ -44,6 +44,20 @@ def test_each_row_is_personalised_to_its_source(graph, twin):
     np.testing.assert_allclose(dense(result, twin), exact_rows(twin, damping=0.5), atol=1e-5)
 
 
+@pytest.mark.parametrize("size", [300, 20_000])
+def test_fp32_settles_despite_the_rounding_at_a_hub(graph, size):
+    graph.load("".join(f"0 {leaf}\n" for leaf in range(1, size)), directed=False)
+    from_a_leaf = 0.85 / 1.85
+    for fields, hub in [
+        ({"sources": [1, 2, 3, 4, 5]}, from_a_leaf),
+        ({"personalization": {"ids": [1], "values": [1]}}, from_a_leaf),
+        ({}, from_a_leaf + 0.15 / 1.85 / size),
+    ]:
+        result = graph.result("pagerank", type="fp32", top=1, **fields)
+        assert result["converged"]
+        assert result["values"] == pytest.approx([hub], rel=1e-4)
+
+
 @pytest.mark.parametrize(("epsilon", "weight"), [(1e-2, None), (1e-4, "weight")])
 def test_a_push_keeps_its_bound(graph, twin, epsilon, weight):
     fields = {"epsilon": epsilon, "weighted": bool(weight), "damping": 0.7, "missing": "skip"}
