@@ -194,8 +194,7 @@ static bool check_betweenness(const void *arguments, Error *error) {
     if (parameters->sources.items && parameters->samples != NOT_GIVEN) {
         return fail(error, STATUS_BAD_FIELD, "sources: give `sources` or `samples`, not both");
     }
-    return !parameters->sources.items || parameters->sources.count > 0 ||
-           fail(error, STATUS_INVALID, "sources: the list is empty; give one id or more");
+    return check_has_sources(parameters->sources, error);
 }
 
 static bool is_weighted(const void *arguments) {

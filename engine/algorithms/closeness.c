@@ -13,6 +13,7 @@ typedef struct {
     Operand graph;
     bool harmonic;
     bool weighted;
+    EdgeDirection direction;
     int64_t samples;
     int64_t seed;
 } ClosenessParameters;
@@ -98,11 +99,18 @@ static bool score_vertices(Run *run, const ClosenessParameters *parameters, Matr
                     values_of(scores));
 }
 
+static Matrix *searched_form(Run *run, const OperationInput *input) {
+    const ClosenessParameters *parameters = input->parameters;
+    if (parameters->weighted) {
+        return real_lengths_form(run, input->matrix, parameters->direction);
+    }
+    SCOPED_MATRIX *pattern = directed_form(run, input->matrix);
+    return followed_form(run, pattern, parameters->direction);
+}
+
 static bool run_closeness(Run *run, const OperationInput *input, Result *result) {
     const ClosenessParameters *parameters = input->parameters;
-    SCOPED_MATRIX *graph = parameters->weighted
-                               ? real_lengths_form(run, input->matrix, DIRECTION_OUT)
-                               : directed_form(run, input->matrix);
+    SCOPED_MATRIX *graph = searched_form(run, input);
     SCOPED_MATRIX *scores = graph ? vector_create(run, TYPE_FP64, graph->rows) : NULL;
     return scores && (graph->rows == 0 || score_vertices(run, parameters, graph, scores)) &&
            check_overflow(run, scores) && answer_by_vertex(run, input, scores, result);
@@ -125,15 +133,16 @@ static Cost closeness_cost(const void *arguments) {
             CLOSENESS_VERTEX_BYTES + (parameters->weighted || parameters->harmonic ? 80 : 48),
         .entry_bytes = parameters->weighted ? sizeof(double) : 0,
         .repeats = parameters->weighted ? sources : ceil(sources / CLOSENESS_SOURCES_PER_SEARCH),
-        .is_one_sided = true};
+        .is_one_sided = parameters->direction == DIRECTION_OUT};
     return algorithm_cost(&parameters->graph, model);
 }
 
 static const Parameter PARAMETERS[] = {
-    GRAPH_PARAMETER("Read as directed.", .reads_values = is_weighted),
+    GRAPH_PARAMETER("Read as `direction` says.", .reads_values = is_weighted),
     PARAMETER(ClosenessParameters, harmonic, PARAMETER_FLAG,
               "Gives the sum of 1 / distance in its place."),
     PARAMETER(ClosenessParameters, weighted, PARAMETER_FLAG, "An edge's length is its weight."),
+    DIRECTION_PARAMETER(ClosenessParameters),
     PIVOT_PARAMETERS(ClosenessParameters),
     {0},
 };

@@ -52,14 +52,10 @@ static bool run_cycles(Run *run, const OperationInput *input, Result *result) {
     return answer_by_listing(run, input, edges, request, result);
 }
 
-/* A vast `max_count` stands for no bound. */
-static double usual_count(const CyclesParameters *parameters) {
-    return fmin((double)parameters->max_count, (double)parameters->graph.graph->matrix->entries);
-}
-
 static Foresight foresee_cycles(const void *arguments) {
     const CyclesParameters *parameters = arguments;
-    return foresee_path_list(&parameters->graph, FORMAT_SPARSE, usual_count(parameters),
+    return foresee_path_list(&parameters->graph, FORMAT_SPARSE,
+                             usual_count(&parameters->graph, parameters->max_count),
                              (double)parameters->max_length);
 }
 
@@ -67,7 +63,7 @@ static Cost cycles_cost(const void *arguments) {
     const CyclesParameters *parameters = arguments;
     const Matrix *matrix = parameters->graph.graph->matrix;
     double length = (double)parameters->max_length;
-    double listed = usual_count(parameters) * length;
+    double listed = usual_count(&parameters->graph, parameters->max_count) * length;
     double degree = (double)matrix->entries / fmax(matrix->rows, 1);
     /* A graph with much around each vertex reaches `max_count` early. */
     double reads_per_entry =

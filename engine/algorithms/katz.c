@@ -47,7 +47,11 @@ static bool sum_series(Run *run, const KatzParameters *parameters, SpectralSearc
             return false;
         }
         if (!isfinite(term.sums.squares + scores->sums.squares)) {
-            return fail_diverging(run, parameters->alpha, growth);
+            return growth > 1 ? fail_diverging(run, parameters->alpha, growth)
+                              : fail(&run->error, STATUS_INVALID,
+                                     "alpha: with %g the scores overflow fp64; lower it, or scale "
+                                     "the weights down",
+                                     parameters->alpha);
         }
         growth = sqrt(term.sums.squares / last_squares);
         if (!spectral_goes_on(run, search, sqrt(term.sums.squares / scores->sums.squares)) ||

@@ -1,4 +1,5 @@
 #include "engine/algorithms/layout_field.h"
+#include "engine/algorithms/shared/lowering.h"
 #include "engine/algorithms/shared/stretches.h"
 
 extern "C" {
@@ -25,9 +26,7 @@ struct DrawingReach {
         float reach = fmaxf(fmaxf(fabsf(position.x), fabsf(position.y)), 1);
         uint32_t bits = 0;
         memcpy(&bits, &reach, sizeof bits);
-        if (~bits < Atomics::load(inverted)) {
-            Atomics::fetch_min(inverted, ~bits);
-        }
+        lower_to(inverted, ~bits);
     }
 
     DEVICE float value() const {

@@ -1,6 +1,7 @@
 #include <parallel/sorting.h>
 #include <parallel/tally.h>
 
+#include "engine/algorithms/shared/lowering.h"
 #include "engine/algorithms/shared/stretches.h"
 
 extern "C" {
@@ -264,9 +265,7 @@ bool STEP(describe_groups)(Run *run, const Level *level, const uint32_t *communi
     fill_bytes(run, group_strengths, 0, count * sizeof *group_strengths);
     for_each(run, vertices, [=] DEVICE(uint64_t vertex) {
         Atomics::add(group_strengths + numbers[vertex], strengths[vertex]);
-        if (numbers[vertex] < Atomics::peek(firsts + communities[vertex])) {
-            Atomics::fetch_min(firsts + communities[vertex], numbers[vertex]);
-        }
+        lower_to(firsts + communities[vertex], numbers[vertex]);
     });
     return for_each(run, vertices, [=] DEVICE(uint64_t vertex) {
         Atomics::store(group_communities + numbers[vertex], firsts[communities[vertex]]);

@@ -13,6 +13,7 @@
 #include "engine/algorithms/pagerank_steps.h"
 #include "engine/algorithms/shared/answer.h"
 #include "engine/algorithms/shared/forms.h"
+#include "engine/algorithms/shared/traversal.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
 
@@ -84,11 +85,21 @@ static bool fail_out_of_range(Run *run, Type type) {
                 TYPE_NAMES[type], type == TYPE_FP32 ? ", or use \"type\": \"fp64\"" : "");
 }
 
+/* A score divided by a subnormal out-weight may be infinite. */
+static bool check_divisors(Run *run, Matrix *out_weights, Type type) {
+    SCOPED_MATRIX *positive = entries_above_zero(run, out_weights);
+    Scalar least;
+    return matrix_reduce(run, positive, MONOID_MIN, &least) &&
+           (scalar_to_double(least) >= (type == TYPE_FP32 ? FLT_MIN : DBL_MIN) ||
+            fail_out_of_range(run, type));
+}
+
 static bool build_out_weights(Run *run, Matrix *weights, const void *argument, Derived *derived) {
     (void)argument;
     SCOPED_MATRIX *sums = matrix_reduce_rows(run, weights, MONOID_PLUS);
     Scalar greatest;
-    if (!sums || !matrix_reduce(run, sums, MONOID_MAX, &greatest)) {
+    if (!sums || !matrix_reduce(run, sums, MONOID_MAX, &greatest) ||
+        !check_divisors(run, sums, weights->type)) {
         return false;
     }
     /* Beyond this, a score divided by its out-weight would lose its digits. */
@@ -105,10 +116,7 @@ static bool check_fits_fp32(Run *run, Matrix *weights, const void *argument, Der
     (void)argument;
     (void)derived;
     SCOPED_MATRIX *sums = matrix_reduce_rows(run, weights, MONOID_PLUS);
-    SCOPED_MATRIX *positive = entries_above_zero(run, sums);
-    Scalar least;
-    return matrix_reduce(run, positive, MONOID_MIN, &least) &&
-           (least.as.fp64 >= FLT_MIN || fail_out_of_range(run, TYPE_FP32));
+    return check_divisors(run, sums, TYPE_FP32);
 }
 
 static void chain_free(Chain *chain) {
@@ -301,8 +309,7 @@ static bool check_pagerank(const void *arguments, Error *error) {
                     "sources: give `sources` for a row each, or `personalization` for one vector, "
                     "not both");
     }
-    return parameters->sources.count > 0 ||
-           fail(error, STATUS_INVALID, "sources: the list is empty; give one id or more");
+    return check_has_sources(parameters->sources, error);
 }
 
 static Sharding pagerank_sharding(const void *parameters) {

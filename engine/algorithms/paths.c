@@ -49,21 +49,18 @@ static double usual_length(const PathsParameters *parameters) {
     return parameters->max_length == NOT_GIVEN ? most : fmin((double)parameters->max_length, most);
 }
 
-/* A vast `max_count` stands for no bound. */
-static double usual_count(const PathsParameters *parameters) {
-    return fmin((double)parameters->max_count, (double)parameters->graph.graph->matrix->entries);
-}
-
 static Foresight foresee_paths(const void *arguments) {
     const PathsParameters *parameters = arguments;
-    return foresee_path_list(&parameters->graph, FORMAT_SPARSE, usual_count(parameters),
+    return foresee_path_list(&parameters->graph, FORMAT_SPARSE,
+                             usual_count(&parameters->graph, parameters->max_count),
                              usual_length(parameters) + 1);
 }
 
 static Cost paths_cost(const void *arguments) {
     const PathsParameters *parameters = arguments;
     double entries = (double)parameters->graph.graph->matrix->entries;
-    double listed = usual_count(parameters) * (usual_length(parameters) + 1);
+    double listed =
+        usual_count(&parameters->graph, parameters->max_count) * (usual_length(parameters) + 1);
     return listing_cost(&parameters->graph, 6, entries * usual_length(parameters) + listed, listed);
 }
 

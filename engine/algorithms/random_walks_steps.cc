@@ -2,6 +2,7 @@
 #include <parallel/sorting.h>
 
 #include "engine/algorithms/shared/draws.h"
+#include "engine/algorithms/shared/lowering.h"
 #include "engine/parallel/queue.h"
 
 extern "C" {
@@ -211,10 +212,7 @@ bool STEP(sum_shares)(Run *run, Matrix *weights, uint64_t *shares) {
     auto inverted_heaviest = Array<uint64_t>::filled_with_byte(run, weights->rows, 0xff);
     uint64_t *heaviest = inverted_heaviest.data();
     for_each_entry(run, weights, [=] DEVICE(uint32_t row, uint32_t, uint64_t slot) {
-        uint64_t inverted = ~weight_bits(view, slot);
-        if (inverted < Atomics::load(heaviest + row)) {
-            Atomics::fetch_min(heaviest + row, inverted);
-        }
+        lower_to(heaviest + row, ~weight_bits(view, slot));
     });
     for_each_entry(run, weights, [=] DEVICE(uint32_t row, uint32_t, uint64_t slot) {
         uint64_t bits = ~heaviest[row];

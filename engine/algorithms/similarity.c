@@ -4,6 +4,7 @@
 
 #include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/shared/pairs.h"
+#include "engine/algorithms/shared/traversal.h"
 #include "engine/device/memory.h"
 
 typedef enum { COMPARES_ROWS, COMPARES_COLS } ComparedSide;
@@ -190,8 +191,7 @@ static bool check_similarity(const void *arguments, Error *error) {
     if (parameters->pairs.items && parameters->sources.items) {
         return fail(error, STATUS_BAD_FIELD, "pairs: give `pairs` or `sources`, not both");
     }
-    return !parameters->sources.items || parameters->sources.count > 0 ||
-           fail(error, STATUS_INVALID, "sources: the list is empty; give one id or more");
+    return check_has_sources(parameters->sources, error);
 }
 
 /* With a row for each vertex that is compared. */

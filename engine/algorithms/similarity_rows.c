@@ -2,6 +2,7 @@
  * scored and cut down to its best entries before the next begins. */
 #include <inttypes.h>
 
+#include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/similarity.h"
 #include "engine/device/memory.h"
 #include "engine/ops/rows.h"
@@ -166,13 +167,12 @@ static Matrix *contenders_of(Run *run, const PairScoring *scoring, Matrix *sums,
     if (!marks || !RUN_STEP(mark_contenders, run, scoring, sparse, keep, buffer_data(marks))) {
         return NULL;
     }
-    SCOPED_MATRIX *flags = matrix_with_values(run, sparse, TYPE_BOOL, marks);
     if (device_is_cpu(run->device)) {
+        SCOPED_MATRIX *flags = matrix_with_values(run, sparse, TYPE_BOOL, marks);
         return matrix_where(run, sparse, flags);
     }
     /* On a GPU that would search for every entry, and this only for the few that stay. */
-    Filter is_marked = {.select = {SELECT_VALUE, COMPARE_NE, scalar_bool(false)}};
-    SCOPED_MATRIX *marked = matrix_filter(run, flags, &is_marked);
+    SCOPED_MATRIX *marked = marked_entries(run, sparse, marks);
     return matrix_values_at(run, marked, sparse, LOOKUP_ENTRY, NULL);
 }
 

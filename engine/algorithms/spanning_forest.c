@@ -21,9 +21,7 @@ static Matrix *forest_edges(Run *run, Matrix *weights, bool maximum) {
     if (!chosen || !RUN_STEP(choose_forest, run, weights, maximum, buffer_data(chosen))) {
         return NULL;
     }
-    SCOPED_MATRIX *flags = matrix_with_values(run, weights, TYPE_BOOL, chosen);
-    Filter is_chosen = {.select = {SELECT_VALUE, COMPARE_NE, scalar_bool(false)}};
-    SCOPED_MATRIX *pattern = matrix_filter(run, flags, &is_chosen);
+    SCOPED_MATRIX *pattern = marked_entries(run, weights, chosen);
     if (!pattern || matrix_is_iso(weights)) {
         return pattern ? matrix_with_iso(run, pattern, weights->iso_value) : NULL;
     }

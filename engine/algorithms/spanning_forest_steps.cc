@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/algorithms/shared/lowering.h"
+
 extern "C" {
 #include "engine/algorithms/spanning_forest_steps.h"
 }
@@ -48,12 +50,6 @@ struct Growth {
     uint64_t *best_slots;
     bool *chosen;
 };
-
-DEVICE void lower_to(uint64_t *least, uint64_t value) {
-    if (value < Atomics::load(least)) {
-        Atomics::fetch_min(least, value);
-    }
-}
 
 // The rank below which about `wanted` of the `edges` lie, going by a sample.
 EdgeRank estimate_rank(Run *run, RankedEdges ranked, uint64_t wanted, uint64_t edges) {

@@ -69,9 +69,7 @@ static Matrix *tight_edges(Run *run, const PathSearch *search) {
     if (!marks || !RUN_STEP(mark_tight_edges, run, search, buffer_data(marks))) {
         return NULL;
     }
-    SCOPED_MATRIX *marked = matrix_with_values(run, search->weights, TYPE_BOOL, marks);
-    Filter is_marked = {.select = {SELECT_VALUE, COMPARE_NE, scalar_bool(false)}};
-    SCOPED_MATRIX *tight = matrix_filter(run, marked, &is_marked);
+    SCOPED_MATRIX *tight = marked_entries(run, search->weights, marks);
     return directed_form(run, tight);
 }
 
@@ -179,11 +177,17 @@ bool trace_path(Run *run, const Traversal *traversal, uint32_t target, Result *r
 static bool search_by_weight(Run *run, const OperationInput *input, Traversal *traversal) {
     const SsspParameters *parameters = input->parameters;
     WeightSummary summary = {0};
-    if (parameters->negative && !(check_weights_are_numbers(run, input->matrix) &&
-                                  summarise_weights(run, input->matrix, &summary))) {
+    if (!check_weights_are_numbers(run, input->matrix) ||
+        !summarise_weights(run, input->matrix, &summary)) {
         return false;
     }
     bool is_signed = summary.least < 0;
+    if (is_signed && !parameters->negative) {
+        return fail(&run->error, STATUS_INVALID,
+                    "graph: a weight is negative (%g); give \"negative\": true to allow that, or "
+                    "leave such entries out with \"select\": {\"ge\": 0}",
+                    summary.least);
+    }
     SCOPED_MATRIX *weights =
         is_signed ? matrix_retain(input->matrix) : lengths_form(run, input->matrix);
     SCOPED_MATRIX *followed = followed_form(run, weights, parameters->traversal.direction);

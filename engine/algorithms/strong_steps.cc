@@ -1,6 +1,7 @@
 #include <parallel/frontier.h>
 
 #include "engine/algorithms/shared/lists.h"
+#include "engine/algorithms/shared/lowering.h"
 
 extern "C" {
 #include "engine/algorithms/bfs_steps.h"
@@ -186,8 +187,8 @@ bool STEP(close_around_pivot)(Run *run, const StrongSearch *search, const PivotD
 }
 
 bool STEP(close_by_keys)(Run *run, const StrongSearch *search) {
-    constexpr uint64_t FEW_STEPS = 1
-                                   << 14; // The host takes no longer over these than a round would.
+    // The host takes no longer over so few than a round would.
+    constexpr uint64_t FEW_STEPS = 1 << 14;
     Adjacency rows = adjacency_of(run, search->forward);
     const uint32_t *labels = search->labels;
     Array<uint64_t> of_vertex(run, search->forward->rows);
@@ -236,8 +237,8 @@ bool STEP(relabel_by_smallest)(Run *run, const StrongSearch *search) {
     uint32_t *smallest = of_label.data();
     // A label is itself a member, so no vertex above it is the smallest.
     for_each_in_order(run, vertices, [=] DEVICE(uint64_t vertex) {
-        if (vertex <= labels[vertex] && vertex < Atomics::load(smallest + labels[vertex])) {
-            Atomics::fetch_min(smallest + labels[vertex], static_cast<uint32_t>(vertex));
+        if (vertex <= labels[vertex]) {
+            lower_to(smallest + labels[vertex], static_cast<uint32_t>(vertex));
         }
     });
     return for_each(run, vertices,

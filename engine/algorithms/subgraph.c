@@ -19,11 +19,6 @@ static const LoadFact *unread_numbers(const SubgraphParameters *parameters) {
     return report_find(&parameters->graph.graph->load, UNREAD_NUMBERS_FACT);
 }
 
-/* It only passes weights on, so it need not refuse a graph whose load left them out. */
-static bool has_weights(const void *arguments) {
-    return !unread_numbers(arguments);
-}
-
 static uint32_t radius_of(const SubgraphParameters *parameters) {
     if (parameters->radius == NOT_GIVEN) {
         return parameters->members.kind == OPERAND_NONE ? 1 : 0;
@@ -163,7 +158,7 @@ static void annotate_subgraph(const void *arguments, Graph *stored) {
 }
 
 static const Parameter PARAMETERS[] = {
-    GRAPH_PARAMETER("Read as it is.", .reads_values = has_weights),
+    GRAPH_PARAMETER("Read as it is.", .reads_values = always, .passes_values_on = true),
     PARAMETER(SubgraphParameters, members, PARAMETER_MEMBERS,
               "A list of ids, or a vector whose entries are the vertices.", .positional = true),
     PARAMETER(SubgraphParameters, source, PARAMETER_VERTEX,

@@ -1,5 +1,7 @@
 #include <parallel/frontier.h>
 
+#include "engine/algorithms/shared/lowering.h"
+
 extern "C" {
 #include "engine/algorithms/topological_steps.h"
 }
@@ -84,8 +86,8 @@ bool STEP(point_back)(Run *run, const Levelling *levelling, uint32_t *before) {
     fill_bytes(run, before, 0xff, levelling->forward->rows * sizeof *before);
     return for_each_entry(run, levelling->forward,
                           [=] DEVICE(uint32_t from, uint32_t to, uint64_t) {
-                              if (levels[from] == NO_LEVEL && from < Atomics::load(before + to)) {
-                                  Atomics::fetch_min(before + to, from);
+                              if (levels[from] == NO_LEVEL) {
+                                  lower_to(before + to, from);
                               }
                           });
 }

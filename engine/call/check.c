@@ -66,7 +66,8 @@ static bool check_weights_were_read(const Graph *graph, Error *error) {
 static bool check_algorithm_operand(OperationCall call, const Parameter *parameter, Error *error) {
     const Operand *operand = call_argument(call, parameter);
     bool is_graph = parameter->kind == PARAMETER_GRAPH;
-    bool is_weighed = call_reads_values(call, parameter);
+    bool is_read = call_reads_values(call, parameter);
+    bool is_weighed = is_read && !parameter->passes_values_on;
     const RecordType *record = operand_value_type(operand).record;
     if ((is_graph || is_weighed) && record) {
         return fail(error, STATUS_INVALID,
@@ -80,9 +81,10 @@ static bool check_algorithm_operand(OperationCall call, const Parameter *paramet
                       !check_weights_were_read(operand->graph, error)))) {
         return false;
     }
-    return !is_weighed ||
-           ((!operand_is_complex(operand) || refuse_complex(parameter->name, error)) &&
-            check_is_numeric(operand, parameter->name, error));
+    if (is_weighed && operand_is_complex(operand)) {
+        return refuse_complex(parameter->name, error);
+    }
+    return !is_read || check_is_numeric(operand, parameter->name, error);
 }
 
 static bool check_select(const Operand *operand, Error *error) {

@@ -89,6 +89,7 @@ typedef struct {
     bool has_no_default;       /* Of an operator: its `is_given` decides whether it applies. */
     bool implied_by_selection; /* A flag that `top` or `vertices` sets. */
     bool may_be_bipartite;     /* Of a graph: its rows and columns need not be the same vertices. */
+    bool passes_values_on;     /* Of a graph whose values are read, but not as weights. */
     ParameterTest *reads_values; /* Of an operand other than a mask. NULL reads the pattern. */
 
     bool positional;     /* Clients take it without its name, as they do a required one. */

@@ -238,6 +238,7 @@ class Operations(ABC, Generic[Outcome]):
         *,
         harmonic: bool | None = None,
         weighted: bool | None = None,
+        direction: Literal["out", "in", "both"] | None = None,
         samples: int | None = None,
         seed: int | None = None,
         select: Any = None,
@@ -249,6 +250,8 @@ class Operations(ABC, Generic[Outcome]):
         Args:
             harmonic: Gives the sum of 1 / distance in its place.
             weighted: An edge's length is its weight.
+            direction: Follows edges forward, backward or either way. One of `out`, `in`, `both`. By
+                default `out`.
             samples: Estimates from this many sources. By default all, and n or more is exact. At
                 least 1.
             seed: Chooses the same sources on every back end.
@@ -261,6 +264,7 @@ class Operations(ABC, Generic[Outcome]):
             graph=self._operand(select, transpose),
             harmonic=harmonic,
             weighted=weighted,
+            direction=direction,
             samples=samples,
             seed=seed,
             **fields,

@@ -269,6 +269,10 @@ bool answer_with_listed(Run *run, const OperationInput *input, Matrix *paths, bo
     return true;
 }
 
+double usual_count(const Operand *graph, int64_t max_count) {
+    return fmin((double)max_count, (double)graph->graph->matrix->entries);
+}
+
 Cost listing_cost(const Operand *graph, double passes, double searched, double listed_vertices) {
     const double device_reads_per_host_read = 50; /* The device waits while the host searches. */
     CostModel model = {

@@ -25,5 +25,8 @@ bool answer_by_listing(Run *run, const OperationInput *input, Matrix *edges, Pat
 bool answer_with_listed(Run *run, const OperationInput *input, Matrix *paths, bool is_complete,
                         Result *result);
 
+/* Of the paths listed, for estimates. A vast `max_count` stands for no bound. */
+double usual_count(const Operand *graph, int64_t max_count);
+
 /* The device makes `passes` over the entries, and the host then reads about `searched` more. */
 Cost listing_cost(const Operand *graph, double passes, double searched, double listed_vertices);

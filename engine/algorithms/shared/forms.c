@@ -20,6 +20,12 @@ Matrix *entries_above_zero(Run *run, Matrix *matrix) {
                          &(Filter){.select = {SELECT_VALUE, COMPARE_GT, scalar_fp64(0)}});
 }
 
+Matrix *marked_entries(Run *run, Matrix *matrix, Buffer *marks) {
+    SCOPED_MATRIX *flags = matrix_with_values(run, matrix, TYPE_BOOL, marks);
+    Filter is_marked = {.select = {SELECT_VALUE, COMPARE_NE, scalar_bool(false)}};
+    return matrix_filter(run, flags, &is_marked);
+}
+
 Matrix *add_transpose(Run *run, Matrix *matrix, Type type) {
     SCOPED_MATRIX *transpose = matrix_transpose(run, matrix);
     SCOPED_MATRIX *sum = matrix_ewise(run, matrix, transpose, MULTIPLY_PLUS, true, type);
@@ -126,7 +132,7 @@ bool check_weights(Run *run, Matrix *matrix, const char *field, double *mean) {
     if (summary.least < 0 || isnan(summary.sum)) {
         return fail(&run->error, STATUS_INVALID,
                     "%s: a weight is %s (%g), and every weight must be zero or more; leave such "
-                    "entries out with a `copy` job and \"select\": {\"ge\": 0}",
+                    "entries out with \"select\": {\"ge\": 0}",
                     field, summary.least < 0 ? "negative" : "not a number",
                     summary.least < 0 ? summary.least : NAN);
     }

@@ -18,6 +18,9 @@ Matrix *without_loops(Run *run, Matrix *matrix);
 /* Not cached, and in the matrix's own kind of format. */
 Matrix *entries_above_zero(Run *run, Matrix *matrix);
 
+/* The pattern of the entries whose slots are true in a buffer of bools. Not cached either. */
+Matrix *marked_entries(Run *run, Matrix *matrix, Buffer *marks);
+
 /* A + A' in `type`, marked symmetric. Not cached, and compressed but not always sparse. */
 Matrix *add_transpose(Run *run, Matrix *matrix, Type type);
 

@@ -6,14 +6,18 @@
 #include "engine/device/memory.h"
 #include "engine/ops/ops.h"
 
+bool check_has_sources(IdList sources, Error *error) {
+    return !sources.items || sources.count > 0 ||
+           fail(error, STATUS_INVALID, "sources: the list is empty; give one id or more");
+}
+
 bool check_traversal(const void *arguments, Error *error) {
     const TraversalParameters *parameters = arguments;
     if (parameters->source.is_given == (parameters->sources.items != NULL)) {
         return fail(error, STATUS_BAD_FIELD,
                     "source: give either `source`, one id, or `sources`, a list of ids");
     }
-    return parameters->source.is_given || parameters->sources.count > 0 ||
-           fail(error, STATUS_INVALID, "sources: the list is empty; give one id or more");
+    return check_has_sources(parameters->sources, error);
 }
 
 Foresight foresee_traversal(const TraversalParameters *parameters, Type type) {

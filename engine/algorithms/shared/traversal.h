@@ -28,6 +28,9 @@ typedef struct {
             .heading = "parent"                                                                    \
     }
 
+/* Passes a list that was not given. */
+bool check_has_sources(IdList sources, Error *error);
+
 bool check_traversal(const void *arguments, Error *error);
 
 Foresight foresee_traversal(const TraversalParameters *parameters, Type type);

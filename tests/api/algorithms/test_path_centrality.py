@@ -46,6 +46,16 @@ def test_closeness(graph, twin):
         assert graph.values("closeness", weighted=bool(weight), harmonic=True) == close_to(expected)
 
 
+def test_closeness_in_other_directions(graph, twin):
+    for direction, searched in [
+        ("in", twin.to_directed().reverse()),
+        ("both", as_searched(twin, False)),
+    ]:
+        for weight in (None, "weight"):
+            scores = graph.values("closeness", weighted=bool(weight), direction=direction)
+            assert scores == close_to(nx.closeness_centrality(searched, distance=weight))
+
+
 def test_betweenness(graph, twin):
     has_zero = any(weight == 0 and u != v for u, v, weight in twin.edges(data="weight"))
     for directed, normalized in [(False, True), (True, False)]:

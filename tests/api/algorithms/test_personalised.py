@@ -58,6 +58,12 @@ def test_fp32_settles_despite_the_rounding_at_a_hub(graph, size):
         assert result["values"] == pytest.approx([hub], rel=1e-4)
 
 
+@pytest.mark.parametrize("fields", [{}, {"sources": [1]}, {"sources": [1], "epsilon": 1e-3}])
+def test_an_out_weight_too_small_to_divide_by_is_refused(graph, fields):
+    graph.create(edges=[(1, 2, 1.0), (2, 1, 5e-324)])
+    assert "overflow" in graph.refusal("pagerank", weighted=True, timeout=20, **fields)
+
+
 @pytest.mark.parametrize(("epsilon", "weight"), [(1e-2, None), (1e-4, "weight")])
 def test_a_push_keeps_its_bound(graph, twin, epsilon, weight):
     fields = {"epsilon": epsilon, "weighted": bool(weight), "damping": 0.7, "missing": "skip"}

@@ -92,6 +92,10 @@ def test_what_has_no_distance(graph, text, words):
     assert words in graph.load(text, directed=True).refusal("sssp", source=1, negative=True)
 
 
+def test_a_negative_weight_is_refused_with_the_field_that_allows_it(graph):
+    assert '"negative": true' in graph.load("1 2 -3\n2 3 1\n").refusal("sssp", source=1)
+
+
 def test_a_way_that_overflows_does_not_matter_beside_a_shorter(graph):
     graph.create(edges=[[1, 2, 2**52], [2, 3, 2**63 - 1], [2, 4, -1], [4, 3, 0]], directed=True)
     assert graph.values("sssp", source=1, negative=True)[3] == 2**52 - 1

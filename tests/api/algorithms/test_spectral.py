@@ -101,6 +101,11 @@ def test_katz_names_the_limit_of_an_alpha_that_is_too_large(graph, directed):
     assert not graph.result("katz", max_iterations=5)["converged"]
 
 
+def test_katz_names_no_limit_that_it_has_not_seen(graph):
+    graph.create(edges=[(1, 2, 1e300), (2, 1, 1.0)])
+    assert "overflow" in graph.refusal("katz", weighted=True)
+
+
 def test_bad_weights_and_a_beta_of_zero_are_refused(graph):
     graph.create(edges=[(1, 2, -1.5), (2, 3, 1)])
     for op in ("eigenvector", "katz", "hits"):

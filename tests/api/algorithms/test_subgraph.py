@@ -100,3 +100,11 @@ def test_a_neighbourhood_of_any_shape(graph, shape):
     graph.load(edge_list(edges), directed=False)
     wanted = nx.node_connected_component(nx.Graph(edges), 0)
     assert graph.result("subgraph", source=0, radius=10**6, limit=0)["members"] == len(wanted)
+
+
+def test_complex_weights_stay(graph):
+    weight = {"re": 1, "im": 2}
+    graph.create(edges=[(1, 2, weight), (2, 3, {"re": 3, "im": 4})], type="fc64")
+    assert graph.values("subgraph", members=[1, 2]) == {(1, 2): weight}
+    reverse = {"graph": graph.name, "transpose": True}
+    assert graph.values("subgraph", graph=reverse, members=[1, 2]) == {(2, 1): weight}
