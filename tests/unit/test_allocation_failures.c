@@ -299,6 +299,7 @@ static void centrality_and_similarity(void **state) {
         "{'op': 'similarity', 'graph': 'g', 'metric': 'adamic_adar', 'pairs': [[3, 1], [9, 2]]}",
         "{'op': 'similarity', 'graph': 'g', 'metric': 'cosine', 'weighted': true}",
         "{'op': 'closeness', 'graph': 'g'}",
+        "{'op': 'betweenness', 'graph': {'graph': 'g', 'select': {'ge': 0.9}}}", /* Mostly trees. */
         "{'op': 'closeness', 'graph': 'g', 'weighted': true, 'samples': 2}",
         "{'op': 'betweenness', 'graph': 'g', 'weighted': true, 'edges': true, 'samples': 2}",
         NULL,
