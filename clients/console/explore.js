@@ -43,7 +43,7 @@ function showCaption() {
   const size = `${counted(scene.ids.length, "vertex", "vertices")} and ${counted(scene.sources.length, "edge")}`;
   byId("picture-caption").textContent = [
     `${size}.`,
-    scene.lacksEdges ? "They have more edges than can be drawn." : "",
+    scene.lacksEdges ? "The other edges are too many to draw." : "",
     scene.version === graph.version ? "" : "The graph has changed since this was drawn.",
   ].join(" ");
 }

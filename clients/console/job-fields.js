@@ -34,7 +34,7 @@ export function describeField(name, schema, required) {
 export function optionsFor({ kind, options, required, schema }, names) {
   const values = { graph: names.graphs, column: names.columns, choice: options }[kind];
   return [...(required ? [] : [""]), ...values].map((value) =>
-    element("option", { value }, value || (schema.default ?? "none")),
+    element("option", { value }, value || (schema.default ?? (kind === "choice" ? "automatic" : "none"))),
   );
 }
 

@@ -99,7 +99,7 @@ function jobRow(job) {
 }
 
 export const showJobs = whenChanged((jobs) => {
-  const headings = ["Job", "Operation", "Graphs", "State", "Placement", "Time"];
+  const headings = ["Job", "Operation", "Operands", "State", "Placement", "Time"];
   byId("history").hidden = jobs.length === 0;
   const focused = byId("jobs").querySelector(":focus")?.id;
   byId("jobs").replaceChildren(table(headings, jobs.map(jobRow)));

@@ -4,7 +4,7 @@
 import { pathOf, post, runJob } from "./api.js";
 import { element } from "./dom.js";
 
-const ON_DEMAND = { communities: "leiden", components: "components", PageRank: "pagerank", core: "core" };
+const ON_DEMAND = { community: "leiden", component: "components", PageRank: "pagerank", core: "core" };
 
 let graph;
 let vectorNames = [];

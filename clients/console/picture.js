@@ -1,7 +1,7 @@
 // A node-link picture that pans and zooms.
 //
-// A scene is painted off the screen, for a few milliseconds of each frame. Until that ends, the last
-// finished image is moved and scaled in its place, so a frame's time does not follow the scene's size.
+// A large scene is painted off the screen once the camera rests, for a few milliseconds of each frame.
+// Meanwhile the last finished image is moved and scaled, which costs the same for any scene.
 
 import { element } from "./dom.js";
 import { addGestures } from "./gestures.js";
@@ -9,6 +9,7 @@ import { paintRing, paintRoute, paintScene } from "./paint.js";
 import { extent } from "./scene.js";
 
 const SLICE_MS = 8;
+const REST_MS = 120;
 const MARGIN = 34;
 const REACH = 6;
 const MAX_UNSLICED_SHAPES = 2000;
@@ -17,6 +18,14 @@ const [MIN_ZOOM, MAX_ZOOM] = [0.25, 500];
 
 // Reading a pixel makes such a canvas do its work at once, so that a slice can be timed.
 const offScreen = () => document.createElement("canvas").getContext("2d", { willReadFrequently: true });
+
+function scaled(numbers, factor, offset) {
+  const result = new Float64Array(numbers.length);
+  for (let index = 0; index < numbers.length; index++) {
+    result[index] = offset + factor * numbers[index];
+  }
+  return result;
+}
 
 class Picture extends HTMLElement {
   canvas = element("canvas", {
@@ -39,6 +48,7 @@ class Picture extends HTMLElement {
   #finished = { context: offScreen() };
   #painter;
   #frame;
+  #restsAt = 0;
   #resizes = new ResizeObserver(() => this.fit());
   #scheme = matchMedia("(prefers-color-scheme: dark)");
 
@@ -67,7 +77,7 @@ class Picture extends HTMLElement {
     this.fit();
   }
 
-  // Rings a `vertex`, and stresses `edges`, which are pairs of vertices.
+  // Rings a `vertex`, and with it stresses `edges`, which are pairs of vertices.
   mark(marks) {
     this.#marks = marks;
     this.#requestFrame();
@@ -99,8 +109,7 @@ class Picture extends HTMLElement {
 
   pan(dx, dy) {
     const { left, top, scale } = this.#camera;
-    this.#camera = { left: left + dx, top: top + dy, scale };
-    this.#repaint();
+    this.#move({ left: left + dx, top: top + dy, scale });
   }
 
   // The point at x and y stays where it is.
@@ -108,8 +117,7 @@ class Picture extends HTMLElement {
     const { left, top, scale } = this.#camera;
     const wanted = (scale * factor) / this.#fittedScale;
     const by = (Math.min(MAX_ZOOM, Math.max(MIN_ZOOM, wanted)) * this.#fittedScale) / scale;
-    this.#camera = { left: x + (left - x) * by, top: y + (top - y) * by, scale: scale * by };
-    this.#repaint();
+    this.#move({ left: x + (left - x) * by, top: y + (top - y) * by, scale: scale * by });
   }
 
   vertexAt(pointX, pointY) {
@@ -130,6 +138,12 @@ class Picture extends HTMLElement {
     return { x: x[vertex], y: y[vertex] };
   }
 
+  #move(camera) {
+    this.#camera = camera;
+    this.#restsAt = performance.now() + REST_MS;
+    this.#repaint();
+  }
+
   #aim(x, y, scale) {
     this.#camera = { left: this.clientWidth / 2 - scale * x, top: this.clientHeight / 2 - scale * y, scale };
     this.#repaint();
@@ -141,7 +155,6 @@ class Picture extends HTMLElement {
       const growth = Math.min((scale / this.#fittedScale) ** 0.35, this.#scene.isWhole ? 4 : 1.5);
       const shrinkage = Math.min(1, Math.sqrt(this.clientWidth / 700));
       const style = getComputedStyle(this);
-      const scaled = (numbers, factor, offset) => new Float64Array(numbers).map((n) => offset + factor * n);
       this.#view = {
         x: scaled(this.#scene.x, scale, left),
         y: scaled(this.#scene.y, scale, top),
@@ -172,13 +185,21 @@ class Picture extends HTMLElement {
   }
 
   #clear(context) {
-    const { width, height, ratio } = this.#currentView();
-    Object.assign(context.canvas, { width: Math.round(width * ratio), height: Math.round(height * ratio) });
-    context.scale(ratio, ratio);
+    const [width, height] = [this.clientWidth, this.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+    if (context.canvas.width !== width || context.canvas.height !== height) {
+      Object.assign(context.canvas, { width, height });
+    }
+    context.reset();
+    context.scale(devicePixelRatio, devicePixelRatio);
   }
 
   #paintSlice() {
     if (this.ariaBusy !== "true") {
+      return;
+    }
+    const isLarge = this.#scene.ids.length + this.#scene.sources.length > MAX_UNSLICED_SHAPES;
+    if (isLarge && this.#finished.camera && performance.now() < this.#restsAt) {
+      this.#requestFrame();
       return;
     }
     const { context } = this.#draft;
@@ -191,8 +212,7 @@ class Picture extends HTMLElement {
     const sliceEnd = performance.now() + SLICE_MS;
     while (!this.#painter.next().done) {
       context.getImageData(0, 0, 1, 1);
-      // A small scene is finished whatever the clock says, so that it never shows blurred.
-      if (performance.now() > sliceEnd && this.#scene.ids.length + this.#scene.sources.length > MAX_UNSLICED_SHAPES) {
+      if (isLarge && performance.now() > sliceEnd) {
         this.#requestFrame();
         return;
       }
@@ -209,9 +229,13 @@ class Picture extends HTMLElement {
     this.#clear(context);
     const corner = [left - by * image.camera.left, top - by * image.camera.top];
     context.drawImage(image.context.canvas, ...corner, by * image.width, by * image.height);
+    const ringed = [this.#marks.vertex, this.#hovered].filter((vertex) => vertex !== undefined);
+    if (ringed.length === 0) {
+      return;
+    }
     const drawn = [context, this.#scene, this.#look, this.#currentView()];
     paintRoute(...drawn, this.#marks.edges ?? []);
-    for (const vertex of [this.#marks.vertex, this.#hovered].filter((one) => one !== undefined)) {
+    for (const vertex of ringed) {
       paintRing(...drawn, vertex);
     }
   }

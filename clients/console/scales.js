@@ -99,6 +99,9 @@ export function radiiOf(scene, values) {
   const numbers = values.map((value) => (Number.isFinite(Number(value)) ? Number(value) : NaN));
   const [least, high] = extent(numbers.filter(Number.isFinite));
   const low = Math.min(least, 0);
-  const [smallest, largest] = [0.6 * usual, 7 + usual];
-  return numbers.map((number) => smallest + (largest - smallest) * Math.sqrt((number - low) / (high - low) || 0));
+  const parts = numbers.map((number) => Math.sqrt((number - low) / (high - low) || 0));
+  // Where most values are near the largest, the vertices must not all be large.
+  const mean = parts.reduce((sum, part) => sum + part, 0) / parts.length;
+  const range = Math.min(7 + 0.4 * usual, (0.7 * usual) / mean);
+  return parts.map((part) => 0.6 * usual + range * part);
 }

@@ -3,8 +3,10 @@
 
 const PASSES = 96;
 const MAX_GROWTH = 1.25;
-// The width of a pass's cells, in spacings.
-const CELL_WIDTHS = [24, 12, 6, 3];
+// The width of each pass's cells, in spacings. Fine cells are too many for a large graph.
+const COARSE_CELLS = [24, 12, 6, 3];
+const FINE_CELLS = [8, 4, 2, 1];
+const MAX_FINE_VERTICES = 1000;
 
 // The vertices of each cell move away from their centre, if they are closer than a disc would pack them.
 function relieve({ x, y }, spacing, width, shiftX, shiftY) {
@@ -39,11 +41,12 @@ const areaFor = (count) => Math.min(1.6, Math.max(0.5, 6 / count ** 0.3));
 
 export async function spread(scene) {
   const spacing = Math.sqrt(areaFor(scene.ids.length) / scene.ids.length);
+  const widths = scene.ids.length > MAX_FINE_VERTICES ? COARSE_CELLS : FINE_CELLS;
   for (let pass = 0; pass < PASSES; pass++) {
     // Each pass has its grid somewhere else, so that no grid shows in the picture.
-    const width = spacing * CELL_WIDTHS[pass % CELL_WIDTHS.length];
+    const width = spacing * widths[pass % widths.length];
     relieve(scene, spacing, width, (pass * Math.SQRT2) % 1, (pass * Math.E) % 1);
-    if (pass % CELL_WIDTHS.length === 0) {
+    if (pass % widths.length === 0) {
       await new Promise((resolve) => setTimeout(resolve));
     }
   }
