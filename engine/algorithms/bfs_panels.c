@@ -7,11 +7,11 @@
 #include "engine/algorithms/bfs_steps.h"
 
 static bool visit_level(Run *run, const Panel *panel, void *level) {
-    return RUN_STEP(extend_level, run, panel, *(const Level *)level);
+    return RUN_STEP(extend_level, run, panel, *(const PanelSearch *)level);
 }
 
 static bool visit_parents(Run *run, const Panel *panel, void *level) {
-    return RUN_STEP(offer_parents, run, panel, *(const Level *)level);
+    return RUN_STEP(offer_parents, run, panel, *(const PanelSearch *)level);
 }
 
 static void vertex_rows_free(VertexRows *rows) {
@@ -21,7 +21,7 @@ static void vertex_rows_free(VertexRows *rows) {
 #define SCOPED_VERTEX_ROWS CLEANUP(vertex_rows_free) VertexRows
 
 /* Finds the level after this one, if its frontier has an edge. */
-static bool advance(Run *run, const Panels *forward, const Panels *backward, Level level,
+static bool advance(Run *run, const Panels *forward, const Panels *backward, PanelSearch level,
                     bool *is_done) {
     enum { SMALL_FRONTIER = 256 }; /* With under this part of the edges, it is pushed unasked. */
     SCOPED_VERTEX_ROWS frontier = {0};
@@ -41,7 +41,7 @@ static bool advance(Run *run, const Panels *forward, const Panels *backward, Lev
         return true;
     }
     run_note_kernel(run, level.pulls ? "bfs_pull" : "bfs_push");
-    RowList list = {buffer_data(rows->vertices), rows->count};
+    WantedRows list = {buffer_data(rows->vertices), rows->count};
     return panels_visit_rows(run, level.pulls ? backward : forward, list, rows->edges, visit_level,
                              &level);
 }
@@ -49,8 +49,8 @@ static bool advance(Run *run, const Panels *forward, const Panels *backward, Lev
 static bool search_from(Run *run, const Panels *forward, const Panels *backward, int32_t max_depth,
                         Traversal *traversal, uint32_t row) {
     uint32_t vertices = traversal->vertices;
-    Level level = {.depths = traversal_values(traversal, row),
-                   .parents = traversal->parents ? traversal_parents(traversal, row) : NULL};
+    PanelSearch level = {.depths = traversal_values(traversal, row),
+                         .parents = traversal->parents ? traversal_parents(traversal, row) : NULL};
     bool is_well = RUN_STEP(seed_level, run, level, vertices, traversal->sources[row]);
     for (bool is_done = false; is_well && !is_done && level.depth < max_depth; level.depth++) {
         is_well = advance(run, forward, backward, level, &is_done);

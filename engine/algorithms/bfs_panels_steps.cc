@@ -5,7 +5,7 @@ extern "C" {
 #include "engine/algorithms/bfs_steps.h"
 }
 
-bool STEP(seed_level)(Run *run, Level level, uint32_t vertices, uint32_t source) {
+bool STEP(seed_level)(Run *run, PanelSearch level, uint32_t vertices, uint32_t source) {
     return for_each(run, vertices, [=] DEVICE(uint64_t vertex) {
         level.depths[vertex] = vertex == source ? 0 : UNREACHED_DEPTH;
         if (level.parents) {
@@ -33,7 +33,7 @@ bool STEP(list_at_depth)(Run *run, Matrix *graph, const int32_t *depths, int32_t
 }
 
 // Every store of a level is of the same depth, so a stale peek at worst repeats one.
-bool STEP(extend_level)(Run *run, const Panel *rows, Level level) {
+bool STEP(extend_level)(Run *run, const Panel *rows, PanelSearch level) {
     Panel panel = *rows;
     int32_t of_row = level.pulls ? UNREACHED_DEPTH : level.depth;
     int32_t of_col = level.pulls ? level.depth : UNREACHED_DEPTH;
@@ -46,7 +46,7 @@ bool STEP(extend_level)(Run *run, const Panel *rows, Level level) {
     });
 }
 
-bool STEP(offer_parents)(Run *run, const Panel *rows, Level level) {
+bool STEP(offer_parents)(Run *run, const Panel *rows, PanelSearch level) {
     Panel panel = *rows;
     const int32_t *depths = level.depths;
     return for_each_entry(run, panel.matrix, [=] DEVICE(uint32_t row, uint32_t to, uint64_t) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/backend/backend.h"
+#include "engine/ops/degree_order.h"
 
 /* The transpose of a compressed pattern, each entry valued by its slot in the original. Cached. */
 Matrix *transposed_slots(Run *run, Matrix *pattern);
@@ -11,7 +12,3 @@ static inline uint64_t original_slot(const View *transposed, uint64_t slot) {
     return transposed->type == TYPE_INT32 ? ((const uint32_t *)transposed->values)[slot]
                                           : ((const uint64_t *)transposed->values)[slot];
 }
-
-/* Writes each vertex's new name, by falling degree, and returns the entries that then lie below the
- * diagonal. */
-Matrix *lower_triangle_by_degree(Run *run, Matrix *pattern, uint32_t *names);

@@ -107,7 +107,9 @@ static bool build_pinned_copy(Run *host, Matrix *matrix, const void *argument, D
         return false;
     }
     HostPanel to = panel_in_block(whole, pinning->rows, block);
-    copy_with_threads(host, block, from.values, from.entries * value_size(whole));
+    if (from.values) {
+        copy_with_threads(host, block, from.values, from.entries * value_size(whole));
+    }
     copy_with_threads(host, (void *)to.indices, from.indices, from.entries * sizeof(uint32_t));
     write_offsets(whole, pinning->rows, (uint32_t *)to.offsets);
     return true;

@@ -7,7 +7,7 @@ extern "C" {
 #include "engine/ops/panel_steps.h"
 }
 
-bool STEP(flag_panels)(Run *run, RowList list, const uint32_t *cuts, uint32_t count,
+bool STEP(flag_panels)(Run *run, WantedRows list, const uint32_t *cuts, uint32_t count,
                        uint8_t *flags) {
     auto marks = Array<uint32_t>::zeroed(run, count);
     uint32_t *marked = marks.data();

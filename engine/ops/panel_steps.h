@@ -6,7 +6,7 @@
 #include "engine/parallel/step.h"
 
 /* Whether each panel holds one of the rows. `cuts` has each one's first row. */
-DECLARE_STEP(flag_panels, Run *run, RowList list, const uint32_t *cuts, uint32_t count,
+DECLARE_STEP(flag_panels, Run *run, WantedRows list, const uint32_t *cuts, uint32_t count,
              uint8_t *flags);
 
 /* Of a sparse pattern's entries in some columns, at most so many from the `first`. */

@@ -202,7 +202,7 @@ bool panels_sweep(Run *run, const Panels *panels, PanelVisitor *visit, void *con
 }
 
 /* A flag for each panel, on the host. */
-static uint8_t *find_needed(Run *run, const Panels *panels, RowList list) {
+static uint8_t *find_needed(Run *run, const Panels *panels, WantedRows list) {
     SCOPED_BUFFER *cuts = buffer_from_host(run, panels->cuts, panels->count, sizeof *panels->cuts);
     SCOPED_BUFFER *flags = cuts ? buffer_create(run, panels->count, 1) : NULL;
     uint8_t *needed = flags ? memory_allocate(run, panels->count, 1) : NULL;
@@ -215,7 +215,7 @@ static uint8_t *find_needed(Run *run, const Panels *panels, RowList list) {
     return needed;
 }
 
-bool panels_sweep_holding(Run *run, const Panels *panels, RowList list, PanelVisitor *visit,
+bool panels_sweep_holding(Run *run, const Panels *panels, WantedRows list, PanelVisitor *visit,
                           void *context) {
     SCOPED_MEMORY uint8_t *needed = find_needed(run, panels, list);
     return needed && sweep(run, panels, needed, visit, context);
@@ -247,7 +247,7 @@ static uint32_t count_fitting(const Panels *panels, const uint32_t *rows, uint64
     return taken > 0 ? taken : 1;
 }
 
-static bool visit_gathered(Run *run, const Panels *panels, RowList list, PanelVisitor *visit,
+static bool visit_gathered(Run *run, const Panels *panels, WantedRows list, PanelVisitor *visit,
                            void *context) {
     SCOPED_MEMORY uint32_t *rows = memory_allocate(run, list.count, sizeof *rows);
     bool is_well = rows && copy_to_host(run, rows, list.rows, list.count * sizeof *rows);
@@ -263,7 +263,7 @@ static bool visit_gathered(Run *run, const Panels *panels, RowList list, PanelVi
     return is_well;
 }
 
-bool panels_visit_rows(Run *run, const Panels *panels, RowList list, uint64_t entries,
+bool panels_visit_rows(Run *run, const Panels *panels, WantedRows list, uint64_t entries,
                        PanelVisitor *visit, void *context) {
     SCOPED_MEMORY uint8_t *needed = find_needed(run, panels, list);
     if (!needed) {

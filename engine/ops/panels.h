@@ -62,15 +62,15 @@ bool panels_sweep(Run *run, const Panels *panels, PanelVisitor *visit, void *con
 typedef struct {
     const uint32_t *rows;
     uint64_t count;
-} RowList;
+} WantedRows;
 
 /* Visits only the panels that hold one of the rows. */
-bool panels_sweep_holding(Run *run, const Panels *panels, RowList list, PanelVisitor *visit,
+bool panels_sweep_holding(Run *run, const Panels *panels, WantedRows list, PanelVisitor *visit,
                           void *context);
 
 /* Visits at least these distinct rows of a pattern, which have so many entries. If that is quicker
  * than sending their panels, the host gathers them into panels of their own. */
-bool panels_visit_rows(Run *run, const Panels *panels, RowList list, uint64_t entries,
+bool panels_visit_rows(Run *run, const Panels *panels, WantedRows list, uint64_t entries,
                        PanelVisitor *visit, void *context);
 
 /* One panel, for a caller that sweeps another matrix past it. It is not kept. */

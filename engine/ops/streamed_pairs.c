@@ -1,9 +1,9 @@
 /* The masked product by pairs of panels. A panel of A and the same rows of the mask wait on the
  * device while the panels of B' pass them. Each pair gives the dot products of one block of the
  * mask, so no sum is ever split. */
-#include "engine/cpu/reorder.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/draft.h"
+#include "engine/ops/degree_order.h"
 #include "engine/ops/operands.h"
 #include "engine/ops/panel_steps.h"
 #include "engine/ops/streamed.h"
@@ -85,7 +85,7 @@ static bool multiply_outer_panel(Run *run, PairedProduct *product, uint32_t numb
     product->held[MASK] = mask;
     product->held[LEFT] = left;
     run->progress_depth++;
-    bool done = panels_sweep_holding(run, &product->right, (RowList){view.indices, view.slots},
+    bool done = panels_sweep_holding(run, &product->right, (WantedRows){view.indices, view.slots},
                                      multiply_pair, product);
     run->progress_depth--;
     run_progress(run, (number + 1.0) / outer->count);
