@@ -17,12 +17,11 @@ struct SumFormat {
     static SumFormat holding(double greatest, double finest, uint64_t terms) {
         finest = fmax(finest, 4 * DBL_MIN);
         greatest = fmin(fmax(greatest, finest), DBL_MAX);
-        SumFormat format = {ldexp(1, ilogb(greatest) + 2 - DBL_MANT_DIG),
-                            ldexp(1, bits_for(max_u64(terms, 2)) - DBL_MANT_DIG), 1};
-        for (double unit = format.first_unit; unit > finest; unit *= format.step) {
-            format.parts++;
-        }
-        return format;
+        int first = ilogb(greatest) + 2 - DBL_MANT_DIG; // The exponent of its unit.
+        int bits_of_part = DBL_MANT_DIG - bits_for(max_u64(terms, 2));
+        int bits_below = first > ilogb(finest) ? first - ilogb(finest) : 0;
+        return {ldexp(1, first), ldexp(1, -bits_of_part),
+                static_cast<uint32_t>(1 + divide_up(bits_below, bits_of_part))};
     }
 };
 

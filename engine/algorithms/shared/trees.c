@@ -2,21 +2,17 @@
 
 #include "engine/device/memory.h"
 
-static void *copy_component(Run *run, Matrix *graph, Component component) {
-    Buffer *buffer = graph->components[component];
-    return buffer && !failed(&run->error) ? buffer_copy_out(run, buffer) : NULL;
-}
-
 static bool copy_graph(Run *run, Matrix *graph, View *copy) {
     View view;
     if (!matrix_view(run, graph, READ_ENTRIES, &view)) {
         return false;
     }
-    view.offsets = copy_component(run, graph, COMPONENT_OFFSETS);
-    view.indices = copy_component(run, graph, COMPONENT_INDICES);
-    view.values = copy_component(run, graph, COMPONENT_VALUES);
+    bool has_values = view.values != NULL;
+    view.offsets = buffer_copy_out(run, graph->components[COMPONENT_OFFSETS]);
+    view.indices = buffer_copy_out(run, graph->components[COMPONENT_INDICES]);
+    view.values = has_values ? buffer_copy_out(run, graph->components[COMPONENT_VALUES]) : NULL;
     *copy = view;
-    return !failed(&run->error);
+    return view.offsets && view.indices && (view.values || !has_values);
 }
 
 /* Starts each vertex of the component as a root. `queue` has room for all. */

@@ -30,6 +30,6 @@ typedef struct {
     SearchSources roots;
 } Trees;
 
-/* Of a symmetric sparse matrix. `trees` starts as zeros. */
+/* Of a symmetric sparse matrix that has entries. `trees` starts as zeros. */
 bool fold_trees(Run *run, Matrix *graph, Trees *trees);
 void trees_free(Trees *trees);
