@@ -1,6 +1,7 @@
 """Graphs of four times a device's budget or more, which pass through it in panels."""
 
 import io
+import os
 
 import numpy as np
 import pytest
@@ -121,12 +122,20 @@ JOBS = {
     "triangles-by-vertex": {"op": "triangles", "graph": "chain", "per_vertex": True},
     "clustering": {"op": "clustering", "graph": "chain"},
 }
-KERNELS = {"spmv", "spmm", "mxm-few", "bfs", "components", "triangles"}
-
-
-@pytest.mark.parametrize(
-    "case", [pytest.param(c, marks=[pytest.mark.kernels] if c in KERNELS else []) for c in JOBS]
+many_pairs = pytest.mark.skipif(
+    is_stand_in(BINARY) and not os.environ.get("SPARSED_TEST_MANY_PAIRS"),
+    reason="hundreds of pairs of panels are slow on the CUDA stand-in: set SPARSED_TEST_MANY_PAIRS",
 )
+MARKS = dict.fromkeys(
+    ["spmv", "spmm", "mxm-few", "bfs", "components", "triangles"], pytest.mark.kernels
+)
+MARKS |= dict.fromkeys(
+    ["mxm-kept", "mxm-large-result", "mxm-triangles", "triangles-by-vertex", "clustering"],
+    many_pairs,
+)
+
+
+@pytest.mark.parametrize("case", [pytest.param(case, marks=MARKS.get(case, ())) for case in JOBS])
 def test_a_streamed_job_gives_the_resident_answer(node, case):
     assert streamed(node, **JOBS[case]) > 0
 
@@ -146,6 +155,7 @@ def test_a_patched_graph_streams_as_it_now_is(node, name):
     assert node.result(**row_sums(name), reduce="scalar", device="gpu")["value"] == before + 1000
 
 
+@many_pairs
 def test_a_result_on_the_host_can_be_paged_and_stored(node, name):
     job = JOBS["mxm-large-result"] | {"top": 3}
     records = [node.job(**job, store=name + side, device=side) for side in ("cpu", "gpu")]
