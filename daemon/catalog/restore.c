@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "engine/matrix/view.h"
 #include "proto/request/request.h"
 
 static const char DAMAGED[] = "damaged";
@@ -39,15 +40,30 @@ static void report_tail(const Restore *restore, const Graph *graph, const char *
     }
 }
 
+typedef struct {
+    const char *file;
+    SnapshotSurvey survey;
+    bool is_merged_at_once;
+} ListedFile;
+
+static void merge_if_there_is_room(Engine *engine, const Graph *graph) {
+    Run run;
+    run_begin_on_host(&run, engine);
+    matrix_view(&run, graph->matrix, READ_ENTRIES, &(View){0});
+    run_end(&run);
+}
+
 /* The file's name is the graph's, so that a copied file is a second graph. */
 static bool restore_file(const Restore *restore, DedupTable *dedup, Run *run, Kind kind,
-                         const char *file, const char *name) {
+                         const ListedFile *listed, const char *name) {
+    const char *file = listed->file;
     int descriptor = openat(restore->directory->folders[kind], file, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
         return directory_fail(restore->directory, "open", file, &run->error);
     }
     SnapshotLog log;
-    SCOPED_GRAPH *graph = snapshot_read(run, descriptor, dedup, &log);
+    SCOPED_GRAPH *graph =
+        snapshot_read(run, descriptor, listed->is_merged_at_once ? NULL : dedup, &log);
     close(descriptor);
     if (!graph) {
         return false;
@@ -57,6 +73,9 @@ static bool restore_file(const Restore *restore, DedupTable *dedup, Run *run, Ki
     }
     snprintf(graph->name, sizeof graph->name, "%.*s", MAX_NAME_LENGTH, name);
     report_tail(restore, graph, file, &log);
+    if (listed->is_merged_at_once) {
+        merge_if_there_is_room(restore->engine, graph);
+    }
     return restore->accept(restore->context, graph, &log, &run->error);
 }
 
@@ -69,14 +88,15 @@ static bool set_aside(const Directory *directory, Kind kind, const char *file,
     return renameat(directory->folders[kind], file, directory->root, path) == 0;
 }
 
-static void restore_or_report(Restore *restore, DedupTable *dedup, Kind kind, const char *file,
-                              const char *name) {
+static void restore_or_report(Restore *restore, DedupTable *dedup, Kind kind,
+                              const ListedFile *listed, const char *name) {
+    const char *file = listed->file;
     Directory *directory = restore->directory;
     uint64_t bytes = file_bytes(directory->folders[kind], file);
     directory->bytes += bytes;
     Run run;
     run_begin_on_host(&run, restore->engine);
-    bool is_restored = restore_file(restore, dedup, &run, kind, file, name);
+    bool is_restored = restore_file(restore, dedup, &run, kind, listed, name);
     run_end(&run);
     char path[PATH_MAX];
     if (run.error.status == STATUS_BAD_FILE && set_aside(directory, kind, file, path)) {
@@ -90,19 +110,32 @@ static void restore_or_report(Restore *restore, DedupTable *dedup, Kind kind, co
     }
 }
 
-typedef struct {
-    const char *file;
-    uint64_t replayed_bytes; /* The size of its contents if it has a log, or else 0. */
-} ListedFile;
-
-static uint64_t replayed_bytes(const Restore *restore, int folder, const char *file) {
+static SnapshotSurvey survey_file(const Restore *restore, int folder, const char *file) {
     int descriptor = openat(folder, file, O_RDONLY | O_CLOEXEC);
     Run run;
     run_begin_on_host(&run, restore->engine);
-    uint64_t bytes = descriptor >= 0 ? snapshot_find_log(&run, descriptor) : 0;
+    SnapshotSurvey survey =
+        descriptor >= 0 ? snapshot_survey(&run, descriptor) : (SnapshotSurvey){0};
     run_end(&run);
     close_if_open(descriptor);
-    return bytes;
+    return survey;
+}
+
+static int compare_marks(const void *left, const void *right) {
+    uint64_t a = ((const ListedFile *)left)->survey.indices_mark;
+    uint64_t b = ((const ListedFile *)right)->survey.indices_mark;
+    return (a > b) - (a < b);
+}
+
+/* The later files may fill the budget, and leave no room to merge a graph that was merged before
+ * the restart. But one that shares its arrays may never have had room for its own. */
+static void choose_merges(ListedFile *stored, size_t count) {
+    qsort(stored, count, sizeof *stored, compare_marks);
+    for (size_t i = 0; i < count; i++) {
+        bool is_shared = (i > 0 && compare_marks(&stored[i - 1], &stored[i]) == 0) ||
+                         (i + 1 < count && compare_marks(&stored[i], &stored[i + 1]) == 0);
+        stored[i].is_merged_at_once = stored[i].survey.log_begin > 0 && !is_shared;
+    }
 }
 
 /* A replay may need room for two versions, as the changes did. With the largest first, each has as
@@ -110,8 +143,8 @@ static uint64_t replayed_bytes(const Restore *restore, int folder, const char *f
 static int compare_stored(const void *left, const void *right) {
     const ListedFile *a = left;
     const ListedFile *b = right;
-    if (a->replayed_bytes != b->replayed_bytes) {
-        return a->replayed_bytes > b->replayed_bytes ? -1 : 1;
+    if (a->survey.log_begin != b->survey.log_begin) {
+        return a->survey.log_begin > b->survey.log_begin ? -1 : 1;
     }
     return strcmp(a->file, b->file);
 }
@@ -128,16 +161,18 @@ static bool restore_entries(Restore *restore, DedupTable *dedup, Kind kind, stru
     for (int i = 0; i < count; i++) {
         const char *file = entries[i]->d_name;
         if (split_name(file, SNAPSHOT, &name)) {
-            stored[stored_count++] = (ListedFile){file, replayed_bytes(restore, folder, file)};
+            stored[stored_count++] =
+                (ListedFile){file, .survey = survey_file(restore, folder, file)};
         } else if (split_name(file, PARTIAL, &name) || split_name(file, PREVIOUS, &name) ||
                    strcmp(file, FOLDED) == 0) {
             unlinkat(folder, file, 0); /* Left by a change that was under way. */
         }
     }
+    choose_merges(stored, stored_count);
     qsort(stored, stored_count, sizeof *stored, compare_stored);
     for (size_t i = 0; i < stored_count; i++) {
         split_name(stored[i].file, SNAPSHOT, &name);
-        restore_or_report(restore, dedup, kind, stored[i].file, name.text);
+        restore_or_report(restore, dedup, kind, &stored[i], name.text);
     }
     free(stored);
     return true;

@@ -48,10 +48,10 @@ static bool answer_pairs(Run *run, const OperationInput *input, const PathMetric
         pattern_of_pairs(run, input->ids, parameters->pairs, "pairs", input->missing);
     SCOPED_MEMORY uint64_t *distances =
         pairs ? memory_allocate(run, pairs->entries, sizeof *distances) : NULL;
-    if (!distances) {
+    View view;
+    if (!distances || !matrix_require_host_view(run, pairs, &view)) {
         return false;
     }
-    View view = matrix_host_view(pairs);
     if (!(run_on_host(run)
               ? distances_from_both_ends(run, metric, &view, distances)
               : distances_over_whole_graph(run, metric, input->ids, &view, distances))) {

@@ -207,11 +207,12 @@ static Extent compared_extent(const SimilarityParameters *parameters) {
 static double sampled_coincidence(const SimilarityParameters *parameters) {
     enum { SAMPLES = 512 };
     const Matrix *matrix = parameters->graph.graph->matrix;
-    if (!matrix_is_on_host(matrix) || format_is_dense(matrix->format) || matrix->entries == 0) {
+    View view;
+    if (!matrix_host_view(matrix, &view) || format_is_dense(matrix->format) ||
+        matrix->entries == 0) {
         return 0;
     }
     bool is_row = parameters->graph.transpose != (parameters->side == COMPARES_COLS);
-    View view = matrix_host_view(matrix);
     uint32_t neighbours[SAMPLES];
     uint32_t alike = 0;
     for (uint32_t i = 0; i < SAMPLES; i++) {

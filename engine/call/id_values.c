@@ -15,8 +15,10 @@ static Matrix *vector_from_host(Run *run, Type type, const void *values, uint32_
 }
 
 static Matrix *integers_as_vector(Run *run, const Ids *ids) {
-    SCOPED_IDS *flat = ids_flatten(run, (Ids *)ids);
-    return flat ? vector_from_host(run, TYPE_INT64, flat->integers, flat->count) : NULL;
+    SCOPED_ID_ARRAYS arrays = {0};
+    return ids_open_arrays(run, ids, &arrays)
+               ? vector_from_host(run, TYPE_INT64, arrays.integers, ids->count)
+               : NULL;
 }
 
 static bool build_ids(Run *run, Matrix *anchor, const void *argument, Derived *derived) {

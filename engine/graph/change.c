@@ -35,11 +35,15 @@ static bool is_mirrored_for(const Graph *graph, const Graph *part) {
 /* A change is made before it has the name to itself, so the graph may have been replaced since. */
 static bool check_suits(Run *run, const Graph *graph, const Change *change) {
     const Graph *added = change->added;
-    return (is_mirrored_for(graph, added) && is_mirrored_for(graph, change->removed) &&
-            (!added || added->matrix->type == graph->matrix->type)) ||
+    bool has_text = graph->row_ids->kind == IDS_TEXT || graph->col_ids->kind == IDS_TEXT;
+    bool suits = is_mirrored_for(graph, added) && is_mirrored_for(graph, change->removed) &&
+                 (!added || added->matrix->type == graph->matrix->type) &&
+                 !(change->assumes_one_side && graph_is_bipartite(graph)) &&
+                 !(change->assumes_integer_ids && has_text);
+    return suits ||
            fail(&run->error, STATUS_CONFLICT,
-                "the graph was replaced by one of another type or direction while the patch was "
-                "read; send it again");
+                "the graph was replaced by one of another type, direction or kind of vertex while "
+                "the patch was read; send it again");
 }
 
 /* The report is then the added file's, so that its warnings are seen. */

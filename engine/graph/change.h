@@ -11,6 +11,9 @@ typedef struct {
     Graph *added;          /* Edges over their own ids, or a table of rows to append. */
     Graph *removed;        /* The same for edges that go, which they do first. */
     Duplicates duplicates; /* For an added edge that is already there. */
+    /* What its edges were read on the strength of. The log has no need to keep these. */
+    bool assumes_one_side;
+    bool assumes_integer_ids;
 } Change;
 
 /* The next version, with no name yet. It needs a run on the host. */

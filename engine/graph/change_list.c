@@ -108,7 +108,7 @@ static Graph *part_from_list(Run *run, const Graph *graph, EdgeList edges, bool 
 
 bool change_from_lists(Run *run, const Graph *graph, EdgeList add, EdgeList remove,
                        Duplicates duplicates, Change *change) {
-    *change = (Change){.duplicates = duplicates};
+    *change = (Change){.duplicates = duplicates, .assumes_one_side = !graph_is_bipartite(graph)};
     if (!change_check_graph(run, graph, duplicates) || !check_ids(run, graph, add)) {
         return false;
     }

@@ -7,6 +7,7 @@
 
 #include "engine/base/insertions.h"
 #include "engine/device/memory.h"
+#include "engine/graph/ids_store.h"
 #include "engine/matrix/matrix.h"
 
 enum { MAX_QUOTED_BYTES = 80 };
@@ -75,9 +76,9 @@ static bool drop_reference(Ids *ids) {
 }
 
 static void free_flat(Ids *ids) {
-    memory_free(ids->integers);
-    memory_free(ids->text_offsets);
-    memory_free(ids->text);
+    memory_free(ids->store->integers);
+    memory_free(ids->store->text_offsets);
+    memory_free(ids->store->text);
     memory_free(ids);
 }
 
@@ -85,43 +86,45 @@ void ids_release(Ids *ids) {
     if (!drop_reference(ids)) {
         return;
     }
-    if (!ids->base) {
+    if (!ids->store->base) {
         free_flat(ids);
         return;
     }
-    Ids *flat_sets[] = {ids->base, ids->added, ids->twin};
+    Ids *flat_sets[] = {ids->store->base, ids->store->added};
     for (size_t i = 0; i < COUNT_OF(flat_sets); i++) {
         if (drop_reference(flat_sets[i])) {
             free_flat(flat_sets[i]);
         }
     }
-    memory_free(ids->added_at);
+    memory_free(ids->store->added_at);
     memory_free(ids);
 }
 
 static Id get_flat(const Ids *ids, uint32_t index) {
+    const IdStore *store = ids->store;
     switch (ids->kind) {
     case IDS_RANGE:
         return (Id){.integer = ids->first + index};
     case IDS_INTEGER:
-        return (Id){.integer = ids->integers[index]};
+        return (Id){.integer = store->integers[index]};
     default:
-        return (Id){.text = ids->text + ids->text_offsets[index],
-                    .length = ids->text_offsets[index + 1] - ids->text_offsets[index]};
+        return (Id){.text = store->text + store->text_offsets[index],
+                    .length = store->text_offsets[index + 1] - store->text_offsets[index]};
     }
 }
 
 static Insertions insertions_of(const Ids *ids) {
-    return (Insertions){ids->added_at, ids->added->count};
+    return (Insertions){ids->store->added_at, ids->store->added->count};
 }
 
 Id ids_get(const Ids *ids, uint32_t index) {
-    if (!ids->base) {
+    const IdStore *store = ids->store;
+    if (!store->base) {
         return get_flat(ids, index);
     }
     uint32_t below = insertions_below(insertions_of(ids), index);
-    bool is_added = below < ids->added->count && ids->added_at[below] == index;
-    return is_added ? get_flat(ids->added, below) : get_flat(ids->base, index - below);
+    bool is_added = below < store->added->count && store->added_at[below] == index;
+    return is_added ? get_flat(store->added, below) : get_flat(store->base, index - below);
 }
 
 static uint32_t count_below_flat(const Ids *ids, Id id) {
@@ -138,8 +141,9 @@ static uint32_t count_below_flat(const Ids *ids, Id id) {
 }
 
 uint32_t ids_count_below(const Ids *ids, Id id) {
-    return ids->base ? count_below_flat(ids->base, id) + count_below_flat(ids->added, id)
-                     : count_below_flat(ids, id);
+    const IdStore *store = ids->store;
+    return store->base ? count_below_flat(store->base, id) + count_below_flat(store->added, id)
+                       : count_below_flat(ids, id);
 }
 
 static uint32_t search(const Ids *ids, Id id) {
@@ -164,15 +168,15 @@ static uint32_t find_flat(const Ids *ids, Id id) {
 }
 
 uint32_t ids_find(const Ids *ids, Id id) {
-    if (!ids->base) {
+    if (!ids->store->base) {
         return find_flat(ids, id);
     }
-    uint32_t index = find_flat(ids->base, id);
+    uint32_t index = find_flat(ids->store->base, id);
     if (index != NO_INDEX) {
         return insertions_renumber(insertions_of(ids), index);
     }
-    index = find_flat(ids->added, id);
-    return index == NO_INDEX ? NO_INDEX : ids->added_at[index];
+    index = find_flat(ids->store->added, id);
+    return index == NO_INDEX ? NO_INDEX : ids->store->added_at[index];
 }
 
 static bool have_same_arrays(const Ids *a, const Ids *b) {
@@ -183,11 +187,11 @@ static bool have_same_arrays(const Ids *a, const Ids *b) {
         return a->first == b->first;
     }
     if (a->kind == IDS_INTEGER) {
-        return memcmp(a->integers, b->integers, a->count * sizeof *a->integers) == 0;
+        return memcmp(a->store->integers, b->store->integers, a->count * sizeof(int64_t)) == 0;
     }
-    size_t offsets_bytes = ((size_t)a->count + 1) * sizeof *a->text_offsets;
-    return memcmp(a->text_offsets, b->text_offsets, offsets_bytes) == 0 &&
-           memcmp(a->text, b->text, a->text_offsets[a->count]) == 0;
+    size_t offsets_bytes = ((size_t)a->count + 1) * sizeof(uint64_t);
+    return memcmp(a->store->text_offsets, b->store->text_offsets, offsets_bytes) == 0 &&
+           memcmp(a->store->text, b->store->text, ids_text_bytes(a)) == 0;
 }
 
 /* Consecutive integers are always kept as a range, so sets of two kinds differ. */
@@ -198,7 +202,9 @@ int ids_compare(const Ids *a, const Ids *b) {
     if (a->kind != b->kind) {
         return order_of(a->kind, b->kind);
     }
-    if (a->base == b->base && have_same_arrays(a->base ? a->added : a, b->base ? b->added : b)) {
+    const Ids *base = a->store->base;
+    if (base == b->store->base &&
+        have_same_arrays(base ? a->store->added : a, base ? b->store->added : b)) {
         return 0;
     }
     int order = 0;
@@ -252,13 +258,17 @@ bool ids_need_strings(const Ids *ids) {
                               ids_get(ids, ids->count - 1).integer > largest_exact);
 }
 
+static uint64_t flat_text_bytes(const Ids *ids) {
+    return ids->store->text_offsets[ids->count];
+}
+
 uint64_t ids_text_bytes(const Ids *ids) {
+    const IdStore *store = ids->store;
     if (ids->kind != IDS_TEXT) {
         return 0;
     }
-    return ids->base ? ids->base->text_offsets[ids->base->count] +
-                           ids->added->text_offsets[ids->added->count]
-                     : ids->text_offsets[ids->count];
+    return store->base ? flat_text_bytes(store->base) + flat_text_bytes(store->added)
+                       : flat_text_bytes(ids);
 }
 
 uint64_t ids_bytes(const Ids *ids) {
@@ -266,8 +276,8 @@ uint64_t ids_bytes(const Ids *ids) {
     case IDS_RANGE:
         return 0;
     case IDS_INTEGER:
-        return ids->count * sizeof *ids->integers;
+        return ids->count * sizeof(int64_t);
     default:
-        return ((uint64_t)ids->count + 1) * sizeof *ids->text_offsets + ids_text_bytes(ids);
+        return ((uint64_t)ids->count + 1) * sizeof(uint64_t) + ids_text_bytes(ids);
     }
 }

@@ -26,20 +26,10 @@ typedef struct Ids {
     int references;
     IdsKind kind;
     uint32_t count;
-    bool declared;          /* The count was stated by a file's header, not found by reading. */
-    bool by_position;       /* A side of an array: shown as 0, 1, ..., it meets any set as long. */
-    int64_t first;          /* IDS_RANGE: first, first + 1, ... */
-    int64_t *integers;      /* IDS_INTEGER */
-    uint64_t *text_offsets; /* IDS_TEXT: count + 1 positions in `text`. */
-    char *text;
-    /* A set from ids_insert may have none of those three arrays, but be two other sets, with
-     * `added_at` for the indices of the second. Whoever reads the arrays calls ids_flatten first,
-     * unless the set was flat when the reader interned it. */
-    struct Ids *base;
-    struct Ids *added;
-    uint32_t *added_at;
-    uint64_t copied;  /* How many added ids this set and its forerunners have had in all. */
-    struct Ids *twin; /* An equal flat set that was interned after it, and lends it the arrays. */
+    bool declared;    /* The count was stated by a file's header, not found by reading. */
+    bool by_position; /* A side of an array: shown as 0, 1, ..., it meets any set as long. */
+    int64_t first;    /* IDS_RANGE: first, first + 1, ... */
+    struct IdStore *store;
     /* Set once, atomically, when it is interned: an empty matrix for derive() to keep the set's
      * alignments with. */
     struct Matrix *anchor;
@@ -70,6 +60,10 @@ Ids *ids_from_list(Run *run, IdList list);
 /* Takes over ascending, distinct integers from memory_allocate, also when it fails. */
 Ids *ids_adopt_integers(Run *run, int64_t *integers, uint32_t count);
 
+/* Both take over arrays like those of IdArrays, also when they fail, and check nothing. */
+Ids *ids_adopt_stored_integers(Run *run, int64_t *integers, uint32_t count);
+Ids *ids_adopt_stored_texts(Run *run, uint64_t *text_offsets, char *text, uint32_t count);
+
 /* Copies ascending, distinct texts. */
 Ids *ids_from_sorted_texts(Run *run, const Id *texts, uint32_t count);
 
@@ -86,9 +80,6 @@ Ids *ids_union(Run *run, Ids *a, Ids *b);
  * integers if those of `old` are. `at` gets the index of each in the union, ascending. */
 Ids *ids_insert(Run *run, Ids *old, Ids *fresh, uint32_t *at);
 
-/* The same ids, with their arrays. Takes NULL. */
-Ids *ids_flatten(Run *run, Ids *ids);
-
 /* The engine's one object for these ids, which may be the same one. Takes NULL. */
 Ids *ids_intern(Run *run, Ids *ids);
 
@@ -103,6 +94,23 @@ Ids *ids_retain(Ids *ids);
 void ids_release(Ids *ids);
 
 Id ids_get(const Ids *ids, uint32_t index);
+
+/* All of a set's ids at once. A range has no array. */
+typedef struct {
+    Ids *owner;
+    const int64_t *integers;
+    const uint64_t *text_offsets; /* count + 1 positions in `text`. */
+    const char *text;
+} IdArrays;
+
+/* For a set that has grown, this makes a copy. `arrays` starts zeroed. */
+bool ids_open_arrays(Run *run, const Ids *ids, IdArrays *arrays);
+
+static inline void ids_close_arrays(IdArrays *arrays) {
+    ids_release(arrays->owner);
+}
+
+#define SCOPED_ID_ARRAYS CLEANUP(ids_close_arrays) IdArrays
 
 /* The index of an id, or UINT32_MAX. The integer 7 and the text "7" find each other. */
 uint32_t ids_find(const Ids *ids, Id id);

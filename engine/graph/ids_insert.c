@@ -1,7 +1,7 @@
 /* A set grows without being copied: it is then a base and the few ids added since, as two sets. */
 #include "engine/base/insertions.h"
 #include "engine/device/memory.h"
-#include "engine/graph/ids.h"
+#include "engine/graph/ids_store.h"
 #include "engine/matrix/matrix.h"
 
 /* The added ids are merged into the base once they are this part of it, or once copying them from
@@ -19,31 +19,28 @@ static bool would_be_range(const Ids *a, const Ids *b) {
 }
 
 static Ids *stack_ids(Run *run, Ids *old, Ids *fresh, Insertions at) {
-    Ids *base = old->base ? old->base : old;
-    SCOPED_IDS *added = old->base ? ids_union(run, old->added, fresh) : ids_retain(fresh);
+    Ids *base = old->store->base ? old->store->base : old;
+    SCOPED_IDS *added =
+        old->store->base ? ids_union(run, old->store->added, fresh) : ids_retain(fresh);
     if (!added) {
         return NULL;
     }
-    uint64_t copied = old->copied + added->count;
+    uint64_t copied = old->store->copied + added->count;
     if (added->count > base->count / BASE_IDS_PER_ADDED || copied > base->count ||
         (uint64_t)base->count + added->count > MAX_DIMENSION || would_be_range(base, added)) {
         return ids_union(run, base, added);
     }
-    SCOPED_IDS *ids = memory_allocate(run, 1, sizeof *ids);
-    if (!ids) {
+    SCOPED_IDS *ids = ids_create(run, base->kind == IDS_TEXT ? IDS_TEXT : IDS_INTEGER,
+                                 base->count + added->count);
+    uint32_t *added_at = ids ? memory_allocate(run, added->count, sizeof *added_at) : NULL;
+    if (!added_at) {
         return NULL;
     }
-    *ids = (Ids){.references = 1,
-                 .kind = base->kind == IDS_TEXT ? IDS_TEXT : IDS_INTEGER,
-                 .count = base->count + added->count,
-                 .base = ids_retain(base),
-                 .added = ids_retain(added),
-                 .added_at = memory_allocate(run, added->count, sizeof(uint32_t)),
-                 .copied = copied};
-    if (!ids->added_at) {
-        return NULL;
-    }
-    insertions_join((Insertions){old->added_at, added->count - at.count}, at, ids->added_at);
+    insertions_join((Insertions){old->store->added_at, added->count - at.count}, at, added_at);
+    *ids->store = (IdStore){.base = ids_retain(base),
+                            .added = ids_retain(added),
+                            .added_at = added_at,
+                            .copied = copied};
     return ids_retain(ids);
 }
 
@@ -63,6 +60,12 @@ Ids *ids_insert(Run *run, Ids *old, Ids *fresh, uint32_t *at) {
                           : ids_union(run, old, like);
 }
 
-Ids *ids_flatten(Run *run, Ids *ids) {
-    return ids && ids->base ? ids_union(run, ids->base, ids->added) : ids_retain(ids);
+bool ids_open_arrays(Run *run, const Ids *ids, IdArrays *arrays) {
+    const IdStore *store = ids->store;
+    Ids *flat = store->base ? ids_union(run, store->base, store->added) : ids_retain((Ids *)ids);
+    if (flat) {
+        *arrays =
+            (IdArrays){flat, flat->store->integers, flat->store->text_offsets, flat->store->text};
+    }
+    return flat != NULL;
 }

@@ -23,16 +23,6 @@ static bool retain_if_alive(Ids *ids) {
     return references > 0;
 }
 
-/* Needs the lock. Whoever interns a flat set may go on to read the arrays of what comes back. */
-static void lend_arrays(Ids *given, Ids *interned) {
-    if (interned->base && !interned->twin && !given->base) {
-        interned->twin = ids_retain(given);
-        interned->integers = given->integers;
-        interned->text_offsets = given->text_offsets;
-        interned->text = given->text;
-    }
-}
-
 /* Needs the lock. Takes *anchor if the set is new. */
 static Ids *find_or_add(Engine *engine, Ids *ids, Matrix **anchor) {
     Ids **found = tsearch(ids, &engine->id_sets, compare_sets);
@@ -40,7 +30,6 @@ static Ids *find_or_add(Engine *engine, Ids *ids, Matrix **anchor) {
         return NULL;
     }
     if (*found != ids && retain_if_alive(*found)) {
-        lend_arrays(ids, *found);
         return *found;
     }
     *found = ids; /* Perhaps in the place of an equal set that is being released. */

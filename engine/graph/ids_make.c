@@ -6,7 +6,7 @@
 #include "engine/base/integer.h"
 #include "engine/base/radix_sort.h"
 #include "engine/device/memory.h"
-#include "engine/graph/ids.h"
+#include "engine/graph/ids_store.h"
 #include "engine/matrix/matrix.h"
 
 static bool check_count(Run *run, uint64_t count) {
@@ -15,12 +15,16 @@ static bool check_count(Run *run, uint64_t count) {
                 MAX_DIMENSION);
 }
 
-static Ids *ids_create(Run *run, IdsKind kind, uint32_t count) {
-    Ids *ids = check_count(run, count) ? memory_allocate(run, 1, sizeof *ids) : NULL;
-    if (ids) {
-        *ids = (Ids){.references = 1, .kind = kind, .count = count};
+Ids *ids_create(Run *run, IdsKind kind, uint32_t count) {
+    struct {
+        Ids ids; /* First, so that freeing it frees both. */
+        IdStore store;
+    } *both = check_count(run, count) ? memory_zeroed(run, 1, sizeof *both) : NULL;
+    if (!both) {
+        return NULL;
     }
-    return ids;
+    both->ids = (Ids){.references = 1, .kind = kind, .count = count, .store = &both->store};
+    return &both->ids;
 }
 
 Ids *ids_range(Run *run, int64_t first, uint32_t count, bool declared) {
@@ -40,42 +44,53 @@ Ids *ids_by_position(Run *run, uint32_t count) {
     return ids;
 }
 
-Ids *ids_adopt_integers(Run *run, int64_t *integers, uint32_t count) {
-    SCOPED_MEMORY int64_t *owned = integers;
-    if (!owned) {
+Ids *ids_adopt_stored_integers(Run *run, int64_t *integers, uint32_t count) {
+    Ids *ids = integers ? ids_create(run, IDS_INTEGER, count) : NULL;
+    if (!ids) {
+        memory_free(integers);
         return NULL;
     }
-    if (count == 0 || (uint64_t)owned[count - 1] - (uint64_t)owned[0] == count - 1) {
-        return ids_range(run, count > 0 ? owned[0] : 1, count, false);
-    }
-    Ids *ids = ids_create(run, IDS_INTEGER, count);
-    if (ids) {
-        ids->integers = owned;
-        owned = NULL;
-    }
+    ids->store->integers = integers;
     return ids;
 }
 
+Ids *ids_adopt_stored_texts(Run *run, uint64_t *text_offsets, char *text, uint32_t count) {
+    Ids *ids = text_offsets && text ? ids_create(run, IDS_TEXT, count) : NULL;
+    if (!ids) {
+        memory_free(text_offsets);
+        memory_free(text);
+        return NULL;
+    }
+    ids->store->text_offsets = text_offsets;
+    ids->store->text = text;
+    return ids;
+}
+
+Ids *ids_adopt_integers(Run *run, int64_t *integers, uint32_t count) {
+    if (integers &&
+        (count == 0 || (uint64_t)integers[count - 1] - (uint64_t)integers[0] == count - 1)) {
+        SCOPED_MEMORY int64_t *consecutive = integers;
+        return ids_range(run, count > 0 ? consecutive[0] : 1, count, false);
+    }
+    return ids_adopt_stored_integers(run, integers, count);
+}
+
 Ids *ids_from_sorted_texts(Run *run, const Id *texts, uint32_t count) {
-    SCOPED_IDS *ids = ids_create(run, IDS_TEXT, count);
-    uint64_t *offsets = ids ? memory_allocate(run, (uint64_t)count + 1, sizeof *offsets) : NULL;
+    uint64_t *offsets = memory_allocate(run, (uint64_t)count + 1, sizeof *offsets);
     if (!offsets) {
         return NULL;
     }
-    ids->text_offsets = offsets;
     offsets[0] = 0;
     for (uint32_t i = 0; i < count; i++) {
         offsets[i + 1] = offsets[i] + texts[i].length;
     }
-    ids->text = memory_allocate(run, offsets[count], 1);
-    if (!ids->text) {
-        return NULL;
+    char *text = memory_allocate(run, offsets[count], 1);
+    uint32_t copied = text ? count : 0;
+#pragma omp parallel for num_threads(run_threads(run, copied))
+    for (uint32_t i = 0; i < copied; i++) {
+        memcpy(text + offsets[i], texts[i].text, texts[i].length);
     }
-#pragma omp parallel for num_threads(run_threads(run, count))
-    for (uint32_t i = 0; i < count; i++) {
-        memcpy(ids->text + offsets[i], texts[i].text, texts[i].length);
-    }
-    return ids_retain(ids);
+    return ids_adopt_stored_texts(run, offsets, text, count);
 }
 
 static int compare_texts(const void *a, const void *b) {

@@ -64,7 +64,9 @@ static Matrix *as_bools(Run *run, Matrix *matrix) {
 
 bool change_from_file(Run *run, const Graph *graph, Graph *loaded, Duplicates duplicates,
                       Change *change) {
-    *change = (Change){.duplicates = duplicates};
+    *change = (Change){.duplicates = duplicates,
+                       .assumes_one_side = !graph_is_bipartite(graph),
+                       .assumes_integer_ids = id_type_of(graph) == ID_TYPE_INTEGER};
     if (!check_is_meant(&run->error, graph, loaded)) {
         return false;
     }

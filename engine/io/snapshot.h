@@ -43,8 +43,13 @@ typedef struct {
     LogTail tail;
 } SnapshotLog;
 
-/* Where a file's log begins, from its headings alone. 0 if it has none, or cannot be read. */
-uint64_t snapshot_find_log(Run *run, int descriptor);
+typedef struct {
+    uint64_t log_begin;    /* 0 if it has no log. */
+    uint64_t indices_mark; /* The same for files whose contents have the same indices. */
+} SnapshotSurvey;
+
+/* Reads no array. It is all zeros for a file that cannot be read. */
+SnapshotSurvey snapshot_survey(Run *run, int descriptor);
 
 /* The graph as its last whole record leaves it. A damaged file is STATUS_BAD_FILE; one that needs a
  * newer release is STATUS_CONFLICT. `dedup` and `log` may be NULL. */

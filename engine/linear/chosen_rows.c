@@ -103,16 +103,15 @@ static double sample_drawn(const View *a, Span row, const View *b) {
     return mean_length(total, (double)samples) * (double)length;
 }
 
-RowSample sample_chosen_rows(const LinearJob *job, const Matrix *b) {
+RowSample sample_chosen_rows(const LinearJob *job, const View *b) {
     const Matrix *a = job->a.graph->matrix;
     IdList rows = job->chosen_rows;
     Extent whole = operand_extent(&job->a, 0);
-    if ((job->a.transpose && !a->symmetric) || !matrix_is_on_host(a)) {
+    View a_view;
+    if ((job->a.transpose && !a->symmetric) || !matrix_host_view(a, &a_view)) {
         double entries = (double)rows.count * mean_length(whole.entries, whole.rows);
         return (RowSample){.entries = fmin(entries, whole.entries)};
     }
-    View a_view = matrix_host_view(a);
-    View b_view = b ? matrix_host_view(b) : (View){0};
     uint64_t samples = min_u64(SAMPLED_ROWS, rows.count);
     double entries = 0;
     double products = 0;
@@ -120,7 +119,7 @@ RowSample sample_chosen_rows(const LinearJob *job, const Matrix *b) {
         uint32_t index = ids_find(product_row_ids(job), rows.items[i * rows.count / samples]);
         Span row = index < a->rows ? view_row(&a_view, index) : (Span){0, 0};
         entries += (double)(row.end - row.begin);
-        products += b ? sample_drawn(&a_view, row, &b_view) : 0;
+        products += b ? sample_drawn(&a_view, row, b) : 0;
     }
     return (RowSample){
         .entries = fmin(mean_length(entries, (double)samples) * (double)rows.count, whole.entries),

@@ -17,4 +17,4 @@ typedef struct {
 } RowSample;
 
 /* `b` is NULL unless A's columns are its rows, as they are stored. */
-RowSample sample_chosen_rows(const LinearJob *job, const Matrix *b);
+RowSample sample_chosen_rows(const LinearJob *job, const View *b);

@@ -10,7 +10,7 @@ static bool rows_of_b_are_at_hand(const LinearJob *job) {
     const Matrix *right = job->b.graph->matrix;
     return (!job->a.transpose || left->symmetric) && (!job->b.transpose || right->symmetric) &&
            left->cols == right->rows && !format_is_dense(left->format) &&
-           right->format == FORMAT_SPARSE && matrix_is_on_host(left) && matrix_is_on_host(right);
+           right->format == FORMAT_SPARSE;
 }
 
 /* The rows of A that are multiplied. */
@@ -51,14 +51,15 @@ static double drawn_row_length(const LinearJob *job, Extent b) {
     enum { SAMPLES = 256 };
     const Matrix *left = job->a.graph->matrix;
     const Matrix *right = job->b.graph->matrix;
-    if (!rows_of_b_are_at_hand(job) || left->entries == 0 || right->entries == 0) {
+    View a_view;
+    View b_view;
+    if (!rows_of_b_are_at_hand(job) || left->entries == 0 || right->entries == 0 ||
+        !matrix_host_view(left, &a_view) || !matrix_host_view(right, &b_view)) {
         return mean_length(b.entries, b.rows);
     }
     if (job->has_chosen_rows) {
-        return sample_chosen_rows(job, right).drawn_length * b.entries / (double)right->entries;
+        return sample_chosen_rows(job, &b_view).drawn_length * b.entries / (double)right->entries;
     }
-    View a_view = matrix_host_view(left);
-    View b_view = matrix_host_view(right);
     uint64_t samples = min_u64(SAMPLES, left->entries);
     double total = 0;
     for (uint64_t i = 0; i < samples; i++) {

@@ -54,10 +54,19 @@ bool matrix_is_on_host(const Matrix *matrix) {
     return is_there;
 }
 
-View matrix_host_view(const Matrix *matrix) {
+bool matrix_host_view(const Matrix *matrix, View *view) {
+    if (!matrix_is_on_host(matrix)) {
+        return false;
+    }
     const void *addresses[COMPONENT_COUNT] = {0};
     for (int i = 0; i < COMPONENT_COUNT; i++) {
         addresses[i] = matrix->components[i] ? buffer_host_data(matrix->components[i]) : NULL;
     }
-    return assemble(matrix, addresses);
+    *view = assemble(matrix, addresses);
+    return true;
+}
+
+bool matrix_require_host_view(Run *run, const Matrix *matrix, View *view) {
+    return matrix_host_view(matrix, view) ||
+           fail(&run->error, STATUS_INTERNAL, "a matrix was read on the host, which has no copy");
 }

@@ -21,8 +21,12 @@ bool component_is_read(Component component, int reads);
 /* Whether every component has a host copy. A graph's do, unless a patch has left them deferred. */
 bool matrix_is_on_host(const Matrix *matrix);
 
-/* Everything, from those copies, with no run. */
-View matrix_host_view(const Matrix *matrix);
+/* Everything, from those copies, with no run. False if one is missing. */
+__attribute__((warn_unused_result)) bool matrix_host_view(const Matrix *matrix, View *view);
+
+/* The same for a matrix that the host made, such as a table's column. Any other fails the run. */
+__attribute__((warn_unused_result)) bool matrix_require_host_view(Run *run, const Matrix *matrix,
+                                                                  View *view);
 
 /* On the host, for values whose type does not matter. */
 static inline void value_copy(void *to, uint64_t to_slot, const void *from, uint64_t from_slot,

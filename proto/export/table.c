@@ -13,6 +13,7 @@ typedef struct {
 } ShownColumn;
 
 typedef struct {
+    Run *run;
     Text *text;
     const TablePage *page;
     const ExportOptions *options;
@@ -40,7 +41,9 @@ static bool open_next_part(const RowWriter *rows, PagePart *part) {
     }
     for (int i = 0; i < rows->page->column_count; i++) {
         const TableColumn *column = &part->segment->columns[rows->page->columns[i]];
-        rows->columns[i].view = matrix_host_view(column->values);
+        if (!matrix_require_host_view(rows->run, column->values, &rows->columns[i].view)) {
+            return false;
+        }
         rows->columns[i].texts = column->dictionary;
     }
     return true;
@@ -256,7 +259,7 @@ bool export_table(Run *run, Text *text, const TablePage *page, const ExportOptio
     for (int i = 0; i < page->column_count; i++) {
         columns[i].schema = &page->table->schema[page->columns[i]];
     }
-    RowWriter rows = {text, page, options, columns};
+    RowWriter rows = {run, text, page, options, columns};
     find_fractions(&rows);
     if (options->format == EXPORT_JSON) {
         write_json(&rows);
@@ -265,5 +268,5 @@ bool export_table(Run *run, Text *text, const TablePage *page, const ExportOptio
     } else {
         write_csv(&rows, options->format == EXPORT_TSV ? '\t' : ',');
     }
-    return true;
+    return !failed(&run->error);
 }

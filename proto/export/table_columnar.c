@@ -4,13 +4,17 @@
 #include "proto/export/table.h"
 
 typedef struct {
+    Run *run;
     const TablePage *page;
     PagePart part; /* Its `begin` moves on with each batch. */
 } PageCursor;
 
-static bool set_cells(Pool *scratch, const TableColumn *column, uint32_t first,
+static bool set_cells(Run *run, Pool *scratch, const TableColumn *column, uint32_t first,
                       ColumnCells *cells) {
-    View view = matrix_host_view(column->values);
+    View view;
+    if (!matrix_require_host_view(run, column->values, &view)) {
+        return false;
+    }
     cells->present = view.format == FORMAT_BITMAP ? view.bitmap + first : NULL;
     cells->numbers = (const char *)view.values + first * type_size(view.type);
     if (cells->column->content != HOLDS_TEXT) {
@@ -36,7 +40,7 @@ static bool next_rows(void *context, Pool *scratch, ColumnCells *cells) {
     uint32_t count = min_u64(part->end - part->begin, EXPORT_BATCH_ROWS);
     for (int i = 0; i < page->column_count; i++) {
         cells[i].count = count;
-        if (!set_cells(scratch, &part->segment->columns[page->columns[i]], part->begin,
+        if (!set_cells(cursor->run, scratch, &part->segment->columns[page->columns[i]], part->begin,
                        &cells[i])) {
             return false;
         }
@@ -50,7 +54,7 @@ bool export_table_columnar(Run *run, Text *text, const TablePage *page, ExportFo
     for (int i = 0; schema && i < page->column_count; i++) {
         schema[i] = page->table->schema[page->columns[i]];
     }
-    PageCursor cursor = {.page = page};
+    PageCursor cursor = {.run = run, .page = page};
     return schema &&
            export_cells(run, text, format, schema, page->column_count, next_rows, &cursor);
 }

@@ -84,7 +84,7 @@ def holdings(daemon: Daemon) -> dict[str, float]:
 
 
 def delete_everything(daemon: Daemon, but: tuple[str, ...] = ()) -> None:
-    for kind, key in [("jobs", "id"), ("graphs", "name"), ("vectors", "name")]:
+    for kind, key in [("jobs", "id"), ("graphs", "name"), ("vectors", "name"), ("tables", "name")]:
         for item in answer(daemon.http.get(f"/v1/{kind}"), 200)[kind]:
             if not item[key].startswith(but):
                 daemon.http.delete(f"/v1/{kind}/{item[key]}")
@@ -173,6 +173,7 @@ def soak(daemon: Daemon, arguments: argparse.Namespace) -> None:
         world.history.clear()
         for name in REPLACED:
             world.witness(name, *clients[0].load(name))
+        clients[0].grower.load()
         run_clients(clients + neighbours, arguments.seconds / rounds)
         rests.append(rest(daemon))
 

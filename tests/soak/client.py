@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from .caller import PATIENCE, Caller
+from .growth import Grower
 from .specimens import Specimen, job_for
 
 REPLACED = [f"replaced{number}" for number in range(4)]
@@ -39,7 +40,8 @@ class Client(Caller):
         self.world = world
         self.name = f"own{number}"
         self.specimen = 0
-        self.deeds = {
+        self.grower = Grower(self, number, world.devices)
+        self.deeds = self.grower.deeds | {
             self.ask_own: 8,
             self.ask_replaced: 8,
             self.ask_fleeting: 2,

@@ -68,7 +68,8 @@ static Matrix *matrix_of_colliding_rows(Run *run, KnownHash *cell_of) {
 static void check_rows_are_spread(Run *run, KnownHash *cell_of) {
     SCOPED_MATRIX *matrix = matrix_of_colliding_rows(run, cell_of);
     assert_non_null(matrix);
-    View view = matrix_host_view(matrix);
+    View view;
+    assert_true(matrix_view(run, matrix, READ_ENTRIES | READ_LOOKUP, &view));
     assert_int_equal(view.format, FORMAT_HYPERSPARSE);
     uint32_t stretch = 0;
     for (uint32_t cell = 0; cell <= view.hash_mask; cell++) {
@@ -84,8 +85,10 @@ static void a_matrix_spreads_rows_that_collide_under_known_hashes(void **state) 
 
 static void views_carry_the_secret(void **state) {
     (void)state;
-    Matrix matrix = {.format = FORMAT_FULL};
-    assert_int_equal(matrix_host_view(&matrix).hash_secret, hash_secret());
+    Matrix matrix = {.format = FORMAT_FULL, .shared = true};
+    View view;
+    assert_true(matrix_host_view(&matrix, &view));
+    assert_int_equal(view.hash_secret, hash_secret());
 }
 
 int main(void) {

@@ -11,11 +11,8 @@ static bool id_follows(const Ids *ids, uint32_t index) {
 }
 
 bool check_stored_ids(Run *run, const Ids *ids) {
-    bool sound = ids->kind != IDS_TEXT || ids->text_offsets[0] == 0;
-    for (uint32_t index = 0; ids->kind == IDS_TEXT && index < ids->count; index++) {
-        sound &= ids->text_offsets[index] <= ids->text_offsets[index + 1];
-    }
-    uint32_t listed = sound && ids->kind != IDS_RANGE ? ids->count : 0;
+    bool sound = true;
+    uint32_t listed = ids->kind != IDS_RANGE ? ids->count : 0;
 #pragma omp parallel for reduction(&& : sound) num_threads(run_threads(run, listed))
     for (uint32_t index = 0; index < listed; index++) {
         sound = sound && id_follows(ids, index);

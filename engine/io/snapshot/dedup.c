@@ -40,12 +40,16 @@ static DedupEntry *first_alike(const DedupTable *dedup, Fingerprint fingerprint)
 }
 
 static bool holds_ids(const SnapshotFile *file, const Place *places, const Ids *ids) {
-    if (ids->kind != IDS_TEXT) {
-        return ids->kind == IDS_RANGE || block_holds(file, places[0], ids->integers);
+    SCOPED_ID_ARRAYS arrays = {0};
+    if (!ids_open_arrays(file->run, ids, &arrays)) {
+        return false;
     }
-    return places[1].bytes == ids->text_offsets[ids->count] &&
-           block_holds(file, places[0], ids->text_offsets) &&
-           block_holds(file, places[1], ids->text);
+    if (ids->kind != IDS_TEXT) {
+        return ids->kind == IDS_RANGE || block_holds(file, places[0], arrays.integers);
+    }
+    return places[1].bytes == ids_text_bytes(ids) &&
+           block_holds(file, places[0], arrays.text_offsets) &&
+           block_holds(file, places[1], arrays.text);
 }
 
 Ids *dedup_find_ids(const DedupTable *dedup, const SnapshotFile *file, const Place *places,

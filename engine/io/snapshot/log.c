@@ -204,14 +204,23 @@ static Graph *read_first_version(LogReader *reader) {
     return graph_retain(graph);
 }
 
-uint64_t snapshot_find_log(Run *run, int descriptor) {
+SnapshotSurvey snapshot_survey(Run *run, int descriptor) {
     SnapshotFile file = {.run = run, .descriptor = descriptor};
     SnapshotHeader header = {0};
     struct stat status;
-    bool has_log = fstat(descriptor, &status) == 0 &&
-                   read_opening_and_header(&file, status.st_size, &header) &&
-                   file.offset < (uint64_t)status.st_size;
-    return has_log ? file.offset : 0;
+    SnapshotSurvey survey = {0};
+    if (fstat(descriptor, &status) != 0 ||
+        !read_opening_and_header(&file, status.st_size, &header)) {
+        return survey;
+    }
+    survey.log_begin = file.offset < (uint64_t)status.st_size ? file.offset : 0;
+    for (size_t i = 0; i < COUNT_OF(STORED_COMPONENTS); i++) {
+        Place place = header.places[ARRAY_FIRST_COMPONENT + i];
+        if (STORED_COMPONENTS[i] == COMPONENT_INDICES && place.offset != 0) {
+            survey.indices_mark = place.bytes << 32 | block_checksum(&file, place);
+        }
+    }
+    return survey;
 }
 
 Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup, SnapshotLog *log) {

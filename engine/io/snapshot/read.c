@@ -32,29 +32,44 @@ bool read_opening_and_header(SnapshotFile *file, uint64_t limit, SnapshotHeader 
                                 : read_version_2_header(file, limit, header);
 }
 
+static Ids *read_integer_ids(const SnapshotFile *file, const StoredIds *stored, Place place) {
+    int64_t *integers = memory_allocate(file->run, stored->count, sizeof *integers);
+    block_read_at(file, place, integers);
+    return ids_adopt_stored_integers(file->run, integers, stored->count);
+}
+
+static bool offsets_fill_text(const uint64_t *offsets, const StoredIds *stored) {
+    bool fills = offsets[0] == 0 && offsets[stored->count] == stored->text_bytes;
+    for (uint64_t index = 0; index < stored->count; index++) {
+        fills &= offsets[index] <= offsets[index + 1];
+    }
+    return fills;
+}
+
+static Ids *read_text_ids(const SnapshotFile *file, const StoredIds *stored, const Place *places) {
+    Run *run = file->run;
+    uint64_t *offsets = memory_allocate(run, stored->count + 1, sizeof *offsets);
+    char *text = memory_allocate(run, stored->text_bytes, 1);
+    if (block_read_at(file, places[0], offsets) && block_read_at(file, places[1], text) &&
+        !offsets_fill_text(offsets, stored)) {
+        snapshot_damaged(run, "the ids do not fill their text in order");
+    }
+    return ids_adopt_stored_texts(run, offsets, text, stored->count);
+}
+
 Ids *read_stored_ids(const SnapshotFile *file, const StoredIds *stored, const Place *places) {
     Run *run = file->run;
-    SCOPED_IDS *ids = ids_range(run, stored->first, stored->count, stored->declared != 0);
-    if (!ids) {
+    SCOPED_IDS *ids = stored->kind == STORED_INTEGERS ? read_integer_ids(file, stored, places[0])
+                      : stored->kind == STORED_TEXTS
+                          ? read_text_ids(file, stored, places)
+                          : ids_range(run, stored->first, stored->count, false);
+    if (!ids || failed(&run->error)) {
         return NULL;
     }
+    ids->declared = stored->declared != 0;
     ids->by_position = stored->declared == COUNT_OF_POSITIONS && stored->kind == STORED_RANGE &&
                        stored->first == 0;
-    if (stored->kind == STORED_INTEGERS) {
-        ids->kind = IDS_INTEGER;
-        ids->integers = memory_allocate(run, stored->count, sizeof *ids->integers);
-        block_read_at(file, places[0], ids->integers);
-    } else if (stored->kind == STORED_TEXTS) {
-        ids->kind = IDS_TEXT;
-        ids->text_offsets = memory_allocate(run, stored->count + 1, sizeof(uint64_t));
-        ids->text = memory_allocate(run, stored->text_bytes, 1);
-        if (block_read_at(file, places[0], ids->text_offsets) &&
-            block_read_at(file, places[1], ids->text) &&
-            ids->text_offsets[stored->count] != stored->text_bytes) {
-            snapshot_damaged(run, "the ids do not fill their text");
-        }
-    }
-    return !failed(&run->error) && check_stored_ids(run, ids) ? ids_retain(ids) : NULL;
+    return check_stored_ids(run, ids) ? ids_retain(ids) : NULL;
 }
 
 static void make_valid_bools(Run *run, const SnapshotHeader *header, uint8_t *values,

@@ -69,7 +69,7 @@ static const ColumnSchema *schema_at(const Table *table, size_t position) {
 static StoredPiece describe_piece(const TableColumn *column) {
     const Ids *texts = column->dictionary;
     return (StoredPiece){column->values->cols, column->values->entries, texts ? texts->count : 0,
-                         texts ? texts->text_offsets[texts->count] : 0};
+                         texts ? ids_text_bytes(texts) : 0};
 }
 
 uint64_t table_sections_bytes(const Table *table) {
@@ -81,23 +81,27 @@ uint64_t table_sections_bytes(const Table *table) {
     return total;
 }
 
-static const void *array_of_piece(Run *run, const TableColumn *column, int array) {
+static const void *array_of_piece(Run *run, const TableColumn *column, const IdArrays *texts,
+                                  int array) {
     if (array >= PIECE_BITMAP) {
         return buffer_read(
             run, column->values
                      ->components[array == PIECE_BITMAP ? COMPONENT_BITMAP : COMPONENT_VALUES]);
     }
-    return array == PIECE_TEXT ? (const void *)column->dictionary->text
-                               : column->dictionary->text_offsets;
+    return array == PIECE_TEXT ? (const void *)texts->text : texts->text_offsets;
 }
 
 static bool write_piece(SnapshotFile *file, const ColumnSchema *schema, const TableColumn *column) {
+    SCOPED_ID_ARRAYS texts = {0};
+    if (column->dictionary && !ids_open_arrays(file->run, column->dictionary, &texts)) {
+        return false;
+    }
     for (int array = 0; array < PIECE_ARRAYS; array++) {
         SectionHeading heading = {.name = COLUMN_SECTION, .index = array};
         if (!piece_array(schema, describe_piece(column), array, &heading.bytes)) {
             continue;
         }
-        const void *data = array_of_piece(file->run, column, array);
+        const void *data = array_of_piece(file->run, column, &texts, array);
         if (failed(&file->run->error) || !block_write(file, &heading, sizeof heading) ||
             !block_write(file, data, heading.bytes)) {
             return false;

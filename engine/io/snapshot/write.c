@@ -142,19 +142,23 @@ static bool write_record_section(SnapshotFile *file, const RecordType *record) {
     return write_section(file, SECTION_RECORD, fields, record->count * sizeof *fields);
 }
 
-/* Of an array other than the notes. It may fail the run. `flat` holds each set of ids that has been
- * asked for. */
-static const void *array_data(Run *run, const Graph *graph, int array, Ids *flat[ID_SETS]) {
+/* Of an array other than the notes. It may fail the run. `opened` holds each set of ids that has
+ * been asked for. */
+static const void *array_data(Run *run, const Graph *graph, int array, IdArrays opened[ID_SETS]) {
     if (array >= ARRAY_FIRST_COMPONENT) {
         Component component = STORED_COMPONENTS[array - ARRAY_FIRST_COMPONENT];
         return buffer_read(run, graph->matrix->components[component]);
     }
     int set = (array - ARRAY_FIRST_IDS) / 2;
-    const Ids *ids = flat[set] = flat[set] ? flat[set] : ids_flatten(run, id_set(graph, set));
-    if (!ids || ids->kind == IDS_INTEGER) {
-        return ids ? ids->integers : NULL;
+    const Ids *ids = id_set(graph, set);
+    IdArrays *arrays = &opened[set];
+    if (!arrays->owner && !ids_open_arrays(run, ids, arrays)) {
+        return NULL;
     }
-    return array == array_of_ids(set) ? (const void *)ids->text_offsets : ids->text;
+    if (ids->kind == IDS_INTEGER) {
+        return arrays->integers;
+    }
+    return array == array_of_ids(set) ? (const void *)arrays->text_offsets : arrays->text;
 }
 
 bool write_contents(SnapshotFile *file, const Graph *graph) {
@@ -167,17 +171,17 @@ bool write_contents(SnapshotFile *file, const Graph *graph) {
     bool done = block_write(file, &opening, sizeof opening) &&
                 write_matrix_section(file, &header) &&
                 (!graph->record || write_record_section(file, graph->record));
-    Ids *flat[ID_SETS] = {0};
+    IdArrays opened[ID_SETS] = {0};
     for (int array = 0; done && array < ARRAY_COUNT; array++) {
         uint64_t bytes = 0;
         if (stored_array(&header, array, &bytes)) {
             const void *data =
-                array == ARRAY_NOTES ? notes.text : array_data(run, graph, array, flat);
+                array == ARRAY_NOTES ? notes.text : array_data(run, graph, array, opened);
             done = !failed(&run->error) && write_section(file, array, data, bytes);
         }
     }
     for (int set = 0; set < ID_SETS; set++) {
-        ids_release(flat[set]);
+        ids_close_arrays(&opened[set]);
     }
     return done && (!graph->table || write_table_sections(file, graph->table)) &&
            write_section(file, SECTION_END, "", 0);

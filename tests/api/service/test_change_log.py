@@ -233,6 +233,27 @@ def test_a_version_1_file_is_rewritten_only_when_it_changes(serve, reopen, data)
     assert untouched == {path: path.read_bytes() for path in untouched}
 
 
+def fill_the_budget(daemon):
+    for number in itertools.count():
+        grid = {"kind": "grid2d", "width": 100 + number, "weights": "uniform"}
+        filler = {"name": f"a{number}", "generate": grid}
+        if not daemon.http.post("/v1/graphs", json=filler).is_success:
+            break
+
+
+def test_a_patched_graph_that_was_read_in_a_full_budget_is_read_after_a_restart(serve, data):
+    flags = ["--data-dir", data, "--host-memory", "24M"]
+    daemon = serve(*flags, triangle=False)
+    daemon.create("g", generate={"kind": "grid2d", "width": 350, "weights": "uniform"})
+    answer(daemon.http.patch("/v1/graphs/g", json={"remove": [[1, 2]]}), 200)
+    first = {"url": "/v1/graphs/g/entries", "params": {"limit": 3}}
+    entries = answer(daemon.http.get(**first), 200)
+    fill_the_budget(daemon)
+    assert answer(daemon.http.get(**first), 200) == entries
+    assert daemon.stop() == 0
+    assert answer(serve(*flags, triangle=False).http.get(**first), 200) == entries
+
+
 def test_what_filled_the_budget_fits_it_after_a_restart(serve, data):
     flags = ["--data-dir", data, "--host-memory", "24M"]
     daemon = serve(*flags, triangle=False)
@@ -244,10 +265,7 @@ def test_what_filled_the_budget_fits_it_after_a_restart(serve, data):
         daemon.job(op="copy", a="z", store=name, limit=0)
     for name in [*copies, "y-rebuilt", "y-rebuilt"]:
         answer(daemon.http.patch(f"/v1/graphs/{name}", json={"remove": [[1, 2]]}), 200)
-    for number in itertools.count():
-        filler = {"name": f"a{number}", "generate": grid | {"width": 100 + number}}
-        if not daemon.http.post("/v1/graphs", json=filler).is_success:
-            break
+    fill_the_budget(daemon)
     graphs = answer(daemon.http.get("/v1/graphs"), 200)
     assert daemon.stop() == 0
     assert answer(serve(*flags, triangle=False).http.get("/v1/graphs"), 200) == graphs

@@ -149,3 +149,19 @@ def test_a_job_whose_reply_does_not_fit_stores_nothing(faulty, tmp_path):
     refused(faulty.http.post("/v1/jobs", json=job), 507, "out_of_memory", "`limit`")
     refused(faulty.http.get("/v1/graphs/copy"), 404, "not_found")
     assert faulty.job(**job | {"limit": 5})["stored"]["version"] == 1
+
+
+@pytest.mark.parametrize("replacement", [{"bipartite": True}, {"id_type": "text"}], ids=str)
+def test_edges_that_were_read_for_another_kind_of_graph_are_refused(service, replacement):
+    """They would give each side the other's vertices, or turn the id 007 into 7."""
+    service.load("live", "1 2\n", replace=True)
+
+    def slow_file():
+        yield b"007 8\n" + (b"#" * 1023 + b"\n") * (
+            32 << 10
+        )  # More than the buffers between hold, so reading has begun.
+        service.load("live", "1 2\n", replace=True, **replacement)
+        yield b"3 4\n"
+
+    refused(service.http.post("/v1/graphs/live/edges", content=slow_file()), 409, "conflict")
+    assert answer(service.http.get("/v1/graphs/live"), 200)["edges"] == 1
