@@ -27,8 +27,10 @@ sim-test: TESTED := $(BUILD)/sim/sparsed
 sim-test: sim arrow-module python-tools
 	SPARSED_TEST_BACKEND=gpu $(PYTEST) -n $(TEST_WORKERS) -m 'kernels or simulated'
 
-# The host's tests again, with memory errors, leaks and undefined behaviour fatal.
-SANITIZED = BUILD=$(BUILD)/sanitized ARROW_FOLDER=$(ARROW_FOLDER) NVCC= CFLAGS='$(SANITIZE_CFLAGS)'
+# The host's tests again, with memory errors, leaks and undefined behaviour fatal. Inlined
+# templates would take most of the build's time.
+SANITIZED = BUILD=$(BUILD)/sanitized ARROW_FOLDER=$(ARROW_FOLDER) NVCC= CFLAGS='$(SANITIZE_CFLAGS)' \
+            CXXFLAGS='$(SANITIZE_CFLAGS) -fno-inline'
 
 sanitize-test:
 	@$(MAKE) --no-print-directory test $(SANITIZED)

@@ -1328,7 +1328,8 @@ components:
           enum: [bad_request, bad_json, unknown_field, bad_field, bad_file, bad_expression,
                  unauthorized, forbidden,
                  not_found, method_not_allowed, conflict, cancelled, precondition_failed, too_large,
-                 ambiguous_file, invalid, operand_mismatch, unknown_id, overflow, no_device, timeout,
+                 ambiguous_file, invalid, operand_mismatch, unknown_id, overflow, no_device,
+                 no_module, timeout,
                  queue_full, internal, device_fault, shutting_down, not_writable, out_of_memory,
                  out_of_disk]
         detail!: {type: string, description: "Names the field or the line, and says how to fix it."}

@@ -45,8 +45,15 @@ typedef unsigned long long uint64_t;
 /* Marks a header function that both back ends compile, so that they cannot disagree. */
 #define PORTABLE static inline HOST_DEVICE
 
-/* For a function whose callers pass constants, so that each gets a copy made for them. */
+/* ALWAYS_INLINE is for a function whose callers pass constants, so that each gets a copy made for
+ * them. FLATTEN inlines all that a function calls. Under ASan either takes minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define ALWAYS_INLINE inline
+#define FLATTEN
+#else
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define FLATTEN __attribute__((flatten))
+#endif
 
 /* For a long function that a switch in an unrolled loop would otherwise copy many times. */
 #define NEVER_INLINE __attribute__((noinline))

@@ -10,7 +10,7 @@ struct Ewise {
     Pairing pairing;
 
     // Either slot may be NO_SLOT.
-    __attribute__((flatten)) Scalar value(uint64_t a_slot, uint64_t b_slot) const {
+    FLATTEN Scalar value(uint64_t a_slot, uint64_t b_slot) const {
         Scalar x = a_slot == NO_SLOT ? pairing.fill[0] : view_value(&a, a_slot);
         Scalar y = b_slot == NO_SLOT ? pairing.fill[1] : view_value(&b, b_slot);
         if (!pairing.fills && (a_slot == NO_SLOT || b_slot == NO_SLOT)) {

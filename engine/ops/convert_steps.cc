@@ -11,7 +11,7 @@ template <Type FROM, Type TO> struct Cast {
     const void *from;
     void *to;
 
-    DEVICE __attribute__((flatten)) void operator()(uint64_t slot) const {
+    DEVICE FLATTEN void operator()(uint64_t slot) const {
         scalar_store(scalar_cast(scalar_load(FROM, from, slot), TO), to, slot);
     }
 };

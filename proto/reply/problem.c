@@ -23,6 +23,7 @@
     X(STATUS_UNKNOWN_ID, "unknown_id", 422, "The graph has no such vertex")                        \
     X(STATUS_OVERFLOW, "overflow", 422, "The result does not fit its type")                        \
     X(STATUS_NO_DEVICE, "no_device", 422, "The device asked for cannot run this")                  \
+    X(STATUS_NO_MODULE, "no_module", 422, "The daemon lacks the module for this")                  \
     X(STATUS_TIMEOUT, "timeout", 422, "The job ran past its timeout")                              \
     X(STATUS_QUEUE_FULL, "queue_full", 429, "The queue is full")                                   \
     X(STATUS_INTERNAL, "internal", 500, "Internal error")                                          \

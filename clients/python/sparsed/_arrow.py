@@ -27,7 +27,7 @@ def with_arrow_if_possible(
         try:
             return send(True)
         except Error as error:
-            if "needs the Arrow module" not in str(error):
+            if error.code != "no_module":
                 raise
             connection.lacks_arrow = True
     return send(False)

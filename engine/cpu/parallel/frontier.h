@@ -18,7 +18,7 @@ template <class Walk> class WalkDriver {
           shared_from_(least_shared_steps()) {
     }
 
-    __attribute__((flatten)) void proceed(State &given, Pace pace) {
+    FLATTEN void proceed(State &given, Pace pace) {
         constexpr int PHASES_PER_SLICE = 256;
         // Copies that the walk's stores cannot alias, so that their fields stay in registers.
         const Walk walk = walk_;
@@ -67,8 +67,8 @@ template <class Walk> class WalkDriver {
                      : nullptr;
     }
 
-    __attribute__((flatten, noinline)) void work_as_member(const State &given, PhaseTeam &team,
-                                                           Member &member) const {
+    FLATTEN NEVER_INLINE void work_as_member(const State &given, PhaseTeam &team,
+                                             Member &member) const {
         const Walk walk = walk_;
         const State state = given;
         TeamPhase phase(run, state, team, member.outboxes);

@@ -44,7 +44,7 @@ const ArrowModule *arrow_module(ArrowContainer container, Error *error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_module);
     if (!module) {
-        fail(error, STATUS_INVALID,
+        fail(error, STATUS_NO_MODULE,
              "%s needs the Arrow module, which this daemon lacks; use CSV, or build the module "
              "with `make arrow-module` and restart the daemon (%s)",
              container_name(container), why_absent);
