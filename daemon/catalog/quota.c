@@ -20,16 +20,17 @@ static bool try_claim(Quota *quota, uint64_t bytes, uint64_t limit) {
     return false;
 }
 
-bool quota_claim(Quota *quota, uint64_t bytes, const char *mend, Error *error) {
+bool quota_claim(Quota *quota, uint64_t bytes, const char *advice, Error *error) {
     uint64_t limit = quota_limit(quota);
     while (bytes > 0 && !try_claim(quota, bytes, limit)) {
         uint64_t stored = __atomic_load_n(&quota->stored_bytes, __ATOMIC_RELAXED);
         if (stored + bytes > limit || !quota->make_room(quota->context, quota)) {
-            return fail(
-                error, STATUS_NO_MEMORY,
-                "%" PRIu64 " more bytes would take the team past its `max_bytes` of %" PRIu64
-                ", as it stores %" PRIu64 " and holds %" PRIu64 " in all; %s",
-                bytes, limit, stored, __atomic_load_n(&quota->used_bytes, __ATOMIC_RELAXED), mend);
+            return fail(error, STATUS_NO_MEMORY,
+                        "%" PRIu64
+                        " more bytes would take the team past its `max_bytes` of %" PRIu64
+                        ", as it stores %" PRIu64 " and holds %" PRIu64 " in all; %s",
+                        bytes, limit, stored, __atomic_load_n(&quota->used_bytes, __ATOMIC_RELAXED),
+                        advice);
         }
     }
     return true;

@@ -40,8 +40,8 @@ static inline bool quota_is_exceeded(const Quota *quota) {
 /* What a graph or vector counts for. Takes NULL. */
 uint64_t quota_cost(const Graph *graph);
 
-/* Adds to what is used, if it fits. `mend` ends the message if it does not. */
-bool quota_claim(Quota *quota, uint64_t bytes, const char *mend, Error *error);
+/* Adds to what is used, if it fits. `advice` ends the message if it does not. */
+bool quota_claim(Quota *quota, uint64_t bytes, const char *advice, Error *error);
 
 /* These count `after` in place of `before`, whatever the limit. */
 void quota_recount(Quota *quota, uint64_t before, uint64_t after);

@@ -176,9 +176,9 @@ bool job_claim_quota(JobRecord *job, Error *error) {
     bool is_transient = job->is_transient;
     pthread_mutex_unlock(&job->service->jobs->lock);
     uint64_t bytes = is_transient ? 0 : bytes_kept_by(job, &job->work.outcome.result);
-    const char *mend =
+    const char *advice =
         "delete a graph or a result, or wait for the job with `keep: false` and no Idempotency-Key";
-    if (!quota_claim(quota, bytes, mend, error)) {
+    if (!quota_claim(quota, bytes, advice, error)) {
         return false;
     }
     job->kept_bytes = bytes;

@@ -217,7 +217,7 @@ static const char *const SPMV_REDUCTIONS[] = {[REDUCE_SCALAR] = "scalar"};
     PARAMETER(LinearJob, semiring, PARAMETER_SEMIRING,                                             \
               "MONOID_MULTIPLY, such as `min_plus`, or a `monoid` and a `multiply`.")
 #define DETERMINISTIC_PARAMETER                                                                    \
-    PARAMETER(LinearJob, deterministic, PARAMETER_FLAG, "The same bits on every run.")
+    PARAMETER(LinearJob, deterministic, PARAMETER_FLAG, "Gives the same bits on every run.")
 
 static const Parameter MXM_PARAMETERS[] = {
     A_PARAMETER,
@@ -264,8 +264,8 @@ static const Parameter SPMV_PARAMETERS[] = {
     SEMIRING_PARAMETER,
     TYPE_PARAMETER,
     ARGS_PARAMETER,
-    PARAMETER(LinearJob, reduce, PARAMETER_CHOICE, "Sums all with the semiring's monoid.",
-              CHOICES(SPMV_REDUCTIONS)),
+    PARAMETER(LinearJob, reduce, PARAMETER_CHOICE,
+              "Sums the product's entries with the semiring's monoid.", CHOICES(SPMV_REDUCTIONS)),
     DETERMINISTIC_PARAMETER,
     INTO_PARAMETERS(PARAMETER_VECTOR),
     {0},

@@ -4,9 +4,10 @@
 #include "engine/linear/into.h"
 
 #define MASK_PARAMETER(kind)                                                                       \
-    PARAMETER(LinearJob, mask, kind, "Only where this has an entry that is not zero.")
+    PARAMETER(LinearJob, mask, kind, "Limits the result to where the mask has a nonzero entry.")
 #define TYPE_PARAMETER                                                                             \
-    PARAMETER(LinearJob, type, PARAMETER_VALUE_TYPE, "By default one that keeps the answer right.")
+    PARAMETER(LinearJob, type, PARAMETER_VALUE_TYPE,                                               \
+              "The type to compute in. By default it is chosen to keep the answer right.")
 #define ARGS_PARAMETER                                                                             \
     PARAMETER(LinearJob, args, PARAMETER_ARGUMENTS, "Named numbers, for expressions.")
 #define KEEP_PARAMETER                                                                             \
@@ -29,7 +30,7 @@
             .help = "How values are summed."                                                       \
     }
 
-#define INTO_HELP "What the result is written into, under the mask. It is only read."
+#define INTO_HELP "The result is a copy of this operand, updated under the mask."
 #define ACCUM_PARAMETER                                                                            \
     PARAMETER(LinearJob, accum, PARAMETER_ACCUM,                                                   \
               "Combines a value x of `into` with the result's y.", .has_no_default = true)

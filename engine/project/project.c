@@ -184,7 +184,7 @@ static const Parameter PARAMETERS[] = {
     PARAMETER(Projection, ids_from, PARAMETER_VERTEX_SOURCE,
               "A graph or a vector, whose vertices the result has too."),
     PARAMETER(Projection, type, PARAMETER_TYPE,
-              "What values are computed in. By default one that keeps the answer right."),
+              "The type to compute in. By default it is chosen to keep the answer right."),
     PARAMETER(Projection, args, PARAMETER_ARGUMENTS, "Named numbers, for expressions."),
     {0},
 };

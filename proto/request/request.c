@@ -73,17 +73,17 @@ static bool read_all(Request *request, ByteSource source, char **text, size_t *l
 }
 
 /* For what common tools write in place of JSON. */
-static const char *mend_for(const json_error_t *problem) {
-    static const char *const MENDS[][2] = {
+static const char *advice_for(const json_error_t *problem) {
+    static const char *const ADVICE[][2] = {
         {"near 'NaN", "; write it as the string \"NaN\""},
         {"near 'Infinity", "; write it as the string \"Infinity\""},
         {"near '-'", "; write an infinity as the string \"-Infinity\""},
         {"near '''", "; JSON takes double quotes, which the shell must pass on"},
         {"unable to decode", "; send UTF-8, not UTF-16 or compressed data"},
     };
-    for (size_t i = 0; i < COUNT_OF(MENDS); i++) {
-        if (strstr(problem->text, MENDS[i][0])) {
-            return MENDS[i][1];
+    for (size_t i = 0; i < COUNT_OF(ADVICE); i++) {
+        if (strstr(problem->text, ADVICE[i][0])) {
+            return ADVICE[i][1];
         }
     }
     return "";
@@ -149,7 +149,7 @@ static bool parse_body(Request *request, const char *text, size_t length) {
         return fail(request->error, STATUS_NO_MEMORY, "the body does not fit in memory");
     }
     return fail(request->error, STATUS_BAD_JSON, "line %d, column %d of the body: %s%s",
-                problem.line, problem.column, problem.text, mend_for(&problem));
+                problem.line, problem.column, problem.text, advice_for(&problem));
 }
 
 bool request_parse_body(Request *request, const char *text, size_t length) {

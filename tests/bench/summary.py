@@ -10,10 +10,10 @@ SETS = {
     "SpMV, unweighted": ("wide/", "/unweighted", 1.7),
     "SpMM and SDDMM": ("dense/", "", 1.5),
     "A*A": ("spgemm/", "", None),
-    "SpMV before a plan, fp32, with the generators": ("scan/", "/fp32", None),
+    "SpMV on first use, fp32, with synthetic graphs too": ("scan/", "/fp32", None),
 }
 HEADLINES = {
-    "residency/first-spmv/kron22": "The first SpMV, whole",
+    "residency/first-spmv/kron22": "The first SpMV, with the copy to the GPU",
     "spmv/kron22/fp32": "A warm SpMV",
     "arrays/python/kron22": "`g @ x` in Python, from array to array",
     "mxm/by-rows/kron22": "A masked product: `L*L'` under L, summed by rows",

@@ -79,7 +79,7 @@ static WITH_AVX2 void gather_rows(Factors factors, const Pull *pull) {
     }
 }
 
-/* Gathers are slow on early Zen, and under the microcode that mends Downfall. These two features
+/* Gathers are slow on early Zen, and under the microcode that fixes Downfall. These two features
  * come together from Sapphire Rapids and Zen 4 on, which have neither trouble. */
 static bool gathers_are_fast(void) {
     return __builtin_cpu_supports("avx512bf16") && __builtin_cpu_supports("gfni");

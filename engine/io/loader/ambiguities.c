@@ -127,14 +127,14 @@ static bool check_number(Error *error, const Ids *ids, Id id) {
                     "or give id_type=text if it is meant",
                     id_quote(id).text);
     }
-    const char *mend = is_respelt(field, &plain.integer)   ? "give id_type=integer"
-                       : is_grouped(field, &plain.integer) ? "save them with no separators"
-                                                           : NULL;
-    return !mend || ids_find(ids, plain) == NO_INDEX ||
+    const char *advice = is_respelt(field, &plain.integer)   ? "give id_type=integer"
+                         : is_grouped(field, &plain.integer) ? "save them with no separators"
+                                                             : NULL;
+    return !advice || ids_find(ids, plain) == NO_INDEX ||
            fail(error, STATUS_AMBIGUOUS,
                 "the file has the ids %s and %" PRId64
                 "; %s if they are one vertex, or give id_type=text if they are two",
-                id_quote(id).text, plain.integer, mend);
+                id_quote(id).text, plain.integer, advice);
 }
 
 /* NumPy's savetxt writes every id as a float. As text they would be in another order, which arrays
