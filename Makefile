@@ -23,7 +23,8 @@ OPENMP_LDLIBS ?= -l:libgomp.a -pthread -ldl
 PACKAGE_LDLIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lunistring -lbz2
 PROJECT_LDLIBS = $(PACKAGE_LDLIBS) $(OPENMP_LDLIBS) -lm
 # QUICK_CUDA=1 compiles the kernels many times sooner, with no optimisation, where none will run.
-NVCCFLAGS := -std=c++17 -O3 $(if $(QUICK_CUDA),-Ofc=max,-lineinfo) --extended-lambda -Xcompiler -Wall,-Wextra,-fopenmp \
+NVCC_OPTIMISATION := $(if $(QUICK_CUDA),-O0 -Ofc=max,-O3 -lineinfo)
+NVCCFLAGS := -std=c++17 $(NVCC_OPTIMISATION) --extended-lambda -Xcompiler -Wall,-Wextra,-fopenmp \
              $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) \
              $(foreach arch,$(CUDA_ARCHS),-gencode 'arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)]')
 

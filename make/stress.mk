@@ -54,7 +54,7 @@ FUZZED_SOURCES := $(call sources,engine/algebra/expression engine/io engine/prog
 FUZZED_OBJECTS := $(patsubst %,$(BUILD)/fuzz/obj/%.o,$(FUZZED_SOURCES) tests/fuzz/harness.c)
 UNFUZZED_OBJECTS := $(filter-out $(call objects,$(FUZZED_SOURCES)),$(PROTO_OBJECTS))
 
-FUZZ_SEEDS_snapshot := tests/data/version-1 tests/data/version-2
+FUZZ_SEEDS_snapshot := tests/data/version-1 tests/data/version-2 tests/fuzz/seeds/snapshot
 # Room for several records.
 FUZZ_BYTES_snapshot := 8192
 

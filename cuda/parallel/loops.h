@@ -12,6 +12,7 @@ extern "C" {
 }
 
 #define STEP(name) name##_on_gpu
+#define STEP_NAMESPACE steps_on_gpu
 
 using Forest = BasicForest<Atomics>;
 

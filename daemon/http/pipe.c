@@ -111,10 +111,17 @@ int64_t pipe_read(Pipe *pipe, void *destination, size_t capacity, PipeMode mode)
     return advance(pipe, &pipe->consumed, count);
 }
 
-int pipe_peek(Pipe *pipe) {
-    int64_t available = await_some(pipe, content, PIPE_BLOCK);
-    return available > 0 ? (unsigned char)pipe->ring[pipe->consumed % pipe->capacity]
-                         : (int)available;
+size_t pipe_peek(Pipe *pipe, void *destination, size_t count) {
+    pthread_mutex_lock(&pipe->lock);
+    while (pipe->written < count && !pipe->is_finished && !pipe->is_broken) {
+        pthread_cond_wait(&pipe->changed, &pipe->lock);
+    }
+    count = min_u64(count, pipe->written);
+    pthread_mutex_unlock(&pipe->lock);
+    if (count > 0) {
+        memcpy(destination, pipe->ring, count);
+    }
+    return count;
 }
 
 void pipe_finish(Pipe *pipe) {

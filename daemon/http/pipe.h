@@ -37,8 +37,9 @@ void pipe_destroy(Pipe *pipe);
 int64_t pipe_write(Pipe *pipe, const void *bytes, size_t count, PipeMode mode);
 int64_t pipe_read(Pipe *pipe, void *destination, size_t capacity, PipeMode mode); /* Or PIPE_END. */
 
-/* Waits for the next byte, and leaves it to be read. Or PIPE_END, or PIPE_BROKEN. */
-int pipe_peek(Pipe *pipe);
+/* Waits for the first `count` bytes, a few, and leaves them to be read. Returns how many it copied,
+ * which is fewer if the pipe ended or broke. Nothing may have been read yet. */
+size_t pipe_peek(Pipe *pipe, void *destination, size_t count);
 
 /* The writer has no more. */
 void pipe_finish(Pipe *pipe);

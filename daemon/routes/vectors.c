@@ -1,4 +1,5 @@
 #include "daemon/routes/routes.h"
+#include "engine/io/arrow/parts.h"
 #include "engine/io/arrow/vector.h"
 #include "proto/request/graph.h"
 
@@ -19,12 +20,12 @@ bool check_vector_upload(Call *call) {
 static Graph *read_vector_body(Call *call, const VectorRequest *parsed) {
     enum { FIRST_BYTE_OF_NPY = 0x93 };
     Ids *ids = parsed->ids_from ? parsed->ids_from->col_ids : NULL;
-    int first_byte = pipe_peek(&call->upload);
-    /* Parquet, an Arrow file and an Arrow stream. No JSON starts so. */
-    if (first_byte == 'P' || first_byte == 'A' || first_byte == UINT8_MAX) {
+    unsigned char start[16] = {0};
+    size_t length = pipe_peek(&call->upload, start, sizeof start);
+    if (starts_as_columnar(start, length)) {
         return vector_from_columnar(&call->run, call_body(call), ids, parsed->type.type);
     }
-    if (first_byte == FIRST_BYTE_OF_NPY) {
+    if (start[0] == FIRST_BYTE_OF_NPY) {
         return vector_from_npy(&call->run, call_body(call), ids, parsed->type);
     }
     if (!request_read_body(&call->request, call_body(call))) {

@@ -138,7 +138,9 @@ Array<TreeLink> drop_inner_links(Run *run, const uint32_t *roots, const TreeLink
 
 // Each round halves the trees that have links, at least. It reports half of the job's progress.
 void grow(Run *run, Growth growth, Array<TreeLink> links, double progress) {
-    for (double share = 0.25; links.size() > 0 && run_continues(run); share /= 2) {
+    double share = 0.5;
+    while (links.size() > 0 && run_continues(run)) {
+        share /= 2;
         join_trees(run, growth, links.data(), links.size());
         links = drop_inner_links(run, growth.forest.parents, links.data(), links.size());
         run_progress_outer(run, progress += share);

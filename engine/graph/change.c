@@ -9,6 +9,10 @@ bool change_check_graph(Run *run, const Graph *graph, Duplicates duplicates) {
     if (!graph->row_ids || graph->labels || graph->record) {
         return fail(&run->error, STATUS_INVALID, "only a graph of numbers can be patched");
     }
+    /* No request can name such a rule, but a stored change can. */
+    if (duplicates == DUPLICATES_AUTO || duplicates == DUPLICATES_ERROR) {
+        return fail(&run->error, STATUS_INVALID, "a patch has no rule for `duplicates`");
+    }
     if (duplicates == DUPLICATES_SUM && type == TYPE_BOOL) {
         return fail(&run->error, STATUS_INVALID,
                     "`duplicates` is sum, but the graph's type is bool, which cannot count; load "

@@ -51,7 +51,7 @@ bool row_stack_push(Run *run, RowStack *stack, Matrix *batch) {
     bool is_full = (stack->count & (stack->count - 1)) == 0;
     if (is_full) {
         Matrix **batches = (Matrix **)memory_resize(
-            run, (void *)stack->batches, 2 * (uint64_t)stack->count + 1, sizeof *batches);
+            run, (void *)stack->batches, 2 * (uint64_t)stack->count + 1, sizeof(Matrix *));
         if (!batches) {
             return false;
         }

@@ -181,20 +181,27 @@ class HostOutput final : public arrow::io::OutputStream {
     bool is_closed = false;
 };
 
+ArrowFault fault_of(const Status &status) {
+    if (status.IsOutOfMemory()) {
+        return ARROW_OUT_OF_MEMORY;
+    }
+    return status.IsNotImplemented() ? ARROW_NOT_IMPLEMENTED : ARROW_FAILED;
+}
+
 // Runs work that gives a Status, and turns a failure of either kind into a complaint.
 template <typename Work> bool attempt(const ArrowHost &host, Work work) noexcept {
     try {
         Status status = work();
         if (!status.ok()) {
-            host.complain(host.context, status.IsOutOfMemory(), status.message().c_str());
+            host.complain(host.context, fault_of(status), status.message().c_str());
         }
         return status.ok();
     } catch (const std::bad_alloc &) {
-        host.complain(host.context, true, "");
+        host.complain(host.context, ARROW_OUT_OF_MEMORY, "");
     } catch (const std::exception &exception) {
-        host.complain(host.context, false, exception.what());
+        host.complain(host.context, ARROW_FAILED, exception.what());
     } catch (...) {
-        host.complain(host.context, false, "Arrow gave no reason");
+        host.complain(host.context, ARROW_FAILED, "Arrow gave no reason");
     }
     return false;
 }

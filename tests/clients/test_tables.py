@@ -95,3 +95,9 @@ def test_a_graph_takes_a_polars_frame_and_more_edges(client):
     graph.add_edges(b"source,target,weight\nc,d,5\n")
     graph.patch(add=[("a", "b", 9), ("b", "c", 1)], duplicates="max")
     assert graph.entries().to_dict() == {("a", "b"): 9, ("b", "c"): 4, ("c", "d"): 5}
+
+
+def test_a_type_that_arrow_lacks_is_not_called_damage(client):
+    wide = pl.DataFrame({"a": pl.Series([1], dtype=pl.Int128)})
+    with pytest.raises(sparsed.InvalidRequestError, match=r"cannot read: .*64 bits.*cast such"):
+        client.load_table("t", wide)

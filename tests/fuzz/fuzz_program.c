@@ -14,7 +14,7 @@ static void run_briefly(Run *parent, const Job *job) {
     Outcome outcome;
     bool is_done = job_execute(&run, job, &outcome);
     REQUIRE(is_done != failed(&run.error));
-    require(run.error.status != STATUS_INTERNAL, run.error.message, __FILE__, __LINE__);
+    REQUIRE_SAYING(run.error.status != STATUS_INTERNAL, run.error.message);
     outcome_free(&outcome);
     run_end(&run);
 }
@@ -31,7 +31,7 @@ void fuzz(Run *run, Bytes input) {
     JobRequest parsed;
     bool is_read = read_job_request(&request, NULL, &parsed);
     REQUIRE(is_read != failed(&run->error));
-    require(run->error.status != STATUS_INTERNAL, run->error.message, __FILE__, __LINE__);
+    REQUIRE_SAYING(run->error.status != STATUS_INTERNAL, run->error.message);
     if (is_read) {
         run_briefly(run, &parsed.job);
     }

@@ -29,7 +29,7 @@ static void require_own_rows_append(Run *run, const Graph *holder) {
     TableOptions options = table_load_defaults();
     options.like = holder->table;
     SCOPED_CHANGE change = {.added = table_load(run, source_of(&bytes), &options)};
-    require(change.added != NULL, run->error.message, __FILE__, __LINE__);
+    REQUIRE_SAYING(change.added != NULL, run->error.message);
     export_rows(run, change.added, EXPORT_CSV, &again);
     REQUIRE(again.length == file.length && memcmp(again.data, file.data, file.length) == 0);
     Graph *doubled = change_apply(run, holder, &change);

@@ -10,11 +10,9 @@
 
 enum { HOST_BYTES = 32 << 20, READ_BYTES = 300, MOST_EXPORTED_ENTRIES = 64 };
 
-void require(bool holds, const char *condition, const char *file, int line) {
-    if (!holds) {
-        fprintf(stderr, "%s:%d: %s does not hold\n", file, line, condition);
-        abort();
-    }
+_Noreturn void report_breach(const char *condition, const char *file, int line) {
+    fprintf(stderr, "%s:%d: %s does not hold\n", file, line, condition);
+    abort();
 }
 
 static int64_t read_bytes(void *context, void *destination, size_t capacity, Error *error) {
@@ -53,7 +51,7 @@ json_t *take_query(Bytes *input) {
 Graph *load_text(Run *run, const char *text, const LoadOptions *options) {
     Bytes bytes = {(const uint8_t *)text, strlen(text)};
     Graph *graph = graph_load(run, source_of(&bytes), options);
-    require(graph != NULL, run->error.message, __FILE__, __LINE__);
+    REQUIRE_SAYING(graph != NULL, run->error.message);
     return graph;
 }
 
@@ -182,6 +180,8 @@ void require_round_trip(Run *run, Graph *graph) {
     SCOPED_GRAPH *again = load_text(run, file.data, &options);
     export_start(run, graph, &verbatim, &before);
     export_start(run, again, &verbatim, &after);
+    text_char(&before, '\0');
+    text_char(&after, '\0');
     REQUIRE(before.length == after.length && memcmp(before.data, after.data, after.length) == 0);
 }
 

@@ -12,8 +12,10 @@ typedef struct {
 /* Each target defines this. The run is fresh, and all that the target takes it must give back. */
 void fuzz(Run *run, Bytes input);
 
-#define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
-void require(bool holds, const char *condition, const char *file, int line);
+#define REQUIRE(condition) REQUIRE_SAYING(condition, #condition)
+#define REQUIRE_SAYING(condition, words)                                                           \
+    ((condition) ? (void)0 : report_breach(words, __FILE__, __LINE__))
+_Noreturn void report_breach(const char *condition, const char *file, int line);
 
 /* Reads and uses up the bytes, a few hundred at a time. */
 ByteSource source_of(Bytes *bytes);

@@ -1002,17 +1002,17 @@ class Operations(ABC, Generic[Outcome]):
 
         Args:
             b: The matrix B: a graph, or an array with a row for each column of A in id order.
-            mask: Only where this has an entry that is not zero.
+            mask: Limits the result to where the mask has a nonzero entry.
             semiring: MONOID_MULTIPLY, such as `min_plus`, or a `monoid` and a `multiply`. By
                 default `plus_times`.
-            type: By default one that keeps the answer right.
+            type: The type to compute in. By default it is chosen to keep the answer right.
             args: Named numbers, for expressions.
             reduce: Sums each row, or all, with the semiring's monoid. One of `rows`, `scalar`.
             method: A hint of how to multiply, which does not change the answer. One of `auto`,
                 `dot`, `gustavson`, `hash`, `saxpy`. By default `auto`.
-            deterministic: The same bits on every run.
+            deterministic: Gives the same bits on every run.
             keep_per_row: The result holds only each row's best entries by `order`, ties by id.
-            into: What the result is written into, under the mask. It is only read.
+            into: The result is a copy of this operand, updated under the mask.
             accum: Combines a value x of `into` with the result's y.
             clear: Drops the entries of `into` that the mask rules out.
 
@@ -1060,14 +1060,14 @@ class Operations(ABC, Generic[Outcome]):
 
         Args:
             x: The vector x: a number for every entry, an array in id order, or values by id.
-            mask: Only where this has an entry that is not zero.
+            mask: Limits the result to where the mask has a nonzero entry.
             semiring: MONOID_MULTIPLY, such as `min_plus`, or a `monoid` and a `multiply`. By
                 default `plus_times`.
-            type: By default one that keeps the answer right.
+            type: The type to compute in. By default it is chosen to keep the answer right.
             args: Named numbers, for expressions.
-            reduce: Sums all with the semiring's monoid. One of `scalar`.
-            deterministic: The same bits on every run.
-            into: What the result is written into, under the mask. It is only read.
+            reduce: Sums the product's entries with the semiring's monoid. One of `scalar`.
+            deterministic: Gives the same bits on every run.
+            into: The result is a copy of this operand, updated under the mask.
             accum: Combines a value x of `into` with the result's y.
             clear: Drops the entries of `into` that the mask rules out.
 
@@ -1119,13 +1119,13 @@ class Operations(ABC, Generic[Outcome]):
                 default `intersect`.
             operator: Combines two values. By default `times`.
             fill: In a union, what stands for an absent entry of `a` and of `b`.
-            mask: Only where this has an entry that is not zero.
-            type: By default one that keeps the answer right.
+            mask: Limits the result to where the mask has a nonzero entry.
+            type: The type to compute in. By default it is chosen to keep the answer right.
             args: Named numbers, for expressions.
             reduce: Sums each row, each column or all of the result by `monoid`. One of `rows`,
                 `cols`, `scalar`.
             monoid: How values are summed. By default `plus`.
-            into: What the result is written into, under the mask. It is only read.
+            into: The result is a copy of this operand, updated under the mask.
             accum: Combines a value x of `into` with the result's y.
             clear: Drops the entries of `into` that the mask rules out.
 
@@ -1169,10 +1169,10 @@ class Operations(ABC, Generic[Outcome]):
         """The operand as selected, to read or store.
 
         Args:
-            mask: Only where this has an entry that is not zero.
-            type: By default one that keeps the answer right.
+            mask: Limits the result to where the mask has a nonzero entry.
+            type: The type to compute in. By default it is chosen to keep the answer right.
             keep_per_row: The result holds only each row's best entries by `order`, ties by id.
-            into: What the result is written into, under the mask. It is only read.
+            into: The result is a copy of this operand, updated under the mask.
             accum: Combines a value x of `into` with the result's y.
             clear: Drops the entries of `into` that the mask rules out.
             args: Named numbers, for expressions.
@@ -1212,11 +1212,11 @@ class Operations(ABC, Generic[Outcome]):
 
         Args:
             operator: A function of the value x. An expression may also read its row i and column j.
-            mask: Only where this has an entry that is not zero.
-            into: What the result is written into, under the mask. It is only read.
+            mask: Limits the result to where the mask has a nonzero entry.
+            into: The result is a copy of this operand, updated under the mask.
             accum: Combines a value x of `into` with the result's y.
             clear: Drops the entries of `into` that the mask rules out.
-            type: By default one that keeps the answer right.
+            type: The type to compute in. By default it is chosen to keep the answer right.
             args: Named numbers, for expressions.
 
         Returns:
@@ -1258,10 +1258,10 @@ class Operations(ABC, Generic[Outcome]):
             to: One value for each row, for each column, or in all. One of `rows`, `cols`, `scalar`.
                 By default `scalar`.
             mask: The rows or columns to sum; for `scalar`, the entries.
-            into: What the result is written into, under the mask. It is only read.
+            into: The result is a copy of this operand, updated under the mask.
             accum: Combines a value x of `into` with the result's y.
             clear: Drops the entries of `into` that the mask rules out.
-            type: By default one that keeps the answer right.
+            type: The type to compute in. By default it is chosen to keep the answer right.
             args: Named numbers, for expressions.
 
         Returns:
@@ -1305,11 +1305,11 @@ class Operations(ABC, Generic[Outcome]):
             rows: Only these rows, or ids of a vector: a list, or a vector's entries.
             cols: Only these columns.
             index: A vector of ids: w[i] = a[index[i]].
-            mask: Only where this has an entry that is not zero.
-            into: What the result is written into, under the mask. It is only read.
+            mask: Limits the result to where the mask has a nonzero entry.
+            into: The result is a copy of this operand, updated under the mask.
             accum: Combines a value x of `into` with the result's y.
             clear: Drops the entries of `into` that the mask rules out.
-            type: By default one that keeps the answer right.
+            type: The type to compute in. By default it is chosen to keep the answer right.
             args: Named numbers, for expressions.
 
         Returns:
@@ -1354,10 +1354,10 @@ class Operations(ABC, Generic[Outcome]):
             rows: Only these rows, or ids of a vector: a list, or a vector's entries.
             cols: Only these columns.
             index: A vector of ids: into[index[i]] = a[i].
-            mask: Only where this has an entry that is not zero.
+            mask: Limits the result to where the mask has a nonzero entry.
             accum: Combines a value x of `into` with the result's y.
             clear: Drops the entries of `into` that the mask rules out.
-            type: By default one that keeps the answer right.
+            type: The type to compute in. By default it is chosen to keep the answer right.
             args: Named numbers, for expressions.
 
         Returns:
@@ -1399,11 +1399,11 @@ class Operations(ABC, Generic[Outcome]):
         Args:
             b: The matrix B, which each block is made of.
             operator: Combines two values. By default `times`.
-            mask: Only where this has an entry that is not zero.
-            into: What the result is written into, under the mask. It is only read.
+            mask: Limits the result to where the mask has a nonzero entry.
+            into: The result is a copy of this operand, updated under the mask.
             accum: Combines a value x of `into` with the result's y.
             clear: Drops the entries of `into` that the mask rules out.
-            type: By default one that keeps the answer right.
+            type: The type to compute in. By default it is chosen to keep the answer right.
             args: Named numbers, for expressions.
 
         Returns:
@@ -1469,7 +1469,7 @@ class TableOperations(ABC, Generic[Outcome]):
             directed: If false, u-v and v-u are one edge. By default true.
             bipartite: Sources and targets have their own ids, as users and items do.
             ids_from: A graph or a vector, whose vertices the result has too.
-            type: What values are computed in. By default one that keeps the answer right.
+            type: The type to compute in. By default it is chosen to keep the answer right.
             args: Named numbers, for expressions.
 
         Returns:

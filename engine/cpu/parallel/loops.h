@@ -13,6 +13,8 @@ extern "C" {
 }
 
 #define STEP(name) name##_on_cpu
+// For what steps share in a header, since each back end compiles it differently.
+#define STEP_NAMESPACE steps_on_cpu
 
 inline namespace openmp {
 

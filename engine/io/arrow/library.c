@@ -64,15 +64,20 @@ static void *allocate(void *context, uint64_t bytes) {
     return memory_allocate(client->run, bytes, 1);
 }
 
-static void complain(void *context, bool is_out_of_memory, const char *reason) {
+static void complain(void *context, ArrowFault fault, const char *reason) {
     const ArrowClient *client = context;
     Error *error = &client->run->error;
     const char *name = container_name(client->container);
-    if (is_out_of_memory) {
+    if (fault == ARROW_OUT_OF_MEMORY) {
         fail(error, STATUS_NO_MEMORY, "the system has no room for the %s file%s%.250s", name,
              reason[0] ? ": " : "", reason);
     } else if (client->is_writing) {
         fail(error, STATUS_INTERNAL, "the %s file cannot be written: %.250s", name, reason);
+    } else if (fault == ARROW_NOT_IMPLEMENTED) {
+        fail(error, STATUS_BAD_FILE,
+             "the %s file has something that Arrow's library cannot read: %.250s; cast such a "
+             "column, or leave it out of the file",
+             name, reason);
     } else {
         arrow_refuse_damage(client, reason);
     }

@@ -41,13 +41,15 @@ struct ArrowArray {
 
 typedef enum { CONTAINER_PARQUET, CONTAINER_IPC_FILE, CONTAINER_IPC_STREAM } ArrowContainer;
 
+typedef enum { ARROW_FAILED, ARROW_OUT_OF_MEMORY, ARROW_NOT_IMPLEMENTED } ArrowFault;
+
 /* The daemon's side. Any thread may call it. */
 typedef struct {
     void *context;
     void *(*allocate)(void *context, uint64_t bytes); /* NULL if the budget has no room. */
     void (*free)(void *memory);
     /* Says why a function of the module is about to return false or NULL. */
-    void (*complain)(void *context, bool is_out_of_memory, const char *reason);
+    void (*complain)(void *context, ArrowFault fault, const char *reason);
 } ArrowHost;
 
 /* A whole file, which stays the caller's. */

@@ -34,13 +34,13 @@ static bool starts_as_arrow(const void *bytes, size_t length) {
     return starts_with_word(bytes, length, "ARROW1") || starts_as_stream(bytes, length);
 }
 
-static bool starts_as_either(const void *bytes, size_t length) {
+bool starts_as_columnar(const void *bytes, size_t length) {
     return starts_as_parquet(bytes, length) || starts_as_arrow(bytes, length);
 }
 
 bool stream_is_columnar(const InputStream *stream) {
     const OpenFiles *files = files_of_source(stream->source);
-    return (files && files->is_folder) || starts_as_either(stream->peeked, stream->peeked_end);
+    return (files && files->is_folder) || starts_as_columnar(stream->peeked, stream->peeked_end);
 }
 
 void parts_free(FileParts *parts) {
@@ -58,7 +58,7 @@ static FilePart *add_part(Run *run, FileParts *parts, const char *path, const vo
     ArrowContainer container = starts_as_parquet(first_bytes, length)  ? CONTAINER_PARQUET
                                : starts_as_stream(first_bytes, length) ? CONTAINER_IPC_STREAM
                                                                        : CONTAINER_IPC_FILE;
-    if (!starts_as_either(first_bytes, length)) {
+    if (!starts_as_columnar(first_bytes, length)) {
         fail(&run->error, STATUS_BAD_FILE, "%.150s%sthe file is %s", path, path[0] ? ": " : "",
              length == 0 ? "empty" : "neither Parquet nor Arrow");
         return NULL;
@@ -140,10 +140,10 @@ static bool add_open_file(Run *run, FileParts *parts, const OpenFile *file) {
     if (length < 0) {
         return fail(&run->error, STATUS_BAD_FILE, "`path`: the file cannot be read: %m");
     }
-    if (is_note(file->path) && !starts_as_either(first_bytes, length)) {
+    if (is_note(file->path) && !starts_as_columnar(first_bytes, length)) {
         return true;
     }
-    if (file->path[0] && length > 0 && !starts_as_either(first_bytes, length)) {
+    if (file->path[0] && length > 0 && !starts_as_columnar(first_bytes, length)) {
         return fail(
             &run->error, STATUS_INVALID,
             "`path` is not a regular file, or a folder of Parquet or Arrow parts: it holds %.200s",

@@ -20,6 +20,9 @@ void parts_free(FileParts *parts);
 
 #define SCOPED_PARTS CLEANUP(parts_free) FileParts
 
+/* Whether a file that starts so is Parquet or Arrow. Sixteen bytes tell. */
+bool starts_as_columnar(const void *bytes, size_t length);
+
 /* Whether a stream that has been peeked is Parquet or Arrow, or is a folder. */
 bool stream_is_columnar(const InputStream *stream);
 

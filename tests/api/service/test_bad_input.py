@@ -33,6 +33,7 @@ def nothing_changes(service):
         (b'{"op": "spmv"} {}', "end of file"),
         (b'{"op": 1, "op": 2}', "duplicate"),
         (b"op=spmv&a=triangle", "line 1"),
+        (b"Account,value", "line 1"),
         (b"'{op:spmv}'", "double quotes"),
         (b'{"x": NaN}', '"NaN"'),
         (b'{"x": Infinity}', '"Infinity"'),
@@ -132,7 +133,7 @@ def test_bad_graphs(http, fields, status, code, mention):
     ("target", "status", "code", "mention"),
     [
         ("/v2/graphs", 404, "not_found", "/openapi.json"),
-        ("/v1/graphs/triangle/edges", 404, "not_found", "no route"),
+        ("/v1/graphs/triangle/corners", 404, "not_found", "no route"),
         ("/v1/graphs/triangle%2Fentries", 404, "not_found", "no graph"),
         ("/v1/graphs/triangle%00x", 400, "bad_request", "%00"),
         ("/v1/graphs/%FF%0A", 404, "not_found", "no graph"),

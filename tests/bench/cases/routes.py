@@ -27,7 +27,9 @@ def gpu_cases(bench):
 
     def case(name, most_ms, measure, **fields):
         return Case(
-            f"algorithms/{name}/{kron}", partial(measure, bench, kron, **fields), {"at_most": most_ms}
+            f"algorithms/{name}/{kron}",
+            partial(measure, bench, kron, **fields),
+            {"at_most": most_ms},
         )
 
     yield case("strong_components", 4, strong_on_gpu)

@@ -10,8 +10,9 @@ from harness import ROOT, answer
 
 from ..support import QUICK, metrics_of
 
-EXAMPLES = os.environ.get("SPARSED_TEST_EXAMPLES", "4")
-PHASES = os.environ.get("SPARSED_TEST_PHASES", "examples,fuzzing")
+EXAMPLES = os.environ.get("SPARSED_TEST_EXAMPLES", "30")
+# The phase `examples` takes over a minute to combine the operations' fields.
+PHASES = os.environ.get("SPARSED_TEST_PHASES", "fuzzing")
 
 HOOKS = Path(__file__).with_name("hooks.py")
 
@@ -38,6 +39,7 @@ def test_schemathesis_finds_no_fault(serve, tmp_path):
     daemon = serve(*limits, "--import-dir", tmp_path / "import", "--data-dir", tmp_path / "data")
     daemon.create("wheel", generate={"kind": "wheel", "spokes": 10, "weights": "uniform"})
     daemon.job(**QUICK, store="sums")
+    answer(daemon.http.put("/v1/tables/rows", content="from,to,amount\nann,bob,1.5\n"), 201)
 
     command = [sys.executable, "-m", "schemathesis.cli", "run", ROOT / "proto" / "openapi.json"]
     command += ["--url", daemon.url, "--checks", ",".join(CHECKS), "--phases", PHASES]
