@@ -93,7 +93,7 @@ template <class To, class From> DEVICE void convert_lanes(Lanes lanes) {
     }
 }
 
-// A narrow integer is left for `narrow` to wrap.
+// A narrow integer is left for `narrow` to wrap. No cast is to a complex type.
 template <class From> DEVICE void run_cast(Type to, Lanes lanes) {
     if (to == TYPE_BOOL) {
         convert_lanes<bool, From>(lanes);
@@ -101,12 +101,12 @@ template <class From> DEVICE void run_cast(Type to, Lanes lanes) {
         convert_lanes<double, From>(lanes);
     } else if (to == TYPE_FP32) {
         convert_lanes<float, From>(lanes);
-    } else if constexpr (IS_FLOAT<From>) {
+    } else if constexpr (!IS_FLOAT<From>) {
+        convert_lanes<From, From>(lanes);
+    } else if (type_is_integer(to)) {
         for (uint32_t i = 0; i < lanes.count; i++) {
             lanes.out[i] = saturate_to(to, from_word<From>(lanes.x[i]));
         }
-    } else {
-        convert_lanes<From, From>(lanes);
     }
 }
 
