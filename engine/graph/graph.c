@@ -113,6 +113,9 @@ void graph_release(Graph *graph) {
     if (!graph || __atomic_sub_fetch(&graph->references, 1, __ATOMIC_ACQ_REL) > 0) {
         return;
     }
+    if (graph->when_freed) {
+        graph->when_freed(graph);
+    }
     matrix_release(graph->matrix);
     ids_release(graph->row_ids);
     ids_release(graph->col_ids);

@@ -60,6 +60,10 @@ typedef struct Graph {
     char name[MAX_NAME_LENGTH + 1];
     int64_t version;
     uint64_t stamp; /* Tells it from whatever else has had its name and version. 0 until then. */
+
+    /* Of a distributed graph, and else 0 and NULL: daemon/cluster/graphs.h. */
+    uint64_t cluster_key;
+    void (*when_freed)(const struct Graph *graph);
 } Graph;
 
 /* A graph or vector fit for the catalog. `matrix` comes from matrix_settle, and the run is on the
