@@ -146,6 +146,24 @@ Sharding call_sharding(OperationCall call) {
     return call.operation->sharding ? call.operation->sharding(call.parameters) : SHARDING_NONE;
 }
 
+bool call_reads_parts(OperationCall call) {
+    const Composition *composition = call_composition(call);
+    bool reads_parts = false;
+    for (int i = 0; composition && i < composition->input_count; i++) {
+        reads_parts |= matrix_is_distributed(composition->inputs[i].graph->matrix);
+    }
+    FOR_EACH_PARAMETER (parameter, call.operation) {
+        const Operand *operand = call_argument(call, parameter);
+        reads_parts |= parameter_is_operand(parameter) && operand->kind == OPERAND_STORED &&
+                       matrix_is_distributed(operand->graph->matrix);
+    }
+    return reads_parts;
+}
+
+bool call_runs_on_parts(OperationCall call) {
+    return call.operation->runs_on_parts && call.operation->runs_on_parts(call.parameters);
+}
+
 static bool run_on_graph(Run *run, OperationCall call, OperationInput *input, Result *result) {
     const Operand *operand = call_first_operand(call);
     bool is_whole = operand->select.kind == SELECT_ALL && !operand->transpose;
@@ -161,6 +179,11 @@ static bool run_on_graph(Run *run, OperationCall call, OperationInput *input, Re
 }
 
 bool call_run(Run *run, OperationCall call, OperationInput input, Result *result) {
+    if (call_reads_parts(call) && !(run->comm && call_runs_on_parts(call))) {
+        return fail(&run->error, STATUS_INTERNAL,
+                    "`%s` was given a distributed graph that had not been gathered",
+                    call.operation->name);
+    }
     input.parameters = call.parameters;
     return call_is_on_graph(call) ? run_on_graph(run, call, &input, result)
                                   : call.operation->run(run, &input, result);

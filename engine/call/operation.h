@@ -71,6 +71,9 @@ typedef struct {
     const Composition *(*composition)(const void *parameters);
     /* How it divides among several devices. NULL for not at all. */
     Sharding (*sharding)(const void *parameters);
+    /* Whether this call can run on the parts of the distributed graphs that it reads, in all of a
+     * cluster's processes at once. NULL for never: its graphs are then gathered to one. */
+    bool (*runs_on_parts)(const void *parameters);
     /* Fills in a zeroed result, which the caller frees on failure. An operand that is a program's
      * local has a private matrix, which only this run's device can read. */
     bool (*run)(Run *run, const OperationInput *input, Result *result);
@@ -145,3 +148,8 @@ bool call_run(Run *run, OperationCall call, OperationInput input, Result *result
 
 const char *call_single_number_hint(OperationCall call);
 Sharding call_sharding(OperationCall call);
+
+/* Whether one of its inputs is a distributed graph. call_run then refuses it, unless its record
+ * says that it runs on parts and the run is a rank among all the processes. */
+bool call_reads_parts(OperationCall call);
+bool call_runs_on_parts(OperationCall call);

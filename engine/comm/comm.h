@@ -15,6 +15,11 @@ typedef struct {
     char note[NOTE_BYTES];
 } CommMessage;
 
+typedef struct {
+    void *data;
+    uint64_t length;
+} Bytes;
+
 /* How the ranks' hosts reach each other. An implementation starts its own struct with this. */
 typedef struct {
     int size;
@@ -23,6 +28,11 @@ typedef struct {
     /* A flag that all ranks see. It tells those that wait for a transfer to give it up. */
     void (*set_fault)(Run *run, bool has_fault);
     bool (*has_fault)(Run *run);
+    /* Collective, and only straight after an exchange in which no rank had failed. Moves host
+     * memory to and from each other rank, and returns when all of this rank's has gone and come.
+     * The two ends agree on each length, which may be 0 or past 2^32. It fails the run as
+     * `exchange` does. */
+    void (*transfer)(Run *run, const Bytes *sends, const Bytes *receives);
 } CommChannel;
 
 /* An all-gather of arrays that every rank has on its device. */

@@ -22,8 +22,24 @@ static bool has_fault(Run *run) {
     return __atomic_load_n(&threads_of(run)->has_fault, __ATOMIC_RELAXED);
 }
 
+static void transfer(Run *run, const Bytes *sends, const Bytes *receives) {
+    ThreadChannel *threads = threads_of(run);
+    int own = run->comm->rank;
+    threads->sends[own] = sends;
+    pthread_barrier_wait(&threads->barrier);
+    for (int other = 0; other < run->comm->size; other++) {
+        Bytes sent = threads->sends[other][own];
+        if (sent.length != receives[other].length) {
+            fail(&run->error, STATUS_INTERNAL, "two ranks disagree on the length of a transfer");
+        } else if (sent.length > 0) {
+            memcpy(receives[other].data, sent.data, sent.length);
+        }
+    }
+    pthread_barrier_wait(&threads->barrier);
+}
+
 bool thread_channel_open(ThreadChannel *threads, int size, Error *error) {
-    *threads = (ThreadChannel){.channel = {size, exchange, set_fault, has_fault}};
+    *threads = (ThreadChannel){.channel = {size, exchange, set_fault, has_fault, transfer}};
     pthread_barrierattr_t attributes;
     pthread_barrierattr_init(&attributes);
     pthread_barrierattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);

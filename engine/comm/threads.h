@@ -9,6 +9,7 @@ typedef struct {
     pthread_barrier_t barrier;
     CommMessage messages[2][MAX_DEVICES]; /* Used in turn, so that one barrier a round is enough. */
     uint64_t rounds[MAX_DEVICES];         /* Each rank counts its own. */
+    const Bytes *sends[MAX_DEVICES];      /* Each rank's, during a transfer between threads. */
     bool has_fault;                       /* Atomic. */
     struct {
         Device *device;

@@ -120,6 +120,7 @@ void graph_release(Graph *graph) {
     ids_release(graph->row_ids);
     ids_release(graph->col_ids);
     ids_release(graph->labels);
+    graph_release(graph->part);
     revision_release(graph->revision);
     table_release(graph->table);
     memory_free(graph->record);

@@ -52,6 +52,8 @@ typedef struct Graph {
     struct Table *table;       /* If set, it is only the catalog's holder for this table. */
     struct Revision *revision; /* If it is a patched version: what its matrix is merged from. */
     uint64_t first_stamp;      /* And the stamp of the version that its patches began with. */
+    /* If `matrix` is distributed: an ordinary graph of this process's part, to store or patch. */
+    struct Graph *part;
     bool directed;
     uint64_t self_loops; /* Counted by graph_create. */
     LoadReport load;

@@ -72,7 +72,7 @@ static void report_kernels(const Run *run, Outcome *outcome) {
 
 static bool compute(Run *run, const Job *job, Result *result) {
     OperationCall call = job->call;
-    if (run->comm && call_sharding(call) == SHARDING_SPLIT) {
+    if (run->comm && call_sharding(call) == SHARDING_SPLIT && !call_reads_parts(call)) {
         run->split_origins[0] = job_graph(job)->matrix->origin;
     }
     OperationInput input = {.is_reused = job->is_reused, .missing = job->missing};
@@ -150,7 +150,8 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     outcome->compute_ms =
         clock_ms() - start - run->prefetch_ms - run->plan_ms - on_host_ms - run_parked_ms(run);
     report_kernels(run, outcome);
-    done = done && run_continues(run) && deliver_where_it_is(run, job, outcome);
+    done =
+        done && run_continues(run) && (!run_leads(run) || deliver_where_it_is(run, job, outcome));
     streaming_end(run);
 
     outcome->streamed_bytes = streaming.sent_bytes;

@@ -27,7 +27,10 @@ typedef struct {
 } Outcome;
 
 /* Runs a job on the run's devices. The report (from `prefetched` on) is filled in even when it
- * fails. Either way, free the outcome. */
+ * fails. Either way, free the outcome.
+ *
+ * A job that call_runs_on_parts is run by every process of a cluster, on one stream and with no
+ * panels, as a rank. Only the first rank's outcome has the selection and what is stored. */
 bool job_execute(Run *run, const Job *job, Outcome *outcome);
 void outcome_free(Outcome *outcome);
 

@@ -3,6 +3,7 @@
 #include "engine/base/clock.h"
 #include "engine/device/memory.h"
 #include "engine/device/residency.h"
+#include "engine/matrix/distribution.h"
 
 /* Keys can be endless (a `select` bound, another matrix's serial), so a matrix keeps only so many
  * items on each device. */
@@ -216,6 +217,9 @@ static Derived *derive_here(Run *run, Matrix *source, DerivedKey key, DerivedBui
 
 const Derived *derive(Run *run, Matrix *source, DerivedKey key, DerivedBuilder *build,
                       const void *argument) {
+    if (!matrix_require_whole(run, source)) {
+        return NULL;
+    }
     if (!matrix_is_split(run, source)) {
         return derive_here(run, source, key, build, argument);
     }
@@ -277,7 +281,7 @@ static void visit_tree(const Matrix *source, const Matrix *reported, EntryVisito
 
 static void visit_all(const Matrix *source, EntryVisitor *visit, void *context) {
     pthread_mutex_lock(&source->engine->lock);
-    visit_tree(source, NULL, visit, context);
+    visit_tree(source->distribution ? source->distribution->part : source, NULL, visit, context);
     pthread_mutex_unlock(&source->engine->lock);
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
+#include "engine/matrix/distribution.h"
 
 #define NAME_OF(constant, name) name,
 const char *const FORMAT_NAMES[FORMAT_COUNT] = {FORMAT_LIST(NAME_OF)};
@@ -49,6 +50,9 @@ void matrix_take_rows(Matrix *matrix, const Matrix *source) {
 }
 
 Matrix *matrix_alias(Run *run, const Matrix *source) {
+    if (!matrix_require_whole(run, source)) {
+        return NULL;
+    }
     Matrix *alias = matrix_create(run, source->format, source->type, source->rows, source->cols);
     if (!alias) {
         return NULL;
@@ -80,7 +84,28 @@ Matrix *matrix_empty(Run *run, Type type, uint32_t rows, uint32_t cols) {
     return failed(&run->error) ? NULL : matrix_retain(empty);
 }
 
+/* Each process does the same to its part, so they need not meet. */
+static Matrix *distributed_with_iso(Run *run, const Matrix *source, Scalar value) {
+    Distribution distribution = *source->distribution;
+    SCOPED_MATRIX *part = value.type == TYPE_BOOL && value.as.boolean
+                              ? matrix_pattern(run, distribution.part)
+                              : matrix_with_iso(run, distribution.part, value);
+    distribution.part = part;
+    Matrix *mark = part ? matrix_mark(run, &distribution) : NULL;
+    if (mark) {
+        mark->format = source->format;
+        mark->stored_rows = source->stored_rows;
+        mark->wide_offsets = source->wide_offsets;
+        mark->symmetric = source->symmetric;
+        mark->loop_free = source->loop_free;
+    }
+    return mark;
+}
+
 static Matrix *alias_with_values(Run *run, const Matrix *source, Scalar iso_value, Buffer *values) {
+    if (source->distribution && !values) {
+        return distributed_with_iso(run, source, iso_value);
+    }
     Matrix *alias = matrix_alias(run, source);
     if (alias) {
         matrix_set_component(alias, COMPONENT_VALUES, values);
@@ -153,7 +178,7 @@ Matrix *matrix_pattern(Run *run, Matrix *matrix) {
 bool matrix_share(Run *run, Matrix *matrix) {
     for (; matrix && !matrix->shared; matrix = matrix->pattern) {
         derived_drop_all(matrix); /* Those of a private matrix are private too. */
-        if (!run_wait(run)) {
+        if (!run_wait(run) || (matrix->distribution && !matrix_share(run, matrix_part(matrix)))) {
             return false;
         }
         for (int i = 0; i < COMPONENT_COUNT; i++) {
@@ -179,6 +204,10 @@ void matrix_release(Matrix *matrix) {
         derived_drop_all(matrix);
         for (int i = 0; i < COMPONENT_COUNT; i++) {
             buffer_release(matrix->components[i]);
+        }
+        if (matrix->distribution) {
+            matrix_release(matrix->distribution->part);
+            memory_free(matrix->distribution);
         }
         memory_free(matrix);
         matrix = pattern;

@@ -32,6 +32,7 @@ extern const char *const COMPONENT_NAMES[COMPONENT_COUNT];
 #define MAX_DIMENSION ((uint32_t)INT32_MAX)
 
 typedef struct DerivedEntry DerivedEntry;
+typedef struct Distribution Distribution;
 
 typedef struct Matrix {
     uint32_t rows;
@@ -45,6 +46,8 @@ typedef struct Matrix {
     bool loop_free;       /* Known to have no diagonal entry. */
     Scalar iso_value;     /* Every entry's value, when there is no `values` component. */
     Buffer *components[COMPONENT_COUNT];
+    Distribution *distribution; /* Set if this process holds only a part: distribution.h. */
+    bool has_valued_part; /* It is distributed, and not iso, even if this process's part is. */
 
     /* Kept by matrix.c and derived.c. */
     Engine *engine;
@@ -109,7 +112,12 @@ static inline bool prefers_hypersparse(uint32_t rows, uint64_t entries) {
 }
 
 static inline bool matrix_is_iso(const Matrix *matrix) {
-    return !matrix->components[COMPONENT_VALUES];
+    return !matrix->components[COMPONENT_VALUES] && !matrix->has_valued_part;
+}
+
+/* Takes NULL. */
+static inline bool matrix_is_distributed(const Matrix *matrix) {
+    return matrix && matrix->distribution;
 }
 
 /* Whether the run's device is to hold only a shard of it, or some panels. What is derived from such

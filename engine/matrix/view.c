@@ -1,5 +1,7 @@
 #include "engine/matrix/view.h"
 
+#include "engine/matrix/distribution.h"
+
 static const int READ_FLAG_OF[COMPONENT_COUNT] = {
     [COMPONENT_OFFSETS] = READ_ROWS,    [COMPONENT_ROW_LIST] = READ_ROWS,
     [COMPONENT_ROW_HASH] = READ_LOOKUP, [COMPONENT_BITMAP] = READ_ROWS,
@@ -33,6 +35,9 @@ bool component_is_read(Component component, int reads) {
 }
 
 bool matrix_view(Run *run, Matrix *matrix, int reads, View *view) {
+    if (matrix->distribution) {
+        return matrix_require_whole(run, matrix);
+    }
     const void *addresses[COMPONENT_COUNT] = {0};
     for (int i = 0; i < COMPONENT_COUNT; i++) {
         if (matrix->components[i] && component_is_read((Component)i, reads)) {
@@ -47,7 +52,7 @@ bool matrix_view(Run *run, Matrix *matrix, int reads, View *view) {
 }
 
 bool matrix_is_on_host(const Matrix *matrix) {
-    bool is_there = matrix->shared;
+    bool is_there = matrix->shared && !matrix->distribution;
     for (int i = 0; is_there && i < COMPONENT_COUNT; i++) {
         is_there = !matrix->components[i] || buffer_host_data(matrix->components[i]);
     }
@@ -67,6 +72,7 @@ bool matrix_host_view(const Matrix *matrix, View *view) {
 }
 
 bool matrix_require_host_view(Run *run, const Matrix *matrix, View *view) {
-    return matrix_host_view(matrix, view) ||
-           fail(&run->error, STATUS_INTERNAL, "a matrix was read on the host, which has no copy");
+    return matrix_require_whole(run, matrix) &&
+           (matrix_host_view(matrix, view) ||
+            fail(&run->error, STATUS_INTERNAL, "a matrix was read on the host, which has no copy"));
 }

@@ -1,0 +1,141 @@
+#include "engine/ops/distributed.h"
+
+#include "engine/ops/distributed_content.h"
+
+bool joint_content(Run *run, const Holding *holdings, int count, Content *content) {
+    Type type = holdings[0].content.iso_value.type;
+    bool is_first = true;
+    *content = (Content){false, holdings[0].content.iso_value};
+    for (int i = 0; i < count; i++) {
+        Content other = holdings[i].content;
+        if (other.iso_value.type != type) {
+            return fail(&run->error, STATUS_INTERNAL, "the parts of a matrix differ in type");
+        }
+        if (holdings[i].entries == 0) {
+            continue;
+        }
+        if (other.valued || (!is_first && !scalar_same_bits(other.iso_value, content->iso_value))) {
+            *content = content_valued(type);
+        } else if (is_first) {
+            *content = other;
+        }
+        is_first = false;
+    }
+    return true;
+}
+
+typedef struct {
+    Holding holding;
+    uint64_t serial;
+    uint32_t rows;
+    uint32_t cols;
+    uint32_t stored_rows;
+    bool is_listed;
+    bool wide_offsets;
+    bool loop_free;
+} PartFacts;
+
+static void describe_whole(Matrix *mark, const PartFacts *parts, int count) {
+    bool is_listed = true;
+    uint64_t stored_rows = 0;
+    mark->loop_free = true;
+    mark->wide_offsets = mark->entries > UINT32_MAX;
+    for (int i = 0; i < count; i++) {
+        is_listed &= parts[i].is_listed;
+        stored_rows += parts[i].stored_rows;
+        mark->loop_free &= parts[i].loop_free;
+        mark->wide_offsets |= parts[i].wide_offsets;
+    }
+    mark->format = is_listed ? FORMAT_HYPERSPARSE : FORMAT_SPARSE;
+    mark->stored_rows = is_listed ? (uint32_t)min_u64(stored_rows, mark->rows) : mark->rows;
+}
+
+Matrix *matrix_distribute(Run *run, Matrix *part, const RowCuts *cuts, bool symmetric) {
+    if (!part) {
+        return NULL;
+    }
+    PartFacts own = {.holding = holding_of(part),
+                     .serial = part->serial,
+                     .rows = part->rows,
+                     .cols = part->cols,
+                     .stored_rows = part->stored_rows,
+                     .is_listed = part->format == FORMAT_HYPERSPARSE,
+                     .wide_offsets = part->wide_offsets,
+                     .loop_free = part->loop_free || part->entries == 0};
+    PartFacts all[MAX_DEVICES];
+    if (!comm_exchange(run, &own, all, sizeof own)) {
+        return NULL;
+    }
+    int count = run->comm->size;
+    Distribution distribution = {.part = part, .cuts = *cuts, .own = run->comm->rank};
+    Holding holdings[MAX_DEVICES] = {0};
+    bool is_consistent = cuts->count == count && cuts->first_rows[count] == part->rows;
+    for (int i = 0; i < count; i++) {
+        holdings[i] = all[i].holding;
+        distribution.part_entries[i] = all[i].holding.entries;
+        distribution.identity = scramble(distribution.identity ^ all[i].serial);
+        is_consistent &= all[i].rows == part->rows && all[i].cols == part->cols;
+    }
+    if (!is_consistent) {
+        fail(&run->error, STATUS_INTERNAL, "the parts of a matrix differ in shape");
+        return NULL;
+    }
+    Content content;
+    Matrix *mark =
+        joint_content(run, holdings, count, &content) ? matrix_mark(run, &distribution) : NULL;
+    if (mark) {
+        describe_whole(mark, all, count);
+        mark->symmetric = symmetric;
+        mark->has_valued_part = content.valued;
+        mark->iso_value = content.iso_value;
+        if (!content.valued) {
+            matrix_set_component(mark, COMPONENT_VALUES, NULL);
+        }
+    }
+    return mark;
+}
+
+static uint64_t hash_entry(uint64_t key, uint32_t row, uint32_t col, const uint64_t value[2]) {
+    uint64_t hash = scramble(key ^ ((uint64_t)row << 32 | col));
+    return scramble(scramble(hash ^ value[0]) + key + value[1]);
+}
+
+/* Over all the parts of a symmetric matrix, this adds up to zero. */
+static uint64_t sum_asymmetry(Run *run, const View *view, uint64_t key) {
+    uint64_t sum = 0;
+#pragma omp parallel for schedule(dynamic, 1024) reduction(+ : sum)                                \
+    num_threads(run_threads(run, view->slots))
+    for (uint32_t position = 0; position < view->stored_rows; position++) {
+        uint32_t row = view_row_at(view, position);
+        Span slots = view_stored_row(view, position);
+        for (uint64_t slot = slots.begin; slot < slots.end; slot++) {
+            if (view_present(view, slot)) {
+                uint32_t col = view_column(view, slot);
+                Scalar value = view_value(view, slot);
+                uint64_t bits[2] = {0};
+                memcpy(bits, &value.as, type_size(view->type));
+                sum += hash_entry(key, row, col, bits) - hash_entry(key, col, row, bits);
+            }
+        }
+    }
+    return sum;
+}
+
+bool parts_are_symmetric(Run *run, Matrix *part, bool *symmetric) {
+    View view;
+    uint64_t key = hash_secret();
+    if (!part || !matrix_view(run, part, READ_ENTRIES, &view) ||
+        !comm_agree(run, &key, sizeof key)) {
+        return false;
+    }
+    *symmetric = part->rows == part->cols;
+    for (int round = 0; *symmetric && round < 2; round++) {
+        uint64_t total = 0;
+        key = scramble(key);
+        if (!comm_sum(run, sum_asymmetry(run, &view, key), &total, NULL)) {
+            return false;
+        }
+        *symmetric = total == 0;
+    }
+    return true;
+}
