@@ -51,10 +51,25 @@ static bool search_from_all(Run *run, LevelSearch search, Traversal *traversal) 
            partition_sum(run, traversal->rows->entries, &traversal->rows->entries);
 }
 
+/* A directed graph is only pushed, which spares each device a part of the transpose. */
+static bool search_in_parts(Run *run, Matrix *forward, LevelSearch search, Traversal *traversal) {
+    SCOPED_OWN_ROWS rows = {0};
+    bool is_well = partition_rows(run, forward, &rows);
+    search_own_rows(&search, &rows);
+    for (uint32_t row = 0; is_well && row < traversal->source_count; row++) {
+        is_well = search_from(run, search, row, 1, traversal);
+    }
+    return is_well;
+}
+
 bool search_in_direction(Run *run, Matrix *matrix, EdgeDirection direction, int32_t max_depth,
                          Traversal *traversal) {
     SCOPED_MATRIX *pattern = directed_form(run, matrix);
     SCOPED_MATRIX *forward = followed_form(run, pattern, direction);
+    LevelSearch search = {.vertices = traversal->vertices, .max_depth = max_depth};
+    if (forward && partition_applies(run, forward)) {
+        return search_in_parts(run, forward, search, traversal);
+    }
     SCOPED_MATRIX *backward = followed_form(run, pattern, direction_reversed(direction));
     if (!forward || !backward) {
         return false;
@@ -62,16 +77,9 @@ bool search_in_direction(Run *run, Matrix *matrix, EdgeDirection direction, int3
     if (matrix_is_streamed(run, forward)) {
         return search_in_panels(run, forward, backward, max_depth, traversal);
     }
-    LevelSearch search = {.vertices = traversal->vertices, .max_depth = max_depth};
-    if (!matrix_is_split(run, backward)) {
-        search.forward = forward;
-        search.backward = backward;
-        return search_from_all(run, search, traversal);
-    }
-    /* Each device holds the edges into some of the vertices, and pulls every level. */
-    SCOPED_MATRIX *own_rows = partition_rows(run, backward, &search.first_vertex);
-    search.backward = own_rows;
-    return own_rows && search_from(run, search, 0, 1, traversal);
+    search.forward = forward;
+    search.backward = backward;
+    return search_from_all(run, search, traversal);
 }
 
 bool search_breadth_first(Run *run, Matrix *matrix, int32_t max_depth, Traversal *traversal) {

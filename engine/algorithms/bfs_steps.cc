@@ -5,7 +5,7 @@
 //   awaited(vertex)                those that have not reached it by now
 //   arrive(vertex, bits, depth)    records them, and says if they are the first in this level
 //   arrive_alone(...)              the same, where no other thread has the vertex
-#include <parallel/frontier.h>
+#include "engine/parallel/sharing.h"
 
 extern "C" {
 #include "engine/algorithms/bfs_steps.h"
@@ -177,9 +177,7 @@ template <class Marks> struct BreadthFirst {
     template <class Phase> DEVICE void seed(Phase &phase, uint32_t number) const {
         uint32_t source = search.sources[number];
         marks.arrive_alone(source, Bits{1} << number, 0);
-        if (source - search.first_vertex < own_vertices) {
-            phase.send(source);
-        }
+        phase.send(source);
     }
 
     template <class Phase>
@@ -278,9 +276,13 @@ template <class Marks> struct BreadthFirst {
 
     // Several searches share the cost of a pull but seldom let it stop early, so for them the whole
     // graph stays unexplored.
-    DEVICE bool should_pull(const State &state) const {
-        return !search.forward || (search.backward && state.frontier.size.edges * PULL_ADVANTAGE >
-                                                          state.unexplored_edges + search.vertices);
+    HOST_DEVICE void begin_level(State &state, uint64_t frontier_edges) const {
+        bool pulls = search.backward &&
+                     frontier_edges * PULL_ADVANTAGE > state.unexplored_edges + search.vertices;
+        state.depth++;
+        state.step = pulls ? PULL : PUSH;
+        state.has_pulled |= pulls;
+        state.has_pushed |= !pulls;
     }
 
     DEVICE void finish_level(State &state, const PhaseNotes &notes) const {
@@ -295,14 +297,9 @@ template <class Marks> struct BreadthFirst {
             state.entries += size.vertices();
             state.unexplored_edges -= size.edges;
         }
-        // Another part of the graph may have a frontier where this one has none.
-        state.is_done = (search.forward && size.vertices() == 0) || state.depth == search.max_depth;
+        state.is_done = size.vertices() == 0 || state.depth == search.max_depth;
         if (!state.is_done) {
-            bool pulls = should_pull(state);
-            state.depth++;
-            state.step = pulls ? PULL : PUSH;
-            state.has_pulled |= pulls;
-            state.has_pushed |= !pulls;
+            begin_level(state, size.edges);
         }
     }
 
@@ -317,58 +314,118 @@ template <class Marks> struct BreadthFirst {
     }
 };
 
-Span own_span(const LevelSearch &search) {
-    return {search.first_vertex, uint64_t{search.first_vertex} + search.backward->rows};
-}
+// On some of a graph's rows, the walk stops after each level with a list of the vertices that it
+// found. It then adopts all the parts' lists, and those in its own rows are its next frontier.
+struct BreadthFirstInParts {
+    using Whole = BreadthFirst<OneSource>;
 
-// After each level every part learns the others' depths, until a level is empty in all of them.
-template <class Driver, class State>
-bool walk_with_other_parts(Driver &driver, const LevelSearch &search, State &state,
-                           uint64_t *reached) {
-    Run *run = driver.run;
-    Span own = own_span(search);
-    bool walked = run_walk(driver, state, Pace::PHASE, [&] {
-        uint64_t before = *reached;
-        if (state.sent[ASIDE].is_empty() &&
-            partition_gather(run, search.depths, own, sizeof *search.depths) &&
-            partition_sum(run, state.entries, reached)) {
-            state.is_done |= *reached == before;
-            run_progress_outer(run, static_cast<double>(*reached) / search.vertices);
+    struct State : Whole::State {
+        SharedItems<uint32_t> found; // None while a level is searched.
+    };
+
+    Whole whole;
+
+    template <class Phase> DEVICE void adopt(const State &state, Phase &phase, uint32_t i) const {
+        uint32_t vertex = state.found.items[i];
+        if (state.found.is_own(i) || whole.marks.arrive(phase, vertex, 1, state.depth)) {
+            phase.notes.sum++;
+            if (vertex - whole.search.first_vertex < whole.own_vertices) {
+                phase.send(vertex, ASIDE);
+            }
         }
-    });
-    return walked && partition_gather(run, search.reached, own, sizeof *search.reached);
-}
-
-template <class Marks>
-bool walk_levels(Run *run, const LevelSearch &search, Marks marks, uint64_t *entries) {
-    Matrix *graph = search.forward ? search.forward : search.backward;
-    Adjacency backward = adjacency_of(run, search.backward);
-    backward.first_vertex = search.first_vertex;
-    Adjacency forward = search.forward ? adjacency_of(run, graph) : backward;
-    QueueMemory memory(run, 3, graph);
-    typename BreadthFirst<Marks>::State state = {};
-    state.frontier = memory.queue(0, forward);
-    state.sent[NEXT] = memory.queue(1, forward);
-    state.sent[ASIDE] = memory.queue(2, backward);
-    state.unexplored_edges = graph->entries;
-
-    WalkDriver driver(run, BreadthFirst<Marks>{marks, search, backward, graph->rows},
-                      size_of(graph));
-    uint64_t reached = 0;
-    if (search.forward) {
-        run_walk(driver, state);
-        reached = state.entries;
-    } else {
-        walk_with_other_parts(driver, search, state, &reached);
     }
+
+    template <class Phase> DEVICE void work(const State &state, Phase &phase) const {
+        if (state.found.count > 0) {
+            phase.sweep(state.found.count, [&](uint32_t i) { adopt(state, phase, i); });
+        } else {
+            whole.work(state, phase);
+        }
+    }
+
+    DEVICE void advance(State &state, const PhaseNotes &notes) const {
+        state.entries += notes.sum;
+        if (state.found.count == 0 && state.step == Whole::PULL && !state.sent[ASIDE].is_empty()) {
+            state.step = Whole::PULL_LONG_ROWS;
+        } else {
+            state.is_done = true;
+        }
+    }
+};
+
+template <class State> bool report_levels(Run *run, const State &state, uint64_t *entries) {
     if (state.has_pushed) {
         run_note_kernel(run, "bfs_push");
     }
     if (state.has_pulled) {
         run_note_kernel(run, "bfs_pull");
     }
-    *entries += reached;
+    *entries += state.entries;
     return ok(run);
+}
+
+// False if no part found a vertex.
+bool share_level(WalkDriver<BreadthFirstInParts> &driver, BreadthFirstInParts::State &state,
+                 uint32_t vertices) {
+    Queue &found = state.sent[NEXT];
+    state.sent[ASIDE].size = {};
+    uint64_t total = share_lists(driver.run, found.short_rows, found.size.vertices(), vertices,
+                                 [&](SharedItems<uint32_t> batch) {
+                                     state.found = batch;
+                                     resume_walk(driver, state);
+                                 });
+    state.found = {};
+    found.size = {};
+    state.frontier.take_from(state.sent[ASIDE]);
+    return total > 0;
+}
+
+bool walk_levels_in_parts(Run *run, const LevelSearch &search, OneSource marks, uint64_t *entries) {
+    using Whole = BreadthFirstInParts::Whole;
+    Matrix *part = search.forward;
+    Adjacency rows = adjacency_of(run, part);
+    rows.first_vertex = search.first_vertex;
+    QueueMemory memory(run, 2, part);
+    VertexList found(run, search.vertices);
+    BreadthFirstInParts::State state = {};
+    state.frontier = memory.queue(0, rows);
+    state.sent[NEXT] = found.queue();
+    state.sent[ASIDE] = memory.queue(1, rows);
+    state.active = 1;
+    partition_sum(run, part->entries, &state.unexplored_edges);
+
+    Whole whole = {marks, search, rows, part->rows};
+    WalkDriver driver(run, BreadthFirstInParts{whole}, size_of(part) + search.vertices);
+    uint64_t edges = 0;
+    resume_walk(driver, state);
+    while (share_level(driver, state, search.vertices) && state.depth < search.max_depth &&
+           partition_sum(run, state.frontier.size.edges, &edges)) {
+        state.unexplored_edges -= edges;
+        whole.begin_level(state, edges);
+        uint64_t work = state.step == Whole::PULL ? part->entries : state.frontier.size.edges;
+        if (work > 0) {
+            partition_note_work(run, work);
+            resume_walk(driver, state);
+        }
+        run_progress_outer(run, static_cast<double>(state.entries) / search.vertices);
+    }
+    return report_levels(run, state, entries);
+}
+
+template <class Marks>
+bool walk_levels(Run *run, const LevelSearch &search, Marks marks, uint64_t *entries) {
+    Matrix *graph = search.forward;
+    Adjacency backward = adjacency_of(run, search.backward);
+    Adjacency forward = adjacency_of(run, graph);
+    QueueMemory memory(run, 3, graph);
+    typename BreadthFirst<Marks>::State state = {};
+    state.frontier = memory.queue(0, forward);
+    state.sent[NEXT] = memory.queue(1, forward);
+    state.sent[ASIDE] = memory.queue(2, backward);
+    state.unexplored_edges = graph->entries;
+    BreadthFirst<Marks> walk = {marks, search, backward, graph->rows};
+    run_walk(WalkDriver(run, walk, size_of(graph)), state);
+    return report_levels(run, state, entries);
 }
 
 bool search_from_one(Run *run, const LevelSearch &search, uint64_t *entries) {
@@ -376,7 +433,9 @@ bool search_from_one(Run *run, const LevelSearch &search, uint64_t *entries) {
     uint8_t *reached = search.reached;
     fill_bytes(run, depths, UNREACHED_DEPTH, search.vertices * sizeof *depths);
     fill_bytes(run, reached, false, search.vertices);
-    return walk_levels(run, search, OneSource{depths, reached}, entries);
+    OneSource marks = {depths, reached};
+    return search.is_part ? walk_levels_in_parts(run, search, marks, entries)
+                          : walk_levels(run, search, marks, entries);
 }
 
 bool search_from_many(Run *run, const LevelSearch &search, uint64_t *entries) {
@@ -409,15 +468,22 @@ bool STEP(choose_parents)(Run *run, const LevelSearch *search, uint32_t row, uin
     for_each(run, search->vertices, [=] DEVICE(uint64_t vertex) {
         parents[vertex] = depths[vertex] == 0 ? static_cast<uint32_t>(vertex) : NO_INDEX;
     });
-    bool is_whole = search->forward != nullptr;
+    // A part's rows are read as the edges into its vertices if they can be, so that no other part
+    // has a parent for those.
+    bool is_inward = search->is_part && search->backward;
     uint32_t first_vertex = search->first_vertex;
-    for_each_entry(run, is_whole ? search->forward : search->backward,
-                   [=] DEVICE(uint32_t i, uint32_t j, uint64_t) {
-                       uint32_t from = is_whole ? i : j;
-                       uint32_t to = is_whole ? j : first_vertex + i;
-                       if (depths[from] != UNREACHED_DEPTH && depths[to] == depths[from] + 1) {
-                           Atomics::fetch_min(parents + to, from);
-                       }
-                   });
-    return is_whole ? ok(run) : partition_gather(run, parents, own_span(*search), sizeof *parents);
+    for_each_entry(run, search->forward, [=] DEVICE(uint32_t i, uint32_t j, uint64_t) {
+        uint32_t from = is_inward ? j : first_vertex + i;
+        uint32_t to = is_inward ? first_vertex + i : j;
+        if (depths[from] != UNREACHED_DEPTH && depths[to] == depths[from] + 1) {
+            Atomics::fetch_min(parents + to, from);
+        }
+    });
+    if (!search->is_part) {
+        return ok(run);
+    }
+    return share_values(
+        run, parents, search->vertices,
+        [=] DEVICE(uint64_t vertex) { return parents[vertex] != NO_INDEX; },
+        [=] DEVICE(uint32_t vertex, uint32_t from) { Atomics::fetch_min(parents + vertex, from); });
 }

@@ -6,9 +6,12 @@ enum { SEARCH_WIDTH = 64, UNREACHED_DEPTH = -1 };
 
 /* Breadth-first searches that advance together. */
 typedef struct {
-    Matrix *forward;       /* Or NULL, for one source in a graph of which this run has a part. */
-    Matrix *backward;      /* The transpose, or NULL to search forward only. */
-    uint32_t first_vertex; /* That of the first row of `backward`. */
+    Matrix *forward;
+    Matrix *backward; /* The transpose, or NULL to search forward only. */
+    /* For one source: `forward` is this run's OwnRows, from `first_vertex`. So is `backward`, if
+     * the graph is symmetric. */
+    bool is_part;
+    uint32_t first_vertex;
     uint32_t vertices;
     uint32_t sources[SEARCH_WIDTH]; /* Distinct. */
     uint32_t source_count;          /* At least 1. */
@@ -17,6 +20,13 @@ typedef struct {
     uint8_t *reached;
     int32_t *depths; /* UNREACHED_DEPTH where not reached. */
 } LevelSearch;
+
+static inline void search_own_rows(LevelSearch *search, const OwnRows *rows) {
+    search->forward = rows->matrix;
+    search->backward = rows->is_symmetric ? rows->matrix : NULL;
+    search->is_part = true;
+    search->first_vertex = rows->first;
+}
 
 /* Adds the slots that it reaches to *entries, which is on the host. */
 DECLARE_STEP(breadth_first, Run *run, const LevelSearch *search, uint64_t *entries);

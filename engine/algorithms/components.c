@@ -34,12 +34,22 @@ static bool label_in_panels(Run *run, Matrix *pattern, uint32_t *labels, Compone
            RUN_STEP(measure_components, run, labels, pattern->rows, sizes);
 }
 
+static bool label_weak_components(Run *run, Matrix *pattern, uint32_t *labels,
+                                  ComponentSizes *sizes) {
+    if (partition_applies(run, pattern)) {
+        SCOPED_OWN_ROWS rows = {0};
+        return partition_rows(run, pattern, &rows) &&
+               RUN_STEP(weak_components_in_parts, run, &rows, labels, sizes);
+    }
+    return matrix_is_streamed(run, pattern)
+               ? label_in_panels(run, pattern, labels, sizes)
+               : RUN_STEP(weak_components, run, pattern, labels, sizes);
+}
+
 static bool label_components(Run *run, Matrix *pattern, bool strong, uint32_t *labels,
                              ComponentSizes *sizes) {
     if (!strong || pattern->symmetric) {
-        return matrix_is_streamed(run, pattern)
-                   ? label_in_panels(run, pattern, labels, sizes)
-                   : RUN_STEP(weak_components, run, pattern, labels, sizes);
+        return label_weak_components(run, pattern, labels, sizes);
     }
     SCOPED_MATRIX *transpose = matrix_transpose(run, pattern);
     SCOPED_MATRIX *backward = matrix_as_sparse(run, transpose);
@@ -65,13 +75,22 @@ static Foresight foresee_components(const void *arguments) {
     return foresee_groups(arguments, ((const ComponentsParameters *)arguments)->sizes);
 }
 
+static bool finds_weak_ones(const ComponentsParameters *parameters) {
+    return !parameters->strong || (parameters->graph.graph->matrix->symmetric &&
+                                   parameters->graph.select.kind == SELECT_ALL);
+}
+
+static Sharding components_sharding(const void *arguments) {
+    return finds_weak_ones(arguments) ? SHARDING_SPLIT : SHARDING_NONE;
+}
+
 static Cost components_cost(const void *arguments) {
     const ComponentsParameters *parameters = arguments;
     CostModel weak = {.passes = 1, .steps = 4, .vertex_bytes = 24, .is_one_sided = true};
     CostModel strong = {.passes = 4, .steps = 20, .walks = 4, .vertex_bytes = 64, .entry_bytes = 8};
-    bool is_weak = !parameters->strong || (parameters->graph.graph->matrix->symmetric &&
-                                           parameters->graph.select.kind == SELECT_ALL);
+    bool is_weak = finds_weak_ones(parameters);
     Cost cost = algorithm_cost(&parameters->graph, is_weak ? weak : strong);
+    cost.shards_only_to_fit = true; /* Every device makes all the joins. */
     if (is_weak) {
         cost.panels = in_row_panels(&parameters->graph, 1, weak.vertex_bytes);
     }
@@ -100,6 +119,7 @@ const Operation OP_COMPONENTS = {
     .parameters = PARAMETERS,
     .size = sizeof(ComponentsParameters),
     .outputs = OUTPUTS,
+    .sharding = components_sharding,
     .foresee = foresee_components,
     .cost = components_cost,
     .run = run_components,

@@ -1,4 +1,4 @@
-#include <parallel/frontier.h>
+#include "engine/parallel/sharing.h"
 
 extern "C" {
 #include "engine/algorithms/components_steps.h"
@@ -13,12 +13,13 @@ struct RemainingEdges {
     Adjacency rows;
     Forest forest;
     const uint32_t *skipped; // A root whose tree's members skip their edges, or null.
-    uint32_t vertices;
+    uint32_t row_count;
 
     template <class Phase> DEVICE void work(const State &state, Phase &phase) const {
         if (state.phases == 0) {
             uint32_t root = skipped ? *skipped : NO_INDEX;
-            phase.sweep(vertices, [&](uint32_t vertex) {
+            phase.sweep(row_count, [&](uint32_t row) {
+                uint32_t vertex = rows.first_vertex + row;
                 if (forest.parents[vertex] != root && rows.length(vertex) > 0) {
                     phase.send(vertex);
                 }
@@ -70,22 +71,66 @@ bool count_components(Run *run, const uint32_t *labels, uint32_t vertices,
     return ok(run);
 }
 
+void join_remaining_edges(Run *run, Matrix *pattern, Adjacency rows, Forest forest,
+                          const uint32_t *skipped) {
+    QueueMemory memory(run, 1, pattern);
+    RemainingEdges::State state = {};
+    state.sent[NEXT] = memory.queue(0, rows);
+    RemainingEdges walk = {rows, forest, skipped, pattern->rows};
+    run_walk(WalkDriver(run, walk, size_of(pattern)), state);
+}
+
+// Makes all the parts' forests equal, as they were when `is_root` was written. Each tells only of
+// the roots that it has hung since.
+void share_joins(Run *run, Forest forest, uint8_t *is_root, uint32_t vertices) {
+    flatten(run, forest, vertices);
+    share_values(
+        run, forest.parents, vertices,
+        [=] DEVICE(uint64_t vertex) { return is_root[vertex] && forest.parents[vertex] != vertex; },
+        [=] DEVICE(uint32_t vertex, uint32_t root) { forest.join(vertex, root); });
+    flatten(run, forest, vertices);
+    for_each(run, vertices,
+             [=] DEVICE(uint64_t vertex) { is_root[vertex] = forest.parents[vertex] == vertex; });
+}
+
 } // namespace
 
 bool STEP(weak_components)(Run *run, Matrix *pattern, uint32_t *labels, ComponentSizes *sizes) {
     uint32_t vertices = pattern->rows;
     Adjacency rows = adjacency_of(run, pattern);
     Forest forest = {labels};
-    QueueMemory memory(run, 1, pattern);
     run_note_kernel(run, "union_find");
 
     join_first_edges(run, rows, vertices, forest);
     Array<uint32_t> largest = guess_largest(run, labels, vertices);
-    RemainingEdges walk = {rows, forest, pattern->symmetric ? largest.data() : nullptr, vertices};
-    RemainingEdges::State state = {};
-    state.sent[NEXT] = memory.queue(0, rows);
-    run_walk(WalkDriver(run, walk, size_of(pattern)), state);
+    join_remaining_edges(run, pattern, rows, forest, pattern->symmetric ? largest.data() : nullptr);
     flatten(run, forest, vertices);
+    return count_components(run, labels, vertices, largest, sizes);
+}
+
+bool STEP(weak_components_in_parts)(Run *run, const OwnRows *part, uint32_t *labels,
+                                    ComponentSizes *sizes) {
+    constexpr uint64_t FIRST_EDGES = 2;
+    uint32_t vertices = part->matrix->cols;
+    Adjacency rows = adjacency_of(run, part->matrix);
+    rows.first_vertex = part->first;
+    Forest forest = {labels};
+    auto is_root = Array<uint8_t>::filled_with_byte(run, vertices, true);
+    partition_note_work(run, part->matrix->entries);
+
+    STEP(plant_forest)(run, labels, vertices);
+    for_each_in_order(run, part->matrix->rows, [=] DEVICE(uint64_t i) {
+        auto vertex = static_cast<uint32_t>(rows.first_vertex + i);
+        Span row = rows.of(vertex);
+        for (uint64_t slot = row.begin; slot < min_u64(row.end, row.begin + FIRST_EDGES); slot++) {
+            forest.join(vertex, rows.indices[slot]);
+        }
+    });
+    share_joins(run, forest, is_root.data(), vertices);
+    Array<uint32_t> largest = guess_largest(run, labels, vertices);
+    join_remaining_edges(run, part->matrix, rows, forest,
+                         part->is_symmetric ? largest.data() : nullptr);
+    share_joins(run, forest, is_root.data(), vertices);
     return count_components(run, labels, vertices, largest, sizes);
 }
 

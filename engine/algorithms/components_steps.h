@@ -11,6 +11,10 @@ typedef struct {
 /* Labels each vertex with the smallest one in its component. `sizes` is on the host. */
 DECLARE_STEP(weak_components, Run *run, Matrix *pattern, uint32_t *labels, ComponentSizes *sizes);
 
+/* The same for a graph of which each run has some rows. */
+DECLARE_STEP(weak_components_in_parts, Run *run, const OwnRows *part, uint32_t *labels,
+             ComponentSizes *sizes);
+
 /* The same for a graph that is streamed: a tree for each vertex, every panel's edges, and then the
  * labels. In a symmetric graph one direction of each edge is enough. */
 DECLARE_STEP(plant_forest, Run *run, uint32_t *labels, uint32_t vertices);

@@ -75,13 +75,15 @@ static Matrix *tight_edges(Run *run, const PathSearch *search) {
 
 static bool find_parents(Run *run, const PathSearch *paths, uint32_t *parents) {
     SCOPED_MATRIX *tight = tight_edges(run, paths);
-    SCOPED_BUFFER *depths = tight ? buffer_create(run, tight->rows, sizeof(int32_t)) : NULL;
+    SCOPED_BUFFER *depths = tight ? buffer_create(run, tight->cols, sizeof(int32_t)) : NULL;
     if (!depths) {
         return false;
     }
     /* The tight edges reach the same vertices, so `reached` is only written again. */
     LevelSearch search = {.forward = tight,
-                          .vertices = tight->rows,
+                          .is_part = paths->is_part,
+                          .first_vertex = paths->first_vertex,
+                          .vertices = tight->cols,
                           .sources = {paths->source},
                           .source_count = 1,
                           .max_depth = INT32_MAX,
@@ -127,6 +129,15 @@ bool search_weighted(Run *run, Matrix *matrix, Traversal *traversal) {
     PathSearch search = {.weights = weights};
     if (!bucket_width_of(run, weights, &search.bucket_width)) {
         return false;
+    }
+    SCOPED_OWN_ROWS own = {0};
+    search.is_part = partition_applies(run, weights);
+    if (search.is_part) {
+        if (!partition_rows(run, weights, &own)) {
+            return false;
+        }
+        search.weights = own.matrix;
+        search.first_vertex = own.first;
     }
     for (uint32_t row = 0; row < traversal->source_count; row++) {
         search.source = traversal->sources[row];
@@ -237,6 +248,12 @@ static bool check_sssp(const void *arguments, Error *error) {
                  "target: a path needs one `source`; with `sources`, ask for `parents`"));
 }
 
+static Sharding sssp_sharding(const void *arguments) {
+    const SsspParameters *parameters = arguments;
+    return parameters->traversal.sources.items || parameters->negative ? SHARDING_NONE
+                                                                       : SHARDING_SPLIT;
+}
+
 static Foresight foresee_sssp(const void *arguments) {
     return foresee_traversal(arguments, distance_type(arguments));
 }
@@ -280,6 +297,7 @@ const Operation OP_SSSP = {
     .size = sizeof(SsspParameters),
     .outputs = OUTPUTS,
     .check = check_sssp,
+    .sharding = sssp_sharding,
     .foresee = foresee_sssp,
     .cost = sssp_cost,
     .run = run_sssp,

@@ -1,4 +1,4 @@
-#include "engine/algorithms/shared/near_far.h"
+#include "engine/algorithms/shared/near_far_parts.h"
 
 extern "C" {
 #include "engine/algorithms/sssp_steps.h"
@@ -18,6 +18,11 @@ struct LoneSource {
 template <class Weight>
 bool relax_buckets(Run *run, const PathSearch &search, Values<Weight> weights) {
     Matrix *graph = search.weights;
+    if (search.is_part) {
+        NearFarPartSearch parts(run, graph, search.first_vertex, StoredLengths<Weight>{weights},
+                                search.distances);
+        return parts.find(search.source, search.bucket_width);
+    }
     NearFarSearch buckets(run, graph, adjacency_of(run, graph), 1, graph->rows,
                           search.bucket_width);
     return buckets.find(StoredLengths<Weight>{weights}, LoneSource{search.source},
@@ -27,10 +32,11 @@ bool relax_buckets(Run *run, const PathSearch &search, Values<Weight> weights) {
 template <class Weight>
 bool mark_tight(Run *run, const PathSearch &search, Values<Weight> weights, bool *tight) {
     const uint64_t *distances = search.distances;
+    const uint64_t *of_row = distances + search.first_vertex;
     return for_each_entry(
         run, search.weights, [=] DEVICE(uint32_t from, uint32_t to, uint64_t slot) {
-            tight[slot] = distances[from] != UNREACHED_DISTANCE &&
-                          distance_after(distances[from], weights[slot]) == distances[to];
+            tight[slot] = of_row[from] != UNREACHED_DISTANCE &&
+                          distance_after(of_row[from], weights[slot]) == distances[to];
         });
 }
 
@@ -46,7 +52,7 @@ template <class Use> bool with_weights(Run *run, Matrix *matrix, Use use) {
 } // namespace
 
 bool STEP(shortest_paths)(Run *run, const PathSearch *search, uint64_t *entries) {
-    uint32_t vertices = search->weights->rows;
+    uint32_t vertices = search->weights->cols;
     uint64_t *distances = search->distances;
     uint8_t *reached = search->reached;
     run_note_kernel(run, "near_far");

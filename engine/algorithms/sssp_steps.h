@@ -6,6 +6,8 @@
  * negative, so both order as unsigned integers. An integer sum that overflows reads as negative. */
 typedef struct {
     Matrix *weights; /* Integers or floats. None is negative or NaN. */
+    bool is_part;    /* They are this run's OwnRows, from `first_vertex`. */
+    uint32_t first_vertex;
     uint32_t source;
     double bucket_width; /* The narrowest range of distances that is worth a round of its own. */
     uint8_t *reached;

@@ -58,6 +58,16 @@ bool comm_sum(Run *run, uint64_t term, uint64_t *total, uint64_t *before) {
     return true;
 }
 
+bool comm_least(Run *run, uint64_t own, uint64_t *least) {
+    uint64_t all[MAX_DEVICES] = {0};
+    bool met = comm_exchange(run, &own, all, sizeof own);
+    *least = own;
+    for (int other = 0; met && other < run->comm->size; other++) {
+        *least = min_u64(*least, all[other]);
+    }
+    return met;
+}
+
 bool comm_all_gather(Run *run, const Region *regions, int count) {
     Comm *comm = run->comm;
     Gather gather = {.count = count};

@@ -93,6 +93,9 @@ bool comm_agree(Run *run, void *value, size_t bytes);
 /* Collective. `before` may be NULL; it receives the sum over the lower ranks. */
 bool comm_sum(Run *run, uint64_t term, uint64_t *total, uint64_t *before);
 
+/* Collective. */
+bool comm_least(Run *run, uint64_t own, uint64_t *least);
+
 /* An array that every rank has on its device, and the bytes of it that this rank has filled. */
 typedef struct {
     void *base;

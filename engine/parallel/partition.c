@@ -7,16 +7,26 @@ Span partition_tasks(Run *run, uint64_t count, uint64_t work) {
         return (Span){0, count};
     }
     Span own = comm_part_of(run->comm, count);
-    run->comm->account.work += (own.end - own.begin) * work;
+    partition_note_work(run, (own.end - own.begin) * work);
     return own;
 }
 
-Matrix *partition_rows(Run *run, Matrix *matrix, uint32_t *first_row) {
+bool partition_applies(const Run *run, const Matrix *matrix) {
+    return run->comm && matrix_is_split(run, matrix);
+}
+
+bool partition_rows(Run *run, Matrix *matrix, OwnRows *rows) {
     Shard shard = {0};
-    Matrix *rows = row_shard(run, matrix, true, &shard);
-    *first_row = (uint32_t)shard.owned.begin;
-    run->comm->account.work += shard.work;
-    return rows;
+    rows->matrix = row_shard(run, matrix, true, &shard);
+    rows->first = (uint32_t)shard.owned.begin;
+    rows->is_symmetric = matrix->symmetric;
+    return rows->matrix != NULL;
+}
+
+void partition_note_work(Run *run, uint64_t entries) {
+    if (run->comm) {
+        run->comm->account.work += entries;
+    }
 }
 
 bool partition_gather(Run *run, void *array, Span own, size_t size) {
@@ -27,4 +37,17 @@ bool partition_gather(Run *run, void *array, Span own, size_t size) {
 bool partition_sum(Run *run, uint64_t own, uint64_t *total) {
     *total = own;
     return !run_divides(run) || comm_sum(run, own, total, NULL);
+}
+
+bool partition_least(Run *run, uint64_t own, uint64_t *least) {
+    *least = own;
+    return !run_divides(run) || comm_least(run, own, least);
+}
+
+bool partition_number(Run *run, uint64_t count, Span *own, uint64_t *total) {
+    uint64_t before = 0;
+    *total = count;
+    bool met = !run_divides(run) || comm_sum(run, count, total, &before);
+    *own = (Span){before, before + count};
+    return met;
 }

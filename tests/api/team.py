@@ -9,7 +9,7 @@ DIVIDED |= {"eigenvector", "katz", "hits"}
 
 
 def is_divided(job):
-    """Whether several devices share such a job."""
+    """Whether several devices share such a job. None if that depends on the graph."""
     if isinstance(job.get("semiring"), dict):
         monoid, multiply = job["semiring"]["monoid"], job["semiring"]["multiply"]
         sums_records = monoid == "any" and isinstance(job.get("type"), dict)
@@ -27,6 +27,10 @@ def is_divided(job):
         return False  # A shard numbers its rows afresh.
     if job["op"] == "pagerank" and "epsilon" in job:
         return False
+    if job["op"] == "sssp":
+        return "sources" not in job and not job.get("negative")
+    if job["op"] == "components":
+        return None if job.get("strong") else True
     return job["op"] in DIVIDED or (job["op"] == "jaccard" and "source" not in job)
 
 
@@ -49,8 +53,8 @@ class Team(Daemon):
         job = super().job(**fields | {"device": everyone})
         placement = job["placement"]
         # Most SpMMs are divided, and only the daemon knows the operands' formats.
-        is_spmm = "spmm" in placement["kernel"].split("+") and "shards" in placement
-        if self.ranks > 1 and (is_divided(fields) or is_spmm):
+        may_divide = "spmm" in placement["kernel"].split("+") or is_divided(fields) is None
+        if self.ranks > 1 and (is_divided(fields) or (may_divide and "shards" in placement)):
             assert placement["devices"] == everyone, placement
             assert [shard["device"] for shard in placement["shards"]] == everyone, placement
         else:

@@ -12,7 +12,7 @@ inline namespace STEP_NAMESPACE {
 constexpr uint64_t UNREACHED_DISTANCE = UINT64_MAX;
 constexpr uint64_t OVERFLOWED_DISTANCE = uint64_t{1} << 63;
 
-template <class Weight> DEVICE uint64_t distance_after(uint64_t distance, Weight weight) {
+template <class Weight> HOST_DEVICE uint64_t distance_after(uint64_t distance, Weight weight) {
     if constexpr (IS_FLOAT<Weight>) {
         double sum = 0;
         memcpy(&sum, &distance, sizeof sum);
@@ -25,7 +25,7 @@ template <class Weight> DEVICE uint64_t distance_after(uint64_t distance, Weight
 }
 
 // The greatest distance in the bucket that starts at `start`.
-template <class Weight> DEVICE uint64_t bucket_limit(uint64_t start, double width) {
+template <class Weight> HOST_DEVICE uint64_t bucket_limit(uint64_t start, double width) {
     return IS_FLOAT<Weight> ? distance_after(start, width)
                             : distance_after(start, static_cast<int64_t>(fmin(width, 0x1p62)));
 }
@@ -33,8 +33,8 @@ template <class Weight> DEVICE uint64_t bucket_limit(uint64_t start, double widt
 // A narrow bucket wastes a pass over the waiting vertices, and a wide one relaxes edges again
 // and again. The width is steered so that a bucket relaxes from 1 to 16 edges for each vertex
 // that waits.
-inline DEVICE double next_bucket_width(double width, double narrowest, uint64_t relaxed,
-                                       uint64_t waiting) {
+inline HOST_DEVICE double next_bucket_width(double width, double narrowest, uint64_t relaxed,
+                                            uint64_t waiting) {
     constexpr uint64_t MOST_EDGES_PER_WAITING_VERTEX = 16;
     if (relaxed < waiting) {
         return width * 2;

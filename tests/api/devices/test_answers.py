@@ -151,6 +151,10 @@ QUESTIONS = [
     ("bfs", {"direction": "in", "parents": True}),
     ("bfs", {"direction": "both"}),
     ("bfs", {"sources": [1, 2, 3, 4, 5], "parents": True}),
+    ("sssp", {"parents": True}),
+    ("sssp", {"direction": "in", "target": 5}),
+    ("sssp", {"direction": "both"}),
+    ("components", {}),
 ]
 
 
@@ -163,12 +167,13 @@ def test_algorithms_agree_with_the_host(team, backend, name, directed):
         team.job(op="copy", a={"graph": name, "select": "upper"}, store=name, replace=True)
     (hub,) = team.result(op="spmv", a=name, x=1, top=1)["ids"]
     for op, given in QUESTIONS:
-        fields = {"source": hub} | given if op == "bfs" and "sources" not in given else given
+        is_search = op in ("bfs", "sssp")
+        fields = {"source": hub} | given if is_search and "sources" not in given else given
         got = divided.result(op, **fields)
         wanted = Daemon.job(team, op=op, graph=name, device="cpu", limit=10**6, **fields)["result"]
         assert wanted["count"] > 0, (op, fields)
         assert keyed(got) == pytest.approx(keyed(wanted), rel=1e-9), (op, fields)
-        for fact in ("value", "parents", "edges", "iterations"):
+        for fact in ("value", "parents", "edges", "iterations", "path", "components", "largest"):
             assert got.get(fact) == wanted.get(fact), (op, fields, fact)
 
 

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import answer
+from harness import Daemon, answer
 from team import Team
 
 KRONECKER = {"kind": "kronecker", "scale": 12, "weights": "uniform", "type": "fp32"}
@@ -78,13 +78,29 @@ def test_work_is_even_on_a_skewed_graph(team, backend, name):
     assert imbalance(team.job(op="triangles", graph=name, device=backend)) < 1.15
 
 
+@pytest.mark.parametrize("op", ["bfs", "sssp", "components"])
+def test_a_search_of_many_levels_reads_and_sends_little(team, backend, name, op):
+    graph = team.create(name, generate={"kind": "grid2d", "width": 40, "weights": "uniform"})
+    fields = {"op": op, "graph": name, "limit": 1600} | (
+        {} if op == "components" else {"source": 1}
+    )
+    job = team.job(**fields, device=backend)
+    assert job["result"] == Daemon.job(team, **fields, device="cpu")["result"]
+    shards = job["placement"]["shards"]
+    assert len(shards) == team.ranks
+    # The search has 78 levels.
+    assert graph["entries"] <= sum(shard["work"] for shard in shards) < 4 * graph["entries"]
+    assert max(shard["received_bytes"] for shard in shards) < 40 * graph["rows"]
+    assert not any("indices" in held(device, name) for device in devices_of(team))
+
+
 def test_a_list_names_exactly_the_devices(team, name):
     team.create(name, generate={"kind": "wheel", "spokes": 50})
     for listed in ([team.ranks - 1, 0], list(range(team.ranks)), [1]):
         job = team.job(op="spmv", a=name, x=1, top=1, device=listed)
         assert job["placement"]["devices"] == sorted(listed)
         assert job["result"]["values"] == [50]
-    job = team.job(op="components", graph=name, device=[1, team.ranks - 1])
+    job = team.job(op="core", graph=name, device=[1, team.ranks - 1])
     assert job["placement"]["devices"] in ([1], [team.ranks - 1])
 
 
