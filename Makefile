@@ -70,6 +70,7 @@ $(LINKED_FOR):
 $(BUILD)/sparsed: $(DAEMON_OBJECTS) $(PROTO_OBJECTS) $(GPU_OBJECTS) $(BUILD)/libengine.a $(LINKED_FOR)
 	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(PROJECT_LDLIBS) $(GPU_LDLIBS)
 	@$(link_arrow_folder)
+	@$(link_mpi_folder)
 
 $(BUILD)/sparsectl: $(CLI_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs libcurl jansson)
@@ -125,5 +126,5 @@ $(call objects,assets.c kernel_headers.c): $(BUILD)/obj/%.o: $(BUILD)/%
 clean:
 	rm -rf $(BUILD)
 
-include $(addprefix make/,setup.mk arrow.mk test.mk sim.mk stress.mk lint.mk deploy.mk)
+include $(addprefix make/,setup.mk arrow.mk mpi.mk test.mk sim.mk stress.mk lint.mk deploy.mk)
 -include $(call sources,$(BUILD)/obj,*.d)

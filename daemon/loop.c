@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "daemon/cluster/lifetime.h"
 #include "daemon/http/server.h"
 #include "daemon/process/log_queue.h"
 #include "daemon/process/signals.h"
@@ -31,6 +32,7 @@ typedef struct {
     uv_async_t hang_up;
     double cancel_at_ms; /* 0 until it starts to drain. */
     double linger_until_ms;
+    bool has_had_signal;
     uv_work_t trim;
     bool is_trimming;
     uint64_t ticks_since_trim;
@@ -44,16 +46,27 @@ static void drain_until(Loop *loop, double deadline_ms) {
     }
 }
 
-static void notice_poison(Loop *loop) {
+static void notice_fault(Loop *loop) {
+    if (failed(loop->error)) {
+        return;
+    }
     const Device *device = service_poisoned_device(loop->service);
-    if (device && !failed(loop->error)) {
+    if (device) {
         fail(loop->error, STATUS_DEVICE_FAULT,
              "device %d (%s) has a fault that only a restart cures", device->position,
              device->name);
+    }
+    if (device || !cluster_check(loop->error)) {
         log_error(loop->service->log, "%s; stopping", loop->error->message);
         loop->linger_until_ms = clock_ms() + LINGER_MS;
         drain_until(loop, loop->linger_until_ms);
     }
+}
+
+static void begin_stop(Loop *loop, const char *cause, double seconds) {
+    drain_until(loop, clock_ms() + seconds * 1e3);
+    log_notice(loop->service->log, "%s: admitting no more work, and stopping within %g seconds",
+               cause, seconds);
 }
 
 static bool is_quiet(Loop *loop) {
@@ -124,7 +137,10 @@ static void on_tick(uv_timer_t *timer) {
     workers_expire(loop->service->workers);
     service_trim(loop->service);
     return_freed_memory(loop);
-    notice_poison(loop);
+    notice_fault(loop);
+    if (loop->cancel_at_ms == 0 && cluster_is_asked_to_stop()) {
+        begin_stop(loop, "another process has had a signal", loop->service->config->drain_timeout);
+    }
     log_flush(loop->service->log);
     if (loop->cancel_at_ms > 0) {
         wind_down(loop);
@@ -134,10 +150,10 @@ static void on_tick(uv_timer_t *timer) {
 /* A second signal ends the wait for running work. */
 static void on_signal(uv_async_t *handle) {
     Loop *loop = handle->data;
-    double seconds = loop->cancel_at_ms > 0 ? 0 : loop->service->config->drain_timeout;
-    drain_until(loop, clock_ms() + seconds * 1e3);
-    log_notice(loop->service->log, "%s: admitting no more work, and stopping within %g seconds",
-               handle == &loop->terminate ? "SIGTERM" : "SIGINT", seconds);
+    bool is_second = loop->has_had_signal || failed(loop->error);
+    loop->has_had_signal = true;
+    begin_stop(loop, handle == &loop->terminate ? "SIGTERM" : "SIGINT",
+               is_second ? 0 : loop->service->config->drain_timeout);
     wind_down(loop);
 }
 

@@ -4,11 +4,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "daemon/cluster/lifetime.h"
+#include "daemon/follower.h"
 #include "daemon/http/listener.h"
 #include "daemon/loop.h"
 #include "daemon/process/log_queue.h"
 #include "daemon/process/signals.h"
 #include "daemon/service/service.h"
+#include "daemon/tasks.h"
 
 enum { EXIT_USAGE = 2, MALLOC_ARENAS = 4 };
 
@@ -54,10 +57,19 @@ static bool serve(const Config *config, const Log *log, Error *error) {
     }
     warn_of_exposure(&listener, config, log);
     Service service;
-    bool served =
-        service_open(&service, config, log, error) && loop_run(&service, &listener, error);
+    bool served = service_open(&service, config, CLUSTER_TASKS, log, error) &&
+                  loop_run(&service, &listener, error);
     service_close(&service);
     return served;
+}
+
+static bool take_part(const Config *config, Log *log, Error *error) {
+    if (!cluster_join(config, log, error)) {
+        return false;
+    }
+    log->process = cluster_rank();
+    return (cluster_leads() ? serve(config, log, error) : follower_run(config, log, error)) &&
+           cluster_check(error);
 }
 
 int main(int argc, char **argv) {
@@ -81,12 +93,13 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     Log log = {.as_json = config.log_as_json, .warnings_only = config.log_warnings_only};
-    bool has_served = serve(&config, &log, &error);
+    bool has_served = take_part(&config, &log, &error);
     if (has_served) {
         log_notice(&log, "stopped");
     } else {
         log_error(&log, "%s", error.message);
     }
     log_queue_drain();
+    cluster_leave();
     return has_served ? EXIT_SUCCESS : EXIT_FAILURE;
 }

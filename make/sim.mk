@@ -13,6 +13,7 @@ sim: $(BUILD)/sim/sparsed
 
 $(BUILD)/sim/sparsed: $(DAEMON_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS) $(BUILD)/libengine.a
 	@mkdir -p $(@D) && $(link_arrow_folder)
+	@$(link_mpi_folder)
 	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LDLIBS)
 
 $(BUILD)/obj/sim/%.o: % $(BUILD)/flags/host

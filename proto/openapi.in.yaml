@@ -640,6 +640,18 @@ paths:
               threads!: {type: integer}
               devices!: {type: array, items: {$ref: "#/components/schemas/Device"}}
               host!: {$ref: "#/components/schemas/Device"}
+              nodes!:
+                type: array
+                description: The daemon's processes, which are several with --cluster.
+                items:
+                  properties:
+                    node!: {type: integer}
+                    machine!: {type: string, description: Its host name.}
+                    pid!: {type: integer}
+                    threads!: {type: integer}
+                    budget!: {type: integer, description: Bytes of host memory.}
+                    used!: {type: integer}
+                    peak!: {type: integer}
 
   /healthz:
     get:
@@ -927,7 +939,8 @@ components:
           pinned!: {type: boolean}
     Device:
       properties:
-        position: {type: integer, description: In --devices.}
+        node!: {type: integer, description: "The process that has it, from 0."}
+        position: {type: integer, description: In its process's --devices.}
         ordinal: {type: integer, description: CUDA's number for the card.}
         name!: {type: string}
         backend!: {enum: [cpu, gpu]}
@@ -1265,16 +1278,19 @@ components:
           type: integer
           description: What went to the device in panels. Until the job has ended, an estimate.
         reason!: {type: string}
+        nodes: {type: integer, description: How many of a cluster's processes run it on their parts.}
+        gathered: {type: boolean, description: A distributed graph is copied whole to one process for it.}
         kernel: {type: string, description: "The kernels that ran, joined by +."}
         prefetched: {$ref: "#/components/schemas/Prefetched"}
-        collectives: {enum: [nccl, copies], description: How several devices exchanged data.}
+        collectives: {enum: [nccl, copies, mpi], description: How several devices or processes exchanged data.}
         collectives_reason: {type: string, description: Why distinct cards did not use NCCL.}
         shards:
           type: array
           description: Each device's part of a job that ran on several.
           items:
             properties:
-              device!: {type: integer}
+              node: {type: integer, description: "The process, in a cluster."}
+              device: {type: integer, description: Absent for a process's host.}
               work!: {type: integer}
               received_bytes!: {type: integer, description: From the other devices.}
     Timing:

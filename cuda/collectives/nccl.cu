@@ -201,9 +201,8 @@ static bool open_link(Run *run) {
 
 const CommTransport *nccl_transport() {
     // This runs at start-up, before there are threads to race with.
-    setenv("NCCL_SOCKET_IFNAME", "lo", 0); // All ranks are on this node.
-    setenv("NCCL_RAS_ENABLE", "0", 0);     // Or it listens on port 28028, with no token.
-    setenv("NCCL_NVLS_ENABLE", "0", 0);    // Broadcasts do not use it, and its set-up can hang.
+    setenv("NCCL_RAS_ENABLE", "0", 0);  // Or it listens on port 28028, with no token.
+    setenv("NCCL_NVLS_ENABLE", "0", 0); // Broadcasts do not use it, and its set-up can hang.
     static const CommTransport transport = {"nccl", open_link, nullptr, all_gather};
     return &transport;
 }

@@ -32,6 +32,10 @@ static bool parse_memory_mode(const char *text, void *target) {
     return parse_either(text, "auto", "unified", target) || strcasecmp(text, "device") == 0;
 }
 
+static bool parse_distribution(const char *text, void *target) {
+    return parse_either(text, "large", "all", target);
+}
+
 static bool parse_log_format(const char *text, void *target) {
     return parse_either(text, "text", "json", target);
 }
@@ -130,6 +134,7 @@ static const Syntax SIZE = {parse_size, "a size, such as 512M or 20G"};
 static const Syntax ADDRESS = {parse_address, "HOST:PORT, such as 127.0.0.1:7070 or [::1]:7070"};
 static const Syntax DEVICES = {parse_devices, "all, none, or up to 8 cards, such as 0,1"};
 static const Syntax MEMORY_MODE = {parse_memory_mode, "auto, device or unified"};
+static const Syntax DISTRIBUTION = {parse_distribution, "large or all"};
 static const Syntax LOG_FORMAT = {parse_log_format, "text or json"};
 static const Syntax LOG_LEVEL = {parse_log_level, "info or warning"};
 
@@ -155,6 +160,11 @@ static const Setting SETTINGS[] = {
     {"threads", "N", &THREADS, AT(threads), NULL, "Cores for loads and CPU jobs (all)"},
     {"gpu-chunk", "WORK", &AMOUNT, AT(gpu_chunk), NULL,
      "Work that is worth a GPU (measured at start)"},
+    {"cluster", NULL, &SWITCH, AT(is_cluster), NULL, "Be one daemon with mpirun's other processes"},
+    {"cluster-timeout", "SECONDS", &AMOUNT, AT(cluster_timeout), "30",
+     "Stop if one of them is silent this long"},
+    {"distribute", "WHICH", &DISTRIBUTION, AT(distributes_all), "large",
+     "Graphs to divide among them: large or all"},
     {"data-dir", "DIR", &PATH, AT(data_dir), NULL,
      "Keep graphs, vectors and tables across restarts"},
     {"import-dir", "DIR", &PATH, AT(import_dir), NULL, "The only place that `path` may read"},

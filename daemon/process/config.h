@@ -28,6 +28,9 @@ typedef struct {
     uint64_t host_memory;
     uint64_t threads;
     double gpu_chunk;
+    bool is_cluster;
+    double cluster_timeout;
+    bool distributes_all; /* The default of the load option `distributed`, whatever the size. */
 
     const char *data_dir;
     const char *import_dir;

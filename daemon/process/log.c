@@ -82,6 +82,10 @@ static void write_line(const Log *log, const char *level, const char *message,
             add_field(log, &writer, &fields[i]);
         }
     }
+    if (log->process > 0) {
+        LogField process = log_count("process", (uint64_t)log->process);
+        add_field(log, &writer, &process);
+    }
     text_add(&line, log->as_json ? "}\n" : "\n");
     if (!line.failed) {
         log_queue_add(line.data, line.length, is_urgent);

@@ -6,6 +6,7 @@
 typedef struct {
     bool as_json;
     bool warnings_only;
+    int process; /* In a cluster. The first one's lines do not show it. */
 } Log;
 
 /* It is written at once, whatever the level. */

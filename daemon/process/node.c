@@ -82,18 +82,19 @@ static uint64_t read_cpu_max(const char *path) {
 }
 
 /* More threads than the quota would spend it early in each period, and then all stand still. */
-static int default_threads(void) {
+static int default_threads(Neighbours neighbours) {
     uint64_t in_version_1 = cores_of_quota(read_number("/sys/fs/cgroup/cpu/cpu.cfs_quota_us"),
                                            read_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us"));
     uint64_t allowed = min_u64(in_version_1, cgroup_limit("cpu.max", read_cpu_max));
-    return (int)min_u64(allowed, omp_get_num_procs());
+    uint64_t cores = (uint64_t)omp_get_num_procs() / (1 + neighbours.on_same_cores);
+    return (int)max_u64(min_u64(allowed / (1 + neighbours.count), cores), 1);
 }
 
-static uint64_t default_host_memory(void) {
+static uint64_t default_host_memory(Neighbours neighbours) {
     uint64_t available_kib =
         min_u64(find_number("/proc/meminfo", "MemAvailable:"), uv_get_total_memory() >> 10);
     uint64_t available = min_u64(available_kib << 10, cgroup_memory_limit());
-    return (uint64_t)((double)available * USABLE_PART_OF_HOST);
+    return (uint64_t)((double)available * USABLE_PART_OF_HOST / (1 + neighbours.count));
 }
 
 static bool count_cards(int *count, Error *error) {
@@ -101,8 +102,20 @@ static bool count_cards(int *count, Error *error) {
     return !cuda_driver() || cuda_driver()->count_devices(count, error);
 }
 
+/* The cards are dealt out to the processes or, if they are too few, the processes to the cards.
+ * Gives how many processes use the card, or 0 if this one does not. */
+static int sharers_of_card(int card, int cards, Neighbours neighbours) {
+    int processes = 1 + neighbours.on_same_cards;
+    if (processes <= cards) {
+        return card % processes == neighbours.earlier_on_cards;
+    }
+    int sharers = processes / cards + (card < processes % cards);
+    return neighbours.earlier_on_cards % cards == card ? sharers : 0;
+}
+
 /* Nobody asked for these cards by name, so one that fails is reported and passed over. */
-static void add_all_cards(Engine *engine, const Config *config, const Log *log) {
+static void add_all_cards(Engine *engine, const Config *config, Neighbours neighbours,
+                          const Log *log) {
     Error error = {0};
     int cards = 0;
     if (!count_cards(&cards, &error)) {
@@ -114,14 +127,16 @@ static void add_all_cards(Engine *engine, const Config *config, const Log *log) 
                    cuda_driver() ? "no GPU was found" : "this build has no CUDA");
     }
     for (int card = 0; card < cards; card++) {
-        if (!engine_add_device(engine, cuda_driver(), card, config->gpu_memory, 1, &error)) {
+        int sharers = sharers_of_card(card, cards, neighbours);
+        if (sharers > 0 &&
+            !engine_add_device(engine, cuda_driver(), card, config->gpu_memory, sharers, &error)) {
             log_error(log, "GPU %d IS PRESENT BUT UNUSABLE: %s", card, error.message);
             error_clear(&error);
         }
     }
 }
 
-static bool add_card(Engine *engine, const Config *config, int card, Error *error) {
+static bool add_card(Engine *engine, const Config *config, int card, int processes, Error *error) {
     int cards = 0;
     if (!count_cards(&cards, error)) {
         return false;
@@ -134,16 +149,18 @@ static bool add_card(Engine *engine, const Config *config, int card, Error *erro
     for (int i = 0; i < config->devices.count; i++) {
         sharers += config->devices.ordinals[i] == card;
     }
-    return engine_add_device(engine, cuda_driver(), card, config->gpu_memory, sharers, error);
+    return engine_add_device(engine, cuda_driver(), card, config->gpu_memory, sharers * processes,
+                             error);
 }
 
-static bool add_listed_devices(Engine *engine, const Config *config, Error *error) {
+static bool add_listed_devices(Engine *engine, const Config *config, Neighbours neighbours,
+                               Error *error) {
     bool added = true;
     for (int i = 0; added && i < config->devices.count; i++) {
         int ordinal = config->devices.ordinals[i];
         added = ordinal == CPU_RANK
                     ? engine_add_device(engine, cpu_driver(), i, config->gpu_memory, 1, error)
-                    : add_card(engine, config, ordinal, error);
+                    : add_card(engine, config, ordinal, 1 + neighbours.on_same_cards, error);
     }
     return added;
 }
@@ -168,15 +185,19 @@ static bool may_use_several_cards(const DeviceList *devices) {
     return false;
 }
 
-Engine *node_open_engine(const Config *config, const Log *log, Error *error) {
+Engine *node_open_engine(const Config *config, Neighbours neighbours, const Log *log,
+                         Error *error) {
     /* Loading a kernel at its first use waits for the card, which can deadlock a collective. */
-    if (may_use_several_cards(&config->devices)) {
+    if (config->is_cluster || may_use_several_cards(&config->devices)) {
         setenv("CUDA_MODULE_LOADING", "EAGER", false);
+    }
+    if (!config->is_cluster) {
+        setenv("NCCL_SOCKET_IFNAME", "lo", false); /* All ranks are on this machine. */
     }
     EngineConfig settings = {
         .host_driver = cpu_driver(),
-        .threads = config->threads ? (int)config->threads : default_threads(),
-        .host_memory = config->host_memory ? config->host_memory : default_host_memory(),
+        .threads = config->threads ? (int)config->threads : default_threads(neighbours),
+        .host_memory = config->host_memory ? config->host_memory : default_host_memory(neighbours),
         .gpu_chunk = config->gpu_chunk,
     };
     Engine *engine = engine_create(&settings, error);
@@ -184,9 +205,9 @@ Engine *node_open_engine(const Config *config, const Log *log, Error *error) {
         return NULL;
     }
     if (config->devices.is_all) {
-        add_all_cards(engine, config, log);
+        add_all_cards(engine, config, neighbours, log);
     }
-    if (!add_listed_devices(engine, config, error)) {
+    if (!add_listed_devices(engine, config, neighbours, error)) {
         engine_destroy(engine);
         return NULL;
     }

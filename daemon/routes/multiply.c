@@ -34,15 +34,6 @@ static bool check_shape(const Operand *a, const NpyHeader *x, Error *error) {
                                      a->transpose ? "row" : "column", a->graph->name);
 }
 
-/* One column is an SpMV, and more are an SpMM. */
-static void set_x(Job *job, const NpyHeader *header, Graph *x) {
-    bool is_matrix = header->cols > 1;
-    LinearJob *product = job->call.parameters;
-    product->operation = job->call.operation = is_matrix ? &OP_MXM : &OP_SPMV;
-    product->b = (Operand){
-        .kind = OPERAND_STORED, .graph = x, .transpose = is_matrix && header->fortran_order};
-}
-
 /* Where the job would run if x were here, so that x can go there as it arrives. */
 static Device *likely_device(Call *call, const MultiplyCall *product) {
     Engine *engine = call->service->engine;
@@ -50,7 +41,7 @@ static Device *likely_device(Call *call, const MultiplyCall *product) {
     LinearJob trial = *(const LinearJob *)job.call.parameters;
     job.call = linear_call(&trial);
     SCOPED_GRAPH *stand_in = array_of_values(&call->run, &product->x, NULL);
-    set_x(&job, &product->x.header, stand_in);
+    multiply_set_x(&job, stand_in, product->x.header.fortran_order);
     Placement placement;
     if (!stand_in ||
         !workers_place(call->service->workers, &job, 0, &placement, call_error(call))) {
@@ -86,7 +77,7 @@ static bool finish(Receiver *receiver) {
     Call *call = product->call;
     const NpyHeader *header = &product->x.header;
     Graph *x = request_keep_array(&call->request, array_finish(&call->run, &product->x), "x");
-    set_x(&product->parsed.job, header, x);
+    multiply_set_x(&product->parsed.job, x, header->fortran_order);
     product->parsed.array = (ArrayShape){header->ndim, header->cols};
     return x != NULL;
 }
@@ -113,6 +104,7 @@ bool begin_multiply(Call *call) {
     }
     LinearJob *parameters = product->parsed.job.call.parameters;
     parameters->a.graph = graph;
+    call->request.body = json_incref(call->query); /* A cluster's other processes read it too. */
     reply_add_header(&call->reply, "X-Graph-Version", "%" PRId64, graph->version);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "daemon/service/execution.h"
 
+#include "daemon/service/cluster_jobs.h"
 #include "daemon/service/service.h"
 #include "daemon/work/placing.h"
 #include "engine/base/clock.h"
@@ -7,8 +8,26 @@
 #include "engine/job/store.h"
 #include "engine/schedule/kernels.h"
 #include "proto/reply/problem.h"
+#include "proto/request/form.h"
 
 enum { MAX_SUMMARY_BYTES = 16 << 10 };
+
+static void gather(JobRecord *job, Run *run) {
+    JobWork *work = &job->work;
+    OperationCall call;
+    request_free(&work->gathered); /* It may have run out of memory beside other work. */
+    if (cluster_gather(run, &work->request, &work->parsed, &work->gathered, &call)) {
+        job_set_call(job, call);
+    }
+}
+
+static bool execute(JobRecord *job, Run *run) {
+    JobWork *work = &job->work;
+    History *history = workers_history(job->service->workers);
+    return work->placement.processes > 0
+               ? cluster_execute(run, history, &work->request, &work->parsed, &work->outcome)
+               : history_execute(history, run, &work->parsed.job, &work->outcome);
+}
 
 static void perform_job(Task *task, Run *run) {
     JobWork *work = &((JobRecord *)task->context)->work;
@@ -20,11 +39,14 @@ static void perform_job(Task *task, Run *run) {
     double now = clock_ms();
     __atomic_store(&work->started_ms, &now, __ATOMIC_RELAXED);
     __atomic_store_n(&work->is_set_back, false, __ATOMIC_RELAXED);
+    if (work->placement.gathers) {
+        gather(task->context, run);
+        return;
+    }
     Dense *dense = &((JobRecord *)task->context)->dense;
     work->parsed.job.panels = work->placement.panels;
     const JobRequest *parsed = &work->parsed;
-    History *history = workers_history(((JobRecord *)task->context)->service->workers);
-    if (!history_execute(history, run, &parsed->job, &work->outcome) ||
+    if (!execute(task->context, run) ||
         (parsed->array.ndim > 0 &&
          !result_to_dense(run, work->outcome.result.whole, parsed->export.fill, dense))) {
         memory_free(dense->values);
@@ -169,8 +191,10 @@ static void conclude(JobRecord *job) {
     if (report.state == JOB_DONE) {
         job->result = work->outcome.result;
         work->outcome.result = (Result){0};
-        work->warmup = warmup_earned(&job->service->warmups, job->service->engine,
-                                     &work->parsed.job, &work->placement, work->missed_plan);
+        if (work->placement.processes == 0 && !work->placement.has_gathered) {
+            work->warmup = warmup_earned(&job->service->warmups, job->service->engine,
+                                         &work->parsed.job, &work->placement, work->missed_plan);
+        }
     }
     outcome_free(&work->outcome);
     job_publish(job);
@@ -211,7 +235,8 @@ static void store_and_conclude(void *argument) {
     conclude(job);
 }
 
-static void resubmit(JobRecord *job, const Placement *placement) {
+static void resubmit(JobRecord *job, Placement *placement) {
+    placement->has_gathered = job->work.placement.gathers || job->work.placement.has_gathered;
     job_move(job, placement);
     task_aim(&job->work.task, job->service->engine, placement);
     workers_resubmit(job->service->workers, &job->work.task);
@@ -247,7 +272,7 @@ static bool retry_in_panels(JobRecord *job) {
     Task *task = &work->task;
     Workers *workers = job->service->workers;
     if (task->error.status != STATUS_NO_MEMORY || work->placement.device_count != 1 ||
-        work->placement.panels.panel_bytes > 0) {
+        work->placement.panels.panel_bytes > 0 || task->spans_processes) {
         return false;
     }
     history_note_outgrown(workers_history(workers), &work->parsed.job, work->placement.fullness);
@@ -265,9 +290,41 @@ static bool retry_in_panels(JobRecord *job) {
     return true;
 }
 
+/* A job that stays on the host neither waits for its kernels nor fails for want of them. */
+static bool request_kernels(JobRecord *job, const Placement *placement, Error *error) {
+    if (!placement->wants_kernels) {
+        return true;
+    }
+    JobWork *work = &job->work;
+    Engine *engine = job->service->engine;
+    if (placement->device_count > 0) {
+        return call_request_kernels(engine, work->parsed.job.call, &work->task.ticket, error);
+    }
+    uint64_t ticket = 0;
+    Error ignored = {0};
+    call_request_kernels(engine, work->parsed.job.call, &ticket, &ignored);
+    return true;
+}
+
+/* With its graphs gathered, it is a job like any other. */
+static bool go_on_alone(JobRecord *job) {
+    JobWork *work = &job->work;
+    Task *task = &work->task;
+    Placement placement;
+    if (!work->placement.gathers || failed(&task->error) ||
+        !workers_place(job->service->workers, &work->parsed.job, task->priority, &placement,
+                       &task->error) ||
+        !request_kernels(job, &placement, &task->error)) {
+        return false;
+    }
+    placement_add_reason(&placement, GATHERING_REASON);
+    resubmit(job, &placement);
+    return true;
+}
+
 static void finish_job(Task *task) {
     JobRecord *job = task->context;
-    if (retry_in_panels(job) || retry_on_host(job)) {
+    if (go_on_alone(job) || retry_in_panels(job) || retry_on_host(job)) {
         return;
     }
     if (!failed(&task->error)) {
@@ -285,19 +342,6 @@ static void finish_job(Task *task) {
         !io_thread_start(io_threads, store_and_conclude, job, &ignored)) {
         store_and_conclude(job);
     }
-}
-
-/* A job that stays on the host neither waits for its kernels nor fails for want of them. */
-static bool request_kernels(JobRecord *job, Error *error) {
-    JobWork *work = &job->work;
-    Engine *engine = job->service->engine;
-    if (work->placement.device_count > 0) {
-        return call_request_kernels(engine, work->parsed.job.call, &work->task.ticket, error);
-    }
-    uint64_t ticket = 0;
-    Error ignored = {0};
-    call_request_kernels(engine, work->parsed.job.call, &ticket, &ignored);
-    return true;
 }
 
 bool execution_prepare(JobRecord *job, Error *error) {
@@ -323,5 +367,7 @@ bool execution_prepare(JobRecord *job, Error *error) {
         .finish = finish_job,
     };
     task_aim(&work->task, job->service->engine, &work->placement);
-    return !work->placement.wants_kernels || request_kernels(job, error);
+    work->request.error = error;
+    return (!work->task.spans_processes || request_keep_form(&work->request)) &&
+           request_kernels(job, &work->placement, error);
 }

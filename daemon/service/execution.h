@@ -11,5 +11,6 @@ JobReport execution_report(const JobRecord *job);
 
 /* What the table does for a running job. Publishing gives up the task's reference. */
 void job_move(JobRecord *job, const Placement *placement);
+void job_set_call(JobRecord *job, OperationCall call);
 bool job_claim_quota(JobRecord *job, Error *error); /* For its result, if that is to be kept. */
 void job_publish(JobRecord *job);

@@ -21,6 +21,7 @@ static JobRecord *job_retain(JobRecord *job) {
 
 void job_release(JobRecord *job) {
     if (job && __atomic_sub_fetch(&job->references, 1, __ATOMIC_ACQ_REL) == 0) {
+        request_free(&job->work.gathered);
         request_free(&job->work.request);
         result_free(&job->result);
         entries_free(&job->picked);
@@ -167,6 +168,12 @@ void job_move(JobRecord *job, const Placement *placement) {
     pthread_mutex_unlock(&job->service->jobs->lock);
 }
 
+void job_set_call(JobRecord *job, OperationCall call) {
+    pthread_mutex_lock(&job->service->jobs->lock);
+    job->work.parsed.job.call = call;
+    pthread_mutex_unlock(&job->service->jobs->lock);
+}
+
 bool job_claim_quota(JobRecord *job, Error *error) {
     Quota *quota = &job->tenant->quota;
     if (quota_limit(quota) == NO_QUOTA) {
@@ -207,6 +214,7 @@ void job_publish(JobRecord *job) {
         watcher->notify(watcher->context);
     }
     pthread_mutex_unlock(&jobs->lock);
+    request_free(&job->work.gathered);
     request_free(&job->work.request);
     trim_after(jobs, job);
     job_release(job);

@@ -25,6 +25,7 @@ typedef struct Watcher {
 typedef struct {
     Request request;
     JobRequest parsed;
+    Request gathered; /* The same on whole copies of its distributed graphs, if it needs them. */
     Conditions conditions; /* Of `store`. */
     IoPlace store_place;
     Placement placement; /* Under the table's lock. */

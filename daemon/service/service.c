@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "daemon/catalog/import.h"
-#include "daemon/process/node.h"
+#include "daemon/cluster/lifetime.h"
+#include "daemon/cluster/nodes.h"
 #include "daemon/work/calibrate.h"
 #include "engine/base/clock.h"
 #include "engine/device/heap.h"
@@ -67,17 +68,22 @@ bool service_reload_access(Service *service, Error *error) {
     return is_reloaded;
 }
 
-bool service_open(Service *service, const Config *config, const Log *log, Error *error) {
+bool service_open(Service *service, const Config *config, const ClusterTask *const *tasks,
+                  const Log *log, Error *error) {
     *service = (Service){.config = config, .log = log};
     tenants_init(&service->operators);
     bool is_open =
         access_open(&service->access, config, &service->operators, error) &&
         (!config->import_dir || (service->import_root = import_root(config->import_dir, error))) &&
-        (service->engine = node_open_engine(config, log, error)) && open_workers(service, error) &&
+        (service->engine = node_open_engine(config, cluster_neighbours(), log, error)) &&
+        open_workers(service, error) &&
         (!config->unified_memory || engine_use_unified_memory(service->engine, error)) &&
+        cluster_open(service->engine, tasks, error) &&
         (service->catalog = catalog_open(service->engine, config, log, error)) &&
         open_jobs(service, error);
     if (is_open) {
+        workers_set_deviceless_follower(service->workers,
+                                        cluster_deviceless_follower(service->engine));
         apply_teams(service);
     }
     return is_open;
@@ -89,6 +95,7 @@ void service_close(Service *service) {
     reclaimer_destroy(service->reclaimer);
     jobs_destroy(service->jobs);
     catalog_close(service->catalog);
+    cluster_close();
     tenants_destroy(&service->operators);
     workers_close(service->workers);
     engine_destroy(service->engine);
@@ -127,6 +134,9 @@ bool service_check_ready(const Service *service, Error *error) {
         return fail(error, STATUS_SHUTTING_DOWN,
                     "device %d has a fault that only a restart cures; try again after it",
                     poisoned->position);
+    }
+    if (!cluster_check(error)) {
+        return false;
     }
     return !__atomic_load_n(&service->is_draining, __ATOMIC_RELAXED) ||
            fail(error, STATUS_SHUTTING_DOWN,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/catalog/catalog.h"
+#include "daemon/cluster/cluster.h"
 #include "daemon/process/config.h"
 #include "daemon/process/log.h"
 #include "daemon/service/access.h"
@@ -30,7 +31,8 @@ typedef struct Service {
 } Service;
 
 /* Close the service whether or not it opened. No work may be left by then. */
-bool service_open(Service *service, const Config *config, const Log *log, Error *error);
+bool service_open(Service *service, const Config *config, const ClusterTask *const *tasks,
+                  const Log *log, Error *error);
 void service_close(Service *service);
 
 /* access_reload, and then the teams' new prefixes and limits. */

@@ -39,8 +39,8 @@ static void avoid_lengthy_sharer(Workers *workers, const Job *job, const Backlog
 
 /* Each long task that it takes turns with delays a job by about the job's own length, which only
  * placing it tells. */
-bool workers_place(Workers *workers, const Job *job, int64_t priority, Placement *placement,
-                   Error *error) {
+static bool place(Workers *workers, const Job *job, int64_t priority, Placement *placement,
+                  Error *error) {
     Engine *engine = workers_engine(workers);
     History *history = workers_history(workers);
     Backlog backlog = workers_backlog(workers, priority, LENGTHY_TURN_MS);
@@ -56,5 +56,33 @@ bool workers_place(Workers *workers, const Job *job, int64_t priority, Placement
         }
     }
     avoid_lengthy_sharer(workers, job, &backlog, placement);
+    return true;
+}
+
+/* A job on parts goes to a device only if every process has one. */
+bool workers_place(Workers *workers, const Job *job, int64_t priority, Placement *placement,
+                   Error *error) {
+    int lacking = workers_deviceless_follower(workers);
+    if (!place(workers, job, priority, placement, error)) {
+        return false;
+    }
+    if (lacking == 0 || placement->processes == 0 || placement->device_count == 0) {
+        return true;
+    }
+    if (job->where != WHERE_AUTO) {
+        return fail(
+            error, STATUS_NO_DEVICE,
+            "`device` asks for a GPU, and process %d has none for its part; use \"auto\" or "
+            "\"cpu\"",
+            lacking);
+    }
+    Job on_host = *job;
+    on_host.where = WHERE_CPU;
+    if (!place(workers, &on_host, priority, placement, error)) {
+        return false;
+    }
+    snprintf(placement->reason, sizeof placement->reason,
+             "process %d has no GPU, so each of %d takes its part on the CPU", lacking,
+             placement->processes);
     return true;
 }

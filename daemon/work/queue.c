@@ -118,9 +118,14 @@ void queue_withdraw(TaskQueue *queue, Task *task) {
     queue->waiting_count -= !task->is_warmup;
 }
 
+static bool has_collectives(const Task *task) {
+    return task->partners || task->spans_processes;
+}
+
 /* Tasks on several devices would use the same communicators, which a fault of either closes. */
 static bool share_collectives(const Task *a, const Task *b) {
-    return a->partners && b->partners && are_rivals(a, b);
+    return (a->spans_processes && b->spans_processes) ||
+           (has_collectives(a) && has_collectives(b) && are_rivals(a, b));
 }
 
 static bool may_share(const TaskQueue *queue, const Task *task, const Task *other) {
@@ -441,7 +446,12 @@ Occupancy queue_occupancy(const TaskQueue *queue, const Device *device) {
     Occupancy occupancy = {.running = (uint64_t)running[false] + (uint64_t)running[true]};
     const Task *task = NULL;
     TAILQ_FOREACH(task, &queue->waiting, link) {
-        occupancy.queued += task->is_queued && task_uses(task, number);
+        bool is_queued = task->is_queued && task_uses(task, number);
+        occupancy.queued += is_queued;
+        occupancy.queued_everywhere += is_queued && task->spans_processes;
+    }
+    TAILQ_FOREACH(task, &queue->running, running_link) {
+        occupancy.running_everywhere += task_uses(task, number) && task->spans_processes;
     }
     return occupancy;
 }

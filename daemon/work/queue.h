@@ -79,6 +79,9 @@ Backlog queue_backlog(const TaskQueue *queue, int64_t priority, double most_ms, 
 typedef struct {
     uint64_t queued;
     uint64_t running;
+    /* Those of them that span a cluster's processes. */
+    uint64_t queued_everywhere;
+    uint64_t running_everywhere;
 } Occupancy;
 
 Occupancy queue_occupancy(const TaskQueue *queue, const Device *device);

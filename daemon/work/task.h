@@ -11,9 +11,10 @@ struct Task {
     Device *device;
     unsigned partners; /* A bit for the position of each further device. Such a task is long. */
     bool is_long;
-    bool is_warmup;   /* It is neither counted against the queue's limit nor tried again. */
-    const char *team; /* NULL for none. Teams are told apart by this address. */
-    int64_t priority; /* Among the team's own tasks. */
+    bool spans_processes; /* Of a cluster. Such a task is long, and one runs at a time. */
+    bool is_warmup;       /* It is neither counted against the queue's limit nor tried again. */
+    const char *team;     /* NULL for none. Teams are told apart by this address. */
+    int64_t priority;     /* Among the team's own tasks. */
     double estimate_ms;
     uint64_t claim_bytes; /* The memory that it expects to add on each of its devices. */
     double deadline_ms;   /* 0 for none. */

@@ -39,6 +39,7 @@ struct Workers {
     Engine *engine;
     History *history;
     uint64_t max_queued;
+    int deviceless_follower;
     Worker all[MAX_WORKERS];
     int count;
     const Worker *last_on_host; /* Atomic: the one that keeps its team of threads. */
@@ -472,6 +473,14 @@ bool workers_have_lengthy_sharer(Workers *workers, const Task *task) {
 
 Engine *workers_engine(const Workers *workers) {
     return workers->engine;
+}
+
+void workers_set_deviceless_follower(Workers *workers, int process) {
+    workers->deviceless_follower = process;
+}
+
+int workers_deviceless_follower(const Workers *workers) {
+    return workers->deviceless_follower;
 }
 
 History *workers_history(const Workers *workers) {

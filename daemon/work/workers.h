@@ -36,6 +36,11 @@ bool workers_have_lengthy_sharer(Workers *workers, const Task *task);
 
 Engine *workers_engine(const Workers *workers);
 
+/* A process of the cluster that has no device like this one's first, or 0. It is set at the start.
+ */
+void workers_set_deviceless_follower(Workers *workers, int process);
+int workers_deviceless_follower(const Workers *workers);
+
 /* Of the jobs that they have run. */
 History *workers_history(const Workers *workers);
 

@@ -4,7 +4,8 @@
 #include "engine/comm/comm.h"
 
 typedef struct {
-    int count; /* 0 if the job ran on one device. */
+    int count;          /* 0 if the job ran on one device. */
+    bool are_processes; /* Of a cluster. Each rank's `device` is then among its process's own. */
     RankAccount ranks[MAX_DEVICES];
     const char *collectives;
     char fallback[FALLBACK_BYTES];

@@ -6,6 +6,7 @@
 #include "engine/job/compact.h"
 #include "engine/job/store.h"
 #include "engine/matrix/derived.h"
+#include "engine/matrix/distribution.h"
 #include "engine/ops/ops.h"
 #include "engine/ops/panels.h"
 
@@ -196,11 +197,11 @@ static bool prefetch_components(Run *run, Matrix *matrix, unsigned components, H
 bool graph_prefetch(Run *run, Graph *graph, unsigned components, Hold hold, Outcome *outcome) {
     *outcome = (Outcome){0};
     bool wants_plan = (components & PREFETCH_PLAN) && !graph_is_vector(graph) && hold != HOLD_OFF;
-    bool done = (!wants_plan || matrix_plan_spmv(run, graph->matrix)) &&
+    bool done = (!wants_plan || matrix_plan_spmv(run, matrix_part(graph->matrix))) &&
                 prefetch_components(run, graph->matrix, components, hold) &&
                 (!wants_plan || hold != HOLD_ON || derived_hold_used(run));
     if (hold == HOLD_OFF) { /* Unpinning any part of a graph unpins its plan. */
-        derived_let_go(run, graph->matrix);
+        derived_let_go(run, matrix_part(graph->matrix));
     }
     outcome->prefetch_ms = run->prefetch_ms;
     outcome->plan_ms = run->plan_ms;

@@ -33,8 +33,17 @@ typedef struct {
     /* Its GPU kernels are to be compiled: before it starts if it has devices, else for next time.
      */
     bool wants_kernels;
-    char reason[320];
+    /* A job that reads a distributed graph runs in all the processes, or gathers it to one. */
+    int processes;
+    bool gathers;
+    bool has_gathered;
+    char reason[400];
 } Placement;
+
+#define GATHERING_REASON "it cannot run on parts, so the graph is first gathered to one process"
+
+/* Puts a clause before the reason. */
+void placement_add_reason(Placement *placement, const char *opening);
 
 /* Quick whatever the graphs' size, and moves no data, so the HTTP thread may call it. Fails if
  * the job asks for a device that is missing or too small. */

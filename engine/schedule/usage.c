@@ -111,7 +111,7 @@ bool history_execute(History *history, Run *run, const Job *job, Outcome *outcom
     Usage usage = history_usage(history, job);
     Job planned = *job;
     /* The CPU's plan costs about as much as one product, so it needs no warmup. */
-    planned.is_reused = run->is_warmup || usage.plans_at_once ||
+    planned.is_reused = job->is_reused || run->is_warmup || usage.plans_at_once ||
                         (device_is_cpu(run->device) && usage.jobs >= USES_BEFORE_PLANNING);
     bool done = job_execute(run, &planned, outcome);
     note_run(history, run, job, done);

@@ -33,7 +33,12 @@ static void write_team(Writer *writer, const TeamReport *team) {
     begin_array(writer, "shards");
     for (int i = 0; i < team->count; i++) {
         begin_object(writer, NULL);
-        write_integer(writer, "device", team->ranks[i].device);
+        if (team->are_processes) {
+            write_integer(writer, "node", i);
+        }
+        if (team->ranks[i].device != HOST_POSITION) {
+            write_integer(writer, "device", team->ranks[i].device);
+        }
         write_count(writer, "work", team->ranks[i].work);
         write_count(writer, "received_bytes", team->ranks[i].received_bytes);
         end_object(writer);
@@ -49,6 +54,12 @@ static void write_placement(Writer *writer, const Placement *placement, const Ou
         write_integer(writer, NULL, placement->devices[i]);
     }
     end_array(writer);
+    if (placement->processes > 0) {
+        write_integer(writer, "nodes", placement->processes);
+    }
+    if (placement->gathers || placement->has_gathered) {
+        write_flag(writer, "gathered", true);
+    }
     write_string(writer, "lane", placement->is_long ? "long" : "short");
     write_count(writer, "work", placement->work);
     begin_object(writer, "estimate_ms");

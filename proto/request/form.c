@@ -83,6 +83,17 @@ bool request_read_form(Request *request, Form *form) {
     return request_parse_body(request, job->bytes, job->length);
 }
 
+bool request_keep_form(Request *request) {
+    Form *kept = request->form ? request_allocate(request, 1, sizeof *kept) : NULL;
+    if (kept) {
+        *kept = *request->form;
+        *request->form = (Form){0};
+        request->form = kept;
+        request->owns_form = true;
+    }
+    return kept || !request->form;
+}
+
 bool request_check_parts_used(const Request *request) {
     const Form *form = request->form;
     for (int i = 0; form && i < form->part_count; i++) {

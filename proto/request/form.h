@@ -28,6 +28,9 @@ void form_free(Form *form);
 /* Parses the part named `job` as the request's body. The form must last until that is read. */
 bool request_read_form(Request *request, Form *form);
 
+/* Takes over the form, if there is one, so that the body can be read again later. */
+bool request_keep_form(Request *request);
+
 /* Fails if the form has a part that the job does not name. */
 bool request_check_parts_used(const Request *request);
 

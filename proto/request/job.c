@@ -147,3 +147,11 @@ bool read_multiply_query(Request *request, json_t *query, JobRequest *parsed) {
     return read_object(&input,
                        (FieldGroup[]){{PRODUCT_FIELDS, product}, {JOB_FIELDS, parsed}, {0}});
 }
+
+void multiply_set_x(Job *job, Graph *x, bool is_by_columns) {
+    bool is_matrix = x && !graph_is_vector(x);
+    LinearJob *product = job->call.parameters;
+    product->operation = job->call.operation = is_matrix ? &OP_MXM : &OP_SPMV;
+    product->b =
+        (Operand){.kind = OPERAND_STORED, .graph = x, .transpose = is_matrix && is_by_columns};
+}

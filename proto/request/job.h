@@ -40,3 +40,6 @@ bool read_job_request(Request *request, const ExportOptions *export, JobRequest 
 
 /* The query of POST /v1/graphs/{name}/multiply: a product that still lacks its graph and its x. */
 bool read_multiply_query(Request *request, json_t *query, JobRequest *parsed);
+
+/* One column is an SpMV, and more are an SpMM, whose x may be stored by columns. */
+void multiply_set_x(Job *job, Graph *x, bool is_by_columns);

@@ -5,6 +5,7 @@
 
 #include "engine/base/charconv.h"
 #include "engine/device/memory.h"
+#include "proto/request/form.h"
 #include "proto/request/tree.h"
 #include "proto/text/text.h"
 
@@ -238,6 +239,10 @@ void request_free(Request *request) {
     }
     while (request->graph_count > 0) {
         graph_release(request->graphs[--request->graph_count]);
+    }
+    if (request->owns_form) {
+        form_free(request->form);
+        request->owns_form = false;
     }
     json_decref(request->body);
     request->body = NULL;

@@ -34,8 +34,9 @@ typedef struct {
     Allocation *allocations;
     Graph **graphs;
     int graph_count;
-    KeptArray *arrays;   /* Vectors that came with the request, or were made for it. */
-    Form *form;          /* Borrowed while the body is read, if it came in one. */
+    KeptArray *arrays; /* Vectors that came with the request, or were made for it. */
+    Form *form;        /* Borrowed while the body is read, if it came in one. */
+    bool owns_form;
     LocalReader *locals; /* Borrowed while a step of a program is read. */
 } Request;
 

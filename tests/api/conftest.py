@@ -5,12 +5,9 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import MEMORY, Daemon, is_stand_in
+from harness import BACKEND, DEVICES, GPU_MEMORY, MEMORY, PROCESSES, Daemon, is_stand_in
 from team import Team
 
-BACKEND = os.environ.get("SPARSED_TEST_BACKEND", "cpu")
-DEVICES = os.environ.get("SPARSED_TEST_DEVICES", "0" if BACKEND == "gpu" else "none")
-GPU_MEMORY = os.environ.get("SPARSED_TEST_GPU_MEMORY", "4G")
 RANKS = int(os.environ.get("SPARSED_TEST_RANKS", "0"))
 
 _serials = itertools.count()
@@ -32,7 +29,8 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_report_header():
-    return f"sparsed: back end {BACKEND}, devices {DEVICES}, {MEMORY} memory"
+    cluster = f", {PROCESSES} processes" if PROCESSES else ""
+    return f"sparsed: back end {BACKEND}, devices {DEVICES}, {MEMORY} memory{cluster}"
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+from launcher import Launcher
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("SPARSED_BINARY", ROOT / "build" / "sparsed")).resolve()
@@ -20,7 +21,13 @@ BINARY = Path(os.environ.get("SPARSED_BINARY", ROOT / "build" / "sparsed")).reso
 WRAPPER = shlex.split(os.environ.get("SPARSED_TEST_WRAPPER", ""))
 PATIENCE = 600 if WRAPPER else 120  # Seconds to wait for a start, an answer or an exit.
 
+BACKEND = os.environ.get("SPARSED_TEST_BACKEND", "cpu")
+DEVICES = os.environ.get("SPARSED_TEST_DEVICES", "0" if BACKEND == "gpu" else "none")
+GPU_MEMORY = os.environ.get("SPARSED_TEST_GPU_MEMORY", "4G")
 MEMORY = os.environ.get("SPARSED_TEST_MEMORY", "device")
+
+# Above 0, every daemon is a cluster of so many processes, and distributes every graph that it can.
+PROCESSES = int(os.environ.get("SPARSED_TEST_PROCESSES", "0"))
 
 LISTENING = re.compile(r"listening on (https?://[^\s\"]+:\d+)")
 
@@ -46,11 +53,15 @@ class Daemon:
     It uses the CPU alone unless the flags name `--devices`. `env` adds to its environment, and
     other keywords go to the httpx client. A test that kills the daemon itself waits for
     `daemon.process`, and then the exit status is that test's business.
+
+    With `processes` it is a cluster, and `daemon.process` is its mpirun.
     """
 
     ranks = 1  # How many devices share each job: see team.py.
 
-    def __init__(self, *flags, env=None, binary=BINARY, **client_options):
+    def __init__(self, *flags, env=None, binary=BINARY, processes=PROCESSES, **client_options):
+        self.processes = processes
+        self.launcher = Launcher(processes) if processes else None
         self.binary = binary
         self.flags = [str(flag) for flag in flags]
         self._env = env or {}
@@ -82,6 +93,7 @@ class Daemon:
     def __exit__(self, error_type, error, traceback):
         self.http.close()
         if self.process.returncode is not None:
+            self._kill()
             return
         status = self.stop()
         if error is not None:
@@ -124,6 +136,10 @@ class Daemon:
         """Runs a job and returns its `result`."""
         return self.job(**fields)["result"]
 
+    def member(self, rank):
+        """One of a cluster's processes, as psutil has it."""
+        return self.launcher.members(self.process)[rank]
+
     def settle(self):
         """Waits until no device has work, such as a plan being built in the background."""
         deadline = time.monotonic() + PATIENCE
@@ -147,6 +163,9 @@ class Daemon:
     def _command(self):
         command = [*WRAPPER, str(self.binary), *self.flags]
         defaults = {"--listen": "127.0.0.1:0", "--devices": "none"}
+        if self.launcher:
+            command = [*self.launcher.command(), *command, "--cluster"]
+            defaults["--distribute"] = "all"
         named = {flag.partition("=")[0] for flag in self.flags}
         for flag, value in defaults.items():
             if flag not in named and f"SPARSED_{flag[2:].upper()}" not in self._env:
@@ -170,6 +189,8 @@ class Daemon:
 
     def _signal(self, number):
         """A wrapper would die of the signal instead of passing it on, so it goes to the daemon."""
+        if self.launcher and self.launcher.signal_leader(self.process, number):
+            return
         if WRAPPER and self.process.poll() is None:
             for child in psutil.Process(self.process.pid).children(recursive=True):
                 if Path(child.exe()) == BINARY:
@@ -178,6 +199,8 @@ class Daemon:
         self.process.send_signal(number)
 
     def _kill(self):
+        if self.launcher:
+            self.launcher.end(self.process)
         self._signal(signal.SIGKILL)
         self.process.wait()
         self._reader.join(5)

@@ -1,39 +1,14 @@
 #include "engine/io/arrow/library.h"
 
-#include <dlfcn.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
+#include "engine/base/module.h"
 #include "engine/device/memory.h"
 
-#define SPELL(symbol) #symbol
-#define NAME_OF(symbol) SPELL(symbol)
-
-/* Set once. The module is never unloaded. */
+/* Set once. */
 static const ArrowModule *module;
 static char why_absent[256];
 
-/* It is installed in lib/ beside bin/, and built beside the daemon. */
 static void load_module(void) {
-    char program[PATH_MAX] = "";
-    char path[PATH_MAX + 32];
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0) {
-        snprintf(why_absent, sizeof why_absent, "the daemon cannot find its own folder: %m");
-        return;
-    }
-    const char *folder = dirname(program);
-    const char *name = strrchr(folder, '/');
-    bool is_installed = name && strcmp(name, "/bin") == 0;
-    snprintf(path, sizeof path, "%s/%sarrow/module.so", folder,
-             is_installed ? "../lib/sparsed/" : "");
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    module = library ? dlsym(library, NAME_OF(ARROW_MODULE_SYMBOL)) : NULL;
-    if (!module) {
-        snprintf(why_absent, sizeof why_absent, "%s", dlerror());
-    }
+    module = module_load("arrow", SYMBOL_NAME(ARROW_MODULE_SYMBOL), why_absent, sizeof why_absent);
 }
 
 const char *container_name(ArrowContainer container) {
