@@ -15,15 +15,15 @@ typedef struct {
     bool is_exported;
     bool is_multiply; /* The body is that route's query, and the graphs are a and x. */
     bool transposes_x;
-} Reading;
+} Rereading;
 
 static const LinearJob *product_of(const JobRequest *parsed) {
     return parsed->array.ndim > 0 ? parsed->job.call.parameters : NULL;
 }
 
-static Reading reading_of(const JobRequest *parsed) {
+static Rereading reading_of(const JobRequest *parsed) {
     const LinearJob *product = product_of(parsed);
-    return (Reading){parsed->is_exported, product != NULL, product && product->b.transpose};
+    return (Rereading){parsed->is_exported, product != NULL, product && product->b.transpose};
 }
 
 static int graph_count_of(const Request *request, const JobRequest *parsed) {
@@ -50,7 +50,7 @@ static Request empty_request(Run *run) {
     };
 }
 
-static bool read_again(Request *request, Reading reading, JobRequest *parsed) {
+static bool read_again(Request *request, Rereading reading, JobRequest *parsed) {
     if (!reading.is_multiply) {
         return read_job_request(request, reading.is_exported ? &(ExportOptions){0} : NULL, parsed);
     }
@@ -65,7 +65,7 @@ static bool read_again(Request *request, Reading reading, JobRequest *parsed) {
 /* A job on parts */
 
 typedef struct {
-    Reading reading;
+    Rereading reading;
     bool is_reused;
     int graph_count;
     int part_count; /* Of its form. */
