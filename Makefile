@@ -30,8 +30,11 @@ NVCCFLAGS := -std=c++17 $(NVCC_OPTIMISATION) --extended-lambda -Xcompiler -Wall,
 
 sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
+# UNITY=1 compiles C++ and CUDA files several at a time, which suits a build from nothing.
+units = $(if $(UNITY),$(shell make/unity.sh $(BUILD)/unity/$(1) $(1) $(2)),$(2))
 
-ENGINE_OBJECTS := $(call objects,$(call sources,engine,*.c) $(call sources,engine,*.cc))
+ENGINE_UNITS := $(call units,engine/cpu,$(call sources,engine,*.cc))
+ENGINE_OBJECTS := $(call objects,$(call sources,engine,*.c) $(ENGINE_UNITS))
 PROTO_OBJECTS := $(call objects,$(call sources,proto,*.c) $(call sources,proto,*.cc))
 DAEMON_OBJECTS := $(call objects,$(call sources,daemon,*.c) assets.c)
 CLI_OBJECTS := $(call objects,$(call sources,clients/cli,*.c))
@@ -41,7 +44,7 @@ CUDA_SOURCES := $(call sources,cuda,*.cu) $(call sources,engine,*_steps.cc)
 
 ifneq ($(and $(NVCC),$(CUDA_SOURCES)),)
 CUDA_HOME ?= $(abspath $(dir $(realpath $(NVCC)))..)
-GPU_OBJECTS := $(call objects,$(addprefix gpu/,$(CUDA_SOURCES))) $(COMPILER_OBJECTS)
+GPU_OBJECTS := $(call objects,$(addprefix gpu/,$(call units,cuda,$(CUDA_SOURCES)))) $(COMPILER_OBJECTS)
 # Where NVRTC is sought first. It loads a library of its own in turn, which a RUNPATH would not reach.
 CUDA_RPATH ?= $(CUDA_HOME)/lib64
 GPU_LDLIBS := -L$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt \

@@ -62,6 +62,10 @@ list_needs() {
         program shellcheck "to check the shell scripts"
         program git "to install the Python client from a git URL"
         ;;
+    mpi)
+        need libopenmpi-dev "to build the module for --cluster" mpicc -fsyntax-only -xc -include mpi.h /dev/null
+        program openmpi-bin "to start a cluster" mpirun
+        ;;
     image)
         program debootstrap "to make a Debian root in which to run the image's steps"
         ;;
@@ -87,7 +91,8 @@ list_needs() {
             clang -fsanitize=thread -Wl,--unresolved-symbols=ignore-all -xc /dev/null -o /dev/null
         ;;
     python)
-        need python3-venv "to keep the Python tools under build/" python3 -c "import ensurepip"
+        need python3-venv "to keep the Python tools under build/" \
+            "${BASE_PYTHON:-python3}" -c "import ensurepip"
         need ca-certificates "to download them" test -d /etc/ssl/certs
         ;;
     lint)

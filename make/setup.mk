@@ -6,6 +6,8 @@
 # PYTHON=python3 uses an interpreter that already has requirements.txt's packages.
 VENV ?= build/venv
 PYTHON ?= $(VENV)/bin/python
+# The interpreter that $(VENV) is made from.
+export BASE_PYTHON ?= python3
 SUBMAKE_FLAGS := --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(or $(JOBS),$(shell nproc)))
 
 build-tools: GROUPS := build
@@ -26,7 +28,7 @@ python-tools: $(if $(USES_VENV),$(VENV)/installed)
 $(VENV)/has-pyarrow: requirements.txt
 	@make/install.sh python
 	@echo "Installing pyarrow into $(VENV), for its libraries that read Parquet and Arrow."
-	python3 -m venv $(VENV)
+	$(BASE_PYTHON) -m venv $(VENV)
 	$(VENV_INSTALL) --constraint requirements.txt pyarrow
 	@touch $@
 

@@ -16,9 +16,18 @@ $(BUILD)/sim/sparsed: $(DAEMON_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS) $(BUILD)
 	@$(link_mpi_folder)
 	$(CXX) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LDLIBS)
 
-$(BUILD)/obj/sim/%.o: % $(BUILD)/flags/host
+# Even with UNITY=1 each file is compiled alone here, which shows that it includes what it needs.
+# The files then share a precompiled header instead.
+SIM_PRECOMPILED := $(if $(UNITY),$(BUILD)/obj/sim/precompiled.h.gch)
+
+$(BUILD)/obj/sim/precompiled.h.gch: tests/cuda_sim/precompiled.h $(BUILD)/flags/host
 	@mkdir -p $(@D)
-	$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(SIM_CXXFLAGS) $(CXXFLAGS) -MMD -MP -x c++ -c $< -o $@
+	$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(SIM_CXXFLAGS) $(CXXFLAGS) -MMD -MP -x c++-header $< -o $@
+
+$(BUILD)/obj/sim/%.o: % $(BUILD)/flags/host $(SIM_PRECOMPILED)
+	@mkdir -p $(@D)
+	$(CXX) $(SIM_PRECOMPILED:%.gch=-Winvalid-pch -include %) $(PROJECT_CPPFLAGS) $(CPPFLAGS) \
+	    $(SIM_CXXFLAGS) $(CXXFLAGS) -MMD -MP -x c++ -c $< -o $@
 
 sim: $(BUILD)/sim/libnccl.so.2 $(BUILD)/sim/nccl_two_processes
 

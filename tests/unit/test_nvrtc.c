@@ -93,6 +93,20 @@ static bool compiles(KernelTemplate kernel, const Signature *ring, Error *error)
     return has_kernel;
 }
 
+/* ASan slows NVRTC down but cannot see into it. There every source is still written, and only
+ * the first is compiled. */
+static bool passes(KernelTemplate kernel, const Signature *ring, Error *error) {
+#ifdef __SANITIZE_ADDRESS__
+    if (kernel > 0) {
+        char *source = kernel_source(kernel, ring);
+        bool is_written = source && template_instance(kernel);
+        free(source);
+        return is_written;
+    }
+#endif
+    return compiles(kernel, ring, error);
+}
+
 static void every_kernel_compiles(void **state) {
     (void)state;
     open_or_skip();
@@ -109,7 +123,7 @@ static void every_kernel_compiles(void **state) {
                 continue;
             }
             tried++;
-            has_compiled[kernel] = compiles(kernel, ring, &error);
+            has_compiled[kernel] = passes(kernel, ring, &error);
         }
     }
     assert_string_equal(error.message, "");
