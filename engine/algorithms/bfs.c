@@ -151,5 +151,6 @@ const Operation OP_BFS = {
     .sharding = bfs_sharding,
     .foresee = foresee_bfs,
     .cost = bfs_cost,
+    .runs_on_parts = always,
     .run = run_bfs,
 };

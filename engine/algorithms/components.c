@@ -75,7 +75,8 @@ static Foresight foresee_components(const void *arguments) {
     return foresee_groups(arguments, ((const ComponentsParameters *)arguments)->sizes);
 }
 
-static bool finds_weak_ones(const ComponentsParameters *parameters) {
+static bool finds_weak_ones(const void *arguments) {
+    const ComponentsParameters *parameters = arguments;
     return !parameters->strong || (parameters->graph.graph->matrix->symmetric &&
                                    parameters->graph.select.kind == SELECT_ALL);
 }
@@ -122,5 +123,6 @@ const Operation OP_COMPONENTS = {
     .sharding = components_sharding,
     .foresee = foresee_components,
     .cost = components_cost,
+    .runs_on_parts = finds_weak_ones,
     .run = run_components,
 };

@@ -113,5 +113,6 @@ const Operation OP_DEGREE = {
     .size = sizeof(DegreeParameters),
     .foresee = foresee_degree,
     .cost = degree_cost,
+    .runs_on_parts = always,
     .run = run_degree,
 };

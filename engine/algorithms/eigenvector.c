@@ -60,5 +60,6 @@ const Operation OP_EIGENVECTOR = {
     .sharding = always_split,
     .foresee = foresee_scores,
     .cost = eigenvector_cost,
+    .runs_on_parts = always,
     .run = run_eigenvector,
 };

@@ -72,5 +72,6 @@ const Operation OP_HITS = {
     .sharding = always_split,
     .foresee = foresee_scores,
     .cost = hits_cost,
+    .runs_on_parts = always,
     .run = run_hits,
 };

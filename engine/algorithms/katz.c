@@ -127,5 +127,6 @@ const Operation OP_KATZ = {
     .sharding = always_split,
     .foresee = foresee_scores,
     .cost = katz_cost,
+    .runs_on_parts = always,
     .run = run_katz,
 };

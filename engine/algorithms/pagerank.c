@@ -316,6 +316,10 @@ static Sharding pagerank_sharding(const void *parameters) {
     return is_pushed(parameters) ? SHARDING_NONE : SHARDING_SPLIT;
 }
 
+static bool is_iterated(const void *parameters) {
+    return !is_pushed(parameters);
+}
+
 double kept_entries(const PagerankParameters *parameters, double reached) {
     double most = (double)parameters->keep_per_row.count;
     return fmin((double)parameters->sources.count, parameters->graph.graph->matrix->rows) *
@@ -436,5 +440,6 @@ const Operation OP_PAGERANK = {
     .sharding = pagerank_sharding,
     .foresee = foresee_pagerank,
     .cost = pagerank_cost,
+    .runs_on_parts = is_iterated,
     .run = run_pagerank,
 };

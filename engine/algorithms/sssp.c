@@ -15,6 +15,7 @@
 #include "engine/algorithms/sssp_steps.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
+#include "engine/matrix/distribution.h"
 #include "engine/ops/convert.h"
 
 typedef struct {
@@ -36,7 +37,11 @@ static int compare_doubles(const void *a, const void *b) {
  * mean, it is not moved by outliers. */
 static bool estimate_weight_range(Run *run, Matrix *weights, double *range) {
     double sample[WEIGHT_SAMPLES] = {0};
-    if (weights->entries > 0 && !RUN_STEP(sample_weights, run, weights, WEIGHT_SAMPLES, sample)) {
+    if (weights->entries == 0) {
+        *range = INFINITY;
+        return true;
+    }
+    if (!RUN_STEP(sample_weights, run, weights, WEIGHT_SAMPLES, sample)) {
         return false;
     }
     qsort(sample, WEIGHT_SAMPLES, sizeof *sample, compare_doubles);
@@ -55,7 +60,7 @@ static bool choose_bucket_width(Run *run, Matrix *weights, const void *argument,
     Scalar sum;
     double range = 0;
     if (!squares || !matrix_reduce(run, squares, MONOID_PLUS, &sum) ||
-        !estimate_weight_range(run, weights, &range)) {
+        !estimate_weight_range(run, matrix_part(weights), &range)) {
         return false;
     }
     double degree = fmax(sum.as.fp64 / fmax((double)weights->entries, 1), 1);
@@ -254,6 +259,10 @@ static Sharding sssp_sharding(const void *arguments) {
                                                                        : SHARDING_SPLIT;
 }
 
+static bool refuses_negative_weights(const void *arguments) {
+    return !((const SsspParameters *)arguments)->negative;
+}
+
 static Foresight foresee_sssp(const void *arguments) {
     return foresee_traversal(arguments, distance_type(arguments));
 }
@@ -300,5 +309,6 @@ const Operation OP_SSSP = {
     .sharding = sssp_sharding,
     .foresee = foresee_sssp,
     .cost = sssp_cost,
+    .runs_on_parts = refuses_negative_weights,
     .run = run_sssp,
 };

@@ -67,5 +67,6 @@ const Operation OP_TRIANGLES = {
     .sharding = always_replicated,
     .foresee = foresee_triangles,
     .cost = triangles_cost,
+    .runs_on_parts = always,
     .run = run_triangles,
 };

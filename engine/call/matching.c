@@ -5,6 +5,7 @@
 #include "engine/call/operand.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
+#include "engine/ops/distributed.h"
 
 static bool meet_by_position(const Ids *left, const Ids *right) {
     return (left->by_position || right->by_position) && left->count == right->count;
@@ -157,7 +158,7 @@ static bool check_side(Run *run, const Ids *from, const Ids *to, const char *fie
 /* Fails, naming an id of one of the entries that matching dropped. */
 static void name_stray_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids,
                           const char *field) {
-    SCOPED_MATRIX *pattern = matrix_pattern(run, source.matrix);
+    SCOPED_MATRIX *pattern = matrix_pattern(run, matrix_part(source.matrix));
     Entries entries = {0};
     bool known =
         pattern && run->device->backend->entries(run, pattern, 0, pattern->entries, &entries);
@@ -169,6 +170,9 @@ static void name_stray_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids,
             find_vertex(run, col_ids, ids_get(source.col_ids, entries.cols[i]), field, &index);
     }
     entries_free(&entries);
+    if (source.matrix->distribution) { /* Another process may have found one. */
+        comm_exchange(run, NULL, NULL, 0);
+    }
     fail(&run->error, STATUS_INTERNAL, "matching `%s` by id lost entries", field);
 }
 

@@ -1,6 +1,7 @@
 /* An operand's `select` by an expression. The outcome is not cached, since `args` may change. */
 #include "engine/call/operand.h"
 #include "engine/call/vertex_fields.h"
+#include "engine/ops/distributed.h"
 
 static bool compile_select(const Operand *operand, ValueType values, Function *function,
                            Error *error) {
@@ -48,9 +49,15 @@ Matrix *select_by_expression(Run *run, const Operand *operand, Matrix *matrix) {
     if (!matrix || !compile_select(operand, operand_value_type(operand), &function, &run->error)) {
         return NULL;
     }
-    SCOPED_MATRIX *values = tested_values(run, operand->graph, &function, matrix);
+    Matrix *part = matrix_part(matrix);
+    SCOPED_MATRIX *values = tested_values(run, operand->graph, &function, part);
     SCOPED_MATRIX *passes = matrix_map(run, (Mapping){&function, values, NULL, is_vector});
-    if (passes && matrix->symmetric && !(function.reads & READS_POSITION)) {
+    bool is_symmetric = matrix->symmetric && !(function.reads & READS_POSITION);
+    if (matrix->distribution) {
+        SCOPED_MATRIX *kept = matrix_where(run, part, passes);
+        return matrix_distribute(run, kept, &matrix->distribution->cuts, is_symmetric);
+    }
+    if (passes && is_symmetric) {
         passes->symmetric = true;
     }
     return matrix_where(run, matrix, passes);

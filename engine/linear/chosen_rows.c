@@ -5,7 +5,8 @@
 
 void product_choose_rows(void *parameters, IdList vertices) {
     LinearJob *job = parameters;
-    if (job->reduce != REDUCE_NONE || job->into.kind != OPERAND_NONE) {
+    if (job->reduce != REDUCE_NONE || job->into.kind != OPERAND_NONE ||
+        call_reads_parts((OperationCall){job->operation, job})) {
         return;
     }
     job->has_chosen_rows = true;

@@ -47,15 +47,20 @@ static bool build_magnitude(Run *run, Matrix *matrix, const void *unused, Derive
     return measure(run, matrix, &derived->numbers[0]);
 }
 
+static bool derived_magnitude(Run *run, Matrix *matrix, uint64_t *magnitude) {
+    const Derived *derived =
+        derive(run, matrix, (DerivedKey){.name = "magnitude"}, build_magnitude, NULL);
+    *magnitude = derived ? derived->numbers[0] : 0;
+    return derived != NULL;
+}
+
 /* On the host, where a graph is whole whatever the job's devices. */
 static bool cached_magnitude(Run *run, Matrix *matrix, uint64_t *magnitude) {
     Run host;
     run_begin_part(&host, run, &run->engine->host_stream);
-    const Derived *derived =
-        derive(&host, matrix, (DerivedKey){.name = "magnitude"}, build_magnitude, NULL);
-    *magnitude = derived ? derived->numbers[0] : 0;
+    bool is_known = derived_magnitude(&host, matrix, magnitude);
     run->plan_ms += host.plan_ms;
-    return run_end_part(&host, run) && derived;
+    return run_end_part(&host, run) && is_known;
 }
 
 bool integer_magnitude(Run *run, Matrix *matrix, uint64_t *magnitude) {
@@ -70,6 +75,9 @@ bool integer_magnitude(Run *run, Matrix *matrix, uint64_t *magnitude) {
     if (type_size(matrix->type) < sizeof(int32_t)) {
         *magnitude = matrix->type == TYPE_BOOL ? 1 : UINT16_MAX;
         return true;
+    }
+    if (matrix->distribution) {
+        return derived_magnitude(run, matrix, magnitude);
     }
     /* What a device derived or merged is shared too, and is measured where it is. */
     bool is_for_host = matrix_is_on_host(matrix) || matrix_is_split(run, matrix);

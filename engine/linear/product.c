@@ -207,6 +207,22 @@ static const char *single_number_hint(const void *parameters) {
     return job->reduce == REDUCE_SCALAR ? "leave out `reduce`" : NULL;
 }
 
+static bool is_distributed(const Operand *operand) {
+    return operand->kind == OPERAND_STORED && matrix_is_distributed(operand->graph->matrix);
+}
+
+/* The result is whole in every process, so one that nothing cuts down is left to a single one. So
+ * is whatever needs all of a mask, or of `into`. */
+static bool runs_on_parts(const void *parameters) {
+    const LinearJob *job = parameters;
+    bool has_mask = job->mask.kind != OPERAND_NONE;
+    bool is_cut_down = has_mask || job->reduce != REDUCE_NONE || job->keep.count > 0;
+    bool needs_whole_mask =
+        job->into.kind != OPERAND_NONE || (job->mask.complement && !is_distributed(&job->a));
+    return (is_cut_down || !is_distributed(&job->a) || !is_distributed(&job->b)) &&
+           !(needs_whole_mask && is_distributed(&job->mask)) && !is_distributed(&job->into);
+}
+
 static const char *const MXM_REDUCTIONS[] = {[REDUCE_ROWS] = "rows", [REDUCE_SCALAR] = "scalar"};
 static const char *const SPMV_REDUCTIONS[] = {[REDUCE_SCALAR] = "scalar"};
 
@@ -252,6 +268,7 @@ const Operation OP_MXM = {
     .cost = mxm_cost,
     .list_needs = list_product_needs,
     .sharding = mxm_sharding,
+    .runs_on_parts = runs_on_parts,
     .run = run_product,
 };
 
@@ -284,5 +301,6 @@ const Operation OP_SPMV = {
     .cost = spmv_cost,
     .list_needs = list_product_needs,
     .sharding = spmv_sharding,
+    .runs_on_parts = runs_on_parts,
     .run = run_product,
 };

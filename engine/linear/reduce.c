@@ -69,6 +69,11 @@ static bool run_reduce(Run *run, const OperationInput *input, Result *result) {
            write_into(run, input, result);
 }
 
+static bool has_no_matrix_mask(const void *parameters) {
+    const LinearJob *job = parameters;
+    return operand_is_vector(&job->mask);
+}
+
 static const Parameter PARAMETERS[] = {
     ENTRIES_PARAMETER,
     MONOID_PARAMETER,
@@ -98,5 +103,6 @@ const Operation OP_REDUCE = {
     .foresee = foresee_reduce,
     .cost = reduce_cost,
     .list_needs = list_reduce_needs,
+    .runs_on_parts = has_no_matrix_mask,
     .run = run_reduce,
 };

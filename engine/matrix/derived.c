@@ -45,15 +45,18 @@ static void unlink_entry(DerivedEntry *entry) {
     residency_unlist(&entry->resident);
 }
 
-static void destroy_entry(DerivedEntry *entry) {
-    if (!entry) {
-        return;
-    }
-    matrix_release(entry->content.matrix);
+static void release_content(Derived *content) {
+    matrix_release(content->matrix);
     for (int i = 0; i < DERIVED_PARTS; i++) {
-        buffer_release(entry->content.parts[i]);
+        buffer_release(content->parts[i]);
     }
-    memory_free(entry);
+}
+
+static void destroy_entry(DerivedEntry *entry) {
+    if (entry) {
+        release_content(&entry->content);
+        memory_free(entry);
+    }
 }
 
 static bool evict_entry(Run *run, Resident *resident) {
@@ -215,10 +218,40 @@ static Derived *derive_here(Run *run, Matrix *source, DerivedKey key, DerivedBui
     return usable ? &entry->content : NULL;
 }
 
+static bool build_nothing(Run *run, Matrix *source, const void *argument, Derived *derived) {
+    (void)run;
+    (void)source;
+    (void)argument;
+    (void)derived;
+    return false;
+}
+
+/* A process that has the item builds it again if another has lost it, since that needs them all. */
+static const Derived *derive_together(Run *run, Matrix *source, DerivedKey key,
+                                      DerivedBuilder *build, const void *argument) {
+    if (!run->comm) {
+        matrix_require_whole(run, source);
+        return NULL;
+    }
+    const Derived *kept = derive_here(run, source, key, build_nothing, NULL);
+    bool all_have_it = kept != NULL;
+    if (!source->distribution->agree(run, &all_have_it)) {
+        return NULL;
+    }
+    if (!kept) {
+        return derive_here(run, source, key, build, argument);
+    }
+    CLEANUP(release_content) Derived spare = {0};
+    run->plan_depth += source->shared;
+    bool is_ready = all_have_it || build(run, source, argument, &spare);
+    run->plan_depth -= source->shared;
+    return is_ready ? kept : NULL;
+}
+
 const Derived *derive(Run *run, Matrix *source, DerivedKey key, DerivedBuilder *build,
                       const void *argument) {
-    if (!matrix_require_whole(run, source)) {
-        return NULL;
+    if (source->distribution) {
+        return derive_together(run, source, key, build, argument);
     }
     if (!matrix_is_split(run, source)) {
         return derive_here(run, source, key, build, argument);
@@ -274,6 +307,10 @@ static void visit_tree(const Matrix *source, const Matrix *reported, EntryVisito
             visit_tree(entry->content.matrix, pattern ? pattern : source, visit, context);
         }
     }
+    if (source->distribution) { /* Its pattern's part is its part's pattern. */
+        const Matrix *part = source->distribution->part;
+        visit_tree(part, pattern ? pattern->distribution->part : NULL, visit, context);
+    }
     if (pattern && pattern != reported) {
         visit_tree(pattern, NULL, visit, context);
     }
@@ -281,7 +318,7 @@ static void visit_tree(const Matrix *source, const Matrix *reported, EntryVisito
 
 static void visit_all(const Matrix *source, EntryVisitor *visit, void *context) {
     pthread_mutex_lock(&source->engine->lock);
-    visit_tree(source->distribution ? source->distribution->part : source, NULL, visit, context);
+    visit_tree(source, NULL, visit, context);
     pthread_mutex_unlock(&source->engine->lock);
 }
 

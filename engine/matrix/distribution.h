@@ -4,9 +4,9 @@
  * of one range of rows alone. The *distributed matrix* is a mark over that part. Its `entries`,
  * `type`, `format`, `symmetric`, `loop_free` and iso value are the whole matrix's, and so the same
  * in every process. It lists the part's components, so that their bytes are counted, but opening a
- * view of it, aliasing it or deriving from it fails. So no code takes a part for the whole: what
- * can work on parts asks for matrix_part. engine/ops/distributed.h makes and moves such matrices.
- */
+ * view of it or aliasing it fails. So no code takes a part for the whole: what can work on parts
+ * asks for matrix_part. Deriving from it is collective, and its builder may be too.
+ * engine/ops/distributed.h makes and moves such matrices. */
 #pragma once
 
 #include "engine/matrix/view.h"
@@ -22,7 +22,8 @@ struct Distribution {
     RowCuts cuts;
     int own;                            /* Which part this process holds. */
     uint64_t part_entries[MAX_DEVICES]; /* Of each part. */
-    uint64_t identity;                  /* Stands for all the parts in a cache key. */
+    /* Collective. Leaves the flag set only if every process has it set. */
+    bool (*agree)(Run *run, bool *flag);
 };
 
 static inline Span cuts_rows(const RowCuts *cuts, int part) {
@@ -48,7 +49,7 @@ static inline Span matrix_own_rows(const Matrix *matrix) {
 }
 
 /* A private mark, with a copy of the distribution and a reference to its part. The caller fills in
- * the whole matrix's format, flags and iso value. */
+ * the whole matrix's flags and iso value. */
 Matrix *matrix_mark(Run *run, const Distribution *distribution);
 
 /* Fails the run if the matrix is distributed. */

@@ -93,7 +93,6 @@ static Matrix *distributed_with_iso(Run *run, const Matrix *source, Scalar value
     distribution.part = part;
     Matrix *mark = part ? matrix_mark(run, &distribution) : NULL;
     if (mark) {
-        mark->format = source->format;
         mark->stored_rows = source->stored_rows;
         mark->wide_offsets = source->wide_offsets;
         mark->symmetric = source->symmetric;

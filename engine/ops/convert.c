@@ -2,6 +2,7 @@
 
 #include "engine/matrix/draft.h"
 #include "engine/ops/convert_steps.h"
+#include "engine/ops/distributed_ops.h"
 
 static bool draft_cleared(Run *run, Draft *draft, uint32_t rows, uint32_t cols, Content content) {
     const Backend *backend = run->device->backend;
@@ -47,6 +48,7 @@ static Matrix *reindex_as_sparse(Run *run, Matrix *matrix) {
 
 Matrix *convert_format(Run *run, Matrix *matrix, Format format) {
     Matrix *converted = format == FORMAT_BITMAP ? spread_out(run, matrix)
+                        : matrix->distribution  ? distributed_as_sparse(run, matrix)
                         : matrix->format == FORMAT_BITMAP
                             ? run->device->backend->compress(run, matrix)
                             : reindex_as_sparse(run, matrix);
@@ -58,9 +60,21 @@ Matrix *convert_format(Run *run, Matrix *matrix, Format format) {
 }
 
 Matrix *convert_type(Run *run, Matrix *matrix, Type type) {
+    if (matrix->distribution) {
+        return distributed_cast(run, matrix, type);
+    }
     SCOPED_BUFFER *values = buffer_create(run, matrix_slots(matrix), type_size(type));
     bool done = values && RUN_STEP(cast_values, run, matrix, type, buffer_data(values));
     return done ? matrix_with_values(run, matrix, type, values) : NULL;
+}
+
+Matrix *alias_as_symmetric(Run *run, Matrix *matrix) {
+    Matrix *alias = matrix->distribution ? matrix_distribute_like(run, matrix_part(matrix), matrix)
+                                         : matrix_alias(run, matrix);
+    if (alias) {
+        alias->symmetric = true;
+    }
+    return alias;
 }
 
 Matrix *transpose_dense(Run *run, Matrix *matrix) {

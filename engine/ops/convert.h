@@ -10,6 +10,10 @@ Matrix *convert_format(Run *run, Matrix *matrix, Format format);
 /* Of a matrix that is not iso. Shares the pattern. */
 Matrix *convert_type(Run *run, Matrix *matrix, Type type);
 
+/* Of a matrix that the caller knows to be so. An alias has no pattern yet, so its pattern will
+ * inherit the mark. */
+Matrix *alias_as_symmetric(Run *run, Matrix *matrix);
+
 /* Of a bitmap or full matrix, which keeps its format. */
 Matrix *transpose_dense(Run *run, Matrix *matrix);
 

@@ -133,3 +133,10 @@ bool STEP(transpose_slots)(Run *run, Matrix *dense, uint8_t *bitmap, void *value
             }
         });
 }
+
+bool STEP(mark_upward_edges)(Run *run, Matrix *sparse, Matrix *degrees, bool *marks) {
+    const auto *degree = static_cast<const int64_t *>(view_of(run, degrees, READ_VALUES).values);
+    return for_each_entry(run, sparse, [=] DEVICE(uint32_t from, uint32_t to, uint64_t slot) {
+        marks[slot] = degree[from] < degree[to] || (degree[from] == degree[to] && from < to);
+    });
+}

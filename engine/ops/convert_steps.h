@@ -18,3 +18,7 @@ DECLARE_STEP(relabel_slots, Run *run, Matrix *dense, const Relabel *relabel, uin
 
 /* `bitmap` is NULL for a full matrix. */
 DECLARE_STEP(transpose_slots, Run *run, Matrix *dense, uint8_t *bitmap, void *values);
+
+/* Whether each entry of a sparse matrix leads to a vertex of greater degree, or of the same degree
+ * and a greater number. */
+DECLARE_STEP(mark_upward_edges, Run *run, Matrix *sparse, Matrix *degrees, bool *marks);

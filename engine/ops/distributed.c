@@ -1,5 +1,6 @@
 #include "engine/ops/distributed.h"
 
+#include "engine/ops/convert.h"
 #include "engine/ops/distributed_content.h"
 
 bool joint_content(Run *run, const Holding *holdings, int count, Content *content) {
@@ -26,7 +27,6 @@ bool joint_content(Run *run, const Holding *holdings, int count, Content *conten
 
 typedef struct {
     Holding holding;
-    uint64_t serial;
     uint32_t rows;
     uint32_t cols;
     uint32_t stored_rows;
@@ -36,18 +36,23 @@ typedef struct {
 } PartFacts;
 
 static void describe_whole(Matrix *mark, const PartFacts *parts, int count) {
-    bool is_listed = true;
     uint64_t stored_rows = 0;
     mark->loop_free = true;
     mark->wide_offsets = mark->entries > UINT32_MAX;
     for (int i = 0; i < count; i++) {
-        is_listed &= parts[i].is_listed;
         stored_rows += parts[i].stored_rows;
         mark->loop_free &= parts[i].loop_free;
         mark->wide_offsets |= parts[i].wide_offsets;
     }
-    mark->format = is_listed ? FORMAT_HYPERSPARSE : FORMAT_SPARSE;
+    bool is_listed = mark->format == FORMAT_HYPERSPARSE;
     mark->stored_rows = is_listed ? (uint32_t)min_u64(stored_rows, mark->rows) : mark->rows;
+}
+
+static bool agree(Run *run, bool *flag) {
+    uint64_t dissent = 0;
+    bool met = comm_sum(run, !*flag, &dissent, NULL);
+    *flag = dissent == 0;
+    return met;
 }
 
 Matrix *matrix_distribute(Run *run, Matrix *part, const RowCuts *cuts, bool symmetric) {
@@ -55,7 +60,6 @@ Matrix *matrix_distribute(Run *run, Matrix *part, const RowCuts *cuts, bool symm
         return NULL;
     }
     PartFacts own = {.holding = holding_of(part),
-                     .serial = part->serial,
                      .rows = part->rows,
                      .cols = part->cols,
                      .stored_rows = part->stored_rows,
@@ -67,22 +71,28 @@ Matrix *matrix_distribute(Run *run, Matrix *part, const RowCuts *cuts, bool symm
         return NULL;
     }
     int count = run->comm->size;
-    Distribution distribution = {.part = part, .cuts = *cuts, .own = run->comm->rank};
+    Distribution distribution = {.cuts = *cuts, .own = run->comm->rank, .agree = agree};
     Holding holdings[MAX_DEVICES] = {0};
     bool is_consistent = cuts->count == count && cuts->first_rows[count] == part->rows;
+    bool is_listed = true;
     for (int i = 0; i < count; i++) {
+        is_listed &= all[i].is_listed;
         holdings[i] = all[i].holding;
         distribution.part_entries[i] = all[i].holding.entries;
-        distribution.identity = scramble(distribution.identity ^ all[i].serial);
         is_consistent &= all[i].rows == part->rows && all[i].cols == part->cols;
     }
     if (!is_consistent) {
         fail(&run->error, STATUS_INTERNAL, "the parts of a matrix differ in shape");
         return NULL;
     }
+    SCOPED_MATRIX *alike = is_listed || part->format == FORMAT_SPARSE
+                               ? matrix_retain(part)
+                               : convert_format(run, part, FORMAT_SPARSE);
+    distribution.part = alike;
     Content content;
-    Matrix *mark =
-        joint_content(run, holdings, count, &content) ? matrix_mark(run, &distribution) : NULL;
+    Matrix *mark = alike && joint_content(run, holdings, count, &content)
+                       ? matrix_mark(run, &distribution)
+                       : NULL;
     if (mark) {
         describe_whole(mark, all, count);
         mark->symmetric = symmetric;
@@ -93,6 +103,10 @@ Matrix *matrix_distribute(Run *run, Matrix *part, const RowCuts *cuts, bool symm
         }
     }
     return mark;
+}
+
+Matrix *matrix_distribute_like(Run *run, Matrix *part, const Matrix *like) {
+    return matrix_distribute(run, part, &like->distribution->cuts, false);
 }
 
 static uint64_t hash_entry(uint64_t key, uint32_t row, uint32_t col, const uint64_t value[2]) {

@@ -7,8 +7,12 @@
 #include "engine/matrix/distribution.h"
 
 /* Marks the ranks' parts as one matrix. They must agree in dimensions and type, and need not in
- * format or in being iso. `symmetric` is about the whole, and must be the same in all. */
+ * being iso. Unless all are hypersparse, all are made sparse. `symmetric` is about the whole, and
+ * must be the same in all. */
 Matrix *matrix_distribute(Run *run, Matrix *part, const RowCuts *cuts, bool symmetric);
+
+/* The same with the cuts of another distributed matrix. It is not marked symmetric. */
+Matrix *matrix_distribute_like(Run *run, Matrix *part, const Matrix *like);
 
 /* Whether the union of the parts equals its transpose, values included. No entry is sent: keyed
  * hashes of the entries and of their mirrors are summed, in 128 bits. The run is on the host. */
@@ -21,3 +25,6 @@ Matrix *matrix_exchange_rows(Run *run, Matrix *own, const Span *wanted);
 
 /* The same with the rows of each part: scattering, or moving the cuts. */
 Matrix *matrix_deal_rows(Run *run, Matrix *own, const RowCuts *cuts);
+
+/* Deals the rows out at cuts that balance the entries, and marks the parts. */
+Matrix *matrix_distribute_evenly(Run *run, Matrix *own);

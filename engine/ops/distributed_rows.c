@@ -237,17 +237,79 @@ static Matrix *exchange_on_host(Run *run, Matrix *own, const Span *wanted) {
     return done ? draft_finish(&draft) : NULL;
 }
 
-Matrix *matrix_exchange_rows(Run *run, Matrix *own, const Span *wanted) {
-    SCOPED_MATRIX *compressed = matrix_as_compressed(run, own);
-    SCOPED_MATRIX *on_host = copy_on_host(run, compressed);
+static Matrix *compressed_on_host(Run *run, Matrix *matrix) {
+    SCOPED_MATRIX *compressed = matrix_as_compressed(run, matrix);
+    return copy_on_host(run, compressed);
+}
+
+static Matrix *exchange_to_device(Run *run, Matrix *on_host, const Span *wanted) {
     SCOPED_MATRIX *arrived = exchange_on_host(run, on_host, wanted);
     return run_take_error(run, &run->host->error) ? copy_on_device(run, arrived) : NULL;
 }
 
+Matrix *matrix_exchange_rows(Run *run, Matrix *own, const Span *wanted) {
+    SCOPED_MATRIX *on_host = compressed_on_host(run, own);
+    return exchange_to_device(run, on_host, wanted);
+}
+
+static void list_parts(const RowCuts *cuts, Span *rows) {
+    for (int i = 0; i < cuts->count; i++) {
+        rows[i] = cuts_rows(cuts, i);
+    }
+}
+
 Matrix *matrix_deal_rows(Run *run, Matrix *own, const RowCuts *cuts) {
     Span wanted[MAX_DEVICES] = {0};
-    for (int i = 0; i < cuts->count; i++) {
-        wanted[i] = cuts_rows(cuts, i);
-    }
+    list_parts(cuts, wanted);
     return matrix_exchange_rows(run, own, wanted);
+}
+
+enum { CUT_PLACES = 4096 };
+
+static uint32_t row_at_place(uint32_t rows, uint64_t place) {
+    return (uint32_t)(rows * place / CUT_PLACES);
+}
+
+/* Each rank counts its entries above some evenly spaced rows, and the cuts are among those. */
+static bool choose_even_cuts(Run *run, Matrix *on_host, RowCuts *cuts) {
+    int ranks = run->comm->size;
+    View view;
+    SCOPED_MEMORY uint64_t *above = memory_allocate(run, CUT_PLACES + 1, sizeof *above);
+    if (!on_host || !above || !matrix_view(host_of(run), on_host, READ_ROWS, &view)) {
+        return false;
+    }
+    for (uint64_t place = 0; place <= CUT_PLACES; place++) {
+        above[place] = first_slot_from(&view, row_at_place(view.rows, place));
+    }
+    SCOPED_RECEIVED all = {0};
+    if (!exchange_all_gather(run, (Bytes){above, (CUT_PLACES + 1) * sizeof *above}, &all)) {
+        return false;
+    }
+    memset(above, 0, (CUT_PLACES + 1) * sizeof *above);
+    for (int rank = 0; rank < ranks; rank++) {
+        const uint64_t *theirs = received_from(&all, rank).data;
+        for (uint64_t place = 0; place <= CUT_PLACES; place++) {
+            above[place] += theirs[place];
+        }
+    }
+    *cuts = (RowCuts){.count = ranks};
+    for (int rank = 1; rank < ranks; rank++) {
+        uint64_t place = lower_bound_u64(above, 0, CUT_PLACES, above[CUT_PLACES] * rank / ranks);
+        cuts->first_rows[rank] = row_at_place(view.rows, place);
+    }
+    cuts->first_rows[ranks] = view.rows;
+    return true;
+}
+
+Matrix *matrix_distribute_evenly(Run *run, Matrix *own) {
+    SCOPED_MATRIX *on_host = compressed_on_host(run, own);
+    RowCuts cuts = {0};
+    Span wanted[MAX_DEVICES] = {0};
+    if (!choose_even_cuts(run, on_host, &cuts)) {
+        run_take_error(run, &run->host->error);
+        return NULL;
+    }
+    list_parts(&cuts, wanted);
+    SCOPED_MATRIX *part = exchange_to_device(run, on_host, wanted);
+    return matrix_distribute(run, part, &cuts, false);
 }

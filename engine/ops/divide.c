@@ -1,5 +1,6 @@
 /* The operations that the ranks of a job divide among them. Each is collective: all ranks pass the
  * same operands, and all get the whole result. A job that streams divides them into panels. */
+#include "engine/ops/distributed_ops.h"
 #include "engine/ops/join.h"
 #include "engine/ops/operands.h"
 #include "engine/ops/streamed.h"
@@ -69,6 +70,9 @@ Matrix *matrix_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) 
     if (!a || !x) {
         return NULL;
     }
+    if (a->distribution) {
+        return distributed_spmv(run, a, x, options);
+    }
     if (matrix_is_streamed(run, a)) {
         return streamed_spmv(run, a, x, options);
     }
@@ -133,6 +137,9 @@ Matrix *matrix_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *options) {
     if (!a || !b) {
         return NULL;
     }
+    if (a->distribution || b->distribution || matrix_is_distributed(options->mask.pattern)) {
+        return distributed_mxm(run, a, b, options);
+    }
     if (takes_pairs_of_panels(run, a, b, options->mask)) {
         return streamed_masked_mxm(run, a, b, options);
     }
@@ -169,6 +176,9 @@ static bool triangles_by_tasks(Run *run, Matrix *pattern, uint64_t *total, Matri
 bool matrix_count_triangles(Run *run, Matrix *symmetric, uint64_t *total, Matrix **by_vertex) {
     SCOPED_MATRIX *pattern = matrix_pattern(run, symmetric);
     SCOPED_MATRIX *sparse = matrix_as_sparse(run, pattern);
+    if (matrix_is_distributed(sparse)) {
+        return distributed_triangles(run, sparse, total, by_vertex);
+    }
     if (sparse && matrix_is_streamed(run, sparse)) {
         return streamed_triangles(run, sparse, total, by_vertex);
     }

@@ -1,6 +1,7 @@
 /* Functions of each entry, and reductions. */
 #include "engine/algebra/arithmetic.h"
 #include "engine/algebra/function.h"
+#include "engine/ops/distributed_ops.h"
 #include "engine/ops/slots_steps.h"
 
 Matrix *matrix_apply(Run *run, Matrix *matrix, Unary unary) {
@@ -39,7 +40,8 @@ bool matrix_sum(Run *run, Matrix *matrix, Semiring semiring, Scalar *sum) {
                                    : scalar_empty_sum(semiring.monoid, matrix->type);
         return true;
     }
-    return run->device->backend->reduce(run, matrix, semiring, sum);
+    return matrix->distribution ? distributed_sum(run, matrix, semiring, sum)
+                                : run->device->backend->reduce(run, matrix, semiring, sum);
 }
 
 bool matrix_reduce(Run *run, Matrix *matrix, Monoid monoid, Scalar *sum) {

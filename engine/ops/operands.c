@@ -52,3 +52,19 @@ Matrix *rows_by_row_number(Run *run, Matrix *result, const Matrix *matrix) {
                        .row_map = matrix->components[COMPONENT_ROW_LIST]};
     return matrix_relabel(run, result, &to_rows);
 }
+
+bool triangles_from_sums(Run *run, Matrix *sums, uint64_t *total, Matrix **by_vertex) {
+    Scalar sum;
+    if (!matrix_reduce(run, sums, MONOID_PLUS, &sum)) {
+        return false;
+    }
+    *total = (uint64_t)sum.as.int64 / (by_vertex ? 6 : 1);
+    if (!by_vertex) {
+        return true;
+    }
+    Scalar zero = scalar_int64(0);
+    SCOPED_MATRIX *twos = matrix_constant(run, 1, sums->cols, scalar_int64(2));
+    SCOPED_MATRIX *doubled = matrix_values_at(run, twos, sums, LOOKUP_ENTRY, &zero);
+    *by_vertex = matrix_ewise(run, doubled, twos, MULTIPLY_DIV, false, TYPE_INT64);
+    return *by_vertex != NULL;
+}

@@ -28,3 +28,7 @@ Matrix *stored_rows_of(Run *run, Matrix *matrix);
  * same with one for each row that it has. Both pass a NULL result on. */
 Matrix *columns_by_row_number(Run *run, Matrix *vector, const Matrix *matrix);
 Matrix *rows_by_row_number(Run *run, Matrix *result, const Matrix *matrix);
+
+/* Of the neighbours that the ends of each edge share. With `by_vertex` they are summed by row over
+ * the whole graph, and otherwise in any way over one direction of each edge. */
+bool triangles_from_sums(Run *run, Matrix *sums, uint64_t *total, Matrix **by_vertex);

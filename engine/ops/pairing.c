@@ -6,6 +6,7 @@
 #include "engine/matrix/draft.h"
 #include "engine/ops/convert_steps.h"
 #include "engine/ops/dense_slots.h"
+#include "engine/ops/distributed_ops.h"
 #include "engine/ops/slots_steps.h"
 
 /* Whether slot s stands for the same row and column in both. */
@@ -224,17 +225,23 @@ static Matrix *pair_by_patch(Run *run, Matrix *a, Matrix *b, Pairing pairing) {
     return rest ? patched_copy(run, rest, patch, few->entries - met->entries) : NULL;
 }
 
-Matrix *matrix_pair_up(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type type) {
+static Matrix *pair_up_here(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type type) {
     SCOPED_MATRIX *left = pairing.function ? matrix_retain(a) : matrix_cast(run, a, type);
     SCOPED_MATRIX *right = pairing.function ? matrix_retain(b) : matrix_cast(run, b, type);
-    if (!left || !right) {
+    if (!left || !right || !matrix_require_whole(run, left) || !matrix_require_whole(run, right)) {
         return NULL;
     }
     run_note_kernel(run, "ewise");
     bool patches = device_is_cpu(run->device) && pairing.is_union && !pairing.fills &&
                    (is_patch_of(b, a) || is_patch_of(a, b));
-    Matrix *result =
-        patches ? pair_by_patch(run, left, right, pairing) : pair_whole(run, left, right, pairing);
+    return patches ? pair_by_patch(run, left, right, pairing)
+                   : pair_whole(run, left, right, pairing);
+}
+
+Matrix *matrix_pair_up(Run *run, Matrix *a, Matrix *b, Pairing pairing, Type type) {
+    Matrix *result = matrix_is_distributed(a) && matrix_is_distributed(b)
+                         ? distributed_pair_up(run, a, b, pairing, type)
+                         : pair_up_here(run, a, b, pairing, type);
     /* A matrix that others hold, such as an operand, keeps the flags that it has. */
     if (result && __atomic_load_n(&result->references, __ATOMIC_RELAXED) == 1) {
         bool reads_places = pairing.function && (pairing.function->reads & READS_POSITION);
@@ -300,6 +307,9 @@ Matrix *matrix_broadcast(Run *run, Matrix *pattern, Matrix *vector, Lookup looku
 bool matrix_count_changes(Run *run, Matrix *before, Matrix *after, uint64_t *changes) {
     if (!before || !after) {
         return false;
+    }
+    if (before->distribution && after->distribution) {
+        return distributed_count_changes(run, before, after, changes);
     }
     bool before_is_smaller = matrix_slots(before) < matrix_slots(after);
     uint64_t agreement = 0;

@@ -1,5 +1,6 @@
 /* y = A x: pushing a sparse x, and pulling a dense one. */
 #include "engine/device/memory.h"
+#include "engine/matrix/distribution.h"
 #include "engine/ops/operands.h"
 
 /* A x is x' A' with the multiply flipped, which reads only the rows of A' that x names. */
@@ -106,6 +107,7 @@ Matrix *local_spmv(Run *run, Matrix *a, Matrix *x, const SpmvOptions *options) {
 
 bool matrix_plan_spmv(Run *run, Matrix *matrix) {
     const Backend *backend = run->device->backend;
+    matrix = matrix_part(matrix);
     if (!backend->plan_spmv || format_is_dense(matrix->format)) {
         return true;
     }

@@ -224,17 +224,5 @@ bool streamed_triangles(Run *run, Matrix *pattern, uint64_t *total, Matrix **by_
                                ? matrix_select(run, pattern, (Select){.kind = SELECT_OFFDIAG})
                                : derive_matrix(run, pattern, by_degree, build_by_degree, NULL);
     SCOPED_MATRIX *sums = sum_shared_neighbours(run, edges);
-    Scalar sum;
-    if (!matrix_reduce(run, sums, MONOID_PLUS, &sum)) {
-        return false;
-    }
-    *total = (uint64_t)sum.as.int64 / (by_vertex ? 6 : 1);
-    if (!by_vertex) {
-        return true;
-    }
-    Scalar zero = scalar_int64(0);
-    SCOPED_MATRIX *twos = matrix_constant(run, 1, pattern->rows, scalar_int64(2));
-    SCOPED_MATRIX *doubled = matrix_values_at(run, twos, sums, LOOKUP_ENTRY, &zero);
-    *by_vertex = matrix_ewise(run, doubled, twos, MULTIPLY_DIV, false, TYPE_INT64);
-    return *by_vertex != NULL;
+    return triangles_from_sums(run, sums, total, by_vertex);
 }

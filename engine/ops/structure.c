@@ -5,6 +5,7 @@
 
 #include "engine/ops/convert.h"
 #include "engine/ops/convert_steps.h"
+#include "engine/ops/distributed_ops.h"
 #include "engine/ops/ops.h"
 
 Matrix *derive_structure(Run *run, Matrix *matrix, DerivedKey key, DerivedBuilder *build,
@@ -64,7 +65,8 @@ Matrix *matrix_as_dense(Run *run, Matrix *matrix) {
 static bool build_transpose(Run *run, Matrix *source, const void *unused, Derived *derived) {
     (void)unused;
     SCOPED_PINS(run); /* A job that iterates over the transpose may never read the source again. */
-    derived->matrix = format_is_dense(source->format)
+    derived->matrix = source->distribution ? distributed_transpose(run, source)
+                      : format_is_dense(source->format)
                           ? transpose_dense(run, source)
                           : run->device->backend->transpose(run, source);
     if (derived->matrix) {
@@ -81,7 +83,9 @@ Matrix *matrix_transpose(Run *run, Matrix *matrix) {
 }
 
 Matrix *matrix_filter(Run *run, Matrix *matrix, const Filter *filter) {
-    Matrix *kept = matrix ? run->device->backend->filter(run, matrix, filter) : NULL;
+    Matrix *kept = !matrix                ? NULL
+                   : matrix->distribution ? distributed_filter(run, matrix, filter)
+                                          : run->device->backend->filter(run, matrix, filter);
     if (!kept || kept == matrix) {
         return kept;
     }
@@ -173,6 +177,10 @@ Matrix *matrix_cast(Run *run, Matrix *matrix, Type type) {
 
 static bool build_row_lengths(Run *run, Matrix *source, const void *unused, Derived *derived) {
     (void)unused;
+    if (source->distribution) {
+        derived->matrix = distributed_row_lengths(run, source);
+        return derived->matrix != NULL;
+    }
     SCOPED_MATRIX *sparse = matrix_as_sparse(run, source);
     derived->matrix = sparse ? vector_create(run, TYPE_INT64, sparse->rows) : NULL;
     return derived->matrix && RUN_STEP(measure_rows, run, sparse, values_of(derived->matrix));
@@ -192,7 +200,9 @@ static bool stays_dense(const Matrix *matrix, const Relabel *relabel) {
 
 Matrix *matrix_relabel(Run *run, Matrix *matrix, const Relabel *relabel) {
     Matrix *result = NULL;
-    if (stays_dense(matrix, relabel)) {
+    if (matrix_is_distributed(matrix)) {
+        result = distributed_relabel(run, matrix, relabel);
+    } else if (stays_dense(matrix, relabel)) {
         result = relabel_dense(run, matrix, relabel);
     } else {
         SCOPED_MATRIX *compressed = matrix_as_compressed(run, matrix);

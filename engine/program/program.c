@@ -45,6 +45,10 @@ static void mark_columns(const void *parameters, const Graph *table, ColumnSet *
     mark_columns_of_steps(((const Program *)parameters)->steps, table, columns);
 }
 
+static bool runs_on_parts(const void *parameters) {
+    return !((const Program *)parameters)->needs_whole_graph;
+}
+
 static const Parameter NO_PARAMETERS[] = {{0}};
 
 const Operation OP_PROGRAM = {
@@ -56,5 +60,6 @@ const Operation OP_PROGRAM = {
     .list_needs = program_list_needs,
     .mark_columns = mark_columns,
     .composition = composition_of,
+    .runs_on_parts = runs_on_parts,
     .run = program_run,
 };

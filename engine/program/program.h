@@ -90,6 +90,7 @@ typedef struct {
     /* From program_prepare. */
     LocalSet operands; /* Those that some call reads. */
     bool returns_scalar;
+    bool needs_whole_graph; /* A step that reads a distributed graph cannot run on its parts. */
     Composition composition;
 } Program;
 

@@ -2,6 +2,8 @@
  * for, and are freed in the stream's order. */
 #include "engine/program/run.h"
 
+#include "engine/call/agreement.h"
+#include "engine/comm/comm.h"
 #include "engine/device/memory.h"
 #include "engine/program/bind.h"
 #include "engine/program/value.h"
@@ -80,7 +82,8 @@ static bool run_call(Machine *machine, const ProgramStep *step) {
     };
     CLEANUP(result_free) Result result = {0};
     Local value;
-    if (!call_run(state->run, call, input, &result) || !keep_warnings(machine, step, &result) ||
+    if (!(state->run->comm ? call_run_in_step : call_run)(state->run, call, input, &result) ||
+        !keep_warnings(machine, step, &result) ||
         !local_from_result(state, step, call, &result, &value)) {
         return false;
     }
@@ -143,7 +146,8 @@ static bool run_loop(Machine *machine, const ProgramStep *loop, ProgressSpan spa
         }
         account->iterations++;
         if (loop->formula.expression &&
-            !state_evaluate(state, &loop->formula, loop->is_checked, &is_over)) {
+            !(state_evaluate(state, &loop->formula, loop->is_checked, &is_over) &&
+              comm_agree(state->run, &is_over, sizeof is_over))) {
             return blame_step(loop, &state->run->error);
         }
     }

@@ -54,7 +54,9 @@ static bool outlasts_rehearsal(const ProgramState *state, const Graph *graph) {
 /* A step is priced by its dearest visit. */
 static void price_call(void *context, const ProgramState *state, const ProgramStep *step,
                        OperationCall call) {
-    Composition *composition = context;
+    Program *program = context;
+    Composition *composition = &program->composition;
+    program->needs_whole_graph |= call_reads_parts(call) && !call_runs_on_parts(call);
     Cost *part = &composition->parts[step->number];
     Cost cost = call.operation->cost(call.parameters);
     cost.scratch_bytes = estimated_bytes((double)cost.scratch_bytes + bytes_of_locals(state));
@@ -105,7 +107,7 @@ static void count_passes(Composition *composition, StepList steps, double times)
 bool program_survey(Program *program, RunControl *control, Error *error) {
     Composition *composition = &program->composition;
     composition->part_count = program->step_count;
-    CallVisitor pricing = {price_call, composition};
+    CallVisitor pricing = {price_call, program};
     if (!program_rehearse(program, control, pricing, &program->returns_scalar, error)) {
         return false;
     }

@@ -1,6 +1,7 @@
 #include "engine/algorithms/shared/direction.h"
 
 #include "engine/algorithms/shared/forms.h"
+#include "engine/ops/convert.h"
 
 const char *const DIRECTION_NAMES[DIRECTION_COUNT] = {"out", "in", "both"};
 
@@ -10,10 +11,7 @@ static bool build_lighter_way(Run *run, Matrix *weights, const void *argument, D
     SCOPED_MATRIX *transpose = matrix_transpose(run, weights);
     SCOPED_MATRIX *least = matrix_ewise(run, weights, transpose, MULTIPLY_MIN, true, weights->type);
     SCOPED_MATRIX *sparse = matrix_as_sparse(run, least);
-    derived->matrix = sparse ? matrix_alias(run, sparse) : NULL;
-    if (derived->matrix) {
-        derived->matrix->symmetric = true;
-    }
+    derived->matrix = sparse ? alias_as_symmetric(run, sparse) : NULL;
     return derived->matrix != NULL;
 }
 

@@ -29,12 +29,7 @@ Matrix *marked_entries(Run *run, Matrix *matrix, Buffer *marks) {
 Matrix *add_transpose(Run *run, Matrix *matrix, Type type) {
     SCOPED_MATRIX *transpose = matrix_transpose(run, matrix);
     SCOPED_MATRIX *sum = matrix_ewise(run, matrix, transpose, MULTIPLY_PLUS, true, type);
-    /* An alias has no pattern yet, so its pattern will inherit the mark. */
-    Matrix *marked = sum ? matrix_alias(run, sum) : NULL;
-    if (marked) {
-        marked->symmetric = true;
-    }
-    return marked;
+    return sum ? alias_as_symmetric(run, sum) : NULL;
 }
 
 static bool build_undirected(Run *run, Matrix *pattern, const void *argument, Derived *derived) {

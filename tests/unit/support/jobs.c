@@ -17,7 +17,7 @@ Job parse_job(Request *request, Engine *engine, Graph **graphs, const char *text
     for (int i = 0; graphs[i]; i++) {
         snprintf(graphs[i]->name, sizeof graphs[i]->name, "%c", 'g' + i);
     }
-    char json[256];
+    char json[1024];
     snprintf(json, sizeof json, "%s", text);
     for (char *quote = strchr(json, '\''); quote; quote = strchr(quote, '\'')) {
         *quote = '"';
