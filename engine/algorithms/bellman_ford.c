@@ -27,8 +27,15 @@ bool search_signed(Run *run, Matrix *matrix, const Ids *ids, Traversal *traversa
     if (!weights) {
         return false;
     }
+    SCOPED_OWN_ROWS own = {0};
+    bool is_part = partition_applies(run, weights);
+    if (is_part && !partition_rows(run, weights, &own)) {
+        return false;
+    }
     for (uint32_t row = 0; row < traversal->source_count; row++) {
-        SignedSearch search = {.weights = weights,
+        SignedSearch search = {.weights = is_part ? own.matrix : weights,
+                               .is_part = is_part,
+                               .first_vertex = own.first,
                                .source = traversal->sources[row],
                                .reached = traversal_reached(traversal, row),
                                .distances = traversal_values(traversal, row),

@@ -1,7 +1,7 @@
 // Until the end a distance is held as its scalar_sort_key, so that one unsigned minimum serves
 // integers and floats of either sign. A round reads only the last round's distances, so the parents
 // do not depend on the threads.
-#include <parallel/frontier.h>
+#include "engine/parallel/sharing.h"
 
 extern "C" {
 #include "engine/algorithms/bellman_ford_steps.h"
@@ -15,6 +15,7 @@ constexpr uint64_t ZERO_KEY = SIGN;
 constexpr uint64_t NOT_REACHED = UINT64_MAX;
 constexpr uint64_t TOO_HIGH = UINT64_MAX - 1; // A shorter path may yet replace it.
 constexpr uint64_t TOO_LOW = 0;
+constexpr uint64_t ROUND_EFFORT = 64;
 
 DEVICE uint64_t bits_of_key(uint64_t key, bool is_float) {
     return is_float && !(key & SIGN) ? ~key : key ^ SIGN;
@@ -108,7 +109,6 @@ template <class Weight> struct BellmanFord {
     }
 
     DEVICE void advance(State &state, const PhaseNotes &) const {
-        constexpr uint64_t ROUND_EFFORT = 64;
         if (state.step == RELAX || state.step == CLAIM) {
             state.step = state.step == RELAX ? CLAIM : COMMIT;
             return;
@@ -120,9 +120,153 @@ template <class Weight> struct BellmanFord {
     }
 };
 
+struct SignedOffer {
+    uint64_t key;
+    uint32_t vertex;
+    uint32_t parent;
+};
+
+// A round on some of a graph's rows. Between CLAIM and COMMIT it takes in the other parts' offers,
+// so all end the round as one run would.
+template <class Weight> struct BellmanFordInParts {
+    enum Task { RELAX, CLAIM, LOWER, ADOPT, COMMIT };
+
+    struct State : WalkState {
+        Task task;
+        SharedItems<SignedOffer> shared;
+    };
+
+    BellmanFord<Weight> whole;
+    uint32_t first_vertex;
+    uint32_t rows;
+
+    template <class Phase> DEVICE void lower(Phase &phase, SignedOffer offer) const {
+        uint64_t before = phase.fetch_min(whole.offers + offer.vertex, offer.key);
+        if (offer.key < before) {
+            Atomics::store(whole.parents + offer.vertex, uint32_t{NO_INDEX});
+            if (before == whole.distances[offer.vertex]) {
+                phase.send(offer.vertex);
+            }
+        }
+    }
+
+    template <class Phase> DEVICE void adopt(Phase &phase, SignedOffer offer) const {
+        if (offer.key == whole.offers[offer.vertex]) {
+            phase.fetch_min(whole.parents + offer.vertex, offer.parent);
+        }
+    }
+
+    template <class Phase> DEVICE void commit(Phase &phase, uint32_t vertex) const {
+        whole.distances[vertex] = whole.offers[vertex];
+        if (vertex - first_vertex < rows) {
+            phase.send(vertex, ASIDE);
+        }
+    }
+
+    template <class Phase> DEVICE void work(const State &state, Phase &phase) const {
+        const SignedOffer *offers = state.shared.items;
+        switch (state.task) {
+        case RELAX:
+            phase.expand(state.frontier, [&](const Share &share) { whole.relax(phase, share); });
+            break;
+        case CLAIM:
+            phase.expand(state.frontier, [&](const Share &share) { whole.claim(phase, share); });
+            break;
+        case LOWER:
+            phase.sweep(state.shared.count, [&](uint32_t i) { lower(phase, offers[i]); });
+            break;
+        case ADOPT:
+            phase.sweep(state.shared.count, [&](uint32_t i) { adopt(phase, offers[i]); });
+            break;
+        case COMMIT:
+            phase.each(state.sent[NEXT], [&](uint32_t vertex) { commit(phase, vertex); });
+        }
+    }
+
+    DEVICE void advance(State &state, const PhaseNotes &) const {
+        state.is_done = state.task != RELAX && state.task != LOWER;
+        state.task = state.task == RELAX ? CLAIM : ADOPT;
+    }
+};
+
+Array<SignedOffer> list_signed_offers(Run *run, const Queue &improved, const uint64_t *offers,
+                                      const uint32_t *parents) {
+    Array<SignedOffer> list(run, improved.size.vertices());
+    SignedOffer *listed = list.data();
+    const uint32_t *vertices = improved.short_rows;
+    for_each(run, list.size(), [=] DEVICE(uint64_t i) {
+        listed[i] = {offers[vertices[i]], vertices[i], parents[vertices[i]]};
+    });
+    return list;
+}
+
+Array<SignedOffer> list_source(Run *run, uint32_t source) {
+    Array<SignedOffer> list(run, 1);
+    SignedOffer *listed = list.data();
+    for_each(run, 1, [=] DEVICE(uint64_t) { *listed = {ZERO_KEY, source, NO_INDEX}; });
+    return list;
+}
+
+// It looks for a cycle when relax_until_settled would.
+template <class Weight> uint32_t relax_parts_until_settled(Run *run, const SignedSearch &search) {
+    using Walk = BellmanFordInParts<Weight>;
+    Matrix *part = search.weights;
+    uint32_t vertices = part->cols;
+    auto offers = Array<uint64_t>::filled_with_byte(run, vertices, 0xff);
+    BellmanFord<Weight> whole = {Values<Weight>(view_of(run, part, READ_VALUES)), search.distances,
+                                 offers.data(), search.parents, search.source};
+    Adjacency rows = adjacency_of(run, part);
+    rows.first_vertex = search.first_vertex;
+    QueueMemory memory(run, 2, part);
+    VertexList improved(run, vertices);
+    typename Walk::State state = {};
+    state.frontier = memory.queue(0, rows);
+    state.sent[NEXT] = improved.queue();
+    state.sent[ASIDE] = memory.queue(1, rows);
+    WalkDriver driver(run, Walk{whole, search.first_vertex, part->rows}, size_of(part) + vertices);
+    auto perform = [&](typename Walk::Task task) {
+        state.task = task;
+        return resume_walk(driver, state);
+    };
+    auto take_in = [&](SharedItems<SignedOffer> batch) {
+        state.shared = batch;
+        perform(Walk::LOWER);
+    };
+
+    uint64_t pause_at = 0;
+    partition_sum(run, 4 * size_of(part), &pause_at);
+    uint64_t effort = 0;
+    uint32_t member = NO_INDEX;
+    Array<SignedOffer> own = list_source(run, search.source);
+    while (member == NO_INDEX && share_lists(run, own.data(), own.size(), vertices, take_in) > 0) {
+        uint64_t relaxed = 0;
+        perform(Walk::COMMIT);
+        partition_sum(run, state.frontier.size.edges, &relaxed);
+        effort += relaxed + ROUND_EFFORT;
+        if (effort >= pause_at) {
+            find_cycle_member(run, search.parents, vertices, &member);
+            pause_at = 2 * effort;
+        }
+        state.sent[NEXT].size = {};
+        state.frontier.take_from(state.sent[ASIDE]);
+        if (member == NO_INDEX && state.frontier.size.edges > 0) {
+            partition_note_work(run, state.frontier.size.edges);
+            perform(Walk::RELAX);
+        }
+        own = list_signed_offers(run, state.sent[NEXT], offers.data(), search.parents);
+    }
+    if (member == NO_INDEX && ok(run)) {
+        find_cycle_member(run, search.parents, vertices, &member);
+    }
+    return member;
+}
+
 // Returns a vertex on a cycle of parents, or NO_INDEX. A look for one reads every vertex, so the
 // effort doubles between looks. The last is needed as rounding or overflow can end a cycle's fall.
 template <class Weight> uint32_t relax_until_settled(Run *run, const SignedSearch &search) {
+    if (search.is_part) {
+        return relax_parts_until_settled<Weight>(run, search);
+    }
     Matrix *graph = search.weights;
     auto offers = Array<uint64_t>::filled_with_byte(run, graph->rows, 0xff);
     BellmanFord<Weight> walk = {Values<Weight>(view_of(run, graph, READ_VALUES)), search.distances,
@@ -149,7 +293,7 @@ template <class Weight> uint32_t relax_until_settled(Run *run, const SignedSearc
 
 bool STEP(signed_paths)(Run *run, const SignedSearch *search, SignedOutcome *outcome) {
     const SignedSearch own = *search;
-    uint32_t vertices = own.weights->rows;
+    uint32_t vertices = own.weights->cols;
     bool is_float = type_is_float(own.weights->type);
     run_note_kernel(run, "bellman_ford");
     fill_bytes(run, own.distances, 0xff, vertices * sizeof *own.distances);

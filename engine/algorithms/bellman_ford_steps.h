@@ -4,6 +4,8 @@
 
 typedef struct {
     Matrix *weights; /* int64 or fp64. None is NaN. */
+    bool is_part;    /* They are this run's OwnRows, from `first_vertex`. */
+    uint32_t first_vertex;
     uint32_t source;
     uint8_t *reached;
     uint64_t *distances; /* The bits of an int64, or of a double if the weights are floats. */

@@ -259,10 +259,6 @@ static Sharding sssp_sharding(const void *arguments) {
                                                                        : SHARDING_SPLIT;
 }
 
-static bool refuses_negative_weights(const void *arguments) {
-    return !((const SsspParameters *)arguments)->negative;
-}
-
 static Foresight foresee_sssp(const void *arguments) {
     return foresee_traversal(arguments, distance_type(arguments));
 }
@@ -309,6 +305,6 @@ const Operation OP_SSSP = {
     .sharding = sssp_sharding,
     .foresee = foresee_sssp,
     .cost = sssp_cost,
-    .runs_on_parts = refuses_negative_weights,
+    .runs_on_parts = always,
     .run = run_sssp,
 };

@@ -61,6 +61,11 @@ static void make_graphs(Engine *engine, Graph **graphs) {
     graphs[UNDIRECTED] = graph_create(&host, undirected, ids, ids, false);
     for (int i = DIRECTED; i <= SMALL; i++) {
         SCOPED_MATRIX *matrix = draw_directed(&host, 2 * (uint64_t)i);
+        if (i == SHIFTED) { /* Some weights are below zero. */
+            SCOPED_MATRIX *offset = matrix_with_iso(&host, matrix, scalar_int64(60));
+            matrix_replace(&matrix,
+                           matrix_ewise(&host, matrix, offset, MULTIPLY_MINUS, false, TYPE_INT32));
+        }
         Ids *own = i == SHIFTED ? shifted : ids;
         graphs[i] = graph_create(&host, matrix, own, own, true);
     }
@@ -259,6 +264,9 @@ static const char *const JOBS[] = {
     "{'op': 'bfs', 'graph': 'g', 'source': 1, 'parents': true}",
     "{'op': 'bfs', 'graph': 'h', 'sources': [1, 2], 'direction': 'in', 'parents': true}",
     "{'op': 'sssp', 'graph': 'h', 'sources': [1, 2], 'direction': 'both', 'parents': true}",
+    "{'op': 'sssp', 'graph': {'graph': 'i', 'select': 'upper'}, 'sources': [5, 6, 7, 8], "
+    "'negative': true,"
+    " 'parents': true}",
     "{'op': 'program', 'steps': [{'let': '$x', 'op': 'spmv', 'a': 'j', 'x': 1},"
     " {'repeat': 9, 'until': '$sum > 1e9', 'steps': ["
     " {'let': '$x', 'op': 'spmv', 'a': 'h', 'x': '$x'},"
