@@ -63,8 +63,16 @@ list_needs() {
         program git "to install the Python client from a git URL"
         ;;
     mpi)
-        need libopenmpi-dev "to build the module for --cluster" mpicc -fsyntax-only -xc -include mpi.h /dev/null
+        need libopenmpi-dev "to build the module for --cluster" \
+            mpicc -fsyntax-only -xc -include mpi.h /dev/null
         program openmpi-bin "to start a cluster" mpirun
+        ;;
+    slurm)
+        program slurmctld "to schedule the Slurm script"
+        program slurmd "to run it"
+        program slurm-client "to submit it" sbatch
+        need libpmix-dev "for Slurm to start MPI programs" pkg-config --exists pmix
+        program iproute2 "to give that Slurm a network of its own" ip
         ;;
     image)
         program debootstrap "to make a Debian root in which to run the image's steps"

@@ -13,7 +13,7 @@ SUBMAKE_FLAGS := --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(or
 build-tools: GROUPS := build
 demo-tools: GROUPS := build demo
 test-tools: GROUPS := build demo test
-lint-tools: GROUPS := build test lint
+lint-tools: GROUPS := build test lint mpi
 
 # Someone who sets NVCC, even to nothing, has chosen the compiler.
 build-tools demo-tools test-tools lint-tools:
