@@ -45,6 +45,11 @@ shared:
     type: {$ref: "#/components/schemas/LoadType"}
     storage: {$ref: "#/components/schemas/Storage"}
     offsets: {enum: [64], description: Forces 64-bit offsets.}
+    distributed:
+      type: boolean
+      description: >-
+        Each process of a cluster holds some of the rows. By default true with --cluster for a
+        large graph: one of 10 million edges, or fewer where memory is short.
   edges: &edge-options
     <<: *matrix-options
     id_type: &id-type {enum: [integer, text]}
@@ -902,6 +907,7 @@ components:
         edges!: {type: integer, description: Loops included.}
         directed!: {type: boolean}
         self_loops!: {type: integer}
+        distributed!: {type: boolean, description: Each process of a cluster holds some of its rows.}
     Vector:
       properties:
         <<: *description

@@ -46,7 +46,8 @@ ExitCode command_append(const Invocation *invocation) {
 }
 
 ExitCode command_generate(const Invocation *invocation) {
-    static const char *const OUTER_FIELDS[] = {"replace", "device", "storage", "offsets", NULL};
+    static const char *const OUTER_FIELDS[] = {"replace", "device",      "storage",
+                                               "offsets", "distributed", NULL};
     json_auto_t *body = json_pack("{ss s{ss}}", "name", invocation->operands[0], "generate", "kind",
                                   invocation->operands[1]);
     if (!body) {

@@ -17,7 +17,7 @@ function showFacts(graph) {
     Edges: `${formatCount(graph.edges)}, ${graph.directed ? "directed" : "undirected"}`,
     Loops: formatCount(graph.self_loops),
     Values: graph.iso ? `${type}, all equal` : type,
-    Storage: `${graph.format}, ${formatBytes(graph.bytes)}`,
+    Storage: `${graph.format}, ${formatBytes(graph.bytes)}${graph.distributed ? ", distributed" : ""}`,
     Version: graph.version,
   });
   byId("graph-name").textContent = graph.name;

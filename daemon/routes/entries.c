@@ -2,7 +2,8 @@
 #include <inttypes.h>
 
 #include "daemon/routes/routes.h"
-#include "engine/ops/ops.h"
+#include "daemon/service/part_counts.h"
+#include "daemon/service/part_entries.h"
 #include "proto/export/columnar.h"
 #include "proto/request/selection.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     Selection selection;
     ExportOptions options;
     Entries picked;
+    PartEntries parts;
     bool is_whole; /* Known once it has been sent. */
 } Export;
 
@@ -41,8 +43,22 @@ static bool pick_entries(Call *call, Export *export) {
     return result_select(&call->run, export->result, &export->selection, &export->picked);
 }
 
+/* A SciPy matrix of the `top` entries has them in id order, so those are sorted here. */
+static bool list_parts(Call *call, Export *export, Listing *listing) {
+    bool is_scipy = export->options.format == EXPORT_NPZ && !export->options.records;
+    if (!part_entries_open(&call->run, export->result, &export->selection, &export->parts,
+                           listing)) {
+        return false;
+    }
+    listing->pages->has_failed = &call->reply.body.failed;
+    return !is_scipy || !listing->is_by_value || part_entries_gather(&export->parts, listing);
+}
+
 static bool list_entries(Call *call, Export *export, Listing *listing) {
     const Selection *selection = &export->selection;
+    if (export->result->whole && matrix_is_distributed(export->result->whole->matrix)) {
+        return list_parts(call, export, listing);
+    }
     bool is_page_on_device =
         !device_is_host(export->device) && selection->limit <= MAX_PICKED_ENTRIES;
     if (!export->result->whole || (selection_is_range(selection) && !is_page_on_device)) {
@@ -89,6 +105,7 @@ static bool send_entries(Call *call, Export *export) {
                    send_listing(call, &listing, &export->options, export->file_name);
     export->is_whole = is_sent && (!export->result->whole || listing_is_whole(&listing));
     entries_free(&export->picked);
+    part_entries_close(&export->parts);
     return is_sent;
 }
 
@@ -128,9 +145,7 @@ bool export_vertices(Call *call) {
         return false;
     }
     Run *run = &call->run;
-    SCOPED_MATRIX *pattern = matrix_pattern(run, graph->matrix);
-    SCOPED_MATRIX *lines = by_col ? matrix_transpose(run, pattern) : matrix_retain(pattern);
-    SCOPED_MATRIX *degrees = matrix_row_lengths(run, lines);
+    SCOPED_MATRIX *degrees = graph_line_lengths(run, graph, by_col);
     Ids *ids = by_col ? graph->col_ids : graph->row_ids;
     SCOPED_GRAPH *vertices = degrees ? graph_wrap(run, degrees, NULL, ids) : NULL;
     export.result = &(Result){.whole = vertices};

@@ -1,3 +1,4 @@
+#include "daemon/catalog/dealing.h"
 #include "daemon/catalog/import.h"
 #include "daemon/routes/routes.h"
 #include "daemon/work/generation.h"
@@ -7,7 +8,8 @@
 /* A preview replaces nothing, so its name may be taken. */
 static bool check_target(Call *call, const char *name, const GraphRequest *parsed) {
     Conditions conditions = call_conditions(call, parsed->replace, parsed->if_version);
-    return parsed->options.preview || check_new_name(call, name, KIND_GRAPH, &conditions);
+    return check_distributed(call->service->config, &parsed->options, call_error(call)) &&
+           (parsed->options.preview || check_new_name(call, name, KIND_GRAPH, &conditions));
 }
 
 static bool read_upload(Call *call, GraphRequest *parsed) {
@@ -54,6 +56,10 @@ bool reply_with_preview(Call *call, const Graph *start, const Preview *preview) 
 
 static bool make_and_reply(Call *call, const char *name, GraphRequest *parsed) {
     parsed->options.max_unpacked_bytes = call->service->config->max_unpacked;
+    parsed->options.origin =
+        (FileOrigin){call->service->import_root, call->tenant->team, parsed->path};
+    Dealer dealer;
+    offer_dealer(call->service->config, call->service->engine, &parsed->options, &dealer);
     SCOPED_GRAPH *graph = make_graph(call, parsed);
     if (!graph) {
         return false;

@@ -1,7 +1,6 @@
 /* The route behind the console's sparsity picture and degree plot. */
-#include "engine/graph/profile.h"
-
 #include "daemon/routes/routes.h"
+#include "daemon/service/part_counts.h"
 #include "engine/device/memory.h"
 
 static void write_blocks(Writer *writer, const Profile *profile) {
@@ -35,7 +34,7 @@ static void write_degrees(Writer *writer, const Profile *profile) {
 bool profile_graph(Call *call) {
     SCOPED_GRAPH *graph =
         catalog_get(call->service->catalog, call->name, KIND_GRAPH, call_error(call));
-    SCOPED_MEMORY Profile *profile = graph ? matrix_profile(&call->run, graph->matrix) : NULL;
+    SCOPED_MEMORY Profile *profile = graph ? graph_profile(&call->run, graph) : NULL;
     if (!profile) {
         return false;
     }

@@ -1,6 +1,8 @@
 #include "daemon/work/generation.h"
 
+#include "daemon/cluster/graphs.h"
 #include "engine/graph/generate.h"
+#include "engine/io/batch/deal.h"
 
 /* With fewer edges to draw, the host is done before a GPU would be. */
 enum { LEAST_DRAWS_FOR_GPU = 1 << 17 };
@@ -52,10 +54,39 @@ static Graph *generate_on(Workers *workers, Run *host, Device *device, const Gra
     return generation.graph;
 }
 
+typedef struct {
+    Generator generator;
+    Format storage;
+    bool wide_offsets;
+} PartsOrder;
+
+static void generate_parts(Run *run, const TaskInput *input) {
+    const PartsOrder *order = input->message;
+    Graph **made = input->context;
+    SCOPED_GRAPH *graph =
+        graph_generate_parts(run, &order->generator, order->storage, order->wide_offsets);
+    if (graph && cluster_adopt(run, graph) && made) {
+        *made = graph_retain(graph);
+    }
+}
+
+const ClusterTask GENERATE_TASK = {"generate", generate_parts};
+
+static Graph *generate_distributed(Run *host, const GraphRequest *parsed) {
+    PartsOrder order = {parsed->generator, parsed->options.storage, parsed->options.wide_offsets};
+    SCOPED_GRAPH *graph = NULL;
+    return cluster_run(host, &GENERATE_TASK, &order, sizeof order, &graph) ? graph_retain(graph)
+                                                                           : NULL;
+}
+
 Graph *generate_graph(Workers *workers, Run *host, const GraphRequest *parsed, const char *team) {
     uint64_t draws = 0;
     if (!generator_check(&parsed->generator, &draws, &host->error)) {
         return NULL;
+    }
+    const Dealer *dealer = parsed->options.dealer;
+    if (dealer && draws >= dealer->least_entries && parsed->where != WHERE_GPU) {
+        return generate_distributed(host, parsed);
     }
     Device *device = least_busy_device(workers, host->engine, parsed->where);
     if (parsed->where == WHERE_GPU && !device) {

@@ -1,7 +1,11 @@
 #include "engine/graph/generate.h"
 
 #include "engine/backend/backend.h"
+#include "engine/device/memory.h"
+#include "engine/graph/part_build.h"
 #include "engine/ops/settle.h"
+
+enum { DRAWS_IN_PIECE = 1 << 16 };
 
 /* A copy on the host alone, so that the device holds only what jobs go on to read. */
 static Matrix *copy_out(Run *run, Run *host, Matrix *matrix) {
@@ -27,15 +31,26 @@ static Graph *keep_on_host(Run *run, Run *host, Matrix *made, Format storage, bo
     return ids ? graph_create(host, settled, ids, ids, false) : NULL;
 }
 
+static Generator with_type(const Generator *generator) {
+    Generator resolved = *generator;
+    if (resolved.type == TYPE_AUTO) {
+        resolved.type = resolved.weighted ? TYPE_FP64 : TYPE_BOOL;
+    }
+    return resolved;
+}
+
+static void write_report(const Run *run, const Generator *generator, LoadReport *report) {
+    report_text(report, "format", "generated");
+    report_text(report, "kind", GENERATOR_NAMES[generator->kind]);
+    report_text(report, "backend", run->device->backend->name);
+}
+
 Graph *graph_generate(Run *run, const Generator *generator, Format storage, bool wide_offsets) {
     uint64_t draws = 0;
     if (!generator_check(generator, &draws, &run->error)) {
         return NULL;
     }
-    Generator resolved = *generator;
-    if (resolved.type == TYPE_AUTO) {
-        resolved.type = resolved.weighted ? TYPE_FP64 : TYPE_BOOL;
-    }
+    Generator resolved = with_type(generator);
     SCOPED_MATRIX *made = run->device->backend->generate(run, &resolved);
     if (!made) {
         return NULL;
@@ -48,9 +63,76 @@ Graph *graph_generate(Run *run, const Generator *generator, Format storage, bool
     Graph *graph = keep_on_host(run, &host, made, storage, wide_offsets);
     run_end_part(&host, run);
     if (graph) {
-        report_text(&graph->load, "format", "generated");
-        report_text(&graph->load, "kind", GENERATOR_NAMES[resolved.kind]);
-        report_text(&graph->load, "backend", run->device->backend->name);
+        write_report(run, generator, &graph->load);
     }
     return graph;
+}
+
+static void draw_piece(Run *run, const Generator *generator, uint64_t first, Triples *piece) {
+    uint64_t count = min_u64(DRAWS_IN_PIECE, generator_draws(generator) - first);
+    piece->row_of = memory_allocate(run, count, sizeof *piece->row_of);
+    piece->col_of = memory_allocate(run, count, sizeof *piece->col_of);
+    for (uint64_t i = 0; piece->row_of && piece->col_of && i < count; i++) {
+        Draw draw = generator_draw(generator, first + i);
+        piece->row_of[piece->count] = draw.from;
+        piece->col_of[piece->count] = draw.to;
+        piece->count += draw.from != NO_INDEX;
+    }
+}
+
+static Matrix *draw_part(Run *run, const Generator *generator, RowCuts *cuts) {
+    uint64_t draws = generator_draws(generator);
+    uint64_t count = divide_up(draws, DRAWS_IN_PIECE);
+    SCOPED_MEMORY Triples *pieces = memory_zeroed(run, count, sizeof *pieces);
+    if (!pieces) {
+        return NULL;
+    }
+    Span own = comm_part_of(run->comm, count);
+#pragma omp parallel for schedule(dynamic) num_threads(run_threads(run, draws))
+    for (uint64_t i = own.begin; i < own.end; i++) {
+        if (run_continues(run)) {
+            draw_piece(run, generator, i * DRAWS_IN_PIECE, &pieces[i]);
+        }
+    }
+    uint32_t vertices = generator_vertices(generator);
+    BuildShape shape = {vertices, vertices, generator->type, .mirror = true, DUPLICATES_FIRST};
+    BuildReport built;
+    return part_build(run, &shape, pieces, count, cuts, &built);
+}
+
+static bool add_weights(Run *run, const Generator *generator, Matrix *part) {
+    View view;
+    void *values = matrix_view(run, part, READ_PATTERN, &view)
+                       ? matrix_allocate(run, part, COMPONENT_VALUES, part->entries,
+                                         type_size(generator->type))
+                       : NULL;
+    if (!values) {
+        return false;
+    }
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(run_threads(run, view.slots))
+    for (uint32_t position = 0; position < view.stored_rows; position++) {
+        uint32_t row = view_row_at(&view, position);
+        Span slots = view_stored_row(&view, position);
+        for (uint64_t slot = slots.begin; slot < slots.end; slot++) {
+            scalar_store(generator_weight(generator, row, view.indices[slot]), values, slot);
+        }
+    }
+    return true;
+}
+
+Graph *graph_generate_parts(Run *run, const Generator *generator, Format storage,
+                            bool wide_offsets) {
+    Generator resolved = with_type(generator);
+    RowCuts cuts;
+    SCOPED_MATRIX *made = draw_part(run, &resolved, &cuts);
+    if (!made || (resolved.weighted && !add_weights(run, &resolved, made))) {
+        return NULL;
+    }
+    SCOPED_IDS *ids = ids_range(run, 1, made->rows, false);
+    SCOPED_GRAPH *part =
+        ids ? part_settle(run, made, ids, ids, false, storage, wide_offsets) : NULL;
+    if (part) {
+        write_report(run, generator, &part->load);
+    }
+    return graph_distribute(run, part, &cuts, true);
 }

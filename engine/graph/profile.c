@@ -66,3 +66,16 @@ Profile *matrix_profile(Run *run, Matrix *matrix) {
     }
     return profile;
 }
+
+void profile_add_part(Profile *profile, const Profile *part) {
+    for (uint32_t row = 0; row < profile->down; row++) {
+        for (uint32_t col = 0; col < profile->across; col++) {
+            profile->entries[row][col] += part->entries[row][col];
+        }
+    }
+    for (int bin = 1; bin < PROFILE_DEGREE_BINS; bin++) {
+        profile->rows_by_degree[bin] += part->rows_by_degree[bin];
+        profile->rows_by_degree[0] -= part->rows_by_degree[bin];
+    }
+    profile->max_degree = max_u64(profile->max_degree, part->max_degree);
+}

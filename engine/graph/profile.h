@@ -24,3 +24,6 @@ static inline int degree_bin(uint64_t degree) {
 
 /* For a run on the host. Free it with memory_free. */
 Profile *matrix_profile(Run *run, Matrix *matrix);
+
+/* Adds that of a matrix of the same shape, which has entries only in rows where this has none. */
+void profile_add_part(Profile *profile, const Profile *part);

@@ -62,6 +62,16 @@ typedef struct {
     bool weighted;
 } Preview;
 
+typedef struct Dealer Dealer;       /* engine/io/batch/deal.h */
+typedef struct FileShare FileShare; /* engine/io/loader/shares.h */
+
+/* Where a `path` was looked for, so that other processes can open it too. */
+typedef struct {
+    const char *root;
+    const char *team;
+    const char *path;
+} FileOrigin;
+
 /* Strings and `ids_from` are borrowed, and NULL if not given. */
 typedef struct {
     FileFormat format;
@@ -71,6 +81,7 @@ typedef struct {
     Choice comments; /* Whether a line can be a comment. */
     Choice quotes;   /* Whether a field can be quoted. */
     Choice zeros;    /* Whether a zero is an entry. */
+    Choice distributed;
     Type type;
     IdType id_type;
     Duplicates duplicates;
@@ -89,6 +100,11 @@ typedef struct {
     uint64_t max_unpacked_bytes;
     Preview *preview; /* If set, and zeroed, it is filled, and the graph may be of the file's start
                          alone. */
+
+    /* For a graph that may be distributed. */
+    const Dealer *dealer;
+    FileOrigin origin;
+    FileShare *share; /* Set in a follower, which reads that much of the file and no more. */
 } LoadOptions;
 
 LoadOptions load_defaults(void);
@@ -99,6 +115,8 @@ typedef struct {
     int64_t (*read)(void *context, void *destination, size_t capacity, Error *error);
     void *context;
 } ByteSource;
+
+typedef Graph *FileLoader(Run *run, ByteSource source, const void *options);
 
 /* May fail before it has read everything. */
 Graph *graph_load(Run *run, ByteSource source, const LoadOptions *options);

@@ -137,6 +137,38 @@ static void deal_entries(const Build *shared, Triples piece, uint64_t begin, uin
     }
 }
 
+static inline bool is_own_row(Span own_rows, uint32_t row) {
+    return row - own_rows.begin < own_rows.end - own_rows.begin;
+}
+
+static void count_own_entries(const Build *build, Triples piece, uint64_t begin, uint64_t end,
+                              uint64_t *counts) {
+    const int shift = build->row_shift;
+    const Span own_rows = build->shape->own_rows;
+    for (uint64_t i = begin; i < end; i++) {
+        uint32_t source = piece.row_of[i];
+        uint32_t target = piece.col_of[i];
+        counts[source >> shift] += is_own_row(own_rows, source);
+        counts[target >> shift] += source != target && is_own_row(own_rows, target);
+    }
+}
+
+static void deal_own_entries(const Build *shared, Triples piece, uint64_t begin, uint64_t end,
+                             uint64_t *cursors) {
+    const Build build = *shared;
+    const Span own_rows = build.shape->own_rows;
+    for (uint64_t i = begin; i < end; i++) {
+        uint32_t source = piece.row_of[i];
+        uint32_t target = piece.col_of[i];
+        if (is_own_row(own_rows, source)) {
+            deal_entry(&build, source, target, piece.values, i, cursors);
+        }
+        if (source != target && is_own_row(own_rows, target)) {
+            deal_entry(&build, target, source | MIRROR_MARK, piece.values, i, cursors);
+        }
+    }
+}
+
 static bool pass_over_entries(const Build *build, Pass *pass) {
     uint64_t share_size = divide_up(build->given, build->shares);
 #pragma omp parallel for num_threads(build->shares)
@@ -419,7 +451,7 @@ static Matrix *assemble(Build *build) {
     if (!matrix || !index_rows(build, matrix)) {
         return NULL;
     }
-    matrix->symmetric = shape->mirror;
+    matrix->symmetric = shape->mirror && !shape->is_part;
     void *cols = build->cols;
     build->cols = NULL;
     if (!keep_component(build, matrix, COMPONENT_INDICES, cols, sizeof(uint32_t))) {
@@ -441,8 +473,11 @@ Matrix *matrix_build(Run *run, const BuildShape *shape, Triples *pieces, size_t 
     if (count == 1 && piece_is_sorted(run, shape, pieces)) {
         return matrix_adopt_sorted(run, shape, pieces);
     }
-    if (!plan_buckets(&build) || !pass_over_entries(&build, count_entries) ||
-        !place_buckets(&build) || !pass_over_entries(&build, deal_entries)) {
+    bool sifts = shape->is_part && shape->mirror;
+    if (!plan_buckets(&build) ||
+        !pass_over_entries(&build, sifts ? count_own_entries : count_entries) ||
+        !place_buckets(&build) ||
+        !pass_over_entries(&build, sifts ? deal_own_entries : deal_entries)) {
         return NULL;
     }
     free_pieces(&build);

@@ -36,6 +36,9 @@ typedef struct {
      * and the mirror of its transpose still merge. */
     bool repeats_may_count;
     bool sums_are_checked; /* Those of floats too, as by duplicates_merge. */
+    /* A rank's part, which leaves out whichever of an entry and its mirror is not in `own_rows`. */
+    bool is_part;
+    Span own_rows;
 } BuildShape;
 
 typedef struct {

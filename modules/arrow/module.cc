@@ -86,7 +86,10 @@ class HostInput final : public arrow::io::RandomAccessFile {
         if (input.bytes && count > 0) {
             memcpy(out, static_cast<const char *>(input.bytes) + position, count);
         }
-        for (int64_t done = 0; !input.bytes && done < count;) {
+        if (input.read && !input.read(input.context, input.start + position, out, count)) {
+            return Status::IOError("it cannot be read");
+        }
+        for (int64_t done = 0; !input.bytes && !input.read && done < count;) {
             ssize_t got = TEMP_FAILURE_RETRY(pread(
                 input.descriptor, static_cast<char *>(out) + done, count - done, position + done));
             if (got <= 0) {

@@ -58,7 +58,7 @@ typedef bool CellTest(ListingCell cell);
 /* Of a column of text. A few selected entries are judged by their own ids, so as not to read all.
  */
 static bool has_id_that(const Listing *listing, const ListingColumn *column, CellTest *test) {
-    if (listing->selected && listing->count < column->ids->count) {
+    if (listing_is_selected(listing) && listing->count < column->ids->count) {
         for (ListingCursor cursor = listing_cursor(listing); cursor_next(&cursor);) {
             ListingCell cell = cursor_cell(&cursor, column);
             if (!cell.is_null && test(cell)) {
@@ -98,7 +98,7 @@ static bool needs_marked_header(const Listing *listing) {
     for (int i = 0; i < listing->column_count; i++) {
         const ListingColumn *column = &listing->columns[i];
         bool is_new = column_is_text(column) &&
-                      (i == 0 || listing->selected || column->ids != column[-1].ids);
+                      (i == 0 || listing_is_selected(listing) || column->ids != column[-1].ids);
         if (is_new && (passes_for_integers(listing, column) ||
                        has_id_that(listing, column, csv_needs_vouching))) {
             return true;

@@ -48,6 +48,15 @@ Listing listing_of_selected(const Result *result, const Selection *selection,
     return listing;
 }
 
+Listing listing_of_pages(const Result *result, const Selection *selection, EntryPages *pages,
+                         uint64_t count) {
+    Listing listing = empty_listing(result);
+    listing.pages = pages;
+    listing.count = count;
+    listing.is_by_value = selection->top != NO_LIMIT;
+    return listing;
+}
+
 static uint64_t slot_of_entry(const View *view, uint64_t entry) {
     if (view->format != FORMAT_BITMAP) {
         return entry;
@@ -82,16 +91,34 @@ bool listing_of_range(Run *run, const Result *result, uint64_t offset, uint64_t 
 
 ListingCursor listing_cursor(const Listing *listing) {
     ListingCursor cursor = {.listing = listing, .slot = listing->first_slot};
-    if (!listing->selected && listing->count > 0) {
+    if (!listing->selected && !listing->pages && listing->count > 0) {
         cursor.position = view_position_holding(&listing->view, cursor.slot);
     }
     return cursor;
 }
 
-static void step_through_selected(ListingCursor *cursor) {
-    const Entries *entries = cursor->listing->selected;
-    const uint64_t *order = cursor->listing->order;
-    uint64_t index = order ? order[cursor->visited] : cursor->visited;
+const Entries *cursor_entries(const ListingCursor *cursor, uint64_t *index) {
+    const Listing *listing = cursor->listing;
+    EntryPages *pages = listing->pages;
+    if (!pages) {
+        *index = listing->order ? listing->order[cursor->visited] : cursor->visited;
+        return listing->selected;
+    }
+    if (cursor->visited - pages->first >= pages->page.count &&
+        !pages->turn(pages->context, cursor->visited)) {
+        *pages->has_failed = true;
+        return NULL;
+    }
+    *index = cursor->visited - pages->first;
+    return &pages->page;
+}
+
+static bool step_through_entries(ListingCursor *cursor) {
+    uint64_t index = 0;
+    const Entries *entries = cursor_entries(cursor, &index);
+    if (!entries) {
+        return false;
+    }
     cursor->row = entries->rows[index];
     cursor->col = entries->cols[index];
     cursor->value = scalar_load(entries->type, entries->values, index);
@@ -99,6 +126,7 @@ static void step_through_selected(ListingCursor *cursor) {
     for (int i = 0; i < result->column_count; i++) {
         cursor->extras[i] = scalar_load(result->columns[i].matrix->type, entries->extras[i], index);
     }
+    return true;
 }
 
 static void step_through_view(ListingCursor *cursor) {
@@ -123,10 +151,10 @@ bool cursor_next(ListingCursor *cursor) {
     if (cursor->visited == cursor->listing->count) {
         return false;
     }
-    if (cursor->listing->selected) {
-        step_through_selected(cursor);
-    } else {
+    if (!cursor->listing->selected && !cursor->listing->pages) {
         step_through_view(cursor);
+    } else if (!step_through_entries(cursor)) {
+        return false;
     }
     cursor->visited++;
     return true;

@@ -1,5 +1,6 @@
 /* A result's entries as a table that can be walked many times: either entries that were selected,
- * or a stretch of the matrix itself, read in place. */
+ * or a stretch of the matrix itself, read in place, or pages that are fetched as they are needed.
+ */
 #pragma once
 
 #include "engine/job/selection.h"
@@ -27,13 +28,24 @@ static inline bool column_is_text(const ListingColumn *column) {
 }
 
 typedef struct {
+    /* Fills `page` with the listing's entries from `first` on, or fails its run. */
+    bool (*turn)(void *context, uint64_t first);
+    void *context;
+    bool are_selected; /* By more than `offset` and `limit`. */
+    bool *has_failed;  /* The output's flag, so that its writer stops. */
+    Entries page;
+    uint64_t first;
+} EntryPages;
+
+typedef struct {
     const Result *result;
     uint64_t count;
     bool is_by_value; /* In the order of `top`, not of the ids. */
     ListingColumn columns[MAX_LISTED_COLUMNS];
     int column_count;
 
-    const Entries *selected; /* If NULL, the views are read from `first_slot`. */
+    EntryPages *pages;
+    const Entries *selected; /* With neither, the views are read from `first_slot`. */
     const uint64_t *order;   /* If set, the order in which to visit `selected`. */
     View view;
     View extras[MAX_EXTRA_COLUMNS];
@@ -43,6 +55,13 @@ typedef struct {
 /* `selected` is what `selection` chose. A result with no `whole` gives an empty listing. */
 Listing listing_of_selected(const Result *result, const Selection *selection,
                             const Entries *selected);
+
+Listing listing_of_pages(const Result *result, const Selection *selection, EntryPages *pages,
+                         uint64_t count);
+
+static inline bool listing_is_selected(const Listing *listing) {
+    return listing->selected || (listing->pages && listing->pages->are_selected);
+}
 
 /* Valid while the run, which is on the host, lasts. */
 bool listing_of_range(Run *run, const Result *result, uint64_t offset, uint64_t limit,
@@ -77,6 +96,10 @@ typedef struct {
 
 ListingCursor listing_cursor(const Listing *listing);
 bool cursor_next(ListingCursor *cursor);
+
+/* Unless the listing reads its views: the entries that hold the cursor's next, and its index among
+ * them. NULL if they cannot be fetched. */
+const Entries *cursor_entries(const ListingCursor *cursor, uint64_t *index);
 
 /* Text if `text` is set, else `number`. */
 typedef struct {

@@ -26,7 +26,7 @@ static void add_integer(Text *text, Item item, uint64_t value) {
 
 /* Whether the listing is a stretch of the matrix's arrays, with no gaps. */
 static bool is_contiguous(const Listing *listing) {
-    return !listing->selected && listing->view.format != FORMAT_BITMAP;
+    return !listing->selected && !listing->pages && listing->view.format != FORMAT_BITMAP;
 }
 
 static void add_numbers(Zip *zip, const char *name, const Listing *listing,

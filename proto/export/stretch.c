@@ -5,14 +5,18 @@ static const void *from_item(const void *array, Type type, uint64_t first) {
 }
 
 static void take_selected(const ListingCursor *cursor, ListingStretch *stretch) {
-    const Entries *entries = cursor->listing->selected;
+    uint64_t first = 0;
+    const Entries *entries = cursor_entries(cursor, &first);
+    if (!entries) {
+        return;
+    }
     const Result *result = cursor->listing->result;
-    stretch->rows = entries->rows + cursor->visited;
-    stretch->cols = entries->cols + cursor->visited;
-    stretch->values = from_item(entries->values, entries->type, cursor->visited);
+    stretch->count = min_u64(stretch->count, entries->count - first);
+    stretch->rows = entries->rows + first;
+    stretch->cols = entries->cols + first;
+    stretch->values = from_item(entries->values, entries->type, first);
     for (int i = 0; i < result->column_count; i++) {
-        stretch->extras[i] =
-            from_item(entries->extras[i], result->columns[i].matrix->type, cursor->visited);
+        stretch->extras[i] = from_item(entries->extras[i], result->columns[i].matrix->type, first);
     }
 }
 
@@ -93,7 +97,7 @@ static void take_from_view(ListingCursor *cursor, Pool *pool, ListingStretch *st
 bool cursor_next_stretch(ListingCursor *cursor, Pool *pool, uint64_t most,
                          ListingStretch *stretch) {
     *stretch = (ListingStretch){.count = min_u64(most, cursor->listing->count - cursor->visited)};
-    if (stretch->count > 0 && cursor->listing->selected) {
+    if (stretch->count > 0 && (cursor->listing->selected || cursor->listing->pages)) {
         take_selected(cursor, stretch);
     } else if (stretch->count > 0) {
         take_from_view(cursor, pool, stretch);

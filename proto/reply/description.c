@@ -128,6 +128,7 @@ static void write_matrix_members(Writer *writer, const Graph *graph) {
         write_count(writer, "edges", graph_edges(graph));
         write_flag(writer, "directed", graph->directed);
         write_count(writer, "self_loops", graph->self_loops);
+        write_flag(writer, "distributed", matrix_is_distributed(matrix));
     }
     write_value_type(writer, "type", graph_value_type(graph));
     write_string(writer, "id_type", id_type_name(graph));

@@ -129,6 +129,7 @@ static const Field MATRIX_OPTIONS[] = {
     {"type", read_load_type, IN_OPTIONS(type)},
     {"storage", read_choice, IN_OPTIONS(storage), CHOICES(FORMAT_NAMES)},
     {"offsets", read_offset_width, IN_OPTIONS(wide_offsets)},
+    {"distributed", read_yes_no, IN_OPTIONS(distributed)},
     {0},
 };
 
@@ -200,6 +201,10 @@ static bool settle_generator(GraphRequest *parsed, Error *error) {
     Type *type = &parsed->generator.type;
     if (parsed->options.directed == CHOICE_YES) {
         return fail(error, STATUS_INVALID, "`generate` makes undirected graphs; drop `directed`");
+    }
+    if (parsed->options.distributed == CHOICE_YES && parsed->where == WHERE_GPU) {
+        return fail(error, STATUS_INVALID,
+                    "a `distributed` graph is generated on the CPUs; drop `device`");
     }
     if (parsed->options.type == TYPE_DECLARED) {
         return fail(error, STATUS_INVALID, "`generate` has no file to declare a `type`; name one");

@@ -25,6 +25,7 @@ from .cases import (
     alignment,
     arrays,
     changes,
+    cluster_memory,
     columnar,
     cpu,
     csv_tables,
@@ -67,7 +68,7 @@ CPU_MODULES = [
     cpu,
     networkx,
 ]
-CPU_MODULES += [groups, ranking, routes]
+CPU_MODULES += [groups, ranking, routes, cluster_memory]
 
 
 def parse_options():

@@ -124,7 +124,8 @@ class Client(TableOperations[Result]):
 
     def generate(self, name: str, kind: str, **fields: Any) -> Graph:
         """Makes a `wheel`, `grid2d`, `grid3d`, `kronecker` or `uniform` graph."""
-        outer = {key: fields.pop(key, None) for key in ("replace", "device", "storage", "offsets")}
+        options = ("replace", "device", "storage", "offsets", "distributed")
+        outer = {key: fields.pop(key, None) for key in options}
         request = {"name": name, "generate": {"kind": kind, **fields}, **outer}
         return self._announce(self._create(request))
 

@@ -62,6 +62,11 @@ class Graph(Named, Products):
         return self.description["rows"], self.description["cols"]
 
     @property
+    def distributed(self) -> bool:
+        """Whether each process of a cluster holds a part of it."""
+        return bool(self.description.get("distributed"))
+
+    @property
     def dtype(self) -> np.dtype[Any]:
         return DTYPES[self.description["type"]]
 

@@ -54,9 +54,14 @@ typedef struct {
 
 /* A whole file, which stays the caller's. */
 typedef struct {
-    const void *bytes; /* If NULL, it is read from the descriptor. */
+    const void *bytes; /* If NULL, it comes from `read` or, if that is too, from the descriptor. */
     int descriptor;
     uint64_t size;
+
+    /* The file starts at `start` among what this reads. Any thread may call it. */
+    bool (*read)(void *context, uint64_t offset, void *destination, uint64_t count);
+    void *context;
+    uint64_t start;
 } ArrowInput;
 
 typedef struct {
@@ -98,4 +103,4 @@ typedef struct {
 } ArrowModule;
 
 /* The module's one symbol. Its number changes with this header. */
-#define ARROW_MODULE_SYMBOL sparsed_arrow_1
+#define ARROW_MODULE_SYMBOL sparsed_arrow_2

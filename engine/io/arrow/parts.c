@@ -49,6 +49,7 @@ void parts_free(FileParts *parts) {
         memory_free((void *)parts->items[i].input.bytes);
     }
     memory_free(parts->items);
+    spool_free(parts->spool);
     *parts = (FileParts){0};
 }
 
@@ -89,6 +90,8 @@ static bool check_end(Run *run, const FilePart *part) {
     }
     if (input->size >= sizeof end && input->bytes) {
         memcpy(end, (const char *)input->bytes + input->size - sizeof end, sizeof end);
+    } else if (input->size >= sizeof end && input->read) {
+        input->read(input->context, input->start + input->size - sizeof end, end, sizeof end);
     } else if (input->size >= sizeof end &&
                pread(input->descriptor, end, sizeof end, (off_t)(input->size - sizeof end)) < 0) {
         return fail(&run->error, STATUS_BAD_FILE, "`path`: the file cannot be read: %m");
@@ -113,6 +116,25 @@ static bool spool(InputStream *stream, ArrowInput *input) {
     const void *fitted = memory_resize(stream->run, (void *)input->bytes, input->size, 1);
     input->bytes = fitted ? fitted : input->bytes;
     return fitted != NULL;
+}
+
+static bool read_spool(void *spool, uint64_t offset, void *destination, uint64_t count) {
+    return spool_read(spool, offset, destination, count);
+}
+
+static bool spool_in_cluster(FileParts *parts, InputStream *stream, ArrowInput *input) {
+    Spool *spool = parts->spool ? parts->spool : spool_create(stream->run, parts->dealer);
+    parts->spool = spool;
+    if (!spool) {
+        return false;
+    }
+    *input = (ArrowInput){.read = read_spool, .context = spool, .start = spool_size(spool)};
+    char bytes[LEAST_SPOOL_GROWTH];
+    int64_t got = 0;
+    while ((got = input_read(stream, bytes, sizeof bytes)) > 0 && spool_append(spool, bytes, got)) {
+        input->size += got;
+    }
+    return got == 0;
 }
 
 static TextField after_last(const char *path, char mark) {
@@ -162,7 +184,10 @@ bool parts_add(FileParts *parts, InputStream *stream, const char *path) {
     const OpenFiles *files = files_of_source(stream->source);
     if (!files) {
         FilePart *part = add_part(run, parts, path, stream->peeked, stream->peeked_end);
-        return part && spool(stream, &part->input) && check_end(run, part);
+        return part &&
+               (parts->dealer ? spool_in_cluster(parts, stream, &part->input)
+                              : spool(stream, &part->input)) &&
+               check_end(run, part);
     }
     for (size_t i = 0; i < files->count; i++) {
         if (!add_open_file(run, parts, &files->items[i])) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/io/arrow/module.h"
+#include "engine/io/batch/spool.h"
 #include "engine/io/stream/files.h"
 
 typedef struct {
@@ -14,6 +15,8 @@ typedef struct {
 typedef struct {
     FilePart *items;
     size_t count;
+    const Dealer *dealer; /* If set, a cluster's processes share the spooling. */
+    Spool *spool;
 } FileParts;
 
 void parts_free(FileParts *parts);

@@ -202,6 +202,9 @@ bool dataset_scan(const Dataset *dataset, const DatasetScan *scan) {
     }
     scanning.pieces = pieces;
     uint64_t rows = list_pieces(&scanning);
+    for (size_t i = 0; scan->pieces && i < scanning.piece_count; i++) {
+        pieces[i].has_ended = i < scan->pieces->begin || i >= scan->pieces->end;
+    }
     scanning.threads = scan->in_order || scan->first_rows ? 1 : run_threads(run, rows);
 #pragma omp parallel num_threads(scanning.threads)
     read_pieces(&scanning);

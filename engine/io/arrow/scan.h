@@ -19,7 +19,8 @@ typedef struct {
     int column_count;
     bool (*take)(void *context, const RowSlice *slice);
     void *context;
-    bool in_order; /* Or else many threads take slices at once. */
+    const Span *pieces; /* If set, only these are read. They are numbered through all the parts. */
+    bool in_order;      /* Or else many threads take slices at once. */
     uint64_t
         first_rows; /* If set, only the first slice is read, and it has at most so many rows. */
 } DatasetScan;

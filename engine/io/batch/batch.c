@@ -3,15 +3,33 @@
 #include "engine/base/integer.h"
 #include "engine/device/memory.h"
 
-Batch *batch_list_add(Run *run, BatchList *list, const BatchSchema *schema, int column_count) {
-    if (list->count == list->capacity) {
-        size_t capacity = 2 * list->capacity + 8;
+static bool make_room(Run *run, BatchList *list, size_t more) {
+    if (list->count + more > list->capacity) {
+        size_t capacity = 2 * (list->count + more) + 8;
         Batch **items = memory_resize(run, list->items, capacity, sizeof(Batch *));
         if (!items) {
-            return NULL;
+            return false;
         }
         list->items = items;
         list->capacity = capacity;
+    }
+    return true;
+}
+
+bool batch_list_move(Run *run, BatchList *to, BatchList *from) {
+    if (!make_room(run, to, from->count)) {
+        return false;
+    }
+    for (size_t i = 0; i < from->count; i++) {
+        to->items[to->count++] = from->items[i];
+    }
+    from->count = 0;
+    return true;
+}
+
+Batch *batch_list_add(Run *run, BatchList *list, const BatchSchema *schema, int column_count) {
+    if (!make_room(run, list, 1)) {
+        return NULL;
     }
     Batch *batch = memory_zeroed(run, 1, sizeof *batch + column_count * sizeof(Column));
     if (!batch) {
@@ -28,25 +46,41 @@ Batch *batch_list_add(Run *run, BatchList *list, const BatchSchema *schema, int 
     return batch;
 }
 
-void batch_list_free(BatchList *list) {
-    for (size_t i = 0; i < list->count; i++) {
-        Batch *batch = list->items[i];
-        for (Column *column = batch->columns; column < batch->columns + batch->column_count;
-             column++) {
-            memory_free(column->codes);
-            memory_free(column->pending);
-            memory_free(column->numbers);
-        }
-        memory_free(batch);
+void batch_free_arrays(Batch *batch) {
+    for (Column *column = batch->columns; column < batch->columns + batch->column_count; column++) {
+        memory_free(column->codes);
+        memory_free(column->pending);
+        memory_free(column->numbers);
+        column->codes = NULL;
+        column->pending = NULL;
+        column->numbers = NULL;
     }
+    batch->capacity = 0;
+}
+
+void batch_list_truncate(BatchList *list, size_t count) {
+    for (size_t i = count; i < list->count; i++) {
+        batch_free_arrays(list->items[i]);
+        memory_free(list->items[i]);
+    }
+    list->count = count;
+}
+
+void batch_list_free(BatchList *list) {
+    batch_list_truncate(list, 0);
     memory_free(list->items);
     *list = (BatchList){0};
 }
 
+size_t schema_item_bytes(const BatchSchema *schema) {
+    return schema->holds_numbers ? type_size(schema->type == TYPE_AUTO ? TYPE_INT64 : schema->type)
+                                 : sizeof(uint32_t);
+}
+
 static bool resize_column(Run *run, Column *column, uint64_t rows) {
     if (column->schema.holds_numbers) {
-        Type type = column->schema.type == TYPE_AUTO ? TYPE_INT64 : column->schema.type;
-        void *numbers = memory_resize(run, column->numbers, rows, type_size(type));
+        void *numbers =
+            memory_resize(run, column->numbers, rows, schema_item_bytes(&column->schema));
         column->numbers = numbers ? numbers : column->numbers;
         return numbers != NULL;
     }
@@ -86,7 +120,9 @@ bool batch_close(Batch *batch) {
         }
     }
     bool is_loose = batch->count < batch->capacity - batch->capacity / 8;
-    return !failed(&batch->run->error) && (!is_loose || resize(batch, batch->count));
+    bool is_closed = !failed(&batch->run->error) && (!is_loose || resize(batch, batch->count));
+    __atomic_store_n(&batch->is_closed, is_closed, __ATOMIC_RELEASE);
+    return is_closed;
 }
 
 bool batch_defer_id(Batch *batch, int column, Id id) {

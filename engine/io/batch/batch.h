@@ -19,6 +19,7 @@ typedef struct {
     uint32_t *codes;
     uint32_t largest;
     bool encoded;
+    int coder;   /* In a cluster, the process whose dictionary gave the codes. */
     Id *pending; /* The ids to encode when the batch closes, once one has not fitted. */
 
     void *numbers;
@@ -37,11 +38,19 @@ typedef enum {
     NOTE_COUNT
 } Note;
 
+/* Where a batch's arrays are in a cluster: deal.h. It is all zeros if they are in the batch. */
+typedef struct {
+    int holder;
+    uint64_t slot; /* Among the holder's batches. */
+} BatchPlace;
+
 typedef struct Batch {
     Run *run;
     uint64_t count;
     uint64_t capacity;
     uint64_t position; /* For a reader that adds batches out of order, and then sorts them. */
+    bool is_closed;    /* Atomic. */
+    BatchPlace place;
 
     /* About the text that it was read from. */
     bool is_first;
@@ -66,9 +75,30 @@ typedef struct {
 Batch *batch_list_add(Run *run, BatchList *list, const BatchSchema *schema, int column_count);
 void batch_list_free(BatchList *list);
 
+/* Frees all but the first `count`. */
+void batch_list_truncate(BatchList *list, size_t count);
+
+/* Appends all the batches of `from`, which is left empty. */
+bool batch_list_move(Run *run, BatchList *to, BatchList *from);
+
 /* To fill a batch: reserve room; for each row, set its columns and add 1 to `count`; close it. */
 bool batch_reserve(Batch *batch, uint64_t more_rows);
 bool batch_close(Batch *batch);
+
+/* Once it is, another thread may deal it out. */
+static inline bool batch_is_closed(const Batch *batch) {
+    return __atomic_load_n(&batch->is_closed, __ATOMIC_ACQUIRE);
+}
+
+static inline bool batch_is_away(const Batch *batch) {
+    return batch->place.holder != 0;
+}
+
+/* Its counts and notes stay. */
+void batch_free_arrays(Batch *batch);
+
+/* Of a column's array, until its numbers are settled. */
+size_t schema_item_bytes(const BatchSchema *schema);
 
 /* Keeps an id for the dictionary. Its text must last until the batch closes. */
 bool batch_defer_id(Batch *batch, int column, Id id);

@@ -250,3 +250,22 @@ void dictionary_decode(const Dictionary *dictionary, uint32_t *codes, uint64_t c
         codes[i] = dictionary->indices[stripe->first + (codes[i] >> STRIPE_BITS)];
     }
 }
+
+void dictionary_set_run(Dictionary *dictionary, Run *run) {
+    dictionary->run = dictionary->pages.run = run;
+}
+
+uint32_t *dictionary_table(const Dictionary *dictionary, uint64_t *size) {
+    *size = 0;
+    for (int i = 0; i < STRIPES; i++) {
+        *size = max_u64(*size, (uint64_t)dictionary->stripes[i].count * STRIPES);
+    }
+    uint32_t *table = memory_zeroed(dictionary->run, *size, sizeof *table);
+    for (uint32_t i = 0; table && i < STRIPES; i++) {
+        const Stripe *stripe = &dictionary->stripes[i];
+        for (uint32_t place = 0; place < stripe->count; place++) {
+            table[place << STRIPE_BITS | i] = dictionary->indices[stripe->first + place];
+        }
+    }
+    return table;
+}

@@ -17,5 +17,11 @@ Ids *dictionary_close(Dictionary *dictionary);
 /* The same, as text even if each could be an integer. */
 Ids *dictionary_close_as_text(Dictionary *dictionary);
 
+/* For a dictionary that outlives the run that made it. */
+void dictionary_set_run(Dictionary *dictionary, Run *run);
+
+/* Once it is closed: each code's index, in an array of `*size`. Free it with memory_free. */
+uint32_t *dictionary_table(const Dictionary *dictionary, uint64_t *size);
+
 /* Replaces codes by indices into what dictionary_close returned. */
 void dictionary_decode(const Dictionary *dictionary, uint32_t *codes, uint64_t count);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "engine/io/loader/shares.h"
+
 enum { IMAGINARY = WEIGHTS + 1 }; /* A scan lists the columns as a batch does, and then this. */
 
 typedef struct {
@@ -70,7 +72,7 @@ static bool take_edges(void *context, const RowSlice *slice) {
     }
     batch->position = slice->position;
     batch->count = slice->count;
-    return !scan->loader->weighted || set_weights(scan, slice, batch);
+    return (!scan->loader->weighted || set_weights(scan, slice, batch)) && batch_close(batch);
 }
 
 static int compare_positions(const void *a, const void *b) {
@@ -93,6 +95,65 @@ static void believe_types(Loader *loader, const Dataset *dataset, const Layout *
     }
 }
 
+typedef struct {
+    const Dataset *dataset;
+    DatasetScan scan;
+    uint64_t rows; /* 0 if some part does not say. */
+    uint64_t longest_piece;
+} SharedScan;
+
+static SharedScan measure_pieces(const Dataset *dataset, const DatasetScan *scan) {
+    SharedScan shared = {.dataset = dataset, .scan = *scan};
+    for (const DatasetPart *part = dataset->parts; part < dataset->parts + dataset->part_count;
+         part++) {
+        if (part->rows < 0) {
+            return (SharedScan){.dataset = dataset, .scan = *scan};
+        }
+        for (int piece = 0; piece < part->piece_count; piece++) {
+            uint64_t rows = dataset->module->piece_rows(part->file, piece);
+            shared.rows += rows;
+            shared.longest_piece = max_u64(shared.longest_piece, rows);
+        }
+    }
+    return shared;
+}
+
+/* A process reads the pieces that start within its even part of the rows. */
+static bool read_share(void *context, const FileShare *share) {
+    const SharedScan *shared = context;
+    const Dataset *dataset = shared->dataset;
+    uint64_t rows_each = shared->rows / share->processes + 1;
+    uint64_t passed = 0;
+    Span pieces = {0, 0};
+    for (const DatasetPart *part = dataset->parts; part < dataset->parts + dataset->part_count;
+         part++) {
+        for (int piece = 0; piece < part->piece_count; piece++) {
+            pieces.begin += passed / rows_each < (uint64_t)share->process;
+            pieces.end += passed / rows_each <= (uint64_t)share->process;
+            passed += dataset->module->piece_rows(part->file, piece);
+        }
+    }
+    DatasetScan scan = shared->scan;
+    scan.pieces = &pieces;
+    return dataset_scan(dataset, &scan);
+}
+
+/* Pieces that are too long to divide evenly are read by the leader, which deals out their rows. */
+static bool scan_rows(Loader *loader, const Dataset *dataset, const DatasetScan *scan) {
+    const Dealer *dealer = loader->options->dealer;
+    SharedScan shared = measure_pieces(dataset, scan);
+    if (loader->options->share) {
+        return loader_read_own_share(loader, read_share, &shared);
+    }
+    if (loader_may_share(loader) && !loader->vertices_only && shared.rows > 0 &&
+        shared.rows >= dealer->least_entries &&
+        shared.longest_piece <= shared.rows / dealer->processes / 2 &&
+        loader_read_shares(loader, 0, read_share, &shared)) {
+        return true;
+    }
+    return dataset_scan(dataset, scan) && deal_closed_batches(loader->deal);
+}
+
 static bool read_rows(Loader *loader, const Dataset *dataset, const Layout *layout) {
     EdgeScan edges = {loader, loader->vertices_only ? 1 : SIDE_COUNT,
                       layout->imaginary != NO_COLUMN, PTHREAD_MUTEX_INITIALIZER};
@@ -101,14 +162,14 @@ static bool read_rows(Loader *loader, const Dataset *dataset, const Layout *layo
     DatasetScan scan = {columns, edges.sides + loader->weighted + edges.is_complex, take_edges,
                         &edges, .first_rows = loader->options->preview ? SLICE_ROWS : 0};
     believe_types(loader, dataset, layout, edges.sides);
-    bool is_read = dataset_scan(dataset, &scan);
+    bool is_read = scan_rows(loader, dataset, &scan);
     pthread_mutex_destroy(&edges.lock);
     if (!is_read) {
         return false;
     }
     if (loader->batches.count == 0) {
         Batch *empty = loader_add_batch(loader);
-        return empty && batch_reserve(empty, 0);
+        return empty && batch_reserve(empty, 0) && batch_close(empty);
     }
     qsort(loader->batches.items, loader->batches.count, sizeof(Batch *), compare_positions);
     loader->is_partial = loader->options->preview &&
@@ -138,7 +199,7 @@ bool read_columnar_parts(Loader *loader, FileParts *parts) {
 }
 
 static bool read_columnar(Loader *loader, InputStream *stream) {
-    SCOPED_PARTS parts = {0};
+    SCOPED_PARTS parts = {.dealer = loader->options->dealer};
     return parts_add(&parts, stream, "") && read_columnar_parts(loader, &parts);
 }
 

@@ -97,6 +97,7 @@ static bool read_unwrapped(Source *source, InputStream *stream) {
     if (format_may_be_columnar(source->format) && stream_is_columnar(stream)) {
         source->format = FILE_PARQUET;
     }
+    source->loader->files = options->encoding ? NULL : files_of_source(stream->source);
     source->format = format_of_bytes(source->format, stream);
     if (source->format != FILE_AUTO && READERS[source->format]->read_bytes) {
         return begin_reading(source, source->format)->read_bytes(source->loader, stream);
@@ -227,7 +228,7 @@ static bool read_member(void *context, const char *path, InputStream *stream) {
 static bool read_archive(Source source, InputStream *stream) {
     Error *error = &stream->run->error;
     CLEANUP(npz_free) NpzArrays arrays = {0};
-    SCOPED_PARTS parts = {0};
+    SCOPED_PARTS parts = {.dealer = source.loader->options->dealer};
     Archive archive = {.source = source, .arrays = &arrays, .parts = &parts};
     bool done = input_unpack(stream, read_member, &archive);
     source.loader->more_vertices = archive.vertices;

@@ -150,7 +150,7 @@ static bool number_rows(TextFile *file, MatrixTable *table) {
     Loader *loader = file->loader;
     uint64_t rows = 0;
     for (size_t i = 0; i < loader->batches.count; i++) {
-        const Batch *batch = loader->batches.items[i];
+        const Batch *batch = loader_change_batch(loader, i);
         for (uint64_t entry = 0; batch_has_entries(batch) && entry < batch->count; entry++) {
             batch->columns[SIDE_ROWS].codes[entry] += rows;
         }
@@ -211,7 +211,8 @@ static bool gather_row_labels(const Loader *loader, Batch *labels) {
         if (!own) {
             continue;
         }
-        if (!batch_encode_ids(own, 0)) {
+        if (!batch_encode_ids(deal_borrow(loader->deal, own, true), 0) ||
+            !run_continues(loader->run)) {
             return false;
         }
         memcpy(labels->columns[0].codes + labels->count, own->columns[0].codes,
@@ -272,7 +273,7 @@ static bool apply_labels(TextFile *file, const MatrixTable *table) {
     for (Side side = 0; side < SIDE_COUNT; side++) {
         codes[side] = codes[side] ? codes[side] : codes[SIDE_COLS - side];
         for (size_t i = 0; i < loader->batches.count; i++) {
-            Batch *batch = loader->batches.items[i];
+            Batch *batch = loader_change_batch(loader, i);
             if (!batch_has_entries(batch)) {
                 continue;
             }

@@ -99,7 +99,7 @@ static bool number_vertices(const Loader *loader, const Metis *metis, uint64_t l
     uint64_t listed = 0;
     uint64_t loops = 0;
     for (size_t i = 0; i < loader->batches.count; i++) {
-        const Batch *batch = loader->batches.items[i];
+        const Batch *batch = loader_change_batch(loader, i);
         uint32_t *sources = batch->columns[SIDE_ROWS].codes;
         listed = batch->count > 0 ? before + sources[batch->count - 1] + 1 : listed;
         for (uint64_t entry = 0; entry < batch->count; entry++) {

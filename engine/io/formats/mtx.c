@@ -145,11 +145,12 @@ static void move_on(const Loader *loader, const Banner *banner, uint64_t steps, 
 static void place_array_values(const Loader *loader, const Banner *banner) {
     uint64_t row = first_row_of(banner, 0);
     uint32_t col = 0;
-#pragma omp parallel num_threads(run_threads(loader->run, loader_entries(loader)))
+    int threads = loader_threads(loader);
+#pragma omp parallel num_threads(threads)
 #pragma omp single
     for (size_t i = 0; i < loader->batches.count && loader->rows > 0; i++) {
-        Batch *batch = loader->batches.items[i];
-#pragma omp task firstprivate(row, col)
+        Batch *batch = loader_change_batch(loader, i);
+#pragma omp task firstprivate(row, col) if (threads > 1)
         for (uint64_t entry = 0; entry < batch->count; entry++) {
             batch->columns[SIDE_ROWS].codes[entry] = row;
             batch->columns[SIDE_COLS].codes[entry] = col;
@@ -169,27 +170,35 @@ static void add_entry(const Loader *loader, Batch *batch, uint32_t row, uint32_t
     batch->count++;
 }
 
+static void reflect_batch(const Loader *loader, const Batch *batch, Symmetry symmetry,
+                          Batch *mirror) {
+    for (uint64_t entry = 0; entry < batch->count; entry++) {
+        uint32_t source = batch->columns[SIDE_ROWS].codes[entry];
+        uint32_t target = batch->columns[SIDE_COLS].codes[entry];
+        Scalar weight = scalar_load(loader->type, batch->columns[WEIGHTS].numbers, entry);
+        if (source != target && reflect(&weight, symmetry)) {
+            add_entry(loader, mirror, target, source, weight);
+        }
+    }
+    batch_close(mirror);
+}
+
 static bool add_reflections(Loader *loader, Symmetry symmetry) {
     size_t given = loader->batches.count;
+    /* Adding a batch may deal out one that another thread is reading. */
+    int threads = loader->deal ? 1 : loader_threads(loader);
+#pragma omp parallel num_threads(threads)
+#pragma omp single
     for (size_t i = 0; i < given; i++) {
         Batch *mirror = loader_add_batch(loader);
-        if (!mirror || !batch_reserve(mirror, loader->batches.items[i]->count)) {
-            return false;
+        const Batch *batch = loader_read_batch(loader, i);
+        if (!mirror || !batch_reserve(mirror, batch->count)) {
+            break;
         }
+#pragma omp task if (threads > 1)
+        reflect_batch(loader, batch, symmetry, mirror);
     }
-#pragma omp parallel for num_threads(run_threads(loader->run, loader_entries(loader)))
-    for (size_t i = 0; i < given; i++) {
-        const Batch *batch = loader->batches.items[i];
-        for (uint64_t entry = 0; entry < batch->count; entry++) {
-            uint32_t source = batch->columns[SIDE_ROWS].codes[entry];
-            uint32_t target = batch->columns[SIDE_COLS].codes[entry];
-            Scalar weight = scalar_load(loader->type, batch->columns[WEIGHTS].numbers, entry);
-            if (source != target && reflect(&weight, symmetry)) {
-                add_entry(loader, loader->batches.items[given + i], target, source, weight);
-            }
-        }
-    }
-    return true;
+    return run_continues(loader->run);
 }
 
 static bool add_zero_diagonal(Loader *loader) {
@@ -200,17 +209,15 @@ static bool add_zero_diagonal(Loader *loader) {
     for (uint32_t i = 0; i < loader->rows; i++) {
         add_entry(loader, batch, i, i, scalar_zero(loader->type));
     }
-    return true;
+    return batch_close(batch);
 }
 
 static bool has_both_triangles(const Loader *loader) {
     bool above = false;
     bool below = false;
-#pragma omp parallel for reduction(|                                                               \
-                                   : above, below)                                                 \
-    num_threads(run_threads(loader->run, loader_entries(loader)))
+#pragma omp parallel for reduction(| : above, below) num_threads(loader_threads(loader))
     for (size_t i = 0; i < loader->batches.count; i++) {
-        const Batch *batch = loader->batches.items[i];
+        const Batch *batch = loader_read_batch(loader, i);
         const uint32_t *rows = batch->columns[SIDE_ROWS].codes;
         const uint32_t *cols = batch->columns[SIDE_COLS].codes;
         for (uint64_t entry = 0; entry < batch->count; entry++) {

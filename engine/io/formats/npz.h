@@ -22,7 +22,10 @@ typedef struct {
     bool found;
     Type type; /* Of `data`. */
     NpyHeader headers[NPZ_ARRAY_COUNT];
-    void *items[NPZ_ARRAY_COUNT]; /* NULL for an array that has not come. */
+    /* An array that has come is in one of these: a spool if it has an item for each entry of a
+     * graph that may be distributed. */
+    void *items[NPZ_ARRAY_COUNT];
+    Spool *spools[NPZ_ARRAY_COUNT];
 } NpzArrays;
 
 /* Whether an archive's member is one of SciPy's arrays. */

@@ -340,7 +340,7 @@ static bool sizes_fit(const Loader *loader, uint64_t rows, uint64_t cols) {
     uint64_t count = 0;
     bool are_within = true;
     for (size_t i = 0; ids && i < loader->batches.count; i++) {
-        const Batch *batch = loader->batches.items[i];
+        const Batch *batch = loader_read_batch(loader, i);
         for (Side side = 0; side < SIDE_COUNT; side++) {
             if (batch->columns[side].encoded) {
                 return rows <= ends && rows * rows >= ends / 2; /* Its ids cannot be read yet. */

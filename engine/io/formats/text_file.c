@@ -3,11 +3,13 @@
 #include "engine/base/integer.h"
 #include "engine/device/memory.h"
 #include "engine/io/formats/formats.h"
+#include "engine/io/formats/text_shares.h"
 
 typedef struct {
     TextFile *file;
     BlockReader reader;
-    bool stopped; /* Atomic. */
+    bool stopped;   /* Atomic. */
+    bool may_share; /* Once the batches are dealt out, all the processes are to read the rest. */
 
     pthread_mutex_t lock; /* Guards the stream, the reader's `add`, and what follows. */
     char *leftover;       /* The start of the record that the last block cut. */
@@ -102,7 +104,8 @@ static void cut_block(TextParsing *reading, Scanner *scanner, const char *block_
 static void *take_block(TextParsing *reading, char *block, Scanner *scanner) {
     TextFile *file = reading->file;
     if (file->ended || file->stream->broken ||
-        __atomic_load_n(&reading->stopped, __ATOMIC_RELAXED)) {
+        __atomic_load_n(&reading->stopped, __ATOMIC_RELAXED) ||
+        (reading->may_share && deal_has_begun(file->loader->deal))) {
         return NULL;
     }
     size_t length = reading->leftover_length;
@@ -131,8 +134,9 @@ static void parse_block(TextParsing *reading, void *part, Scanner *scanner) {
     }
 }
 
-static void parse_blocks(TextParsing *reading, char *block) {
-    for (;;) {
+static void parse_blocks(TextParsing *reading) {
+    SCOPED_MEMORY char *block = memory_allocate(reading->file->loader->run, BLOCK_BYTES + 1, 1);
+    while (block) {
         Scanner scanner;
         pthread_mutex_lock(&reading->lock);
         void *part = take_block(reading, block, &scanner);
@@ -144,6 +148,47 @@ static void parse_blocks(TextParsing *reading, char *block) {
     }
 }
 
+static void parse_on_all_threads(TextParsing *reading) {
+#pragma omp parallel num_threads(run_threads(reading->file->loader->run, UINT32_MAX))
+    parse_blocks(reading);
+}
+
+/* `context` is the reading of the whole file. */
+static bool read_share(void *context, const FileShare *share) {
+    const TextParsing *whole = context;
+    Loader *loader = whole->file->loader;
+    TextShare text;
+    SCOPED_MEMORY char *leftover = memory_allocate(loader->run, BLOCK_BYTES, 1);
+    if (!leftover || !text_share_open(loader->run, &loader->files->items[0], share, &text)) {
+        return false;
+    }
+    InputStream stream = {.run = loader->run, .source = source_of_text_share(&text)};
+    TextFile file = {.loader = loader, .stream = &stream, .head = whole->file->head};
+    TextParsing reading = {&file, whole->reader, .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .leftover = leftover};
+    parse_on_all_threads(&reading);
+    pthread_mutex_destroy(&reading.lock);
+    return !reading.stopped && run_continues(loader->run);
+}
+
+static bool may_share(const TextFile *file) {
+    return loader_may_share(file->loader) && !file->needs_whole &&
+           file->loader->files->items[0].size <= file->stream->limit;
+}
+
+static void share_the_rest(TextParsing *reading) {
+    TextFile *file = reading->file;
+    if (file->ended || reading->stopped || !run_continues(file->loader->run)) {
+        return;
+    }
+    uint64_t from = file->stream->passed - reading->leftover_length;
+    file->ended = loader_read_shares(file->loader, from, read_share, reading);
+    reading->may_share = false;
+    if (!file->ended && run_continues(file->loader->run)) {
+        parse_on_all_threads(reading);
+    }
+}
+
 void text_file_read_blocks(TextFile *file, BlockReader reader) {
     Run *run = file->loader->run;
     SCOPED_MEMORY char *leftover = memory_allocate(run, file->ended ? 0 : BLOCK_BYTES, 1);
@@ -152,7 +197,8 @@ void text_file_read_blocks(TextFile *file, BlockReader reader) {
     if (!first) {
         return;
     }
-    TextParsing reading = {file, reader, .lock = PTHREAD_MUTEX_INITIALIZER, .leftover = leftover};
+    TextParsing reading = {file, reader, .may_share = may_share(file),
+                           .lock = PTHREAD_MUTEX_INITIALIZER, .leftover = leftover};
     Scanner scanner = file->head;
     scanner.fault = fault;
     scanner.tagged_line = 0;
@@ -165,11 +211,12 @@ void text_file_read_blocks(TextFile *file, BlockReader reader) {
     {
 #pragma omp single nowait
         parse_block(&reading, first, &scanner);
-        char *block = has_more ? memory_allocate(run, BLOCK_BYTES + 1, 1) : NULL;
-        if (block) {
-            parse_blocks(&reading, block);
+        if (has_more) {
+            parse_blocks(&reading);
         }
-        memory_free(block);
+    }
+    if (reading.may_share) {
+        share_the_rest(&reading);
     }
     pthread_mutex_destroy(&reading.lock);
 }
@@ -237,6 +284,11 @@ static bool gather_batches(TextFile *file) {
 bool text_file_parse(TextFile *file, RecordParser *parser, const void *format) {
     EntryParsing parsing = {file, parser, format};
     file->has_plain_lines &= !file->head.dialect.delimiter_rest[0];
-    text_file_read_blocks(file, (BlockReader){add_batch, parse_batch, &parsing});
+    BlockReader reader = {add_batch, parse_batch, &parsing};
+    if (file->loader->options->share) {
+        return loader_read_own_share(file->loader, read_share,
+                                     &(TextParsing){.file = file, .reader = reader});
+    }
+    text_file_read_blocks(file, reader);
     return gather_batches(file);
 }

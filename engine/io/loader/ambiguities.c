@@ -10,21 +10,21 @@ enum { SPREADSHEET_DIGITS = 11 }; /* The most that one shows in full. */
 enum { LEAST_GROUPED = 1000, DOS_END_OF_FILE = 0x1a };
 
 static bool first_id_appears_again(const Loader *loader) {
-    const uint32_t *first[SIDE_COUNT] = {NULL, NULL};
+    uint32_t first[SIDE_COUNT] = {NO_INDEX, NO_INDEX};
     for (size_t i = 0; i < loader->batches.count; i++) {
-        const Batch *batch = loader->batches.items[i];
+        const Batch *batch = loader_read_batch(loader, i);
         if (!batch_has_entries(batch)) {
             continue;
         }
         const uint32_t *rows = batch->columns[SIDE_ROWS].codes;
         const uint32_t *cols = batch->columns[SIDE_COLS].codes;
         for (uint64_t entry = 0; entry < batch->count; entry++) {
-            if (!first[SIDE_ROWS]) {
-                first[SIDE_ROWS] = &rows[entry];
-                first[SIDE_COLS] = &cols[entry];
-            } else if (rows[entry] == *first[SIDE_ROWS] || cols[entry] == *first[SIDE_COLS] ||
+            if (first[SIDE_ROWS] == NO_INDEX) {
+                first[SIDE_ROWS] = rows[entry];
+                first[SIDE_COLS] = cols[entry];
+            } else if (rows[entry] == first[SIDE_ROWS] || cols[entry] == first[SIDE_COLS] ||
                        (!loader->bipartite &&
-                        (rows[entry] == *first[SIDE_COLS] || cols[entry] == *first[SIDE_ROWS]))) {
+                        (rows[entry] == first[SIDE_COLS] || cols[entry] == first[SIDE_ROWS]))) {
                 return true;
             }
         }
@@ -43,7 +43,7 @@ static bool check_first_row(const Loader *loader) {
 /* A vertex that is both a source and a target, or NO_INDEX. `sides` starts zeroed. */
 static uint32_t find_on_both_sides(const Loader *loader, uint8_t *sides) {
     for (size_t i = 0; i < loader->batches.count; i++) {
-        const Batch *batch = loader->batches.items[i];
+        const Batch *batch = loader_read_batch(loader, i);
         for (uint64_t entry = 0; entry < batch->count; entry++) {
             for (Side side = 0; side < SIDE_COUNT; side++) {
                 uint32_t vertex = batch->columns[side].codes[entry];

@@ -17,6 +17,7 @@ bool loader_check_array_options(const Loader *loader) {
         {"`weight`", options->weight != NULL},
         {"first_id=1", options->first_id == 1},
         {"id_type=text", options->id_type == ID_TYPE_TEXT},
+        {"distributed=true", options->distributed == CHOICE_YES},
         {"directed=false", options->directed == CHOICE_NO},
     };
     for (size_t i = 0; i < COUNT_OF(unusable); i++) {

@@ -56,11 +56,16 @@ bool loader_begin(Loader *loader, Run *run, const LoadOptions *options) {
     if (start && !start->col_ids) {
         return fail(&run->error, STATUS_INVALID, "`ids_from` names a vector that has no ids");
     }
-    return (!options->delimiter || read_delimiter(loader, options->delimiter)) &&
+    const Dealer *dealer = options->dealer;
+    loader->deal =
+        dealer ? deal_create(run, dealer, &loader->batches, dealer->least_entries) : NULL;
+    return (!dealer || loader->deal) &&
+           (!options->delimiter || read_delimiter(loader, options->delimiter)) &&
            (!options->decimal || read_decimal(loader, options->decimal));
 }
 
 void loader_free(Loader *loader) {
+    deal_free(loader->deal);
     batch_list_free(&loader->batches);
     if (loader->dictionaries[SIDE_COLS] != loader->dictionaries[SIDE_ROWS]) {
         dictionary_free(loader->dictionaries[SIDE_COLS]);
@@ -73,6 +78,9 @@ void loader_free(Loader *loader) {
 
 static bool create_dictionaries(Loader *loader) {
     Dictionary **dictionaries = loader->dictionaries;
+    if (loader->declared || dictionaries[SIDE_ROWS]) {
+        return loader->declared || dictionaries[SIDE_COLS];
+    }
     dictionaries[SIDE_ROWS] = dictionary_create(loader->run);
     dictionaries[SIDE_COLS] =
         loader->bipartite ? dictionary_create(loader->run) : dictionaries[SIDE_ROWS];
@@ -80,7 +88,7 @@ static bool create_dictionaries(Loader *loader) {
 }
 
 Batch *loader_add_batch(Loader *loader) {
-    if (loader->batches.count == 0 && !loader->declared && !create_dictionaries(loader)) {
+    if (!create_dictionaries(loader) || !deal_closed_batches(loader->deal)) {
         return NULL;
     }
     const BatchSchema schema[] = {
@@ -90,11 +98,35 @@ Batch *loader_add_batch(Loader *loader) {
     };
     int column_count = loader->vertices_only ? 1 : SIDE_COUNT + loader->weighted;
     Batch *batch = batch_list_add(loader->run, &loader->batches, schema, column_count);
+    if (batch && loader->options->share) {
+        batch->is_first = false;
+    }
     if (batch && loader->lists_vertices) {
         batch->companion = batch_list_add(loader->run, &loader->batches, schema, 1);
         return batch->companion ? batch : NULL;
     }
     return batch;
+}
+
+bool loader_attach_batches(Loader *loader) {
+    if (!create_dictionaries(loader)) {
+        return false;
+    }
+    for (Side side = 0; !loader->declared && side < SIDE_COUNT; side++) {
+        dictionary_set_run(loader->dictionaries[side], loader->run);
+    }
+    for (size_t i = 0; i < loader->batches.count; i++) {
+        Batch *batch = loader->batches.items[i];
+        batch->run = loader->run;
+        for (int side = 0; side < SIDE_COUNT && side < batch->column_count; side++) {
+            batch->columns[side].schema.dictionary = loader->dictionaries[side];
+        }
+    }
+    return true;
+}
+
+int loader_threads(const Loader *loader) {
+    return deal_has_begun(loader->deal) ? 1 : run_threads(loader->run, loader_entries(loader));
 }
 
 uint64_t loader_entries(const Loader *loader) {

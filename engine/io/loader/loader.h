@@ -2,7 +2,8 @@
  * and what the file said about them. */
 #pragma once
 
-#include "engine/io/batch/batch.h"
+#include "engine/io/batch/deal.h"
+#include "engine/io/stream/files.h"
 #include "engine/io/text/number.h"
 
 typedef enum { SIDE_ROWS, SIDE_COLS, SIDE_COUNT } Side;
@@ -44,6 +45,8 @@ typedef struct {
     Ids *more_vertices;
     Matrix *array; /* A full matrix, which a reader may give in place of batches. */
     BatchList batches;
+    const OpenFiles *files; /* If the reader takes its bytes straight from a `path`. */
+    Deal *deal;             /* If the batches may be dealt out among processes. */
     Dictionary *dictionaries[SIDE_COUNT];
     uint64_t lines;
     uint64_t noted_lines[NOTE_COUNT];
@@ -55,8 +58,24 @@ void loader_free(Loader *loader);
 
 #define SCOPED_LOADER CLEANUP(loader_free) Loader
 
-/* Appends an empty batch. One thread at a time. */
+/* Appends an empty batch, and may deal out those that are closed. One thread at a time. */
 Batch *loader_add_batch(Loader *loader);
+
+/* A closed batch's arrays may be in another process, so they are reached through these. They last
+ * until the next such call. If they cannot be had, the run fails and the batch is empty. */
+static inline const Batch *loader_read_batch(const Loader *loader, size_t number) {
+    return deal_borrow(loader->deal, loader->batches.items[number], false);
+}
+
+static inline Batch *loader_change_batch(const Loader *loader, size_t number) {
+    return deal_borrow(loader->deal, loader->batches.items[number], true);
+}
+
+/* For a loop that calls those two. */
+int loader_threads(const Loader *loader);
+
+/* Makes the dictionaries if they are needed, and gives them and the run to every batch. */
+bool loader_attach_batches(Loader *loader);
 
 static inline bool batch_has_entries(const Batch *batch) {
     return batch->column_count >= SIDE_COUNT;
@@ -82,6 +101,9 @@ static inline bool loader_ignores_weights(const Loader *loader) {
 /* Turns every batch's codes into indices of the ids that it gives, one for each side. */
 bool loader_resolve_ids(Loader *loader, Ids **row_ids, Ids **col_ids);
 
+/* A follower's side of that. */
+bool loader_follow_resolving(Loader *loader, Ids **row_ids, Ids **col_ids);
+
 /* Whether some id was read as text, and neither `id_type` nor `ids_from` says that it should be. */
 bool loader_has_text_unasked(const Loader *loader);
 
@@ -98,6 +120,8 @@ void loader_fill_preview(const Loader *loader, Type type);
 /* Drops or counts the entries that are zero, as `zeros` has it; and then the weights, if they were
  * read for that alone. */
 bool loader_settle_zeros(Loader *loader);
+
+void loader_free_weights(const Loader *loader);
 
 /* Whether the weights must be read in spite of weight=none, as bools, to find the zeros. */
 bool loader_seeks_zeros(const Loader *loader);

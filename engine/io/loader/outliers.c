@@ -60,7 +60,7 @@ static bool stand_apart(const Loader *loader, const Outliers outliers[SIDE_COUNT
         return false;
     }
     for (size_t i = 0; i < loader->batches.count; i++) {
-        const Batch *batch = loader->batches.items[i];
+        const Batch *batch = loader_read_batch(loader, i);
         for (uint64_t entry = 0; batch_has_entries(batch) && entry < batch->count; entry++) {
             if (is_outlier(&outliers[SIDE_ROWS], batch->columns[SIDE_ROWS].codes[entry]) !=
                 is_outlier(&outliers[SIDE_COLS], batch->columns[SIDE_COLS].codes[entry])) {

@@ -9,6 +9,7 @@ typedef struct {
     Loader *loader;
     Side first_side;
     size_t sides;
+    int rank;     /* Of this process, if the batches are dealt out. */
     size_t count; /* Of stretches: one for each side of each batch. */
     int threads;
 } IdGroup;
@@ -17,15 +18,21 @@ typedef struct {
     Batch *batch;
     Side side;
     uint32_t *codes;
-    uint64_t count; /* 0 if the batch has no such side. */
+    uint64_t count;  /* 0 if the batch has no such side, or it is not for this process to decode. */
+    bool is_foreign; /* It is here, but has the codes of the leader's dictionary. */
 } Stretch;
 
 static Stretch stretch_of(const IdGroup *group, size_t number) {
     Batch *batch = group->loader->batches.items[number / group->sides];
     Side side = group->first_side + number % group->sides;
-    return (int)side < batch->column_count
-               ? (Stretch){batch, side, batch->columns[side].codes, batch->count}
-               : (Stretch){0};
+    if ((int)side >= batch->column_count) {
+        return (Stretch){0};
+    }
+    const Column *ids = &batch->columns[side];
+    bool is_here = !batch_is_away(batch);
+    bool is_foreign = is_here && ids->encoded && ids->coder != group->rank;
+    return (Stretch){batch, side, ids->codes, is_here && !is_foreign ? batch->count : 0,
+                     is_foreign};
 }
 
 static void mark_ids(Stretch stretch, uint64_t *marks) {
@@ -89,6 +96,7 @@ static Ids *resolve_by_dictionary(const IdGroup *group) {
     for (size_t i = 0; i < group->count; i++) {
         Stretch stretch = stretch_of(group, i);
         if (stretch.count > 0 && run_continues(run)) {
+            stretch.batch->columns[stretch.side].coder = group->rank;
             batch_encode_ids(stretch.batch, stretch.side);
         }
     }
@@ -116,8 +124,8 @@ static Ids *ids_in_file(const IdGroup *group) {
         Stretch stretch = stretch_of(group, i);
         if (stretch.batch) {
             const Column *ids = &stretch.batch->columns[stretch.side];
-            words = max_u64(words, ids->largest / 64 + 1);
-            encoded |= ids->encoded;
+            words = max_u64(words, stretch.count > 0 ? ids->largest / 64 + 1 : 0);
+            encoded |= ids->encoded && ids->coder == group->rank;
             total += stretch.count;
         }
     }
@@ -176,21 +184,142 @@ static bool renumber(const IdGroup *group, const Ids *from, const Ids *to) {
     return true;
 }
 
-static Ids *resolve_group(Loader *loader, Side first_side, size_t sides) {
+/* Ids travel as those of a vector with no entries. */
+static Graph *wrap_ids(Run *run, Ids *ids) {
+    SCOPED_MATRIX *empty = ids ? matrix_empty(run, TYPE_BOOL, 1, ids->count) : NULL;
+    return graph_wrap(run, empty, NULL, ids);
+}
+
+/* The leader unites the processes' ids, and gives all of them the graph's. */
+static Ids *agree_on_ids(const IdGroup *group, const Dealer *dealer, Ids *own) {
+    Run *run = group->loader->run;
+    SCOPED_IDS *united = ids_retain(own);
+    for (int rank = 1; !group->loader->declared && rank < run->comm->size; rank++) {
+        SCOPED_GRAPH *sent = rank == group->rank ? wrap_ids(run, own) : NULL;
+        SCOPED_GRAPH *received = NULL;
+        if (failed(&run->error) || !dealer->pass(run, rank, DEALING_RANK, sent, &received) ||
+            (run_leads(run) && !widen(run, &united, received->col_ids))) {
+            return NULL;
+        }
+    }
+    SCOPED_IDS *ids = run_leads(run) ? ids_of_graph(group, united) : NULL;
+    SCOPED_GRAPH *sent = wrap_ids(run, ids);
+    SCOPED_GRAPH *received = failed(&run->error) ? NULL : dealer->broadcast(run, sent);
+    return received ? ids_retain(received->col_ids) : NULL;
+}
+
+/* The index in `ids` of each code of the leader's dictionary, whose own ids are `coded`. */
+static uint32_t *map_codes(const IdGroup *group, const Ids *coded, const Ids *ids, uint64_t *size) {
+    const Dictionary *dictionary = group->loader->dictionaries[group->first_side];
+    SCOPED_MEMORY uint32_t *map = ids_map(group->loader->run, coded, ids);
+    uint32_t *table = map ? dictionary_table(dictionary, size) : NULL;
+    for (uint64_t code = 0; table && code < *size; code++) {
+        table[code] = map[table[code]];
+    }
+    return table;
+}
+
+static bool decode_foreign(const IdGroup *group, const Ids *own, const Ids *ids) {
+    Run *run = group->loader->run;
+    uint64_t foreign = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        foreign += stretch_of(group, i).is_foreign;
+    }
+    if (!comm_sum(run, foreign, &foreign, NULL) || foreign == 0) {
+        return !failed(&run->error);
+    }
+    uint64_t size = 0;
+    Bytes bytes = {.data = run_leads(run) ? map_codes(group, own, ids, &size) : NULL};
+    bytes.length = size * sizeof(uint32_t);
+    bool has_table = exchange_broadcast(run, DEALING_RANK, &bytes);
+    SCOPED_MEMORY uint32_t *table = bytes.data;
+    if (!has_table) {
+        return false;
+    }
+#pragma omp parallel for schedule(dynamic) num_threads(group->threads)
+    for (size_t i = 0; i < group->count; i++) {
+        Stretch stretch = stretch_of(group, i);
+        for (uint64_t entry = 0; stretch.is_foreign && entry < stretch.batch->count; entry++) {
+            stretch.codes[entry] = table[stretch.codes[entry]];
+        }
+    }
+    return true;
+}
+
+/* With a dealer, it is collective. */
+static Ids *resolve_group(Loader *loader, const Dealer *dealer, Side first_side, size_t sides) {
     uint64_t rows = 0;
     for (size_t i = 0; i < loader->batches.count; i++) {
         rows += loader->batches.items[i]->count;
     }
-    IdGroup group = {loader, first_side, sides, sides * loader->batches.count,
+    IdGroup group = {loader,
+                     first_side,
+                     sides,
+                     dealer ? loader->run->comm->rank : 0,
+                     sides * loader->batches.count,
                      run_threads(loader->run, rows)};
-    SCOPED_IDS *in_file = ids_in_file(&group);
-    SCOPED_IDS *ids = in_file ? ids_of_graph(&group, in_file) : NULL;
-    return ids && renumber(&group, in_file, ids) ? ids_retain(ids) : NULL;
+    SCOPED_IDS *own = ids_in_file(&group);
+    if (!own) {
+        return NULL;
+    }
+    SCOPED_IDS *ids = dealer ? agree_on_ids(&group, dealer, own) : ids_of_graph(&group, own);
+    return ids && renumber(&group, own, ids) && (!dealer || decode_foreign(&group, own, ids))
+               ? ids_retain(ids)
+               : NULL;
+}
+
+static bool resolve_sides(Loader *loader, const Dealer *dealer, Ids **row_ids, Ids **col_ids) {
+    *row_ids = resolve_group(loader, dealer, SIDE_ROWS, loader->bipartite ? 1 : 2);
+    *col_ids = *row_ids && loader->bipartite ? resolve_group(loader, dealer, SIDE_COLS, 1)
+                                             : ids_retain(*row_ids);
+    return *col_ids != NULL;
+}
+
+/* What a follower must know of the file. */
+typedef struct {
+    bool declared;
+    bool bipartite;
+    int first_id;
+    uint32_t rows;
+    uint32_t cols;
+} IdFacts;
+
+bool loader_follow_resolving(Loader *loader, Ids **row_ids, Ids **col_ids) {
+    IdFacts facts = {0};
+    if (!comm_agree(loader->run, &facts, sizeof facts)) {
+        return false;
+    }
+    loader->declared = facts.declared;
+    loader->bipartite = facts.bipartite;
+    loader->first_id = facts.first_id;
+    loader->rows = facts.rows;
+    loader->cols = facts.cols;
+    return loader_attach_batches(loader) &&
+           resolve_sides(loader, loader->options->dealer, row_ids, col_ids);
+}
+
+typedef struct {
+    Loader *loader;
+    Ids **row_ids;
+    Ids **col_ids;
+} Resolving;
+
+static void lead_resolving(Run *run, const DealRequest *request, void *context) {
+    (void)request;
+    const Resolving *resolving = context;
+    Loader *loader = resolving->loader;
+    IdFacts facts = {loader->declared, loader->bipartite, (int)loader_first_id(loader),
+                     loader->rows, loader->cols};
+    if (comm_agree(run, &facts, sizeof facts)) {
+        resolve_sides(loader, loader->options->dealer, resolving->row_ids, resolving->col_ids);
+    }
 }
 
 bool loader_resolve_ids(Loader *loader, Ids **row_ids, Ids **col_ids) {
-    *row_ids = resolve_group(loader, SIDE_ROWS, loader->bipartite ? 1 : 2);
-    *col_ids =
-        *row_ids && loader->bipartite ? resolve_group(loader, SIDE_COLS, 1) : ids_retain(*row_ids);
-    return *col_ids != NULL;
+    if (!deal_closed_batches(loader->deal)) {
+        return false;
+    }
+    return deal_has_begun(loader->deal) ? deal_step(loader->deal, DEAL_RESOLVE, lead_resolving,
+                                                    &(Resolving){loader, row_ids, col_ids})
+                                        : resolve_sides(loader, NULL, row_ids, col_ids);
 }

@@ -26,7 +26,7 @@ static uint64_t sift_zeros(Batch *batch, bool drops) {
     return zeros;
 }
 
-static void drop_weights(Loader *loader) {
+void loader_free_weights(const Loader *loader) {
     for (size_t i = 0; i < loader->batches.count; i++) {
         Batch *batch = loader->batches.items[i];
         if (batch->column_count > WEIGHTS) {
@@ -34,8 +34,6 @@ static void drop_weights(Loader *loader) {
             batch->column_count = SIDE_COUNT;
         }
     }
-    loader->weighted = false;
-    loader->type = options_given_type(loader->options);
 }
 
 bool loader_settle_zeros(Loader *loader) {
@@ -49,17 +47,21 @@ bool loader_settle_zeros(Loader *loader) {
     }
     uint64_t zeros = 0;
     if (drops || (given == CHOICE_AUTO && loader->is_dense_array)) {
-#pragma omp parallel for reduction(+ : zeros) num_threads(run_threads(loader->run, loader_entries(loader)))
+#pragma omp parallel for reduction(+ : zeros) num_threads(loader_threads(loader))
         for (size_t i = 0; i < loader->batches.count; i++) {
             Batch *batch = loader->batches.items[i];
-            zeros += batch->column_count > WEIGHTS ? sift_zeros(batch, drops) : 0;
+            if (batch->column_count > WEIGHTS) {
+                zeros += sift_zeros(deal_borrow(loader->deal, batch, drops), drops);
+            }
         }
     }
     if (!drops && zeros > 0) {
         report_flag(&loader->report, ARRAY_ZEROS_FACT, true);
     }
     if (loader_ignores_weights(loader)) {
-        drop_weights(loader);
+        loader_free_weights(loader);
+        loader->weighted = false;
+        loader->type = options_given_type(loader->options);
     }
     return true;
 }

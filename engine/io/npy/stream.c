@@ -30,19 +30,19 @@ static size_t item_size(NpyDtype dtype, Type type) {
     return type == TYPE_AUTO ? dtype.size : type_size(type);
 }
 
-/* Reads the values from position `begin` to `end`. */
+/* Reads the values from position `begin` to `end` into the start of `values`. */
 static bool read_range(InputStream *stream, NpyDtype dtype, Type type, char *values, uint64_t begin,
                        uint64_t end) {
     size_t size = item_size(dtype, type);
     if (type == TYPE_AUTO || npy_is_native(dtype, type)) {
-        return npy_read_exactly(stream, values + begin * size, (end - begin) * size);
+        return npy_read_exactly(stream, values, (end - begin) * size);
     }
     char batch[BATCH_BYTES];
     NpyItems items = {.dtype = dtype, .bytes = batch, .stride = dtype.size};
     for (items.first = begin; items.first < end; items.first += items.count) {
         items.count = min_u64(BATCH_BYTES / dtype.size, end - items.first);
         if (!npy_read_exactly(stream, batch, items.count * dtype.size) ||
-            !npy_convert(stream->run, items, type, values + items.first * size)) {
+            !npy_convert(stream->run, items, type, values + (items.first - begin) * size)) {
             return false;
         }
     }
@@ -52,13 +52,14 @@ static bool read_range(InputStream *stream, NpyDtype dtype, Type type, char *val
 /* Memory grows with the bytes that arrive, never on the header's word. */
 void *npy_read_values(InputStream *stream, const NpyHeader *header, Type type) {
     size_t size = item_size(header->dtype, type);
-    void *values = NULL;
+    char *values = NULL;
     uint64_t done = 0;
     do {
         uint64_t capacity = min_u64(header->count, max_u64(divide_up(BATCH_BYTES, size), 4 * done));
         void *larger = memory_resize(stream->run, values, capacity, size);
         values = larger ? larger : values;
-        if (!larger || !read_range(stream, header->dtype, type, values, done, capacity)) {
+        if (!larger ||
+            !read_range(stream, header->dtype, type, values + done * size, done, capacity)) {
             memory_free(values);
             return NULL;
         }
@@ -69,6 +70,20 @@ void *npy_read_values(InputStream *stream, const NpyHeader *header, Type type) {
         return NULL;
     }
     return values;
+}
+
+bool npy_spool_values(InputStream *stream, const NpyHeader *header, Type type, Spool *spool) {
+    Scalar values[BATCH_BYTES / sizeof(Scalar)]; /* Aligned for any type. */
+    size_t size = type_size(type);
+    for (uint64_t done = 0; done < header->count;) {
+        uint64_t count = min_u64(sizeof values / size, header->count - done);
+        if (!read_range(stream, header->dtype, type, (char *)values, done, done + count) ||
+            !spool_append(spool, values, count * size)) {
+            return false;
+        }
+        done += count;
+    }
+    return npy_read_end(stream);
 }
 
 static int64_t read_memory(void *context, void *destination, size_t capacity, Error *unused) {

@@ -1,6 +1,7 @@
 /* Reading an .npy file as it arrives. */
 #pragma once
 
+#include "engine/io/batch/spool.h"
 #include "engine/io/npy.h"
 #include "engine/io/stream/stream.h"
 
@@ -18,6 +19,9 @@ bool npy_read_end(InputStream *stream);
 /* The rest of the stream as header->count values of `type`, from memory_allocate. TYPE_AUTO leaves
  * the items as they are. */
 void *npy_read_values(InputStream *stream, const NpyHeader *header, Type type);
+
+/* The same, appended to a spool. `type` is given. */
+bool npy_spool_values(InputStream *stream, const NpyHeader *header, Type type, Spool *spool);
 
 /* The rest of the stream as a full matrix. `type` is as for npy_number_type. */
 Matrix *npy_read_matrix(InputStream *stream, const NpyHeader *header, Type type);
