@@ -16,6 +16,10 @@ typedef struct {
     bool assumes_integer_ids;
 } Change;
 
+/* In the next version's report: the edges that a patch added and removed. A part counts its own. */
+#define ADDED_FACT "added"
+#define REMOVED_FACT "removed"
+
 /* The next version, with no name yet. It needs a run on the host. */
 Graph *change_apply(Run *run, const Graph *current, const Change *change);
 

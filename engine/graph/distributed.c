@@ -4,7 +4,7 @@
 
 #include "engine/ops/settle.h"
 
-static bool copy_description(Run *run, Graph *to, const Graph *from) {
+bool graph_copy_description(Run *run, Graph *to, const Graph *from) {
     to->labels = ids_retain(from->labels);
     to->directed = from->directed;
     to->self_loops = from->self_loops;
@@ -19,10 +19,12 @@ static bool copy_description(Run *run, Graph *to, const Graph *from) {
 Graph *graph_distribute(Run *run, Graph *part, const RowCuts *cuts, bool symmetric) {
     SCOPED_MATRIX *mark = part ? matrix_distribute(run, part->matrix, cuts, symmetric) : NULL;
     SCOPED_GRAPH *graph = mark ? graph_wrap(run, mark, part->row_ids, part->col_ids) : NULL;
-    if (!graph || !copy_description(run, graph, part) ||
-        !comm_sum(run, part->self_loops, &graph->self_loops, NULL)) {
+    if (!graph || !graph_copy_description(run, graph, part) ||
+        !comm_sum(run, part->self_loops, &graph->self_loops, NULL) ||
+        !comm_sum(run, matrix_bytes(part->matrix), &graph->parts_bytes, NULL)) {
         return NULL;
     }
+    part->place = (PartPlace){cuts->count, run->comm->rank, matrix_own_rows(mark), symmetric};
     graph->part = graph_retain(part);
     return graph_retain(graph);
 }
@@ -36,7 +38,7 @@ static Graph *settle_whole(Run *run, const Graph *distributed, Matrix *entries) 
     matrix->symmetric = mark->symmetric;
     matrix->loop_free = mark->loop_free;
     SCOPED_GRAPH *whole = graph_keep(run, matrix, distributed->row_ids, distributed->col_ids);
-    return whole && copy_description(run, whole, distributed) ? graph_retain(whole) : NULL;
+    return whole && graph_copy_description(run, whole, distributed) ? graph_retain(whole) : NULL;
 }
 
 static void explain_refusal(Run *run, const Graph *graph) {

@@ -13,3 +13,6 @@ Graph *graph_distribute(Run *run, Graph *part, const RowCuts *cuts, bool symmetr
 /* Sets `*whole`, in the first rank alone, to an ordinary graph with the same name, version and
  * stamp. If that does not fit, the status is STATUS_NO_MEMORY. */
 bool graph_gather(Run *run, Graph *distributed, Graph **whole);
+
+/* Not collective. All but the matrix and the ids, to a graph that has no labels or record yet. */
+bool graph_copy_description(Run *run, Graph *to, const Graph *from);

@@ -167,7 +167,8 @@ static bool resolve_key(const ChangeKeys *change, uint64_t i, DeltaSearch *curre
     const uint64_t *keys = change->sorted.keys;
     Edit *edit = &edits->edits[i];
     *edit = (Edit){.row = (uint32_t)(keys[i] >> 32), .col = (uint32_t)keys[i]};
-    if (keys[i] == NO_KEY || (i + 1 < change->count && keys[i + 1] == keys[i])) {
+    bool is_own = edit->row >= edits->own_rows.begin && edit->row < edits->own_rows.end;
+    if (keys[i] == NO_KEY || !is_own || (i + 1 < change->count && keys[i + 1] == keys[i])) {
         return true;
     }
     FoundEntry found =
@@ -236,6 +237,16 @@ static void close_up(const Graph *graph, uint64_t listed, Edits *edits) {
     edits->edits[edits->count] = closing_edit(shift);
 }
 
+/* A new row between two parts goes to the first of them. */
+static Span next_own_rows(const Graph *graph, const Axis *rows) {
+    if (!graph_is_part(graph)) {
+        return (Span){0, rows->ids->count};
+    }
+    Span old = graph->place.rows;
+    return (Span){graph->place.index > 0 ? insertions_renumber(rows->inserted, old.begin) : 0,
+                  insertions_renumber(rows->inserted, old.end)};
+}
+
 /* Leaves the view empty if there is no such part. */
 static bool open_part(Run *run, const Graph *part, Matrix **compressed, View *view) {
     *compressed = part ? matrix_as_compressed(run, part->matrix) : NULL;
@@ -261,6 +272,7 @@ bool edits_of_change(Run *run, const Graph *graph, const Change *change, const D
         !open_part(run, change->removed, &removed, &removals)) {
         return false;
     }
+    edits->own_rows = next_own_rows(graph, &edits->rows);
     uint64_t count = keys.count = removals.slots + keys.added.slots;
     SCOPED_MEMORY uint64_t *room = memory_allocate(run, count, 4 * sizeof *room);
     edits->edits = memory_allocate(run, count + 1, sizeof(Edit));

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     Axis rows;
     Axis cols;
+    Span own_rows;  /* Those that are edited: all, unless the graph is a part. */
     uint64_t count; /* Only edits that change something. */
     Edit *edits;
     void *values;

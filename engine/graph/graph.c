@@ -47,6 +47,14 @@ static bool is_symmetric(Run *run, const View *view) {
     return symmetric;
 }
 
+bool graph_is_mirrored(Run *run, const Graph *graph) {
+    View view;
+    return !graph->directed ||
+           (ids_equal(graph->row_ids, graph->col_ids) &&
+            matrix_view(run, graph->matrix, READ_ENTRIES | READ_LOOKUP, &view) &&
+            is_symmetric(run, &view));
+}
+
 Graph *graph_wrap(Run *run, Matrix *matrix, Ids *row_ids, Ids *col_ids) {
     bool is_ready = matrix && (run->keeps_private || matrix_share(run, matrix));
     Graph *graph = is_ready ? memory_zeroed(run, 1, sizeof *graph) : NULL;
@@ -149,7 +157,9 @@ bool graph_is_bipartite(const Graph *graph) {
 }
 
 uint64_t graph_bytes(const Graph *graph) {
-    uint64_t bytes = graph->table ? table_bytes(graph->table) : matrix_bytes(graph->matrix);
+    uint64_t bytes = graph->table  ? table_bytes(graph->table)
+                     : graph->part ? graph->parts_bytes
+                                   : matrix_bytes(graph->matrix);
     if (graph->col_ids) {
         bytes += ids_bytes(graph->col_ids);
     }

@@ -5,6 +5,7 @@
 #include "engine/algebra/record.h"
 #include "engine/graph/ids.h"
 #include "engine/matrix/matrix.h"
+#include "engine/matrix/reading.h"
 
 enum { MAX_NAME_LENGTH = 128, MAX_LOAD_FACTS = 16, MAX_LOAD_WARNINGS = 8 };
 
@@ -41,6 +42,14 @@ void report_flag(LoadReport *report, const char *name, bool flag);
 void report_warning(LoadReport *report, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Where an ordinary graph stands among the parts of a distributed one. */
+typedef struct {
+    int count; /* Of the parts, or 0 if the graph is not one. */
+    int index;
+    Span rows;         /* It has entries in no others, and a patch edits no others. */
+    bool is_symmetric; /* Known of the whole. */
+} PartPlace;
+
 typedef struct Graph {
     int references;
     Matrix *matrix; /* Shared. */
@@ -54,6 +63,8 @@ typedef struct Graph {
     uint64_t first_stamp;      /* And the stamp of the version that its patches began with. */
     /* If `matrix` is distributed: an ordinary graph of this process's part, to store or patch. */
     struct Graph *part;
+    uint64_t parts_bytes; /* And the bytes of all the parts' matrices. */
+    PartPlace place;
     bool directed;
     uint64_t self_loops; /* Counted by graph_create. */
     LoadReport load;
@@ -62,6 +73,8 @@ typedef struct Graph {
     char name[MAX_NAME_LENGTH + 1];
     int64_t version;
     uint64_t stamp; /* Tells it from whatever else has had its name and version. 0 until then. */
+    uint64_t stored_set; /* If it is stored in parts: what tells those files from others. */
+    bool is_regrouped;   /* And it has been read into other parts than those, or into one. */
 
     /* Of a distributed graph, and else 0 and NULL: daemon/cluster/graphs.h. */
     uint64_t cluster_key;
@@ -90,6 +103,9 @@ uint64_t graph_edges(const Graph *graph);
 /* Whether the rows and the columns are different things, even if their ids happen to agree. */
 bool graph_is_bipartite(const Graph *graph);
 
+/* Whether it is undirected, or else has the mirror of each entry. It may fail the run. */
+bool graph_is_mirrored(Run *run, const Graph *graph);
+
 /* What an absent entry means: 0 unless it was set. It is kept as a fact of the report. */
 Scalar graph_fill(const Graph *graph);
 void graph_set_fill(Graph *graph, Scalar fill);
@@ -101,12 +117,16 @@ static inline ValueType graph_value_type(const Graph *graph) {
     return (ValueType){graph->matrix->type, graph->record};
 }
 
-/* Host bytes of the matrix and the ids, or of the table. */
+/* Host bytes of the matrix, with all its parts, and one copy of the ids; or of the table. */
 uint64_t graph_bytes(const Graph *graph);
 
 /* The same for all the versions that patches make of a graph. */
 static inline uint64_t graph_first_stamp(const Graph *graph) {
     return graph->first_stamp ? graph->first_stamp : graph->stamp;
+}
+
+static inline bool graph_is_part(const Graph *graph) {
+    return graph->place.count > 0;
 }
 
 static inline bool graph_is_table(const Graph *graph) {

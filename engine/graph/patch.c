@@ -65,6 +65,7 @@ static Matrix *next_matrix(Run *run, const Graph *graph, const Matrix *old, cons
     next->iso_value = old->iso_value;
     next->wide_offsets = has_forced_width(old) || next->entries > UINT32_MAX;
     next->symmetric = graph->matrix->symmetric && !graph_is_bipartite(graph) &&
+                      !graph_is_part(graph) &&
                       (!graph->directed || edits_are_mirrored(edits, old->type));
     return revision_finish(run, revision, delta, needs_values(old, edits), next)
                ? matrix_retain(next)
@@ -110,14 +111,26 @@ static LoadReport next_report(const Graph *graph, const Change *change, const Ed
     if (graph_is_bipartite(graph)) {
         report_flag(&report, "bipartite", true); /* The sides may now have the same ids. */
     }
-    report_number(&report, "added", (int64_t)edits->added);
-    report_number(&report, "removed", (int64_t)edits->removed);
+    report_number(&report, ADDED_FACT, (int64_t)edits->added);
+    report_number(&report, REMOVED_FACT, (int64_t)edits->removed);
     const LoadReport *file = change->added ? &change->added->load : NULL;
     if (file && report_find(file, "format")) {
         memcpy(report.warnings, file->warnings, sizeof report.warnings);
         report.warning_count = file->warning_count;
     }
     return report;
+}
+
+/* A part sees only its own edits, so it judges the whole's symmetry by the change. */
+static bool place_part(Run *run, const Graph *before, const Change *change, const Edits *edits,
+                       Graph *next) {
+    next->place = before->place;
+    next->place.rows = edits->own_rows;
+    next->place.is_symmetric = before->place.is_symmetric && !graph_is_bipartite(before) &&
+                               (!change->added || graph_is_mirrored(run, change->added)) &&
+                               (!change->removed || graph_is_mirrored(run, change->removed));
+    next->stored_set = before->stored_set;
+    return !failed(&run->error);
 }
 
 Graph *graph_patch(Run *run, const Graph *graph, const Change *change) {
@@ -147,5 +160,14 @@ Graph *graph_patch(Run *run, const Graph *graph, const Change *change) {
     next->revision = format_is_dense(matrix->format) ? NULL : revision_retain(revision);
     next->first_stamp = graph_first_stamp(graph);
     next->load = next_report(graph, change, &edits);
-    return graph_inherit_array_zeros(run, next, graph) ? graph_retain(next) : NULL;
+    bool is_done = graph_is_part(graph) ? place_part(run, graph, change, &edits, next)
+                                        : graph_inherit_array_zeros(run, next, graph);
+    return is_done ? graph_retain(next) : NULL;
+}
+
+void graph_merge_if_there_is_room(Engine *engine, const Graph *graph) {
+    Run run;
+    run_begin_on_host(&run, engine);
+    matrix_view(&run, graph->matrix, READ_ENTRIES, &(View){0});
+    run_end(&run);
 }

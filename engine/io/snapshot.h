@@ -32,6 +32,7 @@ typedef enum {
     TAIL_NONE,
     TAIL_CUT_OFF,    /* As a crash leaves it, or a copy that was taken during an append. */
     TAIL_UNREADABLE, /* As a power failure may leave it, but so may damage to the last record. */
+    TAIL_UNWANTED,   /* It comes after the version that was asked for. */
 } LogTail;
 
 typedef struct {
@@ -46,11 +47,16 @@ typedef struct {
 typedef struct {
     uint64_t log_begin;    /* 0 if it has no log. */
     uint64_t indices_mark; /* The same for files whose contents have the same indices. */
+    uint64_t set;          /* Graph.stored_set, if the file is a part. */
 } SnapshotSurvey;
 
 /* Reads no array. It is all zeros for a file that cannot be read. */
 SnapshotSurvey snapshot_survey(Run *run, int descriptor);
 
 /* The graph as its last whole record leaves it. A damaged file is STATUS_BAD_FILE; one that needs a
- * newer release is STATUS_CONFLICT. `dedup` and `log` may be NULL. */
+ * newer release is STATUS_CONFLICT. `dedup` and `log` may be NULL. What it gives may be only a
+ * part: see graph_is_part. */
 Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup, SnapshotLog *log);
+
+/* The same, but it replays no record past this version. */
+Graph *snapshot_read_until(Run *run, int descriptor, int64_t version, SnapshotLog *log);

@@ -117,3 +117,25 @@ bool check_stored_matrix(Run *run, Matrix *matrix, const Ids *labels) {
     matrix->loop_free &= tally.loops == 0;
     return true;
 }
+
+static bool row_has_entry(const View *view, uint32_t position) {
+    Span span = view_stored_row(view, position);
+    while (span.begin < span.end && !view_present(view, span.begin)) {
+        span.begin++;
+    }
+    return span.begin < span.end;
+}
+
+bool check_stored_part(Run *run, Matrix *matrix, Span rows) {
+    View view;
+    if (!matrix_view(run, matrix, READ_ROWS, &view)) {
+        return false;
+    }
+    for (uint32_t position = 0; view.slots > 0 && position < view.stored_rows; position++) {
+        uint32_t row = view_row_at(&view, position);
+        if ((row < rows.begin || row >= rows.end) && row_has_entry(&view, position)) {
+            return snapshot_damaged(run, "it has entries outside its part's rows");
+        }
+    }
+    return true;
+}

@@ -61,6 +61,18 @@ static inline int array_of_ids(int set) {
     return ARRAY_FIRST_IDS + 2 * set;
 }
 
+enum { PART_OF_SYMMETRIC = 1 };
+
+/* Of a file that holds only some rows of its graph. */
+typedef struct {
+    uint64_t set;
+    uint64_t index;
+    uint64_t count; /* 0 in any other file. */
+    uint64_t first_row;
+    uint64_t end_row;
+    uint64_t flags;
+} StoredPart;
+
 /* What a file of any version says about its graph, and where it has the arrays. */
 typedef struct {
     int64_t version;
@@ -79,9 +91,11 @@ typedef struct {
     Place places[ARRAY_COUNT];
     Place table; /* These two are the sections of a table's holder. */
     Place segments;
+    StoredPart part;
 } SnapshotHeader;
 
-static_assert(sizeof(Opening) == 12 && sizeof(StoredIds) == 40, "neither may have padding");
+static_assert(sizeof(Opening) == 12 && sizeof(StoredIds) == 40 && sizeof(StoredPart) == 48,
+              "none may have padding");
 
 /* The file's own numbering, which stays whatever becomes of the enums. */
 static const Format STORED_FORMATS[] = {FORMAT_SPARSE, FORMAT_HYPERSPARSE, FORMAT_BITMAP,
@@ -141,3 +155,4 @@ Ids *read_stored_ids(const SnapshotFile *file, const StoredIds *stored, const Pl
 /* These check what a checksum cannot: that what was read keeps its own rules. */
 bool check_stored_ids(Run *run, const Ids *ids);
 bool check_stored_matrix(Run *run, Matrix *matrix, const Ids *labels);
+bool check_stored_part(Run *run, Matrix *matrix, Span rows);

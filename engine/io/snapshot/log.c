@@ -52,6 +52,7 @@ bool snapshot_append(Run *run, const Change *change, const Graph *next, int desc
 typedef struct {
     SnapshotFile file;
     uint64_t file_bytes;
+    int64_t last_version;
     SnapshotLog log;
     DedupTable *dedup;
     DedupEntry *before_file; /* The table's latest entry that is another file's. */
@@ -172,6 +173,10 @@ static bool replay(LogReader *reader, Graph **graph) {
         return snapshot_damaged(reader->file.run, "it goes on after its end");
     }
     while (log->end < reader->file_bytes) {
+        if ((*graph)->version >= reader->last_version) {
+            log->tail = TAIL_UNWANTED;
+            break;
+        }
         Graph *next = replay_record(reader, *graph);
         if (!next) {
             break;
@@ -213,6 +218,7 @@ SnapshotSurvey snapshot_survey(Run *run, int descriptor) {
         !read_opening_and_header(&file, status.st_size, &header)) {
         return survey;
     }
+    survey.set = header.part.set;
     survey.log_begin = file.offset < (uint64_t)status.st_size ? file.offset : 0;
     for (size_t i = 0; i < COUNT_OF(STORED_COMPONENTS); i++) {
         Place place = header.places[ARRAY_FIRST_COMPONENT + i];
@@ -223,7 +229,8 @@ SnapshotSurvey snapshot_survey(Run *run, int descriptor) {
     return survey;
 }
 
-Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup, SnapshotLog *log) {
+static Graph *read_file(Run *run, int descriptor, int64_t last_version, DedupTable *dedup,
+                        SnapshotLog *log) {
     struct stat status;
     if (fstat(descriptor, &status) != 0) {
         fail(&run->error, STATUS_INTERNAL, "cannot find the snapshot's size");
@@ -231,6 +238,7 @@ Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup, SnapshotLog *l
     }
     LogReader reader = {{.run = run, .descriptor = descriptor},
                         .file_bytes = status.st_size,
+                        .last_version = last_version,
                         .dedup = dedup,
                         .before_file = dedup ? dedup->latest : NULL};
     SCOPED_GRAPH *graph = read_first_version(&reader);
@@ -242,4 +250,12 @@ Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup, SnapshotLog *l
         *log = reader.log;
     }
     return graph_retain(graph);
+}
+
+Graph *snapshot_read(Run *run, int descriptor, DedupTable *dedup, SnapshotLog *log) {
+    return read_file(run, descriptor, INT64_MAX, dedup, log);
+}
+
+Graph *snapshot_read_until(Run *run, int descriptor, int64_t version, SnapshotLog *log) {
+    return read_file(run, descriptor, version, NULL, log);
 }

@@ -213,6 +213,14 @@ static bool add_to_dedup(Run *run, const SnapshotHeader *header, const Sharing *
     return is_offered;
 }
 
+static bool place_part(Run *run, const StoredPart *part, Graph *graph) {
+    graph->stored_set = part->set;
+    graph->place =
+        (PartPlace){(int)part->count, (int)part->index, .rows = {part->first_row, part->end_row},
+                    .is_symmetric = part->flags & PART_OF_SYMMETRIC};
+    return check_stored_part(run, graph->matrix, graph->place.rows);
+}
+
 Graph *read_contents(SnapshotFile *file, uint64_t limit, DedupTable *dedup) {
     Run *run = file->run;
     Sharing sharing = {.dedup = dedup};
@@ -230,6 +238,7 @@ Graph *read_contents(SnapshotFile *file, uint64_t limit, DedupTable *dedup) {
     SCOPED_GRAPH *graph = graph_keep(run, matrix, ids.of[ROW_IDS], ids.of[COLUMN_IDS]);
     if (!graph ||
         !graph_set_record(run, graph, header.type == TYPE_RECORD ? &header.record : NULL) ||
+        (header.part.count > 0 && !place_part(run, &header.part, graph)) ||
         (dedup && !add_to_dedup(run, &header, &sharing, &ids, graph->matrix))) {
         return NULL;
     }

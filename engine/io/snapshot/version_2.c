@@ -126,6 +126,29 @@ static bool read_matrix_section(const SnapshotFile *file, const Place places[SEC
     return refuse_type(file->run, name);
 }
 
+static bool read_part_section(const SnapshotFile *file, Place place, SnapshotHeader *header) {
+    StoredPart *part = &header->part;
+    if (place.offset == 0) {
+        return true;
+    }
+    if (place.bytes != sizeof *part) {
+        return snapshot_damaged(file->run, "its section `part` has the wrong size");
+    }
+    if (!block_read_at(file, place, part)) {
+        return false;
+    }
+    if (part->count > MAX_DEVICES) {
+        return fail(&file->run->error, STATUS_CONFLICT,
+                    "the snapshot is one of %" PRIu64 " parts, and this release reads up to %d; "
+                    "use a newer release",
+                    part->count, MAX_DEVICES);
+    }
+    return (part->set != 0 && part->index < part->count && part->first_row <= part->end_row &&
+            part->end_row <= header->rows && part->flags <= PART_OF_SYMMETRIC &&
+            header->ids[ROW_IDS].kind != STORED_NONE && header->table.offset == 0) ||
+           snapshot_damaged(file->run, "its section `part` is out of range");
+}
+
 static bool arrays_match(const SnapshotHeader *header) {
     for (int array = 0; array < ARRAY_COUNT; array++) {
         uint64_t bytes = 0;
@@ -150,6 +173,7 @@ bool read_version_2_header(SnapshotFile *file, uint64_t file_bytes, SnapshotHead
     }
     return block_read_at(file, places[SECTION_END], &(char){0}) &&
            read_matrix_section(file, places, header) &&
+           read_part_section(file, places[SECTION_PART], header) &&
            ((header_is_in_range(header, file_bytes) && arrays_match(header)) ||
             snapshot_damaged(file->run, "its sections are not what its header says"));
 }

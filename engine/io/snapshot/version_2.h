@@ -62,6 +62,7 @@ enum {
     SECTION_RECORD,
     SECTION_TABLE,
     SECTION_SEGMENTS,
+    SECTION_PART,
     SECTION_END,
     SECTION_COUNT
 };
@@ -86,5 +87,6 @@ static const struct {
     [SECTION_RECORD] = {"record", 0},
     [SECTION_TABLE] = {"table", 0},
     [SECTION_SEGMENTS] = {"segments", 0},
+    [SECTION_PART] = {"part", 0},
     [SECTION_END] = {"end", 0},
 };

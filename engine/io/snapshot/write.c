@@ -57,6 +57,18 @@ static StoredIds describe_ids(const Graph *graph, int set) {
     };
 }
 
+static StoredPart describe_part(const Graph *graph) {
+    PartPlace place = graph->place;
+    return (StoredPart){
+        .set = graph->stored_set,
+        .index = place.index,
+        .count = graph->stored_set ? place.count : 0,
+        .first_row = place.rows.begin,
+        .end_row = place.rows.end,
+        .flags = place.is_symmetric ? PART_OF_SYMMETRIC : 0,
+    };
+}
+
 static SnapshotHeader describe(const Graph *graph, const SnapshotNotes *notes) {
     const Matrix *matrix = graph->matrix;
     SnapshotHeader header = {
@@ -72,6 +84,7 @@ static SnapshotHeader describe(const Graph *graph, const SnapshotNotes *notes) {
         .entries = matrix->entries,
         .self_loops = graph->self_loops,
         .notes_bytes = notes->length,
+        .part = describe_part(graph),
     };
     while (STORED_FORMATS[header.format] != matrix->format) {
         header.format++;
@@ -97,6 +110,9 @@ uint64_t snapshot_bytes(const Graph *graph) {
         sizeof(Opening) + CHECKSUM_BYTES + section_bytes(sizeof(MatrixSection)) + section_bytes(0);
     if (graph->table) {
         total += table_sections_bytes(graph->table);
+    }
+    if (header.part.count > 0) {
+        total += section_bytes(sizeof header.part);
     }
     if (graph->record) {
         total += section_bytes(graph->record->count * sizeof(StoredField));
@@ -170,6 +186,8 @@ bool write_contents(SnapshotFile *file, const Graph *graph) {
     SnapshotHeader header = describe(graph, &notes);
     bool done = block_write(file, &opening, sizeof opening) &&
                 write_matrix_section(file, &header) &&
+                (header.part.count == 0 ||
+                 write_section(file, SECTION_PART, &header.part, sizeof header.part)) &&
                 (!graph->record || write_record_section(file, graph->record));
     IdArrays opened[ID_SETS] = {0};
     for (int array = 0; done && array < ARRAY_COUNT; array++) {
