@@ -20,6 +20,7 @@ race-test:
 
 crash-test: all python-tools
 	SPARSED_TEST_CRASHES=1000 $(PYTEST) -s tests/api/service/test_crashes.py
+	SPARSED_TEST_CRASHES=50 $(PYTEST) -s tests/api/cluster/test_crashes.py
 
 PROMTOOL ?= $(or $(shell command -v promtool),build/promtool/usr/bin/promtool)
 
@@ -54,7 +55,8 @@ FUZZED_SOURCES := $(call sources,engine/algebra/expression engine/io engine/prog
 FUZZED_OBJECTS := $(patsubst %,$(BUILD)/fuzz/obj/%.o,$(FUZZED_SOURCES) tests/fuzz/harness.c)
 UNFUZZED_OBJECTS := $(filter-out $(call objects,$(FUZZED_SOURCES)),$(PROTO_OBJECTS))
 
-FUZZ_SEEDS_snapshot := tests/data/version-1 tests/data/version-2 tests/fuzz/seeds/snapshot
+FUZZ_SEEDS_snapshot := tests/data/version-1 tests/data/version-2 tests/data/version-2-parts \
+                       tests/fuzz/seeds/snapshot
 # Room for several records.
 FUZZ_BYTES_snapshot := 8192
 

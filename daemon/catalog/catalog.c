@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "daemon/catalog/disk.h"
+#include "daemon/catalog/part_change.h"
+#include "daemon/catalog/restore.h"
 #include "daemon/process/serial.h"
 #include "daemon/process/waiting.h"
 
@@ -15,7 +16,7 @@ typedef struct Claim {
 } Claim;
 
 struct Catalog {
-    Disk *disk;      /* NULL with no data directory. */
+    PartStore store;
     uint64_t stamps; /* Atomic. */
 
     pthread_mutex_t lock; /* Guards all below. Never held across I/O or a graph's release. */
@@ -78,12 +79,17 @@ Catalog *catalog_open(Engine *engine, const Config *config, const Log *log, Erro
     catalog->stamps = serial_start();
     pthread_mutex_init(&catalog->lock, NULL);
     pthread_cond_init(&catalog->claim_ended, NULL);
+    catalog->store = (PartStore){engine, config, .log = log};
+    discards_init(&catalog->store.discards);
+    if (!cluster_leads()) {
+        return catalog;
+    }
     if (!config->data_dir) {
         log_notice(log, "there is no --data-dir, so graphs are kept in memory only");
         return catalog;
     }
-    catalog->disk = disk_open(config->data_dir, config->max_disk, error);
-    if (!catalog->disk || !disk_restore(catalog->disk, engine, log, restore, catalog, error)) {
+    catalog->store.disk = disk_open(config->data_dir, LEADER, config->max_disk, error);
+    if (!catalog->store.disk || !restore_directory(&catalog->store, restore, catalog, error)) {
         catalog_close(catalog);
         return NULL;
     }
@@ -92,20 +98,26 @@ Catalog *catalog_open(Engine *engine, const Config *config, const Log *log, Erro
     return catalog;
 }
 
+PartStore *catalog_part_store(Catalog *catalog) {
+    return &catalog->store;
+}
+
 static void release_node(void *name) {
     graph_release(graph_named(name));
 }
 
 void catalog_stop(Catalog *catalog) {
-    if (catalog && catalog->disk) {
-        disk_stop_folding(catalog->disk);
+    if (catalog && catalog->store.disk) {
+        discards_stop(&catalog->store.discards);
+        disk_stop_folding(catalog->store.disk);
     }
 }
 
 void catalog_close(Catalog *catalog) {
     if (catalog) {
+        discards_destroy(&catalog->store.discards);
         tdestroy(catalog->by_name, release_node);
-        disk_close(catalog->disk);
+        disk_close(catalog->store.disk);
         pthread_cond_destroy(&catalog->claim_ended);
         pthread_mutex_destroy(&catalog->lock);
         free(catalog);
@@ -243,11 +255,6 @@ static void end_claim(Catalog *catalog, Claim *claim) {
     pthread_mutex_unlock(&catalog->lock);
 }
 
-static bool save(Disk *disk, Run *run, Graph *graph, const Graph *current, const Change *change) {
-    return change ? disk_save_change(disk, run, graph, change)
-                  : disk_save(disk, run, graph, current != NULL);
-}
-
 /* The caller has claimed the name, and holds a reference to `current` if there is one. `change` is
  * what made the graph of that, or NULL. */
 static bool commit(Catalog *catalog, Run *run, const char *name, Graph *graph, Graph *current,
@@ -255,14 +262,11 @@ static bool commit(Catalog *catalog, Run *run, const char *name, Graph *graph, G
     snprintf(graph->name, sizeof graph->name, "%s", name);
     graph->version = current ? current->version + 1 : 1;
     graph->stamp = serial_number(&catalog->stamps);
-    if (!run_continues(run) ||
-        (catalog->disk && !save(catalog->disk, run, graph, current, change))) {
+    if (!run_continues(run) || !part_store_save(&catalog->store, run, graph, current, change)) {
         return false;
     }
     if (!insert(catalog, graph, &run->error)) { /* Only a new name can fail. */
-        if (catalog->disk) {
-            disk_remove(catalog->disk, graph, &run->error);
-        }
+        part_store_remove(&catalog->store, graph, &run->error);
         return false;
     }
     graph_release(current);
@@ -296,6 +300,11 @@ bool catalog_put(Catalog *catalog, Run *run, const char *name, Graph *graph,
     return is_put;
 }
 
+static Graph *apply(Run *run, const Graph *current, const Change *change) {
+    return current->part ? change_apply_to_parts(run, current, change)
+                         : change_apply(run, current, change);
+}
+
 Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, Kind kind,
                       const Conditions *conditions, const Change *change) {
     Claim claim;
@@ -304,7 +313,7 @@ Graph *catalog_revise(Catalog *catalog, Run *run, const char *name, Kind kind,
     }
     SCOPED_GRAPH *current = catalog_get(catalog, name, kind, &run->error);
     bool is_expected = current && conditions_hold(conditions, name, current, &run->error);
-    SCOPED_GRAPH *next = is_expected ? change_apply(run, current, change) : NULL;
+    SCOPED_GRAPH *next = is_expected ? apply(run, current, change) : NULL;
     bool is_revised =
         next && commit_within(conditions->quota, catalog, run, name, next, current, change);
     end_claim(catalog, &claim);
@@ -319,7 +328,7 @@ bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind,
     }
     SCOPED_GRAPH *current = catalog_get(catalog, name, kind, &run->error);
     bool is_deleted = current && conditions_hold(conditions, name, current, &run->error) &&
-                      (!catalog->disk || disk_remove(catalog->disk, current, &run->error));
+                      part_store_remove(&catalog->store, current, &run->error);
     if (is_deleted) {
         pthread_mutex_lock(&catalog->lock);
         tdelete(name, &catalog->by_name, compare_names);
@@ -333,9 +342,9 @@ bool catalog_delete(Catalog *catalog, Run *run, const char *name, Kind kind,
 }
 
 bool catalog_check_writable(Catalog *catalog, Error *error) {
-    return !catalog->disk || disk_check_writable(catalog->disk, error);
+    return !catalog->store.disk || disk_check_writable(catalog->store.disk, error);
 }
 
 DiskUse catalog_disk_use(Catalog *catalog) {
-    return catalog->disk ? disk_use(catalog->disk) : (DiskUse){0};
+    return catalog->store.disk ? disk_use(catalog->store.disk) : (DiskUse){0};
 }

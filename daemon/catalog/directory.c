@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,6 +17,31 @@ FileName file_name(const char *name, const char *suffix) {
     FileName file;
     snprintf(file.text, sizeof file.text, "%s%s", name, suffix);
     return file;
+}
+
+FileName parts_folder_name(int part) {
+    FileName folder;
+    snprintf(folder.text, sizeof folder.text, PARTS "/%d", part);
+    return folder;
+}
+
+FileName set_name(const char *name, uint64_t set) {
+    FileName stem;
+    snprintf(stem.text, sizeof stem.text, "%s.%016" PRIx64, name, set);
+    return stem;
+}
+
+static bool holds_parts(const Directory *directory) {
+    return directory->parts_folder.text[0] != '\0';
+}
+
+const char *directory_folder_name(const Directory *directory, Kind kind) {
+    return holds_parts(directory) ? directory->parts_folder.text : FOLDERS[kind];
+}
+
+FileName directory_stem(const Directory *directory, const Graph *graph) {
+    return holds_parts(directory) ? set_name(graph->name, graph->stored_set)
+                                  : file_name(graph->name, "");
 }
 
 bool directory_fail(const Directory *directory, const char *action, const char *name,
@@ -33,9 +59,9 @@ static int open_folder(int parent, const char *name) {
 }
 
 /* The directory's own lock cannot be removed, and the file's reaches other machines over NFS. */
-static bool take_lock(Directory *directory, Error *error) {
-    directory->lock = openat(directory->root, "lock", O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
-    if (directory->lock >= 0 && flock(directory->root, LOCK_EX | LOCK_NB) == 0 &&
+static bool take_lock(Directory *directory, int folder, Error *error) {
+    directory->lock = openat(folder, "lock", O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
+    if (directory->lock >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0 &&
         flock(directory->lock, LOCK_EX | LOCK_NB) == 0) {
         return true;
     }
@@ -47,17 +73,31 @@ static bool take_lock(Directory *directory, Error *error) {
     return directory_fail(directory, "take", "the lock", error);
 }
 
-/* The directory may be new, so its own entry must reach the disk too. */
-static bool sync_root(const Directory *directory) {
-    int parent = openat(directory->root, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+/* The folder may be new, so its own entry must reach the disk too. */
+static bool sync_with_parent(int folder) {
+    int parent = openat(folder, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (parent >= 0) {
         fsync(parent);
         close(parent);
     }
-    return fsync(directory->root) == 0;
+    return fsync(folder) == 0;
 }
 
-bool directory_open(Directory *directory, const char *path, uint64_t max_bytes, Error *error) {
+static bool open_parts_folder(Directory *directory, int rank, Error *error) {
+    directory->parts_folder = parts_folder_name(rank);
+    const char *name = directory->parts_folder.text;
+    mkdirat(directory->root, PARTS, FOLDER_MODE);
+    int folder = directory->folders[KIND_GRAPH] = open_folder(directory->root, name);
+    if (folder < 0) {
+        return directory_fail(directory, "open", name, error);
+    }
+    return take_lock(directory, folder, error) &&
+           ((sync_with_parent(folder) && sync_with_parent(directory->root)) ||
+            directory_fail(directory, "sync", name, error));
+}
+
+bool directory_open(Directory *directory, const char *path, int rank, uint64_t max_bytes,
+                    Error *error) {
     *directory =
         (Directory){.path = path, .lock = -1, .max_bytes = max_bytes ? max_bytes : UINT64_MAX};
     for (Kind kind = 0; kind < KIND_ANY; kind++) {
@@ -67,7 +107,10 @@ bool directory_open(Directory *directory, const char *path, uint64_t max_bytes, 
     if (directory->root < 0) {
         return fail(error, STATUS_INVALID, "cannot use --data-dir %s: %m", directory->path);
     }
-    if (!take_lock(directory, error)) {
+    if (rank > 0) {
+        return open_parts_folder(directory, rank, error);
+    }
+    if (!take_lock(directory, directory->root, error)) {
         return false;
     }
     for (size_t i = 0; i < COUNT_OF(FOLDERS); i++) {
@@ -80,7 +123,8 @@ bool directory_open(Directory *directory, const char *path, uint64_t max_bytes, 
             return false;
         }
     }
-    return sync_root(directory) || directory_fail(directory, "sync", "the folders", error);
+    return sync_with_parent(directory->root) ||
+           directory_fail(directory, "sync", "the folders", error);
 }
 
 void close_if_open(int descriptor) {
@@ -100,6 +144,20 @@ void directory_close(Directory *directory) {
 uint64_t file_bytes(int folder, const char *file) {
     struct stat status;
     return fstatat(folder, file, &status, 0) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+bool directory_list(const Directory *directory, const char *folder, FileList *list, Error *error) {
+    int count = scandirat(directory->root, folder, &list->entries, NULL, NULL);
+    list->count = count > 0 ? count : 0;
+    return count >= 0 || errno == ENOENT || errno == ENOTDIR ||
+           directory_fail(directory, "list", folder, error);
+}
+
+void file_list_free(FileList *list) {
+    for (int i = 0; i < list->count; i++) {
+        free(list->entries[i]);
+    }
+    free(list->entries);
 }
 
 int directory_create(const Directory *directory, Kind kind, const char *file, Error *error) {
@@ -145,7 +203,8 @@ bool directory_check_absent(const Directory *directory, const char *file, Error 
 
 bool directory_check_in_place(const Directory *directory, Kind kind, Error *error) {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", directory->path, FOLDERS[kind]);
+    const char *folder = directory_folder_name(directory, kind);
+    snprintf(path, sizeof path, "%s/%s", directory->path, folder);
     struct stat named;
     struct stat held;
     return (stat(path, &named) == 0 && fstat(directory->folders[kind], &held) == 0 &&
@@ -153,15 +212,15 @@ bool directory_check_in_place(const Directory *directory, Kind kind, Error *erro
            fail(error, STATUS_NOT_WRITABLE,
                 "the data directory's %s/ is no longer where it was at start; put it back, or "
                 "restart the daemon",
-                FOLDERS[kind]);
+                folder);
 }
 
 /* Syncs a change to a name's file, or else undoes it, so that a restart finds what is served. */
-static bool sync_or_undo(const Directory *directory, const Graph *graph, bool had_file,
+static bool sync_or_undo(const Directory *directory, Kind kind, const char *stem, bool had_file,
                          Error *error) {
-    int folder = directory->folders[kind_of(graph)];
-    FileName final = file_name(graph->name, SNAPSHOT);
-    FileName previous = file_name(graph->name, PREVIOUS);
+    int folder = directory->folders[kind];
+    FileName final = file_name(stem, SNAPSHOT);
+    FileName previous = file_name(stem, PREVIOUS);
     if (fsync(folder) == 0) {
         unlinkat(folder, previous.text, 0);
         return true;
@@ -189,27 +248,28 @@ bool directory_put_in_place(const Directory *directory, const Graph *graph, cons
         return false;
     }
     int folder = directory->folders[kind_of(graph)];
-    bool had_file = keep_previous(folder, graph->name);
-    if (renameat(folder, partial, folder, file_name(graph->name, SNAPSHOT).text) != 0) {
+    FileName stem = directory_stem(directory, graph);
+    bool had_file = keep_previous(folder, stem.text);
+    if (renameat(folder, partial, folder, file_name(stem.text, SNAPSHOT).text) != 0) {
         directory_fail(directory, "rename", partial, error);
-        unlinkat(folder, file_name(graph->name, PREVIOUS).text, 0);
+        unlinkat(folder, file_name(stem.text, PREVIOUS).text, 0);
         return false;
     }
-    return sync_or_undo(directory, graph, had_file, error);
+    return sync_or_undo(directory, kind_of(graph), stem.text, had_file, error);
 }
 
-bool directory_remove(Directory *directory, const Graph *graph, Error *error) {
-    int folder = directory->folders[kind_of(graph)];
-    FileName file = file_name(graph->name, SNAPSHOT);
+bool directory_remove(Directory *directory, Kind kind, const char *stem, Error *error) {
+    int folder = directory->folders[kind];
+    FileName file = file_name(stem, SNAPSHOT);
     uint64_t bytes = file_bytes(folder, file.text);
-    if (!directory_check_in_place(directory, kind_of(graph), error)) {
+    if (!directory_check_in_place(directory, kind, error)) {
         return false;
     }
-    bool had_file = renameat(folder, file.text, folder, file_name(graph->name, PREVIOUS).text) == 0;
+    bool had_file = renameat(folder, file.text, folder, file_name(stem, PREVIOUS).text) == 0;
     if (!had_file && errno != ENOENT) {
         return directory_fail(directory, "delete", file.text, error);
     }
-    if (!sync_or_undo(directory, graph, had_file, error)) {
+    if (!sync_or_undo(directory, kind, stem, had_file, error)) {
         return false;
     }
     directory_refund(directory, bytes);

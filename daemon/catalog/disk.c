@@ -5,11 +5,10 @@
 #include <unistd.h>
 
 #include "daemon/catalog/folding.h"
-#include "daemon/catalog/restore.h"
 
 /* A file that may have a log. Any other is written anew at its next change. */
 typedef struct {
-    char name[MAX_NAME_LENGTH + 1]; /* First, so that it is a key for the rest. */
+    FileName stem; /* First, so that it is a key for the rest. */
     LoggedFile file;
     FoldTicket ticket;
 } TrackedFile;
@@ -27,12 +26,16 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
-static TrackedFile *find_tracked(Disk *disk, const char *name) {
+static TrackedFile *find_stem(Disk *disk, const char *stem) {
     pthread_mutex_lock(&disk->lock);
-    TrackedFile **node = tfind(name, &disk->tracked, compare_names);
+    TrackedFile **node = tfind(stem, &disk->tracked, compare_names);
     TrackedFile *tracked = node ? *node : NULL;
     pthread_mutex_unlock(&disk->lock);
     return tracked;
+}
+
+static TrackedFile *find_tracked(Disk *disk, const Graph *graph) {
+    return find_stem(disk, directory_stem(&disk->directory, graph).text);
 }
 
 /* NULL for a vector, or if there is no memory. */
@@ -41,7 +44,7 @@ static TrackedFile *track(Disk *disk, const Graph *graph) {
     if (!tracked) {
         return NULL;
     }
-    memcpy(tracked->name, graph->name, sizeof tracked->name);
+    tracked->stem = directory_stem(&disk->directory, graph);
     pthread_mutex_lock(&disk->lock);
     bool is_listed = tsearch(tracked, &disk->tracked, compare_names) != NULL;
     pthread_mutex_unlock(&disk->lock);
@@ -70,7 +73,7 @@ static void untrack(Disk *disk, TrackedFile *tracked) {
     }
 }
 
-Disk *disk_open(const char *path, uint64_t max_bytes, Error *error) {
+Disk *disk_open(const char *path, int rank, uint64_t max_bytes, Error *error) {
     Disk *disk = calloc(1, sizeof *disk);
     if (!disk) {
         fail(error, STATUS_NO_MEMORY, "the system refused memory for the data directory");
@@ -78,7 +81,7 @@ Disk *disk_open(const char *path, uint64_t max_bytes, Error *error) {
     }
     pthread_mutex_init(&disk->lock, NULL);
     folding_init(&disk->folding);
-    if (!directory_open(&disk->directory, path, max_bytes, error)) {
+    if (!directory_open(&disk->directory, path, rank, max_bytes, error)) {
         disk_close(disk);
         return NULL;
     }
@@ -105,32 +108,22 @@ void disk_close(Disk *disk) {
     free(disk);
 }
 
-typedef struct {
-    Disk *disk;
-    Acceptor *accept;
-    void *context;
-} Offer;
-
-static bool offer_and_track(void *context, Graph *graph, const SnapshotLog *log, Error *error) {
-    const Offer *offer = context;
-    if (!offer->accept(offer->context, graph, error)) {
-        return false;
-    }
-    TrackedFile *tracked = track(offer->disk, graph);
-    if (tracked && logged_file_adopt(&tracked->file, log)) {
-        folding_count(&offer->disk->folding, &tracked->ticket, graph,
-                      (LogGrowth){log->records, log->rebuilds, log->end - log->begin});
-    }
-    return true;
+Directory *disk_directory(Disk *disk) {
+    return &disk->directory;
 }
 
-bool disk_restore(Disk *disk, Engine *engine, const Log *log, Acceptor *accept, void *context,
-                  Error *error) {
-    Offer offer = {disk, accept, context};
-    Restore restore = {&disk->directory, engine, log, offer_and_track, .context = &offer};
-    bool is_read = restore_directory(&restore, error);
-    disk->unread_files = restore.unread_files;
-    return is_read && folding_start(&disk->folding, engine, log, error);
+void disk_adopt(Disk *disk, Graph *graph, const SnapshotLog *log) {
+    TrackedFile *tracked = track(disk, graph);
+    if (tracked && logged_file_adopt(&tracked->file, log)) {
+        folding_count(&disk->folding, &tracked->ticket, graph,
+                      (LogGrowth){log->records, log->rebuilds, log->end - log->begin});
+    }
+}
+
+bool disk_begin_serving(Disk *disk, Engine *engine, const Log *log, uint64_t unread_files,
+                        Error *error) {
+    disk->unread_files = unread_files;
+    return folding_start(&disk->folding, engine, log, error);
 }
 
 static bool write_synced(const Directory *directory, Run *run, const Graph *graph,
@@ -144,8 +137,9 @@ static bool write_synced(const Directory *directory, Run *run, const Graph *grap
 
 static bool write_whole(Directory *directory, Run *run, const Graph *graph, bool replaces) {
     int folder = directory->folders[kind_of(graph)];
-    FileName final = file_name(graph->name, SNAPSHOT);
-    FileName partial = file_name(graph->name, PARTIAL);
+    FileName stem = directory_stem(directory, graph);
+    FileName final = file_name(stem.text, SNAPSHOT);
+    FileName partial = file_name(stem.text, PARTIAL);
     uint64_t old_bytes = file_bytes(folder, final.text);
     uint64_t new_bytes = snapshot_bytes(graph);
     if ((!replaces && !directory_check_absent(directory, final.text, &run->error)) ||
@@ -172,7 +166,7 @@ static bool doubt(TrackedFile *tracked) {
 }
 
 bool disk_save(Disk *disk, Run *run, const Graph *graph, bool replaces) {
-    TrackedFile *tracked = find_tracked(disk, graph->name);
+    TrackedFile *tracked = find_tracked(disk, graph);
     cancel_fold(disk, tracked);
     if (!write_whole(&disk->directory, run, graph, replaces)) {
         return doubt(tracked);
@@ -184,20 +178,43 @@ bool disk_save(Disk *disk, Run *run, const Graph *graph, bool replaces) {
     return true;
 }
 
+static bool append(Disk *disk, Run *run, const Graph *next, const Change *change) {
+    TrackedFile *tracked = find_tracked(disk, next);
+    return tracked && logged_file_append(&tracked->file, run, change, next);
+}
+
+void disk_confirm_change(Disk *disk, Graph *next, const Change *change) {
+    folding_count(&disk->folding, &find_tracked(disk, next)->ticket, next,
+                  (LogGrowth){1, change_rebuilt(next), snapshot_record_bytes(change)});
+}
+
 bool disk_save_change(Disk *disk, Run *run, Graph *next, const Change *change) {
-    TrackedFile *tracked = find_tracked(disk, next->name);
-    if (!tracked || !logged_file_append(&tracked->file, run, change, next)) {
+    if (!append(disk, run, next, change)) {
         return !failed(&run->error) && disk_save(disk, run, next, true);
     }
-    folding_count(&disk->folding, &tracked->ticket, next,
-                  (LogGrowth){1, change_rebuilt(next), snapshot_record_bytes(change)});
+    disk_confirm_change(disk, next, change);
     return true;
 }
 
-bool disk_remove(Disk *disk, const Graph *graph, Error *error) {
-    TrackedFile *tracked = find_tracked(disk, graph->name);
+bool disk_prepare_change(Disk *disk, Run *run, const Graph *current, const Graph *next,
+                         const Change *change) {
+    return append(disk, run, next, change) ||
+           (!failed(&run->error) && disk_save(disk, run, current, true) &&
+            append(disk, run, next, change)) ||
+           fail(&run->error, STATUS_INTERNAL, "the new file in %s/ takes no record",
+                directory_folder_name(&disk->directory, KIND_GRAPH));
+}
+
+void disk_withdraw_change(Disk *disk, const Graph *next, const Change *change) {
+    TrackedFile *tracked = find_tracked(disk, next);
     cancel_fold(disk, tracked);
-    if (!directory_remove(&disk->directory, graph, error)) {
+    logged_file_withdraw(&tracked->file, snapshot_record_bytes(change));
+}
+
+bool disk_remove(Disk *disk, Kind kind, const char *stem, Error *error) {
+    TrackedFile *tracked = find_stem(disk, stem);
+    cancel_fold(disk, tracked);
+    if (!directory_remove(&disk->directory, kind, stem, error)) {
         return doubt(tracked);
     }
     untrack(disk, tracked);

@@ -2,21 +2,24 @@
  * name take turns. */
 #pragma once
 
-#include "daemon/catalog/catalog.h"
-#include "engine/graph/change.h"
+#include "daemon/catalog/directory.h"
+#include "engine/io/snapshot.h"
 
 typedef struct Disk Disk;
 
-/* Makes what is missing, and takes the lock. `max_bytes` is 0 for no ceiling. */
-Disk *disk_open(const char *path, uint64_t max_bytes, Error *error);
+/* As directory_open. */
+Disk *disk_open(const char *path, int rank, uint64_t max_bytes, Error *error);
 void disk_close(Disk *disk);
 void disk_stop_folding(Disk *disk);
 
-/* Offers each graph and vector to `accept`. A file that cannot be used is reported, and does not
- * stop the others. Then folding begins. */
-typedef bool Acceptor(void *context, Graph *graph, Error *error);
-bool disk_restore(Disk *disk, Engine *engine, const Log *log, Acceptor *accept, void *context,
-                  Error *error);
+Directory *disk_directory(Disk *disk);
+
+/* At start: the graph has been read from its file, and is what the file's later records follow. */
+void disk_adopt(Disk *disk, Graph *graph, const SnapshotLog *log);
+
+/* All has been read that can be. Folding begins. */
+bool disk_begin_serving(Disk *disk, Engine *engine, const Log *log, uint64_t unread_files,
+                        Error *error);
 
 /* Unless it `replaces` a graph that is being served, it overwrites no file. */
 bool disk_save(Disk *disk, Run *run, const Graph *graph, bool replaces);
@@ -24,7 +27,14 @@ bool disk_save(Disk *disk, Run *run, const Graph *graph, bool replaces);
 /* Keeps `next`, which the change made of the version that is stored, as a record if it can. */
 bool disk_save_change(Disk *disk, Run *run, Graph *next, const Change *change);
 
-bool disk_remove(Disk *disk, const Graph *graph, Error *error);
+/* The same in two steps, for a follower. The file can still give `current` until the change is
+ * confirmed. Whichever call follows must come before the next change. */
+bool disk_prepare_change(Disk *disk, Run *run, const Graph *current, const Graph *next,
+                         const Change *change);
+void disk_confirm_change(Disk *disk, Graph *next, const Change *change);
+void disk_withdraw_change(Disk *disk, const Graph *next, const Change *change);
+
+bool disk_remove(Disk *disk, Kind kind, const char *stem, Error *error);
 
 /* Writes a byte in each folder, to see whether it can. */
 bool disk_check_writable(const Disk *disk, Error *error);

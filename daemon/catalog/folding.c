@@ -50,7 +50,8 @@ static void fold(Folding *folding, LoggedFile *file, const Graph *graph, uint64_
         __atomic_add_fetch(&folding->folds, 1, __ATOMIC_RELAXED);
     } else if (run.error.status != STATUS_CANCELLED) {
         log_warning(folding->log, "the log of %s/%s was not folded in, and goes on growing: %s",
-                    FOLDERS[file->kind], file->name.text, run.error.message);
+                    directory_folder_name(file->directory, file->kind), file->name.text,
+                    run.error.message);
         __atomic_add_fetch(&folding->failures, 1, __ATOMIC_RELAXED);
     }
 }

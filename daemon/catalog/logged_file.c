@@ -12,7 +12,8 @@
 enum { CATCH_UP_PASSES = 4, FEW_BYTES = 1 << 20, COPIED_BYTES = 8 << 20 };
 
 void logged_file_init(LoggedFile *file, Directory *directory, const Graph *graph) {
-    *file = (LoggedFile){directory, kind_of(graph), .name = file_name(graph->name, SNAPSHOT)};
+    FileName stem = directory_stem(directory, graph);
+    *file = (LoggedFile){directory, kind_of(graph), .name = file_name(stem.text, SNAPSHOT)};
     pthread_mutex_init(&file->lock, NULL);
 }
 
@@ -102,8 +103,9 @@ bool logged_file_adopt(LoggedFile *file, const SnapshotLog *log) {
 }
 
 static bool end_doubt(LoggedFile *file, Error *error) {
-    file->is_in_doubt = file->is_in_doubt && !directory_sync(file->directory, folder_of(file),
-                                                             FOLDERS[file->kind], error);
+    const char *folder = directory_folder_name(file->directory, file->kind);
+    file->is_in_doubt =
+        file->is_in_doubt && !directory_sync(file->directory, folder_of(file), folder, error);
     return !file->is_in_doubt;
 }
 
@@ -140,6 +142,18 @@ bool logged_file_append(LoggedFile *file, Run *run, const Change *change, const 
     close_if_open(descriptor);
     pthread_mutex_unlock(&file->lock);
     return is_kept;
+}
+
+void logged_file_withdraw(LoggedFile *file, uint64_t bytes) {
+    int descriptor = open_to_change(file);
+    if (descriptor >= 0 && cut_back(file, descriptor, file->left.st_size - bytes)) {
+        directory_refund(file->directory, bytes);
+        set_log_bytes(file, file->log_bytes - bytes);
+        file->appended -= bytes;
+    } else {
+        take_no_records(file);
+    }
+    close_if_open(descriptor);
 }
 
 typedef struct {

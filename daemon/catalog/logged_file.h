@@ -39,6 +39,9 @@ bool logged_file_adopt(LoggedFile *file, const SnapshotLog *log);
  * not the daemon's to write, or has been changed by someone else. */
 bool logged_file_append(LoggedFile *file, Run *run, const Change *change, const Graph *next);
 
+/* Cuts off the last record, of so many bytes, or else takes no more. No fold may be under way. */
+void logged_file_withdraw(LoggedFile *file, uint64_t bytes);
+
 /* Rewrites the file as `graph`, which it held when `appended` was `position`, and the records
  * since. Appends wait only for the last of those to be copied, and for the rename. */
 bool logged_file_fold(LoggedFile *file, Run *run, const Graph *graph, uint64_t position);

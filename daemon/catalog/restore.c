@@ -1,6 +1,5 @@
 #include "daemon/catalog/restore.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,10 +7,23 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "engine/matrix/view.h"
+#include "daemon/catalog/part_folders.h"
+#include "daemon/catalog/part_restore.h"
+#include "engine/graph/patch.h"
 #include "proto/request/request.h"
 
 static const char DAMAGED[] = "damaged";
+
+typedef struct {
+    PartStore *store;
+    Directory *directory;
+    const Log *log;
+    Acceptor *accept;
+    void *context;
+    uint64_t unread_files;
+    PartSets sets; /* Those that have been loaded. */
+    Error *fatal;
+} Restore;
 
 /* Whether `file` is a valid name followed by `suffix`. */
 static bool split_name(const char *file, const char *suffix, FileName *name) {
@@ -46,15 +58,32 @@ typedef struct {
     bool is_merged_at_once;
 } ListedFile;
 
-static void merge_if_there_is_room(Engine *engine, const Graph *graph) {
-    Run run;
-    run_begin_on_host(&run, engine);
-    matrix_view(&run, graph->matrix, READ_ENTRIES, &(View){0});
-    run_end(&run);
+static bool offer_whole(const Restore *restore, Run *run, Graph *graph, const SnapshotLog *log) {
+    if (!restore->accept(restore->context, graph, &run->error)) {
+        return false;
+    }
+    disk_adopt(restore->store->disk, graph, log);
+    return true;
+}
+
+static bool offer_with_other_parts(Restore *restore, Run *run, Graph *first,
+                                   const SnapshotLog *log) {
+    SCOPED_GRAPH *graph = parts_restore(restore->store, run, first);
+    if (run->error.status == STATUS_NOT_FOUND || run->error.status == STATUS_SHUTTING_DOWN) {
+        fail(restore->fatal, run->error.status, "%s", run->error.message);
+    }
+    if (!graph || !part_sets_add(&restore->sets, part_set_of(graph), &run->error) ||
+        !restore->accept(restore->context, graph, &run->error)) {
+        return false;
+    }
+    if (!graph->is_regrouped) {
+        disk_adopt(restore->store->disk, first, log);
+    }
+    return true;
 }
 
 /* The file's name is the graph's, so that a copied file is a second graph. */
-static bool restore_file(const Restore *restore, DedupTable *dedup, Run *run, Kind kind,
+static bool restore_file(Restore *restore, DedupTable *dedup, Run *run, Kind kind,
                          const ListedFile *listed, const char *name) {
     const char *file = listed->file;
     int descriptor = openat(restore->directory->folders[kind], file, O_RDONLY | O_CLOEXEC);
@@ -74,9 +103,10 @@ static bool restore_file(const Restore *restore, DedupTable *dedup, Run *run, Ki
     snprintf(graph->name, sizeof graph->name, "%.*s", MAX_NAME_LENGTH, name);
     report_tail(restore, graph, file, &log);
     if (listed->is_merged_at_once) {
-        merge_if_there_is_room(restore->engine, graph);
+        graph_merge_if_there_is_room(run->engine, graph);
     }
-    return restore->accept(restore->context, graph, &log, &run->error);
+    return graph_is_part(graph) ? offer_with_other_parts(restore, run, graph, &log)
+                                : offer_whole(restore, run, graph, &log);
 }
 
 static bool set_aside(const Directory *directory, Kind kind, const char *file,
@@ -95,7 +125,7 @@ static void restore_or_report(Restore *restore, DedupTable *dedup, Kind kind,
     uint64_t bytes = file_bytes(directory->folders[kind], file);
     directory->bytes += bytes;
     Run run;
-    run_begin_on_host(&run, restore->engine);
+    run_begin_on_host(&run, restore->store->engine);
     bool is_restored = restore_file(restore, dedup, &run, kind, listed, name);
     run_end(&run);
     char path[PATH_MAX];
@@ -103,7 +133,7 @@ static void restore_or_report(Restore *restore, DedupTable *dedup, Kind kind,
         directory_refund(directory, bytes);
         log_error(restore->log, "%s/%s is damaged, and was moved to %s/%s: %s", FOLDERS[kind], file,
                   directory->path, path, run.error.message);
-    } else if (!is_restored) {
+    } else if (!is_restored && !failed(restore->fatal)) {
         restore->unread_files++;
         log_error(restore->log, "%s/%s was not loaded, and is left alone: %s", FOLDERS[kind], file,
                   run.error.message);
@@ -113,7 +143,7 @@ static void restore_or_report(Restore *restore, DedupTable *dedup, Kind kind,
 static SnapshotSurvey survey_file(const Restore *restore, int folder, const char *file) {
     int descriptor = openat(folder, file, O_RDONLY | O_CLOEXEC);
     Run run;
-    run_begin_on_host(&run, restore->engine);
+    run_begin_on_host(&run, restore->store->engine);
     SnapshotSurvey survey =
         descriptor >= 0 ? snapshot_survey(&run, descriptor) : (SnapshotSurvey){0};
     run_end(&run);
@@ -170,41 +200,29 @@ static bool restore_entries(Restore *restore, DedupTable *dedup, Kind kind, stru
     }
     choose_merges(stored, stored_count);
     qsort(stored, stored_count, sizeof *stored, compare_stored);
-    for (size_t i = 0; i < stored_count; i++) {
+    for (size_t i = 0; i < stored_count && !failed(restore->fatal); i++) {
         split_name(stored[i].file, SNAPSHOT, &name);
         restore_or_report(restore, dedup, kind, &stored[i], name.text);
     }
     free(stored);
-    return true;
+    return !failed(restore->fatal);
 }
 
 static bool restore_folder(Restore *restore, DedupTable *dedup, Kind kind, Error *error) {
-    struct dirent **entries = NULL;
-    int count = scandirat(restore->directory->folders[kind], ".", &entries, NULL, NULL);
-    if (count < 0) {
-        return directory_fail(restore->directory, "list", FOLDERS[kind], error);
-    }
-    bool is_read = restore_entries(restore, dedup, kind, entries, count, error);
-    for (int i = 0; i < count; i++) {
-        free(entries[i]);
-    }
-    free(entries);
-    return is_read;
-}
-
-static int is_visible(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
+    CLEANUP(file_list_free) FileList list = {0};
+    return directory_list(restore->directory, FOLDERS[kind], &list, error) &&
+           restore_entries(restore, dedup, kind, list.entries, list.count, error);
 }
 
 /* They count at every start, until someone has dealt with them. */
 static void report_damaged(Restore *restore) {
     const Directory *directory = restore->directory;
-    struct dirent **entries = NULL;
-    int count = scandirat(directory->root, DAMAGED, &entries, is_visible, NULL);
-    for (int i = 0; i < count; i++) {
-        free(entries[i]);
+    CLEANUP(file_list_free) FileList list = {0};
+    directory_list(directory, DAMAGED, &list, &(Error){0});
+    int count = 0;
+    for (int i = 0; i < list.count; i++) {
+        count += list.entries[i]->d_name[0] != '.';
     }
-    free(entries);
     if (count > 0) {
         restore->unread_files += (uint64_t)count;
         log_error(
@@ -214,12 +232,19 @@ static void report_damaged(Restore *restore) {
     }
 }
 
-bool restore_directory(Restore *restore, Error *error) {
+bool restore_directory(PartStore *store, Acceptor *accept, void *context, Error *error) {
+    Restore restore = {store,         disk_directory(store->disk), store->log, accept, context,
+                       .fatal = error};
     CLEANUP(dedup_free) DedupTable dedup = {0};
-    bool is_read = true;
+    bool is_read = part_folders_open(store, error) && part_sets_settle_all(store, error);
     for (Kind kind = 0; is_read && kind < KIND_ANY; kind++) {
-        is_read = restore_folder(restore, &dedup, kind, error);
+        is_read = restore_folder(&restore, &dedup, kind, error);
     }
-    report_damaged(restore);
-    return is_read;
+    report_damaged(&restore);
+    is_read = is_read && part_folders_survey(store, &restore.sets, &restore.unread_files, error);
+    free(restore.sets.items);
+    return is_read &&
+           disk_begin_serving(store->disk, store->engine, store->log, restore.unread_files,
+                              error) &&
+           (cluster_size() == 1 || discards_start(store, error));
 }

@@ -1,18 +1,10 @@
-/* Reading the data directory at start. */
+/* Reading the data directory at start, in the leader or in a daemon of one process. */
 #pragma once
 
-#include "daemon/catalog/directory.h"
-#include "engine/io/snapshot.h"
+#include "daemon/catalog/part_store.h"
 
-typedef struct {
-    Directory *directory;
-    Engine *engine;
-    const Log *log;
-    bool (*accept)(void *context, Graph *graph, const SnapshotLog *log, Error *error);
-    void *context;
-    uint64_t unread_files; /* Counted as it goes. */
-} Restore;
+typedef bool Acceptor(void *context, Graph *graph, Error *error);
 
-/* Offers all that is stored to `accept`. A file that cannot be used is reported, and does not stop
- * the others. */
-bool restore_directory(Restore *restore, Error *error);
+/* Offers all that is stored to `accept`, and then folding begins. A file that cannot be used is
+ * reported, and does not stop the others. It fails if no process sees some part of a graph. */
+bool restore_directory(PartStore *store, Acceptor *accept, void *context, Error *error);
