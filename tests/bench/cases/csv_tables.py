@@ -1,12 +1,15 @@
 """Loading a table from a CSV file, and appending to it."""
 
+import importlib.util
+import io
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars as pl
+import pyarrow as pa
+import pyarrow.csv
 
 from tests.api.harness import answer
 
@@ -35,30 +38,36 @@ def cases(bench):
 
 def payments(rows):
     generator = np.random.default_rng(1)
-    accounts = pl.Series([f"account-{i}" for i in range(rows // 16)])
+    accounts = pa.array([f"account-{i}" for i in range(rows // 16)])
     seconds = generator.integers(0, 365 * 86400, rows).astype("timedelta64[s]")
-    return pl.DataFrame(
+    return pa.table(
         {
-            "from": accounts[generator.integers(0, len(accounts), rows)],
+            "from": accounts.take(generator.integers(0, len(accounts), rows)),
             "to": generator.integers(0, len(accounts), rows),
             "amount": generator.integers(1, 10**6, rows) / 100,
-            "kind": pl.Series(["wire", "card", "cash"])[generator.integers(0, 3, rows)],
-            "at": np.datetime64("2024-01-01", "us") + seconds,
+            "kind": pa.array(["wire", "card", "cash"]).take(generator.integers(0, 3, rows)),
+            "at": np.datetime64("2024-01-01", "s") + seconds,
         }
     )
+
+
+def as_csv(table):
+    file = io.BytesIO()
+    pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(quoting_style="none"))
+    return file.getvalue()
 
 
 def assert_ends_with(daemon, rows, last):
     query = {"format": "csv", "offset": rows - len(last)}
     exported = daemon.http.get(f"{ROUTE}/rows", params=query).raise_for_status().content
-    assert pl.read_csv(exported, try_parse_dates=True).equals(last)
+    assert pyarrow.csv.read_csv(io.BytesIO(exported)).cast(last.schema).equals(last)
 
 
 def measure_costs(bench, rows):
     """On a new daemon, which shows the peak memory."""
     frame, file = payments(rows), bench.scratch / "payments.csv"
-    frame.write_csv(file, datetime_format="%Y-%m-%d %H:%M:%S")
-    added = frame.head(APPENDED_ROWS)
+    file.write_bytes(as_csv(frame))
+    added = frame[:APPENDED_ROWS]
     with bench.start_daemon() as daemon:
         upload = partial(
             bench.curl, f"{daemon.url}{ROUTE}?replace=true", "-T", file, "-o", "/dev/null"
@@ -67,8 +76,8 @@ def measure_costs(bench, rows):
         load_ms = [upload()]
         peak = peak_bytes(daemon) - idle
         load_ms += [upload(), upload()]
-        assert_ends_with(daemon, rows, frame.tail(APPENDED_ROWS))
-        post = partial(daemon.http.post, f"{ROUTE}/rows", content=added.write_csv())
+        assert_ends_with(daemon, rows, frame[-APPENDED_ROWS:])
+        post = partial(daemon.http.post, f"{ROUTE}/rows", content=as_csv(added))
         append_ms, responses = zip(*(stopwatch(post) for _ in range(32)), strict=True)
         total = rows + len(responses) * len(added)
         assert answer(responses[-1], 200)["rows"] == total
@@ -80,20 +89,25 @@ def costs_of(bench, rows):
     return bench.once(("csv table", rows), partial(measure_costs, bench, rows))
 
 
-def load_time(bench, rows):
-    """The peers code their text too, and are told which columns have it."""
-    costs = costs_of(bench, rows)
+def peer_readers():
+    """They code their text too, and are told which columns have it. Polars may be missing."""
     texts = ["from", "kind"]
     readers = {
-        "pandas": partial(pd.read_csv, engine="pyarrow", dtype=dict.fromkeys(texts, "category")),
-        "Polars": partial(
-            pl.read_csv,
-            schema_overrides=dict.fromkeys(texts, pl.Categorical) | {"at": pl.Datetime("us")},
-        ),
+        "pandas": partial(pd.read_csv, engine="pyarrow", dtype=dict.fromkeys(texts, "category"))
     }
+    if importlib.util.find_spec("polars"):
+        import polars as pl
+
+        types = dict.fromkeys(texts, pl.Categorical) | {"at": pl.Datetime("us")}
+        readers["Polars"] = partial(pl.read_csv, schema_overrides=types)
+    return readers
+
+
+def load_time(bench, rows):
+    costs = costs_of(bench, rows)
     peers = {
         name: float(np.median([stopwatch(partial(read, costs.file))[0] for _ in costs.load_ms]))
-        for name, read in readers.items()
+        for name, read in peer_readers().items()
     }
     details = {"file_bytes": costs.file.stat().st_size}
     return Row(costs.load_ms, "the last rows of the file", peers=peers, details=details)
