@@ -74,9 +74,9 @@ bool cuda_count_devices(int *count, Error *error) {
 static bool open_streams(Device *device, CudaStreams *streams, bool is_urgent, Error *error) {
     constexpr size_t ALL_STAGING_BYTES = STAGING_BUFFERS * STAGING_BYTES;
     cudaError_t status = cudaMallocHost(reinterpret_cast<void **>(&streams->staging),
-                                        ALL_STAGING_BYTES + sizeof(Counter));
+                                        ALL_STAGING_BYTES + sizeof(Mailbox));
     if (status == cudaSuccess) {
-        streams->count = reinterpret_cast<Counter *>(streams->staging + ALL_STAGING_BYTES);
+        streams->mailbox = reinterpret_cast<Mailbox *>(streams->staging + ALL_STAGING_BYTES);
     }
     for (int i = 0; i < STREAM_ROLE_COUNT && status == cudaSuccess; i++) {
         // A lower number goes first, and CUDA clamps it to the card's range.
@@ -222,7 +222,7 @@ bool cuda_wait(Device *device, Stream *stream, StreamRole role, Error *error) {
     streams.is_busy = false;
     cudaError_t status = cudaStreamSynchronize(streams.queues[role]);
     if (CountReader reader = std::exchange(streams.reader, {}); reader.read) {
-        reader.read(reader.context, *streams.count);
+        reader.read(reader.context, streams.mailbox->count);
     }
     return cuda_check(device, status, "running a kernel", error);
 }
@@ -236,7 +236,8 @@ bool read_count_later(Stream *stream, const Counter *count, CountReader reader, 
     }
     streams.reader = reader;
     return cuda_check(device,
-                      cudaMemcpyAsync(streams.count, count, sizeof *count, cudaMemcpyDeviceToHost,
+                      cudaMemcpyAsync(&streams.mailbox->count, count, sizeof *count,
+                                      cudaMemcpyDeviceToHost,
                                       stream_for(device, stream, STREAM_COMPUTE)),
                       "reading a count", error);
 }

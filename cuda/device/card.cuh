@@ -24,6 +24,13 @@ struct CountReader {
     void *context;
 };
 
+// Pinned memory that a stream's kernels write, and the host reads after a wait. It saves a copy.
+struct Mailbox {
+    static constexpr uint64_t MOST_SUMS = 1024;
+    Counter count;
+    double sums[MOST_SUMS];
+};
+
 // A Stream's state. Copies of unpinned memory go through a few reused pinned buffers: pinning a
 // graph costs more than copying it.
 struct CudaStreams {
@@ -32,8 +39,8 @@ struct CudaStreams {
     char *staging;
     cudaEvent_t copied[STAGING_BUFFERS]; // Each buffer's last copy.
     unsigned next_staging;
-    CountReader reader; // Its count is on the way to `count`, which is pinned.
-    Counter *count;
+    CountReader reader; // Its count is on the way to the mailbox.
+    Mailbox *mailbox;
 };
 
 struct Card {

@@ -10,7 +10,6 @@ extern "C" {
 using BlockSumming = Ring<TYPE_FP64, TYPE_FP64, MONOID_PLUS, MULTIPLY_TIMES>;
 
 constexpr int TERMS_IN_FLIGHT = 8;
-constexpr uint64_t MAX_BLOCKS = 1024;
 
 template <class T>
 static __global__ void inner_product_kernel(Values<T> a, Values<T> b, uint64_t count,
@@ -42,15 +41,14 @@ static __global__ void inner_product_kernel(Values<T> a, Values<T> b, uint64_t c
 template <class T> static double inner_product(Run *run, const View &a, const View &b) {
     Grid grid = resident_grid(run, inner_product_kernel<T>);
     uint64_t wanted = divide_up(a.slots, uint64_t{BLOCK_THREADS} * TERMS_IN_FLIGHT);
-    grid.blocks = min_u64(min_u64(grid.blocks, MAX_BLOCKS), wanted);
-    Array<double> sums(run, grid.blocks);
-    double on_host[MAX_BLOCKS];
-    bool done = launch(run, grid, inner_product_kernel<T>, Values<T>(a), Values<T>(b), a.slots,
-                       sums.data()) &&
-                copy_to_host(run, on_host, sums.data(), grid.blocks * sizeof(double));
+    grid.blocks = min_u64(min_u64(grid.blocks, Mailbox::MOST_SUMS), wanted);
+    double *sums = streams_of(run->stream).mailbox->sums;
+    bool done =
+        launch(run, grid, inner_product_kernel<T>, Values<T>(a), Values<T>(b), a.slots, sums) &&
+        run_wait(run);
     Total<BlockSumming> total(BlockSumming{});
     for (uint64_t block = 0; done && block < grid.blocks; block++) {
-        total.add(on_host[block]);
+        total.add(sums[block]);
     }
     return total.sum;
 }
