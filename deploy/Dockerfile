@@ -13,6 +13,8 @@ COPY . .
 RUN make deb NVCC=
 
 FROM debian:12-slim AS cpu
+COPY deploy/kubeflow/prepare-image.sh /tmp/
+RUN /tmp/prepare-image.sh && rm /tmp/prepare-image.sh
 COPY --from=cpu-build /src/build/sparsed_*.deb /tmp/
 RUN apt-get update \
     && apt-get install -y --no-install-recommends /tmp/sparsed_*.deb \
@@ -33,6 +35,8 @@ COPY . .
 RUN make deb
 
 FROM nvidia/cuda:${CUDA_VERSION}-base-ubuntu24.04 AS gpu
+COPY deploy/kubeflow/prepare-image.sh /tmp/
+RUN /tmp/prepare-image.sh && rm /tmp/prepare-image.sh
 COPY --from=gpu-build /src/build/sparsed_*.deb /tmp/
 RUN apt-get update \
     && apt-get install -y --no-install-recommends /tmp/sparsed_*.deb "libnccl2=*+cuda${CUDA_VERSION%.*}" \

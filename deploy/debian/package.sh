@@ -36,5 +36,8 @@ END
 if [ -n "$recommends" ]; then
     echo "Recommends: $recommends" >>"$tree/DEBIAN/control"
 fi
+if [ -d "$tree/usr/lib/sparsed/mpi" ]; then
+    echo "Suggests: openmpi-bin" >>"$tree/DEBIAN/control"
+fi
 # xz takes many times as long over Arrow's libraries.
 dpkg-deb -Zgzip -z6 --root-owner-group --build "$tree" "$folder"

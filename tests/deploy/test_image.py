@@ -5,10 +5,13 @@ import json
 import os
 import shlex
 import shutil
+import socket
 import subprocess
 from pathlib import Path
 
+import psutil
 import pytest
+import yaml
 from harness import ROOT, Daemon
 
 # In a mount namespace of its own, so that no mount outlives the command.
@@ -16,6 +19,9 @@ ENTER = """root=$1 user=$2 folder=$3; shift 3
 mount -t proc proc "$root/proc"
 exec chroot --userspec="$user" "$root" env --chdir="$folder" "$@"
 """
+
+
+TOKEN = "secret-0123456789abcdef"
 
 
 class Stage:
@@ -67,6 +73,8 @@ def build(target, folder):
             stage.settings[instruction] = rest
         elif instruction == "COPY" and words[0] == ".":
             copy_context(stage.path(words[1]))
+        elif instruction == "COPY" and not words[0].startswith("--from="):
+            shutil.copy(ROOT / words[0], stage.path(words[1]))
         elif instruction == "COPY":
             (file,) = stages[words[0].removeprefix("--from=")].root.glob(words[1].lstrip("/"))
             shutil.copy(file, stage.path(words[2]))
@@ -87,14 +95,15 @@ class Container(Daemon):
         return self._words
 
 
-@pytest.fixture
-def image(tmp_path):
-    yield build("cpu", tmp_path)
-    shutil.rmtree(tmp_path)
+@pytest.fixture(scope="module")
+def image(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("image")
+    yield build("cpu", folder)
+    shutil.rmtree(folder)
 
 
 def test_the_cpu_image_builds_starts_and_keeps_its_graphs(image):
-    image.path("/run/token").write_text("secret-0123456789abcdef")
+    image.path("/run/token").write_text(TOKEN)
     health_check = json.loads(image.settings["HEALTHCHECK"].partition(" CMD ")[2])
 
     def sparsectl(container, line, **options):
@@ -112,3 +121,69 @@ def test_the_cpu_image_builds_starts_and_keeps_its_graphs(image):
         assert sparsectl(container, product) == "6\n"
     with pytest.raises(subprocess.CalledProcessError):
         image.run(f"SPARSED_URL={container.url}", *health_check)
+
+
+class Launcher(Daemon):
+    """The MPIJob's launcher, whose workers are one ssh server on loopback."""
+
+    def __init__(self, image, container, ssh_port, **client_options):
+        super().__init__(**client_options)
+        image.path("/tmp/hostfile").write_text("worker slots=2\n")
+        settings = {
+            "orte_default_hostfile": "/tmp/hostfile",
+            "plm_rsh_args": f"-o HostName=127.0.0.1 -p {ssh_port}",
+            "oob_tcp_if_include": "lo",
+            "btl": "self,vader",
+        }
+        variables = [f"OMPI_MCA_{name}={value}" for name, value in settings.items()]
+        flags = [flag for flag in container["args"] if not flag.startswith("--listen=")]
+        flags += ["--listen=127.0.0.1:0", "--devices=none"]
+        self._words = image.command("HOME=/home/sparsed", *variables, *container["command"], *flags)
+
+    def _command(self):
+        return self._words
+
+
+def mount_secrets(image, job):
+    """As Kubernetes would: root's files, which all may read, in a folder that all may write."""
+    keys = image.path(job["spec"]["sshAuthMountPath"])
+    keys.mkdir()
+    keys.chmod(0o1777)
+    image.run("ssh-keygen", "-q", "-t", "ecdsa", "-N", "", "-f", "/tmp/id_rsa")
+    for source, name in [("/tmp/id_rsa", "id_rsa"), ("/tmp/id_rsa.pub", "authorized_keys")]:
+        (keys / name).write_text(image.path(source).read_text())
+    image.path("/run/secrets/sparsed").mkdir(parents=True)
+    image.path("/run/secrets/sparsed/token").write_text(TOKEN)
+
+
+def daemons_in(image):
+    binary = str(image.path("/usr/bin/sparsed"))
+    return [process for process in psutil.process_iter(["exe"]) if process.info["exe"] == binary]
+
+
+def test_the_mpijobs_launcher_starts_a_cluster_through_its_workers_ssh_server(image):
+    job = next(yaml.safe_load_all((ROOT / "deploy/kubeflow/mpijob.yaml").read_text()))
+    launcher, worker = (
+        job["spec"]["mpiReplicaSpecs"][role]["template"]["spec"]["containers"][0]
+        for role in ("Launcher", "Worker")
+    )
+    mount_secrets(image, job)
+    assert list(image.path("/etc/ssh").glob("ssh_host_*")) == []
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+
+    command = image.command(*worker["command"], "-p", str(port), "-o", "ListenAddress=127.0.0.1")
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr.readline().startswith("Server listening on 127.0.0.1")
+            headers = {"Authorization": f"Bearer {TOKEN}"}
+            with Launcher(image, launcher, port, headers=headers) as cluster:
+                assert cluster.load("parts", "1 2\n2 3\n1 3\n", distributed=True)["distributed"]
+                assert cluster.result(op="spmv", a="parts", x=1)["values"] == [2, 1]
+                members = daemons_in(image)
+                assert len(members) == 2
+                # A launcher that stops must leave nothing to hold the port or the data directory.
+                cluster.stop()
+                assert psutil.wait_procs(members, timeout=60)[1] == []
+        finally:
+            server.terminate()

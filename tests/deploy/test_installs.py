@@ -66,6 +66,15 @@ def test_the_package_carries_the_arrow_module_and_its_notices(installed, daemon)
     assert "Apache Arrow" in (installed / "usr/share/doc/sparsed/arrow/NOTICE.txt").read_text()
 
 
+def test_a_cluster_runs_from_the_package_which_only_suggests_mpi(run, installed):
+    (package,) = BINARY.parent.glob("sparsed_*.deb")
+    assert run("dpkg-deb", "--field", package, "Suggests") == "openmpi-bin\n"
+    assert "mpi" not in run("dpkg-deb", "--field", package, "Depends", "Recommends")
+    with Daemon(binary=installed / "usr/bin/sparsed", processes=2) as cluster:
+        assert cluster.load("g", FRIENDS, directed=False)["distributed"]
+        assert cluster.result(op="spmv", a="g", x=1)["values"] == [2, 3, 3, 3, 1]
+
+
 def test_the_package_names_its_libraries_and_its_unit_is_sound(run, installed):
     control = (installed / "DEBIAN/control").read_text()
     assert all(name in control for name in ("libuv1", "libmicrohttpd", "libcurl"))

@@ -94,7 +94,8 @@ def test_the_workflow_is_sound(run):
 
 
 def test_the_shell_scripts_are_sound(run):
-    patterns = ["make/*.sh", "clients/curl/*.sh", "deploy/debian/*"]
+    patterns = ["make/*.sh", "clients/curl/*.sh", "deploy/debian/*", "deploy/*/*.sh"]
+    patterns += ["deploy/slurm/*"]
     scripts = [script for pattern in patterns for script in ROOT.glob(pattern)]
     run("shellcheck", "--severity=warning", "--external-sources", "-P", "SCRIPTDIR", *scripts)
 
