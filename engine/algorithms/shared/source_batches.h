@@ -101,18 +101,28 @@ class SourceBatches {
         with_workers(run, tasks, tasks * size_of(graph), bytes_each, [&] {
             auto own = Array<double>::zeroed(run, parts);
             work(ExactSums{format, own.data()});
-            in_turn([&] { join(run, joined, own); });
+            join(run, joined, own);
         });
         return write_totals(run, {format, joined.data()}, totals, count);
     }
 
+    // A worker leaves its sums in `joined`, once it has added in any that it finds there. It adds
+    // outside the lock, so workers that end together pair off.
     static void join(Run *run, Array<double> &joined, Array<double> &own) {
-        double *sums = joined.data();
-        const double *more = own.data();
-        if (sums) {
-            for_each(run, own.size(), [=] DEVICE(uint64_t i) { sums[i] += more[i]; });
-        } else {
-            joined = std::move(own);
+        while (own.data()) {
+            Array<double> found;
+            in_turn([&] {
+                if (joined.data()) {
+                    found = std::move(joined);
+                } else {
+                    joined = std::move(own);
+                }
+            });
+            double *sums = own.data();
+            const double *more = found.data();
+            if (more) {
+                for_each(run, found.size(), [=] DEVICE(uint64_t i) { sums[i] += more[i]; });
+            }
         }
     }
 

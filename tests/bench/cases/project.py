@@ -81,8 +81,7 @@ def window(bench, ids):
         first = bench.run(job_for(bench, *bounds(-1)))["timing_ms"]
         cold_ms |= {step: first[step] for step in ("prefetch", "plan")}
         records = [bench.run(job_for(bench, *bounds(number))) for number in repetitions()]
-        last = partial(with_pandas, frame, *bounds(len(records) - 1))
-        peer_ms, sums = min((stopwatch(last) for _ in range(2)), key=lambda timed: timed[0])
+        peer_ms, sums = stopwatch(partial(with_pandas, frame, *bounds(len(records) - 1)))
         check(bench, records[-1], sums)
     finally:
         bench.forget_jobs()

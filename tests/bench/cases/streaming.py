@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from ..bench import Bench
 from ..graphs import KRON24, Recipe
 from ..rows import Case, NotRun, Row
+from .mxm import square_job
 
 KRON27 = Recipe("kronecker", 27)
 BUDGET = 1 << 30
@@ -24,7 +25,7 @@ def cases(bench):
     for key, target in targets.items():
         yield Case(f"streaming/{key}/{small}", partial(row_in_budget, bench, small, key), target)
     for op, most_ms in (("pagerank", 600), ("triangles", 20_000)):
-        measure = partial(on_whole_card, bench, large, op)
+        measure = partial(row_on_whole_card, bench, large, op)
         yield Case(f"streaming/{op}/{large}", measure, {"at_most": most_ms})
 
 
@@ -81,9 +82,34 @@ def row_in_budget(bench, recipe, key):
     return Row(shares, CHECKED, "% of the pinned copy rate", details={"pinned_gb_per_s": pinned})
 
 
-def on_whole_card(bench, recipe, op):
+def pagerank_on_whole_card(own, graph):
+    """The CPU would take minutes over all the iterations."""
+    job = {"op": "pagerank", "graph": graph["name"], "type": "fp32", "device": [0]}
+    row, _ = own.time(job | {"iterations": 20}, graph, "the CPU back end, over two iterations")
+    job |= {"iterations": 2}
+    own.check_on_cpu(job, own.run(job))
+    return row
+
+
+def triangles_on_whole_card(own, graph):
+    job = {"op": "triangles", "graph": graph["name"], "device": [0]}
+    row, record = own.time(job, graph, "a general masked product", warm_ups=1)
+    by_rows = square_job(graph, "plus_pair", [0], select="lower") | {"reduce": "rows"}
+    wanted = own.vector_of(own.run(by_rows)).sum()
+    assert record["result"]["value"] == wanted, f"{record['result']} should be {wanted}"
+    return row
+
+
+def measure_on_whole_card(bench, recipe):
+    with bench_with(bench) as own:
+        graph = own.graph(recipe)
+        return {
+            "pagerank": pagerank_on_whole_card(own, graph),
+            "triangles": triangles_on_whole_card(own, graph),
+        }
+
+
+def row_on_whole_card(bench, recipe, op):
     if not bench.devices and bench.shrink < 9:
         raise NotRun("it needs a card, or --shrink 9")
-    fields = {"iterations": 20, "type": "fp32"} if op == "pagerank" else {}
-    with bench_with(bench) as own:
-        return timed(own, own.graph(recipe), op, **fields)
+    return bench.once("whole card", partial(measure_on_whole_card, bench, recipe))[op]
