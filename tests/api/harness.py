@@ -12,7 +12,8 @@ from pathlib import Path
 
 import httpx
 import psutil
-from launcher import Launcher
+
+from tests.api.launcher import Launcher
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("SPARSED_BINARY", ROOT / "build" / "sparsed")).resolve()
