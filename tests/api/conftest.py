@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import BACKEND, DEVICES, GPU_MEMORY, MEMORY, PROCESSES, Daemon, is_stand_in
+from parts import Cluster
 from team import Team
 
 RANKS = int(os.environ.get("SPARSED_TEST_RANKS", "0"))
@@ -36,7 +37,8 @@ def pytest_report_header():
 @pytest.fixture(scope="session")
 def daemon():
     """One daemon for all of a worker's tests. It must exit cleanly, so leaks fail the run."""
-    alone = Daemon("--devices", DEVICES, "--memory", MEMORY, "--gpu-memory", GPU_MEMORY)
+    kind = Cluster if PROCESSES else Daemon
+    alone = kind("--devices", DEVICES, "--memory", MEMORY, "--gpu-memory", GPU_MEMORY)
     with Team(BACKEND, RANKS, "--gpu-memory", GPU_MEMORY) if RANKS else alone as shared:
         yield shared
 

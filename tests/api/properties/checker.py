@@ -56,13 +56,16 @@ class Checker:
         """Asserts that on a GPU the jobs since the last call used these kernels."""
         used, self.kernels = self.kernels, set()
         assert used, "no job reported a kernel"
-        if self.backend == "gpu" and self.daemon.ranks == 1:  # Shards have shapes of their own.
+        # Shards and parts have shapes of their own.
+        if self.backend == "gpu" and self.daemon.ranks == 1 and not self.daemon.processes:
             assert used >= set(kernels), f"expected {kernels}, but only {used} ran"
 
     def ran_everywhere(self, *kernels):
         """The same, for kernels that have one name on both back ends."""
-        assert self.kernels >= set(kernels), f"expected {kernels}, but only {self.kernels} ran"
-        self.kernels = set()
+        used, self.kernels = self.kernels, set()
+        assert used, "no job reported a kernel"
+        if not self.daemon.processes:
+            assert used >= set(kernels), f"expected {kernels}, but only {used} ran"
 
     def plan(self, data):
         """Builds a matrix's SpMV plan now."""
