@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import zlib
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,9 @@ from parts import Cluster
 from team import Team
 
 RANKS = int(os.environ.get("SPARSED_TEST_RANKS", "0"))
+
+# "k/n" keeps about one test in n, and always the same ones. k, from 0, says which.
+SAMPLE = os.environ.get("SPARSED_TEST_SAMPLE", "")
 
 _serials = itertools.count()
 
@@ -24,6 +28,9 @@ def pytest_configure():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Lets `-m backend` choose the tests that run on either back end."""
+    if SAMPLE:
+        kept, every = map(int, SAMPLE.split("/"))
+        items[:] = [item for item in items if zlib.crc32(item.nodeid.encode()) % every == kept]
     for item in items:
         if "backend" in item.fixturenames:
             item.add_marker("backend")

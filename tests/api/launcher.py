@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import subprocess
 import tempfile
 from pathlib import Path
@@ -14,15 +15,19 @@ NETWORK = os.environ.get("SPARSED_TEST_NETWORK", "")
 AGENT = Path(__file__).parent / "cluster" / "enter.sh"
 
 # NCCL lets two processes share a card only if they pass for two machines.
-AS_OWN_MACHINE = 'export NCCL_HOSTID="process$OMPI_COMM_WORLD_RANK"; exec "$@"'
+AS_OWN_MACHINE = 'export NCCL_HOSTID="process$OMPI_COMM_WORLD_RANK"'
+
+# Open MPI leaks from libraries that it has unloaded, which no suppression can name.
+ALLOW_LEAKS = 'export ASAN_OPTIONS="$ASAN_OPTIONS:detect_leaks=0"'
 
 
 class Launcher:
-    """`options` may be added to before the start, and go to mpirun."""
+    """Before the start, a test may add to mpirun's `options`, and give the followers' own flags."""
 
     def __init__(self, processes):
         self.processes = processes
         self.options = []
+        self.follower_flags = []
         self._folder = None
 
     def command(self):
@@ -37,7 +42,9 @@ class Launcher:
             words += ["--host", HOSTS, "--map-by", "node"]
         interface = "lo" if not HOSTS else "eth0"
         words += ["-x", f"NCCL_SOCKET_IFNAME={interface}", *self.options]
-        return [*words, "sh", "-c", AS_OWN_MACHINE, "sh"]
+        as_follower = f'set -- "$@" {shlex.join(self.follower_flags)}'
+        script = [AS_OWN_MACHINE, ALLOW_LEAKS, f'[ "$OMPI_COMM_WORLD_RANK" = 0 ] || {as_follower}']
+        return [*words, "sh", "-c", "; ".join([*script, 'exec "$@"']), "sh"]
 
     def _on_this_machine(self):
         """The processes talk through shared memory, and to mpirun over loopback."""
