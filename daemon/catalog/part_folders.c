@@ -88,7 +88,7 @@ static bool survey_folder(FolderSurvey *survey, int part, Error *error) {
 
 /* The folders of processes that there no longer are go to those that there are, in turn. */
 static void survey_folders(Run *run, const TaskInput *input) {
-    FolderSurvey own = {.store = input->catalog ? catalog_part_store(input->catalog) : NULL};
+    FolderSurvey own = {.store = input->context ? NULL : catalog_part_store(input->catalog)};
     FolderSurvey *survey = input->context ? input->context : &own;
     survey->loaded = input->message;
     survey->count = input->bytes / sizeof(PartSet);
@@ -97,7 +97,7 @@ static void survey_folders(Run *run, const TaskInput *input) {
             return;
         }
     }
-    if (run->comm && comm_sum(run, survey->strays, &survey->strays, NULL) && !cluster_leads()) {
+    if (run->comm && comm_sum(run, survey->strays, &survey->strays, NULL) && survey == &own) {
         disk_begin_serving(own.store->disk, own.store->engine, own.store->log, 0, &run->error);
     }
 }

@@ -24,7 +24,7 @@ typedef struct {
     PartStore *store;
     Graph *first; /* These two are the leader's. */
     Graph *graph;
-} Reading;
+} PartReading;
 
 /* Collective, also in a daemon of one process. */
 static bool tell_all(Run *run, const void *own, void *all, size_t bytes) {
@@ -146,7 +146,7 @@ static Graph *regroup(Run *run, const Graph *first, HeldParts *held) {
 
 static void read_parts(Run *run, const TaskInput *input) {
     const Wanted *wanted = input->message;
-    Reading *reading = input->context;
+    PartReading *reading = input->context;
     Disk *disk = (reading ? reading->store : catalog_part_store(input->catalog))->disk;
     Graph *first = reading ? reading->first : NULL;
     int readers[MAX_PROCESSES] = {0};
@@ -194,7 +194,7 @@ Graph *parts_restore(PartStore *store, Run *run, Graph *first) {
     const Matrix *matrix = first->matrix;
     Wanted wanted = {part_set_of(first), first->place.count, first->version, first->stamp,
                      matrix->rows,       matrix->cols,       matrix->type};
-    Reading reading = {store, .first = first};
+    PartReading reading = {store, .first = first};
     bool is_read = run_in_every_process(run, &READ_PARTS_TASK, &wanted, sizeof wanted, &reading);
     SCOPED_GRAPH *graph = reading.graph;
     return is_read ? graph_retain(graph) : NULL;

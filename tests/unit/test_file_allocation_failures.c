@@ -9,6 +9,7 @@
 
 #include "engine/base/integer.h"
 #include "engine/graph/change_list.h"
+#include "engine/graph/parts.h"
 #include "engine/io/load.h"
 #include "engine/io/snapshot.h"
 #include "engine/io/table/load.h"
@@ -214,6 +215,21 @@ static bool attempt_log(Run *run, const void *context) {
     return done;
 }
 
+static bool attempt_uniting(Run *run, const void *context) {
+    const Graph *graph = context;
+    CLEANUP(held_parts_release) HeldParts held = {.count = 1};
+    /* An alias, so that what is derived from it goes with it. */
+    SCOPED_MATRIX *alias = matrix_alias(run, graph->matrix);
+    held.parts[0] = graph_wrap(run, alias, graph->row_ids, graph->col_ids);
+    assert_non_null(held.parts[0]);
+    held.parts[0]->place = (PartPlace){.count = 1, .rows = {0, graph->matrix->rows}};
+    faults_begin();
+    SCOPED_GRAPH *outline = graph_outline(run, held.parts[0]);
+    SCOPED_GRAPH *whole = outline ? graph_of_all_parts(run, outline, &held) : NULL;
+    assert_true(!whole || whole->matrix->entries == graph->matrix->entries);
+    return whole != NULL;
+}
+
 static bool attempt_structured_npy(Run *run, const void *context) {
     (void)context;
     static const char FILE[] = "\x93NUMPY\1\0\x42\0"
@@ -244,6 +260,7 @@ static void patches_and_snapshots(void **state) {
         assert_succeeded(run);
         fail_each_allocation(run, FILES[i], attempt_patch, graph);
         fail_each_allocation(run, FILES[i], attempt_snapshot, graph);
+        fail_each_allocation(run, FILES[i], attempt_uniting, graph);
         if (i == 0) {
             fail_each_allocation(run, FILES[i], attempt_log, graph);
         }

@@ -1,11 +1,15 @@
 """A distributed graph changes just as a whole one does."""
 
+import json
 import random
 
 import pytest
 from files.loader import read_graph
 from harness import answer
 from service.support import eventually, start_job, start_running_job, state_of
+from service.test_teams import OPERATOR, bearer, team
+
+from .dealing import await_memory, nodes
 
 SHAPES = {
     "directed": ({}, int, int),
@@ -112,3 +116,41 @@ def test_a_waiting_job_keeps_the_version_that_it_arrived_with(cluster):
     cluster.http.delete(blocker).raise_for_status()
     eventually(lambda: state_of(cluster, waiting, wait=5) == "done")
     assert answer(cluster.http.get(waiting), 200)["result"]["values"] == [3, 4, 5]
+
+
+def test_followers_forget_each_version_that_is_given_up(cluster):
+    cluster.settle()
+    before = nodes(cluster, "used")
+    for _ in range(2):
+        cluster.create("passing", generate={"kind": "grid2d", "width": 200}, replace=True)
+        answer(cluster.http.patch("/v1/graphs/passing", json={"add": [[0, 40_000]]}), 200)
+    assert all(
+        used > was + 100_000 for used, was in zip(nodes(cluster, "used"), before, strict=True)
+    )
+    assert cluster.http.delete("/v1/graphs/passing").status_code == 204
+    await_memory(cluster, lambda now: all(a <= b for a, b in zip(now[1:], before[1:], strict=True)))
+
+
+def test_a_teams_quota_counts_all_the_parts(start_cluster, tmp_path):
+    teams = tmp_path / "teams"
+    teams.write_text(json.dumps([team("ads", max_bytes=150_000)]))
+    (tmp_path / "operator").write_text(OPERATOR)
+    flags = ["--teams-file", teams, "--token-file", tmp_path / "operator"]
+    with start_cluster(*flags, headers=bearer("ads-write"), processes=2) as daemon:
+
+        def rows(first, end):
+            return "".join(f"{u} {v} {u + v}\n" for u in range(first, end) for v in range(100))
+
+        options = {"source": 1, "target": 2, "weight": 3}
+        # Each half would fit.
+        response = daemon.http.put(
+            "/v1/graphs/ads.g", content=rows(0, 150), params=options | {"type": "int64"}
+        )
+        assert "max_bytes" in answer(response, 507)["detail"]
+        assert daemon.load("ads.g", rows(0, 100), type="int64", **options)["bytes"] > 120_000
+        # All of these go to the follower.
+        response = daemon.http.post(
+            "/v1/graphs/ads.g/edges", content=rows(100, 150), params=options
+        )
+        assert "max_bytes" in answer(response, 507)["detail"]
+        assert len(read_graph(daemon, "ads.g").entries) == 10_000
