@@ -79,6 +79,8 @@ static Driver make_driver(const Backend *backend) {
     driver.close_device = close_device;
     driver.open_stream = cuda_open_stream;
     driver.close_stream = cuda_close_stream;
+    driver.set_mark = cuda_set_mark;
+    driver.follow_mark = cuda_follow_mark;
     driver.wait = cuda_wait;
     driver.allocate = cuda_allocate;
     driver.free = cuda_free;

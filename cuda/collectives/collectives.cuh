@@ -13,7 +13,7 @@ const CommTransport *nccl_transport();
 // refusal costs.
 void open_pool_to(const Device *device, int peer);
 
-// For a rank, from another card, whose stream has finished writing the source.
+// For a rank, from another card, whose writing of the source the run's stream follows.
 bool copy_from_peer(Run *run, void *destination, Device *from, const void *source, uint64_t bytes);
 
 // A card's NCCL communicators. Takes null.

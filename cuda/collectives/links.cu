@@ -55,30 +55,6 @@ Link *link_of_all(Run *run, const Greeting *greetings) {
     return nullptr;
 }
 
-Link *free_link(Run *run) {
-    std::unique_lock lock(links_lock);
-    Link *stalest = links_of(run->device)->all;
-    for (Link &link : links_of(run->device)->all) {
-        stalest = link.last_use_ms < stalest->last_use_ms ? &link : stalest;
-    }
-    uint64_t tag = stalest->tag;
-    lock.unlock();
-    drop_link(run, tag);
-    return stalest;
-}
-
-void set_link(Link *link, const Link &value) {
-    std::lock_guard lock(links_lock);
-    *link = value;
-}
-
-void abort_end(Link *link) {
-    if (link->comm) {
-        nccl().abort(link->comm);
-        link->comm = nullptr;
-    }
-}
-
 // Takes the link out of each card's table. Returns how many of its ends are still to be aborted.
 static int take_ends(Run *run, uint64_t tag, NcclComm ends[MAX_DEVICES]) {
     std::lock_guard lock(links_lock);
@@ -100,11 +76,36 @@ static int take_ends(Run *run, uint64_t tag, NcclComm ends[MAX_DEVICES]) {
     return count;
 }
 
-void drop_link(Run *run, uint64_t tag) {
+// Drops an idle link at every end in this process, since NCCL frees nothing until the last.
+static void drop_link(Run *run, uint64_t tag) {
     NcclComm ends[MAX_DEVICES];
     int count = tag != 0 ? take_ends(run, tag, ends) : 0;
     for (int i = 0; i < count; i++) {
         between_collectives([&] { return nccl().abort(ends[i]); });
+    }
+}
+
+Link *free_link(Run *run) {
+    std::unique_lock lock(links_lock);
+    Link *stalest = links_of(run->device)->all;
+    for (Link &link : links_of(run->device)->all) {
+        stalest = link.last_use_ms < stalest->last_use_ms ? &link : stalest;
+    }
+    uint64_t tag = stalest->tag;
+    lock.unlock();
+    drop_link(run, tag);
+    return stalest;
+}
+
+void set_link(Link *link, const Link &value) {
+    std::lock_guard lock(links_lock);
+    *link = value;
+}
+
+void abort_end(Link *link) {
+    if (link->comm) {
+        nccl().abort(link->comm);
+        link->comm = nullptr;
     }
 }
 

@@ -20,6 +20,7 @@ struct Link {
     uint64_t uses;
     uint64_t retry_at; // The use at which to try again to make it, or 0.
     double last_use_ms;
+    int queued; // Transfers that no wait has seen the end of.
 };
 
 // What a rank tells the others when a job starts.
@@ -40,6 +41,3 @@ void set_link(Link *link, const Link &value);
 
 // Aborts this end alone, which stops its transfer.
 void abort_end(Link *link);
-
-// Drops an idle link at every end in this process, since NCCL frees nothing until the last.
-void drop_link(Run *run, uint64_t tag);

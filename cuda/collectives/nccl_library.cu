@@ -18,6 +18,8 @@ static Nccl load() {
                  find(library, "ncclGroupStart", &loaded.group_start) &&
                  find(library, "ncclGroupEnd", &loaded.group_end) &&
                  find(library, "ncclBroadcast", &loaded.broadcast) &&
+                 find(library, "ncclSend", &loaded.send) &&
+                 find(library, "ncclRecv", &loaded.receive) &&
                  find(library, "ncclGetErrorString", &loaded.error_string);
     if (!found) {
         snprintf(loaded.problem, sizeof loaded.problem,

@@ -31,6 +31,10 @@ struct Nccl {
     NcclResult (*group_end)();
     NcclResult (*broadcast)(const void *send, void *receive, size_t count, NcclType type, int root,
                             NcclComm comm, cudaStream_t stream);
+    NcclResult (*send)(const void *send, size_t count, NcclType type, int peer, NcclComm comm,
+                       cudaStream_t stream);
+    NcclResult (*receive)(void *receive, size_t count, NcclType type, int peer, NcclComm comm,
+                          cudaStream_t stream);
     const char *(*error_string)(NcclResult result);
 
     char problem[160]; // Empty if all of the above were found.

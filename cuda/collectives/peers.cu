@@ -34,6 +34,7 @@ static bool copy_directly(Run *run, void *destination, const Device *from, const
 
 static bool copy_through_host(Run *run, char *destination, Device *from, const char *source,
                               uint64_t bytes) {
+    run_wait(run); // The stream follows the one that writes the source.
     void *piece = ok(run) ? memory_allocate(run, min_u64(bytes, STAGING_BYTES), 1) : nullptr;
     for (uint64_t start = 0; ok(run) && start < bytes; start += STAGING_BYTES) {
         uint64_t length = min_u64(STAGING_BYTES, bytes - start);

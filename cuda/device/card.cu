@@ -86,6 +86,9 @@ static bool open_streams(Device *device, CudaStreams *streams, bool is_urgent, E
     for (int i = 0; i < STAGING_BUFFERS && status == cudaSuccess; i++) {
         status = cudaEventCreateWithFlags(&streams->copied[i], cudaEventDisableTiming);
     }
+    for (int i = 0; i < STREAM_MARK_COUNT && status == cudaSuccess; i++) {
+        status = cudaEventCreateWithFlags(&streams->marks[i], cudaEventDisableTiming);
+    }
     return cuda_check(device, status, "opening a stream", error);
 }
 
@@ -98,6 +101,11 @@ static void close_streams(CudaStreams *streams) {
         }
     }
     for (cudaEvent_t event : streams->copied) {
+        if (event) {
+            cudaEventDestroy(event);
+        }
+    }
+    for (cudaEvent_t event : streams->marks) {
         if (event) {
             cudaEventDestroy(event);
         }
@@ -208,6 +216,20 @@ void cuda_close_stream(Stream *stream) {
     }
 }
 
+bool cuda_set_mark(Stream *stream, StreamMark mark, Error *error) {
+    cudaStream_t queue = stream_for(stream->device, stream, STREAM_COMPUTE);
+    return use_device(stream->device, error) &&
+           cuda_check(stream->device, cudaEventRecord(streams_of(stream).marks[mark], queue),
+                      "marking a stream", error);
+}
+
+bool cuda_follow_mark(Stream *stream, const Stream *other, StreamMark mark, Error *error) {
+    cudaStream_t queue = stream_for(stream->device, stream, STREAM_COMPUTE);
+    return use_device(stream->device, error) &&
+           cuda_check(stream->device, cudaStreamWaitEvent(queue, streams_of(other).marks[mark], 0),
+                      "following another stream", error);
+}
+
 bool cuda_wait(Device *device, Stream *stream, StreamRole role, Error *error) {
     if (!stream || role == STREAM_COPY) {
         // This thread may have queued nothing, and CUDA would then open a context on card 0.
@@ -219,12 +241,13 @@ bool cuda_wait(Device *device, Stream *stream, StreamRole role, Error *error) {
     if (!streams.is_busy) {
         return true;
     }
+    bool has_transferred = finish_transfers(stream, error);
     streams.is_busy = false;
     cudaError_t status = cudaStreamSynchronize(streams.queues[role]);
     if (CountReader reader = std::exchange(streams.reader, {}); reader.read) {
         reader.read(reader.context, streams.mailbox->count);
     }
-    return cuda_check(device, status, "running a kernel", error);
+    return cuda_check(device, status, "running a kernel", error) && has_transferred;
 }
 
 bool read_count_later(Stream *stream, const Counter *count, CountReader reader, Error *error) {

@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <stdint.h>
 
+#include <utility>
+
 #include "engine/base/integer.h"
 
 extern "C" {
@@ -31,6 +33,13 @@ struct Mailbox {
     double sums[MOST_SUMS];
 };
 
+// Set while a stream has transfers queued that never end if another card fails. So nothing may
+// block on the stream until `finish` has polled for them, or aborted them and given the error.
+struct TransferWatch {
+    const Error *(*finish)(void *context);
+    void *context;
+};
+
 // A Stream's state. Copies of unpinned memory go through a few reused pinned buffers: pinning a
 // graph costs more than copying it.
 struct CudaStreams {
@@ -41,6 +50,8 @@ struct CudaStreams {
     unsigned next_staging;
     CountReader reader; // Its count is on the way to the mailbox.
     Mailbox *mailbox;
+    cudaEvent_t marks[STREAM_MARK_COUNT];
+    TransferWatch watch;
 };
 
 struct Card {
@@ -77,6 +88,16 @@ inline cudaStream_t stream_for(const Device *device, const Stream *stream, Strea
     return streams_of(stream).queues[role];
 }
 
+// Takes null.
+inline bool finish_transfers(const Stream *stream, Error *error) {
+    if (!stream || !streams_of(stream).watch.finish) {
+        return true;
+    }
+    TransferWatch watch = std::exchange(streams_of(stream).watch, {});
+    const Error *fault = watch.finish(watch.context);
+    return !fault || fail(error, fault->status, "%s", fault->message);
+}
+
 // Turns a CUDA error into a failure, and notes one that poisons the process.
 bool cuda_check(Device *device, cudaError_t status, const char *action, Error *error);
 
@@ -88,6 +109,8 @@ bool cuda_open_device(Device *device, uint64_t *free_bytes, Error *error);
 void cuda_close_device(Device *device);
 bool cuda_open_stream(Stream *stream, Error *error);
 void cuda_close_stream(Stream *stream);
+bool cuda_set_mark(Stream *stream, StreamMark mark, Error *error);
+bool cuda_follow_mark(Stream *stream, const Stream *other, StreamMark mark, Error *error);
 bool cuda_wait(Device *device, Stream *stream, StreamRole role, Error *error);
 
 // Reads a count on the device when the stream is next waited for. The reader is called once, even

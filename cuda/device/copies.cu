@@ -102,7 +102,7 @@ bool cuda_upload(Device *device, Stream *stream, StreamRole role, Transfer trans
     auto staged = [&](CudaStreams &streams) {
         return upload_in_stages(device, streams, queue, transfer);
     };
-    return use_device(device, error) &&
+    return use_device(device, error) && finish_transfers(stream, error) &&
            cuda_check(device,
                       transfer.is_pinned ? copy_directly(queue, transfer, cudaMemcpyHostToDevice)
                                          : with_staging(device, stream, staged),
@@ -114,7 +114,7 @@ bool cuda_download(Device *device, Stream *stream, Transfer transfer, Error *err
     auto staged = [&](CudaStreams &streams) {
         return download_in_stages(device, streams, queue, transfer);
     };
-    return use_device(device, error) &&
+    return use_device(device, error) && finish_transfers(stream, error) &&
            cuda_check(device,
                       transfer.is_pinned ? copy_directly(queue, transfer, cudaMemcpyDeviceToHost)
                                          : with_staging(device, stream, staged),

@@ -17,6 +17,9 @@ void *cuda_allocate(Device *device, Stream *stream, StreamRole role, uint64_t by
     if (status == cudaErrorMemoryAllocation) {
         // Queued frees, and pieces that the pool holds on to, may be all that is in the way.
         cudaGetLastError();
+        if (!finish_transfers(stream, error)) {
+            return nullptr;
+        }
         status = between_collectives(cudaDeviceSynchronize);
         status = status == cudaSuccess ? give_back_unused(pool) : status;
         status =

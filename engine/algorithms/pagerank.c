@@ -16,6 +16,7 @@
 #include "engine/algorithms/shared/traversal.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
+#include "engine/ops/halo.h"
 
 static const double DEFAULT_TOLERANCE = 1e-9;
 static const double DEFAULT_FP32_TOLERANCE = 1e-6;
@@ -145,16 +146,19 @@ static bool open_edges(Run *run, const OperationInput *input, Type type, Chain *
 }
 
 /* Updates the scores from what was received, which is NULL at the start, and returns the shares. */
-static Matrix *share_scores(Run *run, ScoreUpdate *update, Matrix *received, double *sums) {
+static Matrix *share_scores(Run *run, const Halo *halo, ScoreUpdate *update, Matrix *received,
+                            double *sums) {
     update->is_first = !received;
     update->previous_sums = update->sums;
     update->sums = sums;
-    SCOPED_MATRIX *shares = vector_create(run, update->type, update->out_weights.cols);
+    SCOPED_MATRIX *shares = halo_vector(run, halo);
     if (!shares || (received && !matrix_view(run, received, READ_ENTRIES, &update->received))) {
         return NULL;
     }
-    update->shares = values_of(shares);
-    return RUN_STEP(update_scores, run, update) ? matrix_retain(shares) : NULL;
+    update->shares = halo_own_values(halo, shares);
+    return RUN_STEP(update_scores, run, update) && halo_exchange(run, halo, sums)
+               ? matrix_retain(shares)
+               : NULL;
 }
 
 /* Each iteration multiplies the residual by `damping` or less, until only rounding is left. At a
@@ -177,35 +181,40 @@ double pagerank_progress(const PagerankParameters *settings, Convergence state) 
 
 static bool iterate(Run *run, const PagerankParameters *settings, const Chain *chain,
                     Matrix *teleport, double teleport_scale, Matrix *scores, Convergence *state) {
-    ScoreUpdate update = {.type = settings->type,
-                          .damping = settings->damping,
-                          .teleport_scale = teleport_scale,
-                          .scores = values_of(scores)};
-    SCOPED_BUFFER *sums_buffer = buffer_create(run, 2, SUM_COUNT * sizeof(double));
-    if (!sums_buffer || !matrix_view(run, chain->out_weights, READ_ENTRIES, &update.out_weights) ||
-        !matrix_view(run, teleport, READ_ENTRIES, &update.teleport)) {
-        return false;
-    }
-    double *sums = buffer_data(sums_buffer);
     bool has_weights = type_is_float(chain->edges->type);
     SpmvOptions spread = {
         .semiring = semiring_of(MONOID_PLUS, has_weights ? MULTIPLY_TIMES : MULTIPLY_SECOND),
         .type = settings->type,
         .transpose_a = true,
         .reused = true};
+    SCOPED_HALO halo = {0};
+    if (!halo_open(run, chain->edges, &spread, SUM_COUNT, &halo)) {
+        return false;
+    }
+    ScoreUpdate update = {.type = settings->type,
+                          .damping = settings->damping,
+                          .equal_score = 1.0 / scores->cols,
+                          .teleport_scale = teleport_scale,
+                          .scores = halo_own_values(&halo, scores)};
+    SCOPED_BUFFER *sums_buffer = buffer_create(run, 2, SUM_COUNT * sizeof(double));
+    if (!sums_buffer || !halo_view(run, &halo, chain->out_weights, &update.out_weights) ||
+        !halo_view(run, &halo, teleport, &update.teleport)) {
+        return false;
+    }
+    double *sums = buffer_data(sums_buffer);
     int64_t wait_period =
         has_exact_iterations(settings)
             ? (int64_t)divide_up(ENTRIES_BETWEEN_WAITS, chain->edges->entries + chain->edges->rows)
             : 1;
-    SCOPED_MATRIX *shares = share_scores(run, &update, NULL, sums);
+    SCOPED_MATRIX *shares = share_scores(run, &halo, &update, NULL, sums);
     bool finished = false;
     while (!finished) {
         int64_t done = ++state->iterations;
-        SCOPED_MATRIX *product = matrix_spmv(run, chain->edges, shares, &spread);
+        SCOPED_MATRIX *product = halo_spmv(run, &halo, shares);
         SCOPED_MATRIX *received = matrix_as_dense(run, product);
         if (!received || !run_continues(run) ||
-            !matrix_replace(&shares,
-                            share_scores(run, &update, received, sums + done % 2 * SUM_COUNT))) {
+            !matrix_replace(&shares, share_scores(run, &halo, &update, received,
+                                                  sums + done % 2 * SUM_COUNT))) {
             return false;
         }
         finished = done == settings->max_iterations;
@@ -222,7 +231,7 @@ static bool iterate(Run *run, const PagerankParameters *settings, const Chain *c
         finished |= !has_exact_iterations(settings) && state->has_converged;
         run_progress_outer(run, pagerank_progress(settings, *state));
     }
-    return true;
+    return halo_gather(run, &halo, scores);
 }
 
 /* Only a request that sets its own bound has asked for scores that may not have settled. */

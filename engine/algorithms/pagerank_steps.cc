@@ -23,7 +23,7 @@ template <class Score, class Weight> bool update_typed(Run *run, const ScoreUpda
     auto *shares = static_cast<Score *>(update.shares);
     const double *previous_sums = update.previous_sums;
     uint32_t vertices = update.out_weights.cols;
-    double equal_score = 1.0 / vertices;
+    double equal_score = update.equal_score;
     double damping = update.damping;
     double teleport_scale = update.teleport_scale;
     bool is_first = update.is_first;

@@ -8,11 +8,13 @@ enum {
     SUM_COUNT,
 };
 
-/* The views are of dense vectors, in which an absent entry is zero. */
+/* The views are of dense vectors, in which an absent entry is zero. They, `scores` and `shares` may
+ * be of only some of the vertices, and then so are the sums. */
 typedef struct {
     bool is_first; /* Start from equal scores, and read neither `received` nor `previous_sums`. */
     Type type;     /* Of `scores`, `shares` and `received`. */
     double damping;
+    double equal_score;
     View received;    /* The sum of the shares that came along each vertex's edges. */
     View out_weights; /* Degrees, or sums of weights in `type`. */
     View teleport;

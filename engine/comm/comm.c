@@ -76,7 +76,9 @@ bool comm_all_gather(Run *run, const Region *regions, int count) {
         gather.arrays[i] = regions[i].base;
         filled[i] = regions[i].filled;
     }
-    run_wait(run);
+    if (!comm->transport->follows_stream) {
+        run_wait(run);
+    }
     if (comm->transport->expose) {
         comm->transport->expose(run, &gather);
     }
@@ -94,6 +96,14 @@ bool comm_all_gather(Run *run, const Region *regions, int count) {
         }
     }
     return true;
+}
+
+bool comm_all_to_all(Run *run, const AllToAll *parts) {
+    Comm *comm = run->comm;
+    for (int other = 0; other < comm->size; other++) {
+        comm->account.received_bytes += parts->received[other].end - parts->received[other].begin;
+    }
+    return comm->transport->all_to_all(run, parts);
 }
 
 bool comm_broadcast(Run *run, int root, void *memory, uint64_t bytes) {
@@ -123,6 +133,9 @@ bool comm_end(Run *run) {
     CommMessage all[MAX_DEVICES];
     run_wait(run);
     bool done = meet(run, true, NULL, 0, all);
+    if (run->comm->transport->close) {
+        run->comm->transport->close(run);
+    }
     run->comm->channel->set_fault(run, false); /* For the next job. */
     run->prefetch_ms += run->host->prefetch_ms;
     run->plan_ms += run->host->plan_ms;

@@ -42,6 +42,15 @@ typedef struct {
     Span filled[MAX_DEVICES][MAX_REGIONS]; /* The bytes that each rank has to give. */
 } Gather;
 
+/* Device memory that a rank has for each of the others, and where theirs for it goes. The two ends
+ * agree on each length, and a rank's spans for itself are empty. */
+typedef struct {
+    const char *outgoing;
+    char *incoming;
+    Span sent[MAX_DEVICES];
+    Span received[MAX_DEVICES];
+} AllToAll;
+
 /* How device memory travels between ranks. */
 typedef struct CommTransport {
     const char *name;
@@ -50,9 +59,15 @@ typedef struct CommTransport {
     bool (*open)(Run *run);
     /* NULL, or is shown this rank's arrays before any rank starts to gather them. */
     void (*expose)(Run *run, const Gather *gather);
-    /* Collective. Returns once the data has arrived and no other rank reads this one's memory. It
-     * may return false with no error if another rank has failed. */
+    /* Collective. The stream's later work finds the data there, and no other rank reading this
+     * one's memory. It may return false with no error if another rank has failed. */
     bool (*all_gather)(Run *run, const Gather *gather);
+    /* Collective, or NULL. The ranks have not met for it. */
+    bool (*all_to_all)(Run *run, const AllToAll *parts);
+    /* NULL, or ends what `open` began, once the stream is idle. */
+    void (*close)(Run *run);
+    bool
+        follows_stream; /* It reads after the stream's queued work, which need not be waited for. */
 } CommTransport;
 
 /* What a rank did, for the job's report. */
@@ -110,6 +125,10 @@ static inline Region region_of(void *base, Span items, size_t size) {
 
 /* Collective. Fills in each region with the bytes that the other ranks have filled. */
 bool comm_all_gather(Run *run, const Region *regions, int count);
+
+/* Collective, where the transport has it. It is only queued. If the transfer then fails, the run
+ * fails at its next wait, and kernels before that may read any bytes. */
+bool comm_all_to_all(Run *run, const AllToAll *parts);
 
 /* Collective, or nothing outside a rank. Copies device memory from the root to all the others. */
 bool comm_broadcast(Run *run, int root, void *memory, uint64_t bytes);

@@ -14,6 +14,10 @@ typedef struct {
     bool is_pinned; /* The host's end. */
 } Transfer;
 
+/* Places in a stream's kernels at which other streams may wait: those before it have written what
+ * the others will read, or have read what the others will overwrite. */
+typedef enum { MARK_WRITTEN, MARK_READ, STREAM_MARK_COUNT } StreamMark;
+
 struct Driver {
     const Backend *backend; /* What its devices compute with, which this folder only hands on. */
 
@@ -25,6 +29,10 @@ struct Driver {
     void (*close_device)(Device *device);
     bool (*open_stream)(Stream *stream, Error *error);
     void (*close_stream)(Stream *stream);
+    /* These two are NULL where no work is queued. The first moves a mark to the end of the stream.
+     * The second holds later kernels until another device's stream has passed where its mark is. */
+    bool (*set_mark)(Stream *stream, StreamMark mark, Error *error);
+    bool (*follow_mark)(Stream *stream, const Stream *other, StreamMark mark, Error *error);
 
     /* In these, a NULL `stream` stands for one that the device keeps for any thread to use. The
      * engine has already charged the budget. The host itself needs none of them. */

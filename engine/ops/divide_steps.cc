@@ -1,4 +1,5 @@
 #include <parallel/loops.h>
+#include <parallel/sorting.h>
 
 #include "engine/algebra/ring.h"
 
@@ -117,4 +118,97 @@ bool STEP(append_entries)(Run *run, Matrix *piece, Matrix *mask, Appending appen
         offset_store(appending.offsets, appending.wide_offsets, position,
                      appending.first_slot + view_offset(&view, rows_before));
     });
+}
+
+bool STEP(list_halo)(Run *run, Matrix *shard, const RankBounds *rows, Buffer **columns,
+                     RankBounds *by_owner) {
+    View view = view_of(run, shard, READ_PATTERN);
+    RankBounds bounds = *rows;
+    Span own = {bounds.at[run->comm->rank], bounds.at[run->comm->rank + 1]};
+    auto flags = Array<uint8_t>::zeroed(run, view.cols);
+    uint8_t *is_read = flags.data();
+    for_each(run, view.slots, [=] DEVICE(uint64_t slot) {
+        Atomics::store(is_read + view.indices[slot], uint8_t{1});
+    });
+    Marks marks = mark(run, view.cols, [=] DEVICE(uint64_t column) {
+        return is_read[column] && (column < own.begin || column >= own.end);
+    });
+    Array<uint32_t> list(run, marks.total);
+    Array<RankBounds> places(run, 1);
+    uint32_t *listed = list.data();
+    RankBounds *place = places.data();
+    MarkView marked = marks.view();
+    for_each_marked(run, marks, [=] DEVICE(uint64_t column, uint64_t i) {
+        listed[i] = static_cast<uint32_t>(column);
+    });
+    for_each(run, MAX_DEVICES + 1,
+             [=] DEVICE(uint64_t rank) { place->at[rank] = marked.before(bounds.at[rank]); });
+    *by_owner = read_back(run, place);
+    *columns = list.release();
+    return ok(run);
+}
+
+namespace {
+
+// Where the value of the `i`th listed column lies, after the sums of its message and those before.
+template <class Word> DEVICE Word *place_in_messages(const HaloSide &side, uint64_t i) {
+    uint64_t sums = 0;
+    UNROLL
+    for (int rank = 0; rank < MAX_DEVICES; rank++) {
+        sums += rank < side.ranks && side.bounds.at[rank] <= i ? side.sum_count : 0;
+    }
+    return reinterpret_cast<Word *>(side.messages + sums * sizeof(double)) + i;
+}
+
+// It may not be aligned as a double is.
+DEVICE char *place_of_sum(const HaloSide &side, int rank, uint64_t sum) {
+    return side.messages + halo_message(&side, rank).begin + sum * sizeof(double);
+}
+
+// The first threads take the sums, so that one launch does both.
+template <class Word> bool pack(Run *run, HaloSide sent, const Word *vector, const double *sums) {
+    uint64_t sum_count = sent.sum_count;
+    return for_each(run, sum_count + sent.bounds.at[sent.ranks], [=] DEVICE(uint64_t i) {
+        if (i >= sum_count) {
+            *place_in_messages<Word>(sent, i - sum_count) = vector[sent.columns[i - sum_count]];
+            return;
+        }
+        for (int rank = 0; rank < sent.ranks; rank++) {
+            memcpy(place_of_sum(sent, rank, i), sums + i, sizeof *sums);
+        }
+    });
+}
+
+template <class Word> bool unpack(Run *run, HaloSide received, Word *vector, double *sums) {
+    uint64_t sum_count = received.sum_count;
+    return for_each(run, sum_count + received.bounds.at[received.ranks], [=] DEVICE(uint64_t i) {
+        if (i >= sum_count) {
+            uint64_t item = i - sum_count;
+            vector[received.columns[item]] = *place_in_messages<Word>(received, item);
+            return;
+        }
+        double total = 0;
+        for (int rank = 0; rank < received.ranks; rank++) {
+            double term = sums[i];
+            if (rank != received.rank) {
+                memcpy(&term, place_of_sum(received, rank, i), sizeof term);
+            }
+            total += term;
+        }
+        sums[i] = total;
+    });
+}
+
+} // namespace
+
+bool STEP(pack_halo)(Run *run, HaloSide sent, const void *vector, const double *sums) {
+    return sent.value_bytes == sizeof(uint32_t)
+               ? pack(run, sent, static_cast<const uint32_t *>(vector), sums)
+               : pack(run, sent, static_cast<const uint64_t *>(vector), sums);
+}
+
+bool STEP(unpack_halo)(Run *run, HaloSide received, void *vector, double *sums) {
+    return received.value_bytes == sizeof(uint32_t)
+               ? unpack(run, received, static_cast<uint32_t *>(vector), sums)
+               : unpack(run, received, static_cast<uint64_t *>(vector), sums);
 }

@@ -1,4 +1,4 @@
-/* Cutting a mask into shards on the device, and putting the shards' results together. */
+/* Cutting a mask into shards on the device, putting the shards' results together, and halos. */
 #pragma once
 
 #include "engine/algebra/semiring.h"
@@ -58,3 +58,38 @@ typedef struct {
 } Appending;
 
 DECLARE_STEP(append_entries, Run *run, Matrix *piece, Matrix *mask, Appending appending);
+
+/* A range that is cut among the ranks: rank r has from at[r] up to at[r + 1]. */
+typedef struct {
+    uint64_t at[MAX_DEVICES + 1];
+} RankBounds;
+
+/* The distinct columns of a shard that lie in other ranks' `rows`, in order, as a new buffer. The
+ * bounds are on the host. */
+DECLARE_STEP(list_halo, Run *run, Matrix *shard, const RankBounds *rows, Buffer **columns,
+             RankBounds *by_owner);
+
+/* What a rank sends, or receives, in an exchange of halos. There is a message for each rank: some
+ * sums, and then the vector's values in that rank's columns of the list. */
+typedef struct {
+    const uint32_t *columns;
+    RankBounds bounds; /* Of `columns`. */
+    char *messages;
+    int rank;
+    int ranks;
+    int sum_count;
+    uint32_t value_bytes; /* 4 or 8. */
+} HaloSide;
+
+/* Its bytes in `messages`. */
+PORTABLE Span halo_message(const HaloSide *side, int rank) {
+    uint64_t sum_bytes = side->sum_count * sizeof(double);
+    Span bytes = {rank * sum_bytes + side->bounds.at[rank] * side->value_bytes,
+                  (rank + 1) * sum_bytes + side->bounds.at[rank + 1] * side->value_bytes};
+    return bytes;
+}
+
+DECLARE_STEP(pack_halo, Run *run, HaloSide sent, const void *vector, const double *sums);
+
+/* Adds the other ranks' sums to this one's, in rank order, so that all get the same bits. */
+DECLARE_STEP(unpack_halo, Run *run, HaloSide received, void *vector, double *sums);

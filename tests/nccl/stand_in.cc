@@ -9,6 +9,7 @@
  *
  * NCCL_SIM_FAIL_INIT=n   Rank 1 fails to join, the first n times.
  * NCCL_SIM_FAIL_GROUP=n  The process's nth group on rank 1 ends in an asynchronous error.
+ * NCCL_SIM_FAIL_LATER=n  The same, but only after a poll has said that the group was launched.
  * NCCL_SIM_LOSSY         Rank 1 silently loses the last byte of each chunk.
  * NCCL_SIM_LATE_MS=n     Rank 1 takes this long to launch a group. */
 #include <fcntl.h>
@@ -21,6 +22,7 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
+#include <list>
 #include <map>
 #include <mutex>
 #include <string>
@@ -32,6 +34,13 @@ constexpr NcclResult INVALID_USAGE = NcclResult(5);
 constexpr NcclResult REMOTE_ERROR = NcclResult(6);
 
 constexpr int POLLS_A_CALL = 3;
+constexpr int MOST_RANKS = 8;
+
+/* From one rank to another. */
+struct Pipe {
+    std::atomic<bool> is_full;
+    char chunk[1 << 16];
+};
 
 /* One chunk is in flight at a time. */
 struct Mailbox {
@@ -39,6 +48,7 @@ struct Mailbox {
     std::atomic<size_t> posted;
     std::atomic<size_t> reads;
     char chunk[1 << 20];
+    Pipe pipes[MOST_RANKS][MOST_RANKS];
 };
 
 struct Broadcast {
@@ -46,6 +56,14 @@ struct Broadcast {
     char *receive;
     size_t bytes;
     int root;
+};
+
+/* A send or a receive. */
+struct Message {
+    Pipe *pipe;
+    const char *send;
+    char *receive;
+    size_t bytes;
 };
 
 struct ncclComm {
@@ -57,6 +75,8 @@ struct ncclComm {
     int polls_until_ready = POLLS_A_CALL;
     size_t chunks = 0;
     std::deque<Broadcast> pending = {};
+    std::list<Message> messages = {};
+    NcclResult later_error = NCCL_SUCCESS;
 };
 
 /* This process's ends of a communicator. */
@@ -112,6 +132,33 @@ static bool move_chunk(NcclComm comm, Broadcast &broadcast) {
     return true;
 }
 
+static void move_chunk(NcclComm comm, Message &message) {
+    size_t bytes = std::min(message.bytes, sizeof message.pipe->chunk);
+    if (message.pipe->is_full != (message.receive != nullptr)) {
+        return;
+    }
+    if (message.receive) {
+        bool is_lossy = comm->rank == 1 && getenv("NCCL_SIM_LOSSY");
+        memcpy(message.receive, message.pipe->chunk, bytes - is_lossy);
+        message.receive += bytes;
+    } else {
+        memcpy(message.pipe->chunk, message.send, bytes);
+        message.send += bytes;
+    }
+    message.bytes -= bytes;
+    message.pipe->is_full = !message.receive;
+}
+
+static NcclResult post(NcclComm comm, NcclType type, Message message) {
+    if (type != NCCL_BYTE || comm->error || comm->polls_until_ready > 0) {
+        return INVALID_USAGE;
+    }
+    grouped = comm;
+    unfinished_broadcasts++;
+    comm->messages.push_back(message);
+    return NCCL_SUCCESS;
+}
+
 extern "C" {
 
 /* For the CUDA stand-in. */
@@ -159,18 +206,30 @@ NcclResult ncclCommGetAsyncError(NcclComm comm, NcclResult *state) {
             unfinished_broadcasts--;
         }
     }
-    bool is_idle = comm->pending.empty() && comm->mailbox->joined == comm->count;
+    if (!comm->error) {
+        for (Message &message : comm->messages) {
+            move_chunk(comm, message);
+        }
+        size_t before = comm->messages.size();
+        comm->messages.remove_if([](const Message &message) { return message.bytes == 0; });
+        unfinished_broadcasts -= before - comm->messages.size();
+    }
+    bool is_idle =
+        comm->pending.empty() && comm->messages.empty() && comm->mailbox->joined == comm->count;
     comm->polls_until_ready -= is_idle && comm->polls_until_ready > 0;
     *state = comm->error                    ? comm->error
              : comm->polls_until_ready == 0 ? NCCL_SUCCESS
                                             : NCCL_IN_PROGRESS;
+    if (*state == NCCL_SUCCESS) {
+        comm->error = comm->later_error;
+    }
     return NCCL_SUCCESS;
 }
 
 NcclResult ncclCommAbort(NcclComm comm) {
     std::lock_guard guard(ends_lock);
     ends_by_id[comm->id.bytes].aborted++;
-    unfinished_broadcasts -= comm->pending.size();
+    unfinished_broadcasts -= comm->pending.size() + comm->messages.size();
     shm_unlink(comm->id.bytes);
     munmap(comm->mailbox, sizeof(Mailbox));
     delete comm;
@@ -194,6 +253,18 @@ NcclResult ncclBroadcast(const void *send, void *receive, size_t count, NcclType
     return NCCL_SUCCESS;
 }
 
+NcclResult ncclSend(const void *send, size_t count, NcclType type, int peer, NcclComm comm,
+                    cudaStream_t) {
+    Pipe *pipe = &comm->mailbox->pipes[comm->rank][peer];
+    return post(comm, type, {pipe, static_cast<const char *>(send), nullptr, count});
+}
+
+NcclResult ncclRecv(void *receive, size_t count, NcclType type, int peer, NcclComm comm,
+                    cudaStream_t) {
+    Pipe *pipe = &comm->mailbox->pipes[peer][comm->rank];
+    return post(comm, type, {pipe, nullptr, static_cast<char *>(receive), count});
+}
+
 NcclResult ncclGroupEnd() {
     static std::atomic<int> groups;
     if (grouped) {
@@ -203,6 +274,8 @@ NcclResult ncclGroupEnd() {
         usleep(setting("NCCL_SIM_LATE_MS") * 1000);
         if (++groups == setting("NCCL_SIM_FAIL_GROUP")) {
             grouped->error = REMOTE_ERROR;
+        } else if (groups == setting("NCCL_SIM_FAIL_LATER")) {
+            grouped->later_error = REMOTE_ERROR;
         }
     }
     return NCCL_IN_PROGRESS;

@@ -46,13 +46,30 @@ def test_each_set_of_cards_gets_a_communicator():
 
 
 def test_an_error_ends_one_job_and_the_next_starts_afresh():
-    with three_cards(NCCL_SIM_FAIL_GROUP=3) as team:  # After the trial and one job.
+    with three_cards(NCCL_SIM_FAIL_GROUP=4) as team:  # After two trials and one job.
         load_wheel(team)
         placement_of_right_answer(team, [0, 1, 2])
         problem = answer(team.http.post("/v1/jobs", json=DEGREES | {"device": [0, 1, 2]}), 500)
         assert problem["code"] == "device_fault"
         assert "NCCL failed on GPU 1: remote process exited" in problem["detail"]
         assert placement_of_right_answer(team, [0, 1, 2])["collectives"] == "nccl"
+
+
+# Two trials and the halos' columns come first. Group 7 is then the last of three iterations.
+@pytest.mark.parametrize(("fault", "group"), [("GROUP", 5), ("LATER", 7)])
+def test_an_error_in_a_queued_exchange_stops_every_rank(fault, group):
+    with three_cards(**{f"NCCL_SIM_FAIL_{fault}": group}) as team:
+        load_wheel(team)
+        job = {"op": "pagerank", "graph": "wheel", "iterations": 3, "device": [0, 1, 2]}
+        problem = answer(team.http.post("/v1/jobs", json=job), 500)
+        assert "NCCL failed on GPU 1: remote process exited" in problem["detail"]
+
+        endless = job | {"iterations": 10**9, "timeout": 0.1}
+        assert answer(team.http.post("/v1/jobs", json=endless), 422)["code"] == "timeout"
+        again = team.job(**job)
+        assert again["placement"]["collectives"] == "nccl"
+        wanted = team.result(**job | {"device": "cpu"})["values"]
+        assert again["result"]["values"] == pytest.approx(wanted)
 
 
 @pytest.mark.parametrize("fault", ["NCCL_SIM_FAIL_INIT", "NCCL_SIM_FAIL_GROUP", "library"])

@@ -39,6 +39,16 @@ def test_each_device_holds_and_is_sent_only_its_shard(team, backend, name):
     assert team.job(**job)["placement"]["prefetched"] == {}
 
 
+def test_a_rank_of_pagerank_receives_only_the_scores_that_it_reads(team, backend, name):
+    # A rank has one stretch of the path, which meets the others' at its two ends.
+    team.create(name, edges=[[i, i + 1] for i in range(999)], directed=False)
+    job = {"op": "pagerank", "graph": name, "device": backend}
+    short, long = (team.job(**job, iterations=count)["placement"]["shards"] for count in (2, 3))
+    added = [b["received_bytes"] - a["received_bytes"] for a, b in zip(short, long, strict=True)]
+    sums = 16 * (team.ranks - 1)
+    assert added == [sums + 8 * ends for ends in [1, *[2] * (team.ranks - 2), 1]]
+
+
 def test_values_stay_on_the_host_unless_they_are_read(team, backend, name):
     team.create(name, generate=KRONECKER)
     job = team.job(op="pagerank", graph=name, iterations=2, device=backend)
