@@ -1,19 +1,24 @@
 """Jobs on several devices: how evenly they divide, what dividing costs, and what it gains."""
 
+import contextlib
 from functools import partial
 from types import SimpleNamespace
 
 from tests.api.harness import answer
 
 from ..bench import Bench, assert_close
-from ..graphs import KRON22
-from ..rows import Case, NotRun, Row
+from ..graphs import KRON22, KRON24, Recipe
+from ..rows import Case, NotRun, Row, speedup
 from .mxm import square_job
 
 COUNTS = (2, 4, 8)
 JOBS = ("spmv", "pagerank", "mxm", "triangles")
 CARD_BUDGET = "48G"
 ALONE = "one device"
+WHOLE_VECTORS = "whole vectors"
+TINY = Recipe("kronecker", 8).having("fp32")  # Its kernels take no longer than their launches.
+MANY_ITERATIONS = 500
+SEARCHES = ("bfs", "sssp", "components")
 
 
 def cases(bench):
@@ -25,6 +30,13 @@ def cases(bench):
         for key, target in limits.items():
             measure = partial(row_on_one_card, bench, recipe, count, key)
             yield Case(f"devices/{key}/{recipe}/{count}", measure, target)
+    for job in SEARCHES:
+        yield Case(f"devices/one-card/{job}/{recipe}/2", partial(search, bench, recipe, job))
+    yield Case("devices/fixed-cost/exchange", partial(exchange_cost, bench), {"at_most": 0.04})
+    yield Case("devices/fixed-cost/job", partial(added_ms, bench, "spmv"))
+    large = bench.sized(KRON24)
+    measure = partial(received_bytes, bench, large, 8)
+    yield Case(f"devices/received/pagerank/{large}/8", measure, speedup(WHOLE_VECTORS, 3))
     for job in JOBS:
         yield Case(f"devices/all-cards/{job}/{recipe}", partial(on_all_cards, bench, recipe, job))
 
@@ -35,6 +47,9 @@ def request(bench, graph, job, device):
     if job == "mxm":
         return square_job(graph, "plus_pair", device, select="lower") | {"reduce": "rows"}
     fields = {"iterations": 20, "type": "fp32"} if job == "pagerank" else {}
+    if job in ("bfs", "sssp"):
+        degrees = {"op": "degree", "graph": graph["name"], "device": "cpu", "top": 1, "limit": 1}
+        fields = {"source": bench.run(degrees)["result"]["ids"][0]}
     return {"op": job, "graph": graph["name"], "device": device, **fields}
 
 
@@ -86,14 +101,66 @@ def bytes_held(team, recipe):
     return Row([max(held) / share], "the graph's size", "x its share", details={"bytes": held})
 
 
-def measure_on_one_card(bench, recipe, count):
-    """With no card, on CPU ranks."""
+@contextlib.contextmanager
+def one_card_listed(bench, count):
+    """With no card, CPU ranks."""
     has_card = any(device["backend"] == "gpu" for device in bench.devices)
     devices = ",".join([str(bench.devices[0]["ordinal"]) if has_card else "cpu"] * count)
     flags = ["--devices", devices, "--memory", "device", "--gpu-memory", CARD_BUDGET]
     with bench.start_daemon(*flags) as daemon:
         options = SimpleNamespace(shrink=bench.shrink, peer=None, corpus=None)
-        team = Bench(daemon, options, bench.scratch)
+        yield Bench(daemon, options, bench.scratch)
+
+
+def search(bench, recipe, job):
+    with one_card_listed(bench, 2) as team:
+        return divided(bench, team, recipe, job)
+
+
+def added_ms(bench, job, **fields):
+    """What a second rank adds to a job on a tiny graph."""
+    with one_card_listed(bench, 2) as team:
+        graph = team.graph(TINY)
+        rows, answers = [], []
+        for device in ([0], [0, 1]):
+            row, record = team.time(request(team, graph, job, device) | fields, graph, ALONE)
+            rows.append(row)
+            answers.append(team.vector_of(record))
+    assert_close(*answers)
+    alone, shared = rows
+    details = {"one_rank_ms": alone.median, "two_ranks_ms": shared.median}
+    return Row([ms - alone.median for ms in shared.samples], ALONE, details=details)
+
+
+def exchange_cost(bench):
+    """Each iteration of PageRank has one exchange."""
+    row = added_ms(bench, "pagerank", iterations=MANY_ITERATIONS)
+    row.samples = [ms / MANY_ITERATIONS for ms in row.samples]
+    return row
+
+
+def received_bytes(bench, recipe, count):
+    """The most that a rank receives in an iteration, against an SpMV, which gives each all of y."""
+    with one_card_listed(bench, count) as team:
+        graph = team.graph(recipe)
+        everyone = list(range(count))
+
+        def received(record):
+            return [shard["received_bytes"] for shard in record["placement"]["shards"]]
+
+        job = request(team, graph, "pagerank", everyone)
+        first = received(team.run(job | {"iterations": 1}))
+        record = team.run(job | {"iterations": 2})
+        scores = team.vector_of(record)
+        assert_close(scores, team.vector_of(team.run(job | {"iterations": 2, "device": [0]})))
+        whole = received(team.run(request(team, graph, "spmv", everyone)))
+    each = [both - one for one, both in zip(first, received(record), strict=True)]
+    details = {"bytes": each, "first_iteration_and_result": first}
+    return Row([max(each) / 1e6], ALONE, "MB", {WHOLE_VECTORS: max(whole) / 1e6}, details=details)
+
+
+def measure_on_one_card(bench, recipe, count):
+    with one_card_listed(bench, count) as team:
         rows = {"bytes": bytes_held(team, recipe)}
         for job in JOBS:
             rows[f"one-card/{job}"] = row = divided(bench, team, recipe, job)
