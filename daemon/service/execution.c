@@ -271,7 +271,10 @@ static bool retry_in_panels(JobRecord *job) {
     JobWork *work = &job->work;
     Task *task = &work->task;
     Workers *workers = job->service->workers;
-    if (task->error.status != STATUS_NO_MEMORY || work->placement.device_count != 1 ||
+    int devices = work->placement.device_count;
+    bool held_whole = devices == 1 ||
+                      (devices > 1 && call_sharding(work->parsed.job.call) == SHARDING_REPLICATED);
+    if (task->error.status != STATUS_NO_MEMORY || !held_whole ||
         work->placement.panels.panel_bytes > 0 || task->spans_processes) {
         return false;
     }

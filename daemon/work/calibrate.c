@@ -18,7 +18,7 @@ static const int SCALES[] = {4, 8, 10, 11, 12, 13, 14, 16, 18, 20};
 
 /* A curve ends with its first point that takes this long. */
 static const double LONGEST_SAMPLE_MS = 2;
-/* No larger graph is begun after this long. CPU ranks exist only for tests. */
+/* No larger graph is begun after this long on one card. CPU ranks exist only for tests. */
 static const double GPU_PATIENCE_MS = 500;
 static const double CPU_RANK_PATIENCE_MS = 10;
 
@@ -26,7 +26,9 @@ typedef struct {
     Engine *engine;
     Workers *workers;
     Error *error;
-    Rates rates;
+    Device *device;
+    DeviceRates rates;
+    Speed host_speed; /* It is measured beside the first device. */
     int scale;
     Graph *graph;
     Graph *vector;
@@ -190,15 +192,18 @@ static bool extend_curves(Calibration *calibration, Device *device, Speed *speed
 
 static bool measure_size(Calibration *calibration) {
     Engine *engine = calibration->engine;
-    Device *device = &engine->devices[0];
+    Device *device = calibration->device;
+    bool is_first = device->position == 0;
     Point move = {.calibration = calibration};
-    bool measured = perform_on(calibration, device, generate_operands, calibration) &&
-                    extend_curves(calibration, &engine->host, &calibration->rates.cpu) &&
-                    extend_curves(calibration, device, &calibration->rates.gpu) &&
-                    perform_on(calibration, device, time_moving, &move);
+    bool measured =
+        perform_on(calibration, device, generate_operands, calibration) &&
+        (!is_first || extend_curves(calibration, &engine->host, &calibration->host_speed)) &&
+        extend_curves(calibration, device, &calibration->rates.speed) &&
+        perform_on(calibration, device, time_moving, &move);
     if (measured) {
         curve_add(&calibration->rates.moving, move.amount, median(move.ms, move.count));
-        engine->rates = calibration->rates;
+        engine->rates.devices[device->position] = calibration->rates;
+        engine->rates.cpu = is_first ? calibration->host_speed : engine->rates.cpu;
     }
     graph_release(calibration->graph);
     graph_release(calibration->vector);
@@ -209,7 +214,7 @@ static bool measure_size(Calibration *calibration) {
 
 /* A device this slow is not worth the wait for a larger graph. */
 static bool is_worth_going_on(const Calibration *calibration) {
-    return !has_ended(&calibration->rates.gpu.running[WORKLOAD_SPMV]);
+    return !has_ended(&calibration->rates.speed.running[WORKLOAD_SPMV]);
 }
 
 static void forget_counts(Device *device) {
@@ -218,13 +223,11 @@ static void forget_counts(Device *device) {
     device->evictions = 0;
 }
 
-bool calibrate(Engine *engine, Workers *workers, Error *error) {
-    if (engine->device_count == 0) {
-        return true;
-    }
-    bool is_rank = device_is_cpu(&engine->devices[0]);
+static bool measure_device(Device *device, Workers *workers, Error *error) {
+    bool is_rank = device_is_cpu(device);
     double until_ms = clock_ms() + (is_rank ? CPU_RANK_PATIENCE_MS : GPU_PATIENCE_MS);
-    Calibration calibration = {.engine = engine, .workers = workers, .error = error};
+    Calibration calibration = {
+        .engine = device->engine, .workers = workers, .error = error, .device = device};
     for (size_t i = 0; i < COUNT_OF(SCALES); i++) {
         calibration.scale = SCALES[i];
         bool has_slope = i > 0;
@@ -237,7 +240,36 @@ bool calibrate(Engine *engine, Workers *workers, Error *error) {
     if (error->status == STATUS_NO_MEMORY) {
         error_clear(error);
     }
-    forget_counts(&engine->host);
-    forget_counts(&engine->devices[0]);
+    forget_counts(&device->engine->host);
+    forget_counts(device);
     return !failed(error);
+}
+
+/* The first position that has this device's card. CPU ranks are all one. */
+static int first_listing(const Device *device) {
+    const Device *first = device->engine->devices;
+    while (first->backend != device->backend ||
+           (!device_is_cpu(device) && first->ordinal != device->ordinal)) {
+        first++;
+    }
+    return first->position;
+}
+
+/* Equal cards get equal rates, or noise would send every job to the same one. */
+bool calibrate(Engine *engine, Workers *workers, Error *error) {
+    DeviceRates *rates = engine->rates.devices;
+    for (int position = 0; position < engine->device_count; position++) {
+        int model = first_listing(&engine->devices[position]);
+        if (model == position) {
+            if (!measure_device(&engine->devices[position], workers, error)) {
+                return false;
+            }
+            model = 0;
+            while (model < position && !rates_are_alike(&rates[model], &rates[position])) {
+                model++;
+            }
+        }
+        rates[position] = rates[model];
+    }
+    return true;
 }

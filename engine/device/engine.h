@@ -12,7 +12,7 @@ typedef struct Driver Driver;
 typedef struct Engine Engine;
 typedef struct Resident Resident;
 
-enum { MAX_DEVICES = 8, HOST_POSITION = -1 };
+enum { HOST_POSITION = -1 };
 
 /* A place that holds memory and computes: the host, a GPU, or a CPU rank. */
 typedef struct Device {

@@ -2,7 +2,9 @@
  * all latency, threads join in at some point, and caches run out. So each rate is a curve. */
 #pragma once
 
-enum { MAX_CURVE_POINTS = 12 };
+#include <stdbool.h>
+
+enum { MAX_DEVICES = 8, MAX_CURVE_POINTS = 12 };
 
 typedef struct {
     int count;
@@ -24,9 +26,13 @@ typedef struct {
 } Speed;
 
 typedef struct {
+    Speed speed;
+    Curve moving; /* One component to the device, by its bytes. */
+} DeviceRates;
+
+typedef struct {
     Speed cpu;
-    Speed gpu;
-    Curve moving; /* One component to a device, by its bytes. */
+    DeviceRates devices[MAX_DEVICES];
 } Rates;
 
 /* A straight line from `latency_ms` at an amount of 0. */
@@ -37,6 +43,9 @@ void curve_add(Curve *curve, double amount, double ms);
 
 /* Level before the first point, straight between points, and 0 if there are none. */
 double curve_at(const Curve *curve, double amount);
+
+/* Whether two devices differ by no more than measurements of one might. */
+bool rates_are_alike(const DeviceRates *one, const DeviceRates *other);
 
 /* For what has not been measured. They make a device look no better than the CPU. */
 Rates typical_rates(int threads);

@@ -13,21 +13,25 @@ void streaming_begin(Run *run, Streaming *streaming, PanelLayout layout) {
     }
     streaming->layout = layout;
     streaming->allowance = layout.kept_bytes;
-    run_begin_part(&streaming->host, run, &run->engine->host_stream);
     run->streaming = streaming;
-    run->host = &streaming->host;
+    if (!run->host) {
+        run_begin_part(&streaming->host, run, &run->engine->host_stream);
+        run->host = &streaming->host;
+    }
 }
 
 void streaming_end(Run *run) {
     if (!run->streaming) {
         return;
     }
-    run->prefetch_ms += run->host->prefetch_ms;
-    run->plan_ms += run->host->plan_ms;
-    run_end_part(run->host, run);
+    if (run->host == &run->streaming->host) {
+        run->prefetch_ms += run->host->prefetch_ms;
+        run->plan_ms += run->host->plan_ms;
+        run_end_part(run->host, run);
+        run->host = NULL;
+    }
     run->missed_plan = false; /* A warm-up could not leave one behind. */
     run->streaming = NULL;
-    run->host = NULL;
     memset(run->split_origins, 0, sizeof run->split_origins);
 }
 

@@ -20,7 +20,7 @@ struct Streaming {
     PanelLayout layout;
     uint64_t allowance; /* What the run may still add to the kept panels. */
     uint64_t sent_bytes;
-    Run host; /* The run's `host`. */
+    Run host; /* The run's `host`, unless it is a rank and so has one. */
 };
 
 /* Does nothing on the host, or if the layout is zeroed. Call streaming_end either way. */

@@ -80,9 +80,19 @@ static bool compute(Run *run, const Job *job, Result *result) {
     return call_run(run, call, input, result) && run_wait(run);
 }
 
+/* Does nothing for a job that does not stream. */
+static void begin_streaming(Run *run, const Job *job, Streaming *streaming) {
+    streaming_begin(run, streaming, job->panels);
+    int graphs = !run->streaming ? 0 : job->panels.in_pairs ? MAX_SPLIT_GRAPHS : 1;
+    for (int i = 0; i < graphs && call_input(job->call, i); i++) {
+        run->split_origins[i] = call_input(job->call, i)->matrix->origin;
+    }
+}
+
 typedef struct {
     const Job *job;
     Result *result;
+    uint64_t streamed_bytes;      /* By a team. Atomic. */
     Moved moved[MAX_CALL_INPUTS]; /* By a team. A program, which has more inputs, has no team. */
 } Execution;
 
@@ -91,8 +101,12 @@ static void compute_as_rank(Run *run, void *context) {
     Execution *execution = context;
     const Job *job = execution->job;
     Result spare = {0};
+    Streaming streaming;
+    begin_streaming(run, job, &streaming);
     compute(run, job, run_leads(run) ? execution->result : &spare);
     result_free(&spare);
+    streaming_end(run);
+    __atomic_add_fetch(&execution->streamed_bytes, streaming.sent_bytes, __ATOMIC_RELAXED);
     const Graph *input = NULL;
     for (int i = 0; (input = call_input(job->call, i)); i++) {
         count_moved(run, input, input == job_graph(job), &execution->moved[i]);
@@ -121,14 +135,6 @@ static bool deliver_where_it_is(Run *run, const Job *job, Outcome *outcome) {
     return deliver(run, job, outcome);
 }
 
-static void split_streamed_graphs(Run *run, const Job *job) {
-    OperationCall call = job->call;
-    run->split_origins[0] = job_graph(job)->matrix->origin;
-    for (int i = 1; job->panels.in_pairs && i < MAX_SPLIT_GRAPHS && call_input(call, i); i++) {
-        run->split_origins[i] = call_input(call, i)->matrix->origin;
-    }
-}
-
 bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     *outcome = (Outcome){0};
     if (!job_check(job, &run->error)) {
@@ -136,17 +142,13 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
     }
     Execution execution = {.job = job, .result = &outcome->result};
 
-    Streaming streaming;
-    streaming_begin(run, &streaming, job->panels);
-    if (run->streaming) {
-        split_streamed_graphs(run, job);
-    }
-
     double start = clock_ms();
     bool has_team = run->stream_count > 1 && call_sharding(job->call) != SHARDING_NONE;
-    bool done =
-        run_continues(run) && (has_team ? team_run(run, compute_as_rank, &execution, &outcome->team)
-                                        : compute(run, job, &outcome->result));
+    bool done = run_continues(run) &&
+                (!has_team || team_run(run, compute_as_rank, &execution, &outcome->team));
+    Streaming streaming; /* After a team, it is for a result that was left on the host. */
+    begin_streaming(run, job, &streaming);
+    done = done && (has_team || compute(run, job, &outcome->result));
     double on_host_ms = run->streaming ? run->host->prefetch_ms + run->host->plan_ms : 0;
     outcome->compute_ms =
         clock_ms() - start - run->prefetch_ms - run->plan_ms - on_host_ms - run_parked_ms(run);
@@ -155,7 +157,7 @@ bool job_execute(Run *run, const Job *job, Outcome *outcome) {
         done && run_continues(run) && (!run_leads(run) || deliver_where_it_is(run, job, outcome));
     streaming_end(run);
 
-    outcome->streamed_bytes = streaming.sent_bytes;
+    outcome->streamed_bytes = streaming.sent_bytes + execution.streamed_bytes;
     outcome->prefetch_ms = run->prefetch_ms;
     outcome->plan_ms = run->plan_ms;
     const Graph *input = NULL;

@@ -1,6 +1,7 @@
 /* The masked product by pairs of panels. A panel of A and the same rows of the mask wait on the
  * device while the panels of B' pass them. Each pair gives the dot products of one block of the
- * mask, so no sum is ever split. */
+ * mask, so no sum is ever split. Several devices take the panels of A in turn. */
+#include "engine/comm/comm.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/draft.h"
 #include "engine/ops/degree_order.h"
@@ -20,6 +21,9 @@ typedef struct {
     Type output;
     Matrix *held[2];  /* The outer panels in hand. */
     PartialSums sums; /* Theirs: by row if the product is reduced, and else by slot of the mask. */
+    /* This device takes the outer panels from the `first`, in steps of `devices`. */
+    uint32_t first;
+    uint32_t devices;
 } PairedProduct;
 
 static void paired_product_free(PairedProduct *product) {
@@ -72,6 +76,7 @@ static bool multiply_outer_panel(Run *run, PairedProduct *product, uint32_t numb
     if (slots.begin == slots.end) {
         return true;
     }
+    partition_note_work(run, slots.end - slots.begin);
     SCOPED_PINS(run);
     const Panels *outer = product->outer;
     SCOPED_MATRIX *left = panels_fetch(run, &outer[LEFT], number);
@@ -98,6 +103,23 @@ static bool clear(Run *run, PartialSums sums, uint64_t count, Type type) {
            backend->fill(run, sums.values, 0, count * type_size(type));
 }
 
+static Span outer_rows(const PairedProduct *product, uint32_t number) {
+    const Panels *mask = &product->outer[MASK];
+    return number < mask->count ? (Span){mask->cuts[number], mask->cuts[number + 1]} : (Span){0};
+}
+
+static bool gather_sums(Run *run, const PairedProduct *product, PartialSums all) {
+    bool is_well = true;
+    for (uint32_t turn = 0; is_well && turn < product->outer[MASK].count;
+         turn += product->devices) {
+        Span rows = outer_rows(product, turn + product->first);
+        Region regions[] = {region_of(all.values, rows, type_size(product->output)),
+                            region_of(all.present, rows, 1)};
+        is_well = comm_all_gather(run, regions, COUNT_OF(regions));
+    }
+    return is_well;
+}
+
 static Matrix *sum_by_row(Run *run, PairedProduct *product) {
     const Panels *mask = &product->outer[MASK];
     uint32_t rows = mask->whole.rows;
@@ -105,11 +127,15 @@ static Matrix *sum_by_row(Run *run, PairedProduct *product) {
     bool is_well =
         draft_dense(run, &draft, FORMAT_BITMAP, 1, rows, content_valued(product->output)) &&
         clear(run, (PartialSums){draft.values, draft.bitmap}, rows, product->output);
-    for (uint32_t number = 0; is_well && number < mask->count; number++) {
+    for (uint32_t number = product->first; is_well && number < mask->count;
+         number += product->devices) {
         uint64_t first = mask->cuts[number];
         product->sums = (PartialSums){(char *)draft.values + first * type_size(product->output),
                                       draft.bitmap + first};
         is_well = multiply_outer_panel(run, product, number);
+    }
+    if (is_well && product->devices > 1) {
+        is_well = gather_sums(run, product, (PartialSums){draft.values, draft.bitmap});
     }
     uint64_t entries = 0;
     return is_well && RUN_STEP(count_flags, run, draft.bitmap, rows, &entries)
@@ -134,19 +160,26 @@ static bool download_outer_panel(Run *run, PairedProduct *product, uint32_t numb
            copy_to_host(run, all.present + slots.begin, sums.present, count);
 }
 
+/* Devices that stream are ranks of one process, so all write to the first one's arrays. That rank
+ * keeps them until the others have stopped, even if it fails. */
+static bool download_outer_panels(Run *run, PairedProduct *product, PartialSums all) {
+    bool is_shared = product->devices > 1;
+    bool is_well = !is_shared || comm_agree(run, &all, sizeof all);
+    for (uint32_t number = product->first; is_well && number < product->outer[MASK].count;
+         number += product->devices) {
+        is_well = download_outer_panel(run, product, number, all);
+    }
+    return is_shared ? comm_exchange(run, NULL, NULL, 0) : is_well;
+}
+
 /* The result may be as large as the mask, so it is put together on the host. */
-static Matrix *entries_on_host(Run *run, PairedProduct *product, KeepPerRow keep) {
+static Matrix *assemble_entries(Run *run, PairedProduct *product, KeepPerRow keep) {
     Run *host = run->host;
-    const Panels *panels = &product->outer[MASK];
-    Matrix *mask = panels->source;
+    Matrix *mask = product->outer[MASK].source;
     SCOPED_BUFFER *values = buffer_create(host, mask->entries, type_size(product->output));
     SCOPED_BUFFER *present = values ? buffer_create(host, mask->entries, 1) : NULL;
-    bool is_well = present != NULL;
-    for (uint32_t number = 0; is_well && number < panels->count; number++) {
-        is_well = download_outer_panel(run, product, number,
-                                       (PartialSums){buffer_data(values), buffer_data(present)});
-    }
-    if (!is_well) {
+    if (!present || !download_outer_panels(
+                        run, product, (PartialSums){buffer_data(values), buffer_data(present)})) {
         return NULL;
     }
     SCOPED_MATRIX *at_every_slot = matrix_with_values(host, mask, product->output, values);
@@ -158,6 +191,22 @@ static Matrix *entries_on_host(Run *run, PairedProduct *product, KeepPerRow keep
     }
     kept->origin = run->split_origins[0];
     return matrix_retain(kept);
+}
+
+/* The first rank assembles the result, and holds it until each of the others has a reference. */
+static Matrix *entries_on_host(Run *run, PairedProduct *product, KeepPerRow keep) {
+    bool assembles = product->first == 0;
+    SCOPED_MATRIX *assembled = assembles ? assemble_entries(run, product, keep) : NULL;
+    if (product->devices == 1) {
+        return matrix_retain(assembled);
+    }
+    Matrix *shown[] = {assembled};
+    if ((!assembles && !download_outer_panels(run, product, (PartialSums){0})) ||
+        !comm_agree(run, shown, sizeof shown)) {
+        return NULL;
+    }
+    SCOPED_MATRIX *entries = matrix_retain(shown[0]);
+    return comm_exchange(run, NULL, NULL, 0) ? matrix_retain(entries) : NULL;
 }
 
 static Matrix *sparse_operand(Run *run, Matrix *matrix, bool values_are_read, bool transpose,
@@ -176,7 +225,11 @@ Matrix *streamed_masked_mxm(Run *run, Matrix *a, Matrix *b, const MxmOptions *op
                                           !options->transpose_b, signature.second);
     bool reduces = options->reduce != REDUCE_NONE;
     CLEANUP(paired_product_free)
-    PairedProduct product = {.options = *options, .output = signature.output};
+    PairedProduct product = {.options = *options, .output = signature.output, .devices = 1};
+    if (run_divides(run)) {
+        product.first = (uint32_t)run->comm->rank;
+        product.devices = (uint32_t)run->comm->size;
+    }
     product.options.reduce = reduces ? REDUCE_ROWS : REDUCE_NONE;
     product.options.transpose_b = true;
     product.options.method = METHOD_DOT;

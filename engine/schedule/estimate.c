@@ -32,13 +32,13 @@ static double planning_ms(const Speed *speed, const Demand *demand, double effor
     return curve_at(&speed->planning[demand->cost.workload], effort / demand->cost.steps);
 }
 
-static double moving_ms(const Node *node, const Demand *demand, uint64_t bytes) {
+static double moving_ms(const DeviceRates *rates, const Demand *demand, uint64_t bytes) {
     if (bytes == 0) {
         return 0;
     }
     double components =
         ceil(demand->input_components * (double)bytes / (double)demand->input_bytes);
-    return components * curve_at(&node->rates->moving, (double)bytes / components);
+    return components * curve_at(&rates->moving, (double)bytes / components);
 }
 
 double host_merging_ms(const Demand *demand) {
@@ -72,8 +72,8 @@ Estimate estimate_on_host(const Node *node, const Demand *demand) {
     return estimate;
 }
 
-double device_running_ms(const Node *node, const Demand *demand, int count) {
-    const Speed *speed = &node->rates->gpu;
+double device_running_ms(const Node *node, const Demand *demand, int device, int count) {
+    const Speed *speed = &node->rates->devices[device].speed;
     double ms = stepping_ms(speed, demand, demand->cost.gpu_effort / count) +
                 demand->further_phases * GPU_PHASE_MS;
     if (demand->shows_entries) {
@@ -85,10 +85,11 @@ double device_running_ms(const Node *node, const Demand *demand, int count) {
     return ms;
 }
 
-/* The devices prepare side by side, so the slowest decides. */
+/* The devices work side by side, so the slowest decides. */
 static void add_device(const Node *node, const Demand *demand, int device, Estimate *estimate) {
     const DeviceResidency *residency = &demand->residencies[device];
     const Capacity *capacity = &node->devices[device];
+    const DeviceRates *rates = &node->rates->devices[device];
     bool is_split = estimate->device_count > 1 && demand->sharding == SHARDING_SPLIT;
     uint64_t missing =
         less(is_split ? estimate->input_bytes : residency->missing_bytes, residency->derived_bytes);
@@ -96,14 +97,16 @@ static void add_device(const Node *node, const Demand *demand, int device, Estim
     uint64_t sent = missing - merged;
     uint64_t moved = sent + (merged > 0 ? residency->delta_bytes : 0);
     uint64_t merged_by_host = sent > 0 ? less(demand->unmerged_bytes, merged) : 0;
-    double prepare_ms = moving_ms(node, demand, moved) + (double)merged * GPU_MERGING_MS_PER_BYTE +
+    double prepare_ms = moving_ms(rates, demand, moved) + (double)merged * GPU_MERGING_MS_PER_BYTE +
                         (double)merged_by_host * CPU_MERGING_MS_PER_BYTE;
     if (!residency->is_familiar) {
-        prepare_ms += planning_ms(&node->rates->gpu, demand, demand->cost.gpu_effort);
+        prepare_ms += planning_ms(&rates->speed, demand, demand->cost.gpu_effort);
     }
     uint64_t pinned_by_others =
         less(capacity->pinned_bytes, is_split ? 0 : residency->pinned_bytes);
     estimate->prepare_ms = fmax(estimate->prepare_ms, prepare_ms);
+    estimate->running_ms =
+        fmax(estimate->running_ms, device_running_ms(node, demand, device, estimate->device_count));
     estimate->bytes_to_move += moved;
     estimate->missing_bytes = max_u64(estimate->missing_bytes, missing);
     estimate->free_bytes = min_u64(estimate->free_bytes, less(capacity->budget, pinned_by_others));
@@ -114,7 +117,6 @@ Estimate estimate_on_devices(const Node *node, const Demand *demand, const int *
     uint64_t shares = demand->sharding == SHARDING_SPLIT ? (uint64_t)count : 1;
     Estimate estimate = {
         .device_count = count,
-        .running_ms = device_running_ms(node, demand, count),
         .input_bytes = demand->input_bytes / shares,
         .scratch_bytes = shares > 1 ? demand->cost.vector_bytes : demand->cost.scratch_bytes,
         .free_bytes = UINT64_MAX,
@@ -123,7 +125,7 @@ Estimate estimate_on_devices(const Node *node, const Demand *demand, const int *
         estimate.devices[i] = devices[i];
         add_device(node, demand, devices[i], &estimate);
     }
-    estimate.is_long = count > 1 || is_long_on(&node->rates->gpu, &estimate);
+    estimate.is_long = count > 1 || is_long_on(&node->rates->devices[devices[0]].speed, &estimate);
     for (int i = 0; i < count; i++) {
         estimate.wait_ms =
             fmax(estimate.wait_ms, wait_in(node->backlog.devices[devices[i]], estimate.is_long));
@@ -131,8 +133,8 @@ Estimate estimate_on_devices(const Node *node, const Demand *demand, const int *
     return estimate;
 }
 
-double work_per_device(const Node *node, const Demand *demand) {
-    double step_ms =
-        stepping_ms(&node->rates->gpu, demand, demand->cost.gpu_effort) / demand->cost.steps;
+double work_per_device(const Node *node, const Demand *demand, int device) {
+    const Speed *speed = &node->rates->devices[device].speed;
+    double step_ms = stepping_ms(speed, demand, demand->cost.gpu_effort) / demand->cost.steps;
     return demand->cost.work * LEAST_SHARE_MS / step_ms;
 }

@@ -22,20 +22,22 @@ typedef struct {
 Estimate estimate_on_host(const Node *node, const Demand *demand);
 Estimate estimate_on_devices(const Node *node, const Demand *demand, const int *devices, int count);
 
-/* Has no devices if the job's vectors leave no room for panels. */
-Estimate estimate_streamed(const Node *node, const Demand *demand, int device);
+/* Has no devices if the job's vectors leave no room for panels. Only pairs of panels are shared
+ * among several. */
+Estimate estimate_streamed(const Node *node, const Demand *demand, const int *devices, int count);
 
 /* The parts that the estimates share. */
 double latency_ms(const Speed *speed);
 double host_merging_ms(const Demand *demand);
-double device_running_ms(const Node *node, const Demand *demand, int count);
+/* On that device, as one of `count` that share the job. */
+double device_running_ms(const Node *node, const Demand *demand, int device, int count);
 
 static inline uint64_t less(uint64_t bytes, uint64_t taken) {
     return bytes - min_u64(bytes, taken);
 }
 
 /* The work that is worth a device of its own, when a job could use several. */
-double work_per_device(const Node *node, const Demand *demand);
+double work_per_device(const Node *node, const Demand *demand, int device);
 
 static inline double estimate_busy_ms(const Estimate *estimate) {
     return estimate->prepare_ms + estimate->running_ms;

@@ -1,4 +1,4 @@
-/* What a job would hold and cost on one device, with its graph in panels. */
+/* What a job would hold and cost on its devices, with its graph in panels. */
 #include <math.h>
 
 #include "engine/schedule/estimate.h"
@@ -51,39 +51,54 @@ static PanelLayout lay_out(const Demand *demand, uint64_t budget, uint64_t spare
     return lay_out_rows(budget, spare);
 }
 
-/* The link and the kernels work side by side, so the slower decides. */
+/* The link and the kernels work side by side, so the slower decides, and so does the slowest
+ * device. Each keeps the same panels, and makes its share of the sweeps. */
 static void add_times(const Node *node, const Demand *demand, int device, Estimate *estimate) {
     const DeviceResidency *residency = &demand->residencies[device];
+    const DeviceRates *rates = &node->rates->devices[device];
     PanelLayout *layout = &estimate->panels;
     double graph_bytes = (double)demand->streamed_bytes;
     double panels = ceil(graph_bytes / (double)layout->panel_bytes);
-    double sweeps = demand->cost.panels.sweeps * (layout->in_pairs ? panels : 1);
+    double all_sweeps = demand->cost.panels.sweeps * (layout->in_pairs ? panels : 1);
+    double sweeps = all_sweeps / estimate->device_count;
     uint64_t kept = min_u64(layout->kept_bytes, demand->streamed_bytes);
     uint64_t to_keep = less(kept, residency->derived_bytes);
     double passing = graph_bytes - (double)kept;
     double ms_per_byte =
-        curve_at(&node->rates->moving, (double)layout->panel_bytes) / (double)layout->panel_bytes;
-    layout->pins = sweeps * demand->uses >= SWEEPS_WORTH_PINNING;
+        curve_at(&rates->moving, (double)layout->panel_bytes) / (double)layout->panel_bytes;
+    layout->pins = all_sweeps * demand->uses >= SWEEPS_WORTH_PINNING;
 
     uint64_t others =
         min_u64(residency->missing_bytes, demand->input_bytes - demand->streamed_bytes);
-    estimate->bytes_to_move = others + to_keep;
-    estimate->streamed_bytes = estimated_bytes(sweeps * passing) + to_keep;
-    estimate->prepare_ms = (double)estimate->bytes_to_move * ms_per_byte + host_merging_ms(demand);
+    estimate->bytes_to_move += others + to_keep;
+    estimate->streamed_bytes += estimated_bytes(sweeps * passing) + to_keep;
+    double prepare_ms = (double)(others + to_keep) * ms_per_byte + host_merging_ms(demand);
     if (layout->pins && !residency->is_familiar) {
-        estimate->prepare_ms += passing * PINNING_MS_PER_BYTE;
+        prepare_ms += passing * PINNING_MS_PER_BYTE;
     }
     double rounds = sweeps * panels * (layout->in_pairs ? ROUNDS_FOR_PAIR : ROUNDS_FOR_PANEL) +
                     demand->further_phases * ROUNDS_FOR_PHASE;
-    double computing_ms =
-        device_running_ms(node, demand, 1) + rounds * latency_ms(&node->rates->gpu);
-    estimate->running_ms = fmax(computing_ms, sweeps * passing * ms_per_byte);
+    double computing_ms = device_running_ms(node, demand, device, estimate->device_count) +
+                          rounds * latency_ms(&rates->speed);
+    estimate->prepare_ms = fmax(estimate->prepare_ms, prepare_ms);
+    estimate->running_ms =
+        fmax(estimate->running_ms, fmax(computing_ms, sweeps * passing * ms_per_byte));
+    estimate->wait_ms = fmax(estimate->wait_ms, node->backlog.devices[device].long_ms);
 }
 
-Estimate estimate_streamed(const Node *node, const Demand *demand, int device) {
-    const Capacity *capacity = &node->devices[device];
+static uint64_t room_of(const Capacity *capacity) {
+    return less(capacity->budget, capacity->pinned_bytes);
+}
+
+/* All the devices cut the same panels, so the one with the least room sets their size. */
+Estimate estimate_streamed(const Node *node, const Demand *demand, const int *devices, int count) {
+    const Capacity *capacity = &node->devices[devices[0]];
+    for (int i = 1; i < count; i++) {
+        const Capacity *other = &node->devices[devices[i]];
+        capacity = room_of(other) < room_of(capacity) ? other : capacity;
+    }
     const PanelCost *cost = &demand->cost.panels;
-    uint64_t room = less(capacity->budget, capacity->pinned_bytes);
+    uint64_t room = room_of(capacity);
     uint64_t held = demand->input_bytes - demand->streamed_bytes + cost->held_bytes +
                     (uint64_t)(cost->budget_share * (double)capacity->budget);
     uint64_t spare = less(room, held);
@@ -96,15 +111,16 @@ Estimate estimate_streamed(const Node *node, const Demand *demand, int device) {
     uint64_t claimed =
         held + spare - layout.kept_bytes + (layout.plans ? 2 * demand->streamed_bytes : 0);
     Estimate estimate = {
-        .devices = {device},
-        .device_count = 1,
+        .device_count = count,
         .input_bytes = claimed,
         .missing_bytes = claimed,
         .free_bytes = room,
         .is_long = true,
-        .wait_ms = node->backlog.devices[device].long_ms,
         .panels = layout,
     };
-    add_times(node, demand, device, &estimate);
+    for (int i = 0; i < count; i++) {
+        estimate.devices[i] = devices[i];
+        add_times(node, demand, devices[i], &estimate);
+    }
     return estimate;
 }

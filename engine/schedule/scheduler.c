@@ -73,6 +73,15 @@ static bool has_card_of_its_own(const Node *node, const int *devices, int index)
     return true;
 }
 
+/* How many of the first devices each have a card of their own. */
+static int count_distinct_cards(const Node *node, const int *devices, int most) {
+    int count = 1;
+    while (count < most && has_card_of_its_own(node, devices, count)) {
+        count++;
+    }
+    return count;
+}
+
 /* The branch rule. */
 static int devices_for_work(double work, double chunk, int available) {
     return (int)fmax(1, fmin(floor(work / chunk), available));
@@ -91,11 +100,9 @@ static int devices_wanted(const PlacementInput *input, const Estimate *single, c
     if (demand->cost.deterministic || demand->cost.shards_only_to_fit) {
         return 1;
     }
-    int most = devices_for_work(demand->cost.work, work_per_device(node, demand), available);
-    int count = 1;
-    while (count < most && has_card_of_its_own(node, devices, count)) {
-        count++;
-    }
+    int most = devices_for_work(demand->cost.work,
+                                work_per_device(node, demand, single->devices[0]), available);
+    int count = count_distinct_cards(node, devices, most);
     Estimate shared = estimate_on_devices(node, demand, devices, count);
     return count > 1 && is_better(input, &shared, single) ? count : 1;
 }
@@ -131,13 +138,33 @@ static Estimate best_streamed(const PlacementInput *input) {
     Estimate best = {0};
     for (int device = 0; device < input->node->device_count; device++) {
         if (input->constraint->allowed[device]) {
-            Estimate estimate = estimate_streamed(input->node, input->demand, device);
+            Estimate estimate = estimate_streamed(input->node, input->demand, &device, 1);
             bool is_best =
                 streams(&estimate) && (!streams(&best) || is_better(input, &estimate, &best));
             best = is_best ? estimate : best;
         }
     }
     return best;
+}
+
+/* Several devices share a product's pairs of panels, if they were chosen for it or are quicker. */
+static Estimate share_pairs(const PlacementInput *input, const Estimate *resident,
+                            Estimate single) {
+    const Demand *demand = input->demand;
+    if (!single.panels.in_pairs || demand->sharding == SHARDING_NONE) {
+        return single;
+    }
+    bool are_chosen = input->constraint->where == WHERE_LISTED || input->node->gpu_chunk > 0;
+    int peers[MAX_DEVICES] = {0};
+    int available = find_peers(input, single.devices[0], peers);
+    int count =
+        are_chosen ? resident->device_count : count_distinct_cards(input->node, peers, available);
+    if (count == 1 || (!are_chosen && demand->cost.deterministic)) {
+        return single;
+    }
+    Estimate shared =
+        estimate_streamed(input->node, demand, are_chosen ? resident->devices : peers, count);
+    return streams(&shared) && (are_chosen || is_better(input, &shared, &single)) ? shared : single;
 }
 
 /* A graph goes in panels if the job does not fit, or if that gives it a plan at no other cost. */
@@ -148,13 +175,14 @@ static Estimate resident_or_streamed(const PlacementInput *input, Estimate resid
     }
     bool has_failed =
         demand->outgrown_fullness > 0 && fullness(&resident) >= demand->outgrown_fullness;
-    bool is_too_large = !fits(input, &resident) || (resident.device_count == 1 && has_failed);
+    bool is_held_whole = resident.device_count == 1 || demand->sharding == SHARDING_REPLICATED;
+    bool is_too_large = !fits(input, &resident) || (is_held_whole && has_failed);
     bool lacks_plan =
         resident.device_count == 1 && demand->planned_panel_bytes > 0 && demand->is_symmetric;
     if (!is_too_large && !lacks_plan) {
         return resident;
     }
-    Estimate streamed = best_streamed(input);
+    Estimate streamed = share_pairs(input, &resident, best_streamed(input));
     return streams(&streamed) && (is_too_large || streamed.panels.plans) ? streamed : resident;
 }
 
@@ -298,8 +326,8 @@ static void explain(Decision decision, const Estimate *gpu, Placement *placement
     }
     char gpu_side[96] = "";
     if (streams(gpu)) {
-        snprintf(gpu_side, sizeof gpu_side, " and %.3g ms on the GPU, with %" PRIu64 " bytes to %s",
-                 placement->gpu_ms, gpu->streamed_bytes,
+        snprintf(gpu_side, sizeof gpu_side, " and %.3g ms on %s, with %" PRIu64 " bytes to %s",
+                 placement->gpu_ms, where, gpu->streamed_bytes,
                  gpu->panels.plans ? "move and plan in panels" : "stream");
     } else if (gpu->device_count > 0) {
         snprintf(gpu_side, sizeof gpu_side, " and %.3g ms on %s, with %" PRIu64 " bytes to move",

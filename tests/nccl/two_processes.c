@@ -62,7 +62,10 @@ static Error run_together(Process *process, const Job *job, const CommTransport 
     run_begin(&run, &process->stream);
     *outcome = (Outcome){0};
     if (comm_begin(&run, comm, &process->threads->channel, process->number, transport)) {
-        job_execute(&run, job, outcome);
+        /* A job selects only at its first rank, and the other's answer is checked too. */
+        if (job_execute(&run, job, outcome) && !run_leads(&run) && outcome->result.whole) {
+            result_select(&run, &outcome->result, &job->selection, &outcome->shown);
+        }
     } else { /* Copies cannot reach another process. */
         fail(&run.error, STATUS_NO_DEVICE, "%s", comm->fallback);
     }
@@ -130,6 +133,8 @@ static void check_graph(Process *process, Generator generator) {
         "{'op': 'mxm', 'a': 'g', 'b': 'g', 'mask': 'g'}",
         "{'op': 'pagerank', 'graph': 'g', 'iterations': 10}",
         "{'op': 'bfs', 'graph': 'g', 'source': 2}",
+        "{'op': 'sssp', 'graph': 'g', 'source': 2}",
+        "{'op': 'components', 'graph': 'g'}",
         "{'op': 'triangles', 'graph': 'g', 'per_vertex': true}",
         "{'op': 'clustering', 'graph': 'g'}",
         is_wheel ? "{'op': 'ktruss', 'graph': 'g', 'k': 3}"

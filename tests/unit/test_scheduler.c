@@ -16,7 +16,6 @@ typedef struct {
 
 static void open_case(Case *c, int devices, double work) {
     *c = (Case){
-        .rates = {.moving = curve_line(0, 1.0 / MEGABYTE)},
         .node = {.rates = &c->rates, .host_free_bytes = UINT64_MAX, .device_count = devices},
         .demand = {.cost = {.work = work, .cpu_effort = work, .gpu_effort = work, .steps = 1},
                    .uses = 1,
@@ -24,10 +23,11 @@ static void open_case(Case *c, int devices, double work) {
                    .input_bytes = MEGABYTE},
     };
     c->rates.cpu.running[WORKLOAD_SPMV] = curve_line(0, 1e-6);
-    c->rates.gpu.running[WORKLOAD_SPMV] = curve_line(0.1, 1e-8);
     for (int i = 0; i < devices; i++) {
         c->node.devices[i] = (Capacity){.card = i, .budget = BUDGET};
         c->constraint.allowed[i] = true;
+        c->rates.devices[i].moving = curve_line(0, 1.0 / MEGABYTE);
+        c->rates.devices[i].speed.running[WORKLOAD_SPMV] = curve_line(0.1, 1e-8);
     }
 }
 
@@ -111,7 +111,7 @@ static void the_reason_states_the_figures(void **state) {
     c.constraint.where = WHERE_CPU;
     assert_true(place(&c).is_long);
     c.constraint.where = WHERE_GPU;
-    c.rates.gpu.running[WORKLOAD_SPMV] = curve_line(10, 1e-8);
+    c.rates.devices[0].speed.running[WORKLOAD_SPMV] = curve_line(10, 1e-8);
     assert_false(place(&c).is_long);
 }
 
@@ -131,11 +131,26 @@ static void no_job_pays_for_a_move_that_only_later_ones_gain_from(void **state) 
     assert_false(place(&c).earns_prefetch);
 }
 
+static void each_card_is_weighed_by_its_own_rates(void **state) {
+    (void)state;
+    Case c;
+    open_case(&c, 2, 1e7);
+    DeviceRates *cards = c.rates.devices;
+    cards[0].speed.running[WORKLOAD_SPMV] = curve_line(0.1, 1.1e-8);
+    assert_true(rates_are_alike(&cards[0], &cards[1]));
+    cards[0].speed.running[WORKLOAD_SPMV] = curve_line(0.1, 2e-8);
+    assert_false(rates_are_alike(&cards[0], &cards[1]));
+    assert_placed(&c, "1", "faster");
+    cards[1].moving = curve_line(0, 4.0 / MEGABYTE);
+    make_cold(&c, MEGABYTE);
+    assert_placed(&c, "0", "faster");
+}
+
 static void a_first_job_pays_for_planning_and_a_plan_stands_for_its_graph(void **state) {
     (void)state;
     Case c;
     open_case(&c, 1, 1e6);
-    c.rates.gpu.planning[WORKLOAD_SPMV] = curve_line(2, 0);
+    c.rates.devices[0].speed.planning[WORKLOAD_SPMV] = curve_line(2, 0);
     assert_placed(&c, "", "moving and planning");
     c.demand.residencies[0].is_familiar = true;
     assert_placed(&c, "0", "faster");
@@ -337,6 +352,7 @@ int main(void) {
         cmocka_unit_test(a_resident_graph_goes_to_the_faster_side),
         cmocka_unit_test(the_reason_states_the_figures),
         cmocka_unit_test(no_job_pays_for_a_move_that_only_later_ones_gain_from),
+        cmocka_unit_test(each_card_is_weighed_by_its_own_rates),
         cmocka_unit_test(a_first_job_pays_for_planning_and_a_plan_stands_for_its_graph),
         cmocka_unit_test(only_the_worker_that_a_job_would_take_counts_as_busy),
         cmocka_unit_test(the_device_with_the_graph_wins_until_it_is_too_busy),

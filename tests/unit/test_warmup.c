@@ -48,9 +48,9 @@ static void a_graph_that_keeps_being_used_moves_in_the_background(void **state) 
     Run *run = fixture_run(state);
     Engine *engine = run->engine;
     /* Each job on the CPU loses 1 ms, and two components take 3.4 ms to move. */
-    engine->rates = (Rates){.moving = curve_line(1.7, 0)};
+    engine->rates = (Rates){.devices[0].moving = curve_line(1.7, 0)};
     engine->rates.cpu.running[WORKLOAD_DEGREES] = curve_line(1.1, 0);
-    engine->rates.gpu.running[WORKLOAD_DEGREES] = curve_line(0.1, 0);
+    engine->rates.devices[0].speed.running[WORKLOAD_DEGREES] = curve_line(0.1, 0);
     Generator generator = {GENERATOR_UNIFORM, .scale = 6, .edge_factor = 4, .weighted = true,
                            .type = TYPE_FP32};
     SCOPED_GRAPH *graph = graph_generate(run, &generator, FORMAT_SPARSE, false);

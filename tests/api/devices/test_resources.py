@@ -176,6 +176,27 @@ def test_a_graph_too_large_for_one_device(backend):
         assert all(device["peak"] <= budget for device in devices_of(team))
 
 
+@pytest.mark.kernels
+def test_a_masked_product_that_no_device_holds_is_shared_in_panels(backend):
+    budget = 64 << 10
+    with Team(backend, 3, "--gpu-memory", budget * (3 if backend == "gpu" else 1)) as team:
+        generate = {"kind": "uniform", "scale": 9, "edge_factor": 10, "weights": "uniform"}
+        graph = team.create("g", generate=generate)
+        assert graph["bytes"] > 1.5 * budget
+        product = {"op": "mxm", "a": "g", "b": "g", "mask": {"graph": "g", "structural": True}}
+        for fields in [
+            product | {"semiring": "min_plus"},
+            product | {"semiring": "max_times", "reduce": "rows"},
+            {"op": "triangles", "graph": "g", "per_vertex": True},
+        ]:
+            job = team.job(**fields, limit=10**6, device=backend)
+            assert job["result"] == Daemon.job(team, **fields, limit=10**6, device="cpu")["result"]
+            assert job["result"]["count"] > 0 and job["placement"]["streamed_bytes"] > 0
+            work = [shard["work"] for shard in job["placement"]["shards"]]
+            assert sum(work) == graph["entries"] and imbalance(job) < 1.3
+        assert all(device["peak"] <= budget for device in devices_of(team))
+
+
 def test_a_split_leaves_room_for_the_vectors(backend):
     graph = {"kind": "grid2d", "width": 100, "weights": "uniform"}
     # Half of the graph would fit, and nothing beside it.
