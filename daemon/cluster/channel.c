@@ -7,6 +7,7 @@
 #include "daemon/cluster/transfer.h"
 #include "daemon/cluster/world.h"
 #include "engine/backend/backend.h"
+#include "engine/comm/exchange.h"
 #include "engine/device/driver.h"
 #include "engine/device/memory.h"
 
@@ -76,6 +77,18 @@ static bool gather_directly(Run *run, const Gather *gather) {
     return transfer_parcels(run, parcels, count);
 }
 
+static bool all_to_all_directly(Run *run, const AllToAll *parts) {
+    Bytes sends[MAX_DEVICES] = {0};
+    Bytes receives[MAX_DEVICES] = {0};
+    FOR_EACH_OTHER_PROCESS (other) {
+        Span out = parts->sent[other];
+        Span in = parts->received[other];
+        sends[other] = (Bytes){(char *)parts->outgoing + out.begin, out.end - out.begin};
+        receives[other] = (Bytes){parts->incoming + in.begin, in.end - in.begin};
+    }
+    return exchange_in_place(run, sends, receives);
+}
+
 /* A process whose device has failed still takes part, so that the others do not wait for it. */
 static bool stage_piece(Run *run, char *staging, char *piece, uint64_t bytes, int root) {
     Device *device = run->device;
@@ -124,7 +137,8 @@ static bool gather_through_host(Run *run, const Gather *gather) {
     return goes_on && comm_exchange(run, NULL, NULL, 0);
 }
 
-static const CommTransport DIRECT = {.name = "mpi", .all_gather = gather_directly};
+static const CommTransport DIRECT = {
+    .name = "mpi", .all_gather = gather_directly, .all_to_all = all_to_all_directly};
 static const CommTransport STAGED = {.name = "mpi", .all_gather = gather_through_host};
 
 void channel_begin(Run *run, Comm *comm) {

@@ -75,17 +75,18 @@ static bool create_vector(Run *run, Halo *halo) {
 
 bool halo_open(Run *run, Matrix *square, const SpmvOptions *options, int sum_count, Halo *halo) {
     *halo = (Halo){.own = {0, square->rows}, .options = *options};
-    if (!run->comm || !run->comm->transport->all_to_all || !matrix_is_split(run, square)) {
+    if (!partition_applies(run, square) || !run->comm->transport->all_to_all) {
         return matrix_replace(&halo->matrix, matrix_retain(square));
     }
     SCOPED_MATRIX *oriented = matrix_as_operand(
         run, square, semiring_reads_first(options->semiring), options->transpose_a);
     SCOPED_MATRIX *whole = matrix_as_sparse(run, oriented);
-    Shard shard = {0};
-    if (!whole || !matrix_replace(&halo->matrix, row_shard(run, whole, true, &shard))) {
+    SCOPED_OWN_ROWS rows = {0};
+    if (!whole || !partition_rows(run, whole, &rows)) {
         return false;
     }
-    halo->own = shard.owned;
+    halo->matrix = matrix_retain(rows.matrix);
+    halo->own = (Span){rows.first, (uint64_t)rows.first + rows.matrix->rows};
     halo->options.transpose_a = false;
     halo->sent = halo->received = (HaloSide){.rank = run->comm->rank,
                                              .ranks = run->comm->size,

@@ -1,9 +1,9 @@
 /* For an iteration that multiplies a square matrix by a vector, and makes the next vector from the
- * product, entry by entry. Each of a job's devices keeps some rows of the product and of the
+ * product, entry by entry. Each of a job's ranks keeps some rows of the product and of the
  * vector. Of the rest it receives only its halo: the entries that its rows read.
  *
- * On one device, or where the matrix is not split, the rows are all of them and nothing is sent.
- * The functions are collective. */
+ * Where each rank has the whole matrix, or the transport has no all-to-all, the rows are all of
+ * them and the product is matrix_spmv. The functions are collective. */
 #pragma once
 
 #include "engine/ops/divide_steps.h"
@@ -46,5 +46,5 @@ Matrix *halo_spmv(Run *run, const Halo *halo, Matrix *x);
 /* Opens a view of the own entries of a dense vector, numbered from 0. */
 bool halo_view(Run *run, const Halo *halo, Matrix *dense, View *view);
 
-/* Gives every device all of a private full vector, of which each has written its own entries. */
+/* Gives every rank all of a private full vector, of which each has written its own entries. */
 bool halo_gather(Run *run, const Halo *halo, Matrix *vector);

@@ -35,8 +35,10 @@ def cases(bench):
     yield Case("devices/fixed-cost/exchange", partial(exchange_cost, bench), {"at_most": 0.04})
     yield Case("devices/fixed-cost/job", partial(added_ms, bench, "spmv"))
     large = bench.sized(KRON24)
-    measure = partial(received_bytes, bench, large, 8)
-    yield Case(f"devices/received/pagerank/{large}/8", measure, speedup(WHOLE_VECTORS, 3))
+    for count in COUNTS:
+        measure = partial(received_bytes, bench, large, count)
+        target = speedup(WHOLE_VECTORS, 3) if count == 8 else None
+        yield Case(f"devices/received/pagerank/{large}/{count}", measure, target)
     for job in JOBS:
         yield Case(f"devices/all-cards/{job}/{recipe}", partial(on_all_cards, bench, recipe, job))
 
