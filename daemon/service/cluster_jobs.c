@@ -127,13 +127,42 @@ typedef struct {
     double plan_ms;
 } ProcessReport;
 
+static void add_prefetch(Outcome *outcome, const Prefetch *more) {
+    int i = 0;
+    while (i < outcome->prefetch_count && strcmp(outcome->prefetched[i].name, more->name) != 0) {
+        i++;
+    }
+    if (i < outcome->prefetch_count) {
+        outcome->prefetched[i].bytes += more->bytes;
+    } else if (i < MAX_PREFETCHES) {
+        outcome->prefetched[outcome->prefetch_count++] = *more;
+    }
+}
+
+/* Collective. Adds what the followers moved to the leader's report. */
+static bool sum_prefetches(Run *run, Outcome *outcome) {
+    if (run_on_host(run)) {
+        return true;
+    }
+    size_t count = cluster_leads() ? 0 : (size_t)outcome->prefetch_count;
+    SCOPED_RECEIVED all = {0};
+    if (!exchange_gather(run, LEADER, (Bytes){outcome->prefetched, count * sizeof(Prefetch)},
+                         &all)) {
+        return false;
+    }
+    for (uint64_t at = 0; at < all.starts[cluster_size()]; at += sizeof(Prefetch)) {
+        add_prefetch(outcome, (const Prefetch *)(all.data + at));
+    }
+    return true;
+}
+
 /* Collective. As on several devices, the timings are those of the slowest to get ready. */
 static void report_processes(Run *run, Outcome *outcome) {
     const Comm *comm = run->comm;
     ProcessReport own = {comm->account, outcome->prefetch_ms, outcome->plan_ms};
     ProcessReport all[MAX_PROCESSES];
     _Static_assert(sizeof own <= NOTE_BYTES, "a report must fit a note");
-    if (!comm_exchange(run, &own, all, sizeof own)) {
+    if (!comm_exchange(run, &own, all, sizeof own) || !sum_prefetches(run, outcome)) {
         return;
     }
     TeamReport *team = &outcome->team;
@@ -282,11 +311,12 @@ static void perform_prefetch(Run *run, const TaskInput *input) {
     const PrefetchOrder *order = input->message;
     SCOPED_GRAPH *graph = cluster_find(run, order->key);
     Outcome unheard;
-    if (graph) {
-        run->local_depth++;
-        graph_prefetch(run, graph, order->components, order->hold,
-                       cluster_leads() ? input->context : &unheard);
-        run->local_depth--;
+    Outcome *outcome = cluster_leads() ? input->context : &unheard;
+    run->local_depth++;
+    bool is_done = graph && graph_prefetch(run, graph, order->components, order->hold, outcome);
+    run->local_depth--;
+    if (is_done) {
+        sum_prefetches(run, outcome);
     }
 }
 

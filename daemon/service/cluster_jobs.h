@@ -17,5 +17,5 @@ bool cluster_execute(Run *run, History *history, const Request *request, const J
 bool cluster_gather(Run *run, const Request *request, const JobRequest *parsed, Request *gathered,
                     OperationCall *call);
 
-/* graph_prefetch of each process's part. The outcome is the leader's. */
+/* graph_prefetch of each process's part. The bytes moved are summed. */
 bool cluster_prefetch(Run *run, Graph *graph, unsigned components, Hold hold, Outcome *outcome);

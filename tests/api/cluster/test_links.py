@@ -45,7 +45,8 @@ def test_cards_talk_by_nccl(on_card):
 @pytest.mark.kernels
 def test_without_nccl_data_goes_through_the_hosts(on_card, tmp_path):
     (tmp_path / "libnccl.so.2").write_text("This is no library.\n" * 9)
-    with on_card(LD_LIBRARY_PATH=tmp_path, LD_PRELOAD="") as daemon:
+    folders = filter(None, [str(tmp_path), os.environ.get("LD_LIBRARY_PATH")])
+    with on_card(LD_LIBRARY_PATH=":".join(folders)) as daemon:
         placement = placement_on_cards(daemon)
         assert placement["collectives"] == "mpi"
         assert "could not be loaded" in placement["collectives_reason"]

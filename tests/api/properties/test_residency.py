@@ -31,8 +31,9 @@ def moved(node, **job):
 @pytest.mark.parametrize("op", ["spmv", "mxm"])
 def test_a_repeated_job_prefetches_nothing(node, name, graph, op):
     job = {"op": op, "a": name} | ({"x": 1} if op == "spmv" else {"b": name, "mask": name})
+    parts = node.processes if graph["distributed"] else 1  # Each has every row's offset.
     assert moved(node, **job) == {
-        f"{name}.offsets": 4 * (graph["rows"] + 1),
+        f"{name}.offsets": 4 * (graph["rows"] + 1) * parts,
         f"{name}.indices": 4 * graph["entries"],
         f"{name}.values": 4 * graph["entries"],
     }
