@@ -42,8 +42,8 @@ void add_job_headers(Reply *reply, const JobRecord *job) {
     reply_add_header(reply, "Server-Timing",
                      "queue;dur=%.4f, prefetch;dur=%.4f, plan;dur=%.4f, compute;dur=%.4f, "
                      "total;dur=%.4f",
-                     work->started_ms - work->arrived_ms, work->outcome.prefetch_ms,
-                     work->outcome.plan_ms, work->outcome.compute_ms,
+                     work->started_ms - work->arrived_ms - work->gather_ms,
+                     work->outcome.prefetch_ms, work->outcome.plan_ms, work->outcome.compute_ms,
                      job->ended_ms - work->arrived_ms);
 }
 

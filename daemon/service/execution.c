@@ -1,5 +1,7 @@
 #include "daemon/service/execution.h"
 
+#include <math.h>
+
 #include "daemon/service/cluster_jobs.h"
 #include "daemon/service/service.h"
 #include "daemon/work/placing.h"
@@ -18,6 +20,8 @@ static void gather(JobRecord *job, Run *run) {
     request_free(&work->gathered); /* It may have run out of memory beside other work. */
     if (cluster_gather(run, &work->request, &work->parsed, &work->gathered, &call)) {
         job_set_call(job, call);
+        double gather_ms = clock_ms() - work->started_ms;
+        __atomic_store(&work->gather_ms, &gather_ms, __ATOMIC_RELAXED);
     }
 }
 
@@ -56,6 +60,7 @@ static void perform_job(Task *task, Run *run) {
     bool may_go_again = run->error.status == STATUS_NO_MEMORY ||
                         __atomic_load_n(&work->control.must_yield, __ATOMIC_RELAXED);
     __atomic_store_n(&work->is_set_back, may_go_again, __ATOMIC_RELAXED);
+    work->outcome.prefetch_ms += work->gather_ms;
     work->missed_plan = run->missed_plan;
     const Graph *whole = work->outcome.result.whole;
     bool is_streamed = work->outcome.streamed_bytes > 0; /* Its result may be on the host. */
@@ -70,6 +75,9 @@ JobReport execution_report(const JobRecord *job) {
     bool is_running = started_ms > 0 && !__atomic_load_n(&work->is_set_back, __ATOMIC_RELAXED);
     double parked_ms = 0;
     __atomic_load(&work->task.turn.parked_ms, &parked_ms, __ATOMIC_RELAXED);
+    double gather_ms = 0;
+    __atomic_load(&work->gather_ms, &gather_ms, __ATOMIC_RELAXED);
+    double waited_ms = (started_ms > 0 ? started_ms : now) - work->arrived_ms - gather_ms;
     return (JobReport){
         .id = job->id,
         .state = is_running ? JOB_RUNNING : JOB_QUEUED,
@@ -77,7 +85,7 @@ JobReport execution_report(const JobRecord *job) {
         .job = &work->parsed.job,
         .request = &work->request,
         .placement = &work->placement,
-        .queue_ms = (started_ms > 0 ? started_ms : now) - work->arrived_ms + parked_ms,
+        .queue_ms = fmax(waited_ms, 0) + parked_ms,
         .total_ms = now - work->arrived_ms,
     };
 }

@@ -34,6 +34,7 @@ typedef struct {
     RunControl control;
     double arrived_ms;
     double started_ms; /* Atomic; 0 while it is queued. */
+    double gather_ms;  /* Atomic. It counts as prefetching, and not as a wait. */
     bool is_set_back;  /* Atomic. It had to stop, and may be waiting to try again. */
     bool missed_plan;
     Warmup *warmup; /* Earned by the job, to start once it is published. */

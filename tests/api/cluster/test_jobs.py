@@ -95,6 +95,7 @@ def test_another_job_gathers_the_graph(cluster, backend, graph):
     assert gathered["result"] == alone["result"]
     assert gathered["placement"]["gathered"] and explained["placement"]["gathered"]
     assert gathered["placement"]["backend"] == backend
+    assert gathered["timing_ms"]["prefetch"] > 0
     assert not {"gathered", "nodes"} & alone["placement"].keys()
 
 

@@ -31,7 +31,7 @@ def on_card(start_cluster, backend):
     return lambda **env: start_cluster(*flags, env=env)
 
 
-@pytest.mark.kernels
+@pytest.mark.simulated
 def test_cards_talk_by_nccl(on_card):
     stand_in = {"LD_LIBRARY_PATH": BINARY.parent} if is_stand_in(BINARY) else {}
     with on_card(**stand_in) as daemon:
@@ -42,7 +42,7 @@ def test_cards_talk_by_nccl(on_card):
         assert HOSTS or sum(device["budget"] for device in devices) <= 2 << 30
 
 
-@pytest.mark.kernels
+@pytest.mark.simulated
 def test_without_nccl_data_goes_through_the_hosts(on_card, tmp_path):
     (tmp_path / "libnccl.so.2").write_text("This is no library.\n" * 9)
     folders = filter(None, [str(tmp_path), os.environ.get("LD_LIBRARY_PATH")])
