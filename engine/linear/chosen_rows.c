@@ -5,8 +5,7 @@
 
 void product_choose_rows(void *parameters, IdList vertices) {
     LinearJob *job = parameters;
-    if (job->reduce != REDUCE_NONE || job->into.kind != OPERAND_NONE ||
-        call_reads_parts((OperationCall){job->operation, job})) {
+    if (job->reduce != REDUCE_NONE || job->into.kind != OPERAND_NONE) {
         return;
     }
     job->has_chosen_rows = true;
@@ -85,6 +84,8 @@ static bool pick_operands(Run *host, MatchedJob *operands) {
 bool match_chosen_rows(Run *run, MatchedJob *operands) {
     Run host;
     run_begin_part(&host, run, &run->engine->host_stream);
+    host.comm = run->comm; /* A distributed graph's rows come from all the processes. */
+    host.host = run->host;
     bool is_picked = pick_operands(&host, operands);
     run->plan_ms += host.plan_ms;
     return run_end_part(&host, run) && is_picked;

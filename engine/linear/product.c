@@ -216,7 +216,8 @@ static bool is_distributed(const Operand *operand) {
 static bool runs_on_parts(const void *parameters) {
     const LinearJob *job = parameters;
     bool has_mask = job->mask.kind != OPERAND_NONE;
-    bool is_cut_down = has_mask || job->reduce != REDUCE_NONE || job->keep.count > 0;
+    bool is_cut_down =
+        has_mask || job->reduce != REDUCE_NONE || job->keep.count > 0 || job->has_chosen_rows;
     bool needs_whole_mask =
         job->into.kind != OPERAND_NONE || (job->mask.complement && !is_distributed(&job->a));
     return (is_cut_down || !is_distributed(&job->a) || !is_distributed(&job->b)) &&

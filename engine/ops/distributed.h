@@ -23,6 +23,9 @@ bool parts_are_symmetric(Run *run, Matrix *part, bool *symmetric);
  * to the left. The result is private, sparse or hypersparse, and has the same shape. */
 Matrix *matrix_exchange_rows(Run *run, Matrix *own, const Span *wanted);
 
+/* The same with all the rows for every rank. */
+Matrix *matrix_all_gather(Run *run, Matrix *own);
+
 /* The same with the rows of each part: scattering, or moving the cuts. */
 Matrix *matrix_deal_rows(Run *run, Matrix *own, const RowCuts *cuts);
 

@@ -32,11 +32,7 @@ static Matrix *join_pieces(Run *run, Matrix *piece, Span own) {
     if (entries > 0 && (piece->rows == 1 ? !fills_few(entries, slots) : entries >= slots / 2)) {
         return join_slots(run, piece, own, entries);
     }
-    Span wanted[MAX_DEVICES] = {0};
-    for (int rank = 0; rank < run->comm->size; rank++) {
-        wanted[rank].end = piece->rows;
-    }
-    return matrix_exchange_rows(run, piece, wanted);
+    return matrix_all_gather(run, piece);
 }
 
 Matrix *matrix_from_rank(Run *run, Matrix *own, int root) {
@@ -221,6 +217,7 @@ bool distributed_triangles(Run *run, Matrix *sparse, uint64_t *total, Matrix **b
                           .reduce = by_vertex ? REDUCE_ROWS : REDUCE_SCALAR,
                           .transpose_b = true,
                           .method = METHOD_DOT};
+    run_note_kernel(run, "triangles_parts");
     SCOPED_MATRIX *sums = matrix_mxm(run, edges, edges, &options);
     return triangles_from_sums(run, sums, total, by_vertex);
 }

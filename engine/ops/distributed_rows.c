@@ -252,6 +252,14 @@ Matrix *matrix_exchange_rows(Run *run, Matrix *own, const Span *wanted) {
     return exchange_to_device(run, on_host, wanted);
 }
 
+Matrix *matrix_all_gather(Run *run, Matrix *own) {
+    Span wanted[MAX_DEVICES] = {0};
+    for (int rank = 0; own && rank < run->comm->size; rank++) {
+        wanted[rank].end = own->rows;
+    }
+    return matrix_exchange_rows(run, own, wanted);
+}
+
 static void list_parts(const RowCuts *cuts, Span *rows) {
     for (int i = 0; i < cuts->count; i++) {
         rows[i] = cuts_rows(cuts, i);

@@ -2,6 +2,7 @@
 
 #include "engine/matrix/build.h"
 #include "engine/matrix/draft.h"
+#include "engine/ops/distributed.h"
 
 static uint64_t entries_in_row(const View *view, Span row) {
     if (view->format != FORMAT_BITMAP) {
@@ -55,6 +56,10 @@ static uint64_t measure_picked(const View *view, IndexSet rows, RowIndex *index)
 }
 
 Matrix *pick_rows(Run *host, Matrix *matrix, IndexSet rows) {
+    if (matrix_is_distributed(matrix)) {
+        SCOPED_MATRIX *own = pick_rows(host, matrix_part(matrix), rows);
+        return matrix_all_gather(host, own);
+    }
     View view;
     SCOPED_ROW_INDEX index = {0};
     if (!matrix || !matrix_view(host, matrix, READ_ENTRIES | READ_LOOKUP, &view) ||

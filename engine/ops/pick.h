@@ -4,7 +4,8 @@
 
 #include "engine/matrix/indices.h"
 
-/* Hypersparse. Passes a NULL matrix on. */
+/* Hypersparse. Passes a NULL matrix on. Of a distributed matrix it is collective, and gives every
+ * process all the rows, which may be sparse. */
 Matrix *pick_rows(Run *host, Matrix *matrix, IndexSet rows);
 
 /* Sparse. */

@@ -125,7 +125,8 @@ def test_graphs_without_edges(graph, body):
 
 def test_a_full_matrix_is_a_graph(graph):
     graph.load("%%MatrixMarket matrix array integer general\n3 3\n" + "1\n9\n9\n1\n1\n9\n5\n1\n1\n")
-    assert graph.description["format"] == "full"
+    is_distributed = graph.description.get("distributed")
+    assert graph.description["format"] == ("sparse" if is_distributed else "full")
     assert graph.values("sssp", source=1) == {1: 0, 2: 1, 3: 2}
     assert graph.result("triangles")["value"] == 1
 

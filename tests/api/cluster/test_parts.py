@@ -44,6 +44,7 @@ def jobs_on(directed, undirected, shifted, signed):
         "masked": {"op": "mxm", "a": transposed, "b": directed, "mask": directed, "reduce": "rows"},
         "kept": {"op": "mxm", "a": directed, "b": transposed, "mask": directed},
         "best": {"op": "mxm", "a": directed, "b": shifted, "keep_per_row": 2},
+        "chosen": {"op": "mxm", "a": transposed, "b": shifted, "vertices": SOURCES, "keep": False},
         "reduce": {"op": "reduce", "a": directed, "to": "cols"},
         "pagerank": {"op": "pagerank", "graph": directed, "weighted": True, "iterations": 5},
         "rows": {"op": "pagerank", "graph": undirected, "sources": SOURCES, "iterations": 5},
