@@ -211,7 +211,7 @@ def test_a_stalled_upload_delays_nothing_and_leaves_nothing(importer, name):
     assert importer.http.get(f"/v1/graphs/{name}").status_code == 404
 
 
-def test_a_large_graph_is_distributed_and_fits_where_no_process_holds_it(start_cluster):
+def test_a_large_graph_is_distributed_and_fits_where_no_process_holds_it(start_cluster, folder):
     memory, edges = 24 << 20, 1_500_000
     records = np.zeros(edges, [("row", "i4"), ("col", "i4")])
     records["row"], records["col"] = np.divmod(np.arange(edges), 100)
@@ -222,10 +222,18 @@ def test_a_large_graph_is_distributed_and_fits_where_no_process_holds_it(start_c
         return file.getvalue()
 
     flags = ["--distribute", "large", "--host-memory", memory, "--threads", 1]
-    with start_cluster(*flags, processes=3) as daemon:
+    with start_cluster(*flags, "--import-dir", folder, processes=3) as daemon:
         least = memory // 128
         assert not daemon.load("below", npy(least - 1))["distributed"]
         assert daemon.load("at", npy(least))["distributed"]
+
+        # The leader finds that this is large in its second block, and shares out the rest.
+        text = daemon.http.get("/v1/graphs/at/entries?format=tsv").text.partition("\n")[2]
+        (folder / "large").write_text(text * 4)
+        graph = daemon.create("at", path="large", replace=True)
+        assert graph["distributed"] and graph["load"]["lines"] == 4 * least
+        assert (graph["entries"], graph["load"]["duplicates"]) == (least, 3 * least)
+
         answer(upload(daemon, "g", npy(edges), directed=False, distributed=False), 507)
         graph = daemon.load("g", npy(edges), directed=False)
         assert graph["distributed"] and graph["entries"] == 2 * edges
