@@ -128,9 +128,9 @@ static void send_entries(Run *run, const TaskInput *input) {
     const Fetch *fetch = input->context;
     const Entries *received = fetch ? fetch->received : &(Entries){0};
     Span wanted = order->wanted[cluster_rank()];
-    if (order->selection_key != 0) {
-        const Entries *own =
-            fetch ? &fetch->entries->selected : &(*link_to_kept(order->selection_key))->entries;
+    const KeptSelection *kept = *link_to_kept(order->selection_key);
+    if (kept || (fetch && order->selection_key != 0)) {
+        const Entries *own = kept ? &kept->entries : &fetch->entries->selected;
         gather_entries(run, order, own, wanted.begin, received);
         return;
     }
@@ -164,7 +164,7 @@ static bool fetch_spans(const PartEntries *entries, const Span *wanted, Entries 
 }
 
 static bool fetch_in_id_order(const PartEntries *entries, Span span, Entries *page) {
-    Span wanted[MAX_PROCESSES];
+    Span wanted[MAX_PROCESSES] = {0};
     uint64_t passed = 0;
     for (int process = 0; process < cluster_size(); passed += entries->counts[process++]) {
         uint64_t count = entries->counts[process];
@@ -176,7 +176,8 @@ static bool fetch_in_id_order(const PartEntries *entries, Span span, Entries *pa
 
 /* Ties go to the lower process, which has the lower rows. */
 static int best_of(const PartEntries *entries, const Entries *heads, const Span *unread) {
-    int best = -1;
+    int best = 0;
+    bool has_best = false;
     uint64_t best_key = 0;
     for (int process = 0; process < cluster_size(); process++) {
         if (span_length(unread[process]) == 0) {
@@ -184,7 +185,8 @@ static int best_of(const PartEntries *entries, const Entries *heads, const Span 
         }
         Scalar value = scalar_load(heads->type, heads->values, unread[process].begin);
         uint64_t key = scalar_sort_key(value, entries->ascending);
-        if (best < 0 || key < best_key) {
+        if (!has_best || key < best_key) {
+            has_best = true;
             best = process;
             best_key = key;
         }
@@ -194,8 +196,8 @@ static int best_of(const PartEntries *entries, const Entries *heads, const Span 
 
 /* Passes the next `count` entries, and writes them from `place` on unless `page` is NULL. */
 static bool merge_next(PartEntries *entries, uint64_t count, Entries *page, uint64_t place) {
-    Span wanted[MAX_PROCESSES];
-    Span unread[MAX_PROCESSES];
+    Span wanted[MAX_PROCESSES] = {0};
+    Span unread[MAX_PROCESSES] = {0};
     uint64_t fetched = 0;
     for (int process = 0; process < cluster_size(); process++) {
         uint64_t first = entries->merged[process];

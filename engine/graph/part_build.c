@@ -120,7 +120,7 @@ static bool triples_allocate(Run *run, Triples *triples, uint64_t count, size_t 
     triples->row_of = memory_allocate(run, count, sizeof *triples->row_of);
     triples->col_of = memory_allocate(run, count, sizeof *triples->col_of);
     triples->values = value_size > 0 ? memory_allocate(run, count, value_size) : NULL;
-    return !failed(&run->error);
+    return triples->row_of && triples->col_of && (triples->values || value_size == 0);
 }
 
 static inline void add_entry(Triples *to, const Triples *from, uint64_t entry, size_t value_size) {
@@ -249,11 +249,13 @@ static bool route_entries(Routing *routing) {
         value_size = routing->pieces[i].values ? type_size(routing->shape->type) : value_size;
     }
     Triples outgoing[MAX_DEVICES] = {0};
-    for (int rank = 0; rank < run->comm->size; rank++) {
-        triples_allocate(run, &outgoing[rank], min_u64(longest, SLICE_ENTRIES), value_size);
+    bool has_room = true;
+    for (int rank = 0; has_room && rank < routing->cuts->count; rank++) {
+        has_room =
+            triples_allocate(run, &outgoing[rank], min_u64(longest, SLICE_ENTRIES), value_size);
     }
-    bool is_routed = !failed(&run->error) && exchange_all(routing, outgoing);
-    for (int rank = 0; rank < run->comm->size; rank++) {
+    bool is_routed = has_room && exchange_all(routing, outgoing);
+    for (int rank = 0; rank < MAX_DEVICES; rank++) {
         triples_free(&outgoing[rank]);
     }
     return is_routed;

@@ -342,3 +342,9 @@ def test_a_method_runs_on_the_graph_as_selected_and_transposed(client):
     assert graph.T.bfs(1).to_dict() == graph.bfs(1, transpose=True).to_dict() == {1: 0, 2: 2, 3: 1}
     assert graph.T.copy(select="upper").to_dict() == {(1, 3): 7}
     assert graph.T.copy(transpose=True).to_dict() == graph.copy().to_dict()
+
+
+def test_distributed_is_an_option_of_the_graph_and_not_of_its_generator(client):
+    assert client.generate("g", "wheel", spokes=5, distributed=False).distributed is False
+    with pytest.raises(sparsed.Error, match="--cluster"):
+        client.generate("h", "wheel", spokes=5, distributed=True)

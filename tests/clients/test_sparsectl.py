@@ -56,6 +56,11 @@ def test_unsigned_values_and_records_are_shown_in_full(ctl):
     assert shown == "ID\tDIST\tPARENT\na\t1.5\tb\n"
 
 
+def test_distributed_is_an_option_of_the_graph_and_not_of_its_generator(ctl):
+    ctl("generate whole wheel spokes=5 distributed=false")
+    assert "distributed\tfalse\n" in ctl("describe whole").stdout
+
+
 def test_graphs_are_listed_described_and_deleted(ctl):
     ctl("generate 2024 wheel spokes=5 storage=bitmap")
     rows = [line.split("\t") for line in ctl("list").stdout.splitlines()]

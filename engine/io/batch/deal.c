@@ -100,13 +100,13 @@ static bool move_arrays(Run *run, const BatchOutline *outline, int from, int to,
         Bytes sends[MAX_DEVICES] = {0};
         Bytes receives[MAX_DEVICES] = {0};
         Bytes array = {.length = outline->count * schema_item_bytes(schema)};
-        if (own == to) {
+        if (batch && own == to) {
             array.data = memory_allocate(run, array.length, 1);
             batch->columns[i].numbers = schema->holds_numbers ? array.data : NULL;
             batch->columns[i].codes = schema->holds_numbers ? NULL : array.data;
             batch->capacity = outline->count;
             receives[from] = array;
-        } else if (own == from) {
+        } else if (batch) {
             const Column *column = &batch->columns[i];
             array.data = schema->holds_numbers ? column->numbers : column->codes;
             sends[to] = array;

@@ -76,7 +76,7 @@ bool npy_spool_values(InputStream *stream, const NpyHeader *header, Type type, S
     Scalar values[BATCH_BYTES / sizeof(Scalar)]; /* Aligned for any type. */
     size_t size = type_size(type);
     for (uint64_t done = 0; done < header->count;) {
-        uint64_t count = min_u64(sizeof values / size, header->count - done);
+        uint64_t count = min_u64(COUNT_OF(values), header->count - done);
         if (!read_range(stream, header->dtype, type, (char *)values, done, done + count) ||
             !spool_append(spool, values, count * size)) {
             return false;
