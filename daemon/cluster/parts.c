@@ -79,7 +79,7 @@ bool cluster_adopt(Run *run, Graph *part) {
     if (!comm_agree(run, &key, sizeof key)) {
         return false;
     }
-    if (!cluster_leads()) {
+    if (part && !cluster_leads()) {
         add(run, key, part);
     }
     return comm_exchange(run, NULL, NULL, 0);
