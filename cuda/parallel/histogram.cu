@@ -4,6 +4,7 @@
 // pieces, each of which a warp tallies in a hash table in shared memory. A hub, with several
 // pieces, then merges its pieces' distinct labels in a table of its own in device memory.
 #include "cuda/parallel/loops.h"
+#include "cuda/parallel/short_rows.cuh"
 #include "engine/parallel/walk.h"
 
 namespace {
@@ -104,11 +105,7 @@ struct Election {
         uint64_t best = 0;
 #pragma unroll
         for (int i = 0; i < THREAD_VOTES; i++) {
-            uint32_t total = 0;
-#pragma unroll
-            for (int j = i; j < THREAD_VOTES; j++) {
-                total += ballots.labels[j] == ballots.labels[i] ? ballots.votes[j] : 0;
-            }
+            uint32_t total = weight_from(i, ballots.labels, ballots.votes);
             best = max_u64(best, ballot_key(ballots.labels[i], total));
         }
         next[vertex] = row.begin < row.end ? ballot_label(best) : label_of(labels, vertex);

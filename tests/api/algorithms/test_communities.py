@@ -144,9 +144,10 @@ def test_planted_groups_are_found(graph):
 @pytest.mark.kernels
 @pytest.mark.parametrize("weighted", [False, pytest.param(True, marks=pytest.mark.further)])
 def test_each_back_end_finds_the_same(graph, weighted):
-    """It has short rows, long rows and hubs, and with weights their sums need 64 bits."""
+    """It has rows for a thread, a team and a warp, and hubs. With weights, sums need 64 bits."""
     generator = random.Random(2)
-    pairs = itertools.chain(planted(320, 20, 4)[0].tolist(), ([0, v] for v in range(1, 300)))
+    spokes = ([hub, v] for hub, end in enumerate((300, 258, 150, 60)) for v in range(4, end))
+    pairs = itertools.chain(planted(320, 20, 4)[0].tolist(), spokes)
     edges = [[u, v, generator.random()] for u, v in pairs]
     graph.create(edges=edges, directed=False, duplicates="first")
     for fields in ({"refine": False, "sizes": True}, {"seed": 3}):
