@@ -42,28 +42,10 @@ static void tier_free(Tier *tier) {
 
 #define SCOPED_TIER CLEANUP(tier_free) Tier
 
-/* A row for each vertex, with an entry at its group's number. */
-static Matrix *membership_of(Run *run, Buffer *numbers, uint32_t vertices, uint32_t groups) {
-    SCOPED_MATRIX *membership = matrix_create(run, FORMAT_SPARSE, TYPE_BOOL, vertices, groups);
-    uint32_t *offsets = membership ? matrix_allocate(run, membership, COMPONENT_OFFSETS,
-                                                     vertices + (uint64_t)1, sizeof *offsets)
-                                   : NULL;
-    if (!offsets || !RUN_STEP(number_vertices, run, vertices + (uint64_t)1, offsets)) {
-        return NULL;
-    }
-    membership->entries = vertices;
-    matrix_set_component(membership, COMPONENT_INDICES, numbers);
-    return matrix_retain(membership);
-}
-
-/* Replaces the links A by P' A P, for the membership P. */
-static bool link_groups(Run *run, Matrix **links, Buffer *numbers, uint32_t groups) {
-    MxmOptions options = {.semiring = semiring_of(MONOID_PLUS, MULTIPLY_TIMES), .type = TYPE_INT64};
-    SCOPED_MATRIX *membership = membership_of(run, numbers, (*links)->rows, groups);
-    SCOPED_MATRIX *members = matrix_transpose(run, membership);
-    return members && matrix_replace(links, matrix_mxm(run, *links, membership, &options)) &&
-           matrix_replace(links, matrix_mxm(run, members, *links, &options)) &&
-           matrix_replace(links, matrix_as_sparse(run, *links));
+static bool link_groups(Run *run, Matrix **links, const uint32_t *numbers, uint32_t groups) {
+    SCOPED_MATRIX *between = matrix_create(run, FORMAT_SPARSE, TYPE_INT64, groups, groups);
+    return between && RUN_STEP(sum_links, run, *links, numbers, between) &&
+           matrix_replace(links, matrix_retain(between));
 }
 
 /* Moves a level's vertices, and numbers the groups that are to be the next level's. If refining
@@ -86,7 +68,7 @@ static bool ascend(Run *run, Level *level, Tier *tier, Buffer *numbers, uint32_t
     if (!tier->strengths || !tier->communities ||
         !RUN_STEP(describe_groups, run, level, buffer_data(below.communities), buffer_data(numbers),
                   count, buffer_data(tier->strengths), buffer_data(tier->communities)) ||
-        !link_groups(run, &tier->links, numbers, count)) {
+        !link_groups(run, &tier->links, buffer_data(numbers), count)) {
         return false;
     }
     level->links = tier->links;
@@ -189,7 +171,7 @@ static Foresight foresee_leiden(const void *arguments) {
 static Cost leiden_cost(const void *arguments) {
     const LeidenParameters *parameters = arguments;
     uint64_t entries = parameters->modularity.graph.graph->matrix->entries;
-    /* A dozen sweeps and the products between levels, each many times an SpMV's work. */
+    /* A dozen sweeps and the sorts between levels, each many times an SpMV's work. */
     CostModel model = {.passes = 400,
                        .steps = 1000,
                        .vertex_bytes = 96,

@@ -1,6 +1,7 @@
 #include <parallel/sorting.h>
 #include <parallel/tally.h>
 
+#include "engine/algorithms/leiden_links.h"
 #include "engine/algorithms/shared/lowering.h"
 #include "engine/algorithms/shared/stretches.h"
 
@@ -270,6 +271,12 @@ bool STEP(describe_groups)(Run *run, const Level *level, const uint32_t *communi
     return for_each(run, vertices, [=] DEVICE(uint64_t vertex) {
         Atomics::store(group_communities + numbers[vertex], firsts[communities[vertex]]);
     });
+}
+
+bool STEP(sum_links)(Run *run, Matrix *links, const uint32_t *numbers, Matrix *between) {
+    GroupPairs pairs = {bits_for(between->rows)};
+    GroupLinks upper = merge_equal_links(run, list_upper_links(run, links, numbers, pairs));
+    return mirror_links(run, upper, pairs, between);
 }
 
 bool STEP(follow_groups)(Run *run, uint32_t vertices, const uint32_t *numbers,

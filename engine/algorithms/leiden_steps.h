@@ -31,6 +31,10 @@ DECLARE_STEP(describe_groups, Run *run, const Level *level, const uint32_t *comm
              const uint32_t *numbers, uint32_t count, uint64_t *group_strengths,
              uint32_t *group_communities);
 
+/* Fills in `between`, an empty sparse matrix with a row for each numbered group, with the sums of
+ * the links between different groups. */
+DECLARE_STEP(sum_links, Run *run, Matrix *links, const uint32_t *numbers, Matrix *between);
+
 /* Gives each vertex its group's label. `labels` may be `numbers`. */
 DECLARE_STEP(follow_groups, Run *run, uint32_t vertices, const uint32_t *numbers,
              const uint32_t *group_labels, uint32_t *labels);
