@@ -167,7 +167,8 @@ bool cuda_spmv_can_plan(const KernelQuery *query, const char **why) {
 Matrix *cuda_spmv_planned(Run *run, const Spmv *spmv) {
     Type sums = spmv->signature.output;
     if (!spmv->reused && !plan_exists(run, spmv->a, sums)) {
-        run->missed_plan = true;
+        // A product that only builds something else is not what a warm-up would plan for.
+        run->missed_plan |= run->plan_depth == 0;
         return cuda_spmv_scan(run, spmv);
     }
     SpmvPlan plan = plan_of(run, spmv->a, sums);

@@ -173,7 +173,9 @@ static bool run_on_graph(Run *run, OperationCall call, OperationInput *input, Re
     input->ids = graph.col_ids;
     /* The method reports its own progress, in place of its products'. */
     run->progress_depth++;
+    bool missed_plan = run->missed_plan;
     bool done = graph.matrix && call.operation->run(run, input, result);
+    run->missed_plan = missed_plan; /* It chooses its own plans, and would in a warm-up too. */
     run->progress_depth--;
     return done;
 }

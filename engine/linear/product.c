@@ -63,6 +63,11 @@ static Matrix *multiply_matrices(Run *run, const MatchedJob *operands, Semiring 
     return matrix_mxm(run, operands->a, operands->b, &options);
 }
 
+/* Chosen rows do not, and nor does a program's local. */
+static bool matrix_outlasts_job(const LinearJob *job) {
+    return !job->has_chosen_rows && job->a.graph && job->a.graph->matrix->shared;
+}
+
 static Matrix *multiply_vector(Run *run, const MatchedJob *operands, Semiring semiring,
                                bool estimate) {
     const LinearJob *job = operands->job;
@@ -76,7 +81,11 @@ static Matrix *multiply_vector(Run *run, const MatchedJob *operands, Semiring se
         .estimate = estimate,
         .count_later = operands->goes_straight_out,
     };
+    bool missed_plan = run->missed_plan;
     SCOPED_MATRIX *y = matrix_spmv(run, operands->a, operands->b, &options);
+    if (!matrix_outlasts_job(job)) {
+        run->missed_plan = missed_plan; /* A warm-up could not leave one behind. */
+    }
     return job->reduce == REDUCE_SCALAR ? matrix_sum_to_matrix(run, y, semiring) : matrix_retain(y);
 }
 

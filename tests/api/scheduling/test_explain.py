@@ -93,6 +93,23 @@ def test_a_device_that_is_not_there_is_refused(node, name):
         assert "no GPU" in placement["reason"] and "gpu" not in placement["estimate_ms"]
 
 
+@pytest.mark.parametrize("op", ["similarity", "spmv"])
+def test_a_job_that_a_plan_would_not_serve_earns_no_warm_up(node, backend, name, op):
+    """One would start the count of uses afresh, and so put off the plan."""
+    if backend != "gpu":
+        pytest.skip("the CPU's plan is cheap enough to be built within the job")
+    node.uniform(name)
+    fields = (
+        {"a": name, "x": 1, "vertices": [1]} if op == "spmv" else {"graph": name, "sources": [1]}
+    )
+    for _ in range(3):
+        node.job(op=op, device="gpu", keep=False, **fields)
+        node.settle()
+    node.job(**row_sums(name))
+    node.settle()
+    assert node.job(**row_sums(name))["placement"]["kernel"] == "spmv_windows"
+
+
 def test_a_plan_is_earned_in_the_background(node, backend, name):
     if backend != "gpu":
         pytest.skip("the CPU's plan is cheap enough to be built within the job")
