@@ -29,9 +29,22 @@ static Matrix *filter_dense(Run *run, Matrix *matrix, EntryTest passes) {
     return finished(run, kept);
 }
 
+// It needs no search for each entry's row.
+static Matrix *filter_by_value(Run *run, Matrix *compressed, Select select) {
+    View view = view_of(run, compressed, READ_ENTRIES);
+    Marks passing = mark(run, view.slots, [=] __device__(uint64_t slot) {
+        return scalar_compare(view_value(&view, slot), select.comparison, select.bound);
+    });
+    OwnedMatrix kept = keep_slots(run, compressed, view, passing);
+    return finished(run, kept);
+}
+
 Matrix *cuda_filter(Run *run, Matrix *matrix, const Filter *filter) {
     run_note_kernel(run, "filter");
     bool dense = format_is_dense(matrix->format);
+    if (!dense && !filter->pattern && filter->select.kind == SELECT_VALUE) {
+        return filter_by_value(run, matrix, filter->select);
+    }
     bool needs_values = !dense || filter->select.kind == SELECT_VALUE;
     Slots slots(run, matrix, needs_values ? READ_ENTRIES : READ_PATTERN);
     EntryTest passes = {*filter, view_of(run, filter->pattern, READ_PATTERN | READ_LOOKUP),

@@ -85,7 +85,11 @@ Array<TreeLink> list_links(Run *run, Matrix *weights, RankedEdges ranked, const 
     Marks marks = mark(run, weights->entries, [=] DEVICE(uint64_t slot) { return is_link[slot]; });
     Array<TreeLink> links(run, marks.total);
     TreeLink *out = links.data();
-    for_each_marked(run, marks, [=] DEVICE(uint64_t slot, uint64_t place) {
+    for_each_marked(run, marks,
+                    [=] DEVICE(uint64_t slot, uint64_t place) { out[place].rank.slot = slot; });
+    // Apart, since few slots are marked: a GPU's lanes would mostly idle through the searches.
+    for_each(run, marks.total, [=] DEVICE(uint64_t place) {
+        uint64_t slot = out[place].rank.slot;
         uint32_t row = view_position_holding(&ranked.view, slot);
         out[place] = {{roots[row], roots[ranked.view.indices[slot]]}, ranked.rank(slot)};
     });
