@@ -97,9 +97,14 @@ static bool run_subgraph(Run *run, const OperationInput *input, Result *result) 
     uint32_t count = (uint32_t)members->entries;
     SCOPED_MEMORY uint32_t *indices =
         count > 0 ? buffer_copy_out(run, members->components[COMPONENT_INDICES]) : NULL;
-    SCOPED_IDS *ids = failed(&run->error) ? NULL : ids_subset(run, input->ids, indices, count);
-    SCOPED_MATRIX *inner =
-        ids ? induced(run, input->matrix, members, (IndexSet){indices, count}) : NULL;
+    SCOPED_MATRIX *inner = failed(&run->error)
+                               ? NULL
+                               : induced(run, input->matrix, members, (IndexSet){indices, count});
+    /* Last, so that a GPU sorts the edges meanwhile. */
+    SCOPED_IDS *ids = inner ? ids_subset(run, input->ids, indices, count) : NULL;
+    if (!ids) {
+        return false;
+    }
     result_add_scalar(result, "members", scalar_int64(count));
     result->whole = graph_wrap(run, inner, ids, ids);
     return result->whole != NULL;

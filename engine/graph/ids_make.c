@@ -207,8 +207,12 @@ Ids *ids_subset(Run *run, const Ids *ids, const uint32_t *indices, uint32_t coun
         return texts ? ids_from_sorted_texts(run, texts, count) : NULL;
     }
     int64_t *integers = memory_allocate(run, count, sizeof *integers);
-    for (uint32_t i = 0; integers && i < count; i++) {
-        integers[i] = ids_get(ids, indices[i]).integer;
+    uint32_t filled = integers ? count : 0;
+    /* The threads also share the new pages' faults, which can cost more than the loop. */
+#pragma omp parallel for num_threads(run_threads(run, filled))
+    for (uint32_t i = 0; i < filled; i++) {
+        integers[i] =
+            ids->kind == IDS_RANGE ? ids->first + indices[i] : ids_get(ids, indices[i]).integer;
     }
     return ids_adopt_integers(run, integers, count);
 }

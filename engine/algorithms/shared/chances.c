@@ -66,10 +66,15 @@ static uint64_t look_up_sources(void *context, Part part) {
 
 Buffer *find_listed_sources(Run *run, const OperationInput *input, IdList sources,
                             uint64_t *count) {
-    enum { STEPS_PER_SOURCE = 8 };
+    /* A GPU job's other threads are asleep, and waking them takes longer than this many steps. */
+    enum { STEPS_TO_WAKE = 1 << 19 };
     SCOPED_MEMORY uint32_t *indices = memory_allocate(run, sources.count, sizeof *indices);
     SourceLookup lookup = {input->ids, sources.items, indices};
-    Split split = split_steps(run, sources.count, sources.count * STEPS_PER_SOURCE);
+    uint64_t steps = sources.count * ids_search_steps(input->ids);
+    Split split = split_steps(run, sources.count, steps);
+    if (!run_on_host(run) && steps < STEPS_TO_WAKE) {
+        split.threads = 1;
+    }
     uint64_t missing = 0;
     if (!indices || !parts_sum(run, split, look_up_sources, &lookup, &missing)) {
         return NULL;
