@@ -3,12 +3,17 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
 #include "engine/base/integer.h"
+#include "engine/base/wall_clock.h"
 
 /* A load takes about 16 MiB of buffers however little has been sent. Uploads get a quarter of the
  * budget for those. */
 enum { BUDGET_PER_UPLOAD = 64 << 20, LEAST_UPLOADS = 2 };
+
+/* Not for long, since idle OpenMP teams slow the working ones: see await_task in workers.c. */
+enum { MOST_IDLE_THREADS = 4, IDLE_MS = 10 };
 
 void io_threads_init(IoThreads *io_threads, uint64_t host_budget) {
     *io_threads = (IoThreads){0};
@@ -59,29 +64,92 @@ typedef struct {
     IoThreads *io_threads;
     void (*perform)(void *argument);
     void *argument;
-} IoThread;
+} IoWork;
+
+typedef struct IdleThread {
+    LIST_ENTRY(IdleThread) link;
+    pthread_cond_t has_work;
+    IoWork work; /* Whoever sets it takes the thread off the list. */
+} IdleThread;
+
+/* The process's own, since an idle thread may outlive the service. The latest comes first, so that
+ * those which are not needed come to an end. */
+static struct {
+    pthread_mutex_t lock;
+    LIST_HEAD(, IdleThread) threads;
+    int count;
+} idle = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Needs the lock. */
+static void end_idling(IdleThread *thread) {
+    LIST_REMOVE(thread, link);
+    idle.count--;
+}
+
+/* A thread's OpenMP team ends with it, and starting another means starting a thread for each core.
+ * So a few threads wait a while for more work. Returns zeroes if none came. */
+static IoWork await_work(void) {
+    IdleThread self = {.has_work = PTHREAD_COND_INITIALIZER};
+    struct timespec until = clock_wall_after(IDLE_MS);
+    pthread_mutex_lock(&idle.lock);
+    if (idle.count < MOST_IDLE_THREADS) {
+        LIST_INSERT_HEAD(&idle.threads, &self, link);
+        idle.count++;
+        for (int status = 0; status == 0 && !self.work.perform;) {
+            status = pthread_cond_timedwait(&self.has_work, &idle.lock, &until);
+        }
+        if (!self.work.perform) {
+            end_idling(&self);
+        }
+    }
+    pthread_mutex_unlock(&idle.lock);
+    pthread_cond_destroy(&self.has_work);
+    return self.work;
+}
+
+static bool give_to_idle_thread(IoWork work) {
+    pthread_mutex_lock(&idle.lock);
+    IdleThread *thread = LIST_FIRST(&idle.threads);
+    if (thread) {
+        end_idling(thread);
+        thread->work = work;
+        pthread_cond_signal(&thread->has_work);
+    }
+    pthread_mutex_unlock(&idle.lock);
+    return thread != NULL;
+}
 
 static void *run_io_thread(void *argument) {
-    IoThread io_thread = *(IoThread *)argument;
+    IoWork work = *(IoWork *)argument;
     free(argument);
-    io_thread.perform(io_thread.argument);
-    __atomic_sub_fetch(&io_thread.io_threads->running, 1, __ATOMIC_ACQ_REL);
+    for (; work.perform; work = await_work()) {
+        work.perform(work.argument);
+        __atomic_sub_fetch(&work.io_threads->running, 1, __ATOMIC_ACQ_REL);
+    }
     return NULL;
+}
+
+static bool give_to_new_thread(IoWork work) {
+    IoWork *copy = malloc(sizeof *copy);
+    pthread_t thread;
+    if (copy) {
+        *copy = work;
+        if (pthread_create(&thread, NULL, run_io_thread, copy) == 0) {
+            pthread_detach(thread);
+            return true;
+        }
+    }
+    free(copy);
+    return false;
 }
 
 bool io_thread_start(IoThreads *io_threads, void (*perform)(void *argument), void *argument,
                      Error *error) {
     __atomic_add_fetch(&io_threads->running, 1, __ATOMIC_ACQ_REL);
-    IoThread *io_thread = malloc(sizeof *io_thread);
-    pthread_t thread;
-    if (io_thread) {
-        *io_thread = (IoThread){io_threads, perform, argument};
-        if (pthread_create(&thread, NULL, run_io_thread, io_thread) == 0) {
-            pthread_detach(thread);
-            return true;
-        }
+    IoWork work = {io_threads, perform, argument};
+    if (give_to_idle_thread(work) || give_to_new_thread(work)) {
+        return true;
     }
-    free(io_thread);
     __atomic_sub_fetch(&io_threads->running, 1, __ATOMIC_ACQ_REL);
     return fail(error, STATUS_QUEUE_FULL, "the system refused a thread; try again shortly");
 }

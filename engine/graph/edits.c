@@ -6,7 +6,7 @@
 #include "engine/device/memory.h"
 #include "engine/ops/ops.h"
 
-enum { STEPS_PER_LOOKUP = 64, PART_KEYS = 128 };
+enum { STEPS_PER_LOOKUP = 16, PART_KEYS = 1024, PREFETCHED_KEYS = 32 };
 
 /* The key of a removal that names a vertex which the graph lacks. */
 static const uint64_t NO_KEY = UINT64_MAX;
@@ -19,8 +19,7 @@ void edits_free(Edits *edits) {
     ids_release(edits->cols.ids);
     memory_free(edits->rows.inserted_at);
     memory_free(edits->cols.inserted_at);
-    memory_free(edits->edits);
-    memory_free(edits->values);
+    delta_release(edits->delta);
 }
 
 /* For each id of one side of a change, its index in the graph or NO_INDEX. */
@@ -162,17 +161,53 @@ typedef struct {
     Duplicates duplicates;
 } ChangeKeys;
 
-/* Leaves an edit with neither entry where nothing changes. False for a sum that cannot be kept. */
-static bool resolve_key(const ChangeKeys *change, uint64_t i, DeltaSearch *current, Edits *edits) {
+/* What some consecutive keys come to. */
+typedef struct {
+    uint64_t count; /* Of edits that do something. */
+    int64_t shift;
+    uint64_t added;
+    uint64_t removed;
+    int64_t loops_gained;
+} Tally;
+
+/* Each part of the keys has its edits at the start of its own stretch of the arrays. */
+typedef struct {
+    const Graph *graph;
+    const ChangeKeys *change;
+    const Edits *axes;
+    Edit *edits;
+    void *values;
+    Tally *tallies;
+    uint64_t parts;
+} Resolving;
+
+static void keep_edit(const Resolving *resolving, uint64_t begin, Edit edit, Scalar value,
+                      Tally *tally) {
+    int gain = (int)edit.has_entry - (int)edit.had_entry;
+    bool counts_as_edge = resolving->graph->directed | (edit.col <= edit.row);
+    edit.shift = tally->shift;
+    resolving->edits[begin + tally->count] = edit;
+    scalar_store(value, resolving->values, begin + tally->count);
+    tally->count++;
+    tally->shift += gain;
+    tally->added += counts_as_edge & (gain > 0);
+    tally->removed += counts_as_edge & (gain < 0);
+    tally->loops_gained += edit.row == edit.col ? gain : 0;
+}
+
+/* Keeps no edit where nothing changes. False for a sum that cannot be kept. */
+static bool resolve_key(const Resolving *resolving, uint64_t i, DeltaSearch *current,
+                        Tally *tally) {
+    const ChangeKeys *change = resolving->change;
+    const Edits *axes = resolving->axes;
     const uint64_t *keys = change->sorted.keys;
-    Edit *edit = &edits->edits[i];
-    *edit = (Edit){.row = (uint32_t)(keys[i] >> 32), .col = (uint32_t)keys[i]};
-    bool is_own = edit->row >= edits->own_rows.begin && edit->row < edits->own_rows.end;
+    uint32_t row = (uint32_t)(keys[i] >> 32);
+    uint32_t col = (uint32_t)keys[i];
+    bool is_own = row >= axes->own_rows.begin && row < axes->own_rows.end;
     if (keys[i] == NO_KEY || !is_own || (i + 1 < change->count && keys[i + 1] == keys[i])) {
         return true;
     }
-    FoundEntry found =
-        delta_search(current, edits->rows.inserted, edits->cols.inserted, edit->row, edit->col);
+    FoundEntry found = delta_search(current, axes->rows.inserted, axes->cols.inserted, row, col);
     uint64_t payload = change->sorted.payloads[i];
     bool adds = payload != REMOVAL;
     Scalar value = adds ? view_value(&change->added, payload) : scalar_zero(current->base->type);
@@ -184,57 +219,102 @@ static bool resolve_key(const ChangeKeys *change, uint64_t i, DeltaSearch *curre
             return false;
         }
     }
-    if (!(adds && found.exists && scalar_same_bits(value, found.value))) {
-        edit->slot = found.slot;
-        edit->had_entry = found.exists;
-        edit->has_entry = adds;
-        scalar_store(value, edits->values, i);
+    if (adds ? !found.exists || !scalar_same_bits(value, found.value) : found.exists) {
+        Edit edit = {row, col, .slot = found.slot, .had_entry = found.exists, .has_entry = adds};
+        keep_edit(resolving, i - i % PART_KEYS, edit, value, tally);
     }
     return true;
 }
 
-static bool resolve_keys(Run *run, const ChangeKeys *change, const DeltaSearch *current,
-                         Edits *edits) {
-    uint64_t refused = UINT64_MAX;
-#pragma omp parallel for schedule(dynamic) reduction(min                                           \
-                                                     : refused)                                    \
-    num_threads(run_threads(run, change->count *STEPS_PER_LOOKUP))
-    for (uint64_t begin = 0; begin < change->count; begin += PART_KEYS) {
-        DeltaSearch search = *current;
-        for (uint64_t i = begin; i < min_u64(begin + PART_KEYS, change->count); i++) {
-            refused = resolve_key(change, i, &search, edits) ? refused : min_u64(refused, i);
+/* Returns the first key whose sum cannot be kept, or UINT64_MAX. */
+static uint64_t resolve_part(const Resolving *resolving, uint64_t part, DeltaSearch search) {
+    const uint64_t *keys = resolving->change->sorted.keys;
+    uint64_t end = min_u64((part + 1) * PART_KEYS, resolving->change->count);
+    Tally tally = {0};
+    for (uint64_t i = part * PART_KEYS; i < end; i++) {
+        if (i % PREFETCHED_KEYS == 0) {
+            delta_search_prefetch(&search, resolving->axes->rows.inserted, keys + i,
+                                  min_u64(PREFETCHED_KEYS, end - i));
         }
+        if (!resolve_key(resolving, i, &search, &tally)) {
+            return i;
+        }
+    }
+    resolving->tallies[part] = tally;
+    return UINT64_MAX;
+}
+
+static bool resolve_keys(Run *run, const Resolving *resolving, const DeltaSearch *current) {
+    int threads = run_threads(run, resolving->change->count * STEPS_PER_LOOKUP);
+    uint64_t refused = UINT64_MAX;
+#pragma omp parallel for schedule(dynamic) reduction(min : refused) num_threads(threads)
+    for (uint64_t part = 0; part < resolving->parts; part++) {
+        refused = min_u64(refused, resolve_part(resolving, part, *current));
     }
     if (refused == UINT64_MAX) {
         return run_continues(run);
     }
-    const Edit *edit = &edits->edits[refused];
-    return change_refuse_sum(run, ids_get(edits->rows.ids, edit->row),
-                             ids_get(edits->cols.ids, edit->col), current->base->type);
+    uint64_t key = resolving->change->sorted.keys[refused];
+    return change_refuse_sum(run, ids_get(resolving->axes->rows.ids, (uint32_t)(key >> 32)),
+                             ids_get(resolving->axes->cols.ids, (uint32_t)key),
+                             current->base->type);
 }
 
-/* Keeps the edits that do something, and gives them their shifts. */
-static void close_up(const Graph *graph, uint64_t listed, Edits *edits) {
-    size_t value_size = type_size(graph->matrix->type);
-    int64_t shift = 0;
-    for (uint64_t i = 0; i < listed; i++) {
-        Edit edit = edits->edits[i];
-        if (!edit.had_entry && !edit.has_entry) {
-            continue;
-        }
-        int gain = (int)edit.has_entry - (int)edit.had_entry;
-        bool counts_as_edge = graph->directed || edit.col <= edit.row;
-        edits->added += counts_as_edge && gain > 0;
-        edits->removed += counts_as_edge && gain < 0;
-        edits->loops_gained += edit.row == edit.col ? gain : 0;
-        edit.shift = shift;
-        shift += gain;
-        if (edits->count < i) {
-            value_copy(edits->values, edits->count, edits->values, i, value_size);
-        }
-        edits->edits[edits->count++] = edit;
+/* Leaves each part's tally as that of the parts before it, and returns the whole, which ends them.
+ */
+static Tally accumulate_tallies(const Resolving *resolving) {
+    Tally sum = {0};
+    for (uint64_t part = 0; part < resolving->parts; part++) {
+        Tally own = resolving->tallies[part];
+        resolving->tallies[part] = sum;
+        sum = (Tally){sum.count + own.count, sum.shift + own.shift, sum.added + own.added,
+                      sum.removed + own.removed, sum.loops_gained + own.loops_gained};
     }
-    edits->edits[edits->count] = closing_edit(shift);
+    return resolving->tallies[resolving->parts] = sum;
+}
+
+/* Closes the gaps between the parts' edits. */
+static bool make_delta(Run *run, const Resolving *resolving, DeltaOrigin origin, Edits *edits) {
+    Tally whole = accumulate_tallies(resolving);
+    DeltaView shape = {origin, whole.count, .rows = edits->rows.inserted,
+                       .cols = edits->cols.inserted};
+    DeltaArrays arrays;
+    edits->delta = delta_allocate(run, shape, &arrays);
+    if (!edits->delta) {
+        return false;
+    }
+    size_t value_size = type_size(origin.iso_value.type);
+#pragma omp parallel for num_threads(run_threads(run, whole.count))
+    for (uint64_t part = 0; part < resolving->parts; part++) {
+        Tally before = resolving->tallies[part];
+        uint64_t count = resolving->tallies[part + 1].count - before.count;
+        for (uint64_t i = 0; i < count; i++) {
+            Edit edit = resolving->edits[part * PART_KEYS + i];
+            edit.shift += before.shift;
+            arrays.edits[before.count + i] = edit;
+        }
+        memcpy((char *)arrays.values + before.count * value_size,
+               (const char *)resolving->values + part * PART_KEYS * value_size, count * value_size);
+    }
+    arrays.edits[whole.count] = closing_edit(whole.shift);
+    insertions_join((Insertions){0}, shape.rows, arrays.rows);
+    insertions_join((Insertions){0}, shape.cols, arrays.cols);
+    edits->added = whole.added;
+    edits->removed = whole.removed;
+    edits->loops_gained = whole.loops_gained;
+    return true;
+}
+
+static bool resolve(Run *run, const Graph *graph, const ChangeKeys *change, DeltaOrigin origin,
+                    const DeltaSearch *current, Edits *edits) {
+    uint64_t parts = divide_up(change->count, PART_KEYS);
+    SCOPED_MEMORY Edit *found = memory_allocate(run, change->count, sizeof *found);
+    SCOPED_MEMORY void *values =
+        memory_allocate(run, change->count, type_size(graph->matrix->type));
+    SCOPED_MEMORY Tally *tallies = memory_allocate(run, parts + 1, sizeof *tallies);
+    Resolving resolving = {graph, change, edits, found, values, tallies, parts};
+    return found && values && tallies && resolve_keys(run, &resolving, current) &&
+           make_delta(run, &resolving, origin, edits);
 }
 
 /* A new row between two parts goes to the first of them. */
@@ -253,8 +333,8 @@ static bool open_part(Run *run, const Graph *part, Matrix **compressed, View *vi
     return !part || (*compressed && matrix_view(run, *compressed, READ_ENTRIES, view));
 }
 
-bool edits_of_change(Run *run, const Graph *graph, const Change *change, const DeltaSearch *current,
-                     Edits *edits) {
+bool edits_of_change(Run *run, const Graph *graph, const Change *change, DeltaOrigin origin,
+                     const DeltaSearch *current, Edits *edits) {
     bool has_sides = graph_is_bipartite(graph);
     CLEANUP(part_map_free) PartMap added_map = {0};
     CLEANUP(part_map_free) PartMap removed_map = {0};
@@ -275,9 +355,7 @@ bool edits_of_change(Run *run, const Graph *graph, const Change *change, const D
     edits->own_rows = next_own_rows(graph, &edits->rows);
     uint64_t count = keys.count = removals.slots + keys.added.slots;
     SCOPED_MEMORY uint64_t *room = memory_allocate(run, count, 4 * sizeof *room);
-    edits->edits = memory_allocate(run, count + 1, sizeof(Edit));
-    edits->values = memory_allocate(run, count, type_size(graph->matrix->type));
-    if (failed(&run->error)) {
+    if (!room) {
         return false;
     }
     KeyArrays listed = {room, room + count};
@@ -285,9 +363,5 @@ bool edits_of_change(Run *run, const Graph *graph, const Change *change, const D
     list_keys(run, &keys.added, added_map, false,
               (KeyArrays){listed.keys + removals.slots, listed.payloads + removals.slots});
     keys.sorted = radix_sort(listed, (KeyArrays){room + 2 * count, room + 3 * count}, count, 64);
-    if (!resolve_keys(run, &keys, current, edits)) {
-        return false;
-    }
-    close_up(graph, count, edits);
-    return true;
+    return resolve(run, graph, &keys, origin, current, edits);
 }

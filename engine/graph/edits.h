@@ -15,15 +15,14 @@ typedef struct {
     Axis rows;
     Axis cols;
     Span own_rows;  /* Those that are edited: all, unless the graph is a part. */
-    uint64_t count; /* Only edits that change something. */
-    Edit *edits;
-    void *values;
+    Delta *delta;   /* Only edits that change something. */
     uint64_t added; /* Edges. */
     uint64_t removed;
     int64_t loops_gained;
 } Edits;
 
-/* `current` searches the graph's matrix. The caller frees `edits`, which starts zeroed. */
-bool edits_of_change(Run *run, const Graph *graph, const Change *change, const DeltaSearch *current,
-                     Edits *edits);
+/* `origin` describes the graph's matrix, and `current` searches it. The caller frees `edits`, which
+ * starts zeroed. */
+bool edits_of_change(Run *run, const Graph *graph, const Change *change, DeltaOrigin origin,
+                     const DeltaSearch *current, Edits *edits);
 void edits_free(Edits *edits);

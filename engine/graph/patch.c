@@ -17,7 +17,7 @@ static int compare_edits(const void *left, const void *right) {
     return (a_key > b_key) - (a_key < b_key);
 }
 
-static bool edits_are_mirrored(const Edits *edits, Type type) {
+static bool edits_are_mirrored(const DeltaView *edits, Type type) {
     for (uint64_t i = 0; i < edits->count; i++) {
         const Edit *edit = &edits->edits[i];
         const Edit *mirror = bsearch(&(Edit){.row = edit->col, .col = edit->row}, edits->edits,
@@ -31,11 +31,19 @@ static bool edits_are_mirrored(const Edits *edits, Type type) {
     return true;
 }
 
-static bool needs_values(const Matrix *old, const Edits *edits) {
+static bool needs_values(const Matrix *old, const DeltaView *edits) {
     bool needs = !matrix_is_iso(old);
+    size_t size = type_size(old->type);
+    const char *values = edits->values;
+    /* Values that each equal the next are all the same, and one comparison tells. */
+    bool are_alike =
+        !needs && edits->count > 0 && memcmp(values, values + size, (edits->count - 1) * size) == 0;
+    if (are_alike && scalar_same_bits(scalar_load(old->type, values, 0), old->iso_value)) {
+        return false;
+    }
     for (uint64_t i = 0; !needs && i < edits->count; i++) {
         needs = edits->edits[i].has_entry &&
-                !scalar_same_bits(scalar_load(old->type, edits->values, i), old->iso_value);
+                !scalar_same_bits(scalar_load(old->type, values, i), old->iso_value);
     }
     return needs;
 }
@@ -44,30 +52,28 @@ static bool has_forced_width(const Matrix *matrix) {
     return matrix->wide_offsets && matrix->entries <= UINT32_MAX;
 }
 
+static DeltaOrigin origin_of(const Matrix *old) {
+    DeltaOrigin origin = {old->rows, old->cols, old->entries, old->wide_offsets, old->iso_value};
+    origin.iso_value.type = old->type;
+    return origin;
+}
+
 /* With its components deferred. */
 static Matrix *next_matrix(Run *run, const Graph *graph, const Matrix *old, const Edits *edits,
                            Revision *revision) {
-    DeltaView view = {{old->rows, old->cols, old->entries, old->wide_offsets, old->iso_value},
-                      edits->count,
-                      edits->edits,
-                      edits->values,
-                      edits->rows.inserted,
-                      edits->cols.inserted};
-    view.origin.iso_value.type = old->type;
-    SCOPED_DELTA *delta = delta_create(run, &view);
-    SCOPED_MATRIX *next = delta ? matrix_create(run, FORMAT_SPARSE, old->type,
-                                                edits->rows.ids->count, edits->cols.ids->count)
-                                : NULL;
+    const DeltaView *view = &edits->delta->host;
+    SCOPED_MATRIX *next = matrix_create(run, FORMAT_SPARSE, old->type, edits->rows.ids->count,
+                                        edits->cols.ids->count);
     if (!next) {
         return NULL;
     }
-    next->entries = old->entries + edits->edits[edits->count].shift;
+    next->entries = old->entries + view->edits[view->count].shift;
     next->iso_value = old->iso_value;
     next->wide_offsets = has_forced_width(old) || next->entries > UINT32_MAX;
     next->symmetric = graph->matrix->symmetric && !graph_is_bipartite(graph) &&
                       !graph_is_part(graph) &&
-                      (!graph->directed || edits_are_mirrored(edits, old->type));
-    return revision_finish(run, revision, delta, needs_values(old, edits), next)
+                      (!graph->directed || edits_are_mirrored(view, old->type));
+    return revision_finish(run, revision, edits->delta, needs_values(old, view), next)
                ? matrix_retain(next)
                : NULL;
 }
@@ -146,7 +152,7 @@ Graph *graph_patch(Run *run, const Graph *graph, const Change *change) {
     }
     CLEANUP(edits_free) Edits edits = {0};
     DeltaSearch search = revision_search(revision);
-    SCOPED_MATRIX *matrix = edits_of_change(run, graph, change, &search, &edits)
+    SCOPED_MATRIX *matrix = edits_of_change(run, graph, change, origin_of(old), &search, &edits)
                                 ? next_matrix(run, graph, old, &edits, revision)
                                 : NULL;
     if (matrix && !may_stay_unmerged(run->engine, before, matrix, revision)) {

@@ -27,14 +27,6 @@ static size_t value_size_of(const DeltaView *view) {
     return type_size(view->origin.iso_value.type);
 }
 
-/* The arrays of a delta that is being made. */
-typedef struct {
-    Edit *edits;
-    void *values;
-    uint32_t *rows;
-    uint32_t *cols;
-} DeltaArrays;
-
 /* No other run can see the buffer until its delta is done, so it is shared before it is filled. */
 static void *allocate_array(Run *run, Buffer **buffer, uint64_t count, size_t size) {
     *buffer = buffer_create(run, count, size);
@@ -42,8 +34,7 @@ static void *allocate_array(Run *run, Buffer **buffer, uint64_t count, size_t si
     return buffer_share(run, *buffer) ? data : NULL;
 }
 
-/* With the origin and the counts of `shape`. */
-static Delta *allocate_delta(Run *run, DeltaView shape, DeltaArrays *arrays) {
+Delta *delta_allocate(Run *run, DeltaView shape, DeltaArrays *arrays) {
     SCOPED_DELTA *delta = memory_zeroed(run, 1, sizeof *delta);
     if (!delta) {
         return NULL;
@@ -66,18 +57,6 @@ static Delta *allocate_delta(Run *run, DeltaView shape, DeltaArrays *arrays) {
                               {arrays->rows, shape.rows.count},
                               {arrays->cols, shape.cols.count}};
     return arrays->edits && arrays->values && !failed(&run->error) ? delta_retain(delta) : NULL;
-}
-
-Delta *delta_create(Run *run, const DeltaView *view) {
-    DeltaArrays arrays;
-    Delta *delta = allocate_delta(run, *view, &arrays);
-    if (delta) {
-        memcpy(arrays.edits, view->edits, (view->count + 1) * sizeof(Edit));
-        memcpy(arrays.values, view->values, view->count * value_size_of(view));
-        insertions_join((Insertions){0}, view->rows, arrays.rows);
-        insertions_join((Insertions){0}, view->cols, arrays.cols);
-    }
-    return delta;
 }
 
 /* A place in the edits of two deltas, and in those that are joined of them. */
@@ -127,33 +106,59 @@ static JoinPlace start_of_part(const DeltaView *earlier, const DeltaView *later,
                        .later = edits_below(later, &unchanged, key)};
 }
 
-/* Returns how many edits the part leaves, and writes them if there are arrays. */
-static uint64_t join_part(DeltaView earlier, DeltaView later, JoinPlace at, JoinPlace end,
-                          DeltaArrays arrays) {
-    size_t value_size = value_size_of(&later);
-    uint64_t count = 0;
-    while (at.earlier < end.earlier || at.later < end.later) {
-        Edit first = earlier.edits[at.earlier];
-        Edit second = later.edits[at.later];
-        first = at.earlier < earlier.count ? renumbered(first, &later) : first;
-        bool takes_first = key_of(first) <= key_of(second);
-        bool takes_second = key_of(second) <= key_of(first);
-        Edit joined = takes_first ? first : second;
-        joined.slot = takes_first ? first.slot : second.slot - (uint64_t)first.shift;
-        joined.has_entry = takes_second ? second.has_entry : first.has_entry;
-        joined.shift = first.shift + second.shift;
-        bool matters = joined.had_entry || joined.has_entry;
-        if (matters && arrays.edits) {
-            arrays.edits[at.joined + count] = joined;
-            value_copy(arrays.values, at.joined + count,
-                       takes_second ? later.values : earlier.values,
-                       takes_second ? at.later : at.earlier, value_size);
+/* Once `later` has followed. The closing edit stays the greatest. */
+static inline uint64_t earlier_key(const DeltaView *earlier, const DeltaView *later, uint64_t i) {
+    const Edit *edit = &earlier->edits[i];
+    bool moves = (later->rows.count > 0 || later->cols.count > 0) && i < earlier->count;
+    return moves ? key_of(renumbered(*edit, later)) : entry_key(edit->row, edit->col);
+}
+
+/* An entry that one delta adds and the next removes leaves no edit. */
+static bool edits_cancel(const Edit *first, const Edit *second) {
+    return !first->had_entry && !second->has_entry;
+}
+
+/* Which delta comes next is a toss-up, so both loops choose by arithmetic and not by a branch. */
+static uint64_t count_joined(DeltaView earlier, DeltaView later, JoinPlace at, JoinPlace end) {
+    uint64_t count = (end.earlier - at.earlier) + (end.later - at.later);
+    while (at.earlier < end.earlier && at.later < end.later) {
+        uint64_t first = earlier_key(&earlier, &later, at.earlier);
+        uint64_t second = key_of(later.edits[at.later]);
+        if (first == second) {
+            count -= 1 + edits_cancel(&earlier.edits[at.earlier], &later.edits[at.later]);
         }
-        count += matters;
-        at.earlier += takes_first;
-        at.later += takes_second;
+        at.earlier += first <= second;
+        at.later += second <= first;
     }
     return count;
+}
+
+static void join_part(DeltaView earlier, DeltaView later, JoinPlace at, JoinPlace end,
+                      DeltaArrays arrays) {
+    size_t value_size = value_size_of(&later);
+    const void *values_of[] = {earlier.values, later.values};
+    while (at.earlier < end.earlier || at.later < end.later) {
+        const Edit *next[] = {&earlier.edits[at.earlier], &later.edits[at.later]};
+        uint64_t keys[] = {earlier_key(&earlier, &later, at.earlier), key_of(*next[1])};
+        uint64_t places[] = {at.earlier, at.later};
+        bool takes_first = keys[0] <= keys[1];
+        bool takes_second = keys[1] <= keys[0];
+        at.earlier += takes_first;
+        at.later += takes_second;
+        if (keys[0] == keys[1] && edits_cancel(next[0], next[1])) {
+            continue;
+        }
+        const Edit *oldest = next[!takes_first];
+        arrays.edits[at.joined] =
+            (Edit){.row = (uint32_t)(keys[takes_second] >> 32),
+                   .col = (uint32_t)keys[takes_second],
+                   .slot = oldest->slot - (uint64_t)next[0]->shift * !takes_first,
+                   .had_entry = oldest->had_entry,
+                   .has_entry = next[takes_second]->has_entry,
+                   .shift = next[0]->shift + next[1]->shift};
+        value_copy(arrays.values, at.joined++, values_of[takes_second], places[takes_second],
+                   value_size);
+    }
 }
 
 static int threads_to_join(const Run *run, const DeltaView *earlier, const DeltaView *later) {
@@ -171,8 +176,7 @@ static Delta *join(Run *run, const DeltaView *earlier, const DeltaView *later) {
 #pragma omp parallel for schedule(dynamic) num_threads(threads_to_join(run, earlier, later))
     for (uint64_t part = 0; part < parts; part++) {
         JoinPlace end = start_of_part(earlier, later, part + 1);
-        end.joined =
-            join_part(*earlier, *later, start_of_part(earlier, later, part), end, (DeltaArrays){0});
+        end.joined = count_joined(*earlier, *later, start_of_part(earlier, later, part), end);
         starts[part + 1] = end;
     }
     for (uint64_t part = 0; part < parts; part++) {
@@ -183,7 +187,7 @@ static Delta *join(Run *run, const DeltaView *earlier, const DeltaView *later) {
                        .rows.count = earlier->rows.count + later->rows.count,
                        .cols.count = earlier->cols.count + later->cols.count};
     DeltaArrays arrays;
-    Delta *joined = allocate_delta(run, shape, &arrays);
+    Delta *joined = delta_allocate(run, shape, &arrays);
     if (!joined) {
         return NULL;
     }

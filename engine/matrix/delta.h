@@ -58,8 +58,16 @@ typedef struct Delta {
     Buffer *cols;
 } Delta;
 
-/* Copies host arrays. */
-Delta *delta_create(Run *run, const DeltaView *view);
+/* The arrays of a delta that is being made. */
+typedef struct {
+    Edit *edits;
+    void *values;
+    uint32_t *rows;
+    uint32_t *cols;
+} DeltaArrays;
+
+/* With the origin and the counts of `shape`. The caller fills the arrays. */
+Delta *delta_allocate(Run *run, DeltaView shape, DeltaArrays *arrays);
 
 /* Both take NULL. */
 Delta *delta_retain(Delta *delta);

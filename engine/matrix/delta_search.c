@@ -14,7 +14,10 @@ static bool step_back(Insertions insertions, uint32_t *index) {
     return is_new;
 }
 
-static EntryPlace place_before(EntryPlace place, Insertions rows, Insertions cols) {
+static inline EntryPlace place_before(EntryPlace place, Insertions rows, Insertions cols) {
+    if (rows.count == 0 && cols.count == 0) {
+        return place;
+    }
     bool has_new_row = step_back(rows, &place.row);
     bool has_new_col = step_back(cols, &place.col);
     return (EntryPlace){place.row, has_new_row ? 0 : place.col,
@@ -57,6 +60,27 @@ static FoundEntry find_in_base(const View *base, EntryPlace place) {
         found.value = view_value(base, found.slot);
     }
     return found;
+}
+
+static uint32_t row_in_base(const DeltaSearch *search, Insertions rows, uint64_t key) {
+    uint32_t row = (uint32_t)(key >> 32);
+    step_back(rows, &row);
+    for (const Delta *level = search->stack; level; level = level->earlier) {
+        step_back(level->host.rows, &row);
+    }
+    return row;
+}
+
+void delta_search_prefetch(const DeltaSearch *search, Insertions rows, const uint64_t *keys,
+                           uint64_t count) {
+    const View *base = search->base;
+    for (uint64_t i = 0; base->format == FORMAT_SPARSE && i < count; i++) {
+        uint32_t row = row_in_base(search, rows, keys[i]);
+        if (row < base->rows) {
+            Span span = view_stored_row(base, row);
+            __builtin_prefetch(base->indices + (span.begin + span.end) / 2);
+        }
+    }
 }
 
 FoundEntry delta_search(DeltaSearch *search, Insertions rows, Insertions cols, uint32_t row,

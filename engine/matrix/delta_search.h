@@ -19,6 +19,11 @@ typedef struct {
     Scalar value;
 } FoundEntry;
 
+/* Asks the cache for the rows of some keys that are about to be searched for, so that their misses
+ * overlap. The keys are numbered as in delta_search, and any past the last row are passed over. */
+void delta_search_prefetch(const DeltaSearch *search, Insertions rows, const uint64_t *keys,
+                           uint64_t count);
+
 /* The row and the column are numbered as they will be once `rows` and `cols` have gone in. */
 FoundEntry delta_search(DeltaSearch *search, Insertions rows, Insertions cols, uint32_t row,
                         uint32_t col);
