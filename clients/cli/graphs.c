@@ -68,8 +68,8 @@ ExitCode command_list(const Invocation *invocation) {
 }
 
 ExitCode command_describe(const Invocation *invocation) {
-    if (names_a_table(invocation)) {
-        return describe_table(invocation);
+    if (describe_if_table(invocation)) {
+        return EXIT_DONE;
     }
     SCOPED_TEXT *path = route(GRAPH_ROUTE, invocation->operands[0], NO_FIELDS);
     return http_show(invocation, (HttpRequest){"GET", .path = path}, print_description);
@@ -91,9 +91,7 @@ ExitCode command_prefetch(const Invocation *invocation) {
 }
 
 ExitCode command_delete(const Invocation *invocation) {
-    if (names_a_table(invocation)) {
-        return delete_table(invocation);
-    }
-    SCOPED_TEXT *path = route(GRAPH_ROUTE, invocation->operands[0], NO_FIELDS);
+    const char *pattern = names_a_table(invocation) ? TABLE_ROUTE : GRAPH_ROUTE;
+    SCOPED_TEXT *path = route(pattern, invocation->operands[0], NO_FIELDS);
     return http_show(invocation, (HttpRequest){"DELETE", .path = path}, NULL);
 }

@@ -268,16 +268,20 @@ void http_send(const Invocation *invocation, HttpRequest request, HttpReply *rep
     }
 }
 
+ExitCode reply_show(const Invocation *invocation, const HttpReply *reply, void (*print)(json_t *)) {
+    clear_progress();
+    if (invocation->json) {
+        print_reply(reply);
+    } else if (print) {
+        print(reply->json);
+    }
+    return EXIT_DONE;
+}
+
 ExitCode http_show(const Invocation *invocation, HttpRequest request, void (*print)(json_t *)) {
     SCOPED_REPLY reply = {0};
     http_send(invocation, request, &reply);
-    clear_progress();
-    if (invocation->json) {
-        print_reply(&reply);
-    } else if (print) {
-        print(reply.json);
-    }
-    return EXIT_DONE;
+    return reply_show(invocation, &reply, print);
 }
 
 ExitCode http_upload(const Invocation *invocation, const char *method, const char *pattern,
@@ -293,16 +297,17 @@ ExitCode http_upload(const Invocation *invocation, const char *method, const cha
     return code;
 }
 
-bool http_finds(const Invocation *invocation, const char *path) {
-    SCOPED_TEXT *ignored = NULL;
+bool http_finds(const Invocation *invocation, const char *path, HttpReply *reply) {
+    reply_free(reply);
     size_t length = 0;
-    HttpTransfer transfer = {.reply = allocated(open_memstream(&ignored, &length))};
+    HttpTransfer transfer = {.reply = allocated(open_memstream(&reply->text, &length))};
     CURLcode outcome = perform(invocation, (HttpRequest){"GET", .path = path}, &transfer);
     fclose(transfer.reply);
     if (outcome != CURLE_OK) {
         exit(report_transfer(invocation, outcome, transfer.error));
     }
-    return transfer.status == 200;
+    reply->json = parse_json(allocated(reply->text), JSON_ALLOW_NUL, NULL);
+    return transfer.status == 200 && reply->json;
 }
 
 static const char *default_format(const Invocation *invocation) {

@@ -27,8 +27,10 @@ void reply_free(HttpReply *reply);
 /* Replaces what the reply held, or ends the program if the request fails. */
 void http_send(const Invocation *invocation, HttpRequest request, HttpReply *reply);
 
-/* Sends the request, and prints the answer: as it is under --json, or else through `print`, if that
- * is not NULL. */
+/* Prints the answer: as it is under --json, or else through `print`, if that is not NULL. */
+ExitCode reply_show(const Invocation *invocation, const HttpReply *reply, void (*print)(json_t *));
+
+/* Sends the request, and shows its answer. */
 ExitCode http_show(const Invocation *invocation, HttpRequest request, void (*print)(json_t *));
 
 /* The same for the file that the second operand names, where - is standard input. The first operand
@@ -36,8 +38,9 @@ ExitCode http_show(const Invocation *invocation, HttpRequest request, void (*pri
 ExitCode http_upload(const Invocation *invocation, const char *method, const char *pattern,
                      void (*print)(json_t *));
 
-/* Whether the daemon has this path. It ends the program only if the daemon does not answer. */
-bool http_finds(const Invocation *invocation, const char *path);
+/* Whether the daemon has this path, whose answer replaces what the reply held. It ends the program
+ * only if the daemon does not answer. */
+bool http_finds(const Invocation *invocation, const char *path, HttpReply *reply);
 
 void print_reply(const HttpReply *reply);
 

@@ -6,7 +6,6 @@
 #include "clients/cli/fields.h"
 #include "clients/cli/http.h"
 
-static const char TABLE_ROUTE[] = "/v1/tables/%s";
 static const char ROWS_ROUTE[] = "/v1/tables/%s/rows";
 
 static void print_tables(json_t *listing) {
@@ -54,9 +53,23 @@ static void print_description(json_t *table) {
     print_resident(resident);
 }
 
-bool names_a_table(const Invocation *invocation) {
+static bool find_table(const Invocation *invocation, HttpReply *reply) {
     SCOPED_TEXT *path = route(TABLE_ROUTE, invocation->operands[0], NO_FIELDS);
-    return http_finds(invocation, path);
+    return http_finds(invocation, path, reply);
+}
+
+bool names_a_table(const Invocation *invocation) {
+    SCOPED_REPLY ignored = {0};
+    return find_table(invocation, &ignored);
+}
+
+bool describe_if_table(const Invocation *invocation) {
+    SCOPED_REPLY reply = {0};
+    bool is_table = find_table(invocation, &reply);
+    if (is_table) {
+        reply_show(invocation, &reply, print_description);
+    }
+    return is_table;
 }
 
 ExitCode command_load_table(const Invocation *invocation) {
@@ -71,16 +84,6 @@ ExitCode append_to_table(const Invocation *invocation) {
     return http_upload(invocation, "POST", ROWS_ROUTE, print_new_version);
 }
 
-ExitCode describe_table(const Invocation *invocation) {
-    SCOPED_TEXT *path = route(TABLE_ROUTE, invocation->operands[0], NO_FIELDS);
-    return http_show(invocation, (HttpRequest){"GET", .path = path}, print_description);
-}
-
 ExitCode export_table(const Invocation *invocation) {
     return http_download(invocation, ROWS_ROUTE, invocation->operands[0], invocation->fields);
-}
-
-ExitCode delete_table(const Invocation *invocation) {
-    SCOPED_TEXT *path = route(TABLE_ROUTE, invocation->operands[0], NO_FIELDS);
-    return http_show(invocation, (HttpRequest){"DELETE", .path = path}, NULL);
 }

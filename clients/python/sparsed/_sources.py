@@ -64,19 +64,23 @@ def is_columnar(source: Any) -> bool:
     return hasattr(source, "__arrow_c_stream__") or is_instance(source, "polars", "DataFrame")
 
 
+def _is_of_frames(source: Any, class_name: str) -> bool:
+    return any(is_instance(source, library, class_name) for library in ("pandas", "polars"))
+
+
 @contextmanager
 def body_of_rows(source: Any, columns: Any = None) -> Iterator[Body]:
     """A path, a file's bytes, an open file, or a frame with its own types.
 
     A frame's columns that a list of `columns` leaves out are not sent: Arrow may not hold them.
     """
-    is_frame = any(is_instance(source, library, "DataFrame") for library in ("pandas", "polars"))
+    if _is_of_frames(source, "Series"):
+        raise TypeError("a Series is one column: make it a frame with to_frame() or reset_index()")
+    is_frame = _is_of_frames(source, "DataFrame")
     if is_frame and isinstance(columns, list | tuple):
         wanted = {str(name) for name in columns}
         source = source[[name for name in source.columns if str(name) in wanted] or source.columns]
-    if any(is_instance(source, library, "Series") for library in ("pandas", "polars")):
-        raise TypeError("a Series is one column: make it a frame with to_frame() or reset_index()")
-    if is_instance(source, "pandas", "DataFrame") or is_columnar(source):
+    if is_frame or is_columnar(source):
         with tempfile.TemporaryFile() as file:
             write_rows(source, file)
             yield body_of_file(file)
@@ -107,13 +111,13 @@ def send_edges(
 
     def write_and_send(may_use_arrow: bool) -> Document:
         with tempfile.TemporaryFile() as file:
-            query = write_table(source, file, options, may_use_arrow)
+            query = _write_graph(source, file, options, may_use_arrow)
             return send(body_of_file(file), query)
 
     return with_arrow_if_possible(connection, len(source) if is_pandas else 0, write_and_send)
 
 
-def write_table(source: Any, file: IO[bytes], options: Options, may_use_arrow: bool) -> Options:
+def _write_graph(source: Any, file: IO[bytes], options: Options, may_use_arrow: bool) -> Options:
     """Returns the options with which to load the file."""
     if is_instance(source, "pandas", "DataFrame"):
         return write_frame(source, file, options, may_use_arrow)
