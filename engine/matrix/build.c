@@ -19,6 +19,7 @@ enum {
     BUCKET_ENTRIES = 1 << 14, /* Aimed for, until there are MOST_BUCKETS. */
     MOST_BUCKETS = 2048,      /* More would make dealing miss the cache and the TLB. */
     LOW_ROW_BITS = 16,
+    CACHE_LINE = 64,
 };
 
 /* A dealt column's top bit marks a mirror, and moves to the top of its sorting key. */
@@ -64,14 +65,16 @@ void triples_free(Triples *triples) {
     *triples = (Triples){0};
 }
 
-static void free_pieces(Build *build) {
+/* Giving pages back to the system takes long enough to share. */
+static void free_pieces(Build *build, int threads) {
+#pragma omp parallel for num_threads(threads) if (build->piece_count > (size_t)threads)
     for (size_t i = 0; i < build->piece_count; i++) {
         triples_free(&build->pieces[i]);
     }
 }
 
 static void build_free(Build *build) {
-    free_pieces(build);
+    free_pieces(build, 1);
     memory_free(build->buckets);
     memory_free(build->cursors);
     memory_free(build->low_rows);
@@ -116,6 +119,9 @@ static void count_entries(const Build *build, Triples piece, uint64_t begin, uin
 static inline void deal_entry(const Build *build, uint32_t row, uint32_t col, const char *values,
                               uint64_t from, uint64_t *cursors) {
     uint64_t place = cursors[row >> build->row_shift]++;
+    /* There are too many buckets for the processor to see that each is written in order. */
+    __builtin_prefetch((const char *)&build->low_rows[place] + CACHE_LINE, 1, 2);
+    __builtin_prefetch((const char *)&build->cols[place] + CACHE_LINE, 1, 2);
     build->low_rows[place] = (uint16_t)(row & ((1U << build->row_shift) - 1));
     build->cols[place] = col;
     if (values) {
@@ -480,6 +486,6 @@ Matrix *matrix_build(Run *run, const BuildShape *shape, Triples *pieces, size_t 
         !pass_over_entries(&build, sifts ? deal_own_entries : deal_entries)) {
         return NULL;
     }
-    free_pieces(&build);
+    free_pieces(&build, build.shares);
     return sort_buckets(&build) && report_buckets(&build, report) ? assemble(&build) : NULL;
 }
