@@ -79,10 +79,22 @@ static int64_t await_some(Pipe *pipe, int64_t (*measure)(const Pipe *), PipeMode
     return available;
 }
 
-static int64_t advance(Pipe *pipe, uint64_t *counter, size_t count) {
+static int64_t note_written(Pipe *pipe, size_t count) {
     pthread_mutex_lock(&pipe->lock);
-    *counter += count;
+    pipe->written += count;
     announce_change(pipe);
+    return (int64_t)count;
+}
+
+/* Waking a thread is dear, so a writer that is blocked sleeps until half of the pipe is free. */
+static int64_t note_consumed(Pipe *pipe, size_t count) {
+    pthread_mutex_lock(&pipe->lock);
+    pipe->consumed += count;
+    if (pipe->loop_is_waiting || pipe->written - pipe->consumed <= pipe->capacity / 2) {
+        announce_change(pipe);
+    } else {
+        pthread_mutex_unlock(&pipe->lock);
+    }
     return (int64_t)count;
 }
 
@@ -97,7 +109,7 @@ int64_t pipe_write(Pipe *pipe, const void *bytes, size_t count, PipeMode mode) {
     size_t start = pipe->written % pipe->capacity;
     count = min_u64(count, min_u64((uint64_t)available, pipe->capacity - start));
     memcpy(pipe->ring + start, bytes, count);
-    return advance(pipe, &pipe->written, count);
+    return note_written(pipe, count);
 }
 
 int64_t pipe_read(Pipe *pipe, void *destination, size_t capacity, PipeMode mode) {
@@ -108,7 +120,7 @@ int64_t pipe_read(Pipe *pipe, void *destination, size_t capacity, PipeMode mode)
     size_t start = pipe->consumed % pipe->capacity;
     size_t count = min_u64(capacity, min_u64((uint64_t)available, pipe->capacity - start));
     memcpy(destination, pipe->ring + start, count);
-    return advance(pipe, &pipe->consumed, count);
+    return note_consumed(pipe, count);
 }
 
 size_t pipe_peek(Pipe *pipe, void *destination, size_t count) {

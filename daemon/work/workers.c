@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "engine/base/clock.h"
+#include "engine/base/wall_clock.h"
 #include "engine/schedule/kernels.h"
 
 /* A GPU has fewer long workers, since each stream takes pinned memory. */
@@ -19,7 +20,7 @@ enum {
 /* Work of this length is worth a core of its own. */
 static const double MS_PER_CORE = 0.05;
 
-static const long TEAM_KEPT_NANOSECONDS = 50L * 1000 * 1000;
+enum { TEAM_KEPT_MS = 50 };
 
 typedef struct Worker {
     Workers *workers;
@@ -223,11 +224,7 @@ static void await(sem_t *semaphore) {
 
 /* On the wall clock, since ThreadSanitizer cannot follow sem_clockwait. */
 static bool await_briefly(sem_t *semaphore) {
-    const long second = 1000L * 1000 * 1000;
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec + TEAM_KEPT_NANOSECONDS) / second;
-    until.tv_nsec = (until.tv_nsec + TEAM_KEPT_NANOSECONDS) % second;
+    struct timespec until = clock_wall_after(TEAM_KEPT_MS);
     return sem_timedwait(semaphore, &until) == 0;
 }
 

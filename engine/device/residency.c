@@ -1,11 +1,11 @@
 #include "engine/device/residency.h"
 
 #include <inttypes.h>
-#include <time.h>
 
+#include "engine/base/wall_clock.h"
 #include "engine/device/heap.h"
 
-static const long AWAIT_NANOSECONDS = 20L * 1000 * 1000;
+enum { AWAIT_MS = 20 };
 
 static void record_peak(Device *device, uint64_t used) {
     uint64_t peak = __atomic_load_n(&device->peak, __ATOMIC_RELAXED);
@@ -92,11 +92,7 @@ void residency_touch(Device *device, Resident *resident) {
 }
 
 bool residency_await(Run *run) {
-    const long second = 1000L * 1000 * 1000;
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec + AWAIT_NANOSECONDS) / second;
-    until.tv_nsec = (until.tv_nsec + AWAIT_NANOSECONDS) % second;
+    struct timespec until = clock_wall_after(AWAIT_MS);
     pthread_cond_timedwait(&run->engine->changed, &run->engine->lock, &until);
     return run_continues_at_once(run);
 }

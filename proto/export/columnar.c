@@ -101,6 +101,7 @@ static const int64_t *integer_ids(Pool *pool, const Ids *ids, const uint32_t *in
         }
     } else if (integers) {
         uint64_t first = ids ? ids->first : 0;
+#pragma omp simd
         for (uint64_t i = 0; i < count; i++) {
             integers[i] = (int64_t)(first + indices[i]);
         }

@@ -61,6 +61,15 @@ static const uint32_t *cols_in(Pool *pool, const View *view, const SlotList *slo
         return view->indices + slots->first;
     }
     uint32_t *cols = pool_allocate(pool, slots->count, sizeof *cols);
+    if (cols && !slots->listed && view->rows == 1) {
+        const uint32_t first = (uint32_t)slots->first;
+        const uint32_t count = (uint32_t)slots->count;
+#pragma omp simd
+        for (uint32_t entry = 0; entry < count; entry++) {
+            cols[entry] = first + entry;
+        }
+        return cols;
+    }
     for (uint64_t entry = 0; cols && entry < slots->count; entry++) {
         cols[entry] = view_column(view, slot_at(slots, entry));
     }
