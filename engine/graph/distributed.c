@@ -1,7 +1,5 @@
 #include "engine/graph/distributed.h"
 
-#include <inttypes.h>
-
 #include "engine/ops/settle.h"
 
 bool graph_copy_description(Run *run, Graph *to, const Graph *from) {
@@ -41,22 +39,9 @@ static Graph *settle_whole(Run *run, const Graph *distributed, Matrix *entries) 
     return whole && graph_copy_description(run, whole, distributed) ? graph_retain(whole) : NULL;
 }
 
-static void explain_refusal(Run *run, const Graph *graph) {
-    const Matrix *mark = graph->matrix;
-    uint64_t entry_bytes = sizeof(uint32_t) + (matrix_is_iso(mark) ? 0 : type_size(mark->type));
-    error_clear(&run->error);
-    fail(&run->error, STATUS_NO_MEMORY,
-         "\"%s\" is distributed, and this job needs it whole in one process, but its %" PRIu64
-         " bytes of entries do not fit the first process's memory",
-         graph->name, mark->entries * entry_bytes);
-}
-
 bool graph_gather(Run *run, Graph *distributed, Graph **whole) {
     Span wanted[MAX_DEVICES] = {{0, distributed->matrix->rows}};
     SCOPED_MATRIX *entries = matrix_exchange_rows(run, matrix_part(distributed->matrix), wanted);
     *whole = run_leads(run) ? settle_whole(run, distributed, entries) : NULL;
-    if (run->error.status == STATUS_NO_MEMORY) {
-        explain_refusal(run, distributed);
-    }
     return !failed(&run->error);
 }

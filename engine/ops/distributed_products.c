@@ -96,7 +96,7 @@ static bool blocks_add(Run *run, Blocks *blocks, Matrix *block) {
 }
 
 static Matrix *blocks_finish(Run *run, const Blocks *blocks) {
-    if (blocks->options->reduce == REDUCE_NONE) {
+    if (blocks->sums.count == 0) {
         return matrix_retain(blocks->entries);
     }
     const Matrix *first = blocks->sums.batches[0];
