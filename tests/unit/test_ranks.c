@@ -10,6 +10,7 @@ enum { RANKS = 3 };
 
 typedef struct {
     const char *job;
+    PanelLayout panels;
     Stream *streams[RANKS];
 } TeamCase;
 
@@ -37,12 +38,14 @@ static bool attempt_job(Run *run, const void *context) {
     SCOPED_GRAPH *graph = make_graph(run->engine);
     Request request;
     Job job = parse_job(&request, run->engine, (Graph *[]){graph, NULL}, test->job);
+    job.panels = test->panels;
     run->streams = test->streams;
     run->stream_count = RANKS;
     faults_begin();
     Outcome outcome;
     bool done = job_execute(run, &job, &outcome);
     assert_true(!done || outcome.team.count == RANKS);
+    assert_true(!done || (outcome.streamed_bytes > 0) == test->panels.in_pairs);
     outcome_free(&outcome);
     request_free(&request);
     return done;
@@ -57,6 +60,13 @@ static const char *const JOBS[] = {
     "{'op': 'ktruss', 'graph': 'g', 'k': 3}",
     "{'op': 'bfs', 'graph': 'g', 'source': 1, 'max_depth': 1, 'parents': true}",
     "{'op': 'bfs', 'graph': 'g', 'sources': [1, 3], 'max_depth': 1, 'parents': true}",
+    "{'op': 'sssp', 'graph': 'g', 'source': 1}",
+    "{'op': 'components', 'graph': 'g'}",
+};
+
+static const char *const STREAMED_JOBS[] = {
+    "{'op': 'mxm', 'a': 'g', 'b': 'g', 'mask': {'graph': 'g', 'structural': true}}",
+    "{'op': 'triangles', 'graph': 'g'}",
 };
 
 static void each_allocation_fails_in_turn(void **state) {
@@ -73,6 +83,11 @@ static void each_allocation_fails_in_turn(void **state) {
     for (size_t i = 0; i < COUNT_OF(JOBS); i++) {
         test.job = JOBS[i];
         fail_each_allocation(&fixture->run, JOBS[i], attempt_job, &test);
+    }
+    test.panels = (PanelLayout){.panel_bytes = 400, .in_pairs = true};
+    for (size_t i = 0; i < COUNT_OF(STREAMED_JOBS); i++) {
+        test.job = STREAMED_JOBS[i];
+        fail_each_allocation(&fixture->run, test.job, attempt_job, &test);
     }
     for (int i = 1; i < RANKS; i++) {
         stream_close(&others[i]);
