@@ -15,7 +15,9 @@ const char *const FOLDERS[KIND_ANY] = {
 
 FileName file_name(const char *name, const char *suffix) {
     FileName file;
-    snprintf(file.text, sizeof file.text, "%s%s", name, suffix);
+    if (snprintf(file.text, sizeof file.text, "%s%s", name, suffix) >= (int)sizeof file.text) {
+        file.text[0] = '\0'; /* Cut short, it could be another file's name. */
+    }
     return file;
 }
 
