@@ -160,7 +160,13 @@ def batches(bench, recipe):
         last = answer(again, 200)
         assert (last["edges"], last["load"]["added"]) == (graph["edges"] + added, 0)
     row = Row(
-        [count * BATCH_EDGES / ms / 1e3], "the count of edges, and the CPU's BFS", "M edges/s"
+        [count * BATCH_EDGES / ms / 1e3],
+        f"the count of edges from {WRITERS} clients, and the CPU's BFS",
+        "M edges/s",
     )
-    row.details = {"searches": len(search_ms), "search_ms": float(np.median(search_ms))}
+    row.details = {
+        "writers": WRITERS,
+        "searches": len(search_ms),
+        "search_ms": float(np.median(search_ms)),
+    }
     return row
