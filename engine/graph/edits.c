@@ -244,10 +244,15 @@ static uint64_t resolve_part(const Resolving *resolving, uint64_t part, DeltaSea
     return UINT64_MAX;
 }
 
+static int threads_to_resolve(const Run *run, const ChangeKeys *change) {
+    return run_threads(run, change->count * STEPS_PER_LOOKUP);
+}
+
 static bool resolve_keys(Run *run, const Resolving *resolving, const DeltaSearch *current) {
-    int threads = run_threads(run, resolving->change->count * STEPS_PER_LOOKUP);
     uint64_t refused = UINT64_MAX;
-#pragma omp parallel for schedule(dynamic) reduction(min : refused) num_threads(threads)
+#pragma omp parallel for schedule(dynamic) reduction(min                                           \
+                                                     : refused)                                    \
+    num_threads(threads_to_resolve(run, resolving->change))
     for (uint64_t part = 0; part < resolving->parts; part++) {
         refused = min_u64(refused, resolve_part(resolving, part, *current));
     }

@@ -46,12 +46,31 @@ static void mark_ids(Stretch stretch, uint64_t *marks) {
     }
 }
 
-static void index_ids(Stretch stretch, const uint64_t *marks, const uint32_t *marked_before) {
+__attribute__((always_inline)) static inline void rank_ids(Stretch stretch, const uint64_t *marks,
+                                                           const uint32_t *marked_before) {
     for (uint64_t i = 0; i < stretch.count; i++) {
         uint32_t id = stretch.codes[i];
         uint64_t below = marks[id / 64] & (((uint64_t)1 << (id % 64)) - 1);
         stretch.codes[i] = marked_before[id / 64] + __builtin_popcountll(below);
     }
+}
+
+#ifdef __x86_64__
+/* The baseline x86-64 lacks the instruction, so there each count is a call. */
+__attribute__((target("popcnt"))) static void
+rank_ids_by_popcnt(Stretch stretch, const uint64_t *marks, const uint32_t *marked_before) {
+    rank_ids(stretch, marks, marked_before);
+}
+#endif
+
+static void index_ids(Stretch stretch, const uint64_t *marks, const uint32_t *marked_before) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("popcnt")) {
+        rank_ids_by_popcnt(stretch, marks, marked_before);
+        return;
+    }
+#endif
+    rank_ids(stretch, marks, marked_before);
 }
 
 /* For small integers: an id's index is its place in a bitmap of those that appear. */
