@@ -1,6 +1,7 @@
 #include "daemon/catalog/part_change.h"
 
 #include "daemon/cluster/graphs.h"
+#include "engine/graph/array_zeros.h"
 #include "engine/graph/parts.h"
 
 typedef struct {
@@ -40,8 +41,11 @@ static void patch_part(Run *run, const TaskInput *input) {
     }
     SCOPED_GRAPH *part = change_apply(run, current->part, &change);
     SCOPED_GRAPH *next = graph_of_own_parts(run, part);
-    if (!next) {
+    if (!next || !graph_inherit_array_zeros(run, next, current)) {
         return;
+    }
+    if (graph_has_array_zeros(part)) { /* The next version's report is made from the part's. */
+        report_flag(&part->load, ARRAY_ZEROS_FACT, graph_has_array_zeros(next));
     }
     memcpy(next->name, current->name, sizeof next->name);
     next->version = current->version + 1;

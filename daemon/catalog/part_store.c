@@ -2,6 +2,7 @@
 
 #include "daemon/catalog/part_change.h"
 #include "daemon/cluster/graphs.h"
+#include "engine/graph/array_zeros.h"
 #include "engine/graph/parts.h"
 
 bool run_in_every_process(Run *run, const ClusterTask *task, const void *message, size_t bytes,
@@ -156,7 +157,9 @@ bool part_store_save(PartStore *store, Run *run, Graph *graph, const Graph *curr
         return change ? disk_save_change(store->disk, run, graph, change)
                       : disk_save(store->disk, run, graph, current != NULL);
     }
-    if (!change || current->is_regrouped) {
+    /* A part replays its log alone, and so could not tell that the graph's last zero is gone. */
+    if (!change || current->is_regrouped ||
+        graph_has_array_zeros(graph) != graph_has_array_zeros(current)) {
         return save_anew(store, run, graph, current);
     }
     graph->stored_set = current->stored_set;

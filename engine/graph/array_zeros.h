@@ -13,5 +13,6 @@ bool graph_has_array_zeros(const Graph *graph);
 /* Of a view on the host. */
 bool view_has_zero(const View *view);
 
-/* Marks or clears `made`, which no other thread sees yet, if `source` (or NULL) is marked. */
+/* Marks or clears `made`, which no other thread sees yet, if `source` (or NULL) is marked. It is
+ * collective if `made` is distributed. */
 bool graph_inherit_array_zeros(Run *host, Graph *made, const Graph *source);

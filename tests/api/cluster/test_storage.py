@@ -79,6 +79,25 @@ def test_one_process_reads_all_the_parts_and_a_change_joins_their_files(data):
         assert read_graph(daemon, "chain").entries == CHAIN | {(0, 1): True}
 
 
+def test_an_arrays_zeros_are_looked_for_in_every_part(start_cluster, tmp_path):
+    array = "%%MatrixMarket matrix array integer general\n4 4\n0\n" + "1\n" * 14 + "0\n"
+
+    def asks_about_zeros(daemon):
+        response = daemon.http.post("/v1/jobs", json={"op": "components", "graph": "array"})
+        return "zeros=drop" in answer(response, 200, 422).get("detail", "")
+
+    with start_cluster("--data-dir", tmp_path) as daemon:
+        assert daemon.load("array", array)["distributed"]
+        patch(daemon, "array", remove=[[1, 1]])
+        assert asks_about_zeros(daemon)
+        patch(daemon, "array", remove=[[4, 4]])
+        assert not asks_about_zeros(daemon)
+        patch(daemon, "array", add=[[1, 1, 0]])  # This one is meant.
+        assert not asks_about_zeros(daemon)
+    with alone(tmp_path) as daemon:
+        assert not asks_about_zeros(daemon)
+
+
 def test_any_number_of_processes_reopens_a_directory(start_cluster, data):
     chain, tag = dict(CHAIN), None
     for count in (3, 2, 4, 4):
