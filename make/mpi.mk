@@ -26,7 +26,7 @@ $(BUILD)/obj/modules/mpi/%.o $(BUILD)/tidy/modules/mpi/%.ok: \
 
 PROCESSES ?= 2 3
 # `make cluster-test` runs about one test in so many, and other ones for each number of processes.
-CLUSTER_SAMPLE ?= 40
+CLUSTER_SAMPLE ?= 25
 CLUSTER_SUITES := tests/api/properties tests/api/algorithms
 
 cluster-test: all mpi-module python-tools

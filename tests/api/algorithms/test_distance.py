@@ -216,6 +216,9 @@ def test_long_searches_stop_at_the_timeout(graph):
 
 def test_pairs_take_turns_if_their_searches_do_not_fit_together():
     with Daemon("--host-memory", "12M", "--threads", 4) as daemon:
-        daemon.create("g", generate={"kind": "grid2d", "width": 300, "weights": "uniform"})
+        grid = {"kind": "grid2d", "width": 300, "weights": "uniform"}
+        daemon.create(
+            "g", generate=grid, distributed=False
+        )  # There is no room for a gathered copy.
         pairs = [[v, 90001 - v] for v in range(1, 9)]
         assert daemon.result(op="distance", graph="g", pairs=pairs, weighted=True)["count"] == 8

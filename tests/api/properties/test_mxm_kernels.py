@@ -205,7 +205,10 @@ def test_a_weighted_triangle_product_is_not_reordered(check, rng):
     assert not reordered(**triangle_product(graph, structural=True), semiring="plus_times")
     assert not reordered(**triangle_product(graph, structural=True), semiring="plus_first")
     assert not reordered(**triangle_product(graph), semiring="plus_pair")
-    assert reordered(**triangle_product(graph, structural=True), semiring="plus_pair")
+    may_reorder = check.daemon.processes < 2  # The plan in degree order needs the whole graph.
+    assert (
+        reordered(**triangle_product(graph, structural=True), semiring="plus_pair") == may_reorder
+    )
 
 
 def test_triangles_of_more_hubs_than_16_bits_can_rank(daemon, backend, name):
