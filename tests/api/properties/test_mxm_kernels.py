@@ -205,10 +205,7 @@ def test_a_weighted_triangle_product_is_not_reordered(check, rng):
     assert not reordered(**triangle_product(graph, structural=True), semiring="plus_times")
     assert not reordered(**triangle_product(graph, structural=True), semiring="plus_first")
     assert not reordered(**triangle_product(graph), semiring="plus_pair")
-    may_reorder = check.daemon.processes < 2  # The plan in degree order needs the whole graph.
-    assert (
-        reordered(**triangle_product(graph, structural=True), semiring="plus_pair") == may_reorder
-    )
+    assert reordered(**triangle_product(graph, structural=True), semiring="plus_pair")
 
 
 def test_triangles_of_more_hubs_than_16_bits_can_rank(daemon, backend, name):
