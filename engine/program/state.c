@@ -127,7 +127,9 @@ uint64_t local_digest(uint64_t digest, const Local *local) {
         return scramble(digest + local->number.type + 1);
     }
     digest = scramble(scramble(digest + 1) + graph->matrix->type);
-    digest += matrix_is_distributed(graph->matrix);
+    if (matrix_is_distributed(graph->matrix)) { /* These decide whether a step runs on parts. */
+        digest = scramble(digest + 1 + graph->matrix->symmetric);
+    }
     digest =
         ids_digest(ids_digest(ids_digest(digest, graph->row_ids), graph->col_ids), graph->labels);
     for (int i = 0; graph->record && i < graph->record->count; i++) {
