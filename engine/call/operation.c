@@ -70,16 +70,26 @@ bool call_reads_values(OperationCall call, const Parameter *parameter) {
     return parameter->reads_values && parameter->reads_values(call.parameters);
 }
 
+Graph *call_input_at(OperationCall call, const Parameter *parameter) {
+    const Operand *operand = call_argument(call, parameter);
+    if (!parameter_is_operand(parameter) || operand->kind != OPERAND_STORED) {
+        return NULL;
+    }
+    bool is_at_hand =
+        parameter->kind == PARAMETER_VERTEX_SOURCE && matrix_is_distributed(operand->graph->matrix);
+    return is_at_hand ? NULL : operand->graph;
+}
+
 static int list_inputs(OperationCall call, Graph *inputs[MAX_CALL_INPUTS]) {
     int count = 0;
     FOR_EACH_PARAMETER (parameter, call.operation) {
-        const Operand *operand = call_argument(call, parameter);
-        bool is_new = parameter_is_operand(parameter) && operand->kind == OPERAND_STORED;
+        Graph *graph = call_input_at(call, parameter);
+        bool is_new = graph != NULL;
         for (int earlier = 0; is_new && earlier < count; earlier++) {
-            is_new = inputs[earlier] != operand->graph;
+            is_new = inputs[earlier] != graph;
         }
         if (is_new && count < MAX_CALL_INPUTS) {
-            inputs[count++] = operand->graph;
+            inputs[count++] = graph;
         }
     }
     return count;
@@ -153,9 +163,8 @@ bool call_reads_parts(OperationCall call) {
         reads_parts |= matrix_is_distributed(composition->inputs[i].graph->matrix);
     }
     FOR_EACH_PARAMETER (parameter, call.operation) {
-        const Operand *operand = call_argument(call, parameter);
-        reads_parts |= parameter_is_operand(parameter) && operand->kind == OPERAND_STORED &&
-                       matrix_is_distributed(operand->graph->matrix);
+        const Graph *graph = call_input_at(call, parameter);
+        reads_parts |= graph && matrix_is_distributed(graph->matrix);
     }
     return reads_parts;
 }

@@ -132,6 +132,10 @@ void call_list_needs(OperationCall call, const Cost *cost, NeedVisitor visitor);
 
 enum { MAX_CALL_INPUTS = 8 }; /* The operands of one operation. */
 
+/* The stored graph or vector that a parameter gives, or NULL. A distributed graph whose ids alone
+ * are read does not count, since every process has those. */
+Graph *call_input_at(OperationCall call, const Parameter *parameter);
+
 /* The distinct stored graphs and vectors that a call reads, and then NULL. */
 Graph *call_input(OperationCall call, int index);
 

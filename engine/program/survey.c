@@ -66,9 +66,9 @@ static void price_call(void *context, const ProgramState *state, const ProgramSt
     }
     part->scratch_bytes = peak_bytes;
     FOR_EACH_PARAMETER (parameter, call.operation) {
-        const Operand *operand = call_argument(call, parameter);
-        if (parameter_is_operand(parameter) && outlasts_rehearsal(state, operand->graph)) {
-            add_input(composition, operand->graph, call_reads(call, parameter));
+        Graph *graph = call_input_at(call, parameter);
+        if (outlasts_rehearsal(state, graph)) {
+            add_input(composition, graph, call_reads(call, parameter));
         }
     }
 }

@@ -59,6 +59,30 @@ def test_a_stored_result_travels_as_an_operand(cluster, backend, graph):
     assert dense(result) == (WEIGHTS @ WEIGHTS.sum(axis=1)).tolist()
 
 
+def test_a_projection_takes_a_graphs_ids_without_gathering_it(cluster, graph):
+    answer(cluster.http.put(f"/v1/tables/{graph}-t", content="u,v\n0,1\n1,2\n"), 201)
+    project = {"op": "project", "table": f"{graph}-t", "source": "u", "target": "v"}
+    project["ids_from"] = graph
+    placement = cluster.job(**project, store=f"{graph}-p")["placement"]
+    assert not placement.keys() & {"gathered", "nodes"}
+    assert answer(cluster.http.get(f"/v1/graphs/{graph}-p"), 200)["rows"] == VERTICES
+
+    product = {"op": "mxm", "a": "$p", "b": graph, "reduce": "scalar"}
+    job = cluster.job(op="program", steps=[{"let": "$p", **project}, {"let": "$n", **product}])
+    assert job["placement"]["nodes"] == cluster.processes
+    assert job["result"]["value"] == WEIGHTS[1:3].sum()
+
+
+def test_a_program_gathers_if_only_its_last_graph_needs_that(cluster, name):
+    both_ways, one_way = f"{name}-both", f"{name}-one"
+    cluster.create(both_ways, edges=[[1, 2], [2, 1], [3, 3]])
+    cluster.create(one_way, edges=[[1, 2], [2, 3], [3, 3]])
+    step = {"let": "$c", "op": "components", "graph": "$g", "strong": True}
+    loop = {"each": "$g", "in": [both_ways, both_ways, one_way], "steps": [step]}
+    job = cluster.job(op="program", steps=[loop])
+    assert job["placement"]["gathered"] and job["result"]["components"] == 3
+
+
 @pytest.mark.parametrize("op", ["spmv", "subgraph"])
 def test_a_form_travels(cluster, backend, graph, op):
     fields = {"spmv": {"a": graph, "x": {"part": "p"}}}.get(
