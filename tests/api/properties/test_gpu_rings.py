@@ -138,7 +138,7 @@ class Shapes:
     def load(self, name, save, data, **options):
         file = io.BytesIO()
         save(file, data)
-        return self.daemon.load(f"rings-{name}", file.getvalue(), **options)["name"]
+        return self.daemon.load(f"rings-{name}", file.getvalue(), replace=True, **options)["name"]
 
     def from_rows(self, name, rows, cols):
         indices = np.concatenate([np.sort(row) for row in rows])
