@@ -25,8 +25,9 @@ function graphDetails(position, parts) {
   return details;
 }
 
-function devicePanel({ position, name, used, budget, resident = [] }) {
-  const title = position === undefined ? "Host" : `${position}: ${name}`;
+function devicePanel({ node, position, name, used, budget, resident = [] }) {
+  const device = position === undefined ? "Host" : `${position}: ${name}`;
+  const title = node > 0 ? `${device}, process ${node}` : device;
   const byGraph = new Map(resident.map(({ graph }) => [graph, []]));
   resident.forEach((part) => byGraph.get(part.graph).push(part));
   const largestFirst = [...byGraph.values()].sort((one, other) => total(other) - total(one));
@@ -46,6 +47,7 @@ function devicePanel({ position, name, used, budget, resident = [] }) {
 
 export const showDevices = whenChanged((node) => {
   const focused = byId("devices").querySelector(":focus")?.id;
-  byId("devices").replaceChildren(...[node.host, ...node.devices].map(devicePanel));
+  const hosts = [node.host, ...node.nodes.slice(1)];
+  byId("devices").replaceChildren(...[...hosts, ...node.devices].map(devicePanel));
   byId(focused)?.focus({ preventScroll: true });
 });

@@ -19,6 +19,18 @@ def nodes_of(daemon):
     return answer(daemon.http.get("/v1/devices"), 200)["nodes"]
 
 
+def test_the_command_line_shows_every_process(start_cluster):
+    with start_cluster("--devices", "cpu", processes=2) as daemon:
+        shown = subprocess.check_output(
+            [BINARY.parent / "sparsectl", "devices"], env={"SPARSED_URL": daemon.url}, text=True
+        )
+    rows = [line.split("\t") for line in shown.splitlines()]
+    assert [(row[0], row[-1]) for row in rows] == [
+        ("DEVICE", "NODE"),
+        *((device, node) for device in ("cpu", "0") for node in "01"),
+    ]
+
+
 def test_a_missing_module_is_named(tmp_path):
     alone = shutil.copy(BINARY, tmp_path)
     ended = subprocess.run(
