@@ -1,7 +1,7 @@
 // Until the end a distance is held as its scalar_sort_key, so that one unsigned minimum serves
 // integers and floats of either sign. A round reads only the last round's distances, so the parents
 // do not depend on the threads.
-#include "engine/parallel/sharing.h"
+#include "engine/algorithms/shared/sharing.h"
 
 extern "C" {
 #include "engine/algorithms/bellman_ford_steps.h"

@@ -5,7 +5,7 @@
 //   awaited(vertex)                those that have not reached it by now
 //   arrive(vertex, bits, depth)    records them, and says if they are the first in this level
 //   arrive_alone(...)              the same, where no other thread has the vertex
-#include "engine/parallel/sharing.h"
+#include "engine/algorithms/shared/sharing.h"
 
 extern "C" {
 #include "engine/algorithms/bfs_steps.h"

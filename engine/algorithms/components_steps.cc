@@ -1,4 +1,4 @@
-#include "engine/parallel/sharing.h"
+#include "engine/algorithms/shared/sharing.h"
 
 extern "C" {
 #include "engine/algorithms/components_steps.h"

@@ -31,7 +31,7 @@ static inline void own_rows_free(OwnRows *rows) {
 /* Adds entries that the run has read to its report. */
 void partition_note_work(Run *run, uint64_t entries);
 
-/* The rest must be called by all the runs, in the same order. sharing.h builds on them. */
+/* The rest must be called by all the runs, in the same order. */
 
 /* Fills in an array's items, of `size` bytes, other than `own`. */
 bool partition_gather(Run *run, void *array, Span own, size_t size);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "engine/algorithms/shared/near_far.h"
-#include "engine/parallel/sharing.h"
+#include "engine/algorithms/shared/sharing.h"
 
 inline namespace STEP_NAMESPACE {
 
