@@ -168,7 +168,7 @@ typedef struct {
     uint64_t added;
     uint64_t removed;
     int64_t loops_gained;
-} Tally;
+} EditCounts;
 
 /* Each part of the keys has its edits at the start of its own stretch of the arrays. */
 typedef struct {
@@ -177,12 +177,12 @@ typedef struct {
     const Edits *axes;
     Edit *edits;
     void *values;
-    Tally *tallies;
+    EditCounts *tallies;
     uint64_t parts;
-} Resolving;
+} KeyResolution;
 
-static void keep_edit(const Resolving *resolving, uint64_t begin, Edit edit, Scalar value,
-                      Tally *tally) {
+static void keep_edit(const KeyResolution *resolving, uint64_t begin, Edit edit, Scalar value,
+                      EditCounts *tally) {
     int gain = (int)edit.has_entry - (int)edit.had_entry;
     bool counts_as_edge = resolving->graph->directed | (edit.col <= edit.row);
     edit.shift = tally->shift;
@@ -196,8 +196,8 @@ static void keep_edit(const Resolving *resolving, uint64_t begin, Edit edit, Sca
 }
 
 /* Keeps no edit where nothing changes. False for a sum that cannot be kept. */
-static bool resolve_key(const Resolving *resolving, uint64_t i, DeltaSearch *current,
-                        Tally *tally) {
+static bool resolve_key(const KeyResolution *resolving, uint64_t i, DeltaSearch *current,
+                        EditCounts *tally) {
     const ChangeKeys *change = resolving->change;
     const Edits *axes = resolving->axes;
     const uint64_t *keys = change->sorted.keys;
@@ -227,10 +227,10 @@ static bool resolve_key(const Resolving *resolving, uint64_t i, DeltaSearch *cur
 }
 
 /* Returns the first key whose sum cannot be kept, or UINT64_MAX. */
-static uint64_t resolve_part(const Resolving *resolving, uint64_t part, DeltaSearch search) {
+static uint64_t resolve_part(const KeyResolution *resolving, uint64_t part, DeltaSearch search) {
     const uint64_t *keys = resolving->change->sorted.keys;
     uint64_t end = min_u64((part + 1) * PART_KEYS, resolving->change->count);
-    Tally tally = {0};
+    EditCounts tally = {0};
     for (uint64_t i = part * PART_KEYS; i < end; i++) {
         if (i % PREFETCHED_KEYS == 0) {
             delta_search_prefetch(&search, resolving->axes->rows.inserted, keys + i,
@@ -248,7 +248,7 @@ static int threads_to_resolve(const Run *run, const ChangeKeys *change) {
     return run_threads(run, change->count * STEPS_PER_LOOKUP);
 }
 
-static bool resolve_keys(Run *run, const Resolving *resolving, const DeltaSearch *current) {
+static bool resolve_keys(Run *run, const KeyResolution *resolving, const DeltaSearch *current) {
     uint64_t refused = UINT64_MAX;
 #pragma omp parallel for schedule(dynamic) reduction(min                                           \
                                                      : refused)                                    \
@@ -267,20 +267,20 @@ static bool resolve_keys(Run *run, const Resolving *resolving, const DeltaSearch
 
 /* Leaves each part's tally as that of the parts before it, and returns the whole, which ends them.
  */
-static Tally accumulate_tallies(const Resolving *resolving) {
-    Tally sum = {0};
+static EditCounts accumulate_tallies(const KeyResolution *resolving) {
+    EditCounts sum = {0};
     for (uint64_t part = 0; part < resolving->parts; part++) {
-        Tally own = resolving->tallies[part];
+        EditCounts own = resolving->tallies[part];
         resolving->tallies[part] = sum;
-        sum = (Tally){sum.count + own.count, sum.shift + own.shift, sum.added + own.added,
-                      sum.removed + own.removed, sum.loops_gained + own.loops_gained};
+        sum = (EditCounts){sum.count + own.count, sum.shift + own.shift, sum.added + own.added,
+                           sum.removed + own.removed, sum.loops_gained + own.loops_gained};
     }
     return resolving->tallies[resolving->parts] = sum;
 }
 
 /* Closes the gaps between the parts' edits. */
-static bool make_delta(Run *run, const Resolving *resolving, DeltaOrigin origin, Edits *edits) {
-    Tally whole = accumulate_tallies(resolving);
+static bool make_delta(Run *run, const KeyResolution *resolving, DeltaOrigin origin, Edits *edits) {
+    EditCounts whole = accumulate_tallies(resolving);
     DeltaView shape = {origin, whole.count, .rows = edits->rows.inserted,
                        .cols = edits->cols.inserted};
     DeltaArrays arrays;
@@ -291,7 +291,7 @@ static bool make_delta(Run *run, const Resolving *resolving, DeltaOrigin origin,
     size_t value_size = type_size(origin.iso_value.type);
 #pragma omp parallel for num_threads(run_threads(run, whole.count))
     for (uint64_t part = 0; part < resolving->parts; part++) {
-        Tally before = resolving->tallies[part];
+        EditCounts before = resolving->tallies[part];
         uint64_t count = resolving->tallies[part + 1].count - before.count;
         for (uint64_t i = 0; i < count; i++) {
             Edit edit = resolving->edits[part * PART_KEYS + i];
@@ -316,8 +316,8 @@ static bool resolve(Run *run, const Graph *graph, const ChangeKeys *change, Delt
     SCOPED_MEMORY Edit *found = memory_allocate(run, change->count, sizeof *found);
     SCOPED_MEMORY void *values =
         memory_allocate(run, change->count, type_size(graph->matrix->type));
-    SCOPED_MEMORY Tally *tallies = memory_allocate(run, parts + 1, sizeof *tallies);
-    Resolving resolving = {graph, change, edits, found, values, tallies, parts};
+    SCOPED_MEMORY EditCounts *tallies = memory_allocate(run, parts + 1, sizeof *tallies);
+    KeyResolution resolving = {graph, change, edits, found, values, tallies, parts};
     return found && values && tallies && resolve_keys(run, &resolving, current) &&
            make_delta(run, &resolving, origin, edits);
 }

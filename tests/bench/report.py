@@ -71,8 +71,8 @@ def overview(rows):
     usual, *others = sorted(machines, key=lambda machine: -len(machines[machine]))
     lines = [f"Measured on {usual}."]
     for machine in others:
-        groups = dict.fromkeys("/".join(name.split("/")[:2]) for name in machines[machine])
-        lines.append(f"Only {', '.join(f'`{group}`' for group in groups)} ran on {machine}.")
+        sections = dict.fromkeys(f"`{name.partition('/')[0]}`" for name in machines[machine])
+        lines.append(f"Rows of {', '.join(sections)} ran on {machine}.")
     verdicts = [meets_target(row) for row in rows.values()]
     if judged := len(verdicts) - verdicts.count(None):
         lines.append(f"{verdicts.count(True)} of the {judged} rows with a target meet it.")
