@@ -168,7 +168,7 @@ typedef struct {
     uint64_t added;
     uint64_t removed;
     int64_t loops_gained;
-} EditCounts;
+} EditTally;
 
 /* Each part of the keys has its edits at the start of its own stretch of the arrays. */
 typedef struct {
@@ -177,12 +177,12 @@ typedef struct {
     const Edits *axes;
     Edit *edits;
     void *values;
-    EditCounts *tallies;
+    EditTally *tallies;
     uint64_t parts;
 } KeyResolution;
 
 static void keep_edit(const KeyResolution *resolving, uint64_t begin, Edit edit, Scalar value,
-                      EditCounts *tally) {
+                      EditTally *tally) {
     int gain = (int)edit.has_entry - (int)edit.had_entry;
     bool counts_as_edge = resolving->graph->directed | (edit.col <= edit.row);
     edit.shift = tally->shift;
@@ -197,7 +197,7 @@ static void keep_edit(const KeyResolution *resolving, uint64_t begin, Edit edit,
 
 /* Keeps no edit where nothing changes. False for a sum that cannot be kept. */
 static bool resolve_key(const KeyResolution *resolving, uint64_t i, DeltaSearch *current,
-                        EditCounts *tally) {
+                        EditTally *tally) {
     const ChangeKeys *change = resolving->change;
     const Edits *axes = resolving->axes;
     const uint64_t *keys = change->sorted.keys;
@@ -230,7 +230,7 @@ static bool resolve_key(const KeyResolution *resolving, uint64_t i, DeltaSearch 
 static uint64_t resolve_part(const KeyResolution *resolving, uint64_t part, DeltaSearch search) {
     const uint64_t *keys = resolving->change->sorted.keys;
     uint64_t end = min_u64((part + 1) * PART_KEYS, resolving->change->count);
-    EditCounts tally = {0};
+    EditTally tally = {0};
     for (uint64_t i = part * PART_KEYS; i < end; i++) {
         if (i % PREFETCHED_KEYS == 0) {
             delta_search_prefetch(&search, resolving->axes->rows.inserted, keys + i,
@@ -267,20 +267,20 @@ static bool resolve_keys(Run *run, const KeyResolution *resolving, const DeltaSe
 
 /* Leaves each part's tally as that of the parts before it, and returns the whole, which ends them.
  */
-static EditCounts accumulate_tallies(const KeyResolution *resolving) {
-    EditCounts sum = {0};
+static EditTally accumulate_tallies(const KeyResolution *resolving) {
+    EditTally sum = {0};
     for (uint64_t part = 0; part < resolving->parts; part++) {
-        EditCounts own = resolving->tallies[part];
+        EditTally own = resolving->tallies[part];
         resolving->tallies[part] = sum;
-        sum = (EditCounts){sum.count + own.count, sum.shift + own.shift, sum.added + own.added,
-                           sum.removed + own.removed, sum.loops_gained + own.loops_gained};
+        sum = (EditTally){sum.count + own.count, sum.shift + own.shift, sum.added + own.added,
+                          sum.removed + own.removed, sum.loops_gained + own.loops_gained};
     }
     return resolving->tallies[resolving->parts] = sum;
 }
 
 /* Closes the gaps between the parts' edits. */
 static bool make_delta(Run *run, const KeyResolution *resolving, DeltaOrigin origin, Edits *edits) {
-    EditCounts whole = accumulate_tallies(resolving);
+    EditTally whole = accumulate_tallies(resolving);
     DeltaView shape = {origin, whole.count, .rows = edits->rows.inserted,
                        .cols = edits->cols.inserted};
     DeltaArrays arrays;
@@ -291,7 +291,7 @@ static bool make_delta(Run *run, const KeyResolution *resolving, DeltaOrigin ori
     size_t value_size = type_size(origin.iso_value.type);
 #pragma omp parallel for num_threads(run_threads(run, whole.count))
     for (uint64_t part = 0; part < resolving->parts; part++) {
-        EditCounts before = resolving->tallies[part];
+        EditTally before = resolving->tallies[part];
         uint64_t count = resolving->tallies[part + 1].count - before.count;
         for (uint64_t i = 0; i < count; i++) {
             Edit edit = resolving->edits[part * PART_KEYS + i];
@@ -316,7 +316,7 @@ static bool resolve(Run *run, const Graph *graph, const ChangeKeys *change, Delt
     SCOPED_MEMORY Edit *found = memory_allocate(run, change->count, sizeof *found);
     SCOPED_MEMORY void *values =
         memory_allocate(run, change->count, type_size(graph->matrix->type));
-    SCOPED_MEMORY EditCounts *tallies = memory_allocate(run, parts + 1, sizeof *tallies);
+    SCOPED_MEMORY EditTally *tallies = memory_allocate(run, parts + 1, sizeof *tallies);
     KeyResolution resolving = {graph, change, edits, found, values, tallies, parts};
     return found && values && tallies && resolve_keys(run, &resolving, current) &&
            make_delta(run, &resolving, origin, edits);
