@@ -73,15 +73,15 @@ bool overflow_risk(Run *run, const LinearJob *job, const Typing *typing, Overflo
 }
 
 static bool check_terms(Run *run, const MatchedJob *operands) {
-    Semiring test = semiring_of(MONOID_LOR, wrap_test_of(operands->typing.semiring.multiply));
+    Semiring test = semiring_of(MONOID_LOR, wrap_test_of(operands->typing->semiring.multiply));
     SCOPED_MATRIX *wrapped = operands->evaluate(run, operands, test, false);
     return check_none_wrapped(run, wrapped);
 }
 
 static Matrix *estimate_sums(Run *run, const MatchedJob *operands) {
-    Semiring semiring = operands->typing.semiring;
+    Semiring semiring = operands->typing->semiring;
     bool is_own = semiring.multiply == MULTIPLY_OWN;
-    semiring.own_multiply = is_own ? &operands->typing.own_estimate : NULL;
+    semiring.own_multiply = is_own ? &operands->typing->own_estimate : NULL;
     return operands->evaluate(run, operands, semiring, !is_own);
 }
 

@@ -15,7 +15,7 @@ bool overflow_risk(Run *run, const LinearJob *job, const Typing *typing, Overflo
 /* A job with its operands matched by id, which can be evaluated more than once. */
 typedef struct MatchedJob {
     const LinearJob *job;
-    Typing typing;
+    const Typing *typing; /* Borrowed, since it is too large to clear or copy for each job. */
     /* The job's result under some semiring, with int64 terms summed in fp64 if `estimate`. */
     Matrix *(*evaluate)(Run *run, const struct MatchedJob *operands, Semiring semiring,
                         bool estimate);

@@ -35,7 +35,7 @@ static bool match_for_spmv(Run *run, MatchedJob *operands) {
     const LinearJob *job = operands->job;
     const Operand *a = &job->a;
     operands->b =
-        operand_vector(run, &job->b, "x", operand_col_ids(a), operands->typing.written[1]);
+        operand_vector(run, &job->b, "x", operand_col_ids(a), operands->typing->written[1]);
     if (job->has_chosen_rows) {
         return operands->b && match_chosen_rows(run, operands);
     }
@@ -51,7 +51,7 @@ static Matrix *multiply_matrices(Run *run, const MatchedJob *operands, Semiring 
     const LinearJob *job = operands->job;
     MxmOptions options = {
         .semiring = semiring,
-        .type = operands->typing.input,
+        .type = operands->typing->input,
         .mask = {operands->mask, job->mask.complement},
         .reduce = job->reduce,
         .transpose_b = job->b.transpose,
@@ -73,7 +73,7 @@ static Matrix *multiply_vector(Run *run, const MatchedJob *operands, Semiring se
     const LinearJob *job = operands->job;
     SpmvOptions options = {
         .semiring = semiring,
-        .type = operands->typing.input,
+        .type = operands->typing->input,
         .mask = {operands->mask, job->mask.complement},
         .transpose_a = job->a.transpose && !job->has_chosen_rows,
         .deterministic = job->deterministic,
@@ -109,7 +109,7 @@ static bool check_kept_product(Run *run, MatchedJob operands, OverflowRisk risk,
     }
     operands.keep = (KeepPerRow){0};
     OverflowRisk in_sums = {.in_sums = true};
-    SCOPED_MATRIX *whole = multiply_matrices(run, &operands, operands.typing.semiring, false);
+    SCOPED_MATRIX *whole = multiply_matrices(run, &operands, operands.typing->semiring, false);
     return overflow_check(run, in_sums, &operands, whole);
 }
 
@@ -126,7 +126,7 @@ static bool cast_keeps_order(const Typing *typing) {
 
 static bool match_operands(Run *run, MatchedJob *operands, Ids **labels) {
     const LinearJob *job = operands->job;
-    const Typing *typing = &operands->typing;
+    const Typing *typing = operands->typing;
     if (!(job->operation == &OP_MXM ? match_for_mxm(run, operands)
                                     : match_for_spmv(run, operands))) {
         return false;
@@ -142,7 +142,7 @@ static bool match_operands(Run *run, MatchedJob *operands, Ids **labels) {
 }
 
 static bool give_sum(Run *run, const MatchedJob *operands, Matrix *product, Result *result) {
-    const Typing *typing = &operands->typing;
+    const Typing *typing = operands->typing;
     Scalar sum;
     if (!matrix_sum(run, product, typing->semiring, &sum)) {
         return false;
@@ -167,41 +167,40 @@ static bool give_whole(Run *run, const MatchedJob *operands, Matrix *product, Id
     if (!result->whole) {
         return false;
     }
-    graph_set_fill(result->whole, typing_fill(&operands->typing));
+    graph_set_fill(result->whole, typing_fill(operands->typing));
     result->whole->labels = ids_retain(labels);
-    return graph_set_record(run, result->whole, operands->typing.record);
+    return graph_set_record(run, result->whole, operands->typing->record);
 }
 
 static bool run_product(Run *run, const OperationInput *input, Result *result) {
     const LinearJob *job = input->parameters;
-    CLEANUP(matched_job_free)
-    MatchedJob operands = {.job = job, .is_reused = input->is_reused};
-    const Typing *typing = &operands.typing;
+    Typing typing;
     OverflowRisk risk;
-    if (!job_typing(job, &operands.typing, &run->error) ||
-        !overflow_risk(run, job, typing, &risk)) {
+    if (!job_typing(job, &typing, &run->error) || !overflow_risk(run, job, &typing, &risk)) {
         return false;
     }
     bool is_safe = !risk.in_terms && !risk.in_sums;
-    if (is_safe && is_triangle_product(job, typing->input)) {
+    if (is_safe && is_triangle_product(job, typing.input)) {
         Scalar sum = {0};
-        bool is_summed = triangle_product_sum(run, job, typing->input, &sum);
+        bool is_summed = triangle_product_sum(run, job, typing.input, &sum);
         result_add_scalar(result, "value", sum);
         return is_summed;
     }
+    CLEANUP(matched_job_free)
+    MatchedJob operands = {.job = job, .typing = &typing, .is_reused = input->is_reused};
     SCOPED_IDS *labels = NULL;
     if (!match_operands(run, &operands, &labels)) {
         return false;
     }
     operands.goes_straight_out = is_safe && job->reduce == REDUCE_NONE &&
-                                 job->into.kind == OPERAND_NONE && needs_no_cast(typing);
+                                 job->into.kind == OPERAND_NONE && needs_no_cast(&typing);
     operands.evaluate = job->operation == &OP_MXM ? multiply_matrices : multiply_vector;
-    bool keeps_inside = cast_keeps_order(typing);
+    bool keeps_inside = cast_keeps_order(&typing);
     operands.keep = keeps_inside ? job->keep : (KeepPerRow){0};
-    SCOPED_MATRIX *product = operands.evaluate(run, &operands, typing->semiring, false);
+    SCOPED_MATRIX *product = operands.evaluate(run, &operands, typing.semiring, false);
     bool is_exact = operands.keep.count > 0 ? check_kept_product(run, operands, risk, product)
                                             : overflow_check(run, risk, &operands, product);
-    if (!is_exact || !matrix_replace(&product, matrix_cast(run, product, typing->output)) ||
+    if (!is_exact || !matrix_replace(&product, matrix_cast(run, product, typing.output)) ||
         (!keeps_inside &&
          !matrix_replace(&product, matrix_keep_per_row(run, product, job->keep)))) {
         return false;
