@@ -1,6 +1,6 @@
-/* y = A x, a dot product for each row. A part that begins inside a row leaves that piece's sum as
- * a carry, which is added afterwards. The parts depend only on the matrix, and a plan changes the
- * order of no sum, so every run gives the same bits. */
+/* y = A x, a dot product for each row. A part that begins inside a long row leaves that piece's sum
+ * as a carry, which is added afterwards. The parts depend only on the matrix, and a plan changes
+ * the order of no sum, so every run gives the same bits. */
 #include "engine/cpu/assemble.h"
 #include "engine/cpu/operations.h"
 #include "engine/cpu/products/spmv_plan.h"

@@ -9,6 +9,10 @@ extern "C" {
 
 enum { CACHED_SLOTS = 1 << 20, WINDOW = 512, LONG_ROW = 48 };
 
+// An eighth of the smallest part of an SpMV. Each cut row costs a carry, which one thread must then
+// fetch from the caches of others.
+enum { LONGEST_UNCUT_ROW = 512 };
+
 Split spmv_split(const Run *run, const View *a) {
     return split_items(run, a->rows + a->slots);
 }
@@ -28,10 +32,17 @@ static uint64_t rows_before(const View *a, uint64_t place) {
     return low;
 }
 
+// The slots before a cut, which moves to the end of a short row that it falls in.
+static uint64_t slots_before(const View *a, uint64_t place, uint64_t rows) {
+    bool is_in_short_row = rows > 0 && view_row_length(a, rows - 1) <= LONGEST_UNCUT_ROW;
+    return is_in_short_row ? view_offset(a, rows) : place - rows;
+}
+
 SpmvPart spmv_piece(const View *a, Part part) {
     SpmvPart piece;
     piece.whole = {rows_before(a, part.begin), rows_before(a, part.end)};
-    piece.slots = {part.begin - piece.whole.begin, part.end - piece.whole.end};
+    piece.slots = {slots_before(a, part.begin, piece.whole.begin),
+                   slots_before(a, part.end, piece.whole.end)};
     piece.has_head = piece.slots.begin < view_offset(a, piece.whole.begin);
     piece.has_tail =
         span_length(piece.whole) > 0 && piece.slots.end < view_offset(a, piece.whole.end);

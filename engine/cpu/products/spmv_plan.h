@@ -10,7 +10,8 @@
  * cut evenly, so that neither a hub nor a stretch of empty rows unbalances the parts. */
 Split spmv_split(const Run *run, const View *a);
 
-/* What a part holds: the end of the row before `whole`, whole rows, and the start of the next. */
+/* What a part holds: the end of the row before `whole`, whole rows, and the start of the next. A
+ * short row is never cut, and belongs to the part in which it begins. */
 typedef struct {
     Span slots;
     Span whole;

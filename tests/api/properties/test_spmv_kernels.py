@@ -173,6 +173,17 @@ def test_a_step_that_spans_many_empty_rows(check, rng, rows, layout):
     check_scan_then_plan(check, layout, a, vector(rng, 200, "fp32", density=1, iso=False))
 
 
+@pytest.mark.parametrize("lengths", [[512] * 25, [513] * 25, [512, 0, 513, 1] * 16 + [9000, 300]])
+def test_rows_at_the_cuts_between_the_cpus_parts(check, rng, lengths):
+    """A row of up to 512 entries stays whole, and a longer one is cut."""
+    cols = max(lengths) + 50
+    a = from_keys(rng, (len(lengths), cols), rows_of_lengths(rng, lengths, cols), "fp64")
+    full, bitmap = (vector(rng, cols, "fp64", density=d, iso=False) for d in (1, 0.7))
+    check(op="spmv", a=a, x=bitmap, mask=any_mask(rng, (len(lengths),)))
+    check.plan(a)
+    check(op="spmv", a=a, x=full)
+
+
 @pytest.mark.parametrize("values", [[1], None], ids=["iso", "weighted"])
 def test_a_wheels_hub(check, rng, values):
     wheel = undirected(rng, 9001, wheel_edges(9000), "fp64", values)
