@@ -60,7 +60,8 @@ LabelCounts count_labels(Run *run, const uint32_t *labels, uint32_t vertices,
     uint32_t *members = others.data();
     uint64_t in_commonest = 0;
     uint64_t most_others = 0;
-    uint64_t distinct = sum_parts(run, split_items(run, vertices), [&](Part part) {
+    // The arrays are captured by value, or each atomic addition would have them read again.
+    auto count_part = [=, &in_commonest, &most_others](Part part) {
         uint32_t commonest = labels[*likely_member];
         uint64_t own_labels = 0;
         uint64_t common = 0;
@@ -68,8 +69,9 @@ LabelCounts count_labels(Run *run, const uint32_t *labels, uint32_t vertices,
         for (uint64_t vertex = part.begin; vertex < part.end; vertex++) {
             uint32_t label = labels[vertex];
             own_labels += label == vertex;
-            common += label == commonest;
-            if (label != commonest && label != vertex) {
+            if (label == commonest) {
+                common++;
+            } else if (label != vertex) {
                 most = max_u64(most, __atomic_add_fetch(members + label, 1, __ATOMIC_RELAXED));
             }
         }
@@ -79,7 +81,8 @@ LabelCounts count_labels(Run *run, const uint32_t *labels, uint32_t vertices,
             most_others = max_u64(most_others, most);
         }
         return own_labels;
-    });
+    };
+    uint64_t distinct = sum_parts(run, split_items(run, vertices), count_part);
     return {distinct, max_u64(in_commonest, most_others + 1)};
 }
 
