@@ -45,7 +45,7 @@ static void run_on_samples(const Function *function) {
     }
 }
 
-void fuzz(Run *run, Bytes input) {
+void fuzz(Run *run, FuzzBytes input) {
     static Expression expression;
     static Function function;
     if (input.size < TYPE_BYTES) {

@@ -4,7 +4,7 @@
 
 enum { MOST_UNPACKED_BYTES = 1 << 15 };
 
-void fuzz(Run *run, Bytes input) {
+void fuzz(Run *run, FuzzBytes input) {
     json_t *query = take_query(&input);
     CLEANUP(request_free) Request request = request_on(run);
     GraphRequest parsed;

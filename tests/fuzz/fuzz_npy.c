@@ -2,7 +2,7 @@
 #include "proto/request/graph.h"
 #include "tests/fuzz/harness.h"
 
-void fuzz(Run *run, Bytes input) {
+void fuzz(Run *run, FuzzBytes input) {
     json_t *query = take_query(&input);
     CLEANUP(request_free) Request request = request_on(run);
     VectorRequest parsed;

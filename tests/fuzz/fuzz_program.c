@@ -19,7 +19,7 @@ static void run_briefly(Run *parent, const Job *job) {
     run_end(&run);
 }
 
-void fuzz(Run *run, Bytes input) {
+void fuzz(Run *run, FuzzBytes input) {
     CLEANUP(request_free) Request request = request_on(run);
     if (!request_read_body(&request, source_of(&input))) {
         return;

@@ -60,11 +60,11 @@ static void follow_route(Run *run, Request *request, json_t *query, char route) 
     REQUIRE(succeeded != failed(&run->error));
 }
 
-void fuzz(Run *run, Bytes input) {
+void fuzz(Run *run, FuzzBytes input) {
     if (input.size == 0) {
         return;
     }
-    Bytes rest = {input.data + 1, input.size - 1};
+    FuzzBytes rest = {input.data + 1, input.size - 1};
     json_t *query = take_query(&rest);
     CLEANUP(request_free) Request request = request_on(run);
     if (request_read_body(&request, source_of(&rest))) {

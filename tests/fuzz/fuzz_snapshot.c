@@ -19,7 +19,7 @@ static void require_rewritable(Run *run, const Graph *graph, int file) {
     require_read_as(run, file, graph, 0);
 }
 
-void fuzz(Run *run, Bytes input) {
+void fuzz(Run *run, FuzzBytes input) {
     int file = memfd_create("snapshot", 0);
     REQUIRE(file >= 0 && write(file, input.data, input.size) == (ssize_t)input.size);
     SnapshotLog log;

@@ -25,7 +25,7 @@ static void require_own_rows_append(Run *run, const Graph *holder) {
     if (file.length > MAX_LINE_BYTES || !has_plain_names(holder->table)) {
         return;
     }
-    Bytes bytes = {(const uint8_t *)file.data, file.length};
+    FuzzBytes bytes = {(const uint8_t *)file.data, file.length};
     TableOptions options = table_load_defaults();
     options.like = holder->table;
     SCOPED_CHANGE change = {.added = table_load(run, source_of(&bytes), &options)};
@@ -37,7 +37,7 @@ static void require_own_rows_append(Run *run, const Graph *holder) {
     examine(run, doubled);
 }
 
-void fuzz(Run *run, Bytes input) {
+void fuzz(Run *run, FuzzBytes input) {
     json_t *query = take_query(&input);
     CLEANUP(request_free) Request request = request_on(run);
     TableRequest parsed;

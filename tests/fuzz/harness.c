@@ -17,18 +17,18 @@ _Noreturn void report_breach(const char *condition, const char *file, int line) 
 
 static int64_t read_bytes(void *context, void *destination, size_t capacity, Error *error) {
     (void)error;
-    Bytes *bytes = context;
+    FuzzBytes *bytes = context;
     size_t count = min_u64(min_u64(capacity, READ_BYTES), bytes->size);
     memcpy(destination, bytes->data, count);
     *bytes = (Bytes){bytes->data + count, bytes->size - count};
     return (int64_t)count;
 }
 
-ByteSource source_of(Bytes *bytes) {
+ByteSource source_of(FuzzBytes *bytes) {
     return (ByteSource){read_bytes, bytes};
 }
 
-json_t *take_query(Bytes *input) {
+json_t *take_query(FuzzBytes *input) {
     json_t *query = json_object();
     const uint8_t *end = memchr(input->data, '\n', input->size);
     if (!end) {
@@ -49,7 +49,7 @@ json_t *take_query(Bytes *input) {
 }
 
 Graph *load_text(Run *run, const char *text, const LoadOptions *options) {
-    Bytes bytes = {(const uint8_t *)text, strlen(text)};
+    FuzzBytes bytes = {(const uint8_t *)text, strlen(text)};
     Graph *graph = graph_load(run, source_of(&bytes), options);
     REQUIRE_SAYING(graph != NULL, run->error.message);
     return graph;
@@ -60,7 +60,7 @@ static Graph *example_table(Run *run) {
                                "a,b,1,0.5,true,2024-03-01T09:30:00.250\n"
                                "b,,-9223372036854775808,,false,1969-12-31\n"
                                "a,b,,-2,,\n";
-    Bytes bytes = {(const uint8_t *)ROWS, sizeof ROWS - 1};
+    FuzzBytes bytes = {(const uint8_t *)ROWS, sizeof ROWS - 1};
     TableOptions options = table_load_defaults();
     Graph *table = table_load(run, source_of(&bytes), &options);
     REQUIRE(table != NULL);
@@ -194,7 +194,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     REQUIRE(engine != NULL);
     Run run;
     run_begin_on_host(&run, engine);
-    fuzz(&run, (Bytes){data, size});
+    fuzz(&run, (FuzzBytes){data, size});
     run_end(&run);
     REQUIRE(engine->host.used == 0);
     engine_destroy(engine);

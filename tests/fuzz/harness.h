@@ -7,10 +7,10 @@
 typedef struct {
     const uint8_t *data;
     size_t size;
-} Bytes;
+} FuzzBytes;
 
 /* Each target defines this. The run is fresh, and all that the target takes it must give back. */
-void fuzz(Run *run, Bytes input);
+void fuzz(Run *run, FuzzBytes input);
 
 #define REQUIRE(condition) REQUIRE_SAYING(condition, #condition)
 #define REQUIRE_SAYING(condition, words)                                                           \
@@ -18,10 +18,10 @@ void fuzz(Run *run, Bytes input);
 _Noreturn void report_breach(const char *condition, const char *file, int line);
 
 /* Reads and uses up the bytes, a few hundred at a time. */
-ByteSource source_of(Bytes *bytes);
+ByteSource source_of(FuzzBytes *bytes);
 
 /* Takes a first line such as directed=false&weight=3 off the input. */
-json_t *take_query(Bytes *input);
+json_t *take_query(FuzzBytes *input);
 
 /* Loads a file that must be sound. */
 Graph *load_text(Run *run, const char *text, const LoadOptions *options);
