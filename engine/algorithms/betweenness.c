@@ -15,6 +15,7 @@
 #include "engine/algorithms/shared/pivots.h"
 #include "engine/algorithms/shared/traversal.h"
 #include "engine/call/vertices.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/matrix/indices.h"
 
 typedef struct {
@@ -118,26 +119,26 @@ static double pairs_across(const TreeVertex *vertex) {
 /* A vertex lies on the paths from each of its children's trees to the rest of its component. If it
  * is not a root, the only others are those that come down to those trees from its parent. */
 static bool unfold_vertices(Run *run, const Trees *trees, double *sums) {
-    (void)run;
-    for (uint32_t i = 0; i < trees->folded_count; i++) {
+    Pacer pacer = {run, 0};
+    for (uint32_t i = 0; i < trees->folded_count && pacer_continues(&pacer, SCATTERED_STEPS); i++) {
         const TreeVertex *own = &trees->vertices[trees->folded[i]];
         sums[trees->folded[i]] = (own->size - 1.0) * (own->component_size - own->size);
     }
-    for (uint32_t i = 0; i < trees->folded_count; i++) {
+    for (uint32_t i = 0; i < trees->folded_count && pacer_continues(&pacer, SCATTERED_STEPS); i++) {
         const TreeVertex *own = &trees->vertices[trees->folded[i]];
         sums[own->parent] += pairs_across(own) - own->size;
     }
-    return true;
+    return !failed(&run->error);
 }
 
 static bool unfold_edges(Run *run, const Trees *trees, double *sums) {
-    (void)run;
-    for (uint32_t i = 0; i < trees->folded_count; i++) {
+    Pacer pacer = {run, 0};
+    for (uint32_t i = 0; i < trees->folded_count && pacer_continues(&pacer, SCATTERED_STEPS); i++) {
         const TreeVertex *own = &trees->vertices[trees->folded[i]];
         sums[own->slot] = pairs_across(own);
         sums[view_find(&trees->graph, own->parent, trees->folded[i])] = pairs_across(own);
     }
-    return true;
+    return !failed(&run->error);
 }
 
 /* Of the dependencies on the pivots, by vertex or by edge. */

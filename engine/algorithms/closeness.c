@@ -7,6 +7,7 @@
 #include "engine/algorithms/shared/forms.h"
 #include "engine/algorithms/shared/pivots.h"
 #include "engine/algorithms/shared/traversal.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 
 typedef struct {
@@ -64,23 +65,24 @@ static bool unfold_distances(Run *run, const Trees *trees, double *totals) {
     if (!to_roots) {
         return false;
     }
-    for (uint32_t i = 0; i < trees->folded_count; i++) {
+    Pacer pacer = {run, 0};
+    for (uint32_t i = 0; i < trees->folded_count && pacer_continues(&pacer, SCATTERED_STEPS); i++) {
         const TreeVertex *own = &trees->vertices[trees->folded[i]];
         to_roots[own->component] += length_to_parent(trees, trees->folded[i]) * own->size;
     }
-    for (uint32_t vertex = 0; vertex < trees->graph.rows; vertex++) {
+    for (uint32_t vertex = 0; vertex < trees->graph.rows && pacer_continues(&pacer, 1); vertex++) {
         const TreeVertex *own = &trees->vertices[vertex];
         totals_of(totals, vertex)[SOURCES_REACHING] = own->component_size - 1;
         totals_of(totals, vertex)[SUM_OF_TERMS] += to_roots[own->component];
     }
-    for (uint32_t i = trees->folded_count; i > 0; i--) {
+    for (uint32_t i = trees->folded_count; i > 0 && pacer_continues(&pacer, SCATTERED_STEPS); i--) {
         uint32_t vertex = trees->folded[i - 1];
         const TreeVertex *own = &trees->vertices[vertex];
         double change = length_to_parent(trees, vertex) * (own->component_size - 2.0 * own->size);
         totals_of(totals, vertex)[SUM_OF_TERMS] =
             totals_of(totals, own->parent)[SUM_OF_TERMS] + change;
     }
-    return true;
+    return !failed(&run->error);
 }
 
 static bool score_vertices(Run *run, const ClosenessParameters *parameters, Matrix *graph,

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "engine/call/operand.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
 #include "engine/ops/distributed.h"
@@ -35,10 +36,12 @@ bool check_same_range(Run *run, const Ids *left, const Ids *right, const char *l
                 left_name, left->first, right_name, right->first);
 }
 
-static bool share_an_id(const Ids *left, const Ids *right) {
+static bool share_an_id(Run *run, const Ids *left, const Ids *right) {
     const Ids *fewer = left->count < right->count ? left : right;
     const Ids *more = fewer == left ? right : left;
-    for (uint32_t index = 0; index < fewer->count; index++) {
+    uint64_t steps = ids_search_steps(more);
+    Pacer pacer = {run, 0};
+    for (uint32_t index = 0; index < fewer->count && pacer_continues(&pacer, steps); index++) {
         if (ids_find(more, ids_get(fewer, index)) != NO_INDEX) {
             return true;
         }
@@ -49,7 +52,7 @@ static bool share_an_id(const Ids *left, const Ids *right) {
 bool check_joinable(Run *run, const Ids *left, const Ids *right, const char *left_name,
                     const char *right_name) {
     return check_same_range(run, left, right, left_name, right_name) &&
-           (meet_by_position(left, right) || share_an_id(left, right) ||
+           (meet_by_position(left, right) || share_an_id(run, left, right) ||
             fail(&run->error, STATUS_MISMATCH,
                  "%s and %s share no id; check for a missing `transpose`", left_name, right_name));
 }
@@ -162,7 +165,9 @@ static void name_stray_id(Run *run, Labelled source, Ids *row_ids, Ids *col_ids,
     Entries entries = {0};
     bool known =
         pattern && run->device->backend->entries(run, pattern, 0, pattern->entries, &entries);
-    for (uint64_t i = 0; known && i < entries.count; i++) {
+    uint64_t steps = ids_search_steps(col_ids);
+    Pacer pacer = {run, 0};
+    for (uint64_t i = 0; known && i < entries.count && pacer_continues(&pacer, steps); i++) {
         uint32_t index = 0;
         known =
             (!source.row_ids ||

@@ -1,6 +1,7 @@
 #include "engine/call/vertex_fields.h"
 
 #include "engine/algebra/expression/code.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 
 bool record_has_vertices(const RecordType *record) {
@@ -207,8 +208,9 @@ static Matrix *relabel_values(Run *run, Matrix *matrix, const Relabelling *relab
     SCOPED_MEMORY RecordBytes *values = memory_allocate(run, count, sizeof *values);
     const void *source = values ? buffer_read(run, matrix->components[COMPONENT_VALUES]) : NULL;
     bool is_done = source && copy_to_host(run, values, source, count * sizeof *values);
+    Pacer pacer = {run, 0};
     for (uint64_t i = 0; is_done && i < count; i++) {
-        is_done = relabel_record(run, relabelling, &values[i]);
+        is_done = relabel_record(run, relabelling, &values[i]) && pacer_continues(&pacer, 1);
     }
     SCOPED_BUFFER *buffer = is_done ? buffer_from_host(run, values, count, sizeof *values) : NULL;
     return buffer ? matrix_with_values(run, matrix, TYPE_RECORD, buffer) : NULL;

@@ -1,5 +1,7 @@
 #include "engine/call/vertices.h"
 
+#include "engine/cpu/support/merge_sort.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/indices.h"
 
@@ -28,13 +30,20 @@ uint32_t *find_vertices(Run *run, const Ids *ids, IdList list, const char *field
         return NULL;
     }
     size_t found = 0;
+    uint64_t steps = ids_search_steps(ids);
+    Pacer pacer = {run, 0};
     for (size_t i = 0; i < list.count; i++) {
-        if (!find_or_skip(run, ids, list.items[i], field, missing, &indices[found])) {
+        if (!find_or_skip(run, ids, list.items[i], field, missing, &indices[found]) ||
+            !pacer_continues(&pacer, steps)) {
             memory_free(indices);
             return NULL;
         }
         found += indices[found] != NO_INDEX;
     }
-    *count = sort_distinct(indices, found);
+    if (!merge_sort(run, indices, found, sizeof *indices, compare_indices)) {
+        memory_free(indices);
+        return NULL;
+    }
+    *count = drop_repeats(indices, found);
     return indices;
 }

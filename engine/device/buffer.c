@@ -217,12 +217,28 @@ bool copy_to_host(Run *run, void *destination, const void *source, uint64_t byte
     return run->device->driver->download(run->device, run->stream, transfer, &run->error);
 }
 
+/* The run is polled between slices. A card copies faster, and pauses at the end of each. */
+static bool download_in_slices(Run *run, char *host, const char *source, uint64_t bytes) {
+    enum { HOST_SLICE_BYTES = 32 << 20, CARD_SLICE_BYTES = 256 << 20 };
+    uint64_t most = run_on_host(run) ? HOST_SLICE_BYTES : CARD_SLICE_BYTES;
+    bool is_pinned = memory_is_pinned(host);
+    uint64_t done = 0;
+    do {
+        uint64_t slice = min_u64(bytes - done, most);
+        Transfer transfer = {host + done, source + done, slice, is_pinned};
+        if (!run->device->driver->download(run->device, run->stream, transfer, &run->error)) {
+            return false;
+        }
+        done += slice;
+    } while (done < bytes && run_continues_at_once(run));
+    return done == bytes;
+}
+
 void *buffer_copy_out(Run *run, Buffer *buffer) {
     const void *source = buffer_read(run, buffer);
     SCOPED_MEMORY void *host =
         source ? memory_for_transfers(run, run->device, buffer->bytes) : NULL;
-    Transfer transfer = {host, source, buffer->bytes, memory_is_pinned(host)};
-    if (!host || !run->device->driver->download(run->device, run->stream, transfer, &run->error)) {
+    if (!host || !download_in_slices(run, host, source, buffer->bytes)) {
         return NULL;
     }
     void *copied = host;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "engine/base/insertions.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 #include "engine/graph/ids_store.h"
 #include "engine/matrix/matrix.h"
@@ -223,28 +224,36 @@ bool ids_equal(const Ids *a, const Ids *b) {
     return !are_told_apart && ids_compare(a, b) == 0;
 }
 
+typedef struct {
+    const Ids *from;
+    const Ids *to;
+    uint32_t *map;
+} IdMapping;
+
 /* Two sets mostly agree, so the id after a match is tried before any search. */
-static void map_stretch(const Ids *from, const Ids *to, uint32_t begin, uint32_t end,
-                        uint32_t *map) {
+static uint64_t map_stretch(void *context, Part part) {
+    const IdMapping *mapping = context;
+    const Ids *from = mapping->from;
+    const Ids *to = mapping->to;
+    uint32_t *map = mapping->map;
     bool comparable = (from->kind == IDS_TEXT) == (to->kind == IDS_TEXT);
     uint32_t guess = NO_INDEX;
-    for (uint32_t index = begin; index < end; index++) {
+    for (uint32_t index = (uint32_t)part.begin; index < part.end; index++) {
         Id id = ids_get(from, index);
         bool guessed = comparable && guess < to->count && id_compare(ids_get(to, guess), id) == 0;
         map[index] = guessed ? guess : ids_find(to, id);
         guess = map[index] == NO_INDEX ? guess : map[index] + 1;
     }
+    return 0;
 }
 
 uint32_t *ids_map(Run *run, const Ids *from, const Ids *to) {
-    const uint64_t stretch = 4096;
     uint32_t *map = memory_allocate(run, from->count, sizeof *map);
-    if (!map) {
+    IdMapping mapping = {from, to, map};
+    if (map &&
+        !parts_sum(run, split_items(run, from->count), map_stretch, &mapping, &(uint64_t){0})) {
+        memory_free(map);
         return NULL;
-    }
-#pragma omp parallel for num_threads(run_threads(run, from->count))
-    for (uint64_t begin = 0; begin < from->count; begin += stretch) {
-        map_stretch(from, to, begin, min_u64(begin + stretch, from->count), map);
     }
     return map;
 }

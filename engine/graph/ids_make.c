@@ -1,10 +1,11 @@
 /* Making sets of ids. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "engine/base/integer.h"
 #include "engine/base/radix_sort.h"
+#include "engine/cpu/support/merge_sort.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 #include "engine/graph/ids_store.h"
 #include "engine/matrix/matrix.h"
@@ -75,6 +76,20 @@ Ids *ids_adopt_integers(Run *run, int64_t *integers, uint32_t count) {
     return ids_adopt_stored_integers(run, integers, count);
 }
 
+typedef struct {
+    const Id *texts;
+    const uint64_t *offsets;
+    char *joined;
+} TextJoin;
+
+static uint64_t join_texts(void *context, Part part) {
+    const TextJoin *join = context;
+    for (uint64_t i = part.begin; i < part.end; i++) {
+        memcpy(join->joined + join->offsets[i], join->texts[i].text, join->texts[i].length);
+    }
+    return 0;
+}
+
 Ids *ids_from_sorted_texts(Run *run, const Id *texts, uint32_t count) {
     uint64_t *offsets = memory_allocate(run, (uint64_t)count + 1, sizeof *offsets);
     if (!offsets) {
@@ -85,10 +100,10 @@ Ids *ids_from_sorted_texts(Run *run, const Id *texts, uint32_t count) {
         offsets[i + 1] = offsets[i] + texts[i].length;
     }
     char *text = memory_allocate(run, offsets[count], 1);
-    uint32_t copied = text ? count : 0;
-#pragma omp parallel for num_threads(run_threads(run, copied))
-    for (uint32_t i = 0; i < copied; i++) {
-        memcpy(text + offsets[i], texts[i].text, texts[i].length);
+    TextJoin join = {texts, offsets, text};
+    if (text && !parts_sum(run, split_items(run, count), join_texts, &join, &(uint64_t){0})) {
+        memory_free(text);
+        text = NULL;
     }
     return ids_adopt_stored_texts(run, offsets, text, count);
 }
@@ -97,58 +112,33 @@ static int compare_texts(const void *a, const void *b) {
     return id_compare(*(const Id *)a, *(const Id *)b);
 }
 
-static void merge_texts(const Id *from, uint64_t begin, uint64_t middle, uint64_t end, Id *to) {
-    uint64_t left = begin;
-    uint64_t right = middle;
-    for (uint64_t place = begin; place < end; place++) {
-        bool takes_left =
-            right == end || (left < middle && id_compare(from[left], from[right]) <= 0);
-        to[place] = from[takes_left ? left++ : right++];
-    }
-}
-
-/* Sorts a part on each thread and merges them. Returns whichever array holds the result. */
-static Id *sort_texts(Run *run, Id *texts, Id *spare, uint64_t count) {
-    int threads = run_threads(run, count);
-    uint64_t part = max_u64(1, divide_up(count, threads));
-#pragma omp parallel for num_threads(threads)
-    for (uint64_t begin = 0; begin < count; begin += part) {
-        qsort(texts + begin, min_u64(part, count - begin), sizeof *texts, compare_texts);
-    }
-    for (; part < count; part *= 2) {
-#pragma omp parallel for num_threads(threads)
-        for (uint64_t begin = 0; begin < count; begin += 2 * part) {
-            merge_texts(texts, begin, min_u64(begin + part, count),
-                        min_u64(begin + 2 * part, count), spare);
-        }
-        Id *merged = spare;
-        spare = texts;
-        texts = merged;
-    }
-    return texts;
-}
-
 static Ids *texts_from_list(Run *run, IdList list) {
     size_t integers = 0;
     for (size_t i = 0; i < list.count; i++) {
         integers += !list.items[i].text;
     }
-    SCOPED_MEMORY Id *texts = memory_allocate(run, list.count, 2 * sizeof *texts);
+    SCOPED_MEMORY Id *texts = memory_allocate(run, list.count, sizeof *texts);
     SCOPED_MEMORY IdDigits *digits = memory_allocate(run, integers, sizeof *digits);
     if (!texts || !digits) {
         return NULL;
     }
-    for (size_t i = 0, used = 0; i < list.count; i++) {
+    Pacer pacer = {run, 0};
+    for (size_t i = 0, used = 0; i < list.count && pacer_continues(&pacer, SCATTERED_STEPS); i++) {
         texts[i] = list.items[i].text ? list.items[i] : id_as_text(list.items[i], &digits[used++]);
     }
-    Id *sorted = sort_texts(run, texts, texts + list.count, list.count);
+    if (failed(&run->error) || !merge_sort(run, texts, list.count, sizeof *texts, compare_texts)) {
+        return NULL;
+    }
     uint64_t distinct = 0;
     for (size_t i = 0; i < list.count; i++) {
-        if (distinct == 0 || id_compare(sorted[distinct - 1], sorted[i]) != 0) {
-            sorted[distinct++] = sorted[i];
+        if (distinct == 0 || id_compare(texts[distinct - 1], texts[i]) != 0) {
+            texts[distinct++] = texts[i];
+        }
+        if (!pacer_continues(&pacer, SCATTERED_STEPS)) {
+            return NULL;
         }
     }
-    return check_count(run, distinct) ? ids_from_sorted_texts(run, sorted, distinct) : NULL;
+    return check_count(run, distinct) ? ids_from_sorted_texts(run, texts, distinct) : NULL;
 }
 
 /* `keys` holds the integers, and as much room again. */
@@ -226,10 +216,12 @@ static int next_in_merge(const Ids *a, uint32_t in_a, const Ids *b, uint32_t in_
 }
 
 /* Writes the union to whichever of `texts` and `integers` is given. */
-static void merge(const Ids *a, const Ids *b, uint32_t count, Id *texts, int64_t *integers) {
+static bool merge(Run *run, const Ids *a, const Ids *b, uint32_t count, Id *texts,
+                  int64_t *integers) {
+    Pacer pacer = {run, 0};
     uint32_t in_a = 0;
     uint32_t in_b = 0;
-    for (uint32_t place = 0; place < count; place++) {
+    for (uint32_t place = 0; place < count && pacer_continues(&pacer, 1); place++) {
         int order = next_in_merge(a, in_a, b, in_b);
         Id id = order <= 0 ? ids_get(a, in_a) : ids_get(b, in_b);
         in_a += order <= 0;
@@ -240,13 +232,19 @@ static void merge(const Ids *a, const Ids *b, uint32_t count, Id *texts, int64_t
             integers[place] = id.integer;
         }
     }
+    return !failed(&run->error);
 }
 
-static uint64_t count_missing(Run *run, const Ids *from, const Ids *in) {
+typedef struct {
+    const Ids *from;
+    const Ids *in;
+} IdSearch;
+
+static uint64_t count_missing(void *context, Part part) {
+    const IdSearch *search = context;
     uint64_t missing = 0;
-#pragma omp parallel for reduction(+ : missing) num_threads(run_threads(run, from->count))
-    for (uint32_t index = 0; index < from->count; index++) {
-        missing += ids_find(in, ids_get(from, index)) == NO_INDEX;
+    for (uint32_t index = (uint32_t)part.begin; index < part.end; index++) {
+        missing += ids_find(search->in, ids_get(search->from, index)) == NO_INDEX;
     }
     return missing;
 }
@@ -260,8 +258,9 @@ static Ids *unite_integers(Run *run, const Ids *a, const Ids *b, uint32_t count)
         return ids_range(run, least, count, false);
     }
     int64_t *integers = memory_allocate(run, count, sizeof *integers);
-    if (integers) {
-        merge(a, b, count, NULL, integers);
+    if (integers && !merge(run, a, b, count, NULL, integers)) {
+        memory_free(integers);
+        return NULL;
     }
     return ids_adopt_integers(run, integers, count);
 }
@@ -270,7 +269,12 @@ static Ids *unite_integers(Run *run, const Ids *a, const Ids *b, uint32_t count)
 static Ids *unite(Run *run, Ids *a, Ids *b) {
     Ids *larger = a->count >= b->count ? a : b;
     Ids *smaller = larger == a ? b : a;
-    uint64_t count = larger->count + (ids_equal(a, b) ? 0 : count_missing(run, smaller, larger));
+    uint64_t missing = 0;
+    if (!ids_equal(a, b) && !parts_sum(run, split_items(run, smaller->count), count_missing,
+                                       &(IdSearch){smaller, larger}, &missing)) {
+        return NULL;
+    }
+    uint64_t count = larger->count + missing;
     if (count == larger->count) {
         return ids_retain(larger);
     }
@@ -281,10 +285,9 @@ static Ids *unite(Run *run, Ids *a, Ids *b) {
         return unite_integers(run, a, b, count);
     }
     SCOPED_MEMORY Id *texts = memory_allocate(run, count, sizeof *texts);
-    if (!texts) {
+    if (!texts || !merge(run, a, b, count, texts, NULL)) {
         return NULL;
     }
-    merge(a, b, count, texts, NULL);
     return ids_from_sorted_texts(run, texts, count);
 }
 

@@ -1,5 +1,6 @@
 #include "engine/job/selection.h"
 
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/indices.h"
 #include "engine/ops/ops.h"
@@ -7,7 +8,9 @@
 
 /* Fails if the first id that is not a row is a column, to say more than that it is unknown. */
 static bool check_names_no_column(Run *run, const Graph *whole, IdList vertices) {
-    for (size_t i = 0; i < vertices.count; i++) {
+    uint64_t steps = ids_search_steps(whole->row_ids);
+    Pacer pacer = {run, 0};
+    for (size_t i = 0; i < vertices.count && pacer_continues(&pacer, steps); i++) {
         Id id = vertices.items[i];
         if (ids_find(whole->row_ids, id) == NO_INDEX) {
             return ids_find(whole->col_ids, id) == NO_INDEX ||
@@ -17,7 +20,7 @@ static bool check_names_no_column(Run *run, const Graph *whole, IdList vertices)
                         id_quote(id).text);
         }
     }
-    return true;
+    return !failed(&run->error);
 }
 
 static Matrix *keep_vertices(Run *run, const Graph *whole, const Selection *selection) {

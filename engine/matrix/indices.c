@@ -2,14 +2,13 @@
 
 #include <stdlib.h>
 
-static int compare_indices(const void *left, const void *right) {
+int compare_indices(const void *left, const void *right) {
     uint32_t a = *(const uint32_t *)left;
     uint32_t b = *(const uint32_t *)right;
     return (a > b) - (a < b);
 }
 
-uint32_t sort_distinct(uint32_t *indices, size_t count) {
-    qsort(indices, count, sizeof *indices, compare_indices);
+uint32_t drop_repeats(uint32_t *indices, size_t count) {
     uint32_t distinct = 0;
     for (size_t i = 0; i < count; i++) {
         if (distinct == 0 || indices[i] != indices[distinct - 1]) {
@@ -17,6 +16,16 @@ uint32_t sort_distinct(uint32_t *indices, size_t count) {
         }
     }
     return distinct;
+}
+
+uint32_t sort_distinct(uint32_t *indices, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        if (indices[i - 1] > indices[i]) {
+            qsort(indices, count, sizeof *indices, compare_indices);
+            break;
+        }
+    }
+    return drop_repeats(indices, count);
 }
 
 Matrix *pattern_of_indices(Run *run, uint32_t length, uint32_t *indices, size_t count) {

@@ -1,5 +1,6 @@
 #include "engine/ops/distributed.h"
 
+#include "engine/cpu/support/parts.h"
 #include "engine/ops/convert.h"
 #include "engine/ops/distributed_content.h"
 
@@ -114,12 +115,18 @@ static uint64_t hash_entry(uint64_t key, uint32_t row, uint32_t col, const uint6
     return scramble(scramble(hash ^ value[0]) + key + value[1]);
 }
 
+typedef struct {
+    const View *view;
+    uint64_t key;
+} SymmetryTest;
+
 /* Over all the parts of a symmetric matrix, this adds up to zero. */
-static uint64_t sum_asymmetry(Run *run, const View *view, uint64_t key) {
+static uint64_t sum_asymmetry(void *context, Part part) {
+    const SymmetryTest *test = context;
+    const View *view = test->view;
+    uint64_t key = test->key;
     uint64_t sum = 0;
-#pragma omp parallel for schedule(dynamic, 1024) reduction(+ : sum)                                \
-    num_threads(run_threads(run, view->slots))
-    for (uint32_t position = 0; position < view->stored_rows; position++) {
+    for (uint32_t position = (uint32_t)part.begin; position < part.end; position++) {
         uint32_t row = view_row_at(view, position);
         Span slots = view_stored_row(view, position);
         for (uint64_t slot = slots.begin; slot < slots.end; slot++) {
@@ -146,7 +153,11 @@ bool parts_are_symmetric(Run *run, Matrix *part, bool *symmetric) {
     for (int round = 0; *symmetric && round < 2; round++) {
         uint64_t total = 0;
         key = scramble(key);
-        if (!comm_sum(run, sum_asymmetry(run, &view, key), &total, NULL)) {
+        uint64_t own = 0;
+        /* The others hear of a failure here when they meet. */
+        parts_sum(run, split_steps(run, view.stored_rows, view.slots), sum_asymmetry,
+                  &(SymmetryTest){&view, key}, &own);
+        if (!comm_sum(run, own, &total, NULL)) {
             return false;
         }
         *symmetric = total == 0;

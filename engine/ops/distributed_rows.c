@@ -1,6 +1,7 @@
 /* Sending rows between ranks. They go through the hosts, as a list of the rows that have entries,
  * their lengths, and the entries, which arrive straight in the result's arrays. */
 #include "engine/comm/exchange.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/build.h"
 #include "engine/ops/distributed.h"
@@ -133,22 +134,25 @@ static bool send_values(Run *run, const Routes *routes, const View *view, void *
         return send_items(run, routes, view->values, to, size);
     }
     SCOPED_MEMORY void *repeated = memory_allocate(run, view->slots, size);
-    for (uint64_t slot = 0; repeated && slot < view->slots; slot++) {
+    Pacer pacer = {run, 0};
+    for (uint64_t slot = 0; repeated && slot < view->slots && pacer_continues(&pacer, 1); slot++) {
         value_copy(repeated, slot, &view->iso_value.as, 0, size);
     }
-    return repeated && send_items(run, routes, repeated, to, size);
+    return !failed(&run->error) && send_items(run, routes, repeated, to, size);
 }
 
 /* Lists the distinct rows in order, and finds each run's first slot in that order. Returns whether
  * any run has to move. */
-static bool merge_runs(const RowRuns *runs, const Routes *routes, int ranks, RowIndex *index,
-                       uint64_t *places) {
+static bool merge_runs(Run *host, const RowRuns *runs, const Routes *routes, int ranks,
+                       RowIndex *index, uint64_t *places) {
     uint64_t next[MAX_DEVICES];
     memcpy(next, routes->starts, sizeof next);
     bool moves = false;
     uint64_t slot = 0;
     index->count = 0;
-    for (uint64_t merged = 0; merged < runs->count; merged++) {
+    Pacer pacer = {host, 0};
+    for (uint64_t merged = 0; merged < runs->count && pacer_continues(&pacer, (uint64_t)ranks);
+         merged++) {
         int least = -1;
         for (int rank = 0; rank < ranks; rank++) {
             if (next[rank] < routes->starts[rank + 1] &&
@@ -176,11 +180,12 @@ static bool move_runs(Run *host, Matrix *matrix, Component component, size_t siz
     }
     const char *from = buffer_data(arrived);
     char *to = matrix_allocate(host, matrix, component, matrix->entries, size);
-    for (uint64_t i = 0; to && i < runs->count; i++) {
+    Pacer pacer = {host, 0};
+    for (uint64_t i = 0; to && i < runs->count && pacer_continues(&pacer, runs->lengths[i]); i++) {
         memcpy(to + places[i] * size, from, runs->lengths[i] * size);
         from += runs->lengths[i] * size;
     }
-    return to != NULL;
+    return !failed(&host->error);
 }
 
 static bool arrange_rows(Run *host, Matrix *matrix, const RowRuns *runs, const Routes *routes,
@@ -191,7 +196,11 @@ static bool arrange_rows(Run *host, Matrix *matrix, const RowRuns *runs, const R
         !row_index_allocate(host, &index, (uint32_t)min_u64(runs->count, matrix->rows))) {
         return false;
     }
-    if (merge_runs(runs, routes, ranks, &index, places) &&
+    bool moves = merge_runs(host, runs, routes, ranks, &index, places);
+    if (failed(&host->error)) {
+        return false;
+    }
+    if (moves &&
         !(move_runs(host, matrix, COMPONENT_INDICES, sizeof(uint32_t), runs, places) &&
           move_runs(host, matrix, COMPONENT_VALUES, type_size(matrix->type), runs, places))) {
         return false;

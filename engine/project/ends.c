@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 #include "engine/project/text_order.h"
 
@@ -33,6 +34,26 @@ static bool refuse_text(Run *run, const Projection *job, const EndGroup *group, 
                 group->sides == 2 ? "' or '" : "", group->sides == 2 ? second : "", MAX_ID_BYTES);
 }
 
+typedef struct {
+    Run *run;
+    const Projection *job;
+    const EndGroup *group;
+    const TextOrder *order;
+    const uint64_t *positions;
+    Id *texts;
+} TextLookup;
+
+static uint64_t look_up_texts(void *context, Part part) {
+    const TextLookup *lookup = context;
+    for (uint64_t i = part.begin; i < part.end; i++) {
+        Id text = lookup->texts[i] = text_order_get(lookup->order, lookup->positions[i]);
+        if (text.length == 0 || text.length > MAX_ID_BYTES) {
+            refuse_text(lookup->run, lookup->job, lookup->group, text);
+        }
+    }
+    return 0;
+}
+
 static Ids *ids_of_ranks(Run *run, const Projection *job, const EndGroup *group, Buffer *distinct,
                          uint32_t count) {
     SCOPED_TEXT_ORDER order = {0};
@@ -45,14 +66,24 @@ static Ids *ids_of_ranks(Run *run, const Projection *job, const EndGroup *group,
     if (!positions || !texts) {
         return NULL;
     }
-#pragma omp parallel for num_threads(run_threads(run, count))
-    for (uint32_t i = 0; i < count; i++) {
-        texts[i] = text_order_get(&order, positions[i]);
-        if (texts[i].length == 0 || texts[i].length > MAX_ID_BYTES) {
-            refuse_text(run, job, group, texts[i]);
-        }
+    TextLookup lookup = {run, job, group, &order, positions, texts};
+    return parts_sum(run, split_items(run, count), look_up_texts, &lookup, &(uint64_t){0})
+               ? ids_from_sorted_texts(run, texts, count)
+               : NULL;
+}
+
+typedef struct {
+    const Ids *ids;
+    const Id *texts;
+    uint32_t *indices;
+} TextSearch;
+
+static uint64_t find_texts(void *context, Part part) {
+    const TextSearch *search = context;
+    for (uint64_t i = part.begin; i < part.end; i++) {
+        search->indices[i] = ids_find(search->ids, search->texts[i]);
     }
-    return failed(&run->error) ? NULL : ids_from_sorted_texts(run, texts, count);
+    return 0;
 }
 
 /* As in a load, ids are all text if one is past int64. */
@@ -64,17 +95,18 @@ static Ids *ids_past_int64(Run *run, const EndGroup *group, const uint64_t *numb
     if (!digits || !texts || !indices) {
         return NULL;
     }
+    Pacer pacer = {run, 0};
     for (uint32_t i = 0; i < count; i++) {
         int length = snprintf(digits[i].text, sizeof digits[i].text, "%" PRIu64, numbers[i]);
         texts[i] = (Id){.text = digits[i].text, .length = (size_t)length};
+        if (!pacer_continues(&pacer, SCATTERED_STEPS)) {
+            return NULL;
+        }
     }
     SCOPED_IDS *ids = ids_from_list(run, (IdList){texts, count});
-    if (!ids) {
+    TextSearch search = {ids, texts, indices};
+    if (!ids || !parts_sum(run, split_items(run, count), find_texts, &search, &(uint64_t){0})) {
         return NULL;
-    }
-#pragma omp parallel for num_threads(run_threads(run, count))
-    for (uint32_t i = 0; i < count; i++) {
-        indices[i] = ids_find(ids, texts[i]);
     }
     SCOPED_BUFFER *map = buffer_from_host(run, indices, count, sizeof *indices);
     return renumber(run, group, map) ? ids_retain(ids) : NULL;

@@ -1,6 +1,7 @@
 #include "engine/project/text_order.h"
 
 #include "engine/base/integer.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/derived.h"
 
@@ -79,18 +80,33 @@ static TextPlace place_among(const TextOrder *order, const EarlierOrder *earlier
     return (TextPlace){begin, false};
 }
 
+typedef struct {
+    const TextOrder *order;
+    const EarlierOrder *earlier;
+    const Ids *later;
+    TextPlace *places;
+} TextPlacing;
+
+static uint64_t place_texts(void *context, Part part) {
+    const TextPlacing *placing = context;
+    for (uint32_t index = (uint32_t)part.begin; index < part.end; index++) {
+        placing->places[index] =
+            place_among(placing->order, placing->earlier, ids_get(placing->later, index));
+    }
+    return 0;
+}
+
 /* Ranks the earlier texts and then the later ones among them all, and counts the distinct ones. */
 static uint32_t *interleave(Run *run, const TextOrder *order, const EarlierOrder *earlier,
                             const Ids *later, uint32_t *count) {
     SCOPED_MEMORY TextPlace *places = memory_allocate(run, later->count, sizeof *places);
+    TextPlacing placing = {order, earlier, later, places};
+    Split split = split_steps(run, later->count, later->count * ids_search_steps(later));
+    bool is_placed = places && parts_sum(run, split, place_texts, &placing, &(uint64_t){0});
     uint64_t both = (uint64_t)earlier->count + later->count;
-    uint32_t *ranks = places ? memory_allocate(run, both, sizeof *ranks) : NULL;
+    uint32_t *ranks = is_placed ? memory_allocate(run, both, sizeof *ranks) : NULL;
     if (!ranks) {
         return NULL;
-    }
-#pragma omp parallel for num_threads(run_threads(run, later->count *ids_search_steps(later)))
-    for (uint32_t index = 0; index < later->count; index++) {
-        places[index] = place_among(order, earlier, ids_get(later, index));
     }
     uint32_t passed = 0;
     uint32_t fresh = 0;
@@ -125,16 +141,19 @@ static bool build_order(Run *run, Matrix *source, const void *argument, Derived 
     if (!moved || !ranks || !positions) {
         return false;
     }
-    for (uint64_t position = 0; position < earlier.position_count; position++) {
+    Pacer pacer = {run, 0};
+    for (uint64_t position = 0; position < earlier.position_count && pacer_continues(&pacer, 1);
+         position++) {
         ranks[position] = moved[earlier.ranks[position]];
     }
-    for (uint32_t rank = 0; rank < earlier.count; rank++) {
+    for (uint32_t rank = 0; rank < earlier.count && pacer_continues(&pacer, 1); rank++) {
         positions[moved[rank]] = earlier.positions[rank];
     }
     for (uint64_t number = earlier.dictionaries; number < end && run_continues(run); number++) {
         const Ids *dictionary = dictionary_at(order, number);
         SCOPED_MEMORY uint32_t *own = ids_map(run, dictionary, later);
-        for (uint32_t index = 0; own && index < dictionary->count; index++) {
+        for (uint32_t index = 0; own && index < dictionary->count && pacer_continues(&pacer, 1);
+             index++) {
             uint64_t position = order->starts[number] + index;
             ranks[position] = moved[earlier.count + own[index]];
             positions[ranks[position]] = (uint32_t)position;

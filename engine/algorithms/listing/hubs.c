@@ -1,11 +1,13 @@
 #include "engine/algorithms/listing/hubs.h"
 
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 
 /* A huge hub has this many edges out, and this part of all. So there are few. */
 enum { LEAST_HUB_EDGES = 256, HUB_SHARE = 64 };
 
 typedef struct {
+    Run *host;
     const SearchedGraph *graph;
     uint32_t source;
     uint32_t target;
@@ -24,11 +26,12 @@ static bool is_huge_hub(const HubSearch *search, uint32_t vertex) {
 }
 
 /* Breadth first from one end. It goes no farther from the other end, or from `avoided`. */
-static void measure_from(const HubSearch *search, const View *edges, uint32_t start,
+static bool measure_from(const HubSearch *search, const View *edges, uint32_t start,
                          uint32_t avoided, uint32_t *distances) {
     memset(distances, 0xff, edges->rows * sizeof *distances);
     distances[start] = 0;
     search->queue[0] = start;
+    Pacer pacer = {search->host, 0};
     for (uint32_t next = 0, count = 1; next < count; next++) {
         uint32_t vertex = search->queue[next];
         if (next > 0 &&
@@ -43,12 +46,18 @@ static void measure_from(const HubSearch *search, const View *edges, uint32_t st
                 search->queue[count++] = to;
             }
         }
+        if (!pacer_continues(&pacer, row.end - row.begin + SCATTERED_STEPS)) {
+            return false;
+        }
     }
+    return true;
 }
 
-static void measure_ends(const HubSearch *search, uint32_t avoided, EndDistances distances) {
-    measure_from(search, &search->graph->forward, search->source, avoided, distances.from_source);
-    measure_from(search, &search->graph->backward, search->target, avoided, distances.to_target);
+static bool measure_ends(const HubSearch *search, uint32_t avoided, EndDistances distances) {
+    return measure_from(search, &search->graph->forward, search->source, avoided,
+                        distances.from_source) &&
+           measure_from(search, &search->graph->backward, search->target, avoided,
+                        distances.to_target);
 }
 
 static void raise_bounds(uint32_t *bounds, uint32_t vertices, EndDistances any,
@@ -71,7 +80,7 @@ static uint32_t next_hub(const HubSearch *search, uint32_t vertex) {
 uint32_t *bound_lengths_by_hubs(Run *host, const SearchedGraph *graph, uint32_t source,
                                 uint32_t target) {
     uint64_t vertices = graph->forward.rows;
-    HubSearch search = {graph, source, target, NULL};
+    HubSearch search = {host, graph, source, target, NULL};
     uint32_t hub = next_hub(&search, 0);
     if (hub == vertices) {
         return NULL;
@@ -84,9 +93,9 @@ uint32_t *bound_lengths_by_hubs(Run *host, const SearchedGraph *graph, uint32_t 
     EndDistances any = {scratch, scratch + vertices};
     EndDistances avoiding = {scratch + 2 * vertices, scratch + 3 * vertices};
     search.queue = scratch + 4 * vertices;
-    measure_ends(&search, NO_INDEX, any);
-    for (; hub < vertices && run_continues(host); hub = next_hub(&search, hub + 1)) {
-        measure_ends(&search, hub, avoiding);
+    bool goes_on = measure_ends(&search, NO_INDEX, any);
+    for (; goes_on && hub < vertices && run_continues(host) && measure_ends(&search, hub, avoiding);
+         hub = next_hub(&search, hub + 1)) {
         raise_bounds(bounds, (uint32_t)vertices, any, avoiding);
     }
     return bounds;

@@ -226,8 +226,8 @@ static Matrix *list_on_host(Run *run, Run *host, const BothWays *edges, PathRequ
         (!is_sweep && !drop_dead_ends(&lister, edges)) || !list_shortest_first(run, &lister)) {
         return NULL;
     }
-    if (is_sweep) {
-        turn_cycles(&lister.list, request.is_undirected);
+    if (is_sweep && !turn_cycles(host, &lister.list, request.is_undirected)) {
+        return NULL;
     }
     *is_complete = !lister.list.has_overflowed;
     return path_list_to_matrix(host, &lister.list);

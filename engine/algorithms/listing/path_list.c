@@ -1,8 +1,8 @@
 #include "engine/algorithms/listing/path_list.h"
 
-#include <stdlib.h>
-
 #include "engine/algorithms/shared/visits.h"
+#include "engine/cpu/support/merge_sort.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/draft.h"
 
@@ -33,8 +33,10 @@ bool path_list_add(Run *host, PathList *list, const uint32_t *vertices, uint32_t
 }
 
 bool path_list_append(Run *host, PathList *list, const PathList *more) {
+    Pacer pacer = {host, 0};
     for (uint64_t at = 0; at < items_held(more); at += 1 + more->items[at]) {
-        if (!path_list_add(host, list, more->items + at + 1, more->items[at])) {
+        if (!path_list_add(host, list, more->items + at + 1, more->items[at]) ||
+            !pacer_continues(&pacer, more->items[at])) {
             return false;
         }
     }
@@ -50,8 +52,10 @@ static void reverse(uint32_t *vertices, uint32_t count) {
     }
 }
 
-void turn_cycles(PathList *cycles, bool are_undirected) {
-    for (uint64_t at = 0; at < items_held(cycles); at += 1 + cycles->items[at]) {
+bool turn_cycles(Run *host, PathList *cycles, bool are_undirected) {
+    Pacer pacer = {host, 0};
+    for (uint64_t at = 0; at < items_held(cycles) && pacer_continues(&pacer, cycles->items[at]);
+         at += 1 + cycles->items[at]) {
         uint32_t count = cycles->items[at];
         uint32_t *cycle = cycles->items + at + 1;
         uint32_t smallest = 0;
@@ -65,6 +69,7 @@ void turn_cycles(PathList *cycles, bool are_undirected) {
             reverse(cycle + 1, count - 1);
         }
     }
+    return !failed(&host->error);
 }
 
 /* Each starts with its count. */
@@ -84,10 +89,15 @@ Matrix *path_list_to_matrix(Run *host, const PathList *list) {
     if (!paths) {
         return NULL;
     }
-    for (uint64_t row = 0, at = 0; row < count; at += 1 + list->items[at]) {
+    Pacer pacer = {host, 0};
+    for (uint64_t row = 0, at = 0; row < count && pacer_continues(&pacer, 1);
+         at += 1 + list->items[at]) {
         paths[row++] = list->items + at;
     }
-    qsort(paths, count, sizeof *paths, compare_paths);
+    if (failed(&host->error) ||
+        !merge_sort(host, (void *)paths, count, sizeof *paths, compare_paths)) {
+        return NULL;
+    }
 
     uint32_t width = count > 0 ? paths[count - 1][0] : 0;
     SCOPED_DRAFT draft = {0};
@@ -102,6 +112,9 @@ Matrix *path_list_to_matrix(Run *host, const PathList *list) {
         for (uint32_t place = 0; place < paths[row][0]; place++, slot++) {
             draft.indices[slot] = place;
             ((uint32_t *)draft.values)[slot] = paths[row][1 + place];
+        }
+        if (!pacer_continues(&pacer, paths[row][0] + (uint64_t)SCATTERED_STEPS)) {
+            return NULL;
         }
     }
     offset_store(draft.offsets, draft.matrix->wide_offsets, count, slot);

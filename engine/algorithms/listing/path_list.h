@@ -26,7 +26,7 @@ bool path_list_append(Run *host, PathList *list, const PathList *more);
 
 /* Makes each cycle start at its smallest vertex. One that is undirected then goes on to the smaller
  * of its two neighbours. */
-void turn_cycles(PathList *cycles, bool are_undirected);
+bool turn_cycles(Run *host, PathList *cycles, bool are_undirected);
 
 /* An int32 matrix with a row for each path: the shortest first, and then in the order of their
  * vertices. It has as many columns as the longest needs. */

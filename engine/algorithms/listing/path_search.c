@@ -114,7 +114,7 @@ static void enter(PathSearcher *searcher, uint32_t vertex, uint32_t barrier) {
 
 /* Breadth first, so each is lowered once. None falls below where it started, so none is unmarked.
  */
-static void lower_barriers_before(PathSearcher *searcher, uint32_t freed) {
+static bool lower_barriers_before(PathSearcher *searcher, uint32_t freed) {
     const View *backward = &searcher->graph->backward;
     uint32_t *barriers = searcher->barriers;
     searcher->queue[0] = freed;
@@ -128,8 +128,11 @@ static void lower_barriers_before(PathSearcher *searcher, uint32_t freed) {
                 searcher->queue[count++] = from;
             }
         }
-        searcher->pacer.steps += row.end - row.begin;
+        if (!pacer_continues(&searcher->pacer, row.end - row.begin)) {
+            return false;
+        }
     }
+    return true;
 }
 
 static bool leave(PathSearcher *searcher) {
@@ -143,8 +146,9 @@ static bool leave(PathSearcher *searcher) {
             barrier = min_u64(barrier, barrier_of(searcher, forward->indices[slot]) + (uint64_t)1);
         }
         searcher->barriers[vertex] = (uint32_t)barrier;
-        if (searcher->raises != stop->raises || barrier < stop->barrier) {
-            lower_barriers_before(searcher, vertex);
+        bool may_lower = searcher->raises != stop->raises || barrier < stop->barrier;
+        if (may_lower && !lower_barriers_before(searcher, vertex)) {
+            return false;
         }
         searcher->raises += barrier > stop->barrier;
     }
@@ -161,7 +165,8 @@ static bool report(PathSearcher *searcher, uint32_t edges, PathList *list) {
         return true;
     }
     path[edges] = searcher->query.target;
-    return path_list_add(searcher->pacer.run, list, path, edges + !is_cycle);
+    return path_list_add(searcher->pacer.run, list, path, edges + !is_cycle) &&
+           pacer_continues(&searcher->pacer, edges + (uint64_t)SCATTERED_STEPS);
 }
 
 static void note_too_long(PathSearcher *searcher, uint64_t length) {
@@ -191,7 +196,7 @@ static bool try_vertex(PathSearcher *searcher, uint32_t vertex, PathList *list) 
         return report(searcher, edges + 1, list);
     }
     enter(searcher, vertex, barrier);
-    return true;
+    return pacer_continues(&searcher->pacer, SCATTERED_STEPS);
 }
 
 bool search_paths(PathSearcher *searcher, PathQuery query, PathList *list) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 #include "engine/matrix/view.h"
 
@@ -19,12 +20,16 @@ bool find_cycle_member(Run *run, const uint32_t *before, uint32_t vertices, uint
     const uint32_t passed = (uint32_t)1 << 31; /* Marks a vertex with the start that came to it. */
     SCOPED_MEMORY uint32_t *pointers = copy_pointers(run, before, vertices);
     *member = NO_INDEX;
+    Pacer pacer = {run, 0};
     for (uint32_t start = 0; pointers && start < vertices && *member == NO_INDEX; start++) {
         uint32_t vertex = start;
         while (pointers[vertex] < passed) {
             uint32_t next = pointers[vertex];
             pointers[vertex] = passed | start;
             vertex = next;
+            if (!pacer_continues(&pacer, SCATTERED_STEPS)) {
+                return false;
+            }
         }
         *member = pointers[vertex] == (passed | start) ? vertex : NO_INDEX;
     }
@@ -32,7 +37,8 @@ bool find_cycle_member(Run *run, const uint32_t *before, uint32_t vertices, uint
 }
 
 /* Makes the cycle's pointers lead forward. Returns its length. */
-static uint32_t turn_around(uint32_t *pointers, uint32_t member, uint32_t *smallest) {
+static uint32_t turn_around(Run *run, uint32_t *pointers, uint32_t member, uint32_t *smallest) {
+    Pacer pacer = {run, 0};
     uint32_t length = 0;
     uint32_t after = member;
     uint32_t vertex = pointers[member];
@@ -44,7 +50,7 @@ static uint32_t turn_around(uint32_t *pointers, uint32_t member, uint32_t *small
         after = vertex;
         vertex = earlier;
         length++;
-    } while (after != member);
+    } while (after != member && pacer_continues(&pacer, SCATTERED_STEPS));
     return length;
 }
 
@@ -56,7 +62,10 @@ bool refuse_cycle(Run *run, const uint32_t *before, const Ids *ids, uint32_t mem
         return false;
     }
     uint32_t first = 0;
-    uint32_t length = turn_around(pointers, member, &first);
+    uint32_t length = turn_around(run, pointers, member, &first);
+    if (failed(&run->error)) {
+        return false;
+    }
     char listed[MOST_LISTED_BYTES + sizeof(QuotedId) + sizeof " -> "];
     size_t used = 0;
     uint32_t vertex = first;

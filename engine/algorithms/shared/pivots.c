@@ -1,6 +1,7 @@
 #include "engine/algorithms/shared/pivots.h"
 
 #include "engine/algorithms/shared/forms.h"
+#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
 
 uint32_t pivot_count(const Operand *graph, int64_t samples) {
@@ -14,14 +15,21 @@ static uint32_t *shuffle_vertices(Run *run, uint32_t vertices, uint32_t count, u
     if (!sources) {
         return NULL;
     }
-    for (uint32_t vertex = 0; vertex < vertices; vertex++) {
+    Pacer pacer = {run, 0};
+    for (uint32_t vertex = 0; vertex < vertices && pacer_continues(&pacer, 1); vertex++) {
         sources[vertex] = vertex;
     }
-    for (uint32_t i = 0; count < vertices && i < count; i++) {
+    for (uint32_t i = 0; count < vertices && i < count && !failed(&run->error) &&
+                         pacer_continues(&pacer, SCATTERED_STEPS);
+         i++) {
         uint32_t other = i + (uint32_t)(scramble(scramble(seed) + i) % (vertices - i));
         uint32_t chosen = sources[other];
         sources[other] = sources[i];
         sources[i] = chosen;
+    }
+    if (failed(&run->error)) {
+        memory_free(sources);
+        return NULL;
     }
     return sources;
 }

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     View graph;
+    bool owns_graph; /* Its arrays are copies. Otherwise they last as long as the matrix. */
     TreeVertex *vertices;
     uint32_t *folded; /* All but the roots, each before its parent. */
     uint32_t folded_count;

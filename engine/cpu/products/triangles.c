@@ -70,7 +70,8 @@ static uint64_t tally_marked(const Tables *tables, const uint32_t *indices, Span
 }
 
 /* Some entries of the column whose own row is marked. */
-static uint64_t count_in_column(const TriangleCount *census, const Tables *tables, Span entries) {
+static uint64_t count_in_column(const TriangleCount *census, const Tables *tables, Span entries,
+                                Pacer *pacer) {
     const View *lower = &census->lower;
     const View *by_column = &census->by_column;
     uint64_t total = 0;
@@ -85,6 +86,9 @@ static uint64_t count_in_column(const TriangleCount *census, const Tables *table
             total += count;
         } else {
             total += count_marked(tables->marks, lower->indices, before);
+        }
+        if (!pacer_continues(pacer, span_length(before))) {
+            break;
         }
     }
     return total;
@@ -120,7 +124,9 @@ static uint64_t count_part(void *context, Part part) {
     const Tables *tables = tables_for(census, part.thread);
     Cursor cursor = cursor_on(&census->by_column);
     uint64_t total = 0;
-    for (uint64_t slot = part.begin; tables && slot < part.end; slot = cursor.span.end) {
+    Pacer pacer = {census->pool->run, 0};
+    for (uint64_t slot = part.begin; tables && !failed(&pacer.run->error) && slot < part.end;
+         slot = cursor.span.end) {
         cursor_move(&cursor, slot);
         Span row = view_row(&census->lower, cursor.row);
         Span entries = {slot, min_u64(cursor.span.end, part.end)};
@@ -129,7 +135,7 @@ static uint64_t count_part(void *context, Part part) {
             continue;
         }
         set_marks(tables->marks, census->lower.indices, row, 1);
-        uint64_t count = count_in_column(census, tables, entries);
+        uint64_t count = count_in_column(census, tables, entries, &pacer);
         set_marks(tables->marks, census->lower.indices, row, 0);
         if (census->by_name) {
             credit_column(census, tables, cursor.row, row, count);

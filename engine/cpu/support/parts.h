@@ -43,6 +43,9 @@ typedef struct {
     uint64_t steps;
 } Pacer;
 
+/* What an item counts for if it misses the cache. */
+enum { SCATTERED_STEPS = 8 };
+
 static inline bool pacer_continues(Pacer *pacer, uint64_t steps) {
     enum { STEPS_BETWEEN_POLLS = 1 << 18 };
     pacer->steps += steps;

@@ -26,6 +26,10 @@ def betweenness(graph):
     return {"op": "betweenness", "graph": graph["name"]}
 
 
+def closeness(graph):
+    return {"op": "closeness", "graph": graph["name"]}
+
+
 def pagerank(graph):
     return {"op": "pagerank", "graph": graph["name"], "iterations": 10**9}
 
@@ -35,6 +39,7 @@ LONG_JOBS = {
     "mxm": (KRON20, whole_product),
     "pagerank": (KRON22, pagerank),
     "betweenness": (KRON20, betweenness),
+    "closeness": (KRON20, closeness),
 }
 
 
