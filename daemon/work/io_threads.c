@@ -1,6 +1,7 @@
 #include "daemon/work/io_threads.h"
 
 #include <inttypes.h>
+#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -126,6 +127,8 @@ static void *run_io_thread(void *argument) {
         work.perform(work.argument);
         __atomic_sub_fetch(&work.io_threads->running, 1, __ATOMIC_ACQ_REL);
     }
+    /* Left to the thread's destructors, its team would pass for a leak if the daemon ended then. */
+    omp_pause_resource_all(omp_pause_soft);
     return NULL;
 }
 

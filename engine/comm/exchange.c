@@ -14,7 +14,7 @@ bool exchange_in_place(Run *run, const Bytes *sends, const Bytes *receives) {
             outgoing[other] = sends[other];
             incoming[other] = receives[other];
             comm->account.received_bytes += receives[other].length;
-        } else if (sends[other].length > 0) {
+        } else if (sends[other].length > 0 && receives[other].length > 0) {
             memcpy(receives[other].data, sends[other].data, sends[other].length);
         }
     }

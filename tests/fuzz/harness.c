@@ -20,7 +20,7 @@ static int64_t read_bytes(void *context, void *destination, size_t capacity, Err
     FuzzBytes *bytes = context;
     size_t count = min_u64(min_u64(capacity, READ_BYTES), bytes->size);
     memcpy(destination, bytes->data, count);
-    *bytes = (Bytes){bytes->data + count, bytes->size - count};
+    *bytes = (FuzzBytes){bytes->data + count, bytes->size - count};
     return (int64_t)count;
 }
 
@@ -44,7 +44,7 @@ json_t *take_query(FuzzBytes *input) {
         }
     }
     free(line);
-    *input = (Bytes){end + 1, input->size - length - 1};
+    *input = (FuzzBytes){end + 1, input->size - length - 1};
     return query;
 }
 
