@@ -5,6 +5,7 @@
 
 #include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
+#include "engine/graph/ids_lookup.h"
 #include "engine/project/text_order.h"
 
 /* Ends that are numbered together, one after the other: both sides, or one. */
@@ -72,20 +73,6 @@ static Ids *ids_of_ranks(Run *run, const Projection *job, const EndGroup *group,
                : NULL;
 }
 
-typedef struct {
-    const Ids *ids;
-    const Id *texts;
-    uint32_t *indices;
-} TextSearch;
-
-static uint64_t find_texts(void *context, Part part) {
-    const TextSearch *search = context;
-    for (uint64_t i = part.begin; i < part.end; i++) {
-        search->indices[i] = ids_find(search->ids, search->texts[i]);
-    }
-    return 0;
-}
-
 /* As in a load, ids are all text if one is past int64. */
 static Ids *ids_past_int64(Run *run, const EndGroup *group, const uint64_t *numbers,
                            uint32_t count) {
@@ -104,8 +91,7 @@ static Ids *ids_past_int64(Run *run, const EndGroup *group, const uint64_t *numb
         }
     }
     SCOPED_IDS *ids = ids_from_list(run, (IdList){texts, count});
-    TextSearch search = {ids, texts, indices};
-    if (!ids || !parts_sum(run, split_items(run, count), find_texts, &search, &(uint64_t){0})) {
+    if (!ids || !ids_find_each(run, split_items(run, count), ids, texts, indices, &(uint64_t){0})) {
         return NULL;
     }
     SCOPED_BUFFER *map = buffer_from_host(run, indices, count, sizeof *indices);

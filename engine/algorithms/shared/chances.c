@@ -1,8 +1,8 @@
 #include "engine/algorithms/shared/chances.h"
 
 #include "engine/algorithms/shared/forms.h"
-#include "engine/cpu/support/parts.h"
 #include "engine/device/memory.h"
+#include "engine/graph/ids_lookup.h"
 
 static bool build_both_ways(Run *run, Matrix *weights, const void *argument, Derived *derived) {
     (void)argument;
@@ -47,36 +47,18 @@ Matrix *chances_form(Run *run, Matrix *matrix, EdgeDirection direction, bool wei
     return matrix_as_sparse(run, kept);
 }
 
-typedef struct {
-    const Ids *ids;
-    const Id *sources;
-    uint32_t *indices;
-} SourceLookup;
-
-/* Returns how many are missing. */
-static uint64_t look_up_sources(void *context, Part part) {
-    const SourceLookup *lookup = context;
-    uint64_t missing = 0;
-    for (uint64_t i = part.begin; i < part.end; i++) {
-        lookup->indices[i] = ids_find(lookup->ids, lookup->sources[i]);
-        missing += lookup->indices[i] == NO_INDEX;
-    }
-    return missing;
-}
-
 Buffer *find_listed_sources(Run *run, const OperationInput *input, IdList sources,
                             uint64_t *count) {
     /* A GPU job's other threads are asleep, and waking them takes longer than this many steps. */
     enum { STEPS_TO_WAKE = 1 << 19 };
     SCOPED_MEMORY uint32_t *indices = memory_allocate(run, sources.count, sizeof *indices);
-    SourceLookup lookup = {input->ids, sources.items, indices};
     uint64_t steps = sources.count * ids_search_steps(input->ids);
     Split split = split_steps(run, sources.count, steps);
     if (!run_on_host(run) && steps < STEPS_TO_WAKE) {
         split.threads = 1;
     }
     uint64_t missing = 0;
-    if (!indices || !parts_sum(run, split, look_up_sources, &lookup, &missing)) {
+    if (!indices || !ids_find_each(run, split, input->ids, sources.items, indices, &missing)) {
         return NULL;
     }
     /* In order, so that an error names the first id that is missing. */
