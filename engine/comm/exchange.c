@@ -65,28 +65,19 @@ bool exchange_gather(Run *run, int root, Bytes own, Received *received) {
     return exchange_all_to_all(run, sends, received);
 }
 
-/* To the ranks of a range, but never to the sender itself. */
-static bool send_to(Run *run, int from, Span ranks, Bytes *bytes) {
-    int own = run->comm->rank;
+bool exchange_broadcast(Run *run, int root, Bytes *bytes) {
+    bool is_root = run->comm->rank == root;
     Bytes sends[MAX_DEVICES] = {0};
-    for (int other = (int)ranks.begin; own == from && other < (int)ranks.end; other++) {
-        sends[other] = other == from ? (Bytes){0} : *bytes;
+    for (int other = 0; is_root && other < run->comm->size; other++) {
+        sends[other] = other == root ? (Bytes){0} : *bytes;
     }
     SCOPED_RECEIVED received = {0};
     if (!exchange_all_to_all(run, sends, &received)) {
         return false;
     }
-    if (own != from && own >= (int)ranks.begin && own < (int)ranks.end) {
-        *bytes = (Bytes){received.data, received_from(&received, from).length};
+    if (!is_root) {
+        *bytes = (Bytes){received.data, received_from(&received, root).length};
         received.data = NULL;
     }
     return true;
-}
-
-bool exchange_broadcast(Run *run, int root, Bytes *bytes) {
-    return send_to(run, root, (Span){0, run->comm->size}, bytes);
-}
-
-bool exchange_pass(Run *run, int from, int to, Bytes *bytes) {
-    return send_to(run, from, (Span){to, to + 1}, bytes);
 }

@@ -35,5 +35,3 @@ bool exchange_gather(Run *run, int root, Bytes own, Received *received);
 /* In a receiver other than the sender, sets `bytes` to new memory, for memory_free. Only the
  * sender's `bytes` is read. */
 bool exchange_broadcast(Run *run, int root, Bytes *bytes);
-/* The same from one rank to one other. The remaining ranks call it too, and move nothing. */
-bool exchange_pass(Run *run, int from, int to, Bytes *bytes);
